@@ -1,0 +1,1 @@
+//! Turns lines of text into payloads and back.

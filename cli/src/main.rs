@@ -1,0 +1,6 @@
+//! The `redisson-queue` command.
+
+mod format;
+mod schema;
+
+fn main() {}

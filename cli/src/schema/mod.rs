@@ -1,0 +1,1 @@
+//! `schema`: reads class files.

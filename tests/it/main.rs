@@ -1,0 +1,4 @@
+//! Tests against real Redis and real Redisson.
+
+mod codecs;
+mod support;
