@@ -1,0 +1,41 @@
+//! Java's text on the wire: each UTF-16 unit by itself, in one to three bytes.
+
+use std::borrow::Cow;
+
+use super::cursor::{Cursor, truncated};
+use super::error::{Result, bail, error};
+
+/// Reads a text whose length is given in UTF-16 units.
+#[inline]
+pub(super) fn read_units<'a>(input: &mut Cursor<'a>, units: usize) -> Result<Cow<'a, str>> {
+    let rest = input.rest();
+    let mut length = units;
+    if !rest.get(..units).ok_or_else(truncated)?.is_ascii() {
+        length = 0;
+        for _ in 0..units {
+            length += match *rest.get(length).ok_or_else(truncated)? {
+                0x00..=0x7f => 1,
+                0xc0..=0xdf => 2,
+                0xe0..=0xef => 3,
+                other => bail!("the byte {other:#04x} cannot start a character of a Java string"),
+            };
+        }
+    }
+    decode(input.take(length)?)
+}
+
+/// Takes NUL as `00`, which Kryo writes, or as `c0 80`, which the others do.
+#[inline]
+pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    match std::str::from_utf8(bytes) {
+        Ok(text) => Ok(Cow::Borrowed(text)),
+        Err(_) => cesu8::from_cesu8(bytes)
+            .or_else(|_| cesu8::from_java_cesu8(bytes))
+            .map_err(|_| error!("a string is malformed, or holds half of a surrogate pair")),
+    }
+}
+
+#[inline]
+pub(super) fn count_units(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.chars().map(char::len_utf16).sum() }
+}
