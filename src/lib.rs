@@ -1,3 +1,48 @@
-//! Delayed and blocking queues on Redis, wire-compatible with Redisson.
+#![doc = include_str!("../README.md")]
+//!
+//! # A map of the crate
+//!
+//! | Start at | For |
+//! |---|---|
+//! | [`Client`], [`ClientBuilder`] | connecting |
+//! | [`DelayedQueue`] | offering, cancelling and rescheduling |
+//! | [`BlockingQueue`] | taking, at most once |
+//! | [`worker`] | handling, at least once |
+//! | [`ShardedQueue`] | several queues as one |
+//! | [`codec`] | the bytes that Java reads and writes |
+//! | [`inspect`] | counts, listings, diagnosis and repair |
 
+mod client;
+mod clock;
 pub mod codec;
+#[cfg(feature = "config")]
+pub mod config;
+mod connection;
+mod error;
+pub mod inspect;
+mod layout;
+mod queue;
+mod sharded;
+mod telemetry;
+#[cfg(feature = "testing")]
+pub mod testing;
+mod ticket;
+pub mod worker;
+
+pub use self::client::{Client, ClientBuilder, Health};
+#[cfg(feature = "tls")]
+pub use self::connection::{Tls, TlsVerification};
+pub use self::error::{Error, ErrorKind, Result};
+pub use self::layout::entry::MAX_VALUE_BYTES;
+pub use self::queue::{
+    BlockingQueue, DelayedQueue, Entries, Entry, IfPending, KeyedOffer, OrderList, Values,
+};
+pub use self::sharded::ShardedQueue;
+pub use self::ticket::Ticket;
+
+/// Property tests give the same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+}

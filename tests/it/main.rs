@@ -1,4 +1,5 @@
 //! Tests against real Redis and real Redisson.
 
 mod codecs;
+mod config;
 mod support;

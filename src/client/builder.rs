@@ -1,0 +1,222 @@
+//! A client's settings.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::{Client, clock_skew};
+use crate::connection::{Address, Connection, DEFAULT_PORT, SENTINEL_PORT, Settings};
+use crate::queue::{Context, Options};
+use crate::{Error, ErrorKind, Result};
+
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
+
+/// Settings for a [`Client`]. A later call overrides an earlier one, and a bad argument is reported
+/// by [`connect`](Self::connect).
+///
+/// ```no_run
+/// # async fn example() -> redisson_queue::Result<()> {
+/// let client = redisson_queue::Client::builder()
+///     .host("redis.example.com")
+///     .password("secret")
+///     .database(2)
+///     .prefix("shop:")
+///     .connect()
+///     .await?;
+/// # Ok(()) }
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct ClientBuilder {
+    settings: Settings,
+    options: Options,
+    mistake: Option<Error>,
+}
+
+impl ClientBuilder {
+    /// Takes the address, and the login and database if it has them, from a URL.
+    ///
+    /// | Deployment | URL |
+    /// |---|---|
+    /// | one server, or any node of a Cluster | `redis://[[user]:password@]host[:port][/db]` |
+    /// | Cluster nodes, or a master among replicas | `redis://host:port,host:port` |
+    /// | Sentinel | `redis+sentinel://host:port,host:port/NAME[/db][?sentinel_password=...]` |
+    /// | Unix socket | `redis+unix:///path[?db=1]` |
+    ///
+    /// `rediss` in place of `redis` turns TLS on, and `valkey` is the same as `redis`.
+    pub fn url(self, url: impl AsRef<str>) -> Self {
+        self.try_to(|settings| settings.apply_url(url.as_ref()))
+    }
+
+    /// The host name or IP address of one server. Default: `127.0.0.1`.
+    pub fn host(mut self, host: impl Into<String>) -> Self {
+        self.settings.addresses = vec![Address::Tcp(host.into(), self.first_tcp().1)];
+        self
+    }
+
+    /// The port of one server. Default: 6379.
+    pub fn port(mut self, port: u16) -> Self {
+        self.settings.addresses = vec![Address::Tcp(self.first_tcp().0.to_owned(), port)];
+        self
+    }
+
+    /// Several `host:port`s: nodes of a Cluster, or servers of which one is the master.
+    pub fn addresses(self, addresses: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        self.locate(None, addresses, DEFAULT_PORT)
+    }
+
+    /// The `host:port`s of Sentinels, and the name under which they know the master.
+    pub fn sentinels(
+        self,
+        master_name: impl Into<String>,
+        addresses: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        self.locate(Some(master_name.into()), addresses, SENTINEL_PORT)
+    }
+
+    /// The path of a server's Unix socket.
+    pub fn unix_socket(mut self, path: impl Into<PathBuf>) -> Self {
+        self.settings.addresses = vec![Address::Unix(path.into())];
+        self
+    }
+
+    /// The database number. Default: 0.
+    pub fn database(mut self, database: u32) -> Self {
+        self.settings.database = database;
+        self
+    }
+
+    /// The ACL user.
+    pub fn username(mut self, username: impl Into<String>) -> Self {
+        self.settings.login.username = Some(username.into());
+        self
+    }
+
+    /// The password.
+    pub fn password(mut self, password: impl Into<String>) -> Self {
+        self.settings.login.password = Some(password.into());
+        self
+    }
+
+    /// The ACL user on the Sentinels.
+    pub fn sentinel_username(mut self, username: impl Into<String>) -> Self {
+        self.settings.sentinel_login.username = Some(username.into());
+        self
+    }
+
+    /// The password of the Sentinels. Without it, those that ask get the master's.
+    pub fn sentinel_password(mut self, password: impl Into<String>) -> Self {
+        self.settings.sentinel_login.password = Some(password.into());
+        self
+    }
+
+    /// Turns TLS on, for Sentinels too.
+    #[cfg(feature = "tls")]
+    pub fn tls(mut self, tls: crate::Tls) -> Self {
+        self.settings.tls = Some(tls);
+        self
+    }
+
+    /// Text to put before every queue name, as a prefixing `NameMapper` does in Redisson.
+    pub fn prefix(mut self, prefix: impl Into<String>) -> Self {
+        self.options.prefix = prefix.into();
+        self
+    }
+
+    /// How long opening one socket may take. Default: 5 s.
+    pub fn connect_timeout(mut self, timeout: Duration) -> Self {
+        self.settings.connect_timeout = timeout;
+        self
+    }
+
+    /// How long a reply may take before its socket counts as dead. Default: 5 s.
+    pub fn response_timeout(mut self, timeout: Duration) -> Self {
+        self.settings.response_timeout = timeout;
+        self
+    }
+
+    /// How long a call keeps trying while Redis is away. Default: 30 s. A take without a timeout,
+    /// a worker and the transfer task never stop trying.
+    pub fn retry_timeout(mut self, timeout: Duration) -> Self {
+        self.settings.retry_timeout = timeout;
+        self
+    }
+
+    /// How often a sleeping transfer task, a parked consumer and the subscriber check on Redis. It
+    /// bounds what a lost wake-up costs. Default: 5 s.
+    pub fn fallback_interval(mut self, interval: Duration) -> Self {
+        self.settings.fallback_interval = interval;
+        self
+    }
+
+    /// Whether this client runs transfer tasks. Default: true. Turn it off only if another process
+    /// is sure to run them: without one, nothing is delivered.
+    pub fn transfer(mut self, enabled: bool) -> Self {
+        self.options.transfer = enabled;
+        self
+    }
+
+    /// Makes each offer and put wait until this many replicas have it. If they do not within the
+    /// retry timeout, it fails with [`ErrorKind::NotReplicated`]. Default: 0.
+    pub fn min_replicas(mut self, replicas: usize) -> Self {
+        self.options.min_replicas = replicas;
+        self
+    }
+
+    /// Connects. It tries each address once, so that a wrong one fails at once.
+    ///
+    /// # Errors
+    /// [`ErrorKind::InvalidInput`] for a bad URL or setting, [`ErrorKind::Unavailable`] if no
+    /// server answers, [`ErrorKind::Denied`] for a wrong or missing password.
+    pub async fn connect(self) -> Result<Client> {
+        let Self { settings, options, mistake } = self;
+        mistake.map_or(Ok(()), Err)?;
+        let spans =
+            [settings.connect_timeout, settings.response_timeout, settings.fallback_interval];
+        if spans.contains(&Duration::ZERO) {
+            return Err(Error::invalid("a timeout or the fallback interval is zero"));
+        }
+        if spans.into_iter().chain([settings.retry_timeout]).any(|span| span > LONGEST_TIMEOUT) {
+            return Err(Error::invalid("a timeout or the fallback interval is above 24 hours"));
+        }
+
+        let connection = Connection::open(settings).await?;
+        let slot = connection.masters().first().map_or(0, |(_, slot)| *slot);
+        match clock_skew(&connection, slot).await {
+            // An ACL or a proxy may refuse TIME, which only this check needs.
+            Err(error)
+                if error.kind() == ErrorKind::Denied && error.to_string().contains("NOAUTH") =>
+            {
+                Err(error)
+            }
+            _ => Ok(Client(Context::new(connection, options))),
+        }
+    }
+
+    fn first_tcp(&self) -> (&str, u16) {
+        match self.settings.addresses.first() {
+            Some(Address::Tcp(host, port)) => (host, *port),
+            _ => ("127.0.0.1", DEFAULT_PORT),
+        }
+    }
+
+    fn locate(
+        self,
+        master_name: Option<String>,
+        addresses: impl IntoIterator<Item = impl AsRef<str>>,
+        port: u16,
+    ) -> Self {
+        self.try_to(|settings| {
+            let parsed =
+                addresses.into_iter().map(|text| Address::parse(text.as_ref().trim(), port));
+            settings.addresses = parsed.collect::<Result<_>>()?;
+            settings.master_name = master_name;
+            Ok(())
+        })
+    }
+
+    fn try_to(mut self, change: impl FnOnce(&mut Settings) -> Result<()>) -> Self {
+        let outcome = change(&mut self.settings);
+        self.mistake = self.mistake.or(outcome.err());
+        self
+    }
+}

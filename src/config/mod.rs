@@ -1,0 +1,1 @@
+//! Reads the connection settings that a Java service already has.

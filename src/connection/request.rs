@@ -1,0 +1,103 @@
+//! A command, with what the connection must know to route and repeat it.
+
+use std::sync::{Arc, OnceLock};
+
+use redis::{Arg, Cmd, FromRedisValue, RedisResult, ToRedisArgs, Value};
+
+use super::link::Link;
+use crate::{Error, ErrorKind, Result};
+
+pub(crate) struct Script {
+    name: &'static str,
+    source: &'static str,
+    hash: OnceLock<String>,
+}
+
+impl Script {
+    pub(crate) const fn new(name: &'static str, source: &'static str) -> Self {
+        Self { name, source, hash: OnceLock::new() }
+    }
+}
+
+type Salvage = Arc<dyn Fn(Value) + Send + Sync>;
+
+#[must_use]
+pub(crate) struct Request {
+    name: &'static str,
+    command: Arc<Cmd>,
+    script: Option<&'static Script>,
+    pub(super) slot: u16,
+    pub(super) repeatable: bool,
+    pub(super) salvage: Option<Salvage>,
+}
+
+impl Request {
+    pub(crate) fn command(name: &'static str, slot: u16) -> Self {
+        let command = Arc::new(redis::cmd(name));
+        Self { name, command, script: None, slot, repeatable: false, salvage: None }
+    }
+
+    pub(crate) fn script(script: &'static Script, slot: u16, keys: &[&str]) -> Self {
+        let hash =
+            script.hash.get_or_init(|| sha1_smol::Sha1::from(script.source).digest().to_string());
+        let request = Self::command("EVALSHA", slot).arg(hash).arg(keys.len()).arg(keys);
+        Self { name: script.name, script: Some(script), ..request }
+    }
+
+    pub(crate) fn arg(mut self, arg: impl ToRedisArgs) -> Self {
+        Arc::make_mut(&mut self.command).arg(arg);
+        self
+    }
+
+    /// Running it twice does no harm, so it is sent again when its reply is lost.
+    pub(crate) fn repeatable(mut self) -> Self {
+        self.repeatable = true;
+        self
+    }
+
+    /// Takes a reply that comes after the caller has stopped waiting for it.
+    pub(crate) fn salvage(mut self, salvage: impl Fn(Value) + Send + Sync + 'static) -> Self {
+        self.salvage = Some(Arc::new(salvage));
+        self
+    }
+
+    pub(super) fn name(&self) -> &'static str {
+        self.name
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.args().map(<[u8]>::len).sum()
+    }
+
+    fn args(&self) -> impl Iterator<Item = &[u8]> {
+        args(&self.command)
+    }
+
+    pub(super) fn send(&self, link: &Link) -> impl Future<Output = RedisResult<Value>> + use<> {
+        let (link, command, script) = (link.clone(), Arc::clone(&self.command), self.script);
+        async move {
+            match (link.send(&command).await, script) {
+                // EVAL also caches the script, and needs no node but this one.
+                (Err(error), Some(script)) if error.code() == Some("NOSCRIPT") => {
+                    let mut eval = redis::cmd("EVAL");
+                    args(&command).skip(2).fold(eval.arg(script.source), Cmd::arg);
+                    link.send(&eval).await
+                }
+                (reply, _) => reply,
+            }
+        }
+    }
+}
+
+fn args(command: &Cmd) -> impl Iterator<Item = &[u8]> {
+    command.args_iter().filter_map(|arg| match arg {
+        Arg::Simple(bytes) => Some(bytes),
+        _ => None,
+    })
+}
+
+pub(crate) fn parse<R: FromRedisValue>(reply: Value) -> Result<R> {
+    // The parser's own message would quote the reply, payloads and all.
+    R::from_redis_value(reply)
+        .map_err(|_| Error::new(ErrorKind::Server, "Redis gave a reply of an unexpected shape"))
+}

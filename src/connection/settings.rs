@@ -1,0 +1,91 @@
+//! Where Redis is, and how to talk to it.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::{Error, Result};
+
+pub(crate) const DEFAULT_PORT: u16 = 6379;
+pub(crate) const SENTINEL_PORT: u16 = 26379;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Address {
+    Tcp(String, u16),
+    Unix(PathBuf),
+}
+
+impl Address {
+    /// The text stays out of the error: in a mistyped URL it may be a password.
+    pub(crate) fn parse(text: &str, default_port: u16) -> Result<Self> {
+        let (host, port) = match text.rsplit_once(':') {
+            Some((host, port)) if !text.ends_with(']') => (host, port.parse().ok()),
+            _ => (text, Some(default_port)),
+        };
+        let host = host.trim_start_matches('[').trim_end_matches(']');
+        let plain = |c: char| c.is_alphanumeric() || "._-:%".contains(c);
+        match port {
+            None => Err(Error::invalid("the port of an address is not a number up to 65535")),
+            Some(port) if !host.is_empty() && host.chars().all(plain) => {
+                Ok(Self::Tcp(host.to_owned(), port))
+            }
+            Some(_) => Err(Error::invalid("an address must be HOST or HOST:PORT")),
+        }
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tcp(host, port) if host.contains(':') => write!(f, "[{host}]:{port}"),
+            Self::Tcp(host, port) => write!(f, "{host}:{port}"),
+            Self::Unix(path) => write!(f, "{}", path.display()),
+        }
+    }
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Login {
+    pub username: Option<String>,
+    pub password: Option<String>,
+}
+
+impl fmt::Debug for Login {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Login").field("username", &self.username).finish_non_exhaustive()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Settings {
+    /// Servers, or Sentinels if `master_name` is set.
+    pub addresses: Vec<Address>,
+    pub master_name: Option<String>,
+    pub login: Login,
+    pub sentinel_login: Login,
+    pub database: u32,
+    #[cfg(feature = "tls")]
+    pub tls: Option<super::Tls>,
+    pub connect_timeout: Duration,
+    pub response_timeout: Duration,
+    pub retry_timeout: Duration,
+    pub fallback_interval: Duration,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            addresses: vec![Address::Tcp("127.0.0.1".into(), DEFAULT_PORT)],
+            master_name: None,
+            login: Login::default(),
+            sentinel_login: Login::default(),
+            database: 0,
+            #[cfg(feature = "tls")]
+            tls: None,
+            connect_timeout: Duration::from_secs(5),
+            response_timeout: Duration::from_secs(5),
+            retry_timeout: Duration::from_secs(30),
+            fallback_interval: Duration::from_secs(5),
+        }
+    }
+}

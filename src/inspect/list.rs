@@ -1,0 +1,226 @@
+//! Lists a queue's values as bytes, by state.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use futures::stream::{self, BoxStream};
+use futures::{Stream, StreamExt, TryStreamExt};
+
+use super::{Inspector, JobId};
+use crate::layout::entry::Row;
+use crate::layout::{BATCH_VALUES, scripts};
+use crate::queue::Core;
+use crate::{Error, Result, Ticket, clock};
+
+/// Where a value is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum State {
+    /// Waiting for its deadline.
+    Pending,
+    /// Waiting for a consumer.
+    Ready,
+    /// Held by a worker, or waiting for a retry.
+    InFlight,
+    /// A dead letter.
+    Dead,
+}
+
+/// One listed value.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Item {
+    /// The encoded value. For junk, the whole member.
+    pub payload: Vec<u8>,
+    /// The deadline, the end of the lease, the time of the retry or the time of death.
+    pub time: Option<SystemTime>,
+    /// For a pending value, unless it is junk.
+    pub ticket: Option<Ticket>,
+    /// For a value that a worker has claimed.
+    pub id: Option<JobId>,
+    /// How often a worker has been given it.
+    pub attempts: u32,
+    /// Why its last attempt failed.
+    pub last_error: Option<String>,
+}
+
+/// The values in one state, in order, from [`Inspector::list`]. It reads a step at a time, and
+/// changes nothing.
+///
+/// Ready values are read by position, so some are skipped while consumers take from the head.
+#[must_use = "a listing does nothing unless it is read"]
+pub struct Listing {
+    core: Arc<Core>,
+    state: State,
+    range: (Option<SystemTime>, Option<SystemTime>),
+    limit: usize,
+    steps: Option<BoxStream<'static, Result<Vec<Item>>>>,
+    read: VecDeque<Item>,
+}
+
+impl Inspector {
+    /// Starts a listing.
+    ///
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use futures::TryStreamExt;
+    /// use redisson_queue::inspect::State;
+    ///
+    /// let mut letters = client.inspector().list("orders", State::Dead)?.limit(20);
+    /// while let Some(letter) = letters.try_next().await? {
+    ///     println!("{} attempts: {:?}", letter.attempts, letter.last_error);
+    /// }
+    /// # Ok(()) }
+    /// ```
+    pub fn list(&self, queue: &str, state: State) -> Result<Listing> {
+        let core = self.context.queue(queue)?;
+        Ok(Listing {
+            core,
+            state,
+            range: (None, None),
+            limit: usize::MAX,
+            steps: None,
+            read: VecDeque::new(),
+        })
+    }
+}
+
+impl Listing {
+    /// Ends after this many values.
+    pub fn limit(mut self, values: usize) -> Self {
+        self.limit = values;
+        self
+    }
+
+    /// Starts at this [time](Item::time). Ready values have none, so for them it is an error.
+    pub fn since(mut self, time: SystemTime) -> Self {
+        self.range.0 = Some(time);
+        self
+    }
+
+    /// Ends after this [time](Item::time). Ready values have none, so for them it is an error.
+    pub fn until(mut self, time: SystemTime) -> Self {
+        self.range.1 = Some(time);
+        self
+    }
+
+    fn start(&self) -> Result<BoxStream<'static, Result<Vec<Item>>>> {
+        let (core, timed) = (&self.core, self.range != (None, None));
+        let from = self.range.0.map(clock::deadline_at).transpose()?;
+        let from = from.map_or("-inf".to_owned(), |score| score.to_string());
+        let step = self.limit.clamp(1, BATCH_VALUES);
+        let plain = |key: &str| {
+            let item = |payload| Item { payload, ..Item::default() };
+            pages(core, key, step).map_ok(move |page| page.into_iter().map(item).collect())
+        };
+        Ok(match self.state {
+            State::Ready if timed => {
+                return Err(Error::invalid("ready values have no time to select by"));
+            }
+            State::Ready => plain(&core.keys.ready).boxed(),
+            State::Pending => {
+                core.scan(from, None).map_ok(|rows| rows.into_iter().map(pending).collect()).boxed()
+            }
+            State::InFlight if timed => jobs(core, "due", from, step).boxed(),
+            State::InFlight => plain(&core.keys.inbox).chain(jobs(core, "due", from, step)).boxed(),
+            State::Dead => jobs(core, "dead", from, step).boxed(),
+        })
+    }
+}
+
+impl Stream for Listing {
+    type Item = Result<Item>;
+
+    fn poll_next(
+        mut self: std::pin::Pin<&mut Self>,
+        cx: &mut std::task::Context<'_>,
+    ) -> std::task::Poll<Option<Self::Item>> {
+        while self.limit > 0 {
+            if let Some(item) = self.read.pop_front() {
+                if self.range.1.is_some_and(|until| item.time > Some(until)) {
+                    break;
+                }
+                self.limit -= 1;
+                return Some(Ok(item)).into();
+            }
+            let step = match &mut self.steps {
+                Some(steps) => std::task::ready!(steps.poll_next_unpin(cx)),
+                None => {
+                    Some(self.start().map(|steps| self.steps = Some(steps)).map(|()| Vec::new()))
+                }
+            };
+            match step {
+                Some(Ok(items)) => self.read = items.into(),
+                Some(Err(error)) => {
+                    self.limit = 0;
+                    return Some(Err(error)).into();
+                }
+                None => break,
+            }
+        }
+        self.limit = 0;
+        None.into()
+    }
+}
+
+impl fmt::Debug for Listing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Listing")
+            .field("queue", &self.core.name)
+            .field("state", &self.state)
+            .finish_non_exhaustive()
+    }
+}
+
+fn pending(row: Row) -> Item {
+    let time = Some(clock::time(row.deadline()));
+    match row.open() {
+        Some((ticket, payload)) => {
+            Item { payload: payload.to_vec(), time, ticket: Some(ticket), ..Item::default() }
+        }
+        None => Item { payload: row.member, time, ..Item::default() },
+    }
+}
+
+/// One of the queue's lists, a step at a time.
+pub(super) fn pages(
+    core: &Arc<Core>,
+    key: &str,
+    step: usize,
+) -> impl Stream<Item = Result<Vec<Vec<u8>>>> + Send + use<> {
+    stream::try_unfold((Arc::clone(core), key.to_owned(), 0), move |(core, key, from)| async move {
+        let request = core.keys.script(&scripts::PAGE, &[&key]).arg(from).arg(step).repeatable();
+        let page: Vec<Vec<u8>> = core.call(request).await?;
+        let next = from + page.len();
+        Ok((next > from).then_some((page, (core, key, next))))
+    })
+}
+
+fn jobs(
+    core: &Arc<Core>,
+    set: &'static str,
+    from: String,
+    step: usize,
+) -> impl Stream<Item = Result<Vec<Item>>> + Send + use<> {
+    type Job = (Vec<u8>, String, u32, Vec<u8>, Vec<u8>);
+    stream::try_unfold((Arc::clone(core), from, Vec::new()), move |(core, score, id)| async move {
+        let request =
+            core.keys.job_script(&scripts::LIST_JOBS).arg(set).arg(score).arg(id).arg(step);
+        let rows: Vec<Job> = core.call(request.repeatable()).await?;
+        let Some((id, score, ..)) = rows.last() else { return Ok(None) };
+        let next = (core, score.clone(), id.clone());
+        let item = |(id, score, attempts, error, payload): Job| Item {
+            payload,
+            time: score.parse().ok().map(|score: f64| clock::time(score as i64)),
+            ticket: None,
+            id: Some(JobId(id)),
+            attempts,
+            last_error: (!error.is_empty()).then(|| String::from_utf8_lossy(&error).into_owned()),
+        };
+        Ok(Some((rows.into_iter().map(item).collect(), next)))
+    })
+}

@@ -1,0 +1,62 @@
+//! Diagnoses the settings of each master.
+
+use super::{Finding, Problem, Severity};
+use crate::client::{MAX_SKEW_MILLIS, clock_skew};
+use crate::connection::{Connection, Request};
+
+pub(super) async fn diagnose(connection: &Connection) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (address, slot) in connection.masters() {
+        let mut say = |problem, severity, what: &str| {
+            findings.push(Finding::new(problem, severity, format!("{address}: {what}")));
+        };
+        let info = connection.call::<redis::InfoDict>(Request::command("INFO", slot)).await.ok();
+        let field = |name| info.as_ref().and_then(|info| info.get::<String>(name));
+
+        match field("maxmemory_policy").as_deref() {
+            Some("noeviction") => {}
+            Some(policy) => {
+                say(Problem::Eviction, Severity::Warning, &format!("maxmemory-policy is {policy}"))
+            }
+            None => say(Problem::Eviction, Severity::Unknown, "maxmemory-policy is unknown"),
+        }
+
+        match field("aof_enabled").as_deref() {
+            Some("0") => {
+                let save = Request::command("CONFIG", slot).arg("GET").arg("save");
+                match connection.call::<(String, String)>(save).await {
+                    Ok((_, save)) if save.is_empty() => {
+                        say(
+                            Problem::Persistence,
+                            Severity::Warning,
+                            "no persistence: neither AOF nor snapshots",
+                        );
+                    }
+                    Ok(_) => say(
+                        Problem::Persistence,
+                        Severity::Warning,
+                        "persistence is by snapshots only",
+                    ),
+                    Err(_) => say(
+                        Problem::Persistence,
+                        Severity::Unknown,
+                        "AOF is off, and snapshots are unknown",
+                    ),
+                }
+            }
+            Some(_) => {}
+            None => say(Problem::Persistence, Severity::Unknown, "persistence is unknown"),
+        }
+
+        match clock_skew(connection, slot).await {
+            Ok(skew) if skew.unsigned_abs() > MAX_SKEW_MILLIS => {
+                let side = if skew > 0 { "ahead of" } else { "behind" };
+                let what = format!("clock skew: this host is {} ms {side} it", skew.unsigned_abs());
+                say(Problem::ClockSkew, Severity::Fault, &what);
+            }
+            Ok(_) => {}
+            Err(_) => say(Problem::ClockSkew, Severity::Unknown, "clock skew is unknown"),
+        }
+    }
+    findings
+}

@@ -1,0 +1,48 @@
+-- Checks one step of the order list against the pending set, walking toward the head: removals move
+-- elements only that way, so none is missed.
+-- KEYS: those of pending.lua, the set of members seen in the list (only written when mending).
+-- ARGV: the position to stop before or -1 for the tail, and 'count' | 'mend' | 'rewrite'.
+-- 'mend' drops elements that are not pending. 'rewrite' also puts entries in our layout.
+-- Returns the next position, elements that were not pending, and entries rewritten.
+-- O(log n) an element. Safe to repeat.
+
+if not keeps_order() then
+  return { 0, 0, 0 }
+end
+local length = redis.call('LLEN', KEYS[3])
+local top = tonumber(ARGV[1]) < 0 and length or math.min(tonumber(ARGV[1]), length)
+local mending = ARGV[2] ~= 'count'
+
+local backward = gather(math.min(top, STEP_ITEMS), STEP_BYTES, function(offset, count)
+  local part = redis.call('LRANGE', KEYS[3], top - offset - count, top - offset - 1)
+  for i = 1, math.floor(count / 2) do
+    part[i], part[count + 1 - i] = part[count + 1 - i], part[i]
+  end
+  return part
+end)
+
+local ghosts, rewritten, seen = 0, 0, {}
+for i, member in ipairs(backward) do
+  local score = redis.call('ZSCORE', KEYS[2], member)
+  if not score then
+    ghosts = ghosts + 1
+    if mending then
+      redis.call('LSET', KEYS[3], top - i, GONE)
+    end
+  elseif mending then
+    local renewed = ARGV[2] == 'rewrite' and rewrite(member, score)
+    if renewed then
+      redis.call('LSET', KEYS[3], top - i, renewed)
+      rewritten = rewritten + 1
+    end
+    seen[#seen + 1] = redis.sha1hex(renewed or member)
+  end
+end
+if mending and ghosts > 0 then
+  redis.call('LREM', KEYS[3], top * 2 < length and ghosts or -ghosts, GONE)
+end
+if #seen > 0 then
+  redis.call('SADD', KEYS[6], unpack(seen))
+  redis.call('EXPIRE', KEYS[6], '600')
+end
+return { top - #backward, ghosts, rewritten }

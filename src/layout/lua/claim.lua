@@ -1,0 +1,76 @@
+-- Leases jobs: first those whose lease or retry time has come, then the inbox, then the ready list.
+-- Also buries jobs that have used up their attempts, and forgets old dead letters.
+-- KEYS: those of job.lua.
+-- ARGV: a new fence, most jobs, lease in ms, most attempts, retention of dead letters in ms.
+-- Returns ms until the next job is due (0: ask again at once; -1: none), jobs buried, and
+-- (id, attempt, payload)s. O(log n) a job. A repeat needs a new fence.
+
+local fence, most, now = ARGV[1], math.min(tonumber(ARGV[2]), STEP_ITEMS), server_now()
+local expiry = string.format('%.0f', now + ARGV[3])
+local due = redis.call('ZRANGEBYSCORE', KEYS[4], '-inf', now, 'LIMIT', '0', most)
+local old = redis.call('ZRANGEBYSCORE', KEYS[5], '-inf', now - ARGV[5], 'LIMIT', '0', '100')
+local waiting = { redis.call('LLEN', KEYS[1]), redis.call('LLEN', KEYS[2]) }
+if #due + #old + waiting[1] + waiting[2] > 0 then
+  begin_writing()
+end
+if #old > 0 then
+  redis.call('HDEL', KEYS[3], unpack(old))
+  redis.call('ZREM', KEYS[5], unpack(old))
+end
+
+local claimed, records, leases, count, bytes, buried = {}, {}, {}, 0, 0, 0
+local function lease(id, attempt, record, payload)
+  claimed[3 * count + 1], claimed[3 * count + 2], claimed[3 * count + 3] = id, attempt, payload
+  records[2 * count + 1], records[2 * count + 2] = id, record
+  leases[2 * count + 1], leases[2 * count + 2] = expiry, id
+  count, bytes = count + 1, bytes + #payload
+end
+
+for _, id in ipairs(due) do
+  if bytes >= STEP_BYTES then
+    break
+  end
+  local record = redis.call('HGET', KEYS[3], id)
+  if record then
+    local holder, attempts, last_error, payload = unpack_job(record)
+    if holder ~= UNHELD then
+      last_error = 'the lease ran out'
+    end
+    if holder ~= UNHELD and attempts >= tonumber(ARGV[4]) then
+      bury(id, now, attempts, last_error, payload)
+      buried, bytes = buried + 1, bytes + #payload
+    else
+      lease(id, attempts + 1, pack_job(fence, attempts + 1, last_error, payload), payload)
+    end
+  else
+    redis.call('ZREM', KEYS[4], id)
+  end
+end
+
+local first_attempt, taken = pack_job(fence, 1, '', ''), { 0, 0 }
+for list = 2, 1, -1 do
+  local payloads = gather(math.min(most - count, waiting[list]), STEP_BYTES - bytes, function(offset, size)
+    return redis.call('LRANGE', KEYS[list], offset, offset + size - 1)
+  end)
+  for _, payload in ipairs(payloads) do
+    lease(fence .. struct.pack('>I2', count), 1, first_attempt .. payload, payload)
+  end
+  taken[list] = #payloads
+end
+
+if count > 0 then
+  redis.call('HSET', KEYS[3], unpack(records))
+  redis.call('ZADD', KEYS[4], unpack(leases))
+end
+for list = 1, 2 do
+  if taken[list] > 0 then
+    redis.call('LTRIM', KEYS[list], taken[list], '-1')
+  end
+end
+
+local wait = 0
+if taken[1] == waiting[1] and taken[2] == waiting[2] and #old < 100 then
+  local score = redis.call('ZRANGE', KEYS[4], '0', '0', 'WITHSCORES')[2]
+  wait = score and math.max(0, math.min(score - now, 2 ^ 40)) or -1
+end
+return { wait, buried, claimed }

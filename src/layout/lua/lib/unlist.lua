@@ -1,0 +1,85 @@
+-- Takes members out of the order list, and leaves the rest in order. Needs pending.lua.
+--
+-- LREM passes an element some twenty times faster than Lua reads one, but has to start again for
+-- each member. So many members are looked for together, in windows from both ends, and overwritten
+-- with a marker that one LREM an end then drops. Only a last few get an LREM each.
+
+-- The list is in offer order, so a member is likely near the head only if the head's deadline is
+-- much closer to its own than the tail's is.
+local function nearer_head(deadline)
+  local function gap(position)
+    local score = redis.call('ZSCORE', KEYS[2], redis.call('LINDEX', KEYS[3], position) or '')
+    return score and math.abs(tonumber(score) - deadline) or 0
+  end
+  return gap('0') * 4 < gap('-1')
+end
+
+-- `members` are distinct, and some may be missing from the list. `deadline` is typical of them.
+-- Returns how many elements were read in vain: the price of a pass, which a larger batch would share.
+local function unlist(members, deadline)
+  local length, left, wanted = redis.call('LLEN', KEYS[3]), #members, {}
+  for i = 1, left do
+    wanted[members[i]] = true
+  end
+  if left == 0 then
+    return 0
+  end
+  -- Microseconds for Lua to read one element, and for LREM to pass one.
+  local size = #members[1]
+  local read_cost, pass_cost = 0.3 + size * 0.0015, 0.02 + math.min(size, 8192) * 0.00001
+  local widest = math.max(1, math.min(1000, math.floor(1048576 / (size + 1))))
+
+  local low, high, prefix, head_marks, tail_marks = 0, length, 0, 0, 0
+  local width, at_head = math.min(16, widest), true
+  while left > 0 and low < high do
+    local in_prefix = prefix == low
+    if not in_prefix and left * pass_cost * length / 2 < (high - low) * read_cost then
+      break
+    end
+    at_head = in_prefix or not at_head
+    local count = math.min(width, high - low, in_prefix and left or width)
+    local from = at_head and low or high - count
+    local window = redis.call('LRANGE', KEYS[3], from, from + count - 1)
+    local marks = 0
+    for i = 1, count do
+      local member = window[i]
+      if wanted[member] then
+        wanted[member], left = nil, left - 1
+        if from + i - 1 == prefix then
+          prefix = prefix + 1
+        else
+          redis.call('LSET', KEYS[3], from + i - 1, GONE)
+          marks = marks + 1
+        end
+      end
+    end
+    if at_head then
+      low, head_marks = low + count, head_marks + marks
+    else
+      high, tail_marks = high - count, tail_marks + marks
+    end
+    width = math.min(width * (in_prefix and 8 or 2), widest)
+  end
+
+  if prefix > 0 then
+    redis.call('LTRIM', KEYS[3], prefix, '-1')
+  end
+  if head_marks > 0 then
+    redis.call('LREM', KEYS[3], head_marks, GONE)
+  end
+  if tail_marks > 0 then
+    redis.call('LREM', KEYS[3], -tail_marks, GONE)
+  end
+  local wasted = low + length - high - (#members - left)
+  if left > 0 and low < high then
+    local from_head = head_marks + prefix > tail_marks
+    if #members - left < 8 then
+      from_head = nearer_head(deadline)
+    end
+    for member in pairs(wanted) do
+      redis.call('LREM', KEYS[3], from_head and '1' or '-1', member)
+    end
+  end
+  return wasted
+end
+

@@ -1,0 +1,36 @@
+-- Mends members of the pending set: junk is set aside, a score that Java cannot parse is rounded up
+-- or capped, and in Drop mode an entry is put in our layout. audit.lua then sees to the order list.
+-- KEYS: those of pending.lua, junk set. ARGV: channel, then the members.
+-- Returns the counts of those three. O(log n) a member. Safe to repeat.
+
+local keep = keeps_order()
+local junk, rescored, rewritten = 0, 0, 0
+for i = 2, #ARGV do
+  local member = ARGV[i]
+  local score = redis.call('ZSCORE', KEYS[2], member)
+  if score and not header_size(member) then
+    redis.call('ZADD', KEYS[6], score, member)
+    redis.call('ZREM', KEYS[2], member)
+    junk = junk + 1
+  elseif score then
+    local sound = math.min(math.ceil(tonumber(score)), 2 ^ 53)
+    if tonumber(score) < 0 then
+      -- Java overflowed on a huge delay, so this was meant for the far future.
+      sound = 2 ^ 53
+    end
+    if sound ~= tonumber(score) then
+      score = whole(sound)
+      redis.call('ZADD', KEYS[2], score, member)
+      rescored = rescored + 1
+    end
+    if not keep and rewrite(member, score) then
+      rewritten = rewritten + 1
+    end
+  end
+end
+-- A stalled Java task waits for just this.
+local first = earliest()
+if first then
+  announce(ARGV[1], math.floor(first))
+end
+return { junk, rescored, rewritten }

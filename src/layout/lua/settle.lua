@@ -1,0 +1,56 @@
+-- Ends or extends leases, each only if its fence still matches.
+-- KEYS: those of job.lua.
+-- ARGV: (id, order)s. An order is the fence, a letter, and for all but 'a' and 'r' a time in ms
+-- (8 bytes) and an error: a ack, x extend, t try again, r release, b bury.
+-- Returns a digit for each: 1 done, 0 not held. O(log n) a job. A repeat is harmless, but gives 0 for
+-- the leases that the first call ended.
+
+local ids = {}
+for i = 1, #ARGV / 2 do
+  ids[i] = ARGV[2 * i - 1]
+end
+local records = redis.call('HMGET', KEYS[3], unpack(ids))
+local now = server_now()
+begin_writing()
+
+local results, finished, ended, returned = {}, {}, {}, {}
+for i, id in ipairs(ids) do
+  local order, record = ARGV[2 * i], records[i]
+  local held = record and not ended[id] and string.sub(record, 1, 16) == string.sub(order, 1, 16)
+  results[i] = held and '1' or '0'
+  if held then
+    local letter = string.sub(order, 17, 17)
+    ended[id] = letter ~= 'x'
+    if letter == 'a' then
+      finished[#finished + 1] = id
+    elseif letter == 'x' then
+      redis.call('ZADD', KEYS[4], now + struct.unpack('<I8', order, 18), id)
+    else
+      local _, attempts, last_error, payload = unpack_job(record)
+      if letter == 'b' then
+        bury(id, now, attempts, string.sub(order, 26), payload)
+      elseif letter == 't' then
+        local delay = struct.unpack('<I8', order, 18)
+        redis.call('HSET', KEYS[3], id, pack_job(UNHELD, attempts, string.sub(order, 26), payload))
+        -- `now` is rounded down, and a retry must not come early.
+        redis.call('ZADD', KEYS[4], delay > 0 and now + delay + 1 or now, id)
+      elseif attempts > 1 then
+        -- In the ready list it would lose its count.
+        redis.call('HSET', KEYS[3], id, pack_job(UNHELD, attempts - 1, last_error, payload))
+        redis.call('ZADD', KEYS[4], now, id)
+      else
+        finished[#finished + 1] = id
+        table.insert(returned, 1, payload)
+      end
+    end
+  end
+end
+
+if #returned > 0 then
+  redis.call('LPUSH', KEYS[1], unpack(returned))
+end
+if #finished > 0 then
+  redis.call('HDEL', KEYS[3], unpack(finished))
+  redis.call('ZREM', KEYS[4], unpack(finished))
+end
+return table.concat(results)

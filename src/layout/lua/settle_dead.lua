@@ -1,0 +1,26 @@
+-- Puts dead letters at the tail of the ready list, or deletes them.
+-- KEYS: those of job.lua.
+-- ARGV: 'retry' | 'purge', the last time of death to touch or '' for now, and optionally one id.
+-- Returns how many, how many are left up to that time, and the time. O(log n) a letter.
+-- A repeat is harmless, but counts none of them again.
+
+local last = ARGV[2] == '' and string.format('%.0f', server_now()) or ARGV[2]
+local ids = ARGV[3] and { ARGV[3] } or redis.call('ZRANGEBYSCORE', KEYS[5], '-inf', last, 'LIMIT', '0', STEP_ITEMS)
+begin_writing()
+
+local count, bytes = 0, 0
+for _, id in ipairs(ids) do
+  local record = redis.call('ZSCORE', KEYS[5], id) and redis.call('HGET', KEYS[3], id)
+  if record then
+    if ARGV[1] == 'retry' then
+      redis.call('RPUSH', KEYS[1], (select(4, unpack_job(record))))
+    end
+    redis.call('HDEL', KEYS[3], id)
+    count, bytes = count + 1, bytes + #record
+  end
+  redis.call('ZREM', KEYS[5], id)
+  if bytes >= STEP_BYTES then
+    break
+  end
+end
+return { count, redis.call('ZCOUNT', KEYS[5], '-inf', last), last }

@@ -1,0 +1,25 @@
+-- Counts a queue's values at one instant.
+-- KEYS: ready list, order list, pending set, mode, index, junk set, inbox, jobs, due set, dead set.
+-- ARGV: now, then the upper bounds of the spans to count upcoming deadlines in.
+-- Returns (pending, overdue, ready, in flight, dead, junk, order list length, 1 in Drop mode), the
+-- first deadline or nil, and a count for each span. O(log n). Changes nothing.
+
+local dropped = redis.call('GET', KEYS[4])
+local spans = {}
+for i = 2, #ARGV do
+  spans[i - 1] = redis.call('ZCOUNT', KEYS[3], '(' .. ARGV[i - 1], ARGV[i])
+end
+return {
+  {
+    redis.call('ZCARD', KEYS[3]),
+    redis.call('ZCOUNT', KEYS[3], '0', ARGV[1]),
+    redis.call('LLEN', KEYS[1]),
+    redis.call('LLEN', KEYS[7]) + redis.call('ZCARD', KEYS[9]),
+    redis.call('ZCARD', KEYS[10]),
+    redis.call('ZCARD', KEYS[6]),
+    dropped and 0 or redis.call('LLEN', KEYS[2]),
+    dropped and 1 or 0,
+  },
+  redis.call('ZRANGEBYSCORE', KEYS[3], '0', '+inf', 'WITHSCORES', 'LIMIT', '0', '1')[2] or false,
+  spans,
+}

@@ -1,0 +1,92 @@
+//! Takes from whichever of several queues has a value first.
+
+use std::time::Duration;
+
+use futures::TryStreamExt;
+use futures::stream::FuturesUnordered;
+use tokio::time::Instant;
+
+use super::BlockingQueue;
+use crate::layout::End;
+use crate::{Error, Result};
+
+/// These calls are cancel-safe too. They prefer earlier queues to later ones, give the position in
+/// `queues` of the one that they took from, and work across Cluster slots and across clients.
+impl<T: 'static> BlockingQueue<T> {
+    /// Waits for the first value of any queue.
+    ///
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use redisson_queue::{BlockingQueue, codec::LongCodec};
+    ///
+    /// let urgent = client.blocking_queue("urgent", LongCodec)?;
+    /// let routine = client.blocking_queue("routine", LongCodec)?;
+    /// routine.put(&5).await?;
+    /// assert_eq!(BlockingQueue::take_any(&[&urgent, &routine]).await?, (1, 5));
+    /// # Ok(()) }
+    /// ```
+    pub async fn take_any(queues: &[&Self]) -> Result<(usize, T)> {
+        let taken = Self::pop_any(queues, End::Front, 1, None).await?;
+        taken.and_then(|(at, mut values)| Some((at, values.pop()?))).ok_or_else(Error::closed)
+    }
+
+    /// Waits up to `timeout` for any queue, then takes up to `most` values from its head.
+    pub async fn poll_any(
+        queues: &[&Self],
+        most: usize,
+        timeout: Duration,
+    ) -> Result<Option<(usize, Vec<T>)>> {
+        Self::pop_any(queues, End::Front, most, Some(timeout)).await
+    }
+
+    /// Like [`poll_any`](Self::poll_any) from the tail: the last value comes first.
+    pub async fn poll_last_any(
+        queues: &[&Self],
+        most: usize,
+        timeout: Duration,
+    ) -> Result<Option<(usize, Vec<T>)>> {
+        Self::pop_any(queues, End::Back, most, Some(timeout)).await
+    }
+
+    pub(crate) async fn pop_any(
+        queues: &[&Self],
+        end: End,
+        most: usize,
+        limit: Option<Duration>,
+    ) -> Result<Option<(usize, Vec<T>)>> {
+        if queues.is_empty() {
+            return Err(Error::invalid("no queue was given to take from"));
+        }
+        let started = Instant::now();
+        for (at, queue) in queues.iter().enumerate() {
+            match queue.pop(end, most, Some(Duration::ZERO)).await {
+                Ok(values) if !values.is_empty() => return Ok(Some((at, values))),
+                // The wait below rides out an outage, or reports it when its time is up.
+                Err(error)
+                    if error.kind() == crate::ErrorKind::Unavailable
+                        && limit != Some(Duration::ZERO) =>
+                {
+                    break;
+                }
+                outcome => drop(outcome?),
+            }
+        }
+        if limit == Some(Duration::ZERO) {
+            return Ok(None);
+        }
+        let left = limit.map(|limit| limit.saturating_sub(started.elapsed()));
+        // The losers are dropped unpolled, which puts back whatever reached them.
+        let mut waits = FuturesUnordered::new();
+        for (at, queue) in queues.iter().enumerate() {
+            waits.push(async move { queue.pop(end, most, left).await.map(|values| (at, values)) });
+        }
+        while let Some((at, values)) = waits.try_next().await? {
+            if !values.is_empty() {
+                return Ok(Some((at, values)));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,154 @@
+//! What all handles of one client, and of one queue, share.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicI64, AtomicU64};
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use redis::FromRedisValue;
+
+use super::popper::Popper;
+use super::transfer::Alarm;
+use super::writer::Writer;
+use crate::connection::{Connection, Request, Subscriber};
+use crate::layout::entry::Ids;
+use crate::layout::{End, Keys};
+use crate::{Error, ErrorKind, Result};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Options {
+    pub prefix: String,
+    pub transfer: bool,
+    pub min_replicas: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { prefix: String::new(), transfer: true, min_replicas: 0 }
+    }
+}
+
+/// One client.
+pub(crate) struct Context {
+    pub connection: Arc<Connection>,
+    pub subscriber: Arc<Subscriber>,
+    pub options: Options,
+    pub last_transfer: AtomicI64,
+    pub(super) id: String,
+    pub(super) entry_ids: Ids,
+    /// Counted here, since a receipt outlives the [`Core`] that wrote it.
+    pub(super) batches: AtomicU64,
+    queues: Mutex<HashMap<String, Weak<Core>>>,
+}
+
+impl Context {
+    pub(crate) fn new(connection: Connection, options: Options) -> Arc<Self> {
+        let connection = Arc::new(connection);
+        Arc::new(Self {
+            subscriber: Subscriber::new(Arc::clone(&connection)),
+            connection,
+            options,
+            last_transfer: AtomicI64::new(0),
+            id: uuid::Uuid::new_v4().simple().to_string(),
+            entry_ids: Ids::new(),
+            batches: AtomicU64::new(1),
+            queues: Mutex::default(),
+        })
+    }
+
+    pub(crate) fn queue(self: &Arc<Self>, name: &str) -> Result<Arc<Core>> {
+        let mut queues = self.queues.lock();
+        if let Some(core) = queues.get(name).and_then(Weak::upgrade) {
+            return Ok(core);
+        }
+        let keys = Keys::new(&self.options.prefix, name)?;
+        if self.connection.is_cluster() {
+            keys.ensure_one_slot()?;
+        }
+        let core = Arc::new(Core {
+            name: name.to_owned(),
+            context: Arc::clone(self),
+            handles: Arc::new(()),
+            writer: Writer::new(keys.receipt(&self.id)),
+            poppers: [End::Front, End::Back].map(|end| Popper::new(keys.wake(&self.id, end))),
+            alarm: Arc::default(),
+            keys,
+        });
+        queues.insert(name.to_owned(), Arc::downgrade(&core));
+        Ok(core)
+    }
+
+    pub(crate) async fn close(&self) {
+        self.connection.closing.cancel();
+        let queues: Vec<_> = self.queues.lock().values().filter_map(Weak::upgrade).collect();
+        for core in queues {
+            core.dismiss_waiters();
+        }
+        self.connection.finish().await;
+    }
+}
+
+/// One queue of one client. Its tasks keep it alive while they have work.
+pub(crate) struct Core {
+    /// Without the prefix.
+    pub name: String,
+    pub keys: Keys,
+    pub context: Arc<Context>,
+    /// Every public handle holds a clone, and no task does.
+    pub(super) handles: Arc<()>,
+    pub(super) writer: Writer,
+    pub(super) poppers: [Popper; 2],
+    pub(super) alarm: Arc<Alarm>,
+}
+
+impl Core {
+    pub(crate) fn connection(&self) -> &Connection {
+        &self.context.connection
+    }
+
+    pub(crate) async fn call<R: FromRedisValue>(&self, request: Request) -> Result<R> {
+        self.connection().ensure_open()?;
+        self.explain(self.connection().call(request).await).await
+    }
+
+    /// Redis does not say which key has the wrong type, so this looks.
+    pub(crate) async fn explain<R>(&self, outcome: Result<R>) -> Result<R> {
+        match outcome {
+            Err(error) if error.kind() == ErrorKind::WrongType => {
+                let faults = Box::pin(self.wrong_types()).await.unwrap_or_default();
+                if faults.is_empty() {
+                    return Err(error);
+                }
+                let named = Error::new(
+                    ErrorKind::WrongType,
+                    format_args!("WRONGTYPE: {}", faults.join("; ")),
+                );
+                Err(if error.may_have_applied() { named.uncertain() } else { named })
+            }
+            outcome => outcome,
+        }
+    }
+
+    pub(crate) async fn wrong_types(&self) -> Result<Vec<String>> {
+        let mut faults = Vec::new();
+        for (key, expected) in self.keys.types() {
+            let request = self.keys.command("TYPE", key).repeatable();
+            let found: String = self.connection().call(request).await?;
+            if found != expected && found != "none" {
+                faults.push(format!(
+                    "the key {key:?} holds a {found}, where the queue needs a {expected}"
+                ));
+            }
+        }
+        Ok(faults)
+    }
+}
+
+impl Drop for Core {
+    fn drop(&mut self) {
+        let mut queues = self.context.queues.lock();
+        if queues.get(&self.name).is_some_and(|core| core.strong_count() == 0) {
+            queues.remove(&self.name);
+        }
+    }
+}

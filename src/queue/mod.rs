@@ -1,0 +1,21 @@
+//! The two queues, and the background tasks that serve them.
+
+mod any;
+mod blocking;
+mod core;
+mod delayed;
+mod keyed;
+mod order_list;
+mod pending;
+mod popper;
+mod stream;
+mod transfer;
+mod waiters;
+mod writer;
+
+pub use self::blocking::BlockingQueue;
+pub(crate) use self::core::{Context, Core, Options};
+pub use self::delayed::{DelayedQueue, Entry};
+pub use self::keyed::{IfPending, KeyedOffer};
+pub use self::order_list::OrderList;
+pub use self::stream::{Entries, Values};

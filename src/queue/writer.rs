@@ -1,0 +1,246 @@
+//! Applies offers and pushes exactly once.
+//!
+//! One batch is in flight for each client and queue, and the calls that arrive meanwhile share the
+//! next. A batch has a number that its script records, so it can be sent again when its reply is lost.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use redis::Value;
+use tokio::sync::oneshot;
+use tokio::time::sleep;
+
+use super::{Core, IfPending};
+use crate::connection::{Fault, Request, parse};
+use crate::layout::entry::Digest;
+use crate::layout::{self, BATCH_BYTES, BATCH_VALUES, End, scripts};
+use crate::telemetry::Counter;
+use crate::{Error, ErrorKind, Result};
+
+/// A keyed offer costs several binary searches, so it counts as this many values.
+const KEYED_WEIGHT: usize = 8;
+const REPLICA_WAIT: Duration = Duration::from_secs(1);
+
+/// At most one batch's worth.
+pub(super) enum Write {
+    /// Deadlines and entries.
+    Offer(Vec<(i64, Vec<u8>)>),
+    Keyed {
+        digest: Digest,
+        deadline: i64,
+        entry: Vec<u8>,
+        if_pending: IfPending,
+    },
+    /// `returned` values came out of the list, and must go back even into a full Redis.
+    Push {
+        end: End,
+        returned: bool,
+        values: Vec<Vec<u8>>,
+    },
+}
+
+impl Write {
+    fn shares_script_with(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Push { end, returned, .. }, Self::Push { end: e, returned: r, .. }) => {
+                (end, returned) == (e, r)
+            }
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
+        }
+    }
+
+    /// Values and bytes.
+    fn weight(&self) -> (usize, usize) {
+        match self {
+            Self::Offer(entries) => {
+                (entries.len(), entries.iter().map(|(_, entry)| entry.len()).sum())
+            }
+            Self::Keyed { entry, .. } => (KEYED_WEIGHT, entry.len()),
+            Self::Push { values, .. } => (values.len(), values.iter().map(Vec::len).sum()),
+        }
+    }
+
+    fn first_deadline(&self) -> Option<i64> {
+        match self {
+            Self::Offer(entries) => entries.iter().map(|(deadline, _)| *deadline).min(),
+            Self::Keyed { deadline, .. } => Some(*deadline),
+            Self::Push { .. } => None,
+        }
+    }
+
+    fn append_to(&self, request: Request) -> Request {
+        match self {
+            Self::Offer(entries) => entries.iter().fold(request, Request::arg),
+            Self::Keyed { digest, deadline, entry, if_pending } => {
+                let word = if *if_pending == IfPending::Replace { "replace" } else { "keep" };
+                request.arg(&digest[..]).arg(deadline).arg(entry).arg(word)
+            }
+            Self::Push { values, .. } => values.iter().fold(request, Request::arg),
+        }
+    }
+}
+
+/// For a keyed offer, the deadline that was pending under its key.
+type Outcome = Result<Option<i64>>;
+type Job = (Write, oneshot::Sender<Outcome>);
+
+pub(super) struct Writer {
+    receipt: String,
+    /// `None` while no task runs.
+    jobs: Mutex<Option<VecDeque<Job>>>,
+}
+
+impl Writer {
+    pub(super) fn new(receipt: String) -> Self {
+        Self { receipt, jobs: Mutex::new(None) }
+    }
+
+    fn next_batch(&self) -> Option<Vec<Job>> {
+        let mut guard = self.jobs.lock();
+        let jobs = guard.as_mut()?;
+        let Some((first, _)) = jobs.front() else {
+            *guard = None;
+            return None;
+        };
+        let (mut values, mut bytes) = first.weight();
+        let fits = |(write, _): &&Job| {
+            let (more_values, more_bytes) = write.weight();
+            (values, bytes) = (values + more_values, bytes + more_bytes);
+            first.shares_script_with(write) && values <= BATCH_VALUES && bytes <= BATCH_BYTES
+        };
+        let count = 1 + jobs.iter().skip(1).take_while(fits).count();
+        Some(jobs.drain(..count).collect())
+    }
+}
+
+impl Core {
+    /// Once polled, the write goes ahead even if this future is dropped.
+    pub(super) async fn write(self: &Arc<Self>, write: Write) -> Outcome {
+        if !matches!(write, Write::Push { returned: true, .. }) {
+            self.connection().ensure_open()?;
+        }
+        let (reply, outcome) = oneshot::channel();
+        let start = {
+            let mut jobs = self.writer.jobs.lock();
+            let start = jobs.is_none();
+            jobs.get_or_insert_default().push_back((write, reply));
+            start
+        };
+        if start {
+            self.connection().spawn(Arc::clone(self).run_writer());
+        }
+        outcome.await.unwrap_or_else(|_| Err(Error::closed().uncertain()))
+    }
+
+    /// Pushes in order, and stops at the first batch that fails.
+    pub(super) async fn push(
+        self: &Arc<Self>,
+        end: End,
+        returned: bool,
+        values: Vec<Vec<u8>>,
+    ) -> Result<()> {
+        let mut stored = 0;
+        for values in layout::batches(values, Vec::len) {
+            let count = values.len();
+            self.write(Write::Push { end, returned, values })
+                .await
+                .map_err(|e| e.after_storing(stored))?;
+            stored += count;
+        }
+        Ok(())
+    }
+
+    async fn run_writer(self: Arc<Self>) {
+        while let Some(batch) = self.writer.next_batch() {
+            let first_deadline = batch.iter().filter_map(|(write, _)| write.first_deadline()).min();
+            let outcome = self.explain(self.apply(&batch, first_deadline).await).await;
+            if let Some(deadline) = first_deadline {
+                // After an error too: the batch may have been stored.
+                self.expect_deadline(deadline);
+            }
+            // The receipt is the batch's number, then a deadline for each keyed offer.
+            let mut earlier = outcome.iter().flat_map(|receipt| receipt.split(' ').skip(1));
+            let mut offered = 0;
+            for (write, reply) in batch {
+                let deadline =
+                    earlier.next().and_then(|word| word.parse().ok()).filter(|at| *at >= 0);
+                offered += match write {
+                    Write::Offer(entries) => entries.len(),
+                    Write::Keyed { .. } => 1,
+                    Write::Push { .. } => 0,
+                };
+                let _ = reply.send(outcome.as_ref().map(|_| deadline).map_err(Error::clone));
+            }
+            if outcome.is_ok() {
+                Counter::Offered.add(&self.name, offered);
+            }
+        }
+    }
+
+    async fn apply(&self, batch: &[Job], first_deadline: Option<i64>) -> Result<String> {
+        let (keys, receipt, connection) = (&self.keys, &*self.writer.receipt, self.connection());
+        let settings = connection.settings();
+        // The receipt must outlast the last attempt by a wide margin.
+        let lifetime =
+            (3 * (settings.retry_timeout + settings.response_timeout)).max(Duration::from_secs(60));
+        let number = self.context.batches.fetch_add(1, Ordering::Relaxed);
+        let numbered =
+            |request: Request| request.arg(number).arg(lifetime.as_secs() * 1000).repeatable();
+
+        let mut replicas = self.context.options.min_replicas;
+        let request = match batch.first().map(|(write, _)| write) {
+            Some(Write::Keyed { .. }) => {
+                numbered(keys.pending_script(&scripts::OFFER_KEYED, &[receipt])).arg(&keys.channel)
+            }
+            Some(&Write::Push { end, returned, .. }) => {
+                replicas = if returned { 0 } else { replicas };
+                let request = numbered(keys.script(&scripts::PUSH, &[&keys.ready, receipt]));
+                request.arg(end.word()).arg(if returned { "returned" } else { "new" })
+            }
+            _ => {
+                let names = [&*keys.ready, &keys.pending, &keys.order, &keys.mode, receipt];
+                numbered(keys.script(&scripts::OFFER, &names))
+                    .arg(&keys.channel)
+                    .arg(first_deadline)
+            }
+        };
+        let request = batch.iter().fold(request, |request, (write, _)| write.append_to(request));
+        if replicas == 0 {
+            return connection.call(request).await;
+        }
+        parse(
+            Box::pin(connection.retry(&request, || self.replicate(&request, replicas)))
+                .await?
+                .reply,
+        )
+    }
+
+    /// `WAIT` blocks its socket, and covers only what was written on it.
+    async fn replicate(&self, request: &Request, replicas: usize) -> Result<Value, Fault> {
+        let connection = self.connection();
+        let link = connection.check_out(self.keys.slot).await?;
+        let patience = connection.patience(request);
+        let reply = connection.exchange(&link, request, sleep(patience)).await?;
+
+        let wait = Request::command("WAIT", self.keys.slot)
+            .arg(replicas)
+            .arg(REPLICA_WAIT.as_secs() * 1000);
+        let confirmed =
+            match connection.exchange(&link, &wait, sleep(patience + REPLICA_WAIT)).await {
+                Ok(count) => parse::<usize>(count).unwrap_or(0),
+                Err(Fault::Refused(error)) => return Err(Fault::Refused(error.uncertain())),
+                Err(fault) => return Err(Fault::Lost(fault.into())),
+            };
+        connection.check_in(link);
+        if confirmed < replicas {
+            let message = format_args!(
+                "the master has the write, but only {confirmed} of {replicas} replicas"
+            );
+            return Err(Fault::Lost(Error::new(ErrorKind::NotReplicated, message)));
+        }
+        Ok(reply)
+    }
+}

@@ -1,0 +1,90 @@
+//! The name of one pending entry.
+
+use std::fmt;
+use std::str::FromStr;
+use std::time::SystemTime;
+
+use crate::{Error, clock};
+
+/// Names one pending value, so that it can be cancelled or rescheduled without a search.
+///
+/// Its text form can be stored, and every later release reads it. It also serializes as that text.
+///
+/// ```
+/// use redisson_queue::Ticket;
+///
+/// let ticket: Ticket = "t1.1798761600000.07000000000000a1".parse()?;
+/// assert_eq!(ticket.to_string().parse::<Ticket>()?, ticket);
+/// # Ok::<(), redisson_queue::Error>(())
+/// ```
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Ticket {
+    deadline: i64,
+    id: [u8; 9],
+    id_len: u8,
+}
+
+impl Ticket {
+    /// When the value is due.
+    pub fn deadline(&self) -> SystemTime {
+        clock::time(self.deadline)
+    }
+
+    /// `id` is what an entry has before its length: 8 or 9 bytes, by its layout.
+    pub(crate) fn new(deadline: i64, id: &[u8]) -> Self {
+        let mut ticket = Self { deadline, id: [0; 9], id_len: 0 };
+        for (slot, byte) in ticket.id.iter_mut().zip(id) {
+            *slot = *byte;
+            ticket.id_len += 1;
+        }
+        ticket
+    }
+
+    pub(crate) fn score(&self) -> i64 {
+        self.deadline
+    }
+
+    pub(crate) fn id(&self) -> &[u8] {
+        &self.id[..self.id_len.into()]
+    }
+}
+
+impl fmt::Display for Ticket {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "t1.{}.{}", self.deadline, hex::encode(self.id()))
+    }
+}
+
+impl fmt::Debug for Ticket {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Ticket({self})")
+    }
+}
+
+impl FromStr for Ticket {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let parse = || {
+            let (version, rest) = text.trim().split_once('.')?;
+            let (deadline, id) = rest.split_once('.')?;
+            let id = hex::decode(id).ok().filter(|id| matches!(id.len(), 8 | 9))?;
+            version.eq_ignore_ascii_case("t1").then_some(Self::new(deadline.parse().ok()?, &id))
+        };
+        parse().ok_or_else(|| {
+            Error::invalid("not a ticket: one looks like t1.1798761600000.07000000000000a1")
+        })
+    }
+}
+
+impl serde::Serialize for Ticket {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Ticket {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}

@@ -1,0 +1,17 @@
+//! At-least-once consumers: leases, retries and dead letters on the same ready list that Java uses.
+//!
+//! [`Worker`] runs a handler on each value and settles it. [`Receiver`] hands out each [`Delivery`]
+//! for you to settle. [`Inspector`](crate::inspect::Inspector) lists, retries and purges dead
+//! letters, and returns what workers hold to the ready list. Both need Redis 6.2.
+
+mod delivery;
+mod failure;
+mod receiver;
+mod runner;
+mod settler;
+mod source;
+
+pub use self::delivery::Delivery;
+pub use self::failure::Failure;
+pub use self::receiver::Receiver;
+pub use self::runner::{Job, Worker};
