@@ -1,0 +1,218 @@
+//! Stacks the documents that Spring would use: the file's, its imports' and its profiles'.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::document::Document;
+use super::view::{self, View, ignoring};
+use super::{ConfigFile, files, profile, properties, yaml};
+use crate::{Error, Result};
+
+pub(super) const ACTIVE: &str = "spring.profiles.active";
+const INCLUDE: &str = "spring.profiles.include";
+const IMPORT: &str = "spring.config.import";
+/// The second is the spelling before Boot 2.4.
+const CONDITIONS: [&str; 2] = ["spring.config.activate.on-profile", "spring.profiles"];
+const PLATFORM: &str = "spring.config.activate.on-cloud-platform";
+
+/// A later one overrides an earlier one.
+const EXTENSIONS: [&str; 3] = ["yaml", "yml", "properties"];
+const MAX_FILES: usize = 64;
+const MAX_PROFILES: usize = 64;
+const MAX_DOCUMENTS: usize = 1000;
+
+/// The active documents, weakest first.
+pub(super) fn load(file: &ConfigFile) -> Result<Vec<Document>> {
+    let unconditional = Stack::build(file, None)?.layers;
+    let view = View::spring(file, &unconditional);
+    let chosen = view.list(ACTIVE)?;
+    // In quotes or in properties, Maven's placeholder parses, and would select nothing.
+    if chosen.iter().any(|name| name.starts_with('@')) {
+        let what = "is a Maven placeholder; choose with `--profile` (`ConfigFile::profile`)";
+        return Err(view.error(ACTIVE, what));
+    }
+    let mut wanted = [view.list(INCLUDE)?, chosen].concat();
+    if wanted.is_empty() {
+        wanted = view.list("spring.profiles.default")?;
+    }
+    if wanted.is_empty() {
+        wanted.push("default".to_owned());
+    }
+
+    let mut active = Vec::new();
+    loop {
+        activate(view, wanted, &mut active)?;
+        let stack = Stack::build(file, Some(&active))?;
+        // Before Boot 2.4, a profile's own documents could include further profiles.
+        wanted = View::spring(file, &stack.layers).list(INCLUDE)?;
+        wanted.retain(|name| !active.contains(name));
+        if wanted.is_empty() {
+            return stack.refuse_unknown_profiles(view).map(|()| stack.layers);
+        }
+    }
+}
+
+/// Appends each profile, followed by the members of its group.
+fn activate(view: View, wanted: Vec<String>, active: &mut Vec<String>) -> Result<()> {
+    for name in wanted {
+        if !active.contains(&name) {
+            if active.len() == MAX_PROFILES {
+                return Err(view.error(ACTIVE, "comes to over 64 profiles"));
+            }
+            let members = view.list(&group(&name))?;
+            active.push(name);
+            activate(view, members, active)?;
+        }
+    }
+    Ok(())
+}
+
+fn group(profile: &str) -> String {
+    format!("spring.profiles.group.{profile}")
+}
+
+struct Stack<'a> {
+    file: &'a ConfigFile,
+    /// None while they are being worked out, from the documents that need none.
+    active: Option<&'a [String]>,
+    layers: Vec<Document>,
+    read: BTreeSet<PathBuf>,
+    /// The profiles that a document or a file's name mentions.
+    known: BTreeSet<String>,
+}
+
+impl<'a> Stack<'a> {
+    fn build(file: &'a ConfigFile, active: Option<&'a [String]>) -> Result<Self> {
+        let (read, known) = Default::default();
+        let mut stack = Self { file, active, layers: Vec::new(), read, known };
+        stack.add_with_profiles(&file.path)?;
+        Ok(stack)
+    }
+
+    fn add_with_profiles(&mut self, path: &Path) -> Result<()> {
+        self.add(path)?;
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        for profile in self.active.unwrap_or_default() {
+            for extension in EXTENSIONS {
+                let beside = path.with_file_name(format!("{stem}-{profile}.{extension}"));
+                if beside.is_file() {
+                    self.known.insert(profile.clone());
+                    self.add(&beside)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, path: &Path) -> Result<()> {
+        if !self.read.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned())) {
+            return Ok(());
+        }
+        let origin = path.display().to_string();
+        let documents = if files::is_properties(path) {
+            properties::parse(&origin, &files::bytes(path)?)?
+        } else {
+            yaml::parse(&origin, &files::text(path)?, yaml::Repeats::Merge)?
+        };
+        if self.read.len() > MAX_FILES || self.layers.len() + documents.len() > MAX_DOCUMENTS {
+            let what = "makes over 64 files or 1,000 documents";
+            return Err(Error::invalid(format_args!("{origin} {what}")));
+        }
+        for document in documents {
+            if self.applies(&document)? {
+                let imports = self.written(&document, IMPORT)?;
+                self.layers.push(document);
+                imports.iter().try_for_each(|imports| self.import(path, imports))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A document's own items, with placeholders as they stand.
+    fn written(&self, document: &Document, name: &str) -> Result<Vec<String>> {
+        View::plain(self.file, std::slice::from_ref(document)).items(name)
+    }
+
+    fn applies(&mut self, document: &Document) -> Result<bool> {
+        let view = View::plain(self.file, std::slice::from_ref(document));
+        let mut applies = view.text(PLATFORM)?.is_none_or(|platform| {
+            let in_pod = self.file.variables.relaxed("KUBERNETES_SERVICE_HOST").is_some();
+            platform.eq_ignore_ascii_case(if in_pod { "kubernetes" } else { "none" })
+        });
+        for name in CONDITIONS {
+            let mut outcomes = Vec::new();
+            for expression in view.list(name)? {
+                self.known.extend(profile::tokens(&expression).map(str::to_owned));
+                let outcome = profile::matches(&expression, self.active.unwrap_or_default());
+                outcomes.push(outcome.ok_or_else(|| view.error(name, "is no profile expression"))?);
+            }
+            applies &= outcomes.is_empty() || (self.active.is_some() && outcomes.contains(&true));
+        }
+        Ok(applies)
+    }
+
+    fn import(&mut self, from: &Path, imports: &str) -> Result<()> {
+        let view = View::spring(self.file, &self.layers);
+        let imports = view.check(IMPORT, view.fill(IMPORT, imports)?)?;
+        for import in view::split(&imports) {
+            let optional = import.strip_prefix("optional:");
+            let resource = optional.unwrap_or(&import);
+            // Only a bare name is relative to the file that imports it.
+            let base = if resource.contains(':') { &self.file.path } else { from };
+            let is_plain = |path: &PathBuf| {
+                let extension = path.extension().unwrap_or_default();
+                EXTENSIONS.iter().any(|known| extension == *known)
+            };
+            let is_absent = |path: &PathBuf| {
+                let name = path.to_string_lossy();
+                !Path::new(name.split('[').next().unwrap_or_default()).exists()
+            };
+            let what = match files::locate(base, resource) {
+                Some(path) if is_absent(&path) && optional.is_some() => continue,
+                Some(path) if is_absent(&path) => {
+                    format!("names {}, which is missing", path.display())
+                }
+                Some(path) if is_plain(&path) => {
+                    self.add_with_profiles(&path)?;
+                    continue;
+                }
+                _ => "names a source other than a local .yml or .properties file".to_owned(),
+            };
+            let skip = ignoring(IMPORT);
+            return Err(View::spring(self.file, &self.layers).error(
+                IMPORT,
+                format_args!(
+                    "{what}; give any Redis settings from there as environment variables such as \
+                     SPRING_DATA_REDIS_HOST, and skip it with {skip}"
+                ),
+            ));
+        }
+        Ok(())
+    }
+
+    /// A mistyped profile would quietly lead to the wrong Redis.
+    fn refuse_unknown_profiles(&self, view: View) -> Result<()> {
+        let asked = &self.file.profiles;
+        let is_known = |name: &String| {
+            name == "default" || self.known.contains(name) || view.has(&group(name))
+        };
+        if asked.is_empty() || asked.iter().any(is_known) || self.mentions_active() {
+            return Ok(());
+        }
+        Err(Error::invalid(format_args!(
+            "neither {} nor a file beside it has the profile {}; correct the name, or use the \
+             profile `default`",
+            self.file.path.display(),
+            asked.join(" or ")
+        )))
+    }
+
+    /// Whether a placeholder puts the profile's name to use.
+    fn mentions_active(&self) -> bool {
+        let placeholder = format!("${{{ACTIVE}");
+        let mut values = self.layers.iter().flat_map(|layer| layer.below("spring"));
+        values.any(|(key, value)| {
+            (key.contains("redis") || key.contains("import")) && value.text.contains(&placeholder)
+        })
+    }
+}

@@ -1,0 +1,166 @@
+//! Redisson's own settings, as 3.x and 4.x write them.
+
+use super::document::Document;
+use super::target::{self, GIVE_CA, GIVE_IDENTITY, Login, Security, Servers, Target};
+use super::view::{View, ignoring};
+use super::{ConfigFile, placeholder, yaml};
+use crate::{Error, Result, TlsVerification};
+
+const SENTINEL: &str = "sentinelServersConfig";
+
+/// Each section and the settings that hold its addresses, in Redisson's order of precedence.
+const MODES: [(&str, &[&str]); 5] = [
+    ("masterSlaveServersConfig", &["masterAddress", "slaveAddresses"]),
+    ("singleServerConfig", &["address"]),
+    (SENTINEL, &["sentinelAddresses"]),
+    ("clusterServersConfig", &["nodeAddresses"]),
+    ("replicatedServersConfig", &["nodeAddresses"]),
+];
+
+/// Settings that name Java code, the class that does nothing, and what stands in for any other.
+const HOOKS: [(&str, &str, &str); 4] = [
+    (
+        "nameMapper",
+        "DefaultNameMapper",
+        "give the prefix that it adds with `--prefix` (`ClientBuilder::prefix`), or use the names \
+         that it maps to",
+    ),
+    (
+        "natMapper",
+        "DefaultNatMapper",
+        "run where the addresses that the servers announce can be reached",
+    ),
+    (
+        "commandMapper",
+        "DefaultCommandMapper",
+        "see that Redis has its commands by their usual names",
+    ),
+    (
+        "credentialsResolver",
+        "DefaultCredentialsResolver",
+        "put `username` and `password` in the file, where they may be ${VARIABLES}",
+    ),
+];
+
+pub(super) fn has_mode(document: &Document) -> bool {
+    MODES.iter().any(|(mode, _)| document.get(mode).is_some() || document.below(mode).count() > 0)
+}
+
+/// A guess, for text that does not parse.
+pub(super) fn names_mode(text: &str) -> bool {
+    MODES.iter().any(|(mode, _)| text.contains(mode))
+}
+
+pub(super) fn read(file: &ConfigFile, origin: &str, text: &str) -> Result<Target> {
+    let text = placeholder::fill_redisson(text, &file.variables)
+        .ok_or_else(|| Error::invalid(format_args!("{origin} {}", placeholder::TOO_LONG)))?;
+    let documents = yaml::parse(origin, &text, yaml::Repeats::Replace)?;
+    let first = documents.iter().find(|document| has_mode(document));
+    let view = View::plain(file, first.map(std::slice::from_ref).unwrap_or_default());
+    let (mode, address_keys) =
+        MODES.into_iter().find(|(mode, _)| view.has(mode)).ok_or_else(|| {
+            let modes = MODES.map(|(mode, _)| mode).join(", ");
+            Error::invalid(format_args!("{origin} has no settings under any of {modes}"))
+        })?;
+    let section = Section { view, mode };
+    section.refuse_hooks()?;
+
+    let mut servers = Servers::default();
+    for name in address_keys.iter().map(|key| section.name(key)) {
+        servers.add(view, &name, view.items(&name)?)?;
+        if servers.addresses.is_empty() {
+            return Err(view.error(&name, "is missing"));
+        }
+    }
+    let mut target = Target {
+        addresses: servers.addresses,
+        // Redisson accepts a database in an address, and does not use it.
+        database: view.number(&section.name("database"))?.unwrap_or(0),
+        tls: servers.tls.then(|| section.security()).transpose()?,
+        connect_timeout: view.timeout(&section.name("connectTimeout"))?,
+        response_timeout: view.timeout(&section.name("timeout"))?,
+        ..Target::default()
+    };
+    let mut login = servers.login;
+    if mode == SENTINEL {
+        let name = section.name("masterName");
+        target.master_name =
+            Some(view.text(&name)?.ok_or_else(|| view.error(&name, "is missing"))?);
+        target.sentinel_login = login.or_from(
+            view,
+            &section.name("sentinelUsername"),
+            &section.name("sentinelPassword"),
+        )?;
+        login = Login::default();
+    }
+    target.login = login.or_from(view, &section.either("username"), &section.either("password"))?;
+    Ok(target)
+}
+
+struct Section<'a> {
+    view: View<'a>,
+    mode: &'static str,
+}
+
+impl Section<'_> {
+    fn name(&self, key: &str) -> String {
+        format!("{}.{key}", self.mode)
+    }
+
+    /// 4.x moved some settings to the top level, which wins.
+    fn either(&self, key: &str) -> String {
+        if self.view.has(key) { key.to_owned() } else { self.name(key) }
+    }
+
+    /// 4.x writes defaults at both levels, and one never hides a real setting at the other.
+    fn both(&self, key: &str) -> [String; 2] {
+        [key.to_owned(), self.name(key)]
+    }
+
+    fn refuse_hooks(&self) -> Result<()> {
+        for (key, default, cure) in HOOKS {
+            for name in self.both(key).into_iter().filter(|name| self.view.has(name)) {
+                let class = self.view.text(&format!("{name}.class"))?;
+                let class = class.as_deref().unwrap_or("a class");
+                if !(class.starts_with("org.redisson.") && class.ends_with(&format!(".{default}")))
+                {
+                    let skip = ignoring(key);
+                    let what = format!("is Java code ({class}); {cure}, and skip it with {skip}");
+                    return Err(self.view.error(&name, what));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn security(&self) -> Result<Security> {
+        let store = |key, give| {
+            let cure = format!("{give}, and skip it with {}", ignoring(key));
+            target::pem(self.view, &self.either(key), &cure)
+        };
+        Ok(Security {
+            verification: self.verification()?,
+            ca: store("sslTruststore", GIVE_CA)?,
+            identity: store("sslKeystore", GIVE_IDENTITY)?.map(|pem| (pem.clone(), pem)),
+        })
+    }
+
+    fn verification(&self) -> Result<TlsVerification> {
+        let parse = |text: &str| match text.to_uppercase().as_str() {
+            "STRICT" => Some(TlsVerification::Strict),
+            "CA_ONLY" => Some(TlsVerification::CaOnly),
+            "NONE" => Some(TlsVerification::None),
+            _ => None,
+        };
+        for name in self.both("sslVerificationMode") {
+            let mode = self.view.parsed(&name, "STRICT, CA_ONLY or NONE", parse)?;
+            if let Some(mode) = mode.filter(|mode| *mode != TlsVerification::Strict) {
+                return Ok(mode);
+            }
+        }
+        Ok(match self.view.flag(&self.either("sslEnableEndpointIdentification"))? {
+            Some(false) => TlsVerification::None,
+            _ => TlsVerification::Strict,
+        })
+    }
+}
