@@ -62,6 +62,14 @@ impl RedisServer {
         }
     }
 
+    /// The URL in the variable `REDIS_URL` or, without it, that of a new server to keep alive.
+    pub fn from_env_or_start() -> io::Result<(String, Option<Self>)> {
+        match std::env::var("REDIS_URL") {
+            Ok(url) if !url.is_empty() => Ok((url, None)),
+            _ => Self::start().map(|server| (server.url(), Some(server))),
+        }
+    }
+
     /// `redis://127.0.0.1:PORT`
     pub fn url(&self) -> String {
         format!("redis://127.0.0.1:{}", self.port)

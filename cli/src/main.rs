@@ -1,6 +1,78 @@
-//! The `redisson-queue` command.
+//! The `redisson-queue` command: a thin layer over the library's public API.
 
+mod commands;
+mod connect;
 mod format;
+mod lines;
+mod metrics;
 mod schema;
+mod signal;
+mod terminal;
+mod time;
 
-fn main() {}
+use std::io::{self, IsTerminal};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+use tracing_subscriber::EnvFilter;
+
+use crate::commands::Command;
+
+const EXAMPLES: &str = "\
+Examples:
+  redisson-queue offer orders order-17 --delay 30m
+  redisson-queue take orders --count 10 --timeout 5s
+  redisson-queue --url redis+sentinel://a:26379,b:26379/main stats
+  redisson-queue --config application.yml doctor
+
+Data goes to stdout, logs to stderr. The exit code is 0 on success, 1 on failure, 2 on bad usage.";
+
+/// Works with Redisson's delayed and blocking queues.
+#[derive(Parser)]
+#[command(name = "redisson-queue", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Log more: -v for each transfer. RUST_LOG overrides it
+    #[arg(short, long, global = true)]
+    verbose: bool,
+    #[command(flatten)]
+    target: connect::Target,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let level = if cli.verbose { "redisson_queue=debug" } else { "redisson_queue=info" };
+    tracing_subscriber::fmt()
+        .with_env_filter(EnvFilter::try_from_default_env().unwrap_or_else(|_| level.into()))
+        .with_ansi(io::stderr().is_terminal())
+        .with_target(false)
+        .with_writer(io::stderr)
+        .log_internal_errors(false)
+        .init();
+
+    match run(cli) {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader of a listing has seen enough.
+        Err(error) if error.is::<terminal::StdoutClosed>() => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::note(&format!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(cli: Cli) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(cli.command.run(&cli.target));
+    // A thread may be stuck on stdin or stdout.
+    runtime.shutdown_background();
+    outcome
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "redisson-queue", &mut script);
+    terminal::print_raw(&script)
+}

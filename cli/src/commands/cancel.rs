@@ -1,0 +1,53 @@
+//! `cancel`
+
+use anyhow::{Result, ensure};
+use redisson_queue::codec::BytesCodec;
+use redisson_queue::{Client, Ticket};
+
+use crate::format::FormatArgs;
+use crate::terminal;
+
+const EXAMPLES: &str = "\
+Examples:
+  redisson-queue cancel orders --ticket t1.1798761600000.07000000000000a1
+  redisson-queue cancel orders --value order-17
+  redisson-queue cancel orders --key order-17";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, group = clap::ArgGroup::new("which").required(true))]
+pub struct Args {
+    /// The queue's name
+    queue: String,
+    /// A ticket from `offer` or `list`
+    #[arg(long, group = "which")]
+    ticket: Option<Ticket>,
+    /// The value, which must encode to the stored bytes; its first offer is cancelled
+    #[arg(long, group = "which", allow_hyphen_values = true)]
+    value: Option<String>,
+    /// The key that it was offered under
+    #[arg(long, group = "which")]
+    key: Option<String>,
+    #[command(flatten)]
+    format: FormatArgs,
+}
+
+impl Args {
+    pub async fn run(self, client: &Client) -> Result<()> {
+        let delayed = client.blocking_queue(&self.queue, BytesCodec)?.delayed();
+        let cancelled = if let Some(ticket) = &self.ticket {
+            delayed.cancel(ticket).await?
+        } else if let Some(key) = &self.key {
+            delayed.cancel_key(key).await?
+        } else {
+            let payload = self.format.writer()?.parse(self.value.unwrap_or_default().as_bytes())?;
+            let _progress = terminal::spinner("searching");
+            let removed = delayed.remove(&payload).await?;
+            if !removed && !self.format.codec_given() {
+                super::offer::refuse_other_codec(client, &self.queue).await?;
+            }
+            removed
+        };
+        ensure!(cancelled, "it is not pending: it was delivered, cancelled or never offered");
+        Ok(())
+    }
+}

@@ -1,0 +1,112 @@
+//! `doctor`
+
+use anyhow::{Result, ensure};
+use futures::{StreamExt, stream};
+use heck::ToKebabCase;
+use redisson_queue::inspect::{Finding, Repairs, Severity};
+use redisson_queue::{Client, ErrorKind};
+use serde_json::json;
+
+use crate::terminal::{self, safe};
+
+const EXAMPLES: &str = "\
+Examples:
+  redisson-queue doctor
+  redisson-queue doctor orders --repair
+
+The exit code is 1 if a fault remains. Warnings do not change it.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The queue's name [default: every queue that is found]
+    queue: Option<String>,
+    /// Mend what is safe to mend, keeping every value and deadline
+    #[arg(long)]
+    repair: bool,
+    /// Print one JSON object for each finding
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub async fn run(self, client: &Client) -> Result<()> {
+        let (inspector, progress) = (client.inspector(), terminal::spinner("examining"));
+        let queues = super::one_or_all(client, self.queue.as_ref()).await?;
+        let mut findings = inspector.diagnose(&queues).await?;
+        if self.repair {
+            progress.set_message("repairing");
+            // The repair wipes out the evidence, and with it the warning of a double delivery.
+            let faults = findings.iter().filter(|finding| finding.severity == Severity::Fault);
+            faults.for_each(|it| {
+                progress.suspend(|| terminal::note(&format!("before the repair: {}", headline(it))))
+            });
+            let mut outcomes = stream::iter(&queues)
+                .map(async |name| (name, inspector.repair(name).await))
+                .buffered(8);
+            while let Some((name, outcome)) = outcomes.next().await {
+                match outcome {
+                    Ok(repairs) if repairs == Repairs::default() => {}
+                    Ok(repairs) => progress.suspend(|| terminal::note(&repaired(name, repairs))),
+                    // It is among the findings.
+                    Err(error) if error.kind() == ErrorKind::WrongType => {}
+                    Err(error) => return Err(error.into()),
+                }
+            }
+            progress.set_message("examining again");
+            findings = inspector.diagnose(&queues).await?;
+        }
+        drop(progress);
+
+        let faults = findings.iter().filter(|finding| finding.severity == Severity::Fault).count();
+        let text: String =
+            findings.iter().map(|it| if self.json { object(it) } else { paragraph(it) }).collect();
+        let verdict = if self.json || faults > 0 {
+            String::new()
+        } else {
+            format!("healthy: {} queues examined\n", queues.len())
+        };
+        let printed = terminal::print_raw((text + &verdict).as_bytes());
+        ensure!(faults == 0, "faults found: {faults}");
+        printed
+    }
+}
+
+fn severity(finding: &Finding) -> String {
+    format!("{:?}", finding.severity).to_lowercase()
+}
+
+fn headline(finding: &Finding) -> String {
+    let queue = finding.queue.as_ref().map(|queue| format!("{queue}: ")).unwrap_or_default();
+    safe(&format!("{}: {queue}{}", severity(finding), finding.summary)).into_owned()
+}
+
+fn paragraph(finding: &Finding) -> String {
+    format!(
+        "{}\n  effect: {}\n  cure:   {}\n\n",
+        headline(finding),
+        safe(&finding.effect),
+        safe(&finding.cure)
+    )
+}
+
+fn object(finding: &Finding) -> String {
+    let object = json!({
+        "queue": finding.queue,
+        "problem": format!("{:?}", finding.problem).to_kebab_case(),
+        "severity": severity(finding),
+        "summary": finding.summary,
+        "effect": finding.effect,
+        "cure": finding.cure,
+    });
+    format!("{object}\n")
+}
+
+fn repaired(queue: &str, repairs: Repairs) -> String {
+    let Repairs { rewritten, junk_set_aside, rescored, listed, unlisted, .. } = repairs;
+    format!(
+        "repaired {}: {rewritten} rewritten, {junk_set_aside} junk set aside, {rescored} rescored, \
+         {listed} added to the order list, {unlisted} dropped from it",
+        safe(queue)
+    )
+}

@@ -1,0 +1,68 @@
+//! `dead` and `release`
+
+use anyhow::{Result, ensure};
+use redisson_queue::Client;
+use redisson_queue::inspect::JobId;
+
+use crate::terminal;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  redisson-queue list orders --state dead\n  redisson-queue dead orders retry"
+)]
+pub struct DeadArgs {
+    /// The queue's name
+    queue: String,
+    /// What to do with them
+    action: Action,
+    /// Only this one, as `list --state dead` shows it
+    #[arg(long)]
+    id: Option<JobId>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Action {
+    /// Put them at the tail of the ready list, with no attempts used
+    Retry,
+    /// Delete them
+    Purge,
+}
+
+impl DeadArgs {
+    pub async fn run(self, client: &Client) -> Result<()> {
+        let (inspector, progress) =
+            (client.inspector(), terminal::spinner("settling dead letters"));
+        let (done, count) = match self.action {
+            Action::Retry => {
+                ("retried", inspector.retry_dead(&self.queue, self.id.as_ref()).await?)
+            }
+            Action::Purge => ("purged", inspector.purge_dead(&self.queue, self.id.as_ref()).await?),
+        };
+        drop(progress);
+        ensure!(count > 0 || self.id.is_none(), "there is no dead letter with this id");
+        terminal::print(format_args!("{done} {count}"))
+    }
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  redisson-queue release orders\n\n\
+    Stop the workers first. Waiting retries become ready at once; dead letters stay.")]
+pub struct ReleaseArgs {
+    /// The queue's name
+    queue: String,
+}
+
+impl ReleaseArgs {
+    pub async fn run(self, client: &Client) -> Result<()> {
+        let (inspector, progress) = (client.inspector(), terminal::spinner("releasing"));
+        let count = inspector.release(&self.queue).await?;
+        let dead = inspector.stats(&self.queue).await?.dead;
+        drop(progress);
+        if dead > 0 {
+            terminal::note(&format!(
+                "{dead} dead letters stay; `dead QUEUE retry` makes them ready too"
+            ));
+        }
+        terminal::print(format_args!("released {count}"))
+    }
+}

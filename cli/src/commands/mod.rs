@@ -1,0 +1,108 @@
+//! One module a command.
+
+mod adopt;
+mod cancel;
+mod check;
+mod doctor;
+mod jobs;
+mod list;
+mod offer;
+mod order_list;
+mod stats;
+mod take;
+mod transfer;
+mod work;
+
+use anyhow::Result;
+use redisson_queue::{Client, ClientBuilder};
+
+use crate::connect::Target;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Store one delayed value, or one for each line of stdin, and print their tickets
+    Offer(offer::Args),
+    /// Wait for ready values and print them, one a line
+    Take(take::Args),
+    /// Cancel a pending value
+    Cancel(cancel::Args),
+    /// Move due values to their ready lists, and do nothing else
+    Transfer(transfer::Args),
+    /// Run a command on each value, with retries and dead letters
+    Work(work::Args),
+    /// Retry or delete dead letters
+    Dead(jobs::DeadArgs),
+    /// Hand all that workers hold back to the ready list
+    Release(jobs::ReleaseArgs),
+    /// Keep or drop Redisson's list of pending values in offer order
+    OrderList(order_list::Args),
+    /// Show decoded values, and change nothing
+    List(list::Args),
+    /// Show the counts of one queue, or of all
+    Stats(stats::Args),
+    /// Test a codec on live values, and change nothing
+    Check(check::Args),
+    /// Name each fault and its cure
+    Doctor(doctor::Args),
+    /// Move a plain sorted-set queue into a Redisson one
+    Adopt(adopt::Args),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(redisson-queue completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    pub async fn run(self, target: &Target) -> Result<()> {
+        // Only consumers and `transfer` itself move values as a side effect.
+        let (passive, active) =
+            (|| target.builder().map(|it| it.transfer(false)), || target.builder());
+        match self {
+            Self::Offer(args) => {
+                with(passive()?.min_replicas(args.min_replicas), async |c| args.run(c).await).await
+            }
+            Self::Take(args) => with(active()?, async |client| args.run(client).await).await,
+            Self::Cancel(args) => with(passive()?, async |client| args.run(client).await).await,
+            Self::Transfer(args) => {
+                with(passive()?.transfer(!args.once), async |c| args.run(c).await).await
+            }
+            Self::Work(args) => with(active()?, async |client| args.run(client).await).await,
+            Self::Dead(args) => with(passive()?, async |client| args.run(client).await).await,
+            Self::Release(args) => with(passive()?, async |client| args.run(client).await).await,
+            Self::OrderList(args) => with(passive()?, async |client| args.run(client).await).await,
+            Self::List(args) => with(passive()?, async |client| args.run(client).await).await,
+            Self::Stats(args) => with(passive()?, async |client| args.run(client).await).await,
+            Self::Check(args) => with(passive()?, async |client| args.run(client).await).await,
+            Self::Doctor(args) => with(passive()?, async |client| args.run(client).await).await,
+            Self::Adopt(args) => with(passive()?, async |client| args.run(client).await).await,
+            Self::Completions { shell } => crate::completions(shell),
+        }
+    }
+}
+
+/// Closes the client however the command ends, since that is what puts values back.
+async fn with(
+    builder: ClientBuilder,
+    command: impl AsyncFnOnce(&Client) -> Result<()>,
+) -> Result<()> {
+    let client = builder.connect().await?;
+    let outcome = command(&client).await;
+    client.close().await;
+    outcome
+}
+
+/// The queue that was named, or else all that can be found.
+async fn one_or_all(client: &Client, queue: Option<&String>) -> Result<Vec<String>> {
+    Ok(match queue {
+        Some(queue) => vec![queue.clone()],
+        None => client.inspector().queues().await?,
+    })
+}
+
+impl crate::format::FormatArgs {
+    fn wants_json(&self) -> bool {
+        format!("{self:?}").contains("json: true")
+    }
+}

@@ -1,0 +1,137 @@
+//! `offer`
+
+use std::fmt::Write;
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result, anyhow, bail};
+use redisson_queue::codec::BytesCodec;
+use redisson_queue::{Client, DelayedQueue, IfPending, Ticket};
+
+use crate::format::FormatArgs;
+use crate::{lines, terminal, time};
+
+const EXAMPLES: &str = "\
+Examples:
+  redisson-queue offer orders order-17 --delay 30m
+  redisson-queue offer orders 17 --json --at 2027-01-31T08:00:00+08:00 --key order-17
+  redisson-queue offer reminders --delay 1h --codec string < values.txt";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, group = clap::ArgGroup::new("when").required(true))]
+pub struct Args {
+    /// The queue's name
+    queue: String,
+    /// The value [default: each line of stdin that is not blank]
+    #[arg(allow_negative_numbers = true)]
+    value: Option<String>,
+    /// How long the value waits, as in 500ms, 30s or 2h
+    #[arg(long, group = "when", value_parser = time::duration)]
+    delay: Option<Duration>,
+    /// When the value is due, as in 2027-01-31T08:00:00Z or epoch milliseconds
+    #[arg(long, group = "when", value_name = "TIME", value_parser = time::time)]
+    at: Option<SystemTime>,
+    /// Store it only if nothing is pending under this key
+    #[arg(long)]
+    key: Option<String>,
+    /// Replace what is pending under --key
+    #[arg(long, requires = "key")]
+    replace: bool,
+    /// Wait until this many replicas have each value
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub min_replicas: usize,
+    #[command(flatten)]
+    format: FormatArgs,
+}
+
+impl Args {
+    pub async fn run(self, client: &Client) -> Result<()> {
+        let format = self.format.writer()?;
+        let delayed = client.blocking_queue(&self.queue, BytesCodec)?.delayed();
+        if !self.format.codec_given() {
+            refuse_other_codec(client, &self.queue).await?;
+        }
+        if let Some(value) = &self.value {
+            return self.offer(&delayed, vec![format.parse(value.as_bytes())?]).await;
+        }
+
+        let mut batches = lines::read_stdin(format);
+        if self.key.is_some() {
+            let mut all = Vec::new();
+            while let Some(batch) = batches.recv().await.filter(|_| all.len() < 2) {
+                all.extend(batch?);
+            }
+            return self.offer(&delayed, all).await;
+        }
+        let progress = terminal::counter("offering", true);
+        while let Some(batch) = batches.recv().await {
+            let offered = async {
+                let batch = batch?;
+                let count = batch.len() as u64;
+                self.offer(&delayed, batch).await.map(|()| progress.inc(count))
+            };
+            offered.await.with_context(|| {
+                format!("stopped after offering {} values", progress.position())
+            })?;
+        }
+        Ok(())
+    }
+
+    async fn offer(&self, delayed: &DelayedQueue<Vec<u8>>, payloads: Vec<Vec<u8>>) -> Result<()> {
+        let delay = self.delay.unwrap_or_default();
+        let outcome = match (&self.key, self.at) {
+            (None, Some(at)) => {
+                delayed.offer_many_at(payloads.into_iter().map(|value| (value, at))).await
+            }
+            (None, None) => {
+                delayed.offer_many(payloads.into_iter().map(|value| (value, delay))).await
+            }
+            (Some(key), at) => {
+                let [value] = &payloads[..] else { bail!("--key takes exactly one value") };
+                let rule = if self.replace { IfPending::Replace } else { IfPending::Keep };
+                let offer = match at {
+                    Some(at) => delayed.offer_keyed_at(key, value, at, rule).await,
+                    None => delayed.offer_keyed(key, value, delay, rule).await,
+                };
+                if offer.as_ref().is_ok_and(|offer| offer.was_pending && !self.replace) {
+                    terminal::note(
+                        "a value is already pending under this key, and stays; --replace replaces it",
+                    );
+                }
+                offer.map(|offer| vec![offer.ticket])
+            }
+        };
+        match outcome {
+            Ok(tickets) => print(&tickets),
+            Err(error) => {
+                let (stored, unknown) =
+                    error.tickets().split_at(error.stored().min(error.tickets().len()));
+                print(stored)?;
+                unknown
+                    .iter()
+                    .for_each(|ticket| terminal::note(&format!("may have been stored: {ticket}")));
+                Err(error.into())
+            }
+        }
+    }
+}
+
+/// A closed stdout is a failure here: the rest of stdin would go unoffered.
+fn print(tickets: &[Ticket]) -> Result<()> {
+    let mut text = String::new();
+    tickets.iter().try_for_each(|ticket| writeln!(text, "{ticket}"))?;
+    let count = tickets.len();
+    terminal::print_raw(text.as_bytes())
+        .map_err(|error| anyhow!("{count} more were stored, but {error:#}"))
+}
+
+pub async fn refuse_other_codec(client: &Client, queue: &str) -> Result<()> {
+    let mut codecs = client.inspector().check(queue, BytesCodec, 10).await?.codecs;
+    codecs.remove("unknown");
+    match codecs.iter().max_by_key(|(_, count)| **count) {
+        Some((name, _)) if !codecs.contains_key("kryo5") => bail!(
+            "the values on {queue:?} look like the codec {name}, and the default is kryo5: \
+             pass --codec {name}, or --codec kryo5 to insist"
+        ),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,185 @@
+//! `stats`
+
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Result, ensure};
+use comfy_table::{CellAlignment, Table, presets};
+use futures::{StreamExt, stream};
+use redisson_queue::inspect::Stats;
+use redisson_queue::{Client, OrderList};
+use serde_json::json;
+
+use crate::signal::Stop;
+use crate::{terminal, time};
+
+const BARS: usize = 12;
+const BAR_WIDTH: usize = 40;
+/// The live view has to fit on a screen.
+const LIVE_ROWS: usize = 20;
+const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  redisson-queue stats\n  redisson-queue stats orders --watch --span 5m"
+)]
+pub struct Args {
+    /// The queue's name [default: every queue that is found]
+    queue: Option<String>,
+    /// Print one JSON object a line
+    #[arg(long)]
+    json: bool,
+    /// Keep refreshing, with a chart of upcoming deadlines
+    #[arg(long)]
+    watch: bool,
+    /// The time between refreshes
+    #[arg(long, default_value = "1s", value_parser = time::duration)]
+    interval: Duration,
+    /// The time that one bar of the chart stands for
+    #[arg(long, default_value = "1m", value_parser = time::duration)]
+    span: Duration,
+}
+
+type Rows = Vec<(String, Stats)>;
+
+impl Args {
+    pub async fn run(self, client: &Client) -> Result<()> {
+        if self.watch {
+            let mut stop = Stop::listen()?;
+            return tokio::select! {
+                outcome = self.watch(client) => outcome,
+                () = stop.requested() => Ok(()),
+            };
+        }
+        let progress = terminal::spinner("counting");
+        let (rows, errors) = self.count(client).await?;
+        drop(progress);
+        if rows.is_empty() && errors.is_empty() {
+            terminal::note("no queue was found; one that has only ready values has to be named");
+        } else if !rows.is_empty() {
+            terminal::print_raw(if self.json { objects(&rows) } else { table(&rows) }.as_bytes())?;
+        }
+        ensure!(errors.is_empty(), errors.join("\n"));
+        Ok(())
+    }
+
+    /// One broken queue must not hide the others.
+    async fn count(&self, client: &Client) -> Result<(Rows, Vec<String>)> {
+        let inspector = client.inspector();
+        let count = async |name: String| (inspector.stats(&name).await, name);
+        let mut counts = stream::iter(super::one_or_all(client, self.queue.as_ref()).await?)
+            .map(count)
+            .buffered(64);
+        let (mut rows, mut errors) = (Vec::new(), Vec::new());
+        while let Some((stats, name)) = counts.next().await {
+            match stats {
+                Ok(stats) => rows.push((name, stats)),
+                Err(error) => errors.push(terminal::safe(&format!("{name}: {error}")).into_owned()),
+            }
+        }
+        Ok((rows, errors))
+    }
+
+    async fn watch(&self, client: &Client) -> Result<()> {
+        loop {
+            match self.frame(client).await {
+                Ok(frame) => terminal::print_raw(frame.as_bytes())?,
+                Err(error) => terminal::note(&format!("{error:#}")),
+            }
+            tokio::time::sleep(self.interval.max(Duration::from_millis(100))).await;
+        }
+    }
+
+    async fn frame(&self, client: &Client) -> Result<String> {
+        let (mut rows, errors) = self.count(client).await?;
+        if self.json {
+            terminal::note(&errors.join("\n"));
+            return Ok(objects(&rows));
+        }
+        let inspector = client.inspector();
+        let mut bars = [0; BARS];
+        let mut counts = stream::iter(&rows)
+            .map(|(name, _)| inspector.upcoming(name, self.span, BARS))
+            .buffered(64);
+        while let Some(counts) = counts.next().await {
+            bars.iter_mut().zip(counts?).for_each(|(bar, count)| *bar += count);
+        }
+        drop(counts);
+
+        let mut heading = time::show(SystemTime::now());
+        if rows.len() > LIVE_ROWS {
+            heading += &format!("  the {LIVE_ROWS} of {} queues that lag most", rows.len());
+            rows.sort_by_key(|(_, stats)| {
+                std::cmp::Reverse((stats.lag, stats.ready, stats.pending))
+            });
+            rows.truncate(LIVE_ROWS);
+        }
+        let clear = if *terminal::STDOUT_IS_TERMINAL { CLEAR_SCREEN } else { "" };
+        Ok(format!(
+            "{clear}{heading}\n\n{}\nUpcoming deadlines\n{}{}\n",
+            table(&rows),
+            self.chart(&bars),
+            errors.join("\n")
+        ))
+    }
+
+    fn chart(&self, bars: &[usize]) -> String {
+        let tallest = bars.iter().copied().max().unwrap_or(0).max(1);
+        let line = |(step, count): (u32, &usize)| {
+            let bar = "█".repeat((count * BAR_WIDTH).div_ceil(tallest));
+            format!(
+                "  within {:>8}  {bar:<BAR_WIDTH$}  {count}\n",
+                time::show_span(self.span.saturating_mul(step))
+            )
+        };
+        (1..).zip(bars).map(line).collect()
+    }
+}
+
+fn table(rows: &Rows) -> String {
+    let mut table = Table::new();
+    table.load_preset(presets::NOTHING);
+    table.set_header([
+        "queue",
+        "pending",
+        "overdue",
+        "ready",
+        "in_flight",
+        "dead",
+        "next deadline",
+        "lag",
+    ]);
+    for (name, stats) in rows {
+        let counts = [stats.pending, stats.overdue, stats.ready, stats.in_flight, stats.dead]
+            .map(|n| n.to_string());
+        let times =
+            [stats.next_deadline.map_or("-".into(), time::show), time::show_span(stats.lag)];
+        table.add_row([&[terminal::safe(name).into_owned()], &counts[..], &times].concat());
+    }
+    for column in table.column_iter_mut() {
+        column.set_padding((0, 2));
+        if (1..=5).contains(&column.index) {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    table.trim_fmt() + "\n"
+}
+
+fn objects(rows: &Rows) -> String {
+    let object = |(name, stats): &(String, Stats)| {
+        let object = json!({
+            "queue": name,
+            "pending": stats.pending,
+            "overdue": stats.overdue,
+            "ready": stats.ready,
+            "in_flight": stats.in_flight,
+            "dead": stats.dead,
+            "junk": stats.junk,
+            "next_deadline": stats.next_deadline.map(time::show),
+            "next_deadline_ms": stats.next_deadline.map(time::epoch_millis),
+            "lag_ms": u64::try_from(stats.lag.as_millis()).ok(),
+            "order_list": if stats.order_list == OrderList::Drop { "drop" } else { "keep" },
+        });
+        format!("{object}\n")
+    };
+    rows.iter().map(object).collect()
+}

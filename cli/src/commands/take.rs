@@ -1,0 +1,110 @@
+//! `take`
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail};
+use redisson_queue::Client;
+use redisson_queue::codec::BytesCodec;
+
+use crate::format::{Format, FormatArgs};
+use crate::lines::Output;
+use crate::signal::Stop;
+use crate::{terminal, time};
+
+const BATCH: usize = 1000;
+/// How long a write that is under way may take to finish after a signal.
+const LAST_WRITE: Duration = Duration::from_millis(300);
+
+const EXAMPLES: &str = "\
+Examples:
+  redisson-queue take orders
+  redisson-queue take orders --count 100 --timeout 10s --schema shop.schema
+
+A value that cannot be decoded or written goes back to the head of the queue.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The queue's name
+    queue: String,
+    /// How many values to take; never more are popped
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    count: usize,
+    /// Fail if all have not come within this time; 0 takes only what is ready [default: wait for ever]
+    #[arg(long, value_parser = time::duration)]
+    timeout: Option<Duration>,
+    #[command(flatten)]
+    format: FormatArgs,
+}
+
+impl Args {
+    pub async fn run(self, client: &Client) -> Result<()> {
+        let (format, output, mut stop) = (self.format.reader()?, Output::open()?, Stop::listen()?);
+        let queue = client.blocking_queue(&self.queue, BytesCodec)?;
+        let (started, progress) = (Instant::now(), terminal::counter("taking", true));
+        let mut caught_up = false;
+        while output.written() < self.count {
+            let taken = output.written();
+            let left =
+                self.timeout.map_or(Duration::MAX, |limit| limit.saturating_sub(started.elapsed()));
+            let payloads = tokio::select! {
+                biased;
+                () = stop.requested() => bail!("interrupted after {taken} of {} values", self.count),
+                payloads = queue.poll_many(BATCH.min(self.count - taken), left) => payloads?,
+            };
+            if payloads.is_empty() {
+                // A short timeout can end before the transfer task has had its first turn.
+                if std::mem::replace(&mut caught_up, true)
+                    || queue.delayed().transfer_due().await.is_err()
+                {
+                    bail!("timed out after {taken} of {} values", self.count);
+                }
+                continue;
+            }
+
+            if let Err(error) = print(&payloads, &format, &output, &mut stop).await {
+                let unwritten = &payloads[output.written() - taken..];
+                if let Err(cause) = queue.restore(unwritten).await {
+                    unwritten.iter().for_each(|value| {
+                        terminal::note(&format!("not put back: {}", hex::encode(value)))
+                    });
+                    return Err(error.context(cause));
+                }
+                bail!("{error:#}; {} put back", unwritten.len());
+            }
+            progress.inc(payloads.len() as u64);
+        }
+        Ok(())
+    }
+}
+
+async fn print(
+    payloads: &[Vec<u8>],
+    format: &Format,
+    output: &Arc<Output>,
+    stop: &mut Stop,
+) -> Result<()> {
+    let mut lines = Vec::with_capacity(payloads.len());
+    let rendered = payloads.iter().try_for_each(|payload| {
+        let line = format.render(payload).with_context(|| {
+            format!(
+                "cannot decode the value {} (--codec bytes takes it as it is)",
+                terminal::hex_start(payload)
+            )
+        });
+        line.map(|line| lines.push(terminal::shown(line)))
+    });
+    // On a thread, since a full pipe must not keep a signal from putting values back.
+    let writer = Arc::clone(output);
+    let mut writing = tokio::task::spawn_blocking(move || writer.write(&lines));
+    tokio::select! {
+        biased;
+        written = &mut writing => written?.context("cannot write to stdout").and(rendered),
+        () = stop.requested() => {
+            output.stop();
+            let _ = tokio::time::timeout(LAST_WRITE, writing).await;
+            Err(anyhow!("interrupted"))
+        }
+    }
+}

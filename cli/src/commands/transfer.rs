@@ -1,0 +1,116 @@
+//! `transfer`
+
+use std::cell::RefCell;
+use std::collections::btree_map::{BTreeMap, Entry};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use redisson_queue::codec::BytesCodec;
+use redisson_queue::{Client, DelayedQueue};
+
+use crate::metrics::MetricsArgs;
+use crate::signal::Stop;
+use crate::terminal;
+
+const SCAN_INTERVAL: Duration = Duration::from_secs(1);
+
+const EXAMPLES: &str = "\
+Examples:
+  redisson-queue transfer orders reminders
+  redisson-queue transfer --all --metrics
+  redisson-queue transfer orders --once
+
+A queue whose whole name is in braces, such as {orders}, has the same keys as orders. Name it beside
+--all, or its values may go to the wrong list.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The queues' names
+    #[arg(value_name = "QUEUE", required_unless_present = "all")]
+    queues: Vec<String>,
+    /// Serve every queue that is found, and keep looking for new ones
+    #[arg(long)]
+    all: bool,
+    /// Move what is due now, and exit
+    #[arg(long)]
+    pub once: bool,
+    #[command(flatten)]
+    metrics: MetricsArgs,
+}
+
+/// By name without its outer braces, so that only one of `q` and `{q}` is ever served.
+type Served = RefCell<BTreeMap<String, DelayedQueue<Vec<u8>>>>;
+
+impl Args {
+    pub async fn run(self, client: &Client) -> Result<()> {
+        self.metrics.serve()?;
+        let served = Served::default();
+        self.serve(client, &served, &self.queues)?;
+        if self.all {
+            self.serve(client, &served, &client.inspector().queues().await?)?;
+        }
+        let names =
+            || served.borrow().values().map(|queue| queue.ready().name().to_owned()).collect();
+        if self.once {
+            return once(served.take().into_values()).await;
+        }
+        let mut stop = Stop::listen()?;
+        tokio::select! {
+            () = stop.requested() => Ok(()),
+            () = self.metrics.refresh(client, names) => Ok(()),
+            outcome = self.keep_looking(client, &served), if self.all => outcome,
+        }
+    }
+
+    fn serve(&self, client: &Client, served: &Served, names: &[String]) -> Result<()> {
+        for name in names {
+            let bare = name
+                .strip_prefix('{')
+                .and_then(|rest| rest.strip_suffix('}'))
+                .filter(|rest| !rest.contains('{'));
+            if let Entry::Vacant(slot) = served.borrow_mut().entry(bare.unwrap_or(name).to_owned())
+            {
+                slot.insert(client.blocking_queue(name, BytesCodec)?.delayed());
+                if !self.once {
+                    tracing::info!(queue = name, "transferring");
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn keep_looking(&self, client: &Client, served: &Served) -> Result<()> {
+        let mut pause = SCAN_INTERVAL;
+        loop {
+            tokio::time::sleep(pause).await;
+            let started = Instant::now();
+            match client.inspector().queues().await {
+                Ok(names) => {
+                    // A scan reads every key of the database, so a large one is scanned less often.
+                    pause = (started.elapsed() * 20).clamp(SCAN_INTERVAL, SCAN_INTERVAL * 60);
+                    self.serve(client, served, &names)?;
+                }
+                Err(error) => tracing::warn!(%error, "cannot look for new queues"),
+            }
+        }
+    }
+}
+
+async fn once(queues: impl Iterator<Item = DelayedQueue<Vec<u8>>>) -> Result<()> {
+    let progress = terminal::spinner("transferring");
+    let (mut moved, mut failed) = (0, 0);
+    for queue in queues {
+        match queue.transfer_due().await {
+            Ok(count) => moved += count,
+            Err(error) => {
+                progress.suspend(|| terminal::note(&format!("{}: {error}", queue.ready().name())));
+                failed += 1;
+            }
+        }
+    }
+    drop(progress);
+    terminal::note(&format!("moved {moved}"));
+    ensure!(failed == 0, "{failed} queues could not be transferred");
+    Ok(())
+}

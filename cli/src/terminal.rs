@@ -1,0 +1,91 @@
+//! Output for people. Text from Redis must not be able to drive their terminal.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::io::{self, IsTerminal, Write};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+pub static STDOUT_IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
+
+#[derive(Debug)]
+pub struct StdoutClosed;
+
+impl fmt::Display for StdoutClosed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("stdout is closed")
+    }
+}
+
+impl std::error::Error for StdoutClosed {}
+
+/// Spells out control characters.
+pub fn safe(text: &str) -> Cow<'_, str> {
+    if !text.contains(char::is_control) {
+        return text.into();
+    }
+    let spell =
+        |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
+    text.chars().map(spell).collect::<String>().into()
+}
+
+/// A value's line: exact in a pipe or file, and harmless on a terminal.
+pub fn shown(line: Vec<u8>) -> Vec<u8> {
+    if *STDOUT_IS_TERMINAL {
+        safe(&String::from_utf8_lossy(&line)).as_bytes().to_vec()
+    } else {
+        line
+    }
+}
+
+pub fn print(line: impl fmt::Display) -> Result<()> {
+    print_raw(format!("{line}\n").as_bytes())
+}
+
+pub fn print_raw(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(bytes).and_then(|()| stdout.flush()).map_err(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => StdoutClosed.into(),
+        _ => anyhow::Error::new(error).context("cannot write to stdout"),
+    })
+}
+
+/// Writes to stderr, and unlike `eprintln!` survives its being closed.
+pub fn note(text: &str) {
+    for line in text.lines() {
+        let _ = writeln!(io::stderr(), "{}", safe(line));
+    }
+}
+
+/// The start of a payload that could not be read.
+pub fn hex_start(payload: &[u8]) -> String {
+    const SHOWN: usize = 64;
+    let more = if payload.len() > SHOWN { "..." } else { "" };
+    format!("{}{more}", hex::encode(&payload[..payload.len().min(SHOWN)]))
+}
+
+/// Shows on stderr, if that is a terminal, until it is dropped.
+pub fn spinner(doing: &str) -> ProgressBar {
+    progress(doing, "{spinner} {msg} ({elapsed})")
+}
+
+/// A spinner with a count of values. It stays out of the way of data that goes to the terminal.
+pub fn counter(doing: &str, prints_data: bool) -> ProgressBar {
+    if prints_data && *STDOUT_IS_TERMINAL {
+        return ProgressBar::hidden();
+    }
+    progress(doing, "{spinner} {msg}: {human_pos} ({elapsed})")
+}
+
+fn progress(doing: &str, template: &str) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner());
+    let bar = ProgressBar::new_spinner().with_style(style).with_message(safe(doing).into_owned());
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(120));
+    }
+    bar.with_finish(ProgressFinish::AndClear)
+}

@@ -1,0 +1,58 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: moves to the checkout, and installs what is missing.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Usage: install_package WHAT APT_PACKAGE BREW_FORMULA
+install_package() {
+  if command -v apt-get >/dev/null; then
+    local sudo=()
+    [ "$(id -u)" = 0 ] || sudo=(sudo)
+    echo "$1 is missing: running apt-get install $2" >&2
+    "${sudo[@]}" apt-get update -qq >&2
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$2" >&2
+  elif command -v brew >/dev/null; then
+    echo "$1 is missing: running brew install $3" >&2
+    brew install "$3" >&2
+  else
+    echo "$1 is missing, and so are apt-get and brew: install it, then run this again" >&2
+    exit 1
+  fi
+}
+
+has_jdk() {
+  local version
+  version=$(javac -version 2>&1 | sed -n 's/^javac \([0-9]*\).*/\1/p')
+  [ "${version:-0}" -ge 17 ]
+}
+
+need_redis() {
+  if [ -n "${REDIS_SERVER:-}" ] || command -v redis-server >/dev/null || command -v valkey-server >/dev/null; then
+    return
+  fi
+  if command -v apt-get >/dev/null; then
+    # Debian's redis-server package starts a service. Its program is a link to this one.
+    command -v redis-check-rdb >/dev/null || install_package Redis redis-tools redis
+    mkdir -p target/bin
+    ln -sf "$(command -v redis-check-rdb)" target/bin/redis-server
+    export PATH="$PWD/target/bin:$PATH"
+  else
+    install_package Redis redis-tools redis
+  fi
+}
+
+need_java() {
+  if ! has_jdk && command -v apt-get >/dev/null; then
+    install_package "A JDK" default-jdk-headless openjdk
+    # The default of older releases is below 17.
+    has_jdk || install_package "JDK 17" openjdk-17-jdk-headless openjdk
+  elif ! has_jdk; then
+    install_package "A JDK" default-jdk-headless openjdk
+    PATH="$(brew --prefix openjdk)/bin:$PATH"
+  fi
+  command -v mvn >/dev/null || install_package Maven maven maven
+}
+
+command -v cargo >/dev/null || { echo "Rust is missing: see https://rustup.rs" >&2; exit 1; }
+command -v cc >/dev/null || install_package "A C compiler" build-essential gcc
