@@ -20,6 +20,8 @@ mod properties;
 mod redisson;
 mod spring;
 mod target;
+#[cfg(test)]
+mod tests;
 mod view;
 mod yaml;
 

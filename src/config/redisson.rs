@@ -7,6 +7,7 @@ use super::{ConfigFile, placeholder, yaml};
 use crate::{Error, Result, TlsVerification};
 
 const SENTINEL: &str = "sentinelServersConfig";
+const PREFIX_MAPPER: &str = "org.redisson.config.PrefixNameMapper";
 
 /// Each section and the settings that hold its addresses, in Redisson's order of precedence.
 const MODES: [(&str, &[&str]); 5] = [
@@ -63,7 +64,7 @@ pub(super) fn read(file: &ConfigFile, origin: &str, text: &str) -> Result<Target
             Error::invalid(format_args!("{origin} has no settings under any of {modes}"))
         })?;
     let section = Section { view, mode };
-    section.refuse_hooks()?;
+    let prefix = section.prefix_from_hooks()?;
 
     let mut servers = Servers::default();
     for name in address_keys.iter().map(|key| section.name(key)) {
@@ -74,6 +75,7 @@ pub(super) fn read(file: &ConfigFile, origin: &str, text: &str) -> Result<Target
     }
     let mut target = Target {
         addresses: servers.addresses,
+        prefix,
         // Redisson accepts a database in an address, and does not use it.
         database: view.number(&section.name("database"))?.unwrap_or(0),
         tls: servers.tls.then(|| section.security()).transpose()?,
@@ -117,20 +119,23 @@ impl Section<'_> {
         [key.to_owned(), self.name(key)]
     }
 
-    fn refuse_hooks(&self) -> Result<()> {
+    /// The prefix of queue names, which is all that we can take from a setting that names a class.
+    fn prefix_from_hooks(&self) -> Result<Option<String>> {
+        let mut prefix = None;
         for (key, default, cure) in HOOKS {
             for name in self.both(key).into_iter().filter(|name| self.view.has(name)) {
                 let class = self.view.text(&format!("{name}.class"))?;
                 let class = class.as_deref().unwrap_or("a class");
-                if !(class.starts_with("org.redisson.") && class.ends_with(&format!(".{default}")))
-                {
+                if class == PREFIX_MAPPER {
+                    prefix = prefix.or(self.view.exact(&format!("{name}.prefix"))?);
+                } else if !(class.starts_with("org.redisson.") && class.ends_with(default)) {
                     let skip = ignoring(key);
                     let what = format!("is Java code ({class}); {cure}, and skip it with {skip}");
                     return Err(self.view.error(&name, what));
                 }
             }
         }
-        Ok(())
+        Ok(prefix)
     }
 
     fn security(&self) -> Result<Security> {

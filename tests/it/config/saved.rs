@@ -1,0 +1,53 @@
+//! Files as editors and people save them.
+
+use super::{Folder, assert_loads, assert_refused, url};
+
+const SAMPLES: [(&str, &str); 4] = [
+    ("r.yml", "singleServerConfig:\n  address: redis://h:1\n  database: 3\n"),
+    ("a.yml", "spring:\n  redis:\n    url: redis://h:1\n    database: 3\n"),
+    (
+        "a.yml",
+        "spring.redis.redisson.config: |\n  singleServerConfig:\n    address: redis://h:1\n    \
+         database: 3\n",
+    ),
+    ("a.properties", "spring.redis.url=redis://h:1\nspring.redis.database=3\n"),
+];
+
+#[test]
+fn the_way_a_file_is_saved_makes_no_difference() {
+    let folder = Folder::new();
+    for (name, clean) in SAMPLES {
+        let last = clean.lines().last().unwrap();
+        for text in [
+            format!("\u{feff}{clean}"),
+            format!("\u{feff}# 缓存配置\r\n{}", clean.replace('\n', "\r\n")),
+            format!("# C:\\users\\${{x}}\n{clean}# 数据库索引（默认为0）"),
+            format!("\n\n{}", clean.replace('\n', "  \n\n")),
+            format!("{}{last}", clean.replace('3', "9")),
+            clean.replace(": 3", ": \"3\" # 索引"),
+            clean.repeat(2),
+        ] {
+            assert_loads(&folder.write(name, text), url("redis://h:1/3"));
+        }
+        let gbk_comment = [b"# \xc5\xe4\xd6\xc3\n", clean.as_bytes()].concat();
+        assert_loads(&folder.write(name, gbk_comment), url("redis://h:1/3"));
+    }
+}
+
+#[test]
+fn a_repeated_section_replaces_in_redissons_files_and_adds_in_springs() {
+    let folder = Folder::new();
+    let redisson = format!("{}singleServerConfig:\n  address: redis://i:2", SAMPLES[0].1);
+    assert_loads(&folder.yaml(redisson), url("redis://i:2"));
+    let spring = format!("{}spring:\n  application.name: shop", SAMPLES[1].1);
+    assert_loads(&folder.yaml(spring), url("redis://h:1/3"));
+}
+
+#[test]
+fn yaml_in_another_encoding_is_refused_and_not_misread() {
+    let folder = Folder::new();
+    assert_refused(&folder.yaml(b"spring.redis.password: SECRET\xc3\xdc"), &["password", "UTF-8"]);
+    let utf16 = format!("\u{feff}{}", SAMPLES[0].1);
+    let utf16: Vec<_> = utf16.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_refused(&folder.yaml(utf16), &["UTF-8"]);
+}

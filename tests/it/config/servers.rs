@@ -1,0 +1,87 @@
+//! Passwords and certificates from a file get past a real server.
+
+use redisson_queue::codec::StringCodec;
+use redisson_queue::config::ConfigFile;
+use redisson_queue::testing::RedisServer;
+use redisson_queue::{ErrorKind, Result};
+
+use super::Folder;
+
+async fn round_trip(file: ConfigFile) -> Result<Option<String>> {
+    let client = file.load().unwrap().connect().await?;
+    let queue = client.blocking_queue("config", StringCodec)?;
+    queue.put(&"value".to_owned()).await?;
+    queue.poll().await
+}
+
+async fn assert_works(file: ConfigFile) {
+    assert_eq!(round_trip(file).await.unwrap().as_deref(), Some("value"));
+}
+
+#[tokio::test]
+async fn the_master_and_its_sentinel_each_get_their_password() {
+    let master = RedisServer::start_with("requirepass 007").unwrap();
+    let sentinel = RedisServer::start_with(&format!(
+        "requirepass 1.50\nsentinel monitor m 127.0.0.1 {} 1\nsentinel auth-pass m 007",
+        master.port()
+    ))
+    .unwrap();
+    let (folder, url) = (Folder::new(), sentinel.url());
+    for text in [
+        format!(
+            "password: 007\nsentinelServersConfig:\n  masterName: m\n  sentinelPassword: 1.50\n  \
+             sentinelAddresses:\n  - {url}"
+        ),
+        format!(
+            "spring.data.redis:\n  password: 007\n  sentinel:\n    master: m\n    password: 1.50\n    \
+             nodes: 127.0.0.1:{}",
+            sentinel.port()
+        ),
+    ] {
+        assert_works(folder.yaml(&text)).await;
+        let wrong = folder.yaml(text.replace("password: 007", "password: 7"));
+        assert_eq!(round_trip(wrong).await.unwrap_err().kind(), ErrorKind::Denied);
+    }
+}
+
+#[tokio::test]
+async fn replicated_servers_lead_to_the_master() {
+    let master = RedisServer::start().unwrap();
+    let replica =
+        RedisServer::start_with(&format!("replicaof 127.0.0.1 {}", master.port())).unwrap();
+    let addresses = [replica.url(), master.url()];
+    let text = format!("replicatedServersConfig:\n  nodeAddresses: {addresses:?}");
+    assert_works(Folder::new().yaml(text)).await;
+}
+
+#[tokio::test]
+async fn pem_files_serve_for_mutual_tls() {
+    let folder = Folder::new();
+    let issued = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+    let (certificate, key) = (issued.cert.pem(), issued.signing_key.serialize_pem());
+    folder.save("cert.pem", &certificate);
+    folder.save("key.pem", &key);
+    folder.save("both.pem", key + &certificate);
+    let dir = folder.0.path().display();
+    let port = RedisServer::start().unwrap().port();
+    let _server = RedisServer::start_with(&format!(
+        "tls-port {port}\ntls-cert-file {dir}/cert.pem\ntls-key-file {dir}/key.pem\n\
+         tls-ca-cert-file {dir}/cert.pem"
+    ))
+    .unwrap();
+
+    let redisson = folder.yaml(format!(
+        "sslTruststore: file:{dir}/cert.pem\nsingleServerConfig:\n  \
+         address: rediss://127.0.0.1:{port}\n  sslKeystore: file://{dir}/both.pem"
+    ));
+    assert_works(redisson.clone()).await;
+    let untrusting = round_trip(redisson.ignore("sslTruststore")).await;
+    assert!(untrusting.unwrap_err().to_string().contains("certificate"));
+
+    assert_works(folder.yaml(format!(
+        "spring.data.redis: {{host: 127.0.0.1, port: {port}, ssl.bundle: b}}\n\
+         spring.ssl.bundle.pem.b:\n  truststore.certificate: {certificate:?}\n  \
+         keystore:\n    certificate: classpath:cert.pem\n    privateKey: key.pem"
+    )))
+    .await;
+}
