@@ -1,6 +1,6 @@
 //! Stacks the documents that Spring would use: the file's, its imports' and its profiles'.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use super::document::Document;
@@ -19,6 +19,7 @@ const PLATFORM: &str = "spring.config.activate.on-cloud-platform";
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "properties"];
 const MAX_FILES: usize = 64;
 const MAX_PROFILES: usize = 64;
+const TOO_MANY_PROFILES: &str = "comes to over 64 profiles";
 const MAX_DOCUMENTS: usize = 1000;
 
 /// The active documents, weakest first.
@@ -31,7 +32,7 @@ pub(super) fn load(file: &ConfigFile) -> Result<Vec<Document>> {
         let what = "is a Maven placeholder; choose with `--profile` (`ConfigFile::profile`)";
         return Err(view.error(ACTIVE, what));
     }
-    let mut wanted = [view.list(INCLUDE)?, chosen].concat();
+    let mut wanted = [included(file, &unconditional)?, chosen].concat();
     if wanted.is_empty() {
         wanted = view.list("spring.profiles.default")?;
     }
@@ -44,7 +45,7 @@ pub(super) fn load(file: &ConfigFile) -> Result<Vec<Document>> {
         activate(view, wanted, &mut active)?;
         let stack = Stack::build(file, Some(&active))?;
         // Before Boot 2.4, a profile's own documents could include further profiles.
-        wanted = View::spring(file, &stack.layers).list(INCLUDE)?;
+        wanted = included(file, &stack.layers)?;
         wanted.retain(|name| !active.contains(name));
         if wanted.is_empty() {
             return stack.refuse_unknown_profiles(view).map(|()| stack.layers);
@@ -52,12 +53,32 @@ pub(super) fn load(file: &ConfigFile) -> Result<Vec<Document>> {
     }
 }
 
+/// Unlike other lists, those of all documents count, the strongest first.
+fn included(file: &ConfigFile, layers: &[Document]) -> Result<Vec<String>> {
+    let view = View::spring(file, layers);
+    let mut names = view.list(INCLUDE)?;
+    for document in layers.iter().rev() {
+        for item in written(file, document, INCLUDE)? {
+            names.extend(view::split(&view.check(INCLUDE, view.fill(INCLUDE, &item)?)?));
+            if names.len() > MAX_PROFILES * MAX_DOCUMENTS {
+                return Err(view.error(INCLUDE, TOO_MANY_PROFILES));
+            }
+        }
+    }
+    Ok(names)
+}
+
+/// A document's own items, with placeholders as they stand.
+fn written(file: &ConfigFile, document: &Document, name: &str) -> Result<Vec<String>> {
+    View::plain(file, std::slice::from_ref(document)).items(name)
+}
+
 /// Appends each profile, followed by the members of its group.
 fn activate(view: View, wanted: Vec<String>, active: &mut Vec<String>) -> Result<()> {
     for name in wanted {
         if !active.contains(&name) {
             if active.len() == MAX_PROFILES {
-                return Err(view.error(ACTIVE, "comes to over 64 profiles"));
+                return Err(view.error(ACTIVE, TOO_MANY_PROFILES));
             }
             let members = view.list(&group(&name))?;
             active.push(name);
@@ -77,24 +98,34 @@ struct Stack<'a> {
     active: Option<&'a [String]>,
     layers: Vec<Document>,
     read: BTreeSet<PathBuf>,
+    /// Files whose profiles' files are still to come.
+    bases: VecDeque<PathBuf>,
     /// The profiles that a document or a file's name mentions.
     known: BTreeSet<String>,
 }
 
 impl<'a> Stack<'a> {
     fn build(file: &'a ConfigFile, active: Option<&'a [String]>) -> Result<Self> {
-        let (read, known) = Default::default();
-        let mut stack = Self { file, active, layers: Vec::new(), read, known };
-        stack.add_with_profiles(&file.path)?;
+        let (layers, read, bases, known) = Default::default();
+        let mut stack = Self { file, active, layers, read, bases, known };
+        stack.add_base(&file.path)?;
+        // Any profile's file is stronger than any base file, be that an import.
+        while let Some(base) = stack.bases.pop_front() {
+            stack.add_profiles(&base)?;
+        }
         Ok(stack)
     }
 
-    fn add_with_profiles(&mut self, path: &Path) -> Result<()> {
-        self.add(path)?;
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    fn add_base(&mut self, path: &Path) -> Result<()> {
+        self.bases.push_back(path.to_owned());
+        self.add(path)
+    }
+
+    fn add_profiles(&mut self, base: &Path) -> Result<()> {
+        let stem = base.file_stem().unwrap_or_default().to_string_lossy();
         for profile in self.active.unwrap_or_default() {
             for extension in EXTENSIONS {
-                let beside = path.with_file_name(format!("{stem}-{profile}.{extension}"));
+                let beside = base.with_file_name(format!("{stem}-{profile}.{extension}"));
                 if beside.is_file() {
                     self.known.insert(profile.clone());
                     self.add(&beside)?;
@@ -120,17 +151,12 @@ impl<'a> Stack<'a> {
         }
         for document in documents {
             if self.applies(&document)? {
-                let imports = self.written(&document, IMPORT)?;
+                let imports = written(self.file, &document, IMPORT)?;
                 self.layers.push(document);
                 imports.iter().try_for_each(|imports| self.import(path, imports))?;
             }
         }
         Ok(())
-    }
-
-    /// A document's own items, with placeholders as they stand.
-    fn written(&self, document: &Document, name: &str) -> Result<Vec<String>> {
-        View::plain(self.file, std::slice::from_ref(document)).items(name)
     }
 
     fn applies(&mut self, document: &Document) -> Result<bool> {
@@ -173,7 +199,7 @@ impl<'a> Stack<'a> {
                     format!("names {}, which is missing", path.display())
                 }
                 Some(path) if is_plain(&path) => {
-                    self.add_with_profiles(&path)?;
+                    self.add_base(&path)?;
                     continue;
                 }
                 _ => "names a source other than a local .yml or .properties file".to_owned(),

@@ -159,7 +159,9 @@ impl<'a> View<'a> {
         parse: impl FnOnce(&str) -> Option<T>,
     ) -> Result<Option<T>> {
         let wrong = || self.error(name, format_args!("must be {expected}"));
-        self.text(name)?.map(|text| parse(&text).ok_or_else(wrong)).transpose()
+        // In properties, quotes are part of the value.
+        let text = self.text(name)?;
+        text.map(|text| parse(text.trim_matches(['"', '\''])).ok_or_else(wrong)).transpose()
     }
 
     /// The path of the resource that a setting names.

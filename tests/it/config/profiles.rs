@@ -58,6 +58,7 @@ fn includes_groups_and_the_default_profile_bring_their_files() {
     folder.save("application-old.yml", "spring.profiles.include: cache");
     for text in [
         "spring.profiles.include: cache",
+        "spring.profiles.include: cache\n---\nspring.profiles.include: other",
         "spring.profiles.default: cache",
         "spring.profiles.active: old",
         "spring.profiles: {active: a, group: {a: [b], b: 'a,cache'}}",
@@ -75,6 +76,17 @@ fn an_import_overrides_the_file_that_names_it() {
          - optional:classpath:none.env[.properties]\n- classpath:more/${spring.profiles.active}.yml",
     );
     assert_loads(&file.profile("prod"), url("redis://h:2"));
+}
+
+#[test]
+fn an_imports_profile_file_overrides_all_other_files() {
+    let folder = Folder::new();
+    for name in ["x", "x-prod", "y", "application-prod"] {
+        folder.save(&format!("{name}.yml"), format!("spring.redis.host: {name}"));
+    }
+    let file = folder.yaml("spring.config.import: x.yml,y.yml");
+    assert_loads(&file, url("redis://y"));
+    assert_loads(&file.profile("prod"), url("redis://x-prod"));
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn the_way_a_file_is_saved_makes_no_difference() {
             format!("# C:\\users\\${{x}}\n{clean}# 数据库索引（默认为0）"),
             format!("\n\n{}", clean.replace('\n', "  \n\n")),
             format!("{}{last}", clean.replace('3', "9")),
-            clean.replace(": 3", ": \"3\" # 索引"),
+            clean.replace(": 3", ": \"3\" # 索引").replace("=3", "=\"3\""),
             clean.repeat(2),
         ] {
             assert_loads(&folder.write(name, text), url("redis://h:1/3"));
@@ -41,6 +41,12 @@ fn a_repeated_section_replaces_in_redissons_files_and_adds_in_springs() {
     assert_loads(&folder.yaml(redisson), url("redis://i:2"));
     let spring = format!("{}spring:\n  application.name: shop", SAMPLES[1].1);
     assert_loads(&folder.yaml(spring), url("redis://h:1/3"));
+}
+
+#[test]
+fn a_line_indented_with_no_break_spaces_is_refused_and_not_skipped() {
+    let text = SAMPLES[0].1.replace("  database", "\u{a0}\u{a0}database");
+    assert_refused(&Folder::new().yaml(text), &["line 3", "no-break space"]);
 }
 
 #[test]
