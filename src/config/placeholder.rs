@@ -47,7 +47,7 @@ pub(super) fn variable_name(property: &str) -> String {
     property.replace(['-', ']'], "").replace(['.', '['], "_").to_uppercase()
 }
 
-fn is_name(text: &str) -> bool {
+pub(super) fn is_name(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
 }
 

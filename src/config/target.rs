@@ -102,10 +102,11 @@ pub(super) fn pem(view: View, name: &str, cure: &str) -> Result<Option<Vec<u8>>>
     }
 }
 
-pub(super) const GIVE_CA: &str = "export its certificates with `keytool -list -rfc -keystore FILE`, \
-                                  give them with `--tls-ca` (`Tls::ca_pem`)";
-pub(super) const GIVE_IDENTITY: &str = "export it with `openssl pkcs12 -nodes -in FILE`, give the \
-                                        PEM with `--tls-cert` and `--tls-key` (`Tls::identity_pem`)";
+pub(super) const GIVE_CA: &str = "export it with `keytool -list -rfc -keystore FILE`, give the \
+    PEM with `--tls-ca` (`Tls::ca_pem`)";
+pub(super) const GIVE_IDENTITY: &str = "export it with `openssl pkcs12 -nodes -in FILE` (a JKS \
+    after `keytool -importkeystore`), give the PEM with `--tls-cert` and `--tls-key` \
+    (`Tls::identity_pem`)";
 
 impl Target {
     pub fn into_builder(self) -> ClientBuilder {

@@ -1,6 +1,6 @@
 //! Typed settings from a stack of documents.
 //!
-//! Errors name a setting and its line but not its value, which may be a password in the wrong place.
+//! Errors name a setting and its line but not its value, which may be a misplaced password.
 
 use std::fmt::Display;
 use std::path::PathBuf;

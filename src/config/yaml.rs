@@ -133,8 +133,9 @@ fn flatten(
     *budget = budget.checked_sub(cost).ok_or_else(|| {
         fault(&document.origin, node.line, "over 16 MiB of names and values, counting aliases")
     })?;
-    // Text copied from a web page has these, and YAML takes them for part of the key.
-    if name.contains('\u{a0}') {
+    // Text copied from a web page has these, and YAML takes them for letters.
+    let lost_key = text.split_once(":\u{a0}").is_some_and(|(key, _)| placeholder::is_name(key));
+    if lost_key || name.contains('\u{a0}') {
         return Err(fault(&document.origin, node.line, "a no-break space; type a plain one"));
     }
     if repeats == Repeats::Replace || node.shape == Shape::List {

@@ -44,9 +44,11 @@ fn a_repeated_section_replaces_in_redissons_files_and_adds_in_springs() {
 }
 
 #[test]
-fn a_line_indented_with_no_break_spaces_is_refused_and_not_skipped() {
+fn a_line_with_no_break_spaces_is_refused_and_not_skipped() {
     let text = SAMPLES[0].1.replace("  database", "\u{a0}\u{a0}database");
     assert_refused(&Folder::new().yaml(text), &["line 3", "no-break space"]);
+    let text = format!("spring.profiles:\n  active:\u{a0}dev\n{}", SAMPLES[1].1);
+    assert_refused(&Folder::new().yaml(text), &["line 2", "no-break space"]);
 }
 
 #[test]
