@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use redisson_queue::{Client, ClientBuilder, Tls};
+use redisson_queue::config::ConfigFile;
+use redisson_queue::{Client, ClientBuilder, Tls, TlsVerification};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Connection")]
@@ -33,6 +34,16 @@ pub struct Target {
     /// The PEM key of --tls-cert
     #[arg(long, global = true, value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
+    /// Use TLS, and check this much of the server's certificate [default: strict]
+    #[arg(long, global = true, value_name = "MODE", ignore_case = true)]
+    tls_verify: Option<Verify>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Verify {
+    Strict,
+    CaOnly,
+    None,
 }
 
 impl Target {
@@ -53,11 +64,19 @@ impl Target {
         if let (Some(chain), Some(key)) = (&self.tls_cert, &self.tls_key) {
             tls = Some(tls.unwrap_or_default().identity_pem(read(chain)?, read(key)?));
         }
+        if let Some(mode) = self.tls_verify {
+            tls = Some(tls.unwrap_or_default().verification(match mode {
+                Verify::Strict => TlsVerification::Strict,
+                Verify::CaOnly => TlsVerification::CaOnly,
+                Verify::None => TlsVerification::None,
+            }));
+        }
         Ok(tls.into_iter().fold(builder, ClientBuilder::tls))
     }
 
     fn load(&self, path: &Path) -> Result<ClientBuilder> {
-        anyhow::bail!("{path:?} {:?} {:?}", self.profile, self.ignore_setting)
+        let file = self.profile.iter().fold(ConfigFile::new(path), |file, name| file.profile(name));
+        Ok(self.ignore_setting.iter().fold(file, |file, name| file.ignore(name)).load()?)
     }
 }
 

@@ -118,7 +118,7 @@ impl ClientBuilder {
 
     /// Text to put before every queue name, as a prefixing `NameMapper` does in Redisson.
     pub fn prefix(mut self, prefix: impl Into<String>) -> Self {
-        self.options.prefix = prefix.into();
+        (self.options.prefix, self.options.prefix_unless_present) = (prefix.into(), false);
         self
     }
 
@@ -181,15 +181,23 @@ impl ClientBuilder {
 
         let connection = Connection::open(settings).await?;
         let slot = connection.masters().first().map_or(0, |(_, slot)| *slot);
-        match clock_skew(&connection, slot).await {
-            // An ACL or a proxy may refuse TIME, which only this check needs.
-            Err(error)
-                if error.kind() == ErrorKind::Denied && error.to_string().contains("NOAUTH") =>
-            {
-                Err(error)
-            }
-            _ => Ok(Client(Context::new(connection, options))),
-        }
+        // This is also the first call to the master, so it shows a bad login or address.
+        let fatal = clock_skew(&connection, slot).await.err().filter(|error| match error.kind() {
+            // An ACL or a proxy may refuse TIME, which no queue needs.
+            ErrorKind::Server => false,
+            ErrorKind::Denied => !error.to_string().contains("NOPERM"),
+            ErrorKind::Unavailable => !connection.is_cluster(),
+            _ => true,
+        });
+        fatal.map_or_else(|| Ok(Client(Context::new(connection, options))), Err)
+    }
+
+    /// As Redisson's `PrefixNameMapper`, which leaves a name alone that already has the prefix.
+    #[cfg(feature = "config")]
+    pub(crate) fn prefix_unless_present(self, prefix: impl Into<String>) -> Self {
+        let mut builder = self.prefix(prefix);
+        builder.options.prefix_unless_present = true;
+        builder
     }
 
     fn first_tcp(&self) -> (&str, u16) {

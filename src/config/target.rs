@@ -121,7 +121,7 @@ impl Target {
         let builder = with(builder, self.login.password, ClientBuilder::password);
         let builder = with(builder, self.sentinel_login.username, ClientBuilder::sentinel_username);
         let builder = with(builder, self.sentinel_login.password, ClientBuilder::sentinel_password);
-        let builder = with(builder, self.prefix, ClientBuilder::prefix);
+        let builder = with(builder, self.prefix, ClientBuilder::prefix_unless_present);
         let builder = with(builder, self.connect_timeout, ClientBuilder::connect_timeout);
         let builder = with(builder, self.response_timeout, ClientBuilder::response_timeout);
         with(builder, self.tls, |builder, security| {

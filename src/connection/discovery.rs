@@ -98,7 +98,7 @@ impl Discovery {
             // After a planned failover, the old master goes on taking writes that it will discard.
             Duration::from_millis(150)
         } else {
-            Duration::from_secs(1)
+            Duration::from_millis(500)
         }
     }
 

@@ -26,6 +26,7 @@ impl From<Fault> for Error {
 
 /// Replies that say that another server is the master now.
 const ELSEWHERE: [&str; 5] = ["MOVED", "READONLY", "UNBLOCKED", "MASTERDOWN", "REDIRECT"];
+const ELSEWHERE_IN_WORDS: [&str; 2] = ["WAIT cannot be used with", "max number of clients"];
 /// `ASK` is waited out: Redis runs no call with several keys until their slot has finished moving.
 const NOT_YET: [&str; 6] = ["ASK", "TRYAGAIN", "CLUSTERDOWN", "LOADING", "BUSY", "NOREPLICAS"];
 
@@ -41,7 +42,7 @@ pub(super) fn classify(error: &RedisError, command: &str, address: &Address) -> 
     let failed =
         |kind| Error::new(kind, format_args!("{address} refused {command}: {code} {detail}"));
 
-    let elsewhere = ELSEWHERE.into_iter().any(is) || detail.contains("max number of clients");
+    let elsewhere = ELSEWHERE.into_iter().any(is) || ELSEWHERE_IN_WORDS.iter().any(|words| detail.contains(words));
     let fault = if is("MOVED") {
         let hint = "a Cluster is followed only if the user may run CLUSTER SLOTS";
         Fault::NotRun(failed(ErrorKind::Unavailable).explained(hint))

@@ -42,8 +42,7 @@ impl Inspector {
 
         let choices = stream::iter(found).map(|(likely, other)| self.choose(likely, other));
         let full_names: Vec<String> = choices.buffered(64).try_collect().await?;
-        let unprefixed =
-            full_names.iter().filter_map(|name| name.strip_prefix(&self.context.options.prefix));
+        let unprefixed = full_names.iter().filter_map(|name| self.context.options.short_name(name));
         let mut names: Vec<_> =
             unprefixed.filter(|name| self.context.queue(name).is_ok()).map(str::to_owned).collect();
         names.sort();

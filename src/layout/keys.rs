@@ -33,11 +33,7 @@ pub(crate) struct Keys {
 }
 
 impl Keys {
-    pub(crate) fn new(prefix: &str, name: &str) -> Result<Self> {
-        if name.is_empty() {
-            return Err(Error::invalid("the queue name is empty"));
-        }
-        let ready = format!("{prefix}{name}");
+    pub(crate) fn new(ready: String) -> Result<Self> {
         if ready.len() > MAX_NAME_BYTES {
             return Err(Error::invalid(format_args!(
                 "a queue name is limited to {MAX_NAME_BYTES} bytes"
@@ -63,15 +59,21 @@ impl Keys {
     }
 
     pub(crate) fn receipt(&self, client: &str) -> String {
-        format!("{OURS}receipt:{client}:{}", self.wrapped)
+        self.private("receipt", client)
     }
 
     pub(crate) fn wake(&self, client: &str, end: End) -> String {
-        format!("{OURS}wake-{}:{client}:{}", end.word(), self.wrapped)
+        self.private(&format!("wake-{}", end.word()), client)
     }
 
     pub(crate) fn listed(&self, run: &str) -> String {
-        format!("{OURS}listed:{run}:{}", self.wrapped)
+        self.private("listed", run)
+    }
+
+    /// The queues `q` and `{q}` share their other keys, but have writers and poppers of their own.
+    fn private(&self, role: &str, id: &str) -> String {
+        let twin = if self.ready == self.wrapped { "-b" } else { "" };
+        format!("{OURS}{role}:{id}{twin}:{}", self.wrapped)
     }
 
     pub(crate) fn ensure_one_slot(&self) -> Result<()> {
@@ -149,7 +151,7 @@ mod tests {
 
         #[test]
         fn a_queue_is_recognised_by_any_of_its_keys(name in "[a:{}*订]{1,6}") {
-            let keys = Keys::new("", &name).unwrap();
+            let keys = Keys::new(name.clone()).unwrap();
             let passing = [keys.receipt("c"), keys.wake("c", End::Back), keys.listed("r")];
             let lasting = keys.types().into_iter().skip(1).map(|(key, _)| key);
             for key in lasting.chain(passing.iter().map(String::as_str)) {

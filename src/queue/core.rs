@@ -18,13 +18,32 @@ use crate::{Error, ErrorKind, Result};
 #[derive(Clone, Debug)]
 pub(crate) struct Options {
     pub prefix: String,
+    pub prefix_unless_present: bool,
     pub transfer: bool,
     pub min_replicas: usize,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { prefix: String::new(), transfer: true, min_replicas: 0 }
+        Self {
+            prefix: String::new(),
+            prefix_unless_present: false,
+            transfer: true,
+            min_replicas: 0,
+        }
+    }
+}
+
+impl Options {
+    fn full_name(&self, name: &str) -> String {
+        let present = self.prefix_unless_present && name.starts_with(&self.prefix);
+        format!("{}{name}", if present { "" } else { &self.prefix })
+    }
+
+    /// The name that this client would open `full_name` by.
+    pub(crate) fn short_name<'a>(&self, full_name: &'a str) -> Option<&'a str> {
+        let names = [full_name.strip_prefix(&self.prefix)?, full_name];
+        names.into_iter().find(|name| !name.is_empty() && self.full_name(name) == full_name)
     }
 }
 
@@ -38,6 +57,7 @@ pub(crate) struct Context {
     pub(super) entry_ids: Ids,
     /// Counted here, since a receipt outlives the [`Core`] that wrote it.
     pub(super) batches: AtomicU64,
+    /// By full name: two writers must never share a receipt.
     queues: Mutex<HashMap<String, Weak<Core>>>,
 }
 
@@ -57,11 +77,15 @@ impl Context {
     }
 
     pub(crate) fn queue(self: &Arc<Self>, name: &str) -> Result<Arc<Core>> {
+        if name.is_empty() {
+            return Err(Error::invalid("the queue name is empty"));
+        }
+        let full_name = self.options.full_name(name);
         let mut queues = self.queues.lock();
-        if let Some(core) = queues.get(name).and_then(Weak::upgrade) {
+        if let Some(core) = queues.get(&full_name).and_then(Weak::upgrade) {
             return Ok(core);
         }
-        let keys = Keys::new(&self.options.prefix, name)?;
+        let keys = Keys::new(full_name)?;
         if self.connection.is_cluster() {
             keys.ensure_one_slot()?;
         }
@@ -74,7 +98,7 @@ impl Context {
             alarm: Arc::default(),
             keys,
         });
-        queues.insert(name.to_owned(), Arc::downgrade(&core));
+        queues.insert(core.keys.ready.clone(), Arc::downgrade(&core));
         Ok(core)
     }
 
@@ -147,8 +171,8 @@ impl Core {
 impl Drop for Core {
     fn drop(&mut self) {
         let mut queues = self.context.queues.lock();
-        if queues.get(&self.name).is_some_and(|core| core.strong_count() == 0) {
-            queues.remove(&self.name);
+        if queues.get(&self.keys.ready).is_some_and(|core| core.strong_count() == 0) {
+            queues.remove(&self.keys.ready);
         }
     }
 }

@@ -1,4 +1,241 @@
 //! What the tests share.
 #![allow(dead_code, reason = "each test binary uses a part of it")]
 
+pub mod deployments;
 pub mod java;
+pub mod load;
+pub mod peer;
+pub mod relay;
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+
+use redis::{FromRedisValue, ToRedisArgs};
+use redisson_queue::codec::StringCodec;
+use redisson_queue::testing::RedisServer;
+use redisson_queue::{BlockingQueue, Client, ClientBuilder};
+
+/// Far longer than anything takes. Only a failing test waits it out.
+pub const PATIENCE: Duration = Duration::from_secs(90);
+pub const HOUR: Duration = Duration::from_secs(3600);
+pub const NOW: Duration = Duration::ZERO;
+
+pub const PENDING: &str = "redisson_delay_queue_timeout:{q}";
+pub const ORDER: &str = "redisson_delay_queue:{q}";
+pub const CHANNEL: &str = "redisson_delay_queue_channel:{q}";
+
+pub type Queue = BlockingQueue<String>;
+
+pub fn ms(millis: u64) -> Duration {
+    Duration::from_millis(millis)
+}
+
+pub fn s(text: impl ToString) -> String {
+    text.to_string()
+}
+
+pub fn epoch_ms(time: SystemTime) -> u64 {
+    time.duration_since(UNIX_EPOCH).unwrap().as_millis() as u64
+}
+
+pub fn now_ms() -> u64 {
+    epoch_ms(SystemTime::now())
+}
+
+pub fn at(epoch_millis: u64) -> SystemTime {
+    UNIX_EPOCH + ms(epoch_millis)
+}
+
+pub fn numbered(count: usize) -> Vec<String> {
+    (0..count).map(s).collect()
+}
+
+#[track_caller]
+pub fn until(mut condition: impl AsyncFnMut() -> bool) -> impl Future<Output = ()> {
+    let (caller, started) = (std::panic::Location::caller(), Instant::now());
+    async move {
+        while !condition().await {
+            assert!(started.elapsed() < PATIENCE, "the condition at {caller} never held");
+            tokio::time::sleep(ms(10)).await;
+        }
+    }
+}
+
+#[track_caller]
+pub fn soon<T>(future: impl Future<Output = T>) -> impl Future<Output = T> {
+    let caller = std::panic::Location::caller();
+    async move {
+        tokio::time::timeout(PATIENCE, future).await.unwrap_or_else(|_| panic!("stuck at {caller}"))
+    }
+}
+
+pub async fn take_exactly(queue: &Queue, count: usize) -> Vec<String> {
+    let mut taken = Vec::new();
+    while taken.len() < count {
+        let batch = queue.poll_many(count - taken.len(), PATIENCE).await.unwrap();
+        assert!(!batch.is_empty(), "only {} of {count} values came", taken.len());
+        taken.extend(batch);
+    }
+    taken
+}
+
+#[track_caller]
+pub fn assert_each_once(got: &[String], expected: &[String]) {
+    let (got_set, expected_set): (BTreeSet<_>, BTreeSet<_>) =
+        (got.iter().collect(), expected.iter().collect());
+    let odd: Vec<_> = got_set.symmetric_difference(&expected_set).take(10).collect();
+    assert!(odd.is_empty(), "missing or unexpected: {odd:?}");
+    assert_eq!(got.len(), expected.len(), "some came twice");
+}
+
+pub fn alive_tasks() -> usize {
+    tokio::runtime::Handle::current().metrics().num_alive_tasks()
+}
+
+/// Plain Redis commands, past the library.
+pub trait Raw {
+    fn server(&self) -> &RedisServer;
+
+    fn try_query<T: FromRedisValue>(
+        &self,
+        words: &str,
+        more: impl ToRedisArgs,
+    ) -> redis::RedisResult<T> {
+        let mut connection =
+            redis::Client::open(self.server().url())?.get_connection_with_timeout(PATIENCE)?;
+        redis::Cmd::new().arg(words.split(' ').collect::<Vec<_>>()).arg(more).query(&mut connection)
+    }
+
+    #[track_caller]
+    fn query<T: FromRedisValue>(&self, words: &str, more: impl ToRedisArgs) -> T {
+        self.try_query(words, more).unwrap()
+    }
+
+    #[track_caller]
+    fn get<T: FromRedisValue>(&self, words: &str) -> T {
+        self.query(words, None::<u8>)
+    }
+
+    #[track_caller]
+    fn run(&self, words: &str, more: impl ToRedisArgs) {
+        self.query::<redis::Value>(words, more);
+    }
+
+    #[track_caller]
+    fn exec(&self, words: &str) {
+        self.run(words, None::<u8>);
+    }
+
+    fn info(&self, field: &str) -> String {
+        let info = self.try_query::<redis::InfoDict>("INFO", "all").ok();
+        info.and_then(|info| info.get(field)).unwrap_or_default()
+    }
+
+    fn count(&self, field: &str) -> usize {
+        self.info(field).parse().unwrap_or(0)
+    }
+
+    /// Calls of a command since the statistics were reset, inside scripts too.
+    fn calls(&self, command: &str) -> usize {
+        let line = self.info(&format!("cmdstat_{command}"));
+        line.split(['=', ',']).nth(1).map_or(0, |calls| calls.parse().unwrap())
+    }
+
+    fn subscribers(&self) -> usize {
+        self.query::<(String, usize)>("PUBSUB NUMSUB", CHANNEL).1
+    }
+
+    fn members(&self, command: &str, key: &str) -> Vec<Vec<u8>> {
+        self.query(command, (key, 0, -1))
+    }
+
+    fn dump(&self) -> Vec<(String, Vec<u8>)> {
+        self.lasting_keys().into_iter().map(|key| (key.clone(), self.query("DUMP", key))).collect()
+    }
+
+    /// Keys without a TTL.
+    fn lasting_keys(&self) -> Vec<String> {
+        let mut keys: Vec<String> = self.get("KEYS *");
+        keys.retain(|key| self.query::<i64>("PTTL", key) == -1);
+        keys.sort();
+        keys
+    }
+
+    fn signal(&self, name: &str) {
+        signal(self.server().id(), name);
+    }
+}
+
+pub fn signal(process: u32, name: &str) {
+    let kill =
+        std::process::Command::new("sh").args(["-c", &format!("kill -{name} {process}")]).status();
+    assert!(kill.unwrap().success());
+}
+
+impl Raw for RedisServer {
+    fn server(&self) -> &RedisServer {
+        self
+    }
+}
+
+/// A private server, a client, and its queue `q` of strings.
+pub struct Site {
+    pub client: Client,
+    pub queue: Queue,
+    pub server: RedisServer,
+}
+
+impl Raw for Site {
+    fn server(&self) -> &RedisServer {
+        &self.server
+    }
+}
+
+pub async fn open(builder: ClientBuilder) -> (Client, Queue) {
+    let client = builder.connect().await.unwrap();
+    let queue = client.blocking_queue("q", StringCodec).unwrap();
+    (client, queue)
+}
+
+impl Site {
+    /// The fallback timer is as good as off, so whatever is delivered shows that a wake-up worked.
+    pub async fn start() -> Self {
+        Self::with("", |builder| builder.fallback_interval(HOUR)).await
+    }
+
+    /// Nothing moves unless the test moves it.
+    pub async fn passive() -> Self {
+        Self::with("", |builder| builder.transfer(false)).await
+    }
+
+    pub async fn with(config: &str, adjust: impl FnOnce(ClientBuilder) -> ClientBuilder) -> Self {
+        let server = RedisServer::start_with(config).unwrap();
+        let (client, queue) = open(adjust(Client::builder().url(server.url()))).await;
+        Self { client, queue, server }
+    }
+
+    pub fn url(&self) -> String {
+        self.server.url()
+    }
+
+    pub fn builder(&self) -> ClientBuilder {
+        Client::builder().url(self.url()).fallback_interval(HOUR)
+    }
+
+    /// Another client, which runs no transfer task.
+    pub async fn producer(&self) -> Queue {
+        open(self.builder().transfer(false)).await.1
+    }
+
+    /// Starts the transfer task, and waits until it has subscribed and made its run for that.
+    pub async fn settle(&self) {
+        drop(self.queue.delayed());
+        until(async || self.subscribers() > 0 && self.client.health().await.subscribed).await;
+        let mut last = None;
+        until(async || {
+            let now = self.client.health().await.last_transfer;
+            std::mem::replace(&mut last, now) == now && now.is_some()
+        })
+        .await;
+    }
+}

@@ -72,7 +72,10 @@ public final class Peer {
       case "take" -> {
         return ready.poll(30, TimeUnit.SECONDS);
       }
-      case "produce" -> produce(name, words[2], Integer.parseInt(words[3]), Integer.parseInt(words[4]));
+      case "shard" -> {
+        return Math.floorMod(name.hashCode(), Integer.parseInt(words[2]));
+      }
+      case "produce" -> produce(name, words[2], rest.stream().skip(1).map(Integer::valueOf).toList());
       case "consume" -> consume(name, ready, Integer.parseInt(words[2]));
       case "stop" -> {
         Background job = background.remove(words[2] + name);
@@ -108,8 +111,14 @@ public final class Peer {
     };
   }
 
-  /** Offers prefix0, prefix1 and so on with random delays. Its result is how many. */
-  private void produce(String name, String prefix, int count, int longestDelay) {
+  /**
+   * Offers prefix0, prefix1 and so on. The numbers are the count, the longest of the random delays
+   * and, optionally, a pause between offers. Its result is how many it offered.
+   */
+  private void produce(String name, String prefix, List<Integer> numbers) {
+    int count = numbers.get(0);
+    int longestDelay = numbers.get(1);
+    int pause = numbers.size() > 2 ? numbers.get(2) : 0;
     RDelayedQueue<String> queue = delayed(name);
     AtomicBoolean stop = new AtomicBoolean();
     start("produce" + name, stop, () -> {
@@ -117,6 +126,7 @@ public final class Peer {
       int offered = 0;
       for (; offered < count && !stop.get(); offered++) {
         queue.offer(prefix + offered, random.nextInt(longestDelay + 1), TimeUnit.MILLISECONDS);
+        Thread.sleep(pause);
       }
       return offered;
     });

@@ -1,0 +1,296 @@
+//! One run of one row by one side.
+
+use std::process::Stdio;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use futures::future::try_join_all;
+use redis::AsyncCommands;
+use redisson_queue::codec::Kryo5;
+use redisson_queue::{Client, OrderList};
+use tokio::io::AsyncWriteExt;
+use tokio::process::Command;
+
+use crate::cases::{Drain, Shape, Work};
+use crate::peer::{self, Side};
+use crate::report::Sample;
+use crate::stage::{Stage, order_key, pending_key};
+use crate::value::{self, SIZE, Tally};
+
+const SHORT_DELAY: usize = 200;
+
+/// Reads what Redis spent between its start and its stop.
+struct Meter {
+    started: Instant,
+    cpu: f64,
+}
+
+impl Meter {
+    async fn cpu(stage: &mut Stage) -> Result<f64> {
+        let info = stage.info("cpu").await?;
+        ["used_cpu_sys", "used_cpu_user"]
+            .iter()
+            .map(|name| info.get::<f64>(name).context("no CPU time"))
+            .sum()
+    }
+
+    async fn start(stage: &mut Stage) -> Result<Self> {
+        redis::pipe()
+            .cmd("SLOWLOG")
+            .arg("RESET")
+            .cmd("CONFIG")
+            .arg("RESETSTAT")
+            .exec_async(&mut stage.redis)
+            .await?;
+        Ok(Self { cpu: Self::cpu(stage).await?, started: Instant::now() })
+    }
+
+    fn rate(&self, count: usize) -> f64 {
+        count as f64 / self.started.elapsed().as_secs_f64()
+    }
+
+    async fn stop(self, stage: &mut Stage, figure: f64) -> Result<Sample> {
+        let redis_cpu = Self::cpu(stage).await? - self.cpu;
+        type Slow = (u64, u64, u64, Vec<Vec<u8>>, redis::Value, redis::Value);
+        let slow: Vec<Slow> =
+            redis::cmd("SLOWLOG").arg("GET").arg(100_000).query_async(&mut stage.redis).await?;
+        let scripts = slow
+            .iter()
+            .filter(|entry| entry.3.first().is_some_and(|name| name.starts_with(b"EVAL")));
+        let longest_script = scripts.map(|entry| entry.2).max().unwrap_or(0) as f64 / 1e3;
+        Ok(Sample { figure, redis_cpu, longest_script })
+    }
+}
+
+pub async fn run(stage: &mut Stage, side: Side, work: &Work) -> Result<Sample> {
+    start_warm(stage, side).await?;
+    if matches!(work, Work::Late { java_offers: true, .. }) {
+        start_warm(stage, Side::Redisson).await?;
+    }
+    let queue = &stage.reset().await?;
+    match *work {
+        Work::Offer { count, tasks } => {
+            stage.ask(side, &format!("open {queue}")).await?;
+            let sample =
+                rate(stage, side, &format!("offer {queue} {count} {tasks}"), count).await?;
+            verify_stored(stage, side, queue, count).await.map(|()| sample)
+        }
+        Work::Bulk { count, size } => {
+            let sample = rate(stage, side, &format!("bulk {queue} {count} {size}"), count).await?;
+            verify_stored(stage, side, queue, count).await.map(|()| sample)
+        }
+        Work::Take { count, most, size } => {
+            stage.fill_ready(queue, count, size).await?;
+            rate(stage, side, &format!("take {queue} {count} {most}"), count).await
+        }
+        Work::Worker { count } if side == Side::Bullmq => {
+            stage.ask(side, &format!("fill {queue} {count}")).await?;
+            rate(stage, side, &format!("take {queue} {count} 1000"), count).await
+        }
+        Work::Worker { count } => {
+            stage.fill_ready(queue, count, SIZE).await?;
+            let sample = rate(stage, side, &format!("work {queue} {count}"), count).await?;
+            ensure!(
+                redis::cmd("DBSIZE").query_async::<usize>(&mut stage.redis).await? == 0,
+                "jobs are left"
+            );
+            Ok(sample)
+        }
+        Work::Late { rate, seconds, backlog, java_offers } => {
+            stage.fill_pending(queue, &distant(backlog), SIZE).await?;
+            let (count, producer) =
+                (rate * seconds, if java_offers { Side::Redisson } else { side });
+            stage
+                .ask(
+                    side,
+                    &format!("listen {queue} {count} {}", if backlog > 0 { 1000 } else { 1 }),
+                )
+                .await?;
+            let meter = Meter::start(stage).await?;
+            stage.ask(producer, &format!("produce {queue} {count} {rate} {SHORT_DELAY}")).await?;
+            lateness(stage, side, queue, meter).await
+        }
+        Work::Trickle { seconds, backlog } => {
+            let first = value::now_millis() + 2000 + backlog as u64 / 100;
+            let mut entries: Vec<_> =
+                (0..backlog).map(|number| (number, first + number as u64)).collect();
+            fastrand::shuffle(&mut entries);
+            stage.fill_pending(queue, &entries, SIZE).await?;
+            ensure!(value::now_millis() < first, "filling the queue took too long");
+            stage.ask(side, &format!("listen {queue} {} 1000", 1000 * seconds)).await?;
+            let meter = Meter::start(stage).await?;
+            lateness(stage, side, queue, meter).await
+        }
+        Work::Drain(drain) => self::drain(stage, side, queue, drain).await,
+        Work::Remove { backlog } => {
+            stage.fill_pending(queue, &distant(backlog), SIZE).await?;
+            let meter = Meter::start(stage).await?;
+            let seconds = stage.ask(side, &format!("remove {queue}")).await?[0];
+            meter.stop(stage, seconds * 1e3).await
+        }
+        Work::Clients { rate, seconds } => clients(stage, queue, rate, seconds).await,
+        Work::CliOffer { count } => {
+            let input: String =
+                (0..count).map(|number| value::make(number, 0, SIZE) + "\n").collect();
+            let (sample, _) = cli(stage, &["offer", queue, "--delay", "1h"], &input, count).await?;
+            verify_stored(stage, side, queue, count).await.map(|()| sample)
+        }
+        Work::CliTake { count } => {
+            stage.fill_ready(queue, count, SIZE).await?;
+            let (sample, output) =
+                cli(stage, &["take", queue, "--count", &count.to_string()], "", count).await?;
+            let mut tally = Tally::new(count);
+            output.lines().try_for_each(|line| tally.add(line).map(drop))?;
+            ensure!(tally.left == 0, "values are missing");
+            Ok(sample)
+        }
+    }
+}
+
+/// Gives a new JVM time to compile the paths that are measured.
+async fn start_warm(stage: &mut Stage, side: Side) -> Result<()> {
+    if stage.launch(side)? && side == Side::Redisson {
+        eprint!("(warming up) ");
+        let queue = stage.reset().await?;
+        stage.fill_ready(&queue, 30_000, SIZE).await?;
+        for line in [
+            "take Q 30000 1",
+            "listen Q 10000 1",
+            "produce Q 10000 4000 5",
+            "join Q",
+            "offer Q 60000 64",
+            "offer Q 20000 1",
+        ] {
+            stage.ask(side, &line.replace('Q', &queue)).await?;
+        }
+    }
+    Ok(())
+}
+
+fn distant(count: usize) -> Vec<(usize, u64)> {
+    let due = value::now_millis() + 3_600_000;
+    (0..count).map(|number| (usize::MAX - number, due + number as u64)).collect()
+}
+
+async fn rate(stage: &mut Stage, side: Side, line: &str, count: usize) -> Result<Sample> {
+    let meter = Meter::start(stage).await?;
+    let seconds = stage.ask(side, line).await?[0];
+    meter.stop(stage, count as f64 / seconds).await
+}
+
+async fn verify_stored(stage: &mut Stage, side: Side, queue: &str, count: usize) -> Result<()> {
+    let key = match side {
+        Side::Ours | Side::Redisson => pending_key(queue),
+        Side::Bullmq => format!("bull:{queue}:delayed"),
+        Side::Bare => format!("bare:{queue}"),
+    };
+    let stored: usize = stage.redis.zcard(key).await?;
+    ensure!(stored == count, "{side} stored {stored} of {count} values");
+    Ok(())
+}
+
+async fn lateness(stage: &mut Stage, side: Side, queue: &str, meter: Meter) -> Result<Sample> {
+    let late = stage.ask(side, &format!("join {queue}")).await?;
+    ensure!(side != Side::Ours || late[1] >= 0.0, "a value was {} ms early", -late[1]);
+    meter.stop(stage, late[0]).await
+}
+
+async fn drain(stage: &mut Stage, side: Side, queue: &str, drain: Drain) -> Result<Sample> {
+    let Drain { shape, count, size, shards, .. } = drain;
+    let queues: Vec<_> = (0..shards).map(|shard| format!("{queue}-{shard}")).collect();
+    let past = value::now_millis() - 2 * count as u64;
+    let due = |number| past + if shape == Shape::OneDeadline { 0 } else { number as u64 };
+    let mut entries: Vec<_> = (0..count).map(|number| (number, due(number))).collect();
+    if shape == Shape::Random {
+        fastrand::shuffle(&mut entries);
+    }
+    let backlog = if let Shape::Behind(backlog) = shape { backlog } else { 0 };
+    let client = Client::connect(stage.server.url()).await?;
+    for (queue, entries) in queues.iter().zip(entries.chunks(count.div_ceil(shards))) {
+        stage.fill_pending(queue, &[&distant(backlog), entries].concat(), size).await?;
+        if drain.drop {
+            client.inspector().set_order_list(queue, OrderList::Drop).await?;
+        }
+    }
+    // The dropped list is freed in the background, which is not part of a drain.
+    while stage.info("memory").await?.get::<usize>("lazyfree_pending_objects") > Some(0) {
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+
+    let meter = Meter::start(stage).await?;
+    let mut lengths = redis::pipe();
+    for queue in &queues {
+        stage.ask(side, &format!("open {queue}")).await?;
+        lengths.llen(queue);
+    }
+    while lengths.query_async::<Vec<usize>>(&mut stage.redis).await?.iter().sum::<usize>() < count {
+        tokio::time::sleep(Duration::from_millis(1)).await;
+    }
+    let figure = meter.rate(count);
+    let sample = meter.stop(stage, figure).await?;
+    let listed: usize = stage.redis.llen(order_key(&queues[0])).await?;
+    ensure!(listed == if drain.drop { 0 } else { backlog }, "the order list has {listed} entries");
+    stage.verify_ready(&queues, count).await.map(|()| sample)
+}
+
+/// The figure is transfer calls a second, which is all calls of scripts but those for offers.
+async fn clients(stage: &mut Stage, queue: &str, rate: usize, seconds: usize) -> Result<Sample> {
+    let tally = Arc::new(Mutex::new(Tally::new(rate * seconds)));
+    let clients = try_join_all((0..20).map(|_| Client::connect(stage.server.url()))).await?;
+    let mut consumers = tokio::task::JoinSet::<Result<()>>::new();
+    for client in &clients {
+        let (ready, tally) =
+            (client.blocking_queue::<String>(queue, Kryo5::default())?, Arc::clone(&tally));
+        consumers.spawn(async move {
+            loop {
+                let value = ready.take().await?;
+                tally.lock().ok().context("a consumer panicked")?.add(&value)?;
+            }
+        });
+    }
+    tokio::time::sleep(Duration::from_millis(500)).await;
+    let meter = Meter::start(stage).await?;
+    let producer =
+        Arc::new(clients[0].blocking_queue::<String>(queue, Kryo5::default())?.delayed());
+    let producing = peer::produce(producer, rate * seconds, 16, Some(rate), SHORT_DELAY as u64);
+    tokio::join!(producing, tokio::time::sleep(Duration::from_secs(seconds as u64))).0?;
+    while tally.lock().is_ok_and(|tally| tally.left > 0) {
+        consumers.try_join_next().transpose()?.transpose()?;
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+
+    let stats = stage.info("commandstats").await?;
+    let calls = |name| {
+        let line = stats.get::<String>(name)?;
+        line.strip_prefix("calls=")?.split(',').next()?.parse::<usize>().ok()
+    };
+    let figure = meter.rate(
+        calls("cmdstat_evalsha").unwrap_or(0).saturating_sub(calls("cmdstat_mget").unwrap_or(0)),
+    );
+    let sample = meter.stop(stage, figure).await?;
+    futures::future::join_all(clients.iter().map(Client::close)).await;
+    Ok(sample)
+}
+
+async fn cli(
+    stage: &mut Stage,
+    args: &[&str],
+    input: &str,
+    count: usize,
+) -> Result<(Sample, String)> {
+    let mut command = Command::new(std::env::current_exe()?.with_file_name("redisson-queue"));
+    command
+        .args(["--url", &stage.server.url()])
+        .args(args)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped());
+    let meter = Meter::start(stage).await?;
+    let mut child = command.kill_on_drop(true).spawn()?;
+    let mut stdin = child.stdin.take().context("no pipe")?;
+    let feed = async move { stdin.write_all(input.as_bytes()).await };
+    let ((), output) = tokio::try_join!(feed, child.wait_with_output())?;
+    let figure = meter.rate(count);
+    ensure!(output.status.success(), "the command failed");
+    Ok((meter.stop(stage, figure).await?, String::from_utf8(output.stdout)?))
+}

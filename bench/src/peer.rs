@@ -1,0 +1,181 @@
+//! A contestant, in a process of its own so that its memory can be measured.
+//!
+//! It reads `VERB QUEUE NUMBER...` lines, and answers each with the seconds that it took. `join`
+//! answers with the p99 and the least lateness of the last `listen`, in milliseconds.
+//! `compat/src/main/java/compat/Bench.java` does the same for Redisson.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use redisson_queue::codec::Kryo5;
+use redisson_queue::{BlockingQueue, Client};
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::sync::Notify;
+use tokio::task::JoinSet;
+use tokio::time::Instant;
+
+use crate::drivers::{Bare, Shared};
+use crate::value::{self, SIZE, Tally};
+
+pub const CONCURRENCY: usize = 64;
+const PRODUCERS: usize = 16;
+const HOUR: u64 = 3_600_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+pub enum Side {
+    Ours,
+    Redisson,
+    Bullmq,
+    Bare,
+}
+
+impl Side {
+    pub fn is_built(self) -> bool {
+        self != Self::Bullmq || cfg!(feature = "bullmq")
+    }
+}
+
+impl fmt::Display for Side {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["redisson-queue", "Redisson", "BullMQ", "bare Redis"][*self as usize])
+    }
+}
+
+pub async fn serve(side: Side, url: String) -> Result<()> {
+    let client = Client::connect(&url).await?;
+    let mut open: HashMap<String, Shared> = HashMap::new();
+    let mut listener = None;
+    let mut lines = BufReader::new(tokio::io::stdin()).lines();
+    while let Some(line) = lines.next_line().await? {
+        let words: Vec<_> = line.split(' ').collect();
+        let [verb, name, numbers @ ..] = &words[..] else { bail!("bad line: {line}") };
+        let numbers = numbers.iter().map(|word| word.parse()).collect::<Result<Vec<usize>, _>>()?;
+
+        let started = Instant::now();
+        let queue = client.blocking_queue::<String>(name, Kryo5::default())?;
+        if !open.contains_key(*name) {
+            open.insert((*name).to_owned(), driver(side, &url, &queue).await?);
+        }
+        let driver = Arc::clone(&open[*name]);
+        match (*verb, &numbers[..]) {
+            ("open", []) => {}
+            ("close", []) => drop(
+                futures::future::join_all(open.drain().map(async |(_, it)| it.close().await)).await,
+            ),
+            ("offer", &[count, tasks]) => produce(driver, count, tasks, None, HOUR).await?,
+            ("fill", &[count]) => produce(driver, count, CONCURRENCY, None, 0).await?,
+            ("produce", &[count, rate, delay]) => {
+                produce(driver, count, PRODUCERS, Some(rate), delay as u64).await?
+            }
+            ("bulk", &[count, size]) => offer_in_bulk(&queue, count, size).await?,
+            ("take", &[count, most]) => take(&driver, count, most, drop).await?,
+            ("work", &[count]) => work(&queue, count).await?,
+            ("remove", []) => drop(queue.delayed().remove(&"missing".to_owned()).await?),
+            ("listen", &[count, most]) => {
+                listener = Some(tokio::spawn(listen(driver, count, most)))
+            }
+            ("join", []) => {
+                let (p99, least) = listener.take().context("nobody listens")?.await??;
+                println!("{p99} {least}");
+                continue;
+            }
+            _ => bail!("bad line: {line}"),
+        }
+        println!("{}", started.elapsed().as_secs_f64());
+    }
+    Ok(())
+}
+
+async fn driver(side: Side, url: &str, queue: &BlockingQueue<String>) -> Result<Shared> {
+    Ok(match side {
+        Side::Ours => Arc::new(queue.delayed()),
+        Side::Bare => {
+            let redis = redis::Client::open(url)?.get_multiplexed_async_connection().await?;
+            Arc::new(Bare { redis, name: queue.name().to_owned() })
+        }
+        #[cfg(feature = "bullmq")]
+        Side::Bullmq => Arc::new(crate::drivers::bull::Bull::open(url, queue.name()).await?),
+        _ => bail!("{side} is not part of this program"),
+    })
+}
+
+pub async fn produce(
+    driver: Shared,
+    count: usize,
+    tasks: usize,
+    rate: Option<usize>,
+    delay: u64,
+) -> Result<()> {
+    let (next, started, mut running) =
+        (Arc::new(AtomicUsize::new(0)), Instant::now(), JoinSet::new());
+    for _ in 0..tasks {
+        let (driver, next) = (Arc::clone(&driver), Arc::clone(&next));
+        running.spawn(async move {
+            while let Some(number) =
+                Some(next.fetch_add(1, Ordering::Relaxed)).filter(|number| *number < count)
+            {
+                if let Some(rate) = rate {
+                    tokio::time::sleep_until(
+                        started + Duration::from_secs_f64(number as f64 / rate as f64),
+                    )
+                    .await;
+                }
+                let due = value::now_millis() + delay;
+                driver.offer(value::make(number, due, SIZE), due).await?;
+            }
+            Ok(())
+        });
+    }
+    running.join_all().await.into_iter().collect()
+}
+
+async fn offer_in_bulk(queue: &BlockingQueue<String>, count: usize, size: usize) -> Result<()> {
+    let step = (1_000_000 / size).clamp(1, 5000);
+    for first in (0..count).step_by(step) {
+        let values = (first..count.min(first + step))
+            .map(|number| (value::make(number, 0, size), Duration::from_millis(HOUR)));
+        queue.delayed().offer_many(values).await?;
+    }
+    Ok(())
+}
+
+async fn take(
+    driver: &Shared,
+    count: usize,
+    most: usize,
+    mut record: impl FnMut(f64),
+) -> Result<()> {
+    let mut tally = Tally::new(count);
+    while tally.left > 0 {
+        for value in driver.take(most.min(tally.left)).await? {
+            record(tally.add(&value)?);
+        }
+    }
+    Ok(())
+}
+
+async fn listen(driver: Shared, count: usize, most: usize) -> Result<(f64, f64)> {
+    let mut late = Vec::with_capacity(count);
+    take(&driver, count, most, |millis| late.push(millis)).await?;
+    late.sort_by(f64::total_cmp);
+    Ok((late[(count - 1) * 99 / 100], late[0]))
+}
+
+async fn work(queue: &BlockingQueue<String>, count: usize) -> Result<()> {
+    let shared = Arc::new((Mutex::new(Tally::new(count)), Notify::new()));
+    let for_handler = Arc::clone(&shared);
+    let handler = move |job: redisson_queue::worker::Job<String>| {
+        let (tally, done) = &*for_handler;
+        let mut tally = tally.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let outcome = tally.add(&job.value).map(drop).map_err(Into::into);
+        if tally.left == 0 {
+            done.notify_one();
+        }
+        std::future::ready(outcome)
+    };
+    Ok(queue.worker().concurrency(CONCURRENCY).run_until(shared.1.notified(), handler).await?)
+}

@@ -1,0 +1,89 @@
+//! `work`, `dead` and `release`.
+
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::process::Child;
+
+use crate::run::*;
+use crate::support::*;
+
+pub fn work(site: &Site, options: &str, script: &str) -> Child {
+    command(site, &format!("work q --codec string {options} -- sh -c")).arg(script).spawn().unwrap()
+}
+
+async fn until_stats(site: &Site, in_flight: usize, dead: usize) {
+    until(async || {
+        let stats = site.client.inspector().stats("q").await.unwrap();
+        (stats.ready, stats.in_flight, stats.dead) == (0, in_flight, dead)
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_command_gets_each_value_as_text_and_its_failures_become_dead_letters() {
+    let site = Site::passive().await;
+    site.queue.put_many(["$(echo no); fine", "bad"].map(s)).await.unwrap();
+    site.run("RPUSH q", &b"\xff"[..]);
+    let script = r#"read -r value; echo "$value $REDISSON_QUEUE_ATTEMPT"; [ "$value" != bad ]"#;
+    let worker = work(&site, "--max-attempts 2 --backoff 10ms", script);
+    until_stats(&site, 0, 2).await;
+    assert_eq!(terminate(worker).await.ok(), "$(echo no); fine 1\nbad 1\nbad 2\n");
+
+    let dead = objects(&cli(&site, "list q --state dead --json --codec string").await.ok());
+    let bad = dead.iter().find(|letter| letter["value"] == "bad").unwrap();
+    assert!(bad["attempts"] == 2 && bad["last_error"].as_str().unwrap().contains("exit status: 1"));
+    assert!(dead.iter().any(|letter| letter["bytes"] == "ff"));
+    assert_eq!(
+        cli(&site, &format!("dead q retry --id {}", bad["id"].as_str().unwrap())).await.ok(),
+        "retried 1\n"
+    );
+    assert_eq!(cli(&site, "dead q purge").await.ok(), "purged 1\n");
+    assert_eq!(site.lasting_keys(), ["q"]);
+}
+
+#[tokio::test]
+async fn a_command_that_does_not_exist_touches_no_value() {
+    let site = Site::passive().await;
+    site.exec("RPUSH q a");
+    cli(&site, "work q -- no-such-program").await.fails(1, "no-such-program");
+    assert_eq!(site.lasting_keys(), ["q"]);
+}
+
+#[tokio::test]
+async fn a_signal_lets_running_commands_finish_and_a_second_releases_the_rest() {
+    let site = Site::passive().await;
+    site.exec("RPUSH q finishes hangs");
+    let dir = tempfile::tempdir().unwrap();
+    let script = format!(
+        "read value; echo; until [ -e {}/$value ]; do sleep 0.01; done",
+        dir.path().display()
+    );
+    let mut worker = work(&site, "--concurrency 2 --shutdown-timeout 1h", &script);
+    let mut started = BufReader::new(worker.stdout.take().unwrap()).lines();
+    let mut log = BufReader::new(worker.stderr.take().unwrap()).lines();
+    for _ in 0..2 {
+        soon(started.next_line()).await.unwrap();
+    }
+    signal(worker.id().unwrap(), "INT");
+    while !soon(log.next_line()).await.unwrap().unwrap().contains("shutting down") {}
+    std::fs::write(dir.path().join("finishes"), "").unwrap();
+    until_stats(&site, 1, 0).await;
+
+    terminate(worker).await.ok();
+    assert_eq!(
+        (site.lasting_keys(), site.queue.to_vec().await.unwrap()),
+        (vec![s("q")], vec![s("hangs")])
+    );
+    assert_eq!(soon(started.next_line()).await.unwrap(), None, "the command is gone too");
+}
+
+#[tokio::test]
+async fn what_a_killed_worker_held_is_redelivered_or_released() {
+    let site = Site::passive().await;
+    site.exec("RPUSH q a");
+    // Each command kills its own worker in mid-handler.
+    let script = "echo $REDISSON_QUEUE_ATTEMPT; kill -KILL $PPID";
+    assert_eq!(finish(work(&site, "--lease 200ms", script)).await.out, "1\n");
+    assert_eq!(finish(work(&site, "--lease 1h", script)).await.out, "2\n");
+    assert_eq!(cli(&site, "release q").await.ok(), "released 1\n");
+    assert_eq!(site.lasting_keys(), ["q"]);
+}

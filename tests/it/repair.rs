@@ -1,0 +1,149 @@
+//! Diagnosis and repair.
+
+use futures::TryStreamExt;
+use redisson_queue::OrderList;
+use redisson_queue::codec::StringCodec;
+use redisson_queue::inspect::Problem::{self, *};
+use redisson_queue::inspect::{Finding, Severity, State};
+
+use crate::support::java::OLD_LAYOUT;
+use crate::support::peer::Java;
+use crate::support::*;
+
+async fn found(site: &Site, queues: &[&str], severity: Severity) -> Vec<Finding> {
+    let findings = site.client.inspector().diagnose(queues).await.unwrap();
+    findings.into_iter().filter(|finding| finding.severity == severity).collect()
+}
+
+fn problems(findings: &[Finding]) -> Vec<Problem> {
+    findings.iter().map(|finding| finding.problem).collect()
+}
+
+async fn contents(site: &Site) -> Vec<(Vec<u8>, u64)> {
+    let listing = site.client.inspector().list("q", State::Pending).unwrap();
+    let mut items: Vec<_> = listing.try_collect().await.unwrap();
+    items.retain(|item| item.ticket.is_some());
+    let mut pairs: Vec<_> =
+        items.into_iter().map(|item| (item.payload, epoch_ms(item.time.unwrap()))).collect();
+    pairs.sort();
+    pairs
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_busy_queue_is_healthy_and_the_servers_settings_only_warn() {
+    let site = Site::with("maxmemory-policy allkeys-lru", |builder| builder).await;
+    let load = crate::support::load::Load::start(site.builder()).await;
+    assert_eq!(found(&site, &["q"], Severity::Fault).await, []);
+    assert!(
+        problems(&found(&site, &["q"], Severity::Warning).await)
+            .ends_with(&[Eviction, Persistence])
+    );
+    load.finish().await;
+}
+
+#[tokio::test]
+async fn each_kind_of_stall_is_named() {
+    let site = Site::passive().await;
+    let queue = |name| site.client.blocking_queue(name, StringCodec).unwrap();
+    queue("overdue").delayed().offer(&s("a"), NOW).await.unwrap();
+    queue("untaken").put(&s("a")).await.unwrap();
+    queue("orphaned").put(&s("a")).await.unwrap();
+    queue("orphaned").receiver().receive().await.unwrap().retry(NOW, "no").await.unwrap();
+    site.exec("SET clash text");
+    let mut random = fastrand::Rng::with_seed(8);
+    let scattered = (0..50_000).map(|number| (s(number), HOUR + ms(random.u64(..1 << 30))));
+    queue("scattered").delayed().offer_many(scattered).await.unwrap();
+    queue("ordered")
+        .delayed()
+        .offer_many((0..50_000).map(|number| (s(number), HOUR)))
+        .await
+        .unwrap();
+
+    let faults = found(&site, &["overdue", "untaken", "orphaned", "clash"], Severity::Fault).await;
+    assert_eq!(problems(&faults), [NotTransferred, NotTaken, NotClaimed, WrongType]);
+    let warnings = found(&site, &["scattered", "ordered", "misspelt"], Severity::Warning).await;
+    assert_eq!(problems(&warnings), [ScatteredBacklog, Empty, Persistence]);
+}
+
+#[tokio::test]
+async fn entries_that_a_jammed_java_transfer_has_delivered_are_pointed_out() {
+    let site = Site::passive().await;
+    site.queue.delayed().offer_at(&s("doubled"), at(1000)).await.unwrap();
+    site.run("ZADD", (PENDING, 2000, "junk"));
+    site.run("RPUSH", (ORDER, "junk"));
+    let mut java = Java::start(&site.url()).await;
+    java.call("open").await;
+    assert_eq!(java.call("take").await, "doubled");
+    java.call("mute").await;
+
+    let faults = found(&site, &["q"], Severity::Fault).await;
+    assert!(
+        problems(&faults).starts_with(&[Junk, PendingButNotListed, NotTransferred]),
+        "{faults:?}"
+    );
+    assert!(faults[1].summary.contains("Java may have delivered"));
+}
+
+#[tokio::test]
+async fn a_repair_makes_a_mixed_queue_readable_by_both_generations() {
+    let site = Site::passive().await;
+    let url = site.url();
+    let (mut old, mut new) =
+        tokio::join!(Java::with(OLD_LAYOUT, &url, "string"), Java::start(&url));
+    for number in 0..700 {
+        old.call(&format!("offer old{number} {}", 3_600_000 + number)).await;
+        if number == 0 {
+            assert_eq!(
+                found(&site, &["q"], Severity::Fault).await,
+                [],
+                "old entries alone jam nothing"
+            );
+        }
+        new.call(&format!("offer new{number} {}", 7_200_000 - number)).await;
+    }
+    site.run("ZADD", (PENDING, now_ms() + 9_000_000, "junk"));
+    site.run("RPUSH", (ORDER, "ghost"));
+    let unlisted: Vec<u8> = site.query("LPOP", ORDER);
+    site.run("ZINCRBY", (PENDING, -0.5, unlisted));
+    let before = contents(&site).await;
+    let faults = found(&site, &["q"], Severity::Fault).await;
+    assert_eq!(
+        problems(&faults),
+        [Junk, OldLayout, BadScore, ListedButNotPending, PendingButNotListed]
+    );
+
+    let repairs = site.client.inspector().repair("q").await.unwrap();
+    assert_eq!(
+        [repairs.junk_set_aside, repairs.rescored, repairs.listed, repairs.unlisted],
+        [1; 4]
+    );
+    assert_eq!(found(&site, &["q"], Severity::Fault).await, []);
+    assert!(contents(&site).await == before);
+    let in_offer_order: Vec<_> =
+        (0..700).flat_map(|n| [format!("old{n}"), format!("new{n}")]).collect();
+    assert!(
+        old.list("delayed all").await == in_offer_order
+            && new.list("delayed all").await == in_offer_order
+    );
+    assert_eq!(site.client.inspector().repair("q").await.unwrap(), Default::default());
+
+    site.queue.delayed().set_order_list(OrderList::Drop).await.unwrap();
+    new.call("offer dropped 3600000").await;
+    assert_eq!(site.client.inspector().repair("q").await.unwrap().rewritten, 1);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn repairs_under_live_java_traffic_lose_and_double_nothing() {
+    let site = Site::passive().await;
+    let mut java = Java::start(&site.url()).await;
+    java.call("produce  4000 400").await;
+    let mut rewritten = 0;
+    until(async || {
+        rewritten += site.client.inspector().repair("q").await.unwrap().rewritten;
+        site.queue.len().await.unwrap() >= 4000
+    })
+    .await;
+    assert!(rewritten > 0);
+    assert_each_once(&site.queue.to_vec().await.unwrap(), &numbered(4000));
+    assert_eq!(site.lasting_keys(), ["q"]);
+}

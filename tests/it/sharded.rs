@@ -1,0 +1,71 @@
+//! Several queues as one.
+
+use std::sync::{Arc, Mutex};
+
+use redisson_queue::codec::StringCodec;
+use redisson_queue::worker::Job;
+use redisson_queue::{Client, ShardedQueue};
+
+use crate::support::deployments::Cluster;
+use crate::support::peer::Java;
+use crate::support::*;
+
+#[tokio::test]
+async fn shards_spread_over_a_cluster_and_java_picks_the_same_one_for_a_key() {
+    let cluster = Cluster::start().await;
+    let mut java = Java::start(&cluster.java_url()).await;
+    let client =
+        Client::builder().url(cluster.url()).fallback_interval(HOUR).connect().await.unwrap();
+    let topic = client.sharded_queue("topic", 5, StringCodec).unwrap();
+    for key in ["a", "order-123456789", "订单😀", "polygenelubricants", "zzzzzzzzzz"] {
+        let shard = java.call_on(key, "shard 5").await;
+        assert_eq!(topic.shard_for(key).ready().name(), format!("topic-{shard}"));
+        java.call_on(&format!("topic-{shard}"), &format!("offer {key} 20")).await;
+        assert_eq!(soon(topic.take()).await.unwrap(), key);
+    }
+
+    let mut tickets = Vec::new();
+    for value in numbered(10) {
+        tickets.push(topic.offer(&value, HOUR).await.unwrap());
+    }
+    for shard in topic.shards() {
+        assert_eq!(shard.len().await.unwrap(), 2);
+    }
+    assert!(cluster.nodes.iter().all(|node| !node.lasting_keys().is_empty()));
+    assert!(topic.cancel(&tickets[3]).await.unwrap() && !topic.cancel(&tickets[3]).await.unwrap());
+    assert!(topic.remove(&s(4)).await.unwrap());
+    assert_eq!((topic.pending_len().await.unwrap(), topic.ready_len().await.unwrap()), (8, 0));
+}
+
+#[tokio::test]
+async fn takes_and_workers_serve_busy_shards_in_turn() {
+    let site = Site::start().await;
+    let shards = ["a", "idle", "also-idle", "b"]
+        .map(|name| site.client.blocking_queue(name, StringCodec).unwrap());
+    let topic = ShardedQueue::new(shards.clone()).unwrap();
+    for busy in [&shards[0], &shards[3]] {
+        busy.put_many(vec![s(busy.name()); 30]).await.unwrap();
+    }
+    let mut taken = Vec::new();
+    for _ in 0..20 {
+        taken.push(topic.take().await.unwrap());
+    }
+    assert!(taken.windows(2).all(|pair| pair[0] != pair[1]), "{taken:?}");
+
+    let handled = Arc::new(Mutex::new(Vec::new()));
+    let seen = Arc::clone(&handled);
+    let finish = async {
+        until(async || handled.lock().unwrap().len() == 40 && site.count("blocked_clients") == 4)
+            .await;
+        topic.shards()[1].offer(&s("late"), ms(10)).await.unwrap();
+        until(async || handled.lock().unwrap().len() == 41).await;
+    };
+    let handler = move |job: Job<String>| {
+        seen.lock().unwrap().push(job.value);
+        async { Ok(()) }
+    };
+    topic.worker().concurrency(1).run_until(finish, handler).await.unwrap();
+    assert!(handled.lock().unwrap().windows(2).all(|pair| pair[0] != pair[1]));
+    assert_eq!(site.lasting_keys(), [""; 0]);
+    assert!(ShardedQueue::new([shards[0].clone(), shards[0].clone()]).is_err());
+}

@@ -1,0 +1,104 @@
+//! Random faults under load. `scripts/soak` runs these for minutes; otherwise each does one round.
+
+use std::time::{Duration, Instant};
+
+use redisson_queue::testing::RedisServer;
+
+use crate::failover::{fail_over, untimed};
+use crate::faults::{DURABLE, impatient, make_busy};
+use crate::support::deployments::{Cluster, Sentinel};
+use crate::support::load::Load;
+use crate::support::relay::Relay;
+use crate::support::*;
+
+fn setting(name: &str) -> u64 {
+    std::env::var(name).map_or(0, |text| text.parse().unwrap())
+}
+
+fn open_files() -> usize {
+    std::fs::read_dir("/dev/fd").unwrap().count()
+}
+
+fn resident_kb() -> String {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmRSS:"))
+        .unwrap_or("unknown")
+        .trim()
+        .to_owned()
+}
+
+/// Returns how many values had two first attempts.
+async fn soak(
+    name: &str,
+    load: Load,
+    mut fault: impl AsyncFnMut(&mut fastrand::Rng, &Load),
+) -> usize {
+    let mut random = fastrand::Rng::with_seed(setting("SOAK_SEED"));
+    let (started, tasks, mut faults) = (Instant::now(), alive_tasks(), 0);
+    let usage =
+        || format!("{} tasks, {} files, {} resident", alive_tasks(), open_files(), resident_kb());
+    let before = usage();
+    while faults == 0 || started.elapsed().as_secs() < setting("SOAK_SECONDS") {
+        fault(&mut random, &load).await;
+        load.until_flowing().await;
+        faults += 1;
+    }
+    // The relay has a task for each flow, and each client may keep a few idle sockets.
+    until(async || alive_tasks() <= tasks + 12).await;
+    let after = usage();
+    let (offered, doubled) = load.finish().await;
+    println!(
+        "{name}: {faults} faults, {offered} values, none lost, {doubled} doubled; from {before} to {after}"
+    );
+    doubled
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn one_server_under_random_faults_loses_and_doubles_nothing() {
+    let mut server = RedisServer::start_with(DURABLE).unwrap();
+    let relay = Relay::to(server.port()).await;
+    let load = Load::start(impatient(relay.url())).await;
+    let fault = async |random: &mut fastrand::Rng, _: &Load| match random.u8(..8) {
+        0 => server.exec("SCRIPT FLUSH"),
+        1 => server.exec("CLIENT KILL TYPE normal"),
+        2 => server.exec("CLIENT KILL TYPE pubsub"),
+        3 => server.restart().unwrap(),
+        4 => make_busy(&server).await,
+        5 => relay.silence_open_flows(),
+        6 => relay.drop_replies_to(random.choice(["receipt", "jobs", "junk"]).unwrap(), 3),
+        _ => {
+            server.signal("STOP");
+            tokio::time::sleep(ms(random.u64(..2500))).await;
+            server.signal("CONT");
+        }
+    };
+    assert_eq!(soak("single", load, fault).await, 0);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn sentinel_under_random_faults_loses_nothing() {
+    let sentinel = Sentinel::start().await;
+    let load = Load::start(untimed(sentinel.url()).min_replicas(1)).await;
+    let mut slowest = Duration::ZERO;
+    let fault = async |random: &mut fastrand::Rng, load: &Load| match random.u8(..4) {
+        0 => sentinel.servers[sentinel.master()].exec("CLIENT KILL TYPE normal"),
+        1 => sentinel.sentinel.exec("CLIENT KILL TYPE normal"),
+        _ => slowest = slowest.max(fail_over(&sentinel, load).await),
+    };
+    soak("Sentinel", load, fault).await;
+    println!("Sentinel: the slowest recovery after a promotion took {slowest:?}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_cluster_under_random_faults_loses_and_doubles_nothing() {
+    let cluster = Cluster::start().await;
+    let load = Load::start(untimed(cluster.url())).await;
+    let fault = async |random: &mut fastrand::Rng, _: &Load| match random.u8(..4) {
+        0 => cluster.nodes[random.usize(..3)].exec("CLIENT KILL TYPE normal"),
+        1 => cluster.nodes[cluster.owner("q")].exec("SCRIPT FLUSH"),
+        _ => cluster.migrate("q", (cluster.owner("q") + random.usize(1..3)) % 3),
+    };
+    assert_eq!(soak("Cluster", load, fault).await, 0);
+}

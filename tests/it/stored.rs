@@ -1,0 +1,73 @@
+//! What a released version stored must open in every later one. `stored/rs1.txt` holds the keys that
+//! format `rs1` wrote for the calls in `store`, as `todays_keys_open` prints them. Never change it: add a file.
+
+use futures::TryStreamExt;
+use redisson_queue::inspect::State;
+use redisson_queue::{IfPending, OrderList, Ticket};
+
+use crate::support::*;
+
+const FAR: u64 = 1 << 50;
+
+async fn store(site: &Site) -> Ticket {
+    let (delayed, receiver) = (site.queue.delayed(), site.queue.receiver());
+    delayed.set_order_list(OrderList::Drop).await.unwrap();
+    delayed.offer_keyed_at("键", &s("keyed"), at(FAR), IfPending::Keep).await.unwrap();
+    site.queue.put_many(["dead", "retried"].map(s)).await.unwrap();
+    receiver.receive().await.unwrap().bury("for good").await.unwrap();
+    receiver.receive().await.unwrap().retry(NOW, "for now").await.unwrap();
+    delayed.offer_at(&s("plain"), at(FAR)).await.unwrap()
+}
+
+async fn assert_whole(site: &Site, ticket: &Ticket) {
+    let delayed = site.queue.delayed();
+    assert_eq!(delayed.order_list().await.unwrap(), OrderList::Drop);
+    assert_eq!(delayed.get_key("键").await.unwrap().unwrap().value, "keyed");
+    assert!(delayed.cancel(ticket).await.unwrap());
+    let dead =
+        site.client.inspector().list("q", State::Dead).unwrap().try_next().await.unwrap().unwrap();
+    assert_eq!(
+        (&dead.payload[..], dead.attempts, dead.last_error.as_deref()),
+        (&b"dead"[..], 1, Some("for good"))
+    );
+    let retried = soon(site.queue.receiver().receive()).await.unwrap();
+    assert_eq!((retried.value().as_str(), retried.attempt()), ("retried", 2));
+}
+
+#[tokio::test]
+async fn todays_keys_open() {
+    let site = Site::passive().await;
+    let ticket = store(&site).await;
+    println!("{ticket}");
+    for key in site.lasting_keys() {
+        let (command, words): (_, Vec<Vec<u8>>) = match site.query::<String>("TYPE", &key).as_str()
+        {
+            "string" => ("SET", vec![site.query("GET", &key)]),
+            "hash" => ("HSET", site.query("HGETALL", &key)),
+            _ => (
+                "ZADD",
+                site.query::<Vec<_>>("ZRANGE", (&key, 0, -1, "WITHSCORES"))
+                    .into_iter()
+                    .rev()
+                    .collect(),
+            ),
+        };
+        println!("{command} {key} {}", words.iter().map(hex::encode).collect::<Vec<_>>().join(" "));
+    }
+    assert_whole(&site, &ticket).await;
+}
+
+#[tokio::test]
+async fn the_keys_and_tickets_of_format_rs1_open() {
+    let site = Site::passive().await;
+    let mut lines = include_str!("stored/rs1.txt").lines();
+    let ticket = lines.next().unwrap().parse().unwrap();
+    for line in lines {
+        let words: Vec<_> = line.split(' ').collect();
+        site.run(
+            &words[..2].join(" "),
+            words[2..].iter().map(|word| hex::decode(word).unwrap()).collect::<Vec<_>>(),
+        );
+    }
+    assert_whole(&site, &ticket).await;
+}
