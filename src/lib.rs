@@ -46,3 +46,9 @@ fn seeded() -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
     proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
 }
+
+/// Compiles the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/guarantees.md")]
+#[doc = include_str!("../docs/quickstart.zh.md")]
+struct Manual;

@@ -1,5 +1,6 @@
 //! The values: a number, a deadline and padding.
 
+use std::io::Write;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, ensure};
@@ -17,9 +18,9 @@ pub fn now_millis() -> u64 {
 
 /// Kryo5 adds a tag and a length of two bytes or so.
 pub fn make(number: usize, due: u64, size: usize) -> String {
-    let start = format!("{number} {due} ");
-    let padding = "x".repeat(size.saturating_sub(start.len() + 3));
-    start + &padding
+    let mut bytes = vec![b'x'; size - 3];
+    let _ = write!(&mut bytes[..], "{number} {due} ");
+    String::from_utf8(bytes).unwrap_or_default()
 }
 
 /// Checks that each of the numbers below `count` arrives once.

@@ -8,6 +8,7 @@ use redis::RedisError;
 use super::settings::Address;
 use crate::{Error, ErrorKind};
 
+#[derive(Clone)]
 pub(crate) enum Fault {
     /// The command did not run, and may work soon.
     NotRun(Error),
@@ -42,7 +43,8 @@ pub(super) fn classify(error: &RedisError, command: &str, address: &Address) -> 
     let failed =
         |kind| Error::new(kind, format_args!("{address} refused {command}: {code} {detail}"));
 
-    let elsewhere = ELSEWHERE.into_iter().any(is) || ELSEWHERE_IN_WORDS.iter().any(|words| detail.contains(words));
+    let elsewhere = ELSEWHERE.into_iter().any(is)
+        || ELSEWHERE_IN_WORDS.iter().any(|words| detail.contains(words));
     let fault = if is("MOVED") {
         let hint = "a Cluster is followed only if the user may run CLUSTER SLOTS";
         Fault::NotRun(failed(ErrorKind::Unavailable).explained(hint))

@@ -15,16 +15,18 @@ mod tls;
 mod url;
 
 use std::collections::HashMap;
-use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::FutureExt;
+use futures::future::{BoxFuture, Shared};
 use parking_lot::Mutex;
 use redis::{FromRedisValue, Value};
 use tokio::sync::{Notify, watch};
 use tokio::task::JoinHandle;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::task_tracker::TrackedFuture;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use self::discovery::{Discovery, Masters};
@@ -44,7 +46,8 @@ const MAX_IDLE: usize = 8;
 /// A master that merely gave a slot away still answers what it was asked.
 const MOVED_GRACE: Duration = Duration::from_millis(250);
 
-type SharedLink = Arc<tokio::sync::Mutex<Option<Link>>>;
+/// Any caller can finish the dial, so one that stops polling holds up no other.
+type SharedLink = Shared<BoxFuture<'static, Result<Link, Fault>>>;
 
 pub(crate) struct Connection {
     dialer: Arc<Dialer>,
@@ -113,6 +116,15 @@ impl Connection {
         self.tasks.spawn_on(task, &self.runtime)
     }
 
+    /// Makes `close` wait for a future that is not a task yet.
+    pub(crate) fn track<F: Future>(&self, future: F) -> TrackedFuture<F> {
+        self.tasks.track_future(future)
+    }
+
+    pub(crate) fn enter(&self) -> tokio::runtime::EnterGuard<'_> {
+        self.runtime.enter()
+    }
+
     /// Waits for the tasks, then lets the sockets go.
     pub(crate) async fn finish(&self) {
         self.tasks.close();
@@ -163,16 +175,11 @@ impl Connection {
     /// Sends once, on the socket that all non-blocking calls to that master share.
     pub(crate) async fn attempt(&self, request: &Request) -> Result<Value, Fault> {
         let address = self.owner(request.slot)?;
-        let cell = Arc::clone(self.shared.lock().entry(address.clone()).or_default());
-        let connect = async {
-            let mut cell = cell.lock().await;
-            if let Some(link) = cell.as_ref().filter(|link| link.is_usable()) {
-                return Ok(link.clone());
-            }
-            self.forget_old_masters();
-            Ok(cell.insert(self.dialer.server(&address).await?).clone())
+        let shared = self.shared_link(&address);
+        let link = match shared.peek() {
+            Some(dialled) => dialled.clone()?,
+            None => Box::pin(self.dial(request.slot, &address, shared)).await?,
         };
-        let link = self.dial(request.slot, &address, connect).await?;
         self.exchange(&link, request, sleep(self.patience(request))).await
     }
 
@@ -191,7 +198,7 @@ impl Connection {
         };
         match reused {
             Some(link) => Ok(link),
-            None => self.dial(slot, &address, self.dialer.server(&address)).await,
+            None => Box::pin(self.dial(slot, &address, self.dialer.server(&address))).await,
         }
     }
 
@@ -285,26 +292,30 @@ impl Connection {
         address: &Address,
         connect: impl Future<Output = Result<C, Fault>>,
     ) -> Result<C, Fault> {
-        let failed = |why| {
-            let message = format_args!("cannot connect to {address}: {why}");
-            Err(Fault::NotRun(Error::new(ErrorKind::Unavailable, message)))
-        };
-        let mut connect = pin!(connect);
-        let outcome = match futures::future::poll_immediate(&mut connect).await {
-            Some(outcome) => outcome,
-            None => tokio::select! {
-                outcome = timeout(self.settings().connect_timeout, connect) => {
-                    outcome.unwrap_or_else(|_| failed("timed out"))
-                }
-                () = self.moved(slot, address) => failed("it is no longer the master"),
-            },
+        let outcome = tokio::select! {
+            outcome = connect => outcome,
+            () = self.moved(slot, address) => {
+                let message = format!("cannot connect to {address}: it is no longer the master");
+                Err(Fault::NotRun(Error::new(ErrorKind::Unavailable, message)))
+            }
         };
         outcome.inspect_err(|_| self.doubt.notify_one())
     }
 
-    fn forget_old_masters(&self) {
+    fn shared_link(&self, address: &Address) -> SharedLink {
         let masters = self.masters.borrow();
+        let mut shared = self.shared.lock();
+        let good = |link: &&SharedLink| {
+            link.peek().is_none_or(|done| done.as_ref().is_ok_and(Link::is_usable))
+        };
+        if let Some(link) = shared.get(address).filter(good) {
+            return link.clone();
+        }
         let current = masters.all();
-        self.shared.lock().retain(|address, _| current.contains_key(address));
+        shared.retain(|address, _| current.contains_key(address));
+        let (dialer, target) = (Arc::clone(&self.dialer), address.clone());
+        let link = async move { dialer.server(&target).await }.boxed().shared();
+        shared.insert(address.clone(), link.clone());
+        link
     }
 }

@@ -49,6 +49,14 @@ impl Request {
         self
     }
 
+    /// Makes room for more arguments, which spares a large batch its reallocations.
+    pub(crate) fn reserve(mut self, count: usize, bytes: usize) -> Self {
+        let mut command = Cmd::with_capacity(self.args().count() + count, self.size() + bytes);
+        self.args().fold(&mut command, Cmd::arg);
+        self.command = Arc::new(command);
+        self
+    }
+
     /// Running it twice does no harm, so it is sent again when its reply is lost.
     pub(crate) fn repeatable(mut self) -> Self {
         self.repeatable = true;

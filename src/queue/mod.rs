@@ -7,6 +7,7 @@ mod delayed;
 mod keyed;
 mod order_list;
 mod pending;
+mod place;
 mod popper;
 mod stream;
 mod transfer;

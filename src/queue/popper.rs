@@ -1,6 +1,6 @@
 //! Pops for all the calls that wait at one end of a ready list, with no prefetch.
 //!
-//! It is a task of its own so that a reply is always read, whatever becomes of the callers.
+//! It outlives its callers, so that a reply is always read.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,13 +14,12 @@ use super::Core;
 use super::waiters::{Payloads, Step, Waiters};
 use crate::connection::{Fault, Pauses, Request, parse};
 use crate::layout::{End, scripts};
-use crate::telemetry::Counter;
 use crate::{Error, Result};
 
 pub(super) struct Popper {
     wake_key: String,
-    waiters: Mutex<Waiters>,
-    changed: Notify,
+    pub waiters: Mutex<Waiters>,
+    pub changed: Notify,
 }
 
 impl Popper {
@@ -32,91 +31,13 @@ impl Popper {
 /// What a pop brought, and whether it found the end of the list.
 type Popped = (Payloads, bool);
 
-/// A caller's place among the waiters. Dropping it returns what the caller did not collect.
-struct Place<'a> {
-    core: &'a Arc<Core>,
-    end: End,
-    id: u64,
-}
-
-impl Drop for Place<'_> {
-    fn drop(&mut self) {
-        self.core.change(self.end, |waiters| waiters.leave(self.id));
-    }
-}
-
 impl Core {
-    /// Waits for at least one value. The result is empty only if `limit` has passed.
-    pub(super) async fn pop(
-        self: &Arc<Self>,
-        end: End,
-        most: usize,
-        limit: Option<Duration>,
-    ) -> Result<Payloads> {
-        if most == 0 {
-            return Ok(Vec::new());
-        }
-        self.start_transfers();
-        let (id, mut woken) = self.change(end, |waiters| {
-            // Checked under the lock, so that `close` cannot pass this waiter by.
-            self.connection().ensure_open()?;
-            let (id, woken) = waiters.join(most);
-            if limit == Some(Duration::ZERO) {
-                waiters.expire(id);
-            }
-            Ok::<_, Error>((id, woken))
-        })?;
-        let _place = Place { core: self, end, id };
-
-        let served = match limit.filter(|limit| !limit.is_zero()) {
-            Some(limit) => {
-                let served = timeout(limit, &mut woken).await.is_ok();
-                self.change(end, |waiters| waiters.expire(id));
-                served
-            }
-            None => false,
-        };
-        if !served {
-            let _ = woken.await;
-        }
-        let values = self.popper(end).waiters.lock().collect(id)?;
-        Counter::Taken.add(&self.name, values.len());
-        Ok(values)
-    }
-
-    /// Hands values to the next waiters, or back to the list.
-    pub(super) fn give_back(self: &Arc<Self>, end: End, values: Payloads) {
-        self.change(end, |waiters| waiters.give_back(values));
-    }
-
-    pub(super) fn dismiss_waiters(self: &Arc<Self>) {
-        for end in [End::Front, End::Back] {
-            self.change(end, Waiters::dismiss_all);
-        }
-    }
-
-    fn popper(&self, end: End) -> &Popper {
+    pub(super) fn popper(&self, end: End) -> &Popper {
         &self.poppers[end as usize]
     }
 
-    /// Edits the waiters, and sees to it that the task reacts.
-    fn change<R>(self: &Arc<Self>, end: End, edit: impl FnOnce(&mut Waiters) -> R) -> R {
-        let popper = self.popper(end);
-        let mut waiters = popper.waiters.lock();
-        let result = edit(&mut waiters);
-        if waiters.running {
-            if waiters.wants_wake_up() {
-                popper.changed.notify_one();
-            }
-        } else if waiters.has_work() {
-            waiters.running = true;
-            drop(waiters);
-            self.connection().spawn(Arc::clone(self).run_popper(end));
-        }
-        result
-    }
-
-    async fn run_popper(self: Arc<Self>, end: End) {
+    /// Its rarer branches are boxed: the whole future is copied for every take.
+    pub(super) async fn run_popper(self: Arc<Self>, end: End) {
         let waiters = &self.popper(end).waiters;
         let mut seen_empty = false;
         let mut outage: Option<(Instant, Pauses)> = None;
@@ -128,7 +49,7 @@ impl Core {
             let started = Instant::now();
             let outcome = match step {
                 Step::Exit => return,
-                Step::Pop(most) => self.pop_now(end, most).await,
+                Step::Pop(most) => Box::pin(self.pop_now(end, most)).await,
                 Step::Park => self.park(end).await,
                 Step::PutBack(values) => {
                     Box::pin(self.put_back(end, values)).await;
@@ -195,7 +116,7 @@ impl Core {
             }
             let wake = self.keys.script(&scripts::WAKE, &[&popper.wake_key]).repeatable();
             let _ = tokio::join!(
-                timeout(settings.response_timeout, connection.call::<Value>(wake)),
+                timeout(settings.response_timeout, Box::pin(connection.call::<Value>(wake))),
                 sleep(settings.response_timeout),
             );
         };

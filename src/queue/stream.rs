@@ -15,7 +15,7 @@ const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
 
 /// The values of a queue as they become ready, from [`BlockingQueue::stream`].
 ///
-/// It goes on after any error, and ends when the client closes. Once polled, it waits for one value
+/// It goes on after any error, and ends when the client closes. Once polled, it may pop one value
 /// even if nobody polls it again; dropping it, or closing the client, puts that value back.
 ///
 /// ```

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use tokio::sync::oneshot;
 
+use super::place::Runner;
 use crate::layout::BATCH_VALUES;
 use crate::{Error, Result};
 
@@ -29,7 +30,7 @@ pub(super) struct Waiters {
     served: BTreeMap<u64, Result<Payloads>>,
     /// Popped, and wanted by nobody yet. The value nearest the list's end comes first.
     returned: VecDeque<Vec<u8>>,
-    pub running: bool,
+    pub runner: Runner,
 }
 
 pub(super) enum Step {
@@ -50,6 +51,10 @@ impl Waiters {
 
     pub(super) fn last_id(&self) -> u64 {
         self.last_id
+    }
+
+    pub(super) fn is_waiting(&self, id: u64) -> bool {
+        self.waiting.contains_key(&id)
     }
 
     pub(super) fn expire(&mut self, id: u64) {
@@ -131,7 +136,7 @@ impl Waiters {
             }
         }
         if demand == 0 && self.returned.is_empty() {
-            self.running = false;
+            self.runner = Runner::Nobody;
             Step::Exit
         } else if demand == 0 {
             Step::PutBack(std::mem::take(&mut self.returned).into())

@@ -163,7 +163,7 @@ impl Core {
             }
             // The receipt is the batch's number, then a deadline for each keyed offer.
             let mut earlier = outcome.iter().flat_map(|receipt| receipt.split(' ').skip(1));
-            let mut offered = 0;
+            let (mut offered, shared) = (0, batch.len() > 1);
             for (write, reply) in batch {
                 let deadline =
                     earlier.next().and_then(|word| word.parse().ok()).filter(|at| *at >= 0);
@@ -176,6 +176,10 @@ impl Core {
             }
             if outcome.is_ok() {
                 Counter::Offered.add(&self.name, offered);
+            }
+            if shared {
+                // Callers that were just woken can then join the next batch, which halves the calls.
+                tokio::task::yield_now().await;
             }
         }
     }
@@ -207,6 +211,9 @@ impl Core {
                     .arg(first_deadline)
             }
         };
+        let weights = batch.iter().map(|(write, _)| write.weight());
+        let (values, bytes) = weights.fold((0, 0), |sum, one| (sum.0 + one.0, sum.1 + one.1));
+        let request = request.reserve(2 * values, bytes + 16 * values);
         let request = batch.iter().fold(request, |request, (write, _)| write.append_to(request));
         if replicas == 0 {
             return connection.call(request).await;

@@ -77,6 +77,24 @@ async fn waiters_are_served_in_turn_and_nothing_is_prefetched() {
 }
 
 #[tokio::test]
+async fn a_take_that_nobody_polls_holds_up_no_other() {
+    let site = Site::start().await;
+    let mut neglected = Box::pin(site.queue.take());
+    assert!(futures::future::poll_immediate(&mut neglected).await.is_none());
+    site.exec("RPUSH q a b");
+    assert_eq!(soon(site.queue.take()).await.unwrap(), "b");
+    assert_eq!(soon(neglected).await.unwrap(), "a");
+
+    // Here the first is in a task of its own, which only a wake-up polls again.
+    let queue = site.queue.clone();
+    let first = tokio::spawn(async move { queue.take().await });
+    until(async || site.count("blocked_clients") == 1).await;
+    assert_eq!(site.queue.poll().await.unwrap(), None);
+    site.exec("RPUSH q c");
+    assert_eq!(soon(first).await.unwrap().unwrap(), "c");
+}
+
+#[tokio::test]
 async fn taking_from_several_queues_prefers_the_first_and_loses_nothing() {
     let site = Site::start().await;
     let (a, b) = (&site.queue, &site.client.blocking_queue("r", StringCodec).unwrap());

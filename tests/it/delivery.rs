@@ -125,8 +125,8 @@ async fn dropped_take_loses_nothing() {
 async fn close_puts_back_what_an_idle_stream_was_handed() {
     let site = Site::start().await;
     let mut stream = site.queue.stream();
-    assert!(stream.next().now_or_never().is_none());
-    until(async || site.count("blocked_clients") == 1).await;
+    until(async || stream.next().now_or_never().is_none() && site.count("blocked_clients") == 1)
+        .await;
     site.exec("RPUSH q a b");
     until(async || site.get::<usize>("LLEN q") == 1).await;
 
@@ -213,8 +213,8 @@ async fn many_blocked_consumers_hold_up_no_offer_and_no_transfer() {
     let queues: Vec<_> =
         (0..100).map(|n| site.client.blocking_queue(&s(n), StringCodec).unwrap()).collect();
     let taken = Arc::new(Mutex::new(Vec::new()));
-    for queue in queues.iter().cycle().take(1000).cloned() {
-        let taken = Arc::clone(&taken);
+    for queue in queues.iter().cycle().take(1000) {
+        let (queue, taken) = (queue.clone(), Arc::clone(&taken));
         tokio::spawn(async move {
             let value = queue.take().await.unwrap();
             taken.lock().unwrap().push(value);
