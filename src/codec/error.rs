@@ -23,6 +23,14 @@ impl CodecError {
     pub fn new(message: impl fmt::Display) -> Self {
         Self(Box::new(Inner { message: message.to_string(), place: None }))
     }
+
+    /// Names the field, unless a field inside it is already named.
+    #[cold]
+    pub(super) fn at(mut self, class: &str, field: &str) -> Self {
+        let dot = if class.is_empty() { "" } else { "." };
+        self.0.place.get_or_insert_with(|| format!("{}{dot}{}", brief(class), brief(field)));
+        self
+    }
 }
 
 impl fmt::Display for CodecError {
@@ -35,6 +43,29 @@ impl fmt::Display for CodecError {
 }
 
 impl std::error::Error for CodecError {}
+
+impl serde::ser::Error for CodecError {
+    fn custom<M: fmt::Display>(message: M) -> Self {
+        Self::new(message)
+    }
+}
+
+impl serde::de::Error for CodecError {
+    fn custom<M: fmt::Display>(message: M) -> Self {
+        // serde quotes the whole of a string that has the wrong type.
+        Self::new(brief(&message.to_string()))
+    }
+}
+
+/// Text from a payload, made fit for one line of a log.
+pub(super) fn brief(text: &str) -> String {
+    let mut chars = text.chars().map(|c| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c });
+    let mut start: String = chars.by_ref().take(300).collect();
+    if chars.next().is_some() {
+        start.push_str("...");
+    }
+    start
+}
 
 macro_rules! error {
     ($($message:tt)*) => { $crate::codec::CodecError::new(format_args!($($message)*)) };

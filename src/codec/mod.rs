@@ -1,24 +1,61 @@
-//! Turns values into the bytes on a queue, and back.
+//! Turns values into the bytes on a queue, and back. Nothing here knows of Redis.
+//!
+//! | The Java service uses | Use |
+//! |---|---|
+//! | no setting (Redisson 3.19 and later), or `Kryo5Codec` | [`Kryo5`] |
+//! | no setting (Redisson 3.13 to 3.18), or `MarshallingCodec` | [`Marshalling`] |
+//! | `JsonJacksonCodec` and its relatives | [`Jackson`] |
+//! | `SerializationCodec` | [`JavaSerialization`] |
+//! | `StringCodec`, `LongCodec`, `ByteArrayCodec` | [`StringCodec`], [`LongCodec`], [`BytesCodec`] |
+//! | JSON that it makes itself and offers as a string | [`Json::inside`] |
+//! | `LZ4Codec`, `ZStdCodec`, `SnappyCodecV2` | `Lz4`, `Zstd`, `Snappy`, each behind a feature |
+//!
+//! The Java formats convert to and from your own serde types, or [`JavaValue`] if the class is not
+//! known. A [`Schema`] describes the service's own classes. `docs/codecs.md` is the manual.
+
+// Every Java format reads into a `tree::Tree` and writes from one, so serde, the schema and the
+// limits are each dealt with once.
 
 #[cfg(feature = "bincode")]
 mod bincode;
+#[cfg(any(feature = "lz4", feature = "snappy", feature = "zstd"))]
+mod compress;
 mod cursor;
 mod detect;
 mod error;
+mod jackson;
 mod json;
 mod kryo;
+mod limits;
+mod marshalling;
 mod plain;
+mod scalar;
+mod schema;
+mod serialization;
+mod tree;
 mod utf16;
+mod value;
 
 use std::sync::Arc;
 
 #[cfg(feature = "bincode")]
 pub use self::bincode::Bincode;
+#[cfg(feature = "lz4")]
+pub use self::compress::lz4::Lz4;
+#[cfg(feature = "snappy")]
+pub use self::compress::snappy::Snappy;
+#[cfg(feature = "zstd")]
+pub use self::compress::zstd::Zstd;
 pub use self::detect::{Detected, detect};
 pub use self::error::CodecError;
+pub use self::jackson::Jackson;
 pub use self::json::Json;
 pub use self::kryo::Kryo5;
+pub use self::marshalling::Marshalling;
 pub use self::plain::{BytesCodec, LongCodec, StringCodec};
+pub use self::schema::Schema;
+pub use self::serialization::JavaSerialization;
+pub use self::value::JavaValue;
 
 /// Converts between values of `T` and payloads.
 ///

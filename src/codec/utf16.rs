@@ -39,3 +39,14 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
 pub(super) fn count_units(text: &str) -> usize {
     if text.is_ascii() { text.len() } else { text.chars().map(char::len_utf16).sum() }
 }
+
+/// Reads what `DataOutput.writeUTF` writes.
+pub(super) fn read_utf<'a>(input: &mut Cursor<'a>) -> Result<Cow<'a, str>> {
+    let length = u16::from_be_bytes(input.array()?);
+    decode(input.take(length.into())?)
+}
+
+/// The order of Java's `String.compareTo`.
+pub(super) fn compare(left: &str, right: &str) -> std::cmp::Ordering {
+    left.encode_utf16().cmp(right.encode_utf16())
+}

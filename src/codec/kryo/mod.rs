@@ -1,53 +1,122 @@
 //! Kryo 5, as Redisson configures it.
 
+mod generics;
+mod read;
+mod time;
 pub(super) mod wire;
+mod write;
 
-use super::cursor::Cursor;
-use super::error::{bail, error};
-use super::{Codec, CodecError};
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::schema::jdk;
+use super::schema::table::{Layout, Raw, Shape, Table};
+use super::tree::{Target, Tree};
+use super::{Codec, CodecError, Schema, utf16};
+
+const NULL: u8 = 0;
+const NOT_NULL: u8 = 1;
+const BY_NAME: u8 = 1;
+/// Class tags and back-references both start after the two above.
+const FIRST_ID: usize = 2;
+/// The classes that Kryo registers itself, in the order of their tags.
+const REGISTERED: [Raw; 9] = [jdk::INTEGER, jdk::STRING, jdk::FLOAT, jdk::BOOLEAN, jdk::BYTE, jdk::CHARACTER, jdk::SHORT, jdk::LONG, jdk::DOUBLE];
 
 /// Redisson's `Kryo5Codec`, its default since 3.19.0.
+///
+/// Strings, numbers, collections and the JDK's value classes need no set-up. The service's own
+/// classes need a [`Schema`], because Kryo writes neither the names nor the types of fields.
+///
+/// ```
+/// use redisson_queue::codec::{Codec, Kryo5};
+///
+/// let codec = Kryo5::default();
+/// let bytes = codec.encode(&vec![1_i64, 2])?;
+/// let ids: Vec<i64> = codec.decode(&bytes)?;
+/// assert_eq!(ids, [1, 2]);
+/// # Ok::<(), redisson_queue::codec::CodecError>(())
+/// ```
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Kryo5 {}
+pub struct Kryo5 {
+    schema: Schema,
+    references: bool,
+    /// In the order of their tags, each with its class if the schema has it.
+    allowed: Arc<[(String, Option<Raw>)]>,
+}
 
-macro_rules! scalar {
-    ($type:ty, $tag:literal, $class:literal, $read:expr, $write:expr) => {
-        impl Codec<$type> for Kryo5 {
-            fn encode(&self, value: &$type) -> Result<Vec<u8>, CodecError> {
-                let write: fn(&mut Vec<u8>, &$type) = $write;
-                let mut out = vec![$tag];
-                write(&mut out, value);
-                Ok(out)
-            }
+impl Kryo5 {
+    /// Describes the service's own classes.
+    #[must_use]
+    pub fn schema(self, schema: Schema) -> Self {
+        let allowed = self.allowed.clone();
+        Self { schema, ..self }.allowed_classes_in_order(allowed.iter().map(|(name, _)| name))
+    }
 
-            fn decode(&self, bytes: &[u8]) -> Result<$type, CodecError> {
-                let read: fn(&mut Cursor) -> Result<$type, CodecError> = $read;
-                let mut input = Cursor::new(bytes);
-                if input.byte()? != $tag {
-                    bail!("not Kryo5 of a {}", $class);
-                }
-                let value = read(&mut input)?;
-                input.finish().map(|()| value)
-            }
+    /// Matches the Java codec's `useReferences`. The bytes do not show it, so both sides must agree.
+    #[must_use]
+    pub fn use_references(self, references: bool) -> Self { Self { references, ..self } }
+
+    /// Matches the Java codec's `allowedClasses` from Redisson 4.1.0 on, which sorts them by name.
+    /// Classes are then written as numbers, so the list must be exactly Java's.
+    #[must_use]
+    pub fn allowed_classes(self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let mut names: Vec<_> = names.into_iter().collect();
+        names.sort_by(|a, b| utf16::compare(a.as_ref(), b.as_ref()));
+        self.allowed_classes_in_order(names)
+    }
+
+    /// Matches `allowedClasses` before Redisson 4.1.0: give them in the order that Java's set
+    /// iterates them.
+    #[must_use]
+    pub fn allowed_classes_in_order(self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let table = self.schema.table();
+        let mut allowed = Vec::<(String, _)>::new();
+        for name in names {
+            let (name, class) = (name.as_ref(), table.find(name.as_ref()));
+            let registered = class.is_some_and(|class| REGISTERED.contains(&class));
+            if !registered && allowed.iter().all(|(earlier, _)| earlier != name) { allowed.push((name.to_owned(), class)); }
         }
-    };
+        Self { allowed: allowed.into(), ..self }
+    }
+
+    /// Whether a marker comes before a value that may be null, and before one that may not.
+    #[inline]
+    fn marker(&self, table: &Table, class: Raw) -> Marker {
+        use Layout::*;
+        let layout = table.layout(class);
+        match layout {
+            Boolean | Integer(_) | Float | Double | Character => Marker::IfNullable,
+            Enum | Constant(_) if self.references => Marker::IfNullable,
+            _ if self.references => Marker::Reference,
+            Collection(Shape::Empty | Shape::Singleton | Shape::Enums) | Map(Shape::Empty | Shape::Singleton) => Marker::IfNullable,
+            Text | BigInteger | BigDecimal | Enum | Constant(_) | Array | Collection(_) | Map(_) => Marker::InBody,
+            _ => Marker::IfNullable,
+        }
+    }
 }
 
-macro_rules! fixed {
-    ($($type:ty, $tag:literal, $class:literal;)*) => {$(
-        scalar!($type, $tag, $class, |i| i.array().map(<$type>::from_le_bytes), |o, v| o.extend(v.to_le_bytes()));
-    )*};
+#[derive(Clone, Copy, PartialEq)]
+enum Marker {
+    /// Always: null, new, or the number of an earlier object.
+    Reference,
+    IfNullable,
+    /// Never, since the body has its own way to say null.
+    InBody,
 }
 
-scalar!(i32, 2, "Integer", wire::read_i32, |o, v| wire::write_i64(o, i64::from(*v)));
-scalar!(i64, 9, "Long", wire::read_i64, |o, v| wire::write_i64(o, *v));
-scalar!(bool, 5, "Boolean", |i| i.boolean(), |o, v| o.push(u8::from(*v)));
-scalar!(
-    String,
-    3,
-    "String",
-    |i| wire::read_string(i)?.map(Into::into).ok_or_else(|| error!("the string is null")),
-    |o, v| wire::write_string(o, v)
-);
-fixed!(f32, 4, "Float"; i8, 6, "Byte"; i16, 8, "Short"; f64, 10, "Double";);
+impl<T: Serialize + DeserializeOwned> Codec<T> for Kryo5 {
+    fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
+        let mut tree = Tree::for_writing(&self.schema);
+        let root = tree.bound(value, &self.schema, Target::Binary)?;
+        write::write(self, &tree, &root)
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
+        let mut tree = Tree::for_reading(&self.schema, bytes)?;
+        let root = read::read(self, &mut tree, bytes)?;
+        tree.check_expected(&root, &self.schema)?;
+        tree.deserialize(&root)
+    }
+}

@@ -1,7 +1,5 @@
 //! Kryo's integers and strings.
 
-use std::borrow::Cow;
-
 use crate::codec::cursor::{Cursor, truncated};
 use crate::codec::error::{Result, bail, error};
 use crate::codec::utf16;
@@ -54,24 +52,24 @@ pub fn read_flagged(input: &mut Cursor) -> Result<(bool, usize)> {
     Ok((first & FLAG != 0, value as usize))
 }
 
+/// Appends a string to `text`. Returns false if it is null.
 #[inline]
-pub fn read_string<'a>(input: &mut Cursor<'a>) -> Result<Option<Cow<'a, str>>> {
+pub fn read_string(input: &mut Cursor, text: &mut String) -> Result<bool> {
     if input.peek()? & FLAG == 0 {
-        let mut bytes = read_marked_ascii(input)?.to_vec();
-        if let Some(last) = bytes.last_mut() {
-            *last &= !FLAG;
+        if let Some((last, head)) = read_marked_ascii(input)?.split_last() {
+            text.push_str(&utf16::decode(head)?);
+            text.push(char::from(last & !FLAG));
         }
-        return String::from_utf8(bytes).map(|text| Some(text.into())).map_err(|e| error!("{e}"));
+        return Ok(true);
     }
-    match read_flagged(input)?.1 {
-        0 => Ok(None),
-        count => utf16::read_units(input, count - 1).map(Some),
-    }
+    let Some(units) = read_flagged(input)?.1.checked_sub(1) else { return Ok(false) };
+    text.push_str(&utf16::read_units(input, units)?);
+    Ok(true)
 }
 
 /// ASCII up to and including the byte whose top bit marks the end.
 #[inline]
-pub fn read_marked_ascii<'a>(input: &mut Cursor<'a>) -> Result<&'a [u8]> {
+fn read_marked_ascii<'a>(input: &mut Cursor<'a>) -> Result<&'a [u8]> {
     let last = input.rest().iter().position(|byte| byte & FLAG != 0).ok_or_else(truncated)?;
     input.take(last + 1)
 }
@@ -116,6 +114,16 @@ pub fn write_string(out: &mut Vec<u8>, text: &str) {
         out.extend_from_slice(text.as_bytes());
     } else {
         out.extend_from_slice(&cesu8::to_cesu8(text));
+    }
+}
+
+/// Class names take the form without a length however long they are.
+#[inline]
+pub fn write_name(out: &mut Vec<u8>, name: &str) {
+    if name.len() > 1 && name.is_ascii() {
+        write_marked_ascii(out, name);
+    } else {
+        write_string(out, name);
     }
 }
 

@@ -1,11 +1,15 @@
 //! A compact format for queues that only Rust uses.
 
+mod guard;
+
+use std::marker::PhantomData;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::cursor::Cursor;
 use super::error::error;
-use super::{Codec, CodecError};
+use super::{Codec, CodecError, limits};
 
 /// bincode 2 in its standard configuration. Java cannot read it.
 ///
@@ -27,8 +31,9 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Bincode {
     }
 
     fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
-        let config = bincode::config::standard().with_limit::<{ 64 << 20 }>();
-        let (value, used) = bincode::serde::decode_from_slice(bytes, config)
+        let config = bincode::config::standard().with_limit::<{ limits::MEMORY }>();
+        let budget = guard::Budget::new(limits::allowance(bytes)?);
+        let (value, used) = bincode::serde::seed_decode_from_slice(budget.guard(PhantomData), bytes, config)
             .map_err(|cause| error!("not the expected bincode: {cause}"))?;
         Cursor::new(&bytes[used..]).finish()?;
         Ok(value)

@@ -1,0 +1,352 @@
+//! The form that a value has between serde and a Java format.
+//!
+//! It lives in a few flat buffers, so that a whole object costs three allocations. Nodes are plain
+//! copies, which makes a back-reference free until it is turned into a Rust value.
+
+mod bind;
+mod choose;
+mod coerce;
+mod de;
+pub mod handles;
+mod order;
+mod ser;
+
+use std::borrow::Cow;
+use std::fmt::{self, Write};
+use std::ops::Range;
+
+pub use self::bind::Target;
+use super::error::{CodecError, Result, bail, brief, error};
+use super::limits;
+use super::schema::table::{Head, Layout, Raw, Table};
+use super::schema::{Schema, jdk};
+
+/// A range of one of the tree's buffers.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Span { start: u32, end: u32 }
+
+impl Span {
+    /// The limits on payloads and on memory keep every buffer far below 4 GiB.
+    #[inline]
+    pub fn new(start: usize, end: usize) -> Self { Self { start: start as u32, end: end as u32 } }
+
+    #[inline]
+    pub fn range(self) -> Range<usize> { self.start as usize..self.end as usize }
+
+    #[inline]
+    pub fn len(self) -> usize { (self.end - self.start) as usize }
+}
+
+/// The name of a field.
+#[derive(Clone, Copy, Debug)]
+pub enum Key<'a> { Borrowed(&'a str), Stored(Span) }
+
+#[derive(Clone, Copy, Debug)]
+pub enum ClassRef {
+    /// JSON and most Rust types do not say.
+    None,
+    Known(Raw),
+    /// An `EnumSet` or an `EnumMap`, and its enum.
+    OfEnum(Raw, Raw),
+    /// A Java class that is not in the table, or the name of a Rust type.
+    Named(Span),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Data {
+    Null,
+    Bool(bool),
+    /// An integer, a date's milliseconds or, once bound, an enum's ordinal.
+    Int(i64),
+    Float(f32),
+    Double(f64),
+    /// Decimal text, which stays exact.
+    Number(Span),
+    Str(Span),
+    Bytes(Span),
+    List(Span),
+    /// Keys and values alternate.
+    Map(Span),
+    /// The members have keys.
+    Object(Span),
+    /// Why this part cannot be had. That is an error only for a Rust type that asks for it.
+    Refused(Span),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Node<'a> {
+    pub key: Key<'a>,
+    pub class: ClassRef,
+    pub data: Data,
+    /// Set by binding: the id of the class that Java declares here, without dimensions.
+    pub declared: u16,
+    /// It was read from `["class", value]`, which could also be a plain list.
+    pub wrapped: bool,
+}
+
+impl Node<'_> {
+    pub const NULL: Self = Self::new(ClassRef::None, Data::Null);
+
+    #[inline]
+    pub const fn new(class: ClassRef, data: Data) -> Self {
+        Self { key: Key::Borrowed(""), class, data, declared: jdk::OBJECT.id, wrapped: false }
+    }
+
+    #[inline]
+    pub const fn of(class: Raw, data: Data) -> Self { Self::new(ClassRef::Known(class), data) }
+
+    #[inline]
+    pub fn is_null(&self) -> bool { matches!(self.data, Data::Null) }
+
+    #[inline]
+    pub fn known_class(&self) -> Option<Raw> {
+        match self.class {
+            ClassRef::Known(raw) | ClassRef::OfEnum(raw, _) => Some(raw),
+            ClassRef::None | ClassRef::Named(_) => None,
+        }
+    }
+}
+
+/// A container whose members are being pushed.
+#[derive(Clone, Copy)]
+pub struct Open(usize);
+
+pub struct Tree<'a> {
+    pub table: &'a Table,
+    pub text: String,
+    pub bytes: Vec<u8>,
+    /// The members of finished containers.
+    pub nodes: Vec<Node<'a>>,
+    /// The members of open ones.
+    pending: Vec<Node<'a>>,
+    depth: usize,
+    deepest: usize,
+    spent: usize,
+    allowance: usize,
+}
+
+impl<'a> Tree<'a> {
+    #[inline]
+    fn new(table: &'a Table, text: usize, allowance: usize) -> Self {
+        let (text, bytes) = (String::with_capacity(text), Vec::new());
+        let (nodes, pending) = (Vec::new(), Vec::new());
+        Self { table, text, bytes, nodes, pending, depth: 0, deepest: 0, spent: 0, allowance }
+    }
+
+    #[inline]
+    pub fn for_reading(schema: &'a Schema, payload: &[u8]) -> Result<Self> {
+        Ok(Self::new(schema.table(), payload.len(), limits::allowance(payload)?))
+    }
+
+    #[inline]
+    pub fn for_writing(schema: &'a Schema) -> Self { Self::new(schema.table(), 256, limits::MEMORY) }
+
+    #[inline]
+    pub fn str(&self, span: Span) -> &str { &self.text[span.range()] }
+
+    #[inline]
+    pub fn key(&self, node: &Node<'a>) -> &str {
+        match node.key { Key::Borrowed(name) => name, Key::Stored(span) => self.str(span) }
+    }
+
+    #[inline]
+    pub fn members(&self, span: Span) -> &[Node<'a>] { &self.nodes[span.range()] }
+
+    #[inline]
+    pub fn layout(&self, node: &Node) -> Option<Layout> { node.known_class().map(|raw| self.table.layout(raw)) }
+
+    /// Empty if there is none.
+    pub fn class_name(&self, class: ClassRef) -> Cow<'_, str> {
+        match class {
+            ClassRef::None => "".into(),
+            ClassRef::Known(raw) => self.table.name(self.table.declaring(raw)),
+            ClassRef::Named(span) => self.str(span).into(),
+            // As Jackson spells them.
+            ClassRef::OfEnum(container, of) => {
+                let values = if container == jdk::ENUM_MAP { ",java.lang.Object" } else { "" };
+                format!("{}<{}{values}>", self.table.name(container), self.table.name(of)).into()
+            }
+        }
+    }
+
+    /// The class with the Java name that is stored at `name`.
+    #[inline]
+    pub fn class_at(&self, name: Span) -> ClassRef {
+        let text = self.str(name);
+        let of_enum = || {
+            let (container, args) = text.strip_suffix('>')?.split_once('<')?;
+            let container = self.table.find(container)?;
+            let of = self.table.find(args.split(',').next()?)?;
+            let fits = matches!(container, jdk::ENUM_SET | jdk::ENUM_MAP) && self.table.layout(of) == Layout::Enum;
+            fits.then_some(ClassRef::OfEnum(container, of))
+        };
+        self.table.find(text).map(ClassRef::Known).or_else(of_enum).unwrap_or(ClassRef::Named(name))
+    }
+
+    #[inline]
+    pub fn store(&mut self, text: &str) -> Span {
+        let start = self.text.len();
+        self.text.push_str(text);
+        Span::new(start, self.text.len())
+    }
+
+    pub fn print(&mut self, value: impl fmt::Display) -> Span {
+        let start = self.text.len();
+        // Writing to a string cannot fail.
+        let _ = write!(self.text, "{value}");
+        Span::new(start, self.text.len())
+    }
+
+    pub fn store_bytes(&mut self, bytes: &[u8]) -> Span {
+        let start = self.bytes.len();
+        self.bytes.extend_from_slice(bytes);
+        Span::new(start, self.bytes.len())
+    }
+
+    pub fn character(&mut self, unit: u16) -> Node<'a> {
+        match char::from_u32(unit.into()) {
+            Some(character) => Node::of(jdk::CHARACTER, Data::Str(self.print(character))),
+            None => self.refuse("a char is half of a surrogate pair"),
+        }
+    }
+
+    /// A `char[]`, which Rust sees as a string.
+    pub fn characters(&mut self, bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Node<'a> {
+        let units: Vec<_> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+        match String::from_utf16(&units) {
+            Ok(text) => Node::of(jdk::CHARS, Data::Str(self.store(&text))),
+            Err(_) => self.refuse("a char[] holds half of a surrogate pair"),
+        }
+    }
+
+    pub fn refuse(&mut self, reason: impl fmt::Display) -> Node<'a> { Node::new(ClassRef::None, Data::Refused(self.print(reason))) }
+
+    #[inline]
+    pub fn charge(&mut self, bytes: usize) -> Result<()> {
+        self.spent = self.spent.saturating_add(bytes);
+        if self.spent > self.allowance { Err(limits::too_large(self.allowance)) } else { Ok(()) }
+    }
+
+    /// Notes a value that goes `height` levels down from here.
+    #[inline]
+    pub fn reach(&mut self, height: usize) -> Result<()> {
+        self.deepest = self.deepest.max(self.depth + height);
+        if self.deepest > limits::DEPTH { Err(limits::too_deep()) } else { Ok(()) }
+    }
+
+    /// Starts to measure a value's height. Give the result to [`Self::height`].
+    #[inline]
+    pub fn measure(&mut self) -> usize { std::mem::replace(&mut self.deepest, self.depth) }
+
+    #[inline]
+    pub fn height(&mut self, earlier: usize) -> usize {
+        let height = self.deepest - self.depth;
+        self.deepest = self.deepest.max(earlier);
+        height
+    }
+
+    #[inline]
+    pub fn descend(&mut self) -> Result<()> {
+        self.depth += 1;
+        self.reach(0)
+    }
+
+    #[inline]
+    pub fn ascend(&mut self) { self.depth -= 1; }
+
+    #[inline]
+    pub fn open(&mut self) -> Result<Open> {
+        if self.pending.capacity() == 0 {
+            self.pending.reserve(20);
+            self.nodes.reserve(20);
+        }
+        self.descend()?;
+        Ok(Open(self.pending.len()))
+    }
+
+    #[inline]
+    pub fn push(&mut self, node: Node<'a>) -> Result<()> {
+        self.pending.push(node);
+        self.pay_for(&node)
+    }
+
+    #[inline]
+    pub fn pay_for(&mut self, node: &Node) -> Result<()> {
+        let content = match node.data {
+            Data::Number(span) | Data::Str(span) | Data::Bytes(span) | Data::Refused(span) => span.len(),
+            _ => 0,
+        };
+        let key = if let Key::Stored(span) = node.key { span.len() } else { 0 };
+        let class = if let ClassRef::Named(span) = node.class { span.len() } else { 0 };
+        self.charge(size_of::<Node>() + content + key + class)
+    }
+
+    #[inline]
+    pub fn close(&mut self, open: Open) -> Span {
+        self.ascend();
+        let start = self.nodes.len();
+        self.nodes.extend_from_slice(&self.pending[open.0..]);
+        self.pending.truncate(open.0);
+        Span::new(start, self.nodes.len())
+    }
+
+    /// Stores members that were made from others, and so have been paid for.
+    pub fn rearranged(&mut self, members: impl IntoIterator<Item = Node<'a>>) -> Span {
+        let start = self.nodes.len();
+        self.nodes.extend(members);
+        Span::new(start, self.nodes.len())
+    }
+
+    /// The entries of a map that has an object's fields.
+    pub fn entries_of(&mut self, fields: Span) -> Span {
+        let start = self.nodes.len();
+        for index in fields.range() {
+            let value = self.nodes[index];
+            let name = match value.key { Key::Borrowed(name) => self.store(name), Key::Stored(span) => span };
+            self.nodes.extend([Node::new(ClassRef::None, Data::Str(name)), value]);
+        }
+        Span::new(start, self.nodes.len())
+    }
+
+    /// Fails if the payload is not of the class that the schema expects.
+    #[inline]
+    pub fn check_expected(&self, root: &Node, schema: &Schema) -> Result<()> {
+        let Some(expected) = schema.expected() else { return Ok(()) };
+        let Head::Class(class) = expected.head else { return Ok(()) };
+        let expected = match self.table.layout(class.array(expected.dims)) {
+            Layout::Primitive(boxed, _) => boxed,
+            _ => class.array(expected.dims),
+        };
+        let fits = match root.class {
+            ClassRef::Known(raw) | ClassRef::OfEnum(raw, _) => self.table.is_assignable(self.table.declaring(raw), expected),
+            ClassRef::Named(_) => matches!(self.table.layout(expected), Layout::Abstract(_)),
+            ClassRef::None => true,
+        };
+        if !fits { bail!("expected a {}, found {}", self.table.name(expected), self.describe(root)); }
+        Ok(())
+    }
+
+    /// What the node is, for an error message.
+    #[cold]
+    pub fn describe(&self, node: &Node) -> String {
+        let kind = match (node.data, node.class) {
+            (Data::Null, _) => "null",
+            (_, ClassRef::Known(_) | ClassRef::OfEnum(..) | ClassRef::Named(_)) => {
+                return format!("a {}", brief(&self.class_name(node.class)));
+            }
+            (Data::Bool(_), _) => "a boolean",
+            (Data::Int(_) | Data::Float(_) | Data::Double(_) | Data::Number(_), _) => "a number",
+            (Data::Str(_), _) => "a string",
+            (Data::Bytes(_), _) => "bytes",
+            (Data::List(_), _) => "a list",
+            (Data::Map(_), _) => "a map",
+            (Data::Object(_) | Data::Refused(_), _) => "an object",
+        };
+        kind.to_owned()
+    }
+
+    #[cold]
+    pub fn mismatch(&self, node: &Node, class: Raw) -> CodecError {
+        error!("{} cannot be written as a Java {}", self.describe(node), self.table.name(class))
+    }
+}
