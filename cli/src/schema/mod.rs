@@ -1,1 +1,70 @@
-//! `schema`: reads class files.
+//! `schema`: describes Java classes from their class files.
+
+mod class;
+mod print;
+mod rust;
+mod signature;
+mod source;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use redisson_queue::codec::Schema;
+
+use self::class::{Class, Kind};
+use self::source::Source;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A jar, a Spring Boot jar, a war, or a folder of class files
+    path: PathBuf,
+    /// The classes that are put on the queue, and any that their Object or generic fields hold
+    #[arg(required = true, value_name = "CLASS")]
+    classes: Vec<String>,
+    /// Print matching Rust types in place of the schema
+    #[arg(long)]
+    rust: bool,
+    /// Another jar or folder in which to look for classes
+    #[arg(long, value_name = "PATH")]
+    with: Vec<PathBuf>,
+}
+
+/// By name.
+type Classes = BTreeMap<String, Class>;
+
+pub fn run(args: Args) -> Result<()> {
+    let mut source = Source::default();
+    for path in [&args.path].into_iter().chain(&args.with) {
+        source.add(path).with_context(|| format!("cannot read {}", path.display()))?;
+    }
+    let roots = args.classes.iter().map(|name| source.resolve(name)).collect::<Result<Vec<_>>>()?;
+    let classes = follow(&mut source, &roots)?;
+    let text = print::schema(&roots, &classes);
+    let schema: Schema = text.parse().context("these classes do not make a schema")?;
+    for class in classes.values() {
+        if let Kind::Opaque(reason) = class.kind { eprintln!("warning: {} {reason}, so it can only be null", class.name); }
+    }
+    let text = if args.rust { rust::types(&classes, &schema) } else { text };
+    Ok(std::io::stdout().write_all(text.as_bytes())?)
+}
+
+/// The roots, all that they refer to, and the subclasses that a field could hold.
+fn follow(source: &mut Source, roots: &[String]) -> Result<Classes> {
+    let (mut classes, mut held) = (Classes::new(), BTreeSet::new());
+    let mut pending: Vec<_> = roots.iter().map(|root| (root.clone(), true)).collect();
+    while let Some((name, is_held)) = pending.pop() {
+        if name.starts_with("java.") { continue; }
+        if !classes.contains_key(&name) {
+            let class = source.class(&name)?.unwrap_or_else(|| Class::missing(&name));
+            pending.extend(class.superclass.iter().map(|superclass| (superclass.name.clone(), false)));
+            pending.extend(class.held_types().into_iter().map(|held| (held, true)));
+            classes.insert(name.clone(), class);
+        }
+        if is_held && matches!(classes[&name].kind, Kind::Open | Kind::Abstract | Kind::Interface) && held.insert(name.clone()) {
+            pending.extend(source.subtypes(&name)?.into_iter().map(|subtype| (subtype, true)));
+        }
+    }
+    Ok(classes)
+}

@@ -10,7 +10,7 @@ use crate::codec::error::{Result, bail, brief, error};
 use crate::codec::schema::table::{Class, Head, Layout, Raw, Shape, Table, Type};
 use crate::codec::schema::{Schema, jdk};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Target {
     Binary,
     /// An application's mapper may have its own form for a date, and can name any collection.

@@ -108,9 +108,10 @@ impl Node<'_> {
 }
 
 /// A container whose members are being pushed.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Open(usize);
 
+#[derive(Debug)]
 pub struct Tree<'a> {
     pub table: &'a Table,
     pub text: String,

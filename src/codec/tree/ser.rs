@@ -151,6 +151,7 @@ impl<'t, 'a> ser::Serializer for &'t mut Tree<'a> {
     fn serialize_struct_variant(self, _: &str, _: u32, name: &str, _: usize) -> Result<Compound<'t, 'a>> { self.compound(name, Data::Object) }
 }
 
+#[derive(Debug)]
 pub struct Compound<'t, 'a> { tree: &'t mut Tree<'a>, open: Open, class: ClassRef, data: fn(Span) -> Data }
 
 impl<'a> Compound<'_, 'a> {

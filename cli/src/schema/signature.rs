@@ -1,0 +1,95 @@
+//! Parses the generic signatures of class files (JVM specification, section 4.7.9.1).
+
+use std::fmt;
+
+const MAX_DEPTH: usize = 32;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Type {
+    pub name: String,
+    pub is_class: bool,
+    /// `? extends ` or `? super `, if it is the bound of a wildcard.
+    pub wildcard: &'static str,
+    pub args: Vec<Type>,
+    pub dims: usize,
+}
+
+impl Type {
+    pub fn class(name: &str) -> Self { Self { name: name.replace('/', "."), is_class: true, ..Self::default() } }
+
+    /// Adds every class that this type names.
+    pub fn classes(&self, found: &mut Vec<String>) {
+        found.extend(self.is_class.then(|| self.name.clone()));
+        self.args.iter().for_each(|arg| arg.classes(found));
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.wildcard, self.name)?;
+        if !self.args.is_empty() {
+            write!(f, "<{}>", self.args.iter().map(Self::to_string).collect::<Vec<_>>().join(", "))?;
+        }
+        f.write_str(&"[]".repeat(self.dims))
+    }
+}
+
+pub fn field(signature: &str) -> Option<Type> { Parser(signature).java_type(0) }
+
+/// A class's type parameters, each with its first bound, and its superclass.
+pub fn class(signature: &str) -> Option<(Vec<(String, Type)>, Type)> {
+    let (mut parser, mut parameters) = (Parser(signature), Vec::new());
+    if parser.eat('<') {
+        while !parser.eat('>') {
+            let (name, mut bounds) = (parser.until(&[':'])?.to_owned(), Vec::new());
+            while parser.eat(':') {
+                if !parser.0.starts_with(':') { bounds.push(parser.java_type(0)?); }
+            }
+            parameters.push((name, bounds.into_iter().next()?));
+        }
+    }
+    Some((parameters, parser.java_type(0)?))
+}
+
+struct Parser<'a>(&'a str);
+
+impl<'a> Parser<'a> {
+    fn eat(&mut self, wanted: char) -> bool { self.0.strip_prefix(wanted).map(|rest| self.0 = rest).is_some() }
+
+    fn until(&mut self, ends: &[char]) -> Option<&'a str> {
+        let (name, rest) = self.0.split_at(self.0.find(ends)?);
+        self.0 = rest;
+        Some(name)
+    }
+
+    fn java_type(&mut self, depth: usize) -> Option<Type> {
+        let dims = std::iter::from_fn(|| self.eat('[').then_some(())).count();
+        let letter = self.0.chars().next().filter(|letter| depth < MAX_DEPTH && self.eat(*letter))?;
+        let name = match letter {
+            'L' => return self.class_type(depth).map(|class| Type { dims, ..class }),
+            'T' => self.until(&[';']).filter(|_| self.eat(';'))?,
+            'Z' => "boolean", 'B' => "byte", 'S' => "short", 'I' => "int", 'J' => "long", 'C' => "char", 'F' => "float", 'D' => "double",
+            _ => return None,
+        };
+        Some(Type { name: name.to_owned(), dims, ..Type::default() })
+    }
+
+    fn class_type(&mut self, depth: usize) -> Option<Type> {
+        let mut class = Type::class("");
+        loop {
+            class.name += &self.until(&['<', '.', ';'])?.replace('/', ".");
+            class.args.clear();
+            if self.eat('<') {
+                while !self.eat('>') { class.args.push(self.argument(depth + 1)?); }
+            }
+            if !self.eat('.') { return self.eat(';').then_some(class); }
+            class.name.push('$');
+        }
+    }
+
+    fn argument(&mut self, depth: usize) -> Option<Type> {
+        if self.eat('*') { return Some(Type { name: "?".to_owned(), ..Type::default() }); }
+        let wildcard = if self.eat('+') { "? extends " } else if self.eat('-') { "? super " } else { "" };
+        Some(Type { wildcard, ..self.java_type(depth)? })
+    }
+}

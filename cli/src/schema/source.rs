@@ -1,0 +1,142 @@
+//! Finds class files in jars, in the jars inside those, and in folders.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use zip::ZipArchive;
+
+use super::class::{self, Class};
+
+const MAX_CLASS: u64 = 16 << 20;
+/// All the jars together, as they are held in memory.
+const MAX_JARS: u64 = 2 << 30;
+const MAX_FOLDERS: usize = 64;
+const CLASS_FOLDERS: [&str; 2] = ["BOOT-INF/classes/", "WEB-INF/classes/"];
+
+#[derive(Clone)]
+enum Location { File(PathBuf), Entry { jar: usize, index: usize } }
+
+#[derive(Default)]
+pub struct Source {
+    jars: Vec<ZipArchive<Cursor<Vec<u8>>>>,
+    jar_bytes: u64,
+    /// By name, each with the number of the jar or folder that has it.
+    classes: BTreeMap<String, (Location, usize)>,
+    units: usize,
+    /// The units that were named, and not nested.
+    own_units: Vec<usize>,
+    /// For each unit that has been searched, the direct subtypes of each class.
+    subtypes: BTreeMap<usize, BTreeMap<String, Vec<String>>>,
+}
+
+fn read_limited(input: impl Read, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if input.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit { bail!("it is over the limit of {} MiB", limit >> 20); }
+    Ok(bytes)
+}
+
+impl Source {
+    pub fn add(&mut self, path: &Path) -> Result<()> {
+        self.units += 1;
+        self.own_units.push(self.units);
+        if path.is_dir() { self.add_folder(path, self.units, 0) } else { self.add_jar(fs::File::open(path)?, true) }
+    }
+
+    fn add_folder(&mut self, folder: &Path, unit: usize, depth: usize) -> Result<()> {
+        if depth > MAX_FOLDERS { bail!("its folders are nested over {MAX_FOLDERS} deep"); }
+        let mut entries = fs::read_dir(folder)?.collect::<Result<Vec<_>, _>>()?;
+        entries.sort_by_key(fs::DirEntry::file_name);
+        for entry in entries {
+            let path = entry.path();
+            if entry.file_type()?.is_dir() {
+                self.add_folder(&path, unit, depth + 1)?;
+            } else if path.extension().is_some_and(|extension| extension == "class") {
+                // A class knows its own name, so any folder above its package will do.
+                let bytes = read_limited(fs::File::open(&path)?, MAX_CLASS)?;
+                match class::header(&bytes) {
+                    Ok((name, _)) => _ = self.classes.entry(name).or_insert((Location::File(path), unit)),
+                    Err(cause) => eprintln!("warning: {} is skipped: {cause}", path.display()),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_jar(&mut self, input: impl Read, outermost: bool) -> Result<()> {
+        let bytes = read_limited(input, MAX_JARS - self.jar_bytes)?;
+        self.jar_bytes += bytes.len() as u64;
+        let archive = ZipArchive::new(Cursor::new(bytes)).context("it is not a jar or a folder")?;
+        let (jar, unit, mut nested) = (self.jars.len(), self.units, Vec::new());
+        self.jars.push(archive);
+        for index in 0..self.jars[jar].len() {
+            let path = String::from_utf8_lossy(self.jars[jar].by_index_raw(index)?.name_raw()).into_owned();
+            let inside = CLASS_FOLDERS.iter().find_map(|folder| path.strip_prefix(folder)).unwrap_or(&path);
+            if let Some(name) = inside.strip_suffix(".class").filter(|name| !name.starts_with("META-INF/")) {
+                self.classes.entry(name.replace('/', ".")).or_insert((Location::Entry { jar, index }, unit));
+            } else if outermost && path.ends_with(".jar") {
+                nested.push((index, path));
+            }
+        }
+        for (index, path) in nested {
+            let bytes = read_limited(self.jars[jar].by_index(index)?, MAX_JARS - self.jar_bytes);
+            self.units += 1;
+            if let Err(cause) = bytes.and_then(|bytes| self.add_jar(&bytes[..], false)) { eprintln!("warning: {path} is skipped: {cause:#}"); }
+        }
+        Ok(())
+    }
+
+    /// Takes a binary name, a name with dots before nested classes, or a simple one.
+    pub fn resolve(&self, given: &str) -> Result<String> {
+        if self.classes.contains_key(given) { return Ok(given.to_owned()); }
+        let dotted = |name: &str| format!(".{}", name.replace(['$', '/'], "."));
+        let ending = |end: &str| -> Vec<_> { self.classes.keys().filter(|name| dotted(name).ends_with(end)).take(10).cloned().collect() };
+        let wanted = dotted(given.trim_end_matches(".class"));
+        match (&ending(&wanted)[..], &ending(&wanted[wanted.rfind('.').unwrap_or(0)..])[..]) {
+            ([only], _) => Ok(only.clone()),
+            (_, []) => bail!("there is no class {given} among the {} that were found", self.classes.len()),
+            (_, near) => bail!("there is no one class {given}; did you mean {}?", near.join(" or ")),
+        }
+    }
+
+    fn bytes(&mut self, location: &Location) -> Result<Vec<u8>> {
+        match location {
+            Location::File(path) => read_limited(fs::File::open(path)?, MAX_CLASS),
+            Location::Entry { jar, index } => read_limited(self.jars[*jar].by_index(*index)?, MAX_CLASS),
+        }
+    }
+
+    pub fn class(&mut self, name: &str) -> Result<Option<Class>> {
+        let Some((location, _)) = self.classes.get(name).cloned() else { return Ok(None) };
+        let class = self.bytes(&location).and_then(|bytes| Class::parse(&bytes));
+        class.map(Some).with_context(|| format!("cannot read the class {name}"))
+    }
+
+    /// The direct subtypes that are in the application itself, or in the same library as `name`.
+    pub fn subtypes(&mut self, name: &str) -> Result<Vec<String>> {
+        let mut found = Vec::new();
+        for unit in self.own_units.clone().into_iter().chain(self.classes.get(name).map(|(_, unit)| *unit)) {
+            if !self.subtypes.contains_key(&unit) {
+                let index = self.index(unit)?;
+                self.subtypes.insert(unit, index);
+            }
+            found.extend(self.subtypes[&unit].get(name).into_iter().flatten().cloned());
+        }
+        Ok(found)
+    }
+
+    fn index(&mut self, unit: usize) -> Result<BTreeMap<String, Vec<String>>> {
+        let in_unit = self.classes.values().filter(|(_, owner)| *owner == unit);
+        let locations: Vec<_> = in_unit.map(|(location, _)| location.clone()).collect();
+        let mut index = BTreeMap::<_, Vec<_>>::new();
+        for location in locations {
+            // A class that cannot be read matters only if a payload names it, and that fails by name.
+            let Ok((name, parents)) = class::header(&self.bytes(&location)?) else { continue };
+            let anonymous = name.rsplit_once('$').is_some_and(|(_, last)| last.starts_with(|c: char| c.is_ascii_digit()));
+            for parent in parents.into_iter().filter(|_| !anonymous) { index.entry(parent).or_default().push(name.clone()); }
+        }
+        Ok(index)
+    }
+}

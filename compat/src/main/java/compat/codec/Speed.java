@@ -1,0 +1,46 @@
+package compat.codec;
+
+import com.shop.Order;
+import io.netty.buffer.*;
+import java.util.HexFormat;
+import org.redisson.client.codec.Codec;
+
+/** Prints the payload of an order in a codec, and then encodes and decodes a second. */
+public final class Speed {
+  private static long sink;
+
+  private Speed() {}
+
+  private interface Work {
+    void run() throws Exception;
+  }
+
+  /** Takes the codec's class, and the milliseconds to measure for. */
+  public static void main(String[] args) throws Exception {
+    Codec codec = Vectors.codec(args[0]);
+    long millis = Long.parseLong(args[1]);
+    Order order = Order.sample(1);
+    ByteBuf payload = codec.getValueEncoder().encode(order);
+    String hex = HexFormat.of().formatHex(ByteBufUtil.getBytes(payload));
+    Work encode = () -> {
+      ByteBuf bytes = codec.getValueEncoder().encode(order);
+      sink += bytes.readableBytes();
+      bytes.release();
+    };
+    Work decode = () -> sink += ((Order) codec.getValueDecoder().decode(payload.readerIndex(0), null)).id;
+    // The first round warms the compiler up.
+    rate(encode, 2 * millis);
+    rate(decode, 2 * millis);
+    System.out.println(hex + " " + rate(encode, millis) + " " + rate(decode, millis) + " " + sink);
+  }
+
+  private static double rate(Work work, long millis) throws Exception {
+    long start = System.nanoTime();
+    long count = 0;
+    while (System.nanoTime() - start < millis * 1_000_000) {
+      for (int n = 0; n < 1000; n++) work.run();
+      count += 1000;
+    }
+    return count * 1e9 / (System.nanoTime() - start);
+  }
+}
