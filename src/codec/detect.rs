@@ -4,22 +4,38 @@ use std::fmt;
 
 use super::cursor::Cursor;
 use super::error::brief;
-use super::{Codec, JavaSerialization, JavaValue, Kryo5, Marshalling, jackson, kryo, serialization};
+use super::{
+    Codec, JavaSerialization, JavaValue, Kryo5, Marshalling, jackson, kryo, serialization,
+};
 
 /// What a payload looks like. It displays as a phrase to follow "these bytes look like".
 #[derive(Clone, Debug)]
-pub struct Detected { codec: String, label: String, class: Option<String>, advice: &'static str }
+pub struct Detected {
+    codec: String,
+    label: String,
+    class: Option<String>,
+    advice: &'static str,
+}
 
 impl Detected {
     fn new(codec: &str, label: &str, class: Option<&str>) -> Self {
-        Self { codec: codec.to_owned(), label: label.to_owned(), class: class.map(brief), advice: "" }
+        Self {
+            codec: codec.to_owned(),
+            label: label.to_owned(),
+            class: class.map(brief),
+            advice: "",
+        }
     }
 
     /// The codec's name on the command line, such as `kryo5` or `lz4+kryo5`.
-    pub fn codec_name(&self) -> &str { &self.codec }
+    pub fn codec_name(&self) -> &str {
+        &self.codec
+    }
 
     /// The Java class of the value, if the bytes name one.
-    pub fn class(&self) -> Option<&str> { self.class.as_deref() }
+    pub fn class(&self) -> Option<&str> {
+        self.class.as_deref()
+    }
 }
 
 impl fmt::Display for Detected {
@@ -42,15 +58,21 @@ impl fmt::Display for Detected {
 /// assert_eq!(detected.to_string(), "Kryo5 of java.lang.Long");
 /// # Ok::<(), redisson_queue::codec::CodecError>(())
 /// ```
-pub fn detect(bytes: &[u8]) -> Option<Detected> { binary(bytes).or_else(|| compressed(bytes)).or_else(|| text(bytes)) }
+pub fn detect(bytes: &[u8]) -> Option<Detected> {
+    binary(bytes).or_else(|| compressed(bytes)).or_else(|| text(bytes))
+}
 
 fn binary(bytes: &[u8]) -> Option<Detected> {
-    let by = |codec: &dyn Codec<JavaValue>, name, label| codec.decode(bytes).ok().map(|value| Detected::new(name, label, value.class()));
+    let by = |codec: &dyn Codec<JavaValue>, name, label| {
+        codec.decode(bytes).ok().map(|value| Detected::new(name, label, value.class()))
+    };
     if bytes.starts_with(&serialization::HEADER) {
         let label = "JDK serialization";
-        return by(&JavaSerialization::default(), "java", label).or_else(|| Some(Detected::new("java", label, None)));
+        return by(&JavaSerialization::default(), "java", label)
+            .or_else(|| Some(Detected::new("java", label, None)));
     }
-    let with_references = || by(&Kryo5::default().use_references(true), "kryo5", "Kryo5 with useReferences");
+    let with_references =
+        || by(&Kryo5::default().use_references(true), "kryo5", "Kryo5 with useReferences");
     // Marshalling of two letters is also Kryo of a float, and a string with references is also
     // one without that starts with U+0001.
     by(&Marshalling::default(), "marshalling", "Marshalling")
@@ -58,14 +80,23 @@ fn binary(bytes: &[u8]) -> Option<Detected> {
         .or_else(|| by(&Kryo5::default(), "kryo5", "Kryo5"))
         .or_else(with_references)
         .or_else(|| kryo_object(bytes))
-        .or_else(|| (bytes.len() > 5 && bytes.starts_with(&[4, 4])).then(|| Detected::new("marshalling", "Marshalling", None)))
+        .or_else(|| {
+            (bytes.len() > 5 && bytes.starts_with(&[4, 4]))
+                .then(|| Detected::new("marshalling", "Marshalling", None))
+        })
 }
 
 fn kryo_object(bytes: &[u8]) -> Option<Detected> {
     let (mut input, mut class) = (Cursor::new(bytes.strip_prefix(&[1, 0])?), String::new());
     kryo::wire::read_string(&mut input, &mut class).ok()?;
-    if class.len() < 2 || !class.chars().all(|c| c.is_alphanumeric() || "._$[;".contains(c)) { return None; }
-    let advice = if class.starts_with("java.") { "; pass a schema if it holds objects" } else { "; pass a schema" };
+    if class.len() < 2 || !class.chars().all(|c| c.is_alphanumeric() || "._$[;".contains(c)) {
+        return None;
+    }
+    let advice = if class.starts_with("java.") {
+        "; pass a schema if it holds objects"
+    } else {
+        "; pass a schema"
+    };
     Some(Detected { advice, ..Detected::new("kryo5", "Kryo5", Some(&class)) })
 }
 
@@ -81,7 +112,11 @@ fn compressed(bytes: &[u8]) -> Option<Detected> {
     wrappers.iter().find_map(|(name, label, codec)| {
         let plain = codec.decode(bytes).ok()?;
         let inner = binary(&plain).or_else(|| text(&plain))?;
-        Some(Detected { codec: format!("{name}+{}", inner.codec), label: format!("{label} around {}", inner.label), ..inner })
+        Some(Detected {
+            codec: format!("{name}+{}", inner.codec),
+            label: format!("{label} around {}", inner.label),
+            ..inner
+        })
     })
 }
 

@@ -59,7 +59,8 @@ impl serde::de::Error for CodecError {
 
 /// Text from a payload, made fit for one line of a log.
 pub(super) fn brief(text: &str) -> String {
-    let mut chars = text.chars().map(|c| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c });
+    let mut chars =
+        text.chars().map(|c| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c });
     let mut start: String = chars.by_ref().take(300).collect();
     if chars.next().is_some() {
         start.push_str("...");

@@ -5,7 +5,10 @@ mod name;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail};
-use redisson_queue::codec::{Codec, Jackson, JavaSerialization, JavaValue, Kryo5, LongCodec, Marshalling, Schema, StringCodec, detect};
+use redisson_queue::codec::{
+    Codec, Jackson, JavaSerialization, JavaValue, Kryo5, LongCodec, Marshalling, Schema,
+    StringCodec, detect,
+};
 
 use self::name::{Base, CodecName};
 
@@ -37,15 +40,21 @@ pub struct FormatArgs {
 }
 
 impl FormatArgs {
-    pub fn reader(&self) -> Result<Format> { self.format(Base::Auto) }
+    pub fn reader(&self) -> Result<Format> {
+        self.format(Base::Auto)
+    }
 
     pub fn writer(&self) -> Result<Format> {
         let format = self.format(Base::Kryo5)?;
-        if format.codec.base == Base::Auto { bail!("--codec auto only reads; name the codec to write with"); }
+        if format.codec.base == Base::Auto {
+            bail!("--codec auto only reads; name the codec to write with");
+        }
         Ok(format)
     }
 
-    pub fn codec_given(&self) -> bool { self.codec.is_some() }
+    pub fn codec_given(&self) -> bool {
+        self.codec.is_some()
+    }
 
     fn format(&self, default: Base) -> Result<Format> {
         let mut schema = match &self.schema {
@@ -55,14 +64,29 @@ impl FormatArgs {
             }
             None => Schema::default(),
         };
-        if let Some(class) = &self.class { schema = schema.expecting(class).context("cannot use --class")?; }
-        let kryo = Kryo5::default().schema(schema.clone()).use_references(self.use_references).allowed_classes_in_order(&self.allowed_classes);
-        Ok(Format { codec: self.codec.unwrap_or(CodecName::bare(default)), kryo, schema, args: self.clone() })
+        if let Some(class) = &self.class {
+            schema = schema.expecting(class).context("cannot use --class")?;
+        }
+        let kryo = Kryo5::default()
+            .schema(schema.clone())
+            .use_references(self.use_references)
+            .allowed_classes_in_order(&self.allowed_classes);
+        Ok(Format {
+            codec: self.codec.unwrap_or(CodecName::bare(default)),
+            kryo,
+            schema,
+            args: self.clone(),
+        })
     }
 }
 
 #[derive(Clone, Debug)]
-pub struct Format { codec: CodecName, kryo: Kryo5, schema: Schema, args: FormatArgs }
+pub struct Format {
+    codec: CodecName,
+    kryo: Kryo5,
+    schema: Schema,
+    args: FormatArgs,
+}
 
 type Dynamic = Box<dyn Codec<JavaValue>>;
 
@@ -74,7 +98,9 @@ impl Format {
         let line = match value.map_err(|cause| self.explain(cause, payload))? {
             JavaValue::String(text) if !self.args.json && !text.contains(['\n', '\r']) => text,
             value @ JavaValue::String(_) if !self.args.json => {
-                tracing::warn!("a string holds a line break, so it is given as JSON; pass --json to have every string so");
+                tracing::warn!(
+                    "a string holds a line break, so it is given as JSON; pass --json to have every string so"
+                );
                 value.to_string()
             }
             value => value.to_string(),
@@ -98,7 +124,9 @@ impl Format {
             Base::Long => LongCodec.encode(&LongCodec.decode(line.trim_ascii())?)?,
             Base::Json => match Codec::<JavaValue>::decode(&Jackson::typed(), line) {
                 Ok(_) => line.to_vec(),
-                Err(cause) if self.args.json || text.starts_with(['{', '[']) => return Err(cause.into()),
+                Err(cause) if self.args.json || text.starts_with(['{', '[']) => {
+                    return Err(cause.into());
+                }
                 Err(_) => bare().to_string().into_bytes(),
             },
             Base::Marshalling | Base::Java if self.args.class.is_some() => {
@@ -116,13 +144,17 @@ impl Format {
     pub fn reencode(&self, payload: &[u8]) -> Result<Vec<u8>> {
         let codec = self.codec_of(payload)?;
         let plain = codec.wrapper().decode(payload)?;
-        let value = self.decode(codec.base, &plain).map_err(|cause| self.explain(cause, payload))?;
+        let value =
+            self.decode(codec.base, &plain).map_err(|cause| self.explain(cause, payload))?;
         let again = match codec.base {
             Base::String | Base::Bytes => plain,
             Base::Long | Base::Json => value.to_string().into_bytes(),
             base => {
-                let mut results: Vec<_> = self.codecs(base).iter().map(|codec| codec.encode(&value)).collect();
-                let same = results.iter().position(|again| again.as_ref().is_ok_and(|again| *again == plain));
+                let mut results: Vec<_> =
+                    self.codecs(base).iter().map(|codec| codec.encode(&value)).collect();
+                let same = results
+                    .iter()
+                    .position(|again| again.as_ref().is_ok_and(|again| *again == plain));
                 results.swap_remove(same.unwrap_or(0))?
             }
         };
@@ -142,25 +174,42 @@ impl Format {
     }
 
     fn codec_of(&self, payload: &[u8]) -> Result<CodecName> {
-        if self.codec.base != Base::Auto { return Ok(self.codec); }
+        if self.codec.base != Base::Auto {
+            return Ok(self.codec);
+        }
         // Kryo's numbered classes cannot be detected.
-        if !self.args.allowed_classes.is_empty() && Codec::<JavaValue>::decode(&self.kryo, payload).is_ok() { return Ok(CodecName::bare(Base::Kryo5)); }
+        if !self.args.allowed_classes.is_empty()
+            && Codec::<JavaValue>::decode(&self.kryo, payload).is_ok()
+        {
+            return Ok(CodecName::bare(Base::Kryo5));
+        }
         let detected = detect(payload).context("cannot tell the codec of these bytes; name it with --codec, or see them with --codec bytes")?;
         detected.codec_name().parse().map_err(anyhow::Error::msg)
     }
 
     /// The codec as the options have it, and under `auto` the variants that bytes do not tell apart.
     fn codecs(&self, base: Base) -> Vec<Dynamic> {
-        let jackson = |codec: Jackson, bare: bool| -> Dynamic { Box::new(codec.schema(self.schema.clone()).bare_uuids(bare || self.args.bare_uuids)) };
+        let jackson = |codec: Jackson, bare: bool| -> Dynamic {
+            Box::new(codec.schema(self.schema.clone()).bare_uuids(bare || self.args.bare_uuids))
+        };
         let mut codecs: Vec<Dynamic> = match base {
             Base::Json => vec![Box::new(Jackson::typed())],
-            Base::Jackson => vec![jackson(Jackson::default(), false), jackson(Jackson::default(), true), jackson(Jackson::v3(), false), jackson(Jackson::v3(), true)],
+            Base::Jackson => vec![
+                jackson(Jackson::default(), false),
+                jackson(Jackson::default(), true),
+                jackson(Jackson::v3(), false),
+                jackson(Jackson::v3(), true),
+            ],
             Base::Jackson3 => vec![jackson(Jackson::v3(), false)],
             Base::Marshalling => vec![Box::new(Marshalling::default())],
             Base::Java => vec![Box::new(JavaSerialization::default())],
-            _ => vec![Box::new(self.kryo.clone()), Box::new(self.kryo.clone().use_references(true))],
+            _ => {
+                vec![Box::new(self.kryo.clone()), Box::new(self.kryo.clone().use_references(true))]
+            }
         };
-        if self.codec.base != Base::Auto { codecs.truncate(1); }
+        if self.codec.base != Base::Auto {
+            codecs.truncate(1);
+        }
         codecs
     }
 
@@ -171,14 +220,23 @@ impl Format {
             (Base::Long, _) => JavaValue::Long(LongCodec.decode(plain)?),
             (Base::Bytes, _) => JavaValue::String(hex::encode(plain)),
             // A string with references also reads as one without, after a stray U+0001.
-            (Base::Kryo5, [given, references]) if plain.starts_with(&[3, 1]) => references.decode(plain).or_else(|_| given.decode(plain))?,
-            (Base::Kryo5, [given, references]) => given.decode(plain).or_else(|cause| references.decode(plain).map_err(|_| cause))?,
+            (Base::Kryo5, [given, references]) if plain.starts_with(&[3, 1]) => {
+                references.decode(plain).or_else(|_| given.decode(plain))?
+            }
+            (Base::Kryo5, [given, references]) => {
+                given.decode(plain).or_else(|cause| references.decode(plain).map_err(|_| cause))?
+            }
             _ => codecs[0].decode(plain)?,
         })
     }
 
     fn explain(&self, cause: anyhow::Error, payload: &[u8]) -> anyhow::Error {
-        let other = detect(payload).filter(|found| self.codec.base != Base::Auto && found.codec_name().parse() != Ok(self.codec));
-        match other { Some(found) => anyhow!("{cause}; these bytes look like {found}"), None => cause }
+        let other = detect(payload).filter(|found| {
+            self.codec.base != Base::Auto && found.codec_name().parse() != Ok(self.codec)
+        });
+        match other {
+            Some(found) => anyhow!("{cause}; these bytes look like {found}"),
+            None => cause,
+        }
     }
 }

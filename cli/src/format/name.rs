@@ -6,18 +6,49 @@ use std::sync::Arc;
 use redisson_queue::codec::{BytesCodec, Codec, Lz4, Snappy, Zstd};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Base { Auto, String, Long, Bytes, Json, Jackson, Jackson3, Kryo5, Marshalling, Java }
+pub enum Base {
+    Auto,
+    String,
+    Long,
+    Bytes,
+    Json,
+    Jackson,
+    Jackson3,
+    Kryo5,
+    Marshalling,
+    Java,
+}
 
-const BASES: [(&str, Base); 10] = [("auto", Base::Auto), ("string", Base::String), ("long", Base::Long), ("bytes", Base::Bytes), ("json", Base::Json), ("jackson", Base::Jackson), ("jackson3", Base::Jackson3), ("kryo5", Base::Kryo5), ("marshalling", Base::Marshalling), ("java", Base::Java)];
+const BASES: [(&str, Base); 10] = [
+    ("auto", Base::Auto),
+    ("string", Base::String),
+    ("long", Base::Long),
+    ("bytes", Base::Bytes),
+    ("json", Base::Json),
+    ("jackson", Base::Jackson),
+    ("jackson3", Base::Jackson3),
+    ("kryo5", Base::Kryo5),
+    ("marshalling", Base::Marshalling),
+    ("java", Base::Java),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Wrapper { Lz4, Zstd, Snappy }
+enum Wrapper {
+    Lz4,
+    Zstd,
+    Snappy,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct CodecName { wrapper: Option<Wrapper>, pub base: Base }
+pub struct CodecName {
+    wrapper: Option<Wrapper>,
+    pub base: Base,
+}
 
 impl CodecName {
-    pub const fn bare(base: Base) -> Self { Self { wrapper: None, base } }
+    pub const fn bare(base: Base) -> Self {
+        Self { wrapper: None, base }
+    }
 
     /// Converts between the payload and the bytes of the codec inside.
     pub fn wrapper(self) -> Arc<dyn Codec<Vec<u8>>> {
@@ -41,9 +72,14 @@ impl FromStr for CodecName {
             _ => (None, name),
         };
         match BASES.iter().find(|(known, _)| *known == base) {
-            Some((_, Base::Auto)) if wrapper.is_some() => Err("`auto` finds the compression by itself".to_owned()),
+            Some((_, Base::Auto)) if wrapper.is_some() => {
+                Err("`auto` finds the compression by itself".to_owned())
+            }
             Some((_, base)) => Ok(Self { wrapper, base: *base }),
-            None => Err(format!("the codecs are {}; put lz4+, zstd+ or snappy+ before one if it is compressed", BASES.map(|(name, _)| name).join(", "))),
+            None => Err(format!(
+                "the codecs are {}; put lz4+, zstd+ or snappy+ before one if it is compressed",
+                BASES.map(|(name, _)| name).join(", ")
+            )),
         }
     }
 }

@@ -11,7 +11,12 @@ const KRYO: &str = "com/esotericsoftware/kryo/";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
-    Open, Final, Abstract, Interface, Record, Enum,
+    Open,
+    Final,
+    Abstract,
+    Interface,
+    Record,
+    Enum,
     /// With the reason.
     Opaque(&'static str),
 }
@@ -38,7 +43,8 @@ pub struct Field {
 }
 
 fn parse(bytes: &[u8], bytecode: bool) -> Result<ClassFile<'_>> {
-    cafebabe::parse_class_with_options(bytes, ParseOptions::default().parse_bytecode(bytecode)).map_err(|cause| anyhow!("it is not a class file: {cause}"))
+    cafebabe::parse_class_with_options(bytes, ParseOptions::default().parse_bytecode(bytecode))
+        .map_err(|cause| anyhow!("it is not a class file: {cause}"))
 }
 
 /// A class's name, and those of its superclass and interfaces.
@@ -49,34 +55,59 @@ pub fn header(bytes: &[u8]) -> Result<(String, Vec<String>)> {
 }
 
 fn signature_of<'f>(attributes: &'f [AttributeInfo]) -> Option<&'f str> {
-    attributes.iter().find_map(|attribute| match &attribute.data { AttributeData::Signature(signature) => Some(&**signature), _ => None })
+    attributes.iter().find_map(|attribute| match &attribute.data {
+        AttributeData::Signature(signature) => Some(&**signature),
+        _ => None,
+    })
 }
 
 /// The first whose class has `part` in its name.
-fn annotation<'f, 'a>(attributes: &'f [AttributeInfo<'a>], part: &str) -> Option<&'f Annotation<'a>> {
+fn annotation<'f, 'a>(
+    attributes: &'f [AttributeInfo<'a>],
+    part: &str,
+) -> Option<&'f Annotation<'a>> {
     attributes.iter().find_map(|attribute| match &attribute.data {
-        AttributeData::RuntimeVisibleAnnotations(all) => all.iter().find(|annotation| annotation.type_descriptor.to_string().contains(part)),
+        AttributeData::RuntimeVisibleAnnotations(all) => {
+            all.iter().find(|annotation| annotation.type_descriptor.to_string().contains(part))
+        }
         _ => None,
     })
 }
 
 impl Class {
-    pub fn missing(name: &str) -> Self { Self::new(name, Kind::Opaque("was not found (add its jar with --with)")) }
+    pub fn missing(name: &str) -> Self {
+        Self::new(name, Kind::Opaque("was not found (add its jar with --with)"))
+    }
 
     fn new(name: &str, kind: Kind) -> Self {
-        Self { name: name.replace('/', "."), kind, parameters: Vec::new(), superclass: None, interfaces: Vec::new(), fields: Vec::new(), constants: Vec::new() }
+        Self {
+            name: name.replace('/', "."),
+            kind,
+            parameters: Vec::new(),
+            superclass: None,
+            interfaces: Vec::new(),
+            fields: Vec::new(),
+            constants: Vec::new(),
+        }
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let file = parse(bytes, false)?;
-        let skipped = FieldAccessFlags::STATIC | FieldAccessFlags::TRANSIENT | FieldAccessFlags::SYNTHETIC;
-        let fields: Vec<_> = file.fields.iter().filter(|field| !field.access_flags.intersects(skipped)).collect();
+        let skipped =
+            FieldAccessFlags::STATIC | FieldAccessFlags::TRANSIENT | FieldAccessFlags::SYNTHETIC;
+        let fields: Vec<_> =
+            file.fields.iter().filter(|field| !field.access_flags.intersects(skipped)).collect();
         let custom = file.interfaces.iter().any(|name| name.starts_with(KRYO))
             || annotation(&file.attributes, KRYO).is_some()
             || fields.iter().any(|field| annotation(&field.attributes, KRYO).is_some());
         let has = |flag| file.access_flags.contains(flag);
         let kind = match file.super_class.as_deref() {
-            _ if custom => return Ok(Self::new(&file.this_class, Kind::Opaque("customises how Kryo writes it"))),
+            _ if custom => {
+                return Ok(Self::new(
+                    &file.this_class,
+                    Kind::Opaque("customises how Kryo writes it"),
+                ));
+            }
             Some("java/lang/Enum") => Kind::Enum,
             Some("java/lang/Record") => Kind::Record,
             _ if has(ClassAccessFlags::INTERFACE) => Kind::Interface,
@@ -92,30 +123,46 @@ impl Class {
         }
         class.superclass = file.super_class.as_deref().map(Type::class);
         if let Some(signature) = signature_of(&file.attributes) {
-            let (parameters, superclass) = signature::class(signature).context("its signature is malformed")?;
+            let (parameters, superclass) =
+                signature::class(signature).context("its signature is malformed")?;
             (class.parameters, class.superclass) = (parameters, Some(superclass));
         }
-        class.superclass.take_if(|superclass| matches!(&*superclass.name, "java.lang.Object" | "java.lang.Record"));
+        class.superclass.take_if(|superclass| {
+            matches!(&*superclass.name, "java.lang.Object" | "java.lang.Record")
+        });
         class.fields = fields.into_iter().map(|field| class.field(field)).collect::<Result<_>>()?;
         Ok(class)
     }
 
     fn field(&self, field: &FieldInfo) -> Result<Field> {
-        let generic = signature_of(&field.attributes).and_then(signature::field).filter(|declared| self.is_in_scope(declared));
+        let generic = signature_of(&field.attributes)
+            .and_then(signature::field)
+            .filter(|declared| self.is_in_scope(declared));
         let declared = generic.or_else(|| signature::field(&field.descriptor.to_string()));
-        let value = |name| annotation(&field.attributes, name).map(|found| found.elements.iter().find(|e| e.name == "value").map(|e| &e.value));
-        let json_name = match (value("/annotation/JsonIgnore;"), value("/annotation/JsonProperty;")) {
+        let value = |name| {
+            annotation(&field.attributes, name)
+                .map(|found| found.elements.iter().find(|e| e.name == "value").map(|e| &e.value))
+        };
+        let json_name = match (value("/annotation/JsonIgnore;"), value("/annotation/JsonProperty;"))
+        {
             (Some(None | Some(AnnotationElementValue::BooleanConstant(1))), _) => None,
-            (_, Some(Some(AnnotationElementValue::StringConstant(name)))) if !name.is_empty() => Some(name.to_string()),
+            (_, Some(Some(AnnotationElementValue::StringConstant(name)))) if !name.is_empty() => {
+                Some(name.to_string())
+            }
             _ => Some(field.name.to_string()),
         };
-        Ok(Field { name: field.name.to_string(), declared: declared.context("a field's type is malformed")?, json_name })
+        Ok(Field {
+            name: field.name.to_string(),
+            declared: declared.context("a field's type is malformed")?,
+            json_name,
+        })
     }
 
     /// An inner class may use the type variables of the class around it.
     fn is_in_scope(&self, of: &Type) -> bool {
         let is_variable = !of.is_class && of.name.starts_with(char::is_uppercase);
-        (!is_variable || self.parameters.iter().any(|(name, _)| *name == of.name)) && of.args.iter().all(|arg| self.is_in_scope(arg))
+        (!is_variable || self.parameters.iter().any(|(name, _)| *name == of.name))
+            && of.args.iter().all(|arg| self.is_in_scope(arg))
     }
 
     /// The classes whose objects this one may hold.
@@ -123,27 +170,48 @@ impl Class {
         let mut found = Vec::new();
         let bounds = self.parameters.iter().map(|(_, bound)| bound);
         let given = self.superclass.iter().flat_map(|superclass| &superclass.args);
-        for held in self.fields.iter().map(|field| &field.declared).chain(bounds).chain(given) { held.classes(&mut found); }
+        for held in self.fields.iter().map(|field| &field.declared).chain(bounds).chain(given) {
+            held.classes(&mut found);
+        }
         found
     }
 }
 
 /// Only the code that makes the constants shows their order, and which of them have a body.
 fn constants(file: &ClassFile) -> Result<Vec<(String, Option<String>)>> {
-    let declared: Vec<_> = file.fields.iter().filter(|field| field.access_flags.contains(FieldAccessFlags::ENUM)).map(|field| &field.name).collect();
-    let initialiser = file.methods.iter().filter(|method| method.name == "<clinit>").flat_map(|method| &method.attributes);
-    let code = initialiser.filter_map(|attribute| match &attribute.data { AttributeData::Code(code) => code.bytecode.as_ref(), _ => None });
+    let declared: Vec<_> = file
+        .fields
+        .iter()
+        .filter(|field| field.access_flags.contains(FieldAccessFlags::ENUM))
+        .map(|field| &field.name)
+        .collect();
+    let initialiser = file
+        .methods
+        .iter()
+        .filter(|method| method.name == "<clinit>")
+        .flat_map(|method| &method.attributes);
+    let code = initialiser.filter_map(|attribute| match &attribute.data {
+        AttributeData::Code(code) => code.bytecode.as_ref(),
+        _ => None,
+    });
     let (mut constants, mut made) = (Vec::new(), None);
     for (_, opcode) in code.flat_map(|code| &code.opcodes) {
         match opcode {
-            Opcode::New(class) if class.starts_with(&*file.this_class) => _ = made.get_or_insert(class),
+            Opcode::New(class) if class.starts_with(&*file.this_class) => {
+                _ = made.get_or_insert(class)
+            }
             Opcode::Putstatic(field) if declared.contains(&&field.name_and_type.name) => {
                 let body = made.take().filter(|class| ***class != *file.this_class);
-                constants.push((field.name_and_type.name.to_string(), body.map(|class| class.replace('/', "."))));
+                constants.push((
+                    field.name_and_type.name.to_string(),
+                    body.map(|class| class.replace('/', ".")),
+                ));
             }
             _ => {}
         }
     }
-    if constants.len() != declared.len() { bail!("the order of its constants cannot be told"); }
+    if constants.len() != declared.len() {
+        bail!("the order of its constants cannot be told");
+    }
     Ok(constants)
 }

@@ -44,7 +44,9 @@ pub fn run(args: Args) -> Result<()> {
     let text = print::schema(&roots, &classes);
     let schema: Schema = text.parse().context("these classes do not make a schema")?;
     for class in classes.values() {
-        if let Kind::Opaque(reason) = class.kind { eprintln!("warning: {} {reason}, so it can only be null", class.name); }
+        if let Kind::Opaque(reason) = class.kind {
+            eprintln!("warning: {} {reason}, so it can only be null", class.name);
+        }
     }
     let text = if args.rust { rust::types(&classes, &schema) } else { text };
     Ok(std::io::stdout().write_all(text.as_bytes())?)
@@ -55,14 +57,20 @@ fn follow(source: &mut Source, roots: &[String]) -> Result<Classes> {
     let (mut classes, mut held) = (Classes::new(), BTreeSet::new());
     let mut pending: Vec<_> = roots.iter().map(|root| (root.clone(), true)).collect();
     while let Some((name, is_held)) = pending.pop() {
-        if name.starts_with("java.") { continue; }
+        if name.starts_with("java.") {
+            continue;
+        }
         if !classes.contains_key(&name) {
             let class = source.class(&name)?.unwrap_or_else(|| Class::missing(&name));
-            pending.extend(class.superclass.iter().map(|superclass| (superclass.name.clone(), false)));
+            pending
+                .extend(class.superclass.iter().map(|superclass| (superclass.name.clone(), false)));
             pending.extend(class.held_types().into_iter().map(|held| (held, true)));
             classes.insert(name.clone(), class);
         }
-        if is_held && matches!(classes[&name].kind, Kind::Open | Kind::Abstract | Kind::Interface) && held.insert(name.clone()) {
+        if is_held
+            && matches!(classes[&name].kind, Kind::Open | Kind::Abstract | Kind::Interface)
+            && held.insert(name.clone())
+        {
             pending.extend(source.subtypes(&name)?.into_iter().map(|subtype| (subtype, true)));
         }
     }

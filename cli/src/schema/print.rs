@@ -4,7 +4,14 @@ use super::Classes;
 use super::class::{Class, Kind};
 
 /// The interfaces of the JDK that change how a class is written, or that a field may declare.
-const SIGNIFICANT: [&str; 6] = ["java.util.Collection", "java.util.List", "java.util.Set", "java.util.Queue", "java.util.Map", "java.lang.CharSequence"];
+const SIGNIFICANT: [&str; 6] = [
+    "java.util.Collection",
+    "java.util.List",
+    "java.util.Set",
+    "java.util.Queue",
+    "java.util.Map",
+    "java.lang.CharSequence",
+];
 
 pub fn schema(roots: &[String], classes: &Classes) -> String {
     let mut text = "redisson-queue schema 1\n// Made by `redisson-queue schema`. Make it again when these classes change.\n\n".to_owned();
@@ -15,25 +22,54 @@ pub fn schema(roots: &[String], classes: &Classes) -> String {
 
 fn declaration(class: &Class, classes: &Classes) -> String {
     let keyword = match class.kind {
-        Kind::Open => "class", Kind::Final => "final class", Kind::Abstract => "abstract class", Kind::Interface => "interface", Kind::Record => "record", Kind::Enum => "enum",
+        Kind::Open => "class",
+        Kind::Final => "final class",
+        Kind::Abstract => "abstract class",
+        Kind::Interface => "interface",
+        Kind::Record => "record",
+        Kind::Enum => "enum",
         Kind::Opaque(reason) => return format!("\n// It {reason}.\nopaque {};\n", class.name),
     };
     let mut text = format!("\n{keyword} {}", class.name);
-    let parameters: Vec<_> = class.parameters.iter().map(|(name, bound)| if bound.name == "java.lang.Object" { name.clone() } else { format!("{name} extends {bound}") }).collect();
-    if !parameters.is_empty() { text += &format!("<{}>", parameters.join(", ")); }
+    let parameters: Vec<_> = class
+        .parameters
+        .iter()
+        .map(|(name, bound)| {
+            if bound.name == "java.lang.Object" {
+                name.clone()
+            } else {
+                format!("{name} extends {bound}")
+            }
+        })
+        .collect();
+    if !parameters.is_empty() {
+        text += &format!("<{}>", parameters.join(", "));
+    }
     text.extend(class.superclass.iter().map(|superclass| format!(" extends {superclass}")));
-    let interfaces: Vec<_> = class.interfaces.iter().map(String::as_str).filter(|name| classes.contains_key(*name) || SIGNIFICANT.contains(name)).collect();
-    if !interfaces.is_empty() { text += &format!(" implements {}", interfaces.join(", ")); }
+    let interfaces: Vec<_> = class
+        .interfaces
+        .iter()
+        .map(String::as_str)
+        .filter(|name| classes.contains_key(*name) || SIGNIFICANT.contains(name))
+        .collect();
+    if !interfaces.is_empty() {
+        text += &format!(" implements {}", interfaces.join(", "));
+    }
 
     let fields = class.fields.iter().map(|field| {
         let json = match &field.json_name {
             None => " json ignore".to_owned(),
-            Some(name) if *name != field.name => format!(" json {}", serde_json::Value::from(name.as_str())),
+            Some(name) if *name != field.name => {
+                format!(" json {}", serde_json::Value::from(name.as_str()))
+            }
             Some(_) => String::new(),
         };
         format!("    {} {}{json};\n", field.declared, field.name)
     });
-    let constants = class.constants.iter().map(|(name, body)| match body { Some(body) => format!("    {name} = {body};\n"), None => format!("    {name};\n") });
+    let constants = class.constants.iter().map(|(name, body)| match body {
+        Some(body) => format!("    {name} = {body};\n"),
+        None => format!("    {name};\n"),
+    });
     let members: String = fields.chain(constants).collect();
     text + &if members.is_empty() { ";\n".to_owned() } else { format!(" {{\n{members}}}\n") }
 }

@@ -15,7 +15,9 @@ pub struct Type {
 }
 
 impl Type {
-    pub fn class(name: &str) -> Self { Self { name: name.replace('/', "."), is_class: true, ..Self::default() } }
+    pub fn class(name: &str) -> Self {
+        Self { name: name.replace('/', "."), is_class: true, ..Self::default() }
+    }
 
     /// Adds every class that this type names.
     pub fn classes(&self, found: &mut Vec<String>) {
@@ -28,13 +30,19 @@ impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", self.wildcard, self.name)?;
         if !self.args.is_empty() {
-            write!(f, "<{}>", self.args.iter().map(Self::to_string).collect::<Vec<_>>().join(", "))?;
+            write!(
+                f,
+                "<{}>",
+                self.args.iter().map(Self::to_string).collect::<Vec<_>>().join(", ")
+            )?;
         }
         f.write_str(&"[]".repeat(self.dims))
     }
 }
 
-pub fn field(signature: &str) -> Option<Type> { Parser(signature).java_type(0) }
+pub fn field(signature: &str) -> Option<Type> {
+    Parser(signature).java_type(0)
+}
 
 /// A class's type parameters, each with its first bound, and its superclass.
 pub fn class(signature: &str) -> Option<(Vec<(String, Type)>, Type)> {
@@ -43,7 +51,9 @@ pub fn class(signature: &str) -> Option<(Vec<(String, Type)>, Type)> {
         while !parser.eat('>') {
             let (name, mut bounds) = (parser.until(&[':'])?.to_owned(), Vec::new());
             while parser.eat(':') {
-                if !parser.0.starts_with(':') { bounds.push(parser.java_type(0)?); }
+                if !parser.0.starts_with(':') {
+                    bounds.push(parser.java_type(0)?);
+                }
             }
             parameters.push((name, bounds.into_iter().next()?));
         }
@@ -54,7 +64,9 @@ pub fn class(signature: &str) -> Option<(Vec<(String, Type)>, Type)> {
 struct Parser<'a>(&'a str);
 
 impl<'a> Parser<'a> {
-    fn eat(&mut self, wanted: char) -> bool { self.0.strip_prefix(wanted).map(|rest| self.0 = rest).is_some() }
+    fn eat(&mut self, wanted: char) -> bool {
+        self.0.strip_prefix(wanted).map(|rest| self.0 = rest).is_some()
+    }
 
     fn until(&mut self, ends: &[char]) -> Option<&'a str> {
         let (name, rest) = self.0.split_at(self.0.find(ends)?);
@@ -64,11 +76,19 @@ impl<'a> Parser<'a> {
 
     fn java_type(&mut self, depth: usize) -> Option<Type> {
         let dims = std::iter::from_fn(|| self.eat('[').then_some(())).count();
-        let letter = self.0.chars().next().filter(|letter| depth < MAX_DEPTH && self.eat(*letter))?;
+        let letter =
+            self.0.chars().next().filter(|letter| depth < MAX_DEPTH && self.eat(*letter))?;
         let name = match letter {
             'L' => return self.class_type(depth).map(|class| Type { dims, ..class }),
             'T' => self.until(&[';']).filter(|_| self.eat(';'))?,
-            'Z' => "boolean", 'B' => "byte", 'S' => "short", 'I' => "int", 'J' => "long", 'C' => "char", 'F' => "float", 'D' => "double",
+            'Z' => "boolean",
+            'B' => "byte",
+            'S' => "short",
+            'I' => "int",
+            'J' => "long",
+            'C' => "char",
+            'F' => "float",
+            'D' => "double",
             _ => return None,
         };
         Some(Type { name: name.to_owned(), dims, ..Type::default() })
@@ -80,16 +100,28 @@ impl<'a> Parser<'a> {
             class.name += &self.until(&['<', '.', ';'])?.replace('/', ".");
             class.args.clear();
             if self.eat('<') {
-                while !self.eat('>') { class.args.push(self.argument(depth + 1)?); }
+                while !self.eat('>') {
+                    class.args.push(self.argument(depth + 1)?);
+                }
             }
-            if !self.eat('.') { return self.eat(';').then_some(class); }
+            if !self.eat('.') {
+                return self.eat(';').then_some(class);
+            }
             class.name.push('$');
         }
     }
 
     fn argument(&mut self, depth: usize) -> Option<Type> {
-        if self.eat('*') { return Some(Type { name: "?".to_owned(), ..Type::default() }); }
-        let wildcard = if self.eat('+') { "? extends " } else if self.eat('-') { "? super " } else { "" };
+        if self.eat('*') {
+            return Some(Type { name: "?".to_owned(), ..Type::default() });
+        }
+        let wildcard = if self.eat('+') {
+            "? extends "
+        } else if self.eat('-') {
+            "? super "
+        } else {
+            ""
+        };
         Some(Type { wildcard, ..self.java_type(depth)? })
     }
 }

@@ -17,7 +17,10 @@ const MAX_FOLDERS: usize = 64;
 const CLASS_FOLDERS: [&str; 2] = ["BOOT-INF/classes/", "WEB-INF/classes/"];
 
 #[derive(Clone)]
-enum Location { File(PathBuf), Entry { jar: usize, index: usize } }
+enum Location {
+    File(PathBuf),
+    Entry { jar: usize, index: usize },
+}
 
 #[derive(Default)]
 pub struct Source {
@@ -34,7 +37,9 @@ pub struct Source {
 
 fn read_limited(input: impl Read, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    if input.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit { bail!("it is over the limit of {} MiB", limit >> 20); }
+    if input.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+        bail!("it is over the limit of {} MiB", limit >> 20);
+    }
     Ok(bytes)
 }
 
@@ -42,11 +47,17 @@ impl Source {
     pub fn add(&mut self, path: &Path) -> Result<()> {
         self.units += 1;
         self.own_units.push(self.units);
-        if path.is_dir() { self.add_folder(path, self.units, 0) } else { self.add_jar(fs::File::open(path)?, true) }
+        if path.is_dir() {
+            self.add_folder(path, self.units, 0)
+        } else {
+            self.add_jar(fs::File::open(path)?, true)
+        }
     }
 
     fn add_folder(&mut self, folder: &Path, unit: usize, depth: usize) -> Result<()> {
-        if depth > MAX_FOLDERS { bail!("its folders are nested over {MAX_FOLDERS} deep"); }
+        if depth > MAX_FOLDERS {
+            bail!("its folders are nested over {MAX_FOLDERS} deep");
+        }
         let mut entries = fs::read_dir(folder)?.collect::<Result<Vec<_>, _>>()?;
         entries.sort_by_key(fs::DirEntry::file_name);
         for entry in entries {
@@ -57,7 +68,9 @@ impl Source {
                 // A class knows its own name, so any folder above its package will do.
                 let bytes = read_limited(fs::File::open(&path)?, MAX_CLASS)?;
                 match class::header(&bytes) {
-                    Ok((name, _)) => _ = self.classes.entry(name).or_insert((Location::File(path), unit)),
+                    Ok((name, _)) => {
+                        _ = self.classes.entry(name).or_insert((Location::File(path), unit))
+                    }
                     Err(cause) => eprintln!("warning: {} is skipped: {cause}", path.display()),
                 }
             }
@@ -72,10 +85,16 @@ impl Source {
         let (jar, unit, mut nested) = (self.jars.len(), self.units, Vec::new());
         self.jars.push(archive);
         for index in 0..self.jars[jar].len() {
-            let path = String::from_utf8_lossy(self.jars[jar].by_index_raw(index)?.name_raw()).into_owned();
-            let inside = CLASS_FOLDERS.iter().find_map(|folder| path.strip_prefix(folder)).unwrap_or(&path);
-            if let Some(name) = inside.strip_suffix(".class").filter(|name| !name.starts_with("META-INF/")) {
-                self.classes.entry(name.replace('/', ".")).or_insert((Location::Entry { jar, index }, unit));
+            let path = String::from_utf8_lossy(self.jars[jar].by_index_raw(index)?.name_raw())
+                .into_owned();
+            let inside =
+                CLASS_FOLDERS.iter().find_map(|folder| path.strip_prefix(folder)).unwrap_or(&path);
+            if let Some(name) =
+                inside.strip_suffix(".class").filter(|name| !name.starts_with("META-INF/"))
+            {
+                self.classes
+                    .entry(name.replace('/', "."))
+                    .or_insert((Location::Entry { jar, index }, unit));
             } else if outermost && path.ends_with(".jar") {
                 nested.push((index, path));
             }
@@ -83,28 +102,45 @@ impl Source {
         for (index, path) in nested {
             let bytes = read_limited(self.jars[jar].by_index(index)?, MAX_JARS - self.jar_bytes);
             self.units += 1;
-            if let Err(cause) = bytes.and_then(|bytes| self.add_jar(&bytes[..], false)) { eprintln!("warning: {path} is skipped: {cause:#}"); }
+            if let Err(cause) = bytes.and_then(|bytes| self.add_jar(&bytes[..], false)) {
+                eprintln!("warning: {path} is skipped: {cause:#}");
+            }
         }
         Ok(())
     }
 
     /// Takes a binary name, a name with dots before nested classes, or a simple one.
     pub fn resolve(&self, given: &str) -> Result<String> {
-        if self.classes.contains_key(given) { return Ok(given.to_owned()); }
+        if self.classes.contains_key(given) {
+            return Ok(given.to_owned());
+        }
         let dotted = |name: &str| format!(".{}", name.replace(['$', '/'], "."));
-        let ending = |end: &str| -> Vec<_> { self.classes.keys().filter(|name| dotted(name).ends_with(end)).take(10).cloned().collect() };
+        let ending = |end: &str| -> Vec<_> {
+            self.classes
+                .keys()
+                .filter(|name| dotted(name).ends_with(end))
+                .take(10)
+                .cloned()
+                .collect()
+        };
         let wanted = dotted(given.trim_end_matches(".class"));
         match (&ending(&wanted)[..], &ending(&wanted[wanted.rfind('.').unwrap_or(0)..])[..]) {
             ([only], _) => Ok(only.clone()),
-            (_, []) => bail!("there is no class {given} among the {} that were found", self.classes.len()),
-            (_, near) => bail!("there is no one class {given}; did you mean {}?", near.join(" or ")),
+            (_, []) => {
+                bail!("there is no class {given} among the {} that were found", self.classes.len())
+            }
+            (_, near) => {
+                bail!("there is no one class {given}; did you mean {}?", near.join(" or "))
+            }
         }
     }
 
     fn bytes(&mut self, location: &Location) -> Result<Vec<u8>> {
         match location {
             Location::File(path) => read_limited(fs::File::open(path)?, MAX_CLASS),
-            Location::Entry { jar, index } => read_limited(self.jars[*jar].by_index(*index)?, MAX_CLASS),
+            Location::Entry { jar, index } => {
+                read_limited(self.jars[*jar].by_index(*index)?, MAX_CLASS)
+            }
         }
     }
 
@@ -117,7 +153,9 @@ impl Source {
     /// The direct subtypes that are in the application itself, or in the same library as `name`.
     pub fn subtypes(&mut self, name: &str) -> Result<Vec<String>> {
         let mut found = Vec::new();
-        for unit in self.own_units.clone().into_iter().chain(self.classes.get(name).map(|(_, unit)| *unit)) {
+        for unit in
+            self.own_units.clone().into_iter().chain(self.classes.get(name).map(|(_, unit)| *unit))
+        {
             if !self.subtypes.contains_key(&unit) {
                 let index = self.index(unit)?;
                 self.subtypes.insert(unit, index);
@@ -134,8 +172,12 @@ impl Source {
         for location in locations {
             // A class that cannot be read matters only if a payload names it, and that fails by name.
             let Ok((name, parents)) = class::header(&self.bytes(&location)?) else { continue };
-            let anonymous = name.rsplit_once('$').is_some_and(|(_, last)| last.starts_with(|c: char| c.is_ascii_digit()));
-            for parent in parents.into_iter().filter(|_| !anonymous) { index.entry(parent).or_default().push(name.clone()); }
+            let anonymous = name
+                .rsplit_once('$')
+                .is_some_and(|(_, last)| last.starts_with(|c: char| c.is_ascii_digit()));
+            for parent in parents.into_iter().filter(|_| !anonymous) {
+                index.entry(parent).or_default().push(name.clone());
+            }
         }
         Ok(index)
     }

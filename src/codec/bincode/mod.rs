@@ -33,8 +33,9 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Bincode {
     fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
         let config = bincode::config::standard().with_limit::<{ limits::MEMORY }>();
         let budget = guard::Budget::new(limits::allowance(bytes)?);
-        let (value, used) = bincode::serde::seed_decode_from_slice(budget.guard(PhantomData), bytes, config)
-            .map_err(|cause| error!("not the expected bincode: {cause}"))?;
+        let (value, used) =
+            bincode::serde::seed_decode_from_slice(budget.guard(PhantomData), bytes, config)
+                .map_err(|cause| error!("not the expected bincode: {cause}"))?;
         Cursor::new(&bytes[used..]).finish()?;
         Ok(value)
     }

@@ -18,29 +18,39 @@ use crate::codec::{Codec, CodecError};
 /// # Ok::<(), redisson_queue::codec::CodecError>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Lz4<C> { inner: C, max_size: usize,  }
+pub struct Lz4<C> {
+    inner: C,
+    max_size: usize,
+}
 
 impl<C> Lz4<C> {
     /// Compresses what `inner` writes. Redisson's own choice is its default codec.
-    pub fn new(inner: C) -> Self { Self { inner, max_size: DEFAULT_MAX_SIZE,  } }
+    pub fn new(inner: C) -> Self {
+        Self { inner, max_size: DEFAULT_MAX_SIZE }
+    }
 
     /// The most bytes that a value may have before compression: 64 MiB unless set.
     #[must_use]
-    pub fn max_size(self, max_size: usize) -> Self { Self { max_size, ..self } }
+    pub fn max_size(self, max_size: usize) -> Self {
+        Self { max_size, ..self }
+    }
 }
 
 impl<T, C: Codec<T>> Codec<T> for Lz4<C> {
     fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
         let plain = self.inner.encode(value)?;
         check_size(plain.len(), self.max_size)?;
-Ok(with_size(plain.len(), &lz4_flex::block::compress(&plain)))
+        Ok(with_size(plain.len(), &lz4_flex::block::compress(&plain)))
     }
 
     fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
-let (size, block) = split_size(bytes)?;
-check_ratio(check_size(size, self.max_size)?, block, 255)?;
-let plain = lz4_flex::block::decompress(block, size).map_err(|cause| error!("not LZ4: {cause}"))?;
-if plain.len() != size { bail!("not LZ4: it declares {size} bytes and holds {}", plain.len()); }
+        let (size, block) = split_size(bytes)?;
+        check_ratio(check_size(size, self.max_size)?, block, 255)?;
+        let plain =
+            lz4_flex::block::decompress(block, size).map_err(|cause| error!("not LZ4: {cause}"))?;
+        if plain.len() != size {
+            bail!("not LZ4: it declares {size} bytes and holds {}", plain.len());
+        }
         self.inner.decode(&plain)
     }
 }

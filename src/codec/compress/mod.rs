@@ -12,14 +12,18 @@ use super::error::{Result, bail};
 const DEFAULT_MAX_SIZE: usize = 64 << 20;
 
 fn check_size(size: usize, max_size: usize) -> Result<usize> {
-    if size > max_size.min(i32::MAX as usize) { bail!("{size} bytes before compression is over the limit of {max_size}"); }
+    if size > max_size.min(i32::MAX as usize) {
+        bail!("{size} bytes before compression is over the limit of {max_size}");
+    }
     Ok(size)
 }
 
 /// Refuses a size that so few bytes cannot hold, before any memory is set aside for it.
 #[cfg(any(feature = "lz4", feature = "snappy"))]
 fn check_ratio(size: usize, block: &[u8], best_ratio: usize) -> Result<()> {
-    if size > block.len().saturating_mul(best_ratio) { bail!("{} compressed bytes cannot hold the {size} that they declare", block.len()); }
+    if size > block.len().saturating_mul(best_ratio) {
+        bail!("{} compressed bytes cannot hold the {size} that they declare", block.len());
+    }
     Ok(())
 }
 
@@ -29,4 +33,6 @@ fn split_size(bytes: &[u8]) -> Result<(usize, &[u8])> {
     Ok((u32::from_be_bytes(input.array()?) as usize, input.rest()))
 }
 
-fn with_size(size: usize, block: &[u8]) -> Vec<u8> { [&(size as u32).to_be_bytes(), block].concat() }
+fn with_size(size: usize, block: &[u8]) -> Vec<u8> {
+    [&(size as u32).to_be_bytes(), block].concat()
+}

@@ -18,49 +18,63 @@ use crate::codec::{Codec, CodecError};
 /// # Ok::<(), redisson_queue::codec::CodecError>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Snappy<C> { inner: C, max_size: usize, chunked: bool }
+pub struct Snappy<C> {
+    inner: C,
+    max_size: usize,
+    chunked: bool,
+}
 
 impl<C> Snappy<C> {
     /// Compresses what `inner` writes. Redisson's own choice is its default codec.
-    pub fn new(inner: C) -> Self { Self { inner, max_size: DEFAULT_MAX_SIZE, chunked: false } }
+    pub fn new(inner: C) -> Self {
+        Self { inner, max_size: DEFAULT_MAX_SIZE, chunked: false }
+    }
 
     /// The most bytes that a value may have before compression: 64 MiB unless set.
     #[must_use]
-    pub fn max_size(self, max_size: usize) -> Self { Self { max_size, ..self } }
+    pub fn max_size(self, max_size: usize) -> Self {
+        Self { max_size, ..self }
+    }
 
     /// Writes the chunks of the older `SnappyCodec`. Both forms are read either way.
     #[must_use]
-    pub fn chunked(self, chunked: bool) -> Self { Self { chunked, ..self } }
+    pub fn chunked(self, chunked: bool) -> Self {
+        Self { chunked, ..self }
+    }
 }
 
 impl<T, C: Codec<T>> Codec<T> for Snappy<C> {
     fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
         let plain = self.inner.encode(value)?;
         check_size(plain.len(), self.max_size)?;
-let mut encoder = snap::raw::Encoder::new();
-if !self.chunked { return encoder.compress_vec(&plain).map_err(CodecError::new); }
-let mut out = Vec::new();
-for chunk in plain.chunks(i16::MAX as usize) {
-    let block = encoder.compress_vec(chunk).map_err(CodecError::new)?;
-    out.extend(with_size(block.len(), &block));
-}
-Ok(out)
+        let mut encoder = snap::raw::Encoder::new();
+        if !self.chunked {
+            return encoder.compress_vec(&plain).map_err(CodecError::new);
+        }
+        let mut out = Vec::new();
+        for chunk in plain.chunks(i16::MAX as usize) {
+            let block = encoder.compress_vec(chunk).map_err(CodecError::new)?;
+            out.extend(with_size(block.len(), &block));
+        }
+        Ok(out)
     }
 
     fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
-let mut plain = Vec::new();
-// A block cannot start with two zeros, and the size of a chunk always does.
-if bytes.starts_with(&[0, 0]) {
-    let mut rest = bytes;
-    while !rest.is_empty() {
-        let (length, chunks) = split_size(rest)?;
-        let Some((block, later)) = chunks.split_at_checked(length) else { bail!("not Snappy: a chunk is cut short") };
-        append(&mut plain, block, self.max_size)?;
-        rest = later;
-    }
-} else if !(self.chunked && bytes.is_empty()) {
-    append(&mut plain, bytes, self.max_size)?;
-}
+        let mut plain = Vec::new();
+        // A block cannot start with two zeros, and the size of a chunk always does.
+        if bytes.starts_with(&[0, 0]) {
+            let mut rest = bytes;
+            while !rest.is_empty() {
+                let (length, chunks) = split_size(rest)?;
+                let Some((block, later)) = chunks.split_at_checked(length) else {
+                    bail!("not Snappy: a chunk is cut short")
+                };
+                append(&mut plain, block, self.max_size)?;
+                rest = later;
+            }
+        } else if !(self.chunked && bytes.is_empty()) {
+            append(&mut plain, bytes, self.max_size)?;
+        }
         self.inner.decode(&plain)
     }
 }

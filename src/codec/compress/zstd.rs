@@ -20,29 +20,40 @@ use crate::codec::{Codec, CodecError};
 /// # Ok::<(), redisson_queue::codec::CodecError>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Zstd<C> { inner: C, max_size: usize,  }
+pub struct Zstd<C> {
+    inner: C,
+    max_size: usize,
+}
 
 impl<C> Zstd<C> {
     /// Compresses what `inner` writes. Redisson's own choice is its default codec.
-    pub fn new(inner: C) -> Self { Self { inner, max_size: DEFAULT_MAX_SIZE,  } }
+    pub fn new(inner: C) -> Self {
+        Self { inner, max_size: DEFAULT_MAX_SIZE }
+    }
 
     /// The most bytes that a value may have before compression: 64 MiB unless set.
     #[must_use]
-    pub fn max_size(self, max_size: usize) -> Self { Self { max_size, ..self } }
+    pub fn max_size(self, max_size: usize) -> Self {
+        Self { max_size, ..self }
+    }
 }
 
 impl<T, C: Codec<T>> Codec<T> for Zstd<C> {
     fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
         let plain = self.inner.encode(value)?;
         check_size(plain.len(), self.max_size)?;
-let frame = zstd::bulk::compress(&plain, zstd::DEFAULT_COMPRESSION_LEVEL).map_err(CodecError::new)?;
-Ok(with_size(plain.len(), &frame))
+        let frame = zstd::bulk::compress(&plain, zstd::DEFAULT_COMPRESSION_LEVEL)
+            .map_err(CodecError::new)?;
+        Ok(with_size(plain.len(), &frame))
     }
 
     fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
-let (size, frame) = split_size(bytes)?;
-let plain = decompress(frame, check_size(size, self.max_size)?).map_err(|cause| error!("not zstd: {cause}"))?;
-if plain.len() != size { bail!("not zstd: it does not hold the {size} bytes that it declares"); }
+        let (size, frame) = split_size(bytes)?;
+        let plain = decompress(frame, check_size(size, self.max_size)?)
+            .map_err(|cause| error!("not zstd: {cause}"))?;
+        if plain.len() != size {
+            bail!("not zstd: it does not hold the {size} bytes that it declares");
+        }
         self.inner.decode(&plain)
     }
 }

@@ -27,7 +27,11 @@ use super::{Codec, CodecError, Schema};
 /// # Ok::<(), redisson_queue::codec::CodecError>(())
 /// ```
 #[derive(Clone, Debug, Default)]
-pub struct Jackson { schema: Schema, dialect: Dialect, bare_uuids: bool }
+pub struct Jackson {
+    schema: Schema,
+    dialect: Dialect,
+    bare_uuids: bool,
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 enum Dialect {
@@ -39,20 +43,28 @@ enum Dialect {
 
 impl Jackson {
     /// `JsonJackson3Codec`, which has `Long` bare and `Date` as ISO 8601 text.
-    pub fn v3() -> Self { Self { dialect: Dialect::Three, ..Self::default() } }
+    pub fn v3() -> Self {
+        Self { dialect: Dialect::Three, ..Self::default() }
+    }
 
     /// `TypedJsonJacksonCodec`, which has no classes in its JSON. This one takes nothing that it
     /// reads for a class.
-    pub fn typed() -> Self { Self { dialect: Dialect::Typed, ..Self::default() } }
+    pub fn typed() -> Self {
+        Self { dialect: Dialect::Typed, ..Self::default() }
+    }
 
     /// Describes the service's own classes.
     #[must_use]
-    pub fn schema(self, schema: Schema) -> Self { Self { schema, ..self } }
+    pub fn schema(self, schema: Schema) -> Self {
+        Self { schema, ..self }
+    }
 
     /// Writes a `UUID` without its class, which Redisson before 4.2.0 requires and later versions
     /// reject.
     #[must_use]
-    pub fn bare_uuids(self, bare_uuids: bool) -> Self { Self { bare_uuids, ..self } }
+    pub fn bare_uuids(self, bare_uuids: bool) -> Self {
+        Self { bare_uuids, ..self }
+    }
 }
 
 impl<T: Serialize + DeserializeOwned> Codec<T> for Jackson {

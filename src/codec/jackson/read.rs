@@ -16,10 +16,18 @@ pub fn read<'a>(tree: &mut Tree<'a>, bytes: &[u8], classes: bool) -> Result<Node
     let at = if json.starts_with('\u{feff}') { 3 } else { 0 };
     let mut reader = Reader { json, at, tree, classes };
     let root = reader.value()?;
-    match reader.peek() { None => Ok(root), Some(_) => Err(reader.unexpected("the end")) }
+    match reader.peek() {
+        None => Ok(root),
+        Some(_) => Err(reader.unexpected("the end")),
+    }
 }
 
-struct Reader<'r, 'a> { json: &'r str, at: usize, tree: &'r mut Tree<'a>, classes: bool }
+struct Reader<'r, 'a> {
+    json: &'r str,
+    at: usize,
+    tree: &'r mut Tree<'a>,
+    classes: bool,
+}
 
 impl<'a> Reader<'_, 'a> {
     #[inline]
@@ -41,11 +49,17 @@ impl<'a> Reader<'_, 'a> {
 
     #[inline]
     fn expect(&mut self, wanted: u8) -> Result<()> {
-        if self.eat(wanted) { Ok(()) } else { Err(self.unexpected(&format!("`{}`", char::from(wanted)))) }
+        if self.eat(wanted) {
+            Ok(())
+        } else {
+            Err(self.unexpected(&format!("`{}`", char::from(wanted))))
+        }
     }
 
     #[cold]
-    fn unexpected(&self, wanted: &str) -> CodecError { error!("not JSON: expected {wanted} at byte {} of {}", self.at, self.json.len()) }
+    fn unexpected(&self, wanted: &str) -> CodecError {
+        error!("not JSON: expected {wanted} at byte {} of {}", self.at, self.json.len())
+    }
 
     fn value(&mut self) -> Result<Node<'a>> {
         match self.peek() {
@@ -64,7 +78,9 @@ impl<'a> Reader<'_, 'a> {
             Some(b'f') => ("false", Data::Bool(false)),
             _ => ("null", Data::Null),
         };
-        if !self.json[self.at..].starts_with(word) { return Err(self.unexpected("a value")); }
+        if !self.json[self.at..].starts_with(word) {
+            return Err(self.unexpected("a value"));
+        }
         self.at += word.len();
         Ok(data)
     }
@@ -78,8 +94,11 @@ impl<'a> Reader<'_, 'a> {
             self.at += length + 1;
             return Ok(Span::new(start, start + length));
         }
-        let mut strings = serde_json::Deserializer::from_str(&self.json[start - 1..]).into_iter::<String>();
-        let Some(Ok(text)) = strings.next() else { return Err(self.unexpected("a well-formed string")) };
+        let mut strings =
+            serde_json::Deserializer::from_str(&self.json[start - 1..]).into_iter::<String>();
+        let Some(Ok(text)) = strings.next() else {
+            return Err(self.unexpected("a well-formed string"));
+        };
         self.at += strings.byte_offset() - 1;
         Ok(self.tree.store(&text))
     }
@@ -101,9 +120,13 @@ impl<'a> Reader<'_, 'a> {
     fn number(&mut self) -> Result<Data> {
         let start = self.at;
         self.next_if(|byte| byte == b'-');
-        if !self.next_if(|byte| byte == b'0') { self.digits()?; }
+        if !self.next_if(|byte| byte == b'0') {
+            self.digits()?;
+        }
         let whole = self.at;
-        if self.next_if(|byte| byte == b'.') { self.digits()?; }
+        if self.next_if(|byte| byte == b'.') {
+            self.digits()?;
+        }
         if self.next_if(|byte| matches!(byte, b'e' | b'E')) {
             self.next_if(|byte| matches!(byte, b'+' | b'-'));
             self.digits()?;
@@ -121,11 +144,17 @@ impl<'a> Reader<'_, 'a> {
             self.expect(b':')?;
             let value = self.value()?;
             match (value.data, class) {
-                (Data::Str(name), ClassRef::None) if self.classes && self.tree.str(key) == "@class" => class = self.tree.class_at(name),
+                (Data::Str(name), ClassRef::None)
+                    if self.classes && self.tree.str(key) == "@class" =>
+                {
+                    class = self.tree.class_at(name)
+                }
                 _ => self.tree.push(Node { key: Key::Stored(key), ..value })?,
             }
             more = self.eat(b',');
-            if !more { self.expect(b'}')?; }
+            if !more {
+                self.expect(b'}')?;
+            }
         }
         let data = Data::Object(self.tree.close(open));
         Ok(self.with_class(class, data))
@@ -140,7 +169,8 @@ impl<'a> Reader<'_, 'a> {
             if looks_like_class(self.tree.str(name)) && self.eat(b',') {
                 // A wrapper is no level of nesting, but a plain list is.
                 let earlier = self.tree.measure();
-                let value = if self.peek() == Some(b'[') { self.array(false)? } else { self.value()? };
+                let value =
+                    if self.peek() == Some(b'[') { self.array(false)? } else { self.value()? };
                 let height = self.tree.height(earlier);
                 if matches!(value.class, ClassRef::None) && !value.is_null() && self.eat(b']') {
                     let node = self.with_class(self.tree.class_at(name), value.data);
@@ -167,15 +197,24 @@ impl<'a> Reader<'_, 'a> {
         let (tree, bare) = (&mut *self.tree, Node::new(ClassRef::None, data));
         let node = Node::new(class, data);
         let converted = match (tree.layout(&node), data) {
-            (Some(Layout::Map(_)), Data::Object(fields)) => Some(Data::Map(tree.entries_of(fields))),
-            (Some(Layout::Integer(_)), Data::Str(text)) => tree.str(text).parse().ok().map(Data::Int),
+            (Some(Layout::Map(_)), Data::Object(fields)) => {
+                Some(Data::Map(tree.entries_of(fields)))
+            }
+            (Some(Layout::Integer(_)), Data::Str(text)) => {
+                tree.str(text).parse().ok().map(Data::Int)
+            }
             (Some(Layout::Float), _) => tree.to_float(&bare).map(Data::Float),
             (Some(Layout::Double), _) => tree.to_double(&bare).map(Data::Double),
-            (Some(Layout::BigDecimal | Layout::BigInteger), Data::Int(value)) => Some(Data::Number(tree.print(value))),
-            (Some(Layout::Date), Data::Str(text)) => Time::parse_millis(tree.str(text)).map(Data::Int),
-            (_, Data::Str(text)) if node.known_class() == Some(jdk::BYTES) => {
-                BASE64_STANDARD.decode(tree.str(text)).ok().map(|bytes| Data::Bytes(tree.store_bytes(&bytes)))
+            (Some(Layout::BigDecimal | Layout::BigInteger), Data::Int(value)) => {
+                Some(Data::Number(tree.print(value)))
             }
+            (Some(Layout::Date), Data::Str(text)) => {
+                Time::parse_millis(tree.str(text)).map(Data::Int)
+            }
+            (_, Data::Str(text)) if node.known_class() == Some(jdk::BYTES) => BASE64_STANDARD
+                .decode(tree.str(text))
+                .ok()
+                .map(|bytes| Data::Bytes(tree.store_bytes(&bytes))),
             _ => None,
         };
         Node::new(class, converted.unwrap_or(data))
@@ -185,11 +224,20 @@ impl<'a> Reader<'_, 'a> {
 /// An array's descriptor, or a lower-case package and a capitalised name.
 fn looks_like_class(text: &str) -> bool {
     if text.starts_with('[') {
-        return matches!(text.trim_start_matches('[').as_bytes(), [b'Z' | b'B' | b'S' | b'I' | b'J' | b'C' | b'F' | b'D'] | [b'L', _, .., b';']);
+        return matches!(
+            text.trim_start_matches('[').as_bytes(),
+            [b'Z' | b'B' | b'S' | b'I' | b'J' | b'C' | b'F' | b'D'] | [b'L', _, .., b';']
+        );
     }
-    let name = if text.starts_with("java.util.Enum") { text.split('<').next().unwrap_or(text) } else { text };
+    let name = if text.starts_with("java.util.Enum") {
+        text.split('<').next().unwrap_or(text)
+    } else {
+        text
+    };
     let Some(dot) = name.bytes().rposition(|byte| byte == b'.') else { return false };
     name.starts_with(|c: char| c.is_ascii_lowercase())
         && name[dot + 1..].starts_with(|c: char| c.is_uppercase())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'$' | 0x80..))
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'$' | 0x80..))
 }

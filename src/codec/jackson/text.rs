@@ -40,11 +40,20 @@ fn escaped(out: &mut Vec<u8>, text: &str, escape_pairs: bool) {
 }
 
 pub fn not_finite(value: f64) -> &'static str {
-    if value.is_nan() { "NaN" } else if value > 0.0 { "Infinity" } else { "-Infinity" }
+    if value.is_nan() {
+        "NaN"
+    } else if value > 0.0 {
+        "Infinity"
+    } else {
+        "-Infinity"
+    }
 }
 
 /// Java's `toString`: the fewest digits, with an exponent outside 0.001 to ten million.
-pub fn float<F: Into<f64> + Serialize + LowerExp + Copy>(out: &mut Vec<u8>, value: F) -> Result<()> {
+pub fn float<F: Into<f64> + Serialize + LowerExp + Copy>(
+    out: &mut Vec<u8>,
+    value: F,
+) -> Result<()> {
     let wide: f64 = value.into();
     if !wide.is_finite() {
         string(out, not_finite(wide), false);

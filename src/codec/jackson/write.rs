@@ -20,7 +20,11 @@ pub fn write<'a>(codec: &Jackson, tree: &Tree<'a>, root: &Node<'a>) -> Result<Ve
     Ok(writer.out)
 }
 
-struct Writer<'w, 'a> { codec: &'w Jackson, tree: &'w Tree<'a>, out: Vec<u8> }
+struct Writer<'w, 'a> {
+    codec: &'w Jackson,
+    tree: &'w Tree<'a>,
+    out: Vec<u8>,
+}
 
 impl<'a> Writer<'_, 'a> {
     #[inline]
@@ -41,7 +45,9 @@ impl<'a> Writer<'_, 'a> {
     }
 
     #[inline]
-    fn string(&mut self, value: &str) { text::string(&mut self.out, value, self.codec.dialect != Dialect::Three); }
+    fn string(&mut self, value: &str) {
+        text::string(&mut self.out, value, self.codec.dialect != Dialect::Three);
+    }
 
     /// Replaces the comma after the last member, if there is one.
     #[inline]
@@ -57,7 +63,9 @@ impl<'a> Writer<'_, 'a> {
         }
         let is_object = matches!(node.data, Data::Object(_) | Data::Map(_));
         let needs_class = self.needs_class(node);
-        if is_object { self.out.push(b'{'); }
+        if is_object {
+            self.out.push(b'{');
+        }
         if needs_class {
             self.out.extend_from_slice(if is_object { b"\"@class\":" } else { b"[" });
             self.string(&tree.class_name(node.class));
@@ -70,21 +78,31 @@ impl<'a> Writer<'_, 'a> {
                 self.out.push(b'[');
                 for item in tree.members(items) {
                     // The parts of a date are numbers that no one has bound.
-                    if let Some(Layout::Time(_)) = tree.layout(node) { self.scalar(item)? } else { self.value(item)? }
+                    if let Some(Layout::Time(_)) = tree.layout(node) {
+                        self.scalar(item)?
+                    } else {
+                        self.value(item)?
+                    }
                     self.out.push(b',');
                 }
                 self.close(b']');
             }
             _ => self.scalar(node)?,
         }
-        if is_object { self.close(b'}'); } else if needs_class { self.out.push(b']'); }
+        if is_object {
+            self.close(b'}');
+        } else if needs_class {
+            self.out.push(b']');
+        }
         Ok(())
     }
 
     fn fields(&mut self, object: &Node, values: &[Node<'a>]) -> Result<()> {
         let class = self.tree.table.class(object.known_class().unwrap_or(jdk::OBJECT));
         let mut order = std::borrow::Cow::from(&class.json_order);
-        if self.codec.dialect == Dialect::Three && class.layout == Layout::Record { order.to_mut().sort_unstable(); }
+        if self.codec.dialect == Dialect::Three && class.layout == Layout::Record {
+            order.to_mut().sort_unstable();
+        }
         for index in order.iter().copied().filter(|index| !values[*index].is_null()) {
             let field = &class.fields[index];
             self.string(field.json_name.as_ref().unwrap_or(&field.name));
@@ -118,25 +136,52 @@ impl<'a> Writer<'_, 'a> {
         let class = node.known_class().unwrap_or(jdk::OBJECT);
         match (tree.table.layout(class), node.data) {
             (_, Data::Null) => self.out.extend(b"null"),
-            (_, Data::Bool(value)) => self.out.extend_from_slice(if value { b"true" } else { b"false" }),
+            (_, Data::Bool(value)) => {
+                self.out.extend_from_slice(if value { b"true" } else { b"false" })
+            }
             (Layout::Enum | Layout::Constant(_), Data::Int(ordinal)) => {
                 let constants = &tree.table.class(tree.table.declaring(class)).constants;
-                self.string(&constants.get(ordinal as usize).ok_or_else(|| tree.mismatch(node, class))?.0);
+                self.string(
+                    &constants.get(ordinal as usize).ok_or_else(|| tree.mismatch(node, class))?.0,
+                );
             }
-            (Layout::Date, Data::Int(millis)) if three => self.string(&Time::from_millis(millis).with_millis()),
-            (_, Data::Int(value)) => serde_json::to_writer(&mut self.out, &value).map_err(CodecError::new)?,
+            (Layout::Date, Data::Int(millis)) if three => {
+                self.string(&Time::from_millis(millis).with_millis())
+            }
+            (_, Data::Int(value)) => {
+                serde_json::to_writer(&mut self.out, &value).map_err(CodecError::new)?
+            }
             (_, Data::Float(value)) => text::float(&mut self.out, value)?,
             (_, Data::Double(value)) => text::float(&mut self.out, value)?,
-            (Layout::BigDecimal, Data::Number(digits)) if !three => self.out.extend(Decimal::parse(tree.str(digits))?.plain()?.as_bytes()),
-            (Layout::BigDecimal | Layout::BigInteger, Data::Number(digits)) => self.out.extend(tree.str(digits).as_bytes()),
-            (_, Data::Number(digits)) => self.out.extend(Decimal::parse(tree.str(digits))?.plain()?.as_bytes()),
+            (Layout::BigDecimal, Data::Number(digits)) if !three => {
+                self.out.extend(Decimal::parse(tree.str(digits))?.plain()?.as_bytes())
+            }
+            (Layout::BigDecimal | Layout::BigInteger, Data::Number(digits)) => {
+                self.out.extend(tree.str(digits).as_bytes())
+            }
+            (_, Data::Number(digits)) => {
+                self.out.extend(Decimal::parse(tree.str(digits))?.plain()?.as_bytes())
+            }
             // Any other form is left alone, since it may be the pattern of the application's mapper.
-            (Layout::Time(kind @ (Kind::Instant | Kind::LocalTime | Kind::LocalDateTime | Kind::OffsetDateTime)), Data::Str(given)) if !tree.str(given).contains(' ') => {
+            (
+                Layout::Time(
+                    kind @ (Kind::Instant
+                    | Kind::LocalTime
+                    | Kind::LocalDateTime
+                    | Kind::OffsetDateTime),
+                ),
+                Data::Str(given),
+            ) if !tree.str(given).contains(' ') => {
                 let given = tree.str(given);
-                self.string(&Time::parse(kind, given).map_or_else(|_| given.to_owned(), |time| time.to_string()));
+                self.string(
+                    &Time::parse(kind, given)
+                        .map_or_else(|_| given.to_owned(), |time| time.to_string()),
+                );
             }
             (_, Data::Str(value)) => self.string(tree.str(value)),
-            (_, Data::Bytes(span)) => self.string(&BASE64_STANDARD.encode(&tree.bytes[span.range()])),
+            (_, Data::Bytes(span)) => {
+                self.string(&BASE64_STANDARD.encode(&tree.bytes[span.range()]))
+            }
             _ => bail!("{} cannot be part of a date", tree.describe(node)),
         }
         Ok(())

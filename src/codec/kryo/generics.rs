@@ -32,21 +32,36 @@ impl Generics {
     }
 
     #[inline]
-    fn if_final(&self, of: &Type, table: &Table) -> Option<Raw> { self.resolve(of).filter(|class| table.class(*class).is_final) }
+    fn if_final(&self, of: &Type, table: &Table) -> Option<Raw> {
+        self.resolve(of).filter(|class| table.class(*class).is_final)
+    }
 
     /// The class, if we cannot tell whether it is final.
-    pub fn opaque(&self, of: &Type, table: &Table) -> Option<Raw> { self.resolve(of).filter(|class| table.class(*class).layout == Layout::Opaque) }
+    pub fn opaque(&self, of: &Type, table: &Table) -> Option<Raw> {
+        self.resolve(of).filter(|class| table.class(*class).layout == Layout::Opaque)
+    }
 
     #[inline]
     pub fn field<'a>(&self, field: &'a Field, is_record: bool, table: &Table) -> Content<'a> {
         let erasure = Some(field.erasure).filter(|class| table.class(*class).is_final);
-        if is_record { return Content { class: erasure, args: &[] }; }
-        Content { class: erasure.or_else(|| self.if_final(&field.kryo, table)), args: &field.kryo.args }
+        if is_record {
+            return Content { class: erasure, args: &[] };
+        }
+        Content {
+            class: erasure.or_else(|| self.if_final(&field.kryo, table)),
+            args: &field.kryo.args,
+        }
     }
 
     /// `position` is 1 for a map's values, and otherwise 0.
     #[inline]
-    pub fn content<'a>(&self, args: &'a [Type], position: usize, is_key: bool, table: &Table) -> Content<'a> {
+    pub fn content<'a>(
+        &self,
+        args: &'a [Type],
+        position: usize,
+        is_key: bool,
+        table: &Table,
+    ) -> Content<'a> {
         let class = args.get(position).and_then(|of| self.if_final(of, table));
         let passed = if is_key { args.first() } else { args.last() };
         Content { class, args: passed.map_or(&[], |of| &of.args) }
@@ -61,7 +76,8 @@ impl Generics {
             let mut variables = class.aliases.iter().flatten();
             for (arg, group) in args.iter().zip(&class.aliases) {
                 if let Some(resolved) = self.resolve(arg) {
-                    self.bound.extend(variables.by_ref().take(group.len()).map(|id| (*id, resolved)));
+                    self.bound
+                        .extend(variables.by_ref().take(group.len()).map(|id| (*id, resolved)));
                 }
             }
         }
@@ -69,5 +85,7 @@ impl Generics {
     }
 
     #[inline]
-    pub fn leave(&mut self, mark: usize) { self.bound.truncate(mark); }
+    pub fn leave(&mut self, mark: usize) {
+        self.bound.truncate(mark);
+    }
 }

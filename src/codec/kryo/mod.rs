@@ -22,7 +22,17 @@ const BY_NAME: u8 = 1;
 /// Class tags and back-references both start after the two above.
 const FIRST_ID: usize = 2;
 /// The classes that Kryo registers itself, in the order of their tags.
-const REGISTERED: [Raw; 9] = [jdk::INTEGER, jdk::STRING, jdk::FLOAT, jdk::BOOLEAN, jdk::BYTE, jdk::CHARACTER, jdk::SHORT, jdk::LONG, jdk::DOUBLE];
+const REGISTERED: [Raw; 9] = [
+    jdk::INTEGER,
+    jdk::STRING,
+    jdk::FLOAT,
+    jdk::BOOLEAN,
+    jdk::BYTE,
+    jdk::CHARACTER,
+    jdk::SHORT,
+    jdk::LONG,
+    jdk::DOUBLE,
+];
 
 /// Redisson's `Kryo5Codec`, its default since 3.19.0.
 ///
@@ -56,7 +66,9 @@ impl Kryo5 {
 
     /// Matches the Java codec's `useReferences`. The bytes do not show it, so both sides must agree.
     #[must_use]
-    pub fn use_references(self, references: bool) -> Self { Self { references, ..self } }
+    pub fn use_references(self, references: bool) -> Self {
+        Self { references, ..self }
+    }
 
     /// Matches the Java codec's `allowedClasses` from Redisson 4.1.0 on, which sorts them by name.
     /// Classes are then written as numbers, so the list must be exactly Java's.
@@ -76,7 +88,9 @@ impl Kryo5 {
         for name in names {
             let (name, class) = (name.as_ref(), table.find(name.as_ref()));
             let registered = class.is_some_and(|class| REGISTERED.contains(&class));
-            if !registered && allowed.iter().all(|(earlier, _)| earlier != name) { allowed.push((name.to_owned(), class)); }
+            if !registered && allowed.iter().all(|(earlier, _)| earlier != name) {
+                allowed.push((name.to_owned(), class));
+            }
         }
         Self { allowed: allowed.into(), ..self }
     }
@@ -90,8 +104,10 @@ impl Kryo5 {
             Boolean | Integer(_) | Float | Double | Character => Marker::IfNullable,
             Enum | Constant(_) if self.references => Marker::IfNullable,
             _ if self.references => Marker::Reference,
-            Collection(Shape::Empty | Shape::Singleton | Shape::Enums) | Map(Shape::Empty | Shape::Singleton) => Marker::IfNullable,
-            Text | BigInteger | BigDecimal | Enum | Constant(_) | Array | Collection(_) | Map(_) => Marker::InBody,
+            Collection(Shape::Empty | Shape::Singleton | Shape::Enums)
+            | Map(Shape::Empty | Shape::Singleton) => Marker::IfNullable,
+            Text | BigInteger | BigDecimal | Enum | Constant(_) | Array | Collection(_)
+            | Map(_) => Marker::InBody,
             _ => Marker::IfNullable,
         }
     }

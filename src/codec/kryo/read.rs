@@ -17,13 +17,22 @@ const MAP_VIEW: Raw = jdk::MAP;
 
 pub fn read<'a>(codec: &Kryo5, tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node<'a>> {
     let (generics, handles) = (Generics::default(), Handles::default());
-    let mut reader = Reader { codec, input: Cursor::new(bytes), tree, names: Vec::new(), generics, handles, embedded: None };
+    let mut reader = Reader {
+        codec,
+        input: Cursor::new(bytes),
+        tree,
+        names: Vec::new(),
+        generics,
+        handles,
+        embedded: None,
+    };
     let root = reader.member(Content::UNKNOWN, true, jdk::OBJECT)?;
     reader.input.finish().map_err(|cause| match root.data {
         Data::Object(fields) => {
             let tree = &reader.tree;
             let last = tree.members(fields).last().map_or("", |field| tree.key(field));
-            error!("{cause}; the class may have changed since the schema was made").at(&tree.class_name(root.class), last)
+            error!("{cause}; the class may have changed since the schema was made")
+                .at(&tree.class_name(root.class), last)
         }
         _ => cause,
     })?;
@@ -48,18 +57,26 @@ impl<'a> Reader<'_, 'a> {
         let Some(id) = tag.checked_sub(FIRST_ID) else {
             return if tag == 0 { Ok(None) } else { self.named_class().map(Some) };
         };
-        let Some(position) = id.checked_sub(REGISTERED.len()) else { return Ok(Some(REGISTERED[id])) };
+        let Some(position) = id.checked_sub(REGISTERED.len()) else {
+            return Ok(Some(REGISTERED[id]));
+        };
         match self.codec.allowed.get(position) {
             Some((_, Some(class))) => Ok(Some(*class)),
             Some((name, None)) => self.unlisted(name).map(Some),
-            None => bail!("{tag} is not the tag of a class: this is not Kryo5, or Java's schema or options differ from ours"),
+            None => bail!(
+                "{tag} is not the tag of a class: this is not Kryo5, or Java's schema or options differ from ours"
+            ),
         }
     }
 
     fn named_class(&mut self) -> Result<Raw> {
         let id = wire::read_u32(&mut self.input)? as usize;
         if id != self.names.len() {
-            return self.names.get(id).copied().ok_or_else(|| error!("no class has the number {id}"));
+            return self
+                .names
+                .get(id)
+                .copied()
+                .ok_or_else(|| error!("no class has the number {id}"));
         }
         let start = self.tree.text.len();
         wire::read_string(&mut self.input, &mut self.tree.text)?;
@@ -71,7 +88,9 @@ impl<'a> Reader<'_, 'a> {
     }
 
     fn unlisted(&self, name: &str) -> Result<Raw> {
-        if !jdk::is_view(name) { return Err(self.tree.table.unknown(name)); }
+        if !jdk::is_view(name) {
+            return Err(self.tree.table.unknown(name));
+        }
         Ok(if name.ends_with("Map") { MAP_VIEW } else { VIEW })
     }
 
@@ -82,15 +101,26 @@ impl<'a> Reader<'_, 'a> {
         let (class, nullable) = match content.class {
             Some(class) => (class, nullable),
             None => {
-                if table.class(declared).layout == Layout::Opaque && self.input.peek()? != 0 { return Err(table.unsupported(declared)); }
+                if table.class(declared).layout == Layout::Opaque && self.input.peek()? != 0 {
+                    return Err(table.unsupported(declared));
+                }
                 let Some(class) = self.tag()? else { return Ok(Node::NULL) };
-                if !table.is_assignable(table.declaring(class), declared) && class != VIEW && class != MAP_VIEW {
-                    bail!("the bytes have a {} where the schema has a {}", table.name(class), table.name(declared));
+                if !table.is_assignable(table.declaring(class), declared)
+                    && class != VIEW
+                    && class != MAP_VIEW
+                {
+                    bail!(
+                        "the bytes have a {} where the schema has a {}",
+                        table.name(class),
+                        table.name(declared)
+                    );
                 }
                 (class, false)
             }
         };
-        if let Layout::Primitive(boxed, _) = table.layout(class) { return self.scalar(boxed); }
+        if let Layout::Primitive(boxed, _) = table.layout(class) {
+            return self.scalar(boxed);
+        }
         match self.codec.marker(table, class) {
             Marker::Reference => self.referenced(class, content.args),
             Marker::IfNullable if nullable && !self.input.boolean()? => Ok(Node::NULL),
@@ -133,7 +163,9 @@ impl<'a> Reader<'_, 'a> {
         let open = self.tree.open()?;
         for field in class.kryo_order.iter().map(|index| &class.fields[*index]) {
             let content = self.generics.field(field, is_record, table);
-            let node = self.member(content, true, field.erasure).map_err(|e| e.at(&class.name, &field.name))?;
+            let node = self
+                .member(content, true, field.erasure)
+                .map_err(|e| e.at(&class.name, &field.name))?;
             self.tree.push(Node { key: Key::Borrowed(&field.name), ..node })?;
         }
         self.generics.leave(mark);
@@ -141,11 +173,19 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// Reads `count` members, whose contents alternate.
-    fn repeat(&mut self, class: Raw, count: usize, contents: [Content<'a>; 2], nullable: bool) -> Result<Node<'a>> {
+    fn repeat(
+        &mut self,
+        class: Raw,
+        count: usize,
+        contents: [Content<'a>; 2],
+        nullable: bool,
+    ) -> Result<Node<'a>> {
         let open = self.tree.open()?;
         for position in 0..count {
             let node = self.member(contents[position % 2], nullable, jdk::OBJECT)?;
-            if class != jdk::OPTIONAL || !node.is_null() { self.tree.push(node)?; }
+            if class != jdk::OPTIONAL || !node.is_null() {
+                self.tree.push(node)?;
+            }
         }
         let members = self.tree.close(open);
         let is_map = matches!(self.tree.table.layout(class), Layout::Map(_));
@@ -153,11 +193,15 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// None for null.
-    fn length(&mut self) -> Result<Option<usize>> { Ok((wire::read_u32(&mut self.input)? as usize).checked_sub(1)) }
+    fn length(&mut self) -> Result<Option<usize>> {
+        Ok((wire::read_u32(&mut self.input)? as usize).checked_sub(1))
+    }
 
     /// Whether the container is in its natural order.
     fn skip_comparator(&mut self, shape: Shape) -> Result<bool> {
-        if !matches!(shape, Shape::Sorted | Shape::Heap) { return Ok(true); }
+        if !matches!(shape, Shape::Sorted | Shape::Heap) {
+            return Ok(true);
+        }
         self.tree.descend()?;
         let comparator = self.member(Content::UNKNOWN, true, jdk::OBJECT)?;
         self.tree.ascend();
@@ -165,9 +209,17 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// Fails early if even the bound of a container's content is beyond us.
-    fn content(&self, args: &'a [Type], position: usize, is_key: bool, count: usize) -> Result<Content<'a>> {
+    fn content(
+        &self,
+        args: &'a [Type],
+        position: usize,
+        is_key: bool,
+        count: usize,
+    ) -> Result<Content<'a>> {
         let table = self.tree.table;
-        if let Some(class) = args.get(position).and_then(|of| self.generics.opaque(of, table)).filter(|_| count > 0) {
+        if let Some(class) =
+            args.get(position).and_then(|of| self.generics.opaque(of, table)).filter(|_| count > 0)
+        {
             return Err(table.unsupported(class));
         }
         Ok(self.generics.content(args, position, is_key, table))
@@ -175,7 +227,12 @@ impl<'a> Reader<'_, 'a> {
 
     fn collection(&mut self, class: Raw, shape: Shape, args: &'a [Type]) -> Result<Node<'a>> {
         if matches!(shape, Shape::Empty | Shape::Singleton) {
-            return self.repeat(class, usize::from(shape == Shape::Singleton), [Content::UNKNOWN; 2], true);
+            return self.repeat(
+                class,
+                usize::from(shape == Shape::Singleton),
+                [Content::UNKNOWN; 2],
+                true,
+            );
         }
         let declared = self.generics.content(args, 0, false, self.tree.table).class.is_some();
         let (flag, length) = match shape {
@@ -187,7 +244,9 @@ impl<'a> Reader<'_, 'a> {
         let (mut content, mut nullable) = (self.content(args, 0, false, count)?, flag);
         if !declared && flag && count > 0 {
             content.class = self.tag()?;
-            if content.class.is_none() { return self.nulls(class, count); }
+            if content.class.is_none() {
+                return self.nulls(class, count);
+            }
             nullable = shape != Shape::Immutable && self.input.boolean()?;
         }
         self.repeat(class, count, [content; 2], nullable)
@@ -196,12 +255,20 @@ impl<'a> Reader<'_, 'a> {
     fn nulls(&mut self, class: Raw, count: usize) -> Result<Node<'a>> {
         self.tree.charge(count.saturating_mul(size_of::<Node>()))?;
         self.tree.reach(1)?;
-        Ok(Node::of(class, Data::List(self.tree.rearranged(std::iter::repeat_n(Node::NULL, count)))))
+        Ok(Node::of(
+            class,
+            Data::List(self.tree.rearranged(std::iter::repeat_n(Node::NULL, count))),
+        ))
     }
 
     fn map(&mut self, class: Raw, shape: Shape, args: &'a [Type]) -> Result<Node<'a>> {
         if matches!(shape, Shape::Empty | Shape::Singleton) {
-            return self.repeat(class, 2 * usize::from(shape == Shape::Singleton), [Content::UNKNOWN; 2], true);
+            return self.repeat(
+                class,
+                2 * usize::from(shape == Shape::Singleton),
+                [Content::UNKNOWN; 2],
+                true,
+            );
         }
         let Some(count) = self.length()? else { return Ok(Node::NULL) };
         let class = if self.skip_comparator(shape)? { class } else { jdk::LINKED_HASH_MAP };
@@ -224,7 +291,10 @@ impl<'a> Reader<'_, 'a> {
 
     fn enum_set(&mut self) -> Result<Node<'a>> {
         let table = self.tree.table;
-        let of = self.tag()?.map(|class| table.declaring(class)).filter(|of| table.layout(*of) == Layout::Enum);
+        let of = self
+            .tag()?
+            .map(|class| table.declaring(class))
+            .filter(|of| table.layout(*of) == Layout::Enum);
         let of = of.ok_or_else(|| error!("an EnumSet does not name an enum"))?;
         let open = self.tree.open()?;
         for _ in 0..wire::read_u32(&mut self.input)? {
@@ -237,8 +307,12 @@ impl<'a> Reader<'_, 'a> {
     fn array(&mut self, class: Raw) -> Result<Node<'a>> {
         let Some(count) = self.length()? else { return Ok(Node::NULL) };
         match class {
-            jdk::BYTES => Ok(Node::of(class, Data::Bytes(self.tree.store_bytes(self.input.take(count)?)))),
-            jdk::CHARS => Ok(self.tree.characters(self.input.take(count.saturating_mul(2))?, u16::from_le_bytes)),
+            jdk::BYTES => {
+                Ok(Node::of(class, Data::Bytes(self.tree.store_bytes(self.input.take(count)?))))
+            }
+            jdk::CHARS => Ok(self
+                .tree
+                .characters(self.input.take(count.saturating_mul(2))?, u16::from_le_bytes)),
             _ => {
                 // To `Class.getModifiers`, an array is final whatever it holds.
                 let is_final = class.dims > 1 || self.tree.table.class(class).is_final;
@@ -265,18 +339,22 @@ impl<'a> Reader<'_, 'a> {
             Layout::Integer(_) => Data::Int(wire::read_i64(input)?),
             Layout::Float => Data::Float(f32::from_le_bytes(input.array()?)),
             Layout::Double => Data::Double(f64::from_le_bytes(input.array()?)),
-            Layout::Character => return Ok(self.tree.character(u16::from_le_bytes(input.array()?))),
+            Layout::Character => {
+                return Ok(self.tree.character(u16::from_le_bytes(input.array()?)));
+            }
             Layout::Date => Data::Int(wire::read_u64(input)? as i64),
             Layout::Text | Layout::Uri => self.string()?.map_or(Data::Null, Data::Str),
             Layout::Uuid => {
-                let (high, low) = (u64::from_le_bytes(input.array()?), u64::from_le_bytes(input.array()?));
+                let (high, low) =
+                    (u64::from_le_bytes(input.array()?), u64::from_le_bytes(input.array()?));
                 Data::Str(self.tree.print(uuid::Uuid::from_u64_pair(high, low)))
             }
             Layout::Time(kind) => Data::Str(self.tree.print(time::read(input, kind)?)),
             Layout::BigInteger | Layout::BigDecimal => {
                 let Some(length) = self.length()? else { return Ok(Node::NULL) };
                 let unscaled = self.input.take(length)?;
-                let scale = if class == jdk::BIG_DECIMAL { wire::read_i32(&mut self.input)? } else { 0 };
+                let scale =
+                    if class == jdk::BIG_DECIMAL { wire::read_i32(&mut self.input)? } else { 0 };
                 Data::Number(self.tree.print(Decimal::from_twos_complement(unscaled, scale)?))
             }
             Layout::Enum | Layout::Constant(_) => {

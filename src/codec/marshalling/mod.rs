@@ -22,7 +22,8 @@ const EMPTY_STRING: u8 = 0x3d;
 const EMPTY_ARRAY: u8 = 0x41;
 const EMPTY_COLLECTION: u8 = 0x52;
 const FIRST_BOX: u8 = 0x49;
-const BOXES: [Raw; 7] = [jdk::BYTE, jdk::SHORT, jdk::INTEGER, jdk::LONG, jdk::CHARACTER, jdk::FLOAT, jdk::DOUBLE];
+const BOXES: [Raw; 7] =
+    [jdk::BYTE, jdk::SHORT, jdk::INTEGER, jdk::LONG, jdk::CHARACTER, jdk::FLOAT, jdk::DOUBLE];
 const TRUE: u8 = 0x50;
 const FALSE: u8 = 0x51;
 
@@ -47,7 +48,9 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Marshalling {
         let root = scalar_of(&mut tree, value, "Marshalling")?;
         let mut out = vec![VERSION];
         match (BOXES.iter().position(|class| Some(*class) == root.known_class()), root.data) {
-            (Some(position), _) => out.extend([FIRST_BOX + position as u8].into_iter().chain(unboxed(&tree, &root))),
+            (Some(position), _) => {
+                out.extend([FIRST_BOX + position as u8].into_iter().chain(unboxed(&tree, &root)))
+            }
             (_, Data::Bool(value)) => out.push(if value { TRUE } else { FALSE }),
             (_, Data::Str(text)) => {
                 write_count(&mut out, EMPTY_STRING, utf16::count_units(tree.str(text)));
@@ -66,7 +69,9 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Marshalling {
     fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
         let mut tree = Tree::for_reading(Schema::builtins(), bytes)?;
         let mut input = Cursor::new(bytes);
-        if input.byte()? != VERSION { bail!("not Marshalling, which starts with {VERSION:02x}"); }
+        if input.byte()? != VERSION {
+            bail!("not Marshalling, which starts with {VERSION:02x}");
+        }
         let root = read::Reader::default().value(&mut input, &mut tree)?;
         input.finish()?;
         tree.deserialize(&root)
@@ -74,7 +79,12 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Marshalling {
 }
 
 fn write_count(out: &mut Vec<u8>, empty_tag: u8, count: usize) {
-    let (size, width) = match count { 0 => (0, 0), 1..=0x100 => (1, 1), 0x101..=0x1_0000 => (2, 2), _ => (3, 4) };
+    let (size, width) = match count {
+        0 => (0, 0),
+        1..=0x100 => (1, 1),
+        0x101..=0x1_0000 => (2, 2),
+        _ => (3, 4),
+    };
     out.push(empty_tag + size);
     out.extend(&(count as u32).to_be_bytes()[4 - width..]);
 }

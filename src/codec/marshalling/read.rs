@@ -35,7 +35,16 @@ const REVERSE_ORDER: u8 = 0x79;
 /// The classes that have a number of their own.
 fn numbered(id: u8) -> Option<Raw> {
     use jdk::*;
-    const PRIMITIVES: [Raw; 8] = [PRIMITIVE_BOOLEAN, PRIMITIVE_BYTE, PRIMITIVE_SHORT, PRIMITIVE_INT, PRIMITIVE_LONG, PRIMITIVE_CHAR, PRIMITIVE_FLOAT, PRIMITIVE_DOUBLE];
+    const PRIMITIVES: [Raw; 8] = [
+        PRIMITIVE_BOOLEAN,
+        PRIMITIVE_BYTE,
+        PRIMITIVE_SHORT,
+        PRIMITIVE_INT,
+        PRIMITIVE_LONG,
+        PRIMITIVE_CHAR,
+        PRIMITIVE_FLOAT,
+        PRIMITIVE_DOUBLE,
+    ];
     const WRAPPERS: [Raw; 8] = [BOOLEAN, BYTE, SHORT, INTEGER, LONG, CHARACTER, FLOAT, DOUBLE];
     Some(match id {
         0x14 => STRING,
@@ -63,7 +72,10 @@ fn numbered(id: u8) -> Option<Raw> {
 }
 
 #[derive(Clone)]
-struct Class { descriptor: Rc<Descriptor>, id: u8 }
+struct Class {
+    descriptor: Rc<Descriptor>,
+    id: u8,
+}
 
 #[derive(Default)]
 pub struct Reader<'a> {
@@ -86,7 +98,9 @@ fn count(input: &mut Cursor, size: u8) -> Result<usize> {
 fn earlier(input: &mut Cursor, id: u8, known: usize) -> Result<usize> {
     Ok(match id {
         NEAR_OBJECT | NEAR_CLASS => known.wrapping_sub(0x100 - usize::from(input.byte()?)),
-        NEARISH_OBJECT | NEARISH_CLASS => known.wrapping_sub(0x1_0000 - usize::from(u16::from_be_bytes(input.array()?))),
+        NEARISH_OBJECT | NEARISH_CLASS => {
+            known.wrapping_sub(0x1_0000 - usize::from(u16::from_be_bytes(input.array()?)))
+        }
         _ => count(input, 3)?,
     })
 }
@@ -112,30 +126,45 @@ impl<'a> Reader<'a> {
         match input.byte()? {
             NULL | REVERSE_ORDER => Ok(Node::NULL),
             id @ (TRUE | FALSE) => Ok(Node::of(jdk::BOOLEAN, Data::Bool(id == TRUE))),
-            id @ FIRST_BOX..TRUE => instance::primitive(input, tree, BOXES[usize::from(id - FIRST_BOX)]),
-            id @ (NEAR_OBJECT | NEARISH_OBJECT | FAR_OBJECT) => self.handles.get(earlier(input, id, self.handles.len())?, tree),
+            id @ FIRST_BOX..TRUE => {
+                instance::primitive(input, tree, BOXES[usize::from(id - FIRST_BOX)])
+            }
+            id @ (NEAR_OBJECT | NEARISH_OBJECT | FAR_OBJECT) => {
+                self.handles.get(earlier(input, id, self.handles.len())?, tree)
+            }
             id @ EMPTY_STRING..EMPTY_ARRAY => {
-                let node = Node::of(jdk::STRING, Data::Str(string(input, tree, id - EMPTY_STRING)?));
+                let node =
+                    Node::of(jdk::STRING, Data::Str(string(input, tree, id - EMPTY_STRING)?));
                 if id == EMPTY_STRING { Ok(node) } else { self.handles.add(tree, node) }
             }
             id => match numbered(id) {
-                Some(class @ (jdk::EMPTY_LIST | jdk::EMPTY_SET)) => Ok(Node::of(class, Data::List(Span::default()))),
+                Some(class @ (jdk::EMPTY_LIST | jdk::EMPTY_SET)) => {
+                    Ok(Node::of(class, Data::List(Span::default())))
+                }
                 Some(class @ jdk::EMPTY_MAP) => Ok(Node::of(class, Data::Map(Span::default()))),
-                _ => bail!("the byte {id:#04x} does not start a value that we can read in Marshalling"),
+                _ => bail!(
+                    "the byte {id:#04x} does not start a value that we can read in Marshalling"
+                ),
             },
         }
     }
 
     fn name(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Span> {
-        match self.simple(input, tree)?.data { Data::Str(text) => Ok(text), _ => bail!("a name is not a string") }
+        match self.simple(input, tree)?.data {
+            Data::Str(text) => Ok(text),
+            _ => bail!("a name is not a string"),
+        }
     }
 
     fn class(&mut self, input: &mut Cursor, tree: &mut Tree<'a>, nesting: usize) -> Result<Class> {
-        if nesting > limits::ANCESTORS { bail!("a class has over {} superclasses", limits::ANCESTORS); }
+        if nesting > limits::ANCESTORS {
+            bail!("a class has over {} superclasses", limits::ANCESTORS);
+        }
         let id = input.byte()?;
         let (name, body) = match id {
             NEAR_CLASS | NEARISH_CLASS | FAR_CLASS => {
-                let class = self.classes.get(earlier(input, id, self.classes.len())?).cloned().flatten();
+                let class =
+                    self.classes.get(earlier(input, id, self.classes.len())?).cloned().flatten();
                 return class.ok_or_else(|| error!("a back-reference points at no earlier class"));
             }
             SERIALIZABLE_CLASS => (self.name(input, tree)?, Body::Fields),
@@ -147,22 +176,30 @@ impl<'a> Reader<'a> {
                 (array_name(tree, element.descriptor.name)?, Body::Fields)
             }
             _ => {
-                let class = numbered(id).ok_or_else(|| error!("the kind of class {id:#04x} is not supported"))?;
+                let class = numbered(id)
+                    .ok_or_else(|| error!("the kind of class {id:#04x} is not supported"))?;
                 let name = tree.store(&tree.table.name(class));
-                return Ok(Class { descriptor: Descriptor::named(name, Body::Fields).share()?, id });
+                return Ok(Class {
+                    descriptor: Descriptor::named(name, Body::Fields).share()?,
+                    id,
+                });
             }
         };
         let (mut descriptor, position) = (Descriptor::named(name, body), self.classes.len());
         self.classes.push(None);
-        if matches!(id, SERIALIZABLE_CLASS | WRITE_OBJECT_CLASS | EXTERNAL_CLASS) { input.take(size_of::<u64>())?; }
+        if matches!(id, SERIALIZABLE_CLASS | WRITE_OBJECT_CLASS | EXTERNAL_CLASS) {
+            input.take(size_of::<u64>())?;
+        }
         if matches!(id, SERIALIZABLE_CLASS | WRITE_OBJECT_CLASS) {
             for _ in 0..count(input, 3)? {
                 let (name, [kind, _unshared]) = (self.name(input, tree)?, input.array()?);
-                let primitive = numbered(kind).filter(|of| matches!(tree.table.layout(*of), Layout::Primitive(..)));
+                let primitive = numbered(kind)
+                    .filter(|of| matches!(tree.table.layout(*of), Layout::Primitive(..)));
                 descriptor.fields.push((name, primitive));
             }
             let superclass = self.class(input, tree, nesting + 1)?;
-            descriptor.superclass = (superclass.id != OBJECT_CLASS).then_some(superclass.descriptor);
+            descriptor.superclass =
+                (superclass.id != OBJECT_CLASS).then_some(superclass.descriptor);
         }
         let class = Class { descriptor: descriptor.share()?, id };
         self.classes[position] = Some(class.clone());
@@ -173,8 +210,12 @@ impl<'a> Reader<'a> {
         let Class { descriptor, id } = self.class(input, tree, 0)?;
         let begun = self.handles.begin(tree)?;
         let node = match id {
-            ENUM_CLASS => Node::new(tree.class_at(descriptor.name), Data::Str(string(input, tree, 3)?)),
-            SERIALIZABLE_CLASS | WRITE_OBJECT_CLASS | EXTERNAL_CLASS => instance::read(self, input, tree, &descriptor)?,
+            ENUM_CLASS => {
+                Node::new(tree.class_at(descriptor.name), Data::Str(string(input, tree, 3)?))
+            }
+            SERIALIZABLE_CLASS | WRITE_OBJECT_CLASS | EXTERNAL_CLASS => {
+                instance::read(self, input, tree, &descriptor)?
+            }
             _ => bail!("an object is of a class that cannot be serialized"),
         };
         Ok(self.handles.finish(begun, tree, node))
@@ -186,7 +227,8 @@ impl<'a> Reader<'a> {
         let node = if numbered(element.id) == Some(jdk::PRIMITIVE_BOOLEAN) {
             let bits = input.take(count.div_ceil(8))?;
             tree.charge(count.saturating_mul(size_of::<Node>()))?;
-            let items = (0..count).map(|n| Node::of(jdk::BOOLEAN, Data::Bool(bits[n / 8] >> (n % 8) & 1 == 1)));
+            let items = (0..count)
+                .map(|n| Node::of(jdk::BOOLEAN, Data::Bool(bits[n / 8] >> (n % 8) & 1 == 1)));
             Node::of(jdk::PRIMITIVE_BOOLEAN.array(1), Data::List(tree.rearranged(items)))
         } else {
             let name = array_name(tree, element.descriptor.name)?;
@@ -195,14 +237,23 @@ impl<'a> Reader<'a> {
         Ok(self.handles.finish(begun, tree, node))
     }
 
-    fn collection(&mut self, input: &mut Cursor, tree: &mut Tree<'a>, count: usize) -> Result<Node<'a>> {
+    fn collection(
+        &mut self,
+        input: &mut Cursor,
+        tree: &mut Tree<'a>,
+        count: usize,
+    ) -> Result<Node<'a>> {
         let id = input.byte()?;
         let class = numbered(id).unwrap_or(jdk::OBJECT);
-        if matches!(id, ENUM_SET | ENUM_MAP) { self.class(input, tree, 0)?; }
+        if matches!(id, ENUM_SET | ENUM_MAP) {
+            self.class(input, tree, 0)?;
+        }
         let begun = self.handles.begin(tree)?;
         let data = match tree.table.layout(class) {
             Layout::Collection(_) => Data::List(instance::values(self, input, tree, count, None)?),
-            Layout::Map(_) => Data::Map(instance::values(self, input, tree, count.saturating_mul(2), None)?),
+            Layout::Map(_) => {
+                Data::Map(instance::values(self, input, tree, count.saturating_mul(2), None)?)
+            }
             _ => bail!("the kind of collection {id:#04x} is not supported"),
         };
         Ok(self.handles.finish(begun, tree, Node::of(class, data)))
@@ -233,7 +284,9 @@ impl<'a> Format<'a> for Reader<'a> {
             id => {
                 *input = before;
                 match numbered(id) {
-                    Some(jdk::SINGLETON_LIST | jdk::SINGLETON_SET | jdk::SINGLETON_MAP) => self.collection(input, tree, 1),
+                    Some(jdk::SINGLETON_LIST | jdk::SINGLETON_SET | jdk::SINGLETON_MAP) => {
+                        self.collection(input, tree, 1)
+                    }
                     _ => self.simple(input, tree),
                 }
             }
@@ -241,8 +294,16 @@ impl<'a> Format<'a> for Reader<'a> {
     }
 
     fn block(input: &mut Cursor) -> Result<Block> {
-        let width = match input.peek()? { 0x32 => 1, 0x33 => 2, 0x34 => 4, END_BLOCK => 0, _ => return Ok(Block::Other) };
-        let length = input.take(1 + width)?[1..].iter().fold(0, |length, byte| length << 8 | usize::from(*byte));
+        let width = match input.peek()? {
+            0x32 => 1,
+            0x33 => 2,
+            0x34 => 4,
+            END_BLOCK => 0,
+            _ => return Ok(Block::Other),
+        };
+        let length = input.take(1 + width)?[1..]
+            .iter()
+            .fold(0, |length, byte| length << 8 | usize::from(*byte));
         Ok(if width == 0 { Block::End } else { Block::Data(length) })
     }
 }

@@ -84,8 +84,11 @@ fn check_size(bytes: &[u8]) -> Result<()> {
 /// The double that JSON text stands for, unless it has more digits than any double is given.
 pub fn as_double(text: &str) -> Option<f64> {
     let mantissa = text.split(['e', 'E']).next()?.trim_matches(['-', '0', '.']);
-    let fits = text.contains(['.', 'e', 'E']) && mantissa.bytes().filter(u8::is_ascii_digit).count() <= 17;
-    text.parse().ok().filter(|value: &f64| fits && value.is_finite() && (*value != 0.0 || mantissa.is_empty()))
+    let fits =
+        text.contains(['.', 'e', 'E']) && mantissa.bytes().filter(u8::is_ascii_digit).count() <= 17;
+    text.parse()
+        .ok()
+        .filter(|value: &f64| fits && value.is_finite() && (*value != 0.0 || mantissa.is_empty()))
 }
 
 /// Java's `toString`, which keeps the scale.

@@ -46,8 +46,12 @@ pub fn link(file: &File) -> Result<Table> {
         let raw = linker.declare(declaration).map_err(|cause| at_line(declaration.line, cause))?;
         declared.push((raw, declaration));
     }
-    for (raw, declaration) in &declared { linker.resolve_header(*raw, declaration)?; }
-    for (raw, declaration) in &declared { linker.inherit(*raw, declaration)?; }
+    for (raw, declaration) in &declared {
+        linker.resolve_header(*raw, declaration)?;
+    }
+    for (raw, declaration) in &declared {
+        linker.inherit(*raw, declaration)?;
+    }
     for root in &file.roots {
         let root = linker.class_named(root)?;
         linker.table.roots.push(root);
@@ -59,7 +63,9 @@ pub fn link(file: &File) -> Result<Table> {
 pub fn closed_type(table: &Table, name: &TypeName) -> Result<Type> {
     let in_package = |package| table.find(&format!("{package}.{}", name.name));
     let raw = (table.find(name.name).or_else(|| table.find_loosely(name.name)))
-        .or_else(|| ["java.lang", "java.util", "java.math", "java.time"].iter().find_map(in_package))
+        .or_else(|| {
+            ["java.lang", "java.util", "java.math", "java.time"].iter().find_map(in_package)
+        })
         .ok_or_else(|| table.unknown(name.name))?;
     let args = name.args.iter().map(|arg| closed_type(table, arg)).collect::<Result<_>>()?;
     Ok(Type { head: Head::Class(raw), dims: name.dims, args })
@@ -67,7 +73,12 @@ pub fn closed_type(table: &Table, name: &TypeName) -> Result<Type> {
 
 /// A declared class, as the file has it.
 #[derive(Clone)]
-struct Source<'a> { declaration: &'a Declaration<'a>, variables: Range<usize>, superclass: Option<(Raw, Vec<Type>)>, parents: Vec<Raw> }
+struct Source<'a> {
+    declaration: &'a Declaration<'a>,
+    variables: Range<usize>,
+    superclass: Option<(Raw, Vec<Type>)>,
+    parents: Vec<Raw>,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum View {
@@ -76,7 +87,11 @@ enum View {
     Kryo,
 }
 
-struct Linker<'a> { table: Table, sources: HashMap<Raw, Source<'a>>, parts: usize }
+struct Linker<'a> {
+    table: Table,
+    sources: HashMap<Raw, Source<'a>>,
+    parts: usize,
+}
 
 impl<'a> Linker<'a> {
     fn add(&mut self, class: Class) -> Result<Raw> {
@@ -89,7 +104,9 @@ impl<'a> Linker<'a> {
         Ok(raw)
     }
 
-    fn class_mut(&mut self, raw: Raw) -> &mut Class { &mut self.table.classes[usize::from(raw.id)] }
+    fn class_mut(&mut self, raw: Raw) -> &mut Class {
+        &mut self.table.classes[usize::from(raw.id)]
+    }
 
     fn declare(&mut self, declaration: &'a Declaration<'a>) -> Result<Raw> {
         let no_bodies = declaration.constants.iter().all(|(_, body)| body.is_none());
@@ -115,14 +132,21 @@ impl<'a> Linker<'a> {
             }
         }
 
-        if declaration.parameters.len() > PARAMETERS { bail!("a class has over {PARAMETERS} type parameters"); }
+        if declaration.parameters.len() > PARAMETERS {
+            bail!("a class has over {PARAMETERS} type parameters");
+        }
         let first = self.table.variables.len();
         for (position, (name, _)) in declaration.parameters.iter().enumerate() {
-            self.table.variables.push(Variable { name: (*name).to_owned(), position, bound: jdk::OBJECT });
+            self.table.variables.push(Variable {
+                name: (*name).to_owned(),
+                position,
+                bound: jdk::OBJECT,
+            });
         }
         let variables = first..self.table.variables.len();
         self.class_mut(raw).parameters = variables.len();
-        self.sources.insert(raw, Source { declaration, variables, superclass: None, parents: Vec::new() });
+        self.sources
+            .insert(raw, Source { declaration, variables, superclass: None, parents: Vec::new() });
         Ok(raw)
     }
 
@@ -130,7 +154,9 @@ impl<'a> Linker<'a> {
         match self.table.by_name.get(name.name) {
             Some(raw) => Ok(*raw),
             // Not declared, so that a later release can support more of the JDK with the same file.
-            None if name.name.starts_with("java.") => self.add(Class::new(name.name, Layout::Opaque, false)),
+            None if name.name.starts_with("java.") => {
+                self.add(Class::new(name.name, Layout::Opaque, false))
+            }
             None => Err(at_line(name.line, format!("{} is not declared", brief(name.name)))),
         }
     }
@@ -192,10 +218,16 @@ impl<'a> Linker<'a> {
         let (mut found, mut pending) = (Vec::new(), vec![raw]);
         while let Some(next) = pending.pop() {
             self.count_part(0)?;
-            if found.len() > SUPERTYPES { bail!("a class has over {SUPERTYPES} supertypes"); }
+            if found.len() > SUPERTYPES {
+                bail!("a class has over {SUPERTYPES} supertypes");
+            }
             if !found.contains(&next) {
                 found.push(next);
-                pending.extend(self.sources.get(&next).map_or(&self.table.class(next).ancestors, |s| &s.parents));
+                pending.extend(
+                    self.sources
+                        .get(&next)
+                        .map_or(&self.table.class(next).ancestors, |s| &s.parents),
+                );
             }
         }
         Ok(found)
@@ -205,7 +237,8 @@ impl<'a> Linker<'a> {
     fn lineage(&self, raw: Raw) -> Result<Vec<Raw>> {
         let superclass = |raw: &Raw| self.sources[raw].superclass.as_ref().map(|(raw, _)| *raw);
         let declared = |raw: &Raw| superclass(raw).filter(|raw| self.sources.contains_key(raw));
-        let lineage: Vec<_> = std::iter::successors(Some(raw), declared).take(limits::ANCESTORS + 1).collect();
+        let lineage: Vec<_> =
+            std::iter::successors(Some(raw), declared).take(limits::ANCESTORS + 1).collect();
         if lineage.len() > limits::ANCESTORS {
             bail!("a class extends itself, or has over {} superclasses", limits::ANCESTORS);
         }
@@ -230,14 +263,18 @@ impl<'a> Linker<'a> {
         let ancestors = self.ancestors(raw).map_err(located)?;
         let lineage = self.lineage(raw).map_err(located)?;
         let own = self.sources[&raw].variables.clone();
-        let mut args: Vec<_> = own.map(|id| Type { head: Head::Variable(id), dims: 0, args: Vec::new() }).collect();
+        let mut args: Vec<_> =
+            own.map(|id| Type { head: Head::Variable(id), dims: 0, args: Vec::new() }).collect();
         let (mut levels, mut base, mut opaque) = (Vec::new(), jdk::OBJECT, false);
         for (level, class) in lineage.iter().enumerate() {
             let source = self.sources[class].clone();
             opaque |= source.declaration.kind == Kind::Opaque;
             levels.push(self.fields(&source, &args, &lineage, level)?);
             let (superclass, given) = source.superclass.unwrap_or((jdk::OBJECT, Vec::new()));
-            args = given.iter().map(|arg| self.substitute(arg, Some(&args), 0)).collect::<Result<_>>()?;
+            args = given
+                .iter()
+                .map(|arg| self.substitute(arg, Some(&args), 0))
+                .collect::<Result<_>>()?;
             base = superclass;
         }
 
@@ -245,7 +282,9 @@ impl<'a> Linker<'a> {
             (Layout::Object, _) if opaque => Layout::Opaque,
             (Layout::Object, inherited @ (Layout::Collection(_) | Layout::Map(_))) => inherited,
             (Layout::Object, _) if ancestors.contains(&jdk::MAP) => Layout::Map(Shape::Plain),
-            (Layout::Object, _) if ancestors.contains(&jdk::COLLECTION) => Layout::Collection(Shape::Plain),
+            (Layout::Object, _) if ancestors.contains(&jdk::COLLECTION) => {
+                Layout::Collection(Shape::Plain)
+            }
             (Layout::Object, Layout::Abstract(_)) => Layout::Object,
             (Layout::Object, _) => Layout::Opaque,
             (own, _) => own,
@@ -254,12 +293,20 @@ impl<'a> Linker<'a> {
         let class = self.class_mut(raw);
         (class.layout, class.ancestors, class.aliases) = (layout, ancestors, aliases);
         class.contents = args;
-        if matches!(layout, Layout::Object | Layout::Record) { lay_out(class, levels); }
+        if matches!(layout, Layout::Object | Layout::Record) {
+            lay_out(class, levels);
+        }
         Ok(())
     }
 
     /// The fields that the class at `level` of a lineage declares.
-    fn fields(&mut self, source: &Source, args: &[Type], lineage: &[Raw], level: usize) -> Result<Vec<Field>> {
+    fn fields(
+        &mut self,
+        source: &Source,
+        args: &[Type],
+        lineage: &[Raw],
+        level: usize,
+    ) -> Result<Vec<Field>> {
         let (mut fields, mut names) = (Vec::new(), HashSet::new());
         for field in &source.declaration.fields {
             if !names.insert(field.name) {
@@ -283,7 +330,8 @@ impl<'a> Linker<'a> {
     /// Fixes the variables that subclasses fix, as far as Kryo does: to a raw class, and by name.
     fn narrow(&self, of: &mut Type, lineage: &[Raw], level: usize) {
         of.args.iter_mut().for_each(|arg| self.narrow(arg, lineage, level));
-        let given = |class: &Raw| self.sources[class].superclass.as_ref().filter(|s| !s.1.is_empty());
+        let given =
+            |class: &Raw| self.sources[class].superclass.as_ref().filter(|s| !s.1.is_empty());
         // For the class's own fields Kryo searches upward as well, where a name may match by chance.
         let searched = if level == 0 { lineage } else { &lineage[..level] };
         let steps: Vec<_> = searched.iter().map_while(given).collect();
@@ -340,7 +388,8 @@ fn lay_out(class: &mut Class, levels: Vec<Vec<Field>>) {
         }
         *times += 1;
     }
-    let mut in_json: Vec<_> = fields.iter().enumerate().filter_map(|(i, f)| Some((f.json_name.as_ref()?, i))).collect();
+    let mut in_json: Vec<_> =
+        fields.iter().enumerate().filter_map(|(i, f)| Some((f.json_name.as_ref()?, i))).collect();
     in_json.sort_by(|a, b| utf16::compare(a.0, b.0));
     class.json_order = in_json.iter().map(|(_, index)| *index).collect();
     class.members.extend(in_json.iter().map(|(name, index)| ((*name).clone(), *index)));

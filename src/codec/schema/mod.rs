@@ -12,7 +12,8 @@ use std::sync::{Arc, LazyLock};
 use self::table::{Table, Type};
 use super::CodecError;
 
-static BUILTINS: LazyLock<Schema> = LazyLock::new(|| Schema { table: Arc::new(link::builtins()), expected: None });
+static BUILTINS: LazyLock<Schema> =
+    LazyLock::new(|| Schema { table: Arc::new(link::builtins()), expected: None });
 
 /// The classes of a Java service: what Kryo leaves out of its bytes, and what Jackson's reader
 /// insists on.
@@ -29,7 +30,10 @@ static BUILTINS: LazyLock<Schema> = LazyLock::new(|| Schema { table: Arc::new(li
 /// # Ok::<(), redisson_queue::codec::CodecError>(())
 /// ```
 #[derive(Clone)]
-pub struct Schema { table: Arc<Table>, expected: Option<Arc<Type>> }
+pub struct Schema {
+    table: Arc<Table>,
+    expected: Option<Arc<Type>>,
+}
 
 impl Schema {
     /// Says what Java type every payload has, where the Rust type does not show it: a `Date` that
@@ -46,21 +50,30 @@ impl Schema {
     /// # Ok::<(), redisson_queue::codec::CodecError>(())
     /// ```
     pub fn expecting(mut self, java_type: &str) -> Result<Self, CodecError> {
-        self.expected = Some(Arc::new(link::closed_type(&self.table, &syntax::type_name(java_type)?)?));
+        self.expected =
+            Some(Arc::new(link::closed_type(&self.table, &syntax::type_name(java_type)?)?));
         Ok(self)
     }
 
-    pub(super) fn builtins() -> &'static Self { &BUILTINS }
+    pub(super) fn builtins() -> &'static Self {
+        &BUILTINS
+    }
 
     #[inline]
-    pub(super) fn table(&self) -> &Table { &self.table }
+    pub(super) fn table(&self) -> &Table {
+        &self.table
+    }
 
     #[inline]
-    pub(super) fn expected(&self) -> Option<&Type> { self.expected.as_deref() }
+    pub(super) fn expected(&self) -> Option<&Type> {
+        self.expected.as_deref()
+    }
 }
 
 impl Default for Schema {
-    fn default() -> Self { BUILTINS.clone() }
+    fn default() -> Self {
+        BUILTINS.clone()
+    }
 }
 
 /// Parses the text of a schema file. An error names the line.

@@ -7,7 +7,14 @@ const TYPE_DEPTH: usize = 32;
 const PUNCTUATION: &str = "{}<>[],;?=";
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind { Class, Final, Abstract, Record, Enum, Opaque }
+pub enum Kind {
+    Class,
+    Final,
+    Abstract,
+    Record,
+    Enum,
+    Opaque,
+}
 
 pub struct Declaration<'a> {
     pub line: usize,
@@ -22,15 +29,31 @@ pub struct Declaration<'a> {
     pub constants: Vec<(&'a str, Option<&'a str>)>,
 }
 
-pub struct FieldDeclaration<'a> { pub name: &'a str, pub type_name: TypeName<'a>, pub json_name: Option<String> }
+pub struct FieldDeclaration<'a> {
+    pub name: &'a str,
+    pub type_name: TypeName<'a>,
+    pub json_name: Option<String>,
+}
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Wildcard { Extends, Super }
+pub enum Wildcard {
+    Extends,
+    Super,
+}
 
-pub struct TypeName<'a> { pub line: usize, pub name: &'a str, pub wildcard: Option<Wildcard>, pub args: Vec<TypeName<'a>>, pub dims: u8 }
+pub struct TypeName<'a> {
+    pub line: usize,
+    pub name: &'a str,
+    pub wildcard: Option<Wildcard>,
+    pub args: Vec<TypeName<'a>>,
+    pub dims: u8,
+}
 
 #[derive(Default)]
-pub struct File<'a> { pub roots: Vec<TypeName<'a>>, pub declarations: Vec<Declaration<'a>> }
+pub struct File<'a> {
+    pub roots: Vec<TypeName<'a>>,
+    pub declarations: Vec<Declaration<'a>>,
+}
 
 pub fn file(text: &str) -> Result<File<'_>> {
     let mut parser = Parser::new(text.trim_start_matches('\u{feff}'));
@@ -78,7 +101,9 @@ impl<'a> Parser<'a> {
             let trimmed = self.rest.trim_start();
             self.line += self.rest[..self.rest.len() - trimmed.len()].matches('\n').count();
             self.rest = trimmed;
-            if !trimmed.starts_with("//") && !trimmed.starts_with('#') { break; }
+            if !trimmed.starts_with("//") && !trimmed.starts_with('#') {
+                break;
+            }
             self.rest = &trimmed[trimmed.find(['\n', '\r']).unwrap_or(trimmed.len())..];
         }
         let length = if self.rest.starts_with('"') {
@@ -95,7 +120,9 @@ impl<'a> Parser<'a> {
 
     fn eat(&mut self, token: &str) -> bool {
         let found = self.token == token;
-        if found { self.advance(); }
+        if found {
+            self.advance();
+        }
         found
     }
 
@@ -111,7 +138,8 @@ impl<'a> Parser<'a> {
     }
 
     fn name(&mut self) -> Result<&'a str> {
-        if self.token.is_empty() || self.token.starts_with(|c| c == '"' || PUNCTUATION.contains(c)) {
+        if self.token.is_empty() || self.token.starts_with(|c| c == '"' || PUNCTUATION.contains(c))
+        {
             return Err(self.unexpected("a name"));
         }
         Ok(self.advance())
@@ -119,7 +147,9 @@ impl<'a> Parser<'a> {
 
     fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let mut items = vec![item(self)?];
-        while self.eat(",") { items.push(item(self)?); }
+        while self.eat(",") {
+            items.push(item(self)?);
+        }
         Ok(items)
     }
 
@@ -128,7 +158,8 @@ impl<'a> Parser<'a> {
         if depth > TYPE_DEPTH {
             return Err(at_line(line, format!("a type is nested over {TYPE_DEPTH} levels deep")));
         }
-        let mut found = TypeName { line, name: "java.lang.Object", wildcard: None, args: Vec::new(), dims: 0 };
+        let mut found =
+            TypeName { line, name: "java.lang.Object", wildcard: None, args: Vec::new(), dims: 0 };
         if self.eat("?") {
             found.wildcard = Some(match self.token {
                 "extends" => Wildcard::Extends,
@@ -149,7 +180,9 @@ impl<'a> Parser<'a> {
         Ok(found)
     }
 
-    fn extends(&mut self) -> Result<Option<TypeName<'a>>> { self.eat("extends").then(|| self.type_name(0)).transpose() }
+    fn extends(&mut self) -> Result<Option<TypeName<'a>>> {
+        self.eat("extends").then(|| self.type_name(0)).transpose()
+    }
 
     fn declaration(&mut self) -> Result<Declaration<'a>> {
         let line = self.line;
@@ -162,7 +195,9 @@ impl<'a> Parser<'a> {
             "opaque" => Kind::Opaque,
             _ => return Err(self.unexpected("a class, record, enum, interface or root")),
         };
-        if matches!(self.advance(), "final" | "abstract") { self.expect("class")?; }
+        if matches!(self.advance(), "final" | "abstract") {
+            self.expect("class")?;
+        }
         let name = self.name()?;
         let mut parameters = Vec::new();
         if self.eat("<") {
@@ -171,7 +206,9 @@ impl<'a> Parser<'a> {
         }
         let superclass = self.extends()?;
         let mut interfaces = Vec::new();
-        if self.eat("implements") { interfaces = self.list(|parser| parser.type_name(0))?; }
+        if self.eat("implements") {
+            interfaces = self.list(|parser| parser.type_name(0))?;
+        }
         let (mut fields, mut constants) = (Vec::new(), Vec::new());
         if !self.eat(";") {
             self.expect("{")?;
@@ -203,4 +240,6 @@ impl<'a> Parser<'a> {
     }
 }
 
-pub fn at_line(line: usize, message: impl std::fmt::Display) -> CodecError { error!("line {line} of the schema: {message}") }
+pub fn at_line(line: usize, message: impl std::fmt::Display) -> CodecError {
+    error!("line {line} of the schema: {message}")
+}

@@ -9,15 +9,24 @@ use crate::codec::scalar::time;
 
 /// A class, or an array of it, without type arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Raw { pub id: u16, pub dims: u8 }
+pub struct Raw {
+    pub id: u16,
+    pub dims: u8,
+}
 
 impl Raw {
     /// The class with `dims` more dimensions.
-    pub fn array(self, dims: u8) -> Self { Self { dims: self.dims.saturating_add(dims), ..self } }
+    pub fn array(self, dims: u8) -> Self {
+        Self { dims: self.dims.saturating_add(dims), ..self }
+    }
 
-    pub fn component(self) -> Self { Self { dims: self.dims.saturating_sub(1), ..self } }
+    pub fn component(self) -> Self {
+        Self { dims: self.dims.saturating_sub(1), ..self }
+    }
 
-    pub fn is_builtin(self) -> bool { usize::from(self.id) < jdk::BUILTINS.len() }
+    pub fn is_builtin(self) -> bool {
+        usize::from(self.id) < jdk::BUILTINS.len()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -29,10 +38,25 @@ pub enum Layout {
     Boolean,
     /// Of this many bits.
     Integer(u8),
-    Float, Double, Character, Text, Uri, Uuid, BigInteger, BigDecimal, Date, Time(time::Kind), Optional, Enum,
+    Float,
+    Double,
+    Character,
+    Text,
+    Uri,
+    Uuid,
+    BigInteger,
+    BigDecimal,
+    Date,
+    Time(time::Kind),
+    Optional,
+    Enum,
     /// The class of one constant, which has a body, of this enum.
     Constant(Raw),
-    Array, Collection(Shape), Map(Shape), Object, Record,
+    Array,
+    Collection(Shape),
+    Map(Shape),
+    Object,
+    Record,
     /// Only its name is known.
     #[default]
     Opaque,
@@ -40,10 +64,23 @@ pub enum Layout {
 
 /// What sets a collection or a map apart from the others.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Shape { Plain, Hashed, Sorted, Heap, Immutable, Empty, Singleton, Enums }
+pub enum Shape {
+    Plain,
+    Hashed,
+    Sorted,
+    Heap,
+    Immutable,
+    Empty,
+    Singleton,
+    Enums,
+}
 
 #[derive(Clone, Debug)]
-pub struct Type { pub head: Head, pub dims: u8, pub args: Vec<Type> }
+pub struct Type {
+    pub head: Head,
+    pub dims: u8,
+    pub args: Vec<Type>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Head {
@@ -115,20 +152,28 @@ pub struct Table {
 impl Table {
     /// The class itself, or an array's innermost element.
     #[inline]
-    pub fn class(&self, raw: Raw) -> &Class { &self.classes[usize::from(raw.id)] }
+    pub fn class(&self, raw: Raw) -> &Class {
+        &self.classes[usize::from(raw.id)]
+    }
 
     #[inline]
-    pub fn layout(&self, raw: Raw) -> Layout { if raw.dims > 0 { Layout::Array } else { self.class(raw).layout } }
+    pub fn layout(&self, raw: Raw) -> Layout {
+        if raw.dims > 0 { Layout::Array } else { self.class(raw).layout }
+    }
 
     /// The enum of a constant that has a body. Any other class is itself.
     #[inline]
-    pub fn declaring(&self, raw: Raw) -> Raw { if let Layout::Constant(owner) = self.layout(raw) { owner } else { raw } }
+    pub fn declaring(&self, raw: Raw) -> Raw {
+        if let Layout::Constant(owner) = self.layout(raw) { owner } else { raw }
+    }
 
     /// As `Class.getName` spells it.
     #[inline]
     pub fn name(&self, raw: Raw) -> Cow<'_, str> {
         let class = self.class(raw);
-        if raw.dims == 0 { return Cow::Borrowed(&class.name); }
+        if raw.dims == 0 {
+            return Cow::Borrowed(&class.name);
+        }
         let brackets = "[".repeat(raw.dims.into());
         Cow::Owned(match class.layout {
             Layout::Primitive(_, letter) => format!("{brackets}{letter}"),
@@ -139,7 +184,9 @@ impl Table {
     /// Takes a name as `Class.getName` spells it.
     #[inline]
     pub fn find(&self, name: &str) -> Option<Raw> {
-        if !name.starts_with('[') { return self.by_name.get(name).copied(); }
+        if !name.starts_with('[') {
+            return self.by_name.get(name).copied();
+        }
         let element = name.trim_start_matches('[');
         let dims = u8::try_from(name.len() - element.len()).ok()?;
         let class = match element.as_bytes() {
@@ -157,10 +204,14 @@ impl Table {
 
     #[inline]
     pub fn is_assignable(&self, class: Raw, slot: Raw) -> bool {
-        let takes_all = matches!(Raw { dims: 0, ..slot }, jdk::OBJECT | jdk::SERIALIZABLE | jdk::CLONEABLE | jdk::COMPARABLE);
+        let takes_all = matches!(
+            Raw { dims: 0, ..slot },
+            jdk::OBJECT | jdk::SERIALIZABLE | jdk::CLONEABLE | jdk::COMPARABLE
+        );
         class == slot
             || (takes_all && class.dims >= slot.dims)
-            || (class.dims == slot.dims && self.class(class).ancestors.iter().any(|ancestor| ancestor.id == slot.id))
+            || (class.dims == slot.dims
+                && self.class(class).ancestors.iter().any(|ancestor| ancestor.id == slot.id))
     }
 
     /// Why no value of an abstract or opaque class can be read or written.
@@ -198,6 +249,10 @@ pub fn primitive(letter: u8) -> Option<Raw> {
 
 /// Whether this can only be a Java name, and not a Rust one.
 #[inline]
-pub fn is_qualified(name: &str) -> bool { name.bytes().any(|byte| matches!(byte, b'.' | b'[' | b'$')) }
+pub fn is_qualified(name: &str) -> bool {
+    name.bytes().any(|byte| matches!(byte, b'.' | b'[' | b'$'))
+}
 
-pub fn simple_name(name: &str) -> &str { name.rsplit(['.', '$']).next().unwrap_or(name) }
+pub fn simple_name(name: &str) -> &str {
+    name.rsplit(['.', '$']).next().unwrap_or(name)
+}

@@ -12,7 +12,11 @@ use crate::codec::schema::table::{Layout, Raw};
 use crate::codec::tree::{Data, Key, Node, Span, Tree};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Body { Fields, FieldsAndMore, External }
+pub enum Body {
+    Fields,
+    FieldsAndMore,
+    External,
+}
 
 pub struct Descriptor {
     pub name: Span,
@@ -23,13 +27,19 @@ pub struct Descriptor {
 }
 
 impl Descriptor {
-    pub fn named(name: Span, body: Body) -> Self { Self { name, body, fields: Vec::new(), superclass: None } }
+    pub fn named(name: Span, body: Body) -> Self {
+        Self { name, body, fields: Vec::new(), superclass: None }
+    }
 
     /// This class and then its superclasses.
-    fn lineage(&self) -> impl Iterator<Item = &Self> { std::iter::successors(Some(self), |class| class.superclass.as_deref()) }
+    fn lineage(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |class| class.superclass.as_deref())
+    }
 
     pub fn share(self) -> Result<Rc<Self>> {
-        if self.lineage().count() > limits::ANCESTORS { bail!("a class has over {} superclasses", limits::ANCESTORS); }
+        if self.lineage().count() > limits::ANCESTORS {
+            bail!("a class has over {} superclasses", limits::ANCESTORS);
+        }
         Ok(Rc::new(self))
     }
 }
@@ -42,10 +52,19 @@ pub trait Format<'a> {
     fn block(input: &mut Cursor) -> Result<Block>;
 }
 
-pub enum Block { Data(usize), End, Other }
+pub enum Block {
+    Data(usize),
+    End,
+    Other,
+}
 
 /// Reads raw data and objects up to the end mark.
-pub fn extras<'a, F: Format<'a>>(format: &mut F, input: &mut Cursor, tree: &mut Tree<'a>, parts: &mut Parts<'a>) -> Result<()> {
+pub fn extras<'a, F: Format<'a>>(
+    format: &mut F,
+    input: &mut Cursor,
+    tree: &mut Tree<'a>,
+    parts: &mut Parts<'a>,
+) -> Result<()> {
     loop {
         match F::block(input)? {
             Block::End => return Ok(()),
@@ -59,21 +78,34 @@ pub fn extras<'a, F: Format<'a>>(format: &mut F, input: &mut Cursor, tree: &mut 
     }
 }
 
-pub fn read<'a, F: Format<'a>>(format: &mut F, input: &mut Cursor, tree: &mut Tree<'a>, class: &Descriptor) -> Result<Node<'a>> {
+pub fn read<'a, F: Format<'a>>(
+    format: &mut F,
+    input: &mut Cursor,
+    tree: &mut Tree<'a>,
+    class: &Descriptor,
+) -> Result<Node<'a>> {
     let open = tree.open()?;
     let mut parts = Parts { name: class.name, ..Parts::default() };
-    let levels: Vec<_> = class.lineage().take(if class.body == Body::External { 1 } else { usize::MAX }).collect();
+    let levels: Vec<_> =
+        class.lineage().take(if class.body == Body::External { 1 } else { usize::MAX }).collect();
     for level in levels.into_iter().rev() {
         let in_jdk = tree.str(level.name).starts_with("java.");
         for (name, primitive_type) in &level.fields {
-            let value = match primitive_type { Some(of) => primitive(input, tree, *of), None => format.value(input, tree) };
+            let value = match primitive_type {
+                Some(of) => primitive(input, tree, *of),
+                None => format.value(input, tree),
+            };
             let value = value.map_err(|cause| cause.at(tree.str(level.name), tree.str(*name)))?;
             tree.push(Node { key: Key::Stored(*name), ..value })?;
         }
         let before = (parts.data.len(), parts.objects.len());
-        if level.body != Body::Fields { extras(format, input, tree, &mut parts)?; }
+        if level.body != Body::Fields {
+            extras(format, input, tree, &mut parts)?;
+        }
         parts.custom |= !in_jdk && before != (parts.data.len(), parts.objects.len());
-        if in_jdk { parts.base = level.name; }
+        if in_jdk {
+            parts.base = level.name;
+        }
     }
     parts.fields = tree.close(open);
     known::interpret(tree, parts)
@@ -96,22 +128,42 @@ pub fn primitive<'a>(input: &mut Cursor, tree: &mut Tree<'a>, of: Raw) -> Result
 }
 
 /// Reads `count` values of a type if it is primitive, and otherwise objects.
-pub fn values<'a, F: Format<'a>>(format: &mut F, input: &mut Cursor, tree: &mut Tree<'a>, count: usize, of: Option<Raw>) -> Result<Span> {
+pub fn values<'a, F: Format<'a>>(
+    format: &mut F,
+    input: &mut Cursor,
+    tree: &mut Tree<'a>,
+    count: usize,
+    of: Option<Raw>,
+) -> Result<Span> {
     let open = tree.open()?;
     for _ in 0..count {
-        let node = match of { Some(of) => primitive(input, tree, of)?, None => format.value(input, tree)? };
+        let node = match of {
+            Some(of) => primitive(input, tree, of)?,
+            None => format.value(input, tree)?,
+        };
         tree.push(node)?;
     }
     Ok(tree.close(open))
 }
 
 /// The elements of an array of the class that is named at `name`.
-pub fn array<'a, F: Format<'a>>(format: &mut F, input: &mut Cursor, tree: &mut Tree<'a>, name: Span, count: usize) -> Result<Node<'a>> {
+pub fn array<'a, F: Format<'a>>(
+    format: &mut F,
+    input: &mut Cursor,
+    tree: &mut Tree<'a>,
+    name: Span,
+    count: usize,
+) -> Result<Node<'a>> {
     let node = Node::new(tree.class_at(name), Data::Null);
-    let of = node.known_class().map(Raw::component).filter(|of| matches!(tree.table.layout(*of), Layout::Primitive(..)));
+    let of = node
+        .known_class()
+        .map(Raw::component)
+        .filter(|of| matches!(tree.table.layout(*of), Layout::Primitive(..)));
     let data = match of {
         Some(jdk::PRIMITIVE_BYTE) => Data::Bytes(tree.store_bytes(input.take(count)?)),
-        Some(jdk::PRIMITIVE_CHAR) => return Ok(tree.characters(input.take(count.saturating_mul(2))?, u16::from_be_bytes)),
+        Some(jdk::PRIMITIVE_CHAR) => {
+            return Ok(tree.characters(input.take(count.saturating_mul(2))?, u16::from_be_bytes));
+        }
         _ => Data::List(values(format, input, tree, count, of)?),
     };
     Ok(Node { data, ..node })

@@ -31,29 +31,49 @@ pub fn interpret<'a>(tree: &mut Tree<'a>, parts: Parts<'a>) -> Result<Node<'a>> 
 }
 
 fn value<'a>(tree: &mut Tree<'a>, parts: &Parts<'a>) -> Result<Option<Node<'a>>> {
-    let field = |name| tree.members(parts.fields).iter().find(|field| tree.key(field) == name).copied();
-    let int = |name| field(name).and_then(|node| if let Data::Int(n) = node.data { Some(n) } else { None });
+    let field =
+        |name| tree.members(parts.fields).iter().find(|field| tree.key(field) == name).copied();
+    let int = |name| {
+        field(name).and_then(|node| if let Data::Int(n) = node.data { Some(n) } else { None })
+    };
     let (name, class) = (tree.str(parts.base), tree.class_at(parts.name));
     match name {
         "java.time.Ser" => return time(tree, &parts.data).map(Some),
         "java.util.CollSer" => {
-            let class = match int("tag").map(|tag| tag & 0xff) { Some(2) => jdk::SET_N, Some(3) => jdk::MAP_N, _ => jdk::LIST_N };
+            let class = match int("tag").map(|tag| tag & 0xff) {
+                Some(2) => jdk::SET_N,
+                Some(3) => jdk::MAP_N,
+                _ => jdk::LIST_N,
+            };
             return Ok(container(tree, class, &parts.objects).map(|data| Node::of(class, data)));
         }
-        "java.util.EnumSet$SerializationProxy" => return Ok(field("elements").map(|items| Node::of(jdk::LINKED_HASH_SET, items.data))),
+        "java.util.EnumSet$SerializationProxy" => {
+            return Ok(field("elements").map(|items| Node::of(jdk::LINKED_HASH_SET, items.data)));
+        }
         _ if jdk::is_view(name) => return Ok(field("c").or_else(|| field("m"))),
         _ => {}
     }
     let base = tree.table.find(name).unwrap_or(jdk::OBJECT);
     let data_of = |name| field(name).map(|node| node.data);
     let data = match (base, tree.table.layout(base)) {
-        (_, Layout::Boolean | Layout::Integer(_) | Layout::Float | Layout::Double | Layout::Character) => return Ok(field("value")),
+        (
+            _,
+            Layout::Boolean
+            | Layout::Integer(_)
+            | Layout::Float
+            | Layout::Double
+            | Layout::Character,
+        ) => return Ok(field("value")),
         (jdk::CURRENCY, _) => data_of("currencyCode"),
         (jdk::URI, _) => data_of("string"),
         (jdk::AS_LIST, _) => data_of("a"),
-        (jdk::UUID, _) => int("mostSigBits").zip(int("leastSigBits")).map(|(high, low)| Data::Str(tree.print(uuid::Uuid::from_u64_pair(high as u64, low as u64)))),
+        (jdk::UUID, _) => int("mostSigBits").zip(int("leastSigBits")).map(|(high, low)| {
+            Data::Str(tree.print(uuid::Uuid::from_u64_pair(high as u64, low as u64)))
+        }),
         (jdk::BIG_INTEGER, _) => match (int("signum"), data_of("magnitude")) {
-            (Some(sign), Some(Data::Bytes(span))) => Some(Data::Number(tree.print(Decimal::from_magnitude(sign < 0, &tree.bytes[span.range()])?))),
+            (Some(sign), Some(Data::Bytes(span))) => Some(Data::Number(
+                tree.print(Decimal::from_magnitude(sign < 0, &tree.bytes[span.range()])?),
+            )),
             _ => None,
         },
         (jdk::BIG_DECIMAL, _) => match (int("scale"), data_of("intVal")) {
@@ -70,7 +90,10 @@ fn value<'a>(tree: &mut Tree<'a>, parts: &Parts<'a>) -> Result<Option<Node<'a>>>
         }
         (jdk::VECTOR | jdk::STACK, _) => match (int("elementCount"), data_of("elementData")) {
             (Some(count), Some(Data::List(items))) if (0..=items.len() as i64).contains(&count) => {
-                Some(Data::List(Span::new(items.range().start, items.range().start + count as usize)))
+                Some(Data::List(Span::new(
+                    items.range().start,
+                    items.range().start + count as usize,
+                )))
             }
             _ => None,
         },
@@ -89,7 +112,8 @@ fn value<'a>(tree: &mut Tree<'a>, parts: &Parts<'a>) -> Result<Option<Node<'a>>>
             };
             container(tree, base, members)
         }
-        _ => (parts.data.is_empty() && parts.objects.is_empty()).then_some(Data::Object(parts.fields)),
+        _ => (parts.data.is_empty() && parts.objects.is_empty())
+            .then_some(Data::Object(parts.fields)),
     };
     // An `EnumMap` is of no use to a writer without its enum.
     let class = if base == jdk::ENUM_MAP { ClassRef::Known(jdk::LINKED_HASH_MAP) } else { class };
@@ -106,16 +130,37 @@ fn container<'a>(tree: &mut Tree<'a>, class: Raw, members: &[Node<'a>]) -> Optio
 
 fn time<'a>(tree: &mut Tree<'a>, data: &[u8]) -> Result<Node<'a>> {
     use jdk::*;
-    const BY_NUMBER: [Raw; 14] = [DURATION, INSTANT, LOCAL_DATE, LOCAL_TIME, LOCAL_DATE_TIME, ZONED_DATE_TIME, ZONE_REGION, ZONE_OFFSET, OFFSET_TIME, OFFSET_DATE_TIME, YEAR, YEAR_MONTH, MONTH_DAY, PERIOD];
+    const BY_NUMBER: [Raw; 14] = [
+        DURATION,
+        INSTANT,
+        LOCAL_DATE,
+        LOCAL_TIME,
+        LOCAL_DATE_TIME,
+        ZONED_DATE_TIME,
+        ZONE_REGION,
+        ZONE_OFFSET,
+        OFFSET_TIME,
+        OFFSET_DATE_TIME,
+        YEAR,
+        YEAR_MONTH,
+        MONTH_DAY,
+        PERIOD,
+    ];
     let input = &mut Cursor::new(data);
-    let class = BY_NUMBER.get(usize::from(input.byte()?).wrapping_sub(1)).copied().unwrap_or(OBJECT);
-    let Layout::Time(kind) = tree.table.layout(class) else { bail!("a java.time value is of an unknown kind") };
+    let class =
+        BY_NUMBER.get(usize::from(input.byte()?).wrapping_sub(1)).copied().unwrap_or(OBJECT);
+    let Layout::Time(kind) = tree.table.layout(class) else {
+        bail!("a java.time value is of an unknown kind")
+    };
     let mut time = Time::new(kind);
     if matches!(kind, Kind::Instant | Kind::Duration) {
-        (time.seconds, time.nanos) = (i64::from_be_bytes(input.array()?), u32::from_be_bytes(input.array()?));
+        (time.seconds, time.nanos) =
+            (i64::from_be_bytes(input.array()?), u32::from_be_bytes(input.array()?));
     }
     time.read_local(input, |input| input.array().map(i32::from_be_bytes))?;
-    if kind.has_offset() || class == ZONED_DATE_TIME { time.offset = Some(Time::read_offset(input, i32::from_be_bytes)?); }
+    if kind.has_offset() || class == ZONED_DATE_TIME {
+        time.offset = Some(Time::read_offset(input, i32::from_be_bytes)?);
+    }
     if class == ZONED_DATE_TIME && input.byte()? == 8 {
         Time::read_offset(input, i32::from_be_bytes)?;
         time.zone = Time { offset: time.offset, ..Time::new(Kind::ZoneOffset) }.to_string();

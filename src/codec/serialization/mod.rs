@@ -51,7 +51,9 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for JavaSerialization {
 
     fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
         let mut tree = Tree::for_reading(Schema::builtins(), bytes)?;
-        let Some(rest) = bytes.strip_prefix(&HEADER) else { bail!("not JDK serialization, which starts with ac ed 00 05") };
+        let Some(rest) = bytes.strip_prefix(&HEADER) else {
+            bail!("not JDK serialization, which starts with ac ed 00 05")
+        };
         let mut input = Cursor::new(rest);
         let root = Stream::default().read(&mut input, &mut tree)?;
         input.finish()?;
@@ -60,18 +62,39 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for JavaSerialization {
 }
 
 /// Binds a value for a format that we write only scalars in.
-pub(super) fn scalar_of<'a, T: Serialize>(tree: &mut Tree<'a>, value: &T, format: &str) -> Result<Node<'a>> {
+pub(super) fn scalar_of<'a, T: Serialize>(
+    tree: &mut Tree<'a>,
+    value: &T,
+    format: &str,
+) -> Result<Node<'a>> {
     let root = tree.add(value)?;
-    let is_box = matches!(tree.layout(&root), Some(Layout::Boolean | Layout::Integer(_) | Layout::Float | Layout::Double | Layout::Character));
-    let simple = root.is_null() || is_box || matches!(root.known_class(), Some(jdk::STRING | jdk::BYTES));
-    if !simple { bail!("{} cannot be written in {format}: only strings, boxed scalars and bytes can", tree.describe(&root)); }
+    let is_box = matches!(
+        tree.layout(&root),
+        Some(
+            Layout::Boolean
+                | Layout::Integer(_)
+                | Layout::Float
+                | Layout::Double
+                | Layout::Character
+        )
+    );
+    let simple =
+        root.is_null() || is_box || matches!(root.known_class(), Some(jdk::STRING | jdk::BYTES));
+    if !simple {
+        bail!(
+            "{} cannot be written in {format}: only strings, boxed scalars and bytes can",
+            tree.describe(&root)
+        );
+    }
     tree.bind_root(root, Schema::builtins(), Target::Binary)
 }
 
 /// The big-endian bytes of a boxed scalar.
 pub(super) fn unboxed(tree: &Tree, node: &Node) -> Vec<u8> {
     match (tree.layout(node), node.data) {
-        (Some(Layout::Integer(bits)), Data::Int(value)) => value.to_be_bytes()[8 - usize::from(bits / 8)..].to_vec(),
+        (Some(Layout::Integer(bits)), Data::Int(value)) => {
+            value.to_be_bytes()[8 - usize::from(bits / 8)..].to_vec()
+        }
         (_, Data::Bool(value)) => vec![value.into()],
         (_, Data::Float(value)) => value.to_be_bytes().to_vec(),
         (_, Data::Double(value)) => value.to_be_bytes().to_vec(),
@@ -89,7 +112,9 @@ fn write(tree: &Tree, root: &Node) -> Vec<u8> {
             let bytes = cesu8::to_java_cesu8(tree.str(text));
             match u16::try_from(bytes.len()) {
                 Ok(length) => out.extend([STRING].into_iter().chain(length.to_be_bytes())),
-                Err(_) => out.extend([LONG_STRING].into_iter().chain((bytes.len() as u64).to_be_bytes())),
+                Err(_) => {
+                    out.extend([LONG_STRING].into_iter().chain((bytes.len() as u64).to_be_bytes()))
+                }
             }
             out.extend_from_slice(&bytes);
             return out;
@@ -114,7 +139,9 @@ fn write(tree: &Tree, root: &Node) -> Vec<u8> {
     };
     out.push(OBJECT);
     describe(&mut out, &tree.table.name(class), version, Some(letter));
-    if tree.table.is_assignable(class, jdk::NUMBER) { describe(&mut out, "java.lang.Number", 0x86ac_951d_0b94_e08b, None); }
+    if tree.table.is_assignable(class, jdk::NUMBER) {
+        describe(&mut out, "java.lang.Number", 0x86ac_951d_0b94_e08b, None);
+    }
     out.push(NULL);
     out.extend(unboxed(tree, root));
     out
@@ -126,6 +153,8 @@ fn describe(out: &mut Vec<u8>, name: &str, version: u64, value: Option<u8>) {
     out.extend(name.as_bytes());
     out.extend(version.to_be_bytes());
     out.extend([SERIALIZABLE, 0, value.is_some().into()]);
-    if let Some(letter) = value { out.extend([letter].iter().chain(b"\0\x05value")); }
+    if let Some(letter) = value {
+        out.extend([letter].iter().chain(b"\0\x05value"));
+    }
     out.push(END_BLOCK);
 }

@@ -31,16 +31,23 @@ pub struct Stream<'a> {
     nesting: usize,
 }
 
-fn handle(input: &mut Cursor) -> Result<usize> { Ok(u32::from_be_bytes(input.array()?).wrapping_sub(FIRST_HANDLE) as usize) }
+fn handle(input: &mut Cursor) -> Result<usize> {
+    Ok(u32::from_be_bytes(input.array()?).wrapping_sub(FIRST_HANDLE) as usize)
+}
 
-fn utf(input: &mut Cursor, tree: &mut Tree) -> Result<Span> { Ok(tree.store(&utf16::read_utf(input)?)) }
+fn utf(input: &mut Cursor, tree: &mut Tree) -> Result<Span> {
+    Ok(tree.store(&utf16::read_utf(input)?))
+}
 
 impl<'a> Stream<'a> {
     pub fn read(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Node<'a>> {
         let tag = input.peek()?;
-        if !matches!(tag, OBJECT | ARRAY | ENUM | CLASS) { return self.simple(input, tree); }
+        if !matches!(tag, OBJECT | ARRAY | ENUM | CLASS) {
+            return self.simple(input, tree);
+        }
         input.byte()?;
-        let class = self.descriptor(input, tree)?.ok_or_else(|| error!("an object has no class"))?;
+        let class =
+            self.descriptor(input, tree)?.ok_or_else(|| error!("an object has no class"))?;
         let begun = self.handles.begin(tree)?;
         let node = match tag {
             OBJECT => instance::read(self, input, tree, &class),
@@ -48,7 +55,9 @@ impl<'a> Stream<'a> {
                 let count = u32::from_be_bytes(input.array()?) as usize;
                 instance::array(self, input, tree, class.name, count)
             }
-            ENUM => self.text(input, tree).map(|name| Node::new(tree.class_at(class.name), Data::Str(name))),
+            ENUM => self
+                .text(input, tree)
+                .map(|name| Node::new(tree.class_at(class.name), Data::Str(name))),
             _ => Ok(Node::of(jdk::STRING, Data::Str(class.name))),
         }?;
         Ok(self.handles.finish(begun, tree, node))
@@ -60,24 +69,36 @@ impl<'a> Stream<'a> {
             REFERENCE => return self.handles.get(handle(input)?, tree),
             STRING => utf(input, tree)?,
             LONG_STRING => {
-                let length = usize::try_from(u64::from_be_bytes(input.array()?)).unwrap_or(usize::MAX);
+                let length =
+                    usize::try_from(u64::from_be_bytes(input.array()?)).unwrap_or(usize::MAX);
                 tree.store(&utf16::decode(input.take(length)?)?)
             }
-            other => bail!("the byte {other:#04x} does not start a value that we can read in JDK serialization"),
+            other => bail!(
+                "the byte {other:#04x} does not start a value that we can read in JDK serialization"
+            ),
         };
         self.handles.add(tree, Node::of(jdk::STRING, Data::Str(text)))
     }
 
     fn text(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Span> {
-        match self.simple(input, tree)?.data { Data::Str(text) => Ok(text), _ => bail!("a name is not a string") }
+        match self.simple(input, tree)?.data {
+            Data::Str(text) => Ok(text),
+            _ => bail!("a name is not a string"),
+        }
     }
 
-    fn descriptor(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Option<Rc<Descriptor>>> {
+    fn descriptor(
+        &mut self,
+        input: &mut Cursor,
+        tree: &mut Tree<'a>,
+    ) -> Result<Option<Rc<Descriptor>>> {
         match input.byte()? {
             NULL => return Ok(None),
             REFERENCE => {
                 let class = self.classes.get(&handle(input)?).cloned();
-                return class.map(Some).ok_or_else(|| error!("a back-reference points at no earlier class"));
+                return class
+                    .map(Some)
+                    .ok_or_else(|| error!("a back-reference points at no earlier class"));
             }
             CLASS_DESCRIPTOR if self.nesting < limits::ANCESTORS => self.nesting += 1,
             CLASS_DESCRIPTOR => bail!("a class has over {} superclasses", limits::ANCESTORS),
@@ -85,13 +106,21 @@ impl<'a> Stream<'a> {
         }
         let name = utf(input, tree)?;
         let [.., flags] = input.array::<9>()?;
-        let body = if flags & EXTERNALIZABLE != 0 { Body::External } else if flags & HAS_WRITE_OBJECT != 0 { Body::FieldsAndMore } else { Body::Fields };
+        let body = if flags & EXTERNALIZABLE != 0 {
+            Body::External
+        } else if flags & HAS_WRITE_OBJECT != 0 {
+            Body::FieldsAndMore
+        } else {
+            Body::Fields
+        };
         let (mut class, handle) = (Descriptor::named(name, body), self.handles.len());
         let stand_in = tree.refuse("a class descriptor is not a value");
         self.handles.add(tree, stand_in)?;
         for _ in 0..u16::from_be_bytes(input.array()?) {
             let (primitive, name) = (table::primitive(input.byte()?), utf(input, tree)?);
-            if primitive.is_none() { self.text(input, tree)?; }
+            if primitive.is_none() {
+                self.text(input, tree)?;
+            }
             class.fields.push((name, primitive));
         }
         instance::extras(self, input, tree, &mut Parts::default())?;
@@ -104,12 +133,16 @@ impl<'a> Stream<'a> {
 }
 
 impl<'a> Format<'a> for Stream<'a> {
-    fn value(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Node<'a>> { self.read(input, tree) }
+    fn value(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Node<'a>> {
+        self.read(input, tree)
+    }
 
     fn block(input: &mut Cursor) -> Result<Block> {
         Ok(match input.peek()? {
             BLOCK => Block::Data(input.array::<2>()?[1].into()),
-            LONG_BLOCK => input.array().map(|[_, length @ ..]: [u8; 5]| Block::Data(u32::from_be_bytes(length) as usize))?,
+            LONG_BLOCK => input.array().map(|[_, length @ ..]: [u8; 5]| {
+                Block::Data(u32::from_be_bytes(length) as usize)
+            })?,
             END_BLOCK => input.byte().map(|_| Block::End)?,
             _ => Block::Other,
         })

@@ -30,21 +30,31 @@ pub(super) struct Slot<'s> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Place { Root, MapKey, Other }
+pub(super) enum Place {
+    Root,
+    MapKey,
+    Other,
+}
 
 impl<'s> Slot<'s> {
     const ANY: Self = Self::of(jdk::OBJECT);
 
-    const fn of(class: Raw) -> Self { Self { class, args: &[], scope: None, erased: false, place: Place::Other } }
+    const fn of(class: Raw) -> Self {
+        Self { class, args: &[], scope: None, erased: false, place: Place::Other }
+    }
 
     /// A type that is written in terms of this slot's parameters.
     #[inline]
     fn resolve(&'s self, of: &'s Type, table: &Table) -> Self {
         match of.head {
-            Head::Class(raw) => Self { args: &of.args, scope: Some(self), ..Self::of(raw.array(of.dims)) },
+            Head::Class(raw) => {
+                Self { args: &of.args, scope: Some(self), ..Self::of(raw.array(of.dims)) }
+            }
             Head::Variable(id) => {
                 let variable = &table.variables[id];
-                let slot = self.argument(variable.position, table).filter(|slot| slot.class != jdk::OBJECT);
+                let slot = self
+                    .argument(variable.position, table)
+                    .filter(|slot| slot.class != jdk::OBJECT);
                 let slot = slot.unwrap_or(Self::of(variable.bound));
                 Self { class: slot.class.array(of.dims), ..slot }
             }
@@ -59,19 +69,31 @@ impl<'s> Slot<'s> {
     /// The slot of a container's elements, keys or values. It has `count` type parameters.
     #[inline]
     fn content(&'s self, class: &'s Class, position: usize, count: usize, table: &Table) -> Self {
-        if class.contents.len() == count { return self.resolve(&class.contents[position], table); }
+        if class.contents.len() == count {
+            return self.resolve(&class.contents[position], table);
+        }
         self.argument(position, table).filter(|_| self.args.len() == count).unwrap_or(Self::ANY)
     }
 }
 
 impl<'a> Tree<'a> {
     #[inline]
-    pub fn bound<T: Serialize>(&mut self, value: &T, schema: &Schema, target: Target) -> Result<Node<'a>> {
+    pub fn bound<T: Serialize>(
+        &mut self,
+        value: &T,
+        schema: &Schema,
+        target: Target,
+    ) -> Result<Node<'a>> {
         let root = self.add(value)?;
         self.bind_root(root, schema, target)
     }
 
-    pub fn bind_root(&mut self, mut root: Node<'a>, schema: &Schema, target: Target) -> Result<Node<'a>> {
+    pub fn bind_root(
+        &mut self,
+        mut root: Node<'a>,
+        schema: &Schema,
+        target: Target,
+    ) -> Result<Node<'a>> {
         let slot = schema.expected().map_or(Slot::ANY, |of| Slot::ANY.resolve(of, self.table));
         self.bind(&mut root, &Slot { erased: true, place: Place::Root, ..slot }, target)?;
         Ok(root)
@@ -87,7 +109,9 @@ impl<'a> Tree<'a> {
             | (Some(jdk::LONG), Data::Int(_), jdk::LONG | jdk::PRIMITIVE_LONG)
             | (Some(jdk::DOUBLE), Data::Double(_), jdk::DOUBLE | jdk::PRIMITIVE_DOUBLE)
             | (Some(jdk::BOOLEAN), Data::Bool(_), jdk::BOOLEAN | jdk::PRIMITIVE_BOOLEAN) => true,
-            (Some(jdk::INTEGER), Data::Int(n), jdk::INTEGER | jdk::PRIMITIVE_INT) => i32::try_from(n).is_ok(),
+            (Some(jdk::INTEGER), Data::Int(n), jdk::INTEGER | jdk::PRIMITIVE_INT) => {
+                i32::try_from(n).is_ok()
+            }
             _ => false,
         };
         if !settled {
@@ -110,18 +134,21 @@ impl<'a> Tree<'a> {
         }
         let choice = self.choose(node, slot, target)?;
         let class = choice.class;
-        let takes_arguments = class.is_builtin() || table.class(class).parameters == slot.args.len();
+        let takes_arguments =
+            class.is_builtin() || table.class(class).parameters == slot.args.len();
         let owner = if takes_arguments { slot } else { &Slot::ANY };
         let mut bound = ClassRef::Known(class);
         node.data = match table.layout(class) {
             Layout::Object | Layout::Record => self.bind_object(node, class, owner, target)?,
             Layout::Collection(shape) | Layout::Map(shape) => {
-                let (members, width) = self.bind_container(node, class, &mut bound, owner, target)?;
+                let (members, width) =
+                    self.bind_container(node, class, &mut bound, owner, target)?;
                 self.arrange(members, width, class, shape, choice.named)?;
                 if width == 2 { Data::Map(members) } else { Data::List(members) }
             }
             Layout::Array if !matches!(class, jdk::BYTES | jdk::CHARS) => {
-                let slot = Slot { class: class.component(), erased: false, place: Place::Other, ..*slot };
+                let slot =
+                    Slot { class: class.component(), erased: false, place: Place::Other, ..*slot };
                 let items = self.items(node, class)?;
                 items.range().try_for_each(|index| self.bind_member(index, &slot, target))?;
                 Data::List(items)
@@ -134,7 +161,9 @@ impl<'a> Tree<'a> {
             }
             _ => self.coerce(node, class, slot.place, target)?,
         };
-        if !choice.keeps_name { node.class = bound; }
+        if !choice.keeps_name {
+            node.class = bound;
+        }
         Ok(())
     }
 
@@ -142,7 +171,9 @@ impl<'a> Tree<'a> {
         let content = match (node.class, node.data) {
             (ClassRef::Known(jdk::OPTIONAL), Data::List(span)) if span.len() <= 1 => span,
             (_, Data::Null) => Span::default(),
-            (class, data) if self.class_name(class) == "java.util.Optional" => self.rearranged([Node::new(ClassRef::None, data)]),
+            (class, data) if self.class_name(class) == "java.util.Optional" => {
+                self.rearranged([Node::new(ClassRef::None, data)])
+            }
             _ => self.rearranged([*node]),
         };
         let slot = slot.content(self.table.class(jdk::OPTIONAL), 0, 1, self.table);
@@ -158,14 +189,22 @@ impl<'a> Tree<'a> {
             Data::Bytes(span) => {
                 self.charge(span.len().saturating_mul(size_of::<Node>()))?;
                 let bytes = self.bytes[span.range()].to_vec();
-                Ok(self.rearranged(bytes.iter().map(|b| Node::of(jdk::SHORT, Data::Int((*b).into())))))
+                Ok(self
+                    .rearranged(bytes.iter().map(|b| Node::of(jdk::SHORT, Data::Int((*b).into())))))
             }
             _ => Err(self.mismatch(node, class)),
         }
     }
 
     /// Gives the members, and how many of them make one entry.
-    fn bind_container(&mut self, node: &Node<'a>, class: Raw, bound: &mut ClassRef, owner: &Slot, target: Target) -> Result<(Span, usize)> {
+    fn bind_container(
+        &mut self,
+        node: &Node<'a>,
+        class: Raw,
+        bound: &mut ClassRef,
+        owner: &Slot,
+        target: Target,
+    ) -> Result<(Span, usize)> {
         let table = self.table;
         let (members, width) = match (table.layout(class), node.data) {
             (Layout::Map(_), Data::Map(entries)) if entries.len() % 2 == 0 => (entries, 2),
@@ -174,15 +213,24 @@ impl<'a> Tree<'a> {
             _ => (self.items(node, class)?, 1),
         };
         let mut slots = [owner.content(table.class(class), width - 1, width, table); 2];
-        if width == 2 { slots[0] = Slot { place: Place::MapKey, ..owner.content(table.class(class), 0, 2, table) }; }
-        if let ClassRef::OfEnum(_, of) = node.class { slots[0].class = of; }
+        if width == 2 {
+            slots[0] =
+                Slot { place: Place::MapKey, ..owner.content(table.class(class), 0, 2, table) };
+        }
+        if let ClassRef::OfEnum(_, of) = node.class {
+            slots[0].class = of;
+        }
         for (position, index) in members.range().enumerate() {
             self.bind_member(index, &slots[position & (width - 1)], target)?;
         }
-        if matches!(table.layout(class), Layout::Collection(Shape::Enums) | Layout::Map(Shape::Enums)) {
+        if matches!(
+            table.layout(class),
+            Layout::Collection(Shape::Enums) | Layout::Map(Shape::Enums)
+        ) {
             let enum_of = |key: &Node| key.known_class().map(|raw| table.declaring(raw));
             let of = self.members(members).first().and_then(enum_of).unwrap_or(slots[0].class);
-            let alike = self.members(members).iter().step_by(width).all(|key| enum_of(key) == Some(of));
+            let alike =
+                self.members(members).iter().step_by(width).all(|key| enum_of(key) == Some(of));
             if table.layout(of) != Layout::Enum || !alike {
                 bail!("a {} needs the constants of one enum from the schema", table.name(class));
             }
@@ -191,7 +239,13 @@ impl<'a> Tree<'a> {
         Ok((members, width))
     }
 
-    fn bind_object(&mut self, node: &Node<'a>, raw: Raw, owner: &Slot, target: Target) -> Result<Data> {
+    fn bind_object(
+        &mut self,
+        node: &Node<'a>,
+        raw: Raw,
+        owner: &Slot,
+        target: Target,
+    ) -> Result<Data> {
         let table = self.table;
         let class = table.class(raw);
         let given = self.fields_of(node).ok_or_else(|| self.mismatch(node, raw))?;
@@ -200,7 +254,8 @@ impl<'a> Tree<'a> {
         let fields = if in_order { given } else { self.put_in_order(given, class)? };
         for (index, field) in fields.range().zip(&class.fields) {
             if target == Target::Binary || field.json_name.is_some() {
-                self.bind_member(index, &owner.resolve(&field.declared, table), target).map_err(|cause| cause.at(&class.name, &field.name))?;
+                self.bind_member(index, &owner.resolve(&field.declared, table), target)
+                    .map_err(|cause| cause.at(&class.name, &field.name))?;
             }
         }
         Ok(Data::Object(fields))
@@ -226,17 +281,25 @@ impl<'a> Tree<'a> {
     fn put_in_order(&mut self, given: Span, class: &'a Class) -> Result<Span> {
         self.charge(class.fields.len() * size_of::<Node>())?;
         // A field that is left out is null, even an `Optional`.
-        let fields = self.rearranged(class.fields.iter().map(|_| Node::of(jdk::OBJECT, Data::Null)));
+        let fields =
+            self.rearranged(class.fields.iter().map(|_| Node::of(jdk::OBJECT, Data::Null)));
         for index in given.range() {
             let node = self.nodes[index];
             let name = self.key(&node);
             let position = class.fields.iter().take(16).position(|field| field.name == name);
             let Some(position) = position.or_else(|| class.members.get(name).copied()) else {
                 let names: Vec<_> = class.fields.iter().map(|field| field.name.as_str()).collect();
-                bail!("{} has no field `{}`; it has: {}", class.name, brief(name), brief(&names.join(", ")));
+                bail!(
+                    "{} has no field `{}`; it has: {}",
+                    class.name,
+                    brief(name),
+                    brief(&names.join(", "))
+                );
             };
             let place = fields.range().start + position;
-            if !self.nodes[place].is_null() { bail!("the field `{}` of {} is given twice", brief(name), class.name); }
+            if !self.nodes[place].is_null() {
+                bail!("the field `{}` of {} is given twice", brief(name), class.name);
+            }
             self.nodes[place] = node;
         }
         Ok(fields)
@@ -248,24 +311,43 @@ impl<'a> Tree<'a> {
         let near = class.constants.iter().take(8).position(|(constant, _)| constant == name);
         near.or_else(|| class.members.get(name).copied()).ok_or_else(|| {
             let names: Vec<_> = class.constants.iter().map(|(name, _)| name.as_str()).collect();
-            error!("{} has no constant `{}`; it has: {}", class.name, brief(name), brief(&names.join(", ")))
+            error!(
+                "{} has no constant `{}`; it has: {}",
+                class.name,
+                brief(name),
+                brief(&names.join(", "))
+            )
         })
     }
 
     /// Checks what the container's class forbids, and puts the members in Java's order.
     #[inline]
-    fn arrange(&mut self, members: Span, width: usize, class: Raw, shape: Shape, keep_order: bool) -> Result<()> {
+    fn arrange(
+        &mut self,
+        members: Span,
+        width: usize,
+        class: Raw,
+        shape: Shape,
+        keep_order: bool,
+    ) -> Result<()> {
         let has_null = |step| self.members(members).iter().step_by(step).any(Node::is_null);
         let forbidden = match (shape, class) {
             (Shape::Empty, _) => members.len() != 0,
             (Shape::Singleton, _) => members.len() != width,
             (Shape::Immutable | Shape::Heap, _)
-            | (_, jdk::ARRAY_DEQUE | jdk::HASHTABLE | jdk::CONCURRENT_HASH_MAP | jdk::SKIP_LIST_MAP) => has_null(1),
+            | (
+                _,
+                jdk::ARRAY_DEQUE | jdk::HASHTABLE | jdk::CONCURRENT_HASH_MAP | jdk::SKIP_LIST_MAP,
+            ) => has_null(1),
             (Shape::Sorted, _) => has_null(width),
             _ => false,
         };
-        if forbidden { bail!("a {} cannot hold a null, or this many members", self.table.name(class)); }
-        if !keep_order && members.len() > width { self.sort_as_java(members, width, shape); }
+        if forbidden {
+            bail!("a {} cannot hold a null, or this many members", self.table.name(class));
+        }
+        if !keep_order && members.len() > width {
+            self.sort_as_java(members, width, shape);
+        }
         Ok(())
     }
 }

@@ -20,12 +20,21 @@ impl<'a> Tree<'a> {
     /// In order: the declared class if it is final; the class that the value names, if it fits;
     /// the declared class or its usual implementation; the class that suits the data.
     #[inline]
-    pub(super) fn choose(&mut self, node: &Node<'a>, slot: &Slot, target: Target) -> Result<Choice> {
+    pub(super) fn choose(
+        &mut self,
+        node: &Node<'a>,
+        slot: &Slot,
+        target: Target,
+    ) -> Result<Choice> {
         let table = self.table;
         let chosen = |class| Ok(Choice { class, named: false, keeps_name: false });
         let layout = table.layout(slot.class);
-        if let Layout::Primitive(boxed, _) = layout { return chosen(boxed); }
-        if table.class(slot.class).is_final && node.known_class() != Some(slot.class) { return chosen(slot.class); }
+        if let Layout::Primitive(boxed, _) = layout {
+            return chosen(boxed);
+        }
+        if table.class(slot.class).is_final && node.known_class() != Some(slot.class) {
+            return chosen(slot.class);
+        }
         let named = match node.class {
             ClassRef::Named(name) => table.find_loosely(self.str(name)),
             _ => node.known_class(),
@@ -37,13 +46,19 @@ impl<'a> Tree<'a> {
                 Layout::Abstract(None) | Layout::Primitive(..) => {}
                 _ => return Ok(Choice { class, named: true, keeps_name: false }),
             }
-        } else if !matches!(node.class, ClassRef::None) && named.is_none_or(|class| !class.is_builtin())
-            && let Some(choice) = self.foreign(node, named, slot, target)? {
+        } else if !matches!(node.class, ClassRef::None)
+            && named.is_none_or(|class| !class.is_builtin())
+            && let Some(choice) = self.foreign(node, named, slot, target)?
+        {
             return Ok(choice);
         }
         match (layout, node.data) {
             (_, Data::Str(zone)) if slot.class == jdk::ZONE_ID => {
-                chosen(if Time::is_offset(self.str(zone)) { jdk::ZONE_OFFSET } else { jdk::ZONE_REGION })
+                chosen(if Time::is_offset(self.str(zone)) {
+                    jdk::ZONE_OFFSET
+                } else {
+                    jdk::ZONE_REGION
+                })
             }
             (Layout::Abstract(Some(usual)), _) => chosen(usual),
             (Layout::Abstract(None), _) => chosen(self.by_data(node, slot)?),
@@ -55,9 +70,17 @@ impl<'a> Tree<'a> {
     }
 
     /// Deals with a value that names a class which is unknown, or does not fit its slot.
-    fn foreign(&self, node: &Node, found: Option<Raw>, slot: &Slot, target: Target) -> Result<Option<Choice>> {
+    fn foreign(
+        &self,
+        node: &Node,
+        found: Option<Raw>,
+        slot: &Slot,
+        target: Target,
+    ) -> Result<Option<Choice>> {
         let name = self.class_name(node.class);
-        if !is_qualified(&name) { return Ok(None); }
+        if !is_qualified(&name) {
+            return Ok(None);
+        }
         let class = match (found, name.starts_with("java.util."), node.data) {
             (None, true, Data::List(_)) => jdk::ARRAY_LIST,
             (None, true, Data::Map(_) | Data::Object(_)) => jdk::LINKED_HASH_MAP,
@@ -73,24 +96,31 @@ impl<'a> Tree<'a> {
             (Data::Int(value), _) if i32::try_from(value).is_ok() => jdk::INTEGER,
             (Data::Int(_), _) => jdk::LONG,
             (Data::Float(_), _) => jdk::FLOAT,
-            (Data::Number(text), _) if !self.str(text).contains(['.', 'e', 'E']) => jdk::BIG_INTEGER,
+            (Data::Number(text), _) if !self.str(text).contains(['.', 'e', 'E']) => {
+                jdk::BIG_INTEGER
+            }
             (Data::Number(text), _) if as_double(self.str(text)).is_none() => jdk::BIG_DECIMAL,
             (Data::Double(_) | Data::Number(_), _) => jdk::DOUBLE,
-            (Data::Str(_), ClassRef::Named(name)) => return Err(self.table.unknown(self.str(name))),
+            (Data::Str(_), ClassRef::Named(name)) => {
+                return Err(self.table.unknown(self.str(name)));
+            }
             (Data::Str(_), _) => jdk::STRING,
             (Data::Bytes(_), _) => jdk::BYTES,
             (Data::List(_), _) => jdk::ARRAY_LIST,
             (Data::Map(_) | Data::Object(_), _) => self.object_or_map(node, slot)?,
             (Data::Null | Data::Refused(_), _) => return Err(self.mismatch(node, slot.class)),
         };
-        if !self.table.is_assignable(class, slot.class) { return Err(self.mismatch(node, slot.class)); }
+        if !self.table.is_assignable(class, slot.class) {
+            return Err(self.mismatch(node, slot.class));
+        }
         Ok(class)
     }
 
     fn object_or_map(&mut self, node: &Node<'a>, slot: &Slot) -> Result<Raw> {
         let table = self.table;
         let own = [slot.class];
-        let at_root = slot.place == Place::Root && slot.class.is_builtin() && !table.roots.is_empty();
+        let at_root =
+            slot.place == Place::Root && slot.class.is_builtin() && !table.roots.is_empty();
         let bounds = if at_root { &table.roots[..] } else { &own[..] };
         // Where only an object will do, a near miss gives a better error than a map would.
         let needs_object = at_root || !slot.class.is_builtin();
@@ -101,7 +131,9 @@ impl<'a> Tree<'a> {
             return Ok(class);
         }
         match (node.class, bounds) {
-            (_, [only]) if matches!(table.layout(*only), Layout::Object | Layout::Record) => Ok(*only),
+            (_, [only]) if matches!(table.layout(*only), Layout::Object | Layout::Record) => {
+                Ok(*only)
+            }
             _ if needs_object => {
                 let names: Vec<_> = bounds.iter().map(|class| table.name(*class)).collect();
                 bail!(
@@ -111,13 +143,17 @@ impl<'a> Tree<'a> {
                     brief(&names.join(", "))
                 )
             }
-            (ClassRef::Named(name), _) if !is_qualified(self.str(name)) => Err(table.unknown(self.str(name))),
+            (ClassRef::Named(name), _) if !is_qualified(self.str(name)) => {
+                Err(table.unknown(self.str(name)))
+            }
             _ => Ok(jdk::HASH_MAP),
         }
     }
 
     fn has_fields(&self, class: Raw, fields: Span) -> bool {
-        self.members(fields).iter().all(|field| self.table.class(class).members.contains_key(self.key(field)))
+        self.members(fields)
+            .iter()
+            .all(|field| self.table.class(class).members.contains_key(self.key(field)))
     }
 
     /// The one class under `bounds` that has exactly these fields or, if `loosely`, at least them.
@@ -129,7 +165,8 @@ impl<'a> Tree<'a> {
             .filter(|class| bounds.iter().any(|bound| table.is_assignable(*class, *bound)))
             .filter(|class| self.has_fields(*class, fields))
             .collect();
-        let mut exact = fitting.iter().filter(|class| table.class(**class).fields.len() == fields.len());
+        let mut exact =
+            fitting.iter().filter(|class| table.class(**class).fields.len() == fields.len());
         match (exact.next(), exact.next(), &fitting[..]) {
             (Some(class), None, _) if loosely || fields.len() > 0 => Some(*class),
             (None, _, [class]) if loosely => Some(*class),

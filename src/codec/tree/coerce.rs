@@ -11,7 +11,13 @@ use crate::codec::schema::jdk;
 use crate::codec::schema::table::{Layout, Raw};
 
 impl<'a> Tree<'a> {
-    pub(super) fn coerce(&mut self, node: &Node<'a>, class: Raw, place: Place, target: Target) -> Result<Data> {
+    pub(super) fn coerce(
+        &mut self,
+        node: &Node<'a>,
+        class: Raw,
+        place: Place,
+        target: Target,
+    ) -> Result<Data> {
         let mut node = *node;
         // JSON can only have strings as keys.
         if let (Place::MapKey, Data::Str(text)) = (place, node.data) {
@@ -30,7 +36,9 @@ impl<'a> Tree<'a> {
             (Layout::Float, _) => self.to_float(&node).map(Data::Float),
             (Layout::Double, _) => self.to_double(&node).map(Data::Double),
             (Layout::Character, Data::Str(text)) => {
-                if self.str(text).encode_utf16().count() != 1 { bail!("`{}` is not one Java char", brief(self.str(text))); }
+                if self.str(text).encode_utf16().count() != 1 {
+                    bail!("`{}` is not one Java char", brief(self.str(text)));
+                }
                 Some(node.data)
             }
             (Layout::Uuid, Data::Str(text)) => {
@@ -44,7 +52,11 @@ impl<'a> Tree<'a> {
                 None if target == Target::Json => Some(node.data),
                 None => bail!("`{}` is not an ISO 8601 time with an offset", brief(self.str(text))),
             },
-            (Layout::Time(_), Data::Int(_) | Data::Number(_) | Data::List(_)) if target == Target::Json => Some(node.data),
+            (Layout::Time(_), Data::Int(_) | Data::Number(_) | Data::List(_))
+                if target == Target::Json =>
+            {
+                Some(node.data)
+            }
             (Layout::Time(Kind::Year), Data::Int(year)) => Some(Data::Str(self.print(year))),
             (Layout::Array, _) if class == jdk::BYTES => self.byte_array(&node),
             (Layout::Array, _) => self.char_array(&node),
@@ -55,13 +67,17 @@ impl<'a> Tree<'a> {
     }
 
     fn to_integer(&self, node: &Node, class: Raw, bits: u8) -> Result<Option<i64>> {
-        let unfit = |value: &str| error!("{} does not fit a {}", brief(value), self.table.name(class));
+        let unfit =
+            |value: &str| error!("{} does not fit a {}", brief(value), self.table.name(class));
         let value: i64 = match node.data {
             Data::Int(value) => value,
             Data::Number(text) => self.str(text).parse().map_err(|_| unfit(self.str(text)))?,
             _ => return Ok(None),
         };
-        match value >> (bits - 1) { 0 | -1 => Ok(Some(value)), _ => Err(unfit(&value.to_string())) }
+        match value >> (bits - 1) {
+            0 | -1 => Ok(Some(value)),
+            _ => Err(unfit(&value.to_string())),
+        }
     }
 
     /// Text that JSON uses for a floating-point number.
@@ -78,7 +94,9 @@ impl<'a> Tree<'a> {
         match node.data {
             Data::Double(value) => Some(value),
             Data::Float(value) => Some(value.into()),
-            Data::Int(value) => Some(value as f64).filter(|near| *near as i128 == i128::from(value)),
+            Data::Int(value) => {
+                Some(value as f64).filter(|near| *near as i128 == i128::from(value))
+            }
             _ => {
                 let text = self.float_text(node)?;
                 text.parse().ok().filter(|value: &f64| value.is_finite() || is_special(text))
@@ -90,8 +108,14 @@ impl<'a> Tree<'a> {
         match node.data {
             Data::Float(value) => Some(value),
             // 0.1 means the same at both widths, although the two are not equal.
-            Data::Double(wide) => Some(wide as f32).filter(|narrow| f64::from(*narrow) == wide || wide.is_nan() || narrow.to_string().parse() == Ok(wide)),
-            Data::Int(value) => Some(value as f32).filter(|near| *near as i128 == i128::from(value)),
+            Data::Double(wide) => Some(wide as f32).filter(|narrow| {
+                f64::from(*narrow) == wide
+                    || wide.is_nan()
+                    || narrow.to_string().parse() == Ok(wide)
+            }),
+            Data::Int(value) => {
+                Some(value as f32).filter(|near| *near as i128 == i128::from(value))
+            }
             _ => {
                 let text = self.float_text(node)?;
                 text.parse().ok().filter(|value: &f32| value.is_finite() || is_special(text))
@@ -107,12 +131,17 @@ impl<'a> Tree<'a> {
             Data::Double(value) => Decimal::parse(&format!("{value:?}"))?,
             _ => return Ok(None),
         };
-        if class == jdk::BIG_INTEGER && decimal.scale != 0 { bail!("{} is not written as a whole number", brief(&decimal.to_string())); }
+        if class == jdk::BIG_INTEGER && decimal.scale != 0 {
+            bail!("{} is not written as a whole number", brief(&decimal.to_string()));
+        }
         Ok(Some(Data::Number(self.print(decimal))))
     }
 
     fn byte_array(&mut self, node: &Node) -> Option<Data> {
-        let byte = |item: &Node| match item.data { Data::Int(value @ -128..=255) => Some(value as u8), _ => None };
+        let byte = |item: &Node| match item.data {
+            Data::Int(value @ -128..=255) => Some(value as u8),
+            _ => None,
+        };
         let bytes = match node.data {
             Data::Bytes(_) => return Some(node.data),
             Data::Str(text) => BASE64_STANDARD.decode(self.str(text)).ok()?,
@@ -123,14 +152,21 @@ impl<'a> Tree<'a> {
     }
 
     fn char_array(&mut self, node: &Node) -> Option<Data> {
-        let character = |item: &Node| match item.data { Data::Str(text) => self.str(text).parse::<char>().ok(), _ => None };
+        let character = |item: &Node| match item.data {
+            Data::Str(text) => self.str(text).parse::<char>().ok(),
+            _ => None,
+        };
         let text: String = match node.data {
             Data::Str(_) => return Some(node.data),
-            Data::List(items) => self.members(items).iter().map(character).collect::<Option<_>>()?,
+            Data::List(items) => {
+                self.members(items).iter().map(character).collect::<Option<_>>()?
+            }
             _ => return None,
         };
         Some(Data::Str(self.store(&text)))
     }
 }
 
-fn is_special(text: &str) -> bool { matches!(text, "NaN" | "Infinity" | "-Infinity") }
+fn is_special(text: &str) -> bool {
+    matches!(text, "NaN" | "Infinity" | "-Infinity")
+}

@@ -4,16 +4,28 @@ use super::{Node, Tree};
 use crate::codec::error::{Result, error};
 
 #[derive(Clone, Copy)]
-struct Shared<'a> { node: Node<'a>, cost: usize, height: usize }
+struct Shared<'a> {
+    node: Node<'a>,
+    cost: usize,
+    height: usize,
+}
 
 /// A value that has its number and is still being read.
-pub struct Begun { index: usize, spent: usize, deepest: usize }
+pub struct Begun {
+    index: usize,
+    spent: usize,
+    deepest: usize,
+}
 
 #[derive(Default)]
-pub struct Handles<'a> { values: Vec<Option<Shared<'a>>> }
+pub struct Handles<'a> {
+    values: Vec<Option<Shared<'a>>>,
+}
 
 impl<'a> Handles<'a> {
-    pub fn len(&self) -> usize { self.values.len() }
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
 
     pub fn begin(&mut self, tree: &mut Tree) -> Result<Begun> {
         self.values.push(None);
@@ -35,7 +47,11 @@ impl<'a> Handles<'a> {
 
     /// Charges for the copy that the value will be in Rust, so that sharing cannot hide a bomb.
     pub fn get(&self, index: usize, tree: &mut Tree<'a>) -> Result<Node<'a>> {
-        match self.values.get(index).ok_or_else(|| error!("a back-reference points at no earlier value"))? {
+        match self
+            .values
+            .get(index)
+            .ok_or_else(|| error!("a back-reference points at no earlier value"))?
+        {
             Some(shared) => {
                 tree.charge(shared.cost)?;
                 tree.reach(shared.height)?;

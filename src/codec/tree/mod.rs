@@ -23,23 +23,35 @@ use super::schema::{Schema, jdk};
 
 /// A range of one of the tree's buffers.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Span { start: u32, end: u32 }
+pub struct Span {
+    start: u32,
+    end: u32,
+}
 
 impl Span {
     /// The limits on payloads and on memory keep every buffer far below 4 GiB.
     #[inline]
-    pub fn new(start: usize, end: usize) -> Self { Self { start: start as u32, end: end as u32 } }
+    pub fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
 
     #[inline]
-    pub fn range(self) -> Range<usize> { self.start as usize..self.end as usize }
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
 
     #[inline]
-    pub fn len(self) -> usize { (self.end - self.start) as usize }
+    pub fn len(self) -> usize {
+        (self.end - self.start) as usize
+    }
 }
 
 /// The name of a field.
 #[derive(Clone, Copy, Debug)]
-pub enum Key<'a> { Borrowed(&'a str), Stored(Span) }
+pub enum Key<'a> {
+    Borrowed(&'a str),
+    Stored(Span),
+}
 
 #[derive(Clone, Copy, Debug)]
 pub enum ClassRef {
@@ -93,10 +105,14 @@ impl Node<'_> {
     }
 
     #[inline]
-    pub const fn of(class: Raw, data: Data) -> Self { Self::new(ClassRef::Known(class), data) }
+    pub const fn of(class: Raw, data: Data) -> Self {
+        Self::new(ClassRef::Known(class), data)
+    }
 
     #[inline]
-    pub fn is_null(&self) -> bool { matches!(self.data, Data::Null) }
+    pub fn is_null(&self) -> bool {
+        matches!(self.data, Data::Null)
+    }
 
     #[inline]
     pub fn known_class(&self) -> Option<Raw> {
@@ -140,21 +156,32 @@ impl<'a> Tree<'a> {
     }
 
     #[inline]
-    pub fn for_writing(schema: &'a Schema) -> Self { Self::new(schema.table(), 256, limits::MEMORY) }
-
-    #[inline]
-    pub fn str(&self, span: Span) -> &str { &self.text[span.range()] }
-
-    #[inline]
-    pub fn key(&self, node: &Node<'a>) -> &str {
-        match node.key { Key::Borrowed(name) => name, Key::Stored(span) => self.str(span) }
+    pub fn for_writing(schema: &'a Schema) -> Self {
+        Self::new(schema.table(), 256, limits::MEMORY)
     }
 
     #[inline]
-    pub fn members(&self, span: Span) -> &[Node<'a>] { &self.nodes[span.range()] }
+    pub fn str(&self, span: Span) -> &str {
+        &self.text[span.range()]
+    }
 
     #[inline]
-    pub fn layout(&self, node: &Node) -> Option<Layout> { node.known_class().map(|raw| self.table.layout(raw)) }
+    pub fn key(&self, node: &Node<'a>) -> &str {
+        match node.key {
+            Key::Borrowed(name) => name,
+            Key::Stored(span) => self.str(span),
+        }
+    }
+
+    #[inline]
+    pub fn members(&self, span: Span) -> &[Node<'a>] {
+        &self.nodes[span.range()]
+    }
+
+    #[inline]
+    pub fn layout(&self, node: &Node) -> Option<Layout> {
+        node.known_class().map(|raw| self.table.layout(raw))
+    }
 
     /// Empty if there is none.
     pub fn class_name(&self, class: ClassRef) -> Cow<'_, str> {
@@ -178,7 +205,8 @@ impl<'a> Tree<'a> {
             let (container, args) = text.strip_suffix('>')?.split_once('<')?;
             let container = self.table.find(container)?;
             let of = self.table.find(args.split(',').next()?)?;
-            let fits = matches!(container, jdk::ENUM_SET | jdk::ENUM_MAP) && self.table.layout(of) == Layout::Enum;
+            let fits = matches!(container, jdk::ENUM_SET | jdk::ENUM_MAP)
+                && self.table.layout(of) == Layout::Enum;
             fits.then_some(ClassRef::OfEnum(container, of))
         };
         self.table.find(text).map(ClassRef::Known).or_else(of_enum).unwrap_or(ClassRef::Named(name))
@@ -220,7 +248,9 @@ impl<'a> Tree<'a> {
         }
     }
 
-    pub fn refuse(&mut self, reason: impl fmt::Display) -> Node<'a> { Node::new(ClassRef::None, Data::Refused(self.print(reason))) }
+    pub fn refuse(&mut self, reason: impl fmt::Display) -> Node<'a> {
+        Node::new(ClassRef::None, Data::Refused(self.print(reason)))
+    }
 
     #[inline]
     pub fn charge(&mut self, bytes: usize) -> Result<()> {
@@ -237,7 +267,9 @@ impl<'a> Tree<'a> {
 
     /// Starts to measure a value's height. Give the result to [`Self::height`].
     #[inline]
-    pub fn measure(&mut self) -> usize { std::mem::replace(&mut self.deepest, self.depth) }
+    pub fn measure(&mut self) -> usize {
+        std::mem::replace(&mut self.deepest, self.depth)
+    }
 
     #[inline]
     pub fn height(&mut self, earlier: usize) -> usize {
@@ -253,7 +285,9 @@ impl<'a> Tree<'a> {
     }
 
     #[inline]
-    pub fn ascend(&mut self) { self.depth -= 1; }
+    pub fn ascend(&mut self) {
+        self.depth -= 1;
+    }
 
     #[inline]
     pub fn open(&mut self) -> Result<Open> {
@@ -274,7 +308,9 @@ impl<'a> Tree<'a> {
     #[inline]
     pub fn pay_for(&mut self, node: &Node) -> Result<()> {
         let content = match node.data {
-            Data::Number(span) | Data::Str(span) | Data::Bytes(span) | Data::Refused(span) => span.len(),
+            Data::Number(span) | Data::Str(span) | Data::Bytes(span) | Data::Refused(span) => {
+                span.len()
+            }
             _ => 0,
         };
         let key = if let Key::Stored(span) = node.key { span.len() } else { 0 };
@@ -303,7 +339,10 @@ impl<'a> Tree<'a> {
         let start = self.nodes.len();
         for index in fields.range() {
             let value = self.nodes[index];
-            let name = match value.key { Key::Borrowed(name) => self.store(name), Key::Stored(span) => span };
+            let name = match value.key {
+                Key::Borrowed(name) => self.store(name),
+                Key::Stored(span) => span,
+            };
             self.nodes.extend([Node::new(ClassRef::None, Data::Str(name)), value]);
         }
         Span::new(start, self.nodes.len())
@@ -319,11 +358,15 @@ impl<'a> Tree<'a> {
             _ => class.array(expected.dims),
         };
         let fits = match root.class {
-            ClassRef::Known(raw) | ClassRef::OfEnum(raw, _) => self.table.is_assignable(self.table.declaring(raw), expected),
+            ClassRef::Known(raw) | ClassRef::OfEnum(raw, _) => {
+                self.table.is_assignable(self.table.declaring(raw), expected)
+            }
             ClassRef::Named(_) => matches!(self.table.layout(expected), Layout::Abstract(_)),
             ClassRef::None => true,
         };
-        if !fits { bail!("expected a {}, found {}", self.table.name(expected), self.describe(root)); }
+        if !fits {
+            bail!("expected a {}, found {}", self.table.name(expected), self.describe(root));
+        }
         Ok(())
     }
 

@@ -13,7 +13,9 @@ use crate::codec::utf16;
 impl Tree<'_> {
     /// `width` is 2 if values follow the keys.
     pub(super) fn sort_as_java(&mut self, members: Span, width: usize, shape: Shape) {
-        if !matches!(shape, Shape::Hashed | Shape::Sorted | Shape::Enums) { return; }
+        if !matches!(shape, Shape::Hashed | Shape::Sorted | Shape::Enums) {
+            return;
+        }
         let given = self.members(members).to_vec();
         let mut entries: Vec<_> = given.chunks(width).collect();
         entries.sort_by(|a, b| self.compare(&a[0], &b[0]));
@@ -64,11 +66,13 @@ impl Tree<'_> {
     fn hash_code(&self, key: &Node) -> u32 {
         let folded = |bits: u64| (bits ^ (bits >> 32)) as u32;
         match (key.known_class(), key.data) {
-            (Some(jdk::STRING | jdk::CHARACTER), Data::Str(text)) => {
-                self.str(text).encode_utf16().fold(0, |hash: u32, unit| hash.wrapping_mul(31).wrapping_add(unit.into()))
-            }
+            (Some(jdk::STRING | jdk::CHARACTER), Data::Str(text)) => self
+                .str(text)
+                .encode_utf16()
+                .fold(0, |hash: u32, unit| hash.wrapping_mul(31).wrapping_add(unit.into())),
             (Some(jdk::UUID), Data::Str(text)) => {
-                let (high, low) = uuid::Uuid::try_parse(self.str(text)).unwrap_or_default().as_u64_pair();
+                let (high, low) =
+                    uuid::Uuid::try_parse(self.str(text)).unwrap_or_default().as_u64_pair();
                 folded(high ^ low)
             }
             (Some(jdk::BYTE | jdk::SHORT | jdk::INTEGER), Data::Int(value)) => value as u32,

@@ -15,21 +15,30 @@ impl<'a> Tree<'a> {
     pub fn add<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<Node<'a>> {
         let node = value.serialize(&mut *self)?;
         // To serde a UUID is a string, and to Java it is not.
-        Ok(if type_name::<T>().ends_with("uuid::Uuid") { Node::of(jdk::UUID, node.data) } else { node })
+        Ok(if type_name::<T>().ends_with("uuid::Uuid") {
+            Node::of(jdk::UUID, node.data)
+        } else {
+            node
+        })
     }
 
     #[inline]
     fn compound(&mut self, name: &str, data: fn(Span) -> Data) -> Result<Compound<'_, 'a>> {
-        let class = if name.is_empty() { ClassRef::None } else { ClassRef::Named(self.store(name)) };
+        let class =
+            if name.is_empty() { ClassRef::None } else { ClassRef::Named(self.store(name)) };
         Ok(Compound { open: self.open()?, tree: self, class, data })
     }
 
-    fn big_integer(&mut self, value: impl std::fmt::Display) -> Node<'a> { Node::of(jdk::BIG_INTEGER, Data::Number(self.print(value))) }
+    fn big_integer(&mut self, value: impl std::fmt::Display) -> Node<'a> {
+        Node::of(jdk::BIG_INTEGER, Data::Number(self.print(value)))
+    }
 
     /// A wrapper with a Java name gives its class to what it wraps.
     fn wrapped<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> Result<Node<'a>> {
         let mut node = self.add(value)?;
-        if is_qualified(name) && !node.is_null() { node.class = ClassRef::Named(self.store(name)); }
+        if is_qualified(name) && !node.is_null() {
+            node.class = ClassRef::Named(self.store(name));
+        }
         Ok(node)
     }
 }
@@ -68,14 +77,23 @@ impl<'t, 'a> ser::Serializer for &'t mut Tree<'a> {
     }
 
     fn serialize_u64(self, value: u64) -> Result<Node<'a>> {
-        match value.try_into() { Ok(value) => self.serialize_i64(value), Err(_) => Ok(self.big_integer(value)) }
+        match value.try_into() {
+            Ok(value) => self.serialize_i64(value),
+            Err(_) => Ok(self.big_integer(value)),
+        }
     }
 
-    fn serialize_i128(self, value: i128) -> Result<Node<'a>> { Ok(self.big_integer(value)) }
+    fn serialize_i128(self, value: i128) -> Result<Node<'a>> {
+        Ok(self.big_integer(value))
+    }
 
-    fn serialize_u128(self, value: u128) -> Result<Node<'a>> { Ok(self.big_integer(value)) }
+    fn serialize_u128(self, value: u128) -> Result<Node<'a>> {
+        Ok(self.big_integer(value))
+    }
 
-    fn serialize_char(self, value: char) -> Result<Node<'a>> { Ok(Node::of(jdk::CHARACTER, Data::Str(self.print(value)))) }
+    fn serialize_char(self, value: char) -> Result<Node<'a>> {
+        Ok(Node::of(jdk::CHARACTER, Data::Str(self.print(value))))
+    }
 
     #[inline]
     fn serialize_str(self, value: &str) -> Result<Node<'a>> {
@@ -89,31 +107,53 @@ impl<'t, 'a> ser::Serializer for &'t mut Tree<'a> {
     }
 
     #[inline]
-    fn serialize_none(self) -> Result<Node<'a>> { Ok(Node::NULL) }
+    fn serialize_none(self) -> Result<Node<'a>> {
+        Ok(Node::NULL)
+    }
 
     #[inline]
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<Node<'a>> { self.add(value) }
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<Node<'a>> {
+        self.add(value)
+    }
 
-    fn serialize_unit(self) -> Result<Node<'a>> { Ok(Node::NULL) }
+    fn serialize_unit(self) -> Result<Node<'a>> {
+        Ok(Node::NULL)
+    }
 
-    fn serialize_unit_struct(self, name: &str) -> Result<Node<'a>> { Ok(self.compound(name, Data::Object)?.finish()) }
+    fn serialize_unit_struct(self, name: &str) -> Result<Node<'a>> {
+        Ok(self.compound(name, Data::Object)?.finish())
+    }
 
     #[inline]
     fn serialize_unit_variant(self, name: &str, _: u32, variant: &str) -> Result<Node<'a>> {
         Ok(Node::new(ClassRef::Named(self.store(name)), Data::Str(self.store(variant))))
     }
 
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: &str, value: &T) -> Result<Node<'a>> {
-        if name != value::TOKEN { return self.wrapped(name, value); }
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(
+        self,
+        name: &str,
+        value: &T,
+    ) -> Result<Node<'a>> {
+        if name != value::TOKEN {
+            return self.wrapped(name, value);
+        }
         match value::intercept(|| value.serialize(&mut *self)) {
             (_, Some(dynamic)) => dynamic.to_node(self),
             (plain, None) => plain,
         }
     }
 
-    fn serialize_newtype_variant<T: Serialize + ?Sized>(self, _: &str, _: u32, name: &str, value: &T) -> Result<Node<'a>> {
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        _: &str,
+        _: u32,
+        name: &str,
+        value: &T,
+    ) -> Result<Node<'a>> {
         let mut node = self.wrapped(name, value)?;
-        if let (Some(class), false) = (self.table.find_loosely(name), node.is_null()) { node.class = ClassRef::Known(class); }
+        if let (Some(class), false) = (self.table.find_loosely(name), node.is_null()) {
+            node.class = ClassRef::Known(class);
+        }
         Ok(node)
     }
 
@@ -123,7 +163,9 @@ impl<'t, 'a> ser::Serializer for &'t mut Tree<'a> {
         if type_name::<I::Item>() == type_name::<&u8>() {
             let start = self.bytes.len();
             for item in items {
-                if let Data::Int(byte) = self.add(&item)?.data { self.bytes.push(byte as u8); }
+                if let Data::Int(byte) = self.add(&item)?.data {
+                    self.bytes.push(byte as u8);
+                }
             }
             limits::check_length(self.bytes.len() - start)?;
             return Ok(Node::of(jdk::BYTES, Data::Bytes(Span::new(start, self.bytes.len()))));
@@ -133,26 +175,55 @@ impl<'t, 'a> ser::Serializer for &'t mut Tree<'a> {
         Ok(list.finish())
     }
 
-    fn serialize_seq(self, _: Option<usize>) -> Result<Compound<'t, 'a>> { self.compound("", Data::List) }
+    fn serialize_seq(self, _: Option<usize>) -> Result<Compound<'t, 'a>> {
+        self.compound("", Data::List)
+    }
 
-    fn serialize_tuple(self, _: usize) -> Result<Compound<'t, 'a>> { self.compound("", Data::List) }
+    fn serialize_tuple(self, _: usize) -> Result<Compound<'t, 'a>> {
+        self.compound("", Data::List)
+    }
 
-    fn serialize_tuple_struct(self, _: &str, _: usize) -> Result<Compound<'t, 'a>> { self.compound("", Data::List) }
+    fn serialize_tuple_struct(self, _: &str, _: usize) -> Result<Compound<'t, 'a>> {
+        self.compound("", Data::List)
+    }
 
-    fn serialize_tuple_variant(self, of: &str, _: u32, name: &str, _: usize) -> Result<Self::SerializeTupleVariant> {
+    fn serialize_tuple_variant(
+        self,
+        of: &str,
+        _: u32,
+        name: &str,
+        _: usize,
+    ) -> Result<Self::SerializeTupleVariant> {
         bail!("Java has nothing like the tuple variant {of}::{name}; give its fields names")
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Result<Compound<'t, 'a>> { self.compound("", Data::Map) }
+    fn serialize_map(self, _: Option<usize>) -> Result<Compound<'t, 'a>> {
+        self.compound("", Data::Map)
+    }
 
     #[inline]
-    fn serialize_struct(self, name: &str, _: usize) -> Result<Compound<'t, 'a>> { self.compound(name, Data::Object) }
+    fn serialize_struct(self, name: &str, _: usize) -> Result<Compound<'t, 'a>> {
+        self.compound(name, Data::Object)
+    }
 
-    fn serialize_struct_variant(self, _: &str, _: u32, name: &str, _: usize) -> Result<Compound<'t, 'a>> { self.compound(name, Data::Object) }
+    fn serialize_struct_variant(
+        self,
+        _: &str,
+        _: u32,
+        name: &str,
+        _: usize,
+    ) -> Result<Compound<'t, 'a>> {
+        self.compound(name, Data::Object)
+    }
 }
 
 #[derive(Debug)]
-pub struct Compound<'t, 'a> { tree: &'t mut Tree<'a>, open: Open, class: ClassRef, data: fn(Span) -> Data }
+pub struct Compound<'t, 'a> {
+    tree: &'t mut Tree<'a>,
+    open: Open,
+    class: ClassRef,
+    data: fn(Span) -> Data,
+}
 
 impl<'a> Compound<'_, 'a> {
     #[inline]
@@ -163,12 +234,15 @@ impl<'a> Compound<'_, 'a> {
 
     #[inline]
     fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<()> {
-        let node = self.tree.add(value).map_err(|e| e.at(&self.tree.class_name(self.class), name))?;
+        let node =
+            self.tree.add(value).map_err(|e| e.at(&self.tree.class_name(self.class), name))?;
         self.tree.push(Node { key: Key::Borrowed(name), ..node })
     }
 
     #[inline]
-    fn finish(self) -> Node<'a> { Node::new(self.class, (self.data)(self.tree.close(self.open))) }
+    fn finish(self) -> Node<'a> {
+        Node::new(self.class, (self.data)(self.tree.close(self.open)))
+    }
 }
 
 macro_rules! compounds {

@@ -12,7 +12,9 @@ impl JavaValue {
         match node.data {
             Data::List(span) => {
                 let mut items = Vec::with_capacity(span.len());
-                for item in tree.members(span) { items.push(Self::from_node(tree, item)?); }
+                for item in tree.members(span) {
+                    items.push(Self::from_node(tree, item)?);
+                }
                 Ok(Self::List { class, items })
             }
             Data::Map(span) => {
@@ -38,17 +40,31 @@ impl JavaValue {
     fn scalar(tree: &Tree, node: &Node, class: Option<String>) -> Result<Self> {
         Ok(match (node.data, node.known_class(), class) {
             (Data::Bool(value), ..) => Self::Boolean(value),
-            (Data::Int(value), Some(jdk::BYTE), _) => Self::Byte(value.try_into().map_err(CodecError::new)?),
-            (Data::Int(value), Some(jdk::SHORT), _) => Self::Short(value.try_into().map_err(CodecError::new)?),
+            (Data::Int(value), Some(jdk::BYTE), _) => {
+                Self::Byte(value.try_into().map_err(CodecError::new)?)
+            }
+            (Data::Int(value), Some(jdk::SHORT), _) => {
+                Self::Short(value.try_into().map_err(CodecError::new)?)
+            }
             (Data::Int(value), Some(jdk::LONG), _) => Self::Long(value),
-            (Data::Int(millis), _, Some(class)) if tree.layout(node) == Some(Layout::Date) => Self::Date { class, millis },
-            (Data::Int(value), Some(jdk::INTEGER), _) | (Data::Int(value), _, None) => value.try_into().map_or(Self::Long(value), Self::Integer),
+            (Data::Int(millis), _, Some(class)) if tree.layout(node) == Some(Layout::Date) => {
+                Self::Date { class, millis }
+            }
+            (Data::Int(value), Some(jdk::INTEGER), _) | (Data::Int(value), _, None) => {
+                value.try_into().map_or(Self::Long(value), Self::Integer)
+            }
             (Data::Int(value), _, class) => Self::Decimal { class, digits: value.to_string() },
             (Data::Float(value), ..) => Self::Float(value),
             (Data::Double(value), ..) => Self::Double(value),
-            (Data::Number(text), _, class) => Self::Decimal { class, digits: tree.str(text).into() },
-            (Data::Str(text), Some(jdk::CHARACTER), _) => Self::Character(tree.str(text).parse().map_err(CodecError::new)?),
-            (Data::Str(text), Some(jdk::STRING), _) | (Data::Str(text), _, None) => Self::String(tree.str(text).into()),
+            (Data::Number(text), _, class) => {
+                Self::Decimal { class, digits: tree.str(text).into() }
+            }
+            (Data::Str(text), Some(jdk::CHARACTER), _) => {
+                Self::Character(tree.str(text).parse().map_err(CodecError::new)?)
+            }
+            (Data::Str(text), Some(jdk::STRING), _) | (Data::Str(text), _, None) => {
+                Self::String(tree.str(text).into())
+            }
             (Data::Str(text), _, Some(class)) => Self::Text { class, text: tree.str(text).into() },
             (Data::Bytes(span), ..) => Self::Bytes(tree.bytes[span.range()].to_vec()),
             (Data::Refused(reason), ..) => bail!("{}", tree.str(reason)),
@@ -60,12 +76,16 @@ impl JavaValue {
         let data = match self {
             Self::List { items, .. } => {
                 let open = tree.open()?;
-                for item in items { item.push_to(tree, Key::Borrowed(""))?; }
+                for item in items {
+                    item.push_to(tree, Key::Borrowed(""))?;
+                }
                 Data::List(tree.close(open))
             }
             Self::Map { entries, .. } => {
                 let open = tree.open()?;
-                for member in entries.iter().flat_map(|(key, value)| [key, value]) { member.push_to(tree, Key::Borrowed(""))?; }
+                for member in entries.iter().flat_map(|(key, value)| [key, value]) {
+                    member.push_to(tree, Key::Borrowed(""))?;
+                }
                 Data::Map(tree.close(open))
             }
             Self::Object { fields, .. } => {
@@ -77,7 +97,10 @@ impl JavaValue {
                 Data::Object(tree.close(open))
             }
             Self::Null => return Ok(Node::of(jdk::OBJECT, Data::Null)),
-            Self::Decimal { digits, .. } => match tree.add(digits)?.data { Data::Str(text) => Data::Number(text), other => other },
+            Self::Decimal { digits, .. } => match tree.add(digits)?.data {
+                Data::Str(text) => Data::Number(text),
+                other => other,
+            },
             Self::Text { text, .. } => tree.add(text)?.data,
             Self::Date { millis, .. } => Data::Int(*millis),
             _ => return tree.add(&super::serde::Plain(self)),

@@ -112,22 +112,32 @@ impl JavaValue {
             Self::String(_) => "java.lang.String",
             Self::Bytes(_) => "[B",
             Self::Date { class, .. } | Self::Text { class, .. } => class,
-            Self::Decimal { class, .. } | Self::List { class, .. } | Self::Map { class, .. } | Self::Object { class, .. } => class.as_ref()?,
+            Self::Decimal { class, .. }
+            | Self::List { class, .. }
+            | Self::Map { class, .. }
+            | Self::Object { class, .. } => class.as_ref()?,
         })
     }
 
     /// The field with this name, or a map's value for this string.
     pub fn get(&self, name: &str) -> Option<&Self> {
         match self {
-            Self::Object { fields, .. } => fields.iter().find(|(key, _)| key == name).map(|(_, value)| value),
-            Self::Map { entries, .. } => entries.iter().find(|(key, _)| key.as_str() == Some(name)).map(|(_, value)| value),
+            Self::Object { fields, .. } => {
+                fields.iter().find(|(key, _)| key == name).map(|(_, value)| value)
+            }
+            Self::Map { entries, .. } => {
+                entries.iter().find(|(key, _)| key.as_str() == Some(name)).map(|(_, value)| value)
+            }
             _ => None,
         }
     }
 
     /// The text of a [`String`](Self::String) or a [`Text`](Self::Text).
     pub fn as_str(&self) -> Option<&str> {
-        match self { Self::String(text) | Self::Text { text, .. } => Some(text), _ => None }
+        match self {
+            Self::String(text) | Self::Text { text, .. } => Some(text),
+            _ => None,
+        }
     }
 
     /// An integer of any width, or a date's milliseconds.
@@ -144,7 +154,9 @@ impl JavaValue {
     /// Looks through `Optional`.
     fn content(&self) -> &Self {
         match self {
-            Self::List { class: Some(class), items } if class == "java.util.Optional" => items.first().map_or(&Self::Null, Self::content),
+            Self::List { class: Some(class), items } if class == "java.util.Optional" => {
+                items.first().map_or(&Self::Null, Self::content)
+            }
             _ => self,
         }
     }
@@ -177,7 +189,11 @@ impl JavaValue {
                     let mut text = String::new();
                     key.json(&mut text, true)?;
                     f.write_str(separator(position))?;
-                    if in_key || text.starts_with('"') { f.write_str(&text)? } else { quote(f, &text)? }
+                    if in_key || text.starts_with('"') {
+                        f.write_str(&text)?
+                    } else {
+                        quote(f, &text)?
+                    }
                     f.write_char(':')?;
                     value.json(f, in_key)?;
                 }
@@ -198,8 +214,12 @@ impl JavaValue {
     }
 }
 
-fn quote(f: &mut dyn Write, text: &str) -> fmt::Result { f.write_str(&serde_json::to_string(text).map_err(|_| fmt::Error)?) }
+fn quote(f: &mut dyn Write, text: &str) -> fmt::Result {
+    f.write_str(&serde_json::to_string(text).map_err(|_| fmt::Error)?)
+}
 
 impl fmt::Display for JavaValue {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result { self.json(f, false) }
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.json(f, false)
+    }
 }

@@ -35,7 +35,9 @@ pub fn hand_over<R>(value: JavaValue, visit: impl FnOnce() -> R) -> R {
 }
 
 impl Serialize for JavaValue {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> { serializer.serialize_newtype_struct(TOKEN, &Plain(self)) }
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_newtype_struct(TOKEN, &Plain(self))
+    }
 }
 
 pub struct Plain<'v>(pub &'v JavaValue);
@@ -57,17 +59,25 @@ impl Serialize for Plain<'_> {
             Float(value) => value.serialize(serializer),
             Double(value) => value.serialize(serializer),
             Character(value) => value.serialize(serializer),
-            String(text) | Text { text, .. } | Decimal { digits: text, .. } => text.serialize(serializer),
+            String(text) | Text { text, .. } | Decimal { digits: text, .. } => {
+                text.serialize(serializer)
+            }
             Bytes(bytes) => serializer.serialize_bytes(bytes),
             List { items, .. } => serializer.collect_seq(items.iter().map(Plain)),
-            Map { entries, .. } => serializer.collect_map(entries.iter().map(|(k, v)| (Plain(k), Plain(v)))),
-            Object { fields, .. } => serializer.collect_map(fields.iter().map(|(k, v)| (k, Plain(v)))),
+            Map { entries, .. } => {
+                serializer.collect_map(entries.iter().map(|(k, v)| (Plain(k), Plain(v))))
+            }
+            Object { fields, .. } => {
+                serializer.collect_map(fields.iter().map(|(k, v)| (k, Plain(v))))
+            }
         }
     }
 }
 
 impl<'de> Deserialize<'de> for JavaValue {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> { deserializer.deserialize_newtype_struct(TOKEN, Any) }
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_newtype_struct(TOKEN, Any)
+    }
 }
 
 struct Any;
@@ -75,19 +85,33 @@ struct Any;
 impl<'de> Visitor<'de> for Any {
     type Value = JavaValue;
 
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result { f.write_str("any value") }
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("any value")
+    }
 
-    fn visit_unit<E>(self) -> Result<JavaValue, E> { Ok(PASSING.take().unwrap_or(JavaValue::Null)) }
+    fn visit_unit<E>(self) -> Result<JavaValue, E> {
+        Ok(PASSING.take().unwrap_or(JavaValue::Null))
+    }
 
-    fn visit_none<E>(self) -> Result<JavaValue, E> { Ok(JavaValue::Null) }
+    fn visit_none<E>(self) -> Result<JavaValue, E> {
+        Ok(JavaValue::Null)
+    }
 
-    fn visit_some<D: Deserializer<'de>>(self, content: D) -> Result<JavaValue, D::Error> { content.deserialize_any(self) }
+    fn visit_some<D: Deserializer<'de>>(self, content: D) -> Result<JavaValue, D::Error> {
+        content.deserialize_any(self)
+    }
 
-    fn visit_newtype_struct<D: Deserializer<'de>>(self, content: D) -> Result<JavaValue, D::Error> { content.deserialize_any(self) }
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, content: D) -> Result<JavaValue, D::Error> {
+        content.deserialize_any(self)
+    }
 
-    fn visit_bool<E>(self, value: bool) -> Result<JavaValue, E> { Ok(JavaValue::Boolean(value)) }
+    fn visit_bool<E>(self, value: bool) -> Result<JavaValue, E> {
+        Ok(JavaValue::Boolean(value))
+    }
 
-    fn visit_i64<E>(self, value: i64) -> Result<JavaValue, E> { Ok(value.try_into().map_or(JavaValue::Long(value), JavaValue::Integer)) }
+    fn visit_i64<E>(self, value: i64) -> Result<JavaValue, E> {
+        Ok(value.try_into().map_or(JavaValue::Long(value), JavaValue::Integer))
+    }
 
     fn visit_u64<E: de::Error>(self, value: u64) -> Result<JavaValue, E> {
         match value.try_into() {
@@ -96,19 +120,27 @@ impl<'de> Visitor<'de> for Any {
         }
     }
 
-    fn visit_f64<E>(self, value: f64) -> Result<JavaValue, E> { Ok(JavaValue::Double(value)) }
+    fn visit_f64<E>(self, value: f64) -> Result<JavaValue, E> {
+        Ok(JavaValue::Double(value))
+    }
 
-    fn visit_str<E>(self, value: &str) -> Result<JavaValue, E> { Ok(JavaValue::String(value.to_owned())) }
+    fn visit_str<E>(self, value: &str) -> Result<JavaValue, E> {
+        Ok(JavaValue::String(value.to_owned()))
+    }
 
-    fn visit_bytes<E>(self, value: &[u8]) -> Result<JavaValue, E> { Ok(JavaValue::Bytes(value.to_vec())) }
+    fn visit_bytes<E>(self, value: &[u8]) -> Result<JavaValue, E> {
+        Ok(JavaValue::Bytes(value.to_vec()))
+    }
 
     fn visit_seq<A: de::SeqAccess<'de>>(self, mut seq: A) -> Result<JavaValue, A::Error> {
-        let items = std::iter::from_fn(|| seq.next_element().transpose()).collect::<Result<_, _>>()?;
+        let items =
+            std::iter::from_fn(|| seq.next_element().transpose()).collect::<Result<_, _>>()?;
         Ok(JavaValue::List { class: None, items })
     }
 
     fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<JavaValue, A::Error> {
-        let entries = std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>()?;
+        let entries =
+            std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>()?;
         Ok(JavaValue::Map { class: None, entries })
     }
 }

@@ -17,8 +17,20 @@ const EPOCH: Date = Date::constant(1970, 1, 1);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Kind {
     #[default]
-    Instant, Duration, Period, Year, YearMonth, MonthDay, LocalDate, LocalTime, LocalDateTime,
-    OffsetTime, OffsetDateTime, ZonedDateTime, ZoneOffset, ZoneRegion,
+    Instant,
+    Duration,
+    Period,
+    Year,
+    YearMonth,
+    MonthDay,
+    LocalDate,
+    LocalTime,
+    LocalDateTime,
+    OffsetTime,
+    OffsetDateTime,
+    ZonedDateTime,
+    ZoneOffset,
+    ZoneRegion,
 }
 
 impl Kind {
@@ -27,20 +39,30 @@ impl Kind {
         matches!(self, LocalDate | LocalDateTime | OffsetDateTime | ZonedDateTime)
     }
 
-    pub fn has_year(self) -> bool { self.has_date() || matches!(self, Self::Year | Self::YearMonth) }
+    pub fn has_year(self) -> bool {
+        self.has_date() || matches!(self, Self::Year | Self::YearMonth)
+    }
 
-    pub fn has_month(self) -> bool { self.has_day() || self == Self::YearMonth }
+    pub fn has_month(self) -> bool {
+        self.has_day() || self == Self::YearMonth
+    }
 
-    pub fn has_day(self) -> bool { self.has_date() || self == Self::MonthDay }
+    pub fn has_day(self) -> bool {
+        self.has_date() || self == Self::MonthDay
+    }
 
     pub fn has_clock(self) -> bool {
         use Kind::*;
         matches!(self, LocalTime | LocalDateTime | OffsetTime | OffsetDateTime | ZonedDateTime)
     }
 
-    pub fn has_offset(self) -> bool { matches!(self, Self::OffsetTime | Self::OffsetDateTime | Self::ZoneOffset) }
+    pub fn has_offset(self) -> bool {
+        matches!(self, Self::OffsetTime | Self::OffsetDateTime | Self::ZoneOffset)
+    }
 
-    pub fn has_zone(self) -> bool { matches!(self, Self::ZonedDateTime | Self::ZoneRegion) }
+    pub fn has_zone(self) -> bool {
+        matches!(self, Self::ZonedDateTime | Self::ZoneRegion)
+    }
 }
 
 /// A value of any kind. It uses the parts that its kind has.
@@ -62,7 +84,9 @@ pub struct Time {
 }
 
 impl Time {
-    pub fn new(kind: Kind) -> Self { Self { kind, ..Self::default() } }
+    pub fn new(kind: Kind) -> Self {
+        Self { kind, ..Self::default() }
+    }
 
     pub fn from_millis(millis: i64) -> Self {
         let nanos = millis.rem_euclid(1000) as u32 * 1_000_000;
@@ -77,13 +101,23 @@ impl Time {
 
     /// Reads the date, the time of day or the period, whichever the kind has. Kryo's layout of
     /// these differs from the JDK's only in how it has an `int`.
-    pub fn read_local(&mut self, input: &mut Cursor, int: fn(&mut Cursor) -> Result<i32>) -> Result<()> {
+    pub fn read_local(
+        &mut self,
+        input: &mut Cursor,
+        int: fn(&mut Cursor) -> Result<i32>,
+    ) -> Result<()> {
         if self.kind == Kind::Period {
             (self.year, self.month, self.day) = (int(input)?, int(input)?, int(input)?);
         }
-        if self.kind.has_year() { self.year = int(input)?; }
-        if self.kind.has_month() { self.month = input.byte()?.into(); }
-        if self.kind.has_day() { self.day = input.byte()?.into(); }
+        if self.kind.has_year() {
+            self.year = int(input)?;
+        }
+        if self.kind.has_month() {
+            self.month = input.byte()?.into();
+        }
+        if self.kind.has_day() {
+            self.day = input.byte()?.into();
+        }
         if self.kind.has_clock() {
             for part in &mut self.clock {
                 *part = input.byte()?;

@@ -22,9 +22,13 @@ impl Time {
 struct Scanner<'a>(&'a str);
 
 impl<'a> Scanner<'a> {
-    fn eat(&mut self, wanted: char) -> bool { self.0.strip_prefix(wanted).map(|rest| self.0 = rest).is_some() }
+    fn eat(&mut self, wanted: char) -> bool {
+        self.0.strip_prefix(wanted).map(|rest| self.0 = rest).is_some()
+    }
 
-    fn expect(&mut self, wanted: char) -> Option<()> { self.eat(wanted).then_some(()) }
+    fn expect(&mut self, wanted: char) -> Option<()> {
+        self.eat(wanted).then_some(())
+    }
 
     fn run(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
         let (run, rest) = self.0.split_at(self.0.find(|c| !wanted(c)).unwrap_or(self.0.len()));
@@ -32,9 +36,13 @@ impl<'a> Scanner<'a> {
         run
     }
 
-    fn sign(&mut self) -> i32 { if !self.eat('+') && self.eat('-') { -1 } else { 1 } }
+    fn sign(&mut self) -> i32 {
+        if !self.eat('+') && self.eat('-') { -1 } else { 1 }
+    }
 
-    fn number(&mut self) -> Option<i128> { self.run(|c| c.is_ascii_digit()).parse::<u64>().ok().map(i128::from) }
+    fn number(&mut self) -> Option<i128> {
+        self.run(|c| c.is_ascii_digit()).parse::<u64>().ok().map(i128::from)
+    }
 
     fn two_digits(&mut self) -> Option<u8> {
         let (digits, rest) = self.0.split_at_checked(2)?;
@@ -43,13 +51,17 @@ impl<'a> Scanner<'a> {
     }
 
     fn nanos(&mut self) -> Option<u32> {
-        if !self.eat('.') { return Some(0); }
+        if !self.eat('.') {
+            return Some(0);
+        }
         let digits = self.run(|c| c.is_ascii_digit());
         Some(digits.parse::<u32>().ok()? * 10u32.pow(9usize.checked_sub(digits.len())? as u32))
     }
 
     fn offset(&mut self) -> Option<i32> {
-        if self.eat('Z') { return Some(0); }
+        if self.eat('Z') {
+            return Some(0);
+        }
         let sign = self.0.starts_with(['+', '-']).then(|| self.sign())?;
         let mut seconds = i32::from(self.two_digits()?) * 3600;
         for unit in [60, 1] {
@@ -67,8 +79,12 @@ impl<'a> Scanner<'a> {
 
     fn calendar(&mut self, kind: Kind) -> Option<Time> {
         let mut time = Time::new(kind);
-        if kind == Kind::MonthDay { self.expect('-')?; }
-        if kind.has_year() { time.year = self.sign() * i32::try_from(self.number()?).ok()?; }
+        if kind == Kind::MonthDay {
+            self.expect('-')?;
+        }
+        if kind.has_year() {
+            time.year = self.sign() * i32::try_from(self.number()?).ok()?;
+        }
         for (has, part) in [(kind.has_month(), &mut time.month), (kind.has_day(), &mut time.day)] {
             if has {
                 self.expect('-')?;
@@ -76,11 +92,15 @@ impl<'a> Scanner<'a> {
             }
         }
         if kind.has_clock() {
-            if kind.has_day() && !self.eat(' ') { self.expect('T')?; }
+            if kind.has_day() && !self.eat(' ') {
+                self.expect('T')?;
+            }
             time.clock[0] = self.two_digits()?;
             self.expect(':')?;
             time.clock[1] = self.two_digits()?;
-            if self.eat(':') { (time.clock[2], time.nanos) = (self.two_digits()?, self.nanos()?); }
+            if self.eat(':') {
+                (time.clock[2], time.nanos) = (self.two_digits()?, self.nanos()?);
+            }
         }
         if kind.has_offset() || (kind.has_zone() && !self.0.starts_with('[')) {
             time.offset = Some(self.offset()?);
@@ -122,7 +142,9 @@ impl<'a> Scanner<'a> {
     fn duration(&mut self) -> Option<Time> {
         let sign = self.amounts_start()?;
         let mut total = self.amount('D') * i128::from(DAY);
-        if self.eat('T') { total += self.amount('H') * 3600 + self.amount('M') * 60 + self.amount('S'); }
+        if self.eat('T') {
+            total += self.amount('H') * 3600 + self.amount('M') * 60 + self.amount('S');
+        }
         let seconds = (sign * total).div_euclid(BILLION.into()).try_into().ok()?;
         let nanos = (sign * total).rem_euclid(BILLION.into()) as u32;
         Some(Time { seconds, nanos, ..Time::new(Kind::Duration) })

@@ -33,8 +33,12 @@ impl Time {
             0..=9999 => write!(f, "{:04}", self.year)?,
             _ => write!(f, "{:+05}", self.year)?,
         }
-        if kind.has_month() { write!(f, "-{:02}", self.month)?; }
-        if kind.has_day() { write!(f, "-{:02}", self.day)?; }
+        if kind.has_month() {
+            write!(f, "-{:02}", self.month)?;
+        }
+        if kind.has_day() {
+            write!(f, "-{:02}", self.day)?;
+        }
         if kind.has_clock() {
             let [hour, minute, second] = self.clock;
             let separator = if kind.has_day() { "T" } else { "" };
@@ -47,7 +51,9 @@ impl Time {
             Some(offset) => {
                 let (sign, seconds) = (if offset < 0 { '-' } else { '+' }, offset.unsigned_abs());
                 write!(f, "{sign}{:02}:{:02}", seconds / 3600, seconds / 60 % 60)?;
-                if seconds % 60 != 0 { write!(f, ":{:02}", seconds % 60)?; }
+                if seconds % 60 != 0 {
+                    write!(f, ":{:02}", seconds % 60)?;
+                }
             }
         }
         match self.zone.as_str() {
@@ -59,7 +65,9 @@ impl Time {
     }
 
     /// Whether a zone's id is a bare offset, and not a region.
-    pub fn is_offset(zone: &str) -> bool { zone == "Z" || zone.starts_with(['+', '-']) }
+    pub fn is_offset(zone: &str) -> bool {
+        zone == "Z" || zone.starts_with(['+', '-'])
+    }
 
     fn duration(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let total = i128::from(self.seconds) * i128::from(BILLION) + i128::from(self.nanos);
@@ -68,7 +76,9 @@ impl Time {
         let nanos = (total.unsigned_abs() % u128::from(BILLION)) as u32;
         f.write_str("PT")?;
         for (amount, unit) in [(seconds / 3600, 'H'), (seconds / 60 % 60, 'M')] {
-            if amount != 0 { write!(f, "{sign}{amount}{unit}")?; }
+            if amount != 0 {
+                write!(f, "{sign}{amount}{unit}")?;
+            }
         }
         if seconds % 60 != 0 || nanos != 0 || total == 0 {
             write!(f, "{sign}{}", seconds % 60)?;
@@ -87,7 +97,9 @@ impl Time {
 }
 
 fn fraction(f: &mut Formatter<'_>, nanos: u32, digit_group: usize) -> fmt::Result {
-    if nanos == 0 { return Ok(()); }
+    if nanos == 0 {
+        return Ok(());
+    }
     let digits = format!("{nanos:09}");
     let needed = digits.trim_end_matches('0').len().next_multiple_of(digit_group);
     write!(f, ".{digits:.needed$}")

@@ -18,17 +18,23 @@ impl<'de> Deserializer<'de> for Byte {
     type Error = CodecError;
 
     #[inline]
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> { visitor.visit_u8(self.0) }
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_u8(self.0)
+    }
 
     #[inline]
-    fn deserialize_i8<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> { visitor.visit_i8(self.0 as i8) }
+    fn deserialize_i8<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_i8(self.0 as i8)
+    }
 
     // A wider type more likely means that a string was taken for base64.
     fn deserialize_i32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         Err(de::Error::invalid_type(de::Unexpected::Other("a byte"), &visitor))
     }
 
-    fn deserialize_i64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> { self.deserialize_i32(visitor) }
+    fn deserialize_i64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        self.deserialize_i32(visitor)
+    }
 
     serde::forward_to_deserialize_any! {
         bool i16 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf option unit
@@ -39,11 +45,17 @@ impl<'de> Deserializer<'de> for Byte {
 impl IntoDeserializer<'_, CodecError> for Byte {
     type Deserializer = Self;
 
-    fn into_deserializer(self) -> Self { self }
+    fn into_deserializer(self) -> Self {
+        self
+    }
 }
 
 /// The fields of an object, or the entries of a map.
-pub(super) struct Members<'t, 'a> { pub owner: Source<'t, 'a>, pub rest: std::slice::Iter<'t, Node<'a>>, pub value: &'t Node<'a> }
+pub(super) struct Members<'t, 'a> {
+    pub owner: Source<'t, 'a>,
+    pub rest: std::slice::Iter<'t, Node<'a>>,
+    pub value: &'t Node<'a>,
+}
 
 impl<'de> de::MapAccess<'de> for Members<'_, '_> {
     type Error = CodecError;
@@ -76,7 +88,10 @@ impl<'de> de::MapAccess<'de> for Members<'_, '_> {
     }
 }
 
-pub(super) struct Variant<'n, 't, 'a> { pub name: &'n str, pub content: Source<'t, 'a> }
+pub(super) struct Variant<'n, 't, 'a> {
+    pub name: &'n str,
+    pub content: Source<'t, 'a>,
+}
 
 impl<'de> de::EnumAccess<'de> for Variant<'_, '_, '_> {
     type Error = CodecError;
@@ -90,11 +105,17 @@ impl<'de> de::EnumAccess<'de> for Variant<'_, '_, '_> {
 impl<'de> de::VariantAccess<'de> for Variant<'_, '_, '_> {
     type Error = CodecError;
 
-    fn unit_variant(self) -> Result<()> { Ok(()) }
+    fn unit_variant(self) -> Result<()> {
+        Ok(())
+    }
 
-    fn newtype_variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> Result<T::Value> { seed.deserialize(self.content) }
+    fn newtype_variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> Result<T::Value> {
+        seed.deserialize(self.content)
+    }
 
-    fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value> { Err(self.content.unfit(&visitor)) }
+    fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value> {
+        Err(self.content.unfit(&visitor))
+    }
 
     fn struct_variant<V: Visitor<'de>>(self, _: &[&str], visitor: V) -> Result<V::Value> {
         match self.content.node.data {

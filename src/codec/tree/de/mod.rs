@@ -17,20 +17,29 @@ use crate::codec::{JavaValue, value};
 
 impl<'a> Tree<'a> {
     #[inline]
-    pub fn deserialize<T: DeserializeOwned>(&self, root: &Node<'a>) -> Result<T> { T::deserialize(Source { tree: self, node: root }) }
+    pub fn deserialize<T: DeserializeOwned>(&self, root: &Node<'a>) -> Result<T> {
+        T::deserialize(Source { tree: self, node: root })
+    }
 }
 
 #[derive(Clone, Copy)]
-struct Source<'t, 'a> { tree: &'t Tree<'a>, node: &'t Node<'a> }
+struct Source<'t, 'a> {
+    tree: &'t Tree<'a>,
+    node: &'t Node<'a>,
+}
 
 impl<'t, 'a> Source<'t, 'a> {
     #[inline]
-    fn at(self, node: &'t Node<'a>) -> Self { Self { node, ..self } }
+    fn at(self, node: &'t Node<'a>) -> Self {
+        Self { node, ..self }
+    }
 
     /// Looks through `Optional`.
     #[inline]
     fn content(mut self) -> Self {
-        while let (ClassRef::Known(jdk::OPTIONAL), Data::List(span)) = (self.node.class, self.node.data) {
+        while let (ClassRef::Known(jdk::OPTIONAL), Data::List(span)) =
+            (self.node.class, self.node.data)
+        {
             self.node = self.tree.members(span).first().unwrap_or(&Node::NULL);
         }
         self
@@ -40,7 +49,9 @@ impl<'t, 'a> Source<'t, 'a> {
     #[inline]
     fn numeric_text(self) -> Option<&'t str> {
         match (self.node.data, self.node.class) {
-            (Data::Number(span), _) | (Data::Str(span), ClassRef::None) => Some(self.tree.str(span)),
+            (Data::Number(span), _) | (Data::Str(span), ClassRef::None) => {
+                Some(self.tree.str(span))
+            }
             _ => None,
         }
     }
@@ -56,7 +67,9 @@ impl<'t, 'a> Source<'t, 'a> {
     #[inline]
     fn integer<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         let this = self.content();
-        if let Data::Int(value) = this.node.data { return visitor.visit_i64(value); }
+        if let Data::Int(value) = this.node.data {
+            return visitor.visit_i64(value);
+        }
         let Some(text) = this.numeric_text() else { return Err(this.unfit(&visitor)) };
         match (text.parse(), text.parse(), text.parse(), text.parse()) {
             (Ok(value), ..) => visitor.visit_i64(value),
@@ -69,12 +82,17 @@ impl<'t, 'a> Source<'t, 'a> {
 
     #[inline]
     fn list<'de, V: Visitor<'de>>(self, items: Span, visitor: V) -> Result<V::Value> {
-        SeqDeserializer::new(self.tree.members(items).iter().map(|node| self.at(node))).deserialize_any(visitor)
+        SeqDeserializer::new(self.tree.members(items).iter().map(|node| self.at(node)))
+            .deserialize_any(visitor)
     }
 
     #[inline]
     fn members<'de, V: Visitor<'de>>(self, span: Span, visitor: V) -> Result<V::Value> {
-        visitor.visit_map(Members { owner: self, rest: self.tree.members(span).iter(), value: &Node::NULL })
+        visitor.visit_map(Members {
+            owner: self,
+            rest: self.tree.members(span).iter(),
+            value: &Node::NULL,
+        })
     }
 
     /// Refuses to read one class into the Rust type of another, even if their fields agree.
@@ -82,18 +100,26 @@ impl<'t, 'a> Source<'t, 'a> {
     fn check_class(self, rust_name: &str) -> Result<()> {
         let (table, found) = (self.tree.table, self.tree.class_name(self.node.class));
         let package = found.strip_suffix(rust_name);
-        if found.is_empty() || package.is_some_and(|p| p.is_empty() || p.ends_with(['.', '$'])) { return Ok(()); }
+        if found.is_empty() || package.is_some_and(|p| p.is_empty() || p.ends_with(['.', '$'])) {
+            return Ok(());
+        }
         let differs = match (self.node.known_class(), table.find_loosely(rust_name)) {
             (Some(class), Some(wanted)) => !table.is_assignable(class, wanted),
             _ => is_qualified(rust_name),
         };
-        if differs { bail!("expected a {rust_name}, found a {}", brief(&found)); }
+        if differs {
+            bail!("expected a {rust_name}, found a {}", brief(&found));
+        }
         Ok(())
     }
 
     /// The date that Jackson's `JavaTimeModule` writes as an array of numbers.
     fn date_array(self, span: Span) -> Option<Time> {
-        let kind = match span.len() { 3 => Kind::LocalDate, 5..=7 => Kind::LocalDateTime, _ => return None };
+        let kind = match span.len() {
+            3 => Kind::LocalDate,
+            5..=7 => Kind::LocalDateTime,
+            _ => return None,
+        };
         let mut parts = [0_i32; 7];
         for (part, node) in parts.iter_mut().zip(self.tree.members(span)) {
             let Data::Int(value) = node.data else { return None };
@@ -112,7 +138,9 @@ impl<'t, 'a> Source<'t, 'a> {
             // JSON leaves out the classes that it has itself.
             (ClassRef::None, Data::Str(_)) => "java.lang.String".into(),
             (ClassRef::None, Data::Bool(_)) => "java.lang.Boolean".into(),
-            (ClassRef::None, Data::Int(n)) if i32::try_from(n).is_ok() => "java.lang.Integer".into(),
+            (ClassRef::None, Data::Int(n)) if i32::try_from(n).is_ok() => {
+                "java.lang.Integer".into()
+            }
             (ClassRef::None, Data::Int(_)) => "java.lang.Long".into(),
             (ClassRef::None, Data::Number(_)) => "java.lang.Double".into(),
             (class, _) => self.tree.class_name(class),
@@ -123,16 +151,20 @@ impl<'t, 'a> Source<'t, 'a> {
 
     fn seq_in_disguise<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match (self.node.data, self.node.class) {
-            (Data::Str(span), ClassRef::Known(jdk::CHARS)) => SeqDeserializer::new(self.tree.str(span).chars()).deserialize_any(visitor),
+            (Data::Str(span), ClassRef::Known(jdk::CHARS)) => {
+                SeqDeserializer::new(self.tree.str(span).chars()).deserialize_any(visitor)
+            }
             // Two strings, of which the first only looked like a class.
             (Data::Str(span), class) if self.node.wrapped => {
                 let pair = [&*self.tree.class_name(class), self.tree.str(span)];
                 SeqDeserializer::new(pair.into_iter()).deserialize_any(visitor)
             }
-            (Data::Str(span), ClassRef::None) => match BASE64_STANDARD.decode(self.tree.str(span)) {
-                Ok(bytes) => byte_list(&bytes, visitor),
-                Err(_) => Err(self.unfit(&visitor)),
-            },
+            (Data::Str(span), ClassRef::None) => {
+                match BASE64_STANDARD.decode(self.tree.str(span)) {
+                    Ok(bytes) => byte_list(&bytes, visitor),
+                    Err(_) => Err(self.unfit(&visitor)),
+                }
+            }
             _ => Err(self.unfit(&visitor)),
         }
     }
@@ -193,13 +225,21 @@ impl<'de> Deserializer<'de> for Source<'_, '_> {
 
     fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         let this = self.content();
-        visitor.visit_f32(this.tree.to_float(this.node).ok_or_else(|| this.unfit(&"a number that f32 can hold"))?)
+        visitor.visit_f32(
+            this.tree
+                .to_float(this.node)
+                .ok_or_else(|| this.unfit(&"a number that f32 can hold"))?,
+        )
     }
 
     #[inline]
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         let this = self.content();
-        visitor.visit_f64(this.tree.to_double(this.node).ok_or_else(|| this.unfit(&"a number that f64 can hold"))?)
+        visitor.visit_f64(
+            this.tree
+                .to_double(this.node)
+                .ok_or_else(|| this.unfit(&"a number that f64 can hold"))?,
+        )
     }
 
     #[inline]
@@ -209,8 +249,13 @@ impl<'de> Deserializer<'de> for Source<'_, '_> {
             (Data::Str(span) | Data::Number(span), _) => visitor.visit_str(self.tree.str(span)),
             // Without its class, a whole `BigDecimal` looks like any integer.
             (Data::Int(value), ClassRef::None) => visitor.visit_string(value.to_string()),
-            (Data::Int(millis), _) if self.tree.layout(this.node) == Some(Layout::Date) => visitor.visit_string(Time::from_millis(millis).to_string()),
-            (Data::List(span), ClassRef::None | ClassRef::Known(jdk::LOCAL_DATE | jdk::LOCAL_DATE_TIME)) => {
+            (Data::Int(millis), _) if self.tree.layout(this.node) == Some(Layout::Date) => {
+                visitor.visit_string(Time::from_millis(millis).to_string())
+            }
+            (
+                Data::List(span),
+                ClassRef::None | ClassRef::Known(jdk::LOCAL_DATE | jdk::LOCAL_DATE_TIME),
+            ) => {
                 let time = this.date_array(span).ok_or_else(|| this.unfit(&visitor))?;
                 visitor.visit_string(time.to_string())
             }
@@ -222,10 +267,12 @@ impl<'de> Deserializer<'de> for Source<'_, '_> {
         let this = self.content();
         match (this.node.data, this.node.class) {
             (Data::Bytes(span), _) => visitor.visit_bytes(&self.tree.bytes[span.range()]),
-            (Data::Str(span), ClassRef::None) => match BASE64_STANDARD.decode(self.tree.str(span)) {
-                Ok(bytes) => visitor.visit_byte_buf(bytes),
-                Err(_) => Err(this.unfit(&visitor)),
-            },
+            (Data::Str(span), ClassRef::None) => {
+                match BASE64_STANDARD.decode(self.tree.str(span)) {
+                    Ok(bytes) => visitor.visit_byte_buf(bytes),
+                    Err(_) => Err(this.unfit(&visitor)),
+                }
+            }
             _ => this.deserialize_any(visitor),
         }
     }
@@ -242,9 +289,15 @@ impl<'de> Deserializer<'de> for Source<'_, '_> {
         }
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &str, visitor: V) -> Result<V::Value> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        name: &str,
+        visitor: V,
+    ) -> Result<V::Value> {
         if name == value::TOKEN {
-            return value::hand_over(JavaValue::from_node(self.tree, self.node)?, || visitor.visit_unit());
+            return value::hand_over(JavaValue::from_node(self.tree, self.node)?, || {
+                visitor.visit_unit()
+            });
         }
         visitor.visit_newtype_struct(self)
     }
@@ -259,12 +312,26 @@ impl<'de> Deserializer<'de> for Source<'_, '_> {
         }
     }
 
-    fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value> { self.deserialize_seq(visitor) }
+    fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value> {
+        self.deserialize_seq(visitor)
+    }
 
-    fn deserialize_tuple_struct<V: Visitor<'de>>(self, _: &str, _: usize, visitor: V) -> Result<V::Value> { self.deserialize_seq(visitor) }
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        _: usize,
+        visitor: V,
+    ) -> Result<V::Value> {
+        self.deserialize_seq(visitor)
+    }
 
     #[inline]
-    fn deserialize_struct<V: Visitor<'de>>(self, name: &str, _: &[&str], visitor: V) -> Result<V::Value> {
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        name: &str,
+        _: &[&str],
+        visitor: V,
+    ) -> Result<V::Value> {
         let this = self.content();
         match this.node.data {
             Data::Object(span) => this.check_class(name).and_then(|()| this.members(span, visitor)),
@@ -274,9 +341,15 @@ impl<'de> Deserializer<'de> for Source<'_, '_> {
     }
 
     #[inline]
-    fn deserialize_enum<V: Visitor<'de>>(self, _: &str, variants: &'static [&'static str], visitor: V) -> Result<V::Value> {
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &str,
+        variants: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value> {
         let this = self.content();
-        let text = if let Data::Str(span) = this.node.data { Some(self.tree.str(span)) } else { None };
+        let text =
+            if let Data::Str(span) = this.node.data { Some(self.tree.str(span)) } else { None };
         if let Some(constant) = text.filter(|text| variants.contains(text)) {
             return visitor.visit_enum(StrDeserializer::new(constant));
         }
@@ -290,12 +363,16 @@ impl<'de> Deserializer<'de> for Source<'_, '_> {
     }
 
     #[inline]
-    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> { visitor.visit_unit() }
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_unit()
+    }
 }
 
 impl IntoDeserializer<'_, CodecError> for Source<'_, '_> {
     type Deserializer = Self;
 
     #[inline]
-    fn into_deserializer(self) -> Self { self }
+    fn into_deserializer(self) -> Self {
+        self
+    }
 }

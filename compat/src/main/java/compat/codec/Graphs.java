@@ -22,7 +22,7 @@ final class Graphs {
   private final String profile;
   private final List<Class<?>> roots = new ArrayList<>(COMMON);
 
-  /** The profile leaves out what a codec cannot write. In "unshared" no object occurs twice. */
+  /** The profile leaves out what a codec cannot write. */
   Graphs(String profile, long seed) {
     this.random = new Random(seed);
     this.profile = profile;

@@ -1,0 +1,31 @@
+// Made by `redisson-queue schema --rust`. Drop the `Option` from a field that is never null.
+
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename = "com.shop.Order")]
+pub struct Order {
+    pub id: i64,
+    pub number: Option<String>,
+    #[serde(rename = "customerId")]
+    pub customer_id: Option<i64>,
+    pub quantity: i32,
+    pub price: f64,
+    pub gift: bool,
+    #[serde(rename = "createdAt")]
+    pub created_at: Option<i64>,
+    pub status: Option<Status>,
+    pub note: Option<String>,
+    pub tags: Option<Vec<String>>,
+}
+
+#[derive(
+    Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Copy, Eq, PartialOrd, Ord, Hash,
+)]
+#[serde(rename = "com.shop.Status")]
+pub enum Status {
+    #[serde(rename = "UNPAID")]
+    Unpaid,
+    #[serde(rename = "PAID")]
+    Paid,
+    #[serde(rename = "CANCELLED")]
+    Cancelled,
+}

@@ -1,0 +1,193 @@
+//! Java makes random object graphs, and we must give the same bytes or the same values.
+
+use redisson_queue::codec::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::peer::{assert_same, random, recode, sample};
+use super::{jackson, kryo, sample_order, zoo, zoo_schema};
+use crate::support::java::{LATEST, VERSIONS};
+
+fn round_trips(
+    version: &str,
+    java_codec: &str,
+    profile: &str,
+    count: usize,
+    codec: &dyn Codec<JavaValue>,
+) {
+    for (number, payload) in random(version, java_codec, profile, count).iter().enumerate() {
+        let context = format!("{java_codec} on {version}, object {number}");
+        let again = codec.decode(payload).and_then(|value| codec.encode(&value));
+        assert_same(&again.unwrap_or_else(|e| panic!("{context}: {e}")), payload, &context);
+    }
+}
+
+/// Without classes, and with keys in one order.
+fn plain(codec: &dyn Codec<JavaValue>, payload: &[u8]) -> serde_json::Value {
+    serde_json::from_str(&codec.decode(payload).unwrap().to_string()).unwrap()
+}
+
+#[test]
+fn kryo_objects_encode_again_to_javas_bytes() {
+    // Redisson 3.17.7 has no serializer for UUID, so it cannot write most of these.
+    round_trips(VERSIONS[0], "Kryo5Codec", "scalars", 200, &Kryo5::default());
+    for version in &VERSIONS[1..] {
+        round_trips(version, "Kryo5Codec", "kryo", 1500, &kryo());
+    }
+}
+
+#[test]
+fn jackson_objects_encode_again_to_javas_bytes() {
+    for version in VERSIONS {
+        round_trips(version, "JsonJacksonCodec", "json", 600, &jackson(version));
+    }
+}
+
+#[test]
+fn jackson_3_objects_encode_again_to_javas_bytes() {
+    round_trips(LATEST, "JsonJackson3Codec", "json3", 800, &Jackson::v3().schema(zoo_schema()));
+}
+
+#[test]
+fn marshalling_and_jdk_scalars_encode_again_to_javas_bytes() {
+    for version in VERSIONS {
+        round_trips(version, "SerializationCodec", "scalars", 300, &JavaSerialization::default());
+    }
+    for version in &VERSIONS[..3] {
+        round_trips(version, "MarshallingCodec", "scalars", 300, &Marshalling::default());
+    }
+}
+
+#[test]
+fn marshalling_and_jdk_objects_read_as_kryo_does() {
+    let (jdk, river) = (JavaSerialization::default(), Marshalling::default());
+    let cases: [(_, _, &dyn Codec<JavaValue>); 3] = [
+        (LATEST, "SerializationCodec", &jdk),
+        (VERSIONS[1], "MarshallingCodec", &river),
+        (VERSIONS[2], "MarshallingCodec", &river),
+    ];
+    for (version, name, codec) in cases {
+        let expected = random(version, "Kryo5Codec", "serial", 400);
+        for (payload, expected) in random(version, name, "serial", 400).iter().zip(expected) {
+            assert_eq!(plain(codec, payload), plain(&kryo(), &expected), "{name} on {version}");
+        }
+    }
+    assert_eq!(
+        river.decode(&sample(VERSIONS[0], "MarshallingCodec", "order")).ok(),
+        Some(sample_order(1))
+    );
+}
+
+#[test]
+fn references_give_the_same_values_and_java_reads_ours() {
+    let (codec, name) = (kryo().use_references(true), "Kryo5Codec:references");
+    for version in &VERSIONS[2..] {
+        let expected = random(version, "Kryo5Codec", "kryo", 300);
+        for (payload, expected) in random(version, name, "kryo", 300).iter().zip(expected) {
+            let value: JavaValue = codec.decode(payload).unwrap();
+            assert_same(&kryo().encode(&value).unwrap(), &expected, version);
+            let back = recode(version, name, &codec.encode(&value).unwrap());
+            assert_eq!(plain(&codec, &back), plain(&codec, payload));
+        }
+        assert_same(
+            &codec.encode(&sample_order(1)).unwrap(),
+            &sample(version, name, "order"),
+            version,
+        );
+        let shared: Vec<zoo::Order> = codec.decode(&sample(version, name, "shared")).unwrap();
+        assert_eq!(shared, [sample_order(1), sample_order(1)]);
+    }
+}
+
+#[test]
+fn allowed_classes_are_numbered_as_each_redisson_does() {
+    let names = [
+        "java.util.Date",
+        "java.lang.String",
+        "com.shop.Status",
+        "java.util.ArrayList",
+        "com.shop.Order",
+    ];
+    for (version, codec) in [
+        (VERSIONS[2], kryo().allowed_classes_in_order(names)),
+        (LATEST, kryo().allowed_classes(names)),
+    ] {
+        let payload = sample(version, &format!("Kryo5Codec:{}", names.join(",")), "order");
+        assert_same(&codec.encode(&sample_order(1)).unwrap(), &payload, version);
+        assert_eq!(codec.decode(&payload).ok(), Some(sample_order(1)));
+        assert!(codec.encode(&vec![1_u8]).unwrap_err().to_string().contains("[B is not among"));
+    }
+}
+
+#[test]
+fn compressed_values_cross_in_both_directions() {
+    let inner = Kryo5::default;
+    let cases: [(_, _, Box<dyn Codec<String>>, _); 5] = [
+        (&VERSIONS[..], "LZ4Codec", Box::new(Lz4::new(inner())), "lz4+kryo5"),
+        (&VERSIONS[2..], "LZ4CodecV2", Box::new(Lz4::new(inner())), "lz4+kryo5"),
+        (&VERSIONS[2..], "ZStdCodec", Box::new(Zstd::new(inner())), "zstd+kryo5"),
+        (&VERSIONS[..], "SnappyCodecV2", Box::new(Snappy::new(inner())), "snappy+kryo5"),
+        (
+            &VERSIONS[..3],
+            "SnappyCodec",
+            Box::new(Snappy::new(inner()).chunked(true)),
+            "snappy+kryo5",
+        ),
+    ];
+    let text = "订单 order ".repeat(20_000);
+    for (versions, name, codec, detected) in cases {
+        for version in versions {
+            let name = format!("{name}+Kryo5Codec");
+            let payload = sample(version, &name, "long-text");
+            assert!(codec.decode(&payload).unwrap() == text, "{name} on {version}");
+            assert_eq!(detect(&payload).unwrap().codec_name(), detected);
+            assert_same(&recode(version, &name, &codec.encode(&text).unwrap()), &payload, &name);
+        }
+    }
+}
+
+#[test]
+fn every_codec_is_detected_from_its_objects() {
+    for (codec, name) in [
+        ("Kryo5Codec", "kryo5"),
+        ("JsonJacksonCodec", "jackson"),
+        ("MarshallingCodec", "marshalling"),
+        ("SerializationCodec", "java"),
+    ] {
+        let detected = detect(&sample(VERSIONS[2], codec, "order")).unwrap();
+        assert_eq!((detected.codec_name(), detected.class()), (name, Some("com.shop.Order")));
+    }
+    let advice = detect(&sample(LATEST, "Kryo5Codec", "order")).unwrap().to_string();
+    assert_eq!(advice, "Kryo5 of com.shop.Order; pass a schema");
+}
+
+/// A typed value forgets which list Java had, so the values are compared, after Java has read ours.
+fn survives<T: Serialize + DeserializeOwned>(class: &str) {
+    let mut checked = 0;
+    for payload in random(LATEST, "Kryo5Codec", "kryo", 1000) {
+        if detect(&payload).unwrap().class() != Some(&format!("compat.codec.Zoo${class}")) {
+            continue;
+        }
+        let typed: T = match kryo().decode(&payload) {
+            // The generated types have no `Option` inside a list or a map.
+            Err(error) if error.to_string().contains("null") => continue,
+            other => other.unwrap(),
+        };
+        let back = recode(LATEST, "Kryo5Codec", &kryo().encode(&typed).unwrap());
+        let again: T = kryo().decode(&back).unwrap();
+        assert_same(&kryo().encode(&again).unwrap(), &kryo().encode(&typed).unwrap(), class);
+        checked += 1;
+    }
+    assert!(checked >= 3, "only {checked} of {class}");
+}
+
+#[test]
+fn generated_types_hold_what_java_writes() {
+    survives::<zoo::Primitives>("Primitives");
+    survives::<zoo::Values>("Values");
+    survives::<zoo::Containers>("Containers");
+    survives::<zoo::Grids>("Grids");
+    survives::<zoo::Generic>("Generic");
+    survives::<zoo::Times>("Times");
+    survives::<zoo::Modern>("Modern");
+}
