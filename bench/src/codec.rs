@@ -1,6 +1,7 @@
 //! Our typed codecs beside Redisson's own, on an object of ten fields.
 
 #[path = "../../examples/java_objects/shop.rs"]
+#[rustfmt::skip]
 mod shop;
 
 use std::hint::black_box;
@@ -11,12 +12,19 @@ use anyhow::{Context, Result, bail, ensure};
 use redisson_queue::codec::{Codec, Jackson, Kryo5, Schema};
 
 /// Operations a second, on one thread.
-pub struct CodecRate { pub work: String, pub ours: f64, pub redisson: f64 }
+pub struct CodecRate {
+    pub work: String,
+    pub ours: f64,
+    pub redisson: f64,
+}
 
 pub fn measure(java_classpath: &str, quick: bool) -> Result<Vec<CodecRate>> {
     let span = Duration::from_millis(if quick { 500 } else { 2000 });
     let schema: Schema = include_str!("../../examples/java_objects/order.schema").parse()?;
-    let codecs: [(_, _, &dyn Codec<shop::Order>); 2] = [("Kryo5", "Kryo5Codec", &Kryo5::default().schema(schema.clone())), ("Jackson", "JsonJacksonCodec", &Jackson::default().schema(schema))];
+    let codecs: [(_, _, &dyn Codec<shop::Order>); 2] = [
+        ("Kryo5", "Kryo5Codec", &Kryo5::default().schema(schema.clone())),
+        ("Jackson", "JsonJacksonCodec", &Jackson::default().schema(schema)),
+    ];
     let mut rates = Vec::new();
     for (name, java_codec, codec) in codecs {
         let (payload, java_encodes, java_decodes) = in_java(java_classpath, java_codec, span)?;
@@ -24,8 +32,16 @@ pub fn measure(java_classpath: &str, quick: bool) -> Result<Vec<CodecRate>> {
         ensure!(codec.encode(&order)? == payload, "{name} does not write Java's bytes");
         let encodes = rate(span, || codec.encode(black_box(&order)));
         let decodes = rate(span, || codec.decode(black_box(&payload)));
-        rates.push(CodecRate { work: format!("{name} encode"), ours: encodes, redisson: java_encodes });
-        rates.push(CodecRate { work: format!("{name} decode"), ours: decodes, redisson: java_decodes });
+        rates.push(CodecRate {
+            work: format!("{name} encode"),
+            ours: encodes,
+            redisson: java_encodes,
+        });
+        rates.push(CodecRate {
+            work: format!("{name} decode"),
+            ours: decodes,
+            redisson: java_decodes,
+        });
     }
     Ok(rates)
 }

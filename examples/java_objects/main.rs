@@ -8,6 +8,7 @@
 //! Here `$(compat/classpath 4.8.0 | cut -d: -f1)` has those classes. Uses `REDIS_URL`, or else a
 //! private server.
 
+#[rustfmt::skip]
 mod shop;
 
 use std::time::Duration;

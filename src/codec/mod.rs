@@ -57,6 +57,10 @@ pub use self::schema::Schema;
 pub use self::serialization::JavaSerialization;
 pub use self::value::JavaValue;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/codecs.md")]
+struct Manual;
+
 /// Converts between values of `T` and payloads.
 ///
 /// Equal values should give equal bytes, because `remove` and `contains` compare payloads.

@@ -24,7 +24,7 @@ pub struct FormatArgs {
     schema: Option<PathBuf>,
     /// Read and print strings as JSON too
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     /// The Java type of every value, such as Long or 'List<Date>'
     #[arg(long, value_name = "TYPE")]
     class: Option<String>,

@@ -14,6 +14,8 @@ use crate::codec::tree::{ClassRef, Data, Key, Node, Span, Tree};
 /// Stand-ins for the views of `Collections`, whose own classes do not matter to a reader.
 const VIEW: Raw = jdk::COLLECTION;
 const MAP_VIEW: Raw = jdk::MAP;
+/// More than the JDK has.
+const VIEW_CLASSES: usize = 64;
 
 pub fn read<'a>(codec: &Kryo5, tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node<'a>> {
     let (generics, handles) = (Generics::default(), Handles::default());
@@ -24,7 +26,8 @@ pub fn read<'a>(codec: &Kryo5, tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node
         names: Vec::new(),
         generics,
         handles,
-        embedded: None,
+        streams: Vec::new(),
+        last_tag: (0, 0),
     };
     let root = reader.member(Content::UNKNOWN, true, jdk::OBJECT)?;
     reader.input.finish().map_err(|cause| match root.data {
@@ -47,13 +50,16 @@ struct Reader<'r, 'a> {
     names: Vec<Raw>,
     generics: Generics,
     handles: Handles<'a>,
-    /// All the JDK serialization in a payload is one stream.
-    embedded: Option<serialization::Stream<'a>>,
+    /// Each class that goes through JDK serialization has a stream of its own, known by its tag.
+    streams: Vec<((usize, usize), serialization::Stream<'a>)>,
+    /// With the number of its name.
+    last_tag: (usize, usize),
 }
 
 impl<'a> Reader<'_, 'a> {
     fn tag(&mut self) -> Result<Option<Raw>> {
         let tag = wire::read_u32(&mut self.input)? as usize;
+        self.last_tag = (tag, 0);
         let Some(id) = tag.checked_sub(FIRST_ID) else {
             return if tag == 0 { Ok(None) } else { self.named_class().map(Some) };
         };
@@ -71,6 +77,7 @@ impl<'a> Reader<'_, 'a> {
 
     fn named_class(&mut self) -> Result<Raw> {
         let id = wire::read_u32(&mut self.input)? as usize;
+        self.last_tag.1 = id;
         if id != self.names.len() {
             return self
                 .names
@@ -278,12 +285,16 @@ impl<'a> Reader<'_, 'a> {
 
     /// Newer Redissons use JDK serialization for these, and older ones the usual layout.
     fn view(&mut self, class: Raw, args: &'a [Type]) -> Result<Node<'a>> {
-        if self.embedded.is_none() && self.input.rest().starts_with(&serialization::HEADER) {
+        if self.input.rest().starts_with(&serialization::HEADER) {
             self.input.take(serialization::HEADER.len())?;
-            self.embedded = Some(serialization::Stream::default());
+            self.streams.retain(|(tag, _)| *tag != self.last_tag);
+            if self.streams.len() == VIEW_CLASSES {
+                bail!("a payload has over {VIEW_CLASSES} classes of view");
+            }
+            self.streams.push((self.last_tag, serialization::Stream::default()));
         }
-        match (&mut self.embedded, class) {
-            (Some(stream), _) => stream.read(&mut self.input, self.tree),
+        match (self.streams.iter_mut().find(|(tag, _)| *tag == self.last_tag), class) {
+            (Some((_, stream)), _) => stream.read(&mut self.input, self.tree),
             (None, VIEW) => self.collection(jdk::ARRAY_LIST, Shape::Plain, args),
             (None, _) => self.map(jdk::LINKED_HASH_MAP, Shape::Plain, args),
         }

@@ -30,6 +30,8 @@ const NEAR_CLASS: u8 = 0x3b;
 const NEARISH_CLASS: u8 = 0x3c;
 const ENUM_SET: u8 = 0x6a;
 const ENUM_MAP: u8 = 0x6c;
+const COPY_ON_WRITE_LIST: u8 = 0x73;
+const COPY_ON_WRITE_SET: u8 = 0x74;
 const REVERSE_ORDER: u8 = 0x79;
 
 /// The classes that have a number of their own.
@@ -64,6 +66,8 @@ fn numbered(id: u8) -> Option<Raw> {
         0x69 => EMPTY_MAP,
         self::ENUM_SET => LINKED_HASH_SET,
         self::ENUM_MAP => LINKED_HASH_MAP,
+        self::COPY_ON_WRITE_LIST => jdk::COPY_ON_WRITE_LIST,
+        self::COPY_ON_WRITE_SET => jdk::COPY_ON_WRITE_SET,
         0x75 => VECTOR,
         0x76 => STACK,
         0x78 => ARRAY_DEQUE,
@@ -179,10 +183,14 @@ impl<'a> Reader<'a> {
                 let class = numbered(id)
                     .ok_or_else(|| error!("the kind of class {id:#04x} is not supported"))?;
                 let name = tree.store(&tree.table.name(class));
-                return Ok(Class {
-                    descriptor: Descriptor::named(name, Body::Fields).share()?,
-                    id,
-                });
+                let mut descriptor = Descriptor::named(name, Body::Fields);
+                // These two have a number in place of a descriptor, and yet their usual body.
+                match id {
+                    COPY_ON_WRITE_LIST => descriptor.body = Body::FieldsAndMore,
+                    COPY_ON_WRITE_SET => descriptor.fields.push((tree.store("al"), None)),
+                    _ => {}
+                }
+                return Ok(Class { descriptor: descriptor.share()?, id });
             }
         };
         let (mut descriptor, position) = (Descriptor::named(name, body), self.classes.len());
@@ -213,9 +221,8 @@ impl<'a> Reader<'a> {
             ENUM_CLASS => {
                 Node::new(tree.class_at(descriptor.name), Data::Str(string(input, tree, 3)?))
             }
-            SERIALIZABLE_CLASS | WRITE_OBJECT_CLASS | EXTERNAL_CLASS => {
-                instance::read(self, input, tree, &descriptor)?
-            }
+            SERIALIZABLE_CLASS | WRITE_OBJECT_CLASS | EXTERNAL_CLASS | COPY_ON_WRITE_LIST
+            | COPY_ON_WRITE_SET => instance::read(self, input, tree, &descriptor)?,
             _ => bail!("an object is of a class that cannot be serialized"),
         };
         Ok(self.handles.finish(begun, tree, node))
@@ -270,6 +277,8 @@ impl<'a> Reader<'a> {
 }
 
 impl<'a> Format<'a> for Reader<'a> {
+    const COUNTS_UNITS: bool = true;
+
     fn value(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Node<'a>> {
         let before = *input;
         match input.byte()? {

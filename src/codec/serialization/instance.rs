@@ -46,6 +46,9 @@ impl Descriptor {
 
 /// What differs between the two formats.
 pub trait Format<'a> {
+    /// Whether `writeUTF` gives four bytes of UTF-16 units, and not two of bytes.
+    const COUNTS_UNITS: bool;
+
     fn value(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Node<'a>>;
 
     /// Reads the header of a block of raw data, or the mark after the last, if one comes next.
@@ -85,7 +88,7 @@ pub fn read<'a, F: Format<'a>>(
     class: &Descriptor,
 ) -> Result<Node<'a>> {
     let open = tree.open()?;
-    let mut parts = Parts { name: class.name, ..Parts::default() };
+    let mut parts = Parts { name: class.name, counts_units: F::COUNTS_UNITS, ..Parts::default() };
     let levels: Vec<_> =
         class.lineage().take(if class.body == Body::External { 1 } else { usize::MAX }).collect();
     for level in levels.into_iter().rev() {

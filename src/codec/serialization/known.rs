@@ -20,6 +20,8 @@ pub struct Parts<'a> {
     pub objects: Vec<Node<'a>>,
     /// An application's class wrote some of that.
     pub custom: bool,
+    /// How the format frames a string within `data`.
+    pub counts_units: bool,
 }
 
 pub fn interpret<'a>(tree: &mut Tree<'a>, parts: Parts<'a>) -> Result<Node<'a>> {
@@ -38,7 +40,7 @@ fn value<'a>(tree: &mut Tree<'a>, parts: &Parts<'a>) -> Result<Option<Node<'a>>>
     };
     let (name, class) = (tree.str(parts.base), tree.class_at(parts.name));
     match name {
-        "java.time.Ser" => return time(tree, &parts.data).map(Some),
+        "java.time.Ser" => return time(tree, parts).map(Some),
         "java.util.CollSer" => {
             let class = match int("tag").map(|tag| tag & 0xff) {
                 Some(2) => jdk::SET_N,
@@ -128,7 +130,7 @@ fn container<'a>(tree: &mut Tree<'a>, class: Raw, members: &[Node<'a>]) -> Optio
     }
 }
 
-fn time<'a>(tree: &mut Tree<'a>, data: &[u8]) -> Result<Node<'a>> {
+fn time<'a>(tree: &mut Tree<'a>, parts: &Parts) -> Result<Node<'a>> {
     use jdk::*;
     const BY_NUMBER: [Raw; 14] = [
         DURATION,
@@ -146,7 +148,7 @@ fn time<'a>(tree: &mut Tree<'a>, data: &[u8]) -> Result<Node<'a>> {
         MONTH_DAY,
         PERIOD,
     ];
-    let input = &mut Cursor::new(data);
+    let input = &mut Cursor::new(&parts.data);
     let class =
         BY_NUMBER.get(usize::from(input.byte()?).wrapping_sub(1)).copied().unwrap_or(OBJECT);
     let Layout::Time(kind) = tree.table.layout(class) else {
@@ -164,6 +166,9 @@ fn time<'a>(tree: &mut Tree<'a>, data: &[u8]) -> Result<Node<'a>> {
     if class == ZONED_DATE_TIME && input.byte()? == 8 {
         Time::read_offset(input, i32::from_be_bytes)?;
         time.zone = Time { offset: time.offset, ..Time::new(Kind::ZoneOffset) }.to_string();
+    } else if kind.has_zone() && parts.counts_units {
+        let units = u32::from_be_bytes(input.array()?) as usize;
+        time.zone = utf16::read_units(input, units)?.into_owned();
     } else if kind.has_zone() {
         time.zone = utf16::read_utf(input)?.into_owned();
     }

@@ -133,6 +133,8 @@ impl<'a> Stream<'a> {
 }
 
 impl<'a> Format<'a> for Stream<'a> {
+    const COUNTS_UNITS: bool = false;
+
     fn value(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Node<'a>> {
         self.read(input, tree)
     }

@@ -8,7 +8,7 @@ use redisson_queue::testing::RedisServer;
 use tokio::task::block_in_place;
 
 use super::peer::Java;
-use super::{jackson, kryo, sample_order, zoo};
+use super::{WITH_KRYO, jackson, kryo, sample_order, zoo};
 use crate::support::java::VERSIONS;
 
 async fn exchange(java: &mut Java, url: &str, name: &str, codec: impl Codec<zoo::Order> + Clone) {
@@ -35,7 +35,9 @@ async fn orders_cross_a_queue_both_ways_and_each_side_removes_the_others() {
     for version in VERSIONS {
         let server = RedisServer::start().unwrap();
         let mut java = Java::start(version);
-        exchange(&mut java, &server.url(), "Kryo5Codec", kryo()).await;
+        if WITH_KRYO.contains(&version) {
+            exchange(&mut java, &server.url(), "Kryo5Codec", kryo()).await;
+        }
         exchange(&mut java, &server.url(), "JsonJacksonCodec", jackson(version)).await;
     }
 }

@@ -12,6 +12,11 @@ mod zoo;
 
 use redisson_queue::codec::{Jackson, Kryo5, Schema};
 
+use crate::support::java::VERSIONS;
+
+/// Redisson 3.17.7 does not bring Kryo 5.
+const WITH_KRYO: &[&str] = VERSIONS.split_at(1).1;
+
 /// The command line's tests check that this file and `zoo.rs` are what it prints.
 fn zoo_schema() -> Schema {
     include_str!("zoo.schema").parse().unwrap()

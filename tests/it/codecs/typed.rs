@@ -6,7 +6,7 @@ use redisson_queue::codec::*;
 use serde::{Deserialize, Serialize};
 
 use super::peer::{assert_same, recode, sample};
-use super::{jackson, kryo, sample_order, zoo, zoo_schema};
+use super::{WITH_KRYO, jackson, kryo, sample_order, zoo, zoo_schema};
 use crate::support::java::{LATEST, VERSIONS};
 
 fn failure<T: std::fmt::Debug>(result: Result<T, CodecError>) -> String {
@@ -17,10 +17,12 @@ fn failure<T: std::fmt::Debug>(result: Result<T, CodecError>) -> String {
 fn an_order_is_javas_bytes_in_every_codec_that_writes_objects() {
     for version in VERSIONS {
         let mut codecs: Vec<(_, Box<dyn Codec<zoo::Order>>)> = vec![
-            ("Kryo5Codec", Box::new(kryo())),
             ("JsonJacksonCodec", Box::new(jackson(version))),
             ("TypedJsonJacksonCodec", Box::new(Jackson::typed().schema(zoo_schema()))),
         ];
+        if WITH_KRYO.contains(&version) {
+            codecs.push(("Kryo5Codec", Box::new(kryo())));
+        }
         if version == LATEST {
             codecs.push(("JsonJackson3Codec", Box::new(Jackson::v3().schema(zoo_schema()))));
         }
@@ -67,7 +69,7 @@ fn rust_maps_uuids_and_bytes_become_javas_without_a_schema() {
 
 #[test]
 fn unmodifiable_views_are_read_in_both_of_kryos_layouts() {
-    for version in &VERSIONS[1..] {
+    for version in WITH_KRYO {
         let views: JavaValue =
             Kryo5::default().decode(&sample(version, "Kryo5Codec", "views")).unwrap();
         assert_eq!(views.to_string(), r#"[["express","fragile"],{"a":1}]"#);

@@ -63,14 +63,15 @@ final class Graphs {
   }
 
   private Object make(Type type, Map<Type, Type> scope, int depth) throws ReflectiveOperationException {
-    if (type instanceof TypeVariable<?> v) return make(scope.getOrDefault(v, Object.class), Map.of(), depth);
+    if (type instanceof TypeVariable<?> v) return make(scope.get(v) == Object.class ? v.getBounds()[0] : scope.get(v), Map.of(), depth);
     if (type instanceof WildcardType w) return make(w.getUpperBounds()[0], scope, depth);
     Class<?> raw = (Class<?>) (type instanceof ParameterizedType p ? p.getRawType() : type);
     Type[] args = type instanceof ParameterizedType p
         ? p.getActualTypeArguments() : new Type[] {Object.class, Object.class};
     if (raw == Object.class || raw == Serializable.class) {
       List<Class<?>> other = List.of(pick(roots), List.class, Zoo.Color.class, Zoo.Square.class, UUID.class, Map.class);
-      return make(pick(random.nextBoolean() ? SCALARS : other), Map.of(), depth + 1);
+      Object any = make(pick(random.nextBoolean() ? SCALARS : other), Map.of(), depth + 1);
+      return raw.isInstance(any) ? any : string();
     }
     if (raw == Number.class) return make(pick(List.of(Long.class, Integer.class, BigDecimal.class)), scope, depth);
     if (raw == Zoo.Shape.class) return make(pick(List.of(Zoo.Circle.class, Zoo.Square.class)), scope, depth);
@@ -116,6 +117,7 @@ final class Graphs {
   private Object map(Class<?> raw, Type[] args, Map<Type, Type> scope, int depth) throws ReflectiveOperationException {
     Map<Object, Object> map = new LinkedHashMap<>();
     for (int n = random.nextInt(4); n > 0; n--) {
+      // Jackson leaves out an entry whose value is null.
       Object value = profile.startsWith("json") ? make(args[1], scope, depth + 1) : nullable(args[1], scope, depth);
       map.put(make(args[0] == Object.class ? String.class : args[0], scope, depth), value);
     }

@@ -17,8 +17,10 @@ public final class Zoo {
 
   public enum Op implements Serializable {
     PLAIN,
-    FANCY { @Override public String toString() { return "fancy"; } },
-    ODD { @Override public String toString() { return "odd"; } }
+    FANCY { @Override int cost() { return 1; } },
+    ODD { @Override int cost() { return 2; } };
+
+    int cost() { return 0; }
   }
 
   public interface Shape extends Serializable {}

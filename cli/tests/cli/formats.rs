@@ -1,0 +1,98 @@
+//! `--codec`, `--schema` and `--json`, against what real Redisson writes.
+
+use std::io::Write;
+use std::process::Stdio;
+
+use crate::run::*;
+use crate::support::java::{self, VERSIONS};
+use crate::support::*;
+
+const SCHEMA: &str = "--schema ../examples/java_objects/order.schema";
+const ORDER: &str = concat!(
+    r#"{"createdAt":1700000000123,"customerId":9007199254740993,"gift":true,"id":1,"#,
+    r#""note":"leave at the door","number":"SO-2024-000123","price":19.99,"quantity":3,"#,
+    r#""status":"UNPAID","tags":["express","fragile"]}"#,
+    "\n"
+);
+
+/// The sample order in each codec, in hex.
+fn orders_from_java(codecs: &[&str]) -> Vec<String> {
+    let mut java = java::command(VERSIONS[2], "compat.codec.Vectors");
+    let mut java = java.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    for codec in codecs {
+        writeln!(java.stdin.as_mut().unwrap(), "sample {codec} order").unwrap();
+    }
+    let output = String::from_utf8(java.wait_with_output().unwrap().stdout).unwrap();
+    let orders: Vec<_> = output.lines().map(|line| format!("{line}\n")).collect();
+    assert_eq!(orders.len(), codecs.len());
+    orders
+}
+
+/// Offers with one set of options, and takes with another.
+async fn through(site: &Site, offer: &str, line: &str, take: &str) -> String {
+    piped(site, format!("offer q --delay 0s {offer}").trim_end(), line).await.ok();
+    cli(site, format!("take q {take}").trim_end()).await.ok()
+}
+
+#[tokio::test]
+async fn javas_order_prints_as_the_same_plain_json_in_every_codec() {
+    let site = Site::passive().await;
+    let codecs = [
+        "Kryo5Codec",
+        "Kryo5Codec:references",
+        "JsonJacksonCodec",
+        "TypedJsonJacksonCodec",
+        "MarshallingCodec",
+        "SerializationCodec",
+        "LZ4Codec",
+        "ZStdCodec",
+        "SnappyCodecV2",
+    ];
+    let json = |line: &str| serde_json::from_str::<serde_json::Value>(line).unwrap();
+    for payload in orders_from_java(&codecs) {
+        assert_eq!(json(&through(&site, "--codec bytes", &payload, SCHEMA).await), json(ORDER));
+    }
+}
+
+#[tokio::test]
+async fn plain_json_is_offered_as_javas_bytes() {
+    let site = Site::passive().await;
+    let expected = orders_from_java(&["Kryo5Codec", "JsonJacksonCodec"]);
+    for (codec, expected) in ["kryo5", "jackson"].iter().zip(expected) {
+        assert_eq!(
+            through(&site, &format!("--codec {codec} {SCHEMA}"), ORDER, "--codec bytes").await,
+            expected
+        );
+    }
+    let typo =
+        piped(&site, &format!("offer q --delay 0s {SCHEMA}"), &ORDER.replace("note", "notes"))
+            .await;
+    typo.fails(1, "com.shop.Order has no field `notes`");
+}
+
+#[tokio::test]
+async fn strings_are_bare_unless_that_would_mislead() {
+    let site = Site::passive().await;
+    for codec in [
+        "string",
+        "json",
+        "jackson",
+        "kryo5",
+        "marshalling",
+        "java",
+        "lz4+kryo5",
+        "zstd+java",
+        "snappy+kryo5",
+    ] {
+        assert_eq!(
+            through(&site, &format!("--codec {codec}"), "订单 1\n", "").await,
+            "订单 1\n",
+            "{codec}"
+        );
+    }
+    assert_eq!(through(&site, "", "42\n", "--json").await, "\"42\"\n");
+    assert_eq!(through(&site, "--class Long", "42\n", "--codec bytes").await, "0954\n");
+    assert_eq!(through(&site, "--json", "\"a\\nb\"\n", "").await, "\"a\\nb\"\n");
+    cli(&site, "take q --codec kryo4").await.fails(2, "the codecs are");
+    cli(&site, "offer q a --delay 0s --codec auto").await.fails(1, "only reads");
+}
