@@ -130,6 +130,15 @@ impl<'a> Reader<'_, 'a> {
         }
         match self.codec.marker(table, class) {
             Marker::Reference => self.referenced(class, content.args),
+            _ if matches!(class, VIEW | MAP_VIEW | jdk::ENUM_MAP) => {
+                // JDK serialization has a marker before it, and the usual layout has its own null.
+                let marked = nullable && self.embeds_after_marker();
+                if marked && !self.input.boolean()? {
+                    Ok(Node::NULL)
+                } else {
+                    self.view(class, content.args)
+                }
+            }
             Marker::IfNullable if nullable && !self.input.boolean()? => Ok(Node::NULL),
             _ => self.body(class, content.args),
         }
@@ -283,6 +292,11 @@ impl<'a> Reader<'_, 'a> {
         self.repeat(class, count.saturating_mul(2), contents, shape != Shape::Immutable)
     }
 
+    fn embeds_after_marker(&self) -> bool {
+        self.streams.iter().any(|(tag, _)| *tag == self.last_tag)
+            || self.input.rest().get(1..5) == Some(&serialization::HEADER)
+    }
+
     /// Newer Redissons use JDK serialization for these, and older ones the usual layout.
     fn view(&mut self, class: Raw, args: &'a [Type]) -> Result<Node<'a>> {
         if self.input.rest().starts_with(&serialization::HEADER) {
@@ -295,8 +309,17 @@ impl<'a> Reader<'_, 'a> {
         }
         match (self.streams.iter_mut().find(|(tag, _)| *tag == self.last_tag), class) {
             (Some((_, stream)), _) => stream.read(&mut self.input, self.tree),
-            (None, VIEW) => self.collection(jdk::ARRAY_LIST, Shape::Plain, args),
-            (None, _) => self.map(jdk::LINKED_HASH_MAP, Shape::Plain, args),
+            (None, _) => {
+                // The next member of a list may be another of this class, with no tag of its own.
+                let tag = self.last_tag;
+                let node = if class == VIEW {
+                    self.collection(jdk::ARRAY_LIST, Shape::Plain, args)
+                } else {
+                    self.map(jdk::LINKED_HASH_MAP, Shape::Plain, args)
+                };
+                self.last_tag = tag;
+                node
+            }
         }
     }
 

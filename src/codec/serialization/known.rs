@@ -125,7 +125,7 @@ fn value<'a>(tree: &mut Tree<'a>, parts: &Parts<'a>) -> Result<Option<Node<'a>>>
 fn container<'a>(tree: &mut Tree<'a>, class: Raw, members: &[Node<'a>]) -> Option<Data> {
     let span = tree.rearranged(members.iter().copied());
     match tree.table.layout(class) {
-        Layout::Map(_) => (members.len() % 2 == 0).then_some(Data::Map(span)),
+        Layout::Map(_) => members.len().is_multiple_of(2).then_some(Data::Map(span)),
         _ => Some(Data::List(span)),
     }
 }
