@@ -2,6 +2,7 @@
 
 mod cases;
 mod chart;
+mod codec;
 mod drivers;
 mod measure;
 mod peer;
@@ -15,7 +16,7 @@ use anyhow::Result;
 use clap::Parser;
 
 use crate::peer::Side;
-use crate::report::Row;
+use crate::report::{Row, Sample, Unit};
 use crate::stage::Stage;
 
 #[derive(Parser)]
@@ -83,10 +84,37 @@ async fn run(options: &Options) -> Result<()> {
         rows.push(row);
     }
 
+    if options.selects("codecs") {
+        rows.extend(codec_rows(options, runs)?);
+    }
+
     println!("{}\n", stage.describe().await?);
     report::print(&rows, &stage.peak_memory());
     if let Some(path) = &options.chart {
         std::fs::write(path, chart::draw(&report::ratios(&rows)))?;
     }
     Ok(())
+}
+
+fn codec_rows(options: &Options, runs: u8) -> Result<Vec<Row>> {
+    let mut rows: Vec<Row> = Vec::new();
+    for run in 1..=runs {
+        eprintln!("codecs, run {run}");
+        for (at, rate) in codec::measure(&options.classpath, options.quick)?.into_iter().enumerate()
+        {
+            if run == 1 {
+                rows.push(Row {
+                    name: rate.work,
+                    unit: Unit::PerSecond,
+                    against: None,
+                    samples: Vec::new(),
+                });
+            }
+            let sample = |figure| Sample { figure, ..Sample::default() };
+            rows[at]
+                .samples
+                .extend([(Side::Ours, sample(rate.ours)), (Side::Redisson, sample(rate.redisson))]);
+        }
+    }
+    Ok(rows)
 }

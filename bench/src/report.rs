@@ -138,7 +138,12 @@ pub fn print(rows: &[Row], memory: &[(Side, f64)]) {
             row.ratio(rows).map_or(String::new(), |(_, ratio)| format!("{}x", figure(ratio)));
         let other = |side| row.median(side).map(|it| format!("{side} {}", it.amount(row.unit)));
         let others: Vec<_> = [Side::Bullmq, Side::Bare].into_iter().filter_map(other).collect();
-        let (cpu, script) = (both(|it| format!("{:.2}", it.redis_cpu)), both(Sample::script));
+        let uses_redis = pair.iter().flatten().any(|it| it.redis_cpu > 0.0);
+        let (cpu, script) = if uses_redis {
+            (both(|it| format!("{:.2}", it.redis_cpu)), both(Sample::script))
+        } else {
+            Default::default()
+        };
         println!(
             "| {} | {ours} | {theirs} | {ratio} | {cpu} | {script} | {} |",
             row.name,

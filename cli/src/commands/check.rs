@@ -48,7 +48,7 @@ impl Args {
             .check(&self.queue, RoundTrip(self.format.reader()?), self.sample)
             .await?;
         drop(progress);
-        terminal::print(if self.format.wants_json() { object(&check) } else { report(&check) })?;
+        terminal::print(if self.format.json { object(&check) } else { report(&check) })?;
         if check.sampled == 0 {
             terminal::note("the queue has no values, so nothing was checked");
         }

@@ -82,7 +82,7 @@ impl Args {
                 };
                 let value =
                     value.map_err(|error| reason.get_or_insert(error)).ok().map(terminal::shown);
-                text.extend(if self.format.wants_json() {
+                text.extend(if self.format.json {
                     self.object(&item, value)
                 } else {
                     self.columns(&item, value)

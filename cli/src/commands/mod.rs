@@ -46,6 +46,8 @@ pub enum Command {
     Doctor(doctor::Args),
     /// Move a plain sorted-set queue into a Redisson one
     Adopt(adopt::Args),
+    /// Print the schema of Java classes, from a jar or a folder of class files
+    Schema(crate::schema::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(redisson-queue completions bash)")]
     Completions {
@@ -77,6 +79,7 @@ impl Command {
             Self::Check(args) => with(passive()?, async |client| args.run(client).await).await,
             Self::Doctor(args) => with(passive()?, async |client| args.run(client).await).await,
             Self::Adopt(args) => with(passive()?, async |client| args.run(client).await).await,
+            Self::Schema(args) => crate::schema::run(args),
             Self::Completions { shell } => crate::completions(shell),
         }
     }
@@ -99,10 +102,4 @@ async fn one_or_all(client: &Client, queue: Option<&String>) -> Result<Vec<Strin
         Some(queue) => vec![queue.clone()],
         None => client.inspector().queues().await?,
     })
-}
-
-impl crate::format::FormatArgs {
-    fn wants_json(&self) -> bool {
-        format!("{self:?}").contains("json: true")
-    }
 }

@@ -67,7 +67,7 @@ impl Args {
                 let unwritten = &payloads[output.written() - taken..];
                 if let Err(cause) = queue.restore(unwritten).await {
                     unwritten.iter().for_each(|value| {
-                        terminal::note(&format!("not put back: {}", hex::encode(value)))
+                        terminal::note(&format!("may be lost: {}", hex::encode(value)))
                     });
                     return Err(error.context(cause));
                 }

@@ -1,10 +1,12 @@
 //! The command line, run as a process against real Redis and real Redisson.
 
 mod chaos;
+mod formats;
 mod migration;
 mod operating;
 mod queues;
 mod run;
+mod schema;
 #[path = "../../../tests/it/support/mod.rs"]
 mod support;
 mod work;
