@@ -33,6 +33,7 @@ struct Details {
     bytes: Option<Vec<u8>>,
     tickets: Vec<Ticket>,
     stored: usize,
+    in_doubt: usize,
 }
 
 /// The causes that a program may want to tell apart.
@@ -90,6 +91,12 @@ impl Error {
         self.0.stored
     }
 
+    /// After a failed write of many values, how many after the [`stored`](Self::stored) ones may or
+    /// may not have been. The rest were not.
+    pub fn in_doubt(&self) -> usize {
+        self.0.in_doubt
+    }
+
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self(Arc::new(Details {
             kind,
@@ -98,6 +105,7 @@ impl Error {
             bytes: None,
             tickets: Vec::new(),
             stored: 0,
+            in_doubt: 0,
         }))
     }
 
@@ -125,6 +133,19 @@ impl Error {
         self.edit(|details| details.may_have_applied = true)
     }
 
+    /// For a call of many steps, of which earlier ones may have changed something.
+    pub(crate) fn after_changing(self, count: usize) -> Self {
+        if count > 0 { self.uncertain() } else { self }
+    }
+
+    /// The same cause, for a call that was never sent.
+    pub(crate) fn unsent(&self) -> Self {
+        Self::new(
+            ErrorKind::Unavailable,
+            format_args!("not sent, as earlier calls fail: {}", self.0.message),
+        )
+    }
+
     pub(crate) fn explained(self, more: impl fmt::Display) -> Self {
         self.edit(|details| details.message = format!("{}; {more}", details.message))
     }
@@ -138,11 +159,11 @@ impl Error {
         if self.may_have_applied() { self.with_tickets(vec![ticket]) } else { self }
     }
 
-    pub(crate) fn after_storing(self, stored: usize) -> Self {
-        self.edit(|details| {
-            details.stored = stored;
-            details.may_have_applied |= stored > 0;
-        })
+    /// This is the error of a batch of `failed` values, which followed `stored` others.
+    pub(crate) fn after_storing(self, stored: usize, failed: usize) -> Self {
+        let in_doubt = if self.may_have_applied() { failed } else { 0 };
+        self.edit(|details| (details.stored, details.in_doubt) = (stored, in_doubt))
+            .after_changing(stored)
     }
 
     fn edit(mut self, change: impl FnOnce(&mut Details)) -> Self {
@@ -154,10 +175,16 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.message)?;
-        match (self.0.stored, self.0.may_have_applied) {
-            (0, false) => Ok(()),
-            (0, true) => f.write_str(" (outcome unknown: the call may have taken effect)"),
-            (stored, _) => write!(f, " (the first {stored} values were stored)"),
+        match (self.0.stored, self.0.in_doubt) {
+            (0, _) if self.0.may_have_applied => {
+                f.write_str(" (outcome unknown: the call may have taken effect)")
+            }
+            (0, _) => Ok(()),
+            (stored, 0) => write!(f, " (the first {stored} values were stored)"),
+            (stored, more) => write!(
+                f,
+                " (the first {stored} values were stored; outcome unknown for {more} more)"
+            ),
         }
     }
 }

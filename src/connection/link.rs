@@ -87,14 +87,17 @@ impl Dialer {
         let hello = hello(login, db);
         // The crate's own limit would throw away the reply to a blocking pop.
         let config = AsyncConnectionConfig::new().set_response_timeout(None);
-        let greet = |socket| MultiplexedConnection::new_with_config(&hello, socket, config);
-        let (connection, driver) = self.open(address, greet).await?;
-        Ok(Link(Arc::new(Open {
-            address: address.clone(),
-            connection,
-            driver: AbortOnDropHandle::new(tokio::spawn(driver)),
-            retired: AtomicBool::new(false),
-        })))
+        let greet = async |socket| {
+            let (connection, driver) =
+                MultiplexedConnection::new_with_config(&hello, socket, config).await?;
+            let driver = AbortOnDropHandle::new(tokio::spawn(driver));
+            // A frozen server still accepts sockets, and would run their pops after we have hung up.
+            // Any reply shows that it is awake, a refusal too.
+            connection.clone().send_packed_command(&redis::cmd("PING")).await?;
+            let (address, retired) = (address.clone(), AtomicBool::new(false));
+            Ok(Link(Arc::new(Open { address, connection, driver, retired })))
+        };
+        self.open(address, greet).await
     }
 
     pub(super) async fn pubsub(&self, address: &Address) -> Result<PubSub, Fault> {

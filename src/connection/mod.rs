@@ -5,6 +5,7 @@
 
 mod discovery;
 mod fault;
+mod idle;
 mod link;
 mod request;
 mod settings;
@@ -31,6 +32,7 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use self::discovery::{Discovery, Masters};
 pub(crate) use self::fault::{Fault, Pauses};
+use self::idle::Idle;
 use self::link::Dialer;
 pub(crate) use self::link::Link;
 pub(crate) use self::request::{Request, Script, parse};
@@ -41,8 +43,6 @@ pub(crate) use self::subscriber::{Listener, Subscriber};
 pub use self::tls::{Tls, TlsVerification};
 use crate::{Error, ErrorKind, Result};
 
-/// Sockets kept for the next blocking call.
-const MAX_IDLE: usize = 8;
 /// A master that merely gave a slot away still answers what it was asked.
 const MOVED_GRACE: Duration = Duration::from_millis(250);
 
@@ -55,7 +55,7 @@ pub(crate) struct Connection {
     doubt: Arc<Notify>,
     discovery: AbortOnDropHandle<()>,
     shared: Mutex<HashMap<Address, SharedLink>>,
-    idle: Mutex<Vec<Link>>,
+    idle: Arc<Idle>,
     runtime: tokio::runtime::Handle,
     tasks: TaskTracker,
     pub closing: CancellationToken,
@@ -73,17 +73,21 @@ impl Connection {
         let mut discovery = Discovery::new(Arc::clone(&dialer));
         let (publish, masters) = watch::channel(discovery.discover().await?);
         let doubt = Arc::new(Notify::new());
-        let discovery = tokio::spawn(discovery.watch(publish, Arc::clone(&doubt)));
+        let closing = CancellationToken::new();
+        let watching = discovery.watch(publish, Arc::clone(&doubt));
+        // If this runtime ends, no task of ours can run any more, so calls must fail and not hang.
+        let close_with_runtime = closing.clone().drop_guard();
+        let discovery = tokio::spawn(watching.map(|()| drop(close_with_runtime)));
         Ok(Self {
             dialer,
             masters,
             doubt,
             discovery: AbortOnDropHandle::new(discovery),
             shared: Mutex::default(),
-            idle: Mutex::default(),
+            idle: Arc::default(),
             runtime: tokio::runtime::Handle::current(),
             tasks: TaskTracker::new(),
-            closing: CancellationToken::new(),
+            closing,
         })
     }
 
@@ -131,7 +135,7 @@ impl Connection {
         self.tasks.wait().await;
         self.discovery.abort();
         self.shared.lock().clear();
-        self.idle.lock().clear();
+        self.idle.discard(|_| true);
     }
 
     pub(crate) async fn call<R: FromRedisValue>(&self, request: Request) -> Result<R> {
@@ -191,12 +195,7 @@ impl Connection {
     /// A socket for the caller alone, to block on.
     pub(crate) async fn check_out(&self, slot: u16) -> Result<Link, Fault> {
         let address = self.owner(slot)?;
-        let reused = {
-            let mut idle = self.idle.lock();
-            idle.retain(Link::is_usable);
-            idle.iter().rposition(|link| *link.address() == address).map(|at| idle.remove(at))
-        };
-        match reused {
+        match self.idle.take(&address) {
             Some(link) => Ok(link),
             None => Box::pin(self.dial(slot, &address, self.dialer.server(&address))).await,
         }
@@ -204,12 +203,8 @@ impl Connection {
 
     /// Takes back a socket on which no reply is outstanding.
     pub(crate) fn check_in(&self, link: Link) {
-        let mut idle = self.idle.lock();
         if link.is_usable() && !self.closing.is_cancelled() {
-            if idle.len() == MAX_IDLE {
-                idle.remove(0);
-            }
-            idle.push(link);
+            self.idle.put(link);
         }
     }
 
@@ -240,7 +235,7 @@ impl Connection {
         if suspect {
             link.retire();
             // Whatever broke this socket has most likely broken its idle twins.
-            self.idle.lock().retain(|idle| idle.address() != address);
+            self.idle.discard(|idle| idle == address);
             self.doubt.notify_one();
         }
         Err(fault)
@@ -255,16 +250,25 @@ impl Connection {
     ) {
         let Some(salvage) = request.salvage.clone() else { return };
         let (moved, closing) = (self.moved(request.slot, address), self.closing.clone());
-        let &Settings { retry_timeout, response_timeout, .. } = self.settings();
+        let (dialer, address) = (Arc::clone(&self.dialer), address.clone());
+        let &Settings { fallback_interval, response_timeout, .. } = self.settings();
+        // Once the server answers others again, more silence means that this flow is dead.
+        let flow_is_dead = async move {
+            while dialer.server(&address).await.is_err() {
+                sleep(response_timeout).await;
+            }
+            sleep(fallback_interval + 3 * response_timeout).await;
+        };
         self.spawn(async move {
             tokio::select! {
                 biased;
                 // The new master has its own copy of whatever the old one would hand over.
-                () = moved => {}
-                reply = reply => reply.into_iter().for_each(&*salvage),
-                () = sleep(retry_timeout.max(Duration::from_secs(60))) => {}
+                () = moved => return,
+                reply = reply => return reply.into_iter().for_each(&*salvage),
+                () = flow_is_dead => {}
                 () = async { closing.cancelled().await; sleep(response_timeout).await } => {}
             }
+            tracing::warn!("a pop never got its reply; what a take may have popped is lost");
         });
     }
 

@@ -132,7 +132,7 @@ impl Adoption {
     pub async fn run(mut self) -> Result<usize> {
         let (values, mut moved) = (self.plan().await?.values, 0);
         while moved < values {
-            match self.step().await.map_err(|error| error.after_storing(moved))? {
+            match self.step().await.map_err(|error| error.after_changing(moved))? {
                 0 => break,
                 count => moved += count,
             }

@@ -37,7 +37,8 @@ impl Inspector {
         let (mut released, mut held) = (0, None);
         loop {
             let request = core.keys.job_script(&scripts::RELEASE).arg("all").repeatable();
-            let (count, left): (usize, usize) = core.call(request).await?;
+            let (count, left): (usize, usize) =
+                core.call(request).await.map_err(|error| error.after_changing(released))?;
             released += count;
             // Running workers claim again, so there may never be none left.
             if left == 0 || released >= *held.get_or_insert(count + left) {
@@ -46,15 +47,25 @@ impl Inspector {
         }
     }
 
-    /// Puts one dead letter, or with `None` all, at the tail of the ready list with no attempts used.
-    /// Returns how many.
-    pub async fn retry_dead(&self, queue: &str, only: Option<&JobId>) -> Result<usize> {
-        self.settle_dead(queue, "retry", only).await
+    /// Puts a dead letter at the tail of the ready list, with no attempts used. False if there is
+    /// no such letter.
+    pub async fn retry_dead(&self, queue: &str, id: &JobId) -> Result<bool> {
+        Ok(self.settle_dead(queue, "retry", Some(id)).await? > 0)
     }
 
-    /// Deletes one dead letter, or with `None` all. Returns how many.
-    pub async fn purge_dead(&self, queue: &str, only: Option<&JobId>) -> Result<usize> {
-        self.settle_dead(queue, "purge", only).await
+    /// [Retries](Self::retry_dead) all dead letters, and counts them.
+    pub async fn retry_all_dead(&self, queue: &str) -> Result<usize> {
+        self.settle_dead(queue, "retry", None).await
+    }
+
+    /// Deletes a dead letter. False if there is no such letter.
+    pub async fn purge_dead(&self, queue: &str, id: &JobId) -> Result<bool> {
+        Ok(self.settle_dead(queue, "purge", Some(id)).await? > 0)
+    }
+
+    /// Deletes all dead letters, and counts them.
+    pub async fn purge_all_dead(&self, queue: &str) -> Result<usize> {
+        self.settle_dead(queue, "purge", None).await
     }
 
     async fn settle_dead(&self, queue: &str, verb: &str, only: Option<&JobId>) -> Result<usize> {
@@ -64,7 +75,10 @@ impl Inspector {
         loop {
             let request = core.keys.job_script(&scripts::SETTLE_DEAD).arg(verb).arg(cut_off);
             let (count, left): (usize, usize);
-            (count, left, cut_off) = core.call(request.arg(only.map(|id| &id.0))).await?;
+            (count, left, cut_off) = core
+                .call(request.arg(only.map(|id| &id.0)))
+                .await
+                .map_err(|error| error.after_changing(settled))?;
             settled += count;
             if left == 0 || only.is_some() {
                 return Ok(settled);

@@ -1,13 +1,15 @@
 //! Mends what is safe to mend.
 
 use std::pin::pin;
+use std::sync::Arc;
 
 use futures::TryStreamExt;
 
 use super::Inspector;
 use crate::layout::entry::{self, Row};
 use crate::layout::scripts;
-use crate::{OrderList, Result, clock};
+use crate::queue::Core;
+use crate::{Error, OrderList, Result, clock};
 
 /// What [`Inspector::repair`] changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,40 +39,45 @@ impl Inspector {
     pub async fn repair(&self, queue: &str) -> Result<Repairs> {
         let core = self.context.queue(queue)?;
         let keep = core.order_list().await? == OrderList::Keep;
-        // With an order list, an entry is rewritten where it stands in that list.
-        let sound = |row: &Row| {
-            has_sound_score(row)
-                && entry::unpack(&row.member).is_some_and(|(id, _)| keep || entry::is_universal(id))
-        };
-        let mend = async |members: Vec<Vec<u8>>| {
-            let request = core.keys.pending_script(&scripts::MEND, &[&core.keys.junk]).repeatable();
-            core.call::<(usize, usize, usize)>(request.arg(&core.keys.channel).arg(members)).await
-        };
-
-        let mut repairs = Repairs::default();
-        let mut steps = pin!(core.scan_all());
-        while let Some(rows) = steps.try_next().await? {
-            let members: Vec<_> =
-                rows.into_iter().filter(|row| !sound(row)).map(|row| row.member).collect();
-            if !members.is_empty() {
-                let (junk, rescored, rewritten) = mend(members).await?;
-                repairs.junk_set_aside += junk;
-                repairs.rescored += rescored;
-                repairs.rewritten += rewritten;
-            }
-        }
-        // Entries that the first round adds to the list are rewritten by a second.
-        for _ in 0..2 {
-            let audit = core.relist(true).await?;
-            repairs.rewritten += audit.rewritten;
-            repairs.listed += audit.unlisted;
-            repairs.unlisted += audit.ghosts;
-            if audit.unlisted == 0 {
-                break;
-            }
-        }
-        mend(Vec::new()).await?;
+        let repairs = mend_all(&core, keep).await.map_err(Error::uncertain)?;
         tracing::info!(queue, ?repairs, "repaired");
         Ok(repairs)
     }
+}
+
+async fn mend_all(core: &Arc<Core>, keep: bool) -> Result<Repairs> {
+    // With an order list, an entry is rewritten where it stands in that list.
+    let sound = |row: &Row| {
+        has_sound_score(row)
+            && entry::unpack(&row.member).is_some_and(|(id, _)| keep || entry::is_universal(id))
+    };
+    let mend = async |members: Vec<Vec<u8>>| {
+        let request = core.keys.pending_script(&scripts::MEND, &[&core.keys.junk]).repeatable();
+        core.call::<(usize, usize, usize)>(request.arg(&core.keys.channel).arg(members)).await
+    };
+
+    let mut repairs = Repairs::default();
+    let mut steps = pin!(core.scan_all());
+    while let Some(rows) = steps.try_next().await? {
+        let members: Vec<_> =
+            rows.into_iter().filter(|row| !sound(row)).map(|row| row.member).collect();
+        if !members.is_empty() {
+            let (junk, rescored, rewritten) = mend(members).await?;
+            repairs.junk_set_aside += junk;
+            repairs.rescored += rescored;
+            repairs.rewritten += rewritten;
+        }
+    }
+    // Entries that the first round adds to the list are rewritten by a second.
+    for _ in 0..2 {
+        let audit = core.relist(true).await?;
+        repairs.rewritten += audit.rewritten;
+        repairs.listed += audit.unlisted;
+        repairs.unlisted += audit.ghosts;
+        if audit.unlisted == 0 {
+            break;
+        }
+    }
+    mend(Vec::new()).await?;
+    Ok(repairs)
 }

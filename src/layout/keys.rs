@@ -24,6 +24,7 @@ pub(crate) struct Keys {
     pub mode: String,
     pub index: String,
     pub junk: String,
+    pub seen: String,
     pub inbox: String,
     pub jobs: String,
     pub due: String,
@@ -48,6 +49,7 @@ impl Keys {
             mode: ours("mode"),
             index: ours("keys"),
             junk: ours("junk"),
+            seen: ours("seen"),
             inbox: ours("inbox"),
             jobs: ours("jobs"),
             due: ours("due"),
@@ -64,10 +66,6 @@ impl Keys {
 
     pub(crate) fn wake(&self, client: &str, end: End) -> String {
         self.private(&format!("wake-{}", end.word()), client)
-    }
-
-    pub(crate) fn listed(&self, run: &str) -> String {
-        self.private("listed", run)
     }
 
     /// The queues `q` and `{q}` share their other keys, but have writers and poppers of their own.
@@ -128,7 +126,9 @@ impl Keys {
 pub(crate) fn names_in(key: &str) -> Option<(&str, Option<&str>)> {
     let wrapped = match key.strip_prefix(OURS) {
         Some(rest) => match rest.split_once(':')? {
-            ("mode" | "keys" | "junk" | "inbox" | "jobs" | "due" | "dead", wrapped) => wrapped,
+            ("mode" | "keys" | "junk" | "seen" | "inbox" | "jobs" | "due" | "dead", wrapped) => {
+                wrapped
+            }
             (_, rest) => rest.split_once(':')?.1,
         },
         None => [PENDING, ORDER, CHANNEL].iter().find_map(|prefix| key.strip_prefix(prefix))?,
@@ -152,7 +152,7 @@ mod tests {
         #[test]
         fn a_queue_is_recognised_by_any_of_its_keys(name in "[a:{}*订]{1,6}") {
             let keys = Keys::new(name.clone()).unwrap();
-            let passing = [keys.receipt("c"), keys.wake("c", End::Back), keys.listed("r")];
+            let passing = [keys.receipt("c"), keys.wake("c", End::Back), keys.seen.clone()];
             let lasting = keys.types().into_iter().skip(1).map(|(key, _)| key);
             for key in lasting.chain(passing.iter().map(String::as_str)) {
                 let (likely, other) = names_in(key).unwrap();

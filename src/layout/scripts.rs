@@ -27,8 +27,8 @@ scripts! {
     SEARCH = "search" with ["entry", "gather", "pending"];
     OLDEST = "oldest" with ["entry", "pending"];
     SET_MODE = "set_mode" with ["pending"];
-    AUDIT = "audit" with ["entry", "gather", "pending", "rewrite"];
-    RELIST = "relist" with ["gather", "pending", "seek"];
+    AUDIT = "audit" with ["entry", "gather", "pending", "rewrite", "seen"];
+    RELIST = "relist" with ["gather", "pending", "seek", "seen"];
     MEND = "mend" with ["entry", "pending", "rewrite"];
     ADOPT = "adopt" with ["gather", "pending"];
 

@@ -2,13 +2,14 @@
 
 use std::borrow::Borrow;
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
 use super::{Core, DelayedQueue, Values};
-use crate::codec::Codec;
+use crate::codec::{Codec, CodecError};
 use crate::connection::parse;
 use crate::layout::{End, entry, scripts};
 use crate::worker::{Receiver, Worker};
@@ -80,7 +81,8 @@ impl<T: 'static> BlockingQueue<T> {
     }
 
     /// Appends values in order. If one cannot be encoded, none is stored; after any other error,
-    /// [`Error::stored`] says how far it got.
+    /// [`Error::stored`] says how far it got. If the future is dropped, the batches that have not
+    /// been started are not stored.
     pub async fn put_many(&self, values: impl IntoIterator<Item = impl Borrow<T>>) -> Result<()> {
         self.core.push(End::Back, false, self.encode_all(values)?).await
     }
@@ -91,11 +93,20 @@ impl<T: 'static> BlockingQueue<T> {
     }
 
     /// Undoes a take: the values return to the head, in this order. Unlike a put, it works on a full
-    /// Redis and a closed client.
+    /// Redis and a closed client. Once polled, it goes ahead even if its future is dropped.
     pub async fn restore(&self, values: impl IntoIterator<Item = impl Borrow<T>>) -> Result<()> {
         let mut payloads = self.encode_all(values)?;
         payloads.reverse();
-        self.core.push(End::Front, true, payloads).await
+        let (core, count) = (Arc::clone(&self.core), payloads.len());
+        let pushing = self
+            .core
+            .connection()
+            .spawn(async move { core.push(End::Front, true, payloads).await });
+        // The last go back first, so how far it got says nothing about the first.
+        pushing
+            .await
+            .unwrap_or_else(|_| Err(Error::closed()))
+            .map_err(|error| error.after_storing(0, count))
     }
 
     /// Waits for the first value, through any outage.
@@ -264,7 +275,7 @@ impl<T: 'static> BlockingQueue<T> {
         let mut values = Vec::with_capacity(payloads.len());
         let decoded = payloads
             .iter()
-            .try_for_each(|payload| self.codec.decode(payload).map(|v| values.push(v)));
+            .try_for_each(|payload| self.try_decode(payload).map(|v| values.push(v)));
         let Err(cause) = decoded else { return Ok(values) };
         let outcome = match values.len() {
             0 => Err(Error::decode(&cause, payloads.remove(0))),
@@ -290,8 +301,14 @@ impl<T: 'static> BlockingQueue<T> {
         values.into_iter().map(|value| self.encode(value.borrow())).collect()
     }
 
+    /// A codec's panic would otherwise take a whole popped batch with it.
+    fn try_decode(&self, payload: &[u8]) -> Result<T, CodecError> {
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.codec.decode(payload)));
+        outcome.unwrap_or_else(|_| Err(CodecError::new("the codec panicked")))
+    }
+
     pub(crate) fn decode(&self, payload: Vec<u8>) -> Result<T> {
-        self.codec.decode(&payload).map_err(|cause| Error::decode(&cause, payload))
+        self.try_decode(&payload).map_err(|cause| Error::decode(&cause, payload))
     }
 }
 

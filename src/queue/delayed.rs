@@ -76,7 +76,8 @@ impl<T: 'static> DelayedQueue<T> {
     /// Stores values, each with its delay, in batches. Equal deadlines are delivered in this order.
     ///
     /// If a value or delay is bad, none is stored. After any other error,
-    /// [`Error::stored`](crate::Error::stored) says how far it got.
+    /// [`Error::stored`](crate::Error::stored) says how far it got. If the future is dropped,
+    /// the batches that have not been started are not stored.
     pub async fn offer_many(
         &self,
         values: impl IntoIterator<Item = (impl Borrow<T>, Duration)>,
@@ -269,7 +270,7 @@ impl<T: 'static> DelayedQueue<T> {
     async fn offer_all(&self, payloads: Vec<(i64, Vec<u8>)>) -> Result<Vec<Ticket>> {
         let mut tickets = Vec::with_capacity(payloads.len());
         for mut batch in layout::batches(payloads, |(_, payload)| payload.len()) {
-            let stored = tickets.len();
+            let (stored, count) = (tickets.len(), batch.len());
             for (deadline, payload) in &mut batch {
                 let id = self.core().context.entry_ids.next();
                 tickets.push(Ticket::new(*deadline, &id));
@@ -279,7 +280,7 @@ impl<T: 'static> DelayedQueue<T> {
                 if !error.may_have_applied() {
                     tickets.truncate(stored);
                 }
-                return Err(error.after_storing(stored).with_tickets(tickets));
+                return Err(error.after_storing(stored, count).with_tickets(tickets));
             }
         }
         Ok(tickets)
@@ -290,14 +291,18 @@ impl<T: 'static> DelayedQueue<T> {
         let goes = |row: &Row| row.payload().is_some_and(|payload| named.contains(payload) != keep);
         let mut steps = pin!(self.core().scan_all());
         let (mut doomed, mut count) = (Vec::new(), 0);
-        while let Some(rows) = steps.try_next().await? {
-            doomed.extend(rows.into_iter().filter(goes).map(Locator::from));
-            // Each removal may cost a pass over the order list, so they are saved up.
-            if doomed.len() >= layout::BATCH_VALUES {
-                count += self.core().cancel(std::mem::take(&mut doomed)).await?;
+        let walk = async {
+            while let Some(rows) = steps.try_next().await? {
+                doomed.extend(rows.into_iter().filter(goes).map(Locator::from));
+                // Each removal may cost a pass over the order list, so they are saved up.
+                if doomed.len() >= layout::BATCH_VALUES {
+                    count += self.core().cancel(std::mem::take(&mut doomed)).await?;
+                }
             }
-        }
-        Ok(count + self.core().cancel(doomed).await?)
+            self.core().cancel(doomed).await
+        };
+        let last = walk.await;
+        Ok(count + last.map_err(|error| error.after_changing(count))?)
     }
 }
 

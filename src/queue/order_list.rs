@@ -1,8 +1,9 @@
 //! Switches the order list off and on, and brings it back in step with the pending set.
 
 use super::Core;
-use crate::Result;
+use crate::connection::Pauses;
 use crate::layout::scripts;
+use crate::{Error, Result};
 
 /// Whether a queue maintains the list in which Redisson keeps pending entries in offer order.
 ///
@@ -39,43 +40,63 @@ impl Core {
 
     pub(crate) async fn set_order_list(&self, mode: OrderList) -> Result<()> {
         let word = if mode == OrderList::Drop { "drop" } else { "keep" };
-        let request = self.keys.pending_script(&scripts::SET_MODE, &[]).arg(word).repeatable();
+        let request =
+            self.keys.pending_script(&scripts::SET_MODE, &[&self.keys.seen]).arg(word).repeatable();
         let in_step: bool = self.call(request).await?;
         tracing::info!(queue = self.name, mode = word, "set the order list's mode");
         if mode == OrderList::Keep && !in_step {
-            self.relist(false).await?;
+            self.relist(false).await.map_err(Error::uncertain)?;
         }
         Ok(())
     }
 
     pub(crate) async fn count_ghosts(&self) -> Result<usize> {
-        Ok(self.audit(&self.keys.listed("none"), "count").await?.ghosts)
+        let mut audit = Audit::default();
+        self.audit("count", "", &mut audit).await?;
+        Ok(audit.ghosts)
     }
 
     /// Makes the list hold exactly the pending entries. With `rewrite`, all end up in our layout.
+    /// If another process is at it, this waits its turn.
     pub(crate) async fn relist(&self, rewrite: bool) -> Result<Audit> {
-        let seen = self.keys.listed(&uuid::Uuid::new_v4().simple().to_string());
-        let mut audit = self.audit(&seen, if rewrite { "rewrite" } else { "mend" }).await?;
-        let mut cursor = Some((Vec::<u8>::new(), String::new()));
-        while let Some((member, score)) = cursor {
-            let request = self.keys.pending_script(&scripts::RELIST, &[&seen]).repeatable();
-            let (added, next): (usize, _) = self.call(request.arg(score).arg(member)).await?;
-            (audit.unlisted, cursor) = (audit.unlisted + added, next);
+        let (verb, run) =
+            (if rewrite { "rewrite" } else { "mend" }, uuid::Uuid::new_v4().to_string());
+        let (mut audit, mut pauses) = (Audit::default(), Pauses::new());
+        while !(self.audit(verb, &run, &mut audit).await?
+            && self.add_unlisted(&run, &mut audit).await?)
+        {
+            pauses.wait().await;
         }
-        self.call::<usize>(self.keys.command("UNLINK", &seen).repeatable()).await?;
         Ok(audit)
     }
 
-    async fn audit(&self, seen: &str, verb: &str) -> Result<Audit> {
-        let (mut audit, mut position) = (Audit::default(), -1);
+    /// False if the run does not hold the lock.
+    async fn audit(&self, verb: &str, run: &str, audit: &mut Audit) -> Result<bool> {
+        let mut position = -1;
         while position != 0 {
-            let request = self.keys.pending_script(&scripts::AUDIT, &[seen]).repeatable();
-            let (next, ghosts, rewritten): (i64, usize, usize) =
-                self.call(request.arg(position).arg(verb)).await?;
+            let request =
+                self.keys.pending_script(&scripts::AUDIT, &[&self.keys.seen]).repeatable();
+            let step: Option<(i64, usize, usize)> =
+                self.call(request.arg(position).arg(verb).arg(run)).await?;
+            let Some((next, ghosts, rewritten)) = step else { return Ok(false) };
             position = next;
             audit.ghosts += ghosts;
             audit.rewritten += rewritten;
         }
-        Ok(audit)
+        Ok(true)
+    }
+
+    /// False if the run does not hold the lock.
+    async fn add_unlisted(&self, run: &str, audit: &mut Audit) -> Result<bool> {
+        let mut cursor = Some((Vec::<u8>::new(), String::new()));
+        while let Some((member, score)) = cursor {
+            let request =
+                self.keys.pending_script(&scripts::RELIST, &[&self.keys.seen]).repeatable();
+            let step: Option<(usize, _)> =
+                self.call(request.arg(score).arg(member).arg(run)).await?;
+            let Some((added, next)) = step else { return Ok(false) };
+            (audit.unlisted, cursor) = (audit.unlisted + added, next);
+        }
+        Ok(true)
     }
 }

@@ -104,7 +104,7 @@ impl Core {
         let mut count = 0;
         for batch in layout::batches(locators, |locator| locator.id.len()) {
             let removed = self.remove("cancel", &batch).await;
-            count += removed.map_err(|error| if count > 0 { error.uncertain() } else { error })?;
+            count += removed.map_err(|error| error.after_changing(count))?;
         }
         Ok(count)
     }

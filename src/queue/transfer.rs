@@ -130,7 +130,8 @@ impl Core {
     pub(super) async fn transfer_due(&self) -> Result<usize> {
         let (now, mut batch, mut moved) = (clock::now(), SMALL_BATCH, 0);
         loop {
-            let run = self.transfer(now, batch).await?;
+            let run =
+                self.transfer(now, batch).await.map_err(|error| error.after_changing(moved))?;
             (batch, moved) = (run.batch, moved + run.moved);
             if run.next.is_none_or(|next| next > now) {
                 return Ok(moved);

@@ -1,18 +1,15 @@
 //! Applies offers and pushes exactly once.
 //!
-//! One batch is in flight for each client and queue, and the calls that arrive meanwhile share the
-//! next. A batch has a number that its script records, so it can be sent again when its reply is lost.
+//! A batch has a number that its script records, so it can be sent again when its reply is lost.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use redis::Value;
-use tokio::sync::oneshot;
 use tokio::time::sleep;
 
+use super::line::{Caller, Line};
 use super::{Core, IfPending};
 use crate::connection::{Fault, Request, parse};
 use crate::layout::entry::Digest;
@@ -83,56 +80,40 @@ impl Write {
     }
 }
 
-/// For a keyed offer, the deadline that was pending under its key.
-type Outcome = Result<Option<i64>>;
-type Job = (Write, oneshot::Sender<Outcome>);
+/// The reply to a keyed offer is the deadline that was pending under its key.
+type Job = (Write, Caller<Option<i64>>);
 
 pub(super) struct Writer {
     receipt: String,
-    /// `None` while no task runs.
-    jobs: Mutex<Option<VecDeque<Job>>>,
+    line: Line<Write, Option<i64>>,
 }
 
 impl Writer {
     pub(super) fn new(receipt: String) -> Self {
-        Self { receipt, jobs: Mutex::new(None) }
+        Self { receipt, line: Line::default() }
     }
 
     fn next_batch(&self) -> Option<Vec<Job>> {
-        let mut guard = self.jobs.lock();
-        let jobs = guard.as_mut()?;
-        let Some((first, _)) = jobs.front() else {
-            *guard = None;
-            return None;
-        };
-        let (mut values, mut bytes) = first.weight();
-        let fits = |(write, _): &&Job| {
+        let (mut values, mut bytes) = (0, 0);
+        self.line.next_batch(|first, write| {
             let (more_values, more_bytes) = write.weight();
             (values, bytes) = (values + more_values, bytes + more_bytes);
             first.shares_script_with(write) && values <= BATCH_VALUES && bytes <= BATCH_BYTES
-        };
-        let count = 1 + jobs.iter().skip(1).take_while(fits).count();
-        Some(jobs.drain(..count).collect())
+        })
     }
 }
 
 impl Core {
     /// Once polled, the write goes ahead even if this future is dropped.
-    pub(super) async fn write(self: &Arc<Self>, write: Write) -> Outcome {
+    pub(super) async fn write(self: &Arc<Self>, write: Write) -> Result<Option<i64>> {
         if !matches!(write, Write::Push { returned: true, .. }) {
             self.connection().ensure_open()?;
         }
-        let (reply, outcome) = oneshot::channel();
-        let start = {
-            let mut jobs = self.writer.jobs.lock();
-            let start = jobs.is_none();
-            jobs.get_or_insert_default().push_back((write, reply));
-            start
-        };
-        if start {
-            self.connection().spawn(Arc::clone(self).run_writer());
-        }
-        outcome.await.unwrap_or_else(|_| Err(Error::closed().uncertain()))
+        let outcome = self
+            .writer
+            .line
+            .join(write, &|| drop(self.connection().spawn(Arc::clone(self).run_writer())));
+        outcome.await
     }
 
     /// Pushes in order, and stops at the first batch that fails.
@@ -147,7 +128,7 @@ impl Core {
             let count = values.len();
             self.write(Write::Push { end, returned, values })
                 .await
-                .map_err(|e| e.after_storing(stored))?;
+                .map_err(|e| e.after_storing(stored, count))?;
             stored += count;
         }
         Ok(())
@@ -172,10 +153,13 @@ impl Core {
                     Write::Keyed { .. } => 1,
                     Write::Push { .. } => 0,
                 };
-                let _ = reply.send(outcome.as_ref().map(|_| deadline).map_err(Error::clone));
+                reply.answer(outcome.as_ref().map(|_| deadline).map_err(Error::clone));
             }
-            if outcome.is_ok() {
-                Counter::Offered.add(&self.name, offered);
+            match outcome {
+                Ok(_) => Counter::Offered.add(&self.name, offered),
+                Err(error) => {
+                    self.writer.line.turn_away(&error, self.connection().settings().retry_timeout)
+                }
             }
             if shared {
                 // Callers that were just woken can then join the next batch, which halves the calls.

@@ -126,7 +126,7 @@ impl<T: 'static> Receiver<T> {
         // A call with a timeout must not report "none" without having looked.
         let mut look_at_all = limit.is_some();
         loop {
-            let changed = hub.changed.notified();
+            let (changed, mut refusal, mut buried) = (hub.changed.notified(), None, false);
             for at in rotation(queues.len(), turn.load(Ordering::Relaxed)) {
                 let (queue, source) = &queues[at];
                 if !look_at_all && Instant::now() < source.next_look() {
@@ -136,6 +136,7 @@ impl<T: 'static> Receiver<T> {
                     Ok(claimed) => {
                         outage = None;
                         failing.store(false, Ordering::Relaxed);
+                        buried |= !claimed.is_empty();
                         let deliveries = self.decode(queue, claimed);
                         if !deliveries.is_empty() {
                             turn.store(at + 1, Ordering::Relaxed);
@@ -148,10 +149,15 @@ impl<T: 'static> Receiver<T> {
                         }
                         outage = Some(error);
                     }
-                    Err(error) => return Err(error),
+                    // One shard's trouble must not stop the others.
+                    Err(error) => refusal = Some(error),
                 }
             }
+            refusal.map_or(Ok(()), Err)?;
             look_at_all = false;
+            if buried {
+                continue;
+            }
 
             let mut wait =
                 limit.map_or(Duration::MAX, |limit| limit.saturating_sub(started.elapsed()));

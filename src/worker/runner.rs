@@ -9,7 +9,6 @@ use std::time::Duration;
 use futures::future::{Fuse, FusedFuture};
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
-use tokio::task::JoinError;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
@@ -153,10 +152,10 @@ impl<T: Send + 'static> Worker<T> {
         // A task, so that leases are renewed and `close` can finish whether or not this is polled.
         let mut driver = connection.spawn(self.drive(Arc::new(handler), stop.clone(), abort));
         tokio::select! {
-            outcome = &mut driver => return joined(outcome),
+            outcome = &mut driver => return outcome.unwrap_or_else(|_| Err(Error::closed())),
             () = shutdown.map(drop) => stop.cancel(),
         }
-        joined(driver.await)
+        driver.await.unwrap_or_else(|_| Err(Error::closed()))
     }
 
     async fn drive<H, F>(
@@ -297,14 +296,6 @@ impl<T: Send + 'static> Worker<T> {
         );
         Verdict::Retry(clock::millis(delay).unwrap_or(clock::MAX_DEADLINE), message)
     }
-}
-
-/// The driver can only panic in a codec of the user's, and that is theirs to see.
-fn joined(outcome: Result<Result<()>, JoinError>) -> Result<()> {
-    outcome.unwrap_or_else(|error| match error.try_into_panic() {
-        Ok(panic) => std::panic::resume_unwind(panic),
-        Err(_) => Err(Error::closed()),
-    })
 }
 
 impl<T> fmt::Debug for Worker<T> {

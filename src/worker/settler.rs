@@ -1,12 +1,11 @@
-//! Sends acks and the like in batches: one is in flight, and those that arrive meanwhile share the next.
+//! Holds leases, and sends acks and the like in batches.
 
 use std::sync::Arc;
-
-use tokio::sync::oneshot;
 
 use super::source::Source;
 use crate::connection::parse;
 use crate::layout::{BATCH_BYTES, BATCH_VALUES, scripts};
+use crate::queue::Caller;
 use crate::telemetry::Counter;
 use crate::{Error, ErrorKind, Result};
 
@@ -68,30 +67,14 @@ pub(super) struct Settlement {
     order: Vec<u8>,
     size: usize,
     verdict: Verdict,
-    reply: oneshot::Sender<Result<()>>,
 }
 
 impl Lease {
     /// Goes ahead even if the returned future is dropped.
     pub(super) fn submit(&self, verdict: Verdict) -> impl Future<Output = Result<()>> + use<> {
-        let (reply, outcome) = oneshot::channel();
-        let (id, order) = (self.id.clone(), verdict.order(&self.fence));
-        let start = {
-            let mut queue = self.source.settlements.lock();
-            let start = queue.is_none();
-            queue.get_or_insert_default().push_back(Settlement {
-                id,
-                order,
-                size: self.size,
-                verdict,
-                reply,
-            });
-            start
-        };
-        if start {
-            self.source.spawn(Arc::clone(&self.source).run_settler());
-        }
-        async { outcome.await.unwrap_or_else(|_| Err(Error::closed().uncertain())) }
+        let (id, order, source) = (self.id.clone(), verdict.order(&self.fence), &self.source);
+        let settlement = Settlement { id, order, size: self.size, verdict };
+        source.settlements.join(settlement, &|| source.spawn(Arc::clone(source).run_settler()))
     }
 
     pub(super) fn settle(mut self, verdict: Verdict) -> impl Future<Output = Result<()>> + use<> {
@@ -109,32 +92,26 @@ impl Drop for Lease {
 }
 
 impl Source {
-    fn next_settlements(&self) -> Option<Vec<Settlement>> {
-        let mut guard = self.settlements.lock();
-        guard.take_if(|queue| queue.is_empty());
-        let queue = guard.as_mut()?;
+    fn next_settlements(&self) -> Option<Vec<(Settlement, Caller<()>)>> {
         let (mut count, mut bytes) = (0, 0);
-        for next in queue.iter().take(BATCH_VALUES) {
-            count += 1;
-            bytes += next.size;
-            if bytes >= BATCH_BYTES {
-                break;
-            }
-        }
-        Some(queue.drain(..count).collect())
+        self.settlements.next_batch(|_, next| {
+            (count, bytes) = (count + 1, bytes + next.size);
+            count <= BATCH_VALUES && bytes <= BATCH_BYTES
+        })
     }
 
     async fn run_settler(self: Arc<Self>) {
         let core = &self.core;
         while let Some(batch) = self.next_settlements() {
             let request = core.keys.job_script(&scripts::SETTLE).repeatable();
-            let request =
-                batch.iter().fold(request, |request, one| request.arg(&one.id).arg(&one.order));
+            let request = batch
+                .iter()
+                .fold(request, |request, (one, _)| request.arg(&one.id).arg(&one.order));
             let answer = core.explain(core.connection().persist(&request).await).await;
             let answer =
                 answer.and_then(|answer| Ok((parse::<Vec<u8>>(answer.reply)?, answer.repeated)));
             let mut rescheduled = false;
-            for (at, one) in batch.into_iter().enumerate() {
+            for (at, (one, caller)) in batch.into_iter().enumerate() {
                 rescheduled |= matches!(one.verdict, Verdict::Retry(..) | Verdict::Release);
                 let outcome = match &answer {
                     Ok((done, _)) if done.get(at) == Some(&b'1') => {
@@ -149,7 +126,10 @@ impl Source {
                     }
                     Err(error) => Err(error.clone()),
                 };
-                let _ = one.reply.send(outcome);
+                caller.answer(outcome);
+            }
+            if let Err(error) = &answer {
+                self.settlements.turn_away(error, core.connection().settings().retry_timeout);
             }
             if rescheduled {
                 self.look_in(std::time::Duration::ZERO);

@@ -1,6 +1,5 @@
 //! Claims jobs from one queue, and blocks on it while it has none.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -11,10 +10,10 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::settler::{Lease, Settlement};
+use super::settler::{Fence, Lease, Settlement};
 use crate::connection::{Fault, Link, parse};
 use crate::layout::scripts;
-use crate::queue::Core;
+use crate::queue::{Core, Line};
 use crate::telemetry::Counter;
 use crate::{Error, ErrorKind, Result, clock};
 
@@ -53,8 +52,7 @@ pub(super) struct Hub {
 
 pub(super) struct Source {
     pub core: Arc<Core>,
-    /// `None` while no settler runs.
-    pub settlements: Mutex<Option<VecDeque<Settlement>>>,
+    pub settlements: Line<Settlement, ()>,
     hub: Arc<Hub>,
     state: Mutex<State>,
     wanted: Notify,
@@ -82,7 +80,7 @@ impl Source {
         };
         Arc::new(Self {
             core,
-            settlements: Mutex::new(None),
+            settlements: Line::default(),
             hub,
             state: Mutex::new(state),
             wanted: Notify::new(),
@@ -121,34 +119,35 @@ impl Source {
             (state.next_look, state.unclaimed) = (Instant::now() + idle, false);
         }
 
+        // What a late reply brings is dropped, and so released.
+        let late = Arc::clone(self);
+        let request = request.salvage(move |reply| drop(late.read_claim(reply, fence)));
         let (this, (reply, outcome)) = (Arc::clone(self), oneshot::channel());
         self.spawn(async move {
-            type Reply = (i64, usize, Vec<(Vec<u8>, u32, Vec<u8>)>);
             let answer = this.core.connection().attempt(&request).await.map_err(Error::from);
-            let answer = this.core.explain(answer.and_then(parse::<Reply>)).await;
             let claimed =
-                answer.inspect_err(|_| this.look_in(PAUSE)).map(|(wait, buried, jobs)| {
-                    if let Ok(wait) = u64::try_from(wait) {
-                        this.look_in(Duration::from_millis(wait));
-                    }
-                    if buried > 0 {
-                        tracing::error!(
-                            queue = this.core.name,
-                            buried,
-                            "the last lease ran out; buried"
-                        );
-                        Counter::Buried.add(&this.core.name, buried);
-                    }
-                    this.hub.proven.fetch_or(!jobs.is_empty(), Ordering::Relaxed);
-                    let hold = |(id, attempt, payload): (_, _, Vec<u8>)| {
-                        let (source, size) = (Arc::clone(&this), payload.len());
-                        (Lease { source, id, fence, attempt, size, release_on_drop: true }, payload)
-                    };
-                    jobs.into_iter().map(hold).collect()
-                });
-            let _ = reply.send(claimed);
+                this.core.explain(answer).await.and_then(|reply| this.read_claim(reply, fence));
+            let _ = reply.send(claimed.inspect_err(|_| this.look_in(PAUSE)));
         });
         outcome.await.unwrap_or_else(|_| Err(Error::closed()))
+    }
+
+    fn read_claim(self: &Arc<Self>, reply: redis::Value, fence: Fence) -> Result<Claimed> {
+        type Job = (Vec<u8>, u32, Vec<u8>);
+        let (wait, buried, jobs): (i64, usize, Vec<Job>) = parse(reply)?;
+        if let Ok(wait) = u64::try_from(wait) {
+            self.look_in(Duration::from_millis(wait));
+        }
+        if buried > 0 {
+            tracing::error!(queue = self.core.name, buried, "the last lease ran out; buried");
+            Counter::Buried.add(&self.core.name, buried);
+        }
+        self.hub.proven.fetch_or(!jobs.is_empty(), Ordering::Relaxed);
+        let hold = |(id, attempt, payload): Job| {
+            let (source, size) = (Arc::clone(self), payload.len());
+            (Lease { source, id, fence, attempt, size, release_on_drop: true }, payload)
+        };
+        Ok(jobs.into_iter().map(hold).collect())
     }
 
     /// Sees to it that a `BLMOVE` is waiting. Fails if Redis refused the last one.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use redisson_queue::codec::{BytesCodec, StringCodec};
+use redisson_queue::codec::{BytesCodec, Codec, CodecError, StringCodec};
 use redisson_queue::testing::RedisServer;
 use redisson_queue::{Client, Error, ErrorKind, IfPending, MAX_VALUE_BYTES};
 
@@ -115,4 +115,28 @@ async fn a_value_at_the_size_limit_arrives_whole() {
     let value = vec![8; MAX_VALUE_BYTES];
     queue.delayed().offer(&value, NOW).await.unwrap();
     assert!(soon(queue.take()).await.unwrap() == value);
+}
+
+struct Panicky;
+
+impl Codec<String> for Panicky {
+    fn encode(&self, value: &String) -> Result<Vec<u8>, CodecError> {
+        StringCodec.encode(value)
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Result<String, CodecError> {
+        assert_ne!(bytes, b"bad");
+        StringCodec.decode(bytes)
+    }
+}
+
+#[tokio::test]
+async fn a_codec_that_panics_loses_no_value() {
+    let site = Site::passive().await;
+    let queue = site.client.blocking_queue("q", Panicky).unwrap();
+    site.exec("RPUSH q a bad bad b");
+    assert_eq!(queue.poll_many(9, NOW).await.unwrap(), ["a"]);
+    assert_eq!(queue.poll().await.unwrap_err().bytes(), Some(&b"bad"[..]));
+    until(async || queue.len().await.unwrap() == 2).await;
+    assert_eq!(queue.receiver().receive_many(1, NOW).await.unwrap()[0].value(), "b");
 }

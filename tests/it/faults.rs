@@ -45,9 +45,9 @@ async fn flushed_scripts_busy_loading_kills_and_restarts_fail_and_double_no_offe
         server.exec("CLIENT KILL TYPE normal");
         load.until_flowing().await;
         // A reload that is slow enough for Redis to answer LOADING meanwhile.
-        server.exec("DEBUG POPULATE 200 filler 1024");
+        server.exec("DEBUG POPULATE 400 filler 50000");
         server.exec("CONFIG SET key-load-delay 1000");
-        server.exec("CONFIG SET loading-process-events-interval-bytes 1024");
+        server.exec("CONFIG SET rdbcompression no");
         server.exec("DEBUG RELOAD");
         assert!(server.info("errorstat_LOADING").starts_with("count="));
         load.until_flowing().await;
@@ -86,15 +86,71 @@ async fn a_parked_take_and_the_subscriber_notice_silence_and_reconnect() {
 }
 
 #[tokio::test]
-async fn a_pop_that_a_frozen_server_answers_too_late_is_not_lost() {
-    let site = Site::with("", |builder| builder.response_timeout(ms(500)).transfer(false)).await;
-    site.queue.put_many(numbered(3)).await.unwrap();
+async fn a_frozen_server_is_sent_one_pop_and_its_late_reply_is_not_lost() {
+    let site = Site::with("", |builder| {
+        builder.response_timeout(ms(500)).connect_timeout(ms(500)).transfer(false)
+    })
+    .await;
+    site.queue.put_many(numbered(9)).await.unwrap();
     assert_eq!(site.queue.poll().await.unwrap().unwrap(), "0");
+    site.exec("CONFIG RESETSTAT");
     site.signal("STOP");
-    assert_eq!(soon(site.queue.poll()).await.unwrap_err().kind(), ErrorKind::Unavailable);
+    for _ in 0..3 {
+        assert_eq!(soon(site.queue.poll()).await.unwrap_err().kind(), ErrorKind::Unavailable);
+    }
     assert!(!site.client.health().await.connected);
     site.signal("CONT");
-    assert_each_once(&take_exactly(&site.queue, 2).await, &[s(1), s(2)]);
+    until(async || site.calls("lpush") > 0).await;
+    assert_eq!(site.calls("ltrim"), 1);
+    assert_eq!(take_exactly(&site.queue, 8).await, numbered(9)[1..]);
+}
+
+#[tokio::test]
+async fn a_claim_that_a_frozen_server_answers_too_late_costs_no_attempt() {
+    let site = Site::with("", |builder| builder.response_timeout(ms(500)).transfer(false)).await;
+    let receiver = site.queue.receiver().lease(HOUR);
+    assert!(receiver.receive_many(1, NOW).await.unwrap().is_empty());
+    site.queue.put(&s("a")).await.unwrap();
+    site.signal("STOP");
+    receiver.receive_many(1, NOW).await.unwrap_err();
+    site.signal("CONT");
+    assert_eq!(soon(receiver.receive()).await.unwrap().attempt(), 1);
+}
+
+#[tokio::test]
+async fn calls_that_queue_up_in_an_outage_share_one_retry_timeout() {
+    let mut site = Site::with("", |builder| builder.retry_timeout(ms(1000)).transfer(false)).await;
+    site.server.kill();
+    until(async || !site.client.health().await.connected).await;
+    // Offers and puts cannot share a batch, so these would take 1,000 timeouts.
+    let (delayed, value) = (site.queue.delayed(), s("a"));
+    let calls =
+        (0..500).map(async |_| tokio::join!(delayed.offer(&value, NOW), site.queue.put(&value)));
+    for (offer, put) in soon(futures::future::join_all(calls)).await {
+        assert!(!offer.unwrap_err().may_have_applied() && !put.unwrap_err().may_have_applied());
+    }
+}
+
+#[tokio::test]
+async fn a_write_of_many_that_fails_halfway_says_how_far_it_got() {
+    let site = Site::passive().await;
+    let relay = Relay::to(site.server.port()).await;
+    let (_, queue) =
+        open(Client::builder().url(relay.url()).transfer(false).retry_timeout(NOW)).await;
+    relay.drop_replies_to("marked", 1);
+    let values = (0..2500).map(|number| if number / 1000 == 1 { s("marked") } else { s(number) });
+    let error = queue.put_many(values).await.unwrap_err();
+    assert_eq!((error.stored(), error.in_doubt()), (1000, 1000));
+    assert_eq!(site.queue.len().await.unwrap(), 2000);
+}
+
+#[test]
+fn a_client_whose_runtime_has_ended_fails_and_does_not_hang() {
+    let runtime = || tokio::runtime::Runtime::new().unwrap();
+    let site = runtime().block_on(Site::start());
+    let (put, take) = runtime()
+        .block_on(async { tokio::join!(site.queue.put_many([s("a")]), site.queue.take()) });
+    assert_eq!([put.unwrap_err().kind(), take.unwrap_err().kind()], [ErrorKind::Closed; 2]);
 }
 
 #[tokio::test]

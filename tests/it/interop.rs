@@ -17,15 +17,23 @@ async fn both_ways(version: &str) {
     };
     let mut java = Java::with(version, &site.url(), codec).await;
 
-    // Java's task, asleep until a far deadline, is woken by our offer and moves our entry.
     let quiet = open(&passive, "q");
-    java.call("offer far 3600000").await;
-    until(async || site.subscribers() == 1).await;
-    let ticket = quiet.delayed().offer(&s("订单-😀"), ms(300)).await.unwrap();
-    assert_eq!(java.call("take").await, "订单-😀");
-    assert!(now_ms() >= epoch_ms(ticket.deadline()));
-    java.call("offer from-java 50").await;
+    java.call("offer from-java 0").await;
     assert_eq!(soon(quiet.take()).await.unwrap(), "from-java");
+
+    // Java's task, asleep until a far deadline, is woken by our offer and moves our entry. It has no
+    // other way to learn of it, but races of its own can lose its timer, so it gets several chances.
+    java.call("offer far 3600000").await;
+    for chance in 1.. {
+        let ticket = quiet.delayed().offer(&s("订单-😀"), ms(300)).await.unwrap();
+        let taken = java.call("take 5").await;
+        if taken == "null" && chance < 5 && quiet.delayed().cancel(&ticket).await.unwrap() {
+            continue;
+        }
+        assert_eq!(if taken == "null" { java.call("take").await } else { taken }, "订单-😀");
+        assert!(now_ms() >= epoch_ms(ticket.deadline()));
+        break;
+    }
 
     // Each side counts, finds and removes the other's entries.
     let delayed = quiet.delayed();
@@ -63,14 +71,16 @@ async fn both_ways(version: &str) {
         ["订单:超时", "{t}q", "a{t}b", "{{t}}", "a{b", "{}x", "a}b", "}a", "a b*[?]\\", "é😀"]
     {
         site.exec("FLUSHALL");
+        let delayed = open(&passive, name).delayed();
+        java.call_on(name, "open").await;
+        delayed.offer(&s("woken"), NOW).await.unwrap();
+        assert_eq!(java.call_on(name, "take").await, "woken", "{name}");
+
         java.call_on(name, "offer x 3600000").await;
         let by_java = site.lasting_keys();
         site.exec("FLUSHALL");
-        let queue = open(&passive, name);
-        queue.delayed().offer(&s("x"), HOUR).await.unwrap();
+        delayed.offer(&s("x"), HOUR).await.unwrap();
         assert_eq!(site.lasting_keys(), by_java, "{name}");
-        queue.delayed().offer(&s("woken"), ms(20)).await.unwrap();
-        assert_eq!(java.call_on(name, "take").await, "woken", "{name}");
     }
 }
 

@@ -1,5 +1,6 @@
 //! Redisson's order list stays exact under Keep, and comes back after Drop.
 
+use futures::future::try_join_all;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use redisson_queue::{OrderList, Ticket};
@@ -159,7 +160,8 @@ async fn the_way_back_to_keep_is_exact_under_live_traffic() {
         }
     };
     tokio::select! {
-        outcome = delayed.set_order_list(OrderList::Keep) => outcome.unwrap(),
+        // Two processes ask at once.
+        outcome = try_join_all([&delayed, &other].map(|it| it.set_order_list(OrderList::Keep))) => drop(outcome.unwrap()),
         () = traffic => panic!("the rebuild never ended"),
     }
     let script =

@@ -69,3 +69,35 @@ async fn takes_and_workers_serve_busy_shards_in_turn() {
     assert_eq!(site.lasting_keys(), [""; 0]);
     assert!(ShardedQueue::new([shards[0].clone(), shards[0].clone()]).is_err());
 }
+
+#[tokio::test]
+async fn one_broken_shard_does_not_stop_the_others() {
+    let site = Site::passive().await;
+    let receiver = site.client.sharded_queue("topic", 2, StringCodec).unwrap().receiver();
+    site.exec("SET topic-0 text");
+    site.exec("RPUSH topic-1 a b");
+    for value in ["a", "b"] {
+        assert_eq!(receiver.receive_many(1, NOW).await.unwrap()[0].value(), value);
+    }
+    assert!(receiver.receive_many(1, NOW).await.is_err());
+}
+
+#[tokio::test]
+async fn takes_from_many_shards_reuse_their_sockets_and_then_let_them_go() {
+    let site = Site::start().await;
+    let topic = site.client.sharded_queue("topic", 30, StringCodec).unwrap();
+    let mut redis = redis::Client::open(site.url()).unwrap().get_connection().unwrap();
+    let mut dialled = || {
+        redis::cmd("INFO")
+            .query::<redis::InfoDict>(&mut redis)
+            .unwrap()
+            .get::<usize>("total_connections_received")
+            .unwrap()
+    };
+    let before = dialled();
+    for _ in 0..10 {
+        assert!(topic.poll_many(1, ms(30)).await.unwrap().is_empty());
+    }
+    assert!(dialled() - before < 100);
+    until(async || site.count("connected_clients") <= 12).await;
+}

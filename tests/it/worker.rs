@@ -147,9 +147,10 @@ async fn failures_back_off_and_end_as_dead_letters_that_can_be_retried_and_purge
     }
 
     let inspector = site.client.inspector();
-    assert_eq!(inspector.purge_dead("q", dead[0].id.as_ref()).await.unwrap(), 1);
-    assert_eq!(inspector.retry_dead("q", dead[0].id.as_ref()).await.unwrap(), 0);
-    assert_eq!(inspector.retry_dead("q", None).await.unwrap(), 4);
+    let id = dead[0].id.as_ref().unwrap();
+    assert!(inspector.purge_dead("q", id).await.unwrap());
+    assert!(!inspector.retry_dead("q", id).await.unwrap());
+    assert_eq!(inspector.retry_all_dead("q").await.unwrap(), 4);
     assert_eq!(site.lasting_keys(), ["q"]);
     assert_each_once(&site.queue.to_vec().await.unwrap(), &["2", "4", "5", "not-a-number"].map(s));
 }

@@ -32,11 +32,15 @@ impl DeadArgs {
     pub async fn run(self, client: &Client) -> Result<()> {
         let (inspector, progress) =
             (client.inspector(), terminal::spinner("settling dead letters"));
-        let (done, count) = match self.action {
-            Action::Retry => {
-                ("retried", inspector.retry_dead(&self.queue, self.id.as_ref()).await?)
+        let (done, count) = match (self.action, &self.id) {
+            (Action::Retry, Some(id)) => {
+                ("retried", inspector.retry_dead(&self.queue, id).await?.into())
             }
-            Action::Purge => ("purged", inspector.purge_dead(&self.queue, self.id.as_ref()).await?),
+            (Action::Retry, None) => ("retried", inspector.retry_all_dead(&self.queue).await?),
+            (Action::Purge, Some(id)) => {
+                ("purged", inspector.purge_dead(&self.queue, id).await?.into())
+            }
+            (Action::Purge, None) => ("purged", inspector.purge_all_dead(&self.queue).await?),
         };
         drop(progress);
         ensure!(count > 0 || self.id.is_none(), "there is no dead letter with this id");

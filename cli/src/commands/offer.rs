@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, anyhow, bail};
+use indicatif::ProgressBar;
 use redisson_queue::codec::BytesCodec;
 use redisson_queue::{Client, DelayedQueue, IfPending, Ticket};
 
@@ -51,7 +52,9 @@ impl Args {
             refuse_other_codec(client, &self.queue).await?;
         }
         if let Some(value) = &self.value {
-            return self.offer(&delayed, vec![format.parse(value.as_bytes())?]).await;
+            return self
+                .offer(&delayed, vec![format.parse(value.as_bytes())?], &ProgressBar::hidden())
+                .await;
         }
 
         let mut batches = lines::read_stdin(format);
@@ -60,23 +63,24 @@ impl Args {
             while let Some(batch) = batches.recv().await.filter(|_| all.len() < 2) {
                 all.extend(batch?);
             }
-            return self.offer(&delayed, all).await;
+            return self.offer(&delayed, all, &ProgressBar::hidden()).await;
         }
         let progress = terminal::counter("offering", true);
         while let Some(batch) = batches.recv().await {
-            let offered = async {
-                let batch = batch?;
-                let count = batch.len() as u64;
-                self.offer(&delayed, batch).await.map(|()| progress.inc(count))
-            };
+            let offered = async { self.offer(&delayed, batch?, &progress).await };
             offered.await.with_context(|| {
-                format!("stopped after offering {} values", progress.position())
+                format!("stopped with the first {} values stored", progress.position())
             })?;
         }
         Ok(())
     }
 
-    async fn offer(&self, delayed: &DelayedQueue<Vec<u8>>, payloads: Vec<Vec<u8>>) -> Result<()> {
+    async fn offer(
+        &self,
+        delayed: &DelayedQueue<Vec<u8>>,
+        payloads: Vec<Vec<u8>>,
+        stored: &ProgressBar,
+    ) -> Result<()> {
         let delay = self.delay.unwrap_or_default();
         let outcome = match (&self.key, self.at) {
             (None, Some(at)) => {
@@ -100,18 +104,19 @@ impl Args {
                 offer.map(|offer| vec![offer.ticket])
             }
         };
-        match outcome {
-            Ok(tickets) => print(&tickets),
-            Err(error) => {
-                let (stored, unknown) =
-                    error.tickets().split_at(error.stored().min(error.tickets().len()));
-                print(stored)?;
-                unknown
-                    .iter()
-                    .for_each(|ticket| terminal::note(&format!("may have been stored: {ticket}")));
-                Err(error.into())
-            }
-        }
+        let (certain, in_doubt) = match &outcome {
+            Ok(tickets) => (&tickets[..], &[][..]),
+            Err(error) => error.tickets().split_at(error.stored().min(error.tickets().len())),
+        };
+        stored.inc(certain.len() as u64);
+        in_doubt
+            .iter()
+            .for_each(|ticket| terminal::note(&format!("may have been stored: {ticket}")));
+        print(certain)?;
+        outcome.map(drop).map_err(|error| match error.stored() {
+            0 => error.into(),
+            _ => anyhow::Error::new(error).context("in the last batch"),
+        })
     }
 }
 
@@ -119,9 +124,7 @@ impl Args {
 fn print(tickets: &[Ticket]) -> Result<()> {
     let mut text = String::new();
     tickets.iter().try_for_each(|ticket| writeln!(text, "{ticket}"))?;
-    let count = tickets.len();
-    terminal::print_raw(text.as_bytes())
-        .map_err(|error| anyhow!("{count} more were stored, but {error:#}"))
+    terminal::print_raw(text.as_bytes()).map_err(|error| anyhow!("cannot print tickets: {error:#}"))
 }
 
 pub async fn refuse_other_codec(client: &Client, queue: &str) -> Result<()> {

@@ -54,6 +54,6 @@ async fn every_value_ends_acked_dead_or_taken_by_java_and_no_key_is_left() {
     // A killed worker's values are handled again, but one that a worker had never goes to Java too.
     let by_workers: BTreeSet<_> = acked.lines().map(s).chain(dead).collect();
     assert_each_once(&[by_java, by_workers.into_iter().collect()].concat(), &numbered(10_000));
-    inspector.purge_dead("q", None).await.unwrap();
+    inspector.purge_all_dead("q").await.unwrap();
     assert_eq!(site.lasting_keys(), [""; 0]);
 }

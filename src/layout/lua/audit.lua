@@ -1,17 +1,23 @@
 -- Checks one step of the order list against the pending set, walking toward the head: removals move
 -- elements only that way, so none is missed.
--- KEYS: those of pending.lua, the set of members seen in the list (only written when mending).
--- ARGV: the position to stop before or -1 for the tail, and 'count' | 'mend' | 'rewrite'.
+-- KEYS: those of pending.lua, that of seen.lua, which only mending uses.
+-- ARGV: the position to stop before or -1 for the tail, 'count' | 'mend' | 'rewrite', the run's name.
 -- 'mend' drops elements that are not pending. 'rewrite' also puts entries in our layout.
--- Returns the next position, elements that were not pending, and entries rewritten.
--- O(log n) an element. Safe to repeat.
+-- Returns the next position, elements that were not pending, and entries rewritten; or nil if the run
+-- does not hold the lock. O(log n) an element. Safe to repeat.
 
 if not keeps_order() then
   return { 0, 0, 0 }
 end
 local length = redis.call('LLEN', KEYS[3])
 local top = tonumber(ARGV[1]) < 0 and length or math.min(tonumber(ARGV[1]), length)
-local mending = ARGV[2] ~= 'count'
+local mending, starting = ARGV[2] ~= 'count', ARGV[1] == '-1'
+if mending and not holds_lock(ARGV[3], starting) then
+  return nil
+end
+if mending and not starting then
+  see_the_tail()
+end
 
 local backward = gather(math.min(top, STEP_ITEMS), STEP_BYTES, function(offset, count)
   local part = redis.call('LRANGE', KEYS[3], top - offset - count, top - offset - 1)
@@ -43,6 +49,5 @@ if mending and ghosts > 0 then
 end
 if #seen > 0 then
   redis.call('SADD', KEYS[6], unpack(seen))
-  redis.call('EXPIRE', KEYS[6], '600')
 end
 return { top - #backward, ghosts, rewritten }

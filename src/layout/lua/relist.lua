@@ -1,27 +1,17 @@
 -- Puts one step of the pending members that the order list lacks at its head, walking from the last
 -- deadline to the first, so that they end up in deadline order. Runs after audit.lua has mended.
--- KEYS: those of pending.lua, the set of members seen in the list.
--- ARGV: score and member to go on before; an empty score starts at the end.
--- Returns how many were added, and the next cursor as (member, score) or nil at the end.
--- O(log^2 n + step). Safe to repeat.
+-- KEYS: those of pending.lua, that of seen.lua.
+-- ARGV: score and member to go on before (an empty score starts at the end), the run's name.
+-- Returns how many were added, and the next cursor as (member, score) or nil at the end; or just nil
+-- if the run does not hold the lock. O(log^2 n + step). Safe to repeat.
 
 if not keeps_order() then
   return { 0, false }
 end
-
-local function is_new(member)
-  return redis.call('SADD', KEYS[6], redis.sha1hex(member)) == 1
+if not holds_lock(ARGV[3]) then
+  return nil
 end
-
--- What was offered since the last step stands at the tail.
-local passed, fresh = 0, true
-while fresh do
-  fresh = false
-  for _, member in ipairs(redis.call('LRANGE', KEYS[3], -passed - 16, -passed - 1)) do
-    fresh = is_new(member) or fresh
-  end
-  passed = passed + 16
-end
+see_the_tail()
 
 local top = ARGV[1] == '' and redis.call('ZCARD', KEYS[2]) or seek(2, ARGV[1], ARGV[2])
 local skipped = redis.call('ZCARD', KEYS[2]) - top
@@ -37,7 +27,9 @@ end
 if #missing > 0 then
   redis.call('LPUSH', KEYS[3], unpack(missing))
 end
-redis.call('EXPIRE', KEYS[6], '600')
+if not more then
+  redis.call('UNLINK', KEYS[6])
+end
 
 local last = members[#members]
 return { #missing, more and { last, redis.call('ZSCORE', KEYS[2], last) } }

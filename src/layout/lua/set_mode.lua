@@ -1,10 +1,10 @@
 -- Switches between keeping and dropping the order list. After a switch to Keep, relist.lua refills it.
--- KEYS: those of pending.lua. ARGV: 'keep' | 'drop'.
+-- KEYS: those of pending.lua, that of seen.lua. ARGV: 'keep' | 'drop'.
 -- Returns 1 if the list and the pending set are then equally long. O(1). Safe to repeat.
 
 if ARGV[1] == 'drop' then
   redis.call('SET', KEYS[4], 'drop')
-  redis.call('UNLINK', KEYS[3])
+  redis.call('UNLINK', KEYS[3], KEYS[6])
 elseif not keeps_order() then
   -- What Java wrote meanwhile may have been delivered since.
   redis.call('UNLINK', KEYS[3], KEYS[4])

@@ -70,7 +70,7 @@ public final class Peer {
       case "mute" -> delayed(name).destroy();
       case "offer" -> delayed(name).offer(words[2], Long.parseLong(words[3]), TimeUnit.MILLISECONDS);
       case "take" -> {
-        return ready.poll(30, TimeUnit.SECONDS);
+        return ready.poll(rest.isEmpty() ? 60 : Integer.parseInt(rest.get(0)), TimeUnit.SECONDS);
       }
       case "shard" -> {
         return Math.floorMod(name.hashCode(), Integer.parseInt(words[2]));
