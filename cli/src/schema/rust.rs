@@ -11,7 +11,7 @@ use super::signature::Type;
 
 const DYNAMIC: &str = "redisson_queue::codec::JavaValue";
 const DERIVE: &str = "Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize";
-const KEY: &str = "Copy, Eq, PartialOrd, Ord, Hash";
+const KEY: &str = "Copy, Eq, PartialOrd, Ord";
 const RESERVED: &str = "abstract as async await become box break const continue crate do dyn else enum extern \
     false final fn for gen if impl in let loop macro match mod move mut override priv pub ref return self \
     static struct super trait true try type typeof unsafe unsized use virtual where while yield \
@@ -140,7 +140,7 @@ impl<'c> Generator<'c> {
         });
         let variants: String = variants.collect();
         format!(
-            "\n#[derive({DERIVE})]\n#[derive({KEY})]\n#[serde(rename = {:?})]\npub enum {} {{\n{variants}}}\n",
+            "\n#[derive({DERIVE}, {KEY})]\n#[serde(rename = {:?})]\npub enum {} {{\n{variants}}}\n",
             class.name, self.names[&*class.name]
         )
     }

@@ -1,6 +1,7 @@
 //! Kryo 5, as Redisson configures it.
 
 mod generics;
+mod names;
 mod read;
 mod time;
 pub(super) mod wire;

@@ -1,9 +1,10 @@
 //! From Kryo's bytes to a tree.
 
 use super::generics::{Content, Generics};
+use super::names::Names;
 use super::{FIRST_ID, Kryo5, Marker, REGISTERED, time, wire};
 use crate::codec::cursor::Cursor;
-use crate::codec::error::{Result, bail, error};
+use crate::codec::error::{CodecError, Result, bail, error};
 use crate::codec::scalar::decimal::Decimal;
 use crate::codec::schema::jdk;
 use crate::codec::schema::table::{Layout, Raw, Shape, Type};
@@ -23,7 +24,7 @@ pub fn read<'a>(codec: &Kryo5, tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node
         codec,
         input: Cursor::new(bytes),
         tree,
-        names: Vec::new(),
+        names: Names::new(),
         generics,
         handles,
         streams: Vec::new(),
@@ -46,8 +47,7 @@ struct Reader<'r, 'a> {
     codec: &'r Kryo5,
     input: Cursor<'r>,
     tree: &'r mut Tree<'a>,
-    /// The classes that have been named so far.
-    names: Vec<Raw>,
+    names: Names,
     generics: Generics,
     handles: Handles<'a>,
     /// Each class that goes through JDK serialization has a stream of its own, known by its tag.
@@ -81,9 +81,18 @@ impl<'a> Reader<'_, 'a> {
         if id != self.names.len() {
             return self
                 .names
-                .get(id)
+                .iter()
+                .nth(id)
                 .copied()
                 .ok_or_else(|| error!("no class has the number {id}"));
+        }
+        let mut ahead = self.input;
+        if let Some(class) =
+            self.tree.table.by_marked_name.get(wire::read_marked_ascii(&mut ahead)?)
+        {
+            self.input = ahead;
+            self.names.push(*class);
+            return Ok(*class);
         }
         let start = self.tree.text.len();
         wire::read_string(&mut self.input, &mut self.tree.text)?;
@@ -102,7 +111,6 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// A value with or without its class before it.
-    #[inline]
     fn member(&mut self, content: Content<'a>, nullable: bool, declared: Raw) -> Result<Node<'a>> {
         let table = self.tree.table;
         let (class, nullable) = match content.class {
@@ -176,16 +184,42 @@ impl<'a> Reader<'_, 'a> {
         let class = table.class(raw);
         let is_record = class.layout == Layout::Record;
         let mark = self.generics.enter(class, if is_record { &[] } else { args });
-        let open = self.tree.open()?;
-        for field in class.kryo_order.iter().map(|index| &class.fields[*index]) {
+        let fields = self.tree.open_sized(class.fields.len())?;
+        for (place, index) in fields.range().zip(&class.kryo_order) {
+            let field = &class.fields[*index];
+            let (key, locate) =
+                (Key::Borrowed(&field.name), |e: CodecError| e.at(&class.name, &field.name));
+            if let Some((class, data)) = self.common(field.erasure).map_err(locate)? {
+                self.tree.fill(place, Node { key, ..Node::of(class, data) })?;
+                continue;
+            }
             let content = self.generics.field(field, is_record, table);
-            let node = self
-                .member(content, true, field.erasure)
-                .map_err(|e| e.at(&class.name, &field.name))?;
-            self.tree.push(Node { key: Key::Borrowed(&field.name), ..node })?;
+            let node = self.member(content, true, field.erasure).map_err(locate)?;
+            self.tree.fill(place, Node { key, ..node })?;
         }
         self.generics.leave(mark);
-        Ok(Node::of(raw, Data::Object(self.tree.close(open))))
+        self.tree.ascend();
+        Ok(Node::of(raw, Data::Object(fields)))
+    }
+
+    /// A short cut for the types that most fields have.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn common(&mut self, declared: Raw) -> Result<Option<(Raw, Data)>> {
+        let input = &mut self.input;
+        Ok(Some(match declared {
+            jdk::PRIMITIVE_LONG => (jdk::LONG, Data::Int(wire::read_i64(input)?)),
+            jdk::PRIMITIVE_INT => (jdk::INTEGER, Data::Int(wire::read_i32(input)?.into())),
+            jdk::PRIMITIVE_BOOLEAN => (jdk::BOOLEAN, Data::Bool(input.boolean()?)),
+            jdk::PRIMITIVE_DOUBLE => {
+                (jdk::DOUBLE, Data::Double(f64::from_le_bytes(input.array()?)))
+            }
+            jdk::LONG if input.boolean()? => (jdk::LONG, Data::Int(wire::read_i64(input)?)),
+            jdk::LONG => (jdk::LONG, Data::Null),
+            jdk::STRING if !self.codec.references => {
+                (jdk::STRING, self.string()?.map_or(Data::Null, Data::Str))
+            }
+            _ => return Ok(None),
+        }))
     }
 
     /// Reads `count` members, whose contents alternate.
@@ -196,14 +230,21 @@ impl<'a> Reader<'_, 'a> {
         contents: [Content<'a>; 2],
         nullable: bool,
     ) -> Result<Node<'a>> {
-        let open = self.tree.open()?;
-        for position in 0..count {
+        let mut members = self.tree.open_sized(count)?;
+        for (position, place) in members.range().enumerate() {
+            if contents[position % 2].class == Some(jdk::STRING)
+                && let Some((class, data)) = self.common(jdk::STRING)?
+            {
+                self.tree.fill(place, Node::of(class, data))?;
+                continue;
+            }
             let node = self.member(contents[position % 2], nullable, jdk::OBJECT)?;
-            if class != jdk::OPTIONAL || !node.is_null() {
-                self.tree.push(node)?;
+            self.tree.fill(place, node)?;
+            if class == jdk::OPTIONAL && node.is_null() {
+                members = Span::default();
             }
         }
-        let members = self.tree.close(open);
+        self.tree.ascend();
         let is_map = matches!(self.tree.table.layout(class), Layout::Map(_));
         Ok(Node::of(class, if is_map { Data::Map(members) } else { Data::List(members) }))
     }
@@ -224,7 +265,7 @@ impl<'a> Reader<'_, 'a> {
         Ok(comparator.is_null())
     }
 
-    /// Fails early if even the bound of a container's content is beyond us.
+    /// Fails for an opaque class, since the layout depends on whether it is final.
     fn content(
         &self,
         args: &'a [Type],
@@ -356,7 +397,7 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn string(&mut self) -> Result<Option<Span>> {
         let start = self.tree.text.len();
         let present = wire::read_string(&mut self.input, &mut self.tree.text)?;

@@ -57,7 +57,7 @@ pub fn read_flagged(input: &mut Cursor) -> Result<(bool, usize)> {
 pub fn read_string(input: &mut Cursor, text: &mut String) -> Result<bool> {
     if input.peek()? & FLAG == 0 {
         if let Some((last, head)) = read_marked_ascii(input)?.split_last() {
-            text.push_str(&utf16::decode(head)?);
+            text.push_str(crate::codec::plain::text(head)?);
             text.push(char::from(last & !FLAG));
         }
         return Ok(true);
@@ -69,9 +69,16 @@ pub fn read_string(input: &mut Cursor, text: &mut String) -> Result<bool> {
 
 /// ASCII up to and including the byte whose top bit marks the end.
 #[inline]
-fn read_marked_ascii<'a>(input: &mut Cursor<'a>) -> Result<&'a [u8]> {
-    let last = input.rest().iter().position(|byte| byte & FLAG != 0).ok_or_else(truncated)?;
-    input.take(last + 1)
+pub fn read_marked_ascii<'a>(input: &mut Cursor<'a>) -> Result<&'a [u8]> {
+    let (words, rest) = input.rest().as_chunks::<8>();
+    for (position, word) in words.iter().enumerate() {
+        let marks = u64::from_le_bytes(*word) & u64::from_le_bytes([FLAG; 8]);
+        if marks != 0 {
+            return input.take(position * 8 + marks.trailing_zeros() as usize / 8 + 1);
+        }
+    }
+    let last = rest.iter().position(|byte| byte & FLAG != 0).ok_or_else(truncated)?;
+    input.take(words.len() * 8 + last + 1)
 }
 
 #[inline]
@@ -129,8 +136,8 @@ pub fn write_name(out: &mut Vec<u8>, name: &str) {
 
 #[inline]
 fn write_marked_ascii(out: &mut Vec<u8>, text: &str) {
-    out.extend_from_slice(text.as_bytes());
-    if let Some(last) = out.last_mut() {
-        *last |= FLAG;
+    if let Some((last, head)) = text.as_bytes().split_last() {
+        out.extend_from_slice(head);
+        out.push(last | FLAG);
     }
 }

@@ -1,6 +1,7 @@
 //! From a bound tree to Kryo's bytes.
 
 use super::generics::{Content, Generics};
+use super::names::Names;
 use super::{BY_NAME, FIRST_ID, Kryo5, Marker, NOT_NULL, NULL, REGISTERED, time, wire};
 use crate::codec::error::{CodecError, Result, bail};
 use crate::codec::scalar::decimal::Decimal;
@@ -18,7 +19,7 @@ pub fn write<'a>(codec: &Kryo5, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<
         codec,
         tree,
         out,
-        names: Vec::new(),
+        names: Names::new(),
         generics,
         objects: 0,
         singletons: Vec::new(),
@@ -31,8 +32,7 @@ struct Writer<'w, 'a> {
     codec: &'w Kryo5,
     tree: &'w Tree<'a>,
     out: Vec<u8>,
-    /// The classes that have been named so far.
-    names: Vec<Raw>,
+    names: Names,
     generics: Generics,
     /// With references: how many objects have a number, and those that Java has only one of.
     objects: usize,
@@ -69,6 +69,13 @@ impl<'a> Writer<'_, 'a> {
             self.number(known.unwrap_or(self.names.len()));
             if known.is_none() {
                 self.names.push(class);
+                if let Some(name) = &table.class(class).marked_name
+                    && class.dims == 0
+                    && class != jdk::ENUM_SET
+                {
+                    self.out.extend_from_slice(name);
+                    return Ok(());
+                }
                 let name = match node.class {
                     ClassRef::OfEnum(jdk::ENUM_SET, of) if table.class(of).constants.len() > 64 => {
                         "java.util.JumboEnumSet".into()
@@ -164,12 +171,39 @@ impl<'a> Writer<'_, 'a> {
         let mark = self.generics.enter(class, if is_record { &[] } else { args });
         for index in &class.kryo_order {
             let field = &class.fields[*index];
+            if self.common(field.erasure, &values[*index].data) {
+                continue;
+            }
             let content = self.generics.field(field, is_record, table);
             self.member(&values[*index], content, true)
                 .map_err(|e| e.at(&class.name, &field.name))?;
         }
         self.generics.leave(mark);
         Ok(())
+    }
+
+    /// A short cut for the types that most fields have.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn common(&mut self, declared: Raw, data: &Data) -> bool {
+        let out = &mut self.out;
+        match (declared, *data) {
+            (jdk::PRIMITIVE_LONG | jdk::PRIMITIVE_INT, Data::Int(value)) => {
+                wire::write_i64(out, value)
+            }
+            (jdk::PRIMITIVE_BOOLEAN, Data::Bool(value)) => out.push(value.into()),
+            (jdk::PRIMITIVE_DOUBLE, Data::Double(value)) => {
+                out.extend_from_slice(&value.to_le_bytes())
+            }
+            (jdk::LONG | jdk::INTEGER, Data::Int(value)) => {
+                out.push(NOT_NULL);
+                wire::write_i64(out, value);
+            }
+            (jdk::STRING, Data::Str(text)) if !self.codec.references => {
+                wire::write_string(out, self.tree.str(text))
+            }
+            _ => return false,
+        }
+        true
     }
 
     fn repeat(
@@ -179,7 +213,11 @@ impl<'a> Writer<'_, 'a> {
         nullable: bool,
     ) -> Result<()> {
         for (position, member) in members.iter().enumerate() {
-            self.member(member, contents[position % 2], nullable)?;
+            let content = contents[position % 2];
+            let is_string = content.class == Some(jdk::STRING) && class_of(member) == content.class;
+            if !(is_string && self.common(jdk::STRING, &member.data)) {
+                self.member(member, content, nullable)?;
+            }
         }
         Ok(())
     }

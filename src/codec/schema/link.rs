@@ -30,11 +30,11 @@ pub fn builtins() -> Table {
             class.members.insert(constant.to_owned(), class.constants.len());
             class.constants.push((constant.to_owned(), raw));
         }
-        table.by_name.insert(builtin.name.to_owned(), raw);
+        table.add_name(builtin.name, raw);
         table.classes.push(class);
     }
     for name in ["java.util.RegularEnumSet", "java.util.JumboEnumSet"] {
-        table.by_name.insert(name.to_owned(), jdk::ENUM_SET);
+        table.add_name(name, jdk::ENUM_SET);
     }
     table
 }
@@ -97,7 +97,7 @@ impl<'a> Linker<'a> {
     fn add(&mut self, class: Class) -> Result<Raw> {
         let id = u16::try_from(self.table.classes.len());
         let raw = Raw { id: id.map_err(|_| error!("there are over 65,000 classes"))?, dims: 0 };
-        if self.table.by_name.insert(class.name.clone(), raw).is_some() {
+        if self.table.add_name(&class.name, raw).is_some() {
             bail!("{} is declared twice, or is built in", brief(&class.name));
         }
         self.table.classes.push(class);

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, Hasher};
 
 use super::jdk;
 use crate::codec::error::{CodecError, brief, error};
@@ -113,6 +114,8 @@ pub struct Field {
 #[derive(Clone, Debug, Default)]
 pub struct Class {
     pub name: String,
+    /// As Kryo writes it: see [`marked`].
+    pub marked_name: Option<Vec<u8>>,
     pub layout: Layout,
     pub is_final: bool,
     /// Every superclass and interface.
@@ -134,7 +137,13 @@ pub struct Class {
 
 impl Class {
     pub fn new(name: &str, layout: Layout, is_final: bool) -> Self {
-        Self { name: name.to_owned(), layout, is_final, ..Self::default() }
+        Self {
+            name: name.to_owned(),
+            marked_name: marked(name),
+            layout,
+            is_final,
+            ..Self::default()
+        }
     }
 }
 
@@ -142,14 +151,21 @@ impl Class {
 pub struct Table {
     pub classes: Vec<Class>,
     pub variables: Vec<Variable>,
-    pub by_name: HashMap<String, Raw>,
+    pub by_name: ByName<String, Raw>,
+    pub by_marked_name: ByName<Vec<u8>, Raw>,
     /// The application's classes by their last word; none if two share it.
-    pub by_simple_name: HashMap<String, Option<Raw>>,
+    pub by_simple_name: ByName<String, Option<Raw>>,
     /// The classes that the schema was made for.
     pub roots: Vec<Raw>,
 }
 
 impl Table {
+    /// Gives the class that had this name before.
+    pub fn add_name(&mut self, name: &str, raw: Raw) -> Option<Raw> {
+        self.by_marked_name.extend(marked(name).map(|name| (name, raw)));
+        self.by_name.insert(name.to_owned(), raw)
+    }
+
     /// The class itself, or an array's innermost element.
     #[inline]
     pub fn class(&self, raw: Raw) -> &Class {
@@ -237,6 +253,35 @@ impl Table {
         } else {
             error!("{name} is not in the schema; name it to `redisson-queue schema`")
         }
+    }
+}
+
+/// An ASCII name, with the top bit set on its last byte in place of a length.
+fn marked(name: &str) -> Option<Vec<u8>> {
+    let (last, head) =
+        name.as_bytes().split_last().filter(|_| name.len() > 1 && name.is_ascii())?;
+    Some([head, &[last | 0x80]].concat())
+}
+
+/// Payloads only look names up and never add one, so the hash can be a quick one.
+type ByName<K, V> = HashMap<K, V, BuildHasherDefault<NameHasher>>;
+
+#[derive(Debug, Default)]
+pub struct NameHasher(u64);
+
+impl Hasher for NameHasher {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) {
+        let (words, rest) = bytes.as_chunks();
+        let last = rest.iter().fold(0, |word, byte| word << 8 | u64::from(*byte));
+        for word in words.iter().copied().map(u64::from_le_bytes).chain([last]) {
+            self.0 = (self.0 ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26);
+        }
+    }
+
+    #[inline]
+    fn finish(&self) -> u64 {
+        self.0
     }
 }
 

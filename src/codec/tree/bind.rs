@@ -44,7 +44,7 @@ impl<'s> Slot<'s> {
     }
 
     /// A type that is written in terms of this slot's parameters.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn resolve(&'s self, of: &'s Type, table: &Table) -> Self {
         match of.head {
             Head::Class(raw) => {
@@ -90,46 +90,52 @@ impl<'a> Tree<'a> {
 
     pub fn bind_root(
         &mut self,
-        mut root: Node<'a>,
+        root: Node<'a>,
         schema: &Schema,
         target: Target,
     ) -> Result<Node<'a>> {
         let slot = schema.expected().map_or(Slot::ANY, |of| Slot::ANY.resolve(of, self.table));
-        self.bind(&mut root, &Slot { erased: true, place: Place::Root, ..slot }, target)?;
-        Ok(root)
+        let (class, data) =
+            self.bind(&root, &Slot { erased: true, place: Place::Root, ..slot }, target)?;
+        Ok(Node::new(class, data))
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn bind_member(&mut self, index: usize, slot: &Slot, target: Target) -> Result<()> {
-        let node = &mut self.nodes[index];
-        node.declared = if slot.erased { jdk::OBJECT.id } else { slot.class.id };
-        // Most fields are numbers and strings that already have the right class.
-        let settled = match (node.known_class(), node.data, slot.class) {
-            (Some(jdk::STRING), Data::Str(_), jdk::STRING)
-            | (Some(jdk::LONG), Data::Int(_), jdk::LONG | jdk::PRIMITIVE_LONG)
-            | (Some(jdk::DOUBLE), Data::Double(_), jdk::DOUBLE | jdk::PRIMITIVE_DOUBLE)
-            | (Some(jdk::BOOLEAN), Data::Bool(_), jdk::BOOLEAN | jdk::PRIMITIVE_BOOLEAN) => true,
-            (Some(jdk::INTEGER), Data::Int(n), jdk::INTEGER | jdk::PRIMITIVE_INT) => {
-                i32::try_from(n).is_ok()
+        let node = &self.nodes[index];
+        // Most fields already hold what their class needs.
+        let settled = match (&node.data, slot.class) {
+            (Data::Str(_), jdk::STRING) => Some(jdk::STRING),
+            (Data::Int(_), jdk::LONG | jdk::PRIMITIVE_LONG) => Some(jdk::LONG),
+            (Data::Int(n), jdk::INTEGER | jdk::PRIMITIVE_INT) if i32::try_from(*n).is_ok() => {
+                Some(jdk::INTEGER)
             }
-            _ => false,
+            (Data::Int(_), jdk::DATE) if node.known_class() == Some(jdk::LONG) => Some(jdk::DATE),
+            (Data::Double(_), jdk::DOUBLE | jdk::PRIMITIVE_DOUBLE) => Some(jdk::DOUBLE),
+            (Data::Bool(_), jdk::BOOLEAN | jdk::PRIMITIVE_BOOLEAN) => Some(jdk::BOOLEAN),
+            _ => None,
         };
-        if !settled {
-            let mut node = *node;
-            self.bind(&mut node, slot, target)?;
-            self.nodes[index] = node;
+        let (class, data) = match settled {
+            Some(class) => (ClassRef::Known(class), None),
+            None => self.bind(&{ *node }, slot, target).map(|(class, data)| (class, Some(data)))?,
+        };
+        let node = &mut self.nodes[index];
+        node.class = class;
+        node.declared = if slot.erased { jdk::OBJECT.id } else { slot.class.id };
+        if let Some(data) = data {
+            node.data = data;
         }
         Ok(())
     }
 
-    fn bind(&mut self, node: &mut Node<'a>, slot: &Slot, target: Target) -> Result<()> {
+    fn bind(&mut self, node: &Node<'a>, slot: &Slot, target: Target) -> Result<(ClassRef, Data)> {
         let table = self.table;
         if node.is_null() {
             match (table.layout(slot.class), node.class) {
                 (Layout::Primitive(..), _) => return Err(self.mismatch(node, slot.class)),
                 // Rust's `None` is an empty `Optional`. Only a `JavaValue` can make one null.
                 (Layout::Optional, ClassRef::None) => {}
-                _ => return Ok(()),
+                _ => return Ok((node.class, Data::Null)),
             }
         }
         let choice = self.choose(node, slot, target)?;
@@ -138,7 +144,7 @@ impl<'a> Tree<'a> {
             class.is_builtin() || table.class(class).parameters == slot.args.len();
         let owner = if takes_arguments { slot } else { &Slot::ANY };
         let mut bound = ClassRef::Known(class);
-        node.data = match table.layout(class) {
+        let data = match table.layout(class) {
             Layout::Object | Layout::Record => self.bind_object(node, class, owner, target)?,
             Layout::Collection(shape) | Layout::Map(shape) => {
                 let (members, width) =
@@ -161,12 +167,10 @@ impl<'a> Tree<'a> {
             }
             _ => self.coerce(node, class, slot.place, target)?,
         };
-        if !choice.keeps_name {
-            node.class = bound;
-        }
-        Ok(())
+        Ok((if choice.keeps_name { node.class } else { bound }, data))
     }
 
+    #[inline(never)]
     fn bind_optional(&mut self, node: &Node<'a>, slot: &Slot, target: Target) -> Result<Data> {
         let content = match (node.class, node.data) {
             (ClassRef::Known(jdk::OPTIONAL), Data::List(span)) if span.len() <= 1 => span,
@@ -197,6 +201,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Gives the members, and how many of them make one entry.
+    #[inline(never)]
     fn bind_container(
         &mut self,
         node: &Node<'a>,
@@ -278,6 +283,7 @@ impl<'a> Tree<'a> {
         }
     }
 
+    #[inline(never)]
     fn put_in_order(&mut self, given: Span, class: &'a Class) -> Result<Span> {
         self.charge(class.fields.len() * size_of::<Node>())?;
         // A field that is left out is null, even an `Optional`.

@@ -114,6 +114,20 @@ impl Node<'_> {
         matches!(self.data, Data::Null)
     }
 
+    /// The bytes of text that it has besides itself.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn content_size(&self) -> usize {
+        let content = match self.data {
+            Data::Number(span) | Data::Str(span) | Data::Bytes(span) | Data::Refused(span) => {
+                span.len()
+            }
+            _ => 0,
+        };
+        let key = if let Key::Stored(span) = self.key { span.len() } else { 0 };
+        let class = if let ClassRef::Named(span) = self.class { span.len() } else { 0 };
+        content + key + class
+    }
+
     #[inline]
     pub fn known_class(&self) -> Option<Raw> {
         match self.class {
@@ -184,6 +198,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Empty if there is none.
+    #[inline]
     pub fn class_name(&self, class: ClassRef) -> Cow<'_, str> {
         match class {
             ClassRef::None => "".into(),
@@ -299,23 +314,32 @@ impl<'a> Tree<'a> {
         Ok(Open(self.pending.len()))
     }
 
+    /// Sets places aside for a container whose size is known. [`Self::ascend`] ends it.
     #[inline]
+    pub fn open_sized(&mut self, count: usize) -> Result<Span> {
+        self.descend()?;
+        self.charge(count.saturating_mul(size_of::<Node>()))?;
+        let start = self.nodes.len();
+        self.nodes.reserve(if start == 0 { count.max(20) } else { count });
+        self.nodes.resize(start + count, Node::NULL);
+        Ok(Span::new(start, start + count))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn fill(&mut self, place: usize, node: Node<'a>) -> Result<()> {
+        self.nodes[place] = node;
+        self.charge(node.content_size())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn push(&mut self, node: Node<'a>) -> Result<()> {
         self.pending.push(node);
         self.pay_for(&node)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn pay_for(&mut self, node: &Node) -> Result<()> {
-        let content = match node.data {
-            Data::Number(span) | Data::Str(span) | Data::Bytes(span) | Data::Refused(span) => {
-                span.len()
-            }
-            _ => 0,
-        };
-        let key = if let Key::Stored(span) = node.key { span.len() } else { 0 };
-        let class = if let ClassRef::Named(span) = node.class { span.len() } else { 0 };
-        self.charge(size_of::<Node>() + content + key + class)
+        self.charge(size_of::<Node>() + node.content_size())
     }
 
     #[inline]

@@ -232,14 +232,14 @@ impl<'a> Compound<'_, 'a> {
         self.tree.push(node)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<()> {
         let node =
             self.tree.add(value).map_err(|e| e.at(&self.tree.class_name(self.class), name))?;
         self.tree.push(Node { key: Key::Borrowed(name), ..node })
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn finish(self) -> Node<'a> {
         Node::new(self.class, (self.data)(self.tree.close(self.open)))
     }

@@ -29,8 +29,8 @@ public final class Speed {
     };
     Work decode = () -> sink += ((Order) codec.getValueDecoder().decode(payload.readerIndex(0), null)).id;
     // The first round warms the compiler up.
-    rate(encode, 2 * millis);
-    rate(decode, 2 * millis);
+    rate(encode, 4000);
+    rate(decode, 4000);
     System.out.println(hex + " " + rate(encode, millis) + " " + rate(decode, millis) + " " + sink);
   }
 
