@@ -16,7 +16,12 @@ use redisson_queue::codec::Schema;
 use self::class::{Class, Kind};
 use self::source::Source;
 
+const EXAMPLES: &str = "Examples:
+  redisson-queue schema shop.jar com.shop.Order > order.schema
+  redisson-queue schema target/classes Order --rust > src/shop.rs";
+
 #[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// A jar, a Spring Boot jar, a war, or a folder of class files
     path: PathBuf,
