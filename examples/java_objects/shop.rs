@@ -17,9 +17,7 @@ pub struct Order {
     pub tags: Option<Vec<String>>,
 }
 
-#[derive(
-    Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Copy, Eq, PartialOrd, Ord, Hash,
-)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Copy, Eq, PartialOrd, Ord)]
 #[serde(rename = "com.shop.Status")]
 pub enum Status {
     #[serde(rename = "UNPAID")]

@@ -17,8 +17,7 @@ pub struct Order {
     pub tags: Option<Vec<String>>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-#[derive(Copy, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Copy, Eq, PartialOrd, Ord)]
 #[serde(rename = "com.shop.Status")]
 pub enum Status {
     #[serde(rename = "UNPAID")]
@@ -46,8 +45,7 @@ pub struct Circle {
     pub radius: f64,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-#[derive(Copy, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Copy, Eq, PartialOrd, Ord)]
 #[serde(rename = "compat.codec.Zoo$Color")]
 pub enum Color {
     #[serde(rename = "RED")]
@@ -174,8 +172,7 @@ pub struct Modern {
     pub heap: Option<Vec<i32>>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-#[derive(Copy, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Copy, Eq, PartialOrd, Ord)]
 #[serde(rename = "compat.codec.Zoo$Op")]
 pub enum Op {
     #[serde(rename = "PLAIN")]
