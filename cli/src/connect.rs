@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use redisson_queue::config::ConfigFile;
 use redisson_queue::{Client, ClientBuilder, Tls, TlsVerification};
 
@@ -48,6 +48,10 @@ enum Verify {
 
 impl Target {
     pub fn builder(&self) -> Result<ClientBuilder> {
+        ensure!(
+            self.config.is_some() || self.profile.is_empty() && self.ignore_setting.is_empty(),
+            "--profile and --ignore-setting need --config"
+        );
         let from_env = std::env::var("REDIS_URL").ok().filter(|url| !url.is_empty());
         let mut builder = match (&self.config, self.url.clone().or(from_env)) {
             (Some(path), _) => self.load(path)?,

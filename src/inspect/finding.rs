@@ -66,7 +66,7 @@ pub enum Problem {
     ClockSkew,
 }
 
-const REPAIR: &str = "run `redisson-queue doctor --repair`";
+const REPAIR: &str = "run `redisson-queue doctor QUEUE --repair`";
 
 impl Problem {
     /// The usual effect and cure.
@@ -74,7 +74,7 @@ impl Problem {
         match self {
             Self::NotTransferred => (
                 "they are not delivered until some process runs the queue's transfer task",
-                "run `redisson-queue transfer`, or call getDelayedQueue in a Java service that stays up",
+                "run `redisson-queue transfer QUEUE`, or call getDelayedQueue in a Java service that stays up",
             ),
             Self::NotTaken => (
                 "the list only grows, unless a consumer is merely slow",
@@ -82,7 +82,7 @@ impl Problem {
             ),
             Self::NotClaimed => (
                 "Java consumers and `take` do not see them",
-                "start a worker, or hand them back with `redisson-queue release`",
+                "start a worker, or hand them back with `redisson-queue release QUEUE`",
             ),
             Self::ListedButNotPending => {
                 ("Java counts and finds values that will never be delivered", REPAIR)
@@ -92,7 +92,7 @@ impl Problem {
             }
             Self::OldLayout => (
                 "the transfer of Redisson since 3.21.1 stops at them, and delivers the entries before them again and again",
-                "run `redisson-queue doctor --repair` once no Redisson up to 3.21.0 offers any more",
+                "run `redisson-queue doctor QUEUE --repair` once no Redisson up to 3.21.0 offers any more",
             ),
             Self::Junk => (
                 "Java's transfer stops at them, and delivers the entries before them again and again",
@@ -111,7 +111,7 @@ impl Problem {
             ),
             Self::DeadLetters => (
                 "workers delete them when their retention ends",
-                "see `redisson-queue list --state dead`, then `redisson-queue dead QUEUE retry` or `purge`",
+                "see `redisson-queue list QUEUE --state dead`, then `redisson-queue dead QUEUE retry` or `purge`",
             ),
             Self::Empty => {
                 ("none, if it is merely idle", "otherwise check the name, prefix and database")

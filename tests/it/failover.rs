@@ -1,7 +1,9 @@
 //! The master changes under load.
 
+use std::cell::Cell;
 use std::time::Instant;
 
+use redisson_queue::codec::StringCodec;
 use redisson_queue::{Client, ClientBuilder, ErrorKind};
 
 use crate::support::deployments::{Cluster, Sentinel, follow, joined, pair};
@@ -35,10 +37,27 @@ pub async fn fail_over(sentinel: &Sentinel, load: &Load) -> std::time::Duration 
 async fn a_frozen_master_is_left_again_and_again_with_tasks_and_sockets_flat() {
     let sentinel = Sentinel::start().await;
     let load = Load::start(untimed(sentinel.url()).min_replicas(1)).await;
-    let tasks = alive_tasks();
-    for _ in 0..3 {
-        fail_over(&sentinel, &load).await;
-    }
+    // A failover can undo a claim, so values that stay pending show whether offers double.
+    let waiting = load.clients[0].blocking_queue("waiting", StringCodec).unwrap().delayed();
+    let mut offered = vec![s(0)];
+    waiting.offer(&offered[0], HOUR).await.unwrap();
+    let (tasks, done) = (alive_tasks(), Cell::new(false));
+    let faults = async {
+        for _ in 0..3 {
+            fail_over(&sentinel, &load).await;
+        }
+        done.set(true);
+    };
+    let offers = async {
+        while !done.get() {
+            let value = s(offered.len());
+            waiting.offer(&value, HOUR).await.unwrap();
+            offered.push(value);
+            tokio::time::sleep(ms(1)).await;
+        }
+    };
+    tokio::join!(faults, offers);
+    assert_each_once(&waiting.to_vec().await.unwrap(), &offered);
     until(async || alive_tasks() <= tasks + 4).await;
     until(async || {
         sentinel.servers.iter().map(|server| server.count("connected_clients")).sum::<usize>() <= 20

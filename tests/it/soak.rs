@@ -6,7 +6,7 @@ use redisson_queue::testing::RedisServer;
 
 use crate::failover::{fail_over, untimed};
 use crate::faults::{DURABLE, impatient, make_busy};
-use crate::support::deployments::{Cluster, Sentinel};
+use crate::support::deployments::{Cluster, Sentinel, until_in_sync};
 use crate::support::load::Load;
 use crate::support::relay::Relay;
 use crate::support::*;
@@ -39,7 +39,7 @@ async fn soak(
     let (started, tasks, mut faults) = (Instant::now(), alive_tasks(), 0);
     let usage =
         || format!("{} tasks, {} files, {} resident", alive_tasks(), open_files(), resident_kb());
-    let before = usage();
+    let (before, files) = (usage(), open_files());
     while faults == 0 || started.elapsed().as_secs() < setting("SOAK_SECONDS") {
         fault(&mut random, &load).await;
         load.until_flowing().await;
@@ -47,6 +47,8 @@ async fn soak(
     }
     // The relay has a task for each flow, and each client may keep a few idle sockets.
     until(async || alive_tasks() <= tasks + 12).await;
+    // Other tests open files too, unless this is a real soak.
+    until(async || setting("SOAK_SECONDS") == 0 || open_files() <= files + 24).await;
     let after = usage();
     let (offered, doubled) = load.finish().await;
     println!(
@@ -88,7 +90,39 @@ async fn sentinel_under_random_faults_loses_nothing() {
         _ => slowest = slowest.max(fail_over(&sentinel, load).await),
     };
     soak("Sentinel", load, fault).await;
-    println!("Sentinel: the slowest recovery after a promotion took {slowest:?}");
+    report_recovery("Sentinel", slowest);
+}
+
+/// Time is judged only in a real soak, which has the machine to itself.
+fn report_recovery(name: &str, slowest: Duration) {
+    println!("{name}: the slowest recovery after a promotion took {slowest:?}");
+    assert!(setting("SOAK_SECONDS") == 0 || slowest < Duration::from_secs(3));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_cluster_whose_masters_freeze_loses_nothing() {
+    let mut cluster = Cluster::start().await;
+    let shard = [2, cluster.add_replica(2).await, cluster.add_replica(2).await];
+    let load = Load::start(untimed(cluster.url()).min_replicas(1)).await;
+    let (mut master, mut slowest) = (2, Duration::ZERO);
+    let fault = async |_: &mut fastrand::Rng, load: &Load| {
+        let old = master;
+        cluster.nodes[old].signal("STOP");
+        let promoted = || {
+            shard
+                .into_iter()
+                .find(|&node| node != old && cluster.nodes[node].info("role") == "master")
+        };
+        until(async || promoted().is_some()).await;
+        let since = Instant::now();
+        load.until_flowing().await;
+        slowest = slowest.max(since.elapsed());
+        master = promoted().unwrap();
+        cluster.nodes[old].signal("CONT");
+        until_in_sync(&cluster.nodes[old], &cluster.nodes[master]).await;
+    };
+    soak("Cluster failover", load, fault).await;
+    report_recovery("Cluster failover", slowest);
 }
 
 #[tokio::test(flavor = "multi_thread")]

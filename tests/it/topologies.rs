@@ -12,6 +12,7 @@ use redisson_queue::{
 
 use crate::support::deployments::{Cluster, Sentinel, joined, pair};
 use crate::support::peer::Java;
+use crate::support::tls::TlsServer;
 use crate::support::*;
 
 /// These fall on all three masters of the test Cluster.
@@ -162,33 +163,13 @@ async fn the_master_is_found_among_several_addresses() {
 
 #[tokio::test]
 async fn tls_conforms_with_a_private_ca_and_client_certificates() {
-    let mut params = rcgen::CertificateParams::default();
-    params.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
-    params.distinguished_name.push(rcgen::DnType::CommonName, "test CA");
-    let ca =
-        rcgen::CertifiedIssuer::self_signed(params, rcgen::KeyPair::generate().unwrap()).unwrap();
-    let key = rcgen::KeyPair::generate().unwrap();
-    let certificate =
-        rcgen::CertificateParams::new([s("localhost")]).unwrap().signed_by(&key, &ca).unwrap();
-    let dir = tempfile::tempdir().unwrap();
-    let mut config = String::new();
-    for (name, pem) in
-        [("ca-cert", ca.pem()), ("cert", certificate.pem()), ("key", key.serialize_pem())]
-    {
-        std::fs::write(dir.path().join(name), pem).unwrap();
-        config += &format!("tls-{name}-file {}\n", dir.path().join(name).display());
-    }
-    let start = |_| {
-        let port = fastrand::u16(10_000..12_000);
-        RedisServer::start_with(&format!("{config}tls-port {port}")).map(|server| (server, port))
-    };
-    let (_server, port) =
-        (0..3).map(start).find(Result::is_ok).unwrap_or_else(|| start(3)).unwrap();
-
-    let as_windows_saves_it = format!("\u{feff}{}", ca.pem().replace('\n', "\r\n"));
+    let server = TlsServer::start();
+    let [ca, certificate, key] =
+        ["ca-cert", "cert", "key"].map(|name| std::fs::read_to_string(server.path(name)).unwrap());
+    let as_windows_saves_it = format!("\u{feff}{}", ca.replace('\n', "\r\n"));
     let anonymous = Tls::default().ca_pem(as_windows_saves_it);
-    let identity = |tls: Tls| tls.identity_pem(certificate.pem(), key.serialize_pem());
-    let to = |host, tls| Client::builder().url(format!("rediss://{host}:{port}")).tls(tls);
+    let identity = |tls: Tls| tls.identity_pem(certificate.clone(), key.clone());
+    let to = |host, tls| Client::builder().url(format!("rediss://{host}:{}", server.port)).tls(tls);
     conforms(to("localhost", identity(anonymous.clone()))).await;
 
     let (trusting, untrusting) = (identity(anonymous.clone()), identity(Tls::default()));

@@ -42,8 +42,8 @@ impl Args {
             let payload = self.format.writer()?.parse(self.value.unwrap_or_default().as_bytes())?;
             let _progress = terminal::spinner("searching");
             let removed = delayed.remove(&payload).await?;
-            if !removed && !self.format.codec_given() {
-                super::offer::refuse_other_codec(client, &self.queue).await?;
+            if !removed {
+                self.format.refuse_misfit(client, &self.queue).await?;
             }
             removed
         };

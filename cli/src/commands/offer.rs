@@ -14,7 +14,7 @@ use crate::{lines, terminal, time};
 const EXAMPLES: &str = "\
 Examples:
   redisson-queue offer orders order-17 --delay 30m
-  redisson-queue offer orders 17 --json --at 2027-01-31T08:00:00+08:00 --key order-17
+  redisson-queue offer orders 17 --class Long --at 2027-01-31T08:00:00+08:00 --key order-17
   redisson-queue offer reminders --delay 1h --codec string < values.txt";
 
 #[derive(clap::Args)]
@@ -48,9 +48,7 @@ impl Args {
     pub async fn run(self, client: &Client) -> Result<()> {
         let format = self.format.writer()?;
         let delayed = client.blocking_queue(&self.queue, BytesCodec)?.delayed();
-        if !self.format.codec_given() {
-            refuse_other_codec(client, &self.queue).await?;
-        }
+        self.format.refuse_misfit(client, &self.queue).await?;
         if let Some(value) = &self.value {
             return self
                 .offer(&delayed, vec![format.parse(value.as_bytes())?], &ProgressBar::hidden())
@@ -125,16 +123,4 @@ fn print(tickets: &[Ticket]) -> Result<()> {
     let mut text = String::new();
     tickets.iter().try_for_each(|ticket| writeln!(text, "{ticket}"))?;
     terminal::print_raw(text.as_bytes()).map_err(|error| anyhow!("cannot print tickets: {error:#}"))
-}
-
-pub async fn refuse_other_codec(client: &Client, queue: &str) -> Result<()> {
-    let mut codecs = client.inspector().check(queue, BytesCodec, 10).await?.codecs;
-    codecs.remove("unknown");
-    match codecs.iter().max_by_key(|(_, count)| **count) {
-        Some((name, _)) if !codecs.contains_key("kryo5") => bail!(
-            "the values on {queue:?} look like the codec {name}, and the default is kryo5: \
-             pass --codec {name}, or --codec kryo5 to insist"
-        ),
-        _ => Ok(()),
-    }
 }

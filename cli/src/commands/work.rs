@@ -25,6 +25,7 @@ Examples:
 
 The command is run with no shell. It gets the value as one line on stdin, and REDISSON_QUEUE_NAME and
 REDISSON_QUEUE_ATTEMPT in its environment. Exit code 0 acks; any other is a failed attempt.
+A value that does not decode becomes a dead letter at once, so run `check` first.
 SIGTERM or Ctrl-C lets running commands finish; a second one kills them and releases their values.";
 
 #[derive(clap::Args)]

@@ -1,5 +1,6 @@
 //! Turns payloads into lines, and lines into payloads.
 
+mod misfit;
 mod name;
 
 use std::path::PathBuf;
@@ -50,10 +51,6 @@ impl FormatArgs {
             bail!("--codec auto only reads; name the codec to write with");
         }
         Ok(format)
-    }
-
-    pub fn codec_given(&self) -> bool {
-        self.codec.is_some()
     }
 
     fn format(&self, default: Base) -> Result<Format> {

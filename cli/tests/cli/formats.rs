@@ -96,3 +96,18 @@ async fn strings_are_bare_unless_that_would_mislead() {
     cli(&site, "take q --codec kryo4").await.fails(2, "the codecs are");
     cli(&site, "offer q a --delay 0s --codec auto").await.fails(1, "only reads");
 }
+
+#[tokio::test]
+async fn the_default_class_is_refused_where_the_queue_holds_another() {
+    let site = Site::passive().await;
+    cli(&site, "offer q 17 --delay 1h --class Long").await.ok();
+    for words in ["offer q 18 --delay 1h", "offer q 18 --delay 1h --json", "cancel q --value 17"] {
+        cli(&site, words).await.fails(1, "pass --class java.lang.Long");
+    }
+    cli(&site, "cancel q --value 17 --class java.lang.Long").await.ok();
+
+    piped(&site, &format!("offer q --delay 1h {SCHEMA}"), ORDER).await.ok();
+    cli(&site, "offer q a --delay 1h").await.fails(1, "com.shop.Order: pass --schema");
+    cli(&site, "offer q a --delay 1h --codec kryo5").await.ok();
+    cli(&site, "offer q b --delay 1h").await.ok();
+}

@@ -1,6 +1,7 @@
 //! The command line, run as a process against real Redis and real Redisson.
 
 mod chaos;
+mod connecting;
 mod formats;
 mod migration;
 mod operating;

@@ -6,6 +6,7 @@ pub mod java;
 pub mod load;
 pub mod peer;
 pub mod relay;
+pub mod tls;
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};

@@ -1,0 +1,85 @@
+//! The connection options, on each kind of deployment.
+
+use crate::run::*;
+use crate::support::deployments::{Cluster, Sentinel};
+use crate::support::tls::TlsServer;
+use crate::support::*;
+
+/// Runs each command that talks to Redis. `site` is the default server, which must stay untouched.
+async fn every_command_works(site: &Site, options: &str) {
+    let run = async |words: &str| cli(site, &format!("{options} {words}")).await.ok();
+    let ticket = run("offer q later --delay 1h").await;
+    run("offer q now --delay 0s").await;
+    run("transfer --all --once").await;
+    assert_eq!(objects(&run("stats --json").await)[0]["ready"], 1);
+    assert!(run("list q").await.contains("later"));
+    assert!(run("check q").await.contains("2 encode to the same bytes"));
+    assert_eq!(run("take q").await, "now\n");
+    run("order-list q drop --yes").await;
+    run("order-list q keep").await;
+    run("doctor --repair").await;
+    assert_eq!(run("release q").await + &run("dead q purge").await, "released 0\npurged 0\n");
+    run(&format!("cancel q --ticket {}", ticket.trim())).await;
+    assert_eq!(site.lasting_keys(), [""; 0]);
+}
+
+#[tokio::test]
+async fn a_cluster_is_found_from_one_node() {
+    let (site, cluster) = (Site::passive().await, Cluster::start().await);
+    every_command_works(&site, &format!("--url {}", cluster.url())).await;
+}
+
+#[tokio::test]
+async fn a_sentinel_names_the_master_and_an_offer_can_wait_for_replicas() {
+    let (site, sentinel) = (Site::passive().await, Sentinel::start().await);
+    let url = format!("--url {}", sentinel.url());
+    every_command_works(&site, &url).await;
+    cli(&site, &format!("{url} offer q a --delay 1h --min-replicas 2")).await.ok();
+    assert!(sentinel.servers.iter().all(|server| server.query::<usize>("ZCARD", PENDING) == 1));
+}
+
+#[tokio::test]
+async fn tls_takes_a_private_ca_and_a_client_certificate() {
+    let (site, tls) = (Site::passive().await, TlsServer::start());
+    let [ca, cert, key] = ["ca-cert", "cert", "key"].map(|name| s(tls.path(name).display()));
+    let to = |host| {
+        format!(
+            "--url rediss://{host}:{} --tls-ca {ca} --tls-cert {cert} --tls-key {key}",
+            tls.port
+        )
+    };
+    every_command_works(&site, &to("localhost")).await;
+    cli(&site, &format!("{} stats", to("127.0.0.1"))).await.fails(1, "certificate");
+    cli(&site, &format!("{} --tls-verify ca-only stats", to("127.0.0.1"))).await.ok();
+}
+
+#[tokio::test]
+async fn the_operators_acl_in_the_manual_is_enough() {
+    let (site, guarded) = (Site::passive().await, Site::passive().await);
+    let manual = include_str!("../../../docs/deployment.md");
+    let (_, rules) = manual.split_once("ACL SETUSER").unwrap();
+    let rules = rules.split("```").next().unwrap().replace("~orders", "~q");
+    let more = manual.split('`').find(|code| code.starts_with("+scan")).unwrap();
+    guarded.run("ACL SETUSER", format!("{rules} {more}").split_whitespace().collect::<Vec<_>>());
+    every_command_works(
+        &site,
+        &format!("--url {}", guarded.url().replace("//", "//queues:secret@")),
+    )
+    .await;
+    assert_eq!(guarded.get::<Vec<redis::Value>>("ACL LOG"), []);
+}
+
+#[tokio::test]
+async fn a_profile_picks_the_server_and_is_never_ignored() {
+    let (site, prod) = (Site::passive().await, Site::passive().await);
+    let dir = tempfile::tempdir().unwrap();
+    let path = dir.path().join("application.properties");
+    std::fs::write(&path, format!("spring.data.redis.url={}", site.url())).unwrap();
+    let settings =
+        format!("spring.data.redis.url={}\nspring.data.redis.ssl.bundle=shop", prod.url());
+    std::fs::write(dir.path().join("application-prod.properties"), settings).unwrap();
+    let options = format!("--config {} --profile prod", path.display());
+    cli(&site, &format!("{options} stats")).await.fails(1, "bundle");
+    every_command_works(&site, &format!("{options} --ignore-setting bundle")).await;
+    cli(&site, "--profile prod dead q purge").await.fails(1, "need --config");
+}
