@@ -59,7 +59,11 @@ impl fmt::Display for Detected {
 /// # Ok::<(), redisson_queue::codec::CodecError>(())
 /// ```
 pub fn detect(bytes: &[u8]) -> Option<Detected> {
-    binary(bytes).or_else(|| compressed(bytes)).or_else(|| text(bytes))
+    // Snappy of three bytes is also Kryo of a string that starts with U+0008.
+    (bytes.starts_with(&[3, 8]).then(|| compressed(bytes)).flatten())
+        .or_else(|| binary(bytes))
+        .or_else(|| compressed(bytes))
+        .or_else(|| text(bytes))
 }
 
 fn binary(bytes: &[u8]) -> Option<Detected> {

@@ -23,7 +23,9 @@ pub fn check_length(length: usize) -> Result<()> {
 #[inline]
 pub fn allowance(payload: &[u8]) -> Result<usize> {
     check_length(payload.len())?;
-    Ok(payload.len().saturating_mul(256).saturating_add(8 << 20).min(MEMORY))
+    // A few compressed bytes can stand for megabytes, so the factor falls as a payload grows.
+    let within = |factor, base| payload.len().saturating_mul(factor).saturating_add(base);
+    Ok(within(256, 8 << 20).min(within(3, 128 << 20)))
 }
 
 #[cold]

@@ -119,7 +119,12 @@ impl<'a> Writer<'_, 'a> {
                 bail!("{} cannot be the key of a JSON object", self.tree.describe(key));
             }
             let start = self.out.len();
-            self.scalar(key)?;
+            match (self.tree.layout(key), key.data) {
+                (Some(Layout::Date), Data::Int(millis)) if self.codec.dialect != Dialect::Three => {
+                    self.string(&Time::from_millis(millis).with_millis().replace('Z', "+00:00"));
+                }
+                _ => self.scalar(key)?,
+            }
             if self.out[start] != b'"' {
                 self.out.insert(start, b'"');
                 self.out.push(b'"');

@@ -81,14 +81,24 @@ fn check_size(bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// The double that JSON text stands for, unless it has more digits than any double is given.
+/// The double that JSON text stands for, unless that would change a digit of it.
 pub fn as_double(text: &str) -> Option<f64> {
-    let mantissa = text.split(['e', 'E']).next()?.trim_matches(['-', '0', '.']);
-    let fits =
-        text.contains(['.', 'e', 'E']) && mantissa.bytes().filter(u8::is_ascii_digit).count() <= 17;
-    text.parse()
-        .ok()
-        .filter(|value: &f64| fits && value.is_finite() && (*value != 0.0 || mantissa.is_empty()))
+    let value: f64 = text.parse().ok().filter(|_| text.contains(['.', 'e', 'E']))?;
+    let count = significant(text).count();
+    let keeps = |printed: String| significant(&printed).eq(significant(text));
+    let exact = match count {
+        0 => true,
+        ..=15 if value.is_normal() => true,
+        // Java before 19 can print more digits than it needs.
+        ..=18 => keeps(format!("{value:e}")) || keeps(format!("{value:.0$e}", count - 1)),
+        _ => false,
+    };
+    exact.then_some(value)
+}
+
+fn significant(number: &str) -> impl Iterator<Item = u8> {
+    let mantissa = number.split(['e', 'E']).next().unwrap_or_default();
+    mantissa.trim_matches(['-', '0', '.']).bytes().filter(u8::is_ascii_digit)
 }
 
 /// Java's `toString`, which keeps the scale.

@@ -60,12 +60,14 @@ builtins! {
     STRING_BUILDER "java.lang.StringBuilder" FINAL Text, CHAR_SEQUENCE;
     STRING_BUFFER "java.lang.StringBuffer" FINAL Text, CHAR_SEQUENCE;
     CURRENCY "java.util.Currency" FINAL Text;
-    URL "java.net.URL" FINAL Text;
+    URL "java.net.URL" FINAL Uri;
     URI "java.net.URI" FINAL Uri;
     UUID "java.util.UUID" FINAL Uuid;
     BIG_INTEGER "java.math.BigInteger" OPEN BigInteger, NUMBER;
     BIG_DECIMAL "java.math.BigDecimal" OPEN BigDecimal, NUMBER;
     OPTIONAL "java.util.Optional" FINAL Optional;
+    REVERSE_ORDER "java.util.Collections$ReverseComparator" FINAL Object;
+    IGNORING_CASE "java.lang.String$CaseInsensitiveComparator" FINAL Object;
 
     DATE "java.util.Date" OPEN Date;
     SQL_DATE "java.sql.Date" OPEN Date, DATE;

@@ -61,11 +61,8 @@ pub fn link(file: &File) -> Result<Table> {
 
 /// Resolves a type that has no variables, such as a user gives for a whole payload.
 pub fn closed_type(table: &Table, name: &TypeName) -> Result<Type> {
-    let in_package = |package| table.find(&format!("{package}.{}", name.name));
     let raw = (table.find(name.name).or_else(|| table.find_loosely(name.name)))
-        .or_else(|| {
-            ["java.lang", "java.util", "java.math", "java.time"].iter().find_map(in_package)
-        })
+        .or_else(|| table.find_in_jdk(name.name))
         .ok_or_else(|| table.unknown(name.name))?;
     let args = name.args.iter().map(|arg| closed_type(table, arg)).collect::<Result<_>>()?;
     Ok(Type { head: Head::Class(raw), dims: name.dims, args })

@@ -218,6 +218,12 @@ impl Table {
         if is_qualified(name) { self.find(name) } else { *self.by_simple_name.get(name)? }
     }
 
+    /// Takes a name without its package.
+    pub fn find_in_jdk(&self, name: &str) -> Option<Raw> {
+        let in_package = |package| self.find(&format!("{package}.{name}"));
+        ["java.lang", "java.util", "java.math", "java.time"].iter().find_map(in_package)
+    }
+
     #[inline]
     pub fn is_assignable(&self, class: Raw, slot: Raw) -> bool {
         let takes_all = matches!(

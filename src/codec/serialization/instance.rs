@@ -1,6 +1,7 @@
 //! The body of a `Serializable` object, which Marshalling lays out as the JDK does: each class's
 //! fields and then whatever its `writeObject` added, from the top superclass down.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::known::{self, Parts};
@@ -111,7 +112,27 @@ pub fn read<'a, F: Format<'a>>(
         }
     }
     parts.fields = tree.close(open);
-    known::interpret(tree, parts)
+    let node = known::interpret(tree, parts)?;
+    if let (Data::Object(fields), Some(_)) = (node.data, &class.superclass) {
+        mark_hidden(tree, fields)?;
+    }
+    Ok(node)
+}
+
+/// Names a field that a subclass hides as a schema does.
+fn mark_hidden(tree: &mut Tree, fields: Span) -> Result<()> {
+    let mut seen = HashMap::<String, usize>::new();
+    for place in fields.range().rev() {
+        let name = tree.key(&tree.nodes[place]).to_owned();
+        let times = seen.entry(name.clone()).or_default();
+        if *times > 0 {
+            let name = "super.".repeat(*times) + &name;
+            tree.charge(name.len())?;
+            tree.nodes[place].key = Key::Stored(tree.store(&name));
+        }
+        *times += 1;
+    }
+    Ok(())
 }
 
 /// A value of a primitive type, or of its box.

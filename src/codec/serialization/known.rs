@@ -25,6 +25,8 @@ pub struct Parts<'a> {
 }
 
 pub fn interpret<'a>(tree: &mut Tree<'a>, parts: Parts<'a>) -> Result<Node<'a>> {
+    // Each object looks its class up, and a name can be long.
+    tree.charge(parts.base.len() + parts.name.len())?;
     let found = if parts.custom { None } else { value(tree, &parts)? };
     Ok(found.unwrap_or_else(|| {
         let name = brief(tree.str(parts.name));
@@ -68,6 +70,25 @@ fn value<'a>(tree: &mut Tree<'a>, parts: &Parts<'a>) -> Result<Option<Node<'a>>>
         ) => return Ok(field("value")),
         (jdk::CURRENCY, _) => data_of("currencyCode"),
         (jdk::URI, _) => data_of("string"),
+        (jdk::URL, _) => {
+            let [protocol, authority, file, fragment] =
+                ["protocol", "authority", "file", "ref"].map(|name| text(tree, field(name)));
+            let authority = authority.filter(|it| !it.is_empty()).map(|it| format!("//{it}"));
+            let parts = [authority, file.map(str::to_owned), fragment.map(|it| format!("#{it}"))];
+            let url = protocol
+                .map(|it| format!("{it}:{}", parts.into_iter().flatten().collect::<String>()));
+            url.map(|url| Data::Str(tree.store(&url)))
+        }
+        (jdk::STRING_BUILDER | jdk::STRING_BUFFER, _) => {
+            let written = || Cursor::new(&parts.data).array().map(u32::from_be_bytes).ok();
+            let count = int("count").or_else(|| written().map(i64::from));
+            let chars = text(tree, field("value").or(parts.objects.first().copied()));
+            let used = chars.zip(count).and_then(|(chars, count)| {
+                String::from_utf16(&chars.encode_utf16().take(count as usize).collect::<Vec<_>>())
+                    .ok()
+            });
+            used.map(|used| Data::Str(tree.store(&used)))
+        }
         (jdk::AS_LIST, _) => data_of("a"),
         (jdk::UUID, _) => int("mostSigBits").zip(int("leastSigBits")).map(|(high, low)| {
             Data::Str(tree.print(uuid::Uuid::from_u64_pair(high as u64, low as u64)))
@@ -120,6 +141,10 @@ fn value<'a>(tree: &mut Tree<'a>, parts: &Parts<'a>) -> Result<Option<Node<'a>>>
     // An `EnumMap` is of no use to a writer without its enum.
     let class = if base == jdk::ENUM_MAP { ClassRef::Known(jdk::LINKED_HASH_MAP) } else { class };
     Ok(data.map(|data| Node::new(class, data)))
+}
+
+fn text<'t>(tree: &'t Tree, node: Option<Node>) -> Option<&'t str> {
+    if let Data::Str(span) = node?.data { Some(tree.str(span)) } else { None }
 }
 
 fn container<'a>(tree: &mut Tree<'a>, class: Raw, members: &[Node<'a>]) -> Option<Data> {

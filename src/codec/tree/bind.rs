@@ -149,7 +149,7 @@ impl<'a> Tree<'a> {
             Layout::Collection(shape) | Layout::Map(shape) => {
                 let (members, width) =
                     self.bind_container(node, class, &mut bound, owner, target)?;
-                self.arrange(members, width, class, shape, choice.named)?;
+                self.arrange(members, width, class, shape, choice.ordered)?;
                 if width == 2 { Data::Map(members) } else { Data::List(members) }
             }
             Layout::Array if !matches!(class, jdk::BYTES | jdk::CHARS) => {

@@ -10,8 +10,8 @@ use crate::codec::schema::table::{Layout, Raw, is_qualified};
 
 pub struct Choice {
     pub class: Raw,
-    /// The value named its class, so its members are already in Java's order.
-    pub named: bool,
+    /// The value came from Java, so its members are already in Java's order.
+    pub ordered: bool,
     /// It is a JDK collection that we have no entry for, and `class` only stands in.
     pub keeps_name: bool,
 }
@@ -27,12 +27,18 @@ impl<'a> Tree<'a> {
         target: Target,
     ) -> Result<Choice> {
         let table = self.table;
-        let chosen = |class| Ok(Choice { class, named: false, keeps_name: false });
+        let chosen = |class| Ok(Choice { class, ordered: false, keeps_name: false });
         let layout = table.layout(slot.class);
         if let Layout::Primitive(boxed, _) = layout {
             return chosen(boxed);
         }
         if table.class(slot.class).is_final && node.known_class() != Some(slot.class) {
+            if let (Layout::Object | Layout::Record, Data::Object(_)) = (layout, node.data) {
+                let name = self.class_name(node.class);
+                if name != table.name(slot.class) && is_qualified(&name) {
+                    return Err(self.mismatch(node, slot.class));
+                }
+            }
             return chosen(slot.class);
         }
         let named = match node.class {
@@ -44,7 +50,10 @@ impl<'a> Tree<'a> {
             match table.layout(class) {
                 Layout::Abstract(Some(usual)) => return chosen(usual),
                 Layout::Abstract(None) | Layout::Primitive(..) => {}
-                _ => return Ok(Choice { class, named: true, keeps_name: false }),
+                _ => {
+                    let ordered = node.known_class().is_some();
+                    return Ok(Choice { class, ordered, keeps_name: false });
+                }
             }
         } else if !matches!(node.class, ClassRef::None)
             && named.is_none_or(|class| !class.is_builtin())
@@ -87,7 +96,7 @@ impl<'a> Tree<'a> {
             (None, ..) => return Err(self.table.unknown(&name)),
             (Some(_), ..) => return Err(self.mismatch(node, slot.class)),
         };
-        Ok((target == Target::Json).then_some(Choice { class, named: true, keeps_name: true }))
+        Ok((target == Target::Json).then_some(Choice { class, ordered: true, keeps_name: true }))
     }
 
     fn by_data(&mut self, node: &Node<'a>, slot: &Slot) -> Result<Raw> {

@@ -118,7 +118,9 @@ impl<'a> Tree<'a> {
             }
             _ => {
                 let text = self.float_text(node)?;
-                text.parse().ok().filter(|value: &f32| value.is_finite() || is_special(text))
+                let vanishes = |value| value == 0.0 && self.to_double(node) != Some(0.0);
+                let fits = |value: &f32| value.is_finite() && !vanishes(*value);
+                text.parse().ok().filter(|value| fits(value) || is_special(text))
             }
         }
     }

@@ -6,8 +6,9 @@
 use std::cmp::Ordering;
 
 use super::{Data, Node, Span, Tree};
+use crate::codec::scalar::time::Time;
 use crate::codec::schema::jdk;
-use crate::codec::schema::table::Shape;
+use crate::codec::schema::table::{Layout, Shape};
 use crate::codec::utf16;
 
 impl Tree<'_> {
@@ -30,7 +31,7 @@ impl Tree<'_> {
         self.nodes[members.range()].copy_from_slice(&entries.concat());
     }
 
-    /// Java's natural order for numbers, strings and enums, and some fixed order for the rest.
+    /// Java's natural order for numbers, strings, enums, UUIDs and times, and some fixed order for the rest.
     fn compare(&self, a: &Node, b: &Node) -> Ordering {
         let rank = |node: &Node| match node.data {
             Data::Null | Data::Refused(_) => 0,
@@ -45,7 +46,8 @@ impl Tree<'_> {
             Data::List(span) | Data::Map(span) | Data::Object(span) => self.members(span),
             _ => &[],
         };
-        rank(a).cmp(&rank(b)).then_with(|| match (a.data, b.data) {
+        let order = rank(a).cmp(&rank(b)).then_with(|| self.measure_of(a).cmp(&self.measure_of(b)));
+        order.then_with(|| match (a.data, b.data) {
             (Data::Bool(a), Data::Bool(b)) => a.cmp(&b),
             (Data::Int(a), Data::Int(b)) => a.cmp(&b),
             (Data::Str(a), Data::Str(b)) => utf16::compare(self.str(a), self.str(b)),
@@ -60,6 +62,24 @@ impl Tree<'_> {
                 orders.find(|order| order.is_ne()).unwrap_or(a.len().cmp(&b.len()))
             }
         })
+    }
+
+    /// The numbers by which Java orders a value that we hold as text.
+    fn measure_of(&self, node: &Node) -> Option<(i64, i64, [u8; 3], u32)> {
+        let Data::Str(text) = node.data else { return None };
+        match self.layout(node)? {
+            Layout::Uuid => {
+                let (high, low) = uuid::Uuid::try_parse(self.str(text)).ok()?.as_u64_pair();
+                Some((high as i64, low as i64, [0; 3], 0))
+            }
+            Layout::Time(kind) => {
+                let time = Time::parse(kind, self.str(text)).ok()?;
+                let day =
+                    (i64::from(time.year) * 13 + i64::from(time.month)) * 32 + i64::from(time.day);
+                Some((time.seconds, day, time.clock, time.nanos))
+            }
+            _ => None,
+        }
     }
 
     /// Zero for a class whose `hashCode` we cannot know.

@@ -151,8 +151,12 @@ impl<'t, 'a> ser::Serializer for &'t mut Tree<'a> {
         value: &T,
     ) -> Result<Node<'a>> {
         let mut node = self.wrapped(name, value)?;
-        if let (Some(class), false) = (self.table.find_loosely(name), node.is_null()) {
-            node.class = ClassRef::Known(class);
+        let table = self.table;
+        // A struct in a variant such as `Currency` is still the application's own.
+        let in_jdk =
+            || table.find_in_jdk(name).filter(|_| !matches!(node.class, ClassRef::Named(_)));
+        if let (Some(class), false) = (table.find_loosely(name).or_else(in_jdk), node.is_null()) {
+            node.class = ClassRef::Named(self.store(&table.name(class)));
         }
         Ok(node)
     }
@@ -171,6 +175,10 @@ impl<'t, 'a> ser::Serializer for &'t mut Tree<'a> {
             return Ok(Node::of(jdk::BYTES, Data::Bytes(Span::new(start, self.bytes.len()))));
         }
         let mut list = self.compound("", Data::List)?;
+        // Nor does it tell a set from a list.
+        if type_name::<I>().split('<').next().is_some_and(|name| name.ends_with("Set")) {
+            list.class = ClassRef::Known(jdk::SET);
+        }
         items.into_iter().try_for_each(|item| list.element(&item))?;
         Ok(list.finish())
     }

@@ -141,6 +141,9 @@ fn huge_declared_sizes_are_refused_without_the_memory() {
     assert!(refusal(&Zstd::new(kryo()).max_size(1 << 20), &bomb).contains("over the limit"));
     bomb[..4].copy_from_slice(&[0, 0, 0, 9]);
     assert!(refusal(&Zstd::new(kryo()), &bomb).contains("does not hold"));
+    let nulls = [&b"\x01\0java.util.ArrayLis\xf4\xc1\x80\x80\x0a\0"[..], &[0; 4 << 20]].concat();
+    let small = Zstd::new(BytesCodec).encode(&nulls).unwrap();
+    assert!(refusal(&Zstd::new(kryo()), &small).contains("its limit of 140 MiB"));
     let units = Codec::<Vec<()>>::decode(&Bincode::default(), &[253, 0, 0, 0, 0, 0, 0, 0, 1]);
     assert!(units.unwrap_err().to_string().contains("expands past"));
 }

@@ -76,7 +76,11 @@ impl<'t, 'a> Source<'t, 'a> {
             (_, Ok(value), ..) => visitor.visit_u64(value),
             (.., Ok(value), _) => visitor.visit_i128(value),
             (.., Ok(value)) => visitor.visit_u128(value),
-            _ => Err(de::Error::invalid_type(de::Unexpected::Str(text), &visitor)),
+            // Jackson writes a `Date` so where it is a map's key.
+            _ => match Time::parse_millis(text) {
+                Some(millis) => visitor.visit_i64(millis),
+                None => Err(de::Error::invalid_type(de::Unexpected::Str(text), &visitor)),
+            },
         }
     }
 

@@ -4,9 +4,10 @@ import com.shop.Order;
 import io.netty.buffer.*;
 import java.io.*;
 import java.math.BigDecimal;
+import java.net.URI;
 import java.time.*;
 import java.util.*;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.*;
 import org.redisson.Redisson;
 import org.redisson.api.*;
 import org.redisson.client.codec.Codec;
@@ -92,7 +93,7 @@ public final class Vectors {
     return type.getConstructor(ClassLoader.class, Set.class, boolean.class).newInstance(loader, allowed, references);
   }
 
-  private static Object sample(String name) {
+  private static Object sample(String name) throws IOException {
     Order order = Order.sample(1);
     switch (name) {
       case "order": return order;
@@ -108,6 +109,41 @@ public final class Vectors {
       case "values": return new ArrayList<>(List.of(new BigDecimal("-1.50"), new Date(5), new UUID(1, 2),
           Instant.ofEpochMilli(-1), Instant.MAX, LocalDateTime.of(2024, 2, 29, 3, 4), Duration.ofMillis(-90_500),
           ZonedDateTime.of(2024, 1, 2, 3, 4, 5, 0, ZoneId.of("UTC")).toOffsetDateTime(), Period.of(1, 0, -3), new byte[] {1, -1}));
+      case "rare-values":
+        List<Object> pairs = new ArrayList<>();
+        for (Object value : List.of(URI.create("http://localhost:81/orders/17/lines?page=2#top").toURL(),
+            new StringBuilder("a😀"), new StringBuffer("bc"), new java.sql.Date(5), new java.sql.Time(6),
+            TimeUnit.DAYS, Month.MAY)) {
+          pairs.add(new ArrayList<>(Arrays.asList(value, null)));
+        }
+        return pairs;
+      case "rare-containers":
+        List<String> list1 = List.of("a");
+        Map<String, String> map1 = Map.of("k", "v");
+        Stack<String> stack = new Stack<>();
+        stack.push("a");
+        Properties properties = new Properties();
+        properties.putAll(map1);
+        return new ArrayList<>(List.of(new ArrayDeque<>(list1), stack, new CopyOnWriteArraySet<>(list1),
+            new ConcurrentLinkedQueue<>(list1), Collections.singleton("a"), Set.of("a"), new Hashtable<>(map1),
+            properties, new IdentityHashMap<>(map1), new ConcurrentSkipListMap<>(map1),
+            Collections.singletonMap("k", "v"), Collections.emptyMap()));
+      case "comparators":
+        List<Set<String>> sets = List.of(
+            new TreeSet<>(Collections.reverseOrder()), new TreeSet<>(String.CASE_INSENSITIVE_ORDER));
+        sets.forEach(set -> set.addAll(List.of("B", "a", "c")));
+        return new ArrayList<>(sets);
+      case "set": return new HashSet<>(Arrays.asList("aa", "bb", "q", "7"));
+      case "sorted-map": return new TreeMap<>((Map<?, ?>) sample("map"));
+      case "sorted-uuids": return new TreeSet<>(List.of(new UUID(1, 2), new UUID(1, -2), new UUID(-1, 2)));
+      case "sorted-instants": return new TreeSet<>(List.of(Instant.ofEpochMilli(5000), Instant.ofEpochMilli(5500)));
+      case "sorted-durations": return new TreeSet<>(List.of(Duration.ofSeconds(2), Duration.ofSeconds(10)));
+      case "date-keys": return new HashMap<>(Map.of(new Date(5), "a"));
+      case "hidden":
+        Zoo.Modern modern = new Zoo.Modern();
+        modern.name = 2;
+        ((Zoo.Parent) modern).name = "parent";
+        return modern;
       case "cycle":
         Zoo.Values values = new Zoo.Values();
         values.next = values;

@@ -171,7 +171,7 @@ public final class Zoo {
 
   public record Point(long y, int x, String label, Long boxed, List<String> tags, Square square) {}
 
-  public static class Parent {
+  public static class Parent implements Serializable {
     public String name;
     public int age;
   }

@@ -1,0 +1,157 @@
+//! Classes and values that the random objects do not reach.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use redisson_queue::codec::*;
+use serde::{Deserialize, Serialize};
+
+use super::peer::{assert_same, sample};
+use super::{WITH_KRYO, jackson, kryo, sample_order, zoo_schema};
+use crate::support::java::{LATEST, VERSIONS};
+
+fn binary_codecs() -> [(&'static str, Box<dyn Codec<JavaValue>>); 4] {
+    [
+        ("Kryo5Codec", Box::new(kryo())),
+        ("Kryo5Codec:references", Box::new(kryo().use_references(true))),
+        ("MarshallingCodec", Box::new(Marshalling::default())),
+        ("SerializationCodec", Box::new(JavaSerialization::default())),
+    ]
+}
+
+fn expecting(class: &str) -> Schema {
+    zoo_schema().expecting(class).unwrap()
+}
+
+#[test]
+fn the_rarer_jdk_classes_are_read_in_every_binary_format() {
+    let values = concat!(
+        r#"[["http://localhost:81/orders/17/lines?page=2#top",null],["a😀",null],["bc",null],"#,
+        r#"[5,null],[6,null],["DAYS",null],["MAY",null]]"#
+    );
+    let containers = format!("[{}{}{{}}]", r#"["a"],"#.repeat(6), r#"{"k":"v"},"#.repeat(5));
+    let comparators = r#"[["c","a","B"],["a","B","c"]]"#;
+    for (name, codec) in binary_codecs() {
+        for (case, expected) in [
+            ("rare-values", values),
+            ("rare-containers", &containers),
+            ("comparators", comparators),
+        ] {
+            let value = codec.decode(&sample(VERSIONS[2], name, case));
+            assert_eq!(
+                value.map(|it| it.to_string()).map_err(|e| e.to_string()),
+                Ok(expected.into()),
+                "{name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_rarer_jdk_classes_encode_again_to_kryos_bytes() {
+    for version in WITH_KRYO {
+        for case in ["rare-values", "rare-containers"] {
+            let payload = sample(version, "Kryo5Codec", case);
+            let value: JavaValue = kryo().decode(&payload).unwrap();
+            assert_same(&kryo().encode(&value).unwrap(), &payload, &format!("{case} on {version}"));
+        }
+    }
+}
+
+#[test]
+fn a_field_that_a_subclass_hides_keeps_its_own_value() {
+    for (name, codec) in binary_codecs() {
+        let value = codec.decode(&sample(VERSIONS[2], name, "hidden")).unwrap();
+        assert_eq!(value.get("name"), Some(&JavaValue::Long(2)), "{name}");
+        assert_eq!(value.get("super.name").and_then(JavaValue::as_str), Some("parent"), "{name}");
+    }
+}
+
+#[test]
+fn sets_and_sorted_containers_are_written_in_javas_order() {
+    #[derive(Deserialize, Serialize)]
+    #[serde(rename = "java.util.TreeMap")]
+    struct Sorted(HashMap<String, i64>);
+
+    let same = |ours: Result<Vec<u8>, _>, case| {
+        assert_same(&ours.unwrap(), &sample(LATEST, "Kryo5Codec", case), case)
+    };
+    same(kryo().encode(&HashSet::from(["aa", "bb", "q", "7"].map(String::from))), "set");
+    same(
+        kryo().encode(&Sorted((0..5).map(|n| (format!("key{}", n * 7), n)).collect())),
+        "sorted-map",
+    );
+    for (class, case) in
+        [("UUID", "sorted-uuids"), ("Instant", "sorted-instants"), ("Duration", "sorted-durations")]
+    {
+        let mut items: Vec<String> = kryo().decode(&sample(LATEST, "Kryo5Codec", case)).unwrap();
+        items.reverse();
+        same(kryo().schema(expecting(&format!("SortedSet<{class}>"))).encode(&items), case);
+    }
+}
+
+#[test]
+fn a_variant_is_written_as_the_jdk_class_that_it_was_read_from() {
+    #[derive(Deserialize, Serialize)]
+    enum Any {
+        BigDecimal(String),
+        Date(i64),
+        #[serde(rename = "UUID")]
+        Uuid(String),
+        Instant(String),
+        LocalDateTime(String),
+        Duration(String),
+        OffsetDateTime(String),
+        Period(String),
+        #[serde(rename = "[B")]
+        Bytes(Vec<u8>),
+    }
+    let payload = sample(LATEST, "Kryo5Codec", "values");
+    let values: Vec<Any> = kryo().decode(&payload).unwrap();
+    assert_same(&kryo().encode(&values).unwrap(), &payload, "variants");
+}
+
+#[test]
+fn jackson_has_dates_as_text_where_they_are_keys() {
+    let map = BTreeMap::from([(5_i64, "a".to_owned())]);
+    let codecs = VERSIONS.map(|version| (version, "JsonJacksonCodec", jackson(version)));
+    for (version, name, codec) in
+        codecs.into_iter().chain([(LATEST, "JsonJackson3Codec", Jackson::v3())])
+    {
+        let (codec, payload) =
+            (codec.schema(expecting("Map<Date, String>")), sample(version, name, "date-keys"));
+        assert_same(&codec.encode(&map).unwrap(), &payload, version);
+        assert_eq!(codec.decode(&payload).ok(), Some(map.clone()));
+    }
+}
+
+#[test]
+fn a_decimal_becomes_a_double_only_if_no_digit_changes() {
+    for (json, class) in [
+        ("19.99", "java.lang.Double"),
+        ("0.30000000000000004", "java.lang.Double"),
+        ("4.9E-324", "java.lang.Double"),
+        ("2.82879384806159008E17", "java.lang.Double"),
+        ("99999999999999.99", "java.math.BigDecimal"),
+        ("1e400", "java.math.BigDecimal"),
+        ("1e-400", "java.math.BigDecimal"),
+    ] {
+        let value: JavaValue = Jackson::default().decode(json.as_bytes()).unwrap();
+        assert_eq!(detect(&kryo().encode(&value).unwrap()).unwrap().class(), Some(class), "{json}");
+    }
+    assert!(Codec::<f32>::decode(&Jackson::default(), b"1.0E-60").is_err());
+}
+
+#[test]
+fn a_final_class_does_not_take_another_with_the_same_fields() {
+    let json = br#"{"@class":"compat.codec.Zoo$Circle","side":1}"#;
+    let value: JavaValue = Jackson::default().decode(json).unwrap();
+    let error = kryo().schema(expecting("Square")).encode(&value).unwrap_err();
+    assert!(error.to_string().contains("Circle cannot be written as"), "{error}");
+    assert!(kryo().schema(expecting("Square")).encode(&sample_order(1)).is_err());
+}
+
+#[test]
+fn snappy_around_two_letters_is_not_taken_for_plain_kryo() {
+    let payload = Snappy::new(kryo()).encode(&"ab".to_owned()).unwrap();
+    assert_eq!(detect(&payload).unwrap().codec_name(), "snappy+kryo5");
+}
