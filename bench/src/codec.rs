@@ -5,10 +5,11 @@
 mod shop;
 
 use std::hint::black_box;
-use std::process::Command;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use redisson_queue::codec::{Codec, Jackson, Kryo5, Schema};
 
 /// Operations a second, on one thread.
@@ -18,8 +19,11 @@ pub struct CodecRate {
     pub redisson: f64,
 }
 
+/// The sides take short turns, so that a busy neighbour slows both alike.
+const TURN: Duration = Duration::from_millis(20);
+
 pub fn measure(java_classpath: &str, quick: bool) -> Result<Vec<CodecRate>> {
-    let span = Duration::from_millis(if quick { 500 } else { 2000 });
+    let turns = if quick { 25 } else { 100 };
     let schema: Schema = include_str!("../../examples/java_objects/order.schema").parse()?;
     let codecs: [(_, _, &dyn Codec<shop::Order>); 2] = [
         ("Kryo5", "Kryo5Codec", &Kryo5::default().schema(schema.clone())),
@@ -27,39 +31,41 @@ pub fn measure(java_classpath: &str, quick: bool) -> Result<Vec<CodecRate>> {
     ];
     let mut rates = Vec::new();
     for (name, java_codec, codec) in codecs {
-        let (payload, java_encodes, java_decodes) = in_java(java_classpath, java_codec, span)?;
+        let mut java = Command::new("java");
+        java.args(["-cp", java_classpath, "compat.codec.Speed", java_codec]);
+        let mut java = java
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .context("cannot start java")?;
+        let (mut input, output) = java.stdin.take().zip(java.stdout.take()).context("no pipe")?;
+        let mut lines = BufReader::new(output).lines();
+        let mut answer = || anyhow::Ok(lines.next().context("compat.codec.Speed failed")??);
+        let payload = hex::decode(answer()?)?;
         let order = codec.decode(&payload)?;
         ensure!(codec.encode(&order)? == payload, "{name} does not write Java's bytes");
-        let encodes = rate(span, || codec.encode(black_box(&order)));
-        let decodes = rate(span, || codec.decode(black_box(&payload)));
-        rates.push(CodecRate {
-            work: format!("{name} encode"),
-            ours: encodes,
-            redisson: java_encodes,
-        });
-        rates.push(CodecRate {
-            work: format!("{name} decode"),
-            ours: decodes,
-            redisson: java_decodes,
-        });
+        for work in ["encode", "decode"] {
+            let (mut ours, mut redisson) = (0.0, 0.0);
+            for _ in 0..turns {
+                ours += match work {
+                    "encode" => rate(|| codec.encode(black_box(&order))),
+                    _ => rate(|| codec.decode(black_box(&payload))),
+                };
+                writeln!(input, "{work} {}", TURN.as_millis())?;
+                redisson += answer()?.parse::<f64>()?;
+            }
+            let [ours, redisson] = [ours, redisson].map(|sum| sum / f64::from(turns));
+            rates.push(CodecRate { work: format!("{name} {work}"), ours, redisson });
+        }
+        drop(input);
+        java.wait()?;
     }
     Ok(rates)
 }
 
-fn in_java(classpath: &str, codec: &str, span: Duration) -> Result<(Vec<u8>, f64, f64)> {
-    let args = ["-cp", classpath, "compat.codec.Speed", codec, &span.as_millis().to_string()];
-    let output = Command::new("java").args(args).output().context("cannot start java")?;
-    let line = String::from_utf8(output.stdout)?;
-    let [hex, encodes, decodes, _] = line.split(' ').collect::<Vec<_>>()[..] else {
-        bail!("compat.codec.Speed failed: {}", String::from_utf8_lossy(&output.stderr));
-    };
-    let payload = (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16));
-    Ok((payload.collect::<Result<_, _>>()?, encodes.parse()?, decodes.parse()?))
-}
-
-fn rate<T>(span: Duration, mut work: impl FnMut() -> T) -> f64 {
+fn rate<T>(mut work: impl FnMut() -> T) -> f64 {
     let (start, mut count) = (Instant::now(), 0_u32);
-    while start.elapsed() < span {
+    while start.elapsed() < TURN {
         (0..1000).for_each(|_| drop(black_box(work())));
         count += 1000;
     }

@@ -3,9 +3,10 @@ package compat.codec;
 import com.shop.Order;
 import io.netty.buffer.*;
 import java.util.HexFormat;
+import java.util.Scanner;
 import org.redisson.client.codec.Codec;
 
-/** Prints the payload of an order in a codec, and then encodes and decodes a second. */
+/** Prints an order's payload, and then answers each "encode MILLIS" or "decode MILLIS" with a rate. */
 public final class Speed {
   private static long sink;
 
@@ -15,10 +16,9 @@ public final class Speed {
     void run() throws Exception;
   }
 
-  /** Takes the codec's class, and the milliseconds to measure for. */
+  /** Takes the codec's class. */
   public static void main(String[] args) throws Exception {
     Codec codec = Vectors.codec(args[0]);
-    long millis = Long.parseLong(args[1]);
     Order order = Order.sample(1);
     ByteBuf payload = codec.getValueEncoder().encode(order);
     String hex = HexFormat.of().formatHex(ByteBufUtil.getBytes(payload));
@@ -28,10 +28,14 @@ public final class Speed {
       bytes.release();
     };
     Work decode = () -> sink += ((Order) codec.getValueDecoder().decode(payload.readerIndex(0), null)).id;
-    // The first round warms the compiler up.
+    // This warms the compiler up.
     rate(encode, 4000);
     rate(decode, 4000);
-    System.out.println(hex + " " + rate(encode, millis) + " " + rate(decode, millis) + " " + sink);
+    System.out.println(hex);
+    for (Scanner input = new Scanner(System.in); input.hasNext(); ) {
+      System.out.println(rate(input.next().equals("encode") ? encode : decode, input.nextLong()));
+    }
+    System.out.println(sink);
   }
 
   private static double rate(Work work, long millis) throws Exception {
