@@ -20,3 +20,8 @@ pub fn exercise(codec: &dyn Codec<JavaValue>, bytes: &[u8]) {
         assert!(error.to_string().contains("limit"), "{error}");
     }
 }
+
+/// Types for what `schema` describes.
+#[rustfmt::skip]
+#[path = "../tests/it/codecs/zoo.rs"]
+pub mod zoo;

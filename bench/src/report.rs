@@ -152,5 +152,7 @@ pub fn print(rows: &[Row], memory: &[(Side, f64)]) {
     }
     let peaks: Vec<_> =
         memory.iter().map(|(side, size)| format!("{side} {} MB", figure(*size))).collect();
-    println!("\nPeak resident memory over all rows: {}.", peaks.join(", "));
+    if !peaks.is_empty() {
+        println!("\nPeak resident memory over all rows: {}.", peaks.join(", "));
+    }
 }

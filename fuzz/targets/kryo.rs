@@ -1,9 +1,12 @@
 #![no_main]
 
 use redisson_queue::codec::*;
-use redisson_queue_fuzz::{exercise, schema};
+use redisson_queue_fuzz::{exercise, schema, zoo};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    exercise(&Kryo5::default().schema(schema()), bytes);
-    exercise(&Kryo5::default().schema(schema()).use_references(true), bytes);
+    let codec = Kryo5::default().schema(schema());
+    exercise(&codec, bytes);
+    let _ = Codec::<zoo::Order>::decode(&codec, bytes);
+    let _ = Codec::<zoo::Containers>::decode(&codec, bytes);
+    exercise(&codec.use_references(true), bytes);
 });

@@ -1,5 +1,6 @@
 //! Kryo 5, as Redisson configures it.
 
+mod flat;
 mod generics;
 mod names;
 mod read;
@@ -19,6 +20,7 @@ use super::{Codec, CodecError, Schema, utf16};
 
 const NULL: u8 = 0;
 const NOT_NULL: u8 = 1;
+const NULL_STRING: u8 = 0x80;
 const BY_NAME: u8 = 1;
 /// Class tags and back-references both start after the two above.
 const FIRST_ID: usize = 2;
@@ -55,6 +57,7 @@ pub struct Kryo5 {
     references: bool,
     /// In the order of their tags, each with its class if the schema has it.
     allowed: Arc<[(String, Option<Raw>)]>,
+    plans: Arc<[flat::Plan]>,
 }
 
 impl Kryo5 {
@@ -62,7 +65,9 @@ impl Kryo5 {
     #[must_use]
     pub fn schema(self, schema: Schema) -> Self {
         let allowed = self.allowed.clone();
-        Self { schema, ..self }.allowed_classes_in_order(allowed.iter().map(|(name, _)| name))
+        let plans = flat::Plan::all(&schema).collect();
+        Self { schema, plans, ..self }
+            .allowed_classes_in_order(allowed.iter().map(|(name, _)| name))
     }
 
     /// Matches the Java codec's `useReferences`. The bytes do not show it, so both sides must agree.
@@ -96,6 +101,12 @@ impl Kryo5 {
         Self { allowed: allowed.into(), ..self }
     }
 
+    /// The short cut knows only Kryo's default layout.
+    #[inline]
+    fn plans(&self) -> &[flat::Plan] {
+        if self.references || !self.allowed.is_empty() { &[] } else { &self.plans }
+    }
+
     /// Whether a marker comes before a value that may be null, and before one that may not.
     #[inline]
     fn marker(&self, table: &Table, class: Raw) -> Marker {
@@ -125,12 +136,18 @@ enum Marker {
 
 impl<T: Serialize + DeserializeOwned> Codec<T> for Kryo5 {
     fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
+        if let Some(bytes) = flat::write(self.plans(), self.schema.table(), value) {
+            return Ok(bytes);
+        }
         let mut tree = Tree::for_writing(&self.schema);
         let root = tree.bound(value, &self.schema, Target::Binary)?;
         write::write(self, &tree, &root)
     }
 
     fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
+        if let Some(value) = flat::read(self.plans(), self.schema.table(), bytes) {
+            return Ok(value);
+        }
         let mut tree = Tree::for_reading(&self.schema, bytes)?;
         let root = read::read(self, &mut tree, bytes)?;
         tree.check_expected(&root, &self.schema)?;

@@ -57,6 +57,7 @@ pub fn read_flagged(input: &mut Cursor) -> Result<(bool, usize)> {
 pub fn read_string(input: &mut Cursor, text: &mut String) -> Result<bool> {
     if input.peek()? & FLAG == 0 {
         if let Some((last, head)) = read_marked_ascii(input)?.split_last() {
+            text.reserve(head.len() + 1);
             text.push_str(crate::codec::plain::text(head)?);
             text.push(char::from(last & !FLAG));
         }

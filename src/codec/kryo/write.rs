@@ -2,15 +2,15 @@
 
 use super::generics::{Content, Generics};
 use super::names::Names;
-use super::{BY_NAME, FIRST_ID, Kryo5, Marker, NOT_NULL, NULL, REGISTERED, time, wire};
+use super::{
+    BY_NAME, FIRST_ID, Kryo5, Marker, NOT_NULL, NULL, NULL_STRING, REGISTERED, time, wire,
+};
 use crate::codec::error::{CodecError, Result, bail};
 use crate::codec::scalar::decimal::Decimal;
 use crate::codec::scalar::time::Time;
 use crate::codec::schema::jdk;
 use crate::codec::schema::table::{Layout, Raw, Shape, Type};
 use crate::codec::tree::{ClassRef, Data, Node, Tree};
-
-const NULL_STRING: u8 = 0x80;
 
 pub fn write<'a>(codec: &Kryo5, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>> {
     let out = Vec::with_capacity(tree.text.len() + tree.bytes.len() + tree.nodes.len() * 12 + 16);

@@ -172,7 +172,11 @@ fn every_codec_is_detected_from_its_objects() {
 fn survives<T: Serialize + DeserializeOwned>(class: &str) {
     let mut checked = 0;
     for payload in random(LATEST, "Kryo5Codec", "kryo", 1000) {
-        if detect(&payload).unwrap().class() != Some(&format!("compat.codec.Zoo${class}")) {
+        if detect(&payload)
+            .unwrap()
+            .class()
+            .is_none_or(|name| name.rsplit(['.', '$']).next() != Some(class))
+        {
             continue;
         }
         let typed: T = match kryo().decode(&payload) {
@@ -190,6 +194,7 @@ fn survives<T: Serialize + DeserializeOwned>(class: &str) {
 
 #[test]
 fn generated_types_hold_what_java_writes() {
+    survives::<zoo::Order>("Order");
     survives::<zoo::Primitives>("Primitives");
     survives::<zoo::Values>("Values");
     survives::<zoo::Containers>("Containers");
