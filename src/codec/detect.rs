@@ -79,7 +79,8 @@ fn binary(bytes: &[u8]) -> Option<Detected> {
         || by(&Kryo5::default().use_references(true), "kryo5", "Kryo5 with useReferences");
     // Marshalling of two letters is also Kryo of a float, and a string with references is also
     // one without that starts with U+0001.
-    by(&Marshalling::default(), "marshalling", "Marshalling")
+    (bytes.starts_with(&[4]).then(|| by(&Marshalling::default(), "marshalling", "Marshalling")))
+        .flatten()
         .or_else(|| bytes.starts_with(&[3, 1]).then(with_references)?)
         .or_else(|| by(&Kryo5::default(), "kryo5", "Kryo5"))
         .or_else(with_references)

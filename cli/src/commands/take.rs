@@ -40,16 +40,18 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, client: &Client) -> Result<()> {
-        let (format, output, mut stop) = (self.format.reader()?, Output::open()?, Stop::listen()?);
+        let format = Arc::new(self.format.reader()?);
+        let (output, mut stop) = (Output::open()?, Stop::listen()?);
         let queue = client.blocking_queue(&self.queue, BytesCodec)?;
         let (started, progress) = (Instant::now(), terminal::counter("taking", true));
-        let mut caught_up = false;
+        let (mut caught_up, mut ahead) = (false, Vec::new());
         while output.written() < self.count {
             let taken = output.written();
             let left =
                 self.timeout.map_or(Duration::MAX, |limit| limit.saturating_sub(started.elapsed()));
             let payloads = tokio::select! {
                 biased;
+                () = async {}, if !ahead.is_empty() => std::mem::take(&mut ahead),
                 () = stop.requested() => bail!("interrupted after {taken} of {} values", self.count),
                 payloads = queue.poll_many(BATCH.min(self.count - taken), left) => payloads?,
             };
@@ -63,9 +65,18 @@ impl Args {
                 continue;
             }
 
-            if let Err(error) = print(&payloads, &format, &output, &mut stop).await {
-                let unwritten = &payloads[output.written() - taken..];
-                if let Err(cause) = queue.restore(unwritten).await {
+            // With a backlog, Redis pops the next batch while this one is printed.
+            let more =
+                if payloads.len() == BATCH { BATCH.min(self.count - taken - BATCH) } else { 0 };
+            let payloads: Arc<[_]> = payloads.into();
+            let (printed, next) = tokio::join!(
+                print(&payloads, &format, &output, &mut stop),
+                queue.poll_many(more, Duration::ZERO)
+            );
+            if let Err(error) = printed {
+                let unwritten =
+                    [&payloads[output.written() - taken..], &next.unwrap_or_default()].concat();
+                if let Err(cause) = queue.restore(&unwritten).await {
                     unwritten.iter().for_each(|value| {
                         terminal::note(&format!("may be lost: {}", hex::encode(value)))
                     });
@@ -74,17 +85,13 @@ impl Args {
                 bail!("{error:#}; {} put back", unwritten.len());
             }
             progress.inc(payloads.len() as u64);
+            ahead = next?;
         }
         Ok(())
     }
 }
 
-async fn print(
-    payloads: &[Vec<u8>],
-    format: &Format,
-    output: &Arc<Output>,
-    stop: &mut Stop,
-) -> Result<()> {
+fn write(payloads: &[Vec<u8>], format: &Format, output: &Output) -> Result<()> {
     let mut lines = Vec::with_capacity(payloads.len());
     let rendered = payloads.iter().try_for_each(|payload| {
         let line = format.render(payload).with_context(|| {
@@ -95,12 +102,21 @@ async fn print(
         });
         line.map(|line| lines.push(terminal::shown(line)))
     });
+    output.write(&lines).context("cannot write to stdout").and(rendered)
+}
+
+async fn print(
+    payloads: &Arc<[Vec<u8>]>,
+    format: &Arc<Format>,
+    output: &Arc<Output>,
+    stop: &mut Stop,
+) -> Result<()> {
     // On a thread, since a full pipe must not keep a signal from putting values back.
-    let writer = Arc::clone(output);
-    let mut writing = tokio::task::spawn_blocking(move || writer.write(&lines));
+    let (payloads, format, writer) = (Arc::clone(payloads), Arc::clone(format), Arc::clone(output));
+    let mut writing = tokio::task::spawn_blocking(move || write(&payloads, &format, &writer));
     tokio::select! {
         biased;
-        written = &mut writing => written?.context("cannot write to stdout").and(rendered),
+        written = &mut writing => written?,
         () = stop.requested() => {
             output.stop();
             let _ = tokio::time::timeout(LAST_WRITE, writing).await;

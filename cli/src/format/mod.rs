@@ -91,7 +91,7 @@ impl Format {
     /// One line, without its newline.
     pub fn render(&self, payload: &[u8]) -> Result<Vec<u8>> {
         let codec = self.codec_of(payload)?;
-        let value = self.decode(codec.base, &codec.wrapper().decode(payload)?);
+        let value = self.decode(codec.base, &codec.decompress(payload)?);
         let line = match value.map_err(|cause| self.explain(cause, payload))? {
             JavaValue::String(text) if !self.args.json && !text.contains(['\n', '\r']) => text,
             value @ JavaValue::String(_) if !self.args.json => {
@@ -140,7 +140,7 @@ impl Format {
     /// Decodes a payload and encodes it again in the same codec.
     pub fn reencode(&self, payload: &[u8]) -> Result<Vec<u8>> {
         let codec = self.codec_of(payload)?;
-        let plain = codec.wrapper().decode(payload)?;
+        let plain = codec.decompress(payload)?.into_owned();
         let value =
             self.decode(codec.base, &plain).map_err(|cause| self.explain(cause, payload))?;
         let again = match codec.base {
@@ -211,19 +211,19 @@ impl Format {
     }
 
     fn decode(&self, base: Base, plain: &[u8]) -> Result<JavaValue> {
-        let codecs = self.codecs(base);
-        Ok(match (base, &codecs[..]) {
+        let with_references = || self.kryo.clone().use_references(true).decode(plain);
+        Ok(match (base, self.codec.base) {
             (Base::String, _) => JavaValue::String(StringCodec.decode(plain)?),
             (Base::Long, _) => JavaValue::Long(LongCodec.decode(plain)?),
             (Base::Bytes, _) => JavaValue::String(hex::encode(plain)),
             // A string with references also reads as one without, after a stray U+0001.
-            (Base::Kryo5, [given, references]) if plain.starts_with(&[3, 1]) => {
-                references.decode(plain).or_else(|_| given.decode(plain))?
+            (Base::Kryo5, Base::Auto) if plain.starts_with(&[3, 1]) => {
+                with_references().or_else(|_| self.kryo.decode(plain))?
             }
-            (Base::Kryo5, [given, references]) => {
-                given.decode(plain).or_else(|cause| references.decode(plain).map_err(|_| cause))?
+            (Base::Kryo5, Base::Auto) => {
+                self.kryo.decode(plain).or_else(|cause| with_references().map_err(|_| cause))?
             }
-            _ => codecs[0].decode(plain)?,
+            _ => self.codecs(base)[0].decode(plain)?,
         })
     }
 

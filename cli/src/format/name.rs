@@ -1,9 +1,10 @@
 //! The names that `--codec` takes.
 
+use std::borrow::Cow;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use redisson_queue::codec::{BytesCodec, Codec, Lz4, Snappy, Zstd};
+use redisson_queue::codec::{BytesCodec, Codec, CodecError, Lz4, Snappy, Zstd};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Base {
@@ -48,6 +49,13 @@ pub struct CodecName {
 impl CodecName {
     pub const fn bare(base: Base) -> Self {
         Self { wrapper: None, base }
+    }
+
+    pub fn decompress(self, payload: &[u8]) -> Result<Cow<'_, [u8]>, CodecError> {
+        Ok(match self.wrapper {
+            None => payload.into(),
+            Some(_) => self.wrapper().decode(payload)?.into(),
+        })
     }
 
     /// Converts between the payload and the bytes of the codec inside.

@@ -81,11 +81,12 @@ async fn take_puts_back_what_it_cannot_write_or_decode() {
 #[tokio::test]
 async fn a_take_that_is_stopped_on_a_full_pipe_loses_nothing() {
     let site = Site::passive().await;
-    let values: Vec<_> = (0..900).map(|number| format!("{number:0500}")).collect();
+    let values: Vec<_> = (0..2500).map(|number| format!("{number:0500}")).collect();
     site.queue.put_many(&values).await.unwrap();
-    let mut take = start(&site, "take q --count 900 --codec string");
+    let mut take = start(&site, "take q --count 2500 --codec string");
     let mut stdout = take.stdout.take().unwrap();
-    until(async || site.get::<usize>("LLEN q") == 0).await;
+    // It holds the batch that it is writing, and the next.
+    until(async || site.get::<usize>("LLEN q") == 500).await;
     terminate(take).await.fails(1, "interrupted");
 
     let mut written = String::new();
