@@ -2,7 +2,7 @@
 
 use crate::report::figure;
 
-const LEFT: f64 = 400.0;
+const LEFT: f64 = 450.0;
 const DECADE: f64 = 110.0;
 const ROW: usize = 22;
 const TOP: usize = 56;
@@ -12,7 +12,7 @@ pub fn draw(ratios: &[(String, f64)]) -> String {
     let bottom = TOP + ROW * ratios.len();
     let mut parts = vec![
         format!(
-            r##"<svg xmlns="http://www.w3.org/2000/svg" width="900" height="{}" font-family="sans-serif" font-size="13" fill="#222">"##,
+            r##"<svg xmlns="http://www.w3.org/2000/svg" width="950" height="{}" font-family="sans-serif" font-size="13" fill="#222">"##,
             bottom + 12
         ),
         r##"<rect width="100%" height="100%" fill="#fff"/>"##.to_owned(),
