@@ -56,6 +56,11 @@ fn read_batch(
         if line.len() > MAX_LINE {
             bail!("line {number} is above the limit of 64 MiB for a value");
         }
+        if text.trim_ascii().contains(&b'\r') {
+            bail!(
+                "line {number} holds a carriage return: end lines with LF or CRLF, or write \\r with --json"
+            );
+        }
         if !text.trim_ascii().is_empty() {
             batch.push(format.parse(text).with_context(|| format!("line {number}"))?);
         }
