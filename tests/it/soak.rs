@@ -107,6 +107,14 @@ async fn a_cluster_whose_masters_freeze_loses_nothing() {
     let (mut master, mut slowest) = (2, Duration::ZERO);
     let fault = async |_: &mut fastrand::Rng, load: &Load| {
         let old = master;
+        // A replica that has just loaded a snapshot gets no writes for up to a second, and Redis
+        // may still promote it. So each has to show a write from after its snapshot.
+        for _ in 0..2 {
+            load.until_flowing().await;
+            for replica in shard.into_iter().filter(|node| *node != old) {
+                until_in_sync(&cluster.nodes[replica], &cluster.nodes[old]).await;
+            }
+        }
         cluster.nodes[old].signal("STOP");
         let promoted = || {
             shard
@@ -119,7 +127,6 @@ async fn a_cluster_whose_masters_freeze_loses_nothing() {
         slowest = slowest.max(since.elapsed());
         master = promoted().unwrap();
         cluster.nodes[old].signal("CONT");
-        until_in_sync(&cluster.nodes[old], &cluster.nodes[master]).await;
     };
     soak("Cluster failover", load, fault).await;
     report_recovery("Cluster failover", slowest);

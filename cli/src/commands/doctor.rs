@@ -64,7 +64,7 @@ impl Args {
         let verdict = if self.json || faults > 0 {
             String::new()
         } else {
-            format!("healthy: {} queues examined\n", queues.len())
+            format!("healthy; queues examined: {}\n", queues.len())
         };
         let printed = terminal::print_raw((text + &verdict).as_bytes());
         ensure!(faults == 0, "faults found: {faults}");

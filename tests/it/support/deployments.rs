@@ -23,7 +23,9 @@ pub async fn follow(replica: &RedisServer, master: &RedisServer) {
 pub async fn until_in_sync(replica: &RedisServer, master: &RedisServer) {
     let offset = master.count("master_repl_offset");
     until(async || {
-        replica.info("master_link_status") == "up" && replica.count("slave_repl_offset") >= offset
+        replica.count("master_port") == usize::from(master.port())
+            && replica.info("master_link_status") == "up"
+            && replica.count("slave_repl_offset") >= offset
     })
     .await;
 }
