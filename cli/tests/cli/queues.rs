@@ -162,17 +162,14 @@ async fn a_config_file_and_a_prefix_say_where_the_queue_is() {
 #[tokio::test]
 async fn transfer_all_finds_queues_as_they_appear_and_serves_metrics() {
     let site = Site::passive().await;
-    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let port = free_port();
     let transfer = start(&site, &format!("transfer --all {{braced}} --metrics {port}"));
     for name in ["q", "a\"b\n", "{braced}"] {
         cli(&site, &format!("offer {name} a --delay 10ms")).await.ok();
         until(async || site.query::<usize>("LLEN", name) == 1).await;
     }
     until(async || {
-        let (mut socket, mut page) =
-            (tokio::net::TcpStream::connect(("127.0.0.1", port)).await.unwrap(), String::new());
-        socket.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").await.unwrap();
-        socket.read_to_string(&mut page).await.unwrap();
+        let page = metrics(port).await;
         let wanted = [
             r#"redisson_queue_ready{queue="a\"b\n"} 1"#,
             r#"redisson_queue_transferred_total{queue="q"} 1"#,

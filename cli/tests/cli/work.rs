@@ -87,3 +87,20 @@ async fn what_a_killed_worker_held_is_redelivered_or_released() {
     assert_eq!(cli(&site, "release q").await.ok(), "released 1\n");
     assert_eq!(site.lasting_keys(), ["q"]);
 }
+
+#[tokio::test]
+async fn a_worker_serves_its_counts_as_metrics() {
+    let (site, port) = (Site::passive().await, free_port());
+    site.exec("RPUSH q good bad");
+    let worker =
+        work(&site, &format!("--max-attempts 1 --metrics {port}"), "read v; [ $v = good ]");
+    until_stats(&site, 0, 1).await;
+    until(async || {
+        let page = metrics(port).await;
+        ["acked_total", "buried_total", "dead"]
+            .iter()
+            .all(|name| page.contains(&format!("redisson_queue_{name}{{queue=\"q\"}} 1")))
+    })
+    .await;
+    terminate(worker).await.ok();
+}

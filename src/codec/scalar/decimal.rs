@@ -88,9 +88,9 @@ pub fn as_double(text: &str) -> Option<f64> {
     let keeps = |printed: String| significant(&printed).eq(significant(text));
     let exact = match count {
         0 => true,
-        ..=15 if value.is_normal() => true,
+        1..=15 if value.is_normal() => true,
         // Java before 19 can print more digits than it needs.
-        ..=18 => keeps(format!("{value:e}")) || keeps(format!("{value:.0$e}", count - 1)),
+        1..=18 => keeps(format!("{value:e}")) || keeps(format!("{value:.0$e}", count - 1)),
         _ => false,
     };
     exact.then_some(value)
