@@ -102,11 +102,7 @@ fn report_recovery(name: &str, slowest: Duration) {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_cluster_whose_masters_freeze_loses_nothing() {
     let mut cluster = Cluster::start().await;
-    // Offers wait for a replica, so two are left for the new master in case one does not follow it.
-    let mut shard = [2; 4];
-    for node in &mut shard[1..] {
-        *node = cluster.add_replica(2).await;
-    }
+    let shard = [2, cluster.add_replica(2).await, cluster.add_replica(2).await];
     let load = Load::start(untimed(cluster.url()).min_replicas(1)).await;
     let (mut master, mut slowest) = (2, Duration::ZERO);
     let fault = async |_: &mut fastrand::Rng, load: &Load| {

@@ -100,9 +100,10 @@ impl Cluster {
         cluster
     }
 
+    /// The barrier keeps Redis from handing a spare replica to a master that has none.
     fn node() -> RedisServer {
         RedisServer::start_with(&format!(
-            "cluster-enabled yes\ncluster-node-timeout 2000\n{QUICK_SYNC}"
+            "cluster-enabled yes\ncluster-node-timeout 2000\ncluster-migration-barrier 9\n{QUICK_SYNC}"
         ))
         .unwrap()
     }
