@@ -30,6 +30,10 @@ struct Details {
     kind: ErrorKind,
     message: String,
     may_have_applied: bool,
+    /// What the call is known to have done, in spite of the error.
+    applied: Option<&'static str>,
+    /// The login worked, and an ACL forbids this call.
+    is_by_acl: bool,
     bytes: Option<Vec<u8>>,
     tickets: Vec<Ticket>,
     stored: usize,
@@ -71,7 +75,7 @@ impl Error {
     }
 
     /// False if the call certainly changed nothing, so that it is safe to repeat. True if all or
-    /// part of it may have taken effect.
+    /// part of it may have taken effect, or has: a take that fails to decode has removed its value.
     pub fn may_have_applied(&self) -> bool {
         self.0.may_have_applied
     }
@@ -102,6 +106,8 @@ impl Error {
             kind,
             message: message.to_string(),
             may_have_applied: false,
+            applied: None,
+            is_by_acl: false,
             bytes: None,
             tickets: Vec::new(),
             stored: 0,
@@ -115,6 +121,10 @@ impl Error {
 
     pub(crate) fn closed() -> Self {
         Self::new(ErrorKind::Closed, "the client is closed")
+    }
+
+    pub(crate) fn out_of_time() -> Self {
+        Self::new(ErrorKind::Closed, "the client was closed before Redis answered")
     }
 
     pub(crate) fn encode(cause: &CodecError) -> Self {
@@ -133,6 +143,19 @@ impl Error {
         self.edit(|details| details.may_have_applied = true)
     }
 
+    /// For an error that came after the call had certainly changed something.
+    pub(crate) fn after(self, change: &'static str) -> Self {
+        self.uncertain().edit(|details| details.applied = Some(change))
+    }
+
+    pub(crate) fn by_acl(self) -> Self {
+        self.edit(|details| details.is_by_acl = true)
+    }
+
+    pub(crate) fn is_by_acl(&self) -> bool {
+        self.0.is_by_acl
+    }
+
     /// For a call of many steps, of which earlier ones may have changed something.
     pub(crate) fn after_changing(self, count: usize) -> Self {
         if count > 0 { self.uncertain() } else { self }
@@ -140,10 +163,11 @@ impl Error {
 
     /// The same cause, for a call that was never sent.
     pub(crate) fn unsent(&self) -> Self {
-        Self::new(
-            ErrorKind::Unavailable,
-            format_args!("not sent, as earlier calls fail: {}", self.0.message),
-        )
+        let kind = match self.0.kind {
+            ErrorKind::NotReplicated => ErrorKind::Unavailable,
+            kind => kind,
+        };
+        Self::new(kind, format_args!("not sent, as earlier calls fail: {}", self.0.message))
     }
 
     pub(crate) fn explained(self, more: impl fmt::Display) -> Self {
@@ -175,6 +199,9 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.message)?;
+        if let Some(change) = self.0.applied {
+            return write!(f, " ({change})");
+        }
         match (self.0.stored, self.0.in_doubt) {
             (0, _) if self.0.may_have_applied => {
                 f.write_str(" (outcome unknown: the call may have taken effect)")

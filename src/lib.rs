@@ -30,12 +30,14 @@ mod ticket;
 pub mod worker;
 
 pub use self::client::{Client, ClientBuilder, Health};
+pub use self::connection::Credentials;
 #[cfg(feature = "tls")]
 pub use self::connection::{Tls, TlsVerification};
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::layout::entry::MAX_VALUE_BYTES;
 pub use self::queue::{
-    BlockingQueue, DelayedQueue, Entries, Entry, IfPending, KeyedOffer, OrderList, Values,
+    BlockingQueue, DelayedQueue, Entries, Entry, IfPending, KeyedOffer, OrderList, PoppedValue,
+    Unfinished, Values,
 };
 pub use self::sharded::ShardedQueue;
 pub use self::ticket::Ticket;

@@ -1,42 +1,95 @@
 //! Reports to the `metrics` facade, or nowhere without that feature. `docs/operating.md` lists the
 //! names.
+#![cfg_attr(not(feature = "metrics"), allow(unused, reason = "nothing takes the figures"))]
 
-#[derive(Clone, Copy)]
-pub(crate) enum Counter {
-    Offered,
-    Transferred,
-    TransferErrors,
-    Taken,
-    Acked,
-    Retried,
-    Buried,
-    LeasesLost,
+/// Defines an enum of metrics, each with its name and its help text.
+macro_rules! metrics {
+    ($kind:ident { $($variant:ident = $name:literal, $help:literal;)* }) => {
+        #[derive(Clone, Copy)]
+        pub(crate) enum $kind {
+            $($variant,)*
+        }
+
+        impl $kind {
+            const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => concat!("redisson_queue_", $name),)*
+                }
+            }
+
+            fn help(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $help,)*
+                }
+            }
+        }
+    };
 }
 
+metrics!(Counter {
+    Offered = "offered_total", "Delayed values that this process stored.";
+    WriteFailures = "write_failures_total", "Offered or put values that were not stored, or may not have been.";
+    Transferred = "transferred_total", "Due values that this process moved to the ready list.";
+    TransferErrors = "transfer_errors_total", "Transfers that failed.";
+    Taken = "taken_total", "Values that takes, polls and streams handed over.";
+    PopsUnanswered = "pops_unanswered_total", "Pops whose reply never came. What they popped is lost.";
+    PutBackFailures = "put_back_failures_total", "Popped values that reached no caller and may not be back in Redis.";
+    Acked = "acked_total", "Values that workers finished.";
+    Retried = "retried_total", "Failed attempts that will be repeated.";
+    Buried = "buried_total", "Values that became dead letters.";
+    LeasesLost = "leases_lost_total", "Leases that had passed to someone else when they were settled or renewed.";
+});
+
+metrics!(Gauge {
+    Up = "up", "1 if the queue's counts could be read the last time that they were asked for.";
+    Pending = "pending", "Values that wait for their deadline, or are overdue.";
+    Overdue = "overdue", "Pending values whose deadline has come.";
+    Ready = "ready", "Values that wait for a consumer.";
+    InFlight = "in_flight", "Values that workers hold, or that wait for a retry.";
+    Dead = "dead", "Dead letters.";
+    Lag = "lag_seconds", "How overdue the most overdue pending value is.";
+    TransferLag = "transfer_lag_seconds", "How overdue the first value of this process's last transfer was.";
+    Connected = "connected", "1 if every master served the last health check.";
+    Healthy = "healthy", "1 if the last health check found no problem of any kind.";
+});
+
 impl Counter {
+    /// Makes a queue's counters exist before their first event, which `increase` would miss.
+    pub(crate) fn register_all(queue: &str) {
+        #[cfg(feature = "metrics")]
+        for counter in Self::ALL {
+            metrics::describe_counter!(counter.name(), counter.help());
+            metrics::counter!(counter.name(), "queue" => queue.to_owned()).increment(0);
+        }
+        Gauge::describe_all();
+    }
+
     pub(crate) fn add(self, queue: &str, amount: usize) {
-        let name = match self {
-            Self::Offered => "redisson_queue_offered_total",
-            Self::Transferred => "redisson_queue_transferred_total",
-            Self::TransferErrors => "redisson_queue_transfer_errors_total",
-            Self::Taken => "redisson_queue_taken_total",
-            Self::Acked => "redisson_queue_acked_total",
-            Self::Retried => "redisson_queue_retried_total",
-            Self::Buried => "redisson_queue_buried_total",
-            Self::LeasesLost => "redisson_queue_leases_lost_total",
-        };
         #[cfg(feature = "metrics")]
         if amount > 0 {
-            metrics::counter!(name, "queue" => queue.to_owned()).increment(amount as u64);
+            metrics::counter!(self.name(), "queue" => queue.to_owned()).increment(amount as u64);
         }
-        #[cfg(not(feature = "metrics"))]
-        let _ = (name, queue, amount);
     }
 }
 
-pub(crate) fn gauge(name: &'static str, queue: &str, value: f64) {
-    #[cfg(feature = "metrics")]
-    metrics::gauge!(name, "queue" => queue.to_owned()).set(value);
-    #[cfg(not(feature = "metrics"))]
-    let _ = (name, queue, value);
+impl Gauge {
+    pub(crate) fn describe_all() {
+        #[cfg(feature = "metrics")]
+        for gauge in Self::ALL {
+            metrics::describe_gauge!(gauge.name(), gauge.help());
+        }
+    }
+
+    pub(crate) fn set(self, queue: &str, value: f64) {
+        #[cfg(feature = "metrics")]
+        metrics::gauge!(self.name(), "queue" => queue.to_owned()).set(value);
+    }
+
+    /// For the gauges that belong to no queue.
+    pub(crate) fn set_for_client(self, holds: bool) {
+        #[cfg(feature = "metrics")]
+        metrics::gauge!(self.name()).set(u8::from(holds));
+    }
 }

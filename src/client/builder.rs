@@ -1,12 +1,14 @@
 //! A client's settings.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::health::is_forbidden;
 use super::{Client, clock_skew};
-use crate::connection::{Address, Connection, DEFAULT_PORT, SENTINEL_PORT, Settings};
+use crate::connection::{Address, Connection, DEFAULT_PORT, Provider, SENTINEL_PORT, Settings};
 use crate::queue::{Context, Options};
-use crate::{Error, ErrorKind, Result};
+use crate::{Credentials, Error, ErrorKind, Result};
 
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
 
@@ -48,15 +50,15 @@ impl ClientBuilder {
     }
 
     /// The host name or IP address of one server. Default: `127.0.0.1`.
-    pub fn host(mut self, host: impl Into<String>) -> Self {
-        self.settings.addresses = vec![Address::Tcp(host.into(), self.first_tcp().1)];
-        self
+    pub fn host(self, host: impl Into<String>) -> Self {
+        let address = Address::Tcp(host.into(), self.first_tcp().1);
+        self.one_server(address)
     }
 
     /// The port of one server. Default: 6379.
-    pub fn port(mut self, port: u16) -> Self {
-        self.settings.addresses = vec![Address::Tcp(self.first_tcp().0.to_owned(), port)];
-        self
+    pub fn port(self, port: u16) -> Self {
+        let address = Address::Tcp(self.first_tcp().0.to_owned(), port);
+        self.one_server(address)
     }
 
     /// Several `host:port`s: nodes of a Cluster, or servers of which one is the master.
@@ -74,8 +76,15 @@ impl ClientBuilder {
     }
 
     /// The path of a server's Unix socket.
-    pub fn unix_socket(mut self, path: impl Into<PathBuf>) -> Self {
-        self.settings.addresses = vec![Address::Unix(path.into())];
+    pub fn unix_socket(self, path: impl Into<PathBuf>) -> Self {
+        self.one_server(Address::Unix(path.into()))
+    }
+
+    /// Stays with the one address that was given, even if it is a node of a Cluster. This is for a
+    /// node behind a tunnel or proxy, whose announced address cannot be reached. Only the queues in
+    /// that node's slots work. With Sentinels or several addresses it has no effect. Default: false.
+    pub fn single_server(mut self, single: bool) -> Self {
+        self.settings.single_server = single;
         self
     }
 
@@ -94,6 +103,38 @@ impl ClientBuilder {
     /// The password.
     pub fn password(mut self, password: impl Into<String>) -> Self {
         self.settings.login.password = Some(password.into());
+        self.settings.credentials = None;
+        self
+    }
+
+    /// Takes the password from an async function, for passwords that are rotated and tokens that
+    /// expire. It wins over one in a URL or a config file.
+    ///
+    /// It is called for each new socket, so cache what is costly to get, and it has the connect
+    /// timeout to answer. While it fails, its last answer is used until that
+    /// [expires](Credentials::expires_at). A refused login is tried again, as an outage is. The
+    /// text of its error is logged, so keep secrets out of that.
+    ///
+    /// ```no_run
+    /// # async fn example() -> redisson_queue::Result<()> {
+    /// use redisson_queue::{Client, Credentials};
+    ///
+    /// let read = async || {
+    ///     let text = tokio::fs::read_to_string("/run/secrets/redis").await;
+    ///     text.map(|password| Credentials::new(password.trim_end()))
+    /// };
+    /// let client = Client::builder().username("orders").credentials_provider(read).connect().await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn credentials_provider<F, E>(
+        mut self,
+        provide: impl Fn() -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<Credentials, E>> + Send + 'static,
+        E: fmt::Display,
+    {
+        self.settings.credentials = Some(Provider::new(provide));
         self
     }
 
@@ -128,14 +169,16 @@ impl ClientBuilder {
         self
     }
 
-    /// How long a reply may take before its socket counts as dead. Default: 5 s.
+    /// How long a socket that owes a reply may be silent before it counts as dead. A request or
+    /// reply whose bytes are moving may take any time. Default: 5 s.
     pub fn response_timeout(mut self, timeout: Duration) -> Self {
         self.settings.response_timeout = timeout;
         self
     }
 
-    /// How long a call keeps trying while Redis is away. Default: 30 s. A take without a timeout,
-    /// a worker and the transfer task never stop trying.
+    /// How long a call keeps trying while Redis is away. Past it, half a second of silence ends the
+    /// call, or the response timeout for a request over 64 KiB. Zero means one attempt. A take
+    /// without a timeout, a worker and the transfer task never stop trying. Default: 30 s.
     pub fn retry_timeout(mut self, timeout: Duration) -> Self {
         self.settings.retry_timeout = timeout;
         self
@@ -162,6 +205,15 @@ impl ClientBuilder {
         self
     }
 
+    /// How many bytes of offers and puts may wait to be written, over all queues, up to 4 GiB.
+    /// Past that, a call waits for room, and is not written if it is dropped meanwhile. A larger
+    /// value goes alone. Default: 64 MiB.
+    pub fn write_buffer(mut self, bytes: usize) -> Self {
+        let most = u32::try_from(tokio::sync::Semaphore::MAX_PERMITS).unwrap_or(u32::MAX);
+        self.options.write_buffer = u32::try_from(bytes).unwrap_or(most).clamp(1, most);
+        self
+    }
+
     /// Connects. It tries each address once, so that a wrong one fails at once.
     ///
     /// # Errors
@@ -184,8 +236,7 @@ impl ClientBuilder {
         // This is also the first call to the master, so it shows a bad login or address.
         let fatal = clock_skew(&connection, slot).await.err().filter(|error| match error.kind() {
             // An ACL or a proxy may refuse TIME, which no queue needs.
-            ErrorKind::Server => false,
-            ErrorKind::Denied => !error.to_string().contains("NOPERM"),
+            _ if is_forbidden(error) => false,
             ErrorKind::Unavailable => !connection.is_cluster(),
             _ => true,
         });
@@ -200,8 +251,15 @@ impl ClientBuilder {
         builder
     }
 
+    fn one_server(mut self, address: Address) -> Self {
+        self.settings.addresses = vec![address];
+        self.settings.master_name = None;
+        self
+    }
+
+    /// The host and port of the first server. A Sentinel is none.
     fn first_tcp(&self) -> (&str, u16) {
-        match self.settings.addresses.first() {
+        match self.settings.addresses.first().filter(|_| self.settings.master_name.is_none()) {
             Some(Address::Tcp(host, port)) => (host, *port),
             _ => ("127.0.0.1", DEFAULT_PORT),
         }

@@ -5,6 +5,7 @@ mod health;
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use self::builder::ClientBuilder;
 pub use self::health::Health;
@@ -12,7 +13,7 @@ pub(crate) use self::health::{MAX_SKEW_MILLIS, clock_skew};
 use crate::codec::Codec;
 use crate::inspect::Inspector;
 use crate::queue::Context;
-use crate::{BlockingQueue, Error, Result, ShardedQueue};
+use crate::{BlockingQueue, Error, Result, ShardedQueue, Unfinished};
 
 /// A connection to one Redis deployment. It reconnects by itself, and clones share it.
 ///
@@ -76,7 +77,8 @@ impl Client {
         Inspector::new(Arc::clone(&self.0))
     }
 
-    /// Asks every master for its time, and reports on that and on the background tasks.
+    /// Has every master serve a read, and reports on that and on the background tasks. With the
+    /// `metrics` feature, this also sets the gauges `connected` and `healthy`.
     pub async fn health(&self) -> Health {
         Health::measure(&self.0).await
     }
@@ -85,9 +87,32 @@ impl Client {
     /// workers, finishes the writes under way, and puts back the values that were popped but not
     /// handed over. Pending values stay in Redis.
     ///
-    /// Call it before the process exits. It closes all clones.
+    /// Call it before the process exits. It closes all clones. While Redis is away, each write has
+    /// its retry timeout to finish; [`close_timeout`](Self::close_timeout) sets a bound.
     pub async fn close(&self) {
-        self.0.close().await;
+        self.0.close(Duration::MAX).await;
+    }
+
+    /// Like [`close`](Self::close), but gives up what is not done within `timeout`, and returns a
+    /// quarter of a second later at most.
+    ///
+    /// # Errors
+    /// What was not finished, whether time ran out or Redis refused it.
+    ///
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// if let Err(unfinished) = client.close_timeout(std::time::Duration::from_secs(5)).await {
+    ///     for value in &unfinished.not_put_back {
+    ///         eprintln!("keep this value of {}: {:?}", value.queue, value.bytes);
+    ///     }
+    /// }
+    /// # Ok(()) }
+    /// ```
+    pub async fn close_timeout(&self, timeout: Duration) -> Result<(), Unfinished> {
+        let unfinished = self.0.close(timeout).await;
+        if unfinished == Unfinished::default() { Ok(()) } else { Err(unfinished) }
     }
 }
 

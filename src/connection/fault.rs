@@ -25,16 +25,28 @@ impl From<Fault> for Error {
     }
 }
 
-/// Replies that say that another server is the master now.
-const ELSEWHERE: [&str; 5] = ["MOVED", "READONLY", "UNBLOCKED", "MASTERDOWN", "REDIRECT"];
-const ELSEWHERE_IN_WORDS: [&str; 2] = ["WAIT cannot be used with", "max number of clients"];
-/// `ASK` is waited out: Redis runs no call with several keys until their slot has finished moving.
-const NOT_YET: [&str; 6] = ["ASK", "TRYAGAIN", "CLUSTERDOWN", "LOADING", "BUSY", "NOREPLICAS"];
+/// What a failure says of the socket and its server.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Sign {
+    Nothing,
+    /// The socket is closed or silent.
+    Broken,
+    /// The server is a replica now.
+    Demoted,
+    /// The slot is migrating, and this node has the keys.
+    Importing(Address),
+    /// The server cannot serve at the moment.
+    NotYet,
+    /// The server has forgotten this socket's login.
+    LoggedOut,
+}
 
-/// Also says whether the master has to be looked for again.
-pub(super) fn classify(error: &RedisError, command: &str, address: &Address) -> (Fault, bool) {
+const DEMOTED: [&str; 4] = ["READONLY", "UNBLOCKED", "MASTERDOWN", "REDIRECT"];
+const NOT_YET: [&str; 6] = ["TRYAGAIN", "CLUSTERDOWN", "LOADING", "BUSY", "NOREPLICAS", "MISCONF"];
+
+pub(super) fn classify(error: &RedisError, command: &str, address: &Address) -> (Fault, Sign) {
     let Some(code) = error.code() else {
-        return (lost(command, address, error), true);
+        return (lost(command, address, error), Sign::Broken);
     };
     let detail = without_arguments(error.detail().unwrap_or_default());
     // Before Redis 7, an error inside a script is wrapped in a plain ERR.
@@ -42,26 +54,40 @@ pub(super) fn classify(error: &RedisError, command: &str, address: &Address) -> 
         |word: &str| code == word || (code == "ERR" && detail.split([' ', '-']).any(|w| w == word));
     let failed =
         |kind| Error::new(kind, format_args!("{address} refused {command}: {code} {detail}"));
+    let not_run = |sign| (Fault::NotRun(failed(ErrorKind::Unavailable)), sign);
+    let refused = |error| (Fault::Refused(error), Sign::Nothing);
 
-    let elsewhere = ELSEWHERE.into_iter().any(is)
-        || ELSEWHERE_IN_WORDS.iter().any(|words| detail.contains(words));
-    let fault = if is("MOVED") {
-        let hint = "a Cluster is followed only if the user may run CLUSTER SLOTS";
-        Fault::NotRun(failed(ErrorKind::Unavailable).explained(hint))
-    } else if elsewhere || NOT_YET.into_iter().any(is) {
-        Fault::NotRun(failed(ErrorKind::Unavailable))
+    if is("MOVED") {
+        let hint = "a Cluster is followed only if the user may run CLUSTER SLOTS, and the client \
+            is not set to a single server";
+        (Fault::NotRun(failed(ErrorKind::Unavailable).explained(hint)), Sign::Nothing)
+    } else if is("ASK") {
+        not_run(importer(detail, address).map_or(Sign::NotYet, Sign::Importing))
+    } else if DEMOTED.into_iter().any(is) || detail.contains("WAIT cannot be used with") {
+        not_run(Sign::Demoted)
+    } else if NOT_YET.into_iter().any(is) {
+        not_run(Sign::NotYet)
     } else if is("NOAUTH") {
-        Fault::Refused(failed(ErrorKind::Denied).explained("give a password"))
+        (Fault::Refused(failed(ErrorKind::Denied).explained("give a password")), Sign::LoggedOut)
     } else if is("NOPERM") || detail.contains("user executing the script") || is("ACL") {
-        Fault::Refused(failed(ErrorKind::Denied))
+        refused(failed(ErrorKind::Denied).by_acl())
     } else if is("WRONGTYPE") {
-        Fault::Refused(failed(ErrorKind::WrongType))
+        refused(failed(ErrorKind::WrongType))
     } else if is("OOM") {
-        Fault::Refused(failed(ErrorKind::OutOfMemory))
+        refused(failed(ErrorKind::OutOfMemory))
     } else {
-        Fault::Refused(failed(ErrorKind::Server))
-    };
-    (fault, elsewhere)
+        refused(failed(ErrorKind::Server))
+    }
+}
+
+/// Reads the `SLOT HOST:PORT` of a redirection.
+fn importer(detail: &str, source: &Address) -> Option<Address> {
+    let (host, port) = detail.split_once(' ')?.1.rsplit_once(':')?;
+    Some(source.announced(host, port.parse().ok()?))
+}
+
+pub(super) fn replica(address: &Address) -> Fault {
+    Fault::NotRun(Error::new(ErrorKind::Unavailable, format_args!("{address} is a replica")))
 }
 
 pub(super) fn lost(command: &str, address: &Address, why: impl std::fmt::Display) -> Fault {

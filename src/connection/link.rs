@@ -1,25 +1,29 @@
-//! One socket to one server. We open it ourselves, so as to know when it has closed.
+//! One open socket to one server.
 
-use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use redis::aio::{MultiplexedConnection, PubSub};
-use redis::{AsyncConnectionConfig, Cmd, RedisConnectionInfo, RedisError, RedisResult, Value};
-use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::TcpStream;
+use parking_lot::Mutex;
+use redis::aio::MultiplexedConnection;
+use redis::{Cmd, FromRedisValue, RedisResult, Value};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::fault::{self, Fault};
-use super::settings::{Address, Login, Settings};
-use crate::{Error, ErrorKind, Result};
+use super::request::parse;
+use super::settings::Address;
+use super::traffic::{GRACE, Patience, Traffic};
 
-/// Under the idle limits of common load balancers.
-const KEEPALIVE: Duration = Duration::from_secs(30);
-
-trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
-impl<S: AsyncRead + AsyncWrite + Send + Unpin> Socket for S {}
+/// What ends the use of a socket that still works.
+#[derive(Clone)]
+pub(super) struct Tenure {
+    /// Shared by all sockets to one address, and cancelled when its server is a master no more.
+    pub demoted: CancellationToken,
+    /// When to replace it, because its credentials will expire.
+    pub renew_at: Option<Instant>,
+}
 
 /// The socket closes with the last clone.
 #[derive(Clone)]
@@ -28,22 +32,97 @@ pub(crate) struct Link(Arc<Open>);
 struct Open {
     address: Address,
     connection: MultiplexedConnection,
+    /// Ends when the socket has closed.
     driver: AbortOnDropHandle<()>,
+    traffic: Traffic,
+    tenure: Tenure,
+    opened: Instant,
     retired: AtomicBool,
+    role_checked: Mutex<Instant>,
+    is_replica: AtomicBool,
 }
 
 impl Link {
+    pub(super) fn new(
+        address: Address,
+        connection: MultiplexedConnection,
+        driver: impl Future<Output = ()> + Send + 'static,
+        traffic: Traffic,
+        tenure: Tenure,
+    ) -> Self {
+        Self(Arc::new(Open {
+            address,
+            connection,
+            driver: AbortOnDropHandle::new(tokio::spawn(driver)),
+            traffic,
+            tenure,
+            opened: Instant::now(),
+            retired: AtomicBool::new(false),
+            role_checked: Mutex::new(Instant::now()),
+            is_replica: AtomicBool::new(false),
+        }))
+    }
+
     pub(super) fn address(&self) -> &Address {
         &self.0.address
     }
 
+    pub(super) fn age(&self) -> Duration {
+        self.0.opened.elapsed()
+    }
+
+    pub(super) fn demoted(&self) -> &CancellationToken {
+        &self.0.tenure.demoted
+    }
+
     pub(super) fn is_usable(&self) -> bool {
-        !self.0.retired.load(Ordering::Relaxed) && !self.0.driver.is_finished()
+        !self.0.retired.load(Ordering::Relaxed)
+            && !self.0.driver.is_finished()
+            && !self.demoted().is_cancelled()
+            && self.0.tenure.renew_at.is_none_or(|renew_at| Instant::now() < renew_at)
     }
 
     /// Keeps new calls off it. Calls under way still get their replies.
     pub(super) fn retire(&self) {
         self.0.retired.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether the server said, on this socket, that it is a replica.
+    pub(super) fn is_replica(&self) -> bool {
+        self.0.is_replica.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn mark_as_replica(&self) {
+        self.0.is_replica.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) fn role_check_is_due(&self, interval: Duration) -> bool {
+        self.0.role_checked.lock().elapsed() >= interval
+    }
+
+    pub(super) fn start_role_check(&self) {
+        *self.0.role_checked.lock() = Instant::now();
+    }
+
+    /// How long a command may block on it: `wanted`, unless the socket is to be replaced sooner.
+    /// It is in whole seconds, since Redis 5 takes no others.
+    pub(crate) fn longest_block(&self, wanted: Duration) -> Duration {
+        let left = self.0.tenure.renew_at.map_or(wanted, |renew_at| renew_at - Instant::now());
+        Duration::from_secs(wanted.min(left).as_secs().max(1))
+    }
+
+    /// Whether bytes have just moved.
+    pub(crate) fn is_busy(&self) -> bool {
+        self.0.traffic.last().elapsed() < GRACE
+    }
+
+    /// Ends when no bytes have moved for `span`, counted from the first poll at the earliest.
+    pub(crate) async fn silent_for(&self, span: Duration) {
+        self.silence(Patience::of(span)).await;
+    }
+
+    pub(super) async fn silence(&self, patience: Patience) {
+        self.0.traffic.silence(patience).await;
     }
 
     /// Closes the socket, which is the one way to withdraw a blocked command that needs no rights.
@@ -57,117 +136,33 @@ impl Link {
     pub(super) async fn send(&self, command: &Cmd) -> RedisResult<Value> {
         self.0.connection.clone().send_packed_command(command).await?.extract_error()
     }
-}
 
-pub(super) struct Dialer {
-    pub settings: Settings,
-    #[cfg(feature = "tls")]
-    tls: Option<tokio_rustls::TlsConnector>,
-}
-
-impl Dialer {
-    pub(super) fn new(settings: Settings) -> Result<Self> {
-        Ok(Self {
-            #[cfg(feature = "tls")]
-            tls: settings.tls.as_ref().map(super::Tls::connector).transpose()?,
-            settings,
-        })
+    /// Sends `ASKING` first. It holds for one command, so nothing may come between the two.
+    pub(super) async fn send_asking(&self, command: &Cmd) -> RedisResult<Value> {
+        let mut pair = redis::pipe();
+        pair.cmd("ASKING").add_command(command.clone());
+        let mut replies = self.0.connection.clone().send_packed_commands(&pair, 1, 1).await?;
+        replies.pop().unwrap_or_default().extract_error()
     }
 
-    pub(super) async fn server(&self, address: &Address) -> Result<Link, Fault> {
-        self.link(address, &self.settings.login, self.settings.database).await
-    }
-
-    pub(super) async fn link(
+    /// Asks about the deployment, and not about a queue.
+    pub(super) async fn query<R: FromRedisValue>(
         &self,
-        address: &Address,
-        login: &Login,
-        db: u32,
-    ) -> Result<Link, Fault> {
-        let hello = hello(login, db);
-        // The crate's own limit would throw away the reply to a blocking pop.
-        let config = AsyncConnectionConfig::new().set_response_timeout(None);
-        let greet = async |socket| {
-            let (connection, driver) =
-                MultiplexedConnection::new_with_config(&hello, socket, config).await?;
-            let driver = AbortOnDropHandle::new(tokio::spawn(driver));
-            // A frozen server still accepts sockets, and would run their pops after we have hung up.
-            // Any reply shows that it is awake, a refusal too.
-            connection.clone().send_packed_command(&redis::cmd("PING")).await?;
-            let (address, retired) = (address.clone(), AtomicBool::new(false));
-            Ok(Link(Arc::new(Open { address, connection, driver, retired })))
+        command: &Cmd,
+        patience: Patience,
+    ) -> Result<R, Fault> {
+        const WHAT: &str = "the look-up of the master";
+        let fault = tokio::select! {
+            biased;
+            reply = self.send(command) => match reply {
+                Ok(reply) => return parse(reply).map_err(Fault::Refused),
+                Err(error) => fault::classify(&error, WHAT, self.address()).0,
+            },
+            () = self.silence(patience) => fault::lost(WHAT, self.address(), "timed out"),
         };
-        self.open(address, greet).await
-    }
-
-    pub(super) async fn pubsub(&self, address: &Address) -> Result<PubSub, Fault> {
-        let hello = hello(&self.settings.login, 0);
-        self.open(address, |socket| PubSub::new(&hello, socket)).await
-    }
-
-    async fn open<C, F: Future<Output = RedisResult<C>>>(
-        &self,
-        address: &Address,
-        greet: impl FnOnce(Box<dyn Socket>) -> F,
-    ) -> Result<C, Fault> {
-        let attempt = async { greet(self.socket(address).await?).await };
-        let timed_out = |_| Err(io::Error::from(io::ErrorKind::TimedOut).into());
-        let outcome = tokio::time::timeout(self.settings.connect_timeout, attempt).await;
-        outcome.unwrap_or_else(timed_out).map_err(|error| refusal(address, &error))
-    }
-
-    async fn socket(&self, address: &Address) -> io::Result<Box<dyn Socket>> {
-        match address {
-            Address::Tcp(host, port) => {
-                let stream = TcpStream::connect((host.as_str(), *port)).await?;
-                stream.set_nodelay(true)?;
-                let keepalive = socket2::TcpKeepalive::new().with_time(KEEPALIVE);
-                socket2::SockRef::from(&stream).set_tcp_keepalive(&keepalive)?;
-                #[cfg(feature = "tls")]
-                if let Some(tls) = &self.tls {
-                    return Ok(Box::new(super::tls::handshake(tls, host, stream).await?));
-                }
-                Ok(Box::new(stream))
-            }
-            #[cfg(unix)]
-            Address::Unix(path) => Ok(Box::new(tokio::net::UnixStream::connect(path).await?)),
-            #[cfg(not(unix))]
-            Address::Unix(_) => Err(io::ErrorKind::Unsupported.into()),
+        if matches!(fault, Fault::Lost(_)) {
+            self.retire();
         }
-    }
-}
-
-fn hello(login: &Login, database: u32) -> RedisConnectionInfo {
-    let mut hello = RedisConnectionInfo::default().set_skip_set_lib_name().set_db(database.into());
-    if let Some(username) = &login.username {
-        // A user without a password still has to log in, and any password will do.
-        hello = hello.set_username(username).set_password("");
-    }
-    match &login.password {
-        Some(password) => hello.set_password(password),
-        None => hello,
-    }
-}
-
-fn refusal(address: &Address, error: &RedisError) -> Fault {
-    let text = error.to_string();
-    let failed =
-        |kind, why: &str| Error::new(kind, format_args!("cannot connect to {address}: {why}"));
-    if text.contains("max number of clients") {
-        Fault::NotRun(failed(ErrorKind::Unavailable, "the server has reached maxclients"))
-    } else if error.kind() == redis::ErrorKind::AuthenticationFailed {
-        // The server's own words may repeat the password.
-        let why = if text.contains("without any password") || text.contains("no password is set") {
-            "a password was given, but the server has none"
-        } else {
-            "authentication failed: wrong user name or password"
-        };
-        Fault::Refused(failed(ErrorKind::Denied, why))
-    } else if text.contains("Authentication required") {
-        Fault::Refused(failed(ErrorKind::Denied, "authentication failed: a password is required"))
-    } else if text.contains("switch database") && !text.contains("busy") {
-        Fault::Refused(failed(ErrorKind::InvalidInput, fault::without_arguments(&text)))
-    } else {
-        Fault::NotRun(failed(ErrorKind::Unavailable, fault::without_arguments(&text)))
+        Err(fault)
     }
 }

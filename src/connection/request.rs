@@ -1,8 +1,10 @@
 //! A command, with what the connection must know to route and repeat it.
 
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use redis::{Arg, Cmd, FromRedisValue, RedisResult, ToRedisArgs, Value};
+use tokio::time::Instant;
 
 use super::link::Link;
 use crate::{Error, ErrorKind, Result};
@@ -19,7 +21,7 @@ impl Script {
     }
 }
 
-type Salvage = Arc<dyn Fn(Value) + Send + Sync>;
+type Salvage = Arc<dyn Fn(Option<Value>) + Send + Sync>;
 
 #[must_use]
 pub(crate) struct Request {
@@ -29,12 +31,25 @@ pub(crate) struct Request {
     pub(super) slot: u16,
     pub(super) repeatable: bool,
     pub(super) salvage: Option<Salvage>,
+    pub(super) blocks_for: Duration,
+    pub(super) since: Option<Instant>,
+    pub(super) deadline: Option<Instant>,
 }
 
 impl Request {
     pub(crate) fn command(name: &'static str, slot: u16) -> Self {
         let command = Arc::new(redis::cmd(name));
-        Self { name, command, script: None, slot, repeatable: false, salvage: None }
+        Self {
+            name,
+            command,
+            script: None,
+            slot,
+            repeatable: false,
+            salvage: None,
+            blocks_for: Duration::ZERO,
+            since: None,
+            deadline: None,
+        }
     }
 
     pub(crate) fn script(script: &'static Script, slot: u16, keys: &[&str]) -> Self {
@@ -63,8 +78,30 @@ impl Request {
         self
     }
 
-    /// Takes a reply that comes after the caller has stopped waiting for it.
-    pub(crate) fn salvage(mut self, salvage: impl Fn(Value) + Send + Sync + 'static) -> Self {
+    /// The server may hold its reply back for this long, which is no silence.
+    pub(crate) fn blocking(mut self, longest: Duration) -> Self {
+        self.blocks_for = longest;
+        self
+    }
+
+    /// Counts the retry timeout from this instant, for a call that has waited already.
+    pub(crate) fn since(mut self, start: Instant) -> Self {
+        self.since = Some(start);
+        self
+    }
+
+    /// Gives up at this instant, if that is before the end of the retry timeout.
+    pub(crate) fn until(mut self, deadline: Option<Instant>) -> Self {
+        self.deadline = deadline;
+        self
+    }
+
+    /// Takes a reply that comes after the caller has stopped waiting for it, or `None` once it is
+    /// clear that none will come.
+    pub(crate) fn salvage(
+        mut self,
+        salvage: impl Fn(Option<Value>) + Send + Sync + 'static,
+    ) -> Self {
         self.salvage = Some(Arc::new(salvage));
         self
     }
@@ -81,17 +118,29 @@ impl Request {
         args(&self.command)
     }
 
-    pub(super) fn send(&self, link: &Link) -> impl Future<Output = RedisResult<Value>> + use<> {
-        let (link, command, script) = (link.clone(), Arc::clone(&self.command), self.script);
+    /// With `asking`, the node is one that imports the slot.
+    pub(super) fn send(
+        &self,
+        link: &Link,
+        asking: bool,
+    ) -> impl Future<Output = RedisResult<Value>> + use<> {
+        let (link, mut command, mut script) =
+            (link.clone(), Arc::clone(&self.command), self.script);
         async move {
-            match (link.send(&command).await, script) {
-                // EVAL also caches the script, and needs no node but this one.
-                (Err(error), Some(script)) if error.code() == Some("NOSCRIPT") => {
-                    let mut eval = redis::cmd("EVAL");
-                    args(&command).skip(2).fold(eval.arg(script.source), Cmd::arg);
-                    link.send(&eval).await
+            loop {
+                let reply = match asking {
+                    true => Box::pin(link.send_asking(&command)).await,
+                    false => link.send(&command).await,
+                };
+                match (reply, script.take()) {
+                    // EVAL also caches the script, and needs no node but this one.
+                    (Err(error), Some(script)) if error.code() == Some("NOSCRIPT") => {
+                        let mut eval = redis::cmd("EVAL");
+                        args(&command).skip(2).fold(eval.arg(script.source), Cmd::arg);
+                        command = Arc::new(eval);
+                    }
+                    (reply, _) => return reply,
                 }
-                (reply, _) => reply,
             }
         }
     }

@@ -32,6 +32,15 @@ impl Address {
             Some(_) => Err(Error::invalid("an address must be HOST or HOST:PORT")),
         }
     }
+
+    /// A node that the Cluster node at this address names. It leaves out a host that it does not know.
+    pub(super) fn announced(&self, host: &str, port: u16) -> Self {
+        match (host, self) {
+            ("" | "?", Self::Tcp(own_host, _)) => Self::Tcp(own_host.clone(), port),
+            ("" | "?", Self::Unix(_)) => self.clone(),
+            _ => Self::Tcp(host.to_owned(), port),
+        }
+    }
 }
 
 impl fmt::Display for Address {
@@ -61,7 +70,11 @@ pub(crate) struct Settings {
     /// Servers, or Sentinels if `master_name` is set.
     pub addresses: Vec<Address>,
     pub master_name: Option<String>,
+    /// Never follow a Cluster to other addresses.
+    pub single_server: bool,
     pub login: Login,
+    /// Wins over the password of `login`.
+    pub credentials: Option<super::Provider>,
     pub sentinel_login: Login,
     pub database: u32,
     #[cfg(feature = "tls")]
@@ -72,12 +85,20 @@ pub(crate) struct Settings {
     pub fallback_interval: Duration,
 }
 
+impl Settings {
+    pub(crate) fn names_one_server(&self) -> bool {
+        self.master_name.is_none() && self.addresses.len() == 1
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
             addresses: vec![Address::Tcp("127.0.0.1".into(), DEFAULT_PORT)],
             master_name: None,
+            single_server: false,
             login: Login::default(),
+            credentials: None,
             sentinel_login: Login::default(),
             database: 0,
             #[cfg(feature = "tls")]

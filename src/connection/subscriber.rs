@@ -9,7 +9,7 @@ use futures::{Stream, StreamExt};
 use parking_lot::Mutex;
 use redis::aio::PubSubSink;
 use tokio::sync::Notify;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::fault::{self, Fault, Pauses};
 use super::{Address, Connection};
@@ -91,7 +91,8 @@ impl Subscriber {
 
     pub(crate) fn is_subscribed(&self) -> bool {
         let state = self.state.lock();
-        state.listeners.keys().all(|channel| state.confirmed.contains(channel))
+        !self.connection.closing.is_cancelled()
+            && state.listeners.keys().all(|channel| state.confirmed.contains(channel))
     }
 
     async fn run(self: Arc<Self>) {
@@ -129,12 +130,16 @@ impl Subscriber {
         let masters = connection.masters();
         let slot = fastrand::choice(&masters).map_or(0, |(_, slot)| *slot);
         let address = connection.owner(slot)?;
-        let pubsub = connection.dial(slot, &address, connection.dialer.pubsub(&address)).await?;
+        let opening = connection.dialer.pubsub(&address);
+        let (pubsub, tenure) = connection.dial(Some(slot), &address, None, opening).await?;
         let (sink, messages) = pubsub.split();
+        let renew_at = tenure.renew_at.unwrap_or_else(Instant::now);
         tokio::select! {
             outcome = self.maintain(sink, &address) => outcome,
             Err(fault) = self.dispatch(messages, &address) => Err(fault),
             () = connection.moved(slot, &address) => Ok(()),
+            () = tenure.demoted.cancelled() => Ok(()),
+            () = sleep_until(renew_at), if tenure.renew_at.is_some() => Ok(()),
         }
     }
 

@@ -3,7 +3,6 @@
 use std::fmt;
 use std::sync::Arc;
 
-use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 use tokio_rustls::rustls::client::danger::{
@@ -137,13 +136,21 @@ fn certificates(pem: &[u8], what: &str) -> Result<Vec<CertificateDer<'static>>> 
         .ok_or_else(|| bad(what)("it is no PEM certificate"))
 }
 
-pub(super) async fn handshake(
-    connector: &TlsConnector,
-    host: &str,
-    stream: TcpStream,
-) -> std::io::Result<TlsStream<TcpStream>> {
-    let name = ServerName::try_from(host.to_owned()).map_err(std::io::Error::other)?;
-    connector.connect(name, stream).await
+pub(super) struct Connector(TlsConnector);
+
+impl Connector {
+    pub(super) fn new(tls: &Tls, _configured: &[super::Address]) -> Result<Self> {
+        tls.connector().map(Self)
+    }
+
+    pub(super) async fn handshake<S: tokio::io::AsyncRead + tokio::io::AsyncWrite + Unpin>(
+        &self,
+        host: &str,
+        stream: S,
+    ) -> std::io::Result<TlsStream<S>> {
+        let name = ServerName::try_from(host.to_owned()).map_err(std::io::Error::other)?;
+        self.0.connect(name, stream).await
+    }
 }
 
 /// Skips the host name, and without `roots` the authority too.

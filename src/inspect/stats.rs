@@ -5,7 +5,8 @@ use std::time::{Duration, SystemTime};
 use super::Inspector;
 use crate::layout::scripts;
 use crate::queue::Core;
-use crate::{Error, OrderList, Result, clock, telemetry};
+use crate::telemetry::Gauge;
+use crate::{Error, OrderList, Result, clock};
 
 const MAX_SPANS: usize = 1000;
 
@@ -35,20 +36,24 @@ pub struct Stats {
 }
 
 impl Inspector {
-    /// Counts a queue's values. O(log n). With the `metrics` feature, this also sets its gauges.
+    /// Counts a queue's values. O(log n).
+    ///
+    /// With the `metrics` feature, this also sets the queue's gauges. If it fails, `up` becomes 0
+    /// and the others NaN, so that old counts do not pass for current ones.
     pub async fn stats(&self, queue: &str) -> Result<Stats> {
-        let (stats, _) = count(&*self.context.queue(queue)?, 0, 0).await?;
-        for (name, value) in [
-            ("redisson_queue_pending", stats.pending as f64),
-            ("redisson_queue_overdue", stats.overdue as f64),
-            ("redisson_queue_ready", stats.ready as f64),
-            ("redisson_queue_in_flight", stats.in_flight as f64),
-            ("redisson_queue_dead", stats.dead as f64),
-            ("redisson_queue_lag_seconds", stats.lag.as_secs_f64()),
-        ] {
-            telemetry::gauge(name, queue, value);
-        }
-        Ok(stats)
+        let outcome = count(&*self.context.queue(queue)?, 0, 0).await.map(|(stats, _)| stats);
+        let set = |gauge: Gauge, read: fn(&Stats) -> f64| {
+            gauge.set(queue, outcome.as_ref().map_or(f64::NAN, read));
+        };
+        Gauge::describe_all();
+        Gauge::Up.set(queue, f64::from(outcome.is_ok()));
+        set(Gauge::Pending, |stats| stats.pending as f64);
+        set(Gauge::Overdue, |stats| stats.overdue as f64);
+        set(Gauge::Ready, |stats| stats.ready as f64);
+        set(Gauge::InFlight, |stats| stats.in_flight as f64);
+        set(Gauge::Dead, |stats| stats.dead as f64);
+        set(Gauge::Lag, |stats| stats.lag.as_secs_f64());
+        outcome
     }
 
     /// Counts the deadlines in each of the next `spans` spans of time, up to 1,000.

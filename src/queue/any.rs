@@ -2,16 +2,14 @@
 
 use std::time::Duration;
 
-use futures::TryStreamExt;
-use futures::stream::FuturesUnordered;
-use tokio::time::Instant;
-
 use super::BlockingQueue;
+use super::race::Race;
 use crate::layout::End;
 use crate::{Error, Result};
 
 /// These calls are cancel-safe too. They prefer earlier queues to later ones, give the position in
-/// `queues` of the one that they took from, and work across Cluster slots and across clients.
+/// `queues` of the one that they took from, and work across Cluster slots and across clients. A
+/// queue whose server is slow or away holds up the others only briefly.
 impl<T: 'static> BlockingQueue<T> {
     /// Waits for the first value of any queue.
     ///
@@ -59,34 +57,13 @@ impl<T: 'static> BlockingQueue<T> {
         if queues.is_empty() {
             return Err(Error::invalid("no queue was given to take from"));
         }
-        let started = Instant::now();
-        for (at, queue) in queues.iter().enumerate() {
-            match queue.pop(end, most, Some(Duration::ZERO)).await {
-                Ok(values) if !values.is_empty() => return Ok(Some((at, values))),
-                // The wait below rides out an outage, or reports it when its time is up.
-                Err(error)
-                    if error.kind() == crate::ErrorKind::Unavailable
-                        && limit != Some(Duration::ZERO) =>
-                {
-                    break;
-                }
-                outcome => drop(outcome?),
-            }
-        }
-        if limit == Some(Duration::ZERO) {
+        if most == 0 {
             return Ok(None);
         }
-        let left = limit.map(|limit| limit.saturating_sub(started.elapsed()));
-        // The losers are dropped unpolled, which puts back whatever reached them.
-        let mut waits = FuturesUnordered::new();
-        for (at, queue) in queues.iter().enumerate() {
-            waits.push(async move { queue.pop(end, most, left).await.map(|values| (at, values)) });
+        let cores = queues.iter().map(|queue| &queue.core).collect();
+        match Race::new(cores, end, most, limit).run().await? {
+            Some((at, payloads)) => Ok(Some((at, queues[at].hand_over(end, payloads).await?))),
+            None => Ok(None),
         }
-        while let Some((at, values)) = waits.try_next().await? {
-            if !values.is_empty() {
-                return Ok(Some((at, values)));
-            }
-        }
-        Ok(None)
     }
 }

@@ -6,12 +6,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
 
+use super::waiters::Payloads;
 use super::{Core, DelayedQueue, Values};
 use crate::codec::{Codec, CodecError};
 use crate::connection::parse;
 use crate::layout::{End, entry, scripts};
+use crate::telemetry::Counter;
 use crate::worker::{Receiver, Worker};
 use crate::{Error, Result};
 
@@ -49,6 +51,7 @@ pub struct BlockingQueue<T> {
 
 impl<T> BlockingQueue<T> {
     pub(crate) fn new(core: Arc<Core>, codec: Arc<dyn Codec<T>>) -> Self {
+        core.counters.call_once(|| Counter::register_all(&core.name));
         Self { handle: Arc::clone(&core.handles), core, codec }
     }
 
@@ -75,7 +78,8 @@ impl<T: 'static> BlockingQueue<T> {
         Receiver::new(vec![self.clone()])
     }
 
-    /// Appends a value, exactly once. Once polled, it goes ahead even if its future is dropped.
+    /// Appends a value, exactly once. Once polled, it goes ahead even if its future is dropped,
+    /// unless it is still waiting for room in the [write buffer](crate::ClientBuilder::write_buffer).
     pub async fn put(&self, value: &T) -> Result<()> {
         self.core.push(End::Back, false, vec![self.encode(value)?]).await
     }
@@ -119,7 +123,14 @@ impl<T: 'static> BlockingQueue<T> {
         self.poll_timeout(Duration::ZERO).await
     }
 
-    /// Waits up to `timeout` for the first value. Zero does not wait.
+    /// Waits up to `timeout` for the first value. Zero does not wait, but looks once.
+    ///
+    /// Any other timeout is overrun by half a second at most. A value that is still arriving then
+    /// goes to the next caller, or back to the list.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Unavailable`](crate::ErrorKind::Unavailable) if Redis is away when the time is
+    /// up, or has not answered once. Java's `poll` gives null there.
     pub async fn poll_timeout(&self, timeout: Duration) -> Result<Option<T>> {
         Ok(self.poll_many(1, timeout).await?.pop())
     }
@@ -127,6 +138,8 @@ impl<T: 'static> BlockingQueue<T> {
     /// Waits up to `timeout` for one value, then takes those that are there, up to `most`.
     ///
     /// The batch ends before a value that does not decode, and the next call reports that one.
+    /// Either call returns only once the rest of its batch is back in Redis, which can take the
+    /// retry timeout on top of `timeout`.
     pub async fn poll_many(&self, most: usize, timeout: Duration) -> Result<Vec<T>> {
         self.pop(End::Front, most, Some(timeout)).await
     }
@@ -161,20 +174,24 @@ impl<T: 'static> BlockingQueue<T> {
         core.start_transfers();
         let request = |name| core.keys.command(name, &core.keys.ready).arg(&target.core.keys.ready);
         let started = Instant::now();
-        let mut moved: Option<Vec<u8>> = core.call(request("RPOPLPUSH")).await?;
-        let blocking = request("BRPOPLPUSH").arg(1);
-        let patience = Duration::from_secs(1) + connection.settings().response_timeout;
+        let deadline = started.checked_add(timeout).filter(|_| !timeout.is_zero());
+        let mut moved: Option<Vec<u8>> = core.call(request("RPOPLPUSH").until(deadline)).await?;
+        let blocking =
+            request("BRPOPLPUSH").arg(1).blocking(Duration::from_secs(1)).until(deadline);
         while moved.is_none() && started.elapsed() < timeout {
             connection.ensure_open()?;
-            let attempt = || async {
-                let link = connection.check_out(core.keys.slot).await?;
-                let reply = connection.exchange(&link, &blocking, sleep(patience)).await;
+            let blocking = &blocking;
+            let attempt = |deadline| async move {
+                let link = connection.check_out(core.keys.slot, deadline).await?;
+                let reply = connection.exchange(&link, blocking, deadline).await;
                 connection.check_in(link);
                 reply
             };
-            moved = parse(connection.retry(&blocking, attempt).await?.reply)?;
+            moved = parse(connection.retry(blocking, attempt).await?.reply)?;
         }
-        moved.map(|payload| self.decode(payload)).transpose()
+        let decode =
+            |payload| self.decode(payload).map_err(|error| error.after("it has been moved"));
+        moved.map(decode).transpose()
     }
 
     /// Reads the first value, and leaves it there.
@@ -270,22 +287,47 @@ impl<T: 'static> BlockingQueue<T> {
         most: usize,
         limit: Option<Duration>,
     ) -> Result<Vec<T>> {
-        let mut payloads = self.core.pop(end, most, limit).await?;
-        // From here on there is no await, so the caller cannot be cancelled with values in hand.
-        let mut values = Vec::with_capacity(payloads.len());
-        let decoded = payloads
-            .iter()
-            .try_for_each(|payload| self.try_decode(payload).map(|v| values.push(v)));
-        let Err(cause) = decoded else { return Ok(values) };
-        let outcome = match values.len() {
-            0 => Err(Error::decode(&cause, payloads.remove(0))),
-            good => {
-                payloads.drain(..good);
-                Ok(values)
+        self.hand_over(end, self.core.pop(end, most, limit).await?).await
+    }
+
+    /// Decodes popped values, up to one that does not decode.
+    pub(super) async fn hand_over(&self, end: End, mut payloads: Payloads) -> Result<Vec<T>> {
+        let (good, cause) = match self.decode_start(&payloads) {
+            (values, None) => {
+                Counter::Taken.add(self.name(), values.len());
+                return Ok(values);
             }
+            // `T` need not be `Send`, so no value is held across the wait below.
+            (values, Some(cause)) => (values.len(), cause),
         };
-        self.core.give_back(end, payloads);
-        outcome
+        let rest = payloads.split_off(good.max(1));
+        let (count, mut in_hand) = (rest.len(), InHand { core: &self.core, end, payloads });
+        // A program may well end at this error, and take our tasks with it.
+        let put_back = match count {
+            0 => Ok(()),
+            _ => Box::pin(self.core.give_back_now(end, rest)).await,
+        };
+        let mut payloads = std::mem::take(&mut in_hand.payloads);
+        Counter::Taken.add(self.name(), payloads.len());
+        if good > 0 {
+            let (values, _) = self.decode_start(&payloads);
+            // Only a codec that changes its mind leaves any.
+            in_hand.payloads = payloads.split_off(values.len());
+            return Ok(values);
+        }
+        let error = Error::decode(&cause, payloads.remove(0)).after("it has been taken");
+        Err(match put_back {
+            Ok(()) => error,
+            Err(why) => error.explained(format_args!("{count} more are not back in Redis: {why}")),
+        })
+    }
+
+    /// The values before the first that does not decode, and why that one does not.
+    fn decode_start(&self, payloads: &[Vec<u8>]) -> (Vec<T>, Option<CodecError>) {
+        let mut values = Vec::with_capacity(payloads.len());
+        let decode = |payload: &Vec<u8>| self.try_decode(payload).map(|value| values.push(value));
+        let cause = payloads.iter().try_for_each(decode).err();
+        (values, cause)
     }
 
     pub(crate) fn encode(&self, value: &T) -> Result<Vec<u8>> {
@@ -309,6 +351,21 @@ impl<T: 'static> BlockingQueue<T> {
 
     pub(crate) fn decode(&self, payload: Vec<u8>) -> Result<T> {
         self.try_decode(&payload).map_err(|cause| Error::decode(&cause, payload))
+    }
+}
+
+/// Popped values that go back if their caller leaves.
+struct InHand<'a> {
+    core: &'a Arc<Core>,
+    end: End,
+    payloads: Payloads,
+}
+
+impl Drop for InHand<'_> {
+    fn drop(&mut self) {
+        if !self.payloads.is_empty() {
+            self.core.give_back(self.end, std::mem::take(&mut self.payloads));
+        }
     }
 }
 

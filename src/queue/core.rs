@@ -2,11 +2,14 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicI64, AtomicU64};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Once, Weak};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use redis::FromRedisValue;
+use tokio::sync::Semaphore;
 
+use super::Unfinished;
 use super::popper::Popper;
 use super::transfer::Alarm;
 use super::writer::Writer;
@@ -21,6 +24,7 @@ pub(crate) struct Options {
     pub prefix_unless_present: bool,
     pub transfer: bool,
     pub min_replicas: usize,
+    pub write_buffer: u32,
 }
 
 impl Default for Options {
@@ -30,6 +34,7 @@ impl Default for Options {
             prefix_unless_present: false,
             transfer: true,
             min_replicas: 0,
+            write_buffer: 64 << 20,
         }
     }
 }
@@ -57,6 +62,9 @@ pub(crate) struct Context {
     pub(super) entry_ids: Ids,
     /// Counted here, since a receipt outlives the [`Core`] that wrote it.
     pub(super) batches: AtomicU64,
+    /// A permit for each byte that may still wait to be written.
+    pub(super) write_room: Arc<Semaphore>,
+    unfinished: Mutex<Unfinished>,
     /// By full name: two writers must never share a receipt.
     queues: Mutex<HashMap<String, Weak<Core>>>,
 }
@@ -67,6 +75,8 @@ impl Context {
         Arc::new(Self {
             subscriber: Subscriber::new(Arc::clone(&connection)),
             connection,
+            write_room: Arc::new(Semaphore::new(options.write_buffer as usize)),
+            unfinished: Mutex::default(),
             options,
             last_transfer: AtomicI64::new(0),
             id: uuid::Uuid::new_v4().simple().to_string(),
@@ -94,6 +104,8 @@ impl Context {
             context: Arc::clone(self),
             handles: Arc::new(()),
             writer: Writer::new(keys.receipt(&self.id)),
+            returner: Writer::new(keys.receipt(&format!("{}-back", self.id))),
+            counters: Once::new(),
             poppers: [End::Front, End::Back].map(|end| Popper::new(keys.wake(&self.id, end))),
             alarm: Arc::default(),
             keys,
@@ -102,13 +114,21 @@ impl Context {
         Ok(core)
     }
 
-    pub(crate) async fn close(&self) {
+    pub(crate) async fn close(&self, limit: Duration) -> Unfinished {
         self.connection.closing.cancel();
         let queues: Vec<_> = self.queues.lock().values().filter_map(Weak::upgrade).collect();
         for core in queues {
             core.dismiss_waiters();
         }
-        self.connection.finish().await;
+        let running_tasks = self.connection.finish(limit).await;
+        Unfinished { running_tasks, ..self.unfinished.lock().clone() }
+    }
+
+    /// Adds to the report of `close`, if the client is closing.
+    pub(crate) fn note_unfinished(&self, add: impl FnOnce(&mut Unfinished)) {
+        if self.connection.closing.is_cancelled() {
+            add(&mut self.unfinished.lock());
+        }
     }
 }
 
@@ -121,6 +141,10 @@ pub(crate) struct Core {
     /// Every public handle holds a clone, and no task does.
     pub(super) handles: Arc<()>,
     pub(super) writer: Writer,
+    /// Puts popped values back. They must not wait behind offers, for room or for replicas.
+    pub(super) returner: Writer,
+    /// Registers the queue's metrics.
+    pub(super) counters: Once,
     pub(super) poppers: [Popper; 2],
     pub(super) alarm: Arc<Alarm>,
 }

@@ -15,10 +15,11 @@ use tokio::sync::oneshot;
 use tokio::time::timeout;
 
 use super::Core;
+use super::popper::{Popper, Run};
 use super::waiters::{Payloads, Waiters};
 use crate::Result;
+use crate::connection::GRACE;
 use crate::layout::End;
-use crate::telemetry::Counter;
 
 /// A running popper, and the caller that polled it last.
 type Popping = (BoxFuture<'static, ()>, Waker);
@@ -42,6 +43,10 @@ struct Place<'a> {
 }
 
 impl Place<'_> {
+    async fn served(&mut self) {
+        poll_fn(|cx| self.poll_served(cx)).await;
+    }
+
     fn poll_served(&mut self, cx: &mut Context<'_>) -> Poll<()> {
         let waiters = &self.core.popper(self.end).waiters;
         let ours = match &mut waiters.lock().runner {
@@ -75,7 +80,13 @@ impl Drop for Place<'_> {
 }
 
 impl Core {
+    pub(super) fn popper(&self, end: End) -> &Popper {
+        &self.poppers[end as usize]
+    }
+
     /// Waits for at least one value. The result is empty only if `limit` has passed.
+    ///
+    /// A limit of zero waits for one look at the list. Any other is overrun by [`GRACE`] at most.
     pub(super) async fn pop(
         self: &Arc<Self>,
         end: End,
@@ -86,20 +97,36 @@ impl Core {
             return Ok(Vec::new());
         }
         self.start_transfers();
-        let mut place = self.join(end, most, limit == Some(Duration::ZERO))?;
-        let served = match limit.filter(|limit| !limit.is_zero()) {
-            Some(limit) => timeout(limit, poll_fn(|cx| place.poll_served(cx))).await.is_ok(),
-            None => false,
-        };
-        if !served {
-            if limit.is_some_and(|limit| !limit.is_zero()) {
+        let mut place = self.join(end, most, limit)?;
+        match limit.filter(|limit| !limit.is_zero()) {
+            None => place.served().await,
+            Some(limit) if timeout(limit, place.served()).await.is_ok() => {}
+            Some(_) => {
                 self.change(end, |waiters| waiters.expire(place.id));
+                if timeout(GRACE, place.served()).await.is_err() {
+                    let is_arriving = self.reply_is_arriving(end);
+                    self.change(end, |waiters| waiters.overrun(place.id, is_arriving));
+                }
             }
-            poll_fn(|cx| place.poll_served(cx)).await;
         }
-        let values = self.popper(end).waiters.lock().collect(place.id)?;
-        Counter::Taken.add(&self.name, values.len());
-        Ok(values)
+        self.popper(end).waiters.lock().collect(place.id)
+    }
+
+    pub(super) fn reply_is_arriving(&self, end: End) -> bool {
+        let parked_on = self.popper(end).parked_on.lock().clone();
+        parked_on.map_or_else(|| self.connection().is_busy(self.keys.slot), |link| link.is_busy())
+    }
+
+    /// Like [`give_back`](Self::give_back), but waits until the values have got there.
+    pub(super) async fn give_back_now(self: &Arc<Self>, end: End, values: Payloads) -> Result<()> {
+        let failure = {
+            let mut waiters = self.popper(end).waiters.lock();
+            waiters.give_back(values);
+            let failure = waiters.flush();
+            self.react(end, waiters);
+            failure
+        };
+        failure.await.map_or(Ok(()), Err)
     }
 
     /// Hands values to the next waiters, or back to the list.
@@ -113,12 +140,12 @@ impl Core {
         }
     }
 
-    fn join(self: &Arc<Self>, end: End, most: usize, expired: bool) -> Result<Place<'_>> {
+    fn join(self: &Arc<Self>, end: End, most: usize, limit: Option<Duration>) -> Result<Place<'_>> {
         let mut waiters = self.popper(end).waiters.lock();
         // Checked under the lock, so that `close` cannot pass this waiter by.
         self.connection().ensure_open()?;
-        let (id, served) = waiters.join(most);
-        if expired {
+        let (id, served) = waiters.join(most, limit.is_some());
+        if limit == Some(Duration::ZERO) {
             waiters.expire(id);
         }
         match waiters.runner {
@@ -159,6 +186,9 @@ impl Core {
 
     /// `close` waits for it whoever polls it.
     fn new_popper(self: &Arc<Self>, end: End) -> Popping {
-        (Box::pin(self.connection().track(Arc::clone(self).run_popper(end))), Waker::noop().clone())
+        (
+            Box::pin(self.connection().track(Run::new(Arc::clone(self), end).serve())),
+            Waker::noop().clone(),
+        )
     }
 }

@@ -9,10 +9,10 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 
 use super::Core;
-use crate::connection::Listener;
+use crate::connection::{Listener, Trouble};
 use crate::layout::scripts;
-use crate::telemetry::{self, Counter};
-use crate::{Result, clock};
+use crate::telemetry::{Counter, Gauge};
+use crate::{Error, ErrorKind, Result, clock};
 
 /// Entries in one call while the order list is cheap to keep: a script of a few milliseconds.
 const SMALL_BATCH: usize = 1000;
@@ -162,7 +162,7 @@ impl Core {
             tracing::debug!(queue = self.name, moved, lag_ms = lag, "transferred");
         }
         Counter::Transferred.add(&self.name, moved);
-        telemetry::gauge("redisson_queue_transfer_lag_seconds", &self.name, lag as f64 / 1000.0);
+        Gauge::TransferLag.set(&self.name, lag as f64 / 1000.0);
         self.context.last_transfer.store(clock::now(), Ordering::Relaxed);
 
         let scattered = wasted > moved;
@@ -184,23 +184,30 @@ impl Core {
         let subscription = self.context.subscriber.listen(&self.keys.channel, self.alarm.clone());
         let fallback = self.connection().settings().fallback_interval;
         let (mut standby, mut batch) = (Standby::default(), SMALL_BATCH);
-        let (mut failing, mut behind) = (false, false);
+        let mut failing: Option<(Instant, Trouble)> = None;
+        let mut behind = false;
         let (mut expected, mut came_late) = (false, false);
         loop {
             self.alarm.state.lock().heard = None;
             let run = match self.transfer(clock::now(), batch).await {
                 Ok(run) if run.next.is_none() && self.stop_if_unwanted() => return,
                 Ok(run) => run,
+                Err(error) if error.kind() == ErrorKind::Closed => return,
                 Err(error) => {
                     Counter::TransferErrors.add(&self.name, 1);
-                    if !std::mem::replace(&mut failing, true) {
+                    let (since, _) = failing.get_or_insert_with(|| {
                         tracing::error!(queue = self.name, %error, "cannot transfer; trying again");
+                        let report = format!("cannot transfer {:?}: {error}", self.name);
+                        (Instant::now(), self.connection().report(report))
+                    });
+                    if self.gives_up(&error, *since) {
+                        return;
                     }
                     sleep(fallback.min(DEAF_INTERVAL)).await;
                     continue;
                 }
             };
-            if std::mem::take(&mut failing) {
+            if failing.take().is_some() {
                 tracing::info!(queue = self.name, "transfers work again");
             }
             if run.lag > REPORTED_LAG && !behind {
@@ -221,6 +228,17 @@ impl Core {
             (expected, came_late) =
                 (deadline.is_some_and(|deadline| deadline > run.now), lateness > 0);
         }
+    }
+
+    /// An outage ends by itself. A refusal may never, so it ends a task that no handle is left for.
+    fn gives_up(&self, error: &Error, failing_since: Instant) -> bool {
+        let gives_up = error.kind() != ErrorKind::Unavailable
+            && failing_since.elapsed() >= self.connection().settings().retry_timeout
+            && self.stop_if_unwanted();
+        if gives_up {
+            tracing::error!(queue = self.name, %error, "ending the transfers of a dropped queue");
+        }
+        gives_up
     }
 
     /// Decided under the alarm's lock: an offer either is seen here or starts a new task.

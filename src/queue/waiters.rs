@@ -4,14 +4,24 @@
 //! `close` can both still reach it, and put it back.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::time::Duration;
 
 use tokio::sync::oneshot;
+use tokio::time::Instant;
 
 use super::place::Runner;
 use crate::layout::BATCH_VALUES;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
+
+/// How long a queue counts as stalled after a pop has failed.
+const AFTER_FAILURE: Duration = Duration::from_secs(1);
 
 pub(super) type Payloads = Vec<Vec<u8>>;
+
+/// For a call whose time is up. Its pop may yet run, and is then put back.
+pub(super) fn unanswered() -> Error {
+    Error::new(ErrorKind::Unavailable, "Redis did not answer within the call's timeout").uncertain()
+}
 
 struct Waiter {
     most: usize,
@@ -25,11 +35,22 @@ pub(super) struct Waiters {
     last_id: u64,
     /// The list has been seen empty since each waiter up to this id arrived.
     looked: u64,
+    /// The last waiter with a timeout. It has the list looked at before it blocks, so that it
+    /// knows the list to be empty even if Redis is stalled when its time is up.
+    last_timed: u64,
+    /// A reply was lost while each waiter up to this id waited.
+    in_doubt: u64,
+    /// When the pop that is under way began, unless it is a blocking one.
+    looking_since: Option<Instant>,
+    /// Of the last pop, if that failed.
+    failure: Option<(Instant, Error)>,
     waiting: BTreeMap<u64, Waiter>,
     expired: BTreeSet<u64>,
     served: BTreeMap<u64, Result<Payloads>>,
     /// Popped, and wanted by nobody yet. The value nearest the list's end comes first.
     returned: VecDeque<Vec<u8>>,
+    /// Callers who wait for `returned` to be empty.
+    flushes: Vec<oneshot::Sender<Error>>,
     pub runner: Runner,
 }
 
@@ -42,9 +63,12 @@ pub(super) enum Step {
 }
 
 impl Waiters {
-    pub(super) fn join(&mut self, most: usize) -> (u64, oneshot::Receiver<()>) {
+    pub(super) fn join(&mut self, most: usize, is_timed: bool) -> (u64, oneshot::Receiver<()>) {
         let (done, woken) = oneshot::channel();
         self.last_id += 1;
+        if is_timed {
+            self.last_timed = self.last_id;
+        }
         self.waiting.insert(self.last_id, Waiter { most, got: Vec::new(), _done: done });
         (self.last_id, woken)
     }
@@ -61,6 +85,51 @@ impl Waiters {
         if self.waiting.contains_key(&id) {
             self.expired.insert(id);
         }
+    }
+
+    /// Ends a wait whose time is up, although Redis has not answered. It may say "none" only if it
+    /// has seen the list empty, or a reply `is_arriving`.
+    pub(super) fn overrun(&mut self, id: u64, is_arriving: bool) {
+        let error = match &self.failure {
+            Some((_, error)) if !is_arriving => Some(error.clone()),
+            _ if is_arriving || id <= self.looked => None,
+            _ => Some(unanswered()),
+        };
+        self.serve(id, error.as_ref());
+    }
+
+    /// Whether a pop has just failed, or has been waiting for its answer for over `patience`.
+    pub(super) fn is_stalled(&self, patience: Duration) -> bool {
+        self.looking_since.is_some_and(|since| since.elapsed() > patience)
+            || self.failure.as_ref().is_some_and(|(when, _)| when.elapsed() < AFTER_FAILURE)
+    }
+
+    pub(super) fn note_failure(&mut self, error: &Error, reply_is_lost: bool) {
+        self.failure = Some((Instant::now(), error.clone()));
+        if reply_is_lost {
+            self.in_doubt = self.last_id;
+        }
+    }
+
+    /// Its sender is dropped once all that has been given back is in the list or with a waiter.
+    pub(super) fn flush(&mut self) -> oneshot::Receiver<Error> {
+        let (failed, outcome) = oneshot::channel();
+        self.flushes.push(failed);
+        outcome
+    }
+
+    pub(super) fn fail_flushes(&mut self, error: &Error) {
+        for flush in self.flushes.drain(..) {
+            let _ = flush.send(error.clone());
+        }
+    }
+
+    /// Ends every wait, since no popper can run any more. Gives the values that nobody has.
+    pub(super) fn abandon(&mut self) -> Payloads {
+        self.runner = Runner::Nobody;
+        self.fail_all(&Error::closed());
+        self.fail_flushes(&Error::closed());
+        std::mem::take(&mut self.returned).into()
     }
 
     pub(super) fn collect(&mut self, id: u64) -> Result<Payloads> {
@@ -85,9 +154,15 @@ impl Waiters {
         values.into_iter().rev().for_each(|value| self.returned.push_front(value));
     }
 
+    /// Takes values that could not be put back. What was given back since goes before them.
+    pub(super) fn keep(&mut self, values: Payloads) {
+        self.returned.extend(values);
+    }
+
     /// Takes in what a pop brought. `emptied` is the last id from before that pop, if it found the
     /// end of the list.
     pub(super) fn deliver(&mut self, values: Payloads, emptied: Option<u64>) {
+        self.failure = None;
         self.returned.extend(values);
         self.share_out();
         if let Some(last_id) = emptied {
@@ -122,8 +197,12 @@ impl Waiters {
         self.waiting.is_empty() || !self.expired.is_empty() || !self.returned.is_empty()
     }
 
-    pub(super) fn next_step(&mut self, seen_empty: bool) -> Step {
+    pub(super) fn next_step(&mut self, seen_empty: bool, now: Instant) -> Step {
         self.share_out();
+        if self.returned.is_empty() {
+            self.flushes.clear();
+        }
+        self.looking_since = None;
         let partial = self.waiting.values().next().is_some_and(|waiter| !waiter.got.is_empty());
         while let Some(&id) = self.expired.first().filter(|id| **id <= self.looked) {
             self.serve(id, None);
@@ -135,12 +214,15 @@ impl Waiters {
                 break;
             }
         }
+        let wants_look = !self.expired.is_empty()
+            || (self.last_timed > self.looked && self.is_waiting(self.last_timed));
         if demand == 0 && self.returned.is_empty() {
             self.runner = Runner::Nobody;
             Step::Exit
         } else if demand == 0 {
             Step::PutBack(std::mem::take(&mut self.returned).into())
-        } else if partial || !self.expired.is_empty() || (demand > 1 && !seen_empty) {
+        } else if partial || wants_look || (demand > 1 && !seen_empty) {
+            self.looking_since = Some(now);
             Step::Pop(demand.min(BATCH_VALUES))
         } else {
             Step::Park
@@ -163,8 +245,12 @@ impl Waiters {
     fn serve(&mut self, id: u64, error: Option<&Error>) {
         self.expired.remove(&id);
         if let Some(waiter) = self.waiting.remove(&id) {
-            let error = error.filter(|_| waiter.got.is_empty());
-            self.served.insert(id, error.cloned().map_or(Ok(waiter.got), Err));
+            let outcome = match error.filter(|_| waiter.got.is_empty()).cloned() {
+                Some(error) if id <= self.in_doubt => Err(error.uncertain()),
+                Some(error) => Err(error),
+                None => Ok(waiter.got),
+            };
+            self.served.insert(id, outcome);
         }
     }
 }

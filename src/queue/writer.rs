@@ -7,11 +7,12 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use redis::Value;
-use tokio::time::sleep;
+use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::Instant;
 
-use super::line::{Caller, Line};
+use super::line::{Batch, Duty, Line};
 use super::{Core, IfPending};
-use crate::connection::{Fault, Request, parse};
+use crate::connection::{Fault, GRACE, Request, parse};
 use crate::layout::entry::Digest;
 use crate::layout::{self, BATCH_BYTES, BATCH_VALUES, End, scripts};
 use crate::telemetry::Counter;
@@ -20,6 +21,9 @@ use crate::{Error, ErrorKind, Result};
 /// A keyed offer costs several binary searches, so it counts as this many values.
 const KEYED_WEIGHT: usize = 8;
 const REPLICA_WAIT: Duration = Duration::from_secs(1);
+/// About what a waiting call, and each of its values, takes in memory beside the encoded bytes.
+const CALL_OVERHEAD: usize = 256;
+const VALUE_OVERHEAD: usize = 48;
 
 /// At most one batch's worth.
 pub(super) enum Write {
@@ -47,6 +51,14 @@ impl Write {
             }
             _ => std::mem::discriminant(self) == std::mem::discriminant(other),
         }
+    }
+
+    fn is_returned(&self) -> bool {
+        matches!(self, Self::Push { returned: true, .. })
+    }
+
+    fn values(&self) -> usize {
+        if matches!(self, Self::Keyed { .. }) { 1 } else { self.weight().0 }
     }
 
     /// Values and bytes.
@@ -80,40 +92,68 @@ impl Write {
     }
 }
 
-/// The reply to a keyed offer is the deadline that was pending under its key.
-type Job = (Write, Caller<Option<i64>>);
+struct Waiting {
+    write: Write,
+    _room: Option<OwnedSemaphorePermit>,
+}
+
+/// For a keyed offer, the deadline that was pending under its key.
+type Reply = Option<i64>;
 
 pub(super) struct Writer {
     receipt: String,
-    line: Line<Write, Option<i64>>,
+    line: Line<Waiting, Reply>,
 }
 
 impl Writer {
     pub(super) fn new(receipt: String) -> Self {
         Self { receipt, line: Line::default() }
     }
+}
 
-    fn next_batch(&self) -> Option<Vec<Job>> {
-        let (mut values, mut bytes) = (0, 0);
-        self.line.next_batch(|first, write| {
-            let (more_values, more_bytes) = write.weight();
-            (values, bytes) = (values + more_values, bytes + more_bytes);
-            first.shares_script_with(write) && values <= BATCH_VALUES && bytes <= BATCH_BYTES
-        })
-    }
+fn next_batch(duty: &mut Duty<Waiting, Reply>) -> Option<Batch<Waiting, Reply>> {
+    let (mut values, mut bytes) = (0, 0);
+    duty.next_batch(|first, Waiting { write, .. }| {
+        let (more_values, more_bytes) = write.weight();
+        (values, bytes) = (values + more_values, bytes + more_bytes);
+        first.write.shares_script_with(write) && values <= BATCH_VALUES && bytes <= BATCH_BYTES
+    })
 }
 
 impl Core {
-    /// Once polled, the write goes ahead even if this future is dropped.
-    pub(super) async fn write(self: &Arc<Self>, write: Write) -> Result<Option<i64>> {
-        if !matches!(write, Write::Push { returned: true, .. }) {
-            self.connection().ensure_open()?;
-        }
-        let outcome = self
-            .writer
-            .line
-            .join(write, &|| drop(self.connection().spawn(Arc::clone(self).run_writer())));
+    /// Once it has room in the client's write buffer, the write goes ahead even if this future is
+    /// dropped.
+    pub(super) async fn write(self: &Arc<Self>, write: Write) -> Result<Reply> {
+        let since = Instant::now();
+        let room = match write.is_returned() {
+            true => None,
+            false => Some(self.room_for(&write).await?),
+        };
+        let outcome =
+            self.writer_for(&write).line.join(Waiting { write, _room: room }, since, &|duty| {
+                self.connection().spawn(Arc::clone(self).run_writer(duty));
+            });
         outcome.await
+    }
+
+    fn writer_for(&self, write: &Write) -> &Writer {
+        if write.is_returned() { &self.returner } else { &self.writer }
+    }
+
+    /// The wait needs no limit of its own: the calls that hold the room are older, and end first.
+    async fn room_for(&self, write: &Write) -> Result<OwnedSemaphorePermit> {
+        let (context, connection) = (&self.context, self.connection());
+        let bytes = write.weight().1 + CALL_OVERHEAD + write.values() * VALUE_OVERHEAD;
+        let bytes = u32::try_from(bytes).unwrap_or(u32::MAX).min(context.options.write_buffer);
+        let room = match Arc::clone(&context.write_room).try_acquire_many_owned(bytes) {
+            Ok(room) => Some(room),
+            Err(_) => {
+                let waiting = Arc::clone(&context.write_room).acquire_many_owned(bytes);
+                Box::pin(connection.closing.run_until_cancelled(waiting)).await.and_then(Result::ok)
+            }
+        };
+        connection.ensure_open()?;
+        room.ok_or_else(Error::closed)
     }
 
     /// Pushes in order, and stops at the first batch that fails.
@@ -134,52 +174,83 @@ impl Core {
         Ok(())
     }
 
-    async fn run_writer(self: Arc<Self>) {
-        while let Some(batch) = self.writer.next_batch() {
-            let first_deadline = batch.iter().filter_map(|(write, _)| write.first_deadline()).min();
-            let outcome = self.explain(self.apply(&batch, first_deadline).await).await;
+    async fn run_writer(self: Arc<Self>, mut duty: Duty<Waiting, Reply>) {
+        while let Some(batch) = next_batch(&mut duty) {
+            let writes: Vec<_> = batch.iter().map(|(waiting, _)| &waiting.write).collect();
+            let first_deadline = writes.iter().filter_map(|write| write.first_deadline()).min();
+            let outcome = self.apply(&writes, first_deadline, duty.start_of(&batch)).await;
+            let outcome = self.explain(outcome).await;
             if let Some(deadline) = first_deadline {
                 // After an error too: the batch may have been stored.
                 self.expect_deadline(deadline);
             }
-            // The receipt is the batch's number, then a deadline for each keyed offer.
-            let mut earlier = outcome.iter().flat_map(|receipt| receipt.split(' ').skip(1));
-            let (mut offered, shared) = (0, batch.len() > 1);
-            for (write, reply) in batch {
-                let deadline =
-                    earlier.next().and_then(|word| word.parse().ok()).filter(|at| *at >= 0);
-                offered += match write {
-                    Write::Offer(entries) => entries.len(),
-                    Write::Keyed { .. } => 1,
-                    Write::Push { .. } => 0,
-                };
-                reply.answer(outcome.as_ref().map(|_| deadline).map_err(Error::clone));
-            }
+            let is_shared = batch.len() > 1;
             match outcome {
-                Ok(_) => Counter::Offered.add(&self.name, offered),
-                Err(error) => {
-                    self.writer.line.turn_away(&error, self.connection().settings().retry_timeout)
-                }
+                Ok(receipt) => self.confirm(batch, &receipt),
+                Err(error) => self.refuse(&mut duty, batch, &error),
             }
-            if shared {
+            if is_shared {
                 // Callers that were just woken can then join the next batch, which halves the calls.
                 tokio::task::yield_now().await;
             }
         }
     }
 
-    async fn apply(&self, batch: &[Job], first_deadline: Option<i64>) -> Result<String> {
-        let (keys, receipt, connection) = (&self.keys, &*self.writer.receipt, self.connection());
+    fn confirm(&self, batch: Batch<Waiting, Reply>, receipt: &str) {
+        // The receipt is the batch's number, then a deadline for each keyed offer.
+        let mut earlier = receipt.split(' ').skip(1);
+        let mut offered = 0;
+        for (Waiting { write, .. }, caller) in batch {
+            if !matches!(write, Write::Push { .. }) {
+                offered += write.values();
+            }
+            let deadline = earlier.next().and_then(|word| word.parse().ok()).filter(|at| *at >= 0);
+            caller.answer(Ok(deadline));
+        }
+        Counter::Offered.add(&self.name, offered);
+    }
+
+    fn refuse(&self, duty: &mut Duty<Waiting, Reply>, batch: Batch<Waiting, Reply>, error: &Error) {
+        let retry_timeout = self.connection().settings().retry_timeout;
+        let mut unheard = 0;
+        for (Waiting { write, .. }, caller, error) in duty.fail(batch, error, retry_timeout) {
+            // Whoever puts values back accounts for them.
+            if !write.is_returned() {
+                Counter::WriteFailures.add(&self.name, write.values());
+                self.context.note_unfinished(|unfinished| match error.may_have_applied() {
+                    true => unfinished.in_doubt += write.values(),
+                    false => unfinished.not_stored += write.values(),
+                });
+            }
+            if !caller.answer(Err(error)) {
+                unheard += write.values();
+            }
+        }
+        if unheard > 0 {
+            tracing::error!(queue = self.name, %error, values = unheard, "a write failed after its caller had left");
+        }
+    }
+
+    async fn apply(
+        &self,
+        batch: &[&Write],
+        first_deadline: Option<i64>,
+        since: Instant,
+    ) -> Result<String> {
+        let (keys, connection) = (&self.keys, self.connection());
+        let writer = batch.first().map_or(&self.writer, |write| self.writer_for(write));
+        let receipt = &*writer.receipt;
         let settings = connection.settings();
         // The receipt must outlast the last attempt by a wide margin.
         let lifetime =
             (3 * (settings.retry_timeout + settings.response_timeout)).max(Duration::from_secs(60));
         let number = self.context.batches.fetch_add(1, Ordering::Relaxed);
-        let numbered =
-            |request: Request| request.arg(number).arg(lifetime.as_secs() * 1000).repeatable();
+        let numbered = |request: Request| {
+            request.arg(number).arg(lifetime.as_secs() * 1000).repeatable().since(since)
+        };
 
         let mut replicas = self.context.options.min_replicas;
-        let request = match batch.first().map(|(write, _)| write) {
+        let request = match batch.first().copied() {
             Some(Write::Keyed { .. }) => {
                 numbered(keys.pending_script(&scripts::OFFER_KEYED, &[receipt])).arg(&keys.channel)
             }
@@ -195,36 +266,36 @@ impl Core {
                     .arg(first_deadline)
             }
         };
-        let weights = batch.iter().map(|(write, _)| write.weight());
+        let weights = batch.iter().map(|write| write.weight());
         let (values, bytes) = weights.fold((0, 0), |sum, one| (sum.0 + one.0, sum.1 + one.1));
         let request = request.reserve(2 * values, bytes + 16 * values);
-        let request = batch.iter().fold(request, |request, (write, _)| write.append_to(request));
+        let request = batch.iter().fold(request, |request, write| write.append_to(request));
         if replicas == 0 {
             return connection.call(request).await;
         }
-        parse(
-            Box::pin(connection.retry(&request, || self.replicate(&request, replicas)))
-                .await?
-                .reply,
-        )
+        let attempt = |deadline| self.replicate(&request, replicas, deadline);
+        parse(Box::pin(connection.retry(&request, attempt)).await?.reply).map_err(Error::uncertain)
     }
 
     /// `WAIT` blocks its socket, and covers only what was written on it.
-    async fn replicate(&self, request: &Request, replicas: usize) -> Result<Value, Fault> {
+    async fn replicate(
+        &self,
+        request: &Request,
+        replicas: usize,
+        deadline: Option<Instant>,
+    ) -> Result<Value, Fault> {
         let connection = self.connection();
-        let link = connection.check_out(self.keys.slot).await?;
-        let patience = connection.patience(request);
-        let reply = connection.exchange(&link, request, sleep(patience)).await?;
+        let link = connection.check_out(self.keys.slot, deadline).await?;
+        let reply = connection.exchange(&link, request, deadline).await?;
 
-        let wait = Request::command("WAIT", self.keys.slot)
-            .arg(replicas)
-            .arg(REPLICA_WAIT.as_secs() * 1000);
-        let confirmed =
-            match connection.exchange(&link, &wait, sleep(patience + REPLICA_WAIT)).await {
-                Ok(count) => parse::<usize>(count).unwrap_or(0),
-                Err(Fault::Refused(error)) => return Err(Fault::Refused(error.uncertain())),
-                Err(fault) => return Err(Fault::Lost(fault.into())),
-            };
+        let left = deadline.map_or(REPLICA_WAIT, |deadline| deadline - Instant::now());
+        let longest = left.clamp(GRACE / 2, REPLICA_WAIT);
+        let wait = Request::command("WAIT", self.keys.slot).arg(replicas).arg(longest.as_millis());
+        let confirmed = match connection.exchange(&link, &wait.blocking(longest), deadline).await {
+            Ok(count) => parse::<usize>(count).unwrap_or(0),
+            Err(Fault::Refused(error)) => return Err(Fault::Refused(error.uncertain())),
+            Err(fault) => return Err(Fault::Lost(fault.into())),
+        };
         connection.check_in(link);
         if confirmed < replicas {
             let message = format_args!(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::source::Source;
 use crate::connection::parse;
 use crate::layout::{BATCH_BYTES, BATCH_VALUES, scripts};
-use crate::queue::Caller;
+use crate::queue::Duty;
 use crate::telemetry::Counter;
 use crate::{Error, ErrorKind, Result};
 
@@ -74,7 +74,9 @@ impl Lease {
     pub(super) fn submit(&self, verdict: Verdict) -> impl Future<Output = Result<()>> + use<> {
         let (id, order, source) = (self.id.clone(), verdict.order(&self.fence), &self.source);
         let settlement = Settlement { id, order, size: self.size, verdict };
-        source.settlements.join(settlement, &|| source.spawn(Arc::clone(source).run_settler()))
+        source.settlements.join(settlement, tokio::time::Instant::now(), &|duty| {
+            source.spawn(Arc::clone(source).run_settler(duty))
+        })
     }
 
     pub(super) fn settle(mut self, verdict: Verdict) -> impl Future<Output = Result<()>> + use<> {
@@ -92,24 +94,33 @@ impl Drop for Lease {
 }
 
 impl Source {
-    fn next_settlements(&self) -> Option<Vec<(Settlement, Caller<()>)>> {
-        let (mut count, mut bytes) = (0, 0);
-        self.settlements.next_batch(|_, next| {
-            (count, bytes) = (count + 1, bytes + next.size);
-            count <= BATCH_VALUES && bytes <= BATCH_BYTES
-        })
-    }
-
-    async fn run_settler(self: Arc<Self>) {
+    async fn run_settler(self: Arc<Self>, mut duty: Duty<Settlement, ()>) {
         let core = &self.core;
-        while let Some(batch) = self.next_settlements() {
-            let request = core.keys.job_script(&scripts::SETTLE).repeatable();
+        let next_batch = |duty: &mut Duty<Settlement, ()>| {
+            let (mut count, mut bytes) = (0, 0);
+            duty.next_batch(|_, next| {
+                (count, bytes) = (count + 1, bytes + next.size);
+                count <= BATCH_VALUES && bytes <= BATCH_BYTES
+            })
+        };
+        while let Some(batch) = next_batch(&mut duty) {
+            let request =
+                core.keys.job_script(&scripts::SETTLE).repeatable().since(duty.start_of(&batch));
             let request = batch
                 .iter()
                 .fold(request, |request, (one, _)| request.arg(&one.id).arg(&one.order));
             let answer = core.explain(core.connection().persist(&request).await).await;
             let answer =
                 answer.and_then(|answer| Ok((parse::<Vec<u8>>(answer.reply)?, answer.repeated)));
+            if let Err(error) = &answer {
+                for (_, caller, error) in
+                    duty.fail(batch, error, core.connection().settings().retry_timeout)
+                {
+                    core.context.note_unfinished(|unfinished| unfinished.unsettled += 1);
+                    caller.answer(Err(error));
+                }
+                continue;
+            }
             let mut rescheduled = false;
             for (at, (one, caller)) in batch.into_iter().enumerate() {
                 rescheduled |= matches!(one.verdict, Verdict::Retry(..) | Verdict::Release);
@@ -127,9 +138,6 @@ impl Source {
                     Err(error) => Err(error.clone()),
                 };
                 caller.answer(outcome);
-            }
-            if let Err(error) = &answer {
-                self.settlements.turn_away(error, core.connection().settings().retry_timeout);
             }
             if rescheduled {
                 self.look_in(std::time::Duration::ZERO);

@@ -121,7 +121,8 @@ impl Source {
 
         // What a late reply brings is dropped, and so released.
         let late = Arc::clone(self);
-        let request = request.salvage(move |reply| drop(late.read_claim(reply, fence)));
+        let request =
+            request.salvage(move |reply| drop(reply.map(|it| late.read_claim(it, fence))));
         let (this, (reply, outcome)) = (Arc::clone(self), oneshot::channel());
         self.spawn(async move {
             let answer = this.core.connection().attempt(&request).await.map_err(Error::from);
@@ -211,11 +212,11 @@ impl Source {
     /// Says whether it moved a value. That is then safe in the inbox, even if the reply is lost.
     async fn block(&self, blocked_on: &mut Option<Link>) -> Result<bool, Fault> {
         let (keys, connection) = (&self.core.keys, self.core.connection());
-        let wait = connection.settings().fallback_interval.max(Duration::from_secs(1));
+        let link = blocked_on.insert(connection.check_out(keys.slot, None).await?);
+        let wait = link.longest_block(connection.settings().fallback_interval);
         let request = keys.command("BLMOVE", &keys.ready).arg(&keys.inbox).arg("LEFT").arg("RIGHT");
-        let link = blocked_on.insert(connection.check_out(keys.slot).await?);
-        let give_up = sleep(wait + connection.settings().response_timeout);
-        let reply = connection.exchange(link, &request.arg(wait.as_secs()), give_up).await;
+        let request = request.arg(wait.as_secs()).blocking(wait);
+        let reply = connection.exchange(link, &request, None).await;
         blocked_on.take().into_iter().for_each(|link| connection.check_in(link));
         Ok(reply? != redis::Value::Nil)
     }

@@ -1,9 +1,10 @@
 //! The calls of the ready list.
 
+use std::rc::Rc;
 use std::time::Instant;
 
 use redisson_queue::BlockingQueue;
-use redisson_queue::codec::{BytesCodec, StringCodec};
+use redisson_queue::codec::{BytesCodec, Codec, CodecError, StringCodec};
 
 use crate::support::*;
 
@@ -132,6 +133,19 @@ async fn the_last_value_moves_to_the_head_of_another_queue() {
     assert_eq!(target.to_vec().await.unwrap(), ["b", "old"]);
 }
 
+/// Its values cannot cross threads.
+struct Local;
+
+impl Codec<Rc<[u8]>> for Local {
+    fn encode(&self, value: &Rc<[u8]>) -> Result<Vec<u8>, CodecError> {
+        Ok(value.to_vec())
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Result<Rc<[u8]>, CodecError> {
+        Ok(bytes.into())
+    }
+}
+
 #[tokio::test]
 async fn handles_and_their_futures_can_cross_threads() {
     fn send(_: impl Send) {}
@@ -159,6 +173,8 @@ async fn handles_and_their_futures_can_cross_threads() {
         inspector.check("q", StringCodec, 1),
     ));
     send(inspector.adopt("z", "q").unwrap().run());
+    let local = client.blocking_queue("local", Local).unwrap();
+    send((local.take(), local.poll_many(2, NOW), BlockingQueue::take_any(&[&local])));
     share((client, queue.receiver(), delayed, sharded, inspector));
     assert_eq!(tokio::spawn(async move { queue.len().await }).await.unwrap().unwrap(), 0);
 }

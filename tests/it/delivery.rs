@@ -93,7 +93,8 @@ async fn values_of_sixteen_producers_that_go_quiet_arrive_once_and_never_early()
         |value: &String| assert!(value[..13].parse::<u64>().unwrap() <= now_ms(), "early: {value}");
     let consumer =
         site.queue.stream().map(Result::unwrap).inspect(on_time).take(20_000).collect::<Vec<_>>();
-    let (offered, taken) = soon(async { tokio::join!(join_all(producers), consumer) }).await;
+    let both = async { tokio::join!(join_all(producers), consumer) };
+    let (offered, taken) = within(3 * PATIENCE, both).await;
     assert_each_once(&taken, &offered.concat());
     assert_eq!(site.lasting_keys(), [""; 0]);
 }

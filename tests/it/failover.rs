@@ -6,7 +6,7 @@ use std::time::Instant;
 use redisson_queue::codec::StringCodec;
 use redisson_queue::{Client, ClientBuilder, ErrorKind};
 
-use crate::support::deployments::{Cluster, Sentinel, follow, joined, pair};
+use crate::support::deployments::{Cluster, Sentinel, follow, joined, pair, until_in_sync};
 use crate::support::load::Load;
 use crate::support::relay::Relay;
 use crate::support::*;
@@ -16,19 +16,25 @@ pub fn untimed(url: String) -> ClientBuilder {
     Client::builder().url(url).response_timeout(HOUR).connect_timeout(HOUR).fallback_interval(HOUR)
 }
 
-/// Freezes the master until the load flows through another, and says how long that took after the
-/// promotion.
-pub async fn fail_over(sentinel: &Sentinel, load: &Load) -> std::time::Duration {
+/// Keeps the master under a fault until the load flows through another, and says how long that took
+/// after the promotion.
+pub async fn fail_over(
+    sentinel: &Sentinel,
+    load: &Load,
+    strike: impl FnOnce(),
+    lift: impl FnOnce(),
+) -> std::time::Duration {
     let old = sentinel.master();
-    sentinel.servers[old].signal("STOP");
+    strike();
     until(async || sentinel.master() != old).await;
     let promoted = Instant::now();
     load.until_flowing().await;
     let recovery = promoted.elapsed();
 
-    sentinel.servers[old].signal("CONT");
+    lift();
     // The Sentinel would do this too, but only some seconds later.
-    follow(&sentinel.servers[old], &sentinel.servers[sentinel.master()]).await;
+    sentinel.servers[old].run("REPLICAOF 127.0.0.1", sentinel.port(sentinel.master()));
+    until_in_sync(&sentinel.servers[old], &sentinel.servers[sentinel.master()]).await;
     sentinel.until_ready_to_fail_over().await;
     recovery
 }
@@ -44,7 +50,8 @@ async fn a_frozen_master_is_left_again_and_again_with_tasks_and_sockets_flat() {
     let (tasks, done) = (alive_tasks(), Cell::new(false));
     let faults = async {
         for _ in 0..3 {
-            fail_over(&sentinel, &load).await;
+            let master = &sentinel.servers[sentinel.master()];
+            fail_over(&sentinel, &load, || master.signal("STOP"), || master.signal("CONT")).await;
         }
         done.set(true);
     };
@@ -102,7 +109,7 @@ async fn a_slot_migrates_under_load_and_under_a_parked_take() {
         cluster.migrate("q", node);
         load.until_flowing().await;
     }
-    assert_eq!(load.finish().await.1, 0);
+    assert_eq!(load.finish().await.doubled, 0);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -54,7 +54,7 @@ async fn flushed_scripts_busy_loading_kills_and_restarts_fail_and_double_no_offe
         server.restart().unwrap();
         load.until_flowing().await;
     }
-    assert_eq!(load.finish().await.1, 0);
+    assert_eq!(load.finish().await.doubled, 0);
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -66,7 +66,7 @@ async fn silently_discarded_flows_are_replaced_and_a_worker_loses_nothing() {
         relay.silence_open_flows();
         load.until_flowing().await;
     }
-    assert_eq!(load.finish().await.1, 0);
+    assert_eq!(load.finish().await.doubled, 0);
 }
 
 #[tokio::test]

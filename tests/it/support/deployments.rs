@@ -2,9 +2,10 @@
 
 use redisson_queue::testing::RedisServer;
 
+use super::relay::{Direction, Relay};
 use super::{Raw, until};
 
-const QUICK_SYNC: &str = "repl-diskless-sync-delay 0";
+pub const QUICK_SYNC: &str = "repl-diskless-sync-delay 0";
 
 pub fn joined(servers: &[RedisServer]) -> String {
     servers
@@ -23,7 +24,7 @@ pub async fn follow(replica: &RedisServer, master: &RedisServer) {
 pub async fn until_in_sync(replica: &RedisServer, master: &RedisServer) {
     let offset = master.count("master_repl_offset");
     until(async || {
-        replica.count("master_port") == usize::from(master.port())
+        replica.info("master_replid") == master.info("master_replid")
             && replica.info("master_link_status") == "up"
             && replica.count("slave_repl_offset") >= offset
     })
@@ -37,25 +38,66 @@ pub async fn pair() -> [RedisServer; 2] {
     servers
 }
 
+/// A Sentinel that watches the master `main` at `port`.
+pub fn sentinel_for(port: u16, quorum: usize, more_config: &str) -> RedisServer {
+    RedisServer::start_with(&format!(
+        "sentinel monitor main 127.0.0.1 {port} {quorum}\n\
+         sentinel down-after-milliseconds main 2000\nsentinel failover-timeout main 3000\n{more_config}"
+    ))
+    .unwrap()
+}
+
+/// The port of the master that a Sentinel names.
+pub fn named_by(sentinel: &RedisServer) -> u16 {
+    sentinel.get::<(String, u16)>("SENTINEL get-master-addr-by-name main").1
+}
+
+pub async fn until_replicas_are_known(sentinel: &RedisServer, count: usize) {
+    until(async || {
+        let replicas: Vec<std::collections::HashMap<String, String>> =
+            sentinel.get("SENTINEL slaves main");
+        let fit = replicas.iter().filter(|it| it["flags"] == "slave");
+        fit.filter(|it| it["master-link-status"] == "ok").count() == count
+    })
+    .await;
+}
+
 /// Two replicas, so that one is left to confirm writes while a master is frozen.
 pub struct Sentinel {
     pub servers: [RedisServer; 3],
     pub sentinel: RedisServer,
+    /// If there are any, all traffic to each server passes one: replication and the Sentinel's too.
+    pub relays: Vec<Relay>,
 }
 
 impl Sentinel {
     pub async fn start() -> Self {
-        let [master, replica] = pair().await;
-        let servers = [master, replica, RedisServer::start_with(QUICK_SYNC).unwrap()];
-        follow(&servers[2], &servers[0]).await;
-        let config = format!(
-            "sentinel monitor main 127.0.0.1 {} 1\n\
-             sentinel down-after-milliseconds main 2000\nsentinel failover-timeout main 3000",
-            servers[0].port()
-        );
-        let this = Self { sentinel: RedisServer::start_with(&config).unwrap(), servers };
+        Self::start_with(Vec::new()).await
+    }
+
+    pub async fn behind_relays() -> Self {
+        Self::start_with(vec![Relay::to(0).await, Relay::to(0).await, Relay::to(0).await]).await
+    }
+
+    async fn start_with(relays: Vec<Relay>) -> Self {
+        let servers = [(); 3].map(|()| RedisServer::start_with(QUICK_SYNC).unwrap());
+        for (relay, server) in relays.iter().zip(&servers) {
+            relay.retarget(server.port());
+            server.run("CONFIG SET replica-announce-port", relay.port());
+        }
+        let master_port = relays.first().map_or(servers[0].port(), Relay::port);
+        for replica in &servers[1..] {
+            replica.run("REPLICAOF 127.0.0.1", master_port);
+            until_in_sync(replica, &servers[0]).await;
+        }
+        let this = Self { sentinel: sentinel_for(master_port, 1, ""), servers, relays };
         this.until_ready_to_fail_over().await;
         this
+    }
+
+    /// Where others reach the server at this position.
+    pub fn port(&self, server: usize) -> u16 {
+        self.relays.get(server).map_or(self.servers[server].port(), Relay::port)
     }
 
     pub fn url(&self) -> String {
@@ -64,34 +106,42 @@ impl Sentinel {
 
     /// The position in `servers` of the one that the Sentinel names.
     pub fn master(&self) -> usize {
-        let (_, port): (String, u16) = self.sentinel.get("SENTINEL get-master-addr-by-name main");
-        self.servers.iter().position(|server| server.port() == port).unwrap()
+        let port = named_by(&self.sentinel);
+        (0..3).find(|&server| self.port(server) == port).unwrap()
     }
 
     pub async fn until_ready_to_fail_over(&self) {
-        until(async || {
-            let replicas: Vec<std::collections::HashMap<String, String>> =
-                self.sentinel.get("SENTINEL slaves main");
-            replicas
-                .iter()
-                .filter(|it| it["flags"] == "slave" && it["master-link-status"] == "ok")
-                .count()
-                == 2
-        })
-        .await;
+        until_replicas_are_known(&self.sentinel, 2).await;
     }
+}
+
+/// The relays in front of a Cluster node's two ports.
+pub struct Wires {
+    /// For clients and replicas.
+    pub data: Relay,
+    pub bus: Relay,
 }
 
 /// Three masters: the fewest that can vote on a failover.
 pub struct Cluster {
     pub nodes: Vec<RedisServer>,
+    /// One for each node, or none.
+    pub wires: Vec<Wires>,
 }
 
 impl Cluster {
     pub async fn start() -> Self {
-        let mut cluster = Self { nodes: Vec::new() };
+        Self::start_with(false).await
+    }
+
+    pub async fn behind_relays() -> Self {
+        Self::start_with(true).await
+    }
+
+    async fn start_with(relays: bool) -> Self {
+        let mut cluster = Self { nodes: Vec::new(), wires: Vec::new() };
         for (epoch, slots) in [0..5000, 5000..11_000, 11_000..16_384].into_iter().enumerate() {
-            let node = Self::node();
+            let node = cluster.node(relays).await;
             node.run("CLUSTER SET-CONFIG-EPOCH", epoch + 1);
             node.run("CLUSTER ADDSLOTS", slots.collect::<Vec<u16>>());
             cluster.join(node);
@@ -100,20 +150,48 @@ impl Cluster {
         cluster
     }
 
-    /// The barrier keeps Redis from handing a spare replica to a master that has none.
-    fn node() -> RedisServer {
-        RedisServer::start_with(&format!(
+    async fn node(&mut self, relays: bool) -> RedisServer {
+        // The barrier keeps Redis from handing a spare replica to a master that has none.
+        let config = format!(
             "cluster-enabled yes\ncluster-node-timeout 2000\ncluster-migration-barrier 9\n{QUICK_SYNC}"
+        );
+        if !relays {
+            return RedisServer::start_with(&config).unwrap();
+        }
+        let (data, bus) = (Relay::to(0).await, Relay::to(0).await);
+        let node = RedisServer::start_with(&format!(
+            "{config}\ncluster-announce-ip 127.0.0.1\ncluster-announce-port {}\ncluster-announce-bus-port {}",
+            data.port(),
+            bus.port()
         ))
-        .unwrap()
+        .unwrap();
+        data.retarget(node.port());
+        bus.retarget(node.port() + 10_000);
+        self.wires.push(Wires { data, bus });
+        node
+    }
+
+    /// Parts a node from the other nodes. Clients still reach it.
+    pub fn cut_off(&self, node: usize) {
+        let id: String = self.nodes[node].get("CLUSTER MYID");
+        self.wires.iter().for_each(|wires| wires.bus.partition_from(&id));
+        self.wires[node].bus.partition(Direction::ToServer);
+    }
+
+    pub fn heal(&self) {
+        self.wires.iter().flat_map(|wires| [&wires.data, &wires.bus]).for_each(Relay::heal);
     }
 
     fn join(&mut self, node: RedisServer) {
-        self.nodes.iter().for_each(|other| other.run("CLUSTER MEET 127.0.0.1", node.port()));
+        let ports = match self.wires.last() {
+            Some(wires) => (wires.data.port(), wires.bus.port()),
+            None => (node.port(), node.port() + 10_000),
+        };
+        self.nodes.iter().for_each(|other| other.run("CLUSTER MEET 127.0.0.1", ports));
         self.nodes.push(node);
     }
 
-    async fn until_agreed(&self) {
+    pub async fn until_agreed(&self) {
         let agrees = |node: &RedisServer| {
             let nodes: String = node.get("CLUSTER NODES");
             let all_known =
@@ -138,7 +216,8 @@ impl Cluster {
 
     /// Returns the new node's position.
     pub async fn add_replica(&mut self, master: usize) -> usize {
-        self.join(Self::node());
+        let node = self.node(!self.wires.is_empty()).await;
+        self.join(node);
         self.until_agreed().await;
         let replica = self.nodes.last().unwrap();
         replica.run("CLUSTER REPLICATE", self.nodes[master].get::<String>("CLUSTER MYID"));
@@ -152,7 +231,13 @@ impl Cluster {
 
     /// Moves the slot of `key` a key at a time, as `redis-cli --cluster reshard` does.
     pub fn migrate(&self, key: &str, to: usize) {
-        let (source, target) = (&self.nodes[self.owner(key)], &self.nodes[to]);
+        let slot = self.move_keys(key, self.owner(key), to);
+        self.assign(slot, to);
+    }
+
+    /// Leaves the slot in mid-migration, with all its keys on the target, and returns it.
+    pub fn move_keys(&self, key: &str, from: usize, to: usize) -> u16 {
+        let (source, target) = (&self.nodes[from], &self.nodes[to]);
         let slot: u16 = source.query("CLUSTER KEYSLOT", key);
         let [source_id, target_id] =
             [source, target].map(|node| node.get::<String>("CLUSTER MYID"));
@@ -162,7 +247,12 @@ impl Cluster {
         {
             source.run("MIGRATE 127.0.0.1", (target.port(), key, 0, 10_000));
         }
-        for node in [target, source].into_iter().chain(&self.nodes) {
+        slot
+    }
+
+    fn assign(&self, slot: u16, to: usize) {
+        let target_id: String = self.nodes[to].get("CLUSTER MYID");
+        for node in [&self.nodes[to]].into_iter().chain(&self.nodes) {
             node.run("CLUSTER SETSLOT", (slot, "NODE", &target_id));
         }
     }

@@ -4,6 +4,7 @@
 pub mod deployments;
 pub mod java;
 pub mod load;
+pub mod log;
 pub mod peer;
 pub mod relay;
 pub mod tls;
@@ -16,8 +17,11 @@ use redisson_queue::codec::StringCodec;
 use redisson_queue::testing::RedisServer;
 use redisson_queue::{BlockingQueue, Client, ClientBuilder};
 
-/// Far longer than anything takes. Only a failing test waits it out.
-pub const PATIENCE: Duration = Duration::from_secs(90);
+/// Longer than anything takes on a busy machine. It only ends a test that hangs: a stated timeout
+/// is checked with [`within`].
+pub const PATIENCE: Duration = Duration::from_secs(45);
+/// What a busy machine may add to a stated bound.
+pub const SLACK: Duration = Duration::from_secs(2);
 pub const HOUR: Duration = Duration::from_secs(3600);
 pub const NOW: Duration = Duration::ZERO;
 
@@ -67,6 +71,16 @@ pub fn soon<T>(future: impl Future<Output = T>) -> impl Future<Output = T> {
     let caller = std::panic::Location::caller();
     async move {
         tokio::time::timeout(PATIENCE, future).await.unwrap_or_else(|_| panic!("stuck at {caller}"))
+    }
+}
+
+/// Fails if `future` overruns `bound` by more than the [`SLACK`].
+#[track_caller]
+pub fn within<T>(bound: Duration, future: impl Future<Output = T>) -> impl Future<Output = T> {
+    let caller = std::panic::Location::caller();
+    async move {
+        let outcome = tokio::time::timeout(bound + SLACK, future).await;
+        outcome.unwrap_or_else(|_| panic!("the bound of {bound:?} at {caller} was overrun"))
     }
 }
 

@@ -168,6 +168,17 @@ fn holds(bytes: &[u8], marker: &[u8]) -> bool {
     marker.is_empty() || bytes.windows(marker.len()).any(|window| window == marker)
 }
 
+fn shift_time(mut packet: Vec<u8>, offset: i64) -> Vec<u8> {
+    const REPLY_TO_TIME: &[u8] = b"*2\r\n$10\r\n";
+    if let Some(at) = packet.windows(REPLY_TO_TIME.len()).position(|it| it == REPLY_TO_TIME) {
+        let digits = &mut packet[at + REPLY_TO_TIME.len()..][..10];
+        if let Ok(seconds) = String::from_utf8_lossy(digits).parse::<i64>() {
+            digits.copy_from_slice((seconds + offset).to_string().as_bytes());
+        }
+    }
+    packet
+}
+
 /// One client's socket, and the socket to the server for it.
 struct Flow {
     number: usize,
@@ -180,7 +191,6 @@ struct FlowState {
     greeting: Vec<u8>,
     /// The next reply is to be dropped.
     doomed: bool,
-    asked_time: bool,
     /// The relay or the server has ended the flow, and not the client.
     broken: bool,
     pops: Option<Pops>,
@@ -304,7 +314,6 @@ impl Flow {
             if let Some(pops) = &mut state.pops {
                 pops.read_requests(&packet);
             }
-            state.asked_time = packet.ends_with(b"\r\nTIME\r\n");
             return Fate::Pass(packet);
         }
 
@@ -323,11 +332,8 @@ impl Flow {
             Fate::HangUp
         } else if silenced {
             Fate::Discard
-        } else if state.asked_time && rules.clock_offset != 0 {
-            let reply = String::from_utf8_lossy(&packet);
-            let seconds = reply.lines().nth(2).unwrap();
-            let shifted = (seconds.parse::<i64>().unwrap() + rules.clock_offset).to_string();
-            Fate::Pass(reply.replacen(seconds, &shifted, 1).into_bytes())
+        } else if rules.clock_offset != 0 {
+            Fate::Pass(shift_time(packet, rules.clock_offset))
         } else {
             Fate::Pass(packet)
         }
@@ -335,11 +341,12 @@ impl Flow {
 
     /// A client that hangs up on a working flow has no excuse for what it loses.
     fn end(&self) {
+        let is_cut_off = self.is_partitioned(Direction::ToClient);
         let state = self.state.lock().unwrap();
         let rules = &mut *self.rules.lock().unwrap();
         rules.open_flows -= 1;
         if let (Some(pops), Some(destroyed)) = (&state.pops, &mut rules.destroyed)
-            && (state.broken || self.number <= rules.silenced)
+            && (state.broken || is_cut_off || self.number <= rules.silenced)
         {
             destroyed.unseen += pops.unanswered();
         }

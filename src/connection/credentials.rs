@@ -1,0 +1,149 @@
+//! Credentials that change while the client runs.
+
+use std::fmt;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use parking_lot::Mutex;
+use tokio::time::{Instant, timeout};
+
+use super::settings::{Login, Settings};
+use super::troubles::{Trouble, Troubles};
+use crate::{Error, ErrorKind, Result};
+
+/// Keeps a provider that gives nearly expired tokens from being asked without a pause.
+const SHORTEST_TENURE: Duration = Duration::from_millis(500);
+
+/// A password or token, from the function given to
+/// [`ClientBuilder::credentials_provider`](crate::ClientBuilder::credentials_provider).
+///
+/// ```
+/// use std::time::{Duration, SystemTime};
+/// use redisson_queue::Credentials;
+///
+/// let in_an_hour = SystemTime::now() + Duration::from_secs(3600);
+/// let credentials = Credentials::new("token").username("orders").expires_at(in_an_hour);
+/// assert!(!format!("{credentials:?}").contains("token"));
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Credentials {
+    username: Option<String>,
+    password: String,
+    expires_at: Option<SystemTime>,
+}
+
+impl Credentials {
+    /// A password that does not expire, for the user that the client's settings name.
+    pub fn new(password: impl Into<String>) -> Self {
+        Self { username: None, password: password.into(), expires_at: None }
+    }
+
+    /// Logs in as this user, whichever the client's settings name.
+    pub fn username(mut self, username: impl Into<String>) -> Self {
+        self.username = Some(username.into());
+        self
+    }
+
+    /// When the server stops accepting them. Each socket is replaced once two thirds of the time
+    /// that was left at its login have passed, between two commands, so that no reply is lost.
+    pub fn expires_at(mut self, time: SystemTime) -> Self {
+        self.expires_at = Some(time);
+        self
+    }
+
+    fn time_left(&self) -> Option<Duration> {
+        self.expires_at.map(|time| time.duration_since(SystemTime::now()).unwrap_or_default())
+    }
+}
+
+impl fmt::Debug for Credentials {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Credentials")
+            .field("username", &self.username)
+            .field("expires_at", &self.expires_at)
+            .finish_non_exhaustive()
+    }
+}
+
+/// The user's function. Its error is already text.
+#[derive(Clone)]
+pub(crate) struct Provider(
+    Arc<dyn Fn() -> BoxFuture<'static, Result<Credentials, String>> + Send + Sync>,
+);
+
+impl Provider {
+    pub(crate) fn new<F, E>(provide: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<Credentials, E>> + Send + 'static,
+        E: fmt::Display,
+    {
+        let as_text = |outcome: Result<_, E>| outcome.map_err(|error| format!("{error:#}"));
+        Self(Arc::new(move || provide().map(as_text).boxed()))
+    }
+
+    async fn ask(&self, limit: Duration) -> Result<Credentials> {
+        let asking = AssertUnwindSafe(async { (self.0)().await }).catch_unwind();
+        let why = match timeout(limit, asking).await {
+            Ok(Ok(Ok(credentials))) => return Ok(credentials),
+            Ok(Ok(Err(error))) => error,
+            Ok(Err(_)) => "it panicked".to_owned(),
+            Err(_) => format!("no answer within {limit:?}"),
+        };
+        Err(Error::new(ErrorKind::Denied, format_args!("cannot get credentials: {why}")))
+    }
+}
+
+impl fmt::Debug for Provider {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Provider").finish_non_exhaustive()
+    }
+}
+
+/// A login for one new socket.
+pub(super) struct Grant {
+    pub login: Login,
+    pub renew_at: Option<Instant>,
+}
+
+/// Hands out logins, from the settings or from their provider.
+#[derive(Default)]
+pub(super) struct Keyring {
+    /// The provider's last answer, which serves while the provider fails, until it expires.
+    last: Mutex<Option<Credentials>>,
+    trouble: Mutex<Option<Trouble>>,
+}
+
+impl Keyring {
+    pub(super) async fn grant(&self, settings: &Settings, troubles: &Troubles) -> Result<Grant> {
+        let Some(provider) = &settings.credentials else {
+            return Ok(Grant { login: settings.login.clone(), renew_at: None });
+        };
+        let credentials = match provider.ask(settings.connect_timeout).await {
+            Ok(credentials) => {
+                *self.trouble.lock() = None;
+                self.last.lock().insert(credentials).clone()
+            }
+            Err(error) => {
+                let last = self.last.lock().clone();
+                let Some(last) = last.filter(|last| last.time_left() != Some(Duration::ZERO))
+                else {
+                    return Err(error);
+                };
+                if self.trouble.lock().replace(troubles.report(&error)).is_none() {
+                    tracing::warn!(%error, "logging in with the last credentials");
+                }
+                last
+            }
+        };
+        let tenure = credentials.time_left().map(|left| (left / 3 * 2).max(SHORTEST_TENURE));
+        let username = credentials.username.or_else(|| settings.login.username.clone());
+        Ok(Grant {
+            login: Login { username, password: Some(credentials.password) },
+            renew_at: tenure.and_then(|tenure| Instant::now().checked_add(tenure)),
+        })
+    }
+}

@@ -1,0 +1,137 @@
+//! Finds the master of each slot, and keeps that up to date.
+
+mod masters;
+mod nodes;
+mod sentinels;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::{Notify, watch};
+use tokio::time::sleep;
+
+pub(super) use self::masters::Masters;
+use self::nodes::Nodes;
+use self::sentinels::Sentinels;
+use super::dialer::Dialer;
+use super::link::Link;
+use super::settings::Address;
+use crate::{Error, ErrorKind, Result};
+
+/// Spares the servers when many calls fail at once.
+const SHORTEST_GAP: Duration = Duration::from_millis(100);
+
+/// Who is asked.
+pub(super) enum Discovery {
+    /// Nobody: this is the master.
+    Fixed(Address),
+    Nodes(Nodes),
+    Sentinels(Sentinels),
+}
+
+/// The pauses between two look-ups.
+struct Pace {
+    /// While no call fails.
+    usual: Duration,
+    shortest: Duration,
+}
+
+impl Discovery {
+    pub(super) fn new(dialer: &Arc<Dialer>) -> Self {
+        let settings = &dialer.settings;
+        match (&settings.master_name, &settings.addresses[..]) {
+            (Some(name), _) => Self::Sentinels(Sentinels::new(Arc::clone(dialer), name.clone())),
+            (None, [only]) if settings.single_server => Self::Fixed(only.clone()),
+            (None, _) => Self::Nodes(Nodes::new(Arc::clone(dialer))),
+        }
+    }
+
+    /// `doubted` says that calls fail, so that the last answer may be wrong.
+    pub(super) async fn discover(&mut self, doubted: bool) -> Result<Masters> {
+        match self {
+            Self::Fixed(address) => Ok(Masters::one(address.clone())),
+            Self::Nodes(nodes) => nodes.discover(doubted).await,
+            Self::Sentinels(sentinels) => sentinels.discover(doubted).await.map(Masters::one),
+        }
+    }
+
+    pub(super) async fn watch(
+        mut self,
+        masters: watch::Sender<Masters>,
+        doubt: Arc<Notify>,
+        dialer: Arc<Dialer>,
+    ) {
+        let mut trouble = None;
+        loop {
+            let doubted = tokio::select! {
+                () = doubt.notified() => true,
+                () = sleep(self.pace().usual) => false,
+            };
+            match self.discover(doubted).await {
+                Ok(found) => {
+                    trouble = None;
+                    if found != *masters.borrow() {
+                        let list: Vec<_> =
+                            found.all().into_keys().map(Address::to_string).collect();
+                        tracing::info!(masters = ?list, "the Redis topology changed");
+                        dialer.forget_all_but(|address| found.includes(address));
+                        masters.send_replace(found);
+                    }
+                }
+                // One server is asked only after a failure, so no later look-up would clear this.
+                Err(_) if self.pace().usual == Duration::MAX => {}
+                Err(error) => {
+                    let report = format!("a failover would go unnoticed: {error}");
+                    if trouble.replace(dialer.troubles.report(report)).is_none() {
+                        tracing::warn!(%error, "cannot look up the master");
+                    }
+                }
+            }
+            sleep(self.pace().shortest).await;
+        }
+    }
+
+    fn pace(&self) -> Pace {
+        match self {
+            // After a planned failover, the old master goes on taking writes that it will discard.
+            Self::Sentinels(_) => {
+                Pace { usual: Duration::from_millis(150), shortest: SHORTEST_GAP }
+            }
+            Self::Nodes(nodes) if !nodes.is_one_server() => {
+                Pace { usual: Duration::from_millis(500), shortest: SHORTEST_GAP }
+            }
+            // A look-up can only show that it has become a Cluster.
+            _ => Pace { usual: Duration::MAX, shortest: Duration::from_secs(1) },
+        }
+    }
+}
+
+/// Sockets that are kept between look-ups. One is taken out for its use, so that a look-up which is
+/// given up closes its silent socket.
+#[derive(Default)]
+struct KeptLinks(Mutex<HashMap<Address, Link>>);
+
+impl KeptLinks {
+    fn take(&self, address: &Address) -> Option<Link> {
+        self.0.lock().remove(address).filter(Link::is_usable)
+    }
+
+    fn put(&self, link: Link) {
+        self.0.lock().insert(link.address().clone(), link);
+    }
+
+    fn retain(&self, is_kept: impl Fn(&Address) -> bool) {
+        self.0.lock().retain(|address, _| is_kept(address));
+    }
+}
+
+/// One error for all that were asked. A refusal tells more than a server that is away.
+fn combine(errors: Vec<Error>) -> Error {
+    const MOST_NAMED: usize = 5;
+    let (away, mut refusals): (Vec<_>, Vec<_>) =
+        errors.into_iter().partition(|error| error.kind() == ErrorKind::Unavailable);
+    let all_away = || away.into_iter().take(MOST_NAMED).reduce(|all, next| all.explained(next));
+    refusals.pop().or_else(all_away).unwrap_or_else(|| Error::invalid("no address was given"))
+}

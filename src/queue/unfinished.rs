@@ -1,0 +1,63 @@
+//! What a client could not finish when it closed.
+
+use std::fmt;
+
+/// What [`Client::close_timeout`](crate::Client::close_timeout) could not finish. All of it has
+/// been logged too.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Unfinished {
+    /// How many offered or put values were certainly not stored.
+    pub not_stored: usize,
+    /// How many offered or put values may or may not have been stored.
+    pub in_doubt: usize,
+    /// Values that were popped, handed to no caller, and could not be put back.
+    pub not_put_back: Vec<PoppedValue>,
+    /// How many pops got no reply. Whatever they popped is lost.
+    pub unanswered_pops: usize,
+    /// How many acks, retries and releases of workers' values were not confirmed. Those values stay
+    /// in Redis, and may be handled again when their leases end.
+    pub unsettled: usize,
+    /// How many background tasks were still running. The other fields may miss their work.
+    pub running_tasks: usize,
+}
+
+/// A value that left its ready list and reached no caller.
+#[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PoppedValue {
+    /// The queue's name, without the client's prefix.
+    pub queue: String,
+    /// The encoded value.
+    pub bytes: Vec<u8>,
+    /// True if it was sent back and no reply came. Otherwise this is its only copy.
+    pub may_be_back: bool,
+}
+
+impl fmt::Debug for PoppedValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PoppedValue")
+            .field("queue", &self.queue)
+            .field("size", &self.bytes.len())
+            .field("may_be_back", &self.may_be_back)
+            .finish()
+    }
+}
+
+impl fmt::Display for Unfinished {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let counts = [
+            (self.not_stored, "values not stored"),
+            (self.in_doubt, "values that may not be stored"),
+            (self.not_put_back.len(), "popped values not put back"),
+            (self.unanswered_pops, "pops without a reply"),
+            (self.unsettled, "leases not settled"),
+            (self.running_tasks, "tasks still running"),
+        ];
+        let parts = counts.iter().filter(|(count, _)| *count > 0);
+        let parts: Vec<_> = parts.map(|(count, what)| format!("{what}: {count}")).collect();
+        write!(f, "the client closed with work unfinished ({})", parts.join(", "))
+    }
+}
+
+impl std::error::Error for Unfinished {}

@@ -1,0 +1,124 @@
+//! Passwords that are rotated and tokens that expire. Redis's ACL stands in for a cloud's tokens.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
+
+use redisson_queue::{Client, ClientBuilder, Credentials, ErrorKind};
+
+use crate::support::deployments::sentinel_for;
+use crate::support::*;
+
+fn with_password(builder: ClientBuilder, password: &Arc<Mutex<Option<String>>>) -> ClientBuilder {
+    let password = Arc::clone(password);
+    builder.username("app").credentials_provider(move || {
+        let answer = password.lock().unwrap().clone().map(Credentials::new);
+        async { answer.ok_or("the vault is sealed") }
+    })
+}
+
+#[tokio::test]
+async fn a_rotated_password_is_asked_for_and_a_stale_one_is_outlasted() {
+    let site = Site::passive().await;
+    site.exec("ACL SETUSER app on >first-secret ~* allchannels +@all");
+    let password = Arc::new(Mutex::new(Some(s("first-secret"))));
+    let (client, queue) = open(with_password(site.builder(), &password)).await;
+    let take = tokio::spawn(async move { queue.take().await });
+    until(async || site.count("blocked_clients") == 1).await;
+
+    site.exec("ACL SETUSER app resetpass >second-secret");
+    site.exec("CLIENT KILL USER app");
+    until(async || !client.health().await.connected).await;
+    assert!(!format!("{client:?} {:?}", client.health().await).contains("secret"));
+    *password.lock().unwrap() = Some(s("second-secret"));
+    site.queue.delayed().offer(&s("a"), NOW).await.unwrap();
+    assert_eq!(soon(take).await.unwrap().unwrap(), "a");
+}
+
+#[tokio::test]
+async fn a_provider_that_fails_is_named_and_its_last_answer_serves_meanwhile() {
+    let site = Site::passive().await;
+    site.exec("ACL SETUSER app on >secret ~* allchannels +@all");
+    let password = Arc::new(Mutex::new(None));
+    let error = with_password(site.builder(), &password).connect().await.unwrap_err();
+    assert!(error.kind() == ErrorKind::Denied && error.to_string().contains("sealed"), "{error}");
+
+    *password.lock().unwrap() = Some(s("secret"));
+    let (client, queue) = open(with_password(site.builder(), &password)).await;
+    *password.lock().unwrap() = None;
+    site.exec("CLIENT KILL USER app");
+    queue.put(&s("a")).await.unwrap();
+    let health = client.health().await;
+    assert!(health.connected && health.problems.concat().contains("sealed"), "{health:?}");
+}
+
+#[tokio::test]
+async fn a_provider_that_hangs_or_panics_is_an_error() {
+    let site = Site::passive().await;
+    let builder = site.builder().connect_timeout(ms(200));
+    let hangs = builder.clone().credentials_provider(std::future::pending::<Result<_, String>>);
+    let error = within(ms(200), hangs.connect()).await.unwrap_err();
+    assert!(error.to_string().contains("no answer within"), "{error}");
+
+    let panics = async || -> Result<Credentials, String> { panic!("a bug in the provider") };
+    let error = builder.credentials_provider(panics).connect().await.unwrap_err();
+    assert!(error.to_string().contains("panicked"), "{error}");
+}
+
+#[tokio::test]
+async fn a_sentinel_that_shares_the_masters_password_gets_the_providers() {
+    let site = Site::passive().await;
+    site.exec("ACL SETUSER app on >secret ~* allchannels +@all");
+    let sentinel = sentinel_for(site.server.port(), 1, "requirepass secret");
+    let url = format!("redis+sentinel://127.0.0.1:{}/main", sentinel.port());
+    let password = Arc::new(Mutex::new(Some(s("secret"))));
+    with_password(Client::builder().url(url), &password).connect().await.unwrap();
+}
+
+/// Each token is a user of its own, whose sockets Redis closes when it expires, as Azure does.
+#[tokio::test(flavor = "multi_thread")]
+async fn sockets_are_replaced_before_their_token_expires_so_that_none_is_ever_cut() {
+    const LIFETIME: u64 = 6000;
+    let site = Site::passive().await;
+    let issue = |number: usize| {
+        site.exec(&format!("ACL SETUSER token{number} on >secret ~* allchannels +@all"));
+        Credentials::new("secret")
+            .username(format!("token{number}"))
+            .expires_at(SystemTime::now() + ms(LIFETIME))
+    };
+    let current = Arc::new(Mutex::new(issue(0)));
+    let (latest, asked) = (Arc::clone(&current), Arc::new(AtomicUsize::new(0)));
+    let count = Arc::clone(&asked);
+    let builder = site.builder().credentials_provider(move || {
+        count.fetch_add(1, SeqCst);
+        std::future::ready(Ok::<_, String>(latest.lock().unwrap().clone()))
+    });
+    let (client, queue) = open(builder).await;
+    let idle = client.blocking_queue("idle", redisson_queue::codec::StringCodec).unwrap();
+    let parked = tokio::spawn(async move { (idle.worker().run(async |_| Ok(()))).await });
+
+    let is_over = AtomicBool::new(false);
+    let rotate = async {
+        for number in 1..=3 {
+            tokio::time::sleep(ms(LIFETIME / 2)).await;
+            *current.lock().unwrap() = issue(number);
+            if let Some(expired) = number.checked_sub(2) {
+                let cut: usize = site.get(&format!("CLIENT KILL USER token{expired}"));
+                site.exec(&format!("ACL DELUSER token{expired}"));
+                assert_eq!(cut, 0, "a socket outlived token {expired}");
+            }
+        }
+        is_over.store(true, SeqCst);
+    };
+    let traffic = async {
+        let delayed = queue.delayed();
+        for value in (0..).map(s).take_while(|_| !is_over.load(SeqCst)) {
+            let (taken, offered) = tokio::join!(soon(queue.take()), delayed.offer(&value, ms(20)));
+            assert!(offered.is_ok() && taken.unwrap() == value);
+        }
+    };
+    tokio::join!(rotate, traffic);
+    assert!(asked.load(SeqCst) < 40, "asked {asked:?} times");
+    client.close_timeout(PATIENCE).await.unwrap();
+    parked.await.unwrap().unwrap();
+}

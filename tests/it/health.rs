@@ -1,0 +1,99 @@
+//! A server that is up but will not serve: the client goes on as far as it can, and says why.
+
+use redisson_queue::Client;
+
+use crate::support::deployments::{Cluster, pair};
+use crate::support::relay::Relay;
+use crate::support::*;
+
+async fn assert_problem(client: &Client, words: &str) {
+    let health = client.health().await;
+    let is_named = health.problems.iter().any(|problem| problem.contains(words));
+    assert!(is_named && !health.is_healthy(), "{health:?}");
+}
+
+#[tokio::test]
+async fn a_refused_login_is_not_connected() {
+    let site = Site::passive().await;
+    site.exec("ACL SETUSER app on >old ~* allchannels +@all");
+    let (client, _) = open(site.builder().username("app").password("old")).await;
+    site.exec("ACL SETUSER app resetpass >new");
+    site.exec("CLIENT KILL USER app");
+    for _ in 0..3 {
+        assert!(!client.health().await.connected);
+    }
+    assert_problem(&client, "wrong user name or password").await;
+    site.exec("ACL SETUSER app >old");
+    assert!(client.health().await.is_healthy());
+}
+
+#[tokio::test]
+async fn a_cluster_that_is_down_is_not_connected() {
+    let cluster = Cluster::start().await;
+    let client = Client::connect(cluster.url()).await.unwrap();
+    assert!(client.health().await.connected);
+    cluster.nodes[1].exec("CLUSTER DELSLOTS 6000");
+    until(async || cluster.nodes[1].get::<String>("CLUSTER INFO").contains("state:fail")).await;
+    assert!(!client.health().await.connected);
+    assert_problem(&client, "CLUSTERDOWN").await;
+}
+
+#[tokio::test]
+async fn a_transfer_task_that_is_refused_is_a_problem_until_it_works() {
+    let site = Site::start().await;
+    site.run("SET", (PENDING, "text"));
+    let _delayed = site.queue.delayed();
+    until(async || !site.client.health().await.is_healthy()).await;
+    assert_problem(&site.client, "cannot transfer \"q\"").await;
+    site.run("DEL", PENDING);
+    until(async || site.client.health().await.is_healthy()).await;
+    site.client.close().await;
+    assert_problem(&site.client, "closed").await;
+}
+
+#[tokio::test]
+async fn a_replica_that_is_named_alone_can_be_read_and_is_not_healthy() {
+    let servers = pair().await;
+    let (client, queue) = open(Client::builder().url(servers[1].url())).await;
+    assert_eq!(queue.len().await.unwrap(), 0);
+    assert_problem(&client, "is a replica").await;
+}
+
+#[tokio::test]
+async fn at_maxclients_a_take_polls_and_does_not_hammer_the_server() {
+    let site = Site::passive().await;
+    let relay = Relay::to(site.server.port()).await;
+    let (client, queue) = open(Client::builder().url(relay.url())).await;
+    let mut admin = redis::Client::open(site.url()).unwrap().get_connection().unwrap();
+    redis::cmd("CONFIG").arg(&["SET", "maxclients", "1"]).exec(&mut admin).unwrap();
+
+    let (started, dials_before) = (std::time::Instant::now(), relay.flows());
+    for value in numbered(4) {
+        let delayed = queue.delayed();
+        let (taken, _) = tokio::join!(soon(queue.take()), delayed.offer(&value, ms(300)));
+        assert_eq!(taken.unwrap(), value);
+    }
+    let dials = relay.flows() - dials_before;
+    assert!(dials as u64 <= 3 * (started.elapsed().as_secs() + 1), "{dials} dials");
+    assert!(client.health().await.connected);
+    assert_problem(&client, "maxclients").await;
+}
+
+#[tokio::test]
+async fn a_take_waits_while_the_server_cannot_save() {
+    let site = Site::with("save 3600 1", |builder| builder.transfer(false)).await;
+    site.exec("RPUSH q a");
+    // The snapshot cannot take the place of a folder.
+    let (_, dir): (String, String) = site.get("CONFIG GET dir");
+    let obstacle = std::path::Path::new(&dir).join("dump.rdb");
+    std::fs::create_dir(&obstacle).unwrap();
+    site.exec("BGSAVE");
+    until(async || site.info("rdb_last_bgsave_status") == "err").await;
+
+    let mend = async {
+        until(async || site.info("errorstat_MISCONF").len() > "count=9".len()).await;
+        assert_problem(&site.client, "MISCONF").await;
+        site.exec("CONFIG SET stop-writes-on-bgsave-error no");
+    };
+    assert_eq!(tokio::join!(async { soon(site.queue.take()).await.unwrap() }, mend).0, "a");
+}
