@@ -143,9 +143,14 @@ impl Section<'_> {
             let cure = format!("{give}, and skip it with {}", ignoring(key));
             target::pem(self.view, &self.either(key), &cure)
         };
+        let ca = store("sslTruststore", GIVE_CA)?;
         Ok(Security {
-            verification: self.verification()?,
-            ca: store("sslTruststore", GIVE_CA)?,
+            verification: match self.verification()? {
+                // Redisson trusts every certificate only where it has no truststore.
+                TlsVerification::None if ca.is_some() => TlsVerification::CaOnly,
+                verification => verification,
+            },
+            ca,
             identity: store("sslKeystore", GIVE_IDENTITY)?.map(|pem| (pem.clone(), pem)),
         })
     }

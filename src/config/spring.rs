@@ -190,11 +190,11 @@ fn bundle(view: View, name: &str) -> Result<Security> {
         let store = format!("{pem}.{bundle}.{store}");
         target::pem(view, &format!("{store}.{key}"), &cure(give, &store))
     };
-    let give = "give PEM files with `--tls-cert` and `--tls-key` (`Tls::identity_pem`)";
+    let give = "give PEM files with `--tls-cert` and `--tls-key` (`Tls::identity_file`)";
     let chain = read("keystore", "certificate", give)?;
     Ok(Security {
         identity: chain.zip(read("keystore", "private-key", give)?),
-        ca: read("truststore", "certificate", "give a PEM file with `--tls-ca` (`Tls::ca_pem`)")?,
+        ca: read("truststore", "certificate", "give a PEM file with `--tls-ca` (`Tls::ca_file`)")?,
         ..Security::default()
     })
 }

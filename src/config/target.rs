@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::files;
 use super::view::View;
-use crate::connection::{Address, Settings};
+use crate::connection::{Address, Pem, Settings};
 use crate::{ClientBuilder, Result, Tls, TlsVerification};
 
 #[derive(Default, PartialEq)]
@@ -29,9 +29,9 @@ pub(super) struct Login {
 #[derive(Default, PartialEq)]
 pub(super) struct Security {
     pub verification: TlsVerification,
-    pub ca: Option<Vec<u8>>,
+    pub ca: Option<Pem>,
     /// A certificate chain and its key.
-    pub identity: Option<(Vec<u8>, Vec<u8>)>,
+    pub identity: Option<(Pem, Pem)>,
 }
 
 /// What the URLs or `host:port`s of a setting say.
@@ -87,26 +87,28 @@ impl Login {
     }
 }
 
-/// The PEM text that a setting holds or names. Anything else is refused with `cure`.
-pub(super) fn pem(view: View, name: &str, cure: &str) -> Result<Option<Vec<u8>>> {
+/// The PEM text that a setting holds, or the file that it names. Anything else is refused with `cure`.
+pub(super) fn pem(view: View, name: &str, cure: &str) -> Result<Option<Pem>> {
     const BEGIN: &str = "-----BEGIN";
     let Some(text) = view.text(name)? else { return Ok(None) };
     if text.contains(BEGIN) {
-        return Ok(Some(text.into_bytes()));
+        return Ok(Some(Pem::Text(text.into_bytes())));
     }
     // The text stays out of the error: it may be a private key in Base64.
-    let found = files::locate(&view.file.path, &text).and_then(|path| files::bytes(&path).ok());
-    match found {
-        Some(bytes) if String::from_utf8_lossy(&bytes).contains(BEGIN) => Ok(Some(bytes)),
+    let holds_pem = |path| {
+        files::bytes(path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(BEGIN))
+    };
+    match &files::locate(&view.file.path, &text) {
+        Some(path) if holds_pem(path) => Ok(Some(Pem::File(path.clone()))),
         _ => Err(view.error(name, format_args!("is a Java keystore or no readable PEM; {cure}"))),
     }
 }
 
 pub(super) const GIVE_CA: &str = "export it with `keytool -list -rfc -keystore FILE`, give the \
-    PEM with `--tls-ca` (`Tls::ca_pem`)";
+    PEM with `--tls-ca` (`Tls::ca_file`)";
 pub(super) const GIVE_IDENTITY: &str = "export it with `openssl pkcs12 -nodes -in FILE` (a JKS \
     after `keytool -importkeystore`), give the PEM with `--tls-cert` and `--tls-key` \
-    (`Tls::identity_pem`)";
+    (`Tls::identity_file`)";
 
 impl Target {
     pub fn into_builder(self) -> ClientBuilder {
@@ -126,9 +128,8 @@ impl Target {
         let builder = with(builder, self.response_timeout, ClientBuilder::response_timeout);
         with(builder, self.tls, |builder, security| {
             let tls = Tls::default().verification(security.verification);
-            let tls = with(tls, security.ca, Tls::ca_pem);
-            builder
-                .tls(with(tls, security.identity, |tls, (chain, key)| tls.identity_pem(chain, key)))
+            let tls = with(tls, security.ca, Tls::ca);
+            builder.tls(with(tls, security.identity, |tls, (chain, key)| tls.identity(chain, key)))
         })
     }
 }

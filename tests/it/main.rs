@@ -18,5 +18,6 @@ mod sharded;
 mod soak;
 mod stored;
 mod support;
+mod tls;
 mod topologies;
 mod worker;

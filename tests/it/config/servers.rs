@@ -6,6 +6,8 @@ use redisson_queue::testing::RedisServer;
 use redisson_queue::{ErrorKind, Result};
 
 use super::Folder;
+use crate::support::tls::{Authority, TlsServer};
+use crate::support::{Raw, java, until};
 
 async fn round_trip(file: ConfigFile) -> Result<Option<String>> {
     let client = file.load().unwrap().connect().await?;
@@ -84,4 +86,81 @@ async fn pem_files_serve_for_mutual_tls() {
          keystore:\n    certificate: classpath:cert.pem\n    privateKey: key.pem"
     )))
     .await;
+}
+
+/// Both settings turn off the check of the host name, and with a truststore nothing else.
+const LENIENT: [&str; 2] = ["sslEnableEndpointIdentification: false", "sslVerificationMode: NONE"];
+
+#[tokio::test]
+async fn a_truststore_is_checked_even_where_verification_is_off() {
+    let (authority, folder) = (Authority::new(), Folder::new());
+    let server =
+        TlsServer::with(&authority.pem(), &authority.issue("elsewhere"), "tls-auth-clients no");
+    folder.save("right.pem", authority.pem());
+    folder.save("wrong.pem", Authority::new().pem());
+    for setting in LENIENT {
+        let trusting = |store: &str| {
+            folder.yaml(format!(
+                "singleServerConfig:\n  address: rediss://127.0.0.1:{}\n  {setting}\n  \
+                 sslTruststore: classpath:{store}",
+                server.port
+            ))
+        };
+        assert_works(trusting("right.pem")).await;
+        let error = round_trip(trusting("wrong.pem")).await.unwrap_err();
+        assert!(error.to_string().contains("certificate"), "{error}");
+    }
+}
+
+#[test]
+fn redisson_too_checks_a_truststore_where_verification_is_off() {
+    let (authority, folder) = (Authority::new(), Folder::new());
+    let server =
+        TlsServer::with(&authority.pem(), &authority.issue("elsewhere"), "tls-auth-clients no");
+    for (name, ca, connects) in
+        [("right", authority.pem(), true), ("wrong", Authority::new().pem(), false)]
+    {
+        folder.save(name, ca);
+        let store = folder.path(&format!("{name}.p12"));
+        let mut keytool = std::process::Command::new("keytool");
+        keytool.args(["-importcert", "-noprompt", "-storepass", "secret", "-file"]);
+        keytool.arg(folder.path(name)).arg("-keystore").arg(&store);
+        assert!(keytool.output().unwrap().status.success());
+
+        // Redisson 4.8.0 fails on a YAML file with a truststore, for want of `--add-opens`.
+        let mut redisson = java::command("3.52.0", "compat.config.ConfigFiles");
+        for (number, setting) in LENIENT.iter().enumerate() {
+            let file = format!("live-{name}{number}");
+            let text = format!(
+                "singleServerConfig:\n  address: rediss://127.0.0.1:{}\n  {setting}\n  \
+                 sslTruststore: file:{}\n  sslTruststorePassword: secret\n  retryAttempts: 0\n  \
+                 connectionMinimumIdleSize: 1",
+                server.port,
+                store.display()
+            );
+            folder.save(&file, text);
+            redisson.arg(folder.path(&file));
+        }
+        let output = redisson.output().unwrap();
+        let log = String::from_utf8_lossy(&output.stderr);
+        assert_eq!((output.status.success(), log.contains("PKIX")), (connects, !connects), "{log}");
+    }
+}
+
+#[tokio::test]
+async fn certificate_files_that_a_config_file_names_are_read_for_each_socket() {
+    let (server, folder) = (TlsServer::start(), Folder::new());
+    let [ca, chain, key] = ["ca-cert", "cert", "key"].map(|name| server.path(name));
+    let file = folder.yaml(format!(
+        "spring.data.redis: {{host: localhost, port: {}, ssl.bundle: b}}\n\
+         spring.ssl.bundle.pem.b:\n  truststore.certificate: {ca:?}\n  \
+         keystore: {{certificate: {chain:?}, private-key: {key:?}}}",
+        server.port
+    ));
+    let client = file.load().unwrap().connect().await.unwrap();
+    server.rotate();
+    until(async || client.health().await.connected).await;
+    let queue = client.blocking_queue("config", StringCodec).unwrap();
+    queue.put(&"value".to_owned()).await.unwrap();
+    assert_eq!(server.get::<usize>("LLEN config"), 1);
 }

@@ -1,0 +1,162 @@
+//! Which certificates are accepted, and files that change while a client runs.
+
+use redisson_queue::{Client, ErrorKind, Result, Tls, TlsVerification};
+
+use crate::support::tls::{Authority, Identity, TlsServer};
+use crate::support::*;
+
+const ANY_CLIENT: &str = "tls-auth-clients no";
+
+async fn round_trip(url: String, tls: Tls) -> Result<()> {
+    let client = Client::builder().url(url).tls(tls).retry_timeout(ms(2000)).connect().await?;
+    let queue = client.blocking_queue("q", redisson_queue::codec::StringCodec)?;
+    queue.put(&s("a")).await?;
+    assert_eq!(queue.poll().await?.unwrap(), "a");
+    Ok(())
+}
+
+fn url(host: &str, server: &TlsServer) -> String {
+    format!("rediss://{host}:{}", server.port)
+}
+
+#[track_caller]
+fn assert_refused(outcome: Result<()>, cause: &str) {
+    let error = outcome.unwrap_err().to_string();
+    assert!(error.contains(cause), "{error}");
+}
+
+#[tokio::test]
+async fn a_cluster_that_announces_addresses_is_checked_by_the_configured_name() {
+    let authority = Authority::new();
+    let config = format!(
+        "{ANY_CLIENT}\ncluster-enabled yes\ntls-cluster yes\ncluster-announce-ip 127.0.0.1"
+    );
+    let node = TlsServer::with(&authority.pem(), &authority.issue("localhost"), &config);
+    node.run("CLUSTER ADDSLOTS", (0..16_384).collect::<Vec<u16>>());
+    until(async || node.get::<String>("CLUSTER INFO").contains("cluster_state:ok")).await;
+    let tls = Tls::default().ca_pem(authority.pem());
+    round_trip(url("localhost", &node), tls.clone()).await.unwrap();
+    assert_refused(round_trip(url("127.0.0.1", &node), tls).await, "not valid for name");
+}
+
+#[tokio::test]
+async fn a_master_that_a_sentinel_announces_needs_the_configured_name() {
+    let authority = Authority::new();
+    let start = |host, config: &str| {
+        TlsServer::with(
+            &authority.pem(),
+            &authority.issue(host),
+            &format!("{ANY_CLIENT}\n{config}"),
+        )
+    };
+    let (right, wrong) = (start("localhost", ""), start("elsewhere", ""));
+    let sentinel = start(
+        "localhost",
+        &format!(
+            "tls-replication yes\nsentinel monitor right 127.0.0.1 {} 1\n\
+             sentinel monitor wrong 127.0.0.1 {} 1",
+            right.port, wrong.port
+        ),
+    );
+    let via = |name| format!("rediss+sentinel://localhost:{}/{name}", sentinel.port);
+    let tls = Tls::default().ca_pem(authority.pem());
+    round_trip(via("right"), tls.clone()).await.unwrap();
+    assert_refused(round_trip(via("wrong"), tls).await, "not valid for name");
+}
+
+/// As `openssl req -x509` makes it: marked as an authority.
+fn self_signed(hosts: &[&str], last_year: i32) -> Identity {
+    let mut params =
+        rcgen::CertificateParams::new(hosts.iter().map(s).collect::<Vec<_>>()).unwrap();
+    params.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+    params.not_after = rcgen::date_time_ymd(last_year, 1, 1);
+    let key = rcgen::KeyPair::generate().unwrap();
+    Identity { certificate: params.self_signed(&key).unwrap().pem(), key: key.serialize_pem() }
+}
+
+#[tokio::test]
+async fn a_self_signed_certificate_is_accepted_only_if_it_is_the_one_given() {
+    let connect = async |identity: &Identity, trusted: &Identity| {
+        let server = TlsServer::with(&identity.certificate, identity, ANY_CLIENT);
+        round_trip(url("localhost", &server), Tls::default().ca_pem(&*trusted.certificate)).await
+    };
+    let (good, nameless) = (self_signed(&["localhost"], 2999), self_signed(&[], 2999));
+    connect(&good, &good).await.unwrap();
+    connect(&nameless, &nameless).await.unwrap();
+
+    let (expired, foreign) = (self_signed(&["localhost"], 2001), self_signed(&["elsewhere"], 2999));
+    assert_refused(connect(&expired, &expired).await, "expired");
+    assert_refused(connect(&foreign, &foreign).await, "not valid for name");
+    assert_refused(connect(&self_signed(&["localhost"], 2999), &good).await, "--tls-ca");
+}
+
+#[tokio::test]
+async fn the_error_for_a_version_1_certificate_names_the_cure() {
+    let old = Identity {
+        certificate: s(include_str!("tls/version-1.crt")),
+        key: s(include_str!("tls/version-1.key")),
+    };
+    let server = TlsServer::with(&old.certificate, &old, ANY_CLIENT);
+    let trusting = Tls::default().ca_pem(&*old.certificate);
+    for tls in [
+        trusting.clone(),
+        Tls::default().verification(TlsVerification::None),
+        trusting.identity_pem(old.certificate, old.key),
+    ] {
+        assert_refused(round_trip(url("localhost", &server), tls).await, "subjectAltName");
+    }
+}
+
+fn files_of(server: &TlsServer) -> Tls {
+    let tls = Tls::default().ca_file(server.path("ca-cert"));
+    tls.identity_file(server.path("cert"), server.path("key"))
+}
+
+#[tokio::test]
+async fn a_bad_file_fails_at_connect_and_shows_no_key() {
+    let server = TlsServer::start();
+    let key = std::fs::read_to_string(server.path("key")).unwrap();
+    let good = files_of(&server);
+    std::fs::write(server.path("other-key"), Authority::new().issue("localhost").key).unwrap();
+    for (tls, cause) in [
+        (good.clone().ca_file(server.path("missing")), "missing"),
+        (good.clone().ca_file(server.path("key")), "no PEM certificate"),
+        (good.clone().identity_file(server.path("cert"), server.path("cert")), "private key"),
+        (good.clone().identity_file(server.path("cert"), server.path("other-key")), "KeyMismatch"),
+        (good.identity_file(server.path("cert"), &key), "PEM text"),
+    ] {
+        let error = round_trip(url("localhost", &server), tls).await.unwrap_err();
+        let text = format!("{error:?}");
+        assert!(error.kind() == ErrorKind::InvalidInput && text.contains(cause), "{text}");
+        assert!(!text.contains(key.lines().nth(1).unwrap()));
+    }
+}
+
+#[tokio::test]
+async fn a_half_rotated_file_is_reported_and_the_last_good_ones_serve() {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let subscriber = tracing_subscriber::fmt().with_writer(log.reopen().unwrap()).finish();
+    let _logging = tracing::subscriber::set_default(subscriber);
+    let server = TlsServer::start();
+    let builder = Client::builder().url(url("localhost", &server)).tls(files_of(&server));
+    let (client, queue) = open(builder.transfer(false).retry_timeout(ms(2000))).await;
+    let reconnects = async || {
+        server.exec("CLIENT KILL TYPE normal");
+        until(async || client.health().await.connected).await;
+    };
+
+    std::fs::write(server.path("key"), Authority::new().issue("localhost").key).unwrap();
+    reconnects().await;
+    std::fs::remove_file(server.path("cert")).unwrap();
+    reconnects().await;
+    let logged = std::fs::read_to_string(log.path()).unwrap();
+    assert!(logged.contains("KeyMismatch") && logged.contains("cannot read"), "{logged}");
+
+    // The server has moved on, and one of the new files has not arrived.
+    server.rotate();
+    std::fs::rename(server.path("key"), server.path("late")).unwrap();
+    let error = queue.len().await.unwrap_err().to_string();
+    assert!(error.contains("earlier TLS files are still in use"), "{error}");
+    std::fs::rename(server.path("late"), server.path("key")).unwrap();
+    reconnects().await;
+}
