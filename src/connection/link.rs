@@ -62,14 +62,18 @@ impl Link {
 pub(super) struct Dialer {
     pub settings: Settings,
     #[cfg(feature = "tls")]
-    tls: Option<tokio_rustls::TlsConnector>,
+    tls: Option<super::tls::Connector>,
 }
 
 impl Dialer {
     pub(super) fn new(settings: Settings) -> Result<Self> {
         Ok(Self {
             #[cfg(feature = "tls")]
-            tls: settings.tls.as_ref().map(super::Tls::connector).transpose()?,
+            tls: settings
+                .tls
+                .as_ref()
+                .map(|tls| super::tls::Connector::new(tls, &settings.addresses))
+                .transpose()?,
             settings,
         })
     }
@@ -125,7 +129,7 @@ impl Dialer {
                 socket2::SockRef::from(&stream).set_tcp_keepalive(&keepalive)?;
                 #[cfg(feature = "tls")]
                 if let Some(tls) = &self.tls {
-                    return Ok(Box::new(super::tls::handshake(tls, host, stream).await?));
+                    return Ok(Box::new(tls.handshake(host, stream).await?));
                 }
                 Ok(Box::new(stream))
             }

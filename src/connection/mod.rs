@@ -39,6 +39,8 @@ pub(crate) use self::request::{Request, Script, parse};
 pub(crate) use self::settings::{Address, DEFAULT_PORT, SENTINEL_PORT, Settings};
 pub(crate) use self::slot::slot;
 pub(crate) use self::subscriber::{Listener, Subscriber};
+#[cfg(feature = "config")]
+pub(crate) use self::tls::Pem;
 #[cfg(feature = "tls")]
 pub use self::tls::{Tls, TlsVerification};
 use crate::{Error, ErrorKind, Result};
