@@ -135,3 +135,16 @@ async fn scores_that_look_like_seconds_are_a_question() {
     assert!(adoption().run().await.unwrap_err().to_string().contains("too large"));
     assert!(inspector.adopt("q", "q").is_err() && inspector.adopt(PENDING, "q").is_err());
 }
+
+#[tokio::test]
+async fn a_queue_that_is_open_on_another_database_is_not_found() {
+    let site = Site::passive().await;
+    let (other, queue) = open(site.builder().database(1)).await;
+    let _delayed = queue.delayed();
+    until(async || site.subscribers() == 1).await;
+    let mut plain = redis::Client::open(site.url() + "/1").unwrap();
+    redis::cmd("RPUSH").arg("q").arg("ready").exec(&mut plain).unwrap();
+
+    assert_eq!(site.client.inspector().queues().await.unwrap(), [""; 0]);
+    assert_eq!(other.inspector().queues().await.unwrap(), ["q"]);
+}
