@@ -6,7 +6,7 @@ use futures::TryStreamExt;
 
 use super::{Inspector, State};
 use crate::codec::{self, Codec};
-use crate::layout::entry;
+use crate::layout::{Pace, entry};
 use crate::{Error, Result};
 
 const KEPT_MISMATCHES: usize = 10;
@@ -115,17 +115,25 @@ impl Inspector {
         let mut check = Check::default();
         let pending = super::stats::count(&core, 0, 0).await?.0.pending;
         let wanted = sample.min(pending);
+        let mut pace = Pace::new(RUN);
         for done in (0..wanted).step_by(RUN) {
             let count = RUN.min(wanted - done);
             // Unsampled entries are shared out between the runs, so the last ends at the last entry.
             let gaps = (wanted.div_ceil(RUN) - 1).max(1);
-            let first = done + (pending - wanted) * (done / RUN) / gaps;
-            let request =
-                core.keys.command("ZRANGE", &core.keys.pending).arg(first).arg(first + count - 1);
-            for member in core.call::<Vec<Vec<u8>>>(request.repeatable()).await? {
-                if let Some(payload) = check.layouts.count(&member) {
-                    check.try_on(&codec, payload);
+            let mut first = done + (pending - wanted) * (done / RUN) / gaps;
+            let end = first + count;
+            while first < end {
+                let next = end.min(first + pace.count());
+                let request =
+                    core.keys.command("ZRANGE", &core.keys.pending).arg(first).arg(next - 1);
+                let members: Vec<Vec<u8>> = core.call(request.repeatable()).await?;
+                pace.record(members.iter().map(Vec::len));
+                for member in members {
+                    if let Some(payload) = check.layouts.count(&member) {
+                        check.try_on(&codec, payload);
+                    }
                 }
+                first = next;
             }
         }
         let mut ready = self.list(queue, State::Ready)?.limit(sample);

@@ -9,11 +9,12 @@ use futures::{StreamExt, TryStreamExt, stream};
 use tokio::time::{Instant, sleep_until};
 
 use super::Problem::{self, *};
-use super::Severity::{self, Fault, Warning};
-use super::{Finding, Inspector, Layouts, Stats, list, repair, server, stats};
+use super::Severity::{self, Fault, Unknown, Warning};
+use super::stats::Census;
+use super::{Finding, Inspector, Layouts, Stats, list, records, server, stats};
 use crate::layout::BATCH_VALUES;
 use crate::queue::Core;
-use crate::{ErrorKind, OrderList, Result, clock};
+use crate::{OrderList, Result, clock};
 
 /// How long a queue has to stand still to count as stalled.
 const WATCH: Duration = Duration::from_secs(2);
@@ -25,11 +26,15 @@ const LARGE_BACKLOG: usize = 50_000;
 
 /// A queue at one instant.
 struct Sample {
-    stats: Stats,
+    census: Census,
     /// A digest of the first ready value.
     head: Option<sha1_smol::Digest>,
-    /// The end of the first lease or retry wait, if it has passed.
-    lapsed: Option<i64>,
+    /// A digest of the first value that has been moved to the inbox for a worker.
+    inbox_head: Option<sha1_smol::Digest>,
+    /// The end of the first lease or retry wait.
+    first_due: Option<i64>,
+    /// Whether that end has passed.
+    lapsed: bool,
     at: Instant,
 }
 
@@ -44,8 +49,10 @@ impl Inspector {
     /// Names what is wrong with these queues and with the servers. It changes nothing.
     ///
     /// It reads every pending entry, and takes 2 s longer if values are overdue or ready, to see
-    /// whether they move.
+    /// whether they move. What the server or the user's rights keep it from seeing is a finding too,
+    /// of [`Severity::Unknown`].
     pub async fn diagnose(&self, queues: &[impl AsRef<str>]) -> Result<Vec<Finding>> {
+        self.context.connection.ensure_open()?;
         let cores: Vec<_> =
             queues.iter().map(|name| self.context.queue(name.as_ref())).collect::<Result<_>>()?;
         let patients: Vec<_> = stream::iter(cores)
@@ -64,18 +71,28 @@ impl Inspector {
 
 impl Sample {
     async fn take(core: &Core) -> Result<Self> {
-        let (stats, _) = stats::count(core, 0, 0).await?;
+        let census = stats::census(core, 0, 0).await?;
         let keys = &core.keys;
-        let head: Option<Vec<u8>> =
-            core.call(keys.command("LINDEX", &keys.ready).arg(0).repeatable()).await?;
+        let head = digest_of_head(core, &keys.ready).await?;
+        let inbox_head = digest_of_head(core, &keys.inbox).await?;
         let first_due =
             keys.command("ZRANGE", &keys.due).arg(0).arg(0).arg("WITHSCORES").repeatable();
         let first_due: Vec<(Vec<u8>, f64)> = core.call(first_due).await?;
-        let lapsed =
-            first_due.first().map(|(_, score)| *score as i64).filter(|due| *due < clock::now());
-        let head = head.map(|value| sha1_smol::Sha1::from(value).digest());
-        Ok(Self { stats, head, lapsed, at: Instant::now() })
+        let first_due = first_due.first().map(|(_, score)| *score as i64);
+        let lapsed = first_due.is_some_and(|due| due < clock::now());
+        Ok(Self { census, head, inbox_head, first_due, lapsed, at: Instant::now() })
     }
+
+    /// Whether a worker should claim something other than a ready value.
+    fn awaits_a_claim(&self) -> bool {
+        self.lapsed || self.inbox_head.is_some()
+    }
+}
+
+async fn digest_of_head(core: &Core, list: &str) -> Result<Option<sha1_smol::Digest>> {
+    let head: Option<Vec<u8>> =
+        core.call(core.keys.command("LINDEX", list).arg(0).repeatable()).await?;
+    Ok(head.map(|value| sha1_smol::Sha1::from(value).digest()))
 }
 
 impl Patient {
@@ -87,25 +104,27 @@ impl Patient {
 
     async fn examine(core: Arc<Core>) -> Result<Self> {
         let mut patient = Self { core, findings: Vec::new(), watched: None };
-        match patient.examine_keys().await {
-            Err(error) if error.kind() == ErrorKind::WrongType => {
-                for fault in patient.core.wrong_types().await? {
-                    patient.say(WrongType, Fault, format!("wrong type: {fault}"));
-                }
-            }
-            outcome => outcome?,
+        let wrong_types = patient.core.wrong_types().await?;
+        if wrong_types.is_empty() {
+            patient.examine_keys().await?;
+        }
+        for fault in wrong_types {
+            patient.say(WrongType, Fault, format!("wrong type: {fault}"));
         }
         Ok(patient)
     }
 
     async fn examine_keys(&mut self) -> Result<()> {
         let sample = Sample::take(&self.core).await?;
-        let stats = &sample.stats;
+        let Census { stats, job_records, job_rows, .. } = &sample.census;
         if stats.pending > 0 {
             self.examine_entries(stats).await?;
         }
         if stats.order_list == OrderList::Keep && stats.pending + stats.listed > 0 {
             self.examine_order_list(stats).await?;
+        }
+        if job_records + job_rows > 0 {
+            self.examine_jobs(&sample.census).await?;
         }
         if stats.junk > 0 {
             let key = self.core.keys.junk.clone();
@@ -117,12 +136,11 @@ impl Patient {
         if stats.dead > 0 {
             self.say(DeadLetters, Warning, format!("{} dead letters", stats.dead));
         }
-        if stats.pending + stats.listed + stats.ready + stats.in_flight + stats.dead + stats.junk
-            == 0
-        {
+        let unclaimed = stats.pending + stats.listed + stats.ready + stats.junk;
+        if unclaimed + stats.in_flight + stats.dead + job_records == 0 {
             self.say(Empty, Warning, "the queue is empty, or does not exist".into());
         }
-        let waiting = stats.overdue + stats.ready > 0 || sample.lapsed.is_some();
+        let waiting = stats.overdue + stats.ready > 0 || sample.awaits_a_claim();
         self.watched = waiting.then_some(sample);
         Ok(())
     }
@@ -133,7 +151,7 @@ impl Patient {
         while let Some(rows) = steps.try_next().await? {
             for row in rows {
                 layouts.count(&row.member);
-                bad_scores += usize::from(!repair::has_sound_score(&row));
+                bad_scores += usize::from(!row.has_sound_score());
             }
         }
         let Layouts { old, new, junk, .. } = layouts;
@@ -158,11 +176,39 @@ impl Patient {
         Ok(())
     }
 
+    async fn examine_jobs(&mut self, census: &Census) -> Result<()> {
+        let missing = records::rows_without_record(&self.core).await?.len();
+        if missing > 0 {
+            let summary =
+                format!("{missing} leases, retries or dead letters have lost their value");
+            self.say(MissingRecord, Fault, summary);
+        }
+        let stranded = (census.job_records + missing).saturating_sub(census.job_rows);
+        if !census.is_atomic {
+            let summary = "stranded values were not looked for: this user may run no script";
+            self.say(NotExamined, Unknown, summary.into());
+        } else if stranded > 0 {
+            let summary = format!(
+                "{stranded} claimed values are stranded: they are neither in flight nor dead letters"
+            );
+            self.say(Stranded, Fault, summary);
+        }
+        Ok(())
+    }
+
     async fn examine_order_list(&mut self, stats: &Stats) -> Result<()> {
-        let ghosts = self.core.count_ghosts().await?;
+        let Some(ghosts) = self.core.count_ghosts().await? else {
+            let summary = "the order list was not examined: this user may run no script";
+            self.say(NotExamined, Unknown, summary.into());
+            return Ok(());
+        };
         if ghosts > 0 {
             let summary =
                 format!("the order list is out of step: {ghosts} of its entries are not pending");
+            self.say(ListedButNotPending, Fault, summary);
+        } else if stats.listed > stats.pending {
+            let doubles = stats.listed - stats.pending;
+            let summary = format!("the order list is out of step: it repeats {doubles} entries");
             self.say(ListedButNotPending, Fault, summary);
         }
         let unlisted = (stats.pending + ghosts).saturating_sub(stats.listed);
@@ -227,7 +273,7 @@ impl Patient {
         let Some(before) = self.watched.take() else { return Ok(self.findings) };
         sleep_until(before.at + WATCH).await;
         let after = Sample::take(&self.core).await?;
-        let (then, now) = (&before.stats, &after.stats);
+        let (then, now) = (&before.census.stats, &after.census.stats);
         let seconds = after.at.duration_since(before.at).as_secs();
 
         if then.overdue > 0
@@ -241,8 +287,8 @@ impl Patient {
             );
             self.say(NotTransferred, Fault, summary);
         }
-        let abandoned = before.lapsed.is_some()
-            && after.lapsed == before.lapsed
+        let abandoned = before.awaits_a_claim()
+            && (after.first_due, after.inbox_head) == (before.first_due, before.inbox_head)
             && now.in_flight == then.in_flight;
         if abandoned {
             let summary = format!(

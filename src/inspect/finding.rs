@@ -22,7 +22,7 @@ pub struct Finding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Severity {
-    /// The server would not tell.
+    /// The server would not tell, so there may be a fault.
     Unknown,
     /// The queue works, but is at risk.
     Warning,
@@ -40,7 +40,7 @@ pub enum Problem {
     NotTaken,
     /// Leases or retries are due, and no worker claims them.
     NotClaimed,
-    /// The order list holds entries that are not pending.
+    /// The order list holds entries that are not pending, or holds some twice.
     ListedButNotPending,
     /// Pending entries are missing from the order list.
     PendingButNotListed,
@@ -64,6 +64,14 @@ pub enum Problem {
     Persistence,
     /// This host's clock differs from the server's.
     ClockSkew,
+    /// Values that workers had claimed are neither in flight nor dead letters, so nothing reaches them.
+    Stranded,
+    /// Leases, retries or dead letters name a value that is gone.
+    MissingRecord,
+    /// A master does not answer.
+    Unreachable,
+    /// A part of the queue could not be examined.
+    NotExamined,
 }
 
 const REPAIR: &str = "run `redisson-queue doctor QUEUE --repair`";
@@ -127,6 +135,19 @@ impl Problem {
             Self::ClockSkew => (
                 "values are delivered early or late by the difference between the hosts' clocks",
                 "synchronise the clocks of all clients and of Redis, with NTP",
+            ),
+            Self::Stranded => ("no worker will claim them, and no listing shows them", REPAIR),
+            Self::MissingRecord => (
+                "they are counted, but their values were deleted or evicted, and cannot be brought back",
+                "find out what deleted them, then run `redisson-queue doctor QUEUE --repair` to drop the rows",
+            ),
+            Self::Unreachable => (
+                "every call to a queue on this master waits or fails",
+                "check that the server runs, and that this host can reach it",
+            ),
+            Self::NotExamined => (
+                "a fault there would go unseen",
+                "allow this user EVAL_RO, which cannot write, or EVAL and EVALSHA",
             ),
         }
     }

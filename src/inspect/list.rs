@@ -8,9 +8,10 @@ use std::time::SystemTime;
 use futures::stream::{self, BoxStream};
 use futures::{Stream, StreamExt, TryStreamExt};
 
+use super::records::{self, RowAndRecord};
 use super::{Inspector, JobId};
 use crate::layout::entry::Row;
-use crate::layout::{BATCH_VALUES, scripts};
+use crate::layout::{Job, Pace};
 use crate::queue::Core;
 use crate::{Error, Result, Ticket, clock};
 
@@ -112,10 +113,13 @@ impl Listing {
         let (core, timed) = (&self.core, self.range != (None, None));
         let from = self.range.0.map(clock::deadline_at).transpose()?;
         let from = from.map_or("-inf".to_owned(), |score| score.to_string());
-        let step = self.limit.clamp(1, BATCH_VALUES);
         let plain = |key: &str| {
             let item = |payload| Item { payload, ..Item::default() };
-            pages(core, key, step).map_ok(move |page| page.into_iter().map(item).collect())
+            pages(core, key, self.limit).map_ok(move |page| page.into_iter().map(item).collect())
+        };
+        let jobs = |set: &str, from| {
+            records::walk(core, set, from, self.limit)
+                .map_ok(|rows| rows.into_iter().filter_map(job).collect())
         };
         Ok(match self.state {
             State::Ready if timed => {
@@ -125,9 +129,9 @@ impl Listing {
             State::Pending => {
                 core.scan(from, None).map_ok(|rows| rows.into_iter().map(pending).collect()).boxed()
             }
-            State::InFlight if timed => jobs(core, "due", from, step).boxed(),
-            State::InFlight => plain(&core.keys.inbox).chain(jobs(core, "due", from, step)).boxed(),
-            State::Dead => jobs(core, "dead", from, step).boxed(),
+            State::InFlight if timed => jobs(&core.keys.due, from).boxed(),
+            State::InFlight => plain(&core.keys.inbox).chain(jobs(&core.keys.due, from)).boxed(),
+            State::Dead => jobs(&core.keys.dead, from).boxed(),
         })
     }
 }
@@ -186,41 +190,32 @@ fn pending(row: Row) -> Item {
     }
 }
 
-/// One of the queue's lists, a step at a time.
-pub(super) fn pages(
-    core: &Arc<Core>,
-    key: &str,
-    step: usize,
-) -> impl Stream<Item = Result<Vec<Vec<u8>>>> + Send + use<> {
-    stream::try_unfold((Arc::clone(core), key.to_owned(), 0), move |(core, key, from)| async move {
-        let request = core.keys.script(&scripts::PAGE, &[&key]).arg(from).arg(step).repeatable();
-        let page: Vec<Vec<u8>> = core.call(request).await?;
-        let next = from + page.len();
-        Ok((next > from).then_some((page, (core, key, next))))
+/// `None` for a row whose record is gone.
+fn job((row, record): RowAndRecord) -> Option<Item> {
+    let record = record?;
+    let Job { attempts, last_error, payload } = Job::unpack(&record);
+    Some(Item {
+        payload: payload.to_vec(),
+        time: Some(clock::time(row.deadline())),
+        ticket: None,
+        id: Some(JobId(row.member)),
+        attempts,
+        last_error: (!last_error.is_empty()).then(|| String::from_utf8_lossy(last_error).into()),
     })
 }
 
-fn jobs(
+/// One of the queue's lists, in steps of at most `most` elements.
+pub(super) fn pages(
     core: &Arc<Core>,
-    set: &'static str,
-    from: String,
-    step: usize,
-) -> impl Stream<Item = Result<Vec<Item>>> + Send + use<> {
-    type Job = (Vec<u8>, String, u32, Vec<u8>, Vec<u8>);
-    stream::try_unfold((Arc::clone(core), from, Vec::new()), move |(core, score, id)| async move {
-        let request =
-            core.keys.job_script(&scripts::LIST_JOBS).arg(set).arg(score).arg(id).arg(step);
-        let rows: Vec<Job> = core.call(request.repeatable()).await?;
-        let Some((id, score, ..)) = rows.last() else { return Ok(None) };
-        let next = (core, score.clone(), id.clone());
-        let item = |(id, score, attempts, error, payload): Job| Item {
-            payload,
-            time: score.parse().ok().map(|score: f64| clock::time(score as i64)),
-            ticket: None,
-            id: Some(JobId(id)),
-            attempts,
-            last_error: (!error.is_empty()).then(|| String::from_utf8_lossy(&error).into_owned()),
-        };
-        Ok(Some((rows.into_iter().map(item).collect(), next)))
+    key: &str,
+    most: usize,
+) -> impl Stream<Item = Result<Vec<Vec<u8>>>> + Send + use<> {
+    let start = (Arc::clone(core), key.to_owned(), 0, Pace::new(most));
+    stream::try_unfold(start, async |(core, key, from, mut pace)| {
+        let request = core.keys.command("LRANGE", &key).arg(from).arg(from + pace.count() - 1);
+        let page: Vec<Vec<u8>> = core.call(request.repeatable()).await?;
+        pace.record(page.iter().map(Vec::len));
+        let next = from + page.len();
+        Ok((next > from).then_some((page, (core, key, next, pace))))
     })
 }

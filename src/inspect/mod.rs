@@ -8,6 +8,7 @@ mod doctor;
 mod finding;
 mod jobs;
 mod list;
+mod records;
 mod repair;
 mod server;
 mod stats;

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use futures::TryStreamExt;
 
-use super::Inspector;
+use super::{Inspector, records};
 use crate::layout::entry::{self, Row};
 use crate::layout::scripts;
 use crate::queue::Core;
-use crate::{Error, OrderList, Result, clock};
+use crate::{Error, ErrorKind, OrderList, Result};
 
 /// What [`Inspector::repair`] changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,19 +23,20 @@ pub struct Repairs {
     pub rescored: usize,
     /// Pending entries added to the order list.
     pub listed: usize,
-    /// Entries that were not pending, dropped from the order list.
+    /// Entries that were not pending or stood there twice, dropped from the order list.
     pub unlisted: usize,
-}
-
-pub(super) fn has_sound_score(row: &Row) -> bool {
-    row.score.parse::<f64>().is_ok_and(|score| {
-        score.fract() == 0.0 && (0.0..=clock::MAX_DEADLINE as f64).contains(&score)
-    })
+    /// [Stranded](super::Problem::Stranded) values that the next worker can claim again.
+    pub recovered: usize,
+    /// Leases, retries and dead letters that were dropped because their value was gone.
+    pub rows_dropped: usize,
 }
 
 impl Inspector {
     /// Mends a live queue, keeping every value and deadline, and wakes its transfer tasks. It is safe
     /// to interrupt and to repeat. Tickets that were listed for Java's entries stop working.
+    ///
+    /// A stranded value keeps its count of attempts, and is due at once. If it was a dead letter, it
+    /// is tried again. A key of the wrong type is never changed.
     pub async fn repair(&self, queue: &str) -> Result<Repairs> {
         let core = self.context.queue(queue)?;
         let keep = core.order_list().await? == OrderList::Keep;
@@ -48,7 +49,7 @@ impl Inspector {
 async fn mend_all(core: &Arc<Core>, keep: bool) -> Result<Repairs> {
     // With an order list, an entry is rewritten where it stands in that list.
     let sound = |row: &Row| {
-        has_sound_score(row)
+        row.has_sound_score()
             && entry::unpack(&row.member).is_some_and(|(id, _)| keep || entry::is_universal(id))
     };
     let mend = async |members: Vec<Vec<u8>>| {
@@ -79,5 +80,19 @@ async fn mend_all(core: &Arc<Core>, keep: bool) -> Result<Repairs> {
         }
     }
     mend(Vec::new()).await?;
+    match mend_jobs(core, &mut repairs).await {
+        // The pending entries are mended all the same, and a diagnosis names the key.
+        Err(error) if error.kind() == ErrorKind::WrongType => {
+            tracing::warn!(queue = core.name, %error, "cannot repair what workers hold");
+        }
+        outcome => outcome?,
+    }
     Ok(repairs)
+}
+
+async fn mend_jobs(core: &Arc<Core>, repairs: &mut Repairs) -> Result<()> {
+    // Rows without a record would hide stranded values from the comparison of counts.
+    repairs.rows_dropped = records::drop_rows_without_record(core).await?;
+    repairs.recovered = records::recover_stranded(core).await?;
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! Diagnoses the settings of each master.
 
 use super::{Finding, Problem, Severity};
+use crate::ErrorKind;
 use crate::client::{MAX_SKEW_MILLIS, clock_skew};
 use crate::connection::{Connection, Request};
 
@@ -10,7 +11,14 @@ pub(super) async fn diagnose(connection: &Connection) -> Vec<Finding> {
         let mut say = |problem, severity, what: &str| {
             findings.push(Finding::new(problem, severity, format!("{address}: {what}")));
         };
-        let info = connection.call::<redis::InfoDict>(Request::command("INFO", slot)).await.ok();
+        let info = Request::command("INFO", slot).repeatable();
+        let info = match connection.call::<redis::InfoDict>(info).await {
+            Err(error) if error.kind() == ErrorKind::Unavailable => {
+                say(Problem::Unreachable, Severity::Fault, &format!("it does not answer: {error}"));
+                continue;
+            }
+            outcome => outcome.ok(),
+        };
         let field = |name| info.as_ref().and_then(|info| info.get::<String>(name));
 
         match field("maxmemory_policy").as_deref() {

@@ -2,6 +2,8 @@
 
 use std::time::{Duration, SystemTime};
 
+use futures::future::try_join_all;
+
 use super::Inspector;
 use crate::layout::scripts;
 use crate::queue::Core;
@@ -9,7 +11,7 @@ use crate::{Error, OrderList, Result, clock, telemetry};
 
 const MAX_SPANS: usize = 1000;
 
-/// A queue's counts at one instant.
+/// A queue's counts at one instant or, for a user who may run no script, at nearly one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
@@ -60,20 +62,44 @@ impl Inspector {
     }
 }
 
+/// A queue's [`Stats`], and the counts that only a diagnosis or a repair needs.
+pub(super) struct Census {
+    pub stats: Stats,
+    pub upcoming: Vec<usize>,
+    /// The values that workers have claimed, dead letters too.
+    pub job_records: usize,
+    /// The rows of the due and dead sets: one for each record, if all is well.
+    pub job_rows: usize,
+    /// Whether all was counted at one instant, so that two counts can be compared.
+    pub is_atomic: bool,
+}
+
+/// As `stats.lua` returns them: the counts, the first deadline, and a count for each span.
+type Counts = ([usize; 10], Option<f64>, Vec<usize>);
+
 pub(super) async fn count(core: &Core, span: i64, spans: usize) -> Result<(Stats, Vec<usize>)> {
+    census(core, span, spans).await.map(|census| (census.stats, census.upcoming))
+}
+
+pub(super) async fn census(core: &Core, span: i64, spans: usize) -> Result<Census> {
     let now = clock::now();
     let bounds: Vec<_> =
         (0..=spans as i64).map(|step| now.saturating_add(step.saturating_mul(span))).collect();
-    let request = core.keys.script(&scripts::STATS, &core.keys.types().map(|(key, _)| key));
-    let (counts, first, upcoming): ([usize; 8], Option<f64>, _) =
-        core.call(request.arg(bounds).repeatable()).await?;
-    let [pending, overdue, ready, in_flight, dead, junk, listed, dropped] = counts;
+    let keys = core.keys.types().map(|(key, _)| key);
+    let by_script =
+        core.read(&scripts::STATS_READER, &keys, |request| request.arg(&bounds)).await?;
+    let is_atomic = by_script.is_some();
+    let (counts, first, upcoming) = match by_script {
+        Some(counts) => counts,
+        None => count_by_commands(core, now, &bounds).await?,
+    };
+    let [pending, overdue, ready, inbox, due, dead, job_records, junk, listed, dropped] = counts;
     let first = first.map(|score| (score.ceil() as i64).min(clock::MAX_DEADLINE));
     let stats = Stats {
         pending,
         overdue,
         ready,
-        in_flight,
+        in_flight: inbox + due,
         dead,
         junk,
         next_deadline: first.map(clock::time),
@@ -83,5 +109,35 @@ pub(super) async fn count(core: &Core, span: i64, spans: usize) -> Result<(Stats
         order_list: if dropped == 1 { OrderList::Drop } else { OrderList::Keep },
         listed,
     };
-    Ok((stats, upcoming))
+    Ok(Census { stats, upcoming, job_records, job_rows: due + dead, is_atomic })
+}
+
+/// What `stats.lua` does, for a user who may run no script.
+async fn count_by_commands(core: &Core, now: i64, bounds: &[i64]) -> Result<Counts> {
+    let keys = &core.keys;
+    let command = |name, key| keys.command(name, key).repeatable();
+    let dropped = core.order_list().await? == OrderList::Drop;
+    let sizes = [
+        command("ZCARD", &keys.pending),
+        command("ZCOUNT", &keys.pending).arg(0).arg(now),
+        command("LLEN", &keys.ready),
+        command("LLEN", &keys.inbox),
+        command("ZCARD", &keys.due),
+        command("ZCARD", &keys.dead),
+        command("HLEN", &keys.jobs),
+        command("ZCARD", &keys.junk),
+        command("LLEN", &keys.order),
+    ];
+    let sizes = try_join_all(sizes.map(|request| core.call::<usize>(request))).await?;
+    let mut counts = [usize::from(dropped); 10];
+    for (count, size) in counts.iter_mut().zip(sizes) {
+        *count = size;
+    }
+
+    let first = command("ZRANGEBYSCORE", &keys.pending).arg(0).arg("+inf").arg("WITHSCORES");
+    let first: Vec<(Vec<u8>, f64)> = core.call(first.arg("LIMIT").arg(0).arg(1)).await?;
+    let spans = bounds.iter().zip(bounds.iter().skip(1)).map(|(start, end)| {
+        core.call(command("ZCOUNT", &keys.pending).arg(format!("({start}")).arg(end))
+    });
+    Ok((counts, first.first().map(|(_, score)| *score), try_join_all(spans).await?))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::{Error, Result, Ticket};
+use crate::{Error, Result, Ticket, clock};
 
 /// The largest encoded value that can be offered or put: 64 MiB.
 pub const MAX_VALUE_BYTES: usize = 64 << 20;
@@ -42,6 +42,13 @@ pub(crate) fn is_universal(id: &[u8]) -> bool {
     id.len() == 8 && id.starts_with(&[ID_LEN])
 }
 
+/// The id that a member has once a repair has rewritten it, and so the same before and after.
+pub(crate) fn lasting_id(member: &[u8]) -> Id {
+    let ours = unpack(member).filter(|(id, _)| is_universal(id));
+    ours.and_then(|(id, _)| id.try_into().ok())
+        .unwrap_or_else(|| keyed_id(&sha1_smol::Sha1::from(member).digest().bytes()))
+}
+
 /// A key's row in the index. Its first bytes are the id of the key's entry.
 pub(crate) type Digest = [u8; 20];
 
@@ -79,7 +86,7 @@ pub(crate) fn unpack(member: &[u8]) -> Option<(&[u8], &[u8])> {
     java.and_then(|_| with_id_of(9)).or_else(|| with_id_of(8))
 }
 
-/// A member of the pending set, as scripts return it.
+/// A member of a sorted set, mostly of the pending set.
 #[derive(Clone)]
 pub(crate) struct Row {
     pub member: Vec<u8>,
@@ -90,6 +97,13 @@ pub(crate) struct Row {
 impl Row {
     pub(crate) fn deadline(&self) -> i64 {
         self.score.parse::<f64>().map_or(i64::MAX, |score| score.ceil() as i64)
+    }
+
+    /// Whether Java can parse the score. A repair changes any other.
+    pub(crate) fn has_sound_score(&self) -> bool {
+        self.score.parse::<f64>().is_ok_and(|score| {
+            score.fract() == 0.0 && (0.0..=clock::MAX_DEADLINE as f64).contains(&score)
+        })
     }
 
     pub(crate) fn open(&self) -> Option<(Ticket, &[u8])> {

@@ -2,7 +2,7 @@
 
 use super::End;
 use crate::connection::{Request, Script, slot};
-use crate::{Error, Result};
+use crate::{Error, Result, clock};
 
 const ORDER: &str = "redisson_delay_queue:";
 const PENDING: &str = "redisson_delay_queue_timeout:";
@@ -30,6 +30,8 @@ pub(crate) struct Keys {
     pub due: String,
     pub dead: String,
     pub slot: u16,
+    /// Exists only while a script runs.
+    clock: String,
     wrapped: String,
 }
 
@@ -54,6 +56,7 @@ impl Keys {
             jobs: ours("jobs"),
             due: ours("due"),
             dead: ours("dead"),
+            clock: ours("clock"),
             slot: slot(&ready),
             ready,
             wrapped,
@@ -85,8 +88,8 @@ impl Keys {
         )))
     }
 
-    /// Each lasting key, and what `TYPE` should say of it.
-    pub(crate) fn types(&self) -> [(&str, &'static str); 10] {
+    /// Each key that all clients share, and what `TYPE` should say of it.
+    pub(crate) fn types(&self) -> [(&str, &'static str); 11] {
         [
             (&self.ready, "list"),
             (&self.order, "list"),
@@ -98,6 +101,7 @@ impl Keys {
             (&self.jobs, "hash"),
             (&self.due, "zset"),
             (&self.dead, "zset"),
+            (&self.seen, "set"),
         ]
     }
 
@@ -110,14 +114,19 @@ impl Keys {
     }
 
     /// The keys that `lib/pending.lua` names, then `extra`.
-    pub(crate) fn pending_script(&self, script: &'static Script, extra: &[&str]) -> Request {
+    pub(crate) fn pending_keys<'a>(&'a self, extra: &[&'a str]) -> Vec<&'a str> {
         let keys = [&*self.ready, &self.pending, &self.order, &self.mode, &self.index];
-        self.script(script, &[&keys, extra].concat())
+        [&keys, extra].concat()
     }
 
-    /// The keys that `lib/job.lua` names.
+    pub(crate) fn pending_script(&self, script: &'static Script, extra: &[&str]) -> Request {
+        self.script(script, &self.pending_keys(extra))
+    }
+
+    /// The keys that `lib/job.lua` names, and the clock that it takes off the front of the arguments.
     pub(crate) fn job_script(&self, script: &'static Script) -> Request {
-        self.script(script, &[&self.ready, &self.inbox, &self.jobs, &self.due, &self.dead])
+        let keys = [&*self.ready, &self.inbox, &self.jobs, &self.due, &self.dead, &self.clock];
+        self.script(script, &keys).arg(clock::now())
     }
 }
 
@@ -152,7 +161,7 @@ mod tests {
         #[test]
         fn a_queue_is_recognised_by_any_of_its_keys(name in "[a:{}*订]{1,6}") {
             let keys = Keys::new(name.clone()).unwrap();
-            let passing = [keys.receipt("c"), keys.wake("c", End::Back), keys.seen.clone()];
+            let passing = [keys.receipt("c"), keys.wake("c", End::Back)];
             let lasting = keys.types().into_iter().skip(1).map(|(key, _)| key);
             for key in lasting.chain(passing.iter().map(String::as_str)) {
                 let (likely, other) = names_in(key).unwrap();

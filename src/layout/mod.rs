@@ -1,10 +1,14 @@
 //! The layout in Redis: key names, entries and scripts. `docs/architecture.md` describes it.
 
 pub(crate) mod entry;
+mod job;
 mod keys;
+mod pace;
 pub(crate) mod scripts;
 
+pub(crate) use self::job::Job;
 pub(crate) use self::keys::{Keys, NAME_PATTERN, names_in};
+pub(crate) use self::pace::Pace;
 
 /// The most values that one script is given. Cloud proxies refuse 3,999 arguments.
 pub(crate) const BATCH_VALUES: usize = 1000;

@@ -186,7 +186,8 @@ impl<T: 'static> DelayedQueue<T> {
         Ok(self.len().await? == 0)
     }
 
-    /// Lists pending values with their deadlines and tickets, in deadline order.
+    /// Lists pending values with their deadlines and tickets, in deadline order. An entry that keeps its
+    /// deadline while this runs is listed once, even if a repair rewrites it.
     pub fn entries(&self) -> Entries<T>
     where
         T: Send,

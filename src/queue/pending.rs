@@ -1,18 +1,19 @@
-//! Finds, lists and removes pending entries as bytes, in short steps.
+//! Finds and removes pending entries as bytes, in short steps.
 
 use std::sync::Arc;
 
-use futures::{Stream, TryStreamExt, stream};
+use futures::TryStreamExt;
 
 use super::Core;
 use crate::connection::Request;
 use crate::layout::entry::{self, Row};
-use crate::layout::{self, BATCH_VALUES, scripts};
+use crate::layout::{self, scripts};
 use crate::{Result, Ticket};
 
 type Pair = (Vec<u8>, String);
 
-/// Names one pending entry, as `locate` in the scripts takes it.
+/// Names one pending entry, as `locate` in the scripts takes it. One made from a [`Row`] is only for
+/// removals, and follows its entry through a repair.
 pub(super) struct Locator {
     score: String,
     id: Vec<u8>,
@@ -36,47 +37,28 @@ impl From<&Ticket> for Locator {
 
 impl From<Row> for Locator {
     fn from(row: Row) -> Self {
-        Self { score: row.score, id: row.member }
+        Self { score: "member".into(), id: row.member }
     }
 }
 
 impl Core {
-    /// The pending set in deadline order, a step at a time, starting at the score `from`.
-    pub(crate) fn scan(
-        self: &Arc<Self>,
-        from: String,
-        only: Option<Vec<u8>>,
-    ) -> impl Stream<Item = Result<Vec<Row>>> + Send + use<> {
-        let start = (Arc::clone(self), only, Some((Vec::new(), from)));
-        stream::try_unfold(start, async |(core, only, cursor)| {
-            let Some((member, score)) = cursor else { return Ok(None) };
-            let request = core.keys.pending_script(&scripts::SCAN, &[]).repeatable();
-            let request = request.arg(score).arg(member).arg(BATCH_VALUES).arg(&only);
-            let (rows, cursor): (Vec<Pair>, Option<Pair>) = core.call(request).await?;
-            Ok(Some((rows.into_iter().map(Row::from).collect(), (core, only, cursor))))
-        })
-    }
-
-    pub(crate) fn scan_all(
-        self: &Arc<Self>,
-    ) -> impl Stream<Item = Result<Vec<Row>>> + Send + use<> {
-        self.scan("-inf".into(), None)
-    }
-
     /// The first entry with this payload: in offer order as far as the order list can tell, and
     /// otherwise in deadline order.
     pub(super) async fn search(self: &Arc<Self>, payload: &[u8]) -> Result<Option<Row>> {
         let (mut position, mut anchor) = (0, Vec::new());
+        let mut list_is_complete = true;
         loop {
             let request = self.keys.pending_script(&scripts::SEARCH, &[]).repeatable();
             let (verdict, next, member, score): (String, u64, Vec<u8>, String) =
                 self.call(request.arg(payload).arg(position).arg(anchor)).await?;
             match verdict.as_str() {
-                "more" => (position, anchor) = (next, member),
+                "more" => {}
+                "more, but unsure" => list_is_complete = false,
                 "found" => return Ok(Some(Row { member, score })),
-                "absent" => return Ok(None),
+                "absent" if list_is_complete => return Ok(None),
                 _ => break,
             }
+            (position, anchor) = (next, member);
         }
         let mut steps = std::pin::pin!(self.scan("-inf".into(), Some(payload.to_vec())));
         while let Some(rows) = steps.try_next().await? {

@@ -3,7 +3,7 @@
 use futures::future::try_join_all;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use redisson_queue::{OrderList, Ticket};
+use redisson_queue::{IfPending, OrderList, Ticket};
 
 use crate::support::peer::Java;
 use crate::support::*;
@@ -164,9 +164,64 @@ async fn the_way_back_to_keep_is_exact_under_live_traffic() {
         outcome = try_join_all([&delayed, &other].map(|it| it.set_order_list(OrderList::Keep))) => drop(outcome.unwrap()),
         () = traffic => panic!("the rebuild never ended"),
     }
+    assert_exact(&site);
+}
+
+#[track_caller]
+fn assert_exact(site: &Site) {
     let script =
         "return {redis.call('LRANGE', KEYS[1], 0, -1), redis.call('ZRANGE', KEYS[2], 0, -1)}";
     let mut both: [Vec<Vec<u8>>; 2] = site.query("EVAL", (script, 2, ORDER, PENDING));
     both.iter_mut().for_each(|members| members.sort());
     assert!(both[0] == both[1], "{} listed, {} pending", both[0].len(), both[1].len());
+}
+
+#[tokio::test]
+async fn entries_that_are_put_off_during_a_rebuild_are_listed() {
+    let site = Site::passive().await;
+    let delayed = site.queue.delayed();
+    delayed.set_order_list(OrderList::Drop).await.unwrap();
+    let backlog = numbered(10_000).into_iter().map(|value| (value, 2 * HOUR));
+    delayed.offer_many(backlog).await.unwrap();
+    let mut early = Vec::new();
+    for key in numbered(300) {
+        delayed.offer_keyed(&key, &key, HOUR, IfPending::Keep).await.unwrap();
+        early.push((key, delayed.offer(&s("plain"), HOUR).await.unwrap()));
+    }
+
+    // One client has one socket, so these calls fall between the steps of the rebuild.
+    let put_off = async {
+        for (key, ticket) in &early {
+            delayed.reschedule(ticket, 3 * HOUR).await.unwrap().unwrap();
+            delayed.offer_keyed(key, key, 3 * HOUR, IfPending::Replace).await.unwrap();
+        }
+    };
+    tokio::join!(delayed.set_order_list(OrderList::Keep), put_off).0.unwrap();
+    assert_exact(&site);
+}
+
+#[tokio::test]
+async fn keyed_entries_that_come_back_during_a_rebuild_get_no_entry_listed_twice() {
+    let site = Site::passive().await;
+    let delayed = site.queue.delayed();
+    delayed.set_order_list(OrderList::Drop).await.unwrap();
+    let backlog = numbered(10_000).into_iter().map(|value| (value, 2 * HOUR));
+    delayed.offer_many(backlog).await.unwrap();
+
+    let (keys, values) = (numbered(60), ["a", "b"].map(s));
+    let come_back = async {
+        for round in 0..30 {
+            // A new entry, and behind it in the same batch many that the rebuild has seen before.
+            let fresh = format!("fresh{round}");
+            let offers = [&fresh].into_iter().chain(&keys);
+            let value = &values[round % 2];
+            try_join_all(
+                offers.map(|key| delayed.offer_keyed(key, value, HOUR, IfPending::Replace)),
+            )
+            .await
+            .unwrap();
+        }
+    };
+    tokio::join!(delayed.set_order_list(OrderList::Keep), come_back).0.unwrap();
+    assert_exact(&site);
 }

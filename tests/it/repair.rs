@@ -1,10 +1,11 @@
 //! Diagnosis and repair.
 
 use futures::TryStreamExt;
-use redisson_queue::OrderList;
 use redisson_queue::codec::StringCodec;
 use redisson_queue::inspect::Problem::{self, *};
 use redisson_queue::inspect::{Finding, Severity, State};
+use redisson_queue::testing::RedisServer;
+use redisson_queue::{Client, OrderList};
 
 use crate::support::java::OLD_LAYOUT;
 use crate::support::peer::Java;
@@ -146,4 +147,103 @@ async fn repairs_under_live_java_traffic_lose_and_double_nothing() {
     assert!(rewritten > 0);
     assert_each_once(&site.queue.to_vec().await.unwrap(), &numbered(4000));
     assert_eq!(site.lasting_keys(), ["q"]);
+}
+
+fn ours(role: &str) -> String {
+    format!("redisson_delay_queue_rs1:{role}:{{q}}")
+}
+
+#[tokio::test]
+async fn values_whose_due_set_is_lost_are_named_and_brought_back() {
+    let site = Site::passive().await;
+    let (inspector, receiver) = (site.client.inspector(), site.queue.receiver());
+    site.queue.put(&s("dead")).await.unwrap();
+    receiver.receive().await.unwrap().bury("why").await.unwrap();
+    site.queue.put_many(numbered(1500)).await.unwrap();
+    while !site.queue.is_empty().await.unwrap() {
+        let deliveries = receiver.receive_many(1500, NOW).await.unwrap();
+        let retries = deliveries.into_iter().map(|delivery| delivery.retry(HOUR, "later"));
+        futures::future::try_join_all(retries).await.unwrap();
+    }
+    site.run("DEL", ours("due"));
+
+    let faults = found(&site, &["q"], Severity::Fault).await;
+    assert_eq!(problems(&faults), [Stranded]);
+    assert!(faults[0].summary.contains("1500"), "{faults:?}");
+    assert_eq!(inspector.repair("q").await.unwrap().recovered, 1500);
+
+    let (receiver, mut values) = (site.queue.receiver(), Vec::new());
+    while values.len() < 1500 {
+        let deliveries = soon(receiver.receive_many(1500, HOUR)).await.unwrap();
+        assert!(deliveries.iter().all(|delivery| delivery.attempt() == 2));
+        values.extend(deliveries.iter().map(|delivery| delivery.value().clone()));
+        futures::future::try_join_all(deliveries.into_iter().map(|it| it.ack())).await.unwrap();
+    }
+    assert_each_once(&values, &numbered(1500));
+    assert_eq!(inspector.stats("q").await.unwrap().dead, 1);
+}
+
+#[tokio::test]
+async fn rows_without_a_record_are_named_and_end_no_listing() {
+    let site = Site::passive().await;
+    let (inspector, receiver) = (site.client.inspector(), site.queue.receiver());
+    site.queue.put_many(["dead", "waiting"].map(s)).await.unwrap();
+    receiver.receive().await.unwrap().bury("why").await.unwrap();
+    receiver.receive().await.unwrap().retry(2 * HOUR, "later").await.unwrap();
+    for (role, time) in [("dead", now_ms() - 60_000), ("due", now_ms() + 3_600_000)] {
+        let rows: Vec<_> = (0..1200).map(|number| (time, format!("{role}{number}"))).collect();
+        site.run("ZADD", (ours(role), rows));
+    }
+
+    for (state, value) in [(State::Dead, "dead"), (State::InFlight, "waiting")] {
+        let listing = inspector.list("q", state).unwrap().map_ok(|item| item.payload);
+        assert_eq!(listing.try_collect::<Vec<_>>().await.unwrap(), [value.as_bytes()]);
+    }
+    assert_eq!(problems(&found(&site, &["q"], Severity::Fault).await), [MissingRecord]);
+    assert_eq!(inspector.repair("q").await.unwrap().rows_dropped, 2400);
+    assert_eq!(found(&site, &["q"], Severity::Fault).await, []);
+    let stats = inspector.stats("q").await.unwrap();
+    assert_eq!((stats.dead, stats.in_flight), (1, 1));
+}
+
+#[tokio::test]
+async fn any_key_of_the_wrong_type_is_named() {
+    let site = Site::passive().await;
+    let roles = ["jobs", "keys", "mode", "junk", "seen", "inbox", "due", "dead"].map(ours);
+    for key in roles.iter().map(String::as_str).chain(["q", ORDER, PENDING]) {
+        site.exec("FLUSHALL");
+        site.run("XADD", (key, "*", "field", "value"));
+        let faults = found(&site, &["q"], Severity::Fault).await;
+        assert_eq!(problems(&faults), [WrongType], "{key}");
+        assert!(faults[0].summary.contains(key));
+    }
+}
+
+#[tokio::test]
+async fn a_value_that_a_dead_worker_left_in_the_inbox_is_named() {
+    let site = Site::passive().await;
+    site.run("RPUSH", (ours("inbox"), "moved, and never claimed"));
+    assert_eq!(problems(&found(&site, &["q"], Severity::Fault).await), [NotClaimed]);
+}
+
+#[tokio::test]
+async fn an_entry_that_is_listed_twice_is_named_and_mended() {
+    let site = Site::passive().await;
+    site.queue.delayed().offer_many(numbered(1500).into_iter().map(|it| (it, HOUR))).await.unwrap();
+    let listed = site.members("LRANGE", ORDER);
+    site.run("LPUSH", (ORDER, &listed[1400], &listed[3], &listed[3]));
+    assert_eq!(problems(&found(&site, &["q"], Severity::Fault).await), [ListedButNotPending]);
+    assert_eq!(site.client.inspector().repair("q").await.unwrap().unlisted, 3);
+    assert!(site.members("LRANGE", ORDER) == listed);
+}
+
+#[tokio::test]
+async fn a_master_that_does_not_answer_is_a_fault() {
+    let mut server = RedisServer::start().unwrap();
+    let builder = Client::builder().url(server.url()).retry_timeout(ms(50));
+    let client = builder.connect().await.unwrap();
+    server.kill();
+    let findings = client.inspector().diagnose(&[""; 0]).await.unwrap();
+    assert_eq!(problems(&findings), [Unreachable]);
+    assert_eq!(findings[0].severity, Severity::Fault);
 }

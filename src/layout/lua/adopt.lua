@@ -26,6 +26,7 @@ end
 if #members > 0 then
   -- Removes nothing: see transfer.lua.
   redis.call('ZREMRANGEBYRANK', KEYS[6], '1', '0')
+  need(2, 'ZADD')
   if keep then
     redis.call('RPUSH', KEYS[3], unpack(members))
   end

@@ -15,18 +15,15 @@ local mending, starting = ARGV[2] ~= 'count', ARGV[1] == '-1'
 if mending and not holds_lock(ARGV[3], starting) then
   return nil
 end
+if mending then
+  need(2, 'ZREM')
+  need(3, 'LSET', 'LREM')
+end
 if mending and not starting then
   see_the_tail()
 end
 
-local backward = gather(math.min(top, STEP_ITEMS), STEP_BYTES, function(offset, count)
-  local part = redis.call('LRANGE', KEYS[3], top - offset - count, top - offset - 1)
-  for i = 1, math.floor(count / 2) do
-    part[i], part[count + 1 - i] = part[count + 1 - i], part[i]
-  end
-  return part
-end)
-
+local backward = gather_backward(3, top, STEP_ITEMS)
 local ghosts, rewritten, seen = 0, 0, {}
 for i, member in ipairs(backward) do
   local score = redis.call('ZSCORE', KEYS[2], member)

@@ -12,6 +12,7 @@ local old = redis.call('ZRANGEBYSCORE', KEYS[5], '-inf', now - ARGV[5], 'LIMIT',
 local waiting = { redis.call('LLEN', KEYS[1]), redis.call('LLEN', KEYS[2]) }
 if #due + #old + waiting[1] + waiting[2] > 0 then
   begin_writing()
+  need(1, 'LRANGE')
 end
 if #old > 0 then
   redis.call('HDEL', KEYS[3], unpack(old))

@@ -11,6 +11,7 @@ local length = redis.call('LLEN', KEYS[1])
 local left, removed = length, 0
 -- Removes nothing: see transfer.lua.
 redis.call('LTRIM', KEYS[1], '0', '-1')
+need(1, 'RPUSH')
 while left > 0 do
   local values = gather(math.min(left, STEP_ITEMS), STEP_BYTES, function(offset, count)
     return redis.call('LRANGE', KEYS[1], offset, offset + count - 1)

@@ -4,6 +4,7 @@
 -- Returns the counts of those three. O(log n) a member. Safe to repeat.
 
 local keep = keeps_order()
+need(2, 'ZREM')
 local junk, rescored, rewritten = 0, 0, 0
 for i = 2, #ARGV do
   local member = ARGV[i]

@@ -14,6 +14,12 @@ redis.call('ZCARD', KEYS[5])
 local keep, previous = keeps_order(), earliest()
 -- A first write that adds, so that a full Redis refuses the batch whole.
 redis.call('SET', KEYS[6], '0', 'NX', 'PX', ARGV[2])
+need(2, 'ZADD', 'ZREM', 'ZCOUNT', 'ZRANGE', 'ZSCORE')
+need(5, 'ZREMRANGEBYRANK', 'UNLINK')
+if keep then
+  need(3, 'RPUSH')
+  need_unlist()
+end
 
 local reply, replaced, is_replaced, typical = { ARGV[1] }, {}, {}, 0
 local function flush()

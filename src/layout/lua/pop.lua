@@ -4,16 +4,14 @@
 -- Never repeat it blindly: its reply holds the only copy.
 
 local length = redis.call('LLEN', KEYS[1])
-local values = gather(math.min(tonumber(ARGV[2]), length, STEP_ITEMS), STEP_BYTES, function(offset, count)
-  if ARGV[1] == 'front' then
+local most, values = math.min(tonumber(ARGV[2]), length, STEP_ITEMS), nil
+if ARGV[1] == 'front' then
+  values = gather(most, STEP_BYTES, function(offset, count)
     return redis.call('LRANGE', KEYS[1], offset, offset + count - 1)
-  end
-  local part, reversed = redis.call('LRANGE', KEYS[1], -offset - count, -offset - 1), {}
-  for i = 1, count do
-    reversed[i] = part[count + 1 - i]
-  end
-  return reversed
-end)
+  end)
+else
+  values = gather_backward(1, length, most)
+end
 
 if #values > 0 and ARGV[1] == 'front' then
   redis.call('LTRIM', KEYS[1], #values, '-1')

@@ -11,6 +11,7 @@ end
 if not holds_lock(ARGV[3]) then
   return nil
 end
+need(3, 'LPUSH')
 see_the_tail()
 
 local top = ARGV[1] == '' and redis.call('ZCARD', KEYS[2]) or seek(2, ARGV[1], ARGV[2])
@@ -26,9 +27,6 @@ for _, member in ipairs(members) do
 end
 if #missing > 0 then
   redis.call('LPUSH', KEYS[3], unpack(missing))
-end
-if not more then
-  redis.call('UNLINK', KEYS[6])
 end
 
 local last = members[#members]

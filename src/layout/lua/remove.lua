@@ -1,15 +1,31 @@
--- Takes distinct entries out of the pending set, to cancel them or to deliver them at once.
--- KEYS: those of pending.lua. ARGV: 'cancel' | 'deliver', then (score, id)s as `locate` takes them.
+-- Takes entries out of the pending set, to cancel them or to deliver them at once.
+-- KEYS: those of pending.lua. ARGV: 'cancel' | 'deliver', then (score, id)s as `locate` takes them,
+-- or the word 'member' and a whole member that a scan has read.
 -- Returns how many were still pending.
 -- O(log^2 n) an entry, and in Keep mode at most one pass over the order list. A repeat is harmless,
 -- but counts none of those that the first call removed.
 
+-- A repair may have rewritten or rescored the member since it was read.
+local function follow(member)
+  local score = redis.call('ZSCORE', KEYS[2], member)
+  if not score then
+    member = in_our_layout(member)
+    score = member and redis.call('ZSCORE', KEYS[2], member)
+  end
+  return score and member, score
+end
+
 local deliver, keep = ARGV[1] == 'deliver', keeps_order()
-local members, rows, typical = {}, {}, 0
+local members, is_taken, rows, typical = {}, {}, {}, 0
 for i = 2, #ARGV, 2 do
-  local member, score = locate(ARGV[i], ARGV[i + 1])
-  if member and (not deliver or header_size(member)) then
-    members[#members + 1], typical = member, tonumber(score)
+  local member, score
+  if ARGV[i] == 'member' then
+    member, score = follow(ARGV[i + 1])
+  else
+    member, score = locate(ARGV[i], ARGV[i + 1])
+  end
+  if member and not is_taken[member] and (not deliver or header_size(member)) then
+    members[#members + 1], is_taken[member], typical = member, true, tonumber(score)
     rows[#rows + 1] = index_row(member, score)
   end
 end
@@ -17,7 +33,11 @@ if #members == 0 then
   return 0
 end
 
+if keep then
+  need_unlist()
+end
 if deliver then
+  need(2, 'ZREM')
   -- Removes nothing: see transfer.lua.
   redis.call('ZREMRANGEBYRANK', KEYS[2], '1', '0')
   for _, member in ipairs(members) do

@@ -2,7 +2,9 @@
 -- KEYS: those of pending.lua.
 -- ARGV: payload, the position to go on from, and the member that stood just before it.
 -- Returns ('found', 0, member, score), ('more', position, member before it, ''), or a word and three
--- blanks: 'absent', or 'unsure' if only the pending set can tell. O(step). Changes nothing.
+-- blanks: 'absent', or 'unsure' if only the pending set can tell. 'more' is 'more, but unsure' while
+-- the list is out of step, as a rebuild may then add the payload behind the search.
+-- O(step). Changes nothing.
 
 local function verdict(word)
   return { word, 0, '', '' }
@@ -41,7 +43,8 @@ for _, member in ipairs(members) do
     return { 'found', 0, member, score }
   end
 end
+local in_step = redis.call('LLEN', KEYS[3]) == redis.call('ZCARD', KEYS[2])
 if more then
-  return { 'more', from + #members, members[#members], '' }
+  return { in_step and 'more' or 'more, but unsure', from + #members, members[#members], '' }
 end
-return verdict(redis.call('LLEN', KEYS[3]) == redis.call('ZCARD', KEYS[2]) and 'absent' or 'unsure')
+return verdict(in_step and 'absent' or 'unsure')

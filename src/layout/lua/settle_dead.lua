@@ -7,6 +7,7 @@
 local last = ARGV[2] == '' and string.format('%.0f', server_now()) or ARGV[2]
 local ids = ARGV[3] and { ARGV[3] } or redis.call('ZRANGEBYSCORE', KEYS[5], '-inf', last, 'LIMIT', '0', STEP_ITEMS)
 begin_writing()
+need(5, 'ZCOUNT', 'ZSCORE')
 
 local count, bytes = 0, 0
 for _, id in ipairs(ids) do

@@ -1,9 +1,12 @@
 -- Counts a queue's values at one instant.
--- KEYS: ready list, order list, pending set, mode, index, junk set, inbox, jobs, due set, dead set.
+-- KEYS: ready list, order list, pending set, mode, index, junk set, inbox, jobs, due set, dead set,
+-- and the other keys of `Keys::types`.
 -- ARGV: now, then the upper bounds of the spans to count upcoming deadlines in.
--- Returns (pending, overdue, ready, in flight, dead, junk, order list length, 1 in Drop mode), the
--- first deadline or nil, and a count for each span. O(log n). Changes nothing.
+-- Returns (pending, overdue, ready, inbox, due, dead, job records, junk, order list length, 1 in Drop
+-- mode), the first deadline or nil, and a count for each span. O(log n). Changes nothing.
 
+-- Only the doctor uses this count, and it checks the key's type itself.
+local records = tonumber(redis.pcall('HLEN', KEYS[8])) or 0
 local dropped = redis.call('GET', KEYS[4])
 local spans = {}
 for i = 2, #ARGV do
@@ -14,8 +17,10 @@ return {
     redis.call('ZCARD', KEYS[3]),
     redis.call('ZCOUNT', KEYS[3], '0', ARGV[1]),
     redis.call('LLEN', KEYS[1]),
-    redis.call('LLEN', KEYS[7]) + redis.call('ZCARD', KEYS[9]),
+    redis.call('LLEN', KEYS[7]),
+    redis.call('ZCARD', KEYS[9]),
     redis.call('ZCARD', KEYS[10]),
+    records,
     redis.call('ZCARD', KEYS[6]),
     dropped and 0 or redis.call('LLEN', KEYS[2]),
     dropped and 1 or 0,

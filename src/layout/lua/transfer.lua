@@ -36,6 +36,15 @@ for i = 1, #members do
   end
 end
 redis.call('LLEN', KEYS[1])
+if keep then
+  need_unlist()
+end
+if indexed or not keep then
+  need(5, 'UNLINK')
+end
+if #junk > 0 then
+  need(1, 'RPUSH')
+end
 
 -- This removes nothing. As the first write it lets a full Redis run the rest, and it shows that the
 -- real removal will be allowed.

@@ -17,3 +17,16 @@ local function holds(member, payload)
     and header_size(member) == header
 end
 
+-- What a repair rewrites an entry of Java's to. Nil for junk, and for one that is in our layout.
+-- `entry::lasting_id` derives the same id.
+local function in_our_layout(member)
+  local header = header_size(member)
+  if not header or (header == 16 and string.byte(member) == 7) then
+    return nil
+  end
+  local id = string.gsub(string.sub(redis.sha1hex(member), 1, 14), '..', function(pair)
+    return string.char(tonumber(pair, 16))
+  end)
+  return '\7' .. id .. string.sub(member, header - 7)
+end
+

@@ -1,7 +1,9 @@
--- Reads at most `most` items, or about `budget` bytes, by calls of fetch(offset, count). Sizes are
--- known only after reading, so the steps start small. Also says whether more may follow.
+-- Reads at most `most` items by calls of fetch(offset, count), and ends with the item that passes
+-- `budget` bytes. Also says whether more may follow.
+--
+-- Sizes are known only after reading, so it starts with one item, and the steps grow only fourfold.
 local function gather(most, budget, fetch)
-  local all, count, bytes, step = {}, 0, 0, 4
+  local all, count, bytes, step = {}, 0, 0, 1
   while count < most and bytes < budget do
     step = math.min(step, most - count)
     local part = fetch(count, step)
@@ -9,17 +11,31 @@ local function gather(most, budget, fetch)
       local item = part[i]
       all[count + i] = item
       bytes = bytes + #item
+      if bytes >= budget then
+        return all, true
+      end
     end
     count = count + #part
     if #part < step then
       return all, false
     end
     local fitting = math.floor((budget - bytes) * count / (bytes + 1))
-    step = math.max(1, math.min(step * 16, 1000, fitting))
+    step = math.max(1, math.min(3 * count, 1000, fitting))
   end
   return all, true
 end
 
 -- What one short step reads.
 local STEP_ITEMS, STEP_BYTES = 1000, 1048576
+
+-- One step of at most `most` elements of the list KEYS[key], from before position `top` toward the head.
+local function gather_backward(key, top, most)
+  return gather(math.min(most, top), STEP_BYTES, function(offset, count)
+    local part = redis.call('LRANGE', KEYS[key], top - offset - count, top - offset - 1)
+    for i = 1, math.floor(count / 2) do
+      part[i], part[count + 1 - i] = part[count + 1 - i], part[i]
+    end
+    return part
+  end)
+end
 

@@ -13,11 +13,19 @@ local function sorts_before(member, start)
   return false
 end
 
+-- The rank in KEYS[key] of the first member with a higher score. Kvrocks refuses a range up to -inf.
+local function rank_after(key, score)
+  if score == '-inf' then
+    return redis.call('ZCARD', KEYS[key]) - redis.call('ZCOUNT', KEYS[key], '(-inf', '+inf')
+  end
+  return redis.call('ZCOUNT', KEYS[key], '-inf', score)
+end
+
 -- The rank in KEYS[key] of the first member at or after (score, start), and that member if it has
--- this score.
+-- this score and `start` is not empty.
 local function seek(key, score, start)
-  local low = redis.call('ZCOUNT', KEYS[key], '-inf', '(' .. score)
-  local high = low + redis.call('ZCOUNT', KEYS[key], score, score)
+  local low = score == '-inf' and 0 or redis.call('ZCOUNT', KEYS[key], '-inf', '(' .. score)
+  local high = start == '' and low or rank_after(key, score)
   local found
   while low < high do
     local middle = math.floor((low + high) / 2)

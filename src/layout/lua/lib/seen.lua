@@ -1,8 +1,10 @@
 -- KEYS[6] holds the hashes of the members that a rebuild has seen in the order list, and the name of
 -- that run. So it is a lock too: two runs at once would each add every missing member.
+-- Needs gather.lua and need.lua.
 
 -- With `starting`, takes the lock if it is free. It lapses soon after its run dies.
 local function holds_lock(run, starting)
+  need(6, 'EXPIRE', 'UNLINK')
   if starting and redis.call('EXISTS', KEYS[6]) == 0 then
     redis.call('SADD', KEYS[6], run)
   end
@@ -13,15 +15,17 @@ local function is_new(member)
   return redis.call('SADD', KEYS[6], redis.sha1hex(member)) == 1
 end
 
--- What was offered since the last step stands at the tail.
+-- What was offered since the last step stands at the tail. A keyed entry that has come back passes for
+-- an old one, so this goes on until a whole window is old; dedupe.lua mends what that still misses.
 local function see_the_tail()
-  local passed, fresh = 0, true
+  local top, fresh = redis.call('LLEN', KEYS[3]), true
   while fresh do
     fresh = false
-    for _, member in ipairs(redis.call('LRANGE', KEYS[3], -passed - 16, -passed - 1)) do
+    local window = gather_backward(3, top, 16)
+    for _, member in ipairs(window) do
       fresh = is_new(member) or fresh
     end
-    passed = passed + 16
+    top = top - #window
   end
 end
 

@@ -1,8 +1,17 @@
--- Takes members out of the order list, and leaves the rest in order. Needs pending.lua.
+-- Takes members out of the order list, and leaves the rest in order. Needs need.lua and pending.lua.
 --
 -- LREM passes an element some twenty times faster than Lua reads one, but has to start again for
 -- each member. So many members are looked for together, in windows from both ends, and overwritten
 -- with a marker that one LREM an end then drops. Only a last few get an LREM each.
+
+-- Up to this length, an LREM costs less than reading even one element, which may be a large one.
+local SHORT_LIST = 64
+
+-- To be called before the script's first real write.
+local function need_unlist()
+  need(2, 'ZSCORE')
+  need(3, 'LRANGE', 'LINDEX', 'LSET', 'LREM', 'LTRIM')
+end
 
 -- The list is in offer order, so a member is likely near the head only if the head's deadline is
 -- much closer to its own than the tail's is.
@@ -24,25 +33,31 @@ local function unlist(members, deadline)
   if left == 0 then
     return 0
   end
+  if left == 1 and length <= SHORT_LIST then
+    redis.call('LREM', KEYS[3], '1', members[1])
+    return 0
+  end
   -- Microseconds for Lua to read one element, and for LREM to pass one.
   local size = #members[1]
   local read_cost, pass_cost = 0.3 + size * 0.0015, 0.02 + math.min(size, 8192) * 0.00001
-  local widest = math.max(1, math.min(1000, math.floor(1048576 / (size + 1))))
 
   local low, high, prefix, head_marks, tail_marks = 0, length, 0, 0, 0
-  local width, at_head = math.min(16, widest), true
+  local width, at_head, last_window_cost = 1, true, 0
   while left > 0 and low < high do
     local in_prefix = prefix == low
-    if not in_prefix and left * pass_cost * length / 2 < (high - low) * read_cost then
+    -- Other elements may be far larger than the members, which shows only once one is read.
+    local reading_cost = math.max((high - low) * read_cost, last_window_cost)
+    if not in_prefix and left * pass_cost * length / 2 < reading_cost then
       break
     end
     at_head = in_prefix or not at_head
     local count = math.min(width, high - low, in_prefix and left or width)
     local from = at_head and low or high - count
     local window = redis.call('LRANGE', KEYS[3], from, from + count - 1)
-    local marks = 0
+    local marks, bytes = 0, 0
     for i = 1, count do
       local member = window[i]
+      bytes = bytes + #member
       if wanted[member] then
         wanted[member], left = nil, left - 1
         if from + i - 1 == prefix then
@@ -58,7 +73,9 @@ local function unlist(members, deadline)
     else
       high, tail_marks = high - count, tail_marks + marks
     end
-    width = math.min(width * (in_prefix and 8 or 2), widest)
+    local fitting = math.floor(1048576 * count / (bytes + 1))
+    width = math.max(1, math.min(width * (in_prefix and 4 or 2), 1000, fitting))
+    last_window_cost = bytes * 0.0015
   end
 
   if prefix > 0 then
@@ -73,7 +90,7 @@ local function unlist(members, deadline)
   local wasted = low + length - high - (#members - left)
   if left > 0 and low < high then
     local from_head = head_marks + prefix > tail_marks
-    if #members - left < 8 then
+    if #members - left < 8 and length > SHORT_LIST then
       from_head = nearer_head(deadline)
     end
     for member in pairs(wanted) do
