@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use futures::{StreamExt, stream};
 use heck::ToKebabCase;
-use redisson_queue::inspect::{Finding, Repairs, Severity};
+use redisson_queue::inspect::{Finding, Problem, Repairs, Severity};
 use redisson_queue::{Client, ErrorKind};
 use serde_json::json;
 
@@ -14,7 +14,10 @@ Examples:
   redisson-queue doctor
   redisson-queue doctor orders --repair
 
-The exit code is 1 if a fault remains. Warnings do not change it.";
+The exit code is 1 if a fault remains. Warnings do not change it, and nor does what the server or this
+user's rights keep the doctor from seeing: the last line then does not say \"healthy\".";
+
+const NO_QUEUE: &str = "no queue was found, so none was examined";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -61,15 +64,31 @@ impl Args {
         let faults = findings.iter().filter(|finding| finding.severity == Severity::Fault).count();
         let text: String =
             findings.iter().map(|it| if self.json { object(it) } else { paragraph(it) }).collect();
-        let verdict = if self.json || faults > 0 {
-            String::new()
-        } else {
-            format!("healthy; queues examined: {}\n", queues.len())
-        };
+        let verdict =
+            if self.json || faults > 0 { String::new() } else { verdict(&findings, queues.len()) };
+        if self.json && queues.is_empty() {
+            terminal::note(NO_QUEUE);
+        }
         let printed = terminal::print_raw((text + &verdict).as_bytes());
         ensure!(faults == 0, "faults found: {faults}");
         printed
     }
+}
+
+/// The last line of a report without faults. It says "healthy" only if all was seen.
+fn verdict(findings: &[Finding], queues: usize) -> String {
+    let unknown = findings.iter().filter(|it| it.severity == Severity::Unknown).count();
+    let empty = findings.iter().filter(|it| it.problem == Problem::Empty).count();
+    let state = if queues == 0 {
+        return format!("{NO_QUEUE}\n");
+    } else if unknown > 0 {
+        format!("no fault found, but {unknown} of the checks could not be made")
+    } else if empty == queues {
+        "no fault found, but there were no values to examine".to_owned()
+    } else {
+        "healthy".to_owned()
+    };
+    format!("{state}; queues examined: {queues}\n")
 }
 
 fn severity(finding: &Finding) -> String {
@@ -104,9 +123,16 @@ fn object(finding: &Finding) -> String {
 
 fn repaired(queue: &str, repairs: Repairs) -> String {
     let Repairs { rewritten, junk_set_aside, rescored, listed, unlisted, .. } = repairs;
-    format!(
+    let mut line = format!(
         "repaired {}: {rewritten} rewritten, {junk_set_aside} junk set aside, {rescored} rescored, \
          {listed} added to the order list, {unlisted} dropped from it",
         safe(queue)
-    )
+    );
+    let Repairs { recovered, rows_dropped, .. } = repairs;
+    if recovered + rows_dropped > 0 {
+        line += &format!(
+            ", {recovered} stranded values recovered, {rows_dropped} rows without a value dropped"
+        );
+    }
+    line
 }

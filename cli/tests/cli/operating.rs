@@ -101,3 +101,30 @@ async fn every_command_has_an_example_and_is_completed() {
         assert!(completions.contains(name));
     }
 }
+
+#[tokio::test]
+async fn doctor_says_healthy_only_when_it_has_seen_everything() {
+    let site = Site::passive().await;
+    let verdict = async |words| s(cli(&site, words).await.ok().lines().last().unwrap());
+    assert_eq!(verdict("doctor").await, "no queue was found, so none was examined");
+    cli(&site, "offer q a --delay 1h").await.ok();
+    assert_eq!(verdict("doctor").await, "healthy; queues examined: 1");
+    assert!(verdict("doctor misspelt").await.starts_with("no fault found, but"));
+    site.exec("ACL SETUSER default -info");
+    assert!(verdict("doctor").await.starts_with("no fault found, but"));
+}
+
+#[tokio::test]
+async fn doctor_brings_a_stranded_value_back() {
+    let site = Site::passive().await;
+    site.queue.put(&s("a")).await.unwrap();
+    site.queue.receiver().receive().await.unwrap().retry(HOUR, "later").await.unwrap();
+    site.exec("DEL redisson_delay_queue_rs1:due:{q}");
+    let findings = cli(&site, "doctor --json").await.fails(1, "faults found: 1");
+    assert_eq!(objects(&findings)[0]["problem"], "stranded");
+
+    // The value is due again, and no worker runs.
+    let repair = cli(&site, "doctor --repair").await;
+    assert!(repair.err.contains("1 stranded values recovered"), "{repair:?}");
+    assert_eq!(soon(site.queue.receiver().receive()).await.unwrap().value(), "a");
+}
