@@ -4,14 +4,16 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
 # Usage: install_package WHAT APT_PACKAGE BREW_FORMULA
 install_package() {
   if command -v apt-get >/dev/null; then
-    local sudo=()
-    [ "$(id -u)" = 0 ] || sudo=(sudo)
     echo "$1 is missing: running apt-get install $2" >&2
-    "${sudo[@]}" apt-get update -qq >&2
-    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$2" >&2
+    as_root apt-get update -qq >&2
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$2" >&2
   elif command -v brew >/dev/null; then
     echo "$1 is missing: running brew install $3" >&2
     brew install "$3" >&2
@@ -40,6 +42,29 @@ need_redis() {
   else
     install_package Redis redis-tools redis
   fi
+}
+
+# Prometheus's promtool evaluates the manual's alert rules.
+need_promtool() {
+  export PATH="$PWD/target/bin:$PATH"
+  if command -v promtool >/dev/null; then
+    return
+  elif ! command -v apt-get >/dev/null; then
+    install_package promtool prometheus prometheus
+    return
+  fi
+  # Installing Debian's package would start a service, so the one program is taken out of it.
+  echo "promtool is missing: unpacking it from Debian's package" >&2
+  local folder package=prometheus
+  folder=$(mktemp -d)
+  as_root apt-get update -qq >&2
+  if apt-cache show promtool 2>/dev/null | grep -q '^Filename'; then
+    package=promtool
+  fi
+  (cd "$folder" && chmod a+rwx . && apt-get download -qq "$package" >&2 && dpkg-deb -x ./*.deb .)
+  mkdir -p target/bin
+  mv "$folder/usr/bin/promtool" target/bin/
+  rm -r "$folder"
 }
 
 need_java() {

@@ -1,10 +1,14 @@
 //! The options that say where Redis is.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use redisson_queue::config::ConfigFile;
 use redisson_queue::{Client, ClientBuilder, Tls, TlsVerification};
+
+use crate::password::Password;
+use crate::time;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Connection")]
@@ -25,6 +29,22 @@ pub struct Target {
     /// Text to put before every queue name
     #[arg(long, global = true)]
     prefix: Option<String>,
+    /// Take the password from this file, which is read again for every new socket. A user name goes
+    /// in the URL, as in redis://USER:@HOST
+    #[arg(long, global = true, value_name = "FILE", conflicts_with = "password_command")]
+    password_file: Option<PathBuf>,
+    /// Take the password from what this shell command prints. It is run again for every new socket
+    #[arg(long, global = true, value_name = "CMD")]
+    password_command: Option<String>,
+    /// Stay with the given address even if it is a Cluster node, as for one behind a tunnel
+    #[arg(long, global = true)]
+    single_server: bool,
+    /// How long a socket that owes a reply may be silent before it counts as dead [default: 5s]
+    #[arg(long, global = true, value_name = "TIME", value_parser = time::duration)]
+    response_timeout: Option<Duration>,
+    /// How long a call keeps trying while Redis is away [default: 30s]
+    #[arg(long, global = true, value_name = "TIME", value_parser = time::duration)]
+    retry_timeout: Option<Duration>,
     /// Use TLS, and trust the authorities in this PEM file instead of the system's
     #[arg(long, global = true, value_name = "FILE")]
     tls_ca: Option<PathBuf>,
@@ -61,12 +81,25 @@ impl Target {
         if let Some(prefix) = &self.prefix {
             builder = builder.prefix(prefix);
         }
+        if self.single_server {
+            builder = builder.single_server(true);
+        }
+        if let Some(timeout) = self.response_timeout {
+            builder = builder.response_timeout(timeout);
+        }
+        if let Some(timeout) = self.retry_timeout {
+            builder = builder.retry_timeout(timeout);
+        }
+        let file = self.password_file.clone().map(Password::File);
+        if let Some(password) = file.or(self.password_command.clone().map(Password::Command)) {
+            builder = password.give_to(builder);
+        }
         let mut tls = None;
         if let Some(ca) = &self.tls_ca {
-            tls = Some(Tls::default().ca_pem(read(ca)?));
+            tls = Some(Tls::default().ca_file(ca));
         }
         if let (Some(chain), Some(key)) = (&self.tls_cert, &self.tls_key) {
-            tls = Some(tls.unwrap_or_default().identity_pem(read(chain)?, read(key)?));
+            tls = Some(tls.unwrap_or_default().identity_file(chain, key));
         }
         if let Some(mode) = self.tls_verify {
             tls = Some(tls.unwrap_or_default().verification(match mode {
@@ -82,8 +115,4 @@ impl Target {
         let file = self.profile.iter().fold(ConfigFile::new(path), |file, name| file.profile(name));
         Ok(self.ignore_setting.iter().fold(file, |file, name| file.ignore(name)).load()?)
     }
-}
-
-fn read(path: &Path) -> Result<Vec<u8>> {
-    std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }

@@ -5,6 +5,7 @@ mod connect;
 mod format;
 mod lines;
 mod metrics;
+mod password;
 mod schema;
 mod signal;
 mod terminal;

@@ -33,21 +33,30 @@ impl MetricsArgs {
         Ok(())
     }
 
+    pub fn are_wanted(&self) -> bool {
+        self.metrics.is_some()
+    }
+
     /// Keeps the gauges of these queues fresh, for ever.
     pub async fn refresh(&self, client: &Client, queues: impl Fn() -> Vec<String>) {
-        if self.metrics.is_none() {
+        if !self.are_wanted() {
             return std::future::pending().await;
         }
         let inspector = client.inspector();
-        loop {
-            // Without this gauge, the last counts would look current all through an outage.
-            let connected = client.health().await.connected;
-            metrics::gauge!("redisson_queue_connected").set(u8::from(connected));
-            let measure = async |queue: String| drop(inspector.stats(&queue).await);
-            stream::iter(if connected { queues() } else { Vec::new() })
-                .for_each_concurrent(16, measure)
-                .await;
-            tokio::time::sleep(REFRESH).await;
-        }
+        // In an outage a count takes the whole retry timeout, which must not hold up the health.
+        let check_health = async {
+            loop {
+                client.health().await;
+                tokio::time::sleep(REFRESH).await;
+            }
+        };
+        let count = async {
+            loop {
+                let measure = async |queue: String| drop(inspector.stats(&queue).await);
+                stream::iter(queues()).for_each_concurrent(16, measure).await;
+                tokio::time::sleep(REFRESH).await;
+            }
+        };
+        tokio::join!(check_health, count);
     }
 }

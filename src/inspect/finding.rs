@@ -72,6 +72,8 @@ pub enum Problem {
     Unreachable,
     /// A part of the queue could not be examined.
     NotExamined,
+    /// The server is a replica, is full, or cannot save.
+    RefusesWrites,
 }
 
 const REPAIR: &str = "run `redisson-queue doctor QUEUE --repair`";
@@ -124,6 +126,10 @@ impl Problem {
             Self::Empty => {
                 ("none, if it is merely idle", "otherwise check the name, prefix and database")
             }
+            Self::RefusesWrites => (
+                "a server in this state refuses offers, and perhaps transfers and takes too",
+                "connect to the master; give it memory or disk space; see its log",
+            ),
             Self::Eviction => (
                 "when memory is full, Redis may silently drop values, or the receipts that keep an offer from doubling",
                 "set maxmemory-policy to noeviction",

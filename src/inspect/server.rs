@@ -21,6 +21,24 @@ pub(super) async fn diagnose(connection: &Connection) -> Vec<Finding> {
         };
         let field = |name| info.as_ref().and_then(|info| info.get::<String>(name));
 
+        let number = |name| field(name).and_then(|text| text.parse::<u64>().ok()).unwrap_or(0);
+        let is = |name, value| field(name).as_deref() == Some(value);
+        if is("role", "slave") {
+            let what = "it is a replica, so what it shows may be out of date";
+            say(Problem::RefusesWrites, Severity::Unknown, what);
+        }
+        if is("maxmemory_policy", "noeviction")
+            && (1..=number("used_memory")).contains(&number("maxmemory"))
+        {
+            say(Problem::RefusesWrites, Severity::Fault, "it is at maxmemory");
+        }
+        if is("aof_last_write_status", "err") {
+            say(Problem::RefusesWrites, Severity::Fault, "it cannot write its append-only file");
+        } else if is("rdb_last_bgsave_status", "err") {
+            let what = "its last snapshot failed, which stops writes unless stop-writes-on-bgsave-error is off";
+            say(Problem::RefusesWrites, Severity::Unknown, what);
+        }
+
         match field("maxmemory_policy").as_deref() {
             Some("noeviction") => {}
             Some(policy) => {

@@ -1,6 +1,7 @@
 //! A server that is up but will not serve: the client goes on as far as it can, and says why.
 
 use redisson_queue::Client;
+use redisson_queue::inspect::Problem;
 
 use crate::support::deployments::{Cluster, pair};
 use crate::support::relay::Relay;
@@ -10,6 +11,19 @@ async fn assert_problem(client: &Client, words: &str) {
     let health = client.health().await;
     let is_named = health.problems.iter().any(|problem| problem.contains(words));
     assert!(is_named && !health.is_healthy(), "{health:?}");
+}
+
+async fn assert_doctor_sees_refusal(client: &Client, words: &str) {
+    let findings = client.inspector().diagnose(&["idle"]).await.unwrap();
+    let mut refusals = findings.iter().filter(|it| it.problem == Problem::RefusesWrites);
+    assert!(refusals.any(|it| it.summary.contains(words)), "{findings:?}");
+}
+
+#[tokio::test]
+async fn the_doctor_names_a_full_server() {
+    let site = Site::passive().await;
+    site.exec("CONFIG SET maxmemory 1");
+    assert_doctor_sees_refusal(&site.client, "maxmemory").await;
 }
 
 #[tokio::test]
@@ -57,6 +71,7 @@ async fn a_replica_that_is_named_alone_can_be_read_and_is_not_healthy() {
     let (client, queue) = open(Client::builder().url(servers[1].url())).await;
     assert_eq!(queue.len().await.unwrap(), 0);
     assert_problem(&client, "is a replica").await;
+    assert_doctor_sees_refusal(&client, "replica").await;
 }
 
 #[tokio::test]
@@ -93,6 +108,7 @@ async fn a_take_waits_while_the_server_cannot_save() {
     let mend = async {
         until(async || site.info("errorstat_MISCONF").len() > "count=9".len()).await;
         assert_problem(&site.client, "MISCONF").await;
+        assert_doctor_sees_refusal(&site.client, "snapshot failed").await;
         site.exec("CONFIG SET stop-writes-on-bgsave-error no");
     };
     assert_eq!(tokio::join!(async { soon(site.queue.take()).await.unwrap() }, mend).0, "a");

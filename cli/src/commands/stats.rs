@@ -1,5 +1,7 @@
 //! `stats`
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, ensure};
@@ -9,6 +11,7 @@ use redisson_queue::inspect::Stats;
 use redisson_queue::{Client, OrderList};
 use serde_json::json;
 
+use crate::metrics::MetricsArgs;
 use crate::signal::Stop;
 use crate::{terminal, time};
 
@@ -20,7 +23,7 @@ const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  redisson-queue stats\n  redisson-queue stats orders --watch --span 5m"
+    after_help = "Examples:\n  redisson-queue stats\n  redisson-queue stats orders --watch --span 5m\n  redisson-queue stats orders --watch --metrics >/dev/null"
 )]
 pub struct Args {
     /// The queue's name [default: every queue that is found]
@@ -37,16 +40,24 @@ pub struct Args {
     /// The time that one bar of the chart stands for
     #[arg(long, default_value = "1m", value_parser = time::duration)]
     span: Duration,
+    #[command(flatten)]
+    metrics: MetricsArgs,
+    /// A queue that empties is no longer found, and its gauges must not keep their last values.
+    #[arg(skip)]
+    seen: RefCell<BTreeSet<String>>,
 }
 
 type Rows = Vec<(String, Stats)>;
 
 impl Args {
     pub async fn run(self, client: &Client) -> Result<()> {
+        ensure!(self.watch || !self.metrics.are_wanted(), "--metrics needs --watch");
         if self.watch {
             let mut stop = Stop::listen()?;
+            self.metrics.serve()?;
             return tokio::select! {
                 outcome = self.watch(client) => outcome,
+                () = self.metrics.refresh(client, || self.seen.borrow().iter().cloned().collect()) => Ok(()),
                 () = stop.requested() => Ok(()),
             };
         }
@@ -66,9 +77,11 @@ impl Args {
     async fn count(&self, client: &Client) -> Result<(Rows, Vec<String>)> {
         let inspector = client.inspector();
         let count = async |name: String| (inspector.stats(&name).await, name);
-        let mut counts = stream::iter(super::one_or_all(client, self.queue.as_ref()).await?)
-            .map(count)
-            .buffered(64);
+        let names = super::one_or_all(client, self.queue.as_ref()).await?;
+        if self.metrics.are_wanted() {
+            self.seen.borrow_mut().extend(names.iter().cloned());
+        }
+        let mut counts = stream::iter(names).map(count).buffered(64);
         let (mut rows, mut errors) = (Vec::new(), Vec::new());
         while let Some((stats, name)) = counts.next().await {
             match stats {

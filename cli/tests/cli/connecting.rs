@@ -2,6 +2,7 @@
 
 use crate::run::*;
 use crate::support::deployments::{Cluster, Sentinel};
+use crate::support::relay::Direction;
 use crate::support::tls::TlsServer;
 use crate::support::*;
 
@@ -82,4 +83,76 @@ async fn a_profile_picks_the_server_and_is_never_ignored() {
     cli(&site, &format!("{options} stats")).await.fails(1, "bundle");
     every_command_works(&site, &format!("{options} --ignore-setting bundle")).await;
     cli(&site, "--profile prod dead q purge").await.fails(1, "need --config");
+}
+
+#[tokio::test]
+async fn a_cluster_node_behind_a_tunnel_works_as_a_single_server() {
+    let (site, cluster) = (Site::passive().await, Cluster::behind_relays().await);
+    cluster.wires[2].data.partition(Direction::ToServer);
+    let (tunnel, dir) = (cluster.nodes[2].url(), tempfile::tempdir().unwrap());
+    let (redisson, spring) = (dir.path().join("redisson.yml"), dir.path().join("application.yml"));
+    std::fs::write(&redisson, format!("singleServerConfig:\n  address: {tunnel}")).unwrap();
+    std::fs::write(&spring, format!("spring.data.redis.url: {tunnel}")).unwrap();
+    for options in [
+        format!("--url {tunnel} --single-server"),
+        format!("--config {}", redisson.display()),
+        format!("--config {}", spring.display()),
+    ] {
+        cli(&site, &format!("{options} offer q a --delay 0s")).await.ok();
+        assert_eq!(cli(&site, &format!("{options} take q")).await.ok(), "a\n");
+    }
+}
+
+#[tokio::test]
+async fn a_password_file_or_command_is_read_again_for_a_new_socket() {
+    let site = Site::passive().await;
+    let dir = tempfile::tempdir().unwrap();
+    let file = dir.path().join("password");
+    let url = site.url().replace("//", "//app:@");
+    for (option, source) in [
+        ("--password-file", s(file.display())),
+        ("--password-command", format!("cat {}", file.display())),
+    ] {
+        site.run("ACL SETUSER app on resetpass ~* allchannels +@all", ">first secret");
+        std::fs::write(&file, "\u{feff}first secret\r\n").unwrap();
+        let take = command(&site, &format!("--url {url} take q --codec string {option}"))
+            .arg(source)
+            .spawn()
+            .unwrap();
+        until(async || site.count("blocked_clients") == 1).await;
+
+        site.exec("ACL SETUSER app resetpass >second-secret");
+        site.exec("CLIENT KILL USER app");
+        std::fs::write(&file, "second-secret\n").unwrap();
+        site.exec("RPUSH q a");
+        let outcome = finish(take).await;
+        assert!(!outcome.err.contains("secret"), "{outcome:?}");
+        assert_eq!(outcome.ok(), "a\n");
+    }
+}
+
+#[tokio::test]
+async fn a_password_that_cannot_be_had_is_explained_and_never_shown() {
+    let site = Site::passive().await;
+    for (script, cause) in [
+        ("echo secret; exit 3", "exit status: 3"),
+        ("true secret", "is empty"),
+        ("echo user; echo secret", "several lines"),
+        ("yes secret", "64 KiB"),
+    ] {
+        let child = command(&site, "stats --password-command").arg(script).spawn().unwrap();
+        let outcome = finish(child).await;
+        assert!(!outcome.err.contains("secret"), "{outcome:?}");
+        outcome.fails(1, cause);
+    }
+    cli(&site, "stats --password-file /no/such/file").await.fails(1, "/no/such/file");
+}
+
+#[tokio::test]
+async fn the_timeout_options_bound_a_command_on_a_stalled_server() {
+    let site = Site::passive().await;
+    site.exec("CLIENT PAUSE 600000 WRITE");
+    let cancel = cli(&site, "cancel q --key k --response-timeout 200ms --retry-timeout 1s");
+    within(ms(1000), cancel).await.fails(1, "outcome unknown");
+    within(ms(1500), cli(&site, "stats q --retry-timeout 1s")).await.fails(1, "timed out");
 }

@@ -1,5 +1,6 @@
 //! The command line, run as a process against real Redis and real Redisson.
 
+mod alerts;
 mod chaos;
 mod connecting;
 mod formats;
