@@ -117,7 +117,13 @@ impl Keys {
 
     /// The keys that `lib/job.lua` names.
     pub(crate) fn job_script(&self, script: &'static Script) -> Request {
-        self.script(script, &[&self.ready, &self.inbox, &self.jobs, &self.due, &self.dead])
+        self.job_script_with(script, &[])
+    }
+
+    /// The keys that `lib/job.lua` names, then `extra`.
+    pub(crate) fn job_script_with(&self, script: &'static Script, extra: &[&str]) -> Request {
+        let keys = [&*self.ready, &self.inbox, &self.jobs, &self.due, &self.dead];
+        self.script(script, &[&keys, extra].concat())
     }
 }
 
