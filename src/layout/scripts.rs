@@ -40,7 +40,7 @@ scripts! {
     PAGE = "page" with ["gather"];
 
     CLAIM = "claim" with ["gather", "job"];
-    SETTLE = "settle" with ["job"];
+    SETTLE = "settle" with ["job", "receipt"];
     RELEASE = "release" with ["gather", "job"];
     LIST_JOBS = "list_jobs" with ["gather", "job", "seek"];
     SETTLE_DEAD = "settle_dead" with ["gather", "job"];

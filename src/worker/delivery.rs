@@ -10,7 +10,7 @@ use crate::{Result, clock};
 ///
 /// If it is dropped unsettled, the lease runs out and any worker gets it again. Once another holder
 /// has it, every call here fails with [`ErrorKind::LeaseLost`](crate::ErrorKind::LeaseLost) and
-/// changes nothing.
+/// changes nothing. A call whose reply is lost is sent again, and reports what its first try did.
 #[must_use = "a delivery that is not settled is delivered again"]
 pub struct Delivery<T> {
     pub(super) value: T,

@@ -3,8 +3,13 @@
 use std::fmt;
 use std::time::Duration;
 
+/// Ends a chain of causes that runs in a circle.
+const MAX_CAUSES: usize = 100;
+
 /// A failed attempt. Any error converts into one that is retried with the worker's backoff, so `?`
-/// works in a handler.
+/// works in a handler. The conversion keeps the error's whole chain of causes. The constructors
+/// here see only what an error displays, so convert first to keep the causes of a plain
+/// [`std::error::Error`]: `Failure::permanent(Failure::from(error))`.
 ///
 /// ```
 /// use std::time::Duration;
@@ -30,6 +35,7 @@ pub(super) enum Next {
     Backoff,
     After(Duration),
     Never,
+    Release(Duration),
 }
 
 impl Failure {
@@ -47,11 +53,27 @@ impl Failure {
     pub fn permanent(error: impl fmt::Display) -> Self {
         Self { next: Next::Never, ..Self::retry(error) }
     }
+
+    /// The fault lies with this worker and not with the value, as when its disk is full. The value
+    /// goes back at once for any consumer, and uses no attempt. This worker claims nothing for
+    /// `pause`.
+    pub fn release(pause: Duration, error: impl fmt::Display) -> Self {
+        Self { next: Next::Release(pause), ..Self::retry(error) }
+    }
 }
 
 impl<E: Into<Box<dyn std::error::Error + Send + Sync>>> From<E> for Failure {
     fn from(error: E) -> Self {
-        Self::retry(error.into())
+        let error = error.into();
+        let mut failure = Self::retry(&error);
+        for cause in std::iter::successors(error.source(), |it| it.source()).take(MAX_CAUSES) {
+            let cause = cause.to_string();
+            // Many errors display their cause themselves.
+            if !failure.message.contains(&cause) {
+                failure.message = format!("{}: {cause}", failure.message);
+            }
+        }
+        failure
     }
 }
 

@@ -4,13 +4,19 @@
 //! for you to settle. [`Inspector`](crate::inspect::Inspector) lists, retries and purges dead
 //! letters, and returns what workers hold to the ready list. Both need Redis 6.2.
 
+mod attendant;
+mod brake;
+mod cancellation;
 mod delivery;
 mod failure;
+mod receipt;
 mod receiver;
 mod runner;
+mod search;
 mod settler;
 mod source;
 
+pub use self::cancellation::Cancellation;
 pub use self::delivery::Delivery;
 pub use self::failure::Failure;
 pub use self::receiver::Receiver;

@@ -2,21 +2,25 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep};
+use parking_lot::Mutex;
 
 use super::Delivery;
-use super::settler::{Lease, Verdict};
+use super::brake::{self, Allowance, Brake};
+use super::search::{Purpose, Search};
+use super::settler::Verdict;
 use super::source::{Claimed, Hub, Source, Terms};
 use crate::sharded::rotation;
-use crate::{BlockingQueue, Error, ErrorKind, Result};
+use crate::{BlockingQueue, Error, Result, clock};
 
 /// Receives values with a lease, from [`BlockingQueue::receiver`]. Clones share one blocked socket
 /// for each queue.
 ///
-/// Receiving is cancel-safe. A value that does not decode becomes a dead letter at once.
+/// Receiving is cancel-safe. A value that does not decode becomes a dead letter at once. After 10
+/// such values in a row, the receiver tries only one value a second until one decodes: see
+/// [`bury_at_full_speed`](Self::bury_at_full_speed).
 ///
 /// ```
 /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -44,7 +48,7 @@ struct Shared<T> {
     queues: Vec<(BlockingQueue<T>, Arc<Source>)>,
     hub: Arc<Hub>,
     turn: AtomicUsize,
-    failing: AtomicBool,
+    brake: Mutex<Brake>,
 }
 
 impl<T> Drop for Shared<T> {
@@ -61,8 +65,7 @@ impl<T: 'static> Receiver<T> {
             (queue, source)
         };
         let queues = queues.into_iter().map(with_source).collect();
-        let shared =
-            Shared { queues, hub, turn: AtomicUsize::new(0), failing: AtomicBool::new(false) };
+        let shared = Shared { queues, hub, turn: AtomicUsize::new(0), brake: Mutex::default() };
         Self { shared: Arc::new(shared), terms: Terms::default() }
     }
 
@@ -84,15 +87,36 @@ impl<T: 'static> Receiver<T> {
         self
     }
 
+    /// Whether to go on at full speed however many values in a row do not decode. Default: false.
+    ///
+    /// By default, 10 in a row are taken for a sign of the wrong codec, which would turn the whole
+    /// queue into dead letters. The receiver and its clones then give back the rest of their batch
+    /// with no attempt used, and try one value a second, with an error in the log, until one decodes.
+    pub fn bury_at_full_speed(mut self, full_speed: bool) -> Self {
+        self.terms.bury_at_full_speed = full_speed;
+        self
+    }
+
     /// Waits for a value, through any outage.
     pub async fn receive(&self) -> Result<Delivery<T>> {
-        self.claim(1, None).await?.pop().map(Self::hand_over).ok_or_else(Error::closed)
+        let mut deliveries = self.search(Purpose::Receive)?.next(1).await?;
+        deliveries.pop().map(Self::hand_over).ok_or_else(Error::closed)
     }
 
     /// Waits up to `timeout` for one value, then receives those that are there, up to `most` or
-    /// 1,000. Zero does not wait.
+    /// 1,000, all from one shard. Zero does not wait for a value, but does wait for Redis to answer.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Unavailable`](crate::ErrorKind::Unavailable) if no value came, and some shard
+    /// could not be asked, or had not answered 500 ms after a `timeout` above zero. Values that
+    /// arrive later are released, and use no attempt. If a reply was lost,
+    /// [`Error::may_have_applied`] is true, and its values come again when their lease has run out.
     pub async fn receive_many(&self, most: usize, timeout: Duration) -> Result<Vec<Delivery<T>>> {
-        Ok(self.claim(most, Some(timeout)).await?.into_iter().map(Self::hand_over).collect())
+        let mut search = self.search(Purpose::ReceiveWithin(timeout))?;
+        if most == 0 {
+            return Ok(Vec::new());
+        }
+        Ok(search.next(most).await?.into_iter().map(Self::hand_over).collect())
     }
 
     fn hand_over(mut delivery: Delivery<T>) -> Delivery<T> {
@@ -104,95 +128,78 @@ impl<T: 'static> Receiver<T> {
         &self.shared.hub
     }
 
-    pub(super) fn first_source(&self) -> Result<Arc<Source>> {
-        let first = self.shared.queues.first().map(|(_, source)| Arc::clone(source));
-        first.ok_or_else(|| Error::invalid("no queue was given to receive from"))
+    pub(super) fn sources(&self) -> impl Iterator<Item = &Arc<Source>> {
+        self.shared.queues.iter().map(|(_, source)| source)
     }
 
-    pub(super) async fn claim(
-        &self,
-        most: usize,
-        limit: Option<Duration>,
-    ) -> Result<Vec<Delivery<T>>> {
+    pub(super) fn first_source(&self) -> Result<&Arc<Source>> {
+        self.sources().next().ok_or_else(|| Error::invalid("no queue was given to receive from"))
+    }
+
+    /// The positions of the sources, from the one whose turn it is.
+    pub(super) fn in_turn(&self) -> impl Iterator<Item = usize> + use<T> {
+        let (count, turn) = (self.shared.queues.len(), self.shared.turn.load(Ordering::Relaxed));
+        rotation(count, turn)
+    }
+
+    pub(super) fn search(&self, purpose: Purpose) -> Result<Search<'_, T>> {
         if self.terms.lease.is_zero() || self.terms.max_attempts == 0 {
             return Err(Error::invalid("the lease and the number of attempts must be above zero"));
         }
-        if most == 0 {
-            return Ok(Vec::new());
-        }
-        let Shared { queues, hub, turn, failing } = &*self.shared;
-        let (started, first) = (Instant::now(), self.first_source()?);
-        let mut outage = None;
-        // A call with a timeout must not report "none" without having looked.
-        let mut look_at_all = limit.is_some();
-        loop {
-            let (changed, mut refusal, mut buried) = (hub.changed.notified(), None, false);
-            for at in rotation(queues.len(), turn.load(Ordering::Relaxed)) {
-                let (queue, source) = &queues[at];
-                if !look_at_all && Instant::now() < source.next_look() {
-                    continue;
-                }
-                match source.claim(most, self.terms).await {
-                    Ok(claimed) => {
-                        outage = None;
-                        failing.store(false, Ordering::Relaxed);
-                        buried |= !claimed.is_empty();
-                        let deliveries = self.decode(queue, claimed);
-                        if !deliveries.is_empty() {
-                            turn.store(at + 1, Ordering::Relaxed);
-                            return Ok(deliveries);
-                        }
-                    }
-                    Err(error) if error.kind() == ErrorKind::Unavailable => {
-                        if !failing.swap(true, Ordering::Relaxed) {
-                            tracing::warn!(queue = queue.name(), %error, "cannot claim; trying again");
-                        }
-                        outage = Some(error);
-                    }
-                    // One shard's trouble must not stop the others.
-                    Err(error) => refusal = Some(error),
-                }
-            }
-            refusal.map_or(Ok(()), Err)?;
-            look_at_all = false;
-            if buried {
-                continue;
-            }
+        clock::millis(self.terms.lease)?;
+        Ok(Search::new(self, purpose))
+    }
 
-            let mut wait =
-                limit.map_or(Duration::MAX, |limit| limit.saturating_sub(started.elapsed()));
-            if wait.is_zero() {
-                return outage.map_or(Ok(Vec::new()), Err);
-            }
-            for (_, source) in queues {
-                match source.next_look().saturating_duration_since(Instant::now()) {
-                    Duration::ZERO => wait = Duration::ZERO,
-                    quiet => {
-                        source.park()?;
-                        wait = wait.min(quiet);
-                    }
-                }
-            }
-            if !wait.is_zero() {
-                tokio::select! {
-                    () = changed => {}
-                    () = sleep(wait) => {}
-                    () = first.core.connection().closing.cancelled() => return Err(Error::closed()),
-                }
-            }
+    pub(super) fn allowance(&self) -> Allowance {
+        if self.terms.bury_at_full_speed {
+            Allowance::Any
+        } else {
+            self.shared.brake.lock().allowance()
         }
     }
 
-    fn decode(&self, queue: &BlockingQueue<T>, claimed: Claimed) -> Vec<Delivery<T>> {
-        let open = |(lease, payload): (Lease, _)| match queue.decode(payload) {
-            Ok(value) => Some(Delivery { value, lease, max_attempts: self.terms.max_attempts }),
-            Err(error) => {
-                tracing::error!(queue = queue.name(), %error, "burying a value that does not decode");
-                drop(lease.settle(Verdict::Bury(error.to_string())));
-                None
+    /// Decodes what was claimed from the source at position `at`, and buries what does not decode.
+    pub(super) fn deliver(&self, at: usize, claimed: Claimed) -> Vec<Delivery<T>> {
+        let (queue, _) = &self.shared.queues[at];
+        if !claimed.is_empty() {
+            self.shared.turn.store(at + 1, Ordering::Relaxed);
+        }
+        let mut deliveries = Vec::with_capacity(claimed.len());
+        for (lease, payload) in claimed {
+            if matches!(self.allowance(), Allowance::NoneFor(_)) {
+                // Dropping the rest releases them.
+                break;
             }
-        };
-        claimed.into_iter().filter_map(open).collect()
+            match queue.decode(payload) {
+                Ok(value) => {
+                    self.shared.brake.lock().reset();
+                    deliveries.push(Delivery {
+                        value,
+                        lease,
+                        max_attempts: self.terms.max_attempts,
+                    });
+                }
+                Err(error) => {
+                    self.note_burial(queue.name(), &error);
+                    drop(lease.settle(Verdict::Bury(error.to_string())));
+                }
+            }
+        }
+        deliveries
+    }
+
+    fn note_burial(&self, queue: &str, error: &Error) {
+        tracing::error!(queue, %error, "burying a value that does not decode");
+        let mut brake = self.shared.brake.lock();
+        brake.note_burial();
+        if brake.is_engaged() && !self.terms.bury_at_full_speed {
+            tracing::error!(
+                queue,
+                "{} or more values in a row do not decode, so the codec or schema is probably \
+                 wrong; slowing to one a second until one decodes",
+                brake::TOLERATED
+            );
+        }
     }
 }
 

@@ -1,24 +1,24 @@
 //! Runs a handler on deliveries, and settles them.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use futures::future::{Fuse, FusedFuture};
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use tokio_util::task::AbortOnDropHandle;
 
-use super::failure::Next;
-use super::settler::{Lease, Verdict};
-use super::{Delivery, Failure, Receiver};
-use crate::{BlockingQueue, Error, ErrorKind, Result, clock};
+use super::attendant::{Attendant, RELEASE_GRACE, Rules, Unsettled};
+use super::search::Purpose;
+use super::{Cancellation, Failure, Receiver};
+use crate::{BlockingQueue, Error, ErrorKind, Result};
 
-const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
+/// A lasting refusal is logged no more often than this.
+const REFUSAL_LOG_INTERVAL: Duration = Duration::from_secs(1);
 
 /// What a handler is given.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,19 +28,22 @@ pub struct Job<T> {
     pub value: T,
     /// 1 the first time that this value is delivered.
     pub attempt: u32,
+    /// Tells the handler when it has to stop.
+    pub cancellation: Cancellation,
 }
 
 impl<T> Job<T> {
     /// Makes one, for testing a handler.
     pub fn new(value: T, attempt: u32) -> Self {
-        Self { value, attempt }
+        Self { value, attempt, cancellation: Cancellation::default() }
     }
 }
 
 /// Runs an async function on each value **at least once**, from [`BlockingQueue::worker`].
 ///
 /// `Ok` acks. A [`Failure`], a panic or a timeout is a failed attempt. The lease is renewed while
-/// the handler runs; if it is lost all the same, the handler is cancelled.
+/// the handler runs. The handler is cancelled if the lease is lost all the same, and also if Redis
+/// confirms no renewal for a whole lease, since another worker may have the value by then.
 ///
 /// ```
 /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -59,8 +62,7 @@ impl<T> Job<T> {
 pub struct Worker<T> {
     receiver: Receiver<T>,
     concurrency: usize,
-    backoff: (Duration, Duration),
-    handler_timeout: Duration,
+    rules: Rules,
     shutdown_timeout: Duration,
 }
 
@@ -69,13 +71,18 @@ impl<T: 'static> Worker<T> {
         Self {
             receiver: Receiver::new(queues),
             concurrency: 16,
-            backoff: (Duration::from_secs(1), Duration::from_secs(600)),
-            handler_timeout: Duration::MAX,
+            rules: Rules {
+                first_backoff: Duration::from_secs(1),
+                longest_backoff: Duration::from_secs(600),
+                handler_timeout: None,
+                cancel_grace: Duration::ZERO,
+            },
             shutdown_timeout: Duration::from_secs(25),
         }
     }
 
-    /// How many handlers may run at once. No more values than this are held. Default: 16.
+    /// How many handlers may run at once. No more values than this are held, apart from handled
+    /// ones whose shard is slow to store the outcome. Default: 16.
     pub fn concurrency(mut self, handlers: usize) -> Self {
         self.concurrency = handlers;
         self
@@ -102,13 +109,29 @@ impl<T: 'static> Worker<T> {
     /// The wait before the second attempt, which then doubles up to `longest`. Up to a quarter is
     /// added at random. Default: 1 s and 10 min.
     pub fn backoff(mut self, first: Duration, longest: Duration) -> Self {
-        self.backoff = (first, longest.max(first));
+        self.rules.first_backoff = first;
+        self.rules.longest_backoff = longest.max(first);
         self
     }
 
     /// Cancels a handler that runs longer than this. Default: none.
     pub fn handler_timeout(mut self, timeout: Duration) -> Self {
-        self.handler_timeout = timeout;
+        self.rules.handler_timeout = Some(timeout);
+        self
+    }
+
+    /// How long a handler gets to return by itself after its job's [`Cancellation`] has told it to
+    /// stop. Then its future is dropped. The lease is renewed meanwhile; if it is lost, the worker
+    /// claims nothing until the handler has ended. Default: zero.
+    pub fn cancel_grace(mut self, grace: Duration) -> Self {
+        self.rules.cancel_grace = grace;
+        self
+    }
+
+    /// Whether to go on at full speed however many values in a row do not decode. By default the
+    /// worker slows to one a second after 10, as [`Receiver::bury_at_full_speed`] describes.
+    pub fn bury_at_full_speed(mut self, full_speed: bool) -> Self {
+        self.receiver.terms.bury_at_full_speed = full_speed;
         self
     }
 
@@ -135,7 +158,12 @@ impl<T: Send + 'static> Worker<T> {
     }
 
     /// Like [`run`](Self::run), but when `shutdown` ends it stops claiming, gives the running
-    /// handlers the shutdown timeout to finish, and releases the rest.
+    /// handlers the shutdown timeout to finish, and cancels and releases the rest.
+    ///
+    /// Whether or not Redis answers, it returns within the shutdown timeout, plus the
+    /// [`cancel_grace`](Self::cancel_grace), plus 1 s for releasing. It logs how many values of each
+    /// queue are not settled by then. The client goes on trying to settle those until it is closed;
+    /// failing that, they come again when their lease has run out.
     pub async fn run_until<H, F>(self, shutdown: impl Future, handler: H) -> Result<()>
     where
         H: Fn(Job<T>) -> F + Send + Sync + 'static,
@@ -144,7 +172,7 @@ impl<T: Send + 'static> Worker<T> {
         if self.concurrency == 0 {
             return Err(Error::invalid("a worker's concurrency must be above zero"));
         }
-        let source = self.receiver.first_source()?;
+        let source = Arc::clone(self.receiver.first_source()?);
         let connection = source.core.connection();
         connection.ensure_open()?;
         let abort = connection.closing.child_token();
@@ -168,133 +196,96 @@ impl<T: Send + 'static> Worker<T> {
         H: Fn(Job<T>) -> F + Send + Sync + 'static,
         F: Future<Output = Result<(), Failure>> + Send + 'static,
     {
+        let sharded = self.receiver.sources().count() > 1;
+        let attendant = Attendant::new(self.receiver.terms, self.rules, sharded);
         let mut running = FuturesUnordered::new();
-        let outcome = {
-            let (mut claiming, mut stopped) = (pin!(Fuse::terminated()), pin!(stop.cancelled()));
-            loop {
-                // Count every slot that is free by now, so that claims come in batches.
-                while let Some(Some(())) = futures::future::poll_immediate(running.next()).await {}
-                if claiming.is_terminated() && running.len() < self.concurrency {
-                    claiming.set(self.claim(self.concurrency - running.len()).fuse());
+        let mut search = self.receiver.search(Purpose::Work)?;
+        let mut stopped = pin!(stop.cancelled());
+        let mut refusal_logged: Option<Instant> = None;
+        let outcome = loop {
+            // Count every slot that is free by now, so that claims come in batches.
+            while let Some(Some(_)) = futures::future::poll_immediate(running.next()).await {}
+            let pause = attendant.pause_left();
+            let busy = running.len() - attendant.stalled();
+            let free = if attendant.admits_more() { self.concurrency - busy } else { 0 };
+            let claimed = tokio::select! {
+                biased;
+                () = &mut stopped => break Ok(()),
+                claimed = search.next(free) => claimed,
+                Some(_) = running.next() => continue,
+                () = attendant.stalling.notified(), if sharded => continue,
+                () = sleep(pause), if !pause.is_zero() => continue,
+            };
+            match claimed {
+                Ok(deliveries) if attendant.admits_more() => {
+                    running.extend(deliveries.into_iter().map(|it| attendant.attend(it, &handler)));
                 }
-                tokio::select! {
-                    biased;
-                    () = &mut stopped => break Ok(()),
-                    claimed = &mut claiming => match claimed {
-                        Ok(deliveries) => running.extend(deliveries.into_iter().map(|one| self.attend(one, &handler))),
-                        Err(error) if error.kind() == ErrorKind::Closed => break Ok(()),
-                        Err(error) => break Err(error),
-                    },
-                    Some(()) = running.next() => {}
+                // Dropping them releases them.
+                Ok(_) => {}
+                Err(error) if error.kind() == ErrorKind::Closed => break Ok(()),
+                Err(error) if !self.receiver.hub().proven.load(Ordering::Relaxed) => {
+                    break Err(error);
+                }
+                Err(error) => {
+                    if refusal_logged.is_none_or(|at| at.elapsed() >= REFUSAL_LOG_INTERVAL) {
+                        tracing::error!(%error, "Redis refuses the worker; trying again");
+                        refusal_logged = Some(Instant::now());
+                    }
                 }
             }
         };
+        drop(search);
+        self.shut_down(&attendant, running, &abort).await;
+        outcome
+    }
 
+    async fn shut_down(
+        &self,
+        attendant: &Attendant,
+        mut running: FuturesUnordered<impl Future<Output = Result<(), Unsettled>>>,
+        abort: &CancellationToken,
+    ) {
         let hub = self.receiver.hub();
         hub.stop.cancel();
-        let finish =
-            timeout(self.shutdown_timeout, async { while running.next().await.is_some() {} });
-        abort.run_until_cancelled(finish).await;
+        let mut unsettled = BTreeMap::<String, usize>::new();
+        let finishing = timeout(self.shutdown_timeout, drain(&mut running, &mut unsettled));
+        abort.run_until_cancelled(finishing).await;
         if !running.is_empty() {
             tracing::warn!(
                 handlers = running.len(),
                 "cancelling handlers and releasing their values"
             );
         }
-        drop(running);
+        let dismissed = Instant::now();
+        attendant.dismissed.cancel();
+        drain(&mut running, &mut unsettled).await;
+
+        // What is left are claims that came too late, and the inbox.
         hub.tasks.close();
-        hub.tasks.wait().await;
-        outcome
-    }
-
-    async fn claim(&self, most: usize) -> Result<Vec<Delivery<T>>> {
-        loop {
-            let error = match self.receiver.claim(most, None).await {
-                Ok(deliveries) => return Ok(deliveries),
-                Err(error) => error,
-            };
-            if error.kind() == ErrorKind::Closed
-                || !self.receiver.hub().proven.load(Ordering::Relaxed)
-            {
-                return Err(error);
-            }
-            tracing::error!(%error, "Redis refuses the worker; trying again");
-            sleep(PAUSE_AFTER_ERROR).await;
+        let grace = self.rules.cancel_grace.saturating_add(RELEASE_GRACE);
+        let left = grace.saturating_sub(dismissed.elapsed()).min(RELEASE_GRACE);
+        if unsettled.is_empty() && timeout(left, hub.tasks.wait()).await.is_err() {
+            tracing::warn!("the worker stops with calls to Redis still unanswered");
+        }
+        for (queue, count) in unsettled {
+            tracing::error!(
+                queue,
+                count,
+                "values are not settled at shutdown; they may come again when their lease runs out"
+            );
         }
     }
+}
 
-    /// The handler gets a task of its own, so that its panic or its blocking stops nothing else.
-    async fn attend<H, F>(&self, delivery: Delivery<T>, handler: &Arc<H>)
-    where
-        H: Fn(Job<T>) -> F + Send + Sync + 'static,
-        F: Future<Output = Result<(), Failure>> + Send + 'static,
-    {
-        let Delivery { value, lease, .. } = delivery;
-        let (handler, attempt, limit) = (Arc::clone(handler), lease.attempt, self.handler_timeout);
-        let task = AbortOnDropHandle::new(tokio::spawn(async move {
-            let outcome = timeout(limit, handler(Job { value, attempt })).await;
-            outcome.unwrap_or_else(|_| {
-                Err(Failure::retry(format_args!("the handler timed out after {limit:?}")))
-            })
-        }));
-        let source = Arc::clone(&lease.source);
-        let queue = &*source.core.name;
-        let outcome = tokio::select! {
-            biased;
-            outcome = task => outcome.unwrap_or_else(|error| Err(Failure::retry(error))),
-            () = self.renew(&lease) => {
-                tracing::warn!(queue, attempt, "a lease was lost; cancelling its handler");
-                return;
-            }
-        };
-        let verdict =
-            outcome.map_or_else(|failure| self.judge(failure, queue, attempt), |()| Verdict::Ack);
-        if let Err(error) = lease.settle(verdict).await {
-            tracing::warn!(queue, attempt, %error, "cannot settle a value; it may be handled again");
+/// Waits for all of `running`, and counts the values that stay unsettled by their queue.
+async fn drain(
+    running: &mut FuturesUnordered<impl Future<Output = Result<(), Unsettled>>>,
+    unsettled: &mut BTreeMap<String, usize>,
+) {
+    while let Some(outcome) = running.next().await {
+        if let Err(Unsettled(queue)) = outcome {
+            *unsettled.entry(queue).or_default() += 1;
         }
-    }
-
-    /// Ends only when the lease is lost.
-    async fn renew(&self, lease: &Lease) {
-        let span = self.receiver.terms.lease;
-        let millis = clock::millis(span).unwrap_or(clock::MAX_DEADLINE);
-        loop {
-            sleep(span / 3).await;
-            if lease
-                .submit(Verdict::Extend(millis))
-                .await
-                .is_err_and(|e| e.kind() == ErrorKind::LeaseLost)
-            {
-                return;
-            }
-        }
-    }
-
-    fn judge(&self, Failure { message, next }: Failure, queue: &str, attempt: u32) -> Verdict {
-        let delay = match next {
-            _ if attempt >= self.receiver.terms.max_attempts => None,
-            Next::Never => None,
-            Next::After(delay) => Some(delay),
-            Next::Backoff => {
-                let (first, longest) = self.backoff;
-                let delay = first
-                    .saturating_mul(2u32.saturating_pow(attempt.saturating_sub(1)))
-                    .min(longest);
-                Some(delay.saturating_add((delay / 4).mul_f64(fastrand::f64())))
-            }
-        };
-        let Some(delay) = delay else {
-            tracing::error!(queue, attempt, error = message, "a value failed for good; burying it");
-            return Verdict::Bury(message);
-        };
-        tracing::warn!(
-            queue,
-            attempt,
-            error = message,
-            ?delay,
-            "a value failed; it will be retried"
-        );
-        Verdict::Retry(clock::millis(delay).unwrap_or(clock::MAX_DEADLINE), message)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Holds leases, and sends acks and the like in batches.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::source::Source;
 use crate::connection::parse;
@@ -69,12 +70,21 @@ pub(super) struct Settlement {
     verdict: Verdict,
 }
 
+/// What Redis says of a batch of settlements.
+struct Report {
+    /// For each settlement: false if its lease was not held.
+    done: Vec<bool>,
+    /// The batch was sent again and found no receipt. Most likely the first try never arrived, but
+    /// Redis may also have evicted the receipt.
+    in_doubt: bool,
+}
+
 impl Lease {
     /// Goes ahead even if the returned future is dropped.
     pub(super) fn submit(&self, verdict: Verdict) -> impl Future<Output = Result<()>> + use<> {
         let (id, order, source) = (self.id.clone(), verdict.order(&self.fence), &self.source);
         let settlement = Settlement { id, order, size: self.size, verdict };
-        source.settlements.join(settlement, &|| source.spawn(Arc::clone(source).run_settler()))
+        source.settlements.join(settlement, &|| source.start_settler())
     }
 
     pub(super) fn settle(mut self, verdict: Verdict) -> impl Future<Output = Result<()>> + use<> {
@@ -91,7 +101,29 @@ impl Drop for Lease {
     }
 }
 
+/// Fails the waiting settlements if their task is dropped unfinished, as when its runtime has ended.
+struct Abandonment(Option<Arc<Source>>);
+
+impl Drop for Abandonment {
+    fn drop(&mut self) {
+        while let Some(batch) = self.0.as_deref().and_then(Source::next_settlements) {
+            for (_, caller) in batch {
+                caller.answer(Err(Error::closed()));
+            }
+        }
+    }
+}
+
 impl Source {
+    fn start_settler(self: &Arc<Self>) {
+        let settler = Arc::clone(self).run_settler();
+        let mut abandonment = Abandonment(Some(Arc::clone(self)));
+        self.spawn(async move {
+            settler.await;
+            abandonment.0.take();
+        });
+    }
+
     fn next_settlements(&self) -> Option<Vec<(Settlement, Caller<()>)>> {
         let (mut count, mut bytes) = (0, 0);
         self.settlements.next_batch(|_, next| {
@@ -100,29 +132,39 @@ impl Source {
         })
     }
 
+    async fn send_settlements(&self, batch: &[(Settlement, Caller<()>)]) -> Result<Report> {
+        let (keys, connection) = (&self.core.keys, self.core.connection());
+        let settings = connection.settings();
+        // The receipt must outlast the last attempt by a wide margin.
+        let lifetime =
+            (3 * (settings.retry_timeout + settings.response_timeout)).max(Duration::from_secs(60));
+        let request = keys.job_script_with(&scripts::SETTLE, &[&keys.receipt(self.receipt.id())]);
+        let request = request.arg(self.receipt.next_batch()).arg(lifetime.as_secs() * 1000);
+        let request =
+            batch.iter().fold(request, |request, (one, _)| request.arg(&one.id).arg(&one.order));
+        let answer = connection.persist(&request.repeatable()).await?;
+        let reply: String = parse(answer.reply)?;
+        let mut words = reply.split(' ').skip(1);
+        let done = words.next().unwrap_or_default().chars().map(|digit| digit == '1').collect();
+        Ok(Report { done, in_doubt: answer.repeated && words.next() != Some("again") })
+    }
+
     async fn run_settler(self: Arc<Self>) {
         let core = &self.core;
         while let Some(batch) = self.next_settlements() {
-            let request = core.keys.job_script(&scripts::SETTLE).repeatable();
-            let request = batch
-                .iter()
-                .fold(request, |request, (one, _)| request.arg(&one.id).arg(&one.order));
-            let answer = core.explain(core.connection().persist(&request).await).await;
-            let answer =
-                answer.and_then(|answer| Ok((parse::<Vec<u8>>(answer.reply)?, answer.repeated)));
+            let answer = core.explain(self.send_settlements(&batch).await).await;
             let mut rescheduled = false;
             for (at, (one, caller)) in batch.into_iter().enumerate() {
                 rescheduled |= matches!(one.verdict, Verdict::Retry(..) | Verdict::Release);
                 let outcome = match &answer {
-                    Ok((done, _)) if done.get(at) == Some(&b'1') => {
+                    Ok(report) if report.done.get(at) == Some(&true) => {
                         one.verdict.counter().inspect(|counter| counter.add(&core.name, 1));
                         Ok(())
                     }
-                    Ok((_, repeated)) => {
+                    Ok(report) => {
                         Counter::LeasesLost.add(&core.name, 1);
                         let lost = Error::new(ErrorKind::LeaseLost, "the lease is no longer held");
-                        // After a lost reply, it may be our own first attempt that ended it.
-                        Err(if *repeated { lost.uncertain() } else { lost })
+                        Err(if report.in_doubt { lost.uncertain() } else { lost })
                     }
                     Err(error) => Err(error.clone()),
                 };
@@ -132,7 +174,7 @@ impl Source {
                 self.settlements.turn_away(error, core.connection().settings().retry_timeout);
             }
             if rescheduled {
-                self.look_in(std::time::Duration::ZERO);
+                self.look_in(Duration::ZERO);
             }
         }
     }

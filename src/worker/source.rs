@@ -10,6 +10,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::receipt::Receipt;
 use super::settler::{Fence, Lease, Settlement};
 use crate::connection::{Fault, Link, parse};
 use crate::layout::scripts;
@@ -19,6 +20,8 @@ use crate::{Error, ErrorKind, Result, clock};
 
 /// The pause after a failure, and so the polling interval on a full Redis, which refuses `BLMOVE`.
 const PAUSE: Duration = Duration::from_millis(200);
+/// While no socket can be had to block on, the wait between dials doubles up to this.
+const LONGEST_REDIAL: Duration = Duration::from_secs(5);
 /// How long a moved value may wait in the inbox for one of our slots, before others get a chance.
 const INBOX_PATIENCE: Duration = Duration::from_millis(50);
 
@@ -27,6 +30,7 @@ pub(super) struct Terms {
     pub lease: Duration,
     pub max_attempts: u32,
     pub dead_retention: Duration,
+    pub bury_at_full_speed: bool,
 }
 
 impl Default for Terms {
@@ -35,6 +39,7 @@ impl Default for Terms {
             lease: Duration::from_secs(30),
             max_attempts: 10,
             dead_retention: Duration::from_secs(30 * 24 * 3600),
+            bury_at_full_speed: false,
         }
     }
 }
@@ -42,7 +47,7 @@ impl Default for Terms {
 /// What the sources of one receiver share.
 #[derive(Default)]
 pub(super) struct Hub {
-    /// Some source is worth a look sooner than was thought.
+    /// Some source has answered, or is worth a look sooner than was thought.
     pub changed: Notify,
     pub stop: CancellationToken,
     pub tasks: TaskTracker,
@@ -53,13 +58,30 @@ pub(super) struct Hub {
 pub(super) struct Source {
     pub core: Arc<Core>,
     pub settlements: Line<Settlement, ()>,
+    pub receipt: Receipt,
     hub: Arc<Hub>,
     state: Mutex<State>,
     wanted: Notify,
 }
 
+/// What is known of a queue without asking Redis.
+#[derive(Clone, Copy)]
+pub(super) struct Outlook {
+    pub next_look: Instant,
+    /// It had a value to claim when we last heard, and no look has been sent since.
+    pub stocked: bool,
+    /// How many looks are under way.
+    pub unanswered: usize,
+    /// How many values were claimed since it was last seen empty.
+    pub streak: usize,
+    /// How long the last look that worked took.
+    pub round_trip: Duration,
+}
+
 struct State {
-    next_look: Instant,
+    outlook: Outlook,
+    /// The last look found Redis unavailable.
+    failing: bool,
     parker_started: bool,
     parked: bool,
     /// Our `BLMOVE` has moved a value that no claim of ours has been after yet.
@@ -71,8 +93,16 @@ pub(super) type Claimed = Vec<(Lease, Vec<u8>)>;
 
 impl Source {
     pub(super) fn new(core: Arc<Core>, hub: Arc<Hub>) -> Arc<Self> {
-        let state = State {
+        let outlook = Outlook {
             next_look: Instant::now(),
+            stocked: false,
+            unanswered: 0,
+            streak: 0,
+            round_trip: Duration::ZERO,
+        };
+        let state = State {
+            outlook,
+            failing: false,
             parker_started: false,
             parked: false,
             unclaimed: false,
@@ -81,6 +111,7 @@ impl Source {
         Arc::new(Self {
             core,
             settlements: Line::default(),
+            receipt: Receipt::new(),
             hub,
             state: Mutex::new(state),
             wanted: Notify::new(),
@@ -91,21 +122,28 @@ impl Source {
         self.core.connection().spawn(self.hub.tasks.track_future(task));
     }
 
-    pub(super) fn next_look(&self) -> Instant {
-        self.state.lock().next_look
+    pub(super) fn outlook(&self) -> Outlook {
+        self.state.lock().outlook
     }
 
-    /// Brings the next claim forward, never back.
+    /// Brings the next look forward, never back.
     pub(super) fn look_in(&self, wait: Duration) {
-        let mut state = self.state.lock();
-        state.next_look =
-            Instant::now().checked_add(wait).map_or(state.next_look, |at| at.min(state.next_look));
+        if let Some(at) = Instant::now().checked_add(wait) {
+            let outlook = &mut self.state.lock().outlook;
+            outlook.next_look = outlook.next_look.min(at);
+        }
         self.hub.changed.notify_waiters();
     }
 
+    /// Claims up to `most` values. With zero, it only learns whether there are any. The hub is
+    /// notified of the answer.
+    ///
     /// Runs in a task, so that what it claims for a caller who has left is released.
-    pub(super) async fn claim(self: &Arc<Self>, most: usize, terms: Terms) -> Result<Claimed> {
-        self.core.connection().ensure_open()?;
+    pub(super) fn look(
+        self: &Arc<Self>,
+        most: usize,
+        terms: Terms,
+    ) -> Result<oneshot::Receiver<Result<Claimed>>> {
         self.core.start_transfers();
         let fence = uuid::Uuid::now_v7().into_bytes();
         let retention = clock::millis(terms.dead_retention).unwrap_or(clock::MAX_DEADLINE);
@@ -116,7 +154,10 @@ impl Source {
             // Nothing tells us of other workers' leases, so we look about once a lease.
             let idle = self.core.connection().settings().fallback_interval.min(terms.lease);
             let mut state = self.state.lock();
-            (state.next_look, state.unclaimed) = (Instant::now() + idle, false);
+            state.outlook.next_look = Instant::now() + idle;
+            state.outlook.stocked = false;
+            state.outlook.unanswered += 1;
+            state.unclaimed &= most == 0;
         }
 
         // What a late reply brings is dropped, and so released.
@@ -124,18 +165,45 @@ impl Source {
         let request = request.salvage(move |reply| drop(late.read_claim(reply, fence)));
         let (this, (reply, outcome)) = (Arc::clone(self), oneshot::channel());
         self.spawn(async move {
-            let answer = this.core.connection().attempt(&request).await.map_err(Error::from);
+            let sent = Instant::now();
+            let answer = this.core.connection().attempt(&request).await;
+            let answer = answer.map_err(|fault| match fault {
+                Fault::Lost(error) if most > 0 => error.uncertain(),
+                fault => fault.into(),
+            });
             let claimed =
                 this.core.explain(answer).await.and_then(|reply| this.read_claim(reply, fence));
-            let _ = reply.send(claimed.inspect_err(|_| this.look_in(PAUSE)));
+            this.note_answer(&claimed, sent.elapsed());
+            let _ = reply.send(claimed);
+            this.hub.changed.notify_waiters();
         });
-        outcome.await.unwrap_or_else(|_| Err(Error::closed()))
+        Ok(outcome)
+    }
+
+    fn note_answer(&self, answer: &Result<Claimed>, round_trip: Duration) {
+        let outage = answer.as_ref().err().filter(|it| it.kind() == ErrorKind::Unavailable);
+        let mut state = self.state.lock();
+        let was_failing = std::mem::replace(&mut state.failing, outage.is_some());
+        state.outlook.unanswered -= 1;
+        if let Ok(claimed) = answer {
+            state.outlook.round_trip = round_trip;
+            let streak = state.outlook.streak.saturating_add(claimed.len());
+            state.outlook.streak = if state.outlook.stocked { streak } else { 0 };
+        }
+        drop(state);
+        if let Some(error) = outage.filter(|_| !was_failing) {
+            tracing::warn!(queue = self.core.name, %error, "cannot claim; trying again");
+        }
+        if answer.is_err() {
+            self.look_in(PAUSE);
+        }
     }
 
     fn read_claim(self: &Arc<Self>, reply: redis::Value, fence: Fence) -> Result<Claimed> {
         type Job = (Vec<u8>, u32, Vec<u8>);
         let (wait, buried, jobs): (i64, usize, Vec<Job>) = parse(reply)?;
         if let Ok(wait) = u64::try_from(wait) {
+            self.state.lock().outlook.stocked |= wait == 0;
             self.look_in(Duration::from_millis(wait));
         }
         if buried > 0 {
@@ -181,6 +249,7 @@ impl Source {
     }
 
     async fn keep_parking(&self, blocked_on: &mut Option<Link>) {
+        let mut redial = Redial::default();
         loop {
             if timeout(INBOX_PATIENCE, self.wanted.notified()).await.is_err() {
                 if std::mem::take(&mut self.state.lock().unclaimed) {
@@ -188,14 +257,23 @@ impl Source {
                 }
                 self.wanted.notified().await;
             }
-            let outcome = self.block(blocked_on).await;
+            let outcome = match redial.too_soon() {
+                Some(fault) => Err(fault),
+                None => {
+                    let outcome = self.block(blocked_on).await;
+                    redial.note(&outcome, &self.core.name);
+                    outcome
+                }
+            };
             if outcome.is_err() {
                 sleep(PAUSE).await;
             }
             let mut state = self.state.lock();
             state.parked = false;
             if !matches!(outcome, Ok(false)) {
-                (state.next_look, state.unclaimed) = (Instant::now(), true);
+                state.outlook.next_look = Instant::now();
+                state.outlook.stocked |= outcome.is_ok();
+                state.unclaimed = true;
             }
             match outcome {
                 Ok(_) => self.hub.proven.store(true, Ordering::Relaxed),
@@ -224,5 +302,32 @@ impl Source {
     async fn empty_inbox(&self) -> bool {
         let request = self.core.keys.job_script(&scripts::RELEASE).arg("inbox");
         self.core.connection().attempt(&request).await.is_ok()
+    }
+}
+
+/// Spaces out `BLMOVE`s that cannot run, as at `maxclients`. The queue is polled in between.
+#[derive(Default)]
+struct Redial {
+    last_failure: Option<(Instant, Error)>,
+    wait: Duration,
+}
+
+impl Redial {
+    /// The last failure again, until it is time for another try.
+    fn too_soon(&self) -> Option<Fault> {
+        let (when, error) = self.last_failure.as_ref()?;
+        (when.elapsed() < self.wait).then(|| Fault::NotRun(error.clone()))
+    }
+
+    fn note(&mut self, outcome: &Result<bool, Fault>, queue: &str) {
+        // A server at `maxclients` may accept the socket and then close it, which looks like a loss.
+        let Err(Fault::NotRun(error) | Fault::Lost(error)) = outcome else {
+            *self = Self::default();
+            return;
+        };
+        if self.last_failure.replace((Instant::now(), error.clone())).is_none() {
+            tracing::warn!(queue, %error, "cannot block on the queue; polling it instead");
+        }
+        self.wait = (2 * self.wait).clamp(PAUSE, LONGEST_REDIAL);
     }
 }

@@ -20,3 +20,4 @@ mod stored;
 mod support;
 mod topologies;
 mod worker;
+mod worker_faults;

@@ -13,7 +13,7 @@ use redisson_queue::{Client, ErrorKind};
 use crate::support::relay::Relay;
 use crate::support::*;
 
-async fn listed(site: &Site, state: State) -> Vec<Item> {
+pub async fn listed(site: &Site, state: State) -> Vec<Item> {
     site.client.inspector().list("q", state).unwrap().try_collect().await.unwrap()
 }
 
@@ -277,4 +277,43 @@ async fn a_claim_whose_reply_is_dropped_comes_back_with_its_lease() {
     let (_, queue) = open(Client::builder().url(relay.url()).transfer(false)).await;
     let delivery = soon(queue.receiver().lease(ms(100)).receive()).await.unwrap();
     assert_eq!((delivery.value().as_str(), delivery.attempt()), ("a", 2));
+}
+
+#[tokio::test]
+async fn a_handler_that_releases_its_value_uses_no_attempt_and_pauses_the_worker() {
+    let site = Site::start().await;
+    site.exec("RPUSH q a");
+    let calls = Arc::new(Mutex::new(Vec::new()));
+    let seen = Arc::clone(&calls);
+    let handler = move |job: Job<String>| {
+        let mut seen = seen.lock().unwrap();
+        seen.push((job.attempt, Instant::now()));
+        let full = Err(Failure::release(ms(200), "the disk is full"));
+        std::future::ready(if seen.len() < 3 { full } else { Ok(()) })
+    };
+    site.queue.worker().max_attempts(1).run_until(until_done(&site), handler).await.unwrap();
+    let calls = calls.lock().unwrap();
+    assert_eq!(calls.iter().map(|call| call.0).collect::<Vec<_>>(), [1, 1, 1]);
+    assert!(calls.windows(2).all(|pair| pair[1].1 - pair[0].1 >= ms(200)));
+}
+
+#[tokio::test]
+async fn a_cancelled_handler_has_its_grace_and_is_then_dropped() {
+    let site = Site::start().await;
+    site.exec("RPUSH q finishes gives-up hangs");
+    let handler = async |job: Job<String>| {
+        assert_eq!(job, Job::new(job.value.clone(), 1));
+        job.cancellation.cancelled().await;
+        match &*job.value {
+            "finishes" => Ok(()),
+            "gives-up" => Err("cancelled".into()),
+            _ => std::future::pending().await,
+        }
+    };
+    let worker = site.queue.worker().max_attempts(1).handler_timeout(ms(20)).cancel_grace(ms(300));
+    worker.run_until(until_done(&site), handler).await.unwrap();
+    let dead = listed(&site, State::Dead).await;
+    assert!(dead.iter().all(|letter| letter.last_error.as_ref().unwrap().contains("timed out")));
+    let dead: Vec<_> = dead.into_iter().map(|it| String::from_utf8(it.payload).unwrap()).collect();
+    assert_each_once(&dead, &["gives-up", "hangs"].map(s));
 }

@@ -1,25 +1,32 @@
 -- Ends or extends leases, each only if its fence still matches.
--- KEYS: those of job.lua.
--- ARGV: (id, order)s. An order is the fence, a letter, and for all but 'a' and 'r' a time in ms
--- (8 bytes) and an error: a ack, x extend, t try again, r release, b bury.
--- Returns a digit for each: 1 done, 0 not held. O(log n) a job. A repeat is harmless, but gives 0 for
--- the leases that the first call ended.
+-- KEYS: those of job.lua, then the receipt.
+-- ARGV: those of receipt.lua, then (id, order)s. An order is the fence, a letter, and for all but 'a'
+-- and 'r' a time in ms (8 bytes) and an error: a ack, x extend, t try again, r release, b bury.
+-- Returns the batch's number, a space, and a digit for each: 1 done, 0 not held. O(log n) a job.
+-- A repeat changes nothing, and gives the first reply and ' again', unless the batch only extends.
+
+local earlier = replay(redis.call('GET', KEYS[#KEYS]))
+if earlier then
+  return earlier .. ' again'
+end
 
 local ids = {}
-for i = 1, #ARGV / 2 do
-  ids[i] = ARGV[2 * i - 1]
+for i = 1, #ARGV / 2 - 1 do
+  ids[i] = ARGV[2 * i + 1]
 end
 local records = redis.call('HMGET', KEYS[3], unpack(ids))
 local now = server_now()
 begin_writing()
 
 local results, finished, ended, returned = {}, {}, {}, {}
+local only_extends = true
 for i, id in ipairs(ids) do
-  local order, record = ARGV[2 * i], records[i]
+  local order, record = ARGV[2 * i + 2], records[i]
   local held = record and not ended[id] and string.sub(record, 1, 16) == string.sub(order, 1, 16)
   results[i] = held and '1' or '0'
+  local letter = string.sub(order, 17, 17)
+  only_extends = only_extends and letter == 'x'
   if held then
-    local letter = string.sub(order, 17, 17)
     ended[id] = letter ~= 'x'
     if letter == 'a' then
       finished[#finished + 1] = id
@@ -53,4 +60,6 @@ if #finished > 0 then
   redis.call('HDEL', KEYS[3], unpack(finished))
   redis.call('ZREM', KEYS[4], unpack(finished))
 end
-return table.concat(results)
+local reply = ARGV[1] .. ' ' .. table.concat(results)
+-- Extensions alone need no receipt: running them again gives the fresher answer.
+return only_extends and reply or sign(reply)

@@ -1,0 +1,260 @@
+//! Sees one delivery through: runs its handler, renews its lease, and settles it.
+
+use std::convert::Infallible;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::FusedFuture;
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep, timeout};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::failure::Next;
+use super::settler::{Lease, Verdict};
+use super::source::Terms;
+use super::{Delivery, Failure, Job};
+use crate::{ErrorKind, clock};
+
+/// How long a worker that is shutting down waits for Redis to take its values back.
+pub(super) const RELEASE_GRACE: Duration = Duration::from_secs(1);
+/// On a sharded queue, a verdict that waits this long for Redis stops taking up a handler's slot.
+const STALLED_AFTER: Duration = Duration::from_millis(500);
+
+type Outcome = Result<(), Failure>;
+
+/// A worker's settings for its handlers.
+#[derive(Clone, Copy)]
+pub(super) struct Rules {
+    pub first_backoff: Duration,
+    pub longest_backoff: Duration,
+    pub handler_timeout: Option<Duration>,
+    pub cancel_grace: Duration,
+}
+
+/// Shared by all deliveries of one worker.
+pub(super) struct Attendant {
+    terms: Terms,
+    rules: Rules,
+    sharded: bool,
+    /// Cancels every handler, at the end of a shutdown.
+    pub dismissed: CancellationToken,
+    /// When a handler asked for a pause in claiming, and its length.
+    pause: Mutex<Option<(Instant, Duration)>>,
+    /// Each handler that still runs without its lease holds a clone.
+    without_lease: Arc<()>,
+    /// Each verdict that has waited for [`STALLED_AFTER`] holds a clone.
+    stalled: Arc<()>,
+    /// Notified whenever one more verdict has stalled.
+    pub stalling: Notify,
+}
+
+/// The name of a queue in which a value's verdict could not be stored.
+pub(super) struct Unsettled(pub String);
+
+/// Why a handler is cancelled.
+#[derive(Clone, Copy)]
+enum Interruption {
+    Timeout(Duration),
+    Shutdown,
+    LeaseLost,
+    /// No renewal was confirmed for a whole lease, so another worker may have the value.
+    CutOff,
+}
+
+impl Attendant {
+    pub(super) fn new(terms: Terms, rules: Rules, sharded: bool) -> Self {
+        Self {
+            terms,
+            rules,
+            sharded,
+            dismissed: CancellationToken::new(),
+            pause: Mutex::default(),
+            without_lease: Arc::default(),
+            stalled: Arc::default(),
+            stalling: Notify::new(),
+        }
+    }
+
+    pub(super) fn pause_left(&self) -> Duration {
+        self.pause
+            .lock()
+            .map_or(Duration::ZERO, |(since, span)| span.saturating_sub(since.elapsed()))
+    }
+
+    /// False during a pause, and while a handler runs without its lease: a claim could then bring
+    /// the very value that it is working on.
+    pub(super) fn admits_more(&self) -> bool {
+        self.pause_left().is_zero() && Arc::strong_count(&self.without_lease) == 1
+    }
+
+    /// How many deliveries only wait for a shard that is slow to store their verdict.
+    pub(super) fn stalled(&self) -> usize {
+        Arc::strong_count(&self.stalled) - 1
+    }
+
+    /// The handler gets a task of its own, so that its panic or its blocking stops nothing else.
+    pub(super) async fn attend<T, H, F>(
+        &self,
+        delivery: Delivery<T>,
+        handler: &Arc<H>,
+    ) -> Result<(), Unsettled>
+    where
+        T: Send + 'static,
+        H: Fn(Job<T>) -> F + Send + Sync + 'static,
+        F: Future<Output = Outcome> + Send + 'static,
+    {
+        let Delivery { value, mut lease, .. } = delivery;
+        let (handler, job) = (Arc::clone(handler), Job::new(value, lease.attempt));
+        let cancellation = job.cancellation.clone();
+        let mut task = AbortOnDropHandle::new(tokio::spawn(async move { handler(job).await }));
+        let (interruption, outcome) = 'run: {
+            let mut renewing = pin!(self.renew(&lease).fuse());
+            let interruption = tokio::select! {
+                biased;
+                ended = &mut task => {
+                    break 'run (None, ended.unwrap_or_else(|panic| Err(Failure::retry(panic))));
+                }
+                loss = &mut renewing => loss,
+                () = self.dismissed.cancelled() => Interruption::Shutdown,
+                timeout = self.time_out() => timeout,
+            };
+            cancellation.cancel();
+            let mut stopping = pin!(self.stop(task, interruption));
+            if !renewing.is_terminated() {
+                tokio::select! {
+                    outcome = &mut stopping => break 'run (Some(interruption), outcome),
+                    _ = renewing => {}
+                }
+            }
+            let _without_lease = Arc::clone(&self.without_lease);
+            (Some(interruption), stopping.await)
+        };
+
+        let verdict = match (outcome, interruption) {
+            (Ok(()), _) => Verdict::Ack,
+            (Err(failure), None) => self.judge(failure, &lease),
+            (Err(_), Some(Interruption::Timeout(limit))) => {
+                let message = format_args!("the handler timed out after {limit:?}");
+                self.judge(Failure::retry(message), &lease)
+            }
+            (Err(_), Some(Interruption::Shutdown)) => Verdict::Release,
+            (Err(_), Some(loss)) => {
+                // After a cut the value may still be ours. Its release is not waited for.
+                lease.release_on_drop = matches!(loss, Interruption::CutOff);
+                return Ok(());
+            }
+        };
+        self.settle(lease, verdict).await
+    }
+
+    async fn time_out(&self) -> Interruption {
+        let Some(limit) = self.rules.handler_timeout else { return std::future::pending().await };
+        sleep(limit).await;
+        Interruption::Timeout(limit)
+    }
+
+    /// Ends only when the lease is lost, or has to be taken for lost.
+    async fn renew(&self, lease: &Lease) -> Interruption {
+        let (span, queue, attempt) = (self.terms.lease, &*lease.source.core.name, lease.attempt);
+        let millis = clock::millis(span).unwrap_or(clock::MAX_DEADLINE);
+        let mut confirmed = Instant::now();
+        while confirmed.elapsed() < span {
+            sleep(span / 3).await;
+            // A process that was itself held up still gets to ask whether it has the lease.
+            let patience = span.saturating_sub(confirmed.elapsed()).max(span / 3);
+            match timeout(patience, lease.submit(Verdict::Extend(millis))).await {
+                Ok(Ok(())) => confirmed = Instant::now(),
+                Ok(Err(error)) if error.kind() == ErrorKind::LeaseLost => {
+                    tracing::warn!(queue, attempt, "a lease was lost; cancelling its handler");
+                    return Interruption::LeaseLost;
+                }
+                Ok(Err(_)) | Err(_) => {}
+            }
+        }
+        tracing::warn!(queue, attempt, "a lease could not be renewed; cancelling its handler");
+        Interruption::CutOff
+    }
+
+    /// Gives a handler that was told to stop its grace, and then drops it.
+    async fn stop(&self, mut task: AbortOnDropHandle<Outcome>, why: Interruption) -> Outcome {
+        let mut ended = None;
+        if !self.rules.cancel_grace.is_zero() {
+            ended = timeout(self.rules.cancel_grace, &mut task).await.ok();
+        }
+        if ended.is_none() && matches!(why, Interruption::Timeout(_)) {
+            // Blocking code runs on until its next await, and its retry must not run beside it.
+            task.abort();
+            ended = self.dismissed.run_until_cancelled(task).await;
+        }
+        ended.and_then(Result::ok).unwrap_or_else(|| Err(Failure::retry("cancelled")))
+    }
+
+    async fn settle(&self, lease: Lease, verdict: Verdict) -> Result<(), Unsettled> {
+        let (source, attempt) = (Arc::clone(&lease.source), lease.attempt);
+        let queue = &source.core.name;
+        let error = tokio::select! {
+            biased;
+            settled = lease.settle(verdict) => match settled {
+                Ok(()) => return Ok(()),
+                Err(error) => error,
+            },
+            () = async { self.dismissed.cancelled().await; sleep(RELEASE_GRACE).await } => {
+                return Err(Unsettled(queue.clone()));
+            }
+            never = self.stall(), if self.sharded => match never {},
+        };
+        tracing::warn!(queue, attempt, %error, "cannot settle a value; it may be handled again");
+        if error.kind() == ErrorKind::LeaseLost { Ok(()) } else { Err(Unsettled(queue.clone())) }
+    }
+
+    /// Keeps one frozen master from filling every slot with values that are already handled.
+    async fn stall(&self) -> Infallible {
+        sleep(STALLED_AFTER).await;
+        let _stalled = Arc::clone(&self.stalled);
+        self.stalling.notify_one();
+        std::future::pending().await
+    }
+
+    fn judge(&self, Failure { message, next }: Failure, lease: &Lease) -> Verdict {
+        let (queue, attempt) = (&*lease.source.core.name, lease.attempt);
+        let delay = match next {
+            Next::Release(pause) => {
+                tracing::warn!(
+                    queue,
+                    error = message,
+                    ?pause,
+                    "a value goes back; no attempt is used"
+                );
+                let longer = pause.max(self.pause_left());
+                *self.pause.lock() = Some((Instant::now(), longer));
+                return Verdict::Release;
+            }
+            _ if attempt >= self.terms.max_attempts => None,
+            Next::Never => None,
+            Next::After(delay) => Some(delay),
+            Next::Backoff => {
+                let Rules { first_backoff, longest_backoff, .. } = self.rules;
+                let delay = first_backoff
+                    .saturating_mul(2u32.saturating_pow(attempt.saturating_sub(1)))
+                    .min(longest_backoff);
+                Some(delay.saturating_add((delay / 4).mul_f64(fastrand::f64())))
+            }
+        };
+        let Some(delay) = delay else {
+            tracing::error!(queue, attempt, error = message, "a value failed for good; burying it");
+            return Verdict::Bury(message);
+        };
+        tracing::warn!(
+            queue,
+            attempt,
+            error = message,
+            ?delay,
+            "a value failed; it will be retried"
+        );
+        Verdict::Retry(clock::millis(delay).unwrap_or(clock::MAX_DEADLINE), message)
+    }
+}

@@ -1,0 +1,61 @@
+//! How a handler learns that it has to stop.
+
+use tokio_util::sync::CancellationToken;
+
+/// Tells a handler that the worker wants it to stop: its timeout or the shutdown timeout has
+/// passed, or its lease is lost. The handler then has the worker's
+/// [`cancel_grace`](super::Worker::cancel_grace) to return, before its future is dropped.
+///
+/// If it returns `Ok` in that time, the value is acked, so return an error for unfinished work.
+///
+/// ```
+/// use redisson_queue::worker::{Failure, Job};
+///
+/// async fn export(job: Job<i64>) -> Result<(), Failure> {
+///     tokio::select! {
+///         () = upload(job.value) => Ok(()),
+///         () = job.cancellation.cancelled() => {
+///             delete_partial_upload(job.value).await;
+///             Err("cancelled".into())
+///         }
+///     }
+/// }
+/// # async fn upload(_: i64) { std::future::pending().await }
+/// # async fn delete_partial_upload(_: i64) {}
+///
+/// # #[tokio::main] async fn main() {
+/// let job = Job::new(7, 1);
+/// job.cancellation.cancel();
+/// assert!(export(job).await.is_err());
+/// # }
+/// ```
+///
+/// Clones share their state. All cancellations are equal, so that two [`Job`](super::Job)s compare
+/// by their value and attempt.
+#[derive(Clone, Debug, Default)]
+pub struct Cancellation(CancellationToken);
+
+impl Cancellation {
+    /// Ends when the handler has to stop, and never if it may run to its end. Cancel-safe.
+    pub async fn cancelled(&self) {
+        self.0.cancelled().await;
+    }
+
+    /// Whether the handler has to stop. Suits blocking code, which cannot be dropped.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.is_cancelled()
+    }
+
+    /// Cancels it, for testing a handler. A worker takes no notice of this call.
+    pub fn cancel(&self) {
+        self.0.cancel();
+    }
+}
+
+impl PartialEq for Cancellation {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Cancellation {}
