@@ -4,20 +4,73 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, bail};
 
+/// Ways to write a date in digits alone. A dot is any digit.
+const DATE_SHAPES: [&str; 11] = [
+    "YYYY",
+    "YYYYMM",
+    "YYYYMM..",
+    "YYYYMMDD..",
+    "YYYYMM......",
+    "YYYYMM........",
+    "YYYYMM...........",
+    "YYMMDD",
+    "YYMMDD......",
+    "DDMMYYYY",
+    "MMDDYYYY",
+];
+
 pub fn duration(text: &str) -> Result<Duration> {
     let text = text.trim();
     let mut units = text.split(|c: char| !c.is_alphabetic());
     if units.any(|unit| unit == "M") {
         bail!("M could mean minutes or months: write min or months");
     }
-    humantime::parse_duration(&text.to_lowercase())
+    let text = text.to_lowercase();
+    // `humantime` panics if the sum of the terms just overflows.
+    let mut terms = terms(&text).filter_map(|term| humantime::parse_duration(term).ok());
+    terms.try_fold(Duration::ZERO, Duration::checked_add).context("this duration is too long")?;
+    humantime::parse_duration(&text)
         .context("write it with a unit, as in 500ms, 30s, 5m or 2h")
         .map_err(|error| anyhow::anyhow!("{error:#}"))
+}
+
+/// Splits `1h 30m` after each unit.
+fn terms(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let unit = text.find(char::is_alphabetic)?;
+        let end =
+            text[unit..].find(|c: char| !c.is_alphabetic()).map_or(text.len(), |it| unit + it);
+        let (term, rest) = text.split_at(end);
+        text = rest;
+        Some(term)
+    })
+}
+
+/// As epoch milliseconds, all of these are before 2001 or after 2500.
+fn looks_like_a_date(digits: &str) -> bool {
+    let fits = |shape: &str| {
+        let field = |name: &str| {
+            let start = shape.find(name)?;
+            digits.get(start..start + name.len())?.parse::<u32>().ok()
+        };
+        let year = field("YYYY").or_else(|| field("YY").map(|year| 2000 + year));
+        shape.len() == digits.len()
+            && year.is_some_and(|year| (1970..2200).contains(&year))
+            && field("MM").is_none_or(|month| (1..=12).contains(&month))
+            && field("DD").is_none_or(|day| (1..=31).contains(&day))
+    };
+    DATE_SHAPES.into_iter().any(fits)
 }
 
 pub fn time(text: &str) -> Result<SystemTime> {
     let text = text.trim();
     if let Ok(millis) = text.parse::<u64>() {
+        if looks_like_a_date(text) {
+            bail!(
+                "did you mean a date? A number means epoch milliseconds, not a date or epoch \
+                 seconds: write a date as in 2027-01-31T08:00:00Z"
+            );
+        }
         if (1_000_000_000..100_000_000_000).contains(&millis) {
             bail!("this looks like epoch seconds, but a number means epoch milliseconds: add 000");
         }

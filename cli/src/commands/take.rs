@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
-use redisson_queue::Client;
 use redisson_queue::codec::BytesCodec;
+use redisson_queue::{BlockingQueue, Client};
 
 use crate::format::{Format, FormatArgs};
 use crate::lines::Output;
@@ -53,7 +53,7 @@ impl Args {
                 biased;
                 () = async {}, if !ahead.is_empty() => std::mem::take(&mut ahead),
                 () = stop.requested() => bail!("interrupted after {taken} of {} values", self.count),
-                payloads = queue.poll_many(BATCH.min(self.count - taken), left) => payloads?,
+                payloads = pop(&queue, BATCH.min(self.count - taken), left) => payloads?,
             };
             if payloads.is_empty() {
                 // A short timeout can end before the transfer task has had its first turn.
@@ -71,24 +71,44 @@ impl Args {
             let payloads: Arc<[_]> = payloads.into();
             let (printed, next) = tokio::join!(
                 print(&payloads, &format, &output, &mut stop),
-                queue.poll_many(more, Duration::ZERO)
+                pop(&queue, more, Duration::ZERO)
             );
             if let Err(error) = printed {
-                let unwritten =
-                    [&payloads[output.written() - taken..], &next.unwrap_or_default()].concat();
-                if let Err(cause) = queue.restore(&unwritten).await {
-                    unwritten.iter().for_each(|value| {
-                        terminal::note(&format!("may be lost: {}", hex::encode(value)))
-                    });
-                    return Err(error.context(cause));
+                let popped = next.as_deref().unwrap_or_default();
+                let unwritten = [&payloads[output.written() - taken..], popped].concat();
+                let report = format!("{error:#}; {}", put_back(&queue, &unwritten).await);
+                match next {
+                    Ok(_) => bail!(report),
+                    Err(cause) => bail!("{report}; the next pop failed too: {cause:#}"),
                 }
-                bail!("{error:#}; {} put back", unwritten.len());
             }
             progress.inc(payloads.len() as u64);
             ahead = next?;
         }
         Ok(())
     }
+}
+
+/// Its error says how many values it may have lost.
+async fn pop(queue: &BlockingQueue<Vec<u8>>, most: usize, wait: Duration) -> Result<Vec<Vec<u8>>> {
+    queue.poll_many(most, wait).await.map_err(|error| {
+        if error.may_have_applied() {
+            anyhow!("{error}; up to {most} values may be lost")
+        } else {
+            error.into()
+        }
+    })
+}
+
+/// Says how it went. Values that may not be back are written to stderr.
+async fn put_back(queue: &BlockingQueue<Vec<u8>>, values: &[Vec<u8>]) -> String {
+    let Err(error) = queue.restore(values).await else {
+        return format!("{} put back", values.len());
+    };
+    for value in values {
+        terminal::note(&format!("may be lost: {}", hex::encode(value)));
+    }
+    format!("cannot put {} back: {error}", values.len())
 }
 
 fn write(payloads: &[Vec<u8>], format: &Format, output: &Output) -> Result<()> {

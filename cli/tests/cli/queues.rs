@@ -80,6 +80,47 @@ async fn take_puts_back_what_it_cannot_write_or_decode() {
 }
 
 #[tokio::test]
+async fn a_take_that_cannot_print_also_reports_that_its_next_pop_failed() {
+    let site = Site::passive().await;
+    site.queue.put_many(vec![s(1); 1777]).await.unwrap();
+    let relay = relay::Relay::to(site.server.port()).await;
+    // The second pop asks for the last 777, and so does each repeat of it.
+    relay.drop_replies_to("\r\n777\r\n", usize::MAX);
+    let mut take = start(&site, &format!("--url {} take q --count 1777 --codec long", relay.url()));
+    drop(take.stdout.take());
+    let outcome = finish(take).await;
+    assert_eq!(site.get::<usize>("LLEN q"), 1000);
+    for part in ["stdout", "1000 put back", "no reply", "up to 777 values may be lost"] {
+        assert!(outcome.code == 1 && outcome.err.contains(part), "{part}: {outcome:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_date_without_dashes_is_refused_with_a_question() {
+    let site = Site::passive().await;
+    for date in "2027 202701 270131 20270131 31012027 01312027 2027013108 202701310800 \
+                 270131080000 20270131080000 20270131080000000"
+        .split(' ')
+    {
+        cli(&site, &format!("offer q a --at {date}")).await.fails(2, "a date?");
+    }
+    cli(&site, "list q --until 20270131").await.fails(2, "a date?");
+    assert_eq!(site.get::<usize>("DBSIZE"), 0);
+    for millis in ["0", "1000", "5000", "100000", "1798761600000", "2027013108000"] {
+        cli(&site, &format!("offer q a --at {millis}")).await.ok();
+    }
+}
+
+#[tokio::test]
+async fn a_duration_that_overflows_is_an_error() {
+    let site = Site::passive().await;
+    for delay in ["18446744073709551615s 999999999ns 1ns", "0.5s18446744073709551615.5 s"] {
+        let offer = command(&site, "offer q a --delay").arg(delay).spawn().unwrap();
+        finish(offer).await.fails(2, "too long");
+    }
+}
+
+#[tokio::test]
 async fn a_take_that_is_stopped_on_a_full_pipe_loses_nothing() {
     let site = Site::passive().await;
     let values: Vec<_> = (0..2500).map(|number| format!("{number:0500}")).collect();
