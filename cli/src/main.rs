@@ -7,6 +7,7 @@ mod lines;
 mod metrics;
 mod schema;
 mod signal;
+mod supervisor;
 mod terminal;
 mod time;
 
@@ -42,18 +43,24 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    #[cfg(unix)]
+    if std::env::args_os().skip(1).eq([supervisor::guard::ARGUMENT]) {
+        return block_on(supervisor::guard::run())
+            .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let cli = Cli::parse();
     let level = if cli.verbose { "redisson_queue=debug" } else { "redisson_queue=info" };
     tracing_subscriber::fmt()
         .with_env_filter(EnvFilter::try_from_default_env().unwrap_or_else(|_| level.into()))
         .with_ansi(io::stderr().is_terminal())
         .with_target(false)
+        .fmt_fields(terminal::LogFields)
         .with_writer(io::stderr)
         .log_internal_errors(false)
         .init();
 
     match run(cli) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(code) => code,
         // The reader of a listing has seen enough.
         Err(error) if error.is::<terminal::StdoutClosed>() => ExitCode::SUCCESS,
         Err(error) => {
@@ -63,9 +70,17 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(cli: Cli) -> Result<()> {
+fn run(cli: Cli) -> Result<ExitCode> {
+    #[cfg(target_os = "linux")]
+    if matches!(cli.command, Command::Work(_)) && supervisor::init::is_needed() {
+        return block_on(supervisor::init::run());
+    }
+    block_on(cli.command.run(&cli.target)).map(|()| ExitCode::SUCCESS)
+}
+
+fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let outcome = runtime.block_on(cli.command.run(&cli.target));
+    let outcome = runtime.block_on(work);
     // A thread may be stuck on stdin or stdout.
     runtime.shutdown_background();
     outcome

@@ -8,6 +8,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use tracing_subscriber::field::RecordFields;
+use tracing_subscriber::fmt::format::{DefaultFields, FormatFields, Writer};
+
+/// The one control sequence that we send on purpose, at the start of a frame of a live view.
+pub const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
 
 pub static STDOUT_IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
 
@@ -32,10 +37,30 @@ pub fn safe(text: &str) -> Cow<'_, str> {
     text.chars().map(spell).collect::<String>().into()
 }
 
+/// Whether a terminal acts on it: a control, a line break, or a change of the text's direction.
+fn is_active(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Spells out what a terminal would act on, apart from `kept`. The spelling is JSON's, so a line of
+/// JSON stays valid and means the same.
+fn inert(text: &str, kept: &[char]) -> String {
+    let mut spelled = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            _ if !is_active(c) || kept.contains(&c) => spelled.push(c),
+            '\t' | '\n' | '\r' => spelled.extend(c.escape_default()),
+            _ => spelled += &format!("\\u{:04x}", u32::from(c)),
+        }
+    }
+    spelled
+}
+
 /// A value's line: exact in a pipe or file, and harmless on a terminal.
 pub fn shown(line: Vec<u8>) -> Vec<u8> {
     if *STDOUT_IS_TERMINAL {
-        safe(&String::from_utf8_lossy(&line)).as_bytes().to_vec()
+        inert(&String::from_utf8_lossy(&line), &[]).into_bytes()
     } else {
         line
     }
@@ -45,7 +70,18 @@ pub fn print(line: impl fmt::Display) -> Result<()> {
     print_raw(format!("{line}\n").as_bytes())
 }
 
+/// Writes whole lines: exact to a pipe or file, and harmless on a terminal.
 pub fn print_raw(bytes: &[u8]) -> Result<()> {
+    if !*STDOUT_IS_TERMINAL {
+        return write_stdout(bytes);
+    }
+    let text = String::from_utf8_lossy(bytes);
+    let (clear, rest) =
+        text.strip_prefix(CLEAR_SCREEN).map_or(("", &*text), |it| (CLEAR_SCREEN, it));
+    write_stdout([clear, &inert(rest, &['\n', '\t'])].concat().as_bytes())
+}
+
+fn write_stdout(bytes: &[u8]) -> Result<()> {
     let mut stdout = io::stdout().lock();
     stdout.write_all(bytes).and_then(|()| stdout.flush()).map_err(|error| match error.kind() {
         io::ErrorKind::BrokenPipe => StdoutClosed.into(),
@@ -56,7 +92,18 @@ pub fn print_raw(bytes: &[u8]) -> Result<()> {
 /// Writes to stderr, and unlike `eprintln!` survives its being closed.
 pub fn note(text: &str) {
     for line in text.lines() {
-        let _ = writeln!(io::stderr(), "{}", safe(line));
+        let _ = writeln!(io::stderr(), "{}", inert(&safe(line), &[]));
+    }
+}
+
+/// Makes the message and fields of a log line harmless. Logs in a file end up on a terminal too.
+pub struct LogFields;
+
+impl<'w> FormatFields<'w> for LogFields {
+    fn format_fields<R: RecordFields>(&self, mut writer: Writer<'w>, fields: R) -> fmt::Result {
+        let mut text = String::new();
+        DefaultFields::new().format_fields(Writer::new(&mut text), fields)?;
+        writer.write_str(&inert(&text, &[]))
     }
 }
 
@@ -83,7 +130,7 @@ pub fn counter(doing: &str, prints_data: bool) -> ProgressBar {
 fn progress(doing: &str, template: &str) -> ProgressBar {
     let style =
         ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner());
-    let bar = ProgressBar::new_spinner().with_style(style).with_message(safe(doing).into_owned());
+    let bar = ProgressBar::new_spinner().with_style(style).with_message(inert(doing, &[]));
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(120));
     }

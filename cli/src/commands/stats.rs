@@ -16,7 +16,6 @@ const BARS: usize = 12;
 const BAR_WIDTH: usize = 40;
 /// The live view has to fit on a screen.
 const LIVE_ROWS: usize = 20;
-const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
 
 #[derive(clap::Args)]
 #[command(
@@ -113,7 +112,7 @@ impl Args {
             });
             rows.truncate(LIVE_ROWS);
         }
-        let clear = if *terminal::STDOUT_IS_TERMINAL { CLEAR_SCREEN } else { "" };
+        let clear = if *terminal::STDOUT_IS_TERMINAL { terminal::CLEAR_SCREEN } else { "" };
         Ok(format!(
             "{clear}{heading}\n\n{}\nUpcoming deadlines\n{}{}\n",
             table(&rows),

@@ -2,21 +2,22 @@
 
 use std::ffi::OsString;
 use std::num::{NonZeroU32, NonZeroUsize};
-use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use redisson_queue::Client;
 use redisson_queue::codec::{Codec, CodecError};
-use redisson_queue::worker::{Failure, Job};
-use tokio::io::AsyncWriteExt;
-use tokio::process::Command;
 
 use crate::format::{Format, FormatArgs};
 use crate::metrics::MetricsArgs;
 use crate::signal::Stop;
+use crate::supervisor::{Phase, Supervisor};
 use crate::time;
+
+/// Signals that come this close together are one request. `timeout` signals its child and then its
+/// whole group, and systemd can follow SIGTERM with SIGHUP.
+const SAME_REQUEST: Duration = Duration::from_millis(200);
 
 const EXAMPLES: &str = "\
 Examples:
@@ -25,8 +26,14 @@ Examples:
 
 The command is run with no shell. It gets the value as one line on stdin, and REDISSON_QUEUE_NAME and
 REDISSON_QUEUE_ATTEMPT in its environment. Exit code 0 acks; any other is a failed attempt.
-A value that does not decode becomes a dead letter at once, so run `check` first.
-SIGTERM or Ctrl-C lets running commands finish; a second one kills them and releases their values.";
+If it cannot start, no attempt is used, and the worker tries again each second.
+A value that does not decode becomes a dead letter at once, so run `check` first. After 10 in a row,
+the worker slows to one a second until one decodes.
+
+SIGTERM, SIGHUP, SIGQUIT or Ctrl-C lets running commands finish; a second one kills them and releases
+their values. A command that fails after the first signal uses no attempt.
+At --timeout, at --shutdown-timeout and when its lease is lost, a command's process group gets SIGTERM,
+then SIGKILL after --kill-after. So does whatever a failed command leaves running.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -45,15 +52,21 @@ pub struct Args {
     /// The wait before the second attempt; it doubles up to 10 minutes
     #[arg(long, default_value = "1s", value_parser = time::duration)]
     backoff: Duration,
-    /// Kill a command that runs longer than this
+    /// Stop a command that runs longer than this, as a failed attempt
     #[arg(long, value_parser = time::duration)]
     timeout: Option<Duration>,
+    /// How long a command that is being stopped gets between SIGTERM and SIGKILL
+    #[arg(long, default_value = "2s", value_parser = time::duration)]
+    kill_after: Duration,
     /// How long running commands get to finish after a signal
     #[arg(long, default_value = "25s", value_parser = time::duration)]
     shutdown_timeout: Duration,
     /// Delete dead letters that are older than this
     #[arg(long, default_value = "30d", value_parser = time::duration)]
     dead_retention: Duration,
+    /// Do not slow down when many values in a row do not decode
+    #[arg(long)]
+    bury_at_full_speed: bool,
     #[command(flatten)]
     format: FormatArgs,
     #[command(flatten)]
@@ -78,11 +91,8 @@ impl Codec<Vec<u8>> for Line {
 
 impl Args {
     pub async fn run(self, client: &Client) -> Result<()> {
-        // A typing mistake must not turn the whole queue into dead letters.
-        let program = &self.command[0];
-        which::which(program)
-            .map_err(|_| anyhow!("cannot run {program:?}: no such executable was found"))?;
-        let (mut first_stop, mut any_stop) = (Stop::listen()?, Stop::listen()?);
+        let supervisor = Arc::new(Supervisor::new(&self.command, &self.queue, self.kill_after)?);
+        let (mut first_stop, any_stop) = (Stop::listen()?, Stop::listen()?);
         self.metrics.serve()?;
 
         let worker = client
@@ -93,17 +103,17 @@ impl Args {
             .max_attempts(self.max_attempts.get())
             .backoff(self.backoff, Duration::from_secs(600))
             .handler_timeout(self.timeout.unwrap_or(Duration::MAX))
+            .cancel_grace(supervisor.cancel_grace())
+            .bury_at_full_speed(self.bury_at_full_speed)
             .shutdown_timeout(self.shutdown_timeout)
             .dead_retention(self.dead_retention);
         let this = Arc::new(self);
-        let for_handler = Arc::clone(&this);
-        let working = worker
-            .run_until(first_stop.requested(), move |job| Arc::clone(&for_handler).handle(job));
-        let second_stop = async {
-            any_stop.requested().await;
-            tracing::info!("shutting down; signal again to stop running commands");
-            any_stop.requested().await;
-        };
+        let for_handler = Arc::clone(&supervisor);
+        let working = worker.run_until(first_stop.requested(), move |job| {
+            let supervisor = Arc::clone(&for_handler);
+            async move { supervisor.run(job).await }
+        });
+        let second_stop = follow_signals(any_stop, &supervisor);
         tracing::info!(queue = this.queue, "working");
         tokio::select! {
             outcome = working => Ok(outcome?),
@@ -111,50 +121,20 @@ impl Args {
             () = this.metrics.refresh(client, || vec![this.queue.clone()]) => Ok(()),
         }
     }
-
-    async fn handle(self: Arc<Self>, mut job: Job<Vec<u8>>) -> Result<(), Failure> {
-        let mut command = Command::new(&self.command[0]);
-        command.args(&self.command[1..]).stdin(Stdio::piped()).kill_on_drop(true);
-        command
-            .env("REDISSON_QUEUE_NAME", &self.queue)
-            .env("REDISSON_QUEUE_ATTEMPT", job.attempt.to_string());
-        // Keeps the terminal's Ctrl-C from the command, and lets us kill its children with it.
-        #[cfg(unix)]
-        command.process_group(0);
-        let mut child = command.spawn()?;
-        let mut group = Group(child.id());
-
-        job.value.push(b'\n');
-        let stdin = child.stdin.take();
-        let feed = async {
-            // A command need not read its input.
-            if let Some(mut stdin) = stdin {
-                let _ = stdin.write_all(&job.value).await;
-            }
-            std::future::pending().await
-        };
-        let status = tokio::select! {
-            status = child.wait() => status?,
-            status = feed => status,
-        };
-        group.0 = None;
-        if status.success() {
-            Ok(())
-        } else {
-            Err(Failure::retry(format_args!("the command failed with {status}")))
-        }
-    }
 }
 
-/// Kills the process group of a command that was cancelled.
-struct Group(Option<u32>);
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        #[cfg(unix)]
-        if let Some(id) = self.0.and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?))
-        {
-            let _ = rustix::process::kill_process_group(id, rustix::process::Signal::KILL);
+/// Ends when a second request to stop has killed every command.
+async fn follow_signals(mut stop: Stop, supervisor: &Supervisor) {
+    stop.requested().await;
+    supervisor.enter(Phase::Stopping);
+    let repeats = async {
+        loop {
+            stop.requested().await;
         }
-    }
+    };
+    let _ = tokio::time::timeout(SAME_REQUEST, repeats).await;
+    tracing::info!("shutting down; signal again to stop running commands");
+    stop.requested().await;
+    supervisor.enter(Phase::Killing);
+    supervisor.idle().await;
 }

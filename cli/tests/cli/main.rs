@@ -8,6 +8,8 @@ mod operating;
 mod queues;
 mod run;
 mod schema;
+mod supervisor;
 #[path = "../../../tests/it/support/mod.rs"]
 mod support;
+mod terminal;
 mod work;

@@ -7,10 +7,11 @@ use crate::run::*;
 use crate::support::*;
 
 pub fn work(site: &Site, options: &str, script: &str) -> Child {
-    command(site, &format!("work q --codec string {options} -- sh -c")).arg(script).spawn().unwrap()
+    let mut command = command(site, "work q --codec string");
+    command.args(options.split_whitespace()).args(["--", "sh", "-c", script]).spawn().unwrap()
 }
 
-async fn until_stats(site: &Site, in_flight: usize, dead: usize) {
+pub async fn until_stats(site: &Site, in_flight: usize, dead: usize) {
     until(async || {
         let stats = site.client.inspector().stats("q").await.unwrap();
         (stats.ready, stats.in_flight, stats.dead) == (0, in_flight, dead)
@@ -103,4 +104,24 @@ async fn a_worker_serves_its_counts_as_metrics() {
     })
     .await;
     terminate(worker).await.ok();
+}
+
+#[tokio::test]
+async fn a_flag_lets_the_worker_bury_at_full_speed() {
+    let site = Site::passive().await;
+    site.run("RPUSH q", vec![&b"\xff"[..]; 120]);
+    let worker = work(&site, "--bury-at-full-speed", "true");
+    until_stats(&site, 0, 120).await;
+    terminate(worker).await.ok();
+}
+
+/// Here because this package has `anyhow`.
+#[test]
+fn a_failure_keeps_every_cause_of_an_anyhow_error() {
+    use redisson_queue::worker::Failure;
+
+    let error = || anyhow::anyhow!("refused").context("cannot call").context("cannot cancel");
+    for failure in [Failure::from(error()), Failure::permanent(error())] {
+        assert_eq!(failure.to_string(), "cannot cancel: cannot call: refused");
+    }
 }

@@ -1,0 +1,164 @@
+//! Runs the command of `work` once for each value, and leaves none of its processes behind.
+
+mod group;
+#[cfg(unix)]
+pub mod guard;
+#[cfg(target_os = "linux")]
+pub mod init;
+mod startup;
+
+use std::ffi::OsString;
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use redisson_queue::worker::{Failure, Job};
+use tokio::io::AsyncWriteExt;
+use tokio::process::Command;
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
+
+use self::group::{Group, KILL_WAIT};
+
+/// How long the worker claims nothing after its command could not start.
+const PAUSE: Duration = Duration::from_secs(1);
+/// How long a command that died of a stop signal waits for that signal to reach the worker too.
+const SIGNAL_SPREAD: Duration = Duration::from_secs(1);
+/// Lets a signal that has reached the worker already be noticed.
+const SIGNAL_NOTICE: Duration = Duration::from_millis(5);
+
+/// How far a shutdown has come.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Phase {
+    Working,
+    /// Running commands may finish.
+    Stopping,
+    /// Running commands get SIGKILL at once.
+    Killing,
+}
+
+pub struct Supervisor {
+    program: OsString,
+    arguments: Vec<OsString>,
+    queue: String,
+    kill_after: Duration,
+    /// Each running command holds a receiver.
+    phase: watch::Sender<Phase>,
+    #[cfg(unix)]
+    guard: guard::Guard,
+}
+
+impl Supervisor {
+    /// Fails if there is no such program, which is most likely a typing mistake.
+    pub fn new(command: &[OsString], queue: &str, kill_after: Duration) -> Result<Self> {
+        let (program, arguments) = command.split_first().ok_or(anyhow!("no command was given"))?;
+        which::which(program)
+            .map_err(|_| anyhow!("cannot run {program:?}: {}", startup::NOT_FOUND))?;
+        Ok(Self {
+            program: program.clone(),
+            arguments: arguments.to_vec(),
+            queue: queue.to_owned(),
+            kill_after,
+            phase: watch::Sender::new(Phase::Working),
+            #[cfg(unix)]
+            guard: guard::Guard::start(),
+        })
+    }
+
+    /// Long enough for a cancelled [`run`](Self::run) to end by itself.
+    pub fn cancel_grace(&self) -> Duration {
+        self.kill_after.saturating_add(2 * KILL_WAIT)
+    }
+
+    pub fn enter(&self, phase: Phase) {
+        self.phase.send_replace(phase);
+    }
+
+    /// Ends when no command is running.
+    pub async fn idle(&self) {
+        self.phase.closed().await;
+    }
+
+    /// Unless the command succeeds, this ends only once its whole process group has.
+    pub async fn run(&self, mut job: Job<Vec<u8>>) -> Result<(), Failure> {
+        let mut phase = self.phase.subscribe();
+        let mut command = Command::new(&self.program);
+        command.args(&self.arguments).stdin(Stdio::piped());
+        command.env("REDISSON_QUEUE_NAME", &self.queue);
+        command.env("REDISSON_QUEUE_ATTEMPT", job.attempt.to_string());
+        let mut group = Group::spawn(command).map_err(|error| {
+            self.cannot_start(&startup::explain_failed_spawn(&self.program, &error))
+        })?;
+        #[cfg(unix)]
+        let _guarded = self.guard.watch(group.id());
+
+        job.value.push(b'\n');
+        let stdin = group.take_stdin();
+        let feed = async {
+            // A command need not read its input.
+            if let Some(mut stdin) = stdin {
+                let _ = stdin.write_all(&job.value).await;
+            }
+            std::future::pending().await
+        };
+        let ended = tokio::select! {
+            biased;
+            status = group.wait() => Some(status),
+            () = job.cancellation.cancelled() => None,
+            () = reached(&mut phase, Phase::Killing) => None,
+            never = feed => never,
+        };
+        if matches!(ended, Some(Ok(status)) if status.success()) {
+            group.disown();
+            return Ok(());
+        }
+
+        let grace = async {
+            let _ = timeout(self.kill_after, reached(&mut phase, Phase::Killing)).await;
+        };
+        group.terminate(grace).await;
+        match ended {
+            Some(status) => Err(self.blame(status?, &mut phase).await),
+            // Its exit code does not count: many programs exit with 0 on SIGTERM, work undone.
+            None => Err(Failure::release(PAUSE, "the command was stopped")),
+        }
+    }
+
+    /// Decides whether a failure counts against the value.
+    async fn blame(&self, status: ExitStatus, phase: &mut watch::Receiver<Phase>) -> Failure {
+        if let Some(cause) = startup::explain_exit(&self.program, status) {
+            return self.cannot_start(&cause);
+        }
+        // systemd signals the worker and its commands together, and either may be noticed first.
+        let patience = if died_of_stop_signal(status) { SIGNAL_SPREAD } else { SIGNAL_NOTICE };
+        tokio::select! {
+            biased;
+            () = reached(phase, Phase::Stopping) => {
+                Failure::release(PAUSE, format_args!("the command ended at shutdown with {status}"))
+            }
+            () = sleep(patience) => Failure::retry(format_args!("the command failed with {status}")),
+        }
+    }
+
+    fn cannot_start(&self, cause: &str) -> Failure {
+        Failure::release(PAUSE, format_args!("cannot start {}: {cause}", self.program.display()))
+    }
+}
+
+async fn reached(phase: &mut watch::Receiver<Phase>, wanted: Phase) {
+    let _ = phase.wait_for(|phase| *phase >= wanted).await;
+}
+
+#[cfg(unix)]
+fn died_of_stop_signal(status: ExitStatus) -> bool {
+    use std::os::unix::process::ExitStatusExt;
+
+    // Shells and the JVM report a signal as 128 plus its number.
+    let number = status.signal().or(status.code().map(|code| code - 128));
+    crate::signal::STOP_SIGNALS.iter().any(|kind| Some(kind.as_raw_value()) == number)
+}
+
+#[cfg(not(unix))]
+fn died_of_stop_signal(_: ExitStatus) -> bool {
+    false
+}
