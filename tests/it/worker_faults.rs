@@ -52,11 +52,12 @@ async fn relayed(site: &Site) -> (Relay, Client, Queue) {
     (relay, client, queue)
 }
 
-/// A handler that never ends. It sends a receiver whose sender is dropped when it is cancelled.
-fn endless() -> (
-    impl Fn(Job<String>) -> futures::future::BoxFuture<'static, Result<(), Failure>>,
-    mpsc::UnboundedReceiver<mpsc::Receiver<()>>,
-) {
+/// Closes when its handler is dropped.
+type Life = mpsc::Receiver<()>;
+type Handling = futures::future::BoxFuture<'static, Result<(), Failure>>;
+
+/// A handler that never ends, and the life of each call of it.
+fn endless() -> (impl Fn(Job<String>) -> Handling, mpsc::UnboundedReceiver<Life>) {
     let (started, starts) = mpsc::unbounded_channel();
     let handler = move |_| {
         let (alive, life) = mpsc::channel(1);

@@ -154,7 +154,7 @@ async fn stopping_worker_and_command_together_uses_no_attempt_in_either_order() 
         "trap '' TERM; (sleep 0.1; kill -TERM $PPID) & exit 143",
     ] {
         let site = site().await;
-        finish(work(&site, "--max-attempts 1", &script)).await.ok();
+        finish(work(&site, "--max-attempts 1", script)).await.ok();
         assert_no_attempt_used(&site);
     }
 }
