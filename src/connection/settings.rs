@@ -86,6 +86,11 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    /// How long Redis keeps a receipt, in milliseconds: far longer than its batch can be sent again.
+    pub(crate) fn receipt_lifetime(&self) -> u64 {
+        (3 * (self.retry_timeout + self.response_timeout)).as_secs().max(60) * 1000
+    }
+
     pub(crate) fn names_one_server(&self) -> bool {
         self.master_name.is_none() && self.addresses.len() == 1
     }

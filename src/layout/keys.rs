@@ -125,8 +125,13 @@ impl Keys {
 
     /// The keys that `lib/job.lua` names, and the clock that it takes off the front of the arguments.
     pub(crate) fn job_script(&self, script: &'static Script) -> Request {
+        self.job_script_with(script, &[])
+    }
+
+    /// Like [`job_script`](Self::job_script), with `extra` after its keys.
+    pub(crate) fn job_script_with(&self, script: &'static Script, extra: &[&str]) -> Request {
         let keys = [&*self.ready, &self.inbox, &self.jobs, &self.due, &self.dead, &self.clock];
-        self.script(script, &keys).arg(clock::now())
+        self.script(script, &[&keys, extra].concat()).arg(clock::now())
     }
 }
 

@@ -51,7 +51,7 @@ scripts! {
     FILTER = "filter" with ["need", "gather"];
 
     CLAIM = "claim" with ["need", "gather", "job"];
-    SETTLE = "settle" with ["need", "job"];
+    SETTLE = "settle" with ["need", "job", "receipt"];
     RELEASE = "release" with ["need", "gather", "job"];
     SETTLE_DEAD = "settle_dead" with ["need", "gather", "job"];
     MEND_JOBS = "mend_jobs" with ["need", "job"];

@@ -23,7 +23,7 @@ pub use self::blocking::BlockingQueue;
 pub(crate) use self::core::{Context, Core, Options};
 pub use self::delayed::{DelayedQueue, Entry};
 pub use self::keyed::{IfPending, KeyedOffer};
-pub(crate) use self::line::{Duty, Line};
+pub(crate) use self::line::{Batch, Duty, Line};
 pub use self::order_list::OrderList;
 pub(crate) use self::read_only::SetWalk;
 pub use self::stream::{Entries, Values};

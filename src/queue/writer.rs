@@ -240,14 +240,10 @@ impl Core {
         let (keys, connection) = (&self.keys, self.connection());
         let writer = batch.first().map_or(&self.writer, |write| self.writer_for(write));
         let receipt = &*writer.receipt;
-        let settings = connection.settings();
-        // The receipt must outlast the last attempt by a wide margin.
-        let lifetime =
-            (3 * (settings.retry_timeout + settings.response_timeout)).max(Duration::from_secs(60));
+        let lifetime = connection.settings().receipt_lifetime();
         let number = self.context.batches.fetch_add(1, Ordering::Relaxed);
-        let numbered = |request: Request| {
-            request.arg(number).arg(lifetime.as_secs() * 1000).repeatable().since(since)
-        };
+        let numbered =
+            |request: Request| request.arg(number).arg(lifetime).repeatable().since(since);
 
         let mut replicas = self.context.options.min_replicas;
         let request = match batch.first().copied() {

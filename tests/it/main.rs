@@ -30,3 +30,4 @@ mod timeouts;
 mod tls;
 mod topologies;
 mod worker;
+mod worker_faults;

@@ -60,7 +60,8 @@ async fn a_worker_handles_each_large_value_once_over_a_slow_link() {
         seen.lock().unwrap().push(job.value);
         async { Ok(()) }
     };
-    let worker = queue.worker().max_attempts(1);
+    // Each value also takes longer than its lease to arrive.
+    let worker = queue.worker().max_attempts(1).lease(ms(1500));
     worker.run_until(until(async || site.lasting_keys().is_empty()), handler).await.unwrap();
     assert!(*handled.lock().unwrap() == values);
 }

@@ -13,10 +13,17 @@ mod take;
 mod transfer;
 mod work;
 
-use anyhow::Result;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
 use redisson_queue::{Client, ClientBuilder};
 
 use crate::connect::Target;
+use crate::signal::Stop;
+use crate::terminal;
+
+/// A worker has had its shutdown timeout by then, and what it leaves stays safe in Redis.
+const CLOSE_AFTER_WORK: Duration = Duration::from_secs(1);
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -70,7 +77,9 @@ impl Command {
             Self::Transfer(args) => {
                 with(passive()?.transfer(!args.once), async |c| args.run(c).await).await
             }
-            Self::Work(args) => with(active()?, async |client| args.run(client).await).await,
+            Self::Work(args) => {
+                with_limit(active()?, CLOSE_AFTER_WORK, async |client| args.run(client).await).await
+            }
             Self::Dead(args) => with(passive()?, async |client| args.run(client).await).await,
             Self::Release(args) => with(passive()?, async |client| args.run(client).await).await,
             Self::OrderList(args) => with(passive()?, async |client| args.run(client).await).await,
@@ -85,15 +94,45 @@ impl Command {
     }
 }
 
-/// Closes the client however the command ends, since that is what puts values back.
 async fn with(
     builder: ClientBuilder,
     command: impl AsyncFnOnce(&Client) -> Result<()>,
 ) -> Result<()> {
+    with_limit(builder, Duration::MAX, command).await
+}
+
+/// Closes the client however the command ends, since that is what puts values back.
+async fn with_limit(
+    builder: ClientBuilder,
+    closing_limit: Duration,
+    command: impl AsyncFnOnce(&Client) -> Result<()>,
+) -> Result<()> {
     let client = builder.connect().await?;
     let outcome = command(&client).await;
-    client.close().await;
-    outcome
+    outcome.and(close(&client, closing_limit).await)
+}
+
+/// A signal cuts it short. It fails if a popped value may be lost.
+async fn close(client: &Client, limit: Duration) -> Result<()> {
+    let interrupted = async {
+        match Stop::listen() {
+            Ok(mut stop) => stop.requested().await,
+            Err(_) => std::future::pending().await,
+        }
+    };
+    let closed = tokio::select! {
+        closed = client.close_timeout(limit) => closed,
+        () = interrupted => client.close_timeout(Duration::ZERO).await,
+    };
+    let Err(unfinished) = closed else { return Ok(()) };
+    terminal::note(&unfinished.to_string());
+    for value in &unfinished.not_put_back {
+        terminal::note(&format!("may be lost: {}", hex::encode(&value.bytes)));
+    }
+    if unfinished.unanswered_pops + unfinished.not_put_back.len() > 0 {
+        bail!("popped values may be lost");
+    }
+    Ok(())
 }
 
 /// The queue that was named, or else all that can be found.

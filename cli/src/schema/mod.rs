@@ -7,7 +7,6 @@ mod signature;
 mod source;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -15,6 +14,7 @@ use redisson_queue::codec::Schema;
 
 use self::class::{Class, Kind};
 use self::source::Source;
+use crate::terminal;
 
 const EXAMPLES: &str = "Examples:
   redisson-queue schema shop.jar com.shop.Order > order.schema
@@ -50,11 +50,11 @@ pub fn run(args: Args) -> Result<()> {
     let schema: Schema = text.parse().context("these classes do not make a schema")?;
     for class in classes.values() {
         if let Kind::Opaque(reason) = class.kind {
-            eprintln!("warning: {} {reason}, so it can only be null", class.name);
+            terminal::note(&format!("warning: {} {reason}, so it can only be null", class.name));
         }
     }
     let text = if args.rust { rust::types(&classes, &schema) } else { text };
-    Ok(std::io::stdout().write_all(text.as_bytes())?)
+    terminal::print_raw(text.as_bytes())
 }
 
 /// The roots, all that they refer to, and the subclasses that a field could hold.

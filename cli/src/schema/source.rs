@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail};
 use zip::ZipArchive;
 
 use super::class::{self, Class};
+use crate::terminal;
 
 const MAX_CLASS: u64 = 16 << 20;
 /// All the jars together, as they are held in memory.
@@ -71,7 +72,9 @@ impl Source {
                     Ok((name, _)) => {
                         _ = self.classes.entry(name).or_insert((Location::File(path), unit))
                     }
-                    Err(cause) => eprintln!("warning: {} is skipped: {cause}", path.display()),
+                    Err(cause) => {
+                        terminal::note(&format!("warning: {} is skipped: {cause}", path.display()))
+                    }
                 }
             }
         }
@@ -103,7 +106,7 @@ impl Source {
             let bytes = read_limited(self.jars[jar].by_index(index)?, MAX_JARS - self.jar_bytes);
             self.units += 1;
             if let Err(cause) = bytes.and_then(|bytes| self.add_jar(&bytes[..], false)) {
-                eprintln!("warning: {path} is skipped: {cause:#}");
+                terminal::note(&format!("warning: {path} is skipped: {cause:#}"));
             }
         }
         Ok(())

@@ -39,6 +39,12 @@ impl Log {
         Self { text, _guard: tracing::subscriber::set_default(subscriber) }
     }
 
+    #[track_caller]
+    pub fn assert_line_with(&self, parts: &[&str]) {
+        let text = self.text();
+        assert!(text.lines().any(|line| parts.iter().all(|part| line.contains(part))), "{text}");
+    }
+
     pub fn text(&self) -> String {
         String::from_utf8(self.text.0.lock().unwrap().clone()).unwrap()
     }
