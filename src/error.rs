@@ -34,6 +34,8 @@ struct Details {
     applied: Option<&'static str>,
     /// The login worked, and an ACL forbids this call.
     is_by_acl: bool,
+    /// It may pass by itself, although its kind is not `Unavailable`.
+    may_pass: bool,
     bytes: Option<Vec<u8>>,
     tickets: Vec<Ticket>,
     stored: usize,
@@ -108,6 +110,7 @@ impl Error {
             may_have_applied: false,
             applied: None,
             is_by_acl: false,
+            may_pass: false,
             bytes: None,
             tickets: Vec::new(),
             stored: 0,
@@ -146,6 +149,15 @@ impl Error {
     /// For an error that came after the call had certainly changed something.
     pub(crate) fn after(self, change: &'static str) -> Self {
         self.uncertain().edit(|details| details.applied = Some(change))
+    }
+
+    pub(crate) fn passing(self) -> Self {
+        self.edit(|details| details.may_pass = true)
+    }
+
+    /// Whether a call that waits through outages should wait through this.
+    pub(crate) fn is_outage(&self) -> bool {
+        self.0.kind == ErrorKind::Unavailable || self.0.may_pass
     }
 
     pub(crate) fn by_acl(self) -> Self {

@@ -52,6 +52,7 @@ fn seeded() -> proptest::test_runner::Config {
 /// Compiles the manual's examples.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/configuration.md")]
+#[doc = include_str!("../docs/credentials.md")]
 #[doc = include_str!("../docs/guarantees.md")]
 #[doc = include_str!("../docs/quickstart.zh.md")]
 struct Manual;

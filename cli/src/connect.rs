@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use redisson_queue::config::ConfigFile;
 use redisson_queue::{Client, ClientBuilder, Tls, TlsVerification};
 
@@ -36,6 +36,9 @@ pub struct Target {
     /// Take the password from what this shell command prints. It is run again for every new socket
     #[arg(long, global = true, value_name = "CMD")]
     password_command: Option<String>,
+    /// How long such a password is good for. Each socket is replaced, with a new one, before that
+    #[arg(long, global = true, value_name = "TIME", value_parser = time::duration)]
+    password_lifetime: Option<Duration>,
     /// Stay with the given address even if it is a Cluster node, as for one behind a tunnel
     #[arg(long, global = true)]
     single_server: bool,
@@ -92,7 +95,9 @@ impl Target {
         }
         let file = self.password_file.clone().map(Password::File);
         if let Some(password) = file.or(self.password_command.clone().map(Password::Command)) {
-            builder = password.give_to(builder);
+            builder = password.give_to(builder, self.password_lifetime);
+        } else if self.password_lifetime.is_some() {
+            bail!("--password-lifetime needs --password-file or --password-command");
         }
         let mut tls = None;
         if let Some(ca) = &self.tls_ca {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::process::Stdio;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use redisson_queue::{ClientBuilder, Credentials};
@@ -19,12 +20,13 @@ pub enum Password {
 }
 
 impl Password {
-    pub fn give_to(self, builder: ClientBuilder) -> ClientBuilder {
-        builder.credentials_provider(move || self.clone().fetch())
+    pub fn give_to(self, builder: ClientBuilder, lifetime: Option<Duration>) -> ClientBuilder {
+        builder.credentials_provider(move || self.clone().fetch(lifetime))
     }
 
     /// No error holds the command or its output: either may be a secret.
-    async fn fetch(self) -> Result<Credentials> {
+    async fn fetch(self, lifetime: Option<Duration>) -> Result<Credentials> {
+        let expiry = lifetime.and_then(|lifetime| SystemTime::now().checked_add(lifetime));
         let password = match &self {
             Self::File(path) => {
                 let read = async { one_line(read(tokio::fs::File::open(path).await?).await?) };
@@ -32,7 +34,7 @@ impl Password {
             }
             Self::Command(command) => run(command).await.context("--password-command failed")?,
         };
-        Ok(Credentials::new(password))
+        Ok(expiry.into_iter().fold(Credentials::new(password), Credentials::expires_at))
     }
 }
 

@@ -49,16 +49,18 @@ impl ClientBuilder {
         self.try_to(|settings| settings.apply_url(url.as_ref()))
     }
 
-    /// The host name or IP address of one server. Default: `127.0.0.1`.
+    /// The host name or IP address of one server, in place of any Sentinels. Default: `127.0.0.1`.
     pub fn host(self, host: impl Into<String>) -> Self {
-        let address = Address::Tcp(host.into(), self.first_tcp().1);
+        let is_sentinel = self.settings.master_name.is_some();
+        let port = if is_sentinel { DEFAULT_PORT } else { self.first_tcp().1 };
+        let address = Address::Tcp(host.into(), port);
         self.one_server(address)
     }
 
     /// The port of one server. Default: 6379.
-    pub fn port(self, port: u16) -> Self {
-        let address = Address::Tcp(self.first_tcp().0.to_owned(), port);
-        self.one_server(address)
+    pub fn port(mut self, port: u16) -> Self {
+        self.settings.addresses = vec![Address::Tcp(self.first_tcp().0.to_owned(), port)];
+        self
     }
 
     /// Several `host:port`s: nodes of a Cluster, or servers of which one is the master.
@@ -80,9 +82,9 @@ impl ClientBuilder {
         self.one_server(Address::Unix(path.into()))
     }
 
-    /// Stays with the one address that was given, even if it is a node of a Cluster. This is for a
-    /// node behind a tunnel or proxy, whose announced address cannot be reached. Only the queues in
-    /// that node's slots work. With Sentinels or several addresses it has no effect. Default: false.
+    /// Stays with the one address that was given, even if it is a node of a Cluster. Only the queues
+    /// in that node's slots work. Without this, a node behind a tunnel is used alone only once its
+    /// announced addresses have failed. With Sentinels or several addresses it has no effect. Default: false.
     pub fn single_server(mut self, single: bool) -> Self {
         self.settings.single_server = single;
         self
@@ -206,8 +208,8 @@ impl ClientBuilder {
     }
 
     /// How many bytes of offers and puts may wait to be written, over all queues, up to 4 GiB.
-    /// Past that, a call waits for room, and is not written if it is dropped meanwhile. A larger
-    /// value goes alone. Default: 64 MiB.
+    /// Past that, a call waits for room, and is not written if it is dropped meanwhile. A queue
+    /// with no write under way always takes one more. Default: 64 MiB.
     pub fn write_buffer(mut self, bytes: usize) -> Self {
         let most = u32::try_from(tokio::sync::Semaphore::MAX_PERMITS).unwrap_or(u32::MAX);
         self.options.write_buffer = u32::try_from(bytes).unwrap_or(most).clamp(1, most);
@@ -257,9 +259,8 @@ impl ClientBuilder {
         self
     }
 
-    /// The host and port of the first server. A Sentinel is none.
     fn first_tcp(&self) -> (&str, u16) {
-        match self.settings.addresses.first().filter(|_| self.settings.master_name.is_none()) {
+        match self.settings.addresses.first() {
             Some(Address::Tcp(host, port)) => (host, *port),
             _ => ("127.0.0.1", DEFAULT_PORT),
         }

@@ -7,13 +7,12 @@ use super::{ConfigFile, placeholder, yaml};
 use crate::{Error, Result, TlsVerification};
 
 const SENTINEL: &str = "sentinelServersConfig";
-const SINGLE: &str = "singleServerConfig";
 const PREFIX_MAPPER: &str = "org.redisson.config.PrefixNameMapper";
 
 /// Each section and the settings that hold its addresses, in Redisson's order of precedence.
 const MODES: [(&str, &[&str]); 5] = [
     ("masterSlaveServersConfig", &["masterAddress", "slaveAddresses"]),
-    (SINGLE, &["address"]),
+    ("singleServerConfig", &["address"]),
     (SENTINEL, &["sentinelAddresses"]),
     ("clusterServersConfig", &["nodeAddresses"]),
     ("replicatedServersConfig", &["nodeAddresses"]),
@@ -76,7 +75,6 @@ pub(super) fn read(file: &ConfigFile, origin: &str, text: &str) -> Result<Target
     }
     let mut target = Target {
         addresses: servers.addresses,
-        single_server: mode == SINGLE,
         prefix,
         // Redisson accepts a database in an address, and does not use it.
         database: view.number(&section.name("database"))?.unwrap_or(0),

@@ -129,7 +129,6 @@ fn connection(view: View, prefix: &str) -> Result<Target> {
     if nodes.addresses.is_empty() {
         nodes = servers("masterreplica.nodes")?;
     }
-    target.single_server = nodes.addresses.is_empty();
     target.addresses = match [nodes.addresses, url.addresses].into_iter().find(|a| !a.is_empty()) {
         Some(addresses) => addresses,
         None => vec![host_and_port(view, &name("host"), &name("port"))?],

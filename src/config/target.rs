@@ -11,8 +11,6 @@ use crate::{ClientBuilder, Result, Tls, TlsVerification};
 pub(super) struct Target {
     pub addresses: Vec<Address>,
     pub master_name: Option<String>,
-    /// Java would not follow a Cluster from this address.
-    pub single_server: bool,
     pub login: Login,
     pub sentinel_login: Login,
     pub database: u32,
@@ -115,8 +113,7 @@ pub(super) const GIVE_IDENTITY: &str = "export it with `openssl pkcs12 -nodes -i
 impl Target {
     pub fn into_builder(self) -> ClientBuilder {
         let addresses = self.addresses.iter().map(Address::to_string);
-        let builder =
-            ClientBuilder::default().database(self.database).single_server(self.single_server);
+        let builder = ClientBuilder::default().database(self.database);
         let builder = match (self.master_name, &self.addresses[..]) {
             (Some(name), _) => builder.sentinels(name, addresses),
             (None, [Address::Unix(path)]) => builder.unix_socket(path),

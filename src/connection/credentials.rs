@@ -133,7 +133,7 @@ impl Keyring {
                 else {
                     return Err(error);
                 };
-                if self.trouble.lock().replace(troubles.report(&error)).is_none() {
+                if self.trouble.lock().replace(troubles.report(&error).fading()).is_none() {
                     tracing::warn!(%error, "logging in with the last credentials");
                 }
                 last

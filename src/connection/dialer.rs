@@ -20,7 +20,7 @@ use super::race::first_success;
 use super::role::RoleCheck;
 use super::settings::{Address, Login, Settings};
 use super::traffic::{Patience, Traffic, Watched};
-use super::troubles::Troubles;
+use super::troubles::{REMEMBERED, Troubles};
 use crate::{Error, ErrorKind, Result};
 
 /// Under the idle limits of common load balancers.
@@ -31,8 +31,6 @@ const KEEPALIVE: Duration = Duration::from_secs(30);
 const UNSENT_BYTES: u32 = 128 << 10;
 /// How long a server that turned a socket away is left alone.
 const HOLD_OFF: Duration = Duration::from_secs(1);
-/// How long a failed dial counts against the client's health, unless a later one works.
-const REMEMBERED: Duration = Duration::from_secs(10);
 
 trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<S: AsyncRead + AsyncWrite + Send + Unpin> Socket for S {}
@@ -154,7 +152,7 @@ impl Dialer {
             Fault::Refused(error)
                 if error.kind() == ErrorKind::Denied && self.settings.credentials.is_some() =>
             {
-                Failure { fault: Fault::NotRun(error), hold_off: true }
+                Failure { fault: Fault::NotRun(error.passing()), hold_off: true }
             }
             _ => failure,
         });

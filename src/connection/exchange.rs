@@ -144,7 +144,7 @@ impl Connection {
             _ => {}
         }
         let fault = match fault {
-            Fault::Refused(error) if sign == Sign::LoggedOut => Fault::NotRun(error),
+            Fault::Refused(error) if sign == Sign::LoggedOut => Fault::NotRun(error.passing()),
             fault => fault,
         };
         if !matches!(fault, Fault::Refused(_)) {

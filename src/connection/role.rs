@@ -24,9 +24,8 @@ pub(super) struct RoleCheck {
 impl RoleCheck {
     /// False too if the server does not tell.
     pub(super) async fn is_replica(&self, link: &Link, patience: Patience) -> Result<bool, Fault> {
-        loop {
-            let position = self.next.load(Ordering::Relaxed);
-            let Some((name, argument)) = QUESTIONS.get(position) else { return Ok(false) };
+        let first = self.next.load(Ordering::Relaxed);
+        for (position, (name, argument)) in QUESTIONS.iter().enumerate().skip(first) {
             let outcome = link.query(cmd(name).arg(argument), patience).await.map(role_in);
             match outcome {
                 Ok(Some(role)) => {
@@ -37,15 +36,19 @@ impl RoleCheck {
                 Err(Fault::NotRun(_)) => return Ok(false),
                 Err(Fault::Lost(error)) => {
                     // Some proxies hang up on a command that they do not know.
-                    if self.is_unproven() {
-                        self.next.fetch_max(position + 1, Ordering::Relaxed);
-                    }
+                    self.rule_out(position);
                     return Err(Fault::NotRun(error));
                 }
-                Ok(None) | Err(Fault::Refused(_)) => {
-                    self.next.fetch_max(position + 1, Ordering::Relaxed);
-                }
+                Ok(None) | Err(Fault::Refused(_)) => self.rule_out(position),
             }
+        }
+        Ok(false)
+    }
+
+    /// Once a question has worked, a failure says something of one socket, and not of the question.
+    fn rule_out(&self, position: usize) {
+        if self.is_unproven() {
+            self.next.fetch_max(position + 1, Ordering::Relaxed);
         }
     }
 

@@ -3,8 +3,13 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
+use tokio::time::Instant;
+
+/// How long a failure counts against the client's health if nothing tries again.
+pub(super) const REMEMBERED: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Default)]
 pub(crate) struct Troubles(Arc<Mutex<Reports>>);
@@ -12,7 +17,8 @@ pub(crate) struct Troubles(Arc<Mutex<Reports>>);
 #[derive(Default)]
 struct Reports {
     last_id: u64,
-    open: HashMap<u64, String>,
+    /// Each text, and when it fades.
+    open: HashMap<u64, (String, Option<Instant>)>,
 }
 
 /// One report. It stands until this is dropped.
@@ -26,12 +32,25 @@ impl Troubles {
         let mut reports = self.0.lock();
         reports.last_id += 1;
         let id = reports.last_id;
-        reports.open.insert(id, what.to_string());
+        reports.open.insert(id, (what.to_string(), None));
         Trouble { troubles: self.clone(), id }
     }
 
     pub(crate) fn current(&self) -> BTreeSet<String> {
-        self.0.lock().open.values().cloned().collect()
+        let reports = self.0.lock();
+        let standing =
+            reports.open.values().filter(|(_, end)| end.is_none_or(|end| Instant::now() < end));
+        standing.map(|(text, _)| text.clone()).collect()
+    }
+}
+
+impl Trouble {
+    /// For a failure that no later attempt may come to clear.
+    pub(crate) fn fading(self) -> Self {
+        if let Some((_, end)) = self.troubles.0.lock().open.get_mut(&self.id) {
+            *end = Some(Instant::now() + REMEMBERED);
+        }
+        self
     }
 }
 

@@ -153,7 +153,7 @@ impl Problem {
             ),
             Self::NotExamined => (
                 "a fault there would go unseen",
-                "allow this user EVAL_RO, which cannot write, or EVAL and EVALSHA",
+                "allow this user EVAL_RO, which cannot write, or EVAL and EVALSHA; on a Cluster, run this where every node can be reached",
             ),
         }
     }

@@ -23,6 +23,10 @@ pub(super) async fn diagnose(connection: &Connection) -> Vec<Finding> {
 
         let number = |name| field(name).and_then(|text| text.parse::<u64>().ok()).unwrap_or(0);
         let is = |name, value| field(name).as_deref() == Some(value);
+        if is("cluster_enabled", "1") && !connection.is_cluster() {
+            let what = "it is used alone, so the other nodes of its Cluster were not examined";
+            say(Problem::NotExamined, Severity::Unknown, what);
+        }
         if is("role", "slave") {
             let what = "it is a replica, so what it shows may be out of date";
             say(Problem::RefusesWrites, Severity::Unknown, what);

@@ -102,10 +102,11 @@ impl<T: 'static> BlockingQueue<T> {
         let mut payloads = self.encode_all(values)?;
         payloads.reverse();
         let (core, count) = (Arc::clone(&self.core), payloads.len());
-        let pushing = self
-            .core
-            .connection()
-            .spawn(async move { core.push(End::Front, true, payloads).await });
+        let pushing = self.core.connection().spawn(async move {
+            let outcome = core.push(End::Front, true, payloads.clone()).await;
+            // The caller may have left, and then nobody else would know.
+            outcome.inspect_err(|error| core.mourn(payloads.split_off(error.stored()), error))
+        });
         // The last go back first, so how far it got says nothing about the first.
         pushing
             .await

@@ -45,6 +45,10 @@ impl<C, R> Default for Line<C, R> {
 }
 
 impl<C, R> Line<C, R> {
+    pub(crate) fn is_idle(&self) -> bool {
+        !self.0.lock().has_task
+    }
+
     /// `since` is when the call was made. It goes ahead even if the returned future is dropped.
     pub(crate) fn join(
         &self,
@@ -111,10 +115,7 @@ impl<C, R> Duty<C, R> {
     ) -> Vec<(C, Caller<R>, Error)> {
         self.in_flight = 0;
         let is_closed = error.kind() == ErrorKind::Closed;
-        let is_outage = matches!(
-            error.kind(),
-            ErrorKind::Unavailable | ErrorKind::NotReplicated | ErrorKind::Denied
-        );
+        let is_outage = error.is_outage() || error.kind() == ErrorKind::NotReplicated;
         let mut unsent = VecDeque::new();
         if is_closed || (is_outage && self.start_of(&batch).elapsed() >= retry_timeout) {
             let nearly = retry_timeout - (retry_timeout / 20).min(MOST_EARLY);

@@ -113,6 +113,10 @@ impl Core {
     }
 
     pub(super) fn reply_is_arriving(&self, end: End) -> bool {
+        // A server that refuses again and again keeps its socket busy too.
+        if self.popper(end).waiters.lock().has_just_failed() {
+            return false;
+        }
         let parked_on = self.popper(end).parked_on.lock().clone();
         parked_on.map_or_else(|| self.connection().is_busy(self.keys.slot), |link| link.is_busy())
     }

@@ -263,11 +263,11 @@ impl Run {
                 // Sending them again could double them.
                 Err(error) if error.may_have_applied() => {
                     let in_doubt = self.putting_back.split_off(rest);
-                    self.mourn(in_doubt, error);
+                    self.core.mourn(in_doubt, error);
                 }
                 Err(error) if self.core.connection().closing.is_cancelled() => {
                     let lost = std::mem::take(&mut self.putting_back);
-                    self.mourn(lost, error);
+                    self.core.mourn(lost, error);
                 }
                 Err(error) => return self.keep_for_later(error).await,
             }
@@ -291,19 +291,6 @@ impl Run {
         }
         let _ = timeout(PAUSE_AFTER_PUT_BACK, popper.changed.notified()).await;
     }
-
-    /// Leaves a record of popped values that will not be put back.
-    fn mourn(&self, values: Payloads, error: &Error) {
-        let (queue, may_be_back) = (&self.core.name, error.may_have_applied());
-        let fate = if may_be_back { "may be lost" } else { "is lost" };
-        Counter::PutBackFailures.add(queue, values.len());
-        for bytes in values {
-            let hex = hex::encode(&bytes[..bytes.len().min(LOGGED_BYTES)]);
-            tracing::error!(queue, %error, size = bytes.len(), hex, "a popped value {fate}");
-            let value = PoppedValue { queue: queue.clone(), bytes, may_be_back };
-            self.core.context.note_unfinished(|unfinished| unfinished.not_put_back.push(value));
-        }
-    }
 }
 
 impl Drop for Run {
@@ -314,7 +301,22 @@ impl Drop for Run {
         let error = Error::closed().explained("its runtime ended before Client::close was called");
         let (sent, unsent) =
             (std::mem::take(&mut self.putting_back), self.popper().waiters.lock().abandon());
-        self.mourn(unsent, &error);
-        self.mourn(sent, &error.uncertain());
+        self.core.mourn(unsent, &error);
+        self.core.mourn(sent, &error.uncertain());
+    }
+}
+
+impl Core {
+    /// Leaves a record of popped values that will not be put back.
+    pub(super) fn mourn(&self, values: Payloads, error: &Error) {
+        let (queue, may_be_back) = (&self.name, error.may_have_applied());
+        let fate = if may_be_back { "may be lost" } else { "is lost" };
+        Counter::PutBackFailures.add(queue, values.len());
+        for bytes in values {
+            let hex = hex::encode(&bytes[..bytes.len().min(LOGGED_BYTES)]);
+            tracing::error!(queue, %error, size = bytes.len(), hex, "a popped value {fate}");
+            let value = PoppedValue { queue: queue.clone(), bytes, may_be_back };
+            self.context.note_unfinished(|unfinished| unfinished.not_put_back.push(value));
+        }
     }
 }

@@ -11,13 +11,10 @@ use futures::{FutureExt, StreamExt};
 use tokio::time::{Instant, timeout};
 
 use super::Core;
-use super::waiters::{Payloads, unanswered};
+use super::waiters::{Payloads, SHORTEST_PATIENCE, unanswered};
+use crate::Result;
 use crate::connection::{GRACE, parse};
 use crate::layout::End;
-use crate::{ErrorKind, Result};
-
-/// How much longer than the others a preferred queue may take to answer.
-const HEAD_START: Duration = Duration::from_millis(100);
 
 /// A queue's position, and its values.
 type Hit = (usize, Payloads);
@@ -67,12 +64,13 @@ impl<'a> Race<'a> {
     }
 
     async fn take_ready(&self, is_empty: &mut [bool]) -> Result<Option<Hit>> {
-        let is_stalled = |core: &Core| core.popper(self.end).waiters.lock().is_stalled(HEAD_START);
+        let is_stalled = |core: &Core| core.popper(self.end).waiters.lock().is_stalled();
         let first = self.cores.iter().position(|core| !is_stalled(core)).unwrap_or(0);
         let mut asking = FuturesUnordered::new();
         asking.push(self.look(first).left_future());
         // With a backlog, this one round trip is all.
-        let mut answer = timeout(HEAD_START, asking.next()).await.ok().flatten();
+        let head_start = self.cores[first].popper(self.end).waiters.lock().usual_patience();
+        let mut answer = timeout(head_start, asking.next()).await.ok().flatten();
         if let Some(Ok((at, Answer::Popped(payloads)))) = answer {
             return Ok(Some((at, payloads)));
         }
@@ -82,7 +80,7 @@ impl<'a> Race<'a> {
         if answer.is_none() {
             answer = asking.next().await;
         }
-        let patience = HEAD_START + self.started.elapsed();
+        let patience = SHORTEST_PATIENCE + self.started.elapsed();
         let mut with_values = Vec::new();
         while let Some(outcome) = answer {
             match outcome? {
@@ -109,9 +107,7 @@ impl<'a> Race<'a> {
         let answer = match self.cores[at].pop(self.end, self.most, Some(Duration::ZERO)).await {
             Ok(payloads) if payloads.is_empty() => Answer::Empty,
             Ok(payloads) => Answer::Popped(payloads),
-            Err(error) if error.kind() == ErrorKind::Unavailable && !self.is_one_look() => {
-                Answer::Failed
-            }
+            Err(error) if error.is_outage() && !self.is_one_look() => Answer::Failed,
             Err(error) => return Err(error),
         };
         Ok((at, answer))
@@ -148,7 +144,7 @@ impl<'a> Race<'a> {
             match outcome {
                 Ok(payloads) if payloads.is_empty() => {}
                 Ok(payloads) => return Ok(Some((at, payloads))),
-                Err(error) if error.kind() == ErrorKind::Unavailable => outage = Some(error),
+                Err(error) if error.is_outage() => outage = Some(error),
                 Err(error) => return Err(error),
             }
         }

@@ -184,7 +184,8 @@ impl Core {
         let subscription = self.context.subscriber.listen(&self.keys.channel, self.alarm.clone());
         let fallback = self.connection().settings().fallback_interval;
         let (mut standby, mut batch) = (Standby::default(), SMALL_BATCH);
-        let mut failing: Option<(Instant, Trouble)> = None;
+        let mut failing: Option<Trouble> = None;
+        let mut wrong_type_since = None;
         let mut behind = false;
         let (mut expected, mut came_late) = (false, false);
         loop {
@@ -195,18 +196,21 @@ impl Core {
                 Err(error) if error.kind() == ErrorKind::Closed => return,
                 Err(error) => {
                     Counter::TransferErrors.add(&self.name, 1);
-                    let (since, _) = failing.get_or_insert_with(|| {
+                    failing.get_or_insert_with(|| {
                         tracing::error!(queue = self.name, %error, "cannot transfer; trying again");
                         let report = format!("cannot transfer {:?}: {error}", self.name);
-                        (Instant::now(), self.connection().report(report))
+                        self.connection().report(report)
                     });
-                    if self.gives_up(&error, *since) {
+                    wrong_type_since = (error.kind() == ErrorKind::WrongType)
+                        .then(|| wrong_type_since.unwrap_or_else(Instant::now));
+                    if wrong_type_since.is_some_and(|since| self.gives_up(&error, since)) {
                         return;
                     }
                     sleep(fallback.min(DEAF_INTERVAL)).await;
                     continue;
                 }
             };
+            wrong_type_since = None;
             if failing.take().is_some() {
                 tracing::info!(queue = self.name, "transfers work again");
             }
@@ -230,10 +234,9 @@ impl Core {
         }
     }
 
-    /// An outage ends by itself. A refusal may never, so it ends a task that no handle is left for.
+    /// A key of the wrong type does not mend itself, so it ends a task that no handle is left for.
     fn gives_up(&self, error: &Error, failing_since: Instant) -> bool {
-        let gives_up = error.kind() != ErrorKind::Unavailable
-            && failing_since.elapsed() >= self.connection().settings().retry_timeout
+        let gives_up = failing_since.elapsed() >= self.connection().settings().retry_timeout
             && self.stop_if_unwanted();
         if gives_up {
             tracing::error!(queue = self.name, %error, "ending the transfers of a dropped queue");

@@ -15,6 +15,7 @@ use crate::{Error, ErrorKind, Result};
 
 /// How long a queue counts as stalled after a pop has failed.
 const AFTER_FAILURE: Duration = Duration::from_secs(1);
+pub(super) const SHORTEST_PATIENCE: Duration = Duration::from_millis(100);
 
 pub(super) type Payloads = Vec<Vec<u8>>;
 
@@ -42,6 +43,8 @@ pub(super) struct Waiters {
     in_doubt: u64,
     /// When the pop that is under way began, unless it is a blocking one.
     looking_since: Option<Instant>,
+    /// How long the last such pop that worked took.
+    round_trip: Duration,
     /// Of the last pop, if that failed.
     failure: Option<(Instant, Error)>,
     waiting: BTreeMap<u64, Waiter>,
@@ -98,10 +101,19 @@ impl Waiters {
         self.serve(id, error.as_ref());
     }
 
-    /// Whether a pop has just failed, or has been waiting for its answer for over `patience`.
-    pub(super) fn is_stalled(&self, patience: Duration) -> bool {
-        self.looking_since.is_some_and(|since| since.elapsed() > patience)
-            || self.failure.as_ref().is_some_and(|(when, _)| when.elapsed() < AFTER_FAILURE)
+    pub(super) fn has_just_failed(&self) -> bool {
+        self.failure.as_ref().is_some_and(|(when, _)| when.elapsed() < AFTER_FAILURE)
+    }
+
+    /// How long a pop that does not block may take before it is late, by what this queue usually needs.
+    pub(super) fn usual_patience(&self) -> Duration {
+        (2 * self.round_trip).max(SHORTEST_PATIENCE)
+    }
+
+    /// Whether a pop has just failed, or is late.
+    pub(super) fn is_stalled(&self) -> bool {
+        self.looking_since.is_some_and(|since| since.elapsed() > self.usual_patience())
+            || self.has_just_failed()
     }
 
     pub(super) fn note_failure(&mut self, error: &Error, reply_is_lost: bool) {
@@ -163,6 +175,9 @@ impl Waiters {
     /// end of the list.
     pub(super) fn deliver(&mut self, values: Payloads, emptied: Option<u64>) {
         self.failure = None;
+        if let Some(since) = self.looking_since.take() {
+            self.round_trip = since.elapsed();
+        }
         self.returned.extend(values);
         self.share_out();
         if let Some(last_id) = emptied {

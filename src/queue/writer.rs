@@ -127,7 +127,7 @@ impl Core {
         let since = Instant::now();
         let room = match write.is_returned() {
             true => None,
-            false => Some(self.room_for(&write).await?),
+            false => self.room_for(&write).await?,
         };
         let outcome =
             self.writer_for(&write).line.join(Waiting { write, _room: room }, since, &|duty| {
@@ -141,19 +141,20 @@ impl Core {
     }
 
     /// The wait needs no limit of its own: the calls that hold the room are older, and end first.
-    async fn room_for(&self, write: &Write) -> Result<OwnedSemaphorePermit> {
+    async fn room_for(&self, write: &Write) -> Result<Option<OwnedSemaphorePermit>> {
         let (context, connection) = (&self.context, self.connection());
         let bytes = write.weight().1 + CALL_OVERHEAD + write.values() * VALUE_OVERHEAD;
         let bytes = u32::try_from(bytes).unwrap_or(u32::MAX).min(context.options.write_buffer);
         let room = match Arc::clone(&context.write_room).try_acquire_many_owned(bytes) {
             Ok(room) => Some(room),
+            // The room may all be held for a master that is away, and this one may be there.
+            Err(_) if self.writer.line.is_idle() => None,
             Err(_) => {
                 let waiting = Arc::clone(&context.write_room).acquire_many_owned(bytes);
                 Box::pin(connection.closing.run_until_cancelled(waiting)).await.and_then(Result::ok)
             }
         };
-        connection.ensure_open()?;
-        room.ok_or_else(Error::closed)
+        connection.ensure_open().map(|()| room)
     }
 
     /// Pushes in order, and stops at the first batch that fails.

@@ -141,7 +141,7 @@ impl<'a, T: 'static> Search<'a, T> {
                 }
                 Err(error) => {
                     self.in_doubt |= error.may_have_applied();
-                    if error.kind() != ErrorKind::Unavailable {
+                    if !error.is_outage() {
                         self.refusal.get_or_insert((Instant::now(), error));
                     }
                 }

@@ -187,12 +187,13 @@ impl Source {
     }
 
     fn note_answer(&self, answer: &Result<Claimed>, round_trip: Duration) {
-        let outage = answer.as_ref().err().filter(|it| it.kind() == ErrorKind::Unavailable);
+        let outage = answer.as_ref().err().filter(|it| it.is_outage());
         let mut state = self.state.lock();
         let report = |error| {
             self.core
                 .connection()
                 .report(format_args!("cannot claim from {:?}: {error}", self.core.name))
+                .fading()
         };
         let was_failing =
             std::mem::replace(&mut state.trouble, answer.as_ref().err().map(report)).is_some();

@@ -171,3 +171,13 @@ async fn the_transfer_task_of_a_dropped_queue_gives_up_on_a_lasting_refusal() {
     drop((queue, delayed));
     until(async || server.subscribers() == 0).await;
 }
+
+#[tokio::test]
+async fn a_restore_that_fails_after_its_caller_has_left_is_reported() {
+    let mut site = Site::passive().await;
+    site.server.kill();
+    until(async || !site.client.health().await.connected).await;
+    futures::future::poll_immediate(site.queue.restore([s("only copy")])).await;
+    let left = site.client.close_timeout(ms(50)).await.unwrap_err();
+    assert_eq!(left.not_put_back[0].bytes, b"only copy");
+}

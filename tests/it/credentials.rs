@@ -122,3 +122,24 @@ async fn sockets_are_replaced_before_their_token_expires_so_that_none_is_ever_cu
     client.close_timeout(PATIENCE).await.unwrap();
     parked.await.unwrap().unwrap();
 }
+
+#[tokio::test]
+async fn every_call_without_a_timeout_waits_for_a_password_that_works() {
+    let site = Site::passive().await;
+    site.exec("ACL SETUSER app on >old ~* allchannels +@all");
+    let password = Arc::new(Mutex::new(Some(s("old"))));
+    let (client, queue) =
+        open(with_password(site.builder().response_timeout(ms(500)), &password)).await;
+    let topic = client.sharded_queue("topic", 1, redisson_queue::codec::StringCodec).unwrap();
+    site.exec("ACL SETUSER app resetpass >new");
+    site.exec("CLIENT KILL USER app");
+    let mend = async {
+        until(async || site.count("uptime_in_seconds") >= 3).await;
+        *password.lock().unwrap() = Some(s("new"));
+        site.exec("RPUSH q a");
+        site.exec("RPUSH topic-0 b");
+    };
+    let receiver = queue.receiver();
+    let (received, taken, ()) = tokio::join!(soon(receiver.receive()), soon(topic.take()), mend);
+    assert_eq!([received.unwrap().value(), &taken.unwrap()], ["a", "b"]);
+}

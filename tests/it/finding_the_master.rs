@@ -198,3 +198,16 @@ async fn naming_one_server_ends_the_use_of_sentinels() {
     let builder = Client::builder().url("redis+sentinel://127.0.0.1/main");
     builder.host("127.0.0.1").port(server.port()).connect().await.unwrap();
 }
+
+#[tokio::test]
+async fn a_hiccup_does_not_move_the_client_to_a_second_server_that_calls_itself_master() {
+    let servers = [(); 2].map(|()| RedisServer::start().unwrap());
+    let relay = Relay::to(servers[0].port()).await;
+    let url = format!("{},127.0.0.1:{}", relay.url(), servers[1].port());
+    let (_client, queue) = open(Client::builder().url(url).transfer(false)).await;
+    for _ in 0..30 {
+        relay.drop_replies_to("marked", 1);
+        queue.put(&s("marked")).await.unwrap();
+    }
+    assert_eq!(servers[0].get::<usize>("LLEN q"), 30);
+}

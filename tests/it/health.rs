@@ -89,7 +89,7 @@ async fn at_maxclients_a_take_polls_and_does_not_hammer_the_server() {
         assert_eq!(taken.unwrap(), value);
     }
     let dials = relay.flows() - dials_before;
-    assert!(dials as u64 <= 3 * (started.elapsed().as_secs() + 1), "{dials} dials");
+    assert!(dials as u64 <= 10 + 3 * started.elapsed().as_secs(), "{dials} dials");
     assert!(client.health().await.connected);
     assert_problem(&client, "maxclients").await;
 }

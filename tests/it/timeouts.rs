@@ -5,7 +5,7 @@ use redisson_queue::codec::{BytesCodec, StringCodec};
 use redisson_queue::{Client, ErrorKind};
 
 use crate::support::deployments::{Cluster, pair};
-use crate::support::relay::Relay;
+use crate::support::relay::{Direction, Relay};
 use crate::support::*;
 
 /// What a call gets beyond its timeout, for an answer that is on its way.
@@ -139,4 +139,41 @@ async fn takes_go_on_while_writes_wait_for_a_replica() {
     drop(dropped);
     until(async || servers[0].get::<usize>("LLEN q") == 1).await;
     assert_eq!(soon(queue.take()).await.unwrap(), "a");
+}
+
+#[tokio::test]
+async fn a_timed_poll_does_not_take_a_stream_of_refusals_for_an_empty_list() {
+    let site = Site::passive().await;
+    let topic = site.client.sharded_queue("topic", 1, StringCodec).unwrap();
+    site.exec("RPUSH topic-0 a");
+    site.exec("CONFIG SET min-replicas-to-write 1");
+    for outcome in
+        [topic.shards()[0].ready().poll_many(1, ms(100)).await, topic.poll_many(1, ms(100)).await]
+    {
+        assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Unavailable);
+    }
+}
+
+#[tokio::test]
+async fn writes_for_a_dead_master_hold_up_none_for_a_live_one() {
+    let cluster = Cluster::behind_relays().await;
+    let builder = Client::builder().url(cluster.url()).transfer(false).retry_timeout(HOUR);
+    let (client, stuck) = open(builder.write_buffer(1000)).await;
+    cluster.wires[cluster.owner("q")].data.partition(Direction::ToServer);
+    assert!(stuck.put(&"x".repeat(1000)).now_or_never().is_none());
+    soon(client.blocking_queue("b", StringCodec).unwrap().put(&s("a"))).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_distant_shard_gets_its_turns_beside_a_near_one_with_a_backlog() {
+    let cluster = Cluster::behind_relays().await;
+    let client = Client::builder().url(cluster.url()).transfer(false).connect().await.unwrap();
+    let shards = ["q", "b"].map(|name| client.blocking_queue(name, StringCodec).unwrap());
+    for shard in &shards {
+        shard.put_many(vec![s(shard.name()); 500]).await.unwrap();
+    }
+    cluster.wires[cluster.owner("q")].data.set_latency(ms(400));
+    let topic = redisson_queue::ShardedQueue::new(shards).unwrap();
+    until(async || topic.take().await.unwrap() == "q").await;
+    assert!(cluster.nodes[cluster.owner("b")].get::<usize>("LLEN b") > 0);
 }

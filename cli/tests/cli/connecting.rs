@@ -88,11 +88,19 @@ async fn a_profile_picks_the_server_and_is_never_ignored() {
 #[tokio::test]
 async fn a_cluster_node_behind_a_tunnel_works_as_a_single_server() {
     let (site, cluster) = (Site::passive().await, Cluster::behind_relays().await);
-    cluster.wires[2].data.partition(Direction::ToServer);
+    cluster.wires.iter().for_each(|wires| wires.data.partition(Direction::ToServer));
     let (tunnel, dir) = (cluster.nodes[2].url(), tempfile::tempdir().unwrap());
     let (redisson, spring) = (dir.path().join("redisson.yml"), dir.path().join("application.yml"));
-    std::fs::write(&redisson, format!("singleServerConfig:\n  address: {tunnel}")).unwrap();
-    std::fs::write(&spring, format!("spring.data.redis.url: {tunnel}")).unwrap();
+    std::fs::write(
+        &redisson,
+        format!("singleServerConfig:\n  address: {tunnel}\n  connectTimeout: 1000"),
+    )
+    .unwrap();
+    std::fs::write(
+        &spring,
+        format!("spring.data.redis.url: {tunnel}\nspring.data.redis.connect-timeout: 1s"),
+    )
+    .unwrap();
     for options in [
         format!("--url {tunnel} --single-server"),
         format!("--config {}", redisson.display()),
@@ -101,6 +109,8 @@ async fn a_cluster_node_behind_a_tunnel_works_as_a_single_server() {
         cli(&site, &format!("{options} offer q a --delay 0s")).await.ok();
         assert_eq!(cli(&site, &format!("{options} take q")).await.ok(), "a\n");
     }
+    let report = cli(&site, &format!("--url {tunnel} --single-server doctor q")).await.ok();
+    assert!(report.contains("other nodes") && !report.contains("healthy"), "{report}");
 }
 
 #[tokio::test]
@@ -155,4 +165,22 @@ async fn the_timeout_options_bound_a_command_on_a_stalled_server() {
     let cancel = cli(&site, "cancel q --key k --response-timeout 200ms --retry-timeout 1s");
     within(ms(1000), cancel).await.fails(1, "outcome unknown");
     within(ms(1500), cli(&site, "stats q --retry-timeout 1s")).await.fails(1, "timed out");
+}
+
+#[tokio::test]
+async fn a_password_with_a_lifetime_is_fetched_again_while_its_sockets_still_work() {
+    let (site, file) = (Site::passive().await, tempfile::NamedTempFile::new().unwrap());
+    site.exec("ACL SETUSER app on >old ~* allchannels +@all");
+    std::fs::write(&file, "old").unwrap();
+    let (url, path) = (site.url().replace("//", "//app:@"), file.path().display());
+    let take = start(
+        &site,
+        &format!("--url {url} --password-file {path} --password-lifetime 2s take q --codec string"),
+    );
+    until(async || site.count("blocked_clients") == 1).await;
+    let logins = site.calls("auth");
+    until(async || site.calls("auth") > logins + 3).await;
+    site.exec("RPUSH q a");
+    assert_eq!(finish(take).await.ok(), "a\n");
+    cli(&site, "stats --password-lifetime 2s").await.fails(1, "needs --password-file");
 }

@@ -218,7 +218,8 @@ async fn transfer_all_finds_queues_as_they_appear_and_serves_metrics() {
         let rules = include_str!("../../../docs/operating.md")
             .lines()
             .filter_map(|line| line.trim().strip_prefix("expr: "));
-        let mut alerts = rules.map(|rule| rule.split(' ').next().unwrap());
+        let words = rules.flat_map(|rule| rule.split([' ', '(', ')', '[']));
+        let mut alerts = words.filter(|word| word.starts_with("redisson_queue_"));
         wanted.iter().all(|line| page.contains(line)) && alerts.all(|metric| page.contains(metric))
     })
     .await;

@@ -13,6 +13,9 @@ use crate::connection::settings::Address;
 use crate::connection::traffic::Patience;
 use crate::{Error, ErrorKind, Result};
 
+/// How many announced nodes must be silent for a Cluster to count as out of reach.
+const MOST_PROBED: usize = 6;
+
 pub(crate) struct Nodes {
     dialer: Arc<Dialer>,
     /// Whom to ask. The last one that answered comes first.
@@ -39,8 +42,9 @@ impl Nodes {
     }
 
     pub(super) async fn discover(&mut self, doubted: bool) -> Result<Masters> {
-        // The usual source may be the one that is out of date.
-        if doubted && !self.members.is_empty() {
+        // The usual source may be the one that is out of date. In a plain list it is the master,
+        // and stays that while it says so: another that does too may be an old one, restarted.
+        if doubted && self.is_cluster && !self.members.is_empty() {
             self.members.rotate_left(1);
         }
         // A given address that the Cluster does not list may be a node that was cut off from it.
@@ -48,6 +52,14 @@ impl Nodes {
         let last_resort = given.iter().filter(|address| !self.members.contains(address));
         let asks: Vec<_> = self.members.iter().chain(last_resort).map(|it| self.ask(it)).collect();
         let Answer { source, masters, nodes } = first_success(asks).await.map_err(combine)?;
+        if masters.is_cluster && self.is_one_server() && !self.reaches(&source, &nodes).await {
+            tracing::warn!(
+                "{source} is a Cluster node, and no address that it announces answers: using it alone, \
+                 so only queues in its own slots work"
+            );
+            self.links.retain(|_| false);
+            return Ok(Masters::one(source));
+        }
 
         self.is_cluster = masters.is_cluster;
         if self.is_cluster {
@@ -59,6 +71,14 @@ impl Nodes {
         self.members.rotate_left(at);
         self.links.retain(|address| !self.is_one_server() && *address == source);
         Ok(masters)
+    }
+
+    /// Whether any of a Cluster's `nodes` can be reached as announced. Through a tunnel, none can.
+    async fn reaches(&self, source: &Address, nodes: &[Address]) -> bool {
+        let is_node =
+            async |node| self.ask(node).await.ok().filter(|it| it.masters.is_cluster).ok_or(());
+        let asks: Vec<_> = nodes.iter().take(MOST_PROBED).map(is_node).collect();
+        nodes.contains(source) || first_success(asks).await.is_ok()
     }
 
     async fn ask(&self, source: &Address) -> Result<Answer> {
