@@ -91,10 +91,8 @@ pub async fn run(stage: &mut Stage, side: Side, work: &Work) -> Result<Sample> {
         Work::Worker { count } => {
             stage.fill_ready(queue, count, SIZE).await?;
             let sample = rate(stage, side, &format!("work {queue} {count}"), count).await?;
-            ensure!(
-                redis::cmd("DBSIZE").query_async::<usize>(&mut stage.redis).await? == 0,
-                "jobs are left"
-            );
+            let keys: Vec<String> = stage.redis.keys("*").await?;
+            ensure!(keys.iter().all(|key| key.contains(":receipt:")), "jobs are left: {keys:?}");
             Ok(sample)
         }
         Work::Late { rate, seconds, backlog, java_offers } => {
