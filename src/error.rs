@@ -164,8 +164,9 @@ impl Error {
         self.edit(|details| details.is_by_acl = true)
     }
 
-    pub(crate) fn is_by_acl(&self) -> bool {
-        self.0.is_by_acl
+    /// Whether the server is there and has let us in, and an ACL or a proxy forbids just this command.
+    pub(crate) fn is_forbidden(&self) -> bool {
+        self.0.is_by_acl || self.0.kind == ErrorKind::Server
     }
 
     /// For a call of many steps, of which earlier ones may have changed something.

@@ -20,9 +20,12 @@ pub mod config;
 mod connection;
 mod error;
 pub mod inspect;
-mod layout;
+mod lifecycle;
 mod queue;
+mod rotation;
 mod sharded;
+mod store;
+mod tasks;
 mod telemetry;
 #[cfg(feature = "testing")]
 pub mod testing;
@@ -34,12 +37,11 @@ pub use self::connection::Credentials;
 #[cfg(feature = "tls")]
 pub use self::connection::{Tls, TlsVerification};
 pub use self::error::{Error, ErrorKind, Result};
-pub use self::layout::entry::MAX_VALUE_BYTES;
-pub use self::queue::{
-    BlockingQueue, DelayedQueue, Entries, Entry, IfPending, KeyedOffer, OrderList, PoppedValue,
-    Unfinished, Values,
-};
+pub use self::lifecycle::{PoppedValue, Unfinished};
+pub use self::queue::{BlockingQueue, DelayedQueue, Entries, Entry, KeyedOffer, Values};
 pub use self::sharded::ShardedQueue;
+pub use self::store::entry::MAX_VALUE_BYTES;
+pub use self::store::{IfPending, OrderList};
 pub use self::ticket::Ticket;
 
 /// Property tests give the same cases on every run.

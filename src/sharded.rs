@@ -9,16 +9,13 @@ use std::time::{Duration, SystemTime};
 
 use futures::future::{join_all, try_join_all};
 
-use crate::layout::End;
+use crate::queue::{BlockingQueue, DelayedQueue};
+use crate::rotation::rotation;
+use crate::store::End;
 use crate::worker::{Receiver, Worker};
-use crate::{BlockingQueue, DelayedQueue, Error, Result, Ticket};
+use crate::{Error, Result, Ticket};
 
 pub(crate) const MAX_SHARDS: usize = 1024;
-
-/// The positions `0..len`, starting at `turn` and wrapping around.
-pub(crate) fn rotation(len: usize, turn: usize) -> impl Iterator<Item = usize> {
-    (0..len).map(move |step| (turn % len + step) % len)
-}
 
 /// One queue spread over several plain Redisson queues, which Java can share. On a Cluster they fall
 /// in different slots; on one server they keep each order list short.
@@ -62,7 +59,7 @@ impl<T: 'static> ShardedQueue<T> {
         }
         let names: HashSet<_> = shards.iter().map(BlockingQueue::name).collect();
         let one_client =
-            shards.iter().all(|shard| Arc::ptr_eq(&shard.core.context, &shards[0].core.context));
+            shards.iter().all(|shard| shard.store().is_of_same_client(shards[0].store()));
         if names.len() < shards.len() || !one_client {
             return Err(Error::invalid("shards must be different queues of one client"));
         }

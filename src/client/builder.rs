@@ -2,12 +2,15 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::health::is_forbidden;
-use super::{Client, clock_skew};
+use super::handle::Client;
+use super::state::ClientState;
 use crate::connection::{Address, Connection, DEFAULT_PORT, Provider, SENTINEL_PORT, Settings};
-use crate::queue::{Context, Options};
+use crate::lifecycle::Lifecycle;
+use crate::store::{Catalog, Prefix, server};
+use crate::tasks::{Registry, TaskOptions};
 use crate::{Credentials, Error, ErrorKind, Result};
 
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
@@ -30,8 +33,22 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
 #[must_use]
 pub struct ClientBuilder {
     settings: Settings,
-    options: Options,
+    prefix: Prefix,
+    options: TaskOptions,
     mistake: Option<Error>,
+}
+
+impl Client {
+    /// Connects with default settings. [`ClientBuilder::url`] lists the forms of URL, and
+    /// [`ClientBuilder::connect`] the errors.
+    pub async fn connect(url: impl AsRef<str>) -> Result<Self> {
+        Self::builder().url(url).connect().await
+    }
+
+    /// Starts from `127.0.0.1:6379` and default settings.
+    pub fn builder() -> ClientBuilder {
+        ClientBuilder::default()
+    }
 }
 
 impl ClientBuilder {
@@ -161,7 +178,7 @@ impl ClientBuilder {
 
     /// Text to put before every queue name, as a prefixing `NameMapper` does in Redisson.
     pub fn prefix(mut self, prefix: impl Into<String>) -> Self {
-        (self.options.prefix, self.options.prefix_unless_present) = (prefix.into(), false);
+        self.prefix = Prefix { text: prefix.into(), unless_present: false };
         self
     }
 
@@ -186,7 +203,7 @@ impl ClientBuilder {
         self
     }
 
-    /// How often a sleeping transfer task, a parked consumer and the subscriber check on Redis. It
+    /// How often a sleeping transfer task, a blocked consumer and the subscriber check on Redis. It
     /// bounds what a lost wake-up costs. Default: 5 s.
     pub fn fallback_interval(mut self, interval: Duration) -> Self {
         self.settings.fallback_interval = interval;
@@ -222,7 +239,7 @@ impl ClientBuilder {
     /// [`ErrorKind::InvalidInput`] for a bad URL or setting, [`ErrorKind::Unavailable`] if no
     /// server answers, [`ErrorKind::Denied`] for a wrong or missing password.
     pub async fn connect(self) -> Result<Client> {
-        let Self { settings, options, mistake } = self;
+        let Self { settings, prefix, options, mistake } = self;
         mistake.map_or(Ok(()), Err)?;
         let spans =
             [settings.connect_timeout, settings.response_timeout, settings.fallback_interval];
@@ -233,24 +250,16 @@ impl ClientBuilder {
             return Err(Error::invalid("a timeout or the fallback interval is above 24 hours"));
         }
 
-        let connection = Connection::open(settings).await?;
-        let slot = connection.masters().first().map_or(0, |(_, slot)| *slot);
-        // This is also the first call to the master, so it shows a bad login or address.
-        let fatal = clock_skew(&connection, slot).await.err().filter(|error| match error.kind() {
-            // An ACL or a proxy may refuse TIME, which no queue needs.
-            _ if is_forbidden(error) => false,
-            ErrorKind::Unavailable => !connection.is_cluster(),
-            _ => true,
-        });
-        fatal.map_or_else(|| Ok(Client(Context::new(connection, options))), Err)
+        let connection = Arc::new(Connection::open(settings, Arc::new(Lifecycle::new())).await?);
+        greet(&connection).await?;
+        let catalog = Arc::new(Catalog { connection, prefix });
+        Ok(Client(Arc::new(ClientState { catalog, registry: Registry::new(options) })))
     }
 
-    /// As Redisson's `PrefixNameMapper`, which leaves a name alone that already has the prefix.
+    /// Starts from what a config file says.
     #[cfg(feature = "config")]
-    pub(crate) fn prefix_unless_present(self, prefix: impl Into<String>) -> Self {
-        let mut builder = self.prefix(prefix);
-        builder.options.prefix_unless_present = true;
-        builder
+    pub(crate) fn with(settings: Settings, prefix: Prefix) -> Self {
+        Self { settings, prefix, ..Self::default() }
     }
 
     fn one_server(mut self, address: Address) -> Self {
@@ -285,5 +294,22 @@ impl ClientBuilder {
         let outcome = change(&mut self.settings);
         self.mistake = self.mistake.or(outcome.err());
         self
+    }
+}
+
+/// Makes the first call to a master, which shows a bad login or address, and logs a skewed clock.
+async fn greet(connection: &Connection) -> Result<()> {
+    let masters = connection.topology.masters();
+    let Some(master) = masters.first() else { return Ok(()) };
+    match server::clock_skew(connection, master).await {
+        // An ACL or a proxy may refuse TIME, which no queue needs.
+        Err(error) if error.is_forbidden() => Ok(()),
+        // The other masters may well serve.
+        Err(error)
+            if error.kind() == ErrorKind::Unavailable && connection.topology.is_cluster() =>
+        {
+            Ok(())
+        }
+        outcome => outcome.map(drop),
     }
 }

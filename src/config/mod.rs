@@ -11,6 +11,7 @@
 //!
 //! `docs/configuration.md` lists the settings that are read and those that are refused.
 
+mod certificates;
 mod document;
 mod files;
 mod layers;
@@ -18,8 +19,8 @@ mod placeholder;
 mod profile;
 mod properties;
 mod redisson;
+mod servers;
 mod spring;
-mod target;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -28,7 +29,8 @@ mod yaml;
 use std::path::PathBuf;
 
 use self::placeholder::Variables;
-use self::target::Target;
+use crate::connection::Settings;
+use crate::store::Prefix;
 use crate::{ClientBuilder, Result};
 
 /// A Redisson or Spring Boot config file, and how to read it.
@@ -107,10 +109,11 @@ impl ConfigFile {
     /// malformed or without Redis settings, or if a setting that changes keys or connections
     /// cannot be honoured. The message names the setting and the cure, and never a password.
     pub fn load(&self) -> Result<ClientBuilder> {
-        self.target().map(Target::into_builder)
+        let (settings, prefix) = self.read()?;
+        Ok(ClientBuilder::with(settings, prefix))
     }
 
-    fn target(&self) -> Result<Target> {
+    fn read(&self) -> Result<(Settings, Prefix)> {
         if files::is_properties(&self.path) {
             return spring::read(self);
         }

@@ -1,10 +1,13 @@
 //! Redisson's own settings, as 3.x and 4.x write them.
 
+use super::certificates::{self, GIVE_CA, GIVE_IDENTITY};
 use super::document::Document;
-use super::target::{self, GIVE_CA, GIVE_IDENTITY, Login, Security, Servers, Target};
+use super::servers::{Servers, complete, with_timeouts};
 use super::view::{View, ignoring};
 use super::{ConfigFile, placeholder, yaml};
-use crate::{Error, Result, TlsVerification};
+use crate::connection::{Login, Settings};
+use crate::store::Prefix;
+use crate::{Error, Result, Tls, TlsVerification};
 
 const SENTINEL: &str = "sentinelServersConfig";
 const PREFIX_MAPPER: &str = "org.redisson.config.PrefixNameMapper";
@@ -52,7 +55,7 @@ pub(super) fn names_mode(text: &str) -> bool {
     MODES.iter().any(|(mode, _)| text.contains(mode))
 }
 
-pub(super) fn read(file: &ConfigFile, origin: &str, text: &str) -> Result<Target> {
+pub(super) fn read(file: &ConfigFile, origin: &str, text: &str) -> Result<(Settings, Prefix)> {
     let text = placeholder::fill_redisson(text, &file.variables)
         .ok_or_else(|| Error::invalid(format_args!("{origin} {}", placeholder::TOO_LONG)))?;
     let documents = yaml::parse(origin, &text, yaml::Repeats::Replace)?;
@@ -73,30 +76,29 @@ pub(super) fn read(file: &ConfigFile, origin: &str, text: &str) -> Result<Target
             return Err(view.error(&name, "is missing"));
         }
     }
-    let mut target = Target {
+    let mut settings = Settings {
         addresses: servers.addresses,
-        prefix,
         // Redisson accepts a database in an address, and does not use it.
         database: view.number(&section.name("database"))?.unwrap_or(0),
-        tls: servers.tls.then(|| section.security()).transpose()?,
-        connect_timeout: view.timeout(&section.name("connectTimeout"))?,
-        response_timeout: view.timeout(&section.name("timeout"))?,
-        ..Target::default()
+        tls: servers.tls.then(|| section.tls()).transpose()?,
+        ..with_timeouts(view, &section.name("connectTimeout"), &section.name("timeout"))?
     };
     let mut login = servers.login;
     if mode == SENTINEL {
         let name = section.name("masterName");
-        target.master_name =
+        settings.master_name =
             Some(view.text(&name)?.ok_or_else(|| view.error(&name, "is missing"))?);
-        target.sentinel_login = login.or_from(
+        settings.sentinel_login = complete(
+            login,
             view,
             &section.name("sentinelUsername"),
             &section.name("sentinelPassword"),
         )?;
         login = Login::default();
     }
-    target.login = login.or_from(view, &section.either("username"), &section.either("password"))?;
-    Ok(target)
+    settings.login =
+        complete(login, view, &section.either("username"), &section.either("password"))?;
+    Ok((settings, Prefix { text: prefix.unwrap_or_default(), unless_present: true }))
 }
 
 struct Section<'a> {
@@ -138,13 +140,13 @@ impl Section<'_> {
         Ok(prefix)
     }
 
-    fn security(&self) -> Result<Security> {
+    fn tls(&self) -> Result<Tls> {
         let store = |key, give| {
             let cure = format!("{give}, and skip it with {}", ignoring(key));
-            target::pem(self.view, &self.either(key), &cure)
+            certificates::pem(self.view, &self.either(key), &cure)
         };
         let ca = store("sslTruststore", GIVE_CA)?;
-        Ok(Security {
+        Ok(Tls {
             verification: match self.verification()? {
                 // Redisson trusts every certificate only where it has no truststore.
                 TlsVerification::None if ca.is_some() => TlsVerification::CaOnly,

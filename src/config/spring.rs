@@ -1,10 +1,12 @@
 //! Spring Boot's Redis properties, as Redisson's starter applies them.
 
-use super::target::{self, GIVE_CA, GIVE_IDENTITY, Login, Security, Servers, Target};
+use super::certificates::{self, GIVE_CA, GIVE_IDENTITY};
+use super::servers::{Servers, complete, with_timeouts};
 use super::view::{View, ignoring};
 use super::{ConfigFile, files, layers, redisson};
-use crate::connection::{Address, DEFAULT_PORT};
-use crate::{Error, Result};
+use crate::connection::{Address, DEFAULT_PORT, Login, Settings};
+use crate::store::Prefix;
+use crate::{Error, Result, Tls};
 
 const BOOT_3: &str = "spring.data.redis";
 const BOOT_2: &str = "spring.redis";
@@ -24,16 +26,20 @@ const CONNECTION_KEYS: [&str; 9] = [
     "masterreplica.nodes",
 ];
 
-pub(super) fn read(file: &ConfigFile) -> Result<Target> {
+pub(super) fn read(file: &ConfigFile) -> Result<(Settings, Prefix)> {
     let mut file = file.clone();
     if !file.profiles.is_empty() {
         file.variables.set(layers::ACTIVE.into(), file.profiles.join(","));
     }
     let layers = layers::load(&file)?;
     let view = View::spring(&file, &layers);
-    if let Some(target) = redisson_config(view)? {
-        return Ok(target);
+    match redisson_config(view)? {
+        Some(found) => Ok(found),
+        None => Ok((own_properties(view)?, Prefix::default())),
     }
+}
+
+fn own_properties(view: View) -> Result<Settings> {
     let in_use = |prefix| CONNECTION_KEYS.iter().any(|key| view.has(&format!("{prefix}.{key}")));
     match (in_use(BOOT_3), in_use(BOOT_2)) {
         (true, false) => connection(view, BOOT_3),
@@ -54,13 +60,13 @@ pub(super) fn read(file: &ConfigFile) -> Result<Target> {
             "{} has no Redis settings: no Redisson section such as singleServerConfig, and nothing \
              under {BOOT_3} or {BOOT_2}; if they are in a profile, choose it with `--profile` \
              (`ConfigFile::profile`)",
-            file.path.display()
+            view.file.path.display()
         ))),
     }
 }
 
 /// With a Redisson config, the starter uses none of Spring's own properties.
-fn redisson_config(view: View) -> Result<Option<Target>> {
+fn redisson_config(view: View) -> Result<Option<(Settings, Prefix)>> {
     let from_file = |name, resource: &str| {
         let path = view.locate(name, resource)?;
         let text = files::text(&path)
@@ -94,7 +100,7 @@ fn redisson_config(view: View) -> Result<Option<Target>> {
     })
 }
 
-fn connection(view: View, prefix: &str) -> Result<Target> {
+fn connection(view: View, prefix: &str) -> Result<Settings> {
     let name = |key: &str| format!("{prefix}.{key}");
     let servers = |key| {
         let mut servers = Servers::default();
@@ -102,14 +108,13 @@ fn connection(view: View, prefix: &str) -> Result<Target> {
     };
     let mut url = Servers::default();
     url.add(view, &name("url"), view.text(&name("url"))?.into_iter().collect())?;
-    let mut target = Target {
-        login: url.login.or_from(view, &name("username"), &name("password"))?,
-        connect_timeout: view.timeout(&name("connect-timeout"))?,
-        response_timeout: view.timeout(&name("timeout"))?,
-        ..Target::default()
+    let mut settings = Settings {
+        login: complete(url.login, view, &name("username"), &name("password"))?,
+        ..with_timeouts(view, &name("connect-timeout"), &name("timeout"))?
     };
 
-    let (mut nodes, mut has_databases) = (servers("sentinel.nodes")?, true);
+    let mut nodes = servers("sentinel.nodes")?;
+    let mut has_databases = true;
     if nodes.addresses.is_empty() {
         if view.text(&name("sentinel.master"))?.is_some() {
             return Err(view.error(&name("sentinel.nodes"), "is missing"));
@@ -118,9 +123,10 @@ fn connection(view: View, prefix: &str) -> Result<Target> {
         has_databases = nodes.addresses.is_empty();
     } else {
         let master = name("sentinel.master");
-        target.master_name =
+        settings.master_name =
             Some(view.text(&master)?.ok_or_else(|| view.error(&master, "is missing"))?);
-        target.sentinel_login = Login::default().or_from(
+        settings.sentinel_login = complete(
+            Login::default(),
             view,
             &name("sentinel.username"),
             &name("sentinel.password"),
@@ -129,21 +135,22 @@ fn connection(view: View, prefix: &str) -> Result<Target> {
     if nodes.addresses.is_empty() {
         nodes = servers("masterreplica.nodes")?;
     }
-    target.addresses = match [nodes.addresses, url.addresses].into_iter().find(|a| !a.is_empty()) {
+    settings.addresses = match [nodes.addresses, url.addresses].into_iter().find(|a| !a.is_empty())
+    {
         Some(addresses) => addresses,
         None => vec![host_and_port(view, &name("host"), &name("port"))?],
     };
     if has_databases {
-        target.database = database(view, &name("database"), url.database)?;
+        settings.database = database(view, &name("database"), url.database)?;
     }
 
     // Boot 2 has `ssl: true`, and Boot 3 has settings below `ssl`.
     let switch = if view.raw(&name("ssl"))?.is_some() { name("ssl") } else { name("ssl.enabled") };
     let enabled = view.flag(&switch)?.unwrap_or_else(|| view.has(&name("ssl.bundle")));
     if enabled || url.tls || nodes.tls {
-        target.tls = Some(bundle(view, &name("ssl.bundle"))?);
+        settings.tls = Some(bundle(view, &name("ssl.bundle"))?);
     }
-    Ok(target)
+    Ok(settings)
 }
 
 fn host_and_port(view: View, host: &str, port: &str) -> Result<Address> {
@@ -170,8 +177,8 @@ fn database(view: View, name: &str, in_url: u32) -> Result<u32> {
     }
 }
 
-fn bundle(view: View, name: &str) -> Result<Security> {
-    let Some(bundle) = view.text(name)? else { return Ok(Security::default()) };
+fn bundle(view: View, name: &str) -> Result<Tls> {
+    let Some(bundle) = view.text(name)? else { return Ok(Tls::default()) };
     let (pem, jks) = ("spring.ssl.bundle.pem", "spring.ssl.bundle.jks");
     if !view.is_nested(&format!("{pem}.{bundle}")) && !view.is_nested(&format!("{jks}.{bundle}")) {
         let cure = format!("define it under {pem}, with the files in PEM");
@@ -188,13 +195,13 @@ fn bundle(view: View, name: &str) -> Result<Security> {
     }
     let read = |store, key, give| {
         let store = format!("{pem}.{bundle}.{store}");
-        target::pem(view, &format!("{store}.{key}"), &cure(give, &store))
+        certificates::pem(view, &format!("{store}.{key}"), &cure(give, &store))
     };
     let give = "give PEM files with `--tls-cert` and `--tls-key` (`Tls::identity_file`)";
     let chain = read("keystore", "certificate", give)?;
-    Ok(Security {
+    Ok(Tls {
         identity: chain.zip(read("keystore", "private-key", give)?),
         ca: read("truststore", "certificate", "give a PEM file with `--tls-ca` (`Tls::ca_file`)")?,
-        ..Security::default()
+        ..Tls::default()
     })
 }

@@ -4,10 +4,11 @@ use proptest::prelude::*;
 
 use super::*;
 
-fn read(name: &str, text: impl AsRef<[u8]>) -> Result<Target> {
+fn read(name: &str, text: impl AsRef<[u8]>) -> Result<Settings> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join(name), text).unwrap();
-    ConfigFile::new(folder.path().join(name)).variable("GIVEN", "SECRET").target()
+    let file = ConfigFile::new(folder.path().join(name)).variable("GIVEN", "SECRET");
+    file.read().map(|(settings, _)| settings)
 }
 
 /// Each format with the password as it is typed.
@@ -46,7 +47,7 @@ fn only_an_unquoted_null_is_no_password() {
 fn a_password_that_yaml_takes_for_syntax_is_refused_and_not_dropped() {
     for typed in ["!SECRET", "{SECRET}", "[SECRET]", "*SECRET", "@SECRET", "%SECRET"] {
         for (name, text) in &with_password(typed)[..3] {
-            let message = read(name, text).err().expect(text).to_string();
+            let message = read(name, text).expect_err(text).to_string();
             assert!(message.contains("quotes") && !message.contains("SECRET"), "{message}");
         }
     }
@@ -69,7 +70,8 @@ proptest! {
         after in "[-!&*@%`'\"\\[\\]{}:,?|>\\\\u \t\n]{0,3}",
     ) {
         for (name, text) in with_password(&format!("{before}{secret}{after}")) {
-            let shown = format!("{:?}", read(name, text).map(Target::into_builder));
+            let builder = read(name, text).map(|it| ClientBuilder::with(it, Prefix::default()));
+            let shown = format!("{builder:?}");
             prop_assert!(!shown.contains("SECRET"), "{shown}");
         }
     }
@@ -90,7 +92,7 @@ proptest! {
                 bytes.splice(at..=at, piece.bytes());
             }
             match read(name, bytes) {
-                Ok(target) => prop_assert!(!target.addresses.is_empty()),
+                Ok(settings) => prop_assert!(!settings.addresses.is_empty()),
                 Err(error) => prop_assert!(error.to_string().contains(name), "{error}"),
             }
         }

@@ -7,15 +7,9 @@ use std::time::{Duration, SystemTime};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use parking_lot::Mutex;
-use tokio::time::{Instant, timeout};
+use tokio::time::timeout;
 
-use super::settings::{Login, Settings};
-use super::troubles::{Trouble, Troubles};
 use crate::{Error, ErrorKind, Result};
-
-/// Keeps a provider that gives nearly expired tokens from being asked without a pause.
-const SHORTEST_TENURE: Duration = Duration::from_millis(500);
 
 /// A password or token, from the function given to
 /// [`ClientBuilder::credentials_provider`](crate::ClientBuilder::credentials_provider).
@@ -31,8 +25,8 @@ const SHORTEST_TENURE: Duration = Duration::from_millis(500);
 #[derive(Clone)]
 #[must_use]
 pub struct Credentials {
-    username: Option<String>,
-    password: String,
+    pub(super) username: Option<String>,
+    pub(super) password: String,
     expires_at: Option<SystemTime>,
 }
 
@@ -55,7 +49,7 @@ impl Credentials {
         self
     }
 
-    fn time_left(&self) -> Option<Duration> {
+    pub(super) fn time_left(&self) -> Option<Duration> {
         self.expires_at.map(|time| time.duration_since(SystemTime::now()).unwrap_or_default())
     }
 }
@@ -85,7 +79,7 @@ impl Provider {
         Self(Arc::new(move || provide().map(as_text).boxed()))
     }
 
-    async fn ask(&self, limit: Duration) -> Result<Credentials> {
+    pub(super) async fn ask(&self, limit: Duration) -> Result<Credentials> {
         let asking = AssertUnwindSafe(async { (self.0)().await }).catch_unwind();
         let why = match timeout(limit, asking).await {
             Ok(Ok(Ok(credentials))) => return Ok(credentials),
@@ -97,53 +91,14 @@ impl Provider {
     }
 }
 
-impl fmt::Debug for Provider {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Provider").finish_non_exhaustive()
+impl PartialEq for Provider {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 }
 
-/// A login for one new socket.
-pub(super) struct Grant {
-    pub login: Login,
-    pub renew_at: Option<Instant>,
-}
-
-/// Hands out logins, from the settings or from their provider.
-#[derive(Default)]
-pub(super) struct Keyring {
-    /// The provider's last answer, which serves while the provider fails, until it expires.
-    last: Mutex<Option<Credentials>>,
-    trouble: Mutex<Option<Trouble>>,
-}
-
-impl Keyring {
-    pub(super) async fn grant(&self, settings: &Settings, troubles: &Troubles) -> Result<Grant> {
-        let Some(provider) = &settings.credentials else {
-            return Ok(Grant { login: settings.login.clone(), renew_at: None });
-        };
-        let credentials = match provider.ask(settings.connect_timeout).await {
-            Ok(credentials) => {
-                *self.trouble.lock() = None;
-                self.last.lock().insert(credentials).clone()
-            }
-            Err(error) => {
-                let last = self.last.lock().clone();
-                let Some(last) = last.filter(|last| last.time_left() != Some(Duration::ZERO))
-                else {
-                    return Err(error);
-                };
-                if self.trouble.lock().replace(troubles.report(&error).fading()).is_none() {
-                    tracing::warn!(%error, "logging in with the last credentials");
-                }
-                last
-            }
-        };
-        let tenure = credentials.time_left().map(|left| (left / 3 * 2).max(SHORTEST_TENURE));
-        let username = credentials.username.or_else(|| settings.login.username.clone());
-        Ok(Grant {
-            login: Login { username, password: Some(credentials.password) },
-            renew_at: tenure.and_then(|tenure| Instant::now().checked_add(tenure)),
-        })
+impl fmt::Debug for Provider {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Provider").finish_non_exhaustive()
     }
 }

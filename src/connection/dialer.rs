@@ -13,14 +13,14 @@ use tokio::net::{TcpStream, lookup_host};
 use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::credentials::{Grant, Keyring};
 use super::fault::{self, Fault};
+use super::keyring::{Grant, Keyring};
 use super::link::{Link, Tenure};
 use super::race::first_success;
 use super::role::RoleCheck;
 use super::settings::{Address, Login, Settings};
 use super::traffic::{Patience, Traffic, Watched};
-use super::troubles::{REMEMBERED, Troubles};
+use crate::lifecycle::{Lifecycle, REMEMBERED, Troubles};
 use crate::{Error, ErrorKind, Result};
 
 /// Under the idle limits of common load balancers.
@@ -42,7 +42,7 @@ pub(super) struct Dialer {
     pub roles: RoleCheck,
     pub troubles: Troubles,
     /// Cancelled when `close` has run out of time. It ends every socket's tenure too.
-    pub abandoned: CancellationToken,
+    abandoned: CancellationToken,
     keyring: Keyring,
     servers: Mutex<HashMap<Address, Server>>,
     #[cfg(feature = "tls")]
@@ -63,7 +63,7 @@ struct Failure {
 }
 
 impl Dialer {
-    pub(super) fn new(settings: Settings) -> Result<Self> {
+    pub(super) fn new(settings: Settings, lifecycle: &Lifecycle) -> Result<Self> {
         Ok(Self {
             #[cfg(feature = "tls")]
             tls: (settings.tls.as_ref())
@@ -71,8 +71,8 @@ impl Dialer {
                 .transpose()?,
             settings,
             roles: RoleCheck::default(),
-            troubles: Troubles::default(),
-            abandoned: CancellationToken::new(),
+            troubles: lifecycle.troubles.clone(),
+            abandoned: lifecycle.abandoned.clone(),
             keyring: Keyring::default(),
             servers: Mutex::default(),
         })
@@ -334,7 +334,7 @@ mod tests {
         let freeze = format!("kill -STOP {}", servers[0].id());
         assert!(std::process::Command::new("sh").args(["-c", &freeze]).status().unwrap().success());
 
-        let dialer = Dialer::new(Settings::default()).unwrap();
+        let dialer = Dialer::new(Settings::default(), &Lifecycle::new()).unwrap();
         let resolved = servers.iter().map(|it| ([127, 0, 0, 1], it.port()).into()).collect();
         let (address, hello) = (Address::Tcp("redis".into(), 0), hello(&Login::default(), 0));
         let tenure = Tenure { demoted: CancellationToken::new(), renew_at: None };

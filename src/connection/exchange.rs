@@ -1,4 +1,4 @@
-//! One attempt at one request: how long it waits, and what its failure says of the server.
+//! One attempt at one request: how long it waits, and what becomes of a reply that comes too late.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,84 +7,77 @@ use redis::{RedisResult, Value};
 use tokio::time::{Instant, sleep};
 
 use super::fault::{self, Fault, Sign};
+use super::link::Link;
+use super::request::Request;
+use super::settings::Settings;
+use super::sockets::Sockets;
 use super::traffic::{GRACE, Patience};
-use super::{Address, Connection, Link, Request, Settings};
+use crate::Error;
 
 /// A master that merely gave a slot away still answers what it was asked.
 const MOVED_GRACE: Duration = Duration::from_millis(250);
-/// A socket of this age that is told to wait is replaced, as its name may lead elsewhere by now.
-const REDIAL_AGE: Duration = Duration::from_secs(1);
 /// On a slow link, the progress of a larger request shows only now and then.
 const SMALL_REQUEST: usize = 64 << 10;
 
-/// Whether a request goes to the owner of its slot, or to the node that imports it.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Route {
-    Owner,
-    Importer,
+pub(super) struct Exchange<'a> {
+    sockets: &'a Sockets,
+    request: &'a Request,
+    deadline: Option<Instant>,
+    /// The request follows an `ASK` to the node that imports its slot, and not to the slot's owner.
+    is_redirected: bool,
 }
 
-impl Connection {
-    /// Sends once, on the socket that all non-blocking calls to that master share.
-    pub(crate) async fn attempt(&self, request: &Request) -> Result<Value, Fault> {
-        self.attempt_by(request, None).await
+impl<'a> Exchange<'a> {
+    pub(super) fn new(
+        sockets: &'a Sockets,
+        request: &'a Request,
+        deadline: Option<Instant>,
+    ) -> Self {
+        Self { sockets, request, deadline, is_redirected: false }
     }
 
-    pub(super) async fn attempt_by(
-        &self,
-        request: &Request,
-        deadline: Option<Instant>,
-    ) -> Result<Value, Fault> {
-        let (mut address, mut route) = (self.owner(request.slot)?, Route::Owner);
+    /// Sends on the socket that all non-blocking calls to the master share.
+    pub(super) async fn on_shared_socket(mut self) -> Result<Value, Fault> {
+        let mut address = self.sockets.owner(self.request.slot)?;
         loop {
-            let link = self.shared_link(request.slot, &address, route, deadline).await?;
-            let give_up = link.silence(self.patience(request, deadline));
-            match self.send(&link, request, route, give_up).await {
-                Err((_, Sign::Importing(importer))) if route == Route::Owner => {
-                    (address, route) = (importer, Route::Importer);
+            let owned_slot = (!self.is_redirected).then_some(self.request.slot);
+            let link = self.sockets.shared(owned_slot, &address, self.deadline).await?;
+            match self.send(&link, link.silence(self.patience())).await {
+                Err((_, Sign::Importing(importer))) if !self.is_redirected => {
+                    address = importer;
+                    self.is_redirected = true;
                 }
                 outcome => return outcome.map_err(|(fault, _)| fault),
             }
         }
     }
 
-    /// Sends once on `link`, and waits for the reply while the socket is not silent for too long.
-    pub(crate) async fn exchange(
-        &self,
+    /// Sends on `link`, and waits until the socket has been silent for too long or `give_up` ends.
+    pub(super) async fn on(
+        self,
         link: &Link,
-        request: &Request,
-        deadline: Option<Instant>,
-    ) -> Result<Value, Fault> {
-        self.exchange_until(link, request, deadline, std::future::pending()).await
-    }
-
-    /// Like [`exchange`](Self::exchange), but `give_up` can end the wait sooner.
-    pub(crate) async fn exchange_until(
-        &self,
-        link: &Link,
-        request: &Request,
-        deadline: Option<Instant>,
         give_up: impl Future<Output = ()>,
     ) -> Result<Value, Fault> {
         let give_up = async {
             tokio::select! {
                 biased;
                 () = give_up => {}
-                () = link.silence(self.patience(request, deadline)) => {}
+                () = link.silence(self.patience()) => {}
             }
         };
-        self.send(link, request, Route::Owner, give_up).await.map_err(|(fault, _)| fault)
+        self.send(link, give_up).await.map_err(|(fault, _)| fault)
     }
 
     /// The response timeout, and a second more for each MiB sent: a tunnel may still hold those
     /// bytes, and Redis takes a while over them.
-    fn patience(&self, request: &Request, deadline: Option<Instant>) -> Patience {
-        let (size, response_timeout) = (request.size(), self.settings().response_timeout);
+    fn patience(&self) -> Patience {
+        let size = self.request.size();
+        let response_timeout = self.sockets.dialer.settings.response_timeout;
         let for_its_size = Duration::from_secs_f64(size as f64 / f64::from(1 << 20));
         Patience {
-            from: Instant::now() + request.blocks_for,
+            from: Instant::now() + self.request.blocks_for,
             silence: response_timeout + for_its_size,
-            deadline,
+            deadline: self.deadline,
             grace: if size <= SMALL_REQUEST { GRACE } else { response_timeout },
         }
     }
@@ -92,81 +85,57 @@ impl Connection {
     async fn send(
         &self,
         link: &Link,
-        request: &Request,
-        route: Route,
         give_up: impl Future<Output = ()>,
     ) -> Result<Value, (Fault, Sign)> {
-        let (name, address) = (request.name(), link.address());
+        let Self { sockets, request, is_redirected, .. } = *self;
+        let address = link.address();
         if link.demoted().is_cancelled() {
-            return Err((self.not_the_master(address), Sign::Nothing));
+            return Err((sockets.not_the_master(address), Sign::Nothing));
         }
-        let mut reply = Box::pin(request.send(link, route == Route::Importer));
+        let mut reply = Box::pin(request.send(link, is_redirected));
         let replaced = async {
             tokio::select! {
                 biased;
                 () = link.demoted().cancelled() => {}
-                () = self.moved(request.slot, address), if route == Route::Owner => {}
+                () = sockets.topology.moved(request.slot, address), if !is_redirected => {}
             }
-            self.dialer.abandoned.run_until_cancelled(link.silent_for(MOVED_GRACE)).await;
+            sockets.lifecycle.abandoned.run_until_cancelled(link.silent_for(MOVED_GRACE)).await;
         };
         let why = tokio::select! {
             biased;
             reply = &mut reply => return reply.map_err(|error| {
-                let (fault, sign) = fault::classify(&error, name, address);
+                let (fault, sign) = fault::classify(&error, request.name(), address);
                 if let (Fault::Lost(_), Some(salvage)) = (&fault, &request.salvage) {
                     salvage(None);
                 }
-                self.heed(link, fault, sign)
+                (sockets.heed(link, fault, &sign), sign)
             }),
             () = replaced => "it is no longer the master",
             () = give_up => "timed out",
         };
-        self.await_late_reply(request, link, route, reply);
-        if self.dialer.abandoned.is_cancelled() {
-            return Err((Fault::Lost(crate::Error::out_of_time()), Sign::Nothing));
+        self.await_late_reply(link, reply);
+        if sockets.lifecycle.abandoned.is_cancelled() {
+            return Err((Fault::Lost(Error::out_of_time()), Sign::Nothing));
         }
-        Err(self.heed(link, fault::lost(name, address, why), Sign::Broken))
-    }
-
-    /// Acts on what a failure says of the socket and its server.
-    pub(super) fn heed(&self, link: &Link, fault: Fault, sign: Sign) -> (Fault, Sign) {
-        match sign {
-            Sign::Broken | Sign::LoggedOut => {
-                link.retire();
-                // Whatever broke this socket has most likely broken its idle twins.
-                self.idle.discard(|idle| idle == link.address());
-            }
-            Sign::Demoted => {
-                link.demoted().cancel();
-                self.idle.discard(|idle| idle == link.address());
-            }
-            Sign::NotYet if link.age() > REDIAL_AGE && !self.is_cluster() => link.retire(),
-            _ => {}
-        }
-        let fault = match fault {
-            Fault::Refused(error) if sign == Sign::LoggedOut => Fault::NotRun(error.passing()),
-            fault => fault,
-        };
-        if !matches!(fault, Fault::Refused(_)) {
-            self.doubt.notify_one();
-        }
-        (fault, sign)
+        let lost = fault::lost(request.name(), address, why);
+        Err((sockets.heed(link, lost, &Sign::Broken), Sign::Broken))
     }
 
     /// A stalled server still runs the pop that we gave up on, so its socket has to stay open.
     fn await_late_reply(
         &self,
-        request: &Request,
         link: &Link,
-        route: Route,
         reply: impl Future<Output = RedisResult<Value>> + Send + 'static,
     ) {
-        let Some(salvage) = request.salvage.clone() else { return };
-        let deposed = self.deposed(link.address(), route);
-        let (dialer, closing, link) =
-            (Arc::clone(&self.dialer), self.closing.clone(), link.clone());
-        let &Settings { fallback_interval, response_timeout, .. } = self.settings();
-        self.spawn(async move {
+        let Some(salvage) = self.request.salvage.clone() else { return };
+        let deposed = self.sockets.topology.deposed(link.address());
+        // A node that imports its first slot never was a master.
+        let can_be_deposed = !self.is_redirected;
+        let dialer = Arc::clone(&self.sockets.dialer);
+        let closing = self.sockets.lifecycle.closing.clone();
+        let link = link.clone();
+        self.sockets.lifecycle.spawn(async move {
+            let Settings { fallback_interval, response_timeout, .. } = dialer.settings;
             // Once the server answers others again, more silence means that this flow is dead.
             let flow_is_dead = async {
                 while dialer.server(link.address()).await.is_err() {
@@ -174,25 +143,23 @@ impl Connection {
                 }
                 link.silent_for(fallback_interval + 3 * response_timeout).await;
             };
+            let silent_at_close = async {
+                closing.cancelled().await;
+                link.silent_for(response_timeout).await;
+            };
             let reply = tokio::select! {
                 biased;
                 // The new master has its own copy of whatever the old one would hand over.
-                () = deposed => None,
+                () = deposed, if can_be_deposed => None,
                 () = link.demoted().cancelled() => None,
                 reply = reply => match reply {
                     Err(error) if error.code().is_some() => return,
                     reply => reply.ok(),
                 },
                 () = flow_is_dead => None,
-                () = async { closing.cancelled().await; link.silent_for(response_timeout).await } => None,
+                () = silent_at_close => None,
             };
             salvage(reply);
         });
-    }
-
-    /// Ends when `address` is the master of no slot. A node that imports its first never was one.
-    fn deposed(&self, address: &Address, route: Route) -> impl Future<Output = ()> + use<> {
-        let address = address.clone();
-        self.masters_change(move |now| route == Route::Owner && !now.includes(&address))
     }
 }

@@ -119,3 +119,54 @@ impl Pauses {
         tokio::time::sleep(self.0.next().unwrap_or(Self::LONGEST))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sort(reply: &str) -> (Fault, Sign) {
+        let value = redis::parse_redis_value(format!("-{reply}\r\n").as_bytes());
+        let error = value.and_then(redis::Value::extract_error).unwrap_err();
+        classify(&error, "EVALSHA", &Address::Tcp("here".into(), 1))
+    }
+
+    #[test]
+    fn a_refusal_that_may_pass_counts_as_not_run() {
+        for (reply, expected) in [
+            ("LOADING Redis is loading", Sign::NotYet),
+            ("MISCONF Errors writing", Sign::NotYet),
+            ("MOVED 7 there:2", Sign::Nothing),
+            ("ASK 7 there:2", Sign::Importing(Address::Tcp("there".into(), 2))),
+            ("ASK 7 :2", Sign::Importing(Address::Tcp("here".into(), 2))),
+            ("READONLY You can't write", Sign::Demoted),
+            ("ERR Error running script: @user_script:9: -READONLY You can't write", Sign::Demoted),
+        ] {
+            let (fault, sign) = sort(reply);
+            assert!(matches!(fault, Fault::NotRun(_)), "{reply}");
+            assert_eq!(sign, expected, "{reply}");
+        }
+    }
+
+    #[test]
+    fn a_lasting_refusal_gets_the_kind_of_its_cause() {
+        for (reply, kind) in [
+            ("NOAUTH Authentication required.", ErrorKind::Denied),
+            ("NOPERM this user has no permissions", ErrorKind::Denied),
+            ("ERR The user executing the script can't run this command", ErrorKind::Denied),
+            ("WRONGTYPE Operation against a key", ErrorKind::WrongType),
+            ("OOM command not allowed", ErrorKind::OutOfMemory),
+            ("ERR unknown command 'x', with args beginning with: 'BUSY'", ErrorKind::Server),
+        ] {
+            let (Fault::Refused(error), _) = sort(reply) else { panic!("{reply}") };
+            assert_eq!(error.kind(), kind, "{reply}");
+            assert!(!error.to_string().contains("with args"));
+        }
+    }
+
+    #[test]
+    fn a_broken_socket_means_that_the_command_may_have_run() {
+        let error = std::io::Error::from(std::io::ErrorKind::BrokenPipe).into();
+        let sorted = classify(&error, "BLPOP", &Address::Tcp("here".into(), 1));
+        assert!(matches!(sorted, (Fault::Lost(_), Sign::Broken)));
+    }
+}

@@ -7,7 +7,8 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::{Address, Link};
+use super::link::Link;
+use super::settings::Address;
 
 /// This many stay for good.
 const KEPT: usize = 8;

@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::fault::{self, Fault};
-use super::request::parse;
+use super::reply::parse;
 use super::settings::Address;
 use super::traffic::{GRACE, Patience, Traffic};
 

@@ -3,11 +3,10 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use redis::{Arg, Cmd, FromRedisValue, RedisResult, ToRedisArgs, Value};
+use redis::{Arg, Cmd, RedisResult, ToRedisArgs, Value};
 use tokio::time::Instant;
 
 use super::link::Link;
-use crate::{Error, ErrorKind, Result};
 
 pub(crate) struct Script {
     name: &'static str,
@@ -151,10 +150,4 @@ fn args(command: &Cmd) -> impl Iterator<Item = &[u8]> {
         Arg::Simple(bytes) => Some(bytes),
         _ => None,
     })
-}
-
-pub(crate) fn parse<R: FromRedisValue>(reply: Value) -> Result<R> {
-    // The parser's own message would quote the reply, payloads and all.
-    R::from_redis_value(reply)
-        .map_err(|_| Error::new(ErrorKind::Server, "Redis gave a reply of an unexpected shape"))
 }

@@ -6,7 +6,7 @@ use redis::{Value, cmd};
 
 use super::fault::Fault;
 use super::link::Link;
-use super::request::parse;
+use super::reply::parse;
 use super::traffic::Patience;
 
 /// No ACL can forbid `HELLO`. Redis 5 lacks it, and a proxy may refuse any of them.

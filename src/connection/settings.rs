@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::credentials::Provider;
 use crate::{Error, Result};
 
 pub(crate) const DEFAULT_PORT: u16 = 6379;
@@ -65,7 +66,7 @@ impl fmt::Debug for Login {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Settings {
     /// Servers, or Sentinels if `master_name` is set.
     pub addresses: Vec<Address>,
@@ -74,11 +75,11 @@ pub(crate) struct Settings {
     pub single_server: bool,
     pub login: Login,
     /// Wins over the password of `login`.
-    pub credentials: Option<super::Provider>,
+    pub credentials: Option<Provider>,
     pub sentinel_login: Login,
     pub database: u32,
     #[cfg(feature = "tls")]
-    pub tls: Option<super::Tls>,
+    pub tls: Option<super::tls::Tls>,
     pub connect_timeout: Duration,
     pub response_timeout: Duration,
     pub retry_timeout: Duration,
@@ -86,11 +87,6 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
-    /// How long Redis keeps a receipt, in milliseconds: far longer than its batch can be sent again.
-    pub(crate) fn receipt_lifetime(&self) -> u64 {
-        (3 * (self.retry_timeout + self.response_timeout)).as_secs().max(60) * 1000
-    }
-
     pub(crate) fn names_one_server(&self) -> bool {
         self.master_name.is_none() && self.addresses.len() == 1
     }

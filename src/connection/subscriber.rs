@@ -12,7 +12,8 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::fault::{self, Fault, Pauses};
-use super::{Address, Connection};
+use super::settings::Address;
+use super::sockets::Sockets;
 use crate::{Error, Result};
 
 pub(crate) trait Listener: Send + Sync {
@@ -22,7 +23,7 @@ pub(crate) trait Listener: Send + Sync {
 }
 
 pub(crate) struct Subscriber {
-    connection: Arc<Connection>,
+    sockets: Arc<Sockets>,
     state: Mutex<State>,
     changed: Notify,
 }
@@ -33,7 +34,7 @@ struct State {
     listeners: HashMap<String, Vec<Arc<dyn Listener>>>,
     confirmed: HashSet<String>,
     /// Channels on which the two above may disagree.
-    unsettled: HashSet<String>,
+    to_reconcile: HashSet<String>,
     running: bool,
 }
 
@@ -53,7 +54,7 @@ impl Drop for Subscription {
         }
         if listeners.is_empty() {
             state.listeners.remove(&self.channel);
-            state.unsettled.insert(std::mem::take(&mut self.channel));
+            state.to_reconcile.insert(std::mem::take(&mut self.channel));
             self.subscriber.changed.notify_one();
         }
     }
@@ -66,8 +67,8 @@ impl Subscription {
 }
 
 impl Subscriber {
-    pub(crate) fn new(connection: Arc<Connection>) -> Arc<Self> {
-        Arc::new(Self { connection, state: Mutex::default(), changed: Notify::new() })
+    pub(super) fn new(sockets: Arc<Sockets>) -> Arc<Self> {
+        Arc::new(Self { sockets, state: Mutex::default(), changed: Notify::new() })
     }
 
     pub(crate) fn listen(
@@ -78,36 +79,37 @@ impl Subscriber {
         let start = {
             let mut state = self.state.lock();
             state.listeners.entry(channel.to_owned()).or_default().push(Arc::clone(&listener));
-            state.unsettled.insert(channel.to_owned());
+            state.to_reconcile.insert(channel.to_owned());
             !std::mem::replace(&mut state.running, true)
         };
         self.changed.notify_one();
         if start {
-            let (this, closing) = (Arc::clone(self), self.connection.closing.clone());
-            self.connection.spawn(closing.run_until_cancelled_owned(this.run()));
+            self.sockets.lifecycle.spawn_until_closing(Arc::clone(self).run());
         }
         Subscription { subscriber: Arc::clone(self), channel: channel.to_owned(), listener }
     }
 
     pub(crate) fn is_subscribed(&self) -> bool {
         let state = self.state.lock();
-        !self.connection.closing.is_cancelled()
+        !self.sockets.lifecycle.is_closing()
             && state.listeners.keys().all(|channel| state.confirmed.contains(channel))
     }
 
     async fn run(self: Arc<Self>) {
-        let interval = self.connection.settings().fallback_interval;
-        let (mut pauses, mut reported) = (Pauses::new(), false);
+        let interval = self.sockets.dialer.settings.fallback_interval;
+        let mut pauses = Pauses::new();
+        let mut reported = false;
         loop {
             let started = Instant::now();
             let outcome = self.serve().await;
             {
                 let mut state = self.state.lock();
                 if !state.confirmed.is_empty() && started.elapsed() > interval {
-                    (pauses, reported) = (Pauses::new(), false);
+                    pauses = Pauses::new();
+                    reported = false;
                 }
                 state.confirmed.clear();
-                state.unsettled = state.listeners.keys().cloned().collect();
+                state.to_reconcile = state.listeners.keys().cloned().collect();
                 if state.listeners.is_empty() {
                     state.running = false;
                     return;
@@ -125,19 +127,19 @@ impl Subscriber {
 
     /// Serves one socket, until it fails or nobody listens.
     async fn serve(&self) -> Result<(), Fault> {
-        let connection = &self.connection;
+        let sockets = &self.sockets;
         // A plain PUBLISH reaches every Cluster node, so any master will do.
-        let masters = connection.masters();
-        let slot = fastrand::choice(&masters).map_or(0, |(_, slot)| *slot);
-        let address = connection.owner(slot)?;
-        let opening = connection.dialer.pubsub(&address);
-        let (pubsub, tenure) = connection.dial(Some(slot), &address, None, opening).await?;
+        let masters = sockets.topology.masters();
+        let slot = fastrand::choice(&masters).map_or(0, |master| master.slot);
+        let address = sockets.owner(slot)?;
+        let opening = sockets.dialer.pubsub(&address);
+        let (pubsub, tenure) = sockets.dial(Some(slot), &address, None, opening).await?;
         let (sink, messages) = pubsub.split();
         let renew_at = tenure.renew_at.unwrap_or_else(Instant::now);
         tokio::select! {
             outcome = self.maintain(sink, &address) => outcome,
             Err(fault) = self.dispatch(messages, &address) => Err(fault),
-            () = connection.moved(slot, &address) => Ok(()),
+            () = sockets.topology.moved(slot, &address) => Ok(()),
             () = tenure.demoted.cancelled() => Ok(()),
             () = sleep_until(renew_at), if tenure.renew_at.is_some() => Ok(()),
         }
@@ -158,21 +160,22 @@ impl Subscriber {
     }
 
     async fn maintain(&self, sink: PubSubSink, address: &Address) -> Result<(), Fault> {
-        let settings = self.connection.settings();
+        let settings = &self.sockets.dialer.settings;
         let silent = |_| fault::lost("SUBSCRIBE", address, "timed out");
         let mut next_check = std::pin::pin!(sleep(settings.fallback_interval));
-        let (mut refused, mut reported) = (HashSet::new(), false);
+        let mut refused = HashSet::new();
+        let mut reported = false;
         loop {
             let channels = {
                 let mut state = self.state.lock();
                 if state.listeners.is_empty() {
                     return Ok(());
                 }
-                std::mem::take(&mut state.unsettled)
+                std::mem::take(&mut state.to_reconcile)
             };
-            let settling = channels.iter().map(|channel| self.settle(sink.clone(), channel));
+            let changes = channels.iter().map(|channel| self.reconcile(sink.clone(), channel));
             let outcomes =
-                timeout(settings.response_timeout, join_all(settling)).await.map_err(silent)?;
+                timeout(settings.response_timeout, join_all(changes)).await.map_err(silent)?;
             for (channel, outcome) in channels.into_iter().zip(outcomes) {
                 let Err(error) = outcome else { continue };
                 let (Fault::Refused(error), _) = fault::classify(&error, "SUBSCRIBE", address)
@@ -191,35 +194,32 @@ impl Subscriber {
                     let mut sink = sink.clone();
                     let ping = sink.ping::<redis::Value>();
                     let _ = timeout(settings.response_timeout, ping).await.map_err(silent)?;
-                    self.state.lock().unsettled.extend(refused.drain());
+                    self.state.lock().to_reconcile.extend(refused.drain());
                     next_check.set(sleep(settings.fallback_interval));
                 }
             }
         }
     }
 
-    async fn settle(&self, mut sink: PubSubSink, channel: &str) -> redis::RedisResult<()> {
-        let (wanted, confirmed) = {
+    /// Subscribes or unsubscribes, so that the socket agrees with the listeners.
+    async fn reconcile(&self, mut sink: PubSubSink, channel: &str) -> redis::RedisResult<()> {
+        let (is_wanted, is_confirmed) = {
             let mut state = self.state.lock();
-            let wanted = state.listeners.contains_key(channel);
-            (
-                wanted,
-                if wanted {
-                    state.confirmed.contains(channel)
-                } else {
-                    state.confirmed.remove(channel)
-                },
-            )
-        };
-        match (wanted, confirmed) {
-            (false, true) => sink.unsubscribe(channel).await?,
-            (true, false) => {
-                sink.subscribe(channel).await?;
-                let mut state = self.state.lock();
-                state.confirmed.insert(channel.to_owned());
-                state.listeners.get(channel).into_iter().flatten().for_each(|it| it.subscribed());
+            if state.listeners.contains_key(channel) {
+                (true, state.confirmed.contains(channel))
+            } else {
+                (false, state.confirmed.remove(channel))
             }
-            _ => {}
+        };
+        if is_wanted && !is_confirmed {
+            sink.subscribe(channel).await?;
+            let mut state = self.state.lock();
+            state.confirmed.insert(channel.to_owned());
+            for listener in state.listeners.get(channel).into_iter().flatten() {
+                listener.subscribed();
+            }
+        } else if is_confirmed && !is_wanted {
+            sink.unsubscribe(channel).await?;
         }
         Ok(())
     }

@@ -1,17 +1,15 @@
 //! Moves a hand-written sorted-set queue into a Redisson one.
 
 use std::fmt;
-use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::Inspector;
-use crate::connection::slot;
-use crate::layout::{self, entry, scripts};
-use crate::queue::Core;
-use crate::{Error, ErrorKind, Result, clock};
+use super::inspector::Inspector;
+use crate::store::{Scale, SourceSet};
+use crate::{Error, Result, clock};
 
 /// As epoch milliseconds these are 1973 and 5138, so a score outside them is in another unit.
-const BELIEVABLE: (i64, i64) = (100_000_000_000, 100_000_000_000_000);
+const EARLIEST_BELIEVABLE: i64 = 100_000_000_000;
+const LATEST_BELIEVABLE: i64 = 100_000_000_000_000;
 
 /// What the scores of an adopted sorted set count, from the epoch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,10 +28,9 @@ pub enum ScoreUnit {
 /// adding, but can no longer change or remove a member that has moved.
 #[must_use = "an adoption does nothing until it is run"]
 pub struct Adoption {
-    core: Arc<Core>,
-    source: String,
+    queue: String,
+    source: SourceSet,
     unit: Option<ScoreUnit>,
-    ids: u64,
 }
 
 /// What an [`Adoption`] would move.
@@ -52,25 +49,8 @@ impl Inspector {
     /// # Errors
     /// If `source` is a key of a queue or, on a Cluster, in another slot than this one.
     pub fn adopt(&self, source: &str, queue: &str) -> Result<Adoption> {
-        let core = self.context.queue(queue)?;
-        if source == core.keys.ready {
-            return Err(Error::invalid(
-                "the queue needs another name than the sorted set: that becomes its ready list",
-            ));
-        }
-        if layout::names_in(source).is_some() {
-            return Err(Error::invalid(format_args!(
-                "{source:?} already belongs to a Redisson queue"
-            )));
-        }
-        if self.context.connection.is_cluster() && slot(source) != core.keys.slot {
-            let tagged =
-                if source.contains('{') { source.to_owned() } else { format!("{{{source}}}") };
-            return Err(Error::invalid(format_args!(
-                "on a Cluster, only a move within one slot is atomic: give the queue a name such as \"{tagged}:queue\""
-            )));
-        }
-        Ok(Adoption { core, source: source.to_owned(), unit: None, ids: fastrand::u64(..1 << 39) })
+        let source = self.catalog.open(queue)?.source_set(source)?;
+        Ok(Adoption { queue: queue.to_owned(), source, unit: None })
     }
 }
 
@@ -86,27 +66,11 @@ impl Adoption {
     /// # Errors
     /// If the source is no sorted set, or the unit of its scores is in doubt.
     pub async fn plan(&self) -> Result<AdoptionPlan> {
-        let command = |name| self.core.keys.command(name, &self.source).repeatable();
-        let kind: String = self.core.call(command("TYPE")).await?;
-        if kind != "zset" && kind != "none" {
-            return Err(Error::new(
-                ErrorKind::WrongType,
-                format_args!("{:?} is a {kind}, not a sorted set", self.source),
-            ));
-        }
-        let values = self.core.call(command("ZCARD")).await?;
+        let values = self.source.len().await?;
         let mut deadlines = Vec::new();
         // A score of zero or less is due now in any unit, so the first above it is tried too.
-        for (name, from, to) in [
-            ("ZRANGEBYSCORE", "-inf", "+inf"),
-            ("ZRANGEBYSCORE", "(0", "+inf"),
-            ("ZREVRANGEBYSCORE", "+inf", "-inf"),
-        ] {
-            let request =
-                command(name).arg(from).arg(to).arg("WITHSCORES").arg("LIMIT").arg(0).arg(1);
-            for (_, score) in self.core.call::<Vec<(Vec<u8>, f64)>>(request).await? {
-                deadlines.push(clock::time(self.deadline(score)?));
-            }
+        for score in self.source.extreme_scores().await? {
+            deadlines.push(clock::time(self.deadline(score)?));
         }
         Ok(AdoptionPlan {
             values,
@@ -117,20 +81,17 @@ impl Adoption {
     /// Moves the earliest values, up to 1,000, and counts them. Zero means that the source is empty.
     /// Call it in a loop to follow a source that is still written to.
     pub async fn step(&mut self) -> Result<usize> {
-        let (keys, (factor, lowest, highest)) = (&self.core.keys, self.scale());
-        self.ids += 1;
-        let request = keys.pending_script(&scripts::ADOPT, &[&self.source]).arg(&keys.channel);
-        let request =
-            request.arg(factor).arg(lowest).arg(highest).arg(&entry::id_start(self.ids)[..]);
-        match self.core.call::<(usize, Option<f64>)>(request).await? {
-            (0, Some(score)) => self.deadline(score).map(|_| 0),
-            (moved, _) => Ok(moved),
+        let step = self.source.step(self.scale()).await?;
+        match step.refused_score {
+            Some(score) if step.moved == 0 => self.deadline(score).map(|_| 0),
+            _ => Ok(step.moved),
         }
     }
 
     /// Checks the source, then moves as many values as it has now. Returns how many.
     pub async fn run(mut self) -> Result<usize> {
-        let (values, mut moved) = (self.plan().await?.values, 0);
+        let values = self.plan().await?.values;
+        let mut moved = 0;
         while moved < values {
             match self.step().await.map_err(|error| error.after_changing(moved))? {
                 0 => break,
@@ -140,33 +101,40 @@ impl Adoption {
         Ok(moved)
     }
 
-    /// Milliseconds in a unit, and the lowest and highest deadline to accept.
-    fn scale(&self) -> (i64, i64, i64) {
+    fn scale(&self) -> Scale {
         match self.unit {
-            None => (1, BELIEVABLE.0, BELIEVABLE.1),
-            Some(ScoreUnit::Milliseconds) => (1, 0, clock::MAX_DEADLINE),
-            Some(ScoreUnit::Seconds) => (1000, 0, BELIEVABLE.1),
+            None => Scale {
+                millis_per_unit: 1,
+                lowest: EARLIEST_BELIEVABLE,
+                highest: LATEST_BELIEVABLE,
+            },
+            Some(ScoreUnit::Milliseconds) => {
+                Scale { millis_per_unit: 1, lowest: 0, highest: clock::MAX_DEADLINE }
+            }
+            Some(ScoreUnit::Seconds) => {
+                Scale { millis_per_unit: 1000, lowest: 0, highest: LATEST_BELIEVABLE }
+            }
         }
     }
 
     fn deadline(&self, score: f64) -> Result<i64> {
-        let (factor, lowest, highest) = self.scale();
-        let problem = match ((score * factor as f64).ceil() as i64).max(0) {
+        let Scale { millis_per_unit, lowest, highest } = self.scale();
+        let problem = match ((score * millis_per_unit as f64).ceil() as i64).max(0) {
             deadline if deadline > highest => "is too large for a deadline in this unit",
             deadline if deadline > 0 && deadline < lowest => {
                 "looks like epoch seconds, not milliseconds: say which unit it is in"
             }
             deadline => return Ok(deadline),
         };
-        Err(Error::invalid(format_args!("the score {score} in {:?} {problem}", self.source)))
+        Err(Error::invalid(format_args!("the score {score} in {:?} {problem}", self.source.key())))
     }
 }
 
 impl fmt::Debug for Adoption {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Adoption")
-            .field("source", &self.source)
-            .field("queue", &self.core.name)
+            .field("source", &self.source.key())
+            .field("queue", &self.queue)
             .finish_non_exhaustive()
     }
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use futures::TryStreamExt;
 
-use super::{Inspector, State};
+use super::inspector::Inspector;
+use super::list::State;
 use crate::codec::{self, Codec};
-use crate::layout::{Pace, entry};
+use crate::store::{Pace, entry};
 use crate::{Error, Result};
 
 const KEPT_MISMATCHES: usize = 10;
@@ -61,12 +62,12 @@ impl Layouts {
     /// Counts a member, and gives its payload.
     pub(super) fn count<'a>(&mut self, member: &'a [u8]) -> Option<&'a [u8]> {
         let parts = entry::unpack(member);
-        *match parts {
-            None => &mut self.junk,
-            Some((id, _)) if entry::is_universal(id) => &mut self.universal,
-            Some((id, _)) if id.len() == 8 => &mut self.old,
-            Some(_) => &mut self.new,
-        } += 1;
+        match parts {
+            None => self.junk += 1,
+            Some((id, _)) if entry::is_universal(id) => self.universal += 1,
+            Some((id, _)) if id.len() == 8 => self.old += 1,
+            Some(_) => self.new += 1,
+        }
         parts.map(|(_, payload)| payload)
     }
 }
@@ -111,9 +112,9 @@ impl Inspector {
         codec: impl Codec<T>,
         sample: usize,
     ) -> Result<Check> {
-        let core = self.context.queue(queue)?;
+        let store = self.catalog.open(queue)?;
         let mut check = Check::default();
-        let pending = super::stats::count(&core, 0, 0).await?.0.pending;
+        let pending = store.census.count().await?.pending;
         let wanted = sample.min(pending);
         let mut pace = Pace::new(RUN);
         for done in (0..wanted).step_by(RUN) {
@@ -124,9 +125,7 @@ impl Inspector {
             let end = first + count;
             while first < end {
                 let next = end.min(first + pace.count());
-                let request =
-                    core.keys.command("ZRANGE", &core.keys.pending).arg(first).arg(next - 1);
-                let members: Vec<Vec<u8>> = core.call(request.repeatable()).await?;
+                let members = store.pending.by_rank(first..next).await?;
                 pace.record(members.iter().map(Vec::len));
                 for member in members {
                     if let Some(payload) = check.layouts.count(&member) {

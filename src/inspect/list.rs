@@ -2,17 +2,15 @@
 
 use std::collections::VecDeque;
 use std::fmt;
-use std::sync::Arc;
 use std::time::SystemTime;
 
-use futures::stream::{self, BoxStream};
+use futures::stream::BoxStream;
 use futures::{Stream, StreamExt, TryStreamExt};
 
-use super::records::{self, RowAndRecord};
-use super::{Inspector, JobId};
-use crate::layout::entry::Row;
-use crate::layout::{Job, Pace};
-use crate::queue::Core;
+use super::inspector::Inspector;
+use super::jobs::JobId;
+use crate::store::entry::Row;
+use crate::store::{JobRecord, JobRow, JobSet, Store};
 use crate::{Error, Result, Ticket, clock};
 
 /// Where a value is.
@@ -53,9 +51,10 @@ pub struct Item {
 /// Ready values are read by position, so some are skipped while consumers take from the head.
 #[must_use = "a listing does nothing unless it is read"]
 pub struct Listing {
-    core: Arc<Core>,
+    store: Store,
     state: State,
-    range: (Option<SystemTime>, Option<SystemTime>),
+    since: Option<SystemTime>,
+    until: Option<SystemTime>,
     limit: usize,
     steps: Option<BoxStream<'static, Result<Vec<Item>>>>,
     read: VecDeque<Item>,
@@ -78,11 +77,11 @@ impl Inspector {
     /// # Ok(()) }
     /// ```
     pub fn list(&self, queue: &str, state: State) -> Result<Listing> {
-        let core = self.context.queue(queue)?;
         Ok(Listing {
-            core,
+            store: self.catalog.open(queue)?,
             state,
-            range: (None, None),
+            since: None,
+            until: None,
             limit: usize::MAX,
             steps: None,
             read: VecDeque::new(),
@@ -99,39 +98,39 @@ impl Listing {
 
     /// Starts at this [time](Item::time). Ready values have none, so for them it is an error.
     pub fn since(mut self, time: SystemTime) -> Self {
-        self.range.0 = Some(time);
+        self.since = Some(time);
         self
     }
 
     /// Ends after this [time](Item::time). Ready values have none, so for them it is an error.
     pub fn until(mut self, time: SystemTime) -> Self {
-        self.range.1 = Some(time);
+        self.until = Some(time);
         self
     }
 
     fn start(&self) -> Result<BoxStream<'static, Result<Vec<Item>>>> {
-        let (core, timed) = (&self.core, self.range != (None, None));
-        let from = self.range.0.map(clock::deadline_at).transpose()?;
-        let from = from.map_or("-inf".to_owned(), |score| score.to_string());
-        let plain = |key: &str| {
-            let item = |payload| Item { payload, ..Item::default() };
-            pages(core, key, self.limit).map_ok(move |page| page.into_iter().map(item).collect())
-        };
-        let jobs = |set: &str, from| {
-            records::walk(core, set, from, self.limit)
-                .map_ok(|rows| rows.into_iter().filter_map(job).collect())
+        let store = &self.store;
+        let is_timed = self.since.or(self.until).is_some();
+        let from = self.since.map(clock::deadline_at).transpose()?;
+        let jobs = |set| {
+            let steps = store.records.walk(set, from, self.limit);
+            steps.map_ok(|rows| rows.into_iter().filter_map(job).collect())
         };
         Ok(match self.state {
-            State::Ready if timed => {
+            State::Ready if is_timed => {
                 return Err(Error::invalid("ready values have no time to select by"));
             }
-            State::Ready => plain(&core.keys.ready).boxed(),
-            State::Pending => {
-                core.scan(from, None).map_ok(|rows| rows.into_iter().map(pending).collect()).boxed()
+            State::Ready => store.ready.pages(self.limit).map_ok(plain).boxed(),
+            State::Pending => store
+                .pending
+                .scan(from)
+                .map_ok(|rows| rows.into_iter().map(pending).collect())
+                .boxed(),
+            State::InFlight if is_timed => jobs(JobSet::Due).boxed(),
+            State::InFlight => {
+                store.jobs.inbox_pages(self.limit).map_ok(plain).chain(jobs(JobSet::Due)).boxed()
             }
-            State::InFlight if timed => jobs(&core.keys.due, from).boxed(),
-            State::InFlight => plain(&core.keys.inbox).chain(jobs(&core.keys.due, from)).boxed(),
-            State::Dead => jobs(&core.keys.dead, from).boxed(),
+            State::Dead => jobs(JobSet::Dead).boxed(),
         })
     }
 }
@@ -145,7 +144,7 @@ impl Stream for Listing {
     ) -> std::task::Poll<Option<Self::Item>> {
         while self.limit > 0 {
             if let Some(item) = self.read.pop_front() {
-                if self.range.1.is_some_and(|until| item.time > Some(until)) {
+                if self.until.is_some_and(|until| item.time > Some(until)) {
                     break;
                 }
                 self.limit -= 1;
@@ -174,10 +173,14 @@ impl Stream for Listing {
 impl fmt::Debug for Listing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Listing")
-            .field("queue", &self.core.name)
+            .field("queue", &self.store.name())
             .field("state", &self.state)
             .finish_non_exhaustive()
     }
+}
+
+fn plain(payloads: Vec<Vec<u8>>) -> Vec<Item> {
+    payloads.into_iter().map(|payload| Item { payload, ..Item::default() }).collect()
 }
 
 fn pending(row: Row) -> Item {
@@ -191,9 +194,9 @@ fn pending(row: Row) -> Item {
 }
 
 /// `None` for a row whose record is gone.
-fn job((row, record): RowAndRecord) -> Option<Item> {
+fn job(JobRow { row, record }: JobRow) -> Option<Item> {
     let record = record?;
-    let Job { attempts, last_error, payload } = Job::unpack(&record);
+    let JobRecord { attempts, last_error, payload } = JobRecord::unpack(&record);
     Some(Item {
         payload: payload.to_vec(),
         time: Some(clock::time(row.deadline())),
@@ -201,21 +204,5 @@ fn job((row, record): RowAndRecord) -> Option<Item> {
         id: Some(JobId(row.member)),
         attempts,
         last_error: (!last_error.is_empty()).then(|| String::from_utf8_lossy(last_error).into()),
-    })
-}
-
-/// One of the queue's lists, in steps of at most `most` elements.
-pub(super) fn pages(
-    core: &Arc<Core>,
-    key: &str,
-    most: usize,
-) -> impl Stream<Item = Result<Vec<Vec<u8>>>> + Send + use<> {
-    let start = (Arc::clone(core), key.to_owned(), 0, Pace::new(most));
-    stream::try_unfold(start, async |(core, key, from, mut pace)| {
-        let request = core.keys.command("LRANGE", &key).arg(from).arg(from + pace.count() - 1);
-        let page: Vec<Vec<u8>> = core.call(request.repeatable()).await?;
-        pace.record(page.iter().map(Vec::len));
-        let next = from + page.len();
-        Ok((next > from).then_some((page, (core, key, next, pace))))
     })
 }

@@ -1,15 +1,13 @@
 //! Mends what is safe to mend.
 
 use std::pin::pin;
-use std::sync::Arc;
 
 use futures::TryStreamExt;
 
-use super::{Inspector, records};
-use crate::layout::entry::{self, Row};
-use crate::layout::scripts;
-use crate::queue::Core;
-use crate::{Error, ErrorKind, OrderList, Result};
+use super::inspector::Inspector;
+use crate::store::entry::{self, Row};
+use crate::store::{OrderList, Store};
+use crate::{Error, ErrorKind, Result};
 
 /// What [`Inspector::repair`] changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,61 +36,65 @@ impl Inspector {
     /// A stranded value keeps its count of attempts, and is due at once. If it was a dead letter, it
     /// is tried again. A key of the wrong type is never changed.
     pub async fn repair(&self, queue: &str) -> Result<Repairs> {
-        let core = self.context.queue(queue)?;
-        let keep = core.order_list().await? == OrderList::Keep;
-        let repairs = mend_all(&core, keep).await.map_err(Error::uncertain)?;
+        let store = self.catalog.open(queue)?;
+        let mode = store.order.mode().await?;
+        let repairs = mend_all(&store, mode).await.map_err(Error::uncertain)?;
         tracing::info!(queue, ?repairs, "repaired");
         Ok(repairs)
     }
 }
 
-async fn mend_all(core: &Arc<Core>, keep: bool) -> Result<Repairs> {
-    // With an order list, an entry is rewritten where it stands in that list.
-    let sound = |row: &Row| {
-        row.has_sound_score()
-            && entry::unpack(&row.member).is_some_and(|(id, _)| keep || entry::is_universal(id))
-    };
-    let mend = async |members: Vec<Vec<u8>>| {
-        let request = core.keys.pending_script(&scripts::MEND, &[&core.keys.junk]).repeatable();
-        core.call::<(usize, usize, usize)>(request.arg(&core.keys.channel).arg(members)).await
-    };
-
+async fn mend_all(store: &Store, mode: OrderList) -> Result<Repairs> {
     let mut repairs = Repairs::default();
-    let mut steps = pin!(core.scan_all());
-    while let Some(rows) = steps.try_next().await? {
-        let members: Vec<_> =
-            rows.into_iter().filter(|row| !sound(row)).map(|row| row.member).collect();
-        if !members.is_empty() {
-            let (junk, rescored, rewritten) = mend(members).await?;
-            repairs.junk_set_aside += junk;
-            repairs.rescored += rescored;
-            repairs.rewritten += rewritten;
-        }
-    }
+    mend_entries(store, mode, &mut repairs).await?;
     // Entries that the first round adds to the list are rewritten by a second.
     for _ in 0..2 {
-        let audit = core.relist(true).await?;
-        repairs.rewritten += audit.rewritten;
-        repairs.listed += audit.unlisted;
-        repairs.unlisted += audit.ghosts;
-        if audit.unlisted == 0 {
+        let rebuilt = store.order.rebuild_and_rewrite().await?;
+        repairs.rewritten += rebuilt.rewritten;
+        repairs.listed += rebuilt.added;
+        repairs.unlisted += rebuilt.removed;
+        if rebuilt.added == 0 {
             break;
         }
     }
-    mend(Vec::new()).await?;
-    match mend_jobs(core, &mut repairs).await {
+    // This wakes the transfer tasks.
+    store.pending.mend(Vec::new()).await?;
+    match mend_jobs(store, &mut repairs).await {
         // The pending entries are mended all the same, and a diagnosis names the key.
         Err(error) if error.kind() == ErrorKind::WrongType => {
-            tracing::warn!(queue = core.name, %error, "cannot repair what workers hold");
+            tracing::warn!(queue = store.name(), %error, "cannot repair what workers hold");
         }
         outcome => outcome?,
     }
     Ok(repairs)
 }
 
-async fn mend_jobs(core: &Arc<Core>, repairs: &mut Repairs) -> Result<()> {
+async fn mend_entries(store: &Store, mode: OrderList, repairs: &mut Repairs) -> Result<()> {
+    // With an order list, an entry is rewritten later, where it stands in that list.
+    let may_stay = |id: &[u8]| mode != OrderList::Drop || entry::is_universal(id);
+    let is_sound = |row: &Row| {
+        row.has_sound_score() && entry::unpack(&row.member).is_some_and(|(id, _)| may_stay(id))
+    };
+    let mut steps = pin!(store.pending.scan(None));
+    while let Some(rows) = steps.try_next().await? {
+        let members: Vec<_> =
+            rows.into_iter().filter(|row| !is_sound(row)).map(|row| row.member).collect();
+        if !members.is_empty() {
+            let mended = store.pending.mend(members).await?;
+            repairs.junk_set_aside += mended.junk;
+            repairs.rescored += mended.rescored;
+            repairs.rewritten += mended.rewritten;
+        }
+    }
+    Ok(())
+}
+
+async fn mend_jobs(store: &Store, repairs: &mut Repairs) -> Result<()> {
     // Rows without a record would hide stranded values from the comparison of counts.
-    repairs.rows_dropped = records::drop_rows_without_record(core).await?;
-    repairs.recovered = records::recover_stranded(core).await?;
+    repairs.rows_dropped = store.records.drop_rows_without_record().await?;
+    let counts = store.census.count().await?;
+    if counts.job_records > counts.job_rows() {
+        repairs.recovered = store.records.recover_stranded().await?;
+    }
     Ok(())
 }

@@ -1,92 +1,122 @@
 //! Diagnoses the settings of each master.
 
-use super::{Finding, Problem, Severity};
+use redis::InfoDict;
+
+use super::finding::{Finding, Problem, Severity};
 use crate::ErrorKind;
-use crate::client::{MAX_SKEW_MILLIS, clock_skew};
-use crate::connection::{Connection, Request};
+use crate::connection::{Connection, Master};
+use crate::store::server::{self, MAX_SKEW_MILLIS};
 
 pub(super) async fn diagnose(connection: &Connection) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (address, slot) in connection.masters() {
-        let mut say = |problem, severity, what: &str| {
-            findings.push(Finding::new(problem, severity, format!("{address}: {what}")));
-        };
-        let info = Request::command("INFO", slot).repeatable();
-        let info = match connection.call::<redis::InfoDict>(info).await {
+    for master in connection.topology.masters() {
+        let mut exam = Exam { connection, master, info: None, findings: &mut findings };
+        exam.run().await;
+    }
+    findings
+}
+
+struct Exam<'a> {
+    connection: &'a Connection,
+    master: Master,
+    /// `None` if the master would not tell.
+    info: Option<InfoDict>,
+    findings: &'a mut Vec<Finding>,
+}
+
+impl Exam<'_> {
+    async fn run(&mut self) {
+        match server::info(self.connection, &self.master).await {
             Err(error) if error.kind() == ErrorKind::Unavailable => {
-                say(Problem::Unreachable, Severity::Fault, &format!("it does not answer: {error}"));
-                continue;
+                let what = format!("it does not answer: {error}");
+                return self.say(Problem::Unreachable, Severity::Fault, &what);
             }
-            outcome => outcome.ok(),
-        };
-        let field = |name| info.as_ref().and_then(|info| info.get::<String>(name));
-
-        let number = |name| field(name).and_then(|text| text.parse::<u64>().ok()).unwrap_or(0);
-        let is = |name, value| field(name).as_deref() == Some(value);
-        if is("cluster_enabled", "1") && !connection.is_cluster() {
+            outcome => self.info = outcome.ok(),
+        }
+        if self.is("cluster_enabled", "1") && !self.connection.topology.is_cluster() {
             let what = "it is used alone, so the other nodes of its Cluster were not examined";
-            say(Problem::NotExamined, Severity::Unknown, what);
+            self.say(Problem::NotExamined, Severity::Unknown, what);
         }
-        if is("role", "slave") {
-            let what = "it is a replica, so what it shows may be out of date";
-            say(Problem::RefusesWrites, Severity::Unknown, what);
-        }
-        if is("maxmemory_policy", "noeviction")
-            && (1..=number("used_memory")).contains(&number("maxmemory"))
-        {
-            say(Problem::RefusesWrites, Severity::Fault, "it is at maxmemory");
-        }
-        if is("aof_last_write_status", "err") {
-            say(Problem::RefusesWrites, Severity::Fault, "it cannot write its append-only file");
-        } else if is("rdb_last_bgsave_status", "err") {
-            let what = "its last snapshot failed, which stops writes unless stop-writes-on-bgsave-error is off";
-            say(Problem::RefusesWrites, Severity::Unknown, what);
-        }
+        self.examine_writes();
+        self.examine_eviction();
+        self.examine_persistence().await;
+        self.examine_clock().await;
+    }
 
-        match field("maxmemory_policy").as_deref() {
+    fn examine_writes(&mut self) {
+        if self.is("role", "slave") {
+            let what = "it is a replica, so what it shows may be out of date";
+            self.say(Problem::RefusesWrites, Severity::Unknown, what);
+        }
+        let is_full = (1..=self.number("used_memory")).contains(&self.number("maxmemory"));
+        if is_full && self.is("maxmemory_policy", "noeviction") {
+            self.say(Problem::RefusesWrites, Severity::Fault, "it is at maxmemory");
+        }
+        if self.is("aof_last_write_status", "err") {
+            self.say(
+                Problem::RefusesWrites,
+                Severity::Fault,
+                "it cannot write its append-only file",
+            );
+        } else if self.is("rdb_last_bgsave_status", "err") {
+            let what = "its last snapshot failed, which stops writes unless stop-writes-on-bgsave-error is off";
+            self.say(Problem::RefusesWrites, Severity::Unknown, what);
+        }
+    }
+
+    fn examine_eviction(&mut self) {
+        match self.field("maxmemory_policy").as_deref() {
             Some("noeviction") => {}
             Some(policy) => {
-                say(Problem::Eviction, Severity::Warning, &format!("maxmemory-policy is {policy}"))
+                self.say(
+                    Problem::Eviction,
+                    Severity::Warning,
+                    &format!("maxmemory-policy is {policy}"),
+                );
             }
-            None => say(Problem::Eviction, Severity::Unknown, "maxmemory-policy is unknown"),
+            None => self.say(Problem::Eviction, Severity::Unknown, "maxmemory-policy is unknown"),
         }
+    }
 
-        match field("aof_enabled").as_deref() {
-            Some("0") => {
-                let save = Request::command("CONFIG", slot).arg("GET").arg("save");
-                match connection.call::<(String, String)>(save).await {
-                    Ok((_, save)) if save.is_empty() => {
-                        say(
-                            Problem::Persistence,
-                            Severity::Warning,
-                            "no persistence: neither AOF nor snapshots",
-                        );
-                    }
-                    Ok(_) => say(
-                        Problem::Persistence,
-                        Severity::Warning,
-                        "persistence is by snapshots only",
-                    ),
-                    Err(_) => say(
-                        Problem::Persistence,
-                        Severity::Unknown,
-                        "AOF is off, and snapshots are unknown",
-                    ),
-                }
-            }
-            Some(_) => {}
-            None => say(Problem::Persistence, Severity::Unknown, "persistence is unknown"),
-        }
+    async fn examine_persistence(&mut self) {
+        let (severity, what) = match self.field("aof_enabled").as_deref() {
+            Some("0") => match server::takes_snapshots(self.connection, &self.master).await {
+                Ok(false) => (Severity::Warning, "no persistence: neither AOF nor snapshots"),
+                Ok(true) => (Severity::Warning, "persistence is by snapshots only"),
+                Err(_) => (Severity::Unknown, "AOF is off, and snapshots are unknown"),
+            },
+            Some(_) => return,
+            None => (Severity::Unknown, "persistence is unknown"),
+        };
+        self.say(Problem::Persistence, severity, what);
+    }
 
-        match clock_skew(connection, slot).await {
+    async fn examine_clock(&mut self) {
+        match server::clock_skew(self.connection, &self.master).await {
             Ok(skew) if skew.unsigned_abs() > MAX_SKEW_MILLIS => {
                 let side = if skew > 0 { "ahead of" } else { "behind" };
                 let what = format!("clock skew: this host is {} ms {side} it", skew.unsigned_abs());
-                say(Problem::ClockSkew, Severity::Fault, &what);
+                self.say(Problem::ClockSkew, Severity::Fault, &what);
             }
             Ok(_) => {}
-            Err(_) => say(Problem::ClockSkew, Severity::Unknown, "clock skew is unknown"),
+            Err(_) => self.say(Problem::ClockSkew, Severity::Unknown, "clock skew is unknown"),
         }
     }
-    findings
+
+    fn field(&self, name: &str) -> Option<String> {
+        self.info.as_ref()?.get(name)
+    }
+
+    fn is(&self, name: &str, value: &str) -> bool {
+        self.field(name).as_deref() == Some(value)
+    }
+
+    fn number(&self, name: &str) -> u64 {
+        self.field(name).and_then(|text| text.parse().ok()).unwrap_or(0)
+    }
+
+    fn say(&mut self, problem: Problem, severity: Severity, what: &str) {
+        let summary = format!("{}: {what}", self.master.address);
+        self.findings.push(Finding::new(problem, severity, summary));
+    }
 }

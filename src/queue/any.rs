@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::BlockingQueue;
-use super::race::Race;
-use crate::layout::End;
+use super::blocking::BlockingQueue;
+use crate::store::End;
+use crate::tasks::{Hit, Race};
 use crate::{Error, Result};
 
 /// These calls are cancel-safe too. They prefer earlier queues to later ones, give the position in
@@ -60,9 +60,11 @@ impl<T: 'static> BlockingQueue<T> {
         if most == 0 {
             return Ok(None);
         }
-        let cores = queues.iter().map(|queue| &queue.core).collect();
-        match Race::new(cores, end, most, limit).run().await? {
-            Some((at, payloads)) => Ok(Some((at, queues[at].hand_over(end, payloads).await?))),
+        let poppers = queues.iter().map(|queue| queue.tasks.popper(end)).collect();
+        match Race::new(poppers, most, limit).run().await? {
+            Some(Hit { at, payloads }) => {
+                Ok(Some((at, queues[at].hand_over(end, payloads).await?)))
+            }
             None => Ok(None),
         }
     }

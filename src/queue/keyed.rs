@@ -2,21 +2,9 @@
 
 use std::time::{Duration, SystemTime};
 
-use super::pending::Locator;
-use super::writer::Write;
-use super::{DelayedQueue, Entry};
-use crate::layout::entry;
-use crate::{Result, Ticket, clock};
-
-/// What a keyed offer does when a value is already pending under its key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum IfPending {
-    /// The first value and its deadline stay.
-    Keep,
-    /// The new value and deadline take their place.
-    Replace,
-}
+use super::delayed::{DelayedQueue, Entry};
+use crate::store::{IfPending, Locator, NewEntry, Write, entry};
+use crate::{Error, Result, Ticket, clock};
 
 /// The result of a keyed offer.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -72,23 +60,28 @@ impl<T: 'static> DelayedQueue<T> {
 
     /// Reads the entry that is pending under a key.
     pub async fn get_key(&self, key: &str) -> Result<Option<Entry<T>>> {
-        self.core().look_up(Locator::key(key)).await?.and_then(|row| self.open(&row)).transpose()
+        self.store()
+            .pending
+            .look_up(Locator::key(key))
+            .await?
+            .and_then(|row| self.open(&row))
+            .transpose()
     }
 
     /// Cancels what is pending under a key, and says whether anything was.
     pub async fn cancel_key(&self, key: &str) -> Result<bool> {
-        self.core().cancel_one(Locator::key(key)).await
+        self.store().pending.cancel(Locator::key(key)).await
     }
 
     /// Makes what is pending under a key ready at once, and says whether anything was.
     pub async fn deliver_key_now(&self, key: &str) -> Result<bool> {
-        self.core().deliver_now(Locator::key(key)).await
+        self.store().pending.deliver_now(Locator::key(key)).await
     }
 
     /// Makes what is pending under a key due `delay` from now, and gives its new ticket.
     pub async fn reschedule_key(&self, key: &str, delay: Duration) -> Result<Option<Ticket>> {
         let moved = ticket(key, clock::deadline_after(delay)?);
-        self.core().reschedule(Locator::key(key), moved).await
+        self.move_deadline(Locator::key(key), moved).await
     }
 
     /// Like [`reschedule_key`](Self::reschedule_key), with a deadline.
@@ -98,7 +91,7 @@ impl<T: 'static> DelayedQueue<T> {
         deadline: SystemTime,
     ) -> Result<Option<Ticket>> {
         let moved = ticket(key, clock::deadline_at(deadline)?);
-        self.core().reschedule(Locator::key(key), moved).await
+        self.move_deadline(Locator::key(key), moved).await
     }
 
     async fn store_keyed(
@@ -109,14 +102,13 @@ impl<T: 'static> DelayedQueue<T> {
         if_pending: IfPending,
     ) -> Result<KeyedOffer> {
         if key.is_empty() {
-            return Err(crate::Error::invalid("the key is empty"));
+            return Err(Error::invalid("the key is empty"));
         }
         let digest = entry::digest(key);
         let id = entry::keyed_id(&digest);
-        let write =
-            Write::Keyed { digest, deadline, entry: entry::pack(&id, &payload), if_pending };
-        let earlier =
-            self.core().write(write).await.map_err(|e| e.if_applied(Ticket::new(deadline, &id)))?;
+        let entry = NewEntry { deadline, member: entry::pack(&id, &payload) };
+        let outcome = self.tasks().writer.write(Write::Keyed { digest, entry, if_pending }).await;
+        let earlier = outcome.map_err(|error| error.if_applied(Ticket::new(deadline, &id)))?;
         let kept = earlier.filter(|_| if_pending == IfPending::Keep);
         Ok(KeyedOffer {
             ticket: Ticket::new(kept.unwrap_or(deadline), &id),

@@ -1,30 +1,28 @@
-//! The two queues, and the background tasks that serve them.
+//! The public handles of a queue. They encode, decode and check arguments; the
+//! [store](crate::store) and the [tasks](crate::tasks) do the rest.
+
+// In the order in which the reference is to list their methods.
+mod blocking;
+
+mod take;
 
 mod any;
-mod blocking;
-mod core;
+
+mod ready_values;
+
 mod delayed;
+
+mod offer;
+
+mod by_ticket;
+
 mod keyed;
-mod line;
-mod order_list;
-mod pending;
-mod place;
-mod popper;
-mod race;
-mod read_only;
-mod scan;
+
+mod pending_values;
+
 mod stream;
-mod transfer;
-mod unfinished;
-mod waiters;
-mod writer;
 
 pub use self::blocking::BlockingQueue;
-pub(crate) use self::core::{Context, Core, Options};
 pub use self::delayed::{DelayedQueue, Entry};
-pub use self::keyed::{IfPending, KeyedOffer};
-pub(crate) use self::line::{Batch, Duty, Line};
-pub use self::order_list::OrderList;
-pub(crate) use self::read_only::SetWalk;
+pub use self::keyed::KeyedOffer;
 pub use self::stream::{Entries, Values};
-pub use self::unfinished::{PoppedValue, Unfinished};

@@ -1,13 +1,14 @@
-//! The named streams.
+//! Ready and pending values as streams.
 
 use std::fmt;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use futures::stream::{self, BoxStream, Stream, StreamExt};
+use futures::stream::{self, BoxStream, Stream, StreamExt, TryStreamExt};
 
-use super::{BlockingQueue, Entry};
+use super::blocking::BlockingQueue;
+use super::delayed::{DelayedQueue, Entry};
 use crate::{ErrorKind, Result};
 
 /// Keeps a loop that only logs its errors from spinning.
@@ -33,7 +34,7 @@ const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
 pub struct Values<T>(BoxStream<'static, Result<T>>);
 
 impl<T: Send + 'static> Values<T> {
-    pub(super) fn new(queue: BlockingQueue<T>) -> Self {
+    fn new(queue: BlockingQueue<T>) -> Self {
         let values = stream::unfold((queue, false), async |(queue, failed)| {
             if failed {
                 tokio::time::sleep(PAUSE_AFTER_ERROR).await;
@@ -48,12 +49,38 @@ impl<T: Send + 'static> Values<T> {
     }
 }
 
-/// Pending entries in deadline order, from [`DelayedQueue::entries`](super::DelayedQueue::entries).
+/// Pending entries in deadline order, from [`DelayedQueue::entries`].
 ///
 /// It reads in short steps. An entry that stays pending, with one deadline, appears exactly once. It
 /// goes on after a value that does not decode, and ends after any other error.
 #[must_use = "a stream does nothing unless it is polled"]
-pub struct Entries<T>(pub(super) BoxStream<'static, Result<Entry<T>>>);
+pub struct Entries<T>(BoxStream<'static, Result<Entry<T>>>);
+
+impl<T: 'static> BlockingQueue<T> {
+    /// Takes values one by one, as a [`Stream`](futures::Stream).
+    pub fn stream(&self) -> Values<T>
+    where
+        T: Send,
+    {
+        Values::new(self.clone())
+    }
+}
+
+impl<T: 'static> DelayedQueue<T> {
+    /// Lists pending values with their deadlines and tickets, in deadline order. An entry that keeps its
+    /// deadline while this runs is listed once, even if a repair rewrites it.
+    pub fn entries(&self) -> Entries<T>
+    where
+        T: Send,
+    {
+        let this = self.clone();
+        let rows =
+            self.store().pending.scan(None).map_ok(|rows| stream::iter(rows).map(Ok)).try_flatten();
+        let entries =
+            rows.try_filter_map(move |row| std::future::ready(this.open(&row).transpose()));
+        Entries(entries.fuse().boxed())
+    }
+}
 
 impl<T> Stream for Values<T> {
     type Item = Result<T>;

@@ -13,10 +13,12 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::failure::Next;
-use super::settler::{Lease, Verdict};
-use super::source::Terms;
-use super::{Delivery, Failure, Job};
+use super::delivery::Delivery;
+use super::failure::{Failure, Next};
+use super::job::Job;
+use super::lease::Lease;
+use super::terms::Terms;
+use crate::store::Verdict;
 use crate::{ErrorKind, clock};
 
 /// How long a worker that is shutting down waits for Redis to take its values back.
@@ -108,7 +110,8 @@ impl Attendant {
         F: Future<Output = Outcome> + Send + 'static,
     {
         let Delivery { value, mut lease, .. } = delivery;
-        let (handler, job) = (Arc::clone(handler), Job::new(value, lease.attempt));
+        let handler = Arc::clone(handler);
+        let job = Job::new(value, lease.attempt);
         let cancellation = job.cancellation.clone();
         let mut task = AbortOnDropHandle::new(tokio::spawn(async move { handler(job).await }));
         let (interruption, outcome) = 'run: {
@@ -159,14 +162,16 @@ impl Attendant {
 
     /// Ends only when the lease is lost, or has to be taken for lost.
     async fn renew(&self, lease: &Lease) -> Interruption {
-        let (span, queue, attempt) = (self.terms.lease, &*lease.source.core.name, lease.attempt);
-        let millis = clock::millis(span).unwrap_or(clock::MAX_DEADLINE);
+        let span = self.terms.lease;
+        let millis = self.terms.lease_millis();
+        let queue = lease.queue();
+        let attempt = lease.attempt;
         let mut confirmed = Instant::now();
         while confirmed.elapsed() < span {
             sleep(span / 3).await;
             // A process that was itself held up still gets to ask whether it has the lease.
             let patience = span.saturating_sub(confirmed.elapsed()).max(span / 3);
-            match timeout(patience, lease.submit(Verdict::Extend(millis))).await {
+            match timeout(patience, lease.submit(Verdict::Extend { millis })).await {
                 Ok(Ok(())) => confirmed = Instant::now(),
                 Ok(Err(error)) if error.kind() == ErrorKind::LeaseLost => {
                     tracing::warn!(queue, attempt, "a lease was lost; cancelling its handler");
@@ -194,8 +199,9 @@ impl Attendant {
     }
 
     async fn settle(&self, lease: Lease, verdict: Verdict) -> Result<(), Unsettled> {
-        let (source, attempt) = (Arc::clone(&lease.source), lease.attempt);
-        let queue = &source.core.name;
+        let settler = Arc::clone(&lease.settler);
+        let queue = settler.queue();
+        let attempt = lease.attempt;
         let error = tokio::select! {
             biased;
             settled = lease.settle(verdict) => match settled {
@@ -203,12 +209,12 @@ impl Attendant {
                 Err(error) => error,
             },
             () = async { self.dismissed.cancelled().await; sleep(RELEASE_GRACE).await } => {
-                return Err(Unsettled(queue.clone()));
+                return Err(Unsettled(queue.to_owned()));
             }
             never = self.stall(), if self.sharded => match never {},
         };
         tracing::warn!(queue, attempt, %error, "cannot settle a value; it may be handled again");
-        if error.kind() == ErrorKind::LeaseLost { Ok(()) } else { Err(Unsettled(queue.clone())) }
+        if error.kind() == ErrorKind::LeaseLost { Ok(()) } else { Err(Unsettled(queue.to_owned())) }
     }
 
     /// Keeps one frozen master from filling every slot with values that are already handled.
@@ -220,7 +226,8 @@ impl Attendant {
     }
 
     fn judge(&self, Failure { message, next }: Failure, lease: &Lease) -> Verdict {
-        let (queue, attempt) = (&*lease.source.core.name, lease.attempt);
+        let queue = lease.queue();
+        let attempt = lease.attempt;
         let delay = match next {
             Next::Release(pause) => {
                 tracing::warn!(
@@ -246,7 +253,7 @@ impl Attendant {
         };
         let Some(delay) = delay else {
             tracing::error!(queue, attempt, error = message, "a value failed for good; burying it");
-            return Verdict::Bury(message);
+            return Verdict::Bury { error: message };
         };
         tracing::warn!(
             queue,
@@ -255,6 +262,7 @@ impl Attendant {
             ?delay,
             "a value failed; it will be retried"
         );
-        Verdict::Retry(clock::millis(delay).unwrap_or(clock::MAX_DEADLINE), message)
+        let millis = clock::millis(delay).unwrap_or(clock::MAX_DEADLINE);
+        Verdict::Retry { millis, error: message }
     }
 }

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::settler::{Lease, Verdict};
+use super::lease::Lease;
+use crate::store::Verdict;
 use crate::{Result, clock};
 
 /// A value that is ours until its lease runs out, from a [`Receiver`](super::Receiver).
@@ -38,16 +39,16 @@ impl<T> Delivery<T> {
     /// last attempt it becomes a dead letter instead.
     pub async fn retry(self, delay: Duration, error: &str) -> Result<()> {
         let verdict = if self.attempt() < self.max_attempts {
-            Verdict::Retry(clock::millis(delay)?, error.to_owned())
+            Verdict::Retry { millis: clock::millis(delay)?, error: error.to_owned() }
         } else {
-            Verdict::Bury(error.to_owned())
+            Verdict::Bury { error: error.to_owned() }
         };
         self.lease.settle(verdict).await
     }
 
     /// Makes the lease end `lease` from now.
     pub async fn extend(&self, lease: Duration) -> Result<()> {
-        self.lease.submit(Verdict::Extend(clock::millis(lease)?)).await
+        self.lease.submit(Verdict::Extend { millis: clock::millis(lease)? }).await
     }
 
     /// Gives the value back at once, without using up an attempt.
@@ -57,7 +58,7 @@ impl<T> Delivery<T> {
 
     /// Makes the value a dead letter. The first 2,000 characters of `error` are kept with it.
     pub async fn bury(self, error: &str) -> Result<()> {
-        self.lease.settle(Verdict::Bury(error.to_owned())).await
+        self.lease.settle(Verdict::Bury { error: error.to_owned() }).await
     }
 }
 

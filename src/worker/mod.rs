@@ -5,19 +5,26 @@
 //! letters, and returns what workers hold to the ready list. Both need Redis 6.2.
 
 mod attendant;
+mod blocker;
 mod brake;
 mod cancellation;
+mod claimer;
 mod delivery;
 mod failure;
-mod receipt;
+mod hub;
+mod intake;
+mod job;
+mod lease;
+mod lookout;
 mod receiver;
 mod runner;
 mod search;
 mod settler;
-mod source;
+mod terms;
 
 pub use self::cancellation::Cancellation;
 pub use self::delivery::Delivery;
 pub use self::failure::Failure;
+pub use self::job::Job;
 pub use self::receiver::Receiver;
-pub use self::runner::{Job, Worker};
+pub use self::runner::Worker;

@@ -2,18 +2,14 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use parking_lot::Mutex;
-
-use super::Delivery;
-use super::brake::{self, Allowance, Brake};
+use super::delivery::Delivery;
+use super::intake::Intake;
 use super::search::{Purpose, Search};
-use super::settler::Verdict;
-use super::source::{Claimed, Hub, Source, Terms};
-use crate::sharded::rotation;
-use crate::{BlockingQueue, Error, Result, clock};
+use super::terms::Terms;
+use crate::queue::BlockingQueue;
+use crate::{Error, Result};
 
 /// Receives values with a lease, from [`BlockingQueue::receiver`]. Clones share one blocked socket
 /// for each queue.
@@ -40,33 +36,20 @@ use crate::{BlockingQueue, Error, Result, clock};
 /// ```
 #[must_use]
 pub struct Receiver<T> {
-    shared: Arc<Shared<T>>,
+    pub(super) intake: Arc<Intake<T>>,
     pub(super) terms: Terms,
 }
 
-struct Shared<T> {
-    queues: Vec<(BlockingQueue<T>, Arc<Source>)>,
-    hub: Arc<Hub>,
-    turn: AtomicUsize,
-    brake: Mutex<Brake>,
-}
-
-impl<T> Drop for Shared<T> {
-    fn drop(&mut self) {
-        self.hub.stop.cancel();
+impl<T: 'static> BlockingQueue<T> {
+    /// Receives values with a lease, to be settled by hand.
+    pub fn receiver(&self) -> Receiver<T> {
+        Receiver::new(vec![self.clone()])
     }
 }
 
 impl<T: 'static> Receiver<T> {
     pub(crate) fn new(queues: Vec<BlockingQueue<T>>) -> Self {
-        let hub = Arc::<Hub>::default();
-        let with_source = |queue: BlockingQueue<T>| {
-            let source = Source::new(Arc::clone(&queue.core), Arc::clone(&hub));
-            (queue, source)
-        };
-        let queues = queues.into_iter().map(with_source).collect();
-        let shared = Shared { queues, hub, turn: AtomicUsize::new(0), brake: Mutex::default() };
-        Self { shared: Arc::new(shared), terms: Terms::default() }
+        Self { intake: Arc::new(Intake::new(queues)), terms: Terms::default() }
     }
 
     /// How long a delivery stays ours unless it is extended. Default: 30 s.
@@ -124,94 +107,22 @@ impl<T: 'static> Receiver<T> {
         delivery
     }
 
-    pub(super) fn hub(&self) -> &Hub {
-        &self.shared.hub
-    }
-
-    pub(super) fn sources(&self) -> impl Iterator<Item = &Arc<Source>> {
-        self.shared.queues.iter().map(|(_, source)| source)
-    }
-
-    pub(super) fn first_source(&self) -> Result<&Arc<Source>> {
-        self.sources().next().ok_or_else(|| Error::invalid("no queue was given to receive from"))
-    }
-
-    /// The positions of the sources, from the one whose turn it is.
-    pub(super) fn in_turn(&self) -> impl Iterator<Item = usize> + use<T> {
-        let (count, turn) = (self.shared.queues.len(), self.shared.turn.load(Ordering::Relaxed));
-        rotation(count, turn)
-    }
-
     pub(super) fn search(&self, purpose: Purpose) -> Result<Search<'_, T>> {
-        if self.terms.lease.is_zero() || self.terms.max_attempts == 0 {
-            return Err(Error::invalid("the lease and the number of attempts must be above zero"));
-        }
-        clock::millis(self.terms.lease)?;
-        Ok(Search::new(self, purpose))
-    }
-
-    pub(super) fn allowance(&self) -> Allowance {
-        if self.terms.bury_at_full_speed {
-            Allowance::Any
-        } else {
-            self.shared.brake.lock().allowance()
-        }
-    }
-
-    /// Decodes what was claimed from the source at position `at`, and buries what does not decode.
-    pub(super) fn deliver(&self, at: usize, claimed: Claimed) -> Vec<Delivery<T>> {
-        let (queue, _) = &self.shared.queues[at];
-        if !claimed.is_empty() {
-            self.shared.turn.store(at + 1, Ordering::Relaxed);
-        }
-        let mut deliveries = Vec::with_capacity(claimed.len());
-        for (lease, payload) in claimed {
-            if matches!(self.allowance(), Allowance::NoneFor(_)) {
-                // Dropping the rest releases them.
-                break;
-            }
-            match queue.decode(payload) {
-                Ok(value) => {
-                    self.shared.brake.lock().reset();
-                    deliveries.push(Delivery {
-                        value,
-                        lease,
-                        max_attempts: self.terms.max_attempts,
-                    });
-                }
-                Err(error) => {
-                    self.note_burial(queue.name(), &error);
-                    drop(lease.settle(Verdict::Bury(error.to_string())));
-                }
-            }
-        }
-        deliveries
-    }
-
-    fn note_burial(&self, queue: &str, error: &Error) {
-        tracing::error!(queue, %error, "burying a value that does not decode");
-        let mut brake = self.shared.brake.lock();
-        brake.note_burial();
-        if brake.is_engaged() && !self.terms.bury_at_full_speed {
-            tracing::error!(
-                queue,
-                "{} or more values in a row do not decode, so the codec or schema is probably \
-                 wrong; slowing to one a second until one decodes",
-                brake::TOLERATED
-            );
-        }
+        self.terms.check()?;
+        Ok(Search::new(&self.intake, self.terms, purpose))
     }
 }
 
 impl<T> Clone for Receiver<T> {
     fn clone(&self) -> Self {
-        Self { shared: Arc::clone(&self.shared), terms: self.terms }
+        Self { intake: Arc::clone(&self.intake), terms: self.terms }
     }
 }
 
 impl<T> fmt::Debug for Receiver<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<_> = self.shared.queues.iter().map(|(queue, _)| queue.name()).collect();
+        let names: Vec<_> =
+            self.intake.claimers.iter().map(|claimer| claimer.store.name()).collect();
         f.debug_struct("Receiver").field("queues", &names).field("terms", &self.terms).finish()
     }
 }

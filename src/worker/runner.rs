@@ -13,31 +13,15 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::attendant::{Attendant, RELEASE_GRACE, Rules, Unsettled};
+use super::failure::Failure;
+use super::job::Job;
+use super::receiver::Receiver;
 use super::search::Purpose;
-use super::{Cancellation, Failure, Receiver};
-use crate::{BlockingQueue, Error, ErrorKind, Result};
+use crate::queue::BlockingQueue;
+use crate::{Error, ErrorKind, Result};
 
 /// A lasting refusal is logged no more often than this.
 const REFUSAL_LOG_INTERVAL: Duration = Duration::from_secs(1);
-
-/// What a handler is given.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Job<T> {
-    /// The decoded value.
-    pub value: T,
-    /// 1 the first time that this value is delivered.
-    pub attempt: u32,
-    /// Tells the handler when it has to stop.
-    pub cancellation: Cancellation,
-}
-
-impl<T> Job<T> {
-    /// Makes one, for testing a handler.
-    pub fn new(value: T, attempt: u32) -> Self {
-        Self { value, attempt, cancellation: Cancellation::default() }
-    }
-}
 
 /// Runs an async function on each value **at least once**, from [`BlockingQueue::worker`].
 ///
@@ -64,6 +48,13 @@ pub struct Worker<T> {
     concurrency: usize,
     rules: Rules,
     shutdown_timeout: Duration,
+}
+
+impl<T: 'static> BlockingQueue<T> {
+    /// Runs a handler on each value, at least once, with retries and dead letters.
+    pub fn worker(&self) -> Worker<T> {
+        Worker::new(vec![self.clone()])
+    }
 }
 
 impl<T: 'static> Worker<T> {
@@ -120,7 +111,7 @@ impl<T: 'static> Worker<T> {
         self
     }
 
-    /// How long a handler gets to return by itself after its job's [`Cancellation`] has told it to
+    /// How long a handler gets to return by itself after its job's [`Cancellation`](super::Cancellation) has told it to
     /// stop. Then its future is dropped. The lease is renewed meanwhile; if it is lost, the worker
     /// claims nothing until the handler has ended. Default: zero.
     pub fn cancel_grace(mut self, grace: Duration) -> Self {
@@ -172,13 +163,14 @@ impl<T: Send + 'static> Worker<T> {
         if self.concurrency == 0 {
             return Err(Error::invalid("a worker's concurrency must be above zero"));
         }
-        let source = Arc::clone(self.receiver.first_source()?);
-        let connection = source.core.connection();
-        connection.ensure_open()?;
-        let abort = connection.closing.child_token();
-        let (stop, _abort_on_drop) = (abort.child_token(), abort.clone().drop_guard());
+        let intake = Arc::clone(&self.receiver.intake);
+        let lifecycle = intake.lifecycle()?;
+        lifecycle.ensure_open()?;
+        let abort = lifecycle.closing.child_token();
+        let stop = abort.child_token();
+        let _abort_on_drop = abort.clone().drop_guard();
         // A task, so that leases are renewed and `close` can finish whether or not this is polled.
-        let mut driver = connection.spawn(self.drive(Arc::new(handler), stop.clone(), abort));
+        let mut driver = lifecycle.spawn(self.drive(Arc::new(handler), stop.clone(), abort));
         tokio::select! {
             outcome = &mut driver => return outcome.unwrap_or_else(|_| Err(Error::closed())),
             () = shutdown.map(drop) => stop.cancel(),
@@ -196,7 +188,7 @@ impl<T: Send + 'static> Worker<T> {
         H: Fn(Job<T>) -> F + Send + Sync + 'static,
         F: Future<Output = Result<(), Failure>> + Send + 'static,
     {
-        let sharded = self.receiver.sources().count() > 1;
+        let sharded = self.receiver.intake.claimers.len() > 1;
         let attendant = Attendant::new(self.receiver.terms, self.rules, sharded);
         let mut running = FuturesUnordered::new();
         let mut search = self.receiver.search(Purpose::Work)?;
@@ -223,7 +215,7 @@ impl<T: Send + 'static> Worker<T> {
                 // Dropping them releases them.
                 Ok(_) => {}
                 Err(error) if error.kind() == ErrorKind::Closed => break Ok(()),
-                Err(error) if !self.receiver.hub().proven.load(Ordering::Relaxed) => {
+                Err(error) if !self.receiver.intake.hub.proven.load(Ordering::Relaxed) => {
                     break Err(error);
                 }
                 Err(error) => {
@@ -245,7 +237,7 @@ impl<T: Send + 'static> Worker<T> {
         mut running: FuturesUnordered<impl Future<Output = Result<(), Unsettled>>>,
         abort: &CancellationToken,
     ) {
-        let hub = self.receiver.hub();
+        let hub = &self.receiver.intake.hub;
         hub.stop.cancel();
         let mut unsettled = BTreeMap::<String, usize>::new();
         let finishing = timeout(self.shutdown_timeout, drain(&mut running, &mut unsettled));

@@ -12,8 +12,11 @@ use tokio::sync::oneshot::{self, error::TryRecvError};
 use tokio::time::{Instant, sleep};
 
 use super::brake::Allowance;
-use super::source::{Claimed, Outlook, Source};
-use super::{Delivery, Receiver};
+use super::claimer::{Claimer, Held};
+use super::delivery::Delivery;
+use super::intake::Intake;
+use super::lookout::Outlook;
+use super::terms::Terms;
 use crate::connection::GRACE;
 use crate::{Error, ErrorKind, Result};
 
@@ -25,7 +28,8 @@ const LATE_AT_MOST: Duration = Duration::from_millis(400);
 
 /// Dropping it releases whatever its unanswered claims bring.
 pub(super) struct Search<'a, T> {
-    receiver: &'a Receiver<T>,
+    intake: &'a Intake<T>,
+    terms: Terms,
     shards: Vec<Shard<'a>>,
     purpose: Purpose,
     started: Instant,
@@ -48,7 +52,7 @@ pub(super) enum Purpose {
 }
 
 struct Shard<'a> {
-    source: &'a Arc<Source>,
+    claimer: &'a Arc<Claimer>,
     look: Option<Look>,
     /// A call with a timeout must not report "none" without having looked here.
     must_look: bool,
@@ -62,17 +66,18 @@ struct Look {
     asked: usize,
     sent: Instant,
     late_at: Instant,
-    answer: oneshot::Receiver<Result<Claimed>>,
+    answer: oneshot::Receiver<Result<Vec<Held>>>,
 }
 
 impl<'a, T: 'static> Search<'a, T> {
-    pub(super) fn new(receiver: &'a Receiver<T>, purpose: Purpose) -> Self {
+    pub(super) fn new(intake: &'a Intake<T>, terms: Terms, purpose: Purpose) -> Self {
         let must_look = matches!(purpose, Purpose::ReceiveWithin(_));
         let shard =
-            |source| Shard { source, look: None, must_look, claimed_from: false, failure: None };
+            |claimer| Shard { claimer, look: None, must_look, claimed_from: false, failure: None };
         Self {
-            receiver,
-            shards: receiver.sources().map(shard).collect(),
+            intake,
+            terms,
+            shards: intake.claimers.iter().map(shard).collect(),
             purpose,
             started: Instant::now(),
             newest_answered: None,
@@ -84,19 +89,19 @@ impl<'a, T: 'static> Search<'a, T> {
     /// Waits for up to `most` values of one shard. Gives none only when the timeout has passed.
     /// With a `most` of zero, it only releases what earlier claims bring. Cancel-safe.
     pub(super) async fn next(&mut self, most: usize) -> Result<Vec<Delivery<T>>> {
-        let connection = self.receiver.first_source()?.core.connection();
+        let lifecycle = self.intake.lifecycle()?;
         loop {
-            connection.ensure_open()?;
-            let changed = self.receiver.hub().changed.notified();
+            lifecycle.ensure_open()?;
+            let changed = self.intake.hub.changed.notified();
             let deliveries = self.gather(most);
             if !deliveries.is_empty() {
                 return Ok(deliveries);
             }
 
-            let mut wait = match self.receiver.allowance() {
+            let mut wait = match self.intake.allowance(&self.terms) {
                 _ if most == 0 => Duration::MAX,
-                Allowance::Any => self.ask(most)?,
-                Allowance::One => self.ask(1)?,
+                Allowance::Any => self.ask(most),
+                Allowance::One => self.ask(1),
                 Allowance::NoneFor(pause) => pause,
             };
             if most > 0 && self.refusal_stands() {
@@ -111,14 +116,14 @@ impl<'a, T: 'static> Search<'a, T> {
             tokio::select! {
                 () = changed => {}
                 () = sleep(wait), if wait != Duration::MAX => {}
-                () = connection.closing.cancelled() => {}
+                () = lifecycle.closing.cancelled() => {}
             }
         }
     }
 
     /// Reads the answers that have come, up to the first that has values.
     fn gather(&mut self, most: usize) -> Vec<Delivery<T>> {
-        for at in self.receiver.in_turn() {
+        for at in self.intake.in_turn() {
             let shard = &mut self.shards[at];
             let Some(look) = &mut shard.look else { continue };
             let answer = match look.answer.try_recv() {
@@ -134,7 +139,7 @@ impl<'a, T: 'static> Search<'a, T> {
                     self.newest_answered = self.newest_answered.max(Some(sent));
                     // Only a late claim brings too many. Dropping them releases them.
                     claimed.truncate(most);
-                    let deliveries = self.receiver.deliver(at, claimed);
+                    let deliveries = self.intake.deliver(at, claimed, &self.terms);
                     if !deliveries.is_empty() {
                         return deliveries;
                     }
@@ -151,45 +156,46 @@ impl<'a, T: 'static> Search<'a, T> {
     }
 
     /// Starts the looks that are worth starting. Says how soon that may change by time alone.
-    fn ask(&mut self, most: usize) -> Result<Duration> {
+    fn ask(&mut self, most: usize) -> Duration {
         let now = Instant::now();
-        let claiming = self.claim(most, now)?;
+        let claiming = self.claim(most, now);
         if self.shards.len() > 1 {
-            self.probe(now)?;
+            self.probe(now);
         }
         let mut wake = self.awaited_claims(now).map(|it| it.late_at).filter(|at| *at > now).min();
         if !self.has_timed_out() {
             for shard in self.shards.iter().filter(|shard| shard.look.is_none()) {
-                let outlook = shard.source.outlook();
+                let outlook = shard.claimer.outlook();
                 if outlook.stocked {
                     continue;
                 }
                 wake = Some(wake.map_or(outlook.next_look, |at| at.min(outlook.next_look)));
                 let idle = !claiming && shard.failure.is_none() && outlook.next_look > now;
-                if idle && let Err(error) = shard.source.park() {
+                if idle && let Err(error) = shard.claimer.blocker.ensure_blocking() {
                     self.refusal.get_or_insert((now, error));
                 }
             }
         }
-        Ok(wake.map_or(Duration::MAX, |at| at.saturating_duration_since(now)))
+        wake.map_or(Duration::MAX, |at| at.saturating_duration_since(now))
     }
 
     /// Shares `most` out among the stocked shards. Says whether any claim is now awaited.
-    fn claim(&mut self, most: usize, now: Instant) -> Result<bool> {
+    fn claim(&mut self, most: usize, now: Instant) -> bool {
         // In rounds, so that the room which is freed meanwhile adds up to whole batches.
         if self.awaited_claims(now).next().is_some() {
-            return Ok(true);
+            return true;
         }
         let mut unclaimed = most;
         // A lone queue needs no probe: a claim that finds nothing costs no more.
         let lone = self.shards.len() == 1;
         let worth_a_claim = |at: usize| {
-            let (shard, outlook) = (&self.shards[at], self.shards[at].source.outlook());
+            let shard = &self.shards[at];
+            let outlook = shard.claimer.outlook();
             let unknown = shard.must_look || self.is_due(&outlook, now);
             let worth = self.is_stocked(shard, &outlook) || (lone && unknown);
             (worth && shard.look.is_none()).then_some((at, outlook))
         };
-        let chosen: Vec<_> = self.receiver.in_turn().filter_map(worth_a_claim).collect();
+        let chosen: Vec<_> = self.intake.in_turn().filter_map(worth_a_claim).collect();
         let even_share = unclaimed.div_ceil(chosen.len().max(1));
         for (at, outlook) in chosen {
             if unclaimed == 0 {
@@ -200,23 +206,23 @@ impl<'a, T: 'static> Search<'a, T> {
                 Purpose::Work => even_share.max(outlook.streak).min(unclaimed),
                 Purpose::Receive | Purpose::ReceiveWithin(_) => unclaimed,
             };
-            self.look(at, share, &outlook)?;
+            self.look(at, share, &outlook);
             unclaimed -= share;
         }
-        Ok(unclaimed < most)
+        unclaimed < most
     }
 
-    fn probe(&mut self, now: Instant) -> Result<()> {
+    fn probe(&mut self, now: Instant) {
         let a_claim_is_late = self.awaited_claims(now).any(|claim| claim.late_at <= now);
         let values_are_coming = self.awaited_claims(now).any(|claim| claim.late_at > now);
         let mut behind_a_claim = false;
-        for at in self.receiver.in_turn() {
+        for at in self.intake.in_turn() {
             let shard = &self.shards[at];
             if let Some(look) = &shard.look {
                 behind_a_claim |= look.asked > 0 && look.late_at > now;
                 continue;
             }
-            let outlook = shard.source.outlook();
+            let outlook = shard.claimer.outlook();
             let wanted = if outlook.stocked {
                 // Its answer will show whether one master is slow, or the whole link.
                 a_claim_is_late
@@ -226,20 +232,19 @@ impl<'a, T: 'static> Search<'a, T> {
                 self.is_due(&outlook, now) || (shard.must_look && !can_wait)
             };
             if wanted {
-                self.look(at, 0, &outlook)?;
+                self.look(at, 0, &outlook);
             }
         }
-        Ok(())
     }
 
-    fn look(&mut self, at: usize, asked: usize, outlook: &Outlook) -> Result<()> {
-        let (shard, sent) = (&mut self.shards[at], Instant::now());
-        let answer = shard.source.look(asked, self.receiver.terms)?;
+    fn look(&mut self, at: usize, asked: usize, outlook: &Outlook) {
+        let shard = &mut self.shards[at];
+        let sent = Instant::now();
+        let answer = shard.claimer.look(asked, self.terms);
         let late_at = sent + (2 * outlook.round_trip).clamp(LATE_AT_LEAST, LATE_AT_MOST);
         shard.look = Some(Look { asked, sent, late_at, answer });
         shard.must_look = false;
         shard.claimed_from |= asked > 0;
-        Ok(())
     }
 
     fn looks(&self) -> impl Iterator<Item = &Look> {
@@ -289,7 +294,7 @@ impl<'a, T: 'static> Search<'a, T> {
         let refusal = self.refusal.take().map(|(_, error)| error);
         let failure = || self.shards.iter().find_map(|shard| shard.failure.clone());
         let silence = || {
-            let name = &self.shards.iter().find(|shard| shard.look.is_some())?.source.core.name;
+            let name = self.shards.iter().find(|shard| shard.look.is_some())?.claimer.store.name();
             let message = format_args!("Redis did not answer for the queue {name:?} in time");
             Some(Error::new(ErrorKind::Unavailable, message))
         };

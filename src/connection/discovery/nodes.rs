@@ -8,7 +8,7 @@ use super::{KeptLinks, Masters, combine};
 use crate::connection::dialer::Dialer;
 use crate::connection::fault::{self, Fault};
 use crate::connection::race::first_success;
-use crate::connection::request::parse;
+use crate::connection::reply::parse;
 use crate::connection::settings::Address;
 use crate::connection::traffic::Patience;
 use crate::{Error, ErrorKind, Result};

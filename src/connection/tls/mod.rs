@@ -27,13 +27,13 @@ pub(crate) use self::pem::Pem;
 /// bad when the client connects is an [`InvalidInput`](crate::ErrorKind::InvalidInput) error. If one
 /// is missing or bad later, as in the middle of a rotation, a warning is logged and the last good set
 /// of files stays in use.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 #[must_use]
 pub struct Tls {
-    ca: Option<Pem>,
+    pub(crate) ca: Option<Pem>,
     /// A certificate chain and its key.
-    identity: Option<(Pem, Pem)>,
-    verification: TlsVerification,
+    pub(crate) identity: Option<(Pem, Pem)>,
+    pub(crate) verification: TlsVerification,
 }
 
 /// How much of the server's certificate to check: Redisson's `sslVerificationMode`.
@@ -79,12 +79,12 @@ impl Tls {
         self
     }
 
-    pub(crate) fn ca(mut self, certificates: Pem) -> Self {
+    fn ca(mut self, certificates: Pem) -> Self {
         self.ca = Some(certificates);
         self
     }
 
-    pub(crate) fn identity(mut self, chain: Pem, key: Pem) -> Self {
+    fn identity(mut self, chain: Pem, key: Pem) -> Self {
         self.identity = Some((chain, key));
         self
     }

@@ -1,0 +1,45 @@
+//! The queues of one client, by the names that its user knows.
+
+use std::sync::Arc;
+
+use super::keys::Keys;
+use super::queue::Store;
+use crate::connection::Connection;
+use crate::{Error, Result};
+
+/// Text that a client puts before every queue's name.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Prefix {
+    pub text: String,
+    /// Leaves a name alone that already starts with the text, as Redisson's `PrefixNameMapper` does.
+    pub unless_present: bool,
+}
+
+pub(crate) struct Catalog {
+    pub connection: Arc<Connection>,
+    pub prefix: Prefix,
+}
+
+impl Catalog {
+    /// The name under which Redis knows the queue.
+    pub(crate) fn full_name(&self, name: &str) -> Result<String> {
+        if name.is_empty() {
+            return Err(Error::invalid("the queue name is empty"));
+        }
+        let Prefix { text, unless_present } = &self.prefix;
+        let is_present = *unless_present && name.starts_with(text);
+        Ok(if is_present { name.to_owned() } else { format!("{text}{name}") })
+    }
+
+    /// The name that this client would open `full_name` by.
+    pub(crate) fn short_name<'a>(&self, full_name: &'a str) -> Option<&'a str> {
+        let names = [full_name.strip_prefix(&self.prefix.text)?, full_name];
+        names.into_iter().find(|name| self.full_name(name).is_ok_and(|full| full == full_name))
+    }
+
+    /// Sends nothing to Redis.
+    pub(crate) fn open(&self, name: &str) -> Result<Store> {
+        let keys = Keys::new(self.full_name(name)?)?;
+        Store::new(Arc::clone(&self.connection), name, keys)
+    }
+}

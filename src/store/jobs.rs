@@ -1,0 +1,170 @@
+//! Claims values for workers, settles them, and returns them to the ready list.
+
+use std::sync::Arc;
+
+use futures::Stream;
+use redis::Value;
+use tokio::time::Instant;
+
+use super::keyspace::Keyspace;
+use super::receipt::Receipt;
+use super::scripts;
+use super::settlement::{Fence, Settled, Settlement};
+use crate::Result;
+use crate::connection::{Fault, Link, parse};
+
+pub(crate) struct Jobs(pub(super) Arc<Keyspace>);
+
+/// The settings of the worker that claims.
+#[derive(Clone, Copy)]
+pub(crate) struct ClaimTerms {
+    pub lease_millis: i64,
+    pub max_attempts: u32,
+    pub dead_retention_millis: i64,
+}
+
+/// What one claim brought.
+pub(crate) struct Claim {
+    pub jobs: Vec<ClaimedJob>,
+    /// How many jobs became dead letters, because the lease of their last attempt had run out.
+    pub buried: usize,
+    /// Milliseconds until there is something to claim again. `None` if nothing is in sight.
+    pub next_in: Option<u64>,
+}
+
+pub(crate) struct ClaimedJob {
+    pub id: Vec<u8>,
+    pub fence: Fence,
+    pub attempt: u32,
+    pub payload: Vec<u8>,
+}
+
+/// What to do with dead letters.
+#[derive(Clone, Copy)]
+pub(crate) enum DeadAction {
+    Retry,
+    Purge,
+}
+
+impl Jobs {
+    /// Leases up to `most` jobs. It is sent once, since a repeat would lease others. If it gives up
+    /// on the reply and that still comes, `on_late` gets it.
+    pub(crate) async fn claim(
+        &self,
+        most: usize,
+        terms: ClaimTerms,
+        on_late: impl Fn(Claim) + Send + Sync + 'static,
+    ) -> Result<Claim> {
+        let fence = uuid::Uuid::now_v7().into_bytes();
+        let request = self.0.job_script(&scripts::CLAIM, &[]).arg(&fence[..]).arg(most);
+        let request = request.arg(terms.lease_millis).arg(terms.max_attempts);
+        let request = request.arg(terms.dead_retention_millis).salvage(move |reply| {
+            if let Some(Ok(claim)) = reply.map(|reply| read_claim(reply, fence)) {
+                on_late(claim);
+            }
+        });
+        match self.0.connection.attempt(&request).await {
+            Ok(reply) => read_claim(reply, fence),
+            Err(Fault::Lost(error)) if most > 0 => Err(error.uncertain()),
+            Err(fault) => Err(self.0.explain(fault.into()).await),
+        }
+    }
+
+    /// Applies each settlement whose lease is still held, exactly once. The retry timeout counts from
+    /// `since`. It works on a closing client too.
+    pub(crate) async fn settle(
+        &self,
+        batch: &[&Settlement],
+        receipt: &Receipt,
+        since: Instant,
+    ) -> Result<Settled> {
+        let request = receipt.stamp(self.0.job_script(&scripts::SETTLE, &[receipt.key()]));
+        let request =
+            batch.iter().fold(request, |request, one| request.arg(&one.id).arg(one.order()));
+        let answer = match self.0.connection.persist(&request.since(since)).await {
+            Ok(answer) => answer,
+            Err(error) => return Err(self.0.explain(error).await),
+        };
+        let reply: String = parse(answer.reply)?;
+        // The batch's number comes first.
+        let mut words = reply.split(' ').skip(1);
+        let digits = words.next().unwrap_or_default();
+        Ok(Settled {
+            was_held: digits.chars().map(|digit| digit == '1').collect(),
+            in_doubt: answer.repeated && words.next() != Some("again"),
+        })
+    }
+
+    /// Blocks on `link` until it has moved a ready value to the inbox, for the fallback interval at
+    /// most. Says whether it has. The value is safe in the inbox, even if the reply is lost.
+    pub(crate) async fn block(&self, link: &Link) -> Result<bool, Fault> {
+        let Keyspace { keys, connection, .. } = &*self.0;
+        let wait = link.longest_block(connection.settings().fallback_interval);
+        let request = self.0.command("BLMOVE", &keys.ready).arg(&keys.inbox);
+        let request = request.arg("LEFT").arg("RIGHT").arg(wait.as_secs()).blocking(wait);
+        Ok(connection.attempt_on(link, &request, None).await? != Value::Nil)
+    }
+
+    /// Returns the inbox to the ready list, and says whether that worked. One attempt is enough: any
+    /// worker's next claim empties the inbox too.
+    pub(crate) async fn try_to_empty_inbox(&self) -> bool {
+        let request = self.0.job_script(&scripts::RELEASE, &[]).arg("inbox");
+        self.0.connection.attempt(&request).await.is_ok()
+    }
+
+    /// The inbox from its head, in steps of at most `most` values.
+    pub(crate) fn inbox_pages(
+        &self,
+        most: usize,
+    ) -> impl Stream<Item = Result<Vec<Vec<u8>>>> + Send + use<> {
+        self.0.pages(&self.0.keys.inbox, most)
+    }
+
+    /// Returns all that workers hold to the ready list, and counts it.
+    pub(crate) async fn release_all(&self) -> Result<usize> {
+        let mut released = 0;
+        let mut held_at_first = None;
+        loop {
+            let request = self.0.job_script(&scripts::RELEASE, &[]).arg("all").repeatable();
+            let (count, left): (usize, usize) =
+                self.0.call(request).await.map_err(|error| error.after_changing(released))?;
+            released += count;
+            // Running workers claim again, so there may never be none left.
+            if left == 0 || released >= *held_at_first.get_or_insert(count + left) {
+                return Ok(released);
+            }
+        }
+    }
+
+    /// Acts on the dead letter with the id `only`, or on all, and counts them. Never repeated: a second
+    /// reply would count none.
+    pub(crate) async fn settle_dead(
+        &self,
+        action: DeadAction,
+        only: Option<&[u8]>,
+    ) -> Result<usize> {
+        let verb = match action {
+            DeadAction::Retry => "retry",
+            DeadAction::Purge => "purge",
+        };
+        let mut settled = 0;
+        // Letters that die after the first step are left alone, or a retry could go on for ever.
+        let mut cut_off = String::new();
+        loop {
+            let request = self.0.job_script(&scripts::SETTLE_DEAD, &[]).arg(verb).arg(cut_off);
+            let step = self.0.call::<(usize, usize, String)>(request.arg(only)).await;
+            let (count, left, last_death) = step.map_err(|error| error.after_changing(settled))?;
+            settled += count;
+            cut_off = last_death;
+            if left == 0 || only.is_some() {
+                return Ok(settled);
+            }
+        }
+    }
+}
+
+fn read_claim(reply: Value, fence: Fence) -> Result<Claim> {
+    let (wait, buried, jobs): (i64, usize, Vec<_>) = parse(reply)?;
+    let job = |(id, attempt, payload)| ClaimedJob { id, fence, attempt, payload };
+    Ok(Claim { jobs: jobs.into_iter().map(job).collect(), buried, next_in: wait.try_into().ok() })
+}

@@ -1,0 +1,175 @@
+//! The name of every key, in one place.
+
+use super::end::End;
+use crate::connection::slot;
+use crate::{Error, Result};
+
+const ORDER: &str = "redisson_delay_queue:";
+const PENDING: &str = "redisson_delay_queue_timeout:";
+const CHANNEL: &str = "redisson_delay_queue_channel:";
+/// Holds our format version, and falls under an ACL pattern written for Redisson's keys.
+const OURS: &str = "redisson_delay_queue_rs1:";
+/// Matches every key of every queue, except ready lists.
+pub(super) const NAME_PATTERN: &str = "redisson_delay_queue*";
+
+/// The roles of our keys that all clients share. The others have an id between role and name.
+const SHARED_ROLES: [&str; 8] = ["mode", "keys", "junk", "seen", "inbox", "jobs", "due", "dead"];
+
+const MAX_NAME_BYTES: usize = 4096;
+
+#[derive(Debug)]
+pub(super) struct Keys {
+    /// Also the queue's full name.
+    pub(super) ready: String,
+    pub(super) order: String,
+    pub(super) pending: String,
+    pub(super) channel: String,
+    pub(super) mode: String,
+    pub(super) index: String,
+    pub(super) junk: String,
+    pub(super) seen: String,
+    pub(super) inbox: String,
+    pub(super) jobs: String,
+    pub(super) due: String,
+    pub(super) dead: String,
+    pub(super) slot: u16,
+    /// Exists only while a script runs.
+    clock: String,
+    wrapped: String,
+}
+
+impl Keys {
+    pub(super) fn new(ready: String) -> Result<Self> {
+        if ready.len() > MAX_NAME_BYTES {
+            return Err(Error::invalid(format_args!(
+                "a queue name is limited to {MAX_NAME_BYTES} bytes"
+            )));
+        }
+        let wrapped = if ready.contains('{') { ready.clone() } else { format!("{{{ready}}}") };
+        let ours = |role| format!("{OURS}{role}:{wrapped}");
+        Ok(Self {
+            order: format!("{ORDER}{wrapped}"),
+            pending: format!("{PENDING}{wrapped}"),
+            channel: format!("{CHANNEL}{wrapped}"),
+            mode: ours("mode"),
+            index: ours("keys"),
+            junk: ours("junk"),
+            seen: ours("seen"),
+            inbox: ours("inbox"),
+            jobs: ours("jobs"),
+            due: ours("due"),
+            dead: ours("dead"),
+            clock: ours("clock"),
+            slot: slot(&ready),
+            ready,
+            wrapped,
+        })
+    }
+
+    pub(super) fn receipt(&self, id: &str) -> String {
+        self.private("receipt", id)
+    }
+
+    pub(super) fn wake(&self, id: &str, end: End) -> String {
+        self.private(&format!("wake-{}", end.word()), id)
+    }
+
+    /// The queues `q` and `{q}` share their other keys, but have writers and poppers of their own.
+    fn private(&self, role: &str, id: &str) -> String {
+        let twin = if self.ready == self.wrapped { "-b" } else { "" };
+        format!("{OURS}{role}:{id}{twin}:{}", self.wrapped)
+    }
+
+    pub(super) fn ensure_one_slot(&self) -> Result<()> {
+        if self.types().iter().all(|(key, _)| slot(key) == self.slot) {
+            return Ok(());
+        }
+        Err(Error::invalid(format_args!(
+            "on a Cluster, the keys of the queue {:?} would fall in different slots: \
+             use a name without braces, or with one non-empty {{tag}}",
+            self.ready
+        )))
+    }
+
+    /// Each key that all clients share, and what `TYPE` should say of it.
+    pub(super) fn types(&self) -> [(&str, &'static str); 11] {
+        [
+            (&self.ready, "list"),
+            (&self.order, "list"),
+            (&self.pending, "zset"),
+            (&self.mode, "string"),
+            (&self.index, "zset"),
+            (&self.junk, "zset"),
+            (&self.inbox, "list"),
+            (&self.jobs, "hash"),
+            (&self.due, "zset"),
+            (&self.dead, "zset"),
+            (&self.seen, "set"),
+        ]
+    }
+
+    /// The keys that `lib/pending.lua` names, then `extra`.
+    pub(super) fn for_pending_script<'a>(&'a self, extra: &[&'a str]) -> Vec<&'a str> {
+        let keys = [&*self.ready, &self.pending, &self.order, &self.mode, &self.index];
+        [&keys, extra].concat()
+    }
+
+    /// The keys that `lib/job.lua` names, then `extra`.
+    pub(super) fn for_job_script<'a>(&'a self, extra: &[&'a str]) -> Vec<&'a str> {
+        let keys = [&*self.ready, &self.inbox, &self.jobs, &self.due, &self.dead, &self.clock];
+        [&keys, extra].concat()
+    }
+}
+
+/// A key that is never written, for a health check to read.
+pub(super) fn probe_key(tag: u32) -> String {
+    format!("{OURS}probe:{{{tag}}}")
+}
+
+/// A queue's full name, as far as one of its keys tells it.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct QueueName {
+    pub likely: String,
+    /// The queues `q` and `{q}` have the same keys, so `{q}` is possible too.
+    pub other: Option<String>,
+}
+
+impl QueueName {
+    /// The queue that a key or channel belongs to.
+    pub(super) fn in_key(key: &str) -> Option<Self> {
+        let wrapped = match key.strip_prefix(OURS) {
+            Some(rest) => match rest.split_once(':')? {
+                (role, wrapped) if SHARED_ROLES.contains(&role) => wrapped,
+                (_, id_and_name) => id_and_name.split_once(':')?.1,
+            },
+            None => [PENDING, ORDER, CHANNEL].iter().find_map(|prefix| key.strip_prefix(prefix))?,
+        };
+        let inner = wrapped.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
+        match inner.filter(|inner| !inner.is_empty() && !inner.contains('{')) {
+            Some(inner) => Some(Self { likely: inner.into(), other: Some(wrapped.into()) }),
+            None => wrapped.contains('{').then(|| Self { likely: wrapped.into(), other: None }),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_queue_is_recognised_by_any_of_its_keys(name in "[a:{}*订]{1,6}") {
+            let keys = Keys::new(name.clone()).unwrap();
+            let passing = [keys.receipt("c"), keys.wake("c", End::Back)];
+            let lasting = keys.types().into_iter().skip(1).map(|(key, _)| key);
+            for key in lasting.chain(passing.iter().map(String::as_str)) {
+                let QueueName { likely, other } = QueueName::in_key(key).unwrap();
+                prop_assert!(likely == name || other.as_ref() == Some(&name), "{key}");
+            }
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Builds and sends the requests on one queue's keys.
+
+use std::sync::Arc;
+
+use futures::{Stream, stream};
+use redis::FromRedisValue;
+
+use super::keys::Keys;
+use super::pace::Pace;
+use super::scripts::Reader;
+use crate::connection::{Connection, Request, Script};
+use crate::{Error, ErrorKind, Result, clock};
+
+pub(super) struct Keyspace {
+    /// Without the client's prefix.
+    pub name: String,
+    pub keys: Keys,
+    pub connection: Arc<Connection>,
+}
+
+impl Keyspace {
+    /// A plain command that changes something, and so is not sent twice.
+    pub(super) fn command(&self, name: &'static str, key: &str) -> Request {
+        Request::command(name, self.keys.slot).arg(key)
+    }
+
+    /// A plain command that only reads.
+    pub(super) fn query(&self, name: &'static str, key: &str) -> Request {
+        self.command(name, key).repeatable()
+    }
+
+    pub(super) fn script(&self, script: &'static Script, keys: &[&str]) -> Request {
+        Request::script(script, self.keys.slot, keys)
+    }
+
+    /// A script with the keys that `lib/pending.lua` names, and then `extra`.
+    pub(super) fn pending_script(&self, script: &'static Script, extra: &[&str]) -> Request {
+        self.script(script, &self.keys.for_pending_script(extra))
+    }
+
+    /// A script with the keys that `lib/job.lua` names, and then `extra`. That file takes the
+    /// clock off the front of the arguments.
+    pub(super) fn job_script(&self, script: &'static Script, extra: &[&str]) -> Request {
+        self.script(script, &self.keys.for_job_script(extra)).arg(clock::now())
+    }
+
+    pub(super) async fn call<R: FromRedisValue>(&self, request: Request) -> Result<R> {
+        self.connection.lifecycle.ensure_open()?;
+        match self.connection.call(request).await {
+            Err(error) => Err(self.explain(error).await),
+            reply => reply,
+        }
+    }
+
+    /// Runs a script that changes nothing, with the arguments that `append` adds, also for a user who
+    /// may not write. `None` means that this user may not run it in any form.
+    pub(super) async fn read<R: FromRedisValue>(
+        &self,
+        reader: &Reader,
+        keys: &[&str],
+        append: impl Fn(Request) -> Request,
+    ) -> Result<Option<R>> {
+        match self.call(append(self.script(reader.script, keys)).repeatable()).await {
+            // EVALSHA needs the right to write to its keys, whatever the script does.
+            Err(error) if error.kind() == ErrorKind::Denied => {}
+            outcome => return outcome.map(Some),
+        }
+        let request = Request::command("EVAL_RO", self.keys.slot).arg(reader.source);
+        match self.call(append(request.arg(keys.len()).arg(keys)).repeatable()).await {
+            // Before Redis 7 the command is unknown.
+            Err(error) if matches!(error.kind(), ErrorKind::Denied | ErrorKind::Server) => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
+    /// One of the queue's lists from its head, in steps of at most `most` elements.
+    pub(super) fn pages(
+        self: &Arc<Self>,
+        list: &str,
+        most: usize,
+    ) -> impl Stream<Item = Result<Vec<Vec<u8>>>> + Send + use<> {
+        let start = (Arc::clone(self), list.to_owned(), 0, Pace::new(most));
+        stream::try_unfold(start, async |(space, list, from, mut pace)| {
+            let request = space.query("LRANGE", &list).arg(from).arg(from + pace.count() - 1);
+            let page: Vec<Vec<u8>> = space.call(request).await?;
+            pace.record(page.iter().map(Vec::len));
+            let next = from + page.len();
+            Ok((next > from).then_some((page, (space, list, next, pace))))
+        })
+    }
+
+    /// Redis does not say which key has the wrong type, so this looks. Other errors pass unchanged.
+    pub(super) async fn explain(&self, error: Error) -> Error {
+        if error.kind() != ErrorKind::WrongType {
+            return error;
+        }
+        let faults = Box::pin(self.wrong_types()).await.unwrap_or_default();
+        if faults.is_empty() {
+            return error;
+        }
+        let named = Error::new(error.kind(), format_args!("WRONGTYPE: {}", faults.join("; ")));
+        if error.may_have_applied() { named.uncertain() } else { named }
+    }
+
+    pub(super) async fn wrong_types(&self) -> Result<Vec<String>> {
+        let mut faults = Vec::new();
+        for (key, expected) in self.keys.types() {
+            let found: String = self.connection.call(self.query("TYPE", key)).await?;
+            if found != expected && found != "none" {
+                faults.push(format!(
+                    "the key {key:?} holds a {found}, where the queue needs a {expected}"
+                ));
+            }
+        }
+        Ok(faults)
+    }
+}

@@ -1,0 +1,52 @@
+//! All that knows how a queue is stored in Redis: key names, entries and scripts.
+//! `docs/architecture.md` describes them.
+//!
+//! No other module builds a request. So each method here alone decides whether its call may be sent
+//! again when a reply is lost, on which exactly-once delivery depends.
+
+mod batches;
+mod catalog;
+mod census;
+mod end;
+pub(crate) mod entry;
+mod job_record;
+mod jobs;
+mod keys;
+mod keyspace;
+mod mode;
+mod order;
+mod pace;
+mod pending;
+mod pops;
+mod queue;
+mod ready;
+mod rebuild;
+mod receipt;
+mod records;
+mod scan;
+mod scripts;
+pub(crate) mod server;
+mod set_walk;
+mod settlement;
+mod source_set;
+mod write;
+mod writes;
+
+pub(crate) use self::batches::{BATCH_BYTES, BATCH_VALUES, batches};
+pub(crate) use self::catalog::{Catalog, Prefix};
+pub(crate) use self::census::{Counts, Heads};
+pub(crate) use self::end::End;
+pub(crate) use self::job_record::JobRecord;
+pub(crate) use self::jobs::{Claim, ClaimTerms, ClaimedJob, DeadAction};
+pub(crate) use self::keys::QueueName;
+pub use self::mode::OrderList;
+pub(crate) use self::pace::Pace;
+pub(crate) use self::pending::{Locator, Transferred};
+pub(crate) use self::pops::{Payloads, Popped};
+pub(crate) use self::queue::Store;
+pub(crate) use self::receipt::Receipt;
+pub(crate) use self::records::{JobRow, JobSet};
+pub(crate) use self::settlement::{Fence, Settled, Settlement, Verdict};
+pub(crate) use self::source_set::{Scale, SourceSet};
+pub use self::write::IfPending;
+pub(crate) use self::write::{NewEntry, Write};

@@ -1,0 +1,72 @@
+//! Reads the order list, switches it off and on, and compares it with the pending set.
+
+use std::sync::Arc;
+
+use futures::Stream;
+
+use super::batches::BATCH_VALUES;
+use super::keyspace::Keyspace;
+use super::mode::OrderList;
+use super::rebuild::{Rebuild, Rebuilt};
+use super::scripts;
+use crate::connection::Request;
+use crate::{Error, Result};
+
+pub(crate) struct Order(pub(super) Arc<Keyspace>);
+
+impl Order {
+    pub(crate) async fn mode(&self) -> Result<OrderList> {
+        let mode: Option<Vec<u8>> = self.0.call(self.0.query("GET", &self.0.keys.mode)).await?;
+        Ok(if mode.is_some() { OrderList::Drop } else { OrderList::Keep })
+    }
+
+    /// After Drop, this also fills the list again.
+    pub(crate) async fn set_mode(&self, mode: OrderList) -> Result<()> {
+        let request = self.0.pending_script(&scripts::SET_MODE, &[&self.0.keys.seen]);
+        let is_in_step: bool = self.0.call(request.arg(mode.word()).repeatable()).await?;
+        tracing::info!(queue = self.0.name, mode = mode.word(), "set the order list's mode");
+        if mode == OrderList::Keep && !is_in_step {
+            Rebuild::new(&self.0).run().await.map_err(Error::uncertain)?;
+        }
+        Ok(())
+    }
+
+    /// Makes the list hold exactly the pending entries, and puts those that it held in our layout.
+    pub(crate) async fn rebuild_and_rewrite(&self) -> Result<Rebuilt> {
+        Rebuild::new(&self.0).rewriting().run().await
+    }
+
+    /// All members at one instant.
+    pub(crate) async fn to_vec(&self) -> Result<Vec<Vec<u8>>> {
+        self.0.call(self.0.query("LRANGE", &self.0.keys.order).arg(0).arg(-1)).await
+    }
+
+    /// The members from the head, a step at a time.
+    pub(crate) fn pages(&self) -> impl Stream<Item = Result<Vec<Vec<u8>>>> + Send + use<> {
+        self.0.pages(&self.0.keys.order, BATCH_VALUES)
+    }
+
+    /// The rank by deadline of the member at `position`, if there is one and it is pending.
+    pub(crate) async fn rank_at(&self, position: usize) -> Result<Option<usize>> {
+        let keys = &self.0.keys;
+        let member: Option<Vec<u8>> =
+            self.0.call(self.0.query("LINDEX", &keys.order).arg(position)).await?;
+        self.0.call(self.0.query("ZRANK", &keys.pending).arg(member.unwrap_or_default())).await
+    }
+
+    /// Counts what is listed but not pending. `None` if the user may run no script.
+    pub(crate) async fn count_ghosts(&self) -> Result<Option<usize>> {
+        let keys = self.0.keys.for_pending_script(&[&self.0.keys.seen]);
+        let mut position = -1;
+        let mut total = 0;
+        while position != 0 {
+            let append = |request: Request| request.arg(position).arg("count");
+            let step: Option<(i64, usize, usize)> =
+                self.0.read(&scripts::AUDIT_READER, &keys, append).await?;
+            let Some((next, ghosts, _)) = step else { return Ok(None) };
+            position = next;
+            total += ghosts;
+        }
+        Ok(Some(total))
+    }
+}

@@ -1,0 +1,199 @@
+//! Finds, moves and removes the entries of the pending set, as bytes and in short steps.
+
+use std::sync::Arc;
+
+use futures::{Stream, TryStreamExt};
+
+use super::batches::batches;
+use super::entry::{self, Row};
+use super::keyspace::Keyspace;
+use super::{scan, scripts};
+use crate::connection::{Listener, Request, Subscription};
+use crate::{Result, Ticket};
+
+/// A transfer reads this many bytes for each entry that it may move.
+const BYTES_PER_ENTRY: usize = 2048;
+
+pub(crate) struct Pending(pub(super) Arc<Keyspace>);
+
+/// Names one pending entry, as `locate` in the scripts takes it. One made from a [`Row`] is only for
+/// removals, and follows its entry through a repair.
+pub(crate) struct Locator {
+    score: String,
+    id: Vec<u8>,
+}
+
+impl Locator {
+    pub(crate) fn key(key: &str) -> Self {
+        Self { score: String::new(), id: entry::digest(key).into() }
+    }
+
+    fn append_to(&self, request: Request) -> Request {
+        request.arg(&self.score).arg(&self.id)
+    }
+}
+
+impl From<&Ticket> for Locator {
+    fn from(ticket: &Ticket) -> Self {
+        Self { score: ticket.score().to_string(), id: ticket.id().to_vec() }
+    }
+}
+
+impl From<Row> for Locator {
+    fn from(row: Row) -> Self {
+        Self { score: "member".into(), id: row.member }
+    }
+}
+
+/// What one transfer did.
+pub(crate) struct Transferred {
+    pub moved: usize,
+    /// How many entries that no Redisson can parse were set aside.
+    pub junk: usize,
+    /// The deadline of the first entry that was due.
+    pub first: Option<i64>,
+    /// The earliest deadline that is still pending.
+    pub next: Option<i64>,
+    /// How many elements of the order list were read in vain.
+    pub wasted_reads: usize,
+}
+
+/// What [`Pending::mend`] changed.
+pub(crate) struct Mended {
+    pub junk: usize,
+    pub rescored: usize,
+    pub rewritten: usize,
+}
+
+impl Pending {
+    pub(crate) async fn len(&self) -> Result<usize> {
+        self.0.call(self.0.query("ZCARD", &self.0.keys.pending)).await
+    }
+
+    /// The members with these ranks by deadline.
+    pub(crate) async fn by_rank(&self, ranks: std::ops::Range<usize>) -> Result<Vec<Vec<u8>>> {
+        let request = self.0.query("ZRANGE", &self.0.keys.pending);
+        self.0.call(request.arg(ranks.start).arg(ranks.end - 1)).await
+    }
+
+    /// All members at one instant, in deadline order.
+    pub(crate) async fn to_vec(&self) -> Result<Vec<Vec<u8>>> {
+        self.0.call(self.0.query("ZRANGE", &self.0.keys.pending).arg(0).arg(-1)).await
+    }
+
+    /// The entries a step at a time, in deadline order: all of them, or from the deadline `from` on.
+    pub(crate) fn scan(
+        &self,
+        from: Option<i64>,
+    ) -> impl Stream<Item = Result<Vec<Row>>> + Send + use<> {
+        scan::start(Arc::clone(&self.0), from, None)
+    }
+
+    /// The first entry with this payload: in offer order as far as the order list can tell, and
+    /// otherwise in deadline order.
+    pub(crate) async fn search(&self, payload: &[u8]) -> Result<Option<Row>> {
+        let mut position = 0;
+        let mut anchor = Vec::new();
+        let mut list_is_complete = true;
+        loop {
+            let request = self.0.pending_script(&scripts::SEARCH, &[]).repeatable();
+            let (verdict, next, member, score): (String, u64, Vec<u8>, String) =
+                self.0.call(request.arg(payload).arg(position).arg(anchor)).await?;
+            match verdict.as_str() {
+                "more" => {}
+                "more, but unsure" => list_is_complete = false,
+                "found" => return Ok(Some(Row { member, score })),
+                "absent" if list_is_complete => return Ok(None),
+                _ => break,
+            }
+            position = next;
+            anchor = member;
+        }
+        let mut steps =
+            std::pin::pin!(scan::start(Arc::clone(&self.0), None, Some(payload.into())));
+        while let Some(rows) = steps.try_next().await? {
+            if let Some(row) = rows.into_iter().next() {
+                return Ok(Some(row));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The entry that was offered first or, where the order list cannot tell, is due first.
+    pub(crate) async fn oldest(&self) -> Result<Option<Row>> {
+        self.read_row(self.0.pending_script(&scripts::OLDEST, &[])).await
+    }
+
+    pub(crate) async fn look_up(&self, locator: Locator) -> Result<Option<Row>> {
+        self.read_row(locator.append_to(self.0.pending_script(&scripts::LOOK_UP, &[]))).await
+    }
+
+    /// Says whether the entry was still pending.
+    pub(crate) async fn cancel(&self, locator: Locator) -> Result<bool> {
+        Ok(self.remove("cancel", &[locator]).await? > 0)
+    }
+
+    /// Counts those that were still pending.
+    pub(crate) async fn cancel_all(&self, locators: Vec<Locator>) -> Result<usize> {
+        let mut count = 0;
+        for batch in batches(locators, |locator| locator.id.len()) {
+            let removed = self.remove("cancel", &batch).await;
+            count += removed.map_err(|error| error.after_changing(count))?;
+        }
+        Ok(count)
+    }
+
+    /// Says whether the entry was still pending.
+    pub(crate) async fn deliver_now(&self, locator: Locator) -> Result<bool> {
+        Ok(self.remove("deliver", &[locator]).await? > 0)
+    }
+
+    /// Says whether the entry was still pending. Never repeated: a second reply would say no.
+    pub(crate) async fn reschedule(&self, locator: Locator, deadline: i64) -> Result<bool> {
+        let request = locator.append_to(self.0.pending_script(&scripts::RESCHEDULE, &[]));
+        self.0.call(request.arg(deadline).arg(&self.0.keys.channel)).await
+    }
+
+    /// Never repeated: that could delete what was offered in between.
+    pub(crate) async fn clear(&self) -> Result<()> {
+        let keys = &self.0.keys;
+        let request = self.0.command("UNLINK", &keys.pending).arg(&keys.order).arg(&keys.index);
+        self.0.call::<usize>(request).await.map(drop)
+    }
+
+    /// Moves up to `most` entries that are due at `now` to the ready list.
+    pub(crate) async fn transfer(&self, now: i64, most: usize) -> Result<Transferred> {
+        let request = self.0.pending_script(&scripts::TRANSFER, &[&self.0.keys.junk]).repeatable();
+        let request = request.arg(now).arg(most).arg(most * BYTES_PER_ENTRY);
+        let (moved, junk, first, next, wasted_reads) =
+            self.0.call(request.arg(&self.0.keys.channel)).await?;
+        let deadline = |score: i64| (score >= 0).then_some(score);
+        Ok(Transferred { moved, junk, first: deadline(first), next: deadline(next), wasted_reads })
+    }
+
+    /// Sets junk among `members` aside and corrects their scores. With or without any, it wakes the
+    /// queue's transfer tasks.
+    pub(crate) async fn mend(&self, members: Vec<Vec<u8>>) -> Result<Mended> {
+        let request = self.0.pending_script(&scripts::MEND, &[&self.0.keys.junk]).repeatable();
+        let (junk, rescored, rewritten) =
+            self.0.call(request.arg(&self.0.keys.channel).arg(members)).await?;
+        Ok(Mended { junk, rescored, rewritten })
+    }
+
+    /// Passes on the deadlines that are published for this queue, until the result is dropped.
+    pub(crate) fn listen(&self, listener: Arc<dyn Listener>) -> Subscription {
+        self.0.connection.subscriber.listen(&self.0.keys.channel, listener)
+    }
+
+    async fn read_row(&self, request: Request) -> Result<Option<Row>> {
+        let pair: Option<(Vec<u8>, String)> = self.0.call(request.repeatable()).await?;
+        Ok(pair.map(Row::from))
+    }
+
+    /// Never repeated: a second reply could not tell a cancelled entry from a delivered one.
+    async fn remove(&self, verb: &str, locators: &[Locator]) -> Result<usize> {
+        let request = self.0.pending_script(&scripts::REMOVE, &[]).arg(verb);
+        let request = locators.iter().fold(request, |request, locator| locator.append_to(request));
+        self.0.call(request).await
+    }
+}

@@ -1,0 +1,104 @@
+//! One queue in Redis, and the calls on each of its parts.
+
+use std::sync::Arc;
+
+use super::census::Census;
+use super::jobs::Jobs;
+use super::keys::Keys;
+use super::keyspace::Keyspace;
+use super::order::Order;
+use super::pending::Pending;
+use super::pops::Pops;
+use super::ready::Ready;
+use super::records::Records;
+use super::source_set::SourceSet;
+use super::writes::Writes;
+use crate::Result;
+use crate::connection::{Connection, Fault, Link, Settings};
+use crate::lifecycle::Lifecycle;
+
+/// One queue in Redis. Each field has the calls on one part of it.
+pub(crate) struct Store {
+    pub writes: Writes,
+    pub pending: Pending,
+    pub order: Order,
+    pub ready: Ready,
+    pub pops: Pops,
+    pub jobs: Jobs,
+    pub records: Records,
+    pub census: Census,
+    space: Arc<Keyspace>,
+}
+
+impl Store {
+    /// `name` is the queue's name without the client's prefix.
+    pub(super) fn new(connection: Arc<Connection>, name: &str, keys: Keys) -> Result<Self> {
+        if connection.topology.is_cluster() {
+            keys.ensure_one_slot()?;
+        }
+        let space = Arc::new(Keyspace { name: name.to_owned(), keys, connection });
+        Ok(Self {
+            writes: Writes(Arc::clone(&space)),
+            pending: Pending(Arc::clone(&space)),
+            order: Order(Arc::clone(&space)),
+            ready: Ready(Arc::clone(&space)),
+            pops: Pops::new(Arc::clone(&space)),
+            jobs: Jobs(Arc::clone(&space)),
+            records: Records(Arc::clone(&space)),
+            census: Census(Arc::clone(&space)),
+            space,
+        })
+    }
+
+    /// Without the client's prefix.
+    pub(crate) fn name(&self) -> &str {
+        &self.space.name
+    }
+
+    pub(crate) fn is_of_same_client(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.space.connection, &other.space.connection)
+    }
+
+    /// The sorted set to which entries are moved that no Redisson can parse.
+    pub(crate) fn junk_key(&self) -> &str {
+        &self.space.keys.junk
+    }
+
+    pub(crate) fn lifecycle(&self) -> &Lifecycle {
+        &self.space.connection.lifecycle
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        self.space.connection.settings()
+    }
+
+    /// A sentence for each key that holds another type than the queue needs.
+    pub(crate) async fn wrong_types(&self) -> Result<Vec<String>> {
+        self.space.wrong_types().await
+    }
+
+    /// A user's sorted set, whose members are to be moved into this queue.
+    pub(crate) fn source_set(&self, key: &str) -> Result<SourceSet> {
+        SourceSet::new(Arc::clone(&self.space), key)
+    }
+
+    /// A socket to the queue's master for the caller alone, to block on, if one is at hand.
+    pub(crate) fn idle_link(&self) -> Option<Link> {
+        self.space.connection.sockets.take_idle(self.space.keys.slot)
+    }
+
+    /// A socket to the queue's master for the caller alone, to block on.
+    pub(crate) async fn check_out(&self) -> Result<Link, Fault> {
+        self.space.connection.sockets.check_out(self.space.keys.slot, None).await
+    }
+
+    /// Takes back a socket on which no reply is outstanding.
+    pub(crate) fn check_in(&self, link: Link) {
+        self.space.connection.sockets.check_in(link);
+    }
+
+    /// Whether bytes have just moved on the socket that this queue's non-blocking calls use.
+    pub(crate) fn is_busy(&self) -> bool {
+        self.space.connection.sockets.is_busy(self.space.keys.slot)
+    }
+}

@@ -1,0 +1,125 @@
+//! Reads the records of claimed values, and finds and mends those that are out of step with their rows.
+//!
+//! Each record in the `jobs` hash has one row: in the due set or in the dead set. The scripts keep it
+//! so, but a key can be evicted or deleted.
+
+use std::pin::pin;
+use std::sync::Arc;
+
+use futures::future::try_join_all;
+use futures::{Stream, TryStreamExt, stream};
+
+use super::batches::{BATCH_VALUES, batches};
+use super::entry::Row;
+use super::keyspace::Keyspace;
+use super::pace::Pace;
+use super::scripts;
+use super::set_walk::{SetWalk, lowest_score};
+use crate::Result;
+
+pub(crate) struct Records(pub(super) Arc<Keyspace>);
+
+/// One of the two sorted sets of job ids.
+#[derive(Clone, Copy)]
+pub(crate) enum JobSet {
+    /// By the end of a lease, or the time of a retry.
+    Due,
+    /// By the time of death.
+    Dead,
+}
+
+pub(crate) struct JobRow {
+    /// Its member is the job's id.
+    pub row: Row,
+    /// For [`JobRecord::unpack`](super::JobRecord::unpack). `None` if it is gone.
+    pub record: Option<Vec<u8>>,
+}
+
+impl Records {
+    /// The rows of a set in steps of at most `most`: all of them, or from the time `from` on.
+    pub(crate) fn walk(
+        &self,
+        set: JobSet,
+        from: Option<i64>,
+        most: usize,
+    ) -> impl Stream<Item = Result<Vec<JobRow>>> + Send + use<> {
+        let walk = SetWalk::new(self.key(set), lowest_score(from));
+        let start = (Arc::clone(&self.0), walk, Pace::new(most));
+        stream::try_unfold(start, async |(space, mut walk, mut pace)| {
+            let rows = walk.step(&space, pace.count()).await?;
+            if rows.is_empty() {
+                return Ok(None);
+            }
+            let request = space.query("HMGET", &space.keys.jobs);
+            let request = rows.iter().fold(request, |request, row| request.arg(&row.member));
+            let records: Vec<Option<Vec<u8>>> = space.call(request).await?;
+            pace.record(records.iter().flatten().map(Vec::len));
+            let jobs = rows.into_iter().zip(records).map(|(row, record)| JobRow { row, record });
+            Ok(Some((jobs.collect(), (space, walk, pace))))
+        })
+    }
+
+    /// The ids in the due and dead sets that have no record.
+    pub(crate) async fn rows_without_record(&self) -> Result<Vec<Vec<u8>>> {
+        let mut found = Vec::new();
+        for set in [JobSet::Due, JobSet::Dead] {
+            let size: usize = self.0.call(self.0.query("ZCARD", self.key(set))).await?;
+            // Busy workers add rows for ever. A lease that is renewed may be met twice, hence the margin.
+            let mut left = 2 * size;
+            let mut steps = pin!(self.walk(set, None, BATCH_VALUES));
+            while left > 0 {
+                let Some(step) = steps.try_next().await? else { break };
+                left = left.saturating_sub(step.len());
+                let suspects = step.into_iter().filter(|job| job.record.is_none());
+                // A job that was settled between the two reads has lost its row as well.
+                let confirmed = suspects.map(|job| self.if_in(set, job.row.member));
+                found.extend(try_join_all(confirmed).await?.into_iter().flatten());
+            }
+        }
+        Ok(found)
+    }
+
+    /// Drops the rows that have no record, and counts them.
+    pub(crate) async fn drop_rows_without_record(&self) -> Result<usize> {
+        self.mend("drop", self.rows_without_record().await?).await
+    }
+
+    /// Makes the records that have no row due now, and counts them.
+    pub(crate) async fn recover_stranded(&self) -> Result<usize> {
+        let mut cursor = "0".to_owned();
+        let mut pace = Pace::new(BATCH_VALUES);
+        let mut recovered = 0;
+        loop {
+            let request = self.0.query("HSCAN", &self.0.keys.jobs).arg(cursor);
+            let jobs: Vec<(Vec<u8>, Vec<u8>)>;
+            (cursor, jobs) = self.0.call(request.arg("COUNT").arg(pace.count())).await?;
+            pace.record(jobs.iter().map(|(_, record)| record.len()));
+            recovered += self.mend("recover", jobs.into_iter().map(|(id, _)| id).collect()).await?;
+            if cursor == "0" {
+                return Ok(recovered);
+            }
+        }
+    }
+
+    async fn if_in(&self, set: JobSet, id: Vec<u8>) -> Result<Option<Vec<u8>>> {
+        let score: Option<String> =
+            self.0.call(self.0.query("ZSCORE", self.key(set)).arg(&id)).await?;
+        Ok(score.map(|_| id))
+    }
+
+    async fn mend(&self, verb: &str, ids: Vec<Vec<u8>>) -> Result<usize> {
+        let mut mended = 0;
+        for batch in batches(ids, Vec::len) {
+            let request = self.0.job_script(&scripts::MEND_JOBS, &[]).arg(verb).arg(batch);
+            mended += self.0.call::<usize>(request.repeatable()).await?;
+        }
+        Ok(mended)
+    }
+
+    fn key(&self, set: JobSet) -> &str {
+        match set {
+            JobSet::Due => &self.0.keys.due,
+            JobSet::Dead => &self.0.keys.dead,
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Every script, with the parts of `lua/lib` that it uses. Each file's head says what it takes.
+//!
+//! The rules for scripts are in `docs/architecture.md`.
+
+use crate::connection::Script;
+
+/// A script that a user who may not write can run too, by sending its source with `EVAL_RO`.
+pub(super) struct Reader {
+    pub script: &'static Script,
+    pub source: &'static str,
+}
+
+macro_rules! scripts {
+    ($($name:ident $(and $reader:ident)? = $file:literal with $libs:tt;)*) => {$(
+        pub(super) static $name: Script =
+            Script::new(concat!("the ", $file, " script"), source!($file $libs));
+        $(pub(super) static $reader: Reader = Reader { script: &$name, source: source!($file $libs) };)?
+    )*};
+}
+
+macro_rules! source {
+    ($file:literal [$($lib:literal),*]) => {
+        concat!(
+            $(include_str!(concat!("lua/lib/", $lib, ".lua")),)*
+            include_str!(concat!("lua/", $file, ".lua")),
+        )
+    };
+}
+
+scripts! {
+    OFFER = "offer" with ["receipt"];
+    OFFER_KEYED = "offer_keyed" with ["need", "receipt", "pending", "seek", "locate", "unlist"];
+    TRANSFER = "transfer" with ["need", "entry", "gather", "pending", "unlist"];
+    LOOK_UP = "look_up" with ["pending", "seek", "locate"];
+    REMOVE = "remove" with ["need", "entry", "pending", "seek", "locate", "unlist"];
+    RESCHEDULE = "reschedule" with ["pending", "seek", "locate"];
+    SCAN = "scan" with ["entry", "gather", "seek"];
+    SEARCH = "search" with ["entry", "gather", "pending"];
+    OLDEST = "oldest" with ["entry", "pending"];
+    SET_MODE = "set_mode" with ["need", "pending"];
+    AUDIT and AUDIT_READER = "audit" with ["need", "entry", "gather", "pending", "rewrite", "seen"];
+    RELIST = "relist" with ["need", "gather", "pending", "seek", "seen"];
+    DEDUPE = "dedupe" with ["need", "gather", "pending", "seen"];
+    MEND = "mend" with ["need", "entry", "pending", "rewrite"];
+    ADOPT = "adopt" with ["need", "gather", "pending"];
+
+    PUSH = "push" with ["receipt"];
+    POP = "pop" with ["gather"];
+    WAKE = "wake" with ["need"];
+    INDEX_OF = "index_of" with ["gather"];
+    FILTER = "filter" with ["need", "gather"];
+
+    CLAIM = "claim" with ["need", "gather", "job"];
+    SETTLE = "settle" with ["need", "job", "receipt"];
+    RELEASE = "release" with ["need", "gather", "job"];
+    SETTLE_DEAD = "settle_dead" with ["need", "gather", "job"];
+    MEND_JOBS = "mend_jobs" with ["need", "job"];
+
+    STATS and STATS_READER = "stats" with [];
+}

@@ -1,0 +1,88 @@
+//! The kinds of write that apply exactly once.
+
+use super::end::End;
+use super::entry::Digest;
+
+/// A keyed offer costs several binary searches, so it counts as this many values.
+const KEYED_WEIGHT: usize = 8;
+
+/// What a keyed offer does when a value is already pending under its key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum IfPending {
+    /// The first value and its deadline stay.
+    Keep,
+    /// The new value and deadline take their place.
+    Replace,
+}
+
+/// An entry on its way into the pending set.
+pub(crate) struct NewEntry {
+    pub deadline: i64,
+    /// From [`entry::pack`](super::entry::pack).
+    pub member: Vec<u8>,
+}
+
+/// At most one batch's worth.
+pub(crate) enum Write {
+    Offer(Vec<NewEntry>),
+    Keyed {
+        digest: Digest,
+        entry: NewEntry,
+        if_pending: IfPending,
+    },
+    Push(End, Vec<Vec<u8>>),
+    /// Values that came out of the ready list, and must go back even into a full Redis.
+    PutBack(End, Vec<Vec<u8>>),
+}
+
+impl Write {
+    /// Whether one call of a script can apply both.
+    pub(crate) fn shares_script_with(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Offer(_), Self::Offer(_)) | (Self::Keyed { .. }, Self::Keyed { .. }) => true,
+            (Self::Push(one, _), Self::Push(other, _))
+            | (Self::PutBack(one, _), Self::PutBack(other, _)) => one == other,
+            _ => false,
+        }
+    }
+
+    pub(crate) fn is_put_back(&self) -> bool {
+        matches!(self, Self::PutBack(..))
+    }
+
+    /// The entries that it adds to the pending set.
+    pub(crate) fn entries(&self) -> &[NewEntry] {
+        match self {
+            Self::Offer(entries) => entries,
+            Self::Keyed { entry, .. } => std::slice::from_ref(entry),
+            Self::Push(..) | Self::PutBack(..) => &[],
+        }
+    }
+
+    pub(crate) fn values(&self) -> usize {
+        self.entries().len() + self.payloads().len()
+    }
+
+    /// How many values it counts as in a batch.
+    pub(crate) fn weight(&self) -> usize {
+        if matches!(self, Self::Keyed { .. }) { KEYED_WEIGHT } else { self.values() }
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        let members = self.entries().iter().map(|entry| &entry.member);
+        members.chain(self.payloads()).map(Vec::len).sum()
+    }
+
+    pub(crate) fn first_deadline(batch: &[&Self]) -> Option<i64> {
+        batch.iter().flat_map(|write| write.entries()).map(|entry| entry.deadline).min()
+    }
+
+    /// The values that it adds to the ready list.
+    fn payloads(&self) -> &[Vec<u8>] {
+        match self {
+            Self::Push(_, payloads) | Self::PutBack(_, payloads) => payloads,
+            Self::Offer(_) | Self::Keyed { .. } => &[],
+        }
+    }
+}

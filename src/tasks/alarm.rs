@@ -1,0 +1,91 @@
+//! Tells a queue's transfer task of deadlines, and knows whether that task runs.
+
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio::time::{Instant, timeout};
+
+use crate::clock;
+use crate::connection::Listener;
+
+/// It can only ever shorten the task's sleep.
+#[derive(Default)]
+pub(super) struct Alarm {
+    state: Mutex<State>,
+    rung: Notify,
+}
+
+/// Under one lock, so that an offer either is heard by a task that is about to end, or starts a new one.
+#[derive(Default)]
+struct State {
+    /// The earliest deadline heard of since the task's last transfer began.
+    heard: Option<i64>,
+    has_task: bool,
+}
+
+impl Alarm {
+    pub(super) fn ring(&self, deadline: i64) {
+        let mut state = self.state.lock();
+        if state.heard.is_none_or(|heard| deadline < heard) {
+            state.heard = Some(deadline);
+            self.rung.notify_one();
+        }
+    }
+
+    /// Called just before a transfer, which will see all that has been heard of.
+    pub(super) fn reset(&self) {
+        self.state.lock().heard = None;
+    }
+
+    /// True if no task was running, so that the caller has to start one.
+    pub(super) fn enlist_task(&self) -> bool {
+        !std::mem::replace(&mut self.state.lock().has_task, true)
+    }
+
+    /// True if the task may end: it has heard of nothing, and `is_wanted` says no.
+    pub(super) fn discharge_task(&self, is_wanted: impl FnOnce() -> bool) -> bool {
+        let mut state = self.state.lock();
+        state.has_task = state.heard.is_some() || is_wanted();
+        !state.has_task
+    }
+
+    /// Sleeps until `lateness` milliseconds after `next`, or after any earlier deadline that is heard
+    /// of. Gives that deadline, or `None` if `longest` has passed first.
+    pub(super) async fn sleep(
+        &self,
+        next: Option<i64>,
+        lateness: i64,
+        longest: Duration,
+    ) -> Option<i64> {
+        let started = Instant::now();
+        loop {
+            let deadline = next.into_iter().chain(self.state.lock().heard).min();
+            let until_due = match deadline {
+                Some(deadline) => clock::until(deadline.max(0).saturating_add(lateness)),
+                None => Duration::MAX,
+            };
+            let until_fallback = longest.saturating_sub(started.elapsed());
+            if until_due.is_zero() {
+                return deadline;
+            }
+            if until_fallback.is_zero() {
+                return None;
+            }
+            let _ = timeout(until_due.min(until_fallback), self.rung.notified()).await;
+        }
+    }
+}
+
+impl Listener for Alarm {
+    fn subscribed(&self) {
+        self.ring(0);
+    }
+
+    fn message(&self, payload: &[u8]) {
+        match str::from_utf8(payload).ok().and_then(|text| text.parse().ok()) {
+            Some(deadline) => self.ring(deadline),
+            None => tracing::debug!("ignoring a wake-up message that is no deadline"),
+        }
+    }
+}

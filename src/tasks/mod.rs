@@ -1,0 +1,28 @@
+//! The background work of a queue. Each task is a type with its own state, and is given a
+//! [`Store`](crate::store::Store).
+//!
+//! | Task | Does | Runs while |
+//! |---|---|---|
+//! | [`Writer`](writer::Writer) | sends offers and puts in batches | writes wait |
+//! | [`Transfer`] | moves due entries to the ready list | a handle is open, or entries are pending |
+//! | [`Popper`] | pops for the calls that wait at one end | a call waits, or a value has to go back |
+
+mod alarm;
+mod batcher;
+mod pop_loop;
+mod pop_state;
+mod popper;
+mod race;
+mod registry;
+mod returner;
+mod standby;
+mod transfer;
+mod waiters;
+mod write_buffer;
+mod writer;
+
+pub(crate) use self::batcher::{Batch, Batcher, Dispatcher, Failed};
+pub(crate) use self::popper::Popper;
+pub(crate) use self::race::{Hit, Race};
+pub(crate) use self::registry::{QueueTasks, Registry, TaskOptions};
+pub(crate) use self::transfer::Transfer;

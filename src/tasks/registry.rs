@@ -1,0 +1,157 @@
+//! Gives all handles of one queue in one client the same tasks.
+//!
+//! A task lives on after the last handle while it has work. A handle that is opened then must join
+//! that task, or it would overtake values on their way back to the list, and a program that opens a
+//! queue for each offer would gain a transfer task each time.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+
+use super::popper::Popper;
+use super::returner::Returner;
+use super::transfer::{KeepRunning, Transfer};
+use super::write_buffer::WriteBuffer;
+use super::writer::Writer;
+use crate::Result;
+use crate::store::entry::Ids;
+use crate::store::{Catalog, End, Store};
+use crate::telemetry::Counter;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct TaskOptions {
+    pub transfer: bool,
+    pub min_replicas: usize,
+    pub write_buffer: u32,
+}
+
+impl Default for TaskOptions {
+    fn default() -> Self {
+        Self { transfer: true, min_replicas: 0, write_buffer: 64 << 20 }
+    }
+}
+
+/// What the public handles of a queue hold. No task does.
+pub(crate) struct QueueTasks {
+    pub store: Arc<Store>,
+    pub writer: Arc<Writer>,
+    pub returner: Arc<Returner>,
+    pub transfer: Arc<Transfer>,
+    /// Shared by all queues of the client.
+    pub entry_ids: Arc<Ids>,
+    poppers: [Arc<Popper>; 2],
+    _keep_running: KeepRunning,
+}
+
+impl QueueTasks {
+    pub(crate) fn popper(&self, end: End) -> &Arc<Popper> {
+        &self.poppers[end as usize]
+    }
+}
+
+pub(crate) struct Registry {
+    pub options: TaskOptions,
+    buffer: WriteBuffer,
+    entry_ids: Arc<Ids>,
+    last_transfer: Arc<AtomicI64>,
+    /// By full name.
+    queues: Mutex<HashMap<String, Known>>,
+}
+
+/// The parts of a queue that may still be alive. Each of the others keeps the store alive.
+#[derive(Default)]
+struct Known {
+    store: Weak<Store>,
+    writer: Weak<Writer>,
+    returner: Weak<Returner>,
+    transfer: Weak<Transfer>,
+    poppers: [Weak<Popper>; 2],
+}
+
+impl Registry {
+    pub(crate) fn new(options: TaskOptions) -> Self {
+        Self {
+            options,
+            buffer: WriteBuffer::new(options.write_buffer),
+            entry_ids: Arc::new(Ids::new()),
+            last_transfer: Arc::default(),
+            queues: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn open(&self, catalog: &Catalog, name: &str) -> Result<QueueTasks> {
+        let full_name = catalog.full_name(name)?;
+        let mut queues = self.queues.lock();
+        // Only when the map would otherwise grow, which keeps opening O(1) on average.
+        if queues.len() == queues.capacity() {
+            queues.retain(|_, known| known.store.strong_count() > 0);
+            let alive = queues.len();
+            queues.reserve(alive);
+        }
+        let known = queues.entry(full_name).or_default();
+        let store = match known.store.upgrade() {
+            Some(store) => store,
+            None => {
+                let store = Arc::new(catalog.open(name)?);
+                Counter::register_all(name);
+                known.store = Arc::downgrade(&store);
+                store
+            }
+        };
+
+        let transfer = revive(&mut known.transfer, || {
+            Transfer::new(
+                Arc::clone(&store),
+                self.options.transfer,
+                Arc::clone(&self.last_transfer),
+            )
+        });
+        let new_writer = |replicas| {
+            Writer::new(Arc::clone(&store), Arc::clone(&transfer), self.buffer.clone(), replicas)
+        };
+        let writer = revive(&mut known.writer, || new_writer(self.options.min_replicas));
+        let returner =
+            revive(&mut known.returner, || Returner::new(Arc::clone(&store), new_writer(0)));
+        let poppers = [End::Front, End::Back].map(|end| {
+            revive(&mut known.poppers[end as usize], || {
+                Popper::new(Arc::clone(&store), end, Arc::clone(&transfer), Arc::clone(&returner))
+            })
+        });
+        Ok(QueueTasks {
+            _keep_running: transfer.keep_running(),
+            entry_ids: Arc::clone(&self.entry_ids),
+            store,
+            writer,
+            returner,
+            transfer,
+            poppers,
+        })
+    }
+
+    /// When a transfer last worked, in epoch milliseconds.
+    pub(crate) fn last_transfer(&self) -> Option<i64> {
+        Some(self.last_transfer.load(Ordering::Relaxed)).filter(|time| *time > 0)
+    }
+
+    /// Ends every take and poll, because the client closes.
+    pub(crate) fn dismiss_waiters(&self) {
+        let queues = self.queues.lock();
+        let poppers: Vec<_> =
+            queues.values().flat_map(|known| &known.poppers).filter_map(Weak::upgrade).collect();
+        drop(queues);
+        for popper in poppers {
+            popper.dismiss_waiters();
+        }
+    }
+}
+
+/// The part that is still alive, or else a new one.
+fn revive<T>(known: &mut Weak<T>, new: impl FnOnce() -> T) -> Arc<T> {
+    known.upgrade().unwrap_or_else(|| {
+        let part = Arc::new(new());
+        *known = Arc::downgrade(&part);
+        part
+    })
+}

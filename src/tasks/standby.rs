@@ -1,0 +1,91 @@
+//! Keeps many processes from all running a transfer for every deadline.
+//!
+//! A process that keeps finding the work done comes late for a while, and so only covers for the others.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+/// One miss may be no more than a cancelled entry.
+const MISSES: u32 = 2;
+/// Lag in milliseconds that shows that nobody else is on time.
+const UNATTENDED: i64 = 30;
+
+#[derive(Default)]
+pub(super) struct Standby {
+    misses: u32,
+    until: Option<Instant>,
+}
+
+/// Why a transfer was made.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Occasion {
+    /// At a deadline which no earlier transfer of ours could have met.
+    OnTime,
+    /// After a sleep on standby.
+    Covering,
+    /// At the start, as a fallback, or to go on with a backlog.
+    Other,
+}
+
+impl Standby {
+    /// How many milliseconds after the next deadline to run.
+    pub(super) fn lateness(&self) -> i64 {
+        let is_on = self.until.is_some_and(|until| Instant::now() < until);
+        if is_on { fastrand::i64(50..100) } else { 0 }
+    }
+
+    /// `lag` is how overdue the first entry that the transfer moved was.
+    pub(super) fn observe(&mut self, occasion: Occasion, moved: usize, lag: i64) {
+        if moved > 0 && (occasion != Occasion::Covering || lag > UNATTENDED) {
+            *self = Self::default();
+        } else if moved == 0 && occasion == Occasion::OnTime {
+            self.misses = self.misses.saturating_add(1);
+            if self.misses >= MISSES {
+                self.until = Some(Instant::now() + Duration::from_millis(fastrand::u64(500..900)));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn standing_by() -> Standby {
+        let mut standby = Standby::default();
+        for _ in 0..MISSES {
+            assert_eq!(standby.lateness(), 0);
+            standby.observe(Occasion::OnTime, 0, 0);
+        }
+        assert!(standby.lateness() > UNATTENDED);
+        standby
+    }
+
+    #[test]
+    fn finding_nothing_is_no_miss_unless_something_was_expected() {
+        let mut standby = Standby::default();
+        for _ in 0..10 {
+            standby.observe(Occasion::Other, 0, 0);
+        }
+        assert_eq!(standby.lateness(), 0);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn standby_ends_when_an_entry_was_left_waiting() {
+        let mut standby = standing_by();
+        standby.observe(Occasion::Covering, 1, UNATTENDED);
+        assert!(standby.lateness() > 0, "this entry had only just become due");
+        standby.observe(Occasion::Covering, 1, UNATTENDED + 1);
+        assert_eq!(standby.lateness(), 0);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn standby_ends_by_itself_and_one_more_miss_renews_it() {
+        let mut standby = standing_by();
+        tokio::time::advance(Duration::from_secs(1)).await;
+        assert_eq!(standby.lateness(), 0);
+        standby.observe(Occasion::OnTime, 0, 0);
+        assert!(standby.lateness() > 0);
+    }
+}

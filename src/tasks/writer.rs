@@ -1,0 +1,162 @@
+//! Sends one queue's offers and pushes in batches, each exactly once.
+
+use std::sync::Arc;
+
+use tokio::time::Instant;
+
+use super::batcher::{Batch, Batcher, Dispatcher, Failed};
+use super::transfer::Transfer;
+use super::write_buffer::{Room, WriteBuffer};
+use crate::store::{BATCH_BYTES, BATCH_VALUES, End, Payloads, Receipt, Store, Write, batches};
+use crate::telemetry::Counter;
+use crate::{Error, Result};
+
+struct Waiting {
+    write: Write,
+    _room: Option<Room>,
+}
+
+/// For a keyed offer, the deadline that was pending under its key.
+type EarlierDeadline = Option<i64>;
+
+pub(crate) struct Writer {
+    store: Arc<Store>,
+    transfer: Arc<Transfer>,
+    buffer: WriteBuffer,
+    min_replicas: usize,
+    receipt: Receipt,
+    batcher: Batcher<Waiting, EarlierDeadline>,
+}
+
+impl Writer {
+    pub(super) fn new(
+        store: Arc<Store>,
+        transfer: Arc<Transfer>,
+        buffer: WriteBuffer,
+        min_replicas: usize,
+    ) -> Self {
+        let receipt = store.writes.new_receipt();
+        Self { store, transfer, buffer, min_replicas, receipt, batcher: Batcher::default() }
+    }
+
+    /// Once it has room in the client's write buffer, the write goes ahead even if this future is
+    /// dropped. A put-back needs no room, and works on a closed client too.
+    pub(crate) async fn write(self: &Arc<Self>, write: Write) -> Result<EarlierDeadline> {
+        let since = Instant::now();
+        let room = if write.is_put_back() { None } else { self.room_for(&write).await? };
+        let outcome = self.batcher.join(Waiting { write, _room: room }, since, &|dispatcher| {
+            self.store.lifecycle().spawn(Arc::clone(self).run(dispatcher));
+        });
+        outcome.await
+    }
+
+    /// Pushes new values in order, and stops at the first batch that fails.
+    pub(crate) async fn push(self: &Arc<Self>, end: End, values: Payloads) -> Result<()> {
+        self.write_batches(values, |batch| Write::Push(end, batch)).await
+    }
+
+    /// Like [`push`](Self::push), for values that were popped.
+    pub(super) async fn put_back(self: &Arc<Self>, end: End, values: Payloads) -> Result<()> {
+        self.write_batches(values, |batch| Write::PutBack(end, batch)).await
+    }
+
+    async fn write_batches(
+        self: &Arc<Self>,
+        values: Payloads,
+        as_write: impl Fn(Payloads) -> Write,
+    ) -> Result<()> {
+        let mut stored = 0;
+        for batch in batches(values, Vec::len) {
+            let count = batch.len();
+            self.write(as_write(batch))
+                .await
+                .map_err(|error| error.after_storing(stored, count))?;
+            stored += count;
+        }
+        Ok(())
+    }
+
+    async fn room_for(&self, write: &Write) -> Result<Option<Room>> {
+        let lifecycle = self.store.lifecycle();
+        let mut room = self.buffer.try_reserve(write);
+        // An idle writer goes without: the room may all be held for a master that is away, while
+        // this queue's master is there.
+        if room.is_none() && !self.batcher.is_idle() {
+            let waiting = lifecycle.closing.run_until_cancelled(self.buffer.reserve(write));
+            room = Box::pin(waiting).await.flatten();
+        }
+        lifecycle.ensure_open()?;
+        Ok(room)
+    }
+
+    async fn run(self: Arc<Self>, mut dispatcher: Dispatcher<Waiting, EarlierDeadline>) {
+        while let Some(batch) = next_batch(&mut dispatcher) {
+            let writes: Vec<_> = batch.iter().map(|(waiting, _)| &waiting.write).collect();
+            let since = dispatcher.start_of(&batch);
+            let outcome =
+                self.store.writes.apply(&writes, &self.receipt, self.min_replicas, since).await;
+            if let Some(deadline) = Write::first_deadline(&writes) {
+                // After an error too: the batch may have been stored.
+                self.transfer.expect_deadline(deadline);
+            }
+            let is_shared = batch.len() > 1;
+            match outcome {
+                Ok(applied) => self.confirm(batch, applied.earlier_deadlines),
+                Err(error) => {
+                    let retry_timeout = self.store.settings().retry_timeout;
+                    self.refuse(dispatcher.fail(batch, &error, retry_timeout), &error);
+                }
+            }
+            if is_shared {
+                // Callers that were just woken can then join the next batch, which halves the calls.
+                tokio::task::yield_now().await;
+            }
+        }
+    }
+
+    fn confirm(&self, batch: Batch<Waiting, EarlierDeadline>, earlier: Vec<EarlierDeadline>) {
+        let mut earlier = earlier.into_iter();
+        let mut offered = 0;
+        for (Waiting { write, .. }, caller) in batch {
+            offered += write.entries().len();
+            caller.answer(Ok(earlier.next().flatten()));
+        }
+        Counter::Offered.add(self.store.name(), offered);
+    }
+
+    fn refuse(&self, failed: Vec<Failed<Waiting, EarlierDeadline>>, cause: &Error) {
+        let queue = self.store.name();
+        let mut unheard = 0;
+        for Failed { call: Waiting { write, .. }, caller, error } in failed {
+            // Whoever puts values back accounts for them.
+            if !write.is_put_back() {
+                Counter::WriteFailures.add(queue, write.values());
+                self.store.lifecycle().note_unfinished(|unfinished| {
+                    if error.may_have_applied() {
+                        unfinished.in_doubt += write.values();
+                    } else {
+                        unfinished.not_stored += write.values();
+                    }
+                });
+            }
+            if !caller.answer(Err(error)) {
+                unheard += write.values();
+            }
+        }
+        if unheard > 0 {
+            tracing::error!(queue, error = %cause, values = unheard, "a write failed after its caller had left");
+        }
+    }
+}
+
+fn next_batch(
+    dispatcher: &mut Dispatcher<Waiting, EarlierDeadline>,
+) -> Option<Batch<Waiting, EarlierDeadline>> {
+    let mut values = 0;
+    let mut bytes = 0;
+    dispatcher.next_batch(|first, Waiting { write, .. }| {
+        values += write.weight();
+        bytes += write.bytes();
+        first.write.shares_script_with(write) && values <= BATCH_VALUES && bytes <= BATCH_BYTES
+    })
+}

@@ -1,0 +1,144 @@
+//! Claims jobs from one queue for one receiver.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use futures::future::join_all;
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
+use tokio::time::Instant;
+
+use super::blocker::{Blocker, PAUSE};
+use super::hub::Hub;
+use super::lease::Lease;
+use super::lookout::{Lookout, Outlook};
+use super::settler::Settler;
+use super::terms::Terms;
+use crate::lifecycle::Trouble;
+use crate::store::{Claim, ClaimedJob, Store, Verdict};
+use crate::tasks::{QueueTasks, Transfer};
+use crate::telemetry::Counter;
+use crate::{Error, ErrorKind, Result};
+
+/// A claimed value, not yet decoded.
+pub(super) struct Held {
+    pub lease: Lease,
+    pub payload: Vec<u8>,
+}
+
+pub(super) struct Claimer {
+    pub store: Arc<Store>,
+    pub blocker: Arc<Blocker>,
+    transfer: Arc<Transfer>,
+    hub: Arc<Hub>,
+    lookout: Arc<Lookout>,
+    settler: Arc<Settler>,
+    /// Why the last look failed, if it did.
+    trouble: Mutex<Option<Trouble>>,
+}
+
+impl Claimer {
+    pub(super) fn new(queue: &QueueTasks, hub: &Arc<Hub>) -> Self {
+        let store = &queue.store;
+        let lookout = Arc::new(Lookout::new(Arc::clone(hub)));
+        let blocker = Blocker::new(Arc::clone(store), Arc::clone(hub), Arc::clone(&lookout));
+        let settler = Settler::new(Arc::clone(store), Arc::clone(hub), Arc::clone(&lookout));
+        Self {
+            store: Arc::clone(store),
+            blocker: Arc::new(blocker),
+            transfer: Arc::clone(&queue.transfer),
+            hub: Arc::clone(hub),
+            lookout,
+            settler: Arc::new(settler),
+            trouble: Mutex::default(),
+        }
+    }
+
+    pub(super) fn outlook(&self) -> Outlook {
+        self.lookout.outlook()
+    }
+
+    /// Claims up to `most` values. With zero, it only learns whether there are any. The hub is
+    /// notified of the answer.
+    ///
+    /// Runs in a task, so that what it claims for a caller who has left is released.
+    pub(super) fn look(
+        self: &Arc<Self>,
+        most: usize,
+        terms: Terms,
+    ) -> oneshot::Receiver<Result<Vec<Held>>> {
+        self.transfer.start();
+        // Nothing tells us of other workers' leases, so we look about once a lease.
+        self.lookout.note_look(most, self.store.settings().fallback_interval.min(terms.lease));
+        let this = Arc::clone(self);
+        let (reply, answer) = oneshot::channel();
+        self.hub.spawn(&self.store, async move {
+            let _ = reply.send(this.claim(most, terms).await);
+            this.hub.changed.notify_waiters();
+        });
+        answer
+    }
+
+    async fn claim(self: &Arc<Self>, most: usize, terms: Terms) -> Result<Vec<Held>> {
+        let sent = Instant::now();
+        let this = Arc::clone(self);
+        // What a late reply brings is dropped, and so released.
+        let on_late = move |claim| drop(this.hold(claim));
+        let outcome = self.store.jobs.claim(most, terms.for_claim(), on_late).await;
+        let mut held = self.hold(outcome.inspect_err(|error| self.note_failure(error))?);
+        if sent.elapsed() > terms.lease / 3 {
+            held = renew(held, terms).await;
+        }
+        *self.trouble.lock() = None;
+        self.lookout.note_answer(held.len(), sent.elapsed());
+        Ok(held)
+    }
+
+    fn note_failure(&self, error: &Error) {
+        let queue = self.store.name();
+        let trouble =
+            self.store.lifecycle().report(format_args!("cannot claim from {queue:?}: {error}"));
+        let was_failing = self.trouble.lock().replace(trouble.fading()).is_some();
+        if error.is_outage() && !was_failing {
+            tracing::warn!(queue, %error, "cannot claim; trying again");
+        }
+        self.lookout.note_failed_look();
+        self.lookout.look_in(PAUSE);
+    }
+
+    fn hold(&self, Claim { jobs, buried, next_in }: Claim) -> Vec<Held> {
+        if let Some(millis) = next_in {
+            self.lookout.note_next(Duration::from_millis(millis));
+        }
+        if buried > 0 {
+            tracing::error!(queue = self.store.name(), buried, "the last lease ran out; buried");
+            Counter::Buried.add(self.store.name(), buried);
+        }
+        self.hub.proven.fetch_or(!jobs.is_empty(), Ordering::Relaxed);
+        let hold = |ClaimedJob { id, fence, attempt, payload }| {
+            let settler = Arc::clone(&self.settler);
+            let size = payload.len();
+            let lease = Lease { settler, id, fence, attempt, size, release_on_drop: true };
+            Held { lease, payload }
+        };
+        jobs.into_iter().map(hold).collect()
+    }
+}
+
+/// Leases run from when Redis granted them, so a slow reply uses them up on its way. Unless they are
+/// renewed before the next claim, that one would take the same values again, and so for ever.
+async fn renew(claimed: Vec<Held>, terms: Terms) -> Vec<Held> {
+    let millis = terms.lease_millis();
+    let renewals = claimed.iter().map(|held| held.lease.submit(Verdict::Extend { millis }));
+    let outcomes = join_all(renewals).await;
+    let mut still_held = Vec::new();
+    for (mut held, outcome) in claimed.into_iter().zip(outcomes) {
+        if outcome.is_err_and(|error| error.kind() == ErrorKind::LeaseLost) {
+            held.lease.release_on_drop = false;
+        } else {
+            still_held.push(held);
+        }
+    }
+    still_held
+}

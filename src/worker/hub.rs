@@ -1,0 +1,26 @@
+//! What all queues of one receiver share.
+
+use std::sync::atomic::AtomicBool;
+
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::store::Store;
+
+#[derive(Default)]
+pub(super) struct Hub {
+    /// Some queue has answered, or is worth a look sooner than was thought.
+    pub changed: Notify,
+    pub stop: CancellationToken,
+    pub tasks: TaskTracker,
+    /// Redis has shown that it can serve this receiver.
+    pub proven: AtomicBool,
+}
+
+impl Hub {
+    /// Starts a task that both the worker's shutdown and the client's `close` wait for.
+    pub(super) fn spawn(&self, store: &Store, task: impl Future<Output = ()> + Send + 'static) {
+        store.lifecycle().spawn(self.tasks.track_future(task));
+    }
+}

@@ -1,0 +1,98 @@
+//! What a receiver knows of one queue without asking Redis.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::time::Instant;
+
+use super::hub::Hub;
+
+#[derive(Clone, Copy)]
+pub(super) struct Outlook {
+    pub next_look: Instant,
+    /// It had a value to claim when we last heard, and no look has been sent since.
+    pub stocked: bool,
+    /// How many looks are under way.
+    pub unanswered: usize,
+    /// How many values were claimed since it was last seen empty.
+    pub streak: usize,
+    /// How long the last look that worked took.
+    pub round_trip: Duration,
+}
+
+pub(super) struct Lookout {
+    hub: Arc<Hub>,
+    state: Mutex<State>,
+}
+
+struct State {
+    outlook: Outlook,
+    /// Our `BLMOVE` may have moved a value to the inbox, and no claim of ours has been after it yet.
+    inbox_is_unclaimed: bool,
+}
+
+impl Lookout {
+    pub(super) fn new(hub: Arc<Hub>) -> Self {
+        let outlook = Outlook {
+            next_look: Instant::now(),
+            stocked: false,
+            unanswered: 0,
+            streak: 0,
+            round_trip: Duration::ZERO,
+        };
+        Self { hub, state: Mutex::new(State { outlook, inbox_is_unclaimed: false }) }
+    }
+
+    pub(super) fn outlook(&self) -> Outlook {
+        self.state.lock().outlook
+    }
+
+    /// Brings the next look forward, never back.
+    pub(super) fn look_in(&self, wait: Duration) {
+        if let Some(at) = Instant::now().checked_add(wait) {
+            let outlook = &mut self.state.lock().outlook;
+            outlook.next_look = outlook.next_look.min(at);
+        }
+        self.hub.changed.notify_waiters();
+    }
+
+    /// A look for up to `most` values is being sent. Without news, the next follows after `idle`.
+    pub(super) fn note_look(&self, most: usize, idle: Duration) {
+        let mut state = self.state.lock();
+        state.outlook.next_look = Instant::now() + idle;
+        state.outlook.stocked = false;
+        state.outlook.unanswered += 1;
+        state.inbox_is_unclaimed &= most == 0;
+    }
+
+    /// Redis has said how soon there is something to claim.
+    pub(super) fn note_next(&self, wait: Duration) {
+        self.state.lock().outlook.stocked |= wait.is_zero();
+        self.look_in(wait);
+    }
+
+    pub(super) fn note_answer(&self, claimed: usize, round_trip: Duration) {
+        let outlook = &mut self.state.lock().outlook;
+        outlook.unanswered -= 1;
+        outlook.round_trip = round_trip;
+        outlook.streak = if outlook.stocked { outlook.streak.saturating_add(claimed) } else { 0 };
+    }
+
+    pub(super) fn note_failed_look(&self) {
+        self.state.lock().outlook.unanswered -= 1;
+    }
+
+    /// A `BLMOVE` has moved a value to the inbox or, unless `is_certain`, may have.
+    pub(super) fn note_move(&self, is_certain: bool) {
+        let mut state = self.state.lock();
+        state.outlook.next_look = Instant::now();
+        state.outlook.stocked |= is_certain;
+        state.inbox_is_unclaimed = true;
+    }
+
+    /// Whether a moved value still waits for a claim of ours. It says so only once.
+    pub(super) fn take_unclaimed(&self) -> bool {
+        std::mem::take(&mut self.state.lock().inbox_is_unclaimed)
+    }
+}

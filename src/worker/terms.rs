@@ -1,0 +1,47 @@
+//! The settings that a receiver and a worker share.
+
+use std::time::Duration;
+
+use crate::store::ClaimTerms;
+use crate::{Error, Result, clock};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Terms {
+    pub lease: Duration,
+    pub max_attempts: u32,
+    pub dead_retention: Duration,
+    pub bury_at_full_speed: bool,
+}
+
+impl Default for Terms {
+    fn default() -> Self {
+        Self {
+            lease: Duration::from_secs(30),
+            max_attempts: 10,
+            dead_retention: Duration::from_secs(30 * 24 * 3600),
+            bury_at_full_speed: false,
+        }
+    }
+}
+
+impl Terms {
+    pub(super) fn check(&self) -> Result<()> {
+        if self.lease.is_zero() || self.max_attempts == 0 {
+            return Err(Error::invalid("the lease and the number of attempts must be above zero"));
+        }
+        clock::millis(self.lease).map(drop)
+    }
+
+    pub(super) fn lease_millis(&self) -> i64 {
+        clock::millis(self.lease).unwrap_or(clock::MAX_DEADLINE)
+    }
+
+    pub(super) fn for_claim(&self) -> ClaimTerms {
+        ClaimTerms {
+            lease_millis: self.lease_millis(),
+            max_attempts: self.max_attempts,
+            dead_retention_millis: clock::millis(self.dead_retention)
+                .unwrap_or(clock::MAX_DEADLINE),
+        }
+    }
+}
