@@ -14,7 +14,6 @@
 
 mod client;
 mod clock;
-pub mod codec;
 #[cfg(feature = "config")]
 pub mod config;
 mod connection;
@@ -28,6 +27,10 @@ mod telemetry;
 pub mod testing;
 mod ticket;
 pub mod worker;
+
+#[doc(inline)]
+#[cfg_attr(doctest, doc = include_str!("../docs/codecs.md"))]
+pub use redisson_queue_codec as codec;
 
 pub use self::client::{Client, ClientBuilder, Health};
 pub use self::connection::Credentials;

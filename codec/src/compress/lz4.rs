@@ -1,0 +1,56 @@
+//! The size, and then one raw LZ4 block.
+
+use super::{DEFAULT_MAX_SIZE, check_ratio, check_size, split_size, with_size};
+use crate::error::{bail, error};
+use crate::{Codec, CodecError};
+
+/// Redisson's `LZ4Codec` or `LZ4CodecV2` around another codec.
+///
+/// Compressors differ in their output, so `remove` and `contains` may miss an equal value that
+/// Java offered.
+///
+/// ```
+/// use redisson_queue_codec::{Codec, Kryo5, Lz4};
+///
+/// let codec = Lz4::new(Kryo5::default());
+/// let text: String = codec.decode(&codec.encode(&"hello".to_owned())?)?;
+/// assert_eq!(text, "hello");
+/// # Ok::<(), redisson_queue_codec::CodecError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Lz4<C> {
+    inner: C,
+    max_size: usize,
+}
+
+impl<C> Lz4<C> {
+    /// Compresses what `inner` writes. Redisson's own choice is its default codec.
+    pub fn new(inner: C) -> Self {
+        Self { inner, max_size: DEFAULT_MAX_SIZE }
+    }
+
+    /// The most bytes that a value may have before compression: 64 MiB unless set.
+    #[must_use]
+    pub fn max_size(self, max_size: usize) -> Self {
+        Self { max_size, ..self }
+    }
+}
+
+impl<T, C: Codec<T>> Codec<T> for Lz4<C> {
+    fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
+        let plain = self.inner.encode(value)?;
+        check_size(plain.len(), self.max_size)?;
+        Ok(with_size(plain.len(), &lz4_flex::block::compress(&plain)))
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
+        let (size, block) = split_size(bytes)?;
+        check_ratio(check_size(size, self.max_size)?, block, 255)?;
+        let plain =
+            lz4_flex::block::decompress(block, size).map_err(|cause| error!("not LZ4: {cause}"))?;
+        if plain.len() != size {
+            bail!("not LZ4: it declares {size} bytes and holds {}", plain.len());
+        }
+        self.inner.decode(&plain)
+    }
+}

@@ -1,0 +1,89 @@
+//! One raw Snappy block, or several that each follow their compressed size.
+
+use super::{DEFAULT_MAX_SIZE, check_ratio, check_size, split_size, with_size};
+use crate::error::{bail, error};
+use crate::{Codec, CodecError};
+
+/// Redisson's `SnappyCodecV2` around another codec.
+///
+/// Compressors differ in their output, so `remove` and `contains` may miss an equal value that
+/// Java offered.
+///
+/// ```
+/// use redisson_queue_codec::{Codec, Kryo5, Snappy};
+///
+/// let codec = Snappy::new(Kryo5::default());
+/// let text: String = codec.decode(&codec.encode(&"hello".to_owned())?)?;
+/// assert_eq!(text, "hello");
+/// # Ok::<(), redisson_queue_codec::CodecError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Snappy<C> {
+    inner: C,
+    max_size: usize,
+    chunked: bool,
+}
+
+impl<C> Snappy<C> {
+    /// Compresses what `inner` writes. Redisson's own choice is its default codec.
+    pub fn new(inner: C) -> Self {
+        Self { inner, max_size: DEFAULT_MAX_SIZE, chunked: false }
+    }
+
+    /// The most bytes that a value may have before compression: 64 MiB unless set.
+    #[must_use]
+    pub fn max_size(self, max_size: usize) -> Self {
+        Self { max_size, ..self }
+    }
+
+    /// Writes the chunks of the older `SnappyCodec`. Both forms are read either way.
+    #[must_use]
+    pub fn chunked(self, chunked: bool) -> Self {
+        Self { chunked, ..self }
+    }
+}
+
+impl<T, C: Codec<T>> Codec<T> for Snappy<C> {
+    fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
+        let plain = self.inner.encode(value)?;
+        check_size(plain.len(), self.max_size)?;
+        let mut encoder = snap::raw::Encoder::new();
+        if !self.chunked {
+            return encoder.compress_vec(&plain).map_err(CodecError::new);
+        }
+        let mut out = Vec::new();
+        for chunk in plain.chunks(i16::MAX as usize) {
+            let block = encoder.compress_vec(chunk).map_err(CodecError::new)?;
+            out.extend(with_size(block.len(), &block));
+        }
+        Ok(out)
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
+        let mut plain = Vec::new();
+        // A block cannot start with two zeros, and the size of a chunk always does.
+        if bytes.starts_with(&[0, 0]) {
+            let mut rest = bytes;
+            while !rest.is_empty() {
+                let (length, chunks) = split_size(rest)?;
+                let Some((block, later)) = chunks.split_at_checked(length) else {
+                    bail!("not Snappy: a chunk is cut short")
+                };
+                append(&mut plain, block, self.max_size)?;
+                rest = later;
+            }
+        } else if !(self.chunked && bytes.is_empty()) {
+            append(&mut plain, bytes, self.max_size)?;
+        }
+        self.inner.decode(&plain)
+    }
+}
+
+fn append(plain: &mut Vec<u8>, block: &[u8], max_size: usize) -> Result<(), CodecError> {
+    let malformed = |cause| error!("not Snappy: {cause}");
+    let (start, size) = (plain.len(), snap::raw::decompress_len(block).map_err(malformed)?);
+    check_ratio(size, block, 32)?;
+    plain.resize(check_size(start.saturating_add(size), max_size)?, 0);
+    snap::raw::Decoder::new().decompress(block, &mut plain[start..]).map_err(malformed)?;
+    Ok(())
+}

@@ -1,0 +1,79 @@
+//! The error of every codec.
+
+use std::fmt;
+
+pub(super) type Result<T, E = CodecError> = std::result::Result<T, E>;
+
+/// A value could not be encoded, or bytes could not be decoded.
+///
+/// The message names the cause and, inside an object, the class and field.
+#[derive(Clone, Debug)]
+pub struct CodecError(Box<Inner>);
+
+#[derive(Clone, Debug)]
+struct Inner {
+    message: String,
+    /// The innermost field that was being read or written.
+    place: Option<String>,
+}
+
+impl CodecError {
+    /// An error with this message, for a [`Codec`](super::Codec) of your own.
+    #[cold]
+    pub fn new(message: impl fmt::Display) -> Self {
+        Self(Box::new(Inner { message: message.to_string(), place: None }))
+    }
+
+    /// Names the field, unless a field inside it is already named.
+    #[cold]
+    pub(super) fn at(mut self, class: &str, field: &str) -> Self {
+        let dot = if class.is_empty() { "" } else { "." };
+        self.0.place.get_or_insert_with(|| format!("{}{dot}{}", brief(class), brief(field)));
+        self
+    }
+}
+
+impl fmt::Display for CodecError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(place) = &self.0.place {
+            write!(f, "{place}: ")?;
+        }
+        f.write_str(&self.0.message)
+    }
+}
+
+impl std::error::Error for CodecError {}
+
+impl serde::ser::Error for CodecError {
+    fn custom<M: fmt::Display>(message: M) -> Self {
+        Self::new(message)
+    }
+}
+
+impl serde::de::Error for CodecError {
+    fn custom<M: fmt::Display>(message: M) -> Self {
+        // serde quotes the whole of a string that has the wrong type.
+        Self::new(brief(&message.to_string()))
+    }
+}
+
+/// Text from a payload, made fit for one line of a log.
+pub(super) fn brief(text: &str) -> String {
+    let mut chars =
+        text.chars().map(|c| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c });
+    let mut start: String = chars.by_ref().take(300).collect();
+    if chars.next().is_some() {
+        start.push_str("...");
+    }
+    start
+}
+
+macro_rules! error {
+    ($($message:tt)*) => { $crate::CodecError::new(format_args!($($message)*)) };
+}
+
+macro_rules! bail {
+    ($($message:tt)*) => { return Err($crate::error::error!($($message)*)) };
+}
+
+pub(super) use {bail, error};

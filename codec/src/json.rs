@@ -1,0 +1,64 @@
+//! Plain JSON, by itself or as the text of another codec's string.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::error::error;
+use super::{Codec, CodecError};
+
+/// Plain JSON, as `serde_json` reads and writes it.
+///
+/// ```
+/// use redisson_queue_codec::{Codec, Json};
+///
+/// assert_eq!(Json::default().encode(&vec![1, 2])?, b"[1,2]");
+/// # Ok::<(), redisson_queue_codec::CodecError>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Json {
+    carrier: Option<Arc<dyn Codec<String>>>,
+}
+
+impl Json {
+    /// JSON text that travels as a string of `codec`, for a Java service that makes the JSON
+    /// itself and offers a `String`.
+    ///
+    /// ```
+    /// use redisson_queue_codec::{Codec, Json, Kryo5};
+    ///
+    /// let bytes = Json::inside(Kryo5::default()).encode(&vec![1, 2])?;
+    /// let text: String = Kryo5::default().decode(&bytes)?;
+    /// assert_eq!(text, "[1,2]");
+    /// # Ok::<(), redisson_queue_codec::CodecError>(())
+    /// ```
+    pub fn inside(codec: impl Codec<String>) -> Self {
+        Self { carrier: Some(Arc::new(codec)) }
+    }
+}
+
+impl<T: Serialize + DeserializeOwned> Codec<T> for Json {
+    fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
+        let text = serde_json::to_string(value).map_err(CodecError::new)?;
+        match &self.carrier {
+            Some(codec) => codec.encode(&text),
+            None => Ok(text.into_bytes()),
+        }
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
+        match &self.carrier {
+            Some(codec) => serde_json::from_str(&codec.decode(bytes)?),
+            None => serde_json::from_slice(bytes),
+        }
+        .map_err(|cause| error!("not the expected JSON: {cause}"))
+    }
+}
+
+impl fmt::Debug for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Json").field("inside_a_string", &self.carrier.is_some()).finish()
+    }
+}

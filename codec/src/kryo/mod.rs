@@ -1,0 +1,156 @@
+//! Kryo 5, as Redisson configures it.
+
+mod flat;
+mod generics;
+mod names;
+mod read;
+mod time;
+pub(super) mod wire;
+mod write;
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::schema::jdk;
+use super::schema::table::{Layout, Raw, Shape, Table};
+use super::tree::{Target, Tree};
+use super::{Codec, CodecError, Schema, utf16};
+
+const NULL: u8 = 0;
+const NOT_NULL: u8 = 1;
+const NULL_STRING: u8 = 0x80;
+const BY_NAME: u8 = 1;
+/// Class tags and back-references both start after the two above.
+const FIRST_ID: usize = 2;
+/// The classes that Kryo registers itself, in the order of their tags.
+const REGISTERED: [Raw; 9] = [
+    jdk::INTEGER,
+    jdk::STRING,
+    jdk::FLOAT,
+    jdk::BOOLEAN,
+    jdk::BYTE,
+    jdk::CHARACTER,
+    jdk::SHORT,
+    jdk::LONG,
+    jdk::DOUBLE,
+];
+
+/// Redisson's `Kryo5Codec`, its default since 3.19.0.
+///
+/// Strings, numbers, collections and the JDK's value classes need no set-up. The service's own
+/// classes need a [`Schema`], because Kryo writes neither the names nor the types of fields.
+///
+/// ```
+/// use redisson_queue_codec::{Codec, Kryo5};
+///
+/// let codec = Kryo5::default();
+/// let bytes = codec.encode(&vec![1_i64, 2])?;
+/// let ids: Vec<i64> = codec.decode(&bytes)?;
+/// assert_eq!(ids, [1, 2]);
+/// # Ok::<(), redisson_queue_codec::CodecError>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Kryo5 {
+    schema: Schema,
+    references: bool,
+    /// In the order of their tags, each with its class if the schema has it.
+    allowed: Arc<[(String, Option<Raw>)]>,
+    plans: Arc<[flat::Plan]>,
+}
+
+impl Kryo5 {
+    /// Describes the service's own classes.
+    #[must_use]
+    pub fn schema(self, schema: Schema) -> Self {
+        let allowed = self.allowed.clone();
+        let plans = flat::Plan::all(&schema).collect();
+        Self { schema, plans, ..self }
+            .allowed_classes_in_order(allowed.iter().map(|(name, _)| name))
+    }
+
+    /// Matches the Java codec's `useReferences`. The bytes do not show it, so both sides must agree.
+    #[must_use]
+    pub fn use_references(self, references: bool) -> Self {
+        Self { references, ..self }
+    }
+
+    /// Matches the Java codec's `allowedClasses` from Redisson 4.1.0 on, which sorts them by name.
+    /// Classes are then written as numbers, so the list must be exactly Java's.
+    #[must_use]
+    pub fn allowed_classes(self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let mut names: Vec<_> = names.into_iter().collect();
+        names.sort_by(|a, b| utf16::compare(a.as_ref(), b.as_ref()));
+        self.allowed_classes_in_order(names)
+    }
+
+    /// Matches `allowedClasses` before Redisson 4.1.0: give them in the order that Java's set
+    /// iterates them.
+    #[must_use]
+    pub fn allowed_classes_in_order(self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let table = self.schema.table();
+        let mut allowed = Vec::<(String, _)>::new();
+        for name in names {
+            let (name, class) = (name.as_ref(), table.find(name.as_ref()));
+            let registered = class.is_some_and(|class| REGISTERED.contains(&class));
+            if !registered && allowed.iter().all(|(earlier, _)| earlier != name) {
+                allowed.push((name.to_owned(), class));
+            }
+        }
+        Self { allowed: allowed.into(), ..self }
+    }
+
+    /// The short cut knows only Kryo's default layout.
+    #[inline]
+    fn plans(&self) -> &[flat::Plan] {
+        if self.references || !self.allowed.is_empty() { &[] } else { &self.plans }
+    }
+
+    /// Whether a marker comes before a value that may be null, and before one that may not.
+    #[inline]
+    fn marker(&self, table: &Table, class: Raw) -> Marker {
+        use Layout::*;
+        let layout = table.layout(class);
+        match layout {
+            Boolean | Integer(_) | Float | Double | Character => Marker::IfNullable,
+            Enum | Constant(_) if self.references => Marker::IfNullable,
+            _ if self.references => Marker::Reference,
+            Collection(Shape::Empty | Shape::Singleton | Shape::Enums)
+            | Map(Shape::Empty | Shape::Singleton) => Marker::IfNullable,
+            Text | BigInteger | BigDecimal | Enum | Constant(_) | Array | Collection(_)
+            | Map(_) => Marker::InBody,
+            _ => Marker::IfNullable,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Marker {
+    /// Always: null, new, or the number of an earlier object.
+    Reference,
+    IfNullable,
+    /// Never, since the body has its own way to say null.
+    InBody,
+}
+
+impl<T: Serialize + DeserializeOwned> Codec<T> for Kryo5 {
+    fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
+        if let Some(bytes) = flat::write(self.plans(), self.schema.table(), value) {
+            return Ok(bytes);
+        }
+        let mut tree = Tree::for_writing(&self.schema);
+        let root = tree.bound(value, &self.schema, Target::Binary)?;
+        write::write(self, &tree, &root)
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
+        if let Some(value) = flat::read(self.plans(), self.schema.table(), bytes) {
+            return Ok(value);
+        }
+        let mut tree = Tree::for_reading(&self.schema, bytes)?;
+        let root = read::read(self, &mut tree, bytes)?;
+        tree.check_expected(&root, &self.schema)?;
+        tree.deserialize(&root)
+    }
+}

@@ -1,0 +1,447 @@
+//! From Kryo's bytes to a tree.
+
+use super::generics::{Content, Generics};
+use super::names::Names;
+use super::{FIRST_ID, Kryo5, Marker, REGISTERED, time, wire};
+use crate::cursor::Cursor;
+use crate::error::{CodecError, Result, bail, error};
+use crate::scalar::decimal::Decimal;
+use crate::schema::jdk;
+use crate::schema::table::{Layout, Raw, Shape, Type};
+use crate::serialization;
+use crate::tree::handles::Handles;
+use crate::tree::{ClassRef, Data, Key, Node, Span, Tree};
+
+/// Stand-ins for the views of `Collections`, whose own classes do not matter to a reader.
+const VIEW: Raw = jdk::COLLECTION;
+const MAP_VIEW: Raw = jdk::MAP;
+/// More than the JDK has.
+const VIEW_CLASSES: usize = 64;
+
+pub fn read<'a>(codec: &Kryo5, tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node<'a>> {
+    let (generics, handles) = (Generics::default(), Handles::default());
+    let mut reader = Reader {
+        codec,
+        input: Cursor::new(bytes),
+        tree,
+        names: Names::new(),
+        generics,
+        handles,
+        streams: Vec::new(),
+        last_tag: (0, 0),
+    };
+    let root = reader.member(Content::UNKNOWN, true, jdk::OBJECT)?;
+    reader.input.finish().map_err(|cause| match root.data {
+        Data::Object(fields) => {
+            let tree = &reader.tree;
+            let last = tree.members(fields).last().map_or("", |field| tree.key(field));
+            error!("{cause}; the class may have changed since the schema was made")
+                .at(&tree.class_name(root.class), last)
+        }
+        _ => cause,
+    })?;
+    Ok(root)
+}
+
+struct Reader<'r, 'a> {
+    codec: &'r Kryo5,
+    input: Cursor<'r>,
+    tree: &'r mut Tree<'a>,
+    names: Names,
+    generics: Generics,
+    handles: Handles<'a>,
+    /// Each class that goes through JDK serialization has a stream of its own, known by its tag.
+    streams: Vec<((usize, usize), serialization::Stream<'a>)>,
+    /// With the number of its name.
+    last_tag: (usize, usize),
+}
+
+impl<'a> Reader<'_, 'a> {
+    fn tag(&mut self) -> Result<Option<Raw>> {
+        let tag = wire::read_u32(&mut self.input)? as usize;
+        self.last_tag = (tag, 0);
+        let Some(id) = tag.checked_sub(FIRST_ID) else {
+            return if tag == 0 { Ok(None) } else { self.named_class().map(Some) };
+        };
+        let Some(position) = id.checked_sub(REGISTERED.len()) else {
+            return Ok(Some(REGISTERED[id]));
+        };
+        match self.codec.allowed.get(position) {
+            Some((_, Some(class))) => Ok(Some(*class)),
+            Some((name, None)) => self.unlisted(name).map(Some),
+            None => bail!(
+                "{tag} is not the tag of a class: this is not Kryo5, or Java's schema or options differ from ours"
+            ),
+        }
+    }
+
+    fn named_class(&mut self) -> Result<Raw> {
+        let id = wire::read_u32(&mut self.input)? as usize;
+        self.last_tag.1 = id;
+        if id != self.names.len() {
+            return self
+                .names
+                .iter()
+                .nth(id)
+                .copied()
+                .ok_or_else(|| error!("no class has the number {id}"));
+        }
+        let mut ahead = self.input;
+        if let Some(class) =
+            self.tree.table.by_marked_name.get(wire::read_marked_ascii(&mut ahead)?)
+        {
+            self.input = ahead;
+            self.names.push(*class);
+            return Ok(*class);
+        }
+        let start = self.tree.text.len();
+        wire::read_string(&mut self.input, &mut self.tree.text)?;
+        let name = &self.tree.text[start..];
+        let class = self.tree.table.find(name).map_or_else(|| self.unlisted(name), Ok)?;
+        self.tree.text.truncate(start);
+        self.names.push(class);
+        Ok(class)
+    }
+
+    fn unlisted(&self, name: &str) -> Result<Raw> {
+        if !jdk::is_view(name) {
+            return Err(self.tree.table.unknown(name));
+        }
+        Ok(if name.ends_with("Map") { MAP_VIEW } else { VIEW })
+    }
+
+    /// A value with or without its class before it.
+    fn member(&mut self, content: Content<'a>, nullable: bool, declared: Raw) -> Result<Node<'a>> {
+        let table = self.tree.table;
+        let (class, nullable) = match content.class {
+            Some(class) => (class, nullable),
+            None => {
+                if table.class(declared).layout == Layout::Opaque && self.input.peek()? != 0 {
+                    return Err(table.unsupported(declared));
+                }
+                let Some(class) = self.tag()? else { return Ok(Node::NULL) };
+                if !table.is_assignable(table.declaring(class), declared)
+                    && class != VIEW
+                    && class != MAP_VIEW
+                {
+                    bail!(
+                        "the bytes have a {} where the schema has a {}",
+                        table.name(class),
+                        table.name(declared)
+                    );
+                }
+                (class, false)
+            }
+        };
+        if let Layout::Primitive(boxed, _) = table.layout(class) {
+            return self.scalar(boxed);
+        }
+        match self.codec.marker(table, class) {
+            Marker::Reference => self.referenced(class, content.args),
+            _ if matches!(class, VIEW | MAP_VIEW | jdk::ENUM_MAP) => {
+                // JDK serialization has a marker before it, and the usual layout has its own null.
+                let marked = nullable && self.embeds_after_marker();
+                if marked && !self.input.boolean()? {
+                    Ok(Node::NULL)
+                } else {
+                    self.view(class, content.args)
+                }
+            }
+            Marker::IfNullable if nullable && !self.input.boolean()? => Ok(Node::NULL),
+            _ => self.body(class, content.args),
+        }
+    }
+
+    fn referenced(&mut self, class: Raw, args: &'a [Type]) -> Result<Node<'a>> {
+        match wire::read_u32(&mut self.input)? as usize {
+            0 => Ok(Node::NULL),
+            1 => {
+                let begun = self.handles.begin(self.tree)?;
+                let node = self.body(class, args)?;
+                Ok(self.handles.finish(begun, self.tree, node))
+            }
+            number => self.handles.get(number - FIRST_ID, self.tree),
+        }
+    }
+
+    #[inline]
+    fn body(&mut self, class: Raw, args: &'a [Type]) -> Result<Node<'a>> {
+        match self.tree.table.layout(class) {
+            Layout::Object | Layout::Record => self.object(class, args),
+            Layout::Array => self.array(class),
+            Layout::Optional => self.repeat(class, 1, [Content::UNKNOWN; 2], true),
+            Layout::Collection(Shape::Enums) => self.enum_set(),
+            Layout::Map(Shape::Enums) => self.view(class, args),
+            Layout::Collection(shape) => self.collection(class, shape, args),
+            Layout::Map(shape) => self.map(class, shape, args),
+            _ if class == VIEW || class == MAP_VIEW => self.view(class, args),
+            _ => self.scalar(class),
+        }
+    }
+
+    fn object(&mut self, raw: Raw, args: &'a [Type]) -> Result<Node<'a>> {
+        let table = self.tree.table;
+        let class = table.class(raw);
+        let is_record = class.layout == Layout::Record;
+        let mark = self.generics.enter(class, if is_record { &[] } else { args });
+        let fields = self.tree.open_sized(class.fields.len())?;
+        for (place, index) in fields.range().zip(&class.kryo_order) {
+            let field = &class.fields[*index];
+            let (key, locate) =
+                (Key::Borrowed(&field.name), |e: CodecError| e.at(&class.name, &field.name));
+            if let Some((class, data)) = self.common(field.erasure).map_err(locate)? {
+                self.tree.fill(place, Node { key, ..Node::of(class, data) })?;
+                continue;
+            }
+            let content = self.generics.field(field, is_record, table);
+            let node = self.member(content, true, field.erasure).map_err(locate)?;
+            self.tree.fill(place, Node { key, ..node })?;
+        }
+        self.generics.leave(mark);
+        self.tree.ascend();
+        Ok(Node::of(raw, Data::Object(fields)))
+    }
+
+    /// A short cut for the types that most fields have.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn common(&mut self, declared: Raw) -> Result<Option<(Raw, Data)>> {
+        let input = &mut self.input;
+        Ok(Some(match declared {
+            jdk::PRIMITIVE_LONG => (jdk::LONG, Data::Int(wire::read_i64(input)?)),
+            jdk::PRIMITIVE_INT => (jdk::INTEGER, Data::Int(wire::read_i32(input)?.into())),
+            jdk::PRIMITIVE_BOOLEAN => (jdk::BOOLEAN, Data::Bool(input.boolean()?)),
+            jdk::PRIMITIVE_DOUBLE => {
+                (jdk::DOUBLE, Data::Double(f64::from_le_bytes(input.array()?)))
+            }
+            jdk::LONG if input.boolean()? => (jdk::LONG, Data::Int(wire::read_i64(input)?)),
+            jdk::LONG => (jdk::LONG, Data::Null),
+            jdk::STRING if !self.codec.references => {
+                (jdk::STRING, self.string()?.map_or(Data::Null, Data::Str))
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// Reads `count` members, whose contents alternate.
+    fn repeat(
+        &mut self,
+        class: Raw,
+        count: usize,
+        contents: [Content<'a>; 2],
+        nullable: bool,
+    ) -> Result<Node<'a>> {
+        let mut members = self.tree.open_sized(count)?;
+        for (position, place) in members.range().enumerate() {
+            if contents[position % 2].class == Some(jdk::STRING)
+                && let Some((class, data)) = self.common(jdk::STRING)?
+            {
+                self.tree.fill(place, Node::of(class, data))?;
+                continue;
+            }
+            let node = self.member(contents[position % 2], nullable, jdk::OBJECT)?;
+            self.tree.fill(place, node)?;
+            if class == jdk::OPTIONAL && node.is_null() {
+                members = Span::default();
+            }
+        }
+        self.tree.ascend();
+        let is_map = matches!(self.tree.table.layout(class), Layout::Map(_));
+        Ok(Node::of(class, if is_map { Data::Map(members) } else { Data::List(members) }))
+    }
+
+    /// None for null.
+    fn length(&mut self) -> Result<Option<usize>> {
+        Ok((wire::read_u32(&mut self.input)? as usize).checked_sub(1))
+    }
+
+    /// Whether the container is in its natural order.
+    fn skip_comparator(&mut self, shape: Shape) -> Result<bool> {
+        if !matches!(shape, Shape::Sorted | Shape::Heap) {
+            return Ok(true);
+        }
+        self.tree.descend()?;
+        let comparator = self.member(Content::UNKNOWN, true, jdk::OBJECT)?;
+        self.tree.ascend();
+        Ok(comparator.is_null())
+    }
+
+    /// Fails for an opaque class, since the layout depends on whether it is final.
+    fn content(
+        &self,
+        args: &'a [Type],
+        position: usize,
+        is_key: bool,
+        count: usize,
+    ) -> Result<Content<'a>> {
+        let table = self.tree.table;
+        if let Some(class) =
+            args.get(position).and_then(|of| self.generics.opaque(of, table)).filter(|_| count > 0)
+        {
+            return Err(table.unsupported(class));
+        }
+        Ok(self.generics.content(args, position, is_key, table))
+    }
+
+    fn collection(&mut self, class: Raw, shape: Shape, args: &'a [Type]) -> Result<Node<'a>> {
+        if matches!(shape, Shape::Empty | Shape::Singleton) {
+            return self.repeat(
+                class,
+                usize::from(shape == Shape::Singleton),
+                [Content::UNKNOWN; 2],
+                true,
+            );
+        }
+        let declared = self.generics.content(args, 0, false, self.tree.table).class.is_some();
+        let (flag, length) = match shape {
+            Shape::Immutable if declared => (false, self.length()?),
+            _ => wire::read_flagged(&mut self.input).map(|(flag, n)| (flag, n.checked_sub(1)))?,
+        };
+        let Some(count) = length else { return Ok(Node::NULL) };
+        let class = if self.skip_comparator(shape)? { class } else { jdk::LINKED_HASH_SET };
+        let (mut content, mut nullable) = (self.content(args, 0, false, count)?, flag);
+        if !declared && flag && count > 0 {
+            content.class = self.tag()?;
+            if content.class.is_none() {
+                return self.nulls(class, count);
+            }
+            nullable = shape != Shape::Immutable && self.input.boolean()?;
+        }
+        self.repeat(class, count, [content; 2], nullable)
+    }
+
+    fn nulls(&mut self, class: Raw, count: usize) -> Result<Node<'a>> {
+        self.tree.charge(count.saturating_mul(size_of::<Node>()))?;
+        self.tree.reach(1)?;
+        Ok(Node::of(
+            class,
+            Data::List(self.tree.rearranged(std::iter::repeat_n(Node::NULL, count))),
+        ))
+    }
+
+    fn map(&mut self, class: Raw, shape: Shape, args: &'a [Type]) -> Result<Node<'a>> {
+        if matches!(shape, Shape::Empty | Shape::Singleton) {
+            return self.repeat(
+                class,
+                2 * usize::from(shape == Shape::Singleton),
+                [Content::UNKNOWN; 2],
+                true,
+            );
+        }
+        let Some(count) = self.length()? else { return Ok(Node::NULL) };
+        let class = if self.skip_comparator(shape)? { class } else { jdk::LINKED_HASH_MAP };
+        let contents = [self.content(args, 0, true, count)?, self.content(args, 1, false, count)?];
+        self.repeat(class, count.saturating_mul(2), contents, shape != Shape::Immutable)
+    }
+
+    fn embeds_after_marker(&self) -> bool {
+        self.streams.iter().any(|(tag, _)| *tag == self.last_tag)
+            || self.input.rest().get(1..5) == Some(&serialization::HEADER)
+    }
+
+    /// Newer Redissons use JDK serialization for these, and older ones the usual layout.
+    fn view(&mut self, class: Raw, args: &'a [Type]) -> Result<Node<'a>> {
+        if self.input.rest().starts_with(&serialization::HEADER) {
+            self.input.take(serialization::HEADER.len())?;
+            self.streams.retain(|(tag, _)| *tag != self.last_tag);
+            if self.streams.len() == VIEW_CLASSES {
+                bail!("a payload has over {VIEW_CLASSES} classes of view");
+            }
+            self.streams.push((self.last_tag, serialization::Stream::default()));
+        }
+        match (self.streams.iter_mut().find(|(tag, _)| *tag == self.last_tag), class) {
+            (Some((_, stream)), _) => stream.read(&mut self.input, self.tree),
+            (None, _) => {
+                // The next member of a list may be another of this class, with no tag of its own.
+                let tag = self.last_tag;
+                let node = if class == VIEW {
+                    self.collection(jdk::ARRAY_LIST, Shape::Plain, args)
+                } else {
+                    self.map(jdk::LINKED_HASH_MAP, Shape::Plain, args)
+                };
+                self.last_tag = tag;
+                node
+            }
+        }
+    }
+
+    fn enum_set(&mut self) -> Result<Node<'a>> {
+        let table = self.tree.table;
+        let of = self
+            .tag()?
+            .map(|class| table.declaring(class))
+            .filter(|of| table.layout(*of) == Layout::Enum);
+        let of = of.ok_or_else(|| error!("an EnumSet does not name an enum"))?;
+        let open = self.tree.open()?;
+        for _ in 0..wire::read_u32(&mut self.input)? {
+            let constant = self.scalar(of)?;
+            self.tree.push(constant)?;
+        }
+        Ok(Node::new(ClassRef::OfEnum(jdk::ENUM_SET, of), Data::List(self.tree.close(open))))
+    }
+
+    fn array(&mut self, class: Raw) -> Result<Node<'a>> {
+        let Some(count) = self.length()? else { return Ok(Node::NULL) };
+        match class {
+            jdk::BYTES => {
+                Ok(Node::of(class, Data::Bytes(self.tree.store_bytes(self.input.take(count)?))))
+            }
+            jdk::CHARS => Ok(self
+                .tree
+                .characters(self.input.take(count.saturating_mul(2))?, u16::from_le_bytes)),
+            _ => {
+                // To `Class.getModifiers`, an array is final whatever it holds.
+                let is_final = class.dims > 1 || self.tree.table.class(class).is_final;
+                let content = Content { class: is_final.then_some(class.component()), args: &[] };
+                self.repeat(class, count, [content; 2], true)
+            }
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn string(&mut self) -> Result<Option<Span>> {
+        let start = self.tree.text.len();
+        let present = wire::read_string(&mut self.input, &mut self.tree.text)?;
+        Ok(present.then(|| Span::new(start, self.tree.text.len())))
+    }
+
+    fn scalar(&mut self, class: Raw) -> Result<Node<'a>> {
+        let (table, input) = (self.tree.table, &mut self.input);
+        let data = match table.layout(class) {
+            Layout::Boolean => Data::Bool(input.boolean()?),
+            Layout::Integer(8) => Data::Int((input.byte()? as i8).into()),
+            Layout::Integer(16) => Data::Int(i16::from_le_bytes(input.array()?).into()),
+            Layout::Integer(32) => Data::Int(wire::read_i32(input)?.into()),
+            Layout::Integer(_) => Data::Int(wire::read_i64(input)?),
+            Layout::Float => Data::Float(f32::from_le_bytes(input.array()?)),
+            Layout::Double => Data::Double(f64::from_le_bytes(input.array()?)),
+            Layout::Character => {
+                return Ok(self.tree.character(u16::from_le_bytes(input.array()?)));
+            }
+            Layout::Date => Data::Int(wire::read_u64(input)? as i64),
+            Layout::Text | Layout::Uri => self.string()?.map_or(Data::Null, Data::Str),
+            Layout::Uuid => {
+                let (high, low) =
+                    (u64::from_le_bytes(input.array()?), u64::from_le_bytes(input.array()?));
+                Data::Str(self.tree.print(uuid::Uuid::from_u64_pair(high, low)))
+            }
+            Layout::Time(kind) => Data::Str(self.tree.print(time::read(input, kind)?)),
+            Layout::BigInteger | Layout::BigDecimal => {
+                let Some(length) = self.length()? else { return Ok(Node::NULL) };
+                let unscaled = self.input.take(length)?;
+                let scale =
+                    if class == jdk::BIG_DECIMAL { wire::read_i32(&mut self.input)? } else { 0 };
+                Data::Number(self.tree.print(Decimal::from_twos_complement(unscaled, scale)?))
+            }
+            Layout::Enum | Layout::Constant(_) => {
+                let Some(ordinal) = self.length()? else { return Ok(Node::NULL) };
+                let of = table.declaring(class);
+                let Some((name, _)) = table.class(of).constants.get(ordinal) else {
+                    bail!("{} has no constant number {ordinal} in the schema", table.name(of));
+                };
+                return Ok(Node::of(of, Data::Str(self.tree.store(name))));
+            }
+            _ => return Err(table.unsupported(class)),
+        };
+        Ok(Node::of(class, data))
+    }
+}

@@ -1,0 +1,339 @@
+//! From a bound tree to Kryo's bytes.
+
+use super::generics::{Content, Generics};
+use super::names::Names;
+use super::{
+    BY_NAME, FIRST_ID, Kryo5, Marker, NOT_NULL, NULL, NULL_STRING, REGISTERED, time, wire,
+};
+use crate::error::{CodecError, Result, bail};
+use crate::scalar::decimal::Decimal;
+use crate::scalar::time::Time;
+use crate::schema::jdk;
+use crate::schema::table::{Layout, Raw, Shape, Type};
+use crate::tree::{ClassRef, Data, Node, Tree};
+
+pub fn write<'a>(codec: &Kryo5, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>> {
+    let out = Vec::with_capacity(tree.text.len() + tree.bytes.len() + tree.nodes.len() * 12 + 16);
+    let generics = Generics::default();
+    let mut writer = Writer {
+        codec,
+        tree,
+        out,
+        names: Names::new(),
+        generics,
+        objects: 0,
+        singletons: Vec::new(),
+    };
+    writer.member(root, Content::UNKNOWN, true)?;
+    Ok(writer.out)
+}
+
+struct Writer<'w, 'a> {
+    codec: &'w Kryo5,
+    tree: &'w Tree<'a>,
+    out: Vec<u8>,
+    names: Names,
+    generics: Generics,
+    /// With references: how many objects have a number, and those that Java has only one of.
+    objects: usize,
+    singletons: Vec<(Raw, usize)>,
+}
+
+fn class_of(node: &Node) -> Option<Raw> {
+    node.known_class().filter(|_| !node.is_null())
+}
+
+impl<'a> Writer<'_, 'a> {
+    fn number(&mut self, value: usize) {
+        wire::write_u64(&mut self.out, value as u64);
+    }
+
+    fn tag(&mut self, node: &Node) -> Result<()> {
+        let table = self.tree.table;
+        let Some(class) = class_of(node) else {
+            self.out.push(NULL);
+            return Ok(());
+        };
+        if let Some(id) = REGISTERED.iter().position(|known| *known == class) {
+            self.number(id + FIRST_ID);
+        } else if !self.codec.allowed.is_empty() {
+            let class = table.declaring(class);
+            let Some(position) = self.codec.allowed.iter().position(|(_, c)| *c == Some(class))
+            else {
+                bail!("{} is not among the allowed classes", table.name(class));
+            };
+            self.number(position + REGISTERED.len() + FIRST_ID);
+        } else {
+            self.out.push(BY_NAME);
+            let known = self.names.iter().position(|named| *named == class);
+            self.number(known.unwrap_or(self.names.len()));
+            if known.is_none() {
+                self.names.push(class);
+                if let Some(name) = &table.class(class).marked_name
+                    && class.dims == 0
+                    && class != jdk::ENUM_SET
+                {
+                    self.out.extend_from_slice(name);
+                    return Ok(());
+                }
+                let name = match node.class {
+                    ClassRef::OfEnum(jdk::ENUM_SET, of) if table.class(of).constants.len() > 64 => {
+                        "java.util.JumboEnumSet".into()
+                    }
+                    ClassRef::OfEnum(jdk::ENUM_SET, _) => "java.util.RegularEnumSet".into(),
+                    _ => table.name(class),
+                };
+                wire::write_name(&mut self.out, &name);
+            }
+        }
+        Ok(())
+    }
+
+    /// A value with or without its class before it.
+    #[inline]
+    fn member(&mut self, node: &Node<'a>, content: Content<'a>, nullable: bool) -> Result<()> {
+        let table = self.tree.table;
+        if content.class.is_none() {
+            self.tag(node)?;
+        }
+        let class = match (content.class, class_of(node)) {
+            (None, None) => return Ok(()),
+            (Some(declared), None) => {
+                let in_string = table.layout(declared) == Layout::Text && !self.codec.references;
+                self.out.push(if in_string { NULL_STRING } else { NULL });
+                return Ok(());
+            }
+            (Some(declared), Some(class)) if declared != class => {
+                return match table.layout(declared) {
+                    Layout::Primitive(boxed, _) if boxed == class => self.scalar(node, class),
+                    // The serializer of the declared array writes it, but by its own class.
+                    Layout::Array if table.is_assignable(class, declared) => {
+                        self.member(node, Content { class: Some(class), ..content }, nullable)
+                    }
+                    _ => Err(self.tree.mismatch(node, declared)),
+                };
+            }
+            (_, Some(class)) => class,
+        };
+        match self.codec.marker(table, class) {
+            Marker::Reference if self.repeats(node, class) => return Ok(()),
+            Marker::IfNullable if nullable && content.class.is_some() => self.out.push(NOT_NULL),
+            _ => {}
+        }
+        match (table.layout(class), node.data) {
+            (_, Data::Object(fields)) => {
+                self.object(class, self.tree.members(fields), content.args)
+            }
+            (Layout::Collection(Shape::Enums), Data::List(items)) => {
+                self.enum_set(node, self.tree.members(items))
+            }
+            (Layout::Collection(shape), Data::List(items)) => {
+                self.collection(shape, self.tree.members(items), content.args)
+            }
+            (Layout::Map(shape), Data::Map(entries)) => {
+                self.map(shape, self.tree.members(entries), content.args)
+            }
+            (Layout::Optional, Data::List(content)) => self.member(
+                self.tree.members(content).first().unwrap_or(&Node::NULL),
+                Content::UNKNOWN,
+                true,
+            ),
+            (_, Data::List(items)) => {
+                self.number(items.len() + 1);
+                let is_final = class.dims > 1 || table.class(class).is_final;
+                let content = Content { class: is_final.then_some(class.component()), args: &[] };
+                self.repeat(self.tree.members(items), [content; 2], true)
+            }
+            _ => self.scalar(node, class),
+        }
+    }
+
+    /// Writes the marker of a reference, and says whether it points back.
+    fn repeats(&mut self, node: &Node, class: Raw) -> bool {
+        let singleton = matches!(class, jdk::EMPTY_LIST | jdk::EMPTY_SET | jdk::EMPTY_MAP)
+            || matches!((class, node.data), (jdk::OPTIONAL, Data::List(content)) if content.len() == 0);
+        if singleton {
+            if let Some((_, id)) = self.singletons.iter().find(|(seen, _)| *seen == class) {
+                self.number(id + FIRST_ID);
+                return true;
+            }
+            self.singletons.push((class, self.objects));
+        }
+        self.objects += 1;
+        self.out.push(NOT_NULL);
+        false
+    }
+
+    fn object(&mut self, raw: Raw, values: &[Node<'a>], args: &'a [Type]) -> Result<()> {
+        let table = self.tree.table;
+        let class = table.class(raw);
+        let is_record = class.layout == Layout::Record;
+        let mark = self.generics.enter(class, if is_record { &[] } else { args });
+        for index in &class.kryo_order {
+            let field = &class.fields[*index];
+            if self.common(field.erasure, &values[*index].data) {
+                continue;
+            }
+            let content = self.generics.field(field, is_record, table);
+            self.member(&values[*index], content, true)
+                .map_err(|e| e.at(&class.name, &field.name))?;
+        }
+        self.generics.leave(mark);
+        Ok(())
+    }
+
+    /// A short cut for the types that most fields have.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn common(&mut self, declared: Raw, data: &Data) -> bool {
+        let out = &mut self.out;
+        match (declared, *data) {
+            (jdk::PRIMITIVE_LONG | jdk::PRIMITIVE_INT, Data::Int(value)) => {
+                wire::write_i64(out, value)
+            }
+            (jdk::PRIMITIVE_BOOLEAN, Data::Bool(value)) => out.push(value.into()),
+            (jdk::PRIMITIVE_DOUBLE, Data::Double(value)) => {
+                out.extend_from_slice(&value.to_le_bytes())
+            }
+            (jdk::LONG | jdk::INTEGER, Data::Int(value)) => {
+                out.push(NOT_NULL);
+                wire::write_i64(out, value);
+            }
+            (jdk::STRING, Data::Str(text)) if !self.codec.references => {
+                wire::write_string(out, self.tree.str(text))
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn repeat(
+        &mut self,
+        members: &[Node<'a>],
+        contents: [Content<'a>; 2],
+        nullable: bool,
+    ) -> Result<()> {
+        for (position, member) in members.iter().enumerate() {
+            let content = contents[position % 2];
+            let is_string = content.class == Some(jdk::STRING) && class_of(member) == content.class;
+            if !(is_string && self.common(jdk::STRING, &member.data)) {
+                self.member(member, content, nullable)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn natural_order(&mut self, shape: Shape) {
+        if matches!(shape, Shape::Sorted | Shape::Heap) {
+            self.out.push(NULL);
+        }
+    }
+
+    fn collection(&mut self, shape: Shape, items: &[Node<'a>], args: &'a [Type]) -> Result<()> {
+        if matches!(shape, Shape::Empty | Shape::Singleton) {
+            return self.repeat(items, [Content::UNKNOWN; 2], true);
+        }
+        let mut content = self.generics.content(args, 0, false, self.tree.table);
+        let has_null = items.iter().any(Node::is_null);
+        let first = items.iter().find(|item| !item.is_null()).unwrap_or(&Node::NULL);
+        let alike = content.class.is_none()
+            && !items.is_empty()
+            && items.iter().filter_map(class_of).all(|class| Some(class) == class_of(first));
+        if shape == Shape::Immutable && content.class.is_some() {
+            self.number(items.len() + 1);
+        } else {
+            wire::write_flagged(
+                &mut self.out,
+                alike || (content.class.is_some() && has_null),
+                items.len() + 1,
+            );
+        }
+        self.natural_order(shape);
+        if alike {
+            self.tag(first)?;
+            content.class = class_of(first);
+            if content.class.is_none() {
+                return Ok(());
+            }
+            self.out.extend((shape != Shape::Immutable).then_some(u8::from(has_null)));
+        }
+        self.repeat(items, [content; 2], has_null)
+    }
+
+    fn map(&mut self, shape: Shape, entries: &[Node<'a>], args: &'a [Type]) -> Result<()> {
+        let table = self.tree.table;
+        match shape {
+            Shape::Empty | Shape::Singleton => {
+                return self.repeat(entries, [Content::UNKNOWN; 2], true);
+            }
+            Shape::Enums => {
+                bail!("an EnumMap cannot be written, since Redisson uses JDK serialization for it")
+            }
+            _ => self.number(entries.len() / 2 + 1),
+        }
+        self.natural_order(shape);
+        let contents = [
+            self.generics.content(args, 0, true, table),
+            self.generics.content(args, 1, false, table),
+        ];
+        self.repeat(entries, contents, shape != Shape::Immutable)
+    }
+
+    fn enum_set(&mut self, set: &Node, items: &[Node<'a>]) -> Result<()> {
+        let ClassRef::OfEnum(_, of) = set.class else {
+            return Err(self.tree.mismatch(set, jdk::ENUM_SET));
+        };
+        let lowest = self.tree.table.class(of).constants.first().map_or(of, |(_, class)| *class);
+        self.tag(items.first().unwrap_or(&Node::of(lowest, Data::Int(0))))?;
+        self.number(items.len());
+        items.iter().try_for_each(|item| self.scalar(item, of))
+    }
+
+    fn scalar(&mut self, node: &Node, class: Raw) -> Result<()> {
+        let (tree, out) = (self.tree, &mut self.out);
+        match (tree.table.layout(class), node.data) {
+            (Layout::Text | Layout::Uri, Data::Str(text)) => {
+                wire::write_string(out, tree.str(text))
+            }
+            (Layout::Integer(8), Data::Int(value)) => out.push(value as u8),
+            (Layout::Integer(16), Data::Int(value)) => out.extend((value as i16).to_le_bytes()),
+            (Layout::Integer(_), Data::Int(value)) => wire::write_i64(out, value),
+            (Layout::Date, Data::Int(millis)) => wire::write_u64(out, millis as u64),
+            (Layout::Enum | Layout::Constant(_), Data::Int(ordinal)) => {
+                wire::write_u64(out, ordinal as u64 + 1)
+            }
+            (_, Data::Bool(value)) => out.push(value.into()),
+            (_, Data::Float(value)) => out.extend(value.to_le_bytes()),
+            (_, Data::Double(value)) => out.extend(value.to_le_bytes()),
+            (_, Data::Bytes(span)) => {
+                wire::write_u64(out, span.len() as u64 + 1);
+                out.extend_from_slice(&tree.bytes[span.range()]);
+            }
+            (layout @ (Layout::Character | Layout::Array), Data::Str(text)) => {
+                let units = tree.str(text).encode_utf16();
+                if layout == Layout::Array {
+                    wire::write_u64(out, units.clone().count() as u64 + 1);
+                }
+                out.extend(units.flat_map(u16::to_le_bytes));
+            }
+            (Layout::Uuid, Data::Str(text)) => {
+                let (high, low) =
+                    uuid::Uuid::try_parse(tree.str(text)).map_err(CodecError::new)?.as_u64_pair();
+                out.extend([high, low].into_iter().flat_map(u64::to_le_bytes));
+            }
+            (Layout::Time(kind), Data::Str(text)) => {
+                time::write(out, &Time::parse(kind, tree.str(text))?)
+            }
+            (_, Data::Number(text)) => {
+                let decimal = Decimal::parse(tree.str(text))?;
+                let unscaled = decimal.twos_complement();
+                wire::write_u64(out, unscaled.len() as u64 + 1);
+                out.extend(unscaled);
+                if class == jdk::BIG_DECIMAL {
+                    wire::write_i64(out, decimal.scale.into());
+                }
+            }
+            _ => return Err(tree.mismatch(node, class)),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,108 @@
+//! Turns values into the bytes on a queue, and back. Nothing here knows of Redis.
+//!
+//! | The Java service uses | Use |
+//! |---|---|
+//! | no setting (Redisson 3.19 and later), or `Kryo5Codec` | [`Kryo5`] |
+//! | no setting (Redisson 3.13 to 3.18), or `MarshallingCodec` | [`Marshalling`] |
+//! | `JsonJacksonCodec` and its relatives | [`Jackson`] |
+//! | `SerializationCodec` | [`JavaSerialization`] |
+//! | `StringCodec`, `LongCodec`, `ByteArrayCodec` | [`StringCodec`], [`LongCodec`], [`BytesCodec`] |
+//! | JSON that it makes itself and offers as a string | [`Json::inside`] |
+//! | `LZ4Codec`, `ZStdCodec`, `SnappyCodecV2` | `Lz4`, `Zstd`, `Snappy`, each behind a feature |
+//!
+//! The Java formats convert to and from your own serde types, or [`JavaValue`] if the class is not
+//! known. A [`Schema`] describes the service's own classes. `docs/codecs.md` is the manual.
+
+// Every Java format reads into a `tree::Tree` and writes from one, so serde, the schema and the
+// limits are each dealt with once.
+
+#[cfg(feature = "bincode")]
+mod bincode;
+#[cfg(any(feature = "lz4", feature = "snappy", feature = "zstd"))]
+mod compress;
+mod cursor;
+mod detect;
+mod error;
+mod jackson;
+mod json;
+mod kryo;
+mod limits;
+mod marshalling;
+mod plain;
+mod scalar;
+mod schema;
+mod serialization;
+mod tree;
+mod utf16;
+mod value;
+
+use std::sync::Arc;
+
+#[cfg(feature = "bincode")]
+pub use self::bincode::Bincode;
+#[cfg(feature = "lz4")]
+pub use self::compress::lz4::Lz4;
+#[cfg(feature = "snappy")]
+pub use self::compress::snappy::Snappy;
+#[cfg(feature = "zstd")]
+pub use self::compress::zstd::Zstd;
+pub use self::detect::{Detected, detect};
+pub use self::error::CodecError;
+pub use self::jackson::Jackson;
+pub use self::json::Json;
+pub use self::kryo::Kryo5;
+pub use self::marshalling::Marshalling;
+pub use self::plain::{BytesCodec, LongCodec, StringCodec};
+pub use self::schema::Schema;
+pub use self::serialization::JavaSerialization;
+pub use self::value::JavaValue;
+
+/// Converts between values of `T` and payloads.
+///
+/// Equal values should give equal bytes, because `remove` and `contains` compare payloads.
+///
+/// ```
+/// use redisson_queue_codec::{Codec, CodecError};
+///
+/// struct BigEndian;
+///
+/// impl Codec<u32> for BigEndian {
+///     fn encode(&self, value: &u32) -> Result<Vec<u8>, CodecError> {
+///         Ok(value.to_be_bytes().to_vec())
+///     }
+///
+///     fn decode(&self, bytes: &[u8]) -> Result<u32, CodecError> {
+///         bytes.try_into().map(u32::from_be_bytes).map_err(CodecError::new)
+///     }
+/// }
+///
+/// assert_eq!(BigEndian.decode(&[0, 0, 1, 0])?, 256);
+/// # Ok::<(), CodecError>(())
+/// ```
+pub trait Codec<T>: Send + Sync + 'static {
+    /// Gives the payload of `value`, or fails if the format cannot hold it.
+    fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError>;
+
+    /// Gives the value in `bytes`, or fails if they are not exactly one `T`.
+    fn decode(&self, bytes: &[u8]) -> Result<T, CodecError>;
+}
+
+impl<T: 'static> Codec<T> for Arc<dyn Codec<T>> {
+    fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
+        (**self).encode(value)
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
+        (**self).decode(bytes)
+    }
+}
+
+impl<T: 'static> Codec<T> for Box<dyn Codec<T>> {
+    fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
+        (**self).encode(value)
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
+        (**self).decode(bytes)
+    }
+}

@@ -1,0 +1,245 @@
+//! Parses the text of a schema file, which looks like the Java that it came from.
+
+use crate::error::{CodecError, Result, brief, error};
+
+const VERSION: &str = "1";
+const TYPE_DEPTH: usize = 32;
+const PUNCTUATION: &str = "{}<>[],;?=";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Class,
+    Final,
+    Abstract,
+    Record,
+    Enum,
+    Opaque,
+}
+
+pub struct Declaration<'a> {
+    pub line: usize,
+    pub kind: Kind,
+    pub name: &'a str,
+    /// Each with its bound.
+    pub parameters: Vec<(&'a str, Option<TypeName<'a>>)>,
+    pub superclass: Option<TypeName<'a>>,
+    pub interfaces: Vec<TypeName<'a>>,
+    pub fields: Vec<FieldDeclaration<'a>>,
+    /// Each with the class of its body.
+    pub constants: Vec<(&'a str, Option<&'a str>)>,
+}
+
+pub struct FieldDeclaration<'a> {
+    pub name: &'a str,
+    pub type_name: TypeName<'a>,
+    pub json_name: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wildcard {
+    Extends,
+    Super,
+}
+
+pub struct TypeName<'a> {
+    pub line: usize,
+    pub name: &'a str,
+    pub wildcard: Option<Wildcard>,
+    pub args: Vec<TypeName<'a>>,
+    pub dims: u8,
+}
+
+#[derive(Default)]
+pub struct File<'a> {
+    pub roots: Vec<TypeName<'a>>,
+    pub declarations: Vec<Declaration<'a>>,
+}
+
+pub fn file(text: &str) -> Result<File<'_>> {
+    let mut parser = Parser::new(text.trim_start_matches('\u{feff}'));
+    if !(parser.eat("redisson-queue") && parser.eat("schema")) {
+        return Err(error!("not a schema: it must start with `redisson-queue schema {VERSION}`"));
+    }
+    if !parser.eat(VERSION) {
+        let found = brief(parser.token);
+        return Err(error!("the schema has version `{found}`, and this release reads {VERSION}"));
+    }
+    let mut file = File::default();
+    while !parser.token.is_empty() {
+        if parser.eat("root") {
+            file.roots.push(parser.type_name(0)?);
+            parser.expect(";")?;
+        } else {
+            file.declarations.push(parser.declaration()?);
+        }
+    }
+    Ok(file)
+}
+
+pub fn type_name(text: &str) -> Result<TypeName<'_>> {
+    let mut parser = Parser::new(text);
+    let name = parser.type_name(0).ok().filter(|_| parser.token.is_empty());
+    name.ok_or_else(|| error!("`{}` is not a Java type", brief(text)))
+}
+
+struct Parser<'a> {
+    /// Empty at the end of the text.
+    token: &'a str,
+    line: usize,
+    rest: &'a str,
+}
+
+impl<'a> Parser<'a> {
+    fn new(text: &'a str) -> Self {
+        let mut parser = Self { token: "", line: 1, rest: text };
+        parser.advance();
+        parser
+    }
+
+    fn advance(&mut self) -> &'a str {
+        loop {
+            let trimmed = self.rest.trim_start();
+            self.line += self.rest[..self.rest.len() - trimmed.len()].matches('\n').count();
+            self.rest = trimmed;
+            if !trimmed.starts_with("//") && !trimmed.starts_with('#') {
+                break;
+            }
+            self.rest = &trimmed[trimmed.find(['\n', '\r']).unwrap_or(trimmed.len())..];
+        }
+        let length = if self.rest.starts_with('"') {
+            let mut strings = serde_json::Deserializer::from_str(self.rest).into_iter::<String>();
+            if matches!(strings.next(), Some(Ok(_))) { strings.byte_offset() } else { 1 }
+        } else {
+            let end = self.rest.find(|c: char| c.is_whitespace() || PUNCTUATION.contains(c));
+            end.map_or(self.rest.len(), |end| end.max(1))
+        };
+        let (token, rest) = self.rest.split_at(length);
+        self.rest = rest;
+        std::mem::replace(&mut self.token, token)
+    }
+
+    fn eat(&mut self, token: &str) -> bool {
+        let found = self.token == token;
+        if found {
+            self.advance();
+        }
+        found
+    }
+
+    fn unexpected(&self, wanted: &str) -> CodecError {
+        match self.token {
+            "" => error!("the schema ends where {wanted} should follow"),
+            found => at_line(self.line, format!("expected {wanted}, found `{}`", brief(found))),
+        }
+    }
+
+    fn expect(&mut self, token: &str) -> Result<()> {
+        if self.eat(token) { Ok(()) } else { Err(self.unexpected(&format!("`{token}`"))) }
+    }
+
+    fn name(&mut self) -> Result<&'a str> {
+        if self.token.is_empty() || self.token.starts_with(|c| c == '"' || PUNCTUATION.contains(c))
+        {
+            return Err(self.unexpected("a name"));
+        }
+        Ok(self.advance())
+    }
+
+    fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut items = vec![item(self)?];
+        while self.eat(",") {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    fn type_name(&mut self, depth: usize) -> Result<TypeName<'a>> {
+        let line = self.line;
+        if depth > TYPE_DEPTH {
+            return Err(at_line(line, format!("a type is nested over {TYPE_DEPTH} levels deep")));
+        }
+        let mut found =
+            TypeName { line, name: "java.lang.Object", wildcard: None, args: Vec::new(), dims: 0 };
+        if self.eat("?") {
+            found.wildcard = Some(match self.token {
+                "extends" => Wildcard::Extends,
+                "super" => Wildcard::Super,
+                _ => return Ok(found),
+            });
+            self.advance();
+        }
+        found.name = self.name()?;
+        if self.eat("<") {
+            found.args = self.list(|parser| parser.type_name(depth + 1))?;
+            self.expect(">")?;
+        }
+        while self.eat("[") {
+            self.expect("]")?;
+            found.dims = found.dims.saturating_add(1);
+        }
+        Ok(found)
+    }
+
+    fn extends(&mut self) -> Result<Option<TypeName<'a>>> {
+        self.eat("extends").then(|| self.type_name(0)).transpose()
+    }
+
+    fn declaration(&mut self) -> Result<Declaration<'a>> {
+        let line = self.line;
+        let kind = match self.token {
+            "class" => Kind::Class,
+            "final" => Kind::Final,
+            "abstract" | "interface" => Kind::Abstract,
+            "record" => Kind::Record,
+            "enum" => Kind::Enum,
+            "opaque" => Kind::Opaque,
+            _ => return Err(self.unexpected("a class, record, enum, interface or root")),
+        };
+        if matches!(self.advance(), "final" | "abstract") {
+            self.expect("class")?;
+        }
+        let name = self.name()?;
+        let mut parameters = Vec::new();
+        if self.eat("<") {
+            parameters = self.list(|parser| Ok((parser.name()?, parser.extends()?)))?;
+            self.expect(">")?;
+        }
+        let superclass = self.extends()?;
+        let mut interfaces = Vec::new();
+        if self.eat("implements") {
+            interfaces = self.list(|parser| parser.type_name(0))?;
+        }
+        let (mut fields, mut constants) = (Vec::new(), Vec::new());
+        if !self.eat(";") {
+            self.expect("{")?;
+            while !self.eat("}") {
+                if kind == Kind::Enum {
+                    constants.push((self.name()?, self.eat("=").then(|| self.name()).transpose()?));
+                } else {
+                    fields.push(self.field()?);
+                }
+                self.expect(";")?;
+            }
+        }
+        Ok(Declaration { line, kind, name, parameters, superclass, interfaces, fields, constants })
+    }
+
+    fn field(&mut self) -> Result<FieldDeclaration<'a>> {
+        let (type_name, name) = (self.type_name(0)?, self.name()?);
+        let json_name = if !self.eat("json") {
+            Some(name.to_owned())
+        } else if self.eat("ignore") {
+            None
+        } else {
+            let quoted = serde_json::from_str(self.token);
+            let quoted = quoted.map_err(|_| self.unexpected("`ignore` or a quoted name"))?;
+            self.advance();
+            Some(quoted)
+        };
+        Ok(FieldDeclaration { name, type_name, json_name })
+    }
+}
+
+pub fn at_line(line: usize, message: impl std::fmt::Display) -> CodecError {
+    error!("line {line} of the schema: {message}")
+}

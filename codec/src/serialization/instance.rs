@@ -1,0 +1,194 @@
+//! The body of a `Serializable` object, which Marshalling lays out as the JDK does: each class's
+//! fields and then whatever its `writeObject` added, from the top superclass down.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::known::{self, Parts};
+use crate::cursor::Cursor;
+use crate::error::{Result, bail};
+use crate::limits;
+use crate::schema::jdk;
+use crate::schema::table::{Layout, Raw};
+use crate::tree::{Data, Key, Node, Span, Tree};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Body {
+    Fields,
+    FieldsAndMore,
+    External,
+}
+
+pub struct Descriptor {
+    pub name: Span,
+    pub body: Body,
+    /// Each with its type, if that is primitive.
+    pub fields: Vec<(Span, Option<Raw>)>,
+    pub superclass: Option<Rc<Descriptor>>,
+}
+
+impl Descriptor {
+    pub fn named(name: Span, body: Body) -> Self {
+        Self { name, body, fields: Vec::new(), superclass: None }
+    }
+
+    /// This class and then its superclasses.
+    fn lineage(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |class| class.superclass.as_deref())
+    }
+
+    pub fn share(self) -> Result<Rc<Self>> {
+        if self.lineage().count() > limits::ANCESTORS {
+            bail!("a class has over {} superclasses", limits::ANCESTORS);
+        }
+        Ok(Rc::new(self))
+    }
+}
+
+/// What differs between the two formats.
+pub trait Format<'a> {
+    /// Whether `writeUTF` gives four bytes of UTF-16 units, and not two of bytes.
+    const COUNTS_UNITS: bool;
+
+    fn value(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Node<'a>>;
+
+    /// Reads the header of a block of raw data, or the mark after the last, if one comes next.
+    fn block(input: &mut Cursor) -> Result<Block>;
+}
+
+pub enum Block {
+    Data(usize),
+    End,
+    Other,
+}
+
+/// Reads raw data and objects up to the end mark.
+pub fn extras<'a, F: Format<'a>>(
+    format: &mut F,
+    input: &mut Cursor,
+    tree: &mut Tree<'a>,
+    parts: &mut Parts<'a>,
+) -> Result<()> {
+    loop {
+        match F::block(input)? {
+            Block::End => return Ok(()),
+            Block::Data(length) => parts.data.extend_from_slice(input.take(length)?),
+            Block::Other => {
+                let node = format.value(input, tree)?;
+                tree.pay_for(&node)?;
+                parts.objects.push(node);
+            }
+        }
+    }
+}
+
+pub fn read<'a, F: Format<'a>>(
+    format: &mut F,
+    input: &mut Cursor,
+    tree: &mut Tree<'a>,
+    class: &Descriptor,
+) -> Result<Node<'a>> {
+    let open = tree.open()?;
+    let mut parts = Parts { name: class.name, counts_units: F::COUNTS_UNITS, ..Parts::default() };
+    let levels: Vec<_> =
+        class.lineage().take(if class.body == Body::External { 1 } else { usize::MAX }).collect();
+    for level in levels.into_iter().rev() {
+        let in_jdk = tree.str(level.name).starts_with("java.");
+        for (name, primitive_type) in &level.fields {
+            let value = match primitive_type {
+                Some(of) => primitive(input, tree, *of),
+                None => format.value(input, tree),
+            };
+            let value = value.map_err(|cause| cause.at(tree.str(level.name), tree.str(*name)))?;
+            tree.push(Node { key: Key::Stored(*name), ..value })?;
+        }
+        let before = (parts.data.len(), parts.objects.len());
+        if level.body != Body::Fields {
+            extras(format, input, tree, &mut parts)?;
+        }
+        parts.custom |= !in_jdk && before != (parts.data.len(), parts.objects.len());
+        if in_jdk {
+            parts.base = level.name;
+        }
+    }
+    parts.fields = tree.close(open);
+    let node = known::interpret(tree, parts)?;
+    if let (Data::Object(fields), Some(_)) = (node.data, &class.superclass) {
+        mark_hidden(tree, fields)?;
+    }
+    Ok(node)
+}
+
+/// Names a field that a subclass hides as a schema does.
+fn mark_hidden(tree: &mut Tree, fields: Span) -> Result<()> {
+    let mut seen = HashMap::<String, usize>::new();
+    for place in fields.range().rev() {
+        let name = tree.key(&tree.nodes[place]).to_owned();
+        let times = seen.entry(name.clone()).or_default();
+        if *times > 0 {
+            let name = "super.".repeat(*times) + &name;
+            tree.charge(name.len())?;
+            tree.nodes[place].key = Key::Stored(tree.store(&name));
+        }
+        *times += 1;
+    }
+    Ok(())
+}
+
+/// A value of a primitive type, or of its box.
+pub fn primitive<'a>(input: &mut Cursor, tree: &mut Tree<'a>, of: Raw) -> Result<Node<'a>> {
+    let class = if let Layout::Primitive(boxed, _) = tree.table.layout(of) { boxed } else { of };
+    let data = match class {
+        jdk::BOOLEAN => Data::Bool(input.boolean()?),
+        jdk::BYTE => Data::Int((input.byte()? as i8).into()),
+        jdk::SHORT => Data::Int(i16::from_be_bytes(input.array()?).into()),
+        jdk::INTEGER => Data::Int(i32::from_be_bytes(input.array()?).into()),
+        jdk::LONG => Data::Int(i64::from_be_bytes(input.array()?)),
+        jdk::FLOAT => Data::Float(f32::from_be_bytes(input.array()?)),
+        jdk::DOUBLE => Data::Double(f64::from_be_bytes(input.array()?)),
+        _ => return Ok(tree.character(u16::from_be_bytes(input.array()?))),
+    };
+    Ok(Node::of(class, data))
+}
+
+/// Reads `count` values of a type if it is primitive, and otherwise objects.
+pub fn values<'a, F: Format<'a>>(
+    format: &mut F,
+    input: &mut Cursor,
+    tree: &mut Tree<'a>,
+    count: usize,
+    of: Option<Raw>,
+) -> Result<Span> {
+    let open = tree.open()?;
+    for _ in 0..count {
+        let node = match of {
+            Some(of) => primitive(input, tree, of)?,
+            None => format.value(input, tree)?,
+        };
+        tree.push(node)?;
+    }
+    Ok(tree.close(open))
+}
+
+/// The elements of an array of the class that is named at `name`.
+pub fn array<'a, F: Format<'a>>(
+    format: &mut F,
+    input: &mut Cursor,
+    tree: &mut Tree<'a>,
+    name: Span,
+    count: usize,
+) -> Result<Node<'a>> {
+    let node = Node::new(tree.class_at(name), Data::Null);
+    let of = node
+        .known_class()
+        .map(Raw::component)
+        .filter(|of| matches!(tree.table.layout(*of), Layout::Primitive(..)));
+    let data = match of {
+        Some(jdk::PRIMITIVE_BYTE) => Data::Bytes(tree.store_bytes(input.take(count)?)),
+        Some(jdk::PRIMITIVE_CHAR) => {
+            return Ok(tree.characters(input.take(count.saturating_mul(2))?, u16::from_be_bytes));
+        }
+        _ => Data::List(values(format, input, tree, count, of)?),
+    };
+    Ok(Node { data, ..node })
+}

@@ -1,0 +1,152 @@
+//! From the JDK's object stream to a tree.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::instance::{self, Block, Body, Descriptor, Format};
+use super::known::Parts;
+use super::{ARRAY, CLASS_DESCRIPTOR, END_BLOCK, LONG_STRING, NULL, OBJECT, STRING};
+use crate::cursor::Cursor;
+use crate::error::{Result, bail, error};
+use crate::schema::{jdk, table};
+use crate::tree::handles::Handles;
+use crate::tree::{Data, Node, Span, Tree};
+use crate::{limits, utf16};
+
+const REFERENCE: u8 = 0x71;
+const CLASS: u8 = 0x76;
+const BLOCK: u8 = 0x77;
+const LONG_BLOCK: u8 = 0x7a;
+const ENUM: u8 = 0x7e;
+const FIRST_HANDLE: u32 = 0x7e_0000;
+const HAS_WRITE_OBJECT: u8 = 1;
+const EXTERNALIZABLE: u8 = 4;
+
+#[derive(Default)]
+pub struct Stream<'a> {
+    handles: Handles<'a>,
+    /// By handle, which classes share with objects.
+    classes: HashMap<usize, Rc<Descriptor>>,
+    /// How many descriptors are being read, one inside another.
+    nesting: usize,
+}
+
+fn handle(input: &mut Cursor) -> Result<usize> {
+    Ok(u32::from_be_bytes(input.array()?).wrapping_sub(FIRST_HANDLE) as usize)
+}
+
+fn utf(input: &mut Cursor, tree: &mut Tree) -> Result<Span> {
+    Ok(tree.store(&utf16::read_utf(input)?))
+}
+
+impl<'a> Stream<'a> {
+    pub fn read(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Node<'a>> {
+        let tag = input.peek()?;
+        if !matches!(tag, OBJECT | ARRAY | ENUM | CLASS) {
+            return self.simple(input, tree);
+        }
+        input.byte()?;
+        let class =
+            self.descriptor(input, tree)?.ok_or_else(|| error!("an object has no class"))?;
+        let begun = self.handles.begin(tree)?;
+        let node = match tag {
+            OBJECT => instance::read(self, input, tree, &class),
+            ARRAY => {
+                let count = u32::from_be_bytes(input.array()?) as usize;
+                instance::array(self, input, tree, class.name, count)
+            }
+            ENUM => self
+                .text(input, tree)
+                .map(|name| Node::new(tree.class_at(class.name), Data::Str(name))),
+            _ => Ok(Node::of(jdk::STRING, Data::Str(class.name))),
+        }?;
+        Ok(self.handles.finish(begun, tree, node))
+    }
+
+    fn simple(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Node<'a>> {
+        let text = match input.byte()? {
+            NULL => return Ok(Node::NULL),
+            REFERENCE => return self.handles.get(handle(input)?, tree),
+            STRING => utf(input, tree)?,
+            LONG_STRING => {
+                let length =
+                    usize::try_from(u64::from_be_bytes(input.array()?)).unwrap_or(usize::MAX);
+                tree.store(&utf16::decode(input.take(length)?)?)
+            }
+            other => bail!(
+                "the byte {other:#04x} does not start a value that we can read in JDK serialization"
+            ),
+        };
+        self.handles.add(tree, Node::of(jdk::STRING, Data::Str(text)))
+    }
+
+    fn text(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Span> {
+        match self.simple(input, tree)?.data {
+            Data::Str(text) => Ok(text),
+            _ => bail!("a name is not a string"),
+        }
+    }
+
+    fn descriptor(
+        &mut self,
+        input: &mut Cursor,
+        tree: &mut Tree<'a>,
+    ) -> Result<Option<Rc<Descriptor>>> {
+        match input.byte()? {
+            NULL => return Ok(None),
+            REFERENCE => {
+                let class = self.classes.get(&handle(input)?).cloned();
+                return class
+                    .map(Some)
+                    .ok_or_else(|| error!("a back-reference points at no earlier class"));
+            }
+            CLASS_DESCRIPTOR if self.nesting < limits::ANCESTORS => self.nesting += 1,
+            CLASS_DESCRIPTOR => bail!("a class has over {} superclasses", limits::ANCESTORS),
+            _ => bail!("a class is a proxy, or its descriptor is malformed"),
+        }
+        let name = utf(input, tree)?;
+        let [.., flags] = input.array::<9>()?;
+        let body = if flags & EXTERNALIZABLE != 0 {
+            Body::External
+        } else if flags & HAS_WRITE_OBJECT != 0 {
+            Body::FieldsAndMore
+        } else {
+            Body::Fields
+        };
+        let (mut class, handle) = (Descriptor::named(name, body), self.handles.len());
+        let stand_in = tree.refuse("a class descriptor is not a value");
+        self.handles.add(tree, stand_in)?;
+        for _ in 0..u16::from_be_bytes(input.array()?) {
+            let (primitive, name) = (table::primitive(input.byte()?), utf(input, tree)?);
+            if primitive.is_none() {
+                self.text(input, tree)?;
+            }
+            class.fields.push((name, primitive));
+        }
+        instance::extras(self, input, tree, &mut Parts::default())?;
+        class.superclass = self.descriptor(input, tree)?;
+        self.nesting -= 1;
+        let class = class.share()?;
+        self.classes.insert(handle, class.clone());
+        Ok(Some(class))
+    }
+}
+
+impl<'a> Format<'a> for Stream<'a> {
+    const COUNTS_UNITS: bool = false;
+
+    fn value(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Node<'a>> {
+        self.read(input, tree)
+    }
+
+    fn block(input: &mut Cursor) -> Result<Block> {
+        Ok(match input.peek()? {
+            BLOCK => Block::Data(input.array::<2>()?[1].into()),
+            LONG_BLOCK => input.array().map(|[_, length @ ..]: [u8; 5]| {
+                Block::Data(u32::from_be_bytes(length) as usize)
+            })?,
+            END_BLOCK => input.byte().map(|_| Block::End)?,
+            _ => Block::Other,
+        })
+    }
+}

@@ -1,0 +1,185 @@
+//! Decides which Java class a value is written as.
+
+use super::bind::{Place, Slot, Target};
+use super::{ClassRef, Data, Node, Span, Tree};
+use crate::error::{Result, bail, brief};
+use crate::scalar::decimal::as_double;
+use crate::scalar::time::Time;
+use crate::schema::jdk;
+use crate::schema::table::{Layout, Raw, is_qualified};
+
+pub struct Choice {
+    pub class: Raw,
+    /// The value came from Java, so its members are already in Java's order.
+    pub ordered: bool,
+    /// It is a JDK collection that we have no entry for, and `class` only stands in.
+    pub keeps_name: bool,
+}
+
+impl<'a> Tree<'a> {
+    /// In order: the declared class if it is final; the class that the value names, if it fits;
+    /// the declared class or its usual implementation; the class that suits the data.
+    #[inline]
+    pub(super) fn choose(
+        &mut self,
+        node: &Node<'a>,
+        slot: &Slot,
+        target: Target,
+    ) -> Result<Choice> {
+        let table = self.table;
+        let chosen = |class| Ok(Choice { class, ordered: false, keeps_name: false });
+        let layout = table.layout(slot.class);
+        if let Layout::Primitive(boxed, _) = layout {
+            return chosen(boxed);
+        }
+        if table.class(slot.class).is_final && node.known_class() != Some(slot.class) {
+            if let (Layout::Object | Layout::Record, Data::Object(_)) = (layout, node.data) {
+                let name = self.class_name(node.class);
+                if name != table.name(slot.class) && is_qualified(&name) {
+                    return Err(self.mismatch(node, slot.class));
+                }
+            }
+            return chosen(slot.class);
+        }
+        let named = match node.class {
+            ClassRef::Named(name) => table.find_loosely(self.str(name)),
+            _ => node.known_class(),
+        };
+        let named = named.map(|class| table.declaring(class));
+        if let Some(class) = named.filter(|class| table.is_assignable(*class, slot.class)) {
+            match table.layout(class) {
+                Layout::Abstract(Some(usual)) => return chosen(usual),
+                Layout::Abstract(None) | Layout::Primitive(..) => {}
+                _ => {
+                    let ordered = node.known_class().is_some();
+                    return Ok(Choice { class, ordered, keeps_name: false });
+                }
+            }
+        } else if !matches!(node.class, ClassRef::None)
+            && named.is_none_or(|class| !class.is_builtin())
+            && let Some(choice) = self.foreign(node, named, slot, target)?
+        {
+            return Ok(choice);
+        }
+        match (layout, node.data) {
+            (_, Data::Str(zone)) if slot.class == jdk::ZONE_ID => {
+                chosen(if Time::is_offset(self.str(zone)) {
+                    jdk::ZONE_OFFSET
+                } else {
+                    jdk::ZONE_REGION
+                })
+            }
+            (Layout::Abstract(Some(usual)), _) => chosen(usual),
+            (Layout::Abstract(None), _) => chosen(self.by_data(node, slot)?),
+            (Layout::Object, Data::Object(fields)) if !self.has_fields(slot.class, fields) => {
+                chosen(self.by_fields(fields, &[slot.class], true).unwrap_or(slot.class))
+            }
+            _ => chosen(slot.class),
+        }
+    }
+
+    /// Deals with a value that names a class which is unknown, or does not fit its slot.
+    fn foreign(
+        &self,
+        node: &Node,
+        found: Option<Raw>,
+        slot: &Slot,
+        target: Target,
+    ) -> Result<Option<Choice>> {
+        let name = self.class_name(node.class);
+        if !is_qualified(&name) {
+            return Ok(None);
+        }
+        let class = match (found, name.starts_with("java.util."), node.data) {
+            (None, true, Data::List(_)) => jdk::ARRAY_LIST,
+            (None, true, Data::Map(_) | Data::Object(_)) => jdk::LINKED_HASH_MAP,
+            (None, ..) => return Err(self.table.unknown(&name)),
+            (Some(_), ..) => return Err(self.mismatch(node, slot.class)),
+        };
+        Ok((target == Target::Json).then_some(Choice { class, ordered: true, keeps_name: true }))
+    }
+
+    fn by_data(&mut self, node: &Node<'a>, slot: &Slot) -> Result<Raw> {
+        let class = match (node.data, node.class) {
+            (Data::Bool(_), _) => jdk::BOOLEAN,
+            (Data::Int(value), _) if i32::try_from(value).is_ok() => jdk::INTEGER,
+            (Data::Int(_), _) => jdk::LONG,
+            (Data::Float(_), _) => jdk::FLOAT,
+            (Data::Number(text), _) if !self.str(text).contains(['.', 'e', 'E']) => {
+                jdk::BIG_INTEGER
+            }
+            (Data::Number(text), _) if as_double(self.str(text)).is_none() => jdk::BIG_DECIMAL,
+            (Data::Double(_) | Data::Number(_), _) => jdk::DOUBLE,
+            (Data::Str(_), ClassRef::Named(name)) => {
+                return Err(self.table.unknown(self.str(name)));
+            }
+            (Data::Str(_), _) => jdk::STRING,
+            (Data::Bytes(_), _) => jdk::BYTES,
+            (Data::List(_), _) => jdk::ARRAY_LIST,
+            (Data::Map(_) | Data::Object(_), _) => self.object_or_map(node, slot)?,
+            (Data::Null | Data::Refused(_), _) => return Err(self.mismatch(node, slot.class)),
+        };
+        if !self.table.is_assignable(class, slot.class) {
+            return Err(self.mismatch(node, slot.class));
+        }
+        Ok(class)
+    }
+
+    fn object_or_map(&mut self, node: &Node<'a>, slot: &Slot) -> Result<Raw> {
+        let table = self.table;
+        let own = [slot.class];
+        let at_root =
+            slot.place == Place::Root && slot.class.is_builtin() && !table.roots.is_empty();
+        let bounds = if at_root { &table.roots[..] } else { &own[..] };
+        // Where only an object will do, a near miss gives a better error than a map would.
+        let needs_object = at_root || !slot.class.is_builtin();
+        if (needs_object || matches!(node.data, Data::Object(_)))
+            && let Some(fields) = self.fields_of(node)
+            && let Some(class) = self.by_fields(fields, bounds, needs_object)
+        {
+            return Ok(class);
+        }
+        match (node.class, bounds) {
+            (_, [only]) if matches!(table.layout(*only), Layout::Object | Layout::Record) => {
+                Ok(*only)
+            }
+            _ if needs_object => {
+                let names: Vec<_> = bounds.iter().map(|class| table.name(*class)).collect();
+                bail!(
+                    "cannot tell which class {} is, among {} and their subclasses; rename the \
+                     Rust type to the class, or give the JSON an \"@class\"",
+                    self.describe(node),
+                    brief(&names.join(", "))
+                )
+            }
+            (ClassRef::Named(name), _) if !is_qualified(self.str(name)) => {
+                Err(table.unknown(self.str(name)))
+            }
+            _ => Ok(jdk::HASH_MAP),
+        }
+    }
+
+    fn has_fields(&self, class: Raw, fields: Span) -> bool {
+        self.members(fields)
+            .iter()
+            .all(|field| self.table.class(class).members.contains_key(self.key(field)))
+    }
+
+    /// The one class under `bounds` that has exactly these fields or, if `loosely`, at least them.
+    fn by_fields(&self, fields: Span, bounds: &[Raw], loosely: bool) -> Option<Raw> {
+        let table = self.table;
+        let fitting: Vec<_> = (jdk::BUILTINS.len()..table.classes.len())
+            .map(|id| Raw { id: id as u16, dims: 0 })
+            .filter(|class| matches!(table.layout(*class), Layout::Object | Layout::Record))
+            .filter(|class| bounds.iter().any(|bound| table.is_assignable(*class, *bound)))
+            .filter(|class| self.has_fields(*class, fields))
+            .collect();
+        let mut exact =
+            fitting.iter().filter(|class| table.class(**class).fields.len() == fields.len());
+        match (exact.next(), exact.next(), &fitting[..]) {
+            (Some(class), None, _) if loosely || fields.len() > 0 => Some(*class),
+            (None, _, [class]) if loosely => Some(*class),
+            _ => None,
+        }
+    }
+}

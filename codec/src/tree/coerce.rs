@@ -1,0 +1,174 @@
+//! Converts a scalar to what a Java class holds, or fails if that would change it.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::bind::{Place, Target};
+use super::{ClassRef, Data, Node, Tree};
+use crate::error::{Result, bail, brief, error};
+use crate::scalar::decimal::Decimal;
+use crate::scalar::time::{Kind, Time};
+use crate::schema::jdk;
+use crate::schema::table::{Layout, Raw};
+
+impl<'a> Tree<'a> {
+    pub(super) fn coerce(
+        &mut self,
+        node: &Node<'a>,
+        class: Raw,
+        place: Place,
+        target: Target,
+    ) -> Result<Data> {
+        let mut node = *node;
+        // JSON can only have strings as keys.
+        if let (Place::MapKey, Data::Str(text)) = (place, node.data) {
+            node.data = match (self.table.layout(class), self.str(text)) {
+                (Layout::Boolean, word @ ("true" | "false")) => Data::Bool(word == "true"),
+                (Layout::Integer(_) | Layout::Float | Layout::Double, _) => Data::Number(text),
+                (Layout::Date, digits) => digits.parse().map_or(node.data, Data::Int),
+                _ => node.data,
+            };
+        }
+        let data = match (self.table.layout(class), node.data) {
+            (Layout::Boolean, Data::Bool(_))
+            | (Layout::Text | Layout::Uri | Layout::Time(_), Data::Str(_))
+            | (Layout::Date, Data::Int(_)) => Some(node.data),
+            (Layout::Integer(bits), _) => self.to_integer(&node, class, bits)?.map(Data::Int),
+            (Layout::Float, _) => self.to_float(&node).map(Data::Float),
+            (Layout::Double, _) => self.to_double(&node).map(Data::Double),
+            (Layout::Character, Data::Str(text)) => {
+                if self.str(text).encode_utf16().count() != 1 {
+                    bail!("`{}` is not one Java char", brief(self.str(text)));
+                }
+                Some(node.data)
+            }
+            (Layout::Uuid, Data::Str(text)) => {
+                let uuid = uuid::Uuid::try_parse(self.str(text));
+                let uuid = uuid.map_err(|_| error!("`{}` is not a UUID", brief(self.str(text))))?;
+                Some(Data::Str(self.store(uuid.hyphenated().encode_lower(&mut [0; 36]))))
+            }
+            (Layout::BigInteger | Layout::BigDecimal, _) => self.decimal(&node, class)?,
+            (Layout::Date, Data::Str(text)) => match Time::parse_millis(self.str(text)) {
+                Some(millis) => Some(Data::Int(millis)),
+                None if target == Target::Json => Some(node.data),
+                None => bail!("`{}` is not an ISO 8601 time with an offset", brief(self.str(text))),
+            },
+            (Layout::Time(_), Data::Int(_) | Data::Number(_) | Data::List(_))
+                if target == Target::Json =>
+            {
+                Some(node.data)
+            }
+            (Layout::Time(Kind::Year), Data::Int(year)) => Some(Data::Str(self.print(year))),
+            (Layout::Array, _) if class == jdk::BYTES => self.byte_array(&node),
+            (Layout::Array, _) => self.char_array(&node),
+            (Layout::Opaque, _) => return Err(self.table.unsupported(class)),
+            _ => None,
+        };
+        data.ok_or_else(|| self.mismatch(&node, class))
+    }
+
+    fn to_integer(&self, node: &Node, class: Raw, bits: u8) -> Result<Option<i64>> {
+        let unfit =
+            |value: &str| error!("{} does not fit a {}", brief(value), self.table.name(class));
+        let value: i64 = match node.data {
+            Data::Int(value) => value,
+            Data::Number(text) => self.str(text).parse().map_err(|_| unfit(self.str(text)))?,
+            _ => return Ok(None),
+        };
+        match value >> (bits - 1) {
+            0 | -1 => Ok(Some(value)),
+            _ => Err(unfit(&value.to_string())),
+        }
+    }
+
+    /// Text that JSON uses for a floating-point number.
+    fn float_text(&self, node: &Node) -> Option<&str> {
+        match (node.data, node.class) {
+            (Data::Number(text), _) | (Data::Str(text), ClassRef::None) => Some(self.str(text)),
+            (Data::Str(text), _) => Some(self.str(text)).filter(|text| is_special(text)),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn to_double(&self, node: &Node) -> Option<f64> {
+        match node.data {
+            Data::Double(value) => Some(value),
+            Data::Float(value) => Some(value.into()),
+            Data::Int(value) => {
+                Some(value as f64).filter(|near| *near as i128 == i128::from(value))
+            }
+            _ => {
+                let text = self.float_text(node)?;
+                text.parse().ok().filter(|value: &f64| value.is_finite() || is_special(text))
+            }
+        }
+    }
+
+    pub fn to_float(&self, node: &Node) -> Option<f32> {
+        match node.data {
+            Data::Float(value) => Some(value),
+            // 0.1 means the same at both widths, although the two are not equal.
+            Data::Double(wide) => Some(wide as f32).filter(|narrow| {
+                f64::from(*narrow) == wide
+                    || wide.is_nan()
+                    || narrow.to_string().parse() == Ok(wide)
+            }),
+            Data::Int(value) => {
+                Some(value as f32).filter(|near| *near as i128 == i128::from(value))
+            }
+            _ => {
+                let text = self.float_text(node)?;
+                let vanishes = |value| value == 0.0 && self.to_double(node) != Some(0.0);
+                let fits = |value: &f32| value.is_finite() && !vanishes(*value);
+                text.parse().ok().filter(|value| fits(value) || is_special(text))
+            }
+        }
+    }
+
+    fn decimal(&mut self, node: &Node, class: Raw) -> Result<Option<Data>> {
+        let decimal = match node.data {
+            Data::Number(text) | Data::Str(text) => Decimal::parse(self.str(text))?,
+            Data::Int(value) => Decimal::parse(&value.to_string())?,
+            Data::Float(value) => Decimal::parse(&format!("{value:?}"))?,
+            Data::Double(value) => Decimal::parse(&format!("{value:?}"))?,
+            _ => return Ok(None),
+        };
+        if class == jdk::BIG_INTEGER && decimal.scale != 0 {
+            bail!("{} is not written as a whole number", brief(&decimal.to_string()));
+        }
+        Ok(Some(Data::Number(self.print(decimal))))
+    }
+
+    fn byte_array(&mut self, node: &Node) -> Option<Data> {
+        let byte = |item: &Node| match item.data {
+            Data::Int(value @ -128..=255) => Some(value as u8),
+            _ => None,
+        };
+        let bytes = match node.data {
+            Data::Bytes(_) => return Some(node.data),
+            Data::Str(text) => BASE64_STANDARD.decode(self.str(text)).ok()?,
+            Data::List(items) => self.members(items).iter().map(byte).collect::<Option<_>>()?,
+            _ => return None,
+        };
+        Some(Data::Bytes(self.store_bytes(&bytes)))
+    }
+
+    fn char_array(&mut self, node: &Node) -> Option<Data> {
+        let character = |item: &Node| match item.data {
+            Data::Str(text) => self.str(text).parse::<char>().ok(),
+            _ => None,
+        };
+        let text: String = match node.data {
+            Data::Str(_) => return Some(node.data),
+            Data::List(items) => {
+                self.members(items).iter().map(character).collect::<Option<_>>()?
+            }
+            _ => return None,
+        };
+        Some(Data::Str(self.store(&text)))
+    }
+}
+
+fn is_special(text: &str) -> bool {
+    matches!(text, "NaN" | "Infinity" | "-Infinity")
+}

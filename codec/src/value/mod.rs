@@ -1,0 +1,225 @@
+//! A Java value of any class.
+
+mod convert;
+mod serde;
+
+use std::fmt::{self, Write};
+
+pub(super) use self::serde::{TOKEN, hand_over, intercept};
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+/// A Java value of any class, for code that does not know the class beforehand.
+///
+/// It keeps the classes, so that it encodes again to the same bytes. It can be a whole payload, or
+/// a field of your own type. A `class` is spelled as by `Class.getName`, and is `None` where the
+/// payload did not say.
+///
+/// It displays as one line of plain JSON: no classes, every number exact, a `Date` as epoch
+/// milliseconds and bytes as base64.
+///
+/// ```
+/// use redisson_queue_codec::{Codec, Jackson, JavaValue};
+///
+/// let payload = br#"{"@class":"com.shop.Order","id":["java.lang.Long",7]}"#;
+/// let order: JavaValue = Jackson::default().decode(payload)?;
+/// assert_eq!(order.class(), Some("com.shop.Order"));
+/// assert_eq!(order.get("id"), Some(&JavaValue::Long(7)));
+/// assert_eq!(order.to_string(), r#"{"id":7}"#);
+/// # Ok::<(), redisson_queue_codec::CodecError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum JavaValue {
+    /// `null`.
+    Null,
+    /// A `boolean`.
+    Boolean(bool),
+    /// A `byte`.
+    Byte(i8),
+    /// A `short`.
+    Short(i16),
+    /// An `int`, or a JSON integer that fits one.
+    Integer(i32),
+    /// A `long`.
+    Long(i64),
+    /// A `float`.
+    Float(f32),
+    /// A `double`.
+    Double(f64),
+    /// A `char`.
+    Character(char),
+    /// A `String`.
+    String(String),
+    /// A `byte[]`.
+    Bytes(Vec<u8>),
+    /// A `BigDecimal`, a `BigInteger`, or any other JSON number.
+    Decimal {
+        /// The number's class.
+        class: Option<String>,
+        /// The exact number, such as `1.50` or `1E+3`.
+        digits: String,
+    },
+    /// A `Date`, or one of its subclasses in `java.sql`.
+    Date {
+        /// The date's class.
+        class: String,
+        /// Milliseconds since the epoch.
+        millis: i64,
+    },
+    /// A value that has a text form: an enum constant, a `UUID`, a `java.time` value, a `URI`.
+    Text {
+        /// The value's class.
+        class: String,
+        /// The constant's name, or the value's standard form.
+        text: String,
+    },
+    /// A collection, an array, or an `Optional` with its one item or none.
+    List {
+        /// The container's class.
+        class: Option<String>,
+        /// In Java's order.
+        items: Vec<JavaValue>,
+    },
+    /// A map.
+    Map {
+        /// The map's class.
+        class: Option<String>,
+        /// Keys with their values, in Java's order.
+        entries: Vec<(JavaValue, JavaValue)>,
+    },
+    /// An object or a record.
+    Object {
+        /// The object's class.
+        class: Option<String>,
+        /// Names with their values, inherited ones included.
+        fields: Vec<(String, JavaValue)>,
+    },
+}
+
+impl JavaValue {
+    /// The value's class, if it is known and the value is not null.
+    pub fn class(&self) -> Option<&str> {
+        Some(match self {
+            Self::Null => return None,
+            Self::Boolean(_) => "java.lang.Boolean",
+            Self::Byte(_) => "java.lang.Byte",
+            Self::Short(_) => "java.lang.Short",
+            Self::Integer(_) => "java.lang.Integer",
+            Self::Long(_) => "java.lang.Long",
+            Self::Float(_) => "java.lang.Float",
+            Self::Double(_) => "java.lang.Double",
+            Self::Character(_) => "java.lang.Character",
+            Self::String(_) => "java.lang.String",
+            Self::Bytes(_) => "[B",
+            Self::Date { class, .. } | Self::Text { class, .. } => class,
+            Self::Decimal { class, .. }
+            | Self::List { class, .. }
+            | Self::Map { class, .. }
+            | Self::Object { class, .. } => class.as_ref()?,
+        })
+    }
+
+    /// The field with this name, or a map's value for this string.
+    pub fn get(&self, name: &str) -> Option<&Self> {
+        match self {
+            Self::Object { fields, .. } => {
+                fields.iter().find(|(key, _)| key == name).map(|(_, value)| value)
+            }
+            Self::Map { entries, .. } => {
+                entries.iter().find(|(key, _)| key.as_str() == Some(name)).map(|(_, value)| value)
+            }
+            _ => None,
+        }
+    }
+
+    /// The text of a [`String`](Self::String) or a [`Text`](Self::Text).
+    pub fn as_str(&self) -> Option<&str> {
+        match self {
+            Self::String(text) | Self::Text { text, .. } => Some(text),
+            _ => None,
+        }
+    }
+
+    /// An integer of any width, or a date's milliseconds.
+    pub fn as_i64(&self) -> Option<i64> {
+        match *self {
+            Self::Byte(value) => Some(value.into()),
+            Self::Short(value) => Some(value.into()),
+            Self::Integer(value) => Some(value.into()),
+            Self::Long(value) | Self::Date { millis: value, .. } => Some(value),
+            _ => None,
+        }
+    }
+
+    /// Looks through `Optional`.
+    fn content(&self) -> &Self {
+        match self {
+            Self::List { class: Some(class), items } if class == "java.util.Optional" => {
+                items.first().map_or(&Self::Null, Self::content)
+            }
+            _ => self,
+        }
+    }
+
+    /// `in_key` leaves out the quoting of keys within a key, which would double at every level.
+    fn json(&self, f: &mut dyn Write, in_key: bool) -> fmt::Result {
+        let separator = |position| if position == 0 { "" } else { "," };
+        match self.content() {
+            Self::Null => f.write_str("null"),
+            Self::Boolean(value) => write!(f, "{value}"),
+            Self::Float(value) if value.is_finite() => write!(f, "{value:?}"),
+            Self::Double(value) if value.is_finite() => write!(f, "{value:?}"),
+            Self::Float(value) => quote(f, super::jackson::not_finite((*value).into())),
+            Self::Double(value) => quote(f, super::jackson::not_finite(*value)),
+            Self::Character(value) => quote(f, value.encode_utf8(&mut [0; 4])),
+            Self::String(text) | Self::Text { text, .. } => quote(f, text),
+            Self::Bytes(bytes) => quote(f, &BASE64_STANDARD.encode(bytes)),
+            Self::Decimal { digits, .. } => f.write_str(digits),
+            Self::List { items, .. } => {
+                f.write_char('[')?;
+                for (position, item) in items.iter().enumerate() {
+                    f.write_str(separator(position))?;
+                    item.json(f, in_key)?;
+                }
+                f.write_char(']')
+            }
+            Self::Map { entries, .. } => {
+                f.write_char('{')?;
+                for (position, (key, value)) in entries.iter().enumerate() {
+                    let mut text = String::new();
+                    key.json(&mut text, true)?;
+                    f.write_str(separator(position))?;
+                    if in_key || text.starts_with('"') {
+                        f.write_str(&text)?
+                    } else {
+                        quote(f, &text)?
+                    }
+                    f.write_char(':')?;
+                    value.json(f, in_key)?;
+                }
+                f.write_char('}')
+            }
+            Self::Object { fields, .. } => {
+                f.write_char('{')?;
+                for (position, (name, value)) in fields.iter().enumerate() {
+                    f.write_str(separator(position))?;
+                    quote(f, name)?;
+                    f.write_char(':')?;
+                    value.json(f, in_key)?;
+                }
+                f.write_char('}')
+            }
+            integer => write!(f, "{}", integer.as_i64().ok_or(fmt::Error)?),
+        }
+    }
+}
+
+fn quote(f: &mut dyn Write, text: &str) -> fmt::Result {
+    f.write_str(&serde_json::to_string(text).map_err(|_| fmt::Error)?)
+}
+
+impl fmt::Display for JavaValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.json(f, false)
+    }
+}
