@@ -10,7 +10,7 @@ use super::signature::{self, Type};
 const KRYO: &str = "com/esotericsoftware/kryo/";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum ClassKind {
     Open,
     Final,
     Abstract,
@@ -24,7 +24,7 @@ pub enum Kind {
 #[derive(Debug)]
 pub struct Class {
     pub name: String,
-    pub kind: Kind,
+    pub kind: ClassKind,
     /// Each with its bound.
     pub parameters: Vec<(String, Type)>,
     pub superclass: Option<Type>,
@@ -76,10 +76,10 @@ fn annotation<'f, 'a>(
 
 impl Class {
     pub fn missing(name: &str) -> Self {
-        Self::new(name, Kind::Opaque("was not found (add its jar with --with)"))
+        Self::new(name, ClassKind::Opaque("was not found (add its jar with --with)"))
     }
 
-    fn new(name: &str, kind: Kind) -> Self {
+    fn new(name: &str, kind: ClassKind) -> Self {
         Self {
             name: name.replace('/', "."),
             kind,
@@ -105,19 +105,19 @@ impl Class {
             _ if custom => {
                 return Ok(Self::new(
                     &file.this_class,
-                    Kind::Opaque("customises how Kryo writes it"),
+                    ClassKind::Opaque("customises how Kryo writes it"),
                 ));
             }
-            Some("java/lang/Enum") => Kind::Enum,
-            Some("java/lang/Record") => Kind::Record,
-            _ if has(ClassAccessFlags::INTERFACE) => Kind::Interface,
-            _ if has(ClassAccessFlags::ABSTRACT) => Kind::Abstract,
-            _ if has(ClassAccessFlags::FINAL) => Kind::Final,
-            _ => Kind::Open,
+            Some("java/lang/Enum") => ClassKind::Enum,
+            Some("java/lang/Record") => ClassKind::Record,
+            _ if has(ClassAccessFlags::INTERFACE) => ClassKind::Interface,
+            _ if has(ClassAccessFlags::ABSTRACT) => ClassKind::Abstract,
+            _ if has(ClassAccessFlags::FINAL) => ClassKind::Final,
+            _ => ClassKind::Open,
         };
         let mut class = Self::new(&file.this_class, kind);
         class.interfaces = file.interfaces.iter().map(|name| name.replace('/', ".")).collect();
-        if kind == Kind::Enum {
+        if kind == ClassKind::Enum {
             class.constants = constants(&parse(bytes, true)?)?;
             return Ok(class);
         }

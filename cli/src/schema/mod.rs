@@ -1,10 +1,10 @@
 //! `schema`: describes Java classes from their class files.
 
 mod class;
+mod class_path;
 mod print;
 mod rust;
 mod signature;
-mod source;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -12,8 +12,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use redisson_queue::codec::Schema;
 
-use self::class::{Class, Kind};
-use self::source::Source;
+use self::class::{Class, ClassKind};
+use self::class_path::ClassPath;
 use crate::terminal;
 
 const EXAMPLES: &str = "Examples:
@@ -40,16 +40,17 @@ pub struct Args {
 type Classes = BTreeMap<String, Class>;
 
 pub fn run(args: Args) -> Result<()> {
-    let mut source = Source::default();
+    let mut class_path = ClassPath::default();
     for path in [&args.path].into_iter().chain(&args.with) {
-        source.add(path).with_context(|| format!("cannot read {}", path.display()))?;
+        class_path.add(path).with_context(|| format!("cannot read {}", path.display()))?;
     }
-    let roots = args.classes.iter().map(|name| source.resolve(name)).collect::<Result<Vec<_>>>()?;
-    let classes = follow(&mut source, &roots)?;
+    let roots =
+        args.classes.iter().map(|name| class_path.resolve(name)).collect::<Result<Vec<_>>>()?;
+    let classes = follow(&mut class_path, &roots)?;
     let text = print::schema(&roots, &classes);
     let schema: Schema = text.parse().context("these classes do not make a schema")?;
     for class in classes.values() {
-        if let Kind::Opaque(reason) = class.kind {
+        if let ClassKind::Opaque(reason) = class.kind {
             terminal::note(&format!("warning: {} {reason}, so it can only be null", class.name));
         }
     }
@@ -58,7 +59,7 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 /// The roots, all that they refer to, and the subclasses that a field could hold.
-fn follow(source: &mut Source, roots: &[String]) -> Result<Classes> {
+fn follow(class_path: &mut ClassPath, roots: &[String]) -> Result<Classes> {
     let (mut classes, mut held) = (Classes::new(), BTreeSet::new());
     let mut pending: Vec<_> = roots.iter().map(|root| (root.clone(), true)).collect();
     while let Some((name, is_held)) = pending.pop() {
@@ -66,17 +67,20 @@ fn follow(source: &mut Source, roots: &[String]) -> Result<Classes> {
             continue;
         }
         if !classes.contains_key(&name) {
-            let class = source.class(&name)?.unwrap_or_else(|| Class::missing(&name));
+            let class = class_path.class(&name)?.unwrap_or_else(|| Class::missing(&name));
             pending
                 .extend(class.superclass.iter().map(|superclass| (superclass.name.clone(), false)));
             pending.extend(class.held_types().into_iter().map(|held| (held, true)));
             classes.insert(name.clone(), class);
         }
         if is_held
-            && matches!(classes[&name].kind, Kind::Open | Kind::Abstract | Kind::Interface)
+            && matches!(
+                classes[&name].kind,
+                ClassKind::Open | ClassKind::Abstract | ClassKind::Interface
+            )
             && held.insert(name.clone())
         {
-            pending.extend(source.subtypes(&name)?.into_iter().map(|subtype| (subtype, true)));
+            pending.extend(class_path.subtypes(&name)?.into_iter().map(|subtype| (subtype, true)));
         }
     }
     Ok(classes)

@@ -1,7 +1,7 @@
 //! The text of a schema file.
 
 use super::Classes;
-use super::class::{Class, Kind};
+use super::class::{Class, ClassKind};
 
 /// The interfaces of the JDK that change how a class is written, or that a field may declare.
 const SIGNIFICANT: [&str; 6] = [
@@ -22,13 +22,13 @@ pub fn schema(roots: &[String], classes: &Classes) -> String {
 
 fn declaration(class: &Class, classes: &Classes) -> String {
     let keyword = match class.kind {
-        Kind::Open => "class",
-        Kind::Final => "final class",
-        Kind::Abstract => "abstract class",
-        Kind::Interface => "interface",
-        Kind::Record => "record",
-        Kind::Enum => "enum",
-        Kind::Opaque(reason) => return format!("\n// It {reason}.\nopaque {};\n", class.name),
+        ClassKind::Open => "class",
+        ClassKind::Final => "final class",
+        ClassKind::Abstract => "abstract class",
+        ClassKind::Interface => "interface",
+        ClassKind::Record => "record",
+        ClassKind::Enum => "enum",
+        ClassKind::Opaque(reason) => return format!("\n// It {reason}.\nopaque {};\n", class.name),
     };
     let mut text = format!("\n{keyword} {}", class.name);
     let parameters: Vec<_> = class

@@ -6,7 +6,7 @@ use heck::{ToSnakeCase, ToUpperCamelCase};
 use redisson_queue::codec::{Codec, JavaValue, Kryo5, Schema};
 
 use super::Classes;
-use super::class::{Class, Kind};
+use super::class::{Class, ClassKind};
 use super::signature::Type;
 
 const DYNAMIC: &str = "redisson_queue::codec::JavaValue";
@@ -39,7 +39,7 @@ pub fn types(classes: &Classes, schema: &Schema) -> String {
     let mut subtypes = BTreeMap::<_, Vec<_>>::new();
     let mut generator = Generator { classes, schema, names, subtypes: BTreeMap::new() };
     for class in
-        classes.values().filter(|class| generator.is_struct(class) || class.kind == Kind::Enum)
+        classes.values().filter(|class| generator.is_struct(class) || class.kind == ClassKind::Enum)
     {
         for ancestor in generator.ancestors(class) {
             subtypes.entry(ancestor).or_default().push(class);
@@ -112,9 +112,9 @@ impl<'c> Generator<'c> {
 
     fn is_struct(&self, class: &'c Class) -> bool {
         let base = self.lineage(class).last().and_then(|top| top.superclass.as_ref());
-        matches!(class.kind, Kind::Open | Kind::Final | Kind::Record)
+        matches!(class.kind, ClassKind::Open | ClassKind::Final | ClassKind::Record)
             && base.is_none()
-            && self.lineage(class).all(|class| !matches!(class.kind, Kind::Opaque(_)))
+            && self.lineage(class).all(|class| !matches!(class.kind, ClassKind::Opaque(_)))
     }
 
     fn is_choice(&self, class: &str) -> bool {
@@ -128,7 +128,7 @@ impl<'c> Generator<'c> {
     }
 
     fn constants(&self, class: &Class) -> String {
-        if class.kind != Kind::Enum {
+        if class.kind != ClassKind::Enum {
             return String::new();
         }
         let mut taken = BTreeSet::new();
@@ -257,7 +257,7 @@ impl<'c> Generator<'c> {
             }
             (name, ..) if !of.is_class && scope.contains_key(name) => scope[name].clone(),
             (name, _, Some(_)) if self.is_choice(name) => format!("Any{}", self.names[name]),
-            (name, _, Some(class)) if class.kind == Kind::Enum || self.is_struct(class) => {
+            (name, _, Some(class)) if class.kind == ClassKind::Enum || self.is_struct(class) => {
                 let args: Vec<_> = (0..of.args.len()).map(arg).collect();
                 if args.is_empty() {
                     self.names[name].clone()
@@ -273,7 +273,7 @@ impl<'c> Generator<'c> {
                 let is_enum = self
                     .classes
                     .get(&of.args[0].name)
-                    .is_some_and(|class| class.kind == Kind::Enum);
+                    .is_some_and(|class| class.kind == ClassKind::Enum);
                 let ordered = is_enum
                     || ["String", "bool", "char", "i8", "i16", "i32", "i64"].contains(&&*arg(0));
                 if ordered {

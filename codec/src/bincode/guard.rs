@@ -71,7 +71,7 @@ macro_rules! guarded {
     )*};
 }
 
-type Names = &'static [&'static str];
+type NameList = &'static [&'static str];
 
 impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guard<'_, D> {
     type Error = D::Error;
@@ -92,8 +92,8 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guard<'_, D> {
         deserialize_unit_struct(name: &'static str);
         deserialize_newtype_struct(name: &'static str);
         deserialize_tuple_struct(name: &'static str, length: usize);
-        deserialize_struct(name: &'static str, fields: Names);
-        deserialize_enum(name: &'static str, variants: Names);
+        deserialize_struct(name: &'static str, fields: NameList);
+        deserialize_enum(name: &'static str, variants: NameList);
     }
 
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
@@ -196,6 +196,6 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Guard<'_, A> {
 
     guarded! {
         tuple_variant(length: usize);
-        struct_variant(fields: Names);
+        struct_variant(fields: NameList);
     }
 }

@@ -5,8 +5,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use crate::error::{CodecError, Result, error};
 use crate::plain;
 use crate::scalar::time::Time;
+use crate::schema::class::ValueForm;
 use crate::schema::jdk;
-use crate::schema::table::Layout;
 use crate::tree::{ClassRef, Data, Key, Node, Span, Tree};
 
 pub fn read<'a>(tree: &mut Tree<'a>, bytes: &[u8], classes: bool) -> Result<Node<'a>> {
@@ -196,19 +196,19 @@ impl<'a> Reader<'_, 'a> {
     fn with_class(&mut self, class: ClassRef, data: Data) -> Node<'a> {
         let (tree, bare) = (&mut *self.tree, Node::new(ClassRef::None, data));
         let node = Node::new(class, data);
-        let converted = match (tree.layout(&node), data) {
-            (Some(Layout::Map(_)), Data::Object(fields)) => {
+        let converted = match (tree.form(&node), data) {
+            (Some(ValueForm::Map(_)), Data::Object(fields)) => {
                 Some(Data::Map(tree.entries_of(fields)))
             }
-            (Some(Layout::Integer(_)), Data::Str(text)) => {
+            (Some(ValueForm::Integer(_)), Data::Str(text)) => {
                 tree.str(text).parse().ok().map(Data::Int)
             }
-            (Some(Layout::Float), _) => tree.to_float(&bare).map(Data::Float),
-            (Some(Layout::Double), _) => tree.to_double(&bare).map(Data::Double),
-            (Some(Layout::BigDecimal | Layout::BigInteger), Data::Int(value)) => {
+            (Some(ValueForm::Float), _) => tree.to_float(&bare).map(Data::Float),
+            (Some(ValueForm::Double), _) => tree.to_double(&bare).map(Data::Double),
+            (Some(ValueForm::BigDecimal | ValueForm::BigInteger), Data::Int(value)) => {
                 Some(Data::Number(tree.print(value)))
             }
-            (Some(Layout::Date), Data::Str(text)) => {
+            (Some(ValueForm::Date), Data::Str(text)) => {
                 Time::parse_millis(tree.str(text)).map(Data::Int)
             }
             (_, Data::Str(text)) if node.known_class() == Some(jdk::BYTES) => BASE64_STANDARD

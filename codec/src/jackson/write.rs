@@ -5,9 +5,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::{Dialect, Jackson, text};
 use crate::error::{CodecError, Result, bail};
 use crate::scalar::decimal::Decimal;
-use crate::scalar::time::{Kind, Time};
+use crate::scalar::time::{Time, TimeClass};
+use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::jdk;
-use crate::schema::table::{Layout, Raw};
 use crate::tree::{Data, Node, Tree};
 
 pub fn write<'a>(codec: &Jackson, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>> {
@@ -29,7 +29,7 @@ struct Writer<'w, 'a> {
 impl<'a> Writer<'_, 'a> {
     #[inline]
     fn needs_class(&self, node: &Node) -> bool {
-        let declared = Raw { id: node.declared, dims: 0 };
+        let declared = ClassId { id: node.declared, dims: 0 };
         let open = match (self.codec.dialect, declared) {
             (Dialect::Typed, _) => false,
             (Dialect::Two, jdk::LONG) => true,
@@ -78,7 +78,7 @@ impl<'a> Writer<'_, 'a> {
                 self.out.push(b'[');
                 for item in tree.members(items) {
                     // The parts of a date are numbers that no one has bound.
-                    if let Some(Layout::Time(_)) = tree.layout(node) {
+                    if let Some(ValueForm::Time(_)) = tree.form(node) {
                         self.scalar(item)?
                     } else {
                         self.value(item)?
@@ -100,7 +100,7 @@ impl<'a> Writer<'_, 'a> {
     fn fields(&mut self, object: &Node, values: &[Node<'a>]) -> Result<()> {
         let class = self.tree.table.class(object.known_class().unwrap_or(jdk::OBJECT));
         let mut order = std::borrow::Cow::from(&class.json_order);
-        if self.codec.dialect == Dialect::Three && class.layout == Layout::Record {
+        if self.codec.dialect == Dialect::Three && class.form == ValueForm::Record {
             order.to_mut().sort_unstable();
         }
         for index in order.iter().copied().filter(|index| !values[*index].is_null()) {
@@ -119,8 +119,10 @@ impl<'a> Writer<'_, 'a> {
                 bail!("{} cannot be the key of a JSON object", self.tree.describe(key));
             }
             let start = self.out.len();
-            match (self.tree.layout(key), key.data) {
-                (Some(Layout::Date), Data::Int(millis)) if self.codec.dialect != Dialect::Three => {
+            match (self.tree.form(key), key.data) {
+                (Some(ValueForm::Date), Data::Int(millis))
+                    if self.codec.dialect != Dialect::Three =>
+                {
                     self.string(&Time::from_millis(millis).with_millis().replace('Z', "+00:00"));
                 }
                 _ => self.scalar(key)?,
@@ -139,18 +141,18 @@ impl<'a> Writer<'_, 'a> {
     fn scalar(&mut self, node: &Node) -> Result<()> {
         let (tree, three) = (self.tree, self.codec.dialect == Dialect::Three);
         let class = node.known_class().unwrap_or(jdk::OBJECT);
-        match (tree.table.layout(class), node.data) {
+        match (tree.table.form(class), node.data) {
             (_, Data::Null) => self.out.extend(b"null"),
             (_, Data::Bool(value)) => {
                 self.out.extend_from_slice(if value { b"true" } else { b"false" })
             }
-            (Layout::Enum | Layout::Constant(_), Data::Int(ordinal)) => {
+            (ValueForm::Enum | ValueForm::Constant(_), Data::Int(ordinal)) => {
                 let constants = &tree.table.class(tree.table.declaring(class)).constants;
                 self.string(
                     &constants.get(ordinal as usize).ok_or_else(|| tree.mismatch(node, class))?.0,
                 );
             }
-            (Layout::Date, Data::Int(millis)) if three => {
+            (ValueForm::Date, Data::Int(millis)) if three => {
                 self.string(&Time::from_millis(millis).with_millis())
             }
             (_, Data::Int(value)) => {
@@ -158,10 +160,10 @@ impl<'a> Writer<'_, 'a> {
             }
             (_, Data::Float(value)) => text::float(&mut self.out, value)?,
             (_, Data::Double(value)) => text::float(&mut self.out, value)?,
-            (Layout::BigDecimal, Data::Number(digits)) if !three => {
+            (ValueForm::BigDecimal, Data::Number(digits)) if !three => {
                 self.out.extend(Decimal::parse(tree.str(digits))?.plain()?.as_bytes())
             }
-            (Layout::BigDecimal | Layout::BigInteger, Data::Number(digits)) => {
+            (ValueForm::BigDecimal | ValueForm::BigInteger, Data::Number(digits)) => {
                 self.out.extend(tree.str(digits).as_bytes())
             }
             (_, Data::Number(digits)) => {
@@ -169,11 +171,11 @@ impl<'a> Writer<'_, 'a> {
             }
             // Any other form is left alone, since it may be the pattern of the application's mapper.
             (
-                Layout::Time(
-                    kind @ (Kind::Instant
-                    | Kind::LocalTime
-                    | Kind::LocalDateTime
-                    | Kind::OffsetDateTime),
+                ValueForm::Time(
+                    kind @ (TimeClass::Instant
+                    | TimeClass::LocalTime
+                    | TimeClass::LocalDateTime
+                    | TimeClass::OffsetDateTime),
                 ),
                 Data::Str(given),
             ) if !tree.str(given).contains(' ') => {

@@ -1,19 +1,20 @@
 //! What Kryo knows of type arguments at a point in the graph. It leaves out the class of a value
 //! wherever it knows that class to be final, so we must know exactly as much as it does.
 
-use crate::schema::table::{Class, Field, Head, Layout, Raw, Table, Type};
+use crate::schema::class::{ClassId, ValueForm};
+use crate::schema::table::{Class, Field, Head, Table, Type};
 
 #[derive(Default)]
 pub struct Generics {
     /// Variables with their classes, innermost last. A variable stays bound all the way down.
-    bound: Vec<(usize, Raw)>,
+    bound: Vec<(usize, ClassId)>,
 }
 
 /// What is known about the elements, keys or values of a container.
 #[derive(Clone, Copy)]
 pub struct Content<'a> {
     /// Their class, if it is not written.
-    pub class: Option<Raw>,
+    pub class: Option<ClassId>,
     pub args: &'a [Type],
 }
 
@@ -23,7 +24,7 @@ impl Content<'_> {
 
 impl Generics {
     #[inline]
-    fn resolve(&self, of: &Type) -> Option<Raw> {
+    fn resolve(&self, of: &Type) -> Option<ClassId> {
         let class = match of.head {
             Head::Class(class) => class,
             Head::Variable(id) => self.bound.iter().rev().find(|(bound, _)| *bound == id)?.1,
@@ -32,13 +33,13 @@ impl Generics {
     }
 
     #[inline]
-    fn if_final(&self, of: &Type, table: &Table) -> Option<Raw> {
+    fn if_final(&self, of: &Type, table: &Table) -> Option<ClassId> {
         self.resolve(of).filter(|class| table.class(*class).is_final)
     }
 
     /// The class, if we cannot tell whether it is final.
-    pub fn opaque(&self, of: &Type, table: &Table) -> Option<Raw> {
-        self.resolve(of).filter(|class| table.class(*class).layout == Layout::Opaque)
+    pub fn opaque(&self, of: &Type, table: &Table) -> Option<ClassId> {
+        self.resolve(of).filter(|class| table.class(*class).form == ValueForm::Opaque)
     }
 
     #[inline]

@@ -13,8 +13,9 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::schema::class::{ClassId, Shape, ValueForm};
 use super::schema::jdk;
-use super::schema::table::{Layout, Raw, Shape, Table};
+use super::schema::table::Table;
 use super::tree::{Target, Tree};
 use super::{Codec, CodecError, Schema, utf16};
 
@@ -25,7 +26,7 @@ const BY_NAME: u8 = 1;
 /// Class tags and back-references both start after the two above.
 const FIRST_ID: usize = 2;
 /// The classes that Kryo registers itself, in the order of their tags.
-const REGISTERED: [Raw; 9] = [
+const REGISTERED: [ClassId; 9] = [
     jdk::INTEGER,
     jdk::STRING,
     jdk::FLOAT,
@@ -56,7 +57,7 @@ pub struct Kryo5 {
     schema: Schema,
     references: bool,
     /// In the order of their tags, each with its class if the schema has it.
-    allowed: Arc<[(String, Option<Raw>)]>,
+    allowed: Arc<[(String, Option<ClassId>)]>,
     plans: Arc<[flat::Plan]>,
 }
 
@@ -109,10 +110,10 @@ impl Kryo5 {
 
     /// Whether a marker comes before a value that may be null, and before one that may not.
     #[inline]
-    fn marker(&self, table: &Table, class: Raw) -> Marker {
-        use Layout::*;
-        let layout = table.layout(class);
-        match layout {
+    fn marker(&self, table: &Table, class: ClassId) -> Marker {
+        use ValueForm::*;
+        let form = table.form(class);
+        match form {
             Boolean | Integer(_) | Float | Double | Character => Marker::IfNullable,
             Enum | Constant(_) if self.references => Marker::IfNullable,
             _ if self.references => Marker::Reference,

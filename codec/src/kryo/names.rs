@@ -1,12 +1,12 @@
 //! The classes that a payload has named so far, by their numbers.
 
+use crate::schema::class::ClassId;
 use crate::schema::jdk;
-use crate::schema::table::Raw;
 
 /// Most payloads name a few classes, and so need no allocation.
 pub struct Names {
-    first: [Raw; 8],
-    later: Vec<Raw>,
+    first: [ClassId; 8],
+    later: Vec<ClassId>,
     count: usize,
 }
 
@@ -22,7 +22,7 @@ impl Names {
     }
 
     #[inline]
-    pub fn push(&mut self, class: Raw) {
+    pub fn push(&mut self, class: ClassId) {
         match self.first.get_mut(self.count) {
             Some(place) => *place = class,
             None => self.later.push(class),
@@ -31,7 +31,7 @@ impl Names {
     }
 
     #[inline]
-    pub fn iter(&self) -> impl Iterator<Item = &Raw> {
+    pub fn iter(&self) -> impl Iterator<Item = &ClassId> {
         self.first[..self.count.min(8)].iter().chain(&self.later)
     }
 }

@@ -6,15 +6,16 @@ use super::{FIRST_ID, Kryo5, Marker, REGISTERED, time, wire};
 use crate::cursor::Cursor;
 use crate::error::{CodecError, Result, bail, error};
 use crate::scalar::decimal::Decimal;
+use crate::schema::class::{ClassId, Shape, ValueForm};
 use crate::schema::jdk;
-use crate::schema::table::{Layout, Raw, Shape, Type};
+use crate::schema::table::Type;
 use crate::serialization;
 use crate::tree::handles::Handles;
 use crate::tree::{ClassRef, Data, Key, Node, Span, Tree};
 
 /// Stand-ins for the views of `Collections`, whose own classes do not matter to a reader.
-const VIEW: Raw = jdk::COLLECTION;
-const MAP_VIEW: Raw = jdk::MAP;
+const VIEW: ClassId = jdk::COLLECTION;
+const MAP_VIEW: ClassId = jdk::MAP;
 /// More than the JDK has.
 const VIEW_CLASSES: usize = 64;
 
@@ -57,7 +58,7 @@ struct Reader<'r, 'a> {
 }
 
 impl<'a> Reader<'_, 'a> {
-    fn tag(&mut self) -> Result<Option<Raw>> {
+    fn tag(&mut self) -> Result<Option<ClassId>> {
         let tag = wire::read_u32(&mut self.input)? as usize;
         self.last_tag = (tag, 0);
         let Some(id) = tag.checked_sub(FIRST_ID) else {
@@ -75,7 +76,7 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
-    fn named_class(&mut self) -> Result<Raw> {
+    fn named_class(&mut self) -> Result<ClassId> {
         let id = wire::read_u32(&mut self.input)? as usize;
         self.last_tag.1 = id;
         if id != self.names.len() {
@@ -103,7 +104,7 @@ impl<'a> Reader<'_, 'a> {
         Ok(class)
     }
 
-    fn unlisted(&self, name: &str) -> Result<Raw> {
+    fn unlisted(&self, name: &str) -> Result<ClassId> {
         if !jdk::is_view(name) {
             return Err(self.tree.table.unknown(name));
         }
@@ -111,12 +112,17 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// A value with or without its class before it.
-    fn member(&mut self, content: Content<'a>, nullable: bool, declared: Raw) -> Result<Node<'a>> {
+    fn member(
+        &mut self,
+        content: Content<'a>,
+        nullable: bool,
+        declared: ClassId,
+    ) -> Result<Node<'a>> {
         let table = self.tree.table;
         let (class, nullable) = match content.class {
             Some(class) => (class, nullable),
             None => {
-                if table.class(declared).layout == Layout::Opaque && self.input.peek()? != 0 {
+                if table.class(declared).form == ValueForm::Opaque && self.input.peek()? != 0 {
                     return Err(table.unsupported(declared));
                 }
                 let Some(class) = self.tag()? else { return Ok(Node::NULL) };
@@ -133,7 +139,7 @@ impl<'a> Reader<'_, 'a> {
                 (class, false)
             }
         };
-        if let Layout::Primitive(boxed, _) = table.layout(class) {
+        if let ValueForm::Primitive(boxed, _) = table.form(class) {
             return self.scalar(boxed);
         }
         match self.codec.marker(table, class) {
@@ -152,7 +158,7 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
-    fn referenced(&mut self, class: Raw, args: &'a [Type]) -> Result<Node<'a>> {
+    fn referenced(&mut self, class: ClassId, args: &'a [Type]) -> Result<Node<'a>> {
         match wire::read_u32(&mut self.input)? as usize {
             0 => Ok(Node::NULL),
             1 => {
@@ -165,24 +171,24 @@ impl<'a> Reader<'_, 'a> {
     }
 
     #[inline]
-    fn body(&mut self, class: Raw, args: &'a [Type]) -> Result<Node<'a>> {
-        match self.tree.table.layout(class) {
-            Layout::Object | Layout::Record => self.object(class, args),
-            Layout::Array => self.array(class),
-            Layout::Optional => self.repeat(class, 1, [Content::UNKNOWN; 2], true),
-            Layout::Collection(Shape::Enums) => self.enum_set(),
-            Layout::Map(Shape::Enums) => self.view(class, args),
-            Layout::Collection(shape) => self.collection(class, shape, args),
-            Layout::Map(shape) => self.map(class, shape, args),
+    fn body(&mut self, class: ClassId, args: &'a [Type]) -> Result<Node<'a>> {
+        match self.tree.table.form(class) {
+            ValueForm::Object | ValueForm::Record => self.object(class, args),
+            ValueForm::Array => self.array(class),
+            ValueForm::Optional => self.repeat(class, 1, [Content::UNKNOWN; 2], true),
+            ValueForm::Collection(Shape::Enums) => self.enum_set(),
+            ValueForm::Map(Shape::Enums) => self.view(class, args),
+            ValueForm::Collection(shape) => self.collection(class, shape, args),
+            ValueForm::Map(shape) => self.map(class, shape, args),
             _ if class == VIEW || class == MAP_VIEW => self.view(class, args),
             _ => self.scalar(class),
         }
     }
 
-    fn object(&mut self, raw: Raw, args: &'a [Type]) -> Result<Node<'a>> {
+    fn object(&mut self, class_id: ClassId, args: &'a [Type]) -> Result<Node<'a>> {
         let table = self.tree.table;
-        let class = table.class(raw);
-        let is_record = class.layout == Layout::Record;
+        let class = table.class(class_id);
+        let is_record = class.form == ValueForm::Record;
         let mark = self.generics.enter(class, if is_record { &[] } else { args });
         let fields = self.tree.open_sized(class.fields.len())?;
         for (place, index) in fields.range().zip(&class.kryo_order) {
@@ -199,12 +205,12 @@ impl<'a> Reader<'_, 'a> {
         }
         self.generics.leave(mark);
         self.tree.ascend();
-        Ok(Node::of(raw, Data::Object(fields)))
+        Ok(Node::of(class_id, Data::Object(fields)))
     }
 
     /// A short cut for the types that most fields have.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn common(&mut self, declared: Raw) -> Result<Option<(Raw, Data)>> {
+    fn common(&mut self, declared: ClassId) -> Result<Option<(ClassId, Data)>> {
         let input = &mut self.input;
         Ok(Some(match declared {
             jdk::PRIMITIVE_LONG => (jdk::LONG, Data::Int(wire::read_i64(input)?)),
@@ -225,7 +231,7 @@ impl<'a> Reader<'_, 'a> {
     /// Reads `count` members, whose contents alternate.
     fn repeat(
         &mut self,
-        class: Raw,
+        class: ClassId,
         count: usize,
         contents: [Content<'a>; 2],
         nullable: bool,
@@ -245,7 +251,7 @@ impl<'a> Reader<'_, 'a> {
             }
         }
         self.tree.ascend();
-        let is_map = matches!(self.tree.table.layout(class), Layout::Map(_));
+        let is_map = matches!(self.tree.table.form(class), ValueForm::Map(_));
         Ok(Node::of(class, if is_map { Data::Map(members) } else { Data::List(members) }))
     }
 
@@ -282,7 +288,7 @@ impl<'a> Reader<'_, 'a> {
         Ok(self.generics.content(args, position, is_key, table))
     }
 
-    fn collection(&mut self, class: Raw, shape: Shape, args: &'a [Type]) -> Result<Node<'a>> {
+    fn collection(&mut self, class: ClassId, shape: Shape, args: &'a [Type]) -> Result<Node<'a>> {
         if matches!(shape, Shape::Empty | Shape::Singleton) {
             return self.repeat(
                 class,
@@ -309,7 +315,7 @@ impl<'a> Reader<'_, 'a> {
         self.repeat(class, count, [content; 2], nullable)
     }
 
-    fn nulls(&mut self, class: Raw, count: usize) -> Result<Node<'a>> {
+    fn nulls(&mut self, class: ClassId, count: usize) -> Result<Node<'a>> {
         self.tree.charge(count.saturating_mul(size_of::<Node>()))?;
         self.tree.reach(1)?;
         Ok(Node::of(
@@ -318,7 +324,7 @@ impl<'a> Reader<'_, 'a> {
         ))
     }
 
-    fn map(&mut self, class: Raw, shape: Shape, args: &'a [Type]) -> Result<Node<'a>> {
+    fn map(&mut self, class: ClassId, shape: Shape, args: &'a [Type]) -> Result<Node<'a>> {
         if matches!(shape, Shape::Empty | Shape::Singleton) {
             return self.repeat(
                 class,
@@ -339,7 +345,7 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// Newer Redissons use JDK serialization for these, and older ones the usual layout.
-    fn view(&mut self, class: Raw, args: &'a [Type]) -> Result<Node<'a>> {
+    fn view(&mut self, class: ClassId, args: &'a [Type]) -> Result<Node<'a>> {
         if self.input.rest().starts_with(&serialization::HEADER) {
             self.input.take(serialization::HEADER.len())?;
             self.streams.retain(|(tag, _)| *tag != self.last_tag);
@@ -369,7 +375,7 @@ impl<'a> Reader<'_, 'a> {
         let of = self
             .tag()?
             .map(|class| table.declaring(class))
-            .filter(|of| table.layout(*of) == Layout::Enum);
+            .filter(|of| table.form(*of) == ValueForm::Enum);
         let of = of.ok_or_else(|| error!("an EnumSet does not name an enum"))?;
         let open = self.tree.open()?;
         for _ in 0..wire::read_u32(&mut self.input)? {
@@ -379,7 +385,7 @@ impl<'a> Reader<'_, 'a> {
         Ok(Node::new(ClassRef::OfEnum(jdk::ENUM_SET, of), Data::List(self.tree.close(open))))
     }
 
-    fn array(&mut self, class: Raw) -> Result<Node<'a>> {
+    fn array(&mut self, class: ClassId) -> Result<Node<'a>> {
         let Some(count) = self.length()? else { return Ok(Node::NULL) };
         match class {
             jdk::BYTES => {
@@ -404,35 +410,35 @@ impl<'a> Reader<'_, 'a> {
         Ok(present.then(|| Span::new(start, self.tree.text.len())))
     }
 
-    fn scalar(&mut self, class: Raw) -> Result<Node<'a>> {
+    fn scalar(&mut self, class: ClassId) -> Result<Node<'a>> {
         let (table, input) = (self.tree.table, &mut self.input);
-        let data = match table.layout(class) {
-            Layout::Boolean => Data::Bool(input.boolean()?),
-            Layout::Integer(8) => Data::Int((input.byte()? as i8).into()),
-            Layout::Integer(16) => Data::Int(i16::from_le_bytes(input.array()?).into()),
-            Layout::Integer(32) => Data::Int(wire::read_i32(input)?.into()),
-            Layout::Integer(_) => Data::Int(wire::read_i64(input)?),
-            Layout::Float => Data::Float(f32::from_le_bytes(input.array()?)),
-            Layout::Double => Data::Double(f64::from_le_bytes(input.array()?)),
-            Layout::Character => {
+        let data = match table.form(class) {
+            ValueForm::Boolean => Data::Bool(input.boolean()?),
+            ValueForm::Integer(8) => Data::Int((input.byte()? as i8).into()),
+            ValueForm::Integer(16) => Data::Int(i16::from_le_bytes(input.array()?).into()),
+            ValueForm::Integer(32) => Data::Int(wire::read_i32(input)?.into()),
+            ValueForm::Integer(_) => Data::Int(wire::read_i64(input)?),
+            ValueForm::Float => Data::Float(f32::from_le_bytes(input.array()?)),
+            ValueForm::Double => Data::Double(f64::from_le_bytes(input.array()?)),
+            ValueForm::Character => {
                 return Ok(self.tree.character(u16::from_le_bytes(input.array()?)));
             }
-            Layout::Date => Data::Int(wire::read_u64(input)? as i64),
-            Layout::Text | Layout::Uri => self.string()?.map_or(Data::Null, Data::Str),
-            Layout::Uuid => {
+            ValueForm::Date => Data::Int(wire::read_u64(input)? as i64),
+            ValueForm::Text | ValueForm::Uri => self.string()?.map_or(Data::Null, Data::Str),
+            ValueForm::Uuid => {
                 let (high, low) =
                     (u64::from_le_bytes(input.array()?), u64::from_le_bytes(input.array()?));
                 Data::Str(self.tree.print(uuid::Uuid::from_u64_pair(high, low)))
             }
-            Layout::Time(kind) => Data::Str(self.tree.print(time::read(input, kind)?)),
-            Layout::BigInteger | Layout::BigDecimal => {
+            ValueForm::Time(kind) => Data::Str(self.tree.print(time::read(input, kind)?)),
+            ValueForm::BigInteger | ValueForm::BigDecimal => {
                 let Some(length) = self.length()? else { return Ok(Node::NULL) };
                 let unscaled = self.input.take(length)?;
                 let scale =
                     if class == jdk::BIG_DECIMAL { wire::read_i32(&mut self.input)? } else { 0 };
                 Data::Number(self.tree.print(Decimal::from_twos_complement(unscaled, scale)?))
             }
-            Layout::Enum | Layout::Constant(_) => {
+            ValueForm::Enum | ValueForm::Constant(_) => {
                 let Some(ordinal) = self.length()? else { return Ok(Node::NULL) };
                 let of = table.declaring(class);
                 let Some((name, _)) = table.class(of).constants.get(ordinal) else {

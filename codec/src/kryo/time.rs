@@ -3,15 +3,15 @@
 use super::wire;
 use crate::cursor::Cursor;
 use crate::error::Result;
-use crate::scalar::time::{Kind, Time};
+use crate::scalar::time::{Time, TimeClass};
 
-pub fn read(input: &mut Cursor, kind: Kind) -> Result<Time> {
+pub fn read(input: &mut Cursor, kind: TimeClass) -> Result<Time> {
     let mut time = Time::new(kind);
     match kind {
-        Kind::Instant => {
+        TimeClass::Instant => {
             (time.seconds, time.nanos) = (wire::read_u64(input)? as i64, wire::read_u32(input)?)
         }
-        Kind::Duration => {
+        TimeClass::Duration => {
             (time.seconds, time.nanos) =
                 (i64::from_le_bytes(input.array()?), wire::read_u32(input)?)
         }
@@ -30,9 +30,9 @@ pub fn write(out: &mut Vec<u8>, time: &Time) {
     let int = |out: &mut Vec<u8>, value: i32| wire::write_u64(out, (value as u32).into());
     let kind = time.kind;
     match kind {
-        Kind::Instant => wire::write_u64(out, time.seconds as u64),
-        Kind::Duration => out.extend(time.seconds.to_le_bytes()),
-        Kind::Period => {
+        TimeClass::Instant => wire::write_u64(out, time.seconds as u64),
+        TimeClass::Duration => out.extend(time.seconds.to_le_bytes()),
+        TimeClass::Period => {
             [time.year, time.month, time.day].into_iter().for_each(|part| int(out, part))
         }
         _ if kind.has_year() => int(out, time.year),
@@ -47,7 +47,7 @@ pub fn write(out: &mut Vec<u8>, time: &Time) {
     } else if kind.has_clock() {
         out.extend(time.clock);
     }
-    if time.nanos != 0 || matches!(kind, Kind::Instant | Kind::Duration) {
+    if time.nanos != 0 || matches!(kind, TimeClass::Instant | TimeClass::Duration) {
         wire::write_u64(out, time.nanos.into());
     }
     match time.offset.filter(|_| kind.has_offset()) {

@@ -8,8 +8,9 @@ use super::{
 use crate::error::{CodecError, Result, bail};
 use crate::scalar::decimal::Decimal;
 use crate::scalar::time::Time;
+use crate::schema::class::{ClassId, Shape, ValueForm};
 use crate::schema::jdk;
-use crate::schema::table::{Layout, Raw, Shape, Type};
+use crate::schema::table::Type;
 use crate::tree::{ClassRef, Data, Node, Tree};
 
 pub fn write<'a>(codec: &Kryo5, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>> {
@@ -36,10 +37,10 @@ struct Writer<'w, 'a> {
     generics: Generics,
     /// With references: how many objects have a number, and those that Java has only one of.
     objects: usize,
-    singletons: Vec<(Raw, usize)>,
+    singletons: Vec<(ClassId, usize)>,
 }
 
-fn class_of(node: &Node) -> Option<Raw> {
+fn class_of(node: &Node) -> Option<ClassId> {
     node.known_class().filter(|_| !node.is_null())
 }
 
@@ -99,15 +100,15 @@ impl<'a> Writer<'_, 'a> {
         let class = match (content.class, class_of(node)) {
             (None, None) => return Ok(()),
             (Some(declared), None) => {
-                let in_string = table.layout(declared) == Layout::Text && !self.codec.references;
+                let in_string = table.form(declared) == ValueForm::Text && !self.codec.references;
                 self.out.push(if in_string { NULL_STRING } else { NULL });
                 return Ok(());
             }
             (Some(declared), Some(class)) if declared != class => {
-                return match table.layout(declared) {
-                    Layout::Primitive(boxed, _) if boxed == class => self.scalar(node, class),
+                return match table.form(declared) {
+                    ValueForm::Primitive(boxed, _) if boxed == class => self.scalar(node, class),
                     // The serializer of the declared array writes it, but by its own class.
-                    Layout::Array if table.is_assignable(class, declared) => {
+                    ValueForm::Array if table.is_assignable(class, declared) => {
                         self.member(node, Content { class: Some(class), ..content }, nullable)
                     }
                     _ => Err(self.tree.mismatch(node, declared)),
@@ -120,20 +121,20 @@ impl<'a> Writer<'_, 'a> {
             Marker::IfNullable if nullable && content.class.is_some() => self.out.push(NOT_NULL),
             _ => {}
         }
-        match (table.layout(class), node.data) {
+        match (table.form(class), node.data) {
             (_, Data::Object(fields)) => {
                 self.object(class, self.tree.members(fields), content.args)
             }
-            (Layout::Collection(Shape::Enums), Data::List(items)) => {
+            (ValueForm::Collection(Shape::Enums), Data::List(items)) => {
                 self.enum_set(node, self.tree.members(items))
             }
-            (Layout::Collection(shape), Data::List(items)) => {
+            (ValueForm::Collection(shape), Data::List(items)) => {
                 self.collection(shape, self.tree.members(items), content.args)
             }
-            (Layout::Map(shape), Data::Map(entries)) => {
+            (ValueForm::Map(shape), Data::Map(entries)) => {
                 self.map(shape, self.tree.members(entries), content.args)
             }
-            (Layout::Optional, Data::List(content)) => self.member(
+            (ValueForm::Optional, Data::List(content)) => self.member(
                 self.tree.members(content).first().unwrap_or(&Node::NULL),
                 Content::UNKNOWN,
                 true,
@@ -149,7 +150,7 @@ impl<'a> Writer<'_, 'a> {
     }
 
     /// Writes the marker of a reference, and says whether it points back.
-    fn repeats(&mut self, node: &Node, class: Raw) -> bool {
+    fn repeats(&mut self, node: &Node, class: ClassId) -> bool {
         let singleton = matches!(class, jdk::EMPTY_LIST | jdk::EMPTY_SET | jdk::EMPTY_MAP)
             || matches!((class, node.data), (jdk::OPTIONAL, Data::List(content)) if content.len() == 0);
         if singleton {
@@ -164,10 +165,10 @@ impl<'a> Writer<'_, 'a> {
         false
     }
 
-    fn object(&mut self, raw: Raw, values: &[Node<'a>], args: &'a [Type]) -> Result<()> {
+    fn object(&mut self, class_id: ClassId, values: &[Node<'a>], args: &'a [Type]) -> Result<()> {
         let table = self.tree.table;
-        let class = table.class(raw);
-        let is_record = class.layout == Layout::Record;
+        let class = table.class(class_id);
+        let is_record = class.form == ValueForm::Record;
         let mark = self.generics.enter(class, if is_record { &[] } else { args });
         for index in &class.kryo_order {
             let field = &class.fields[*index];
@@ -184,7 +185,7 @@ impl<'a> Writer<'_, 'a> {
 
     /// A short cut for the types that most fields have.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn common(&mut self, declared: Raw, data: &Data) -> bool {
+    fn common(&mut self, declared: ClassId, data: &Data) -> bool {
         let out = &mut self.out;
         match (declared, *data) {
             (jdk::PRIMITIVE_LONG | jdk::PRIMITIVE_INT, Data::Int(value)) => {
@@ -288,17 +289,17 @@ impl<'a> Writer<'_, 'a> {
         items.iter().try_for_each(|item| self.scalar(item, of))
     }
 
-    fn scalar(&mut self, node: &Node, class: Raw) -> Result<()> {
+    fn scalar(&mut self, node: &Node, class: ClassId) -> Result<()> {
         let (tree, out) = (self.tree, &mut self.out);
-        match (tree.table.layout(class), node.data) {
-            (Layout::Text | Layout::Uri, Data::Str(text)) => {
+        match (tree.table.form(class), node.data) {
+            (ValueForm::Text | ValueForm::Uri, Data::Str(text)) => {
                 wire::write_string(out, tree.str(text))
             }
-            (Layout::Integer(8), Data::Int(value)) => out.push(value as u8),
-            (Layout::Integer(16), Data::Int(value)) => out.extend((value as i16).to_le_bytes()),
-            (Layout::Integer(_), Data::Int(value)) => wire::write_i64(out, value),
-            (Layout::Date, Data::Int(millis)) => wire::write_u64(out, millis as u64),
-            (Layout::Enum | Layout::Constant(_), Data::Int(ordinal)) => {
+            (ValueForm::Integer(8), Data::Int(value)) => out.push(value as u8),
+            (ValueForm::Integer(16), Data::Int(value)) => out.extend((value as i16).to_le_bytes()),
+            (ValueForm::Integer(_), Data::Int(value)) => wire::write_i64(out, value),
+            (ValueForm::Date, Data::Int(millis)) => wire::write_u64(out, millis as u64),
+            (ValueForm::Enum | ValueForm::Constant(_), Data::Int(ordinal)) => {
                 wire::write_u64(out, ordinal as u64 + 1)
             }
             (_, Data::Bool(value)) => out.push(value.into()),
@@ -308,19 +309,19 @@ impl<'a> Writer<'_, 'a> {
                 wire::write_u64(out, span.len() as u64 + 1);
                 out.extend_from_slice(&tree.bytes[span.range()]);
             }
-            (layout @ (Layout::Character | Layout::Array), Data::Str(text)) => {
+            (form @ (ValueForm::Character | ValueForm::Array), Data::Str(text)) => {
                 let units = tree.str(text).encode_utf16();
-                if layout == Layout::Array {
+                if form == ValueForm::Array {
                     wire::write_u64(out, units.clone().count() as u64 + 1);
                 }
                 out.extend(units.flat_map(u16::to_le_bytes));
             }
-            (Layout::Uuid, Data::Str(text)) => {
+            (ValueForm::Uuid, Data::Str(text)) => {
                 let (high, low) =
                     uuid::Uuid::try_parse(tree.str(text)).map_err(CodecError::new)?.as_u64_pair();
                 out.extend([high, low].into_iter().flat_map(u64::to_le_bytes));
             }
-            (Layout::Time(kind), Data::Str(text)) => {
+            (ValueForm::Time(kind), Data::Str(text)) => {
                 time::write(out, &Time::parse(kind, tree.str(text))?)
             }
             (_, Data::Number(text)) => {

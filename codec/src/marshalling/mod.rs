@@ -7,9 +7,9 @@ use serde::de::DeserializeOwned;
 
 use super::cursor::Cursor;
 use super::error::bail;
+use super::schema::class::ClassId;
 use super::schema::jdk;
-use super::schema::table::Raw;
-use super::serialization::instance::Format;
+use super::serialization::instance::ObjectStream;
 use super::serialization::{scalar_of, unboxed};
 use super::tree::{Data, Tree};
 use super::{Codec, CodecError, Schema, utf16};
@@ -22,7 +22,7 @@ const EMPTY_STRING: u8 = 0x3d;
 const EMPTY_ARRAY: u8 = 0x41;
 const EMPTY_COLLECTION: u8 = 0x52;
 const FIRST_BOX: u8 = 0x49;
-const BOXES: [Raw; 7] =
+const BOXES: [ClassId; 7] =
     [jdk::BYTE, jdk::SHORT, jdk::INTEGER, jdk::LONG, jdk::CHARACTER, jdk::FLOAT, jdk::DOUBLE];
 const TRUE: u8 = 0x50;
 const FALSE: u8 = 0x51;

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use super::{BOXES, EMPTY_ARRAY, EMPTY_COLLECTION, EMPTY_STRING, FALSE, FIRST_BOX, NULL, TRUE};
 use crate::cursor::Cursor;
 use crate::error::{Result, bail, error};
+use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::jdk;
-use crate::schema::table::{Layout, Raw};
-use crate::serialization::instance::{self, Block, Body, Descriptor, Format};
+use crate::serialization::instance::{self, Block, Body, Descriptor, ObjectStream};
 use crate::tree::handles::Handles;
 use crate::tree::{Data, Node, Span, Tree};
 use crate::{limits, utf16};
@@ -35,9 +35,9 @@ const COPY_ON_WRITE_SET: u8 = 0x74;
 const REVERSE_ORDER: u8 = 0x79;
 
 /// The classes that have a number of their own.
-fn numbered(id: u8) -> Option<Raw> {
+fn numbered(id: u8) -> Option<ClassId> {
     use jdk::*;
-    const PRIMITIVES: [Raw; 8] = [
+    const PRIMITIVES: [ClassId; 8] = [
         PRIMITIVE_BOOLEAN,
         PRIMITIVE_BYTE,
         PRIMITIVE_SHORT,
@@ -47,7 +47,7 @@ fn numbered(id: u8) -> Option<Raw> {
         PRIMITIVE_FLOAT,
         PRIMITIVE_DOUBLE,
     ];
-    const WRAPPERS: [Raw; 8] = [BOOLEAN, BYTE, SHORT, INTEGER, LONG, CHARACTER, FLOAT, DOUBLE];
+    const WRAPPERS: [ClassId; 8] = [BOOLEAN, BYTE, SHORT, INTEGER, LONG, CHARACTER, FLOAT, DOUBLE];
     Some(match id {
         0x14 => STRING,
         OBJECT_CLASS => OBJECT,
@@ -202,7 +202,7 @@ impl<'a> Reader<'a> {
             for _ in 0..count(input, 3)? {
                 let (name, [kind, _unshared]) = (self.name(input, tree)?, input.array()?);
                 let primitive = numbered(kind)
-                    .filter(|of| matches!(tree.table.layout(*of), Layout::Primitive(..)));
+                    .filter(|of| matches!(tree.table.form(*of), ValueForm::Primitive(..)));
                 descriptor.fields.push((name, primitive));
             }
             let superclass = self.class(input, tree, nesting + 1)?;
@@ -256,9 +256,11 @@ impl<'a> Reader<'a> {
             self.class(input, tree, 0)?;
         }
         let begun = self.handles.begin(tree)?;
-        let data = match tree.table.layout(class) {
-            Layout::Collection(_) => Data::List(instance::values(self, input, tree, count, None)?),
-            Layout::Map(_) => {
+        let data = match tree.table.form(class) {
+            ValueForm::Collection(_) => {
+                Data::List(instance::values(self, input, tree, count, None)?)
+            }
+            ValueForm::Map(_) => {
                 Data::Map(instance::values(self, input, tree, count.saturating_mul(2), None)?)
             }
             _ => bail!("the kind of collection {id:#04x} is not supported"),
@@ -276,7 +278,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-impl<'a> Format<'a> for Reader<'a> {
+impl<'a> ObjectStream<'a> for Reader<'a> {
     const COUNTS_UNITS: bool = true;
 
     fn value(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Node<'a>> {

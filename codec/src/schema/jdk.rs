@@ -1,25 +1,25 @@
 //! The JDK classes that need no schema. They are the first entries of every table.
 
-use super::table::{Layout, Raw, Shape};
-use crate::scalar::time::Kind;
+use super::class::{ClassId, Shape, ValueForm};
+use crate::scalar::time::TimeClass;
 
 pub struct Builtin {
     pub name: &'static str,
     pub is_final: bool,
-    pub layout: Layout,
-    pub parents: &'static [Raw],
+    pub form: ValueForm,
+    pub parents: &'static [ClassId],
 }
 
 macro_rules! builtins {
-    ($($id:ident $name:literal $finality:ident $layout:expr $(, $parent:ident)*;)*) => {
+    ($($id:ident $name:literal $finality:ident $form:expr $(, $parent:ident)*;)*) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
         enum Position { $($id),* }
         $(#[allow(dead_code, reason = "most are only looked up by name")]
-        pub const $id: Raw = Raw { id: Position::$id as u16, dims: 0 };)*
+        pub const $id: ClassId = ClassId { id: Position::$id as u16, dims: 0 };)*
         pub const BUILTINS: &[Builtin] = {
-            use {Layout::*, Shape::*};
+            use {ValueForm::*, Shape::*};
             &[$(Builtin {
-                name: $name, is_final: $finality, layout: $layout, parents: &[$($parent),*],
+                name: $name, is_final: $finality, form: $form, parents: &[$($parent),*],
             }),*]
         };
     };
@@ -73,21 +73,21 @@ builtins! {
     SQL_DATE "java.sql.Date" OPEN Date, DATE;
     SQL_TIME "java.sql.Time" OPEN Date, DATE;
     TIMESTAMP "java.sql.Timestamp" OPEN Date, DATE;
-    INSTANT "java.time.Instant" FINAL Time(Kind::Instant), TEMPORAL;
-    DURATION "java.time.Duration" FINAL Time(Kind::Duration);
-    PERIOD "java.time.Period" FINAL Time(Kind::Period);
-    YEAR "java.time.Year" FINAL Time(Kind::Year), TEMPORAL;
-    YEAR_MONTH "java.time.YearMonth" FINAL Time(Kind::YearMonth), TEMPORAL;
-    MONTH_DAY "java.time.MonthDay" FINAL Time(Kind::MonthDay);
-    LOCAL_DATE "java.time.LocalDate" FINAL Time(Kind::LocalDate), TEMPORAL;
-    LOCAL_TIME "java.time.LocalTime" FINAL Time(Kind::LocalTime), TEMPORAL;
-    LOCAL_DATE_TIME "java.time.LocalDateTime" FINAL Time(Kind::LocalDateTime), TEMPORAL;
-    OFFSET_TIME "java.time.OffsetTime" FINAL Time(Kind::OffsetTime), TEMPORAL;
-    OFFSET_DATE_TIME "java.time.OffsetDateTime" FINAL Time(Kind::OffsetDateTime), TEMPORAL;
-    ZONED_DATE_TIME "java.time.ZonedDateTime" FINAL Time(Kind::ZonedDateTime), TEMPORAL;
+    INSTANT "java.time.Instant" FINAL Time(TimeClass::Instant), TEMPORAL;
+    DURATION "java.time.Duration" FINAL Time(TimeClass::Duration);
+    PERIOD "java.time.Period" FINAL Time(TimeClass::Period);
+    YEAR "java.time.Year" FINAL Time(TimeClass::Year), TEMPORAL;
+    YEAR_MONTH "java.time.YearMonth" FINAL Time(TimeClass::YearMonth), TEMPORAL;
+    MONTH_DAY "java.time.MonthDay" FINAL Time(TimeClass::MonthDay);
+    LOCAL_DATE "java.time.LocalDate" FINAL Time(TimeClass::LocalDate), TEMPORAL;
+    LOCAL_TIME "java.time.LocalTime" FINAL Time(TimeClass::LocalTime), TEMPORAL;
+    LOCAL_DATE_TIME "java.time.LocalDateTime" FINAL Time(TimeClass::LocalDateTime), TEMPORAL;
+    OFFSET_TIME "java.time.OffsetTime" FINAL Time(TimeClass::OffsetTime), TEMPORAL;
+    OFFSET_DATE_TIME "java.time.OffsetDateTime" FINAL Time(TimeClass::OffsetDateTime), TEMPORAL;
+    ZONED_DATE_TIME "java.time.ZonedDateTime" FINAL Time(TimeClass::ZonedDateTime), TEMPORAL;
     ZONE_ID "java.time.ZoneId" OPEN Abstract(Some(ZONE_REGION));
-    ZONE_OFFSET "java.time.ZoneOffset" FINAL Time(Kind::ZoneOffset), ZONE_ID;
-    ZONE_REGION "java.time.ZoneRegion" FINAL Time(Kind::ZoneRegion), ZONE_ID;
+    ZONE_OFFSET "java.time.ZoneOffset" FINAL Time(TimeClass::ZoneOffset), ZONE_ID;
+    ZONE_REGION "java.time.ZoneRegion" FINAL Time(TimeClass::ZoneRegion), ZONE_ID;
     DAY_OF_WEEK "java.time.DayOfWeek" FINAL Enum, ENUM;
     MONTH "java.time.Month" FINAL Enum, ENUM;
     TIME_UNIT "java.util.concurrent.TimeUnit" FINAL Enum, ENUM;
@@ -146,11 +146,15 @@ builtins! {
     SKIP_LIST_MAP "java.util.concurrent.ConcurrentSkipListMap" OPEN Map(Sorted), CONCURRENT_MAP, NAVIGABLE_MAP;
 }
 
-pub const BYTES: Raw = Raw { dims: 1, ..PRIMITIVE_BYTE };
-pub const CHARS: Raw = Raw { dims: 1, ..PRIMITIVE_CHAR };
+pub const BYTES: ClassId = ClassId { dims: 1, ..PRIMITIVE_BYTE };
+pub const CHARS: ClassId = ClassId { dims: 1, ..PRIMITIVE_CHAR };
+
+pub fn is_builtin(class: ClassId) -> bool {
+    usize::from(class.id) < BUILTINS.len()
+}
 
 /// The constants of the enums above, in order.
-pub fn constants(class: Raw) -> &'static str {
+pub fn constants(class: ClassId) -> &'static str {
     match class {
         DAY_OF_WEEK => "MONDAY TUESDAY WEDNESDAY THURSDAY FRIDAY SATURDAY SUNDAY",
         MONTH => {

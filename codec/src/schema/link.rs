@@ -4,9 +4,10 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use super::class::{ClassId, Shape, ValueForm};
 use super::jdk;
-use super::syntax::{Declaration, File, Kind, TypeName, Wildcard, at_line};
-use super::table::{Class, Field, Head, Layout, Raw, Shape, Table, Type, Variable, simple_name};
+use super::syntax::{Declaration, File, Keyword, TypeName, Wildcard, at_line};
+use super::table::{Class, Field, Head, Table, Type, Variable, simple_name};
 use crate::error::{Result, bail, brief, error};
 use crate::{limits, utf16};
 
@@ -19,18 +20,18 @@ const TYPE_PARTS: usize = 2_000_000;
 pub fn builtins() -> Table {
     let mut table = Table::default();
     for (id, builtin) in jdk::BUILTINS.iter().enumerate() {
-        let raw = Raw { id: id as u16, dims: 0 };
-        let mut class = Class::new(builtin.name, builtin.layout, builtin.is_final);
+        let class_id = ClassId { id: id as u16, dims: 0 };
+        let mut class = Class::new(builtin.name, builtin.form, builtin.is_final);
         let mut pending = builtin.parents.to_vec();
         while let Some(parent) = pending.pop() {
             class.ancestors.push(parent);
             pending.extend(jdk::BUILTINS[usize::from(parent.id)].parents);
         }
-        for constant in jdk::constants(raw).split_whitespace() {
+        for constant in jdk::constants(class_id).split_whitespace() {
             class.members.insert(constant.to_owned(), class.constants.len());
-            class.constants.push((constant.to_owned(), raw));
+            class.constants.push((constant.to_owned(), class_id));
         }
-        table.add_name(builtin.name, raw);
+        table.add_name(builtin.name, class_id);
         table.classes.push(class);
     }
     for name in ["java.util.RegularEnumSet", "java.util.JumboEnumSet"] {
@@ -40,17 +41,18 @@ pub fn builtins() -> Table {
 }
 
 pub fn link(file: &File) -> Result<Table> {
-    let mut linker = Linker { table: builtins(), sources: HashMap::new(), parts: 0 };
+    let mut linker = Linker { table: builtins(), declared: HashMap::new(), parts: 0 };
     let mut declared = Vec::new();
     for declaration in &file.declarations {
-        let raw = linker.declare(declaration).map_err(|cause| at_line(declaration.line, cause))?;
-        declared.push((raw, declaration));
+        let class_id =
+            linker.declare(declaration).map_err(|cause| at_line(declaration.line, cause))?;
+        declared.push((class_id, declaration));
     }
-    for (raw, declaration) in &declared {
-        linker.resolve_header(*raw, declaration)?;
+    for (class_id, declaration) in &declared {
+        linker.resolve_header(*class_id, declaration)?;
     }
-    for (raw, declaration) in &declared {
-        linker.inherit(*raw, declaration)?;
+    for (class_id, declaration) in &declared {
+        linker.inherit(*class_id, declaration)?;
     }
     for root in &file.roots {
         let root = linker.class_named(root)?;
@@ -61,20 +63,20 @@ pub fn link(file: &File) -> Result<Table> {
 
 /// Resolves a type that has no variables, such as a user gives for a whole payload.
 pub fn closed_type(table: &Table, name: &TypeName) -> Result<Type> {
-    let raw = (table.find(name.name).or_else(|| table.find_loosely(name.name)))
+    let class_id = (table.find(name.name).or_else(|| table.find_loosely(name.name)))
         .or_else(|| table.find_in_jdk(name.name))
         .ok_or_else(|| table.unknown(name.name))?;
     let args = name.args.iter().map(|arg| closed_type(table, arg)).collect::<Result<_>>()?;
-    Ok(Type { head: Head::Class(raw), dims: name.dims, args })
+    Ok(Type { head: Head::Class(class_id), dims: name.dims, args })
 }
 
 /// A declared class, as the file has it.
 #[derive(Clone)]
-struct Source<'a> {
+struct DeclaredClass<'a> {
     declaration: &'a Declaration<'a>,
     variables: Range<usize>,
-    superclass: Option<(Raw, Vec<Type>)>,
-    parents: Vec<Raw>,
+    superclass: Option<(ClassId, Vec<Type>)>,
+    parents: Vec<ClassId>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,43 +88,45 @@ enum View {
 
 struct Linker<'a> {
     table: Table,
-    sources: HashMap<Raw, Source<'a>>,
+    declared: HashMap<ClassId, DeclaredClass<'a>>,
     parts: usize,
 }
 
 impl<'a> Linker<'a> {
-    fn add(&mut self, class: Class) -> Result<Raw> {
+    fn add(&mut self, class: Class) -> Result<ClassId> {
         let id = u16::try_from(self.table.classes.len());
-        let raw = Raw { id: id.map_err(|_| error!("there are over 65,000 classes"))?, dims: 0 };
-        if self.table.add_name(&class.name, raw).is_some() {
+        let class_id =
+            ClassId { id: id.map_err(|_| error!("there are over 65,000 classes"))?, dims: 0 };
+        if self.table.add_name(&class.name, class_id).is_some() {
             bail!("{} is declared twice, or is built in", brief(&class.name));
         }
         self.table.classes.push(class);
-        Ok(raw)
+        Ok(class_id)
     }
 
-    fn class_mut(&mut self, raw: Raw) -> &mut Class {
-        &mut self.table.classes[usize::from(raw.id)]
+    fn class_mut(&mut self, class_id: ClassId) -> &mut Class {
+        &mut self.table.classes[usize::from(class_id.id)]
     }
 
-    fn declare(&mut self, declaration: &'a Declaration<'a>) -> Result<Raw> {
+    fn declare(&mut self, declaration: &'a Declaration<'a>) -> Result<ClassId> {
         let no_bodies = declaration.constants.iter().all(|(_, body)| body.is_none());
-        let (layout, is_final) = match declaration.kind {
-            Kind::Class => (Layout::Object, false),
-            Kind::Final => (Layout::Object, true),
-            Kind::Abstract => (Layout::Abstract(None), false),
-            Kind::Record => (Layout::Record, true),
-            Kind::Enum => (Layout::Enum, no_bodies),
-            Kind::Opaque => (Layout::Opaque, false),
+        let (form, is_final) = match declaration.keyword {
+            Keyword::Class => (ValueForm::Object, false),
+            Keyword::Final => (ValueForm::Object, true),
+            Keyword::Abstract => (ValueForm::Abstract(None), false),
+            Keyword::Record => (ValueForm::Record, true),
+            Keyword::Enum => (ValueForm::Enum, no_bodies),
+            Keyword::Opaque => (ValueForm::Opaque, false),
         };
-        let raw = self.add(Class::new(declaration.name, layout, is_final))?;
+        let class_id = self.add(Class::new(declaration.name, form, is_final))?;
         let simple = self.table.by_simple_name.entry(simple_name(declaration.name).to_owned());
-        simple.and_modify(|shared| *shared = None).or_insert(Some(raw));
+        simple.and_modify(|shared| *shared = None).or_insert(Some(class_id));
 
         for (ordinal, (name, body)) in declaration.constants.iter().enumerate() {
-            let body = body.map(|body| self.add(Class::new(body, Layout::Constant(raw), true)));
-            let body = body.transpose()?.unwrap_or(raw);
-            let class = self.class_mut(raw);
+            let body =
+                body.map(|body| self.add(Class::new(body, ValueForm::Constant(class_id), true)));
+            let body = body.transpose()?.unwrap_or(class_id);
+            let class = self.class_mut(class_id);
             class.constants.push(((*name).to_owned(), body));
             if class.members.insert((*name).to_owned(), ordinal).is_some() {
                 bail!("the constant {} is declared twice", brief(name));
@@ -141,18 +145,20 @@ impl<'a> Linker<'a> {
             });
         }
         let variables = first..self.table.variables.len();
-        self.class_mut(raw).parameters = variables.len();
-        self.sources
-            .insert(raw, Source { declaration, variables, superclass: None, parents: Vec::new() });
-        Ok(raw)
+        self.class_mut(class_id).parameters = variables.len();
+        self.declared.insert(
+            class_id,
+            DeclaredClass { declaration, variables, superclass: None, parents: Vec::new() },
+        );
+        Ok(class_id)
     }
 
-    fn class_named(&mut self, name: &TypeName) -> Result<Raw> {
+    fn class_named(&mut self, name: &TypeName) -> Result<ClassId> {
         match self.table.by_name.get(name.name) {
-            Some(raw) => Ok(*raw),
+            Some(class_id) => Ok(*class_id),
             // Not declared, so that a later release can support more of the JDK with the same file.
             None if name.name.starts_with("java.") => {
-                self.add(Class::new(name.name, Layout::Opaque, false))
+                self.add(Class::new(name.name, ValueForm::Opaque, false))
             }
             None => Err(at_line(name.line, format!("{} is not declared", brief(name.name)))),
         }
@@ -180,39 +186,39 @@ impl<'a> Linker<'a> {
         Ok(Type { head, dims: name.dims, args })
     }
 
-    fn erase(&self, of: &Type) -> Raw {
+    fn erase(&self, of: &Type) -> ClassId {
         match of.head {
-            Head::Class(raw) => raw.array(of.dims),
+            Head::Class(class_id) => class_id.array(of.dims),
             Head::Variable(id) => self.table.variables[id].bound.array(of.dims),
         }
     }
 
-    fn resolve_header(&mut self, raw: Raw, declaration: &Declaration) -> Result<()> {
-        let mut source = self.sources[&raw].clone();
-        for (id, (_, bound)) in source.variables.clone().zip(&declaration.parameters) {
+    fn resolve_header(&mut self, class_id: ClassId, declaration: &Declaration) -> Result<()> {
+        let mut declared_class = self.declared[&class_id].clone();
+        for (id, (_, bound)) in declared_class.variables.clone().zip(&declaration.parameters) {
             if let Some(bound) = bound {
-                let bound = self.resolve(bound, &source.variables, View::Java)?;
+                let bound = self.resolve(bound, &declared_class.variables, View::Java)?;
                 self.table.variables[id].bound = self.erase(&bound);
             }
         }
         if let Some(name) = &declaration.superclass {
-            let args = self.resolve(name, &source.variables, View::Java)?.args;
-            source.superclass = Some((self.class_named(name)?, args));
+            let args = self.resolve(name, &declared_class.variables, View::Java)?.args;
+            declared_class.superclass = Some((self.class_named(name)?, args));
         }
         for name in declaration.superclass.iter().chain(&declaration.interfaces) {
-            source.parents.push(self.class_named(name)?);
+            declared_class.parents.push(self.class_named(name)?);
         }
-        match declaration.kind {
-            Kind::Enum => source.parents.push(jdk::ENUM),
-            Kind::Record => source.parents.push(jdk::RECORD),
+        match declaration.keyword {
+            Keyword::Enum => declared_class.parents.push(jdk::ENUM),
+            Keyword::Record => declared_class.parents.push(jdk::RECORD),
             _ => {}
         }
-        self.sources.insert(raw, source);
+        self.declared.insert(class_id, declared_class);
         Ok(())
     }
 
-    fn ancestors(&mut self, raw: Raw) -> Result<Vec<Raw>> {
-        let (mut found, mut pending) = (Vec::new(), vec![raw]);
+    fn ancestors(&mut self, class_id: ClassId) -> Result<Vec<ClassId>> {
+        let (mut found, mut pending) = (Vec::new(), vec![class_id]);
         while let Some(next) = pending.pop() {
             self.count_part(0)?;
             if found.len() > SUPERTYPES {
@@ -221,7 +227,7 @@ impl<'a> Linker<'a> {
             if !found.contains(&next) {
                 found.push(next);
                 pending.extend(
-                    self.sources
+                    self.declared
                         .get(&next)
                         .map_or(&self.table.class(next).ancestors, |s| &s.parents),
                 );
@@ -231,11 +237,15 @@ impl<'a> Linker<'a> {
     }
 
     /// The class and its declared superclasses, nearest first.
-    fn lineage(&self, raw: Raw) -> Result<Vec<Raw>> {
-        let superclass = |raw: &Raw| self.sources[raw].superclass.as_ref().map(|(raw, _)| *raw);
-        let declared = |raw: &Raw| superclass(raw).filter(|raw| self.sources.contains_key(raw));
+    fn lineage(&self, class_id: ClassId) -> Result<Vec<ClassId>> {
+        let superclass = |class_id: &ClassId| {
+            self.declared[class_id].superclass.as_ref().map(|(class_id, _)| *class_id)
+        };
+        let declared = |class_id: &ClassId| {
+            superclass(class_id).filter(|class_id| self.declared.contains_key(class_id))
+        };
         let lineage: Vec<_> =
-            std::iter::successors(Some(raw), declared).take(limits::ANCESTORS + 1).collect();
+            std::iter::successors(Some(class_id), declared).take(limits::ANCESTORS + 1).collect();
         if lineage.len() > limits::ANCESTORS {
             bail!("a class extends itself, or has over {} superclasses", limits::ANCESTORS);
         }
@@ -255,19 +265,20 @@ impl<'a> Linker<'a> {
         Ok(Type { head: of.head, dims: of.dims, args: args.collect::<Result<_>>()? })
     }
 
-    fn inherit(&mut self, raw: Raw, declaration: &Declaration) -> Result<()> {
+    fn inherit(&mut self, class_id: ClassId, declaration: &Declaration) -> Result<()> {
         let located = |cause| at_line(declaration.line, cause);
-        let ancestors = self.ancestors(raw).map_err(located)?;
-        let lineage = self.lineage(raw).map_err(located)?;
-        let own = self.sources[&raw].variables.clone();
+        let ancestors = self.ancestors(class_id).map_err(located)?;
+        let lineage = self.lineage(class_id).map_err(located)?;
+        let own = self.declared[&class_id].variables.clone();
         let mut args: Vec<_> =
             own.map(|id| Type { head: Head::Variable(id), dims: 0, args: Vec::new() }).collect();
         let (mut levels, mut base, mut opaque) = (Vec::new(), jdk::OBJECT, false);
         for (level, class) in lineage.iter().enumerate() {
-            let source = self.sources[class].clone();
-            opaque |= source.declaration.kind == Kind::Opaque;
-            levels.push(self.fields(&source, &args, &lineage, level)?);
-            let (superclass, given) = source.superclass.unwrap_or((jdk::OBJECT, Vec::new()));
+            let declared_class = self.declared[class].clone();
+            opaque |= declared_class.declaration.keyword == Keyword::Opaque;
+            levels.push(self.fields(&declared_class, &args, &lineage, level)?);
+            let (superclass, given) =
+                declared_class.superclass.unwrap_or((jdk::OBJECT, Vec::new()));
             args = given
                 .iter()
                 .map(|arg| self.substitute(arg, Some(&args), 0))
@@ -275,22 +286,24 @@ impl<'a> Linker<'a> {
             base = superclass;
         }
 
-        let layout = match (self.table.layout(raw), self.table.layout(base)) {
-            (Layout::Object, _) if opaque => Layout::Opaque,
-            (Layout::Object, inherited @ (Layout::Collection(_) | Layout::Map(_))) => inherited,
-            (Layout::Object, _) if ancestors.contains(&jdk::MAP) => Layout::Map(Shape::Plain),
-            (Layout::Object, _) if ancestors.contains(&jdk::COLLECTION) => {
-                Layout::Collection(Shape::Plain)
+        let form = match (self.table.form(class_id), self.table.form(base)) {
+            (ValueForm::Object, _) if opaque => ValueForm::Opaque,
+            (ValueForm::Object, inherited @ (ValueForm::Collection(_) | ValueForm::Map(_))) => {
+                inherited
             }
-            (Layout::Object, Layout::Abstract(_)) => Layout::Object,
-            (Layout::Object, _) => Layout::Opaque,
+            (ValueForm::Object, _) if ancestors.contains(&jdk::MAP) => ValueForm::Map(Shape::Plain),
+            (ValueForm::Object, _) if ancestors.contains(&jdk::COLLECTION) => {
+                ValueForm::Collection(Shape::Plain)
+            }
+            (ValueForm::Object, ValueForm::Abstract(_)) => ValueForm::Object,
+            (ValueForm::Object, _) => ValueForm::Opaque,
             (own, _) => own,
         };
         let aliases = self.aliases(&lineage)?;
-        let class = self.class_mut(raw);
-        (class.layout, class.ancestors, class.aliases) = (layout, ancestors, aliases);
+        let class = self.class_mut(class_id);
+        (class.form, class.ancestors, class.aliases) = (form, ancestors, aliases);
         class.contents = args;
-        if matches!(layout, Layout::Object | Layout::Record) {
+        if matches!(form, ValueForm::Object | ValueForm::Record) {
             lay_out(class, levels);
         }
         Ok(())
@@ -299,19 +312,19 @@ impl<'a> Linker<'a> {
     /// The fields that the class at `level` of a lineage declares.
     fn fields(
         &mut self,
-        source: &Source,
+        declared_class: &DeclaredClass,
         args: &[Type],
-        lineage: &[Raw],
+        lineage: &[ClassId],
         level: usize,
     ) -> Result<Vec<Field>> {
         let (mut fields, mut names) = (Vec::new(), HashSet::new());
-        for field in &source.declaration.fields {
+        for field in &declared_class.declaration.fields {
             if !names.insert(field.name) {
                 let message = format!("the field {} is declared twice", brief(field.name));
                 return Err(at_line(field.type_name.line, message));
             }
-            let written = self.resolve(&field.type_name, &source.variables, View::Java)?;
-            let mut kryo = self.resolve(&field.type_name, &source.variables, View::Kryo)?;
+            let written = self.resolve(&field.type_name, &declared_class.variables, View::Java)?;
+            let mut kryo = self.resolve(&field.type_name, &declared_class.variables, View::Kryo)?;
             self.narrow(&mut kryo, lineage, level);
             fields.push(Field {
                 name: field.name.to_owned(),
@@ -325,17 +338,18 @@ impl<'a> Linker<'a> {
     }
 
     /// Fixes the variables that subclasses fix, as far as Kryo does: to a raw class, and by name.
-    fn narrow(&self, of: &mut Type, lineage: &[Raw], level: usize) {
+    fn narrow(&self, of: &mut Type, lineage: &[ClassId], level: usize) {
         of.args.iter_mut().for_each(|arg| self.narrow(arg, lineage, level));
         let given =
-            |class: &Raw| self.sources[class].superclass.as_ref().filter(|s| !s.1.is_empty());
+            |class: &ClassId| self.declared[class].superclass.as_ref().filter(|s| !s.1.is_empty());
         // For the class's own fields Kryo searches upward as well, where a name may match by chance.
         let searched = if level == 0 { lineage } else { &lineage[..level] };
         let steps: Vec<_> = searched.iter().map_while(given).collect();
         for (step, (superclass, args)) in steps.into_iter().enumerate().rev() {
             let Head::Variable(id) = of.head else { return };
             let name = &self.table.variables[id].name;
-            let mut parameters = self.sources.get(superclass).map_or(0..0, |s| s.variables.clone());
+            let mut parameters =
+                self.declared.get(superclass).map_or(0..0, |s| s.variables.clone());
             let position = parameters.position(|id| self.table.variables[id].name == *name);
             match position.and_then(|position| args.get(position)) {
                 Some(Type { head: Head::Variable(_), .. }) if step == 0 => {}
@@ -346,16 +360,16 @@ impl<'a> Linker<'a> {
     }
 
     /// Follows each type parameter up through the superclasses to which it is handed on.
-    fn aliases(&mut self, lineage: &[Raw]) -> Result<Vec<Vec<usize>>> {
+    fn aliases(&mut self, lineage: &[ClassId]) -> Result<Vec<Vec<usize>>> {
         let mut groups = Vec::new();
         for (level, class) in lineage.iter().enumerate() {
-            for mut variable in self.sources[class].variables.clone() {
+            for mut variable in self.declared[class].variables.clone() {
                 let mut group = vec![variable];
                 for pair in lineage[level..].windows(2) {
                     self.count_part(0)?;
-                    let given = self.sources[&pair[0]].superclass.as_ref().map(|(_, args)| args);
+                    let given = self.declared[&pair[0]].superclass.as_ref().map(|(_, args)| args);
                     let Some(args) = given.filter(|args| !args.is_empty()) else { break };
-                    for (arg, above) in args.iter().zip(self.sources[&pair[1]].variables.clone()) {
+                    for (arg, above) in args.iter().zip(self.declared[&pair[1]].variables.clone()) {
                         if arg.head == Head::Variable(variable) && arg.dims == 0 {
                             variable = above;
                             group.push(above);

@@ -1,5 +1,6 @@
 //! Descriptions of a Java service's own classes.
 
+pub(super) mod class;
 pub(super) mod jdk;
 mod link;
 mod syntax;

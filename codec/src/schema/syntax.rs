@@ -7,7 +7,7 @@ const TYPE_DEPTH: usize = 32;
 const PUNCTUATION: &str = "{}<>[],;?=";
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum Keyword {
     Class,
     Final,
     Abstract,
@@ -18,7 +18,7 @@ pub enum Kind {
 
 pub struct Declaration<'a> {
     pub line: usize,
-    pub kind: Kind,
+    pub keyword: Keyword,
     pub name: &'a str,
     /// Each with its bound.
     pub parameters: Vec<(&'a str, Option<TypeName<'a>>)>,
@@ -186,13 +186,13 @@ impl<'a> Parser<'a> {
 
     fn declaration(&mut self) -> Result<Declaration<'a>> {
         let line = self.line;
-        let kind = match self.token {
-            "class" => Kind::Class,
-            "final" => Kind::Final,
-            "abstract" | "interface" => Kind::Abstract,
-            "record" => Kind::Record,
-            "enum" => Kind::Enum,
-            "opaque" => Kind::Opaque,
+        let keyword = match self.token {
+            "class" => Keyword::Class,
+            "final" => Keyword::Final,
+            "abstract" | "interface" => Keyword::Abstract,
+            "record" => Keyword::Record,
+            "enum" => Keyword::Enum,
+            "opaque" => Keyword::Opaque,
             _ => return Err(self.unexpected("a class, record, enum, interface or root")),
         };
         if matches!(self.advance(), "final" | "abstract") {
@@ -213,7 +213,7 @@ impl<'a> Parser<'a> {
         if !self.eat(";") {
             self.expect("{")?;
             while !self.eat("}") {
-                if kind == Kind::Enum {
+                if keyword == Keyword::Enum {
                     constants.push((self.name()?, self.eat("=").then(|| self.name()).transpose()?));
                 } else {
                     fields.push(self.field()?);
@@ -221,7 +221,16 @@ impl<'a> Parser<'a> {
                 self.expect(";")?;
             }
         }
-        Ok(Declaration { line, kind, name, parameters, superclass, interfaces, fields, constants })
+        Ok(Declaration {
+            line,
+            keyword,
+            name,
+            parameters,
+            superclass,
+            interfaces,
+            fields,
+            constants,
+        })
     }
 
     fn field(&mut self) -> Result<FieldDeclaration<'a>> {

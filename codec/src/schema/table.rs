@@ -4,77 +4,9 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 
+use super::class::{ClassId, ValueForm};
 use super::jdk;
 use crate::error::{CodecError, brief, error};
-use crate::scalar::time;
-
-/// A class, or an array of it, without type arguments.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Raw {
-    pub id: u16,
-    pub dims: u8,
-}
-
-impl Raw {
-    /// The class with `dims` more dimensions.
-    pub fn array(self, dims: u8) -> Self {
-        Self { dims: self.dims.saturating_add(dims), ..self }
-    }
-
-    pub fn component(self) -> Self {
-        Self { dims: self.dims.saturating_sub(1), ..self }
-    }
-
-    pub fn is_builtin(self) -> bool {
-        usize::from(self.id) < jdk::BUILTINS.len()
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Layout {
-    /// Has no instances. A Rust value in such a slot becomes the class given here.
-    Abstract(Option<Raw>),
-    /// With its box and its letter in descriptors.
-    Primitive(Raw, char),
-    Boolean,
-    /// Of this many bits.
-    Integer(u8),
-    Float,
-    Double,
-    Character,
-    Text,
-    Uri,
-    Uuid,
-    BigInteger,
-    BigDecimal,
-    Date,
-    Time(time::Kind),
-    Optional,
-    Enum,
-    /// The class of one constant, which has a body, of this enum.
-    Constant(Raw),
-    Array,
-    Collection(Shape),
-    Map(Shape),
-    Object,
-    Record,
-    /// Only its name is known.
-    #[default]
-    Opaque,
-}
-
-/// What sets a collection or a map apart from the others.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Shape {
-    Plain,
-    Hashed,
-    Sorted,
-    Heap,
-    Immutable,
-    Empty,
-    Singleton,
-    Enums,
-}
 
 #[derive(Clone, Debug)]
 pub struct Type {
@@ -85,7 +17,7 @@ pub struct Type {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Head {
-    Class(Raw),
+    Class(ClassId),
     /// An index into [`Table::variables`].
     Variable(usize),
 }
@@ -95,7 +27,7 @@ pub struct Variable {
     pub name: String,
     /// Its place among the parameters of its class.
     pub position: usize,
-    pub bound: Raw,
+    pub bound: ClassId,
 }
 
 #[derive(Clone, Debug)]
@@ -108,7 +40,7 @@ pub struct Field {
     pub declared: Type,
     /// The part of that which Kryo works out.
     pub kryo: Type,
-    pub erasure: Raw,
+    pub erasure: ClassId,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -116,10 +48,10 @@ pub struct Class {
     pub name: String,
     /// As Kryo writes it: see [`marked`].
     pub marked_name: Option<Vec<u8>>,
-    pub layout: Layout,
+    pub form: ValueForm,
     pub is_final: bool,
     /// Every superclass and interface.
-    pub ancestors: Vec<Raw>,
+    pub ancestors: Vec<ClassId>,
     pub parameters: usize,
     /// For each type parameter up the hierarchy, the variables that Kryo binds along with it.
     pub aliases: Vec<Vec<usize>>,
@@ -130,20 +62,14 @@ pub struct Class {
     pub kryo_order: Vec<usize>,
     pub json_order: Vec<usize>,
     /// Each with its class at run time.
-    pub constants: Vec<(String, Raw)>,
+    pub constants: Vec<(String, ClassId)>,
     /// The position of each field or constant.
     pub members: HashMap<String, usize>,
 }
 
 impl Class {
-    pub fn new(name: &str, layout: Layout, is_final: bool) -> Self {
-        Self {
-            name: name.to_owned(),
-            marked_name: marked(name),
-            layout,
-            is_final,
-            ..Self::default()
-        }
+    pub fn new(name: &str, form: ValueForm, is_final: bool) -> Self {
+        Self { name: name.to_owned(), marked_name: marked(name), form, is_final, ..Self::default() }
     }
 }
 
@@ -151,55 +77,55 @@ impl Class {
 pub struct Table {
     pub classes: Vec<Class>,
     pub variables: Vec<Variable>,
-    pub by_name: ByName<String, Raw>,
-    pub by_marked_name: ByName<Vec<u8>, Raw>,
+    pub by_name: ByName<String, ClassId>,
+    pub by_marked_name: ByName<Vec<u8>, ClassId>,
     /// The application's classes by their last word; none if two share it.
-    pub by_simple_name: ByName<String, Option<Raw>>,
+    pub by_simple_name: ByName<String, Option<ClassId>>,
     /// The classes that the schema was made for.
-    pub roots: Vec<Raw>,
+    pub roots: Vec<ClassId>,
 }
 
 impl Table {
     /// Gives the class that had this name before.
-    pub fn add_name(&mut self, name: &str, raw: Raw) -> Option<Raw> {
-        self.by_marked_name.extend(marked(name).map(|name| (name, raw)));
-        self.by_name.insert(name.to_owned(), raw)
+    pub fn add_name(&mut self, name: &str, class_id: ClassId) -> Option<ClassId> {
+        self.by_marked_name.extend(marked(name).map(|name| (name, class_id)));
+        self.by_name.insert(name.to_owned(), class_id)
     }
 
     /// The class itself, or an array's innermost element.
     #[inline]
-    pub fn class(&self, raw: Raw) -> &Class {
-        &self.classes[usize::from(raw.id)]
+    pub fn class(&self, class_id: ClassId) -> &Class {
+        &self.classes[usize::from(class_id.id)]
     }
 
     #[inline]
-    pub fn layout(&self, raw: Raw) -> Layout {
-        if raw.dims > 0 { Layout::Array } else { self.class(raw).layout }
+    pub fn form(&self, class_id: ClassId) -> ValueForm {
+        if class_id.dims > 0 { ValueForm::Array } else { self.class(class_id).form }
     }
 
     /// The enum of a constant that has a body. Any other class is itself.
     #[inline]
-    pub fn declaring(&self, raw: Raw) -> Raw {
-        if let Layout::Constant(owner) = self.layout(raw) { owner } else { raw }
+    pub fn declaring(&self, class_id: ClassId) -> ClassId {
+        if let ValueForm::Constant(owner) = self.form(class_id) { owner } else { class_id }
     }
 
     /// As `Class.getName` spells it.
     #[inline]
-    pub fn name(&self, raw: Raw) -> Cow<'_, str> {
-        let class = self.class(raw);
-        if raw.dims == 0 {
+    pub fn name(&self, class_id: ClassId) -> Cow<'_, str> {
+        let class = self.class(class_id);
+        if class_id.dims == 0 {
             return Cow::Borrowed(&class.name);
         }
-        let brackets = "[".repeat(raw.dims.into());
-        Cow::Owned(match class.layout {
-            Layout::Primitive(_, letter) => format!("{brackets}{letter}"),
+        let brackets = "[".repeat(class_id.dims.into());
+        Cow::Owned(match class.form {
+            ValueForm::Primitive(_, letter) => format!("{brackets}{letter}"),
             _ => format!("{brackets}L{};", class.name),
         })
     }
 
     /// Takes a name as `Class.getName` spells it.
     #[inline]
-    pub fn find(&self, name: &str) -> Option<Raw> {
+    pub fn find(&self, name: &str) -> Option<ClassId> {
         if !name.starts_with('[') {
             return self.by_name.get(name).copied();
         }
@@ -214,20 +140,20 @@ impl Table {
 
     /// The class that a Rust type of this name stands for.
     #[inline]
-    pub fn find_loosely(&self, name: &str) -> Option<Raw> {
+    pub fn find_loosely(&self, name: &str) -> Option<ClassId> {
         if is_qualified(name) { self.find(name) } else { *self.by_simple_name.get(name)? }
     }
 
     /// Takes a name without its package.
-    pub fn find_in_jdk(&self, name: &str) -> Option<Raw> {
+    pub fn find_in_jdk(&self, name: &str) -> Option<ClassId> {
         let in_package = |package| self.find(&format!("{package}.{name}"));
         ["java.lang", "java.util", "java.math", "java.time"].iter().find_map(in_package)
     }
 
     #[inline]
-    pub fn is_assignable(&self, class: Raw, slot: Raw) -> bool {
+    pub fn is_assignable(&self, class: ClassId, slot: ClassId) -> bool {
         let takes_all = matches!(
-            Raw { dims: 0, ..slot },
+            ClassId { dims: 0, ..slot },
             jdk::OBJECT | jdk::SERIALIZABLE | jdk::CLONEABLE | jdk::COMPARABLE
         );
         class == slot
@@ -238,10 +164,10 @@ impl Table {
 
     /// Why no value of an abstract or opaque class can be read or written.
     #[cold]
-    pub fn unsupported(&self, raw: Raw) -> CodecError {
-        let name = self.name(raw);
-        match self.class(raw).layout {
-            Layout::Opaque => error!(
+    pub fn unsupported(&self, class_id: ClassId) -> CodecError {
+        let name = self.name(class_id);
+        match self.class(class_id).form {
+            ValueForm::Opaque => error!(
                 "{name} is not supported: it has a serializer of its own, or `redisson-queue \
                  schema` did not find it"
             ),
@@ -292,10 +218,10 @@ impl Hasher for NameHasher {
 }
 
 /// The primitive type with this letter in descriptors.
-pub fn primitive(letter: u8) -> Option<Raw> {
-    let has_letter = |layout| matches!(layout, Layout::Primitive(_, l) if l == char::from(letter));
-    let id = jdk::BUILTINS.iter().position(|builtin| has_letter(builtin.layout))?;
-    Some(Raw { id: id as u16, dims: 0 })
+pub fn primitive(letter: u8) -> Option<ClassId> {
+    let has_letter = |form| matches!(form, ValueForm::Primitive(_, l) if l == char::from(letter));
+    let id = jdk::BUILTINS.iter().position(|builtin| has_letter(builtin.form))?;
+    Some(ClassId { id: id as u16, dims: 0 })
 }
 
 /// Whether this can only be a Java name, and not a Rust one.

@@ -8,8 +8,8 @@ use super::known::{self, Parts};
 use crate::cursor::Cursor;
 use crate::error::{Result, bail};
 use crate::limits;
+use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::jdk;
-use crate::schema::table::{Layout, Raw};
 use crate::tree::{Data, Key, Node, Span, Tree};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,7 +23,7 @@ pub struct Descriptor {
     pub name: Span,
     pub body: Body,
     /// Each with its type, if that is primitive.
-    pub fields: Vec<(Span, Option<Raw>)>,
+    pub fields: Vec<(Span, Option<ClassId>)>,
     pub superclass: Option<Rc<Descriptor>>,
 }
 
@@ -46,7 +46,7 @@ impl Descriptor {
 }
 
 /// What differs between the two formats.
-pub trait Format<'a> {
+pub trait ObjectStream<'a> {
     /// Whether `writeUTF` gives four bytes of UTF-16 units, and not two of bytes.
     const COUNTS_UNITS: bool;
 
@@ -63,7 +63,7 @@ pub enum Block {
 }
 
 /// Reads raw data and objects up to the end mark.
-pub fn extras<'a, F: Format<'a>>(
+pub fn extras<'a, F: ObjectStream<'a>>(
     format: &mut F,
     input: &mut Cursor,
     tree: &mut Tree<'a>,
@@ -82,7 +82,7 @@ pub fn extras<'a, F: Format<'a>>(
     }
 }
 
-pub fn read<'a, F: Format<'a>>(
+pub fn read<'a, F: ObjectStream<'a>>(
     format: &mut F,
     input: &mut Cursor,
     tree: &mut Tree<'a>,
@@ -136,8 +136,8 @@ fn mark_hidden(tree: &mut Tree, fields: Span) -> Result<()> {
 }
 
 /// A value of a primitive type, or of its box.
-pub fn primitive<'a>(input: &mut Cursor, tree: &mut Tree<'a>, of: Raw) -> Result<Node<'a>> {
-    let class = if let Layout::Primitive(boxed, _) = tree.table.layout(of) { boxed } else { of };
+pub fn primitive<'a>(input: &mut Cursor, tree: &mut Tree<'a>, of: ClassId) -> Result<Node<'a>> {
+    let class = if let ValueForm::Primitive(boxed, _) = tree.table.form(of) { boxed } else { of };
     let data = match class {
         jdk::BOOLEAN => Data::Bool(input.boolean()?),
         jdk::BYTE => Data::Int((input.byte()? as i8).into()),
@@ -152,12 +152,12 @@ pub fn primitive<'a>(input: &mut Cursor, tree: &mut Tree<'a>, of: Raw) -> Result
 }
 
 /// Reads `count` values of a type if it is primitive, and otherwise objects.
-pub fn values<'a, F: Format<'a>>(
+pub fn values<'a, F: ObjectStream<'a>>(
     format: &mut F,
     input: &mut Cursor,
     tree: &mut Tree<'a>,
     count: usize,
-    of: Option<Raw>,
+    of: Option<ClassId>,
 ) -> Result<Span> {
     let open = tree.open()?;
     for _ in 0..count {
@@ -171,7 +171,7 @@ pub fn values<'a, F: Format<'a>>(
 }
 
 /// The elements of an array of the class that is named at `name`.
-pub fn array<'a, F: Format<'a>>(
+pub fn array<'a, F: ObjectStream<'a>>(
     format: &mut F,
     input: &mut Cursor,
     tree: &mut Tree<'a>,
@@ -181,8 +181,8 @@ pub fn array<'a, F: Format<'a>>(
     let node = Node::new(tree.class_at(name), Data::Null);
     let of = node
         .known_class()
-        .map(Raw::component)
-        .filter(|of| matches!(tree.table.layout(*of), Layout::Primitive(..)));
+        .map(ClassId::component)
+        .filter(|of| matches!(tree.table.form(*of), ValueForm::Primitive(..)));
     let data = match of {
         Some(jdk::PRIMITIVE_BYTE) => Data::Bytes(tree.store_bytes(input.take(count)?)),
         Some(jdk::PRIMITIVE_CHAR) => {

@@ -3,9 +3,9 @@
 use crate::cursor::Cursor;
 use crate::error::{Result, bail, brief};
 use crate::scalar::decimal::Decimal;
-use crate::scalar::time::{Kind, Time};
+use crate::scalar::time::{Time, TimeClass};
+use crate::schema::class::{ClassId, Shape, ValueForm};
 use crate::schema::jdk;
-use crate::schema::table::{Layout, Raw, Shape};
 use crate::tree::{ClassRef, Data, Node, Span, Tree};
 use crate::utf16;
 
@@ -59,14 +59,14 @@ fn value<'a>(tree: &mut Tree<'a>, parts: &Parts<'a>) -> Result<Option<Node<'a>>>
     }
     let base = tree.table.find(name).unwrap_or(jdk::OBJECT);
     let data_of = |name| field(name).map(|node| node.data);
-    let data = match (base, tree.table.layout(base)) {
+    let data = match (base, tree.table.form(base)) {
         (
             _,
-            Layout::Boolean
-            | Layout::Integer(_)
-            | Layout::Float
-            | Layout::Double
-            | Layout::Character,
+            ValueForm::Boolean
+            | ValueForm::Integer(_)
+            | ValueForm::Float
+            | ValueForm::Double
+            | ValueForm::Character,
         ) => return Ok(field("value")),
         (jdk::CURRENCY, _) => data_of("currencyCode"),
         (jdk::URI, _) => data_of("string"),
@@ -107,7 +107,7 @@ fn value<'a>(tree: &mut Tree<'a>, parts: &Parts<'a>) -> Result<Option<Node<'a>>>
             }
             _ => None,
         },
-        (_, Layout::Date) => {
+        (_, ValueForm::Date) => {
             let millis = i64::from_be_bytes(Cursor::new(&parts.data).array()?);
             millis.checked_add(int("nanos").unwrap_or(0) / 1_000_000).map(Data::Int)
         }
@@ -121,11 +121,11 @@ fn value<'a>(tree: &mut Tree<'a>, parts: &Parts<'a>) -> Result<Option<Node<'a>>>
             _ => None,
         },
         (jdk::COPY_ON_WRITE_SET, _) => data_of("al"),
-        (_, Layout::Collection(Shape::Singleton) | Layout::Map(Shape::Singleton)) => {
+        (_, ValueForm::Collection(Shape::Singleton) | ValueForm::Map(Shape::Singleton)) => {
             let members: Vec<_> = ["element", "k", "v"].into_iter().filter_map(field).collect();
             container(tree, base, &members)
         }
-        (_, Layout::Collection(_) | Layout::Map(_)) => {
+        (_, ValueForm::Collection(_) | ValueForm::Map(_)) => {
             let members = match (base, &parts.objects[..]) {
                 // A comparator comes first, or nulls mark the end.
                 (jdk::TREE_SET, [_, members @ ..])
@@ -147,17 +147,17 @@ fn text<'t>(tree: &'t Tree, node: Option<Node>) -> Option<&'t str> {
     if let Data::Str(span) = node?.data { Some(tree.str(span)) } else { None }
 }
 
-fn container<'a>(tree: &mut Tree<'a>, class: Raw, members: &[Node<'a>]) -> Option<Data> {
+fn container<'a>(tree: &mut Tree<'a>, class: ClassId, members: &[Node<'a>]) -> Option<Data> {
     let span = tree.rearranged(members.iter().copied());
-    match tree.table.layout(class) {
-        Layout::Map(_) => members.len().is_multiple_of(2).then_some(Data::Map(span)),
+    match tree.table.form(class) {
+        ValueForm::Map(_) => members.len().is_multiple_of(2).then_some(Data::Map(span)),
         _ => Some(Data::List(span)),
     }
 }
 
 fn time<'a>(tree: &mut Tree<'a>, parts: &Parts) -> Result<Node<'a>> {
     use jdk::*;
-    const BY_NUMBER: [Raw; 14] = [
+    const BY_NUMBER: [ClassId; 14] = [
         DURATION,
         INSTANT,
         LOCAL_DATE,
@@ -176,11 +176,11 @@ fn time<'a>(tree: &mut Tree<'a>, parts: &Parts) -> Result<Node<'a>> {
     let input = &mut Cursor::new(&parts.data);
     let class =
         BY_NUMBER.get(usize::from(input.byte()?).wrapping_sub(1)).copied().unwrap_or(OBJECT);
-    let Layout::Time(kind) = tree.table.layout(class) else {
+    let ValueForm::Time(kind) = tree.table.form(class) else {
         bail!("a java.time value is of an unknown kind")
     };
     let mut time = Time::new(kind);
-    if matches!(kind, Kind::Instant | Kind::Duration) {
+    if matches!(kind, TimeClass::Instant | TimeClass::Duration) {
         (time.seconds, time.nanos) =
             (i64::from_be_bytes(input.array()?), u32::from_be_bytes(input.array()?));
     }
@@ -190,7 +190,7 @@ fn time<'a>(tree: &mut Tree<'a>, parts: &Parts) -> Result<Node<'a>> {
     }
     if class == ZONED_DATE_TIME && input.byte()? == 8 {
         Time::read_offset(input, i32::from_be_bytes)?;
-        time.zone = Time { offset: time.offset, ..Time::new(Kind::ZoneOffset) }.to_string();
+        time.zone = Time { offset: time.offset, ..Time::new(TimeClass::ZoneOffset) }.to_string();
     } else if kind.has_zone() && parts.counts_units {
         let units = u32::from_be_bytes(input.array()?) as usize;
         time.zone = utf16::read_units(input, units)?.into_owned();

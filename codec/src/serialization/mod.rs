@@ -10,8 +10,8 @@ use serde::de::DeserializeOwned;
 pub(super) use self::read::Stream;
 use super::cursor::Cursor;
 use super::error::{Result, bail};
+use super::schema::class::ValueForm;
 use super::schema::jdk;
-use super::schema::table::Layout;
 use super::tree::{Data, Node, Target, Tree};
 use super::{Codec, CodecError, Schema};
 
@@ -69,13 +69,13 @@ pub(super) fn scalar_of<'a, T: Serialize>(
 ) -> Result<Node<'a>> {
     let root = tree.add(value)?;
     let is_box = matches!(
-        tree.layout(&root),
+        tree.form(&root),
         Some(
-            Layout::Boolean
-                | Layout::Integer(_)
-                | Layout::Float
-                | Layout::Double
-                | Layout::Character
+            ValueForm::Boolean
+                | ValueForm::Integer(_)
+                | ValueForm::Float
+                | ValueForm::Double
+                | ValueForm::Character
         )
     );
     let simple =
@@ -91,8 +91,8 @@ pub(super) fn scalar_of<'a, T: Serialize>(
 
 /// The big-endian bytes of a boxed scalar.
 pub(super) fn unboxed(tree: &Tree, node: &Node) -> Vec<u8> {
-    match (tree.layout(node), node.data) {
-        (Some(Layout::Integer(bits)), Data::Int(value)) => {
+    match (tree.form(node), node.data) {
+        (Some(ValueForm::Integer(bits)), Data::Int(value)) => {
             value.to_be_bytes()[8 - usize::from(bits / 8)..].to_vec()
         }
         (_, Data::Bool(value)) => vec![value.into()],

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::instance::{self, Block, Body, Descriptor, Format};
+use super::instance::{self, Block, Body, Descriptor, ObjectStream};
 use super::known::Parts;
 use super::{ARRAY, CLASS_DESCRIPTOR, END_BLOCK, LONG_STRING, NULL, OBJECT, STRING};
 use crate::cursor::Cursor;
@@ -132,7 +132,7 @@ impl<'a> Stream<'a> {
     }
 }
 
-impl<'a> Format<'a> for Stream<'a> {
+impl<'a> ObjectStream<'a> for Stream<'a> {
     const COUNTS_UNITS: bool = false;
 
     fn value(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Node<'a>> {

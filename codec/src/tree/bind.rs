@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::{ClassRef, Data, Key, Node, Span, Tree};
 use crate::error::{Result, bail, brief, error};
-use crate::schema::table::{Class, Head, Layout, Raw, Shape, Table, Type};
+use crate::schema::class::{ClassId, Shape, ValueForm};
+use crate::schema::table::{Class, Head, Table, Type};
 use crate::schema::{Schema, jdk};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,17 +21,17 @@ pub enum Target {
 /// A place that Java has declared a type for.
 #[derive(Clone, Copy)]
 pub(super) struct Slot<'s> {
-    pub class: Raw,
+    pub class: ClassId,
     args: &'s [Type],
     /// Where the variables in `args` get their values.
     scope: Option<&'s Slot<'s>>,
     /// We know the type, but Java has erased it.
     erased: bool,
-    pub place: Place,
+    pub role: Role,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Place {
+pub(super) enum Role {
     Root,
     MapKey,
     Other,
@@ -39,16 +40,16 @@ pub(super) enum Place {
 impl<'s> Slot<'s> {
     const ANY: Self = Self::of(jdk::OBJECT);
 
-    const fn of(class: Raw) -> Self {
-        Self { class, args: &[], scope: None, erased: false, place: Place::Other }
+    const fn of(class: ClassId) -> Self {
+        Self { class, args: &[], scope: None, erased: false, role: Role::Other }
     }
 
     /// A type that is written in terms of this slot's parameters.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn resolve(&'s self, of: &'s Type, table: &Table) -> Self {
         match of.head {
-            Head::Class(raw) => {
-                Self { args: &of.args, scope: Some(self), ..Self::of(raw.array(of.dims)) }
+            Head::Class(class_id) => {
+                Self { args: &of.args, scope: Some(self), ..Self::of(class_id.array(of.dims)) }
             }
             Head::Variable(id) => {
                 let variable = &table.variables[id];
@@ -96,7 +97,7 @@ impl<'a> Tree<'a> {
     ) -> Result<Node<'a>> {
         let slot = schema.expected().map_or(Slot::ANY, |of| Slot::ANY.resolve(of, self.table));
         let (class, data) =
-            self.bind(&root, &Slot { erased: true, place: Place::Root, ..slot }, target)?;
+            self.bind(&root, &Slot { erased: true, role: Role::Root, ..slot }, target)?;
         Ok(Node::new(class, data))
     }
 
@@ -131,41 +132,43 @@ impl<'a> Tree<'a> {
     fn bind(&mut self, node: &Node<'a>, slot: &Slot, target: Target) -> Result<(ClassRef, Data)> {
         let table = self.table;
         if node.is_null() {
-            match (table.layout(slot.class), node.class) {
-                (Layout::Primitive(..), _) => return Err(self.mismatch(node, slot.class)),
+            match (table.form(slot.class), node.class) {
+                (ValueForm::Primitive(..), _) => return Err(self.mismatch(node, slot.class)),
                 // Rust's `None` is an empty `Optional`. Only a `JavaValue` can make one null.
-                (Layout::Optional, ClassRef::None) => {}
+                (ValueForm::Optional, ClassRef::None) => {}
                 _ => return Ok((node.class, Data::Null)),
             }
         }
         let choice = self.choose(node, slot, target)?;
         let class = choice.class;
         let takes_arguments =
-            class.is_builtin() || table.class(class).parameters == slot.args.len();
+            jdk::is_builtin(class) || table.class(class).parameters == slot.args.len();
         let owner = if takes_arguments { slot } else { &Slot::ANY };
         let mut bound = ClassRef::Known(class);
-        let data = match table.layout(class) {
-            Layout::Object | Layout::Record => self.bind_object(node, class, owner, target)?,
-            Layout::Collection(shape) | Layout::Map(shape) => {
+        let data = match table.form(class) {
+            ValueForm::Object | ValueForm::Record => {
+                self.bind_object(node, class, owner, target)?
+            }
+            ValueForm::Collection(shape) | ValueForm::Map(shape) => {
                 let (members, width) =
                     self.bind_container(node, class, &mut bound, owner, target)?;
                 self.arrange(members, width, class, shape, choice.ordered)?;
                 if width == 2 { Data::Map(members) } else { Data::List(members) }
             }
-            Layout::Array if !matches!(class, jdk::BYTES | jdk::CHARS) => {
+            ValueForm::Array if !matches!(class, jdk::BYTES | jdk::CHARS) => {
                 let slot =
-                    Slot { class: class.component(), erased: false, place: Place::Other, ..*slot };
+                    Slot { class: class.component(), erased: false, role: Role::Other, ..*slot };
                 let items = self.items(node, class)?;
                 items.range().try_for_each(|index| self.bind_member(index, &slot, target))?;
                 Data::List(items)
             }
-            Layout::Optional => self.bind_optional(node, slot, target)?,
-            Layout::Enum => {
+            ValueForm::Optional => self.bind_optional(node, slot, target)?,
+            ValueForm::Enum => {
                 let ordinal = self.ordinal(node, class)?;
                 bound = ClassRef::Known(table.class(class).constants[ordinal].1);
                 Data::Int(ordinal as i64)
             }
-            _ => self.coerce(node, class, slot.place, target)?,
+            _ => self.coerce(node, class, slot.role, target)?,
         };
         Ok((if choice.keeps_name { node.class } else { bound }, data))
     }
@@ -187,7 +190,7 @@ impl<'a> Tree<'a> {
         Ok(Data::List(content))
     }
 
-    fn items(&mut self, node: &Node<'a>, class: Raw) -> Result<Span> {
+    fn items(&mut self, node: &Node<'a>, class: ClassId) -> Result<Span> {
         match node.data {
             Data::List(items) => Ok(items),
             Data::Bytes(span) => {
@@ -205,22 +208,22 @@ impl<'a> Tree<'a> {
     fn bind_container(
         &mut self,
         node: &Node<'a>,
-        class: Raw,
+        class: ClassId,
         bound: &mut ClassRef,
         owner: &Slot,
         target: Target,
     ) -> Result<(Span, usize)> {
         let table = self.table;
-        let (members, width) = match (table.layout(class), node.data) {
-            (Layout::Map(_), Data::Map(entries)) if entries.len() % 2 == 0 => (entries, 2),
-            (Layout::Map(_), Data::Object(fields)) => (self.entries_of(fields), 2),
-            (Layout::Map(_), _) => return Err(self.mismatch(node, class)),
+        let (members, width) = match (table.form(class), node.data) {
+            (ValueForm::Map(_), Data::Map(entries)) if entries.len() % 2 == 0 => (entries, 2),
+            (ValueForm::Map(_), Data::Object(fields)) => (self.entries_of(fields), 2),
+            (ValueForm::Map(_), _) => return Err(self.mismatch(node, class)),
             _ => (self.items(node, class)?, 1),
         };
         let mut slots = [owner.content(table.class(class), width - 1, width, table); 2];
         if width == 2 {
             slots[0] =
-                Slot { place: Place::MapKey, ..owner.content(table.class(class), 0, 2, table) };
+                Slot { role: Role::MapKey, ..owner.content(table.class(class), 0, 2, table) };
         }
         if let ClassRef::OfEnum(_, of) = node.class {
             slots[0].class = of;
@@ -229,14 +232,14 @@ impl<'a> Tree<'a> {
             self.bind_member(index, &slots[position & (width - 1)], target)?;
         }
         if matches!(
-            table.layout(class),
-            Layout::Collection(Shape::Enums) | Layout::Map(Shape::Enums)
+            table.form(class),
+            ValueForm::Collection(Shape::Enums) | ValueForm::Map(Shape::Enums)
         ) {
-            let enum_of = |key: &Node| key.known_class().map(|raw| table.declaring(raw));
+            let enum_of = |key: &Node| key.known_class().map(|class_id| table.declaring(class_id));
             let of = self.members(members).first().and_then(enum_of).unwrap_or(slots[0].class);
             let alike =
                 self.members(members).iter().step_by(width).all(|key| enum_of(key) == Some(of));
-            if table.layout(of) != Layout::Enum || !alike {
+            if table.form(of) != ValueForm::Enum || !alike {
                 bail!("a {} needs the constants of one enum from the schema", table.name(class));
             }
             *bound = ClassRef::OfEnum(class, of);
@@ -247,13 +250,13 @@ impl<'a> Tree<'a> {
     fn bind_object(
         &mut self,
         node: &Node<'a>,
-        raw: Raw,
+        class_id: ClassId,
         owner: &Slot,
         target: Target,
     ) -> Result<Data> {
         let table = self.table;
-        let class = table.class(raw);
-        let given = self.fields_of(node).ok_or_else(|| self.mismatch(node, raw))?;
+        let class = table.class(class_id);
+        let given = self.fields_of(node).ok_or_else(|| self.mismatch(node, class_id))?;
         let in_order = given.len() == class.fields.len()
             && self.members(given).iter().zip(&class.fields).all(|(n, f)| self.key(n) == f.name);
         let fields = if in_order { given } else { self.put_in_order(given, class)? };
@@ -311,9 +314,9 @@ impl<'a> Tree<'a> {
         Ok(fields)
     }
 
-    fn ordinal(&self, node: &Node, raw: Raw) -> Result<usize> {
-        let Data::Str(name) = node.data else { return Err(self.mismatch(node, raw)) };
-        let (class, name) = (self.table.class(raw), self.str(name));
+    fn ordinal(&self, node: &Node, class_id: ClassId) -> Result<usize> {
+        let Data::Str(name) = node.data else { return Err(self.mismatch(node, class_id)) };
+        let (class, name) = (self.table.class(class_id), self.str(name));
         let near = class.constants.iter().take(8).position(|(constant, _)| constant == name);
         near.or_else(|| class.members.get(name).copied()).ok_or_else(|| {
             let names: Vec<_> = class.constants.iter().map(|(name, _)| name.as_str()).collect();
@@ -332,7 +335,7 @@ impl<'a> Tree<'a> {
         &mut self,
         members: Span,
         width: usize,
-        class: Raw,
+        class: ClassId,
         shape: Shape,
         keep_order: bool,
     ) -> Result<()> {

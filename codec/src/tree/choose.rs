@@ -1,15 +1,16 @@
 //! Decides which Java class a value is written as.
 
-use super::bind::{Place, Slot, Target};
+use super::bind::{Role, Slot, Target};
 use super::{ClassRef, Data, Node, Span, Tree};
 use crate::error::{Result, bail, brief};
 use crate::scalar::decimal::as_double;
 use crate::scalar::time::Time;
+use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::jdk;
-use crate::schema::table::{Layout, Raw, is_qualified};
+use crate::schema::table::is_qualified;
 
 pub struct Choice {
-    pub class: Raw,
+    pub class: ClassId,
     /// The value came from Java, so its members are already in Java's order.
     pub ordered: bool,
     /// It is a JDK collection that we have no entry for, and `class` only stands in.
@@ -28,12 +29,12 @@ impl<'a> Tree<'a> {
     ) -> Result<Choice> {
         let table = self.table;
         let chosen = |class| Ok(Choice { class, ordered: false, keeps_name: false });
-        let layout = table.layout(slot.class);
-        if let Layout::Primitive(boxed, _) = layout {
+        let form = table.form(slot.class);
+        if let ValueForm::Primitive(boxed, _) = form {
             return chosen(boxed);
         }
         if table.class(slot.class).is_final && node.known_class() != Some(slot.class) {
-            if let (Layout::Object | Layout::Record, Data::Object(_)) = (layout, node.data) {
+            if let (ValueForm::Object | ValueForm::Record, Data::Object(_)) = (form, node.data) {
                 let name = self.class_name(node.class);
                 if name != table.name(slot.class) && is_qualified(&name) {
                     return Err(self.mismatch(node, slot.class));
@@ -47,21 +48,21 @@ impl<'a> Tree<'a> {
         };
         let named = named.map(|class| table.declaring(class));
         if let Some(class) = named.filter(|class| table.is_assignable(*class, slot.class)) {
-            match table.layout(class) {
-                Layout::Abstract(Some(usual)) => return chosen(usual),
-                Layout::Abstract(None) | Layout::Primitive(..) => {}
+            match table.form(class) {
+                ValueForm::Abstract(Some(usual)) => return chosen(usual),
+                ValueForm::Abstract(None) | ValueForm::Primitive(..) => {}
                 _ => {
                     let ordered = node.known_class().is_some();
                     return Ok(Choice { class, ordered, keeps_name: false });
                 }
             }
         } else if !matches!(node.class, ClassRef::None)
-            && named.is_none_or(|class| !class.is_builtin())
+            && named.is_none_or(|class| !jdk::is_builtin(class))
             && let Some(choice) = self.foreign(node, named, slot, target)?
         {
             return Ok(choice);
         }
-        match (layout, node.data) {
+        match (form, node.data) {
             (_, Data::Str(zone)) if slot.class == jdk::ZONE_ID => {
                 chosen(if Time::is_offset(self.str(zone)) {
                     jdk::ZONE_OFFSET
@@ -69,9 +70,9 @@ impl<'a> Tree<'a> {
                     jdk::ZONE_REGION
                 })
             }
-            (Layout::Abstract(Some(usual)), _) => chosen(usual),
-            (Layout::Abstract(None), _) => chosen(self.by_data(node, slot)?),
-            (Layout::Object, Data::Object(fields)) if !self.has_fields(slot.class, fields) => {
+            (ValueForm::Abstract(Some(usual)), _) => chosen(usual),
+            (ValueForm::Abstract(None), _) => chosen(self.by_data(node, slot)?),
+            (ValueForm::Object, Data::Object(fields)) if !self.has_fields(slot.class, fields) => {
                 chosen(self.by_fields(fields, &[slot.class], true).unwrap_or(slot.class))
             }
             _ => chosen(slot.class),
@@ -82,7 +83,7 @@ impl<'a> Tree<'a> {
     fn foreign(
         &self,
         node: &Node,
-        found: Option<Raw>,
+        found: Option<ClassId>,
         slot: &Slot,
         target: Target,
     ) -> Result<Option<Choice>> {
@@ -99,7 +100,7 @@ impl<'a> Tree<'a> {
         Ok((target == Target::Json).then_some(Choice { class, ordered: true, keeps_name: true }))
     }
 
-    fn by_data(&mut self, node: &Node<'a>, slot: &Slot) -> Result<Raw> {
+    fn by_data(&mut self, node: &Node<'a>, slot: &Slot) -> Result<ClassId> {
         let class = match (node.data, node.class) {
             (Data::Bool(_), _) => jdk::BOOLEAN,
             (Data::Int(value), _) if i32::try_from(value).is_ok() => jdk::INTEGER,
@@ -125,14 +126,14 @@ impl<'a> Tree<'a> {
         Ok(class)
     }
 
-    fn object_or_map(&mut self, node: &Node<'a>, slot: &Slot) -> Result<Raw> {
+    fn object_or_map(&mut self, node: &Node<'a>, slot: &Slot) -> Result<ClassId> {
         let table = self.table;
         let own = [slot.class];
         let at_root =
-            slot.place == Place::Root && slot.class.is_builtin() && !table.roots.is_empty();
+            slot.role == Role::Root && jdk::is_builtin(slot.class) && !table.roots.is_empty();
         let bounds = if at_root { &table.roots[..] } else { &own[..] };
         // Where only an object will do, a near miss gives a better error than a map would.
-        let needs_object = at_root || !slot.class.is_builtin();
+        let needs_object = at_root || !jdk::is_builtin(slot.class);
         if (needs_object || matches!(node.data, Data::Object(_)))
             && let Some(fields) = self.fields_of(node)
             && let Some(class) = self.by_fields(fields, bounds, needs_object)
@@ -140,7 +141,7 @@ impl<'a> Tree<'a> {
             return Ok(class);
         }
         match (node.class, bounds) {
-            (_, [only]) if matches!(table.layout(*only), Layout::Object | Layout::Record) => {
+            (_, [only]) if matches!(table.form(*only), ValueForm::Object | ValueForm::Record) => {
                 Ok(*only)
             }
             _ if needs_object => {
@@ -159,18 +160,18 @@ impl<'a> Tree<'a> {
         }
     }
 
-    fn has_fields(&self, class: Raw, fields: Span) -> bool {
+    fn has_fields(&self, class: ClassId, fields: Span) -> bool {
         self.members(fields)
             .iter()
             .all(|field| self.table.class(class).members.contains_key(self.key(field)))
     }
 
     /// The one class under `bounds` that has exactly these fields or, if `loosely`, at least them.
-    fn by_fields(&self, fields: Span, bounds: &[Raw], loosely: bool) -> Option<Raw> {
+    fn by_fields(&self, fields: Span, bounds: &[ClassId], loosely: bool) -> Option<ClassId> {
         let table = self.table;
         let fitting: Vec<_> = (jdk::BUILTINS.len()..table.classes.len())
-            .map(|id| Raw { id: id as u16, dims: 0 })
-            .filter(|class| matches!(table.layout(*class), Layout::Object | Layout::Record))
+            .map(|id| ClassId { id: id as u16, dims: 0 })
+            .filter(|class| matches!(table.form(*class), ValueForm::Object | ValueForm::Record))
             .filter(|class| bounds.iter().any(|bound| table.is_assignable(*class, *bound)))
             .filter(|class| self.has_fields(*class, fields))
             .collect();

@@ -2,71 +2,75 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::bind::{Place, Target};
+use super::bind::{Role, Target};
 use super::{ClassRef, Data, Node, Tree};
 use crate::error::{Result, bail, brief, error};
 use crate::scalar::decimal::Decimal;
-use crate::scalar::time::{Kind, Time};
+use crate::scalar::time::{Time, TimeClass};
+use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::jdk;
-use crate::schema::table::{Layout, Raw};
 
 impl<'a> Tree<'a> {
     pub(super) fn coerce(
         &mut self,
         node: &Node<'a>,
-        class: Raw,
-        place: Place,
+        class: ClassId,
+        role: Role,
         target: Target,
     ) -> Result<Data> {
         let mut node = *node;
         // JSON can only have strings as keys.
-        if let (Place::MapKey, Data::Str(text)) = (place, node.data) {
-            node.data = match (self.table.layout(class), self.str(text)) {
-                (Layout::Boolean, word @ ("true" | "false")) => Data::Bool(word == "true"),
-                (Layout::Integer(_) | Layout::Float | Layout::Double, _) => Data::Number(text),
-                (Layout::Date, digits) => digits.parse().map_or(node.data, Data::Int),
+        if let (Role::MapKey, Data::Str(text)) = (role, node.data) {
+            node.data = match (self.table.form(class), self.str(text)) {
+                (ValueForm::Boolean, word @ ("true" | "false")) => Data::Bool(word == "true"),
+                (ValueForm::Integer(_) | ValueForm::Float | ValueForm::Double, _) => {
+                    Data::Number(text)
+                }
+                (ValueForm::Date, digits) => digits.parse().map_or(node.data, Data::Int),
                 _ => node.data,
             };
         }
-        let data = match (self.table.layout(class), node.data) {
-            (Layout::Boolean, Data::Bool(_))
-            | (Layout::Text | Layout::Uri | Layout::Time(_), Data::Str(_))
-            | (Layout::Date, Data::Int(_)) => Some(node.data),
-            (Layout::Integer(bits), _) => self.to_integer(&node, class, bits)?.map(Data::Int),
-            (Layout::Float, _) => self.to_float(&node).map(Data::Float),
-            (Layout::Double, _) => self.to_double(&node).map(Data::Double),
-            (Layout::Character, Data::Str(text)) => {
+        let data = match (self.table.form(class), node.data) {
+            (ValueForm::Boolean, Data::Bool(_))
+            | (ValueForm::Text | ValueForm::Uri | ValueForm::Time(_), Data::Str(_))
+            | (ValueForm::Date, Data::Int(_)) => Some(node.data),
+            (ValueForm::Integer(bits), _) => self.to_integer(&node, class, bits)?.map(Data::Int),
+            (ValueForm::Float, _) => self.to_float(&node).map(Data::Float),
+            (ValueForm::Double, _) => self.to_double(&node).map(Data::Double),
+            (ValueForm::Character, Data::Str(text)) => {
                 if self.str(text).encode_utf16().count() != 1 {
                     bail!("`{}` is not one Java char", brief(self.str(text)));
                 }
                 Some(node.data)
             }
-            (Layout::Uuid, Data::Str(text)) => {
+            (ValueForm::Uuid, Data::Str(text)) => {
                 let uuid = uuid::Uuid::try_parse(self.str(text));
                 let uuid = uuid.map_err(|_| error!("`{}` is not a UUID", brief(self.str(text))))?;
                 Some(Data::Str(self.store(uuid.hyphenated().encode_lower(&mut [0; 36]))))
             }
-            (Layout::BigInteger | Layout::BigDecimal, _) => self.decimal(&node, class)?,
-            (Layout::Date, Data::Str(text)) => match Time::parse_millis(self.str(text)) {
+            (ValueForm::BigInteger | ValueForm::BigDecimal, _) => self.decimal(&node, class)?,
+            (ValueForm::Date, Data::Str(text)) => match Time::parse_millis(self.str(text)) {
                 Some(millis) => Some(Data::Int(millis)),
                 None if target == Target::Json => Some(node.data),
                 None => bail!("`{}` is not an ISO 8601 time with an offset", brief(self.str(text))),
             },
-            (Layout::Time(_), Data::Int(_) | Data::Number(_) | Data::List(_))
+            (ValueForm::Time(_), Data::Int(_) | Data::Number(_) | Data::List(_))
                 if target == Target::Json =>
             {
                 Some(node.data)
             }
-            (Layout::Time(Kind::Year), Data::Int(year)) => Some(Data::Str(self.print(year))),
-            (Layout::Array, _) if class == jdk::BYTES => self.byte_array(&node),
-            (Layout::Array, _) => self.char_array(&node),
-            (Layout::Opaque, _) => return Err(self.table.unsupported(class)),
+            (ValueForm::Time(TimeClass::Year), Data::Int(year)) => {
+                Some(Data::Str(self.print(year)))
+            }
+            (ValueForm::Array, _) if class == jdk::BYTES => self.byte_array(&node),
+            (ValueForm::Array, _) => self.char_array(&node),
+            (ValueForm::Opaque, _) => return Err(self.table.unsupported(class)),
             _ => None,
         };
         data.ok_or_else(|| self.mismatch(&node, class))
     }
 
-    fn to_integer(&self, node: &Node, class: Raw, bits: u8) -> Result<Option<i64>> {
+    fn to_integer(&self, node: &Node, class: ClassId, bits: u8) -> Result<Option<i64>> {
         let unfit =
             |value: &str| error!("{} does not fit a {}", brief(value), self.table.name(class));
         let value: i64 = match node.data {
@@ -125,7 +129,7 @@ impl<'a> Tree<'a> {
         }
     }
 
-    fn decimal(&mut self, node: &Node, class: Raw) -> Result<Option<Data>> {
+    fn decimal(&mut self, node: &Node, class: ClassId) -> Result<Option<Data>> {
         let decimal = match node.data {
             Data::Number(text) | Data::Str(text) => Decimal::parse(self.str(text))?,
             Data::Int(value) => Decimal::parse(&value.to_string())?,

@@ -18,7 +18,8 @@ use std::ops::Range;
 pub use self::bind::Target;
 use super::error::{CodecError, Result, bail, brief, error};
 use super::limits;
-use super::schema::table::{Head, Layout, Raw, Table};
+use super::schema::class::{ClassId, ValueForm};
+use super::schema::table::{Head, Table};
 use super::schema::{Schema, jdk};
 
 /// A range of one of the tree's buffers.
@@ -57,9 +58,9 @@ pub enum Key<'a> {
 pub enum ClassRef {
     /// JSON and most Rust types do not say.
     None,
-    Known(Raw),
+    Known(ClassId),
     /// An `EnumSet` or an `EnumMap`, and its enum.
-    OfEnum(Raw, Raw),
+    OfEnum(ClassId, ClassId),
     /// A Java class that is not in the table, or the name of a Rust type.
     Named(Span),
 }
@@ -105,7 +106,7 @@ impl Node<'_> {
     }
 
     #[inline]
-    pub const fn of(class: Raw, data: Data) -> Self {
+    pub const fn of(class: ClassId, data: Data) -> Self {
         Self::new(ClassRef::Known(class), data)
     }
 
@@ -129,9 +130,9 @@ impl Node<'_> {
     }
 
     #[inline]
-    pub fn known_class(&self) -> Option<Raw> {
+    pub fn known_class(&self) -> Option<ClassId> {
         match self.class {
-            ClassRef::Known(raw) | ClassRef::OfEnum(raw, _) => Some(raw),
+            ClassRef::Known(class_id) | ClassRef::OfEnum(class_id, _) => Some(class_id),
             ClassRef::None | ClassRef::Named(_) => None,
         }
     }
@@ -193,8 +194,8 @@ impl<'a> Tree<'a> {
     }
 
     #[inline]
-    pub fn layout(&self, node: &Node) -> Option<Layout> {
-        node.known_class().map(|raw| self.table.layout(raw))
+    pub fn form(&self, node: &Node) -> Option<ValueForm> {
+        node.known_class().map(|class_id| self.table.form(class_id))
     }
 
     /// Empty if there is none.
@@ -202,7 +203,7 @@ impl<'a> Tree<'a> {
     pub fn class_name(&self, class: ClassRef) -> Cow<'_, str> {
         match class {
             ClassRef::None => "".into(),
-            ClassRef::Known(raw) => self.table.name(self.table.declaring(raw)),
+            ClassRef::Known(class_id) => self.table.name(self.table.declaring(class_id)),
             ClassRef::Named(span) => self.str(span).into(),
             // As Jackson spells them.
             ClassRef::OfEnum(container, of) => {
@@ -221,7 +222,7 @@ impl<'a> Tree<'a> {
             let container = self.table.find(container)?;
             let of = self.table.find(args.split(',').next()?)?;
             let fits = matches!(container, jdk::ENUM_SET | jdk::ENUM_MAP)
-                && self.table.layout(of) == Layout::Enum;
+                && self.table.form(of) == ValueForm::Enum;
             fits.then_some(ClassRef::OfEnum(container, of))
         };
         self.table.find(text).map(ClassRef::Known).or_else(of_enum).unwrap_or(ClassRef::Named(name))
@@ -377,15 +378,15 @@ impl<'a> Tree<'a> {
     pub fn check_expected(&self, root: &Node, schema: &Schema) -> Result<()> {
         let Some(expected) = schema.expected() else { return Ok(()) };
         let Head::Class(class) = expected.head else { return Ok(()) };
-        let expected = match self.table.layout(class.array(expected.dims)) {
-            Layout::Primitive(boxed, _) => boxed,
+        let expected = match self.table.form(class.array(expected.dims)) {
+            ValueForm::Primitive(boxed, _) => boxed,
             _ => class.array(expected.dims),
         };
         let fits = match root.class {
-            ClassRef::Known(raw) | ClassRef::OfEnum(raw, _) => {
-                self.table.is_assignable(self.table.declaring(raw), expected)
+            ClassRef::Known(class_id) | ClassRef::OfEnum(class_id, _) => {
+                self.table.is_assignable(self.table.declaring(class_id), expected)
             }
-            ClassRef::Named(_) => matches!(self.table.layout(expected), Layout::Abstract(_)),
+            ClassRef::Named(_) => matches!(self.table.form(expected), ValueForm::Abstract(_)),
             ClassRef::None => true,
         };
         if !fits {
@@ -414,7 +415,7 @@ impl<'a> Tree<'a> {
     }
 
     #[cold]
-    pub fn mismatch(&self, node: &Node, class: Raw) -> CodecError {
+    pub fn mismatch(&self, node: &Node, class: ClassId) -> CodecError {
         error!("{} cannot be written as a Java {}", self.describe(node), self.table.name(class))
     }
 }

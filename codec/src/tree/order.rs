@@ -7,8 +7,8 @@ use std::cmp::Ordering;
 
 use super::{Data, Node, Span, Tree};
 use crate::scalar::time::Time;
+use crate::schema::class::{Shape, ValueForm};
 use crate::schema::jdk;
-use crate::schema::table::{Layout, Shape};
 use crate::utf16;
 
 impl Tree<'_> {
@@ -67,12 +67,12 @@ impl Tree<'_> {
     /// The numbers by which Java orders a value that we hold as text.
     fn measure_of(&self, node: &Node) -> Option<(i64, i64, [u8; 3], u32)> {
         let Data::Str(text) = node.data else { return None };
-        match self.layout(node)? {
-            Layout::Uuid => {
+        match self.form(node)? {
+            ValueForm::Uuid => {
                 let (high, low) = uuid::Uuid::try_parse(self.str(text)).ok()?.as_u64_pair();
                 Some((high as i64, low as i64, [0; 3], 0))
             }
-            Layout::Time(kind) => {
+            ValueForm::Time(kind) => {
                 let time = Time::parse(kind, self.str(text)).ok()?;
                 let day =
                     (i64::from(time.year) * 13 + i64::from(time.month)) * 32 + i64::from(time.day);

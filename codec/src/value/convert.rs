@@ -2,8 +2,8 @@
 
 use super::JavaValue;
 use crate::error::{CodecError, Result, bail};
+use crate::schema::class::ValueForm;
 use crate::schema::jdk;
-use crate::schema::table::Layout;
 use crate::tree::{ClassRef, Data, Key, Node, Tree};
 
 impl JavaValue {
@@ -47,7 +47,7 @@ impl JavaValue {
                 Self::Short(value.try_into().map_err(CodecError::new)?)
             }
             (Data::Int(value), Some(jdk::LONG), _) => Self::Long(value),
-            (Data::Int(millis), _, Some(class)) if tree.layout(node) == Some(Layout::Date) => {
+            (Data::Int(millis), _, Some(class)) if tree.form(node) == Some(ValueForm::Date) => {
                 Self::Date { class, millis }
             }
             (Data::Int(value), Some(jdk::INTEGER), _) | (Data::Int(value), _, None) => {

@@ -11,8 +11,9 @@ use std::fmt;
 
 pub use self::read::read;
 pub use self::write::write;
+use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::jdk;
-use crate::schema::table::{Field, Head, Layout, Raw, Table, simple_name};
+use crate::schema::table::{Field, Head, Table, simple_name};
 use crate::{CodecError, Schema};
 
 /// Small enough that no limit on memory can apply.
@@ -29,32 +30,32 @@ enum Scalar {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Kind {
+enum Encoding {
     /// A primitive, or an element of a list that has no null.
     Bare(Scalar),
     Nullable(Scalar),
-    Enum(Raw),
+    Enum(ClassId),
     Date,
     List(Scalar),
 }
 
-impl Kind {
+impl Encoding {
     fn of(field: &Field, table: &Table) -> Option<Self> {
         let (Head::Class(_), class) = (field.declared.head, field.erasure) else { return None };
-        Some(match (class, table.layout(class), &field.kryo.args[..]) {
+        Some(match (class, table.form(class), &field.kryo.args[..]) {
             (jdk::DATE, ..) => Self::Date,
             (jdk::LIST | jdk::ARRAY_LIST, _, [element]) => {
                 let Head::Class(class) = element.head else { return None };
                 Self::List(scalar(class.array(element.dims))?)
             }
-            (_, Layout::Enum, _) if table.class(class).is_final => Self::Enum(class),
-            (_, Layout::Primitive(boxed, _), _) => Self::Bare(scalar(boxed)?),
+            (_, ValueForm::Enum, _) if table.class(class).is_final => Self::Enum(class),
+            (_, ValueForm::Primitive(boxed, _), _) => Self::Bare(scalar(boxed)?),
             _ => Self::Nullable(scalar(class)?),
         })
     }
 }
 
-fn scalar(class: Raw) -> Option<Scalar> {
+fn scalar(class: ClassId) -> Option<Scalar> {
     Some(match class {
         jdk::BOOLEAN => Scalar::Boolean,
         jdk::INTEGER => Scalar::Int,
@@ -65,27 +66,30 @@ fn scalar(class: Raw) -> Option<Scalar> {
     })
 }
 
-/// A flat class, with the kind of each field in the order declared.
+/// A flat class, with the encoding of each field in the order declared.
 #[derive(Debug)]
 pub struct Plan {
-    class: Raw,
+    class: ClassId,
     /// What a Rust type for it can be called.
     names: Vec<String>,
-    kinds: Vec<Kind>,
+    encodings: Vec<Encoding>,
 }
 
 impl Plan {
     /// One for each flat class among those that the schema was made for.
     pub fn all(schema: &Schema) -> impl Iterator<Item = Self> {
         let table = schema.table();
-        table.roots.iter().filter(|_| schema.expected().is_none()).filter_map(|&raw| {
-            let class = table.class(raw);
+        table.roots.iter().filter(|_| schema.expected().is_none()).filter_map(|&class_id| {
+            let class = table.class(class_id);
             let names = [&class.name, simple_name(&class.name)].map(str::to_owned);
-            let names = names.into_iter().filter(|name| table.find_loosely(name) == Some(raw));
-            let kinds = class.fields.iter().map(|field| Kind::of(field, table));
-            let plan =
-                Self { class: raw, names: names.collect(), kinds: kinds.collect::<Option<_>>()? };
-            (class.layout == Layout::Object && class.fields.len() <= MAX_FIELDS).then_some(plan)
+            let names = names.into_iter().filter(|name| table.find_loosely(name) == Some(class_id));
+            let encodings = class.fields.iter().map(|field| Encoding::of(field, table));
+            let plan = Self {
+                class: class_id,
+                names: names.collect(),
+                encodings: encodings.collect::<Option<_>>()?,
+            };
+            (class.form == ValueForm::Object && class.fields.len() <= MAX_FIELDS).then_some(plan)
         })
     }
 

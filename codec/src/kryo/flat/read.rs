@@ -3,12 +3,13 @@
 use serde::de::value::StrDeserializer;
 use serde::de::{DeserializeOwned, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use super::{GiveUp, Kind, MAX_BYTES, Plan, Result, Scalar, require};
+use super::{Encoding, GiveUp, MAX_BYTES, Plan, Result, Scalar, require};
 use crate::cursor::Cursor;
 use crate::kryo::names::Names;
 use crate::kryo::{BY_NAME, NULL, NULL_STRING, wire};
+use crate::schema::class::ClassId;
 use crate::schema::jdk;
-use crate::schema::table::{Raw, Table};
+use crate::schema::table::Table;
 
 pub fn read<T: DeserializeOwned>(plans: &[Plan], table: &Table, bytes: &[u8]) -> Option<T> {
     require(!plans.is_empty() && bytes.len() <= MAX_BYTES).ok()?;
@@ -24,7 +25,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn expect(&mut self, class: Raw) -> Result<()> {
+    fn expect(&mut self, class: ClassId) -> Result<()> {
         let known = self.names.iter().position(|named| *named == class);
         require(self.input.array()? == [BY_NAME, known.unwrap_or(self.names.len()) as u8])?;
         if known.is_none() {
@@ -83,7 +84,7 @@ impl<'de> MapAccess<'de> for Fields<'_, '_> {
     #[inline]
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value> {
         let index = self.order.split_off_first().ok_or(GiveUp)?;
-        seed.deserialize(Value { kind: self.plan.kinds[*index], reader: self.reader })
+        seed.deserialize(Value { encoding: self.plan.encodings[*index], reader: self.reader })
     }
 }
 
@@ -100,23 +101,23 @@ impl<'de> SeqAccess<'de> for Items<'_, '_> {
     fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>> {
         let Some(left) = self.left.checked_sub(1) else { return Ok(None) };
         self.left = left;
-        seed.deserialize(Value { kind: Kind::Bare(self.of), reader: self.reader }).map(Some)
+        seed.deserialize(Value { encoding: Encoding::Bare(self.of), reader: self.reader }).map(Some)
     }
 }
 
 /// A field or an element that comes next in the input.
 struct Value<'r, 'a> {
     reader: &'r mut Reader<'a>,
-    kind: Kind,
+    encoding: Encoding,
 }
 
 impl<'a> Value<'_, 'a> {
     /// Reads a null, if that is what comes next.
     #[inline]
     fn is_null(&mut self) -> Result<bool> {
-        let null = match self.kind {
-            Kind::Bare(Scalar::Text) | Kind::Nullable(Scalar::Text) => NULL_STRING,
-            Kind::Bare(_) => return Ok(false),
+        let null = match self.encoding {
+            Encoding::Bare(Scalar::Text) | Encoding::Nullable(Scalar::Text) => NULL_STRING,
+            Encoding::Bare(_) => return Ok(false),
             _ => NULL,
         };
         Ok(self.reader.input.peek()? == null && self.reader.input.byte().is_ok())
@@ -126,9 +127,9 @@ impl<'a> Value<'_, 'a> {
     #[inline]
     fn scalar(&mut self, wanted: Scalar) -> Result<&mut Cursor<'a>> {
         let input = &mut self.reader.input;
-        match self.kind {
-            Kind::Bare(found) => require(found == wanted)?,
-            Kind::Nullable(found) => {
+        match self.encoding {
+            Encoding::Bare(found) => require(found == wanted)?,
+            Encoding::Nullable(found) => {
                 require(found == wanted && (found == Scalar::Text || input.boolean()?))?
             }
             _ => return Err(GiveUp),
@@ -160,8 +161,8 @@ impl<'de> Deserializer<'de> for Value<'_, '_> {
 
     #[inline]
     fn deserialize_i64<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value> {
-        visitor.visit_i64(match self.kind {
-            Kind::Date => {
+        visitor.visit_i64(match self.encoding {
+            Encoding::Date => {
                 self.reader.expect(jdk::DATE)?;
                 wire::read_u64(&mut self.reader.input)? as i64
             }
@@ -188,7 +189,7 @@ impl<'de> Deserializer<'de> for Value<'_, '_> {
 
     #[inline]
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        let Kind::List(of) = self.kind else { return Err(GiveUp) };
+        let Encoding::List(of) = self.encoding else { return Err(GiveUp) };
         self.reader.expect(jdk::ARRAY_LIST)?;
         let (false, length @ 1..) = wire::read_flagged(&mut self.reader.input)? else {
             return Err(GiveUp);
@@ -205,7 +206,7 @@ impl<'de> Deserializer<'de> for Value<'_, '_> {
         variants: &[&str],
         visitor: V,
     ) -> Result<V::Value> {
-        let Kind::Enum(class) = self.kind else { return Err(GiveUp) };
+        let Encoding::Enum(class) = self.encoding else { return Err(GiveUp) };
         let ordinal = (wire::read_u32(&mut self.reader.input)? as usize).wrapping_sub(1);
         let (name, _) = self.reader.table.class(class).constants.get(ordinal).ok_or(GiveUp)?;
         require(variants.contains(&name.as_str()))?;

@@ -2,23 +2,24 @@
 
 use serde::ser::{Impossible, Serialize, SerializeSeq, SerializeStruct, Serializer};
 
-use super::{GiveUp, Kind, MAX_BYTES, MAX_FIELDS, Plan, Result, Scalar, require};
+use super::{Encoding, GiveUp, MAX_BYTES, MAX_FIELDS, Plan, Result, Scalar, require};
 use crate::kryo::names::Names;
 use crate::kryo::{BY_NAME, NOT_NULL, NULL, NULL_STRING, wire};
+use crate::schema::class::ClassId;
 use crate::schema::jdk;
-use crate::schema::table::{Raw, Table};
+use crate::schema::table::Table;
 
 pub fn write<T: Serialize>(plans: &[Plan], table: &Table, value: &T) -> Option<Vec<u8>> {
     require(!plans.is_empty()).ok()?;
     let mut out = Vec::new();
-    value.serialize(Value { table, out: &mut out, kind: None, plans }).ok().map(|_| out)
+    value.serialize(Value { table, out: &mut out, encoding: None, plans }).ok().map(|_| out)
 }
 
-/// Writes the root, or else a value of `kind` without its class. It says whether there is a value.
+/// Writes the root, or else a value of `encoding` without its class. It says whether there is a value.
 struct Value<'w> {
     table: &'w Table,
     out: &'w mut Vec<u8>,
-    kind: Option<Kind>,
+    encoding: Option<Encoding>,
     /// Empty below the root.
     plans: &'w [Plan],
 }
@@ -26,10 +27,10 @@ struct Value<'w> {
 impl<'w> Value<'w> {
     #[inline]
     fn scalar(self, given: Scalar) -> Result<&'w mut Vec<u8>> {
-        match self.kind {
-            Some(Kind::Bare(wanted)) if wanted == given => {}
-            Some(Kind::Nullable(Scalar::Text)) if given == Scalar::Text => {}
-            Some(Kind::Nullable(wanted)) if wanted == given => self.out.push(NOT_NULL),
+        match self.encoding {
+            Some(Encoding::Bare(wanted)) if wanted == given => {}
+            Some(Encoding::Nullable(Scalar::Text)) if given == Scalar::Text => {}
+            Some(Encoding::Nullable(wanted)) if wanted == given => self.out.push(NOT_NULL),
             _ => return Err(GiveUp),
         }
         Ok(self.out)
@@ -71,8 +72,8 @@ impl<'w> Serializer for Value<'w> {
 
     #[inline]
     fn serialize_i64(self, value: i64) -> Result<bool> {
-        match self.kind {
-            Some(Kind::Date) => wire::write_u64(self.out, value as u64),
+        match self.encoding {
+            Some(Encoding::Date) => wire::write_u64(self.out, value as u64),
             _ => wire::write_i64(self.scalar(Scalar::Long)?, value),
         }
         Ok(true)
@@ -93,9 +94,9 @@ impl<'w> Serializer for Value<'w> {
 
     #[inline]
     fn serialize_none(self) -> Result<bool> {
-        self.out.push(match self.kind {
-            None | Some(Kind::Bare(_)) => return Err(GiveUp),
-            Some(Kind::Nullable(Scalar::Text)) => NULL_STRING,
+        self.out.push(match self.encoding {
+            None | Some(Encoding::Bare(_)) => return Err(GiveUp),
+            Some(Encoding::Nullable(Scalar::Text)) => NULL_STRING,
             Some(_) => NULL,
         });
         Ok(false)
@@ -108,7 +109,7 @@ impl<'w> Serializer for Value<'w> {
 
     #[inline]
     fn serialize_unit_variant(self, _: &str, _: u32, variant: &str) -> Result<bool> {
-        let Some(Kind::Enum(class)) = self.kind else { return Err(GiveUp) };
+        let Some(Encoding::Enum(class)) = self.encoding else { return Err(GiveUp) };
         let ordinal =
             self.table.class(class).constants.iter().position(|(name, _)| name == variant);
         wire::write_u64(self.out, ordinal.ok_or(GiveUp)? as u64 + 1);
@@ -117,11 +118,11 @@ impl<'w> Serializer for Value<'w> {
 
     #[inline]
     fn serialize_seq(self, length: Option<usize>) -> Result<Items<'w>> {
-        let (Some(Kind::List(of)), Some(left @ ..MAX_BYTES)) = (self.kind, length) else {
+        let (Some(Encoding::List(of)), Some(left @ ..MAX_BYTES)) = (self.encoding, length) else {
             return Err(GiveUp);
         };
         wire::write_flagged(self.out, false, left + 1);
-        Ok(Items { element: Value { kind: Some(Kind::Bare(of)), ..self }, left })
+        Ok(Items { element: Value { encoding: Some(Encoding::Bare(of)), ..self }, left })
     }
 
     #[inline]
@@ -193,9 +194,9 @@ impl SerializeStruct for Fields<'_> {
     fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> Result<()> {
         let (table, index) = (self.root.table, self.count);
         require(table.class(self.plan.class).fields.get(index).is_some_and(|it| it.name == name))?;
-        let kind = Some(self.plan.kinds[index]);
+        let encoding = Some(self.plan.encodings[index]);
         self.present[index] =
-            value.serialize(Value { table, out: &mut self.bodies, kind, plans: &[] })?;
+            value.serialize(Value { table, out: &mut self.bodies, encoding, plans: &[] })?;
         self.count += 1;
         self.ends[self.count] = self.bodies.len() as u32;
         Ok(())
@@ -203,14 +204,14 @@ impl SerializeStruct for Fields<'_> {
 
     #[inline]
     fn end(self) -> Result<bool> {
-        require(self.count == self.plan.kinds.len())?;
+        require(self.count == self.plan.encodings.len())?;
         let (Value { table, out, .. }, mut names) = (self.root, Names::new());
         out.reserve(self.bodies.len() + 128);
         tag(out, &mut names, table, self.plan.class)?;
         for &index in &table.class(self.plan.class).kryo_order {
-            match self.plan.kinds[index] {
-                Kind::Date if self.present[index] => tag(out, &mut names, table, jdk::DATE)?,
-                Kind::List(_) if self.present[index] => {
+            match self.plan.encodings[index] {
+                Encoding::Date if self.present[index] => tag(out, &mut names, table, jdk::DATE)?,
+                Encoding::List(_) if self.present[index] => {
                     tag(out, &mut names, table, jdk::ARRAY_LIST)?
                 }
                 _ => {}
@@ -223,7 +224,7 @@ impl SerializeStruct for Fields<'_> {
     }
 }
 
-fn tag(out: &mut Vec<u8>, names: &mut Names, table: &Table, class: Raw) -> Result<()> {
+fn tag(out: &mut Vec<u8>, names: &mut Names, table: &Table, class: ClassId) -> Result<()> {
     let known = names.iter().position(|named| *named == class);
     out.extend([BY_NAME, known.unwrap_or(names.len()) as u8]);
     if known.is_none() {

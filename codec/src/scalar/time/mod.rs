@@ -15,7 +15,7 @@ const CYCLE_DAYS: i64 = 146_097;
 const EPOCH: Date = Date::constant(1970, 1, 1);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Kind {
+pub enum TimeClass {
     #[default]
     Instant,
     Duration,
@@ -33,9 +33,9 @@ pub enum Kind {
     ZoneRegion,
 }
 
-impl Kind {
+impl TimeClass {
     fn has_date(self) -> bool {
-        use Kind::*;
+        use TimeClass::*;
         matches!(self, LocalDate | LocalDateTime | OffsetDateTime | ZonedDateTime)
     }
 
@@ -52,7 +52,7 @@ impl Kind {
     }
 
     pub fn has_clock(self) -> bool {
-        use Kind::*;
+        use TimeClass::*;
         matches!(self, LocalTime | LocalDateTime | OffsetTime | OffsetDateTime | ZonedDateTime)
     }
 
@@ -68,7 +68,7 @@ impl Kind {
 /// A value of any kind. It uses the parts that its kind has.
 #[derive(Clone, Debug, Default)]
 pub struct Time {
-    pub kind: Kind,
+    pub kind: TimeClass,
     /// Of an `Instant` or a `Duration`.
     pub seconds: i64,
     /// These three are also the amounts of a `Period`.
@@ -84,7 +84,7 @@ pub struct Time {
 }
 
 impl Time {
-    pub fn new(kind: Kind) -> Self {
+    pub fn new(kind: TimeClass) -> Self {
         Self { kind, ..Self::default() }
     }
 
@@ -95,7 +95,7 @@ impl Time {
 
     /// The milliseconds since the epoch at an ISO 8601 time with an offset.
     pub fn parse_millis(text: &str) -> Option<i64> {
-        let time = Self::parse(Kind::Instant, text).ok()?;
+        let time = Self::parse(TimeClass::Instant, text).ok()?;
         (i128::from(time.seconds) * 1000 + i128::from(time.nanos / 1_000_000)).try_into().ok()
     }
 
@@ -106,7 +106,7 @@ impl Time {
         input: &mut Cursor,
         int: fn(&mut Cursor) -> Result<i32>,
     ) -> Result<()> {
-        if self.kind == Kind::Period {
+        if self.kind == TimeClass::Period {
             (self.year, self.month, self.day) = (int(input)?, int(input)?, int(input)?);
         }
         if self.kind.has_year() {
@@ -150,7 +150,7 @@ impl Time {
             && (hour < 24 && minute < 60 && second < 60 && self.nanos < BILLION)
             && self.offset.is_none_or(|offset| offset.unsigned_abs() <= 18 * 3600)
             && (!kind.has_zone() || !self.zone.is_empty())
-            && (kind != Kind::Instant
+            && (kind != TimeClass::Instant
                 || (-31_557_014_167_219_200..=31_556_889_864_403_199).contains(&self.seconds));
         if !valid {
             bail!("a part of a java.time.{kind:?} is out of range");
@@ -177,7 +177,7 @@ impl Time {
             clock: [second / 3600, second / 60 % 60, second % 60].map(|part| part as u8),
             nanos: self.nanos,
             offset: Some(0),
-            ..Self::new(Kind::OffsetDateTime)
+            ..Self::new(TimeClass::OffsetDateTime)
         }
     }
 }

@@ -1,16 +1,16 @@
 //! Parses ISO 8601 over the whole of Java's range, which no Rust date library covers.
 
-use super::{BILLION, DAY, Kind, Time};
+use super::{BILLION, DAY, Time, TimeClass};
 use crate::error::{Result, brief, error};
 
 impl Time {
-    pub fn parse(kind: Kind, text: &str) -> Result<Self> {
+    pub fn parse(kind: TimeClass, text: &str) -> Result<Self> {
         let mut scanner = Scanner(text);
         let time = match kind {
-            Kind::Instant => scanner.instant(),
-            Kind::Duration => scanner.duration(),
-            Kind::Period => scanner.period(),
-            Kind::ZoneRegion => scanner.zone().map(|zone| Self { zone, ..Self::new(kind) }),
+            TimeClass::Instant => scanner.instant(),
+            TimeClass::Duration => scanner.duration(),
+            TimeClass::Period => scanner.period(),
+            TimeClass::ZoneRegion => scanner.zone().map(|zone| Self { zone, ..Self::new(kind) }),
             _ => scanner.calendar(kind),
         };
         time.filter(|_| scanner.0.is_empty())
@@ -77,9 +77,9 @@ impl<'a> Scanner<'a> {
         (!zone.is_empty()).then(|| zone.to_owned())
     }
 
-    fn calendar(&mut self, kind: Kind) -> Option<Time> {
+    fn calendar(&mut self, kind: TimeClass) -> Option<Time> {
         let mut time = Time::new(kind);
-        if kind == Kind::MonthDay {
+        if kind == TimeClass::MonthDay {
             self.expect('-')?;
         }
         if kind.has_year() {
@@ -109,18 +109,19 @@ impl<'a> Scanner<'a> {
             time.zone = self.zone()?;
             self.expect(']')?;
         } else if kind.has_zone() {
-            time.zone = Time { offset: time.offset, ..Time::new(Kind::ZoneOffset) }.to_string();
+            time.zone =
+                Time { offset: time.offset, ..Time::new(TimeClass::ZoneOffset) }.to_string();
         }
         Some(time)
     }
 
     fn instant(&mut self) -> Option<Time> {
-        let local = self.calendar(Kind::OffsetDateTime)?;
+        let local = self.calendar(TimeClass::OffsetDateTime)?;
         // The year of `Instant.MAX` is one past that of any date.
         Time { year: local.year % 400, ..local.clone() }.checked().ok()?;
         let clock = local.clock.iter().fold(0, |sum, part| sum * 60 + i64::from(*part));
         let seconds = local.epoch_day()? * DAY + clock - i64::from(local.offset?);
-        Some(Time { seconds, nanos: local.nanos, ..Time::new(Kind::Instant) })
+        Some(Time { seconds, nanos: local.nanos, ..Time::new(TimeClass::Instant) })
     }
 
     /// The amount of `unit` in billionths, or zero if another unit comes next.
@@ -147,7 +148,7 @@ impl<'a> Scanner<'a> {
         }
         let seconds = (sign * total).div_euclid(BILLION.into()).try_into().ok()?;
         let nanos = (sign * total).rem_euclid(BILLION.into()) as u32;
-        Some(Time { seconds, nanos, ..Time::new(Kind::Duration) })
+        Some(Time { seconds, nanos, ..Time::new(TimeClass::Duration) })
     }
 
     fn period(&mut self) -> Option<Time> {
@@ -157,6 +158,6 @@ impl<'a> Scanner<'a> {
             let billion = i128::from(BILLION);
             i32::try_from(sign * part / billion).ok().filter(|_| part % billion == 0)
         });
-        Some(Time { year: year?, month: month?, day: day?, ..Time::new(Kind::Period) })
+        Some(Time { year: year?, month: month?, day: day?, ..Time::new(TimeClass::Period) })
     }
 }

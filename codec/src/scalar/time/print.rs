@@ -3,16 +3,16 @@
 
 use std::fmt::{self, Formatter};
 
-use super::{BILLION, Kind, Time};
+use super::{BILLION, Time, TimeClass};
 
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self.kind {
-            Kind::Instant => self.in_utc().calendar(f, 3),
-            Kind::Duration => self.duration(f),
-            Kind::Period => self.period(f),
-            Kind::Year => write!(f, "{}", self.year),
-            Kind::ZoneRegion => f.write_str(&self.zone),
+            TimeClass::Instant => self.in_utc().calendar(f, 3),
+            TimeClass::Duration => self.duration(f),
+            TimeClass::Period => self.period(f),
+            TimeClass::Year => write!(f, "{}", self.year),
+            TimeClass::ZoneRegion => f.write_str(&self.zone),
             _ => self.calendar(f, 1),
         }
     }
@@ -28,7 +28,7 @@ impl Time {
     fn calendar(&self, f: &mut Formatter<'_>, digit_group: usize) -> fmt::Result {
         let kind = self.kind;
         match self.year {
-            _ if kind == Kind::MonthDay => f.write_str("-")?,
+            _ if kind == TimeClass::MonthDay => f.write_str("-")?,
             _ if !kind.has_year() => {}
             0..=9999 => write!(f, "{:04}", self.year)?,
             _ => write!(f, "{:+05}", self.year)?,

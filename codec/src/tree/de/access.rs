@@ -3,7 +3,7 @@
 use serde::de::value::{SeqDeserializer, StrDeserializer};
 use serde::de::{self, DeserializeSeed, Deserializer, IntoDeserializer, Visitor};
 
-use super::Source;
+use super::NodeDeserializer;
 use crate::error::{CodecError, Result};
 use crate::tree::{ClassRef, Data, Key, Node};
 
@@ -52,7 +52,7 @@ impl IntoDeserializer<'_, CodecError> for Byte {
 
 /// The fields of an object, or the entries of a map.
 pub(super) struct Members<'t, 'a> {
-    pub owner: Source<'t, 'a>,
+    pub owner: NodeDeserializer<'t, 'a>,
     pub rest: std::slice::Iter<'t, Node<'a>>,
     pub value: &'t Node<'a>,
 }
@@ -73,14 +73,14 @@ impl<'de> de::MapAccess<'de> for Members<'_, '_> {
             // The key of a JSON object may stand for a number.
             Key::Stored(name) => {
                 let node = Node::new(ClassRef::None, Data::Str(name));
-                seed.deserialize(Source { tree: self.owner.tree, node: &node }).map(Some)
+                seed.deserialize(NodeDeserializer { tree: self.owner.tree, node: &node }).map(Some)
             }
         }
     }
 
     #[inline]
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value> {
-        let Source { tree, node } = self.owner;
+        let NodeDeserializer { tree, node } = self.owner;
         seed.deserialize(self.owner.at(self.value)).map_err(|cause| match node.data {
             Data::Map(_) => cause,
             _ => cause.at(&tree.class_name(node.class), tree.key(self.value)),
@@ -90,7 +90,7 @@ impl<'de> de::MapAccess<'de> for Members<'_, '_> {
 
 pub(super) struct Variant<'n, 't, 'a> {
     pub name: &'n str,
-    pub content: Source<'t, 'a>,
+    pub content: NodeDeserializer<'t, 'a>,
 }
 
 impl<'de> de::EnumAccess<'de> for Variant<'_, '_, '_> {

@@ -10,25 +10,26 @@ use self::access::{Members, Variant, byte_list};
 use super::{ClassRef, Data, Node, Span, Tree};
 use crate::error::{CodecError, Result, bail, brief, error};
 use crate::scalar::decimal::as_double;
-use crate::scalar::time::{Kind, Time};
+use crate::scalar::time::{Time, TimeClass};
+use crate::schema::class::ValueForm;
 use crate::schema::jdk;
-use crate::schema::table::{Layout, is_qualified, simple_name};
+use crate::schema::table::{is_qualified, simple_name};
 use crate::{JavaValue, value};
 
 impl<'a> Tree<'a> {
     #[inline]
     pub fn deserialize<T: DeserializeOwned>(&self, root: &Node<'a>) -> Result<T> {
-        T::deserialize(Source { tree: self, node: root })
+        T::deserialize(NodeDeserializer { tree: self, node: root })
     }
 }
 
 #[derive(Clone, Copy)]
-struct Source<'t, 'a> {
+struct NodeDeserializer<'t, 'a> {
     tree: &'t Tree<'a>,
     node: &'t Node<'a>,
 }
 
-impl<'t, 'a> Source<'t, 'a> {
+impl<'t, 'a> NodeDeserializer<'t, 'a> {
     #[inline]
     fn at(self, node: &'t Node<'a>) -> Self {
         Self { node, ..self }
@@ -120,8 +121,8 @@ impl<'t, 'a> Source<'t, 'a> {
     /// The date that Jackson's `JavaTimeModule` writes as an array of numbers.
     fn date_array(self, span: Span) -> Option<Time> {
         let kind = match span.len() {
-            3 => Kind::LocalDate,
-            5..=7 => Kind::LocalDateTime,
+            3 => TimeClass::LocalDate,
+            5..=7 => TimeClass::LocalDateTime,
             _ => return None,
         };
         let mut parts = [0_i32; 7];
@@ -183,7 +184,7 @@ macro_rules! forward {
     )*};
 }
 
-impl<'de> Deserializer<'de> for Source<'_, '_> {
+impl<'de> Deserializer<'de> for NodeDeserializer<'_, '_> {
     type Error = CodecError;
 
     forward!(integer: deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64);
@@ -253,7 +254,7 @@ impl<'de> Deserializer<'de> for Source<'_, '_> {
             (Data::Str(span) | Data::Number(span), _) => visitor.visit_str(self.tree.str(span)),
             // Without its class, a whole `BigDecimal` looks like any integer.
             (Data::Int(value), ClassRef::None) => visitor.visit_string(value.to_string()),
-            (Data::Int(millis), _) if self.tree.layout(this.node) == Some(Layout::Date) => {
+            (Data::Int(millis), _) if self.tree.form(this.node) == Some(ValueForm::Date) => {
                 visitor.visit_string(Time::from_millis(millis).to_string())
             }
             (
@@ -372,7 +373,7 @@ impl<'de> Deserializer<'de> for Source<'_, '_> {
     }
 }
 
-impl IntoDeserializer<'_, CodecError> for Source<'_, '_> {
+impl IntoDeserializer<'_, CodecError> for NodeDeserializer<'_, '_> {
     type Deserializer = Self;
 
     #[inline]

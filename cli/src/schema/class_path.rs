@@ -24,7 +24,7 @@ enum Location {
 }
 
 #[derive(Default)]
-pub struct Source {
+pub struct ClassPath {
     jars: Vec<ZipArchive<Cursor<Vec<u8>>>>,
     jar_bytes: u64,
     /// By name, each with the number of the jar or folder that has it.
@@ -44,7 +44,7 @@ fn read_limited(input: impl Read, limit: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-impl Source {
+impl ClassPath {
     pub fn add(&mut self, path: &Path) -> Result<()> {
         self.units += 1;
         self.own_units.push(self.units);
