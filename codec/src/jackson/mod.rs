@@ -7,8 +7,8 @@ mod write;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(super) use self::text::not_finite;
-use super::tree::{Target, Tree};
+use super::tree::slot::Target;
+use super::tree::{Tree, bind, de};
 use super::{Codec, CodecError, Schema};
 
 /// Redisson's `JsonJacksonCodec`, and with [`v3`](Self::v3) or [`typed`](Self::typed) its relatives.
@@ -70,7 +70,7 @@ impl Jackson {
 impl<T: Serialize + DeserializeOwned> Codec<T> for Jackson {
     fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
         let mut tree = Tree::for_writing(&self.schema);
-        let root = tree.bound(value, &self.schema, Target::Json)?;
+        let root = bind::value(&mut tree, value, &self.schema, Target::Json)?;
         write::write(self, &tree, &root)
     }
 
@@ -78,7 +78,7 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Jackson {
         let mut tree = Tree::for_reading(&self.schema, bytes)?;
         let root = read::read(&mut tree, bytes, self.dialect != Dialect::Typed)?;
         tree.check_expected(&root, &self.schema)?;
-        tree.deserialize(&root)
+        de::deserialize(&tree, &root)
     }
 }
 

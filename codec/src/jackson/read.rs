@@ -7,7 +7,7 @@ use crate::plain;
 use crate::scalar::time::Time;
 use crate::schema::class::ValueForm;
 use crate::schema::jdk;
-use crate::tree::{ClassRef, Data, Key, Node, Span, Tree};
+use crate::tree::{ClassRef, Data, Key, Node, Span, Tree, coerce};
 
 pub fn read<'a>(tree: &mut Tree<'a>, bytes: &[u8], classes: bool) -> Result<Node<'a>> {
     // With the text at the start of the tree's own, a place in one is the same place in the other.
@@ -203,8 +203,8 @@ impl<'a> Reader<'_, 'a> {
             (Some(ValueForm::Integer(_)), Data::Str(text)) => {
                 tree.str(text).parse().ok().map(Data::Int)
             }
-            (Some(ValueForm::Float), _) => tree.to_float(&bare).map(Data::Float),
-            (Some(ValueForm::Double), _) => tree.to_double(&bare).map(Data::Double),
+            (Some(ValueForm::Float), _) => coerce::to_float(tree, &bare).map(Data::Float),
+            (Some(ValueForm::Double), _) => coerce::to_double(tree, &bare).map(Data::Double),
             (Some(ValueForm::BigDecimal | ValueForm::BigInteger), Data::Int(value)) => {
                 Some(Data::Number(tree.print(value)))
             }

@@ -6,6 +6,7 @@ use std::io::Write;
 use serde::Serialize;
 
 use crate::error::{CodecError, Result};
+use crate::scalar::decimal::not_finite;
 
 /// Jackson 2 escapes both halves of a character beyond U+FFFF; Jackson 3 writes it as it is.
 #[inline]
@@ -36,16 +37,6 @@ fn escaped(out: &mut Vec<u8>, text: &str, escape_pairs: bool) {
             }
             _ => out.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
         }
-    }
-}
-
-pub fn not_finite(value: f64) -> &'static str {
-    if value.is_nan() {
-        "NaN"
-    } else if value > 0.0 {
-        "Infinity"
-    } else {
-        "-Infinity"
     }
 }
 

@@ -5,7 +5,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::{Dialect, Jackson, text};
 use crate::error::{CodecError, Result, bail};
 use crate::scalar::decimal::Decimal;
-use crate::scalar::time::{Time, TimeClass};
+use crate::scalar::time::{self, Time, TimeClass};
 use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::jdk;
 use crate::tree::{Data, Node, Tree};
@@ -181,7 +181,7 @@ impl<'a> Writer<'_, 'a> {
             ) if !tree.str(given).contains(' ') => {
                 let given = tree.str(given);
                 self.string(
-                    &Time::parse(kind, given)
+                    &time::parse(kind, given)
                         .map_or_else(|_| given.to_owned(), |time| time.to_string()),
                 );
             }

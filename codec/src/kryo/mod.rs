@@ -16,7 +16,8 @@ use serde::de::DeserializeOwned;
 use super::schema::class::{ClassId, Shape, ValueForm};
 use super::schema::jdk;
 use super::schema::table::Table;
-use super::tree::{Target, Tree};
+use super::tree::slot::Target;
+use super::tree::{Tree, bind, de};
 use super::{Codec, CodecError, Schema, utf16};
 
 const NULL: u8 = 0;
@@ -141,7 +142,7 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Kryo5 {
             return Ok(bytes);
         }
         let mut tree = Tree::for_writing(&self.schema);
-        let root = tree.bound(value, &self.schema, Target::Binary)?;
+        let root = bind::value(&mut tree, value, &self.schema, Target::Binary)?;
         write::write(self, &tree, &root)
     }
 
@@ -152,6 +153,6 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Kryo5 {
         let mut tree = Tree::for_reading(&self.schema, bytes)?;
         let root = read::read(self, &mut tree, bytes)?;
         tree.check_expected(&root, &self.schema)?;
-        tree.deserialize(&root)
+        de::deserialize(&tree, &root)
     }
 }

@@ -6,8 +6,8 @@ use super::{
     BY_NAME, FIRST_ID, Kryo5, Marker, NOT_NULL, NULL, NULL_STRING, REGISTERED, time, wire,
 };
 use crate::error::{CodecError, Result, bail};
+use crate::scalar;
 use crate::scalar::decimal::Decimal;
-use crate::scalar::time::Time;
 use crate::schema::class::{ClassId, Shape, ValueForm};
 use crate::schema::jdk;
 use crate::schema::table::Type;
@@ -322,7 +322,7 @@ impl<'a> Writer<'_, 'a> {
                 out.extend([high, low].into_iter().flat_map(u64::to_le_bytes));
             }
             (ValueForm::Time(kind), Data::Str(text)) => {
-                time::write(out, &Time::parse(kind, tree.str(text))?)
+                time::write(out, &scalar::time::parse(kind, tree.str(text))?)
             }
             (_, Data::Number(text)) => {
                 let decimal = Decimal::parse(tree.str(text))?;

@@ -11,7 +11,7 @@ use super::schema::class::ClassId;
 use super::schema::jdk;
 use super::serialization::instance::ObjectStream;
 use super::serialization::{scalar_of, unboxed};
-use super::tree::{Data, Tree};
+use super::tree::{Data, Tree, de};
 use super::{Codec, CodecError, Schema, utf16};
 
 pub(super) const VERSION: u8 = 4;
@@ -74,7 +74,7 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Marshalling {
         }
         let root = read::Reader::default().value(&mut input, &mut tree)?;
         input.finish()?;
-        tree.deserialize(&root)
+        de::deserialize(&tree, &root)
     }
 }
 

@@ -96,6 +96,17 @@ pub fn as_double(text: &str) -> Option<f64> {
     exact.then_some(value)
 }
 
+/// Java's name for a floating-point value that is not finite.
+pub fn not_finite(value: f64) -> &'static str {
+    if value.is_nan() {
+        "NaN"
+    } else if value > 0.0 {
+        "Infinity"
+    } else {
+        "-Infinity"
+    }
+}
+
 fn significant(number: &str) -> impl Iterator<Item = u8> {
     let mantissa = number.split(['e', 'E']).next().unwrap_or_default();
     mantissa.trim_matches(['-', '0', '.']).bytes().filter(u8::is_ascii_digit)

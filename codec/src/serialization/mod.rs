@@ -12,7 +12,8 @@ use super::cursor::Cursor;
 use super::error::{Result, bail};
 use super::schema::class::ValueForm;
 use super::schema::jdk;
-use super::tree::{Data, Node, Target, Tree};
+use super::tree::slot::Target;
+use super::tree::{Data, Node, Tree, bind, de, ser};
 use super::{Codec, CodecError, Schema};
 
 pub(super) const HEADER: [u8; 4] = [0xac, 0xed, 0, 5];
@@ -57,7 +58,7 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for JavaSerialization {
         let mut input = Cursor::new(rest);
         let root = Stream::default().read(&mut input, &mut tree)?;
         input.finish()?;
-        tree.deserialize(&root)
+        de::deserialize(&tree, &root)
     }
 }
 
@@ -67,7 +68,7 @@ pub(super) fn scalar_of<'a, T: Serialize>(
     value: &T,
     format: &str,
 ) -> Result<Node<'a>> {
-    let root = tree.add(value)?;
+    let root = ser::add(tree, value)?;
     let is_box = matches!(
         tree.form(&root),
         Some(
@@ -86,7 +87,7 @@ pub(super) fn scalar_of<'a, T: Serialize>(
             tree.describe(&root)
         );
     }
-    tree.bind_root(root, Schema::builtins(), Target::Binary)
+    bind::root(tree, root, Schema::builtins(), Target::Binary)
 }
 
 /// The big-endian bytes of a boxed scalar.

@@ -1,6 +1,6 @@
 //! Decides which Java class a value is written as.
 
-use super::bind::{Role, Slot, Target};
+use super::slot::{Role, Slot, Target};
 use super::{ClassRef, Data, Node, Span, Tree};
 use crate::error::{Result, bail, brief};
 use crate::scalar::decimal::as_double;
@@ -17,170 +17,165 @@ pub struct Choice {
     pub keeps_name: bool,
 }
 
-impl<'a> Tree<'a> {
-    /// In order: the declared class if it is final; the class that the value names, if it fits;
-    /// the declared class or its usual implementation; the class that suits the data.
-    #[inline]
-    pub(super) fn choose(
-        &mut self,
-        node: &Node<'a>,
-        slot: &Slot,
-        target: Target,
-    ) -> Result<Choice> {
-        let table = self.table;
-        let chosen = |class| Ok(Choice { class, ordered: false, keeps_name: false });
-        let form = table.form(slot.class);
-        if let ValueForm::Primitive(boxed, _) = form {
-            return chosen(boxed);
-        }
-        if table.class(slot.class).is_final && node.known_class() != Some(slot.class) {
-            if let (ValueForm::Object | ValueForm::Record, Data::Object(_)) = (form, node.data) {
-                let name = self.class_name(node.class);
-                if name != table.name(slot.class) && is_qualified(&name) {
-                    return Err(self.mismatch(node, slot.class));
-                }
-            }
-            return chosen(slot.class);
-        }
-        let named = match node.class {
-            ClassRef::Named(name) => table.find_loosely(self.str(name)),
-            _ => node.known_class(),
-        };
-        let named = named.map(|class| table.declaring(class));
-        if let Some(class) = named.filter(|class| table.is_assignable(*class, slot.class)) {
-            match table.form(class) {
-                ValueForm::Abstract(Some(usual)) => return chosen(usual),
-                ValueForm::Abstract(None) | ValueForm::Primitive(..) => {}
-                _ => {
-                    let ordered = node.known_class().is_some();
-                    return Ok(Choice { class, ordered, keeps_name: false });
-                }
-            }
-        } else if !matches!(node.class, ClassRef::None)
-            && named.is_none_or(|class| !jdk::is_builtin(class))
-            && let Some(choice) = self.foreign(node, named, slot, target)?
-        {
-            return Ok(choice);
-        }
-        match (form, node.data) {
-            (_, Data::Str(zone)) if slot.class == jdk::ZONE_ID => {
-                chosen(if Time::is_offset(self.str(zone)) {
-                    jdk::ZONE_OFFSET
-                } else {
-                    jdk::ZONE_REGION
-                })
-            }
-            (ValueForm::Abstract(Some(usual)), _) => chosen(usual),
-            (ValueForm::Abstract(None), _) => chosen(self.by_data(node, slot)?),
-            (ValueForm::Object, Data::Object(fields)) if !self.has_fields(slot.class, fields) => {
-                chosen(self.by_fields(fields, &[slot.class], true).unwrap_or(slot.class))
-            }
-            _ => chosen(slot.class),
-        }
+/// In order: the declared class if it is final; the class that the value names, if it fits;
+/// the declared class or its usual implementation; the class that suits the data.
+#[inline]
+pub(super) fn choose<'a>(
+    tree: &mut Tree<'a>,
+    node: &Node<'a>,
+    slot: &Slot,
+    target: Target,
+) -> Result<Choice> {
+    let table = tree.table;
+    let chosen = |class| Ok(Choice { class, ordered: false, keeps_name: false });
+    let form = table.form(slot.class);
+    if let ValueForm::Primitive(boxed, _) = form {
+        return chosen(boxed);
     }
-
-    /// Deals with a value that names a class which is unknown, or does not fit its slot.
-    fn foreign(
-        &self,
-        node: &Node,
-        found: Option<ClassId>,
-        slot: &Slot,
-        target: Target,
-    ) -> Result<Option<Choice>> {
-        let name = self.class_name(node.class);
-        if !is_qualified(&name) {
-            return Ok(None);
+    if table.class(slot.class).is_final && node.known_class() != Some(slot.class) {
+        if let (ValueForm::Object | ValueForm::Record, Data::Object(_)) = (form, node.data) {
+            let name = tree.class_name(node.class);
+            if name != table.name(slot.class) && is_qualified(&name) {
+                return Err(tree.mismatch(node, slot.class));
+            }
         }
-        let class = match (found, name.starts_with("java.util."), node.data) {
-            (None, true, Data::List(_)) => jdk::ARRAY_LIST,
-            (None, true, Data::Map(_) | Data::Object(_)) => jdk::LINKED_HASH_MAP,
-            (None, ..) => return Err(self.table.unknown(&name)),
-            (Some(_), ..) => return Err(self.mismatch(node, slot.class)),
-        };
-        Ok((target == Target::Json).then_some(Choice { class, ordered: true, keeps_name: true }))
+        return chosen(slot.class);
     }
-
-    fn by_data(&mut self, node: &Node<'a>, slot: &Slot) -> Result<ClassId> {
-        let class = match (node.data, node.class) {
-            (Data::Bool(_), _) => jdk::BOOLEAN,
-            (Data::Int(value), _) if i32::try_from(value).is_ok() => jdk::INTEGER,
-            (Data::Int(_), _) => jdk::LONG,
-            (Data::Float(_), _) => jdk::FLOAT,
-            (Data::Number(text), _) if !self.str(text).contains(['.', 'e', 'E']) => {
-                jdk::BIG_INTEGER
+    let named = match node.class {
+        ClassRef::Named(name) => table.find_loosely(tree.str(name)),
+        _ => node.known_class(),
+    };
+    let named = named.map(|class| table.declaring(class));
+    if let Some(class) = named.filter(|class| table.is_assignable(*class, slot.class)) {
+        match table.form(class) {
+            ValueForm::Abstract(Some(usual)) => return chosen(usual),
+            ValueForm::Abstract(None) | ValueForm::Primitive(..) => {}
+            _ => {
+                let ordered = node.known_class().is_some();
+                return Ok(Choice { class, ordered, keeps_name: false });
             }
-            (Data::Number(text), _) if as_double(self.str(text)).is_none() => jdk::BIG_DECIMAL,
-            (Data::Double(_) | Data::Number(_), _) => jdk::DOUBLE,
-            (Data::Str(_), ClassRef::Named(name)) => {
-                return Err(self.table.unknown(self.str(name)));
-            }
-            (Data::Str(_), _) => jdk::STRING,
-            (Data::Bytes(_), _) => jdk::BYTES,
-            (Data::List(_), _) => jdk::ARRAY_LIST,
-            (Data::Map(_) | Data::Object(_), _) => self.object_or_map(node, slot)?,
-            (Data::Null | Data::Refused(_), _) => return Err(self.mismatch(node, slot.class)),
-        };
-        if !self.table.is_assignable(class, slot.class) {
-            return Err(self.mismatch(node, slot.class));
         }
-        Ok(class)
+    } else if !matches!(node.class, ClassRef::None)
+        && named.is_none_or(|class| !jdk::is_builtin(class))
+        && let Some(choice) = foreign(tree, node, named, slot, target)?
+    {
+        return Ok(choice);
     }
-
-    fn object_or_map(&mut self, node: &Node<'a>, slot: &Slot) -> Result<ClassId> {
-        let table = self.table;
-        let own = [slot.class];
-        let at_root =
-            slot.role == Role::Root && jdk::is_builtin(slot.class) && !table.roots.is_empty();
-        let bounds = if at_root { &table.roots[..] } else { &own[..] };
-        // Where only an object will do, a near miss gives a better error than a map would.
-        let needs_object = at_root || !jdk::is_builtin(slot.class);
-        if (needs_object || matches!(node.data, Data::Object(_)))
-            && let Some(fields) = self.fields_of(node)
-            && let Some(class) = self.by_fields(fields, bounds, needs_object)
-        {
-            return Ok(class);
+    match (form, node.data) {
+        (_, Data::Str(zone)) if slot.class == jdk::ZONE_ID => {
+            chosen(if Time::is_offset(tree.str(zone)) {
+                jdk::ZONE_OFFSET
+            } else {
+                jdk::ZONE_REGION
+            })
         }
-        match (node.class, bounds) {
-            (_, [only]) if matches!(table.form(*only), ValueForm::Object | ValueForm::Record) => {
-                Ok(*only)
-            }
-            _ if needs_object => {
-                let names: Vec<_> = bounds.iter().map(|class| table.name(*class)).collect();
-                bail!(
-                    "cannot tell which class {} is, among {} and their subclasses; rename the \
+        (ValueForm::Abstract(Some(usual)), _) => chosen(usual),
+        (ValueForm::Abstract(None), _) => chosen(by_data(tree, node, slot)?),
+        (ValueForm::Object, Data::Object(fields)) if !has_fields(tree, slot.class, fields) => {
+            chosen(by_fields(tree, fields, &[slot.class], true).unwrap_or(slot.class))
+        }
+        _ => chosen(slot.class),
+    }
+}
+
+/// Deals with a value that names a class which is unknown, or does not fit its slot.
+fn foreign(
+    tree: &Tree,
+    node: &Node,
+    found: Option<ClassId>,
+    slot: &Slot,
+    target: Target,
+) -> Result<Option<Choice>> {
+    let name = tree.class_name(node.class);
+    if !is_qualified(&name) {
+        return Ok(None);
+    }
+    let class = match (found, name.starts_with("java.util."), node.data) {
+        (None, true, Data::List(_)) => jdk::ARRAY_LIST,
+        (None, true, Data::Map(_) | Data::Object(_)) => jdk::LINKED_HASH_MAP,
+        (None, ..) => return Err(tree.table.unknown(&name)),
+        (Some(_), ..) => return Err(tree.mismatch(node, slot.class)),
+    };
+    Ok((target == Target::Json).then_some(Choice { class, ordered: true, keeps_name: true }))
+}
+
+fn by_data<'a>(tree: &mut Tree<'a>, node: &Node<'a>, slot: &Slot) -> Result<ClassId> {
+    let class = match (node.data, node.class) {
+        (Data::Bool(_), _) => jdk::BOOLEAN,
+        (Data::Int(value), _) if i32::try_from(value).is_ok() => jdk::INTEGER,
+        (Data::Int(_), _) => jdk::LONG,
+        (Data::Float(_), _) => jdk::FLOAT,
+        (Data::Number(text), _) if !tree.str(text).contains(['.', 'e', 'E']) => jdk::BIG_INTEGER,
+        (Data::Number(text), _) if as_double(tree.str(text)).is_none() => jdk::BIG_DECIMAL,
+        (Data::Double(_) | Data::Number(_), _) => jdk::DOUBLE,
+        (Data::Str(_), ClassRef::Named(name)) => {
+            return Err(tree.table.unknown(tree.str(name)));
+        }
+        (Data::Str(_), _) => jdk::STRING,
+        (Data::Bytes(_), _) => jdk::BYTES,
+        (Data::List(_), _) => jdk::ARRAY_LIST,
+        (Data::Map(_) | Data::Object(_), _) => object_or_map(tree, node, slot)?,
+        (Data::Null | Data::Refused(_), _) => return Err(tree.mismatch(node, slot.class)),
+    };
+    if !tree.table.is_assignable(class, slot.class) {
+        return Err(tree.mismatch(node, slot.class));
+    }
+    Ok(class)
+}
+
+fn object_or_map<'a>(tree: &mut Tree<'a>, node: &Node<'a>, slot: &Slot) -> Result<ClassId> {
+    let table = tree.table;
+    let own = [slot.class];
+    let at_root = slot.role == Role::Root && jdk::is_builtin(slot.class) && !table.roots.is_empty();
+    let bounds = if at_root { &table.roots[..] } else { &own[..] };
+    // Where only an object will do, a near miss gives a better error than a map would.
+    let needs_object = at_root || !jdk::is_builtin(slot.class);
+    if (needs_object || matches!(node.data, Data::Object(_)))
+        && let Some(fields) = tree.fields_of(node)
+        && let Some(class) = by_fields(tree, fields, bounds, needs_object)
+    {
+        return Ok(class);
+    }
+    match (node.class, bounds) {
+        (_, [only]) if matches!(table.form(*only), ValueForm::Object | ValueForm::Record) => {
+            Ok(*only)
+        }
+        _ if needs_object => {
+            let names: Vec<_> = bounds.iter().map(|class| table.name(*class)).collect();
+            bail!(
+                "cannot tell which class {} is, among {} and their subclasses; rename the \
                      Rust type to the class, or give the JSON an \"@class\"",
-                    self.describe(node),
-                    brief(&names.join(", "))
-                )
-            }
-            (ClassRef::Named(name), _) if !is_qualified(self.str(name)) => {
-                Err(table.unknown(self.str(name)))
-            }
-            _ => Ok(jdk::HASH_MAP),
+                tree.describe(node),
+                brief(&names.join(", "))
+            )
         }
-    }
-
-    fn has_fields(&self, class: ClassId, fields: Span) -> bool {
-        self.members(fields)
-            .iter()
-            .all(|field| self.table.class(class).members.contains_key(self.key(field)))
-    }
-
-    /// The one class under `bounds` that has exactly these fields or, if `loosely`, at least them.
-    fn by_fields(&self, fields: Span, bounds: &[ClassId], loosely: bool) -> Option<ClassId> {
-        let table = self.table;
-        let fitting: Vec<_> = (jdk::BUILTINS.len()..table.classes.len())
-            .map(|id| ClassId { id: id as u16, dims: 0 })
-            .filter(|class| matches!(table.form(*class), ValueForm::Object | ValueForm::Record))
-            .filter(|class| bounds.iter().any(|bound| table.is_assignable(*class, *bound)))
-            .filter(|class| self.has_fields(*class, fields))
-            .collect();
-        let mut exact =
-            fitting.iter().filter(|class| table.class(**class).fields.len() == fields.len());
-        match (exact.next(), exact.next(), &fitting[..]) {
-            (Some(class), None, _) if loosely || fields.len() > 0 => Some(*class),
-            (None, _, [class]) if loosely => Some(*class),
-            _ => None,
+        (ClassRef::Named(name), _) if !is_qualified(tree.str(name)) => {
+            Err(table.unknown(tree.str(name)))
         }
+        _ => Ok(jdk::HASH_MAP),
+    }
+}
+
+fn has_fields(tree: &Tree, class: ClassId, fields: Span) -> bool {
+    tree.members(fields)
+        .iter()
+        .all(|field| tree.table.class(class).members.contains_key(tree.key(field)))
+}
+
+/// The one class under `bounds` that has exactly these fields or, if `loosely`, at least them.
+fn by_fields(tree: &Tree, fields: Span, bounds: &[ClassId], loosely: bool) -> Option<ClassId> {
+    let table = tree.table;
+    let fitting: Vec<_> = (jdk::BUILTINS.len()..table.classes.len())
+        .map(|id| ClassId { id: id as u16, dims: 0 })
+        .filter(|class| matches!(table.form(*class), ValueForm::Object | ValueForm::Record))
+        .filter(|class| bounds.iter().any(|bound| table.is_assignable(*class, *bound)))
+        .filter(|class| has_fields(tree, *class, fields))
+        .collect();
+    let mut exact =
+        fitting.iter().filter(|class| table.class(**class).fields.len() == fields.len());
+    match (exact.next(), exact.next(), &fitting[..]) {
+        (Some(class), None, _) if loosely || fields.len() > 0 => Some(*class),
+        (None, _, [class]) if loosely => Some(*class),
+        _ => None,
     }
 }

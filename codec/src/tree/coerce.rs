@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::bind::{Role, Target};
+use super::slot::{Role, Target};
 use super::{ClassRef, Data, Node, Tree};
 use crate::error::{Result, bail, brief, error};
 use crate::scalar::decimal::Decimal;
@@ -10,167 +10,152 @@ use crate::scalar::time::{Time, TimeClass};
 use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::jdk;
 
-impl<'a> Tree<'a> {
-    pub(super) fn coerce(
-        &mut self,
-        node: &Node<'a>,
-        class: ClassId,
-        role: Role,
-        target: Target,
-    ) -> Result<Data> {
-        let mut node = *node;
-        // JSON can only have strings as keys.
-        if let (Role::MapKey, Data::Str(text)) = (role, node.data) {
-            node.data = match (self.table.form(class), self.str(text)) {
-                (ValueForm::Boolean, word @ ("true" | "false")) => Data::Bool(word == "true"),
-                (ValueForm::Integer(_) | ValueForm::Float | ValueForm::Double, _) => {
-                    Data::Number(text)
-                }
-                (ValueForm::Date, digits) => digits.parse().map_or(node.data, Data::Int),
-                _ => node.data,
-            };
-        }
-        let data = match (self.table.form(class), node.data) {
-            (ValueForm::Boolean, Data::Bool(_))
-            | (ValueForm::Text | ValueForm::Uri | ValueForm::Time(_), Data::Str(_))
-            | (ValueForm::Date, Data::Int(_)) => Some(node.data),
-            (ValueForm::Integer(bits), _) => self.to_integer(&node, class, bits)?.map(Data::Int),
-            (ValueForm::Float, _) => self.to_float(&node).map(Data::Float),
-            (ValueForm::Double, _) => self.to_double(&node).map(Data::Double),
-            (ValueForm::Character, Data::Str(text)) => {
-                if self.str(text).encode_utf16().count() != 1 {
-                    bail!("`{}` is not one Java char", brief(self.str(text)));
-                }
-                Some(node.data)
-            }
-            (ValueForm::Uuid, Data::Str(text)) => {
-                let uuid = uuid::Uuid::try_parse(self.str(text));
-                let uuid = uuid.map_err(|_| error!("`{}` is not a UUID", brief(self.str(text))))?;
-                Some(Data::Str(self.store(uuid.hyphenated().encode_lower(&mut [0; 36]))))
-            }
-            (ValueForm::BigInteger | ValueForm::BigDecimal, _) => self.decimal(&node, class)?,
-            (ValueForm::Date, Data::Str(text)) => match Time::parse_millis(self.str(text)) {
-                Some(millis) => Some(Data::Int(millis)),
-                None if target == Target::Json => Some(node.data),
-                None => bail!("`{}` is not an ISO 8601 time with an offset", brief(self.str(text))),
-            },
-            (ValueForm::Time(_), Data::Int(_) | Data::Number(_) | Data::List(_))
-                if target == Target::Json =>
-            {
-                Some(node.data)
-            }
-            (ValueForm::Time(TimeClass::Year), Data::Int(year)) => {
-                Some(Data::Str(self.print(year)))
-            }
-            (ValueForm::Array, _) if class == jdk::BYTES => self.byte_array(&node),
-            (ValueForm::Array, _) => self.char_array(&node),
-            (ValueForm::Opaque, _) => return Err(self.table.unsupported(class)),
-            _ => None,
+pub(super) fn coerce<'a>(
+    tree: &mut Tree<'a>,
+    node: &Node<'a>,
+    class: ClassId,
+    role: Role,
+    target: Target,
+) -> Result<Data> {
+    let mut node = *node;
+    // JSON can only have strings as keys.
+    if let (Role::MapKey, Data::Str(text)) = (role, node.data) {
+        node.data = match (tree.table.form(class), tree.str(text)) {
+            (ValueForm::Boolean, word @ ("true" | "false")) => Data::Bool(word == "true"),
+            (ValueForm::Integer(_) | ValueForm::Float | ValueForm::Double, _) => Data::Number(text),
+            (ValueForm::Date, digits) => digits.parse().map_or(node.data, Data::Int),
+            _ => node.data,
         };
-        data.ok_or_else(|| self.mismatch(&node, class))
     }
-
-    fn to_integer(&self, node: &Node, class: ClassId, bits: u8) -> Result<Option<i64>> {
-        let unfit =
-            |value: &str| error!("{} does not fit a {}", brief(value), self.table.name(class));
-        let value: i64 = match node.data {
-            Data::Int(value) => value,
-            Data::Number(text) => self.str(text).parse().map_err(|_| unfit(self.str(text)))?,
-            _ => return Ok(None),
-        };
-        match value >> (bits - 1) {
-            0 | -1 => Ok(Some(value)),
-            _ => Err(unfit(&value.to_string())),
-        }
-    }
-
-    /// Text that JSON uses for a floating-point number.
-    fn float_text(&self, node: &Node) -> Option<&str> {
-        match (node.data, node.class) {
-            (Data::Number(text), _) | (Data::Str(text), ClassRef::None) => Some(self.str(text)),
-            (Data::Str(text), _) => Some(self.str(text)).filter(|text| is_special(text)),
-            _ => None,
-        }
-    }
-
-    #[inline]
-    pub fn to_double(&self, node: &Node) -> Option<f64> {
-        match node.data {
-            Data::Double(value) => Some(value),
-            Data::Float(value) => Some(value.into()),
-            Data::Int(value) => {
-                Some(value as f64).filter(|near| *near as i128 == i128::from(value))
+    let data = match (tree.table.form(class), node.data) {
+        (ValueForm::Boolean, Data::Bool(_))
+        | (ValueForm::Text | ValueForm::Uri | ValueForm::Time(_), Data::Str(_))
+        | (ValueForm::Date, Data::Int(_)) => Some(node.data),
+        (ValueForm::Integer(bits), _) => to_integer(tree, &node, class, bits)?.map(Data::Int),
+        (ValueForm::Float, _) => to_float(tree, &node).map(Data::Float),
+        (ValueForm::Double, _) => to_double(tree, &node).map(Data::Double),
+        (ValueForm::Character, Data::Str(text)) => {
+            if tree.str(text).encode_utf16().count() != 1 {
+                bail!("`{}` is not one Java char", brief(tree.str(text)));
             }
-            _ => {
-                let text = self.float_text(node)?;
-                text.parse().ok().filter(|value: &f64| value.is_finite() || is_special(text))
-            }
+            Some(node.data)
+        }
+        (ValueForm::Uuid, Data::Str(text)) => {
+            let uuid = uuid::Uuid::try_parse(tree.str(text));
+            let uuid = uuid.map_err(|_| error!("`{}` is not a UUID", brief(tree.str(text))))?;
+            Some(Data::Str(tree.store(uuid.hyphenated().encode_lower(&mut [0; 36]))))
+        }
+        (ValueForm::BigInteger | ValueForm::BigDecimal, _) => decimal(tree, &node, class)?,
+        (ValueForm::Date, Data::Str(text)) => match Time::parse_millis(tree.str(text)) {
+            Some(millis) => Some(Data::Int(millis)),
+            None if target == Target::Json => Some(node.data),
+            None => bail!("`{}` is not an ISO 8601 time with an offset", brief(tree.str(text))),
+        },
+        (ValueForm::Time(_), Data::Int(_) | Data::Number(_) | Data::List(_))
+            if target == Target::Json =>
+        {
+            Some(node.data)
+        }
+        (ValueForm::Time(TimeClass::Year), Data::Int(year)) => Some(Data::Str(tree.print(year))),
+        (ValueForm::Array, _) if class == jdk::BYTES => byte_array(tree, &node),
+        (ValueForm::Array, _) => char_array(tree, &node),
+        (ValueForm::Opaque, _) => return Err(tree.table.unsupported(class)),
+        _ => None,
+    };
+    data.ok_or_else(|| tree.mismatch(&node, class))
+}
+
+fn to_integer(tree: &Tree, node: &Node, class: ClassId, bits: u8) -> Result<Option<i64>> {
+    let unfit = |value: &str| error!("{} does not fit a {}", brief(value), tree.table.name(class));
+    let value: i64 = match node.data {
+        Data::Int(value) => value,
+        Data::Number(text) => tree.str(text).parse().map_err(|_| unfit(tree.str(text)))?,
+        _ => return Ok(None),
+    };
+    match value >> (bits - 1) {
+        0 | -1 => Ok(Some(value)),
+        _ => Err(unfit(&value.to_string())),
+    }
+}
+
+/// Text that JSON uses for a floating-point number.
+fn float_text<'t>(tree: &'t Tree, node: &Node) -> Option<&'t str> {
+    match (node.data, node.class) {
+        (Data::Number(text), _) | (Data::Str(text), ClassRef::None) => Some(tree.str(text)),
+        (Data::Str(text), _) => Some(tree.str(text)).filter(|text| is_special(text)),
+        _ => None,
+    }
+}
+
+#[inline]
+pub fn to_double(tree: &Tree, node: &Node) -> Option<f64> {
+    match node.data {
+        Data::Double(value) => Some(value),
+        Data::Float(value) => Some(value.into()),
+        Data::Int(value) => Some(value as f64).filter(|near| *near as i128 == i128::from(value)),
+        _ => {
+            let text = float_text(tree, node)?;
+            text.parse().ok().filter(|value: &f64| value.is_finite() || is_special(text))
         }
     }
+}
 
-    pub fn to_float(&self, node: &Node) -> Option<f32> {
-        match node.data {
-            Data::Float(value) => Some(value),
-            // 0.1 means the same at both widths, although the two are not equal.
-            Data::Double(wide) => Some(wide as f32).filter(|narrow| {
-                f64::from(*narrow) == wide
-                    || wide.is_nan()
-                    || narrow.to_string().parse() == Ok(wide)
-            }),
-            Data::Int(value) => {
-                Some(value as f32).filter(|near| *near as i128 == i128::from(value))
-            }
-            _ => {
-                let text = self.float_text(node)?;
-                let vanishes = |value| value == 0.0 && self.to_double(node) != Some(0.0);
-                let fits = |value: &f32| value.is_finite() && !vanishes(*value);
-                text.parse().ok().filter(|value| fits(value) || is_special(text))
-            }
+pub fn to_float(tree: &Tree, node: &Node) -> Option<f32> {
+    match node.data {
+        Data::Float(value) => Some(value),
+        // 0.1 means the same at both widths, although the two are not equal.
+        Data::Double(wide) => Some(wide as f32).filter(|narrow| {
+            f64::from(*narrow) == wide || wide.is_nan() || narrow.to_string().parse() == Ok(wide)
+        }),
+        Data::Int(value) => Some(value as f32).filter(|near| *near as i128 == i128::from(value)),
+        _ => {
+            let text = float_text(tree, node)?;
+            let vanishes = |value| value == 0.0 && to_double(tree, node) != Some(0.0);
+            let fits = |value: &f32| value.is_finite() && !vanishes(*value);
+            text.parse().ok().filter(|value| fits(value) || is_special(text))
         }
     }
+}
 
-    fn decimal(&mut self, node: &Node, class: ClassId) -> Result<Option<Data>> {
-        let decimal = match node.data {
-            Data::Number(text) | Data::Str(text) => Decimal::parse(self.str(text))?,
-            Data::Int(value) => Decimal::parse(&value.to_string())?,
-            Data::Float(value) => Decimal::parse(&format!("{value:?}"))?,
-            Data::Double(value) => Decimal::parse(&format!("{value:?}"))?,
-            _ => return Ok(None),
-        };
-        if class == jdk::BIG_INTEGER && decimal.scale != 0 {
-            bail!("{} is not written as a whole number", brief(&decimal.to_string()));
-        }
-        Ok(Some(Data::Number(self.print(decimal))))
+fn decimal(tree: &mut Tree, node: &Node, class: ClassId) -> Result<Option<Data>> {
+    let decimal = match node.data {
+        Data::Number(text) | Data::Str(text) => Decimal::parse(tree.str(text))?,
+        Data::Int(value) => Decimal::parse(&value.to_string())?,
+        Data::Float(value) => Decimal::parse(&format!("{value:?}"))?,
+        Data::Double(value) => Decimal::parse(&format!("{value:?}"))?,
+        _ => return Ok(None),
+    };
+    if class == jdk::BIG_INTEGER && decimal.scale != 0 {
+        bail!("{} is not written as a whole number", brief(&decimal.to_string()));
     }
+    Ok(Some(Data::Number(tree.print(decimal))))
+}
 
-    fn byte_array(&mut self, node: &Node) -> Option<Data> {
-        let byte = |item: &Node| match item.data {
-            Data::Int(value @ -128..=255) => Some(value as u8),
-            _ => None,
-        };
-        let bytes = match node.data {
-            Data::Bytes(_) => return Some(node.data),
-            Data::Str(text) => BASE64_STANDARD.decode(self.str(text)).ok()?,
-            Data::List(items) => self.members(items).iter().map(byte).collect::<Option<_>>()?,
-            _ => return None,
-        };
-        Some(Data::Bytes(self.store_bytes(&bytes)))
-    }
+fn byte_array(tree: &mut Tree, node: &Node) -> Option<Data> {
+    let byte = |item: &Node| match item.data {
+        Data::Int(value @ -128..=255) => Some(value as u8),
+        _ => None,
+    };
+    let bytes = match node.data {
+        Data::Bytes(_) => return Some(node.data),
+        Data::Str(text) => BASE64_STANDARD.decode(tree.str(text)).ok()?,
+        Data::List(items) => tree.members(items).iter().map(byte).collect::<Option<_>>()?,
+        _ => return None,
+    };
+    Some(Data::Bytes(tree.store_bytes(&bytes)))
+}
 
-    fn char_array(&mut self, node: &Node) -> Option<Data> {
-        let character = |item: &Node| match item.data {
-            Data::Str(text) => self.str(text).parse::<char>().ok(),
-            _ => None,
-        };
-        let text: String = match node.data {
-            Data::Str(_) => return Some(node.data),
-            Data::List(items) => {
-                self.members(items).iter().map(character).collect::<Option<_>>()?
-            }
-            _ => return None,
-        };
-        Some(Data::Str(self.store(&text)))
-    }
+fn char_array(tree: &mut Tree, node: &Node) -> Option<Data> {
+    let character = |item: &Node| match item.data {
+        Data::Str(text) => tree.str(text).parse::<char>().ok(),
+        _ => None,
+    };
+    let text: String = match node.data {
+        Data::Str(_) => return Some(node.data),
+        Data::List(items) => tree.members(items).iter().map(character).collect::<Option<_>>()?,
+        _ => return None,
+    };
+    Some(Data::Str(tree.store(&text)))
 }
 
 fn is_special(text: &str) -> bool {

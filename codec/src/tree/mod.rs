@@ -3,19 +3,20 @@
 //! It lives in a few flat buffers, so that a whole object costs three allocations. Nodes are plain
 //! copies, which makes a back-reference free until it is turned into a Rust value.
 
-mod bind;
+pub mod bind;
 mod choose;
-mod coerce;
-mod de;
+pub mod coerce;
+pub mod de;
 pub mod handles;
 mod order;
-mod ser;
+mod rust_type;
+pub mod ser;
+pub mod slot;
 
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 use std::ops::Range;
 
-pub use self::bind::Target;
 use super::error::{CodecError, Result, bail, brief, error};
 use super::limits;
 use super::schema::class::{ClassId, ValueForm};
@@ -359,7 +360,24 @@ impl<'a> Tree<'a> {
         Span::new(start, self.nodes.len())
     }
 
-    /// The entries of a map that has an object's fields.
+    /// An object's fields. A map with string keys will do, as `#[serde(flatten)]` makes one.
+    #[inline]
+    pub fn fields_of(&mut self, node: &Node<'a>) -> Option<Span> {
+        match node.data {
+            Data::Object(fields) => Some(fields),
+            Data::Map(entries) => {
+                let fields = self.members(entries).as_chunks().0.iter().map(|[key, value]| {
+                    let Data::Str(name) = key.data else { return None };
+                    Some(Node { key: Key::Stored(name), ..*value })
+                });
+                let fields: Vec<_> = fields.collect::<Option<_>>()?;
+                Some(self.rearranged(fields))
+            }
+            _ => None,
+        }
+    }
+
+    /// Turns an object's fields into the entries of a map.
     pub fn entries_of(&mut self, fields: Span) -> Span {
         let start = self.nodes.len();
         for index in fields.range() {

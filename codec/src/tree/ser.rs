@@ -1,43 +1,85 @@
 //! From a Rust value to a tree.
 
-use std::any::type_name;
-
 use serde::ser::{self, Serialize};
 
-use super::{ClassRef, Data, Key, Node, Open, Span, Tree};
+use super::{ClassRef, Data, Key, Node, Open, Span, Tree, rust_type};
 use crate::error::{CodecError, Result, bail};
+use crate::limits;
 use crate::schema::jdk;
 use crate::schema::table::is_qualified;
-use crate::{limits, value};
+use crate::value::{self, JavaValue};
 
-impl<'a> Tree<'a> {
-    #[inline]
-    pub fn add<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<Node<'a>> {
-        let node = value.serialize(&mut *self)?;
-        // To serde a UUID is a string, and to Java it is not.
-        Ok(if type_name::<T>().ends_with("uuid::Uuid") {
-            Node::of(jdk::UUID, node.data)
-        } else {
-            node
-        })
-    }
+/// Adds a Rust value to the tree. Its classes are only hints until it is bound.
+#[inline]
+pub fn add<'a, T: Serialize + ?Sized>(tree: &mut Tree<'a>, value: &T) -> Result<Node<'a>> {
+    let node = value.serialize(NodeSerializer { tree })?;
+    Ok(if rust_type::is_uuid::<T>() { Node::of(jdk::UUID, node.data) } else { node })
+}
 
+/// Adds a `JavaValue`, with the classes that serde would drop.
+fn add_java_value<'a>(tree: &mut Tree<'a>, value: &JavaValue) -> Result<Node<'a>> {
+    let data = match value {
+        JavaValue::List { items, .. } => {
+            let open = tree.open()?;
+            for item in items {
+                push_java_value(tree, Key::Borrowed(""), item)?;
+            }
+            Data::List(tree.close(open))
+        }
+        JavaValue::Map { entries, .. } => {
+            let open = tree.open()?;
+            for member in entries.iter().flat_map(|(key, value)| [key, value]) {
+                push_java_value(tree, Key::Borrowed(""), member)?;
+            }
+            Data::Map(tree.close(open))
+        }
+        JavaValue::Object { fields, .. } => {
+            let open = tree.open()?;
+            for (name, value) in fields {
+                let key = Key::Stored(tree.store(name));
+                push_java_value(tree, key, value)?;
+            }
+            Data::Object(tree.close(open))
+        }
+        JavaValue::Null => return Ok(Node::of(jdk::OBJECT, Data::Null)),
+        JavaValue::Decimal { digits, .. } => match add(tree, digits)?.data {
+            Data::Str(text) => Data::Number(text),
+            other => other,
+        },
+        JavaValue::Text { text, .. } => add(tree, text)?.data,
+        JavaValue::Date { millis, .. } => Data::Int(*millis),
+        _ => return add(tree, &value::Plain(value)),
+    };
+    let name = value.class().map(|name| tree.store(name));
+    Ok(Node::new(name.map_or(ClassRef::None, |name| tree.class_at(name)), data))
+}
+
+fn push_java_value<'a>(tree: &mut Tree<'a>, key: Key<'a>, value: &JavaValue) -> Result<()> {
+    let node = add_java_value(tree, value)?;
+    tree.push(Node { key, ..node })
+}
+
+struct NodeSerializer<'t, 'a> {
+    tree: &'t mut Tree<'a>,
+}
+
+impl<'t, 'a> NodeSerializer<'t, 'a> {
     #[inline]
-    fn compound(&mut self, name: &str, data: fn(Span) -> Data) -> Result<Compound<'_, 'a>> {
+    fn compound(self, name: &str, data: fn(Span) -> Data) -> Result<Compound<'t, 'a>> {
         let class =
-            if name.is_empty() { ClassRef::None } else { ClassRef::Named(self.store(name)) };
-        Ok(Compound { open: self.open()?, tree: self, class, data })
+            if name.is_empty() { ClassRef::None } else { ClassRef::Named(self.tree.store(name)) };
+        Ok(Compound { open: self.tree.open()?, tree: self.tree, class, data })
     }
 
-    fn big_integer(&mut self, value: impl std::fmt::Display) -> Node<'a> {
-        Node::of(jdk::BIG_INTEGER, Data::Number(self.print(value)))
+    fn big_integer(self, value: impl std::fmt::Display) -> Node<'a> {
+        Node::of(jdk::BIG_INTEGER, Data::Number(self.tree.print(value)))
     }
 
     /// A wrapper with a Java name gives its class to what it wraps.
     fn wrapped<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> Result<Node<'a>> {
-        let mut node = self.add(value)?;
+        let mut node = add(self.tree, value)?;
         if is_qualified(name) && !node.is_null() {
-            node.class = ClassRef::Named(self.store(name));
+            node.class = ClassRef::Named(self.tree.store(name));
         }
         Ok(node)
     }
@@ -52,7 +94,7 @@ macro_rules! scalars {
     )*};
 }
 
-impl<'t, 'a> ser::Serializer for &'t mut Tree<'a> {
+impl<'t, 'a> ser::Serializer for NodeSerializer<'t, 'a> {
     type Ok = Node<'a>;
     type Error = CodecError;
     type SerializeSeq = Compound<'t, 'a>;
@@ -92,18 +134,18 @@ impl<'t, 'a> ser::Serializer for &'t mut Tree<'a> {
     }
 
     fn serialize_char(self, value: char) -> Result<Node<'a>> {
-        Ok(Node::of(jdk::CHARACTER, Data::Str(self.print(value))))
+        Ok(Node::of(jdk::CHARACTER, Data::Str(self.tree.print(value))))
     }
 
     #[inline]
     fn serialize_str(self, value: &str) -> Result<Node<'a>> {
         limits::check_length(value.len())?;
-        Ok(Node::of(jdk::STRING, Data::Str(self.store(value))))
+        Ok(Node::of(jdk::STRING, Data::Str(self.tree.store(value))))
     }
 
     fn serialize_bytes(self, value: &[u8]) -> Result<Node<'a>> {
         limits::check_length(value.len())?;
-        Ok(Node::of(jdk::BYTES, Data::Bytes(self.store_bytes(value))))
+        Ok(Node::of(jdk::BYTES, Data::Bytes(self.tree.store_bytes(value))))
     }
 
     #[inline]
@@ -113,7 +155,7 @@ impl<'t, 'a> ser::Serializer for &'t mut Tree<'a> {
 
     #[inline]
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<Node<'a>> {
-        self.add(value)
+        add(self.tree, value)
     }
 
     fn serialize_unit(self) -> Result<Node<'a>> {
@@ -126,57 +168,55 @@ impl<'t, 'a> ser::Serializer for &'t mut Tree<'a> {
 
     #[inline]
     fn serialize_unit_variant(self, name: &str, _: u32, variant: &str) -> Result<Node<'a>> {
-        Ok(Node::new(ClassRef::Named(self.store(name)), Data::Str(self.store(variant))))
+        Ok(Node::new(ClassRef::Named(self.tree.store(name)), Data::Str(self.tree.store(variant))))
     }
 
     fn serialize_newtype_struct<T: Serialize + ?Sized>(
-        self,
+        mut self,
         name: &str,
         value: &T,
     ) -> Result<Node<'a>> {
         if name != value::TOKEN {
             return self.wrapped(name, value);
         }
-        match value::intercept(|| value.serialize(&mut *self)) {
-            (_, Some(dynamic)) => dynamic.to_node(self),
+        match value::intercept(|| value.serialize(NodeSerializer { tree: self.tree })) {
+            (_, Some(dynamic)) => add_java_value(self.tree, &dynamic),
             (plain, None) => plain,
         }
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
-        self,
+        mut self,
         _: &str,
         _: u32,
         name: &str,
         value: &T,
     ) -> Result<Node<'a>> {
         let mut node = self.wrapped(name, value)?;
-        let table = self.table;
+        let table = self.tree.table;
         // A struct in a variant such as `Currency` is still the application's own.
         let in_jdk =
             || table.find_in_jdk(name).filter(|_| !matches!(node.class, ClassRef::Named(_)));
         if let (Some(class), false) = (table.find_loosely(name).or_else(in_jdk), node.is_null()) {
-            node.class = ClassRef::Named(self.store(&table.name(class)));
+            node.class = ClassRef::Named(self.tree.store(&table.name(class)));
         }
         Ok(node)
     }
 
     #[inline]
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result<Node<'a>> {
-        // serde has no other way to tell that a `Vec`, even an empty one, holds bytes.
-        if type_name::<I::Item>() == type_name::<&u8>() {
-            let start = self.bytes.len();
+        if rust_type::is_borrowed_byte::<I::Item>() {
+            let start = self.tree.bytes.len();
             for item in items {
-                if let Data::Int(byte) = self.add(&item)?.data {
-                    self.bytes.push(byte as u8);
+                if let Data::Int(byte) = add(self.tree, &item)?.data {
+                    self.tree.bytes.push(byte as u8);
                 }
             }
-            limits::check_length(self.bytes.len() - start)?;
-            return Ok(Node::of(jdk::BYTES, Data::Bytes(Span::new(start, self.bytes.len()))));
+            limits::check_length(self.tree.bytes.len() - start)?;
+            return Ok(Node::of(jdk::BYTES, Data::Bytes(Span::new(start, self.tree.bytes.len()))));
         }
         let mut list = self.compound("", Data::List)?;
-        // Nor does it tell a set from a list.
-        if type_name::<I>().split('<').next().is_some_and(|name| name.ends_with("Set")) {
+        if rust_type::is_set::<I>() {
             list.class = ClassRef::Known(jdk::SET);
         }
         items.into_iter().try_for_each(|item| list.element(&item))?;
@@ -225,8 +265,8 @@ impl<'t, 'a> ser::Serializer for &'t mut Tree<'a> {
     }
 }
 
-#[derive(Debug)]
-pub struct Compound<'t, 'a> {
+/// A list, map or object whose members serde is handing over.
+struct Compound<'t, 'a> {
     tree: &'t mut Tree<'a>,
     open: Open,
     class: ClassRef,
@@ -236,14 +276,14 @@ pub struct Compound<'t, 'a> {
 impl<'a> Compound<'_, 'a> {
     #[inline]
     fn element<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
-        let node = self.tree.add(value)?;
+        let node = add(self.tree, value)?;
         self.tree.push(node)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<()> {
         let node =
-            self.tree.add(value).map_err(|e| e.at(&self.tree.class_name(self.class), name))?;
+            add(self.tree, value).map_err(|e| e.at(&self.tree.class_name(self.class), name))?;
         self.tree.push(Node { key: Key::Borrowed(name), ..node })
     }
 

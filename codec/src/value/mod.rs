@@ -1,12 +1,13 @@
 //! A Java value of any class.
 
-mod convert;
 mod serde;
 
 use std::fmt::{self, Write};
 
-pub(super) use self::serde::{TOKEN, hand_over, intercept};
 use base64::prelude::{BASE64_STANDARD, Engine};
+
+pub(super) use self::serde::{Plain, TOKEN, hand_over, intercept};
+use crate::scalar::decimal::not_finite;
 
 /// A Java value of any class, for code that does not know the class beforehand.
 ///
@@ -169,8 +170,8 @@ impl JavaValue {
             Self::Boolean(value) => write!(f, "{value}"),
             Self::Float(value) if value.is_finite() => write!(f, "{value:?}"),
             Self::Double(value) if value.is_finite() => write!(f, "{value:?}"),
-            Self::Float(value) => quote(f, super::jackson::not_finite((*value).into())),
-            Self::Double(value) => quote(f, super::jackson::not_finite(*value)),
+            Self::Float(value) => quote(f, not_finite((*value).into())),
+            Self::Double(value) => quote(f, not_finite(*value)),
             Self::Character(value) => quote(f, value.encode_utf8(&mut [0; 4])),
             Self::String(text) | Self::Text { text, .. } => quote(f, text),
             Self::Bytes(bytes) => quote(f, &BASE64_STANDARD.encode(bytes)),

@@ -5,6 +5,7 @@ mod print;
 
 use jiff::civil::Date;
 
+pub use self::parse::parse;
 use crate::cursor::Cursor;
 use crate::error::{Result, bail};
 
@@ -95,7 +96,7 @@ impl Time {
 
     /// The milliseconds since the epoch at an ISO 8601 time with an offset.
     pub fn parse_millis(text: &str) -> Option<i64> {
-        let time = Self::parse(TimeClass::Instant, text).ok()?;
+        let time = parse(TimeClass::Instant, text).ok()?;
         (i128::from(time.seconds) * 1000 + i128::from(time.nanos / 1_000_000)).try_into().ok()
     }
 
@@ -138,6 +139,17 @@ impl Time {
             0x7f => input.array().map(seconds),
             quarters => Ok(i32::from(quarters as i8) * 900),
         }
+    }
+
+    /// As Jackson 3 writes a `Date`: always with milliseconds.
+    pub fn with_millis(&self) -> String {
+        let text = self.to_string();
+        if self.nanos == 0 { text.replace('Z', ".000Z") } else { text }
+    }
+
+    /// Whether a zone's id is a bare offset, and not a region.
+    pub fn is_offset(zone: &str) -> bool {
+        zone == "Z" || zone.starts_with(['+', '-'])
     }
 
     /// Fails if Java could not hold this value.

@@ -3,20 +3,18 @@
 use super::{BILLION, DAY, Time, TimeClass};
 use crate::error::{Result, brief, error};
 
-impl Time {
-    pub fn parse(kind: TimeClass, text: &str) -> Result<Self> {
-        let mut scanner = Scanner(text);
-        let time = match kind {
-            TimeClass::Instant => scanner.instant(),
-            TimeClass::Duration => scanner.duration(),
-            TimeClass::Period => scanner.period(),
-            TimeClass::ZoneRegion => scanner.zone().map(|zone| Self { zone, ..Self::new(kind) }),
-            _ => scanner.calendar(kind),
-        };
-        time.filter(|_| scanner.0.is_empty())
-            .ok_or_else(|| error!("`{}` is not a java.time.{kind:?} in ISO 8601", brief(text)))?
-            .checked()
-    }
+pub fn parse(kind: TimeClass, text: &str) -> Result<Time> {
+    let mut scanner = Scanner(text);
+    let time = match kind {
+        TimeClass::Instant => scanner.instant(),
+        TimeClass::Duration => scanner.duration(),
+        TimeClass::Period => scanner.period(),
+        TimeClass::ZoneRegion => scanner.zone().map(|zone| Time { zone, ..Time::new(kind) }),
+        _ => scanner.calendar(kind),
+    };
+    time.filter(|_| scanner.0.is_empty())
+        .ok_or_else(|| error!("`{}` is not a java.time.{kind:?} in ISO 8601", brief(text)))?
+        .checked()
 }
 
 struct Scanner<'a>(&'a str);

@@ -1,26 +1,25 @@
 //! From a tree to a Rust value. A conversion either keeps the value or fails.
 
 mod access;
+mod java_value;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::de::value::{SeqDeserializer, StrDeserializer};
 use serde::de::{self, DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
 
 use self::access::{Members, Variant, byte_list};
-use super::{ClassRef, Data, Node, Span, Tree};
+use super::{ClassRef, Data, Node, Span, Tree, coerce};
 use crate::error::{CodecError, Result, bail, brief, error};
 use crate::scalar::decimal::as_double;
 use crate::scalar::time::{Time, TimeClass};
 use crate::schema::class::ValueForm;
 use crate::schema::jdk;
 use crate::schema::table::{is_qualified, simple_name};
-use crate::{JavaValue, value};
+use crate::value;
 
-impl<'a> Tree<'a> {
-    #[inline]
-    pub fn deserialize<T: DeserializeOwned>(&self, root: &Node<'a>) -> Result<T> {
-        T::deserialize(NodeDeserializer { tree: self, node: root })
-    }
+#[inline]
+pub fn deserialize<'a, T: DeserializeOwned>(tree: &Tree<'a>, root: &Node<'a>) -> Result<T> {
+    T::deserialize(NodeDeserializer { tree, node: root })
 }
 
 #[derive(Clone, Copy)]
@@ -231,8 +230,7 @@ impl<'de> Deserializer<'de> for NodeDeserializer<'_, '_> {
     fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         let this = self.content();
         visitor.visit_f32(
-            this.tree
-                .to_float(this.node)
+            coerce::to_float(this.tree, this.node)
                 .ok_or_else(|| this.unfit(&"a number that f32 can hold"))?,
         )
     }
@@ -241,8 +239,7 @@ impl<'de> Deserializer<'de> for NodeDeserializer<'_, '_> {
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         let this = self.content();
         visitor.visit_f64(
-            this.tree
-                .to_double(this.node)
+            coerce::to_double(this.tree, this.node)
                 .ok_or_else(|| this.unfit(&"a number that f64 can hold"))?,
         )
     }
@@ -300,7 +297,7 @@ impl<'de> Deserializer<'de> for NodeDeserializer<'_, '_> {
         visitor: V,
     ) -> Result<V::Value> {
         if name == value::TOKEN {
-            return value::hand_over(JavaValue::from_node(self.tree, self.node)?, || {
+            return value::hand_over(java_value::from_node(self.tree, self.node)?, || {
                 visitor.visit_unit()
             });
         }
