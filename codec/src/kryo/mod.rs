@@ -2,7 +2,7 @@
 
 mod flat;
 mod generics;
-mod names;
+mod named;
 mod read;
 mod time;
 pub(super) mod wire;
@@ -23,8 +23,8 @@ use super::{Codec, CodecError, Schema, utf16};
 const NULL: u8 = 0;
 const NOT_NULL: u8 = 1;
 const NULL_STRING: u8 = 0x80;
-const BY_NAME: u8 = 1;
-/// Class tags and back-references both start after the two above.
+
+/// Class tags and back-references both start here, as 0 and 1 have meanings of their own.
 const FIRST_ID: usize = 2;
 /// The classes that Kryo registers itself, in the order of their tags.
 const REGISTERED: [ClassId; 9] = [

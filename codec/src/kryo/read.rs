@@ -1,7 +1,7 @@
 //! From Kryo's bytes to a tree.
 
 use super::generics::{Content, Generics};
-use super::names::Names;
+use super::named::{self, NamedClasses};
 use super::{FIRST_ID, Kryo5, Marker, REGISTERED, time, wire};
 use crate::cursor::Cursor;
 use crate::error::{CodecError, Result, bail, error};
@@ -25,11 +25,11 @@ pub fn read<'a>(codec: &Kryo5, tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node
         codec,
         input: Cursor::new(bytes),
         tree,
-        names: Names::new(),
+        named: NamedClasses::new(),
         generics,
         handles,
         streams: Vec::new(),
-        last_tag: (0, 0),
+        last_tag: Tag::default(),
     };
     let root = reader.member(Content::UNKNOWN, true, jdk::OBJECT)?;
     reader.input.finish().map_err(|cause| match root.data {
@@ -44,23 +44,30 @@ pub fn read<'a>(codec: &Kryo5, tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node
     Ok(root)
 }
 
+/// A class as the payload identifies it.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Tag {
+    id: usize,
+    /// Tells apart the classes that are written by name, which all have the same `id`.
+    name_number: usize,
+}
+
 struct Reader<'r, 'a> {
     codec: &'r Kryo5,
     input: Cursor<'r>,
     tree: &'r mut Tree<'a>,
-    names: Names,
+    named: NamedClasses,
     generics: Generics,
     handles: Handles<'a>,
     /// Each class that goes through JDK serialization has a stream of its own, known by its tag.
-    streams: Vec<((usize, usize), serialization::Stream<'a>)>,
-    /// With the number of its name.
-    last_tag: (usize, usize),
+    streams: Vec<(Tag, serialization::Stream<'a>)>,
+    last_tag: Tag,
 }
 
 impl<'a> Reader<'_, 'a> {
     fn tag(&mut self) -> Result<Option<ClassId>> {
         let tag = wire::read_u32(&mut self.input)? as usize;
-        self.last_tag = (tag, 0);
+        self.last_tag = Tag { id: tag, name_number: 0 };
         let Some(id) = tag.checked_sub(FIRST_ID) else {
             return if tag == 0 { Ok(None) } else { self.named_class().map(Some) };
         };
@@ -77,22 +84,17 @@ impl<'a> Reader<'_, 'a> {
     }
 
     fn named_class(&mut self) -> Result<ClassId> {
-        let id = wire::read_u32(&mut self.input)? as usize;
-        self.last_tag.1 = id;
-        if id != self.names.len() {
-            return self
-                .names
-                .iter()
-                .nth(id)
-                .copied()
-                .ok_or_else(|| error!("no class has the number {id}"));
+        let number = named::read_number(&mut self.input, &self.named)?;
+        self.last_tag.name_number = number;
+        if let Some(class) = self.named.get(number) {
+            return Ok(*class);
         }
         let mut ahead = self.input;
         if let Some(class) =
             self.tree.table.by_marked_name.get(wire::read_marked_ascii(&mut ahead)?)
         {
             self.input = ahead;
-            self.names.push(*class);
+            self.named.push(*class);
             return Ok(*class);
         }
         let start = self.tree.text.len();
@@ -100,7 +102,7 @@ impl<'a> Reader<'_, 'a> {
         let name = &self.tree.text[start..];
         let class = self.tree.table.find(name).map_or_else(|| self.unlisted(name), Ok)?;
         self.tree.text.truncate(start);
-        self.names.push(class);
+        self.named.push(class);
         Ok(class)
     }
 

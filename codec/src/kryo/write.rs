@@ -1,10 +1,8 @@
 //! From a bound tree to Kryo's bytes.
 
 use super::generics::{Content, Generics};
-use super::names::Names;
-use super::{
-    BY_NAME, FIRST_ID, Kryo5, Marker, NOT_NULL, NULL, NULL_STRING, REGISTERED, time, wire,
-};
+use super::named::{self, NamedClasses};
+use super::{FIRST_ID, Kryo5, Marker, NOT_NULL, NULL, NULL_STRING, REGISTERED, time, wire};
 use crate::error::{CodecError, Result, bail};
 use crate::scalar;
 use crate::scalar::decimal::Decimal;
@@ -20,7 +18,7 @@ pub fn write<'a>(codec: &Kryo5, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<
         codec,
         tree,
         out,
-        names: Names::new(),
+        named: NamedClasses::new(),
         generics,
         objects: 0,
         singletons: Vec::new(),
@@ -33,7 +31,7 @@ struct Writer<'w, 'a> {
     codec: &'w Kryo5,
     tree: &'w Tree<'a>,
     out: Vec<u8>,
-    names: Names,
+    named: NamedClasses,
     generics: Generics,
     /// With references: how many objects have a number, and those that Java has only one of.
     objects: usize,
@@ -64,28 +62,14 @@ impl<'a> Writer<'_, 'a> {
                 bail!("{} is not among the allowed classes", table.name(class));
             };
             self.number(position + REGISTERED.len() + FIRST_ID);
-        } else {
-            self.out.push(BY_NAME);
-            let known = self.names.iter().position(|named| *named == class);
-            self.number(known.unwrap_or(self.names.len()));
-            if known.is_none() {
-                self.names.push(class);
-                if let Some(name) = &table.class(class).marked_name
-                    && class.dims == 0
-                    && class != jdk::ENUM_SET
-                {
-                    self.out.extend_from_slice(name);
-                    return Ok(());
-                }
-                let name = match node.class {
-                    ClassRef::OfEnum(jdk::ENUM_SET, of) if table.class(of).constants.len() > 64 => {
-                        "java.util.JumboEnumSet".into()
-                    }
-                    ClassRef::OfEnum(jdk::ENUM_SET, _) => "java.util.RegularEnumSet".into(),
-                    _ => table.name(class),
-                };
-                wire::write_name(&mut self.out, &name);
+        } else if let ClassRef::OfEnum(jdk::ENUM_SET, of) = node.class {
+            let is_jumbo = table.class(of).constants.len() > 64;
+            let name = if is_jumbo { "java.util.JumboEnumSet" } else { "java.util.RegularEnumSet" };
+            if named::write_number(&mut self.out, &mut self.named, class) {
+                wire::write_name(&mut self.out, name);
             }
+        } else {
+            named::write(&mut self.out, &mut self.named, table, class);
         }
         Ok(())
     }

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
 
 use super::class::{ClassId, ValueForm};
 use super::jdk;
@@ -196,26 +195,7 @@ fn marked(name: &str) -> Option<Vec<u8>> {
 }
 
 /// Payloads only look names up and never add one, so the hash can be a quick one.
-type ByName<K, V> = HashMap<K, V, BuildHasherDefault<NameHasher>>;
-
-#[derive(Debug, Default)]
-pub struct NameHasher(u64);
-
-impl Hasher for NameHasher {
-    #[inline]
-    fn write(&mut self, bytes: &[u8]) {
-        let (words, rest) = bytes.as_chunks();
-        let last = rest.iter().fold(0, |word, byte| word << 8 | u64::from(*byte));
-        for word in words.iter().copied().map(u64::from_le_bytes).chain([last]) {
-            self.0 = (self.0 ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26);
-        }
-    }
-
-    #[inline]
-    fn finish(&self) -> u64 {
-        self.0
-    }
-}
+type ByName<K, V> = foldhash::HashMap<K, V>;
 
 /// The primitive type with this letter in descriptors.
 pub fn primitive(letter: u8) -> Option<ClassId> {

@@ -5,15 +5,15 @@ use serde::de::{DeserializeOwned, DeserializeSeed, Deserializer, MapAccess, SeqA
 
 use super::{Encoding, GiveUp, MAX_BYTES, Plan, Result, Scalar, require};
 use crate::cursor::Cursor;
-use crate::kryo::names::Names;
-use crate::kryo::{BY_NAME, NULL, NULL_STRING, wire};
+use crate::kryo::named::{self, NamedClasses};
+use crate::kryo::{NULL, NULL_STRING, wire};
 use crate::schema::class::ClassId;
 use crate::schema::jdk;
 use crate::schema::table::Table;
 
 pub fn read<T: DeserializeOwned>(plans: &[Plan], table: &Table, bytes: &[u8]) -> Option<T> {
     require(!plans.is_empty() && bytes.len() <= MAX_BYTES).ok()?;
-    let mut reader = Reader { plans, table, input: Cursor::new(bytes), names: Names::new() };
+    let mut reader = Reader { plans, table, input: Cursor::new(bytes), named: NamedClasses::new() };
     T::deserialize(&mut reader).ok().filter(|_| reader.input.rest().is_empty())
 }
 
@@ -21,19 +21,18 @@ struct Reader<'a> {
     plans: &'a [Plan],
     table: &'a Table,
     input: Cursor<'a>,
-    names: Names,
+    named: NamedClasses,
 }
 
 impl Reader<'_> {
     fn expect(&mut self, class: ClassId) -> Result<()> {
-        let known = self.names.iter().position(|named| *named == class);
-        require(self.input.array()? == [BY_NAME, known.unwrap_or(self.names.len()) as u8])?;
-        if known.is_none() {
-            self.names.push(class);
-            let name = self.table.class(class).marked_name.as_ref().ok_or(GiveUp)?;
-            require(self.input.take(name.len())? == name)?;
+        require(self.input.byte()? == named::TAG)?;
+        if let Some(found) = self.named.get(named::read_number(&mut self.input, &self.named)?) {
+            return require(*found == class);
         }
-        Ok(())
+        self.named.push(class);
+        let name = self.table.class(class).marked_name.as_ref().ok_or(GiveUp)?;
+        require(self.input.take(name.len())? == name)
     }
 }
 

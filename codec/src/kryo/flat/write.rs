@@ -3,9 +3,9 @@
 use serde::ser::{Impossible, Serialize, SerializeSeq, SerializeStruct, Serializer};
 
 use super::{Encoding, GiveUp, MAX_BYTES, MAX_FIELDS, Plan, Result, Scalar, require};
-use crate::kryo::names::Names;
-use crate::kryo::{BY_NAME, NOT_NULL, NULL, NULL_STRING, wire};
-use crate::schema::class::ClassId;
+use crate::kryo::named::{self, NamedClasses};
+use crate::kryo::{NOT_NULL, NULL, NULL_STRING, wire};
+
 use crate::schema::jdk;
 use crate::schema::table::Table;
 
@@ -205,14 +205,17 @@ impl SerializeStruct for Fields<'_> {
     #[inline]
     fn end(self) -> Result<bool> {
         require(self.count == self.plan.encodings.len())?;
-        let (Value { table, out, .. }, mut names) = (self.root, Names::new());
+        let Value { table, out, .. } = self.root;
+        let mut classes = NamedClasses::new();
         out.reserve(self.bodies.len() + 128);
-        tag(out, &mut names, table, self.plan.class)?;
+        named::write(out, &mut classes, table, self.plan.class);
         for &index in &table.class(self.plan.class).kryo_order {
             match self.plan.encodings[index] {
-                Encoding::Date if self.present[index] => tag(out, &mut names, table, jdk::DATE)?,
+                Encoding::Date if self.present[index] => {
+                    named::write(out, &mut classes, table, jdk::DATE)
+                }
                 Encoding::List(_) if self.present[index] => {
-                    tag(out, &mut names, table, jdk::ARRAY_LIST)?
+                    named::write(out, &mut classes, table, jdk::ARRAY_LIST)
                 }
                 _ => {}
             }
@@ -222,14 +225,4 @@ impl SerializeStruct for Fields<'_> {
         }
         Ok(true)
     }
-}
-
-fn tag(out: &mut Vec<u8>, names: &mut Names, table: &Table, class: ClassId) -> Result<()> {
-    let known = names.iter().position(|named| *named == class);
-    out.extend([BY_NAME, known.unwrap_or(names.len()) as u8]);
-    if known.is_none() {
-        names.push(class);
-        out.extend_from_slice(table.class(class).marked_name.as_ref().ok_or(GiveUp)?);
-    }
-    Ok(())
 }
