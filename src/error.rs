@@ -135,10 +135,11 @@ impl Error {
     }
 
     pub(crate) fn decode(cause: &CodecError, bytes: Vec<u8>) -> Self {
-        let mut message = format!("cannot decode a value of {} bytes: {cause}", bytes.len());
-        if let Some(detected) = codec::detect(&bytes).filter(|_| !message.contains("look like")) {
-            message = format!("{message}; these bytes look like {detected}");
-        }
+        let cause = match codec::detect(&bytes) {
+            Some(detected) => detected.explain(cause.clone()),
+            None => cause.clone(),
+        };
+        let message = format!("cannot decode a value of {} bytes: {cause}", bytes.len());
         Self::new(ErrorKind::Decode, message).edit(|details| details.bytes = Some(bytes))
     }
 

@@ -2,46 +2,66 @@
 
 use std::fmt;
 
-use super::cursor::Cursor;
-use super::error::brief;
-use super::{
-    Codec, JavaSerialization, JavaValue, Kryo5, Marshalling, jackson, kryo, serialization,
-};
+use crate::Codec;
+use crate::cursor::Cursor;
+use crate::error::{CodecError, brief};
+use crate::jackson::{self, Typing};
+use crate::kryo::{self, Kryo5};
+use crate::marshalling::{self, Marshalling};
+use crate::name::{CodecName, Compression, WireFormat};
+use crate::serialization::{self, JavaSerialization};
+use crate::value::JavaValue;
 
-/// What a payload looks like. It displays as a phrase to follow "these bytes look like".
+/// Snappy of three bytes, which is also Kryo of a string that starts with U+0008.
+const SHORT_SNAPPY: [u8; 2] = [3, 8];
+
+/// The codec that [`detect`] takes a payload to be of.
+///
+/// It displays as a phrase for people, such as `Kryo5 of java.lang.Long`.
 #[derive(Clone, Debug)]
 pub struct Detected {
-    codec: String,
+    pub(crate) name: CodecName,
+    printed_name: String,
     label: String,
     class: Option<String>,
     advice: &'static str,
 }
 
 impl Detected {
-    fn new(codec: &str, label: &str, class: Option<&str>) -> Self {
+    fn new(format: WireFormat, label: &str, class: Option<&str>) -> Self {
+        let name = CodecName::from(format);
         Self {
-            codec: codec.to_owned(),
+            name,
+            printed_name: name.to_string(),
             label: label.to_owned(),
             class: class.map(brief),
             advice: "",
         }
     }
 
-    /// The codec's name on the command line, such as `kryo5` or `lz4+kryo5`.
+    /// The codec's name, such as `kryo5` or `lz4+kryo5`. It parses as a [`CodecName`].
     pub fn codec_name(&self) -> &str {
-        &self.codec
+        &self.printed_name
     }
 
     /// The Java class of the value, if the bytes name one.
     pub fn class(&self) -> Option<&str> {
         self.class.as_deref()
     }
+
+    /// Adds "these bytes look like" and this guess to an error from decoding the same payload.
+    /// An error that already has a guess is returned as it is.
+    pub fn explain(&self, error: CodecError) -> CodecError {
+        error.with_likely_codec(self)
+    }
 }
 
 impl fmt::Display for Detected {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.label)?;
-        self.class.iter().try_for_each(|class| write!(f, " of {class}"))?;
+        if let Some(class) = &self.class {
+            write!(f, " of {class}")?;
+        }
         f.write_str(self.advice)
     }
 }
@@ -59,40 +79,58 @@ impl fmt::Display for Detected {
 /// # Ok::<(), redisson_queue_codec::CodecError>(())
 /// ```
 pub fn detect(bytes: &[u8]) -> Option<Detected> {
-    // Snappy of three bytes is also Kryo of a string that starts with U+0008.
-    (bytes.starts_with(&[3, 8]).then(|| compressed(bytes)).flatten())
-        .or_else(|| binary(bytes))
-        .or_else(|| compressed(bytes))
-        .or_else(|| text(bytes))
+    if bytes.starts_with(&SHORT_SNAPPY)
+        && let Some(detected) = compressed(bytes)
+    {
+        return Some(detected);
+    }
+    binary(bytes).or_else(|| compressed(bytes)).or_else(|| text(bytes))
 }
 
 fn binary(bytes: &[u8]) -> Option<Detected> {
-    let by = |codec: &dyn Codec<JavaValue>, name, label| {
-        codec.decode(bytes).ok().map(|value| Detected::new(name, label, value.class()))
+    let decodes = |codec: &dyn Codec<JavaValue>, format, label| {
+        let value = codec.decode(bytes).ok()?;
+        Some(Detected::new(format, label, value.class()))
     };
     if bytes.starts_with(&serialization::HEADER) {
+        let format = WireFormat::JavaSerialization;
         let label = "JDK serialization";
-        return by(&JavaSerialization::default(), "java", label)
-            .or_else(|| Some(Detected::new("java", label, None)));
+        return decodes(&JavaSerialization::default(), format, label)
+            .or_else(|| Some(Detected::new(format, label, None)));
     }
-    let with_references =
-        || by(&Kryo5::default().use_references(true), "kryo5", "Kryo5 with useReferences");
-    // Marshalling of two letters is also Kryo of a float, and a string with references is also
-    // one without that starts with U+0001.
-    (bytes.starts_with(&[4]).then(|| by(&Marshalling::default(), "marshalling", "Marshalling")))
-        .flatten()
-        .or_else(|| bytes.starts_with(&[3, 1]).then(with_references)?)
-        .or_else(|| by(&Kryo5::default(), "kryo5", "Kryo5"))
+    // Before Kryo, because Marshalling of two letters is also Kryo of a float.
+    if bytes.starts_with(&[marshalling::VERSION])
+        && let Some(detected) =
+            decodes(&Marshalling::default(), WireFormat::Marshalling, "Marshalling")
+    {
+        return Some(detected);
+    }
+    let with_references = || {
+        let codec = Kryo5::default().use_references(true);
+        decodes(&codec, WireFormat::Kryo5, "Kryo5 with useReferences")
+    };
+    if bytes.starts_with(&kryo::REFERENCED_STRING)
+        && let Some(detected) = with_references()
+    {
+        return Some(detected);
+    }
+    decodes(&Kryo5::default(), WireFormat::Kryo5, "Kryo5")
         .or_else(with_references)
         .or_else(|| kryo_object(bytes))
-        .or_else(|| {
-            (bytes.len() > 5 && bytes.starts_with(&[4, 4]))
-                .then(|| Detected::new("marshalling", "Marshalling", None))
-        })
+        .or_else(|| marshalled_object(bytes))
 }
 
+/// An object that does not decode, but starts as Marshalling's do.
+fn marshalled_object(bytes: &[u8]) -> Option<Detected> {
+    // Kryo of a float can start the same way, and has five bytes.
+    (bytes.len() > 5 && bytes.starts_with(&[marshalling::VERSION, marshalling::NEW_OBJECT]))
+        .then(|| Detected::new(WireFormat::Marshalling, "Marshalling", None))
+}
+
+/// An object that does not decode without a schema, but starts with the name of its class.
 fn kryo_object(bytes: &[u8]) -> Option<Detected> {
-    let (mut input, mut class) = (Cursor::new(bytes.strip_prefix(&[1, 0])?), String::new());
+    let mut input = Cursor::new(bytes.strip_prefix(&kryo::FIRST_NAMED_CLASS)?);
+    let mut class = String::new();
     kryo::wire::read_string(&mut input, &mut class).ok()?;
     if class.len() < 2 || !class.chars().all(|c| c.is_alphanumeric() || "._$[;".contains(c)) {
         return None;
@@ -102,38 +140,40 @@ fn kryo_object(bytes: &[u8]) -> Option<Detected> {
     } else {
         "; pass a schema"
     };
-    Some(Detected { advice, ..Detected::new("kryo5", "Kryo5", Some(&class)) })
+    Some(Detected { advice, ..Detected::new(WireFormat::Kryo5, "Kryo5", Some(&class)) })
 }
 
 fn compressed(bytes: &[u8]) -> Option<Detected> {
-    let wrappers: &[(&str, &str, &dyn Codec<Vec<u8>>)] = &[
-        #[cfg(feature = "zstd")]
-        ("zstd", "zstd", &super::Zstd::new(super::BytesCodec)),
-        #[cfg(feature = "lz4")]
-        ("lz4", "LZ4", &super::Lz4::new(super::BytesCodec)),
-        #[cfg(feature = "snappy")]
-        ("snappy", "Snappy", &super::Snappy::new(super::BytesCodec)),
-    ];
-    wrappers.iter().find_map(|(name, label, codec)| {
-        let plain = codec.decode(bytes).ok()?;
+    Compression::ALL.into_iter().find_map(|compression| {
+        let plain = compression.codec().ok()?.decode(bytes).ok()?;
         let inner = binary(&plain).or_else(|| text(&plain))?;
-        Some(Detected {
-            codec: format!("{name}+{}", inner.codec),
-            label: format!("{label} around {}", inner.label),
-            ..inner
-        })
+        let name = inner.name.with_compression(compression);
+        let outer = match compression {
+            Compression::Zstd => "zstd",
+            Compression::Lz4 => "LZ4",
+            Compression::Snappy => "Snappy",
+        };
+        let label = format!("{outer} around {}", inner.label);
+        Some(Detected { name, printed_name: name.to_string(), label, ..inner })
     })
 }
 
 fn text(bytes: &[u8]) -> Option<Detected> {
     let text = std::str::from_utf8(bytes).ok()?;
     if text.parse::<i64>().is_ok_and(|number| number.to_string() == text) {
-        return Some(Detected::new("long", "a number in digits (LongCodec or StringCodec)", None));
+        let label = "a number in digits (LongCodec or StringCodec)";
+        return Some(Detected::new(WireFormat::Long, label, None));
     }
-    match text.starts_with(['{', '[', '"']).then(|| jackson::has_classes(bytes)).flatten() {
-        Some((true, class)) => Some(Detected::new("jackson", "Jackson's JSON", class.as_deref())),
-        Some((false, _)) => Some(Detected::new("json", "plain JSON", None)),
-        None if text.chars().any(|c| c.is_control() && !c.is_whitespace() && c != '\u{1b}') => None,
-        None => Some(Detected::new("string", "plain text (StringCodec)", None)),
+    if text.starts_with(['{', '[', '"'])
+        && let Some(json) = jackson::survey(bytes)
+    {
+        return Some(match json.typing {
+            Typing::Classes => {
+                Detected::new(WireFormat::Jackson, "Jackson's JSON", json.root_class.as_deref())
+            }
+            Typing::Plain => Detected::new(WireFormat::Json, "plain JSON", None),
+        });
     }
+    let is_binary = text.chars().any(|c| c.is_control() && !c.is_whitespace() && c != '\u{1b}');
+    (!is_binary).then(|| Detected::new(WireFormat::String, "plain text (StringCodec)", None))
 }

@@ -15,13 +15,21 @@ struct Inner {
     message: String,
     /// The innermost field that was being read or written.
     place: Option<String>,
+    /// The codec that the payload seems to be of.
+    likely_codec: Option<String>,
 }
 
 impl CodecError {
     /// An error with this message, for a [`Codec`](super::Codec) of your own.
     #[cold]
     pub fn new(message: impl fmt::Display) -> Self {
-        Self(Box::new(Inner { message: message.to_string(), place: None }))
+        Self(Box::new(Inner { message: message.to_string(), place: None, likely_codec: None }))
+    }
+
+    /// Names the codec that the payload seems to be of, unless one is already named.
+    pub(super) fn with_likely_codec(mut self, codec: impl fmt::Display) -> Self {
+        self.0.likely_codec.get_or_insert_with(|| codec.to_string());
+        self
     }
 
     /// Names the field, unless a field inside it is already named.
@@ -38,7 +46,11 @@ impl fmt::Display for CodecError {
         if let Some(place) = &self.0.place {
             write!(f, "{place}: ")?;
         }
-        f.write_str(&self.0.message)
+        f.write_str(&self.0.message)?;
+        if let Some(codec) = &self.0.likely_codec {
+            write!(f, "; these bytes look like {codec}")?;
+        }
+        Ok(())
     }
 }
 

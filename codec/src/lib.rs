@@ -16,6 +16,7 @@
 // Every Java format reads into a `tree::Tree` and writes from one, so serde, the schema and the
 // limits are each dealt with once.
 
+mod any;
 #[cfg(feature = "bincode")]
 mod bincode;
 #[cfg(any(feature = "lz4", feature = "snappy", feature = "zstd"))]
@@ -28,6 +29,7 @@ mod json;
 mod kryo;
 mod limits;
 mod marshalling;
+mod name;
 mod plain;
 mod scalar;
 mod schema;
@@ -38,6 +40,7 @@ mod value;
 
 use std::sync::Arc;
 
+pub use self::any::AnyCodec;
 #[cfg(feature = "bincode")]
 pub use self::bincode::Bincode;
 #[cfg(feature = "lz4")]
@@ -52,6 +55,7 @@ pub use self::jackson::Jackson;
 pub use self::json::Json;
 pub use self::kryo::Kryo5;
 pub use self::marshalling::Marshalling;
+pub use self::name::{CodecName, WireFormat};
 pub use self::plain::{BytesCodec, LongCodec, StringCodec};
 pub use self::schema::Schema;
 pub use self::serialization::JavaSerialization;

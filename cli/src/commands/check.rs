@@ -34,9 +34,8 @@ impl Codec<Result<Vec<u8>, CodecError>> for RoundTrip {
     }
 
     fn decode(&self, payload: &[u8]) -> Result<Result<Vec<u8>, CodecError>, CodecError> {
-        let explain = |error| CodecError::new(format_args!("{error:#}"));
-        self.0.render(payload).map_err(explain)?;
-        Ok(self.0.reencode(payload).map_err(explain))
+        self.0.render(payload)?;
+        Ok(self.0.reencode(payload))
     }
 }
 

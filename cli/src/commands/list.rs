@@ -78,7 +78,7 @@ impl Args {
                     None if self.state == Which::Pending => {
                         Err(anyhow::anyhow!("the entry is junk"))
                     }
-                    _ => format.render(&item.payload),
+                    _ => format.render(&item.payload).map_err(Into::into),
                 };
                 let value =
                     value.map_err(|error| reason.get_or_insert(error)).ok().map(terminal::shown);

@@ -7,8 +7,9 @@ mod write;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub(super) use self::read::Typing;
 use super::tree::slot::Target;
-use super::tree::{Tree, bind, de};
+use super::tree::{Node, Tree, bind, de};
 use super::{Codec, CodecError, Schema};
 
 /// Redisson's `JsonJacksonCodec`, and with [`v3`](Self::v3) or [`typed`](Self::typed) its relatives.
@@ -76,17 +77,25 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Jackson {
 
     fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
         let mut tree = Tree::for_reading(&self.schema, bytes)?;
-        let root = read::read(&mut tree, bytes, self.dialect != Dialect::Typed)?;
+        let typing = if self.dialect == Dialect::Typed { Typing::Plain } else { Typing::Classes };
+        let root = read::read(&mut tree, bytes, typing)?;
         tree.check_expected(&root, &self.schema)?;
         de::deserialize(&tree, &root)
     }
 }
 
-/// Whether this JSON names classes. None if it is not JSON.
-pub(super) fn has_classes(bytes: &[u8]) -> Option<(bool, Option<String>)> {
+/// What a JSON payload says about Java classes.
+pub(super) struct Survey {
+    pub typing: Typing,
+    pub root_class: Option<String>,
+}
+
+/// Returns `None` if the bytes are not JSON.
+pub(super) fn survey(bytes: &[u8]) -> Option<Survey> {
     let mut tree = Tree::for_reading(Schema::builtins(), bytes).ok()?;
-    let root = read::read(&mut tree, bytes, true).ok()?;
-    let named = |node: &super::tree::Node| !tree.class_name(node.class).is_empty();
-    let class = named(&root).then(|| tree.class_name(root.class).into_owned());
-    Some((class.is_some() || tree.nodes.iter().any(named), class))
+    let root = read::read(&mut tree, bytes, Typing::Classes).ok()?;
+    let has_class = |node: &Node| !tree.class_name(node.class).is_empty();
+    let root_class = has_class(&root).then(|| tree.class_name(root.class).into_owned());
+    let any_class = root_class.is_some() || tree.nodes.iter().any(has_class);
+    Some(Survey { typing: if any_class { Typing::Classes } else { Typing::Plain }, root_class })
 }

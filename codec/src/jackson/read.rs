@@ -9,12 +9,19 @@ use crate::schema::class::ValueForm;
 use crate::schema::jdk;
 use crate::tree::{ClassRef, Data, Key, Node, Span, Tree, coerce};
 
-pub fn read<'a>(tree: &mut Tree<'a>, bytes: &[u8], classes: bool) -> Result<Node<'a>> {
+/// Whether `@class` and `["class", value]` name Java classes, or are data like any other.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Typing {
+    Classes,
+    Plain,
+}
+
+pub fn read<'a>(tree: &mut Tree<'a>, bytes: &[u8], typing: Typing) -> Result<Node<'a>> {
     // With the text at the start of the tree's own, a place in one is the same place in the other.
     let json = plain::text(bytes)?;
     tree.store(json);
     let at = if json.starts_with('\u{feff}') { 3 } else { 0 };
-    let mut reader = Reader { json, at, tree, classes };
+    let mut reader = Reader { json, at, tree, typing };
     let root = reader.value()?;
     match reader.peek() {
         None => Ok(root),
@@ -26,7 +33,7 @@ struct Reader<'r, 'a> {
     json: &'r str,
     at: usize,
     tree: &'r mut Tree<'a>,
-    classes: bool,
+    typing: Typing,
 }
 
 impl<'a> Reader<'_, 'a> {
@@ -64,7 +71,7 @@ impl<'a> Reader<'_, 'a> {
     fn value(&mut self) -> Result<Node<'a>> {
         match self.peek() {
             Some(b'{') => self.object(),
-            Some(b'[') => self.array(self.classes),
+            Some(b'[') => self.array(self.typing),
             _ => Ok(Node::new(ClassRef::None, self.scalar()?)),
         }
     }
@@ -145,7 +152,7 @@ impl<'a> Reader<'_, 'a> {
             let value = self.value()?;
             match (value.data, class) {
                 (Data::Str(name), ClassRef::None)
-                    if self.classes && self.tree.str(key) == "@class" =>
+                    if self.typing == Typing::Classes && self.tree.str(key) == "@class" =>
                 {
                     class = self.tree.class_at(name)
                 }
@@ -160,17 +167,20 @@ impl<'a> Reader<'_, 'a> {
         Ok(self.with_class(class, data))
     }
 
-    fn array(&mut self, may_wrap: bool) -> Result<Node<'a>> {
+    fn array(&mut self, typing: Typing) -> Result<Node<'a>> {
         self.at += 1;
         let mut head = [None; 2];
-        if may_wrap && self.peek() == Some(b'"') {
+        if typing == Typing::Classes && self.peek() == Some(b'"') {
             let name = self.string()?;
             head[0] = Some(Node::new(ClassRef::None, Data::Str(name)));
             if looks_like_class(self.tree.str(name)) && self.eat(b',') {
                 // A wrapper is no level of nesting, but a plain list is.
                 let earlier = self.tree.measure();
-                let value =
-                    if self.peek() == Some(b'[') { self.array(false)? } else { self.value()? };
+                let value = if self.peek() == Some(b'[') {
+                    self.array(Typing::Plain)?
+                } else {
+                    self.value()?
+                };
                 let height = self.tree.height(earlier);
                 if matches!(value.class, ClassRef::None) && !value.is_null() && self.eat(b']') {
                     let node = self.with_class(self.tree.class_at(name), value.data);

@@ -26,6 +26,10 @@ const NULL_STRING: u8 = 0x80;
 
 /// Class tags and back-references both start here, as 0 and 1 have meanings of their own.
 const FIRST_ID: usize = 2;
+/// How a string starts with `useReferences`. Without it, this is a string that starts with U+0001.
+pub(super) const REFERENCED_STRING: [u8; 2] = [3, NOT_NULL];
+/// How a payload starts if its class is written by name.
+pub(super) const FIRST_NAMED_CLASS: [u8; 2] = [named::TAG, 0];
 /// The classes that Kryo registers itself, in the order of their tags.
 const REGISTERED: [ClassId; 9] = [
     jdk::INTEGER,

@@ -16,6 +16,7 @@ use super::{Codec, CodecError, Schema, utf16};
 
 pub(super) const VERSION: u8 = 4;
 const NULL: u8 = 0x01;
+pub(super) const NEW_OBJECT: u8 = 0x04;
 const PRIMITIVE_BYTE: u8 = 0x21;
 /// These three are each followed by the tags for a small, a medium and a large one.
 const EMPTY_STRING: u8 = 0x3d;

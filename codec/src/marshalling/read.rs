@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use super::{BOXES, EMPTY_ARRAY, EMPTY_COLLECTION, EMPTY_STRING, FALSE, FIRST_BOX, NULL, TRUE};
+use super::{
+    BOXES, EMPTY_ARRAY, EMPTY_COLLECTION, EMPTY_STRING, FALSE, FIRST_BOX, NEW_OBJECT, NULL, TRUE,
+};
 use crate::cursor::Cursor;
 use crate::error::{Result, bail, error};
 use crate::schema::class::{ClassId, ValueForm};
@@ -13,7 +15,6 @@ use crate::tree::{Data, Node, Span, Tree};
 use crate::{limits, utf16};
 
 const FAR_OBJECT: u8 = 0x02;
-const NEW_OBJECT: u8 = 0x04;
 const NEW_UNSHARED: u8 = 0x05;
 const FAR_CLASS: u8 = 0x06;
 const PLAIN_CLASS: u8 = 0x07;

@@ -1,0 +1,249 @@
+//! A codec that is chosen while the program runs.
+
+use crate::Codec;
+use crate::detect::detect;
+use crate::error::{CodecError, Result, bail, error};
+use crate::jackson::Jackson;
+use crate::kryo::{self, Kryo5};
+use crate::marshalling::Marshalling;
+use crate::name::{CodecName, WireFormat};
+use crate::plain::{LongCodec, StringCodec};
+use crate::schema::Schema;
+use crate::serialization::JavaSerialization;
+use crate::value::JavaValue;
+
+/// The codec that a [`CodecName`] names, for tools that learn the name while they run.
+///
+/// Its values are [`JavaValue`]s. With [`CodecName::AUTO`] it [detects](detect) the codec of each
+/// payload, and cannot encode. A setting that does not apply to the format is ignored.
+///
+/// ```
+/// use redisson_queue_codec::{AnyCodec, Codec, CodecName, JavaValue};
+///
+/// let payload = AnyCodec::new("kryo5".parse()?).encode(&JavaValue::Long(7))?;
+/// assert_eq!(AnyCodec::new(CodecName::AUTO).decode(&payload)?, JavaValue::Long(7));
+/// # Ok::<(), redisson_queue_codec::CodecError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct AnyCodec {
+    name: CodecName,
+    schema: Schema,
+    kryo: Kryo5,
+    has_allowed_classes: bool,
+    bare_uuids: bool,
+}
+
+impl AnyCodec {
+    /// The codec of this name, with Redisson's default settings.
+    pub fn new(name: CodecName) -> Self {
+        Self {
+            name,
+            schema: Schema::default(),
+            kryo: Kryo5::default(),
+            has_allowed_classes: false,
+            bare_uuids: false,
+        }
+    }
+
+    /// Describes the service's own classes, and the class to write if the schema is
+    /// [`expecting`](Schema::expecting) one.
+    #[must_use]
+    pub fn schema(self, schema: Schema) -> Self {
+        Self { kryo: self.kryo.schema(schema.clone()), schema, ..self }
+    }
+
+    /// See [`Kryo5::use_references`].
+    #[must_use]
+    pub fn use_references(self, references: bool) -> Self {
+        Self { kryo: self.kryo.use_references(references), ..self }
+    }
+
+    /// See [`Kryo5::allowed_classes_in_order`]. `auto` needs this to recognise such payloads.
+    #[must_use]
+    pub fn allowed_classes_in_order(self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let mut names = names.into_iter().peekable();
+        let has_allowed_classes = names.peek().is_some();
+        Self { kryo: self.kryo.allowed_classes_in_order(names), has_allowed_classes, ..self }
+    }
+
+    /// See [`Jackson::bare_uuids`].
+    #[must_use]
+    pub fn bare_uuids(self, bare_uuids: bool) -> Self {
+        Self { bare_uuids, ..self }
+    }
+
+    /// The name that this codec was made with.
+    pub fn name(&self) -> CodecName {
+        self.name
+    }
+
+    /// The name of the codec that would decode `payload`: [`name`](Self::name), or what `auto`
+    /// detects. It is `None` if `auto` cannot tell.
+    pub fn name_for(&self, payload: &[u8]) -> Option<CodecName> {
+        if !self.is_auto() {
+            return Some(self.name);
+        }
+        // With allowed classes Kryo writes numbers for names, which `detect` cannot recognise.
+        if self.has_allowed_classes && Codec::<JavaValue>::decode(&self.kryo, payload).is_ok() {
+            return Some(WireFormat::Kryo5.into());
+        }
+        detect(payload).map(|detected| detected.name)
+    }
+
+    /// Decodes `payload` and encodes the value again in the same codec, even under `auto`.
+    ///
+    /// If the result equals `payload`, this crate writes that value exactly as its producer did.
+    ///
+    /// # Errors
+    ///
+    /// If the payload does not decode, or its value cannot be written in its format.
+    pub fn reencode(&self, payload: &[u8]) -> Result<Vec<u8>, CodecError> {
+        let (name, format) = self.resolve(payload)?;
+        let plain = name.decompress(payload)?;
+        let value =
+            self.decode_plain(format, &plain).map_err(|cause| self.explain(cause, payload))?;
+        let same = |variant: &dyn Codec<JavaValue>| {
+            variant.encode(&value).is_ok_and(|again| again == *plain)
+        };
+        if self.is_auto() && self.variants(format).iter().any(|variant| same(variant.as_ref())) {
+            return name.compress(plain.into_owned());
+        }
+        name.compress(self.encode_plain(format, &value)?)
+    }
+
+    fn is_auto(&self) -> bool {
+        self.name == CodecName::AUTO
+    }
+
+    fn resolve(&self, payload: &[u8]) -> Result<(CodecName, WireFormat)> {
+        self.name_for(payload)
+            .and_then(|name| Some((name, name.format()?)))
+            .ok_or_else(|| error!("cannot tell the codec of these bytes"))
+    }
+
+    fn jackson(&self, dialect: Jackson) -> Jackson {
+        dialect.schema(self.schema.clone()).bare_uuids(self.bare_uuids)
+    }
+
+    fn kryo_with_references(&self) -> Kryo5 {
+        self.kryo.clone().use_references(true)
+    }
+
+    /// The other settings that a producer may have had, which detection does not tell apart.
+    fn variants(&self, format: WireFormat) -> Vec<Box<dyn Codec<JavaValue>>> {
+        match format {
+            WireFormat::Jackson => vec![
+                Box::new(self.jackson(Jackson::default()).bare_uuids(true)),
+                Box::new(self.jackson(Jackson::v3())),
+                Box::new(self.jackson(Jackson::v3()).bare_uuids(true)),
+            ],
+            WireFormat::Kryo5 => vec![Box::new(self.kryo_with_references())],
+            _ => Vec::new(),
+        }
+    }
+
+    fn encode_plain(&self, format: WireFormat, value: &JavaValue) -> Result<Vec<u8>> {
+        match (format, value) {
+            (WireFormat::String, JavaValue::String(text)) => StringCodec.encode(text),
+            (WireFormat::String, _) => bail!("the codec `string` writes only strings"),
+            (WireFormat::Bytes, JavaValue::Bytes(bytes)) => Ok(bytes.clone()),
+            (WireFormat::Bytes, _) => bail!("the codec `bytes` writes only bytes"),
+            (WireFormat::Long, _) => match value.as_i64() {
+                Some(number) => LongCodec.encode(&number),
+                None => bail!("the codec `long` writes only integers"),
+            },
+            (WireFormat::Json, _) => Ok(value.to_string().into_bytes()),
+            (WireFormat::Jackson, _) => self.jackson(Jackson::default()).encode(value),
+            (WireFormat::Jackson3, _) => self.jackson(Jackson::v3()).encode(value),
+            (WireFormat::Kryo5, _) => self.kryo.encode(value),
+            (WireFormat::Marshalling, _) => Marshalling::default().encode(value),
+            (WireFormat::JavaSerialization, _) => JavaSerialization::default().encode(value),
+        }
+    }
+
+    fn decode_plain(&self, format: WireFormat, plain: &[u8]) -> Result<JavaValue> {
+        match format {
+            WireFormat::String => StringCodec.decode(plain).map(JavaValue::String),
+            WireFormat::Bytes => Ok(JavaValue::Bytes(plain.to_vec())),
+            WireFormat::Long => LongCodec.decode(plain).map(JavaValue::Long),
+            WireFormat::Json => Jackson::typed().decode(plain),
+            WireFormat::Jackson => self.jackson(Jackson::default()).decode(plain),
+            WireFormat::Jackson3 => self.jackson(Jackson::v3()).decode(plain),
+            WireFormat::Kryo5 if self.is_auto() => self.decode_any_kryo(plain),
+            WireFormat::Kryo5 => self.kryo.decode(plain),
+            WireFormat::Marshalling => Marshalling::default().decode(plain),
+            WireFormat::JavaSerialization => JavaSerialization::default().decode(plain),
+        }
+    }
+
+    /// Kryo's bytes do not show `useReferences`, so this tries both settings.
+    fn decode_any_kryo(&self, plain: &[u8]) -> Result<JavaValue> {
+        let with_references = || self.kryo_with_references().decode(plain);
+        if plain.starts_with(&kryo::REFERENCED_STRING) {
+            return with_references().or_else(|_| self.kryo.decode(plain));
+        }
+        self.kryo.decode(plain).or_else(|cause| with_references().map_err(|_| cause))
+    }
+
+    /// Points out a payload that seems to be of another codec than the one that was named.
+    fn explain(&self, cause: CodecError, payload: &[u8]) -> CodecError {
+        match detect(payload) {
+            Some(detected) if !self.is_auto() && detected.name != self.name => {
+                detected.explain(cause)
+            }
+            _ => cause,
+        }
+    }
+}
+
+impl Codec<JavaValue> for AnyCodec {
+    fn encode(&self, value: &JavaValue) -> Result<Vec<u8>, CodecError> {
+        let plain = match self.name.format() {
+            None => bail!("`auto` only reads; name the codec to write with"),
+            Some(format @ (WireFormat::Marshalling | WireFormat::JavaSerialization))
+                if self.schema.expected().is_some() =>
+            {
+                // These take no schema, so a trip through Kryo gives the value its class.
+                let kryo = Kryo5::default().schema(self.schema.clone());
+                self.encode_plain(format, &kryo.decode(&kryo.encode(value)?)?)?
+            }
+            Some(format) => self.encode_plain(format, value)?,
+        };
+        self.name.compress(plain)
+    }
+
+    fn decode(&self, payload: &[u8]) -> Result<JavaValue, CodecError> {
+        let (name, format) = self.resolve(payload)?;
+        self.decode_plain(format, &name.decompress(payload)?)
+            .map_err(|cause| self.explain(cause, payload))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn auto_reads_and_rewrites_what_a_named_codec_wrote() {
+        let auto = AnyCodec::new(CodecName::AUTO);
+        let value = JavaValue::String("order-1".into());
+        for name in ["string", "json", "kryo5", "marshalling", "java"] {
+            for references in [false, true] {
+                let codec = AnyCodec::new(name.parse().unwrap()).use_references(references);
+                let payload = codec.encode(&value).unwrap();
+                assert_eq!(auto.name_for(&payload), Some(codec.name()));
+                assert_eq!(auto.decode(&payload).unwrap(), value, "{name}");
+                assert_eq!(auto.reencode(&payload).unwrap(), payload, "{name}");
+            }
+        }
+        assert!(auto.encode(&value).is_err());
+    }
+
+    #[test]
+    fn an_error_names_the_likely_codec_once() {
+        let payload = Kryo5::default().encode(&7_i64).unwrap();
+        let error = AnyCodec::new(WireFormat::Json.into()).decode(&payload).unwrap_err();
+        let again = detect(&payload).unwrap().explain(error);
+        assert_eq!(again.to_string().matches("look like Kryo5").count(), 1, "{again}");
+    }
+}
