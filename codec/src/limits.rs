@@ -2,11 +2,13 @@
 
 use super::error::{CodecError, Result, bail, error};
 
-/// Small enough for a debug build on a 2 MB stack.
+/// Levels of nesting. Small enough for a debug build on a 2 MB stack.
 pub const DEPTH: usize = 200;
+/// Bytes of one payload.
 pub const PAYLOAD: usize = 256 << 20;
+/// Bytes of memory for one value, whatever the size of its payload.
 pub const MEMORY: usize = 1 << 30;
-/// Converting between binary and decimal is quadratic.
+/// Digits of one number. Converting between binary and decimal is quadratic.
 pub const DIGITS: usize = 10_000;
 /// Superclasses of one class.
 pub const ANCESTORS: usize = 64;

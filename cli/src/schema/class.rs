@@ -17,7 +17,7 @@ pub enum ClassKind {
     Interface,
     Record,
     Enum,
-    /// With the reason.
+    /// A class that cannot be described, with the reason.
     Opaque(&'static str),
 }
 
@@ -25,12 +25,12 @@ pub enum ClassKind {
 pub struct Class {
     pub name: String,
     pub kind: ClassKind,
-    /// Each with its bound.
+    /// Type parameters, each with its bound.
     pub parameters: Vec<(String, Type)>,
     pub superclass: Option<Type>,
     pub interfaces: Vec<String>,
     pub fields: Vec<Field>,
-    /// In order, each with the class of its body.
+    /// An enum's constants in order, each with the class of its body if it has one.
     pub constants: Vec<(String, Option<String>)>,
 }
 
@@ -42,16 +42,32 @@ pub struct Field {
     pub json_name: Option<String>,
 }
 
-fn parse(bytes: &[u8], bytecode: bool) -> Result<ClassFile<'_>> {
-    cafebabe::parse_class_with_options(bytes, ParseOptions::default().parse_bytecode(bytecode))
+/// Whether to parse the code of methods, which is slow and which only an enum needs.
+#[derive(PartialEq)]
+enum Bytecode {
+    Parse,
+    Skip,
+}
+
+fn parse(bytes: &[u8], bytecode: Bytecode) -> Result<ClassFile<'_>> {
+    let mut options = ParseOptions::default();
+    cafebabe::parse_class_with_options(bytes, options.parse_bytecode(bytecode == Bytecode::Parse))
         .map_err(|cause| anyhow!("it is not a class file: {cause}"))
 }
 
-/// A class's name, and those of its superclass and interfaces.
-pub fn header(bytes: &[u8]) -> Result<(String, Vec<String>)> {
-    let file = parse(bytes, false)?;
+pub struct Header {
+    pub name: String,
+    /// The superclass and the interfaces.
+    pub parents: Vec<String>,
+}
+
+pub fn header(bytes: &[u8]) -> Result<Header> {
+    let file = parse(bytes, Bytecode::Skip)?;
     let parents = file.super_class.iter().chain(&file.interfaces);
-    Ok((file.this_class.replace('/', "."), parents.map(|name| name.replace('/', ".")).collect()))
+    Ok(Header {
+        name: file.this_class.replace('/', "."),
+        parents: parents.map(|name| name.replace('/', ".")).collect(),
+    })
 }
 
 fn signature_of<'f>(attributes: &'f [AttributeInfo]) -> Option<&'f str> {
@@ -61,7 +77,7 @@ fn signature_of<'f>(attributes: &'f [AttributeInfo]) -> Option<&'f str> {
     })
 }
 
-/// The first whose class has `part` in its name.
+/// The first annotation whose class has `part` in its name.
 fn annotation<'f, 'a>(
     attributes: &'f [AttributeInfo<'a>],
     part: &str,
@@ -92,7 +108,7 @@ impl Class {
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let file = parse(bytes, false)?;
+        let file = parse(bytes, Bytecode::Skip)?;
         let skipped =
             FieldAccessFlags::STATIC | FieldAccessFlags::TRANSIENT | FieldAccessFlags::SYNTHETIC;
         let fields: Vec<_> =
@@ -118,14 +134,15 @@ impl Class {
         let mut class = Self::new(&file.this_class, kind);
         class.interfaces = file.interfaces.iter().map(|name| name.replace('/', ".")).collect();
         if kind == ClassKind::Enum {
-            class.constants = constants(&parse(bytes, true)?)?;
+            class.constants = constants(&parse(bytes, Bytecode::Parse)?)?;
             return Ok(class);
         }
         class.superclass = file.super_class.as_deref().map(Type::class);
         if let Some(signature) = signature_of(&file.attributes) {
             let (parameters, superclass) =
                 signature::class(signature).context("its signature is malformed")?;
-            (class.parameters, class.superclass) = (parameters, Some(superclass));
+            class.parameters = parameters;
+            class.superclass = Some(superclass);
         }
         class.superclass.take_if(|superclass| {
             matches!(&*superclass.name, "java.lang.Object" | "java.lang.Record")
@@ -194,7 +211,8 @@ fn constants(file: &ClassFile) -> Result<Vec<(String, Option<String>)>> {
         AttributeData::Code(code) => code.bytecode.as_ref(),
         _ => None,
     });
-    let (mut constants, mut made) = (Vec::new(), None);
+    let mut constants = Vec::new();
+    let mut made = None;
     for (_, opcode) in code.flat_map(|code| &code.opcodes) {
         match opcode {
             Opcode::New(class) if class.starts_with(&*file.this_class) => {

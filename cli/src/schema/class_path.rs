@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use zip::ZipArchive;
 
-use super::class::{self, Class};
+use super::class::{self, Class, Header};
 use crate::terminal;
 
 const MAX_CLASS: u64 = 16 << 20;
@@ -23,6 +23,14 @@ enum Location {
     Entry { jar: usize, index: usize },
 }
 
+/// Only the jars directly inside a named jar are searched.
+#[derive(Clone, Copy, PartialEq)]
+enum Nesting {
+    Outermost,
+    Inner,
+}
+
+/// The classes in the jars and folders that the user named. Each jar or folder is a numbered *unit*.
 #[derive(Default)]
 pub struct ClassPath {
     jars: Vec<ZipArchive<Cursor<Vec<u8>>>>,
@@ -30,7 +38,7 @@ pub struct ClassPath {
     /// By name, each with the number of the jar or folder that has it.
     classes: BTreeMap<String, (Location, usize)>,
     units: usize,
-    /// The units that were named, and not nested.
+    /// The units that the user named, as opposed to jars inside those.
     own_units: Vec<usize>,
     /// For each unit that has been searched, the direct subtypes of each class.
     subtypes: BTreeMap<usize, BTreeMap<String, Vec<String>>>,
@@ -51,7 +59,7 @@ impl ClassPath {
         if path.is_dir() {
             self.add_folder(path, self.units, 0)
         } else {
-            self.add_jar(fs::File::open(path)?, true)
+            self.add_jar(fs::File::open(path)?, Nesting::Outermost)
         }
     }
 
@@ -69,7 +77,7 @@ impl ClassPath {
                 // A class knows its own name, so any folder above its package will do.
                 let bytes = read_limited(fs::File::open(&path)?, MAX_CLASS)?;
                 match class::header(&bytes) {
-                    Ok((name, _)) => {
+                    Ok(Header { name, .. }) => {
                         _ = self.classes.entry(name).or_insert((Location::File(path), unit))
                     }
                     Err(cause) => {
@@ -81,11 +89,13 @@ impl ClassPath {
         Ok(())
     }
 
-    fn add_jar(&mut self, input: impl Read, outermost: bool) -> Result<()> {
+    fn add_jar(&mut self, input: impl Read, nesting: Nesting) -> Result<()> {
         let bytes = read_limited(input, MAX_JARS - self.jar_bytes)?;
         self.jar_bytes += bytes.len() as u64;
         let archive = ZipArchive::new(Cursor::new(bytes)).context("it is not a jar or a folder")?;
-        let (jar, unit, mut nested) = (self.jars.len(), self.units, Vec::new());
+        let jar = self.jars.len();
+        let unit = self.units;
+        let mut nested = Vec::new();
         self.jars.push(archive);
         for index in 0..self.jars[jar].len() {
             let path = String::from_utf8_lossy(self.jars[jar].by_index_raw(index)?.name_raw())
@@ -98,14 +108,14 @@ impl ClassPath {
                 self.classes
                     .entry(name.replace('/', "."))
                     .or_insert((Location::Entry { jar, index }, unit));
-            } else if outermost && path.ends_with(".jar") {
+            } else if nesting == Nesting::Outermost && path.ends_with(".jar") {
                 nested.push((index, path));
             }
         }
         for (index, path) in nested {
             let bytes = read_limited(self.jars[jar].by_index(index)?, MAX_JARS - self.jar_bytes);
             self.units += 1;
-            if let Err(cause) = bytes.and_then(|bytes| self.add_jar(&bytes[..], false)) {
+            if let Err(cause) = bytes.and_then(|bytes| self.add_jar(&bytes[..], Nesting::Inner)) {
                 terminal::note(&format!("warning: {path} is skipped: {cause:#}"));
             }
         }
@@ -174,7 +184,9 @@ impl ClassPath {
         let mut index = BTreeMap::<_, Vec<_>>::new();
         for location in locations {
             // A class that cannot be read matters only if a payload names it, and that fails by name.
-            let Ok((name, parents)) = class::header(&self.bytes(&location)?) else { continue };
+            let Ok(Header { name, parents }) = class::header(&self.bytes(&location)?) else {
+                continue;
+            };
             let anonymous = name
                 .rsplit_once('$')
                 .is_some_and(|(_, last)| last.starts_with(|c: char| c.is_ascii_digit()));

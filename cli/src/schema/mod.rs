@@ -25,18 +25,19 @@ const EXAMPLES: &str = "Examples:
 pub struct Args {
     /// A jar, a Spring Boot jar, a war, or a folder of class files
     path: PathBuf,
-    /// The classes that are put on the queue, and any that their Object or generic fields hold
+    /// The classes that are put on the queue, by full or simple name. The types of their fields are
+    /// found for you, but also name any class that only an Object or a generic field holds
     #[arg(required = true, value_name = "CLASS")]
     classes: Vec<String>,
-    /// Print matching Rust types in place of the schema
+    /// Print Rust structs and enums that match the classes, instead of the schema
     #[arg(long)]
     rust: bool,
-    /// Another jar or folder in which to look for classes
+    /// Another jar or folder to search for classes, such as a dependency. May be repeated
     #[arg(long, value_name = "PATH")]
     with: Vec<PathBuf>,
 }
 
-/// By name.
+/// Classes by their full names.
 type Classes = BTreeMap<String, Class>;
 
 pub fn run(args: Args) -> Result<()> {
@@ -58,29 +59,41 @@ pub fn run(args: Args) -> Result<()> {
     terminal::print_raw(text.as_bytes())
 }
 
+/// Why a class is in the schema.
+#[derive(PartialEq)]
+enum Reached {
+    /// A payload or a field has this type, so its subclasses are needed too.
+    AsValue,
+    AsSuperclass,
+}
+
 /// The roots, all that they refer to, and the subclasses that a field could hold.
 fn follow(class_path: &mut ClassPath, roots: &[String]) -> Result<Classes> {
-    let (mut classes, mut held) = (Classes::new(), BTreeSet::new());
-    let mut pending: Vec<_> = roots.iter().map(|root| (root.clone(), true)).collect();
-    while let Some((name, is_held)) = pending.pop() {
+    let mut classes = Classes::new();
+    let mut held = BTreeSet::new();
+    let mut pending: Vec<_> = roots.iter().map(|root| (root.clone(), Reached::AsValue)).collect();
+    while let Some((name, reached)) = pending.pop() {
         if name.starts_with("java.") {
             continue;
         }
         if !classes.contains_key(&name) {
             let class = class_path.class(&name)?.unwrap_or_else(|| Class::missing(&name));
-            pending
-                .extend(class.superclass.iter().map(|superclass| (superclass.name.clone(), false)));
-            pending.extend(class.held_types().into_iter().map(|held| (held, true)));
+            if let Some(superclass) = &class.superclass {
+                pending.push((superclass.name.clone(), Reached::AsSuperclass));
+            }
+            pending.extend(class.held_types().into_iter().map(|held| (held, Reached::AsValue)));
             classes.insert(name.clone(), class);
         }
-        if is_held
+        if reached == Reached::AsValue
             && matches!(
                 classes[&name].kind,
                 ClassKind::Open | ClassKind::Abstract | ClassKind::Interface
             )
             && held.insert(name.clone())
         {
-            pending.extend(class_path.subtypes(&name)?.into_iter().map(|subtype| (subtype, true)));
+            pending.extend(
+                class_path.subtypes(&name)?.into_iter().map(|subtype| (subtype, Reached::AsValue)),
+            );
         }
     }
     Ok(classes)

@@ -45,7 +45,9 @@ fn declaration(class: &Class, classes: &Classes) -> String {
     if !parameters.is_empty() {
         text += &format!("<{}>", parameters.join(", "));
     }
-    text.extend(class.superclass.iter().map(|superclass| format!(" extends {superclass}")));
+    if let Some(superclass) = &class.superclass {
+        text += &format!(" extends {superclass}");
+    }
     let interfaces: Vec<_> = class
         .interfaces
         .iter()

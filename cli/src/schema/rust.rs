@@ -86,7 +86,8 @@ impl<'c> Generator<'c> {
     }
 
     fn ancestors(&self, class: &'c Class) -> BTreeSet<&'c str> {
-        let (mut found, mut pending) = (BTreeSet::new(), vec![class]);
+        let mut found = BTreeSet::new();
+        let mut pending = vec![class];
         while let Some(class) = pending.pop() {
             if found.insert(class.name.as_str()) {
                 let parents =

@@ -21,8 +21,12 @@ impl Type {
 
     /// Adds every class that this type names.
     pub fn classes(&self, found: &mut Vec<String>) {
-        found.extend(self.is_class.then(|| self.name.clone()));
-        self.args.iter().for_each(|arg| arg.classes(found));
+        if self.is_class {
+            found.push(self.name.clone());
+        }
+        for arg in &self.args {
+            arg.classes(found);
+        }
     }
 }
 
@@ -46,10 +50,12 @@ pub fn field(signature: &str) -> Option<Type> {
 
 /// A class's type parameters, each with its first bound, and its superclass.
 pub fn class(signature: &str) -> Option<(Vec<(String, Type)>, Type)> {
-    let (mut parser, mut parameters) = (Parser(signature), Vec::new());
+    let mut parser = Parser(signature);
+    let mut parameters = Vec::new();
     if parser.eat('<') {
         while !parser.eat('>') {
-            let (name, mut bounds) = (parser.until(&[':'])?.to_owned(), Vec::new());
+            let name = parser.until(&[':'])?.to_owned();
+            let mut bounds = Vec::new();
             while parser.eat(':') {
                 if !parser.0.starts_with(':') {
                     bounds.push(parser.java_type(0)?);

@@ -81,7 +81,8 @@ impl<T, C: Codec<T>> Codec<T> for Snappy<C> {
 
 fn append(plain: &mut Vec<u8>, block: &[u8], max_size: usize) -> Result<(), CodecError> {
     let malformed = |cause| error!("not Snappy: {cause}");
-    let (start, size) = (plain.len(), snap::raw::decompress_len(block).map_err(malformed)?);
+    let start = plain.len();
+    let size = snap::raw::decompress_len(block).map_err(malformed)?;
     check_ratio(size, block, 32)?;
     plain.resize(check_size(start.saturating_add(size), max_size)?, 0);
     snap::raw::Decoder::new().decompress(block, &mut plain[start..]).map_err(malformed)?;

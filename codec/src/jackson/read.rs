@@ -95,7 +95,8 @@ impl<'a> Reader<'_, 'a> {
     #[inline]
     fn string(&mut self) -> Result<Span> {
         self.expect(b'"')?;
-        let (start, rest) = (self.at, &self.json.as_bytes()[self.at..]);
+        let start = self.at;
+        let rest = &self.json.as_bytes()[self.at..];
         let length = rest.iter().position(|byte| matches!(byte, b'"' | b'\\' | 0..0x20));
         if let Some(length) = length.filter(|length| rest[*length] == b'"') {
             self.at += length + 1;
@@ -144,7 +145,8 @@ impl<'a> Reader<'_, 'a> {
 
     fn object(&mut self) -> Result<Node<'a>> {
         self.at += 1;
-        let (open, mut class) = (self.tree.open()?, ClassRef::None);
+        let open = self.tree.open()?;
+        let mut class = ClassRef::None;
         let mut more = !self.eat(b'}');
         while more {
             let key = self.string()?;
@@ -204,7 +206,8 @@ impl<'a> Reader<'_, 'a> {
 
     /// Gives the data the form that the other formats have for this class.
     fn with_class(&mut self, class: ClassRef, data: Data) -> Node<'a> {
-        let (tree, bare) = (&mut *self.tree, Node::new(ClassRef::None, data));
+        let tree = &mut *self.tree;
+        let bare = Node::new(ClassRef::None, data);
         let node = Node::new(class, data);
         let converted = match (tree.form(&node), data) {
             (Some(ValueForm::Map(_)), Data::Object(fields)) => {

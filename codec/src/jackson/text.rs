@@ -8,19 +8,27 @@ use serde::Serialize;
 use crate::error::{CodecError, Result};
 use crate::scalar::decimal::not_finite;
 
-/// Jackson 2 escapes both halves of a character beyond U+FFFF; Jackson 3 writes it as it is.
+/// How a character beyond U+FFFF, which is a surrogate pair in Java, is written.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pairs {
+    /// As two `\u` escapes, as Jackson 2 does.
+    Escaped,
+    /// As UTF-8, as Jackson 3 does.
+    Literal,
+}
+
 #[inline]
-pub fn string(out: &mut Vec<u8>, text: &str, escape_pairs: bool) {
+pub fn string(out: &mut Vec<u8>, text: &str, pairs: Pairs) {
     out.push(b'"');
     if text.bytes().fold(false, |any, byte| any | matches!(byte, 0..0x20 | b'"' | b'\\' | 0xf0..)) {
-        escaped(out, text, escape_pairs);
+        escaped(out, text, pairs);
     } else {
         out.extend_from_slice(text.as_bytes());
     }
     out.push(b'"');
 }
 
-fn escaped(out: &mut Vec<u8>, text: &str, escape_pairs: bool) {
+fn escaped(out: &mut Vec<u8>, text: &str, pairs: Pairs) {
     for character in text.chars() {
         match character {
             '"' | '\\' => out.extend([b'\\', character as u8]),
@@ -29,7 +37,7 @@ fn escaped(out: &mut Vec<u8>, text: &str, escape_pairs: bool) {
             '\n' => out.extend(b"\\n"),
             '\u{c}' => out.extend(b"\\f"),
             '\r' => out.extend(b"\\r"),
-            _ if character < ' ' || (escape_pairs && character.len_utf16() == 2) => {
+            _ if character < ' ' || (pairs == Pairs::Escaped && character.len_utf16() == 2) => {
                 for unit in character.encode_utf16(&mut [0; 2]) {
                     // Writing to a `Vec` cannot fail.
                     let _ = write!(out, "\\u{unit:04X}");
@@ -47,7 +55,7 @@ pub fn float<F: Into<f64> + Serialize + LowerExp + Copy>(
 ) -> Result<()> {
     let wide: f64 = value.into();
     if !wide.is_finite() {
-        string(out, not_finite(wide), false);
+        string(out, not_finite(wide), Pairs::Literal);
     } else if wide == 0.0 || (1e-3..1e7).contains(&wide.abs()) {
         serde_json::to_writer(out, &value).map_err(CodecError::new)?;
     } else {

@@ -2,7 +2,8 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::{Dialect, Jackson, text};
+use super::text::{self, Pairs};
+use super::{Dialect, Jackson};
 use crate::error::{CodecError, Result, bail};
 use crate::scalar::decimal::Decimal;
 use crate::scalar::time::{self, Time, TimeClass};
@@ -37,7 +38,7 @@ impl<'a> Writer<'_, 'a> {
             _ => !self.tree.table.class(declared).is_final,
         };
         open && match (node.known_class(), node.data) {
-            // JSON has these itself.
+            // JSON has types of its own for these.
             (_, Data::Null) | (Some(jdk::STRING | jdk::BOOLEAN | jdk::INTEGER), _) => false,
             (_, Data::Double(value)) => !value.is_finite(),
             _ => true,
@@ -46,7 +47,9 @@ impl<'a> Writer<'_, 'a> {
 
     #[inline]
     fn string(&mut self, value: &str) {
-        text::string(&mut self.out, value, self.codec.dialect != Dialect::Three);
+        let pairs =
+            if self.codec.dialect == Dialect::Three { Pairs::Literal } else { Pairs::Escaped };
+        text::string(&mut self.out, value, pairs);
     }
 
     /// Replaces the comma after the last member, if there is one.
@@ -139,7 +142,8 @@ impl<'a> Writer<'_, 'a> {
     }
 
     fn scalar(&mut self, node: &Node) -> Result<()> {
-        let (tree, three) = (self.tree, self.codec.dialect == Dialect::Three);
+        let tree = self.tree;
+        let is_v3 = self.codec.dialect == Dialect::Three;
         let class = node.known_class().unwrap_or(jdk::OBJECT);
         match (tree.table.form(class), node.data) {
             (_, Data::Null) => self.out.extend(b"null"),
@@ -148,11 +152,11 @@ impl<'a> Writer<'_, 'a> {
             }
             (ValueForm::Enum | ValueForm::Constant(_), Data::Int(ordinal)) => {
                 let constants = &tree.table.class(tree.table.declaring(class)).constants;
-                self.string(
-                    &constants.get(ordinal as usize).ok_or_else(|| tree.mismatch(node, class))?.0,
-                );
+                let constant =
+                    constants.get(ordinal as usize).ok_or_else(|| tree.mismatch(node, class))?;
+                self.string(&constant.name);
             }
-            (ValueForm::Date, Data::Int(millis)) if three => {
+            (ValueForm::Date, Data::Int(millis)) if is_v3 => {
                 self.string(&Time::from_millis(millis).with_millis())
             }
             (_, Data::Int(value)) => {
@@ -160,7 +164,7 @@ impl<'a> Writer<'_, 'a> {
             }
             (_, Data::Float(value)) => text::float(&mut self.out, value)?,
             (_, Data::Double(value)) => text::float(&mut self.out, value)?,
-            (ValueForm::BigDecimal, Data::Number(digits)) if !three => {
+            (ValueForm::BigDecimal, Data::Number(digits)) if !is_v3 => {
                 self.out.extend(Decimal::parse(tree.str(digits))?.plain()?.as_bytes())
             }
             (ValueForm::BigDecimal | ValueForm::BigInteger, Data::Number(digits)) => {

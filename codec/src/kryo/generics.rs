@@ -10,16 +10,41 @@ pub struct Generics {
     bound: Vec<(usize, ClassId)>,
 }
 
-/// What is known about the elements, keys or values of a container.
+/// What Kryo knows in advance about a field, or the elements, keys or values of a container.
 #[derive(Clone, Copy)]
 pub struct Content<'a> {
     /// Their class, if it is not written.
     pub class: Option<ClassId>,
     pub args: &'a [Type],
+    /// Whether a value whose class is not written has a marker that says if it is null.
+    pub nullable: bool,
 }
 
 impl Content<'_> {
-    pub const UNKNOWN: Self = Self { class: None, args: &[] };
+    pub const UNKNOWN: Self = Self { class: None, args: &[], nullable: true };
+
+    /// The elements of an array of class `array`.
+    #[inline]
+    pub fn of_array(array: ClassId, table: &Table) -> Self {
+        // To `Class.getModifiers`, an array is final whatever it holds.
+        let is_final = array.dims > 1 || table.class(array).is_final;
+        Self { class: is_final.then_some(array.component()), ..Self::UNKNOWN }
+    }
+}
+
+/// Which members of a container are meant.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    Element,
+    Key,
+    Value,
+}
+
+impl Part {
+    /// The position of their type among the container's type arguments.
+    pub fn position(self) -> usize {
+        usize::from(self == Self::Value)
+    }
 }
 
 impl Generics {
@@ -46,26 +71,21 @@ impl Generics {
     pub fn field<'a>(&self, field: &'a Field, is_record: bool, table: &Table) -> Content<'a> {
         let erasure = Some(field.erasure).filter(|class| table.class(*class).is_final);
         if is_record {
-            return Content { class: erasure, args: &[] };
+            return Content { class: erasure, ..Content::UNKNOWN };
         }
         Content {
             class: erasure.or_else(|| self.if_final(&field.kryo, table)),
             args: &field.kryo.args,
+            nullable: true,
         }
     }
 
-    /// `position` is 1 for a map's values, and otherwise 0.
+    /// What is known about one part of a container that has these type arguments.
     #[inline]
-    pub fn content<'a>(
-        &self,
-        args: &'a [Type],
-        position: usize,
-        is_key: bool,
-        table: &Table,
-    ) -> Content<'a> {
-        let class = args.get(position).and_then(|of| self.if_final(of, table));
-        let passed = if is_key { args.first() } else { args.last() };
-        Content { class, args: passed.map_or(&[], |of| &of.args) }
+    pub fn content<'a>(&self, args: &'a [Type], part: Part, table: &Table) -> Content<'a> {
+        let class = args.get(part.position()).and_then(|of| self.if_final(of, table));
+        let passed = if part == Part::Key { args.first() } else { args.last() };
+        Content { class, args: passed.map_or(&[], |of| &of.args), nullable: true }
     }
 
     /// Binds an object's variables. Give the result to [`Self::leave`].

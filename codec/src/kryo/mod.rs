@@ -61,9 +61,16 @@ const REGISTERED: [ClassId; 9] = [
 pub struct Kryo5 {
     schema: Schema,
     references: bool,
-    /// In the order of their tags, each with its class if the schema has it.
-    allowed: Arc<[(String, Option<ClassId>)]>,
+    /// In the order of their tags.
+    allowed: Arc<[AllowedClass]>,
     plans: Arc<[flat::Plan]>,
+}
+
+#[derive(Debug)]
+struct AllowedClass {
+    name: String,
+    /// `None` if the schema does not have the class.
+    id: Option<ClassId>,
 }
 
 impl Kryo5 {
@@ -73,7 +80,7 @@ impl Kryo5 {
         let allowed = self.allowed.clone();
         let plans = flat::Plan::all(&schema).collect();
         Self { schema, plans, ..self }
-            .allowed_classes_in_order(allowed.iter().map(|(name, _)| name))
+            .allowed_classes_in_order(allowed.iter().map(|class| &class.name))
     }
 
     /// Matches the Java codec's `useReferences`. The bytes do not show it, so both sides must agree.
@@ -96,12 +103,13 @@ impl Kryo5 {
     #[must_use]
     pub fn allowed_classes_in_order(self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
         let table = self.schema.table();
-        let mut allowed = Vec::<(String, _)>::new();
+        let mut allowed = Vec::<AllowedClass>::new();
         for name in names {
-            let (name, class) = (name.as_ref(), table.find(name.as_ref()));
+            let name = name.as_ref();
+            let class = table.find(name);
             let registered = class.is_some_and(|class| REGISTERED.contains(&class));
-            if !registered && allowed.iter().all(|(earlier, _)| earlier != name) {
-                allowed.push((name.to_owned(), class));
+            if !registered && allowed.iter().all(|earlier| earlier.name != name) {
+                allowed.push(AllowedClass { name: name.to_owned(), id: class });
             }
         }
         Self { allowed: allowed.into(), ..self }
@@ -113,7 +121,7 @@ impl Kryo5 {
         if self.references || !self.allowed.is_empty() { &[] } else { &self.plans }
     }
 
-    /// Whether a marker comes before a value that may be null, and before one that may not.
+    /// When Kryo writes a marker, which says null or not, before a value of this class.
     #[inline]
     fn marker(&self, table: &Table, class: ClassId) -> Marker {
         use ValueForm::*;

@@ -1,8 +1,8 @@
 //! From Kryo's bytes to a tree.
 
-use super::generics::{Content, Generics};
+use super::generics::{Content, Generics, Part};
 use super::named::{self, NamedClasses};
-use super::{FIRST_ID, Kryo5, Marker, REGISTERED, time, wire};
+use super::{AllowedClass, FIRST_ID, Kryo5, Marker, REGISTERED, time, wire};
 use crate::cursor::Cursor;
 use crate::error::{CodecError, Result, bail, error};
 use crate::scalar::decimal::Decimal;
@@ -16,11 +16,12 @@ use crate::tree::{ClassRef, Data, Key, Node, Span, Tree};
 /// Stand-ins for the views of `Collections`, whose own classes do not matter to a reader.
 const VIEW: ClassId = jdk::COLLECTION;
 const MAP_VIEW: ClassId = jdk::MAP;
-/// More than the JDK has.
+/// A limit on the classes of view in one payload. The JDK has fewer.
 const VIEW_CLASSES: usize = 64;
 
 pub fn read<'a>(codec: &Kryo5, tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node<'a>> {
-    let (generics, handles) = (Generics::default(), Handles::default());
+    let generics = Generics::default();
+    let handles = Handles::default();
     let mut reader = Reader {
         codec,
         input: Cursor::new(bytes),
@@ -31,7 +32,7 @@ pub fn read<'a>(codec: &Kryo5, tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node
         streams: Vec::new(),
         last_tag: Tag::default(),
     };
-    let root = reader.member(Content::UNKNOWN, true, jdk::OBJECT)?;
+    let root = reader.member(Content::UNKNOWN, jdk::OBJECT)?;
     reader.input.finish().map_err(|cause| match root.data {
         Data::Object(fields) => {
             let tree = &reader.tree;
@@ -75,8 +76,8 @@ impl<'a> Reader<'_, 'a> {
             return Ok(Some(REGISTERED[id]));
         };
         match self.codec.allowed.get(position) {
-            Some((_, Some(class))) => Ok(Some(*class)),
-            Some((name, None)) => self.unlisted(name).map(Some),
+            Some(AllowedClass { id: Some(class), .. }) => Ok(Some(*class)),
+            Some(AllowedClass { name, id: None }) => self.view_class(name).map(Some),
             None => bail!(
                 "{tag} is not the tag of a class: this is not Kryo5, or Java's schema or options differ from ours"
             ),
@@ -100,13 +101,14 @@ impl<'a> Reader<'_, 'a> {
         let start = self.tree.text.len();
         wire::read_string(&mut self.input, &mut self.tree.text)?;
         let name = &self.tree.text[start..];
-        let class = self.tree.table.find(name).map_or_else(|| self.unlisted(name), Ok)?;
+        let class = self.tree.table.find(name).map_or_else(|| self.view_class(name), Ok)?;
         self.tree.text.truncate(start);
         self.named.push(class);
         Ok(class)
     }
 
-    fn unlisted(&self, name: &str) -> Result<ClassId> {
+    /// The stand-in for a class that is not in the table, if it is a view.
+    fn view_class(&self, name: &str) -> Result<ClassId> {
         if !jdk::is_view(name) {
             return Err(self.tree.table.unknown(name));
         }
@@ -114,15 +116,10 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// A value with or without its class before it.
-    fn member(
-        &mut self,
-        content: Content<'a>,
-        nullable: bool,
-        declared: ClassId,
-    ) -> Result<Node<'a>> {
+    fn member(&mut self, content: Content<'a>, declared: ClassId) -> Result<Node<'a>> {
         let table = self.tree.table;
         let (class, nullable) = match content.class {
-            Some(class) => (class, nullable),
+            Some(class) => (class, content.nullable),
             None => {
                 if table.class(declared).form == ValueForm::Opaque && self.input.peek()? != 0 {
                     return Err(table.unsupported(declared));
@@ -177,7 +174,7 @@ impl<'a> Reader<'_, 'a> {
         match self.tree.table.form(class) {
             ValueForm::Object | ValueForm::Record => self.object(class, args),
             ValueForm::Array => self.array(class),
-            ValueForm::Optional => self.repeat(class, 1, [Content::UNKNOWN; 2], true),
+            ValueForm::Optional => self.repeat(class, 1, [Content::UNKNOWN; 2]),
             ValueForm::Collection(Shape::Enums) => self.enum_set(),
             ValueForm::Map(Shape::Enums) => self.view(class, args),
             ValueForm::Collection(shape) => self.collection(class, shape, args),
@@ -195,14 +192,14 @@ impl<'a> Reader<'_, 'a> {
         let fields = self.tree.open_sized(class.fields.len())?;
         for (place, index) in fields.range().zip(&class.kryo_order) {
             let field = &class.fields[*index];
-            let (key, locate) =
-                (Key::Borrowed(&field.name), |e: CodecError| e.at(&class.name, &field.name));
+            let key = Key::Borrowed(&field.name);
+            let locate = |e: CodecError| e.at(&class.name, &field.name);
             if let Some((class, data)) = self.common(field.erasure).map_err(locate)? {
                 self.tree.fill(place, Node { key, ..Node::of(class, data) })?;
                 continue;
             }
             let content = self.generics.field(field, is_record, table);
-            let node = self.member(content, true, field.erasure).map_err(locate)?;
+            let node = self.member(content, field.erasure).map_err(locate)?;
             self.tree.fill(place, Node { key, ..node })?;
         }
         self.generics.leave(mark);
@@ -230,13 +227,12 @@ impl<'a> Reader<'_, 'a> {
         }))
     }
 
-    /// Reads `count` members, whose contents alternate.
+    /// Reads `count` members, using the two `contents` in turn as a map's keys and values do.
     fn repeat(
         &mut self,
         class: ClassId,
         count: usize,
         contents: [Content<'a>; 2],
-        nullable: bool,
     ) -> Result<Node<'a>> {
         let mut members = self.tree.open_sized(count)?;
         for (position, place) in members.range().enumerate() {
@@ -246,7 +242,7 @@ impl<'a> Reader<'_, 'a> {
                 self.tree.fill(place, Node::of(class, data))?;
                 continue;
             }
-            let node = self.member(contents[position % 2], nullable, jdk::OBJECT)?;
+            let node = self.member(contents[position % 2], jdk::OBJECT)?;
             self.tree.fill(place, node)?;
             if class == jdk::OPTIONAL && node.is_null() {
                 members = Span::default();
@@ -257,37 +253,33 @@ impl<'a> Reader<'_, 'a> {
         Ok(Node::of(class, if is_map { Data::Map(members) } else { Data::List(members) }))
     }
 
-    /// None for null.
+    /// Reads a length, which Kryo stores plus one. Zero stands for null, and gives `None`.
     fn length(&mut self) -> Result<Option<usize>> {
         Ok((wire::read_u32(&mut self.input)? as usize).checked_sub(1))
     }
 
-    /// Whether the container is in its natural order.
+    /// Skips a sorted container's comparator. Returns whether the container is in natural order.
     fn skip_comparator(&mut self, shape: Shape) -> Result<bool> {
         if !matches!(shape, Shape::Sorted | Shape::Heap) {
             return Ok(true);
         }
         self.tree.descend()?;
-        let comparator = self.member(Content::UNKNOWN, true, jdk::OBJECT)?;
+        let comparator = self.member(Content::UNKNOWN, jdk::OBJECT)?;
         self.tree.ascend();
         Ok(comparator.is_null())
     }
 
     /// Fails for an opaque class, since the layout depends on whether it is final.
-    fn content(
-        &self,
-        args: &'a [Type],
-        position: usize,
-        is_key: bool,
-        count: usize,
-    ) -> Result<Content<'a>> {
+    fn content(&self, args: &'a [Type], part: Part, count: usize) -> Result<Content<'a>> {
         let table = self.tree.table;
-        if let Some(class) =
-            args.get(position).and_then(|of| self.generics.opaque(of, table)).filter(|_| count > 0)
+        if let Some(class) = args
+            .get(part.position())
+            .and_then(|of| self.generics.opaque(of, table))
+            .filter(|_| count > 0)
         {
             return Err(table.unsupported(class));
         }
-        Ok(self.generics.content(args, position, is_key, table))
+        Ok(self.generics.content(args, part, table))
     }
 
     fn collection(&mut self, class: ClassId, shape: Shape, args: &'a [Type]) -> Result<Node<'a>> {
@@ -296,25 +288,24 @@ impl<'a> Reader<'_, 'a> {
                 class,
                 usize::from(shape == Shape::Singleton),
                 [Content::UNKNOWN; 2],
-                true,
             );
         }
-        let declared = self.generics.content(args, 0, false, self.tree.table).class.is_some();
+        let declared = self.generics.content(args, Part::Element, self.tree.table).class.is_some();
         let (flag, length) = match shape {
             Shape::Immutable if declared => (false, self.length()?),
             _ => wire::read_flagged(&mut self.input).map(|(flag, n)| (flag, n.checked_sub(1)))?,
         };
         let Some(count) = length else { return Ok(Node::NULL) };
         let class = if self.skip_comparator(shape)? { class } else { jdk::LINKED_HASH_SET };
-        let (mut content, mut nullable) = (self.content(args, 0, false, count)?, flag);
+        let mut content = Content { nullable: flag, ..self.content(args, Part::Element, count)? };
         if !declared && flag && count > 0 {
             content.class = self.tag()?;
             if content.class.is_none() {
                 return self.nulls(class, count);
             }
-            nullable = shape != Shape::Immutable && self.input.boolean()?;
+            content.nullable = shape != Shape::Immutable && self.input.boolean()?;
         }
-        self.repeat(class, count, [content; 2], nullable)
+        self.repeat(class, count, [content; 2])
     }
 
     fn nulls(&mut self, class: ClassId, count: usize) -> Result<Node<'a>> {
@@ -332,13 +323,14 @@ impl<'a> Reader<'_, 'a> {
                 class,
                 2 * usize::from(shape == Shape::Singleton),
                 [Content::UNKNOWN; 2],
-                true,
             );
         }
         let Some(count) = self.length()? else { return Ok(Node::NULL) };
         let class = if self.skip_comparator(shape)? { class } else { jdk::LINKED_HASH_MAP };
-        let contents = [self.content(args, 0, true, count)?, self.content(args, 1, false, count)?];
-        self.repeat(class, count.saturating_mul(2), contents, shape != Shape::Immutable)
+        let nullable = shape != Shape::Immutable;
+        let keys = Content { nullable, ..self.content(args, Part::Key, count)? };
+        let values = Content { nullable, ..self.content(args, Part::Value, count)? };
+        self.repeat(class, count.saturating_mul(2), [keys, values])
     }
 
     fn embeds_after_marker(&self) -> bool {
@@ -346,7 +338,8 @@ impl<'a> Reader<'_, 'a> {
             || self.input.rest().get(1..5) == Some(&serialization::HEADER)
     }
 
-    /// Newer Redissons use JDK serialization for these, and older ones the usual layout.
+    /// Reads a view or an `EnumMap`. Newer Redissons write these with JDK serialization, and older
+    /// ones as any other collection.
     fn view(&mut self, class: ClassId, args: &'a [Type]) -> Result<Node<'a>> {
         if self.input.rest().starts_with(&serialization::HEADER) {
             self.input.take(serialization::HEADER.len())?;
@@ -397,10 +390,8 @@ impl<'a> Reader<'_, 'a> {
                 .tree
                 .characters(self.input.take(count.saturating_mul(2))?, u16::from_le_bytes)),
             _ => {
-                // To `Class.getModifiers`, an array is final whatever it holds.
-                let is_final = class.dims > 1 || self.tree.table.class(class).is_final;
-                let content = Content { class: is_final.then_some(class.component()), args: &[] };
-                self.repeat(class, count, [content; 2], true)
+                let content = Content::of_array(class, self.tree.table);
+                self.repeat(class, count, [content; 2])
             }
         }
     }
@@ -413,7 +404,8 @@ impl<'a> Reader<'_, 'a> {
     }
 
     fn scalar(&mut self, class: ClassId) -> Result<Node<'a>> {
-        let (table, input) = (self.tree.table, &mut self.input);
+        let table = self.tree.table;
+        let input = &mut self.input;
         let data = match table.form(class) {
             ValueForm::Boolean => Data::Bool(input.boolean()?),
             ValueForm::Integer(8) => Data::Int((input.byte()? as i8).into()),
@@ -428,8 +420,8 @@ impl<'a> Reader<'_, 'a> {
             ValueForm::Date => Data::Int(wire::read_u64(input)? as i64),
             ValueForm::Text | ValueForm::Uri => self.string()?.map_or(Data::Null, Data::Str),
             ValueForm::Uuid => {
-                let (high, low) =
-                    (u64::from_le_bytes(input.array()?), u64::from_le_bytes(input.array()?));
+                let high = u64::from_le_bytes(input.array()?);
+                let low = u64::from_le_bytes(input.array()?);
                 Data::Str(self.tree.print(uuid::Uuid::from_u64_pair(high, low)))
             }
             ValueForm::Time(kind) => Data::Str(self.tree.print(time::read(input, kind)?)),
@@ -443,10 +435,10 @@ impl<'a> Reader<'_, 'a> {
             ValueForm::Enum | ValueForm::Constant(_) => {
                 let Some(ordinal) = self.length()? else { return Ok(Node::NULL) };
                 let of = table.declaring(class);
-                let Some((name, _)) = table.class(of).constants.get(ordinal) else {
+                let Some(constant) = table.class(of).constants.get(ordinal) else {
                     bail!("{} has no constant number {ordinal} in the schema", table.name(of));
                 };
-                return Ok(Node::of(of, Data::Str(self.tree.store(name))));
+                return Ok(Node::of(of, Data::Str(self.tree.store(&constant.name))));
             }
             _ => return Err(table.unsupported(class)),
         };

@@ -9,11 +9,12 @@ pub fn read(input: &mut Cursor, kind: TimeClass) -> Result<Time> {
     let mut time = Time::new(kind);
     match kind {
         TimeClass::Instant => {
-            (time.seconds, time.nanos) = (wire::read_u64(input)? as i64, wire::read_u32(input)?)
+            time.seconds = wire::read_u64(input)? as i64;
+            time.nanos = wire::read_u32(input)?;
         }
         TimeClass::Duration => {
-            (time.seconds, time.nanos) =
-                (i64::from_le_bytes(input.array()?), wire::read_u32(input)?)
+            time.seconds = i64::from_le_bytes(input.array()?);
+            time.nanos = wire::read_u32(input)?;
         }
         _ => time.read_local(input, |input| wire::read_u32(input).map(|n| n as i32))?,
     }
@@ -33,13 +34,19 @@ pub fn write(out: &mut Vec<u8>, time: &Time) {
         TimeClass::Instant => wire::write_u64(out, time.seconds as u64),
         TimeClass::Duration => out.extend(time.seconds.to_le_bytes()),
         TimeClass::Period => {
-            [time.year, time.month, time.day].into_iter().for_each(|part| int(out, part))
+            for part in [time.year, time.month, time.day] {
+                int(out, part);
+            }
         }
         _ if kind.has_year() => int(out, time.year),
         _ => {}
     }
-    out.extend(kind.has_month().then_some(time.month as u8));
-    out.extend(kind.has_day().then_some(time.day as u8));
+    if kind.has_month() {
+        out.push(time.month as u8);
+    }
+    if kind.has_day() {
+        out.push(time.day as u8);
+    }
     if kind.has_clock() && time.nanos == 0 {
         let last = time.clock.iter().rposition(|part| *part != 0).unwrap_or(0);
         out.extend(&time.clock[..last]);

@@ -1,6 +1,6 @@
 //! From a bound tree to Kryo's bytes.
 
-use super::generics::{Content, Generics};
+use super::generics::{Content, Generics, Part};
 use super::named::{self, NamedClasses};
 use super::{FIRST_ID, Kryo5, Marker, NOT_NULL, NULL, NULL_STRING, REGISTERED, time, wire};
 use crate::error::{CodecError, Result, bail};
@@ -23,7 +23,7 @@ pub fn write<'a>(codec: &Kryo5, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<
         objects: 0,
         singletons: Vec::new(),
     };
-    writer.member(root, Content::UNKNOWN, true)?;
+    writer.member(root, Content::UNKNOWN)?;
     Ok(writer.out)
 }
 
@@ -33,8 +33,9 @@ struct Writer<'w, 'a> {
     out: Vec<u8>,
     named: NamedClasses,
     generics: Generics,
-    /// With references: how many objects have a number, and those that Java has only one of.
+    /// With references: how many objects have a number so far.
     objects: usize,
+    /// With references: the number of each value that Java has one instance of, such as `emptyList()`.
     singletons: Vec<(ClassId, usize)>,
 }
 
@@ -57,7 +58,8 @@ impl<'a> Writer<'_, 'a> {
             self.number(id + FIRST_ID);
         } else if !self.codec.allowed.is_empty() {
             let class = table.declaring(class);
-            let Some(position) = self.codec.allowed.iter().position(|(_, c)| *c == Some(class))
+            let Some(position) =
+                self.codec.allowed.iter().position(|allowed| allowed.id == Some(class))
             else {
                 bail!("{} is not among the allowed classes", table.name(class));
             };
@@ -76,7 +78,7 @@ impl<'a> Writer<'_, 'a> {
 
     /// A value with or without its class before it.
     #[inline]
-    fn member(&mut self, node: &Node<'a>, content: Content<'a>, nullable: bool) -> Result<()> {
+    fn member(&mut self, node: &Node<'a>, content: Content<'a>) -> Result<()> {
         let table = self.tree.table;
         if content.class.is_none() {
             self.tag(node)?;
@@ -93,7 +95,7 @@ impl<'a> Writer<'_, 'a> {
                     ValueForm::Primitive(boxed, _) if boxed == class => self.scalar(node, class),
                     // The serializer of the declared array writes it, but by its own class.
                     ValueForm::Array if table.is_assignable(class, declared) => {
-                        self.member(node, Content { class: Some(class), ..content }, nullable)
+                        self.member(node, Content { class: Some(class), ..content })
                     }
                     _ => Err(self.tree.mismatch(node, declared)),
                 };
@@ -102,7 +104,9 @@ impl<'a> Writer<'_, 'a> {
         };
         match self.codec.marker(table, class) {
             Marker::Reference if self.repeats(node, class) => return Ok(()),
-            Marker::IfNullable if nullable && content.class.is_some() => self.out.push(NOT_NULL),
+            Marker::IfNullable if content.nullable && content.class.is_some() => {
+                self.out.push(NOT_NULL)
+            }
             _ => {}
         }
         match (table.form(class), node.data) {
@@ -121,13 +125,11 @@ impl<'a> Writer<'_, 'a> {
             (ValueForm::Optional, Data::List(content)) => self.member(
                 self.tree.members(content).first().unwrap_or(&Node::NULL),
                 Content::UNKNOWN,
-                true,
             ),
             (_, Data::List(items)) => {
                 self.number(items.len() + 1);
-                let is_final = class.dims > 1 || table.class(class).is_final;
-                let content = Content { class: is_final.then_some(class.component()), args: &[] };
-                self.repeat(self.tree.members(items), [content; 2], true)
+                let content = Content::of_array(class, table);
+                self.repeat(self.tree.members(items), [content; 2])
             }
             _ => self.scalar(node, class),
         }
@@ -160,8 +162,7 @@ impl<'a> Writer<'_, 'a> {
                 continue;
             }
             let content = self.generics.field(field, is_record, table);
-            self.member(&values[*index], content, true)
-                .map_err(|e| e.at(&class.name, &field.name))?;
+            self.member(&values[*index], content).map_err(|e| e.at(&class.name, &field.name))?;
         }
         self.generics.leave(mark);
         Ok(())
@@ -191,17 +192,12 @@ impl<'a> Writer<'_, 'a> {
         true
     }
 
-    fn repeat(
-        &mut self,
-        members: &[Node<'a>],
-        contents: [Content<'a>; 2],
-        nullable: bool,
-    ) -> Result<()> {
+    fn repeat(&mut self, members: &[Node<'a>], contents: [Content<'a>; 2]) -> Result<()> {
         for (position, member) in members.iter().enumerate() {
             let content = contents[position % 2];
             let is_string = content.class == Some(jdk::STRING) && class_of(member) == content.class;
             if !(is_string && self.common(jdk::STRING, &member.data)) {
-                self.member(member, content, nullable)?;
+                self.member(member, content)?;
             }
         }
         Ok(())
@@ -215,10 +211,11 @@ impl<'a> Writer<'_, 'a> {
 
     fn collection(&mut self, shape: Shape, items: &[Node<'a>], args: &'a [Type]) -> Result<()> {
         if matches!(shape, Shape::Empty | Shape::Singleton) {
-            return self.repeat(items, [Content::UNKNOWN; 2], true);
+            return self.repeat(items, [Content::UNKNOWN; 2]);
         }
-        let mut content = self.generics.content(args, 0, false, self.tree.table);
+        let mut content = self.generics.content(args, Part::Element, self.tree.table);
         let has_null = items.iter().any(Node::is_null);
+        content.nullable = has_null;
         let first = items.iter().find(|item| !item.is_null()).unwrap_or(&Node::NULL);
         let alike = content.class.is_none()
             && !items.is_empty()
@@ -239,16 +236,18 @@ impl<'a> Writer<'_, 'a> {
             if content.class.is_none() {
                 return Ok(());
             }
-            self.out.extend((shape != Shape::Immutable).then_some(u8::from(has_null)));
+            if shape != Shape::Immutable {
+                self.out.push(has_null.into());
+            }
         }
-        self.repeat(items, [content; 2], has_null)
+        self.repeat(items, [content; 2])
     }
 
     fn map(&mut self, shape: Shape, entries: &[Node<'a>], args: &'a [Type]) -> Result<()> {
         let table = self.tree.table;
         match shape {
             Shape::Empty | Shape::Singleton => {
-                return self.repeat(entries, [Content::UNKNOWN; 2], true);
+                return self.repeat(entries, [Content::UNKNOWN; 2]);
             }
             Shape::Enums => {
                 bail!("an EnumMap cannot be written, since Redisson uses JDK serialization for it")
@@ -256,25 +255,26 @@ impl<'a> Writer<'_, 'a> {
             _ => self.number(entries.len() / 2 + 1),
         }
         self.natural_order(shape);
-        let contents = [
-            self.generics.content(args, 0, true, table),
-            self.generics.content(args, 1, false, table),
-        ];
-        self.repeat(entries, contents, shape != Shape::Immutable)
+        let nullable = shape != Shape::Immutable;
+        let keys = Content { nullable, ..self.generics.content(args, Part::Key, table) };
+        let values = Content { nullable, ..self.generics.content(args, Part::Value, table) };
+        self.repeat(entries, [keys, values])
     }
 
     fn enum_set(&mut self, set: &Node, items: &[Node<'a>]) -> Result<()> {
         let ClassRef::OfEnum(_, of) = set.class else {
             return Err(self.tree.mismatch(set, jdk::ENUM_SET));
         };
-        let lowest = self.tree.table.class(of).constants.first().map_or(of, |(_, class)| *class);
+        let lowest =
+            self.tree.table.class(of).constants.first().map_or(of, |constant| constant.class);
         self.tag(items.first().unwrap_or(&Node::of(lowest, Data::Int(0))))?;
         self.number(items.len());
         items.iter().try_for_each(|item| self.scalar(item, of))
     }
 
     fn scalar(&mut self, node: &Node, class: ClassId) -> Result<()> {
-        let (tree, out) = (self.tree, &mut self.out);
+        let tree = self.tree;
+        let out = &mut self.out;
         match (tree.table.form(class), node.data) {
             (ValueForm::Text | ValueForm::Uri, Data::Str(text)) => {
                 wire::write_string(out, tree.str(text))

@@ -194,14 +194,16 @@ impl<'a> Reader<'a> {
                 return Ok(Class { descriptor: descriptor.share()?, id });
             }
         };
-        let (mut descriptor, position) = (Descriptor::named(name, body), self.classes.len());
+        let mut descriptor = Descriptor::named(name, body);
+        let position = self.classes.len();
         self.classes.push(None);
         if matches!(id, SERIALIZABLE_CLASS | WRITE_OBJECT_CLASS | EXTERNAL_CLASS) {
             input.take(size_of::<u64>())?;
         }
         if matches!(id, SERIALIZABLE_CLASS | WRITE_OBJECT_CLASS) {
             for _ in 0..count(input, 3)? {
-                let (name, [kind, _unshared]) = (self.name(input, tree)?, input.array()?);
+                let name = self.name(input, tree)?;
+                let [kind, _unshared] = input.array()?;
                 let primitive = numbered(kind)
                     .filter(|of| matches!(tree.table.form(*of), ValueForm::Primitive(..)));
                 descriptor.fields.push((name, primitive));
@@ -230,7 +232,8 @@ impl<'a> Reader<'a> {
     }
 
     fn array(&mut self, input: &mut Cursor, tree: &mut Tree<'a>, size: u8) -> Result<Node<'a>> {
-        let (count, element) = (count(input, size)?, self.class(input, tree, 0)?);
+        let count = count(input, size)?;
+        let element = self.class(input, tree, 0)?;
         let begun = self.handles.begin(tree)?;
         let node = if numbered(element.id) == Some(jdk::PRIMITIVE_BOOLEAN) {
             let bits = input.take(count.div_ceil(8))?;

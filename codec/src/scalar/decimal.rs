@@ -56,7 +56,8 @@ impl Decimal {
         if places >= DIGITS {
             bail!("{self} has too many digits to be written without an exponent");
         }
-        let (sign, digits) = (self.sign(), self.unscaled.magnitude().to_string());
+        let sign = self.sign();
+        let digits = self.unscaled.magnitude().to_string();
         Ok(if self.scale > 0 {
             let digits = format!("{digits:0>width$}", width = places + 1);
             let (whole, fraction) = digits.split_at(digits.len() - places);
@@ -115,7 +116,8 @@ fn significant(number: &str) -> impl Iterator<Item = u8> {
 /// Java's `toString`, which keeps the scale.
 impl fmt::Display for Decimal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (sign, digits) = (self.sign(), self.unscaled.magnitude().to_string());
+        let sign = self.sign();
+        let digits = self.unscaled.magnitude().to_string();
         let exponent = digits.len() as i64 - 1 - i64::from(self.scale);
         if self.scale == 0 {
             write!(f, "{sign}{digits}")

@@ -5,7 +5,9 @@ use crate::scalar::time::TimeClass;
 /// A class, or an array of it, without type arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ClassId {
+    /// The position in the table of classes.
     pub id: u16,
+    /// How many array dimensions it has.
     pub dims: u8,
 }
 
@@ -20,14 +22,15 @@ impl ClassId {
     }
 }
 
+/// What the values of a class are like, which decides how a format reads and writes them.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum ValueForm {
     /// Has no instances. A Rust value in such a slot becomes the class given here.
     Abstract(Option<ClassId>),
-    /// With its box and its letter in descriptors.
+    /// A primitive type, with its boxed class and its letter in JVM descriptors.
     Primitive(ClassId, char),
     Boolean,
-    /// Of this many bits.
+    /// A boxed integer of this many bits.
     Integer(u8),
     Float,
     Double,
@@ -41,7 +44,7 @@ pub enum ValueForm {
     Time(TimeClass),
     Optional,
     Enum,
-    /// The class of one constant, which has a body, of this enum.
+    /// The class of an enum constant that has a body, with the enum that it belongs to.
     Constant(ClassId),
     Array,
     Collection(Shape),

@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::class::{ClassId, Shape, ValueForm};
 use super::jdk;
 use super::syntax::{Declaration, File, Keyword, TypeName, Wildcard, at_line};
-use super::table::{Class, Field, Head, Table, Type, Variable, simple_name};
+use super::table::{Class, Constant, Field, Head, Table, Type, Variable, simple_name};
 use crate::error::{Result, bail, brief, error};
 use crate::{limits, utf16};
 
@@ -21,7 +21,8 @@ pub fn builtins() -> Table {
     let mut table = Table::default();
     for (id, builtin) in jdk::BUILTINS.iter().enumerate() {
         let class_id = ClassId { id: id as u16, dims: 0 };
-        let mut class = Class::new(builtin.name, builtin.form, builtin.is_final);
+        let mut class =
+            Class { is_final: builtin.is_final, ..Class::new(builtin.name, builtin.form) };
         let mut pending = builtin.parents.to_vec();
         while let Some(parent) = pending.pop() {
             class.ancestors.push(parent);
@@ -29,7 +30,7 @@ pub fn builtins() -> Table {
         }
         for constant in jdk::constants(class_id).split_whitespace() {
             class.members.insert(constant.to_owned(), class.constants.len());
-            class.constants.push((constant.to_owned(), class_id));
+            class.constants.push(Constant { name: constant.to_owned(), class: class_id });
         }
         table.add_name(builtin.name, class_id);
         table.classes.push(class);
@@ -118,16 +119,20 @@ impl<'a> Linker<'a> {
             Keyword::Enum => (ValueForm::Enum, no_bodies),
             Keyword::Opaque => (ValueForm::Opaque, false),
         };
-        let class_id = self.add(Class::new(declaration.name, form, is_final))?;
+        let class_id = self.add(Class { is_final, ..Class::new(declaration.name, form) })?;
         let simple = self.table.by_simple_name.entry(simple_name(declaration.name).to_owned());
         simple.and_modify(|shared| *shared = None).or_insert(Some(class_id));
 
         for (ordinal, (name, body)) in declaration.constants.iter().enumerate() {
-            let body =
-                body.map(|body| self.add(Class::new(body, ValueForm::Constant(class_id), true)));
+            let body = body.map(|body| {
+                self.add(Class {
+                    is_final: true,
+                    ..Class::new(body, ValueForm::Constant(class_id))
+                })
+            });
             let body = body.transpose()?.unwrap_or(class_id);
             let class = self.class_mut(class_id);
-            class.constants.push(((*name).to_owned(), body));
+            class.constants.push(Constant { name: (*name).to_owned(), class: body });
             if class.members.insert((*name).to_owned(), ordinal).is_some() {
                 bail!("the constant {} is declared twice", brief(name));
             }
@@ -158,7 +163,7 @@ impl<'a> Linker<'a> {
             Some(class_id) => Ok(*class_id),
             // Not declared, so that a later release can support more of the JDK with the same file.
             None if name.name.starts_with("java.") => {
-                self.add(Class::new(name.name, ValueForm::Opaque, false))
+                self.add(Class::new(name.name, ValueForm::Opaque))
             }
             None => Err(at_line(name.line, format!("{} is not declared", brief(name.name)))),
         }
@@ -218,7 +223,8 @@ impl<'a> Linker<'a> {
     }
 
     fn ancestors(&mut self, class_id: ClassId) -> Result<Vec<ClassId>> {
-        let (mut found, mut pending) = (Vec::new(), vec![class_id]);
+        let mut found = Vec::new();
+        let mut pending = vec![class_id];
         while let Some(next) = pending.pop() {
             self.count_part(0)?;
             if found.len() > SUPERTYPES {
@@ -272,7 +278,9 @@ impl<'a> Linker<'a> {
         let own = self.declared[&class_id].variables.clone();
         let mut args: Vec<_> =
             own.map(|id| Type { head: Head::Variable(id), dims: 0, args: Vec::new() }).collect();
-        let (mut levels, mut base, mut opaque) = (Vec::new(), jdk::OBJECT, false);
+        let mut levels = Vec::new();
+        let mut base = jdk::OBJECT;
+        let mut opaque = false;
         for (level, class) in lineage.iter().enumerate() {
             let declared_class = self.declared[class].clone();
             opaque |= declared_class.declaration.keyword == Keyword::Opaque;
@@ -301,7 +309,9 @@ impl<'a> Linker<'a> {
         };
         let aliases = self.aliases(&lineage)?;
         let class = self.class_mut(class_id);
-        (class.form, class.ancestors, class.aliases) = (form, ancestors, aliases);
+        class.form = form;
+        class.ancestors = ancestors;
+        class.aliases = aliases;
         class.contents = args;
         if matches!(form, ValueForm::Object | ValueForm::Record) {
             lay_out(class, levels);
@@ -317,7 +327,8 @@ impl<'a> Linker<'a> {
         lineage: &[ClassId],
         level: usize,
     ) -> Result<Vec<Field>> {
-        let (mut fields, mut names) = (Vec::new(), HashSet::new());
+        let mut fields = Vec::new();
+        let mut names = HashSet::new();
         for field in &declared_class.declaration.fields {
             if !names.insert(field.name) {
                 let message = format!("the field {} is declared twice", brief(field.name));
@@ -339,7 +350,9 @@ impl<'a> Linker<'a> {
 
     /// Fixes the variables that subclasses fix, as far as Kryo does: to a raw class, and by name.
     fn narrow(&self, of: &mut Type, lineage: &[ClassId], level: usize) {
-        of.args.iter_mut().for_each(|arg| self.narrow(arg, lineage, level));
+        for arg in &mut of.args {
+            self.narrow(arg, lineage, level);
+        }
         let given =
             |class: &ClassId| self.declared[class].superclass.as_ref().filter(|s| !s.1.is_empty());
         // For the class's own fields Kryo searches upward as well, where a name may match by chance.

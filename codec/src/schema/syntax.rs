@@ -20,12 +20,12 @@ pub struct Declaration<'a> {
     pub line: usize,
     pub keyword: Keyword,
     pub name: &'a str,
-    /// Each with its bound.
+    /// Type parameters, each with its bound.
     pub parameters: Vec<(&'a str, Option<TypeName<'a>>)>,
     pub superclass: Option<TypeName<'a>>,
     pub interfaces: Vec<TypeName<'a>>,
     pub fields: Vec<FieldDeclaration<'a>>,
-    /// Each with the class of its body.
+    /// An enum's constants, each with the class of its body if it has one.
     pub constants: Vec<(&'a str, Option<&'a str>)>,
 }
 
@@ -209,7 +209,8 @@ impl<'a> Parser<'a> {
         if self.eat("implements") {
             interfaces = self.list(|parser| parser.type_name(0))?;
         }
-        let (mut fields, mut constants) = (Vec::new(), Vec::new());
+        let mut fields = Vec::new();
+        let mut constants = Vec::new();
         if !self.eat(";") {
             self.expect("{")?;
             while !self.eat("}") {
@@ -234,7 +235,8 @@ impl<'a> Parser<'a> {
     }
 
     fn field(&mut self) -> Result<FieldDeclaration<'a>> {
-        let (type_name, name) = (self.type_name(0)?, self.name()?);
+        let type_name = self.type_name(0)?;
+        let name = self.name()?;
         let json_name = if !self.eat("json") {
             Some(name.to_owned())
         } else if self.eat("ignore") {

@@ -37,15 +37,23 @@ pub struct Field {
     pub json_name: Option<String>,
     /// In terms of the parameters of the class that has the field, even if it inherits it.
     pub declared: Type,
-    /// The part of that which Kryo works out.
+    /// As much of the declared type as Kryo works out.
     pub kryo: Type,
+    /// The declared class, without type arguments.
     pub erasure: ClassId,
+}
+
+#[derive(Clone, Debug)]
+pub struct Constant {
+    pub name: String,
+    /// The enum itself, or the class of the constant's body if it has one.
+    pub class: ClassId,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Class {
     pub name: String,
-    /// As Kryo writes it: see [`marked`].
+    /// The name as Kryo writes it: see [`marked`].
     pub marked_name: Option<Vec<u8>>,
     pub form: ValueForm,
     pub is_final: bool,
@@ -58,17 +66,19 @@ pub struct Class {
     pub contents: Vec<Type>,
     /// In the order declared, a superclass's first.
     pub fields: Vec<Field>,
+    /// Positions in `fields`, in the order that Kryo writes them.
     pub kryo_order: Vec<usize>,
+    /// Positions in `fields`, in the order that Jackson writes them.
     pub json_order: Vec<usize>,
-    /// Each with its class at run time.
-    pub constants: Vec<(String, ClassId)>,
+    /// An enum's constants, by ordinal.
+    pub constants: Vec<Constant>,
     /// The position of each field or constant.
     pub members: HashMap<String, usize>,
 }
 
 impl Class {
-    pub fn new(name: &str, form: ValueForm, is_final: bool) -> Self {
-        Self { name: name.to_owned(), marked_name: marked(name), form, is_final, ..Self::default() }
+    pub fn new(name: &str, form: ValueForm) -> Self {
+        Self { name: name.to_owned(), marked_name: marked(name), form, ..Self::default() }
     }
 }
 
@@ -78,16 +88,18 @@ pub struct Table {
     pub variables: Vec<Variable>,
     pub by_name: ByName<String, ClassId>,
     pub by_marked_name: ByName<Vec<u8>, ClassId>,
-    /// The application's classes by their last word; none if two share it.
+    /// The application's classes by their names without the package; `None` if two share a name.
     pub by_simple_name: ByName<String, Option<ClassId>>,
     /// The classes that the schema was made for.
     pub roots: Vec<ClassId>,
 }
 
 impl Table {
-    /// Gives the class that had this name before.
+    /// Makes a class known by a name. Returns the class that had the name before, if any.
     pub fn add_name(&mut self, name: &str, class_id: ClassId) -> Option<ClassId> {
-        self.by_marked_name.extend(marked(name).map(|name| (name, class_id)));
+        if let Some(marked) = marked(name) {
+            self.by_marked_name.insert(marked, class_id);
+        }
         self.by_name.insert(name.to_owned(), class_id)
     }
 
@@ -108,7 +120,7 @@ impl Table {
         if let ValueForm::Constant(owner) = self.form(class_id) { owner } else { class_id }
     }
 
-    /// As `Class.getName` spells it.
+    /// The class's name, as `Class.getName` spells it.
     #[inline]
     pub fn name(&self, class_id: ClassId) -> Cow<'_, str> {
         let class = self.class(class_id);
@@ -122,7 +134,7 @@ impl Table {
         })
     }
 
-    /// Takes a name as `Class.getName` spells it.
+    /// Finds a class by its name, as `Class.getName` spells it.
     #[inline]
     pub fn find(&self, name: &str) -> Option<ClassId> {
         if !name.starts_with('[') {
@@ -143,7 +155,7 @@ impl Table {
         if is_qualified(name) { self.find(name) } else { *self.by_simple_name.get(name)? }
     }
 
-    /// Takes a name without its package.
+    /// Finds a common JDK class by its name without the package.
     pub fn find_in_jdk(&self, name: &str) -> Option<ClassId> {
         let in_package = |package| self.find(&format!("{package}.{name}"));
         ["java.lang", "java.util", "java.math", "java.time"].iter().find_map(in_package)

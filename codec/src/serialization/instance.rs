@@ -22,7 +22,7 @@ pub enum Body {
 pub struct Descriptor {
     pub name: Span,
     pub body: Body,
-    /// Each with its type, if that is primitive.
+    /// Each field's name, with its type if that is primitive.
     pub fields: Vec<(Span, Option<ClassId>)>,
     pub superclass: Option<Rc<Descriptor>>,
 }
@@ -45,9 +45,10 @@ impl Descriptor {
     }
 }
 
-/// What differs between the two formats.
+/// What differs between JDK serialization and Marshalling.
 pub trait ObjectStream<'a> {
-    /// Whether `writeUTF` gives four bytes of UTF-16 units, and not two of bytes.
+    /// Whether `writeUTF` gives a length as four bytes that count UTF-16 units, and not as two that
+    /// count bytes.
     const COUNTS_UNITS: bool;
 
     fn value(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Node<'a>>;
@@ -119,7 +120,7 @@ pub fn read<'a, F: ObjectStream<'a>>(
     Ok(node)
 }
 
-/// Names a field that a subclass hides as a schema does.
+/// Puts `super.` before the name of each field that a subclass hides, as a schema does.
 fn mark_hidden(tree: &mut Tree, fields: Span) -> Result<()> {
     let mut seen = HashMap::<String, usize>::new();
     for place in fields.range().rev() {

@@ -13,14 +13,14 @@ use crate::utf16;
 #[derive(Default)]
 pub struct Parts<'a> {
     pub name: Span,
-    /// The nearest of the JDK's classes among it and its superclasses.
+    /// The nearest of the JDK's classes among the object's class and its superclasses.
     pub base: Span,
     pub fields: Span,
     pub data: Vec<u8>,
     pub objects: Vec<Node<'a>>,
-    /// An application's class wrote some of that.
+    /// One of the application's classes wrote some of `data` or `objects`.
     pub custom: bool,
-    /// How the format frames a string within `data`.
+    /// Whether a string in `data` has its length in UTF-16 units, and not in bytes.
     pub counts_units: bool,
 }
 
@@ -40,7 +40,8 @@ fn value<'a>(tree: &mut Tree<'a>, parts: &Parts<'a>) -> Result<Option<Node<'a>>>
     let int = |name| {
         field(name).and_then(|node| if let Data::Int(n) = node.data { Some(n) } else { None })
     };
-    let (name, class) = (tree.str(parts.base), tree.class_at(parts.name));
+    let name = tree.str(parts.base);
+    let class = tree.class_at(parts.name);
     match name {
         "java.time.Ser" => return time(tree, parts).map(Some),
         "java.util.CollSer" => {
@@ -181,8 +182,8 @@ fn time<'a>(tree: &mut Tree<'a>, parts: &Parts) -> Result<Node<'a>> {
     };
     let mut time = Time::new(kind);
     if matches!(kind, TimeClass::Instant | TimeClass::Duration) {
-        (time.seconds, time.nanos) =
-            (i64::from_be_bytes(input.array()?), u32::from_be_bytes(input.array()?));
+        time.seconds = i64::from_be_bytes(input.array()?);
+        time.nanos = u32::from_be_bytes(input.array()?);
     }
     time.read_local(input, |input| input.array().map(i32::from_be_bytes))?;
     if kind.has_offset() || class == ZONED_DATE_TIME {

@@ -113,11 +113,13 @@ impl<'a> Stream<'a> {
         } else {
             Body::Fields
         };
-        let (mut class, handle) = (Descriptor::named(name, body), self.handles.len());
+        let mut class = Descriptor::named(name, body);
+        let handle = self.handles.len();
         let stand_in = tree.refuse("a class descriptor is not a value");
         self.handles.add(tree, stand_in)?;
         for _ in 0..u16::from_be_bytes(input.array()?) {
-            let (primitive, name) = (table::primitive(input.byte()?), utf(input, tree)?);
+            let primitive = table::primitive(input.byte()?);
+            let name = utf(input, tree)?;
             if primitive.is_none() {
                 self.text(input, tree)?;
             }

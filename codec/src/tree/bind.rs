@@ -107,7 +107,7 @@ impl<'a> Binder<'_, 'a> {
             ValueForm::Optional => self.bind_optional(node, slot)?,
             ValueForm::Enum => {
                 let ordinal = self.ordinal(node, class)?;
-                bound = ClassRef::Known(table.class(class).constants[ordinal].1);
+                bound = ClassRef::Known(table.class(class).constants[ordinal].class);
                 Data::Int(ordinal as i64)
             }
             _ => coerce(self.tree, node, class, slot.role, self.target)?,
@@ -244,10 +244,12 @@ impl<'a> Binder<'_, 'a> {
 
     fn ordinal(&self, node: &Node, class_id: ClassId) -> Result<usize> {
         let Data::Str(name) = node.data else { return Err(self.tree.mismatch(node, class_id)) };
-        let (class, name) = (self.tree.table.class(class_id), self.tree.str(name));
-        let near = class.constants.iter().take(8).position(|(constant, _)| constant == name);
+        let class = self.tree.table.class(class_id);
+        let name = self.tree.str(name);
+        let near = class.constants.iter().take(8).position(|constant| constant.name == name);
         near.or_else(|| class.members.get(name).copied()).ok_or_else(|| {
-            let names: Vec<_> = class.constants.iter().map(|(name, _)| name.as_str()).collect();
+            let names: Vec<_> =
+                class.constants.iter().map(|constant| constant.name.as_str()).collect();
             error!(
                 "{} has no constant `{}`; it has: {}",
                 class.name,

@@ -13,12 +13,17 @@ pub struct Choice {
     pub class: ClassId,
     /// The value came from Java, so its members are already in Java's order.
     pub ordered: bool,
-    /// It is a JDK collection that we have no entry for, and `class` only stands in.
+    /// The value names a JDK collection that is not in the table. That name is written, and `class`
+    /// only says how to treat the members.
     pub keeps_name: bool,
 }
 
-/// In order: the declared class if it is final; the class that the value names, if it fits;
-/// the declared class or its usual implementation; the class that suits the data.
+/// Takes the first of these that applies:
+///
+/// 1. the declared class, if it is final;
+/// 2. the class that the value names, if it fits the slot;
+/// 3. the declared class, or its usual implementation;
+/// 4. the class that suits the data.
 #[inline]
 pub(super) fn choose<'a>(
     tree: &mut Tree<'a>,
@@ -72,7 +77,7 @@ pub(super) fn choose<'a>(
         (ValueForm::Abstract(Some(usual)), _) => chosen(usual),
         (ValueForm::Abstract(None), _) => chosen(by_data(tree, node, slot)?),
         (ValueForm::Object, Data::Object(fields)) if !has_fields(tree, slot.class, fields) => {
-            chosen(by_fields(tree, fields, &[slot.class], true).unwrap_or(slot.class))
+            chosen(by_fields(tree, fields, &[slot.class], Fit::Loose).unwrap_or(slot.class))
         }
         _ => chosen(slot.class),
     }
@@ -130,9 +135,10 @@ fn object_or_map<'a>(tree: &mut Tree<'a>, node: &Node<'a>, slot: &Slot) -> Resul
     let bounds = if at_root { &table.roots[..] } else { &own[..] };
     // Where only an object will do, a near miss gives a better error than a map would.
     let needs_object = at_root || !jdk::is_builtin(slot.class);
+    let fit = if needs_object { Fit::Loose } else { Fit::Exact };
     if (needs_object || matches!(node.data, Data::Object(_)))
         && let Some(fields) = tree.fields_of(node)
-        && let Some(class) = by_fields(tree, fields, bounds, needs_object)
+        && let Some(class) = by_fields(tree, fields, bounds, fit)
     {
         return Ok(class);
     }
@@ -162,8 +168,16 @@ fn has_fields(tree: &Tree, class: ClassId, fields: Span) -> bool {
         .all(|field| tree.table.class(class).members.contains_key(tree.key(field)))
 }
 
-/// The one class under `bounds` that has exactly these fields or, if `loosely`, at least them.
-fn by_fields(tree: &Tree, fields: Span, bounds: &[ClassId], loosely: bool) -> Option<ClassId> {
+/// How closely a class's fields must match a value's.
+#[derive(Clone, Copy, PartialEq)]
+enum Fit {
+    Exact,
+    /// The class may have more fields than the value.
+    Loose,
+}
+
+/// The class that fits these fields, among `bounds` and their subclasses, if there is only one.
+fn by_fields(tree: &Tree, fields: Span, bounds: &[ClassId], fit: Fit) -> Option<ClassId> {
     let table = tree.table;
     let fitting: Vec<_> = (jdk::BUILTINS.len()..table.classes.len())
         .map(|id| ClassId { id: id as u16, dims: 0 })
@@ -174,8 +188,8 @@ fn by_fields(tree: &Tree, fields: Span, bounds: &[ClassId], loosely: bool) -> Op
     let mut exact =
         fitting.iter().filter(|class| table.class(**class).fields.len() == fields.len());
     match (exact.next(), exact.next(), &fitting[..]) {
-        (Some(class), None, _) if loosely || fields.len() > 0 => Some(*class),
-        (None, _, [class]) if loosely => Some(*class),
+        (Some(class), None, _) if fit == Fit::Loose || fields.len() > 0 => Some(*class),
+        (None, _, [class]) if fit == Fit::Loose => Some(*class),
         _ => None,
     }
 }

@@ -34,7 +34,8 @@ impl<'a> Handles<'a> {
     }
 
     pub fn finish(&mut self, begun: Begun, tree: &mut Tree, node: Node<'a>) -> Node<'a> {
-        let (cost, height) = (tree.spent - begun.spent, tree.height(begun.deepest));
+        let cost = tree.spent - begun.spent;
+        let height = tree.height(begun.deepest);
         self.values[begun.index] = Some(Shared { node, cost, height });
         node
     }

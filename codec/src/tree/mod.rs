@@ -57,7 +57,7 @@ pub enum Key<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub enum ClassRef {
-    /// JSON and most Rust types do not say.
+    /// No class is given, as in plain JSON and for most Rust types.
     None,
     Known(ClassId),
     /// An `EnumSet` or an `EnumMap`, and its enum.
@@ -81,9 +81,9 @@ pub enum Data {
     List(Span),
     /// Keys and values alternate.
     Map(Span),
-    /// The members have keys.
+    /// Fields, each of which has its name in [`Node::key`].
     Object(Span),
-    /// Why this part cannot be had. That is an error only for a Rust type that asks for it.
+    /// A value that cannot be read, with the reason. It is an error only if the Rust type asks for it.
     Refused(Span),
 }
 
@@ -116,7 +116,7 @@ impl Node<'_> {
         matches!(self.data, Data::Null)
     }
 
-    /// The bytes of text that it has besides itself.
+    /// How many bytes of the tree's text and byte buffers this node uses.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn content_size(&self) -> usize {
         let content = match self.data {
@@ -150,10 +150,12 @@ pub struct Tree<'a> {
     pub bytes: Vec<u8>,
     /// The members of finished containers.
     pub nodes: Vec<Node<'a>>,
-    /// The members of open ones.
+    /// The members of containers that are still open.
     pending: Vec<Node<'a>>,
     depth: usize,
+    /// The greatest depth so far, with back-references copied out.
     deepest: usize,
+    /// Bytes of memory that the value needs so far, and the most that it may.
     spent: usize,
     allowance: usize,
 }
@@ -161,8 +163,10 @@ pub struct Tree<'a> {
 impl<'a> Tree<'a> {
     #[inline]
     fn new(table: &'a Table, text: usize, allowance: usize) -> Self {
-        let (text, bytes) = (String::with_capacity(text), Vec::new());
-        let (nodes, pending) = (Vec::new(), Vec::new());
+        let text = String::with_capacity(text);
+        let bytes = Vec::new();
+        let nodes = Vec::new();
+        let pending = Vec::new();
         Self { table, text, bytes, nodes, pending, depth: 0, deepest: 0, spent: 0, allowance }
     }
 
@@ -199,7 +203,7 @@ impl<'a> Tree<'a> {
         node.known_class().map(|class_id| self.table.form(class_id))
     }
 
-    /// Empty if there is none.
+    /// The class's name, which is empty for [`ClassRef::None`].
     #[inline]
     pub fn class_name(&self, class: ClassRef) -> Cow<'_, str> {
         match class {
@@ -269,6 +273,7 @@ impl<'a> Tree<'a> {
         Node::new(ClassRef::None, Data::Refused(self.print(reason)))
     }
 
+    /// Counts memory against the limit for this payload.
     #[inline]
     pub fn charge(&mut self, bytes: usize) -> Result<()> {
         self.spent = self.spent.saturating_add(bytes);
@@ -353,7 +358,7 @@ impl<'a> Tree<'a> {
         Span::new(start, self.nodes.len())
     }
 
-    /// Stores members that were made from others, and so have been paid for.
+    /// Stores members that were made from others, and so are already counted against the limit.
     pub fn rearranged(&mut self, members: impl IntoIterator<Item = Node<'a>>) -> Span {
         let start = self.nodes.len();
         self.nodes.extend(members);

@@ -12,7 +12,7 @@ use crate::schema::class::{Shape, ValueForm};
 use crate::schema::jdk;
 use crate::utf16;
 
-/// `width` is 2 if values follow the keys.
+/// `width` is the number of nodes in an entry: 1 for a set, and 2 for a map.
 pub(super) fn sort_as_java(tree: &mut Tree, members: Span, width: usize, shape: Shape) {
     if !matches!(shape, Shape::Hashed | Shape::Sorted | Shape::Enums) {
         return;
@@ -57,32 +57,43 @@ fn compare(tree: &Tree, a: &Node, b: &Node) -> Ordering {
             value(a).total_cmp(&value(b))
         }
         _ => {
-            let (a, b) = (members(a), members(b));
+            let a = members(a);
+            let b = members(b);
             let mut orders = a.iter().zip(b).map(|(a, b)| compare(tree, a, b));
             orders.find(|order| order.is_ne()).unwrap_or(a.len().cmp(&b.len()))
         }
     })
 }
 
-/// The numbers by which Java orders a value that we hold as text.
-fn measure_of(tree: &Tree, node: &Node) -> Option<(i64, i64, [u8; 3], u32)> {
+/// The numbers by which Java orders a UUID or a time, which the tree holds as text.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Measure {
+    /// A UUID's high half, or the seconds of an instant or a duration.
+    major: i64,
+    /// A UUID's low half, or a number that grows with the date.
+    minor: i64,
+    clock: [u8; 3],
+    nanos: u32,
+}
+
+fn measure_of(tree: &Tree, node: &Node) -> Option<Measure> {
     let Data::Str(text) = node.data else { return None };
     match tree.form(node)? {
         ValueForm::Uuid => {
             let (high, low) = uuid::Uuid::try_parse(tree.str(text)).ok()?.as_u64_pair();
-            Some((high as i64, low as i64, [0; 3], 0))
+            Some(Measure { major: high as i64, minor: low as i64, clock: [0; 3], nanos: 0 })
         }
         ValueForm::Time(kind) => {
             let time = time::parse(kind, tree.str(text)).ok()?;
             let day =
                 (i64::from(time.year) * 13 + i64::from(time.month)) * 32 + i64::from(time.day);
-            Some((time.seconds, day, time.clock, time.nanos))
+            Some(Measure { major: time.seconds, minor: day, clock: time.clock, nanos: time.nanos })
         }
         _ => None,
     }
 }
 
-/// Zero for a class whose `hashCode` we cannot know.
+/// Java's `hashCode`, or zero for a class whose method we cannot know.
 fn hash_code(tree: &Tree, key: &Node) -> u32 {
     let folded = |bits: u64| (bits ^ (bits >> 32)) as u32;
     match (key.known_class(), key.data) {

@@ -78,7 +78,7 @@ pub enum JavaValue {
     List {
         /// The container's class.
         class: Option<String>,
-        /// In Java's order.
+        /// The items, in the order that Java iterates them.
         items: Vec<JavaValue>,
     },
     /// A map.
@@ -120,7 +120,8 @@ impl JavaValue {
         })
     }
 
-    /// The field with this name, or a map's value for this string.
+    /// An object's field of this name, or a map's value under this string key. It is `None` if
+    /// there is no such member, or the value is of another kind.
     pub fn get(&self, name: &str) -> Option<&Self> {
         match self {
             Self::Object { fields, .. } => {
@@ -152,7 +153,7 @@ impl JavaValue {
         }
     }
 
-    /// Looks through `Optional`.
+    /// The value inside any `Optional`s.
     fn content(&self) -> &Self {
         match self {
             Self::List { class: Some(class), items } if class == "java.util.Optional" => {
@@ -162,8 +163,8 @@ impl JavaValue {
         }
     }
 
-    /// `in_key` leaves out the quoting of keys within a key, which would double at every level.
-    fn json(&self, f: &mut dyn Write, in_key: bool) -> fmt::Result {
+    /// Writes the value as plain JSON.
+    fn json(&self, f: &mut dyn Write, keys: Keys) -> fmt::Result {
         let separator = |position| if position == 0 { "" } else { "," };
         match self.content() {
             Self::Null => f.write_str("null"),
@@ -180,7 +181,7 @@ impl JavaValue {
                 f.write_char('[')?;
                 for (position, item) in items.iter().enumerate() {
                     f.write_str(separator(position))?;
-                    item.json(f, in_key)?;
+                    item.json(f, keys)?;
                 }
                 f.write_char(']')
             }
@@ -188,15 +189,15 @@ impl JavaValue {
                 f.write_char('{')?;
                 for (position, (key, value)) in entries.iter().enumerate() {
                     let mut text = String::new();
-                    key.json(&mut text, true)?;
+                    key.json(&mut text, Keys::Bare)?;
                     f.write_str(separator(position))?;
-                    if in_key || text.starts_with('"') {
+                    if keys == Keys::Bare || text.starts_with('"') {
                         f.write_str(&text)?
                     } else {
                         quote(f, &text)?
                     }
                     f.write_char(':')?;
-                    value.json(f, in_key)?;
+                    value.json(f, keys)?;
                 }
                 f.write_char('}')
             }
@@ -206,7 +207,7 @@ impl JavaValue {
                     f.write_str(separator(position))?;
                     quote(f, name)?;
                     f.write_char(':')?;
-                    value.json(f, in_key)?;
+                    value.json(f, keys)?;
                 }
                 f.write_char('}')
             }
@@ -215,12 +216,20 @@ impl JavaValue {
     }
 }
 
+/// How a map's keys that are not strings are printed.
+#[derive(Clone, Copy, PartialEq)]
+enum Keys {
+    Quoted,
+    /// Within another key, where quoting again would double the escapes at every level.
+    Bare,
+}
+
 fn quote(f: &mut dyn Write, text: &str) -> fmt::Result {
     f.write_str(&serde_json::to_string(text).map_err(|_| fmt::Error)?)
 }
 
 impl fmt::Display for JavaValue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.json(f, false)
+        self.json(f, Keys::Quoted)
     }
 }

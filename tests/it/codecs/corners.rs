@@ -117,8 +117,8 @@ fn jackson_has_dates_as_text_where_they_are_keys() {
     for (version, name, codec) in
         codecs.into_iter().chain([(LATEST, "JsonJackson3Codec", Jackson::v3())])
     {
-        let (codec, payload) =
-            (codec.schema(expecting("Map<Date, String>")), sample(version, name, "date-keys"));
+        let codec = codec.schema(expecting("Map<Date, String>"));
+        let payload = sample(version, name, "date-keys");
         assert_same(&codec.encode(&map).unwrap(), &payload, version);
         assert_eq!(codec.decode(&payload).ok(), Some(map.clone()));
     }

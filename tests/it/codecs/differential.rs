@@ -66,7 +66,8 @@ fn marshalling_and_jdk_scalars_encode_again_to_javas_bytes() {
 
 #[test]
 fn marshalling_and_jdk_objects_read_as_kryo_does() {
-    let (jdk, river) = (JavaSerialization::default(), Marshalling::default());
+    let jdk = JavaSerialization::default();
+    let river = Marshalling::default();
     let cases: [(_, _, &dyn Codec<JavaValue>); 3] = [
         (LATEST, "SerializationCodec", &jdk),
         (VERSIONS[1], "MarshallingCodec", &river),
@@ -86,7 +87,8 @@ fn marshalling_and_jdk_objects_read_as_kryo_does() {
 
 #[test]
 fn references_give_the_same_values_and_java_reads_ours() {
-    let (codec, name) = (kryo().use_references(true), "Kryo5Codec:references");
+    let codec = kryo().use_references(true);
+    let name = "Kryo5Codec:references";
     for version in &VERSIONS[2..] {
         let expected = random(version, "Kryo5Codec", "kryo", 200);
         for (payload, expected) in random(version, name, "kryo", 200).iter().zip(expected) {

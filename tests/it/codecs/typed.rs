@@ -27,8 +27,8 @@ fn an_order_is_javas_bytes_in_every_codec_that_writes_objects() {
             codecs.push(("JsonJackson3Codec", Box::new(Jackson::v3().schema(zoo_schema()))));
         }
         for (name, codec) in codecs {
-            let (javas, ours) =
-                (sample(version, name, "order"), codec.encode(&sample_order(1)).unwrap());
+            let javas = sample(version, name, "order");
+            let ours = codec.encode(&sample_order(1)).unwrap();
             assert_same(&ours, &javas, &format!("{name} on {version}"));
             assert_eq!(recode(version, name, &ours), javas);
             assert_eq!(codec.decode(&javas).unwrap(), sample_order(1));

@@ -29,6 +29,7 @@ enum Scalar {
     Text,
 }
 
+/// How Kryo writes one field.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Encoding {
     /// A primitive, or an element of a list that has no null.
@@ -194,7 +195,8 @@ mod tests {
         #[test]
         fn the_short_cut_agrees_with_the_tree(value in flat(), edits: Vec<(prop::sample::Index, u8)>) {
             let codec = Kryo5::default().schema(SCHEMA.parse().unwrap());
-            let (plans, table) = (codec.plans(), codec.schema.table());
+            let plans = codec.plans();
+            let table = codec.schema.table();
             let by_tree = Kryo5 { plans: Default::default(), ..codec.clone() };
             let shown = |value: Option<Flat>| format!("{value:?}");
 

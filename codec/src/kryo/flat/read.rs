@@ -66,7 +66,7 @@ impl<'de> Deserializer<'de> for &mut Reader<'_> {
 struct Fields<'r, 'a> {
     reader: &'r mut Reader<'a>,
     plan: &'a Plan,
-    /// Those that are still to be read.
+    /// The positions of the fields that are still to be read.
     order: &'a [usize],
 }
 
@@ -207,7 +207,7 @@ impl<'de> Deserializer<'de> for Value<'_, '_> {
     ) -> Result<V::Value> {
         let Encoding::Enum(class) = self.encoding else { return Err(GiveUp) };
         let ordinal = (wire::read_u32(&mut self.reader.input)? as usize).wrapping_sub(1);
-        let (name, _) = self.reader.table.class(class).constants.get(ordinal).ok_or(GiveUp)?;
+        let name = &self.reader.table.class(class).constants.get(ordinal).ok_or(GiveUp)?.name;
         require(variants.contains(&name.as_str()))?;
         visitor.visit_enum(StrDeserializer::new(name))
     }

@@ -15,7 +15,7 @@ pub fn write<T: Serialize>(plans: &[Plan], table: &Table, value: &T) -> Option<V
     value.serialize(Value { table, out: &mut out, encoding: None, plans }).ok().map(|_| out)
 }
 
-/// Writes the root, or else a value of `encoding` without its class. It says whether there is a value.
+/// Writes the root if `encoding` is `None`, or else a value without its class. Null gives false.
 struct Value<'w> {
     table: &'w Table,
     out: &'w mut Vec<u8>,
@@ -110,8 +110,7 @@ impl<'w> Serializer for Value<'w> {
     #[inline]
     fn serialize_unit_variant(self, _: &str, _: u32, variant: &str) -> Result<bool> {
         let Some(Encoding::Enum(class)) = self.encoding else { return Err(GiveUp) };
-        let ordinal =
-            self.table.class(class).constants.iter().position(|(name, _)| name == variant);
+        let ordinal = self.table.class(class).constants.iter().position(|it| it.name == variant);
         wire::write_u64(self.out, ordinal.ok_or(GiveUp)? as u64 + 1);
         Ok(true)
     }
@@ -192,7 +191,8 @@ impl SerializeStruct for Fields<'_> {
 
     #[inline]
     fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> Result<()> {
-        let (table, index) = (self.root.table, self.count);
+        let table = self.root.table;
+        let index = self.count;
         require(table.class(self.plan.class).fields.get(index).is_some_and(|it| it.name == name))?;
         let encoding = Some(self.plan.encodings[index]);
         self.present[index] =

@@ -66,11 +66,11 @@ impl TimeClass {
     }
 }
 
-/// A value of any kind. It uses the parts that its kind has.
+/// A value of any `java.time` class. The parts that its class lacks stay zero.
 #[derive(Clone, Debug, Default)]
 pub struct Time {
     pub kind: TimeClass,
-    /// Of an `Instant` or a `Duration`.
+    /// The whole seconds of an `Instant` or a `Duration`.
     pub seconds: i64,
     /// These three are also the amounts of a `Period`.
     pub year: i32,
@@ -108,7 +108,9 @@ impl Time {
         int: fn(&mut Cursor) -> Result<i32>,
     ) -> Result<()> {
         if self.kind == TimeClass::Period {
-            (self.year, self.month, self.day) = (int(input)?, int(input)?, int(input)?);
+            self.year = int(input)?;
+            self.month = int(input)?;
+            self.day = int(input)?;
         }
         if self.kind.has_year() {
             self.year = int(input)?;
@@ -171,7 +173,8 @@ impl Time {
     }
 
     fn epoch_day(&self) -> Option<i64> {
-        let (month, day) = (self.month.try_into().ok()?, self.day.try_into().ok()?);
+        let month = self.month.try_into().ok()?;
+        let day = self.day.try_into().ok()?;
         let date = Date::new(self.year.rem_euclid(400) as i16, month, day).ok()?;
         let days = date.duration_since(EPOCH).as_secs() / DAY;
         Some(days + i64::from(self.year.div_euclid(400)) * CYCLE_DAYS)
@@ -179,7 +182,8 @@ impl Time {
 
     /// The date and time in UTC of an `Instant`.
     fn in_utc(&self) -> Self {
-        let (days, second) = (self.seconds.div_euclid(DAY), self.seconds.rem_euclid(DAY));
+        let days = self.seconds.div_euclid(DAY);
+        let second = self.seconds.rem_euclid(DAY);
         let within_cycle = jiff::SignedDuration::from_secs(days.rem_euclid(CYCLE_DAYS) * DAY);
         let date = EPOCH.saturating_add(within_cycle);
         Self {

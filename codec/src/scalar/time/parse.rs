@@ -97,7 +97,8 @@ impl<'a> Scanner<'a> {
             self.expect(':')?;
             time.clock[1] = self.two_digits()?;
             if self.eat(':') {
-                (time.clock[2], time.nanos) = (self.two_digits()?, self.nanos()?);
+                time.clock[2] = self.two_digits()?;
+                time.nanos = self.nanos()?;
             }
         }
         if kind.has_offset() || (kind.has_zone() && !self.0.starts_with('[')) {
@@ -125,7 +126,9 @@ impl<'a> Scanner<'a> {
     /// The amount of `unit` in billionths, or zero if another unit comes next.
     fn amount(&mut self, unit: char) -> i128 {
         let mut ahead = Scanner(self.0);
-        let (sign, whole, nanos) = (ahead.sign(), ahead.number(), ahead.nanos());
+        let sign = ahead.sign();
+        let whole = ahead.number();
+        let nanos = ahead.nanos();
         let (Some(whole), Some(nanos), true) = (whole, nanos, ahead.eat(unit)) else { return 0 };
         self.0 = ahead.0;
         i128::from(sign) * (whole * i128::from(BILLION) + i128::from(nanos))

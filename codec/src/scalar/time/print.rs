@@ -42,7 +42,8 @@ fn calendar(time: &Time, f: &mut Formatter<'_>, digit_group: usize) -> fmt::Resu
         None => {}
         Some(0) => f.write_str("Z")?,
         Some(offset) => {
-            let (sign, seconds) = (if offset < 0 { '-' } else { '+' }, offset.unsigned_abs());
+            let sign = if offset < 0 { '-' } else { '+' };
+            let seconds = offset.unsigned_abs();
             write!(f, "{sign}{:02}:{:02}", seconds / 3600, seconds / 60 % 60)?;
             if seconds % 60 != 0 {
                 write!(f, ":{:02}", seconds % 60)?;

@@ -102,7 +102,8 @@ impl<'t, 'a> NodeDeserializer<'t, 'a> {
     /// Refuses to read one class into the Rust type of another, even if their fields agree.
     #[inline]
     fn check_class(self, rust_name: &str) -> Result<()> {
-        let (table, found) = (self.tree.table, self.tree.class_name(self.node.class));
+        let table = self.tree.table;
+        let found = self.tree.class_name(self.node.class);
         let package = found.strip_suffix(rust_name);
         if found.is_empty() || package.is_some_and(|p| p.is_empty() || p.ends_with(['.', '$'])) {
             return Ok(());
