@@ -81,7 +81,7 @@ struct Line(Format);
 
 impl Codec<Vec<u8>> for Line {
     fn encode(&self, line: &Vec<u8>) -> Result<Vec<u8>, CodecError> {
-        self.0.parse(line)
+        self.0.parse(line).map_err(|error| CodecError::new(format_args!("{error:#}")))
     }
 
     fn decode(&self, payload: &[u8]) -> Result<Vec<u8>, CodecError> {
