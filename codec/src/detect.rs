@@ -68,8 +68,9 @@ impl fmt::Display for Detected {
 
 /// Guesses which codec wrote `bytes`.
 ///
-/// It sees through the compressors whose features are on. It cannot tell bincode, FST, or Kryo
-/// with `allowedClasses` from noise.
+/// It also recognises payloads that are compressed with LZ4, zstd or Snappy, if the matching
+/// feature is on. It returns `None` if the bytes fit no codec. It cannot recognise bincode, FST, or
+/// Kryo with `allowedClasses`.
 ///
 /// ```
 /// use redisson_queue_codec::{Codec, Kryo5, detect};

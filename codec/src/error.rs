@@ -20,7 +20,7 @@ struct Inner {
 }
 
 impl CodecError {
-    /// An error with this message, for a [`Codec`](super::Codec) of your own.
+    /// Makes an error with this message, for use in a [`Codec`](super::Codec) of your own.
     #[cold]
     pub fn new(message: impl fmt::Display) -> Self {
         Self(Box::new(Inner { message: message.to_string(), place: None, likely_codec: None }))

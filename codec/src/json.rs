@@ -23,8 +23,8 @@ pub struct Json {
 }
 
 impl Json {
-    /// JSON text that travels as a string of `codec`, for a Java service that makes the JSON
-    /// itself and offers a `String`.
+    /// Makes JSON text, and has `codec` encode that text as a string. Use it if the Java service
+    /// makes the JSON itself and offers a `String`.
     ///
     /// ```
     /// use redisson_queue_codec::{Codec, Json, Kryo5};

@@ -1,4 +1,8 @@
-//! Turns values into the bytes on a queue, and back. Nothing here knows of Redis.
+//! Reads and writes values as the codecs of Java's Redisson do. Nothing here talks to Redis.
+//!
+//! The crate `redisson-queue` re-exports this one as `redisson_queue::codec`, with the same
+//! features. If you depend on that crate, write `redisson_queue::codec` where the examples have
+//! `redisson_queue_codec`.
 //!
 //! | The Java service uses | Use |
 //! |---|---|
@@ -8,10 +12,16 @@
 //! | `SerializationCodec` | [`JavaSerialization`] |
 //! | `StringCodec`, `LongCodec`, `ByteArrayCodec` | [`StringCodec`], [`LongCodec`], [`BytesCodec`] |
 //! | JSON that it makes itself and offers as a string | [`Json::inside`] |
-//! | `LZ4Codec`, `ZStdCodec`, `SnappyCodecV2` | `Lz4`, `Zstd`, `Snappy`, each behind a feature |
+//! | `LZ4Codec`, `ZStdCodec`, `SnappyCodecV2` | `Lz4`, `Zstd`, `Snappy`, with the features `lz4`, `zstd`, `snappy` |
+//! | nothing: only Rust uses the queue | `Bincode`, with the feature `bincode` |
 //!
 //! The Java formats convert to and from your own serde types, or [`JavaValue`] if the class is not
-//! known. A [`Schema`] describes the service's own classes. `docs/codecs.md` is the manual.
+//! known. A [`Schema`] describes the service's own classes. [`AnyCodec`] chooses a codec by name
+//! while the program runs, and [`detect`] guesses the codec of a payload.
+//!
+//! The manual's page `docs/codecs.md` maps Java's types to Rust's, and lists the limits.
+
+#![warn(clippy::missing_errors_doc)]
 
 // Every Java format reads into a `tree::Tree` and writes from one, so serde, the schema and the
 // limits are each dealt with once.
@@ -61,7 +71,7 @@ pub use self::schema::Schema;
 pub use self::serialization::JavaSerialization;
 pub use self::value::JavaValue;
 
-/// Converts between values of `T` and payloads.
+/// Converts between values of `T` and *payloads*, the bytes that are stored in Redis.
 ///
 /// Equal values should give equal bytes, because `remove` and `contains` compare payloads.
 ///
@@ -84,10 +94,19 @@ pub use self::value::JavaValue;
 /// # Ok::<(), CodecError>(())
 /// ```
 pub trait Codec<T>: Send + Sync + 'static {
-    /// Gives the payload of `value`, or fails if the format cannot hold it.
+    /// Returns the payload for `value`.
+    ///
+    /// # Errors
+    ///
+    /// If the format cannot hold the value: for example, its class is not in the schema, or a number
+    /// does not fit its Java field.
     fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError>;
 
-    /// Gives the value in `bytes`, or fails if they are not exactly one `T`.
+    /// Returns the value in `bytes`.
+    ///
+    /// # Errors
+    ///
+    /// If the bytes are not exactly one `T` in this format, or exceed a limit on size or nesting.
     fn decode(&self, bytes: &[u8]) -> Result<T, CodecError>;
 }
 

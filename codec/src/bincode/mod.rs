@@ -11,7 +11,7 @@ use super::cursor::Cursor;
 use super::error::error;
 use super::{Codec, CodecError, limits};
 
-/// bincode 2 in its standard configuration. Java cannot read it.
+/// bincode 2 in its standard configuration. Java cannot read it. Needs the feature `bincode`.
 ///
 /// ```
 /// use redisson_queue_codec::{Bincode, Codec};

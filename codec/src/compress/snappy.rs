@@ -4,7 +4,7 @@ use super::{DEFAULT_MAX_SIZE, check_ratio, check_size, split_size, with_size};
 use crate::error::{bail, error};
 use crate::{Codec, CodecError};
 
-/// Redisson's `SnappyCodecV2` around another codec.
+/// Redisson's `SnappyCodecV2` around another codec. Needs the feature `snappy`.
 ///
 /// Compressors differ in their output, so `remove` and `contains` may miss an equal value that
 /// Java offered.
@@ -25,18 +25,21 @@ pub struct Snappy<C> {
 }
 
 impl<C> Snappy<C> {
-    /// Compresses what `inner` writes. Redisson's own choice is its default codec.
+    /// Compresses what `inner` writes. If the Java codec is given no inner codec, it uses the default
+    /// codec of its Redisson version.
     pub fn new(inner: C) -> Self {
         Self { inner, max_size: DEFAULT_MAX_SIZE, chunked: false }
     }
 
-    /// The most bytes that a value may have before compression: 64 MiB unless set.
+    /// Sets the most bytes that a value may have uncompressed. Encoding or decoding a larger one
+    /// fails. The default is 64 MiB.
     #[must_use]
     pub fn max_size(self, max_size: usize) -> Self {
         Self { max_size, ..self }
     }
 
-    /// Writes the chunks of the older `SnappyCodec`. Both forms are read either way.
+    /// If true, writes the format of Redisson's older `SnappyCodec`, which splits a value into chunks.
+    /// Both formats are read, whatever this setting.
     #[must_use]
     pub fn chunked(self, chunked: bool) -> Self {
         Self { chunked, ..self }

@@ -6,7 +6,7 @@ use super::{DEFAULT_MAX_SIZE, check_size, split_size, with_size};
 use crate::error::{bail, error};
 use crate::{Codec, CodecError};
 
-/// Redisson's `ZStdCodec` around another codec.
+/// Redisson's `ZStdCodec` around another codec. Needs the feature `zstd`.
 ///
 /// Compressors differ in their output, so `remove` and `contains` may miss an equal value that
 /// Java offered.
@@ -26,12 +26,14 @@ pub struct Zstd<C> {
 }
 
 impl<C> Zstd<C> {
-    /// Compresses what `inner` writes. Redisson's own choice is its default codec.
+    /// Compresses what `inner` writes. If the Java codec is given no inner codec, it uses the default
+    /// codec of its Redisson version.
     pub fn new(inner: C) -> Self {
         Self { inner, max_size: DEFAULT_MAX_SIZE }
     }
 
-    /// The most bytes that a value may have before compression: 64 MiB unless set.
+    /// Sets the most bytes that a value may have uncompressed. Encoding or decoding a larger one
+    /// fails. The default is 64 MiB.
     #[must_use]
     pub fn max_size(self, max_size: usize) -> Self {
         Self { max_size, ..self }

@@ -12,11 +12,14 @@ use super::tree::slot::Target;
 use super::tree::{Node, Tree, bind, de};
 use super::{Codec, CodecError, Schema};
 
-/// Redisson's `JsonJacksonCodec`, and with [`v3`](Self::v3) or [`typed`](Self::typed) its relatives.
+/// Redisson's `JsonJacksonCodec`. See [`v3`](Self::v3) and [`typed`](Self::typed) for its other
+/// Jackson codecs.
 ///
-/// Reading needs no set-up: it takes JSON with or without `@class` and `["java.lang.Long",5]`.
-/// Writing the service's own classes needs a [`Schema`], because Java rejects both a missing class
-/// and a needless one.
+/// Reading needs no set-up. It accepts JSON with or without Jackson's class names, which are an
+/// `@class` property or a pair such as `["java.lang.Long",5]`.
+///
+/// Writing the service's own classes needs a [`Schema`], because Java rejects a value that lacks a
+/// class name where it expects one, or has one where it does not.
 ///
 /// ```
 /// use redisson_queue_codec::{Codec, Jackson};
@@ -43,25 +46,42 @@ enum Dialect {
 }
 
 impl Jackson {
-    /// `JsonJackson3Codec`, which has `Long` bare and `Date` as ISO 8601 text.
+    /// Redisson's `JsonJackson3Codec`, which writes a `Long` without its class name, and a `Date` as
+    /// ISO 8601 text.
+    ///
+    /// ```
+    /// use redisson_queue_codec::{Codec, Jackson};
+    ///
+    /// assert_eq!(Jackson::v3().encode(&5_i64)?, b"5");
+    /// # Ok::<(), redisson_queue_codec::CodecError>(())
+    /// ```
     pub fn v3() -> Self {
         Self { dialect: Dialect::Three, ..Self::default() }
     }
 
-    /// `TypedJsonJacksonCodec`, which has no classes in its JSON. This one takes nothing that it
-    /// reads for a class.
+    /// Redisson's `TypedJsonJacksonCodec`, which writes no class names.
+    ///
+    /// It reads JSON as plain data: an `@class` property or a `["class", value]` pair has no special
+    /// meaning.
+    ///
+    /// ```
+    /// use redisson_queue_codec::{Codec, Jackson};
+    ///
+    /// assert_eq!(Jackson::typed().encode(&vec![1_i64, 2])?, b"[1,2]");
+    /// # Ok::<(), redisson_queue_codec::CodecError>(())
+    /// ```
     pub fn typed() -> Self {
         Self { dialect: Dialect::Typed, ..Self::default() }
     }
 
-    /// Describes the service's own classes.
+    /// Sets the schema that describes the service's own classes. Only writing them needs one.
     #[must_use]
     pub fn schema(self, schema: Schema) -> Self {
         Self { schema, ..self }
     }
 
-    /// Writes a `UUID` without its class, which Redisson before 4.2.0 requires and later versions
-    /// reject.
+    /// If true, writes a `UUID` without its class name. Redisson before 4.2.0 requires that, and
+    /// later versions reject it. The default is false.
     #[must_use]
     pub fn bare_uuids(self, bare_uuids: bool) -> Self {
         Self { bare_uuids, ..self }

@@ -74,7 +74,7 @@ struct AllowedClass {
 }
 
 impl Kryo5 {
-    /// Describes the service's own classes.
+    /// Sets the schema that describes the service's own classes, which reading and writing both need.
     #[must_use]
     pub fn schema(self, schema: Schema) -> Self {
         let allowed = self.allowed.clone();
@@ -83,14 +83,19 @@ impl Kryo5 {
             .allowed_classes_in_order(allowed.iter().map(|class| &class.name))
     }
 
-    /// Matches the Java codec's `useReferences`. The bytes do not show it, so both sides must agree.
+    /// Matches the Java codec's `useReferences`, which is off by default.
+    ///
+    /// A payload does not record this setting, so both sides must agree. If Java has it on and Rust
+    /// has not, an object fails to decode, but a short string decodes with a U+0001 at its start.
     #[must_use]
     pub fn use_references(self, references: bool) -> Self {
         Self { references, ..self }
     }
 
     /// Matches the Java codec's `allowedClasses` from Redisson 4.1.0 on, which sorts them by name.
-    /// Classes are then written as numbers, so the list must be exactly Java's.
+    ///
+    /// Give full class names, in any order. Kryo then writes a class as its position in the list, so
+    /// the list must be exactly Java's.
     #[must_use]
     pub fn allowed_classes(self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
         let mut names: Vec<_> = names.into_iter().collect();
@@ -98,8 +103,8 @@ impl Kryo5 {
         self.allowed_classes_in_order(names)
     }
 
-    /// Matches `allowedClasses` before Redisson 4.1.0: give them in the order that Java's set
-    /// iterates them.
+    /// Like [`allowed_classes`](Self::allowed_classes), for Redisson before 4.1.0, which does not
+    /// sort the names. Give them in the order that Java's set iterates them.
     #[must_use]
     pub fn allowed_classes_in_order(self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
         let table = self.schema.table();

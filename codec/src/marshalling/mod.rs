@@ -30,8 +30,9 @@ const FALSE: u8 = 0x51;
 
 /// Redisson's `MarshallingCodec`, its default from 3.13 to 3.18.
 ///
-/// It writes strings, boxed scalars and `byte[]`. It also reads collections, the JDK's value
-/// classes and plain objects, which describe themselves and so need no schema.
+/// It writes only strings, boxed primitives such as `Long`, and `byte[]`. It reads those, and also
+/// collections, the JDK's value classes and plain objects. It needs no schema, because a payload
+/// describes its own classes.
 ///
 /// ```
 /// use redisson_queue_codec::{Codec, Marshalling};

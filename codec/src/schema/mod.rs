@@ -16,8 +16,11 @@ use super::CodecError;
 static BUILTINS: LazyLock<Schema> =
     LazyLock::new(|| Schema { table: Arc::new(link::builtins()), expected: None });
 
-/// The classes of a Java service: what Kryo leaves out of its bytes, and what Jackson's reader
-/// insists on.
+/// A description of a Java service's own classes: the names and types of their fields.
+///
+/// [`Kryo5`](crate::Kryo5) needs it to read and write those classes, because Kryo's bytes hold only
+/// the values. [`Jackson`](crate::Jackson) needs it to write them, to know where Java expects a class
+/// name.
 ///
 /// `redisson-queue schema app.jar com.shop.Order > order.schema` makes the file. Check it in, and
 /// make it again when the classes change. The default schema has only the JDK's classes. Clones
@@ -45,7 +48,11 @@ impl Schema {
     /// Rust holds as `i64`, say, or a `LinkedList<BigDecimal>` that it holds as `Vec<String>`.
     /// Reading a payload of another class is then an error.
     ///
-    /// Fails if `java_type` is malformed, or names a class that is not in the schema or the JDK.
+    /// # Errors
+    ///
+    /// If `java_type` is malformed, or names a class that is not in the schema or the JDK.
+    ///
+    /// # Examples
     ///
     /// ```
     /// use redisson_queue_codec::{Codec, Jackson, Schema};
@@ -81,10 +88,15 @@ impl Default for Schema {
     }
 }
 
-/// Parses the text of a schema file. An error names the line.
 impl FromStr for Schema {
     type Err = CodecError;
 
+    /// Parses the text of a schema file.
+    ///
+    /// # Errors
+    ///
+    /// If the text is malformed, is of a later version, or uses a class that it does not declare. The
+    /// message names the line.
     fn from_str(text: &str) -> Result<Self, CodecError> {
         Ok(Self { table: Arc::new(link::link(&syntax::file(text)?)?), expected: None })
     }

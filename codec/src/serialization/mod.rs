@@ -28,8 +28,9 @@ const SERIALIZABLE: u8 = 2;
 
 /// Redisson's `SerializationCodec`.
 ///
-/// It writes strings, boxed scalars and `byte[]`. It also reads collections, the JDK's value
-/// classes and plain objects, which describe themselves and so need no schema.
+/// It writes only strings, boxed primitives such as `Long`, and `byte[]`. It reads those, and also
+/// collections, the JDK's value classes and plain objects. It needs no schema, because a payload
+/// describes its own classes.
 ///
 /// ```
 /// use redisson_queue_codec::{Codec, JavaSerialization};
