@@ -85,7 +85,7 @@ impl Codec<Vec<u8>> for Line {
     }
 
     fn decode(&self, payload: &[u8]) -> Result<Vec<u8>, CodecError> {
-        self.0.render(payload).map_err(|error| CodecError::new(format_args!("{error:#}")))
+        self.0.render(payload)
     }
 }
 

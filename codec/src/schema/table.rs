@@ -1,0 +1,227 @@
+//! What the formats know about each class.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use super::class::{ClassId, ValueForm};
+use super::jdk;
+use crate::error::{CodecError, brief, error};
+
+#[derive(Clone, Debug)]
+pub struct Type {
+    pub head: Head,
+    pub dims: u8,
+    pub args: Vec<Type>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Head {
+    Class(ClassId),
+    /// An index into [`Table::variables`].
+    Variable(usize),
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: String,
+    /// Its place among the parameters of its class.
+    pub position: usize,
+    pub bound: ClassId,
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    /// A field that a subclass hides has `super.` before its name.
+    pub name: String,
+    /// None if Jackson leaves the field out.
+    pub json_name: Option<String>,
+    /// In terms of the parameters of the class that has the field, even if it inherits it.
+    pub declared: Type,
+    /// As much of the declared type as Kryo works out.
+    pub kryo: Type,
+    /// The declared class, without type arguments.
+    pub erasure: ClassId,
+}
+
+#[derive(Clone, Debug)]
+pub struct Constant {
+    pub name: String,
+    /// The enum itself, or the class of the constant's body if it has one.
+    pub class: ClassId,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Class {
+    pub name: String,
+    /// The name as Kryo writes it: see [`marked`].
+    pub marked_name: Option<Vec<u8>>,
+    pub form: ValueForm,
+    pub is_final: bool,
+    /// Every superclass and interface.
+    pub ancestors: Vec<ClassId>,
+    pub parameters: usize,
+    /// For each type parameter up the hierarchy, the variables that Kryo binds along with it.
+    pub aliases: Vec<Vec<usize>>,
+    /// The type arguments that a subclass of a collection or a map gives to it.
+    pub contents: Vec<Type>,
+    /// In the order declared, a superclass's first.
+    pub fields: Vec<Field>,
+    /// Positions in `fields`, in the order that Kryo writes them.
+    pub kryo_order: Vec<usize>,
+    /// Positions in `fields`, in the order that Jackson writes them.
+    pub json_order: Vec<usize>,
+    /// An enum's constants, by ordinal.
+    pub constants: Vec<Constant>,
+    /// The position of each field or constant.
+    pub members: HashMap<String, usize>,
+}
+
+impl Class {
+    pub fn new(name: &str, form: ValueForm) -> Self {
+        Self { name: name.to_owned(), marked_name: marked(name), form, ..Self::default() }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Table {
+    pub classes: Vec<Class>,
+    pub variables: Vec<Variable>,
+    pub by_name: ByName<String, ClassId>,
+    pub by_marked_name: ByName<Vec<u8>, ClassId>,
+    /// The application's classes by their names without the package; `None` if two share a name.
+    pub by_simple_name: ByName<String, Option<ClassId>>,
+    /// The classes that the schema was made for.
+    pub roots: Vec<ClassId>,
+}
+
+impl Table {
+    /// Makes a class known by a name. Returns the class that had the name before, if any.
+    pub fn add_name(&mut self, name: &str, class_id: ClassId) -> Option<ClassId> {
+        if let Some(marked) = marked(name) {
+            self.by_marked_name.insert(marked, class_id);
+        }
+        self.by_name.insert(name.to_owned(), class_id)
+    }
+
+    /// The class itself, or an array's innermost element.
+    #[inline]
+    pub fn class(&self, class_id: ClassId) -> &Class {
+        &self.classes[usize::from(class_id.id)]
+    }
+
+    #[inline]
+    pub fn form(&self, class_id: ClassId) -> ValueForm {
+        if class_id.dims > 0 { ValueForm::Array } else { self.class(class_id).form }
+    }
+
+    /// The enum of a constant that has a body. Any other class is itself.
+    #[inline]
+    pub fn declaring(&self, class_id: ClassId) -> ClassId {
+        if let ValueForm::Constant(owner) = self.form(class_id) { owner } else { class_id }
+    }
+
+    /// The class's name, as `Class.getName` spells it.
+    #[inline]
+    pub fn name(&self, class_id: ClassId) -> Cow<'_, str> {
+        let class = self.class(class_id);
+        if class_id.dims == 0 {
+            return Cow::Borrowed(&class.name);
+        }
+        let brackets = "[".repeat(class_id.dims.into());
+        Cow::Owned(match class.form {
+            ValueForm::Primitive(_, letter) => format!("{brackets}{letter}"),
+            _ => format!("{brackets}L{};", class.name),
+        })
+    }
+
+    /// Finds a class by its name, as `Class.getName` spells it.
+    #[inline]
+    pub fn find(&self, name: &str) -> Option<ClassId> {
+        if !name.starts_with('[') {
+            return self.by_name.get(name).copied();
+        }
+        let element = name.trim_start_matches('[');
+        let dims = u8::try_from(name.len() - element.len()).ok()?;
+        let class = match element.as_bytes() {
+            [letter] => primitive(*letter)?,
+            _ => *self.by_name.get(element.strip_prefix('L')?.strip_suffix(';')?)?,
+        };
+        Some(class.array(dims))
+    }
+
+    /// The class that a Rust type of this name stands for.
+    #[inline]
+    pub fn find_loosely(&self, name: &str) -> Option<ClassId> {
+        if is_qualified(name) { self.find(name) } else { *self.by_simple_name.get(name)? }
+    }
+
+    /// Finds a common JDK class by its name without the package.
+    pub fn find_in_jdk(&self, name: &str) -> Option<ClassId> {
+        let in_package = |package| self.find(&format!("{package}.{name}"));
+        ["java.lang", "java.util", "java.math", "java.time"].iter().find_map(in_package)
+    }
+
+    #[inline]
+    pub fn is_assignable(&self, class: ClassId, slot: ClassId) -> bool {
+        let takes_all = matches!(
+            ClassId { dims: 0, ..slot },
+            jdk::OBJECT | jdk::SERIALIZABLE | jdk::CLONEABLE | jdk::COMPARABLE
+        );
+        class == slot
+            || (takes_all && class.dims >= slot.dims)
+            || (class.dims == slot.dims
+                && self.class(class).ancestors.iter().any(|ancestor| ancestor.id == slot.id))
+    }
+
+    /// Why no value of an abstract or opaque class can be read or written.
+    #[cold]
+    pub fn unsupported(&self, class_id: ClassId) -> CodecError {
+        let name = self.name(class_id);
+        match self.class(class_id).form {
+            ValueForm::Opaque => error!(
+                "{name} is not supported: it has a serializer of its own, or `redisson-queue \
+                 schema` did not find it"
+            ),
+            _ => error!("{name} has no instances"),
+        }
+    }
+
+    #[cold]
+    pub fn unknown(&self, name: &str) -> CodecError {
+        let name = brief(name);
+        if name.starts_with("java.") {
+            error!("the class {name} is not supported")
+        } else if self.classes.len() == jdk::BUILTINS.len() {
+            error!("{name} is not a JDK class; pass a schema made by `redisson-queue schema`")
+        } else {
+            error!("{name} is not in the schema; name it to `redisson-queue schema`")
+        }
+    }
+}
+
+/// An ASCII name, with the top bit set on its last byte in place of a length.
+fn marked(name: &str) -> Option<Vec<u8>> {
+    let (last, head) =
+        name.as_bytes().split_last().filter(|_| name.len() > 1 && name.is_ascii())?;
+    Some([head, &[last | 0x80]].concat())
+}
+
+/// Payloads only look names up and never add one, so the hash can be a quick one.
+type ByName<K, V> = foldhash::HashMap<K, V>;
+
+/// The primitive type with this letter in descriptors.
+pub fn primitive(letter: u8) -> Option<ClassId> {
+    let has_letter = |form| matches!(form, ValueForm::Primitive(_, l) if l == char::from(letter));
+    let id = jdk::BUILTINS.iter().position(|builtin| has_letter(builtin.form))?;
+    Some(ClassId { id: id as u16, dims: 0 })
+}
+
+/// Whether this can only be a Java name, and not a Rust one.
+#[inline]
+pub fn is_qualified(name: &str) -> bool {
+    name.bytes().any(|byte| matches!(byte, b'.' | b'[' | b'$'))
+}
+
+pub fn simple_name(name: &str) -> &str {
+    name.rsplit(['.', '$']).next().unwrap_or(name)
+}
