@@ -13,17 +13,18 @@ use crate::time;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Connection")]
 pub struct Target {
-    /// redis://, rediss://, redis+sentinel://HOST,HOST/NAME or redis+unix:///PATH; any one node of a
-    /// Cluster will do [default: $REDIS_URL, or redis://127.0.0.1]
+    /// Where Redis is: redis://, rediss://, redis+sentinel://HOST,HOST/NAME or redis+unix:///PATH.
+    /// For a Cluster, give any one node [default: $REDIS_URL, or redis://127.0.0.1]
     #[arg(long, global = true, conflicts_with = "config")]
     url: Option<String>,
-    /// Redisson's YAML, or Spring Boot's application.yml or application.properties
+    /// Read the connection settings from Redisson's YAML, or from Spring Boot's application.yml or
+    /// application.properties
     #[arg(long, global = true, value_name = "FILE")]
     config: Option<PathBuf>,
     /// The Spring profile to read from --config
     #[arg(long, global = true, value_name = "NAME")]
     profile: Vec<String>,
-    /// A setting of --config to pass over, such as nameMapper once --prefix stands in for it
+    /// Ignore this setting in the --config file, such as a nameMapper that --prefix replaces
     #[arg(long, global = true, value_name = "NAME")]
     ignore_setting: Vec<String>,
     /// Text to put before every queue name
@@ -33,31 +34,34 @@ pub struct Target {
     /// in the URL, as in redis://USER:@HOST
     #[arg(long, global = true, value_name = "FILE", conflicts_with = "password_command")]
     password_file: Option<PathBuf>,
-    /// Take the password from what this shell command prints. It is run again for every new socket
+    /// Take the password from the output of this shell command, which is run again for every new socket
     #[arg(long, global = true, value_name = "CMD")]
     password_command: Option<String>,
-    /// How long such a password is good for. Each socket is replaced, with a new one, before that
+    /// How long a password from --password-file or --password-command is valid. Each socket is
+    /// replaced before its password expires
     #[arg(long, global = true, value_name = "TIME", value_parser = time::duration)]
     password_lifetime: Option<Duration>,
-    /// Stay with the given address even if it is a Cluster node, as for one behind a tunnel
+    /// Use only the given address, even if it is a Cluster node. Suits a node behind a tunnel
     #[arg(long, global = true)]
     single_server: bool,
-    /// How long a socket that owes a reply may be silent before it counts as dead [default: 5s]
+    /// How long Redis may be silent while a reply is awaited, before the socket is given up
+    /// [default: 5s]
     #[arg(long, global = true, value_name = "TIME", value_parser = time::duration)]
     response_timeout: Option<Duration>,
-    /// How long a call keeps trying while Redis is away [default: 30s]
+    /// How long a call keeps trying while Redis is unavailable [default: 30s]
     #[arg(long, global = true, value_name = "TIME", value_parser = time::duration)]
     retry_timeout: Option<Duration>,
-    /// Use TLS, and trust the authorities in this PEM file instead of the system's
+    /// Use TLS, and trust the certificate authorities in this PEM file instead of the system's
     #[arg(long, global = true, value_name = "FILE")]
     tls_ca: Option<PathBuf>,
     /// Use TLS, and present this PEM client certificate
     #[arg(long, global = true, value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
-    /// The PEM key of --tls-cert
+    /// The private key of --tls-cert, in PEM
     #[arg(long, global = true, value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
-    /// Use TLS, and check this much of the server's certificate [default: strict]
+    /// Use TLS, and check the server's authority and host name (strict), only its authority
+    /// (ca-only), or nothing (none) [default: strict]
     #[arg(long, global = true, value_name = "MODE", ignore_case = true)]
     tls_verify: Option<Verify>,
 }

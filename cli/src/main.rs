@@ -28,6 +28,10 @@ Examples:
   redisson-queue --url redis+sentinel://a:26379,b:26379/main stats
   redisson-queue --config application.yml doctor
 
+A value that is offered is pending until its deadline. A transfer task then moves it to the queue's
+ready list, where consumers get it. `transfer`, `take` and `work` run that task, and so does a Java
+service that has the delayed queue open. docs/glossary.md defines the other words used here.
+
 Data goes to stdout, logs to stderr. The exit code is 0 on success, 1 on failure, 2 on bad usage.";
 
 /// Works with Redisson's delayed and blocking queues.
@@ -36,7 +40,7 @@ Data goes to stdout, logs to stderr. The exit code is 0 on success, 1 on failure
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Log more: -v for each transfer. RUST_LOG overrides it
+    /// Log debug messages too, such as each transfer. RUST_LOG overrides this option
     #[arg(short, long, global = true)]
     verbose: bool,
     #[command(flatten)]

@@ -12,7 +12,7 @@ const REFRESH: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct MetricsArgs {
-    /// Serve Prometheus metrics, on loopback unless an IP is given [default port: 9464]
+    /// Serve Prometheus metrics on this port, at 127.0.0.1 unless an IP is given [default port: 9464]
     #[arg(long, value_name = "[IP:]PORT", num_args = 0..=1, default_missing_value = "9464", value_parser = address)]
     metrics: Option<SocketAddr>,
 }

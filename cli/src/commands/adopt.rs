@@ -17,23 +17,24 @@ Examples:
   redisson-queue adopt order-timeouts orders --dry-run
   redisson-queue adopt order-timeouts orders --unit seconds --follow
 
-Members are payloads and scores are deadlines. Each value is in exactly one of the two at all times.
-Old producers can go on adding, but can no longer change or remove a member that has moved.";
+Each member of the sorted set is taken as an encoded value, and its score as that value's deadline.
+At every moment a value is in either the sorted set or the queue, never in both. Producers can go on
+adding to the sorted set, but can no longer change or remove a member that has moved.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The key of the sorted set; --prefix does not apply to it
     zset: String,
-    /// The queue's name
+    /// The queue to move the values into
     queue: String,
-    /// What the scores count since the epoch [default: they must look like milliseconds]
+    /// The unit of the scores, which count from 1970 [default: milliseconds, if they look like it]
     #[arg(long, ignore_case = true)]
     unit: Option<Unit>,
     /// Say what would move, and change nothing
     #[arg(long, conflicts_with = "follow")]
     dry_run: bool,
-    /// Keep moving what old producers add, until SIGTERM or Ctrl-C
+    /// Keep moving what producers add to the sorted set, until SIGTERM or Ctrl-C
     #[arg(long)]
     follow: bool,
 }

@@ -11,20 +11,22 @@ const EXAMPLES: &str = "\
 Examples:
   redisson-queue cancel orders --ticket t1.1798761600000.07000000000000a1
   redisson-queue cancel orders --value order-17
-  redisson-queue cancel orders --key order-17";
+  redisson-queue cancel orders --key order-17
+
+The exit code is 1 if the value was not pending: it was delivered, cancelled or never offered.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, group = clap::ArgGroup::new("which").required(true))]
 pub struct Args {
     /// The queue's name
     queue: String,
-    /// A ticket from `offer` or `list`
+    /// Cancel the offer with this ticket, as `offer` or `list` printed it
     #[arg(long, group = "which")]
     ticket: Option<Ticket>,
-    /// The value, which must encode to the stored bytes; its first offer is cancelled
+    /// Cancel the first offer of this value, which must encode to exactly the stored bytes
     #[arg(long, group = "which", allow_hyphen_values = true)]
     value: Option<String>,
-    /// The key that it was offered under
+    /// Cancel the value that was offered with this --key
     #[arg(long, group = "which")]
     key: Option<String>,
     #[command(flatten)]

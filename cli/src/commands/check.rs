@@ -11,14 +11,22 @@ use serde_json::json;
 use crate::format::{Format, FormatArgs};
 use crate::terminal;
 
+const EXAMPLES: &str = "\
+Example:
+  redisson-queue check orders --codec kryo5 --schema shop.schema
+
+The exit code is 1 if a sampled value is junk, does not decode, or encodes to other bytes. A value that
+encodes to other bytes can still be taken, but cannot be cancelled by value.
+
+The \"layouts\" line counts pending entries by which Redisson can parse them: old (up to 3.21.0),
+new (since 3.21.1), both, or none (junk).";
+
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  redisson-queue check orders --codec kryo5 --schema shop.schema"
-)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The queue's name
     queue: String,
-    /// How many pending values to try, and as many ready ones
+    /// Test up to this many pending values, and up to as many ready ones
     #[arg(long, value_name = "N", default_value_t = 1000)]
     sample: usize,
     #[command(flatten)]

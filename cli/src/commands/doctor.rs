@@ -14,8 +14,10 @@ Examples:
   redisson-queue doctor
   redisson-queue doctor orders --repair
 
-The exit code is 1 if a fault remains. Warnings do not change it, and nor does what the server or this
-user's rights keep the doctor from seeing: the last line then does not say \"healthy\".";
+Each finding is a fault (values are held up, or will be), a warning (the queue works, but is at risk)
+or unknown (a check could not be made, as when this user lacks the right). The exit code is 1 if a
+fault remains; warnings and unknowns do not change it. The last line says \"healthy\" only if there is
+no fault, nothing is unknown, and there were values to examine.";
 
 const NO_QUEUE: &str = "no queue was found, so none was examined";
 
@@ -24,7 +26,7 @@ const NO_QUEUE: &str = "no queue was found, so none was examined";
 pub struct Args {
     /// The queue's name [default: every queue that is found]
     queue: Option<String>,
-    /// Mend what is safe to mend, keeping every value and deadline
+    /// Repair what is safe to repair on a live queue, keeping every value and deadline
     #[arg(long)]
     repair: bool,
     /// Print one JSON object for each finding

@@ -13,18 +13,18 @@ use crate::terminal;
 pub struct DeadArgs {
     /// The queue's name
     queue: String,
-    /// What to do with them
+    /// What to do with the dead letters
     action: Action,
-    /// Only this one, as `list --state dead` shows it
+    /// Only the dead letter with this id, from `list --state dead` [default: all of them]
     #[arg(long)]
     id: Option<JobId>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Action {
-    /// Put them at the tail of the ready list, with no attempts used
+    /// Put the dead letters at the tail of the ready list, with their attempts reset
     Retry,
-    /// Delete them
+    /// Delete the dead letters
     Purge,
 }
 
@@ -50,7 +50,8 @@ impl DeadArgs {
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  redisson-queue release orders\n\n\
-    Stop the workers first. Waiting retries become ready at once; dead letters stay.")]
+    Stop the workers first, or the values that they are handling will be handled twice.\n\
+    Values that wait for a retry become ready at once. Dead letters stay where they are.")]
 pub struct ReleaseArgs {
     /// The queue's name
     queue: String,

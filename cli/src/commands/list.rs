@@ -16,27 +16,31 @@ Examples:
   redisson-queue list orders --until 10m --limit 20
   redisson-queue list orders --state dead --json
 
-Columns, between tabs:
+The columns are separated by tabs, and depend on --state:
   pending          deadline, ticket, value
   ready            value
   in-flight, dead  time, id, attempts, last error, value
-With --json, each line is an object.";
+Pending values wait for their deadline, and ready ones for a consumer. In-flight values are held by
+a worker or wait for a retry; their time is when the worker's lease or that wait ends. Dead values
+are those that workers gave up on; their time is when that happened.
+With --json, each line is a JSON object.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The queue's name
     queue: String,
-    /// Which values
+    /// Show the values in this state
     #[arg(long, default_value = "pending", ignore_case = true)]
     state: Which,
-    /// Show no more than this many
+    /// Show no more than this many values
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
-    /// Start at this time, or this far from now, as in 1h or -1h
+    /// Skip values whose deadline or time is before this: a time, or an offset from now such as 1h
+    /// or -1h. Not for ready values
     #[arg(long, visible_alias = "from", value_name = "TIME", allow_hyphen_values = true, value_parser = time::time_or_offset)]
     since: Option<SystemTime>,
-    /// End at this time, or this far from now
+    /// Skip values whose deadline or time is after this, given as for --since
     #[arg(long, visible_alias = "to", value_name = "TIME", allow_hyphen_values = true, value_parser = time::time_or_offset)]
     until: Option<SystemTime>,
     #[command(flatten)]

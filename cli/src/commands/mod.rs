@@ -29,36 +29,36 @@ const CLOSE_AFTER_WORK: Duration = Duration::from_secs(1);
 pub enum Command {
     /// Store one delayed value, or one for each line of stdin, and print their tickets
     Offer(offer::Args),
-    /// Wait for ready values and print them, one a line
+    /// Wait for ready values, remove them from the queue and print them, one a line
     Take(take::Args),
-    /// Cancel a pending value
+    /// Cancel a pending value, so that it is not delivered
     Cancel(cancel::Args),
-    /// Move due values to their ready lists, and do nothing else
+    /// Move values to their ready list as their deadlines come, and consume nothing
     Transfer(transfer::Args),
     /// Run a command on each value, with retries and dead letters
     Work(work::Args),
-    /// Retry or delete dead letters
+    /// Retry or delete dead letters: the values that workers have given up on
     Dead(jobs::DeadArgs),
-    /// Hand all that workers hold back to the ready list
+    /// Return to the ready list all values that workers hold or that wait for a retry
     Release(jobs::ReleaseArgs),
-    /// Keep or drop Redisson's list of pending values in offer order
+    /// Keep or drop the order list: the copy of pending values that Java's remove and size read
     OrderList(order_list::Args),
-    /// Show decoded values, and change nothing
+    /// Show the values in a queue, decoded, and change nothing
     List(list::Args),
-    /// Show the counts of one queue, or of all
+    /// Count the values in one queue, or in all queues
     Stats(stats::Args),
-    /// Test a codec on live values, and change nothing
+    /// Test that a queue's values decode, and encode to the same bytes; change nothing
     Check(check::Args),
-    /// Name each fault and its cure
+    /// Find what is wrong with queues and their servers, and say how to cure it
     Doctor(doctor::Args),
-    /// Move a plain sorted-set queue into a Redisson one
+    /// Move the members of a plain sorted set into a Redisson delayed queue
     Adopt(adopt::Args),
     /// Print the schema of Java classes, from a jar or a folder of class files
     Schema(crate::schema::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(redisson-queue completions bash)")]
     Completions {
-        /// The shell
+        /// The shell to print the script for
         shell: clap_complete::Shell,
     },
 }

@@ -15,7 +15,9 @@ const EXAMPLES: &str = "\
 Examples:
   redisson-queue offer orders order-17 --delay 30m
   redisson-queue offer orders 17 --class Long --at 2027-01-31T08:00:00+08:00 --key order-17
-  redisson-queue offer reminders --delay 1h --codec string < values.txt";
+  redisson-queue offer reminders --delay 1h --codec string < values.txt
+
+A ticket names one offer. Keep it to cancel that offer later, with `cancel --ticket`.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, group = clap::ArgGroup::new("when").required(true))]
@@ -25,16 +27,16 @@ pub struct Args {
     /// The value [default: each line of stdin that is not blank]
     #[arg(allow_negative_numbers = true)]
     value: Option<String>,
-    /// How long the value waits, as in 500ms, 30s or 2h
+    /// How long the value waits before it becomes ready, as in 500ms, 30s or 2h
     #[arg(long, group = "when", value_parser = time::duration)]
     delay: Option<Duration>,
     /// When the value is due, as in 2027-01-31T08:00:00Z or epoch milliseconds
     #[arg(long, group = "when", value_name = "TIME", value_parser = time::time)]
     at: Option<SystemTime>,
-    /// Store it only if nothing is pending under this key
+    /// Store the value under this key, such as an order id, unless a value is already pending under it
     #[arg(long)]
     key: Option<String>,
-    /// Replace what is pending under --key
+    /// If a value is already pending under --key, replace that value and its deadline
     #[arg(long, requires = "key")]
     replace: bool,
     /// Wait until this many replicas have each value

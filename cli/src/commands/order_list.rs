@@ -16,7 +16,7 @@ peek and poll on the delayed queue see nothing. Java still offers, transfers and
 pub struct Args {
     /// The queue's name
     queue: String,
-    /// The mode, for all clients of the queue
+    /// Whether to keep the order list. The choice is stored in Redis, for all clients of the queue
     mode: Mode,
     /// Do not ask before dropping
     #[arg(long, short)]
@@ -25,9 +25,10 @@ pub struct Args {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Mode {
-    /// Keep the list exact, and rebuild it in deadline order if it was dropped
+    /// Maintain the order list, so that all of Java's calls work. A dropped list is rebuilt, in
+    /// deadline order
     Keep,
-    /// Do without it, which makes every operation O(log n)
+    /// Delete the order list, so that transfers and cancels no longer have to search it
     Drop,
 }
 

@@ -20,20 +20,32 @@ const BAR_WIDTH: usize = 40;
 /// The live view has to fit on a screen.
 const LIVE_ROWS: usize = 20;
 
+const EXAMPLES: &str = "\
+Examples:
+  redisson-queue stats
+  redisson-queue stats orders --watch --span 5m
+  redisson-queue stats orders --watch --metrics >/dev/null
+
+Columns:
+  pending    values that have not been moved to the ready list yet
+  overdue    those pending values whose deadline has come
+  ready      values that wait for a consumer
+  in_flight  values that workers hold, or that wait for a retry
+  dead       dead letters: values that workers have given up on
+  lag        how long the most overdue value has been overdue";
+
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  redisson-queue stats\n  redisson-queue stats orders --watch --span 5m\n  redisson-queue stats orders --watch --metrics >/dev/null"
-)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The queue's name [default: every queue that is found]
     queue: Option<String>,
-    /// Print one JSON object a line
+    /// Print one line of JSON for each queue
     #[arg(long)]
     json: bool,
     /// Keep refreshing, with a chart of upcoming deadlines
     #[arg(long)]
     watch: bool,
-    /// The time between refreshes
+    /// The time between refreshes, with --watch
     #[arg(long, default_value = "1s", value_parser = time::duration)]
     interval: Duration,
     /// The time that one bar of the chart stands for

@@ -21,17 +21,19 @@ Examples:
   redisson-queue take orders
   redisson-queue take orders --count 100 --timeout 10s --schema shop.schema
 
-A value that cannot be decoded or written goes back to the head of the queue.";
+A value that cannot be decoded or printed goes back to the head of the ready list. A value that has
+gone into a pipe counts as printed, so limit the output with --count, and not with `head`.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The queue's name
     queue: String,
-    /// How many values to take; never more are popped
+    /// How many values to take; no more than this are removed from the queue
     #[arg(long, value_name = "N", default_value_t = 1)]
     count: usize,
-    /// Fail if all have not come within this time; 0 takes only what is ready [default: wait for ever]
+    /// Fail if fewer than --count values have come within this time; 0 takes only what is ready
+    /// [default: wait for ever]
     #[arg(long, value_parser = time::duration)]
     timeout: Option<Duration>,
     #[command(flatten)]

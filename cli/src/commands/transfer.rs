@@ -20,8 +20,11 @@ Examples:
   redisson-queue transfer --all --metrics
   redisson-queue transfer orders --once
 
-A queue whose whole name is in braces, such as {orders}, has the same keys as orders. Name it beside
---all, or its values may go to the wrong list.";
+Pending values become ready only while some process transfers them. Run this command when no Java or
+Rust service is sure to do so.
+
+The queues {orders} and orders share all keys but their ready lists, so --all can mistake one for the
+other. If your queue's whole name is in braces, give the name too: transfer --all '{orders}'.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -29,7 +32,7 @@ pub struct Args {
     /// The queues' names
     #[arg(value_name = "QUEUE", required_unless_present = "all")]
     queues: Vec<String>,
-    /// Serve every queue that is found, and keep looking for new ones
+    /// Transfer for every queue that a scan of Redis finds, and keep scanning for new ones
     #[arg(long)]
     all: bool,
     /// Move what is due now, and exit

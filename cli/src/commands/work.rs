@@ -24,16 +24,19 @@ Examples:
   redisson-queue work orders --concurrency 8 -- ./cancel-order
   redisson-queue work orders --max-attempts 3 -- sh -c 'read id; echo \"$id, try $REDISSON_QUEUE_ATTEMPT\"'
 
-The command is run with no shell. It gets the value as one line on stdin, and REDISSON_QUEUE_NAME and
-REDISSON_QUEUE_ATTEMPT in its environment. Exit code 0 acks; any other is a failed attempt.
-If it cannot start, no attempt is used, and the worker tries again each second.
-A value that does not decode becomes a dead letter at once, so run `check` first. After 10 in a row,
-the worker slows to one a second until one decodes.
+CMD is run once for each value, with no shell. It gets the value as one line on stdin, and
+REDISSON_QUEUE_NAME and REDISSON_QUEUE_ATTEMPT in its environment. Exit code 0 marks the value as done.
+Any other is a failed attempt: the value is tried again, and after --max-attempts it is kept as a dead
+letter (see `dead`). If CMD cannot start, no attempt is used, and the worker tries again each second.
 
-SIGTERM, SIGHUP, SIGQUIT or Ctrl-C lets running commands finish; a second one kills them and releases
-their values. A command that fails after the first signal uses no attempt.
-At --timeout, at --shutdown-timeout and when its lease is lost, a command's process group gets SIGTERM,
-then SIGKILL after --kill-after. So does whatever a failed command leaves running.";
+A value that does not decode becomes a dead letter at once, so run `check` first. After 10 such values
+in a row, the worker slows to one value a second until one decodes.
+
+SIGTERM, SIGHUP, SIGQUIT or Ctrl-C lets running commands finish; a second signal kills them and gives
+their values back to the queue. A command that fails after the first signal uses no attempt.
+
+At --timeout, at --shutdown-timeout and when its value's lease is lost, a command's process group gets
+SIGTERM, then SIGKILL after --kill-after. So does whatever a failed command leaves running.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -43,16 +46,17 @@ pub struct Args {
     /// How many commands may run at once
     #[arg(long, value_name = "N", default_value = "1")]
     concurrency: NonZeroUsize,
-    /// How soon a value is delivered again if this process dies
+    /// How long a value stays reserved for this worker, which renews the lease while CMD runs. If
+    /// this process dies, the value is delivered again when its lease runs out
     #[arg(long, default_value = "30s", value_parser = time::duration)]
     lease: Duration,
-    /// How many failures make a dead letter
+    /// How many failed attempts turn a value into a dead letter
     #[arg(long, value_name = "N", default_value = "10")]
     max_attempts: NonZeroU32,
-    /// The wait before the second attempt; it doubles up to 10 minutes
+    /// The wait before the second attempt; it doubles with each attempt, up to 10 minutes
     #[arg(long, default_value = "1s", value_parser = time::duration)]
     backoff: Duration,
-    /// Stop a command that runs longer than this, as a failed attempt
+    /// Stop a command that runs longer than this, and count that as a failed attempt
     #[arg(long, value_parser = time::duration)]
     timeout: Option<Duration>,
     /// How long a command that is being stopped gets between SIGTERM and SIGKILL
@@ -64,7 +68,7 @@ pub struct Args {
     /// Delete dead letters that are older than this
     #[arg(long, default_value = "30d", value_parser = time::duration)]
     dead_retention: Duration,
-    /// Do not slow down when many values in a row do not decode
+    /// Do not slow down when many values in a row fail to decode and become dead letters
     #[arg(long)]
     bury_at_full_speed: bool,
     #[command(flatten)]
