@@ -1,5 +1,6 @@
 //! The rows of the benchmark.
 
+use crate::number::figure;
 use crate::peer::Side::{self, Bare, Bullmq, Ours, Redisson};
 use crate::value::SIZE;
 
@@ -101,7 +102,7 @@ pub fn all(quick: bool) -> Vec<Case> {
     const BOTH: &[Side] = &[Ours, Redisson];
     const ALONE: &[Side] = &[Ours];
     let (n, seconds) = if quick { (10_000, 2) } else { (100_000, 10) };
-    let [many, most] = [n, 10 * n].map(|count| crate::report::figure(count as f64));
+    let [many, most] = [n, 10 * n].map(|count| figure(count as f64));
     let drain = |shape, count| Drain { shape, count, size: SIZE, drop: false, shards: 1 };
     let late = |rate, backlog, java_offers| Work::Late { rate, seconds, backlog, java_offers };
     let mut cases = Cases::default();
@@ -172,7 +173,7 @@ pub fn all(quick: bool) -> Vec<Case> {
         true;
 
     for (label, size, count) in [("1 KB", 1000, n), ("100 KB", 100_000, n / 50)] {
-        let counted = crate::report::figure(count as f64);
+        let counted = figure(count as f64);
         let sized = |shape| Work::Drain(Drain { size, ..drain(shape, count) });
         cases.add(format!("{label} values, offer in bulk"), ALONE, Work::Bulk { count, size });
         cases.add(

@@ -1,6 +1,6 @@
 //! Draws the ratios as bars on a logarithmic scale.
 
-use crate::report::figure;
+use crate::number::figure;
 
 const LEFT: f64 = 450.0;
 const DECADE: f64 = 110.0;

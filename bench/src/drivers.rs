@@ -10,6 +10,9 @@ use redis::AsyncCommands;
 use redisson_queue::DelayedQueue;
 use redisson_queue::codec::{Codec, Kryo5};
 
+/// Of each side's worker.
+pub const CONCURRENCY: usize = 64;
+
 pub trait Driver: Send + Sync {
     /// `due` is in epoch milliseconds.
     fn offer(&self, value: String, due: u64) -> BoxFuture<'_, Result<()>>;
@@ -103,7 +106,7 @@ pub mod bull {
             });
             let options = WorkerOptions {
                 connection: connection(&self.url),
-                concurrency: crate::peer::CONCURRENCY,
+                concurrency: CONCURRENCY,
                 remove_on_complete: Some(RemoveOnFinish::Bool(true)),
                 ..Default::default()
             };

@@ -5,6 +5,7 @@ mod chart;
 mod codec;
 mod drivers;
 mod measure;
+mod number;
 mod peer;
 mod report;
 mod stage;

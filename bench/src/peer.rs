@@ -18,10 +18,9 @@ use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
-use crate::drivers::{Bare, Shared};
+use crate::drivers::{Bare, CONCURRENCY, Shared};
 use crate::value::{self, SIZE, Tally};
 
-pub const CONCURRENCY: usize = 64;
 const PRODUCERS: usize = 16;
 const HOUR: u64 = 3_600_000;
 
