@@ -1,4 +1,4 @@
-#![doc = include_str!("../README.md")]
+#![doc = include_str!(concat!(env!("OUT_DIR"), "/README.md"))]
 //!
 //! # A map of the crate
 //!
@@ -12,6 +12,8 @@
 //! | [`codec`] | the bytes that Java reads and writes |
 //! | [`inspect`] | counts, listings, diagnosis and repair |
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
 mod client;
 mod clock;
 #[cfg(feature = "config")]
@@ -20,6 +22,9 @@ mod connection;
 mod error;
 pub mod inspect;
 mod lifecycle;
+#[cfg(any(doc, doctest))]
+#[cfg_attr(docsrs, doc(auto_cfg = false))]
+pub mod manual;
 mod queue;
 mod rotation;
 mod sharded;
@@ -32,7 +37,6 @@ mod ticket;
 pub mod worker;
 
 #[doc(inline)]
-#[cfg_attr(doctest, doc = include_str!("../docs/codecs.md"))]
 pub use redisson_queue_codec as codec;
 
 pub use self::client::{Client, ClientBuilder, Health};
@@ -53,11 +57,3 @@ fn seeded() -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
     proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
 }
-
-/// Compiles the manual's examples.
-#[cfg(doctest)]
-#[doc = include_str!("../docs/configuration.md")]
-#[doc = include_str!("../docs/credentials.md")]
-#[doc = include_str!("../docs/guarantees.md")]
-#[doc = include_str!("../docs/quickstart.zh.md")]
-struct Manual;

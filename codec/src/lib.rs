@@ -21,7 +21,7 @@
 //!
 //! The manual's page `docs/codecs.md` maps Java's types to Rust's, and lists the limits.
 
-#![warn(clippy::missing_errors_doc)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 // Every Java format reads into a `tree::Tree` and writes from one, so serde, the schema and the
 // limits are each dealt with once.

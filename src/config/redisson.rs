@@ -98,7 +98,8 @@ pub(super) fn read(file: &ConfigFile, origin: &str, text: &str) -> Result<(Setti
     }
     settings.login =
         complete(login, view, &section.either("username"), &section.either("password"))?;
-    Ok((settings, Prefix { text: prefix.unwrap_or_default(), unless_present: true }))
+    let prefix = prefix.map(|text| Prefix { text, unless_present: true });
+    Ok((settings, prefix.unwrap_or_default()))
 }
 
 struct Section<'a> {

@@ -12,7 +12,7 @@ pub enum OrderList {
     /// **Java's `remove(value)` returns false, and the value is delivered anyway.** Its `size`,
     /// `contains`, `peek` and `poll` see nothing. It still offers, transfers and takes.
     ///
-    /// In return, transfers and cancels are O(log n) for Java and Rust alike.
+    /// In return, no transfer or cancel has to search the list, neither Java's nor ours.
     Drop,
 }
 

@@ -1,0 +1,35 @@
+//! Copies the manual to where `src/manual.rs` includes it, with its links changed to rustdoc's paths.
+
+use std::error::Error;
+use std::path::Path;
+use std::{env, fs};
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=docs");
+    println!("cargo::rerun-if-changed=README.md");
+    let out = env::var("OUT_DIR")?;
+    let out = Path::new(&out);
+
+    let mut pages = Vec::new();
+    for entry in fs::read_dir("docs")? {
+        let name = entry?.file_name();
+        pages.extend(name.to_string_lossy().strip_suffix(".md").map(str::to_owned));
+    }
+    let relink = |text: String, from: &str, to: &str| {
+        pages.iter().fold(text, |text, page| {
+            let module = page.replace(['-', '.'], "_");
+            text.replace(&format!("{from}{page}.md"), &format!("{to}{module}/index.html"))
+        })
+    };
+
+    let readme = relink(fs::read_to_string("README.md")?, "]: docs/", "]: manual/");
+    fs::write(out.join("README.md"), readme)?;
+    // Rustdoc copies no images.
+    let chart = fs::read_to_string("docs/performance.svg")?;
+    for page in &pages {
+        let text = relink(fs::read_to_string(format!("docs/{page}.md"))?, "](", "](../");
+        let text = text.replace("![Ratios to Redisson](performance.svg)", &format!("<div>\n{chart}</div>"));
+        fs::write(out.join(format!("{page}.md")), text)?;
+    }
+    Ok(())
+}

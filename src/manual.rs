@@ -1,0 +1,23 @@
+//! The manual, one module a page. These modules exist only in the documentation.
+
+macro_rules! pages {
+    ($($module:ident = $file:literal;)*) => {$(
+        #[doc = include_str!(concat!(env!("OUT_DIR"), "/", $file))]
+        pub mod $module {}
+    )*};
+}
+
+pages! {
+    architecture = "architecture.md";
+    codecs = "codecs.md";
+    configuration = "configuration.md";
+    credentials = "credentials.md";
+    deployment = "deployment.md";
+    glossary = "glossary.md";
+    guarantees = "guarantees.md";
+    java_api = "java-api.md";
+    migrating = "migrating.md";
+    operating = "operating.md";
+    performance = "performance.md";
+    quickstart_zh = "quickstart.zh.md";
+}
