@@ -9,10 +9,30 @@ use crate::codec::{self, CodecError};
 /// The result of this crate's calls.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// What went wrong, and whether Redis may have been changed all the same.
+/// The error of a call: [what went wrong](Self::kind), and
+/// [whether Redis may have been changed](Self::may_have_applied) all the same.
 ///
 /// Neither its text nor its `Debug` form ever shows a password.
 ///
+/// # Errors that any call can give
+/// Any call that goes to Redis can fail with one of these kinds. Each method's own documentation
+/// names the kinds that it adds.
+///
+/// - [`Unavailable`](ErrorKind::Unavailable): Redis stayed away for the
+///   [retry timeout](crate::ClientBuilder::retry_timeout). A call that is not safe to send twice,
+///   such as a cancel or a removal, fails as soon as its reply is lost.
+/// - [`Denied`](ErrorKind::Denied): Redis refused the login, or an ACL forbids a command or a key.
+/// - [`WrongType`](ErrorKind::WrongType): one of the queue's keys holds another Redis type.
+/// - [`OutOfMemory`](ErrorKind::OutOfMemory): the call writes, and Redis is at `maxmemory`.
+/// - [`Server`](ErrorKind::Server): Redis refused the call for another reason, or gave a reply that
+///   makes no sense.
+/// - [`Closed`](ErrorKind::Closed): the client was closed. Only
+///   [`restore`](crate::BlockingQueue::restore) still works then.
+///
+/// After a call that changes something has failed, check
+/// [`may_have_applied`](Self::may_have_applied) before you repeat the call.
+///
+/// # Examples
 /// ```
 /// # #[tokio::main] async fn main() {
 /// use redisson_queue::{Client, ErrorKind};
@@ -42,7 +62,7 @@ struct Details {
     in_doubt: usize,
 }
 
-/// The causes that a program may want to tell apart.
+/// The causes of an [`Error`] that a program may want to tell apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -60,45 +80,136 @@ pub enum ErrorKind {
     Server,
     /// The codec could not encode a value.
     Encode,
-    /// The codec could not decode a value. [`Error::bytes`] has it.
+    /// The codec could not decode a value. [`Error::bytes`] has the value's bytes.
     Decode,
-    /// The lease on a delivery has passed to someone else.
+    /// A worker's or receiver's lease on a value is over: the value has passed to someone else.
     LeaseLost,
-    /// A write reached the master, but too few replicas confirmed it.
+    /// A write reached the master, but fewer than
+    /// [`min_replicas`](crate::ClientBuilder::min_replicas) replicas confirmed it.
     NotReplicated,
     /// The client was closed.
     Closed,
 }
 
 impl Error {
-    /// The cause.
+    /// Returns the cause of the error, for a program to match on.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use redisson_queue::{ErrorKind, codec::LongCodec};
+    ///
+    /// let error = client.blocking_queue("", LongCodec).unwrap_err();
+    /// assert_eq!(error.kind(), ErrorKind::InvalidInput);
+    /// # Ok(()) }
+    /// ```
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
 
-    /// False if the call certainly changed nothing, so that it is safe to repeat. True if all or
-    /// part of it may have taken effect, or has: a take that fails to decode has removed its value.
+    /// Returns false if the call certainly changed nothing in Redis, so that it is safe to repeat.
+    ///
+    /// Returns true if all or part of the call may have taken effect, as when its reply was lost,
+    /// or has taken effect: a take whose value does not decode has removed that value.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// client.close().await;
+    /// assert!(!queue.put(&7).await.unwrap_err().may_have_applied());
+    /// # Ok(()) }
+    /// ```
     pub fn may_have_applied(&self) -> bool {
         self.0.may_have_applied
     }
 
-    /// The payload that did not decode. After a take, this is its only copy.
+    /// Returns the encoded value that did not decode, if the kind is [`Decode`](ErrorKind::Decode).
+    /// After a take or a poll these bytes are the only copy of the value, so keep them.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use redisson_queue::codec::{LongCodec, StringCodec};
+    ///
+    /// client.blocking_queue("numbers", StringCodec)?.put(&"seven".into()).await?;
+    /// let error = client.blocking_queue("numbers", LongCodec)?.take().await.unwrap_err();
+    /// assert_eq!(error.bytes(), Some(&b"seven"[..]));
+    /// # Ok(()) }
+    /// ```
     pub fn bytes(&self) -> Option<&[u8]> {
         self.0.bytes.as_deref()
     }
 
-    /// After a failed offer, a ticket for each value that was or may have been stored, in order.
+    /// After a failed offer, returns a ticket for each value that was or may have been stored, in
+    /// the order of the values. Cancel those tickets before you offer the values again.
+    ///
+    /// After a failed reschedule that may have taken effect, returns the value's new ticket. For
+    /// any other error the slice is empty.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?; let url = server.url();
+    /// use std::time::Duration;
+    /// use redisson_queue::{Client, codec::LongCodec};
+    ///
+    /// // The server has no replica, so it stores the offer, and yet the call fails.
+    /// let builder = Client::builder().url(&url).min_replicas(1).retry_timeout(Duration::ZERO);
+    /// let delayed = builder.connect().await?.blocking_queue("orders", LongCodec)?.delayed();
+    /// let error = delayed.offer(&7, Duration::from_secs(60)).await.unwrap_err();
+    /// assert!(delayed.cancel(&error.tickets()[0]).await?);
+    /// # Ok(()) }
+    /// ```
     pub fn tickets(&self) -> &[Ticket] {
         &self.0.tickets
     }
 
-    /// After a failed write of many values, how many of the first were certainly stored.
+    /// After a failed [`put_many`](crate::BlockingQueue::put_many) or
+    /// [`offer_many`](crate::DelayedQueue::offer_many), returns how many values, counted from the
+    /// first, were certainly stored. [`in_doubt`](Self::in_doubt) tells of those that follow.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// client.close().await;
+    /// let values = [1, 2, 3];
+    /// let error = queue.put_many(values).await.unwrap_err();
+    /// let not_stored = &values[error.stored() + error.in_doubt()..];
+    /// assert_eq!(not_stored, [1, 2, 3]);
+    /// # Ok(()) }
+    /// ```
     pub fn stored(&self) -> usize {
         self.0.stored
     }
 
-    /// After a failed write of many values, how many after the [`stored`](Self::stored) ones may or
-    /// may not have been. The rest were not.
+    /// After a failed [`put_many`](crate::BlockingQueue::put_many) or
+    /// [`offer_many`](crate::DelayedQueue::offer_many), returns how many values after the
+    /// [`stored`](Self::stored) ones may or may not have been stored. The rest certainly were not.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?; let url = server.url();
+    /// use std::time::Duration;
+    /// use redisson_queue::{Client, codec::LongCodec};
+    ///
+    /// // The server has no replica that could confirm the write.
+    /// let builder = Client::builder().url(&url).min_replicas(1).retry_timeout(Duration::ZERO);
+    /// let queue = builder.connect().await?.blocking_queue("numbers", LongCodec)?;
+    /// let error = queue.put_many([1, 2, 3]).await.unwrap_err();
+    /// assert_eq!((error.stored(), error.in_doubt()), (0, 3));
+    /// # Ok(()) }
+    /// ```
     pub fn in_doubt(&self) -> usize {
         self.0.in_doubt
     }

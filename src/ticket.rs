@@ -6,10 +6,14 @@ use std::time::SystemTime;
 
 use crate::{Error, clock};
 
-/// Names one pending value, so that it can be cancelled or rescheduled without a search.
+/// The name of one pending value, with which you can [cancel](crate::DelayedQueue::cancel) or
+/// [reschedule](crate::DelayedQueue::reschedule) that value without a search. Every offer returns a
+/// ticket. Java has no counterpart.
 ///
-/// Its text form can be stored, and every later release reads it. It also serializes as that text.
+/// A ticket has a text form that you can store, and that every later release reads. Serde uses that
+/// text too. Parsing any other text fails with [`InvalidInput`](crate::ErrorKind::InvalidInput).
 ///
+/// # Examples
 /// ```
 /// use redisson_queue::Ticket;
 ///
@@ -25,7 +29,17 @@ pub struct Ticket {
 }
 
 impl Ticket {
-    /// When the value is due.
+    /// Returns the time at which the value is due, to the millisecond. The deadline is part of the
+    /// ticket, so this does not ask Redis, and does not follow a later reschedule.
+    ///
+    /// # Examples
+    /// ```
+    /// use std::time::{Duration, UNIX_EPOCH};
+    ///
+    /// let ticket: redisson_queue::Ticket = "t1.1798761600000.07000000000000a1".parse()?;
+    /// assert_eq!(ticket.deadline(), UNIX_EPOCH + Duration::from_millis(1_798_761_600_000));
+    /// # Ok::<(), redisson_queue::Error>(())
+    /// ```
     pub fn deadline(&self) -> SystemTime {
         clock::time(self.deadline)
     }

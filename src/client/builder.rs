@@ -15,9 +15,12 @@ use crate::{Credentials, Error, ErrorKind, Result};
 
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
 
-/// Settings for a [`Client`]. A later call overrides an earlier one, and a bad argument is reported
-/// by [`connect`](Self::connect).
+/// Settings for a [`Client`], from [`Client::builder`]: Java's `Config`.
 ///
+/// A later call overrides an earlier one. No setter fails: [`connect`](Self::connect) reports a bad
+/// argument.
+///
+/// # Examples
 /// ```no_run
 /// # async fn example() -> redisson_queue::Result<()> {
 /// let client = redisson_queue::Client::builder()
@@ -39,13 +42,43 @@ pub struct ClientBuilder {
 }
 
 impl Client {
-    /// Connects with default settings. [`ClientBuilder::url`] lists the forms of URL, and
-    /// [`ClientBuilder::connect`] the errors.
+    /// Connects to the Redis at `url` with default settings. This is Java's `Redisson.create`.
+    /// [`ClientBuilder::url`] lists the forms of URL.
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](ErrorKind::InvalidInput) if the URL is malformed, or names a database or
+    ///   a Sentinel master that does not exist.
+    /// - [`Unavailable`](ErrorKind::Unavailable) if no server answers.
+    /// - [`Denied`](ErrorKind::Denied) if the user name or password is wrong or missing.
+    ///
+    /// # Cancel safety
+    /// Cancel safe: connecting changes no data in Redis.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?; let url = server.url();
+    /// let client = redisson_queue::Client::connect(&url).await?;
+    /// assert!(client.health().await.connected);
+    /// # Ok(()) }
+    /// ```
     pub async fn connect(url: impl AsRef<str>) -> Result<Self> {
         Self::builder().url(url).connect().await
     }
 
-    /// Starts from `127.0.0.1:6379` and default settings.
+    /// Returns a builder for a client, which starts from `127.0.0.1:6379` and default settings.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?; let url = server.url();
+    /// use std::time::Duration;
+    ///
+    /// let builder = redisson_queue::Client::builder().url(&url).prefix("shop:");
+    /// let client = builder.retry_timeout(Duration::from_secs(10)).connect().await?;
+    /// assert!(client.health().await.connected);
+    /// # Ok(()) }
+    /// ```
     pub fn builder() -> ClientBuilder {
         ClientBuilder::default()
     }
@@ -99,9 +132,11 @@ impl ClientBuilder {
         self.one_server(Address::Unix(path.into()))
     }
 
-    /// Stays with the one address that was given, even if it is a node of a Cluster. Only the queues
-    /// in that node's slots work. Without this, a node behind a tunnel is used alone only once its
-    /// announced addresses have failed. With Sentinels or several addresses it has no effect. Default: false.
+    /// Whether to use only the one address that was given, even if that server is a node of a
+    /// Cluster. Only the queues in that node's slots work then. Default: false.
+    ///
+    /// Without this setting, a node behind a tunnel is used alone only once the addresses that it
+    /// announces have failed. With Sentinels or several addresses, the setting has no effect.
     pub fn single_server(mut self, single: bool) -> Self {
         self.settings.single_server = single;
         self
@@ -113,27 +148,29 @@ impl ClientBuilder {
         self
     }
 
-    /// The ACL user.
+    /// The ACL user to log in as. Without one, the client is Redis's `default` user.
     pub fn username(mut self, username: impl Into<String>) -> Self {
         self.settings.login.username = Some(username.into());
         self
     }
 
-    /// The password.
+    /// The password to log in with. It replaces an earlier
+    /// [`credentials_provider`](Self::credentials_provider).
     pub fn password(mut self, password: impl Into<String>) -> Self {
         self.settings.login.password = Some(password.into());
         self.settings.credentials = None;
         self
     }
 
-    /// Takes the password from an async function, for passwords that are rotated and tokens that
-    /// expire. It wins over one in a URL or a config file.
+    /// Gets the password from an async function, for passwords that are rotated and tokens that
+    /// expire. The function's password wins over one in a URL or a config file.
     ///
-    /// It is called for each new socket, so cache what is costly to get, and it has the connect
-    /// timeout to answer. While it fails, its last answer is used until that
-    /// [expires](Credentials::expires_at). A refused login is tried again, as an outage is. The
-    /// text of its error is logged, so keep secrets out of that.
+    /// The function is called for each new socket, so cache what is costly to get. It has the
+    /// [connect timeout](Self::connect_timeout) to answer. While it fails, its last answer is used
+    /// until that [expires](Credentials::expires_at). The text of its error is logged, so keep
+    /// secrets out of that text. If Redis refuses a login, the client tries again, as in an outage.
     ///
+    /// # Examples
     /// ```no_run
     /// # async fn example() -> redisson_queue::Result<()> {
     /// use redisson_queue::{Client, Credentials};
@@ -163,7 +200,8 @@ impl ClientBuilder {
         self
     }
 
-    /// The password of the Sentinels. Without it, those that ask get the master's.
+    /// The password of the Sentinels. Without it, a Sentinel that asks for a password gets the
+    /// master's.
     pub fn sentinel_password(mut self, password: impl Into<String>) -> Self {
         self.settings.sentinel_login.password = Some(password.into());
         self
@@ -195,49 +233,82 @@ impl ClientBuilder {
         self
     }
 
-    /// How long a call keeps trying while Redis is away. Past it, half a second of silence ends the
-    /// call, or the response timeout for a request over 64 KiB. Zero means one attempt. A take
-    /// without a timeout, a worker and the transfer task never stop trying. Default: 30 s.
+    /// How long a call keeps trying while Redis is away, before it fails with
+    /// [`Unavailable`](ErrorKind::Unavailable). Zero means one attempt. Default: 30 s.
+    ///
+    /// Once this time has passed, half a second of silence on the socket ends the call; a request
+    /// over 64 KiB gets the [response timeout](Self::response_timeout) instead. A take without a
+    /// timeout, a worker and a transfer task never stop trying.
     pub fn retry_timeout(mut self, timeout: Duration) -> Self {
         self.settings.retry_timeout = timeout;
         self
     }
 
-    /// How often a sleeping transfer task, a blocked consumer and the subscriber check on Redis. It
-    /// bounds what a lost wake-up costs. Default: 5 s.
+    /// How often the client checks on Redis unprompted: in a sleeping
+    /// [transfer task](crate::DelayedQueue#the-transfer-task), in a blocked consumer and on the
+    /// pub/sub socket. If the pub/sub message that announces a deadline is lost, the value is late
+    /// by this much at most. Default: 5 s.
     pub fn fallback_interval(mut self, interval: Duration) -> Self {
         self.settings.fallback_interval = interval;
         self
     }
 
-    /// Whether this client runs transfer tasks. Default: true. Turn it off only if another process
-    /// is sure to run them: without one, nothing is delivered.
+    /// Whether this client runs the [transfer task](crate::DelayedQueue#the-transfer-task) of the
+    /// queues that it uses, which moves due values to the ready list. Default: true.
+    ///
+    /// Turn this off only if another process is sure to run those tasks: without one, no delayed
+    /// value is delivered.
     pub fn transfer(mut self, enabled: bool) -> Self {
         self.options.transfer = enabled;
         self
     }
 
-    /// Makes each offer and put wait until this many replicas have it. If they do not within the
-    /// retry timeout, it fails with [`ErrorKind::NotReplicated`]. Default: 0.
+    /// Makes each offer and put wait until this many replicas have the value. If they do not within
+    /// the [retry timeout](Self::retry_timeout), the call fails with
+    /// [`NotReplicated`](ErrorKind::NotReplicated). Default: 0.
     pub fn min_replicas(mut self, replicas: usize) -> Self {
         self.options.min_replicas = replicas;
         self
     }
 
-    /// How many bytes of offers and puts may wait to be written, over all queues, up to 4 GiB.
-    /// Past that, a call waits for room, and is not written if it is dropped meanwhile. A queue
-    /// with no write under way always takes one more. Default: 64 MiB.
+    /// How many bytes of offers and puts may wait in memory to be written, over all queues, up to
+    /// 4 GiB. Default: 64 MiB.
+    ///
+    /// When the buffer is full, a call waits for room, and writes nothing if its future is dropped
+    /// meanwhile. A queue with no write under way may always start one.
     pub fn write_buffer(mut self, bytes: usize) -> Self {
         let most = u32::try_from(tokio::sync::Semaphore::MAX_PERMITS).unwrap_or(u32::MAX);
         self.options.write_buffer = u32::try_from(bytes).unwrap_or(most).clamp(1, most);
         self
     }
 
-    /// Connects. It tries each address once, so that a wrong one fails at once.
+    /// Connects to Redis with these settings. Each address is tried once, so that a wrong address
+    /// fails at once. The client's background tasks will run on the current Tokio runtime.
     ///
     /// # Errors
-    /// [`ErrorKind::InvalidInput`] for a bad URL or setting, [`ErrorKind::Unavailable`] if no
-    /// server answers, [`ErrorKind::Denied`] for a wrong or missing password.
+    /// - [`InvalidInput`](ErrorKind::InvalidInput) for a bad URL, address or TLS file; for a
+    ///   database or a Sentinel master that does not exist; for a timeout or fallback interval
+    ///   above 24 hours; or if one of those, other than the retry timeout, is zero.
+    /// - [`Unavailable`](ErrorKind::Unavailable) if no server answers.
+    /// - [`Denied`](ErrorKind::Denied) if the user name or password is wrong or missing, or if the
+    ///   [`credentials_provider`](Self::credentials_provider) fails.
+    ///
+    /// # Cancel safety
+    /// Cancel safe: connecting changes no data in Redis.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?; let url = server.url();
+    /// use std::time::Duration;
+    /// use redisson_queue::{Client, ErrorKind};
+    ///
+    /// let builder = Client::builder().url(&url);
+    /// assert!(builder.clone().connect().await.is_ok());
+    /// let error = builder.connect_timeout(Duration::ZERO).connect().await.unwrap_err();
+    /// assert_eq!(error.kind(), ErrorKind::InvalidInput);
+    /// # Ok(()) }
+    /// ```
     pub async fn connect(self) -> Result<Client> {
         let Self { settings, prefix, options, mistake } = self;
         mistake.map_or(Ok(()), Err)?;

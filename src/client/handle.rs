@@ -13,8 +13,12 @@ use crate::queue::BlockingQueue;
 use crate::sharded::{MAX_SHARDS, ShardedQueue};
 use crate::{Error, Result};
 
-/// A connection to one Redis deployment. It reconnects by itself, and clones share it.
+/// A connection to one Redis deployment, and the way to its queues: Java's `RedissonClient`. The
+/// client reconnects by itself, and its clones share its sockets.
 ///
+/// Call [`close`](Self::close) before the process exits.
+///
+/// # Examples
 /// ```
 /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
 /// # let server = redisson_queue::testing::RedisServer::start()?; let url = server.url();
@@ -31,19 +35,48 @@ use crate::{Error, Result};
 pub struct Client(pub(super) Arc<ClientState>);
 
 impl Client {
-    /// Opens the queue that Java calls `getBlockingQueue(name, codec)`. This sends nothing to Redis.
+    /// Opens the queue with this name, whose values `codec` encodes and decodes. This is Java's
+    /// `getBlockingQueue(name, codec)`; to share the queue with Java, use the same name and codec.
+    ///
+    /// This sends nothing to Redis. [`BlockingQueue::delayed`] gives the queue's delayed side.
     ///
     /// # Errors
-    /// If the name is empty or over 4,096 bytes or, on a Cluster, its braces would spread the
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if the name is empty, or is over 4,096
+    /// bytes with the client's prefix. On a Cluster, also if the name's braces would spread the
     /// queue's keys over several slots.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use redisson_queue::codec::Kryo5;
+    ///
+    /// let orders = client.blocking_queue::<String>("orders", Kryo5::default())?;
+    /// orders.put(&"order-1".into()).await?;
+    /// assert_eq!(orders.take().await?, "order-1");
+    /// # Ok(()) }
+    /// ```
     pub fn blocking_queue<T>(&self, name: &str, codec: impl Codec<T>) -> Result<BlockingQueue<T>> {
         Ok(BlockingQueue::new(self.0.registry.open(&self.0.catalog, name)?, Arc::new(codec)))
     }
 
-    /// Opens the queues `name-0` to `name-(shards - 1)` as one.
+    /// Opens the queues `name-0` to `name-(shards - 1)` as one [`ShardedQueue`], and starts the
+    /// [transfer task](crate::DelayedQueue#the-transfer-task) of each.
     ///
     /// # Errors
-    /// As [`blocking_queue`](Self::blocking_queue) and [`ShardedQueue::new`].
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if `name` is empty, if `shards` is not 1 to
+    /// 1,024, or if [`blocking_queue`](Self::blocking_queue) refuses a shard's name.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let topic = client.sharded_queue("topic", 4, redisson_queue::codec::LongCodec)?;
+    /// assert_eq!(topic.shards()[3].ready().name(), "topic-3");
+    /// # Ok(()) }
+    /// ```
     pub fn sharded_queue<T: 'static>(
         &self,
         name: &str,
@@ -59,42 +92,100 @@ impl Client {
         ShardedQueue::new(numbers.map(open).collect::<Result<Vec<_>>>()?)
     }
 
-    /// Looks at queues and mends them, without starting their transfer tasks.
-    pub fn inspector(&self) -> Inspector {
-        Inspector::new(Arc::clone(&self.0.catalog))
-    }
-
-    /// Has every master serve a read, and reports on that and on the background tasks. With the
-    /// `metrics` feature, this also sets the gauges `connected` and `healthy`.
-    pub async fn health(&self) -> Health {
-        Health::measure(&self.0).await
-    }
-
-    /// Ends every wait with [`ErrorKind::Closed`](crate::ErrorKind::Closed), stops transfers and
-    /// workers, finishes the writes under way, and puts back the values that were popped but not
-    /// handed over. Pending values stay in Redis.
+    /// Returns an [`Inspector`], which counts, lists, diagnoses and repairs queues by name. An
+    /// inspector starts no [transfer task](crate::DelayedQueue#the-transfer-task).
     ///
-    /// Call it before the process exits. It closes all clones. While Redis is away, each write has
-    /// its retry timeout to finish; [`close_timeout`](Self::close_timeout) sets a bound.
-    pub async fn close(&self) {
-        self.0.close(Duration::MAX).await;
-    }
-
-    /// Like [`close`](Self::close), but gives up what is not done within `timeout`, and returns a
-    /// quarter of a second later at most.
-    ///
-    /// # Errors
-    /// What was not finished, whether time ran out or Redis refused it.
-    ///
+    /// # Examples
     /// ```
     /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
     /// # let server = redisson_queue::testing::RedisServer::start()?;
     /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// if let Err(unfinished) = client.close_timeout(std::time::Duration::from_secs(5)).await {
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put_many([1, 2]).await?;
+    /// assert_eq!(client.inspector().stats("numbers").await?.ready, 2);
+    /// # Ok(()) }
+    /// ```
+    pub fn inspector(&self) -> Inspector {
+        Inspector::new(Arc::clone(&self.0.catalog))
+    }
+
+    /// Checks the client, as for a readiness probe: sends a read to every master, and reports the
+    /// outcome together with the state of the background tasks. Failures are part of the report.
+    ///
+    /// With the `metrics` feature, this also sets the gauges `connected` and `healthy`.
+    ///
+    /// # Cancel safety
+    /// Cancel safe: this call changes nothing in Redis.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let health = client.health().await;
+    /// assert!(health.connected);
+    /// assert!(health.problems.is_empty());
+    /// # Ok(()) }
+    /// ```
+    pub async fn health(&self) -> Health {
+        Health::measure(&self.0).await
+    }
+
+    /// Closes the client and all its clones. Call this before the process exits. This is Java's
+    /// `shutdown`.
+    ///
+    /// Closing ends every wait for a value with [`Closed`](crate::ErrorKind::Closed), and stops
+    /// transfer tasks and workers. It then finishes the writes under way, and puts back the values
+    /// that were popped but reached no caller. Pending values stay in Redis.
+    ///
+    /// While Redis is away, each write has its [retry timeout](crate::ClientBuilder::retry_timeout)
+    /// to finish. [`close_timeout`](Self::close_timeout) sets a limit, and reports what was left
+    /// undone.
+    ///
+    /// # Cancel safety
+    /// The client is closed once the future has been polled. If the future is then dropped, the
+    /// remaining work goes on in the background, and a second call waits for it.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use redisson_queue::ErrorKind;
+    ///
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// client.close().await;
+    /// assert_eq!(queue.take().await.unwrap_err().kind(), ErrorKind::Closed);
+    /// # Ok(()) }
+    /// ```
+    pub async fn close(&self) {
+        self.0.close(Duration::MAX).await;
+    }
+
+    /// Closes the client as [`close`](Self::close) does, but gives up the work that is not done
+    /// within `timeout`. Returns at most a quarter of a second after that.
+    ///
+    /// # Errors
+    /// [`Unfinished`] lists the work that was not finished, whether time ran out or Redis refused
+    /// it. It has the bytes of each popped value that could not be put back.
+    ///
+    /// # Cancel safety
+    /// The client is closed once the future has been polled. If the future is dropped before
+    /// `timeout`, the remaining work goes on in the background without that limit.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    ///
+    /// if let Err(unfinished) = client.close_timeout(Duration::from_secs(5)).await {
     ///     for value in &unfinished.not_put_back {
     ///         eprintln!("keep this value of {}: {:?}", value.queue, value.bytes);
     ///     }
     /// }
+    /// assert!(!client.health().await.connected);
     /// # Ok(()) }
     /// ```
     pub async fn close_timeout(&self, timeout: Duration) -> Result<(), Unfinished> {

@@ -12,19 +12,23 @@ use crate::{Result, clock};
 /// Enough to tell the cause. An outage has one for every queue.
 const MOST_PROBLEMS: usize = 20;
 
-/// A client's state, from [`Client::health`](crate::Client::health).
+/// Whether a client is in working order, from [`Client::health`](crate::Client::health).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Health {
-    /// Every master has just served a read. False too if the login is refused, or if a Cluster or a
-    /// server is up but will not serve.
+    /// Whether every master has just served a read. This is also false if the client is closed, if
+    /// the login is refused, or if a Cluster or a server is up but will not serve.
     pub connected: bool,
-    /// Every transfer task hears wake-ups. If not, values can be late by the fallback interval.
+    /// Whether every [transfer task](crate::DelayedQueue#the-transfer-task) of this client is
+    /// subscribed to the pub/sub channel that announces new deadlines. If not, values that other
+    /// clients offer can be late by the
+    /// [fallback interval](crate::ClientBuilder::fallback_interval), or by 1 s if that is less.
     pub subscribed: bool,
-    /// When a transfer task last ran without an error, whether or not anything was due.
+    /// When a transfer task of this client last ran without an error, whether or not anything was
+    /// due. `None` if none has yet.
     pub last_transfer: Option<SystemTime>,
-    /// How far this host's clock is ahead of Redis's, in milliseconds: on a Cluster, the worst
-    /// case. `None` if no master would tell.
+    /// How far this host's clock is ahead of Redis's, in milliseconds; negative if it is behind. On
+    /// a Cluster, this is the largest difference. `None` if no master told its time.
     pub clock_skew_millis: Option<i64>,
     /// What is going wrong at this moment, in words: a master that does not serve, new sockets that
     /// are refused, calls and background tasks that keep failing. It has 20 entries at most.
@@ -32,7 +36,19 @@ pub struct Health {
 }
 
 impl Health {
-    /// Whether the client is connected and knows of no [problem](Self::problems).
+    /// Returns true if the client is [`connected`](Self::connected) and has no
+    /// [`problems`](Self::problems).
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// assert!(client.health().await.is_healthy());
+    /// client.close().await;
+    /// assert!(!client.health().await.is_healthy());
+    /// # Ok(()) }
+    /// ```
     pub fn is_healthy(&self) -> bool {
         self.connected && self.problems.is_empty()
     }

@@ -31,19 +31,22 @@ pub struct Credentials {
 }
 
 impl Credentials {
-    /// A password that does not expire, for the user that the client's settings name.
+    /// Makes credentials from a password or token. They do not expire, and are for the user that
+    /// the client's settings name.
     pub fn new(password: impl Into<String>) -> Self {
         Self { username: None, password: password.into(), expires_at: None }
     }
 
-    /// Logs in as this user, whichever the client's settings name.
+    /// Logs in as this user, in place of the user that the client's settings name.
     pub fn username(mut self, username: impl Into<String>) -> Self {
         self.username = Some(username.into());
         self
     }
 
-    /// When the server stops accepting them. Each socket is replaced once two thirds of the time
-    /// that was left at its login have passed, between two commands, so that no reply is lost.
+    /// Sets the time at which the server stops accepting these credentials.
+    ///
+    /// The client replaces each socket once two thirds of the time that was left at its login have
+    /// passed. It does so between two commands, so that no reply is lost.
     pub fn expires_at(mut self, time: SystemTime) -> Self {
         self.expires_at = Some(time);
         self

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-/// What [`Client::close_timeout`](crate::Client::close_timeout) could not finish. All of it has
-/// been logged too.
+/// The work that [`Client::close_timeout`](crate::Client::close_timeout) could not finish. Failed
+/// writes and lost values have been logged too.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Unfinished {
@@ -11,18 +11,21 @@ pub struct Unfinished {
     pub not_stored: usize,
     /// How many offered or put values may or may not have been stored.
     pub in_doubt: usize,
-    /// Values that were popped, handed to no caller, and could not be put back.
+    /// The values that were popped from a ready list, reached no caller, and could not be put back.
+    /// Keep their bytes.
     pub not_put_back: Vec<PoppedValue>,
-    /// How many pops got no reply. Whatever they popped is lost.
+    /// How many pop commands got no reply from Redis. Any values that they popped are lost.
     pub unanswered_pops: usize,
-    /// How many acks, retries and releases of workers' values were not confirmed. Those values stay
-    /// in Redis, and may be handled again when their leases end.
+    /// How many acks, retries and releases of workers' values Redis did not confirm. Those values
+    /// stay in Redis, and may be handled again when their leases end.
     pub unsettled: usize,
-    /// How many background tasks were still running. The other fields may miss their work.
+    /// How many background tasks were still running. The other fields may not count what those
+    /// tasks left undone.
     pub running_tasks: usize,
 }
 
-/// A value that left its ready list and reached no caller.
+/// A value that was popped from its ready list and reached no caller. See
+/// [`Unfinished::not_put_back`].
 #[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PoppedValue {
@@ -30,7 +33,8 @@ pub struct PoppedValue {
     pub queue: String,
     /// The encoded value.
     pub bytes: Vec<u8>,
-    /// True if it was sent back and no reply came. Otherwise this is its only copy.
+    /// True if the client sent the value back to Redis and got no reply, so that it may be in the
+    /// list again. If false, [`bytes`](Self::bytes) is the only copy.
     pub may_be_back: bool,
 }
 

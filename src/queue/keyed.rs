@@ -6,21 +6,40 @@ use super::delayed::{DelayedQueue, Entry};
 use crate::store::{IfPending, Locator, NewEntry, Write, entry};
 use crate::{Error, Result, Ticket, clock};
 
-/// The result of a keyed offer.
+/// The result of [`DelayedQueue::offer_keyed`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct KeyedOffer {
-    /// Names the entry that is now pending under the key.
+    /// The ticket of the value that is now pending under the key: the earlier value if that was
+    /// kept, and otherwise the new one.
     pub ticket: Ticket,
-    /// Whether one was pending before, and so was kept or replaced.
+    /// Whether a value was already pending under the key, and so was kept or replaced.
     pub was_pending: bool,
 }
 
-/// At most one value is pending under a key. The key is free again as soon as that value is
-/// transferred or removed, whether by Rust or by Java, which sees an ordinary entry.
+/// These calls name a pending value by a *key* of your choice, such as an order id. It is not a
+/// Redis key. At most one value is pending under a key. The key is free again as soon as that value
+/// becomes ready or is removed, whether by Rust or by Java, which sees an ordinary offer.
 impl<T: 'static> DelayedQueue<T> {
-    /// Stores a value under a key, to become ready after `delay`.
+    /// Stores a value under `key`, to become ready after `delay`. If a value is already pending
+    /// under that key, `if_pending` says which of the two stays.
     ///
+    /// A key prevents two pending copies. It does not prevent a second delivery, if you offer again
+    /// after the first value has become ready.
+    ///
+    /// # Errors
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `key` is empty, the encoded value is
+    ///   over 64 MiB, or the deadline is more than 2^53 ms after 1970.
+    /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
+    ///   [`min_replicas`](crate::ClientBuilder::min_replicas) replicas confirm the write.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Once the future has been polled, the write goes ahead even if the future is dropped, unless
+    /// it is still waiting for room in the [write buffer](crate::ClientBuilder::write_buffer).
+    ///
+    /// # Examples
     /// ```
     /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
     /// # let server = redisson_queue::testing::RedisServer::start()?;
@@ -46,7 +65,36 @@ impl<T: 'static> DelayedQueue<T> {
             .await
     }
 
-    /// Like [`offer_keyed`](Self::offer_keyed), with a deadline.
+    /// Stores a value under `key`, to become ready at `deadline`. In all else this works as
+    /// [`offer_keyed`](Self::offer_keyed) does.
+    ///
+    /// # Errors
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `key` is empty, the encoded value is
+    ///   over 64 MiB, or the deadline is more than 2^53 ms after 1970.
+    /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
+    ///   [`min_replicas`](crate::ClientBuilder::min_replicas) replicas confirm the write.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Once the future has been polled, the write goes ahead even if the future is dropped, unless
+    /// it is still waiting for room in the [write buffer](crate::ClientBuilder::write_buffer).
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::{Duration, SystemTime};
+    /// use redisson_queue::IfPending;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// let deadline = SystemTime::now() + Duration::from_secs(60);
+    /// delayed.offer_keyed_at("order-7", &1, deadline, IfPending::Replace).await?;
+    /// delayed.offer_keyed_at("order-7", &2, deadline, IfPending::Replace).await?;
+    /// assert_eq!(delayed.to_vec().await?, [2]);
+    /// # Ok(()) }
+    /// ```
     pub async fn offer_keyed_at(
         &self,
         key: &str,
@@ -58,7 +106,30 @@ impl<T: 'static> DelayedQueue<T> {
             .await
     }
 
-    /// Reads the entry that is pending under a key.
+    /// Returns the value that is pending under `key` with its ticket, or `None` if there is none.
+    /// The value stays pending.
+    ///
+    /// # Errors
+    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Cancel safe: this call only reads.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    /// use redisson_queue::IfPending;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// delayed.offer_keyed("order-7", &7, Duration::from_secs(60), IfPending::Keep).await?;
+    /// assert_eq!(delayed.get_key("order-7").await?.map(|entry| entry.value), Some(7));
+    /// assert_eq!(delayed.get_key("order-8").await?, None);
+    /// # Ok(()) }
+    /// ```
     pub async fn get_key(&self, key: &str) -> Result<Option<Entry<T>>> {
         self.store()
             .pending
@@ -68,23 +139,122 @@ impl<T: 'static> DelayedQueue<T> {
             .transpose()
     }
 
-    /// Cancels what is pending under a key, and says whether anything was.
+    /// Cancels the value that is pending under `key`, so that it is never delivered. Returns false
+    /// if no value is pending under that key.
+    ///
+    /// # Errors
+    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give). If
+    /// [`Error::may_have_applied`] is true, the value may have been cancelled.
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the value may or may not be cancelled. If a second call returns
+    /// false, you cannot tell whether the value was cancelled or delivered.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    /// use redisson_queue::IfPending;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// delayed.offer_keyed("order-7", &7, Duration::from_secs(60), IfPending::Keep).await?;
+    /// assert!(delayed.cancel_key("order-7").await?);
+    /// assert!(!delayed.cancel_key("order-7").await?);
+    /// # Ok(()) }
+    /// ```
     pub async fn cancel_key(&self, key: &str) -> Result<bool> {
         self.store().pending.cancel(Locator::key(key)).await
     }
 
-    /// Makes what is pending under a key ready at once, and says whether anything was.
+    /// Moves the value that is pending under `key` to the tail of the ready queue, without waiting
+    /// for its deadline. Returns false if no value is pending under that key.
+    ///
+    /// # Errors
+    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the value is either ready or still pending. A second call cannot
+    /// deliver it twice.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    /// use redisson_queue::IfPending;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// delayed.offer_keyed("order-7", &7, Duration::from_secs(60), IfPending::Keep).await?;
+    /// assert!(delayed.deliver_key_now("order-7").await?);
+    /// assert_eq!(delayed.ready().poll().await?, Some(7));
+    /// # Ok(()) }
+    /// ```
     pub async fn deliver_key_now(&self, key: &str) -> Result<bool> {
         self.store().pending.deliver_now(Locator::key(key)).await
     }
 
-    /// Makes what is pending under a key due `delay` from now, and gives its new ticket.
+    /// Makes the value that is pending under `key` due `delay` from now. Returns the value's new
+    /// ticket, or `None` if no value is pending under that key.
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the new deadline is more than 2^53 ms
+    ///   after 1970.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the deadline may or may not change. The key names the value either
+    /// way, so you can call again.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    /// use redisson_queue::IfPending;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// delayed.offer_keyed("order-7", &7, Duration::from_secs(3600), IfPending::Keep).await?;
+    /// assert!(delayed.reschedule_key("order-7", Duration::from_millis(20)).await?.is_some());
+    /// assert_eq!(delayed.ready().take().await?, 7);
+    /// # Ok(()) }
+    /// ```
     pub async fn reschedule_key(&self, key: &str, delay: Duration) -> Result<Option<Ticket>> {
         let moved = ticket(key, clock::deadline_after(delay)?);
         self.move_deadline(Locator::key(key), moved).await
     }
 
-    /// Like [`reschedule_key`](Self::reschedule_key), with a deadline.
+    /// Makes the value that is pending under `key` due at `deadline`. Returns the value's new
+    /// ticket, or `None` if no value is pending under that key.
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the new deadline is more than 2^53 ms
+    ///   after 1970.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the deadline may or may not change. The key names the value either
+    /// way, so you can call again.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    /// use redisson_queue::IfPending;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// let minute = Duration::from_secs(60);
+    /// let offer = delayed.offer_keyed("order-7", &7, minute, IfPending::Keep).await?;
+    /// let later = offer.ticket.deadline() + minute;
+    /// let ticket = delayed.reschedule_key_at("order-7", later).await?.unwrap();
+    /// assert_eq!(ticket.deadline(), later);
+    /// # Ok(()) }
+    /// ```
     pub async fn reschedule_key_at(
         &self,
         key: &str,

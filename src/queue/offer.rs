@@ -14,21 +14,123 @@ struct Encoded {
 }
 
 impl<T: 'static> DelayedQueue<T> {
-    /// Stores a value that becomes ready after `delay`.
+    /// Stores a value that becomes ready after `delay`, and returns the ticket with which to
+    /// [`cancel`](Self::cancel) or [`reschedule`](Self::reschedule) it. This is Java's
+    /// `offer(value, delay, unit)`.
+    ///
+    /// The deadline comes from this host's clock, and is rounded up to a whole millisecond. The
+    /// value is stored exactly once, even if a reply is lost and the write is sent again.
+    ///
+    /// # Errors
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB, or
+    ///   the deadline is more than 2^53 ms after 1970.
+    /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
+    ///   [`min_replicas`](crate::ClientBuilder::min_replicas) replicas confirm the write.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// If the value may have been stored in spite of the error,
+    /// [`Error::tickets`](crate::Error::tickets) has its ticket. Cancel that ticket before you
+    /// offer the value again.
+    ///
+    /// # Cancel safety
+    /// Once the future has been polled, the value is stored even if the future is dropped, and you
+    /// get no ticket. Only an offer that is still waiting for room in the
+    /// [write buffer](crate::ClientBuilder::write_buffer) is abandoned. To cancel without a ticket,
+    /// use [`offer_keyed`](Self::offer_keyed).
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// delayed.offer(&1, Duration::from_secs(60)).await?;
+    /// delayed.offer(&2, Duration::from_millis(20)).await?;
+    /// assert_eq!(delayed.ready().take().await?, 2);
+    /// assert_eq!(delayed.to_vec().await?, [1]);
+    /// # Ok(()) }
+    /// ```
     pub async fn offer(&self, value: &T, delay: Duration) -> Result<Ticket> {
         self.offer_one(self.ready.encode(value)?, clock::deadline_after(delay)?).await
     }
 
-    /// Stores a value that becomes ready at `deadline`. One in the past is due now.
+    /// Stores a value that becomes ready at `deadline`, and returns its ticket. A deadline in the
+    /// past is due at once. In all else this works as [`offer`](Self::offer) does.
+    ///
+    /// # Errors
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB, or
+    ///   the deadline is more than 2^53 ms after 1970.
+    /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
+    ///   [`min_replicas`](crate::ClientBuilder::min_replicas) replicas confirm the write.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// If the value may have been stored in spite of the error,
+    /// [`Error::tickets`](crate::Error::tickets) has its ticket.
+    ///
+    /// # Cancel safety
+    /// Once the future has been polled, the value is stored even if the future is dropped, and you
+    /// get no ticket. Only an offer that is still waiting for room in the
+    /// [write buffer](crate::ClientBuilder::write_buffer) is abandoned.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::{Duration, UNIX_EPOCH};
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// let new_year_2100 = UNIX_EPOCH + Duration::from_secs(4_102_444_800);
+    /// let ticket = delayed.offer_at(&7, new_year_2100).await?;
+    /// assert_eq!(ticket.deadline(), new_year_2100);
+    /// # Ok(()) }
+    /// ```
     pub async fn offer_at(&self, value: &T, deadline: SystemTime) -> Result<Ticket> {
         self.offer_one(self.ready.encode(value)?, clock::deadline_at(deadline)?).await
     }
 
-    /// Stores values, each with its delay, in batches. Equal deadlines are delivered in this order.
+    /// Stores several values, each with its own delay, and returns their tickets in the same order.
+    /// Values with equal deadlines are delivered in that order too.
     ///
-    /// If a value or delay is bad, none is stored. After any other error,
-    /// [`Error::stored`](crate::Error::stored) says how far it got. If the future is dropped,
-    /// the batches that have not been started are not stored.
+    /// The values are written in batches of up to 1,000 values or about 1 MiB. Each batch is atomic
+    /// and is stored exactly once, but the whole call is not atomic.
+    ///
+    /// # Errors
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode one of the values. Nothing
+    ///   is stored.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if an encoded value is over 64 MiB, or a
+    ///   deadline is more than 2^53 ms after 1970. Nothing is stored.
+    /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
+    ///   [`min_replicas`](crate::ClientBuilder::min_replicas) replicas confirm the write.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// When a batch fails, [`Error::stored`](crate::Error::stored) and
+    /// [`Error::in_doubt`](crate::Error::in_doubt) say how far the call got, and
+    /// [`Error::tickets`](crate::Error::tickets) has the tickets of those values.
+    ///
+    /// # Cancel safety
+    /// Not cancel safe. If the future is dropped, the batch under way is still written, unless it
+    /// is waiting for room in the [write buffer](crate::ClientBuilder::write_buffer). Later batches
+    /// are not written.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// let minute = Duration::from_secs(60);
+    /// let tickets = delayed.offer_many([(1, minute), (2, 2 * minute)]).await?;
+    /// delayed.cancel(&tickets[0]).await?;
+    /// assert_eq!(delayed.to_vec().await?, [2]);
+    /// # Ok(()) }
+    /// ```
     pub async fn offer_many(
         &self,
         values: impl IntoIterator<Item = (impl Borrow<T>, Duration)>,
@@ -36,7 +138,37 @@ impl<T: 'static> DelayedQueue<T> {
         self.offer_all(self.encode_timed(values, clock::deadline_after)?).await
     }
 
-    /// Like [`offer_many`](Self::offer_many), with deadlines.
+    /// Stores several values, each with its own deadline, and returns their tickets in the same
+    /// order. In all else this works as [`offer_many`](Self::offer_many) does.
+    ///
+    /// # Errors
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode one of the values. Nothing
+    ///   is stored.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if an encoded value is over 64 MiB, or a
+    ///   deadline is more than 2^53 ms after 1970. Nothing is stored.
+    /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
+    ///   [`min_replicas`](crate::ClientBuilder::min_replicas) replicas confirm the write.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Not cancel safe. If the future is dropped, the batch under way is still written, unless it
+    /// is waiting for room in the [write buffer](crate::ClientBuilder::write_buffer). Later batches
+    /// are not written.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::SystemTime;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// let now = SystemTime::now();
+    /// delayed.offer_many_at([(1, now), (2, now)]).await?;
+    /// assert_eq!(delayed.ready().take().await?, 1);
+    /// assert_eq!(delayed.ready().take().await?, 2);
+    /// # Ok(()) }
+    /// ```
     pub async fn offer_many_at(
         &self,
         values: impl IntoIterator<Item = (impl Borrow<T>, SystemTime)>,

@@ -7,50 +7,235 @@ use crate::Result;
 use crate::store::End;
 
 impl<T: 'static> BlockingQueue<T> {
-    /// Reads the first value, and leaves it there.
+    /// Returns the first ready value without removing it, or `None` if the list is empty. This is
+    /// Java's `peek`.
+    ///
+    /// # Errors
+    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. The value stays in
+    ///   Redis.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Cancel safe: this call only reads.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put_many([1, 2]).await?;
+    /// assert_eq!(queue.peek().await?, Some(1));
+    /// assert_eq!(queue.len().await?, 2);
+    /// # Ok(()) }
+    /// ```
     pub async fn peek(&self) -> Result<Option<T>> {
         self.peek_at(End::Front).await
     }
 
-    /// Reads the last value, and leaves it there.
+    /// Returns the last ready value without removing it, or `None` if the list is empty. This is
+    /// Java's `RBlockingDeque.peekLast`.
+    ///
+    /// # Errors
+    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. The value stays in
+    ///   Redis.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Cancel safe: this call only reads.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put_many([1, 2]).await?;
+    /// assert_eq!(queue.peek_last().await?, Some(2));
+    /// # Ok(()) }
+    /// ```
     pub async fn peek_last(&self) -> Result<Option<T>> {
         self.peek_at(End::Back).await
     }
 
-    /// How many values are ready.
+    /// Counts the ready values. Values that still wait for their deadline, and those that workers
+    /// hold, do not count. This is Java's `size`.
+    ///
+    /// # Errors
+    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Cancel safe: this call only reads.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    ///
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put_many([1, 2]).await?;
+    /// queue.delayed().offer(&3, Duration::from_secs(60)).await?;
+    /// assert_eq!(queue.len().await?, 2);
+    /// # Ok(()) }
+    /// ```
     pub async fn len(&self) -> Result<usize> {
         self.store().ready.len().await
     }
 
-    /// Whether no value is ready.
+    /// Returns true if no value is ready. This is Java's `isEmpty`.
+    ///
+    /// # Errors
+    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Cancel safe: this call only reads.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// assert!(queue.is_empty().await?);
+    /// queue.put(&1).await?;
+    /// assert!(!queue.is_empty().await?);
+    /// # Ok(()) }
+    /// ```
     pub async fn is_empty(&self) -> Result<bool> {
         Ok(self.len().await? == 0)
     }
 
-    /// Reads all values at one instant. O(n), in one command.
+    /// Returns all the values that are ready at one instant, head first, without removing them.
+    /// This is Java's `readAll`. O(n), in one Redis command.
+    ///
+    /// # Errors
+    /// - [`Decode`](crate::ErrorKind::Decode) if one of the values does not decode.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Cancel safe: this call only reads.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put_many([1, 2, 3]).await?;
+    /// assert_eq!(queue.to_vec().await?, [1, 2, 3]);
+    /// # Ok(()) }
+    /// ```
     pub async fn to_vec(&self) -> Result<Vec<T>> {
         let all = self.store().ready.to_vec().await?;
         all.into_iter().map(|payload| self.decode(payload)).collect()
     }
 
-    /// The position of the first copy of a value. O(n), in one script.
+    /// Returns the position of the first copy of `value` in the ready list, where the head is 0, or
+    /// `None` if there is no copy. This is Java's `indexOf`. O(n), in one Lua script.
+    ///
+    /// # Errors
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Cancel safe: this call only reads.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put_many([5, 7, 7]).await?;
+    /// assert_eq!(queue.index_of(&7).await?, Some(1));
+    /// assert_eq!(queue.index_of(&9).await?, None);
+    /// # Ok(()) }
+    /// ```
     pub async fn index_of(&self, value: &T) -> Result<Option<usize>> {
         let payload = self.encode(value)?;
         self.store().ready.index_of(&payload).await
     }
 
-    /// Whether a value is ready. O(n), in one script.
+    /// Returns true if the ready list holds `value`. This is Java's `contains`. O(n), in one Lua
+    /// script.
+    ///
+    /// # Errors
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Cancel safe: this call only reads.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put(&7).await?;
+    /// assert!(queue.contains(&7).await?);
+    /// assert!(!queue.contains(&9).await?);
+    /// # Ok(()) }
+    /// ```
     pub async fn contains(&self, value: &T) -> Result<bool> {
         Ok(self.index_of(value).await?.is_some())
     }
 
-    /// Removes the first copy of a value, and says whether there was one. O(n).
+    /// Removes the first copy of `value` from the ready list, and returns false if there was none.
+    /// This is Java's `remove(value)`. O(n), in one Redis command.
+    ///
+    /// # Errors
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the copy may or may not be removed. A second call could remove a
+    /// second copy.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put_many([7, 8, 7]).await?;
+    /// assert!(queue.remove(&7).await?);
+    /// assert_eq!(queue.to_vec().await?, [8, 7]);
+    /// # Ok(()) }
+    /// ```
     pub async fn remove(&self, value: &T) -> Result<bool> {
         let payload = self.encode(value)?;
         self.store().ready.remove(&payload).await
     }
 
-    /// Removes every copy of up to 3,000 values, and counts them. O(n), in one script.
+    /// Removes every copy of `values` from the ready list, and returns how many copies it removed.
+    /// This is Java's `removeAll`. O(n), in one Lua script.
+    ///
+    /// # Errors
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode one of the values.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if there are more than 3,000 `values`, or
+    ///   an encoded value is over 64 MiB.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, either all the copies are removed or none is.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put_many([1, 2, 1, 3]).await?;
+    /// assert_eq!(queue.remove_all([1, 3]).await?, 3);
+    /// assert_eq!(queue.to_vec().await?, [2]);
+    /// # Ok(()) }
+    /// ```
     pub async fn remove_all(
         &self,
         values: impl IntoIterator<Item = impl Borrow<T>>,
@@ -58,7 +243,29 @@ impl<T: 'static> BlockingQueue<T> {
         self.store().ready.remove_all(self.encode_all(values)?).await
     }
 
-    /// Removes all but the copies of up to 3,000 values, and counts what went. O(n), in one script.
+    /// Removes every ready value that is not among `values`, and returns how many it removed. This
+    /// is Java's `retainAll`. O(n), in one Lua script.
+    ///
+    /// # Errors
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode one of the values.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if there are more than 3,000 `values`, or
+    ///   an encoded value is over 64 MiB.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, either all the other values are removed or none is.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put_many([1, 2, 1, 3]).await?;
+    /// assert_eq!(queue.retain_all([1]).await?, 2);
+    /// assert_eq!(queue.to_vec().await?, [1, 1]);
+    /// # Ok(()) }
+    /// ```
     pub async fn retain_all(
         &self,
         values: impl IntoIterator<Item = impl Borrow<T>>,
@@ -66,7 +273,26 @@ impl<T: 'static> BlockingQueue<T> {
         self.store().ready.retain_all(self.encode_all(values)?).await
     }
 
-    /// Deletes all ready values. Pending ones, and those that workers hold, stay.
+    /// Deletes all ready values. Values that still wait for their deadline, and those that workers
+    /// hold, stay. This is Java's `clear`.
+    ///
+    /// # Errors
+    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, either all ready values are deleted or none is.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put_many([1, 2]).await?;
+    /// queue.clear().await?;
+    /// assert!(queue.is_empty().await?);
+    /// # Ok(()) }
+    /// ```
     pub async fn clear(&self) -> Result<()> {
         self.store().ready.clear().await
     }

@@ -14,11 +14,20 @@ use crate::{ErrorKind, Result};
 /// Keeps a loop that only logs its errors from spinning.
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
 
-/// The values of a queue as they become ready, from [`BlockingQueue::stream`].
+/// A stream that takes a queue's values as they become ready, from [`BlockingQueue::stream`]. It
+/// ends when the client closes.
 ///
-/// It goes on after any error, and ends when the client closes. Once polled, it may pop one value
-/// even if nobody polls it again; dropping it, or closing the client, puts that value back.
+/// # Errors
+/// An item can be any error of [`BlockingQueue::take`] except [`Closed`](ErrorKind::Closed), and
+/// the stream goes on after it. After an error other than [`Decode`](ErrorKind::Decode), the stream
+/// pauses for a second before it tries again.
 ///
+/// # Cancel safety
+/// Dropping the future of `next()` loses nothing: the stream keeps its take under way for the next
+/// call. So once polled, the stream may pop one value even if nobody polls it again. Dropping the
+/// stream, or closing the client, puts that value back.
+///
+/// # Examples
 /// ```
 /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
 /// # let server = redisson_queue::testing::RedisServer::start()?;
@@ -49,15 +58,43 @@ impl<T: Send + 'static> Values<T> {
     }
 }
 
-/// Pending entries in deadline order, from [`DelayedQueue::entries`].
+/// A stream of pending values with their tickets, in deadline order, from
+/// [`DelayedQueue::entries`].
 ///
-/// It reads in short steps. An entry that stays pending, with one deadline, appears exactly once. It
-/// goes on after a value that does not decode, and ends after any other error.
+/// The stream reads in short steps, so it is not a snapshot. A value that stays pending, with one
+/// deadline, appears exactly once.
+///
+/// # Errors
+/// - [`Decode`](ErrorKind::Decode) for a value that does not decode. The stream goes on.
+/// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). The stream
+///   ends after one of these.
+///
+/// # Cancel safety
+/// Cancel safe: the stream only reads, and dropping the future of `next()` skips no value.
 #[must_use = "a stream does nothing unless it is polled"]
 pub struct Entries<T>(BoxStream<'static, Result<Entry<T>>>);
 
 impl<T: 'static> BlockingQueue<T> {
-    /// Takes values one by one, as a [`Stream`](futures::Stream).
+    /// Returns a [`Stream`](futures::Stream) that [takes](Self::take) the ready values one by one,
+    /// and waits when there is none. This is Java's `subscribeOnElements`; drop the stream to
+    /// unsubscribe.
+    ///
+    /// [`Values`] describes its errors and its cancel safety.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use futures::{StreamExt, TryStreamExt};
+    ///
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put_many([1, 2, 3]).await?;
+    /// let first_two: Vec<_> = queue.stream().take(2).try_collect().await?;
+    /// assert_eq!(first_two, [1, 2]);
+    /// assert_eq!(queue.to_vec().await?, [3]);
+    /// # Ok(()) }
+    /// ```
     pub fn stream(&self) -> Values<T>
     where
         T: Send,
@@ -67,8 +104,27 @@ impl<T: 'static> BlockingQueue<T> {
 }
 
 impl<T: 'static> DelayedQueue<T> {
-    /// Lists pending values with their deadlines and tickets, in deadline order. An entry that keeps its
-    /// deadline while this runs is listed once, even if a repair rewrites it.
+    /// Lists the pending values with their tickets, in deadline order, and leaves them pending.
+    /// This is the counterpart of Java's `iterator()`, which goes in the order of the offers.
+    ///
+    /// A value that keeps its deadline during the listing appears once, even if
+    /// `redisson-queue doctor --repair` rewrites it meanwhile. [`Entries`] describes the errors.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    /// use futures::TryStreamExt;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// delayed.offer(&1, Duration::from_secs(3600)).await?;
+    /// delayed.offer(&2, Duration::from_secs(60)).await?;
+    /// let values: Vec<_> = delayed.entries().map_ok(|entry| entry.value).try_collect().await?;
+    /// assert_eq!(values, [2, 1]);
+    /// # Ok(()) }
+    /// ```
     pub fn entries(&self) -> Entries<T>
     where
         T: Send,

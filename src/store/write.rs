@@ -6,13 +6,14 @@ use super::entry::Digest;
 /// A keyed offer costs several binary searches, so it counts as this many values.
 const KEYED_WEIGHT: usize = 8;
 
-/// What a keyed offer does when a value is already pending under its key.
+/// What [`DelayedQueue::offer_keyed`](crate::DelayedQueue::offer_keyed) does when a value is
+/// already pending under its key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum IfPending {
-    /// The first value and its deadline stay.
+    /// The pending value stays, with its deadline. The new value is not stored.
     Keep,
-    /// The new value and deadline take their place.
+    /// The new value and its deadline replace the pending ones.
     Replace,
 }
 

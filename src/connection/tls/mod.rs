@@ -40,13 +40,15 @@ pub struct Tls {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum TlsVerification {
-    /// Its authority and its host name. A server that is reached by IP address, as a Cluster or a
-    /// Sentinel announces it, may instead have one of the host names that the client was given.
+    /// Checks the certificate's authority and its host name. A server that is reached by IP
+    /// address, as a Cluster or a Sentinel announces it, may instead have a certificate for one of
+    /// the host names that the client was given.
     #[default]
     Strict,
-    /// Its authority only, for nodes that are announced by an address which it does not list.
+    /// Checks only the certificate's authority. This is for nodes that are announced by an address
+    /// which their certificate does not list.
     CaOnly,
-    /// Nothing: anyone on the path can pose as the server.
+    /// Checks nothing: anyone on the network path can pose as the server.
     None,
 }
 
@@ -57,7 +59,8 @@ impl Tls {
         self.ca(Pem::Text(certificates.into()))
     }
 
-    /// Like [`ca_pem`](Self::ca_pem), from a file that [may change](Self#files-that-change).
+    /// Trusts the PEM certificates in this file instead of the system's, as
+    /// [`ca_pem`](Self::ca_pem) does. The file [may change](Self#files-that-change).
     pub fn ca_file(self, path: impl Into<PathBuf>) -> Self {
         self.ca(Pem::File(path.into()))
     }
@@ -67,13 +70,13 @@ impl Tls {
         self.identity(Pem::Text(chain.into()), Pem::Text(key.into()))
     }
 
-    /// Like [`identity_pem`](Self::identity_pem), from files that
-    /// [may change](Self#files-that-change). One file may hold both.
+    /// Presents the PEM certificate chain and unencrypted private key in these files to the server.
+    /// One file may hold both, and the files [may change](Self#files-that-change).
     pub fn identity_file(self, chain: impl Into<PathBuf>, key: impl Into<PathBuf>) -> Self {
         self.identity(Pem::File(chain.into()), Pem::File(key.into()))
     }
 
-    /// Checks less than [`TlsVerification::Strict`] does.
+    /// Sets how much of the server's certificate to check. Default: [`TlsVerification::Strict`].
     pub fn verification(mut self, verification: TlsVerification) -> Self {
         self.verification = verification;
         self
