@@ -11,14 +11,21 @@ const START_TIMEOUT: Duration = Duration::from_secs(30);
 /// Another process can take a free port before the server does.
 const PORT_ATTEMPTS: usize = 10;
 
-/// A `redis-server` or `valkey-server` on a free loopback port, with nothing saved to disk. It is
-/// killed when this is dropped. The variable `REDIS_SERVER` picks another binary.
+/// A `redis-server` or `valkey-server` process on a free loopback port, which by default saves
+/// nothing to disk. Dropping this value kills the process.
 ///
+/// The program is looked up in `PATH`, unless the environment variable `REDIS_SERVER` names
+/// another. The methods that start or kill the server block the calling thread.
+///
+/// # Examples
 /// ```
 /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
 /// use redisson_queue::{Client, testing::RedisServer};
 ///
 /// let server = RedisServer::start()?;
+/// assert_eq!(server.url(), format!("redis://127.0.0.1:{}", server.port()));
+/// assert_ne!(server.id(), std::process::id());
+///
 /// let client = Client::connect(server.url()).await?;
 /// assert!(client.health().await.connected);
 /// # Ok(()) }
@@ -32,16 +39,44 @@ pub struct RedisServer {
 }
 
 impl RedisServer {
-    /// Starts one, and waits until it answers.
+    /// Starts a server, and waits until it answers.
     ///
     /// # Errors
-    /// If none is installed, with the command that installs one; or with its log if it exits.
+    /// - [`io::ErrorKind::NotFound`] if no server is installed. The message has the command that
+    ///   installs one.
+    /// - [`io::ErrorKind::Other`] if no port is free, or if the server exits or does not answer
+    ///   within 30 s. The message then has the server's log.
+    /// - Any I/O error from writing the server's temporary folder or spawning the process.
+    ///
+    /// # Examples
+    /// ```
+    /// use redisson_queue::testing::RedisServer;
+    ///
+    /// let (first, second) = (RedisServer::start()?, RedisServer::start()?);
+    /// assert_ne!(first.port(), second.port());
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
     pub fn start() -> io::Result<Self> {
         Self::start_with("")
     }
 
-    /// Starts one with more lines of `redis.conf`, such as `requirepass secret`. With a `sentinel`
-    /// line, it is a Sentinel.
+    /// Like [`start`](Self::start), with `config` added to the server's `redis.conf`. If a line of
+    /// `config` starts with the word `sentinel`, the server runs as a Sentinel.
+    ///
+    /// # Errors
+    /// As for [`start`](Self::start). A line that the server rejects makes it exit, which gives
+    /// [`io::ErrorKind::Other`].
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// use redisson_queue::{Client, ErrorKind, testing::RedisServer};
+    ///
+    /// let server = RedisServer::start_with("requirepass secret")?;
+    /// assert_eq!(Client::connect(server.url()).await.unwrap_err().kind(), ErrorKind::Denied);
+    /// Client::connect(format!("redis://:secret@127.0.0.1:{}", server.port())).await?;
+    /// # Ok(()) }
+    /// ```
     pub fn start_with(config: &str) -> io::Result<Self> {
         let is_sentinel = config.lines().any(|line| line.starts_with("sentinel "));
         let saving = if is_sentinel { "" } else { "save \"\"" };
@@ -62,7 +97,23 @@ impl RedisServer {
         }
     }
 
-    /// The URL in the variable `REDIS_URL` or, without it, that of a new server to keep alive.
+    /// Returns the URL in the environment variable `REDIS_URL`, and no server. If that variable is
+    /// unset or empty, starts a server and returns it with its URL. Keep that server for as long as
+    /// you use the URL.
+    ///
+    /// # Errors
+    /// As for [`start`](Self::start), if a server has to be started.
+    ///
+    /// # Examples
+    /// ```no_run
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// use redisson_queue::{Client, testing::RedisServer};
+    ///
+    /// // A plain `_` would drop the server at once.
+    /// let (url, _server) = RedisServer::from_env_or_start()?;
+    /// let client = Client::connect(url).await?;
+    /// # Ok(()) }
+    /// ```
     pub fn from_env_or_start() -> io::Result<(String, Option<Self>)> {
         match std::env::var("REDIS_URL") {
             Ok(url) if !url.is_empty() => Ok((url, None)),
@@ -70,28 +121,57 @@ impl RedisServer {
         }
     }
 
-    /// `redis://127.0.0.1:PORT`
+    /// The server's URL, `redis://127.0.0.1:PORT`. It has no password, even if the server needs
+    /// one.
     pub fn url(&self) -> String {
         format!("redis://127.0.0.1:{}", self.port)
     }
 
-    /// Its port.
+    /// The TCP port on which the server listens. A [`restart`](Self::restart) keeps the port.
     pub fn port(&self) -> u16 {
         self.port
     }
 
-    /// Its process id, for sending it signals.
+    /// The server's process id, for sending signals. A [`restart`](Self::restart) changes the id.
     pub fn id(&self) -> u32 {
         self.process.id()
     }
 
-    /// Kills it, as a crash would.
+    /// Kills the server as a crash would, with no chance to save, and waits until the process has
+    /// ended. Does nothing if the server is already dead.
+    ///
+    /// # Examples
+    /// ```
+    /// let mut server = redisson_queue::testing::RedisServer::start()?;
+    /// server.kill();
+    /// assert!(std::net::TcpStream::connect(("127.0.0.1", server.port())).is_err());
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
     pub fn kill(&mut self) {
         let _ = self.process.kill();
         let _ = self.process.wait();
     }
 
-    /// Kills it, and starts it again on the same port and with the same files.
+    /// [Kills](Self::kill) the server, starts it again on the same port and with the same files,
+    /// and waits until it answers. Data survives only if the server had saved it to disk.
+    ///
+    /// # Errors
+    /// As for [`start`](Self::start). If another process has taken the port meanwhile, the server
+    /// exits, which gives [`io::ErrorKind::Other`].
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// use redisson_queue::{Client, codec::LongCodec, testing::RedisServer};
+    ///
+    /// let mut server = RedisServer::start_with("appendonly yes\nappendfsync always")?;
+    /// let orders = Client::connect(server.url()).await?.blocking_queue("orders", LongCodec)?;
+    /// orders.put(&7).await?;
+    ///
+    /// server.restart()?;
+    /// assert_eq!(orders.to_vec().await?, [7]);
+    /// # Ok(()) }
+    /// ```
     pub fn restart(&mut self) -> io::Result<()> {
         self.kill();
         self.process = spawn(self.dir.path(), self.is_sentinel)?;

@@ -35,9 +35,11 @@ use crate::{ClientBuilder, Result};
 
 /// A Redisson or Spring Boot config file, and how to read it.
 ///
-/// A name that ends in `.properties` means Spring's properties. Any other file is YAML or JSON, and
-/// its content says whose. It never settles the codec, which Java programs mostly set in code.
+/// A file whose name ends in `.properties` is read as Spring's properties. Any other file is YAML
+/// or JSON, and its content shows whether it is Redisson's or Spring's. The file's `codec` setting
+/// is not read, since Java programs mostly set the codec in code: choose one when you open a queue.
 ///
+/// # Examples
 /// ```
 /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
 /// use redisson_queue::config::ConfigFile;
@@ -61,7 +63,9 @@ pub struct ConfigFile {
 }
 
 impl ConfigFile {
-    /// Names the file. Nothing is read before [`load`](Self::load).
+    /// Names the file to read. Nothing is read before [`load`](Self::load).
+    ///
+    /// For Spring, name the base file, such as `application.yml`, and not a profile's file.
     pub fn new(path: impl Into<PathBuf>) -> Self {
         Self {
             path: path.into(),
@@ -72,29 +76,58 @@ impl ConfigFile {
     }
 
     /// Activates a Spring profile, or several with commas between them. Calls add up, and a later
-    /// profile overrides an earlier one. Without any, `SPRING_PROFILES_ACTIVE` decides, and then
+    /// profile overrides an earlier one.
+    ///
+    /// Without this call, `SPRING_PROFILES_ACTIVE` names the profiles, or else
     /// `spring.profiles.active` in the file. Redisson's own files have no profiles.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let temporary = tempfile::tempdir()?; let folder = temporary.path();
+    /// use redisson_queue::config::ConfigFile;
+    ///
+    /// let setting = |url: &str| format!("spring.data.redis.url: {url}");
+    /// std::fs::write(folder.join("application.yml"), setting("${PRODUCTION_REDIS}"))?;
+    /// std::fs::write(folder.join("application-test.yml"), setting(&server.url()))?;
+    ///
+    /// let file = ConfigFile::new(folder.join("application.yml")).profile("test");
+    /// assert!(file.load()?.connect().await?.health().await.connected);
+    /// # Ok(()) }
+    /// ```
     pub fn profile(mut self, name: impl AsRef<str>) -> Self {
         self.profiles.extend(view::split(name.as_ref()));
         self
     }
 
-    /// Gives `${name}` a value, which wins over the environment's. In a Spring file it also
-    /// overrides the property of that name, as `-Dname=value` does in Java.
+    /// Gives the placeholder `${name}` a value, which wins over an environment variable of that
+    /// name. In a Spring file the value also overrides the property `name`, as `-Dname=value` does
+    /// in Java. See [`ConfigFile`] for an example.
     pub fn variable(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.variables.set(name.into(), value.into());
         self
     }
 
-    /// Reads the file as if it lacked a setting, such as `nameMapper` or `spring.config.import`.
-    /// This is the way past one that [`load`](Self::load) refuses, whose job you then do on the
-    /// builder. A part of a dotted name stands for every setting that has that part.
+    /// Reads the file as if it lacked `setting`, such as `nameMapper` or `spring.config.import`.
     ///
-    /// ```no_run
-    /// # fn example() -> redisson_queue::Result<()> {
+    /// Use this when [`load`](Self::load) refuses a setting, and then get the setting's effect from
+    /// the [`ClientBuilder`]. A part of a dotted name stands for every setting that has that part.
+    ///
+    /// # Examples
+    /// ```
+    /// # fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let folder = tempfile::tempdir()?; let path = folder.path().join("redisson.yml");
     /// use redisson_queue::config::ConfigFile;
     ///
-    /// let builder = ConfigFile::new("redisson.yml").ignore("nameMapper").load()?.prefix("shop:");
+    /// let yaml = "
+    /// singleServerConfig:
+    ///   address: redis://127.0.0.1:6379
+    ///   nameMapper: !<com.example.ShopNames> {}";
+    /// std::fs::write(&path, yaml)?;
+    ///
+    /// assert!(ConfigFile::new(&path).load().is_err());
+    /// let builder = ConfigFile::new(&path).ignore("nameMapper").load()?.prefix("shop:");
     /// # Ok(()) }
     /// ```
     pub fn ignore(mut self, setting: impl AsRef<str>) -> Self {
@@ -102,12 +135,31 @@ impl ConfigFile {
         self
     }
 
-    /// Reads the file and those that it refers to, with blocking I/O. It does not connect.
+    /// Reads the file and the files that it refers to, with blocking I/O. Returns a builder with
+    /// their settings, any of which you can still change. This does not connect to Redis.
     ///
     /// # Errors
-    /// [`ErrorKind::InvalidInput`](crate::ErrorKind::InvalidInput) if a file is unreadable,
-    /// malformed or without Redis settings, or if a setting that changes keys or connections
-    /// cannot be honoured. The message names the setting and the cure, and never a password.
+    /// [`ErrorKind::InvalidInput`] if a file is unreadable, malformed or without Redis settings, or
+    /// if a setting that changes keys or connections cannot be honoured. The message names the
+    /// setting and the cure, and never a password.
+    ///
+    /// # Examples
+    /// ```
+    /// # fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let folder = tempfile::tempdir()?; let path = folder.path().join("redisson.yml");
+    /// use redisson_queue::{ErrorKind, config::ConfigFile};
+    ///
+    /// std::fs::write(&path, "singleServerConfig:\n  address: ${SHOP_REDIS}")?;
+    /// let file = ConfigFile::new(&path);
+    ///
+    /// let error = file.load().unwrap_err();
+    /// assert_eq!(error.kind(), ErrorKind::InvalidInput);
+    /// assert!(error.to_string().contains("SHOP_REDIS"));
+    /// assert!(file.variable("SHOP_REDIS", "redis://127.0.0.1:6379").load().is_ok());
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
     pub fn load(&self) -> Result<ClientBuilder> {
         let (settings, prefix) = self.read()?;
         Ok(ClientBuilder::with(settings, prefix))

@@ -11,21 +11,22 @@ use crate::{Error, Result, clock};
 const EARLIEST_BELIEVABLE: i64 = 100_000_000_000;
 const LATEST_BELIEVABLE: i64 = 100_000_000_000_000;
 
-/// What the scores of an adopted sorted set count, from the epoch.
+/// The unit of the scores in a sorted set that is [adopted](Inspector::adopt).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ScoreUnit {
-    /// Milliseconds, even if that puts them in 1970.
+    /// Milliseconds since the Unix epoch, even if that puts the deadlines in 1970.
     Milliseconds,
-    /// Seconds.
+    /// Seconds since the Unix epoch.
     Seconds,
 }
 
-/// The move of a sorted set whose members are payloads and whose scores are deadlines, from
-/// [`Inspector::adopt`].
+/// Moves the members of your own sorted set, the *source*, into a queue as pending values. Each
+/// member must be an encoded value, and its score the deadline. Made by [`Inspector::adopt`].
 ///
-/// Each step is atomic, so a value is always in exactly one of the two. Old producers may go on
-/// adding, but can no longer change or remove a member that has moved.
+/// Each step is atomic, so a value is always in exactly one of the source and the queue. Old
+/// producers may go on adding to the source, but can no longer change or remove a member that has
+/// moved.
 #[must_use = "an adoption does nothing until it is run"]
 pub struct Adoption {
     queue: String,
@@ -37,17 +38,38 @@ pub struct Adoption {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct AdoptionPlan {
-    /// How many values.
+    /// How many members the source has.
     pub values: usize,
-    /// The first and last deadline.
+    /// The earliest and the latest deadline, or `None` if the source is empty.
     pub deadlines: Option<(SystemTime, SystemTime)>,
 }
 
 impl Inspector {
-    /// Prepares to move the sorted set `source`, whose name gets no prefix, into `queue`.
+    /// Prepares to move the members of the sorted set `source` into `queue`. `source` is a whole
+    /// Redis key, which does not get the client's prefix. This sends nothing to Redis.
     ///
     /// # Errors
-    /// If `source` is a key of a queue or, on a Cluster, in another slot than this one.
+    /// [`ErrorKind::InvalidInput`] if:
+    /// - `queue` is not a [valid name](Inspector#queue-names);
+    /// - `source` is the key of the queue's ready list, or one of the `redisson_delay_queue*` keys
+    ///   of any queue;
+    /// - on a Cluster, `source` is in another slot than the queue.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let mut redis = redis::Client::open(server.url())?;
+    /// redis::cmd("ZADD").arg("timeouts").arg(1_700_000_000_000_i64).arg("7").exec(&mut redis)?;
+    ///
+    /// client.inspector().adopt("timeouts", "orders")?.run().await?;
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// assert_eq!(orders.take().await?, 7);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
     pub fn adopt(&self, source: &str, queue: &str) -> Result<Adoption> {
         let source = self.catalog.open(queue)?.source_set(source)?;
         Ok(Adoption { queue: queue.to_owned(), source, unit: None })
@@ -55,16 +77,60 @@ impl Inspector {
 }
 
 impl Adoption {
-    /// Says what the scores count. Without it they must look like milliseconds.
+    /// Sets the unit of the source's scores. Without this call, each score must look like
+    /// milliseconds: a time between the years 1973 and 5138. A score of zero or less is due at once
+    /// in any unit.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use redisson_queue::inspect::ScoreUnit;
+    ///
+    /// let mut redis = redis::Client::open(server.url())?;
+    /// redis::cmd("ZADD").arg("timeouts").arg(1_700_000_000).arg("7").exec(&mut redis)?;
+    ///
+    /// let adoption = client.inspector().adopt("timeouts", "orders")?;
+    /// assert!(adoption.plan().await.is_err());
+    /// assert_eq!(adoption.unit(ScoreUnit::Seconds).run().await?, 1);
+    /// # Ok(()) }
+    /// ```
     pub fn unit(mut self, unit: ScoreUnit) -> Self {
         self.unit = Some(unit);
         self
     }
 
-    /// Checks the source, and says what would move. It changes nothing.
+    /// Checks the source's type and scores, and reports what would move. This changes nothing.
     ///
     /// # Errors
-    /// If the source is no sorted set, or the unit of its scores is in doubt.
+    /// - [`ErrorKind::WrongType`] if the source exists and is not a sorted set.
+    /// - [`ErrorKind::InvalidInput`] if a score is too large for a deadline, or if no
+    ///   [`unit`](Self::unit) is set and a score looks like seconds.
+    /// - The other [errors that any call can give][any].
+    ///
+    /// # Cancel safety
+    /// This method only reads, so dropping its future changes nothing.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::{Duration, UNIX_EPOCH};
+    ///
+    /// let mut redis = redis::Client::open(server.url())?;
+    /// redis::cmd("ZADD").arg("timeouts").arg(1_700_000_000_000_i64).arg("7").exec(&mut redis)?;
+    ///
+    /// let plan = client.inspector().adopt("timeouts", "orders")?.plan().await?;
+    /// let deadline = UNIX_EPOCH + Duration::from_secs(1_700_000_000);
+    /// assert_eq!((plan.values, plan.deadlines), (1, Some((deadline, deadline))));
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
+    /// [`ErrorKind::WrongType`]: crate::ErrorKind::WrongType
+    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn plan(&self) -> Result<AdoptionPlan> {
         let values = self.source.len().await?;
         let mut deadlines = Vec::new();
@@ -78,8 +144,36 @@ impl Adoption {
         })
     }
 
-    /// Moves the earliest values, up to 1,000, and counts them. Zero means that the source is empty.
-    /// Call it in a loop to follow a source that is still written to.
+    /// Moves the source's earliest members, up to 1,000, and returns how many. Zero means that the
+    /// source is empty. Call this in a loop to follow a source that is still written to.
+    ///
+    /// # Errors
+    /// - [`ErrorKind::WrongType`] if the source exists and is not a sorted set.
+    /// - [`ErrorKind::InvalidInput`] if the earliest member has a score that [`plan`](Self::plan)
+    ///   would refuse. That member and those after it stay in the source.
+    /// - The other [errors that any call can give][any]. After any error it is safe to call again.
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the step happens either wholly or not at all. Only its count is
+    /// lost.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let mut redis = redis::Client::open(server.url())?;
+    /// redis::cmd("ZADD").arg("timeouts").arg(1_700_000_000_000_i64).arg("7").exec(&mut redis)?;
+    ///
+    /// let mut adoption = client.inspector().adopt("timeouts", "orders")?;
+    /// assert_eq!(adoption.step().await?, 1);
+    /// assert_eq!(adoption.step().await?, 0);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
+    /// [`ErrorKind::WrongType`]: crate::ErrorKind::WrongType
+    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn step(&mut self) -> Result<usize> {
         let step = self.source.step(self.scale()).await?;
         match step.refused_score {
@@ -88,7 +182,36 @@ impl Adoption {
         }
     }
 
-    /// Checks the source, then moves as many values as it has now. Returns how many.
+    /// Checks the source as [`plan`](Self::plan) does, then takes [steps](Self::step) until as many
+    /// members have moved as the source had, or the source is empty. Returns how many moved.
+    ///
+    /// # Errors
+    /// - [`ErrorKind::WrongType`] and [`ErrorKind::InvalidInput`], as for [`plan`](Self::plan).
+    /// - The other [errors that any call can give][any].
+    ///
+    /// [`Error::may_have_applied`] is true if some members may have moved before the error.
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, some members may have moved, and the rest are still in the source.
+    /// A new adoption moves those.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let mut redis = redis::Client::open(server.url())?;
+    /// redis::cmd("ZADD").arg("timeouts").arg(1_700_000_000_000_i64).arg("7").exec(&mut redis)?;
+    ///
+    /// let inspector = client.inspector();
+    /// assert_eq!(inspector.adopt("timeouts", "orders")?.run().await?, 1);
+    /// assert_eq!(inspector.stats("orders").await?.pending, 1);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
+    /// [`ErrorKind::WrongType`]: crate::ErrorKind::WrongType
+    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn run(mut self) -> Result<usize> {
         let values = self.plan().await?.values;
         let mut moved = 0;

@@ -18,43 +18,47 @@ const RUN: usize = 10;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Check {
-    /// Values tried, pending and ready.
+    /// How many values the codec was tried on, pending and ready together.
     pub sampled: usize,
-    /// Those that did not decode.
+    /// How many of the sampled values did not decode.
     pub failed: usize,
-    /// Those that decoded, but encode to other bytes. They can be taken, but not removed by value.
+    /// How many decoded, but did not encode to the same bytes again. Such a value can be taken, but
+    /// not removed by value.
     pub differed: usize,
-    /// The first ten of both kinds.
+    /// The first ten values that failed or differed.
     pub mismatches: Vec<Mismatch>,
-    /// How many look like each codec, by its name on the command line, or `unknown`.
+    /// How many sampled values look as if each codec wrote them. A key is the codec's name on the
+    /// command line, or `unknown`.
     pub codecs: BTreeMap<String, usize>,
-    /// How many name each Java class.
+    /// How many sampled values name each Java class in their bytes.
     pub classes: BTreeMap<String, usize>,
-    /// The layouts of the pending ones.
+    /// Which Redisson versions can parse the sampled pending entries.
     pub layouts: Layouts,
 }
 
-/// A value that did not survive decoding and encoding.
+/// A value that did not decode, or did not encode to the same bytes again.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Mismatch {
-    /// Its bytes.
+    /// The encoded value, as Redis holds it.
     pub payload: Vec<u8>,
-    /// What went wrong.
+    /// The codec's error, or the offset from which the bytes differ.
     pub reason: String,
 }
 
-/// Pending entries by layout.
+/// Counts of pending entries by their byte layout, which decides which Redisson versions can parse
+/// them. This crate reads all but `junk`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Layouts {
-    /// Readable only by Redisson up to 3.21.0.
+    /// Entries that only Redisson up to 3.21.0 can parse.
     pub old: usize,
-    /// Readable only by Redisson since 3.21.1.
+    /// Entries that only Redisson since 3.21.1 can parse.
     pub new: usize,
-    /// Readable by both, as this crate writes them.
+    /// Entries that both old and new Redisson can parse. This crate writes these.
     pub universal: usize,
-    /// Readable by neither.
+    /// Members of the pending set that no Redisson version can parse. The codec is not tried on
+    /// these.
     pub junk: usize,
 }
 
@@ -73,7 +77,8 @@ impl Layouts {
 }
 
 impl Check {
-    /// Whether every sampled entry was whole, decoded, and encoded to the same bytes.
+    /// Whether every sampled entry could be parsed, and every value decoded and encoded to the same
+    /// bytes again. An empty sample passes. See [`Inspector::check`] for an example.
     pub fn passed(&self) -> bool {
         self.failed + self.differed + self.layouts.junk == 0
     }
@@ -104,8 +109,38 @@ impl Check {
 }
 
 impl Inspector {
-    /// Decodes and encodes again up to `sample` pending values, spread over all deadlines, and as
-    /// many ready ones. It changes nothing.
+    /// Tests whether `codec` fits the values in `queue`, by decoding a sample and encoding it
+    /// again. This changes nothing.
+    ///
+    /// The sample is up to `sample` pending values, spread over all deadlines, and up to `sample`
+    /// values from the head of the ready list. A value that does not decode is counted in the
+    /// result, and is not an error.
+    ///
+    /// # Errors
+    /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
+    /// - The [errors that any call can give][any].
+    ///
+    /// # Cancel safety
+    /// This method only reads, so dropping its future changes nothing.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use redisson_queue::codec::{LongCodec, StringCodec};
+    ///
+    /// client.blocking_queue("orders", StringCodec)?.put(&"order-7".into()).await?;
+    ///
+    /// let inspector = client.inspector();
+    /// assert!(inspector.check("orders", StringCodec, 100).await?.passed());
+    /// let wrong = inspector.check("orders", LongCodec, 100).await?;
+    /// assert_eq!((wrong.passed(), wrong.sampled, wrong.failed), (false, 1, 1));
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
+    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn check<T>(
         &self,
         queue: &str,

@@ -9,14 +9,39 @@ use crate::Result;
 use crate::store::{QueueName, server};
 
 impl Inspector {
-    /// The names of the queues under the client's prefix, sorted. It scans every master.
+    /// Finds the queues under the client's prefix, and returns their names without the prefix,
+    /// sorted. This runs `SCAN` over every master.
     ///
-    /// A queue shows only while it has pending values, a key of ours, or both ready values and a
-    /// transfer task: a ready list alone looks like any other list, and a task may be on any database.
-    /// On a Cluster, which has one database, a task is enough.
+    /// A ready list alone looks like any other list, so a queue is found only while it has one of:
     ///
-    /// The queues `q` and `{q}` share all their other keys, so this says `{q}` only if that ready list
-    /// exists and `q` does not.
+    /// - pending values;
+    /// - a key that only this crate writes, as for dead letters or values in flight;
+    /// - both ready values and a running transfer task. The task alone could belong to any
+    ///   database. On a Cluster, which has one database, the task is enough.
+    ///
+    /// The queues `q` and `{q}` share all keys but their ready lists. The result has `{q}` only if
+    /// the list `{q}` exists and the list `q` does not.
+    ///
+    /// # Errors
+    /// - [`ErrorKind::Denied`] if the Redis user may not run `SCAN`.
+    /// - The other [errors that any call can give][any], from any one master.
+    ///
+    /// # Cancel safety
+    /// This method only reads, so dropping its future changes nothing.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.delayed().offer(&7, std::time::Duration::from_secs(60)).await?;
+    /// assert_eq!(client.inspector().queues().await?, ["orders"]);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// [`ErrorKind::Denied`]: crate::ErrorKind::Denied
+    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn queues(&self) -> Result<Vec<String>> {
         let connection = &self.catalog.connection;
         connection.lifecycle.ensure_open()?;

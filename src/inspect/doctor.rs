@@ -41,11 +41,48 @@ struct Patient {
 }
 
 impl Inspector {
-    /// Names what is wrong with these queues and with the servers. It changes nothing.
+    /// Looks for problems in `queues` and in every master, and returns a [`Finding`] for each:
+    /// first those of the queues, then those of the servers. This changes nothing.
     ///
-    /// It reads every pending entry, and takes 2 s longer if values are overdue or ready, to see
-    /// whether they move. What the server or the user's rights keep it from seeing is a finding too,
-    /// of [`Severity::Unknown`].
+    /// The call reads every pending entry. If values are overdue, ready or due for a worker, it
+    /// takes 2 s longer, to see whether they move. A check that the server or the Redis user's
+    /// rights do not allow, such as one that needs a script or `INFO`, gives a finding of
+    /// [`Severity::Unknown`].
+    ///
+    /// # Errors
+    /// - [`ErrorKind::InvalidInput`] if one of `queues` is not a [valid
+    ///   name](Inspector#queue-names).
+    /// - [`ErrorKind::Denied`] if the Redis user may not read a queue's keys.
+    /// - [`ErrorKind::Unavailable`] if the master of one of `queues` does not answer. For any other
+    ///   master, that is a finding.
+    /// - The other [errors that any call can give][any]. A key of the wrong type is a finding, and
+    ///   not an error.
+    ///
+    /// # Cancel safety
+    /// This method only reads, so dropping its future changes nothing.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use redisson_queue::inspect::{Problem, Severity};
+    ///
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.put(&7).await?;
+    /// orders.receiver().receive().await?.bury("no such order").await?;
+    ///
+    /// let findings = client.inspector().diagnose(&["orders"]).await?;
+    /// assert_eq!(findings[0].queue.as_deref(), Some("orders"));
+    /// assert_eq!(findings[0].problem, Problem::DeadLetters);
+    /// assert_eq!(findings[0].severity, Severity::Warning);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// [`ErrorKind::Denied`]: crate::ErrorKind::Denied
+    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
+    /// [`ErrorKind::Unavailable`]: crate::ErrorKind::Unavailable
+    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn diagnose(&self, queues: &[impl AsRef<str>]) -> Result<Vec<Finding>> {
         self.catalog.connection.lifecycle.ensure_open()?;
         let stores: Vec<_> =

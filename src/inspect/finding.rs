@@ -4,25 +4,25 @@
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {
-    /// The queue, or `None` for a server.
+    /// The name of the queue that has the problem, or `None` if a server has it.
     pub queue: Option<String>,
-    /// Which kind it is.
+    /// The kind of problem, for a program to match on.
     pub problem: Problem,
-    /// How much it matters.
+    /// How much the problem matters.
     pub severity: Severity,
-    /// What was seen.
+    /// What was seen, in words. For a server, the text starts with the server's address.
     pub summary: String,
-    /// What it leads to.
+    /// What the problem leads to, in words.
     pub effect: String,
-    /// What to do.
+    /// What to do about the problem, often as a command to run.
     pub cure: String,
 }
 
-/// How much a [`Finding`] matters.
+/// How much a [`Finding`] matters. The variants compare in rising order of severity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Severity {
-    /// The server would not tell, so there may be a fault.
+    /// A check could not be made or was not conclusive, so there may be a fault.
     Unknown,
     /// The queue works, but is at risk.
     Warning,
@@ -34,45 +34,57 @@ pub enum Severity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Problem {
-    /// Entries are overdue, and nobody transfers them.
+    /// Pending values are past their deadline, and no transfer task moves them to the ready list.
     NotTransferred,
-    /// Values are ready, and nobody takes them.
+    /// Values are in the ready list, and no consumer takes them.
     NotTaken,
-    /// Leases or retries are due, and no worker claims them.
+    /// Values in flight are due, as when a lease has run out or a retry's time has come, and no
+    /// worker claims them.
     NotClaimed,
-    /// The order list holds entries that are not pending, or holds some twice.
+    /// The [order list](crate::OrderList) holds entries that are not pending, or holds some twice.
+    /// Java then counts and finds values that will never be delivered.
     ListedButNotPending,
-    /// Pending entries are missing from the order list.
+    /// Pending entries are missing from the [order list](crate::OrderList). They will be delivered,
+    /// but Java cannot count, find or remove them.
     PendingButNotListed,
-    /// Entries are in the layout of Redisson up to 3.21.0.
+    /// Pending entries are in the byte layout of Redisson up to 3.21.0, at which the transfer task
+    /// of later versions stops.
     OldLayout,
-    /// Entries are in neither layout.
+    /// The pending set has members that no Redisson version can parse, at which Java's transfer
+    /// task stops. As a warning: such members have been moved to a key of their own, and block
+    /// nothing.
     Junk,
-    /// Scores are negative, fractional or too large.
+    /// Pending entries have a score that is no valid deadline: negative, fractional or over 2^53.
     BadScore,
-    /// A key holds another Redis type.
+    /// One of the queue's keys holds another Redis type than the queue needs.
     WrongType,
-    /// A large backlog is far from deadline order.
+    /// The [order list](crate::OrderList) has 50,000 entries or more, and is far from deadline
+    /// order. Each transfer then has a long search through that list.
     ScatteredBacklog,
-    /// There are dead letters.
+    /// The queue has dead letters: values that workers have given up on.
     DeadLetters,
-    /// The queue has no keys.
+    /// The queue holds no values in any state. It may be idle, or the name, prefix or database may
+    /// be wrong.
     Empty,
-    /// The server may evict keys.
+    /// The server may evict keys when memory is full: its `maxmemory-policy` is not `noeviction`,
+    /// or is unknown.
     Eviction,
-    /// The server may lose writes when it restarts.
+    /// The server may lose writes when it restarts: its append-only file is off, or not known to be
+    /// on.
     Persistence,
-    /// This host's clock differs from the server's.
+    /// This host's clock is over 1 s away from the server's, or the two could not be compared.
     ClockSkew,
-    /// Values that workers had claimed are neither in flight nor dead letters, so nothing reaches them.
+    /// Values that workers had claimed are still stored, but are neither in flight nor dead
+    /// letters, so no worker or listing finds them.
     Stranded,
-    /// Leases, retries or dead letters name a value that is gone.
+    /// Leases, retries or dead letters refer to a value that has been deleted or evicted.
     MissingRecord,
     /// A master does not answer.
     Unreachable,
-    /// A part of the queue could not be examined.
+    /// A check was left out: the Redis user may run no script, or the client uses only one node of
+    /// a Cluster.
     NotExamined,
-    /// The server is a replica, is full, or cannot save.
+    /// The server may refuse writes: it is a replica, is at `maxmemory`, or cannot save to disk.
     RefusesWrites,
 }
 

@@ -7,7 +7,21 @@ use super::inspector::Inspector;
 use crate::store::DeadAction;
 use crate::{Error, Result};
 
-/// Names a value that a worker has claimed. Its text form is hexadecimal.
+/// Identifies a dead letter or a value in flight. A listing gives it as
+/// [`Item::id`](super::Item::id).
+///
+/// The text form is hexadecimal. Parsing any other text fails with [`ErrorKind::InvalidInput`].
+///
+/// # Examples
+/// ```
+/// use redisson_queue::inspect::JobId;
+///
+/// assert_eq!("01a2ff".parse::<JobId>()?.to_string(), "01a2ff");
+/// assert!("order-7".parse::<JobId>().is_err());
+/// # Ok::<(), redisson_queue::Error>(())
+/// ```
+///
+/// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct JobId(pub(super) Vec<u8>);
 
@@ -28,31 +42,179 @@ impl FromStr for JobId {
 }
 
 impl Inspector {
-    /// Returns all that workers hold, waiting retries too, to the head of the ready list, and counts
-    /// it. Attempt counts are forgotten; dead letters stay.
+    /// Moves every value that workers hold, or that waits for a retry, to the head of the ready
+    /// list, where Java sees it too. Returns how many moved. Their counts of attempts are
+    /// forgotten. Dead letters stay where they are.
     ///
-    /// Stop the workers first: a running one loses its leases, so its values are handled twice.
+    /// Stop the workers first: a running worker loses its leases, so its values are handled twice.
+    ///
+    /// # Errors
+    /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
+    /// - The [errors that any call can give][any]. [`Error::may_have_applied`] is true if some
+    ///   values may have moved.
+    ///
+    /// # Cancel safety
+    /// Values move in atomic steps of up to 1,000. If the future is dropped, some may have moved
+    /// and none is lost. Call again to move the rest.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.put(&7).await?;
+    /// let delivery = orders.receiver().receive().await?;
+    ///
+    /// assert_eq!(client.inspector().release("orders").await?, 1);
+    /// assert_eq!(orders.to_vec().await?, [7]);
+    /// assert_eq!(delivery.ack().await.unwrap_err().kind(), redisson_queue::ErrorKind::LeaseLost);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
+    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn release(&self, queue: &str) -> Result<usize> {
         self.catalog.open(queue)?.jobs.release_all().await
     }
 
-    /// Puts a dead letter at the tail of the ready list, with no attempts used. False if there is
-    /// no such letter.
+    /// Moves the dead letter `id` to the tail of the ready list, with no attempts used. Returns
+    /// false if `queue` has no such dead letter.
+    ///
+    /// # Errors
+    /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
+    /// - [`ErrorKind::Unavailable`] with [`Error::may_have_applied`] if the reply was lost. A
+    ///   second call is safe, and returns false if the first one worked.
+    /// - The other [errors that any call can give][any].
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the value is either still a dead letter or has moved, never both.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use futures::TryStreamExt;
+    /// use redisson_queue::inspect::State;
+    ///
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.put(&7).await?;
+    /// orders.receiver().receive().await?.bury("the shop is down").await?;
+    ///
+    /// let inspector = client.inspector();
+    /// let letter = inspector.list("orders", State::Dead)?.try_next().await?.unwrap();
+    /// assert!(inspector.retry_dead("orders", &letter.id.unwrap()).await?);
+    /// assert_eq!(orders.to_vec().await?, [7]);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
+    /// [`ErrorKind::Unavailable`]: crate::ErrorKind::Unavailable
+    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn retry_dead(&self, queue: &str, id: &JobId) -> Result<bool> {
         Ok(self.settle_dead(queue, DeadAction::Retry, Some(id)).await? > 0)
     }
 
-    /// [Retries](Self::retry_dead) all dead letters, and counts them.
+    /// Moves all dead letters to the tail of the ready list, oldest first and with no attempts
+    /// used. Returns how many moved. Values that become dead letters during the call are left
+    /// alone.
+    ///
+    /// # Errors
+    /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
+    /// - The [errors that any call can give][any]. [`Error::may_have_applied`] is true if some dead
+    ///   letters may have moved.
+    ///
+    /// # Cancel safety
+    /// Dead letters move in atomic steps of up to 1,000. If the future is dropped, some may have
+    /// moved and none is lost. Call again to move the rest.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.put(&7).await?;
+    /// orders.receiver().receive().await?.bury("the shop is down").await?;
+    ///
+    /// assert_eq!(client.inspector().retry_all_dead("orders").await?, 1);
+    /// assert_eq!(orders.to_vec().await?, [7]);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
+    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn retry_all_dead(&self, queue: &str) -> Result<usize> {
         self.settle_dead(queue, DeadAction::Retry, None).await
     }
 
-    /// Deletes a dead letter. False if there is no such letter.
+    /// Deletes the dead letter `id`. Returns false if `queue` has no such dead letter.
+    ///
+    /// # Errors
+    /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
+    /// - [`ErrorKind::Unavailable`] with [`Error::may_have_applied`] if the reply was lost. A
+    ///   second call is safe, and returns false if the first one worked.
+    /// - The other [errors that any call can give][any].
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the dead letter may or may not be deleted. It is safe to call
+    /// again.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use futures::TryStreamExt;
+    /// use redisson_queue::inspect::State;
+    ///
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.put(&7).await?;
+    /// orders.receiver().receive().await?.bury("no such order").await?;
+    ///
+    /// let inspector = client.inspector();
+    /// let id = inspector.list("orders", State::Dead)?.try_next().await?.unwrap().id.unwrap();
+    /// assert!(inspector.purge_dead("orders", &id).await?);
+    /// assert!(!inspector.purge_dead("orders", &id).await?);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
+    /// [`ErrorKind::Unavailable`]: crate::ErrorKind::Unavailable
+    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn purge_dead(&self, queue: &str, id: &JobId) -> Result<bool> {
         Ok(self.settle_dead(queue, DeadAction::Purge, Some(id)).await? > 0)
     }
 
-    /// Deletes all dead letters, and counts them.
+    /// Deletes all dead letters, and returns how many. Values that become dead letters during the
+    /// call are left alone.
+    ///
+    /// # Errors
+    /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
+    /// - The [errors that any call can give][any]. [`Error::may_have_applied`] is true if some dead
+    ///   letters may have been deleted.
+    ///
+    /// # Cancel safety
+    /// Dead letters are deleted in steps of up to 1,000, oldest first. If the future is dropped,
+    /// some may be gone. Call again to delete the rest.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.put(&7).await?;
+    /// orders.receiver().receive().await?.bury("no such order").await?;
+    ///
+    /// assert_eq!(client.inspector().purge_all_dead("orders").await?, 1);
+    /// assert_eq!(client.inspector().stats("orders").await?.dead, 0);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
+    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn purge_all_dead(&self, queue: &str) -> Result<usize> {
         self.settle_dead(queue, DeadAction::Purge, None).await
     }

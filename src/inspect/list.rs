@@ -13,42 +13,86 @@ use crate::store::entry::Row;
 use crate::store::{JobRecord, JobRow, JobSet, Store};
 use crate::{Error, Result, Ticket, clock};
 
-/// Where a value is.
+/// Which of a queue's values [`Inspector::list`] lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum State {
-    /// Waiting for its deadline.
+    /// Values in the pending set, overdue ones too, by deadline.
     Pending,
-    /// Waiting for a consumer.
+    /// Values in the ready list, which wait for a consumer, from the head.
     Ready,
-    /// Held by a worker, or waiting for a retry.
+    /// Values that a worker holds or that wait for a retry, by the end of the lease or the time of
+    /// the retry. Before them come any values that have left the ready list for a worker and have
+    /// no lease yet. Those have no [`time`](Item::time) and no [`id`](Item::id).
     InFlight,
-    /// A dead letter.
+    /// Dead letters, which workers have given up on, oldest first.
     Dead,
 }
 
-/// One listed value.
+/// One value in a [`Listing`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Item {
-    /// The encoded value. For junk, the whole member.
+    /// The encoded value. For a member of the pending set that no Redisson version can parse, the
+    /// whole member.
     pub payload: Vec<u8>,
-    /// The deadline, the end of the lease, the time of the retry or the time of death.
+    /// The deadline of a pending value; the end of the lease, or the time of the retry, of a value
+    /// in flight; or when a value became a dead letter. `None` for a ready value.
     pub time: Option<SystemTime>,
-    /// For a pending value, unless it is junk.
+    /// The ticket with which to cancel or reschedule a pending value. `None` in the other states,
+    /// and for a member that cannot be parsed.
     pub ticket: Option<Ticket>,
-    /// For a value that a worker has claimed.
+    /// The id of a value in flight or of a dead letter, as [`Inspector::retry_dead`] and
+    /// [`Inspector::purge_dead`] take it. `None` for a pending or ready value.
     pub id: Option<JobId>,
-    /// How often a worker has been given it.
+    /// How many attempts the value has used, counting one that is under way. 0 for a pending or
+    /// ready value.
     pub attempts: u32,
-    /// Why its last attempt failed.
+    /// The error of the value's last failed attempt, if there is one.
     pub last_error: Option<String>,
 }
 
-/// The values in one state, in order, from [`Inspector::list`]. It reads a step at a time, and
-/// changes nothing.
+/// A [`Stream`] of a queue's values in one [`State`], made by [`Inspector::list`]. It reads from
+/// Redis a step at a time, and changes nothing. Set its options before you read from it.
 ///
 /// Ready values are read by position, so some are skipped while consumers take from the head.
+///
+/// # Errors
+/// The stream ends after its first error, which is one of:
+///
+/// - [`ErrorKind::InvalidInput`] if [`since`](Self::since) or [`until`](Self::until) is set for
+///   [`State::Ready`], or `since` is over 2^53 ms after 1970.
+/// - The [errors that any call can give][any].
+///
+/// # Cancel safety
+/// Reading is cancel safe: if the future of a `next` is dropped, the listing skips no value.
+///
+/// # Examples
+/// ```
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// # let server = redisson_queue::testing::RedisServer::start()?;
+/// # let client = redisson_queue::Client::connect(server.url()).await?;
+/// use std::time::{Duration, SystemTime};
+/// use futures::TryStreamExt;
+/// use redisson_queue::inspect::State;
+///
+/// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+/// let now = SystemTime::now();
+/// let in_minutes = |minutes: u64| now + Duration::from_secs(60 * minutes);
+/// for minutes in [10, 20, 30, 40] {
+///     orders.delayed().offer_at(&(minutes as i64), in_minutes(minutes)).await?;
+/// }
+///
+/// let pending = || client.inspector().list("orders", State::Pending);
+/// let some = pending()?.since(in_minutes(15)).until(in_minutes(35));
+/// let payloads: Vec<_> = some.map_ok(|item| item.payload).try_collect().await?;
+/// assert_eq!(payloads, [b"20", b"30"]);
+/// assert_eq!(pending()?.limit(3).try_collect::<Vec<_>>().await?.len(), 3);
+/// # Ok(()) }
+/// ```
+///
+/// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
+/// [any]: crate::Error#errors-that-any-call-can-give
 #[must_use = "a listing does nothing unless it is read"]
 pub struct Listing {
     store: Store,
@@ -61,8 +105,14 @@ pub struct Listing {
 }
 
 impl Inspector {
-    /// Starts a listing.
+    /// Makes a stream of the values of `queue` that are in `state`, still encoded. Nothing is sent
+    /// to Redis until you read the stream.
     ///
+    /// # Errors
+    /// [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names). Errors
+    /// from Redis come through the [`Listing`].
+    ///
+    /// # Examples
     /// ```
     /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
     /// # let server = redisson_queue::testing::RedisServer::start()?;
@@ -70,12 +120,18 @@ impl Inspector {
     /// use futures::TryStreamExt;
     /// use redisson_queue::inspect::State;
     ///
-    /// let mut letters = client.inspector().list("orders", State::Dead)?.limit(20);
-    /// while let Some(letter) = letters.try_next().await? {
-    ///     println!("{} attempts: {:?}", letter.attempts, letter.last_error);
-    /// }
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.put(&7).await?;
+    /// orders.receiver().receive().await?.bury("no such order").await?;
+    ///
+    /// let letters: Vec<_> = client.inspector().list("orders", State::Dead)?.try_collect().await?;
+    /// assert_eq!(letters[0].payload, b"7");
+    /// assert_eq!(letters[0].attempts, 1);
+    /// assert_eq!(letters[0].last_error.as_deref(), Some("no such order"));
     /// # Ok(()) }
     /// ```
+    ///
+    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
     pub fn list(&self, queue: &str, state: State) -> Result<Listing> {
         Ok(Listing {
             store: self.catalog.open(queue)?,
@@ -90,19 +146,21 @@ impl Inspector {
 }
 
 impl Listing {
-    /// Ends after this many values.
+    /// Ends the listing after this many values. Default: no limit.
     pub fn limit(mut self, values: usize) -> Self {
         self.limit = values;
         self
     }
 
-    /// Starts at this [time](Item::time). Ready values have none, so for them it is an error.
+    /// Lists only values whose [`Item::time`] is `time` or later. Ready values have no time, so a
+    /// listing of [`State::Ready`] then fails when it is read.
     pub fn since(mut self, time: SystemTime) -> Self {
         self.since = Some(time);
         self
     }
 
-    /// Ends after this [time](Item::time). Ready values have none, so for them it is an error.
+    /// Lists only values whose [`Item::time`] is `time` or earlier. Ready values have no time, so a
+    /// listing of [`State::Ready`] then fails when it is read.
     pub fn until(mut self, time: SystemTime) -> Self {
         self.until = Some(time);
         self

@@ -1,5 +1,16 @@
-//! Looks at queues, diagnoses them and mends them. Everything here works in short steps, on a live
-//! queue, and starts no transfer task.
+//! Counts, lists, diagnoses and repairs queues, through an [`Inspector`]. Every call works in short
+//! steps on a live queue, and starts no transfer task.
+//!
+//! These pages use a few words for what a queue keeps in Redis:
+//!
+//! - The *pending set* is the sorted set of values that wait for their deadline. Each member is an
+//!   *entry*: an id, a length and the *payload*, which is the encoded value. Redisson changed the
+//!   byte *layout* of an entry in 3.21.1, and a member that no version can parse is *junk*.
+//! - The *transfer task* moves due values to the *ready list*, from which consumers get them.
+//! - The *order list* is Redisson's second copy of the pending entries, in offer order, which
+//!   Java's `remove` and `size` read. See [`OrderList`](crate::OrderList).
+//! - A value is *in flight* while a [worker](crate::worker) holds it or it waits for a retry. A
+//!   *dead letter* is a value that workers have given up on.
 
 mod adopt;
 mod check;

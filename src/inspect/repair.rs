@@ -13,28 +13,70 @@ use crate::{Error, ErrorKind, Result};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Repairs {
-    /// Entries put in the layout that every Redisson reads.
+    /// Pending entries that were rewritten in the byte layout that every Redisson version reads.
     pub rewritten: usize,
-    /// Entries in neither layout, moved to the junk set.
+    /// Members of the pending set that no Redisson version could parse. They were moved to a sorted
+    /// set of their own, where they block nothing and are never delivered.
     pub junk_set_aside: usize,
-    /// Scores rounded up to a whole millisecond or, if negative or huge, set to the far future.
+    /// Pending entries whose score was rounded up to a whole millisecond or, if negative or over
+    /// 2^53, set to the far future.
     pub rescored: usize,
-    /// Pending entries added to the order list.
+    /// Pending entries that were missing from the [order list](OrderList), and were added to it.
     pub listed: usize,
-    /// Entries that were not pending or stood there twice, dropped from the order list.
+    /// Entries that were dropped from the [order list](OrderList), because they were not pending or
+    /// stood there twice.
     pub unlisted: usize,
-    /// [Stranded](super::Problem::Stranded) values that the next worker can claim again.
+    /// [Stranded](super::Problem::Stranded) values, which no worker could find, that the next
+    /// worker can now claim.
     pub recovered: usize,
-    /// Leases, retries and dead letters that were dropped because their value was gone.
+    /// Leases, retries and dead letters that were dropped because their value had been deleted or
+    /// evicted.
     pub rows_dropped: usize,
 }
 
 impl Inspector {
-    /// Mends a live queue, keeping every value and deadline, and wakes its transfer tasks. It is safe
-    /// to interrupt and to repeat. Tickets that were listed for Java's entries stop working.
+    /// Repairs the faults in a live queue that can be fixed without losing a value, and wakes the
+    /// queue's transfer tasks. [`Repairs`] lists the kinds of change. Every value and every valid
+    /// deadline is kept, and it is safe to repeat the call.
     ///
-    /// A stranded value keeps its count of attempts, and is due at once. If it was a dead letter, it
-    /// is tried again. A key of the wrong type is never changed.
+    /// - Entries that Java offered are rewritten, so tickets that a listing gave for them stop
+    ///   working.
+    /// - A [stranded](super::Problem::Stranded) value keeps its count of attempts, and is due at
+    ///   once. If it was a dead letter, it is tried again.
+    /// - A key of the wrong type is never changed.
+    ///
+    /// # Errors
+    /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
+    /// - [`ErrorKind::WrongType`] if a key that the pending entries need has the wrong type. For a
+    ///   key that only workers use, the call logs a warning and leaves the workers' values as they
+    ///   are.
+    /// - [`ErrorKind::Server`] if the [order list](OrderList) falls out of step with the pending
+    ///   set as fast as it is rebuilt. [`diagnose`](Self::diagnose) names the cause.
+    /// - The other [errors that any call can give][any].
+    ///
+    /// [`Error::may_have_applied`] is true if some repairs may have been made before the error.
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the repairs made so far stay, and no value is lost. Call again to
+    /// finish, which may wait up to 30 s for the dropped call's lock to expire.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.delayed().offer(&7, std::time::Duration::from_secs(60)).await?;
+    /// // Lose the list that Java's `remove` and `size` read.
+    /// let mut redis = redis::Client::open(server.url())?;
+    /// redis::cmd("DEL").arg("redisson_delay_queue:{orders}").exec(&mut redis)?;
+    ///
+    /// assert_eq!(client.inspector().repair("orders").await?.listed, 1);
+    /// assert_eq!(client.inspector().repair("orders").await?, Default::default());
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn repair(&self, queue: &str) -> Result<Repairs> {
         let store = self.catalog.open(queue)?;
         let mode = store.order.mode().await?;

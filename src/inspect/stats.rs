@@ -9,35 +9,61 @@ use crate::{Error, Result, clock};
 
 const MAX_SPANS: usize = 1000;
 
-/// A queue's counts at one instant or, for a user who may run no script, at nearly one.
+/// A queue's counts, from [`Inspector::stats`]. They are taken at one instant, unless the Redis
+/// user may run no script: then separate commands take them at nearly one instant.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
-    /// Waiting for their deadline, or overdue.
+    /// Values in the pending set: those that wait for their deadline, and those that are overdue.
     pub pending: usize,
-    /// Those of the pending whose deadline has come.
+    /// Pending values whose deadline has come, and that no transfer task has moved yet.
     pub overdue: usize,
-    /// Waiting for a consumer.
+    /// Values in the ready list, which wait for a consumer.
     pub ready: usize,
-    /// Held by workers, or waiting for a retry.
+    /// Values that workers hold, or that wait for a retry.
     pub in_flight: usize,
-    /// Dead letters.
+    /// Dead letters: values that workers have given up on.
     pub dead: usize,
-    /// Entries in neither layout, which a transfer has set aside.
+    /// Pending entries that no Redisson version could parse. A transfer task or a
+    /// [repair](Inspector::repair) moved them to a key of their own, so that they block nothing.
     pub junk: usize,
-    /// The earliest pending deadline.
+    /// The earliest deadline of a pending value, which may be in the past. `None` if there is none.
     pub next_deadline: Option<SystemTime>,
-    /// How long ago that was, or zero.
+    /// How long the most overdue value has been overdue, by this host's clock. Zero if none is.
     pub lag: Duration,
-    /// The queue's mode.
+    /// Whether this queue keeps the list that Java's `remove` and `size` read. See [`OrderList`].
     pub order_list: OrderList,
 }
 
 impl Inspector {
-    /// Counts a queue's values. O(log n).
+    /// Counts the values of `queue` in each state. O(log n).
     ///
-    /// With the `metrics` feature, this also sets the queue's gauges. If it fails, `up` becomes 0
-    /// and the others NaN, so that old counts do not pass for current ones.
+    /// With the `metrics` feature, this also sets the queue's gauges. If Redis cannot be read, the
+    /// gauge `up` becomes 0 and the others NaN, so that old counts do not pass for current ones.
+    ///
+    /// # Errors
+    /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
+    /// - The [errors that any call can give][any].
+    ///
+    /// # Cancel safety
+    /// This method only reads, so dropping its future changes nothing, not even the gauges.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.put_many([1, 2]).await?;
+    /// orders.delayed().offer(&3, std::time::Duration::from_secs(60)).await?;
+    ///
+    /// let stats = client.inspector().stats("orders").await?;
+    /// assert_eq!((stats.ready, stats.pending, stats.overdue), (2, 1, 0));
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
+    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn stats(&self, queue: &str) -> Result<Stats> {
         let outcome =
             self.catalog.open(queue)?.census.count().await.map(|counts| Stats::new(&counts));
@@ -55,7 +81,34 @@ impl Inspector {
         outcome
     }
 
-    /// Counts the deadlines in each of the next `spans` spans of time, up to 1,000.
+    /// Counts the pending values that fall due in each of the next `spans` periods, each `span`
+    /// long. The first period starts now, so overdue values are not counted.
+    ///
+    /// # Errors
+    /// - [`ErrorKind::InvalidInput`] if `spans` is over 1,000, `span` is over 2^53 ms, or `queue`
+    ///   is not a [valid name](Inspector#queue-names).
+    /// - The [errors that any call can give][any].
+    ///
+    /// # Cancel safety
+    /// This method only reads, so dropping its future changes nothing.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    ///
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.delayed().offer(&7, Duration::from_secs(90)).await?;
+    ///
+    /// let by_minute = client.inspector().upcoming("orders", Duration::from_secs(60), 3).await?;
+    /// assert_eq!(by_minute, [0, 1, 0]);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
+    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn upcoming(&self, queue: &str, span: Duration, spans: usize) -> Result<Vec<usize>> {
         if spans > MAX_SPANS {
             return Err(Error::invalid(format_args!("one call counts {MAX_SPANS} spans at most")));

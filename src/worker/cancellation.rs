@@ -36,17 +36,51 @@ use tokio_util::sync::CancellationToken;
 pub struct Cancellation(CancellationToken);
 
 impl Cancellation {
-    /// Ends when the handler has to stop, and never if it may run to its end. Cancel-safe.
+    /// Waits until the handler is told to stop. If that never happens, this never returns.
+    ///
+    /// # Cancel safety
+    /// This method is cancel safe: once the handler is told to stop, every call returns at once.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() {
+    /// let job = redisson_queue::worker::Job::new(7, 1);
+    /// job.cancellation.cancel();
+    /// let finished = tokio::select! {
+    ///     () = std::future::pending() => true, // work that never ends
+    ///     () = job.cancellation.cancelled() => false,
+    /// };
+    /// assert!(!finished);
+    /// # }
+    /// ```
     pub async fn cancelled(&self) {
         self.0.cancelled().await;
     }
 
-    /// Whether the handler has to stop. Suits blocking code, which cannot be dropped.
+    /// Whether the handler has been told to stop. Check this between the steps of blocking code,
+    /// which the worker cannot stop by dropping a future.
+    ///
+    /// # Examples
+    /// ```
+    /// let job = redisson_queue::worker::Job::new(7, 1);
+    /// assert!(!job.cancellation.is_cancelled());
+    /// job.cancellation.cancel();
+    /// assert!(job.cancellation.is_cancelled());
+    /// ```
     pub fn is_cancelled(&self) -> bool {
         self.0.is_cancelled()
     }
 
-    /// Cancels it, for testing a handler. A worker takes no notice of this call.
+    /// Tells the handler to stop, so that a test can see how the handler reacts. A worker takes no
+    /// notice of this call: it neither drops the handler nor gives the value back.
+    ///
+    /// # Examples
+    /// ```
+    /// let job = redisson_queue::worker::Job::new(7, 1);
+    /// let kept_by_the_test = job.cancellation.clone();
+    /// kept_by_the_test.cancel();
+    /// assert!(job.cancellation.is_cancelled());
+    /// ```
     pub fn cancel(&self) {
         self.0.cancel();
     }

@@ -6,11 +6,15 @@ use std::time::Duration;
 /// Ends a chain of causes that runs in a circle.
 const MAX_CAUSES: usize = 100;
 
-/// A failed attempt. Any error converts into one that is retried with the worker's backoff, so `?`
-/// works in a handler. The conversion keeps the error's whole chain of causes. The constructors
-/// here see only what an error displays, so convert first to keep the causes of a plain
-/// [`std::error::Error`]: `Failure::permanent(Failure::from(error))`.
+/// The error of a [`Worker`](super::Worker)'s handler: why the attempt failed, and what should
+/// happen to the value next.
 ///
+/// Any error converts into a [`Failure::retry`], so `?` works in a handler. The conversion keeps
+/// the error's whole chain of causes. The constructors here see only what an error displays, so
+/// convert first to keep the causes of a plain [`std::error::Error`]:
+/// `Failure::permanent(Failure::from(error))`.
+///
+/// # Examples
 /// ```
 /// use std::time::Duration;
 /// use redisson_queue::worker::Failure;
@@ -22,7 +26,8 @@ const MAX_CAUSES: usize = 100;
 ///         _ => Ok(()),
 ///     }
 /// }
-/// assert!(judge("404").is_err());
+/// assert_eq!(judge("404").unwrap_err().to_string(), "no such order");
+/// assert_eq!(judge("OK").unwrap_err().to_string(), "invalid digit found in string");
 /// ```
 #[derive(Clone, Debug)]
 pub struct Failure {
@@ -39,24 +44,105 @@ pub(super) enum Next {
 }
 
 impl Failure {
-    /// Try again after the worker's backoff.
+    /// Has the value tried again after the worker's [`backoff`](super::Worker::backoff). If this
+    /// was the last attempt, the value becomes a dead letter instead.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use redisson_queue::worker::Failure;
+    /// static DONE: tokio::sync::Notify = tokio::sync::Notify::const_new();
+    ///
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.put(&7).await?;
+    /// orders.worker().run_until(DONE.notified(), async |job| {
+    ///     if job.attempt == 1 {
+    ///         return Err(Failure::retry("the shop is busy"));
+    ///     }
+    ///     DONE.notify_one(); // the second attempt, a second later
+    ///     Ok(())
+    /// }).await?;
+    /// assert_eq!(client.inspector().stats("orders").await?.in_flight, 0);
+    /// # Ok(()) }
+    /// ```
     pub fn retry(error: impl fmt::Display) -> Self {
         Self { message: format!("{error:#}"), next: Next::Backoff }
     }
 
-    /// Try again after `delay`. This still uses up an attempt.
+    /// Has the value tried again after `delay`, in place of the worker's backoff. This still uses
+    /// up an attempt, so after the last one the value becomes a dead letter.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    /// use redisson_queue::worker::Failure;
+    /// static DONE: tokio::sync::Notify = tokio::sync::Notify::const_new();
+    ///
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.put(&7).await?;
+    /// orders.worker().run_until(DONE.notified(), async |_| {
+    ///     DONE.notify_one();
+    ///     Err(Failure::retry_after(Duration::from_secs(60), "rate limited"))
+    /// }).await?;
+    /// // The value waits for its retry outside the ready list.
+    /// let stats = client.inspector().stats("orders").await?;
+    /// assert_eq!((stats.ready, stats.in_flight), (0, 1));
+    /// # Ok(()) }
+    /// ```
     pub fn retry_after(delay: Duration, error: impl fmt::Display) -> Self {
         Self { next: Next::After(delay), ..Self::retry(error) }
     }
 
-    /// Do not try again: the value becomes a dead letter.
+    /// Makes the value a dead letter at once, however many attempts it has left.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use redisson_queue::worker::Failure;
+    /// static DONE: tokio::sync::Notify = tokio::sync::Notify::const_new();
+    ///
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.put(&7).await?;
+    /// orders.worker().run_until(DONE.notified(), async |_| {
+    ///     DONE.notify_one();
+    ///     Err(Failure::permanent("no such order"))
+    /// }).await?;
+    /// assert_eq!(client.inspector().stats("orders").await?.dead, 1);
+    /// # Ok(()) }
+    /// ```
     pub fn permanent(error: impl fmt::Display) -> Self {
         Self { next: Next::Never, ..Self::retry(error) }
     }
 
-    /// The fault lies with this worker and not with the value, as when its disk is full. The value
-    /// goes back at once for any consumer, and uses no attempt. This worker claims nothing for
-    /// `pause`.
+    /// Gives the value back at once without using up an attempt, as
+    /// [`Delivery::release`](super::Delivery::release) does, and makes this worker claim nothing
+    /// for `pause`. Use it when the fault is the worker's and not the value's, as with a full disk.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    /// use redisson_queue::worker::Failure;
+    /// static DONE: tokio::sync::Notify = tokio::sync::Notify::const_new();
+    ///
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.put(&7).await?;
+    /// orders.worker().run_until(DONE.notified(), async |_| {
+    ///     DONE.notify_one();
+    ///     Err(Failure::release(Duration::from_secs(60), "the disk is full"))
+    /// }).await?;
+    /// assert_eq!(orders.receiver().receive().await?.attempt(), 1);
+    /// # Ok(()) }
+    /// ```
     pub fn release(pause: Duration, error: impl fmt::Display) -> Self {
         Self { next: Next::Release(pause), ..Self::retry(error) }
     }

@@ -1,8 +1,17 @@
 //! At-least-once consumers: leases, retries and dead letters on the same ready list that Java uses.
 //!
-//! [`Worker`] runs a handler on each value and settles it. [`Receiver`] hands out each [`Delivery`]
-//! for you to settle. [`Inspector`](crate::inspect::Inspector) lists, retries and purges dead
-//! letters, and returns what workers hold to the ready list. Both need Redis 6.2.
+//! These consumers do not pop a value, but *claim* it: the value stays in Redis, and belongs to one
+//! consumer for a limited time, the *lease*. The consumer then *acks* the value, which deletes it,
+//! or has it retried. If the lease runs out first, as when the process dies, the value is delivered
+//! again. Each delivery is one *attempt*. A value that fails its last attempt becomes a *dead
+//! letter*: it is kept in Redis with its last error, and is no longer delivered.
+//!
+//! - [`Worker`] runs a handler on each value, renews the lease and reports the outcome to Redis.
+//! - [`Receiver`] hands out each value as a [`Delivery`], and leaves those steps to you.
+//! - [`Inspector`](crate::inspect::Inspector) lists, retries and purges dead letters, and returns
+//!   the values that workers hold to the ready list.
+//!
+//! Workers and receivers need Redis 6.2 or later.
 
 mod attendant;
 mod blocker;

@@ -11,13 +11,14 @@ use super::terms::Terms;
 use crate::queue::BlockingQueue;
 use crate::{Error, Result};
 
-/// Receives values with a lease, from [`BlockingQueue::receiver`]. Clones share one blocked socket
-/// for each queue.
+/// Claims values under a lease, **at least once**, and hands each to you as a [`Delivery`] to ack
+/// or retry. Made by [`BlockingQueue::receiver`]. Clones share one blocked socket for each queue.
 ///
-/// Receiving is cancel-safe. A value that does not decode becomes a dead letter at once. After 10
+/// A value that does not decode is never handed out: it becomes a dead letter at once. After 10
 /// such values in a row, the receiver tries only one value a second until one decodes: see
 /// [`bury_at_full_speed`](Self::bury_at_full_speed).
 ///
+/// # Examples
 /// ```
 /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
 /// # let server = redisson_queue::testing::RedisServer::start()?;
@@ -26,7 +27,12 @@ use crate::{Error, Result};
 ///
 /// let queue = client.blocking_queue("calls", redisson_queue::codec::LongCodec)?;
 /// queue.put(&7).await?;
-/// let receiver = queue.receiver().lease(Duration::from_secs(10));
+/// let receiver = queue
+///     .receiver()
+///     .lease(Duration::from_secs(10))
+///     .max_attempts(3)
+///     .dead_retention(Duration::from_secs(7 * 24 * 3600))
+///     .bury_at_full_speed(true);
 ///
 /// receiver.receive().await?.retry(Duration::ZERO, "the line was busy").await?;
 /// let delivery = receiver.receive().await?;
@@ -41,7 +47,8 @@ pub struct Receiver<T> {
 }
 
 impl<T: 'static> BlockingQueue<T> {
-    /// Receives values with a lease, to be settled by hand.
+    /// Makes a [`Receiver`], which claims this queue's values under a lease and leaves it to you to
+    /// ack or retry each one. This sends nothing to Redis. See [`Receiver`] for an example.
     pub fn receiver(&self) -> Receiver<T> {
         Receiver::new(vec![self.clone()])
     }
@@ -52,48 +59,120 @@ impl<T: 'static> Receiver<T> {
         Self { intake: Arc::new(Intake::new(queues)), terms: Terms::default() }
     }
 
-    /// How long a delivery stays ours unless it is extended. Default: 30 s.
+    /// Sets how long a delivered value belongs to this receiver, unless you
+    /// [extend](Delivery::extend) the lease. After that, the value can be delivered again. It must
+    /// be above zero. Default: 30 s.
     pub fn lease(mut self, lease: Duration) -> Self {
         self.terms.lease = lease;
         self
     }
 
-    /// How many failed attempts and expired leases make a dead letter. Default: 10.
+    /// Sets how many attempts a value gets before it becomes a dead letter. Each
+    /// [`Delivery::retry`] and each lease that runs out uses one. It must be above zero. Default:
+    /// 10.
     pub fn max_attempts(mut self, attempts: u32) -> Self {
         self.terms.max_attempts = attempts;
         self
     }
 
-    /// How old a dead letter must be for this receiver to delete it. Default: 30 days.
+    /// Sets how long dead letters are kept. Whenever this receiver asks Redis for values, it
+    /// deletes older dead letters, whoever made them. Default: 30 days.
     pub fn dead_retention(mut self, retention: Duration) -> Self {
         self.terms.dead_retention = retention;
         self
     }
 
-    /// Whether to go on at full speed however many values in a row do not decode. Default: false.
+    /// Sets whether to go on at full speed however many values in a row do not decode, each of
+    /// which becomes a dead letter. Default: false.
     ///
     /// By default, 10 in a row are taken for a sign of the wrong codec, which would turn the whole
     /// queue into dead letters. The receiver and its clones then give back the rest of their batch
-    /// with no attempt used, and try one value a second, with an error in the log, until one decodes.
+    /// with no attempt used, and try one value a second, with an error in the log, until one
+    /// decodes.
     pub fn bury_at_full_speed(mut self, full_speed: bool) -> Self {
         self.terms.bury_at_full_speed = full_speed;
         self
     }
 
-    /// Waits for a value, through any outage.
+    /// Waits for a value and claims it. While Redis is unreachable, this keeps waiting.
+    ///
+    /// # Errors
+    /// - [`ErrorKind::InvalidInput`] if the [`lease`](Self::lease) is zero or over 2^53 ms, or
+    ///   [`max_attempts`](Self::max_attempts) is zero.
+    /// - [`ErrorKind::Server`] if the call has to wait and Redis is older than 6.2.
+    /// - [`ErrorKind::Closed`] if the client is closed, before or during the wait.
+    /// - The other [errors that any call can give][any], except [`ErrorKind::Unavailable`].
+    ///
+    /// # Cancel safety
+    /// This method is cancel safe. A value that was claimed for a dropped future is given back in
+    /// the background, with no attempt used.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.delayed().offer(&7, std::time::Duration::from_millis(10)).await?;
+    ///
+    /// let delivery = orders.receiver().receive().await?;
+    /// assert_eq!(*delivery.value(), 7);
+    /// delivery.ack().await?;
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// [`ErrorKind::Closed`]: crate::ErrorKind::Closed
+    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
+    /// [`ErrorKind::Server`]: crate::ErrorKind::Server
+    /// [`ErrorKind::Unavailable`]: crate::ErrorKind::Unavailable
+    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn receive(&self) -> Result<Delivery<T>> {
         let mut deliveries = self.search(Purpose::Receive)?.next(1).await?;
         deliveries.pop().map(Self::hand_over).ok_or_else(Error::closed)
     }
 
-    /// Waits up to `timeout` for one value, then receives those that are there, up to `most` or
-    /// 1,000, all from one shard. Zero does not wait for a value, but does wait for Redis to answer.
+    /// Waits up to `timeout` for one value, then claims those that are there, up to `most` or
+    /// 1,000, all from one shard. Returns no deliveries if no value came in time, or if `most` is
+    /// zero.
+    ///
+    /// A `timeout` of zero does not wait for a value, but does wait for Redis to answer.
     ///
     /// # Errors
-    /// [`ErrorKind::Unavailable`](crate::ErrorKind::Unavailable) if no value came, and some shard
-    /// could not be asked, or had not answered 500 ms after a `timeout` above zero. Values that
-    /// arrive later are released, and use no attempt. If a reply was lost,
-    /// [`Error::may_have_applied`] is true, and its values come again when their lease has run out.
+    /// - [`ErrorKind::Unavailable`] if no value came, and some shard could not be asked, or had not
+    ///   answered 500 ms after a `timeout` above zero. Values that arrive later are given back, and
+    ///   use no attempt. If a reply was lost, [`Error::may_have_applied`] is true, and the values
+    ///   in that reply come again when their lease has run out.
+    /// - [`ErrorKind::InvalidInput`] and [`ErrorKind::Server`], as for [`receive`](Self::receive).
+    /// - The other [errors that any call can give][any].
+    ///
+    /// # Cancel safety
+    /// This method is cancel safe. Values that were claimed for a dropped future are given back in
+    /// the background, with no attempt used.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    ///
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.put_many([1, 2, 3]).await?;
+    /// let receiver = orders.receiver();
+    ///
+    /// let batch = receiver.receive_many(10, Duration::ZERO).await?;
+    /// assert_eq!(batch.iter().map(|delivery| *delivery.value()).collect::<Vec<_>>(), [1, 2, 3]);
+    /// for delivery in batch {
+    ///     delivery.ack().await?;
+    /// }
+    /// assert!(receiver.receive_many(10, Duration::ZERO).await?.is_empty());
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
+    /// [`ErrorKind::Server`]: crate::ErrorKind::Server
+    /// [`ErrorKind::Unavailable`]: crate::ErrorKind::Unavailable
+    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn receive_many(&self, most: usize, timeout: Duration) -> Result<Vec<Delivery<T>>> {
         let mut search = self.search(Purpose::ReceiveWithin(timeout))?;
         if most == 0 {

@@ -23,23 +23,46 @@ use crate::{Error, ErrorKind, Result};
 /// A lasting refusal is logged no more often than this.
 const REFUSAL_LOG_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Runs an async function on each value **at least once**, from [`BlockingQueue::worker`].
+/// Runs an async function, the *handler*, on each value **at least once**. Made by
+/// [`BlockingQueue::worker`].
 ///
-/// `Ok` acks. A [`Failure`], a panic or a timeout is a failed attempt. The lease is renewed while
-/// the handler runs. The handler is cancelled if the lease is lost all the same, and also if Redis
-/// confirms no renewal for a whole lease, since another worker may have the value by then.
+/// If the handler returns `Ok`, the worker acks the value, which deletes it. If the handler returns
+/// a [`Failure`], panics or times out, the attempt has failed: the value is tried again later or,
+/// after its last attempt, becomes a dead letter.
 ///
+/// The worker renews the value's lease while the handler runs. The handler is cancelled if the
+/// lease is lost all the same, and also if Redis confirms no renewal for a whole lease, since
+/// another worker may have the value by then.
+///
+/// # Examples
 /// ```
 /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
 /// # let server = redisson_queue::testing::RedisServer::start()?;
 /// # let client = redisson_queue::Client::connect(server.url()).await?;
-/// # let shutdown = tokio::time::sleep(std::time::Duration::from_millis(10));
+/// use std::time::Duration;
+/// static DONE: tokio::sync::Notify = tokio::sync::Notify::const_new();
+///
 /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
-/// let worker = orders.worker().concurrency(8).max_attempts(5);
-/// worker.run_until(shutdown, async |job| {
-///     println!("order {}, attempt {}", job.value, job.attempt);
-///     Ok(())
+/// orders.put(&7).await?;
+/// let worker = orders
+///     .worker()
+///     .concurrency(8)
+///     .lease(Duration::from_secs(60))
+///     .max_attempts(3)
+///     .backoff(Duration::from_millis(1), Duration::from_secs(1))
+///     .handler_timeout(Duration::from_secs(20))
+///     .cancel_grace(Duration::from_secs(1))
+///     .shutdown_timeout(Duration::from_secs(10))
+///     .dead_retention(Duration::from_secs(7 * 24 * 3600))
+///     .bury_at_full_speed(true);
+///
+/// worker.run_until(DONE.notified(), async |job| {
+///     if job.attempt == 3 {
+///         DONE.notify_one();
+///     }
+///     Err("the shop is down".into())
 /// }).await?;
+/// assert_eq!(client.inspector().stats("orders").await?.dead, 1);
 /// # Ok(()) }
 /// ```
 #[must_use = "a worker does nothing until it is run"]
@@ -51,7 +74,8 @@ pub struct Worker<T> {
 }
 
 impl<T: 'static> BlockingQueue<T> {
-    /// Runs a handler on each value, at least once, with retries and dead letters.
+    /// Makes a [`Worker`], which runs a handler on each of this queue's values at least once, with
+    /// retries and dead letters. This sends nothing to Redis. See [`Worker`] for an example.
     pub fn worker(&self) -> Worker<T> {
         Worker::new(vec![self.clone()])
     }
@@ -72,61 +96,74 @@ impl<T: 'static> Worker<T> {
         }
     }
 
-    /// How many handlers may run at once. No more values than this are held, apart from handled
-    /// ones whose shard is slow to store the outcome. Default: 16.
+    /// Sets how many handlers may run at once. It must be above zero. Default: 16.
+    ///
+    /// The worker holds no more values than this, with one exception: on a sharded queue, a handled
+    /// value stops counting once its shard has taken 0.5 s to store the outcome.
     pub fn concurrency(mut self, handlers: usize) -> Self {
         self.concurrency = handlers;
         self
     }
 
-    /// How soon the values of a worker that died are delivered again. Default: 30 s.
+    /// Sets how long a claimed value belongs to this worker without a renewal, and so how soon the
+    /// values of a worker that died are delivered again. A handler may run for longer: the worker
+    /// renews the lease each time a third has passed. It must be above zero. Default: 30 s.
     pub fn lease(mut self, lease: Duration) -> Self {
         self.receiver.terms.lease = lease;
         self
     }
 
-    /// How many failed attempts and expired leases make a dead letter. Default: 10.
+    /// Sets how many attempts a value gets before it becomes a dead letter. Each failure, panic,
+    /// timeout and lease that runs out uses one. It must be above zero. Default: 10.
     pub fn max_attempts(mut self, attempts: u32) -> Self {
         self.receiver.terms.max_attempts = attempts;
         self
     }
 
-    /// How old a dead letter must be for this worker to delete it. Default: 30 days.
+    /// Sets how long dead letters are kept. This worker deletes older ones, whoever made them, so
+    /// give all workers of a queue the same value. Default: 30 days.
     pub fn dead_retention(mut self, retention: Duration) -> Self {
         self.receiver.terms.dead_retention = retention;
         self
     }
 
-    /// The wait before the second attempt, which then doubles up to `longest`. Up to a quarter is
-    /// added at random. Default: 1 s and 10 min.
+    /// Sets how long a failed value waits for its next attempt: `first` after the first failure,
+    /// then twice as long each time, up to `longest` or `first`, whichever is greater. Up to a
+    /// quarter is added at random. Default: 1 s and 10 min.
     pub fn backoff(mut self, first: Duration, longest: Duration) -> Self {
         self.rules.first_backoff = first;
         self.rules.longest_backoff = longest.max(first);
         self
     }
 
-    /// Cancels a handler that runs longer than this. Default: none.
+    /// Sets how long a handler may run. A handler that runs longer is cancelled, and the attempt
+    /// has failed unless the handler returns `Ok` within the [`cancel_grace`](Self::cancel_grace).
+    /// Default: no limit.
     pub fn handler_timeout(mut self, timeout: Duration) -> Self {
         self.rules.handler_timeout = Some(timeout);
         self
     }
 
-    /// How long a handler gets to return by itself after its job's [`Cancellation`](super::Cancellation) has told it to
-    /// stop. Then its future is dropped. The lease is renewed meanwhile; if it is lost, the worker
-    /// claims nothing until the handler has ended. Default: zero.
+    /// Sets how long a handler gets to return by itself after [`Job::cancellation`] has told it to
+    /// stop. Then the handler's future is dropped. Default: zero.
+    ///
+    /// The lease is renewed meanwhile. If the lease is lost, the worker claims nothing until that
+    /// handler has ended.
     pub fn cancel_grace(mut self, grace: Duration) -> Self {
         self.rules.cancel_grace = grace;
         self
     }
 
-    /// Whether to go on at full speed however many values in a row do not decode. By default the
-    /// worker slows to one a second after 10, as [`Receiver::bury_at_full_speed`] describes.
+    /// Sets whether to go on at full speed however many values in a row do not decode, each of
+    /// which becomes a dead letter. Default: false, which slows the worker to one value a second
+    /// after 10 in a row, as [`Receiver::bury_at_full_speed`] describes.
     pub fn bury_at_full_speed(mut self, full_speed: bool) -> Self {
         self.receiver.terms.bury_at_full_speed = full_speed;
         self
     }
 
-    /// How long running handlers get to finish at shutdown. Default: 25 s.
+    /// Sets how long running handlers get to finish once the `shutdown` future of
+    /// [`run_until`](Self::run_until) has completed. The rest are then cancelled. Default: 25 s.
     pub fn shutdown_timeout(mut self, timeout: Duration) -> Self {
         self.shutdown_timeout = timeout;
         self
@@ -134,12 +171,48 @@ impl<T: 'static> Worker<T> {
 }
 
 impl<T: Send + 'static> Worker<T> {
-    /// Works until the client is closed or this future is dropped. Either cancels the running
-    /// handlers, and releases their values without using up an attempt.
+    /// Runs `handler` on each value, in a Tokio task of its own, until the client is closed.
+    ///
+    /// Closing the client cancels the running handlers and gives their values back with no attempt
+    /// used, and this call then returns `Ok`. To let the handlers finish first, use
+    /// [`run_until`](Self::run_until).
     ///
     /// # Errors
-    /// For a bad setting, or if Redis refuses the worker from the start. Later errors are logged
-    /// and outlasted.
+    /// - [`ErrorKind::InvalidInput`] if the [`concurrency`](Self::concurrency),
+    ///   [`lease`](Self::lease) or [`max_attempts`](Self::max_attempts) is zero, or the lease is
+    ///   over 2^53 ms.
+    /// - [`ErrorKind::Closed`] if the client was closed before the call.
+    /// - [`ErrorKind::Denied`], [`ErrorKind::WrongType`] or [`ErrorKind::Server`] if Redis refuses
+    ///   the worker from the start: see the [errors that any call can give][any]. A Redis older
+    ///   than 6.2 gives `Server`.
+    ///
+    /// Once the worker has claimed a value, or has completed one blocking wait for a value, it logs
+    /// such refusals and keeps trying. It always keeps trying while Redis is unreachable.
+    ///
+    /// # Cancel safety
+    /// Dropping the future loses no value, but cancels the running handlers wherever they are.
+    /// Their values are given back in the background, with no attempt used.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// let (sender, mut handled) = tokio::sync::mpsc::unbounded_channel();
+    /// let worker = tokio::spawn(orders.worker().run(move |job| {
+    ///     let sender = sender.clone();
+    ///     async move { Ok(sender.send(job.value)?) }
+    /// }));
+    ///
+    /// orders.put(&7).await?;
+    /// assert_eq!(handled.recv().await, Some(7));
+    /// client.close().await;
+    /// assert!(worker.await?.is_ok());
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn run<H, F>(self, handler: H) -> Result<()>
     where
         H: Fn(Job<T>) -> F + Send + Sync + 'static,
@@ -148,13 +221,47 @@ impl<T: Send + 'static> Worker<T> {
         self.run_until(std::future::pending::<()>(), handler).await
     }
 
-    /// Like [`run`](Self::run), but when `shutdown` ends it stops claiming, gives the running
-    /// handlers the shutdown timeout to finish, and cancels and releases the rest.
+    /// Like [`run`](Self::run), but also stops when `shutdown` completes. The worker then claims no
+    /// more values, and gives the running handlers the [`shutdown_timeout`](Self::shutdown_timeout)
+    /// to finish. It cancels the rest, and gives their values back with no attempt used.
     ///
-    /// Whether or not Redis answers, it returns within the shutdown timeout, plus the
-    /// [`cancel_grace`](Self::cancel_grace), plus 1 s for releasing. It logs how many values of each
-    /// queue are not settled by then. The client goes on trying to settle those until it is closed;
-    /// failing that, they come again when their lease has run out.
+    /// Whether or not Redis answers, the call returns within the shutdown timeout, plus the
+    /// [`cancel_grace`](Self::cancel_grace), plus 1 s for giving values back. The worker logs, for
+    /// each queue, how many outcomes Redis has not stored by then. The client goes on sending those
+    /// until it is closed; failing that, their values come again when the lease has run out.
+    ///
+    /// # Errors
+    /// As for [`run`](Self::run): [`ErrorKind::InvalidInput`] for a bad setting,
+    /// [`ErrorKind::Closed`] if the client was closed before the call, and [`ErrorKind::Denied`],
+    /// [`ErrorKind::WrongType`] or [`ErrorKind::Server`] if Redis [refuses][any] the worker from
+    /// the start.
+    ///
+    /// # Cancel safety
+    /// As for [`run`](Self::run). Dropping the future cancels the handlers at once, without the
+    /// shutdown timeout.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// // A service would pass `tokio::signal::ctrl_c()` instead.
+    /// static SHUTDOWN: tokio::sync::Notify = tokio::sync::Notify::const_new();
+    ///
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.put(&7).await?;
+    /// orders.worker().run_until(SHUTDOWN.notified(), async |_| {
+    ///     SHUTDOWN.notify_one();
+    ///     Ok(())
+    /// }).await?;
+    ///
+    /// // The running handler finished, and its value was acked.
+    /// let stats = client.inspector().stats("orders").await?;
+    /// assert_eq!((stats.ready, stats.in_flight), (0, 0));
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn run_until<H, F>(self, shutdown: impl Future, handler: H) -> Result<()>
     where
         H: Fn(Job<T>) -> F + Send + Sync + 'static,
