@@ -28,7 +28,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let chart = fs::read_to_string("docs/performance.svg")?;
     for page in &pages {
         let text = relink(fs::read_to_string(format!("docs/{page}.md"))?, "](", "](../");
-        let text = text.replace("![Ratios to Redisson](performance.svg)", &format!("<div>\n{chart}</div>"));
+        let text = text
+            .replace("![Ratios to Redisson](performance.svg)", &format!("<div>\n{chart}</div>"));
         fs::write(out.join(format!("{page}.md")), text)?;
     }
     Ok(())

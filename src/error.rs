@@ -23,11 +23,12 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 ///   such as a cancel or a removal, fails as soon as its reply is lost.
 /// - [`Denied`](ErrorKind::Denied): Redis refused the login, or an ACL forbids a command or a key.
 /// - [`WrongType`](ErrorKind::WrongType): one of the queue's keys holds another Redis type.
-/// - [`OutOfMemory`](ErrorKind::OutOfMemory): the call writes, and Redis is at `maxmemory`.
+/// - [`OutOfMemory`](ErrorKind::OutOfMemory): the call adds data, and Redis is at `maxmemory`.
 /// - [`Server`](ErrorKind::Server): Redis refused the call for another reason, or gave a reply that
 ///   makes no sense.
 /// - [`Closed`](ErrorKind::Closed): the client was closed. Only
-///   [`restore`](crate::BlockingQueue::restore) still works then.
+///   [`restore`](crate::BlockingQueue::restore) and the calls of a
+///   [`Delivery`](crate::worker::Delivery) are still sent then.
 ///
 /// After a call that changes something has failed, check
 /// [`may_have_applied`](Self::may_have_applied) before you repeat the call.

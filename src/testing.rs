@@ -1,4 +1,4 @@
-//! A private Redis for your own tests.
+//! A private Redis for your own tests. Needs the feature `testing`.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -91,7 +91,8 @@ impl RedisServer {
                 Self { process: spawn(dir.path(), is_sentinel)?, port, dir, is_sentinel };
             attempts += 1;
             match server.wait_until_up() {
-                Err(error) if attempts < PORT_ATTEMPTS && error.to_string().contains("in use") => {}
+                Err(error)
+                    if attempts < PORT_ATTEMPTS && error.kind() == io::ErrorKind::AddrInUse => {}
                 outcome => return outcome.map(|()| server),
             }
         }
@@ -184,7 +185,15 @@ impl RedisServer {
             let log = fs::read_to_string(self.dir.path().join("log")).unwrap_or_default();
             if self.process.try_wait()?.is_some() || started.elapsed() > START_TIMEOUT {
                 let log = fs::read_to_string(self.dir.path().join("log"))?;
-                return Err(io::Error::other(format!("the Redis server did not start:\n{log}")));
+                let kind = if log.contains("in use") {
+                    io::ErrorKind::AddrInUse
+                } else {
+                    io::ErrorKind::Other
+                };
+                return Err(io::Error::new(
+                    kind,
+                    format!("the Redis server did not start:\n{log}"),
+                ));
             }
             // An answer alone could come from whoever took the port.
             let listening = log.contains("Ready to accept") || log.contains("+monitor");

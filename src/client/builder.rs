@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use super::handle::Client;
 use super::state::ClientState;
-use crate::connection::{Address, Connection, DEFAULT_PORT, Provider, SENTINEL_PORT, Settings};
+use crate::connection::{
+    Address, Connection, DEFAULT_PORT, Provider, SENTINEL_PORT, Settings, apply_url,
+};
 use crate::lifecycle::Lifecycle;
 use crate::store::{Catalog, Prefix, server};
 use crate::tasks::{Registry, TaskOptions};
@@ -96,7 +98,7 @@ impl ClientBuilder {
     ///
     /// `rediss` in place of `redis` turns TLS on, and `valkey` is the same as `redis`.
     pub fn url(self, url: impl AsRef<str>) -> Self {
-        self.try_to(|settings| settings.apply_url(url.as_ref()))
+        self.try_to(|settings| apply_url(settings, url.as_ref()))
     }
 
     /// The host name or IP address of one server, in place of any Sentinels. Default: `127.0.0.1`.
@@ -323,7 +325,7 @@ impl ClientBuilder {
 
         let connection = Arc::new(Connection::open(settings, Arc::new(Lifecycle::new())).await?);
         greet(&connection).await?;
-        let catalog = Arc::new(Catalog { connection, prefix });
+        let catalog = Arc::new(Catalog::new(connection, prefix));
         Ok(Client(Arc::new(ClientState { catalog, registry: Registry::new(options) })))
     }
 

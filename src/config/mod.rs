@@ -1,5 +1,5 @@
 //! Connection settings from the files that a Java service already has: Redisson's YAML or JSON, and
-//! Spring Boot's `application.yml` or `application.properties`.
+//! Spring Boot's `application.yml` or `application.properties`. Needs the feature `config`.
 //!
 //! ```no_run
 //! # async fn example() -> redisson_queue::Result<()> {
@@ -9,7 +9,7 @@
 //! # Ok(()) }
 //! ```
 //!
-//! `docs/configuration.md` lists the settings that are read and those that are refused.
+//! The [manual](../manual/configuration/index.html) lists the settings that are read and those that are refused.
 
 mod certificates;
 mod document;

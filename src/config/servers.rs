@@ -2,7 +2,7 @@
 
 use super::view::View;
 use crate::Result;
-use crate::connection::{Address, Login, Settings};
+use crate::connection::{Address, Login, Settings, apply_url};
 
 /// What the URLs or `host:port`s of a setting say.
 #[derive(Default)]
@@ -19,8 +19,7 @@ impl Servers {
         for url in urls {
             let url = if url.contains("://") { url } else { format!("redis://{url}") };
             let mut parsed = Settings::default();
-            parsed
-                .apply_url(&url)
+            apply_url(&mut parsed, &url)
                 .map_err(|cause| view.error(name, format_args!("is wrong: {cause}")))?;
             let is_socket = matches!(parsed.addresses[..], [Address::Unix(_)]);
             if parsed.master_name.is_some() {

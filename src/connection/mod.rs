@@ -53,6 +53,7 @@ pub use self::tls::{Tls, TlsVerification};
 pub(crate) use self::topology::Master;
 use self::topology::Topology;
 pub(crate) use self::traffic::GRACE;
+pub(crate) use self::url::apply_url;
 use crate::lifecycle::Lifecycle;
 use crate::{Error, ErrorKind, Result};
 

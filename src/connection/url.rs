@@ -7,94 +7,90 @@ use percent_encoding::percent_decode_str;
 use super::settings::{Address, DEFAULT_PORT, SENTINEL_PORT, Settings};
 use crate::{Error, Result};
 
-impl Settings {
-    /// Sets what the URL names, and leaves the rest as it is.
-    pub(crate) fn apply_url(&mut self, url: &str) -> Result<()> {
-        let (scheme, rest) = url.trim().split_once("://").ok_or_else(unknown_scheme)?;
-        let scheme = scheme.to_ascii_lowercase().replace("valkey", "redis");
-        let rest = match rest.rsplit_once('@') {
-            Some((login, rest)) if !login.starts_with('/') => {
-                self.apply_login(login).map(|()| rest)?
-            }
-            _ => rest,
-        };
-        let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
-        let (hosts, path) = rest.split_once('/').unwrap_or((rest, ""));
-        let addresses = |port| -> Result<Vec<Address>> {
-            hosts.split(',').map(|host| Address::parse(host.trim(), port)).collect()
-        };
-
-        self.master_name = None;
-        match scheme.as_str() {
-            "redis" | "rediss" => {
-                self.addresses = addresses(DEFAULT_PORT)?;
-                self.apply_database(path)?;
-            }
-            "redis+sentinel" | "rediss+sentinel" => {
-                let (name, database) = path.split_once('/').unwrap_or((path, ""));
-                if name.is_empty() {
-                    return Err(Error::invalid("a Sentinel URL must end in /MASTER_NAME"));
-                }
-                self.addresses = addresses(SENTINEL_PORT)?;
-                self.master_name = Some(decode(name)?);
-                self.apply_database(database)?;
-            }
-            "unix" | "redis+unix" | "redis+uds" => {
-                self.addresses = vec![Address::Unix(decode(rest)?.into())];
-            }
-            _ => return Err(unknown_scheme()),
+/// Sets what the URL names, and leaves the rest as it is.
+pub(crate) fn apply_url(settings: &mut Settings, url: &str) -> Result<()> {
+    let (scheme, rest) = url.trim().split_once("://").ok_or_else(unknown_scheme)?;
+    let scheme = scheme.to_ascii_lowercase().replace("valkey", "redis");
+    let rest = match rest.rsplit_once('@') {
+        Some((login, rest)) if !login.starts_with('/') => {
+            apply_login(settings, login).map(|()| rest)?
         }
-        if scheme.starts_with("rediss") {
-            #[cfg(feature = "tls")]
-            self.tls.get_or_insert_default();
-            #[cfg(not(feature = "tls"))]
+        _ => rest,
+    };
+    let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
+    let (hosts, path) = rest.split_once('/').unwrap_or((rest, ""));
+    let addresses = |port| -> Result<Vec<Address>> {
+        hosts.split(',').map(|host| Address::parse(host.trim(), port)).collect()
+    };
+
+    settings.master_name = None;
+    match scheme.as_str() {
+        "redis" | "rediss" => {
+            settings.addresses = addresses(DEFAULT_PORT)?;
+            apply_database(settings, path)?;
+        }
+        "redis+sentinel" | "rediss+sentinel" => {
+            let (name, database) = path.split_once('/').unwrap_or((path, ""));
+            if name.is_empty() {
+                return Err(Error::invalid("a Sentinel URL must end in /MASTER_NAME"));
+            }
+            settings.addresses = addresses(SENTINEL_PORT)?;
+            settings.master_name = Some(decode(name)?);
+            apply_database(settings, database)?;
+        }
+        "unix" | "redis+unix" | "redis+uds" => {
+            settings.addresses = vec![Address::Unix(decode(rest)?.into())];
+        }
+        _ => return Err(unknown_scheme()),
+    }
+    if scheme.starts_with("rediss") {
+        #[cfg(feature = "tls")]
+        settings.tls.get_or_insert_default();
+        #[cfg(not(feature = "tls"))]
+        return Err(Error::invalid("a rediss:// URL needs the `tls` feature of redisson-queue"));
+    }
+    query
+        .split('&')
+        .filter(|pair| !pair.is_empty())
+        .try_for_each(|pair| apply_option(settings, pair))
+}
+
+fn apply_login(settings: &mut Settings, login: &str) -> Result<()> {
+    if login.contains('?') && login.contains('=') {
+        return Err(Error::invalid("in a URL's passwords, write @ as %40 and ? as %3F"));
+    }
+    // A lone word is the password, as it is for Redisson and redis-cli.
+    let (username, password) = login.split_once(':').unwrap_or(("", login));
+    settings.login.username = decode_some(username)?;
+    settings.login.password = decode_some(password)?;
+    Ok(())
+}
+
+fn apply_database(settings: &mut Settings, text: &str) -> Result<()> {
+    let text = text.trim_end_matches('/');
+    if !text.is_empty() {
+        settings.database =
+            text.parse().map_err(|_| Error::invalid("the URL's database is not a number"))?;
+    }
+    Ok(())
+}
+
+fn apply_option(settings: &mut Settings, pair: &str) -> Result<()> {
+    match pair.split_once('=') {
+        Some(("db", value)) => apply_database(settings, value)?,
+        Some(("sentinel_username", value)) => {
+            settings.sentinel_login.username = decode_some(value)?
+        }
+        Some(("sentinel_password", value)) => {
+            settings.sentinel_login.password = decode_some(value)?
+        }
+        _ => {
             return Err(Error::invalid(
-                "a rediss:// URL needs the `tls` feature of redisson-queue",
+                "the URL has an option other than db, sentinel_username and sentinel_password",
             ));
         }
-        query
-            .split('&')
-            .filter(|pair| !pair.is_empty())
-            .try_for_each(|pair| self.apply_option(pair))
     }
-
-    fn apply_login(&mut self, login: &str) -> Result<()> {
-        if login.contains('?') && login.contains('=') {
-            return Err(Error::invalid("in a URL's passwords, write @ as %40 and ? as %3F"));
-        }
-        // A lone word is the password, as it is for Redisson and redis-cli.
-        let (username, password) = login.split_once(':').unwrap_or(("", login));
-        self.login.username = decode_some(username)?;
-        self.login.password = decode_some(password)?;
-        Ok(())
-    }
-
-    fn apply_database(&mut self, text: &str) -> Result<()> {
-        let text = text.trim_end_matches('/');
-        if !text.is_empty() {
-            self.database =
-                text.parse().map_err(|_| Error::invalid("the URL's database is not a number"))?;
-        }
-        Ok(())
-    }
-
-    fn apply_option(&mut self, pair: &str) -> Result<()> {
-        match pair.split_once('=') {
-            Some(("db", value)) => self.apply_database(value)?,
-            Some(("sentinel_username", value)) => {
-                self.sentinel_login.username = decode_some(value)?
-            }
-            Some(("sentinel_password", value)) => {
-                self.sentinel_login.password = decode_some(value)?
-            }
-            _ => {
-                return Err(Error::invalid(
-                    "the URL has an option other than db, sentinel_username and sentinel_password",
-                ));
-            }
-        }
-        Ok(())
-    }
+    Ok(())
 }
 
 fn unknown_scheme() -> Error {
@@ -121,7 +117,7 @@ mod tests {
 
     fn parse(url: &str) -> Result<Settings> {
         let mut settings = Settings::default();
-        settings.apply_url(url).map(|()| settings)
+        apply_url(&mut settings, url).map(|()| settings)
     }
 
     #[test]

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::keys::Keys;
+use super::keyspace::Keyspace;
 use super::queue::Store;
+use super::receipt::ReceiptBook;
 use crate::connection::Connection;
 use crate::{Error, Result};
 
@@ -18,9 +20,16 @@ pub(crate) struct Prefix {
 pub(crate) struct Catalog {
     pub connection: Arc<Connection>,
     pub prefix: Prefix,
+    client_id: Arc<str>,
+    receipts: Arc<ReceiptBook>,
 }
 
 impl Catalog {
+    pub(crate) fn new(connection: Arc<Connection>, prefix: Prefix) -> Self {
+        let client_id = uuid::Uuid::new_v4().simple().to_string().into();
+        Self { connection, prefix, client_id, receipts: Arc::default() }
+    }
+
     /// The name under which Redis knows the queue.
     pub(crate) fn full_name(&self, name: &str) -> Result<String> {
         if name.is_empty() {
@@ -40,6 +49,15 @@ impl Catalog {
     /// Sends nothing to Redis.
     pub(crate) fn open(&self, name: &str) -> Result<Store> {
         let keys = Keys::new(self.full_name(name)?)?;
-        Store::new(Arc::clone(&self.connection), name, keys)
+        if self.connection.topology.is_cluster() {
+            keys.ensure_one_slot()?;
+        }
+        Ok(Store::new(Keyspace {
+            name: name.to_owned(),
+            keys,
+            connection: Arc::clone(&self.connection),
+            client_id: Arc::clone(&self.client_id),
+            receipts: Arc::clone(&self.receipts),
+        }))
     }
 }

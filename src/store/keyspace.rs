@@ -7,6 +7,7 @@ use redis::FromRedisValue;
 
 use super::keys::Keys;
 use super::pace::Pace;
+use super::receipt::ReceiptBook;
 use super::scripts::Reader;
 use crate::connection::{Connection, Request, Script};
 use crate::{Error, ErrorKind, Result, clock};
@@ -16,6 +17,9 @@ pub(super) struct Keyspace {
     pub name: String,
     pub keys: Keys,
     pub connection: Arc<Connection>,
+    /// Tells this client from all others.
+    pub client_id: Arc<str>,
+    pub receipts: Arc<ReceiptBook>,
 }
 
 impl Keyspace {

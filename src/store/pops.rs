@@ -100,8 +100,7 @@ impl Pops {
 
     fn wake_key(&self, end: End) -> &str {
         let both = self.wake_keys.get_or_init(|| {
-            let id = uuid::Uuid::new_v4().simple().to_string();
-            [End::Front, End::Back].map(|end| self.space.keys.wake(&id, end))
+            [End::Front, End::Back].map(|end| self.space.keys.wake(&self.space.client_id, end))
         });
         &both[end as usize]
     }

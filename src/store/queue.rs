@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::census::Census;
 use super::jobs::Jobs;
-use super::keys::Keys;
 use super::keyspace::Keyspace;
 use super::order::Order;
 use super::pending::Pending;
@@ -14,7 +13,7 @@ use super::records::Records;
 use super::source_set::SourceSet;
 use super::writes::Writes;
 use crate::Result;
-use crate::connection::{Connection, Fault, Link, Settings};
+use crate::connection::{Fault, Link, Settings};
 use crate::lifecycle::Lifecycle;
 
 /// One queue in Redis. Each field has the calls on one part of it.
@@ -31,13 +30,9 @@ pub(crate) struct Store {
 }
 
 impl Store {
-    /// `name` is the queue's name without the client's prefix.
-    pub(super) fn new(connection: Arc<Connection>, name: &str, keys: Keys) -> Result<Self> {
-        if connection.topology.is_cluster() {
-            keys.ensure_one_slot()?;
-        }
-        let space = Arc::new(Keyspace { name: name.to_owned(), keys, connection });
-        Ok(Self {
+    pub(super) fn new(space: Keyspace) -> Self {
+        let space = Arc::new(space);
+        Self {
             writes: Writes(Arc::clone(&space)),
             pending: Pending(Arc::clone(&space)),
             order: Order(Arc::clone(&space)),
@@ -47,7 +42,7 @@ impl Store {
             records: Records(Arc::clone(&space)),
             census: Census(Arc::clone(&space)),
             space,
-        })
+        }
     }
 
     /// Without the client's prefix.

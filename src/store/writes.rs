@@ -26,7 +26,7 @@ pub(crate) struct Applied {
 
 impl Writes {
     pub(crate) fn new_receipt(&self) -> Receipt {
-        Receipt::new(&self.0.keys, self.0.connection.settings())
+        Receipt::new(Arc::clone(&self.0.receipts), &self.0.keys, self.0.connection.settings())
     }
 
     /// Applies writes that [share a script](Write::shares_script_with), and waits until `replicas`

@@ -91,11 +91,11 @@ impl Registry {
             queues.reserve(alive);
         }
         let known = queues.entry(full_name).or_default();
+        let is_new = known.store.strong_count() == 0;
         let store = match known.store.upgrade() {
             Some(store) => store,
             None => {
                 let store = Arc::new(catalog.open(name)?);
-                Counter::register_all(name);
                 known.store = Arc::downgrade(&store);
                 store
             }
@@ -119,6 +119,11 @@ impl Registry {
                 Popper::new(Arc::clone(&store), end, Arc::clone(&transfer), Arc::clone(&returner))
             })
         });
+        // The recorder is the user's code, so it does not run under the lock.
+        drop(queues);
+        if is_new {
+            Counter::register_all(name);
+        }
         Ok(QueueTasks {
             _keep_running: transfer.keep_running(),
             entry_ids: Arc::clone(&self.entry_ids),

@@ -11,6 +11,7 @@ pub(super) use self::connector::Connector;
 pub(crate) use self::pem::Pem;
 
 /// How to secure connections. The default trusts the system's authorities and checks host names.
+/// Needs the feature `tls`.
 ///
 /// ```no_run
 /// # async fn example() -> Result<(), Box<dyn std::error::Error>> {
@@ -36,7 +37,8 @@ pub struct Tls {
     pub(crate) verification: TlsVerification,
 }
 
-/// How much of the server's certificate to check: Redisson's `sslVerificationMode`.
+/// How much of the server's certificate to check: Redisson's `sslVerificationMode`. Needs the
+/// feature `tls`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum TlsVerification {
