@@ -33,6 +33,8 @@ metrics!(Counter {
     WriteFailures = "write_failures_total", "Offered or put values that were not stored, or may not have been.";
     Transferred = "transferred_total", "Due values that this process moved to the ready list.";
     TransferErrors = "transfer_errors_total", "Transfers that failed.";
+    Resorts = "resorts_total", "Times that this process put a Sort queue's order list in deadline order.";
+    ResortFailures = "resort_failures_total", "Re-sorts that failed or were given up.";
     Taken = "taken_total", "Values that takes, polls and streams handed over.";
     PopsUnanswered = "pops_unanswered_total", "Pops whose reply never came. What they popped is lost.";
     PutBackFailures = "put_back_failures_total", "Popped values that reached no caller and may not be back in Redis.";

@@ -1,201 +1,190 @@
 //! The rows of the benchmark.
 
+use redisson_queue::OrderList::{self, Drop, Keep, Sort};
+
 use crate::number::figure;
 use crate::peer::Side::{self, Bare, Bullmq, Ours, Redisson};
 use crate::value::SIZE;
+use crate::work::{Drain, JavaPart, Late, Shape, Trickle, Work};
 
-/// How deadlines lie along the order list.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Shape {
-    InOrder,
-    OneDeadline,
-    Random,
-    /// In order, after this many entries that are not due.
-    Behind(usize),
-}
-
-#[derive(Clone, Copy)]
-pub struct Drain {
-    pub shape: Shape,
-    pub count: usize,
-    pub size: usize,
-    pub drop: bool,
-    pub shards: usize,
-}
-
-#[derive(Clone, Copy)]
-pub enum Work {
-    Offer {
-        count: usize,
-        tasks: usize,
-    },
-    Bulk {
-        count: usize,
-        size: usize,
-    },
-    Take {
-        count: usize,
-        most: usize,
-        size: usize,
-    },
-    Worker {
-        count: usize,
-    },
-    Late {
-        rate: usize,
-        seconds: usize,
-        backlog: usize,
-        java_offers: bool,
-    },
-    /// 1,000 scattered deadlines a second fall due out of a backlog.
-    Trickle {
-        seconds: usize,
-        backlog: usize,
-    },
-    Drain(Drain),
-    Remove {
-        backlog: usize,
-    },
-    Clients {
-        rate: usize,
-        seconds: usize,
-    },
-    CliOffer {
-        count: usize,
-    },
-    CliTake {
-        count: usize,
-    },
-}
+const ALONE: &[Side] = &[Ours];
+const BOTH: &[Side] = &[Ours, Redisson];
+/// For work that takes a fraction of a second.
+const SHORT_TURNS: u8 = 9;
 
 pub struct Case {
     pub name: String,
     pub sides: &'static [Side],
     pub work: Work,
-    /// The row whose peer this one is compared with, if it has none itself.
-    pub against: Option<String>,
-    /// Too slow to repeat.
-    pub once: bool,
+    /// It takes its turns with the row above, and is compared with that row's peer.
+    pub is_variant: bool,
+    pub turns: u8,
+    /// Fewer than `turns` where Redisson needs minutes.
+    pub redisson_turns: u8,
 }
 
-#[derive(Default)]
-struct Cases(Vec<Case>);
-
-impl Cases {
-    fn add(&mut self, name: impl Into<String>, sides: &'static [Side], work: Work) -> &mut Case {
-        let at = self.0.len();
-        self.0.push(Case { name: name.into(), sides, work, against: None, once: false });
-        &mut self.0[at]
+impl Case {
+    fn turns(&mut self, turns: u8) -> &mut Self {
+        self.turns = turns;
+        self.redisson_turns = turns;
+        self
     }
+}
 
-    /// Adds a row of ours that is compared with the row above it.
-    fn below(&mut self, name: impl Into<String>, sides: &'static [Side], work: Work) -> &mut Case {
-        let above =
-            self.0.last().map(|above| above.against.clone().unwrap_or_else(|| above.name.clone()));
-        let case = self.add(name, sides, work);
-        case.against = above;
-        case
-    }
+struct Cases {
+    all: Vec<Case>,
+    /// The size of a backlog. The other amounts scale with it.
+    many: usize,
+    seconds: usize,
 }
 
 pub fn all(quick: bool) -> Vec<Case> {
-    const BOTH: &[Side] = &[Ours, Redisson];
-    const ALONE: &[Side] = &[Ours];
-    let (n, seconds) = if quick { (10_000, 2) } else { (100_000, 10) };
-    let [many, most] = [n, 10 * n].map(|count| figure(count as f64));
-    let drain = |shape, count| Drain { shape, count, size: SIZE, drop: false, shards: 1 };
-    let late = |rate, backlog, java_offers| Work::Late { rate, seconds, backlog, java_offers };
-    let mut cases = Cases::default();
+    let (many, seconds) = if quick { (10_000, 2) } else { (100_000, 10) };
+    let mut cases = Cases { all: Vec::new(), many, seconds };
+    cases.throughput();
+    cases.lateness();
+    cases.lateness_with_backlog();
+    cases.drains();
+    cases.large_values();
+    cases.many_clients();
+    cases.all
+}
 
-    cases.add(
-        "offer, one at a time",
-        &[Ours, Redisson, Bullmq, Bare],
-        Work::Offer { count: n / 5, tasks: 1 },
-    );
-    cases.add(
-        "offer, 64 tasks",
-        &[Ours, Redisson, Bullmq, Bare],
-        Work::Offer { count: n, tasks: 64 },
-    );
-    cases.below("offer in bulk", ALONE, Work::Bulk { count: 2 * n, size: SIZE });
-    cases.below("offer from the command line", ALONE, Work::CliOffer { count: 2 * n });
-    cases.add(
-        "take, one at a time",
-        &[Ours, Redisson, Bare],
-        Work::Take { count: n / 5, most: 1, size: SIZE },
-    );
-    cases.below(
-        "take in batches",
-        &[Ours, Bare],
-        Work::Take { count: 5 * n, most: 1000, size: SIZE },
-    );
-    cases.below("take from the command line", ALONE, Work::CliTake { count: 5 * n });
-    cases.add("worker, empty handler, concurrency 64", &[Ours, Bullmq], Work::Worker { count: n });
+fn counted(count: usize) -> String {
+    figure(count as f64)
+}
 
-    cases.add("lateness at 20 a second", &[Ours, Redisson, Bullmq], late(20, 0, false));
-    cases.add("lateness at 2,000 a second", &[Ours, Redisson, Bullmq], late(2000, 0, false));
-    cases.add(format!("lateness at 1,000 a second behind {many}"), BOTH, late(1000, n, false));
-    cases.below("lateness behind them, Java offers and Rust takes", ALONE, late(1000, n, true));
+fn drain(shape: Shape, count: usize, mode: OrderList) -> Drain {
+    Drain { shape, count, size: SIZE, mode, shards: 1 }
+}
 
-    cases.add(format!("drain {many} in offer order"), BOTH, Work::Drain(drain(Shape::InOrder, n)));
-    let scattered = [
-        (format!("drain {many}, one deadline"), drain(Shape::OneDeadline, n)),
-        (format!("drain 2,000 behind {many}"), drain(Shape::Behind(n), 2000)),
-        (format!("drain {many}, random deadlines"), drain(Shape::Random, n)),
-    ];
-    for (name, keep) in scattered {
-        cases.add(&name, BOTH, Work::Drain(keep));
-        cases.below(format!("{name}, Drop"), ALONE, Work::Drain(Drain { drop: true, ..keep }));
+impl Cases {
+    fn add(&mut self, name: impl Into<String>, sides: &'static [Side], work: Work) -> &mut Case {
+        let at = self.all.len();
+        self.all.push(Case {
+            name: name.into(),
+            sides,
+            work,
+            is_variant: false,
+            turns: 3,
+            redisson_turns: 3,
+        });
+        &mut self.all[at]
     }
-    let (random, huge) = (drain(Shape::Random, n), drain(Shape::Random, 10 * n));
-    cases.below(
-        format!("drain {many}, random deadlines, 8 shards"),
-        ALONE,
-        Work::Drain(Drain { shards: 8, ..random }),
-    );
-    cases.add(format!("remove a missing value among {many}"), BOTH, Work::Remove { backlog: n });
 
-    cases.add(format!("drain {most}, random deadlines"), ALONE, Work::Drain(huge)).once = true;
-    cases.add(
-        format!("drain {most}, random deadlines, Drop"),
-        ALONE,
-        Work::Drain(Drain { drop: true, ..huge }),
-    );
-    cases
-        .add(
-            format!("drain {most}, random deadlines, 8 shards"),
-            ALONE,
-            Work::Drain(Drain { shards: 8, ..huge }),
-        )
-        .once = true;
-    let trickle = Work::Trickle { seconds, backlog: 10 * n };
-    cases.add(format!("lateness at 1,000 scattered a second out of {most}"), ALONE, trickle).once =
-        true;
-
-    for (label, size, count) in [("1 KB", 1000, n), ("100 KB", 100_000, n / 50)] {
-        let counted = figure(count as f64);
-        let sized = |shape| Work::Drain(Drain { size, ..drain(shape, count) });
-        cases.add(format!("{label} values, offer in bulk"), ALONE, Work::Bulk { count, size });
-        cases.add(
-            format!("{label} values, take in batches"),
-            ALONE,
-            Work::Take { count, most: 1_000_000 / size, size },
-        );
-        cases.add(
-            format!("{label} values, drain {counted} in offer order"),
-            ALONE,
-            sized(Shape::InOrder),
-        );
-        cases.add(
-            format!("{label} values, drain {counted}, random deadlines"),
-            ALONE,
-            sized(Shape::Random),
-        );
+    fn variant(&mut self, name: impl Into<String>, work: Work) -> &mut Case {
+        let case = self.add(name, ALONE, work);
+        case.is_variant = true;
+        case
     }
-    cases.add("20 idle clients on one queue", ALONE, Work::Clients { rate: 0, seconds }).once =
-        true;
-    cases
-        .add("20 clients at 1,000 deadlines a second", ALONE, Work::Clients { rate: 1000, seconds })
-        .once = true;
-    cases.0
+
+    fn throughput(&mut self) {
+        let n = self.many;
+        let all = &[Ours, Redisson, Bullmq, Bare];
+        self.add("offer, one at a time", all, Work::Offer { count: n / 25, tasks: 1 })
+            .turns(SHORT_TURNS);
+        self.add("offer, 64 tasks", all, Work::Offer { count: n / 4, tasks: 64 })
+            .turns(SHORT_TURNS);
+        let bulk = Work::Bulk { count: n / 2, size: SIZE };
+        self.variant("offer in bulk, which Redisson lacks", bulk).turns(SHORT_TURNS);
+        let cli = Work::CliOffer { count: n / 2 };
+        self.variant("offer from the command line, which Redisson lacks", cli).turns(SHORT_TURNS);
+
+        let takers = &[Ours, Redisson, Bare];
+        let take = |count, most| Work::Take { count, most, size: SIZE };
+        self.add("take, one at a time", takers, take(n / 25, 1)).turns(SHORT_TURNS);
+        self.add("take in batches of 1,000", takers, take(n, 1000)).turns(SHORT_TURNS);
+        let cli = Work::CliTake { count: n };
+        self.variant("take from the command line, which Redisson lacks", cli).turns(SHORT_TURNS);
+        let worker = Work::Worker { count: n / 4 };
+        self.add("worker, empty handler, concurrency 64", &[Ours, Bullmq], worker)
+            .turns(SHORT_TURNS);
+    }
+
+    fn lateness(&mut self) {
+        let slow = Late {
+            rate: 20,
+            seconds: self.seconds,
+            backlog: 0,
+            java: JavaPart::Nothing,
+            mode: Keep,
+        };
+        self.add("lateness at 20 a second", &[Ours, Redisson, Bullmq], Work::Late(slow));
+        for mode in [Keep, Sort, Drop] {
+            let name = format!("lateness at 20 a second, Java offers and Rust takes, {mode:?}");
+            self.variant(name, Work::Late(Late { java: JavaPart::Offers, mode, ..slow }));
+        }
+        let fast = Late { rate: 2000, seconds: self.seconds / 2, ..slow };
+        self.add("lateness at 2,000 a second", &[Ours, Redisson, Bullmq], Work::Late(fast));
+    }
+
+    fn lateness_with_backlog(&mut self) {
+        let (many, most, seconds) = (self.many, 10 * self.many, self.seconds);
+        let late =
+            |backlog, java, mode| Work::Late(Late { rate: 1000, seconds, backlog, java, mode });
+        let name = |backlog| format!("lateness at 1,000 a second behind {}", counted(backlog));
+        self.add(name(many), BOTH, late(many, JavaPart::Nothing, Keep));
+        for (backlog, mode, turns) in [(many, Keep, 1), (many, Sort, 3), (most, Sort, 3)] {
+            let name = format!("{}, Java at both ends and our transfer, {mode:?}", name(backlog));
+            self.variant(name, late(backlog, JavaPart::OffersAndTakes, mode)).turns(turns);
+        }
+
+        let name = format!("lateness at 1,000 scattered a second out of {}", counted(most));
+        let trickle = |mode| Work::Trickle(Trickle { seconds, backlog: most, mode });
+        self.add(&name, ALONE, trickle(Keep)).turns(1);
+        self.variant(format!("{name}, Sort"), trickle(Sort));
+    }
+
+    fn drains(&mut self) {
+        let (n, many, most) = (self.many, counted(self.many), counted(10 * self.many));
+        let in_order = Work::Drain(drain(Shape::InOrder, n, Keep));
+        self.add(format!("drain {many} in offer order"), BOTH, in_order).turns(5);
+        let scattered = [
+            (format!("drain 2,000 behind {many}"), Shape::Behind(n), 2000),
+            (format!("drain {many}, one deadline"), Shape::OneDeadline, n),
+            (format!("drain {many}, random deadlines"), Shape::Random, n),
+        ];
+        for (name, shape, count) in scattered {
+            self.add(&name, BOTH, Work::Drain(drain(shape, count, Keep))).redisson_turns = 1;
+            for mode in [Sort, Drop] {
+                self.variant(format!("{name}, {mode:?}"), Work::Drain(drain(shape, count, mode)));
+            }
+        }
+        let sharded = Work::Drain(Drain { shards: 8, ..drain(Shape::Random, n, Keep) });
+        self.variant(format!("drain {many}, random deadlines, 8 shards"), sharded);
+
+        let huge = |shape, mode| Work::Drain(drain(shape, 10 * n, mode));
+        self.add(format!("drain {most} in offer order"), ALONE, huge(Shape::InOrder, Keep));
+        for (mode, turns) in [(Keep, 1), (Sort, 3), (Drop, 1)] {
+            let name = format!("drain {most}, random deadlines, {mode:?}");
+            self.variant(name, huge(Shape::Random, mode)).turns(turns);
+        }
+        self.add(format!("remove a missing value among {many}"), BOTH, Work::Remove { backlog: n });
+    }
+
+    fn large_values(&mut self) {
+        for (label, size, count) in [("1 KB", 1000, self.many), ("100 KB", 100_000, self.many / 50)]
+        {
+            self.add(format!("{label} values, offer in bulk"), ALONE, Work::Bulk { count, size });
+            let take = Work::Take { count, most: 1_000_000 / size, size };
+            self.add(format!("{label} values, take in batches"), ALONE, take);
+            let sized = |shape, mode| Work::Drain(Drain { size, ..drain(shape, count, mode) });
+            let name = format!("{label} values, drain {}", counted(count));
+            self.add(format!("{name} in offer order"), ALONE, sized(Shape::InOrder, Keep));
+            for mode in [Keep, Sort] {
+                self.variant(
+                    format!("{name}, random deadlines, {mode:?}"),
+                    sized(Shape::Random, mode),
+                );
+            }
+        }
+    }
+
+    fn many_clients(&mut self) {
+        let seconds = self.seconds;
+        self.add("20 idle clients on one queue", ALONE, Work::Clients { rate: 0, seconds })
+            .turns(1);
+        let busy = Work::Clients { rate: 1000, seconds };
+        self.add("20 clients at 1,000 deadlines a second", ALONE, busy).turns(1);
+    }
 }

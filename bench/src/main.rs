@@ -4,32 +4,39 @@ mod cases;
 mod chart;
 mod codec;
 mod drivers;
+mod lateness;
 mod measure;
+mod meter;
 mod number;
 mod peer;
 mod report;
 mod stage;
 mod value;
+mod work;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Parser;
 
+use crate::cases::Case;
 use crate::peer::Side;
 use crate::report::{Row, Sample, Unit};
 use crate::stage::Stage;
 
+const START_MARK: &str = "<!-- The benchmark writes from here -->\n";
+const END_MARK: &str = "<!-- to here. -->";
+
 #[derive(Parser)]
 #[command(name = "scripts/bench")]
 struct Options {
-    /// One short run on a tenth of the data
+    /// One turn of each row, on a tenth of the data
     #[arg(long)]
     quick: bool,
     /// Only the rows whose name has one of these in it
     #[arg(value_name = "TEXT")]
     only: Vec<String>,
-    /// Runs of each row [default: 3, or 1 with --quick]
+    /// The most turns that a side takes in a row [default: 1 to 9, by the row]
     #[arg(long, value_parser = clap::value_parser!(u8).range(1..))]
     runs: Option<u8>,
     /// Leave the peers out
@@ -38,6 +45,9 @@ struct Options {
     /// Draw the ratios into this SVG file
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
+    /// Put the table between the two marks in this Markdown file
+    #[arg(long, value_name = "FILE")]
+    page: Option<PathBuf>,
     #[arg(long, env = "BENCH_CLASSPATH", hide = true)]
     classpath: String,
     /// Be one of the peers, on the server at `url`
@@ -66,35 +76,57 @@ async fn main() -> Result<()> {
 }
 
 async fn run(options: &Options) -> Result<()> {
-    let runs = options.runs.unwrap_or(if options.quick { 1 } else { 3 });
+    let most_turns = options.runs.unwrap_or(if options.quick { 1 } else { u8::MAX });
     let mut stage = Stage::start(&options.classpath).await?;
-    let cases: Vec<_> =
-        cases::all(options.quick).into_iter().filter(|case| options.selects(&case.name)).collect();
     let mut rows = Vec::new();
-    for (number, case) in cases.iter().enumerate() {
-        let mut row = Row::new(case);
-        for run in 1..=if case.once { 1 } else { runs } {
-            let wanted = |side: &&Side| side.is_built() && (!options.alone || **side == Side::Ours);
-            for &side in case.sides.iter().filter(wanted) {
-                eprint!("[{}/{}] {}, run {run}, {side}: ", number + 1, cases.len(), case.name);
-                let sample = measure::run(&mut stage, side, &case.work).await?;
-                eprintln!("{}", sample.describe(row.unit));
-                row.samples.push((side, sample));
-            }
+    for group in cases::all(options.quick).chunk_by(|_, next| next.is_variant) {
+        if group.iter().any(|case| options.selects(&case.name)) {
+            rows.extend(run_group(&mut stage, options, group, most_turns).await?);
         }
-        rows.push(row);
     }
-
     if options.selects("codecs") {
-        rows.extend(codec_rows(options, runs)?);
+        rows.extend(codec_rows(options, most_turns.min(3))?);
     }
 
-    println!("{}\n", stage.describe().await?);
-    report::print(&rows, &stage.peak_memory());
+    let table = report::table(&rows, &stage.peak_memory());
+    let results = format!("{}.\n\n{table}", stage.describe().await?);
+    print!("{results}");
     if let Some(path) = &options.chart {
-        std::fs::write(path, chart::draw(&report::ratios(&rows)))?;
+        std::fs::write(path, chart::draw(&rows))?;
+    }
+    if let Some(path) = &options.page {
+        let page = std::fs::read_to_string(path)?;
+        let (before, rest) = page.split_once(START_MARK).context("the page has no start mark")?;
+        let (_, after) = rest.split_once(END_MARK).context("the page has no end mark")?;
+        std::fs::write(path, format!("{before}{START_MARK}\n{results}\n{END_MARK}{after}"))?;
     }
     Ok(())
+}
+
+/// The rows of a group, and their sides, take short turns, so that a busy neighbour slows all alike.
+/// The first row runs whichever is selected, since the others are compared with it.
+async fn run_group(
+    stage: &mut Stage,
+    options: &Options,
+    group: &[Case],
+    most_turns: u8,
+) -> Result<Vec<Row>> {
+    let cases = group.iter().filter(|case| !case.is_variant || options.selects(&case.name));
+    let mut rows: Vec<_> = cases.map(|case| (case, Row::new(case))).collect();
+    for turn in 1..=most_turns {
+        for (case, row) in &mut rows {
+            for &side in case.sides {
+                let turns = if side == Side::Redisson { case.redisson_turns } else { case.turns };
+                if turn <= turns && side.is_built() && (!options.alone || side == Side::Ours) {
+                    eprint!("{}, turn {turn}, {side}: ", case.name);
+                    let sample = measure::run(stage, side, &case.work).await?;
+                    eprintln!("{}", sample.describe(row.unit));
+                    row.samples.push((side, sample));
+                }
+            }
+        }
+    }
+    Ok(rows.into_iter().map(|(_, row)| row).collect())
 }
 
 fn codec_rows(options: &Options, runs: u8) -> Result<Vec<Row>> {
@@ -107,7 +139,7 @@ fn codec_rows(options: &Options, runs: u8) -> Result<Vec<Row>> {
                 rows.push(Row {
                     name: rate.work,
                     unit: Unit::PerSecond,
-                    against: None,
+                    is_variant: false,
                     samples: Vec::new(),
                 });
             }

@@ -1,8 +1,8 @@
-//! One run of one row by one side.
+//! One turn of one row by one side.
 
 use std::process::Stdio;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use futures::future::try_join_all;
@@ -12,60 +12,17 @@ use redisson_queue::{Client, OrderList};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
-use crate::cases::{Drain, Shape, Work};
+use crate::lateness::{self, SHORT_DELAY};
+use crate::meter::Meter;
 use crate::peer::{self, Side};
 use crate::report::Sample;
-use crate::stage::{Stage, order_key, pending_key};
+use crate::stage::{Stage, distant, order_key, pending_key};
 use crate::value::{self, SIZE, Tally};
-
-const SHORT_DELAY: usize = 200;
-
-/// Reads what Redis spent between its start and its stop.
-struct Meter {
-    started: Instant,
-    cpu: f64,
-}
-
-impl Meter {
-    async fn cpu(stage: &mut Stage) -> Result<f64> {
-        let info = stage.info("cpu").await?;
-        ["used_cpu_sys", "used_cpu_user"]
-            .iter()
-            .map(|name| info.get::<f64>(name).context("no CPU time"))
-            .sum()
-    }
-
-    async fn start(stage: &mut Stage) -> Result<Self> {
-        redis::pipe()
-            .cmd("SLOWLOG")
-            .arg("RESET")
-            .cmd("CONFIG")
-            .arg("RESETSTAT")
-            .exec_async(&mut stage.redis)
-            .await?;
-        Ok(Self { cpu: Self::cpu(stage).await?, started: Instant::now() })
-    }
-
-    fn rate(&self, count: usize) -> f64 {
-        count as f64 / self.started.elapsed().as_secs_f64()
-    }
-
-    async fn stop(self, stage: &mut Stage, figure: f64) -> Result<Sample> {
-        let redis_cpu = Self::cpu(stage).await? - self.cpu;
-        type Slow = (u64, u64, u64, Vec<Vec<u8>>, redis::Value, redis::Value);
-        let slow: Vec<Slow> =
-            redis::cmd("SLOWLOG").arg("GET").arg(100_000).query_async(&mut stage.redis).await?;
-        let scripts = slow
-            .iter()
-            .filter(|entry| entry.3.first().is_some_and(|name| name.starts_with(b"EVAL")));
-        let longest_script = scripts.map(|entry| entry.2).max().unwrap_or(0) as f64 / 1e3;
-        Ok(Sample { figure, redis_cpu, longest_script })
-    }
-}
+use crate::work::{Drain, JavaPart, Shape, Work};
 
 pub async fn run(stage: &mut Stage, side: Side, work: &Work) -> Result<Sample> {
     start_warm(stage, side).await?;
-    if matches!(work, Work::Late { java_offers: true, .. }) {
+    if matches!(work, Work::Late(late) if late.java != JavaPart::Nothing) {
         start_warm(stage, Side::Redisson).await?;
     }
     let queue = &stage.reset().await?;
@@ -95,31 +52,8 @@ pub async fn run(stage: &mut Stage, side: Side, work: &Work) -> Result<Sample> {
             ensure!(keys.iter().all(|key| key.contains(":receipt:")), "jobs are left: {keys:?}");
             Ok(sample)
         }
-        Work::Late { rate, seconds, backlog, java_offers } => {
-            stage.fill_pending(queue, &distant(backlog), SIZE).await?;
-            let (count, producer) =
-                (rate * seconds, if java_offers { Side::Redisson } else { side });
-            stage
-                .ask(
-                    side,
-                    &format!("listen {queue} {count} {}", if backlog > 0 { 1000 } else { 1 }),
-                )
-                .await?;
-            let meter = Meter::start(stage).await?;
-            stage.ask(producer, &format!("produce {queue} {count} {rate} {SHORT_DELAY}")).await?;
-            lateness(stage, side, queue, meter).await
-        }
-        Work::Trickle { seconds, backlog } => {
-            let first = value::now_millis() + 2000 + backlog as u64 / 100;
-            let mut entries: Vec<_> =
-                (0..backlog).map(|number| (number, first + number as u64)).collect();
-            fastrand::shuffle(&mut entries);
-            stage.fill_pending(queue, &entries, SIZE).await?;
-            ensure!(value::now_millis() < first, "filling the queue took too long");
-            stage.ask(side, &format!("listen {queue} {} 1000", 1000 * seconds)).await?;
-            let meter = Meter::start(stage).await?;
-            lateness(stage, side, queue, meter).await
-        }
+        Work::Late(late) => lateness::behind_backlog(stage, side, queue, late).await,
+        Work::Trickle(trickle) => lateness::trickle(stage, queue, trickle).await,
         Work::Drain(drain) => self::drain(stage, side, queue, drain).await,
         Work::Remove { backlog } => {
             stage.fill_pending(queue, &distant(backlog), SIZE).await?;
@@ -152,8 +86,10 @@ async fn start_warm(stage: &mut Stage, side: Side) -> Result<()> {
         eprint!("(warming up) ");
         let queue = stage.reset().await?;
         stage.fill_ready(&queue, 30_000, SIZE).await?;
+        stage.fill_ready(&queue, 300_000, SIZE).await?;
         for line in [
             "take Q 30000 1",
+            "take Q 300000 1000",
             "listen Q 10000 1",
             "produce Q 10000 4000 5",
             "join Q",
@@ -164,11 +100,6 @@ async fn start_warm(stage: &mut Stage, side: Side) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn distant(count: usize) -> Vec<(usize, u64)> {
-    let due = value::now_millis() + 3_600_000;
-    (0..count).map(|number| (usize::MAX - number, due + number as u64)).collect()
 }
 
 async fn rate(stage: &mut Stage, side: Side, line: &str, count: usize) -> Result<Sample> {
@@ -188,12 +119,6 @@ async fn verify_stored(stage: &mut Stage, side: Side, queue: &str, count: usize)
     Ok(())
 }
 
-async fn lateness(stage: &mut Stage, side: Side, queue: &str, meter: Meter) -> Result<Sample> {
-    let late = stage.ask(side, &format!("join {queue}")).await?;
-    ensure!(side != Side::Ours || late[1] >= 0.0, "a value was {} ms early", -late[1]);
-    meter.stop(stage, late[0]).await
-}
-
 async fn drain(stage: &mut Stage, side: Side, queue: &str, drain: Drain) -> Result<Sample> {
     let Drain { shape, count, size, shards, .. } = drain;
     let queues: Vec<_> = (0..shards).map(|shard| format!("{queue}-{shard}")).collect();
@@ -204,16 +129,9 @@ async fn drain(stage: &mut Stage, side: Side, queue: &str, drain: Drain) -> Resu
         fastrand::shuffle(&mut entries);
     }
     let backlog = if let Shape::Behind(backlog) = shape { backlog } else { 0 };
-    let client = Client::connect(stage.server.url()).await?;
     for (queue, entries) in queues.iter().zip(entries.chunks(count.div_ceil(shards))) {
         stage.fill_pending(queue, &[&distant(backlog), entries].concat(), size).await?;
-        if drain.drop {
-            client.inspector().set_order_list(queue, OrderList::Drop).await?;
-        }
-    }
-    // The dropped list is freed in the background, which is not part of a drain.
-    while stage.info("memory").await?.get::<usize>("lazyfree_pending_objects") > Some(0) {
-        tokio::time::sleep(Duration::from_millis(5)).await;
+        stage.set_mode(queue, drain.mode).await?;
     }
 
     let meter = Meter::start(stage).await?;
@@ -228,7 +146,10 @@ async fn drain(stage: &mut Stage, side: Side, queue: &str, drain: Drain) -> Resu
     let figure = meter.rate(count);
     let sample = meter.stop(stage, figure).await?;
     let listed: usize = stage.redis.llen(order_key(&queues[0])).await?;
-    ensure!(listed == if drain.drop { 0 } else { backlog }, "the order list has {listed} entries");
+    ensure!(
+        listed == if drain.mode == OrderList::Drop { 0 } else { backlog },
+        "the order list has {listed} entries"
+    );
     stage.verify_ready(&queues, count).await.map(|()| sample)
 }
 

@@ -1,9 +1,9 @@
 //! Numbers for people.
 
-/// Three significant digits, with commas.
+/// Two significant digits below 100, and three from there on, with commas.
 pub fn figure(value: f64) -> String {
     if value < 99.5 {
-        return format!("{value:.*}", usize::from(value < 9.95));
+        return format!("{value:.*}", usize::from(value < 9.95) + usize::from(value < 0.995));
     }
     let step = 10f64.powf(value.log10().floor() - 2.0).max(1.0);
     let digits = format!("{:.0}", (value / step).round() * step);

@@ -71,11 +71,14 @@ pub async fn serve(side: Side, url: String) -> Result<()> {
                 produce(driver, count, PRODUCERS, Some(rate), delay as u64).await?
             }
             ("bulk", &[count, size]) => offer_in_bulk(&queue, count, size).await?,
-            ("take", &[count, most]) => take(&driver, count, most, drop).await?,
+            ("take", &[count, most]) => take(&driver, Tally::new(count), most, drop).await?,
             ("work", &[count]) => work(&queue, count).await?,
             ("remove", []) => drop(queue.delayed().remove(&"missing".to_owned()).await?),
             ("listen", &[count, most]) => {
-                listener = Some(tokio::spawn(listen(driver, count, most)))
+                listener = Some(tokio::spawn(listen(driver, Tally::new(count), most)))
+            }
+            ("listen", &[count, most, limit]) => {
+                listener = Some(tokio::spawn(listen(driver, Tally::among(count, limit), most)))
             }
             ("join", []) => {
                 let (p99, least) = listener.take().context("nobody listens")?.await??;
@@ -144,11 +147,10 @@ async fn offer_in_bulk(queue: &BlockingQueue<String>, count: usize, size: usize)
 
 async fn take(
     driver: &Shared,
-    count: usize,
+    mut tally: Tally,
     most: usize,
     mut record: impl FnMut(f64),
 ) -> Result<()> {
-    let mut tally = Tally::new(count);
     while tally.left > 0 {
         for value in driver.take(most.min(tally.left)).await? {
             record(tally.add(&value)?);
@@ -157,9 +159,10 @@ async fn take(
     Ok(())
 }
 
-async fn listen(driver: Shared, count: usize, most: usize) -> Result<(f64, f64)> {
+async fn listen(driver: Shared, tally: Tally, most: usize) -> Result<(f64, f64)> {
+    let count = tally.left;
     let mut late = Vec::with_capacity(count);
-    take(&driver, count, most, |millis| late.push(millis)).await?;
+    take(&driver, tally, most, |millis| late.push(millis)).await?;
     late.sort_by(f64::total_cmp);
     Ok((late[(count - 1) * 99 / 100], late[0]))
 }

@@ -1,8 +1,11 @@
-//! Medians and ratios, as a Markdown table.
+//! Medians and ratios, as Markdown tables.
 
-use crate::cases::{Case, Work};
+use std::fmt::Write;
+
+use crate::cases::Case;
 use crate::number::figure;
 use crate::peer::Side;
+use crate::work::Work;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Unit {
@@ -12,13 +15,14 @@ pub enum Unit {
     Calls,
 }
 
+/// One turn of one side.
 #[derive(Clone, Copy, Default)]
 pub struct Sample {
     pub figure: f64,
     /// Seconds.
     pub redis_cpu: f64,
     /// Milliseconds, or zero if under one.
-    pub longest_script: f64,
+    pub longest_command: f64,
 }
 
 impl Sample {
@@ -32,117 +36,136 @@ impl Sample {
         }
     }
 
-    fn script(&self) -> String {
-        if self.longest_script > 0.0 { figure(self.longest_script) } else { "<1".into() }
+    fn longest(&self) -> String {
+        if self.longest_command > 0.0 { figure(self.longest_command) } else { "<1".into() }
     }
 
     pub fn describe(&self, unit: Unit) -> String {
-        format!(
-            "{}, Redis CPU {:.2} s, longest script {} ms",
-            self.amount(unit),
-            self.redis_cpu,
-            self.script()
-        )
+        let (amount, longest) = (self.amount(unit), self.longest());
+        format!("{amount}, Redis CPU {:.2} s, longest command {longest} ms", self.redis_cpu)
     }
 }
 
 pub struct Row {
     pub name: String,
     pub unit: Unit,
-    pub against: Option<String>,
+    /// Its ratio is to the nearest row above it that is not such a variant itself.
+    pub is_variant: bool,
     pub samples: Vec<(Side, Sample)>,
+}
+
+/// How many times better we are, over the turns.
+pub struct Ratio {
+    /// `Ours` if the row is compared with another of our own.
+    pub against: Side,
+    pub median: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Ratio {
+    pub fn describe(&self) -> String {
+        let [median, low, high] = [self.median, self.low, self.high].map(figure);
+        let range = if low == high { String::new() } else { format!(" ({low} to {high})") };
+        let against = match self.against {
+            Side::Redisson => String::new(),
+            Side::Ours => ", against our row above".to_owned(),
+            side => format!(", against {side}"),
+        };
+        format!("{median}x{range}{against}")
+    }
+}
+
+fn sorted(figures: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut all: Vec<_> = figures.collect();
+    all.sort_by(f64::total_cmp);
+    all
 }
 
 impl Row {
     pub fn new(case: &Case) -> Self {
         let unit = match case.work {
-            Work::Late { .. } | Work::Trickle { .. } => Unit::LatenessP99,
+            Work::Late(_) | Work::Trickle(_) => Unit::LatenessP99,
             Work::Remove { .. } => Unit::Millis,
             Work::Clients { .. } => Unit::Calls,
             _ => Unit::PerSecond,
         };
-        Self { name: case.name.clone(), unit, against: case.against.clone(), samples: Vec::new() }
+        Self { name: case.name.clone(), unit, is_variant: case.is_variant, samples: Vec::new() }
     }
 
-    fn median(&self, side: Side) -> Option<Sample> {
-        let median = |field: fn(&Sample) -> f64| {
-            let mut all: Vec<_> = self
-                .samples
-                .iter()
-                .filter(|(who, _)| *who == side)
-                .map(|(_, it)| field(it))
-                .collect();
-            all.sort_by(f64::total_cmp);
-            all.get(all.len() / 2).copied()
-        };
+    fn turns(&self, side: Side) -> impl Iterator<Item = &Sample> + Clone {
+        self.samples.iter().filter(move |(who, _)| *who == side).map(|(_, sample)| sample)
+    }
+
+    /// The medians of all turns, but the longest command of any.
+    fn summary(&self, side: Side) -> Option<Sample> {
+        let all = |field: fn(&Sample) -> f64| sorted(self.turns(side).map(field));
+        let median = |all: Vec<f64>| all.get(all.len() / 2).copied();
         Some(Sample {
-            figure: median(|it| it.figure)?,
-            redis_cpu: median(|it| it.redis_cpu)?,
-            longest_script: median(|it| it.longest_script)?,
+            figure: median(all(|it| it.figure))?,
+            redis_cpu: median(all(|it| it.redis_cpu))?,
+            longest_command: all(|it| it.longest_command).pop()?,
         })
     }
 
-    /// How many times better we are than Redisson or, where it has no such feature, BullMQ.
-    fn ratio(&self, rows: &[Row]) -> Option<(Side, f64)> {
-        let base = self
-            .against
-            .as_ref()
-            .map_or(Some(self), |name| rows.iter().find(|row| row.name == *name))?;
-        let (peer, theirs) = [Side::Redisson, Side::Bullmq]
-            .into_iter()
-            .find_map(|side| Some((side, base.median(side)?)))?;
-        let ratio = self.median(Side::Ours)?.figure / theirs.figure;
-        Some((peer, if self.unit == Unit::PerSecond { ratio } else { ratio.recip() }))
+    /// Each of our turns is set against the peer's turn of the same round, or its only one.
+    fn ratio(&self, base: &Row) -> Option<Ratio> {
+        let peers = [Side::Redisson, Side::Bullmq, Side::Ours];
+        let against = peers.into_iter().find(|side| base.turns(*side).next().is_some())?;
+        if against == Side::Ours && !self.is_variant {
+            return None;
+        }
+        let pairs = self.turns(Side::Ours).zip(base.turns(against).cycle());
+        let ratios = sorted(pairs.map(|(ours, theirs)| match self.unit {
+            Unit::PerSecond => ours.figure / theirs.figure,
+            _ => theirs.figure / ours.figure,
+        }));
+        let median = *ratios.get(ratios.len() / 2)?;
+        Some(Ratio { against, median, low: *ratios.first()?, high: *ratios.last()? })
     }
 }
 
-pub fn ratios(rows: &[Row]) -> Vec<(String, f64)> {
-    let labelled = |row: &Row| {
-        let (peer, ratio) = row.ratio(rows)?;
-        Some((
-            if peer == Side::Redisson {
-                row.name.clone()
-            } else {
-                format!("{} (against {peer})", row.name)
-            },
-            ratio,
-        ))
-    };
-    rows.iter().filter_map(labelled).collect()
+/// Each row, and its ratio if it has one.
+pub fn with_ratios(rows: &[Row]) -> impl Iterator<Item = (&Row, Option<Ratio>)> {
+    rows.iter().enumerate().map(|(at, row)| {
+        let base = rows[..=at].iter().rfind(|row| !row.is_variant);
+        (row, base.and_then(|base| row.ratio(base)))
+    })
 }
 
-pub fn print(rows: &[Row], memory: &[(Side, f64)]) {
-    println!(
-        "| Work | redisson-queue | Redisson | Ratio | Redis CPU, s | Longest script, ms | Others |"
-    );
-    println!("|---|--:|--:|--:|--:|--:|---|");
-    for row in rows {
-        let pair = [Side::Ours, Side::Redisson].map(|side| row.median(side));
+pub fn table(rows: &[Row], memory: &[(Side, f64)]) -> String {
+    let mut text = "\
+| Work | redisson-queue | Redisson | Ratio (range) | Redis CPU, s | Longest command, ms | Others |
+|---|--:|--:|--:|--:|--:|---|
+"
+    .to_owned();
+    for (row, ratio) in with_ratios(rows) {
+        let pair = [Side::Ours, Side::Redisson].map(|side| row.summary(side));
         let both = |show: fn(&Sample) -> String| {
-            pair.iter().flatten().map(show).collect::<Vec<_>>().join(" / ")
+            let used_redis = pair.iter().flatten().filter(|it| it.redis_cpu > 0.0);
+            used_redis.map(show).collect::<Vec<_>>().join(" / ")
         };
-        let [ours, theirs] =
-            pair.map(|sample| sample.map_or(String::new(), |it| it.amount(row.unit)));
-        let theirs = if row.against.is_some() { "as above".to_owned() } else { theirs };
-        let ratio =
-            row.ratio(rows).map_or(String::new(), |(_, ratio)| format!("{}x", figure(ratio)));
-        let other = |side| row.median(side).map(|it| format!("{side} {}", it.amount(row.unit)));
+        let [ours, mut theirs] = pair.map(|it| it.map_or(String::new(), |it| it.amount(row.unit)));
+        if row.is_variant && ratio.as_ref().is_some_and(|it| it.against == Side::Redisson) {
+            theirs = "as above".into();
+        }
+        let other = |side| row.summary(side).map(|it| format!("{side} {}", it.amount(row.unit)));
         let others: Vec<_> = [Side::Bullmq, Side::Bare].into_iter().filter_map(other).collect();
-        let uses_redis = pair.iter().flatten().any(|it| it.redis_cpu > 0.0);
-        let (cpu, script) = if uses_redis {
-            (both(|it| format!("{:.2}", it.redis_cpu)), both(Sample::script))
-        } else {
-            Default::default()
-        };
-        println!(
-            "| {} | {ours} | {theirs} | {ratio} | {cpu} | {script} | {} |",
-            row.name,
-            others.join(", ")
-        );
+        let cells = [
+            row.name.clone(),
+            ours,
+            theirs,
+            ratio.map_or(String::new(), |ratio| ratio.describe()),
+            both(|it| format!("{:.2}", it.redis_cpu)),
+            both(Sample::longest),
+            others.join(", "),
+        ];
+        let _ = writeln!(text, "| {} |", cells.join(" | "));
     }
     let peaks: Vec<_> =
         memory.iter().map(|(side, size)| format!("{side} {} MB", figure(*size))).collect();
     if !peaks.is_empty() {
-        println!("\nPeak resident memory over all rows: {}.", peaks.join(", "));
+        let _ = writeln!(text, "\nPeak resident memory over all rows: {}.", peaks.join(", "));
     }
+    text
 }

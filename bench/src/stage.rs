@@ -8,6 +8,7 @@ use redis::aio::MultiplexedConnection;
 use redis::{AsyncCommands, AsyncConnectionConfig, InfoDict};
 use redisson_queue::codec::{Codec, Kryo5};
 use redisson_queue::testing::RedisServer;
+use redisson_queue::{Client, OrderList};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 
@@ -136,6 +137,16 @@ impl Stage {
         Ok(())
     }
 
+    pub async fn set_mode(&mut self, queue: &str, mode: OrderList) -> Result<()> {
+        let client = Client::connect(self.server.url()).await?;
+        client.inspector().set_order_list(queue, mode).await?;
+        // A dropped list is freed in the background, which is not part of any row.
+        while self.info("memory").await?.get::<usize>("lazyfree_pending_objects") > Some(0) {
+            tokio::time::sleep(std::time::Duration::from_millis(5)).await;
+        }
+        Ok(())
+    }
+
     pub async fn fill_ready(&mut self, queue: &str, count: usize, size: usize) -> Result<()> {
         for first in (0..count).step_by(chunk_len(size)) {
             let numbers = first..count.min(first + chunk_len(size));
@@ -163,6 +174,12 @@ impl Stage {
         ensure!(tally.left == 0, "{} values never arrived", tally.left);
         Ok(())
     }
+}
+
+/// The numbers and deadlines of a backlog that is in order, and not due for an hour.
+pub fn distant(count: usize) -> Vec<(usize, u64)> {
+    let due = value::now_millis() + 3_600_000;
+    (0..count).map(|number| (usize::MAX - number, due + number as u64)).collect()
 }
 
 fn chunk_len(size: usize) -> usize {

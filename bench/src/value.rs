@@ -31,7 +31,12 @@ pub struct Tally {
 
 impl Tally {
     pub fn new(count: usize) -> Self {
-        Self { seen: vec![false; count], left: count }
+        Self::among(count, count)
+    }
+
+    /// For any `count` of the numbers below `limit`.
+    pub fn among(count: usize, limit: usize) -> Self {
+        Self { seen: vec![false; limit], left: count }
     }
 
     /// Returns how late the value is, in milliseconds.

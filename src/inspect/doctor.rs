@@ -141,7 +141,7 @@ impl Patient {
         if counts.pending > 0 {
             self.examine_entries(counts).await?;
         }
-        if counts.mode == OrderList::Keep && counts.pending + counts.listed > 0 {
+        if counts.mode != OrderList::Drop && counts.pending + counts.listed > 0 {
             self.examine_order_list(counts).await?;
         }
         if counts.job_records + counts.job_rows() > 0 {
@@ -250,14 +250,30 @@ impl Patient {
             self.say(PendingButNotListed, Fault, summary);
         }
         if counts.listed >= LARGE_BACKLOG {
-            let distance = self.mean_displacement(counts.listed).await?;
-            if distance >= LARGE_BACKLOG / 10 {
-                let summary = format!(
-                    "a scattered backlog: {} entries stand about {distance} places from deadline order",
-                    counts.listed
-                );
-                self.say(ScatteredBacklog, Warning, summary);
-            }
+            self.examine_order(counts).await?;
+        }
+        Ok(())
+    }
+
+    async fn examine_order(&mut self, counts: &Counts) -> Result<()> {
+        let is_sorted = counts.mode == OrderList::Sort;
+        // A sorter lets the list drift half as far as this before it acts.
+        let tolerated = if is_sorted { counts.listed / 4 } else { LARGE_BACKLOG / 10 };
+        let distance = self.mean_displacement(counts.listed).await?;
+        if distance < tolerated {
+            return Ok(());
+        }
+        let summary = format!(
+            "a scattered backlog: {} entries stand about {distance} places from deadline order",
+            counts.listed
+        );
+        let finding = self.say(ScatteredBacklog, Warning, summary);
+        if is_sorted {
+            finding.summary += ", although the queue is in Sort mode";
+            finding.cure =
+                "run `redisson-queue transfer QUEUE`, which sorts; if a Rust process has had \
+                            the queue open for a while, see its log"
+                    .into();
         }
         Ok(())
     }

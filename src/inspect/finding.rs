@@ -59,7 +59,8 @@ pub enum Problem {
     /// One of the queue's keys holds another Redis type than the queue needs.
     WrongType,
     /// The [order list](crate::OrderList) has 50,000 entries or more, and is far from deadline
-    /// order. Each transfer then has a long search through that list.
+    /// order. Each transfer then has a long search through that list. In
+    /// [Sort](crate::OrderList::Sort) mode it means that no process is sorting.
     ScatteredBacklog,
     /// The queue has dead letters: values that workers have given up on.
     DeadLetters,
@@ -129,7 +130,7 @@ impl Problem {
             ),
             Self::ScatteredBacklog => (
                 "each transfer has to search the order list, which takes Java quadratic time",
-                "shard the queue or, if Java never calls remove(value), run `redisson-queue order-list QUEUE drop`",
+                "run `redisson-queue order-list QUEUE sort`, and keep `redisson-queue transfer QUEUE` or a Rust service running; failing that, shard the queue or, if Java never calls remove(value), drop its order list",
             ),
             Self::DeadLetters => (
                 "workers delete them when their retention ends",

@@ -41,12 +41,11 @@ impl Inspector {
         Self { catalog }
     }
 
-    /// Sets whether `queue` keeps the list that Java's `remove` and `size` read, for all clients.
-    /// Read what [`OrderList::Drop`] does to Java first.
+    /// Sets what `queue` does with the list that Java's `remove` and `size` read, for all clients.
+    /// Read first what [`OrderList::Sort`] and [`OrderList::Drop`] do to Java.
     ///
     /// This is [`DelayedQueue::set_order_list`](crate::DelayedQueue::set_order_list), without a
-    /// codec or a transfer task. Going back to [`OrderList::Keep`] rebuilds the list in deadline
-    /// order.
+    /// codec or a transfer task. Leaving Drop rebuilds the list in deadline order.
     ///
     /// # Errors
     /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).

@@ -31,7 +31,7 @@ pub struct Stats {
     pub next_deadline: Option<SystemTime>,
     /// How long the most overdue value has been overdue, by this host's clock. Zero if none is.
     pub lag: Duration,
-    /// Whether this queue keeps the list that Java's `remove` and `size` read. See [`OrderList`].
+    /// What this queue does with the list that Java's `remove` and `size` read. See [`OrderList`].
     pub order_list: OrderList,
 }
 

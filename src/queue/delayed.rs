@@ -110,9 +110,13 @@ impl<T: 'static> DelayedQueue<T> {
     /// The [transfer task](crate::DelayedQueue#the-transfer-task) does this by itself, so you need
     /// this call only on a client that [runs no such task](crate::ClientBuilder::transfer).
     ///
+    /// Under [`OrderList::Sort`] this call also puts the next entries at the head of the order list,
+    /// and sorts a list that is scattered, which takes a few seconds for a million entries.
+    ///
     /// # Errors
     /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give). Some values
-    /// may have been moved before the error.
+    /// may have been moved before the error. If only the sorting fails, all that is due is moved
+    /// first, and the error says so.
     ///
     /// # Cancel safety
     /// Cancel safe. Values move in atomic batches, so if the future is dropped, each value is
@@ -137,7 +141,7 @@ impl<T: 'static> DelayedQueue<T> {
         self.tasks().transfer.move_all_due().await
     }
 
-    /// Returns whether this queue keeps the *order list*: the second copy of the pending values
+    /// Returns what this queue does with its *order list*: the second copy of the pending values
     /// that Java's `remove` and `size` read. See [`OrderList`].
     ///
     /// # Errors
@@ -161,11 +165,12 @@ impl<T: 'static> DelayedQueue<T> {
         self.store().order.mode().await
     }
 
-    /// Sets whether this queue keeps the list that Java's `remove` and `size` read. The setting is
-    /// stored in Redis, for all clients. Read what [`OrderList::Drop`] does to Java first.
+    /// Sets what this queue does with the list that Java's `remove` and `size` read. The setting is
+    /// stored in Redis, for all clients, and any mode can follow any other while the queue is in use.
+    /// Read first what [`OrderList::Sort`] and [`OrderList::Drop`] do to Java.
     ///
-    /// Going back to [`OrderList::Keep`] rebuilds the list in deadline order, in short steps, while
-    /// the queue stays in use.
+    /// Leaving Drop rebuilds the list in deadline order, in short steps. Leaving Sort keeps the list
+    /// as it is: the order of the earlier offers does not come back.
     ///
     /// # Errors
     /// - [`Server`](crate::ErrorKind::Server) if the list falls out of step as fast as it is

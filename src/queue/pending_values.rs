@@ -158,8 +158,8 @@ impl<T: 'static> DelayedQueue<T> {
     /// Returns the pending value that was offered first, with its ticket, or `None` if nothing is
     /// pending. The value stays pending. This is Java's `peek`.
     ///
-    /// Under [`OrderList::Drop`] the order of the offers is unknown, so this returns the value that
-    /// is due first.
+    /// Under [`OrderList::Sort`] and [`OrderList::Drop`] the order of the offers is unknown, so this
+    /// returns the value that is due first.
     ///
     /// # Errors
     /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode.
@@ -275,7 +275,7 @@ impl<T: 'static> DelayedQueue<T> {
     }
 
     /// Returns all the values that are pending at one instant, in the order of their offers; under
-    /// [`OrderList::Drop`], in deadline order. This is Java's `readAll`.
+    /// [`OrderList::Sort`] and [`OrderList::Drop`], in deadline order. This is Java's `readAll`.
     ///
     /// O(n), in one Redis command. For a large queue, [`entries`](Self::entries) reads in short
     /// steps.
@@ -304,7 +304,7 @@ impl<T: 'static> DelayedQueue<T> {
         let store = self.store();
         let members = match store.order.mode().await? {
             OrderList::Keep => store.order.to_vec().await?,
-            OrderList::Drop => store.pending.to_vec().await?,
+            OrderList::Drop | OrderList::Sort => store.pending.to_vec().await?,
         };
         let payloads = members.iter().filter_map(|member| entry::unpack(member));
         payloads.map(|(_, payload)| self.ready.decode(payload.to_vec())).collect()

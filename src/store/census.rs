@@ -10,6 +10,9 @@ use super::mode::OrderList;
 use super::scripts;
 use crate::{Result, clock};
 
+/// By the numbers that `stats.lua` gives them.
+const MODES: [OrderList; 3] = [OrderList::Keep, OrderList::Drop, OrderList::Sort];
+
 pub(crate) struct Census(pub(super) Arc<Keyspace>);
 
 /// The sizes of a queue's keys.
@@ -85,7 +88,7 @@ impl Census {
             Some(reply) => reply,
             None => self.count_by_commands(now, &bounds).await?,
         };
-        let [pending, overdue, ready, inbox, due, dead, job_records, junk, listed, dropped] = sizes;
+        let [pending, overdue, ready, inbox, due, dead, job_records, junk, listed, mode] = sizes;
         Ok(Counts {
             now,
             pending,
@@ -97,7 +100,7 @@ impl Census {
             job_records,
             junk,
             listed,
-            mode: if dropped == 1 { OrderList::Drop } else { OrderList::Keep },
+            mode: MODES.get(mode).copied().unwrap_or_default(),
             first_deadline: first.map(|score| (score.ceil() as i64).min(clock::MAX_DEADLINE)),
             upcoming,
             is_atomic,
@@ -122,7 +125,7 @@ impl Census {
     async fn count_by_commands(&self, now: i64, bounds: &[i64]) -> Result<Reply> {
         let space = &self.0;
         let keys = &space.keys;
-        let mode: Option<Vec<u8>> = space.call(space.query("GET", &keys.mode)).await?;
+        let mode = space.order_list_mode().await?;
         let requests = [
             space.query("ZCARD", &keys.pending),
             space.query("ZCOUNT", &keys.pending).arg(0).arg(now),
@@ -135,7 +138,7 @@ impl Census {
             space.query("LLEN", &keys.order),
         ];
         let replies = try_join_all(requests.map(|request| space.call::<usize>(request))).await?;
-        let mut sizes = [usize::from(mode.is_some()); 10];
+        let mut sizes = [MODES.iter().position(|it| *it == mode).unwrap_or(0); 10];
         for (size, reply) in sizes.iter_mut().zip(replies) {
             *size = reply;
         }

@@ -12,8 +12,9 @@ const OURS: &str = "redisson_delay_queue_rs1:";
 /// Matches every key of every queue, except ready lists.
 pub(super) const NAME_PATTERN: &str = "redisson_delay_queue*";
 
-/// The roles of our keys that all clients share. The others have an id between role and name.
-const SHARED_ROLES: [&str; 8] = ["mode", "keys", "junk", "seen", "inbox", "jobs", "due", "dead"];
+/// The roles of our keys that are one word. The others have two, or a word and an id, and so must any
+/// new one: released clients find the queue's name in a key by this rule.
+const ONE_WORD_ROLES: [&str; 8] = ["mode", "keys", "junk", "seen", "inbox", "jobs", "due", "dead"];
 
 const MAX_NAME_BYTES: usize = 4096;
 
@@ -32,10 +33,26 @@ pub(super) struct Keys {
     pub(super) jobs: String,
     pub(super) due: String,
     pub(super) dead: String,
+    pub(super) sort: SortKeys,
+    /// Names the client that has just transferred on time.
+    pub(super) on_duty: String,
     pub(super) slot: u16,
     /// Exists only while a script runs.
     clock: String,
     wrapped: String,
+}
+
+/// The keys of Sort mode.
+#[derive(Debug)]
+pub(super) struct SortKeys {
+    /// Exists in that mode, and counts the entries that have been promoted.
+    pub mode: String,
+    pub lease: String,
+    /// This and the rest exist only during a re-sort.
+    pub changes: String,
+    pub state: String,
+    pub copy: String,
+    pub extras: String,
 }
 
 impl Keys {
@@ -60,6 +77,15 @@ impl Keys {
             due: ours("due"),
             dead: ours("dead"),
             clock: ours("clock"),
+            sort: SortKeys {
+                mode: ours("sort:mode"),
+                lease: ours("sort:lease"),
+                changes: ours("sort:changes"),
+                state: ours("sort:state"),
+                copy: ours("sort:copy"),
+                extras: ours("sort:extras"),
+            },
+            on_duty: ours("transfer:duty"),
             slot: slot(&ready),
             ready,
             wrapped,
@@ -92,7 +118,7 @@ impl Keys {
     }
 
     /// Each key that all clients share, and what `TYPE` should say of it.
-    pub(super) fn types(&self) -> [(&str, &'static str); 11] {
+    pub(super) fn types(&self) -> [(&str, &'static str); 12] {
         [
             (&self.ready, "list"),
             (&self.order, "list"),
@@ -105,13 +131,15 @@ impl Keys {
             (&self.due, "zset"),
             (&self.dead, "zset"),
             (&self.seen, "set"),
+            (&self.sort.mode, "string"),
         ]
     }
 
     /// The keys that `lib/pending.lua` names, then `extra`.
     pub(super) fn for_pending_script<'a>(&'a self, extra: &[&'a str]) -> Vec<&'a str> {
         let keys = [&*self.ready, &self.pending, &self.order, &self.mode, &self.index];
-        [&keys, extra].concat()
+        let sort = [&*self.sort.mode, &self.sort.changes];
+        [&keys, &sort[..], extra].concat()
     }
 
     /// The keys that `lib/job.lua` names, then `extra`.
@@ -139,7 +167,7 @@ impl QueueName {
     pub(super) fn in_key(key: &str) -> Option<Self> {
         let wrapped = match key.strip_prefix(OURS) {
             Some(rest) => match rest.split_once(':')? {
-                (role, wrapped) if SHARED_ROLES.contains(&role) => wrapped,
+                (role, wrapped) if ONE_WORD_ROLES.contains(&role) => wrapped,
                 (_, id_and_name) => id_and_name.split_once(':')?.1,
             },
             None => [PENDING, ORDER, CHANNEL].iter().find_map(|prefix| key.strip_prefix(prefix))?,

@@ -6,6 +6,7 @@ use futures::{Stream, stream};
 use redis::FromRedisValue;
 
 use super::keys::Keys;
+use super::mode::OrderList;
 use super::pace::Pace;
 use super::receipt::ReceiptBook;
 use super::scripts::Reader;
@@ -42,6 +43,12 @@ impl Keyspace {
         self.script(script, &self.keys.for_pending_script(extra))
     }
 
+    /// A script with the keys that `resort.lua` names.
+    pub(super) fn resort_script(&self, script: &'static Script) -> Request {
+        let Keys { seen, sort, .. } = &self.keys;
+        self.pending_script(script, &[seen, &sort.state, &sort.copy, &sort.extras])
+    }
+
     /// A script with the keys that `lib/job.lua` names, and then `extra`. That file takes the
     /// clock off the front of the arguments.
     pub(super) fn job_script(&self, script: &'static Script, extra: &[&str]) -> Request {
@@ -75,6 +82,20 @@ impl Keyspace {
             Err(error) if matches!(error.kind(), ErrorKind::Denied | ErrorKind::Server) => Ok(None),
             outcome => outcome.map(Some),
         }
+    }
+
+    /// With plain commands. Drop wins, since an older release sets it and leaves the mark of Sort.
+    pub(super) async fn order_list_mode(&self) -> Result<OrderList> {
+        let mark = |key| self.call::<Option<Vec<u8>>>(self.query("GET", key));
+        Ok(
+            match futures::future::try_join(mark(&self.keys.mode), mark(&self.keys.sort.mode))
+                .await?
+            {
+                (Some(_), _) => OrderList::Drop,
+                (None, Some(_)) => OrderList::Sort,
+                (None, None) => OrderList::Keep,
+            },
+        )
     }
 
     /// One of the queue's lists from its head, in steps of at most `most` elements.

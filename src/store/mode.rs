@@ -1,12 +1,15 @@
 //! The modes of the order list.
 
-/// Whether a queue maintains the list in which Redisson keeps pending entries in offer order.
+/// What a queue does with its *order list*: Redisson's second copy of the pending entries, which Java's
+/// `remove`, `size` and `contains` read. Every transfer has to find its entries in that list, which is
+/// slow when a large backlog is not in deadline order.
 ///
-/// It is a setting of the queue, stored in Redis, so every Rust client follows it.
+/// It is a setting of the queue, stored in Redis, so every Rust client follows it. See
+/// [`DelayedQueue::set_order_list`](crate::DelayedQueue::set_order_list).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum OrderList {
-    /// The list is exact after every script. All of Java's calls work.
+    /// The list has exactly the pending entries, in the order of their offers. All of Java's calls work.
     #[default]
     Keep,
     /// **Java's `remove(value)` returns false, and the value is delivered anyway.** Its `size`,
@@ -14,6 +17,14 @@ pub enum OrderList {
     ///
     /// In return, no transfer or cancel has to search the list, neither Java's nor ours.
     Drop,
+    /// The list has exactly the pending entries, and a Rust transfer task keeps those that are due next
+    /// at its head. That makes transfers fast, unmodified Java's too, and Java's `remove`, `size` and
+    /// `contains` stay right.
+    ///
+    /// In return, Java's `peek`, `poll` and iterator on the delayed queue no longer follow offer order,
+    /// and ours go by deadline. While no Rust process runs the queue's transfer task, the queue is no
+    /// faster than with [`Keep`](Self::Keep).
+    Sort,
 }
 
 impl OrderList {
@@ -22,6 +33,7 @@ impl OrderList {
         match self {
             Self::Keep => "keep",
             Self::Drop => "drop",
+            Self::Sort => "sort",
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Reads the order list, switches it off and on, and compares it with the pending set.
+//! Reads the order list, sets its mode, and compares it with the pending set.
 
 use std::sync::Arc;
 
@@ -16,16 +16,15 @@ pub(crate) struct Order(pub(super) Arc<Keyspace>);
 
 impl Order {
     pub(crate) async fn mode(&self) -> Result<OrderList> {
-        let mode: Option<Vec<u8>> = self.0.call(self.0.query("GET", &self.0.keys.mode)).await?;
-        Ok(if mode.is_some() { OrderList::Drop } else { OrderList::Keep })
+        self.0.order_list_mode().await
     }
 
     /// After Drop, this also fills the list again.
     pub(crate) async fn set_mode(&self, mode: OrderList) -> Result<()> {
-        let request = self.0.pending_script(&scripts::SET_MODE, &[&self.0.keys.seen]);
-        let is_in_step: bool = self.0.call(request.arg(mode.word()).repeatable()).await?;
+        let request = self.0.resort_script(&scripts::SET_MODE).arg(mode.word());
+        let is_in_step: bool = self.0.call(request.arg(&self.0.keys.channel).repeatable()).await?;
         tracing::info!(queue = self.0.name, mode = mode.word(), "set the order list's mode");
-        if mode == OrderList::Keep && !is_in_step {
+        if mode != OrderList::Drop && !is_in_step {
             Rebuild::new(&self.0).run().await.map_err(Error::uncertain)?;
         }
         Ok(())
@@ -58,13 +57,16 @@ impl Order {
     pub(crate) async fn count_ghosts(&self) -> Result<Option<usize>> {
         let keys = self.0.keys.for_pending_script(&[&self.0.keys.seen]);
         let mut position = -1;
+        let mut promoted = 0;
         let mut total = 0;
         while position != 0 {
-            let append = |request: Request| request.arg(position).arg("count");
-            let step: Option<(i64, usize, usize)> =
+            let append =
+                |request: Request| request.arg(position).arg("count").arg("").arg(promoted);
+            let step: Option<(i64, usize, usize, u64)> =
                 self.0.read(&scripts::AUDIT_READER, &keys, append).await?;
-            let Some((next, ghosts, _)) = step else { return Ok(None) };
+            let Some((next, ghosts, _, promoted_by_now)) = step else { return Ok(None) };
             position = next;
+            promoted = promoted_by_now;
             total += ghosts;
         }
         Ok(Some(total))

@@ -8,11 +8,8 @@ use super::batches::batches;
 use super::entry::{self, Row};
 use super::keyspace::Keyspace;
 use super::{scan, scripts};
-use crate::connection::{Listener, Request, Subscription};
+use crate::connection::Request;
 use crate::{Result, Ticket};
-
-/// A transfer reads this many bytes for each entry that it may move.
-const BYTES_PER_ENTRY: usize = 2048;
 
 pub(crate) struct Pending(pub(super) Arc<Keyspace>);
 
@@ -43,19 +40,6 @@ impl From<Row> for Locator {
     fn from(row: Row) -> Self {
         Self { score: "member".into(), id: row.member }
     }
-}
-
-/// What one transfer did.
-pub(crate) struct Transferred {
-    pub moved: usize,
-    /// How many entries that no Redisson can parse were set aside.
-    pub junk: usize,
-    /// The deadline of the first entry that was due.
-    pub first: Option<i64>,
-    /// The earliest deadline that is still pending.
-    pub next: Option<i64>,
-    /// How many elements of the order list were read in vain.
-    pub wasted_reads: usize,
 }
 
 /// What [`Pending::mend`] changed.
@@ -161,16 +145,6 @@ impl Pending {
         self.0.call::<usize>(request).await.map(drop)
     }
 
-    /// Moves up to `most` entries that are due at `now` to the ready list.
-    pub(crate) async fn transfer(&self, now: i64, most: usize) -> Result<Transferred> {
-        let request = self.0.pending_script(&scripts::TRANSFER, &[&self.0.keys.junk]).repeatable();
-        let request = request.arg(now).arg(most).arg(most * BYTES_PER_ENTRY);
-        let (moved, junk, first, next, wasted_reads) =
-            self.0.call(request.arg(&self.0.keys.channel)).await?;
-        let deadline = |score: i64| (score >= 0).then_some(score);
-        Ok(Transferred { moved, junk, first: deadline(first), next: deadline(next), wasted_reads })
-    }
-
     /// Sets junk among `members` aside and corrects their scores. With or without any, it wakes the
     /// queue's transfer tasks.
     pub(crate) async fn mend(&self, members: Vec<Vec<u8>>) -> Result<Mended> {
@@ -178,11 +152,6 @@ impl Pending {
         let (junk, rescored, rewritten) =
             self.0.call(request.arg(&self.0.keys.channel).arg(members)).await?;
         Ok(Mended { junk, rescored, rewritten })
-    }
-
-    /// Passes on the deadlines that are published for this queue, until the result is dropped.
-    pub(crate) fn listen(&self, listener: Arc<dyn Listener>) -> Subscription {
-        self.0.connection.subscriber.listen(&self.0.keys.channel, listener)
     }
 
     async fn read_row(&self, request: Request) -> Result<Option<Row>> {

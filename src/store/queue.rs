@@ -10,7 +10,9 @@ use super::pending::Pending;
 use super::pops::Pops;
 use super::ready::Ready;
 use super::records::Records;
+use super::sorting::Sorting;
 use super::source_set::SourceSet;
+use super::transfer::Transfers;
 use super::writes::Writes;
 use crate::Result;
 use crate::connection::{Fault, Link, Settings};
@@ -21,6 +23,8 @@ pub(crate) struct Store {
     pub writes: Writes,
     pub pending: Pending,
     pub order: Order,
+    pub sorting: Sorting,
+    pub transfers: Transfers,
     pub ready: Ready,
     pub pops: Pops,
     pub jobs: Jobs,
@@ -36,6 +40,8 @@ impl Store {
             writes: Writes(Arc::clone(&space)),
             pending: Pending(Arc::clone(&space)),
             order: Order(Arc::clone(&space)),
+            sorting: Sorting(Arc::clone(&space)),
+            transfers: Transfers(Arc::clone(&space)),
             ready: Ready(Arc::clone(&space)),
             pops: Pops::new(Arc::clone(&space)),
             jobs: Jobs(Arc::clone(&space)),

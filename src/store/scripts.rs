@@ -30,7 +30,7 @@ macro_rules! source {
 scripts! {
     OFFER = "offer" with ["receipt"];
     OFFER_KEYED = "offer_keyed" with ["need", "receipt", "pending", "seek", "locate", "unlist"];
-    TRANSFER = "transfer" with ["need", "entry", "gather", "pending", "unlist"];
+    TRANSFER = "transfer" with ["need", "entry", "gather", "pending", "unlist", "drop", "reach"];
     LOOK_UP = "look_up" with ["pending", "seek", "locate"];
     REMOVE = "remove" with ["need", "entry", "pending", "seek", "locate", "unlist"];
     RESCHEDULE = "reschedule" with ["pending", "seek", "locate"];
@@ -43,6 +43,10 @@ scripts! {
     DEDUPE = "dedupe" with ["need", "gather", "pending", "seen"];
     MEND = "mend" with ["need", "entry", "pending", "rewrite"];
     ADOPT = "adopt" with ["need", "gather", "pending"];
+
+    PROMOTE = "promote" with ["need", "gather", "pending", "drop", "reach"];
+    RESORT = "resort" with ["need", "gather", "pending", "seek", "drop", "anchors", "hunt"];
+    DISORDER = "disorder" with ["pending", "seek"];
 
     PUSH = "push" with ["receipt"];
     POP = "pop" with ["gather"];

@@ -1,4 +1,4 @@
-//! Tells a queue's transfer task of deadlines, and knows whether that task runs.
+//! Tells a sleeping task of deadlines, and knows whether that task runs.
 
 use std::time::Duration;
 
@@ -7,7 +7,6 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, timeout};
 
 use crate::clock;
-use crate::connection::Listener;
 
 /// It can only ever shorten the task's sleep.
 #[derive(Default)]
@@ -19,7 +18,7 @@ pub(super) struct Alarm {
 /// Under one lock, so that an offer either is heard by a task that is about to end, or starts a new one.
 #[derive(Default)]
 struct State {
-    /// The earliest deadline heard of since the task's last transfer began.
+    /// The earliest deadline heard of since the task last went to Redis.
     heard: Option<i64>,
     has_task: bool,
 }
@@ -33,7 +32,7 @@ impl Alarm {
         }
     }
 
-    /// Called just before a transfer, which will see all that has been heard of.
+    /// Called just before a call to Redis, which will see all that has been heard of.
     pub(super) fn reset(&self) {
         self.state.lock().heard = None;
     }
@@ -62,7 +61,7 @@ impl Alarm {
         loop {
             let deadline = next.into_iter().chain(self.state.lock().heard).min();
             let until_due = match deadline {
-                Some(deadline) => clock::until(deadline.max(0).saturating_add(lateness)),
+                Some(deadline) => clock::until(deadline.max(0).saturating_add(lateness).max(0)),
                 None => Duration::MAX,
             };
             let until_fallback = longest.saturating_sub(started.elapsed());
@@ -73,19 +72,6 @@ impl Alarm {
                 return None;
             }
             let _ = timeout(until_due.min(until_fallback), self.rung.notified()).await;
-        }
-    }
-}
-
-impl Listener for Alarm {
-    fn subscribed(&self) {
-        self.ring(0);
-    }
-
-    fn message(&self, payload: &[u8]) {
-        match str::from_utf8(payload).ok().and_then(|text| text.parse().ok()) {
-            Some(deadline) => self.ring(deadline),
-            None => tracing::debug!("ignoring a wake-up message that is no deadline"),
         }
     }
 }

@@ -5,6 +5,7 @@
 //! |---|---|---|
 //! | [`Writer`](writer::Writer) | sends offers and puts in batches | writes wait |
 //! | [`Transfer`] | moves due entries to the ready list | a handle is open, or entries are pending |
+//! | [`Sorter`](sorter::Sorter) | keeps what is due next at the head of the order list | the transfer task does |
 //! | [`Popper`] | pops for the calls that wait at one end | a call waits, or a value has to go back |
 
 mod alarm;
@@ -14,10 +15,14 @@ mod pop_state;
 mod popper;
 mod race;
 mod registry;
+mod resort;
 mod returner;
+mod sort_ledger;
+mod sorter;
 mod standby;
 mod transfer;
 mod waiters;
+mod wake_ups;
 mod write_buffer;
 mod writer;
 

@@ -1,12 +1,13 @@
 //! Keeps many processes from all running a transfer for every deadline.
 //!
-//! A process that keeps finding the work done comes late for a while, and so only covers for the others.
+//! A process that keeps finding the work done by a punctual peer comes late for a while, and so only
+//! covers for that peer. Java is no such peer: its timer is often tens of milliseconds late.
 
 use std::time::Duration;
 
 use tokio::time::Instant;
 
-/// One miss may be no more than a cancelled entry.
+/// After one miss, the peer may have been faster by chance.
 const MISSES: u32 = 2;
 /// Lag in milliseconds that shows that nobody else is on time.
 const UNATTENDED: i64 = 30;
@@ -35,11 +36,16 @@ impl Standby {
         if is_on { fastrand::i64(50..100) } else { 0 }
     }
 
-    /// `lag` is how overdue the first entry that the transfer moved was.
-    pub(super) fn observe(&mut self, occasion: Occasion, moved: usize, lag: i64) {
-        if moved > 0 && (occasion != Occasion::Covering || lag > UNATTENDED) {
+    /// A transfer has moved entries, of which the first was overdue by `lag`.
+    pub(super) fn note_work(&mut self, occasion: Occasion, lag: i64) {
+        if occasion != Occasion::Covering || lag > UNATTENDED {
             *self = Self::default();
-        } else if moved == 0 && occasion == Occasion::OnTime {
+        }
+    }
+
+    /// A transfer has found that a punctual peer had done the work.
+    pub(super) fn note_peer(&mut self, occasion: Occasion) {
+        if occasion == Occasion::OnTime {
             self.misses = self.misses.saturating_add(1);
             if self.misses >= MISSES {
                 self.until = Some(Instant::now() + Duration::from_millis(fastrand::u64(500..900)));
@@ -56,7 +62,7 @@ mod tests {
         let mut standby = Standby::default();
         for _ in 0..MISSES {
             assert_eq!(standby.lateness(), 0);
-            standby.observe(Occasion::OnTime, 0, 0);
+            standby.note_peer(Occasion::OnTime);
         }
         assert!(standby.lateness() > UNATTENDED);
         standby
@@ -66,7 +72,7 @@ mod tests {
     fn finding_nothing_is_no_miss_unless_something_was_expected() {
         let mut standby = Standby::default();
         for _ in 0..10 {
-            standby.observe(Occasion::Other, 0, 0);
+            standby.note_peer(Occasion::Other);
         }
         assert_eq!(standby.lateness(), 0);
     }
@@ -74,9 +80,9 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn standby_ends_when_an_entry_was_left_waiting() {
         let mut standby = standing_by();
-        standby.observe(Occasion::Covering, 1, UNATTENDED);
+        standby.note_work(Occasion::Covering, UNATTENDED);
         assert!(standby.lateness() > 0, "this entry had only just become due");
-        standby.observe(Occasion::Covering, 1, UNATTENDED + 1);
+        standby.note_work(Occasion::Covering, UNATTENDED + 1);
         assert_eq!(standby.lateness(), 0);
     }
 
@@ -85,7 +91,7 @@ mod tests {
         let mut standby = standing_by();
         tokio::time::advance(Duration::from_secs(1)).await;
         assert_eq!(standby.lateness(), 0);
-        standby.observe(Occasion::OnTime, 0, 0);
+        standby.note_peer(Occasion::OnTime);
         assert!(standby.lateness() > 0);
     }
 }

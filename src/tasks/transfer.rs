@@ -7,9 +7,11 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 use super::alarm::Alarm;
+use super::sorter::Sorter;
 use super::standby::{Occasion, Standby};
+use super::wake_ups::WakeUps;
 use crate::lifecycle::Trouble;
-use crate::store::{Store, Transferred};
+use crate::store::{Reach, Store, TransferTerms, Transferred};
 use crate::telemetry::{Counter, Gauge};
 use crate::{Error, ErrorKind, Result, clock};
 
@@ -19,6 +21,12 @@ const SMALL_BATCH: usize = 1000;
 const LARGE_BATCH: usize = 8000;
 /// The longest sleep with no subscription, and the pause after an error.
 const DEAF_INTERVAL: Duration = Duration::from_secs(1);
+/// How long a transfer that could not find its entries waits for the sorter before it tries again:
+/// if that only has to promote them, and if it is re-sorting the list.
+const WAIT_FOR_PROMOTION: Duration = Duration::from_millis(20);
+const WAIT_FOR_RESORT: Duration = Duration::from_millis(200);
+/// A transfer that has moved nothing for this long stops counting on the sorter for its next entry.
+const LONGEST_STANDSTILL: Duration = Duration::from_secs(5);
 /// A lag of more milliseconds than this is logged.
 const REPORTED_LAG: i64 = 5000;
 
@@ -28,7 +36,7 @@ pub(crate) struct Transfer {
     is_enabled: bool,
     /// When any transfer of this client last worked.
     last_success: Arc<AtomicI64>,
-    alarm: Arc<Alarm>,
+    wake_ups: Arc<WakeUps>,
     /// Each [`KeepRunning`] holds a clone.
     handles: Arc<()>,
 }
@@ -40,10 +48,9 @@ pub(super) struct KeepRunning {
 
 /// One call of the transfer script.
 struct Pass {
-    moved: usize,
+    found: Transferred,
     /// The clock that the call went by.
     now: i64,
-    next: Option<i64>,
     /// How overdue the first entry was.
     lag: i64,
     /// How many entries the next call should ask for.
@@ -60,7 +67,9 @@ struct Failing {
 
 impl Transfer {
     pub(super) fn new(store: Arc<Store>, is_enabled: bool, last_success: Arc<AtomicI64>) -> Self {
-        Self { store, is_enabled, last_success, alarm: Arc::default(), handles: Arc::default() }
+        let wake_ups =
+            Arc::new(WakeUps { alarm: Alarm::default(), sorter: Sorter::new(Arc::clone(&store)) });
+        Self { store, is_enabled, last_success, wake_ups, handles: Arc::default() }
     }
 
     pub(super) fn keep_running(&self) -> KeepRunning {
@@ -69,46 +78,76 @@ impl Transfer {
 
     /// Starts the task, unless it runs already.
     pub(crate) fn start(self: &Arc<Self>) {
-        if self.is_enabled && self.alarm.enlist_task() {
+        if self.is_enabled && self.wake_ups.alarm.enlist_task() {
             self.store.lifecycle().spawn_until_closing(Arc::clone(self).run());
         }
     }
 
     /// Tells our own task directly, so that it needs no pub/sub for what this client offers.
     pub(crate) fn expect_deadline(self: &Arc<Self>, deadline: i64) {
-        self.alarm.ring(deadline);
+        self.wake_ups.expect_deadline(deadline);
         self.start();
     }
 
-    /// Moves all that is due at the time of the call, and counts it.
+    /// Moves all that is due at the time of the call, and counts it. In Sort mode it also tidies the
+    /// order list: when that holds the transfer up, or else at the end.
     pub(crate) async fn move_all_due(&self) -> Result<usize> {
         let now = clock::now();
-        let mut batch = SMALL_BATCH;
+        let mut terms = TransferTerms { most: SMALL_BATCH, is_on_duty: false, reach: Reach::Near };
         let mut moved = 0;
+        // A failure to sort must not keep values from being moved.
+        let mut tidied = Ok(());
         loop {
-            let pass = self.pass(now, batch).await.map_err(|error| error.after_changing(moved))?;
-            batch = pass.next_batch;
-            moved += pass.moved;
-            if pass.next.is_none_or(|next| next > now) {
-                return Ok(moved);
+            let pass = self.pass(now, terms).await.map_err(|error| error.after_changing(moved))?;
+            terms.most = pass.next_batch;
+            moved += pass.found.moved;
+            let is_done = pass.found.next.is_none_or(|next| next > now);
+            let wants_tidying =
+                pass.found.sort.as_ref().is_some_and(|it| is_done || it.is_cut_short);
+            if wants_tidying && terms.reach == Reach::Near {
+                terms.reach = Reach::Whole;
+                tidied = self.wake_ups.sorter.tidy().await;
+            }
+            if is_done {
+                let explain = |error: Error| error.explained("all that was due has been moved");
+                return tidied
+                    .map(|()| moved)
+                    .map_err(|error| explain(error).after_changing(moved));
             }
             pass.rest().await;
         }
     }
 
     async fn run(self: Arc<Self>) {
+        let sorter = &self.wake_ups.sorter;
+        tokio::select! {
+            () = self.keep_transferring() => sorter.forget(),
+            never = sorter.run() => match never {},
+        }
+    }
+
+    async fn keep_transferring(&self) {
+        let sorter = &self.wake_ups.sorter;
         let queue = self.store.name();
-        let subscription = self.store.pending.listen(self.alarm.clone());
+        let subscription = self.store.transfers.listen(self.wake_ups.clone());
         let fallback = self.store.settings().fallback_interval;
         let mut standby = Standby::default();
         let mut occasion = Occasion::Other;
         let mut batch = SMALL_BATCH;
         let mut failing = None;
         let mut is_behind = false;
+        let mut standstill = None;
         loop {
-            self.alarm.reset();
-            let pass = match self.pass(clock::now(), batch).await {
-                Ok(pass) if pass.next.is_none() && self.end_if_unwanted() => return,
+            self.wake_ups.alarm.reset();
+            let reach = match standstill {
+                _ if !sorter.can_resort() => Reach::Whole,
+                Some(since) if Instant::now() >= since + LONGEST_STANDSTILL => Reach::Far,
+                _ => Reach::Near,
+            };
+            let is_on_duty = occasion != Occasion::Covering;
+            let terms = TransferTerms { most: batch, is_on_duty, reach };
+            let pass = match self.pass(clock::now(), terms).await {
+                Ok(pass) if pass.found.next.is_none() && self.end_if_unwanted() => return,
                 Ok(pass) => pass,
                 Err(error) if self.gives_up_at(&error, &mut failing) => return,
                 Err(_) => {
@@ -124,13 +163,29 @@ impl Transfer {
             }
             is_behind = pass.lag > REPORTED_LAG;
             batch = pass.next_batch;
-            standby.observe(occasion, pass.moved, pass.lag);
+            sorter.observe(&pass.found);
+            if pass.found.moved > 0 {
+                standby.note_work(occasion, pass.lag);
+            } else if pass.found.has_punctual_peer {
+                standby.note_peer(occasion);
+            }
             pass.rest().await;
+            let left_entries = pass.found.sort.as_ref().filter(|sort| sort.is_cut_short);
+            if left_entries.is_none() || pass.found.moved > 0 {
+                standstill = None;
+            } else {
+                standstill.get_or_insert_with(Instant::now);
+            }
+            if let Some(sort) = left_entries {
+                sorter
+                    .progress(if sort.is_resorting { WAIT_FOR_RESORT } else { WAIT_FOR_PROMOTION })
+                    .await;
+            }
 
             let lateness = standby.lateness();
             let longest =
                 if subscription.is_confirmed() { fallback } else { fallback.min(DEAF_INTERVAL) };
-            occasion = match self.alarm.sleep(pass.next, lateness, longest).await {
+            occasion = match self.wake_ups.alarm.sleep(pass.found.next, lateness, longest).await {
                 _ if lateness > 0 => Occasion::Covering,
                 Some(deadline) if deadline > pass.now => Occasion::OnTime,
                 _ => Occasion::Other,
@@ -138,11 +193,11 @@ impl Transfer {
         }
     }
 
-    async fn pass(&self, now: i64, batch: usize) -> Result<Pass> {
+    async fn pass(&self, now: i64, terms: TransferTerms) -> Result<Pass> {
         let queue = self.store.name();
         let started = Instant::now();
-        let Transferred { moved, junk, first, next, wasted_reads } =
-            self.store.pending.transfer(now, batch).await?;
+        let found = self.store.transfers.transfer(now, terms).await?;
+        let Transferred { moved, junk, first, wasted_reads, .. } = found;
 
         let lag = first.map_or(0, |first| now.saturating_sub(first));
         if junk > 0 {
@@ -156,8 +211,7 @@ impl Transfer {
         Gauge::TransferLag.set(queue, lag as f64 / 1000.0);
         self.last_success.store(clock::now(), Ordering::Relaxed);
 
-        let mut pass =
-            Pass { moved, now, next, lag, next_batch: SMALL_BATCH, rest: Duration::ZERO };
+        let mut pass = Pass { found, now, lag, next_batch: SMALL_BATCH, rest: Duration::ZERO };
         if wasted_reads > moved {
             pass.next_batch = LARGE_BATCH;
             pass.rest = (started.elapsed() / 16).min(DEAF_INTERVAL);
@@ -192,7 +246,7 @@ impl Transfer {
     }
 
     fn end_if_unwanted(&self) -> bool {
-        self.alarm.discharge_task(|| Arc::strong_count(&self.handles) > 1)
+        self.wake_ups.alarm.discharge_task(|| Arc::strong_count(&self.handles) > 1)
     }
 }
 

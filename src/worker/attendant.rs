@@ -1,4 +1,4 @@
-//! Sees one delivery through: runs its handler, renews its lease, and settles it.
+//! Sees one delivery through: waits for its handler, renews its lease, and settles it.
 
 use std::convert::Infallible;
 use std::pin::pin;
@@ -13,9 +13,8 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::delivery::Delivery;
 use super::failure::{Failure, Next};
-use super::job::Job;
+use super::launch::{Launched, Outcome};
 use super::lease::Lease;
 use super::terms::Terms;
 use crate::store::Verdict;
@@ -25,8 +24,6 @@ use crate::{ErrorKind, clock};
 pub(super) const RELEASE_GRACE: Duration = Duration::from_secs(1);
 /// On a sharded queue, a verdict that waits this long for Redis stops taking up a handler's slot.
 const STALLED_AFTER: Duration = Duration::from_millis(500);
-
-type Outcome = Result<(), Failure>;
 
 /// A worker's settings for its handlers.
 #[derive(Clone, Copy)]
@@ -98,22 +95,8 @@ impl Attendant {
         Arc::strong_count(&self.stalled) - 1
     }
 
-    /// The handler gets a task of its own, so that its panic or its blocking stops nothing else.
-    pub(super) async fn attend<T, H, F>(
-        &self,
-        delivery: Delivery<T>,
-        handler: &Arc<H>,
-    ) -> Result<(), Unsettled>
-    where
-        T: Send + 'static,
-        H: Fn(Job<T>) -> F + Send + Sync + 'static,
-        F: Future<Output = Outcome> + Send + 'static,
-    {
-        let Delivery { value, mut lease, .. } = delivery;
-        let handler = Arc::clone(handler);
-        let job = Job::new(value, lease.attempt);
-        let cancellation = job.cancellation.clone();
-        let mut task = AbortOnDropHandle::new(tokio::spawn(async move { handler(job).await }));
+    pub(super) async fn attend(&self, launched: Launched) -> Result<(), Unsettled> {
+        let Launched { mut task, cancellation, mut lease } = launched;
         let (interruption, outcome) = 'run: {
             let mut renewing = pin!(self.renew(&lease).fuse());
             let interruption = tokio::select! {

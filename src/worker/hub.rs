@@ -6,6 +6,7 @@ use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::cadence::Cadence;
 use crate::store::Store;
 
 #[derive(Default)]
@@ -16,6 +17,7 @@ pub(super) struct Hub {
     pub tasks: TaskTracker,
     /// Redis has shown that it can serve this receiver.
     pub proven: AtomicBool,
+    pub cadence: Cadence,
 }
 
 impl Hub {

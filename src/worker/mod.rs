@@ -16,6 +16,7 @@
 mod attendant;
 mod blocker;
 mod brake;
+mod cadence;
 mod cancellation;
 mod claimer;
 mod delivery;
@@ -23,6 +24,7 @@ mod failure;
 mod hub;
 mod intake;
 mod job;
+mod launch;
 mod lease;
 mod lookout;
 mod receiver;

@@ -7,14 +7,17 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use futures::future::poll_immediate;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
+use tokio::task::unconstrained;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::attendant::{Attendant, RELEASE_GRACE, Rules, Unsettled};
 use super::failure::Failure;
 use super::job::Job;
+use super::launch::launch;
 use super::receiver::Receiver;
 use super::search::Purpose;
 use crate::queue::BlockingQueue;
@@ -300,29 +303,43 @@ impl<T: Send + 'static> Worker<T> {
         let mut running = FuturesUnordered::new();
         let mut search = self.receiver.search(Purpose::Work)?;
         let mut stopped = pin!(stop.cancelled());
+        let hub = &self.receiver.intake.hub;
+        if !sharded {
+            hub.cadence.turn_on();
+        }
+        let mut has_launched = false;
         let mut refusal_logged: Option<Instant> = None;
         let outcome = loop {
-            // Count every slot that is free by now, so that claims come in batches.
-            while let Some(Some(_)) = futures::future::poll_immediate(running.next()).await {}
+            // Count every slot that is free by now, so that claims come in batches. Tokio's budget
+            // would split a batch of acks in the middle.
+            while let Some(Some(_)) = unconstrained(poll_immediate(running.next())).await {}
+            if std::mem::take(&mut has_launched) {
+                hub.cadence.note_launch();
+            }
             let pause = attendant.pause_left();
-            let busy = running.len() - attendant.stalled();
-            let free = if attendant.admits_more() { self.concurrency - busy } else { 0 };
+            let handled = if sharded { attendant.stalled() } else { hub.cadence.acks_under_way() };
+            let busy = running.len().saturating_sub(handled);
+            let free =
+                if attendant.admits_more() { self.concurrency.saturating_sub(busy) } else { 0 };
             let claimed = tokio::select! {
                 biased;
                 () = &mut stopped => break Ok(()),
                 claimed = search.next(free) => claimed,
                 Some(_) = running.next() => continue,
                 () = attendant.stalling.notified(), if sharded => continue,
+                () = hub.cadence.acks_sent(), if !sharded => continue,
                 () = sleep(pause), if !pause.is_zero() => continue,
             };
             match claimed {
                 Ok(deliveries) if attendant.admits_more() => {
-                    running.extend(deliveries.into_iter().map(|it| attendant.attend(it, &handler)));
+                    let launched = launch(deliveries, &handler).await;
+                    running.extend(launched.into_iter().map(|it| attendant.attend(it)));
+                    has_launched = true;
                 }
                 // Dropping them releases them.
                 Ok(_) => {}
                 Err(error) if error.kind() == ErrorKind::Closed => break Ok(()),
-                Err(error) if !self.receiver.intake.hub.proven.load(Ordering::Relaxed) => {
+                Err(error) if !hub.proven.load(Ordering::Relaxed) => {
                     break Err(error);
                 }
                 Err(error) => {

@@ -1,8 +1,11 @@
 //! Sends one receiver's acks, retries, renewals and the like to one queue, in batches.
 
+use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use futures::future::poll_immediate;
 use tokio::time::Instant;
 
 use super::hub::Hub;
@@ -24,12 +27,21 @@ pub(super) struct Settler {
     lookout: Arc<Lookout>,
     receipt: Receipt,
     batcher: Batcher<Waiting, ()>,
+    /// The last batch worked, so the socket is up and Redis knows the script.
+    is_flowing: AtomicBool,
 }
 
 impl Settler {
     pub(super) fn new(store: Arc<Store>, hub: Arc<Hub>, lookout: Arc<Lookout>) -> Self {
         let receipt = store.writes.new_receipt();
-        Self { store, hub, lookout, receipt, batcher: Batcher::default() }
+        Self {
+            store,
+            hub,
+            lookout,
+            receipt,
+            batcher: Batcher::default(),
+            is_flowing: AtomicBool::new(false),
+        }
     }
 
     pub(super) fn queue(&self) -> &str {
@@ -53,8 +65,12 @@ impl Settler {
             let gives_back = settlements
                 .iter()
                 .any(|it| matches!(it.verdict, Verdict::Retry { .. } | Verdict::Release));
+            let is_in_step = self.hub.cadence.is_on() && self.is_flowing.load(Ordering::Relaxed);
+            let is_early = |it: &&&Settlement| is_in_step && matches!(it.verdict, Verdict::Ack);
+            let early_acks = settlements.iter().filter(is_early).count();
+            let next_launch = self.hub.cadence.next_launch();
             let since = dispatcher.start_of(&batch);
-            match self.store.jobs.settle(&settlements, &self.receipt, since).await {
+            match self.send(&settlements, early_acks, since).await {
                 Ok(settled) => self.confirm(batch, &settled),
                 Err(error) => {
                     let retry_timeout = self.store.settings().retry_timeout;
@@ -64,7 +80,28 @@ impl Settler {
             if gives_back {
                 self.lookout.look_in(Duration::ZERO);
             }
+            let has_backlog = self.lookout.outlook().streak > 0;
+            if early_acks > 0 && has_backlog {
+                next_launch.await;
+            }
         }
+    }
+
+    /// The slots of `early_acks` of the settlements count as free as soon as those are sent.
+    async fn send(
+        &self,
+        settlements: &[&Settlement],
+        early_acks: usize,
+        since: Instant,
+    ) -> Result<Settled> {
+        let mut reply = pin!(self.store.jobs.settle(settlements, &self.receipt, since));
+        // The first poll hands the request to the socket.
+        let outcome = match poll_immediate(&mut reply).await {
+            Some(outcome) => outcome,
+            None => self.hub.cadence.await_reply(early_acks, reply).await,
+        };
+        self.is_flowing.store(outcome.is_ok(), Ordering::Relaxed);
+        outcome
     }
 
     fn confirm(&self, batch: Batch<Waiting, ()>, settled: &Settled) {

@@ -24,6 +24,7 @@ mod scans;
 mod sharded;
 mod slow_links;
 mod soak;
+mod sorting;
 mod stored;
 mod support;
 mod timeouts;

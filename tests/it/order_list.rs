@@ -164,16 +164,7 @@ async fn the_way_back_to_keep_is_exact_under_live_traffic() {
         outcome = try_join_all([&delayed, &other].map(|it| it.set_order_list(OrderList::Keep))) => drop(outcome.unwrap()),
         () = traffic => panic!("the rebuild never ended"),
     }
-    assert_exact(&site);
-}
-
-#[track_caller]
-fn assert_exact(site: &Site) {
-    let script =
-        "return {redis.call('LRANGE', KEYS[1], 0, -1), redis.call('ZRANGE', KEYS[2], 0, -1)}";
-    let mut both: [Vec<Vec<u8>>; 2] = site.query("EVAL", (script, 2, ORDER, PENDING));
-    both.iter_mut().for_each(|members| members.sort());
-    assert!(both[0] == both[1], "{} listed, {} pending", both[0].len(), both[1].len());
+    site.assert_order_list_is_exact();
 }
 
 #[tokio::test]
@@ -197,7 +188,7 @@ async fn entries_that_are_put_off_during_a_rebuild_are_listed() {
         }
     };
     tokio::join!(delayed.set_order_list(OrderList::Keep), put_off).0.unwrap();
-    assert_exact(&site);
+    site.assert_order_list_is_exact();
 }
 
 #[tokio::test]
@@ -223,5 +214,5 @@ async fn keyed_entries_that_come_back_during_a_rebuild_get_no_entry_listed_twice
         }
     };
     tokio::join!(delayed.set_order_list(OrderList::Keep), come_back).0.unwrap();
-    assert_exact(&site);
+    site.assert_order_list_is_exact();
 }

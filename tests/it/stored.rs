@@ -62,6 +62,23 @@ async fn the_keys_and_tickets_of_format_rs1_open() {
     let site = Site::passive().await;
     let mut lines = include_str!("stored/rs1.txt").lines();
     let ticket = lines.next().unwrap().parse().unwrap();
+    load(&site, lines);
+    assert_whole(&site, &ticket).await;
+}
+
+/// `stored/rs1-sort.txt` holds a Sort queue after `transfer --once`. `first` was offered last.
+#[tokio::test]
+async fn a_sort_queue_of_format_rs1_opens() {
+    let site = Site::passive().await;
+    load(&site, include_str!("stored/rs1-sort.txt").lines());
+    let delayed = site.queue.delayed();
+    assert_eq!(delayed.order_list().await.unwrap(), OrderList::Sort);
+    assert_eq!(delayed.to_vec().await.unwrap(), ["first", "second"]);
+    assert!(delayed.remove(&s("first")).await.unwrap());
+    site.assert_order_list_is_exact();
+}
+
+fn load<'a>(site: &Site, lines: impl Iterator<Item = &'a str>) {
     for line in lines {
         let words: Vec<_> = line.split(' ').collect();
         site.run(
@@ -69,5 +86,4 @@ async fn the_keys_and_tickets_of_format_rs1_open() {
             words[2..].iter().map(|word| hex::decode(word).unwrap()).collect::<Vec<_>>(),
         );
     }
-    assert_whole(&site, &ticket).await;
 }

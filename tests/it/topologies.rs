@@ -37,6 +37,15 @@ async fn queues_conform(builder: &ClientBuilder) {
         delayed.set_order_list(OrderList::Drop).await.unwrap();
         delayed.set_order_list(OrderList::Keep).await.unwrap();
         assert_eq!(delayed.to_vec().await.unwrap(), ["keyed"]);
+
+        delayed.set_order_list(OrderList::Sort).await.unwrap();
+        scatter(queue, 3000, now_ms() + 3_600_000).await;
+        delayed.transfer_due().await.unwrap();
+        scatter(queue, 3000, 1000).await;
+        assert_each_once(&take_exactly(queue, 3000).await, &numbered(3000));
+        assert_eq!(delayed.remove_all(numbered(3000)).await.unwrap(), 3000);
+        delayed.set_order_list(OrderList::Keep).await.unwrap();
+
         assert_eq!(queue.poll_timeout(ms(10)).await.unwrap(), None);
         queue.put_many(["x", "y", "z"].map(s)).await.unwrap();
         assert!(queue.remove(&s("x")).await.unwrap() && queue.contains(&s("y")).await.unwrap());

@@ -41,7 +41,7 @@ pub enum Command {
     Dead(jobs::DeadArgs),
     /// Return to the ready list all values that workers hold or that wait for a retry
     Release(jobs::ReleaseArgs),
-    /// Keep or drop the order list: the copy of pending values that Java's remove and size read
+    /// Keep, sort or drop the order list: the copy of pending values that Java's remove and size read
     OrderList(order_list::Args),
     /// Show the values in a queue, decoded, and change nothing
     List(list::Args),

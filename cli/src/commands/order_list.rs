@@ -7,45 +7,63 @@ use redisson_queue::{Client, OrderList};
 
 use crate::terminal;
 
-const WARNING: &str = "\
+const DROP_WARNING: &str = "\
 With drop, Java's remove(value) returns false and the value is delivered anyway. Its size, contains,
 peek and poll on the delayed queue see nothing. Java still offers, transfers and takes.";
 
+const SORT_WARNING: &str = "\
+With sort, Java's peek, poll and iterator on the delayed queue no longer follow offer order. Its remove,
+size and contains stay exact. A Rust service or `redisson-queue transfer` has to run to do the sorting.
+Upgrade any Rust client that does not know this mode first: its remove(value) could miss a value.";
+
+const EXAMPLE: &str = "\
+Example:
+  redisson-queue order-list reminders sort --yes
+  redisson-queue transfer reminders";
+
 #[derive(clap::Args)]
-#[command(before_help = WARNING, after_help = "Example:\n  redisson-queue order-list reminders drop --yes")]
+#[command(before_help = format!("{SORT_WARNING}\n\n{DROP_WARNING}"), after_help = EXAMPLE)]
 pub struct Args {
     /// The queue's name
     queue: String,
-    /// Whether to keep the order list. The choice is stored in Redis, for all clients of the queue
+    /// What to do with the order list. The choice is stored in Redis, for all clients of the queue
     mode: Mode,
-    /// Do not ask before dropping
+    /// Do not ask before sorting or dropping
     #[arg(long, short)]
     yes: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, clap::ValueEnum)]
 enum Mode {
-    /// Maintain the order list, so that all of Java's calls work. A dropped list is rebuilt, in
-    /// deadline order
+    /// Maintain the order list as Redisson does, so that all of Java's calls work. A dropped list is
+    /// rebuilt, in deadline order
     Keep,
+    /// Maintain the order list with what is due next at its head, which makes Java's transfers fast
+    Sort,
     /// Delete the order list, so that transfers and cancels no longer have to search it
     Drop,
 }
 
 impl Args {
     pub async fn run(self, client: &Client) -> Result<()> {
-        if self.mode == Mode::Drop {
-            terminal::note(WARNING);
-            if !self.yes {
-                terminal::note(&format!("Drop the order list of {:?}? [y/N]", self.queue));
-                let mut answer = String::new();
-                io::stdin().read_line(&mut answer)?;
-                let agreed = ["y", "yes"].contains(&answer.trim().to_lowercase().as_str());
-                ensure!(agreed, "nothing was changed; answer yes, or pass --yes");
-            }
-        }
-        let mode = if self.mode == Mode::Drop { OrderList::Drop } else { OrderList::Keep };
+        let mode = match self.mode {
+            Mode::Keep => OrderList::Keep,
+            Mode::Sort => self.confirm("Sort", SORT_WARNING).map(|()| OrderList::Sort)?,
+            Mode::Drop => self.confirm("Drop", DROP_WARNING).map(|()| OrderList::Drop)?,
+        };
         let _progress = terminal::spinner("setting the mode");
         Ok(client.inspector().set_order_list(&self.queue, mode).await?)
+    }
+
+    fn confirm(&self, verb: &str, warning: &str) -> Result<()> {
+        terminal::note(warning);
+        if !self.yes {
+            terminal::note(&format!("{verb} the order list of {:?}? [y/N]", self.queue));
+            let mut answer = String::new();
+            io::stdin().read_line(&mut answer)?;
+            let agreed = ["y", "yes"].contains(&answer.trim().to_lowercase().as_str());
+            ensure!(agreed, "nothing was changed; answer yes, or pass --yes");
+        }
+        Ok(())
     }
 }

@@ -201,7 +201,11 @@ fn objects(rows: &Rows) -> String {
             "next_deadline": stats.next_deadline.map(time::show),
             "next_deadline_ms": stats.next_deadline.map(time::epoch_millis),
             "lag_ms": u64::try_from(stats.lag.as_millis()).ok(),
-            "order_list": if stats.order_list == OrderList::Drop { "drop" } else { "keep" },
+            "order_list": match stats.order_list {
+                OrderList::Drop => "drop",
+                OrderList::Sort => "sort",
+                _ => "keep",
+            },
         });
         format!("{object}\n")
     };

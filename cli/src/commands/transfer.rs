@@ -21,7 +21,7 @@ Examples:
   redisson-queue transfer orders --once
 
 Pending values become ready only while some process transfers them. Run this command when no Java or
-Rust service is sure to do so.
+Rust service is sure to do so. On a queue whose order list has the mode sort, it also does the sorting.
 
 The queues {orders} and orders share all keys but their ready lists, so --all can mistake one for the
 other. If your queue's whole name is in braces, give the name too: transfer --all '{orders}'.";
@@ -35,7 +35,7 @@ pub struct Args {
     /// Transfer for every queue that a scan of Redis finds, and keep scanning for new ones
     #[arg(long)]
     all: bool,
-    /// Move what is due now, and exit
+    /// Move what is due now, sort the order list if its mode is sort, and exit
     #[arg(long)]
     pub once: bool,
     #[command(flatten)]

@@ -17,6 +17,8 @@ async fn every_command_works(site: &Site, options: &str) {
     assert!(run("check q").await.contains("2 encode to the same bytes"));
     assert_eq!(run("take q").await, "now\n");
     run("order-list q drop --yes").await;
+    run("order-list q sort --yes").await;
+    run("transfer q --once").await;
     run("order-list q keep").await;
     run("doctor --repair").await;
     assert_eq!(run("release q").await + &run("dead q purge").await, "released 0\npurged 0\n");

@@ -9,6 +9,7 @@ mod operating;
 mod queues;
 mod run;
 mod schema;
+mod sorting;
 mod supervisor;
 #[path = "../../../tests/it/support/mod.rs"]
 mod support;

@@ -31,7 +31,11 @@ impl Outcome {
 
 /// `words` are split at spaces.
 pub fn command(site: &Site, words: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_redisson-queue"));
+    command_of(env!("CARGO_BIN_EXE_redisson-queue"), site, words)
+}
+
+pub fn command_of(program: &str, site: &Site, words: &str) -> Command {
+    let mut command = Command::new(program);
     command
         .args(words.split(' '))
         .env("REDIS_URL", site.url())

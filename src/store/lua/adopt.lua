@@ -8,12 +8,12 @@
 local keep, previous = keeps_order(), earliest()
 redis.call('LLEN', KEYS[1])
 local payloads = gather(STEP_ITEMS, STEP_BYTES, function(offset, count)
-  return redis.call('ZRANGE', KEYS[6], offset, offset + count - 1)
+  return redis.call('ZRANGE', KEYS[8], offset, offset + count - 1)
 end)
 
 local scored, members, refused = {}, {}, false
 for i, payload in ipairs(payloads) do
-  local score = redis.call('ZSCORE', KEYS[6], payload)
+  local score = redis.call('ZSCORE', KEYS[8], payload)
   local deadline = math.max(0, math.ceil(tonumber(score) * tonumber(ARGV[2])))
   if deadline > 0 and (deadline < tonumber(ARGV[3]) or deadline > tonumber(ARGV[4])) then
     refused = score
@@ -25,13 +25,13 @@ end
 
 if #members > 0 then
   -- Removes nothing: see transfer.lua.
-  redis.call('ZREMRANGEBYRANK', KEYS[6], '1', '0')
+  redis.call('ZREMRANGEBYRANK', KEYS[8], '1', '0')
   need(2, 'ZADD')
   if keep then
     redis.call('RPUSH', KEYS[3], unpack(members))
   end
   redis.call('ZADD', KEYS[2], unpack(scored))
-  redis.call('ZREMRANGEBYRANK', KEYS[6], 0, #members - 1)
+  redis.call('ZREMRANGEBYRANK', KEYS[8], 0, #members - 1)
   announce(ARGV[1], tonumber(scored[1]), previous)
 end
 return { #members, refused }

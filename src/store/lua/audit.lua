@@ -1,16 +1,20 @@
 -- Checks one step of the order list against the pending set, walking toward the head: removals move
--- elements only that way, so none is missed.
+-- elements only that way, so none is missed. Promotions move them back, and are made up for.
 -- KEYS: those of pending.lua, that of seen.lua, which only mending uses.
--- ARGV: the position to stop before or -1 for the tail, 'count' | 'mend' | 'rewrite', the run's name.
+-- ARGV: the position to stop before or -1 for the tail, 'count' | 'mend' | 'rewrite', the run's name,
+-- and the count of promotions that the last step returned.
 -- 'mend' drops elements that are not pending. 'rewrite' also puts entries in our layout.
--- Returns the next position, elements that were not pending, and entries rewritten; or nil if the run
--- does not hold the lock. O(log n) an element. Safe to repeat.
+-- Returns the next position, elements that were not pending, entries rewritten, and how many entries
+-- have ever been promoted; or nil if the run does not hold the lock.
+-- O(log n) an element. Safe to repeat.
 
 if not keeps_order() then
-  return { 0, 0, 0 }
+  return { 0, 0, 0, 0 }
 end
 local length = redis.call('LLEN', KEYS[3])
-local top = tonumber(ARGV[1]) < 0 and length or math.min(tonumber(ARGV[1]), length)
+local promoted = tonumber(redis.call('GET', KEYS[6])) or 0
+local pushed_back = math.max(0, promoted - tonumber(ARGV[4]))
+local top = tonumber(ARGV[1]) < 0 and length or math.min(tonumber(ARGV[1]) + pushed_back, length)
 local mending, starting = ARGV[2] ~= 'count', ARGV[1] == '-1'
 if mending and not holds_lock(ARGV[3], starting) then
   return nil
@@ -23,7 +27,7 @@ if mending and not starting then
   see_the_tail()
 end
 
-local backward = gather_backward(3, top, STEP_ITEMS)
+local backward = gather_backward(3, top, STEP_ITEMS + (starting and 0 or math.min(pushed_back, 2 * STEP_ITEMS)))
 local ghosts, rewritten, seen = 0, 0, {}
 for i, member in ipairs(backward) do
   local score = redis.call('ZSCORE', KEYS[2], member)
@@ -45,6 +49,6 @@ if mending and ghosts > 0 then
   redis.call('LREM', KEYS[3], top * 2 < length and ghosts or -ghosts, GONE)
 end
 if #seen > 0 then
-  redis.call('SADD', KEYS[6], unpack(seen))
+  redis.call('SADD', KEYS[8], unpack(seen))
 end
-return { top - #backward, ghosts, rewritten }
+return { top - #backward, ghosts, rewritten, promoted }

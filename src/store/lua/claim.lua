@@ -19,11 +19,10 @@ if #old > 0 then
   redis.call('ZREM', KEYS[5], unpack(old))
 end
 
-local claimed, records, leases, count, bytes, buried = {}, {}, {}, 0, 0, 0
+local claimed, records, count, bytes, buried = {}, {}, 0, 0, 0
 local function lease(id, attempt, record, payload)
   claimed[3 * count + 1], claimed[3 * count + 2], claimed[3 * count + 3] = id, attempt, payload
   records[2 * count + 1], records[2 * count + 2] = id, record
-  leases[2 * count + 1], leases[2 * count + 2] = expiry, id
   count, bytes = count + 1, bytes + #payload
 end
 
@@ -48,19 +47,24 @@ for _, id in ipairs(due) do
   end
 end
 
-local first_attempt, taken = pack_job(fence, 1, '', ''), { 0, 0 }
+local first_attempt, taken, pack = pack_job(fence, 1, '', ''), { 0, 0 }, struct.pack
 for list = 2, 1, -1 do
   local payloads = gather(math.min(most - count, waiting[list]), STEP_BYTES - bytes, function(offset, size)
     return redis.call('LRANGE', KEYS[list], offset, offset + size - 1)
   end)
-  for _, payload in ipairs(payloads) do
-    lease(fence .. struct.pack('>I2', count), 1, first_attempt .. payload, payload)
+  for i = 1, #payloads do
+    lease(pack('>c16I2', fence, count), 1, first_attempt .. payloads[i], payloads[i])
   end
   taken[list] = #payloads
 end
 
 if count > 0 then
   redis.call('HSET', KEYS[3], unpack(records))
+  -- Redis walks a small sorted set from its start to insert, so the last id goes in first.
+  local leases = {}
+  for i = 1, count do
+    leases[2 * i - 1], leases[2 * i] = expiry, records[2 * (count - i) + 1]
+  end
   redis.call('ZADD', KEYS[4], unpack(leases))
 end
 for list = 1, 2 do

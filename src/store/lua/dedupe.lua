@@ -23,7 +23,7 @@ if stop < 0 then
   -- Keyed offers can make a rebuild double one entry and miss another, which the lengths do not show.
   local may_have_doubles = surplus() > 0 or redis.call('ZCARD', KEYS[5]) > 0
   stop = may_have_doubles and redis.call('LLEN', KEYS[3]) or 0
-  redis.call('UNLINK', KEYS[6])
+  redis.call('UNLINK', KEYS[8])
   holds_lock(ARGV[3], true)
 end
 
@@ -47,5 +47,5 @@ end
 if more and from + #members < stop then
   return { from + #members, stop, 0, 0 }
 end
-redis.call('UNLINK', KEYS[6])
+redis.call('UNLINK', KEYS[8])
 return { -1, stop, 0, math.abs(surplus()) }

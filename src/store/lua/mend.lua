@@ -10,7 +10,7 @@ for i = 2, #ARGV do
   local member = ARGV[i]
   local score = redis.call('ZSCORE', KEYS[2], member)
   if score and not header_size(member) then
-    redis.call('ZADD', KEYS[6], score, member)
+    redis.call('ZADD', KEYS[8], score, member)
     redis.call('ZREM', KEYS[2], member)
     junk = junk + 1
   elseif score then
@@ -21,6 +21,7 @@ for i = 2, #ARGV do
     end
     if sound ~= tonumber(score) then
       score = whole(sound)
+      note_changes({ member })
       redis.call('ZADD', KEYS[2], score, member)
       rescored = rescored + 1
     end

@@ -4,7 +4,7 @@
 -- Returns the batch number and, for each offer, the deadline that was pending before or -1.
 -- O(log^2 n) an entry; replacing a payload also walks the order list. Safe to repeat.
 
-local replayed = replay(redis.call('GET', KEYS[6]))
+local replayed = replay(redis.call('GET', KEYS[8]))
 if replayed then
   return replayed
 end
@@ -13,7 +13,7 @@ redis.call('LLEN', KEYS[1])
 redis.call('ZCARD', KEYS[5])
 local keep, previous = keeps_order(), earliest()
 -- A first write that adds, so that a full Redis refuses the batch whole.
-redis.call('SET', KEYS[6], '0', 'NX', 'PX', ARGV[2])
+redis.call('SET', KEYS[8], '0', 'NX', 'PX', ARGV[2])
 need(2, 'ZADD', 'ZREM', 'ZCOUNT', 'ZRANGE', 'ZSCORE')
 need(5, 'ZREMRANGEBYRANK', 'UNLINK')
 if keep then
@@ -37,6 +37,7 @@ for i = 4, #ARGV, 4 do
     if is_replaced[entry] then
       flush()
     end
+    note_changes({ entry })
     redis.call('ZADD', KEYS[5], deadline, digest)
     if redis.call('ZADD', KEYS[2], deadline, entry) == 1 and keep then
       redis.call('RPUSH', KEYS[3], entry)

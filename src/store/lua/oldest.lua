@@ -14,7 +14,7 @@ local function first_whole(member_at)
   end
 end
 
-return keeps_order() and first_whole(function(position)
+return keeps_order() and not sorts() and first_whole(function(position)
   return redis.call('LINDEX', KEYS[3], position)
 end) or first_whole(function(position)
   return redis.call('ZRANGE', KEYS[2], position, position)[1]

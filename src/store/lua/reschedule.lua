@@ -7,6 +7,7 @@ if not member then
   return 0
 end
 local row, previous = index_row(member, score), earliest()
+note_changes({ member })
 redis.call('ZADD', KEYS[2], ARGV[3], member)
 if row then
   redis.call('ZADD', KEYS[5], ARGV[3], row)

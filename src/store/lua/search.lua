@@ -9,7 +9,7 @@
 local function verdict(word)
   return { word, 0, '', '' }
 end
-if not keeps_order() then
+if not keeps_order() or sorts() then
   return verdict('unsure')
 end
 

@@ -21,12 +21,17 @@ need(#KEYS, 'SET')
 
 local results, finished, ended, returned = {}, {}, {}, {}
 local only_extends = true
-for i, id in ipairs(ids) do
-  local order, record = ARGV[2 * i + 2], records[i]
-  local held = record and not ended[id] and string.sub(record, 1, 16) == string.sub(order, 1, 16)
+local order, fence, letter
+for i = 1, #ids do
+  -- The acks of one claim have the same order.
+  if ARGV[2 * i + 2] ~= order then
+    order = ARGV[2 * i + 2]
+    fence, letter = string.sub(order, 1, 16), string.sub(order, 17, 17)
+    only_extends = only_extends and letter == 'x'
+  end
+  local id, record = ids[i], records[i]
+  local held = record and not ended[id] and string.sub(record, 1, 16) == fence
   results[i] = held and '1' or '0'
-  local letter = string.sub(order, 17, 17)
-  only_extends = only_extends and letter == 'x'
   if held then
     ended[id] = letter ~= 'x'
     if letter == 'a' then

@@ -1,9 +1,10 @@
 -- Counts a queue's values at one instant.
 -- KEYS: ready list, order list, pending set, mode, index, junk set, inbox, jobs, due set, dead set,
--- and the other keys of `Keys::types`.
+-- the rebuild's set, the mark of Sort mode: those of `Keys::types`.
 -- ARGV: now, then the upper bounds of the spans to count upcoming deadlines in.
--- Returns (pending, overdue, ready, inbox, due, dead, job records, junk, order list length, 1 in Drop
--- mode), the first deadline or nil, and a count for each span. O(log n). Changes nothing.
+-- Returns (pending, overdue, ready, inbox, due, dead, job records, junk, order list length, the mode:
+-- 0 Keep, 1 Drop, 2 Sort), the first deadline or nil, and a count for each span.
+-- O(log n). Changes nothing.
 
 -- Only the doctor uses this count, and it checks the key's type itself.
 local records = tonumber(redis.pcall('HLEN', KEYS[8])) or 0
@@ -23,7 +24,7 @@ return {
     records,
     redis.call('ZCARD', KEYS[6]),
     dropped and 0 or redis.call('LLEN', KEYS[2]),
-    dropped and 1 or 0,
+    dropped and 1 or 2 * redis.call('EXISTS', KEYS[12]),
   },
   redis.call('ZRANGEBYSCORE', KEYS[3], '0', '+inf', 'WITHSCORES', 'LIMIT', '0', '1')[2] or false,
   spans,

@@ -1,21 +1,35 @@
 -- Moves due entries to the ready list, in deadline order, and sets junk aside.
--- KEYS: those of pending.lua, junk set.
--- ARGV: now, most entries, most bytes, channel.
--- Returns entries moved, junk set aside, the first deadline moved or -1, the next deadline or -1,
--- and the elements of the order list that were read in vain.
--- O(log n) an entry, and in Keep mode at most one pass over the order list. Safe to repeat.
+-- KEYS: those of pending.lua, junk set, the name of whoever last transferred on time.
+-- ARGV: now, most entries, most bytes, channel, the caller's name or '' if it is not on duty, and
+-- how to search a Sort queue's list: 'near' or 'far' as promote.lua does, or 'whole' as in Keep mode.
+-- Returns entries moved, junk set aside, the first deadline that was due or -1, the next deadline or -1, the
+-- elements of the order list that were read in vain, and 1 if another process has just moved entries on
+-- time. Then comes nil or, in Sort mode, (entries pending, 1 if cut short, 1 during a re-sort).
+-- O(log n) an entry, and at most one pass over the order list. Safe to repeat.
+
+-- Milliseconds within which a transfer counts as on time, and for which others learn of it.
+local ON_TIME, REMEMBERED = 10, 100
 
 local now = tonumber(ARGV[1])
 local indexed = redis.call('ZCARD', KEYS[5]) > 0
+local is_dropped, is_sorted = unpack(redis.call('MGET', KEYS[4], KEYS[6]))
+local function sort_report(is_cut_short)
+  return is_sorted and not is_dropped
+    and { redis.call('ZCARD', KEYS[2]), is_cut_short and 1 or 0, redis.call('EXISTS', KEYS[7]) }
+end
+
 local oldest = earliest()
 if not oldest or oldest > now then
   if indexed then
     prune_index(oldest, 1000)
   end
-  if redis.call('GET', KEYS[4]) and redis.call('EXISTS', KEYS[3]) == 1 then
-    redis.call('UNLINK', KEYS[3])
+  -- An older release that sets Drop leaves the mark of Sort behind.
+  if is_dropped and redis.call('EXISTS', KEYS[3], KEYS[6]) > 0 then
+    redis.call('UNLINK', KEYS[3], KEYS[6])
   end
-  return { 0, 0, -1, oldest and math.ceil(oldest) or -1, 0 }
+  local on_duty = redis.call('GET', KEYS[9])
+  local has_peer = on_duty and on_duty ~= ARGV[5]
+  return { 0, 0, -1, oldest and math.ceil(oldest) or -1, 0, has_peer and 1 or 0, sort_report() }
 end
 
 local keep = keeps_order()
@@ -24,6 +38,19 @@ local most = math.min(tonumber(ARGV[2]), redis.call('ZCOUNT', KEYS[2], '0', ARGV
 local members = gather(most, tonumber(ARGV[3]), function(offset, count)
   return redis.call('ZRANGE', KEYS[2], first + offset, first + offset + count - 1)
 end)
+
+local gathered, position_of = #members, nil
+local is_at_head = keep and is_sorted and starts_with(members, tonumber(ARGV[3]))
+if keep and is_sorted and not is_at_head and ARGV[6] ~= 'whole' then
+  local count
+  count, position_of = find_first(members, ARGV[6] == 'far')
+  for i = gathered, count + 1, -1 do
+    members[i] = nil
+  end
+  if count == 0 then
+    return { 0, 0, oldest, math.ceil(oldest), 0, 0, sort_report(true) }
+  end
+end
 
 local payloads, moved, junk = {}, 0, {}
 for i = 1, #members do
@@ -50,7 +77,7 @@ end
 -- real removal will be allowed.
 redis.call('ZREMRANGEBYRANK', KEYS[2], '1', '0')
 for i = 1, #junk do
-  redis.call('ZADD', KEYS[6], redis.call('ZSCORE', KEYS[2], junk[i]), junk[i])
+  redis.call('ZADD', KEYS[8], redis.call('ZSCORE', KEYS[2], junk[i]), junk[i])
 end
 for i = 1, moved, 1000 do
   redis.call('RPUSH', KEYS[1], unpack(payloads, i, math.min(i + 999, moved)))
@@ -58,7 +85,11 @@ end
 redis.call('ZREMRANGEBYRANK', KEYS[2], first, first + #members - 1)
 
 local wasted = 0
-if keep then
+if is_at_head then
+  redis.call('LTRIM', KEYS[3], #members, '-1')
+elseif position_of then
+  take_out(members, #members, position_of)
+elseif keep then
   wasted = unlist(members, now)
 else
   redis.call('UNLINK', KEYS[3])
@@ -72,4 +103,8 @@ end
 if following and following > now + 10 then
   announce(ARGV[4], math.floor(following))
 end
-return { moved, #junk, oldest, following and math.ceil(following) or -1, wasted }
+if ARGV[5] ~= '' and now - oldest <= ON_TIME then
+  redis.pcall('SET', KEYS[9], ARGV[5], 'PX', REMEMBERED)
+end
+local next_deadline = following and math.ceil(following) or -1
+return { moved, #junk, oldest, next_deadline, wasted, 0, sort_report(#members < gathered) }

@@ -94,6 +94,13 @@ pub async fn take_exactly(queue: &Queue, count: usize) -> Vec<String> {
     taken
 }
 
+/// Offers [`numbered`] values, with random deadlines in the quarter of an hour after `from`.
+pub async fn scatter(queue: &Queue, count: usize, from: u64) -> Vec<redisson_queue::Ticket> {
+    let mut random = fastrand::Rng::with_seed(9);
+    let offers = numbered(count).into_iter().map(|value| (value, at(from + random.u64(..900_000))));
+    queue.delayed().offer_many_at(offers).await.unwrap()
+}
+
 #[track_caller]
 pub fn assert_each_once(got: &[String], expected: &[String]) {
     let (got_set, expected_set): (BTreeSet<_>, BTreeSet<_>) =
@@ -162,6 +169,32 @@ pub trait Raw {
 
     fn members(&self, command: &str, key: &str) -> Vec<Vec<u8>> {
         self.query(command, (key, 0, -1))
+    }
+
+    /// The order list and the pending set of `q`, at one instant.
+    fn listed_and_pending(&self) -> [Vec<Vec<u8>>; 2] {
+        let script =
+            "return {redis.call('LRANGE', KEYS[1], 0, -1), redis.call('ZRANGE', KEYS[2], 0, -1)}";
+        self.query("EVAL", (script, 2, ORDER, PENDING))
+    }
+
+    #[track_caller]
+    fn assert_order_list_is_exact(&self) {
+        let [mut listed, mut pending] = self.listed_and_pending();
+        listed.sort();
+        pending.sort();
+        assert!(listed == pending, "{} listed, {} pending", listed.len(), pending.len());
+    }
+
+    fn is_in_deadline_order(&self) -> bool {
+        let [listed, pending] = self.listed_and_pending();
+        listed == pending
+    }
+
+    /// How often a re-sort has replaced an order list. Its other renames are rehearsals, and each of
+    /// those comes with a `PERSIST`.
+    fn swaps(&self) -> usize {
+        self.calls("rename") - self.calls("persist")
     }
 
     fn dump(&self) -> Vec<(String, Vec<u8>)> {

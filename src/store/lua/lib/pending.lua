@@ -1,4 +1,5 @@
--- KEYS: 1 ready list, 2 pending set, 3 order list, 4 order-list mode, 5 index of keyed offers.
+-- KEYS: 1 ready list, 2 pending set, 3 order list, 4 the mark of Drop mode, 5 index of keyed offers,
+-- 6 the mark of Sort mode, 7 the changes that a re-sort has to catch up with.
 
 -- Stands in the order list, within one script, where an element is to be removed.
 local GONE = 'rs1:gone'
@@ -6,6 +7,31 @@ local GONE = 'rs1:gone'
 -- False in Drop mode. Fails if the order list is in use and is no list.
 local function keeps_order()
   return not redis.call('GET', KEYS[4]) and redis.call('LLEN', KEYS[3]) >= 0
+end
+
+-- Only means something where the queue `keeps_order`.
+local function sorts()
+  return redis.call('EXISTS', KEYS[6]) == 1
+end
+
+local NOTED = '0'
+
+local function score_changes(members, score)
+  for first = 1, #members, 1000 do
+    local scored = {}
+    for i = first, math.min(first + 999, #members) do
+      scored[#scored + 1] = score
+      scored[#scored + 1] = members[i]
+    end
+    redis.call('ZADD', KEYS[7], unpack(scored))
+  end
+end
+
+-- Tells a re-sort, if one is under way, of members that get another deadline or place in the list.
+local function note_changes(members)
+  if redis.call('EXISTS', KEYS[7]) == 1 then
+    score_changes(members, NOTED)
+  end
 end
 
 local function whole(number)

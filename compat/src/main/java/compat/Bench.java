@@ -4,7 +4,6 @@ import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collections;
@@ -140,9 +139,9 @@ public final class Bench {
     long[] late = new long[count];
     BitSet seen = new BitSet(count);
     for (int taken = 0; taken < count; ) {
-      List<String> values = new ArrayList<>(List.of(queue.take()));
-      if (most > 1) {
-        values.addAll(queue.poll(Math.min(most, count - taken) - 1));
+      List<String> values = most > 1 ? queue.poll(Math.min(most, count - taken)) : List.of();
+      if (values.isEmpty()) {
+        values = List.of(queue.take());
       }
       Instant now = Instant.now();
       for (String value : values) {

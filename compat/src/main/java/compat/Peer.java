@@ -68,6 +68,7 @@ public final class Peer {
       case "open" -> delayed(name);
       // The handle goes on working, but its transfer task stops.
       case "mute" -> delayed(name).destroy();
+      case "transfer" -> transfer(ready, Integer.parseInt(words[2]));
       case "offer" -> delayed(name).offer(words[2], Long.parseLong(words[3]), TimeUnit.MILLISECONDS);
       case "take" -> {
         return ready.poll(rest.isEmpty() ? 60 : Integer.parseInt(rest.get(0)), TimeUnit.SECONDS);
@@ -94,6 +95,15 @@ public final class Peer {
       default -> throw new IllegalArgumentException(words[0]);
     }
     return "ok";
+  }
+
+  /** Runs a transfer task for a muted queue, until so many values are ready. */
+  private void transfer(RBlockingQueue<String> ready, int count) throws InterruptedException {
+    RDelayedQueue<String> queue = redisson.getDelayedQueue(ready);
+    while (ready.size() < count) {
+      Thread.sleep(1);
+    }
+    queue.destroy();
   }
 
   private static Object queueCall(Queue<String> queue, String method, List<String> values) {

@@ -1,0 +1,64 @@
+//! The kinds of work that a row can measure.
+
+use redisson_queue::OrderList;
+
+#[derive(Clone, Copy)]
+pub enum Work {
+    Offer { count: usize, tasks: usize },
+    Bulk { count: usize, size: usize },
+    Take { count: usize, most: usize, size: usize },
+    Worker { count: usize },
+    Late(Late),
+    Trickle(Trickle),
+    Drain(Drain),
+    Remove { backlog: usize },
+    Clients { rate: usize, seconds: usize },
+    CliOffer { count: usize },
+    CliTake { count: usize },
+}
+
+/// Short delays at a steady rate, behind a backlog that is not due.
+#[derive(Clone, Copy)]
+pub struct Late {
+    pub rate: usize,
+    pub seconds: usize,
+    pub backlog: usize,
+    pub java: JavaPart,
+    pub mode: OrderList,
+}
+
+/// What Redisson does in a turn of ours. Whenever it offers, it also runs its own transfer task.
+#[derive(Clone, Copy, PartialEq)]
+pub enum JavaPart {
+    Nothing,
+    Offers,
+    /// We only run a transfer task beside it.
+    OffersAndTakes,
+}
+
+/// 1,000 scattered deadlines a second fall due out of a backlog, while as many are offered.
+#[derive(Clone, Copy)]
+pub struct Trickle {
+    pub seconds: usize,
+    pub backlog: usize,
+    pub mode: OrderList,
+}
+
+#[derive(Clone, Copy)]
+pub struct Drain {
+    pub shape: Shape,
+    pub count: usize,
+    pub size: usize,
+    pub mode: OrderList,
+    pub shards: usize,
+}
+
+/// How deadlines lie along the order list.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shape {
+    InOrder,
+    OneDeadline,
+    Random,
+    /// In order, after this many entries that are not due.
+    Behind(usize),
+}

@@ -1,0 +1,88 @@
+//! Sort mode from the command line, and beside the first release, which does not know it.
+
+use tokio::io::AsyncWriteExt;
+
+use crate::run::*;
+use crate::support::java::compat_dir;
+use crate::support::*;
+
+#[tokio::test]
+async fn sort_is_set_after_a_warning_and_both_forms_of_transfer_do_the_sorting() {
+    let site = Site::passive().await;
+    scatter(&site.queue, 5000, now_ms() + 3_600_000).await;
+    cli(&site, "order-list q sort").await.fails(1, "no longer follow offer order");
+    piped(&site, "order-list q sort", "yes\n").await.ok();
+    assert_eq!(objects(&cli(&site, "stats q --json").await.ok())[0]["order_list"], "sort");
+    assert!(!site.is_in_deadline_order());
+    cli(&site, "transfer q --once").await.ok();
+    assert!(site.is_in_deadline_order());
+
+    scatter(&site.queue, 5000, now_ms() + 3_600_000).await;
+    let transfer = start(&site, "transfer q");
+    until(async || site.is_in_deadline_order()).await;
+    terminate(transfer).await.ok();
+}
+
+#[tokio::test]
+async fn a_transfer_that_is_killed_in_mid_sort_leaves_an_exact_list() {
+    let site = Site::passive().await;
+    scatter(&site.queue, 100_000, now_ms() + 3_600_000).await;
+    cli(&site, "order-list q sort --yes").await.ok();
+    let mut transfer = start(&site, "transfer q");
+    until(async || site.calls("rename") > 0).await;
+    transfer.kill().await.unwrap();
+    site.assert_order_list_is_exact();
+    cli(&site, "transfer q --once").await.ok();
+    assert!(site.is_in_deadline_order());
+}
+
+fn first_release() -> String {
+    let built = std::process::Command::new(compat_dir().join("released")).output().unwrap();
+    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+    String::from_utf8(built.stdout).unwrap().trim().to_owned()
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_first_release_loses_and_doubles_nothing_on_a_sort_queue() {
+    let (site, program) = (Site::passive().await, first_release());
+    let released = |words: &str| command_of(&program, &site, words).spawn().unwrap();
+    let tickets = scatter(&site.queue, 20_000, now_ms() + 3_600_000).await;
+    cli(&site, "order-list q sort --yes").await.ok();
+    let transfers = [start(&site, "transfer q"), released("transfer q")];
+
+    let mut expected = Vec::new();
+    for round in 0..8 {
+        // The released client offers, cancels and moves a deadline while the list is sorted again.
+        scatter(&site.queue, 8000, now_ms() + 3_600_000).await;
+        let resort = start(&site, "transfer q --once");
+        let values: Vec<_> = (0..200).map(|number| format!("{round}-{number}")).collect();
+        let mut offer = released("offer q --codec string --delay 150ms");
+        offer.stdin.take().unwrap().write_all(values.join("\n").as_bytes()).await.unwrap();
+        finish(released(&format!("cancel q --ticket {}", tickets[round]))).await.ok();
+        for delay in ["2h", "100ms"] {
+            let words = format!(
+                "offer q key{round} --codec string --key k{round} --replace --delay {delay}"
+            );
+            finish(released(&words)).await.ok();
+        }
+        finish(offer).await.ok();
+        finish(resort).await.ok();
+        expected.extend(values.into_iter().chain([format!("key{round}")]));
+    }
+    let taken =
+        finish(released(&format!("take q --codec string --count {}", expected.len()))).await;
+    assert_each_once(&taken.ok().lines().map(s).collect::<Vec<_>>(), &expected);
+    for transfer in transfers {
+        terminate(transfer).await.ok();
+    }
+    let stats = site.client.inspector().stats("q").await.unwrap();
+    assert_eq!((stats.pending, stats.ready), (20_000 - 8 + 8 * 8000, 0));
+    assert!(site.swaps() > 0);
+
+    // Its own switch to Drop and back leaves a plain Keep queue.
+    finish(released("order-list q drop --yes")).await.ok();
+    cli(&site, "transfer q --once").await.ok();
+    finish(released("order-list q keep")).await.ok();
+    assert_eq!(objects(&cli(&site, "stats q --json").await.ok())[0]["order_list"], "keep");
+    site.assert_order_list_is_exact();
+}
