@@ -1,5 +1,6 @@
 //! Reads the order list, sets its mode, and compares it with the pending set.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures::Stream;
@@ -58,17 +59,18 @@ impl Order {
         let keys = self.0.keys.for_pending_script(&[&self.0.keys.seen]);
         let mut position = -1;
         let mut promoted = 0;
-        let mut total = 0;
+        // A step may read again what the last one has read.
+        let mut distinct = HashSet::new();
         while position != 0 {
             let append =
                 |request: Request| request.arg(position).arg("count").arg("").arg(promoted);
-            let step: Option<(i64, usize, usize, u64)> =
+            let step: Option<(i64, Vec<u64>, usize, u64)> =
                 self.0.read(&scripts::AUDIT_READER, &keys, append).await?;
             let Some((next, ghosts, _, promoted_by_now)) = step else { return Ok(None) };
             position = next;
             promoted = promoted_by_now;
-            total += ghosts;
+            distinct.extend(ghosts);
         }
-        Ok(Some(total))
+        Ok(Some(distinct.len()))
     }
 }

@@ -78,12 +78,12 @@ impl<'a> Rebuild<'a> {
         let mut promoted = 0;
         while position != 0 {
             let request = self.script(&scripts::AUDIT).arg(position).arg(self.verb).arg(&self.run);
-            let step: Option<(i64, usize, usize, u64)> =
+            let step: Option<(i64, Vec<u64>, usize, u64)> =
                 self.space.call(request.arg(promoted)).await?;
             let Some((next, ghosts, rewritten, promoted_by_now)) = step else { return Ok(false) };
             position = next;
             promoted = promoted_by_now;
-            self.changes.removed += ghosts;
+            self.changes.removed += ghosts.len();
             self.changes.rewritten += rewritten;
         }
         Ok(true)

@@ -3,7 +3,8 @@
 //! Redis runs the calls on one socket in order. So a claim may follow a batch of acks at once, and Redis
 //! still never sees more values held than the worker has slots.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use tokio::sync::Notify;
@@ -12,11 +13,17 @@ use tokio::time::timeout;
 /// How long acks wait for those of the next claim, if that is slow or brings nothing.
 const LONGEST_WAIT: Duration = Duration::from_millis(1);
 
+/// Makes the slot of an acked value count as free, until the worker has read the reply and it is.
+pub(super) struct SentAck {
+    _counted: Arc<()>,
+}
+
 #[derive(Default)]
 pub(super) struct Cadence {
     /// Off for a receiver, and for shards, where a claim could overtake an ack on another socket.
     is_on: AtomicBool,
-    acks_under_way: AtomicUsize,
+    /// Each [`SentAck`] holds a clone.
+    acks_under_way: Arc<()>,
     acks_sent: Notify,
     launched: Notify,
 }
@@ -30,9 +37,9 @@ impl Cadence {
         self.is_on.load(Ordering::Relaxed)
     }
 
-    /// How many acks have been sent and are not answered yet. Their slots count as free.
+    /// How many acks have been sent whose reply the worker has not read. Their slots count as free.
     pub(super) fn acks_under_way(&self) -> usize {
-        self.acks_under_way.load(Ordering::Relaxed)
+        Arc::strong_count(&self.acks_under_way) - 1
     }
 
     /// Ends when more acks have been sent.
@@ -40,13 +47,11 @@ impl Cadence {
         self.acks_sent.notified().await;
     }
 
-    /// Counts `acks` as under way until `reply` has come.
-    pub(super) async fn await_reply<T>(&self, acks: usize, reply: impl Future<Output = T>) -> T {
-        self.acks_under_way.fetch_add(acks, Ordering::Relaxed);
+    pub(super) fn note_sent(&self, acks: usize) -> Vec<SentAck> {
+        let sent =
+            (0..acks).map(|_| SentAck { _counted: Arc::clone(&self.acks_under_way) }).collect();
         self.acks_sent.notify_one();
-        let reply = reply.await;
-        self.acks_under_way.fetch_sub(acks, Ordering::Relaxed);
-        reply
+        sent
     }
 
     /// The handlers of a claim have been started, and the quick ones have submitted their acks.

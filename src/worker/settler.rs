@@ -5,9 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use futures::TryFutureExt;
 use futures::future::poll_immediate;
 use tokio::time::Instant;
 
+use super::cadence::SentAck;
 use super::hub::Hub;
 use super::lookout::Lookout;
 use crate::store::{BATCH_BYTES, BATCH_VALUES, Receipt, Settled, Settlement, Store, Verdict};
@@ -26,7 +28,7 @@ pub(super) struct Settler {
     hub: Arc<Hub>,
     lookout: Arc<Lookout>,
     receipt: Receipt,
-    batcher: Batcher<Waiting, ()>,
+    batcher: Batcher<Waiting, Option<SentAck>>,
     /// The last batch worked, so the socket is up and Redis knows the script.
     is_flowing: AtomicBool,
 }
@@ -55,10 +57,10 @@ impl Settler {
         size: usize,
     ) -> impl Future<Output = Result<()>> + use<> {
         let start = |dispatcher| self.hub.spawn(&self.store, Arc::clone(self).run(dispatcher));
-        self.batcher.join(Waiting { settlement, size }, Instant::now(), &start)
+        self.batcher.join(Waiting { settlement, size }, Instant::now(), &start).map_ok(drop)
     }
 
-    async fn run(self: Arc<Self>, mut dispatcher: Dispatcher<Waiting, ()>) {
+    async fn run(self: Arc<Self>, mut dispatcher: Dispatcher<Waiting, Option<SentAck>>) {
         while let Some(batch) = next_batch(&mut dispatcher) {
             let settlements: Vec<_> =
                 batch.iter().map(|(waiting, _)| &waiting.settlement).collect();
@@ -71,7 +73,7 @@ impl Settler {
             let next_launch = self.hub.cadence.next_launch();
             let since = dispatcher.start_of(&batch);
             match self.send(&settlements, early_acks, since).await {
-                Ok(settled) => self.confirm(batch, &settled),
+                Ok((settled, sent_acks)) => self.confirm(batch, &settled, sent_acks),
                 Err(error) => {
                     let retry_timeout = self.store.settings().retry_timeout;
                     self.refuse(dispatcher.fail(batch, &error, retry_timeout), &error);
@@ -93,24 +95,34 @@ impl Settler {
         settlements: &[&Settlement],
         early_acks: usize,
         since: Instant,
-    ) -> Result<Settled> {
+    ) -> Result<(Settled, Vec<SentAck>)> {
         let mut reply = pin!(self.store.jobs.settle(settlements, &self.receipt, since));
         // The first poll hands the request to the socket.
-        let outcome = match poll_immediate(&mut reply).await {
-            Some(outcome) => outcome,
-            None => self.hub.cadence.await_reply(early_acks, reply).await,
+        let (outcome, sent_acks) = match poll_immediate(&mut reply).await {
+            Some(outcome) => (outcome, Vec::new()),
+            None => {
+                let sent_acks = self.hub.cadence.note_sent(early_acks);
+                (reply.await, sent_acks)
+            }
         };
         self.is_flowing.store(outcome.is_ok(), Ordering::Relaxed);
-        outcome
+        Ok((outcome?, sent_acks))
     }
 
-    fn confirm(&self, batch: Batch<Waiting, ()>, settled: &Settled) {
+    fn confirm(
+        &self,
+        batch: Batch<Waiting, Option<SentAck>>,
+        settled: &Settled,
+        mut sent_acks: Vec<SentAck>,
+    ) {
         for (at, (waiting, caller)) in batch.into_iter().enumerate() {
+            let is_ack = matches!(waiting.settlement.verdict, Verdict::Ack);
+            let sent_ack = if is_ack { sent_acks.pop() } else { None };
             if settled.was_held.get(at) == Some(&true) {
                 if let Some(counter) = counter_of(&waiting.settlement.verdict) {
                     counter.add(self.queue(), 1);
                 }
-                caller.answer(Ok(()));
+                caller.answer(Ok(sent_ack));
             } else {
                 Counter::LeasesLost.add(self.queue(), 1);
                 let lost = Error::new(ErrorKind::LeaseLost, "the lease is no longer held");
@@ -119,7 +131,7 @@ impl Settler {
         }
     }
 
-    fn refuse(&self, failed: Vec<Failed<Waiting, ()>>, cause: &Error) {
+    fn refuse(&self, failed: Vec<Failed<Waiting, Option<SentAck>>>, cause: &Error) {
         let mut unheard = 0;
         for Failed { call, caller, error } in failed {
             let is_heard = caller.answer(Err(error));
@@ -134,7 +146,9 @@ impl Settler {
     }
 }
 
-fn next_batch(dispatcher: &mut Dispatcher<Waiting, ()>) -> Option<Batch<Waiting, ()>> {
+fn next_batch(
+    dispatcher: &mut Dispatcher<Waiting, Option<SentAck>>,
+) -> Option<Batch<Waiting, Option<SentAck>>> {
     let mut count = 0;
     let mut bytes = 0;
     dispatcher.next_batch(|_, next| {

@@ -189,6 +189,19 @@ async fn our_searches_and_reads_go_by_deadline() {
 }
 
 #[tokio::test]
+async fn a_lifetime_that_the_list_has_survives_a_promotion_of_all_its_entries() {
+    let site = Site::passive().await;
+    let delayed = site.queue.delayed();
+    delayed.set_order_list(OrderList::Sort).await.unwrap();
+    delayed.offer_many(numbered(40).into_iter().map(|value| (value, 2 * HOUR))).await.unwrap();
+    delayed.offer(&s("sooner"), HOUR).await.unwrap();
+    site.run("EXPIRE", (ORDER, 7200));
+    delayed.transfer_due().await.unwrap();
+    assert!(site.is_in_deadline_order() && site.swaps() == 0);
+    assert!((3600..=7200).contains(&site.query::<i64>("TTL", ORDER)));
+}
+
+#[tokio::test]
 async fn a_lifetime_that_the_list_has_survives_a_resort() {
     let (site, _) = scattered(5000).await;
     site.run("EXPIRE", (ORDER, 7200));
@@ -254,14 +267,16 @@ async fn the_doctor_recommends_sort_and_notices_when_nobody_sorts() {
 }
 
 #[tokio::test]
-async fn the_doctor_misses_no_ghost_that_a_promotion_pushes_behind_it() {
+async fn the_doctor_counts_each_ghost_once_although_a_promotion_moves_it() {
     let site = Site::passive().await;
     let delayed = site.queue.delayed();
     delayed.set_order_list(OrderList::Sort).await.unwrap();
     delayed.offer_many(numbered(10_000).into_iter().map(|value| (value, 2 * HOUR))).await.unwrap();
     delayed.offer_many((0..500).map(|_| (s("sooner"), HOUR))).await.unwrap();
     // Just short of what the doctor's first step reads. The lengths do not show it.
-    site.run("LSET", (ORDER, -1100, "ghost"));
+    site.run("LSET", (ORDER, -1100, "missed"));
+    // And where it is read twice.
+    site.run("LSET", (ORDER, -900, "repeated"));
 
     let inspector = site.client.inspector();
     let mut diagnosis = Box::pin(inspector.diagnose(&["q"]));
@@ -274,5 +289,6 @@ async fn the_doctor_misses_no_ghost_that_a_promotion_pushes_behind_it() {
     delayed.transfer_due().await.unwrap();
     assert!(site.query::<usize>("GET", MODE) > 0 && site.swaps() == 0);
     let findings = diagnosis.await.unwrap();
-    assert!(findings.iter().any(|it| it.problem == Problem::ListedButNotPending), "{findings:?}");
+    let ghosts = findings.iter().find(|it| it.problem == Problem::ListedButNotPending).unwrap();
+    assert!(ghosts.summary.contains(": 2 of its entries"), "{ghosts:?}");
 }

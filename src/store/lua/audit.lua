@@ -4,12 +4,12 @@
 -- ARGV: the position to stop before or -1 for the tail, 'count' | 'mend' | 'rewrite', the run's name,
 -- and the count of promotions that the last step returned.
 -- 'mend' drops elements that are not pending. 'rewrite' also puts entries in our layout.
--- Returns the next position, elements that were not pending, entries rewritten, and how many entries
--- have ever been promoted; or nil if the run does not hold the lock.
+-- Returns the next position, a short digest of each element that was not pending, entries rewritten, and
+-- how many entries have ever been promoted; or nil if the run does not hold the lock.
 -- O(log n) an element. Safe to repeat.
 
 if not keeps_order() then
-  return { 0, 0, 0, 0 }
+  return { 0, {}, 0, 0 }
 end
 local length = redis.call('LLEN', KEYS[3])
 local promoted = tonumber(redis.call('GET', KEYS[6])) or 0
@@ -28,11 +28,11 @@ if mending and not starting then
 end
 
 local backward = gather_backward(3, top, STEP_ITEMS + (starting and 0 or math.min(pushed_back, 2 * STEP_ITEMS)))
-local ghosts, rewritten, seen = 0, 0, {}
+local ghosts, rewritten, seen = {}, 0, {}
 for i, member in ipairs(backward) do
   local score = redis.call('ZSCORE', KEYS[2], member)
   if not score then
-    ghosts = ghosts + 1
+    ghosts[#ghosts + 1] = tonumber(string.sub(redis.sha1hex(member), 1, 13), 16)
     if mending then
       redis.call('LSET', KEYS[3], top - i, GONE)
     end
@@ -45,8 +45,8 @@ for i, member in ipairs(backward) do
     seen[#seen + 1] = redis.sha1hex(renewed or member)
   end
 end
-if mending and ghosts > 0 then
-  redis.call('LREM', KEYS[3], top * 2 < length and ghosts or -ghosts, GONE)
+if mending and #ghosts > 0 then
+  redis.call('LREM', KEYS[3], top * 2 < length and #ghosts or -#ghosts, GONE)
 end
 if #seen > 0 then
   redis.call('SADD', KEYS[8], unpack(seen))

@@ -53,7 +53,20 @@ if count > 0 then
   local promoted = tonumber(redis.call('GET', KEYS[6])) or 0
   redis.call('SET', KEYS[6], whole(promoted + count))
   note_changes(last_first)
-  take_out(members, count, position_of)
-  redis.call('LPUSH', KEYS[3], unpack(last_first))
+  local listed = 0
+  for i = 1, count do
+    listed = listed + (position_of[members[i]] == 'far' and 0 or 1)
+  end
+  if listed == redis.call('LLEN', KEYS[3]) then
+    -- An emptied list would lose the lifetime that Java's `expire` may have given it.
+    redis.call('LPUSH', KEYS[3], unpack(last_first))
+    redis.call('LTRIM', KEYS[3], '0', count - 1)
+  else
+    -- These two change nothing, but before Redis 7 they are the only way to show that LPUSH is allowed.
+    redis.call('LPUSH', KEYS[3], GONE)
+    redis.call('LTRIM', KEYS[3], '1', '-1')
+    take_out(members, count, position_of)
+    redis.call('LPUSH', KEYS[3], unpack(last_first))
+  end
 end
 return reply('done', count < #members)

@@ -79,8 +79,11 @@ end
 local pending = redis.call('ZCARD', KEYS[2])
 local left = cursor and seek(2, cursor_score, cursor) or pending
 
+local has_same_tail = false
+
 local function pause()
-  redis.call('HSET', KEYS[STATE], 'score', cursor_score, 'member', cursor, 'anchors', cast_anchors())
+  anchors = has_same_tail and anchors or cast_anchors()
+  redis.call('HSET', KEYS[STATE], 'score', cursor_score, 'member', cursor, 'anchors', anchors)
   redis.call('HSET', KEYS[STATE], 'length', redis.call('LLEN', KEYS[COPY]))
   redis.call('PEXPIRE', KEYS[CHANGES], LIFETIME)
   for _, key in ipairs({ STATE, COPY, EXTRAS }) do
@@ -90,7 +93,8 @@ local function pause()
 end
 
 if cursor then
-  local appended = appended_since(anchors)
+  local appended
+  appended, has_same_tail = appended_since(anchors)
   if not appended then
     return discard('abandoned')
   end

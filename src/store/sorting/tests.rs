@@ -250,8 +250,12 @@ impl World {
                 let horizon =
                     *self.random.choice(&[self.start + HOUR - 1, clock::MAX_DEADLINE]).unwrap();
                 let reach = self.reach();
-                self.store().sorting.promote_once(horizon, reach).await.unwrap();
-                if let Some(first) = self.row_at(0).filter(|row| row.deadline() <= horizon) {
+                let promotion = self.store().sorting.promote_once(horizon, reach).await.unwrap();
+                let PromotionOutcome::Done(effort) = promotion.outcome else {
+                    panic!("not promoted")
+                };
+                let first = self.row_at(0).filter(|_| reach == Reach::Far || !effort.is_cut_short);
+                if let Some(first) = first.filter(|row| row.deadline() <= horizon) {
                     assert_eq!(self.query::<Vec<u8>>(&format!("LINDEX {ORDER} 0")), first.member);
                 }
             }
@@ -339,4 +343,33 @@ async fn only_a_client_that_has_just_transferred_on_time_is_a_peer_to_yield_to()
     assert!(!finds_peer(&ours, true, 0).await, "it is this client");
     // The sign lapses quickly, so a busy machine may miss it.
     soon(async { while !finds_peer(&theirs, true, 1).await {} }).await;
+}
+
+#[tokio::test]
+async fn a_large_value_at_the_head_does_not_pass_for_disorder() {
+    let server = RedisServer::start().unwrap();
+    let delayed = open(&server).await;
+    delayed.set_order_list(OrderList::Sort).await.unwrap();
+    let offers = [(String::new(), 1), ("x".repeat(8 << 20), HOUR), (String::new(), 2)];
+    delayed.offer_many_at(offers.map(|(value, at)| (value, clock::time(at)))).await.unwrap();
+    let promotion = delayed.ready().store().sorting.promote_once(2, Reach::Near).await.unwrap();
+    let PromotionOutcome::Done(effort) = promotion.outcome else { panic!("not promoted") };
+    assert!(!effort.is_cut_short && effort.price < 1000, "a price of {}", effort.price);
+}
+
+#[tokio::test]
+async fn a_last_element_that_leaves_and_comes_back_hides_no_offer_from_a_resort() {
+    let server = RedisServer::start().unwrap();
+    let delayed = open(&server).await;
+    delayed.set_order_list(OrderList::Sort).await.unwrap();
+    let (value, late) = (String::new(), clock::time(HOUR));
+    delayed.offer_many_at((0..1500).map(|at| (&value, clock::time(at)))).await.unwrap();
+    delayed.offer_keyed_at("last", &value, late, IfPending::Keep).await.unwrap();
+    let sorting = &delayed.ready().store().sorting;
+    assert_eq!(sorting.start_resort().await.unwrap(), ResortStep::Left(501));
+
+    delayed.cancel_key("last").await.unwrap();
+    delayed.offer_at(&value, late).await.unwrap();
+    delayed.offer_keyed_at("last", &value, late, IfPending::Keep).await.unwrap();
+    assert_eq!(sorting.continue_resort(1).await.unwrap(), ResortStep::Sorted);
 }

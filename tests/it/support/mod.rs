@@ -123,8 +123,14 @@ pub trait Raw {
         words: &str,
         more: impl ToRedisArgs,
     ) -> redis::RedisResult<T> {
-        let mut connection =
-            redis::Client::open(self.server().url())?.get_connection_with_timeout(PATIENCE)?;
+        let client = redis::Client::open(self.server().url())?;
+        let mut connection = loop {
+            match client.get_connection_with_timeout(PATIENCE) {
+                // The exit of any test's child process interrupts a read that has a timeout.
+                Err(error) if error.to_string().contains("Interrupted") => {}
+                outcome => break outcome?,
+            }
+        };
         redis::Cmd::new().arg(words.split(' ').collect::<Vec<_>>()).arg(more).query(&mut connection)
     }
 

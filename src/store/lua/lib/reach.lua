@@ -9,7 +9,10 @@ local READ_PRICE, BYTES_FOR_ONE = 20, 13
 -- Where to look for a member, in turn: so many elements from the head, or if negative from the tail.
 local REACHES = { 256, -2048, 8192, -BUDGET }
 
-local spent = 0
+-- Once so many bytes have been read in vain, the search goes on without reading.
+local MOST_BYTES_IN_VAIN = 2 * STEP_BYTES
+
+local spent, bytes_in_vain = 0, 0
 
 local function read_forward(from, most, bytes)
   return gather(most, bytes or STEP_BYTES, function(offset, count)
@@ -17,14 +20,16 @@ local function read_forward(from, most, bytes)
   end)
 end
 
+-- A large neighbour is no sign of disorder, so most of its size stays out of the price.
 local function pay_for_reading(element)
-  spent = spent + READ_PRICE + #element / BYTES_FOR_ONE
+  spent = spent + READ_PRICE + math.min(#element, 4096) / BYTES_FOR_ONE
+  bytes_in_vain = bytes_in_vain + #element
 end
 
 -- What LPOS does, as far as the same price reaches, for a server or a user without that command.
 local function read_for(member, reach, length)
   local limit, seen = spent + math.abs(reach), 0
-  while seen < length and spent < limit do
+  while seen < length and spent < limit and bytes_in_vain < MOST_BYTES_IN_VAIN do
     local most = math.min(16 + seen, STEP_ITEMS)
     local window = reach > 0 and read_forward(seen, most) or gather_backward(3, length - seen, most)
     for i, element in ipairs(window) do
@@ -88,7 +93,7 @@ local function find_first(members, may_go_far)
   -- What was sorted together, or offered with one delay, stands together.
   local function find_neighbours(from, size)
     local width, hits = math.min(16, math.ceil(4096 / (size + 1))), 1
-    while hits > 0 and unfound > 0 and spent < BUDGET do
+    while hits > 0 and unfound > 0 and spent < BUDGET and bytes_in_vain < MOST_BYTES_IN_VAIN do
       local window = read_forward(from, math.min(width, unfound + 16))
       hits = 0
       for i = 1, #window do
