@@ -41,7 +41,7 @@ pub async fn behind_backlog(
 pub async fn trickle(stage: &mut Stage, queue: &str, trickle: Trickle) -> Result<Sample> {
     let Trickle { seconds, backlog, mode } = trickle;
     let lead = Duration::from_micros(3 * backlog as u64);
-    let first = value::now_millis() + 1000 + backlog as u64 / 80;
+    let first = value::now_millis() + 1000 + backlog as u64 / 55;
     let mut entries: Vec<_> = (0..backlog).map(|number| (number, first + number as u64)).collect();
     fastrand::shuffle(&mut entries);
     stage.fill_pending(queue, &entries, SIZE).await?;

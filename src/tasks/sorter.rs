@@ -138,10 +138,10 @@ impl Sorter {
         let sorting = &self.store.sorting;
         if !is_scattered(&sorting.disorder().await?) {
             let promotion = sorting.promote_once(clock::MAX_DEADLINE, Reach::Near).await?;
-            match promotion.outcome {
-                PromotionOutcome::Done(effort) if effort.is_cut_short || promotion.is_resorting => {
-                }
-                _ => return Ok(()),
+            let is_cut_short =
+                matches!(promotion.outcome, PromotionOutcome::Done(it) if it.is_cut_short);
+            if !is_cut_short && !promotion.is_resorting {
+                return Ok(());
             }
         }
         resort(&self.store).await.map(drop)

@@ -51,14 +51,14 @@ async fn the_first_release_loses_and_doubles_nothing_on_a_sort_queue() {
     let transfers = [start(&site, "transfer q"), released("transfer q")];
 
     let mut expected = Vec::new();
-    for round in 0..8 {
+    for (round, ticket) in tickets.iter().take(8).enumerate() {
         // The released client offers, cancels and moves a deadline while the list is sorted again.
         scatter(&site.queue, 8000, now_ms() + 3_600_000).await;
         let resort = start(&site, "transfer q --once");
         let values: Vec<_> = (0..200).map(|number| format!("{round}-{number}")).collect();
         let mut offer = released("offer q --codec string --delay 150ms");
         offer.stdin.take().unwrap().write_all(values.join("\n").as_bytes()).await.unwrap();
-        finish(released(&format!("cancel q --ticket {}", tickets[round]))).await.ok();
+        finish(released(&format!("cancel q --ticket {ticket}"))).await.ok();
         for delay in ["2h", "100ms"] {
             let words = format!(
                 "offer q key{round} --codec string --key k{round} --replace --delay {delay}"
