@@ -185,7 +185,7 @@ async fn clients(stage: &mut Stage, queue: &str, rate: usize, seconds: usize) ->
         line.strip_prefix("calls=")?.split(',').next()?.parse::<usize>().ok()
     };
     let figure = meter.rate(
-        calls("cmdstat_evalsha").unwrap_or(0).saturating_sub(calls("cmdstat_mget").unwrap_or(0)),
+        calls("cmdstat_evalsha").unwrap_or(0).saturating_sub(calls("cmdstat_zadd").unwrap_or(0)),
     );
     let sample = meter.stop(stage, figure).await?;
     futures::future::join_all(clients.iter().map(Client::close)).await;
