@@ -5,7 +5,12 @@ pub(crate) const BATCH_VALUES: usize = 1000;
 /// A batch ends with the value that passes this size.
 pub(crate) const BATCH_BYTES: usize = 1 << 20;
 
-/// Splits `items` into batches within both limits.
+/// Where a long run of values is split. On its way to the socket a batch exists in four copies, which
+/// makes this the largest part of a producer's memory.
+const SPLIT_BYTES: usize = BATCH_BYTES / 2;
+
+/// Splits `items` into batches, each of which ends at [`BATCH_VALUES`] or once it has passed
+/// [`SPLIT_BYTES`].
 pub(crate) fn batches<I>(
     items: impl IntoIterator<Item = I>,
     size: impl Fn(&I) -> usize,
@@ -14,7 +19,7 @@ pub(crate) fn batches<I>(
     std::iter::from_fn(move || {
         let mut batch = Vec::new();
         let mut bytes = 0;
-        while batch.len() < BATCH_VALUES && bytes < BATCH_BYTES {
+        while batch.len() < BATCH_VALUES && bytes < SPLIT_BYTES {
             let Some(item) = items.next() else { break };
             bytes += size(&item);
             batch.push(item);
@@ -39,7 +44,7 @@ mod tests {
             let all: Vec<_> = batches(sizes.clone(), |size| *size).collect();
             for batch in &all {
                 prop_assert!(batch.len() <= BATCH_VALUES);
-                prop_assert!(batch[..batch.len() - 1].iter().sum::<usize>() < BATCH_BYTES);
+                prop_assert!(batch[..batch.len() - 1].iter().sum::<usize>() < SPLIT_BYTES);
             }
             prop_assert_eq!(all.concat(), sizes);
         }
