@@ -207,12 +207,19 @@ pub trait Raw {
         self.lasting_keys().into_iter().map(|key| (key.clone(), self.query("DUMP", key))).collect()
     }
 
-    /// Keys without a TTL.
+    /// The keys that had no TTL at one instant.
     fn lasting_keys(&self) -> Vec<String> {
-        let mut keys: Vec<String> = self.get("KEYS *");
-        keys.retain(|key| self.query::<i64>("PTTL", key) == -1);
-        keys.sort();
-        keys
+        const NO_TTL: i64 = -1;
+        const GONE: i64 = -2;
+        loop {
+            let keys: BTreeSet<String> = self.get("KEYS *");
+            let ttls: Vec<i64> = keys.iter().map(|key| self.query("PTTL", key)).collect();
+            // The values of a key that has gone may be in a new one, which was not listed.
+            if !ttls.contains(&GONE) {
+                let lasting = keys.into_iter().zip(ttls).filter(|(_, ttl)| *ttl == NO_TTL);
+                return lasting.map(|(key, _)| key).collect();
+            }
+        }
     }
 
     fn signal(&self, name: &str) {
