@@ -187,10 +187,11 @@ impl AnyCodec {
 
     /// Points out a payload that seems to be of another codec than the one that was named.
     fn explain(&self, cause: CodecError, payload: &[u8]) -> CodecError {
+        if self.is_auto() {
+            return cause;
+        }
         match detect(payload) {
-            Some(detected) if !self.is_auto() && detected.name != self.name => {
-                detected.explain(cause)
-            }
+            Some(detected) if detected.name != self.name => detected.explain(cause),
             _ => cause,
         }
     }

@@ -62,8 +62,7 @@ impl Order {
         // A step may read again what the last one has read.
         let mut distinct = HashSet::new();
         while position != 0 {
-            let append =
-                |request: Request| request.arg(position).arg("count").arg("").arg(promoted);
+            let append = |request: Request| request.arg(position).arg("count").arg(promoted);
             let step: Option<(i64, Vec<u64>, usize, u64)> =
                 self.0.read(&scripts::AUDIT_READER, &keys, append).await?;
             let Some((next, ghosts, _, promoted_by_now)) = step else { return Ok(None) };

@@ -75,14 +75,11 @@ impl<'a> Rebuild<'a> {
     /// False if another run holds the lock.
     async fn remove_ghosts(&mut self) -> Result<bool> {
         let mut position = -1;
-        let mut promoted = 0;
         while position != 0 {
             let request = self.script(&scripts::AUDIT).arg(position).arg(self.verb).arg(&self.run);
-            let step: Option<(i64, Vec<u64>, usize, u64)> =
-                self.space.call(request.arg(promoted)).await?;
-            let Some((next, ghosts, rewritten, promoted_by_now)) = step else { return Ok(false) };
+            let step: Option<(i64, Vec<u64>, usize, u64)> = self.space.call(request).await?;
+            let Some((next, ghosts, rewritten, _)) = step else { return Ok(false) };
             position = next;
-            promoted = promoted_by_now;
             self.changes.removed += ghosts.len();
             self.changes.rewritten += rewritten;
         }

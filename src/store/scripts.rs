@@ -29,10 +29,10 @@ macro_rules! source {
 
 scripts! {
     OFFER = "offer" with ["receipt"];
-    OFFER_KEYED = "offer_keyed" with ["need", "receipt", "pending", "seek", "locate", "unlist"];
-    TRANSFER = "transfer" with ["need", "entry", "gather", "pending", "unlist", "drop", "reach"];
+    OFFER_KEYED = "offer_keyed" with ["need", "receipt", "pending", "seek", "locate", "drop", "unlist"];
+    TRANSFER = "transfer" with ["need", "entry", "gather", "pending", "drop", "unlist", "reach"];
     LOOK_UP = "look_up" with ["pending", "seek", "locate"];
-    REMOVE = "remove" with ["need", "entry", "pending", "seek", "locate", "unlist"];
+    REMOVE = "remove" with ["need", "entry", "pending", "seek", "locate", "drop", "unlist"];
     RESCHEDULE = "reschedule" with ["pending", "seek", "locate"];
     SCAN = "scan" with ["entry", "gather", "seek"];
     SEARCH = "search" with ["entry", "gather", "pending"];

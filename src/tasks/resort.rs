@@ -26,13 +26,16 @@ pub(super) async fn resort(store: &Store) -> Result<bool> {
             Ok(true)
         }
         Ok(ResortStep::Absent) => Ok(true),
-        Ok(ResortStep::Left(_) | ResortStep::Abandoned) => {
+        Ok(step @ (ResortStep::Left(_) | ResortStep::Abandoned)) => {
             tracing::warn!(
                 queue,
                 "the queue changed too much while it was sorted; giving up for now"
             );
             Counter::ResortFailures.add(queue, 1);
-            store.sorting.discard_resort().await?;
+            // A script that abandons the copy has deleted it.
+            if step != ResortStep::Abandoned {
+                store.sorting.discard_resort().await?;
+            }
             Ok(false)
         }
         Err(error) => {

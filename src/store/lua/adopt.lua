@@ -7,9 +7,7 @@
 
 local keep, previous = keeps_order(), earliest()
 redis.call('LLEN', KEYS[1])
-local payloads = gather(STEP_ITEMS, STEP_BYTES, function(offset, count)
-  return redis.call('ZRANGE', KEYS[8], offset, offset + count - 1)
-end)
+local payloads = gather_set(8, 0, STEP_ITEMS, STEP_BYTES)
 
 local scored, members, refused = {}, {}, false
 for i, payload in ipairs(payloads) do

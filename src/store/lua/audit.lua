@@ -1,8 +1,8 @@
 -- Checks one step of the order list against the pending set, walking toward the head: removals move
 -- elements only that way, so none is missed. Promotions move them back, and are made up for.
 -- KEYS: those of pending.lua, that of seen.lua, which only mending uses.
--- ARGV: the position to stop before or -1 for the tail, 'count' | 'mend' | 'rewrite', the run's name,
--- and the count of promotions that the last step returned.
+-- ARGV: the position to stop before or -1 for the tail, 'count' | 'mend' | 'rewrite', then for 'count'
+-- the promotions that the last step returned, and otherwise the run's name. Its lock holds promotions off.
 -- 'mend' drops elements that are not pending. 'rewrite' also puts entries in our layout.
 -- Returns the next position, a short digest of each element that was not pending, entries rewritten, and
 -- how many entries have ever been promoted; or nil if the run does not hold the lock.
@@ -13,9 +13,9 @@ if not keeps_order() then
 end
 local length = redis.call('LLEN', KEYS[3])
 local promoted = tonumber(redis.call('GET', KEYS[6])) or 0
-local pushed_back = math.max(0, promoted - tonumber(ARGV[4]))
-local top = tonumber(ARGV[1]) < 0 and length or math.min(tonumber(ARGV[1]) + pushed_back, length)
 local mending, starting = ARGV[2] ~= 'count', ARGV[1] == '-1'
+local pushed_back = (mending or starting) and 0 or math.max(0, promoted - tonumber(ARGV[3]))
+local top = tonumber(ARGV[1]) < 0 and length or math.min(tonumber(ARGV[1]) + pushed_back, length)
 if mending and not holds_lock(ARGV[3], starting) then
   return nil
 end
@@ -27,7 +27,7 @@ if mending and not starting then
   see_the_tail()
 end
 
-local backward = gather_backward(3, top, STEP_ITEMS + (starting and 0 or math.min(pushed_back, 2 * STEP_ITEMS)))
+local backward = gather_backward(3, top, STEP_ITEMS + math.min(pushed_back, 2 * STEP_ITEMS))
 local ghosts, rewritten, seen = {}, 0, {}
 for i, member in ipairs(backward) do
   local score = redis.call('ZSCORE', KEYS[2], member)

@@ -49,9 +49,7 @@ end
 
 local first_attempt, taken, pack = pack_job(fence, 1, '', ''), { 0, 0 }, struct.pack
 for list = 2, 1, -1 do
-  local payloads = gather(math.min(most - count, waiting[list]), STEP_BYTES - bytes, function(offset, size)
-    return redis.call('LRANGE', KEYS[list], offset, offset + size - 1)
-  end)
+  local payloads = gather_list(list, 0, math.min(most - count, waiting[list]), STEP_BYTES - bytes)
   for i = 1, #payloads do
     lease(pack('>c16I2', fence, count), 1, first_attempt .. payloads[i], payloads[i])
   end

@@ -27,9 +27,7 @@ if stop < 0 then
   holds_lock(ARGV[3], true)
 end
 
-local members, more = gather(math.min(stop - from, STEP_ITEMS), STEP_BYTES, function(offset, count)
-  return redis.call('LRANGE', KEYS[3], from + offset, from + offset + count - 1)
-end)
+local members, more = gather_list(3, from, math.min(stop - from, STEP_ITEMS), STEP_BYTES)
 for i, member in ipairs(members) do
   if not is_new(member) then
     -- It may have left and come back, so this copy is kept out of LREM's reach.

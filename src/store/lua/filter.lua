@@ -13,9 +13,7 @@ local left, removed = length, 0
 redis.call('LTRIM', KEYS[1], '0', '-1')
 need(1, 'RPUSH')
 while left > 0 do
-  local values = gather(math.min(left, STEP_ITEMS), STEP_BYTES, function(offset, count)
-    return redis.call('LRANGE', KEYS[1], offset, offset + count - 1)
-  end)
+  local values = gather_list(1, 0, math.min(left, STEP_ITEMS), STEP_BYTES)
   local survivors = {}
   for _, value in ipairs(values) do
     if (named[value] or false) == keep then

@@ -3,9 +3,7 @@
 
 local from, more, values = 0, true, nil
 while more do
-  values, more = gather(STEP_ITEMS, STEP_BYTES, function(offset, count)
-    return redis.call('LRANGE', KEYS[1], from + offset, from + offset + count - 1)
-  end)
+  values, more = gather_list(1, from, STEP_ITEMS, STEP_BYTES)
   for i = 1, #values do
     if values[i] == ARGV[1] then
       return from + i - 1

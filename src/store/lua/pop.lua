@@ -6,9 +6,7 @@
 local length = redis.call('LLEN', KEYS[1])
 local most, values = math.min(tonumber(ARGV[2]), length, STEP_ITEMS), nil
 if ARGV[1] == 'front' then
-  values = gather(most, STEP_BYTES, function(offset, count)
-    return redis.call('LRANGE', KEYS[1], offset, offset + count - 1)
-  end)
+  values = gather_list(1, 0, most, STEP_BYTES)
 else
   values = gather_backward(1, length, most)
 end

@@ -37,9 +37,7 @@ end
 
 local first = redis.call('ZCOUNT', KEYS[2], '-inf', '(0')
 local most = math.min(MOST_PROMOTED, redis.call('ZCOUNT', KEYS[2], '0', ARGV[1]))
-local members = gather(most, STEP_BYTES, function(offset, count)
-  return redis.call('ZRANGE', KEYS[2], first + offset, first + offset + count - 1)
-end)
+local members = gather_set(2, first, most, STEP_BYTES)
 if #members == 0 or starts_with(members, STEP_BYTES) then
   return reply('done')
 end

@@ -11,9 +11,7 @@ local first, found = seek(2, ARGV[1], ARGV[2])
 if found == ARGV[2] then
   first = first + 1
 end
-local members, more = gather(math.min(tonumber(ARGV[3]), STEP_ITEMS), STEP_BYTES, function(offset, count)
-  return redis.call('ZRANGE', KEYS[2], first + offset, first + offset + count - 1)
-end)
+local members, more = gather_set(2, first, math.min(tonumber(ARGV[3]), STEP_ITEMS), STEP_BYTES)
 
 local rows = {}
 if ARGV[4] then

@@ -34,9 +34,7 @@ if from > 0 and redis.call('LINDEX', KEYS[3], from - 1) ~= anchor then
   from = shifted
 end
 
-local members, more = gather(2 * STEP_ITEMS, STEP_BYTES, function(offset, count)
-  return redis.call('LRANGE', KEYS[3], from + offset, from + offset + count - 1)
-end)
+local members, more = gather_list(3, from, 2 * STEP_ITEMS, STEP_BYTES)
 for _, member in ipairs(members) do
   local score = holds(member, ARGV[1]) and redis.call('ZSCORE', KEYS[2], member)
   if score then

@@ -35,9 +35,7 @@ end
 local keep = keeps_order()
 local first = redis.call('ZCOUNT', KEYS[2], '-inf', '(0')
 local most = math.min(tonumber(ARGV[2]), redis.call('ZCOUNT', KEYS[2], '0', ARGV[1]))
-local members = gather(most, tonumber(ARGV[3]), function(offset, count)
-  return redis.call('ZRANGE', KEYS[2], first + offset, first + offset + count - 1)
-end)
+local members = gather_set(2, first, most, tonumber(ARGV[3]))
 
 local gathered, position_of = #members, nil
 local is_at_head = keep and is_sorted and starts_with(members, tonumber(ARGV[3]))

@@ -1,5 +1,18 @@
 -- Removes elements of a list by position. Needs pending.lua.
 
+-- Trims the first `prefix` elements, and drops so many markers from each end.
+local function drop_marked(key, prefix, head_marks, tail_marks)
+  if prefix > 0 then
+    redis.call('LTRIM', KEYS[key], prefix, '-1')
+  end
+  if head_marks > 0 then
+    redis.call('LREM', KEYS[key], head_marks, GONE)
+  end
+  if tail_marks > 0 then
+    redis.call('LREM', KEYS[key], -tail_marks, GONE)
+  end
+end
+
 -- `positions` are distinct. A run at the head is trimmed. The others are overwritten with a marker,
 -- which one LREM from each end drops. Returns how many elements those two had to pass.
 local function drop_positions(key, positions)
@@ -23,15 +36,7 @@ local function drop_positions(key, positions)
       end
     end
   end
-  if prefix > 0 then
-    redis.call('LTRIM', KEYS[key], prefix, '-1')
-  end
-  if head_marks > 0 then
-    redis.call('LREM', KEYS[key], head_marks, GONE)
-  end
-  if tail_marks > 0 then
-    redis.call('LREM', KEYS[key], -tail_marks, GONE)
-  end
+  drop_marked(key, prefix, head_marks, tail_marks)
   return head_depth + tail_depth
 end
 

@@ -25,6 +25,21 @@ local function gather(most, budget, fetch)
   return all, true
 end
 
+-- Gathers from the list KEYS[key], from position `from` toward the tail.
+local function gather_list(key, from, most, budget)
+  return gather(most, budget, function(offset, count)
+    return redis.call('LRANGE', KEYS[key], from + offset, from + offset + count - 1)
+  end)
+end
+
+-- Gathers from the sorted set KEYS[key], from rank `from` on. Cloud proxies insist on literal command
+-- names, so this cannot be one function with `gather_list`.
+local function gather_set(key, from, most, budget)
+  return gather(most, budget, function(offset, count)
+    return redis.call('ZRANGE', KEYS[key], from + offset, from + offset + count - 1)
+  end)
+end
+
 -- What one short step reads.
 local STEP_ITEMS, STEP_BYTES = 1000, 1048576
 

@@ -14,12 +14,6 @@ local MOST_BYTES_IN_VAIN = 2 * STEP_BYTES
 
 local spent, bytes_in_vain = 0, 0
 
-local function read_forward(from, most, bytes)
-  return gather(most, bytes or STEP_BYTES, function(offset, count)
-    return redis.call('LRANGE', KEYS[3], from + offset, from + offset + count - 1)
-  end)
-end
-
 -- A large neighbour is no sign of disorder, so most of its size stays out of the price.
 local function pay_for_reading(element)
   spent = spent + READ_PRICE + math.min(#element, 4096) / BYTES_FOR_ONE
@@ -31,7 +25,8 @@ local function read_for(member, reach, length)
   local limit, seen = spent + math.abs(reach), 0
   while seen < length and spent < limit and bytes_in_vain < MOST_BYTES_IN_VAIN do
     local most = math.min(16 + seen, STEP_ITEMS)
-    local window = reach > 0 and read_forward(seen, most) or gather_backward(3, length - seen, most)
+    local window = reach > 0 and gather_list(3, seen, most, STEP_BYTES)
+      or gather_backward(3, length - seen, most)
     for i, element in ipairs(window) do
       if element == member then
         return reach > 0 and seen + i - 1 or length - seen - i
@@ -72,7 +67,7 @@ local function starts_with(members, bytes)
   if redis.call('LINDEX', KEYS[3], '0') ~= members[1] then
     return false
   end
-  local head = read_forward(0, #members, bytes)
+  local head = gather_list(3, 0, #members, bytes)
   for i = 1, #head do
     if head[i] ~= members[i] then
       return false
@@ -94,7 +89,7 @@ local function find_first(members, may_go_far)
   local function find_neighbours(from, size)
     local width, hits = math.min(16, math.ceil(4096 / (size + 1))), 1
     while hits > 0 and unfound > 0 and spent < BUDGET and bytes_in_vain < MOST_BYTES_IN_VAIN do
-      local window = read_forward(from, math.min(width, unfound + 16))
+      local window = gather_list(3, from, math.min(width, unfound + 16), STEP_BYTES)
       hits = 0
       for i = 1, #window do
         if position_of[window[i]] == false then

@@ -1,4 +1,5 @@
--- Takes members out of the order list, and leaves the rest in order. Needs need.lua and pending.lua.
+-- Takes members out of the order list, and leaves the rest in order.
+-- Needs need.lua, pending.lua and drop.lua.
 --
 -- LREM passes an element some twenty times faster than Lua reads one, but has to start again for
 -- each member. So many members are looked for together, in windows from both ends, and overwritten
@@ -78,15 +79,7 @@ local function unlist(members, deadline)
     last_window_cost = bytes * 0.0015
   end
 
-  if prefix > 0 then
-    redis.call('LTRIM', KEYS[3], prefix, '-1')
-  end
-  if head_marks > 0 then
-    redis.call('LREM', KEYS[3], head_marks, GONE)
-  end
-  if tail_marks > 0 then
-    redis.call('LREM', KEYS[3], -tail_marks, GONE)
-  end
+  drop_marked(3, prefix, head_marks, tail_marks)
   local wasted = low + length - high - (#members - left)
   if left > 0 and low < high then
     local from_head = head_marks + prefix > tail_marks
