@@ -104,7 +104,7 @@ impl<T: 'static> BlockingQueue<T> {
 
     /// Appends values to the ready list in order, each exactly once. This is Java's `addAll`.
     ///
-    /// The values are written in batches of up to 1,000 values or about 512 KiB. Each batch is
+    /// The values are written in batches of up to 1,000 values or about 256 KiB. Each batch is
     /// atomic, but the whole call is not.
     ///
     /// # Errors

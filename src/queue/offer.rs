@@ -96,7 +96,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// Stores several values, each with its own delay, and returns their tickets in the same order.
     /// Values with equal deadlines are delivered in that order too.
     ///
-    /// The values are written in batches of up to 1,000 values or about 512 KiB. Each batch is atomic
+    /// The values are written in batches of up to 1,000 values or about 256 KiB. Each batch is atomic
     /// and is stored exactly once, but the whole call is not atomic.
     ///
     /// # Errors

@@ -7,7 +7,7 @@ pub(crate) const BATCH_BYTES: usize = 1 << 20;
 
 /// Where a long run of values is split. On its way to the socket a batch exists in four copies, which
 /// makes this the largest part of a producer's memory.
-const SPLIT_BYTES: usize = BATCH_BYTES / 2;
+const SPLIT_BYTES: usize = BATCH_BYTES / 4;
 
 /// Splits `items` into batches, each of which ends at [`BATCH_VALUES`] or once it has passed
 /// [`SPLIT_BYTES`].
