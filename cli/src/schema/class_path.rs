@@ -4,17 +4,20 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use anyhow::{Context, Result, bail};
 use zip::ZipArchive;
 
-use super::class::{self, Class, Header};
+use super::file::annotation::Annotations;
+use super::file::{self, ClassFile, Header};
 use crate::terminal;
 
 const MAX_CLASS: u64 = 16 << 20;
 /// All the jars together, as they are held in memory.
 const MAX_JARS: u64 = 2 << 30;
 const MAX_FOLDERS: usize = 64;
+const MAX_BUNDLES: usize = 8;
 const CLASS_FOLDERS: [&str; 2] = ["BOOT-INF/classes/", "WEB-INF/classes/"];
 
 #[derive(Clone)]
@@ -42,9 +45,12 @@ pub struct ClassPath {
     own_units: Vec<usize>,
     /// For each unit that has been searched, the direct subtypes of each class.
     subtypes: BTreeMap<usize, BTreeMap<String, Vec<String>>>,
+    parsed: BTreeMap<String, Rc<ClassFile>>,
+    /// For each annotation that has been met, the Jackson annotations that it stands for.
+    bundles: BTreeMap<String, Annotations>,
 }
 
-fn read_limited(input: impl Read, limit: u64) -> Result<Vec<u8>> {
+pub fn read_limited(input: impl Read, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if input.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
         bail!("it is over the limit of {} MiB", limit >> 20);
@@ -76,7 +82,7 @@ impl ClassPath {
             } else if path.extension().is_some_and(|extension| extension == "class") {
                 // A class knows its own name, so any folder above its package will do.
                 let bytes = read_limited(fs::File::open(&path)?, MAX_CLASS)?;
-                match class::header(&bytes) {
+                match file::header(&bytes) {
                     Ok(Header { name, .. }) => {
                         _ = self.classes.entry(name).or_insert((Location::File(path), unit))
                     }
@@ -157,10 +163,39 @@ impl ClassPath {
         }
     }
 
-    pub fn class(&mut self, name: &str) -> Result<Option<Class>> {
+    fn parse(&mut self, name: &str) -> Result<Option<ClassFile>> {
         let Some((location, _)) = self.classes.get(name).cloned() else { return Ok(None) };
-        let class = self.bytes(&location).and_then(|bytes| Class::parse(&bytes));
+        let class = self.bytes(&location).and_then(|bytes| ClassFile::parse(&bytes));
         class.map(Some).with_context(|| format!("cannot read the class {name}"))
+    }
+
+    pub fn class(&mut self, name: &str) -> Result<Option<Rc<ClassFile>>> {
+        if let Some(class) = self.parsed.get(name) {
+            return Ok(Some(class.clone()));
+        }
+        let Some(mut class) = self.parse(name)? else { return Ok(None) };
+        for annotations in class.all_annotations() {
+            self.unbundle(annotations, 0);
+        }
+        Ok(Some(self.parsed.entry(name.to_owned()).or_insert(Rc::new(class)).clone()))
+    }
+
+    /// Adds what an application's own annotations stand for, through `@JacksonAnnotationsInside`.
+    fn unbundle(&mut self, annotations: &mut Annotations, depth: usize) {
+        for name in annotations.names() {
+            if depth < MAX_BUNDLES && !self.bundles.contains_key(&name) {
+                // The empty entry ends a cycle. Java too passes over an annotation that it cannot load.
+                self.bundles.insert(name.clone(), Annotations::default());
+                let own = self.parse(&name).ok().flatten().map(|class| class.annotations);
+                if let Some(mut inside) = own.filter(Annotations::is_bundle) {
+                    self.unbundle(&mut inside, depth + 1);
+                    self.bundles.insert(name.clone(), inside);
+                }
+            }
+            if let Some(inside) = self.bundles.get(&name) {
+                annotations.inherit(inside);
+            }
+        }
     }
 
     /// The direct subtypes that are in the application itself, or in the same library as `name`.
@@ -184,7 +219,7 @@ impl ClassPath {
         let mut index = BTreeMap::<_, Vec<_>>::new();
         for location in locations {
             // A class that cannot be read matters only if a payload names it, and that fails by name.
-            let Ok(Header { name, parents }) = class::header(&self.bytes(&location)?) else {
+            let Ok(Header { name, parents }) = file::header(&self.bytes(&location)?) else {
                 continue;
             };
             let anonymous = name

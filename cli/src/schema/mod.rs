@@ -1,24 +1,33 @@
 //! `schema`: describes Java classes from their class files.
 
+mod check;
 mod class;
 mod class_path;
+mod evaluate;
+mod family;
+mod file;
+mod follow;
+mod jackson;
+mod jdk;
 mod print;
-mod rust;
-mod signature;
+mod serial;
+mod statements;
+mod warnings;
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use redisson_queue::codec::Schema;
 
-use self::class::{Class, ClassKind};
+use self::class::Rules;
 use self::class_path::ClassPath;
+use self::print::Version;
 use crate::terminal;
 
 const EXAMPLES: &str = "Examples:
   redisson-queue schema shop.jar com.shop.Order > order.schema
-  redisson-queue schema target/classes Order --rust > src/shop.rs";
+  redisson-queue schema target/classes Order --rust > src/shop.rs
+  redisson-queue schema shop.jar com.shop.Order --check order.schema";
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -35,10 +44,14 @@ pub struct Args {
     /// Another jar or folder to search for classes, such as a dependency. May be repeated
     #[arg(long, value_name = "PATH")]
     with: Vec<PathBuf>,
+    /// Compare the classes with this schema file, and exit with 1 if they differ
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["rust", "schema_version"])]
+    check: Option<PathBuf>,
+    /// The version of the file. Release 0.1 reads only 1, which leaves out getters, most Jackson
+    /// annotations and serialVersionUIDs [default: the lowest that says all]
+    #[arg(long, value_name = "VERSION")]
+    schema_version: Option<Version>,
 }
-
-/// Classes by their full names.
-type Classes = BTreeMap<String, Class>;
 
 pub fn run(args: Args) -> Result<()> {
     let mut class_path = ClassPath::default();
@@ -47,54 +60,16 @@ pub fn run(args: Args) -> Result<()> {
     }
     let roots =
         args.classes.iter().map(|name| class_path.resolve(name)).collect::<Result<Vec<_>>>()?;
-    let classes = follow(&mut class_path, &roots)?;
-    let text = print::schema(&roots, &classes);
+    if let Some(file) = &args.check {
+        return check::run(file, &mut class_path, &roots);
+    }
+    let classes = follow::follow(&mut class_path, &roots, Rules::Current)?;
+    let version = args.schema_version.unwrap_or_else(|| print::needed_version(&classes));
+    let text = print::schema(&roots, &classes, version);
     let schema: Schema = text.parse().context("these classes do not make a schema")?;
-    for class in classes.values() {
-        if let ClassKind::Opaque(reason) = class.kind {
-            terminal::note(&format!("warning: {} {reason}, so it can only be null", class.name));
-        }
+    for warning in warnings::of(&classes, version) {
+        terminal::note(&format!("warning: {warning}"));
     }
-    let text = if args.rust { rust::types(&classes, &schema) } else { text };
+    let text = if args.rust { schema.rust_types() } else { text };
     terminal::print_raw(text.as_bytes())
-}
-
-/// Why a class is in the schema.
-#[derive(PartialEq)]
-enum Reached {
-    /// A payload or a field has this type, so its subclasses are needed too.
-    AsValue,
-    AsSuperclass,
-}
-
-/// The roots, all that they refer to, and the subclasses that a field could hold.
-fn follow(class_path: &mut ClassPath, roots: &[String]) -> Result<Classes> {
-    let mut classes = Classes::new();
-    let mut held = BTreeSet::new();
-    let mut pending: Vec<_> = roots.iter().map(|root| (root.clone(), Reached::AsValue)).collect();
-    while let Some((name, reached)) = pending.pop() {
-        if name.starts_with("java.") {
-            continue;
-        }
-        if !classes.contains_key(&name) {
-            let class = class_path.class(&name)?.unwrap_or_else(|| Class::missing(&name));
-            if let Some(superclass) = &class.superclass {
-                pending.push((superclass.name.clone(), Reached::AsSuperclass));
-            }
-            pending.extend(class.held_types().into_iter().map(|held| (held, Reached::AsValue)));
-            classes.insert(name.clone(), class);
-        }
-        if reached == Reached::AsValue
-            && matches!(
-                classes[&name].kind,
-                ClassKind::Open | ClassKind::Abstract | ClassKind::Interface
-            )
-            && held.insert(name.clone())
-        {
-            pending.extend(
-                class_path.subtypes(&name)?.into_iter().map(|subtype| (subtype, Reached::AsValue)),
-            );
-        }
-    }
-    Ok(classes)
 }

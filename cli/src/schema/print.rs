@@ -1,7 +1,8 @@
 //! The text of a schema file.
 
-use super::Classes;
 use super::class::{Class, ClassKind};
+use super::follow::Classes;
+use super::statements::{self, quoted};
 
 /// The interfaces of the JDK that change how a class is written, or that a field may declare.
 const SIGNIFICANT: [&str; 6] = [
@@ -13,11 +14,36 @@ const SIGNIFICANT: [&str; 6] = [
     "java.lang.CharSequence",
 ];
 
-pub fn schema(roots: &[String], classes: &Classes) -> String {
-    let mut text = "redisson-queue schema 1\n// Made by `redisson-queue schema`. Make it again when these classes change.\n\n".to_owned();
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Version {
+    #[value(name = "1")]
+    One,
+    #[value(name = "2")]
+    Two,
+}
+
+/// The lowest version that can say all there is to say of the classes.
+pub fn needed_version(classes: &Classes) -> Version {
+    let is_plain = classes.values().all(|class| statements::of(class, classes).is_empty());
+    if is_plain { Version::One } else { Version::Two }
+}
+
+pub fn schema(roots: &[String], classes: &Classes, version: Version) -> String {
+    let (number, end) = match version {
+        Version::One => (1, ""),
+        Version::Two => (2, "\nend;\n"),
+    };
+    let mut text = format!(
+        "redisson-queue schema {number}\n// Made by `redisson-queue schema`. Make it again when these classes change.\n\n"
+    );
     text.extend(roots.iter().map(|root| format!("root {root};\n")));
-    text.extend(classes.values().map(|class| declaration(class, classes)));
-    text
+    for class in classes.values() {
+        text += &declaration(class, classes);
+        if version == Version::Two {
+            text += &statements::of(class, classes);
+        }
+    }
+    text + end
 }
 
 fn declaration(class: &Class, classes: &Classes) -> String {
@@ -48,12 +74,7 @@ fn declaration(class: &Class, classes: &Classes) -> String {
     if let Some(superclass) = &class.superclass {
         text += &format!(" extends {superclass}");
     }
-    let interfaces: Vec<_> = class
-        .interfaces
-        .iter()
-        .map(String::as_str)
-        .filter(|name| classes.contains_key(*name) || SIGNIFICANT.contains(name))
-        .collect();
+    let interfaces = interfaces(class, classes);
     if !interfaces.is_empty() {
         text += &format!(" implements {}", interfaces.join(", "));
     }
@@ -62,7 +83,7 @@ fn declaration(class: &Class, classes: &Classes) -> String {
         let json = match &field.json_name {
             None => " json ignore".to_owned(),
             Some(name) if *name != field.name => {
-                format!(" json {}", serde_json::Value::from(name.as_str()))
+                format!(" json {}", quoted(name))
             }
             Some(_) => String::new(),
         };
@@ -74,4 +95,17 @@ fn declaration(class: &Class, classes: &Classes) -> String {
     });
     let members: String = fields.chain(constants).collect();
     text + &if members.is_empty() { ";\n".to_owned() } else { format!(" {{\n{members}}}\n") }
+}
+
+fn interfaces(class: &Class, classes: &Classes) -> Vec<String> {
+    let own = class.interfaces.iter().filter_map(|interface| {
+        let name = interface.name.as_str();
+        if class.containers.contains(interface) {
+            Some(interface.to_string())
+        } else {
+            (classes.contains_key(name) || SIGNIFICANT.contains(&name)).then(|| name.to_owned())
+        }
+    });
+    let implied = class.containers.iter().filter(|container| !class.interfaces.contains(container));
+    own.chain(implied.map(ToString::to_string)).collect()
 }

@@ -3,6 +3,9 @@
 use std::fmt;
 
 const MAX_DEPTH: usize = 32;
+/// Each level of inheritance can double a type, so a larger one than this loses its arguments.
+const MAX_PARTS: usize = 256;
+const PRIMITIVES: [&str; 8] = ["boolean", "byte", "short", "int", "long", "char", "float", "double"];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Type {
@@ -17,6 +20,42 @@ pub struct Type {
 impl Type {
     pub fn class(name: &str) -> Self {
         Self { name: name.replace('/', "."), is_class: true, ..Self::default() }
+    }
+
+    pub fn object() -> Self {
+        Self::class("java.lang.Object")
+    }
+
+    pub fn variable(name: &str) -> Self {
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+
+    pub fn is_primitive(&self) -> bool {
+        !self.is_class && self.dims == 0 && PRIMITIVES.contains(&&*self.name)
+    }
+
+    pub fn is_variable(&self) -> bool {
+        !self.is_class && self.name != "?" && !PRIMITIVES.contains(&&*self.name)
+    }
+
+    /// Whether this is one of the named types, and no array.
+    pub fn is_any(&self, names: &[&str]) -> bool {
+        self.dims == 0 && names.contains(&&*self.name)
+    }
+
+    /// Puts what `given` returns in place of each type variable.
+    pub fn substitute(&self, given: &impl Fn(&str) -> Self) -> Self {
+        if self.is_variable() {
+            let given = given(&self.name);
+            return Self { dims: self.dims + given.dims, wildcard: self.wildcard, ..given };
+        }
+        let args = self.args.iter().map(|arg| arg.substitute(given)).collect();
+        let whole = Self { name: self.name.clone(), args, ..*self };
+        if whole.parts() > MAX_PARTS { Self { args: Vec::new(), ..whole } } else { whole }
+    }
+
+    fn parts(&self) -> usize {
+        1 + self.args.iter().map(Self::parts).sum::<usize>()
     }
 
     /// Adds every class that this type names.
@@ -48,8 +87,19 @@ pub fn field(signature: &str) -> Option<Type> {
     Parser(signature).java_type(0)
 }
 
-/// A class's type parameters, each with its first bound, and its superclass.
-pub fn class(signature: &str) -> Option<(Vec<(String, Type)>, Type)> {
+/// The result of a method that has neither parameters nor type parameters.
+pub fn result(signature: &str) -> Option<Type> {
+    field(signature.strip_prefix("()")?)
+}
+
+pub struct ClassSignature {
+    /// Type parameters, each with its first bound.
+    pub parameters: Vec<(String, Type)>,
+    pub superclass: Type,
+    pub interfaces: Vec<Type>,
+}
+
+pub fn class(signature: &str) -> Option<ClassSignature> {
     let mut parser = Parser(signature);
     let mut parameters = Vec::new();
     if parser.eat('<') {
@@ -64,7 +114,9 @@ pub fn class(signature: &str) -> Option<(Vec<(String, Type)>, Type)> {
             parameters.push((name, bounds.into_iter().next()?));
         }
     }
-    Some((parameters, parser.java_type(0)?))
+    let superclass = parser.java_type(0)?;
+    let interfaces = std::iter::from_fn(|| parser.java_type(0)).collect();
+    Some(ClassSignature { parameters, superclass, interfaces })
 }
 
 struct Parser<'a>(&'a str);

@@ -1,0 +1,125 @@
+//! What Jackson writes for the constants of an enum.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::accessors::{Accessor, Role};
+use super::{Bean, Jackson, Json, whole};
+use crate::schema::class::Class;
+use crate::schema::class_path::ClassPath;
+use crate::schema::evaluate::Machine;
+use crate::schema::file::code::Value;
+use crate::schema::file::signature::Type;
+
+/// `value` is the member with `@JsonValue`, if there is one.
+pub fn describe(
+    bean: &Bean,
+    class: &Class,
+    value: Option<&Accessor>,
+    class_path: &mut ClassPath,
+) -> Result<Json> {
+    let mut bodies = Vec::new();
+    for body in class.constants.iter().filter_map(|(_, body)| body.as_ref()) {
+        let Some(file) = class_path.class(body)? else {
+            return Ok(Json::Refused(format!("has a constant whose class {body} was not found")));
+        };
+        bodies.push(file);
+    }
+    let files = bean.family.files().map(|(_, file)| file);
+    let mut machine = Machine::new(files.chain(bodies.iter().map(|body| &**body)));
+    machine.initialise(&bean.family.class);
+
+    let mut constants = Vec::new();
+    for (ordinal, (name, _)) in class.constants.iter().enumerate() {
+        let json = match value {
+            Some(accessor) => of_accessor(bean, &mut machine, name, accessor),
+            None => of_name(bean, &mut machine, name, ordinal),
+        };
+        match json {
+            Ok(json) => constants.push((name.clone(), json)),
+            Err(reason) => return Ok(Json::Refused(reason)),
+        }
+    }
+    Ok(ambiguity(&constants).map_or(Json::Constants(constants), Json::Refused))
+}
+
+fn of_accessor<'a>(
+    bean: &Bean<'a>,
+    machine: &mut Machine<'a>,
+    name: &'a str,
+    accessor: &Accessor<'a>,
+) -> Result<serde_json::Value, String> {
+    if !whole::is_plain(bean, accessor) {
+        return Err("has a @JsonValue with a format of its own".to_owned());
+    }
+    let constant = machine.static_field((&bean.family.class.name, name));
+    let value = match accessor.role {
+        Role::Getter(method) => machine.call(&constant, &method.name, &method.descriptor),
+        Role::Field(key) => machine.get(&constant, key),
+        Role::Parameter(_) | Role::Setter => Value::Unknown,
+    };
+    if names_its_class(bean.jackson, &accessor.declared, &value) {
+        return Err("has a @JsonValue that is written with its class".to_owned());
+    }
+    let json = match (value, &*accessor.declared.name) {
+        (Value::Text(text), _) => Some(text.into()),
+        (Value::Int(number), "boolean") | (Value::Boxed('Z', number), _) => Some((number != 0).into()),
+        (Value::Int(code), "char") | (Value::Boxed('C', code), _) => {
+            u32::try_from(code).ok().and_then(char::from_u32).map(|it| it.to_string().into())
+        }
+        (Value::Int(number) | Value::Boxed(_, number), _) => Some(number.into()),
+        _ => None,
+    };
+    json.ok_or_else(|| format!("has a @JsonValue for {name} that only running it would tell"))
+}
+
+/// Whether the value is written as a pair such as `["java.lang.Long",1]`.
+fn names_its_class(jackson: Jackson, declared: &Type, value: &Value) -> bool {
+    let is_final = declared.is_any(&["java.lang.Byte", "java.lang.Short", "java.lang.Character"])
+        || (declared.is_any(&["java.lang.Long"]) && jackson == Jackson::Three);
+    matches!(value, Value::Boxed('B' | 'S' | 'J' | 'C', _)) && !is_final
+}
+
+fn of_name<'a>(
+    bean: &Bean<'a>,
+    machine: &mut Machine<'a>,
+    name: &'a str,
+    ordinal: usize,
+) -> Result<serde_json::Value, String> {
+    let class = &*bean.family.class;
+    let shape = bean.text("JsonFormat", "shape").unwrap_or_default();
+    if shape.starts_with("NUMBER") || shape == "ARRAY" {
+        return Ok(ordinal.into());
+    }
+    let annotations = class.field(name).map(|field| &field.annotations);
+    if let Some(given) = annotations.and_then(|all| bean.jackson.find(all, "JsonProperty")) {
+        match given.list("value") {
+            [text] => return Ok(text.as_str().into()),
+            _ => return Err(format!("has a @JsonProperty without a name on {name}")),
+        }
+    }
+    if bean.jackson == Jackson::Two {
+        return Ok(name.into());
+    }
+    let constant = machine.static_field((&class.name, name));
+    match machine.call(&constant, "toString", "()Ljava/lang/String;") {
+        Value::Text(text) => Ok(text.into()),
+        _ if !machine.declares("toString", "()Ljava/lang/String;") => Ok(name.into()),
+        _ => Err(format!("has a toString for {name} that only running it would tell")),
+    }
+}
+
+/// A reader takes a constant's name as well as its JSON, so neither may stand for two constants.
+fn ambiguity(constants: &[(String, serde_json::Value)]) -> Option<String> {
+    let names: BTreeSet<_> = constants.iter().map(|(name, _)| name.as_str()).collect();
+    let mut seen = BTreeSet::new();
+    constants.iter().find_map(|(name, json)| {
+        let text = json.as_str().map_or_else(|| json.to_string(), str::to_owned);
+        if text != *name && names.contains(&*text) {
+            Some(format!("writes {name} as {json}, the name of another constant"))
+        } else {
+            (!seen.insert(text)).then(|| format!("writes two constants as {json}"))
+        }
+    })
+}

@@ -1,0 +1,122 @@
+//! Tells which field an accessor shows, if any.
+
+use super::accessors::{Accessor, Role};
+use super::{Bean, Jackson};
+use crate::schema::evaluate::{FieldKey, Machine};
+use crate::schema::file::Method;
+use crate::schema::file::code::Value;
+use crate::schema::file::signature::Type;
+use crate::schema::jdk;
+
+/// The primitives, with the boxes that Jackson writes in the same way.
+const BOXES: [(&str, &str); 8] = [
+    ("boolean", "java.lang.Boolean"),
+    ("byte", "java.lang.Byte"),
+    ("short", "java.lang.Short"),
+    ("int", "java.lang.Integer"),
+    ("long", "java.lang.Long"),
+    ("char", "java.lang.Character"),
+    ("float", "java.lang.Float"),
+    ("double", "java.lang.Double"),
+];
+
+/// A field that the schema lists.
+pub struct Stored<'a> {
+    pub key: FieldKey<'a>,
+    /// With `super.` in front for each field that hides it.
+    pub name: String,
+    pub declared: Type,
+}
+
+pub fn stored_fields<'a>(bean: &Bean<'a>) -> Vec<Stored<'a>> {
+    let mut all = Vec::new();
+    let mut times = std::collections::BTreeMap::<_, usize>::new();
+    for (ancestor, file) in bean.family.lineage() {
+        for field in file.fields.iter().filter(|field| field.is_stored()) {
+            let hiding = times.entry(&field.name).or_default();
+            all.push(Stored {
+                key: (&file.name, &field.name),
+                name: "super.".repeat(*hiding) + &field.name,
+                declared: ancestor.resolve(&field.generic),
+            });
+            *hiding += 1;
+        }
+    }
+    all
+}
+
+pub fn is_scalar(of: &Type) -> bool {
+    let others = ["java.lang.String", "java.math.BigDecimal", "java.math.BigInteger", "java.util.UUID"];
+    of.is_any(&others) || BOXES.iter().any(|(primitive, boxed)| of.is_any(&[primitive, boxed]))
+}
+
+pub struct Shown<'s, 'a> {
+    pub field: &'s Stored<'a>,
+    /// False if the getter gives something else in place of null.
+    pub keeps_null: bool,
+}
+
+/// The field that the accessor is, or that it returns unchanged whenever the field is not null.
+pub fn shown<'s, 'a>(
+    bean: &Bean<'a>,
+    fields: &'s [Stored<'a>],
+    accessor: &Accessor<'a>,
+) -> Option<Shown<'s, 'a>> {
+    let find = |key| fields.iter().find(|field| field.key == key);
+    let method = match accessor.role {
+        Role::Field(key) => return find(key).map(|field| Shown { field, keeps_null: true }),
+        Role::Getter(method) => method,
+        Role::Parameter(_) | Role::Setter => return None,
+    };
+    let field = find(trial(bean, method, None).0.first_read()?)?;
+    let returns = |value: &Value| match (value, trial(bean, method, Some((field.key, value))).1) {
+        (Value::Int(given) | Value::Boxed(_, given), Value::Int(got) | Value::Boxed(_, got)) => {
+            *given == got
+        }
+        (_, result) => *value == result,
+    };
+    let samples = match &*field.declared.to_string() {
+        "boolean" => vec![Value::Int(0), Value::Int(1)],
+        "java.lang.Boolean" => vec![Value::Boxed('Z', 0), Value::Boxed('Z', 1)],
+        _ => vec![Value::Tracer],
+    };
+    let is_same = is_written_alike(bean.jackson, &field.declared, &accessor.declared);
+    (is_same && samples.iter().all(returns))
+        .then(|| Shown { field, keeps_null: field.declared.is_primitive() || returns(&Value::Null) })
+}
+
+/// Calls the getter on an object of which at most one field is known.
+fn trial<'a>(
+    bean: &Bean<'a>,
+    getter: &Method,
+    known: Option<(FieldKey<'a>, &Value)>,
+) -> (Machine<'a>, Value) {
+    let mut machine = Machine::new(bean.family.files().map(|(_, file)| file));
+    let object = machine.object(&bean.family.class.name);
+    if let Some((key, value)) = known {
+        machine.set(&object, key, value.clone());
+    }
+    let result = machine.call(&object, &getter.name, &getter.descriptor);
+    (machine, result)
+}
+
+/// The declared type decides where Jackson writes a class name.
+fn is_written_alike(jackson: Jackson, field: &Type, getter: &Type) -> bool {
+    let both = |names: &[&str]| field.is_any(names) && getter.is_any(names);
+    let are_containers = [field, getter].iter().all(|of| of.dims == 0 && jdk::is_container(&of.name));
+    let is_boxing = BOXES.iter().any(|(primitive, boxed)| {
+        // Redisson has Jackson 2 name the class of a `Long`.
+        both(&[primitive, boxed]) && (*primitive != "long" || jackson == Jackson::Three)
+    });
+    field == getter || is_boxing || (are_containers && field.args == getter.args)
+}
+
+/// Whether a new object still has zero or null in a field. None if there is no constructor to make one.
+pub fn starts_blank<'a>(bean: &Bean<'a>, key: FieldKey<'a>) -> Option<bool> {
+    bean.family.class.method("<init>", "()V")?;
+    let mut machine = Machine::new(bean.family.files().map(|(_, file)| file));
+    let object = machine.object(&bean.family.class.name);
+    machine.set(&object, key, Value::Null);
+    machine.call(&object, "<init>", "()V");
+    Some(matches!(machine.get(&object, key), Value::Null | Value::Int(0)))
+}

@@ -1,0 +1,186 @@
+//! Where each property gets its value, and how annotations change what is written for it.
+
+use super::accessors::Role;
+use super::getter::{self, Stored};
+use super::properties::Candidate;
+use super::{Bean, Format, Jackson, Json, Property, Source, whole};
+use crate::schema::file::annotation::{Annotation, Annotations};
+use crate::schema::file::signature::Type;
+use crate::schema::jdk;
+
+const NUMBERS: [&str; 14] = [
+    "byte",
+    "short",
+    "int",
+    "long",
+    "float",
+    "double",
+    "java.lang.Byte",
+    "java.lang.Short",
+    "java.lang.Integer",
+    "java.lang.Long",
+    "java.lang.Float",
+    "java.lang.Double",
+    "java.math.BigInteger",
+    "java.math.BigDecimal",
+];
+const TIMES: [&str; 6] = [
+    "java.time.LocalDate",
+    "java.time.LocalTime",
+    "java.time.LocalDateTime",
+    "java.time.Instant",
+    "java.time.OffsetDateTime",
+    "java.time.ZonedDateTime",
+];
+/// The annotations on a property whose effect a schema cannot state.
+const UNSUPPORTED: &str = "JsonAnyGetter JsonUnwrapped JsonRawValue JsonTypeInfo JsonTypeId \
+    JsonIdentityInfo JsonIdentityReference JsonFilter JsonIncludeProperties JsonSerializeAs \
+    JsonPropertyOrder";
+
+/// The error is the phrase for refusing the whole class.
+pub fn describe<'a>(bean: &Bean<'a>, candidates: &[Candidate<'a>]) -> Result<Json, String> {
+    let fields = getter::stored_fields(bean);
+    let mut properties = Vec::<Property>::new();
+    for candidate in candidates {
+        let Some(property) = property(bean, &fields, candidate)? else { continue };
+        if properties.iter().any(|known| known.name == property.name) {
+            return Err(format!("has two properties named {}", property.name));
+        }
+        properties.push(property);
+    }
+    let sequences = ["java.lang.Iterable", "java.util.Iterator", "java.lang.CharSequence"];
+    match sequences.iter().find(|name| bean.family.has(name)) {
+        Some(name) if properties.is_empty() => Err(format!("is written as a {name}")),
+        _ => Ok(Json::Properties(properties)),
+    }
+}
+
+fn property<'a>(
+    bean: &Bean<'a>,
+    fields: &[Stored<'a>],
+    candidate: &Candidate<'a>,
+) -> Result<Option<Property>, String> {
+    let Some(reader) = candidate.reader() else { return Ok(None) };
+    let annotations = candidate.annotations();
+    // The field that Java sets when it reads the property.
+    let own = candidate.accessors.iter().find_map(|accessor| match accessor.role {
+        Role::Field(key) => fields.iter().find(|field| field.key == key),
+        _ => None,
+    });
+    let shown = getter::shown(bean, fields, reader)
+        .filter(|shown| own.map_or(shown.keeps_null, |own| own.key == shown.field.key))
+        .map(|shown| shown.field);
+    let field = shown.or(own);
+    if field.is_none() && fields.iter().any(|field| field.name == candidate.name) {
+        return Err(format!("has a getter for {} that hides the field", candidate.name));
+    }
+    let source = field.map_or_else(
+        || Source::Computed(reader.declared.clone()),
+        |field| Source::Field(field.name.clone()),
+    );
+    let mut property = Property::new(&candidate.name, source);
+    let options = unsupported(bean.jackson, &annotations).and_then(|()| {
+        if shown.is_none() && own.is_some() {
+            return Err("has a getter that does not just return the field".to_owned());
+        }
+        let format = format(bean.jackson, &annotations, &reader.declared)?;
+        Ok((format, inclusion(bean, &annotations, &reader.declared, field)?))
+    });
+    match options {
+        Ok(options) => (property.format, property.include) = options,
+        Err(reason) => property.refused = Some(reason),
+    }
+    Ok(Some(property))
+}
+
+fn unsupported(jackson: Jackson, annotations: &Annotations) -> Result<(), String> {
+    let filters = jackson.find(annotations, "JsonIgnoreProperties").filter(|ignored| {
+        !ignored.list("value").is_empty() && ignored.text("allowGetters") != Some("true")
+    });
+    let found = UNSUPPORTED.split(' ').find(|simple| jackson.has(annotations, simple));
+    match found.or(filters.map(|_| "JsonIgnoreProperties")) {
+        Some(simple) => Err(format!("has @{simple}")),
+        None => Ok(()),
+    }
+}
+
+pub fn format(jackson: Jackson, annotations: &Annotations, of: &Type) -> Result<Option<Format>, String> {
+    if let Some(serialize) = jackson.find(annotations, "JsonSerialize") {
+        let to_string = format!("{}ser.std.ToStringSerializer", jackson.databind());
+        let mut changes = whole::serializer_elements(serialize);
+        match (changes.next(), changes.next()) {
+            (None, _) => {}
+            (Some("using"), None) if serialize.text("using") == Some(&to_string) => {
+                return match of {
+                    _ if of.is_any(&NUMBERS) => Ok(Some(Format::Text)),
+                    _ if of.is_any(&["java.lang.String"]) => Ok(None),
+                    _ => Err("is written by its toString method".to_owned()),
+                };
+            }
+            (Some(element), _) => return Err(whole::serializer_phrase(element)),
+        }
+    }
+    let Some(format) = jackson.find(annotations, "JsonFormat") else { return Ok(None) };
+    stated_format(jackson, format, of).map_err(|part| format!("has @JsonFormat with {part}"))
+}
+
+/// The error is the part of the annotation that a schema cannot state.
+fn stated_format(jackson: Jackson, format: &Annotation, of: &Type) -> Result<Option<Format>, String> {
+    let given = |element| format.text(element).filter(|text| *text != "##default");
+    let mut features = format.list("with").iter().chain(format.list("without"));
+    if let Some(feature) = features.find(|feature| feature.starts_with("WRITE_")) {
+        return Err(feature.clone());
+    }
+    let shape = given("shape").filter(|shape| !matches!(*shape, "ANY" | "NATURAL" | "SCALAR"));
+    let is_numeric = shape.is_some_and(|shape| shape.starts_with("NUMBER"));
+    let is_date = of.is_any(&jdk::DATES) && of.name != "java.sql.Time";
+    match (shape, given("pattern")) {
+        _ if of.is_any(&["java.lang.String"]) => Ok(None),
+        (Some("STRING"), _) if of.is_any(&NUMBERS) => Ok(Some(Format::Text)),
+        _ if of.is_any(&NUMBERS) => Ok(None),
+        _ if is_date && is_numeric && jackson == Jackson::Two => Ok(None),
+        _ if given("locale").is_some() => Err("a locale".to_owned()),
+        (None | Some("STRING"), Some(pattern)) if is_date || of.is_any(&TIMES) => {
+            let zone = given("timezone").map(str::to_owned);
+            Ok(Some(Format::Date { pattern: pattern.to_owned(), zone }))
+        }
+        (_, Some(_)) if !is_numeric => Err(format!("a pattern on a {of}")),
+        _ if given("timezone").is_some() => Err("a time zone but no pattern".to_owned()),
+        (Some("STRING"), _) if jackson == Jackson::Three && (is_date || of.is_any(&TIMES)) => Ok(None),
+        (Some(shape), _) => Err(format!("the shape {shape}")),
+        (None, _) => Ok(None),
+    }
+}
+
+fn inclusion<'a>(
+    bean: &Bean<'a>,
+    annotations: &Annotations,
+    of: &Type,
+    field: Option<&Stored<'a>>,
+) -> Result<Option<&'static str>, String> {
+    let jackson = bean.jackson;
+    let stated = |annotations| {
+        let include = jackson.find(annotations, "JsonInclude");
+        let rule = include.map(|include| include.text("value").unwrap_or("ALWAYS"));
+        rule.filter(|rule| *rule != "USE_DEFAULTS")
+            .or(jackson.text(annotations, "JsonSerialize", "include"))
+            .filter(|rule| *rule != "DEFAULT_INCLUSION")
+    };
+    let of_class = stated(&bean.annotations);
+    Ok(match stated(annotations).or(of_class) {
+        Some("CUSTOM") => return Err("has @JsonInclude with a filter of its own".to_owned()),
+        // On a class, the defaults are what a new object has. Java takes those for what is left out.
+        Some("NON_DEFAULT") if of_class == Some("NON_DEFAULT") => {
+            match field.map_or(Some(false), |field| getter::starts_blank(bean, field.key)) {
+                Some(false) => Some("always").filter(|_| !of.is_primitive()),
+                Some(true) | None => Some("non-default").filter(|_| of.is_primitive()),
+            }
+        }
+        Some("NON_DEFAULT") => Some("non-default"),
+        _ if of.is_primitive() => None,
+        Some("ALWAYS") => Some("always"),
+        Some("NON_EMPTY") => Some("non-empty"),
+        Some("NON_ABSENT") if of.is_any(&["java.util.Optional"]) => Some("non-empty"),
+        _ => None,
+    })
+}

@@ -1,0 +1,94 @@
+//! What makes Jackson write a class as something other than its properties.
+
+use super::accessors::Accessor;
+use super::{Bean, Json, getter, options};
+use crate::schema::file::annotation::Annotation;
+use crate::schema::jdk;
+
+/// The annotations on a class whose effect a schema cannot state.
+const UNSUPPORTED: [&str; 6] =
+    ["JsonTypeInfo", "JsonIdentityInfo", "JsonFilter", "JsonAppend", "JsonSerializeAs", "EnumNaming"];
+
+/// The elements of `@JsonSerialize` that change what is written for a value.
+pub fn serializer_elements(serialize: &Annotation) -> impl Iterator<Item = &str> {
+    serialize.element_names().filter(|element| {
+        let value = serialize.text(element).unwrap_or_default();
+        let is_default = value.ends_with("$None")
+            || matches!(value, "java.lang.Void" | "DEFAULT_TYPING" | "DYNAMIC");
+        *element != "include" && !is_default
+    })
+}
+
+pub fn serializer_phrase(element: &str) -> String {
+    match element {
+        "using" => "has a serializer of its own".to_owned(),
+        _ => format!("has @JsonSerialize({element})"),
+    }
+}
+
+/// Why the class cannot be written, as the phrase for a refusal.
+pub fn obstacle(bean: &Bean) -> Option<String> {
+    let family = bean.family;
+    if let Some(simple) = UNSUPPORTED.iter().find(|simple| bean.find(simple).is_some()) {
+        return Some(format!("has @{simple}"));
+    }
+    if let Some(serialize) = bean.find("JsonSerialize") {
+        let is_itself = |element| element == "as" && serialize.text("as") == Some(&family.class.name);
+        if let Some(element) = serializer_elements(serialize).find(|element| !is_itself(*element)) {
+            return Some(serializer_phrase(element));
+        }
+    }
+    let writes_itself = |name: &str| {
+        let simple = name.strip_prefix(bean.jackson.databind()).unwrap_or_default();
+        simple.starts_with("JsonSerializable") || simple.starts_with("JacksonSerializable")
+    };
+    if family.names().any(writes_itself) {
+        return Some("has a serializer of its own".to_owned());
+    }
+    let is_container = family.names().any(jdk::is_container);
+    match bean.text("JsonFormat", "shape") {
+        Some(shape @ ("OBJECT" | "POJO")) if !has_properties(bean) => {
+            Some(format!("has @JsonFormat with the shape {shape}"))
+        }
+        Some("ARRAY") if has_properties(bean) => {
+            Some("has @JsonFormat with the shape ARRAY".to_owned())
+        }
+        _ if is_container && bean.text("JsonIgnoreProperties", "value").is_some() => {
+            Some("has @JsonIgnoreProperties".to_owned())
+        }
+        _ => None,
+    }
+}
+
+/// Whether it is a plain class, as opposed to an enum, a container, a date or the like.
+pub fn has_properties(bean: &Bean) -> bool {
+    let base = bean.family.base();
+    matches!(base, "java.lang.Object" | "java.lang.Record" | "java.lang.Number")
+        && !bean.family.names().any(jdk::is_container)
+}
+
+/// The member with `@JsonValue`.
+pub fn value_accessor<'s, 'a>(bean: &Bean, all: &'s [Accessor<'a>]) -> Option<&'s Accessor<'a>> {
+    let readers = all.iter().filter(|accessor| accessor.is_getter() || accessor.is_field());
+    let marked = readers.filter(|accessor| bean.jackson.has(&accessor.annotations, "JsonValue"));
+    marked.min_by_key(|accessor| accessor.rank())
+}
+
+/// A class that is written as the value of `accessor`.
+pub fn value<'a>(bean: &Bean<'a>, accessor: &Accessor<'a>) -> Json {
+    let fields = getter::stored_fields(bean);
+    let shown = getter::shown(bean, &fields, accessor).filter(|shown| {
+        shown.keeps_null && getter::is_scalar(&shown.field.declared) && has_properties(bean)
+    });
+    match (shown, is_plain(bean, accessor)) {
+        (Some(shown), true) => Json::Value(shown.field.name.clone()),
+        (Some(_), false) => Json::Refused("has a @JsonValue with a format of its own".to_owned()),
+        (None, _) => Json::Refused("has a @JsonValue that is not one scalar field".to_owned()),
+    }
+}
+
+/// Whether the value is written as its type is by default.
+pub fn is_plain(bean: &Bean, accessor: &Accessor) -> bool {
+    options::format(bean.jackson, &accessor.annotations, &accessor.declared) == Ok(None)
+        && !bean.jackson.has(&accessor.annotations, "JsonRawValue")
+}

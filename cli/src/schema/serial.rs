@@ -1,0 +1,129 @@
+//! What Java serialization and Marshalling need to know of a class.
+
+use super::evaluate::Machine;
+use super::family::Family;
+use super::file::code::Value;
+use super::file::{ClassFile, Flags};
+use super::jdk;
+
+/// The flags that count toward a computed `serialVersionUID`.
+const CLASS_FLAGS: u16 = Flags::PUBLIC | Flags::FINAL | Flags::INTERFACE | Flags::ABSTRACT;
+const FIELD_FLAGS: u16 = 0x00df;
+const METHOD_FLAGS: u16 = 0x0d3f;
+
+#[derive(Debug)]
+pub enum Serial {
+    Uid(i64),
+    /// Writing its fields in the default way would be wrong.
+    Refused(&'static str),
+}
+
+/// None if the class is not `Serializable`.
+pub fn describe(family: &Family) -> Option<Serial> {
+    if !family.names().any(jdk::is_serializable) {
+        return None;
+    }
+    Some(match (obstacle(family), uid(&family.class)) {
+        (Some(reason), _) => Serial::Refused(reason),
+        (None, Some(uid)) => Serial::Uid(uid),
+        (None, None) => Serial::Refused("computes its serialVersionUID when it is loaded"),
+    })
+}
+
+fn obstacle(family: &Family) -> Option<&'static str> {
+    let class = &*family.class;
+    let replaces = family.lineage().any(|(_, file)| {
+        file.method("writeReplace", "()Ljava/lang/Object;").is_some_and(|method| {
+            let is_inherited = !method.flags.any(Flags::PRIVATE);
+            !method.flags.any(Flags::STATIC) && (is_inherited || file.name == class.name)
+        })
+    });
+    let writes = class.method("writeObject", "(Ljava/io/ObjectOutputStream;)V");
+    if replaces {
+        Some("has a writeReplace method")
+    } else if class.is_record() {
+        None
+    } else if family.has("java.io.Externalizable") {
+        Some("is Externalizable")
+    } else if writes.is_some_and(|it| it.flags.any(Flags::PRIVATE) && !it.flags.any(Flags::STATIC)) {
+        Some("has a writeObject method")
+    } else if class.field("serialPersistentFields").is_some_and(|it| it.flags.any(Flags::STATIC)) {
+        Some("has serialPersistentFields")
+    } else {
+        None
+    }
+}
+
+fn uid(class: &ClassFile) -> Option<i64> {
+    let declared = class.field("serialVersionUID").filter(|field| {
+        // Java widens a smaller integer, and takes no notice of a field of any other type.
+        let is_integer = matches!(&*field.descriptor, "J" | "I" | "S" | "C" | "B");
+        is_integer && field.flags.any(Flags::STATIC) && field.flags.any(Flags::FINAL)
+    });
+    let Some(field) = declared else {
+        return Some(if class.is_record() { 0 } else { computed_uid(class) });
+    };
+    let value = field.constant.clone().unwrap_or_else(|| {
+        let mut machine = Machine::new([class]);
+        machine.initialise(class);
+        machine.static_field((&class.name, &field.name))
+    });
+    if let Value::Int(uid) = value { Some(uid) } else { None }
+}
+
+/// Section 4.6 of the Java Object Serialization Specification.
+fn computed_uid(class: &ClassFile) -> i64 {
+    let utf16 = |text: &str| text.encode_utf16().collect::<Vec<_>>();
+    let mut digest = Digest::default();
+    digest.text(&class.name);
+    digest.flags(class.flags.0 & CLASS_FLAGS);
+
+    let mut interfaces: Vec<_> = class.interfaces.iter().map(|it| &it.name).collect();
+    interfaces.sort_by_key(|name| utf16(name));
+    for name in interfaces {
+        digest.text(name);
+    }
+
+    let mut fields: Vec<_> = class.fields.iter().collect();
+    fields.sort_by_key(|field| utf16(&field.name));
+    for field in fields {
+        if !field.flags.any(Flags::PRIVATE) || !field.flags.any(Flags::STATIC | Flags::TRANSIENT) {
+            digest.member(&field.name, field.flags.0 & FIELD_FLAGS, &field.descriptor);
+        }
+    }
+
+    if class.initialiser().is_some() {
+        digest.member("<clinit>", Flags::STATIC, "()V");
+    }
+    let mut methods: Vec<_> = class.methods.iter().collect();
+    methods.retain(|method| method.name != "<clinit>" && !method.flags.any(Flags::PRIVATE));
+    methods.sort_by_key(|it| (it.name != "<init>", utf16(&it.name), utf16(&it.descriptor)));
+    for method in methods {
+        let descriptor = method.descriptor.replace('/', ".");
+        digest.member(&method.name, method.flags.0 & METHOD_FLAGS, &descriptor);
+    }
+    let hash = digest.0.digest().bytes();
+    i64::from_le_bytes(std::array::from_fn(|position| hash[position]))
+}
+
+/// SHA-1 of what a `DataOutputStream` would write.
+#[derive(Default)]
+struct Digest(sha1_smol::Sha1);
+
+impl Digest {
+    fn flags(&mut self, flags: u16) {
+        self.0.update(&u32::from(flags).to_be_bytes());
+    }
+
+    fn text(&mut self, text: &str) {
+        let bytes = cesu8::to_java_cesu8(text);
+        self.0.update(&(bytes.len() as u16).to_be_bytes());
+        self.0.update(&bytes);
+    }
+
+    fn member(&mut self, name: &str, flags: u16, descriptor: &str) {
+        self.text(name);
+        self.flags(flags);
+        self.text(descriptor);
+    }
+}

@@ -1,0 +1,62 @@
+//! What the user should know of a schema before relying on it.
+
+use std::collections::BTreeMap;
+
+use super::class::ClassKind;
+use super::follow::Classes;
+use super::jackson::{Jackson, Json, Source};
+use super::print::Version;
+use super::statements;
+
+/// Few services use Jackson 3, so what concerns only that is left to the file and to the codec's errors.
+pub fn of(classes: &Classes, version: Version) -> Vec<String> {
+    let mut warnings = Vec::new();
+    let mut missing = BTreeMap::new();
+    for class in classes.values() {
+        if let ClassKind::Opaque(reason) = class.kind {
+            warnings.push(format!("{} {reason}, so it can only be null", class.name));
+        }
+        match (statements::stated(class, classes, Jackson::Two), version) {
+            (Some(json), Version::Two) => warnings.extend(of_json(&class.name, json)),
+            (Some(_), Version::One) => warnings.push(format!(
+                "version 1 cannot say how Jackson writes {}, so its JSON may be wrong",
+                class.name
+            )),
+            (None, _) => {}
+        }
+        for interface in class.missing_interfaces.iter().filter(|it| !classes.contains_key(*it)) {
+            missing.entry(interface).or_insert(&class.name);
+        }
+    }
+    warnings.extend(missing.iter().map(|(interface, class)| {
+        format!(
+            "{interface} was not found (add its jar with --with), so the schema lacks whatever it adds to {class}"
+        )
+    }));
+    warnings
+}
+
+fn of_json(class: &str, json: &Json) -> Vec<String> {
+    if let Json::Refused(reason) = json {
+        return vec![format!("{class} {reason}, so Rust cannot write it as Jackson's JSON")];
+    }
+    let mut warnings = Vec::new();
+    let mut computed = Vec::new();
+    for property in json.properties() {
+        let name = statements::quoted(&property.name);
+        match (&property.refused, &property.source) {
+            (Some(reason), _) => warnings.push(format!(
+                "{name} of {class} {reason}, so Rust can write it as Jackson's JSON only while it is null"
+            )),
+            (None, Source::Computed(_)) => computed.push(name),
+            (None, Source::Field(_)) => {}
+        }
+    }
+    if !computed.is_empty() {
+        warnings.push(format!(
+            "{class} computes {} for Jackson; Rust must set the same if Java is to remove by value",
+            computed.join(", ")
+        ));
+    }
+    warnings
+}
