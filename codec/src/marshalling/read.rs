@@ -2,78 +2,25 @@
 
 use std::rc::Rc;
 
-use super::{
-    BOXES, EMPTY_ARRAY, EMPTY_COLLECTION, EMPTY_STRING, FALSE, FIRST_BOX, NEW_OBJECT, NULL, TRUE,
-};
+use super::tags::*;
 use crate::cursor::Cursor;
 use crate::error::{Result, bail, error};
-use crate::schema::class::{ClassId, ValueForm};
+use crate::schema::class::ValueForm;
 use crate::schema::jdk;
 use crate::serialization::instance::{self, Block, Body, Descriptor, ObjectStream};
+use crate::serialization::known;
 use crate::tree::handles::Handles;
-use crate::tree::{Data, Node, Span, Tree};
+use crate::tree::{ClassRef, Data, Node, Span, Tree};
 use crate::{limits, utf16};
 
-const FAR_OBJECT: u8 = 0x02;
-const NEW_UNSHARED: u8 = 0x05;
-const FAR_CLASS: u8 = 0x06;
-const PLAIN_CLASS: u8 = 0x07;
-const SERIALIZABLE_CLASS: u8 = 0x09;
-const EXTERNAL_CLASS: u8 = 0x0a;
-const ENUM_CLASS: u8 = 0x0c;
-const ARRAY_CLASS: u8 = 0x0d;
-const OBJECT_CLASS: u8 = 0x16;
-const END_BLOCK: u8 = 0x35;
-const WRITE_OBJECT_CLASS: u8 = 0x38;
-const NEAR_OBJECT: u8 = 0x39;
-const NEARISH_OBJECT: u8 = 0x3a;
-const NEAR_CLASS: u8 = 0x3b;
-const NEARISH_CLASS: u8 = 0x3c;
-const ENUM_SET: u8 = 0x6a;
-const ENUM_MAP: u8 = 0x6c;
-const COPY_ON_WRITE_LIST: u8 = 0x73;
-const COPY_ON_WRITE_SET: u8 = 0x74;
-const REVERSE_ORDER: u8 = 0x79;
-
-/// The classes that have a number of their own.
-fn numbered(id: u8) -> Option<ClassId> {
-    use jdk::*;
-    const PRIMITIVES: [ClassId; 8] = [
-        PRIMITIVE_BOOLEAN,
-        PRIMITIVE_BYTE,
-        PRIMITIVE_SHORT,
-        PRIMITIVE_INT,
-        PRIMITIVE_LONG,
-        PRIMITIVE_CHAR,
-        PRIMITIVE_FLOAT,
-        PRIMITIVE_DOUBLE,
-    ];
-    const WRAPPERS: [ClassId; 8] = [BOOLEAN, BYTE, SHORT, INTEGER, LONG, CHARACTER, FLOAT, DOUBLE];
-    Some(match id {
-        0x14 => STRING,
-        OBJECT_CLASS => OBJECT,
-        0x17 => ENUM,
-        0x18..=0x1f => PRIMITIVES[usize::from(id - 0x18)].array(1),
-        0x20..=0x27 => PRIMITIVES[usize::from(id - 0x20)],
-        0x29..=0x30 => WRAPPERS[usize::from(id - 0x29)],
-        0x5a => ARRAY_LIST,
-        0x5b => LINKED_LIST,
-        0x5c => SINGLETON_LIST,
-        0x5d => EMPTY_LIST,
-        0x61 => SINGLETON_SET,
-        0x62 => EMPTY_SET,
-        0x63 => IDENTITY_MAP,
-        0x68 => SINGLETON_MAP,
-        0x69 => EMPTY_MAP,
-        self::ENUM_SET => LINKED_HASH_SET,
-        self::ENUM_MAP => LINKED_HASH_MAP,
-        self::COPY_ON_WRITE_LIST => jdk::COPY_ON_WRITE_LIST,
-        self::COPY_ON_WRITE_SET => jdk::COPY_ON_WRITE_SET,
-        0x75 => VECTOR,
-        0x76 => STACK,
-        0x78 => ARRAY_DEQUE,
-        _ => return None,
-    })
+pub fn read<'a>(tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node<'a>> {
+    let mut input = Cursor::new(bytes);
+    if input.byte()? != VERSION {
+        bail!("not Marshalling, which starts with {VERSION:02x}");
+    }
+    let root = Reader::default().value(&mut input, tree)?;
+    input.finish()?;
+    Ok(root)
 }
 
 #[derive(Clone)]
@@ -83,7 +30,7 @@ struct Class {
 }
 
 #[derive(Default)]
-pub struct Reader<'a> {
+struct Reader<'a> {
     handles: Handles<'a>,
     /// None while its descriptor is being read.
     classes: Vec<Option<Class>>,
@@ -132,7 +79,7 @@ impl<'a> Reader<'a> {
             NULL | REVERSE_ORDER => Ok(Node::NULL),
             id @ (TRUE | FALSE) => Ok(Node::of(jdk::BOOLEAN, Data::Bool(id == TRUE))),
             id @ FIRST_BOX..TRUE => {
-                instance::primitive(input, tree, BOXES[usize::from(id - FIRST_BOX)])
+                instance::primitive(input, tree, BOXES[usize::from(id - FIRST_BOX)].0)
             }
             id @ (NEAR_OBJECT | NEARISH_OBJECT | FAR_OBJECT) => {
                 self.handles.get(earlier(input, id, self.handles.len())?, tree)
@@ -218,6 +165,11 @@ impl<'a> Reader<'a> {
     }
 
     fn object(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Node<'a>> {
+        if input.peek()? == CLASS_CLASS {
+            input.byte()?;
+            let name = self.class(input, tree, 0)?.descriptor.name;
+            return Ok(Node::of(jdk::STRING, Data::Str(name)));
+        }
         let Class { descriptor, id } = self.class(input, tree, 0)?;
         let begun = self.handles.begin(tree)?;
         let node = match id {
@@ -255,9 +207,13 @@ impl<'a> Reader<'a> {
         count: usize,
     ) -> Result<Node<'a>> {
         let id = input.byte()?;
-        let class = numbered(id).unwrap_or(jdk::OBJECT);
-        if matches!(id, ENUM_SET | ENUM_MAP) {
-            self.class(input, tree, 0)?;
+        let class = if id == ENUM_SET_PROXY { Some(jdk::ENUM_SET) } else { numbered(id) };
+        let class = class.unwrap_or(jdk::OBJECT);
+        let mut read_as = ClassRef::Known(class);
+        if matches!(class, jdk::ENUM_SET | jdk::ENUM_MAP) {
+            let of = self.class(input, tree, 0)?.descriptor.name;
+            tree.charge(of.len())?;
+            read_as = known::of_enum(tree, class, Some(tree.str(of)));
         }
         let begun = self.handles.begin(tree)?;
         let data = match tree.table.form(class) {
@@ -269,7 +225,7 @@ impl<'a> Reader<'a> {
             }
             _ => bail!("the kind of collection {id:#04x} is not supported"),
         };
-        Ok(self.handles.finish(begun, tree, Node::of(class, data)))
+        Ok(self.handles.finish(begun, tree, Node::new(read_as, data)))
     }
 
     /// An unmodifiable view is read as what it shows.
@@ -310,7 +266,7 @@ impl<'a> ObjectStream<'a> for Reader<'a> {
 
     fn block(input: &mut Cursor) -> Result<Block> {
         let width = match input.peek()? {
-            0x32 => 1,
+            SMALL_BLOCK => 1,
             0x33 => 2,
             0x34 => 4,
             END_BLOCK => 0,

@@ -1,5 +1,6 @@
 //! `BigDecimal` and `BigInteger`, which is one with a scale of zero.
 
+use std::cmp::Reverse;
 use std::fmt;
 
 use num_bigint::{BigInt, Sign};
@@ -11,6 +12,14 @@ use crate::limits::DIGITS;
 pub struct Decimal {
     unscaled: BigInt,
     pub scale: i32,
+}
+
+/// Orders decimals by value, whatever their scale. A size is an exponent and then the digits.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    Negative(Reverse<(i64, String)>),
+    Zero,
+    Positive((i64, String)),
 }
 
 impl Decimal {
@@ -48,6 +57,34 @@ impl Decimal {
 
     pub fn twos_complement(&self) -> Vec<u8> {
         self.unscaled.to_signed_bytes_be()
+    }
+
+    pub fn signum(&self) -> i32 {
+        match self.unscaled.sign() {
+            Sign::Minus => -1,
+            Sign::NoSign => 0,
+            Sign::Plus => 1,
+        }
+    }
+
+    /// The unscaled value without its sign, in big-endian bytes. Zero has none.
+    pub fn magnitude(&self) -> Vec<u8> {
+        if self.signum() == 0 { Vec::new() } else { self.unscaled.magnitude().to_bytes_be() }
+    }
+
+    pub fn unscaled_i64(&self) -> Option<i64> {
+        i64::try_from(&self.unscaled).ok()
+    }
+
+    pub fn rank(&self) -> Rank {
+        let digits = self.unscaled.magnitude().to_string();
+        let exponent = digits.len() as i64 - i64::from(self.scale);
+        let size = (exponent, digits.trim_end_matches('0').to_owned());
+        match self.unscaled.sign() {
+            Sign::Minus => Rank::Negative(Reverse(size)),
+            Sign::NoSign => Rank::Zero,
+            Sign::Plus => Rank::Positive(size),
+        }
     }
 
     /// Java's `toPlainString`.

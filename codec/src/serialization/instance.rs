@@ -51,6 +51,11 @@ pub trait ObjectStream<'a> {
     /// count bytes.
     const COUNTS_UNITS: bool;
 
+    /// Whether an `EnumSet` or an `EnumMap` is read as one. Kryo could not write the map again.
+    fn keeps_enums(&self) -> bool {
+        true
+    }
+
     fn value(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Node<'a>>;
 
     /// Reads the header of a block of raw data, or the mark after the last, if one comes next.
@@ -91,6 +96,7 @@ pub fn read<'a, F: ObjectStream<'a>>(
 ) -> Result<Node<'a>> {
     let open = tree.open()?;
     let mut parts = Parts { name: class.name, counts_units: F::COUNTS_UNITS, ..Parts::default() };
+    parts.keeps_enums = format.keeps_enums();
     let levels: Vec<_> =
         class.lineage().take(if class.body == Body::External { 1 } else { usize::MAX }).collect();
     for level in levels.into_iter().rev() {

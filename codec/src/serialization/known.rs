@@ -1,5 +1,7 @@
 //! Makes values of the serial forms that the JDK documents for its own classes.
 
+use super::jdk_layouts::{ENUM_SET_PROXY, IMMUTABLE_PROXY, TIME_PROXY};
+use super::time::BY_NUMBER;
 use crate::cursor::Cursor;
 use crate::error::{Result, bail, brief};
 use crate::scalar::decimal::Decimal;
@@ -22,6 +24,8 @@ pub struct Parts<'a> {
     pub custom: bool,
     /// Whether a string in `data` has its length in UTF-16 units, and not in bytes.
     pub counts_units: bool,
+    /// Whether an `EnumSet` or an `EnumMap` keeps its class, if the table has its enum.
+    pub keeps_enums: bool,
 }
 
 pub fn interpret<'a>(tree: &mut Tree<'a>, parts: Parts<'a>) -> Result<Node<'a>> {
@@ -40,11 +44,12 @@ fn value<'a>(tree: &mut Tree<'a>, parts: &Parts<'a>) -> Result<Option<Node<'a>>>
     let int = |name| {
         field(name).and_then(|node| if let Data::Int(n) = node.data { Some(n) } else { None })
     };
+    let enum_in = |name| text(tree, field(name)).filter(|_| parts.keeps_enums);
     let name = tree.str(parts.base);
     let class = tree.class_at(parts.name);
     match name {
-        "java.time.Ser" => return time(tree, parts).map(Some),
-        "java.util.CollSer" => {
+        TIME_PROXY => return time(tree, parts).map(Some),
+        IMMUTABLE_PROXY => {
             let class = match int("tag").map(|tag| tag & 0xff) {
                 Some(2) => jdk::SET_N,
                 Some(3) => jdk::MAP_N,
@@ -52,13 +57,20 @@ fn value<'a>(tree: &mut Tree<'a>, parts: &Parts<'a>) -> Result<Option<Node<'a>>>
             };
             return Ok(container(tree, class, &parts.objects).map(|data| Node::of(class, data)));
         }
-        "java.util.EnumSet$SerializationProxy" => {
-            return Ok(field("elements").map(|items| Node::of(jdk::LINKED_HASH_SET, items.data)));
+        ENUM_SET_PROXY => {
+            let class = of_enum(tree, jdk::ENUM_SET, enum_in("elementType"));
+            return Ok(field("elements").map(|items| Node::new(class, items.data)));
         }
         _ if jdk::is_view(name) => return Ok(field("c").or_else(|| field("m"))),
         _ => {}
     }
-    let base = tree.table.find(name).unwrap_or(jdk::OBJECT);
+    let base = tree.table.find(name).filter(|base| jdk::is_builtin(*base)).unwrap_or(jdk::OBJECT);
+    let class = match (base, class) {
+        (jdk::ENUM_MAP, ClassRef::Known(jdk::ENUM_MAP) | ClassRef::Named(_)) => {
+            of_enum(tree, base, enum_in("keyType"))
+        }
+        _ => class,
+    };
     let data_of = |name| field(name).map(|node| node.data);
     let data = match (base, tree.table.form(base)) {
         (
@@ -139,9 +151,18 @@ fn value<'a>(tree: &mut Tree<'a>, parts: &Parts<'a>) -> Result<Option<Node<'a>>>
         _ => (parts.data.is_empty() && parts.objects.is_empty())
             .then_some(Data::Object(parts.fields)),
     };
-    // An `EnumMap` is of no use to a writer without its enum.
-    let class = if base == jdk::ENUM_MAP { ClassRef::Known(jdk::LINKED_HASH_MAP) } else { class };
     Ok(data.map(|data| Node::new(class, data)))
+}
+
+/// The class of an `EnumSet` or an `EnumMap`. Without its enum it is of no use to a writer, so it
+/// then becomes a linked set or map.
+pub fn of_enum(tree: &Tree, container: ClassId, name: Option<&str>) -> ClassRef {
+    let of = name.and_then(|name| tree.table.find(name));
+    match of.filter(|of| tree.table.form(*of) == ValueForm::Enum) {
+        Some(of) => ClassRef::OfEnum(container, of),
+        None if container == jdk::ENUM_SET => ClassRef::Known(jdk::LINKED_HASH_SET),
+        None => ClassRef::Known(jdk::LINKED_HASH_MAP),
+    }
 }
 
 fn text<'t>(tree: &'t Tree, node: Option<Node>) -> Option<&'t str> {
@@ -158,22 +179,6 @@ fn container<'a>(tree: &mut Tree<'a>, class: ClassId, members: &[Node<'a>]) -> O
 
 fn time<'a>(tree: &mut Tree<'a>, parts: &Parts) -> Result<Node<'a>> {
     use jdk::*;
-    const BY_NUMBER: [ClassId; 14] = [
-        DURATION,
-        INSTANT,
-        LOCAL_DATE,
-        LOCAL_TIME,
-        LOCAL_DATE_TIME,
-        ZONED_DATE_TIME,
-        ZONE_REGION,
-        ZONE_OFFSET,
-        OFFSET_TIME,
-        OFFSET_DATE_TIME,
-        YEAR,
-        YEAR_MONTH,
-        MONTH_DAY,
-        PERIOD,
-    ];
     let input = &mut Cursor::new(&parts.data);
     let class =
         BY_NUMBER.get(usize::from(input.byte()?).wrapping_sub(1)).copied().unwrap_or(OBJECT);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::instance::{self, Block, Body, Descriptor, ObjectStream};
 use super::known::Parts;
-use super::{ARRAY, CLASS_DESCRIPTOR, END_BLOCK, LONG_STRING, NULL, OBJECT, STRING};
+use super::tags::*;
 use crate::cursor::Cursor;
 use crate::error::{Result, bail, error};
 use crate::schema::{jdk, table};
@@ -13,14 +13,15 @@ use crate::tree::handles::Handles;
 use crate::tree::{Data, Node, Span, Tree};
 use crate::{limits, utf16};
 
-const REFERENCE: u8 = 0x71;
-const CLASS: u8 = 0x76;
-const BLOCK: u8 = 0x77;
-const LONG_BLOCK: u8 = 0x7a;
-const ENUM: u8 = 0x7e;
-const FIRST_HANDLE: u32 = 0x7e_0000;
-const HAS_WRITE_OBJECT: u8 = 1;
-const EXTERNALIZABLE: u8 = 4;
+pub fn read<'a>(tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node<'a>> {
+    let Some(rest) = bytes.strip_prefix(&super::HEADER) else {
+        bail!("not JDK serialization, which starts with ac ed 00 05")
+    };
+    let mut input = Cursor::new(rest);
+    let root = Stream { is_whole_payload: true, ..Stream::default() }.read(&mut input, tree)?;
+    input.finish()?;
+    Ok(root)
+}
 
 #[derive(Default)]
 pub struct Stream<'a> {
@@ -29,6 +30,8 @@ pub struct Stream<'a> {
     classes: HashMap<usize, Rc<Descriptor>>,
     /// How many descriptors are being read, one inside another.
     nesting: usize,
+    /// False for a stream inside Kryo's bytes.
+    is_whole_payload: bool,
 }
 
 fn handle(input: &mut Cursor) -> Result<usize> {
@@ -136,6 +139,10 @@ impl<'a> Stream<'a> {
 
 impl<'a> ObjectStream<'a> for Stream<'a> {
     const COUNTS_UNITS: bool = false;
+
+    fn keeps_enums(&self) -> bool {
+        self.is_whole_payload
+    }
 
     fn value(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Node<'a>> {
         self.read(input, tree)

@@ -6,6 +6,7 @@ mod hostile;
 mod live;
 mod peer;
 mod schema;
+mod serial;
 mod typed;
 #[rustfmt::skip]
 #[allow(dead_code, reason = "it is the output of `redisson-queue schema --rust`")]

@@ -158,5 +158,5 @@ fn a_value_is_never_changed_to_make_it_fit() {
         order[field] = value;
         assert!(failure(orders.encode(&order)).contains(message), "{message}");
     }
-    assert!(failure(Marshalling::default().encode(&sample_order(1))).contains("only strings"));
+    assert!(failure(Marshalling::default().encode(&sample_order(1))).contains("pass a schema"));
 }
