@@ -9,6 +9,7 @@ use crate::scalar::decimal::Decimal;
 use crate::scalar::time::{self, Time, TimeClass};
 use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::jdk;
+use crate::schema::json::Mapper;
 use crate::tree::{Data, Node, Tree};
 
 pub fn write<'a>(codec: &Jackson, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>> {
@@ -102,11 +103,9 @@ impl<'a> Writer<'_, 'a> {
 
     fn fields(&mut self, object: &Node, values: &[Node<'a>]) -> Result<()> {
         let class = self.tree.table.class(object.known_class().unwrap_or(jdk::OBJECT));
-        let mut order = std::borrow::Cow::from(&class.json_order);
-        if self.codec.dialect == Dialect::Three && class.form == ValueForm::Record {
-            order.to_mut().sort_unstable();
-        }
-        for index in order.iter().copied().filter(|index| !values[*index].is_null()) {
+        let mapper = if self.codec.dialect == Dialect::Three { Mapper::Three } else { Mapper::Two };
+        let order = class.json(mapper).properties().iter().map(|property| property.member);
+        for index in order.filter(|index| values.get(*index).is_some_and(|it| !it.is_null())) {
             let field = &class.fields[index];
             self.string(field.json_name.as_ref().unwrap_or(&field.name));
             self.out.push(b':');

@@ -2,6 +2,7 @@
 
 pub(super) mod class;
 pub(super) mod jdk;
+pub(super) mod json;
 mod link;
 mod syntax;
 pub(super) mod table;

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use super::class::{ClassId, ValueForm};
 use super::jdk;
+use super::json::{JsonForm, Mapper};
 use crate::error::{CodecError, brief, error};
 
 #[derive(Clone, Debug)]
@@ -41,6 +42,22 @@ pub struct Field {
     pub kryo: Type,
     /// The declared class, without type arguments.
     pub erasure: ClassId,
+    /// The class that declares it.
+    pub owner: ClassId,
+}
+
+/// What JDK serialization and Marshalling need to know of one of the application's classes.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Serial {
+    /// A schema of version 1 does not say.
+    #[default]
+    Unknown,
+    /// The class is not `Serializable`.
+    Absent,
+    /// Its `serialVersionUID`.
+    Version(i64),
+    /// It has a serial form of its own. The reason is a phrase that follows the class's name.
+    Refused(String),
 }
 
 #[derive(Clone, Debug)]
@@ -57,6 +74,9 @@ pub struct Class {
     pub marked_name: Option<Vec<u8>>,
     pub form: ValueForm,
     pub is_final: bool,
+    /// The direct superclass of one of the application's classes, unless that is `Object`.
+    pub superclass: Option<ClassId>,
+    pub serial: Serial,
     /// Every superclass and interface.
     pub ancestors: Vec<ClassId>,
     pub parameters: usize,
@@ -68,17 +88,32 @@ pub struct Class {
     pub fields: Vec<Field>,
     /// Positions in `fields`, in the order that Kryo writes them.
     pub kryo_order: Vec<usize>,
-    /// Positions in `fields`, in the order that Jackson writes them.
-    pub json_order: Vec<usize>,
+    /// It is a collection, a map or a date that declares fields, which `fields` leaves out.
+    pub has_unwritten_fields: bool,
+    /// The getters that Jackson writes and that have no field, named as their properties are.
+    pub computed: Vec<Field>,
+    /// By [`Mapper`].
+    pub json: [JsonForm; 2],
     /// An enum's constants, by ordinal.
     pub constants: Vec<Constant>,
-    /// The position of each field or constant.
+    /// The position of each constant, or of each [member](Self::member) by any of its names.
     pub members: HashMap<String, usize>,
 }
 
 impl Class {
     pub fn new(name: &str, form: ValueForm) -> Self {
         Self { name: name.to_owned(), marked_name: marked(name), form, ..Self::default() }
+    }
+
+    /// A field or, at a position past the fields, a computed property.
+    #[inline]
+    pub fn member(&self, position: usize) -> &Field {
+        self.fields.get(position).unwrap_or_else(|| &self.computed[position - self.fields.len()])
+    }
+
+    #[inline]
+    pub fn json(&self, mapper: Mapper) -> &JsonForm {
+        &self.json[mapper as usize]
     }
 }
 
@@ -92,6 +127,8 @@ pub struct Table {
     pub by_simple_name: ByName<String, Option<ClassId>>,
     /// The classes that the schema was made for.
     pub roots: Vec<ClassId>,
+    /// Whether any property has a date pattern.
+    pub has_patterns: bool,
 }
 
 impl Table {

@@ -41,11 +41,11 @@ fn a_bad_schema_is_refused_with_its_line_and_cause() {
         assert!(error.contains(cause), "{error}");
     }
     assert!(
-        "redisson-queue schema 2"
+        "redisson-queue schema 3"
             .parse::<Schema>()
             .unwrap_err()
             .to_string()
-            .contains("version `2`")
+            .contains("version `3`")
     );
     assert!("{}".parse::<Schema>().unwrap_err().to_string().starts_with("not a schema"));
 }

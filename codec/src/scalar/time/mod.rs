@@ -1,6 +1,7 @@
 //! The `java.time` classes, and their ISO 8601 text.
 
 mod parse;
+pub mod pattern;
 mod print;
 
 use jiff::civil::Date;

@@ -1,45 +1,26 @@
 //! Turns the declarations of a schema file into a table: resolves names, and works out what each
 //! class inherits.
 
+mod builtins;
+mod formats;
+mod members;
+
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+pub use self::builtins::builtins;
+use self::members::lay_out;
 use super::class::{ClassId, Shape, ValueForm};
 use super::jdk;
 use super::syntax::{Declaration, File, Keyword, TypeName, Wildcard, at_line};
 use super::table::{Class, Constant, Field, Head, Table, Type, Variable, simple_name};
 use crate::error::{Result, bail, brief, error};
-use crate::{limits, utf16};
+use crate::limits;
 
 /// Bounds on what inheritance can multiply.
 const SUPERTYPES: usize = 256;
 const PARAMETERS: usize = 32;
 const TYPE_PARTS: usize = 2_000_000;
-
-/// A table of the JDK's classes.
-pub fn builtins() -> Table {
-    let mut table = Table::default();
-    for (id, builtin) in jdk::BUILTINS.iter().enumerate() {
-        let class_id = ClassId { id: id as u16, dims: 0 };
-        let mut class =
-            Class { is_final: builtin.is_final, ..Class::new(builtin.name, builtin.form) };
-        let mut pending = builtin.parents.to_vec();
-        while let Some(parent) = pending.pop() {
-            class.ancestors.push(parent);
-            pending.extend(jdk::BUILTINS[usize::from(parent.id)].parents);
-        }
-        for constant in jdk::constants(class_id).split_whitespace() {
-            class.members.insert(constant.to_owned(), class.constants.len());
-            class.constants.push(Constant { name: constant.to_owned(), class: class_id });
-        }
-        table.add_name(builtin.name, class_id);
-        table.classes.push(class);
-    }
-    for name in ["java.util.RegularEnumSet", "java.util.JumboEnumSet"] {
-        table.add_name(name, jdk::ENUM_SET);
-    }
-    table
-}
 
 pub fn link(file: &File) -> Result<Table> {
     let mut linker = Linker { table: builtins(), declared: HashMap::new(), parts: 0 };
@@ -55,6 +36,7 @@ pub fn link(file: &File) -> Result<Table> {
     for (class_id, declaration) in &declared {
         linker.inherit(*class_id, declaration)?;
     }
+    linker.apply_formats(file)?;
     for root in &file.roots {
         let root = linker.class_named(root)?;
         linker.table.roots.push(root);
@@ -77,7 +59,8 @@ struct DeclaredClass<'a> {
     declaration: &'a Declaration<'a>,
     variables: Range<usize>,
     superclass: Option<(ClassId, Vec<Type>)>,
-    parents: Vec<ClassId>,
+    /// The superclass and the interfaces, each with its type arguments.
+    parents: Vec<(ClassId, Vec<Type>)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -211,11 +194,12 @@ impl<'a> Linker<'a> {
             declared_class.superclass = Some((self.class_named(name)?, args));
         }
         for name in declaration.superclass.iter().chain(&declaration.interfaces) {
-            declared_class.parents.push(self.class_named(name)?);
+            let args = self.resolve(name, &declared_class.variables, View::Java)?.args;
+            declared_class.parents.push((self.class_named(name)?, args));
         }
         match declaration.keyword {
-            Keyword::Enum => declared_class.parents.push(jdk::ENUM),
-            Keyword::Record => declared_class.parents.push(jdk::RECORD),
+            Keyword::Enum => declared_class.parents.push((jdk::ENUM, Vec::new())),
+            Keyword::Record => declared_class.parents.push((jdk::RECORD, Vec::new())),
             _ => {}
         }
         self.declared.insert(class_id, declared_class);
@@ -232,11 +216,10 @@ impl<'a> Linker<'a> {
             }
             if !found.contains(&next) {
                 found.push(next);
-                pending.extend(
-                    self.declared
-                        .get(&next)
-                        .map_or(&self.table.class(next).ancestors, |s| &s.parents),
-                );
+                match self.declared.get(&next) {
+                    Some(class) => pending.extend(class.parents.iter().map(|(parent, _)| parent)),
+                    None => pending.extend(&self.table.class(next).ancestors),
+                }
             }
         }
         Ok(found)
@@ -278,6 +261,7 @@ impl<'a> Linker<'a> {
         let own = self.declared[&class_id].variables.clone();
         let mut args: Vec<_> =
             own.map(|id| Type { head: Head::Variable(id), dims: 0, args: Vec::new() }).collect();
+        let contents = self.contents(class_id, &args, 0)?;
         let mut levels = Vec::new();
         let mut base = jdk::OBJECT;
         let mut opaque = false;
@@ -296,9 +280,10 @@ impl<'a> Linker<'a> {
 
         let form = match (self.table.form(class_id), self.table.form(base)) {
             (ValueForm::Object, _) if opaque => ValueForm::Opaque,
-            (ValueForm::Object, inherited @ (ValueForm::Collection(_) | ValueForm::Map(_))) => {
-                inherited
-            }
+            (
+                ValueForm::Object,
+                inherited @ (ValueForm::Collection(_) | ValueForm::Map(_) | ValueForm::Date),
+            ) => inherited,
             (ValueForm::Object, _) if ancestors.contains(&jdk::MAP) => ValueForm::Map(Shape::Plain),
             (ValueForm::Object, _) if ancestors.contains(&jdk::COLLECTION) => {
                 ValueForm::Collection(Shape::Plain)
@@ -308,15 +293,42 @@ impl<'a> Linker<'a> {
             (own, _) => own,
         };
         let aliases = self.aliases(&lineage)?;
+        let superclass = self.declared[&class_id].superclass.as_ref().map(|(class, _)| *class);
         let class = self.class_mut(class_id);
+        class.superclass = superclass;
         class.form = form;
         class.ancestors = ancestors;
         class.aliases = aliases;
-        class.contents = args;
+        class.contents = contents.unwrap_or_default();
         if matches!(form, ValueForm::Object | ValueForm::Record) {
             lay_out(class, levels);
+        } else {
+            class.has_unwritten_fields = levels.iter().any(|fields| !fields.is_empty());
         }
         Ok(())
+    }
+
+    /// The type arguments that `class`, given `args`, hands on to a collection or a map of the JDK.
+    fn contents(
+        &mut self,
+        class: ClassId,
+        args: &[Type],
+        depth: usize,
+    ) -> Result<Option<Vec<Type>>> {
+        self.count_part(depth)?;
+        let Some(declared_class) = self.declared.get(&class) else {
+            let is_container =
+                [jdk::COLLECTION, jdk::MAP].iter().any(|of| self.table.is_assignable(class, *of));
+            return Ok((is_container && !args.is_empty()).then(|| args.to_vec()));
+        };
+        for (parent, given) in declared_class.parents.clone() {
+            let given = given.iter().map(|arg| self.substitute(arg, Some(args), 0));
+            let given: Vec<_> = given.collect::<Result<_>>()?;
+            if let Some(contents) = self.contents(parent, &given, depth + 1)? {
+                return Ok(Some(contents));
+            }
+        }
+        Ok(None)
     }
 
     /// The fields that the class at `level` of a lineage declares.
@@ -343,6 +355,7 @@ impl<'a> Linker<'a> {
                 declared: self.substitute(&written, Some(args), 0)?,
                 erasure: self.erase(&written),
                 kryo,
+                owner: lineage[level],
             });
         }
         Ok(fields)
@@ -394,29 +407,4 @@ impl<'a> Linker<'a> {
         }
         Ok(groups)
     }
-}
-
-/// Orders the fields as each format does. `levels` has the class's own first.
-fn lay_out(class: &mut Class, levels: Vec<Vec<Field>>) {
-    let mut fields: Vec<_> = levels.into_iter().rev().flatten().collect();
-    // Of two fields with one name, Kryo writes the subclass's first.
-    class.kryo_order = (0..fields.len()).rev().collect();
-    class.kryo_order.sort_by(|a, b| utf16::compare(&fields[*a].name, &fields[*b].name));
-
-    let mut seen = HashMap::<_, usize>::new();
-    for field in fields.iter_mut().rev() {
-        let times = seen.entry(field.name.clone()).or_default();
-        if *times > 0 {
-            field.name.insert_str(0, &"super.".repeat(*times));
-            field.json_name = None;
-        }
-        *times += 1;
-    }
-    let mut in_json: Vec<_> =
-        fields.iter().enumerate().filter_map(|(i, f)| Some((f.json_name.as_ref()?, i))).collect();
-    in_json.sort_by(|a, b| utf16::compare(a.0, b.0));
-    class.json_order = in_json.iter().map(|(_, index)| *index).collect();
-    class.members.extend(in_json.iter().map(|(name, index)| ((*name).clone(), *index)));
-    class.members.extend(fields.iter().enumerate().map(|(index, f)| (f.name.clone(), index)));
-    class.fields = fields;
 }

@@ -1,8 +1,10 @@
 //! Parses the text of a schema file, which looks like the Java that it came from.
 
-use crate::error::{CodecError, Result, brief, error};
+pub mod formats;
 
-const VERSION: &str = "1";
+use self::formats::{JsonStatement, SerialStatement};
+use crate::error::{CodecError, Result, bail, brief, error};
+
 const TYPE_DEPTH: usize = 32;
 const PUNCTUATION: &str = "{}<>[],;?=";
 
@@ -49,29 +51,44 @@ pub struct TypeName<'a> {
     pub dims: u8,
 }
 
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Version {
+    #[default]
+    One,
+    /// Adds the statements `serial`, `json` and `json3`, and a last `end;`.
+    Two,
+}
+
 #[derive(Default)]
 pub struct File<'a> {
+    pub version: Version,
     pub roots: Vec<TypeName<'a>>,
     pub declarations: Vec<Declaration<'a>>,
+    pub serial: Vec<SerialStatement<'a>>,
+    pub json: Vec<JsonStatement<'a>>,
 }
 
 pub fn file(text: &str) -> Result<File<'_>> {
     let mut parser = Parser::new(text.trim_start_matches('\u{feff}'));
-    if !(parser.eat("redisson-queue") && parser.eat("schema")) {
-        return Err(error!("not a schema: it must start with `redisson-queue schema {VERSION}`"));
-    }
-    if !parser.eat(VERSION) {
-        let found = brief(parser.token);
-        return Err(error!("the schema has version `{found}`, and this release reads {VERSION}"));
-    }
-    let mut file = File::default();
+    let mut file = File { version: parser.header()?, ..File::default() };
     while !parser.token.is_empty() {
-        if parser.eat("root") {
-            file.roots.push(parser.type_name(0)?);
-            parser.expect(";")?;
-        } else {
-            file.declarations.push(parser.declaration()?);
+        match (parser.token, file.version) {
+            ("root", _) => {
+                parser.advance();
+                file.roots.push(parser.type_name(0)?);
+                parser.expect(";")?;
+            }
+            ("serial", Version::Two) => file.serial.push(parser.serial()?),
+            ("json" | "json3", Version::Two) => file.json.push(parser.json()?),
+            ("end", Version::Two) => return parser.end().map(|()| file),
+            _ => file.declarations.push(parser.declaration()?),
         }
+    }
+    if file.version == Version::Two {
+        bail!("the schema is cut off: its last line, `end;`, is missing");
+    }
+    if file.roots.is_empty() && file.declarations.is_empty() {
+        bail!("the schema is cut off: it ends before its first `root`");
     }
     Ok(file)
 }
@@ -143,6 +160,31 @@ impl<'a> Parser<'a> {
             return Err(self.unexpected("a name"));
         }
         Ok(self.advance())
+    }
+
+    fn header(&mut self) -> Result<Version> {
+        if !(self.eat("redisson-queue") && self.eat("schema")) {
+            bail!("not a schema: it must start with `redisson-queue schema` and a version");
+        }
+        match self.advance() {
+            "1" => Ok(Version::One),
+            "2" => Ok(Version::Two),
+            other => {
+                bail!("the schema has version `{}`, and this release reads 1 and 2", brief(other))
+            }
+        }
+    }
+
+    fn end(&mut self) -> Result<()> {
+        self.expect("end")?;
+        self.expect(";")?;
+        if self.token.is_empty() { Ok(()) } else { Err(self.unexpected("nothing after `end;`")) }
+    }
+
+    fn quoted(&mut self, wanted: &str) -> Result<String> {
+        let text = serde_json::from_str(self.token).map_err(|_| self.unexpected(wanted))?;
+        self.advance();
+        Ok(text)
     }
 
     fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
@@ -242,10 +284,7 @@ impl<'a> Parser<'a> {
         } else if self.eat("ignore") {
             None
         } else {
-            let quoted = serde_json::from_str(self.token);
-            let quoted = quoted.map_err(|_| self.unexpected("`ignore` or a quoted name"))?;
-            self.advance();
-            Some(quoted)
+            Some(self.quoted("`ignore` or a quoted name")?)
         };
         Ok(FieldDeclaration { name, type_name, json_name })
     }
