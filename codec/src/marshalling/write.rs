@@ -14,7 +14,8 @@ use crate::tree::{ClassRef, Data, Node, Tree};
 use crate::utf16;
 
 pub fn write<'a>(tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>> {
-    let mut out = Vec::with_capacity(tree.text.len() + tree.bytes.len() + tree.nodes.len() * 32 + 16);
+    let mut out =
+        Vec::with_capacity(tree.text.len() + tree.bytes.len() + tree.nodes.len() * 32 + 16);
     out.push(VERSION);
     let mut writer = Writer {
         tree,
@@ -297,7 +298,9 @@ fn put_reference(out: &mut Vec<u8>, [near, nearish, far]: [u8; 3], number: usize
     let backwards = number.wrapping_sub(known);
     match known - number {
         0..=0x100 => out.extend([near, backwards as u8]),
-        0x101..=0x1_0000 => out.extend([nearish].into_iter().chain((backwards as u16).to_be_bytes())),
+        0x101..=0x1_0000 => {
+            out.extend([nearish].into_iter().chain((backwards as u16).to_be_bytes()))
+        }
         _ => out.extend([far].into_iter().chain((number as u32).to_be_bytes())),
     }
 }

@@ -30,7 +30,9 @@ pub fn write<'t, S: ObjectSink<'t>>(
     for level in levels.into_iter().rev() {
         for field in &level.fields {
             match (field.primitive(), object.fields.get(field.position)) {
-                (Some(letter), Some(Value::Bits(bits))) => form::put_bits(sink.out(), letter, *bits),
+                (Some(letter), Some(Value::Bits(bits))) => {
+                    form::put_bits(sink.out(), letter, *bits)
+                }
                 (Some(letter), Some(Value::Node(node))) => {
                     form::put_bits(sink.out(), letter, form::bits(tree, node));
                 }

@@ -25,7 +25,12 @@ pub fn describe<'t>(tree: &'t Tree<'t>, node: &'t Node<'t>, class: ClassId) -> R
     // Java would refuse the null, or take it for the end of the members.
     let forbids_null = matches!(
         class,
-        ARRAY_DEQUE | CONCURRENT_QUEUE | HASHTABLE | PROPERTIES | CONCURRENT_HASH_MAP | SKIP_LIST_MAP
+        ARRAY_DEQUE
+            | CONCURRENT_QUEUE
+            | HASHTABLE
+            | PROPERTIES
+            | CONCURRENT_HASH_MAP
+            | SKIP_LIST_MAP
     );
     if forbids_null && members.iter().any(Node::is_null) {
         bail!("a {name} cannot hold a null");
@@ -178,7 +183,8 @@ fn segment_fields<'t>() -> Vec<Value<'t>> {
         let unlocked = Object::new(NONFAIR_SYNC, vec![Value::int(0)]);
         Object::new(SEGMENT, vec![unlocked.into(), Value::Bits(LOAD_FACTOR.into())]).into()
     };
-    let segments = Value::Array(Component { name: SEGMENT, dims: 0 }, (0..16).map(segment).collect());
+    let segments =
+        Value::Array(Component { name: SEGMENT, dims: 0 }, (0..16).map(segment).collect());
     let (mask, shift) = (15, 28);
     vec![Value::int(mask), Value::int(shift), segments]
 }

@@ -93,7 +93,13 @@ fn time_key(kind: TimeClass, text: &str) -> Result<Vec<i64>> {
             let without_zone = text.split('[').next().unwrap_or(text);
             vec![time::parse(TimeClass::Instant, without_zone)?.seconds]
         }
-        _ => vec![time.seconds, time.year.into(), time.month.into(), time.day.into(), of_day - offset],
+        _ => vec![
+            time.seconds,
+            time.year.into(),
+            time.month.into(),
+            time.day.into(),
+            of_day - offset,
+        ],
     };
     key.extend([time.nanos.into(), offset]);
     key.extend(time.zone.bytes().map(i64::from));

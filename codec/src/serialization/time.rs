@@ -116,7 +116,9 @@ fn constant(time: &Time) -> Option<i64> {
             (time.seconds == 0 && time.nanos == 0).then_some(0)
         }
         TimeClass::Period => ([time.year, time.month, time.day] == [0; 3]).then_some(0),
-        TimeClass::LocalTime => (minute == 0 && second == 0 && time.nanos == 0).then_some(hour.into()),
+        TimeClass::LocalTime => {
+            (minute == 0 && second == 0 && time.nanos == 0).then_some(hour.into())
+        }
         TimeClass::ZoneOffset => time.offset.filter(|it| it % QUARTER_HOUR == 0).map(i64::from),
         _ => None,
     }

@@ -42,7 +42,8 @@ pub fn describe<'t>(tree: &'t Tree<'t>, node: &'t Node<'t>, class: ClassId) -> R
         }
         (jdk::URI, _) => object(vec![Value::text(text)]).into(),
         (jdk::URL, _) => {
-            let fields = url_fields(text).ok_or_else(|| error!("`{}` is not a URL", brief(text)))?;
+            let fields =
+                url_fields(text).ok_or_else(|| error!("`{}` is not a URL", brief(text)))?;
             object(fields).into()
         }
         (jdk::STRING_BUILDER, _) => {
@@ -84,7 +85,8 @@ fn url_fields(url: &str) -> Option<Vec<Value<'_>>> {
     let (rest, fragment) = url.split_once('#').map_or((url, None), |(a, b)| (a, Some(b)));
     let (protocol, rest) = rest.split_once(':')?;
     let in_protocol = |c: char| c.is_ascii_alphanumeric() || "+-.".contains(c);
-    if !protocol.starts_with(|c: char| c.is_ascii_alphabetic()) || !protocol.chars().all(in_protocol)
+    if !protocol.starts_with(|c: char| c.is_ascii_alphabetic())
+        || !protocol.chars().all(in_protocol)
     {
         return None;
     }

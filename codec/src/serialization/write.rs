@@ -15,7 +15,8 @@ use crate::schema::class::ClassId;
 use crate::tree::{Node, Tree};
 
 pub fn write<'a>(tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>> {
-    let mut out = Vec::with_capacity(tree.text.len() + tree.bytes.len() + tree.nodes.len() * 48 + 96);
+    let mut out =
+        Vec::with_capacity(tree.text.len() + tree.bytes.len() + tree.nodes.len() * 48 + 96);
     out.extend(super::HEADER);
     let mut writer = Writer {
         tree,
@@ -205,7 +206,12 @@ impl<'t> Writer<'t> {
     }
 
     #[inline(never)]
-    fn start_array(&mut self, of: Component<'t>, count: usize, once: Option<Once<'t>>) -> Result<()> {
+    fn start_array(
+        &mut self,
+        of: Component<'t>,
+        count: usize,
+        once: Option<Once<'t>>,
+    ) -> Result<()> {
         self.out.push(ARRAY);
         if !self.refers_to(&Once::Array(of)) {
             let table = self.tree.table;

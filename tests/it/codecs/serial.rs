@@ -134,7 +134,8 @@ fn every_jdk_class_and_kind_of_subclass_has_javas_bytes() {
     let cases = ["containers", "values", "constants", "arrays", "classes"];
     let in_both = cases.into_iter().flat_map(|case| [(RIVER, case), (JDK, case)]);
     for (name, case) in in_both.chain([(JDK, "records")]) {
-        for (number, javas) in payloads(VERSION, &format!("cases {name} {case}")).iter().enumerate() {
+        for (number, javas) in payloads(VERSION, &format!("cases {name} {case}")).iter().enumerate()
+        {
             let context = format!("{name}, {case} {number}");
             assert_same(&rewritten(name, javas, &context), javas, &context);
         }
@@ -144,7 +145,8 @@ fn every_jdk_class_and_kind_of_subclass_has_javas_bytes() {
 #[test]
 fn a_sorted_set_finds_its_keys_in_java_whatever_order_they_were_given_in() {
     for name in [RIVER, JDK] {
-        for (number, javas) in payloads(VERSION, &format!("cases {name} sorted")).iter().enumerate() {
+        for (number, javas) in payloads(VERSION, &format!("cases {name} sorted")).iter().enumerate()
+        {
             let context = format!("{name}, set {number}");
             assert_equal_in_java(VERSION, name, javas, &rewritten(name, javas, &context), &context);
         }
@@ -182,7 +184,10 @@ fn what_java_could_not_read_back_is_refused_with_its_cause() {
             assert!(error.contains(cause), "{name}, {class}: {error}");
         }
         let error = codec(name, &VERSION_1.parse().unwrap()).encode(&sample_order(1)).unwrap_err();
-        assert!(error.to_string().contains("lacks the serialVersionUID of com.shop.Order"), "{error}");
+        assert!(
+            error.to_string().contains("lacks the serialVersionUID of com.shop.Order"),
+            "{error}"
+        );
     }
 }
 
@@ -200,7 +205,8 @@ fn a_schema_of_either_version_reads_and_checks_the_expected_class() {
     for name in [RIVER, JDK] {
         let payload = sample(VERSION, name, "order");
         for schema in [VERSION_1.parse().unwrap(), SCHEMA.clone()] {
-            let expecting = |class| codec::<zoo::Order>(name, &schema.clone().expecting(class).unwrap());
+            let expecting =
+                |class| codec::<zoo::Order>(name, &schema.clone().expecting(class).unwrap());
             assert_eq!(expecting("Order").decode(&payload).unwrap(), sample_order(1));
             let error = expecting("Square").decode(&payload).unwrap_err();
             assert!(error.to_string().ends_with("Square, found a com.shop.Order"), "{error}");
@@ -229,7 +235,8 @@ fn a_damaged_payload_fails_or_gives_a_value_that_is_written_readably() {
     for name in [RIVER, JDK] {
         let codec = codec::<JavaValue>(name, &SCHEMA);
         let cases = ["values", "arrays", "classes", "sorted"];
-        for payload in cases.iter().flat_map(|it| payloads(VERSION, &format!("cases {name} {it}"))) {
+        for payload in cases.iter().flat_map(|it| payloads(VERSION, &format!("cases {name} {it}")))
+        {
             for place in (0..payload.len()).step_by(3) {
                 let mut damaged = payload.clone();
                 damaged[place] ^= 1 << (place % 8);
