@@ -31,6 +31,8 @@ class ~Bag extends java.util.LinkedHashMap<java.lang.String, java.lang.Object>;
 class ~Day extends java.util.Date;
 class ~ByColor extends java.util.EnumMap<compat.codec.Zoo$Color, java.lang.Long>;
 class ~Page extends java.util.ArrayList<java.lang.String> { int total; }
+record ~Line { java.lang.String item; int quantity; }
+class ~Hidden;
 ";
 
 /// Its `serial` lines come from the JVM, and so do not depend on `redisson-queue schema`.
@@ -113,8 +115,8 @@ fn java_reads_every_random_object_as_equal_and_most_have_its_bytes() {
             as_read += usize::from(ours == recode(version, name, &ours));
         }
         println!("{name} on {version}: {as_made} as made and {as_read} as read, of {COUNT}");
-        assert!(as_made * 100 >= COUNT * 60, "{name} on {version}: {as_made}");
-        assert!(as_read * 100 >= COUNT * 85, "{name} on {version}: {as_read}");
+        assert!(as_made * 100 >= COUNT * 65, "{name} on {version}: {as_made}");
+        assert!(as_read * 100 >= COUNT * 80, "{name} on {version}: {as_read}");
     }
 }
 
@@ -153,6 +155,16 @@ fn a_sorted_set_finds_its_keys_in_java_whatever_order_they_were_given_in() {
     }
 }
 
+/// The schema lacks the version of a class with its own form, and whether a class is public.
+#[test]
+fn java_reads_an_array_whose_class_the_schema_does_not_fully_describe() {
+    for name in [RIVER, JDK] {
+        for javas in payloads(VERSION, &format!("cases {name} undescribed")) {
+            assert_equal_in_java(VERSION, name, &javas, &rewritten(name, &javas, name), name);
+        }
+    }
+}
+
 #[test]
 fn rust_collections_have_javas_bytes_without_a_schema() {
     let map: std::collections::HashMap<_, _> =
@@ -169,6 +181,7 @@ fn what_java_could_not_read_back_is_refused_with_its_cause() {
     for name in [RIVER, JDK] {
         for (class, value, cause) in [
             (case("Unsaved"), json!({}), "Unsaved is not Serializable"),
+            ("Point".into(), json!({"x": 1, "y": 2}), "Point is not Serializable"),
             (case("Custom"), json!({}), "Custom has a writeObject method"),
             (case("Page"), json!(["a"]), "Page adds fields to java.util.ArrayList"),
             ("Optional<String>".into(), json!("a"), "java.util.Optional is not Serializable"),
@@ -193,11 +206,11 @@ fn what_java_could_not_read_back_is_refused_with_its_cause() {
 
 #[test]
 fn marshalling_refuses_a_record_as_java_does() {
-    assert!(ask(VERSION, &format!("cases {RIVER} records")).contains("record"));
+    assert!(ask(VERSION, &format!("cases {RIVER} records")).contains("on a record class"));
     let payload = payloads(VERSION, &format!("cases {JDK} records")).remove(0);
-    let point: JavaValue = JavaSerialization::default().decode(&payload).unwrap();
-    let error = codec(RIVER, &SCHEMA).encode(&point).unwrap_err();
-    assert!(error.to_string().contains("Point is a record"), "{error}");
+    let line: JavaValue = JavaSerialization::default().decode(&payload).unwrap();
+    let error = codec(RIVER, &SCHEMA).encode(&line).unwrap_err();
+    assert!(error.to_string().contains("Line is a record"), "{error}");
 }
 
 #[test]

@@ -49,6 +49,10 @@ public final class SerialCases {
     public int total = 5;
   }
 
+  public record Line(String item, int quantity) implements Serializable {}
+
+  static class Hidden implements Serializable {}
+
   private static String text(String text) {
     return new String(text);
   }
@@ -65,7 +69,8 @@ public final class SerialCases {
       case "arrays" -> arrays();
       case "classes" -> classes();
       case "sorted" -> sorted();
-      case "records" -> list(new Zoo.Point(1, 2, text("label"), 1L, List.of(text("a")), new Zoo.Square()));
+      case "records" -> list(new Line(text("tea"), 2));
+      case "undescribed" -> list(new Custom[1], new Hidden[] {new Hidden()});
       default -> throw new IllegalArgumentException(name);
     };
   }
