@@ -36,7 +36,9 @@ pub fn follow(class_path: &mut ClassPath, roots: &[String], rules: Rules) -> Res
             classes.insert(name.clone(), class);
         }
         let is_open = match classes.get(&name).map(|class| class.kind) {
-            Some(kind) => matches!(kind, ClassKind::Open | ClassKind::Abstract | ClassKind::Interface),
+            Some(kind) => {
+                matches!(kind, ClassKind::Open | ClassKind::Abstract | ClassKind::Interface)
+            }
             None => rules == Rules::Current && jdk::DATES.contains(&&*name),
         };
         if reached == Reached::AsValue && is_open && held.insert(name.clone()) {

@@ -3,7 +3,8 @@
 use super::file::signature::Type;
 
 /// `Date` and its subclasses.
-pub const DATES: [&str; 4] = ["java.util.Date", "java.sql.Date", "java.sql.Time", "java.sql.Timestamp"];
+pub const DATES: [&str; 4] =
+    ["java.util.Date", "java.sql.Date", "java.sql.Time", "java.sql.Timestamp"];
 
 /// The collections and maps that the codecs know by name.
 const CONTAINERS: &str = "Collection List Set SortedSet NavigableSet Queue Deque AbstractList \
@@ -55,6 +56,7 @@ pub fn is_container(name: &str) -> bool {
 }
 
 pub fn is_serializable(name: &str) -> bool {
-    let is_thrown = name.starts_with("java.") && (name.ends_with("Exception") || name.ends_with("Error"));
+    let is_thrown =
+        name.starts_with("java.") && (name.ends_with("Exception") || name.ends_with("Error"));
     is_thrown || DATES.contains(&name) || is_among(name, "java.", SERIALIZABLE)
 }

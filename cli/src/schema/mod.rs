@@ -10,6 +10,7 @@ mod follow;
 mod jackson;
 mod jdk;
 mod print;
+mod rust;
 mod serial;
 mod statements;
 mod warnings;
@@ -70,6 +71,6 @@ pub fn run(args: Args) -> Result<()> {
     for warning in warnings::of(&classes, version) {
         terminal::note(&format!("warning: {warning}"));
     }
-    let text = if args.rust { schema.rust_types() } else { text };
+    let text = if args.rust { rust::types(&classes, &schema) } else { text };
     terminal::print_raw(text.as_bytes())
 }

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use redisson_queue::codec::{Codec, JavaValue, Kryo5, Schema};
 
-use super::Classes;
 use super::class::{Class, ClassKind};
-use super::signature::Type;
+use super::file::signature::Type;
+use super::follow::Classes;
 
 const DYNAMIC: &str = "redisson_queue::codec::JavaValue";
 const DERIVE: &str = "Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize";
@@ -90,8 +90,11 @@ impl<'c> Generator<'c> {
         let mut pending = vec![class];
         while let Some(class) = pending.pop() {
             if found.insert(class.name.as_str()) {
-                let parents =
-                    class.superclass.iter().map(|parent| &parent.name).chain(&class.interfaces);
+                let parents = class
+                    .superclass
+                    .iter()
+                    .map(|parent| &parent.name)
+                    .chain(class.interfaces.iter().map(|it| &it.name));
                 pending.extend(parents.filter_map(|name| self.classes.get(name)));
             }
         }

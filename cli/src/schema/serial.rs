@@ -45,7 +45,8 @@ fn obstacle(family: &Family) -> Option<&'static str> {
         None
     } else if family.has("java.io.Externalizable") {
         Some("is Externalizable")
-    } else if writes.is_some_and(|it| it.flags.any(Flags::PRIVATE) && !it.flags.any(Flags::STATIC)) {
+    } else if writes.is_some_and(|it| it.flags.any(Flags::PRIVATE) && !it.flags.any(Flags::STATIC))
+    {
         Some("has a writeObject method")
     } else if class.field("serialPersistentFields").is_some_and(|it| it.flags.any(Flags::STATIC)) {
         Some("has serialPersistentFields")

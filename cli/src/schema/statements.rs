@@ -51,7 +51,9 @@ fn implied(class: &Class, classes: &Classes, jackson: Jackson) -> Json {
     let mut properties: Vec<_> = lineage(class, classes)
         .flat_map(|class| &class.fields)
         .filter(|field| seen.insert(&field.name))
-        .filter_map(|it| Some(Property::new(it.json_name.as_ref()?, Source::Field(it.name.clone()))))
+        .filter_map(|it| {
+            Some(Property::new(it.json_name.as_ref()?, Source::Field(it.name.clone())))
+        })
         .collect();
     if jackson == Jackson::Two || class.kind != ClassKind::Record {
         properties.sort_by(|a, b| a.name.encode_utf16().cmp(b.name.encode_utf16()));

@@ -9,6 +9,9 @@ mod operating;
 mod queues;
 mod run;
 mod schema;
+mod schema_check;
+mod schema_formats;
+mod schema_support;
 mod sorting;
 mod supervisor;
 #[path = "../../../tests/it/support/mod.rs"]

@@ -1,30 +1,18 @@
 //! `schema`, on classes that javac made.
 
 use std::io::{Cursor, Write};
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 
 use zip::write::{SimpleFileOptions, ZipWriter};
 
-use crate::support::java::{LATEST, classpath};
+use crate::schema_support::{classes, run_schema};
 
 const ORDER: &str = include_str!("../../../examples/java_objects/order.schema");
 
-fn classes() -> PathBuf {
-    classpath(LATEST).split(':').next().unwrap().into()
-}
-
 /// Gives stdout, or stderr if the command failed.
 fn schema(path: &Path, words: &str) -> Result<String, String> {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_redisson-queue"));
-    let output =
-        command.arg("schema").arg(path).args(words.split(' ')).env("PATH", "").output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    match output.status.code() {
-        Some(0) => Ok(text(output.stdout)),
-        Some(1) => Err(text(output.stderr)),
-        other => panic!("exit {other:?}: {}", text(output.stderr)),
-    }
+    let outcome = run_schema(path, &words.split(' ').collect::<Vec<_>>());
+    if outcome.succeeded { Ok(outcome.stdout) } else { Err(outcome.stderr) }
 }
 
 fn class(name: &str) -> Vec<u8> {
@@ -49,13 +37,18 @@ fn schema_of(file: &[u8], words: &str) -> Result<String, String> {
 #[test]
 fn the_files_that_the_codec_tests_use_are_what_the_command_prints() {
     let zoo = "com.shop.Order Zoo.Primitives Zoo.Values Zoo.Containers Zoo.Grids Zoo.Generic Zoo.Annotated Zoo.Times Zoo.Modern Zoo$Holder";
+    // Not all of `compat/`, where any subclass of `Date` would join these schemas.
+    let with_zoo = format!("--with {}", classes().join("compat/codec").display());
     for (words, expected) in [
         ("com.shop.Order", ORDER),
         ("Order --rust", include_str!("../../../examples/java_objects/shop.rs")),
         (zoo, include_str!("../../../tests/it/codecs/zoo.schema")),
         (&format!("{zoo} --rust"), include_str!("../../../tests/it/codecs/zoo.rs")),
     ] {
-        assert_eq!(schema(&classes(), words).unwrap(), expected);
+        assert_eq!(
+            schema(&classes().join("com"), &format!("{words} {with_zoo}")).unwrap(),
+            expected
+        );
     }
 }
 
@@ -81,7 +74,7 @@ fn a_class_that_is_missing_is_marked_and_never_guessed() {
     let partial = jar(&[("com/shop/Order.class", class("Order"))]);
     assert!(schema_of(&partial, "Order").unwrap().contains("opaque com.shop.Status;"));
     assert_eq!(
-        schema_of(&partial, &format!("Order --with {}", classes().display())).unwrap(),
+        schema_of(&partial, &format!("Order --with {}", classes().join("com").display())).unwrap(),
         ORDER
     );
     assert!(
@@ -99,6 +92,24 @@ fn a_damaged_class_file_is_an_error_and_no_crash() {
         bytes[place] = random.u8(..);
         if let Err(error) = schema_of(&jar(&[("com/shop/Order.class", bytes)]), "Order") {
             assert!(error.contains("error: "), "{error}");
+        }
+    }
+}
+
+#[test]
+fn damaged_code_in_an_enum_or_a_getter_is_no_crash() {
+    let mut random = fastrand::Rng::with_seed(2);
+    for name in ["Enums$Code", "Enums$Lowered", "Getters$Member", "Annotated$Defaults"] {
+        let path = format!("compat/annotated/{name}.class");
+        let original = std::fs::read(classes().join(&path)).unwrap();
+        for _ in 0..25 {
+            let mut bytes = original.clone();
+            // The methods are in the second half. The two fixed bytes start a switch.
+            let place = random.usize(bytes.len() / 2..bytes.len());
+            bytes[place] = [0xaa, 0xab, random.u8(..), random.u8(..)][random.usize(..4)];
+            if let Err(error) = schema_of(&jar(&[(&path, bytes)]), name) {
+                assert!(error.contains("error: "), "{error}");
+            }
         }
     }
 }

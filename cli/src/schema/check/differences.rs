@@ -17,10 +17,14 @@ pub fn between(old: &Outline, new: &Outline) -> Vec<String> {
     for (name, is) in &new.classes {
         let changes = match old.classes.get(name) {
             None => vec!["the class was added".to_owned()],
-            Some(_) if is.header.starts_with("opaque ") && is.header != old.classes[name].header => {
+            Some(_)
+                if is.header.starts_with("opaque ") && is.header != old.classes[name].header =>
+            {
                 vec!["the class was not found, or now customises how Kryo writes it".to_owned()]
             }
-            Some(was) => [declaration(was, is), serial(name, old, new), json(name, old, new)].concat(),
+            Some(was) => {
+                [declaration(was, is), serial(name, old, new), json(name, old, new)].concat()
+            }
         };
         lines.extend(changes.iter().map(|change| format!("{name}: {change}")));
     }
@@ -49,7 +53,10 @@ fn changes<'a>(old: &'a Members, new: &'a Members) -> impl Iterator<Item = (&'a 
 /// Whether the members that both have stand in another order.
 fn is_reordered(old: &Members, new: &Members) -> bool {
     let shared = |own: &Members, other: &Members| -> Vec<String> {
-        own.iter().map(|(name, _)| name.clone()).filter(|name| find(other, name).is_some()).collect()
+        own.iter()
+            .map(|(name, _)| name.clone())
+            .filter(|name| find(other, name).is_some())
+            .collect()
     };
     shared(old, new) != shared(new, old)
 }
@@ -75,7 +82,9 @@ fn constants(old: &Members, new: &Members) -> Vec<String> {
     };
     let mut lines: Vec<_> = changes(old, new)
         .map(|(name, change)| match change {
-            Change::Added(_) if is_last(name) => format!("the constant {name} was added at the end"),
+            Change::Added(_) if is_last(name) => {
+                format!("the constant {name} was added at the end")
+            }
             Change::Added(_) => format!("the constant {name} was inserted"),
             Change::Removed => format!("the constant {name} was removed"),
             Change::Altered { .. } => format!("the class of the constant {name} changed"),
@@ -110,7 +119,11 @@ fn json(class: &str, old: &Outline, new: &Outline) -> Vec<String> {
     let two = json_under("json", class, old, new);
     let three = json_under("json3", class, old, new);
     let shared_or = |line: &String, others: &[String], jackson| {
-        if others.contains(line) { line.clone() } else { format!("under Jackson {jackson}, {line}") }
+        if others.contains(line) {
+            line.clone()
+        } else {
+            format!("under Jackson {jackson}, {line}")
+        }
     };
     let only_three = three.iter().filter(|line| !two.contains(line));
     (two.iter().map(|line| shared_or(line, &three, 2)))
@@ -126,7 +139,9 @@ fn json_under(keyword: &str, class: &str, old: &Outline, new: &Outline) -> Vec<S
     let (was, is) = match (old.json_of(class, keyword), new.json_of(class, keyword)) {
         (was, is) if was == is => return Vec::new(),
         (Json::Members(was), Json::Members(is)) => (was, is),
-        (was, is) => return vec![format!("its JSON changed from {} to {}", whole(&was), whole(&is))],
+        (was, is) => {
+            return vec![format!("its JSON changed from {} to {}", whole(&was), whole(&is))];
+        }
     };
     let is_enum = new.classes.get(class).is_some_and(|it| it.header.starts_with("enum "));
     let bare = |detail: &str| detail.trim_start_matches("= ").to_owned();
@@ -138,9 +153,11 @@ fn json_under(keyword: &str, class: &str, old: &Outline, new: &Outline) -> Vec<S
             _ if is_enum => None,
             Change::Added(_) => Some(format!("the JSON property {name} was added")),
             Change::Removed => Some(format!("the JSON property {name} was removed")),
-            Change::Altered { was, is } => {
-                Some(format!("the JSON property {name} changed from `{}` to `{}`", bare(was), bare(is)))
-            }
+            Change::Altered { was, is } => Some(format!(
+                "the JSON property {name} changed from `{}` to `{}`",
+                bare(was),
+                bare(is)
+            )),
         })
         .collect();
     if !is_enum && is_reordered(&was, &is) {

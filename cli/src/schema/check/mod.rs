@@ -50,5 +50,7 @@ pub fn run(path: &Path, class_path: &mut ClassPath, roots: &[String]) -> Result<
     for line in &found {
         terminal::print(line)?;
     }
-    bail!("{shown} does not match the classes. Make it again, and keep the old file while values of the old classes are pending")
+    bail!(
+        "{shown} does not match the classes. Make it again, and keep the old file while values of the old classes are pending"
+    )
 }

@@ -77,10 +77,12 @@ impl Outline {
         let mut outline = Self { is_version_1: words.get(2) == Some(&"1"), ..Self::default() };
         let mut rest = words.get(3..).unwrap_or_default();
         while let Some(end) = rest.iter().position(|word| matches!(*word, ";" | "{")) {
-            let closing = rest.iter().position(|word| *word == if rest[end] == "{" { "}" } else { ";" });
+            let closing =
+                rest.iter().position(|word| *word == if rest[end] == "{" { "}" } else { ";" });
             let closing = closing.unwrap_or(end).max(end);
             let body = rest.get(end + 1..closing).unwrap_or_default();
-            let members: Vec<_> = body.split(|word| *word == ";").filter(|it| !it.is_empty()).collect();
+            let members: Vec<_> =
+                body.split(|word| *word == ";").filter(|it| !it.is_empty()).collect();
             outline.add(&rest[..end], &members);
             rest = &rest[closing + 1..];
         }
@@ -90,7 +92,9 @@ impl Outline {
     fn add(&mut self, head: &[&str], members: &[&[&str]]) {
         match head {
             ["root", name @ ..] => _ = self.roots.insert(joined(name)),
-            ["serial", name, rest @ ..] => _ = self.serials.insert((*name).to_owned(), joined(rest)),
+            ["serial", name, rest @ ..] => {
+                _ = self.serials.insert((*name).to_owned(), joined(rest))
+            }
             ["json", "json3", rest @ ..] | ["json3", "json", rest @ ..] if !rest.is_empty() => {
                 self.add_json("json", rest, members);
                 self.add_json("json3", rest, members);
@@ -126,7 +130,8 @@ impl Outline {
             hidden.extend(declaration.fields.iter().map(|(field, _)| field));
         }
         if keyword == "json" || !own.is_some_and(|own| own.header.starts_with("record ")) {
-            members.sort_by_key(|(name, _)| name.trim_matches('"').encode_utf16().collect::<Vec<_>>());
+            members
+                .sort_by_key(|(name, _)| name.trim_matches('"').encode_utf16().collect::<Vec<_>>());
         }
         let constants = own.iter().flat_map(|own| &own.constants);
         members.extend(constants.map(|(name, _)| (name.clone(), format!("= \"{name}\""))));
@@ -158,7 +163,9 @@ impl Declaration {
             }
             let (of, name, json_name) = match member {
                 [of @ .., name, "json", "ignore"] if !of.is_empty() => (of, name, None),
-                [of @ .., name, "json", given] if !of.is_empty() => (of, name, Some((*given).to_owned())),
+                [of @ .., name, "json", given] if !of.is_empty() => {
+                    (of, name, Some((*given).to_owned()))
+                }
                 [of @ .., name] => (of, name, Some(format!("\"{name}\""))),
                 [] => continue,
             };

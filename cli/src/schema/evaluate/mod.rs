@@ -77,7 +77,10 @@ impl<'a> Machine<'a> {
         let Value::Object(number) = object else { return Value::Unknown };
         let is_final = self.field(key).is_some_and(|(_, field)| field.flags.any(Flags::FINAL));
         let value = self.objects[*number].fields.get(&key);
-        value.filter(|_| is_final || !self.spoiled.contains(key.1)).cloned().unwrap_or(Value::Unknown)
+        value
+            .filter(|_| is_final || !self.spoiled.contains(key.1))
+            .cloned()
+            .unwrap_or(Value::Unknown)
     }
 
     pub fn set(&mut self, object: &Value, key: FieldKey<'a>, value: Value) {
@@ -128,11 +131,15 @@ impl<'a> Machine<'a> {
         let own = |class: &'a ClassFile| class.method(&called.name, &called.descriptor);
         let mut lineage = self.lineage(class).peekable();
         let is_known = lineage.peek().is_some();
-        lineage.take(if called.name == "<init>" { 1 } else { usize::MAX }).find_map(own).or_else(|| {
-            let interfaces = self.classes.iter().copied().filter(|it| it.flags.any(Flags::INTERFACE));
-            let mut defaults = interfaces.filter_map(own).filter(|method| !method.code.is_empty());
-            defaults.next().filter(|_| is_known && defaults.next().is_none())
-        })
+        lineage.take(if called.name == "<init>" { 1 } else { usize::MAX }).find_map(own).or_else(
+            || {
+                let interfaces =
+                    self.classes.iter().copied().filter(|it| it.flags.any(Flags::INTERFACE));
+                let mut defaults =
+                    interfaces.filter_map(own).filter(|method| !method.code.is_empty());
+                defaults.next().filter(|_| is_known && defaults.next().is_none())
+            },
+        )
     }
 
     fn invoke(&mut self, dispatch: Dispatch, called: &Member, args: Vec<Value>) -> Value {
@@ -191,7 +198,8 @@ impl<'a> Machine<'a> {
                     // A constructor sets the fields of a new object only.
                     Step::Call(_, called) if called.name == "<init>" => {}
                     Step::Call(_, called) if seen.insert((&called.name, &called.descriptor)) => {
-                        let own = |class: &&'a ClassFile| class.method(&called.name, &called.descriptor);
+                        let own =
+                            |class: &&'a ClassFile| class.method(&called.name, &called.descriptor);
                         pending.extend(self.classes.iter().filter_map(own).map(|it| &it.code[..]));
                     }
                     _ => {}
@@ -229,7 +237,8 @@ impl<'a> Machine<'a> {
             Step::PutStatic(field) => _ = self.statics.insert(self.key(field), frame.stack.pop()?),
             Step::Call(dispatch, called) => {
                 let receiver = usize::from(*dispatch != Dispatch::Static);
-                let args = frame.take(receiver + code::parameter_letters(&called.descriptor).len())?;
+                let args =
+                    frame.take(receiver + code::parameter_letters(&called.descriptor).len())?;
                 let value = self.invoke(*dispatch, called, args);
                 result = (!called.descriptor.ends_with(")V")).then_some(value);
             }

@@ -3,6 +3,7 @@
 pub mod annotation;
 pub mod code;
 pub mod signature;
+mod switches;
 
 use anyhow::{Context, Result, anyhow};
 use cafebabe::attributes::{AttributeData, AttributeInfo};
@@ -99,6 +100,17 @@ fn parse(bytes: &[u8], bytecode: Bytecode) -> Result<cafebabe::ClassFile<'_>> {
         .map_err(|cause| anyhow!("it is not a class file: {cause}"))
 }
 
+/// Leaves the code out if it is damaged, since most of a schema needs none.
+fn parse_with_code(bytes: &[u8]) -> Result<cafebabe::ClassFile<'_>> {
+    let bare = parse(bytes, Bytecode::Skip)?;
+    let mut attributes = bare.methods.iter().flat_map(|method| &method.attributes);
+    let is_sound = attributes.all(|attribute| match &attribute.data {
+        AttributeData::Code(data) => switches::are_sound(data.code),
+        _ => true,
+    });
+    Ok(is_sound.then(|| parse(bytes, Bytecode::Parse).ok()).flatten().unwrap_or(bare))
+}
+
 pub fn header(bytes: &[u8]) -> Result<Header> {
     let file = parse(bytes, Bytecode::Skip)?;
     let parents = file.super_class.iter().chain(&file.interfaces);
@@ -117,7 +129,7 @@ fn signature_of<'f>(attributes: &'f [AttributeInfo]) -> Option<&'f str> {
 
 impl ClassFile {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let file = parse(bytes, Bytecode::Parse).or_else(|_| parse(bytes, Bytecode::Skip))?;
+        let file = parse_with_code(bytes)?;
         let nested = file.attributes.iter().find_map(|attribute| match &attribute.data {
             AttributeData::InnerClasses(all) => {
                 all.iter().find(|entry| *entry.inner_class_info == *file.this_class)
@@ -142,7 +154,8 @@ impl ClassFile {
             class.superclass = Some(generic.superclass);
             // Some compilers list other interfaces in the signature than the class has.
             for interface in &mut class.interfaces {
-                if let Some(found) = generic.interfaces.iter().find(|it| it.name == interface.name) {
+                if let Some(found) = generic.interfaces.iter().find(|it| it.name == interface.name)
+                {
                     *interface = found.clone();
                 }
             }
@@ -226,7 +239,8 @@ impl Method {
                 }
                 AttributeData::RuntimeVisibleParameterAnnotations(entries) => {
                     // The parameters that a compiler adds come first, and may have no entry.
-                    for (parameter, entry) in parameters.iter_mut().rev().zip(entries.iter().rev()) {
+                    for (parameter, entry) in parameters.iter_mut().rev().zip(entries.iter().rev())
+                    {
                         parameter.annotations = Annotations::new(&entry.annotations);
                     }
                 }

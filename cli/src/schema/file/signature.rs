@@ -5,7 +5,8 @@ use std::fmt;
 const MAX_DEPTH: usize = 32;
 /// Each level of inheritance can double a type, so a larger one than this loses its arguments.
 const MAX_PARTS: usize = 256;
-const PRIMITIVES: [&str; 8] = ["boolean", "byte", "short", "int", "long", "char", "float", "double"];
+const PRIMITIVES: [&str; 8] =
+    ["boolean", "byte", "short", "int", "long", "char", "float", "double"];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Type {

@@ -87,7 +87,8 @@ pub fn is_detected(bean: &Bean, element: &str, flags: Flags) -> bool {
         (Jackson::Three, "scalarConstructorVisibility") => "NON_PRIVATE",
         (Jackson::Three, _) => "PUBLIC_ONLY",
     };
-    match bean.text("JsonAutoDetect", element).filter(|level| *level != "DEFAULT").unwrap_or(preset) {
+    match bean.text("JsonAutoDetect", element).filter(|level| *level != "DEFAULT").unwrap_or(preset)
+    {
         "ANY" => true,
         "NON_PRIVATE" => !flags.any(Flags::PRIVATE),
         "PROTECTED_AND_PUBLIC" => flags.any(Flags::PROTECTED | Flags::PUBLIC),
@@ -167,9 +168,13 @@ fn getter<'a>(bean: &Bean, method: &'a Method, result: Type, marks: Annotations)
         [content] if result.is_any(&["java.util.Optional"]) => content,
         _ => &result,
     };
-    let is_boolean =
-        content.is_any(&["boolean", "java.lang.Boolean", "java.util.concurrent.atomic.AtomicBoolean"]);
-    let is_component = class.is_record() && class.field(&method.name).is_some_and(|it| it.is_stored());
+    let is_boolean = content.is_any(&[
+        "boolean",
+        "java.lang.Boolean",
+        "java.util.concurrent.atomic.AtomicBoolean",
+    ]);
+    let is_component =
+        class.is_record() && class.field(&method.name).is_some_and(|it| it.is_stored());
     let is_groovy = method.name == "getMetaClass" && result.name.starts_with("groovy.lang");
     let regular = if is_component {
         Some(method.name.clone())

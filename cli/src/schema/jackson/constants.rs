@@ -64,7 +64,9 @@ fn of_accessor<'a>(
     }
     let json = match (value, &*accessor.declared.name) {
         (Value::Text(text), _) => Some(text.into()),
-        (Value::Int(number), "boolean") | (Value::Boxed('Z', number), _) => Some((number != 0).into()),
+        (Value::Int(number), "boolean") | (Value::Boxed('Z', number), _) => {
+            Some((number != 0).into())
+        }
         (Value::Int(code), "char") | (Value::Boxed('C', code), _) => {
             u32::try_from(code).ok().and_then(char::from_u32).map(|it| it.to_string().into())
         }

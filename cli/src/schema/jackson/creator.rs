@@ -21,7 +21,8 @@ pub fn parameters<'a>(bean: &Bean, is_property: impl Fn(&str) -> bool) -> Vec<Ac
             mode => mode.map(str::to_owned),
         }
     };
-    let names_some = |method: &&Method| of(bean, method).iter().any(|it| it.explicit_name.is_some());
+    let names_some =
+        |method: &&Method| of(bean, method).iter().any(|it| it.explicit_name.is_some());
     let names_all = |method: &&Method| match &of(bean, method)[..] {
         [only] => only.implicit_name.as_deref().is_some_and(&is_property),
         all => all.iter().all(|parameter| parameter.implicit_name.is_some()),
@@ -34,7 +35,9 @@ pub fn parameters<'a>(bean: &Bean, is_property: impl Fn(&str) -> bool) -> Vec<Ac
     for method in constructors.clone().chain(factories) {
         match mode(method).as_deref() {
             Some("PROPERTIES") => return of(bean, method),
-            Some("DEFAULT") if names_some(&method) || names_all(&method) => return of(bean, method),
+            Some("DEFAULT") if names_some(&method) || names_all(&method) => {
+                return of(bean, method);
+            }
             Some("DEFAULT" | "DELEGATING") => is_delegating = true,
             _ => {}
         }

@@ -46,7 +46,8 @@ pub fn stored_fields<'a>(bean: &Bean<'a>) -> Vec<Stored<'a>> {
 }
 
 pub fn is_scalar(of: &Type) -> bool {
-    let others = ["java.lang.String", "java.math.BigDecimal", "java.math.BigInteger", "java.util.UUID"];
+    let others =
+        ["java.lang.String", "java.math.BigDecimal", "java.math.BigInteger", "java.util.UUID"];
     of.is_any(&others) || BOXES.iter().any(|(primitive, boxed)| of.is_any(&[primitive, boxed]))
 }
 
@@ -81,8 +82,10 @@ pub fn shown<'s, 'a>(
         _ => vec![Value::Tracer],
     };
     let is_same = is_written_alike(bean.jackson, &field.declared, &accessor.declared);
-    (is_same && samples.iter().all(returns))
-        .then(|| Shown { field, keeps_null: field.declared.is_primitive() || returns(&Value::Null) })
+    (is_same && samples.iter().all(returns)).then(|| Shown {
+        field,
+        keeps_null: field.declared.is_primitive() || returns(&Value::Null),
+    })
 }
 
 /// Calls the getter on an object of which at most one field is known.
@@ -103,7 +106,8 @@ fn trial<'a>(
 /// The declared type decides where Jackson writes a class name.
 fn is_written_alike(jackson: Jackson, field: &Type, getter: &Type) -> bool {
     let both = |names: &[&str]| field.is_any(names) && getter.is_any(names);
-    let are_containers = [field, getter].iter().all(|of| of.dims == 0 && jdk::is_container(&of.name));
+    let are_containers =
+        [field, getter].iter().all(|of| of.dims == 0 && jdk::is_container(&of.name));
     let is_boxing = BOXES.iter().any(|(primitive, boxed)| {
         // Redisson has Jackson 2 name the class of a `Long`.
         both(&[primitive, boxed]) && (*primitive != "long" || jackson == Jackson::Three)

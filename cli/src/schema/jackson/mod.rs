@@ -48,7 +48,12 @@ impl Jackson {
         self.find(annotations, simple).is_some_and(Annotation::is_on)
     }
 
-    fn text<'a>(self, annotations: &'a Annotations, simple: &str, element: &str) -> Option<&'a str> {
+    fn text<'a>(
+        self,
+        annotations: &'a Annotations,
+        simple: &str,
+        element: &str,
+    ) -> Option<&'a str> {
         self.find(annotations, simple)?.text(element)
     }
 }

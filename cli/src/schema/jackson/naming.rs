@@ -64,7 +64,10 @@ fn separated(name: &str, separator: char) -> String {
     let mut words = String::new();
     for (position, letter) in letters.iter().enumerate() {
         let ends_run = letters.get(position + 1).is_some_and(|next| !next.is_uppercase());
-        if position > 0 && letter.is_uppercase() && (ends_run || !letters[position - 1].is_uppercase()) {
+        if position > 0
+            && letter.is_uppercase()
+            && (ends_run || !letters[position - 1].is_uppercase())
+        {
             words.push(separator);
         }
         words.extend(letter.to_lowercase());

@@ -104,7 +104,11 @@ fn unsupported(jackson: Jackson, annotations: &Annotations) -> Result<(), String
     }
 }
 
-pub fn format(jackson: Jackson, annotations: &Annotations, of: &Type) -> Result<Option<Format>, String> {
+pub fn format(
+    jackson: Jackson,
+    annotations: &Annotations,
+    of: &Type,
+) -> Result<Option<Format>, String> {
     if let Some(serialize) = jackson.find(annotations, "JsonSerialize") {
         let to_string = format!("{}ser.std.ToStringSerializer", jackson.databind());
         let mut changes = whole::serializer_elements(serialize);
@@ -125,7 +129,11 @@ pub fn format(jackson: Jackson, annotations: &Annotations, of: &Type) -> Result<
 }
 
 /// The error is the part of the annotation that a schema cannot state.
-fn stated_format(jackson: Jackson, format: &Annotation, of: &Type) -> Result<Option<Format>, String> {
+fn stated_format(
+    jackson: Jackson,
+    format: &Annotation,
+    of: &Type,
+) -> Result<Option<Format>, String> {
     let given = |element| format.text(element).filter(|text| *text != "##default");
     let mut features = format.list("with").iter().chain(format.list("without"));
     if let Some(feature) = features.find(|feature| feature.starts_with("WRITE_")) {
@@ -146,7 +154,9 @@ fn stated_format(jackson: Jackson, format: &Annotation, of: &Type) -> Result<Opt
         }
         (_, Some(_)) if !is_numeric => Err(format!("a pattern on a {of}")),
         _ if given("timezone").is_some() => Err("a time zone but no pattern".to_owned()),
-        (Some("STRING"), _) if jackson == Jackson::Three && (is_date || of.is_any(&TIMES)) => Ok(None),
+        (Some("STRING"), _) if jackson == Jackson::Three && (is_date || of.is_any(&TIMES)) => {
+            Ok(None)
+        }
         (Some(shape), _) => Err(format!("the shape {shape}")),
         (None, _) => Ok(None),
     }

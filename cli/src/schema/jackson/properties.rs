@@ -18,7 +18,8 @@ impl<'a> Candidate<'a> {
     pub fn reader(&self) -> Option<&Accessor<'a>> {
         let readers = self.accessors.iter().filter(|it| it.is_getter() || it.is_field());
         readers.min_by_key(|accessor| {
-            let is_second = matches!(accessor.role, Role::Getter(it) if !it.name.starts_with("get"));
+            let is_second =
+                matches!(accessor.role, Role::Getter(it) if !it.name.starts_with("get"));
             (accessor.rank(), !accessor.is_marked, !accessor.is_visible, is_second)
         })
     }
@@ -34,7 +35,7 @@ impl<'a> Candidate<'a> {
         all
     }
 
-    fn any(&self, test: impl Fn(&Accessor) -> bool) -> bool {
+    fn any(&self, test: impl Fn(&Accessor<'a>) -> bool) -> bool {
         self.accessors.iter().any(test)
     }
 
@@ -60,7 +61,8 @@ pub fn collect<'a>(bean: &Bean, mut all: Vec<Accessor<'a>>) -> Result<Vec<Candid
         same.clone().any(|it| it.is_visible) && !same.any(|it| it.is_ignored)
     });
     all.extend(parameters);
-    let mut candidates = grouped(all.into_iter().filter_map(|it| Some((it.implicit_name.clone()?, it))));
+    let mut candidates =
+        grouped(all.into_iter().filter_map(|it| Some((it.implicit_name.clone()?, it))));
     if jackson == Jackson::Three {
         join_across_case(&mut candidates);
     }
@@ -89,7 +91,9 @@ fn join_across_case(candidates: &mut [Candidate]) {
         let wanted = field.name.to_lowercase();
         let other = (0..candidates.len()).find(|other| {
             let methods = &candidates[*other];
-            *other != position && !methods.any(Accessor::is_field) && methods.name.to_lowercase() == wanted
+            *other != position
+                && !methods.any(Accessor::is_field)
+                && methods.name.to_lowercase() == wanted
         });
         if let Some(other) = other {
             let moved = std::mem::take(&mut candidates[other].accessors);
@@ -100,7 +104,8 @@ fn join_across_case(candidates: &mut [Candidate]) {
 
 /// Drops the accessors that are ignored or not visible.
 fn prune(bean: &Bean, candidate: &mut Candidate) {
-    let is_kept = !candidate.any(|it| it.is_ignored) || candidate.any(|it| it.is_marked && !it.is_ignored);
+    let is_kept =
+        !candidate.any(|it| it.is_ignored) || candidate.any(|it| it.is_marked && !it.is_ignored);
     if !is_kept || !candidate.any(|it| it.is_visible) {
         candidate.accessors.clear();
     }
@@ -124,7 +129,8 @@ fn prune(bean: &Bean, candidate: &mut Candidate) {
 fn rename<'a>(bean: &Bean, candidates: Vec<Candidate<'a>>) -> Result<Vec<Candidate<'a>>, String> {
     let mut named = Vec::new();
     for Candidate { name, accessors } in candidates {
-        let mut given: Vec<_> = accessors.iter().filter_map(|it| it.explicit_name.clone()).collect();
+        let mut given: Vec<_> =
+            accessors.iter().filter_map(|it| it.explicit_name.clone()).collect();
         given.sort();
         given.dedup();
         for accessor in accessors {
@@ -147,7 +153,8 @@ fn rename<'a>(bean: &Bean, candidates: Vec<Candidate<'a>>) -> Result<Vec<Candida
 
 fn is_listed_as_ignored(bean: &Bean, name: &str) -> bool {
     bean.find("JsonIgnoreProperties").is_some_and(|ignored| {
-        ignored.text("allowGetters") != Some("true") && ignored.list("value").iter().any(|it| it == name)
+        ignored.text("allowGetters") != Some("true")
+            && ignored.list("value").iter().any(|it| it == name)
     })
 }
 

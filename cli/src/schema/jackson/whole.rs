@@ -6,8 +6,14 @@ use crate::schema::file::annotation::Annotation;
 use crate::schema::jdk;
 
 /// The annotations on a class whose effect a schema cannot state.
-const UNSUPPORTED: [&str; 6] =
-    ["JsonTypeInfo", "JsonIdentityInfo", "JsonFilter", "JsonAppend", "JsonSerializeAs", "EnumNaming"];
+const UNSUPPORTED: [&str; 6] = [
+    "JsonTypeInfo",
+    "JsonIdentityInfo",
+    "JsonFilter",
+    "JsonAppend",
+    "JsonSerializeAs",
+    "EnumNaming",
+];
 
 /// The elements of `@JsonSerialize` that change what is written for a value.
 pub fn serializer_elements(serialize: &Annotation) -> impl Iterator<Item = &str> {
@@ -33,7 +39,8 @@ pub fn obstacle(bean: &Bean) -> Option<String> {
         return Some(format!("has @{simple}"));
     }
     if let Some(serialize) = bean.find("JsonSerialize") {
-        let is_itself = |element| element == "as" && serialize.text("as") == Some(&family.class.name);
+        let is_itself =
+            |element| element == "as" && serialize.text("as") == Some(&family.class.name);
         if let Some(element) = serializer_elements(serialize).find(|element| !is_itself(*element)) {
             return Some(serializer_phrase(element));
         }

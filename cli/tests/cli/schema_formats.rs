@@ -1,0 +1,189 @@
+//! What `schema` learns from class files, against what real Redisson writes.
+
+use std::path::Path;
+
+use redisson_queue::codec::{Codec, Jackson, JavaValue, Kryo5, Schema};
+
+use crate::schema_support::{ask_java, classes, compile, make_schema, nested};
+
+const JACKSONS: [&str; 2] = ["JsonJacksonCodec", "JsonJackson3Codec"];
+
+fn codec(name: &str, schema: &Schema) -> Box<dyn Codec<JavaValue>> {
+    match name {
+        "JsonJacksonCodec" => Box::new(Jackson::default().schema(schema.clone())),
+        "JsonJackson3Codec" => Box::new(Jackson::v3().schema(schema.clone())),
+        _ => Box::new(Kryo5::default().schema(schema.clone())),
+    }
+}
+
+/// Decodes Java's samples of the classes, and checks that they encode to the same bytes.
+fn assert_same_bytes(folder: &Path, codecs: &[&str], names: &[String]) -> Vec<JavaValue> {
+    let schema = make_schema(folder, names).stdout.parse().unwrap();
+    let mut values = Vec::new();
+    let mut faults = Vec::new();
+    for codec_name in codecs {
+        let codec = codec(codec_name, &schema);
+        for (class, payload) in ask_java(folder, codec_name, names) {
+            let javas = hex::decode(payload).unwrap();
+            let ours = codec.decode(&javas).and_then(|value| {
+                values.push(value.clone());
+                codec.encode(&value)
+            });
+            if ours.as_ref().ok() != Some(&javas) {
+                let ours =
+                    ours.map_or_else(|error| error.to_string(), |it| it.escape_ascii().to_string());
+                faults.push(format!(
+                    "{class}, {codec_name}\nJava: {}\nours: {ours}",
+                    javas.escape_ascii()
+                ));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n\n").replace("\\\"", "\""));
+    values
+}
+
+#[test]
+fn getters_are_written_as_each_jackson_writes_them() {
+    let names = "Derived Member Renamed BySetter Customer Transients Detected Accessed Basket";
+    assert_same_bytes(&classes(), &JACKSONS, &nested("Getters", names));
+}
+
+#[test]
+fn annotations_are_obeyed_as_each_jackson_obeys_them() {
+    let names = "Snake UpperSnake UpperCamel Lower KebabOrDots Ordered Swapped Created Made \
+        Constructed Ignoring Including Sparse Defaults Texts Dates Values LongValue";
+    assert_same_bytes(&classes(), &JACKSONS, &nested("Annotated", names));
+}
+
+#[test]
+fn enums_are_written_as_each_jackson_writes_them() {
+    assert_same_bytes(&classes(), &JACKSONS, &nested("Enums", "All WithBodies InOpenSlots AsKeys"));
+}
+
+#[test]
+fn an_applications_own_maps_and_collections_keep_their_entries() {
+    let codecs = ["Kryo5Codec", JACKSONS[0], JACKSONS[1]];
+    for value in assert_same_bytes(&classes(), &codecs, &nested("Containers", "Holder")) {
+        assert_eq!(value.get("counts").unwrap().to_string(), r#"{"a":1}"#);
+        assert_eq!(value.get("bag").unwrap().to_string(), r#"{"amount":100}"#);
+        assert_eq!(value.get("pile").unwrap().to_string(), "[2]");
+        assert_eq!(value.get("backlog").unwrap().to_string(), r#"["b"]"#);
+    }
+}
+
+#[test]
+fn an_inner_class_may_name_a_type_variable_of_its_outer_class() {
+    let values =
+        assert_same_bytes(&classes(), &["Kryo5Codec"], &nested("Containers", "Outer Indexed"));
+    assert_eq!(values[1].to_string(), r#"{"index":{"first":1,"names":{"2":"two"}}}"#);
+}
+
+#[test]
+fn the_default_package_parameter_names_and_subclasses_of_date_work() {
+    let folder = compile(
+        "class Stamp extends java.util.Date { public Stamp() { super(1700000000000L); } }
+        class Parcel {
+          public java.util.Date at = new Stamp();
+          public String zone;
+          public int weight;
+          public Parcel(String zone, int weight) { this.zone = zone; this.weight = weight; }
+          static java.util.List<Object> samples() { return java.util.List.of(new Parcel(\"z\", 2)); }
+        }",
+    );
+    let codecs = ["Kryo5Codec", JACKSONS[0], JACKSONS[1]];
+    for value in assert_same_bytes(folder.path(), &codecs, &["Parcel".to_owned()]) {
+        assert_eq!(value.get("at").unwrap().class(), Some("Stamp"));
+    }
+}
+
+#[test]
+fn a_class_whose_json_cannot_be_known_is_refused_with_a_warning() {
+    let reasons = [
+        ("Masked", "has a serializer of its own"),
+        ("Paid", "has @JsonTypeInfo"),
+        ("Identified", "has @JsonIdentityInfo"),
+        ("Tuple", "has @JsonFormat with the shape ARRAY"),
+        ("Reversed", "has a naming strategy of its own"),
+        ("Joined", "has a @JsonValue that is not one scalar field"),
+        ("Hashed", "has a @JsonValue for ONE that only running it would tell"),
+        ("Reassigned", "has a @JsonValue for ONE that only running it would tell"),
+        ("Crossed", "writes LEFT as \"RIGHT\", the name of another constant"),
+    ];
+    let names = nested("Unknowable", &reasons.map(|(name, _)| name).join(" "));
+    let made = make_schema(&classes(), &names);
+    let jackson = Jackson::default().schema(made.stdout.parse().unwrap());
+    for (class, (_, reason)) in names.into_iter().zip(reasons) {
+        assert!(made.stderr.contains(&format!("warning: {class} {reason}")), "{}", made.stderr);
+        let value = match made.stdout.contains(&format!("enum {class} ")) {
+            true if class.ends_with("Crossed") => JavaValue::Text { class, text: "LEFT".into() },
+            true => JavaValue::Text { class, text: "ONE".into() },
+            false => JavaValue::Object { class: Some(class), fields: Vec::new() },
+        };
+        let error = jackson.encode(&value).unwrap_err().to_string();
+        assert!(error.contains(reason), "{error}");
+    }
+}
+
+#[test]
+fn a_property_whose_json_cannot_be_known_spoils_only_itself() {
+    let names = nested("Unknowable", "Parts");
+    assert_same_bytes(&classes(), &JACKSONS[..1], &names);
+    let made = make_schema(&classes(), &names);
+    let jackson = Jackson::default().schema(made.stdout.parse().unwrap());
+    let text = JavaValue::String("x".into());
+    for (field, value, reason) in [
+        ("phone", text.clone(), "has a serializer of its own"),
+        ("raw", text.clone(), "has @JsonRawValue"),
+        ("trimmed", text, "has a getter that does not just return the field"),
+        ("inline", JavaValue::Object { class: None, fields: Vec::new() }, "has @JsonUnwrapped"),
+        ("extra", JavaValue::Map { class: None, entries: Vec::new() }, "has @JsonAnyGetter"),
+    ] {
+        assert!(
+            made.stderr.contains(&format!("\"{field}\" of {} {reason}", names[0])),
+            "{}",
+            made.stderr
+        );
+        let fields = vec![(field.to_owned(), value)];
+        let error = jackson.encode(&JavaValue::Object { class: None, fields }).unwrap_err();
+        assert!(error.to_string().contains(reason), "{error}");
+    }
+}
+
+#[test]
+fn a_computed_property_is_warned_of_unless_only_jackson_3_has_it() {
+    let warnings = make_schema(&classes(), &nested("Getters", "Derived")).stderr;
+    assert!(
+        warnings.contains("computes \"success\" for Jackson; Rust must set the same"),
+        "{warnings}"
+    );
+    assert!(!warnings.contains("length"), "{warnings}");
+    assert_eq!(make_schema(&classes(), &nested("Getters", "Member")).stderr, "");
+}
+
+#[test]
+fn serial_version_uids_are_those_that_java_finds() {
+    let names = "Declared Narrow Initialised NotFinal Inheriting Busy Hidden Inner Listed Pair Versioned Plain";
+    let names = nested("Versions", names);
+    let schema = make_schema(&classes(), &names).stdout;
+    for (class, uid) in ask_java(&classes(), "serial", &names) {
+        let ours = schema.lines().find_map(|line| line.strip_prefix(&format!("serial {class} ")));
+        assert_eq!(ours.unwrap_or("none;"), format!("{uid};"), "{class}");
+    }
+}
+
+#[test]
+fn a_class_that_serializes_itself_is_refused() {
+    let names = nested("Versions", "Writing Replaced External Persistent Random");
+    let schema = make_schema(&classes(), &names).stdout;
+    let reasons = [
+        "has a writeObject method",
+        "has a writeReplace method",
+        "is Externalizable",
+        "has serialPersistentFields",
+        "computes its serialVersionUID when it is loaded",
+    ];
+    for (class, reason) in names.iter().zip(reasons) {
+        assert!(schema.contains(&format!("serial {class} refused \"{reason}\";")), "{schema}");
+    }
+}

@@ -1,0 +1,41 @@
+package compat.annotated;
+
+import io.netty.buffer.ByteBufUtil;
+import java.io.ObjectStreamClass;
+import java.lang.reflect.*;
+import java.util.*;
+import org.redisson.client.codec.Codec;
+
+/**
+ * "CODEC CLASS..." prints "CLASS HEX" for the samples of each class, and "serial CLASS..." prints
+ * "CLASS UID". A class's samples are what its samples() gives, or else one new object.
+ */
+public final class Samples {
+  private Samples() {}
+
+  public static void main(String[] args) throws Exception {
+    for (String name : Arrays.asList(args).subList(1, args.length)) {
+      Class<?> type = Class.forName(name);
+      if (args[0].equals("serial")) {
+        ObjectStreamClass serial = ObjectStreamClass.lookup(type);
+        System.out.println(name + " " + (serial == null ? "none" : serial.getSerialVersionUID()));
+        continue;
+      }
+      Codec codec = (Codec) Class.forName("org.redisson.codec." + args[0]).getConstructor().newInstance();
+      for (Object sample : samples(type)) {
+        System.out.println(name + " " + ByteBufUtil.hexDump(codec.getValueEncoder().encode(sample)));
+      }
+    }
+    System.exit(0);
+  }
+
+  private static List<?> samples(Class<?> type) throws ReflectiveOperationException {
+    for (Method method : type.getDeclaredMethods()) {
+      if (method.getName().equals("samples")) {
+        method.setAccessible(true);
+        return (List<?>) method.invoke(null);
+      }
+    }
+    return List.of(type.getConstructor().newInstance());
+  }
+}
