@@ -6,6 +6,8 @@ mod connecting;
 mod formats;
 mod migration;
 mod operating;
+mod published;
+mod published_dump;
 mod queues;
 mod run;
 mod schema;

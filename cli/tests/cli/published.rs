@@ -1,0 +1,187 @@
+//! The data classes of published libraries, filled at random by `compat/published`.
+//!
+//! `PUBLISHED_SEED` chooses other classes and values. `--nocapture` shows the figures.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use redisson_queue::codec::{Codec, Jackson, JavaValue, Kryo5, Schema};
+
+use crate::published_dump::{Dump, compare};
+use crate::schema_support::make_schema;
+use crate::support::java::compat_dir;
+
+const CLASSES_PER_LIBRARY: usize = 50;
+const VALUES_PER_CLASS: usize = 3;
+
+/// A value that Java reads back as it wrote it.
+#[derive(serde::Deserialize)]
+struct Case {
+    codec: String,
+    class: String,
+    payload: String,
+    dump: Option<Dump>,
+    /// The library's classes that the value has objects of.
+    classes: Vec<String>,
+    jars: Vec<String>,
+}
+
+/// It ends when its stdin closes.
+struct Java {
+    child: Child,
+    answers: BufReader<ChildStdout>,
+}
+
+impl Java {
+    fn start(seed: &str) -> Self {
+        let built = Command::new(compat_dir().join("published/classpath")).output().unwrap();
+        assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+        let mut java = Command::new("java");
+        java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp"])
+            .args([String::from_utf8(built.stdout).unwrap().trim(), "published.Trial", seed])
+            .args([CLASSES_PER_LIBRARY, VALUES_PER_CLASS].map(|count| count.to_string()));
+        let mut child = java.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        Self { answers: BufReader::new(child.stdout.take().unwrap()), child }
+    }
+
+    fn line(&mut self) -> String {
+        let mut line = String::new();
+        assert!(self.answers.read_line(&mut line).unwrap() > 0, "Java ended");
+        line.trim_end().to_owned()
+    }
+
+    fn cases(&mut self) -> Vec<Case> {
+        let lines = std::iter::repeat_with(|| self.line()).take_while(|line| !line.is_empty());
+        lines.map(|line| serde_json::from_str(&line).unwrap()).collect()
+    }
+
+    fn verdict(&mut self, number: usize, bytes: &[u8]) -> String {
+        writeln!(self.child.stdin.as_mut().unwrap(), "{number} {}", hex::encode(bytes)).unwrap();
+        self.line()
+    }
+}
+
+impl Drop for Java {
+    fn drop(&mut self) {
+        self.child.kill().and_then(|()| self.child.wait()).ok();
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Fault {
+    Misread,
+    WrittenWrongly,
+    NotDecoded,
+    NotEncoded,
+}
+
+#[derive(Default)]
+struct Tally {
+    values: usize,
+    same_bytes: usize,
+    classes: BTreeSet<String>,
+    /// The classes of the values, by what went wrong with them.
+    faults: BTreeMap<(Fault, String), Vec<String>>,
+}
+
+impl Tally {
+    fn count(&self, wanted: Fault) -> usize {
+        self.faults
+            .iter()
+            .filter(|((fault, _), _)| *fault == wanted)
+            .map(|(_, all)| all.len())
+            .sum()
+    }
+
+    fn percent_without(&self, faults: &[Fault]) -> f64 {
+        let failed: usize = faults.iter().map(|fault| self.count(*fault)).sum();
+        100.0 * (self.values - failed) as f64 / self.values as f64
+    }
+
+    fn decoded(&self) -> f64 {
+        self.percent_without(&[Fault::Misread, Fault::NotDecoded])
+    }
+
+    fn read_back(&self) -> f64 {
+        self.percent_without(&[
+            Fault::Misread,
+            Fault::WrittenWrongly,
+            Fault::NotDecoded,
+            Fault::NotEncoded,
+        ])
+    }
+
+    fn print(&self, codec: &str) {
+        println!(
+            "{codec}: {} values of {} classes; {} misread, {:.2}% decoded, {:.2}% read back equal, {} with Java's very bytes",
+            self.values,
+            self.classes.len(),
+            self.count(Fault::Misread),
+            self.decoded(),
+            self.read_back(),
+            self.same_bytes
+        );
+        for ((fault, cause), classes) in &self.faults {
+            println!("  {fault:?}, {} times, as in {}: {cause:.400}", classes.len(), classes[0]);
+        }
+    }
+}
+
+/// One schema for each library, made by the command.
+fn schemas(cases: &[Case]) -> BTreeMap<&[String], Schema> {
+    let mut roots = BTreeMap::<_, BTreeSet<_>>::new();
+    for case in cases {
+        roots.entry(&case.jars[..]).or_default().extend(case.classes.iter().map(String::as_str));
+    }
+    let make = |jars: &[String], roots: BTreeSet<&str>| {
+        let with = jars[1..].iter().flat_map(|jar| ["--with", jar]);
+        let words: Vec<_> = roots.into_iter().chain(with).collect();
+        make_schema(Path::new(&jars[0]), &words).stdout.parse().unwrap()
+    };
+    roots.into_iter().map(|(jars, roots)| (jars, make(jars, roots))).collect()
+}
+
+/// Gives the bytes that Rust writes for what it has read.
+fn recode(case: &Case, schema: &Schema) -> Result<Vec<u8>, (Fault, String)> {
+    let codec: Box<dyn Codec<JavaValue>> = match &*case.codec {
+        "Kryo5Codec" => Box::new(Kryo5::default().schema(schema.clone())),
+        _ => Box::new(Jackson::default().schema(schema.clone())),
+    };
+    let value = codec.decode(&hex::decode(&case.payload).unwrap());
+    let value = value.map_err(|error| (Fault::NotDecoded, error.to_string()))?;
+    compare(&value, case.dump.as_ref()).map_err(|difference| (Fault::Misread, difference))?;
+    codec.encode(&value).map_err(|error| (Fault::NotEncoded, error.to_string()))
+}
+
+#[test]
+fn published_classes_are_never_misread_and_nearly_all_go_back_to_java() {
+    let mut java = Java::start(&std::env::var("PUBLISHED_SEED").unwrap_or_else(|_| "1".to_owned()));
+    let cases = java.cases();
+    let schemas = schemas(&cases);
+    let mut tallies = BTreeMap::<_, Tally>::new();
+    for (number, case) in cases.iter().enumerate() {
+        let tally = tallies.entry(&case.codec).or_default();
+        tally.values += 1;
+        tally.classes.insert(case.class.clone());
+        let outcome = recode(case, &schemas[&case.jars[..]]).and_then(|bytes| {
+            tally.same_bytes += usize::from(hex::encode(&bytes) == case.payload);
+            let verdict = java.verdict(number, &bytes);
+            if verdict == "equal" { Ok(()) } else { Err((Fault::WrittenWrongly, verdict)) }
+        });
+        if let Err(fault) = outcome {
+            tally.faults.entry(fault).or_default().push(case.class.clone());
+        }
+    }
+    for (codec, tally) in &tallies {
+        tally.print(codec);
+    }
+    assert_eq!(tallies.len(), 2);
+    for (codec, tally) in &tallies {
+        assert!(tally.classes.len() >= 200, "{codec}: too few classes");
+        assert_eq!(tally.count(Fault::Misread), 0, "{codec}");
+        assert_eq!(tally.count(Fault::WrittenWrongly), 0, "{codec}");
+        assert!(tally.decoded() >= 99.5 && tally.read_back() >= 98.0, "{codec}");
+    }
+}
