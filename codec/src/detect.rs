@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use crate::Codec;
 use crate::cursor::Cursor;
 use crate::error::{CodecError, brief};
 use crate::jackson::{self, Typing};
@@ -11,6 +10,7 @@ use crate::marshalling::{self, Marshalling};
 use crate::name::{CodecName, Compression, WireFormat};
 use crate::serialization::{self, JavaSerialization};
 use crate::value::JavaValue;
+use crate::{Codec, Schema};
 
 /// Snappy of three bytes, which is also Kryo of a string that starts with U+0008.
 const SHORT_SNAPPY: [u8; 2] = [3, 8];
@@ -80,12 +80,17 @@ impl fmt::Display for Detected {
 /// # Ok::<(), redisson_queue_codec::CodecError>(())
 /// ```
 pub fn detect(bytes: &[u8]) -> Option<Detected> {
+    detect_with(bytes, Schema::builtins())
+}
+
+/// Only a schema shows that a word in JSON is a class of the default package.
+pub(crate) fn detect_with(bytes: &[u8], schema: &Schema) -> Option<Detected> {
     if bytes.starts_with(&SHORT_SNAPPY)
-        && let Some(detected) = compressed(bytes)
+        && let Some(detected) = compressed(bytes, schema)
     {
         return Some(detected);
     }
-    binary(bytes).or_else(|| compressed(bytes)).or_else(|| text(bytes))
+    binary(bytes).or_else(|| compressed(bytes, schema)).or_else(|| text(bytes, schema))
 }
 
 fn binary(bytes: &[u8]) -> Option<Detected> {
@@ -144,10 +149,10 @@ fn kryo_object(bytes: &[u8]) -> Option<Detected> {
     Some(Detected { advice, ..Detected::new(WireFormat::Kryo5, "Kryo5", Some(&class)) })
 }
 
-fn compressed(bytes: &[u8]) -> Option<Detected> {
+fn compressed(bytes: &[u8], schema: &Schema) -> Option<Detected> {
     Compression::ALL.into_iter().find_map(|compression| {
         let plain = compression.codec().ok()?.decode(bytes).ok()?;
-        let inner = binary(&plain).or_else(|| text(&plain))?;
+        let inner = binary(&plain).or_else(|| text(&plain, schema))?;
         let name = inner.name.with_compression(compression);
         let outer = match compression {
             Compression::Zstd => "zstd",
@@ -159,18 +164,22 @@ fn compressed(bytes: &[u8]) -> Option<Detected> {
     })
 }
 
-fn text(bytes: &[u8]) -> Option<Detected> {
+fn text(bytes: &[u8], schema: &Schema) -> Option<Detected> {
     let text = std::str::from_utf8(bytes).ok()?;
     if text.parse::<i64>().is_ok_and(|number| number.to_string() == text) {
         let label = "a number in digits (LongCodec or StringCodec)";
         return Some(Detected::new(WireFormat::Long, label, None));
     }
     if text.starts_with(['{', '[', '"'])
-        && let Some(json) = jackson::survey(bytes)
+        && let Some(json) = jackson::survey(bytes, schema)
     {
         return Some(match json.typing {
             Typing::Classes => {
                 Detected::new(WireFormat::Jackson, "Jackson's JSON", json.root_class.as_deref())
+            }
+            Typing::Arrays => {
+                let label = "Jackson's JSON with wrapper arrays";
+                Detected::new(WireFormat::JacksonArray, label, json.root_class.as_deref())
             }
             Typing::Plain => Detected::new(WireFormat::Json, "plain JSON", None),
         });

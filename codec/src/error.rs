@@ -10,25 +10,45 @@ pub(super) type Result<T, E = CodecError> = std::result::Result<T, E>;
 #[derive(Clone, Debug)]
 pub struct CodecError(Box<Inner>);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 struct Inner {
     message: String,
     /// The innermost field that was being read or written.
     place: Option<String>,
     /// The codec that the payload seems to be of.
     likely_codec: Option<String>,
+    /// The payload is known to be of the codec that failed, so there is no other to point out.
+    is_right_codec: bool,
+    /// The message is the true cause, and not a symptom of reading with the wrong schema.
+    is_certain: bool,
 }
 
 impl CodecError {
     /// Makes an error with this message, for use in a [`Codec`](super::Codec) of your own.
     #[cold]
     pub fn new(message: impl fmt::Display) -> Self {
-        Self(Box::new(Inner { message: message.to_string(), place: None, likely_codec: None }))
+        Self(Box::new(Inner { message: message.to_string(), ..Inner::default() }))
+    }
+
+    pub(super) fn certain(mut self) -> Self {
+        self.0.is_certain = true;
+        self
+    }
+
+    pub(super) fn is_certain(&self) -> bool {
+        self.0.is_certain
+    }
+
+    pub(super) fn in_right_codec(mut self) -> Self {
+        self.0.is_right_codec = true;
+        self
     }
 
     /// Names the codec that the payload seems to be of, unless one is already named.
     pub(super) fn with_likely_codec(mut self, codec: impl fmt::Display) -> Self {
-        self.0.likely_codec.get_or_insert_with(|| codec.to_string());
+        if !self.0.is_right_codec {
+            self.0.likely_codec.get_or_insert_with(|| codec.to_string());
+        }
         self
     }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::error::error;
-use super::{Codec, CodecError};
+use super::{Codec, CodecError, Comparable, Jackson, format};
 
 /// Plain JSON, as `serde_json` reads and writes it.
 ///
@@ -54,6 +54,14 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Json {
             None => serde_json::from_slice(bytes),
         }
         .map_err(|cause| error!("not the expected JSON: {cause}"))
+    }
+
+    fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
+        let Some(codec) = &self.carrier else {
+            return format::comparable(&Jackson::typed(), payload);
+        };
+        let json = format::comparable(&Jackson::typed(), codec.decode(payload).ok()?.as_bytes())?;
+        Some(json.carried(payload, codec.comparable(payload).as_ref()))
     }
 }
 

@@ -29,11 +29,13 @@
 mod any;
 #[cfg(feature = "bincode")]
 mod bincode;
+mod compare;
 #[cfg(any(feature = "lz4", feature = "snappy", feature = "zstd"))]
 mod compress;
 mod cursor;
 mod detect;
 mod error;
+mod format;
 mod jackson;
 mod json;
 mod kryo;
@@ -41,6 +43,7 @@ mod limits;
 mod marshalling;
 mod name;
 mod plain;
+mod rust;
 mod scalar;
 mod schema;
 mod serialization;
@@ -50,9 +53,10 @@ mod value;
 
 use std::sync::Arc;
 
-pub use self::any::AnyCodec;
+pub use self::any::{AnyCodec, Rewritten};
 #[cfg(feature = "bincode")]
 pub use self::bincode::Bincode;
+pub use self::compare::{Comparable, Difference, Search};
 #[cfg(feature = "lz4")]
 pub use self::compress::lz4::Lz4;
 #[cfg(feature = "snappy")]
@@ -61,7 +65,7 @@ pub use self::compress::snappy::Snappy;
 pub use self::compress::zstd::Zstd;
 pub use self::detect::{Detected, detect};
 pub use self::error::CodecError;
-pub use self::jackson::Jackson;
+pub use self::jackson::{DateFormats, Jackson};
 pub use self::json::Json;
 pub use self::kryo::Kryo5;
 pub use self::marshalling::Marshalling;
@@ -69,11 +73,12 @@ pub use self::name::{CodecName, WireFormat};
 pub use self::plain::{BytesCodec, LongCodec, StringCodec};
 pub use self::schema::Schema;
 pub use self::serialization::JavaSerialization;
-pub use self::value::JavaValue;
+pub use self::value::{JavaMap, JavaValue};
 
 /// Converts between values of `T` and *payloads*, the bytes that are stored in Redis.
 ///
-/// Equal values should give equal bytes, because `remove` and `contains` compare payloads.
+/// `remove` and `contains` compare payloads, so equal values should give equal bytes, unless the codec
+/// implements [`comparable`](Self::comparable).
 ///
 /// ```
 /// use redisson_queue_codec::{Codec, CodecError};
@@ -108,6 +113,16 @@ pub trait Codec<T>: Send + Sync + 'static {
     ///
     /// If the bytes are not exactly one `T` in this format, or exceed a limit on size or nesting.
     fn decode(&self, bytes: &[u8]) -> Result<T, CodecError>;
+
+    /// Returns the value in `payload` in a form that compares by content, so that a queue can find
+    /// an equal value that Java wrote in other bytes.
+    ///
+    /// The default is `None`, and so is the result for a payload that does not decode. Such payloads
+    /// are compared byte by byte. A codec that wraps one of ours should pass this call on.
+    fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
+        let _ = payload;
+        None
+    }
 }
 
 impl<T: 'static> Codec<T> for Arc<dyn Codec<T>> {
@@ -118,6 +133,10 @@ impl<T: 'static> Codec<T> for Arc<dyn Codec<T>> {
     fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
         (**self).decode(bytes)
     }
+
+    fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
+        (**self).comparable(payload)
+    }
 }
 
 impl<T: 'static> Codec<T> for Box<dyn Codec<T>> {
@@ -127,5 +146,9 @@ impl<T: 'static> Codec<T> for Box<dyn Codec<T>> {
 
     fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
         (**self).decode(bytes)
+    }
+
+    fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
+        (**self).comparable(payload)
     }
 }

@@ -32,10 +32,10 @@ pub fn allowance(payload: &[u8]) -> Result<usize> {
 
 #[cold]
 pub fn too_deep() -> CodecError {
-    error!("the value is nested deeper than the limit of {DEPTH} levels")
+    error!("the value is nested deeper than the limit of {DEPTH} levels").certain()
 }
 
 #[cold]
 pub fn too_large(allowance: usize) -> CodecError {
-    error!("the value expands past its limit of {} MiB in memory", allowance >> 20)
+    error!("the value expands past its limit of {} MiB in memory", allowance >> 20).certain()
 }

@@ -37,9 +37,11 @@ pub enum WireFormat {
     Marshalling,
     /// `java`: see [`JavaSerialization`](crate::JavaSerialization).
     JavaSerialization,
+    /// `jackson-array`: see [`Jackson::array`](crate::Jackson::array).
+    JacksonArray,
 }
 
-const FORMATS: [(&str, Option<WireFormat>); 10] = [
+const FORMATS: [(&str, Option<WireFormat>); 11] = [
     ("auto", None),
     ("string", Some(WireFormat::String)),
     ("long", Some(WireFormat::Long)),
@@ -47,6 +49,7 @@ const FORMATS: [(&str, Option<WireFormat>); 10] = [
     ("json", Some(WireFormat::Json)),
     ("jackson", Some(WireFormat::Jackson)),
     ("jackson3", Some(WireFormat::Jackson3)),
+    ("jackson-array", Some(WireFormat::JacksonArray)),
     ("kryo5", Some(WireFormat::Kryo5)),
     ("marshalling", Some(WireFormat::Marshalling)),
     ("java", Some(WireFormat::JavaSerialization)),

@@ -2,12 +2,12 @@
 
 use super::{DEFAULT_MAX_SIZE, check_ratio, check_size, split_size, with_size};
 use crate::error::{bail, error};
-use crate::{Codec, CodecError};
+use crate::{BytesCodec, Codec, CodecError, Comparable};
 
 /// Redisson's `LZ4Codec` or `LZ4CodecV2` around another codec. Needs the feature `lz4`.
 ///
-/// Compressors differ in their output, so `remove` and `contains` may miss an equal value that
-/// Java offered.
+/// Compressors differ in their output, so Java's `remove` and `contains` may miss a value that Rust
+/// offered.
 ///
 /// ```
 /// use redisson_queue_codec::{Codec, Kryo5, Lz4};
@@ -54,5 +54,10 @@ impl<T, C: Codec<T>> Codec<T> for Lz4<C> {
             bail!("not LZ4: it declares {size} bytes and holds {}", plain.len());
         }
         self.inner.decode(&plain)
+    }
+
+    fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
+        let plain = Lz4::new(BytesCodec).max_size(self.max_size).decode(payload).ok()?;
+        Some(Comparable::compressed(self.inner.comparable(&plain), plain))
     }
 }

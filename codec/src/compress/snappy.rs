@@ -2,12 +2,12 @@
 
 use super::{DEFAULT_MAX_SIZE, check_ratio, check_size, split_size, with_size};
 use crate::error::{bail, error};
-use crate::{Codec, CodecError};
+use crate::{BytesCodec, Codec, CodecError, Comparable};
 
 /// Redisson's `SnappyCodecV2` around another codec. Needs the feature `snappy`.
 ///
-/// Compressors differ in their output, so `remove` and `contains` may miss an equal value that
-/// Java offered.
+/// Compressors differ in their output, so Java's `remove` and `contains` may miss a value that Rust
+/// offered.
 ///
 /// ```
 /// use redisson_queue_codec::{Codec, Kryo5, Snappy};
@@ -79,6 +79,11 @@ impl<T, C: Codec<T>> Codec<T> for Snappy<C> {
             append(&mut plain, bytes, self.max_size)?;
         }
         self.inner.decode(&plain)
+    }
+
+    fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
+        let plain = Snappy::new(BytesCodec).max_size(self.max_size).decode(payload).ok()?;
+        Some(Comparable::compressed(self.inner.comparable(&plain), plain))
     }
 }
 

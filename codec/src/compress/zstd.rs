@@ -4,12 +4,12 @@ use std::io::{self, Read};
 
 use super::{DEFAULT_MAX_SIZE, check_size, split_size, with_size};
 use crate::error::{bail, error};
-use crate::{Codec, CodecError};
+use crate::{BytesCodec, Codec, CodecError, Comparable};
 
 /// Redisson's `ZStdCodec` around another codec. Needs the feature `zstd`.
 ///
-/// Compressors differ in their output, so `remove` and `contains` may miss an equal value that
-/// Java offered.
+/// Compressors differ in their output, so Java's `remove` and `contains` may miss a value that Rust
+/// offered.
 ///
 /// ```
 /// use redisson_queue_codec::{Codec, Kryo5, Zstd};
@@ -57,6 +57,11 @@ impl<T, C: Codec<T>> Codec<T> for Zstd<C> {
             bail!("not zstd: it does not hold the {size} bytes that it declares");
         }
         self.inner.decode(&plain)
+    }
+
+    fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
+        let plain = Zstd::new(BytesCodec).max_size(self.max_size).decode(payload).ok()?;
+        Some(Comparable::compressed(self.inner.comparable(&plain), plain))
     }
 }
 

@@ -1,5 +1,6 @@
 //! JSON, as Redisson configures Jackson.
 
+mod dates;
 mod read;
 mod text;
 mod write;
@@ -7,13 +8,17 @@ mod write;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use self::dates::DateFormats;
+use self::dates::Dates;
 pub(super) use self::read::Typing;
+use super::format::{self, JavaFormat};
+use super::schema::json::Mapper;
 use super::tree::slot::Target;
-use super::tree::{Node, Tree, bind, de};
-use super::{Codec, CodecError, Schema};
+use super::tree::{ClassRef, Data, Node, Tree, declare};
+use super::{Codec, CodecError, Comparable, Schema};
 
 /// Redisson's `JsonJacksonCodec`. See [`v3`](Self::v3) and [`typed`](Self::typed) for its other
-/// Jackson codecs.
+/// Jackson codecs, and [`array`](Self::array) for a mapper with Jackson's own default typing.
 ///
 /// Reading needs no set-up. It accepts JSON with or without Jackson's class names, which are an
 /// `@class` property or a pair such as `["java.lang.Long",5]`.
@@ -35,6 +40,7 @@ pub struct Jackson {
     schema: Schema,
     dialect: Dialect,
     bare_uuids: bool,
+    dates: DateFormats,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -43,6 +49,7 @@ enum Dialect {
     Two,
     Three,
     Typed,
+    Array,
 }
 
 impl Jackson {
@@ -74,7 +81,31 @@ impl Jackson {
         Self { dialect: Dialect::Typed, ..Self::default() }
     }
 
-    /// Sets the schema that describes the service's own classes. Only writing them needs one.
+    /// A `TypedJsonJacksonCodec` whose mapper has `activateDefaultTyping(.., NON_FINAL)`, as in
+    /// RuoYi-Vue-Plus. It writes every class name in a pair: `["com.shop.Order",{...}]`.
+    ///
+    /// A `LocalDateTime` is in the pattern `yyyy-MM-dd HH:mm:ss`, unless [`dates`](Self::dates) sets
+    /// another.
+    ///
+    /// ```
+    /// use redisson_queue_codec::{Codec, Jackson, JavaMap};
+    ///
+    /// let extra = JavaMap::from([("shopId".to_owned(), 7)]);
+    /// assert_eq!(Jackson::array().encode(&extra)?, br#"["java.util.HashMap",{"shopId":7}]"#);
+    /// # Ok::<(), redisson_queue_codec::CodecError>(())
+    /// ```
+    pub fn array() -> Self {
+        Self { dialect: Dialect::Array, ..Self::default() }
+    }
+
+    /// Matches the date patterns and the time zone of the service's own mapper.
+    #[must_use]
+    pub fn dates(self, dates: DateFormats) -> Self {
+        Self { dates, ..self }
+    }
+
+    /// Sets the schema that describes the service's own classes. Writing them needs one. Reading
+    /// needs one only where annotations such as `@JsonValue` or `@JsonFormat` change the JSON.
     #[must_use]
     pub fn schema(self, schema: Schema) -> Self {
         Self { schema, ..self }
@@ -86,21 +117,69 @@ impl Jackson {
     pub fn bare_uuids(self, bare_uuids: bool) -> Self {
         Self { bare_uuids, ..self }
     }
+
+    #[inline]
+    fn mapper(&self) -> Mapper {
+        if self.dialect == Dialect::Three { Mapper::Three } else { Mapper::Two }
+    }
+
+    #[inline]
+    fn dates_in_force(&self) -> Dates<'_> {
+        Dates::new(&self.dates, self.dialect == Dialect::Array)
+    }
 }
 
 impl<T: Serialize + DeserializeOwned> Codec<T> for Jackson {
     fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
-        let mut tree = Tree::for_writing(&self.schema);
-        let root = bind::value(&mut tree, value, &self.schema, Target::Json)?;
-        write::write(self, &tree, &root)
+        format::encode(self, value)
     }
 
     fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
-        let mut tree = Tree::for_reading(&self.schema, bytes)?;
-        let typing = if self.dialect == Dialect::Typed { Typing::Plain } else { Typing::Classes };
-        let root = read::read(&mut tree, bytes, typing)?;
-        tree.check_expected(&root, &self.schema)?;
-        de::deserialize(&tree, &root)
+        format::decode(self, bytes)
+    }
+
+    fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
+        format::comparable(self, payload)
+    }
+}
+
+impl JavaFormat for Jackson {
+    fn classes(&self) -> &Schema {
+        &self.schema
+    }
+
+    fn target(&self) -> Target {
+        Target::Json { mapper: self.mapper(), names_classes: self.dialect != Dialect::Typed }
+    }
+
+    fn read<'a>(&self, tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node<'a>, CodecError> {
+        let typing = match self.dialect {
+            Dialect::Two | Dialect::Three => Typing::Classes,
+            Dialect::Array => Typing::Arrays,
+            Dialect::Typed => Typing::Plain,
+        };
+        read::read(tree, bytes, typing)
+    }
+
+    #[inline]
+    fn interpret<'a>(&self, tree: &mut Tree<'a>, root: Node<'a>, schema: &Schema) -> Node<'a> {
+        let dates = self.dates_in_force();
+        if !dates.has_patterns() && !tree.table.has_patterns {
+            return root;
+        }
+        let root = declare::root(tree, root, schema);
+        dates.read_all(tree, root, self.mapper(), None)
+    }
+
+    fn write<'a>(&self, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>, CodecError> {
+        write::write(self, tree, root)
+    }
+
+    fn clue(&self, tree: &Tree, node: &Node) -> Option<Vec<u8>> {
+        let text = tree.scalar_text(node)?;
+        // Writers differ in what they escape, so the clue is the longest run that none does.
+        let runs = text.split(|c: char| !c.is_ascii_alphanumeric() && !" -_.:".contains(c));
+        runs.max_by_key(|run| run.len()).map(|run| run.as_bytes().to_vec())
     }
 }
 
@@ -111,11 +190,18 @@ pub(super) struct Survey {
 }
 
 /// Returns `None` if the bytes are not JSON.
-pub(super) fn survey(bytes: &[u8]) -> Option<Survey> {
-    let mut tree = Tree::for_reading(Schema::builtins(), bytes).ok()?;
+pub(super) fn survey(bytes: &[u8], schema: &Schema) -> Option<Survey> {
+    let mut tree = Tree::for_reading(schema, bytes).ok()?;
     let root = read::read(&mut tree, bytes, Typing::Classes).ok()?;
-    let has_class = |node: &Node| !tree.class_name(node.class).is_empty();
-    let root_class = has_class(&root).then(|| tree.class_name(root.class).into_owned());
-    let any_class = root_class.is_some() || tree.nodes.iter().any(has_class);
-    Some(Survey { typing: if any_class { Typing::Classes } else { Typing::Plain }, root_class })
+    let has_class = |node: &&Node| !matches!(node.class, ClassRef::None);
+    let root_class = has_class(&&root).then(|| tree.class_name(root.class).into_owned());
+    let mut with_class = tree.nodes.iter().chain([&root]).filter(has_class).peekable();
+    let has_any_class = with_class.peek().is_some();
+    // The two styles differ only in how they have an object.
+    let typing = match with_class.find(|node| matches!(node.data, Data::Object(_) | Data::Map(_))) {
+        Some(object) if object.wrapped => Typing::Arrays,
+        _ if has_any_class => Typing::Classes,
+        _ => Typing::Plain,
+    };
+    Some(Survey { typing, root_class })
 }

@@ -13,6 +13,8 @@ use crate::tree::{ClassRef, Data, Key, Node, Span, Tree, coerce};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Typing {
     Classes,
+    /// The same, where an object too is expected in a pair.
+    Arrays,
     Plain,
 }
 
@@ -154,7 +156,7 @@ impl<'a> Reader<'_, 'a> {
             let value = self.value()?;
             match (value.data, class) {
                 (Data::Str(name), ClassRef::None)
-                    if self.typing == Typing::Classes && self.tree.str(key) == "@class" =>
+                    if self.typing != Typing::Plain && self.tree.str(key) == "@class" =>
                 {
                     class = self.tree.class_at(name)
                 }
@@ -172,10 +174,10 @@ impl<'a> Reader<'_, 'a> {
     fn array(&mut self, typing: Typing) -> Result<Node<'a>> {
         self.at += 1;
         let mut head = [None; 2];
-        if typing == Typing::Classes && self.peek() == Some(b'"') {
+        if typing != Typing::Plain && self.peek() == Some(b'"') {
             let name = self.string()?;
             head[0] = Some(Node::new(ClassRef::None, Data::Str(name)));
-            if looks_like_class(self.tree.str(name)) && self.eat(b',') {
+            if self.names_class(self.tree.str(name)) && self.eat(b',') {
                 // A wrapper is no level of nesting, but a plain list is.
                 let earlier = self.tree.measure();
                 let value = if self.peek() == Some(b'[') {
@@ -202,6 +204,19 @@ impl<'a> Reader<'_, 'a> {
         }
         self.expect(b']')?;
         Ok(Node::new(ClassRef::None, Data::List(self.tree.close(open))))
+    }
+
+    /// A class of the default package looks like any word, so it takes more to show one.
+    fn names_class(&self, text: &str) -> bool {
+        let is_before_object = || {
+            let rest = self.json[self.at..].trim_start();
+            rest.strip_prefix(',').is_some_and(|rest| rest.trim_start().starts_with('{'))
+        };
+        looks_like_class(text)
+            || self.tree.table.find(text).is_some_and(|class| !jdk::is_builtin(class))
+            || (self.typing == Typing::Arrays
+                && text.starts_with(char::is_uppercase)
+                && is_before_object())
     }
 
     /// Gives the data the form that the other formats have for this class.

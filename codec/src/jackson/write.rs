@@ -2,40 +2,42 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use super::dates::Dates;
 use super::text::{self, Pairs};
 use super::{Dialect, Jackson};
 use crate::error::{CodecError, Result, bail};
 use crate::scalar::decimal::Decimal;
 use crate::scalar::time::{self, Time, TimeClass};
-use crate::schema::class::{ClassId, ValueForm};
+use crate::schema::class::ValueForm;
 use crate::schema::jdk;
-use crate::schema::json::Mapper;
+use crate::schema::json::{Inclusion, JsonForm, Literal, Property};
 use crate::tree::{Data, Node, Tree};
 
 pub fn write<'a>(codec: &Jackson, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>> {
     let out = Vec::with_capacity(tree.text.len() + tree.nodes.len() * 32 + 32);
-    let mut writer = Writer { codec, tree, out };
+    let mut writer = Writer { codec, dates: codec.dates_in_force(), tree, out };
     // Java leaves out the class of a final container or object here, and then cannot read it.
     let container = matches!(root.data, Data::List(_) | Data::Map(_) | Data::Object(_));
     let declared = root.known_class().filter(|_| !container).unwrap_or(jdk::OBJECT);
-    writer.value(&Node { declared: declared.id, ..*root })?;
+    writer.value(&Node { declared: declared.id, ..*root }, None)?;
     Ok(writer.out)
 }
 
 struct Writer<'w, 'a> {
     codec: &'w Jackson,
+    dates: Dates<'w>,
     tree: &'w Tree<'a>,
     out: Vec<u8>,
 }
 
-impl<'a> Writer<'_, 'a> {
+impl<'w, 'a> Writer<'w, 'a> {
     #[inline]
     fn needs_class(&self, node: &Node) -> bool {
-        let declared = ClassId { id: node.declared, dims: 0 };
+        let declared = node.declared_class();
         let open = match (self.codec.dialect, declared) {
             (Dialect::Typed, _) => false,
             (Dialect::Two, jdk::LONG) => true,
-            (_, jdk::UUID) => !self.codec.bare_uuids,
+            (Dialect::Two | Dialect::Three, jdk::UUID) => !self.codec.bare_uuids,
             _ => !self.tree.table.class(declared).is_final,
         };
         open && match (node.known_class(), node.data) {
@@ -60,81 +62,155 @@ impl<'a> Writer<'_, 'a> {
         self.out.push(bracket);
     }
 
-    fn value(&mut self, node: &Node<'a>) -> Result<()> {
+    /// `property` is the one that holds the node, directly or in containers.
+    fn value(&mut self, node: &Node<'a>, property: Option<&'w Property>) -> Result<()> {
         let tree = self.tree;
         if let (Some(jdk::OPTIONAL), Data::List(content)) = (node.known_class(), node.data) {
-            return self.value(tree.members(content).first().unwrap_or(&Node::NULL));
+            return self.value(tree.members(content).first().unwrap_or(&Node::NULL), property);
         }
-        let is_object = matches!(node.data, Data::Object(_) | Data::Map(_));
         let needs_class = self.needs_class(node);
-        if is_object {
-            self.out.push(b'{');
-        }
-        if needs_class {
-            self.out.extend_from_slice(if is_object { b"\"@class\":" } else { b"[" });
-            self.string(&tree.class_name(node.class));
-            self.out.push(b',');
-        }
-        match node.data {
-            Data::Object(fields) => self.fields(node, tree.members(fields))?,
-            Data::Map(entries) => self.entries(tree.members(entries))?,
-            Data::List(items) => {
-                self.out.push(b'[');
-                for item in tree.members(items) {
-                    // The parts of a date are numbers that no one has bound.
-                    if let Some(ValueForm::Time(_)) = tree.form(node) {
-                        self.scalar(item)?
-                    } else {
-                        self.value(item)?
-                    }
-                    self.out.push(b',');
+        let stand_in = match (node.data, node.known_class()) {
+            (Data::Object(fields), Some(class)) => {
+                match tree.table.class(class).json(self.codec.mapper()) {
+                    JsonForm::Value(position) => tree.members(fields).get(*position),
+                    _ => None,
                 }
-                self.close(b']');
             }
-            _ => self.scalar(node)?,
+            _ => None,
+        };
+        let is_object = stand_in.is_none() && matches!(node.data, Data::Object(_) | Data::Map(_));
+        let is_paired = needs_class && (!is_object || self.codec.dialect == Dialect::Array);
+        if is_paired {
+            self.class_name(b"[", node);
+        }
+        match (is_object, needs_class && !is_paired) {
+            (true, true) => self.class_name(b"{\"@class\":", node),
+            (true, false) => self.out.push(b'{'),
+            (false, _) => {}
+        }
+        match (stand_in, node.data) {
+            (Some(field), _) if needs_class => self.scalar(field)?,
+            (Some(field), _) => self.value(field, None)?,
+            (None, Data::Object(fields)) => self.fields(node, tree.members(fields))?,
+            (None, Data::Map(entries)) => self.entries(tree.members(entries), property)?,
+            (None, Data::List(items)) => self.items(node, tree.members(items), property)?,
+            (None, _) => self.formatted(node, property)?,
         }
         if is_object {
             self.close(b'}');
-        } else if needs_class {
+        }
+        if is_paired {
             self.out.push(b']');
         }
         Ok(())
     }
 
+    #[inline]
+    fn class_name(&mut self, opening: &[u8], node: &Node) {
+        self.out.extend_from_slice(opening);
+        self.string(&self.tree.class_name(node.class));
+        self.out.push(b',');
+    }
+
+    fn items(
+        &mut self,
+        list: &Node,
+        items: &[Node<'a>],
+        property: Option<&'w Property>,
+    ) -> Result<()> {
+        // The parts of a date are numbers that no one has bound.
+        let is_date = matches!(self.tree.form(list), Some(ValueForm::Time(_)));
+        self.out.push(b'[');
+        for item in items {
+            if is_date {
+                self.scalar(item)?
+            } else {
+                self.value(item, property)?
+            }
+            self.out.push(b',');
+        }
+        self.close(b']');
+        Ok(())
+    }
+
     fn fields(&mut self, object: &Node, values: &[Node<'a>]) -> Result<()> {
         let class = self.tree.table.class(object.known_class().unwrap_or(jdk::OBJECT));
-        let mapper = if self.codec.dialect == Dialect::Three { Mapper::Three } else { Mapper::Two };
-        let order = class.json(mapper).properties().iter().map(|property| property.member);
-        for index in order.filter(|index| values.get(*index).is_some_and(|it| !it.is_null())) {
-            let field = &class.fields[index];
-            self.string(field.json_name.as_ref().unwrap_or(&field.name));
-            self.out.push(b':');
-            self.value(&values[index]).map_err(|cause| cause.at(&class.name, &field.name))?;
-            self.out.push(b',');
+        for property in class.json(self.codec.mapper()).properties() {
+            let value = &values[property.member];
+            if self.is_included(value, property.inclusion) {
+                self.string(&property.name);
+                self.out.push(b':');
+                self.value(value, Some(property))
+                    .map_err(|cause| cause.at(&class.name, &class.member(property.member).name))?;
+                self.out.push(b',');
+            }
         }
         Ok(())
     }
 
-    fn entries(&mut self, entries: &[Node<'a>]) -> Result<()> {
+    #[inline]
+    fn is_included(&self, node: &Node, inclusion: Inclusion) -> bool {
+        match (inclusion, node.data) {
+            (Inclusion::Always, _) => true,
+            (_, Data::Null) => false,
+            (Inclusion::NonNull, _) => true,
+            (_, Data::Str(span) | Data::Bytes(span) | Data::List(span) | Data::Map(span)) => {
+                span.len() > 0
+            }
+            // A zero is written even under NON_DEFAULT, unless the field is a primitive one.
+            (Inclusion::NonDefault, _) => !self.tree.is_primitive_default(node),
+            _ => true,
+        }
+    }
+
+    /// A scalar, as its property's annotations or the mapper's date patterns have it.
+    #[inline]
+    fn formatted(&mut self, node: &Node, property: Option<&'w Property>) -> Result<()> {
+        let form = self.tree.form(node).unwrap_or_default();
+        if let Some(format) = self.dates.format(form, property) {
+            match (format.print(self.tree, node)?, node.data) {
+                (Some(text), _) => self.string(&text),
+                // Java reads a number whatever the pattern, but no other text.
+                (None, Data::Int(millis)) => self.out.extend(millis.to_string().as_bytes()),
+                (None, _) => self.scalar(node)?,
+            }
+            return Ok(());
+        }
+        match (property.is_some_and(|property| property.is_text), node.data) {
+            (false, _) | (_, Data::Null) => self.scalar(node),
+            (true, Data::Number(digits)) => {
+                self.string(self.tree.str(digits));
+                Ok(())
+            }
+            (true, _) => self.quoted(node),
+        }
+    }
+
+    fn quoted(&mut self, node: &Node) -> Result<()> {
+        let start = self.out.len();
+        self.scalar(node)?;
+        if self.out.get(start) != Some(&b'"') {
+            self.out.insert(start, b'"');
+            self.out.push(b'"');
+        }
+        Ok(())
+    }
+
+    fn entries(&mut self, entries: &[Node<'a>], property: Option<&'w Property>) -> Result<()> {
         for [key, value] in entries.as_chunks().0.iter().filter(|[_, value]| !value.is_null()) {
             if matches!(key.data, Data::Null | Data::List(_) | Data::Map(_) | Data::Object(_)) {
                 bail!("{} cannot be the key of a JSON object", self.tree.describe(key));
             }
-            let start = self.out.len();
             match (self.tree.form(key), key.data) {
                 (Some(ValueForm::Date), Data::Int(millis))
                     if self.codec.dialect != Dialect::Three =>
                 {
                     self.string(&Time::from_millis(millis).with_millis().replace('Z', "+00:00"));
                 }
-                _ => self.scalar(key)?,
-            }
-            if self.out[start] != b'"' {
-                self.out.insert(start, b'"');
-                self.out.push(b'"');
+                _ => self.quoted(key)?,
             }
             self.out.push(b':');
-            self.value(value)?;
+            self.value(value, property)?;
             self.out.push(b',');
         }
         Ok(())
@@ -150,10 +226,17 @@ impl<'a> Writer<'_, 'a> {
                 self.out.extend_from_slice(if value { b"true" } else { b"false" })
             }
             (ValueForm::Enum | ValueForm::Constant(_), Data::Int(ordinal)) => {
-                let constants = &tree.table.class(tree.table.declaring(class)).constants;
-                let constant =
-                    constants.get(ordinal as usize).ok_or_else(|| tree.mismatch(node, class))?;
-                self.string(&constant.name);
+                let of = tree.table.class(tree.table.declaring(class));
+                match of.json(self.codec.mapper()) {
+                    JsonForm::Refused(reason) => {
+                        bail!("{} {reason}, so it cannot be written", of.name)
+                    }
+                    JsonForm::Constants(literals) => match &literals[ordinal as usize] {
+                        Literal::Text(text) => self.string(text),
+                        Literal::Bare(text) => self.out.extend(text.as_bytes()),
+                    },
+                    _ => self.string(&of.constants[ordinal as usize].name),
+                }
             }
             (ValueForm::Date, Data::Int(millis)) if is_v3 => {
                 self.string(&Time::from_millis(millis).with_millis())

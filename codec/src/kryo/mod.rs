@@ -1,5 +1,6 @@
 //! Kryo 5, as Redisson configures it.
 
+mod failure;
 mod flat;
 mod generics;
 mod named;
@@ -13,12 +14,14 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use self::read::UuidLayout;
+use super::format::{self, JavaFormat};
 use super::schema::class::{ClassId, Shape, ValueForm};
 use super::schema::jdk;
-use super::schema::table::Table;
+use super::schema::table::{Field, Table};
 use super::tree::slot::Target;
-use super::tree::{Tree, bind, de};
-use super::{Codec, CodecError, Schema, utf16};
+use super::tree::{Data, Node, Tree};
+use super::{Codec, CodecError, Comparable, Schema, compare, utf16};
 
 const NULL: u8 = 0;
 const NOT_NULL: u8 = 1;
@@ -69,7 +72,7 @@ pub struct Kryo5 {
 #[derive(Debug)]
 struct AllowedClass {
     name: String,
-    /// `None` if the schema does not have the class.
+    /// `None` if the newest schema does not have the class.
     id: Option<ClassId>,
 }
 
@@ -155,21 +158,65 @@ enum Marker {
 
 impl<T: Serialize + DeserializeOwned> Codec<T> for Kryo5 {
     fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
-        if let Some(bytes) = flat::write(self.plans(), self.schema.table(), value) {
-            return Ok(bytes);
-        }
-        let mut tree = Tree::for_writing(&self.schema);
-        let root = bind::value(&mut tree, value, &self.schema, Target::Binary)?;
-        write::write(self, &tree, &root)
+        flat::write(self.plans(), self.schema.table(), value)
+            .map_or_else(|| format::encode(self, value), Ok)
     }
 
     fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
-        if let Some(value) = flat::read(self.plans(), self.schema.table(), bytes) {
-            return Ok(value);
+        flat::read(self.plans(), self.schema.table(), bytes)
+            .map_or_else(|| format::decode(self, bytes), Ok)
+    }
+
+    fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
+        format::comparable(self, payload)
+    }
+}
+
+impl JavaFormat for Kryo5 {
+    fn classes(&self) -> &Schema {
+        &self.schema
+    }
+
+    fn target(&self) -> Target {
+        Target::Kryo
+    }
+
+    #[inline]
+    fn read<'a>(&self, tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node<'a>, CodecError> {
+        read::read(self, tree, bytes, UuidLayout::Fixed)
+            .map_err(|failure| failure.explain(self, tree.table, bytes))
+    }
+
+    #[inline]
+    fn write<'a>(&self, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>, CodecError> {
+        write::write(self, tree, root)
+    }
+
+    fn clue(&self, tree: &Tree, node: &Node) -> Option<Vec<u8>> {
+        let mut clue = Vec::new();
+        match node.data {
+            Data::Str(text) => wire::write_string(&mut clue, tree.str(text)),
+            Data::Int(value) => wire::write_i64(&mut clue, value),
+            _ => return None,
         }
-        let mut tree = Tree::for_reading(&self.schema, bytes)?;
-        let root = read::read(self, &mut tree, bytes)?;
-        tree.check_expected(&root, &self.schema)?;
-        de::deserialize(&tree, &root)
+        Some(clue)
+    }
+
+    fn spellings(&self, tree: &Tree, root: &Node, payload: &[u8]) -> Option<Vec<Vec<u8>>> {
+        // Where every field is a scalar of a final class, Java has no choice of bytes.
+        let is_fixed = |field: &Field| {
+            let class = tree.table.class(field.erasure);
+            let holds_others =
+                matches!(class.form, ValueForm::Object | ValueForm::Record | ValueForm::Optional);
+            class.is_final && !holds_others
+        };
+        let has_one_layout = !self.references && self.schema.versions().count() == 1;
+        match (root.known_class(), root.data) {
+            (Some(class), Data::Object(_)) => {
+                let is_flat = tree.table.class(class).fields.iter().all(is_fixed);
+                (is_flat && has_one_layout).then(|| vec![payload.to_vec()])
+            }
+            _ => compare::scalar_spellings(self, tree, root, payload),
+        }
     }
 }

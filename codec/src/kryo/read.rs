@@ -1,8 +1,9 @@
 //! From Kryo's bytes to a tree.
 
+use super::failure::Failure;
 use super::generics::{Content, Generics, Part};
 use super::named::{self, NamedClasses};
-use super::{AllowedClass, FIRST_ID, Kryo5, Marker, REGISTERED, time, wire};
+use super::{FIRST_ID, Kryo5, Marker, REGISTERED, time, wire};
 use crate::cursor::Cursor;
 use crate::error::{CodecError, Result, bail, error};
 use crate::scalar::decimal::Decimal;
@@ -19,7 +20,19 @@ const MAP_VIEW: ClassId = jdk::MAP;
 /// A limit on the classes of view in one payload. The JDK has fewer.
 const VIEW_CLASSES: usize = 64;
 
-pub fn read<'a>(codec: &Kryo5, tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node<'a>> {
+#[derive(Clone, Copy, PartialEq)]
+pub enum UuidLayout {
+    Fixed,
+    /// Two variable-length numbers, as Redisson 3.19.0 writes. Read only to explain a failure.
+    Variable,
+}
+
+pub fn read<'a>(
+    codec: &Kryo5,
+    tree: &mut Tree<'a>,
+    bytes: &[u8],
+    uuid_layout: UuidLayout,
+) -> Result<Node<'a>, Failure> {
     let generics = Generics::default();
     let handles = Handles::default();
     let mut reader = Reader {
@@ -31,18 +44,17 @@ pub fn read<'a>(codec: &Kryo5, tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node
         handles,
         streams: Vec::new(),
         last_tag: Tag::default(),
+        uuid_layout,
+        has_uuid: false,
+        first_class: None,
     };
-    let root = reader.member(Content::UNKNOWN, jdk::OBJECT)?;
-    reader.input.finish().map_err(|cause| match root.data {
-        Data::Object(fields) => {
-            let tree = &reader.tree;
-            let last = tree.members(fields).last().map_or("", |field| tree.key(field));
-            error!("{cause}; the class may have changed since the schema was made")
-                .at(&tree.class_name(root.class), last)
-        }
-        _ => cause,
-    })?;
-    Ok(root)
+    let root = reader.member(Content::UNKNOWN, jdk::OBJECT);
+    let Reader { input, first_class, has_uuid, .. } = reader;
+    let whole = |root: Node<'a>| match first_class {
+        Some(_) => input.finish().map(|()| root).map_err(|cause| error!("the end: {cause}")),
+        None => input.finish().map(|()| root),
+    };
+    root.and_then(whole).map_err(|cause| Failure { cause, first_class, has_uuid })
 }
 
 /// A class as the payload identifies it.
@@ -63,28 +75,31 @@ struct Reader<'r, 'a> {
     /// Each class that goes through JDK serialization has a stream of its own, known by its tag.
     streams: Vec<(Tag, serialization::Stream<'a>)>,
     last_tag: Tag,
+    uuid_layout: UuidLayout,
+    /// These two are for [`Failure`].
+    has_uuid: bool,
+    first_class: Option<ClassId>,
 }
 
 impl<'a> Reader<'_, 'a> {
-    fn tag(&mut self) -> Result<Option<ClassId>> {
+    fn tag(&mut self, declared: ClassId) -> Result<Option<ClassId>> {
         let tag = wire::read_u32(&mut self.input)? as usize;
         self.last_tag = Tag { id: tag, name_number: 0 };
         let Some(id) = tag.checked_sub(FIRST_ID) else {
-            return if tag == 0 { Ok(None) } else { self.named_class().map(Some) };
+            return if tag == 0 { Ok(None) } else { self.named_class(declared).map(Some) };
         };
         let Some(position) = id.checked_sub(REGISTERED.len()) else {
             return Ok(Some(REGISTERED[id]));
         };
         match self.codec.allowed.get(position) {
-            Some(AllowedClass { id: Some(class), .. }) => Ok(Some(*class)),
-            Some(AllowedClass { name, id: None }) => self.view_class(name).map(Some),
+            Some(allowed) => self.class_or_stand_in(&allowed.name, declared).map(Some),
             None => bail!(
                 "{tag} is not the tag of a class: this is not Kryo5, or Java's schema or options differ from ours"
             ),
         }
     }
 
-    fn named_class(&mut self) -> Result<ClassId> {
+    fn named_class(&mut self, declared: ClassId) -> Result<ClassId> {
         let number = named::read_number(&mut self.input, &self.named)?;
         self.last_tag.name_number = number;
         if let Some(class) = self.named.get(number) {
@@ -101,18 +116,20 @@ impl<'a> Reader<'_, 'a> {
         let start = self.tree.text.len();
         wire::read_string(&mut self.input, &mut self.tree.text)?;
         let name = &self.tree.text[start..];
-        let class = self.tree.table.find(name).map_or_else(|| self.view_class(name), Ok)?;
+        let class = self.class_or_stand_in(name, declared)?;
         self.tree.text.truncate(start);
         self.named.push(class);
         Ok(class)
     }
 
-    /// The stand-in for a class that is not in the table, if it is a view.
-    fn view_class(&self, name: &str) -> Result<ClassId> {
-        if !jdk::is_view(name) {
-            return Err(self.tree.table.unknown(name));
+    /// A class that is not in the table can still be read if it is a view, or a kind of `Date`.
+    fn class_or_stand_in(&self, name: &str, declared: ClassId) -> Result<ClassId> {
+        match self.tree.table.find(name) {
+            Some(class) => Ok(class),
+            None if jdk::is_view(name) => Ok(if name.ends_with("Map") { MAP_VIEW } else { VIEW }),
+            None if declared == jdk::DATE => Ok(jdk::DATE),
+            None => Err(self.tree.table.unknown(name)),
         }
-        Ok(if name.ends_with("Map") { MAP_VIEW } else { VIEW })
     }
 
     /// A value with or without its class before it.
@@ -124,7 +141,7 @@ impl<'a> Reader<'_, 'a> {
                 if table.class(declared).form == ValueForm::Opaque && self.input.peek()? != 0 {
                     return Err(table.unsupported(declared));
                 }
-                let Some(class) = self.tag()? else { return Ok(Node::NULL) };
+                let Some(class) = self.tag(declared)? else { return Ok(Node::NULL) };
                 if !table.is_assignable(table.declaring(class), declared)
                     && class != VIEW
                     && class != MAP_VIEW
@@ -188,6 +205,7 @@ impl<'a> Reader<'_, 'a> {
         let table = self.tree.table;
         let class = table.class(class_id);
         let is_record = class.form == ValueForm::Record;
+        self.first_class.get_or_insert(class_id);
         let mark = self.generics.enter(class, if is_record { &[] } else { args });
         let fields = self.tree.open_sized(class.fields.len())?;
         for (place, index) in fields.range().zip(&class.kryo_order) {
@@ -299,7 +317,7 @@ impl<'a> Reader<'_, 'a> {
         let class = if self.skip_comparator(shape)? { class } else { jdk::LINKED_HASH_SET };
         let mut content = Content { nullable: flag, ..self.content(args, Part::Element, count)? };
         if !declared && flag && count > 0 {
-            content.class = self.tag()?;
+            content.class = self.tag(jdk::OBJECT)?;
             if content.class.is_none() {
                 return self.nulls(class, count);
             }
@@ -368,7 +386,7 @@ impl<'a> Reader<'_, 'a> {
     fn enum_set(&mut self) -> Result<Node<'a>> {
         let table = self.tree.table;
         let of = self
-            .tag()?
+            .tag(jdk::OBJECT)?
             .map(|class| table.declaring(class))
             .filter(|of| table.form(*of) == ValueForm::Enum);
         let of = of.ok_or_else(|| error!("an EnumSet does not name an enum"))?;
@@ -419,7 +437,12 @@ impl<'a> Reader<'_, 'a> {
             }
             ValueForm::Date => Data::Int(wire::read_u64(input)? as i64),
             ValueForm::Text | ValueForm::Uri => self.string()?.map_or(Data::Null, Data::Str),
+            ValueForm::Uuid if self.uuid_layout == UuidLayout::Variable => {
+                wire::read_u64(input).and_then(|_| wire::read_u64(input))?;
+                Data::Null
+            }
             ValueForm::Uuid => {
+                self.has_uuid = true;
                 let high = u64::from_le_bytes(input.array()?);
                 let low = u64::from_le_bytes(input.array()?);
                 Data::Str(self.tree.print(uuid::Uuid::from_u64_pair(high, low)))

@@ -7,12 +7,11 @@ mod write;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(crate) use self::read::read;
 pub(super) use self::tags::{NEW_OBJECT, VERSION};
-pub(crate) use self::write::write;
+use super::format::{self, JavaFormat};
 use super::tree::slot::Target;
-use super::tree::{Tree, bind, de};
-use super::{Codec, CodecError, Schema};
+use super::tree::{Node, Tree};
+use super::{Codec, CodecError, Comparable, Schema, serialization};
 
 /// Redisson's `MarshallingCodec`, its default from 3.13 to 3.18.
 ///
@@ -63,15 +62,36 @@ impl Marshalling {
 
 impl<T: Serialize + DeserializeOwned> Codec<T> for Marshalling {
     fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
-        let mut tree = Tree::for_writing(&self.schema);
-        let root = bind::value(&mut tree, value, &self.schema, Target::Binary)?;
-        write(&tree, &root)
+        format::encode(self, value)
     }
 
     fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
-        let mut tree = Tree::for_reading(&self.schema, bytes)?;
-        let root = read(&mut tree, bytes)?;
-        tree.check_expected(&root, &self.schema)?;
-        de::deserialize(&tree, &root)
+        format::decode(self, bytes)
+    }
+
+    fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
+        format::comparable(self, payload)
+    }
+}
+
+impl JavaFormat for Marshalling {
+    fn classes(&self) -> &Schema {
+        &self.schema
+    }
+
+    fn target(&self) -> Target {
+        Target::Serial
+    }
+
+    fn read<'a>(&self, tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node<'a>, CodecError> {
+        read::read(tree, bytes)
+    }
+
+    fn write<'a>(&self, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>, CodecError> {
+        write::write(tree, root)
+    }
+
+    fn clue(&self, tree: &Tree, node: &Node) -> Option<Vec<u8>> {
+        serialization::clue(tree, node)
     }
 }

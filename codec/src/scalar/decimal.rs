@@ -134,6 +134,22 @@ pub fn as_double(text: &str) -> Option<f64> {
     exact.then_some(value)
 }
 
+/// One text for all spellings of a number: its significant digits, and the exponent of the last.
+pub fn normalised(number: &str) -> String {
+    let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+    let Ok(exponent) = exponent.parse::<i32>() else { return number.to_owned() };
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits = [whole.trim_start_matches(['-', '+']), fraction].concat();
+    let significant = digits.trim_end_matches('0');
+    let exponent =
+        i64::from(exponent) + (digits.len() - significant.len()) as i64 - fraction.len() as i64;
+    let sign = if whole.starts_with('-') { "-" } else { "" };
+    match significant.trim_start_matches('0') {
+        "" => "0".to_owned(),
+        significant => format!("{sign}{significant}e{exponent}"),
+    }
+}
+
 /// Java's name for a floating-point value that is not finite.
 pub fn not_finite(value: f64) -> &'static str {
     if value.is_nan() {

@@ -14,14 +14,14 @@ use std::sync::{Arc, LazyLock};
 use self::table::{Table, Type};
 use super::CodecError;
 
-static BUILTINS: LazyLock<Schema> =
-    LazyLock::new(|| Schema { table: Arc::new(link::builtins()), expected: None });
+static BUILTINS: LazyLock<Schema> = LazyLock::new(|| Schema::of(link::builtins()));
 
 /// A description of a Java service's own classes: the names and types of their fields.
 ///
 /// [`Kryo5`](crate::Kryo5) needs it to read and write those classes, because Kryo's bytes hold only
 /// the values. [`Jackson`](crate::Jackson) needs it to write them, to know where Java expects a class
-/// name.
+/// name. [`Marshalling`](crate::Marshalling) and [`JavaSerialization`](crate::JavaSerialization) also
+/// need it to write them.
 ///
 /// `redisson-queue schema app.jar com.shop.Order > order.schema` makes the file. Check it in, and
 /// make it again when the classes change. The default schema has only the JDK's classes. Clones
@@ -42,6 +42,8 @@ static BUILTINS: LazyLock<Schema> =
 pub struct Schema {
     table: Arc<Table>,
     expected: Option<Arc<Type>>,
+    /// Newest first. None of these has older ones of its own.
+    older: Arc<[Schema]>,
 }
 
 impl Schema {
@@ -65,7 +67,64 @@ impl Schema {
     pub fn expecting(mut self, java_type: &str) -> Result<Self, CodecError> {
         self.expected =
             Some(Arc::new(link::closed_type(&self.table, &syntax::type_name(java_type)?)?));
+        let narrowed = |older: &Self| older.clone().expecting(java_type).unwrap_or(older.clone());
+        self.older = self.older.iter().map(narrowed).collect();
         Ok(self)
+    }
+
+    /// Adds the schema of an earlier version of the classes, for values that were offered before the
+    /// classes changed.
+    ///
+    /// A codec reads each payload with the first schema that fits it, and always writes with the
+    /// newest. Kryo stores an enum's constant as a number, so if constants were inserted or
+    /// reordered, an old payload fits the new schema and is **misread**.
+    ///
+    /// ```
+    /// use redisson_queue_codec::{Codec, Kryo5, Schema};
+    ///
+    /// #[derive(serde::Serialize, serde::Deserialize)]
+    /// struct Order {
+    ///     id: i64,
+    ///     #[serde(skip_serializing_if = "Option::is_none")]
+    ///     note: Option<String>,
+    /// }
+    ///
+    /// let old: Schema = "redisson-queue schema 1 class shop.Order { long id; }".parse()?;
+    /// let new: Schema =
+    ///     "redisson-queue schema 1 class shop.Order { long id; java.lang.String note; }".parse()?;
+    /// let payload = Kryo5::default().schema(old.clone()).encode(&Order { id: 7, note: None })?;
+    ///
+    /// let order: Order = Kryo5::default().schema(new.with_older(old)).decode(&payload)?;
+    /// assert_eq!((order.id, order.note), (7, None));
+    /// # Ok::<(), redisson_queue_codec::CodecError>(())
+    /// ```
+    #[must_use]
+    pub fn with_older(self, older: Self) -> Self {
+        let added = older.versions().map(|it| Self { older: Arc::default(), ..it.clone() });
+        Self { older: self.older.iter().cloned().chain(added).collect(), ..self }
+    }
+
+    /// The source text of Rust structs and enums that match the classes, as `redisson-queue schema
+    /// --rust` prints it. The text needs the crates `redisson-queue` and `serde`.
+    ///
+    /// ```
+    /// use redisson_queue_codec::Schema;
+    ///
+    /// let schema: Schema = "redisson-queue schema 1 class shop.Order { long id; }".parse()?;
+    /// assert!(schema.rust_types().contains("pub struct Order"));
+    /// # Ok::<(), redisson_queue_codec::CodecError>(())
+    /// ```
+    pub fn rust_types(&self) -> String {
+        crate::rust::types(&self.table)
+    }
+
+    fn of(table: Table) -> Self {
+        Self { table: Arc::new(table), expected: None, older: Arc::default() }
+    }
+
+    /// This schema, and then the older ones.
+    pub(super) fn versions(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(self.older.iter())
     }
 
     pub(super) fn builtins() -> &'static Self {
@@ -96,10 +155,10 @@ impl FromStr for Schema {
     ///
     /// # Errors
     ///
-    /// If the text is malformed, is of a later version, or uses a class that it does not declare. The
+    /// If the text is malformed or cut off, is of a later version, or uses a class that it does not declare. The
     /// message names the line.
     fn from_str(text: &str) -> Result<Self, CodecError> {
-        Ok(Self { table: Arc::new(link::link(&syntax::file(text)?)?), expected: None })
+        link::link(&syntax::file(text)?).map(Self::of)
     }
 }
 

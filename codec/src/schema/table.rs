@@ -77,6 +77,8 @@ pub struct Class {
     /// The direct superclass of one of the application's classes, unless that is `Object`.
     pub superclass: Option<ClassId>,
     pub serial: Serial,
+    /// A subclass that adds no field, so that fields alone cannot tell the two apart.
+    pub twin: Option<ClassId>,
     /// Every superclass and interface.
     pub ancestors: Vec<ClassId>,
     pub parameters: usize,
@@ -114,6 +116,22 @@ impl Class {
     #[inline]
     pub fn json(&self, mapper: Mapper) -> &JsonForm {
         &self.json[mapper as usize]
+    }
+
+    /// The ordinal of the constant that Jackson writes as `text`, if not by its name.
+    pub fn constant_in_json(&self, text: &str) -> Option<usize> {
+        self.json.iter().find_map(|form| match form {
+            JsonForm::Constants(literals) => literals.iter().position(|it| it.text() == text),
+            _ => None,
+        })
+    }
+
+    /// The position of the field that Jackson writes in place of the whole object.
+    pub fn json_value(&self) -> Option<usize> {
+        self.json.iter().find_map(|form| match form {
+            JsonForm::Value(position) => Some(*position),
+            _ => None,
+        })
     }
 }
 
@@ -214,25 +232,27 @@ impl Table {
     #[cold]
     pub fn unsupported(&self, class_id: ClassId) -> CodecError {
         let name = self.name(class_id);
-        match self.class(class_id).form {
+        let error = match self.class(class_id).form {
             ValueForm::Opaque => error!(
                 "{name} is not supported: it has a serializer of its own, or `redisson-queue \
                  schema` did not find it"
             ),
             _ => error!("{name} has no instances"),
-        }
+        };
+        error.certain()
     }
 
     #[cold]
     pub fn unknown(&self, name: &str) -> CodecError {
         let name = brief(name);
-        if name.starts_with("java.") {
+        let error = if name.starts_with("java.") {
             error!("the class {name} is not supported")
         } else if self.classes.len() == jdk::BUILTINS.len() {
             error!("{name} is not a JDK class; pass a schema made by `redisson-queue schema`")
         } else {
             error!("{name} is not in the schema; name it to `redisson-queue schema`")
-        }
+        };
+        error.certain()
     }
 }
 

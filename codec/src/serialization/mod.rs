@@ -21,11 +21,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(super) use self::read::Stream;
-pub(crate) use self::read::read;
-pub(crate) use self::write::write;
+use super::format::{self, JavaFormat};
 use super::tree::slot::Target;
-use super::tree::{Tree, bind, de};
-use super::{Codec, CodecError, Schema};
+use super::tree::{Data, Node, Tree};
+use super::{Codec, CodecError, Comparable, Schema};
 
 pub(super) const HEADER: [u8; 4] = [0xac, 0xed, 0, 5];
 
@@ -80,15 +79,46 @@ impl JavaSerialization {
 
 impl<T: Serialize + DeserializeOwned> Codec<T> for JavaSerialization {
     fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
-        let mut tree = Tree::for_writing(&self.schema);
-        let root = bind::value(&mut tree, value, &self.schema, Target::Binary)?;
-        write(&tree, &root)
+        format::encode(self, value)
     }
 
     fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
-        let mut tree = Tree::for_reading(&self.schema, bytes)?;
-        let root = read(&mut tree, bytes)?;
-        tree.check_expected(&root, &self.schema)?;
-        de::deserialize(&tree, &root)
+        format::decode(self, bytes)
+    }
+
+    fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
+        format::comparable(self, payload)
+    }
+}
+
+impl JavaFormat for JavaSerialization {
+    fn classes(&self) -> &Schema {
+        &self.schema
+    }
+
+    fn target(&self) -> Target {
+        Target::Serial
+    }
+
+    fn read<'a>(&self, tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node<'a>, CodecError> {
+        read::read(tree, bytes)
+    }
+
+    fn write<'a>(&self, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>, CodecError> {
+        write::write(tree, root)
+    }
+
+    fn clue(&self, tree: &Tree, node: &Node) -> Option<Vec<u8>> {
+        clue(tree, node)
+    }
+}
+
+/// See [`JavaFormat::clue`]. Marshalling has strings and numbers as the JDK does.
+pub(super) fn clue(tree: &Tree, node: &Node) -> Option<Vec<u8>> {
+    match node.data {
+        Data::Str(text) => Some(cesu8::to_java_cesu8(tree.str(text)).into_owned()),
+        // The low half serves for an `int` and for a `long`.
+        Data::Int(value) => Some((value as i32).to_be_bytes().to_vec()),
+        _ => None,
     }
 }

@@ -1,18 +1,20 @@
 //! Gives every node of a tree its Java class, and the data that the class holds.
 //!
 //! After this a format only has to write: an object has exactly its class's fields, in the order
-//! declared, and every number is in range.
+//! declared, with its computed properties after them for JSON, and every number is in range.
 
 use serde::Serialize;
 
+use super::bind_object::{self, ordinal};
 use super::choose::{Choice, choose};
-use super::coerce::coerce;
+use super::coerce::{coerce, unquoted};
 use super::order::sort_as_java;
 use super::slot::{Role, Slot, Target};
-use super::{ClassRef, Data, Node, Span, Tree, ser};
-use crate::error::{Result, bail, brief, error};
+use super::{ClassRef, Data, Node, Order, Span, Tree, ser};
+use crate::error::{Result, bail};
 use crate::schema::class::{ClassId, Shape, ValueForm};
-use crate::schema::table::Class;
+use crate::schema::json::{Inclusion, JsonForm, Mapper, Property};
+use crate::schema::table::{Class, Serial};
 use crate::schema::{Schema, jdk};
 
 /// Adds a Rust value to the tree and binds it, ready for a format to write.
@@ -94,7 +96,7 @@ impl<'a> Binder<'_, 'a> {
             ValueForm::Object | ValueForm::Record => self.bind_object(node, class, owner)?,
             ValueForm::Collection(shape) | ValueForm::Map(shape) => {
                 let (members, width) = self.bind_container(node, class, &mut bound, owner)?;
-                self.arrange(members, width, shape, &choice)?;
+                self.arrange(members, width, shape, &choice, node.order)?;
                 if width == 2 { Data::Map(members) } else { Data::List(members) }
             }
             ValueForm::Array if !matches!(class, jdk::BYTES | jdk::CHARS) => {
@@ -106,7 +108,7 @@ impl<'a> Binder<'_, 'a> {
             }
             ValueForm::Optional => self.bind_optional(node, slot)?,
             ValueForm::Enum => {
-                let ordinal = self.ordinal(node, class)?;
+                let ordinal = ordinal(self.tree, node, class)?;
                 bound = ClassRef::Known(table.class(class).constants[ordinal].class);
                 Data::Int(ordinal as i64)
             }
@@ -159,6 +161,12 @@ impl<'a> Binder<'_, 'a> {
         let (members, width) = match (table.form(class), node.data) {
             (ValueForm::Map(_), Data::Map(entries)) if entries.len() % 2 == 0 => (entries, 2),
             (ValueForm::Map(_), Data::Object(fields)) => (self.tree.entries_of(fields), 2),
+            // How JSON that keeps every class has a map whose keys are not strings.
+            (ValueForm::Map(_), Data::List(entries))
+                if entries.len() % 2 == 0 && node.known_class() == Some(class) =>
+            {
+                (entries, 2)
+            }
             (ValueForm::Map(_), _) => return Err(self.tree.mismatch(node, class)),
             _ => (self.items(node, class)?, 1),
         };
@@ -196,67 +204,60 @@ impl<'a> Binder<'_, 'a> {
     fn bind_object(&mut self, node: &Node<'a>, class_id: ClassId, owner: &Slot) -> Result<Data> {
         let table = self.tree.table;
         let class = table.class(class_id);
-        let given = self.tree.fields_of(node).ok_or_else(|| self.tree.mismatch(node, class_id))?;
-        let in_order = given.len() == class.fields.len()
-            && self
-                .tree
-                .members(given)
-                .iter()
-                .zip(&class.fields)
-                .all(|(n, f)| self.tree.key(n) == f.name);
-        let fields = if in_order { given } else { self.put_in_order(given, class)? };
-        for (index, field) in fields.range().zip(&class.fields) {
-            if self.target == Target::Binary || field.json_name.is_some() {
+        let members = bind_object::members(self.tree, node, class_id, self.target)?;
+        if let Target::Json { mapper, .. } = self.target {
+            self.bind_properties(members, class, mapper, owner)?;
+            return Ok(Data::Object(members));
+        }
+        for (index, field) in members.range().zip(&class.fields) {
+            let is_unwritten =
+                self.target == Target::Serial && table.class(field.owner).serial == Serial::Absent;
+            if !is_unwritten {
                 self.bind_member(index, &owner.resolve(&field.declared, table))
                     .map_err(|cause| cause.at(&class.name, &field.name))?;
             }
         }
-        Ok(Data::Object(fields))
+        Ok(Data::Object(members))
     }
 
-    #[inline(never)]
-    fn put_in_order(&mut self, given: Span, class: &'a Class) -> Result<Span> {
-        self.tree.charge(class.fields.len() * size_of::<Node>())?;
-        // A field that is left out is null, even an `Optional`.
-        let fields =
-            self.tree.rearranged(class.fields.iter().map(|_| Node::of(jdk::OBJECT, Data::Null)));
-        for index in given.range() {
-            let node = self.tree.nodes[index];
-            let name = self.tree.key(&node);
-            let position = class.fields.iter().take(16).position(|field| field.name == name);
-            let Some(position) = position.or_else(|| class.members.get(name).copied()) else {
-                let names: Vec<_> = class.fields.iter().map(|field| field.name.as_str()).collect();
-                bail!(
-                    "{} has no field `{}`; it has: {}",
-                    class.name,
-                    brief(name),
-                    brief(&names.join(", "))
-                );
-            };
-            let place = fields.range().start + position;
-            if !self.tree.nodes[place].is_null() {
-                bail!("the field `{}` of {} is given twice", brief(name), class.name);
+    fn bind_properties(
+        &mut self,
+        members: Span,
+        class: &Class,
+        mapper: Mapper,
+        owner: &Slot,
+    ) -> Result<()> {
+        let only_value;
+        let properties = match class.json(mapper) {
+            JsonForm::Refused(reason) => bail!("{} {reason}, so it cannot be written", class.name),
+            JsonForm::Value(member) => {
+                only_value = [Property { member: *member, ..Property::default() }];
+                &only_value
             }
-            self.tree.nodes[place] = node;
+            form => form.properties(),
+        };
+        for property in properties {
+            let field = class.member(property.member);
+            let index = members.range().start + property.member;
+            let slot = owner.resolve(&field.declared, self.tree.table);
+            let is_optional = property.member >= class.fields.len()
+                || property.inclusion == Inclusion::NonDefault;
+            match (&property.refusal, self.tree.nodes[index].data) {
+                (Some(_), Data::Null) => continue,
+                (Some(reason), _) => {
+                    bail!("{}.{} {reason}, so it can only be null", class.name, field.name)
+                }
+                (None, Data::Null) if is_optional => continue,
+                _ if property.is_repeat => continue,
+                (None, Data::Str(_)) if property.is_text => {
+                    self.tree.nodes[index].data =
+                        unquoted(self.tree, &self.tree.nodes[index], slot.class)
+                }
+                _ => {}
+            }
+            self.bind_member(index, &slot).map_err(|cause| cause.at(&class.name, &field.name))?;
         }
-        Ok(fields)
-    }
-
-    fn ordinal(&self, node: &Node, class_id: ClassId) -> Result<usize> {
-        let Data::Str(name) = node.data else { return Err(self.tree.mismatch(node, class_id)) };
-        let class = self.tree.table.class(class_id);
-        let name = self.tree.str(name);
-        let near = class.constants.iter().take(8).position(|constant| constant.name == name);
-        near.or_else(|| class.members.get(name).copied()).ok_or_else(|| {
-            let names: Vec<_> =
-                class.constants.iter().map(|constant| constant.name.as_str()).collect();
-            error!(
-                "{} has no constant `{}`; it has: {}",
-                class.name,
-                brief(name),
-                brief(&names.join(", "))
-            )
-        })
+        Ok(())
     }
 
     /// Checks what the container's class forbids, and puts the members in Java's order.
@@ -267,6 +268,7 @@ impl<'a> Binder<'_, 'a> {
         width: usize,
         shape: Shape,
         choice: &Choice,
+        order: Order,
     ) -> Result<()> {
         let class = choice.class;
         let has_null = |step| self.tree.members(members).iter().step_by(step).any(Node::is_null);
@@ -285,7 +287,7 @@ impl<'a> Binder<'_, 'a> {
             bail!("a {} cannot hold a null, or this many members", self.tree.table.name(class));
         }
         if !choice.ordered && members.len() > width {
-            sort_as_java(self.tree, members, width, shape);
+            sort_as_java(self.tree, members, width, shape, order);
         }
         Ok(())
     }

@@ -1,8 +1,8 @@
 //! Decides which Java class a value is written as.
 
 use super::slot::{Role, Slot, Target};
-use super::{ClassRef, Data, Node, Span, Tree};
-use crate::error::{Result, bail, brief};
+use super::{ClassRef, Data, Node, Order, Span, Tree};
+use crate::error::{CodecError, Result, bail, brief, error};
 use crate::scalar::decimal::as_double;
 use crate::scalar::time::Time;
 use crate::schema::class::{ClassId, ValueForm};
@@ -53,6 +53,9 @@ pub(super) fn choose<'a>(
     let named = named.map(|class| table.declaring(class));
     if let Some(class) = named.filter(|class| table.is_assignable(*class, slot.class)) {
         match table.form(class) {
+            _ if class == jdk::SET && node.order == Order::Kept && is_open(form) => {
+                return chosen(jdk::LINKED_HASH_SET);
+            }
             ValueForm::Abstract(Some(usual)) => return chosen(usual),
             ValueForm::Abstract(None) | ValueForm::Primitive(..) => {}
             _ => {
@@ -66,21 +69,41 @@ pub(super) fn choose<'a>(
     {
         return Ok(choice);
     }
-    match (form, node.data) {
-        (_, Data::Str(zone)) if slot.class == jdk::ZONE_ID => {
-            chosen(if Time::is_offset(tree.str(zone)) {
-                jdk::ZONE_OFFSET
-            } else {
-                jdk::ZONE_REGION
-            })
-        }
-        (ValueForm::Abstract(Some(usual)), _) => chosen(usual),
-        (ValueForm::Abstract(None), _) => chosen(by_data(tree, node, slot)?),
-        (ValueForm::Object, Data::Object(fields)) if !has_fields(tree, slot.class, fields) => {
-            chosen(by_fields(tree, fields, &[slot.class], Fit::Loose).unwrap_or(slot.class))
-        }
-        _ => chosen(slot.class),
+    let class =
+        match (form, node.data) {
+            (_, Data::Str(zone)) if slot.class == jdk::ZONE_ID => {
+                if Time::is_offset(tree.str(zone)) { jdk::ZONE_OFFSET } else { jdk::ZONE_REGION }
+            }
+            (ValueForm::Abstract(Some(usual)), _) => usual,
+            (ValueForm::Abstract(None), _) => by_data(tree, node, slot, target)?,
+            (ValueForm::Object, Data::Object(fields)) if !has_fields(tree, slot.class, fields) => {
+                by_fields(tree, fields, &[slot.class], Fit::Loose).unwrap_or(slot.class)
+            }
+            _ => slot.class,
+        };
+    match table.class(class).twin {
+        Some(twin) if is_bare_json(node, target) => Err(ambiguous(tree, &[class, twin])),
+        _ => chosen(class),
     }
+}
+
+/// Whether a slot of this form says nothing about its value's class.
+fn is_open(form: ValueForm) -> bool {
+    form == ValueForm::Abstract(None)
+}
+
+/// Whether the node is a JSON object that names no class, while the format has to name one.
+fn is_bare_json(node: &Node, target: Target) -> bool {
+    matches!((node.class, node.data), (ClassRef::None, Data::Object(_))) && target.names_classes()
+}
+
+#[cold]
+fn ambiguous(tree: &Tree, classes: &[ClassId]) -> CodecError {
+    let names: Vec<_> = classes.iter().map(|class| tree.table.name(*class)).collect();
+    error!(
+        "cannot tell whether the object is a {}; give the JSON an \"@class\", as `take --classes` does",
+        brief(&names.join(" or a "))
+    )
 }
 
 /// Deals with a value that names a class which is unknown, or does not fit its slot.
@@ -101,17 +124,28 @@ fn foreign(
         (None, ..) => return Err(tree.table.unknown(&name)),
         (Some(_), ..) => return Err(tree.mismatch(node, slot.class)),
     };
-    Ok((target == Target::Json).then_some(Choice { class, ordered: true, keeps_name: true }))
+    Ok(target.is_json().then_some(Choice { class, ordered: true, keeps_name: true }))
 }
 
-fn by_data<'a>(tree: &mut Tree<'a>, node: &Node<'a>, slot: &Slot) -> Result<ClassId> {
+/// Whether a double prints as this decimal does. It has no `1.50`.
+fn is_double(text: &str) -> bool {
+    let has_spare_zero = text.ends_with('0') && !text.ends_with(".0") && !text.contains(['e', 'E']);
+    !has_spare_zero && as_double(text).is_some()
+}
+
+fn by_data<'a>(
+    tree: &mut Tree<'a>,
+    node: &Node<'a>,
+    slot: &Slot,
+    target: Target,
+) -> Result<ClassId> {
     let class = match (node.data, node.class) {
         (Data::Bool(_), _) => jdk::BOOLEAN,
         (Data::Int(value), _) if i32::try_from(value).is_ok() => jdk::INTEGER,
         (Data::Int(_), _) => jdk::LONG,
         (Data::Float(_), _) => jdk::FLOAT,
         (Data::Number(text), _) if !tree.str(text).contains(['.', 'e', 'E']) => jdk::BIG_INTEGER,
-        (Data::Number(text), _) if as_double(tree.str(text)).is_none() => jdk::BIG_DECIMAL,
+        (Data::Number(text), _) if !is_double(tree.str(text)) => jdk::BIG_DECIMAL,
         (Data::Double(_) | Data::Number(_), _) => jdk::DOUBLE,
         (Data::Str(_), ClassRef::Named(name)) => {
             return Err(tree.table.unknown(tree.str(name)));
@@ -119,7 +153,7 @@ fn by_data<'a>(tree: &mut Tree<'a>, node: &Node<'a>, slot: &Slot) -> Result<Clas
         (Data::Str(_), _) => jdk::STRING,
         (Data::Bytes(_), _) => jdk::BYTES,
         (Data::List(_), _) => jdk::ARRAY_LIST,
-        (Data::Map(_) | Data::Object(_), _) => object_or_map(tree, node, slot)?,
+        (Data::Map(_) | Data::Object(_), _) => object_or_map(tree, node, slot, target)?,
         (Data::Null | Data::Refused(_), _) => return Err(tree.mismatch(node, slot.class)),
     };
     if !tree.table.is_assignable(class, slot.class) {
@@ -128,7 +162,12 @@ fn by_data<'a>(tree: &mut Tree<'a>, node: &Node<'a>, slot: &Slot) -> Result<Clas
     Ok(class)
 }
 
-fn object_or_map<'a>(tree: &mut Tree<'a>, node: &Node<'a>, slot: &Slot) -> Result<ClassId> {
+fn object_or_map<'a>(
+    tree: &mut Tree<'a>,
+    node: &Node<'a>,
+    slot: &Slot,
+    target: Target,
+) -> Result<ClassId> {
     let table = tree.table;
     let own = [slot.class];
     let at_root = slot.role == Role::Root && jdk::is_builtin(slot.class) && !table.roots.is_empty();
@@ -158,8 +197,31 @@ fn object_or_map<'a>(tree: &mut Tree<'a>, node: &Node<'a>, slot: &Slot) -> Resul
         (ClassRef::Named(name), _) if !is_qualified(tree.str(name)) => {
             Err(table.unknown(tree.str(name)))
         }
-        _ => Ok(jdk::HASH_MAP),
+        _ if node.order == Order::Kept => Ok(jdk::LINKED_HASH_MAP),
+        _ => refuse_likely_object(tree, node, bounds, target).map(|()| jdk::HASH_MAP),
     }
+}
+
+/// Fails for JSON that is about to become a map, but that could be what an object prints as.
+fn refuse_likely_object(
+    tree: &Tree,
+    node: &Node,
+    bounds: &[ClassId],
+    target: Target,
+) -> Result<()> {
+    let Data::Object(fields) = node.data else { return Ok(()) };
+    if !is_bare_json(node, target) || fields.len() == 0 {
+        return Ok(());
+    }
+    let mut likely = fitting(tree, fields, bounds);
+    // Only Jackson leaves null fields out.
+    likely
+        .retain(|class| target.is_json() || tree.table.class(*class).fields.len() == fields.len());
+    if likely.is_empty() {
+        return Ok(());
+    }
+    likely.push(jdk::HASH_MAP);
+    Err(ambiguous(tree, &likely))
 }
 
 fn has_fields(tree: &Tree, class: ClassId, fields: Span) -> bool {
@@ -176,15 +238,21 @@ enum Fit {
     Loose,
 }
 
-/// The class that fits these fields, among `bounds` and their subclasses, if there is only one.
-fn by_fields(tree: &Tree, fields: Span, bounds: &[ClassId], fit: Fit) -> Option<ClassId> {
+/// The classes that have all of these fields, among `bounds` and their subclasses.
+fn fitting(tree: &Tree, fields: Span, bounds: &[ClassId]) -> Vec<ClassId> {
     let table = tree.table;
-    let fitting: Vec<_> = (jdk::BUILTINS.len()..table.classes.len())
+    (jdk::BUILTINS.len()..table.classes.len())
         .map(|id| ClassId { id: id as u16, dims: 0 })
         .filter(|class| matches!(table.form(*class), ValueForm::Object | ValueForm::Record))
         .filter(|class| bounds.iter().any(|bound| table.is_assignable(*class, *bound)))
         .filter(|class| has_fields(tree, *class, fields))
-        .collect();
+        .collect()
+}
+
+/// The class that fits these fields, among `bounds` and their subclasses, if there is only one.
+fn by_fields(tree: &Tree, fields: Span, bounds: &[ClassId], fit: Fit) -> Option<ClassId> {
+    let table = tree.table;
+    let fitting = fitting(tree, fields, bounds);
     let mut exact =
         fitting.iter().filter(|class| table.class(**class).fields.len() == fields.len());
     match (exact.next(), exact.next(), &fitting[..]) {

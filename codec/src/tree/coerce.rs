@@ -19,13 +19,8 @@ pub(super) fn coerce<'a>(
 ) -> Result<Data> {
     let mut node = *node;
     // JSON can only have strings as keys.
-    if let (Role::MapKey, Data::Str(text)) = (role, node.data) {
-        node.data = match (tree.table.form(class), tree.str(text)) {
-            (ValueForm::Boolean, word @ ("true" | "false")) => Data::Bool(word == "true"),
-            (ValueForm::Integer(_) | ValueForm::Float | ValueForm::Double, _) => Data::Number(text),
-            (ValueForm::Date, digits) => digits.parse().map_or(node.data, Data::Int),
-            _ => node.data,
-        };
+    if role == Role::MapKey {
+        node.data = unquoted(tree, &node, class);
     }
     let data = match (tree.table.form(class), node.data) {
         (ValueForm::Boolean, Data::Bool(_))
@@ -48,11 +43,11 @@ pub(super) fn coerce<'a>(
         (ValueForm::BigInteger | ValueForm::BigDecimal, _) => decimal(tree, &node, class)?,
         (ValueForm::Date, Data::Str(text)) => match Time::parse_millis(tree.str(text)) {
             Some(millis) => Some(Data::Int(millis)),
-            None if target == Target::Json => Some(node.data),
+            None if target.is_json() => Some(node.data),
             None => bail!("`{}` is not an ISO 8601 time with an offset", brief(tree.str(text))),
         },
         (ValueForm::Time(_), Data::Int(_) | Data::Number(_) | Data::List(_))
-            if target == Target::Json =>
+            if target.is_json() =>
         {
             Some(node.data)
         }
@@ -63,6 +58,18 @@ pub(super) fn coerce<'a>(
         _ => None,
     };
     data.ok_or_else(|| tree.mismatch(&node, class))
+}
+
+/// The number or boolean that a string stands for, if `class` holds such a value.
+pub(super) fn unquoted(tree: &Tree, node: &Node, class: ClassId) -> Data {
+    let Data::Str(text) = node.data else { return node.data };
+    match (tree.table.form(class), tree.str(text)) {
+        (ValueForm::Primitive(boxed, _), _) => unquoted(tree, node, boxed),
+        (ValueForm::Boolean, word @ ("true" | "false")) => Data::Bool(word == "true"),
+        (ValueForm::Integer(_) | ValueForm::Float | ValueForm::Double, _) => Data::Number(text),
+        (ValueForm::Date, digits) => digits.parse().map_or(node.data, Data::Int),
+        _ => node.data,
+    }
 }
 
 fn to_integer(tree: &Tree, node: &Node, class: ClassId, bits: u8) -> Result<Option<i64>> {

@@ -4,9 +4,11 @@
 //! copies, which makes a back-reference free until it is turned into a Rust value.
 
 pub mod bind;
+mod bind_object;
 mod choose;
 pub mod coerce;
 pub mod de;
+pub mod declare;
 pub mod handles;
 mod order;
 mod rust_type;
@@ -87,15 +89,27 @@ pub enum Data {
     Refused(Span),
 }
 
+/// What the order of a container's members says, as Rust has handed them over.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Order {
+    /// Nothing: equal containers may give any order.
+    Arbitrary,
+    /// They count as inserted in this order.
+    Given,
+    /// The same, and the container is of a kind that keeps its order, as a `LinkedHashMap` does.
+    Kept,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Node<'a> {
     pub key: Key<'a>,
     pub class: ClassRef,
     pub data: Data,
-    /// Set by binding: the id of the class that Java declares here, without dimensions.
+    /// Set by [`bind`] or [`declare`]: the id of the class that Java declares here, without dimensions.
     pub declared: u16,
     /// It was read from `["class", value]`, which could also be a plain list.
     pub wrapped: bool,
+    pub order: Order,
 }
 
 impl Node<'_> {
@@ -103,7 +117,14 @@ impl Node<'_> {
 
     #[inline]
     pub const fn new(class: ClassRef, data: Data) -> Self {
-        Self { key: Key::Borrowed(""), class, data, declared: jdk::OBJECT.id, wrapped: false }
+        Self {
+            key: Key::Borrowed(""),
+            class,
+            data,
+            declared: jdk::OBJECT.id,
+            wrapped: false,
+            order: Order::Arbitrary,
+        }
     }
 
     #[inline]
@@ -136,6 +157,17 @@ impl Node<'_> {
             ClassRef::Known(class_id) | ClassRef::OfEnum(class_id, _) => Some(class_id),
             ClassRef::None | ClassRef::Named(_) => None,
         }
+    }
+
+    #[inline]
+    pub fn declared_class(&self) -> ClassId {
+        ClassId { id: self.declared, dims: 0 }
+    }
+
+    /// The class that the node names or, failing that, the declared one.
+    #[inline]
+    pub fn likely_class(&self) -> ClassId {
+        self.known_class().unwrap_or(self.declared_class())
     }
 }
 
@@ -172,7 +204,12 @@ impl<'a> Tree<'a> {
 
     #[inline]
     pub fn for_reading(schema: &'a Schema, payload: &[u8]) -> Result<Self> {
-        Ok(Self::new(schema.table(), payload.len(), limits::allowance(payload)?))
+        Self::over(schema.table(), payload)
+    }
+
+    #[inline]
+    pub fn over(table: &'a Table, payload: &[u8]) -> Result<Self> {
+        Ok(Self::new(table, payload.len(), limits::allowance(payload)?))
     }
 
     #[inline]
@@ -193,6 +230,17 @@ impl<'a> Tree<'a> {
         }
     }
 
+    /// A string, an exact number or a boolean as text, without quotes.
+    #[inline]
+    pub fn scalar_text(&self, node: &Node) -> Option<Cow<'_, str>> {
+        Some(match node.data {
+            Data::Str(text) | Data::Number(text) => self.str(text).into(),
+            Data::Int(value) => value.to_string().into(),
+            Data::Bool(value) => value.to_string().into(),
+            _ => return None,
+        })
+    }
+
     #[inline]
     pub fn members(&self, span: Span) -> &[Node<'a>] {
         &self.nodes[span.range()]
@@ -201,6 +249,16 @@ impl<'a> Tree<'a> {
     #[inline]
     pub fn form(&self, node: &Node) -> Option<ValueForm> {
         node.known_class().map(|class_id| self.table.form(class_id))
+    }
+
+    /// Whether the node is the zero or `false` of a primitive field, as Java has when it is left out.
+    pub fn is_primitive_default(&self, node: &Node) -> bool {
+        let is_zero = match node.data {
+            Data::Bool(value) => !value,
+            Data::Int(value) => value == 0,
+            _ => coerce::to_double(self, node) == Some(0.0),
+        };
+        is_zero && matches!(self.table.form(node.declared_class()), ValueForm::Primitive(..))
     }
 
     /// The class's name, which is empty for [`ClassRef::None`].

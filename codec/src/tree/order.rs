@@ -6,20 +6,29 @@
 use std::cmp::Ordering;
 
 use super::coerce::to_double;
-use super::{Data, Node, Span, Tree};
+use super::{Data, Node, Order, Span, Tree};
 use crate::scalar::time;
 use crate::schema::class::{Shape, ValueForm};
 use crate::schema::jdk;
 use crate::utf16;
 
 /// `width` is the number of nodes in an entry: 1 for a set, and 2 for a map.
-pub(super) fn sort_as_java(tree: &mut Tree, members: Span, width: usize, shape: Shape) {
+pub(super) fn sort_as_java(
+    tree: &mut Tree,
+    members: Span,
+    width: usize,
+    shape: Shape,
+    order: Order,
+) {
     if !matches!(shape, Shape::Hashed | Shape::Sorted | Shape::Enums) {
         return;
     }
     let given = tree.members(members).to_vec();
     let mut entries: Vec<_> = given.chunks(width).collect();
-    entries.sort_by(|a, b| compare(tree, &a[0], &b[0]));
+    // Within one bucket, Java keeps the order of insertion.
+    if shape != Shape::Hashed || order == Order::Arbitrary {
+        entries.sort_by(|a, b| compare(tree, &a[0], &b[0]));
+    }
     if shape == Shape::Hashed {
         // The table of a map that was made with no capacity and then filled.
         let buckets = (entries.len() * 4).div_ceil(3).next_power_of_two().max(16);

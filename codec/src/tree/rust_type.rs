@@ -2,7 +2,7 @@
 
 use std::any::{TypeId, type_name};
 
-use uuid::Uuid;
+use super::Order;
 
 /// Whether a sequence of `T` is a `byte[]`. An empty `Vec<u8>` has no element to show it.
 #[inline]
@@ -10,43 +10,46 @@ pub fn is_borrowed_byte<T>() -> bool {
     typeid::of::<T>() == TypeId::of::<&u8>()
 }
 
-/// Whether `T` is a `UUID`, which serde presents as a string.
-#[inline]
-pub fn is_uuid<T: ?Sized>() -> bool {
-    let id = typeid::of::<T>();
-    // The `Uuid` of another major version of the crate can be known only by its name.
-    id == TypeId::of::<Uuid>()
-        || id == TypeId::of::<&Uuid>()
-        || type_name::<T>().ends_with("uuid::Uuid")
+#[derive(Debug, PartialEq)]
+pub struct Container {
+    /// serde presents a set as a list.
+    pub is_set: bool,
+    pub order: Order,
 }
 
-/// Whether `T` is a set, which serde presents as a list.
-///
 /// Only the name can tell: a `TypeId` differs for every element type and hasher.
 #[inline]
-pub fn is_set<T>() -> bool {
-    type_name::<T>().split('<').next().is_some_and(|name| name.ends_with("Set"))
+pub fn container<T>() -> Container {
+    let name = type_name::<T>();
+    let path = name.split_once('<').map_or(name, |(path, _)| path);
+    let is_any = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
+    let order = if is_any(&["::Vec", "::VecDeque"]) {
+        Order::Given
+    } else if is_any(&["::IndexSet", "::IndexMap", "::LinkedHashSet", "::LinkedHashMap"]) {
+        Order::Kept
+    } else {
+        Order::Arbitrary
+    };
+    Container { is_set: path.ends_with("Set"), order }
 }
 
 #[cfg(test)]
 mod tests {
     use std::collections::{BTreeSet, HashSet};
 
+    use indexmap::{IndexMap, IndexSet};
+
     use super::*;
 
     /// The text of `type_name` is not guaranteed, so a new compiler could break this.
     #[test]
-    fn sets_are_told_from_lists() {
-        assert!(is_set::<&HashSet<i64>>());
-        assert!(is_set::<&BTreeSet<Vec<i64>>>());
-        assert!(!is_set::<&Vec<HashSet<i64>>>());
-    }
-
-    #[test]
-    fn uuids_are_told_from_strings() {
-        assert!(is_uuid::<Uuid>());
-        assert!(is_uuid::<&&Uuid>());
-        assert!(!is_uuid::<String>());
-        assert!(!is_uuid::<Vec<Uuid>>());
+    fn containers_are_told_apart() {
+        let set = |order| Container { is_set: true, order };
+        let other = |order| Container { is_set: false, order };
+        assert_eq!(container::<&HashSet<i64>>(), set(Order::Arbitrary));
+        assert_eq!(container::<&BTreeSet<Vec<i64>>>(), set(Order::Arbitrary));
+        assert_eq!(container::<&IndexSet<i64>>(), set(Order::Kept));
+        assert_eq!(container::<&Vec<HashSet<i64>>>(), other(Order::Given));
+        assert_eq!(container::<&IndexMap<i64, i64>>(), other(Order::Kept));
     }
 }

@@ -1,10 +1,13 @@
 //! From a Rust value to a tree.
 
+use std::cell::Cell;
+
 use serde::ser::{self, Serialize};
 
-use super::{ClassRef, Data, Key, Node, Open, Span, Tree, rust_type};
+use super::{ClassRef, Data, Key, Node, Open, Order, Span, Tree, rust_type};
 use crate::error::{CodecError, Result, bail};
 use crate::limits;
+use crate::schema::class::{Shape, ValueForm};
 use crate::schema::jdk;
 use crate::schema::table::is_qualified;
 use crate::value::{self, JavaValue};
@@ -12,8 +15,22 @@ use crate::value::{self, JavaValue};
 /// Adds a Rust value to the tree. Its classes are only hints until it is bound.
 #[inline]
 pub fn add<'a, T: Serialize + ?Sized>(tree: &mut Tree<'a>, value: &T) -> Result<Node<'a>> {
-    let node = value.serialize(NodeSerializer { tree })?;
-    Ok(if rust_type::is_uuid::<T>() { Node::of(jdk::UUID, node.data) } else { node })
+    value.serialize(NodeSerializer { tree, has_two_forms: Cell::new(false) })
+}
+
+/// Makes `map` one of the Java class `name`, unless it has since grown out of that class.
+pub fn with_map_class<'a>(tree: &mut Tree<'a>, map: Node<'a>, name: Option<&str>) -> Node<'a> {
+    let map = Node { order: Order::Given, ..map };
+    let (Some(name), Data::Map(entries)) = (name, map.data) else { return map };
+    let name = tree.store(name);
+    let named = Node { class: tree.class_at(name), ..map };
+    match (tree.form(&named), named.class) {
+        (Some(ValueForm::Map(Shape::Empty)), _) if entries.len() != 0 => map,
+        (Some(ValueForm::Map(Shape::Singleton)), _) if entries.len() != 2 => map,
+        (_, ClassRef::OfEnum(..)) => named,
+        // A class that is only named leaves the order to the class's own rules.
+        _ => Node { class: ClassRef::Named(name), ..map },
+    }
 }
 
 /// Adds a `JavaValue`, with the classes that serde would drop.
@@ -51,7 +68,8 @@ fn add_java_value<'a>(tree: &mut Tree<'a>, value: &JavaValue) -> Result<Node<'a>
         _ => return add(tree, &value::Plain(value)),
     };
     let name = value.class().map(|name| tree.store(name));
-    Ok(Node::new(name.map_or(ClassRef::None, |name| tree.class_at(name)), data))
+    let class = name.map_or(ClassRef::None, |name| tree.class_at(name));
+    Ok(Node { order: Order::Given, ..Node::new(class, data) })
 }
 
 fn push_java_value<'a>(tree: &mut Tree<'a>, key: Key<'a>, value: &JavaValue) -> Result<()> {
@@ -61,6 +79,8 @@ fn push_java_value<'a>(tree: &mut Tree<'a>, key: Key<'a>, value: &JavaValue) -> 
 
 struct NodeSerializer<'t, 'a> {
     tree: &'t mut Tree<'a>,
+    /// The value has asked whether the format is text. A `Uuid` does that, and a `String` does not.
+    has_two_forms: Cell<bool>,
 }
 
 impl<'t, 'a> NodeSerializer<'t, 'a> {
@@ -118,6 +138,11 @@ impl<'t, 'a> ser::Serializer for NodeSerializer<'t, 'a> {
         serialize_f64 f64 => DOUBLE Double,
     }
 
+    fn is_human_readable(&self) -> bool {
+        self.has_two_forms.set(true);
+        true
+    }
+
     fn serialize_u64(self, value: u64) -> Result<Node<'a>> {
         match value.try_into() {
             Ok(value) => self.serialize_i64(value),
@@ -140,7 +165,9 @@ impl<'t, 'a> ser::Serializer for NodeSerializer<'t, 'a> {
     #[inline]
     fn serialize_str(self, value: &str) -> Result<Node<'a>> {
         limits::check_length(value.len())?;
-        Ok(Node::of(jdk::STRING, Data::Str(self.tree.store(value))))
+        let is_uuid = self.has_two_forms.get() && value.parse::<uuid::fmt::Hyphenated>().is_ok();
+        let class = if is_uuid { jdk::UUID } else { jdk::STRING };
+        Ok(Node::of(class, Data::Str(self.tree.store(value))))
     }
 
     fn serialize_bytes(self, value: &[u8]) -> Result<Node<'a>> {
@@ -176,10 +203,15 @@ impl<'t, 'a> ser::Serializer for NodeSerializer<'t, 'a> {
         name: &str,
         value: &T,
     ) -> Result<Node<'a>> {
+        if name == value::MAP_TOKEN {
+            let class = value::take_map_class();
+            let map = add(self.tree, value)?;
+            return Ok(with_map_class(self.tree, map, class.as_deref()));
+        }
         if name != value::TOKEN {
             return self.wrapped(name, value);
         }
-        match value::intercept(|| value.serialize(NodeSerializer { tree: self.tree })) {
+        match value::intercept(|| add(self.tree, value)) {
             (_, Some(dynamic)) => add_java_value(self.tree, &dynamic),
             (plain, None) => plain,
         }
@@ -216,11 +248,24 @@ impl<'t, 'a> ser::Serializer for NodeSerializer<'t, 'a> {
             return Ok(Node::of(jdk::BYTES, Data::Bytes(Span::new(start, self.tree.bytes.len()))));
         }
         let mut list = self.compound("", Data::List)?;
-        if rust_type::is_set::<I>() {
+        let container = rust_type::container::<I>();
+        if container.is_set {
             list.class = ClassRef::Known(jdk::SET);
         }
         items.into_iter().try_for_each(|item| list.element(&item))?;
-        Ok(list.finish())
+        Ok(Node { order: container.order, ..list.finish() })
+    }
+
+    fn collect_map<K: Serialize, V: Serialize, I: IntoIterator<Item = (K, V)>>(
+        self,
+        entries: I,
+    ) -> Result<Node<'a>> {
+        let mut map = self.compound("", Data::Map)?;
+        for (key, value) in entries {
+            map.element(&key)?;
+            map.element(&value)?;
+        }
+        Ok(Node { order: rust_type::container::<I>().order, ..map.finish() })
     }
 
     fn serialize_seq(self, _: Option<usize>) -> Result<Compound<'t, 'a>> {

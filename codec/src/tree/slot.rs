@@ -2,14 +2,31 @@
 
 use crate::schema::class::ClassId;
 use crate::schema::jdk;
+use crate::schema::json::Mapper;
 use crate::schema::table::{Class, Head, Table, Type};
 
 /// The family of formats that a value is being prepared for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Target {
-    Binary,
+    Kryo,
+    /// JDK serialization and Marshalling.
+    Serial,
     /// An application's mapper may have its own form for a date, and can name any collection.
-    Json,
+    Json {
+        mapper: Mapper,
+        names_classes: bool,
+    },
+}
+
+impl Target {
+    #[inline]
+    pub fn is_json(self) -> bool {
+        matches!(self, Self::Json { .. })
+    }
+
+    pub fn names_classes(self) -> bool {
+        !matches!(self, Self::Json { names_classes: false, .. })
+    }
 }
 
 /// A field, element, key or whole payload, with the type that Java declares for it.

@@ -1,11 +1,15 @@
 //! A Java value of any class.
 
+mod map;
 mod serde;
+mod with_classes;
 
 use std::fmt::{self, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+pub use self::map::JavaMap;
+pub(super) use self::map::{MAP_TOKEN, take_map_class, with_map_class};
 pub(super) use self::serde::{Plain, TOKEN, hand_over, intercept};
 use crate::scalar::decimal::not_finite;
 
@@ -151,6 +155,21 @@ impl JavaValue {
             Self::Long(value) | Self::Date { millis: value, .. } => Some(value),
             _ => None,
         }
+    }
+
+    /// Displays the value as one line of JSON that keeps every class, as an `@class` property or in
+    /// a pair such as `["java.lang.Long",5]`.
+    ///
+    /// [`Jackson::default`](crate::Jackson) reads that text back as a value that encodes to the same
+    /// bytes in any codec. A map whose keys are not all strings is one list of keys and values.
+    ///
+    /// ```
+    /// use redisson_queue_codec::JavaValue;
+    ///
+    /// assert_eq!(JavaValue::Long(5).with_classes().to_string(), r#"["java.lang.Long",5]"#);
+    /// ```
+    pub fn with_classes(&self) -> impl fmt::Display {
+        with_classes::WithClasses(self)
     }
 
     /// The value inside any `Optional`s.

@@ -97,8 +97,12 @@ impl Time {
 
     /// The milliseconds since the epoch at an ISO 8601 time with an offset.
     pub fn parse_millis(text: &str) -> Option<i64> {
-        let time = parse(TimeClass::Instant, text).ok()?;
-        (i128::from(time.seconds) * 1000 + i128::from(time.nanos / 1_000_000)).try_into().ok()
+        parse(TimeClass::Instant, text).ok()?.millis()
+    }
+
+    /// The milliseconds since the epoch at an `Instant`.
+    pub fn millis(&self) -> Option<i64> {
+        (i128::from(self.seconds) * 1000 + i128::from(self.nanos / 1_000_000)).try_into().ok()
     }
 
     /// Reads the date, the time of day or the period, whichever the kind has. Kryo's layout of

@@ -116,13 +116,22 @@ impl DatePattern {
         Ok(if self.has_zulu { text.replace(NO_OFFSET, "Z") } else { text })
     }
 
+    pub fn fits(&self, text: &str) -> bool {
+        self.parts(text).is_some()
+    }
+
+    fn parts(&self, text: &str) -> Option<BrokenDownTime> {
+        match text.strip_suffix('Z').filter(|_| self.has_zulu) {
+            Some(local) => {
+                BrokenDownTime::parse(&self.strftime, format!("{local}{NO_OFFSET}")).ok()
+            }
+            None => BrokenDownTime::parse(&self.strftime, text).ok(),
+        }
+    }
+
     /// `None` if the text is not in this pattern, or is an instant whose zone is not known.
     pub fn parse(&self, kind: TimeClass, text: &str, zone: Option<&Zone>) -> Option<Time> {
-        let text = match text.strip_suffix('Z').filter(|_| self.has_zulu) {
-            Some(local) => format!("{local}{NO_OFFSET}"),
-            None => text.to_owned(),
-        };
-        let parts = BrokenDownTime::parse(&self.strftime, text).ok()?;
+        let parts = self.parts(text)?;
         let clock = parts.to_time().unwrap_or(civil::Time::midnight());
         if kind == TimeClass::Instant {
             let zone = parts.offset().map(TimeZone::fixed).or_else(|| Some(zone?.0.clone()))?;

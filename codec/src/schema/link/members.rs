@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::schema::class::ValueForm;
+use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::json::{JsonForm, Property};
-use crate::schema::table::{Class, Field};
+use crate::schema::table::{Class, Field, Table};
 use crate::utf16;
 
 /// Orders the fields as each format does. `levels` has the class's own first.
@@ -38,4 +38,18 @@ pub fn lay_out(class: &mut Class, levels: Vec<Vec<Field>>) {
     class.members.extend(in_json.iter().map(|(name, index)| ((*name).clone(), *index)));
     class.members.extend(fields.iter().enumerate().map(|(index, f)| (f.name.clone(), index)));
     class.fields = fields;
+}
+
+/// Makes `class_id` the twin of each superclass to which it adds no field.
+pub fn mark_twins(table: &mut Table, class_id: ClassId) {
+    let Class { form: ValueForm::Object, ancestors, fields, .. } = table.class(class_id) else {
+        return;
+    };
+    let field_count = fields.len();
+    for ancestor in ancestors.clone().into_iter().filter(|ancestor| *ancestor != class_id) {
+        let above = &mut table.classes[usize::from(ancestor.id)];
+        if above.form == ValueForm::Object && above.fields.len() == field_count {
+            above.twin = Some(class_id);
+        }
+    }
 }

@@ -36,6 +36,9 @@ pub fn link(file: &File) -> Result<Table> {
     for (class_id, declaration) in &declared {
         linker.inherit(*class_id, declaration)?;
     }
+    for (class_id, _) in &declared {
+        members::mark_twins(&mut linker.table, *class_id);
+    }
     linker.apply_formats(file)?;
     for root in &file.roots {
         let root = linker.class_named(root)?;

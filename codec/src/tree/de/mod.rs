@@ -2,6 +2,7 @@
 
 mod access;
 mod java_value;
+pub mod structs;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::de::value::{SeqDeserializer, StrDeserializer};
@@ -9,17 +10,45 @@ use serde::de::{self, DeserializeOwned, Deserializer, IntoDeserializer, Visitor}
 
 use self::access::{Members, Variant, byte_list};
 use super::{ClassRef, Data, Node, Span, Tree, coerce};
-use crate::error::{CodecError, Result, bail, brief, error};
+use crate::error::{CodecError, Result, brief, error};
 use crate::scalar::decimal::as_double;
 use crate::scalar::time::{Time, TimeClass};
 use crate::schema::class::ValueForm;
 use crate::schema::jdk;
-use crate::schema::table::{is_qualified, simple_name};
+use crate::schema::table::simple_name;
 use crate::value;
 
 #[inline]
 pub fn deserialize<'a, T: DeserializeOwned>(tree: &Tree<'a>, root: &Node<'a>) -> Result<T> {
     T::deserialize(NodeDeserializer { tree, node: root })
+}
+
+/// Looks through `Optional`.
+#[inline]
+pub fn content<'t, 'a>(tree: &'t Tree<'a>, mut node: &'t Node<'a>) -> &'t Node<'a> {
+    while let (ClassRef::Known(jdk::OPTIONAL), Data::List(span)) = (node.class, node.data) {
+        node = tree.members(span).first().unwrap_or(&Node::NULL);
+    }
+    node
+}
+
+/// The date that Jackson's `JavaTimeModule` writes as an array of numbers.
+pub fn date_array(tree: &Tree, span: Span) -> Option<Time> {
+    let kind = match span.len() {
+        3 => TimeClass::LocalDate,
+        5..=7 => TimeClass::LocalDateTime,
+        _ => return None,
+    };
+    let mut parts = [0_i32; 7];
+    for (part, node) in parts.iter_mut().zip(tree.members(span)) {
+        let Data::Int(value) = node.data else { return None };
+        *part = value.try_into().ok()?;
+    }
+    let [year, month, day, hour, minute, second, nanos] = parts;
+    let clock = [hour.try_into().ok()?, minute.try_into().ok()?, second.try_into().ok()?];
+    let time = Time { year, month, day, clock, nanos: nanos as u32, ..Time::new(kind) };
+    // A smaller first number is more likely the hour of a `LocalTime`.
+    time.checked().ok().filter(|_| year >= 24)
 }
 
 #[derive(Clone, Copy)]
@@ -34,15 +63,9 @@ impl<'t, 'a> NodeDeserializer<'t, 'a> {
         Self { node, ..self }
     }
 
-    /// Looks through `Optional`.
     #[inline]
-    fn content(mut self) -> Self {
-        while let (ClassRef::Known(jdk::OPTIONAL), Data::List(span)) =
-            (self.node.class, self.node.data)
-        {
-            self.node = self.tree.members(span).first().unwrap_or(&Node::NULL);
-        }
-        self
+    fn content(self) -> Self {
+        self.at(content(self.tree, self.node))
     }
 
     /// Text that may stand for a number: an exact decimal, or a JSON string, as map keys are.
@@ -70,7 +93,15 @@ impl<'t, 'a> NodeDeserializer<'t, 'a> {
         if let Data::Int(value) = this.node.data {
             return visitor.visit_i64(value);
         }
-        let Some(text) = this.numeric_text() else { return Err(this.unfit(&visitor)) };
+        let Some(text) = this.numeric_text() else {
+            return Err(match (this.tree.form(this.node), this.node.data) {
+                (Some(ValueForm::Date), Data::Str(text)) => error!(
+                    "the Date `{}` is in a pattern: give the codec that pattern and Java's time zone",
+                    brief(this.tree.str(text))
+                ),
+                _ => this.unfit(&visitor),
+            });
+        };
         match (text.parse(), text.parse(), text.parse(), text.parse()) {
             (Ok(value), ..) => visitor.visit_i64(value),
             (_, Ok(value), ..) => visitor.visit_u64(value),
@@ -92,49 +123,25 @@ impl<'t, 'a> NodeDeserializer<'t, 'a> {
 
     #[inline]
     fn members<'de, V: Visitor<'de>>(self, span: Span, visitor: V) -> Result<V::Value> {
-        visitor.visit_map(Members {
-            owner: self,
-            rest: self.tree.members(span).iter(),
-            value: &Node::NULL,
-        })
+        self.these_members(self.tree.members(span), visitor)
     }
 
-    /// Refuses to read one class into the Rust type of another, even if their fields agree.
     #[inline]
-    fn check_class(self, rust_name: &str) -> Result<()> {
-        let table = self.tree.table;
-        let found = self.tree.class_name(self.node.class);
-        let package = found.strip_suffix(rust_name);
-        if found.is_empty() || package.is_some_and(|p| p.is_empty() || p.ends_with(['.', '$'])) {
-            return Ok(());
-        }
-        let differs = match (self.node.known_class(), table.find_loosely(rust_name)) {
-            (Some(class), Some(wanted)) => !table.is_assignable(class, wanted),
-            _ => is_qualified(rust_name),
-        };
-        if differs {
-            bail!("expected a {rust_name}, found a {}", brief(&found));
-        }
-        Ok(())
+    fn these_members<'de, V: Visitor<'de>>(
+        self,
+        members: &'t [Node<'a>],
+        visitor: V,
+    ) -> Result<V::Value> {
+        visitor.visit_map(Members { owner: self, rest: members.iter(), value: &Node::NULL })
     }
 
-    /// The date that Jackson's `JavaTimeModule` writes as an array of numbers.
-    fn date_array(self, span: Span) -> Option<Time> {
-        let kind = match span.len() {
-            3 => TimeClass::LocalDate,
-            5..=7 => TimeClass::LocalDateTime,
-            _ => return None,
-        };
-        let mut parts = [0_i32; 7];
-        for (part, node) in parts.iter_mut().zip(self.tree.members(span)) {
-            let Data::Int(value) = node.data else { return None };
-            *part = value.try_into().ok()?;
-        }
-        let [year, month, day, hour, minute, second, nanos] = parts;
-        let clock = [hour.try_into().ok()?, minute.try_into().ok()?, second.try_into().ok()?];
-        let time = Time { year, month, day, clock, nanos: nanos as u32, ..Time::new(kind) };
-        // A smaller first number is more likely the hour of a `LocalTime`.
-        time.checked().ok().filter(|_| year >= 24)
+    /// The constant that Jackson writes as this value, if the enum has values of its own.
+    fn constant_by_json(self, rust_name: &str) -> Option<&'a str> {
+        let table = self.tree.table;
+        let own = self.node.known_class().filter(|class| !jdk::is_builtin(*class));
+        let class = table.class(table.declaring(own.or_else(|| table.find_loosely(rust_name))?));
+        let ordinal = class.constant_in_json(&self.tree.scalar_text(self.node)?)?;
+        Some(&class.constants.get(ordinal)?.name)
     }
 
     /// The variant that is named after the value's class.
@@ -259,7 +266,7 @@ impl<'de> Deserializer<'de> for NodeDeserializer<'_, '_> {
                 Data::List(span),
                 ClassRef::None | ClassRef::Known(jdk::LOCAL_DATE | jdk::LOCAL_DATE_TIME),
             ) => {
-                let time = this.date_array(span).ok_or_else(|| this.unfit(&visitor))?;
+                let time = date_array(self.tree, span).ok_or_else(|| this.unfit(&visitor))?;
                 visitor.visit_string(time.to_string())
             }
             _ => Err(this.unfit(&visitor)),
@@ -287,7 +294,8 @@ impl<'de> Deserializer<'de> for NodeDeserializer<'_, '_> {
 
     fn deserialize_unit_struct<V: Visitor<'de>>(self, name: &str, visitor: V) -> Result<V::Value> {
         match self.content().node.data {
-            Data::Object(_) => self.content().check_class(name).and_then(|()| visitor.visit_unit()),
+            Data::Object(_) => structs::check_class(self.tree, self.content().node, name)
+                .and_then(|()| visitor.visit_unit()),
             _ => self.deserialize_any(visitor),
         }
     }
@@ -301,6 +309,10 @@ impl<'de> Deserializer<'de> for NodeDeserializer<'_, '_> {
             return value::hand_over(java_value::from_node(self.tree, self.node)?, || {
                 visitor.visit_unit()
             });
+        }
+        if name == value::MAP_TOKEN {
+            let class = structs::map_class(self.tree, self.content().node)?;
+            return value::with_map_class(class, || visitor.visit_newtype_struct(self));
         }
         visitor.visit_newtype_struct(self)
     }
@@ -332,21 +344,20 @@ impl<'de> Deserializer<'de> for NodeDeserializer<'_, '_> {
     fn deserialize_struct<V: Visitor<'de>>(
         self,
         name: &str,
-        _: &[&str],
+        wanted: &[&str],
         visitor: V,
     ) -> Result<V::Value> {
         let this = self.content();
-        match this.node.data {
-            Data::Object(span) => this.check_class(name).and_then(|()| this.members(span, visitor)),
-            Data::Map(span) => this.members(span, visitor),
-            _ => Err(this.unfit(&visitor)),
+        match structs::fields(this.tree, this.node, name, wanted)? {
+            Some(fields) => this.these_members(&fields, visitor),
+            None => Err(this.unfit(&visitor)),
         }
     }
 
     #[inline]
     fn deserialize_enum<V: Visitor<'de>>(
         self,
-        _: &str,
+        name: &str,
         variants: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
@@ -354,6 +365,9 @@ impl<'de> Deserializer<'de> for NodeDeserializer<'_, '_> {
         let text =
             if let Data::Str(span) = this.node.data { Some(self.tree.str(span)) } else { None };
         if let Some(constant) = text.filter(|text| variants.contains(text)) {
+            return visitor.visit_enum(StrDeserializer::new(constant));
+        }
+        if let Some(constant) = this.constant_by_json(name) {
             return visitor.visit_enum(StrDeserializer::new(constant));
         }
         // With no such variant, serde's error lists those that there are.

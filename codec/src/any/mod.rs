@@ -1,9 +1,12 @@
 //! A codec that is chosen while the program runs.
 
-use crate::Codec;
-use crate::detect::detect;
+mod rewrite;
+
+pub use self::rewrite::Rewritten;
+use crate::detect::{Detected, detect_with};
 use crate::error::{CodecError, Result, bail, error};
-use crate::jackson::Jackson;
+use crate::format::{self, JavaFormat};
+use crate::jackson::{DateFormats, Jackson};
 use crate::kryo::{self, Kryo5};
 use crate::marshalling::Marshalling;
 use crate::name::{CodecName, WireFormat};
@@ -11,10 +14,11 @@ use crate::plain::{LongCodec, StringCodec};
 use crate::schema::Schema;
 use crate::serialization::JavaSerialization;
 use crate::value::JavaValue;
+use crate::{Codec, Comparable};
 
 /// The codec that a [`CodecName`] names, for tools that learn the name while they run.
 ///
-/// Its values are [`JavaValue`]s. With [`CodecName::AUTO`] it [detects](detect) the codec of each
+/// Its values are [`JavaValue`]s. With [`CodecName::AUTO`] it [detects](crate::detect) the codec of each
 /// payload, and cannot encode. A setting that does not apply to the format is ignored.
 ///
 /// ```
@@ -31,6 +35,7 @@ pub struct AnyCodec {
     kryo: Kryo5,
     has_allowed_classes: bool,
     bare_uuids: bool,
+    dates: DateFormats,
 }
 
 impl AnyCodec {
@@ -42,6 +47,7 @@ impl AnyCodec {
             kryo: Kryo5::default(),
             has_allowed_classes: false,
             bare_uuids: false,
+            dates: DateFormats::default(),
         }
     }
 
@@ -72,6 +78,12 @@ impl AnyCodec {
         Self { bare_uuids, ..self }
     }
 
+    /// See [`Jackson::dates`].
+    #[must_use]
+    pub fn dates(self, dates: DateFormats) -> Self {
+        Self { dates, ..self }
+    }
+
     /// The name that this codec was made with.
     pub fn name(&self) -> CodecName {
         self.name
@@ -87,28 +99,13 @@ impl AnyCodec {
         if self.has_allowed_classes && Codec::<JavaValue>::decode(&self.kryo, payload).is_ok() {
             return Some(WireFormat::Kryo5.into());
         }
-        detect(payload).map(|detected| detected.name)
+        self.detect(payload).map(|detected| detected.name)
     }
 
-    /// Decodes `payload` and encodes the value again in the same codec, even under `auto`.
-    ///
-    /// If the result equals `payload`, this crate writes that value exactly as its producer did.
-    ///
-    /// # Errors
-    ///
-    /// If the payload does not decode, or its value cannot be written in its format.
-    pub fn reencode(&self, payload: &[u8]) -> Result<Vec<u8>, CodecError> {
-        let (name, format) = self.resolve(payload)?;
-        let plain = name.decompress(payload)?;
-        let value =
-            self.decode_plain(format, &plain).map_err(|cause| self.explain(cause, payload))?;
-        let same = |variant: &dyn Codec<JavaValue>| {
-            variant.encode(&value).is_ok_and(|again| again == *plain)
-        };
-        if self.is_auto() && self.variants(format).iter().any(|variant| same(variant.as_ref())) {
-            return name.compress(plain.into_owned());
-        }
-        name.compress(self.encode_plain(format, &value)?)
+    /// Guesses which codec wrote `payload`, as [`detect`](crate::detect) does, whatever this codec's
+    /// name is. With a schema it also knows the classes of the default package.
+    pub fn detect(&self, payload: &[u8]) -> Option<Detected> {
+        detect_with(payload, &self.schema)
     }
 
     fn is_auto(&self) -> bool {
@@ -122,24 +119,26 @@ impl AnyCodec {
     }
 
     fn jackson(&self, dialect: Jackson) -> Jackson {
-        dialect.schema(self.schema.clone()).bare_uuids(self.bare_uuids)
+        dialect.schema(self.schema.clone()).bare_uuids(self.bare_uuids).dates(self.dates.clone())
     }
 
     fn kryo_with_references(&self) -> Kryo5 {
         self.kryo.clone().use_references(true)
     }
 
-    /// The other settings that a producer may have had, which detection does not tell apart.
-    fn variants(&self, format: WireFormat) -> Vec<Box<dyn Codec<JavaValue>>> {
-        match format {
-            WireFormat::Jackson => vec![
-                Box::new(self.jackson(Jackson::default()).bare_uuids(true)),
-                Box::new(self.jackson(Jackson::v3())),
-                Box::new(self.jackson(Jackson::v3()).bare_uuids(true)),
-            ],
-            WireFormat::Kryo5 => vec![Box::new(self.kryo_with_references())],
-            _ => Vec::new(),
-        }
+    /// `None` for a format that has no Java objects.
+    fn java_format(&self, format: WireFormat) -> Option<Box<dyn JavaFormat>> {
+        let schema = self.schema.clone();
+        Some(match format {
+            WireFormat::String | WireFormat::Long | WireFormat::Bytes => return None,
+            WireFormat::Json => Box::new(self.jackson(Jackson::typed())),
+            WireFormat::Jackson => Box::new(self.jackson(Jackson::default())),
+            WireFormat::Jackson3 => Box::new(self.jackson(Jackson::v3())),
+            WireFormat::JacksonArray => Box::new(self.jackson(Jackson::array())),
+            WireFormat::Kryo5 => Box::new(self.kryo.clone()),
+            WireFormat::Marshalling => Box::new(Marshalling::default().schema(schema)),
+            WireFormat::JavaSerialization => Box::new(JavaSerialization::default().schema(schema)),
+        })
     }
 
     fn encode_plain(&self, format: WireFormat, value: &JavaValue) -> Result<Vec<u8>> {
@@ -155,9 +154,14 @@ impl AnyCodec {
             (WireFormat::Json, _) => Ok(value.to_string().into_bytes()),
             (WireFormat::Jackson, _) => self.jackson(Jackson::default()).encode(value),
             (WireFormat::Jackson3, _) => self.jackson(Jackson::v3()).encode(value),
+            (WireFormat::JacksonArray, _) => self.jackson(Jackson::array()).encode(value),
             (WireFormat::Kryo5, _) => self.kryo.encode(value),
-            (WireFormat::Marshalling, _) => Marshalling::default().encode(value),
-            (WireFormat::JavaSerialization, _) => JavaSerialization::default().encode(value),
+            (WireFormat::Marshalling, _) => {
+                Marshalling::default().schema(self.schema.clone()).encode(value)
+            }
+            (WireFormat::JavaSerialization, _) => {
+                JavaSerialization::default().schema(self.schema.clone()).encode(value)
+            }
         }
     }
 
@@ -169,20 +173,36 @@ impl AnyCodec {
             WireFormat::Json => Jackson::typed().decode(plain),
             WireFormat::Jackson => self.jackson(Jackson::default()).decode(plain),
             WireFormat::Jackson3 => self.jackson(Jackson::v3()).decode(plain),
-            WireFormat::Kryo5 if self.is_auto() => self.decode_any_kryo(plain),
+            WireFormat::JacksonArray => self.jackson(Jackson::array()).decode(plain),
+            WireFormat::Kryo5 if self.is_auto() => {
+                self.decode_any_kryo(plain).map(|(value, _)| value)
+            }
             WireFormat::Kryo5 => self.kryo.decode(plain),
-            WireFormat::Marshalling => Marshalling::default().decode(plain),
-            WireFormat::JavaSerialization => JavaSerialization::default().decode(plain),
+            WireFormat::Marshalling => {
+                Marshalling::default().schema(self.schema.clone()).decode(plain)
+            }
+            WireFormat::JavaSerialization => {
+                JavaSerialization::default().schema(self.schema.clone()).decode(plain)
+            }
         }
     }
 
     /// Kryo's bytes do not show `useReferences`, so this tries both settings.
-    fn decode_any_kryo(&self, plain: &[u8]) -> Result<JavaValue> {
-        let with_references = || self.kryo_with_references().decode(plain);
+    fn decode_any_kryo(&self, plain: &[u8]) -> Result<(JavaValue, Kryo5)> {
+        let attempt = |codec: Kryo5| codec.decode(plain).map(|value| (value, codec));
         if plain.starts_with(&kryo::REFERENCED_STRING) {
-            return with_references().or_else(|_| self.kryo.decode(plain));
+            return attempt(self.kryo_with_references()).or_else(|_| attempt(self.kryo.clone()));
         }
-        self.kryo.decode(plain).or_else(|cause| with_references().map_err(|_| cause))
+        attempt(self.kryo.clone())
+            .or_else(|cause| attempt(self.kryo_with_references()).map_err(|_| cause))
+    }
+
+    /// The format with the settings that read `plain`.
+    fn reader_of(&self, format: WireFormat, plain: &[u8]) -> Option<Box<dyn JavaFormat>> {
+        match (format == WireFormat::Kryo5 && self.is_auto()).then(|| self.decode_any_kryo(plain)) {
+            Some(Ok((_, codec))) => Some(Box::new(codec)),
+            _ => self.java_format(format),
+        }
     }
 
     /// Points out a payload that seems to be of another codec than the one that was named.
@@ -190,7 +210,7 @@ impl AnyCodec {
         if self.is_auto() {
             return cause;
         }
-        match detect(payload) {
+        match self.detect(payload) {
             Some(detected) if detected.name != self.name => detected.explain(cause),
             _ => cause,
         }
@@ -201,13 +221,6 @@ impl Codec<JavaValue> for AnyCodec {
     fn encode(&self, value: &JavaValue) -> Result<Vec<u8>, CodecError> {
         let plain = match self.name.format() {
             None => bail!("`auto` only reads; name the codec to write with"),
-            Some(format @ (WireFormat::Marshalling | WireFormat::JavaSerialization))
-                if self.schema.expected().is_some() =>
-            {
-                // These take no schema, so a trip through Kryo gives the value its class.
-                let kryo = Kryo5::default().schema(self.schema.clone());
-                self.encode_plain(format, &kryo.decode(&kryo.encode(value)?)?)?
-            }
             Some(format) => self.encode_plain(format, value)?,
         };
         self.name.compress(plain)
@@ -217,6 +230,16 @@ impl Codec<JavaValue> for AnyCodec {
         let (name, format) = self.resolve(payload)?;
         self.decode_plain(format, &name.decompress(payload)?)
             .map_err(|cause| self.explain(cause, payload))
+    }
+
+    fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
+        let (name, format) = self.resolve(payload).ok()?;
+        let plain = name.decompress(payload).ok()?;
+        let inner = self.reader_of(format, &plain).and_then(|it| format::comparable(&*it, &plain));
+        match name.compression {
+            Some(_) => Some(Comparable::compressed(inner, plain.into_owned())),
+            None => inner,
+        }
     }
 }
 

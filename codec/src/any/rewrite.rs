@@ -1,0 +1,143 @@
+//! Reads a payload and writes its value again, to learn whether Rust would write what Java did.
+
+use super::AnyCodec;
+use crate::error::{CodecError, Result, bail, brief};
+use crate::format::{self, JavaFormat};
+use crate::jackson::Jackson;
+use crate::name::WireFormat;
+use crate::rust::{self, Rebuilt};
+use crate::value::JavaValue;
+
+/// What [`AnyCodec::reencode_as_generated`] has made of a payload.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Rewritten {
+    /// What the generated types write for the value, or why they cannot write it.
+    pub payload: Result<Vec<u8>, CodecError>,
+    /// What a Rust producer has to do to write that, beyond filling in the fields. Each is a phrase
+    /// such as `set com.shop.Reply.success as Java computes it`.
+    pub duties: Vec<String>,
+}
+
+/// A setting that a producer may have had, which detection does not tell from the usual one.
+struct Variant {
+    format: Box<dyn JavaFormat>,
+    duty: &'static str,
+}
+
+impl AnyCodec {
+    /// Decodes `payload` and encodes the value again in the same codec, even under `auto`.
+    ///
+    /// If the result equals `payload`, this crate writes that value exactly as its producer did.
+    ///
+    /// # Errors
+    ///
+    /// If the payload does not decode, or its value cannot be written in its format.
+    pub fn reencode(&self, payload: &[u8]) -> Result<Vec<u8>, CodecError> {
+        let (name, format) = self.resolve(payload)?;
+        let plain = name.decompress(payload)?;
+        let value =
+            self.decode_plain(format, &plain).map_err(|cause| self.explain(cause, payload))?;
+        let is_same = |variant: &Variant| {
+            format::encode(&*variant.format, &value).is_ok_and(|again| again == *plain)
+        };
+        if self.variants(format).iter().any(is_same) {
+            return name.compress(plain.into_owned());
+        }
+        name.compress(self.encode_plain(format, &value)?)
+    }
+
+    /// Like [`reencode`](Self::reencode), but the value goes through the types of
+    /// [`Schema::rust_types`](crate::Schema::rust_types), which forget more than a [`JavaValue`] does.
+    ///
+    /// # Errors
+    ///
+    /// If those types cannot read the payload, or would silently lose a part of it. Also if the
+    /// payload fits several versions of the schema, and means something else in each.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use redisson_queue_codec::AnyCodec;
+    ///
+    /// let schema = "redisson-queue schema 1 class shop.Order { java.util.List<Tag> tags; } enum Tag { A; }";
+    /// let codec = AnyCodec::new("jackson".parse()?).schema(schema.parse()?);
+    /// let javas = br#"{"@class":"shop.Order","tags":["java.util.LinkedList",["A"]]}"#;
+    ///
+    /// // A `Vec` does not remember which list it was.
+    /// let ours = codec.reencode_as_generated(javas)?.payload?;
+    /// assert_eq!(ours, br#"{"@class":"shop.Order","tags":["java.util.ArrayList",["A"]]}"#);
+    /// # Ok::<(), redisson_queue_codec::CodecError>(())
+    /// ```
+    pub fn reencode_as_generated(&self, payload: &[u8]) -> Result<Rewritten, CodecError> {
+        let (name, format) = self.resolve(payload)?;
+        let plain = name.decompress(payload)?;
+        let has_types = format != WireFormat::Json || !self.schema.table().roots.is_empty();
+        let Some(reader) = self.reader_of(format, &plain).filter(|_| has_types) else {
+            self.decode_plain(format, &plain).map_err(|cause| self.explain(cause, payload))?;
+            return Ok(Rewritten { payload: self.reencode(payload), duties: Vec::new() });
+        };
+        let mut rebuilt =
+            rust::rebuild(&*reader, &plain).map_err(|cause| self.explain(cause, payload))?;
+        if format == WireFormat::Kryo5 {
+            refuse_two_meanings(&*reader, &plain)?;
+        }
+        let is_same =
+            |rebuilt: &Rebuilt| rebuilt.payload.as_deref().is_ok_and(|ours| *ours == *plain);
+        let usual_fits = self.java_format(format).and_then(|it| rust::rebuild(&*it, &plain).ok());
+        if !usual_fits.is_some_and(|usual| is_same(&usual)) {
+            for variant in self.variants(format) {
+                if let Some(better) = rust::rebuild(&*variant.format, &plain).ok().filter(is_same) {
+                    rebuilt = better;
+                    rebuilt.duties.insert(variant.duty.to_owned());
+                    break;
+                }
+            }
+        }
+        if format == WireFormat::Json {
+            rebuilt.duties.insert("use the codec Jackson::typed(), not Json".to_owned());
+        }
+        let payload = rebuilt.payload.and_then(|ours| name.compress(ours));
+        Ok(Rewritten { payload, duties: rebuilt.duties.into_iter().collect() })
+    }
+
+    fn variants(&self, format: WireFormat) -> Vec<Variant> {
+        let variant = |format: Jackson, duty| Variant { format: Box::new(format), duty };
+        match format {
+            _ if !self.is_auto() => Vec::new(),
+            WireFormat::Jackson => vec![
+                variant(
+                    self.jackson(Jackson::default()).bare_uuids(true),
+                    "set bare_uuids on the codec",
+                ),
+                variant(self.jackson(Jackson::v3()), "use the codec Jackson::v3()"),
+                variant(
+                    self.jackson(Jackson::v3()).bare_uuids(true),
+                    "use the codec Jackson::v3(), with bare_uuids",
+                ),
+            ],
+            WireFormat::Kryo5 => vec![Variant {
+                format: Box::new(self.kryo_with_references()),
+                duty: "set use_references on the codec, also to read",
+            }],
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Kryo's bytes can fit two schemas, as when an enum's constants have moved.
+fn refuse_two_meanings(format: &dyn JavaFormat, plain: &[u8]) -> Result<()> {
+    let readings = format.classes().versions().filter_map(|schema| {
+        format::decode_with::<_, JavaValue>(format, schema, plain).ok().map(|it| it.to_string())
+    });
+    let mut readings: Vec<_> = readings.collect();
+    readings.dedup();
+    if let [first, second, ..] = &readings[..] {
+        bail!(
+            "the value fits two versions of the schema, as {} and as {}, and would be read as the first",
+            brief(first),
+            brief(second)
+        );
+    }
+    Ok(())
+}

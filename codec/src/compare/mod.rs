@@ -1,0 +1,102 @@
+//! Tells whether two payloads hold the same value, and how they differ if their bytes do.
+
+mod build;
+mod difference;
+mod part;
+
+pub(crate) use self::build::{Source, scalar_spellings};
+pub use self::difference::Difference;
+use self::part::{Content, Part};
+
+/// The value in a payload, in a form that ignores how its writer happened to spell it.
+/// [`Codec::comparable`](crate::Codec::comparable) makes one.
+///
+/// Queues use it to find Java's entry for a value even if Java wrote other bytes than Rust does.
+/// These make no difference to a value:
+///
+/// - the class of a collection, a map or a date, and the order in a map or a set;
+/// - the width of a number, and zeros at the end of a decimal;
+/// - whether a field is left out or is null, or zero if it is a primitive one;
+/// - JSON's spacing, escapes and order, and the properties that Java computes;
+/// - compression.
+///
+/// The class of an object does make a difference, and so does the order in a list.
+///
+/// ```
+/// use redisson_queue_codec::{Codec, Json};
+///
+/// let of = |text: &str| Codec::<()>::comparable(&Json::default(), text.as_bytes()).unwrap();
+/// assert!(of(r#"{"id":7,"note":null}"#).is_same_value(&of(r#"{ "id": 7 }"#)));
+/// assert!(!of(r#"{"id":7}"#).is_same_value(&of(r#"{"id":8}"#)));
+/// ```
+#[derive(Clone, Debug)]
+pub struct Comparable {
+    root: Part,
+    search: Search,
+    is_older: bool,
+}
+
+/// How to narrow a search for a value down to a few payloads, without decoding the others.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Search {
+    /// These are all the payloads that hold the value.
+    OneOf(Vec<Vec<u8>>),
+    /// A payload that holds the value contains every one of these runs of bytes. There may be none.
+    Containing(Vec<Vec<u8>>),
+}
+
+impl Comparable {
+    /// Whether the two payloads hold the same value.
+    pub fn is_same_value(&self, other: &Self) -> bool {
+        self.root.is_same(&other.root)
+    }
+
+    /// A number that is equal for the same value, to look one up among many. It may differ between
+    /// releases, so do not store it.
+    pub fn fingerprint(&self) -> u64 {
+        self.root.fingerprint
+    }
+
+    /// How to find the payloads that may hold this value.
+    pub fn search(&self) -> &Search {
+        &self.search
+    }
+
+    /// Whether the payload fits only an [older schema](crate::Schema::with_older).
+    pub fn is_of_older_schema(&self) -> bool {
+        self.is_older
+    }
+
+    /// Says where `ours` differs from this payload, which Java wrote.
+    ///
+    /// It gives the first difference that would keep Java from reading the same value, or else the
+    /// first of any kind. It gives `None` if the two differ only in what a reader does not see, such
+    /// as spacing or shared instances.
+    pub fn difference(&self, ours: &Self) -> Option<Difference> {
+        difference::find(&self.root, &ours.root)
+    }
+
+    /// For a compressed payload, given what the inner codec makes of its `plain` bytes.
+    pub(crate) fn compressed(inner: Option<Self>, plain: Vec<u8>) -> Self {
+        let search = Search::Containing(Vec::new());
+        match inner {
+            Some(inner) => Self { search, ..inner },
+            None => Self { root: Part::of(Content::Bytes(plain)), search, is_older: false },
+        }
+    }
+
+    /// For JSON that is a string inside `payload`, given what the string's codec makes of that.
+    pub(crate) fn carried(self, payload: &[u8], carrier: Option<&Self>) -> Self {
+        let is_compressed = carrier.is_some_and(|it| it.search == Search::Containing(Vec::new()));
+        let search = match self.search {
+            _ if is_compressed => Search::Containing(Vec::new()),
+            Search::OneOf(_) => Search::OneOf(vec![payload.to_vec()]),
+            Search::Containing(mut clues) => {
+                clues.retain(|clue| payload.windows(clue.len()).any(|run| run == clue));
+                Search::Containing(clues)
+            }
+        };
+        Self { search, ..self }
+    }
+}

@@ -1,0 +1,82 @@
+//! What the formats of Java objects have in common: the way between their trees and Rust's values.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::Schema;
+use crate::compare::{self, Comparable};
+use crate::error::Result;
+use crate::tree::slot::Target;
+use crate::tree::{Node, Tree, bind, de, declare};
+
+pub(crate) trait JavaFormat {
+    fn classes(&self) -> &Schema;
+
+    fn target(&self) -> Target;
+
+    fn read<'a>(&self, tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node<'a>>;
+
+    /// Converts what [`Self::read`] has left as the payload spells it, where that takes the schema.
+    fn interpret<'a>(&self, _: &mut Tree<'a>, root: Node<'a>, _: &Schema) -> Node<'a> {
+        root
+    }
+
+    fn write<'a>(&self, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>>;
+
+    /// Bytes that the payload of every equal value has, if a field of a final class holds `node`.
+    fn clue(&self, tree: &Tree, node: &Node) -> Option<Vec<u8>>;
+
+    /// The payloads of all values that equal the one in `payload`, if they are few.
+    fn spellings(&self, tree: &Tree, root: &Node, payload: &[u8]) -> Option<Vec<Vec<u8>>> {
+        compare::scalar_spellings(self, tree, root, payload)
+    }
+}
+
+#[inline]
+pub fn encode<F: JavaFormat + ?Sized, T: Serialize>(format: &F, value: &T) -> Result<Vec<u8>> {
+    let mut tree = Tree::for_writing(format.classes());
+    let root = bind::value(&mut tree, value, format.classes(), format.target())?;
+    format.write(&tree, &root)
+}
+
+#[inline]
+pub fn decode<F: JavaFormat + ?Sized, T: DeserializeOwned>(format: &F, bytes: &[u8]) -> Result<T> {
+    with_first_fit(format.classes(), |schema| decode_with(format, schema, bytes))
+}
+
+#[inline]
+pub fn decode_with<F: JavaFormat + ?Sized, T: DeserializeOwned>(
+    format: &F,
+    schema: &Schema,
+    bytes: &[u8],
+) -> Result<T> {
+    let mut tree = Tree::for_reading(schema, bytes)?;
+    let root = format.read(&mut tree, bytes)?;
+    tree.check_expected(&root, schema)?;
+    let root = format.interpret(&mut tree, root, schema);
+    de::deserialize(&tree, &root)
+}
+
+pub fn comparable(format: &dyn JavaFormat, payload: &[u8]) -> Option<Comparable> {
+    let attempt = |schema: &Schema| {
+        let mut tree = Tree::for_reading(schema, payload)?;
+        let spelled_root = format.read(&mut tree, payload)?;
+        let spelled = tree.nodes.clone();
+        let root = declare::root(&mut tree, spelled_root, schema);
+        let root = format.interpret(&mut tree, root, schema);
+        let is_older = !std::ptr::eq(schema, format.classes());
+        let source = compare::Source { format, tree: &tree, spelled: &spelled, is_older };
+        source.comparable(&root, &spelled_root, payload)
+    };
+    with_first_fit(format.classes(), attempt).ok()
+}
+
+/// Tries each version of the schema. If none fits, the error is that of the newest.
+#[inline]
+pub fn with_first_fit<'s, T>(
+    schema: &'s Schema,
+    attempt: impl Fn(&'s Schema) -> Result<T>,
+) -> Result<T> {
+    let older = || schema.versions().skip(1).find_map(|older| attempt(older).ok());
+    attempt(schema).or_else(|cause| older().ok_or(cause))
+}

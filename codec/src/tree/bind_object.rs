@@ -1,0 +1,106 @@
+//! Finds the members of one of the application's classes, by the names that a value gives.
+
+use super::slot::Target;
+use super::{ClassRef, Data, Key, Node, Span, Tree};
+use crate::error::{Result, bail, brief, error};
+use crate::schema::class::ClassId;
+use crate::schema::jdk;
+use crate::schema::table::{Class, Field};
+
+/// The value's fields in the order declared, and for JSON its computed properties after them.
+#[inline]
+pub(super) fn members<'a>(
+    tree: &mut Tree<'a>,
+    node: &Node<'a>,
+    class_id: ClassId,
+    target: Target,
+) -> Result<Span> {
+    let class = tree.table.class(class_id);
+    let given = match (tree.fields_of(node), class.json_value()) {
+        (Some(given), _) => given,
+        // Jackson writes such an object as one of its fields.
+        (None, Some(position)) => {
+            let key = Key::Borrowed(&class.fields[position].name);
+            tree.rearranged([Node { key, ..Node::new(ClassRef::None, node.data) }])
+        }
+        (None, None) => return Err(tree.mismatch(node, class_id)),
+    };
+    let count = class.fields.len() + if target.is_json() { class.computed.len() } else { 0 };
+    let is_named = |(node, field): (&Node<'a>, &Field)| tree.key(node) == field.name;
+    let in_order = count == class.fields.len()
+        && given.len() == count
+        && tree.members(given).iter().zip(&class.fields).all(is_named);
+    if in_order { Ok(given) } else { put_in_order(tree, given, class, count, target) }
+}
+
+#[inline(never)]
+fn put_in_order(
+    tree: &mut Tree,
+    given: Span,
+    class: &Class,
+    count: usize,
+    target: Target,
+) -> Result<Span> {
+    tree.charge(count * size_of::<Node>())?;
+    // A field that is left out is null, even an `Optional`.
+    let members = tree.rearranged((0..count).map(|_| Node::of(jdk::OBJECT, Data::Null)));
+    for index in given.range() {
+        let node = tree.nodes[index];
+        let name = tree.key(&node);
+        let position = position_of(class, name, node.key, target)?;
+        // Only JSON has computed properties.
+        if position >= count {
+            continue;
+        }
+        let place = members.range().start + position;
+        if tree.nodes[place].is_null() {
+            tree.nodes[place] = node;
+        } else if !is_shown_twice(class, position) {
+            bail!("the field `{}` of {} is given twice", brief(name), class.name);
+        }
+    }
+    Ok(members)
+}
+
+fn position_of(class: &Class, name: &str, key: Key, target: Target) -> Result<usize> {
+    // A property can have the name of another field. In JSON that was read, the property is meant.
+    let property = match (key, target) {
+        (Key::Stored(_), Target::Json { mapper, .. })
+            if class.members.len() > class.fields.len() =>
+        {
+            class.json(mapper).properties().iter().find(|property| property.name == name)
+        }
+        _ => None,
+    };
+    let position = property
+        .map(|property| property.member)
+        .or_else(|| class.fields.iter().take(16).position(|field| field.name == name))
+        .or_else(|| class.members.get(name).copied());
+    position.ok_or_else(|| {
+        let names: Vec<_> = class.fields.iter().map(|field| field.name.as_str()).collect();
+        error!(
+            "{} has no field `{}`; it has: {}",
+            class.name,
+            brief(name),
+            brief(&names.join(", "))
+        )
+    })
+}
+
+fn is_shown_twice(class: &Class, position: usize) -> bool {
+    let mut properties = class.json.iter().flat_map(|form| form.properties());
+    properties.any(|property| property.is_repeat && property.member == position)
+}
+
+/// The constant that the node names, or that Jackson writes as the node's value.
+pub(super) fn ordinal(tree: &Tree, node: &Node, class_id: ClassId) -> Result<usize> {
+    let class = tree.table.class(class_id);
+    let Some(name) = tree.scalar_text(node) else { return Err(tree.mismatch(node, class_id)) };
+    let near = class.constants.iter().take(8).position(|constant| constant.name == name);
+    let found = near.or_else(|| class.members.get(&*name).copied());
+    found.or_else(|| class.constant_in_json(&name)).ok_or_else(|| {
+        let names: Vec<_> = class.constants.iter().map(|constant| constant.name.as_str()).collect();
+        let names = brief(&names.join(", "));
+        error!("{} has no constant `{}`; it has: {names}", class.name, brief(&name))
+    })
+}
