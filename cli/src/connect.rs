@@ -1,10 +1,11 @@
 //! The options that say where Redis is.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use redisson_queue::config::ConfigFile;
+use redisson_queue::config::{ConfigFile, FileCodec, LoadedConfig, WarningKind};
 use redisson_queue::{Client, ClientBuilder, Tls, TlsVerification};
 
 use crate::password::Password;
@@ -17,13 +18,21 @@ pub struct Target {
     /// For a Cluster, give any one node [default: $REDIS_URL, or redis://127.0.0.1]
     #[arg(long, global = true, conflicts_with = "config")]
     url: Option<String>,
-    /// Read the connection settings from Redisson's YAML, or from Spring Boot's application.yml or
-    /// application.properties
+    /// Read the connection settings from Redisson's YAML, from Spring Boot's application.yml or
+    /// application.properties, or from the service's jar or war
     #[arg(long, global = true, value_name = "FILE")]
     config: Option<PathBuf>,
     /// The Spring profile to read from --config
     #[arg(long, global = true, value_name = "NAME")]
     profile: Vec<String>,
+    /// The service's Spring Boot version, such as 3.4, which decides the settings of --config that
+    /// count. A jar tells it itself
+    #[arg(long, global = true, value_name = "VERSION")]
+    boot_version: Option<String>,
+    /// The service's Redisson version, such as 3.17.7, which decides the codec that --config means.
+    /// A jar tells it itself
+    #[arg(long, global = true, value_name = "VERSION")]
+    redisson_version: Option<String>,
     /// Ignore this setting in the --config file, such as a nameMapper that --prefix replaces
     #[arg(long, global = true, value_name = "NAME")]
     ignore_setting: Vec<String>,
@@ -64,6 +73,8 @@ pub struct Target {
     /// (ca-only), or nothing (none) [default: strict]
     #[arg(long, global = true, value_name = "MODE", ignore_case = true)]
     tls_verify: Option<Verify>,
+    #[arg(skip)]
+    loaded: OnceLock<LoadedConfig>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -75,13 +86,9 @@ enum Verify {
 
 impl Target {
     pub fn builder(&self) -> Result<ClientBuilder> {
-        ensure!(
-            self.config.is_some() || self.profile.is_empty() && self.ignore_setting.is_empty(),
-            "--profile and --ignore-setting need --config"
-        );
         let from_env = std::env::var("REDIS_URL").ok().filter(|url| !url.is_empty());
-        let mut builder = match (&self.config, self.url.clone().or(from_env)) {
-            (Some(path), _) => self.load(path)?,
+        let mut builder = match (self.config()?, self.url.clone().or(from_env)) {
+            (Some(config), _) => config.builder(),
             (None, Some(url)) => Client::builder().url(url),
             (None, None) => Client::builder(),
         };
@@ -120,8 +127,40 @@ impl Target {
         Ok(tls.into_iter().fold(builder, ClientBuilder::tls))
     }
 
-    fn load(&self, path: &Path) -> Result<ClientBuilder> {
-        let file = self.profile.iter().fold(ConfigFile::new(path), |file, name| file.profile(name));
-        Ok(self.ignore_setting.iter().fold(file, |file, name| file.ignore(name)).load()?)
+    /// The codec that --config implies. Fails if that is one that cannot be used, so ask only when
+    /// the user has chosen none.
+    #[allow(dead_code)]
+    pub fn file_codec(&self) -> Result<Option<FileCodec>> {
+        Ok(self.config()?.map(LoadedConfig::codec).transpose()?.flatten())
+    }
+
+    /// Reads --config and logs its warnings, the first time that it is called.
+    fn config(&self) -> Result<Option<&LoadedConfig>> {
+        let Some(path) = &self.config else {
+            ensure!(
+                self.profile.is_empty() && self.ignore_setting.is_empty(),
+                "--profile and --ignore-setting need --config"
+            );
+            ensure!(
+                self.boot_version.is_none() && self.redisson_version.is_none(),
+                "--boot-version and --redisson-version need --config"
+            );
+            return Ok(None);
+        };
+        if let Some(config) = self.loaded.get() {
+            return Ok(Some(config));
+        }
+        let mut file = ConfigFile::new(path);
+        file = self.profile.iter().fold(file, ConfigFile::profile);
+        file = self.ignore_setting.iter().fold(file, ConfigFile::ignore);
+        file = self.boot_version.iter().fold(file, ConfigFile::boot_version);
+        file = self.redisson_version.iter().fold(file, ConfigFile::redisson_version);
+        let config = file.read()?;
+        for warning in config.warnings() {
+            if warning.kind() != WarningKind::KeyPrefix || self.prefix.is_none() {
+                tracing::warn!("{warning}");
+            }
+        }
+        Ok(Some(self.loaded.get_or_init(|| config)))
     }
 }

@@ -1,9 +1,8 @@
 //! The certificates and keys that settings hold or name.
 
-use super::files;
-use super::view::View;
-use crate::Result;
+use super::view::{View, ignoring};
 use crate::connection::Pem;
+use crate::{Result, Tls};
 
 pub(super) const GIVE_CA: &str = "export it with `keytool -list -rfc -keystore FILE`, give the \
     PEM with `--tls-ca` (`Tls::ca_file`)";
@@ -19,11 +18,44 @@ pub(super) fn pem(view: View, name: &str, cure: &str) -> Result<Option<Pem>> {
         return Ok(Some(Pem::Text(text.into_bytes())));
     }
     // The text stays out of the error: it may be a private key in Base64.
-    let holds_pem = |path| {
-        files::bytes(path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(BEGIN))
-    };
-    match &files::locate(&view.file.path, &text) {
-        Some(path) if holds_pem(path) => Ok(Some(Pem::File(path.clone()))),
-        _ => Err(view.error(name, format_args!("is a Java keystore or no readable PEM; {cure}"))),
+    let place = view.input.locate(&text);
+    let bytes = place.as_ref().and_then(|place| place.bytes().ok());
+    match place.zip(bytes.filter(|bytes| String::from_utf8_lossy(bytes).contains(BEGIN))) {
+        Some((place, _)) if place.jar.is_none() => Ok(Some(Pem::File(place.path))),
+        Some((_, bytes)) => Ok(Some(Pem::Text(bytes))),
+        None => {
+            Err(view.error(name, format_args!("is a Java keystore or no readable PEM; {cure}")))
+        }
     }
+}
+
+/// The certificates of the SSL bundle that a Spring property names.
+pub(super) fn bundle(view: View, name: &str) -> Result<Tls> {
+    let Some(bundle) = view.text(name)? else { return Ok(Tls::default()) };
+    let (in_pem, jks) = ("spring.ssl.bundle.pem", "spring.ssl.bundle.jks");
+    if !view.is_nested(&format!("{in_pem}.{bundle}")) && !view.is_nested(&format!("{jks}.{bundle}"))
+    {
+        let cure = format!("define it under {in_pem}, with the files in PEM");
+        return Err(view.error(name, format_args!("names no bundle of these files; {cure}")));
+    }
+    let cure = |give, name: &str| format!("{give}, and skip it with {}", ignoring(name));
+    for (store, give) in [("truststore", GIVE_CA), ("keystore", GIVE_IDENTITY)] {
+        let name = format!("{jks}.{bundle}.{store}");
+        if view.has(&name) {
+            return Err(
+                view.error(&name, format_args!("is a Java keystore; {}", cure(give, &name)))
+            );
+        }
+    }
+    let read = |store, key, give| {
+        let store = format!("{in_pem}.{bundle}.{store}");
+        pem(view, &format!("{store}.{key}"), &cure(give, &store))
+    };
+    let give = "give PEM files with `--tls-cert` and `--tls-key` (`Tls::identity_file`)";
+    let chain = read("keystore", "certificate", give)?;
+    Ok(Tls {
+        identity: chain.zip(read("keystore", "private-key", give)?),
+        ca: read("truststore", "certificate", "give a PEM file with `--tls-ca` (`Tls::ca_file`)")?,
+        ..Tls::default()
+    })
 }

@@ -44,6 +44,14 @@ impl Document {
         self.values.get(&key(name))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.values.iter()
+    }
+
     pub fn below(&self, name: &str) -> impl Iterator<Item = (&String, &Value)> + use<'_> {
         // The slash is the character after the dot.
         let key = key(name);

@@ -1,11 +1,14 @@
 //! Stacks the documents that Spring would use: the file's, its imports' and its profiles'.
 
 use std::collections::{BTreeSet, VecDeque};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::document::Document;
+use super::files::{EXTENSIONS, Place};
+use super::input::Input;
+use super::locations::{self, Base};
 use super::view::{self, View, ignoring};
-use super::{ConfigFile, files, profile, properties, yaml};
+use super::{profile, properties, yaml};
 use crate::{Error, Result};
 
 pub(super) const ACTIVE: &str = "spring.profiles.active";
@@ -15,24 +18,22 @@ const IMPORT: &str = "spring.config.import";
 const CONDITIONS: [&str; 2] = ["spring.config.activate.on-profile", "spring.profiles"];
 const PLATFORM: &str = "spring.config.activate.on-cloud-platform";
 
-/// A later one overrides an earlier one.
-const EXTENSIONS: [&str; 3] = ["yaml", "yml", "properties"];
 const MAX_FILES: usize = 64;
 const MAX_PROFILES: usize = 64;
 const TOO_MANY_PROFILES: &str = "comes to over 64 profiles";
 const MAX_DOCUMENTS: usize = 1000;
 
 /// The active documents, weakest first.
-pub(super) fn load(file: &ConfigFile) -> Result<Vec<Document>> {
-    let unconditional = Stack::build(file, None)?.layers;
-    let view = View::spring(file, &unconditional);
+pub(super) fn load(input: &Input) -> Result<Vec<Document>> {
+    let unconditional = Stack::build(input, None)?.layers;
+    let view = View::spring(input, &unconditional);
     let chosen = view.list(ACTIVE)?;
     // In quotes or in properties, Maven's placeholder parses, and would select nothing.
     if chosen.iter().any(|name| name.starts_with('@')) {
         let what = "is a Maven placeholder; choose with `--profile` (`ConfigFile::profile`)";
         return Err(view.error(ACTIVE, what));
     }
-    let mut wanted = [included(file, &unconditional)?, chosen].concat();
+    let mut wanted = [included(input, &unconditional)?, chosen].concat();
     if wanted.is_empty() {
         wanted = view.list("spring.profiles.default")?;
     }
@@ -43,9 +44,9 @@ pub(super) fn load(file: &ConfigFile) -> Result<Vec<Document>> {
     let mut active = Vec::new();
     loop {
         activate(view, wanted, &mut active)?;
-        let stack = Stack::build(file, Some(&active))?;
+        let stack = Stack::build(input, Some(&active))?;
         // Before Boot 2.4, a profile's own documents could include further profiles.
-        wanted = included(file, &stack.layers)?;
+        wanted = included(input, &stack.layers)?;
         wanted.retain(|name| !active.contains(name));
         if wanted.is_empty() {
             return stack.refuse_unknown_profiles(view).map(|()| stack.layers);
@@ -54,11 +55,11 @@ pub(super) fn load(file: &ConfigFile) -> Result<Vec<Document>> {
 }
 
 /// Unlike other lists, those of all documents count, the strongest first.
-fn included(file: &ConfigFile, layers: &[Document]) -> Result<Vec<String>> {
-    let view = View::spring(file, layers);
+fn included(input: &Input, layers: &[Document]) -> Result<Vec<String>> {
+    let view = View::spring(input, layers);
     let mut names = view.list(INCLUDE)?;
     for document in layers.iter().rev() {
-        for item in written(file, document, INCLUDE)? {
+        for item in written(input, document, INCLUDE)? {
             names.extend(view::split(&view.check(INCLUDE, view.fill(INCLUDE, &item)?)?));
             if names.len() > MAX_PROFILES * MAX_DOCUMENTS {
                 return Err(view.error(INCLUDE, TOO_MANY_PROFILES));
@@ -69,8 +70,8 @@ fn included(file: &ConfigFile, layers: &[Document]) -> Result<Vec<String>> {
 }
 
 /// A document's own items, with placeholders as they stand.
-fn written(file: &ConfigFile, document: &Document, name: &str) -> Result<Vec<String>> {
-    View::plain(file, std::slice::from_ref(document)).items(name)
+fn written(input: &Input, document: &Document, name: &str) -> Result<Vec<String>> {
+    View::plain(input, std::slice::from_ref(document)).items(name)
 }
 
 /// Appends each profile, followed by the members of its group.
@@ -93,57 +94,55 @@ fn group(profile: &str) -> String {
 }
 
 struct Stack<'a> {
-    file: &'a ConfigFile,
+    input: &'a Input<'a>,
     /// None while they are being worked out, from the documents that need none.
     active: Option<&'a [String]>,
     layers: Vec<Document>,
     read: BTreeSet<PathBuf>,
-    /// Files whose profiles' files are still to come.
-    bases: VecDeque<PathBuf>,
+    /// Imports whose profiles' files are still to come.
+    imported: VecDeque<Base<'a>>,
     /// The profiles that a document or a file's name mentions.
     known: BTreeSet<String>,
 }
 
 impl<'a> Stack<'a> {
-    fn build(file: &'a ConfigFile, active: Option<&'a [String]>) -> Result<Self> {
-        let (layers, read, bases, known) = Default::default();
-        let mut stack = Self { file, active, layers, read, bases, known };
-        stack.add_base(&file.path)?;
-        // Any profile's file is stronger than any base file, be that an import.
-        while let Some(base) = stack.bases.pop_front() {
-            stack.add_profiles(&base)?;
+    fn build(input: &'a Input<'a>, active: Option<&'a [String]>) -> Result<Self> {
+        let (layers, read, imported, known) = Default::default();
+        let mut stack = Self { input, active, layers, read, imported, known };
+        for group in locations::groups(input)? {
+            for base in &group {
+                for place in base.files.iter().filter(|it| !base.is_optional || it.is_file()) {
+                    stack.add(place)?;
+                }
+            }
+            // In a group, any profile's file is stronger than any base file, be that an import.
+            stack.add_profiles(&group)?;
+            while let Some(base) = stack.imported.pop_front() {
+                stack.add_profiles(&[base])?;
+            }
         }
         Ok(stack)
     }
 
-    fn add_base(&mut self, path: &Path) -> Result<()> {
-        self.bases.push_back(path.to_owned());
-        self.add(path)
-    }
-
-    fn add_profiles(&mut self, base: &Path) -> Result<()> {
-        let stem = base.file_stem().unwrap_or_default().to_string_lossy();
+    fn add_profiles(&mut self, bases: &[Base<'a>]) -> Result<()> {
         for profile in self.active.unwrap_or_default() {
-            for extension in EXTENSIONS {
-                let beside = base.with_file_name(format!("{stem}-{profile}.{extension}"));
-                if beside.is_file() {
-                    self.known.insert(profile.clone());
-                    self.add(&beside)?;
-                }
+            for place in bases.iter().flat_map(|base| base.of_profile(profile)) {
+                self.known.insert(profile.clone());
+                self.add(&place)?;
             }
         }
         Ok(())
     }
 
-    fn add(&mut self, path: &Path) -> Result<()> {
-        if !self.read.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned())) {
+    fn add(&mut self, place: &Place<'a>) -> Result<()> {
+        if !self.read.insert(place.identity()) {
             return Ok(());
         }
-        let origin = path.display().to_string();
-        let documents = if files::is_properties(path) {
-            properties::parse(&origin, &files::bytes(path)?)?
+        let origin = place.to_string();
+        let documents = if place.is_properties() {
+            properties::parse(&origin, &place.bytes()?)?
         } else {
-            yaml::parse(&origin, &files::text(path)?, yaml::Repeats::Merge)?
+            yaml::parse(&origin, &place.text()?, yaml::Repeats::Merge)?
         };
         if self.read.len() > MAX_FILES || self.layers.len() + documents.len() > MAX_DOCUMENTS {
             let what = "makes over 64 files or 1,000 documents";
@@ -151,18 +150,18 @@ impl<'a> Stack<'a> {
         }
         for document in documents {
             if self.applies(&document)? {
-                let imports = written(self.file, &document, IMPORT)?;
+                let imports = written(self.input, &document, IMPORT)?;
                 self.layers.push(document);
-                imports.iter().try_for_each(|imports| self.import(path, imports))?;
+                imports.iter().try_for_each(|imports| self.import(place, imports))?;
             }
         }
         Ok(())
     }
 
     fn applies(&mut self, document: &Document) -> Result<bool> {
-        let view = View::plain(self.file, std::slice::from_ref(document));
+        let view = View::plain(self.input, std::slice::from_ref(document));
         let mut applies = view.text(PLATFORM)?.is_none_or(|platform| {
-            let in_pod = self.file.variables.relaxed("KUBERNETES_SERVICE_HOST").is_some();
+            let in_pod = self.input.variables.relaxed("KUBERNETES_SERVICE_HOST").is_some();
             platform.eq_ignore_ascii_case(if in_pod { "kubernetes" } else { "none" })
         });
         for name in CONDITIONS {
@@ -177,35 +176,34 @@ impl<'a> Stack<'a> {
         Ok(applies)
     }
 
-    fn import(&mut self, from: &Path, imports: &str) -> Result<()> {
-        let view = View::spring(self.file, &self.layers);
+    fn import(&mut self, from: &Place<'a>, imports: &str) -> Result<()> {
+        let view = View::spring(self.input, &self.layers);
         let imports = view.check(IMPORT, view.fill(IMPORT, imports)?)?;
         for import in view::split(&imports) {
             let optional = import.strip_prefix("optional:");
             let resource = optional.unwrap_or(&import);
             // Only a bare name is relative to the file that imports it.
-            let base = if resource.contains(':') { &self.file.path } else { from };
-            let is_plain = |path: &PathBuf| {
-                let extension = path.extension().unwrap_or_default();
+            let place = if resource.contains(':') {
+                self.input.locate(resource)
+            } else {
+                Some(from.beside(resource))
+            };
+            let is_plain = |place: &Place| {
+                let extension = place.path.extension().unwrap_or_default();
                 EXTENSIONS.iter().any(|known| extension == *known)
             };
-            let is_absent = |path: &PathBuf| {
-                let name = path.to_string_lossy();
-                !Path::new(name.split('[').next().unwrap_or_default()).exists()
-            };
-            let what = match files::locate(base, resource) {
-                Some(path) if is_absent(&path) && optional.is_some() => continue,
-                Some(path) if is_absent(&path) => {
-                    format!("names {}, which is missing", path.display())
-                }
-                Some(path) if is_plain(&path) => {
-                    self.add_base(&path)?;
+            let what = match place {
+                Some(place) if !place.exists() && optional.is_some() => continue,
+                Some(place) if !place.exists() => format!("names {place}, which is missing"),
+                Some(place) if is_plain(&place) => {
+                    self.imported.push_back(Base::file(place.clone()));
+                    self.add(&place)?;
                     continue;
                 }
                 _ => "names a source other than a local .yml or .properties file".to_owned(),
             };
             let skip = ignoring(IMPORT);
-            return Err(View::spring(self.file, &self.layers).error(
+            return Err(View::spring(self.input, &self.layers).error(
                 IMPORT,
                 format_args!(
                     "{what}; give any Redis settings from there as environment variables such as \
@@ -218,7 +216,7 @@ impl<'a> Stack<'a> {
 
     /// A mistyped profile would quietly lead to the wrong Redis.
     fn refuse_unknown_profiles(&self, view: View) -> Result<()> {
-        let asked = &self.file.profiles;
+        let asked = &self.input.profiles;
         let is_known = |name: &String| {
             name == "default" || self.known.contains(name) || view.has(&group(name))
         };
@@ -228,7 +226,7 @@ impl<'a> Stack<'a> {
         Err(Error::invalid(format_args!(
             "neither {} nor a file beside it has the profile {}; correct the name, or use the \
              profile `default`",
-            self.file.path.display(),
+            self.input.path.display(),
             asked.join(" or ")
         )))
     }

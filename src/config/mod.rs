@@ -1,5 +1,6 @@
-//! Connection settings from the files that a Java service already has: Redisson's YAML or JSON, and
-//! Spring Boot's `application.yml` or `application.properties`. Needs the feature `config`.
+//! Connection settings from the files that a Java service already has: Redisson's YAML or JSON,
+//! Spring Boot's `application.yml` or `application.properties`, or the Spring Boot jar itself. Needs
+//! the feature `config`.
 //!
 //! ```no_run
 //! # async fn example() -> redisson_queue::Result<()> {
@@ -12,32 +13,46 @@
 //! The [manual](../manual/configuration/index.html) lists the settings that are read and those that are refused.
 
 mod certificates;
+mod codec;
 mod document;
 mod files;
+mod input;
+mod jar;
+mod key_prefix;
 mod layers;
+mod loaded;
+mod locations;
 mod placeholder;
 mod profile;
 mod properties;
 mod redisson;
 mod servers;
 mod spring;
+mod starter;
 #[cfg(test)]
 mod tests;
+mod version;
 mod view;
+mod warning;
 mod yaml;
 
 use std::path::PathBuf;
 
+pub use self::codec::FileCodec;
+use self::files::Place;
+use self::input::Input;
+use self::jar::Jar;
+pub use self::loaded::LoadedConfig;
 use self::placeholder::Variables;
-use crate::connection::Settings;
-use crate::store::Prefix;
-use crate::{ClientBuilder, Result};
+use self::version::{Version, Versions};
+pub use self::warning::{Warning, WarningKind};
+use crate::{ClientBuilder, Error, Result};
 
-/// A Redisson or Spring Boot config file, and how to read it.
+/// A Redisson or Spring Boot config file, or a Spring Boot jar or war, and how to read it.
 ///
-/// A file whose name ends in `.properties` is read as Spring's properties. Any other file is YAML
-/// or JSON, and its content shows whether it is Redisson's or Spring's. The file's `codec` setting
-/// is not read, since Java programs mostly set the codec in code: choose one when you open a queue.
+/// A file whose name ends in `.properties` is read as Spring's properties. A jar is read as Spring
+/// reads it, with the files beside it. Any other file is YAML or JSON, and its content shows whether
+/// it is Redisson's or Spring's. [`read`](Self::read) also gives the file's codec.
 ///
 /// # Examples
 /// ```
@@ -60,18 +75,22 @@ pub struct ConfigFile {
     profiles: Vec<String>,
     variables: Variables,
     ignored: Vec<String>,
+    boot_version: Option<String>,
+    redisson_version: Option<String>,
 }
 
 impl ConfigFile {
     /// Names the file to read. Nothing is read before [`load`](Self::load).
     ///
-    /// For Spring, name the base file, such as `application.yml`, and not a profile's file.
+    /// For Spring, name the jar or the base file, such as `application.yml`, and not a profile's file.
     pub fn new(path: impl Into<PathBuf>) -> Self {
         Self {
             path: path.into(),
             profiles: Vec::new(),
             variables: Variables::default(),
             ignored: Vec::new(),
+            boot_version: None,
+            redisson_version: None,
         }
     }
 
@@ -135,8 +154,51 @@ impl ConfigFile {
         self
     }
 
+    /// Says which Spring Boot the service runs on, such as `3.4` or `2.7.18`. A jar tells this itself.
+    ///
+    /// Versions differ on which of `url`, `host` and `database` count. With the version, the client
+    /// goes where Redisson's starter goes. Without it, the client takes the settings as they are
+    /// written, and warns if some version would go elsewhere.
+    ///
+    /// # Examples
+    /// ```
+    /// # fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let folder = tempfile::tempdir()?; let path = folder.path().join("application.yml");
+    /// use redisson_queue::config::ConfigFile;
+    ///
+    /// // Boot 3.4 uses database 0, and Boot 3.5 database 2.
+    /// std::fs::write(&path, "spring.data.redis.url: redis://cache:6379/2")?;
+    /// assert_eq!(ConfigFile::new(&path).read()?.warnings().len(), 1);
+    /// assert_eq!(ConfigFile::new(&path).boot_version("3.4").read()?.warnings().len(), 0);
+    /// # Ok(()) }
+    /// ```
+    pub fn boot_version(mut self, version: impl Into<String>) -> Self {
+        self.boot_version = Some(version.into());
+        self
+    }
+
+    /// Says which Redisson, and so which starter, the service has, such as `3.17.7`. A jar tells this
+    /// itself. It decides the default codec, what `LZ4Codec` wraps, and whether `url` counts.
+    ///
+    /// # Examples
+    /// ```
+    /// # fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let folder = tempfile::tempdir()?; let path = folder.path().join("application.yml");
+    /// use redisson_queue::config::ConfigFile;
+    ///
+    /// std::fs::write(&path, "spring.redis.host: cache")?;
+    /// let codec = ConfigFile::new(&path).redisson_version("3.17.7").read()?.codec()?;
+    /// assert_eq!(codec.unwrap().name().to_string(), "marshalling");
+    /// # Ok(()) }
+    /// ```
+    pub fn redisson_version(mut self, version: impl Into<String>) -> Self {
+        self.redisson_version = Some(version.into());
+        self
+    }
+
     /// Reads the file and the files that it refers to, with blocking I/O. Returns a builder with
     /// their settings, any of which you can still change. This does not connect to Redis.
+    /// Each [`Warning`] is logged with `tracing`.
     ///
     /// # Errors
     /// [`ErrorKind::InvalidInput`] if a file is unreadable, malformed or without Redis settings, or
@@ -161,20 +223,73 @@ impl ConfigFile {
     ///
     /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
     pub fn load(&self) -> Result<ClientBuilder> {
-        let (settings, prefix) = self.read()?;
-        Ok(ClientBuilder::with(settings, prefix))
+        let config = self.read()?;
+        for warning in config.warnings() {
+            tracing::warn!("{warning}");
+        }
+        Ok(config.builder())
     }
 
-    fn read(&self) -> Result<(Settings, Prefix)> {
-        if files::is_properties(&self.path) {
-            return spring::read(self);
-        }
-        let (origin, text) = (self.path.display().to_string(), files::text(&self.path)?);
-        // Redisson fills placeholders in before it parses, so its files need not parse as they are.
-        match yaml::parse(&origin, &text, yaml::Repeats::Replace) {
-            Ok(documents) if !documents.iter().any(redisson::has_mode) => spring::read(self),
-            Err(error) if !redisson::names_mode(&text) => Err(error),
-            _ => redisson::read(self, &origin, &text),
-        }
+    /// Like [`load`](Self::load), but also returns the file's codec, and returns the warnings
+    /// instead of logging them. See [`LoadedConfig`] for an example.
+    ///
+    /// # Errors
+    /// As for [`load`](Self::load). A codec that cannot be used is no error before
+    /// [`LoadedConfig::codec`] asks for it.
+    pub fn read(&self) -> Result<LoadedConfig> {
+        let jar = jar::is_jar(&self.path).then(|| Jar::open(&self.path)).transpose()?;
+        let (versions, contradictions) = self.versions(jar.as_ref())?;
+        let input = Input {
+            path: &self.path,
+            profiles: &self.profiles,
+            ignored: &self.ignored,
+            variables: self.variables.clone(),
+            jar: jar.as_ref(),
+            versions,
+        };
+        let mut config = if jar.is_some() { spring::read_jar(&input)? } else { read_file(&input)? };
+        config.warnings.extend(contradictions);
+        Ok(config)
+    }
+
+    /// The caller's versions, or else the jar's; and a warning for each on which the two disagree.
+    fn versions(&self, jar: Option<&Jar>) -> Result<(Versions, Vec<Warning>)> {
+        let mut warnings = Vec::new();
+        let mut parse = |product, text: &Option<String>, in_jar: Option<Version>| {
+            let Some(text) = text else { return Ok(None) };
+            let given = Version::parse(text).ok_or_else(|| {
+                let what = "must have a major and a minor number, as 3.4 and 3.17.7 have";
+                Error::invalid(format_args!("the version of {product} {what}"))
+            })?;
+            if let Some(in_jar) = in_jar.filter(|in_jar| in_jar.line() != given.line()) {
+                let jar = self.path.display();
+                let message = format!("{jar} has {product} {in_jar}, but is read as for {given}");
+                warnings.push(Warning::new(WarningKind::Version, message));
+            }
+            Ok::<_, Error>(Some(given))
+        };
+        let in_jar = jar.map(|jar| jar.versions).unwrap_or_default();
+        let boot = parse("Spring Boot", &self.boot_version, in_jar.boot)?;
+        let redisson = parse("Redisson", &self.redisson_version, in_jar.redisson)?;
+        let versions = Versions {
+            boot: boot.or(in_jar.boot),
+            redisson: redisson.or(in_jar.redisson),
+            starter: redisson.or(in_jar.starter),
+        };
+        Ok((versions, warnings))
+    }
+}
+
+fn read_file(input: &Input) -> Result<LoadedConfig> {
+    let place = Place::on_disk(input.path);
+    if place.is_properties() {
+        return spring::read(input);
+    }
+    let (origin, text) = (place.to_string(), place.text()?);
+    // Redisson fills placeholders in before it parses, so its files need not parse as they are.
+    match yaml::parse(&origin, &text, yaml::Repeats::Replace) {
+        Ok(documents) if !documents.iter().any(redisson::has_mode) => spring::read(input),
+        Err(error) if !redisson::names_mode(&text) => Err(error),
+        _ => redisson::read(input, &origin, &text),
     }
 }

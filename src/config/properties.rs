@@ -9,27 +9,41 @@ use crate::{Error, Result};
 
 pub(super) fn parse(origin: &str, bytes: &[u8]) -> Result<Vec<Document>> {
     let origin = Rc::from(origin);
-    let source: Vec<_> = bytes.split(|byte| *byte == b'\n').collect();
+    // Only the lines' ASCII is looked at, which is the same in every encoding.
+    let source = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
+    let source: Vec<_> = source.trim_start_matches('\u{feff}').split(['\n', '\r']).collect();
     let (mut documents, mut document) = (Vec::new(), Document::new(&origin));
+    let mut last_comment = None;
     for line in PropertiesIter::new(bytes) {
-        match line {
-            Ok(line) => match line.content() {
-                LineContent::KVPair(name, text) => document.insert(name, text, line.line_number()),
-                LineContent::Comment(text) if text.trim() == "---" => {
-                    documents.push(std::mem::replace(&mut document, Document::new(&origin)));
-                }
-                LineContent::Comment(_) => {}
-            },
-            Err(error) => {
-                // The parser reads escapes in comments too, such as the one in `# C:\users`.
-                let number = error.line_number().unwrap_or_default();
-                let line = source.get(number.wrapping_sub(1)).copied().unwrap_or_default();
-                if !matches!(line.iter().find(|byte| byte.is_ascii_graphic()), Some(b'#' | b'!')) {
-                    return Err(Error::invalid(format_args!(
-                        "{origin}, line {number}: a \\u escape is no whole character; \
-                         write a backslash as \\\\"
-                    )));
-                }
+        let number = match &line {
+            Ok(line) => line.line_number(),
+            Err(error) => error.line_number().unwrap_or_default(),
+        };
+        if let Ok(LineContent::KVPair(name, text)) = line.as_ref().map(|line| line.content()) {
+            document.insert(name, text, number);
+            continue;
+        }
+        let text = source.get(number.wrapping_sub(1)).copied().unwrap_or_default();
+        let mark = text.chars().find(char::is_ascii_graphic);
+        // The parser reads escapes in comments too, such as the one in `# C:\users`.
+        if line.is_err() && !matches!(mark, Some('#' | '!')) {
+            return Err(Error::invalid(format_args!(
+                "{origin}, line {number}: a \\u escape is no whole character; \
+                 write a backslash as \\\\"
+            )));
+        }
+
+        // As in Spring, dashes are only a comment right below one that has the same mark, and any
+        // comment before a document's first property joins it to the last document.
+        let continues_comment = last_comment == Some((number.wrapping_sub(1), mark));
+        if matches!(text.trim_end(), "#---" | "!---") && !continues_comment {
+            if !document.is_empty() {
+                documents.push(std::mem::replace(&mut document, Document::new(&origin)));
+            }
+        } else {
+            last_comment = Some((number, mark));
+            if let Some(last) = documents.pop_if(|_| document.is_empty()) {
+                document = last;
             }
         }
     }

@@ -2,9 +2,11 @@
 
 use super::certificates::{self, GIVE_CA, GIVE_IDENTITY};
 use super::document::Document;
+use super::input::Input;
+use super::loaded::LoadedConfig;
 use super::servers::{Servers, complete, with_timeouts};
 use super::view::{View, ignoring};
-use super::{ConfigFile, placeholder, yaml};
+use super::{codec, placeholder, yaml};
 use crate::connection::{Login, Settings};
 use crate::store::Prefix;
 use crate::{Error, Result, Tls, TlsVerification};
@@ -55,12 +57,12 @@ pub(super) fn names_mode(text: &str) -> bool {
     MODES.iter().any(|(mode, _)| text.contains(mode))
 }
 
-pub(super) fn read(file: &ConfigFile, origin: &str, text: &str) -> Result<(Settings, Prefix)> {
-    let text = placeholder::fill_redisson(text, &file.variables)
+pub(super) fn read(input: &Input, origin: &str, text: &str) -> Result<LoadedConfig> {
+    let text = placeholder::fill_redisson(text, &input.variables)
         .ok_or_else(|| Error::invalid(format_args!("{origin} {}", placeholder::TOO_LONG)))?;
     let documents = yaml::parse(origin, &text, yaml::Repeats::Replace)?;
     let first = documents.iter().find(|document| has_mode(document));
-    let view = View::plain(file, first.map(std::slice::from_ref).unwrap_or_default());
+    let view = View::plain(input, first.map(std::slice::from_ref).unwrap_or_default());
     let (mode, address_keys) =
         MODES.into_iter().find(|(mode, _)| view.has(mode)).ok_or_else(|| {
             let modes = MODES.map(|(mode, _)| mode).join(", ");
@@ -98,8 +100,8 @@ pub(super) fn read(file: &ConfigFile, origin: &str, text: &str) -> Result<(Setti
     }
     settings.login =
         complete(login, view, &section.either("username"), &section.either("password"))?;
-    let prefix = prefix.map(|text| Prefix { text, unless_present: true });
-    Ok((settings, prefix.unwrap_or_default()))
+    let prefix = prefix.map(|text| Prefix { text, unless_present: true }).unwrap_or_default();
+    Ok(LoadedConfig { settings, prefix, codec: codec::named(view), warnings: Vec::new() })
 }
 
 struct Section<'a> {

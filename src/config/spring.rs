@@ -1,15 +1,18 @@
-//! Spring Boot's Redis properties, as Redisson's starter applies them.
+//! Chooses which of a Spring Boot service's settings say where Redis is.
 
-use super::certificates::{self, GIVE_CA, GIVE_IDENTITY};
-use super::servers::{Servers, complete, with_timeouts};
+use super::input::Input;
+use super::layers::{self, ACTIVE};
+use super::loaded::LoadedConfig;
+use super::locations::{INSIDE, LOCATION};
+use super::starter::{BOOT_2, BOOT_3, GIVE_VERSION, Properties, Rules};
+use super::version::Version;
 use super::view::{View, ignoring};
-use super::{ConfigFile, files, layers, redisson};
-use crate::connection::{Address, DEFAULT_PORT, Login, Settings};
+use super::warning::{Warning, WarningKind};
+use super::{codec, key_prefix, redisson};
+use crate::connection::Settings;
 use crate::store::Prefix;
-use crate::{Error, Result, Tls};
+use crate::{Error, Result};
 
-const BOOT_3: &str = "spring.data.redis";
-const BOOT_2: &str = "spring.redis";
 const INLINE: &str = "spring.redis.redisson.config";
 const FILE: &str = "spring.redis.redisson.file";
 
@@ -26,52 +29,153 @@ const CONNECTION_KEYS: [&str; 9] = [
     "masterreplica.nodes",
 ];
 
-pub(super) fn read(file: &ConfigFile) -> Result<(Settings, Prefix)> {
-    let mut file = file.clone();
-    if !file.profiles.is_empty() {
-        file.variables.set(layers::ACTIVE.into(), file.profiles.join(","));
+/// Reads a jar's files and those beside it, and says if the latter made a difference.
+pub(super) fn read_jar(input: &Input) -> Result<LoadedConfig> {
+    let mut config = read(input)?;
+    let here = std::env::current_dir().and_then(|folder| folder.canonicalize()).ok();
+    let is_started_here = input.folder().join(".").canonicalize().ok() == here;
+    if is_started_here || input.variables.relaxed(LOCATION).is_some() {
+        return Ok(config);
     }
-    let layers = layers::load(&file)?;
-    let view = View::spring(&file, &layers);
-    match redisson_config(view)? {
-        Some(found) => Ok(found),
-        None => Ok((own_properties(view)?, Prefix::default())),
+    let mut inside = input.clone();
+    inside.variables.set(LOCATION.into(), INSIDE.into());
+    // A jar that cannot do without the files beside it leaves no doubt.
+    if read(&inside).is_ok_and(|inside| !inside.agrees_with(&config)) {
+        let message = format!(
+            "files beside {} override its Redis settings, as they do for a service that is started \
+             in that folder. Run from there to confirm that, or set the variable \
+             SPRING_CONFIG_LOCATION to '{INSIDE}' to leave them out",
+            input.path.display()
+        );
+        config.warnings.push(Warning::new(WarningKind::FilesBesideJar, message));
     }
+    Ok(config)
 }
 
-fn own_properties(view: View) -> Result<Settings> {
-    let in_use = |prefix| CONNECTION_KEYS.iter().any(|key| view.has(&format!("{prefix}.{key}")));
-    match (in_use(BOOT_3), in_use(BOOT_2)) {
-        (true, false) => connection(view, BOOT_3),
-        (false, true) => connection(view, BOOT_2),
-        (true, true) => match (connection(view, BOOT_3), connection(view, BOOT_2)) {
-            (Ok(new), Ok(old)) if new == old => Ok(new),
+pub(super) fn read(input: &Input) -> Result<LoadedConfig> {
+    let mut input = input.clone();
+    if !input.profiles.is_empty() {
+        input.variables.set(ACTIVE.into(), input.profiles.join(","));
+    }
+    let layers = layers::load(&input)?;
+    let view = View::spring(&input, &layers);
+    let mut config = match redisson_config(view)? {
+        Some(config) => config,
+        None => {
+            let (settings, warnings) = own_properties(view)?;
+            let (prefix, codec) = (Prefix::default(), codec::default(view));
+            LoadedConfig { settings, prefix, codec, warnings }
+        }
+    };
+    if let Err(doubt) = codec::refuse_own_keys(view) {
+        config.codec = Err(doubt);
+    }
+    config.warnings.extend(key_prefix::warning(view));
+    if input.jar.is_some_and(|jar| jar.lacks_starter) {
+        let message = format!(
+            "{} has no redisson-spring-boot-starter, so its own code decides which settings count. \
+             They are read here as they are written; if that is wrong, use `--url`",
+            input.path.display()
+        );
+        config.warnings.push(Warning::new(WarningKind::NotRead, message));
+    }
+    Ok(config)
+}
+
+fn own_properties(view: View) -> Result<(Settings, Vec<Warning>)> {
+    let [new, old] = [BOOT_3, BOOT_2].map(|prefix| Properties { view, prefix });
+    let in_use = (new.has_any(&CONNECTION_KEYS), old.has_any(&CONNECTION_KEYS));
+    let lacks_starter = view.input.jar.is_some_and(|jar| jar.lacks_starter);
+    let as_written = |properties: Properties| {
+        let settings = properties.settings(Rules::AsWritten)?;
+        let doubts = if lacks_starter { Vec::new() } else { properties.doubts(&settings) };
+        Ok((settings, doubts))
+    };
+    match (in_use, view.input.versions.boot) {
+        ((false, false), _) => Err(nothing_found(view)),
+        (_, Some(boot @ Version(..3, ..))) if !lacks_starter => as_the_starter(old, boot),
+        (_, Some(boot)) if !lacks_starter => as_the_starter(new, boot),
+        ((true, false), _) | ((true, true), Some(Version(3.., ..))) => as_written(new),
+        ((false, true), _) | ((true, true), Some(_)) => as_written(old),
+        ((true, true), None) => match (as_written(new), as_written(old)) {
+            (Ok(new), Ok(old)) if new.0 == old.0 => Ok((new.0, [new.1, old.1].concat())),
             (Err(error), Err(_)) => Err(error),
             _ => Err(view.error(
                 BOOT_3,
                 format_args!(
-                    "and `{BOOT_2}` differ; on Spring Boot 3 or later skip the second with {}, and \
-                     on Boot 2 the first",
+                    "and `{BOOT_2}` differ; {GIVE_VERSION}. Or, on Spring Boot 3 or later, skip the \
+                     second with {}, and on Boot 2 the first",
                     ignoring(BOOT_2)
                 ),
             )),
         },
-        (false, false) => Err(Error::invalid(format_args!(
-            "{} has no Redis settings: no Redisson section such as singleServerConfig, and nothing \
-             under {BOOT_3} or {BOOT_2}; if they are in a profile, choose it with `--profile` \
-             (`ConfigFile::profile`)",
-            view.file.path.display()
-        ))),
     }
 }
 
+fn as_the_starter(properties: Properties, boot: Version) -> Result<(Settings, Vec<Warning>)> {
+    let (view, versions) = (properties.view, properties.view.input.versions);
+    let rules = Rules::of(versions);
+    let settings = properties.settings(rules)?;
+    let mut warnings = Vec::new();
+
+    let reads_url = rules != Rules::NoUrl && properties.has_any(&["url"]);
+    if !reads_url && !properties.has_any(&["host", "sentinel.nodes", "cluster.nodes"]) {
+        let keys = ["url", "host", "sentinel.nodes", "cluster.nodes", "masterreplica.nodes"];
+        let mut names =
+            [BOOT_3, BOOT_2].iter().flat_map(|at| keys.map(|key| format!("{at}.{key}")));
+        if let Some(unread) = names.find(|name| view.has(name)) {
+            let message = format!(
+                "{} is not read by Redisson's starter in this service, on Spring Boot {boot}. The \
+                 starter goes to localhost, and so does this client; if the service's own code \
+                 reads the setting, use `--url`",
+                view.place_and_name(&unread)
+            );
+            warnings.push(Warning::new(WarningKind::NotRead, message));
+        }
+    }
+    // Only Boot 3.1 is as old as the starters that ignore the URL.
+    let may_be_old = versions.starter.is_none() && boot.line() == Version(3, 1, 0);
+    if may_be_old && properties.url_replaces_host(&settings) {
+        let message = format!(
+            "{} is used here, but Redisson's starter ignores it before 3.23.4; give its version \
+             with `--redisson-version` (`ConfigFile::redisson_version`)",
+            view.place_and_name(&properties.name("url"))
+        );
+        warnings.push(Warning::new(WarningKind::Version, message));
+    }
+    Ok((settings, warnings))
+}
+
+fn nothing_found(view: View) -> Error {
+    let mut message = format!(
+        "{} has no Redis settings that this client knows: no Redisson section such as \
+         singleServerConfig, and nothing under {BOOT_3} or {BOOT_2}. ",
+        view.input.path.display()
+    );
+    match view.own_redis_key() {
+        Some(key) => {
+            let key = view.place_and_name(&key);
+            message += &format!("{key} seems to be for the service's own code; give ");
+        }
+        None if view.input.profiles.is_empty()
+            && view.input.variables.relaxed(ACTIVE).is_none() =>
+        {
+            message += "If they are in a profile, choose it with `--profile` \
+                        (`ConfigFile::profile`); otherwise give ";
+        }
+        None => message += "Give ",
+    }
+    Error::invalid(message + "the address with `--url` (`ClientBuilder::url`) in place of the file")
+}
+
 /// With a Redisson config, the starter uses none of Spring's own properties.
-fn redisson_config(view: View) -> Result<Option<(Settings, Prefix)>> {
+fn redisson_config(view: View) -> Result<Option<LoadedConfig>> {
     let from_file = |name, resource: &str| {
-        let path = view.locate(name, resource)?;
-        let text = files::text(&path)
+        let place = view.locate(name, resource)?;
+        let text = place
+            .text()
             .map_err(|cause| view.error(name, format_args!("names a bad file: {cause}")))?;
-        redisson::read(view.file, &path.display().to_string(), &text).map(Some)
+        redisson::read(view.input, &place.to_string(), &text).map(Some)
     };
     match view.raw(INLINE)? {
         // Older starters had the file's name here.
@@ -83,7 +187,7 @@ fn redisson_config(view: View) -> Result<Option<(Settings, Prefix)>> {
             if !redisson::names_mode(&text) {
                 view.exact(INLINE)?;
             }
-            return redisson::read(view.file, &view.place_and_name(INLINE), &text).map(Some);
+            return redisson::read(view.input, &view.place_and_name(INLINE), &text).map(Some);
         }
         None if view.has(INLINE) && view.is_nested(INLINE) => {
             return Err(view.error(INLINE, "must be a block of text; write `config: |`"));
@@ -97,111 +201,5 @@ fn redisson_config(view: View) -> Result<Option<(Settings, Prefix)>> {
     misplaced.iter().find(|name| view.has(name)).map_or(Ok(None), |name| {
         let cure = format!("move it under {BOOT_2}.redisson, or skip it with {}", ignoring(name));
         Err(view.error(name, format_args!("is not read by Redisson's starter; {cure}")))
-    })
-}
-
-fn connection(view: View, prefix: &str) -> Result<Settings> {
-    let name = |key: &str| format!("{prefix}.{key}");
-    let servers = |key| {
-        let mut servers = Servers::default();
-        servers.add(view, &name(key), view.list(&name(key))?).map(|()| servers)
-    };
-    let mut url = Servers::default();
-    url.add(view, &name("url"), view.text(&name("url"))?.into_iter().collect())?;
-    let mut settings = Settings {
-        login: complete(url.login, view, &name("username"), &name("password"))?,
-        ..with_timeouts(view, &name("connect-timeout"), &name("timeout"))?
-    };
-
-    let mut nodes = servers("sentinel.nodes")?;
-    let mut has_databases = true;
-    if nodes.addresses.is_empty() {
-        if view.text(&name("sentinel.master"))?.is_some() {
-            return Err(view.error(&name("sentinel.nodes"), "is missing"));
-        }
-        nodes = servers("cluster.nodes")?;
-        has_databases = nodes.addresses.is_empty();
-    } else {
-        let master = name("sentinel.master");
-        settings.master_name =
-            Some(view.text(&master)?.ok_or_else(|| view.error(&master, "is missing"))?);
-        settings.sentinel_login = complete(
-            Login::default(),
-            view,
-            &name("sentinel.username"),
-            &name("sentinel.password"),
-        )?;
-    }
-    if nodes.addresses.is_empty() {
-        nodes = servers("masterreplica.nodes")?;
-    }
-    settings.addresses = match [nodes.addresses, url.addresses].into_iter().find(|a| !a.is_empty())
-    {
-        Some(addresses) => addresses,
-        None => vec![host_and_port(view, &name("host"), &name("port"))?],
-    };
-    if has_databases {
-        settings.database = database(view, &name("database"), url.database)?;
-    }
-
-    // Boot 2 has `ssl: true`, and Boot 3 has settings below `ssl`.
-    let switch = if view.raw(&name("ssl"))?.is_some() { name("ssl") } else { name("ssl.enabled") };
-    let enabled = view.flag(&switch)?.unwrap_or_else(|| view.has(&name("ssl.bundle")));
-    if enabled || url.tls || nodes.tls {
-        settings.tls = Some(bundle(view, &name("ssl.bundle"))?);
-    }
-    Ok(settings)
-}
-
-fn host_and_port(view: View, host: &str, port: &str) -> Result<Address> {
-    let port = view.number(port)?.unwrap_or(DEFAULT_PORT);
-    let text = view.text(host)?.unwrap_or_else(|| "localhost".to_owned());
-    let is_ipv6 = text.matches(':').count() > 1;
-    Address::parse(&format!("{text}:{port}"), port)
-        .ok()
-        .filter(|_| is_ipv6 || !text.contains(':'))
-        .ok_or_else(|| view.error(host, "must be a host name or an IP address, without a port"))
-}
-
-/// Versions of Spring Boot differ on whether the URL's database counts.
-fn database(view: View, name: &str, in_url: u32) -> Result<u32> {
-    match view.number(name)? {
-        Some(database) if in_url != 0 && in_url != database => Err(view.error(
-            name,
-            format_args!(
-                "differs from the database in the URL; make them agree, or skip it with {}",
-                ignoring(name)
-            ),
-        )),
-        database => Ok(database.unwrap_or(in_url)),
-    }
-}
-
-fn bundle(view: View, name: &str) -> Result<Tls> {
-    let Some(bundle) = view.text(name)? else { return Ok(Tls::default()) };
-    let (pem, jks) = ("spring.ssl.bundle.pem", "spring.ssl.bundle.jks");
-    if !view.is_nested(&format!("{pem}.{bundle}")) && !view.is_nested(&format!("{jks}.{bundle}")) {
-        let cure = format!("define it under {pem}, with the files in PEM");
-        return Err(view.error(name, format_args!("names no bundle of these files; {cure}")));
-    }
-    let cure = |give, name: &str| format!("{give}, and skip it with {}", ignoring(name));
-    for (store, give) in [("truststore", GIVE_CA), ("keystore", GIVE_IDENTITY)] {
-        let name = format!("{jks}.{bundle}.{store}");
-        if view.has(&name) {
-            return Err(
-                view.error(&name, format_args!("is a Java keystore; {}", cure(give, &name)))
-            );
-        }
-    }
-    let read = |store, key, give| {
-        let store = format!("{pem}.{bundle}.{store}");
-        certificates::pem(view, &format!("{store}.{key}"), &cure(give, &store))
-    };
-    let give = "give PEM files with `--tls-cert` and `--tls-key` (`Tls::identity_file`)";
-    let chain = read("keystore", "certificate", give)?;
-    Ok(Tls {
-        identity: chain.zip(read("keystore", "private-key", give)?),
-        ca: read("truststore", "certificate", "give a PEM file with `--tls-ca` (`Tls::ca_file`)")?,
-        ..Tls::default()
     })
 }

@@ -3,12 +3,14 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::connection::Settings;
+use crate::store::Prefix;
 
 fn read(name: &str, text: impl AsRef<[u8]>) -> Result<Settings> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join(name), text).unwrap();
     let file = ConfigFile::new(folder.path().join(name)).variable("GIVEN", "SECRET");
-    file.read().map(|(settings, _)| settings)
+    file.read().map(|config| config.settings)
 }
 
 /// Each format with the password as it is typed.

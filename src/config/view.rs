@@ -3,18 +3,18 @@
 //! Errors name a setting and its line but not its value, which may be a misplaced password.
 
 use std::fmt::Display;
-use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
 use super::document::{self, Document};
+use super::files::Place;
+use super::input::Input;
 use super::placeholder::{self, variable_name};
-use super::{ConfigFile, files};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
 pub(super) struct View<'a> {
-    pub file: &'a ConfigFile,
+    pub input: &'a Input<'a>,
     /// A later one overrides an earlier one.
     layers: &'a [Document],
     is_spring: bool,
@@ -31,13 +31,13 @@ pub(super) fn ignoring(name: &str) -> String {
 
 impl<'a> View<'a> {
     /// Takes values as they stand.
-    pub fn plain(file: &'a ConfigFile, layers: &'a [Document]) -> Self {
-        Self { file, layers, is_spring: false }
+    pub fn plain(input: &'a Input<'a>, layers: &'a [Document]) -> Self {
+        Self { input, layers, is_spring: false }
     }
 
     /// Fills placeholders in as it reads, and lets variables override properties.
-    pub fn spring(file: &'a ConfigFile, layers: &'a [Document]) -> Self {
-        Self { file, layers, is_spring: true }
+    pub fn spring(input: &'a Input<'a>, layers: &'a [Document]) -> Self {
+        Self { input, layers, is_spring: true }
     }
 
     pub fn error(&self, name: &str, what: impl Display) -> Error {
@@ -53,7 +53,7 @@ impl<'a> View<'a> {
             (Some(_), ..) => format!("the variable {}", variable_name(name)),
             (_, Some(place), _) => place,
             (.., Some(layer)) => layer.origin.to_string(),
-            _ => self.file.path.display().to_string(),
+            _ => self.input.path.display().to_string(),
         };
         format!("{place}: `{name}`")
     }
@@ -70,6 +70,26 @@ impl<'a> View<'a> {
     /// Whether a file has settings below it, be they ignored or not.
     pub fn is_nested(&self, name: &str) -> bool {
         self.layers.iter().any(|layer| layer.below(name).next().is_some())
+    }
+
+    /// The keys right below it that have a value, in their one spelling.
+    pub fn keys_below(&self, name: &str) -> Vec<String> {
+        let start = document::key(name).len() + 1;
+        let below = self.layers.iter().flat_map(|layer| layer.below(name));
+        let keys = below.filter(|(key, _)| self.has(key)).filter_map(|(key, _)| key.get(start..));
+        keys.filter_map(|key| key.split('.').next()).map(str::to_owned).collect()
+    }
+
+    /// The start of a name such as `shop.redis.host`, up to the part that speaks of Redis.
+    pub fn own_redis_key(&self) -> Option<String> {
+        let is_place = |part: &str| {
+            ["host", "address", "url", "uri", "nodes"].iter().any(|word| part.contains(word))
+        };
+        self.layers.iter().flat_map(Document::all).find_map(|(key, value)| {
+            let redis = key.split('.').position(|part| part.contains("redis"))?;
+            let name = value.name.split('.').take(redis + 1).collect::<Vec<_>>().join(".");
+            (key.split('.').skip(redis).any(is_place) && self.has(key)).then_some(name)
+        })
     }
 
     /// With its placeholders filled in or marked, and nothing checked.
@@ -164,9 +184,9 @@ impl<'a> View<'a> {
         text.map(|text| parse(text.trim_matches(['"', '\''])).ok_or_else(wrong)).transpose()
     }
 
-    /// The path of the resource that a setting names.
-    pub fn locate(&self, name: &str, resource: &str) -> Result<PathBuf> {
-        files::locate(&self.file.path, resource).ok_or_else(|| {
+    /// Where the resource is that a setting names.
+    pub fn locate(&self, name: &str, resource: &str) -> Result<Place<'a>> {
+        self.input.locate(resource).ok_or_else(|| {
             let cure = format!("save a copy and name that, or skip it with {}", ignoring(name));
             self.error(name, format_args!("names something other than a local file; {cure}"))
         })
@@ -174,18 +194,18 @@ impl<'a> View<'a> {
 
     fn is_ignored(&self, name: &str) -> bool {
         let key = format!(".{}.", document::key(name));
-        self.file.ignored.iter().any(|ignored| key.contains(&format!(".{ignored}.")))
+        self.input.ignored.iter().any(|ignored| key.contains(&format!(".{ignored}.")))
     }
 
     fn variable(&self, name: &str) -> Option<String> {
-        self.is_spring.then(|| self.file.variables.relaxed(name)).flatten()
+        self.is_spring.then(|| self.input.variables.relaxed(name)).flatten()
     }
 
     pub fn fill(&self, name: &str, text: &str) -> Result<String> {
         if !self.is_spring {
             return Ok(text.to_owned());
         }
-        placeholder::fill_spring(text, &self.file.variables, self.layers)
+        placeholder::fill_spring(text, &self.input.variables, self.layers)
             .map_err(|what| self.error(name, what))
     }
 

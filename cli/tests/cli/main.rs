@@ -2,6 +2,7 @@
 
 mod alerts;
 mod chaos;
+mod config;
 mod connecting;
 mod formats;
 mod migration;

@@ -1,16 +1,21 @@
 //! Config files.
 
+mod codecs;
+mod jars;
 mod java;
 mod limits;
+mod own_keys;
 mod profiles;
 mod redisson;
 mod saved;
 mod servers;
 mod spring;
+mod starter;
+mod versions;
 
 use std::path::PathBuf;
 
-use redisson_queue::config::ConfigFile;
+use redisson_queue::config::{ConfigFile, WarningKind};
 use redisson_queue::{Client, ClientBuilder, ErrorKind};
 
 struct Folder(tempfile::TempDir);
@@ -56,4 +61,18 @@ fn assert_refused(file: &ConfigFile, words: &[&str]) {
     assert_eq!(error.kind(), ErrorKind::InvalidInput);
     assert!(words.iter().all(|word| error.to_string().contains(word)), "{words:?} in: {error}");
     assert!(!format!("{error:?} {file:?}").contains("SECRET"), "{error}");
+}
+
+/// One a line.
+fn warnings(file: &ConfigFile) -> String {
+    file.read().unwrap().warnings().iter().map(|warning| format!("{warning}\n")).collect()
+}
+
+/// Asserts that this is the only warning.
+#[track_caller]
+fn assert_warns(file: &ConfigFile, kind: WarningKind, words: &[&str]) {
+    let (config, text) = (file.read().unwrap(), warnings(file));
+    assert_eq!(config.warnings().iter().map(|it| it.kind()).collect::<Vec<_>>(), [kind], "{text}");
+    assert!(words.iter().all(|word| text.contains(word)), "{words:?} in: {text}");
+    assert!(!format!("{config:?}").contains("SECRET"), "{config:?}");
 }

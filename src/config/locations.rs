@@ -1,0 +1,119 @@
+//! The files that Spring starts from: the one that the caller names, or those in and beside a jar.
+
+use super::files::{EXTENSIONS, Place};
+use super::input::Input;
+use super::version::Version;
+use super::view::View;
+use crate::Result;
+
+pub(super) const LOCATION: &str = "spring.config.location";
+const ADDITIONAL: &str = "spring.config.additional-location";
+const NAME: &str = "spring.config.name";
+
+/// Spring's default locations, in its own notation.
+pub(super) const INSIDE: &str = "optional:classpath:/;optional:classpath:/config/";
+const BESIDE: &str = "optional:file:./;optional:file:./config/;optional:file:./config/*/";
+
+const MAX_LOCATIONS: usize = 256;
+
+/// A file that may have profiles' files beside it, even where it is missing itself.
+#[derive(Clone)]
+pub(super) struct Base<'a> {
+    /// Weakest first. A folder has a candidate for each format.
+    pub files: Vec<Place<'a>>,
+    pub is_optional: bool,
+}
+
+/// Any file of a later group overrides all files of an earlier one, their profiles' files included.
+pub(super) fn groups<'a>(input: &Input<'a>) -> Result<Vec<Vec<Base<'a>>>> {
+    if input.jar.is_none() {
+        return Ok(vec![vec![Base::file(Place::on_disk(input.path))]]);
+    }
+    // Only variables can move the files, since no file has been read yet.
+    let view = View::spring(input, &[]);
+    let or = |name, default: &[&str]| -> Result<Vec<String>> {
+        let given = view.list(name)?;
+        Ok(if given.is_empty() { default.iter().map(|&text| text.into()).collect() } else { given })
+    };
+    let names = or(NAME, &["application"])?;
+    let mut groups = Vec::new();
+    for (setting, default) in [(LOCATION, &[INSIDE, BESIDE][..]), (ADDITIONAL, &[])] {
+        for group in or(setting, default)? {
+            let mut bases = Vec::new();
+            for location in group.split(';') {
+                bases.extend(bases_at(input, setting, location.trim(), &names)?);
+                if bases.len() > MAX_LOCATIONS {
+                    return Err(view.error(setting, "comes to over 256 locations in a group"));
+                }
+            }
+            groups.push(bases);
+        }
+    }
+    // Before Boot 2.4, a profile's file inside the jar overrode a base file beside it.
+    if input.versions.boot.is_some_and(|boot| boot < Version(2, 4, 0)) {
+        return Ok(vec![groups.concat()]);
+    }
+    Ok(groups)
+}
+
+fn bases_at<'a>(
+    input: &Input<'a>,
+    setting: &str,
+    location: &str,
+    names: &[String],
+) -> Result<Vec<Base<'a>>> {
+    let view = View::spring(input, &[]);
+    let resource = location.strip_prefix("optional:").unwrap_or(location);
+    let is_optional = resource != location;
+    let locate = |resource| {
+        input.locate(resource).ok_or_else(|| view.error(setting, "names no local file or folder"))
+    };
+    let (folders, file) = match resource.split_once("*/") {
+        Some((parent, file)) => (subfolders(&locate(parent)?), file),
+        None if resource.ends_with('/') => (vec![locate(resource)?], ""),
+        None => return Ok(vec![Base { files: vec![locate(resource)?], is_optional }]),
+    };
+    let mut bases = Vec::new();
+    for folder in folders {
+        if !is_optional && folder.jar.is_none() && !folder.exists() {
+            return Err(view.error(setting, format_args!("names {folder}, which is missing")));
+        }
+        if file.is_empty() {
+            bases.extend(names.iter().map(|name| Base::in_folder(&folder, name)));
+        } else {
+            bases.push(Base { files: vec![folder.join(file)], is_optional: true });
+        }
+    }
+    Ok(bases)
+}
+
+/// In the order of their names, without those that Kubernetes hides behind `..`.
+fn subfolders<'a>(parent: &Place<'a>) -> Vec<Place<'a>> {
+    if parent.jar.is_some() {
+        return Vec::new();
+    }
+    let entries = std::fs::read_dir(&parent.path).into_iter().flatten().flatten();
+    let shown = entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with(".."));
+    let mut paths: Vec<_> = shown.map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
+    paths.sort();
+    paths.into_iter().map(Place::on_disk).collect()
+}
+
+impl<'a> Base<'a> {
+    pub fn file(place: Place<'a>) -> Self {
+        Self { files: vec![place], is_optional: false }
+    }
+
+    fn in_folder(folder: &Place<'a>, name: &str) -> Self {
+        let files = EXTENSIONS.map(|extension| folder.join(&format!("{name}.{extension}")));
+        Self { files: files.into(), is_optional: true }
+    }
+
+    /// The files of a profile that exist, weakest first.
+    pub fn of_profile(&self, profile: &str) -> Vec<Place<'a>> {
+        let Some(file) = self.files.first() else { return Vec::new() };
+        let stem = file.path.file_stem().unwrap_or_default().to_string_lossy();
+        let named = |extension| file.beside(&format!("{stem}-{profile}.{extension}"));
+        EXTENSIONS.into_iter().map(named).filter(Place::is_file).collect()
+    }
+}
