@@ -50,6 +50,25 @@
     </dependency>
   </dependencies>
 
+  <profiles>
+    <!-- Redisson 3 brings its own Jackson. Redisson 4 leaves that to the application. -->
+    <profile>
+      <id>redisson-4</id>
+      <activation>
+        <property>
+          <name>redisson.major</name>
+          <value>4</value>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>tools.jackson.core</groupId>
+          <artifactId>jackson-databind</artifactId>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
+
   <build>
     <directory>${project.basedir}/target/${boot.version}-${redisson.version}</directory>
     <finalName>probe</finalName>

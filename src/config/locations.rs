@@ -13,6 +13,8 @@ const NAME: &str = "spring.config.name";
 /// Spring's default locations, in its own notation.
 pub(super) const INSIDE: &str = "optional:classpath:/;optional:classpath:/config/";
 const BESIDE: &str = "optional:file:./;optional:file:./config/;optional:file:./config/*/";
+const BESIDE_BEFORE_2_4: &str =
+    "optional:file:./;optional:file:./config/*/;optional:file:./config/";
 
 const MAX_LOCATIONS: usize = 256;
 
@@ -36,8 +38,9 @@ pub(super) fn groups<'a>(input: &Input<'a>) -> Result<Vec<Vec<Base<'a>>>> {
         Ok(if given.is_empty() { default.iter().map(|&text| text.into()).collect() } else { given })
     };
     let names = or(NAME, &["application"])?;
+    let beside = if is_before_2_4(input) { BESIDE_BEFORE_2_4 } else { BESIDE };
     let mut groups = Vec::new();
-    for (setting, default) in [(LOCATION, &[INSIDE, BESIDE][..]), (ADDITIONAL, &[])] {
+    for (setting, default) in [(LOCATION, &[INSIDE, beside][..]), (ADDITIONAL, &[])] {
         for group in or(setting, default)? {
             let mut bases = Vec::new();
             for location in group.split(';') {
@@ -50,10 +53,14 @@ pub(super) fn groups<'a>(input: &Input<'a>) -> Result<Vec<Vec<Base<'a>>>> {
         }
     }
     // Before Boot 2.4, a profile's file inside the jar overrode a base file beside it.
-    if input.versions.boot.is_some_and(|boot| boot < Version(2, 4, 0)) {
+    if is_before_2_4(input) {
         return Ok(vec![groups.concat()]);
     }
     Ok(groups)
+}
+
+fn is_before_2_4(input: &Input) -> bool {
+    input.versions.boot.is_some_and(|boot| boot < Version(2, 4, 0))
 }
 
 fn bases_at<'a>(
@@ -69,7 +76,7 @@ fn bases_at<'a>(
         input.locate(resource).ok_or_else(|| view.error(setting, "names no local file or folder"))
     };
     let (folders, file) = match resource.split_once("*/") {
-        Some((parent, file)) => (subfolders(&locate(parent)?), file),
+        Some((parent, file)) => (subfolders(input, &locate(parent)?), file),
         None if resource.ends_with('/') => (vec![locate(resource)?], ""),
         None => return Ok(vec![Base { files: vec![locate(resource)?], is_optional }]),
     };
@@ -87,8 +94,8 @@ fn bases_at<'a>(
     Ok(bases)
 }
 
-/// In the order of their names, without those that Kubernetes hides behind `..`.
-fn subfolders<'a>(parent: &Place<'a>) -> Vec<Place<'a>> {
+/// Weakest first, without those that Kubernetes hides behind `..`.
+fn subfolders<'a>(input: &Input, parent: &Place<'a>) -> Vec<Place<'a>> {
     if parent.jar.is_some() {
         return Vec::new();
     }
@@ -96,6 +103,9 @@ fn subfolders<'a>(parent: &Place<'a>) -> Vec<Place<'a>> {
     let shown = entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with(".."));
     let mut paths: Vec<_> = shown.map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
     paths.sort();
+    if is_before_2_4(input) {
+        paths.reverse();
+    }
     paths.into_iter().map(Place::on_disk).collect()
 }
 

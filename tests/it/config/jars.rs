@@ -154,6 +154,17 @@ fn files_in_and_beside_a_jar_override_each_other_in_springs_order() {
 }
 
 #[test]
+fn before_boot_2_4_a_profile_inside_the_jar_overrides_a_base_file_beside_it() {
+    let folder = Folder::new();
+    folder.save("application.yml", "spring.redis.host: beside");
+    let profile = [("BOOT-INF/classes/application-prod.yml", "spring.redis.host: inside")];
+    for (boot, host) in [("2.3.12.RELEASE", "inside"), ("2.4.0", "beside")] {
+        let file = folder.write("shop.jar", service(boot, "3.16.8", "", &profile));
+        assert_loads(&file.profile("prod"), url(&format!("redis://{host}")));
+    }
+}
+
+#[test]
 fn files_beside_a_jar_bring_a_warning_only_if_they_change_where_it_goes() {
     let folder = Folder::new();
     let file = folder.write("a.jar", service("3.5.6", "3.52.0", "spring.data.redis.host: h", &[]));

@@ -172,7 +172,7 @@ on_real_jars! {
     we_go_where_boot_2_7_goes: "2.7.18", "3.52.0";
     we_go_where_boot_3_0_goes: "3.0.13", "3.23.4";
     we_go_where_boot_3_1_goes_with_an_old_starter: "3.1.12", "3.23.3";
-    we_go_where_boot_3_1_goes: "3.1.12", "3.23.4";
+    we_go_where_boot_3_1_goes: "3.1.12", "3.24.3";
     we_go_where_boot_3_4_goes: "3.4.7", "3.52.0";
     we_go_where_boot_3_5_goes: "3.5.6", "3.52.0";
     we_go_where_boot_4_0_goes: "4.0.0", "4.8.0";

@@ -49,7 +49,7 @@ public class Probe {
                 .web(WebApplicationType.NONE)
                 .bannerMode(Banner.Mode.OFF)
                 .lazyInitialization(true)
-                .properties("logging.level.root=error");
+                .properties("logging.level.root=error", "spring.data.redis.repositories.enabled=false");
         try (ConfigurableApplicationContext context = service.run(arguments)) {
             Probe probe = context.getBean(Probe.class);
             try {
