@@ -3,12 +3,16 @@
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(rename = "com.shop.Order")]
 pub struct Order {
+    #[serde(default)]
     pub id: i64,
     pub number: Option<String>,
     #[serde(rename = "customerId")]
     pub customer_id: Option<i64>,
+    #[serde(default)]
     pub quantity: i32,
+    #[serde(default)]
     pub price: f64,
+    #[serde(default)]
     pub gift: bool,
     #[serde(rename = "createdAt")]
     pub created_at: Option<i64>,
@@ -17,7 +21,7 @@ pub struct Order {
     pub tags: Option<Vec<String>>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Copy, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Copy, Eq, Hash, PartialOrd, Ord)]
 #[serde(rename = "com.shop.Status")]
 pub enum Status {
     #[serde(rename = "UNPAID")]

@@ -10,7 +10,6 @@ mod follow;
 mod jackson;
 mod jdk;
 mod print;
-mod rust;
 mod serial;
 mod statements;
 mod warnings;
@@ -71,6 +70,6 @@ pub fn run(args: Args) -> Result<()> {
     for warning in warnings::of(&classes, version) {
         terminal::note(&format!("warning: {warning}"));
     }
-    let text = if args.rust { rust::types(&classes, &schema) } else { text };
+    let text = if args.rust { schema.rust_types() } else { text };
     terminal::print_raw(text.as_bytes())
 }

@@ -155,6 +155,15 @@ fn recode(case: &Case, schema: &Schema) -> Result<Vec<u8>, (Fault, String)> {
     codec.encode(&value).map_err(|error| (Fault::NotEncoded, error.to_string()))
 }
 
+/// Splits off the fields that a message starts with, so that like causes are counted together.
+fn place_and_cause(message: &str) -> (&str, &str) {
+    let (mut place, mut cause) = ("", message);
+    while let Some(split) = cause.split_once(": ").filter(|(first, _)| !first.contains(' ')) {
+        (place, cause) = split;
+    }
+    (place, cause)
+}
+
 #[test]
 fn published_classes_are_never_misread_and_nearly_all_go_back_to_java() {
     let mut java = Java::start(&std::env::var("PUBLISHED_SEED").unwrap_or_else(|_| "1".to_owned()));
@@ -170,8 +179,9 @@ fn published_classes_are_never_misread_and_nearly_all_go_back_to_java() {
             let verdict = java.verdict(number, &bytes);
             if verdict == "equal" { Ok(()) } else { Err((Fault::WrittenWrongly, verdict)) }
         });
-        if let Err(fault) = outcome {
-            tally.faults.entry(fault).or_default().push(case.class.clone());
+        if let Err((fault, message)) = outcome {
+            let (place, cause) = place_and_cause(&message);
+            tally.faults.entry((fault, cause.to_owned())).or_default().push(format!("{} ({place})", case.class));
         }
     }
     for (codec, tally) in &tallies {

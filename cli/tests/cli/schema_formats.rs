@@ -51,7 +51,7 @@ fn getters_are_written_as_each_jackson_writes_them() {
 
 #[test]
 fn annotations_are_obeyed_as_each_jackson_obeys_them() {
-    let names = "Snake UpperSnake UpperCamel Lower KebabOrDots Ordered Swapped Created Made \
+    let names = "Snake UpperSnake UpperCamel Lower KebabOrDots Ordered Created Made \
         Constructed Ignoring Including Sparse Defaults Texts Dates Values LongValue";
     assert_same_bytes(&classes(), &JACKSONS, &nested("Annotated", names));
 }
@@ -105,6 +105,7 @@ fn a_class_whose_json_cannot_be_known_is_refused_with_a_warning() {
         ("Identified", "has @JsonIdentityInfo"),
         ("Tuple", "has @JsonFormat with the shape ARRAY"),
         ("Reversed", "has a naming strategy of its own"),
+        ("Swapped", "has a property left that is not its field of that name"),
         ("Joined", "has a @JsonValue that is not one scalar field"),
         ("Hashed", "has a @JsonValue for ONE that only running it would tell"),
         ("Reassigned", "has a @JsonValue for ONE that only running it would tell"),
@@ -127,7 +128,7 @@ fn a_class_whose_json_cannot_be_known_is_refused_with_a_warning() {
 
 #[test]
 fn a_property_whose_json_cannot_be_known_spoils_only_itself() {
-    let names = nested("Unknowable", "Parts");
+    let names = nested("Unknowable", "Parts Extensible");
     assert_same_bytes(&classes(), &JACKSONS[..1], &names);
     let made = make_schema(&classes(), &names);
     let jackson = Jackson::default().schema(made.stdout.parse().unwrap());
@@ -145,7 +146,7 @@ fn a_property_whose_json_cannot_be_known_spoils_only_itself() {
             made.stderr
         );
         let fields = vec![(field.to_owned(), value)];
-        let error = jackson.encode(&JavaValue::Object { class: None, fields }).unwrap_err();
+        let error = jackson.encode(&JavaValue::Object { class: Some(names[0].clone()), fields }).unwrap_err();
         assert!(error.to_string().contains(reason), "{error}");
     }
 }

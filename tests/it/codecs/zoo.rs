@@ -3,12 +3,16 @@
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(rename = "com.shop.Order")]
 pub struct Order {
+    #[serde(default)]
     pub id: i64,
     pub number: Option<String>,
     #[serde(rename = "customerId")]
     pub customer_id: Option<i64>,
+    #[serde(default)]
     pub quantity: i32,
+    #[serde(default)]
     pub price: f64,
+    #[serde(default)]
     pub gift: bool,
     #[serde(rename = "createdAt")]
     pub created_at: Option<i64>,
@@ -17,7 +21,7 @@ pub struct Order {
     pub tags: Option<Vec<String>>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Copy, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Copy, Eq, Hash, PartialOrd, Ord)]
 #[serde(rename = "com.shop.Status")]
 pub enum Status {
     #[serde(rename = "UNPAID")]
@@ -35,17 +39,18 @@ pub struct Annotated {
     pub name: Option<String>,
     #[serde(default)]
     pub secret: i32,
-    #[serde(rename = "type")]
+    #[serde(rename = "type", default)]
     pub type_: i64,
 }
 
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(rename = "compat.codec.Zoo$Circle")]
 pub struct Circle {
+    #[serde(default)]
     pub radius: f64,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Copy, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Copy, Eq, Hash, PartialOrd, Ord)]
 #[serde(rename = "compat.codec.Zoo$Color")]
 pub enum Color {
     #[serde(rename = "RED")]
@@ -70,10 +75,10 @@ pub struct Containers {
     pub wild: Option<Vec<Square>>,
     pub set: Option<Vec<i32>>,
     pub sorted: Option<Vec<String>>,
-    pub counts: Option<std::collections::BTreeMap<String, i64>>,
-    pub dates: Option<std::collections::BTreeMap<i64, Vec<i64>>>,
-    pub bag: Option<std::collections::BTreeMap<String, redisson_queue::codec::JavaValue>>,
-    pub tree: Option<std::collections::BTreeMap<String, Color>>,
+    pub counts: Option<redisson_queue::codec::JavaMap<String, i64>>,
+    pub dates: Option<redisson_queue::codec::JavaMap<i64, Vec<i64>>>,
+    pub bag: Option<redisson_queue::codec::JavaMap<String, redisson_queue::codec::JavaValue>>,
+    pub tree: Option<redisson_queue::codec::JavaMap<String, Color>>,
     pub tags: Option<redisson_queue::codec::JavaValue>,
 }
 
@@ -132,7 +137,7 @@ pub struct Holder {
 pub struct LongRelay {
     pub body: Option<i64>,
     pub more: Option<Vec<i64>>,
-    pub named: Option<std::collections::BTreeMap<String, i64>>,
+    pub named: Option<redisson_queue::codec::JavaMap<String, i64>>,
     pub extra: Option<i64>,
     pub color: Option<Color>,
 }
@@ -142,7 +147,7 @@ pub struct LongRelay {
 pub struct Message<T = redisson_queue::codec::JavaValue> {
     pub body: Option<T>,
     pub more: Option<Vec<T>>,
-    pub named: Option<std::collections::BTreeMap<String, T>>,
+    pub named: Option<redisson_queue::codec::JavaMap<String, T>>,
 }
 
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -162,7 +167,9 @@ pub enum AnyMessage {
 pub struct Modern {
     #[serde(rename = "super.name")]
     pub super_name: Option<String>,
+    #[serde(default)]
     pub age: i32,
+    #[serde(default)]
     pub name: i64,
     pub point: Option<Box<Point>>,
     pub points: Option<Vec<Point>>,
@@ -172,7 +179,7 @@ pub struct Modern {
     pub heap: Option<Vec<i32>>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Copy, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Copy, Eq, Hash, PartialOrd, Ord)]
 #[serde(rename = "compat.codec.Zoo$Op")]
 pub enum Op {
     #[serde(rename = "PLAIN")]
@@ -187,13 +194,16 @@ pub enum Op {
 #[serde(rename = "compat.codec.Zoo$Parent")]
 pub struct Parent {
     pub name: Option<String>,
+    #[serde(default)]
     pub age: i32,
 }
 
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(rename = "compat.codec.Zoo$Point")]
 pub struct Point {
+    #[serde(default)]
     pub y: i64,
+    #[serde(default)]
     pub x: i32,
     pub label: Option<String>,
     pub boxed: Option<i64>,
@@ -204,13 +214,21 @@ pub struct Point {
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(rename = "compat.codec.Zoo$Primitives")]
 pub struct Primitives {
+    #[serde(default)]
     pub z: bool,
+    #[serde(default)]
     pub b: i8,
+    #[serde(default)]
     pub s: i16,
+    #[serde(default)]
     pub i: i32,
+    #[serde(default)]
     pub j: i64,
+    #[serde(default)]
     pub c: char,
+    #[serde(default)]
     pub f: f32,
+    #[serde(default)]
     pub d: f64,
     #[serde(rename = "bigZ")]
     pub big_z: Option<bool>,
@@ -237,7 +255,7 @@ pub struct Primitives {
 pub struct Relay<U = redisson_queue::codec::JavaValue> {
     pub body: Option<U>,
     pub more: Option<Vec<U>>,
-    pub named: Option<std::collections::BTreeMap<String, U>>,
+    pub named: Option<redisson_queue::codec::JavaMap<String, U>>,
     pub extra: Option<U>,
 }
 
@@ -260,6 +278,7 @@ pub enum AnyShape {
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(rename = "compat.codec.Zoo$Square")]
 pub struct Square {
+    #[serde(default)]
     pub side: i32,
     pub color: Option<Color>,
 }
@@ -269,7 +288,8 @@ pub struct Square {
 pub struct Text {
     pub body: Option<String>,
     pub more: Option<Vec<String>>,
-    pub named: Option<std::collections::BTreeMap<String, String>>,
+    pub named: Option<redisson_queue::codec::JavaMap<String, String>>,
+    #[serde(default)]
     pub size: i32,
 }
 

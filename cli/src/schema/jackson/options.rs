@@ -42,7 +42,11 @@ pub fn describe<'a>(bean: &Bean<'a>, candidates: &[Candidate<'a>]) -> Result<Jso
     let fields = getter::stored_fields(bean);
     let mut properties = Vec::<Property>::new();
     for candidate in candidates {
-        let Some(property) = property(bean, &fields, candidate)? else { continue };
+        let Some(mut property) = property(bean, &fields, candidate)? else { continue };
+        // Java can read a field from the property that shows it plainly, so that one is enough.
+        if property.refused.is_some() && properties.iter().any(|it| it.source == property.source && it.refused.is_none()) {
+            property.source = Source::Computed(Type::object());
+        }
         if properties.iter().any(|known| known.name == property.name) {
             return Err(format!("has two properties named {}", property.name));
         }
@@ -71,8 +75,10 @@ fn property<'a>(
         .filter(|shown| own.map_or(shown.keeps_null, |own| own.key == shown.field.key))
         .map(|shown| shown.field);
     let field = shown.or(own);
-    if field.is_none() && fields.iter().any(|field| field.name == candidate.name) {
-        return Err(format!("has a getter for {} that hides the field", candidate.name));
+    // Rust takes a member by its field's name or its property's, so those must not disagree.
+    let namesake = fields.iter().find(|field| field.name == candidate.name);
+    if namesake.is_some_and(|namesake| field.is_none_or(|field| field.key != namesake.key)) {
+        return Err(format!("has a property {} that is not its field of that name", candidate.name));
     }
     let source = field.map_or_else(
         || Source::Computed(reader.declared.clone()),
@@ -182,7 +188,8 @@ fn inclusion<'a>(
         // On a class, the defaults are what a new object has. Java takes those for what is left out.
         Some("NON_DEFAULT") if of_class == Some("NON_DEFAULT") => {
             match field.map_or(Some(false), |field| getter::starts_blank(bean, field.key)) {
-                Some(false) => Some("always").filter(|_| !of.is_primitive()),
+                Some(false) if of.is_primitive() || jackson == Jackson::Three => None,
+                Some(false) => Some("always"),
                 Some(true) | None => Some("non-default").filter(|_| of.is_primitive()),
             }
         }

@@ -66,9 +66,7 @@ pub fn collect<'a>(bean: &Bean, mut all: Vec<Accessor<'a>>) -> Result<Vec<Candid
     if jackson == Jackson::Three {
         join_across_case(&mut candidates);
     }
-    let (open_ended, mut candidates): (Vec<_>, Vec<_>) = candidates
-        .into_iter()
-        .partition(|candidate| jackson.has(&candidate.annotations(), "JsonAnyGetter"));
+    let open_ended: Vec<_> = candidates.iter_mut().filter_map(|it| take_any_getter(bean, it)).collect();
     for candidate in &mut candidates {
         prune(bean, candidate);
     }
@@ -77,6 +75,21 @@ pub fn collect<'a>(bean: &Bean, mut all: Vec<Accessor<'a>>) -> Result<Vec<Candid
     candidates.sort_by_cached_key(|candidate| place(bean, candidate));
     candidates.extend(open_ended);
     Ok(candidates)
+}
+
+/// Takes out what has `@JsonAnyGetter`. If that is a getter that Jackson would not find by itself, the
+/// field behind it stays a property as well.
+fn take_any_getter<'a>(bean: &Bean, candidate: &mut Candidate<'a>) -> Option<Candidate<'a>> {
+    let is_any_getter = |it: &Accessor| bean.jackson.has(&it.annotations, "JsonAnyGetter");
+    let position = candidate.accessors.iter().position(is_any_getter)?;
+    let found = &candidate.accessors[position];
+    let has_field = candidate.any(|it| it.is_field() && it.is_visible) && !candidate.any(|it| it.is_ignored);
+    Some(match found.role {
+        Role::Getter(method) if has_field && !found.is_visible => {
+            Candidate { name: method.name.clone(), accessors: vec![candidate.accessors.remove(position)] }
+        }
+        _ => Candidate { name: candidate.name.clone(), accessors: std::mem::take(&mut candidate.accessors) },
+    })
 }
 
 /// Jackson 3 takes `getXPos` for the getter of `xPos`, and keeps the field's name.

@@ -41,16 +41,23 @@ record Library(String artifact, String dataPackage, List<String> needs) {
     return names.stream().flatMap(name -> dataClass(name).stream()).limit(count).toList();
   }
 
-  /** A public, concrete class with a field, and neither an enum, an exception nor a builder. */
+  /** A public, concrete class that holds data, and is neither an enum, an exception nor a builder. */
   private static Optional<Class<?>> dataClass(String name) {
     try {
       Class<?> type = Class.forName(name, false, Library.class.getClassLoader());
       boolean isData = Modifier.isPublic(type.getModifiers()) && !Modifier.isAbstract(type.getModifiers())
           && !type.isEnum() && !Throwable.class.isAssignableFrom(type) && !name.endsWith("Builder")
-          && !Dump.fields(type).isEmpty();
+          && holdsData(type);
       return isData ? Optional.of(type) : Optional.empty();
     } catch (ClassNotFoundException | LinkageError lacksAnOptionalJar) {
       return Optional.empty();
     }
+  }
+
+  /** Tells a value or a bean from a parser, a lock or the like: it has fields, and an equals or a setter. */
+  private static boolean holdsData(Class<?> type) {
+    return !Dump.fields(type).isEmpty() && Arrays.stream(type.getMethods())
+        .filter(method -> method.getDeclaringClass() != Object.class && !Modifier.isStatic(method.getModifiers()))
+        .anyMatch(method -> method.getName().matches("equals|set[A-Z].*"));
   }
 }

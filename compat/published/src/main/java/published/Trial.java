@@ -6,6 +6,7 @@ import io.netty.buffer.*;
 import java.io.*;
 import java.util.*;
 import org.instancio.Instancio;
+import org.instancio.Select;
 import org.instancio.settings.*;
 import org.redisson.client.codec.Codec;
 import org.redisson.codec.*;
@@ -56,7 +57,8 @@ public final class Trial {
     List<ObjectNode> lines = new ArrayList<>();
     for (Codec codec : CODECS) {
       try {
-        Object value = Instancio.of(type).withSettings(SETTINGS).withSeed(seed).create();
+        Object value = Instancio.of(type).withSettings(SETTINGS).withSeed(seed)
+            .supply(Select.all(Object.class), Trial::anything).lenient().create();
         ByteBuf buffer = codec.getValueEncoder().encode(value);
         byte[] bytes = ByteBufUtil.getBytes(buffer);
         buffer.release();
@@ -73,6 +75,13 @@ public final class Trial {
       }
     }
     return lines;
+  }
+
+  /** What applications keep in a field of type Object, where Instancio would put a bare new Object(). */
+  private static Object anything(org.instancio.Random random) {
+    long number = random.longRange(-1000, 1000);
+    return random.<Object>oneOf(List.of(random.alphanumeric(5), number, (int) number, number / 8.0, number > 0,
+        new ArrayList<>(List.of(number)), new LinkedHashMap<>(Map.of("key", number))));
   }
 
   private static String verdict(Case original, byte[] bytes) {

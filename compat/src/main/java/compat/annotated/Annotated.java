@@ -48,12 +48,6 @@ public final class Annotated {
     @JsonProperty(index = 1) public int top;
   }
 
-  /** Each property has the name of the other field. */
-  public static class Swapped {
-    @JsonProperty("right") public String left = "l";
-    @JsonProperty("left") public String right = "r";
-  }
-
   public static class Created {
     public int apple = 1;
     public String zone;

@@ -40,6 +40,12 @@ public final class Unknowable {
   @JsonNaming(Reversing.class)
   public static class Reversed {}
 
+  /** Each property has the name of the other field. */
+  public static class Swapped {
+    @JsonProperty("right") public String left = "l";
+    @JsonProperty("left") public String right = "r";
+  }
+
   public static final class Joined {
     public String first;
 
@@ -68,6 +74,14 @@ public final class Unknowable {
     Reassigned(int code) { this.code = code; }
 
     private void shift() { code += 100; }
+  }
+
+  /** Jackson 2 writes the field as well as its entries. */
+  public static class Extensible {
+    private Map<String, Object> extra = new HashMap<>();
+    public String id = "e1";
+
+    @JsonAnyGetter public Map<String, Object> getExtra() { return extra; }
   }
 
   /** Only its id can be written. */
