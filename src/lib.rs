@@ -45,7 +45,7 @@ pub use self::connection::Credentials;
 pub use self::connection::{Tls, TlsVerification};
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::lifecycle::{PoppedValue, Unfinished};
-pub use self::queue::{BlockingQueue, DelayedQueue, Entries, Entry, KeyedOffer, Values};
+pub use self::queue::{BlockingQueue, DelayedQueue, Entries, Entry, KeyedOffer, Removed, Values};
 pub use self::sharded::ShardedQueue;
 pub use self::store::entry::MAX_VALUE_BYTES;
 pub use self::store::{IfPending, OrderList};

@@ -13,7 +13,7 @@ use crate::queue::{BlockingQueue, DelayedQueue};
 use crate::rotation::rotation;
 use crate::store::End;
 use crate::worker::{Receiver, Worker};
-use crate::{Error, Result, Ticket};
+use crate::{Error, Removed, Result, Ticket};
 
 pub(crate) const MAX_SHARDS: usize = 1024;
 
@@ -297,6 +297,40 @@ impl<T: 'static> ShardedQueue<T> {
             }
         }
         Ok(false)
+    }
+
+    /// Cancels the pending offers, in all shards, whose value `predicate` returns true for. See
+    /// [`DelayedQueue::remove_if`].
+    ///
+    /// # Errors
+    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give). It stops at
+    /// the first shard that fails, and some offers may have been cancelled by then.
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, only some of the offers may be cancelled. Call again to cancel the
+    /// rest.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    ///
+    /// let topic = client.sharded_queue("topic", 4, redisson_queue::codec::LongCodec)?;
+    /// topic.offer_many((0..10).map(|id| (id, Duration::from_secs(60)))).await?;
+    /// assert_eq!(topic.remove_if(|id| id % 2 == 0).await?.cancelled, 5);
+    /// # Ok(()) }
+    /// ```
+    pub async fn remove_if(&self, mut predicate: impl FnMut(&T) -> bool) -> Result<Removed> {
+        let mut total = Removed::default();
+        for shard in self.shards() {
+            let removed = shard.remove_if(&mut predicate).await;
+            let removed = removed.map_err(|error| error.after_changing(total.cancelled))?;
+            total.cancelled += removed.cancelled;
+            total.undecodable += removed.undecodable;
+        }
+        Ok(total)
     }
 
     /// Counts the pending values of all shards: those that have not become ready yet.

@@ -129,7 +129,6 @@ impl Target {
 
     /// The codec that --config implies. Fails if that is one that cannot be used, so ask only when
     /// the user has chosen none.
-    #[allow(dead_code)]
     pub fn file_codec(&self) -> Result<Option<FileCodec>> {
         Ok(self.config()?.map(LoadedConfig::codec).transpose()?.flatten())
     }

@@ -5,16 +5,18 @@ use std::collections::BTreeMap;
 use futures::TryStreamExt;
 
 use super::inspector::Inspector;
+use super::layouts::Layouts;
 use super::list::State;
-use crate::codec::{self, Codec};
-use crate::store::{Pace, entry};
+use crate::codec::{self, Codec, CodecError};
+use crate::store::Pace;
 use crate::{Error, Result};
 
+const NO_SAMPLE: &str = "the queue has no values to test";
 const KEPT_MISMATCHES: usize = 10;
 /// Pending entries are sampled in runs of this many, spread evenly over the deadlines.
 const RUN: usize = 10;
 
-/// What [`Inspector::check`] found.
+/// What [`Inspector::check`] found: three verdicts, and the counts behind them.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Check {
@@ -22,8 +24,8 @@ pub struct Check {
     pub sampled: usize,
     /// How many of the sampled values did not decode.
     pub failed: usize,
-    /// How many decoded, but did not encode to the same bytes again. Such a value can be taken, but
-    /// not removed by value.
+    /// How many decoded, but did not encode to the same bytes again. Java's `remove` would miss
+    /// such a value if Rust had offered it.
     pub differed: usize,
     /// The first ten values that failed or differed.
     pub mismatches: Vec<Mismatch>,
@@ -34,6 +36,10 @@ pub struct Check {
     pub classes: BTreeMap<String, usize>,
     /// Which Redisson versions can parse the sampled pending entries.
     pub layouts: Layouts,
+    /// How many fit only an [older schema](crate::codec::Schema::with_older). Rust writes with the
+    /// newest, so these count only for [`rust_can_consume`](Self::rust_can_consume).
+    pub older: usize,
+    causes: Causes,
 }
 
 /// A value that did not decode, or did not encode to the same bytes again.
@@ -42,45 +48,85 @@ pub struct Check {
 pub struct Mismatch {
     /// The encoded value, as Redis holds it.
     pub payload: Vec<u8>,
-    /// The codec's error, or the offset from which the bytes differ.
+    /// The codec's error, or the field or offset at which the bytes differ.
     pub reason: String,
 }
 
-/// Counts of pending entries by their byte layout, which decides which Redisson versions can parse
-/// them. This crate reads all but `junk`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// The answer to one of the questions that a [`Check`] settles.
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Layouts {
-    /// Entries that only Redisson up to 3.21.0 can parse.
-    pub old: usize,
-    /// Entries that only Redisson since 3.21.1 can parse.
-    pub new: usize,
-    /// Entries that both old and new Redisson can parse. This crate writes these.
-    pub universal: usize,
-    /// Members of the pending set that no Redisson version can parse. The codec is not tried on
-    /// these.
-    pub junk: usize,
+pub enum Verdict {
+    /// It holds for every sampled value.
+    Yes,
+    /// It does not hold. The text is the cause for the first such value.
+    No(String),
+    /// The sample cannot tell. The text says why.
+    Unknown(String),
 }
 
-impl Layouts {
-    /// Counts a member, and gives its payload.
-    pub(super) fn count<'a>(&mut self, member: &'a [u8]) -> Option<&'a [u8]> {
-        let parts = entry::unpack(member);
-        match parts {
-            None => self.junk += 1,
-            Some((id, _)) if entry::is_universal(id) => self.universal += 1,
-            Some((id, _)) if id.len() == 8 => self.old += 1,
-            Some(_) => self.new += 1,
-        }
-        parts.map(|(_, payload)| payload)
-    }
+/// The first cause of each verdict that is not a yes.
+#[derive(Clone, Debug, Default)]
+struct Causes {
+    failed: Option<String>,
+    unreadable: Option<String>,
+    /// Bytes differ, and the codec cannot say how.
+    unexplained: Option<String>,
+    differed: Option<String>,
 }
 
 impl Check {
-    /// Whether every sampled entry could be parsed, and every value decoded and encoded to the same
-    /// bytes again. An empty sample passes. See [`Inspector::check`] for an example.
+    /// Whether all three verdicts are [`Verdict::Yes`]. An empty sample does not pass, since the
+    /// queue's name may be wrong. See [`Inspector::check`] for an example.
     pub fn passed(&self) -> bool {
-        self.failed + self.differed + self.layouts.junk == 0
+        let verdicts = [self.rust_can_consume(), self.java_can_read(), self.java_can_remove()];
+        verdicts.iter().all(|verdict| *verdict == Verdict::Yes)
+    }
+
+    /// Whether a Rust consumer can decode the values. A consumer needs only this verdict.
+    pub fn rust_can_consume(&self) -> Verdict {
+        match &self.causes.failed {
+            Some(cause) => Verdict::No(cause.clone()),
+            None if self.layouts.junk > 0 => {
+                Verdict::No("the pending set has junk; see `redisson-queue doctor`".into())
+            }
+            None if self.sampled == 0 => Verdict::Unknown(NO_SAMPLE.into()),
+            None => Verdict::Yes,
+        }
+    }
+
+    /// Whether a Java consumer gets the same value when Rust writes it. A Rust producer needs this.
+    ///
+    /// No Java runs here. The answer is yes if Rust writes Java's own bytes, or differs from them only
+    /// in ways that Java's reader accepts, such as the order in a map.
+    pub fn java_can_read(&self) -> Verdict {
+        match (&self.causes.unreadable, &self.causes.unexplained) {
+            (Some(cause), _) => Verdict::No(cause.clone()),
+            (None, Some(cause)) => Verdict::Unknown(cause.clone()),
+            (None, None) => self.yes_if_all_were_written(),
+        }
+    }
+
+    /// Whether Java's `remove(value)` finds a value that Rust wrote, which takes exactly Java's bytes.
+    /// A Rust producer needs this only while Java still cancels.
+    pub fn java_can_remove(&self) -> Verdict {
+        match &self.causes.differed {
+            Some(cause) => Verdict::No(cause.clone()),
+            None => self.yes_if_all_were_written(),
+        }
+    }
+
+    fn yes_if_all_were_written(&self) -> Verdict {
+        if self.sampled == 0 {
+            Verdict::Unknown(NO_SAMPLE.into())
+        } else if self.failed > 0 {
+            Verdict::Unknown("some values do not decode, so they could not be written".into())
+        } else if self.older == self.sampled {
+            Verdict::Unknown(
+                "every value is of an older schema than the one that Rust writes".into(),
+            )
+        } else {
+            Verdict::Yes
+        }
     }
 
     fn try_on<T>(&mut self, codec: &impl Codec<T>, payload: &[u8]) {
@@ -91,26 +137,62 @@ impl Check {
         if let Some(class) = detected.as_ref().and_then(|detected| detected.class()) {
             *self.classes.entry(class.to_owned()).or_default() += 1;
         }
-        let (count, reason) = match codec.decode(payload).map(|value| codec.encode(&value)) {
-            Ok(Ok(bytes)) if bytes == payload => return,
-            Ok(Ok(bytes)) => {
-                let at =
-                    bytes.iter().zip(payload).take_while(|(ours, theirs)| ours == theirs).count();
-                (&mut self.differed, format!("it encodes to other bytes, from offset {at} on"))
+        let reason = match codec.decode(payload).map(|value| codec.encode(&value)) {
+            Ok(Ok(ours)) if ours == payload => return,
+            Ok(_) if codec.comparable(payload).is_some_and(|it| it.is_of_older_schema()) => {
+                self.older += 1;
+                return;
             }
-            Ok(Err(cause)) => (&mut self.differed, Error::encode(&cause).to_string()),
-            Err(cause) => (&mut self.failed, Error::decode(&cause, payload.to_vec()).to_string()),
+            Ok(ours) => self.differs(codec, payload, ours),
+            Err(cause) => {
+                let reason = Error::decode(&cause, payload.to_vec()).to_string();
+                self.failed += 1;
+                self.causes.failed.get_or_insert_with(|| reason.clone());
+                reason
+            }
         };
-        *count += 1;
         if self.mismatches.len() < KEPT_MISMATCHES {
             self.mismatches.push(Mismatch { payload: payload.to_vec(), reason });
         }
     }
+
+    /// Counts a value that Rust does not write as Java did, and returns the reason.
+    fn differs<T>(
+        &mut self,
+        codec: &impl Codec<T>,
+        javas: &[u8],
+        ours: Result<Vec<u8>, CodecError>,
+    ) -> String {
+        let causes = &mut self.causes;
+        let (reason, for_reading) = match ours {
+            Err(cause) => (Error::encode(&cause).to_string(), Some(&mut causes.unreadable)),
+            Ok(ours) => {
+                let at = ours.iter().zip(javas).take_while(|(ours, javas)| ours == javas).count();
+                let by_offset = format!("it encodes to other bytes, from offset {at} on");
+                let both = codec.comparable(javas).zip(codec.comparable(&ours));
+                match both.map(|(javas, ours)| javas.difference(&ours)) {
+                    Some(Some(difference)) => {
+                        let for_reading =
+                            (!difference.is_readable()).then_some(&mut causes.unreadable);
+                        (format!("it encodes to other bytes: {difference}"), for_reading)
+                    }
+                    Some(None) => (format!("{by_offset}, with the same content"), None),
+                    None => (by_offset, Some(&mut causes.unexplained)),
+                }
+            }
+        };
+        if let Some(cause) = for_reading {
+            cause.get_or_insert_with(|| reason.clone());
+        }
+        causes.differed.get_or_insert_with(|| reason.clone());
+        self.differed += 1;
+        reason
+    }
 }
 
 impl Inspector {
-    /// Tests whether `codec` fits the values in `queue`, by decoding a sample and encoding it
-    /// again. This changes nothing.
+    /// Tests whether `codec` and your type `T` fit the values in `queue`, by decoding a sample and
+    /// encoding it again. This changes nothing.
     ///
     /// The sample is up to `sample` pending values, spread over all deadlines, and up to `sample`
     /// values from the head of the ready list. A value that does not decode is counted in the

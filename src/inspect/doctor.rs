@@ -7,12 +7,12 @@ use std::time::{Duration, SystemTime};
 use futures::{StreamExt, TryStreamExt, stream};
 use tokio::time::{Instant, sleep_until};
 
-use super::check::Layouts;
 use super::finding::Finding;
 use super::finding::Problem::{self, *};
 use super::finding::Severity::{self, Fault, Unknown, Warning};
 use super::inspector::Inspector;
-use super::server;
+use super::layouts::Layouts;
+use super::{near_names, server};
 use crate::store::{Counts, Heads, OrderList, Store};
 use crate::{Result, clock};
 
@@ -97,7 +97,28 @@ impl Inspector {
             .buffered(QUEUES_AT_ONCE)
             .try_collect()
             .await?;
-        Ok([by_queue.concat(), server::diagnose(&self.catalog.connection).await].concat())
+        let mut findings = by_queue.concat();
+        self.suggest_names(&mut findings).await;
+        findings.extend(server::diagnose(&self.catalog.connection).await);
+        Ok(findings)
+    }
+
+    /// A queue is often empty only because its name is wrong.
+    async fn suggest_names(&self, findings: &mut [Finding]) {
+        if findings.iter().all(|finding| finding.problem != Empty) {
+            return;
+        }
+        // A user who may not scan gets the finding without a suggestion.
+        let existing = self.full_names().await.unwrap_or_default();
+        for finding in findings.iter_mut().filter(|finding| finding.problem == Empty) {
+            let queue = finding.queue.as_deref().unwrap_or_default();
+            let full_name = self.catalog.full_name(queue).unwrap_or_default();
+            let near = near_names::nearest(&existing, queue, &full_name);
+            if !near.is_empty() {
+                finding.cure +=
+                    &format!("; in full this name is {full_name:?}, and Redis has {near:?}");
+            }
+        }
     }
 }
 

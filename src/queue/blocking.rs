@@ -5,6 +5,7 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use super::sought::Sought;
 use crate::codec::{Codec, CodecError};
 use crate::store::{End, Store, entry};
 use crate::tasks::QueueTasks;
@@ -21,7 +22,8 @@ use crate::{Error, Result};
 /// queue's [transfer task](crate::DelayedQueue#the-transfer-task) in this client.
 ///
 /// A value that does not decode is taken all the same, and comes back in [`Error::bytes`], so that
-/// it cannot block those behind it. Values are compared by their encoded bytes, as in Java.
+/// it cannot block those behind it. Calls such as [`remove`](Self::remove) compare values by
+/// [content](crate::codec::Comparable), so they also find one that Java wrote in other bytes.
 ///
 /// # Examples
 /// ```
@@ -211,6 +213,17 @@ impl<T: 'static> BlockingQueue<T> {
         values: impl IntoIterator<Item = impl Borrow<T>>,
     ) -> Result<Vec<Vec<u8>>> {
         values.into_iter().map(|value| self.encode(value.borrow())).collect()
+    }
+
+    pub(super) fn codec(&self) -> &dyn Codec<T> {
+        &*self.codec
+    }
+
+    pub(super) fn sought(
+        &self,
+        values: impl IntoIterator<Item = impl Borrow<T>>,
+    ) -> Result<Sought<'_, T>> {
+        Ok(Sought::new(self.codec(), self.encode_all(values)?))
     }
 
     /// A codec's panic would otherwise take a whole popped batch with it.

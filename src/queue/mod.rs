@@ -20,9 +20,14 @@ mod keyed;
 
 mod pending_values;
 
+mod removal;
+
+mod sought;
+
 mod stream;
 
 pub use self::blocking::BlockingQueue;
 pub use self::delayed::{DelayedQueue, Entry};
 pub use self::keyed::KeyedOffer;
+pub use self::removal::Removed;
 pub use self::stream::{Entries, Values};

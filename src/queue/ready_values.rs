@@ -3,8 +3,9 @@
 use std::borrow::Borrow;
 
 use super::blocking::BlockingQueue;
-use crate::Result;
-use crate::store::End;
+use super::sought::Sought;
+use crate::store::{End, MAX_FILTER_VALUES};
+use crate::{Error, Result};
 
 impl<T: 'static> BlockingQueue<T> {
     /// Returns the first ready value without removing it, or `None` if the list is empty. This is
@@ -133,7 +134,7 @@ impl<T: 'static> BlockingQueue<T> {
     }
 
     /// Returns the position of the first copy of `value` in the ready list, where the head is 0, or
-    /// `None` if there is no copy. This is Java's `indexOf`. O(n), in one Lua script.
+    /// `None` if there is no copy. This is Java's `indexOf`. O(n).
     ///
     /// # Errors
     /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
@@ -155,12 +156,11 @@ impl<T: 'static> BlockingQueue<T> {
     /// # Ok(()) }
     /// ```
     pub async fn index_of(&self, value: &T) -> Result<Option<usize>> {
-        let payload = self.encode(value)?;
-        self.store().ready.index_of(&payload).await
+        let payloads = self.payloads_of(&self.sought([value])?).await?;
+        self.store().ready.index_of(&payloads).await
     }
 
-    /// Returns true if the ready list holds `value`. This is Java's `contains`. O(n), in one Lua
-    /// script.
+    /// Returns true if the ready list holds `value`. This is Java's `contains`. O(n).
     ///
     /// # Errors
     /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
@@ -186,7 +186,9 @@ impl<T: 'static> BlockingQueue<T> {
     }
 
     /// Removes the first copy of `value` from the ready list, and returns false if there was none.
-    /// This is Java's `remove(value)`. O(n), in one Redis command.
+    /// This is Java's `remove(value)`. O(n).
+    ///
+    /// A copy in the bytes that this codec writes goes before an equal value in other bytes.
     ///
     /// # Errors
     /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
@@ -209,12 +211,23 @@ impl<T: 'static> BlockingQueue<T> {
     /// # Ok(()) }
     /// ```
     pub async fn remove(&self, value: &T) -> Result<bool> {
-        let payload = self.encode(value)?;
-        self.store().ready.remove(&payload).await
+        let ready = &self.store().ready;
+        let ours = self.encode(value)?;
+        if ready.remove(&ours).await? {
+            return Ok(true);
+        }
+        let sought = Sought::new(self.codec(), vec![ours.clone()]);
+        for payload in self.payloads_of(&sought).await? {
+            if payload != ours && ready.remove(&payload).await? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Removes every copy of `values` from the ready list, and returns how many copies it removed.
-    /// This is Java's `removeAll`. O(n), in one Lua script.
+    /// This is Java's `removeAll`. O(n). The copies go in one Lua script, unless they have over 3,000
+    /// different payloads.
     ///
     /// # Errors
     /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode one of the values.
@@ -223,7 +236,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
     ///
     /// # Cancel safety
-    /// If the future is dropped, either all the copies are removed or none is.
+    /// If the future is dropped, the copies may or may not be removed. Call again to be sure.
     ///
     /// # Examples
     /// ```
@@ -240,11 +253,13 @@ impl<T: 'static> BlockingQueue<T> {
         &self,
         values: impl IntoIterator<Item = impl Borrow<T>>,
     ) -> Result<usize> {
-        self.store().ready.remove_all(self.encode_all(values)?).await
+        let sought = self.sought_at_once(values)?;
+        self.remove_payloads(self.payloads_of(&sought).await?).await
     }
 
     /// Removes every ready value that is not among `values`, and returns how many it removed. This
-    /// is Java's `retainAll`. O(n), in one Lua script.
+    /// is Java's `retainAll`. O(n). The values go in one Lua script, unless they have over 3,000
+    /// different payloads. One that becomes ready during the call may stay.
     ///
     /// # Errors
     /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode one of the values.
@@ -253,7 +268,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
     ///
     /// # Cancel safety
-    /// If the future is dropped, either all the other values are removed or none is.
+    /// If the future is dropped, the other values may or may not be removed. Call again to be sure.
     ///
     /// # Examples
     /// ```
@@ -270,7 +285,14 @@ impl<T: 'static> BlockingQueue<T> {
         &self,
         values: impl IntoIterator<Item = impl Borrow<T>>,
     ) -> Result<usize> {
-        self.store().ready.retain_all(self.encode_all(values)?).await
+        let ready = &self.store().ready;
+        let sought = self.sought_at_once(values)?;
+        let known = sought.known_payloads();
+        if sought.clues().is_none() && known.len() <= MAX_FILTER_VALUES {
+            return ready.retain_all(known).await;
+        }
+        // Naming those to keep would delete an equal value that arrives in yet other bytes.
+        self.remove_payloads(ready.sift(&[], |payload| !sought.is_in(payload)).await?).await
     }
 
     /// Deletes all ready values. Values that still wait for their deadline, and those that workers
@@ -295,6 +317,38 @@ impl<T: 'static> BlockingQueue<T> {
     /// ```
     pub async fn clear(&self) -> Result<()> {
         self.store().ready.clear().await
+    }
+
+    fn sought_at_once(
+        &self,
+        values: impl IntoIterator<Item = impl Borrow<T>>,
+    ) -> Result<Sought<'_, T>> {
+        let payloads = self.encode_all(values)?;
+        if payloads.len() > MAX_FILTER_VALUES {
+            return Err(Error::invalid(format_args!(
+                "one call takes {MAX_FILTER_VALUES} values at most"
+            )));
+        }
+        Ok(Sought::new(self.codec(), payloads))
+    }
+
+    /// Every payload in which the ready list may hold the values.
+    async fn payloads_of(&self, sought: &Sought<'_, T>) -> Result<Vec<Vec<u8>>> {
+        let mut payloads = sought.known_payloads();
+        if let Some(clues) = sought.clues() {
+            payloads
+                .extend(self.store().ready.sift(&clues, |payload| sought.is_in(payload)).await?);
+        }
+        Ok(payloads)
+    }
+
+    async fn remove_payloads(&self, payloads: Vec<Vec<u8>>) -> Result<usize> {
+        let mut count = 0;
+        for batch in payloads.chunks(MAX_FILTER_VALUES) {
+            let removed = self.store().ready.remove_all(batch.to_vec()).await;
+            count += removed.map_err(|error| error.after_changing(count))?;
+        }
+        Ok(count)
     }
 
     async fn peek_at(&self, end: End) -> Result<Option<T>> {

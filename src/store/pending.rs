@@ -7,6 +7,7 @@ use futures::{Stream, TryStreamExt};
 use super::batches::batches;
 use super::entry::{self, Row};
 use super::keyspace::Keyspace;
+use super::sieve::Sieve;
 use super::{scan, scripts};
 use crate::connection::Request;
 use crate::{Result, Ticket};
@@ -73,30 +74,36 @@ impl Pending {
         scan::start(Arc::clone(&self.0), from, None)
     }
 
-    /// The first entry with this payload: in offer order as far as the order list can tell, and
-    /// otherwise in deadline order.
-    pub(crate) async fn search(&self, payload: &[u8]) -> Result<Option<Row>> {
+    /// The first entry that passes `sieve` and whose payload `is_wanted`: in offer order as far as the
+    /// order list can tell, and otherwise in deadline order.
+    pub(crate) async fn search(
+        &self,
+        sieve: &Sieve,
+        is_wanted: impl Fn(&[u8]) -> bool,
+    ) -> Result<Option<Row>> {
+        let is_match = |row: &Row| row.payload().is_some_and(&is_wanted);
         let mut position = 0;
         let mut anchor = Vec::new();
         let mut list_is_complete = true;
         loop {
             let request = self.0.pending_script(&scripts::SEARCH, &[]).repeatable();
-            let (verdict, next, member, score): (String, u64, Vec<u8>, String) =
-                self.0.call(request.arg(payload).arg(position).arg(anchor)).await?;
+            let (verdict, next, last_read, rows): (String, u64, Vec<u8>, Vec<(Vec<u8>, String)>) =
+                self.0.call(sieve.append_to(request.arg(position).arg(anchor))).await?;
+            if let Some(row) = rows.into_iter().map(Row::from).find(is_match) {
+                return Ok(Some(row));
+            }
             match verdict.as_str() {
                 "more" => {}
                 "more, but unsure" => list_is_complete = false,
-                "found" => return Ok(Some(Row { member, score })),
-                "absent" if list_is_complete => return Ok(None),
+                "end" if list_is_complete => return Ok(None),
                 _ => break,
             }
             position = next;
-            anchor = member;
+            anchor = last_read;
         }
-        let mut steps =
-            std::pin::pin!(scan::start(Arc::clone(&self.0), None, Some(payload.into())));
+        let mut steps = std::pin::pin!(scan::start(Arc::clone(&self.0), None, Some(sieve.clone())));
         while let Some(rows) = steps.try_next().await? {
-            if let Some(row) = rows.into_iter().next() {
+            if let Some(row) = rows.into_iter().find(is_match) {
                 return Ok(Some(row));
             }
         }

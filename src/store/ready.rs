@@ -1,5 +1,6 @@
 //! Reads and edits the ready list. `writes.rs` adds to it, and `pops.rs` takes from it.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,11 +10,11 @@ use tokio::time::Instant;
 use super::end::End;
 use super::keyspace::Keyspace;
 use super::scripts;
+use crate::Result;
 use crate::connection::{Request, parse};
-use crate::{Error, Result};
 
 /// Keeps one call under the argument limit of cloud proxies.
-const MAX_FILTER_VALUES: usize = 3000;
+pub(crate) const MAX_FILTER_VALUES: usize = 3000;
 
 pub(crate) struct Ready(pub(super) Arc<Keyspace>);
 
@@ -43,8 +44,30 @@ impl Ready {
         self.0.pages(&self.0.keys.ready, most)
     }
 
-    pub(crate) async fn index_of(&self, payload: &[u8]) -> Result<Option<usize>> {
-        let request = self.0.script(&scripts::INDEX_OF, &[&self.0.keys.ready]).arg(payload);
+    /// The distinct payloads that contain all `clues` and that are wanted. It reads in short steps.
+    pub(crate) async fn sift(
+        &self,
+        clues: &[Vec<u8>],
+        is_wanted: impl Fn(&[u8]) -> bool,
+    ) -> Result<Vec<Vec<u8>>> {
+        let mut found = Vec::new();
+        let mut met = HashSet::new();
+        let mut passed = 0;
+        loop {
+            let request = self.0.script(&scripts::SIFT, &[&self.0.keys.ready]).repeatable();
+            let (read, payloads): (usize, Vec<Vec<u8>>) =
+                self.0.call(request.arg(passed).arg(clues)).await?;
+            if read == 0 {
+                return Ok(found);
+            }
+            passed += read;
+            found.extend(payloads.into_iter().filter(|it| is_wanted(it) && met.insert(it.clone())));
+        }
+    }
+
+    /// The position of the first copy of any of these.
+    pub(crate) async fn index_of(&self, payloads: &[Vec<u8>]) -> Result<Option<usize>> {
+        let request = self.0.script(&scripts::INDEX_OF, &[&self.0.keys.ready]).arg(payloads);
         self.0.call(request.repeatable()).await
     }
 
@@ -95,13 +118,8 @@ impl Ready {
         Ok(moved)
     }
 
-    /// Never repeated: a second reply would count none of the removed values.
+    /// For up to [`MAX_FILTER_VALUES`]. Never repeated: a second reply would count none of the removed values.
     async fn filter(&self, verb: &str, payloads: Vec<Vec<u8>>) -> Result<usize> {
-        if payloads.len() > MAX_FILTER_VALUES {
-            return Err(Error::invalid(format_args!(
-                "one call takes {MAX_FILTER_VALUES} values at most"
-            )));
-        }
         let request = self.0.script(&scripts::FILTER, &[&self.0.keys.ready]);
         self.0.call(request.arg(verb).arg(payloads)).await
     }

@@ -15,17 +15,18 @@ use super::keyspace::Keyspace;
 use super::pace::Pace;
 use super::scripts;
 use super::set_walk::{SetWalk, lowest_score};
+use super::sieve::Sieve;
 use crate::{ErrorKind, Result, clock};
 
 /// A repair lowers every higher score to this one, so they all count as one tie.
 const LAST_SCORE: f64 = clock::MAX_DEADLINE as f64;
 
-/// The pending set a step at a time, from the deadline `from` on if there is one. With `only`, just
-/// the entries that have this payload.
+/// The pending set a step at a time, from the deadline `from` on if there is one. With `only`, it may
+/// leave out the entries that do not pass that sieve.
 pub(super) fn start(
     space: Arc<Keyspace>,
     from: Option<i64>,
-    only: Option<Vec<u8>>,
+    only: Option<Sieve>,
 ) -> impl Stream<Item = Result<Vec<Row>>> + Send + use<> {
     let scan = Scan {
         space,
@@ -41,7 +42,7 @@ pub(super) fn start(
 
 struct Scan {
     space: Arc<Keyspace>,
-    only: Option<Vec<u8>>,
+    only: Option<Sieve>,
     /// The member to go on after, or with an empty member the score to start at. `None` at the end.
     cursor: Option<Row>,
     step_size: usize,
@@ -149,10 +150,9 @@ impl Scan {
                 outcome => return outcome,
             },
         };
-        let mut rows = walk.step(&self.space, pace.count()).await?;
+        let rows = walk.step(&self.space, pace.count()).await?;
         pace.record(rows.iter().map(|row| row.member.len()));
         let cursor = rows.last().cloned();
-        rows.retain(|row| self.only.is_none() || row.payload() == self.only.as_deref());
         // Plain commands cannot look ahead at the same instant, so every tie counts as exposed.
         Ok(Step { rows, cursor, exposed: BATCH_VALUES })
     }
@@ -160,8 +160,10 @@ impl Scan {
     async fn read_by_script(&self, cursor: &Row) -> Result<Step> {
         type Pair = (Vec<u8>, String);
         let request = self.space.pending_script(&scripts::SCAN, &[]).repeatable();
-        let request =
-            request.arg(&cursor.score).arg(&cursor.member).arg(self.step_size).arg(&self.only);
+        let mut request = request.arg(&cursor.score).arg(&cursor.member).arg(self.step_size);
+        if let Some(sieve) = &self.only {
+            request = sieve.append_to(request);
+        }
         let (rows, cursor, exposed): (Vec<Pair>, Option<Pair>, usize) =
             self.space.call(request).await?;
         let rows = rows.into_iter().map(Row::from).collect();

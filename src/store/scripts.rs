@@ -34,8 +34,8 @@ scripts! {
     LOOK_UP = "look_up" with ["pending", "seek", "locate"];
     REMOVE = "remove" with ["need", "entry", "pending", "seek", "locate", "drop", "unlist"];
     RESCHEDULE = "reschedule" with ["pending", "seek", "locate"];
-    SCAN = "scan" with ["entry", "gather", "seek"];
-    SEARCH = "search" with ["entry", "gather", "pending"];
+    SCAN = "scan" with ["entry", "gather", "seek", "sieve"];
+    SEARCH = "search" with ["entry", "gather", "pending", "sieve"];
     OLDEST = "oldest" with ["entry", "pending"];
     SET_MODE = "set_mode" with ["need", "pending"];
     AUDIT and AUDIT_READER = "audit" with ["need", "entry", "gather", "pending", "rewrite", "seen"];
@@ -52,6 +52,7 @@ scripts! {
     POP = "pop" with ["gather"];
     WAKE = "wake" with ["need"];
     INDEX_OF = "index_of" with ["gather"];
+    SIFT = "sift" with ["entry", "gather", "sieve"];
     FILTER = "filter" with ["need", "gather"];
 
     CLAIM = "claim" with ["need", "gather", "job"];

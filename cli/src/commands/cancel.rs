@@ -4,7 +4,8 @@ use anyhow::{Result, ensure};
 use redisson_queue::codec::BytesCodec;
 use redisson_queue::{Client, Ticket};
 
-use crate::format::FormatArgs;
+use crate::connect::Target;
+use crate::format::{FormatArgs, LiveValues, Payloads};
 use crate::terminal;
 
 const EXAMPLES: &str = "\
@@ -23,7 +24,7 @@ pub struct Args {
     /// Cancel the offer with this ticket, as `offer` or `list` printed it
     #[arg(long, group = "which")]
     ticket: Option<Ticket>,
-    /// Cancel the first offer of this value, which must encode to exactly the stored bytes
+    /// Cancel the first offer of this value, even if Java stored it in other bytes
     #[arg(long, group = "which", allow_hyphen_values = true)]
     value: Option<String>,
     /// Cancel the value that was offered with this --key
@@ -34,18 +35,22 @@ pub struct Args {
 }
 
 impl Args {
-    pub async fn run(self, client: &Client) -> Result<()> {
+    pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
         let delayed = client.blocking_queue(&self.queue, BytesCodec)?.delayed();
         let cancelled = if let Some(ticket) = &self.ticket {
             delayed.cancel(ticket).await?
         } else if let Some(key) = &self.key {
             delayed.cancel_key(key).await?
         } else {
-            let payload = self.format.writer()?.parse(self.value.unwrap_or_default().as_bytes())?;
+            let format = self.format.writer(target)?;
+            let payload = format.parse(self.value.unwrap_or_default().as_bytes())?;
             let _progress = terminal::spinner("searching");
-            let removed = delayed.remove(&payload).await?;
+            let by_value = client.blocking_queue(&self.queue, Payloads(format.clone()))?.delayed();
+            let removed = by_value.remove(&payload).await?;
             if !removed {
-                self.format.refuse_misfit(client, &self.queue).await?;
+                let live = LiveValues::sample(client, &self.queue, &format).await?;
+                live.refuse_other_default()?;
+                live.refuse_other_style(&payload)?;
             }
             removed
         };

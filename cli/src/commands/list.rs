@@ -8,6 +8,7 @@ use redisson_queue::Client;
 use redisson_queue::inspect::{Item, State};
 use serde_json::json;
 
+use crate::connect::Target;
 use crate::format::FormatArgs;
 use crate::{terminal, time};
 
@@ -57,8 +58,8 @@ enum Which {
 }
 
 impl Args {
-    pub async fn run(self, client: &Client) -> Result<()> {
-        let format = self.format.reader()?;
+    pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
+        let format = self.format.reader(target)?;
         let state = match self.state {
             Which::Pending => State::Pending,
             Which::Ready => State::Ready,

@@ -47,7 +47,7 @@ pub enum Command {
     List(list::Args),
     /// Count the values in one queue, or in all queues
     Stats(stats::Args),
-    /// Test that a queue's values decode, and encode to the same bytes; change nothing
+    /// Test whether Rust can consume a queue's values, and Java can read and remove Rust's
     Check(check::Args),
     /// Find what is wrong with queues and their servers, and say how to cure it
     Doctor(doctor::Args),
@@ -70,22 +70,36 @@ impl Command {
             (|| target.builder().map(|it| it.transfer(false)), || target.builder());
         match self {
             Self::Offer(args) => {
-                with(passive()?.min_replicas(args.min_replicas), async |c| args.run(c).await).await
+                with(passive()?.min_replicas(args.min_replicas), async |c| {
+                    args.run(c, target).await
+                })
+                .await
             }
-            Self::Take(args) => with(active()?, async |client| args.run(client).await).await,
-            Self::Cancel(args) => with(passive()?, async |client| args.run(client).await).await,
+            Self::Take(args) => {
+                with(active()?, async |client| args.run(client, target).await).await
+            }
+            Self::Cancel(args) => {
+                with(passive()?, async |client| args.run(client, target).await).await
+            }
             Self::Transfer(args) => {
                 with(passive()?.transfer(!args.once), async |c| args.run(c).await).await
             }
             Self::Work(args) => {
-                with_limit(active()?, CLOSE_AFTER_WORK, async |client| args.run(client).await).await
+                with_limit(active()?, CLOSE_AFTER_WORK, async |client| {
+                    args.run(client, target).await
+                })
+                .await
             }
             Self::Dead(args) => with(passive()?, async |client| args.run(client).await).await,
             Self::Release(args) => with(passive()?, async |client| args.run(client).await).await,
             Self::OrderList(args) => with(passive()?, async |client| args.run(client).await).await,
-            Self::List(args) => with(passive()?, async |client| args.run(client).await).await,
+            Self::List(args) => {
+                with(passive()?, async |client| args.run(client, target).await).await
+            }
             Self::Stats(args) => with(passive()?, async |client| args.run(client).await).await,
-            Self::Check(args) => with(passive()?, async |client| args.run(client).await).await,
+            Self::Check(args) => {
+                with(passive()?, async |client| args.run(client, target).await).await
+            }
             Self::Doctor(args) => with(passive()?, async |client| args.run(client).await).await,
             Self::Adopt(args) => with(passive()?, async |client| args.run(client).await).await,
             Self::Schema(args) => crate::schema::run(args),

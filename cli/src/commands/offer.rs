@@ -8,7 +8,8 @@ use indicatif::ProgressBar;
 use redisson_queue::codec::BytesCodec;
 use redisson_queue::{Client, DelayedQueue, IfPending, Ticket};
 
-use crate::format::FormatArgs;
+use crate::connect::Target;
+use crate::format::{FormatArgs, LiveValues};
 use crate::{lines, terminal, time};
 
 const EXAMPLES: &str = "\
@@ -42,32 +43,43 @@ pub struct Args {
     /// Wait until this many replicas have each value
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub min_replicas: usize,
+    /// Offer even if the queue's other values look like another codec or class
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     format: FormatArgs,
 }
 
 impl Args {
-    pub async fn run(self, client: &Client) -> Result<()> {
-        let format = self.format.writer()?;
+    pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
+        let format = self.format.writer(target)?;
         let delayed = client.blocking_queue(&self.queue, BytesCodec)?.delayed();
-        self.format.refuse_misfit(client, &self.queue).await?;
+        let live = LiveValues::sample(client, &self.queue, &format).await?;
+        if !self.force {
+            live.refuse_other_default()?;
+        }
         if let Some(value) = &self.value {
             return self
-                .offer(&delayed, vec![format.parse(value.as_bytes())?], &ProgressBar::hidden())
+                .offer(
+                    &delayed,
+                    &live,
+                    vec![format.parse(value.as_bytes())?],
+                    &ProgressBar::hidden(),
+                )
                 .await;
         }
 
-        let mut batches = lines::read_stdin(format);
+        let mut batches = lines::read_stdin(format.clone());
         if self.key.is_some() {
             let mut all = Vec::new();
             while let Some(batch) = batches.recv().await.filter(|_| all.len() < 2) {
                 all.extend(batch?);
             }
-            return self.offer(&delayed, all, &ProgressBar::hidden()).await;
+            return self.offer(&delayed, &live, all, &ProgressBar::hidden()).await;
         }
         let progress = terminal::counter("offering", true);
         while let Some(batch) = batches.recv().await {
-            let offered = async { self.offer(&delayed, batch?, &progress).await };
+            let offered = async { self.offer(&delayed, &live, batch?, &progress).await };
             offered.await.with_context(|| {
                 format!("stopped with the first {} values stored", progress.position())
             })?;
@@ -78,9 +90,13 @@ impl Args {
     async fn offer(
         &self,
         delayed: &DelayedQueue<Vec<u8>>,
+        live: &LiveValues<'_>,
         payloads: Vec<Vec<u8>>,
         stored: &ProgressBar,
     ) -> Result<()> {
+        if let Some(first) = payloads.first().filter(|_| !self.force) {
+            live.refuse_other_style(first)?;
+        }
         let delay = self.delay.unwrap_or_default();
         let outcome = match (&self.key, self.at) {
             (None, Some(at)) => {

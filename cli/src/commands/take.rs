@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use redisson_queue::codec::BytesCodec;
 use redisson_queue::{BlockingQueue, Client};
 
+use crate::connect::Target;
 use crate::format::{Format, FormatArgs};
 use crate::lines::Output;
 use crate::signal::Stop;
@@ -41,8 +42,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub async fn run(self, client: &Client) -> Result<()> {
-        let format = Arc::new(self.format.reader()?);
+    pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
+        let format = Arc::new(self.format.reader(target)?);
         let (output, mut stop) = (Output::open()?, Stop::listen()?);
         let queue = client.blocking_queue(&self.queue, BytesCodec)?;
         let (started, progress) = (Instant::now(), terminal::counter("taking", true));

@@ -9,6 +9,7 @@ use anyhow::Result;
 use redisson_queue::Client;
 use redisson_queue::codec::{Codec, CodecError};
 
+use crate::connect::Target;
 use crate::format::{Format, FormatArgs};
 use crate::metrics::MetricsArgs;
 use crate::signal::Stop;
@@ -94,13 +95,13 @@ impl Codec<Vec<u8>> for Line {
 }
 
 impl Args {
-    pub async fn run(self, client: &Client) -> Result<()> {
+    pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
         let supervisor = Arc::new(Supervisor::new(&self.command, &self.queue, self.kill_after)?);
         let (mut first_stop, any_stop) = (Stop::listen()?, Stop::listen()?);
         self.metrics.serve()?;
 
         let worker = client
-            .blocking_queue(&self.queue, Line(self.format.reader()?))?
+            .blocking_queue(&self.queue, Line(self.format.reader(target)?))?
             .worker()
             .concurrency(self.concurrency.get())
             .lease(self.lease)

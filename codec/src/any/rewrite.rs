@@ -1,10 +1,10 @@
 //! Reads a payload and writes its value again, to learn whether Rust would write what Java did.
 
 use super::AnyCodec;
-use crate::error::{CodecError, Result, bail, brief};
+use crate::error::{CodecError, Result, bail, brief, error};
 use crate::format::{self, JavaFormat};
 use crate::jackson::Jackson;
-use crate::name::WireFormat;
+use crate::name::{CodecName, WireFormat};
 use crate::rust::{self, Rebuilt};
 use crate::value::JavaValue;
 
@@ -75,7 +75,9 @@ impl AnyCodec {
         let has_types = format != WireFormat::Json || !self.schema.table().roots.is_empty();
         let Some(reader) = self.reader_of(format, &plain).filter(|_| has_types) else {
             self.decode_plain(format, &plain).map_err(|cause| self.explain(cause, payload))?;
-            return Ok(Rewritten { payload: self.reencode(payload), duties: Vec::new() });
+            let payload =
+                self.refuse_missing_classes(format, payload).and_then(|()| self.reencode(payload));
+            return Ok(Rewritten { payload, duties: Vec::new() });
         };
         let mut rebuilt =
             rust::rebuild(&*reader, &plain).map_err(|cause| self.explain(cause, payload))?;
@@ -97,8 +99,23 @@ impl AnyCodec {
         if format == WireFormat::Json {
             rebuilt.duties.insert("use the codec Jackson::typed(), not Json".to_owned());
         }
-        let payload = rebuilt.payload.and_then(|ours| name.compress(ours));
+        let ours = self.refuse_missing_classes(format, payload).and(rebuilt.payload);
+        let payload = ours.and_then(|ours| name.compress(ours));
         Ok(Rewritten { payload, duties: rebuilt.duties.into_iter().collect() })
+    }
+
+    /// `json` copies Java's class names as data, but would leave them out of a new value.
+    fn refuse_missing_classes(&self, format: WireFormat, payload: &[u8]) -> Result<()> {
+        let detected = (format == WireFormat::Json).then(|| self.detect(payload)).flatten();
+        let names_classes = |name: &CodecName| {
+            matches!(name.format(), Some(WireFormat::Jackson | WireFormat::JacksonArray))
+        };
+        match detected.map(|it| it.name).filter(names_classes) {
+            Some(name) => Err(error!(
+                "Java's JSON names classes, which the codec {name} writes and json does not"
+            )),
+            None => Ok(()),
+        }
     }
 
     fn variants(&self, format: WireFormat) -> Vec<Variant> {

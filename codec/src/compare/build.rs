@@ -250,6 +250,6 @@ impl<'a> Source<'_, 'a> {
         };
         let class = if node.is_null() { "".into() } else { self.tree.class_name(node.class) };
         let is_open = self.tree.table.form(node.declared_class()) == ValueForm::Abstract(None);
-        Spelling { class: class.into_owned(), text, time, is_open }
+        Spelling { class: class.into_owned(), text, time, is_paired: node.wrapped, is_open }
     }
 }

@@ -79,6 +79,17 @@ impl Walk {
             });
         }
         match (&javas.content, &ours.content) {
+            (Content::Entries(_), _) if javas.spelling.is_paired && !ours.spelling.is_paired => {
+                self.found(ForJava::OtherValue, || {
+                    "Java names the class in a wrapper array, as the codec jackson-array does"
+                        .into()
+                })
+            }
+            (_, Content::Entries(_)) if ours.spelling.is_paired && !javas.spelling.is_paired => {
+                self.found(ForJava::OtherValue, || {
+                    "Rust names the class in a wrapper array, and Java does not".into()
+                })
+            }
             (Content::Entries(a), Content::Entries(b)) => self.entries(a, b),
             (Content::List(a) | Content::Set(a), Content::List(b) | Content::Set(b))
                 if a.len() == b.len() =>

@@ -43,6 +43,8 @@ pub struct Spelling {
     /// A scalar as it is written.
     pub text: String,
     pub time: Option<TimeSpelling>,
+    /// JSON has the class and the value as a pair.
+    pub is_paired: bool,
     /// Java declares no class here, so its code may cast the value to any.
     pub is_open: bool,
 }

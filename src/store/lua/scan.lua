@@ -2,7 +2,7 @@
 -- offers and removals between steps make it skip or repeat nothing. For repairs, see store/scan.rs.
 -- KEYS: those of pending.lua.
 -- ARGV: score and member to go on after (an empty member: to start at that score), most entries,
--- and optionally the only payload to return.
+-- and optionally a test of sieve.lua for the entries to return.
 -- Returns a flat list of members and scores, the next cursor as (member, score) or nil at the end, and
 -- how many members follow the cursor with its score, if a repair could move one of them behind it.
 -- O(log^2 n + step). Changes nothing.
@@ -15,8 +15,9 @@ local members, more = gather_set(2, first, math.min(tonumber(ARGV[3]), STEP_ITEM
 
 local rows = {}
 if ARGV[4] then
+  local passes = entry_sieve(4)
   for _, member in ipairs(members) do
-    if holds(member, ARGV[4]) then
+    if passes(member) then
       rows[#rows + 1] = member
       rows[#rows + 1] = redis.call('ZSCORE', KEYS[2], member)
     end

@@ -10,13 +10,6 @@ local function header_size(member)
   end
 end
 
-local function holds(member, payload)
-  local header = #member - #payload
-  return (header == 16 or header == 17)
-    and string.sub(member, header + 1) == payload
-    and header_size(member) == header
-end
-
 -- What a repair rewrites an entry of Java's to. Nil for junk, and for one that is in our layout.
 -- `entry::lasting_id` derives the same id.
 local function in_our_layout(member)
