@@ -7,9 +7,14 @@ mod connecting;
 mod formats;
 mod migration;
 mod operating;
+mod published;
+mod published_dump;
 mod queues;
 mod run;
 mod schema;
+mod schema_check;
+mod schema_formats;
+mod schema_support;
 mod sorting;
 mod supervisor;
 #[path = "../../../tests/it/support/mod.rs"]
