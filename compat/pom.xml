@@ -45,6 +45,18 @@
       <artifactId>jboss-marshalling-river</artifactId>
       <version>2.0.11.Final</version>
     </dependency>
+    <!-- For an application's own mapper. It runs on whichever Jackson the Redisson version has. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.datatype</groupId>
+      <artifactId>jackson-datatype-jsr310</artifactId>
+      <version>2.13.4</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
@@ -84,6 +96,28 @@
           <version>3.2.1</version>
         </dependency>
       </dependencies>
+    </profile>
+    <!-- The annotated classes are for both Jacksons, and only Redisson 4 has the second. -->
+    <profile>
+      <id>redisson-3</id>
+      <activation>
+        <property>
+          <name>redisson.major</name>
+          <value>3</value>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <excludes>
+                <exclude>compat/annotated/**</exclude>
+              </excludes>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 

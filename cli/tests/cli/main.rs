@@ -15,6 +15,7 @@ mod schema;
 mod schema_check;
 mod schema_formats;
 mod schema_support;
+mod shop;
 mod sorting;
 mod supervisor;
 #[path = "../../../tests/it/support/mod.rs"]

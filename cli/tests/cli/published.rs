@@ -181,7 +181,11 @@ fn published_classes_are_never_misread_and_nearly_all_go_back_to_java() {
         });
         if let Err((fault, message)) = outcome {
             let (place, cause) = place_and_cause(&message);
-            tally.faults.entry((fault, cause.to_owned())).or_default().push(format!("{} ({place})", case.class));
+            tally
+                .faults
+                .entry((fault, cause.to_owned()))
+                .or_default()
+                .push(format!("{} ({place})", case.class));
         }
     }
     for (codec, tally) in &tallies {

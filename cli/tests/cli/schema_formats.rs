@@ -146,7 +146,9 @@ fn a_property_whose_json_cannot_be_known_spoils_only_itself() {
             made.stderr
         );
         let fields = vec![(field.to_owned(), value)];
-        let error = jackson.encode(&JavaValue::Object { class: Some(names[0].clone()), fields }).unwrap_err();
+        let error = jackson
+            .encode(&JavaValue::Object { class: Some(names[0].clone()), fields })
+            .unwrap_err();
         assert!(error.to_string().contains(reason), "{error}");
     }
 }

@@ -267,7 +267,7 @@ mod tests {
     fn an_error_names_the_likely_codec_once() {
         let payload = Kryo5::default().encode(&7_i64).unwrap();
         let error = AnyCodec::new(WireFormat::Json.into()).decode(&payload).unwrap_err();
-        let again = detect(&payload).unwrap().explain(error);
+        let again = crate::detect(&payload).unwrap().explain(error);
         assert_eq!(again.to_string().matches("look like Kryo5").count(), 1, "{again}");
     }
 }

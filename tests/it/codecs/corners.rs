@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use redisson_queue::codec::*;
 use serde::{Deserialize, Serialize};
 
-use super::peer::{assert_same, sample};
+use super::peer::{assert_same, recode, sample};
 use super::{WITH_KRYO, jackson, kryo, sample_order, zoo_schema};
 use crate::support::java::{LATEST, VERSIONS};
 
@@ -154,4 +154,25 @@ fn a_final_class_does_not_take_another_with_the_same_fields() {
 fn snappy_around_two_letters_is_not_taken_for_plain_kryo() {
     let payload = Snappy::new(kryo()).encode(&"ab".to_owned()).unwrap();
     assert_eq!(detect(&payload).unwrap().codec_name(), "snappy+kryo5");
+}
+
+#[test]
+fn a_uuid_is_one_behind_any_pointer_and_a_string_never_is() {
+    let javas = sample(LATEST, "Kryo5Codec", "uuid");
+    let uuid = uuid::Uuid::from_u64_pair(1, 2);
+    assert_same(&kryo().encode(&Box::new(uuid)).unwrap(), &javas, "Box");
+    assert_same(&kryo().encode(&Some(std::cell::Cell::new(uuid))).unwrap(), &javas, "Cell");
+    let text = kryo().encode(&uuid.to_string()).unwrap();
+    assert_eq!(detect(&text).unwrap().class(), Some("java.lang.String"));
+}
+
+#[test]
+fn a_container_that_keeps_its_order_keeps_it_in_an_open_slot() {
+    let keys = ["q", "bb", "7", "aa"].map(String::from);
+    let set = kryo().encode(&indexmap::IndexSet::from(keys.clone())).unwrap();
+    let set: Vec<String> = kryo().decode(&recode(LATEST, "Kryo5Codec", &set)).unwrap();
+    assert_eq!(set, keys);
+    let map = kryo().encode(&indexmap::IndexMap::from(keys.clone().map(|key| (key, 1)))).unwrap();
+    let map: JavaMap<String, i32> = kryo().decode(&recode(LATEST, "Kryo5Codec", &map)).unwrap();
+    assert!(map.keys().eq(&keys));
 }

@@ -205,3 +205,102 @@ fn generated_types_hold_what_java_writes() {
     survives::<zoo::Times>("Times");
     survives::<zoo::Modern>("Modern");
 }
+
+/// Decodes and encodes `class` through its real generated type, and through `check`'s imitation.
+fn imitation_agrees<T: 'static>(
+    class: &str,
+    payloads: &[Vec<u8>],
+    name: &str,
+    codec: &dyn Codec<T>,
+) {
+    let imitation = AnyCodec::new(name.parse().unwrap()).schema(zoo_schema());
+    let is_of_class = |payload: &&Vec<u8>| {
+        detect(payload)
+            .unwrap()
+            .class()
+            .is_some_and(|name| name.rsplit(['.', '$']).next() == Some(class))
+    };
+    let mut written = 0;
+    for payload in payloads.iter().filter(is_of_class) {
+        let real = codec.decode(payload).map(|value| codec.encode(&value).ok());
+        let imitated = imitation.reencode_as_generated(payload).map(|it| it.payload.ok());
+        match (real, imitated) {
+            (Ok(real), Ok(imitated)) => {
+                assert_same(
+                    &imitated.unwrap_or_default(),
+                    real.as_deref().unwrap_or_default(),
+                    class,
+                );
+                written += usize::from(real.is_some());
+            }
+            (real, imitated) => {
+                assert!(real.is_err() && imitated.is_err(), "{real:?}\n{imitated:?}")
+            }
+        }
+    }
+    assert!(written > 0, "no {class} was written in {name}");
+}
+
+#[test]
+fn check_writes_what_the_generated_types_write() {
+    let payloads = random(LATEST, "Kryo5Codec", "kryo", 1000);
+    let json = random(LATEST, "JsonJacksonCodec", "json", 1000);
+    macro_rules! both {
+        ($($class:ident)*) => {$(
+            imitation_agrees::<zoo::$class>(stringify!($class), &payloads, "kryo5", &kryo());
+            imitation_agrees::<zoo::$class>(stringify!($class), &json, "jackson", &jackson(LATEST));
+        )*};
+    }
+    both!(Order Primitives Values Containers Grids Generic);
+    imitation_agrees::<zoo::Times>("Times", &payloads, "kryo5", &kryo());
+    imitation_agrees::<zoo::Modern>("Modern", &payloads, "kryo5", &kryo());
+}
+
+#[test]
+fn a_value_is_the_same_only_as_itself_and_its_clues_are_in_javas_bytes() {
+    let jdk = JavaSerialization::default().schema(zoo_schema());
+    let cases: [(_, _, &dyn Codec<JavaValue>); 4] = [
+        ("Kryo5Codec", "kryo", &kryo()),
+        ("Kryo5Codec:references", "kryo", &kryo().use_references(true)),
+        ("JsonJacksonCodec", "json", &jackson(LATEST)),
+        ("SerializationCodec", "serial", &jdk),
+    ];
+    for (name, profile, codec) in cases {
+        let payloads = random(LATEST, name, profile, 150);
+        let values: Vec<_> = payloads.iter().map(|it| codec.comparable(it).unwrap()).collect();
+        for (javas, value) in payloads.iter().zip(&values) {
+            // Java's own second writing of the value has other capacities and shared instances.
+            let again = codec.comparable(&recode(LATEST, name, javas)).unwrap();
+            assert!(again.is_same_value(value), "{name}: {:?}", value.difference(&again));
+            match again.search() {
+                Search::Containing(clues) => {
+                    assert!(
+                        clues.iter().all(|clue| javas.windows(clue.len()).any(|run| run == clue))
+                    )
+                }
+                search => {
+                    assert!(matches!(search, Search::OneOf(all) if all.contains(javas)), "{name}")
+                }
+            }
+            for (other, _) in payloads.iter().zip(&values).filter(|(_, it)| it.is_same_value(value))
+            {
+                assert_eq!(plain(codec, other), plain(codec, javas), "{name}");
+            }
+        }
+    }
+}
+
+#[test]
+fn json_with_classes_encodes_to_the_same_bytes() {
+    let reader = Jackson::default().schema(zoo_schema());
+    for payload in random(LATEST, "Kryo5Codec", "kryo", 1000) {
+        let value: JavaValue = kryo().decode(&payload).unwrap();
+        let json = value.with_classes().to_string();
+        let again: JavaValue = reader.decode(json.as_bytes()).unwrap();
+        assert_same(
+            &kryo().encode(&again).unwrap_or_else(|e| panic!("{e}: {json}")),
+            &payload,
+            &json,
+        );
+    }
+}

@@ -1,8 +1,10 @@
 //! Reading schema files.
 
-use redisson_queue::codec::{Codec, Kryo5, Schema};
+use redisson_queue::codec::{Codec, JavaSerialization, Kryo5, Schema};
 
+use super::peer::{assert_same, sample};
 use super::{kryo, sample_order};
+use crate::support::java::LATEST;
 
 #[test]
 fn a_schema_means_the_same_however_an_editor_saved_it() {
@@ -48,4 +50,29 @@ fn a_bad_schema_is_refused_with_its_line_and_cause() {
             .contains("version `3`")
     );
     assert!("{}".parse::<Schema>().unwrap_err().to_string().starts_with("not a schema"));
+}
+
+#[test]
+fn a_schema_that_is_cut_off_anywhere_is_refused() {
+    let text = include_str!("../stored/order-2.schema").trim_end();
+    for length in 0..text.len() {
+        assert!(text[..length].parse::<Schema>().is_err(), "{}", &text[..length]);
+    }
+    let first = include_str!("../stored/zoo-1.schema");
+    let error = first[..first.find("root").unwrap()].parse::<Schema>().unwrap_err();
+    assert!(error.to_string().contains("cut off"), "{error}");
+}
+
+/// Never change these files: add one.
+#[test]
+fn a_stored_schema_of_each_version_still_writes_javas_bytes() {
+    let first: Schema = include_str!("../stored/zoo-1.schema").parse().unwrap();
+    let second: Schema = include_str!("../stored/order-2.schema").parse().unwrap();
+    let order = sample_order(1);
+    for schema in [first, second.clone()] {
+        let ours = Kryo5::default().schema(schema).encode(&order).unwrap();
+        assert_same(&ours, &sample(LATEST, "Kryo5Codec", "order"), "Kryo");
+    }
+    let ours = JavaSerialization::default().schema(second).encode(&order).unwrap();
+    assert_same(&ours, &sample(LATEST, "SerializationCodec", "order"), "JDK serialization");
 }
