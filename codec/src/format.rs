@@ -14,6 +14,11 @@ pub(crate) trait JavaFormat {
 
     fn target(&self) -> Target;
 
+    /// The versions of the schema to try on a payload, newest first.
+    fn versions_for(&self, _: &[u8]) -> Result<Vec<&Schema>> {
+        Ok(self.classes().versions().collect())
+    }
+
     fn read<'a>(&self, tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node<'a>>;
 
     /// Converts what [`Self::read`] has left as the payload spells it, where that takes the schema.
@@ -41,7 +46,7 @@ pub fn encode<F: JavaFormat + ?Sized, T: Serialize>(format: &F, value: &T) -> Re
 
 #[inline]
 pub fn decode<F: JavaFormat + ?Sized, T: DeserializeOwned>(format: &F, bytes: &[u8]) -> Result<T> {
-    with_first_fit(format.classes(), |schema| decode_with(format, schema, bytes))
+    with_first_fit(format, bytes, |schema| decode_with(format, schema, bytes))
 }
 
 #[inline]
@@ -68,15 +73,21 @@ pub fn comparable(format: &dyn JavaFormat, payload: &[u8]) -> Option<Comparable>
         let source = compare::Source { format, tree: &tree, spelled: &spelled, is_older };
         source.comparable(&root, &spelled_root, payload)
     };
-    with_first_fit(format.classes(), attempt).ok()
+    with_first_fit(format, payload, attempt).ok()
 }
 
 /// Tries each version of the schema. If none fits, the error is that of the newest.
 #[inline]
-pub fn with_first_fit<'s, T>(
-    schema: &'s Schema,
-    attempt: impl Fn(&'s Schema) -> Result<T>,
+pub fn with_first_fit<'f, F: JavaFormat + ?Sized, T>(
+    format: &'f F,
+    bytes: &[u8],
+    attempt: impl Fn(&'f Schema) -> Result<T>,
 ) -> Result<T> {
-    let older = || schema.versions().skip(1).find_map(|older| attempt(older).ok());
-    attempt(schema).or_else(|cause| older().ok_or(cause))
+    let newest = format.classes();
+    if !newest.has_older() {
+        return attempt(newest);
+    }
+    let mut outcomes = format.versions_for(bytes)?.into_iter().map(&attempt);
+    let first = outcomes.next().unwrap_or_else(|| attempt(newest));
+    first.or_else(|cause| outcomes.find(Result::is_ok).unwrap_or(Err(cause)))
 }

@@ -108,6 +108,9 @@ impl Codec<Result<Vec<u8>, CodecError>> for RoundTrip {
 
     fn decode(&self, payload: &[u8]) -> Result<Result<Vec<u8>, CodecError>, CodecError> {
         let rewritten = self.format.rewrite(payload)?;
+        if let Some(doubt) = rewritten.doubt {
+            return Err(doubt);
+        }
         self.duties.lock().unwrap_or_else(PoisonError::into_inner).extend(rewritten.duties);
         Ok(rewritten.payload)
     }

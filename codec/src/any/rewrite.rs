@@ -1,11 +1,13 @@
 //! Reads a payload and writes its value again, to learn whether Rust would write what Java did.
 
 use super::AnyCodec;
-use crate::error::{CodecError, Result, bail, brief, error};
+use crate::error::{CodecError, Result, brief, error};
 use crate::format::{self, JavaFormat};
 use crate::jackson::Jackson;
+use crate::kryo::versions::shifted_field;
 use crate::name::{CodecName, WireFormat};
 use crate::rust::{self, Rebuilt};
+use crate::tree::Tree;
 use crate::value::JavaValue;
 
 /// What [`AnyCodec::reencode_as_generated`] has made of a payload.
@@ -17,6 +19,8 @@ pub struct Rewritten {
     /// What a Rust producer has to do to write that, beyond filling in the fields. Each is a phrase
     /// such as `set com.shop.Reply.success as Java computes it`.
     pub duties: Vec<String>,
+    /// Why the payload may have been misread, although it fits. Kryo's bytes can fit a stale schema.
+    pub doubt: Option<CodecError>,
 }
 
 /// A setting that a producer may have had, which detection does not tell from the usual one.
@@ -52,8 +56,7 @@ impl AnyCodec {
     ///
     /// # Errors
     ///
-    /// If those types cannot read the payload, or would silently lose a part of it. Also if the
-    /// payload fits several versions of the schema, and means something else in each.
+    /// If those types cannot read the payload, or would silently lose a part of it.
     ///
     /// # Examples
     ///
@@ -77,13 +80,15 @@ impl AnyCodec {
             self.decode_plain(format, &plain).map_err(|cause| self.explain(cause, payload))?;
             let payload =
                 self.refuse_missing_classes(format, payload).and_then(|()| self.reencode(payload));
-            return Ok(Rewritten { payload, duties: Vec::new() });
+            return Ok(Rewritten { payload, duties: Vec::new(), doubt: None });
         };
         let mut rebuilt =
             rust::rebuild(&*reader, &plain).map_err(|cause| self.explain(cause, payload))?;
-        if format == WireFormat::Kryo5 {
-            refuse_two_meanings(&*reader, &plain)?;
-        }
+        let doubt = if format == WireFormat::Kryo5 {
+            doubt(&*reader, &plain).map(|text| CodecError::new(text).in_right_codec())
+        } else {
+            None
+        };
         let is_same =
             |rebuilt: &Rebuilt| rebuilt.payload.as_deref().is_ok_and(|ours| *ours == *plain);
         let usual_fits = self.java_format(format).and_then(|it| rust::rebuild(&*it, &plain).ok());
@@ -101,7 +106,7 @@ impl AnyCodec {
         }
         let ours = self.refuse_missing_classes(format, payload).and(rebuilt.payload);
         let payload = ours.and_then(|ours| name.compress(ours));
-        Ok(Rewritten { payload, duties: rebuilt.duties.into_iter().collect() })
+        Ok(Rewritten { payload, duties: rebuilt.duties.into_iter().collect(), doubt })
     }
 
     /// `json` copies Java's class names as data, but would leave them out of a new value.
@@ -142,19 +147,25 @@ impl AnyCodec {
     }
 }
 
-/// Kryo's bytes can fit two schemas, as when an enum's constants have moved.
-fn refuse_two_meanings(format: &dyn JavaFormat, plain: &[u8]) -> Result<()> {
-    let readings = format.classes().versions().filter_map(|schema| {
-        format::decode_with::<_, JavaValue>(format, schema, plain).ok().map(|it| it.to_string())
-    });
-    let mut readings: Vec<_> = readings.collect();
-    readings.dedup();
-    if let [first, second, ..] = &readings[..] {
-        bail!(
-            "the value fits two versions of the schema, as {} and as {}, and would be read as the first",
-            brief(first),
-            brief(second)
-        );
+fn doubt(kryo: &dyn JavaFormat, plain: &[u8]) -> Option<String> {
+    let versions = kryo.versions_for(plain).ok()?;
+    let mut tree = Tree::for_reading(versions.first()?, plain).ok()?;
+    kryo.read(&mut tree, plain).ok()?;
+    if let Some(field) = shifted_field(&tree) {
+        return Some(format!(
+            "the string in `{}` starts with a control character, so the class may have changed since \
+             the schema was made",
+            brief(field)
+        ));
     }
-    Ok(())
+    // As when an enum's constants have moved.
+    let read = |schema| format::decode_with::<_, JavaValue>(kryo, schema, plain).ok();
+    let mut readings = versions.into_iter().filter_map(read).map(|value| value.to_string());
+    let first = readings.next()?;
+    let other = readings.find(|other| *other != first)?;
+    Some(format!(
+        "the value fits two versions of the schema, as {} and as {}, and would be read as the first",
+        brief(&first),
+        brief(&other)
+    ))
 }

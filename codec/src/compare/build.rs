@@ -3,12 +3,12 @@
 use super::part::{Content, Entry, Part, Spelling, TimeSpelling};
 use super::{Comparable, Search};
 use crate::error::{Result, bail};
-use crate::format::{self, JavaFormat};
+use crate::format::JavaFormat;
 use crate::scalar::decimal::{as_double, normalised};
 use crate::scalar::time::{self, Time, TimeClass};
 use crate::schema::class::{ClassId, ValueForm};
-use crate::schema::jdk;
-use crate::tree::{ClassRef, Data, Node, Span, Tree, de};
+use crate::schema::{Schema, jdk};
+use crate::tree::{ClassRef, Data, Node, Span, Tree, bind, de};
 
 /// More clues would cost Redis more than the few extra candidates cost us.
 const MOST_CLUES: usize = 16;
@@ -36,13 +36,16 @@ pub fn scalar_spellings<F: JavaFormat + ?Sized>(
             return None;
         }
         (Data::Int(value), Some(ValueForm::Integer(_)) | None) => {
-            let widths = [
-                i8::try_from(value).ok().map(|narrow| format::encode(format, &narrow)),
-                i16::try_from(value).ok().map(|narrow| format::encode(format, &narrow)),
-                i32::try_from(value).ok().map(|narrow| format::encode(format, &narrow)),
-                Some(format::encode(format, &value)),
-            ];
-            payloads.extend(widths.into_iter().flatten().flatten());
+            // Bound without the schema, which may expect one class.
+            let as_class = |class| {
+                let mut tree = Tree::for_writing(format.classes());
+                let node = Node::of(class, Data::Int(value));
+                let node = bind::root(&mut tree, node, Schema::builtins(), format.target()).ok()?;
+                format.write(&tree, &node).ok()
+            };
+            payloads.extend(
+                [jdk::BYTE, jdk::SHORT, jdk::INTEGER, jdk::LONG].into_iter().filter_map(as_class),
+            );
             payloads.sort();
             payloads.dedup();
         }

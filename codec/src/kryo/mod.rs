@@ -6,6 +6,7 @@ mod generics;
 mod named;
 mod read;
 mod time;
+pub(super) mod versions;
 pub(super) mod wire;
 mod write;
 
@@ -123,10 +124,14 @@ impl Kryo5 {
         Self { allowed: allowed.into(), ..self }
     }
 
-    /// The short cut knows only Kryo's default layout.
+    /// The short cut knows only Kryo's default layout, and one version of the schema.
     #[inline]
     fn plans(&self) -> &[flat::Plan] {
-        if self.references || !self.allowed.is_empty() { &[] } else { &self.plans }
+        if self.references || !self.allowed.is_empty() || self.schema.has_older() {
+            &[]
+        } else {
+            &self.plans
+        }
     }
 
     /// When Kryo writes a marker, which says null or not, before a value of this class.
@@ -181,6 +186,10 @@ impl JavaFormat for Kryo5 {
         Target::Kryo
     }
 
+    fn versions_for(&self, bytes: &[u8]) -> Result<Vec<&Schema>, CodecError> {
+        versions::fitting(self, bytes).map_err(CodecError::in_right_codec)
+    }
+
     #[inline]
     fn read<'a>(&self, tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node<'a>, CodecError> {
         read::read(self, tree, bytes, UuidLayout::Fixed)
@@ -210,7 +219,7 @@ impl JavaFormat for Kryo5 {
                 matches!(class.form, ValueForm::Object | ValueForm::Record | ValueForm::Optional);
             class.is_final && !holds_others
         };
-        let has_one_layout = !self.references && self.schema.versions().count() == 1;
+        let has_one_layout = !self.references && !self.schema.has_older();
         match (root.known_class(), root.data) {
             (Some(class), Data::Object(_)) => {
                 let is_flat = tree.table.class(class).fields.iter().all(is_fixed);

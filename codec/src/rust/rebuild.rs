@@ -9,6 +9,7 @@ use super::model::{Model, RustType, Scalar, computed_members, is_primitive};
 use crate::JavaValue;
 use crate::error::{CodecError, Result, bail, brief, error};
 use crate::format::{JavaFormat, with_first_fit};
+use crate::scalar::time;
 use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::table::{Class, Field};
 use crate::tree::de::structs;
@@ -24,7 +25,7 @@ pub struct Rebuilt {
 pub fn rebuild(format: &dyn JavaFormat, payload: &[u8]) -> Result<Rebuilt> {
     let newest = format.classes();
     let model = Model::new(newest.table());
-    with_first_fit(newest, |schema| {
+    with_first_fit(format, payload, |schema| {
         let mut read = Tree::for_reading(schema, payload)?;
         let root = format.read(&mut read, payload)?;
         read.check_expected(&root, schema)?;
@@ -94,6 +95,17 @@ impl<'a> Builder<'_, 'a> {
     }
 
     fn scalar(&mut self, node: &Node<'a>, scalar: Scalar) -> Result<Node<'a>> {
+        if let (ValueForm::Time(kind), Data::Str(text)) =
+            (self.read.table.form(node.likely_class()), node.data)
+        {
+            let text = self.read.str(text);
+            if text.contains(' ') || time::parse(kind, text).is_err() {
+                self.duties.insert(format!(
+                    "write {} in Java's date pattern, or give the codec that pattern",
+                    self.place
+                ));
+            }
+        }
         match scalar {
             Scalar::Bool => self.through::<bool>(node),
             Scalar::Integer(8) => self.through::<i8>(node),

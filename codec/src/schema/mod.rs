@@ -76,8 +76,9 @@ impl Schema {
     /// classes changed.
     ///
     /// A codec reads each payload with the first schema that fits it, and always writes with the
-    /// newest. Kryo stores an enum's constant as a number, so if constants were inserted or
-    /// reordered, an old payload fits the new schema and is **misread**.
+    /// newest. Kryo's bytes can fit a schema with other fields by chance, and a payload that fits two
+    /// such schemas is refused. Kryo also stores an enum's constant as a number, so if constants were
+    /// inserted or reordered, an old payload fits the new schema and is **misread**.
     ///
     /// ```
     /// use redisson_queue_codec::{Codec, Kryo5, Schema};
@@ -120,6 +121,11 @@ impl Schema {
 
     fn of(table: Table) -> Self {
         Self { table: Arc::new(table), expected: None, older: Arc::default() }
+    }
+
+    #[inline]
+    pub(super) fn has_older(&self) -> bool {
+        !self.older.is_empty()
     }
 
     /// This schema, and then the older ones.

@@ -169,10 +169,13 @@ fn a_uuid_is_one_behind_any_pointer_and_a_string_never_is() {
 #[test]
 fn a_container_that_keeps_its_order_keeps_it_in_an_open_slot() {
     let keys = ["q", "bb", "7", "aa"].map(String::from);
-    let set = kryo().encode(&indexmap::IndexSet::from(keys.clone())).unwrap();
-    let set: Vec<String> = kryo().decode(&recode(LATEST, "Kryo5Codec", &set)).unwrap();
+    let set = Kryo5::default().encode(&indexmap::IndexSet::from(keys.clone())).unwrap();
+    let set: Vec<String> = Kryo5::default().decode(&recode(LATEST, "Kryo5Codec", &set)).unwrap();
     assert_eq!(set, keys);
-    let map = kryo().encode(&indexmap::IndexMap::from(keys.clone().map(|key| (key, 1)))).unwrap();
-    let map: JavaMap<String, i32> = kryo().decode(&recode(LATEST, "Kryo5Codec", &map)).unwrap();
+    let map = Kryo5::default()
+        .encode(&indexmap::IndexMap::from(keys.clone().map(|key| (key, 1))))
+        .unwrap();
+    let map: JavaMap<String, i32> =
+        Kryo5::default().decode(&recode(LATEST, "Kryo5Codec", &map)).unwrap();
     assert!(map.keys().eq(&keys));
 }

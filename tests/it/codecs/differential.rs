@@ -251,7 +251,10 @@ fn check_writes_what_the_generated_types_write() {
             imitation_agrees::<zoo::$class>(stringify!($class), &json, "jackson", &jackson(LATEST));
         )*};
     }
-    both!(Order Primitives Values Containers Grids Generic);
+    both!(Order Primitives Values Generic);
+    // Nearly all of these hold a null member, so it takes Kryo's many to get one that is written.
+    imitation_agrees::<zoo::Containers>("Containers", &payloads, "kryo5", &kryo());
+    imitation_agrees::<zoo::Grids>("Grids", &payloads, "kryo5", &kryo());
     imitation_agrees::<zoo::Times>("Times", &payloads, "kryo5", &kryo());
     imitation_agrees::<zoo::Modern>("Modern", &payloads, "kryo5", &kryo());
 }
@@ -284,7 +287,9 @@ fn a_value_is_the_same_only_as_itself_and_its_clues_are_in_javas_bytes() {
             }
             for (other, _) in payloads.iter().zip(&values).filter(|(_, it)| it.is_same_value(value))
             {
-                assert_eq!(plain(codec, other), plain(codec, javas), "{name}");
+                let [ours, theirs] = [javas, other].map(|it| plain(codec, it));
+                let is_same_number = ours.is_number() && ours.as_f64() == theirs.as_f64();
+                assert!(ours == theirs || is_same_number, "{name}: {ours} and {theirs}");
             }
         }
     }

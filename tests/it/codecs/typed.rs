@@ -117,21 +117,20 @@ fn an_applications_own_json_is_read_without_set_up() {
 }
 
 #[test]
-fn a_schema_that_does_not_fit_names_the_class_and_field() {
+fn a_schema_that_does_not_fit_says_that_the_class_may_have_changed() {
     let payload = sample(LATEST, "Kryo5Codec", "order");
     let with = |from, to| {
         let schema = include_str!("../../../examples/java_objects/order.schema").replace(from, to);
         failure::<JavaValue>(Kryo5::default().schema(schema.parse().unwrap()).decode(&payload))
     };
-    assert!(with("long id", "java.lang.Long id").starts_with("com.shop.Order.id: "));
-    assert!(
-        with("java.util.Date", "java.math.BigDecimal").starts_with("com.shop.Order.createdAt: ")
-    );
-    let dropped = with("java.util.List<java.lang.String> tags;", "");
-    assert!(
-        dropped.starts_with("com.shop.Order.status: ") && dropped.contains("left over"),
-        "{dropped}"
-    );
+    for (error, place) in [
+        (with("long id", "java.lang.Long id"), "com.shop.Order.id: "),
+        (with("java.util.Date", "java.math.BigDecimal"), "com.shop.Order.createdAt: "),
+        (with("java.util.List<java.lang.String> tags;", ""), "the end: "),
+    ] {
+        assert!(error.contains("com.shop.Order: the class may have changed"), "{error}");
+        assert!(error.contains(&format!("reading stopped at {place}")), "{error}");
+    }
     assert!(failure::<JavaValue>(Kryo5::default().decode(&payload)).contains("pass a schema"));
 }
 

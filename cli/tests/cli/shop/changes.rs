@@ -16,8 +16,7 @@ use crate::support::*;
 struct Order {
     #[serde(default)]
     id: i64,
-    #[serde(default)]
-    attempt: i32,
+    attempt: Option<i32>,
     note: Option<String>,
     status: Option<String>,
 }
@@ -64,7 +63,7 @@ async fn check(site: &Site, releases: &[&Release]) -> Verdicts {
 async fn values_from_before_and_after_a_new_field_are_both_read() {
     let site = Site::passive().await;
     let old = Release::deploy(&site, "UNPAID, PAID", "");
-    let mut new = Release::deploy(&site, "UNPAID, PAID", "public int attempt = 3;");
+    let mut new = Release::deploy(&site, "UNPAID, PAID", "public Integer attempt = 3;");
 
     for stale in [&old, &new] {
         let verdicts = check(&site, &[stale]).await;
@@ -78,9 +77,9 @@ async fn values_from_before_and_after_a_new_field_are_both_read() {
     let ready = site.client.blocking_queue("q", codec).unwrap();
     let order =
         |attempt| Order { id: 7, attempt, note: Some(s("fragile")), status: Some(s("UNPAID")) };
-    assert_eq!(ready.delayed().to_vec().await.unwrap(), [order(0), order(3)]);
-    assert!(ready.delayed().remove(&order(0)).await.unwrap());
-    ready.put(&order(3)).await.unwrap();
+    assert_eq!(ready.delayed().to_vec().await.unwrap(), [order(None), order(Some(3))]);
+    assert!(ready.delayed().remove(&order(None)).await.unwrap());
+    ready.put(&order(Some(3))).await.unwrap();
     assert_eq!(new.java.ask("take Kryo5Codec q app.Order"), "same");
 
     // Jackson names its fields, so the struct would silently skip the new one.
@@ -95,6 +94,22 @@ async fn a_value_that_two_schemas_read_differently_fails_the_check() {
     let old = Release::deploy(&site, "UNPAID, PAID", "");
     let new = Release::deploy(&site, "NEW, UNPAID, PAID", "");
     check(&site, &[&new, &old]).await.assert_cause("consume", "fits two versions of the schema");
+}
+
+/// The new number and the id read as an id and the first letter of the note, and the reverse.
+#[tokio::test]
+async fn bytes_that_fit_the_wrong_version_by_chance_are_not_misread() {
+    let site = Site::passive().await;
+    let old = Release::deploy(&site, "UNPAID, PAID", "");
+    let new = Release::deploy(&site, "UNPAID, PAID", "public int attempt = 3;");
+    check(&site, &[&old]).await.assert_cause("consume", "the class may have changed");
+
+    let codec = Kryo5::default().schema(new.schema().with_older(old.schema()));
+    let delayed = site.client.blocking_queue::<Order>("q", codec).unwrap().delayed();
+    let error = delayed.peek().await.unwrap_err().to_string();
+    assert!(error.contains("fit two versions"), "{error}");
+    let removed = delayed.remove_if(|order| order.attempt == Some(3)).await.unwrap();
+    assert_eq!((removed.cancelled, removed.undecodable), (1, 1));
 }
 
 #[tokio::test]

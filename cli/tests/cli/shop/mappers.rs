@@ -47,9 +47,8 @@ async fn wrapper_arrays_are_detected_and_the_other_styles_are_refused() {
     );
     assert!(verdicts.0["only_if"].to_string().contains("Payment.settled as Java computes it"));
     shop.verdicts("q --codec jackson").await.assert_cause("read", "wrapper array");
-    shop.verdicts("q --codec jackson-array --local-date-time-pattern iso")
-        .await
-        .assert_cause("read", "paidAt");
+    let iso = shop.verdicts("q --codec jackson-array --local-date-time-pattern iso").await;
+    assert!(iso.0["only_if"].to_string().contains("paidAt in Java's date pattern"), "{iso:?}");
     cli(&shop.site, "check q --codec json").await.fails(1, "Java can read");
 
     let line = format!(

@@ -12,7 +12,7 @@ use crate::support::*;
 
 /// As a Rust service would build it, with no sight of Java's bytes.
 fn notice(sample: &str) -> Notice {
-    let app = || JavaValue::String(s("app"));
+    let entry = |key| (s(key), JavaValue::String(format!("from-{key}")));
     let mut notice = Notice {
         order_id: Some((1 << 53) + 1),
         number: Some(s("SO-17")),
@@ -26,9 +26,9 @@ fn notice(sample: &str) -> Notice {
         "list-of" => notice.tags = Some(vec![s("a"), s("b")]),
         "source-first" => {
             notice.extra =
-                Some(JavaMap::from([(s("shopId"), JavaValue::Integer(5)), (s("source"), app())]))
+                Some(JavaMap::from([(s("shopId"), JavaValue::Integer(5)), entry("source")]))
         }
-        "linked" => notice.extra = Some(["a", "source", "z"].map(|key| (s(key), app())).into()),
+        "linked" => notice.extra = Some(["a", "source", "z"].map(entry).into()),
         "labels" => notice.labels = Some(vec![s("shopId"), s("source")]),
         _ => {}
     }

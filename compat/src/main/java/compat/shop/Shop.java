@@ -139,7 +139,7 @@ public final class Shop {
   }
 
   private static Map<String, Object> filled(Map<String, Object> map, String... keys) {
-    for (String key : keys) map.put(key, key.equals("shopId") ? (Object) 5L : "app");
+    for (String key : keys) map.put(key, key.equals("shopId") ? (Object) 5L : "from-" + key);
     return map;
   }
 }
