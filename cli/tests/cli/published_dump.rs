@@ -19,6 +19,8 @@ pub struct Dump {
     entries: Option<Vec<(Slot, Slot)>>,
     #[serde(default)]
     fields: BTreeMap<String, Slot>,
+    /// What Jackson makes of an enum, or of an object that it does not write as properties.
+    written: Option<serde_json::Value>,
     /// Only if Jackson wrote the object.
     properties: Option<BTreeMap<String, Property>>,
 }
@@ -39,10 +41,13 @@ pub fn compare(ours: &JavaValue, javas: Option<&Dump>) -> Compared {
             Err(format!("null became {ours:?}"))
         };
     };
+    if dump.written.is_some() && dump.written == serde_json::from_str(&ours.to_string()).ok() {
+        return Ok(());
+    }
     let differs = || format!("a {} ({:?}) became {ours:?}", dump.class, dump.text);
     let is_container =
         matches!(ours, JavaValue::List { .. } | JavaValue::Map { .. } | JavaValue::Object { .. });
-    if is_container && ours.class().is_some_and(|class| class != dump.class) {
+    if is_container && ours.class().is_some_and(|class| !is_class(class, &dump.class)) {
         return Err(differs());
     }
     match (ours, dump) {
@@ -69,6 +74,12 @@ pub fn compare(ours: &JavaValue, javas: Option<&Dump>) -> Compared {
         }
         _ => Err(differs()),
     }
+}
+
+/// For an `EnumMap`, Jackson adds type arguments, and Kryo's reader gives a map with the same order.
+fn is_class(ours: &str, javas: &str) -> bool {
+    ours.split('<').next() == Some(javas)
+        || (ours == "java.util.LinkedHashMap" && javas == "java.util.EnumMap")
 }
 
 fn in_any_order<A, B>(ours: &[A], javas: &[B], same: impl Fn(&A, &B) -> Compared) -> Compared {

@@ -38,7 +38,13 @@ fn schema_of(file: &[u8], words: &str) -> Result<String, String> {
 fn the_files_that_the_codec_tests_use_are_what_the_command_prints() {
     let zoo = "com.shop.Order Zoo.Primitives Zoo.Values Zoo.Containers Zoo.Grids Zoo.Generic Zoo.Annotated Zoo.Times Zoo.Modern Zoo$Holder";
     // Not all of `compat/`, where any subclass of `Date` would join these schemas.
-    let with_zoo = format!("--with {}", classes().join("compat/codec").display());
+    let folder = tempfile::tempdir().unwrap();
+    for entry in std::fs::read_dir(classes().join("compat/codec")).unwrap().map(Result::unwrap) {
+        if entry.file_name().to_string_lossy().starts_with("Zoo") {
+            std::fs::copy(entry.path(), folder.path().join(entry.file_name())).unwrap();
+        }
+    }
+    let with_zoo = format!("--with {}", folder.path().display());
     for (words, expected) in [
         ("com.shop.Order", ORDER),
         ("Order --rust", include_str!("../../../examples/java_objects/shop.rs")),

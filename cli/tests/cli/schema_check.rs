@@ -130,7 +130,7 @@ fn check_fails_on_a_damaged_file_and_never_crashes() {
 
 #[test]
 fn classes_that_need_nothing_new_give_the_file_of_the_first_release() {
-    let names = nested("Versions", "Plain Replacer");
+    let names = ["Zoo.Color", "Versions.Plain", "Getters.Context"].map(str::to_owned);
     assert_eq!(make_schema(&classes(), &names).stdout, released_schema(&names));
 }
 
@@ -143,6 +143,6 @@ async fn the_first_release_reads_a_file_of_version_1() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, made.stdout).unwrap();
     let site = Site::passive().await;
-    let words = format!("peek q --codec kryo5 --schema {}", file.path().display());
+    let words = format!("list q --codec kryo5 --schema {}", file.path().display());
     finish(command_of(&first_release(), &site, &words).spawn().unwrap()).await.ok();
 }

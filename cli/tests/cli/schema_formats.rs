@@ -73,6 +73,11 @@ fn an_applications_own_maps_and_collections_keep_their_entries() {
 }
 
 #[test]
+fn kryo_writes_the_enum_maps_that_a_class_declares() {
+    assert_same_bytes(&classes(), &["Kryo5Codec"], &nested("Containers", "ByDay"));
+}
+
+#[test]
 fn an_inner_class_may_name_a_type_variable_of_its_outer_class() {
     let values =
         assert_same_bytes(&classes(), &["Kryo5Codec"], &nested("Containers", "Outer Indexed"));
@@ -146,7 +151,9 @@ fn a_property_whose_json_cannot_be_known_spoils_only_itself() {
             made.stderr
         );
         let fields = vec![(field.to_owned(), value)];
-        let error = jackson.encode(&JavaValue::Object { class: Some(names[0].clone()), fields }).unwrap_err();
+        let error = jackson
+            .encode(&JavaValue::Object { class: Some(names[0].clone()), fields })
+            .unwrap_err();
         assert!(error.to_string().contains(reason), "{error}");
     }
 }

@@ -44,7 +44,9 @@ pub fn describe<'a>(bean: &Bean<'a>, candidates: &[Candidate<'a>]) -> Result<Jso
     for candidate in candidates {
         let Some(mut property) = property(bean, &fields, candidate)? else { continue };
         // Java can read a field from the property that shows it plainly, so that one is enough.
-        if property.refused.is_some() && properties.iter().any(|it| it.source == property.source && it.refused.is_none()) {
+        if property.refused.is_some()
+            && properties.iter().any(|it| it.source == property.source && it.refused.is_none())
+        {
             property.source = Source::Computed(Type::object());
         }
         if properties.iter().any(|known| known.name == property.name) {
@@ -78,7 +80,10 @@ fn property<'a>(
     // Rust takes a member by its field's name or its property's, so those must not disagree.
     let namesake = fields.iter().find(|field| field.name == candidate.name);
     if namesake.is_some_and(|namesake| field.is_none_or(|field| field.key != namesake.key)) {
-        return Err(format!("has a property {} that is not its field of that name", candidate.name));
+        return Err(format!(
+            "has a property {} that is not its field of that name",
+            candidate.name
+        ));
     }
     let source = field.map_or_else(
         || Source::Computed(reader.declared.clone()),

@@ -66,7 +66,8 @@ pub fn collect<'a>(bean: &Bean, mut all: Vec<Accessor<'a>>) -> Result<Vec<Candid
     if jackson == Jackson::Three {
         join_across_case(&mut candidates);
     }
-    let open_ended: Vec<_> = candidates.iter_mut().filter_map(|it| take_any_getter(bean, it)).collect();
+    let open_ended: Vec<_> =
+        candidates.iter_mut().filter_map(|it| take_any_getter(bean, it)).collect();
     for candidate in &mut candidates {
         prune(bean, candidate);
     }
@@ -83,12 +84,17 @@ fn take_any_getter<'a>(bean: &Bean, candidate: &mut Candidate<'a>) -> Option<Can
     let is_any_getter = |it: &Accessor| bean.jackson.has(&it.annotations, "JsonAnyGetter");
     let position = candidate.accessors.iter().position(is_any_getter)?;
     let found = &candidate.accessors[position];
-    let has_field = candidate.any(|it| it.is_field() && it.is_visible) && !candidate.any(|it| it.is_ignored);
+    let has_field =
+        candidate.any(|it| it.is_field() && it.is_visible) && !candidate.any(|it| it.is_ignored);
     Some(match found.role {
-        Role::Getter(method) if has_field && !found.is_visible => {
-            Candidate { name: method.name.clone(), accessors: vec![candidate.accessors.remove(position)] }
-        }
-        _ => Candidate { name: candidate.name.clone(), accessors: std::mem::take(&mut candidate.accessors) },
+        Role::Getter(method) if has_field && !found.is_visible => Candidate {
+            name: method.name.clone(),
+            accessors: vec![candidate.accessors.remove(position)],
+        },
+        _ => Candidate {
+            name: candidate.name.clone(),
+            accessors: std::mem::take(&mut candidate.accessors),
+        },
     })
 }
 

@@ -3,6 +3,7 @@ package published;
 import com.fasterxml.jackson.databind.*;
 import com.fasterxml.jackson.databind.node.*;
 import com.fasterxml.jackson.databind.ser.*;
+import com.fasterxml.jackson.databind.ser.impl.UnknownSerializer;
 import com.fasterxml.jackson.databind.ser.std.BeanSerializerBase;
 import java.io.IOException;
 import java.lang.reflect.*;
@@ -12,6 +13,7 @@ import java.util.*;
 /** A value as reflection shows it: a tree of classes, with "text", "items", "entries" or "fields". */
 final class Dump {
   private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
+  private static final ObjectMapper PLAIN = new ObjectMapper();
   private static final int MAX_DEPTH = 40;
 
   /** The libraries' classes that were met. */
@@ -52,6 +54,10 @@ final class Dump {
     Class<?> type = value instanceof Enum<?> constant ? constant.getDeclaringClass() : value.getClass();
     ObjectNode node = NODES.objectNode().put("class", type.getName());
     if (!isJdk(type) && !type.isArray()) classes.add(type.getName());
+    if (mapper != null && !isJdk(type) && !type.isArray() && !(value instanceof Map || value instanceof Collection)
+        && !(serializer(value) instanceof BeanSerializerBase) && !(serializer(value) instanceof UnknownSerializer)) {
+      node.set("written", PLAIN.valueToTree(value));
+    }
     if (value instanceof Map<?, ?> map) {
       List<JsonNode> entries = new ArrayList<>();
       for (var entry : map.entrySet()) {
@@ -86,13 +92,20 @@ final class Dump {
     return isJdk(value.getClass()) && value.getClass() != Object.class ? value.toString() : null;
   }
 
+  private Object serializer(Object value) throws IOException {
+    return mapper.getSerializerProviderInstance().findValueSerializer(value.getClass());
+  }
+
   /** Each JSON property with its value, and with the field that has its implicit name. */
   private void addProperties(ObjectNode node, Object value, int depth) throws Exception {
-    if (!(mapper.getSerializerProviderInstance().findValueSerializer(value.getClass()) instanceof BeanSerializerBase bean)) return;
+    if (!(serializer(value) instanceof BeanSerializerBase bean)) return;
     ObjectNode properties = node.putObject("properties");
     Map<String, String> implicit = new HashMap<>();
-    mapper.getSerializationConfig().introspect(mapper.constructType(value.getClass())).findProperties()
-        .forEach(property -> implicit.put(property.getName(), property.getInternalName()));
+    BeanDescription description = mapper.getSerializationConfig().introspect(mapper.constructType(value.getClass()));
+    description.findProperties().forEach(property -> implicit.put(property.getName(), property.getInternalName()));
+    if (description.findAnyGetter() != null && description.findAnyGetter().getValue(value) instanceof Map<?, ?> others) {
+      for (var other : others.entrySet()) properties.putObject((String) other.getKey()).set("value", tree(other.getValue(), depth + 1));
+    }
     for (Iterator<PropertyWriter> all = bean.properties(); all.hasNext(); ) {
       if (!(all.next() instanceof BeanPropertyWriter writer) || writer instanceof AnyGetterWriter) continue;
       ObjectNode property = properties.putObject(writer.getName()).put("field", implicit.get(writer.getName()));

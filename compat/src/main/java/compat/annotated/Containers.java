@@ -1,5 +1,6 @@
 package compat.annotated;
 
+import java.time.DayOfWeek;
 import java.util.*;
 
 /** Maps and collections of an application's own. */
@@ -59,6 +60,19 @@ public final class Containers {
       bag.put("amount", 100);
       pile.add(2L);
       backlog.add("b");
+    }
+  }
+
+  /** Kryo hands an EnumMap to JDK serialization, and keeps one stream for all in a payload. */
+  public static class ByDay {
+    public EnumMap<DayOfWeek, String> first = of("a");
+    public EnumMap<DayOfWeek, String> none;
+    public EnumMap<DayOfWeek, String> empty = new EnumMap<>(DayOfWeek.class);
+    public List<EnumMap<DayOfWeek, String>> listed = new ArrayList<>(List.of(of("b"), of("c")));
+    public List<EnumMap<DayOfWeek, String>> withNull = new ArrayList<>(Arrays.asList(of("d"), null));
+
+    private static EnumMap<DayOfWeek, String> of(String value) {
+      return new EnumMap<>(Map.of(DayOfWeek.MONDAY, value));
     }
   }
 
