@@ -9,6 +9,7 @@ use crate::scalar::decimal::Decimal;
 use crate::schema::class::{ClassId, Shape, ValueForm};
 use crate::schema::jdk;
 use crate::schema::table::Type;
+use crate::serialization;
 use crate::tree::{ClassRef, Data, Node, Tree};
 
 pub fn write<'a>(codec: &Kryo5, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>> {
@@ -22,6 +23,7 @@ pub fn write<'a>(codec: &Kryo5, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<
         generics,
         objects: 0,
         singletons: Vec::new(),
+        enum_maps: None,
     };
     writer.member(root, Content::UNKNOWN)?;
     Ok(writer.out)
@@ -37,13 +39,15 @@ struct Writer<'w, 'a> {
     objects: usize,
     /// With references: the number of each value that Java has one instance of, such as `emptyList()`.
     singletons: Vec<(ClassId, usize)>,
+    /// Redisson hands every `EnumMap` of a payload to one stream of JDK serialization.
+    enum_maps: Option<serialization::Output<'w>>,
 }
 
 fn class_of(node: &Node) -> Option<ClassId> {
     node.known_class().filter(|_| !node.is_null())
 }
 
-impl<'a> Writer<'_, 'a> {
+impl<'w, 'a> Writer<'w, 'a> {
     fn number(&mut self, value: usize) {
         wire::write_u64(&mut self.out, value as u64);
     }
@@ -78,7 +82,7 @@ impl<'a> Writer<'_, 'a> {
 
     /// A value with or without its class before it.
     #[inline]
-    fn member(&mut self, node: &Node<'a>, content: Content<'a>) -> Result<()> {
+    fn member(&mut self, node: &'w Node<'a>, content: Content<'a>) -> Result<()> {
         let table = self.tree.table;
         if content.class.is_none() {
             self.tag(node)?;
@@ -119,6 +123,7 @@ impl<'a> Writer<'_, 'a> {
             (ValueForm::Collection(shape), Data::List(items)) => {
                 self.collection(shape, self.tree.members(items), content.args)
             }
+            (_, Data::Map(_)) if class == jdk::ENUM_MAP => self.enum_map(node, content),
             (ValueForm::Map(shape), Data::Map(entries)) => {
                 self.map(shape, self.tree.members(entries), content.args)
             }
@@ -151,7 +156,12 @@ impl<'a> Writer<'_, 'a> {
         false
     }
 
-    fn object(&mut self, class_id: ClassId, values: &[Node<'a>], args: &'a [Type]) -> Result<()> {
+    fn object(
+        &mut self,
+        class_id: ClassId,
+        values: &'w [Node<'a>],
+        args: &'a [Type],
+    ) -> Result<()> {
         let table = self.tree.table;
         let class = table.class(class_id);
         let is_record = class.form == ValueForm::Record;
@@ -192,7 +202,7 @@ impl<'a> Writer<'_, 'a> {
         true
     }
 
-    fn repeat(&mut self, members: &[Node<'a>], contents: [Content<'a>; 2]) -> Result<()> {
+    fn repeat(&mut self, members: &'w [Node<'a>], contents: [Content<'a>; 2]) -> Result<()> {
         for (position, member) in members.iter().enumerate() {
             let content = contents[position % 2];
             let is_string = content.class == Some(jdk::STRING) && class_of(member) == content.class;
@@ -209,7 +219,7 @@ impl<'a> Writer<'_, 'a> {
         }
     }
 
-    fn collection(&mut self, shape: Shape, items: &[Node<'a>], args: &'a [Type]) -> Result<()> {
+    fn collection(&mut self, shape: Shape, items: &'w [Node<'a>], args: &'a [Type]) -> Result<()> {
         if matches!(shape, Shape::Empty | Shape::Singleton) {
             return self.repeat(items, [Content::UNKNOWN; 2]);
         }
@@ -243,14 +253,14 @@ impl<'a> Writer<'_, 'a> {
         self.repeat(items, [content; 2])
     }
 
-    fn map(&mut self, shape: Shape, entries: &[Node<'a>], args: &'a [Type]) -> Result<()> {
+    fn map(&mut self, shape: Shape, entries: &'w [Node<'a>], args: &'a [Type]) -> Result<()> {
         let table = self.tree.table;
         match shape {
             Shape::Empty | Shape::Singleton => {
                 return self.repeat(entries, [Content::UNKNOWN; 2]);
             }
             Shape::Enums => {
-                bail!("an EnumMap cannot be written, since Redisson uses JDK serialization for it")
+                bail!("a subclass of EnumMap cannot be written in Kryo")
             }
             _ => self.number(entries.len() / 2 + 1),
         }
@@ -259,6 +269,17 @@ impl<'a> Writer<'_, 'a> {
         let keys = Content { nullable, ..self.generics.content(args, Part::Key, table) };
         let values = Content { nullable, ..self.generics.content(args, Part::Value, table) };
         self.repeat(entries, [keys, values])
+    }
+
+    /// As Redisson does since 3.36.0. Earlier ones cannot read an `EnumMap` in any form.
+    fn enum_map(&mut self, map: &'w Node<'a>, content: Content) -> Result<()> {
+        // Unlike the usual layout of a map, this one has no way of its own to say null.
+        if content.nullable && content.class.is_some() && !self.codec.references {
+            self.out.push(NOT_NULL);
+        }
+        let stream = self.enum_maps.get_or_insert_with(|| serialization::Output::new(self.tree, 0));
+        self.out.extend(stream.write(map)?);
+        Ok(())
     }
 
     fn enum_set(&mut self, set: &Node, items: &[Node<'a>]) -> Result<()> {

@@ -51,7 +51,7 @@ pub trait ObjectStream<'a> {
     /// count bytes.
     const COUNTS_UNITS: bool;
 
-    /// Whether an `EnumSet` or an `EnumMap` is read as one. Kryo could not write the map again.
+    /// Whether an `EnumSet` or an `EnumMap` is read as one. Kryo's reader gives a linked set or map.
     fn keeps_enums(&self) -> bool {
         true
     }

@@ -21,6 +21,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(super) use self::read::Stream;
+pub(super) use self::write::Output;
 use super::format::{self, JavaFormat};
 use super::tree::slot::Target;
 use super::tree::{Data, Node, Tree};

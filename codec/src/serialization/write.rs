@@ -15,18 +15,31 @@ use crate::schema::class::ClassId;
 use crate::tree::{Node, Tree};
 
 pub fn write<'a>(tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>> {
-    let mut out =
-        Vec::with_capacity(tree.text.len() + tree.bytes.len() + tree.nodes.len() * 48 + 96);
-    out.extend(super::HEADER);
-    let mut writer = Writer {
-        tree,
-        out,
-        layouts: Layouts::new(tree.table, Format::Jdk),
-        next_handle: FIRST_HANDLE,
-        handles: HashMap::default(),
-    };
-    writer.value(&Value::Node(root))?;
-    Ok(writer.out)
+    let capacity = tree.text.len() + tree.bytes.len() + tree.nodes.len() * 48 + 96;
+    Output::new(tree, capacity).write(root)
+}
+
+/// A stream of several objects, of which the later ones refer back to the earlier.
+pub struct Output<'t>(Writer<'t>);
+
+impl<'t> Output<'t> {
+    pub fn new(tree: &'t Tree<'t>, capacity: usize) -> Self {
+        let mut out = Vec::with_capacity(capacity);
+        out.extend(super::HEADER);
+        Self(Writer {
+            tree,
+            out,
+            layouts: Layouts::new(tree.table, Format::Jdk),
+            next_handle: FIRST_HANDLE,
+            handles: HashMap::default(),
+        })
+    }
+
+    /// The bytes of the next object. Those of the first start with the stream's header.
+    pub fn write(&mut self, node: &'t Node<'t>) -> Result<Vec<u8>> {
+        self.0.value(&Value::Node(node))?;
+        Ok(std::mem::take(&mut self.0.out))
+    }
 }
 
 /// What a stream writes once, and afterwards refers to.

@@ -108,7 +108,7 @@ impl<'a> Binder<'_, 'a> {
             }
             ValueForm::Optional => self.bind_optional(node, slot)?,
             ValueForm::Enum => {
-                let ordinal = ordinal(self.tree, node, class)?;
+                let ordinal = ordinal(self.tree, node, class, self.target)?;
                 bound = ClassRef::Known(table.class(class).constants[ordinal].class);
                 Data::Int(ordinal as i64)
             }

@@ -5,6 +5,7 @@ use super::{ClassRef, Data, Key, Node, Span, Tree};
 use crate::error::{Result, bail, brief, error};
 use crate::schema::class::ClassId;
 use crate::schema::jdk;
+use crate::schema::json::JsonForm;
 use crate::schema::table::{Class, Field};
 
 /// The value's fields in the order declared, and for JSON its computed properties after them.
@@ -77,6 +78,9 @@ fn position_of(class: &Class, name: &str, key: Key, target: Target) -> Result<us
         .or_else(|| class.fields.iter().take(16).position(|field| field.name == name))
         .or_else(|| class.members.get(name).copied());
     position.ok_or_else(|| {
+        if let Some(reason) = source_of_other_properties(class, target) {
+            return error!("`{}` cannot be written, since {} {reason}", brief(name), class.name);
+        }
         let names: Vec<_> = class.fields.iter().map(|field| field.name.as_str()).collect();
         error!(
             "{} has no field `{}`; it has: {}",
@@ -87,14 +91,32 @@ fn position_of(class: &Class, name: &str, key: Key, target: Target) -> Result<us
     })
 }
 
+/// The refusal of a member for which Jackson writes properties that the class does not declare.
+fn source_of_other_properties(class: &Class, target: Target) -> Option<&str> {
+    let Target::Json { mapper, .. } = target else { return None };
+    let properties = class.json(mapper).properties().iter();
+    let mut refusals = properties.filter_map(|property| property.refusal.as_deref());
+    refusals.find(|reason| matches!(*reason, "has @JsonAnyGetter" | "has @JsonUnwrapped"))
+}
+
 fn is_shown_twice(class: &Class, position: usize) -> bool {
     let mut properties = class.json.iter().flat_map(|form| form.properties());
     properties.any(|property| property.is_repeat && property.member == position)
 }
 
 /// The constant that the node names, or that Jackson writes as the node's value.
-pub(super) fn ordinal(tree: &Tree, node: &Node, class_id: ClassId) -> Result<usize> {
+pub(super) fn ordinal(
+    tree: &Tree,
+    node: &Node,
+    class_id: ClassId,
+    target: Target,
+) -> Result<usize> {
     let class = tree.table.class(class_id);
+    if let Target::Json { mapper, .. } = target {
+        if let JsonForm::Refused(reason) = class.json(mapper) {
+            bail!("{} {reason}, so it cannot be written", class.name);
+        }
+    }
     let Some(name) = tree.scalar_text(node) else { return Err(tree.mismatch(node, class_id)) };
     let near = class.constants.iter().take(8).position(|constant| constant.name == name);
     let found = near.or_else(|| class.members.get(&*name).copied());
