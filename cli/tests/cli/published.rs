@@ -124,7 +124,7 @@ impl Tally {
     /// The same, among the values that hold nothing that is `UNKNOWABLE`.
     fn read_back_of_knowable(&self) -> f64 {
         let refused = self.faults.iter().filter(|((fault, cause), _)| {
-            *fault == Fault::NotEncoded && UNKNOWABLE.iter().any(|known| cause.contains(known))
+            *fault == Fault::NotEncoded && UNKNOWABLE.contains(&cause.as_str())
         });
         let knowable = self.values - refused.map(|(_, all)| all.len()).sum::<usize>();
         self.read_back() * self.values as f64 / knowable as f64
@@ -179,7 +179,7 @@ fn place_and_cause(message: &str) -> (&str, &str) {
     while let Some(split) = cause.split_once(": ").filter(|(first, _)| !first.contains(' ')) {
         (place, cause) = split;
     }
-    (place, cause)
+    (place, UNKNOWABLE.into_iter().find(|known| cause.contains(known)).unwrap_or(cause))
 }
 
 #[test]

@@ -12,6 +12,9 @@ fn codec(name: &str, schema: &Schema) -> Box<dyn Codec<JavaValue>> {
     match name {
         "JsonJacksonCodec" => Box::new(Jackson::default().schema(schema.clone())),
         "JsonJackson3Codec" => Box::new(Jackson::v3().schema(schema.clone())),
+        "Kryo5Codec:references" => {
+            Box::new(Kryo5::default().use_references(true).schema(schema.clone()))
+        }
         _ => Box::new(Kryo5::default().schema(schema.clone())),
     }
 }
@@ -74,7 +77,11 @@ fn an_applications_own_maps_and_collections_keep_their_entries() {
 
 #[test]
 fn kryo_writes_the_enum_maps_that_a_class_declares() {
-    assert_same_bytes(&classes(), &["Kryo5Codec"], &nested("Containers", "ByDay"));
+    assert_same_bytes(
+        &classes(),
+        &["Kryo5Codec", "Kryo5Codec:references"],
+        &nested("Containers", "ByDay"),
+    );
 }
 
 #[test]

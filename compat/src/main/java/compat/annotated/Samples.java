@@ -21,12 +21,20 @@ public final class Samples {
         System.out.println(name + " " + (serial == null ? "none" : serial.getSerialVersionUID()));
         continue;
       }
-      Codec codec = (Codec) Class.forName("org.redisson.codec." + args[0]).getConstructor().newInstance();
+      Codec codec = codec(args[0]);
       for (Object sample : samples(type)) {
         System.out.println(name + " " + ByteBufUtil.hexDump(codec.getValueEncoder().encode(sample)));
       }
     }
     System.exit(0);
+  }
+
+  /** By reflection, since older Redissons lack some of the codecs. */
+  private static Codec codec(String name) throws ReflectiveOperationException {
+    Class<?> type = Class.forName("org.redisson.codec." + name.replace(":references", ""));
+    if (!name.endsWith(":references")) return (Codec) type.getConstructor().newInstance();
+    return (Codec) type.getConstructor(ClassLoader.class, Set.class, boolean.class)
+        .newInstance(Samples.class.getClassLoader(), Set.of(), true);
   }
 
   private static List<?> samples(Class<?> type) throws ReflectiveOperationException {
