@@ -179,7 +179,8 @@ fn place_and_cause(message: &str) -> (&str, &str) {
     while let Some(split) = cause.split_once(": ").filter(|(first, _)| !first.contains(' ')) {
         (place, cause) = split;
     }
-    (place, UNKNOWABLE.into_iter().find(|known| cause.contains(known)).unwrap_or(cause))
+    let known = UNKNOWABLE.into_iter().find(|known| cause.contains(known));
+    (place, known.filter(|_| cause.contains("cannot be written")).unwrap_or(cause))
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn getters_are_written_as_each_jackson_writes_them() {
 
 #[test]
 fn annotations_are_obeyed_as_each_jackson_obeys_them() {
-    let names = "Snake UpperSnake UpperCamel Lower KebabOrDots Ordered Created Made \
+    let names = "Snake UpperSnake UpperCamel Lower Kebab Dots Ordered Created Made \
         Constructed Ignoring Including Sparse Defaults Texts Dates Values LongValue";
     assert_same_bytes(&classes(), &JACKSONS, &nested("Annotated", names));
 }
@@ -91,11 +91,16 @@ fn an_inner_class_may_name_a_type_variable_of_its_outer_class() {
     assert_eq!(values[1].to_string(), r#"{"index":{"first":1,"names":{"2":"two"}}}"#);
 }
 
+/// Not in `compat/`, which is also built without Jackson 3, and never with parameter names.
 #[test]
-fn the_default_package_parameter_names_and_subclasses_of_date_work() {
+fn the_default_package_a_subclass_of_date_and_jackson_3s_own_annotations_work() {
     let folder = compile(
-        "class Stamp extends java.util.Date { public Stamp() { super(1700000000000L); } }
+        "import tools.jackson.databind.annotation.*;
+        class Stamp extends java.util.Date { public Stamp() { super(1700000000000L); } }
+        @JsonNaming(tools.jackson.databind.PropertyNamingStrategies.UpperCamelCaseStrategy.class)
         class Parcel {
+          @JsonSerialize(using = tools.jackson.databind.ser.std.ToStringSerializer.class)
+          public Long id = 7L;
           public java.util.Date at = new Stamp();
           public String zone;
           public int weight;
@@ -105,7 +110,7 @@ fn the_default_package_parameter_names_and_subclasses_of_date_work() {
     );
     let codecs = ["Kryo5Codec", JACKSONS[0], JACKSONS[1]];
     for value in assert_same_bytes(folder.path(), &codecs, &["Parcel".to_owned()]) {
-        assert_eq!(value.get("at").unwrap().class(), Some("Stamp"));
+        assert_eq!(value.get("at").or(value.get("At")).unwrap().class(), Some("Stamp"));
     }
 }
 

@@ -17,6 +17,7 @@ pub(super) fn members<'a>(
     target: Target,
 ) -> Result<Span> {
     let class = tree.table.class(class_id);
+    check_not_refused(class, target)?;
     let given = match (tree.fields_of(node), class.json_value()) {
         (Some(given), _) => given,
         // Jackson writes such an object as one of its fields.
@@ -32,6 +33,17 @@ pub(super) fn members<'a>(
         && given.len() == count
         && tree.members(given).iter().zip(&class.fields).all(is_named);
     if in_order { Ok(given) } else { put_in_order(tree, given, class, count, target) }
+}
+
+/// Comes first, since what Jackson wrote for such a class would be blamed for not fitting it.
+#[inline]
+fn check_not_refused(class: &Class, target: Target) -> Result<()> {
+    if let Target::Json { mapper, .. } = target
+        && let JsonForm::Refused(reason) = class.json(mapper)
+    {
+        bail!("{} {reason}, so it cannot be written", class.name);
+    }
+    Ok(())
 }
 
 #[inline(never)]
@@ -112,11 +124,7 @@ pub(super) fn ordinal(
     target: Target,
 ) -> Result<usize> {
     let class = tree.table.class(class_id);
-    if let Target::Json { mapper, .. } = target {
-        if let JsonForm::Refused(reason) = class.json(mapper) {
-            bail!("{} {reason}, so it cannot be written", class.name);
-        }
-    }
+    check_not_refused(class, target)?;
     let Some(name) = tree.scalar_text(node) else { return Err(tree.mismatch(node, class_id)) };
     let near = class.constants.iter().take(8).position(|constant| constant.name == name);
     let found = near.or_else(|| class.members.get(&*name).copied());

@@ -72,6 +72,9 @@ final class Dump {
       boolean isUnordered = value instanceof Set && !(value instanceof LinkedHashSet);
       if (isUnordered) items.sort(Comparator.comparing(JsonNode::toString));
       node.put("unordered", isUnordered).putArray("items").addAll(items);
+    } else if (value instanceof Optional<?> optional) {
+      ArrayNode items = node.putArray("items");
+      if (optional.isPresent()) items.add(tree(optional.get(), depth + 1));
     } else if (text(value) != null) {
       node.put("text", text(value));
     } else {

@@ -36,8 +36,10 @@ public final class Annotated {
   public static class Lower extends Words {}
 
   @JsonNaming(PropertyNamingStrategies.KebabCaseStrategy.class)
-  @tools.jackson.databind.annotation.JsonNaming(tools.jackson.databind.PropertyNamingStrategies.LowerDotCaseStrategy.class)
-  public static class KebabOrDots extends Words {}
+  public static class Kebab extends Words {}
+
+  @JsonNaming(PropertyNamingStrategies.LowerDotCaseStrategy.class)
+  public static class Dots extends Words {}
 
   @JsonPropertyOrder({"zone", "inner", "absent"})
   public static class Ordered {
@@ -136,8 +138,6 @@ public final class Annotated {
     @JsonFormat(shape = JsonFormat.Shape.STRING) public int small = 5;
     @JsonFormat(shape = JsonFormat.Shape.STRING) public BigDecimal amount = new BigDecimal("2.50");
     @AsText public Integer bundled = 6;
-    @tools.jackson.databind.annotation.JsonSerialize(using = tools.jackson.databind.ser.std.ToStringSerializer.class)
-    public Long third = 7L;
   }
 
   public static class Dates {
