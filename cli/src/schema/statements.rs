@@ -64,6 +64,7 @@ fn implied(class: &Class, classes: &Classes, jackson: Jackson) -> Json {
 fn body(json: &Json) -> String {
     let members: Vec<_> = match json {
         Json::Value(field) => return format!("value {field};"),
+        Json::Verbatim(reason) => return format!("verbatim {};", quoted(reason)),
         Json::Refused(reason) => return format!("refused {};", quoted(reason)),
         Json::Properties(all) => all.iter().map(property).collect(),
         Json::Constants(all) => all.iter().map(|(name, json)| format!("{name} = {json}")).collect(),
@@ -77,6 +78,8 @@ fn property(property: &Property) -> String {
     words.push(match &property.source {
         Source::Field(name) => format!("= {name}"),
         Source::Computed(of) => format!("computed {of}"),
+        Source::Omitted => "omitted".to_owned(),
+        Source::Spread(name) => return format!("* = {name}"),
     });
     match &property.format {
         Some(Format::Text) => words.push("text".to_owned()),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::class::ClassKind;
 use super::follow::Classes;
-use super::jackson::{Jackson, Json, Source};
+use super::jackson::{Jackson, Json, Source, shared_json};
 use super::print::Version;
 use super::statements;
 
@@ -40,6 +40,18 @@ fn of_json(class: &str, json: &Json) -> Vec<String> {
     if let Json::Refused(reason) = json {
         return vec![format!("{class} {reason}, so Rust cannot write it as Jackson's JSON")];
     }
+    if let Json::Verbatim(reason) = json {
+        return vec![format!(
+            "{class} {reason}, so for Jackson Rust must hold it as the string or the number that Java writes, which is passed on unchecked"
+        )];
+    }
+    if let Json::Constants(constants) = json
+        && let Some(shared) = shared_json(constants)
+    {
+        return vec![format!(
+            "{class} writes two constants as {shared}, so for Jackson Rust must hold those as that JSON, and not by their names"
+        )];
+    }
     let mut warnings = Vec::new();
     let mut computed = Vec::new();
     for property in json.properties() {
@@ -49,7 +61,7 @@ fn of_json(class: &str, json: &Json) -> Vec<String> {
                 "{name} of {class} {reason}, so Rust can write it as Jackson's JSON only while it is null"
             )),
             (None, Source::Computed(_)) => computed.push(name),
-            (None, Source::Field(_)) => {}
+            (None, _) => {}
         }
     }
     if !computed.is_empty() {

@@ -15,14 +15,6 @@ use crate::support::java::compat_dir;
 
 const CLASSES_PER_LIBRARY: usize = 50;
 const VALUES_PER_CLASS: usize = 3;
-/// What a schema cannot say of Jackson's JSON. `schema` warns of each, and writing is refused.
-const UNKNOWABLE: [&str; 5] = [
-    "has @JsonAnyGetter",
-    "has @JsonTypeInfo",
-    "has a @JsonValue",
-    "has a serializer of its own",
-    "writes two constants as",
-];
 
 /// A value that Java reads back as it wrote it.
 #[derive(serde::Deserialize)]
@@ -121,24 +113,14 @@ impl Tally {
         ])
     }
 
-    /// The same, among the values that hold nothing that is `UNKNOWABLE`.
-    fn read_back_of_knowable(&self) -> f64 {
-        let refused = self.faults.iter().filter(|((fault, cause), _)| {
-            *fault == Fault::NotEncoded && UNKNOWABLE.contains(&cause.as_str())
-        });
-        let knowable = self.values - refused.map(|(_, all)| all.len()).sum::<usize>();
-        self.read_back() * self.values as f64 / knowable as f64
-    }
-
     fn print(&self, codec: &str) {
         println!(
-            "{codec}: {} values of {} classes; {} misread, {:.2}% decoded, {:.2}% read back equal ({:.2}% of those that a schema can describe), {} with Java's very bytes",
+            "{codec}: {} values of {} classes; {} misread, {:.2}% decoded, {:.2}% read back equal, {} with Java's very bytes",
             self.values,
             self.classes.len(),
             self.count(Fault::Misread),
             self.decoded(),
             self.read_back(),
-            self.read_back_of_knowable(),
             self.same_bytes
         );
         for ((fault, cause), classes) in &self.faults {
@@ -179,8 +161,7 @@ fn place_and_cause(message: &str) -> (&str, &str) {
     while let Some(split) = cause.split_once(": ").filter(|(first, _)| !first.contains(' ')) {
         (place, cause) = split;
     }
-    let known = UNKNOWABLE.into_iter().find(|known| cause.contains(known));
-    (place, known.filter(|_| cause.contains("cannot be written")).unwrap_or(cause))
+    (place, cause)
 }
 
 #[test]
@@ -215,9 +196,6 @@ fn published_classes_are_never_misread_and_nearly_all_go_back_to_java() {
         assert!(tally.classes.len() >= 200, "{codec}: too few classes");
         assert_eq!(tally.count(Fault::Misread), 0, "{codec}");
         assert_eq!(tally.count(Fault::WrittenWrongly), 0, "{codec}");
-        assert!(tally.decoded() >= 99.5 && tally.read_back_of_knowable() >= 98.0, "{codec}");
+        assert!(tally.decoded() >= 99.5 && tally.read_back() >= 98.0, "{codec}");
     }
-    assert!(tallies["Kryo5Codec"].read_back() >= 98.0);
-    // Short of 98%: most classes of one library have @JsonAnyGetter, and another computes its enums' JSON.
-    assert!(tallies["JsonJacksonCodec"].read_back() >= 75.0);
 }

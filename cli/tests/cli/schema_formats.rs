@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use redisson_queue::codec::{Codec, Jackson, JavaValue, Kryo5, Schema};
+use redisson_queue::codec::{Codec, Jackson, JavaMap, JavaValue, Kryo5, Schema};
 
 use crate::schema_support::{ask_java, classes, compile, make_schema, nested};
 
@@ -62,6 +62,76 @@ fn annotations_are_obeyed_as_each_jackson_obeys_them() {
 #[test]
 fn enums_are_written_as_each_jackson_writes_them() {
     assert_same_bytes(&classes(), &JACKSONS, &nested("Enums", "All WithBodies InOpenSlots AsKeys"));
+}
+
+#[test]
+fn the_entries_of_an_any_getter_are_spread_as_each_jackson_spreads_them() {
+    assert_same_bytes(&classes(), &JACKSONS, &nested("OpenEnded", "Spread Repeated OnField Spot"));
+}
+
+#[test]
+fn a_structs_map_takes_the_spread_entries_and_gives_them_back() {
+    #[derive(Debug, serde::Serialize, serde::Deserialize)]
+    struct Spread {
+        #[serde(alias = "Name")]
+        name: Option<String>,
+        extra: Option<JavaMap<String, JavaValue>>,
+    }
+    let names = nested("OpenEnded", "Spread Spot");
+    let jackson =
+        Jackson::default().schema(make_schema(&classes(), &names).stdout.parse().unwrap());
+    let mut seen = Vec::new();
+    for (_, payload) in ask_java(&classes(), JACKSONS[0], &names[..1]) {
+        let javas = hex::decode(payload).unwrap();
+        let value: Spread = jackson.decode(&javas).unwrap();
+        assert_eq!(jackson.encode(&value).unwrap(), javas);
+        let keys: Vec<_> = value.extra.unwrap().into_iter().map(|(key, _)| key).collect();
+        seen.push(format!("{:?}: {}", value.name, keys.join(" ")));
+    }
+    assert_eq!(seen, [r#"Some("n"): "#, r#"Some("n"): zone count list spot"#, "None: name extra"]);
+
+    let extra = Some(JavaMap::from([("Name".to_owned(), JavaValue::Integer(1))]));
+    let error = jackson.encode(&Spread { name: None, extra }).unwrap_err().to_string();
+    assert!(error.contains("would take the entry `Name` for the property"), "{error}");
+}
+
+#[test]
+fn an_enum_whose_json_does_not_tell_the_constant_is_passed_on_but_not_written_by_name() {
+    let names = nested("OpenEnded", "Scalars");
+    assert_same_bytes(&classes(), &JACKSONS, &names);
+    let made = make_schema(&classes(), &names);
+    let jackson = Jackson::default().schema(made.stdout.parse().unwrap());
+    let write = |simple, text: &str| {
+        jackson.encode(&JavaValue::Text {
+            class: nested("OpenEnded", simple).remove(0),
+            text: text.into(),
+        })
+    };
+    for (simple, constant, reason) in [
+        ("Word", "FIRST_ONE", "has a @JsonValue for FIRST_ONE that only running it would tell"),
+        ("Level", "MASTER", "writes two constants as"),
+    ] {
+        assert!(made.stderr.contains(&format!("{simple} {reason}")), "{}", made.stderr);
+        let error = write(simple, constant).unwrap_err().to_string();
+        assert!(error.contains(reason), "{error}");
+    }
+    assert_eq!(write("Level", "GUEST").unwrap(), b"10");
+    assert!(write("Level", "30").is_err());
+
+    #[derive(Debug, serde::Serialize, serde::Deserialize)]
+    #[serde(rename_all = "UPPERCASE")]
+    enum Level {
+        Guest,
+        Master,
+        Maintainer,
+    }
+    assert!(matches!(jackson.decode(b"10"), Ok(Level::Guest)));
+    Codec::<Level>::decode(&jackson, b"40").unwrap_err();
+}
+
+#[test]
+fn a_class_that_turns_type_info_off_is_named_only_where_another_is_declared() {
+    assert_same_bytes(&classes(), &JACKSONS, &nested("OpenEnded", "Spots"));
 }
 
 #[test]

@@ -158,13 +158,14 @@ impl JavaFormat for Jackson {
             Dialect::Array => Typing::Arrays,
             Dialect::Typed => Typing::Plain,
         };
+        tree.mapper = Some(self.mapper());
         read::read(tree, bytes, typing)
     }
 
     #[inline]
     fn interpret<'a>(&self, tree: &mut Tree<'a>, root: Node<'a>, schema: &Schema) -> Node<'a> {
         let dates = self.dates_in_force();
-        if !dates.has_patterns() && !tree.table.has_patterns {
+        if !dates.has_patterns() && !tree.table.has_patterns && !tree.table.has_spreads {
             return root;
         }
         let root = declare::root(tree, root, schema);

@@ -38,7 +38,13 @@ impl<'w, 'a> Writer<'w, 'a> {
             (Dialect::Typed, _) => false,
             (Dialect::Two, jdk::LONG) => true,
             (Dialect::Two | Dialect::Three, jdk::UUID) => !self.codec.bare_uuids,
-            _ => !self.tree.table.class(declared).is_final,
+            _ => {
+                let class = self.tree.table.class(declared);
+                // An array of such a class is still named.
+                let is_omitted = class.omits_class[self.codec.mapper() as usize]
+                    && node.known_class() == Some(declared);
+                !class.is_final && !is_omitted
+            }
         };
         open && match (node.known_class(), node.data) {
             // JSON has types of its own for these.
@@ -135,9 +141,13 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     fn fields(&mut self, object: &Node, values: &[Node<'a>]) -> Result<()> {
         let class = self.tree.table.class(object.known_class().unwrap_or(jdk::OBJECT));
-        for property in class.json(self.codec.mapper()).properties() {
+        let form = class.json(self.codec.mapper());
+        for property in form.properties() {
             let value = &values[property.member];
-            if self.is_included(value, property.inclusion) {
+            if property.is_spread {
+                self.spread(value, form)
+                    .map_err(|cause| cause.at(&class.name, &class.member(property.member).name))?;
+            } else if self.is_included(value, property.inclusion) {
                 self.string(&property.name);
                 self.out.push(b':');
                 self.value(value, Some(property))
@@ -146,6 +156,18 @@ impl<'w, 'a> Writer<'w, 'a> {
             }
         }
         Ok(())
+    }
+
+    /// Writes the entries of a map as properties of the object that holds it.
+    fn spread(&mut self, map: &Node, owner: &JsonForm) -> Result<()> {
+        let Data::Map(entries) = map.data else { return Ok(()) };
+        let entries = self.tree.members(entries);
+        for key in entries.iter().step_by(2).filter_map(|key| self.tree.scalar_text(key)) {
+            if key == "@class" || owner.property(&key).is_some() {
+                bail!("Java would take the entry `{key}` for the property of that name");
+            }
+        }
+        self.entries(entries, None)
     }
 
     #[inline]
@@ -228,7 +250,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             (ValueForm::Enum | ValueForm::Constant(_), Data::Int(ordinal)) => {
                 let of = tree.table.class(tree.table.declaring(class));
                 match of.json(self.codec.mapper()) {
-                    JsonForm::Refused(reason) => {
+                    JsonForm::Refused(reason) | JsonForm::Verbatim(reason) => {
                         bail!("{} {reason}, so it cannot be written", of.name)
                     }
                     JsonForm::Constants(literals) => match &literals[ordinal as usize] {

@@ -50,6 +50,15 @@ pub fn rebuild(format: &dyn JavaFormat, payload: &[u8]) -> Result<Rebuilt> {
     })
 }
 
+/// Puts its name before each member.
+fn as_entries<'a>(members: &[Node<'a>]) -> Vec<Node<'a>> {
+    let key_of = |member: &Node| match member.key {
+        Key::Stored(name) => Node::new(ClassRef::None, Data::Str(name)),
+        Key::Borrowed(_) => Node::NULL,
+    };
+    members.iter().flat_map(|member| [key_of(member), *member]).collect()
+}
+
 struct Builder<'b, 'a> {
     model: &'b Model<'a>,
     read: &'b Tree<'a>,
@@ -133,15 +142,9 @@ impl<'a> Builder<'_, 'a> {
 
     fn map(&mut self, node: &Node<'a>, declared: ClassId, of: [&RustType; 2]) -> Result<Node<'a>> {
         let class = structs::map_class(self.read, node)?;
-        let key_of = |field: &Node<'a>| match field.key {
-            Key::Stored(name) => Node::new(ClassRef::None, Data::Str(name)),
-            Key::Borrowed(_) => Node::NULL,
-        };
         let members = match node.data {
             Data::Map(entries) => self.read.members(entries).to_vec(),
-            Data::Object(fields) => {
-                self.read.members(fields).iter().flat_map(|it| [key_of(it), *it]).collect()
-            }
+            Data::Object(fields) => as_entries(self.read.members(fields)),
             _ => return Err(self.unfit(node, "a map")),
         };
         let usual = match self.model.table.form(declared) {
@@ -152,6 +155,24 @@ impl<'a> Builder<'_, 'a> {
         {
             self.duties.insert(format!("give the map {} the class {}", self.place, brief(class)));
         }
+        self.entries(&members, of, class.as_deref())
+    }
+
+    /// The map of the entries that stood among an object's properties.
+    fn gathered(&mut self, entries: &[Node<'a>], of: &RustType) -> Result<Node<'a>> {
+        let [key, value] = match of {
+            RustType::Map { key, value, .. } => [&**key, &**value],
+            _ => [&RustType::Dynamic; 2],
+        };
+        self.entries(&as_entries(entries), [key, value], None)
+    }
+
+    fn entries(
+        &mut self,
+        members: &[Node<'a>],
+        of: [&RustType; 2],
+        class: Option<&str>,
+    ) -> Result<Node<'a>> {
         if members.len() > 2 {
             self.duties.insert(format!("fill the map {} in the order that Java does", self.place));
         }
@@ -161,7 +182,7 @@ impl<'a> Builder<'_, 'a> {
             self.written.push(member)?;
         }
         let map = Node::new(ClassRef::None, Data::Map(self.written.close(open)));
-        Ok(ser::with_map_class(&mut self.written, map, class.as_deref()))
+        Ok(ser::with_map_class(&mut self.written, map, class))
     }
 
     fn constant(&mut self, node: &Node<'a>, id: ClassId) -> Result<Node<'a>> {
@@ -180,7 +201,10 @@ impl<'a> Builder<'_, 'a> {
         let members: Vec<_> = class.fields.iter().chain(computed_members(class)).collect();
         let names = members.iter().flat_map(|it| [Some(&it.name), it.json_name.as_ref()]).flatten();
         let names: Vec<_> = names.map(String::as_str).collect();
-        let given = structs::fields(self.read, node, &class.name, &names)?;
+        let (given, map) = match structs::gathered(self.read, node, &class.name, &names)? {
+            Some(gathered) => (Some(gathered.members.into()), gathered.map),
+            None => (structs::fields(self.read, node, &class.name, &names)?, None),
+        };
         let given = given.ok_or_else(|| self.unfit(node, "an object"))?;
         self.refuse_unknown_fields(node, class, &given)?;
 
@@ -194,10 +218,12 @@ impl<'a> Builder<'_, 'a> {
             if is_computed && value.is_some() {
                 self.duties.insert(format!("set {} as Java computes it", self.place));
             }
-            let value = match value.filter(|it| !de::content(self.read, it).is_null()) {
-                Some(value) => self.value(value, &self.model.type_of(&member.declared, args)),
-                None if is_computed => continue,
-                None => self.blank(member),
+            let of = self.model.type_of(&member.declared, args);
+            let value = match (value.filter(|it| !de::content(self.read, it).is_null()), &map) {
+                (_, Some((name, entries))) if *name == member.name => self.gathered(entries, &of),
+                (Some(value), _) => self.value(value, &of),
+                (None, _) if is_computed => continue,
+                (None, _) => self.blank(member),
             };
             let value = value.map_err(|cause| cause.at(&class.name, &member.name))?;
             self.written.push(Node { key: Key::Borrowed(&member.name), ..value })?;

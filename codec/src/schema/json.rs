@@ -19,6 +19,8 @@ pub enum JsonForm {
     Constants(Vec<Literal>),
     /// The object is written as the field at this position.
     Value(usize),
+    /// An enum whose JSON is unknown, for this reason. It is written only if given as that JSON.
+    Verbatim(String),
     /// It cannot be written. The reason is a phrase that follows the class's name.
     Refused(String),
 }
@@ -27,6 +29,17 @@ impl JsonForm {
     #[inline]
     pub fn properties(&self) -> &[Property] {
         if let Self::Properties(properties) = self { properties } else { &[] }
+    }
+
+    /// The position of the map whose entries stand among the properties.
+    #[inline]
+    pub fn spread(&self) -> Option<usize> {
+        self.properties().last().filter(|last| last.is_spread).map(|last| last.member)
+    }
+
+    /// The property that is written under `name`.
+    pub fn property(&self, name: &str) -> Option<&Property> {
+        self.properties().iter().find(|property| !property.is_spread && property.name == name)
     }
 }
 
@@ -57,6 +70,8 @@ pub struct Property {
     pub member: usize,
     /// An earlier property shows the same member.
     pub is_repeat: bool,
+    /// It is the last, and has no name: the entries of its map are written in its place.
+    pub is_spread: bool,
     /// A number or a boolean is written in quotes.
     pub is_text: bool,
     pub pattern: Option<DatePattern>,

@@ -96,6 +96,8 @@ pub struct Class {
     pub computed: Vec<Field>,
     /// By [`Mapper`].
     pub json: [JsonForm; 2],
+    /// By [`Mapper`]: where this class is the declared one, Jackson does not name it.
+    pub omits_class: [bool; 2],
     /// An enum's constants, by ordinal.
     pub constants: Vec<Constant>,
     /// The position of each constant, or of each [member](Self::member) by any of its names.
@@ -118,12 +120,15 @@ impl Class {
         &self.json[mapper as usize]
     }
 
-    /// The ordinal of the constant that Jackson writes as `text`, if not by its name.
+    /// The ordinal of the constant that Jackson writes as `text`, if not by its name. None if
+    /// it writes several so.
     pub fn constant_in_json(&self, text: &str) -> Option<usize> {
-        self.json.iter().find_map(|form| match form {
-            JsonForm::Constants(literals) => literals.iter().position(|it| it.text() == text),
-            _ => None,
-        })
+        let (first, last) = self.json.iter().find_map(|form| {
+            let JsonForm::Constants(literals) = form else { return None };
+            let first = literals.iter().position(|it| it.text() == text)?;
+            Some((first, literals.iter().rposition(|it| it.text() == text)?))
+        })?;
+        (first == last).then_some(first)
     }
 
     /// The position of the field that Jackson writes in place of the whole object.
@@ -147,6 +152,8 @@ pub struct Table {
     pub roots: Vec<ClassId>,
     /// Whether any property has a date pattern.
     pub has_patterns: bool,
+    /// Whether any class has a map whose entries Jackson spreads among the properties.
+    pub has_spreads: bool,
 }
 
 impl Table {

@@ -5,12 +5,11 @@
 
 use serde::Serialize;
 
-use super::bind_object::{self, ordinal};
 use super::choose::{Choice, choose};
 use super::coerce::{coerce, unquoted};
 use super::order::sort_as_java;
 use super::slot::{Role, Slot, Target};
-use super::{ClassRef, Data, Node, Order, Span, Tree, ser};
+use super::{ClassRef, Data, Node, Order, Span, Tree, bind_enum, bind_object, ser, spread};
 use crate::error::{Result, bail};
 use crate::schema::class::{ClassId, Shape, ValueForm};
 use crate::schema::json::{Inclusion, JsonForm, Mapper, Property};
@@ -108,9 +107,9 @@ impl<'a> Binder<'_, 'a> {
             }
             ValueForm::Optional => self.bind_optional(node, slot)?,
             ValueForm::Enum => {
-                let ordinal = ordinal(self.tree, node, class, self.target)?;
-                bound = ClassRef::Known(table.class(class).constants[ordinal].class);
-                Data::Int(ordinal as i64)
+                let (own, data) = bind_enum::constant(self.tree, node, class, self.target)?;
+                bound = ClassRef::Known(own);
+                data
             }
             _ => coerce(self.tree, node, class, slot.role, self.target)?,
         };
@@ -249,6 +248,9 @@ impl<'a> Binder<'_, 'a> {
                 }
                 (None, Data::Null) if is_optional => continue,
                 _ if property.is_repeat => continue,
+                (None, Data::Map(_)) if property.is_spread => {
+                    spread::keep_order(&mut self.tree.nodes[index])
+                }
                 (None, Data::Str(_)) if property.is_text => {
                     self.tree.nodes[index].data =
                         unquoted(self.tree, &self.tree.nodes[index], slot.class)

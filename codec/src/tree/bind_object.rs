@@ -1,7 +1,7 @@
 //! Finds the members of one of the application's classes, by the names that a value gives.
 
 use super::slot::Target;
-use super::{ClassRef, Data, Key, Node, Span, Tree};
+use super::{ClassRef, Data, Key, Node, Span, Tree, spread};
 use crate::error::{Result, bail, brief, error};
 use crate::schema::class::ClassId;
 use crate::schema::jdk;
@@ -27,6 +27,12 @@ pub(super) fn members<'a>(
         }
         (None, None) => return Err(tree.mismatch(node, class_id)),
     };
+    let given = match target {
+        Target::Json { mapper, .. } if tree.table.has_spreads => {
+            spread::gather(tree, given, class, class.json(mapper))?
+        }
+        _ => given,
+    };
     let count = class.fields.len() + if target.is_json() { class.computed.len() } else { 0 };
     let is_named = |(node, field): (&Node<'a>, &Field)| tree.key(node) == field.name;
     let in_order = count == class.fields.len()
@@ -37,7 +43,7 @@ pub(super) fn members<'a>(
 
 /// Comes first, since what Jackson wrote for such a class would be blamed for not fitting it.
 #[inline]
-fn check_not_refused(class: &Class, target: Target) -> Result<()> {
+pub(super) fn check_not_refused(class: &Class, target: Target) -> Result<()> {
     if let Target::Json { mapper, .. } = target
         && let JsonForm::Refused(reason) = class.json(mapper)
     {
@@ -81,7 +87,7 @@ fn position_of(class: &Class, name: &str, key: Key, target: Target) -> Result<us
         (Key::Stored(_), Target::Json { mapper, .. })
             if class.members.len() > class.fields.len() =>
         {
-            class.json(mapper).properties().iter().find(|property| property.name == name)
+            class.json(mapper).property(name)
         }
         _ => None,
     };
@@ -113,24 +119,6 @@ fn source_of_other_properties(class: &Class, target: Target) -> Option<&str> {
 
 fn is_shown_twice(class: &Class, position: usize) -> bool {
     let mut properties = class.json.iter().flat_map(|form| form.properties());
-    properties.any(|property| property.is_repeat && property.member == position)
-}
-
-/// The constant that the node names, or that Jackson writes as the node's value.
-pub(super) fn ordinal(
-    tree: &Tree,
-    node: &Node,
-    class_id: ClassId,
-    target: Target,
-) -> Result<usize> {
-    let class = tree.table.class(class_id);
-    check_not_refused(class, target)?;
-    let Some(name) = tree.scalar_text(node) else { return Err(tree.mismatch(node, class_id)) };
-    let near = class.constants.iter().take(8).position(|constant| constant.name == name);
-    let found = near.or_else(|| class.members.get(&*name).copied());
-    found.or_else(|| class.constant_in_json(&name)).ok_or_else(|| {
-        let names: Vec<_> = class.constants.iter().map(|constant| constant.name.as_str()).collect();
-        let names = brief(&names.join(", "));
-        error!("{} has no constant `{}`; it has: {names}", class.name, brief(&name))
-    })
+    properties
+        .any(|property| property.is_repeat && !property.is_spread && property.member == position)
 }

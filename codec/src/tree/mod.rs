@@ -4,6 +4,7 @@
 //! copies, which makes a back-reference free until it is turned into a Rust value.
 
 pub mod bind;
+mod bind_enum;
 mod bind_object;
 mod choose;
 pub mod coerce;
@@ -14,6 +15,7 @@ mod order;
 mod rust_type;
 pub mod ser;
 pub mod slot;
+pub mod spread;
 
 use std::borrow::Cow;
 use std::fmt::{self, Write};
@@ -22,6 +24,7 @@ use std::ops::Range;
 use super::error::{CodecError, Result, bail, brief, error};
 use super::limits;
 use super::schema::class::{ClassId, ValueForm};
+use super::schema::json::Mapper;
 use super::schema::table::{Head, Table};
 use super::schema::{Schema, jdk};
 
@@ -178,6 +181,8 @@ pub struct Open(usize);
 #[derive(Debug)]
 pub struct Tree<'a> {
     pub table: &'a Table,
+    /// The Jackson whose JSON was read, if any.
+    pub mapper: Option<Mapper>,
     pub text: String,
     pub bytes: Vec<u8>,
     /// The members of finished containers.
@@ -199,7 +204,18 @@ impl<'a> Tree<'a> {
         let bytes = Vec::new();
         let nodes = Vec::new();
         let pending = Vec::new();
-        Self { table, text, bytes, nodes, pending, depth: 0, deepest: 0, spent: 0, allowance }
+        Self {
+            table,
+            mapper: None,
+            text,
+            bytes,
+            nodes,
+            pending,
+            depth: 0,
+            deepest: 0,
+            spent: 0,
+            allowance,
+        }
     }
 
     #[inline]

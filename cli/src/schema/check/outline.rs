@@ -33,7 +33,7 @@ pub struct Declaration {
 #[derive(Clone, PartialEq)]
 pub enum Json {
     Members(Members),
-    /// `value` or `refused`, and what follows.
+    /// `value`, `verbatim` or `refused`, and what follows.
     Whole(String),
 }
 

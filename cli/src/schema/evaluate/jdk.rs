@@ -40,6 +40,9 @@ pub fn call(machine: &mut Machine, dispatch: Dispatch, called: &Member, args: &[
             Some(machine.get(object, ORDINAL))
         }
         ("java.util.Objects", "requireNonNull", [value, ..]) => Some(value.clone()),
+        ("java.util.Collections", "unmodifiableMap", [map]) if machine.sees_through_views => {
+            Some(map.clone())
+        }
         ("java.lang.String", ..) => of_string(called, args),
         _ => of_box(called, args),
     };

@@ -33,6 +33,8 @@ impl Frame {
 }
 
 pub struct Machine<'a> {
+    /// Whether a read-only view of a map counts as the map, although its class differs.
+    pub sees_through_views: bool,
     classes: Vec<&'a ClassFile>,
     objects: Vec<Object<'a>>,
     statics: BTreeMap<FieldKey<'a>, Value>,
@@ -46,6 +48,7 @@ pub struct Machine<'a> {
 impl<'a> Machine<'a> {
     pub fn new(classes: impl IntoIterator<Item = &'a ClassFile>) -> Self {
         Self {
+            sees_through_views: false,
             classes: classes.into_iter().collect(),
             objects: Vec::new(),
             statics: BTreeMap::new(),

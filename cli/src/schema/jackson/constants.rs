@@ -1,6 +1,6 @@
 //! What Jackson writes for the constants of an enum.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
@@ -11,6 +11,19 @@ use crate::schema::class_path::ClassPath;
 use crate::schema::evaluate::Machine;
 use crate::schema::file::code::Value;
 use crate::schema::file::signature::Type;
+
+/// The types of a `@JsonValue` that Jackson writes as a bare scalar, which Rust holds exactly.
+const BARE: [&str; 9] = [
+    "java.lang.String",
+    "java.lang.Integer",
+    "java.lang.Boolean",
+    "boolean",
+    "byte",
+    "short",
+    "int",
+    "long",
+    "char",
+];
 
 /// `value` is the member with `@JsonValue`, if there is one.
 pub fn describe(
@@ -38,20 +51,21 @@ pub fn describe(
         };
         match json {
             Ok(json) => constants.push((name.clone(), json)),
-            Err(reason) => return Ok(Json::Refused(reason)),
+            Err(whole) => return Ok(whole),
         }
     }
     Ok(ambiguity(&constants).map_or(Json::Constants(constants), Json::Refused))
 }
 
+/// The error is what holds for the whole enum instead.
 fn of_accessor<'a>(
     bean: &Bean<'a>,
     machine: &mut Machine<'a>,
     name: &'a str,
     accessor: &Accessor<'a>,
-) -> Result<serde_json::Value, String> {
+) -> Result<serde_json::Value, Json> {
     if !whole::is_plain(bean, accessor) {
-        return Err("has a @JsonValue with a format of its own".to_owned());
+        return Err(Json::Refused("has a @JsonValue with a format of its own".to_owned()));
     }
     let constant = machine.static_field((&bean.family.class.name, name));
     let value = match accessor.role {
@@ -60,7 +74,7 @@ fn of_accessor<'a>(
         Role::Parameter(_) | Role::Setter => Value::Unknown,
     };
     if names_its_class(bean.jackson, &accessor.declared, &value) {
-        return Err("has a @JsonValue that is written with its class".to_owned());
+        return Err(Json::Refused("has a @JsonValue that is written with its class".to_owned()));
     }
     let json = match (value, &*accessor.declared.name) {
         (Value::Text(text), _) => Some(text.into()),
@@ -73,7 +87,10 @@ fn of_accessor<'a>(
         (Value::Int(number) | Value::Boxed(_, number), _) => Some(number.into()),
         _ => None,
     };
-    json.ok_or_else(|| format!("has a @JsonValue for {name} that only running it would tell"))
+    let unknown = if accessor.declared.is_any(&BARE) { Json::Verbatim } else { Json::Refused };
+    json.ok_or_else(|| {
+        unknown(format!("has a @JsonValue for {name} that only running it would tell"))
+    })
 }
 
 /// Whether the value is written as a pair such as `["java.lang.Long",1]`.
@@ -88,7 +105,7 @@ fn of_name<'a>(
     machine: &mut Machine<'a>,
     name: &'a str,
     ordinal: usize,
-) -> Result<serde_json::Value, String> {
+) -> Result<serde_json::Value, Json> {
     let class = &*bean.family.class;
     let shape = bean.text("JsonFormat", "shape").unwrap_or_default();
     if shape.starts_with("NUMBER") || shape == "ARRAY" {
@@ -98,7 +115,9 @@ fn of_name<'a>(
     if let Some(given) = annotations.and_then(|all| bean.jackson.find(all, "JsonProperty")) {
         match given.list("value") {
             [text] => return Ok(text.as_str().into()),
-            _ => return Err(format!("has a @JsonProperty without a name on {name}")),
+            _ => {
+                return Err(Json::Refused(format!("has a @JsonProperty without a name on {name}")));
+            }
         }
     }
     if bean.jackson == Jackson::Two {
@@ -108,20 +127,29 @@ fn of_name<'a>(
     match machine.call(&constant, "toString", "()Ljava/lang/String;") {
         Value::Text(text) => Ok(text.into()),
         _ if !machine.declares("toString", "()Ljava/lang/String;") => Ok(name.into()),
-        _ => Err(format!("has a toString for {name} that only running it would tell")),
+        _ => Err(Json::Verbatim(format!(
+            "has a toString for {name} that only running it would tell"
+        ))),
     }
 }
 
-/// A reader takes a constant's name as well as its JSON, so neither may stand for two constants.
+/// The first JSON that is written for two constants.
+pub fn shared_json(constants: &[(String, serde_json::Value)]) -> Option<&serde_json::Value> {
+    let mut seen = BTreeSet::new();
+    constants.iter().map(|(_, json)| json).find(|json| !seen.insert(json.to_string()))
+}
+
+/// A reader takes a constant's name as well as its JSON, quoted or not, and must tell them apart.
 fn ambiguity(constants: &[(String, serde_json::Value)]) -> Option<String> {
     let names: BTreeSet<_> = constants.iter().map(|(name, _)| name.as_str()).collect();
-    let mut seen = BTreeSet::new();
+    let mut seen = BTreeMap::new();
     constants.iter().find_map(|(name, json)| {
         let text = json.as_str().map_or_else(|| json.to_string(), str::to_owned);
         if text != *name && names.contains(&*text) {
             Some(format!("writes {name} as {json}, the name of another constant"))
         } else {
-            (!seen.insert(text)).then(|| format!("writes two constants as {json}"))
+            let other = seen.insert(text, json).filter(|other| *other != json);
+            other.map(|other| format!("writes two constants as {other} and {json}"))
         }
     })
 }

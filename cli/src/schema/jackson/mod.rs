@@ -1,6 +1,7 @@
 //! How Jackson writes a class, as each of Redisson's codecs sets it up.
 
 mod accessors;
+mod any_getter;
 mod constants;
 mod creator;
 mod getter;
@@ -13,6 +14,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
+pub use self::constants::shared_json;
 use super::class::{Class, ClassKind};
 use super::class_path::ClassPath;
 use super::family::Family;
@@ -65,6 +67,8 @@ pub enum Json {
     Constants(Vec<(String, serde_json::Value)>),
     /// The object is written as this one field.
     Value(String),
+    /// An enum whose JSON is a scalar that only running it would tell. The phrase says why.
+    Verbatim(String),
     /// The phrase follows the name of the class.
     Refused(String),
 }
@@ -84,6 +88,10 @@ pub enum Source {
     /// With `super.` in front for each field that hides it.
     Field(String),
     Computed(Type),
+    /// The entries of this field's map are written in the property's place.
+    Spread(String),
+    /// The property is `@class`, which is left out where the class is the declared one.
+    Omitted,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -106,7 +114,7 @@ impl Json {
     pub fn computed_types(&self) -> impl Iterator<Item = &Type> {
         self.properties().iter().filter_map(|property| match &property.source {
             Source::Computed(of) => Some(of),
-            Source::Field(_) => None,
+            _ => None,
         })
     }
 

@@ -3,7 +3,7 @@
 use super::accessors::Role;
 use super::getter::{self, Stored};
 use super::properties::Candidate;
-use super::{Bean, Format, Jackson, Json, Property, Source, whole};
+use super::{Bean, Format, Jackson, Json, Property, Source, any_getter, whole};
 use crate::schema::file::annotation::{Annotation, Annotations};
 use crate::schema::file::signature::Type;
 use crate::schema::jdk;
@@ -41,7 +41,9 @@ const UNSUPPORTED: &str = "JsonAnyGetter JsonUnwrapped JsonRawValue JsonTypeInfo
 pub fn describe<'a>(bean: &Bean<'a>, candidates: &[Candidate<'a>]) -> Result<Json, String> {
     let fields = getter::stored_fields(bean);
     let mut properties = Vec::<Property>::new();
-    for candidate in candidates {
+    let spread = any_getter::spread(bean, &fields, candidates);
+    // The any-getter is the last candidate.
+    for candidate in &candidates[..candidates.len() - usize::from(spread.is_some())] {
         let Some(mut property) = property(bean, &fields, candidate)? else { continue };
         // Java can read a field from the property that shows it plainly, so that one is enough.
         if property.refused.is_some()
@@ -54,10 +56,15 @@ pub fn describe<'a>(bean: &Bean<'a>, candidates: &[Candidate<'a>]) -> Result<Jso
         }
         properties.push(property);
     }
+    properties.extend(spread);
     let sequences = ["java.lang.Iterable", "java.util.Iterator", "java.lang.CharSequence"];
     match sequences.iter().find(|name| bean.family.has(name)) {
         Some(name) if properties.is_empty() => Err(format!("is written as a {name}")),
-        _ => Ok(Json::Properties(properties)),
+        _ => {
+            let omitted =
+                whole::omits_class(bean).then(|| Property::new("@class", Source::Omitted));
+            Ok(Json::Properties(omitted.into_iter().chain(properties).collect()))
+        }
     }
 }
 

@@ -35,7 +35,9 @@ pub fn serializer_phrase(element: &str) -> String {
 /// Why the class cannot be written, as the phrase for a refusal.
 pub fn obstacle(bean: &Bean) -> Option<String> {
     let family = bean.family;
-    if let Some(simple) = UNSUPPORTED.iter().find(|simple| bean.find(simple).is_some()) {
+    let is_stated = |simple| simple == "JsonTypeInfo" && omits_class(bean);
+    let mut found = UNSUPPORTED.into_iter().filter(|simple| bean.find(simple).is_some());
+    if let Some(simple) = found.find(|simple| !is_stated(*simple)) {
         return Some(format!("has @{simple}"));
     }
     if let Some(serialize) = bean.find("JsonSerialize") {
@@ -67,6 +69,15 @@ pub fn obstacle(bean: &Bean) -> Option<String> {
     }
 }
 
+/// Whether a plain class has `@JsonTypeInfo(use = NONE)`, and no supertype has a say in that.
+pub fn omits_class(bean: &Bean) -> bool {
+    let type_info = |annotations| bean.jackson.find(annotations, "JsonTypeInfo");
+    let annotated = bean.family.files().filter(|(_, file)| type_info(&file.annotations).is_some());
+    type_info(&bean.family.class.annotations).is_some_and(|it| it.text("use") == Some("NONE"))
+        && annotated.count() == 1
+        && has_properties(bean)
+}
+
 /// Whether it is a plain class, as opposed to an enum, a container, a date or the like.
 pub fn has_properties(bean: &Bean) -> bool {
     let base = bean.family.base();
@@ -83,6 +94,9 @@ pub fn value_accessor<'s, 'a>(bean: &Bean, all: &'s [Accessor<'a>]) -> Option<&'
 
 /// A class that is written as the value of `accessor`.
 pub fn value<'a>(bean: &Bean<'a>, accessor: &Accessor<'a>) -> Json {
+    if omits_class(bean) {
+        return Json::Refused("has @JsonTypeInfo".to_owned());
+    }
     let fields = getter::stored_fields(bean);
     let shown = getter::shown(bean, &fields, accessor).filter(|shown| {
         shown.keeps_null && getter::is_scalar(&shown.field.declared) && has_properties(bean)

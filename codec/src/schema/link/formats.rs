@@ -6,6 +6,7 @@ use super::{Linker, View};
 use crate::error::{Result, bail, brief, error};
 use crate::scalar::time::pattern::{DatePattern, Zone};
 use crate::schema::class::{ClassId, ValueForm};
+use crate::schema::jdk;
 use crate::schema::json::{JsonForm, Literal, Property};
 use crate::schema::syntax::formats::{JsonBody, PropertyDeclaration, PropertySource};
 use crate::schema::syntax::{File, TypeName, Version, at_line};
@@ -29,14 +30,26 @@ impl Linker<'_> {
             let form = match &statement.body {
                 JsonBody::Refused(reason) => JsonForm::Refused(reason.clone()),
                 JsonBody::Constants(given) => self.constants(class, given).map_err(located)?,
+                JsonBody::Verbatim(_) if self.table.form(class) != ValueForm::Enum => {
+                    return Err(located(error!("only an enum can be `verbatim`")));
+                }
+                JsonBody::Verbatim(reason) => JsonForm::Verbatim(reason.clone()),
                 // Such a class has no fields here: it is abstract, a container, or not supported.
                 _ if !is_object => continue,
                 JsonBody::Value(field) => {
                     JsonForm::Value(self.field_named(class, field).map_err(located)?)
                 }
-                JsonBody::Properties(given) => self.properties(class, given)?,
+                JsonBody::Properties(given) => {
+                    let mut all = self.properties(class, &given.named)?;
+                    if let Some(field) = given.spread {
+                        all.push(self.spread(class, field, &all).map_err(located)?);
+                    }
+                    JsonForm::Properties(all)
+                }
             };
+            let omits_class = matches!(&statement.body, JsonBody::Properties(it) if it.omits_class);
             for mapper in &statement.mappers {
+                self.class_mut(class).omits_class[*mapper as usize] = omits_class;
                 self.class_mut(class).json[*mapper as usize] = form.clone();
             }
         }
@@ -68,7 +81,11 @@ impl Linker<'_> {
         literals.collect::<Result<_>>().map(JsonForm::Constants)
     }
 
-    fn properties(&mut self, class: ClassId, given: &[PropertyDeclaration]) -> Result<JsonForm> {
+    fn properties(
+        &mut self,
+        class: ClassId,
+        given: &[PropertyDeclaration],
+    ) -> Result<Vec<Property>> {
         let mut shown = HashSet::new();
         let mut properties = Vec::new();
         for declaration in given {
@@ -85,7 +102,17 @@ impl Linker<'_> {
             self.table.has_patterns |= property.pattern.is_some();
             properties.push(Property { is_repeat: !shown.insert(member), ..property });
         }
-        Ok(JsonForm::Properties(properties))
+        Ok(properties)
+    }
+
+    fn spread(&mut self, class: ClassId, field: &str, named: &[Property]) -> Result<Property> {
+        let member = self.field_named(class, field)?;
+        if !self.table.is_assignable(self.table.class(class).fields[member].erasure, jdk::MAP) {
+            bail!("`{}` is not a map, so it cannot be spread", brief(field));
+        }
+        self.table.has_spreads = true;
+        let is_repeat = named.iter().any(|property| property.member == member);
+        Ok(Property { member, is_repeat, is_spread: true, ..Property::default() })
     }
 
     /// The position of a computed property, which the two mappers share if both have it.
@@ -124,6 +151,7 @@ fn property(declaration: &PropertyDeclaration, member: usize) -> Property {
         name: declaration.name.clone(),
         member,
         is_repeat: false,
+        is_spread: false,
         is_text: declaration.is_text,
         pattern,
         zone,

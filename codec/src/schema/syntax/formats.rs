@@ -17,11 +17,21 @@ pub struct JsonStatement<'a> {
 }
 
 pub enum JsonBody<'a> {
-    Properties(Vec<PropertyDeclaration<'a>>),
+    Properties(Properties<'a>),
     Constants(Vec<(&'a str, Literal)>),
     /// The name of the field that stands for the whole object.
     Value(&'a str),
+    Verbatim(String),
     Refused(String),
+}
+
+#[derive(Default)]
+pub struct Properties<'a> {
+    /// The block has `"@class" omitted;`.
+    pub omits_class: bool,
+    pub named: Vec<PropertyDeclaration<'a>>,
+    /// The field of the `* = FIELD;` that ends the block.
+    pub spread: Option<&'a str>,
 }
 
 pub struct PropertyDeclaration<'a> {
@@ -69,28 +79,45 @@ impl<'a> Parser<'a> {
         let body = match self.option("refused")? {
             Some(reason) => JsonBody::Refused(reason),
             None if self.eat("value") => JsonBody::Value(self.name()?),
-            None if self.token == ";" => JsonBody::Properties(Vec::new()),
-            None => return Err(self.unexpected("`{`, `value` or `refused`")),
+            None if self.eat("verbatim") => JsonBody::Verbatim(self.quoted("quoted text")?),
+            None if self.token == ";" => JsonBody::Properties(Properties::default()),
+            None => return Err(self.unexpected("`{`, `value`, `verbatim` or `refused`")),
         };
         self.expect(";")?;
         Ok(JsonStatement { mappers, class, body })
     }
 
     fn json_block(&mut self) -> Result<JsonBody<'a>> {
-        if self.token == "}" || self.token.starts_with('"') {
-            self.members(Self::property).map(JsonBody::Properties)
-        } else {
-            self.members(Self::constant).map(JsonBody::Constants)
+        if matches!(self.token, "}" | "*") || self.token.starts_with('"') {
+            return self.properties().map(JsonBody::Properties);
         }
-    }
-
-    fn members<T>(&mut self, member: fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        let mut members = Vec::new();
+        let mut constants = Vec::new();
         while !self.eat("}") {
-            members.push(member(self)?);
+            constants.push(self.constant()?);
             self.expect(";")?;
         }
-        Ok(members)
+        Ok(JsonBody::Constants(constants))
+    }
+
+    fn properties(&mut self) -> Result<Properties<'a>> {
+        let mut all = Properties::default();
+        while !matches!(self.token, "}" | "*") {
+            let line = self.line;
+            let name = self.quoted("the quoted name of a property")?;
+            if name == "@class" && self.eat("omitted") {
+                all.omits_class = true;
+            } else {
+                all.named.push(self.property(line, name)?);
+            }
+            self.expect(";")?;
+        }
+        if self.eat("*") {
+            self.expect("=")?;
+            all.spread = Some(self.name()?);
+            self.expect(";")?;
+        }
+        self.expect("}")?;
+        Ok(all)
     }
 
     fn constant(&mut self) -> Result<(&'a str, Literal)> {
@@ -107,9 +134,7 @@ impl<'a> Parser<'a> {
         Ok((name, literal))
     }
 
-    fn property(&mut self) -> Result<PropertyDeclaration<'a>> {
-        let line = self.line;
-        let name = self.quoted("the quoted name of a property")?;
+    fn property(&mut self, line: usize, name: String) -> Result<PropertyDeclaration<'a>> {
         let source = if self.eat("computed") {
             PropertySource::Computed(self.type_name(0)?)
         } else {

@@ -3,7 +3,7 @@
 use crate::error::{CodecError, Result, bail};
 use crate::schema::class::ValueForm;
 use crate::schema::jdk;
-use crate::tree::{Data, Node, Tree};
+use crate::tree::{Data, Node, Tree, spread};
 use crate::value::JavaValue;
 
 pub fn from_node<'a>(tree: &Tree<'a>, node: &Node<'a>) -> Result<JavaValue> {
@@ -24,16 +24,30 @@ pub fn from_node<'a>(tree: &Tree<'a>, node: &Node<'a>) -> Result<JavaValue> {
             Ok(JavaValue::Map { class, entries })
         }
         Data::Object(span) => {
+            let own = tree.table.class(node.likely_class());
+            // An entry that has the name of a field would be taken for it, so it goes in its map.
+            let parted = spread::part(tree, tree.members(span), own).filter(|parted| {
+                parted.entries.iter().any(|entry| own.members.contains_key(tree.key(entry)))
+            });
             let mut fields = Vec::with_capacity(span.len());
-            for field in tree.members(span) {
+            for field in parted.as_ref().map_or(tree.members(span), |parted| &parted.properties) {
                 let name = tree.key(field);
                 let locate = |cause: CodecError| cause.at(&tree.class_name(node.class), name);
                 fields.push((name.to_owned(), from_node(tree, field).map_err(locate)?));
+            }
+            if let Some(parted) = parted.filter(|parted| !parted.has_map) {
+                fields.push((parted.field.name.clone(), map_of(tree, &parted.entries)?));
             }
             Ok(JavaValue::Object { class, fields })
         }
         _ => scalar(tree, node, class),
     }
+}
+
+/// A map of members, each under its name.
+pub fn map_of<'a>(tree: &Tree<'a>, members: &[Node<'a>]) -> Result<JavaValue> {
+    let entry = |node| Ok((JavaValue::String(tree.key(node).into()), from_node(tree, node)?));
+    Ok(JavaValue::Map { class: None, entries: members.iter().map(entry).collect::<Result<_>>()? })
 }
 
 fn scalar(tree: &Tree, node: &Node, class: Option<String>) -> Result<JavaValue> {

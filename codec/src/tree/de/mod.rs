@@ -1,6 +1,7 @@
 //! From a tree to a Rust value. A conversion either keeps the value or fails.
 
 mod access;
+mod gathered;
 mod java_value;
 pub mod structs;
 
@@ -348,6 +349,11 @@ impl<'de> Deserializer<'de> for NodeDeserializer<'_, '_> {
         visitor: V,
     ) -> Result<V::Value> {
         let this = self.content();
+        if this.tree.table.has_spreads
+            && let Some(given) = structs::gathered(this.tree, this.node, name, wanted)?
+        {
+            return gathered::visit(this, &given, visitor);
+        }
         match structs::fields(this.tree, this.node, name, wanted)? {
             Some(fields) => this.these_members(&fields, visitor),
             None => Err(this.unfit(&visitor)),

@@ -6,7 +6,37 @@ use std::collections::HashSet;
 use crate::error::{Result, bail, brief};
 use crate::schema::class::ValueForm;
 use crate::schema::table::{Class, is_qualified};
-use crate::tree::{ClassRef, Data, Key, Node, Tree};
+use crate::tree::{ClassRef, Data, Key, Node, Tree, spread};
+
+/// What a struct is given of an object whose class spreads a map among its properties.
+pub struct Gathered<'a> {
+    pub members: Vec<Node<'a>>,
+    /// The name of the map's field and its entries, if the struct wants it and the members lack it.
+    pub map: Option<(&'a str, Vec<Node<'a>>)>,
+}
+
+/// Comes before [`fields`], which applies if this gives `None`.
+#[inline(never)]
+pub fn gathered<'a>(
+    tree: &Tree<'a>,
+    node: &Node<'a>,
+    rust_name: &str,
+    wanted: &[&str],
+) -> Result<Option<Gathered<'a>>> {
+    let Data::Object(span) = node.data else { return Ok(None) };
+    let class = node.known_class().or_else(|| tree.table.find_loosely(rust_name));
+    let class = tree.table.class(class.unwrap_or(node.declared_class()));
+    let Some(parted) = spread::part(tree, tree.members(span), class) else { return Ok(None) };
+    check_class(tree, node, rust_name)?;
+    let mut members = renamed(tree, &parted.properties, class, wanted);
+    // A struct may have a field for an entry, but an entry never fills one of the class's fields.
+    members.extend(parted.entries.iter().filter(|entry| {
+        wanted.contains(&tree.key(entry)) && !class.members.contains_key(tree.key(entry))
+    }));
+    let name = parted.field.name.as_str();
+    let map = (!parted.has_map && wanted.contains(&name)).then_some((name, parted.entries));
+    Ok(Some(Gathered { members, map }))
+}
 
 /// The members for the struct `rust_name`, whose fields are `wanted`. `None` if the node is no object.
 #[inline]

@@ -76,12 +76,12 @@ public final class Unknowable {
     private void shift() { code += 100; }
   }
 
-  /** Jackson 2 writes the field as well as its entries. */
+  /** What is spread may be more than the field, which Jackson 2 writes as well. */
   public static class Extensible {
     private Map<String, Object> extra = new HashMap<>();
     public String id = "e1";
 
-    @JsonAnyGetter public Map<String, Object> getExtra() { return extra; }
+    @JsonAnyGetter public Map<String, Object> getExtra() { return new TreeMap<>(extra); }
   }
 
   /** Only its id can be written. */
@@ -93,7 +93,7 @@ public final class Unknowable {
     @JsonIgnore public Map<String, Object> extra;
     public String trimmed;
 
-    @JsonAnyGetter public Map<String, Object> getExtra() { return extra; }
+    @JsonAnyGetter public Map<String, Object> getExtra() { return extra == null ? null : new TreeMap<>(extra); }
     @JsonProperty public String getTrimmed() { return trimmed == null ? null : trimmed.trim(); }
   }
 }
