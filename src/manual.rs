@@ -9,6 +9,7 @@ macro_rules! pages {
 
 pages! {
     architecture = "architecture.md";
+    changing_classes = "changing-classes.md";
     codecs = "codecs.md";
     configuration = "configuration.md";
     credentials = "credentials.md";
@@ -20,4 +21,5 @@ pages! {
     operating = "operating.md";
     performance = "performance.md";
     quickstart_zh = "quickstart.zh.md";
+    schemas = "schemas.md";
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::Schema;
-use crate::compare::{self, Comparable};
+use crate::compare::{self, Comparable, SerialVersions};
 use crate::error::Result;
 use crate::tree::slot::Target;
 use crate::tree::{Node, Tree, bind, de, declare};
@@ -30,6 +30,10 @@ pub(crate) trait JavaFormat {
 
     /// Bytes that the payload of every equal value has, if a field of a final class holds `node`.
     fn clue(&self, tree: &Tree, node: &Node) -> Option<Vec<u8>>;
+
+    fn serial_versions(&self, _: &[u8]) -> SerialVersions {
+        SerialVersions::new()
+    }
 
     /// The payloads of all values that equal the one in `payload`, if they are few.
     fn spellings(&self, tree: &Tree, root: &Node, payload: &[u8]) -> Option<Vec<Vec<u8>>> {

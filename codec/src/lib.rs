@@ -9,6 +9,7 @@
 //! | no setting (Redisson 3.19 and later), or `Kryo5Codec` | [`Kryo5`] |
 //! | no setting (Redisson 3.13 to 3.18), or `MarshallingCodec` | [`Marshalling`] |
 //! | `JsonJacksonCodec` and its relatives | [`Jackson`] |
+//! | a mapper with default typing, as in RuoYi-Vue-Plus | [`Jackson::array`] |
 //! | `SerializationCodec` | [`JavaSerialization`] |
 //! | `StringCodec`, `LongCodec`, `ByteArrayCodec` | [`StringCodec`], [`LongCodec`], [`BytesCodec`] |
 //! | JSON that it makes itself and offers as a string | [`Json::inside`] |

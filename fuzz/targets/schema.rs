@@ -3,5 +3,7 @@
 use redisson_queue::codec::*;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let _ = String::from_utf8_lossy(bytes).parse::<Schema>();
+    if let Ok(schema) = String::from_utf8_lossy(bytes).parse::<Schema>() {
+        std::hint::black_box(schema.rust_types());
+    }
 });

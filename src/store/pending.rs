@@ -81,13 +81,14 @@ impl Pending {
         sieve: &Sieve,
         is_wanted: impl Fn(&[u8]) -> bool,
     ) -> Result<Option<Row>> {
+        type Pair = (Vec<u8>, String);
         let is_match = |row: &Row| row.payload().is_some_and(&is_wanted);
         let mut position = 0;
         let mut anchor = Vec::new();
         let mut list_is_complete = true;
         loop {
             let request = self.0.pending_script(&scripts::SEARCH, &[]).repeatable();
-            let (verdict, next, last_read, rows): (String, u64, Vec<u8>, Vec<(Vec<u8>, String)>) =
+            let (verdict, next, last_read, rows): (String, u64, Vec<u8>, Vec<Pair>) =
                 self.0.call(sieve.append_to(request.arg(position).arg(anchor))).await?;
             if let Some(row) = rows.into_iter().map(Row::from).find(is_match) {
                 return Ok(Some(row));

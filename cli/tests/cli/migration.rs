@@ -18,17 +18,17 @@ async fn a_queue_moves_to_rust_and_back_with_nothing_lost_or_doubled() {
     java.call("produce early 1000000 500 4").await;
     until(async || site.query::<usize>("ZCARD", PENDING) > 10).await;
 
-    // 1. Look.
+    // Look.
     cli(&site, "doctor q").await.ok();
     assert!(cli(&site, "check q --codec string").await.ok().contains("0 do not decode"));
-    // 2. A transfer process.
+    // A transfer process.
     let transfer = start(&site, "transfer q");
-    // 3. Rust consumers beside Java's, then instead of them. A few values wait for a retry.
+    // Rust consumers beside Java's, then instead of them. A few values wait for a retry.
     let script = format!("read v; case $v in *7) exit 1;; *) echo $v >> {};; esac", log.display());
     let worker = crate::work::work(&site, "--concurrency 4 --backoff 1h", &script);
     until(async || handled().len() > 20).await;
     let mut taken = java.list("stop consume").await;
-    // 4. Rust producers beside Java's, then instead of them.
+    // Rust producers beside Java's, then instead of them.
     let mut offer = start(&site, "offer q --delay 300ms --codec string");
     let ours: Vec<_> = (0..200).map(|number| format!("rust{number}")).collect();
     offer

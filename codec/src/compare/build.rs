@@ -1,13 +1,15 @@
 //! From a tree that was read to a [`Comparable`].
 
-use super::part::{Content, Entry, Part, Spelling, TimeSpelling};
+use super::part::{Content, Entry, Part, Spelling, TimeSpelling, Weight};
 use super::{Comparable, Search};
 use crate::error::{Result, bail};
 use crate::format::JavaFormat;
 use crate::scalar::decimal::{as_double, normalised};
 use crate::scalar::time::{self, Time, TimeClass};
 use crate::schema::class::{ClassId, ValueForm};
+use crate::schema::json::Mapper;
 use crate::schema::{Schema, jdk};
+use crate::tree::slot::Target;
 use crate::tree::{ClassRef, Data, Node, Span, Tree, bind, de};
 
 /// More clues would cost Redis more than the few extra candidates cost us.
@@ -72,7 +74,8 @@ impl<'a> Source<'_, 'a> {
                 Search::Containing(clues)
             }
         };
-        Ok(Comparable { root: part, search, is_older: self.is_older })
+        let serial_versions = self.format.serial_versions(payload);
+        Ok(Comparable { root: part, search, is_older: self.is_older, serial_versions })
     }
 
     fn is_json(&self) -> bool {
@@ -87,6 +90,14 @@ impl<'a> Source<'_, 'a> {
     fn part(&self, node: &Node<'a>, spelled: &Node<'a>, clues: &mut Vec<Vec<u8>>) -> Result<Part> {
         let tree = self.tree;
         let class = node.likely_class();
+        // Kryo has a view of a container, such as `unmodifiableList`, in another format altogether.
+        let is_container = matches!(node.data, Data::List(_) | Data::Map(_));
+        let mut unusable = Vec::new();
+        let clues = if is_container && self.format.target() == Target::Kryo {
+            &mut unusable
+        } else {
+            clues
+        };
         let content = match (node.data, tree.table.form(class)) {
             (Data::List(items), ValueForm::Optional) => match items.range().next() {
                 Some(index) => return self.member(index, clues),
@@ -134,8 +145,9 @@ impl<'a> Source<'_, 'a> {
         let entry = |index| {
             let key = self.member(index, &mut Vec::new())?;
             let value = self.member(index + 1, clues)?;
-            let counts = !(self.is_json() && matches!(value.content, Content::Null));
-            Ok(Entry { key, value, counts })
+            // Jackson leaves such an entry out.
+            let is_blank = self.is_json() && matches!(value.content, Content::Null);
+            Ok(Entry { key, value, weight: if is_blank { Weight::None } else { Weight::Full } })
         };
         entries.range().step_by(2).map(entry).collect()
     }
@@ -145,16 +157,26 @@ impl<'a> Source<'_, 'a> {
         let entry = |index: usize| {
             let node = &self.tree.nodes[index];
             let name = self.tree.key(node);
-            let is_computed = class.members.get(name).is_some_and(|at| *at >= class.fields.len());
+            let computed = class.members.get(name).filter(|at| **at >= class.fields.len());
             let mut own_clues = Vec::new();
             let value = self.member(index, &mut own_clues)?;
             let is_blank =
                 matches!(value.content, Content::Null) || self.tree.is_primitive_default(node);
-            let counts = !is_computed && !is_blank;
-            if counts {
+            let is_annotated = |member: usize| {
+                class.json(Mapper::Two).properties().iter().any(|it| it.member == member)
+            };
+            let weight = match (computed, &value.content) {
+                _ if is_blank => Weight::None,
+                // An `isX()` follows from the fields, or from the time of day.
+                (Some(_), Content::Bool(_)) => Weight::None,
+                // A getter that someone has annotated may show the only copy of its data.
+                (Some(member), _) if !is_annotated(*member) => Weight::IfBothHaveIt,
+                _ => Weight::Full,
+            };
+            if weight == Weight::Full {
                 clues.append(&mut own_clues);
             }
-            Ok(Entry { key: Part::of(Content::Text(name.to_owned())), value, counts })
+            Ok(Entry { key: Part::of(Content::Text(name.to_owned())), value, weight })
         };
         fields.range().map(entry).collect()
     }

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use super::part::{Content, Entry, Part, TimeSpelling, is_same_sequence};
+use super::SerialVersions;
+use super::part::{Content, Entry, Part, TimeSpelling, Weight, is_same_sequence};
 use crate::error::brief;
 
 /// One place where two payloads differ. See [`Comparable::difference`](super::Comparable::difference).
@@ -41,6 +42,19 @@ pub fn find(javas: &Part, ours: &Part) -> Option<Difference> {
     let mut walk = Walk::default();
     walk.parts(javas, ours);
     walk.worst
+}
+
+/// Java refuses a class whose `serialVersionUID` is not its own.
+pub fn in_versions(javas: &SerialVersions, ours: &SerialVersions) -> Option<Difference> {
+    let differs = |(class, version): (&String, &i64)| {
+        let other = ours.get(class).filter(|other| *other != version && !class.starts_with('['))?;
+        let what = format!(
+            "Java has the serialVersionUID {version} for {} and Rust writes {other}; make the schema again",
+            brief(class)
+        );
+        Some(Difference { field: String::new(), what, is_readable: false })
+    };
+    javas.iter().find_map(differs)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -116,8 +130,9 @@ impl Walk {
         };
         let in_ours = by_key(ours);
         let in_javas = by_key(javas);
-        let if_missing =
-            |entry: &Entry| if entry.counts { ForJava::OtherValue } else { ForJava::SameValue };
+        let if_missing = |entry: &Entry| {
+            if entry.weight == Weight::Full { ForJava::OtherValue } else { ForJava::SameValue }
+        };
         let mut places = Vec::new();
         for entry in javas {
             let place = in_ours.get(&entry.key.fingerprint).copied();
@@ -148,7 +163,7 @@ fn of_classes(javas: &Part, ours: &Part, is_root: bool) -> ForJava {
     let is_readable = match (&javas.content, &ours.content) {
         // Jackson leaves out the class of a final one here, and then needs it.
         (Content::Entries(_) | Content::List(_) | Content::Set(_), _) if classes[0].is_empty() => {
-            is_root
+            is_root && javas.identity.is_some() && javas.identity == ours.identity
         }
         _ if classes.contains(&"") => false,
         // Java's code may cast to a class of its own, but hardly to one of the JDK's containers.

@@ -4,9 +4,14 @@ mod build;
 mod difference;
 mod part;
 
+use std::collections::BTreeMap;
+
 pub(crate) use self::build::{Source, scalar_spellings};
 pub use self::difference::Difference;
 use self::part::{Content, Part};
+
+/// The `serialVersionUID` of each class that a payload describes.
+pub(crate) type SerialVersions = BTreeMap<String, i64>;
 
 /// The value in a payload, in a form that ignores how its writer happened to spell it.
 /// [`Codec::comparable`](crate::Codec::comparable) makes one.
@@ -15,9 +20,9 @@ use self::part::{Content, Part};
 /// These make no difference to a value:
 ///
 /// - the class of a collection, a map or a date, and the order in a map or a set;
-/// - the width of a number, and zeros at the end of a decimal;
+/// - the width of a number, and zeros at the end of a decimal; a `Date` counts as its milliseconds;
 /// - whether a field is left out or is null, or zero if it is a primitive one;
-/// - JSON's spacing, escapes and order, and the properties that Java computes;
+/// - JSON's spacing, escapes and order, its null entries in a map, and what an `isX()` method adds;
 /// - compression.
 ///
 /// The class of an object does make a difference, and so does the order in a list.
@@ -34,6 +39,7 @@ pub struct Comparable {
     root: Part,
     search: Search,
     is_older: bool,
+    serial_versions: SerialVersions,
 }
 
 /// How to narrow a search for a value down to a few payloads, without decoding the others.
@@ -74,7 +80,8 @@ impl Comparable {
     /// first of any kind. It gives `None` if the two differ only in what a reader does not see, such
     /// as spacing or shared instances.
     pub fn difference(&self, ours: &Self) -> Option<Difference> {
-        difference::find(&self.root, &ours.root)
+        difference::in_versions(&self.serial_versions, &ours.serial_versions)
+            .or_else(|| difference::find(&self.root, &ours.root))
     }
 
     /// For a compressed payload, given what the inner codec makes of its `plain` bytes.
@@ -82,7 +89,12 @@ impl Comparable {
         let search = Search::Containing(Vec::new());
         match inner {
             Some(inner) => Self { search, ..inner },
-            None => Self { root: Part::of(Content::Bytes(plain)), search, is_older: false },
+            None => Self {
+                root: Part::of(Content::Bytes(plain)),
+                search,
+                is_older: false,
+                serial_versions: SerialVersions::new(),
+            },
         }
     }
 

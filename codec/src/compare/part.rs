@@ -31,8 +31,16 @@ pub enum Content {
 pub struct Entry {
     pub key: Part,
     pub value: Part,
-    /// False if leaving it out would not change the value.
-    pub counts: bool,
+    pub weight: Weight,
+}
+
+/// Whether an entry makes a difference to the value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Weight {
+    Full,
+    /// Java computes it, so Rust may leave it out.
+    IfBothHaveIt,
+    None,
 }
 
 /// How the payload has a part. This only explains why bytes differ.
@@ -97,6 +105,7 @@ impl Part {
                 let is_same =
                     |a: &Entry, b: &Entry| a.key.is_same(&b.key) && a.value.is_same(&b.value);
                 has_same_identity
+                    && !contradict(a, b)
                     && is_same_bag(counting(a), counting(b), Entry::fingerprint, is_same)
             }
             _ => false,
@@ -133,8 +142,18 @@ fn is_same_bag<'p, T: 'p>(
     all_match && unmatched.values().all(Vec::is_empty)
 }
 
+fn contradict(a: &[Entry], b: &[Entry]) -> bool {
+    let is_computed = |entry: &&Entry| entry.weight == Weight::IfBothHaveIt;
+    let theirs: HashMap<_, _> =
+        b.iter().filter(is_computed).map(|it| (it.key.fingerprint, &it.value)).collect();
+    let differs = |entry: &Entry| {
+        theirs.get(&entry.key.fingerprint).is_some_and(|it| !it.is_same(&entry.value))
+    };
+    a.iter().filter(is_computed).any(differs)
+}
+
 fn counting(entries: &[Entry]) -> impl Iterator<Item = &Entry> {
-    entries.iter().filter(|entry| entry.counts)
+    entries.iter().filter(|entry| entry.weight == Weight::Full)
 }
 
 fn hash(value: impl Hash) -> u64 {

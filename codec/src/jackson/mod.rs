@@ -15,7 +15,7 @@ use super::format::{self, JavaFormat};
 use super::schema::json::Mapper;
 use super::tree::slot::Target;
 use super::tree::{ClassRef, Data, Node, Tree, declare};
-use super::{Codec, CodecError, Comparable, Schema};
+use super::{Codec, CodecError, Comparable, Schema, compare};
 
 /// Redisson's `JsonJacksonCodec`. See [`v3`](Self::v3) and [`typed`](Self::typed) for its other
 /// Jackson codecs, and [`array`](Self::array) for a mapper with Jackson's own default typing.
@@ -180,6 +180,17 @@ impl JavaFormat for Jackson {
         // Writers differ in what they escape, so the clue is the longest run that none does.
         let runs = text.split(|c: char| !c.is_ascii_alphanumeric() && !" -_.:".contains(c));
         runs.max_by_key(|run| run.len()).map(|run| run.as_bytes().to_vec())
+    }
+
+    fn spellings(&self, tree: &Tree, root: &Node, payload: &[u8]) -> Option<Vec<Vec<u8>>> {
+        let may_be_escaped = |c: char| c.is_control() || c.len_utf16() == 2 || "/<>&='".contains(c);
+        let mut payloads = compare::scalar_spellings(self, tree, root, payload)?;
+        match root.data {
+            Data::Int(value) => payloads.push(value.to_string().into_bytes()),
+            Data::Str(text) if !tree.str(text).contains(may_be_escaped) => {}
+            _ => return None,
+        }
+        Some(payloads)
     }
 }
 

@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(super) use self::tags::{NEW_OBJECT, VERSION};
+use super::compare::SerialVersions;
 use super::format::{self, JavaFormat};
 use super::tree::slot::Target;
 use super::tree::{Node, Tree};
@@ -89,6 +90,10 @@ impl JavaFormat for Marshalling {
 
     fn write<'a>(&self, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>, CodecError> {
         write::write(tree, root)
+    }
+
+    fn serial_versions(&self, payload: &[u8]) -> SerialVersions {
+        read::serial_versions(payload).unwrap_or_default()
     }
 
     fn clue(&self, tree: &Tree, node: &Node) -> Option<Vec<u8>> {

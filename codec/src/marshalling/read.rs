@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use super::tags::*;
+use crate::compare::SerialVersions;
 use crate::cursor::Cursor;
 use crate::error::{Result, bail, error};
 use crate::schema::class::ValueForm;
-use crate::schema::jdk;
+use crate::schema::{Schema, jdk};
 use crate::serialization::instance::{self, Block, Body, Descriptor, ObjectStream};
 use crate::serialization::known;
 use crate::tree::handles::Handles;
@@ -21,6 +22,14 @@ pub fn read<'a>(tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node<'a>> {
     let root = Reader::default().value(&mut input, tree)?;
     input.finish()?;
     Ok(root)
+}
+
+pub fn serial_versions(bytes: &[u8]) -> Option<SerialVersions> {
+    let mut tree = Tree::for_reading(Schema::builtins(), bytes).ok()?;
+    let mut reader = Reader::default();
+    reader.value(&mut Cursor::new(bytes.strip_prefix(&[VERSION])?), &mut tree).ok()?;
+    let classes = reader.classes.iter().flatten().map(|class| &*class.descriptor);
+    Some(instance::serial_versions(&tree, classes))
 }
 
 #[derive(Clone)]
@@ -145,7 +154,7 @@ impl<'a> Reader<'a> {
         let position = self.classes.len();
         self.classes.push(None);
         if matches!(id, SERIALIZABLE_CLASS | WRITE_OBJECT_CLASS | EXTERNAL_CLASS) {
-            input.take(size_of::<u64>())?;
+            descriptor.version = Some(i64::from_be_bytes(input.array()?));
         }
         if matches!(id, SERIALIZABLE_CLASS | WRITE_OBJECT_CLASS) {
             for _ in 0..count(input, 3)? {

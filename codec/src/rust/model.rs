@@ -44,7 +44,7 @@ pub struct Model<'t> {
     pub classes: Vec<ClassId>,
     /// The structs and enums that can stand for each class, itself included.
     subtypes: HashMap<ClassId, Vec<ClassId>>,
-    /// The classes that some field or bound names.
+    /// The roots, and the classes that some field or bound names.
     held: HashSet<ClassId>,
 }
 
@@ -61,6 +61,7 @@ impl<'t> Model<'t> {
 
         let mut subtypes = HashMap::<_, Vec<_>>::new();
         let mut held: HashSet<_> = table.variables.iter().map(|variable| variable.bound).collect();
+        held.extend(&table.roots);
         for id in &classes {
             let class = table.class(*id);
             if matches!(class.form, ValueForm::Object | ValueForm::Record | ValueForm::Enum) {
@@ -127,12 +128,22 @@ impl<'t> Model<'t> {
         }
     }
 
+    fn names_own_map(&self, of: &Type) -> bool {
+        let is_own_map = |id| !jdk::is_builtin(id) && self.table.is_assignable(id, jdk::MAP);
+        matches!(of.head, Head::Class(id) if is_own_map(id))
+            || of.args.iter().any(|arg| self.names_own_map(arg))
+    }
+
     fn map_type(&self, declared: ClassId, args: Vec<RustType>) -> RustType {
         let contents = &self.table.class(declared).contents;
         let contents = if jdk::is_builtin(declared) {
             args
         } else {
-            contents.iter().map(|of| self.type_of(of, &args)).collect()
+            // A map class may hold itself, which no alias in Rust can.
+            let type_of = |of| {
+                if self.names_own_map(of) { RustType::Dynamic } else { self.type_of(of, &args) }
+            };
+            contents.iter().map(type_of).collect()
         };
         match <[_; 2]>::try_from(contents) {
             Ok([key, value]) if is_hashable(&key) => {

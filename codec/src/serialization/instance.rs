@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::known::{self, Parts};
+use crate::compare::SerialVersions;
 use crate::cursor::Cursor;
 use crate::error::{Result, bail};
 use crate::limits;
@@ -21,6 +22,8 @@ pub enum Body {
 
 pub struct Descriptor {
     pub name: Span,
+    /// Its `serialVersionUID`, if the payload gives one.
+    pub version: Option<i64>,
     pub body: Body,
     /// Each field's name, with its type if that is primitive.
     pub fields: Vec<(Span, Option<ClassId>)>,
@@ -29,7 +32,7 @@ pub struct Descriptor {
 
 impl Descriptor {
     pub fn named(name: Span, body: Body) -> Self {
-        Self { name, body, fields: Vec::new(), superclass: None }
+        Self { name, version: None, body, fields: Vec::new(), superclass: None }
     }
 
     /// This class and then its superclasses.
@@ -43,6 +46,13 @@ impl Descriptor {
         }
         Ok(Rc::new(self))
     }
+}
+
+pub fn serial_versions<'d>(
+    tree: &Tree,
+    classes: impl Iterator<Item = &'d Descriptor>,
+) -> SerialVersions {
+    classes.filter_map(|class| Some((tree.str(class.name).to_owned(), class.version?))).collect()
 }
 
 /// What differs between JDK serialization and Marshalling.

@@ -22,6 +22,7 @@ use serde::de::DeserializeOwned;
 
 pub(super) use self::read::Stream;
 pub(super) use self::write::Output;
+use super::compare::SerialVersions;
 use super::format::{self, JavaFormat};
 use super::tree::slot::Target;
 use super::tree::{Data, Node, Tree};
@@ -107,6 +108,10 @@ impl JavaFormat for JavaSerialization {
 
     fn write<'a>(&self, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>, CodecError> {
         write::write(tree, root)
+    }
+
+    fn serial_versions(&self, payload: &[u8]) -> SerialVersions {
+        read::serial_versions(payload).unwrap_or_default()
     }
 
     fn clue(&self, tree: &Tree, node: &Node) -> Option<Vec<u8>> {

@@ -6,9 +6,10 @@ use std::rc::Rc;
 use super::instance::{self, Block, Body, Descriptor, ObjectStream};
 use super::known::Parts;
 use super::tags::*;
+use crate::compare::SerialVersions;
 use crate::cursor::Cursor;
 use crate::error::{Result, bail, error};
-use crate::schema::{jdk, table};
+use crate::schema::{Schema, jdk, table};
 use crate::tree::handles::Handles;
 use crate::tree::{Data, Node, Span, Tree};
 use crate::{limits, utf16};
@@ -21,6 +22,13 @@ pub fn read<'a>(tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node<'a>> {
     let root = Stream { is_whole_payload: true, ..Stream::default() }.read(&mut input, tree)?;
     input.finish()?;
     Ok(root)
+}
+
+pub fn serial_versions(bytes: &[u8]) -> Option<SerialVersions> {
+    let mut tree = Tree::for_reading(Schema::builtins(), bytes).ok()?;
+    let mut stream = Stream::default();
+    stream.read(&mut Cursor::new(bytes.strip_prefix(&super::HEADER)?), &mut tree).ok()?;
+    Some(instance::serial_versions(&tree, stream.classes.values().map(Rc::as_ref)))
 }
 
 #[derive(Default)]
@@ -108,7 +116,7 @@ impl<'a> Stream<'a> {
             _ => bail!("a class is a proxy, or its descriptor is malformed"),
         }
         let name = utf(input, tree)?;
-        let [.., flags] = input.array::<9>()?;
+        let [version @ .., flags] = input.array::<9>()?;
         let body = if flags & EXTERNALIZABLE != 0 {
             Body::External
         } else if flags & HAS_WRITE_OBJECT != 0 {
@@ -117,6 +125,7 @@ impl<'a> Stream<'a> {
             Body::Fields
         };
         let mut class = Descriptor::named(name, body);
+        class.version = Some(i64::from_be_bytes(version));
         let handle = self.handles.len();
         let stand_in = tree.refuse("a class descriptor is not a value");
         self.handles.add(tree, stand_in)?;

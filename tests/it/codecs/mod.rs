@@ -1,5 +1,6 @@
 //! The codecs, against what real Redisson writes and reads.
 
+mod comparing;
 mod corners;
 mod differential;
 mod hostile;

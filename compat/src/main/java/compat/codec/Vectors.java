@@ -97,6 +97,10 @@ public final class Vectors {
     Order order = Order.sample(1);
     switch (name) {
       case "order": return order;
+      case "order-with-view":
+        order.tags = Collections.unmodifiableList(order.tags);
+        return order;
+      case "emoji": return "a😀";
       case "shared": return new ArrayList<>(List.of(order, order));
       case "long-text": return "订单 order ".repeat(20_000);
       case "uuid": return new UUID(1, 2);
