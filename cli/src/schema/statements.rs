@@ -78,7 +78,7 @@ fn property(property: &Property) -> String {
     words.push(match &property.source {
         Source::Field(name) => format!("= {name}"),
         Source::Computed(of) => format!("computed {of}"),
-        Source::Omitted => "omitted".to_owned(),
+        Source::Class(rule) => (*rule).to_owned(),
         Source::Spread(name) => return format!("* = {name}"),
     });
     match &property.format {

@@ -1,8 +1,14 @@
 //! What `schema` learns from class files, against what real Redisson writes.
 
+#[rustfmt::skip]
+#[allow(dead_code, reason = "it is the output of `redisson-queue schema --rust`")]
+mod types;
+
 use std::path::Path;
 
-use redisson_queue::codec::{Codec, Jackson, JavaMap, JavaValue, Kryo5, Schema};
+use redisson_queue::codec::{AnyCodec, Codec, Jackson, JavaMap, JavaValue, Kryo5, Schema};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::schema_support::{ask_java, classes, compile, make_schema, nested};
 
@@ -66,32 +72,44 @@ fn enums_are_written_as_each_jackson_writes_them() {
 
 #[test]
 fn the_entries_of_an_any_getter_are_spread_as_each_jackson_spreads_them() {
-    assert_same_bytes(&classes(), &JACKSONS, &nested("OpenEnded", "Spread Repeated OnField Spot"));
+    assert_same_bytes(&classes(), &JACKSONS, &nested("OpenEnded", "Spread Repeated OnField Spots"));
+}
+
+/// Checks that `T`, and `check`'s imitation of it, write what Java did. Gives Java's samples.
+fn through_type<T: Serialize + DeserializeOwned>(schema: &Schema, simple_name: &str) -> Vec<T> {
+    let jackson = Jackson::default().schema(schema.clone());
+    let check = AnyCodec::new("jackson".parse().unwrap()).schema(schema.clone());
+    let samples = ask_java(&classes(), JACKSONS[0], &nested("OpenEnded", simple_name));
+    let read = |(_, payload): (String, String)| {
+        let javas = hex::decode(payload).unwrap();
+        let value: T = jackson.decode(&javas).unwrap();
+        let imitated = check.reencode_as_generated(&javas).unwrap().payload.unwrap();
+        for ours in [jackson.encode(&value).unwrap(), imitated] {
+            assert_eq!(String::from_utf8_lossy(&ours), String::from_utf8_lossy(&javas));
+        }
+        value
+    };
+    samples.into_iter().map(read).collect()
 }
 
 #[test]
-fn a_structs_map_takes_the_spread_entries_and_gives_them_back() {
-    #[derive(Debug, serde::Serialize, serde::Deserialize)]
-    struct Spread {
-        #[serde(alias = "Name")]
-        name: Option<String>,
-        extra: Option<JavaMap<String, JavaValue>>,
-    }
-    let names = nested("OpenEnded", "Spread Spot");
-    let jackson =
-        Jackson::default().schema(make_schema(&classes(), &names).stdout.parse().unwrap());
-    let mut seen = Vec::new();
-    for (_, payload) in ask_java(&classes(), JACKSONS[0], &names[..1]) {
-        let javas = hex::decode(payload).unwrap();
-        let value: Spread = jackson.decode(&javas).unwrap();
-        assert_eq!(jackson.encode(&value).unwrap(), javas);
+fn a_generated_structs_map_takes_the_spread_entries_and_gives_them_back() {
+    let names = nested("OpenEnded", "Spread Repeated OnField Spot");
+    let schema: Schema = make_schema(&classes(), &names).stdout.parse().unwrap();
+    assert_eq!(schema.rust_types(), include_str!("schema_formats/types.rs"));
+
+    through_type::<types::Repeated>(&schema, "Repeated");
+    through_type::<types::OnField>(&schema, "OnField");
+    let outline = |value: types::Spread| {
         let keys: Vec<_> = value.extra.unwrap().into_iter().map(|(key, _)| key).collect();
-        seen.push(format!("{:?}: {}", value.name, keys.join(" ")));
-    }
+        format!("{:?}: {}", value.name, keys.join(" "))
+    };
+    let seen: Vec<_> = through_type(&schema, "Spread").into_iter().map(outline).collect();
     assert_eq!(seen, [r#"Some("n"): "#, r#"Some("n"): zone count list spot"#, "None: name extra"]);
 
     let extra = Some(JavaMap::from([("Name".to_owned(), JavaValue::Integer(1))]));
-    let error = jackson.encode(&Spread { name: None, extra }).unwrap_err().to_string();
+    let clashing = types::Spread { name: None, extra };
+    let error = Jackson::default().schema(schema).encode(&clashing).unwrap_err().to_string();
     assert!(error.contains("would take the entry `Name` for the property"), "{error}");
 }
 
@@ -132,6 +150,17 @@ fn an_enum_whose_json_does_not_tell_the_constant_is_passed_on_but_not_written_by
 #[test]
 fn a_class_that_turns_type_info_off_is_named_only_where_another_is_declared() {
     assert_same_bytes(&classes(), &JACKSONS, &nested("OpenEnded", "Spots"));
+}
+
+#[test]
+fn a_class_that_asks_for_its_name_has_it_even_if_it_is_final() {
+    let names = nested("OpenEnded", "Shapes Dot");
+    let values = assert_same_bytes(&classes(), &JACKSONS, &names);
+    let schema: Schema = make_schema(&classes(), &names).stdout.parse().unwrap();
+    for other in [Jackson::typed(), Jackson::array()] {
+        let error = other.schema(schema.clone()).encode(&values[0]).unwrap_err().to_string();
+        assert!(error.contains("has @JsonTypeInfo"), "{error}");
+    }
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::scalar::decimal::Decimal;
 use crate::scalar::time::{self, Time, TimeClass};
 use crate::schema::class::ValueForm;
 use crate::schema::jdk;
-use crate::schema::json::{Inclusion, JsonForm, Literal, Property};
+use crate::schema::json::{Inclusion, JsonForm, Literal, Property, TypeInfo};
 use crate::tree::{Data, Node, Tree};
 
 pub fn write<'a>(codec: &Jackson, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>> {
@@ -40,10 +40,12 @@ impl<'w, 'a> Writer<'w, 'a> {
             (Dialect::Two | Dialect::Three, jdk::UUID) => !self.codec.bare_uuids,
             _ => {
                 let class = self.tree.table.class(declared);
-                // An array of such a class is still named.
-                let is_omitted = class.omits_class[self.codec.mapper() as usize]
-                    && node.known_class() == Some(declared);
-                !class.is_final && !is_omitted
+                match class.type_info[self.codec.mapper() as usize] {
+                    // It says nothing of an array of the class.
+                    TypeInfo::Omitted if node.known_class() == Some(declared) => false,
+                    TypeInfo::Always if node.known_class() == Some(declared) => true,
+                    _ => !class.is_final,
+                }
             }
         };
         open && match (node.known_class(), node.data) {
@@ -141,6 +143,11 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     fn fields(&mut self, object: &Node, values: &[Node<'a>]) -> Result<()> {
         let class = self.tree.table.class(object.known_class().unwrap_or(jdk::OBJECT));
+        if matches!(self.codec.dialect, Dialect::Typed | Dialect::Array)
+            && class.type_info[self.codec.mapper() as usize] == TypeInfo::Always
+        {
+            bail!("{} has @JsonTypeInfo, so it cannot be written in this codec", class.name);
+        }
         let form = class.json(self.codec.mapper());
         for property in form.properties() {
             let value = &values[property.member];

@@ -81,6 +81,18 @@ pub struct Property {
     pub refusal: Option<String>,
 }
 
+/// When Jackson names a class, as its `@JsonTypeInfo` decides.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum TypeInfo {
+    /// As the codec has it.
+    #[default]
+    Usual,
+    /// Not where it is the declared class.
+    Omitted,
+    /// Even if it is final.
+    Always,
+}
+
 /// Which values of a property are written, as `@JsonInclude` names it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Inclusion {

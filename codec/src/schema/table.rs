@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::class::{ClassId, ValueForm};
 use super::jdk;
-use super::json::{JsonForm, Mapper};
+use super::json::{JsonForm, Mapper, TypeInfo};
 use crate::error::{CodecError, brief, error};
 
 #[derive(Clone, Debug)]
@@ -96,8 +96,8 @@ pub struct Class {
     pub computed: Vec<Field>,
     /// By [`Mapper`].
     pub json: [JsonForm; 2],
-    /// By [`Mapper`]: where this class is the declared one, Jackson does not name it.
-    pub omits_class: [bool; 2],
+    /// By [`Mapper`].
+    pub type_info: [TypeInfo; 2],
     /// An enum's constants, by ordinal.
     pub constants: Vec<Constant>,
     /// The position of each constant, or of each [member](Self::member) by any of its names.

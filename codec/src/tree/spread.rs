@@ -1,6 +1,6 @@
 //! The map of a `@JsonAnyGetter`, whose entries stand among the properties of its object.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{ClassRef, Data, Key, Node, Order, Span, Tree, de};
 use crate::error::{Result, bail, brief};
@@ -24,7 +24,17 @@ pub struct Parted<'a> {
 pub fn part<'a>(tree: &Tree<'a>, given: &[Node<'a>], class: &'a Class) -> Option<Parted<'a>> {
     let form = class.json(tree.mapper?);
     let position = form.spread()?;
-    let member = |node: &Node<'a>| form.property(tree.key(node)).map(|property| property.member);
+    let names: HashSet<_> = given.iter().map(|node| tree.key(node)).collect();
+    // `auto` reads Jackson 3's JSON as Jackson 2's, so a missing field may be under its other name.
+    let by_other_name = |name: &str| {
+        let other = class.json.iter().find_map(|form| form.property(name))?;
+        let own = form.properties().iter().find(|it| !it.is_spread && it.member == other.member)?;
+        (!names.contains(own.name.as_str())).then_some(own)
+    };
+    let member = |node: &Node<'a>| {
+        let name = tree.key(node);
+        form.property(name).or_else(|| by_other_name(name)).map(|property| property.member)
+    };
     let (properties, entries) = given.iter().partition(|node| member(node).is_some());
     let has_map = given.iter().any(|node| member(node) == Some(position));
     Some(Parted { field: &class.fields[position], properties, entries, has_map })

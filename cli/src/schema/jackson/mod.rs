@@ -90,8 +90,8 @@ pub enum Source {
     Computed(Type),
     /// The entries of this field's map are written in the property's place.
     Spread(String),
-    /// The property is `@class`, which is left out where the class is the declared one.
-    Omitted,
+    /// The property is `@class`, with when it is written, as a schema spells that.
+    Class(&'static str),
 }
 
 #[derive(Clone, Debug, PartialEq)]

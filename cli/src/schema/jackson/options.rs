@@ -61,9 +61,9 @@ pub fn describe<'a>(bean: &Bean<'a>, candidates: &[Candidate<'a>]) -> Result<Jso
     match sequences.iter().find(|name| bean.family.has(name)) {
         Some(name) if properties.is_empty() => Err(format!("is written as a {name}")),
         _ => {
-            let omitted =
-                whole::omits_class(bean).then(|| Property::new("@class", Source::Omitted));
-            Ok(Json::Properties(omitted.into_iter().chain(properties).collect()))
+            let class =
+                whole::type_info(bean).map(|rule| Property::new("@class", Source::Class(rule)));
+            Ok(Json::Properties(class.into_iter().chain(properties).collect()))
         }
     }
 }

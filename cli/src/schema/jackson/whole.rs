@@ -35,7 +35,7 @@ pub fn serializer_phrase(element: &str) -> String {
 /// Why the class cannot be written, as the phrase for a refusal.
 pub fn obstacle(bean: &Bean) -> Option<String> {
     let family = bean.family;
-    let is_stated = |simple| simple == "JsonTypeInfo" && omits_class(bean);
+    let is_stated = |simple| simple == "JsonTypeInfo" && type_info(bean).is_some();
     let mut found = UNSUPPORTED.into_iter().filter(|simple| bean.find(simple).is_some());
     if let Some(simple) = found.find(|simple| !is_stated(*simple)) {
         return Some(format!("has @{simple}"));
@@ -69,13 +69,21 @@ pub fn obstacle(bean: &Bean) -> Option<String> {
     }
 }
 
-/// Whether a plain class has `@JsonTypeInfo(use = NONE)`, and no supertype has a say in that.
-pub fn omits_class(bean: &Bean) -> bool {
-    let type_info = |annotations| bean.jackson.find(annotations, "JsonTypeInfo");
-    let annotated = bean.family.files().filter(|(_, file)| type_info(&file.annotations).is_some());
-    type_info(&bean.family.class.annotations).is_some_and(|it| it.text("use") == Some("NONE"))
-        && annotated.count() == 1
-        && has_properties(bean)
+/// When `@JsonTypeInfo` has a plain class named, if a schema can state that.
+pub fn type_info(bean: &Bean) -> Option<&'static str> {
+    let find = |annotations| bean.jackson.find(annotations, "JsonTypeInfo");
+    let all: Vec<_> = bean.family.files().filter_map(|(_, file)| find(&file.annotations)).collect();
+    let is_like_redissons = |info: &&Annotation| {
+        let usual = [("use", "CLASS"), ("include", "PROPERTY"), ("property", "@class")];
+        info.element_names()
+            .all(|name| usual.contains(&(name, info.text(name).unwrap_or_default())))
+    };
+    match (find(&bean.family.class.annotations), &all[..]) {
+        _ if all.is_empty() || !has_properties(bean) => None,
+        // On a supertype, it would leave Java without the class to make.
+        (Some(own), [_]) if own.text("use") == Some("NONE") => Some("omitted"),
+        _ => all.iter().all(is_like_redissons).then_some("always"),
+    }
 }
 
 /// Whether it is a plain class, as opposed to an enum, a container, a date or the like.
@@ -94,7 +102,7 @@ pub fn value_accessor<'s, 'a>(bean: &Bean, all: &'s [Accessor<'a>]) -> Option<&'
 
 /// A class that is written as the value of `accessor`.
 pub fn value<'a>(bean: &Bean<'a>, accessor: &Accessor<'a>) -> Json {
-    if omits_class(bean) {
+    if type_info(bean).is_some() {
         return Json::Refused("has @JsonTypeInfo".to_owned());
     }
     let fields = getter::stored_fields(bean);

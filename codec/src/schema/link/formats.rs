@@ -7,7 +7,7 @@ use crate::error::{Result, bail, brief, error};
 use crate::scalar::time::pattern::{DatePattern, Zone};
 use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::jdk;
-use crate::schema::json::{JsonForm, Literal, Property};
+use crate::schema::json::{JsonForm, Literal, Property, TypeInfo};
 use crate::schema::syntax::formats::{JsonBody, PropertyDeclaration, PropertySource};
 use crate::schema::syntax::{File, TypeName, Version, at_line};
 use crate::schema::table::{Field, Serial};
@@ -47,9 +47,12 @@ impl Linker<'_> {
                     JsonForm::Properties(all)
                 }
             };
-            let omits_class = matches!(&statement.body, JsonBody::Properties(it) if it.omits_class);
+            let type_info = match &statement.body {
+                JsonBody::Properties(given) => given.type_info,
+                _ => TypeInfo::Usual,
+            };
             for mapper in &statement.mappers {
-                self.class_mut(class).omits_class[*mapper as usize] = omits_class;
+                self.class_mut(class).type_info[*mapper as usize] = type_info;
                 self.class_mut(class).json[*mapper as usize] = form.clone();
             }
         }

@@ -2,7 +2,7 @@
 
 use super::{Parser, TypeName};
 use crate::error::Result;
-use crate::schema::json::{Inclusion, Literal, Mapper};
+use crate::schema::json::{Inclusion, Literal, Mapper, TypeInfo};
 use crate::schema::table::Serial;
 
 pub struct SerialStatement<'a> {
@@ -27,8 +27,8 @@ pub enum JsonBody<'a> {
 
 #[derive(Default)]
 pub struct Properties<'a> {
-    /// The block has `"@class" omitted;`.
-    pub omits_class: bool,
+    /// From `"@class" omitted;` or `"@class" always;`.
+    pub type_info: TypeInfo,
     pub named: Vec<PropertyDeclaration<'a>>,
     /// The field of the `* = FIELD;` that ends the block.
     pub spread: Option<&'a str>,
@@ -105,7 +105,9 @@ impl<'a> Parser<'a> {
             let line = self.line;
             let name = self.quoted("the quoted name of a property")?;
             if name == "@class" && self.eat("omitted") {
-                all.omits_class = true;
+                all.type_info = TypeInfo::Omitted;
+            } else if name == "@class" && self.eat("always") {
+                all.type_info = TypeInfo::Always;
             } else {
                 all.named.push(self.property(line, name)?);
             }

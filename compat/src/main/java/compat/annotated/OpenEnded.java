@@ -61,6 +61,22 @@ public final class OpenEnded {
     public Object open = new Spot();
   }
 
+  @JsonTypeInfo(use = JsonTypeInfo.Id.CLASS, include = JsonTypeInfo.As.PROPERTY, property = "@class")
+  public interface Shape {}
+
+  public static final class Dot implements Shape {
+    public int size = 1;
+  }
+
+  @JsonTypeInfo(use = JsonTypeInfo.Id.CLASS)
+  public static class Shapes {
+    public Shape shape = new Dot();
+    public Dot dot = new Dot();
+    public Dot[] array = {new Dot()};
+    public List<Dot> list = new ArrayList<>(List.of(new Dot()));
+    public Object open = new Dot();
+  }
+
   public enum Word {
     FIRST_ONE;
 
