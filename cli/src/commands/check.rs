@@ -148,7 +148,12 @@ impl Args {
         let unmet = self.need.iter().filter(|question| question.answer(&check).1.is_some());
         let unmet: Vec<_> = unmet.map(|question| question.claim()).collect();
         if !unmet.is_empty() {
-            bail!("it is not shown that {}", unmet.join(", or that "));
+            let start = if check.mismatches.is_empty() {
+                ""
+            } else {
+                "not every value decodes and encodes to the same bytes, and "
+            };
+            bail!("{start}it is not shown that {}", unmet.join(", or that "));
         }
         Ok(())
     }

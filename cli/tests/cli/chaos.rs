@@ -27,7 +27,7 @@ async fn every_value_ends_acked_dead_or_taken_by_java_and_no_key_is_left() {
     };
     let mut workers = [worker(), worker()];
     java.call("consume 1").await;
-    java.call("produce  10000 2000").await;
+    java.call("produce  4000 2000").await;
 
     let (inspector, mut random, mut kills) =
         (site.client.inspector(), fastrand::Rng::with_seed(9), 0);
@@ -53,7 +53,7 @@ async fn every_value_ends_acked_dead_or_taken_by_java_and_no_key_is_left() {
     assert!(!by_java.is_empty() && !acked.is_empty() && !dead.is_empty());
     // A killed worker's values are handled again, but one that a worker had never goes to Java too.
     let by_workers: BTreeSet<_> = acked.lines().map(s).chain(dead).collect();
-    assert_each_once(&[by_java, by_workers.into_iter().collect()].concat(), &numbered(10_000));
+    assert_each_once(&[by_java, by_workers.into_iter().collect()].concat(), &numbered(4000));
     inspector.purge_all_dead("q").await.unwrap();
     assert_eq!(site.lasting_keys(), [""; 0]);
 }

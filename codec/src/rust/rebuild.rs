@@ -43,6 +43,15 @@ pub fn rebuild(format: &dyn JavaFormat, payload: &[u8]) -> Result<Rebuilt> {
             place: String::new(),
             duties: BTreeSet::new(),
         };
+        let is_above = |root: &&ClassId| {
+            class.is_some_and(|class| class != **root && model.table.is_assignable(class, **root))
+        };
+        for root in model.table.roots.iter().filter(is_above) {
+            let root = model.table.name(*root);
+            builder.duties.insert(format!(
+                "use the `Any` enum of {root}, also to read, since the queue holds a subclass"
+            ));
+        }
         let root = builder.value(&root, &of)?;
         let Builder { mut written, duties, .. } = builder;
         let bound = bind::root(&mut written, root, newest, format.target());
