@@ -21,15 +21,18 @@ local function entry_sieve(first)
       return contains_all(member, runs)
     end
   end
-  local is_wanted, has_size = {}, {}
+  -- By the size of a member that could hold them: the payloads after a header of 16 bytes, and of 17.
+  local after_16, after_17 = {}, {}
   for _, payload in ipairs(runs) do
-    is_wanted[payload], has_size[#payload] = true, true
+    local same_size = after_16[#payload + 16] or {}
+    same_size[payload] = true
+    after_16[#payload + 16], after_17[#payload + 17] = same_size, same_size
   end
-  local function holds(member, header)
-    return has_size[#member - header] and is_wanted[string.sub(member, header + 1)] and header_size(member) == header
-  end
+  local sub = string.sub
   return function(member)
-    return holds(member, 16) or holds(member, 17)
+    local short, long = after_16[#member], after_17[#member]
+    return (short and short[sub(member, 17)] and header_size(member) == 16)
+      or (long and long[sub(member, 18)] and header_size(member) == 17)
   end
 end
 
