@@ -5,8 +5,7 @@
 //! redisson-queue schema shop.jar com.shop.Order --rust > shop.rs
 //! ```
 //!
-//! Here `$(compat/classpath 4.8.0 | cut -d: -f1)` has those classes. Uses `REDIS_URL`, or else a
-//! private server.
+//! The jar holds the package `com.shop` of `compat/`. Uses `REDIS_URL`, or else a private server.
 
 #[rustfmt::skip]
 mod shop;

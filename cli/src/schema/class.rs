@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use super::file::code::Step;
 use super::file::signature::Type;
 use super::file::{self, ClassFile, Flags};
-use super::jackson::Json;
+use super::json::Json;
 use super::serial::Serial;
 
 const KRYO: &str = "com.esotericsoftware.kryo.";

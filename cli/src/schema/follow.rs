@@ -8,7 +8,8 @@ use super::class::{Class, ClassKind, Rules};
 use super::class_path::ClassPath;
 use super::family::Family;
 use super::file::signature::Type;
-use super::jackson::{self, Jackson, Json};
+use super::jackson::{self, Jackson};
+use super::json::Json;
 use super::{jdk, serial};
 
 /// Classes by their full names.

@@ -9,6 +9,7 @@ mod file;
 mod follow;
 mod jackson;
 mod jdk;
+mod json;
 mod print;
 mod serial;
 mod statements;

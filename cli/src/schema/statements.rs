@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use super::class::{Class, ClassKind};
 use super::follow::Classes;
-use super::jackson::{Format, Jackson, Json, Property, Source};
+use super::jackson::Jackson;
+use super::json::{Format, Json, Property, Source};
 use super::serial::Serial;
 
 pub fn quoted(text: &str) -> String {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::class::ClassKind;
 use super::follow::Classes;
-use super::jackson::{Jackson, Json, Source, shared_json};
+use super::jackson::{Jackson, shared_json};
+use super::json::{Json, Source};
 use super::print::Version;
 use super::statements;
 

@@ -4,18 +4,10 @@
 //! field that is not to blame.
 
 use super::Kryo5;
-use super::read::{self, UuidLayout};
+use super::read::{self, Failure, UuidLayout};
 use crate::error::{CodecError, error};
-use crate::schema::class::ClassId;
 use crate::schema::table::Table;
 use crate::tree::Tree;
-
-pub struct Failure {
-    pub cause: CodecError,
-    /// The first of the application's classes whose fields were read.
-    pub first_class: Option<ClassId>,
-    pub has_uuid: bool,
-}
 
 impl Failure {
     #[cold]

@@ -1,6 +1,5 @@
 //! From Kryo's bytes to a tree.
 
-use super::failure::Failure;
 use super::generics::{Content, Generics, Part};
 use super::named::{self, NamedClasses};
 use super::{FIRST_ID, Kryo5, Marker, REGISTERED, time, wire};
@@ -13,6 +12,14 @@ use crate::schema::table::Type;
 use crate::serialization;
 use crate::tree::handles::Handles;
 use crate::tree::{ClassRef, Data, Key, Node, Span, Tree};
+
+/// Where reading stopped, with the clues to why.
+pub struct Failure {
+    pub cause: CodecError,
+    /// The first of the application's classes whose fields were read.
+    pub first_class: Option<ClassId>,
+    pub has_uuid: bool,
+}
 
 /// Stand-ins for the views of `Collections`, whose own classes do not matter to a reader.
 const VIEW: ClassId = jdk::COLLECTION;

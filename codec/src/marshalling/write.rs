@@ -7,8 +7,8 @@ use crate::error::Result;
 use crate::schema::class::{ClassId, Shape, ValueForm};
 use crate::schema::{jdk, table};
 use crate::serialization::body::{self, ObjectSink};
-use crate::serialization::form::{self, Component, Identity, Object, Value};
-use crate::serialization::instance::Body;
+use crate::serialization::describe::describe;
+use crate::serialization::form::{self, Body, Component, Identity, Object, Value};
 use crate::serialization::layout::{Format, Layout, Layouts};
 use crate::tree::{ClassRef, Data, Node, Tree};
 use crate::utf16;
@@ -75,7 +75,7 @@ impl<'t> Writer<'t> {
                     self.node(member)?;
                 }
             }
-            _ => self.value(&form::describe(tree, node, Format::River)?)?,
+            _ => self.value(&describe(tree, node, Format::River)?)?,
         }
         Ok(())
     }

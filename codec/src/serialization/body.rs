@@ -1,8 +1,7 @@
 //! Writes the body of a `Serializable` object, which is alike in both formats: each class's fields
 //! and then whatever its `writeObject` adds, from the top superclass down.
 
-use super::form::{self, Object, Value};
-use super::instance::Body;
+use super::form::{self, Body, Object, Value};
 use super::layout::Layout;
 use crate::error::{Result, bail};
 use crate::limits;

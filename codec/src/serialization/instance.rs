@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::form::Body;
 use super::known::{self, Parts};
 use crate::compare::SerialVersions;
 use crate::cursor::Cursor;
@@ -12,13 +13,6 @@ use crate::limits;
 use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::jdk;
 use crate::tree::{Data, Key, Node, Span, Tree};
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Body {
-    Fields,
-    FieldsAndMore,
-    External,
-}
 
 pub struct Descriptor {
     pub name: Span,

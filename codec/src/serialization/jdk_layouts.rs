@@ -1,6 +1,6 @@
 //! The descriptors of the JDK's own classes, as JDK 17 has them.
 
-use super::instance::Body;
+use super::form::Body;
 
 pub struct JdkLayout {
     pub name: &'static str,

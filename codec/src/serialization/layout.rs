@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use super::instance::Body;
+use super::form::Body;
 use super::jdk_layouts::{self, JdkLayout};
 use crate::error::{CodecError, Result, bail, error};
 use crate::schema::class::{ClassId, ValueForm};

@@ -1,10 +1,11 @@
 //! The JDK's own serialization, and all that Marshalling shares with it.
 //!
 //! To read, `instance` collects what was written for an object, and `known` makes a value of it. To
-//! write, `form` describes a value, `layout` its class, and `body` puts the two together.
+//! write, `describe` gives a value its `form`, `layout` describes its class, and `body` joins them.
 
 pub(super) mod body;
 mod containers;
+pub(super) mod describe;
 pub(super) mod form;
 pub(super) mod instance;
 mod jdk_layouts;

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::instance::{self, Block, Body, Descriptor, ObjectStream};
+use super::form::Body;
+use super::instance::{self, Block, Descriptor, ObjectStream};
 use super::known::Parts;
 use super::tags::*;
 use crate::compare::SerialVersions;

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 
 use super::body::{self, ObjectSink};
-use super::form::{self, Component, Identity, Object, Value};
-use super::instance::Body;
+use super::describe::describe;
+use super::form::{self, Body, Component, Identity, Object, Value};
 use super::jdk_layouts::SEGMENT;
 use super::layout::{Format, Layout, Layouts};
 use super::tags::*;
@@ -70,7 +70,7 @@ impl<'t> ObjectSink<'t> for Writer<'t> {
 
     fn value(&mut self, value: &Value<'t>) -> Result<()> {
         match value {
-            Value::Node(node) => self.value(&form::describe(self.tree, node, Format::Jdk)?),
+            Value::Node(node) => self.value(&describe(self.tree, node, Format::Jdk)?),
             Value::Shared(identity, _) if self.refers_to(&Once::Instance(*identity)) => Ok(()),
             Value::Shared(identity, value) => self.fresh(value, Some(Once::Instance(*identity))),
             _ => self.fresh(value, None),

@@ -9,7 +9,7 @@ use super::choose::{Choice, choose};
 use super::coerce::{coerce, unquoted};
 use super::order::sort_as_java;
 use super::slot::{Role, Slot, Target};
-use super::{ClassRef, Data, Node, Order, Span, Tree, bind_enum, bind_object, ser, spread};
+use super::{ClassRef, Data, Node, Order, Span, Tree, bind_enum, bind_object, bind_spread, ser};
 use crate::error::{Result, bail};
 use crate::schema::class::{ClassId, Shape, ValueForm};
 use crate::schema::json::{Inclusion, JsonForm, Mapper, Property};
@@ -249,7 +249,7 @@ impl<'a> Binder<'_, 'a> {
                 (None, Data::Null) if is_optional => continue,
                 _ if property.is_repeat => continue,
                 (None, Data::Map(_)) if property.is_spread => {
-                    spread::keep_order(&mut self.tree.nodes[index])
+                    bind_spread::keep_order(&mut self.tree.nodes[index])
                 }
                 (None, Data::Str(_)) if property.is_text => {
                     self.tree.nodes[index].data =

@@ -1,7 +1,7 @@
 //! Finds the members of one of the application's classes, by the names that a value gives.
 
 use super::slot::Target;
-use super::{ClassRef, Data, Key, Node, Span, Tree, spread};
+use super::{ClassRef, Data, Key, Node, Span, Tree, bind_spread};
 use crate::error::{Result, bail, brief, error};
 use crate::schema::class::ClassId;
 use crate::schema::jdk;
@@ -29,7 +29,7 @@ pub(super) fn members<'a>(
     };
     let given = match target {
         Target::Json { mapper, .. } if tree.table.has_spreads => {
-            spread::gather(tree, given, class, class.json(mapper))?
+            bind_spread::gather(tree, given, class, class.json(mapper))?
         }
         _ => given,
     };

@@ -6,6 +6,7 @@
 pub mod bind;
 mod bind_enum;
 mod bind_object;
+mod bind_spread;
 mod choose;
 pub mod coerce;
 pub mod de;
@@ -16,7 +17,7 @@ mod order;
 mod rust_type;
 pub mod ser;
 pub mod slot;
-pub mod spread;
+mod spread;
 
 use std::borrow::Cow;
 use std::fmt::{self, Write};

@@ -1,11 +1,12 @@
 //! Finds the map whose entries `@JsonAnyGetter` spreads among the properties.
 
+use super::Bean;
 use super::accessors::{Accessor, Role};
 use super::getter::Stored;
 use super::properties::Candidate;
-use super::{Bean, Property, Source};
 use crate::schema::evaluate::Machine;
 use crate::schema::file::code::Value;
+use crate::schema::json::{Property, Source};
 
 /// Each of these changes how the entries are written.
 const UNSUPPORTED: &str = "JsonSerialize JsonSerializeAs JsonFormat JsonFilter JsonInclude \

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::accessors::{Accessor, Role};
-use super::{Bean, Jackson, Json, whole};
+use super::{Bean, Jackson, json_value};
 use crate::schema::class::Class;
 use crate::schema::class_path::ClassPath;
 use crate::schema::evaluate::Machine;
 use crate::schema::file::code::Value;
 use crate::schema::file::signature::Type;
+use crate::schema::json::Json;
 
 /// The types of a `@JsonValue` that Jackson writes as a bare scalar, which Rust holds exactly.
 const BARE: [&str; 9] = [
@@ -64,7 +65,7 @@ fn of_accessor<'a>(
     name: &'a str,
     accessor: &Accessor<'a>,
 ) -> Result<serde_json::Value, Json> {
-    if !whole::is_plain(bean, accessor) {
+    if !json_value::is_plain(bean, accessor) {
         return Err(Json::Refused("has a @JsonValue with a format of its own".to_owned()));
     }
     let constant = machine.static_field((&bean.family.class.name, name));

@@ -3,10 +3,11 @@
 use super::accessors::Role;
 use super::getter::{self, Stored};
 use super::properties::Candidate;
-use super::{Bean, Format, Jackson, Json, Property, Source, any_getter, whole};
+use super::{Bean, Jackson, any_getter, whole};
 use crate::schema::file::annotation::{Annotation, Annotations};
 use crate::schema::file::signature::Type;
 use crate::schema::jdk;
+use crate::schema::json::{Format, Json, Property, Source};
 
 const NUMBERS: [&str; 14] = [
     "byte",

@@ -1,7 +1,6 @@
 //! What makes Jackson write a class as something other than its properties.
 
-use super::accessors::Accessor;
-use super::{Bean, Json, getter, options};
+use super::Bean;
 use crate::schema::file::annotation::Annotation;
 use crate::schema::jdk;
 
@@ -91,33 +90,4 @@ pub fn has_properties(bean: &Bean) -> bool {
     let base = bean.family.base();
     matches!(base, "java.lang.Object" | "java.lang.Record" | "java.lang.Number")
         && !bean.family.names().any(jdk::is_container)
-}
-
-/// The member with `@JsonValue`.
-pub fn value_accessor<'s, 'a>(bean: &Bean, all: &'s [Accessor<'a>]) -> Option<&'s Accessor<'a>> {
-    let readers = all.iter().filter(|accessor| accessor.is_getter() || accessor.is_field());
-    let marked = readers.filter(|accessor| bean.jackson.has(&accessor.annotations, "JsonValue"));
-    marked.min_by_key(|accessor| accessor.rank())
-}
-
-/// A class that is written as the value of `accessor`.
-pub fn value<'a>(bean: &Bean<'a>, accessor: &Accessor<'a>) -> Json {
-    if type_info(bean).is_some() {
-        return Json::Refused("has @JsonTypeInfo".to_owned());
-    }
-    let fields = getter::stored_fields(bean);
-    let shown = getter::shown(bean, &fields, accessor).filter(|shown| {
-        shown.keeps_null && getter::is_scalar(&shown.field.declared) && has_properties(bean)
-    });
-    match (shown, is_plain(bean, accessor)) {
-        (Some(shown), true) => Json::Value(shown.field.name.clone()),
-        (Some(_), false) => Json::Refused("has a @JsonValue with a format of its own".to_owned()),
-        (None, _) => Json::Refused("has a @JsonValue that is not one scalar field".to_owned()),
-    }
-}
-
-/// Whether the value is written as its type is by default.
-pub fn is_plain(bean: &Bean, accessor: &Accessor) -> bool {
-    options::format(bean.jackson, &accessor.annotations, &accessor.declared) == Ok(None)
-        && !bean.jackson.has(&accessor.annotations, "JsonRawValue")
 }
