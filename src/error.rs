@@ -84,6 +84,7 @@ pub enum ErrorKind {
     /// The codec could not decode a value. [`Error::bytes`] has the value's bytes.
     Decode,
     /// A worker's or receiver's lease on a value is over: the value has passed to someone else.
+    /// Or the lease on a lock is over.
     LeaseLost,
     /// A write reached the master, but fewer than
     /// [`min_replicas`](crate::ClientBuilder::min_replicas) replicas confirmed it.

@@ -7,6 +7,7 @@
 //! | [`Client`], [`ClientBuilder`] | connecting |
 //! | [`DelayedQueue`] | offering, cancelling and rescheduling |
 //! | [`BlockingQueue`] | taking, at most once |
+//! | [`BoundedQueue`] | a ready list with a capacity |
 //! | [`worker`] | handling, at least once |
 //! | [`ShardedQueue`] | several queues as one |
 //! | [`codec`] | the bytes that Java reads and writes |
@@ -21,11 +22,15 @@ pub mod config;
 mod connection;
 mod error;
 pub mod inspect;
+mod job_id;
 mod lifecycle;
+#[cfg(feature = "lock")]
+pub mod lock;
 #[cfg(any(doc, doctest))]
 #[cfg_attr(docsrs, doc(auto_cfg = false))]
 pub mod manual;
 mod queue;
+mod rate;
 mod rotation;
 mod sharded;
 mod store;
@@ -39,13 +44,16 @@ pub mod worker;
 #[doc(inline)]
 pub use redisson_queue_codec as codec;
 
-pub use self::client::{Client, ClientBuilder, Health};
+pub use self::client::{Client, ClientBuilder, Health, Monitor};
 pub use self::connection::Credentials;
 #[cfg(feature = "tls")]
 pub use self::connection::{Tls, TlsVerification};
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::lifecycle::{PoppedValue, Unfinished};
-pub use self::queue::{BlockingQueue, DelayedQueue, Entries, Entry, KeyedOffer, Removed, Values};
+pub use self::queue::{
+    BlockingQueue, BoundedQueue, DelayedQueue, Entries, Entry, KeyedOffer, Removed, Values,
+};
+pub use self::rate::Rate;
 pub use self::sharded::ShardedQueue;
 pub use self::store::entry::MAX_VALUE_BYTES;
 pub use self::store::{IfPending, OrderList};

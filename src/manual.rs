@@ -20,6 +20,7 @@ pages! {
     migrating = "migrating.md";
     operating = "operating.md";
     performance = "performance.md";
+    production = "production.md";
     quickstart_zh = "quickstart.zh.md";
     schemas = "schemas.md";
 }

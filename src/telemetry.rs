@@ -50,12 +50,28 @@ metrics!(Gauge {
     Overdue = "overdue", "Pending values whose deadline has come.";
     Ready = "ready", "Values that wait for a consumer.";
     InFlight = "in_flight", "Values that workers hold, or that wait for a retry.";
+    Running = "running", "Values that workers hold.";
+    Retrying = "retrying", "Values that wait for another attempt.";
+    Paused = "paused", "1 if the queue's workers are paused.";
+    RateLimit = "rate_limit", "The jobs a second that the queue's workers may start, or 0 if they have no limit.";
     Dead = "dead", "Dead letters.";
     Lag = "lag_seconds", "How overdue the most overdue pending value is.";
     TransferLag = "transfer_lag_seconds", "How overdue the first value of this process's last transfer was.";
     Connected = "connected", "1 if every master served the last health check.";
     Healthy = "healthy", "1 if the last health check found no problem of any kind.";
 });
+
+metrics!(Histogram {
+    HandlerDuration = "handler_duration_seconds", "How long handlers ran, by their outcome.";
+});
+
+impl Histogram {
+    pub(crate) fn record(self, queue: &str, outcome: &'static str, value: f64) {
+        #[cfg(feature = "metrics")]
+        metrics::histogram!(self.name(), "queue" => queue.to_owned(), "outcome" => outcome)
+            .record(value);
+    }
+}
 
 impl Counter {
     /// Makes a queue's counters exist before their first event, which `increase` would miss.
@@ -64,6 +80,10 @@ impl Counter {
         for counter in Self::ALL {
             metrics::describe_counter!(counter.name(), counter.help());
             metrics::counter!(counter.name(), "queue" => queue.to_owned()).increment(0);
+        }
+        #[cfg(feature = "metrics")]
+        for histogram in Histogram::ALL {
+            metrics::describe_histogram!(histogram.name(), histogram.help());
         }
         Gauge::describe_all();
     }

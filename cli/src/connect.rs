@@ -60,6 +60,10 @@ pub struct Target {
     /// How long a call keeps trying while Redis is unavailable [default: 30s]
     #[arg(long, global = true, value_name = "TIME", value_parser = time::duration)]
     retry_timeout: Option<Duration>,
+    /// If Redis is away at the start, wait for it: for ever, or for as long as in --wait-for-redis=2m.
+    /// A refused login still fails at once
+    #[arg(long, global = true, value_name = "TIME", num_args = 0..=1, require_equals = true, default_missing_value = "1000years", value_parser = time::duration)]
+    pub wait_for_redis: Option<Duration>,
     /// Use TLS, and trust the certificate authorities in this PEM file instead of the system's
     #[arg(long, global = true, value_name = "FILE")]
     tls_ca: Option<PathBuf>,

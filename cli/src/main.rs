@@ -4,9 +4,11 @@ mod commands;
 mod connect;
 mod format;
 mod lines;
+mod listen;
 mod metrics;
 mod password;
 mod schema;
+mod session;
 mod signal;
 mod supervisor;
 mod terminal;
@@ -77,7 +79,7 @@ fn main() -> ExitCode {
 
 fn run(cli: Cli) -> Result<ExitCode> {
     #[cfg(target_os = "linux")]
-    if matches!(cli.command, Command::Work(_)) && supervisor::init::is_needed() {
+    if cli.command.is_work() && supervisor::init::is_needed() {
         return block_on(supervisor::init::run());
     }
     block_on(cli.command.run(&cli.target)).map(|()| ExitCode::SUCCESS)

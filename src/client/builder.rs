@@ -6,13 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::handle::Client;
-use super::state::ClientState;
 use crate::connection::{
     Address, Connection, DEFAULT_PORT, Provider, SENTINEL_PORT, Settings, apply_url,
 };
 use crate::lifecycle::Lifecycle;
-use crate::store::{Catalog, Prefix, server};
-use crate::tasks::{Registry, TaskOptions};
+use crate::store::{Prefix, server};
+use crate::tasks::TaskOptions;
 use crate::{Credentials, Error, ErrorKind, Result};
 
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
@@ -265,7 +264,7 @@ impl ClientBuilder {
         self
     }
 
-    /// Makes each offer and put wait until this many replicas have the value. If they do not within
+    /// Makes each offer, put and lock wait until this many replicas have it. If they do not within
     /// the [retry timeout](Self::retry_timeout), the call fails with
     /// [`NotReplicated`](ErrorKind::NotReplicated). Default: 0.
     pub fn min_replicas(mut self, replicas: usize) -> Self {
@@ -312,8 +311,48 @@ impl ClientBuilder {
     /// # Ok(()) }
     /// ```
     pub async fn connect(self) -> Result<Client> {
-        let Self { settings, prefix, options, mistake } = self;
-        mistake.map_or(Ok(()), Err)?;
+        self.check()?;
+        let connection = Connection::open(self.settings, Arc::new(Lifecycle::new())).await?;
+        greet(&connection).await?;
+        Ok(Client::new(connection, self.prefix, self.options))
+    }
+
+    /// Makes the client at once, and connects in the background, so that a service can start before
+    /// Redis is up. The client's background tasks will run on the current Tokio runtime.
+    ///
+    /// Until Redis has been reached, all is as in an outage: takes and workers wait, other calls
+    /// keep trying for the [retry timeout](Self::retry_timeout), and [`Client::health`] names the
+    /// cause. A wrong address or password therefore shows there, and not here.
+    ///
+    /// # Errors
+    /// [`InvalidInput`](ErrorKind::InvalidInput) for a bad URL, address, TLS file or timeout, as
+    /// for [`connect`](Self::connect), and if this is called outside a Tokio runtime.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let mut server = redisson_queue::testing::RedisServer::start()?; let url = server.url();
+    /// server.kill();
+    /// let client = redisson_queue::Client::builder().url(&url).connect_lazy()?;
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// assert!(!client.health().await.connected);
+    ///
+    /// server.restart()?;
+    /// orders.put(&7).await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn connect_lazy(self) -> Result<Client> {
+        self.check()?;
+        if tokio::runtime::Handle::try_current().is_err() {
+            return Err(Error::invalid("a client has to be made inside a Tokio runtime"));
+        }
+        let connection = Connection::open_lazily(self.settings, Arc::new(Lifecycle::new()))?;
+        Ok(Client::new(connection, self.prefix, self.options))
+    }
+
+    fn check(&self) -> Result<()> {
+        self.mistake.clone().map_or(Ok(()), Err)?;
+        let settings = &self.settings;
         let spans =
             [settings.connect_timeout, settings.response_timeout, settings.fallback_interval];
         if spans.contains(&Duration::ZERO) {
@@ -322,11 +361,7 @@ impl ClientBuilder {
         if spans.into_iter().chain([settings.retry_timeout]).any(|span| span > LONGEST_TIMEOUT) {
             return Err(Error::invalid("a timeout or the fallback interval is above 24 hours"));
         }
-
-        let connection = Arc::new(Connection::open(settings, Arc::new(Lifecycle::new())).await?);
-        greet(&connection).await?;
-        let catalog = Arc::new(Catalog::new(connection, prefix));
-        Ok(Client(Arc::new(ClientState { catalog, registry: Registry::new(options) })))
+        Ok(())
     }
 
     /// Starts from what a config file says.

@@ -5,12 +5,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::health::Health;
-use super::state::ClientState;
+use super::state::{ClientState, Watch};
 use crate::codec::Codec;
+use crate::connection::Connection;
 use crate::inspect::Inspector;
 use crate::lifecycle::Unfinished;
-use crate::queue::BlockingQueue;
+use crate::queue::{BlockingQueue, BoundedQueue};
 use crate::sharded::{MAX_SHARDS, ShardedQueue};
+use crate::store::{Bound, Catalog, Prefix};
+use crate::tasks::{Registry, TaskOptions};
 use crate::{Error, Result};
 
 /// A connection to one Redis deployment, and the way to its queues: Java's `RedissonClient`. The
@@ -35,6 +38,12 @@ use crate::{Error, Result};
 pub struct Client(pub(super) Arc<ClientState>);
 
 impl Client {
+    pub(super) fn new(connection: Connection, prefix: Prefix, options: TaskOptions) -> Self {
+        let catalog = Arc::new(Catalog::new(Arc::new(connection), prefix));
+        let registry = Registry::new(options);
+        Self(Arc::new(ClientState { catalog, registry, watch: Watch::default() }))
+    }
+
     /// Opens the queue with this name, whose values `codec` encodes and decodes. This is Java's
     /// `getBlockingQueue(name, codec)`; to share the queue with Java, use the same name and codec.
     ///
@@ -58,7 +67,54 @@ impl Client {
     /// # Ok(()) }
     /// ```
     pub fn blocking_queue<T>(&self, name: &str, codec: impl Codec<T>) -> Result<BlockingQueue<T>> {
-        Ok(BlockingQueue::new(self.0.registry.open(&self.0.catalog, name)?, Arc::new(codec)))
+        let tasks = self.0.registry.open(&self.0.catalog, name, Bound::Plain)?;
+        Ok(BlockingQueue::new(tasks, Arc::new(codec)))
+    }
+
+    /// Opens the [`BoundedQueue`] with this name, whose values `codec` encodes and decodes. This is
+    /// Java's `getBoundedBlockingQueue(name, codec)`. It sends nothing to Redis.
+    ///
+    /// # Errors
+    /// As for [`blocking_queue`](Self::blocking_queue):
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) for a bad name.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
+    /// mails.try_set_capacity(100).await?;
+    /// assert!(mails.offer(&7).await?);
+    /// # Ok(()) }
+    /// ```
+    pub fn bounded_queue<T>(&self, name: &str, codec: impl Codec<T>) -> Result<BoundedQueue<T>> {
+        let tasks = self.0.registry.open(&self.0.catalog, name, Bound::Bounded)?;
+        let list = BlockingQueue::new(tasks, Arc::new(codec));
+        Ok(BoundedQueue::new(list, Arc::clone(&self.0.registry.waiting_rooms)))
+    }
+
+    /// Opens the [`Lock`](crate::lock::Lock) with this name, which gets the client's prefix as a
+    /// queue's does. This is Java's `getLock(name)`. It sends nothing to Redis.
+    ///
+    /// # Errors
+    /// As for [`blocking_queue`](Self::blocking_queue):
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) for a bad name.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let guard = client.lock("order:7")?.lock().await?;
+    /// guard.unlock().await?;
+    /// # Ok(()) }
+    /// ```
+    #[cfg(feature = "lock")]
+    pub fn lock(&self, name: &str) -> Result<crate::lock::Lock> {
+        let Registry { waiting_rooms, options, .. } = &self.0.registry;
+        let store = self.0.catalog.open_lock(name)?;
+        Ok(crate::lock::Lock::new(store, Arc::clone(waiting_rooms), options.min_replicas))
     }
 
     /// Opens the queues `name-0` to `name-(shards - 1)` as one [`ShardedQueue`], and starts the
@@ -109,8 +165,9 @@ impl Client {
         Inspector::new(Arc::clone(&self.0.catalog))
     }
 
-    /// Checks the client, as for a readiness probe: sends a read to every master, and reports the
-    /// outcome together with the state of the background tasks. Failures are part of the report.
+    /// Checks the client: sends a read to every master, and reports the outcome together with the
+    /// state of the background tasks. Failures are part of the report. While Redis is silent this
+    /// takes seconds, so answer a probe from a [`monitor`](Self::monitor).
     ///
     /// With the `metrics` feature, this also sets the gauges `connected` and `healthy`.
     ///

@@ -2,9 +2,10 @@
 
 use std::time::SystemTime;
 
-use futures::future::join_all;
+use futures::future::{join, join_all};
+use serde::ser::{Serialize, SerializeStruct, Serializer};
 
-use super::state::ClientState;
+use super::state::{Check, ClientState};
 use crate::store::server::{clock_skew, probe};
 use crate::telemetry::Gauge;
 use crate::{Result, clock};
@@ -12,7 +13,11 @@ use crate::{Result, clock};
 /// Enough to tell the cause. An outage has one for every queue.
 const MOST_PROBLEMS: usize = 20;
 
-/// Whether a client is in working order, from [`Client::health`](crate::Client::health).
+/// Whether a client is in working order, from [`Client::health`](crate::Client::health) or
+/// [`Monitor::health`](crate::Monitor::health).
+///
+/// It serialises as `healthy`, `connected`, `subscribed`, `last_transfer_ms` (since 1970),
+/// `clock_skew_ms` and `problems`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Health {
@@ -54,31 +59,63 @@ impl Health {
     }
 
     pub(super) async fn measure(client: &ClientState) -> Self {
+        let health = Self::judge(client, check(client).await);
+        health.set_gauges();
+        health
+    }
+
+    /// Adds what the client knows of itself to a check of the masters.
+    pub(super) fn judge(client: &ClientState, check: Check) -> Self {
         let connection = client.connection();
-        let is_open = connection.lifecycle.ensure_open();
-        let masters = if is_open.is_ok() { connection.topology.masters() } else { Vec::new() };
-        let ask =
-            async |master| tokio::join!(probe(connection, master), clock_skew(connection, master));
-        let (probes, skews): (Vec<_>, Vec<_>) =
-            join_all(masters.iter().map(ask)).await.into_iter().unzip();
-        let failures = probes.into_iter().chain([is_open]).filter_map(Result::err);
-        let mut problems: Vec<_> = failures.map(|error| error.to_string()).collect();
+        let mut problems = check.failures;
+        problems.extend(connection.lifecycle.ensure_open().err().map(|error| error.to_string()));
         let connected = problems.is_empty();
         let mut troubles = connection.troubles();
         troubles.retain(|trouble| !problems.contains(trouble));
         problems.extend(troubles);
         problems.truncate(MOST_PROBLEMS);
-
-        let health = Self {
+        Self {
             connected,
             subscribed: connected && connection.subscriber.is_subscribed(),
             last_transfer: client.registry.last_transfer().map(clock::time),
-            clock_skew_millis: skews.into_iter().flatten().max_by_key(|skew| skew.unsigned_abs()),
+            clock_skew_millis: check.clock_skew_millis,
             problems,
-        };
+        }
+    }
+
+    pub(super) fn set_gauges(&self) {
         Gauge::describe_all();
-        Gauge::Connected.set_for_client(health.connected);
-        Gauge::Healthy.set_for_client(health.is_healthy());
-        health
+        Gauge::Connected.set_for_client(self.connected);
+        Gauge::Healthy.set_for_client(self.is_healthy());
+    }
+}
+
+/// Sends a read to every master of a client that is open.
+pub(super) async fn check(client: &ClientState) -> Check {
+    let connection = client.connection();
+    let is_open = !connection.lifecycle.is_closing();
+    let is_found = connection.topology.ensure_found();
+    let masters = if is_open { connection.topology.masters() } else { Vec::new() };
+    let ask = |master| join(probe(connection, master), clock_skew(connection, master));
+    let (probes, skews): (Vec<_>, Vec<_>) =
+        join_all(masters.iter().map(ask)).await.into_iter().unzip();
+    let failures = probes.into_iter().chain([is_found]).filter_map(Result::err);
+    Check {
+        failures: failures.map(|error| error.to_string()).collect(),
+        clock_skew_millis: skews.into_iter().flatten().max_by_key(|skew| skew.unsigned_abs()),
+    }
+}
+
+impl Serialize for Health {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let last_transfer = self.last_transfer.and_then(|time| clock::deadline_at(time).ok());
+        let mut fields = serializer.serialize_struct("Health", 6)?;
+        fields.serialize_field("healthy", &self.is_healthy())?;
+        fields.serialize_field("connected", &self.connected)?;
+        fields.serialize_field("subscribed", &self.subscribed)?;
+        fields.serialize_field("last_transfer_ms", &last_transfer)?;
+        fields.serialize_field("clock_skew_ms", &self.clock_skew_millis)?;
+        fields.serialize_field("problems", &self.problems)?;
+        fields.end()
     }
 }

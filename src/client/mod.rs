@@ -3,8 +3,10 @@
 mod builder;
 mod handle;
 mod health;
+mod monitor;
 mod state;
 
 pub use self::builder::ClientBuilder;
 pub use self::handle::Client;
 pub use self::health::Health;
+pub use self::monitor::Monitor;

@@ -1,7 +1,12 @@
 //! What the clones of one client share.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::time::Instant;
 
 use crate::connection::Connection;
 use crate::lifecycle::Unfinished;
@@ -11,6 +16,24 @@ use crate::tasks::Registry;
 pub(super) struct ClientState {
     pub catalog: Arc<Catalog>,
     pub registry: Registry,
+    pub watch: Watch,
+}
+
+/// What the client's monitor knows.
+#[derive(Default)]
+pub(super) struct Watch {
+    pub is_started: AtomicBool,
+    /// The outcome of the last check of the masters, and when that came.
+    pub last_check: Mutex<Option<(Instant, Check)>>,
+    /// Queues to report on although the client has not opened them.
+    pub queues: Mutex<BTreeSet<String>>,
+}
+
+/// What asking every master gave.
+#[derive(Clone)]
+pub(super) struct Check {
+    pub failures: Vec<String>,
+    pub clock_skew_millis: Option<i64>,
 }
 
 impl ClientState {

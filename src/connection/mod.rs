@@ -12,6 +12,7 @@ mod idle;
 mod keyring;
 mod link;
 mod race;
+mod replicas;
 mod reply;
 mod request;
 mod role;
@@ -73,9 +74,30 @@ pub(crate) struct Answer {
 impl Connection {
     pub(crate) async fn open(settings: Settings, lifecycle: Arc<Lifecycle>) -> Result<Self> {
         let dialer = Arc::new(Dialer::new(settings, &lifecycle)?);
-        let topology = Arc::new(Topology::discover(&dialer, &lifecycle).await?);
+        let topology = Topology::discover(&dialer, &lifecycle).await?;
+        Ok(Self::new(dialer, topology, lifecycle))
+    }
+
+    /// Looks for the masters in the background. Until they are found, all is as in an outage.
+    pub(crate) fn open_lazily(settings: Settings, lifecycle: Arc<Lifecycle>) -> Result<Self> {
+        let dialer = Arc::new(Dialer::new(settings, &lifecycle)?);
+        let topology = Topology::discover_later(&dialer, &lifecycle);
+        Ok(Self::new(dialer, topology, lifecycle))
+    }
+
+    fn new(dialer: Arc<Dialer>, topology: Topology, lifecycle: Arc<Lifecycle>) -> Self {
+        let topology = Arc::new(topology);
         let sockets = Arc::new(Sockets::new(dialer, Arc::clone(&topology), Arc::clone(&lifecycle)));
-        Ok(Self { subscriber: Subscriber::new(Arc::clone(&sockets)), lifecycle, topology, sockets })
+        Self { subscriber: Subscriber::new(Arc::clone(&sockets)), lifecycle, topology, sockets }
+    }
+
+    /// All masters. If none has been found yet, this waits as a call would.
+    pub(crate) async fn masters(&self) -> Result<Vec<Master>> {
+        let found = tokio::time::timeout(self.settings().retry_timeout, self.topology.found());
+        self.lifecycle.closing.run_until_cancelled(found).await;
+        self.lifecycle.ensure_open()?;
+        self.topology.ensure_found()?;
+        Ok(self.topology.masters())
     }
 
     pub(crate) fn settings(&self) -> &Settings {
@@ -92,7 +114,9 @@ impl Connection {
     pub(crate) fn troubles(&self) -> BTreeSet<String> {
         let mut troubles = self.lifecycle.troubles.current();
         troubles.extend(self.sockets.troubles().iter().map(Error::to_string));
-        if let unserved @ 1.. = self.topology.snapshot().unserved_slots() {
+        if let Err(error) = self.topology.ensure_found() {
+            troubles.insert(error.to_string());
+        } else if let unserved @ 1.. = self.topology.snapshot().unserved_slots() {
             troubles.insert(format!("no Cluster node serves {unserved} of the slots"));
         }
         troubles
@@ -108,6 +132,15 @@ impl Connection {
     pub(crate) async fn persist(&self, request: &Request) -> Result<Answer> {
         let attempt = |deadline| Exchange::new(&self.sockets, request, deadline).on_shared_socket();
         self.retry(request, attempt).await
+    }
+
+    /// Like [`persist`](Self::persist), for a write that so many `replicas` have to confirm.
+    pub(crate) async fn replicate(&self, request: &Request, replicas: usize) -> Result<Answer> {
+        if replicas == 0 {
+            return self.persist(request).await;
+        }
+        let attempt = |deadline| replicas::attempt(&self.sockets, request, replicas, deadline);
+        Box::pin(self.retry(request, attempt)).await
     }
 
     /// Sends once, on the socket that all non-blocking calls to that master share.

@@ -120,7 +120,10 @@ impl Sockets {
     pub(super) fn owner(&self, slot: u16) -> Result<Address, Fault> {
         self.topology.owner(slot).ok_or_else(|| {
             self.topology.doubt();
-            self.not_run(format_args!("no Cluster node serves slot {slot}"))
+            match self.topology.ensure_found() {
+                Ok(()) => self.not_run(format_args!("no Cluster node serves slot {slot}")),
+                Err(error) => self.not_run(error),
+            }
         })
     }
 

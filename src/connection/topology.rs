@@ -3,18 +3,21 @@
 use std::sync::Arc;
 
 use futures::FutureExt;
+use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::dialer::Dialer;
 use super::discovery::{Discovery, Masters};
 use super::settings::Address;
-use crate::Result;
 use crate::lifecycle::Lifecycle;
+use crate::{Error, ErrorKind, Result};
 
 pub(crate) struct Topology {
     masters: watch::Receiver<Masters>,
     doubt: Arc<Notify>,
+    /// Why the first look-up has not worked yet.
+    last_failure: Arc<Mutex<Option<Error>>>,
     watcher: AbortOnDropHandle<()>,
 }
 
@@ -30,13 +33,54 @@ impl Topology {
     /// Finds the masters, and goes on watching them.
     pub(super) async fn discover(dialer: &Arc<Dialer>, lifecycle: &Lifecycle) -> Result<Self> {
         let mut discovery = Discovery::new(dialer);
-        let (publish, masters) = watch::channel(discovery.discover(false).await?);
+        let first = discovery.discover(false).await?;
+        Ok(Self::watch(discovery, first, dialer, lifecycle))
+    }
+
+    /// Starts with no master, and keeps looking until it has one.
+    pub(super) fn discover_later(dialer: &Arc<Dialer>, lifecycle: &Lifecycle) -> Self {
+        Self::watch(Discovery::new(dialer), Masters::default(), dialer, lifecycle)
+    }
+
+    fn watch(
+        mut discovery: Discovery,
+        first: Masters,
+        dialer: &Arc<Dialer>,
+        lifecycle: &Lifecycle,
+    ) -> Self {
+        let (publish, masters) = watch::channel(first);
         let doubt = Arc::new(Notify::new());
-        let watching = discovery.watch(publish, Arc::clone(&doubt), Arc::clone(dialer));
+        let last_failure = Arc::new(Mutex::new(None));
+        let watching = {
+            let doubt = Arc::clone(&doubt);
+            let last_failure = Arc::clone(&last_failure);
+            let dialer = Arc::clone(dialer);
+            async move {
+                if publish.borrow().is_empty() {
+                    publish.send_replace(discovery.discover_at_last(&last_failure).await);
+                }
+                discovery.watch(publish, doubt, dialer).await;
+            }
+        };
         // If this runtime ends, no task of ours can run any more, so calls must fail and not hang.
         let close_with_runtime = lifecycle.closing.clone().drop_guard();
         let watcher = tokio::spawn(watching.map(|()| drop(close_with_runtime)));
-        Ok(Self { masters, doubt, watcher: AbortOnDropHandle::new(watcher) })
+        Self { masters, doubt, last_failure, watcher: AbortOnDropHandle::new(watcher) }
+    }
+
+    /// Fails until the first look-up has worked.
+    pub(crate) fn ensure_found(&self) -> Result<()> {
+        if !self.masters.borrow().is_empty() {
+            return Ok(());
+        }
+        let cause = self.last_failure.lock().as_ref().map(|error| format!(": {error}"));
+        let message = format!("Redis has not been reached yet{}", cause.unwrap_or_default());
+        Err(Error::new(ErrorKind::Unavailable, message))
+    }
+
+    /// Ends when the first look-up has worked.
+    pub(super) fn found(&self) -> impl Future<Output = ()> + use<> {
+        self.wait_for(|now| !now.is_empty())
     }
 
     pub(crate) fn is_cluster(&self) -> bool {

@@ -44,10 +44,9 @@ impl Inspector {
     /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn queues(&self) -> Result<Vec<String>> {
         let connection = &self.catalog.connection;
-        connection.lifecycle.ensure_open()?;
         let mut by_key = BTreeSet::new();
         let mut by_channel = BTreeSet::new();
-        for master in connection.topology.masters() {
+        for master in connection.masters().await? {
             by_key.extend(server::queues_with_keys(connection, &master).await?);
             by_channel.extend(server::queues_with_listeners(connection, &master).await);
         }

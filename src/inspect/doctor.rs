@@ -12,6 +12,7 @@ use super::finding::Problem::{self, *};
 use super::finding::Severity::{self, Fault, Unknown, Warning};
 use super::inspector::Inspector;
 use super::layouts::Layouts;
+use super::room::RoomSample;
 use super::{near_names, server};
 use crate::store::{Counts, Heads, OrderList, Store};
 use crate::{Result, clock};
@@ -38,6 +39,8 @@ struct Patient {
     findings: Vec<Finding>,
     /// Set if something was waiting, so that a second look has to tell whether it moves.
     watched: Option<Sample>,
+    room: RoomSample,
+    examined: Instant,
 }
 
 impl Inspector {
@@ -99,7 +102,7 @@ impl Inspector {
             .await?;
         let mut findings = by_queue.concat();
         self.suggest_names(&mut findings).await;
-        findings.extend(server::diagnose(&self.catalog.connection).await);
+        findings.extend(server::diagnose(&self.catalog.connection).await?);
         Ok(findings)
     }
 
@@ -145,7 +148,9 @@ impl Patient {
     }
 
     async fn examine(store: Store) -> Result<Self> {
-        let mut patient = Self { store, findings: Vec::new(), watched: None };
+        let room = RoomSample::take(&store).await?;
+        let mut patient =
+            Self { store, findings: Vec::new(), watched: None, room, examined: Instant::now() };
         let wrong_types = patient.store.wrong_types().await?;
         if wrong_types.is_empty() {
             patient.examine_keys().await?;
@@ -180,6 +185,18 @@ impl Patient {
         }
         if counts.dead > 0 {
             self.say(DeadLetters, Warning, format!("{} dead letters", counts.dead));
+        }
+        if counts.controls.is_paused {
+            self.say(
+                Paused,
+                Warning,
+                format!("workers are paused, with {} values ready", counts.ready),
+            );
+        }
+        if let Some(rate) = counts.controls.limit {
+            let summary =
+                format!("workers are limited to {rate}, with {} values ready", counts.ready);
+            self.say(RateLimited, Warning, summary);
         }
         let unclaimed = counts.pending + counts.listed + counts.ready + counts.junk;
         if unclaimed + counts.in_flight() + counts.dead + counts.job_records == 0 {
@@ -328,7 +345,20 @@ impl Patient {
     }
 
     async fn follow_up(mut self) -> Result<Vec<Finding>> {
-        let Some(before) = self.watched.take() else { return Ok(self.findings) };
+        if let Some(before) = self.watched.take() {
+            self.look_for_stalls(before).await?;
+        }
+        let mut later = None;
+        if self.room.needs_second_look() {
+            sleep_until(self.examined + WATCH).await;
+            later = Some(RoomSample::take(&self.store).await?);
+        }
+        let queue = Some(self.store.name().to_owned());
+        self.findings.extend(self.room.judge(later).map(|finding| Finding { queue, ..finding }));
+        Ok(self.findings)
+    }
+
+    async fn look_for_stalls(&mut self, before: Sample) -> Result<()> {
         sleep_until(before.at + WATCH).await;
         let after = Sample::take(&self.store).await?;
         let then = &before.counts;
@@ -345,6 +375,11 @@ impl Patient {
                 now.lag().as_secs()
             );
             self.say(NotTransferred, Fault, summary);
+        }
+        // Workers that were held back have not stalled.
+        let was_limited = now.controls.next_start.is_some_and(|next| next > then.now as f64);
+        if then.controls.is_paused || now.controls.is_paused || was_limited {
+            return Ok(());
         }
         let abandoned = before.awaits_a_claim()
             && after.heads.first_due == before.heads.first_due
@@ -366,6 +401,6 @@ impl Patient {
                 format!("{} values are ready, and nobody took one in {seconds} s", now.ready),
             );
         }
-        Ok(self.findings)
+        Ok(())
     }
 }

@@ -87,6 +87,15 @@ pub enum Problem {
     NotExamined,
     /// The server may refuse writes: it is a replica, is at `maxmemory`, or cannot save to disk.
     RefusesWrites,
+    /// The queue's workers are [paused](super::Inspector::pause).
+    Paused,
+    /// The queue's workers have a [rate limit](super::Inspector::set_rate_limit).
+    RateLimited,
+    /// A [bounded queue](crate::BoundedQueue)'s values and room add up to less than its capacity,
+    /// or its capacity is not known.
+    LostRoom,
+    /// A bounded queue's values and room add up to more than its capacity.
+    ExcessRoom,
 }
 
 const REPAIR: &str = "run `redisson-queue doctor QUEUE --repair`";
@@ -163,6 +172,22 @@ impl Problem {
             Self::Unreachable => (
                 "every call to a queue on this master waits or fails",
                 "check that the server runs, and that this host can reach it",
+            ),
+            Self::Paused => (
+                "values wait, and use no attempt; Java consumers and `take` still get them",
+                "if that is no longer wanted, run `redisson-queue resume QUEUE`",
+            ),
+            Self::RateLimited => (
+                "values wait for their turn; Java consumers and `take` are not limited",
+                "if that is no longer wanted, run `redisson-queue limit QUEUE --none`",
+            ),
+            Self::LostRoom => (
+                "producers find the queue full too soon, and in the end when it is empty",
+                "run `redisson-queue capacity QUEUE N` with the capacity that it should have, and check that every consumer uses a bounded handle or --bounded",
+            ),
+            Self::ExcessRoom => (
+                "the queue can grow past its capacity",
+                "run `redisson-queue capacity QUEUE N`; values that come through a plain or delayed queue take no room, and yet give some back",
             ),
             Self::NotExamined => (
                 "a fault there would go unseen",

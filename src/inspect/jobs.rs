@@ -1,45 +1,9 @@
 //! Dead letters, and the way back from workers to a plain queue.
 
-use std::fmt;
-use std::str::FromStr;
-
 use super::inspector::Inspector;
+use crate::Result;
+use crate::job_id::JobId;
 use crate::store::DeadAction;
-use crate::{Error, Result};
-
-/// Identifies a dead letter or a value in flight. A listing gives it as
-/// [`Item::id`](super::Item::id).
-///
-/// The text form is hexadecimal. Parsing any other text fails with [`ErrorKind::InvalidInput`].
-///
-/// # Examples
-/// ```
-/// use redisson_queue::inspect::JobId;
-///
-/// assert_eq!("01a2ff".parse::<JobId>()?.to_string(), "01a2ff");
-/// assert!("order-7".parse::<JobId>().is_err());
-/// # Ok::<(), redisson_queue::Error>(())
-/// ```
-///
-/// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct JobId(pub(super) Vec<u8>);
-
-impl fmt::Display for JobId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&hex::encode(&self.0))
-    }
-}
-
-impl FromStr for JobId {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let id = hex::decode(text.trim()).ok().filter(|id| !id.is_empty());
-        id.map(Self)
-            .ok_or_else(|| Error::invalid("not a job id: one is a run of hexadecimal digits"))
-    }
-}
 
 impl Inspector {
     /// Moves every value that workers hold, or that waits for a retry, to the head of the ready
@@ -75,7 +39,7 @@ impl Inspector {
     /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
     /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn release(&self, queue: &str) -> Result<usize> {
-        self.catalog.open(queue)?.jobs.release_all().await
+        self.catalog.open_as_found(queue).await?.jobs.release_all().await
     }
 
     /// Moves the dead letter `id` to the tail of the ready list, with no attempts used. Returns
@@ -225,6 +189,11 @@ impl Inspector {
         action: DeadAction,
         only: Option<&JobId>,
     ) -> Result<usize> {
-        self.catalog.open(queue)?.jobs.settle_dead(action, only.map(|id| &id.0[..])).await
+        self.catalog
+            .open_as_found(queue)
+            .await?
+            .jobs
+            .settle_dead(action, only.map(|id| &id.0[..]))
+            .await
     }
 }

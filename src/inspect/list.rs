@@ -8,7 +8,7 @@ use futures::stream::BoxStream;
 use futures::{Stream, StreamExt, TryStreamExt};
 
 use super::inspector::Inspector;
-use super::jobs::JobId;
+use crate::job_id::JobId;
 use crate::store::entry::Row;
 use crate::store::{JobRecord, JobRow, JobSet, Store};
 use crate::{Error, Result, Ticket, clock};
@@ -50,6 +50,10 @@ pub struct Item {
     pub attempts: u32,
     /// The error of the value's last failed attempt, if there is one.
     pub last_error: Option<String>,
+    /// Whether a worker has claimed the value and not settled it, so that [`time`](Self::time) is
+    /// the end of a lease. A value in flight that has an [`id`](Self::id) and is not held waits for
+    /// a retry.
+    pub is_held: bool,
 }
 
 /// A [`Stream`] of a queue's values in one [`State`], made by [`Inspector::list`]. It reads from
@@ -254,13 +258,14 @@ fn pending(row: Row) -> Item {
 /// `None` for a row whose record is gone.
 fn job(JobRow { row, record }: JobRow) -> Option<Item> {
     let record = record?;
-    let JobRecord { attempts, last_error, payload } = JobRecord::unpack(&record);
+    let JobRecord { is_held, attempts, last_error, payload } = JobRecord::unpack(&record);
     Some(Item {
         payload: payload.to_vec(),
         time: Some(clock::time(row.deadline())),
         ticket: None,
         id: Some(JobId(row.member)),
         attempts,
-        last_error: (!last_error.is_empty()).then(|| String::from_utf8_lossy(last_error).into()),
+        last_error,
+        is_held,
     })
 }

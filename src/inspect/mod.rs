@@ -13,7 +13,9 @@
 //!   *dead letter* is a value that workers have given up on.
 
 mod adopt;
+mod capacity;
 mod check;
+mod controls;
 mod discover;
 mod doctor;
 mod finding;
@@ -21,8 +23,12 @@ mod inspector;
 mod jobs;
 mod layouts;
 mod list;
+#[cfg(feature = "testing")]
+mod make_due;
 mod near_names;
 mod repair;
+mod retries;
+mod room;
 mod server;
 mod stats;
 
@@ -30,8 +36,9 @@ pub use self::adopt::{Adoption, AdoptionPlan, ScoreUnit};
 pub use self::check::{Check, Mismatch, Verdict};
 pub use self::finding::{Finding, Problem, Severity};
 pub use self::inspector::Inspector;
-pub use self::jobs::JobId;
 pub use self::layouts::Layouts;
 pub use self::list::{Item, Listing, State};
 pub use self::repair::Repairs;
 pub use self::stats::Stats;
+pub(crate) use self::stats::set_gauges;
+pub use crate::job_id::JobId;

@@ -45,9 +45,8 @@ impl Inspector {
 
     pub(super) async fn full_names(&self) -> Result<BTreeSet<String>> {
         let connection = &self.catalog.connection;
-        connection.lifecycle.ensure_open()?;
         let mut names = BTreeSet::new();
-        for master in connection.topology.masters() {
+        for master in connection.masters().await? {
             names.extend(server::queues_with_keys(connection, &master).await?);
             names.extend(server::queues_with_listeners(connection, &master).await);
         }

@@ -3,17 +3,17 @@
 use redis::InfoDict;
 
 use super::finding::{Finding, Problem, Severity};
-use crate::ErrorKind;
 use crate::connection::{Connection, Master};
 use crate::store::server::{self, MAX_SKEW_MILLIS};
+use crate::{ErrorKind, Result};
 
-pub(super) async fn diagnose(connection: &Connection) -> Vec<Finding> {
+pub(super) async fn diagnose(connection: &Connection) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
-    for master in connection.topology.masters() {
+    for master in connection.masters().await? {
         let mut exam = Exam { connection, master, info: None, findings: &mut findings };
         exam.run().await;
     }
-    findings
+    Ok(findings)
 }
 
 struct Exam<'a> {

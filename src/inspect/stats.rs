@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use super::inspector::Inspector;
 use crate::store::{Counts, OrderList};
 use crate::telemetry::Gauge;
-use crate::{Error, Result, clock};
+use crate::{Error, Rate, Result, clock};
 
 const MAX_SPANS: usize = 1000;
 
@@ -33,6 +33,16 @@ pub struct Stats {
     pub lag: Duration,
     /// What this queue does with the list that Java's `remove` and `size` read. See [`OrderList`].
     pub order_list: OrderList,
+    /// Those values [in flight](Self::in_flight) that workers hold. A retry that a worker of release
+    /// 0.1 has scheduled counts here until it is due.
+    pub running: usize,
+    /// Those values [in flight](Self::in_flight) that wait for another attempt: after a failure, or
+    /// because their lease has run out.
+    pub retrying: usize,
+    /// Whether the queue's workers are [paused](Inspector::pause).
+    pub paused: bool,
+    /// The [rate limit](Inspector::set_rate_limit) of the queue's workers, if they have one.
+    pub rate_limit: Option<Rate>,
 }
 
 impl Inspector {
@@ -67,17 +77,8 @@ impl Inspector {
     pub async fn stats(&self, queue: &str) -> Result<Stats> {
         let outcome =
             self.catalog.open(queue)?.census.count().await.map(|counts| Stats::new(&counts));
-        let set = |gauge: Gauge, read: fn(&Stats) -> f64| {
-            gauge.set(queue, outcome.as_ref().map_or(f64::NAN, read));
-        };
-        Gauge::describe_all();
         Gauge::Up.set(queue, f64::from(outcome.is_ok()));
-        set(Gauge::Pending, |stats| stats.pending as f64);
-        set(Gauge::Overdue, |stats| stats.overdue as f64);
-        set(Gauge::Ready, |stats| stats.ready as f64);
-        set(Gauge::InFlight, |stats| stats.in_flight as f64);
-        set(Gauge::Dead, |stats| stats.dead as f64);
-        set(Gauge::Lag, |stats| stats.lag.as_secs_f64());
+        set_gauges(queue, outcome.as_ref().ok());
         outcome
     }
 
@@ -130,6 +131,27 @@ impl Stats {
             next_deadline: counts.first_deadline.map(clock::time),
             lag: counts.lag(),
             order_list: counts.mode,
+            running: counts.in_flight() - counts.retrying,
+            retrying: counts.retrying,
+            paused: counts.controls.is_paused,
+            rate_limit: counts.controls.limit,
         }
     }
+}
+
+/// With `None`, the counts are not known.
+pub(crate) fn set_gauges(queue: &str, stats: Option<&Stats>) {
+    let set =
+        |gauge: Gauge, read: fn(&Stats) -> f64| gauge.set(queue, stats.map_or(f64::NAN, read));
+    Gauge::describe_all();
+    set(Gauge::Pending, |stats| stats.pending as f64);
+    set(Gauge::Overdue, |stats| stats.overdue as f64);
+    set(Gauge::Ready, |stats| stats.ready as f64);
+    set(Gauge::InFlight, |stats| stats.in_flight as f64);
+    set(Gauge::Running, |stats| stats.running as f64);
+    set(Gauge::Retrying, |stats| stats.retrying as f64);
+    set(Gauge::Dead, |stats| stats.dead as f64);
+    set(Gauge::Lag, |stats| stats.lag.as_secs_f64());
+    set(Gauge::Paused, |stats| f64::from(stats.paused));
+    set(Gauge::RateLimit, |stats| stats.rate_limit.map_or(0.0, Rate::as_per_second));
 }

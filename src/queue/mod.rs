@@ -26,7 +26,10 @@ mod sought;
 
 mod stream;
 
+mod bounded;
+
 pub use self::blocking::BlockingQueue;
+pub use self::bounded::BoundedQueue;
 pub use self::delayed::{DelayedQueue, Entry};
 pub use self::keyed::KeyedOffer;
 pub use self::removal::Removed;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::bound::Bound;
 use super::keys::Keys;
 use super::keyspace::Keyspace;
 use super::queue::Store;
@@ -48,6 +49,27 @@ impl Catalog {
 
     /// Sends nothing to Redis.
     pub(crate) fn open(&self, name: &str) -> Result<Store> {
+        self.open_as(name, Bound::Plain)
+    }
+
+    /// Opens the queue as bounded if it has a capacity, for a caller who has no handle to go by.
+    pub(crate) async fn open_as_found(&self, name: &str) -> Result<Store> {
+        let plain = self.open(name)?;
+        match plain.room.is_counted().await? {
+            Some(true) => self.open_as(name, Bound::Bounded),
+            _ => Ok(plain),
+        }
+    }
+
+    #[cfg(feature = "lock")]
+    pub(crate) fn open_lock(&self, name: &str) -> Result<super::lock::LockStore> {
+        if name.is_empty() {
+            return Err(Error::invalid("the lock's name is empty"));
+        }
+        super::lock::LockStore::new(Arc::clone(&self.connection), self.full_name(name)?)
+    }
+
+    pub(crate) fn open_as(&self, name: &str, bound: Bound) -> Result<Store> {
         let keys = Keys::new(self.full_name(name)?)?;
         if self.connection.topology.is_cluster() {
             keys.ensure_one_slot()?;
@@ -55,6 +77,7 @@ impl Catalog {
         Ok(Store::new(Keyspace {
             name: name.to_owned(),
             keys,
+            bound,
             connection: Arc::clone(&self.connection),
             client_id: Arc::clone(&self.client_id),
             receipts: Arc::clone(&self.receipts),

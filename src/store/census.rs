@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use futures::future::try_join_all;
 
+use super::controls::{self, ControlState};
 use super::keyspace::Keyspace;
 use super::mode::OrderList;
 use super::scripts;
@@ -25,6 +26,9 @@ pub(crate) struct Counts {
     pub inbox: usize,
     /// Leases and waiting retries.
     pub due: usize,
+    /// Those of `due` that no worker holds: retries, and leases that have run out.
+    pub retrying: usize,
+    pub controls: ControlState,
     pub dead: usize,
     /// One for each row of the due and dead sets, if all is well.
     pub job_records: usize,
@@ -68,7 +72,7 @@ pub(crate) struct Heads {
 }
 
 /// As `stats.lua` returns them: the sizes, the first deadline, and a count for each span.
-type Reply = ([usize; 10], Option<f64>, Vec<usize>);
+type Reply = ([usize; 12], Option<f64>, Vec<usize>, controls::Fields);
 
 impl Census {
     pub(crate) async fn count(&self) -> Result<Counts> {
@@ -84,11 +88,13 @@ impl Census {
         let by_script: Option<Reply> =
             self.0.read(&scripts::STATS_READER, &keys, |request| request.arg(&bounds)).await?;
         let is_atomic = by_script.is_some();
-        let (sizes, first, upcoming) = match by_script {
+        let (sizes, first, upcoming, controls) = match by_script {
             Some(reply) => reply,
             None => self.count_by_commands(now, &bounds).await?,
         };
-        let [pending, overdue, ready, inbox, due, dead, job_records, junk, listed, mode] = sizes;
+        let [pending, overdue, ready, inbox, due, dead, job_records, junk, listed, mode, ..] =
+            sizes;
+        let [.., lapsed, retries_ahead] = sizes;
         Ok(Counts {
             now,
             pending,
@@ -96,6 +102,9 @@ impl Census {
             ready,
             inbox,
             due,
+            // An older release can end a retry and leave its row.
+            retrying: (lapsed + retries_ahead).min(due),
+            controls: controls.into(),
             dead,
             job_records,
             junk,
@@ -138,10 +147,15 @@ impl Census {
             space.query("LLEN", &keys.order),
         ];
         let replies = try_join_all(requests.map(|request| space.call::<usize>(request))).await?;
-        let mut sizes = [MODES.iter().position(|it| *it == mode).unwrap_or(0); 10];
+        let mut sizes = [MODES.iter().position(|it| *it == mode).unwrap_or(0); 12];
         for (size, reply) in sizes.iter_mut().zip(replies) {
             *size = reply;
         }
+
+        let [.., lapsed, retries_ahead] = &mut sizes;
+        *lapsed = space.call(space.query("ZCOUNT", &keys.due).arg(0).arg(now)).await?;
+        let ahead = space.query("ZCOUNT", &keys.retries).arg(format!("({now}")).arg("+inf");
+        *retries_ahead = space.call(ahead).await?;
 
         let first = space.query("ZRANGEBYSCORE", &keys.pending).arg(0).arg("+inf");
         let first: Vec<(Vec<u8>, f64)> =
@@ -149,6 +163,7 @@ impl Census {
         let spans = bounds.iter().zip(bounds.iter().skip(1)).map(|(start, end)| {
             space.call(space.query("ZCOUNT", &keys.pending).arg(format!("({start}")).arg(end))
         });
-        Ok((sizes, first.first().map(|(_, score)| *score), try_join_all(spans).await?))
+        let first = first.first().map(|(_, score)| *score);
+        Ok((sizes, first, try_join_all(spans).await?, controls::read_fields(space).await?))
     }
 }

@@ -6,12 +6,16 @@ use futures::Stream;
 use redis::Value;
 use tokio::time::Instant;
 
+use super::job_record::error_text;
 use super::keyspace::Keyspace;
 use super::receipt::Receipt;
 use super::scripts;
 use super::settlement::{Fence, Settled, Settlement};
 use crate::Result;
 use crate::connection::{Fault, Link, parse};
+
+/// What is published on the queue's channel when a retry has been given another time.
+pub(crate) const RETRY_MOVED: &[u8] = b"0";
 
 pub(crate) struct Jobs(pub(super) Arc<Keyspace>);
 
@@ -30,6 +34,8 @@ pub(crate) struct Claim {
     pub buried: usize,
     /// Milliseconds until there is something to claim again. `None` if nothing is in sight.
     pub next_in: Option<u64>,
+    /// The queue's pause or rate limit lets no job start until then.
+    pub is_held_back: bool,
 }
 
 pub(crate) struct ClaimedJob {
@@ -37,6 +43,7 @@ pub(crate) struct ClaimedJob {
     pub fence: Fence,
     pub attempt: u32,
     pub payload: Vec<u8>,
+    pub last_error: Option<String>,
 }
 
 /// What to do with dead letters.
@@ -56,7 +63,8 @@ impl Jobs {
         on_late: impl Fn(Claim) + Send + Sync + 'static,
     ) -> Result<Claim> {
         let fence = uuid::Uuid::now_v7().into_bytes();
-        let request = self.0.job_script(&scripts::CLAIM, &[]).arg(&fence[..]).arg(most);
+        let request = self.0.job_script(&scripts::CLAIM, &[&self.0.keys.controls]);
+        let request = request.arg(&fence[..]).arg(most);
         let request = request.arg(terms.lease_millis).arg(terms.max_attempts);
         let request = request.arg(terms.dead_retention_millis).salvage(move |reply| {
             if let Some(Ok(claim)) = reply.map(|reply| read_claim(reply, fence)) {
@@ -136,6 +144,21 @@ impl Jobs {
         }
     }
 
+    /// Says whether the job was waiting for a retry. Never repeated: a second reply would say no.
+    pub(crate) async fn cancel_retry(&self, id: &[u8]) -> Result<bool> {
+        self.steer_retry("cancel", id).await
+    }
+
+    /// Says whether the job was waiting for a retry. Never repeated: it may wait for a later one by then.
+    pub(crate) async fn move_retry(&self, id: &[u8], in_millis: i64) -> Result<bool> {
+        self.steer_retry(&in_millis.to_string(), id).await
+    }
+
+    async fn steer_retry(&self, order: &str, id: &[u8]) -> Result<bool> {
+        let request = self.0.job_script(&scripts::STEER_RETRY, &[]).arg(order);
+        self.0.call(request.arg(&self.0.keys.channel).arg(id)).await
+    }
+
     /// Acts on the dead letter with the id `only`, or on all, and counts them. Never repeated: a second
     /// reply would count none.
     pub(crate) async fn settle_dead(
@@ -164,7 +187,13 @@ impl Jobs {
 }
 
 fn read_claim(reply: Value, fence: Fence) -> Result<Claim> {
-    let (wait, buried, jobs): (i64, usize, Vec<_>) = parse(reply)?;
-    let job = |(id, attempt, payload)| ClaimedJob { id, fence, attempt, payload };
-    Ok(Claim { jobs: jobs.into_iter().map(job).collect(), buried, next_in: wait.try_into().ok() })
+    type Reply = (i64, bool, usize, Vec<(Vec<u8>, u32, Vec<u8>)>, Vec<Vec<u8>>);
+    let (wait, is_held_back, buried, jobs, last_errors): Reply = parse(reply)?;
+    let mut last_errors = last_errors.iter();
+    let job = |(id, attempt, payload)| {
+        let last_error = last_errors.next().and_then(|error| error_text(error));
+        ClaimedJob { id, fence, attempt, payload, last_error }
+    };
+    let jobs = jobs.into_iter().map(job).collect();
+    Ok(Claim { jobs, buried, next_in: wait.try_into().ok(), is_held_back })
 }

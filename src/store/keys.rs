@@ -9,8 +9,12 @@ const PENDING: &str = "redisson_delay_queue_timeout:";
 const CHANNEL: &str = "redisson_delay_queue_channel:";
 /// Holds our format version, and falls under an ACL pattern written for Redisson's keys.
 const OURS: &str = "redisson_delay_queue_rs1:";
-/// Matches every key of every queue, except ready lists.
-pub(super) const NAME_PATTERN: &str = "redisson_delay_queue*";
+/// `lua/lib/room.lua` knows the key by this start, and derives its channel too.
+const ROOM: &str = "redisson_bqs:";
+const ROOM_CHANNEL: &str = "redisson_sc:";
+/// Matches every key of every queue, except ready lists: those that start with `redisson_delay_queue`
+/// or with `redisson_bqs`.
+pub(super) const NAME_PATTERN: &str = "redisson_[db][eq][ls]*";
 
 /// The roles of our keys that are one word. The others have two, or a word and an id, and so must any
 /// new one: released clients find the queue's name in a key by this rule.
@@ -33,13 +37,56 @@ pub(super) struct Keys {
     pub(super) jobs: String,
     pub(super) due: String,
     pub(super) dead: String,
+    pub(super) retries: String,
+    pub(super) controls: String,
     pub(super) sort: SortKeys,
+    pub(super) bound: BoundKeys,
     /// Names the client that has just transferred on time.
     pub(super) on_duty: String,
     pub(super) slot: u16,
     /// Exists only while a script runs.
     clock: String,
     wrapped: String,
+}
+
+/// The keys of a bounded queue.
+#[derive(Debug)]
+pub(super) struct BoundKeys {
+    /// Redisson's counter. An ACL that was written for a plain queue does not cover it, so only a
+    /// bounded handle's scripts name it.
+    pub room: String,
+    pub channel: String,
+    pub capacity: String,
+}
+
+/// The keys of one of Redisson's locks.
+#[cfg(feature = "lock")]
+pub(super) struct LockKeys {
+    /// Also the lock's full name.
+    pub lock: String,
+    pub channel: String,
+    pub slot: u16,
+}
+
+#[cfg(feature = "lock")]
+impl LockKeys {
+    pub(super) fn new(lock: String) -> Result<Self> {
+        let channel = format!("redisson_lock__channel:{}", wrap(&lock)?);
+        Ok(Self { slot: slot(&lock), channel, lock })
+    }
+
+    /// Says for a while that `holder` has let go. Java has such keys too, so its ACL covers them.
+    pub(super) fn note(&self, holder: &str) -> String {
+        format!("redisson_unlock_latch:{}:{holder}", wrap(&self.lock).unwrap_or_default())
+    }
+}
+
+/// The name as Redisson puts it into other keys, so that they fall in its slot.
+fn wrap(name: &str) -> Result<String> {
+    if name.len() > MAX_NAME_BYTES {
+        return Err(Error::invalid(format_args!("a name is limited to {MAX_NAME_BYTES} bytes")));
+    }
+    Ok(if name.contains('{') { name.to_owned() } else { format!("{{{name}}}") })
 }
 
 /// The keys of Sort mode.
@@ -57,12 +104,7 @@ pub(super) struct SortKeys {
 
 impl Keys {
     pub(super) fn new(ready: String) -> Result<Self> {
-        if ready.len() > MAX_NAME_BYTES {
-            return Err(Error::invalid(format_args!(
-                "a queue name is limited to {MAX_NAME_BYTES} bytes"
-            )));
-        }
-        let wrapped = if ready.contains('{') { ready.clone() } else { format!("{{{ready}}}") };
+        let wrapped = wrap(&ready)?;
         let ours = |role| format!("{OURS}{role}:{wrapped}");
         Ok(Self {
             order: format!("{ORDER}{wrapped}"),
@@ -77,6 +119,13 @@ impl Keys {
             due: ours("due"),
             dead: ours("dead"),
             clock: ours("clock"),
+            retries: ours("workers:retries"),
+            controls: ours("workers:controls"),
+            bound: BoundKeys {
+                room: format!("{ROOM}{wrapped}"),
+                channel: format!("{ROOM_CHANNEL}{ROOM}{wrapped}"),
+                capacity: ours("bounded:capacity"),
+            },
             sort: SortKeys {
                 mode: ours("sort:mode"),
                 lease: ours("sort:lease"),
@@ -118,7 +167,7 @@ impl Keys {
     }
 
     /// Each key that all clients share, and what `TYPE` should say of it.
-    pub(super) fn types(&self) -> [(&str, &'static str); 12] {
+    pub(super) fn types(&self) -> [(&str, &'static str); 14] {
         [
             (&self.ready, "list"),
             (&self.order, "list"),
@@ -132,6 +181,8 @@ impl Keys {
             (&self.dead, "zset"),
             (&self.seen, "set"),
             (&self.sort.mode, "string"),
+            (&self.retries, "zset"),
+            (&self.controls, "hash"),
         ]
     }
 
@@ -142,10 +193,9 @@ impl Keys {
         [&keys, &sort[..], extra].concat()
     }
 
-    /// The keys that `lib/job.lua` names, then `extra`.
-    pub(super) fn for_job_script<'a>(&'a self, extra: &[&'a str]) -> Vec<&'a str> {
-        let keys = [&*self.ready, &self.inbox, &self.jobs, &self.due, &self.dead, &self.clock];
-        [&keys, extra].concat()
+    /// The keys that `lib/job.lua` names for a plain queue.
+    pub(super) fn for_job_script(&self) -> [&str; 7] {
+        [&self.ready, &self.inbox, &self.jobs, &self.due, &self.dead, &self.clock, &self.retries]
     }
 }
 
@@ -170,7 +220,9 @@ impl QueueName {
                 (role, wrapped) if ONE_WORD_ROLES.contains(&role) => wrapped,
                 (_, id_and_name) => id_and_name.split_once(':')?.1,
             },
-            None => [PENDING, ORDER, CHANNEL].iter().find_map(|prefix| key.strip_prefix(prefix))?,
+            None => [PENDING, ORDER, CHANNEL, ROOM]
+                .iter()
+                .find_map(|prefix| key.strip_prefix(prefix))?,
         };
         let inner = wrapped.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
         match inner.filter(|inner| !inner.is_empty() && !inner.contains('{')) {
@@ -192,7 +244,7 @@ mod tests {
         #[test]
         fn a_queue_is_recognised_by_any_of_its_keys(name in "[a:{}*订]{1,6}") {
             let keys = Keys::new(name.clone()).unwrap();
-            let passing = [keys.receipt("c"), keys.wake("c", End::Back)];
+            let passing = [keys.receipt("c"), keys.wake("c", End::Back), keys.bound.room.clone()];
             let lasting = keys.types().into_iter().skip(1).map(|(key, _)| key);
             for key in lasting.chain(passing.iter().map(String::as_str)) {
                 let QueueName { likely, other } = QueueName::in_key(key).unwrap();

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use futures::{Stream, stream};
 use redis::FromRedisValue;
 
+use super::bound::Bound;
 use super::keys::Keys;
 use super::mode::OrderList;
 use super::pace::Pace;
@@ -17,6 +18,7 @@ pub(super) struct Keyspace {
     /// Without the client's prefix.
     pub name: String,
     pub keys: Keys,
+    pub bound: Bound,
     pub connection: Arc<Connection>,
     /// Tells this client from all others.
     pub client_id: Arc<str>,
@@ -52,7 +54,19 @@ impl Keyspace {
     /// A script with the keys that `lib/job.lua` names, and then `extra`. That file takes the
     /// clock off the front of the arguments.
     pub(super) fn job_script(&self, script: &'static Script, extra: &[&str]) -> Request {
-        self.script(script, &self.keys.for_job_script(extra)).arg(clock::now())
+        self.room_script(script, &self.keys.for_job_script(), extra).arg(clock::now())
+    }
+
+    /// For a script that uses `lib/room.lua`. A bounded queue's room goes between the two lists of keys.
+    pub(super) fn room_script(
+        &self,
+        script: &'static Script,
+        first: &[&str],
+        last: &[&str],
+    ) -> Request {
+        let room = [&*self.keys.bound.room];
+        let room = if self.bound == Bound::Bounded { &room[..] } else { &[] };
+        self.script(script, &[first, room, last].concat())
     }
 
     pub(super) async fn call<R: FromRedisValue>(&self, request: Request) -> Result<R> {
@@ -129,7 +143,9 @@ impl Keyspace {
 
     pub(super) async fn wrong_types(&self) -> Result<Vec<String>> {
         let mut faults = Vec::new();
-        for (key, expected) in self.keys.types() {
+        let bound = [(&*self.keys.bound.room, "string"), (&self.keys.bound.capacity, "string")];
+        let bound = bound.into_iter().filter(|_| self.bound == Bound::Bounded);
+        for (key, expected) in self.keys.types().into_iter().chain(bound) {
             let found: String = self.connection.call(self.query("TYPE", key)).await?;
             if found != expected && found != "none" {
                 faults.push(format!(

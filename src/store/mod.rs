@@ -5,14 +5,18 @@
 //! again when a reply is lost, on which exactly-once delivery depends.
 
 mod batches;
+mod bound;
 mod catalog;
 mod census;
+mod controls;
 mod end;
 pub(crate) mod entry;
 mod job_record;
 mod jobs;
 mod keys;
 mod keyspace;
+#[cfg(feature = "lock")]
+mod lock;
 mod mode;
 mod order;
 mod pace;
@@ -24,6 +28,7 @@ mod ready;
 mod rebuild;
 mod receipt;
 mod records;
+mod room;
 mod scan;
 mod scripts;
 pub(crate) mod server;
@@ -37,12 +42,15 @@ mod write;
 mod writes;
 
 pub(crate) use self::batches::{BATCH_BYTES, BATCH_VALUES, batches};
+pub(crate) use self::bound::Bound;
 pub(crate) use self::catalog::{Catalog, Prefix};
 pub(crate) use self::census::{Counts, Heads};
 pub(crate) use self::end::End;
 pub(crate) use self::job_record::JobRecord;
-pub(crate) use self::jobs::{Claim, ClaimTerms, ClaimedJob, DeadAction};
+pub(crate) use self::jobs::{Claim, ClaimTerms, ClaimedJob, DeadAction, RETRY_MOVED};
 pub(crate) use self::keys::QueueName;
+#[cfg(feature = "lock")]
+pub(crate) use self::lock::{Bid, Holder, LockStore};
 pub use self::mode::OrderList;
 pub(crate) use self::pace::Pace;
 pub(crate) use self::pending::Locator;
@@ -52,6 +60,7 @@ pub(crate) use self::reach::Reach;
 pub(crate) use self::ready::MAX_FILTER_VALUES;
 pub(crate) use self::receipt::Receipt;
 pub(crate) use self::records::{JobRow, JobSet};
+pub(crate) use self::room::Occupancy;
 pub(crate) use self::settlement::{Fence, Settled, Settlement, Verdict};
 pub(crate) use self::sieve::Sieve;
 pub(crate) use self::sorting::{Disorder, Effort, Promotion, PromotionOutcome, ResortStep};
@@ -59,3 +68,4 @@ pub(crate) use self::source_set::{Scale, SourceSet};
 pub(crate) use self::transfer::{TransferTerms, Transferred};
 pub use self::write::IfPending;
 pub(crate) use self::write::{NewEntry, Write};
+pub(crate) use self::writes::Found;

@@ -46,7 +46,7 @@ impl Pops {
             let (values, has_more): (Payloads, bool) = parse(reply)?;
             Ok(Popped { values, emptied: !has_more })
         };
-        let request = self.space.script(&scripts::POP, &[&self.space.keys.ready]);
+        let request = self.space.room_script(&scripts::POP, &[&self.space.keys.ready], &[]);
         let request = salvaged(request.arg(end.word()).arg(most), read, on_late);
         self.finish(self.space.connection.attempt(&request).await, read).await
     }
@@ -84,6 +84,16 @@ impl Pops {
         };
         let reply = connection.attempt_until(link, &request, interrupted_in_vain).await;
         self.finish(reply, read).await
+    }
+
+    /// Blocks on `link` until the ready list has a value, for the fallback interval at most. It takes
+    /// nothing: the first value is moved to where it stands already.
+    pub(crate) async fn watch(&self, link: &Link) -> Result<(), Fault> {
+        let Keyspace { keys, connection, .. } = &*self.space;
+        let wait = link.longest_block(connection.settings().fallback_interval);
+        let request = self.space.command("BLMOVE", &keys.ready).arg(&keys.ready);
+        let request = request.arg("LEFT").arg("LEFT").arg(wait.as_secs()).blocking(wait);
+        connection.attempt_on(link, &request, None).await.map(drop)
     }
 
     async fn finish(

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
+use super::bound::Bound;
 use super::census::Census;
+use super::controls::Controls;
 use super::jobs::Jobs;
 use super::keyspace::Keyspace;
 use super::order::Order;
@@ -10,12 +12,13 @@ use super::pending::Pending;
 use super::pops::Pops;
 use super::ready::Ready;
 use super::records::Records;
+use super::room::Room;
 use super::sorting::Sorting;
 use super::source_set::SourceSet;
 use super::transfer::Transfers;
 use super::writes::Writes;
 use crate::Result;
-use crate::connection::{Fault, Link, Settings};
+use crate::connection::{Connection, Fault, Link, Settings};
 use crate::lifecycle::Lifecycle;
 
 /// One queue in Redis. Each field has the calls on one part of it.
@@ -30,6 +33,8 @@ pub(crate) struct Store {
     pub jobs: Jobs,
     pub records: Records,
     pub census: Census,
+    pub controls: Controls,
+    pub room: Room,
     space: Arc<Keyspace>,
 }
 
@@ -47,6 +52,8 @@ impl Store {
             jobs: Jobs(Arc::clone(&space)),
             records: Records(Arc::clone(&space)),
             census: Census(Arc::clone(&space)),
+            controls: Controls(Arc::clone(&space)),
+            room: Room(Arc::clone(&space)),
             space,
         }
     }
@@ -56,6 +63,10 @@ impl Store {
         &self.space.name
     }
 
+    pub(crate) fn is_bounded(&self) -> bool {
+        self.space.bound == Bound::Bounded
+    }
+
     pub(crate) fn is_of_same_client(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.space.connection, &other.space.connection)
     }
@@ -63,6 +74,10 @@ impl Store {
     /// The sorted set to which entries are moved that no Redisson can parse.
     pub(crate) fn junk_key(&self) -> &str {
         &self.space.keys.junk
+    }
+
+    pub(crate) fn connection(&self) -> &Connection {
+        &self.space.connection
     }
 
     pub(crate) fn lifecycle(&self) -> &Lifecycle {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use futures::Stream;
 use tokio::time::Instant;
 
+use super::bound::Bound;
 use super::end::End;
 use super::keyspace::Keyspace;
 use super::scripts;
@@ -73,6 +74,9 @@ impl Ready {
 
     /// Removes the first copy, and says whether there was one.
     pub(crate) async fn remove(&self, payload: &[u8]) -> Result<bool> {
+        if self.0.bound == Bound::Bounded {
+            return Ok(self.vacate(Some(payload)).await? > 0);
+        }
         self.0.call(self.command("LREM").arg(1).arg(payload)).await
     }
 
@@ -87,6 +91,9 @@ impl Ready {
     }
 
     pub(crate) async fn clear(&self) -> Result<()> {
+        if self.0.bound == Bound::Bounded {
+            return self.vacate(None).await.map(drop);
+        }
         // UNLINK alone would also delete a key of another type.
         self.len().await?;
         self.0.call::<usize>(self.command("UNLINK")).await.map(drop)
@@ -119,6 +126,12 @@ impl Ready {
     }
 
     /// For up to [`MAX_FILTER_VALUES`]. Never repeated: a second reply would count none of the removed values.
+    /// Removes the first copy of `payload` from a bounded queue, or with `None` all values.
+    async fn vacate(&self, payload: Option<&[u8]>) -> Result<usize> {
+        let request = self.0.room_script(&scripts::VACATE, &[&self.0.keys.ready], &[]);
+        self.0.call(request.arg(payload)).await
+    }
+
     async fn filter(&self, verb: &str, payloads: Vec<Vec<u8>>) -> Result<usize> {
         let request = self.0.script(&scripts::FILTER, &[&self.0.keys.ready]);
         self.0.call(request.arg(verb).arg(payloads)).await

@@ -33,8 +33,7 @@ impl Receipt {
     pub(super) fn new(book: Arc<ReceiptBook>, keys: &Keys, settings: &Settings) -> Self {
         let spare = book.spare_ids.lock().pop();
         let id = spare.unwrap_or_else(|| uuid::Uuid::new_v4().simple().to_string());
-        let resending = settings.retry_timeout + settings.response_timeout;
-        let lifetime = (3 * resending).as_secs().max(60) * 1000;
+        let lifetime = lifetime_millis(settings);
         Self { book, key: keys.receipt(&id), id, lifetime }
     }
 
@@ -48,6 +47,12 @@ impl Receipt {
         let number = self.book.last_batch.fetch_add(1, Ordering::Relaxed) + 1;
         request.arg(number).arg(self.lifetime).repeatable()
     }
+}
+
+/// Long enough to outlive every copy of a call.
+pub(super) fn lifetime_millis(settings: &Settings) -> u64 {
+    let resending = settings.retry_timeout + settings.response_timeout;
+    (3 * resending).as_secs().max(60) * 1000
 }
 
 impl Drop for Receipt {

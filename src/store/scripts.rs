@@ -11,7 +11,8 @@ pub(super) struct Reader {
 }
 
 macro_rules! scripts {
-    ($($name:ident $(and $reader:ident)? = $file:literal with $libs:tt;)*) => {$(
+    ($($(#[$only:meta])? $name:ident $(and $reader:ident)? = $file:literal with $libs:tt;)*) => {$(
+        $(#[$only])?
         pub(super) static $name: Script =
             Script::new(concat!("the ", $file, " script"), source!($file $libs));
         $(pub(super) static $reader: Reader = Reader { script: &$name, source: source!($file $libs) };)?
@@ -48,17 +49,28 @@ scripts! {
     RESORT = "resort" with ["need", "gather", "pending", "seek", "drop", "anchors", "hunt"];
     DISORDER = "disorder" with ["pending", "seek"];
 
-    PUSH = "push" with ["receipt"];
-    POP = "pop" with ["gather"];
+    PUSH = "push" with ["receipt", "room"];
+    POP = "pop" with ["gather", "room"];
     WAKE = "wake" with ["need"];
     INDEX_OF = "index_of" with ["gather"];
     SIFT = "sift" with ["entry", "gather", "sieve"];
     FILTER = "filter" with ["need", "gather"];
 
-    CLAIM = "claim" with ["need", "gather", "job"];
-    SETTLE = "settle" with ["need", "job", "receipt"];
-    RELEASE = "release" with ["need", "gather", "job"];
-    SETTLE_DEAD = "settle_dead" with ["need", "gather", "job"];
+    PUSH_IF_ROOM = "push_if_room" with ["receipt", "room"];
+    VACATE = "vacate" with ["room"];
+    SET_CAPACITY = "set_capacity" with ["need", "room"];
+    ROOM_LEFT and ROOM_LEFT_READER = "room_left" with [];
+
+    #[cfg(feature = "lock")]
+    LOCK = "lock" with ["need"];
+    #[cfg(feature = "lock")]
+    UNLOCK = "unlock" with [];
+
+    CLAIM = "claim" with ["need", "gather", "job", "room", "controls"];
+    SETTLE = "settle" with ["need", "job", "receipt", "room", "retries"];
+    RELEASE = "release" with ["need", "gather", "job", "room", "retries"];
+    SETTLE_DEAD = "settle_dead" with ["need", "gather", "job", "room"];
+    STEER_RETRY = "steer_retry" with ["need", "job", "retries"];
     MEND_JOBS = "mend_jobs" with ["need", "job"];
 
     STATS and STATS_READER = "stats" with [];

@@ -33,6 +33,8 @@ pub(crate) enum Write {
         if_pending: IfPending,
     },
     Push(End, Vec<Vec<u8>>),
+    /// For a bounded queue.
+    PushIfRoom(Vec<u8>),
     /// Values that came out of the ready list, and must go back even into a full Redis.
     PutBack(End, Vec<Vec<u8>>),
 }
@@ -41,7 +43,9 @@ impl Write {
     /// Whether one call of a script can apply both.
     pub(crate) fn shares_script_with(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Offer(_), Self::Offer(_)) | (Self::Keyed { .. }, Self::Keyed { .. }) => true,
+            (Self::Offer(_), Self::Offer(_))
+            | (Self::Keyed { .. }, Self::Keyed { .. })
+            | (Self::PushIfRoom(_), Self::PushIfRoom(_)) => true,
             (Self::Push(one, _), Self::Push(other, _))
             | (Self::PutBack(one, _), Self::PutBack(other, _)) => one == other,
             _ => false,
@@ -57,7 +61,7 @@ impl Write {
         match self {
             Self::Offer(entries) => entries,
             Self::Keyed { entry, .. } => std::slice::from_ref(entry),
-            Self::Push(..) | Self::PutBack(..) => &[],
+            Self::Push(..) | Self::PushIfRoom(_) | Self::PutBack(..) => &[],
         }
     }
 
@@ -83,6 +87,7 @@ impl Write {
     fn payloads(&self) -> &[Vec<u8>] {
         match self {
             Self::Push(_, payloads) | Self::PutBack(_, payloads) => payloads,
+            Self::PushIfRoom(payload) => std::slice::from_ref(payload),
             Self::Offer(_) | Self::Keyed { .. } => &[],
         }
     }

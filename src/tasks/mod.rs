@@ -22,7 +22,9 @@ mod sorter;
 mod standby;
 mod transfer;
 mod waiters;
+mod waiting_room;
 mod wake_ups;
+mod watch;
 mod write_buffer;
 mod writer;
 
@@ -31,3 +33,4 @@ pub(crate) use self::popper::Popper;
 pub(crate) use self::race::{Hit, Race};
 pub(crate) use self::registry::{QueueTasks, Registry, TaskOptions};
 pub(crate) use self::transfer::Transfer;
+pub(crate) use self::waiting_room::{Try, WaitingRooms};

@@ -144,6 +144,9 @@ impl<O: PopOwner> PopLoop<O> {
     }
 
     async fn block(&mut self) -> Result<Popped, Fault> {
+        if self.owner.store().is_bounded() {
+            return Box::pin(self.pop_or_watch()).await;
+        }
         let store = self.owner.store();
         let state = self.owner.state();
         let link = match store.idle_link() {
@@ -162,6 +165,24 @@ impl<O: PopOwner> PopLoop<O> {
             self.cannot_block = None;
         }
         outcome
+    }
+
+    /// Pops a value or, if there is none, waits until there may be one.
+    async fn pop_or_watch(&mut self) -> Result<Popped, Fault> {
+        let popped = self.pop_now(1).await?;
+        if !popped.values.is_empty() {
+            return Ok(popped);
+        }
+        let state = self.owner.state();
+        tokio::select! {
+            biased;
+            () = state.wake_up_wanted() => {}
+            outcome = state.watch.filled(self.owner.store()) => {
+                outcome.map_err(Fault::NotRun)?;
+                self.cannot_block = None;
+            }
+        }
+        Ok(Popped::default())
     }
 
     /// A socket to block on, or `None` if the waiters cannot wait for it. It is then kept for the

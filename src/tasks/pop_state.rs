@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use super::waiters::Waiters;
+use super::watch::Watch;
 use crate::connection::Link;
 
 #[derive(Default)]
@@ -16,6 +17,8 @@ pub(super) struct PopState {
     pub changed: Notify,
     /// The socket of the blocking pop that is under way.
     pub blocked_on: Mutex<Option<Link>>,
+    /// Stands in for that pop on a bounded queue.
+    pub watch: Watch,
 }
 
 /// Under one lock, so that no waiter can join just as the loop ends.

@@ -4,7 +4,7 @@
 //! that task, or it would overtake values on their way back to the list, and a program that opens a
 //! queue for each offer would gain a transfer task each time.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, Weak};
 
@@ -13,11 +13,12 @@ use parking_lot::Mutex;
 use super::popper::Popper;
 use super::returner::Returner;
 use super::transfer::{KeepRunning, Transfer};
+use super::waiting_room::WaitingRooms;
 use super::write_buffer::WriteBuffer;
 use super::writer::Writer;
 use crate::Result;
 use crate::store::entry::Ids;
-use crate::store::{Catalog, End, Store};
+use crate::store::{Bound, Catalog, End, Store};
 use crate::telemetry::Counter;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,8 +57,9 @@ pub(crate) struct Registry {
     buffer: WriteBuffer,
     entry_ids: Arc<Ids>,
     last_transfer: Arc<AtomicI64>,
-    /// By full name.
-    queues: Mutex<HashMap<String, Known>>,
+    pub waiting_rooms: Arc<WaitingRooms>,
+    /// By full name. A bounded handle pops in its own way, so it shares nothing with a plain one.
+    queues: Mutex<HashMap<(String, Bound), Known>>,
 }
 
 /// The parts of a queue that may still be alive. Each of the others keeps the store alive.
@@ -77,11 +79,12 @@ impl Registry {
             buffer: WriteBuffer::new(options.write_buffer),
             entry_ids: Arc::new(Ids::new()),
             last_transfer: Arc::default(),
+            waiting_rooms: Arc::default(),
             queues: Mutex::default(),
         }
     }
 
-    pub(crate) fn open(&self, catalog: &Catalog, name: &str) -> Result<QueueTasks> {
+    pub(crate) fn open(&self, catalog: &Catalog, name: &str, bound: Bound) -> Result<QueueTasks> {
         let full_name = catalog.full_name(name)?;
         let mut queues = self.queues.lock();
         // Only when the map would otherwise grow, which keeps opening O(1) on average.
@@ -90,12 +93,12 @@ impl Registry {
             let alive = queues.len();
             queues.reserve(alive);
         }
-        let known = queues.entry(full_name).or_default();
+        let known = queues.entry((full_name, bound)).or_default();
         let is_new = known.store.strong_count() == 0;
         let store = match known.store.upgrade() {
             Some(store) => store,
             None => {
-                let store = Arc::new(catalog.open(name)?);
+                let store = Arc::new(catalog.open_as(name, bound)?);
                 known.store = Arc::downgrade(&store);
                 store
             }
@@ -133,6 +136,13 @@ impl Registry {
             transfer,
             poppers,
         })
+    }
+
+    /// The names of the queues that have a handle or a task.
+    pub(crate) fn names(&self) -> BTreeSet<String> {
+        let stores: Vec<_> =
+            self.queues.lock().values().filter_map(|known| known.store.upgrade()).collect();
+        stores.iter().map(|store| store.name().to_owned()).collect()
     }
 
     /// When a transfer last worked, in epoch milliseconds.

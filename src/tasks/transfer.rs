@@ -33,7 +33,7 @@ const REPORTED_LAG: i64 = 5000;
 pub(crate) struct Transfer {
     store: Arc<Store>,
     /// False if the client runs no transfer tasks.
-    is_enabled: bool,
+    pub is_enabled: bool,
     /// When any transfer of this client last worked.
     last_success: Arc<AtomicI64>,
     wake_ups: Arc<WakeUps>,

@@ -7,7 +7,9 @@ use tokio::time::Instant;
 use super::batcher::{Batch, Batcher, Dispatcher, Failed};
 use super::transfer::Transfer;
 use super::write_buffer::{Room, WriteBuffer};
-use crate::store::{BATCH_BYTES, BATCH_VALUES, End, Payloads, Receipt, Store, Write, batches};
+use crate::store::{
+    BATCH_BYTES, BATCH_VALUES, End, Found, Payloads, Receipt, Store, Write, batches,
+};
 use crate::telemetry::Counter;
 use crate::{Error, Result};
 
@@ -16,16 +18,13 @@ struct Waiting {
     _room: Option<Room>,
 }
 
-/// For a keyed offer, the deadline that was pending under its key.
-type EarlierDeadline = Option<i64>;
-
 pub(crate) struct Writer {
     store: Arc<Store>,
     transfer: Arc<Transfer>,
     buffer: WriteBuffer,
     min_replicas: usize,
     receipt: Receipt,
-    batcher: Batcher<Waiting, EarlierDeadline>,
+    batcher: Batcher<Waiting, Found>,
 }
 
 impl Writer {
@@ -41,7 +40,7 @@ impl Writer {
 
     /// Once it has room in the client's write buffer, the write goes ahead even if this future is
     /// dropped. A put-back needs no room, and works on a closed client too.
-    pub(crate) async fn write(self: &Arc<Self>, write: Write) -> Result<EarlierDeadline> {
+    pub(crate) async fn write(self: &Arc<Self>, write: Write) -> Result<Found> {
         let since = Instant::now();
         let room = if write.is_put_back() { None } else { self.room_for(&write).await? };
         let outcome = self.batcher.join(Waiting { write, _room: room }, since, &|dispatcher| {
@@ -89,7 +88,7 @@ impl Writer {
         Ok(room)
     }
 
-    async fn run(self: Arc<Self>, mut dispatcher: Dispatcher<Waiting, EarlierDeadline>) {
+    async fn run(self: Arc<Self>, mut dispatcher: Dispatcher<Waiting, Found>) {
         while let Some(batch) = next_batch(&mut dispatcher) {
             let writes: Vec<_> = batch.iter().map(|(waiting, _)| &waiting.write).collect();
             let since = dispatcher.start_of(&batch);
@@ -101,7 +100,7 @@ impl Writer {
             }
             let is_shared = batch.len() > 1;
             match outcome {
-                Ok(applied) => self.confirm(batch, applied.earlier_deadlines),
+                Ok(found) => self.confirm(batch, found),
                 Err(error) => {
                     let retry_timeout = self.store.settings().retry_timeout;
                     self.refuse(dispatcher.fail(batch, &error, retry_timeout), &error);
@@ -114,17 +113,17 @@ impl Writer {
         }
     }
 
-    fn confirm(&self, batch: Batch<Waiting, EarlierDeadline>, earlier: Vec<EarlierDeadline>) {
-        let mut earlier = earlier.into_iter();
+    fn confirm(&self, batch: Batch<Waiting, Found>, found: Vec<Found>) {
+        let mut found = found.into_iter();
         let mut offered = 0;
         for (Waiting { write, .. }, caller) in batch {
             offered += write.entries().len();
-            caller.answer(Ok(earlier.next().flatten()));
+            caller.answer(Ok(found.next().flatten()));
         }
         Counter::Offered.add(self.store.name(), offered);
     }
 
-    fn refuse(&self, failed: Vec<Failed<Waiting, EarlierDeadline>>, cause: &Error) {
+    fn refuse(&self, failed: Vec<Failed<Waiting, Found>>, cause: &Error) {
         let queue = self.store.name();
         let mut unheard = 0;
         for Failed { call: Waiting { write, .. }, caller, error } in failed {
@@ -149,9 +148,7 @@ impl Writer {
     }
 }
 
-fn next_batch(
-    dispatcher: &mut Dispatcher<Waiting, EarlierDeadline>,
-) -> Option<Batch<Waiting, EarlierDeadline>> {
+fn next_batch(dispatcher: &mut Dispatcher<Waiting, Found>) -> Option<Batch<Waiting, Found>> {
     let mut values = 0;
     let mut bytes = 0;
     dispatcher.next_batch(|first, Waiting { write, .. }| {

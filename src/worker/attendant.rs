@@ -13,9 +13,11 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::failure::{Failure, Next};
-use super::launch::{Launched, Outcome};
+use super::failure::{Failure, FailureKind};
+use super::handler::Outcome;
+use super::launch::Launched;
 use super::lease::Lease;
+use super::retry_plan::RetryPlan;
 use super::terms::Terms;
 use crate::store::Verdict;
 use crate::{ErrorKind, clock};
@@ -26,10 +28,9 @@ pub(super) const RELEASE_GRACE: Duration = Duration::from_secs(1);
 const STALLED_AFTER: Duration = Duration::from_millis(500);
 
 /// A worker's settings for its handlers.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Rules {
-    pub first_backoff: Duration,
-    pub longest_backoff: Duration,
+    pub retry_plan: RetryPlan,
     pub handler_timeout: Option<Duration>,
     pub cancel_grace: Duration,
 }
@@ -39,6 +40,8 @@ pub(super) struct Attendant {
     terms: Terms,
     rules: Rules,
     sharded: bool,
+    /// False for blocking handlers, which can only be asked to stop.
+    can_drop_handlers: bool,
     /// Cancels every handler, at the end of a shutdown.
     pub dismissed: CancellationToken,
     /// When a handler asked for a pause in claiming, and its length.
@@ -65,11 +68,12 @@ enum Interruption {
 }
 
 impl Attendant {
-    pub(super) fn new(terms: Terms, rules: Rules, sharded: bool) -> Self {
+    pub(super) fn new(terms: Terms, rules: Rules, sharded: bool, can_drop_handlers: bool) -> Self {
         Self {
             terms,
             rules,
             sharded,
+            can_drop_handlers,
             dismissed: CancellationToken::new(),
             pause: Mutex::default(),
             without_lease: Arc::default(),
@@ -102,7 +106,7 @@ impl Attendant {
             let interruption = tokio::select! {
                 biased;
                 ended = &mut task => {
-                    break 'run (None, ended.unwrap_or_else(|panic| Err(Failure::retry(panic))));
+                    break 'run (None, Some(ended.unwrap_or_else(|panic| Err(Failure::retry(panic)))));
                 }
                 loss = &mut renewing => loss,
                 () = self.dismissed.cancelled() => Interruption::Shutdown,
@@ -120,6 +124,12 @@ impl Attendant {
             (Some(interruption), stopping.await)
         };
 
+        let Some(outcome) = outcome else {
+            // Given back now, the value would be handled twice at once.
+            lease.release_on_drop = false;
+            tracing::warn!(queue = lease.queue(), id = %lease.id, "a blocking handler is still running");
+            return Err(Unsettled(lease.queue().to_owned()));
+        };
         let verdict = match (outcome, interruption) {
             (Ok(()), _) => Verdict::Ack,
             (Err(failure), None) => self.judge(failure, &lease),
@@ -149,6 +159,7 @@ impl Attendant {
         let millis = self.terms.lease_millis();
         let queue = lease.queue();
         let attempt = lease.attempt;
+        let id = &lease.id;
         let mut confirmed = Instant::now();
         while confirmed.elapsed() < span {
             sleep(span / 3).await;
@@ -157,34 +168,51 @@ impl Attendant {
             match timeout(patience, lease.submit(Verdict::Extend { millis })).await {
                 Ok(Ok(())) => confirmed = Instant::now(),
                 Ok(Err(error)) if error.kind() == ErrorKind::LeaseLost => {
-                    tracing::warn!(queue, attempt, "a lease was lost; cancelling its handler");
+                    tracing::warn!(queue, %id, attempt, "a lease was lost; cancelling its handler");
                     return Interruption::LeaseLost;
                 }
                 Ok(Err(_)) | Err(_) => {}
             }
         }
-        tracing::warn!(queue, attempt, "a lease could not be renewed; cancelling its handler");
+        tracing::warn!(queue, %id, attempt, "a lease could not be renewed; cancelling its handler");
         Interruption::CutOff
     }
 
-    /// Gives a handler that was told to stop its grace, and then drops it.
-    async fn stop(&self, mut task: AbortOnDropHandle<Outcome>, why: Interruption) -> Outcome {
+    /// Gives a handler that was told to stop its grace, and then drops it. Gives `None` for a blocking
+    /// handler that outlasts the worker.
+    async fn stop(
+        &self,
+        mut task: AbortOnDropHandle<Outcome>,
+        why: Interruption,
+    ) -> Option<Outcome> {
         let mut ended = None;
         if !self.rules.cancel_grace.is_zero() {
             ended = timeout(self.rules.cancel_grace, &mut task).await.ok();
         }
-        if ended.is_none() && matches!(why, Interruption::Timeout(_)) {
+        if ended.is_none() && !self.can_drop_handlers {
+            // This only keeps a handler from starting that still waits for a thread.
+            task.abort();
+            let last_chance = async {
+                self.dismissed.cancelled().await;
+                sleep(RELEASE_GRACE / 2).await;
+            };
+            tokio::select! {
+                outcome = task => ended = Some(outcome),
+                () = last_chance => return None,
+            }
+        } else if ended.is_none() && matches!(why, Interruption::Timeout(_)) {
             // Blocking code runs on until its next await, and its retry must not run beside it.
             task.abort();
             ended = self.dismissed.run_until_cancelled(task).await;
         }
-        ended.and_then(Result::ok).unwrap_or_else(|| Err(Failure::retry("cancelled")))
+        Some(ended.and_then(Result::ok).unwrap_or_else(|| Err(Failure::retry("cancelled"))))
     }
 
     async fn settle(&self, lease: Lease, verdict: Verdict) -> Result<(), Unsettled> {
         let settler = Arc::clone(&lease.settler);
         let queue = settler.queue();
         let attempt = lease.attempt;
+        let id = lease.id.clone();
         let error = tokio::select! {
             biased;
             settled = lease.settle(verdict) => match settled {
@@ -196,7 +224,7 @@ impl Attendant {
             }
             never = self.stall(), if self.sharded => match never {},
         };
-        tracing::warn!(queue, attempt, %error, "cannot settle a value; it may be handled again");
+        tracing::warn!(queue, %id, attempt, %error, "cannot settle a value; it may be handled again");
         if error.kind() == ErrorKind::LeaseLost { Ok(()) } else { Err(Unsettled(queue.to_owned())) }
     }
 
@@ -208,13 +236,15 @@ impl Attendant {
         std::future::pending().await
     }
 
-    fn judge(&self, Failure { message, next }: Failure, lease: &Lease) -> Verdict {
+    fn judge(&self, Failure { message, kind }: Failure, lease: &Lease) -> Verdict {
+        let id = &lease.id;
         let queue = lease.queue();
         let attempt = lease.attempt;
-        let delay = match next {
-            Next::Release(pause) => {
+        let delay = match kind {
+            FailureKind::Release(pause) => {
                 tracing::warn!(
                     queue,
+                    %id,
                     error = message,
                     ?pause,
                     "a value goes back; no attempt is used"
@@ -224,22 +254,17 @@ impl Attendant {
                 return Verdict::Release;
             }
             _ if attempt >= self.terms.max_attempts => None,
-            Next::Never => None,
-            Next::After(delay) => Some(delay),
-            Next::Backoff => {
-                let Rules { first_backoff, longest_backoff, .. } = self.rules;
-                let delay = first_backoff
-                    .saturating_mul(2u32.saturating_pow(attempt.saturating_sub(1)))
-                    .min(longest_backoff);
-                Some(delay.saturating_add((delay / 4).mul_f64(fastrand::f64())))
-            }
+            FailureKind::Permanent => None,
+            FailureKind::RetryAfter(delay) => Some(delay),
+            FailureKind::Retry => Some(self.rules.retry_plan.wait_after(attempt)),
         };
         let Some(delay) = delay else {
-            tracing::error!(queue, attempt, error = message, "a value failed for good; burying it");
+            tracing::error!(queue, %id, attempt, error = message, "a value failed for good; burying it");
             return Verdict::Bury { error: message };
         };
         tracing::warn!(
             queue,
+            %id,
             attempt,
             error = message,
             ?delay,

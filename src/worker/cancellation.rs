@@ -30,8 +30,7 @@ use tokio_util::sync::CancellationToken;
 /// # }
 /// ```
 ///
-/// Clones share their state. All cancellations are equal, so that two [`Job`](super::Job)s compare
-/// by their value and attempt.
+/// Clones share their state. All cancellations are equal.
 #[derive(Clone, Debug, Default)]
 pub struct Cancellation(CancellationToken);
 

@@ -1,7 +1,7 @@
 //! Claims jobs from one queue for one receiver.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures::future::join_all;
@@ -15,6 +15,8 @@ use super::lease::Lease;
 use super::lookout::{Lookout, Outlook};
 use super::settler::Settler;
 use super::terms::Terms;
+use crate::connection::Subscription;
+use crate::job_id::JobId;
 use crate::lifecycle::Trouble;
 use crate::store::{Claim, ClaimedJob, Store, Verdict};
 use crate::tasks::{QueueTasks, Transfer};
@@ -25,6 +27,7 @@ use crate::{Error, ErrorKind, Result};
 pub(super) struct Held {
     pub lease: Lease,
     pub payload: Vec<u8>,
+    pub last_error: Option<String>,
 }
 
 pub(super) struct Claimer {
@@ -36,6 +39,8 @@ pub(super) struct Claimer {
     settler: Arc<Settler>,
     /// Why the last look failed, if it did.
     trouble: Mutex<Option<Trouble>>,
+    /// Tells the lookout of retries that are given another time.
+    subscription: OnceLock<Subscription>,
 }
 
 impl Claimer {
@@ -52,6 +57,7 @@ impl Claimer {
             lookout,
             settler: Arc::new(settler),
             trouble: Mutex::default(),
+            subscription: OnceLock::new(),
         }
     }
 
@@ -69,6 +75,10 @@ impl Claimer {
         terms: Terms,
     ) -> oneshot::Receiver<Result<Vec<Held>>> {
         self.transfer.start();
+        // The transfer task is subscribed to that channel in any case.
+        if self.transfer.is_enabled {
+            self.subscription.get_or_init(|| self.store.transfers.listen(self.lookout.clone()));
+        }
         // Nothing tells us of other workers' leases, so we look about once a lease.
         self.lookout.note_look(most, self.store.settings().fallback_interval.min(terms.lease));
         let this = Arc::clone(self);
@@ -107,7 +117,8 @@ impl Claimer {
         self.lookout.look_in(PAUSE);
     }
 
-    fn hold(&self, Claim { jobs, buried, next_in }: Claim) -> Vec<Held> {
+    fn hold(&self, Claim { jobs, buried, next_in, is_held_back }: Claim) -> Vec<Held> {
+        self.lookout.note_controls(is_held_back);
         if let Some(millis) = next_in {
             self.lookout.note_next(Duration::from_millis(millis));
         }
@@ -115,12 +126,13 @@ impl Claimer {
             tracing::error!(queue = self.store.name(), buried, "the last lease ran out; buried");
             Counter::Buried.add(self.store.name(), buried);
         }
-        self.hub.proven.fetch_or(!jobs.is_empty(), Ordering::Relaxed);
-        let hold = |ClaimedJob { id, fence, attempt, payload }| {
+        self.hub.proven.fetch_or(is_held_back || !jobs.is_empty(), Ordering::Relaxed);
+        let hold = |ClaimedJob { id, fence, attempt, payload, last_error }| {
             let settler = Arc::clone(&self.settler);
+            let id = JobId(id);
             let size = payload.len();
             let lease = Lease { settler, id, fence, attempt, size, release_on_drop: true };
-            Held { lease, payload }
+            Held { lease, payload, last_error }
         };
         jobs.into_iter().map(hold).collect()
     }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use super::lease::Lease;
+use crate::job_id::JobId;
 use crate::store::Verdict;
 use crate::{Result, clock};
 
@@ -41,6 +42,7 @@ pub struct Delivery<T> {
     pub(super) value: T,
     pub(super) lease: Lease,
     pub(super) max_attempts: u32,
+    pub(super) last_error: Option<String>,
 }
 
 impl<T> Delivery<T> {
@@ -52,6 +54,21 @@ impl<T> Delivery<T> {
     /// Which attempt at the value this is: 1 on the first delivery, 2 on the first retry.
     pub fn attempt(&self) -> u32 {
         self.lease.attempt
+    }
+
+    /// The value's id, which is the same on every attempt.
+    pub fn id(&self) -> JobId {
+        self.lease.id.clone()
+    }
+
+    /// The name of the queue or shard, without the client's prefix.
+    pub fn queue(&self) -> &str {
+        self.lease.queue()
+    }
+
+    /// Why the attempt before this one failed. `None` on the first.
+    pub fn last_error(&self) -> Option<&str> {
+        self.last_error.as_deref()
     }
 
     /// Reports that the value has been handled, which deletes it from Redis.

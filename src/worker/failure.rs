@@ -29,22 +29,29 @@ const MAX_CAUSES: usize = 100;
 /// assert_eq!(judge("404").unwrap_err().to_string(), "no such order");
 /// assert_eq!(judge("OK").unwrap_err().to_string(), "invalid digit found in string");
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
     pub(super) message: String,
-    pub(super) next: Next,
+    pub(super) kind: FailureKind,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Next {
-    Backoff,
-    After(Duration),
-    Never,
+/// What a [`Failure`] asks the worker to do with the value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FailureKind {
+    /// Try again after the worker's usual wait: [`Failure::retry`].
+    Retry,
+    /// Try again after this delay: [`Failure::retry_after`].
+    RetryAfter(Duration),
+    /// Make it a dead letter: [`Failure::permanent`].
+    Permanent,
+    /// Give it back, and claim nothing for this long: [`Failure::release`].
     Release(Duration),
 }
 
 impl Failure {
-    /// Has the value tried again after the worker's [`backoff`](super::Worker::backoff). If this
+    /// Has the value tried again after the worker's [`backoff`](super::Worker::backoff) or
+    /// [`retry_ladder`](super::Worker::retry_ladder). If this
     /// was the last attempt, the value becomes a dead letter instead.
     ///
     /// # Examples
@@ -68,7 +75,7 @@ impl Failure {
     /// # Ok(()) }
     /// ```
     pub fn retry(error: impl fmt::Display) -> Self {
-        Self { message: format!("{error:#}"), next: Next::Backoff }
+        Self { message: format!("{error:#}"), kind: FailureKind::Retry }
     }
 
     /// Has the value tried again after `delay`, in place of the worker's backoff. This still uses
@@ -95,7 +102,7 @@ impl Failure {
     /// # Ok(()) }
     /// ```
     pub fn retry_after(delay: Duration, error: impl fmt::Display) -> Self {
-        Self { next: Next::After(delay), ..Self::retry(error) }
+        Self { kind: FailureKind::RetryAfter(delay), ..Self::retry(error) }
     }
 
     /// Makes the value a dead letter at once, however many attempts it has left.
@@ -118,7 +125,7 @@ impl Failure {
     /// # Ok(()) }
     /// ```
     pub fn permanent(error: impl fmt::Display) -> Self {
-        Self { next: Next::Never, ..Self::retry(error) }
+        Self { kind: FailureKind::Permanent, ..Self::retry(error) }
     }
 
     /// Gives the value back at once without using up an attempt, as
@@ -144,15 +151,88 @@ impl Failure {
     /// # Ok(()) }
     /// ```
     pub fn release(pause: Duration, error: impl fmt::Display) -> Self {
-        Self { next: Next::Release(pause), ..Self::retry(error) }
+        Self { kind: FailureKind::Release(pause), ..Self::retry(error) }
+    }
+
+    /// What should happen to the value, so that a test can check a handler's decision.
+    ///
+    /// # Examples
+    /// ```
+    /// use redisson_queue::worker::{Failure, FailureKind};
+    ///
+    /// let failure = Failure::permanent("no such order");
+    /// assert_eq!(failure.kind(), FailureKind::Permanent);
+    /// assert_eq!(failure.message(), "no such order");
+    /// ```
+    pub fn kind(&self) -> FailureKind {
+        self.kind
+    }
+
+    /// The text that is logged and kept with the value. See [`kind`](Self::kind) for an example.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// Makes this an ordinary error, for a handler that returns `anyhow::Result` or a boxed error.
+    /// The worker finds the failure's [`kind`](Self::kind) again in the chain of causes, under any
+    /// context that has been added.
+    ///
+    /// # Examples
+    /// ```
+    /// use anyhow::Context;
+    /// use redisson_queue::worker::{Failure, FailureKind};
+    ///
+    /// fn cancel(order: i64) -> anyhow::Result<()> {
+    ///     Err(Failure::permanent("no such order").into_error()).context(format!("order {order}"))
+    /// }
+    /// let failure = Failure::from(cancel(7).unwrap_err());
+    /// assert_eq!(failure.kind(), FailureKind::Permanent);
+    /// assert_eq!(failure.message(), "order 7: no such order");
+    /// ```
+    pub fn into_error(self) -> impl std::error::Error + Send + Sync + 'static {
+        Carrier { message: self.message, mark: Mark(self.kind) }
     }
 }
+
+/// The kind travels as a cause, since `anyhow` hides the type of the outermost error in a box.
+#[derive(Debug)]
+struct Carrier {
+    message: String,
+    mark: Mark,
+}
+
+#[derive(Debug)]
+struct Mark(FailureKind);
+
+impl fmt::Display for Carrier {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Carrier {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(&self.mark)
+    }
+}
+
+impl fmt::Display for Mark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "to the worker: {:?}", self.0)
+    }
+}
+
+impl std::error::Error for Mark {}
 
 impl<E: Into<Box<dyn std::error::Error + Send + Sync>>> From<E> for Failure {
     fn from(error: E) -> Self {
         let error = error.into();
         let mut failure = Self::retry(&error);
         for cause in std::iter::successors(error.source(), |it| it.source()).take(MAX_CAUSES) {
+            if let Some(Mark(kind)) = cause.downcast_ref() {
+                failure.kind = *kind;
+                break;
+            }
             let cause = cause.to_string();
             // Many errors display their cause themselves.
             if !failure.message.contains(&cause) {

@@ -9,6 +9,7 @@ use super::brake::{self, Allowance, Brake};
 use super::claimer::{Claimer, Held};
 use super::delivery::Delivery;
 use super::hub::Hub;
+use super::lease::Lease;
 use super::terms::Terms;
 use crate::lifecycle::Lifecycle;
 use crate::queue::BlockingQueue;
@@ -55,7 +56,7 @@ impl<T: 'static> Intake<T> {
             self.turn.store(at + 1, Ordering::Relaxed);
         }
         let mut deliveries = Vec::with_capacity(claimed.len());
-        for Held { lease, payload } in claimed {
+        for Held { lease, payload, last_error } in claimed {
             if matches!(self.allowance(terms), Allowance::NoneFor(_)) {
                 // Dropping the rest releases them.
                 break;
@@ -63,10 +64,11 @@ impl<T: 'static> Intake<T> {
             match queue.decode(payload) {
                 Ok(value) => {
                     self.brake.lock().reset();
-                    deliveries.push(Delivery { value, lease, max_attempts: terms.max_attempts });
+                    let max_attempts = terms.max_attempts;
+                    deliveries.push(Delivery { value, lease, max_attempts, last_error });
                 }
                 Err(error) => {
-                    self.note_burial(queue.name(), &error, terms);
+                    self.note_burial(&lease, &error, terms);
                     drop(lease.settle(Verdict::Bury { error: error.to_string() }));
                 }
             }
@@ -74,8 +76,9 @@ impl<T: 'static> Intake<T> {
         deliveries
     }
 
-    fn note_burial(&self, queue: &str, error: &Error, terms: &Terms) {
-        tracing::error!(queue, %error, "burying a value that does not decode");
+    fn note_burial(&self, lease: &Lease, error: &Error, terms: &Terms) {
+        let queue = lease.queue();
+        tracing::error!(queue, id = %lease.id, %error, "burying a value that does not decode");
         let mut brake = self.brake.lock();
         brake.note_burial();
         if brake.is_engaged() && !terms.bury_at_full_speed {

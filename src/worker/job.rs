@@ -1,9 +1,12 @@
 //! A handler's argument.
 
 use super::cancellation::Cancellation;
+use crate::job_id::JobId;
 
 /// The argument of a [`Worker`](super::Worker)'s handler: one attempt at one value.
-#[derive(Clone, Debug, PartialEq, Eq)]
+///
+/// Two jobs are equal if their values and attempts are.
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Job<T> {
     /// The decoded value.
@@ -12,10 +15,17 @@ pub struct Job<T> {
     pub attempt: u32,
     /// Tells the handler when to stop: at its timeout, at shutdown, or when the lease is lost.
     pub cancellation: Cancellation,
+    /// The same on every attempt. The worker's log lines and the handler's span carry it too.
+    pub id: JobId,
+    /// The name of the queue or shard, without the client's prefix.
+    pub queue: String,
+    /// Why the attempt before this one failed. `None` on the first.
+    pub last_error: Option<String>,
 }
 
 impl<T> Job<T> {
-    /// Makes a job that is not cancelled, so that a test can call a handler without Redis.
+    /// Makes a job that is not cancelled, so that a test can call a handler without Redis. It has a
+    /// random id, an empty queue name and no last error; assign to those fields for others.
     ///
     /// # Examples
     /// ```
@@ -30,6 +40,21 @@ impl<T> Job<T> {
     /// # }
     /// ```
     pub fn new(value: T, attempt: u32) -> Self {
-        Self { value, attempt, cancellation: Cancellation::default() }
+        Self {
+            value,
+            attempt,
+            cancellation: Cancellation::default(),
+            id: JobId(uuid::Uuid::new_v4().into_bytes().into()),
+            queue: String::new(),
+            last_error: None,
+        }
     }
 }
+
+impl<T: PartialEq> PartialEq for Job<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value && self.attempt == other.attempt
+    }
+}
+
+impl<T: Eq> Eq for Job<T> {}

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use super::settler::Settler;
 use crate::Result;
+use crate::job_id::JobId;
 use crate::store::{Fence, Settlement, Verdict};
 
 pub(super) struct Lease {
     pub settler: Arc<Settler>,
-    pub id: Vec<u8>,
+    pub id: JobId,
     pub fence: Fence,
     pub attempt: u32,
     /// Of the payload, in bytes.
@@ -24,7 +25,7 @@ impl Lease {
 
     /// Goes ahead even if the returned future is dropped.
     pub(super) fn submit(&self, verdict: Verdict) -> impl Future<Output = Result<()>> + use<> {
-        let settlement = Settlement { id: self.id.clone(), fence: self.fence, verdict };
+        let settlement = Settlement { id: self.id.0.clone(), fence: self.fence, verdict };
         self.settler.submit(settlement, self.size)
     }
 

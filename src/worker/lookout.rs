@@ -7,12 +7,16 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::hub::Hub;
+use crate::connection::Listener;
+use crate::store::RETRY_MOVED;
 
 #[derive(Clone, Copy)]
 pub(super) struct Outlook {
     pub next_look: Instant,
     /// It had a value to claim when we last heard, and no look has been sent since.
     pub stocked: bool,
+    /// The queue's pause or rate limit let no job start when we last heard.
+    pub is_held_back: bool,
     /// How many looks are under way.
     pub unanswered: usize,
     /// How many values were claimed since it was last seen empty.
@@ -37,6 +41,7 @@ impl Lookout {
         let outlook = Outlook {
             next_look: Instant::now(),
             stocked: false,
+            is_held_back: false,
             unanswered: 0,
             streak: 0,
             round_trip: Duration::ZERO,
@@ -72,6 +77,10 @@ impl Lookout {
         self.look_in(wait);
     }
 
+    pub(super) fn note_controls(&self, is_held_back: bool) {
+        self.state.lock().outlook.is_held_back = is_held_back;
+    }
+
     pub(super) fn note_answer(&self, claimed: usize, round_trip: Duration) {
         let outlook = &mut self.state.lock().outlook;
         outlook.unanswered -= 1;
@@ -94,5 +103,17 @@ impl Lookout {
     /// Whether a moved value still waits for a claim of ours. It says so only once.
     pub(super) fn take_unclaimed(&self) -> bool {
         std::mem::take(&mut self.state.lock().inbox_is_unclaimed)
+    }
+}
+
+impl Listener for Lookout {
+    fn subscribed(&self) {
+        self.look_in(Duration::ZERO);
+    }
+
+    fn message(&self, payload: &[u8]) {
+        if payload == RETRY_MOVED {
+            self.look_in(Duration::ZERO);
+        }
     }
 }

@@ -8,7 +8,7 @@ use super::delivery::Delivery;
 use super::intake::Intake;
 use super::search::{Purpose, Search};
 use super::terms::Terms;
-use crate::queue::BlockingQueue;
+use crate::queue::{BlockingQueue, BoundedQueue};
 use crate::{Error, Result};
 
 /// Claims values under a lease, **at least once**, and hands each to you as a [`Delivery`] to ack
@@ -51,6 +51,13 @@ impl<T: 'static> BlockingQueue<T> {
     /// ack or retry each one. This sends nothing to Redis. See [`Receiver`] for an example.
     pub fn receiver(&self) -> Receiver<T> {
         Receiver::new(vec![self.clone()])
+    }
+}
+
+impl<T: 'static> BoundedQueue<T> {
+    /// Like [`BlockingQueue::receiver`]. A value's room is given back when it is claimed.
+    pub fn receiver(&self) -> Receiver<T> {
+        self.list.receiver()
     }
 }
 

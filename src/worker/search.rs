@@ -171,7 +171,9 @@ impl<'a, T: 'static> Search<'a, T> {
                 }
                 wake = Some(wake.map_or(outlook.next_look, |at| at.min(outlook.next_look)));
                 let idle = !claiming && shard.failure.is_none() && outlook.next_look > now;
-                if idle && let Err(error) = shard.claimer.blocker.ensure_blocking() {
+                // A `BLMOVE` would only move values that may not be claimed.
+                let blocks = idle && !outlook.is_held_back;
+                if blocks && let Err(error) = shard.claimer.blocker.ensure_blocking() {
                     self.refusal.get_or_insert((now, error));
                 }
             }

@@ -78,6 +78,20 @@ async fn a_sort_queue_of_format_rs1_opens() {
     site.assert_order_list_is_exact();
 }
 
+/// `stored/rs1-controls.txt` holds a bounded queue of 5 places with one value, whose workers are paused
+/// and limited to 3/10s.
+#[tokio::test]
+async fn the_controls_and_capacity_of_format_rs1_open() {
+    let site = Site::passive().await;
+    load(&site, include_str!("stored/rs1-controls.txt").lines());
+    let stats = site.stats().await;
+    assert_eq!((stats.paused, stats.rate_limit), (true, "3/10s".parse().ok()));
+    assert_eq!((stats.running, stats.retrying), (0, 1));
+    assert_eq!(site.queue.take().await.unwrap(), "ready");
+    let findings = site.client.inspector().diagnose(&["q"]).await.unwrap();
+    assert!(findings.iter().any(|it| it.summary.contains("1 of the bounded queue's 5 places")));
+}
+
 fn load<'a>(site: &Site, lines: impl Iterator<Item = &'a str>) {
     for line in lines {
         let words: Vec<_> = line.split(' ').collect();

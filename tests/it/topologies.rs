@@ -194,8 +194,8 @@ async fn tls_conforms_with_a_private_ca_and_client_certificates() {
     }
 }
 
-#[tokio::test]
-async fn the_acl_in_the_manual_is_enough() {
+/// A server whose user has the manual's rules, and those that it adds in the lines with these `starts`.
+fn with_the_manuals_acl(starts: &[&str]) -> (RedisServer, ClientBuilder) {
     let manual = include_str!("../../docs/deployment.md");
     let rules = manual
         .split("ACL SETUSER")
@@ -207,8 +207,45 @@ async fn the_acl_in_the_manual_is_enough() {
         .replace("~orders", "~?");
     let server = RedisServer::start().unwrap();
     server.run("ACL SETUSER", rules.split_whitespace().collect::<Vec<_>>());
+    for start in starts {
+        let added = manual.split(start).nth(1).unwrap().split('`').nth(1).unwrap();
+        // Redis 6 has no sharded channels.
+        let is_known =
+            |rule: &&str| *rule != "+spublish" || !server.info("redis_version").starts_with('6');
+        server.run("ACL SETUSER queues", added.split(' ').filter(is_known).collect::<Vec<_>>());
+    }
     let builder = Client::builder().url(server.url()).username("queues").password("secret");
-    conforms(builder.fallback_interval(HOUR)).await;
+    (server, builder.fallback_interval(HOUR))
+}
+
+#[tokio::test]
+async fn the_acl_in_the_manual_is_enough() {
+    let (server, builder) = with_the_manuals_acl(&[]);
+    conforms(builder).await;
+    assert_eq!(server.get::<Vec<redis::Value>>("ACL LOG"), []);
+}
+
+#[tokio::test]
+async fn the_acl_in_the_manual_is_enough_for_bounds_locks_and_controls() {
+    let (server, builder) = with_the_manuals_acl(&["- For a bounded queue", "- For locks"]);
+    let client = builder.connect().await.unwrap();
+    let queue = client.bounded_queue("q", redisson_queue::codec::LongCodec).unwrap();
+    queue.try_set_capacity(1).await.unwrap();
+    let produce = async { (queue.put(&1).await.unwrap(), queue.put(&2).await.unwrap()) };
+    assert_eq!(soon(async { tokio::join!(produce, queue.take()) }).await.1.unwrap(), 1);
+
+    let inspector = client.inspector();
+    inspector.set_rate_limit("q", Some("1000/s".parse().unwrap())).await.unwrap();
+    let delivery = soon(queue.receiver().receive()).await.unwrap();
+    let id = delivery.id();
+    delivery.retry(HOUR, "later").await.unwrap();
+    assert!(inspector.hurry_retry("q", &id).await.unwrap());
+    assert_eq!(inspector.stats("q").await.unwrap().retrying, 1);
+
+    let lock = client.lock("l").unwrap();
+    let guard = lock.lock().await.unwrap();
+    assert!(lock.try_lock_for(ms(20)).await.unwrap().is_none());
+    guard.unlock().await.unwrap();
     assert_eq!(server.get::<Vec<redis::Value>>("ACL LOG"), []);
 }
 

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use redisson_queue::codec::BytesCodec;
+use redisson_queue::inspect::JobId;
 use redisson_queue::{Client, Ticket};
 
 use crate::connect::Target;
@@ -30,12 +31,23 @@ pub struct Args {
     /// Cancel the value that was offered with this --key
     #[arg(long, group = "which")]
     key: Option<String>,
+    /// Cancel the waiting retry with this id, from `list --state in-flight`
+    #[arg(long, group = "which")]
+    id: Option<JobId>,
     #[command(flatten)]
     format: FormatArgs,
 }
 
 impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
+        if let Some(id) = &self.id {
+            let cancelled = client.inspector().cancel_retry(&self.queue, id).await?;
+            ensure!(
+                cancelled,
+                "it does not wait for a retry: it is running, done or a dead letter"
+            );
+            return Ok(());
+        }
         let delayed = client.blocking_queue(&self.queue, BytesCodec)?.delayed();
         let cancelled = if let Some(ticket) = &self.ticket {
             delayed.cancel(ticket).await?

@@ -140,6 +140,7 @@ impl Args {
                 "id": item.id.as_ref().map(ToString::to_string),
                 "attempts": item.attempts,
                 "last_error": item.last_error,
+                "running": item.is_held,
             }),
         };
         let (name, value) = match value {

@@ -2,7 +2,9 @@
 
 mod adopt;
 mod cancel;
+mod capacity;
 mod check;
+mod controls;
 mod doctor;
 mod jobs;
 mod list;
@@ -15,28 +17,50 @@ mod work;
 
 use std::time::Duration;
 
-use anyhow::{Result, bail};
-use redisson_queue::{Client, ClientBuilder};
+use anyhow::Result;
+use redisson_queue::Client;
 
 use crate::connect::Target;
+use crate::session;
 use crate::signal::Stop;
-use crate::terminal;
 
 /// A worker has had its shutdown timeout by then, and what it leaves stays safe in Redis.
 const CLOSE_AFTER_WORK: Duration = Duration::from_secs(1);
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    #[command(flatten)]
+    OnRedis(Box<OnRedis>),
+    /// Print the schema of Java classes, from a jar or a folder of class files
+    Schema(crate::schema::Args),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(redisson-queue completions bash)")]
+    Completions {
+        /// The shell to print the script for
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(clap::Subcommand)]
+pub enum OnRedis {
     /// Store one delayed value, or one for each line of stdin, and print their tickets
     Offer(offer::Args),
     /// Wait for ready values, remove them from the queue and print them, one a line
     Take(take::Args),
-    /// Cancel a pending value, so that it is not delivered
+    /// Cancel a pending value or a waiting retry, so that it is not delivered
     Cancel(cancel::Args),
     /// Move values to their ready list as their deadlines come, and consume nothing
     Transfer(transfer::Args),
     /// Run a command on each value, with retries and dead letters
     Work(work::Args),
+    /// Stop all workers of a queue from starting on new values
+    Pause(controls::PauseArgs),
+    /// Let the workers of a paused queue go on
+    Resume(controls::PauseArgs),
+    /// Limit how fast all workers of a queue together start on values
+    Limit(controls::LimitArgs),
+    /// Set the capacity of a bounded queue, which also brings back room that was lost
+    Capacity(capacity::Args),
     /// Retry or delete dead letters: the values that workers have given up on
     Dead(jobs::DeadArgs),
     /// Return to the ready list all values that workers hold or that wait for a retry
@@ -53,100 +77,85 @@ pub enum Command {
     Doctor(doctor::Args),
     /// Move the members of a plain sorted set into a Redisson delayed queue
     Adopt(adopt::Args),
-    /// Print the schema of Java classes, from a jar or a folder of class files
-    Schema(crate::schema::Args),
-    /// Print a completion script for a shell
-    #[command(after_help = "Example:\n  source <(redisson-queue completions bash)")]
-    Completions {
-        /// The shell to print the script for
-        shell: clap_complete::Shell,
-    },
 }
 
 impl Command {
     pub async fn run(self, target: &Target) -> Result<()> {
+        let command = match self {
+            Self::OnRedis(command) => command,
+            Self::Schema(args) => return crate::schema::run(args),
+            Self::Completions { shell } => return crate::completions(shell),
+        };
+        let Some(client) = command.connect(target).await? else { return Ok(()) };
+        let limit =
+            if matches!(*command, OnRedis::Work(_)) { CLOSE_AFTER_WORK } else { Duration::MAX };
+        let outcome = command.run(&client, target).await;
+        // However the command has ended: closing is what puts values back.
+        outcome.and(session::close(&client, limit).await)
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn is_work(&self) -> bool {
+        matches!(self, Self::OnRedis(command) if matches!(**command, OnRedis::Work(_)))
+    }
+}
+
+impl OnRedis {
+    /// `None` if the command was told to stop before Redis came up.
+    async fn connect(&self, target: &Target) -> Result<Option<Client>> {
         // Only consumers and `transfer` itself move values as a side effect.
-        let (passive, active) =
-            (|| target.builder().map(|it| it.transfer(false)), || target.builder());
+        let builder = match self {
+            Self::Take(_) | Self::Work(_) => target.builder()?,
+            Self::Transfer(args) => target.builder()?.transfer(!args.once),
+            Self::Offer(args) => target.builder()?.transfer(false).min_replicas(args.min_replicas),
+            _ => target.builder()?.transfer(false),
+        };
+        let metrics = match self {
+            Self::Work(args) => &args.metrics,
+            Self::Transfer(args) if !args.once => &args.metrics,
+            Self::Stats(args) if args.watch => &args.metrics,
+            _ => return session::connect(builder, target.wait_for_redis, |_| {}).await.map(Some),
+        };
+        let client = if target.wait_for_redis.is_none() {
+            let client = builder.connect().await?;
+            metrics.serve().await?;
+            client
+        } else {
+            // Process 1 of a container ignores a signal unless it listens for it.
+            let mut stop = Stop::listen()?;
+            // Probes get an answer while we wait.
+            metrics.serve().await?;
+            let note_failure = |error: &_| metrics.note_waiting(error);
+            tokio::select! {
+                client = session::connect(builder, target.wait_for_redis, note_failure) => client?,
+                () = stop.requested() => return Ok(None),
+            }
+        };
+        metrics.note_connected(&client);
+        Ok(Some(client))
+    }
+
+    async fn run(self, client: &Client, target: &Target) -> Result<()> {
         match self {
-            Self::Offer(args) => {
-                with(passive()?.min_replicas(args.min_replicas), async |c| {
-                    args.run(c, target).await
-                })
-                .await
-            }
-            Self::Take(args) => {
-                with(active()?, async |client| args.run(client, target).await).await
-            }
-            Self::Cancel(args) => {
-                with(passive()?, async |client| args.run(client, target).await).await
-            }
-            Self::Transfer(args) => {
-                with(passive()?.transfer(!args.once), async |c| args.run(c).await).await
-            }
-            Self::Work(args) => {
-                with_limit(active()?, CLOSE_AFTER_WORK, async |client| {
-                    args.run(client, target).await
-                })
-                .await
-            }
-            Self::Dead(args) => with(passive()?, async |client| args.run(client).await).await,
-            Self::Release(args) => with(passive()?, async |client| args.run(client).await).await,
-            Self::OrderList(args) => with(passive()?, async |client| args.run(client).await).await,
-            Self::List(args) => {
-                with(passive()?, async |client| args.run(client, target).await).await
-            }
-            Self::Stats(args) => with(passive()?, async |client| args.run(client).await).await,
-            Self::Check(args) => {
-                with(passive()?, async |client| args.run(client, target).await).await
-            }
-            Self::Doctor(args) => with(passive()?, async |client| args.run(client).await).await,
-            Self::Adopt(args) => with(passive()?, async |client| args.run(client).await).await,
-            Self::Schema(args) => crate::schema::run(args),
-            Self::Completions { shell } => crate::completions(shell),
+            Self::Offer(args) => args.run(client, target).await,
+            Self::Take(args) => args.run(client, target).await,
+            Self::Cancel(args) => args.run(client, target).await,
+            Self::Transfer(args) => args.run(client).await,
+            Self::Work(args) => args.run(client, target).await,
+            Self::Pause(args) => args.pause(client).await,
+            Self::Resume(args) => args.resume(client).await,
+            Self::Limit(args) => args.run(client).await,
+            Self::Capacity(args) => args.run(client).await,
+            Self::Dead(args) => args.run(client).await,
+            Self::Release(args) => args.run(client).await,
+            Self::OrderList(args) => args.run(client).await,
+            Self::List(args) => args.run(client, target).await,
+            Self::Stats(args) => args.run(client).await,
+            Self::Check(args) => args.run(client, target).await,
+            Self::Doctor(args) => args.run(client).await,
+            Self::Adopt(args) => args.run(client).await,
         }
     }
-}
-
-async fn with(
-    builder: ClientBuilder,
-    command: impl AsyncFnOnce(&Client) -> Result<()>,
-) -> Result<()> {
-    with_limit(builder, Duration::MAX, command).await
-}
-
-/// Closes the client however the command ends, since that is what puts values back.
-async fn with_limit(
-    builder: ClientBuilder,
-    closing_limit: Duration,
-    command: impl AsyncFnOnce(&Client) -> Result<()>,
-) -> Result<()> {
-    let client = builder.connect().await?;
-    let outcome = command(&client).await;
-    outcome.and(close(&client, closing_limit).await)
-}
-
-/// A signal cuts it short. It fails if a popped value may be lost.
-async fn close(client: &Client, limit: Duration) -> Result<()> {
-    let interrupted = async {
-        match Stop::listen() {
-            Ok(mut stop) => stop.requested().await,
-            Err(_) => std::future::pending().await,
-        }
-    };
-    let closed = tokio::select! {
-        closed = client.close_timeout(limit) => closed,
-        () = interrupted => client.close_timeout(Duration::ZERO).await,
-    };
-    let Err(unfinished) = closed else { return Ok(()) };
-    terminal::note(&unfinished.to_string());
-    for value in &unfinished.not_put_back {
-        terminal::note(&format!("may be lost: {}", hex::encode(&value.bytes)));
-    }
-    if unfinished.unanswered_pops + unfinished.not_put_back.len() > 0 {
-        bail!("popped values may be lost");
-    }
-    Ok(())
 }
 
 /// The queue that was named, or else all that can be found.

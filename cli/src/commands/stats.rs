@@ -1,7 +1,5 @@
 //! `stats`
 
-use std::cell::RefCell;
-use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, ensure};
@@ -32,7 +30,10 @@ Columns:
   ready      values that wait for a consumer
   in_flight  values that workers hold, or that wait for a retry
   dead       dead letters: values that workers have given up on
-  lag        how long the most overdue value has been overdue";
+  lag        how long the most overdue value has been overdue
+  running    those values in flight that workers hold
+  retrying   those values in flight that wait for another attempt
+  workers    whether workers are paused, and their rate limit";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -44,7 +45,7 @@ pub struct Args {
     json: bool,
     /// Keep refreshing, with a chart of upcoming deadlines
     #[arg(long)]
-    watch: bool,
+    pub watch: bool,
     /// The time between refreshes, with --watch
     #[arg(long, default_value = "1s", value_parser = time::duration)]
     interval: Duration,
@@ -52,10 +53,7 @@ pub struct Args {
     #[arg(long, default_value = "1m", value_parser = time::duration)]
     span: Duration,
     #[command(flatten)]
-    metrics: MetricsArgs,
-    /// A queue that empties is no longer found, and its gauges must not keep their last values.
-    #[arg(skip)]
-    seen: RefCell<BTreeSet<String>>,
+    pub metrics: MetricsArgs,
 }
 
 type Rows = Vec<(String, Stats)>;
@@ -65,10 +63,8 @@ impl Args {
         ensure!(self.watch || !self.metrics.are_wanted(), "--metrics needs --watch");
         if self.watch {
             let mut stop = Stop::listen()?;
-            self.metrics.serve()?;
             return tokio::select! {
                 outcome = self.watch(client) => outcome,
-                () = self.metrics.refresh(client, || self.seen.borrow().iter().cloned().collect()) => Ok(()),
                 () = stop.requested() => Ok(()),
             };
         }
@@ -90,7 +86,8 @@ impl Args {
         let count = async |name: String| (inspector.stats(&name).await, name);
         let names = super::one_or_all(client, self.queue.as_ref()).await?;
         if self.metrics.are_wanted() {
-            self.seen.borrow_mut().extend(names.iter().cloned());
+            // A queue that empties is no longer found, and its gauges must not keep their last values.
+            names.iter().try_for_each(|name| client.monitor().include(name))?;
         }
         let mut counts = stream::iter(names).map(count).buffered(64);
         let (mut rows, mut errors) = (Vec::new(), Vec::new());
@@ -171,21 +168,36 @@ fn table(rows: &Rows) -> String {
         "dead",
         "next deadline",
         "lag",
+        "running",
+        "retrying",
+        "workers",
     ]);
     for (name, stats) in rows {
         let counts = [stats.pending, stats.overdue, stats.ready, stats.in_flight, stats.dead]
             .map(|n| n.to_string());
         let times =
             [stats.next_deadline.map_or("-".into(), time::show), time::show_span(stats.lag)];
-        table.add_row([&[terminal::safe(name).into_owned()], &counts[..], &times].concat());
+        let workers = [stats.running.to_string(), stats.retrying.to_string(), controls(stats)];
+        table.add_row(
+            [&[terminal::safe(name).into_owned()], &counts[..], &times, &workers].concat(),
+        );
     }
     for column in table.column_iter_mut() {
         column.set_padding((0, 2));
-        if (1..=5).contains(&column.index) {
+        if matches!(column.index, 1..=5 | 8..=9) {
             column.set_cell_alignment(CellAlignment::Right);
         }
     }
     table.trim_fmt() + "\n"
+}
+
+fn controls(stats: &Stats) -> String {
+    match (stats.paused, stats.rate_limit) {
+        (false, None) => "-".into(),
+        (false, Some(rate)) => rate.to_string(),
+        (true, None) => "paused".into(),
+        (true, Some(rate)) => format!("paused, {rate}"),
+    }
 }
 
 fn objects(rows: &Rows) -> String {
@@ -206,6 +218,10 @@ fn objects(rows: &Rows) -> String {
                 OrderList::Sort => "sort",
                 _ => "keep",
             },
+            "running": stats.running,
+            "retrying": stats.retrying,
+            "paused": stats.paused,
+            "rate_limit": stats.rate_limit.map(|rate| rate.to_string()),
         });
         format!("{object}\n")
     };

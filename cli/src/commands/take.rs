@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
 use redisson_queue::codec::BytesCodec;
-use redisson_queue::{BlockingQueue, Client};
+use redisson_queue::{BlockingQueue, BoundedQueue, Client};
 
 use crate::connect::Target;
 use crate::format::{Format, FormatArgs};
@@ -37,15 +37,28 @@ pub struct Args {
     /// [default: wait for ever]
     #[arg(long, value_parser = time::duration)]
     timeout: Option<Duration>,
+    /// The queue is Java's RBoundedBlockingQueue: give room back for each value
+    #[arg(long)]
+    bounded: bool,
     #[command(flatten)]
     format: FormatArgs,
+}
+
+enum Queue {
+    Plain(BlockingQueue<Vec<u8>>),
+    Bounded(BoundedQueue<Vec<u8>>),
 }
 
 impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
         let format = Arc::new(self.format.reader(target)?);
         let (output, mut stop) = (Output::open()?, Stop::listen()?);
-        let queue = client.blocking_queue(&self.queue, BytesCodec)?;
+        let plain = client.blocking_queue(&self.queue, BytesCodec)?;
+        let queue = if self.bounded {
+            Queue::Bounded(client.bounded_queue(&self.queue, BytesCodec)?)
+        } else {
+            Queue::Plain(plain.clone())
+        };
         let (started, progress) = (Instant::now(), terminal::counter("taking", true));
         let (mut caught_up, mut ahead) = (false, Vec::new());
         while output.written() < self.count {
@@ -61,7 +74,7 @@ impl Args {
             if payloads.is_empty() {
                 // A short timeout can end before the transfer task has had its first turn.
                 if std::mem::replace(&mut caught_up, true)
-                    || queue.delayed().transfer_due().await.is_err()
+                    || plain.delayed().transfer_due().await.is_err()
                 {
                     bail!("timed out after {taken} of {} values", self.count);
                 }
@@ -93,8 +106,12 @@ impl Args {
 }
 
 /// Its error says how many values it may have lost.
-async fn pop(queue: &BlockingQueue<Vec<u8>>, most: usize, wait: Duration) -> Result<Vec<Vec<u8>>> {
-    queue.poll_many(most, wait).await.map_err(|error| {
+async fn pop(queue: &Queue, most: usize, wait: Duration) -> Result<Vec<Vec<u8>>> {
+    let popped = match queue {
+        Queue::Plain(queue) => queue.poll_many(most, wait).await,
+        Queue::Bounded(queue) => queue.poll_many(most, wait).await,
+    };
+    popped.map_err(|error| {
         if error.may_have_applied() {
             anyhow!("{error}; up to {most} values may be lost")
         } else {
@@ -104,8 +121,12 @@ async fn pop(queue: &BlockingQueue<Vec<u8>>, most: usize, wait: Duration) -> Res
 }
 
 /// Says how it went. Values that may not be back are written to stderr.
-async fn put_back(queue: &BlockingQueue<Vec<u8>>, values: &[Vec<u8>]) -> String {
-    let Err(error) = queue.restore(values).await else {
+async fn put_back(queue: &Queue, values: &[Vec<u8>]) -> String {
+    let restored = match queue {
+        Queue::Plain(queue) => queue.restore(values).await,
+        Queue::Bounded(queue) => queue.restore(values).await,
+    };
+    let Err(error) = restored else {
         return format!("{} put back", values.len());
     };
     for value in values {

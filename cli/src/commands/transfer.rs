@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(long)]
     pub once: bool,
     #[command(flatten)]
-    metrics: MetricsArgs,
+    pub metrics: MetricsArgs,
 }
 
 /// By name without its outer braces, so that only one of `q` and `{q}` is ever served.
@@ -47,21 +47,17 @@ type Served = RefCell<BTreeMap<String, DelayedQueue<Vec<u8>>>>;
 
 impl Args {
     pub async fn run(self, client: &Client) -> Result<()> {
-        self.metrics.serve()?;
         let served = Served::default();
         self.serve(client, &served, &self.queues)?;
         if self.all {
             self.serve(client, &served, &client.inspector().queues().await?)?;
         }
-        let names =
-            || served.borrow().values().map(|queue| queue.ready().name().to_owned()).collect();
         if self.once {
             return once(served.take().into_values()).await;
         }
         let mut stop = Stop::listen()?;
         tokio::select! {
             () = stop.requested() => Ok(()),
-            () = self.metrics.refresh(client, names) => Ok(()),
             outcome = self.keep_looking(client, &served), if self.all => outcome,
         }
     }

@@ -26,7 +26,8 @@ Examples:
   redisson-queue work orders --max-attempts 3 -- sh -c 'read id; echo \"$id, try $REDISSON_QUEUE_ATTEMPT\"'
 
 CMD is run once for each value, with no shell. It gets the value as one line on stdin, and
-REDISSON_QUEUE_NAME and REDISSON_QUEUE_ATTEMPT in its environment. Exit code 0 marks the value as done.
+REDISSON_QUEUE_NAME, REDISSON_QUEUE_ATTEMPT and REDISSON_QUEUE_JOB_ID in its environment. The id is the
+same on every attempt. Exit code 0 marks the value as done.
 Any other is a failed attempt: the value is tried again, and after --max-attempts it is kept as a dead
 letter (see `dead`). If CMD cannot start, no attempt is used, and the worker tries again each second.
 
@@ -51,12 +52,16 @@ pub struct Args {
     /// this process dies, the value is delivered again when its lease runs out
     #[arg(long, default_value = "30s", value_parser = time::duration)]
     lease: Duration,
-    /// How many failed attempts turn a value into a dead letter
-    #[arg(long, value_name = "N", default_value = "10")]
-    max_attempts: NonZeroU32,
+    /// How many failed attempts turn a value into a dead letter [default: 10, or one more than the
+    /// steps of --ladder]
+    #[arg(long, value_name = "N")]
+    max_attempts: Option<NonZeroU32>,
     /// The wait before the second attempt; it doubles with each attempt, up to 10 minutes
     #[arg(long, default_value = "1s", value_parser = time::duration)]
     backoff: Duration,
+    /// The exact wait after each failure in turn, as in 15s,15s,30s,3m, in place of --backoff
+    #[arg(long, value_name = "TIME,...", value_delimiter = ',', conflicts_with = "backoff", value_parser = time::duration)]
+    ladder: Vec<Duration>,
     /// Stop a command that runs longer than this, and count that as a failed attempt
     #[arg(long, value_parser = time::duration)]
     timeout: Option<Duration>,
@@ -72,10 +77,13 @@ pub struct Args {
     /// Do not slow down when many values in a row fail to decode and become dead letters
     #[arg(long)]
     bury_at_full_speed: bool,
+    /// The queue is Java's RBoundedBlockingQueue: give room back for each value
+    #[arg(long)]
+    bounded: bool,
     #[command(flatten)]
     format: FormatArgs,
     #[command(flatten)]
-    metrics: MetricsArgs,
+    pub metrics: MetricsArgs,
     /// The command and its arguments
     #[arg(last = true, required = true, value_name = "CMD")]
     command: Vec<OsString>,
@@ -96,34 +104,41 @@ impl Codec<Vec<u8>> for Line {
 
 impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
-        let supervisor = Arc::new(Supervisor::new(&self.command, &self.queue, self.kill_after)?);
+        let supervisor = Arc::new(Supervisor::new(&self.command, self.kill_after)?);
         let (mut first_stop, any_stop) = (Stop::listen()?, Stop::listen()?);
-        self.metrics.serve()?;
 
-        let worker = client
-            .blocking_queue(&self.queue, Line(self.format.reader(target)?))?
-            .worker()
+        let codec = Line(self.format.reader(target)?);
+        let worker = if self.bounded {
+            client.bounded_queue(&self.queue, codec)?.worker()
+        } else {
+            client.blocking_queue(&self.queue, codec)?.worker()
+        };
+        let mut worker = worker
             .concurrency(self.concurrency.get())
             .lease(self.lease)
-            .max_attempts(self.max_attempts.get())
             .backoff(self.backoff, Duration::from_secs(600))
             .handler_timeout(self.timeout.unwrap_or(Duration::MAX))
             .cancel_grace(supervisor.cancel_grace())
             .bury_at_full_speed(self.bury_at_full_speed)
             .shutdown_timeout(self.shutdown_timeout)
             .dead_retention(self.dead_retention);
-        let this = Arc::new(self);
-        let for_handler = Arc::clone(&supervisor);
-        let working = worker.run_until(first_stop.requested(), move |job| {
-            let supervisor = Arc::clone(&for_handler);
-            async move { supervisor.run(job).await }
-        });
+        if !self.ladder.is_empty() {
+            worker = worker.retry_ladder(self.ladder);
+        }
+        if let Some(attempts) = self.max_attempts {
+            worker = worker.max_attempts(attempts.get());
+        }
+        let shutdown = async {
+            first_stop.requested().await;
+            self.metrics.note_stopping();
+        };
         let second_stop = follow_signals(any_stop, &supervisor);
-        tracing::info!(queue = this.queue, "working");
+        let supervisor = Arc::clone(&supervisor);
+        let working = worker.serve(shutdown, async move |job| supervisor.run(job).await);
+        tracing::info!(queue = self.queue, "working");
         tokio::select! {
             outcome = working => Ok(outcome?),
             () = second_stop => Ok(()),
-            () = this.metrics.refresh(client, || vec![this.queue.clone()]) => Ok(()),
         }
     }
 }

@@ -40,7 +40,6 @@ pub enum Phase {
 pub struct Supervisor {
     program: OsString,
     arguments: Vec<OsString>,
-    queue: String,
     kill_after: Duration,
     /// Each running command holds a receiver.
     phase: watch::Sender<Phase>,
@@ -50,14 +49,13 @@ pub struct Supervisor {
 
 impl Supervisor {
     /// Fails if there is no such program, which is most likely a typing mistake.
-    pub fn new(command: &[OsString], queue: &str, kill_after: Duration) -> Result<Self> {
+    pub fn new(command: &[OsString], kill_after: Duration) -> Result<Self> {
         let (program, arguments) = command.split_first().ok_or(anyhow!("no command was given"))?;
         which::which(program)
             .map_err(|_| anyhow!("cannot run {program:?}: {}", startup::NOT_FOUND))?;
         Ok(Self {
             program: program.clone(),
             arguments: arguments.to_vec(),
-            queue: queue.to_owned(),
             kill_after,
             phase: watch::Sender::new(Phase::Working),
             #[cfg(unix)]
@@ -84,8 +82,9 @@ impl Supervisor {
         let mut phase = self.phase.subscribe();
         let mut command = Command::new(&self.program);
         command.args(&self.arguments).stdin(Stdio::piped());
-        command.env("REDISSON_QUEUE_NAME", &self.queue);
+        command.env("REDISSON_QUEUE_NAME", &job.queue);
         command.env("REDISSON_QUEUE_ATTEMPT", job.attempt.to_string());
+        command.env("REDISSON_QUEUE_JOB_ID", job.id.to_string());
         let mut group = Group::spawn(command).map_err(|error| {
             self.cannot_start(&startup::explain_failed_spawn(&self.program, &error))
         })?;

@@ -31,7 +31,7 @@ impl Exporter {
             lines.iter().all(|line| page.contains(&format!("\nredisson_queue_{line}\n")))
         })
         .await;
-        page.split_once("\r\n\r\n").unwrap().1.to_owned()
+        page
     }
 }
 
@@ -117,4 +117,14 @@ async fn a_queue_with_no_consumer_fires_an_alert() {
     let exporter = Exporter::start(&site, "transfer q").await;
     let page = exporter.page_with(&["connected 1", "ready{queue=\"q\"} 1"]).await;
     assert_firing(&page, &["NobodyConsumes"]);
+}
+
+#[tokio::test]
+async fn a_paused_queue_fires_no_alert_of_a_stall() {
+    let site = Site::passive().await;
+    site.queue.put(&s("a")).await.unwrap();
+    cli(&site, "pause q").await.ok();
+    let exporter = Exporter::start(&site, "transfer q").await;
+    let page = exporter.page_with(&["healthy 1", "paused{queue=\"q\"} 1"]).await;
+    assert_firing(&page, &[]);
 }

@@ -7,6 +7,7 @@ mod connecting;
 mod formats;
 mod migration;
 mod operating;
+mod production;
 mod published;
 mod published_dump;
 mod queues;

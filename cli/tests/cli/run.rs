@@ -2,10 +2,11 @@
 
 use std::process::Stdio;
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
 
-use crate::support::{Site, signal, soon};
+pub use crate::support::http::free_port;
+use crate::support::{Site, http, java, signal, soon};
 
 #[derive(Debug)]
 pub struct Outcome {
@@ -78,15 +79,14 @@ pub fn objects(lines: &str) -> Vec<serde_json::Value> {
     lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
-pub fn free_port() -> u16 {
-    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
-}
-
 /// The page that `--metrics` serves.
 pub async fn metrics(port: u16) -> String {
-    let mut socket = tokio::net::TcpStream::connect(("127.0.0.1", port)).await.unwrap();
-    socket.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").await.unwrap();
-    let mut page = String::new();
-    socket.read_to_string(&mut page).await.unwrap();
-    page
+    http::get(port, "/metrics").await.unwrap().body
+}
+
+/// The command of release 0.1.
+pub fn first_release() -> String {
+    let built = std::process::Command::new(java::compat_dir().join("released")).output().unwrap();
+    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+    String::from_utf8(built.stdout).unwrap().trim().to_owned()
 }

@@ -3,7 +3,6 @@
 use tokio::io::AsyncWriteExt;
 
 use crate::run::*;
-use crate::support::java::compat_dir;
 use crate::support::*;
 
 #[tokio::test]
@@ -34,12 +33,6 @@ async fn a_transfer_that_is_killed_in_mid_sort_leaves_an_exact_list() {
     site.assert_order_list_is_exact();
     cli(&site, "transfer q --once").await.ok();
     assert!(site.is_in_deadline_order());
-}
-
-fn first_release() -> String {
-    let built = std::process::Command::new(compat_dir().join("released")).output().unwrap();
-    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
-    String::from_utf8(built.stdout).unwrap().trim().to_owned()
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -16,6 +16,7 @@ pub(super) use self::masters::Masters;
 use self::nodes::Nodes;
 use self::sentinels::Sentinels;
 use super::dialer::Dialer;
+use super::fault::Pauses;
 use super::link::Link;
 use super::settings::Address;
 use crate::{Error, ErrorKind, Result};
@@ -54,6 +55,25 @@ impl Discovery {
             Self::Fixed(address) => Ok(Masters::one(address.clone())),
             Self::Nodes(nodes) => nodes.discover(doubted).await,
             Self::Sentinels(sentinels) => sentinels.discover(doubted).await.map(Masters::one),
+        }
+    }
+
+    /// Tries until it works, and keeps the cause of each failure in `last_failure`.
+    pub(super) async fn discover_at_last(
+        &mut self,
+        last_failure: &Mutex<Option<Error>>,
+    ) -> Masters {
+        let mut pauses = Pauses::new();
+        loop {
+            match self.discover(false).await {
+                Ok(found) => return found,
+                Err(error) => {
+                    if last_failure.lock().replace(error.clone()).is_none() {
+                        tracing::warn!(%error, "cannot reach Redis yet; trying again");
+                    }
+                }
+            }
+            pauses.wait().await;
         }
     }
 

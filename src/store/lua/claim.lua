@@ -1,11 +1,14 @@
 -- Leases jobs: first those whose lease or retry time has come, then the inbox, then the ready list.
 -- Also buries jobs that have used up their attempts, and forgets old dead letters.
--- KEYS: those of job.lua.
+-- KEYS: those of job.lua, then the controls.
 -- ARGV: a new fence, most jobs, lease in ms, most attempts, retention of dead letters in ms.
--- Returns ms until the next job is due (0: ask again at once; -1: none), jobs buried, and
--- (id, attempt, payload)s. O(log n) a job. A repeat needs a new fence.
+-- Returns ms until the next job is due (0: ask again at once; -1: none), 1 if the controls hold workers
+-- back until then, jobs buried, (id, attempt, payload)s, and the last errors of the first of those.
+-- O(log n) a job. A repeat needs a new fence.
 
-local fence, most, now = ARGV[1], math.min(tonumber(ARGV[2]), STEP_ITEMS), server_now()
+local fence, now, room = ARGV[1], server_now(), read_room()
+local allowed, note_starts = admit(now)
+local most = math.min(tonumber(ARGV[2]), STEP_ITEMS, allowed)
 local expiry = string.format('%.0f', now + ARGV[3])
 local due = redis.call('ZRANGEBYSCORE', KEYS[4], '-inf', now, 'LIMIT', '0', most)
 local old = redis.call('ZRANGEBYSCORE', KEYS[5], '-inf', now - ARGV[5], 'LIMIT', '0', '100')
@@ -20,6 +23,7 @@ if #old > 0 then
 end
 
 local claimed, records, count, bytes, buried = {}, {}, 0, 0, 0
+local last_errors = {}
 local function lease(id, attempt, record, payload)
   claimed[3 * count + 1], claimed[3 * count + 2], claimed[3 * count + 3] = id, attempt, payload
   records[2 * count + 1], records[2 * count + 2] = id, record
@@ -41,6 +45,7 @@ for _, id in ipairs(due) do
       buried, bytes = buried + 1, bytes + #payload
     else
       lease(id, attempts + 1, pack_job(fence, attempts + 1, last_error, payload), payload)
+      last_errors[count] = last_error
     end
   else
     redis.call('ZREM', KEYS[4], id)
@@ -70,10 +75,20 @@ for list = 1, 2 do
     redis.call('LTRIM', KEYS[list], taken[list], '-1')
   end
 end
+add_room(room, taken[1] + taken[2])
+
+local held_for = note_starts(count)
+if held_for then
+  -- What a blocked worker has moved to the inbox goes back to where Java and `take` see it.
+  for _ = 1, math.min(waiting[2] - taken[2], STEP_ITEMS) do
+    redis.pcall('RPOPLPUSH', KEYS[2], KEYS[1])
+  end
+  return { held_for, 1, buried, claimed, last_errors }
+end
 
 local wait = 0
 if taken[1] == waiting[1] and taken[2] == waiting[2] and #old < 100 then
   local score = redis.call('ZRANGE', KEYS[4], '0', '0', 'WITHSCORES')[2]
   wait = score and math.max(0, math.min(score - now, 2 ^ 40)) or -1
 end
-return { wait, buried, claimed }
+return { wait, 0, buried, claimed, last_errors }

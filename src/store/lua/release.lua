@@ -9,9 +9,14 @@ end
 if left() == 0 then
   return { 0, 0 }
 end
+local room = read_room()
 begin_writing()
+if ARGV[1] == 'all' then
+  need_retries()
+end
 
-local count, bytes = 0, 0
+-- What is in the inbox still takes up its room.
+local count, bytes, from_jobs = 0, 0, 0
 for _ = 1, STEP_ITEMS do
   local payload = redis.call('RPOPLPUSH', KEYS[2], KEYS[1])
   if not payload then
@@ -24,8 +29,10 @@ for _ = 1, STEP_ITEMS do
       payload = select(4, unpack_job(record))
       redis.call('LPUSH', KEYS[1], payload)
       redis.call('HDEL', KEYS[3], id)
+      from_jobs = from_jobs + 1
     end
     redis.call('ZREM', KEYS[4], id)
+    redis.call('ZREM', KEYS[7], id)
   end
   if payload then
     count, bytes = count + 1, bytes + #payload
@@ -34,4 +41,5 @@ for _ = 1, STEP_ITEMS do
     break
   end
 end
+add_room(room, -from_jobs)
 return { count, left() }

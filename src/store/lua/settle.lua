@@ -15,9 +15,17 @@ for i = 1, #ARGV / 2 - 1 do
   ids[i] = ARGV[2 * i + 1]
 end
 local records = redis.call('HMGET', KEYS[3], unpack(ids))
-local now = server_now()
+local now, room = server_now(), read_room()
 begin_writing()
 need(#KEYS, 'SET')
+local has_retries = false
+for i = 4, #ARGV, 2 do
+  -- An ack's order is the shortest.
+  has_retries = has_retries or (#ARGV[i] > 17 and string.sub(ARGV[i], 17, 17) == 't')
+end
+if has_retries then
+  need_retries()
+end
 
 local results, finished, ended, returned = {}, {}, {}, {}
 local only_extends = true
@@ -46,7 +54,9 @@ for i = 1, #ids do
         local delay = struct.unpack('<I8', order, 18)
         redis.call('HSET', KEYS[3], id, pack_job(UNHELD, attempts, string.sub(order, 26), payload))
         -- `now` is rounded down, and a retry must not come early.
-        redis.call('ZADD', KEYS[4], delay > 0 and now + delay + 1 or now, id)
+        local time = delay > 0 and now + delay + 1 or now
+        redis.call('ZADD', KEYS[4], time, id)
+        note_retry(id, time)
       elseif attempts > 1 then
         -- In the ready list it would lose its count.
         redis.call('HSET', KEYS[3], id, pack_job(UNHELD, attempts - 1, last_error, payload))
@@ -59,8 +69,12 @@ for i = 1, #ids do
   end
 end
 
+if has_retries then
+  tidy_retries(now)
+end
 if #returned > 0 then
   redis.call('LPUSH', KEYS[1], unpack(returned))
+  add_room(room, -#returned)
 end
 if #finished > 0 then
   redis.call('HDEL', KEYS[3], unpack(finished))

@@ -6,6 +6,7 @@
 
 local last = ARGV[2] == '' and string.format('%.0f', server_now()) or ARGV[2]
 local ids = ARGV[3] and { ARGV[3] } or redis.call('ZRANGEBYSCORE', KEYS[5], '-inf', last, 'LIMIT', '0', STEP_ITEMS)
+local room = read_room()
 begin_writing()
 need(5, 'ZCOUNT', 'ZSCORE')
 
@@ -23,5 +24,8 @@ for _, id in ipairs(ids) do
   if bytes >= STEP_BYTES then
     break
   end
+end
+if ARGV[1] == 'retry' then
+  add_room(room, -count)
 end
 return { count, redis.call('ZCOUNT', KEYS[5], '-inf', last), last }

@@ -26,13 +26,17 @@ pub struct Log {
 
 impl Log {
     pub fn capture() -> Self {
+        Self::capture_from(tracing::Level::WARN)
+    }
+
+    pub fn capture_from(level: tracing::Level) -> Self {
         // While only one subscriber exists, tracing takes that of the thread which reaches a log
         // statement first for the only one, and may switch the statement off for good.
         let _ = tracing::subscriber::set_global_default(tracing_subscriber::registry());
         let text = Text::default();
         let writer = text.clone();
         let subscriber = tracing_subscriber::fmt()
-            .with_max_level(tracing::Level::WARN)
+            .with_max_level(level)
             .with_ansi(false)
             .with_writer(move || writer.clone())
             .finish();

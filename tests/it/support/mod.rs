@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test binary uses a part of it")]
 
 pub mod deployments;
+pub mod http;
 pub mod java;
 pub mod load;
 pub mod log;
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use redis::{FromRedisValue, ToRedisArgs};
 use redisson_queue::codec::StringCodec;
+use redisson_queue::inspect::{Problem, Severity};
 use redisson_queue::testing::RedisServer;
 use redisson_queue::{BlockingQueue, Client, ClientBuilder};
 
@@ -173,6 +175,12 @@ pub trait Raw {
         self.query::<(String, usize)>("PUBSUB NUMSUB", CHANNEL).1
     }
 
+    /// How many sockets listen on `channel` of this server, in either of Redis's two ways.
+    fn listeners(&self, channel: &str) -> usize {
+        let count = |words| self.try_query::<(String, usize)>(words, channel).map_or(0, |it| it.1);
+        count("PUBSUB NUMSUB") + count("PUBSUB SHARDNUMSUB")
+    }
+
     fn members(&self, command: &str, key: &str) -> Vec<Vec<u8>> {
         self.query(command, (key, 0, -1))
     }
@@ -273,6 +281,20 @@ impl Site {
         let server = RedisServer::start_with(config).unwrap();
         let (client, queue) = open(adjust(Client::builder().url(server.url()))).await;
         Self { client, queue, server }
+    }
+
+    pub async fn stats(&self) -> redisson_queue::inspect::Stats {
+        self.client.inspector().stats("q").await.unwrap()
+    }
+
+    /// The doctor's findings on `q`, without those on the server.
+    pub async fn problems(&self) -> Vec<(Problem, Severity)> {
+        let findings = self.client.inspector().diagnose(&["q"]).await.unwrap();
+        findings
+            .iter()
+            .filter(|it| it.queue.is_some())
+            .map(|it| (it.problem, it.severity))
+            .collect()
     }
 
     pub fn url(&self) -> String {

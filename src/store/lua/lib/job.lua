@@ -1,4 +1,5 @@
--- KEYS: 1 ready list, 2 inbox, 3 jobs, 4 due set, 5 dead set, 6 a scratch key for reading the clock.
+-- KEYS: 1 ready list, 2 inbox, 3 jobs, 4 due set, 5 dead set, 6 a scratch key for reading the clock,
+-- 7 the retries that lie ahead and, for a bounded queue, 8 its room.
 -- The client's clock comes before each script's own ARGV. Needs need.lua.
 -- A job is: fence (16 bytes), attempts (4), length of the last error (4), that error, payload.
 

@@ -92,6 +92,12 @@ public final class Peer {
       case "delayed" -> {
         return queueCall(delayed(name), words[2], rest.subList(1, rest.size()));
       }
+      case "lock" -> {
+        return Companions.lockCall(redisson, name, rest);
+      }
+      case "bounded" -> {
+        return Companions.boundedCall(redisson, name, rest);
+      }
       default -> throw new IllegalArgumentException(words[0]);
     }
     return "ok";

@@ -1,0 +1,11 @@
+//! The address on which a command listens.
+
+use std::net::{Ipv4Addr, SocketAddr};
+
+use anyhow::Result;
+
+/// A bare port is on the loopback interface.
+pub fn address(text: &str) -> Result<SocketAddr> {
+    let port = text.parse::<u16>().map(|port| (Ipv4Addr::LOCALHOST, port).into());
+    Ok(port.or_else(|_| text.parse())?)
+}

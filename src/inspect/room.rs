@@ -1,0 +1,88 @@
+//! Diagnoses the room of a bounded queue.
+
+use super::finding::{Finding, Problem, Severity};
+use crate::store::{Occupancy, Store};
+use crate::{ErrorKind, Result};
+
+/// What one look at a queue's room gave.
+pub(super) enum RoomSample {
+    NotBounded,
+    Seen(Occupancy),
+    Unseen(Finding),
+}
+
+impl RoomSample {
+    pub(super) async fn take(store: &Store) -> Result<Self> {
+        let seen = match store.room.is_counted().await? {
+            Some(true) => store.room.occupancy().await,
+            Some(false) => return Ok(Self::NotBounded),
+            None => {
+                let summary =
+                    "if the queue is bounded, its room was not examined: this user may not read it";
+                let mut finding =
+                    Finding::new(Problem::NotExamined, Severity::Unknown, summary.into());
+                finding.cure = "allow this user to read the keys redisson_bqs:*".into();
+                return Ok(Self::Unseen(finding));
+            }
+        };
+        match seen {
+            Ok(occupancy) => Ok(occupancy.map_or(Self::NotBounded, Self::Seen)),
+            Err(error) if error.kind() == ErrorKind::WrongType => {
+                let summary =
+                    format!("wrong type: the room of a bounded queue cannot be read: {error}");
+                Ok(Self::Unseen(Finding::new(Problem::WrongType, Severity::Fault, summary)))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Java gives room back a moment after it takes, so only what two looks show is lost.
+    pub(super) fn needs_second_look(&self) -> bool {
+        let Self::Seen(seen) = self else { return false };
+        missing(seen).map_or(seen.room + seen.values <= 0, |places| places != 0)
+    }
+
+    pub(super) fn judge(self, later: Option<Self>) -> Option<Finding> {
+        let (before, after) = match (self, later) {
+            (_, Some(Self::Unseen(finding))) | (Self::Unseen(finding), _) => return Some(finding),
+            (Self::Seen(before), Some(Self::Seen(after))) => (before, after),
+            (Self::Seen(only), None) => (only, only),
+            _ => return None,
+        };
+        let Occupancy { room, values, capacity } = after;
+        let is_jammed = [before, after].iter().all(|seen| seen.room + seen.values <= 0);
+        let state = format!("it holds {values} values and has room for {room}");
+        let (problem, severity, summary) = match (capacity, missing(&before), missing(&after)) {
+            (Some(capacity), Some(first @ 1..), Some(second @ 1..)) => {
+                let lost = first.min(second);
+                let summary =
+                    format!("{lost} of the bounded queue's {capacity} places are lost: {state}");
+                (Problem::LostRoom, Severity::Fault, summary)
+            }
+            (Some(capacity), Some(..=-1), Some(..=-1)) => {
+                let summary =
+                    format!("the bounded queue has more than its {capacity} places: {state}");
+                (Problem::ExcessRoom, Severity::Warning, summary)
+            }
+            (Some(_), ..) => return None,
+            (None, ..) if is_jammed => (
+                Problem::LostRoom,
+                Severity::Fault,
+                format!("the bounded queue has lost all its places: {state}"),
+            ),
+            (None, ..) => {
+                let summary = format!(
+                    "Java does not store a capacity, so room may be lost unless the capacity is {}: {state}",
+                    room + values
+                );
+                (Problem::LostRoom, Severity::Unknown, summary)
+            }
+        };
+        Some(Finding::new(problem, severity, summary))
+    }
+}
+
+/// How many places are neither free nor taken. `None` if the capacity is not known.
+fn missing(seen: &Occupancy) -> Option<i64> {
+    seen.capacity.map(|capacity| capacity - seen.room - seen.values)
+}

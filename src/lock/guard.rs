@@ -1,0 +1,166 @@
+//! Keeps a lock, and says when that has failed.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::time::{Instant, sleep, timeout};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::hold::{Hold, Renewal};
+use crate::{Error, ErrorKind, Result};
+
+/// Holds a [`Lock`](super::Lock), and renews its lease in the background. Dropping the guard
+/// unlocks in the background; [`unlock`](Self::unlock) waits for that, and reports a lost lock.
+///
+/// # Losing the lock
+/// The lock counts as lost, for good, once any of these has happened:
+///
+/// - Redis has confirmed no renewal for a whole lease. The guard knows this no later than Redis
+///   frees the lock.
+/// - A renewal finds the lock gone, as after Java's `forceUnlock` or a failover to a replica that
+///   lacked the lock. The guard can learn this up to a third of the lease late.
+/// - The client is closed.
+///
+/// Nothing stops your code then, so wait for [`lost`](Self::lost) beside the work, or check
+/// [`is_held`](Self::is_held) before each step.
+#[must_use = "dropping the guard unlocks at once"]
+pub struct LockGuard {
+    tenure: Arc<Tenure>,
+    _renewing: AbortOnDropHandle<()>,
+    hold: Hold,
+}
+
+struct Tenure {
+    renewal: Renewal,
+    /// When the last call was sent that Redis has confirmed. The lease began no earlier.
+    confirmed: Mutex<Instant>,
+    lost: CancellationToken,
+}
+
+impl LockGuard {
+    /// `asked` is when the call that won the lock was first sent.
+    pub(super) fn new(hold: Hold, asked: Instant) -> Self {
+        let lifecycle = &hold.store.connection.lifecycle;
+        let lost = lifecycle.closing.child_token();
+        let tenure = Arc::new(Tenure { renewal: hold.renewal(), confirmed: asked.into(), lost });
+        let renewing = lifecycle.spawn(Arc::clone(&tenure).keep());
+        Self { tenure, _renewing: AbortOnDropHandle::new(renewing), hold }
+    }
+
+    /// False once the lock is [lost](Self#losing-the-lock). This sends nothing to Redis.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let guard = client.lock("order:7")?.lock().await?;
+    /// assert!(guard.is_held());
+    /// client.close().await;
+    /// assert!(!guard.is_held());
+    /// # Ok(()) }
+    /// ```
+    pub fn is_held(&self) -> bool {
+        // The renewing task may not have had its turn, as in a process that was suspended.
+        if self.tenure.time_left().is_zero() {
+            self.tenure.lost.cancel();
+        }
+        !self.tenure.lost.is_cancelled()
+    }
+
+    /// Waits until the lock is [lost](Self#losing-the-lock). If it never is, this never returns.
+    ///
+    /// # Cancel safety
+    /// This method is cancel safe: once the lock is lost, every call returns at once.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let guard = client.lock("order:7")?.lock().await?;
+    /// client.close().await;
+    /// guard.lost().await;
+    /// # Ok(()) }
+    /// ```
+    pub async fn lost(&self) {
+        self.tenure.lost.cancelled().await;
+    }
+
+    /// Lets go of the lock, and wakes those who wait for it, in Java and in Rust.
+    ///
+    /// # Errors
+    /// - [`LeaseLost`](crate::ErrorKind::LeaseLost) if Redis no longer had this guard as the
+    ///   holder, so that others may have held the lock meanwhile. Their lock is left alone.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). The
+    ///   lock is then free when its lease ends, at the latest.
+    ///
+    /// # Cancel safety
+    /// This method is cancel safe: the lock is let go even if the future is dropped.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let lock = client.lock("order:7")?;
+    /// lock.lock().await?.unlock().await?;
+    /// assert!(lock.try_lock().await?.is_some());
+    /// # Ok(()) }
+    /// ```
+    pub async fn unlock(mut self) -> Result<()> {
+        let name = self.hold.store.name().to_owned();
+        let release = self.hold.release();
+        drop(self);
+        if release.await.unwrap_or_else(|_| Err(Error::closed()))? {
+            return Ok(());
+        }
+        let message = format_args!("the lock {name:?} had been lost before it was let go");
+        Err(Error::new(ErrorKind::LeaseLost, message))
+    }
+}
+
+impl Tenure {
+    fn time_left(&self) -> Duration {
+        self.renewal.lease.saturating_sub(self.confirmed.lock().elapsed())
+    }
+
+    async fn keep(self: Arc<Self>) {
+        if let Some(why) = self.lost.run_until_cancelled(self.renew()).await {
+            tracing::warn!(lock = self.renewal.store.name(), "a lock is lost: {why}");
+            self.lost.cancel();
+        }
+    }
+
+    /// Ends only when the lock is lost, with the cause.
+    async fn renew(&self) -> String {
+        let third = self.renewal.lease / 3;
+        let mut cause = "Redis confirmed no renewal for a whole lease".to_owned();
+        loop {
+            sleep(third.min(self.time_left())).await;
+            let asked = Instant::now();
+            let outcome = timeout(self.time_left(), self.renewal.send()).await;
+            if self.time_left().is_zero() {
+                return cause;
+            }
+            match outcome {
+                Ok(Ok(true)) => *self.confirmed.lock() = asked,
+                Ok(Ok(false)) => return "Redis no longer has it".to_owned(),
+                Ok(Err(error)) => cause = error.to_string(),
+                Err(_) => {}
+            }
+        }
+    }
+}
+
+impl fmt::Debug for LockGuard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LockGuard")
+            .field("name", &self.hold.store.name())
+            .field("is_held", &self.is_held())
+            .finish()
+    }
+}

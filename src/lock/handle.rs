@@ -1,0 +1,178 @@
+//! Takes a lock.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::guard::LockGuard;
+use super::hold::Hold;
+use crate::store::LockStore;
+use crate::tasks::{Try, WaitingRooms};
+use crate::{Error, Result, clock};
+
+/// A lock in Redis that one holder at a time can have: Java's `RLock`. Made by
+/// [`Client::lock`](crate::Client::lock).
+///
+/// Java's lock belongs to a thread, which can take it again while it has it. This lock belongs to a
+/// [`LockGuard`], and is **not reentrant**: a task that asks for a lock which it holds waits for
+/// itself. Pass the guard on instead.
+///
+/// # Examples
+/// ```
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// # let server = redisson_queue::testing::RedisServer::start()?;
+/// # let client = redisson_queue::Client::connect(server.url()).await?;
+/// use std::time::Duration;
+///
+/// let lock = client.lock("order:7")?.lease(Duration::from_secs(10));
+/// let guard = lock.lock().await?;
+/// tokio::select! {
+///     () = cancel_order(7) => guard.unlock().await?,
+///     () = guard.lost() => eprintln!("somebody else may have the order now"),
+/// }
+/// # async fn cancel_order(_: i64) {}
+/// # Ok(()) }
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Lock {
+    store: Arc<LockStore>,
+    waiting_rooms: Arc<WaitingRooms>,
+    min_replicas: usize,
+    lease: Duration,
+}
+
+impl Lock {
+    pub(crate) fn new(
+        store: LockStore,
+        waiting_rooms: Arc<WaitingRooms>,
+        min_replicas: usize,
+    ) -> Self {
+        Self { store: Arc::new(store), waiting_rooms, min_replicas, lease: Duration::from_secs(30) }
+    }
+
+    /// Sets how long the lock outlasts a holder that has died or lost Redis. A living guard renews
+    /// the lease each time a third has passed, so it can hold the lock for any time. This is Java's
+    /// `lockWatchdogTimeout`. Default: 30 s.
+    pub fn lease(mut self, lease: Duration) -> Self {
+        self.lease = lease;
+        self
+    }
+
+    /// Waits until the lock is free, and takes it.
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the [`lease`](Self::lease) is zero or
+    ///   over 2^53 ms.
+    /// - [`WrongType`](crate::ErrorKind::WrongType) if the name is that of a key which is no lock.
+    /// - The other [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// This method is cancel safe. A lock that was taken for a dropped future, or by a call that
+    /// failed, is let go in the background.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let guard = client.lock("order:7")?.lock().await?;
+    /// assert!(guard.is_held());
+    /// # Ok(()) }
+    /// ```
+    pub async fn lock(&self) -> Result<LockGuard> {
+        self.try_lock_for(Duration::MAX).await?.ok_or_else(Error::closed)
+    }
+
+    /// Takes the lock if it is free, and otherwise returns `None`.
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the [`lease`](Self::lease) is zero or
+    ///   over 2^53 ms.
+    /// - [`WrongType`](crate::ErrorKind::WrongType) if the name is that of a key which is no lock.
+    /// - The other [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// This method is cancel safe. A lock that was taken for a dropped future, or by a call that
+    /// failed, is let go in the background.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let lock = client.lock("order:7")?;
+    /// let first = lock.try_lock().await?;
+    /// assert!(first.is_some() && lock.try_lock().await?.is_none());
+    /// # Ok(()) }
+    /// ```
+    pub async fn try_lock(&self) -> Result<Option<LockGuard>> {
+        self.try_lock_for(Duration::ZERO).await
+    }
+
+    /// Takes the lock if it is free within `timeout`, and otherwise returns `None`. If Redis has
+    /// not answered half a second after a timeout above zero, the call fails with
+    /// [`Unavailable`](crate::ErrorKind::Unavailable).
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the [`lease`](Self::lease) is zero or
+    ///   over 2^53 ms.
+    /// - [`WrongType`](crate::ErrorKind::WrongType) if the name is that of a key which is no lock.
+    /// - The other [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// This method is cancel safe. A lock that was taken for a dropped future, or by a call that
+    /// failed, is let go in the background.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let lock = client.lock("order:7")?;
+    /// let _guard = lock.lock().await?;
+    /// assert!(lock.try_lock_for(std::time::Duration::from_millis(10)).await?.is_none());
+    /// # Ok(()) }
+    /// ```
+    pub async fn try_lock_for(&self, timeout: Duration) -> Result<Option<LockGuard>> {
+        if clock::millis(self.lease)? == 0 {
+            return Err(Error::invalid("a lock's lease must be above zero"));
+        }
+        let connection = &self.store.connection;
+        let deadline = Instant::now().checked_add(timeout);
+        let try_once = || async {
+            connection.lifecycle.ensure_open()?;
+            // A task, so that the reply is read even if the caller has left. The guard is then dropped.
+            let bid = self.clone().bid(deadline.filter(|_| !timeout.is_zero()));
+            connection.lifecycle.spawn(bid).await.unwrap_or_else(|_| Err(Error::closed()))
+        };
+        self.waiting_rooms.wait(connection, self.store.channel(), deadline, try_once).await
+    }
+
+    async fn bid(self, deadline: Option<Instant>) -> Result<Try<LockGuard>> {
+        let mut hold = Hold::new(Arc::clone(&self.store), self.lease);
+        let mut asked = Instant::now();
+        let mut bid = hold.take(self.min_replicas, deadline).await?;
+        // The lease runs from when Redis granted it, so a slow call may have used it up.
+        if bid.is_won && asked.elapsed() > self.lease / 3 {
+            asked = Instant::now();
+            bid = hold.take(self.min_replicas, deadline).await?;
+        }
+        Ok(if bid.is_won {
+            Try::Done(LockGuard::new(hold, asked))
+        } else {
+            Try::NotYet(bid.busy_for)
+        })
+    }
+}
+
+impl fmt::Debug for Lock {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Lock")
+            .field("name", &self.store.name())
+            .field("lease", &self.lease)
+            .finish()
+    }
+}

@@ -1,0 +1,468 @@
+//! The handle of a ready list with a capacity, Java's `RBoundedBlockingQueue`.
+
+use std::borrow::Borrow;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::blocking::BlockingQueue;
+use crate::Result;
+use crate::store::Write;
+use crate::tasks::{Try, WaitingRooms};
+
+/// A queue that holds a limited number of values: Java's `RBoundedBlockingQueue`. Made by
+/// [`Client::bounded_queue`](crate::Client::bounded_queue).
+///
+/// Redis keeps a count of the *room* that is left. Adding a value takes room. Taking a value, or a
+/// worker's claim, gives room back in the same atomic step, and wakes Java's and Rust's producers.
+/// A value that returns to the queue, as when a take is dropped, takes its room again even if that
+/// overfills the queue.
+///
+/// Every producer and consumer has to use a bounded handle. As in Java, a plain [`BlockingQueue`]
+/// of the same name neither takes nor gives room, and nor do delayed values when they become ready.
+/// [`diagnose`](crate::inspect::Inspector::diagnose) finds room that was lost in this way.
+///
+/// # Examples
+/// ```
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// # let server = redisson_queue::testing::RedisServer::start()?;
+/// # let client = redisson_queue::Client::connect(server.url()).await?;
+/// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
+/// mails.try_set_capacity(1).await?;
+///
+/// assert!(mails.offer(&7).await?);
+/// assert!(!mails.offer(&8).await?);
+/// assert_eq!(mails.take().await?, 7);
+/// assert!(mails.offer(&8).await?);
+/// # Ok(()) }
+/// ```
+pub struct BoundedQueue<T> {
+    /// Its store counts room, so only those of its calls are passed on that keep the count right.
+    pub(crate) list: BlockingQueue<T>,
+    waiting_rooms: Arc<WaitingRooms>,
+}
+
+impl<T> BoundedQueue<T> {
+    pub(crate) fn new(list: BlockingQueue<T>, waiting_rooms: Arc<WaitingRooms>) -> Self {
+        Self { list, waiting_rooms }
+    }
+
+    /// The queue's name, without the client's prefix.
+    pub fn name(&self) -> &str {
+        self.list.name()
+    }
+}
+
+impl<T: 'static> BoundedQueue<T> {
+    /// Gives the queue this capacity and returns true, unless it has a capacity already. This is
+    /// Java's `trySetCapacity`, except that values which are in the queue already count against the
+    /// capacity. [`Inspector::set_capacity`](crate::inspect::Inspector::set_capacity) changes one.
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `capacity` is zero or over 2^31 - 1.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the capacity may or may not have been set.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
+    /// assert!(mails.try_set_capacity(100).await?);
+    /// assert!(!mails.try_set_capacity(5).await?);
+    /// # Ok(()) }
+    /// ```
+    pub async fn try_set_capacity(&self, capacity: usize) -> Result<bool> {
+        self.list.store().room.set_capacity_if_unset(capacity).await
+    }
+
+    /// How many more values fit, or `None` if no capacity has been set. This is Java's
+    /// `remainingCapacity`.
+    ///
+    /// # Errors
+    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// This method only reads, so dropping its future changes nothing.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
+    /// mails.try_set_capacity(2).await?;
+    /// mails.put(&7).await?;
+    /// assert_eq!(mails.remaining_capacity().await?, Some(1));
+    /// # Ok(()) }
+    /// ```
+    pub async fn remaining_capacity(&self) -> Result<Option<usize>> {
+        let occupancy = self.list.store().room.occupancy().await?;
+        Ok(occupancy.map(|seen| seen.room.try_into().unwrap_or(0)))
+    }
+
+    /// Adds `value` at the tail, exactly once, and waits for room for as long as that takes.
+    ///
+    /// # Errors
+    /// - [`Server`](crate::ErrorKind::Server) if the queue's capacity has not been set.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec fails, and
+    ///   [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped while it waits for room, nothing is stored. If it is dropped while
+    /// it asks Redis, the value may be stored, once.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
+    /// mails.try_set_capacity(2).await?;
+    /// mails.put(&7).await?;
+    /// assert_eq!(mails.take().await?, 7);
+    /// # Ok(()) }
+    /// ```
+    pub async fn put(&self, value: &T) -> Result<()> {
+        self.offer_timeout(value, Duration::MAX).await.map(drop)
+    }
+
+    /// Adds `value` at the tail if there is room, and says whether there was.
+    ///
+    /// # Errors
+    /// - [`Server`](crate::ErrorKind::Server) if the queue's capacity has not been set.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec fails, and
+    ///   [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped while it waits for room, nothing is stored. If it is dropped while
+    /// it asks Redis, the value may be stored, once.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
+    /// mails.try_set_capacity(2).await?;
+    /// assert!(mails.offer(&7).await?);
+    /// # Ok(()) }
+    /// ```
+    pub async fn offer(&self, value: &T) -> Result<bool> {
+        self.offer_timeout(value, Duration::ZERO).await
+    }
+
+    /// Adds `value` at the tail if there is room within `timeout`, and says whether there was. The
+    /// timeout limits the wait for room; while Redis is away, the call keeps trying for the
+    /// [retry timeout](crate::ClientBuilder::retry_timeout), as any offer does.
+    ///
+    /// # Errors
+    /// - [`Server`](crate::ErrorKind::Server) if the queue's capacity has not been set.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec fails, and
+    ///   [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped while it waits for room, nothing is stored. If it is dropped while
+    /// it asks Redis, the value may be stored, once.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
+    /// mails.try_set_capacity(2).await?;
+    /// mails.put(&7).await?;
+    /// mails.put(&8).await?;
+    /// assert!(!mails.offer_timeout(&9, std::time::Duration::from_millis(10)).await?);
+    /// # Ok(()) }
+    /// ```
+    pub async fn offer_timeout(&self, value: &T, timeout: Duration) -> Result<bool> {
+        let payload = self.list.encode(value)?;
+        let push = || async {
+            let room_left =
+                self.list.tasks.writer.write(Write::PushIfRoom(payload.clone())).await?;
+            Ok(room_left.map_or(Try::NotYet(None), Try::Done))
+        };
+        let store = self.list.store();
+        let deadline = Instant::now().checked_add(timeout);
+        let pushed =
+            self.waiting_rooms.wait(store.connection(), store.room.channel(), deadline, push);
+        Ok(pushed.await?.is_some())
+    }
+
+    /// Waits for the first value, removes it and gives its room back: **at most once**.
+    ///
+    /// # Errors
+    /// As for [`BlockingQueue::take`].
+    ///
+    /// # Cancel safety
+    /// As for [`BlockingQueue::take`].
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
+    /// mails.try_set_capacity(2).await?;
+    /// mails.put(&7).await?;
+    /// assert_eq!(mails.take().await?, 7);
+    /// # Ok(()) }
+    /// ```
+    pub async fn take(&self) -> Result<T> {
+        self.list.take().await
+    }
+
+    /// Like [`take`](Self::take), but returns `None` if the queue is empty.
+    ///
+    /// # Errors
+    /// As for [`BlockingQueue::poll`].
+    ///
+    /// # Cancel safety
+    /// As for [`BlockingQueue::poll`].
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
+    /// mails.try_set_capacity(2).await?;
+    /// mails.put(&7).await?;
+    /// assert_eq!(mails.poll().await?, Some(7));
+    /// # Ok(()) }
+    /// ```
+    pub async fn poll(&self) -> Result<Option<T>> {
+        self.list.poll().await
+    }
+
+    /// Like [`take`](Self::take), but returns `None` if no value comes within `timeout`.
+    ///
+    /// # Errors
+    /// As for [`BlockingQueue::poll_timeout`].
+    ///
+    /// # Cancel safety
+    /// As for [`BlockingQueue::poll_timeout`].
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
+    /// mails.try_set_capacity(2).await?;
+    /// mails.put(&7).await?;
+    /// assert_eq!(mails.poll_timeout(std::time::Duration::from_secs(1)).await?, Some(7));
+    /// # Ok(()) }
+    /// ```
+    pub async fn poll_timeout(&self, timeout: Duration) -> Result<Option<T>> {
+        self.list.poll_timeout(timeout).await
+    }
+
+    /// Waits up to `timeout` for one value, then takes those that are there, up to `most`.
+    ///
+    /// # Errors
+    /// As for [`BlockingQueue::poll_many`].
+    ///
+    /// # Cancel safety
+    /// As for [`BlockingQueue::poll_many`].
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
+    /// mails.try_set_capacity(2).await?;
+    /// mails.put(&7).await?;
+    /// assert_eq!(mails.poll_many(10, std::time::Duration::ZERO).await?, [7]);
+    /// # Ok(()) }
+    /// ```
+    pub async fn poll_many(&self, most: usize, timeout: Duration) -> Result<Vec<T>> {
+        self.list.poll_many(most, timeout).await
+    }
+
+    /// Puts values that were taken back at the head, in this order, even if the queue is full.
+    ///
+    /// # Errors
+    /// As for [`BlockingQueue::restore`].
+    ///
+    /// # Cancel safety
+    /// As for [`BlockingQueue::restore`].
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
+    /// mails.try_set_capacity(2).await?;
+    /// mails.put(&7).await?;
+    /// mails.restore([mails.take().await?]).await?;
+    /// assert_eq!(mails.remaining_capacity().await?, Some(1));
+    /// # Ok(()) }
+    /// ```
+    pub async fn restore(&self, values: impl IntoIterator<Item = impl Borrow<T>>) -> Result<()> {
+        self.list.restore(values).await
+    }
+
+    /// The first value, which stays in the queue.
+    ///
+    /// # Errors
+    /// As for [`BlockingQueue::peek`].
+    ///
+    /// # Cancel safety
+    /// As for [`BlockingQueue::peek`].
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
+    /// mails.try_set_capacity(2).await?;
+    /// mails.put(&7).await?;
+    /// assert_eq!(mails.peek().await?, Some(7));
+    /// # Ok(()) }
+    /// ```
+    pub async fn peek(&self) -> Result<Option<T>> {
+        self.list.peek().await
+    }
+
+    /// How many values the queue holds.
+    ///
+    /// # Errors
+    /// As for [`BlockingQueue::len`].
+    ///
+    /// # Cancel safety
+    /// As for [`BlockingQueue::len`].
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
+    /// mails.try_set_capacity(2).await?;
+    /// mails.put(&7).await?;
+    /// assert_eq!(mails.len().await?, 1);
+    /// # Ok(()) }
+    /// ```
+    pub async fn len(&self) -> Result<usize> {
+        self.list.len().await
+    }
+
+    /// Whether the queue holds no value.
+    ///
+    /// # Errors
+    /// As for [`BlockingQueue::is_empty`].
+    ///
+    /// # Cancel safety
+    /// As for [`BlockingQueue::is_empty`].
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
+    /// mails.try_set_capacity(2).await?;
+    /// mails.put(&7).await?;
+    /// assert!(!mails.is_empty().await?);
+    /// # Ok(()) }
+    /// ```
+    pub async fn is_empty(&self) -> Result<bool> {
+        self.list.is_empty().await
+    }
+
+    /// Whether the queue holds `value`.
+    ///
+    /// # Errors
+    /// As for [`BlockingQueue::contains`].
+    ///
+    /// # Cancel safety
+    /// As for [`BlockingQueue::contains`].
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
+    /// mails.try_set_capacity(2).await?;
+    /// mails.put(&7).await?;
+    /// assert!(mails.contains(&7).await?);
+    /// # Ok(()) }
+    /// ```
+    pub async fn contains(&self, value: &T) -> Result<bool> {
+        self.list.contains(value).await
+    }
+
+    /// Removes the first copy of `value` and gives its room back. Says whether there was one.
+    ///
+    /// # Errors
+    /// As for [`BlockingQueue::remove`].
+    ///
+    /// # Cancel safety
+    /// As for [`BlockingQueue::remove`].
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
+    /// mails.try_set_capacity(2).await?;
+    /// mails.put(&7).await?;
+    /// assert!(mails.remove(&7).await?);
+    /// # Ok(()) }
+    /// ```
+    pub async fn remove(&self, value: &T) -> Result<bool> {
+        self.list.remove(value).await
+    }
+
+    /// Removes all values, and gives their room back.
+    ///
+    /// # Errors
+    /// As for [`BlockingQueue::clear`].
+    ///
+    /// # Cancel safety
+    /// As for [`BlockingQueue::clear`].
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
+    /// mails.try_set_capacity(2).await?;
+    /// mails.put(&7).await?;
+    /// mails.clear().await?;
+    /// assert_eq!(mails.remaining_capacity().await?, Some(2));
+    /// # Ok(()) }
+    /// ```
+    pub async fn clear(&self) -> Result<()> {
+        self.list.clear().await
+    }
+}
+
+impl<T> Clone for BoundedQueue<T> {
+    fn clone(&self) -> Self {
+        Self::new(self.list.clone(), Arc::clone(&self.waiting_rooms))
+    }
+}
+
+impl<T> fmt::Debug for BoundedQueue<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("BoundedQueue").field(&self.name()).finish()
+    }
+}

@@ -1,0 +1,45 @@
+-- The room that is left in a bounded queue, which Redisson keeps in a counter beside the ready list.
+-- The counter is among the KEYS only if the caller treats the queue as bounded.
+
+local ROOM
+for key = 2, #KEYS do
+  if string.sub(KEYS[key], 1, 13) == 'redisson_bqs:' then
+    ROOM = key
+  end
+end
+
+-- Nil for a plain queue, and for one whose capacity has not been set. Call it before the first write:
+-- it fails if `add_room` would.
+local function read_room()
+  local text = ROOM and redis.call('GET', KEYS[ROOM])
+  if not text then
+    return nil
+  end
+  if #text > 15 or not (text == '0' or string.match(text, '^%-?[1-9]%d*$')) then
+    error({ err = 'WRONGTYPE the key ' .. KEYS[ROOM] .. ' does not hold a whole number' })
+  end
+  if redis.acl_check_cmd and not redis.acl_check_cmd('INCRBY', KEYS[ROOM], '0') then
+    error({ err = 'NOPERM this user may not run INCRBY on ' .. KEYS[ROOM] })
+  end
+  return tonumber(text)
+end
+
+-- Java listens with SUBSCRIBE or with SSUBSCRIBE, by its version and settings. It fails on a negative number.
+local function announce_room(room)
+  if room > 0 then
+    local channel, text = 'redisson_sc:' .. KEYS[ROOM], string.format('%.0f', room)
+    redis.pcall('PUBLISH', channel, text)
+    redis.pcall('SPUBLISH', channel, text)
+  end
+end
+
+-- `room` is what `read_room` gave. A value that comes back takes room even if there is none.
+local function add_room(room, change)
+  if room and change ~= 0 then
+    local left = redis.call('INCRBY', KEYS[ROOM], change)
+    if change > 0 then
+      announce_room(left)
+    end
+  end
+end
+

@@ -1,0 +1,130 @@
+//! Waits for something that Redisson announces on a channel: a free lock, or room in a queue.
+//!
+//! The calls of one client that wait for the same thing stand in line, and only the first asks Redis.
+//! So an announcement costs one call, however many wait.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep, timeout_at};
+
+use crate::connection::{Connection, Listener, Subscription};
+use crate::{Error, Result};
+
+/// How often Redis is asked where an announcement may not reach us: while we are not subscribed, and
+/// on a Cluster, where Java announces with `SPUBLISH`.
+const DEAF_INTERVAL: Duration = Duration::from_millis(50);
+
+/// What one try gave.
+pub(crate) enum Try<R> {
+    Done(R),
+    /// It is worth another try after this long, even if nothing is announced.
+    NotYet(Option<Duration>),
+}
+
+/// By channel.
+#[derive(Default)]
+pub(crate) struct WaitingRooms(Mutex<HashMap<String, Weak<WaitingRoom>>>);
+
+struct WaitingRoom {
+    /// Tokio's mutex serves in order of arrival.
+    line: tokio::sync::Mutex<()>,
+    bell: Arc<Bell>,
+    subscription: Subscription,
+}
+
+#[derive(Default)]
+struct Bell(Notify);
+
+impl Listener for Bell {
+    fn subscribed(&self) {
+        self.0.notify_waiters();
+    }
+
+    fn message(&self, _: &[u8]) {
+        self.0.notify_waiters();
+    }
+}
+
+impl WaitingRooms {
+    /// Calls `try_once` now, and again after each announcement on `channel`. Gives `None` at the
+    /// `deadline`. A try that is under way then is waited for.
+    pub(crate) async fn wait<R, F: Future<Output = Result<Try<R>>>>(
+        &self,
+        connection: &Connection,
+        channel: &str,
+        deadline: Option<Instant>,
+        try_once: impl Fn() -> F,
+    ) -> Result<Option<R>> {
+        if let Try::Done(result) = try_once().await? {
+            return Ok(Some(result));
+        }
+        if has_passed(deadline) {
+            return Ok(None);
+        }
+        let room = self.enter(connection, channel);
+        let Some(_first_in_line) = until(connection, deadline, room.line.lock()).await? else {
+            return Ok(None);
+        };
+        loop {
+            let announced = room.bell.0.notified();
+            let worth_a_try_in = match try_once().await? {
+                Try::Done(result) => return Ok(Some(result)),
+                Try::NotYet(span) => span.unwrap_or(Duration::MAX),
+            };
+            let fallback = connection.settings().fallback_interval;
+            let hears_all = room.subscription.is_confirmed() && !connection.topology.is_cluster();
+            let interval = if hears_all { fallback } else { fallback.min(DEAF_INTERVAL) };
+            let next_try = async {
+                tokio::select! {
+                    () = announced => {}
+                    () = sleep(worth_a_try_in.min(interval)) => {}
+                }
+            };
+            if has_passed(deadline) || until(connection, deadline, next_try).await?.is_none() {
+                return Ok(None);
+            }
+        }
+    }
+
+    fn enter(&self, connection: &Connection, channel: &str) -> Arc<WaitingRoom> {
+        let mut rooms = self.0.lock();
+        if let Some(room) = rooms.get(channel).and_then(Weak::upgrade) {
+            return room;
+        }
+        // Only when the map would otherwise grow, which keeps this O(1) on average.
+        if rooms.len() == rooms.capacity() {
+            rooms.retain(|_, room| room.strong_count() > 0);
+            let alive = rooms.len();
+            rooms.reserve(alive);
+        }
+        let bell = Arc::new(Bell::default());
+        let subscription = connection.subscriber.listen(channel, bell.clone());
+        let room =
+            Arc::new(WaitingRoom { line: tokio::sync::Mutex::default(), bell, subscription });
+        rooms.insert(channel.to_owned(), Arc::downgrade(&room));
+        room
+    }
+}
+
+fn has_passed(deadline: Option<Instant>) -> bool {
+    deadline.is_some_and(|deadline| Instant::now() >= deadline)
+}
+
+/// Gives `None` at the `deadline`, and fails if the client is closed first.
+async fn until<R>(
+    connection: &Connection,
+    deadline: Option<Instant>,
+    event: impl Future<Output = R>,
+) -> Result<Option<R>> {
+    let in_time = async {
+        match deadline {
+            Some(deadline) => timeout_at(deadline, event).await.ok(),
+            None => Some(event.await),
+        }
+    };
+    connection.lifecycle.closing.run_until_cancelled(in_time).await.ok_or_else(Error::closed)
+}

@@ -1,0 +1,78 @@
+//! Two replicas of `examples/service`, from before Redis is up until SIGTERM.
+
+use std::process::Stdio;
+
+use futures::TryStreamExt;
+use redisson_queue::Client;
+use redisson_queue::codec::Kryo5;
+use redisson_queue::inspect::State;
+use redisson_queue::testing::RedisServer;
+use tokio::process::Command;
+
+use crate::support::http::{free_port, until_page};
+use crate::support::java::LATEST;
+use crate::support::peer::Java;
+use crate::support::*;
+
+#[tokio::test]
+async fn two_replicas_of_the_example_service_do_each_job_once() {
+    let program = std::env::current_exe().unwrap().with_file_name("..").join("examples/service");
+    let mut server = RedisServer::start().unwrap();
+    server.kill();
+    let ports = [free_port(), free_port()];
+    let replicas = ports.map(|port| {
+        let mut command = Command::new(&program);
+        command.env("REDIS_URL", server.url()).env("LISTEN", format!("127.0.0.1:{port}"));
+        let replica =
+            command.stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true).spawn();
+        replica.expect(
+            "the example is not built: run scripts/test, or `cargo build --example service`",
+        )
+    });
+    until_page(ports[0], "/livez", 200, "OK").await;
+    until_page(ports[0], "/readyz", 503, "refused").await;
+    server.restart().unwrap();
+    for port in ports {
+        until_page(port, "/readyz", 200, "\"connected\":true").await;
+        until_page(port, "/metrics", 200, "offered_total{queue=\"nightly-report\"} 1").await;
+    }
+
+    let client = Client::connect(server.url()).await.unwrap();
+    let inspector = client.inspector();
+    let counts = async |queue| {
+        let stats = inspector.stats(queue).await.unwrap();
+        [stats.pending, stats.ready + stats.running, stats.retrying, stats.dead]
+    };
+    let mut java = Java::with(LATEST, &server.url(), "default").await;
+    java.call_on("lock:order-2", "lock lock").await;
+    java.call_on("unpaid-orders", "offer order-1 1800000").await;
+    java.call_on("unpaid-orders", "offer order-2 1800000").await;
+    let orders = client.blocking_queue::<String>("unpaid-orders", Kryo5::default()).unwrap();
+    orders.put(&s("nonsense")).await.unwrap();
+    assert_eq!(inspector.make_due("unpaid-orders", HOUR / 2).await.unwrap(), 2);
+    until(async || counts("unpaid-orders").await == [0, 0, 1, 1]).await;
+    let retry = inspector.list("unpaid-orders", State::InFlight).unwrap().try_next().await.unwrap();
+    assert_eq!(retry.unwrap().last_error.unwrap(), "the order is locked");
+    java.call_on("lock:order-2", "lock unlock").await;
+    inspector.make_due("unpaid-orders", HOUR).await.unwrap();
+    until(async || counts("unpaid-orders").await == [0, 0, 0, 1]).await;
+    until_page(ports[1], "/metrics", 200, "redisson_queue_dead{queue=\"unpaid-orders\"} 1").await;
+    until_page(ports[1], "/metrics", 200, "redisson_queue_healthy 1").await;
+
+    assert_eq!(counts("nightly-report").await, [1, 0, 0, 0]);
+    let tonight = inspector.stats("nightly-report").await.unwrap().next_deadline.unwrap();
+    inspector.make_due("nightly-report", ms(epoch_ms(tonight) - now_ms())).await.unwrap();
+    until(async || counts("nightly-report").await == [1, 0, 0, 0]).await;
+    let tomorrow = inspector.stats("nightly-report").await.unwrap().next_deadline;
+    assert_eq!(tomorrow, Some(tonight + 24 * HOUR));
+
+    let mut lines = Vec::new();
+    for replica in replicas {
+        signal(replica.id().unwrap(), "TERM");
+        let output = soon(replica.wait_with_output()).await.unwrap();
+        assert!(output.status.success());
+        lines.extend(String::from_utf8(output.stdout).unwrap().lines().map(s));
+    }
+    let report = format!("reported on night {}", epoch_ms(tonight) / 86_400_000);
+    assert_each_once(&lines, &[s("cancelled order-1"), s("cancelled order-2"), report]);
+}
