@@ -39,6 +39,9 @@ pub struct Target {
     /// Text to put before every queue name
     #[arg(long, global = true)]
     prefix: Option<String>,
+    /// With a prefix: find a bounded queue's room where Redisson before 3.23.4 keeps it
+    #[arg(long, global = true)]
+    old_bounded_keys: bool,
     /// Take the password from this file, which is read again for every new socket. A user name goes
     /// in the URL, as in redis://USER:@HOST
     #[arg(long, global = true, value_name = "FILE", conflicts_with = "password_command")]
@@ -99,6 +102,7 @@ impl Target {
         if let Some(prefix) = &self.prefix {
             builder = builder.prefix(prefix);
         }
+        builder = builder.old_bounded_keys(self.old_bounded_keys);
         if self.single_server {
             builder = builder.single_server(true);
         }

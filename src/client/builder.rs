@@ -10,7 +10,7 @@ use crate::connection::{
     Address, Connection, DEFAULT_PORT, Provider, SENTINEL_PORT, Settings, apply_url,
 };
 use crate::lifecycle::Lifecycle;
-use crate::store::{Prefix, server};
+use crate::store::{Catalog, Prefix, server};
 use crate::tasks::TaskOptions;
 use crate::{Credentials, Error, ErrorKind, Result};
 
@@ -38,6 +38,7 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
 pub struct ClientBuilder {
     settings: Settings,
     prefix: Prefix,
+    old_bounded_keys: bool,
     options: TaskOptions,
     mistake: Option<Error>,
 }
@@ -221,6 +222,14 @@ impl ClientBuilder {
         self
     }
 
+    /// Whether to name the counter of a [bounded queue](crate::BoundedQueue) as Redisson before
+    /// 3.23.4 does under a `NameMapper`: with the [prefix](Self::prefix) before the whole key. This
+    /// matters only with a prefix, and works only outside a Cluster. Default: false.
+    pub fn old_bounded_keys(mut self, old: bool) -> Self {
+        self.old_bounded_keys = old;
+        self
+    }
+
     /// How long opening one socket may take. Default: 5 s.
     pub fn connect_timeout(mut self, timeout: Duration) -> Self {
         self.settings.connect_timeout = timeout;
@@ -314,7 +323,10 @@ impl ClientBuilder {
         self.check()?;
         let connection = Connection::open(self.settings, Arc::new(Lifecycle::new())).await?;
         greet(&connection).await?;
-        Ok(Client::new(connection, self.prefix, self.options))
+        Ok(Client::new(
+            Catalog::new(Arc::new(connection), self.prefix, self.old_bounded_keys),
+            self.options,
+        ))
     }
 
     /// Makes the client at once, and connects in the background, so that a service can start before
@@ -322,7 +334,8 @@ impl ClientBuilder {
     ///
     /// Until Redis has been reached, all is as in an outage: takes and workers wait, other calls
     /// keep trying for the [retry timeout](Self::retry_timeout), and [`Client::health`] names the
-    /// cause. A wrong address or password therefore shows there, and not here.
+    /// cause. A wrong address or password therefore shows there, and not here. Nor can a name be refused
+    /// for its braces before the client knows that it is on a Cluster: that queue's calls then fail.
     ///
     /// # Errors
     /// [`InvalidInput`](ErrorKind::InvalidInput) for a bad URL, address, TLS file or timeout, as
@@ -347,7 +360,10 @@ impl ClientBuilder {
             return Err(Error::invalid("a client has to be made inside a Tokio runtime"));
         }
         let connection = Connection::open_lazily(self.settings, Arc::new(Lifecycle::new()))?;
-        Ok(Client::new(connection, self.prefix, self.options))
+        Ok(Client::new(
+            Catalog::new(Arc::new(connection), self.prefix, self.old_bounded_keys),
+            self.options,
+        ))
     }
 
     fn check(&self) -> Result<()> {

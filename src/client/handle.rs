@@ -7,12 +7,11 @@ use std::time::Duration;
 use super::health::Health;
 use super::state::{ClientState, Watch};
 use crate::codec::Codec;
-use crate::connection::Connection;
 use crate::inspect::Inspector;
 use crate::lifecycle::Unfinished;
 use crate::queue::{BlockingQueue, BoundedQueue};
 use crate::sharded::{MAX_SHARDS, ShardedQueue};
-use crate::store::{Bound, Catalog, Prefix};
+use crate::store::{Bound, Catalog};
 use crate::tasks::{Registry, TaskOptions};
 use crate::{Error, Result};
 
@@ -38,8 +37,8 @@ use crate::{Error, Result};
 pub struct Client(pub(super) Arc<ClientState>);
 
 impl Client {
-    pub(super) fn new(connection: Connection, prefix: Prefix, options: TaskOptions) -> Self {
-        let catalog = Arc::new(Catalog::new(Arc::new(connection), prefix));
+    pub(super) fn new(catalog: Catalog, options: TaskOptions) -> Self {
+        let catalog = Arc::new(catalog);
         let registry = Registry::new(options);
         Self(Arc::new(ClientState { catalog, registry, watch: Watch::default() }))
     }
@@ -113,8 +112,8 @@ impl Client {
     #[cfg(feature = "lock")]
     pub fn lock(&self, name: &str) -> Result<crate::lock::Lock> {
         let Registry { waiting_rooms, options, .. } = &self.0.registry;
-        let store = self.0.catalog.open_lock(name)?;
-        Ok(crate::lock::Lock::new(store, Arc::clone(waiting_rooms), options.min_replicas))
+        let store = self.0.catalog.open_lock(name, options.min_replicas)?;
+        Ok(crate::lock::Lock::new(store, Arc::clone(waiting_rooms)))
     }
 
     /// Opens the queues `name-0` to `name-(shards - 1)` as one [`ShardedQueue`], and starts the

@@ -14,7 +14,7 @@ use super::inspector::Inspector;
 use super::layouts::Layouts;
 use super::room::RoomSample;
 use super::{near_names, server};
-use crate::store::{Counts, Heads, OrderList, Store};
+use crate::store::{Catalog, Counts, Heads, OrderList, Store};
 use crate::{Result, clock};
 
 /// How long a queue has to stand still to count as stalled.
@@ -91,12 +91,12 @@ impl Inspector {
         let stores: Vec<_> =
             queues.iter().map(|name| self.catalog.open(name.as_ref())).collect::<Result<_>>()?;
         let patients: Vec<_> = stream::iter(stores)
-            .map(Patient::examine)
+            .map(|store| Patient::examine(&self.catalog, store))
             .buffered(QUEUES_AT_ONCE)
             .try_collect()
             .await?;
         let by_queue: Vec<_> = stream::iter(patients)
-            .map(Patient::follow_up)
+            .map(|patient| patient.follow_up(&self.catalog))
             .buffered(QUEUES_AT_ONCE)
             .try_collect()
             .await?;
@@ -147,8 +147,8 @@ impl Patient {
         &mut self.findings[at]
     }
 
-    async fn examine(store: Store) -> Result<Self> {
-        let room = RoomSample::take(&store).await?;
+    async fn examine(catalog: &Catalog, store: Store) -> Result<Self> {
+        let room = RoomSample::take(catalog, &store).await?;
         let mut patient =
             Self { store, findings: Vec::new(), watched: None, room, examined: Instant::now() };
         let wrong_types = patient.store.wrong_types().await?;
@@ -344,14 +344,14 @@ impl Patient {
         Ok(total / PROBES)
     }
 
-    async fn follow_up(mut self) -> Result<Vec<Finding>> {
+    async fn follow_up(mut self, catalog: &Catalog) -> Result<Vec<Finding>> {
         if let Some(before) = self.watched.take() {
             self.look_for_stalls(before).await?;
         }
         let mut later = None;
         if self.room.needs_second_look() {
             sleep_until(self.examined + WATCH).await;
-            later = Some(RoomSample::take(&self.store).await?);
+            later = Some(RoomSample::take(catalog, &self.store).await?);
         }
         let queue = Some(self.store.name().to_owned());
         self.findings.extend(self.room.judge(later).map(|finding| Finding { queue, ..finding }));

@@ -14,7 +14,7 @@ impl Inspector {
     ///
     /// # Errors
     /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give][any]. [`Error::may_have_applied`] is true if some
+    /// - The [errors that any call can give][any]. [`may_have_applied`](crate::Error::may_have_applied) is true if some
     ///   values may have moved.
     ///
     /// # Cancel safety
@@ -47,7 +47,7 @@ impl Inspector {
     ///
     /// # Errors
     /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
-    /// - [`ErrorKind::Unavailable`] with [`Error::may_have_applied`] if the reply was lost. A
+    /// - [`ErrorKind::Unavailable`] with [`may_have_applied`](crate::Error::may_have_applied) if the reply was lost. A
     ///   second call is safe, and returns false if the first one worked.
     /// - The other [errors that any call can give][any].
     ///
@@ -86,7 +86,7 @@ impl Inspector {
     ///
     /// # Errors
     /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give][any]. [`Error::may_have_applied`] is true if some dead
+    /// - The [errors that any call can give][any]. [`may_have_applied`](crate::Error::may_have_applied) is true if some dead
     ///   letters may have moved.
     ///
     /// # Cancel safety
@@ -117,7 +117,7 @@ impl Inspector {
     ///
     /// # Errors
     /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
-    /// - [`ErrorKind::Unavailable`] with [`Error::may_have_applied`] if the reply was lost. A
+    /// - [`ErrorKind::Unavailable`] with [`may_have_applied`](crate::Error::may_have_applied) if the reply was lost. A
     ///   second call is safe, and returns false if the first one worked.
     /// - The other [errors that any call can give][any].
     ///
@@ -156,7 +156,7 @@ impl Inspector {
     ///
     /// # Errors
     /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give][any]. [`Error::may_have_applied`] is true if some dead
+    /// - The [errors that any call can give][any]. [`may_have_applied`](crate::Error::may_have_applied) is true if some dead
     ///   letters may have been deleted.
     ///
     /// # Cancel safety

@@ -1,7 +1,7 @@
 //! Diagnoses the room of a bounded queue.
 
 use super::finding::{Finding, Problem, Severity};
-use crate::store::{Occupancy, Store};
+use crate::store::{Catalog, Occupancy, Store};
 use crate::{ErrorKind, Result};
 
 /// What one look at a queue's room gave.
@@ -12,7 +12,17 @@ pub(super) enum RoomSample {
 }
 
 impl RoomSample {
-    pub(super) async fn take(store: &Store) -> Result<Self> {
+    pub(super) async fn take(catalog: &Catalog, store: &Store) -> Result<Self> {
+        if catalog.has_room_by_other_name(store.name()).await? {
+            let summary = "the bounded queue's room is under a name that this client does not use";
+            let mut finding = Finding::new(Problem::LostRoom, Severity::Fault, summary.into());
+            finding.cure =
+                "with a prefix, Redisson before 3.23.4 names that key differently: every Rust \
+                client needs --old-bounded-keys or `old_bounded_keys` if Java is that old, and \
+                must not have it otherwise; delete the key that Java does not use"
+                    .into();
+            return Ok(Self::Unseen(finding));
+        }
         let seen = match store.room.is_counted().await? {
             Some(true) => store.room.occupancy().await,
             Some(false) => return Ok(Self::NotBounded),

@@ -40,17 +40,12 @@ use crate::{Error, Result, clock};
 pub struct Lock {
     store: Arc<LockStore>,
     waiting_rooms: Arc<WaitingRooms>,
-    min_replicas: usize,
     lease: Duration,
 }
 
 impl Lock {
-    pub(crate) fn new(
-        store: LockStore,
-        waiting_rooms: Arc<WaitingRooms>,
-        min_replicas: usize,
-    ) -> Self {
-        Self { store: Arc::new(store), waiting_rooms, min_replicas, lease: Duration::from_secs(30) }
+    pub(crate) fn new(store: LockStore, waiting_rooms: Arc<WaitingRooms>) -> Self {
+        Self { store: Arc::new(store), waiting_rooms, lease: Duration::from_secs(30) }
     }
 
     /// Sets how long the lock outlasts a holder that has died or lost Redis. A living guard renews
@@ -154,11 +149,11 @@ impl Lock {
     async fn bid(self, deadline: Option<Instant>) -> Result<Try<LockGuard>> {
         let mut hold = Hold::new(Arc::clone(&self.store), self.lease);
         let mut asked = Instant::now();
-        let mut bid = hold.take(self.min_replicas, deadline).await?;
+        let mut bid = hold.take(deadline).await?;
         // The lease runs from when Redis granted it, so a slow call may have used it up.
         if bid.is_won && asked.elapsed() > self.lease / 3 {
             asked = Instant::now();
-            bid = hold.take(self.min_replicas, deadline).await?;
+            bid = hold.take(deadline).await?;
         }
         Ok(if bid.is_won {
             Try::Done(LockGuard::new(hold, asked))

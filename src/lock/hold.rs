@@ -24,9 +24,9 @@ impl Hold {
         Self { store, lease, holder: Holder::new(), has_won: false, is_in_doubt: false }
     }
 
-    pub(super) async fn take(&mut self, replicas: usize, deadline: Option<Instant>) -> Result<Bid> {
+    pub(super) async fn take(&mut self, deadline: Option<Instant>) -> Result<Bid> {
         let lease_millis = clock::millis(self.lease)?;
-        let outcome = self.store.take(&self.holder, lease_millis, replicas, deadline).await;
+        let outcome = self.store.take(&self.holder, lease_millis, deadline).await;
         match &outcome {
             Ok(bid) => {
                 self.has_won = bid.is_won;

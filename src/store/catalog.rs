@@ -21,14 +21,20 @@ pub(crate) struct Prefix {
 pub(crate) struct Catalog {
     pub connection: Arc<Connection>,
     pub prefix: Prefix,
+    /// The prefix goes before the whole key of a bounded queue's room, and not before the name in it.
+    pub is_prefix_before_room: bool,
     client_id: Arc<str>,
     receipts: Arc<ReceiptBook>,
 }
 
 impl Catalog {
-    pub(crate) fn new(connection: Arc<Connection>, prefix: Prefix) -> Self {
+    pub(crate) fn new(
+        connection: Arc<Connection>,
+        prefix: Prefix,
+        is_prefix_before_room: bool,
+    ) -> Self {
         let client_id = uuid::Uuid::new_v4().simple().to_string().into();
-        Self { connection, prefix, client_id, receipts: Arc::default() }
+        Self { connection, prefix, is_prefix_before_room, client_id, receipts: Arc::default() }
     }
 
     /// The name under which Redis knows the queue.
@@ -62,15 +68,39 @@ impl Catalog {
     }
 
     #[cfg(feature = "lock")]
-    pub(crate) fn open_lock(&self, name: &str) -> Result<super::lock::LockStore> {
+    pub(crate) fn open_lock(
+        &self,
+        name: &str,
+        min_replicas: usize,
+    ) -> Result<super::lock::LockStore> {
         if name.is_empty() {
             return Err(Error::invalid("the lock's name is empty"));
         }
-        super::lock::LockStore::new(Arc::clone(&self.connection), self.full_name(name)?)
+        super::lock::LockStore::new(
+            Arc::clone(&self.connection),
+            self.full_name(name)?,
+            min_replicas,
+        )
     }
 
     pub(crate) fn open_as(&self, name: &str, bound: Bound) -> Result<Store> {
-        let keys = Keys::new(self.full_name(name)?)?;
+        self.open_with(name, bound, self.is_prefix_before_room)
+    }
+
+    /// Whether the queue has a room that is named as the other generation of Redisson does it.
+    pub(crate) async fn has_room_by_other_name(&self, name: &str) -> Result<bool> {
+        if self.prefix.text.is_empty() || self.connection.topology.is_cluster() {
+            return Ok(false);
+        }
+        let other = self.open_with(name, Bound::Plain, !self.is_prefix_before_room)?;
+        Ok(other.room.is_counted().await? == Some(true))
+    }
+
+    fn open_with(&self, name: &str, bound: Bound, is_prefix_before_room: bool) -> Result<Store> {
+        let mut keys = Keys::new(self.full_name(name)?)?;
+        if is_prefix_before_room {
+            keys = keys.with_prefix_before_room(&self.prefix.text, name)?;
+        }
         if self.connection.topology.is_cluster() {
             keys.ensure_one_slot()?;
         }

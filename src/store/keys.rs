@@ -9,8 +9,8 @@ const PENDING: &str = "redisson_delay_queue_timeout:";
 const CHANNEL: &str = "redisson_delay_queue_channel:";
 /// Holds our format version, and falls under an ACL pattern written for Redisson's keys.
 const OURS: &str = "redisson_delay_queue_rs1:";
-/// `lua/lib/room.lua` knows the key by this start, and derives its channel too.
 const ROOM: &str = "redisson_bqs:";
+/// `lua/lib/room.lua` derives the channel too.
 const ROOM_CHANNEL: &str = "redisson_sc:";
 /// Matches every key of every queue, except ready lists: those that start with `redisson_delay_queue`
 /// or with `redisson_bqs`.
@@ -139,6 +139,17 @@ impl Keys {
             ready,
             wrapped,
         })
+    }
+
+    /// Names a bounded queue's room as older versions of Redisson do under a `NameMapper`.
+    pub(super) fn with_prefix_before_room(
+        mut self,
+        prefix: &str,
+        short_name: &str,
+    ) -> Result<Self> {
+        self.bound.room = format!("{prefix}{ROOM}{}", wrap(short_name)?);
+        self.bound.channel = format!("{ROOM_CHANNEL}{}", self.bound.room);
+        Ok(self)
     }
 
     pub(super) fn receipt(&self, id: &str) -> String {

@@ -14,6 +14,8 @@ use crate::{Error, ErrorKind, Result};
 pub(crate) struct LockStore {
     pub connection: Arc<Connection>,
     keys: LockKeys,
+    /// How many replicas have to know of a lease before it counts.
+    min_replicas: usize,
 }
 
 /// Names one try at the lock. Java's holders are a client's id and a thread's, with a colon between.
@@ -36,7 +38,11 @@ pub(crate) struct Bid {
 }
 
 impl LockStore {
-    pub(super) fn new(connection: Arc<Connection>, full_name: String) -> Result<Self> {
+    pub(super) fn new(
+        connection: Arc<Connection>,
+        full_name: String,
+        min_replicas: usize,
+    ) -> Result<Self> {
         let keys = LockKeys::new(full_name)?;
         if connection.topology.is_cluster() && slot(&keys.note("")) != keys.slot {
             return Err(Error::invalid(format_args!(
@@ -45,7 +51,7 @@ impl LockStore {
                 keys.lock
             )));
         }
-        Ok(Self { connection, keys })
+        Ok(Self { connection, keys, min_replicas })
     }
 
     /// With the client's prefix.
@@ -58,16 +64,15 @@ impl LockStore {
         &self.keys.channel
     }
 
-    /// Takes the lock if it is free, and waits until `replicas` know.
+    /// Takes the lock if it is free.
     pub(crate) async fn take(
         &self,
         holder: &Holder,
         lease_millis: i64,
-        replicas: usize,
         deadline: Option<Instant>,
     ) -> Result<Bid> {
         let request = self.script(&scripts::LOCK, holder).arg(lease_millis).arg("take");
-        let answer = self.connection.replicate(&request.until(deadline), replicas).await;
+        let answer = self.connection.replicate(&request.until(deadline), self.min_replicas).await;
         let answer = answer.map_err(|error| self.explain(error))?;
         let left: Option<i64> = parse(answer.reply).map_err(Error::uncertain)?;
         let busy_for = left.and_then(|millis| millis.try_into().ok()).map(Duration::from_millis);
@@ -77,7 +82,8 @@ impl LockStore {
     /// Starts the lease again. Says whether `holder` still had the lock.
     pub(crate) async fn renew(&self, holder: &Holder, lease_millis: i64) -> Result<bool> {
         let request = self.script(&scripts::LOCK, holder).arg(lease_millis).arg("renew");
-        Ok(self.connection.call::<Option<i64>>(request).await?.is_none())
+        let answer = self.connection.replicate(&request, self.min_replicas).await?;
+        Ok(parse::<Option<i64>>(answer.reply)?.is_none())
     }
 
     /// Says whether `holder` still had the lock. From then on `holder` cannot take it, which matters

@@ -56,7 +56,7 @@ impl<T> Delivery<T> {
         self.lease.attempt
     }
 
-    /// The value's id, which is the same on every attempt.
+    /// The value's id, which is the same through all its retries. See [`JobId`] for when it changes.
     pub fn id(&self) -> JobId {
         self.lease.id.clone()
     }

@@ -15,7 +15,7 @@ pub struct Job<T> {
     pub attempt: u32,
     /// Tells the handler when to stop: at its timeout, at shutdown, or when the lease is lost.
     pub cancellation: Cancellation,
-    /// The same on every attempt. The worker's log lines and the handler's span carry it too.
+    /// The same through all retries; see [`JobId`] for when a value gets another. The worker's log lines and the handler's span carry it too.
     pub id: JobId,
     /// The name of the queue or shard, without the client's prefix.
     pub queue: String,
@@ -52,7 +52,7 @@ impl<T> Job<T> {
 }
 
 impl<T: PartialEq> PartialEq for Job<T> {
-    fn eq(&self, other: &Self) -> bool {
+    fn eq(&self, other: &Job<T>) -> bool {
         self.value == other.value && self.attempt == other.attempt
     }
 }

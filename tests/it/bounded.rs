@@ -232,3 +232,32 @@ async fn bad_capacities_and_counters_are_named_and_change_nothing() {
     }
     assert!(site.problems().await.contains(&(Problem::WrongType, Severity::Fault)));
 }
+
+#[tokio::test]
+async fn under_a_prefix_the_room_is_found_where_each_redisson_keeps_it() {
+    for (version, is_old) in VERSIONS.into_iter().zip([true, true, false, false]) {
+        let site = Site::passive().await;
+        let mut java = Java::with(version, &format!("{}?app:", site.url()), "string").await;
+        java.call("bounded trySetCapacity 1").await;
+        let builder = site.builder().prefix("app:");
+        let client = builder.clone().old_bounded_keys(is_old).connect().await.unwrap();
+        let queue = client.bounded_queue("q", StringCodec).unwrap();
+        let take_two =
+            async { [soon(queue.take()).await.unwrap(), soon(queue.take()).await.unwrap()] };
+        assert_eq!(tokio::join!(java.call("bounded put a b"), take_two).1, ["a", "b"]);
+        assert_eq!(java.call("bounded remainingCapacity").await, "1");
+
+        let mistaken = builder.old_bounded_keys(!is_old).connect().await.unwrap();
+        let findings = mistaken.inspector().diagnose(&["q"]).await.unwrap();
+        assert!(findings.iter().any(|it| it.cure.contains("--old-bounded-keys")), "{version}");
+    }
+}
+
+#[tokio::test]
+async fn a_capacity_that_java_has_set_anew_replaces_the_one_on_record() {
+    let site = Site::passive().await;
+    let queue = bounded(&site, 100).await;
+    site.run("SET", (ROOM, 10));
+    assert!(!queue.try_set_capacity(10).await.unwrap());
+    assert_eq!(site.problems().await, [(Problem::Empty, Severity::Warning)]);
+}

@@ -121,3 +121,12 @@ async fn controls_of_the_wrong_type_are_named_and_change_nothing() {
     }
     assert_eq!(site.dump(), before);
 }
+
+#[tokio::test]
+async fn a_clock_that_has_gone_back_does_not_stop_limited_workers() {
+    let site = Site::passive().await;
+    site.client.inspector().set_rate_limit("q", Some("50/s".parse().unwrap())).await.unwrap();
+    site.run("HSET", (CONTROLS, "last", now_ms() + 3_600_000));
+    site.queue.put(&s("a")).await.unwrap();
+    assert_eq!(site.queue.receiver().receive_many(1, NOW).await.unwrap().len(), 1);
+}

@@ -162,7 +162,11 @@ async fn a_lock_waits_for_replicas_if_offers_do() {
     assert!(replica.get::<bool>("EXISTS q"));
     guard.unlock().await.unwrap();
 
+    // The replica's copy would expire, and it may be promoted.
+    let guard = lock.clone().lease(ms(1500)).lock().await.unwrap();
     replica.kill();
+    within(ms(1500), guard.lost()).await;
+    drop(guard);
     assert_eq!(lock.lock().await.unwrap_err().kind(), ErrorKind::NotReplicated);
     until(async || !master.get::<bool>("EXISTS q")).await;
 }

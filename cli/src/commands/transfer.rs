@@ -47,15 +47,14 @@ type Served = RefCell<BTreeMap<String, DelayedQueue<Vec<u8>>>>;
 
 impl Args {
     pub async fn run(self, client: &Client) -> Result<()> {
+        // Before the first scan, during which a signal must not be lost.
+        let stop = (!self.once).then(Stop::listen).transpose()?;
         let served = Served::default();
         self.serve(client, &served, &self.queues)?;
         if self.all {
             self.serve(client, &served, &client.inspector().queues().await?)?;
         }
-        if self.once {
-            return once(served.take().into_values()).await;
-        }
-        let mut stop = Stop::listen()?;
+        let Some(mut stop) = stop else { return once(served.take().into_values()).await };
         tokio::select! {
             () = stop.requested() => Ok(()),
             outcome = self.keep_looking(client, &served), if self.all => outcome,

@@ -5,9 +5,11 @@
 
 local room = read_room()
 local left = ARGV[1] - redis.call('LLEN', KEYS[1]) - redis.call('LLEN', KEYS[3])
-local recorded = redis.call('GET', KEYS[4])
+-- Fails on a key of the wrong type, which SET would overwrite.
+redis.call('GET', KEYS[4])
 if room and ARGV[2] == 'if unset' then
-  if not recorded and room == left then
+  -- The room confirms this capacity. Java may have deleted the queue and made it anew with another.
+  if room == left then
     redis.call('SET', KEYS[4], ARGV[1])
   end
   return 0

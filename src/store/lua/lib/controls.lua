@@ -22,8 +22,11 @@ local function admit(now)
 
   local interval = period / count
   local last = tonumber(controls[4]) or 0
-  -- After a failover the clock may be behind the last start.
-  local first = math.max(math.min(last, now) + interval, now - CATCH_UP)
+  -- The clock has gone back, as after a failover. Waiting for it would stop all workers.
+  if last > now + 1 then
+    last = 0
+  end
+  local first = math.max(last + interval, now - CATCH_UP)
   local allowed = first > now and 0 or math.floor((now - first) / interval) + 1
   return allowed, function(started)
     if started > 0 then

@@ -1,11 +1,22 @@
 -- The room that is left in a bounded queue, which Redisson keeps in a counter beside the ready list.
--- The counter is among the KEYS only if the caller treats the queue as bounded.
+-- The counter is among the KEYS only if the caller treats the queue as bounded. Apart from the
+-- ready list, it is the only one that is not named for the delayed queue.
 
 local ROOM
 for key = 2, #KEYS do
-  if string.sub(KEYS[key], 1, 13) == 'redisson_bqs:' then
+  if string.sub(KEYS[key], 1, 20) ~= 'redisson_delay_queue' then
     ROOM = key
   end
+end
+
+local function may_count()
+  if redis.acl_check_cmd then
+    return redis.acl_check_cmd('INCRBY', KEYS[ROOM], '0')
+  end
+  -- Before Redis 7 the only way to ask is a call that changes nothing. A full Redis refuses that one,
+  -- and yet runs the real one, which is not the script's first write.
+  local reply = redis.pcall('INCRBY', KEYS[ROOM], '0')
+  return type(reply) ~= 'table' or string.find(reply.err, 'OOM', 1, true) ~= nil
 end
 
 -- Nil for a plain queue, and for one whose capacity has not been set. Call it before the first write:
@@ -18,7 +29,7 @@ local function read_room()
   if #text > 15 or not (text == '0' or string.match(text, '^%-?[1-9]%d*$')) then
     error({ err = 'WRONGTYPE the key ' .. KEYS[ROOM] .. ' does not hold a whole number' })
   end
-  if redis.acl_check_cmd and not redis.acl_check_cmd('INCRBY', KEYS[ROOM], '0') then
+  if not may_count() then
     error({ err = 'NOPERM this user may not run INCRBY on ' .. KEYS[ROOM] })
   end
   return tonumber(text)

@@ -1,5 +1,8 @@
 package compat;
 
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.net.URI;
 import java.util.Arrays;
 import org.redisson.Redisson;
@@ -11,7 +14,10 @@ import org.redisson.config.Config;
 final class Connect {
   private Connect() {}
 
-  /** The URL's scheme is redis, redis+cluster or redis+sentinel; the codec is default or string. */
+  /**
+   * The URL's scheme is redis, redis+cluster or redis+sentinel. For one server, its query is a prefix
+   * for all names. The codec is default or string.
+   */
   static RedissonClient to(String url, String codec) {
     Config config = new Config();
     if (codec.equals("string")) {
@@ -28,8 +34,31 @@ final class Connect {
               .setMasterName(uri.getPath().substring(1))
               .setCheckSentinelsList(false)
               .addSentinelAddress(nodes);
-      default -> config.useSingleServer().setAddress(url);
+      default -> config.useSingleServer().setAddress(url.split("\\?")[0]);
+    }
+    if (uri.getQuery() != null) {
+      putBeforeNames(config, uri.getQuery());
     }
     return Redisson.create(config);
+  }
+
+  /** By reflection, since NameMapper and its setter have moved between versions. */
+  private static void putBeforeNames(Config config, String prefix) {
+    for (Object settings : new Object[] {config, config.useSingleServer()}) {
+      for (Method setter : settings.getClass().getMethods()) {
+        if (setter.getName().equals("setNameMapper")) {
+          Class<?> type = setter.getParameterTypes()[0];
+          InvocationHandler mapper = (proxy, method, arguments) -> {
+            String name = (String) arguments[0];
+            return method.getName().equals("map") ? prefix + name : name.substring(prefix.length());
+          };
+          try {
+            setter.invoke(settings, Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, mapper));
+          } catch (ReflectiveOperationException failure) {
+            throw new IllegalStateException(failure);
+          }
+        }
+      }
+    }
   }
 }
