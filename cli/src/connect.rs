@@ -106,12 +106,7 @@ impl Target {
         if self.single_server {
             builder = builder.single_server(true);
         }
-        if let Some(timeout) = self.response_timeout {
-            builder = builder.response_timeout(timeout);
-        }
-        if let Some(timeout) = self.retry_timeout {
-            builder = builder.retry_timeout(timeout);
-        }
+        builder = self.with_timeouts(builder);
         let file = self.password_file.clone().map(Password::File);
         if let Some(password) = file.or(self.password_command.clone().map(Password::Command)) {
             builder = password.give_to(builder, self.password_lifetime);
@@ -133,6 +128,12 @@ impl Target {
             }));
         }
         Ok(tls.into_iter().fold(builder, ClientBuilder::tls))
+    }
+
+    pub fn with_timeouts(&self, builder: ClientBuilder) -> ClientBuilder {
+        let builder =
+            self.response_timeout.into_iter().fold(builder, ClientBuilder::response_timeout);
+        self.retry_timeout.into_iter().fold(builder, ClientBuilder::retry_timeout)
     }
 
     /// The codec that --config implies. Fails if that is one that cannot be used, so ask only when

@@ -3,6 +3,7 @@
 mod commands;
 mod connect;
 mod format;
+mod items;
 mod lines;
 mod listen;
 mod metrics;

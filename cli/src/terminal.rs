@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tracing_subscriber::field::RecordFields;
 use tracing_subscriber::fmt::format::{DefaultFields, FormatFields, Writer};
@@ -135,4 +135,14 @@ fn progress(doing: &str, template: &str) -> ProgressBar {
         bar.enable_steady_tick(Duration::from_millis(120));
     }
     bar.with_finish(ProgressFinish::AndClear)
+}
+
+/// Fails unless the next line of stdin says yes.
+pub fn confirm(question: &str) -> Result<()> {
+    note(&format!("{question} [y/N]"));
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    let agreed = ["y", "yes"].contains(&answer.trim().to_lowercase().as_str());
+    ensure!(agreed, "nothing was changed; answer yes, or pass --yes");
+    Ok(())
 }

@@ -99,6 +99,14 @@ pub fn time_or_offset(text: &str) -> Result<SystemTime> {
     time(text).or_else(|error| offset.ok_or(error))
 }
 
+/// A time, or a duration before now. `7d` would be ahead, and so select everything or nothing.
+pub fn past(text: &str) -> Result<SystemTime> {
+    if duration(text).is_ok_and(|span| !span.is_zero()) {
+        bail!("this would be in the future: for a time in the past, write -{}", text.trim());
+    }
+    time_or_offset(text)
+}
+
 pub fn epoch_millis(time: SystemTime) -> i64 {
     match time.duration_since(UNIX_EPOCH) {
         Ok(after) => i64::try_from(after.as_millis()).unwrap_or(i64::MAX),

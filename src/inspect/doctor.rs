@@ -31,6 +31,8 @@ struct Sample {
     heads: Heads,
     /// Whether the first lease or retry wait has ended.
     lapsed: bool,
+    /// The batch in the outbox, if there is one, and where it goes.
+    outbox: Option<(Option<String>, Option<String>)>,
     at: Instant,
 }
 
@@ -130,7 +132,9 @@ impl Sample {
         let counts = store.census.count().await?;
         let heads = store.census.heads().await?;
         let lapsed = heads.first_due.is_some_and(|due| due < clock::now());
-        Ok(Self { counts, heads, lapsed, at: Instant::now() })
+        let outbox =
+            if counts.moving > 0 { Some(store.freight.outbox_label().await?) } else { None };
+        Ok(Self { counts, heads, lapsed, outbox, at: Instant::now() })
     }
 
     /// Whether a worker should claim something other than a ready value.
@@ -198,11 +202,10 @@ impl Patient {
                 format!("workers are limited to {rate}, with {} values ready", counts.ready);
             self.say(RateLimited, Warning, summary);
         }
-        let unclaimed = counts.pending + counts.listed + counts.ready + counts.junk;
-        if unclaimed + counts.in_flight() + counts.dead + counts.job_records == 0 {
+        if counts.values() + counts.listed + counts.job_records == 0 {
             self.say(Empty, Warning, "the queue is empty, or does not exist".into());
         }
-        let waiting = counts.overdue + counts.ready > 0 || sample.awaits_a_claim();
+        let waiting = counts.overdue + counts.ready + counts.moving > 0 || sample.awaits_a_claim();
         self.watched = waiting.then_some(sample);
         Ok(())
     }
@@ -375,6 +378,12 @@ impl Patient {
                 now.lag().as_secs()
             );
             self.say(NotTransferred, Fault, summary);
+        }
+        if let Some((_, target)) = after.outbox.as_ref().filter(|_| after.outbox == before.outbox) {
+            let target = target.as_deref().unwrap_or("another queue");
+            let summary =
+                format!("a move to {target} has stopped with {} values under way", now.moving);
+            self.say(UnfinishedMove, Fault, summary);
         }
         // Workers that were held back have not stalled.
         let was_limited = now.controls.next_start.is_some_and(|next| next > then.now as f64);

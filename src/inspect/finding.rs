@@ -96,6 +96,8 @@ pub enum Problem {
     LostRoom,
     /// A bounded queue's values and room add up to more than its capacity.
     ExcessRoom,
+    /// A [move](super::Inspector::move_to) has taken values out of the queue, and has stopped.
+    UnfinishedMove,
 }
 
 const REPAIR: &str = "run `redisson-queue doctor QUEUE --repair`";
@@ -184,6 +186,10 @@ impl Problem {
             Self::LostRoom => (
                 "producers find the queue full too soon, and in the end when it is empty",
                 "run `redisson-queue capacity QUEUE N` with the capacity that it should have, and check that every consumer uses a bounded handle or --bounded",
+            ),
+            Self::UnfinishedMove => (
+                "unless the target has them already, nobody gets them",
+                "run the same `redisson-queue move` again",
             ),
             Self::ExcessRoom => (
                 "the queue can grow past its capacity",

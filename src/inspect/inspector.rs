@@ -41,6 +41,24 @@ impl Inspector {
         Self { catalog }
     }
 
+    /// The name that Redis knows `queue` by: with the client's prefix.
+    ///
+    /// # Errors
+    /// [`ErrorKind::InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is empty.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let shop = redisson_queue::Client::builder().url(server.url()).prefix("shop:").connect().await?;
+    /// assert_eq!(shop.inspector().full_name("orders")?, "shop:orders");
+    /// # Ok(()) }
+    /// ```
+    pub fn full_name(&self, queue: &str) -> Result<String> {
+        self.catalog.full_name(queue)
+    }
+
     /// Sets what `queue` does with the list that Java's `remove` and `size` read, for all clients.
     /// Read first what [`OrderList::Sort`] and [`OrderList::Drop`] do to Java.
     ///

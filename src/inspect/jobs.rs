@@ -77,7 +77,7 @@ impl Inspector {
     /// [`ErrorKind::Unavailable`]: crate::ErrorKind::Unavailable
     /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn retry_dead(&self, queue: &str, id: &JobId) -> Result<bool> {
-        Ok(self.settle_dead(queue, DeadAction::Retry, Some(id)).await? > 0)
+        Ok(self.retry_dead_many(queue, std::slice::from_ref(id)).await? > 0)
     }
 
     /// Moves all dead letters to the tail of the ready list, oldest first and with no attempts
@@ -110,7 +110,7 @@ impl Inspector {
     /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
     /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn retry_all_dead(&self, queue: &str) -> Result<usize> {
-        self.settle_dead(queue, DeadAction::Retry, None).await
+        self.catalog.open_as_found(queue).await?.jobs.settle_all_dead(DeadAction::Retry).await
     }
 
     /// Deletes the dead letter `id`. Returns false if `queue` has no such dead letter.
@@ -148,7 +148,7 @@ impl Inspector {
     /// [`ErrorKind::Unavailable`]: crate::ErrorKind::Unavailable
     /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn purge_dead(&self, queue: &str, id: &JobId) -> Result<bool> {
-        Ok(self.settle_dead(queue, DeadAction::Purge, Some(id)).await? > 0)
+        Ok(self.purge_dead_many(queue, std::slice::from_ref(id)).await? > 0)
     }
 
     /// Deletes all dead letters, and returns how many. Values that become dead letters during the
@@ -180,20 +180,6 @@ impl Inspector {
     /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
     /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn purge_all_dead(&self, queue: &str) -> Result<usize> {
-        self.settle_dead(queue, DeadAction::Purge, None).await
-    }
-
-    async fn settle_dead(
-        &self,
-        queue: &str,
-        action: DeadAction,
-        only: Option<&JobId>,
-    ) -> Result<usize> {
-        self.catalog
-            .open_as_found(queue)
-            .await?
-            .jobs
-            .settle_dead(action, only.map(|id| &id.0[..]))
-            .await
+        self.catalog.open(queue)?.jobs.settle_all_dead(DeadAction::Purge).await
     }
 }

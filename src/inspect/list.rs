@@ -8,6 +8,7 @@ use futures::stream::BoxStream;
 use futures::{Stream, StreamExt, TryStreamExt};
 
 use super::inspector::Inspector;
+use super::selector::Selector;
 use crate::job_id::JobId;
 use crate::store::entry::Row;
 use crate::store::{JobRecord, JobRow, JobSet, Store};
@@ -56,10 +57,18 @@ pub struct Item {
     pub is_held: bool,
 }
 
+impl Item {
+    /// What names this value in other calls: its ticket or its id. `None` if it has neither.
+    pub fn selector(&self) -> Option<Selector> {
+        self.ticket.clone().map(Selector::Ticket).or_else(|| self.id.clone().map(Selector::Job))
+    }
+}
+
 /// A [`Stream`] of a queue's values in one [`State`], made by [`Inspector::list`]. It reads from
 /// Redis a step at a time, and changes nothing. Set its options before you read from it.
 ///
-/// Ready values are read by position, so some are skipped while consumers take from the head.
+/// Ready values have no identity. While consumers take from the head, the listing finds its place
+/// again by the values that it read last, so where many are equal it can skip or repeat some.
 ///
 /// # Errors
 /// The stream ends after its first error, which is one of:
@@ -245,7 +254,7 @@ fn plain(payloads: Vec<Vec<u8>>) -> Vec<Item> {
     payloads.into_iter().map(|payload| Item { payload, ..Item::default() }).collect()
 }
 
-fn pending(row: Row) -> Item {
+pub(super) fn pending(row: Row) -> Item {
     let time = Some(clock::time(row.deadline()));
     match row.open() {
         Some((ticket, payload)) => {
@@ -256,7 +265,7 @@ fn pending(row: Row) -> Item {
 }
 
 /// `None` for a row whose record is gone.
-fn job(JobRow { row, record }: JobRow) -> Option<Item> {
+pub(super) fn job(JobRow { row, record }: JobRow) -> Option<Item> {
     let record = record?;
     let JobRecord { is_held, attempts, last_error, payload } = JobRecord::unpack(&record);
     Some(Item {

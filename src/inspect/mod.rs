@@ -1,5 +1,5 @@
-//! Counts, lists, diagnoses and repairs queues, through an [`Inspector`]. Every call works in short
-//! steps on a live queue, and starts no transfer task.
+//! Counts, searches, steers, backs up and repairs queues, through an [`Inspector`]. Every call works in
+//! short steps on a live queue, and starts no transfer task.
 //!
 //! These pages use a few words for what a queue keeps in Redis:
 //!
@@ -13,11 +13,14 @@
 //!   *dead letter* is a value that workers have given up on.
 
 mod adopt;
+mod backup;
 mod capacity;
 mod check;
 mod controls;
+mod dead_filter;
 mod discover;
 mod doctor;
+mod find;
 mod finding;
 mod inspector;
 mod jobs;
@@ -26,19 +29,27 @@ mod list;
 #[cfg(feature = "testing")]
 mod make_due;
 mod near_names;
+mod needle;
+mod page;
 mod repair;
 mod retries;
 mod room;
+mod selector;
 mod server;
 mod stats;
+mod steer;
 
 pub use self::adopt::{Adoption, AdoptionPlan, ScoreUnit};
+pub use self::backup::{Export, Import, Imported, MAX_EXPORT_LINE_BYTES, Move, MoveStep};
 pub use self::check::{Check, Mismatch, Verdict};
+pub use self::dead_filter::DeadFilter;
+pub use self::find::{FoundIn, Hit, Search};
 pub use self::finding::{Finding, Problem, Severity};
 pub use self::inspector::Inspector;
 pub use self::layouts::Layouts;
 pub use self::list::{Item, Listing, State};
 pub use self::repair::Repairs;
+pub use self::selector::Selector;
 pub use self::stats::Stats;
 pub(crate) use self::stats::set_gauges;
 pub use crate::job_id::JobId;

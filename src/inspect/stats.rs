@@ -43,6 +43,8 @@ pub struct Stats {
     pub paused: bool,
     /// The [rate limit](Inspector::set_rate_limit) of the queue's workers, if they have one.
     pub rate_limit: Option<Rate>,
+    /// Values that a [move](Inspector::move_to) has taken out of the queue, and has not yet seen arrive.
+    pub moving: usize,
 }
 
 impl Inspector {
@@ -135,6 +137,7 @@ impl Stats {
             retrying: counts.retrying,
             paused: counts.controls.is_paused,
             rate_limit: counts.controls.limit,
+            moving: counts.moving,
         }
     }
 }

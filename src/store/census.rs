@@ -8,6 +8,7 @@ use futures::future::try_join_all;
 use super::controls::{self, ControlState};
 use super::keyspace::Keyspace;
 use super::mode::OrderList;
+use super::parcel::PARCEL_PARTS;
 use super::scripts;
 use crate::{Result, clock};
 
@@ -29,6 +30,8 @@ pub(crate) struct Counts {
     /// Those of `due` that no worker holds: retries, and leases that have run out.
     pub retrying: usize,
     pub controls: ControlState,
+    /// Values in the outbox.
+    pub moving: usize,
     pub dead: usize,
     /// One for each row of the due and dead sets, if all is well.
     pub job_records: usize,
@@ -44,6 +47,11 @@ pub(crate) struct Counts {
 }
 
 impl Counts {
+    /// In any state.
+    pub(crate) fn values(&self) -> usize {
+        self.pending + self.ready + self.in_flight() + self.dead + self.junk + self.moving
+    }
+
     /// The rows of the due and dead sets.
     pub(crate) fn job_rows(&self) -> usize {
         self.due + self.dead
@@ -72,7 +80,7 @@ pub(crate) struct Heads {
 }
 
 /// As `stats.lua` returns them: the sizes, the first deadline, and a count for each span.
-type Reply = ([usize; 12], Option<f64>, Vec<usize>, controls::Fields);
+type Reply = ([usize; 13], Option<f64>, Vec<usize>, controls::Fields);
 
 impl Census {
     pub(crate) async fn count(&self) -> Result<Counts> {
@@ -94,7 +102,7 @@ impl Census {
         };
         let [pending, overdue, ready, inbox, due, dead, job_records, junk, listed, mode, ..] =
             sizes;
-        let [.., lapsed, retries_ahead] = sizes;
+        let [.., lapsed, retries_ahead, moving] = sizes;
         Ok(Counts {
             now,
             pending,
@@ -108,6 +116,7 @@ impl Census {
             dead,
             job_records,
             junk,
+            moving,
             listed,
             mode: MODES.get(mode).copied().unwrap_or_default(),
             first_deadline: first.map(|score| (score.ceil() as i64).min(clock::MAX_DEADLINE)),
@@ -147,12 +156,13 @@ impl Census {
             space.query("LLEN", &keys.order),
         ];
         let replies = try_join_all(requests.map(|request| space.call::<usize>(request))).await?;
-        let mut sizes = [MODES.iter().position(|it| *it == mode).unwrap_or(0); 12];
+        let mut sizes = [MODES.iter().position(|it| *it == mode).unwrap_or(0); 13];
         for (size, reply) in sizes.iter_mut().zip(replies) {
             *size = reply;
         }
 
-        let [.., lapsed, retries_ahead] = &mut sizes;
+        let [.., lapsed, retries_ahead, moving] = &mut sizes;
+        *moving = space.call::<usize>(space.query("LLEN", &keys.outbox)).await? / PARCEL_PARTS;
         *lapsed = space.call(space.query("ZCOUNT", &keys.due).arg(0).arg(now)).await?;
         let ahead = space.query("ZCOUNT", &keys.retries).arg(format!("({now}")).arg("+inf");
         *retries_ahead = space.call(ahead).await?;

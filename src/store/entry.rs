@@ -71,7 +71,7 @@ pub(crate) fn check_size(payload: &[u8]) -> Result<()> {
     }
 }
 
-pub(crate) fn pack(id: &Id, payload: &[u8]) -> Vec<u8> {
+pub(crate) fn pack(id: &[u8], payload: &[u8]) -> Vec<u8> {
     [id, &(payload.len() as u64).to_le_bytes(), payload].concat()
 }
 

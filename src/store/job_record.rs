@@ -18,6 +18,12 @@ impl<'a> JobRecord<'a> {
         Self::parse(record).unwrap_or(whole)
     }
 
+    /// The record of a job that nobody holds.
+    pub(crate) fn pack_unheld(attempts: u32, last_error: &str, payload: &[u8]) -> Vec<u8> {
+        let error_size = (last_error.len() as u32).to_le_bytes();
+        [&UNHELD[..], &attempts.to_le_bytes(), &error_size, last_error.as_bytes(), payload].concat()
+    }
+
     fn parse(record: &'a [u8]) -> Option<Self> {
         let (fence, rest) = record.split_first_chunk()?;
         let (attempts, rest) = rest.split_first_chunk()?;

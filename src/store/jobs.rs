@@ -6,6 +6,7 @@ use futures::Stream;
 use redis::Value;
 use tokio::time::Instant;
 
+use super::batches::BATCH_VALUES;
 use super::job_record::error_text;
 use super::keyspace::Keyspace;
 use super::receipt::Receipt;
@@ -13,6 +14,7 @@ use super::scripts;
 use super::settlement::{Fence, Settled, Settlement};
 use crate::Result;
 use crate::connection::{Fault, Link, parse};
+use crate::job_id::JobId;
 
 /// What is published on the queue's channel when a retry has been given another time.
 pub(crate) const RETRY_MOVED: &[u8] = b"0";
@@ -159,29 +161,44 @@ impl Jobs {
         self.0.call(request.arg(&self.0.keys.channel).arg(id)).await
     }
 
-    /// Acts on the dead letter with the id `only`, or on all, and counts them. Never repeated: a second
-    /// reply would count none.
-    pub(crate) async fn settle_dead(
-        &self,
-        action: DeadAction,
-        only: Option<&[u8]>,
-    ) -> Result<usize> {
-        let verb = match action {
-            DeadAction::Retry => "retry",
-            DeadAction::Purge => "purge",
-        };
+    /// Acts on all dead letters, and counts them. Never repeated: a second reply would count none.
+    pub(crate) async fn settle_all_dead(&self, action: DeadAction) -> Result<usize> {
         let mut settled = 0;
         // Letters that die after the first step are left alone, or a retry could go on for ever.
         let mut cut_off = String::new();
         loop {
-            let request = self.0.job_script(&scripts::SETTLE_DEAD, &[]).arg(verb).arg(cut_off);
-            let step = self.0.call::<(usize, usize, String)>(request.arg(only)).await;
+            let request = self.0.job_script(&scripts::SETTLE_DEAD, &[]).arg(action.word());
+            let step = self.0.call::<(usize, usize, String)>(request.arg(cut_off)).await;
             let (count, left, last_death) = step.map_err(|error| error.after_changing(settled))?;
             settled += count;
             cut_off = last_death;
-            if left == 0 || only.is_some() {
+            if left == 0 {
                 return Ok(settled);
             }
+        }
+    }
+
+    /// Like [`settle_all_dead`](Self::settle_all_dead), for the letters with these ids.
+    pub(crate) async fn settle_dead(&self, action: DeadAction, mut ids: &[JobId]) -> Result<usize> {
+        let mut settled = 0;
+        while !ids.is_empty() {
+            let batch = &ids[..ids.len().min(BATCH_VALUES)];
+            let request = self.0.job_script(&scripts::SETTLE_DEAD, &[]).arg(action.word()).arg("");
+            let request = batch.iter().fold(request, |request, id| request.arg(&id.0));
+            let step = self.0.call::<(usize, usize, String)>(request).await;
+            let (count, left, _) = step.map_err(|error| error.after_changing(settled))?;
+            settled += count;
+            ids = &ids[batch.len().saturating_sub(left).max(1)..];
+        }
+        Ok(settled)
+    }
+}
+
+impl DeadAction {
+    fn word(self) -> &'static str {
+        match self {
+            Self::Retry => "retry",
+            Self::Purge => "purge",
         }
     }
 }

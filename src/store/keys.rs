@@ -39,6 +39,10 @@ pub(super) struct Keys {
     pub(super) dead: String,
     pub(super) retries: String,
     pub(super) controls: String,
+    pub(super) outbox: String,
+    pub(super) outbox_label: String,
+    /// Tells this queue from others of its name, as the target of a move.
+    pub(super) identity: String,
     pub(super) sort: SortKeys,
     pub(super) bound: BoundKeys,
     /// Names the client that has just transferred on time.
@@ -121,6 +125,9 @@ impl Keys {
             clock: ours("clock"),
             retries: ours("workers:retries"),
             controls: ours("workers:controls"),
+            outbox: ours("move:outbox"),
+            outbox_label: ours("move:label"),
+            identity: ours("move:identity"),
             bound: BoundKeys {
                 room: format!("{ROOM}{wrapped}"),
                 channel: format!("{ROOM_CHANNEL}{ROOM}{wrapped}"),
@@ -156,6 +163,11 @@ impl Keys {
         self.private("receipt", id)
     }
 
+    /// Says how many parcels of an import's or a move's series have been stored.
+    pub(super) fn mark(&self, series: &str) -> String {
+        self.private("import", series)
+    }
+
     pub(super) fn wake(&self, id: &str, end: End) -> String {
         self.private(&format!("wake-{}", end.word()), id)
     }
@@ -178,7 +190,7 @@ impl Keys {
     }
 
     /// Each key that all clients share, and what `TYPE` should say of it.
-    pub(super) fn types(&self) -> [(&str, &'static str); 14] {
+    pub(super) fn types(&self) -> [(&str, &'static str); 15] {
         [
             (&self.ready, "list"),
             (&self.order, "list"),
@@ -194,6 +206,7 @@ impl Keys {
             (&self.sort.mode, "string"),
             (&self.retries, "zset"),
             (&self.controls, "hash"),
+            (&self.outbox, "list"),
         ]
     }
 
@@ -202,6 +215,12 @@ impl Keys {
         let keys = [&*self.ready, &self.pending, &self.order, &self.mode, &self.index];
         let sort = [&*self.sort.mode, &self.sort.changes];
         [&keys, &sort[..], extra].concat()
+    }
+
+    /// The keys that `lib/parcel.lua` names, then `extra`.
+    pub(super) fn for_parcel_script<'a>(&'a self, extra: &[&'a str]) -> Vec<&'a str> {
+        let keys = [&*self.junk, &self.jobs, &self.due, &self.dead, &self.retries];
+        self.for_pending_script(&[&keys, extra].concat())
     }
 
     /// The keys that `lib/job.lua` names for a plain queue.

@@ -7,8 +7,8 @@ use redis::FromRedisValue;
 
 use super::bound::Bound;
 use super::keys::Keys;
+use super::list_walk::ListWalk;
 use super::mode::OrderList;
-use super::pace::Pace;
 use super::receipt::ReceiptBook;
 use super::scripts::Reader;
 use crate::connection::{Connection, Request, Script};
@@ -118,13 +118,10 @@ impl Keyspace {
         list: &str,
         most: usize,
     ) -> impl Stream<Item = Result<Vec<Vec<u8>>>> + Send + use<> {
-        let start = (Arc::clone(self), list.to_owned(), 0, Pace::new(most));
-        stream::try_unfold(start, async |(space, list, from, mut pace)| {
-            let request = space.query("LRANGE", &list).arg(from).arg(from + pace.count() - 1);
-            let page: Vec<Vec<u8>> = space.call(request).await?;
-            pace.record(page.iter().map(Vec::len));
-            let next = from + page.len();
-            Ok((next > from).then_some((page, (space, list, next, pace))))
+        let start = (Arc::clone(self), ListWalk::new(list, most));
+        stream::try_unfold(start, async |(space, mut walk)| {
+            let page = walk.step(&space).await?;
+            Ok((!page.is_empty()).then_some((page, (space, walk))))
         })
     }
 

@@ -28,8 +28,8 @@ pub enum OrderList {
 }
 
 impl OrderList {
-    /// Its name in scripts and logs.
-    pub(super) fn word(self) -> &'static str {
+    /// Its name in scripts, logs and export files.
+    pub(crate) fn word(self) -> &'static str {
         match self {
             Self::Keep => "keep",
             Self::Drop => "drop",

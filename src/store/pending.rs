@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use futures::{Stream, TryStreamExt};
+use futures::{Stream, TryStreamExt, stream};
 
-use super::batches::batches;
+use super::batches::{BATCH_VALUES, batches};
 use super::entry::{self, Row};
 use super::keyspace::Keyspace;
+use super::pace::Pace;
+use super::set_walk::{SetWalk, lowest_score};
 use super::sieve::Sieve;
 use super::{scan, scripts};
 use crate::connection::Request;
@@ -74,6 +76,17 @@ impl Pending {
         scan::start(Arc::clone(&self.0), from, None)
     }
 
+    /// The junk that has been set aside, a step at a time.
+    pub(crate) fn junk(&self) -> impl Stream<Item = Result<Vec<Row>>> + Send + use<> {
+        let walk = SetWalk::new(&self.0.keys.junk, lowest_score(None));
+        let start = (Arc::clone(&self.0), walk, Pace::new(BATCH_VALUES));
+        stream::try_unfold(start, async |(space, mut walk, mut pace)| {
+            let rows = walk.step(&space, pace.count()).await?;
+            pace.record(rows.iter().map(|row| row.member.len()));
+            Ok((!rows.is_empty()).then_some((rows, (space, walk, pace))))
+        })
+    }
+
     /// The first entry that passes `sieve` and whose payload `is_wanted`: in offer order as far as the
     /// order list can tell, and otherwise in deadline order.
     pub(crate) async fn search(
@@ -127,9 +140,18 @@ impl Pending {
 
     /// Counts those that were still pending.
     pub(crate) async fn cancel_all(&self, locators: Vec<Locator>) -> Result<usize> {
+        self.remove_all("cancel", locators).await
+    }
+
+    /// Counts those that were still pending.
+    pub(crate) async fn deliver_all(&self, locators: Vec<Locator>) -> Result<usize> {
+        self.remove_all("deliver", locators).await
+    }
+
+    async fn remove_all(&self, verb: &str, locators: Vec<Locator>) -> Result<usize> {
         let mut count = 0;
         for batch in batches(locators, |locator| locator.id.len()) {
-            let removed = self.remove("cancel", &batch).await;
+            let removed = self.remove(verb, &batch).await;
             count += removed.map_err(|error| error.after_changing(count))?;
         }
         Ok(count)

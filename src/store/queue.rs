@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::bound::Bound;
 use super::census::Census;
 use super::controls::Controls;
+use super::freight::Freight;
 use super::jobs::Jobs;
 use super::keyspace::Keyspace;
 use super::order::Order;
@@ -16,6 +17,7 @@ use super::room::Room;
 use super::sorting::Sorting;
 use super::source_set::SourceSet;
 use super::transfer::Transfers;
+use super::window::Windows;
 use super::writes::Writes;
 use crate::Result;
 use crate::connection::{Connection, Fault, Link, Settings};
@@ -35,6 +37,8 @@ pub(crate) struct Store {
     pub census: Census,
     pub controls: Controls,
     pub room: Room,
+    pub freight: Freight,
+    pub windows: Windows,
     space: Arc<Keyspace>,
 }
 
@@ -54,6 +58,8 @@ impl Store {
             census: Census(Arc::clone(&space)),
             controls: Controls(Arc::clone(&space)),
             room: Room(Arc::clone(&space)),
+            freight: Freight(Arc::clone(&space)),
+            windows: Windows(Arc::clone(&space)),
             space,
         }
     }

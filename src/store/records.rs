@@ -35,6 +35,19 @@ pub(crate) struct JobRow {
     pub record: Option<Vec<u8>>,
 }
 
+impl JobRow {
+    /// Reads the records of these rows.
+    pub(super) async fn fetch(space: &Keyspace, rows: Vec<Row>) -> Result<Vec<Self>> {
+        if rows.is_empty() {
+            return Ok(Vec::new());
+        }
+        let request = space.query("HMGET", &space.keys.jobs);
+        let request = rows.iter().fold(request, |request, row| request.arg(&row.member));
+        let records: Vec<Option<Vec<u8>>> = space.call(request).await?;
+        Ok(rows.into_iter().zip(records).map(|(row, record)| Self { row, record }).collect())
+    }
+}
+
 impl Records {
     /// The rows of a set in steps of at most `most`: all of them, or from the time `from` on.
     pub(crate) fn walk(
@@ -50,12 +63,9 @@ impl Records {
             if rows.is_empty() {
                 return Ok(None);
             }
-            let request = space.query("HMGET", &space.keys.jobs);
-            let request = rows.iter().fold(request, |request, row| request.arg(&row.member));
-            let records: Vec<Option<Vec<u8>>> = space.call(request).await?;
-            pace.record(records.iter().flatten().map(Vec::len));
-            let jobs = rows.into_iter().zip(records).map(|(row, record)| JobRow { row, record });
-            Ok(Some((jobs.collect(), (space, walk, pace))))
+            let jobs = JobRow::fetch(&space, rows).await?;
+            pace.record(jobs.iter().filter_map(|job| job.record.as_ref()).map(Vec::len));
+            Ok(Some((jobs, (space, walk, pace))))
         })
     }
 

@@ -1,6 +1,7 @@
 //! Tests against real Redis and real Redisson.
 
 mod backlog;
+mod backup;
 mod bad_input;
 mod blocking;
 mod bounded;
@@ -21,11 +22,13 @@ mod interop;
 mod keyed;
 mod large_values;
 mod lock;
+mod moving;
 mod order_list;
 mod repair;
 mod restricted;
 mod retries;
 mod scans;
+mod searching;
 mod service;
 mod sharded;
 mod slow_links;

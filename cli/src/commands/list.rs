@@ -5,11 +5,10 @@ use std::time::SystemTime;
 use anyhow::Result;
 use futures::StreamExt;
 use redisson_queue::Client;
-use redisson_queue::inspect::{Item, State};
-use serde_json::json;
 
 use crate::connect::Target;
 use crate::format::FormatArgs;
+use crate::items::{ItemLines, StateArg};
 use crate::{terminal, time};
 
 const EXAMPLES: &str = "\
@@ -33,7 +32,7 @@ pub struct Args {
     queue: String,
     /// Show the values in this state
     #[arg(long, default_value = "pending", ignore_case = true)]
-    state: Which,
+    state: StateArg,
     /// Show no more than this many values
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
@@ -48,107 +47,26 @@ pub struct Args {
     format: FormatArgs,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Which {
-    Pending,
-    Ready,
-    #[value(alias = "in_flight")]
-    InFlight,
-    Dead,
-}
-
 impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
-        let format = self.format.reader(target)?;
-        let state = match self.state {
-            Which::Pending => State::Pending,
-            Which::Ready => State::Ready,
-            Which::InFlight => State::InFlight,
-            Which::Dead => State::Dead,
-        };
+        let mut lines = ItemLines::new(self.format.reader(target)?, self.format.json);
+        let state = self.state.into();
         let listing =
             client.inspector().list(&self.queue, state)?.limit(self.limit.unwrap_or(usize::MAX));
         let listing = self.since.into_iter().fold(listing, |listing, time| listing.since(time));
         let listing = self.until.into_iter().fold(listing, |listing, time| listing.until(time));
 
-        let (progress, mut batches) =
-            (terminal::counter("listing", true), listing.ready_chunks(1000));
-        let mut reason = None;
+        let progress = terminal::counter("listing", true);
+        let mut batches = listing.ready_chunks(1000);
         while let Some(batch) = batches.next().await {
             let mut text = Vec::new();
             progress.inc(batch.len() as u64);
             for item in batch {
-                let item = item?;
-                let value = match item.ticket {
-                    None if self.state == Which::Pending => {
-                        Err(anyhow::anyhow!("the entry is junk"))
-                    }
-                    _ => format.render(&item.payload).map_err(Into::into),
-                };
-                let value =
-                    value.map_err(|error| reason.get_or_insert(error)).ok().map(terminal::shown);
-                text.extend(if self.format.json {
-                    self.object(&item, value)
-                } else {
-                    self.columns(&item, value)
-                });
-                text.push(b'\n');
+                text.extend(lines.line(state, &item?, &[]));
             }
             terminal::print_raw(&text)?;
         }
-        reason.inspect(|error| {
-            terminal::note(&format!("values that do not decode are shown as bytes: {error:#}"))
-        });
+        lines.note_failures();
         Ok(())
-    }
-
-    fn columns(&self, item: &Item, value: Option<Vec<u8>>) -> Vec<u8> {
-        let or_dash = |text: Option<String>| text.unwrap_or_else(|| "-".into());
-        let time = or_dash(item.time.map(time::show));
-        let start = match self.state {
-            Which::Ready => String::new(),
-            Which::Pending => {
-                format!("{time}\t{}\t", or_dash(item.ticket.as_ref().map(ToString::to_string)))
-            }
-            Which::InFlight | Which::Dead => {
-                let id = or_dash(item.id.as_ref().map(ToString::to_string));
-                format!(
-                    "{time}\t{id}\t{}\t{}\t",
-                    item.attempts,
-                    terminal::safe(&or_dash(item.last_error.clone()))
-                )
-            }
-        };
-        [
-            start.into_bytes(),
-            value.unwrap_or_else(|| format!("<bytes {}>", hex::encode(&item.payload)).into()),
-        ]
-        .concat()
-    }
-
-    /// The value's JSON is spliced in as text, which keeps its numbers exact.
-    fn object(&self, item: &Item, value: Option<Vec<u8>>) -> Vec<u8> {
-        let (time, millis) = (item.time.map(time::show), item.time.map(time::epoch_millis));
-        let rest = match self.state {
-            Which::Ready => json!({}),
-            Which::Pending => {
-                json!({ "deadline": time, "deadline_ms": millis, "ticket": item.ticket })
-            }
-            Which::InFlight | Which::Dead => json!({
-                "time": time,
-                "time_ms": millis,
-                "id": item.id.as_ref().map(ToString::to_string),
-                "attempts": item.attempts,
-                "last_error": item.last_error,
-                "running": item.is_held,
-            }),
-        };
-        let (name, value) = match value {
-            Some(value) => ("value", value),
-            None => ("bytes", json!(hex::encode(&item.payload)).to_string().into_bytes()),
-        };
-        let rest =
-            rest.to_string().replacen('{', if self.state == Which::Ready { "" } else { "," }, 1);
-        [format!("{{\"{name}\":").into_bytes(), value, terminal::shown(rest.into_bytes())].concat()
     }
 }

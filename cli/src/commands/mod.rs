@@ -1,16 +1,20 @@
 //! One module a command.
 
 mod adopt;
+mod backup;
 mod cancel;
 mod capacity;
 mod check;
 mod controls;
 mod doctor;
+mod find;
 mod jobs;
 mod list;
 mod offer;
 mod order_list;
+mod relocate;
 mod stats;
+mod steer;
 mod take;
 mod transfer;
 mod work;
@@ -49,6 +53,10 @@ pub enum OnRedis {
     Take(take::Args),
     /// Cancel a pending value or a waiting retry, so that it is not delivered
     Cancel(cancel::Args),
+    /// Make a pending value ready now, or a waiting retry due now
+    Deliver(steer::DeliverArgs),
+    /// Give a pending value or a waiting retry another deadline
+    Reschedule(steer::RescheduleArgs),
     /// Move values to their ready list as their deadlines come, and consume nothing
     Transfer(transfer::Args),
     /// Run a command on each value, with retries and dead letters
@@ -69,12 +77,20 @@ pub enum OnRedis {
     OrderList(order_list::Args),
     /// Show the values in a queue, decoded, and change nothing
     List(list::Args),
+    /// Search the values in every state of a queue for a text
+    Find(find::Args),
     /// Count the values in one queue, or in all queues
     Stats(stats::Args),
     /// Test whether Rust can consume a queue's values, and Java can read and remove Rust's
     Check(check::Args),
     /// Find what is wrong with queues and their servers, and say how to cure it
     Doctor(doctor::Args),
+    /// Write a backup of a queue to stdout
+    Export(backup::ExportArgs),
+    /// Restore a backup from stdin into a queue
+    Import(backup::ImportArgs),
+    /// Move a live queue to another Redis or name
+    Move(relocate::Args),
     /// Move the members of a plain sorted set into a Redisson delayed queue
     Adopt(adopt::Args),
 }
@@ -153,6 +169,12 @@ impl OnRedis {
             Self::Stats(args) => args.run(client).await,
             Self::Check(args) => args.run(client, target).await,
             Self::Doctor(args) => args.run(client).await,
+            Self::Deliver(args) => args.run(client).await,
+            Self::Reschedule(args) => args.run(client).await,
+            Self::Find(args) => args.run(client, target).await,
+            Self::Export(args) => args.run(client).await,
+            Self::Import(args) => args.run(client).await,
+            Self::Move(args) => args.run(client, target).await,
             Self::Adopt(args) => args.run(client).await,
         }
     }

@@ -1,8 +1,6 @@
 //! `order-list`
 
-use std::io;
-
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use redisson_queue::{Client, OrderList};
 
 use crate::terminal;
@@ -58,11 +56,7 @@ impl Args {
     fn confirm(&self, verb: &str, warning: &str) -> Result<()> {
         terminal::note(warning);
         if !self.yes {
-            terminal::note(&format!("{verb} the order list of {:?}? [y/N]", self.queue));
-            let mut answer = String::new();
-            io::stdin().read_line(&mut answer)?;
-            let agreed = ["y", "yes"].contains(&answer.trim().to_lowercase().as_str());
-            ensure!(agreed, "nothing was changed; answer yes, or pass --yes");
+            terminal::confirm(&format!("{verb} the order list of {:?}?", self.queue))?;
         }
         Ok(())
     }

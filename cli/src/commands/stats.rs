@@ -222,6 +222,7 @@ fn objects(rows: &Rows) -> String {
             "retrying": stats.retrying,
             "paused": stats.paused,
             "rate_limit": stats.rate_limit.map(|rate| rate.to_string()),
+            "moving": stats.moving,
         });
         format!("{object}\n")
     };

@@ -22,6 +22,10 @@ pub struct Format {
 }
 
 impl Format {
+    pub fn codec(&self) -> &AnyCodec {
+        &self.codec
+    }
+
     /// The payload as one line, without its newline.
     pub fn render(&self, payload: &[u8]) -> Result<Vec<u8>, CodecError> {
         let value = match self.codec.decode(payload).map_err(|cause| self.advise(cause, payload))? {

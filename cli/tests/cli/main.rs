@@ -1,9 +1,11 @@
 //! The command line, run as a process against real Redis and real Redisson.
 
 mod alerts;
+mod backup;
 mod chaos;
 mod config;
 mod connecting;
+mod finding;
 mod formats;
 mod migration;
 mod operating;

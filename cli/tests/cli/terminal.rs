@@ -17,16 +17,21 @@ fn assert_harmless(text: &str) {
     assert!(!text.contains(['\u{9b}', '\u{7f}', '\u{202e}', '\u{2066}', '\u{1b}']), "{text:?}");
 }
 
-/// What the command writes to a stdout that is a terminal.
-async fn on_terminal(site: &Site, words: &str) -> String {
+/// The user's end of a new terminal, and the program's.
+pub fn open_terminal() -> (File, File) {
     let screen = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
     grantpt(&screen).and_then(|()| unlockpt(&screen)).unwrap();
     let path = ptsname(&screen, Vec::new()).unwrap().into_string().unwrap();
-    let terminal = File::options().write(true).open(path).unwrap();
+    (screen.into(), File::options().read(true).write(true).open(path).unwrap())
+}
+
+/// What the command writes to a stdout that is a terminal.
+async fn on_terminal(site: &Site, words: &str) -> String {
+    let (mut screen, terminal) = open_terminal();
     finish(command(site, words).stdout(terminal).spawn().unwrap()).await;
     let mut shown = Vec::new();
     // Linux ends a terminal's output with an error.
-    let _ = File::from(screen).read_to_end(&mut shown);
+    let _ = screen.read_to_end(&mut shown);
     String::from_utf8(shown).unwrap()
 }
 
@@ -37,8 +42,13 @@ async fn controls_are_escaped_on_a_terminal_where_json_stays_valid_and_exact_in_
     site.queue.receiver().receive().await.unwrap().bury(TRICKY).await.unwrap();
     cli(&site, &format!("offer {TRICKY} a --delay 0s")).await.ok();
 
-    for words in ["stats", "doctor", "list q --state dead --codec string", "take q --codec string"]
-    {
+    for words in [
+        "stats",
+        "doctor",
+        "find q 2J",
+        "list q --state dead --codec string",
+        "take q --codec string",
+    ] {
         assert_harmless(&on_terminal(&site, words).await);
     }
     for words in ["stats --json", "list q --state dead --json --codec string"] {

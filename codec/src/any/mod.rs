@@ -3,6 +3,8 @@
 mod rewrite;
 
 pub use self::rewrite::Rewritten;
+use std::borrow::Cow;
+
 use crate::detect::{Detected, detect_with};
 use crate::error::{CodecError, Result, bail, error};
 use crate::format::{self, JavaFormat};
@@ -106,6 +108,13 @@ impl AnyCodec {
     /// name is. With a schema it also knows the classes of the default package.
     pub fn detect(&self, payload: &[u8]) -> Option<Detected> {
         detect_with(payload, &self.schema)
+    }
+
+    /// The bytes inside a compressed payload, whether or not they decode. Any other payload is
+    /// returned as it is.
+    pub fn decompress<'p>(&self, payload: &'p [u8]) -> Cow<'p, [u8]> {
+        let plain = self.name_for(payload).and_then(|name| name.decompress(payload).ok());
+        plain.unwrap_or(Cow::Borrowed(payload))
     }
 
     fn is_auto(&self) -> bool {

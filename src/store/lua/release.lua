@@ -12,7 +12,7 @@ end
 local room = read_room()
 begin_writing()
 if ARGV[1] == 'all' then
-  need_retries()
+  need_retries(7)
 end
 
 -- What is in the inbox still takes up its room.

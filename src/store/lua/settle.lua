@@ -24,7 +24,7 @@ for i = 4, #ARGV, 2 do
   has_retries = has_retries or (#ARGV[i] > 17 and string.sub(ARGV[i], 17, 17) == 't')
 end
 if has_retries then
-  need_retries()
+  need_retries(7)
 end
 
 local results, finished, ended, returned = {}, {}, {}, {}
@@ -56,7 +56,7 @@ for i = 1, #ids do
         -- `now` is rounded down, and a retry must not come early.
         local time = delay > 0 and now + delay + 1 or now
         redis.call('ZADD', KEYS[4], time, id)
-        note_retry(id, time)
+        note_retry(7, id, time)
       elseif attempts > 1 then
         -- In the ready list it would lose its count.
         redis.call('HSET', KEYS[3], id, pack_job(UNHELD, attempts - 1, last_error, payload))
@@ -70,7 +70,7 @@ for i = 1, #ids do
 end
 
 if has_retries then
-  tidy_retries(now)
+  tidy_retries(7, now)
 end
 if #returned > 0 then
   redis.call('LPUSH', KEYS[1], unpack(returned))

@@ -1,9 +1,10 @@
 -- Counts a queue's values at one instant.
 -- KEYS: ready list, order list, pending set, mode, index, junk set, inbox, jobs, due set, dead set,
--- the rebuild's set, the mark of Sort mode, the retries that lie ahead, the controls: those of `Keys::types`.
+-- the rebuild's set, the mark of Sort mode, the retries that lie ahead, the controls, the outbox:
+-- those of `Keys::types`.
 -- ARGV: now, then the upper bounds of the spans to count upcoming deadlines in.
 -- Returns (pending, overdue, ready, inbox, due, dead, job records, junk, order list length, the mode:
--- 0 Keep, 1 Drop, 2 Sort, rows of the due set whose time has come, retries that lie ahead), the first
+-- 0 Keep, 1 Drop, 2 Sort, rows of the due set whose time has come, retries that lie ahead, parcels), the first
 -- deadline or nil, a count for each span, and the fields of the controls.
 -- O(log n). Changes nothing.
 
@@ -28,6 +29,7 @@ return {
     dropped and 1 or 2 * redis.call('EXISTS', KEYS[12]),
     redis.call('ZCOUNT', KEYS[9], '0', ARGV[1]),
     redis.call('ZCOUNT', KEYS[13], '(' .. ARGV[1], '+inf'),
+    redis.call('LLEN', KEYS[15]) / 4,
   },
   redis.call('ZRANGEBYSCORE', KEYS[3], '0', '+inf', 'WITHSCORES', 'LIMIT', '0', '1')[2] or false,
   spans,

@@ -5,7 +5,7 @@
 local now, count = server_now(), 0
 begin_writing()
 need(4, 'ZSCORE')
-need_retries()
+need_retries(7)
 
 for i = 3, #ARGV do
   local id = ARGV[i]
@@ -20,11 +20,11 @@ for i = 3, #ARGV do
       -- `now` is rounded down, and a retry must not come early.
       local time = ARGV[1] == '0' and now or now + ARGV[1] + 1
       redis.call('ZADD', KEYS[4], string.format('%.0f', time), id)
-      note_retry(id, time)
+      note_retry(7, id, time)
     end
   end
 end
-tidy_retries(now)
+tidy_retries(7, now)
 if count > 0 and ARGV[1] ~= 'cancel' then
   -- Has idle workers look again. To a transfer task it is a deadline that has passed, which does no harm.
   redis.pcall('PUBLISH', ARGV[2], '0')

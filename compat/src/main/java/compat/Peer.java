@@ -1,5 +1,6 @@
 package compat;
 
+import com.shop.Order;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
@@ -92,6 +93,13 @@ public final class Peer {
       case "delayed" -> {
         return queueCall(delayed(name), words[2], rest.subList(1, rest.size()));
       }
+      case "offerOrder" ->
+          redisson
+              .getDelayedQueue(redisson.<Order>getBlockingQueue(name))
+              .offer(order(Long.parseLong(words[2]), words[3]), Long.parseLong(words[4]), TimeUnit.MILLISECONDS);
+      case "takeOrder" -> {
+        return redisson.<Order>getBlockingQueue(name).poll(60, TimeUnit.SECONDS).id;
+      }
       case "lock" -> {
         return Companions.lockCall(redisson, name, rest);
       }
@@ -101,6 +109,12 @@ public final class Peer {
       default -> throw new IllegalArgumentException(words[0]);
     }
     return "ok";
+  }
+
+  private static Order order(long id, String note) {
+    Order order = Order.sample(id);
+    order.note = note;
+    return order;
   }
 
   /** Runs a transfer task for a muted queue, until so many values are ready. */

@@ -1,0 +1,123 @@
+//! `export` and `import`
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use anyhow::{Context, Result};
+use redisson_queue::Client;
+use redisson_queue::inspect::MAX_EXPORT_LINE_BYTES;
+use tokio::sync::mpsc;
+
+use crate::terminal;
+
+const READ_AHEAD: usize = 256 << 10;
+
+const EXPORT_EXAMPLES: &str = "\
+Examples:
+  redisson-queue export orders > orders.jsonl
+  redisson-queue export orders | gzip > orders.jsonl.gz
+
+It writes one line of JSON for each value, with its exact bytes, and changes nothing. An export of a queue
+that is in use is no snapshot, and says so; to take a live queue elsewhere, use `move`.";
+
+const IMPORT_EXAMPLES: &str = "\
+Examples:
+  redisson-queue import orders < orders.jsonl
+  redisson-queue import orders --dry-run < orders.jsonl
+
+Tickets, keys and ids work as before. A damaged line stops the import, with its number. The queue
+remembers a file for 30 days, so importing it again adds only what had not been reached.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXPORT_EXAMPLES)]
+pub struct ExportArgs {
+    /// The queue's name
+    queue: String,
+}
+
+impl ExportArgs {
+    pub async fn run(self, client: &Client) -> Result<()> {
+        let mut export = client.inspector().export(&self.queue).await?;
+        let progress = terminal::counter("exporting", true);
+        while let Some(lines) = export.next_step().await? {
+            // Unlike a listing, a backup whose reader has left is a failure.
+            terminal::print_raw(lines.as_bytes())
+                .map_err(|error| anyhow::anyhow!("the export is incomplete: {error:#}"))?;
+            progress.set_position(export.values() as u64);
+        }
+        drop(progress);
+        terminal::note(&format!("exported {}", export.values()));
+        if export.has_changed() {
+            terminal::note(
+                "the queue changed meanwhile, so the file may have a value twice, or lack one that \
+                 was offered, rescheduled or retried",
+            );
+        } else if export.values() == 0 {
+            terminal::note("if the queue should have values, check the name, prefix and database");
+        }
+        Ok(())
+    }
+}
+
+#[derive(clap::Args)]
+#[command(after_help = IMPORT_EXAMPLES)]
+pub struct ImportArgs {
+    /// The queue to restore into, which need not have the name that was exported
+    queue: String,
+    /// Only check that the file is whole
+    #[arg(long)]
+    dry_run: bool,
+    /// Also add the values that an earlier import of this file stored, if they have left the queue
+    #[arg(long, conflicts_with = "dry_run")]
+    again: bool,
+}
+
+impl ImportArgs {
+    pub async fn run(self, client: &Client) -> Result<()> {
+        let mut import =
+            client.inspector().import(&self.queue)?.dry_run(self.dry_run).again(self.again);
+        let progress = terminal::counter("importing", false);
+        let mut batches = read_lines();
+        while let Some(lines) = batches.recv().await {
+            for line in lines.context("cannot read stdin")? {
+                import.add_line(&line).await?;
+                progress.inc(1);
+            }
+        }
+        let imported = import.finish().await?;
+        drop(progress);
+        if self.dry_run {
+            return terminal::print(format_args!(
+                "the file is whole, with {} values",
+                imported.values
+            ));
+        }
+        if let others @ 1.. = imported.values - imported.added {
+            terminal::note(&format!(
+                "the queue has {others} of the values, or has had them from this file"
+            ));
+        }
+        terminal::print(format_args!("imported {}", imported.added))
+    }
+}
+
+/// Stdin's lines, on a thread. One that is too long is cut just past the limit, for the import to refuse.
+fn read_lines() -> mpsc::Receiver<io::Result<Vec<Vec<u8>>>> {
+    let (batches, receiver) = mpsc::channel(1);
+    std::thread::spawn(move || {
+        let mut stdin = BufReader::with_capacity(READ_AHEAD, io::stdin());
+        let mut read_batch = || {
+            let mut lines = Vec::new();
+            while lines.is_empty() || stdin.buffer().contains(&b'\n') {
+                let mut line = Vec::new();
+                let mut limited = stdin.by_ref().take(MAX_EXPORT_LINE_BYTES as u64 + 1);
+                if limited.read_until(b'\n', &mut line)? == 0 {
+                    return Ok(None);
+                }
+                lines.push(line);
+            }
+            Ok(Some(lines))
+        };
+        while read_batch().transpose().is_some_and(|batch| batches.blocking_send(batch).is_ok()) {}
+    });
+    receiver
+}

@@ -1,0 +1,67 @@
+//! `export`, `import` and `move`.
+
+use crate::run::*;
+use crate::support::peer::Java;
+use crate::support::*;
+
+#[tokio::test]
+async fn a_backup_goes_through_a_pipe_and_its_tickets_still_work() {
+    let (source, target) = (Site::passive().await, Site::passive().await);
+    let tickets = scatter(&source.queue, 3000, 1 << 49).await;
+    let file = cli(&source, "export q").await.ok();
+    assert_eq!(
+        piped(&target, "import q --dry-run", &file).await.ok(),
+        "the file is whole, with 3000 values\n"
+    );
+    piped(&target, "import q", &file[..file.len() / 2]).await.fails(1, "cut off");
+    let utf16: Vec<_> = "\u{feff}{}\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    piped(&target, "import q", utf16).await.fails(1, "UTF-16");
+    piped(&target, "import q", &file).await.ok();
+    assert_eq!(piped(&target, "import q", &file).await.ok(), "imported 0\n");
+    assert!(target.members("ZRANGE", PENDING) == source.members("ZRANGE", PENDING));
+    cli(&target, &format!("cancel q --ticket {}", tickets[7])).await.ok();
+
+    let mut export = start(&source, "export q");
+    drop(export.stdout.take());
+    finish(export).await.fails(1, "the export is incomplete");
+}
+
+#[tokio::test]
+async fn a_move_that_is_killed_again_and_again_under_java_traffic_delivers_each_value_once() {
+    let (source, target) = (Site::passive().await, Site::start().await);
+    let mut java = Java::start(&source.url()).await;
+    source.queue.put_many(numbered(30_000)).await.unwrap();
+    java.call("produce java- 100000 300").await;
+    java.call("consume 5").await;
+
+    let words = format!("move q --to {} --follow", target.url());
+    let mut random = fastrand::Rng::with_seed(12);
+    for _ in 0..25 {
+        let calls = target.calls("evalsha") + random.usize(1..4);
+        let mut mover = start(&source, &words);
+        until(async || target.calls("evalsha") >= calls).await;
+        mover.kill().await.unwrap();
+    }
+    let follower = start(&source, &words);
+    let offered: usize = java.call("stop produce").await.parse().unwrap();
+    let mut got = java.list("stop consume").await;
+    let mut expected = numbered(30_000);
+    expected.extend((0..offered).map(|number| format!("java-{number}")));
+    got.extend(take_exactly(&target.queue, expected.len() - got.len()).await);
+    assert_each_once(&got, &expected);
+
+    drop(follower);
+    cli(&source, &format!("move q --to {}", target.url())).await.ok();
+    assert_eq!([source.lasting_keys(), target.lasting_keys()], [[""; 0]; 2]);
+}
+
+#[tokio::test]
+async fn a_move_keeps_the_prefix_and_a_follower_ends_cleanly() {
+    let site = Site::passive().await;
+    cli(&site, "--prefix shop: offer old a --delay 1h").await.ok();
+    cli(&site, "--prefix shop: move old --name old").await.fails(1, "same queue");
+    assert_eq!(cli(&site, "--prefix shop: move old --name new").await.ok(), "moved 1\n");
+    let follower = start(&site, "--prefix shop: move new --name q --to-prefix= --follow");
+    until(async || site.stats().await.pending == 1).await;
+    assert_eq!(terminate(follower).await.ok(), "moved 1\n");
+}

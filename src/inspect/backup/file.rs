@@ -1,0 +1,262 @@
+//! The lines of an export file. `docs/backup.md` describes them.
+
+use std::collections::BTreeMap;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+
+use super::settings::QueueSettings;
+use crate::store::{JobRecord, OrderList, Parcel, ParcelKind, entry};
+
+/// The longest line of an export file: 128 MiB, which holds a value of over 90 MiB.
+pub const MAX_EXPORT_LINE_BYTES: usize = 128 << 20;
+
+const FORMAT: &str = "redisson-queue export";
+const VERSION: u64 = 1;
+const STATES: [(ParcelKind, &str); 5] = [
+    (ParcelKind::Pending, "pending"),
+    (ParcelKind::Ready, "ready"),
+    (ParcelKind::Retry, "retry"),
+    (ParcelKind::Dead, "dead"),
+    (ParcelKind::Junk, "junk"),
+];
+
+/// Sorted, so that a line's checksum does not depend on how the line is spelled.
+type Fields = BTreeMap<String, Value>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Header {
+    /// Names this file among all exports.
+    pub series: String,
+    pub queue: String,
+    /// Tell whether a queue is the very one that was exported.
+    pub origins: Vec<String>,
+    pub settings: QueueSettings,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Line {
+    Header(Header),
+    Value(Parcel),
+    /// With the number of values.
+    End(u64),
+}
+
+/// Each line's checksum also covers that of the line before, so a line that is missing shows too.
+#[derive(Default)]
+pub(super) struct Chain {
+    last_sum: String,
+}
+
+impl Chain {
+    /// Without a line break.
+    pub(super) fn write(&mut self, line: &Line) -> String {
+        let mut text = spell(&fields_of(line));
+        self.last_sum = self.sum(&text);
+        text.pop();
+        text + ",\"sum\":\"" + &self.last_sum + "\"}"
+    }
+
+    /// Fails with what is wrong with the line.
+    pub(super) fn read(&mut self, text: &[u8]) -> Result<Line, String> {
+        let is_first = self.last_sum.is_empty();
+        let parsed = serde_json::from_slice::<Fields>(text);
+        if is_first {
+            check_format(text, parsed.as_ref().ok())?;
+        }
+        let mut fields = parsed.map_err(|error| match error.is_eof() {
+            true => "it is cut off".to_owned(),
+            false => format!("it is damaged: its JSON breaks at column {}", error.column()),
+        })?;
+        let stated = fields.remove("sum");
+        let sum = self.sum(&spell(&fields));
+        if stated.as_ref().and_then(Value::as_str) != Some(&sum) {
+            return Err(
+                "its checksum is wrong: it was changed, or a line before it is missing".into()
+            );
+        }
+        self.last_sum = sum;
+        let line = match fields.get("end") {
+            _ if is_first => header(&fields).map(Line::Header),
+            Some(count) => count.as_u64().map(Line::End),
+            None => parcel(&fields).map(Line::Value),
+        };
+        line.ok_or_else(|| "a field is missing, or has a value that no export has".into())
+    }
+
+    fn sum(&self, text: &str) -> String {
+        let mut hash = sha1_smol::Sha1::from(&self.last_sum);
+        hash.update(text.as_bytes());
+        hex::encode(&hash.digest().bytes()[..6])
+    }
+}
+
+fn spell(fields: &Fields) -> String {
+    serde_json::to_string(fields).unwrap_or_default()
+}
+
+fn check_format(text: &[u8], fields: Option<&Fields>) -> Result<(), String> {
+    let field = |name| fields.and_then(|fields| fields.get(name));
+    if text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff") {
+        Err("the file is in UTF-16; save it as UTF-8".into())
+    } else if field("format").and_then(Value::as_str) != Some(FORMAT) {
+        Err("it is not the first line of an export, or is damaged".into())
+    } else if field("version").and_then(Value::as_u64) != Some(VERSION) {
+        Err(format!("this release reads only version {VERSION} of the format; upgrade it"))
+    } else {
+        Ok(())
+    }
+}
+
+fn fields_of(line: &Line) -> Fields {
+    let mut fields = Fields::new();
+    let mut set = |name: &str, value: Value| {
+        if !value.is_null() {
+            fields.insert(name.to_owned(), value);
+        }
+    };
+    match line {
+        Line::End(count) => set("end", json!(count)),
+        Line::Header(Header { series, queue, origins, settings }) => {
+            set("format", json!(FORMAT));
+            set("version", json!(VERSION));
+            set("id", json!(series));
+            set("queue", json!(queue));
+            set("origins", json!(origins));
+            set("order_list", json!(settings.order_list.word()));
+            set("paused", json!(settings.is_paused));
+            set("rate_limit", json!(settings.rate_limit.map(|rate| rate.to_string())));
+            set("capacity", json!(settings.capacity));
+        }
+        Line::Value(Parcel { kind, score, name, body }) => {
+            let name = (!name.is_empty()).then(|| hex::encode(name));
+            let mut payload = &body[..];
+            match kind {
+                ParcelKind::Pending => {
+                    set("key_sha1", json!(name));
+                    if let Some((id, inner)) = entry::unpack(body) {
+                        set("id", json!(hex::encode(id)));
+                        payload = inner;
+                    }
+                }
+                ParcelKind::Retry | ParcelKind::Dead => {
+                    let record = JobRecord::unpack(body);
+                    set("id", json!(name.unwrap_or_default()));
+                    set("attempts", json!(record.attempts));
+                    set("error", json!(record.last_error));
+                    payload = record.payload;
+                }
+                ParcelKind::Ready | ParcelKind::Junk | ParcelKind::Omitted => {}
+            }
+            set("state", json!(STATES.iter().find(|state| state.0 == *kind).map(|state| state.1)));
+            set("time", json!((!score.is_empty()).then_some(score)));
+            set("value", Value::String(BASE64_STANDARD.encode(payload)));
+        }
+    }
+    fields
+}
+
+fn header(fields: &Fields) -> Option<Header> {
+    let text = |name| fields.get(name)?.as_str();
+    let origins = fields.get("origins")?.as_array()?.iter().filter_map(Value::as_str);
+    let modes = [OrderList::Keep, OrderList::Sort, OrderList::Drop];
+    let settings = QueueSettings {
+        order_list: modes.into_iter().find(|mode| text("order_list") == Some(mode.word()))?,
+        is_paused: fields.get("paused")?.as_bool()?,
+        rate_limit: text("rate_limit").map(str::parse).transpose().ok()?,
+        capacity: fields.get("capacity").and_then(Value::as_u64).map(|capacity| capacity as usize),
+    };
+    // It becomes a part of a key's name.
+    let series = text("id").filter(|id| id.len() == 32 && hex::decode(id).is_ok())?;
+    Some(Header {
+        series: series.to_owned(),
+        queue: text("queue")?.to_owned(),
+        origins: origins.map(str::to_owned).collect(),
+        settings,
+    })
+}
+
+/// Checks all that a script would fail on, which cannot be undone there.
+fn parcel(fields: &Fields) -> Option<Parcel> {
+    let text = |name| fields.get(name)?.as_str();
+    let bytes = |name| hex::decode(text(name).unwrap_or_default()).ok();
+    let (kind, _) = STATES.into_iter().find(|(_, word)| text("state") == Some(word))?;
+    let payload = BASE64_STANDARD.decode(text("value")?).ok()?;
+    if kind == ParcelKind::Ready {
+        return Some(Parcel::ready(payload));
+    }
+    let is_score = |score: &&str| {
+        matches!(*score, "0" | "-0" | "inf" | "-inf") || score.parse().is_ok_and(f64::is_normal)
+    };
+    let score = text("time").filter(is_score)?.to_owned();
+    let id = bytes("id")?;
+    let (name, body) = match kind {
+        ParcelKind::Pending => {
+            let digest = bytes("key_sha1").filter(|digest| matches!(digest.len(), 0 | 20))?;
+            // An entry without an id is junk, and stays as it is.
+            (digest, if id.is_empty() { payload } else { entry::pack(&id, &payload) })
+        }
+        ParcelKind::Retry | ParcelKind::Dead => {
+            let attempts = fields.get("attempts")?.as_u64()?.try_into().ok()?;
+            (id, JobRecord::pack_unheld(attempts, text("error").unwrap_or_default(), &payload))
+        }
+        _ => (Vec::new(), payload),
+    };
+    Some(Parcel { kind, score, name, body })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn lines() -> impl Strategy<Value = Vec<Line>> {
+        let bytes = || prop::collection::vec(any::<u8>(), 0..40);
+        let value = (0..5usize, any::<i64>(), any::<[u8; 8]>(), ".{0,9}", bytes());
+        let parcel = value.prop_map(|(state, time, id, error, payload)| {
+            let kind = STATES[state].0;
+            let (name, body) = match kind {
+                ParcelKind::Ready => return Parcel::ready(payload),
+                ParcelKind::Pending if time % 5 > 0 => {
+                    (id.repeat(3)[..20].into(), entry::pack(&id, &payload))
+                }
+                ParcelKind::Retry | ParcelKind::Dead => {
+                    (id.into(), JobRecord::pack_unheld(3, &error, &payload))
+                }
+                _ => (Vec::new(), payload),
+            };
+            Parcel { kind, score: time.to_string(), name, body }
+        });
+        (".{1,9}", prop::collection::vec(parcel, 0..5)).prop_map(|(queue, parcels)| {
+            let settings = QueueSettings { rate_limit: "3/10s".parse().ok(), ..Default::default() };
+            let header =
+                Header { series: "a".repeat(32), queue, origins: vec!["b".into()], settings };
+            let end = Line::End(parcels.len() as u64);
+            [Line::Header(header)]
+                .into_iter()
+                .chain(parcels.into_iter().map(Line::Value))
+                .chain([end])
+                .collect()
+        })
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn lines_read_back_and_a_changed_byte_is_refused_or_harmless(
+            lines in lines(), place in any::<prop::sample::Index>(), byte in any::<u8>(),
+        ) {
+            let (mut writer, mut reader) = (Chain::default(), Chain::default());
+            for line in lines {
+                let text = writer.write(&line).into_bytes();
+                let mut changed = text.clone();
+                *place.get_mut(&mut changed) = byte;
+                let misread = Chain { last_sum: reader.last_sum.clone() }.read(&changed);
+                prop_assert!(misread.is_err() || misread.as_ref() == Ok(&line));
+                prop_assert_eq!(reader.read(&text), Ok(line));
+            }
+        }
+    }
+}

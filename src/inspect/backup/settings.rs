@@ -1,0 +1,53 @@
+//! What a queue has besides its values.
+
+use crate::store::{Bound, Catalog, OrderList, Store};
+use crate::{Rate, Result};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct QueueSettings {
+    pub order_list: OrderList,
+    pub is_paused: bool,
+    pub rate_limit: Option<Rate>,
+    pub capacity: Option<usize>,
+}
+
+impl QueueSettings {
+    pub(super) async fn read(store: &Store) -> Result<Self> {
+        let counts = store.census.count().await?;
+        let occupancy = if store.is_bounded() { store.room.occupancy().await? } else { None };
+        let capacity = occupancy.map(|seen| seen.capacity.unwrap_or(seen.room + seen.values));
+        Ok(Self {
+            order_list: counts.mode,
+            is_paused: counts.controls.is_paused,
+            rate_limit: counts.controls.limit,
+            capacity: capacity.map(|capacity| capacity.clamp(1, i32::MAX.into()) as usize),
+        })
+    }
+
+    /// Gives them to a queue that has no values and no settings, and leaves any other as it is.
+    pub(super) async fn give_to(self, catalog: &Catalog, queue: &str) -> Result<()> {
+        if self == Self::default() {
+            return Ok(());
+        }
+        let store = catalog.open_as_found(queue).await?;
+        if store.census.count().await?.values() > 0 || Self::read(&store).await? != Self::default()
+        {
+            tracing::warn!(queue, "the queue is in use, so it keeps its own settings");
+            return Ok(());
+        }
+        if self.is_paused {
+            store.controls.pause().await?;
+            tracing::warn!(queue, "the queue's workers are paused, as those of its source were");
+        }
+        if self.rate_limit.is_some() {
+            store.controls.set_limit(self.rate_limit).await?;
+        }
+        if self.order_list != OrderList::Keep {
+            store.order.set_mode(self.order_list).await?;
+        }
+        if let Some(capacity) = self.capacity {
+            catalog.open_as(queue, Bound::Bounded)?.room.set_capacity(capacity).await?;
+        }
+        Ok(())
+    }
+}

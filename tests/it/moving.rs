@@ -1,0 +1,143 @@
+//! Moving a queue to another Redis or name.
+
+use redisson_queue::codec::StringCodec;
+use redisson_queue::inspect::{Move, Problem, Severity};
+use redisson_queue::{Client, ErrorKind, OrderList};
+
+use crate::backup::{contents, fill};
+use crate::support::deployments::Cluster;
+use crate::support::relay::Relay;
+use crate::support::*;
+
+async fn start(source: &Client, target: &Client) -> Move {
+    source.inspector().move_to("q", &target.inspector(), "q").await.unwrap()
+}
+
+async fn drain(mut mover: Move) -> usize {
+    let mut moved = 0;
+    loop {
+        let step = mover.step().await.unwrap();
+        moved += step.moved;
+        if step.is_drained {
+            return moved;
+        }
+    }
+}
+
+#[tokio::test]
+async fn every_state_moves_to_a_cluster_and_on_to_another_name() {
+    let (source, cluster) = tokio::join!(Site::passive(), Cluster::start());
+    let ticket = fill(&source).await;
+    scatter(&source.queue, 3000, 1 << 49).await;
+    let (whole, order) = (contents(&source.client, "q").await, source.members("LRANGE", ORDER));
+    let (target, _) = open(Client::builder().url(cluster.url()).transfer(false)).await;
+
+    assert_eq!(drain(start(&source.client, &target).await).await, 3009);
+    assert_eq!(source.lasting_keys(), [""; 0]);
+    assert_eq!(drain(start(&source.client, &target).await).await, 0);
+    assert!(cluster.nodes[cluster.owner("q")].members("LRANGE", ORDER) == order);
+
+    let inspector = target.inspector();
+    drain(inspector.move_to("q", &inspector, "other").await.unwrap()).await;
+    assert!(contents(&target, "other").await == whole);
+    let other = target.blocking_queue("other", StringCodec).unwrap().delayed();
+    assert!(other.cancel(&ticket).await.unwrap() && other.cancel_key("键").await.unwrap());
+    assert_eq!(inspector.stats("other").await.unwrap().retrying, 1);
+}
+
+#[tokio::test]
+async fn a_faulty_or_dropped_order_list_hides_nothing_from_a_move() {
+    for mode in [OrderList::Keep, OrderList::Sort, OrderList::Drop] {
+        let (source, target) = (Site::passive().await, Site::passive().await);
+        source.client.inspector().set_order_list("q", mode).await.unwrap();
+        scatter(&source.queue, 2000, 1 << 49).await;
+        let members = source.members("ZRANGE", PENDING);
+        source.exec(&format!("LTRIM {ORDER} 100 -1"));
+        source.run("LPUSH", (ORDER, numbered(1500), &members[..3], &members[..3]));
+        assert_eq!(drain(start(&source.client, &target.client).await).await, 2000);
+        assert!(target.members("ZRANGE", PENDING) == members);
+        assert_eq!(target.stats().await.order_list, mode);
+    }
+}
+
+#[tokio::test]
+async fn a_held_value_stays_with_its_worker_until_its_lease_ends() {
+    let (source, target) = (Site::passive().await, Site::passive().await);
+    source.queue.put_many(numbered(1201)).await.unwrap();
+    let receiver = source.queue.receiver().lease(HOUR);
+    let mut held = receiver.receive_many(1000, NOW).await.unwrap();
+    held.extend(receiver.receive_many(200, NOW).await.unwrap());
+    receiver.receive().await.unwrap().retry(2 * HOUR, "later").await.unwrap();
+    assert_eq!(drain(start(&source.client, &target.client).await).await, 1);
+
+    held.pop().unwrap().ack().await.unwrap();
+    held[0].extend(NOW).await.unwrap();
+    until(async || drain(start(&source.client, &target.client).await).await == 1).await;
+    assert_eq!(held.remove(0).ack().await.unwrap_err().kind(), ErrorKind::LeaseLost);
+    let again = soon(target.queue.receiver().receive()).await.unwrap();
+    assert_eq!((again.value().as_str(), again.attempt()), ("0", 2));
+}
+
+#[tokio::test]
+async fn a_batch_that_has_arrived_unconfirmed_is_not_sent_twice_or_elsewhere() {
+    let (source, target, other) = tokio::join!(Site::passive(), Site::passive(), Site::passive());
+    source.queue.put_many(["marked", "b"].map(s)).await.unwrap();
+    let relay = Relay::to(target.server.port()).await;
+    relay.drop_replies_to("marked", usize::MAX);
+    let (flaky, _) = open(Client::builder().url(relay.url()).retry_timeout(ms(300))).await;
+    let error = start(&source.client, &flaky).await.step().await.unwrap_err();
+    assert!(error.may_have_applied() && s(&error).contains("outbox"), "{error}");
+    assert_eq!(take_exactly(&target.queue, 2).await, ["marked", "b"]);
+
+    assert_eq!((source.stats().await.moving, source.queue.poll().await.unwrap()), (2, None));
+    assert_eq!(source.problems().await, [(Problem::UnfinishedMove, Severity::Fault)]);
+    assert!(source.client.inspector().export("q").await.is_err());
+    let error = start(&source.client, &other.client).await.step().await.unwrap_err();
+    assert!(error.kind() == ErrorKind::InvalidInput && s(&error).contains("unfinished"), "{error}");
+
+    drain(start(&source.client, &target.client).await).await;
+    assert_eq!((source.stats().await.moving, target.stats().await.ready), (0, 0));
+}
+
+#[tokio::test]
+async fn a_full_source_moves_and_a_batch_for_a_full_target_can_be_redirected() {
+    let (source, full, other) = tokio::join!(Site::passive(), Site::passive(), Site::passive());
+    source.client.inspector().set_capacity("q", 5).await.unwrap();
+    let bounded = source.client.bounded_queue("q", StringCodec).unwrap();
+    bounded.put(&s("a")).await.unwrap();
+    let mut mover = start(&source.client, &full.client).await;
+    for site in [&source, &full] {
+        site.exec("CONFIG SET maxmemory 1");
+    }
+    assert_eq!(mover.step().await.unwrap_err().kind(), ErrorKind::OutOfMemory);
+    drain(start(&source.client, &other.client).await.redirect(true)).await;
+    assert_eq!(other.queue.to_vec().await.unwrap(), ["a"]);
+    assert_eq!([&source, &other].map(|it| it.get::<i64>("GET redisson_bqs:{q}")), [5, 4]);
+}
+
+#[tokio::test]
+async fn movers_that_run_at_once_and_lose_replies_move_each_value_once() {
+    let (source, target) = (Site::passive().await, Site::passive().await);
+    source.queue.put_many(numbered(20_000)).await.unwrap();
+    let relay = Relay::to(source.server.port()).await;
+    relay.drop_replies_to("move:outbox", 5);
+    let flaky = Client::connect(relay.url()).await.unwrap();
+    let movers = [start(&source.client, &target.client).await, start(&flaky, &target.client).await];
+    futures::future::join_all(movers.map(drain)).await;
+    assert!(target.queue.to_vec().await.unwrap() == numbered(20_000));
+}
+
+#[tokio::test]
+async fn a_move_to_the_same_queue_or_onto_a_wrong_key_is_refused() {
+    let site = Site::passive().await;
+    site.queue.put(&s("a")).await.unwrap();
+    site.exec("SET text 1");
+    let alias =
+        Client::connect(site.url().replace("127.0.0.1", "localhost")).await.unwrap().inspector();
+    let before = site.dump();
+    for (name, cause) in [("q", "same queue"), ("{q}", "same queue"), ("text", "holds a string")] {
+        let error = site.client.inspector().move_to("q", &alias, name).await.unwrap_err();
+        assert!(s(&error).contains(cause), "{error}");
+    }
+    assert_eq!(site.dump(), before);
+}
