@@ -67,6 +67,12 @@ need_promtool() {
   rm -r "$folder"
 }
 
+# The dashboard is tested in a real browser.
+need_chromium() {
+  command -v chromedriver >/dev/null || install_package "Chromium and its driver" chromium-driver chromedriver
+  command -v chromium >/dev/null || install_package Chromium chromium chromium
+}
+
 need_java() {
   if ! has_jdk && command -v apt-get >/dev/null; then
     install_package "A JDK" default-jdk-headless openjdk

@@ -2,12 +2,15 @@
 
 mod commands;
 mod connect;
+mod dashboard;
 mod format;
 mod items;
 mod lines;
 mod listen;
 mod metrics;
+mod modes;
 mod password;
+mod repairs;
 mod schema;
 mod session;
 mod signal;

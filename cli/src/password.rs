@@ -24,17 +24,20 @@ impl Password {
         builder.credentials_provider(move || self.clone().fetch(lifetime))
     }
 
-    /// No error holds the command or its output: either may be a secret.
     async fn fetch(self, lifetime: Option<Duration>) -> Result<Credentials> {
         let expiry = lifetime.and_then(|lifetime| SystemTime::now().checked_add(lifetime));
-        let password = match &self {
+        Ok(expiry.into_iter().fold(Credentials::new(self.read().await?), Credentials::expires_at))
+    }
+
+    /// No error holds the command or its output: either may be a secret.
+    pub async fn read(&self) -> Result<String> {
+        Ok(match self {
             Self::File(path) => {
                 let read = async { one_line(read(tokio::fs::File::open(path).await?).await?) };
                 read.await.with_context(|| format!("cannot read {}", path.display()))?
             }
             Self::Command(command) => run(command).await.context("--password-command failed")?,
-        };
-        Ok(expiry.into_iter().fold(Credentials::new(password), Credentials::expires_at))
+        })
     }
 }
 

@@ -45,7 +45,7 @@ fn is_active(c: char) -> bool {
 
 /// Spells out what a terminal would act on, apart from `kept`. The spelling is JSON's, so a line of
 /// JSON stays valid and means the same.
-fn inert(text: &str, kept: &[char]) -> String {
+pub fn inert(text: &str, kept: &[char]) -> String {
     let mut spelled = String::with_capacity(text.len());
     for c in text.chars() {
         match c {

@@ -124,17 +124,5 @@ fn object(finding: &Finding) -> String {
 }
 
 fn repaired(queue: &str, repairs: Repairs) -> String {
-    let Repairs { rewritten, junk_set_aside, rescored, listed, unlisted, .. } = repairs;
-    let mut line = format!(
-        "repaired {}: {rewritten} rewritten, {junk_set_aside} junk set aside, {rescored} rescored, \
-         {listed} added to the order list, {unlisted} dropped from it",
-        safe(queue)
-    );
-    let Repairs { recovered, rows_dropped, .. } = repairs;
-    if recovered + rows_dropped > 0 {
-        line += &format!(
-            ", {recovered} stranded values recovered, {rows_dropped} rows without a value dropped"
-        );
-    }
-    line
+    format!("repaired {}: {}", safe(queue), crate::repairs::describe(repairs))
 }

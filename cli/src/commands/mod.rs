@@ -85,6 +85,8 @@ pub enum OnRedis {
     Check(check::Args),
     /// Find what is wrong with queues and their servers, and say how to cure it
     Doctor(doctor::Args),
+    /// Serve a web page on which to see, search and steer all queues
+    Dashboard(crate::dashboard::Args),
     /// Write a backup of a queue to stdout
     Export(backup::ExportArgs),
     /// Restore a backup from stdin into a queue
@@ -124,6 +126,10 @@ impl OnRedis {
             Self::Take(_) | Self::Work(_) => target.builder()?,
             Self::Transfer(args) => target.builder()?.transfer(!args.once),
             Self::Offer(args) => target.builder()?.transfer(false).min_replicas(args.min_replicas),
+            Self::Dashboard(_) => {
+                let builder = target.builder()?.retry_timeout(crate::dashboard::RETRY_TIMEOUT);
+                target.with_timeouts(builder).transfer(false)
+            }
             _ => target.builder()?.transfer(false),
         };
         let metrics = match self {
@@ -175,6 +181,7 @@ impl OnRedis {
             Self::Export(args) => args.run(client).await,
             Self::Import(args) => args.run(client).await,
             Self::Move(args) => args.run(client, target).await,
+            Self::Dashboard(args) => args.run(client, target).await,
             Self::Adopt(args) => args.run(client).await,
         }
     }

@@ -3,16 +3,8 @@
 use anyhow::Result;
 use redisson_queue::{Client, OrderList};
 
+use crate::modes::{DROP_WARNING, SORT_WARNING};
 use crate::terminal;
-
-const DROP_WARNING: &str = "\
-With drop, Java's remove(value) returns false and the value is delivered anyway. Its size, contains,
-peek and poll on the delayed queue see nothing. Java still offers, transfers and takes.";
-
-const SORT_WARNING: &str = "\
-With sort, Java's peek, poll and iterator on the delayed queue no longer follow offer order. Its remove,
-size and contains stay exact. A Rust service or `redisson-queue transfer` has to run to do the sorting.
-Upgrade any Rust client that does not know this mode first: its remove(value) could miss a value.";
 
 const EXAMPLE: &str = "\
 Example:

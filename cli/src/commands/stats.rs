@@ -5,13 +5,13 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Result, ensure};
 use comfy_table::{CellAlignment, Table, presets};
 use futures::{StreamExt, stream};
+use redisson_queue::Client;
 use redisson_queue::inspect::Stats;
-use redisson_queue::{Client, OrderList};
 use serde_json::json;
 
 use crate::metrics::MetricsArgs;
 use crate::signal::Stop;
-use crate::{terminal, time};
+use crate::{modes, terminal, time};
 
 const BARS: usize = 12;
 const BAR_WIDTH: usize = 40;
@@ -213,11 +213,7 @@ fn objects(rows: &Rows) -> String {
             "next_deadline": stats.next_deadline.map(time::show),
             "next_deadline_ms": stats.next_deadline.map(time::epoch_millis),
             "lag_ms": u64::try_from(stats.lag.as_millis()).ok(),
-            "order_list": match stats.order_list {
-                OrderList::Drop => "drop",
-                OrderList::Sort => "sort",
-                _ => "keep",
-            },
+            "order_list": modes::name(stats.order_list),
             "running": stats.running,
             "retrying": stats.retrying,
             "paused": stats.paused,

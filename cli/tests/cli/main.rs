@@ -5,6 +5,7 @@ mod backup;
 mod chaos;
 mod config;
 mod connecting;
+mod dashboard;
 mod finding;
 mod formats;
 mod migration;

@@ -1,0 +1,105 @@
+//! Decides which requests are answered, and tells browsers to run nothing but our own files.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use subtle::ConstantTimeEq;
+
+const HEADERS: [(&str, &str); 5] = [
+    (
+        "content-security-policy",
+        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
+         connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    ),
+    ("x-content-type-options", "nosniff"),
+    ("referrer-policy", "same-origin"),
+    ("cross-origin-resource-policy", "same-origin"),
+    ("cache-control", "no-store"),
+];
+
+pub struct Access {
+    password: Option<String>,
+    host_names: Vec<String>,
+}
+
+impl Access {
+    pub fn new(password: Option<String>, host_names: &[String]) -> Self {
+        let without_port = |name: &String| host_of(name).unwrap_or_default();
+        let host_names = host_names.iter().map(without_port).chain(["localhost".into()]).collect();
+        Self { password, host_names }
+    }
+
+    fn refusal(&self, request: &Request) -> Option<Response> {
+        let headers = request.headers();
+        if !self.knows_host(headers) {
+            let text = "This host name is not allowed. Start the dashboard with --allow-host NAME.";
+            return Some((StatusCode::FORBIDDEN, text).into_response());
+        }
+        if !self.has_password(headers) {
+            let challenge =
+                [(header::WWW_AUTHENTICATE, "Basic realm=\"redisson-queue\", charset=\"UTF-8\"")];
+            return Some(
+                (StatusCode::UNAUTHORIZED, challenge, "A password is needed.").into_response(),
+            );
+        }
+        if !request.method().is_safe() && !is_from_our_page(headers) {
+            let text = "A change has to come from the dashboard's own page.";
+            return Some((StatusCode::FORBIDDEN, text).into_response());
+        }
+        None
+    }
+
+    /// Any other name may be a stranger's that has been pointed at this machine.
+    fn knows_host(&self, headers: &HeaderMap) -> bool {
+        text(headers, "host").and_then(host_of).is_some_and(|host| {
+            host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
+                || self.host_names.contains(&host)
+        })
+    }
+
+    fn has_password(&self, headers: &HeaderMap) -> bool {
+        let Some(password) = &self.password else { return true };
+        let given = || {
+            let (scheme, login) = text(headers, "authorization")?.split_once(' ')?;
+            let login = String::from_utf8(BASE64_STANDARD.decode(login.trim()).ok()?).ok()?;
+            scheme.eq_ignore_ascii_case("basic").then_some(login.split_once(':')?.1.to_owned())
+        };
+        given().is_some_and(|given| given.as_bytes().ct_eq(password.as_bytes()).into())
+    }
+}
+
+/// Browsers send `Sec-Fetch-Site` only to HTTPS and loopback, and otherwise `Origin`. A request with
+/// neither is from no browser, so no other site can have made it.
+fn is_from_our_page(headers: &HeaderMap) -> bool {
+    if let Some(site) = headers.get("sec-fetch-site") {
+        return site == "same-origin";
+    }
+    let origin = text(headers, "origin").and_then(|origin| origin.split_once("://"));
+    !headers.contains_key("origin")
+        || origin.is_some_and(|(_, host)| Some(host) == text(headers, "host"))
+}
+
+fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+fn host_of(authority: &str) -> Option<String> {
+    Some(authority.parse::<Authority>().ok()?.host().to_ascii_lowercase())
+}
+
+pub async fn guard(State(access): State<Arc<Access>>, request: Request, next: Next) -> Response {
+    let mut response = match access.refusal(&request) {
+        Some(refusal) => refusal,
+        None => next.run(request).await,
+    };
+    for (name, value) in HEADERS {
+        response.headers_mut().insert(name, HeaderValue::from_static(value));
+    }
+    response
+}

@@ -1,0 +1,112 @@
+//! What all requests share.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use redisson_queue::codec::AnyCodec;
+use redisson_queue::inspect::{Inspector, Item, Selector, State};
+use redisson_queue::{Client, Monitor, Result};
+
+use super::board::{Board, Queue};
+use super::cache::Cache;
+use super::links::Links;
+use super::notices::Notices;
+use super::rows::{Row, RowMaker};
+use super::searches::Searches;
+
+pub const PAGE_ROWS: usize = 50;
+/// The client has just connected, and its monitor needs a moment to see that for itself.
+const FIRST_CHECK: Duration = Duration::from_millis(500);
+
+type Found = Option<Arc<(State, Item)>>;
+
+pub struct App {
+    pub inspector: Inspector,
+    pub links: Links,
+    pub allows_changes: bool,
+    pub board: Board,
+    pub searches: Searches,
+    pub notices: Notices,
+    pub rows: Arc<RowMaker>,
+    monitor: Monitor,
+    started: Instant,
+    counts: Cache<String, ()>,
+    charts: Cache<(String, Duration), Result<Vec<usize>>>,
+    pages: Cache<(String, State, usize), Result<Vec<Row>>>,
+    values: Cache<(String, Selector), Result<Found>>,
+}
+
+impl App {
+    pub fn new(client: &Client, codec: AnyCodec, links: Links, allows_changes: bool) -> Self {
+        let rows = Arc::new(RowMaker::new(codec));
+        Self {
+            inspector: client.inspector(),
+            links,
+            allows_changes,
+            board: Board::default(),
+            searches: Searches::new(client.inspector(), Arc::clone(&rows)),
+            notices: Notices::default(),
+            rows,
+            monitor: client.monitor(),
+            started: Instant::now(),
+            counts: Cache::default(),
+            charts: Cache::default(),
+            pages: Cache::default(),
+            values: Cache::default(),
+        }
+    }
+
+    /// Why Redis counts as away, if it does.
+    pub fn outage(&self) -> Option<String> {
+        let health = self.monitor.health();
+        let is_away = !health.connected && self.started.elapsed() > FIRST_CHECK;
+        is_away.then(|| health.problems.into_iter().next().unwrap_or_default())
+    }
+
+    pub fn may_be_connected(&self) -> bool {
+        self.outage().is_none()
+    }
+
+    pub fn check_name(&self, queue: &str) -> Result<()> {
+        self.inspector.list(queue, State::Ready).map(drop)
+    }
+
+    pub async fn count(&self, queue: &str) {
+        self.board.note_stats(queue, self.inspector.stats(queue).await);
+    }
+
+    /// What the board knows of a queue, which is counted first if it is new there.
+    pub async fn view(&self, queue: &str) -> Option<Queue> {
+        if self.board.view(queue)?.stats.is_none() && self.may_be_connected() {
+            self.counts.get(queue.to_owned(), self.count(queue)).await;
+        }
+        self.board.view(queue)
+    }
+
+    pub async fn upcoming(&self, queue: &str, span: Duration, bars: usize) -> Result<Vec<usize>> {
+        self.charts.get((queue.to_owned(), span), self.inspector.upcoming(queue, span, bars)).await
+    }
+
+    pub async fn page(&self, queue: &str, state: State, skip: usize) -> Result<Vec<Row>> {
+        let read = async {
+            let items = self.inspector.page(queue, state, skip, PAGE_ROWS).await?;
+            Ok(items.into_iter().map(|item| self.rows.make(state, item)).collect())
+        };
+        self.pages.get((queue.to_owned(), state, skip), read).await
+    }
+
+    pub async fn look_up(&self, queue: &str, value: &Selector) -> Result<Found> {
+        let read = async { Ok(self.inspector.look_up(queue, value).await?.map(Arc::new)) };
+        self.values.get((queue.to_owned(), value.clone()), read).await
+    }
+
+    /// So that the next page shows what has been done.
+    pub async fn note_change(&self, queue: &str) {
+        self.charts.clear();
+        self.pages.clear();
+        self.values.clear();
+        self.searches.outdate(queue);
+        self.board.note_change(queue);
+        self.count(queue).await;
+    }
+}

@@ -1,0 +1,138 @@
+//! The first page: all queues.
+
+use maud::{Markup, html};
+use redisson_queue::inspect::Stats;
+
+use super::findings::findings;
+use super::frame::{badge, empty, frame, pager, tile};
+use super::words::{self, number};
+use crate::dashboard::app::App;
+use crate::dashboard::board::{Known, Level, MAX_QUEUES, Queue};
+use crate::dashboard::links::Params;
+
+const PAGE_QUEUES: usize = 50;
+
+struct Line<'a> {
+    name: &'a str,
+    queue: &'a Queue,
+    health: (Level, &'static str),
+}
+
+pub fn overview(app: &App, params: &Params) -> Markup {
+    let is_connected = app.may_be_connected();
+    let known = app.board.known();
+    let wanted = params.text().to_lowercase();
+    let mut lines: Vec<_> = (known.queues.iter())
+        .filter(|(name, queue)| queue.is_listed && name.to_lowercase().contains(&wanted))
+        .map(|(name, queue)| Line { name, queue, health: queue.health(is_connected) })
+        .collect();
+    // Only trouble comes first, so that the other rows do not jump about.
+    lines.sort_by_key(|line| line.health.0.min(Level::Unknown));
+    let from = params.from.unwrap_or(0).min(lines.len());
+    let shown = &lines[from..lines.len().min(from + PAGE_QUEUES)];
+    let all_findings: Vec<_> =
+        lines.iter().flat_map(|line| line.queue.findings()).chain(&known.server_findings).collect();
+
+    let content = html! {
+        div.heading {
+            h1 { "Queues" }
+            form.search role="search" action=(app.links.overview()) {
+                input type="search" name="q" value=(params.text()) aria-label="Filter by name" placeholder="Filter by name";
+                button { "Filter" }
+            }
+        }
+        dl.tiles #totals data-live { (totals(&lines)) }
+        section.card #queues data-live {
+            @if let Some(Err(error)) = &known.scan {
+                p.notice.fault { "Queues could not be looked for: " (words::text(&error.to_string())) }
+            }
+            @if shown.is_empty() { (nothing(app, &known, params)) } @else { (table(app, shown)) }
+            (pager(app, "/", params, shown.len(), lines.len(), PAGE_QUEUES))
+            @if known.queues.len() >= MAX_QUEUES {
+                p.footnote { "The dashboard follows only the first " (number(MAX_QUEUES)) " queues. Narrow it with --prefix." }
+            }
+        }
+        section #findings data-live {
+            @if !all_findings.is_empty() {
+                div.card { h2 { "The doctor's findings" } (findings(app, all_findings, true)) }
+            }
+        }
+    };
+    frame(app, "Queues", None, content)
+}
+
+fn totals(lines: &[Line]) -> Markup {
+    let all = || lines.iter().filter_map(|line| line.queue.stats());
+    let sum = |read: fn(&Stats) -> usize| number(all().map(read).sum());
+    let faulty = lines.iter().filter(|line| line.health.0 == Level::Fault).count();
+    let lag = all().map(|stats| stats.lag).max().unwrap_or_default();
+    html! {
+        (tile("Queues", &number(lines.len()), &if faulty > 0 { format!("{} with a fault", number(faulty)) } else { String::new() }))
+        (tile("Pending", &sum(|it| it.pending), &format!("{} overdue", sum(|it| it.overdue))))
+        (tile("Ready", &sum(|it| it.ready), "wait for a consumer"))
+        (tile("In flight", &sum(|it| it.in_flight), &format!("{} retrying", sum(|it| it.retrying))))
+        (tile("Dead letters", &sum(|it| it.dead), "given up on"))
+        (tile("Worst lag", &words::span(lag), "past a deadline"))
+    }
+}
+
+fn nothing(app: &App, known: &Known, params: &Params) -> Markup {
+    html! {
+        @if known.scan.is_none() {
+            (empty("Looking for queues…"))
+        } @else if params.text().is_empty() {
+            (empty("No queue was found. Check the prefix and the database. A queue that has only ready values looks like any list, so type its name into the filter."))
+        } @else {
+            p.empty {
+                "No queue that was found has this in its name. "
+                a href=(app.links.queue(params.text())) { "Open " (words::text(params.text())) " all the same" }
+            }
+        }
+    }
+}
+
+fn table(app: &App, lines: &[Line]) -> Markup {
+    type Count = fn(&Stats) -> usize;
+    let columns: [(&str, Count); 5] = [
+        ("Pending", |it| it.pending),
+        ("Ready", |it| it.ready),
+        ("Running", |it| it.running),
+        ("Retrying", |it| it.retrying),
+        ("Dead", |it| it.dead),
+    ];
+    html! {
+        table.queues {
+            thead { tr {
+                th scope="col" { "Queue" }
+                th scope="col" { "Health" }
+                @for (label, _) in columns { th.number scope="col" { (label) } }
+                th.number scope="col" { "Lag" }
+                th.number scope="col" { "Next deadline" }
+            } }
+            tbody {
+                @for Line { name, queue, health } in lines {
+                    tr {
+                        th scope="row" { a href=(app.links.queue(name)) { (words::text(name)) } }
+                        td.health {
+                            (badge(*health))
+                            @if let Some(rate) = queue.stats().and_then(|stats| stats.rate_limit) { " " span.tag { (rate) } }
+                        }
+                        @match &queue.stats {
+                            Some(Ok(stats)) => {
+                                @for (label, read) in columns {
+                                    td.number.zero[read(stats) == 0] data-label=(label) { (number(read(stats))) }
+                                }
+                                td.number.zero[stats.lag.is_zero()] data-label="Lag" { (words::span(stats.lag)) }
+                                td.number.next data-label="Next deadline" {
+                                    @if let Some(at) = stats.next_deadline { (words::moment(at)) } @else { "–" }
+                                }
+                            }
+                            Some(Err(error)) => td.error colspan="7" { (words::text(&error.to_string())) },
+                            None => td colspan="7" {},
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! The page of one value.
+
+use maud::{Markup, html};
+use redisson_queue::codec::JavaValue;
+use redisson_queue::inspect::{Item, State};
+
+use super::frame::{action_link, empty, frame};
+use super::words::{self, counted, number};
+use crate::dashboard::app::App;
+use crate::dashboard::changes::Action;
+use crate::dashboard::links::Params;
+use crate::dashboard::rows::printable;
+use crate::{terminal, time};
+
+const SHOWN_BYTES: usize = 4096;
+const SHOWN_FIELDS: usize = 2000;
+const SHOWN_CHARS: usize = 4000;
+/// The codecs allow deeper values than a page has room for.
+const SHOWN_DEPTH: usize = 12;
+
+pub fn value(app: &App, queue: &str, state: State, item: &Item) -> Markup {
+    let decoded = app.rows.decode(state, item);
+    let class = decoded.as_ref().ok().and_then(JavaValue::class);
+    let selector = item.selector().filter(|_| app.allows_changes && !item.is_held);
+    let mut fields_left = SHOWN_FIELDS;
+    let content = html! {
+        div.heading {
+            div.title { h1 { (words::state(state)) " value" } }
+            @if let Some(selector) = &selector {
+                @let params = Params::of_queue(queue).in_state(state).of_value(selector);
+                div.actions { @for action in Action::on_values_in(state) { (action_link(app, &params, *action, action.label())) } }
+            }
+        }
+        section.card {
+            dl.facts {
+                @if let Some(class) = class { dt { "Class" } dd { code { (words::text(class)) } } }
+                @if let Some(codec) = app.rows.codec.name_for(&item.payload) { dt { "Codec" } dd { (codec) } }
+                @if let Some(at) = item.time { dt { (time_label(state, item)) } dd { (time::show(at)) " (" (words::moment(at)) ")" } }
+                @if let Some(ticket) = &item.ticket { dt { "Ticket" } dd { code { (ticket) } } }
+                @if let Some(id) = &item.id { dt { "Id" } dd { code { (id) } } dt { "Attempts" } dd { (item.attempts) } }
+                dt { "Size" } dd { (counted(item.payload.len(), "byte")) }
+            }
+            @if item.selector().is_none() {
+                p.footnote { "This value has no ticket or id, so it is shown as it was listed. It may have been taken since." }
+            }
+        }
+        @if let Some(error) = &item.last_error {
+            section.card { h2 { "Last error" } pre.wrap #last-error { bdi { (terminal::inert(error, &['\n', '\t'])) } } }
+        }
+        section.card #fields {
+            h2 { "Fields" }
+            @match &decoded {
+                Ok(value) => div.tree { (tree(value, 0, &mut fields_left)) },
+                Err(cause) => (empty(&format!("It does not decode: {cause}"))),
+            }
+        }
+        section.card #bytes {
+            h2 { "Bytes" }
+            pre tabindex="0" { (dump(&item.payload[..item.payload.len().min(SHOWN_BYTES)])) }
+            @if item.payload.len() > SHOWN_BYTES { p.footnote { "Only the first " (number(SHOWN_BYTES)) " bytes are shown." } }
+        }
+    };
+    frame(app, &format!("A value of {queue}"), Some(queue), content)
+}
+
+fn time_label(state: State, item: &Item) -> &'static str {
+    match state {
+        State::Pending => "Deadline",
+        State::InFlight if item.is_held => "Lease ends",
+        State::InFlight => "Next attempt",
+        _ => "Given up",
+    }
+}
+
+/// `fields_left` is shared by all levels.
+fn tree(value: &JavaValue, depth: usize, fields_left: &mut usize) -> Markup {
+    let children: Box<dyn ExactSizeIterator<Item = (String, &JavaValue)>> = match value {
+        _ if depth >= SHOWN_DEPTH => return leaf(value),
+        JavaValue::Object { fields, .. } => {
+            Box::new(fields.iter().map(|(name, it)| (name.clone(), it)))
+        }
+        JavaValue::Map { entries, .. } => {
+            Box::new(entries.iter().map(|(key, it)| (key.to_string(), it)))
+        }
+        JavaValue::List { items, .. } => {
+            Box::new(items.iter().enumerate().map(|(at, it)| (at.to_string(), it)))
+        }
+        _ => return leaf(value),
+    };
+    let total = children.len();
+    let mut rows = Vec::new();
+    for (name, child) in children {
+        let Some(left) = fields_left.checked_sub(1) else { break };
+        *fields_left = left;
+        rows.push(html! { dt { (cut(&name)) } dd { (tree(child, depth + 1, fields_left)) } });
+    }
+    html! {
+        @if depth > 0 || total == 0 { @if total == 0 { code { "(empty)" } } (class(value)) }
+        dl { @for row in &rows { (row) } }
+        @if rows.len() < total { p.muted { (number(total - rows.len())) " more are not shown." } }
+    }
+}
+
+/// Numbers go into the page as text, so a long keeps every digit.
+fn leaf(value: &JavaValue) -> Markup {
+    let millis = if let JavaValue::Date { millis, .. } = value { Some(*millis) } else { None };
+    html! {
+        code { (cut(&value.as_str().map_or_else(|| value.to_string(), str::to_owned))) }
+        @if let Some(Ok(date)) = millis.map(jiff::Timestamp::from_millisecond) { span.class { (date) } }
+        (class(value))
+    }
+}
+
+fn class(value: &JavaValue) -> Markup {
+    html! { @if let Some(class) = value.class() { span.class { (cut(class.trim_start_matches("java.lang."))) } } }
+}
+
+fn cut(text: &str) -> Markup {
+    let end = text.char_indices().nth(SHOWN_CHARS).map_or(text.len(), |(end, _)| end);
+    html! { (words::text(&text[..end])) @if end < text.len() { "… (cut short)" } }
+}
+
+fn dump(bytes: &[u8]) -> String {
+    let line = |(row, bytes): (usize, &[u8])| {
+        let digits: Vec<_> = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+        format!("{:04x}  {:<47}  {}\n", row * 16, digits.join(" "), printable(bytes))
+    };
+    bytes.chunks(16).enumerate().map(line).collect()
+}

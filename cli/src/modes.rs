@@ -1,0 +1,20 @@
+//! What the modes of the order list are called, and what they cost Java.
+
+use redisson_queue::OrderList;
+
+pub const DROP_WARNING: &str = "\
+With drop, Java's remove(value) returns false and the value is delivered anyway. Its size, contains,
+peek and poll on the delayed queue see nothing. Java still offers, transfers and takes.";
+
+pub const SORT_WARNING: &str = "\
+With sort, Java's peek, poll and iterator on the delayed queue no longer follow offer order. Its remove,
+size and contains stay exact. A Rust service or `redisson-queue transfer` has to run to do the sorting.
+Upgrade any Rust client that does not know this mode first: its remove(value) could miss a value.";
+
+pub fn name(mode: OrderList) -> &'static str {
+    match mode {
+        OrderList::Drop => "drop",
+        OrderList::Sort => "sort",
+        _ => "keep",
+    }
+}
