@@ -189,7 +189,7 @@ impl Problem {
             ),
             Self::UnfinishedMove => (
                 "unless the target has them already, nobody gets them",
-                "run the same `redisson-queue move` again",
+                "run the same `redisson-queue move` again or, if its target is gone, `redisson-queue move QUEUE --abandon`",
             ),
             Self::ExcessRoom => (
                 "the queue can grow past its capacity",

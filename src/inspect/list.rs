@@ -68,7 +68,7 @@ impl Item {
 /// Redis a step at a time, and changes nothing. Set its options before you read from it.
 ///
 /// Ready values have no identity. While consumers take from the head, the listing finds its place
-/// again by the values that it read last, so where many are equal it can skip or repeat some.
+/// again by the values that it read last, so where long runs of them are equal it can skip or repeat some.
 ///
 /// # Errors
 /// The stream ends after its first error, which is one of:

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use super::entry::Row;
 use super::keyspace::Keyspace;
-use super::parcel::{BATCH_PARCELS, Parcel, Parts};
+use super::parcel::{Parcel, Parts};
+use super::write::IfPending;
 use super::{scripts, server};
 use crate::connection::{Master, Request, parse};
 use crate::{Error, ErrorKind, Result, clock};
@@ -27,7 +28,7 @@ pub(crate) struct Consignment {
 }
 
 /// The queue that a move goes to.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Destination {
     pub identity: String,
     /// For people.
@@ -38,13 +39,13 @@ pub(crate) struct Destination {
 pub(crate) struct Packing {
     series: String,
     next: u64,
-    /// How many jobs at the start of the due set are held by workers.
-    held: usize,
+    /// The score and id of the last job that was passed over, because a worker held it.
+    passed: Option<(String, Vec<u8>)>,
 }
 
 impl Packing {
     pub(crate) fn new() -> Self {
-        Self { series: uuid::Uuid::new_v4().simple().to_string(), next: 0, held: 0 }
+        Self { series: uuid::Uuid::new_v4().simple().to_string(), next: 0, passed: None }
     }
 }
 
@@ -56,19 +57,25 @@ pub(crate) struct Packed {
 }
 
 impl Freight {
-    /// Fills the outbox for `to`, unless it holds a batch already, and gives what it holds.
-    pub(crate) async fn pack(&self, packing: &mut Packing, to: &Destination) -> Result<Packed> {
+    /// Fills the outbox with up to `most` values for `to`, unless it holds a batch already, and gives what it holds.
+    pub(crate) async fn pack(
+        &self,
+        packing: &mut Packing,
+        to: &Destination,
+        most: usize,
+    ) -> Result<Packed> {
         let keys = &self.0.keys;
         let names = keys.for_parcel_script(&[&keys.inbox, &keys.outbox, &keys.outbox_label]);
         let request = self.0.room_script(&scripts::PACK_PARCELS, &names, &[]).repeatable();
-        let request = request.arg(clock::now()).arg(BATCH_PARCELS);
+        let request = request.arg(clock::now()).arg(most);
         let request = request.arg(&packing.series).arg(packing.next);
-        let request = request.arg(&to.identity).arg(&to.words).arg(packing.held);
-        type Reply = (String, u64, String, String, Vec<Parts>, usize, bool);
-        let (series, first, identity, words, parts, held, has_more): Reply =
+        let request = request.arg(&to.identity).arg(&to.words);
+        let request = request.arg(packing.passed.clone().unwrap_or(("-inf".into(), Vec::new())));
+        type Reply = (String, u64, String, String, Vec<Parts>, (String, Vec<u8>), bool);
+        let (series, first, identity, words, parts, passed, has_more): Reply =
             self.0.call(request).await?;
         packing.next = packing.next.max(first.saturating_add(parts.len() as u64));
-        packing.held = if has_more { held } else { 0 };
+        packing.passed = has_more.then_some(passed);
         let parcels = parts.into_iter().map(Parcel::from_parts).collect::<Result<_>>()?;
         let consignment = Consignment { series, first, parcels };
         Ok(Packed { consignment, destination: Destination { identity, words }, has_more })
@@ -91,14 +98,20 @@ impl Freight {
 
     /// Stores the parcels that the queue has not had yet, waits until `replicas` have them, and counts
     /// them. After a lost reply the count can be too low.
-    pub(crate) async fn unpack(&self, consignment: &Consignment, replicas: usize) -> Result<usize> {
+    pub(crate) async fn unpack(
+        &self,
+        consignment: &Consignment,
+        if_pending: IfPending,
+        replicas: usize,
+    ) -> Result<usize> {
         self.0.connection.lifecycle.ensure_open()?;
         let keys = &self.0.keys;
         let mark = keys.mark(&consignment.series);
         let request =
             self.0.room_script(&scripts::UNPACK_PARCELS, &keys.for_parcel_script(&[]), &[&mark]);
         let request = request.arg(consignment.first).arg(REMEMBERED_MILLIS);
-        let request = request.arg(clock::now()).arg(&keys.channel).repeatable();
+        let request =
+            request.arg(clock::now()).arg(&keys.channel).arg(if_pending.word()).repeatable();
         let request = consignment.parcels.iter().fold(request, |request, parcel| {
             request.arg(parcel.letter()).arg(&parcel.score).arg(&parcel.name).arg(&parcel.body)
         });

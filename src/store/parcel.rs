@@ -1,5 +1,7 @@
 //! One value of any state, on its way to another queue or to a file. See `lua/lib/parcel.lua`.
 
+use super::entry;
+use super::job_record::JobRecord;
 use crate::{Error, ErrorKind, Result};
 
 /// How many strings a parcel is, in a script's arguments and in the outbox.
@@ -48,6 +50,17 @@ impl Parcel {
 
     pub(crate) fn omitted() -> Self {
         Self { kind: ParcelKind::Omitted, ..Self::ready(Vec::new()) }
+    }
+
+    /// The encoded value.
+    pub(crate) fn payload(&self) -> &[u8] {
+        match self.kind {
+            ParcelKind::Pending => {
+                entry::unpack(&self.body).map_or(&self.body, |(_, payload)| payload)
+            }
+            ParcelKind::Retry | ParcelKind::Dead => JobRecord::unpack(&self.body).payload,
+            ParcelKind::Ready | ParcelKind::Junk | ParcelKind::Omitted => &self.body,
+        }
     }
 
     pub(super) fn letter(&self) -> &'static str {

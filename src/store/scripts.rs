@@ -74,7 +74,7 @@ scripts! {
     MEND_JOBS = "mend_jobs" with ["need", "job"];
 
     PACK_PARCELS = "pack_parcels" with ["need", "gather", "pending", "seek", "locate", "room", "parcel"];
-    UNPACK_PARCELS = "unpack_parcels" with ["need", "pending", "seek", "locate", "room", "retries", "parcel"];
+    UNPACK_PARCELS = "unpack_parcels" with ["need", "pending", "seek", "locate", "drop", "unlist", "room", "retries", "parcel"];
     CLEAR_OUTBOX = "clear_outbox" with [];
     KEY_DIGESTS and KEY_DIGESTS_READER = "key_digests" with ["pending", "seek", "locate"];
 

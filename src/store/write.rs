@@ -17,6 +17,16 @@ pub enum IfPending {
     Replace,
 }
 
+impl IfPending {
+    /// Its name in scripts.
+    pub(super) fn word(self) -> &'static str {
+        match self {
+            Self::Keep => "keep",
+            Self::Replace => "replace",
+        }
+    }
+}
+
 /// An entry on its way into the pending set.
 pub(crate) struct NewEntry {
     pub deadline: i64,

@@ -8,7 +8,7 @@ use super::end::End;
 use super::keyspace::Keyspace;
 use super::receipt::Receipt;
 use super::scripts;
-use super::write::{IfPending, Write};
+use super::write::Write;
 use crate::connection::{Request, parse};
 use crate::{Error, Result};
 
@@ -73,8 +73,7 @@ fn append(request: Request, write: &Write) -> Request {
             entries.iter().fold(request, |request, it| request.arg(it.deadline).arg(&it.member))
         }
         Write::Keyed { digest, entry, if_pending } => {
-            let word = if *if_pending == IfPending::Replace { "replace" } else { "keep" };
-            request.arg(&digest[..]).arg(entry.deadline).arg(&entry.member).arg(word)
+            request.arg(&digest[..]).arg(entry.deadline).arg(&entry.member).arg(if_pending.word())
         }
         Write::PushIfRoom(payload) => request.arg(payload),
         Write::Push(_, payloads) | Write::PutBack(_, payloads) => {

@@ -191,3 +191,21 @@ async fn an_export_says_when_its_queue_has_changed() {
     while export.next_step().await.unwrap().is_some() {}
     assert!(export.has_changed());
 }
+
+#[tokio::test]
+async fn values_that_have_only_moved_on_or_been_replaced_are_not_imported_again() {
+    let site = Site::passive().await;
+    let delayed = site.queue.delayed();
+    delayed.offer_many([(s("claimed"), NOW), (s("ready"), NOW)]).await.unwrap();
+    delayed.offer_keyed("k", &s("old"), HOUR, IfPending::Keep).await.unwrap();
+    let file = export(&site).await;
+    delayed.transfer_due().await.unwrap();
+    let _held = site.queue.receiver().receive().await.unwrap();
+    delayed.offer_keyed("k", &s("new"), HOUR, IfPending::Replace).await.unwrap();
+    let before = contents(&site.client, "q").await;
+    assert_eq!(import(&site, &file).await.unwrap(), 0);
+    assert_eq!(contents(&site.client, "q").await, before);
+
+    let merge = site.client.inspector().import("q").unwrap().again(true).merge(true);
+    assert_eq!(feed(merge, &file).await.unwrap().added, 2);
+}

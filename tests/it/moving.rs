@@ -1,8 +1,9 @@
 //! Moving a queue to another Redis or name.
 
+use futures::future::try_join_all;
 use redisson_queue::codec::StringCodec;
 use redisson_queue::inspect::{Move, Problem, Severity};
-use redisson_queue::{Client, ErrorKind, OrderList};
+use redisson_queue::{Client, ErrorKind, IfPending, OrderList};
 
 use crate::backup::{contents, fill};
 use crate::support::deployments::Cluster;
@@ -140,4 +141,60 @@ async fn a_move_to_the_same_queue_or_onto_a_wrong_key_is_refused() {
         assert!(s(&error).contains(cause), "{error}");
     }
     assert_eq!(site.dump(), before);
+}
+
+#[tokio::test]
+async fn a_later_offer_under_a_key_replaces_the_one_that_has_moved() {
+    let (source, target) = (Site::passive().await, Site::passive().await);
+    for (value, deadline) in [("a", 1 << 49), ("a", 1 << 50), ("b", 1 << 48)] {
+        let delayed = source.queue.delayed();
+        let offer =
+            delayed.offer_keyed_at("k", &s(value), at(deadline), IfPending::Replace).await.unwrap();
+        drain(start(&source.client, &target.client).await).await;
+        let entry = target.queue.delayed().get_key("k").await.unwrap().unwrap();
+        assert_eq!(
+            (entry.value, entry.ticket, target.stats().await.pending),
+            (s(value), offer.ticket, 1)
+        );
+        target.assert_order_list_is_exact();
+    }
+}
+
+#[tokio::test]
+async fn acks_during_a_move_leave_no_retry_behind_and_the_targets_workers_wake() {
+    let (source, target) = (Site::passive().await, Site::start().await);
+    source.queue.put_many(numbered(2050)).await.unwrap();
+    let receiver = source.queue.receiver();
+    let mut held = receiver.receive_many(50, NOW).await.unwrap();
+    for _ in 0..2 {
+        let failed = receiver.receive_many(1000, NOW).await.unwrap();
+        try_join_all(failed.into_iter().map(|it| it.retry(HOUR, "later"))).await.unwrap();
+    }
+    held.pop().unwrap().retry(NOW, "now").await.unwrap();
+
+    let mut mover = start(&source.client, &target.client).await;
+    let first_step = async {
+        target.settle().await;
+        until(async || target.count("blocked_clients") == 1).await;
+        mover.step().await.unwrap()
+    };
+    let idle = target.queue.receiver().lease(HOUR);
+    assert_eq!(tokio::join!(soon(idle.receive()), first_step).0.unwrap().attempt(), 2);
+    try_join_all(held.into_iter().map(|it| it.ack())).await.unwrap();
+    drain(mover).await;
+    assert_eq!((source.stats().await.in_flight, target.stats().await.retrying), (0, 2000));
+}
+
+#[tokio::test]
+async fn an_abandoned_move_gives_its_batch_back() {
+    let (source, full) = (Site::passive().await, Site::passive().await);
+    fill(&source).await;
+    let whole = contents(&source.client, "q").await;
+    let mut mover = start(&source.client, &full.client).await;
+    full.exec("CONFIG SET maxmemory 1");
+    mover.step().await.unwrap_err();
+    for returned in [9, 0] {
+        assert_eq!(source.client.inspector().abandon_move("q").await.unwrap(), returned);
+        assert_eq!(contents(&source.client, "q").await, whole);
+    }
 }

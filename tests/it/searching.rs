@@ -177,3 +177,20 @@ async fn dead_letters_are_selected_by_error_and_time_and_paged() {
     let stats = site.stats().await;
     assert_eq!((stats.ready, stats.dead), (1500, 30));
 }
+
+#[tokio::test]
+async fn equal_values_do_not_make_a_listing_skip_others_under_a_steady_consumer() {
+    let site = Site::passive().await;
+    let values = (0..20_000).map(|number| if number % 3 == 0 { s("tick") } else { s(number) });
+    site.queue.put_many(values).await.unwrap();
+    let mut listing = site.client.inspector().list("q", State::Ready).unwrap();
+    let mut seen = Vec::new();
+    while let Some(item) = listing.try_next().await.unwrap() {
+        seen.push(String::from_utf8(item.payload).unwrap());
+        if seen.len() % 100 == 0 {
+            site.queue.take().await.unwrap();
+        }
+    }
+    assert_eq!(seen.len(), 20_000);
+    assert!(seen.ends_with(&site.queue.to_vec().await.unwrap()));
+}

@@ -69,12 +69,19 @@ pub struct ImportArgs {
     /// Also add the values that an earlier import of this file stored, if they have left the queue
     #[arg(long, conflicts_with = "dry_run")]
     again: bool,
+    /// Add a value even if the queue that was exported has one with the same bytes
+    #[arg(long, conflicts_with = "dry_run")]
+    merge: bool,
 }
 
 impl ImportArgs {
     pub async fn run(self, client: &Client) -> Result<()> {
-        let mut import =
-            client.inspector().import(&self.queue)?.dry_run(self.dry_run).again(self.again);
+        let mut import = client
+            .inspector()
+            .import(&self.queue)?
+            .dry_run(self.dry_run)
+            .again(self.again)
+            .merge(self.merge);
         let progress = terminal::counter("importing", false);
         let mut batches = read_lines();
         while let Some(lines) = batches.recv().await {
@@ -95,6 +102,9 @@ impl ImportArgs {
             terminal::note(&format!(
                 "the queue has {others} of the values, or has had them from this file"
             ));
+        }
+        if let count @ 1.. = imported.matched_by_bytes {
+            terminal::note(&format!("{count} of those were told only by their bytes; see --merge"));
         }
         terminal::print(format_args!("imported {}", imported.added))
     }

@@ -57,11 +57,18 @@ pub struct Args {
     /// batch too, its values arrive twice
     #[arg(long)]
     redirect: bool,
+    /// Move nothing, but return such a batch to the queue, at the same risk
+    #[arg(long, group = "where", conflicts_with_all = ["to", "name", "to_prefix", "follow", "redirect"])]
+    abandon: bool,
 }
 
 impl Args {
     pub async fn run(self, client: &Client, source: &Target) -> Result<()> {
         let source_inspector = client.inspector();
+        if self.abandon {
+            let count = source_inspector.abandon_move(&self.queue).await?;
+            return terminal::print(format_args!("returned {count}"));
+        }
         let name = self.name.as_ref().unwrap_or(&self.queue);
         let full_name = match &self.to_prefix {
             Some(prefix) => format!("{prefix}{name}"),

@@ -76,6 +76,12 @@ impl Args {
         } else if !rows.is_empty() {
             terminal::print_raw(if self.json { objects(&rows) } else { table(&rows) }.as_bytes())?;
         }
+        for (name, stats) in rows.iter().filter(|(_, stats)| stats.moving > 0) {
+            terminal::note(&format!(
+                "{name:?} has {} more values, which a move holds",
+                stats.moving
+            ));
+        }
         ensure!(errors.is_empty(), errors.join("\n"));
         Ok(())
     }

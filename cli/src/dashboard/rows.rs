@@ -25,7 +25,8 @@ pub struct Row {
     pub error: Option<String>,
     /// `None` if the value does not decode. The preview then has its bytes.
     pub class: Option<String>,
-    pub preview: String,
+    /// An object's first fields, each with its name, or the whole value with none.
+    pub preview: Vec<(String, String)>,
 }
 
 #[derive(Clone)]
@@ -62,8 +63,12 @@ impl RowMaker {
     pub fn make(&self, state: State, item: Item) -> Row {
         let value = self.decode(state, &item).ok();
         let preview = match &value {
-            Some(value) => value.as_str().map_or_else(|| shorten(&value.to_string()), shorten),
-            None => shorten(&printable(&item.payload[..item.payload.len().min(PREVIEW_CHARS + 1)])),
+            Some(JavaValue::Object { fields, .. }) if !fields.is_empty() => first_fields(fields),
+            Some(value) => vec![(String::new(), brief(value))],
+            None => {
+                let start = &item.payload[..item.payload.len().min(PREVIEW_CHARS + 1)];
+                vec![(String::new(), shorten(&printable(start)))]
+            }
         };
         Row {
             time: item.time,
@@ -110,6 +115,25 @@ pub fn printable(bytes: &[u8]) -> String {
         .iter()
         .map(|byte| if matches!(byte, b' '..=b'~') { char::from(*byte) } else { '·' })
         .collect()
+}
+
+fn first_fields(fields: &[(String, JavaValue)]) -> Vec<(String, String)> {
+    let mut length = 0;
+    let fits = |(name, value): &(String, String)| {
+        let has_room = length < PREVIEW_CHARS;
+        length += name.len() + value.len() + 1;
+        has_room
+    };
+    fields.iter().map(|(name, value)| (shorten(name), brief(value))).take_while(fits).collect()
+}
+
+fn brief(value: &JavaValue) -> String {
+    if let JavaValue::Date { millis, .. } = value
+        && let Ok(date) = jiff::Timestamp::from_millisecond(*millis)
+    {
+        return format!("{date:.0}");
+    }
+    value.as_str().map_or_else(|| shorten(&value.to_string()), shorten)
 }
 
 fn shorten(text: &str) -> String {

@@ -128,29 +128,24 @@ fn fields_of(line: &Line) -> Fields {
             set("rate_limit", json!(settings.rate_limit.map(|rate| rate.to_string())));
             set("capacity", json!(settings.capacity));
         }
-        Line::Value(Parcel { kind, score, name, body }) => {
+        Line::Value(parcel @ Parcel { kind, score, name, body }) => {
             let name = (!name.is_empty()).then(|| hex::encode(name));
-            let mut payload = &body[..];
             match kind {
                 ParcelKind::Pending => {
                     set("key_sha1", json!(name));
-                    if let Some((id, inner)) = entry::unpack(body) {
-                        set("id", json!(hex::encode(id)));
-                        payload = inner;
-                    }
+                    set("id", json!(entry::unpack(body).map(|(id, _)| hex::encode(id))));
                 }
                 ParcelKind::Retry | ParcelKind::Dead => {
                     let record = JobRecord::unpack(body);
                     set("id", json!(name.unwrap_or_default()));
                     set("attempts", json!(record.attempts));
                     set("error", json!(record.last_error));
-                    payload = record.payload;
                 }
                 ParcelKind::Ready | ParcelKind::Junk | ParcelKind::Omitted => {}
             }
             set("state", json!(STATES.iter().find(|state| state.0 == *kind).map(|state| state.1)));
             set("time", json!((!score.is_empty()).then_some(score)));
-            set("value", Value::String(BASE64_STANDARD.encode(payload)));
+            set("value", Value::String(BASE64_STANDARD.encode(parcel.payload())));
         }
     }
     fields

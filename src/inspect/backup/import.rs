@@ -1,16 +1,11 @@
 //! Stores the lines of an export in a queue.
 
-use std::collections::HashMap;
 use std::fmt;
-use std::pin::pin;
-
-use futures::{StreamExt, TryStreamExt};
 
 use super::file::{Chain, Header, Line, MAX_EXPORT_LINE_BYTES};
+use super::present::Present;
 use crate::inspect::inspector::Inspector;
-use crate::store::{
-    BATCH_BYTES, BATCH_PARCELS, BATCH_VALUES, Consignment, Parcel, ParcelKind, Store,
-};
+use crate::store::{BATCH_BYTES, BATCH_PARCELS, Consignment, IfPending, Parcel, Store};
 use crate::{Error, Result};
 
 /// An import into one queue that is under way, made by [`Inspector::import`]. Set its options, give
@@ -21,14 +16,16 @@ pub struct Import {
     store: Store,
     is_dry_run: bool,
     is_again: bool,
+    merges: bool,
     chain: Chain,
     line_number: usize,
     stage: Stage,
     /// Read, and not yet stored.
     batch: Consignment,
     batch_bytes: usize,
-    /// If the file is of this very queue: how often each value is in the ready list, by its digest.
-    still_ready: HashMap<sha1_smol::Digest, usize>,
+    /// Empty unless the queue may still have the file's values.
+    present: Present,
+    matched_by_bytes: usize,
     added: usize,
 }
 
@@ -49,6 +46,8 @@ pub struct Imported {
     /// How many of them were stored. The queue had the others already, or has had them from this
     /// file before.
     pub added: usize,
+    /// How many of those others were known to be there by their bytes alone. See [`Import::merge`].
+    pub matched_by_bytes: usize,
 }
 
 impl Inspector {
@@ -58,7 +57,8 @@ impl Inspector {
     ///
     /// The queue remembers for 30 days how far it has come with the file. So an import that was
     /// interrupted goes on where it stopped, and one that is repeated adds nothing, even if values
-    /// have been delivered since. A queue with no values and no settings gets the file's settings.
+    /// have been delivered since. A key that is taken keeps its value. A queue with no values
+    /// gets the file's settings.
     ///
     /// # Errors
     /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
@@ -69,12 +69,14 @@ impl Inspector {
             store: self.catalog.open(queue)?,
             is_dry_run: false,
             is_again: false,
+            merges: false,
             chain: Chain::default(),
             line_number: 0,
             stage: Stage::Header,
             batch: Consignment { series: String::new(), first: 0, parcels: Vec::new() },
             batch_bytes: 0,
-            still_ready: HashMap::new(),
+            present: Present::default(),
+            matched_by_bytes: 0,
             added: 0,
         })
     }
@@ -91,6 +93,16 @@ impl Import {
     /// values which have left the queue since are added again. Default: false.
     pub fn again(mut self, again: bool) -> Self {
         self.is_again = again;
+        self
+    }
+
+    /// Sets whether to add a value even if the queue has one with the same bytes. Default: false.
+    ///
+    /// This matters only with [`again`](Self::again), or if the file is of this very queue, as far
+    /// as its name and its server's address or process tell. A value that is due has no lasting id,
+    /// so there an equal value is taken to be the same one, which needs 8 bytes of memory for each.
+    pub fn merge(mut self, merge: bool) -> Self {
+        self.merges = merge;
         self
     }
 
@@ -151,7 +163,11 @@ impl Import {
             Stage::Failed => return Err(Error::invalid("this import has failed; start another")),
             Stage::Values => self.refuse("the file is cut off after it").await?,
         }
-        Ok(Imported { values: self.values() as usize, added: self.added })
+        Ok(Imported {
+            values: self.values() as usize,
+            added: self.added,
+            matched_by_bytes: self.matched_by_bytes,
+        })
     }
 
     fn values(&self) -> u64 {
@@ -172,26 +188,17 @@ impl Import {
         }
         self.store = catalog.open_as_found(self.store.name()).await?;
 
-        // Ready values have no id by which Redis could tell that it has them.
         let origins = self.store.freight.origins().await?;
-        if self.is_again || origins.iter().any(|origin| header.origins.contains(origin)) {
-            let ready = self.store.ready.pages(BATCH_VALUES);
-            let mut pages = pin!(ready.chain(self.store.jobs.inbox_pages(BATCH_VALUES)));
-            while let Some(page) = pages.try_next().await? {
-                for payload in page {
-                    *self.still_ready.entry(digest(&payload)).or_default() += 1;
-                }
-            }
+        let is_same_queue = origins.iter().any(|origin| header.origins.contains(origin));
+        if (is_same_queue || self.is_again) && !self.merges {
+            self.present = Present::read(&self.inspector, self.store.name()).await?;
         }
         Ok(())
     }
 
     async fn add(&mut self, mut parcel: Parcel) -> Result<()> {
-        if parcel.kind == ParcelKind::Ready
-            && !self.still_ready.is_empty()
-            && let Some(copies @ 1..) = self.still_ready.get_mut(&digest(&parcel.body))
-        {
-            *copies -= 1;
+        if self.present.matches(&parcel) {
+            self.matched_by_bytes += 1;
             parcel = Parcel::omitted();
         }
         self.batch_bytes += parcel.body.len();
@@ -204,7 +211,7 @@ impl Import {
 
     async fn flush(&mut self) -> Result<()> {
         if !self.is_dry_run && !self.batch.parcels.is_empty() {
-            let outcome = self.store.freight.unpack(&self.batch, 0).await;
+            let outcome = self.store.freight.unpack(&self.batch, IfPending::Keep, 0).await;
             self.added += outcome.map_err(|error| error.after_changing(self.added))?;
         }
         self.batch.first = self.values();
@@ -224,10 +231,6 @@ impl Import {
             ),
         })
     }
-}
-
-fn digest(payload: &[u8]) -> sha1_smol::Digest {
-    sha1_smol::Sha1::from(payload).digest()
 }
 
 impl fmt::Debug for Import {

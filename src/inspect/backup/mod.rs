@@ -4,6 +4,7 @@ mod export;
 mod file;
 mod import;
 mod mover;
+mod present;
 mod settings;
 
 pub use self::export::Export;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::settings::QueueSettings;
 use crate::inspect::inspector::Inspector;
-use crate::store::{Destination, Packing, Store};
+use crate::store::{BATCH_PARCELS, Destination, IfPending, Packing, Store};
 use crate::{Error, ErrorKind, Result};
 
 /// A move of one queue that is under way, made by [`Inspector::move_to`].
@@ -39,8 +39,8 @@ impl Inspector {
     /// is drained or, to follow its producers, for ever.
     ///
     /// Values keep their bytes, deadlines, tickets, keys and attempts. A value that a worker holds
-    /// stays until it fails or its lease ends. A target with no values and no settings gets the
-    /// source's settings.
+    /// stays until it fails or its lease ends. A keyed value replaces one that the target has under
+    /// its key, as the later offer. A target with no values gets the source's settings.
     ///
     /// # Errors
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if a name is not
@@ -73,13 +73,13 @@ impl Inspector {
         if let Some(fault) = plain.wrong_types().await?.first() {
             return Err(Error::new(ErrorKind::WrongType, format_args!("in the target, {fault}")));
         }
-        let is_first_time = plain.freight.identity().await?.is_none();
+        // Before the identity is given, which marks this as done.
+        if plain.freight.identity().await?.is_none() {
+            settings.give_to(&target.catalog, target_queue).await?;
+        }
         let destination = plain.freight.as_destination().await?;
         if source.freight.identity().await?.as_ref() == Some(&destination.identity) {
             return Err(Error::invalid("the source and the target are the same queue"));
-        }
-        if is_first_time {
-            settings.give_to(&target.catalog, target_queue).await?;
         }
         Ok(Move {
             source,
@@ -89,6 +89,36 @@ impl Inspector {
             min_replicas: 0,
             redirects: false,
         })
+    }
+
+    /// Returns to `queue` the batch that an unfinished move has left in its outbox, and counts it.
+    /// If that move's target has the batch too, its values arrive twice. Stop the move first.
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
+    ///   [valid name](Inspector#queue-names).
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, call this again, which adds no copy.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// assert_eq!(client.inspector().abandon_move("orders").await?, 0);
+    /// # Ok(()) }
+    /// ```
+    pub async fn abandon_move(&self, queue: &str) -> Result<usize> {
+        let store = self.catalog.open_as_found(queue).await?;
+        let batch =
+            store.freight.pack(&mut Packing::new(), &Destination::default(), 0).await?.consignment;
+        if !batch.parcels.is_empty() {
+            store.freight.unpack(&batch, IfPending::Keep, 0).await?;
+            store.freight.clear_outbox(&batch).await?;
+        }
+        Ok(batch.parcels.len())
     }
 }
 
@@ -119,18 +149,23 @@ impl Move {
     /// # Cancel safety
     /// If the future is dropped, a batch may wait in the outbox, as after an error.
     pub async fn step(&mut self) -> Result<MoveStep> {
-        let packed = self.source.freight.pack(&mut self.packing, &self.destination).await?;
+        let packed =
+            self.source.freight.pack(&mut self.packing, &self.destination, BATCH_PARCELS).await?;
         let moved = packed.consignment.parcels.len();
         if packed.destination.identity != self.destination.identity && !self.redirects {
             return Err(Error::invalid(format_args!(
                 "an unfinished move holds {moved} values for {}: run that move again or, if its \
-                 target is gone, redirect them",
+                 target is gone, redirect or abandon it",
                 packed.destination.words
             )));
         }
         if moved > 0 {
             let waits = "a batch waits in the source's outbox until the move is run again";
-            let stored = self.target.freight.unpack(&packed.consignment, self.min_replicas).await;
+            let stored = self
+                .target
+                .freight
+                .unpack(&packed.consignment, IfPending::Replace, self.min_replicas)
+                .await;
             stored.map_err(|error| error.after(waits))?;
             self.source
                 .freight

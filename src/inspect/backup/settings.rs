@@ -24,14 +24,14 @@ impl QueueSettings {
         })
     }
 
-    /// Gives them to a queue that has no values and no settings, and leaves any other as it is.
+    /// Gives a queue that holds no values each setting that it lacks.
     pub(super) async fn give_to(self, catalog: &Catalog, queue: &str) -> Result<()> {
-        if self == Self::default() {
+        let store = catalog.open_as_found(queue).await?;
+        let own = Self::read(&store).await?;
+        if self == own || self == Self::default() {
             return Ok(());
         }
-        let store = catalog.open_as_found(queue).await?;
-        if store.census.count().await?.values() > 0 || Self::read(&store).await? != Self::default()
-        {
+        if store.census.count().await?.values() > 0 {
             tracing::warn!(queue, "the queue is in use, so it keeps its own settings");
             return Ok(());
         }
@@ -39,13 +39,13 @@ impl QueueSettings {
             store.controls.pause().await?;
             tracing::warn!(queue, "the queue's workers are paused, as those of its source were");
         }
-        if self.rate_limit.is_some() {
+        if own.rate_limit.is_none() {
             store.controls.set_limit(self.rate_limit).await?;
         }
-        if self.order_list != OrderList::Keep {
+        if own.order_list == OrderList::Keep && self.order_list != OrderList::Keep {
             store.order.set_mode(self.order_list).await?;
         }
-        if let Some(capacity) = self.capacity {
+        if let (None, Some(capacity)) = (own.capacity, self.capacity) {
             catalog.open_as(queue, Bound::Bounded)?.room.set_capacity(capacity).await?;
         }
         Ok(())

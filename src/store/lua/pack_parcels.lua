@@ -2,13 +2,17 @@
 -- the outbox holds a batch, it gives that one again.
 -- KEYS: those of parcel.lua, inbox, outbox, the outbox's label, the room if the queue is bounded.
 -- ARGV: now, most parcels, the caller's series, the lowest number for it, the target's identity, the
--- target in words, and how many rows of the due set to pass over.
--- Returns the batch's series, first number, target's identity and words, and parcels; the rows to pass
--- over next time; and 1 if more may be left. O(log n) a parcel. Safe to repeat.
+-- target in words, and the score and id in the due set after which to go on.
+-- Returns the batch's series, first number, target's identity and words, and parcels; that score
+-- and id for next time; and 1 if more may be left. O(log n) a parcel. Safe to repeat.
 
 local INBOX, OUTBOX, LABEL = 13, 14, 15
 local UNHELD = string.rep('\0', 16)
-local passed = tonumber(ARGV[7])
+-- The last job that was found held. A rank would slip as workers ack.
+local passed = { ARGV[7], ARGV[8] }
+local function rank_after_passed()
+  return (seek(DUE, passed[1], passed[2] .. '\0'))
+end
 
 local label = redis.call('HMGET', KEYS[LABEL], 'series', 'first', 'target', 'words', 'next')
 if redis.call('LLEN', KEYS[OUTBOX]) > 0 then
@@ -52,14 +56,14 @@ local time = redis.pcall('TIME')
 local now = time.err and tonumber(ARGV[1]) or time[1] * 1000
 local ids = {}
 for _, set in ipairs({ DUE, DEAD }) do
-  for _, id in ipairs((gather_set(set, set == DUE and passed or 0, left, budget))) do
+  for _, id in ipairs((gather_set(set, set == DUE and rank_after_passed() or 0, left, budget))) do
     if budget <= 0 then
       break
     end
     local record, score = redis.call('HGET', KEYS[JOBS], id), redis.call('ZSCORE', KEYS[set], id)
     if record and set == DUE and string.sub(record, 1, 16) ~= UNHELD and tonumber(score) >= now then
       -- A worker has it, and will settle it here.
-      passed, budget = passed + 1, budget - #record
+      passed, budget = { score, id }, budget - #record
     else
       ids[#ids + 1] = id
       if record then
@@ -109,5 +113,5 @@ if #ids > 0 then
 end
 
 local remaining = redis.call('LLEN', KEYS[1]) + redis.call('LLEN', KEYS[INBOX]) + redis.call('ZCARD', KEYS[2])
-  + math.max(0, redis.call('ZCARD', KEYS[DUE]) - passed) + redis.call('ZCARD', KEYS[DEAD]) + redis.call('ZCARD', KEYS[JUNK])
+  + redis.call('ZCARD', KEYS[DUE]) - rank_after_passed() + redis.call('ZCARD', KEYS[DEAD]) + redis.call('ZCARD', KEYS[JUNK])
 return { ARGV[3], whole(first), ARGV[5], ARGV[6], parcels, passed, remaining > 0 and 1 or 0 }

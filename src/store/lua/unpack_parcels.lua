@@ -1,10 +1,12 @@
--- Stores numbered parcels, each once. What the queue has already, by its id, stays as it is.
+-- Stores numbered parcels, each once. What the queue has already, by its id, stays as it is. Where a
+-- key is taken, one of the two values stays.
 -- KEYS: those of parcel.lua, the room if the queue is bounded, the series' mark.
--- ARGV: the first parcel's number, the mark's lifetime in ms, now, channel, then the parcels.
--- Returns how many were added. O(log n) a parcel. A repeat adds none.
+-- ARGV: the first parcel's number, the mark's lifetime in ms, now, channel, 'keep' | 'replace' for a key
+-- that is taken, then the parcels.
+-- Returns how many were added. O(log n) a parcel; replacing also walks the order list. A repeat adds none.
 
 local mark = tonumber(redis.call('GET', KEYS[#KEYS])) or 0
-local first, count = tonumber(ARGV[1]), #ARGV / 4 - 1
+local first, count = tonumber(ARGV[1]), (#ARGV - 5) / 4
 if mark >= first + count then
   -- A write, so that a WAIT after it covers the first attempt too.
   redis.call('PEXPIRE', KEYS[#KEYS], ARGV[2])
@@ -19,18 +21,33 @@ need(1, 'RPUSH')
 need(2, 'ZADD', 'ZCOUNT', 'ZRANGE', 'ZSCORE')
 need(JOBS, 'HSET', 'HGET')
 need_retries(RETRIES)
+if keep then
+  need_unlist()
+end
 
-local added, ready, entries = 0, {}, {}
-for at = 5 + 4 * math.max(0, mark - first), #ARGV, 4 do
+local added, ready, entries, replaced, typical, has_retries = 0, {}, {}, {}, 0, false
+for at = 6 + 4 * math.max(0, mark - first), #ARGV, 4 do
   local kind, score, name, body = ARGV[at], ARGV[at + 1], ARGV[at + 2], ARGV[at + 3]
   if kind == 'r' then
     ready[#ready + 1] = body
   elseif kind == 'p' then
-    local takes_key = name ~= '' and not locate('', name)
-    if redis.call('ZADD', KEYS[2], 'NX', score, body) == 1 then
+    local old, old_score
+    if name ~= '' then
+      old, old_score = locate('', name)
+    end
+    if old == body and ARGV[5] == 'replace' then
+      note_changes({ body })
+      redis.call('ZADD', KEYS[2], score, body)
+      redis.call('ZADD', KEYS[5], score, name)
+      added = added + 1
+    elseif (not old or ARGV[5] == 'replace') and redis.call('ZADD', KEYS[2], 'NX', score, body) == 1 then
       entries[#entries + 1] = body
-      if takes_key then
+      if name ~= '' then
         redis.call('ZADD', KEYS[5], score, name)
+      end
+      if old then
+        redis.call('ZREM', KEYS[2], old)
+        replaced[#replaced + 1], typical = old, tonumber(old_score)
       end
     end
   elseif kind == 'x' then
@@ -40,6 +57,7 @@ for at = 5 + 4 * math.max(0, mark - first), #ARGV, 4 do
     redis.call('ZADD', KEYS[kind == 'd' and DEAD or DUE], score, name)
     if kind == 't' then
       note_retry(RETRIES, name, math.min(tonumber(score), 2 ^ 53))
+      has_retries = true
     end
     added = added + 1
   end
@@ -54,11 +72,15 @@ if #entries > 0 then
   if keep then
     redis.call('RPUSH', KEYS[3], unpack(entries))
   end
-  local next_deadline = earliest()
-  if next_deadline then
-    announce(ARGV[4], math.floor(next_deadline), previous)
-  end
 end
 redis.call('SET', KEYS[#KEYS], whole(first + count), 'PX', ARGV[2])
+if keep and #replaced > 0 then
+  unlist(replaced, typical)
+end
+-- A zero has idle workers look for retries too.
+local next_deadline = has_retries and 0 or earliest()
+if next_deadline then
+  announce(ARGV[4], math.floor(next_deadline), not has_retries and previous)
+end
 tidy_retries(RETRIES, tonumber(ARGV[3]))
 return added + #ready + #entries

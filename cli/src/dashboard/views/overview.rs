@@ -1,5 +1,7 @@
 //! The first page: all queues.
 
+use std::time::SystemTime;
+
 use maud::{Markup, html};
 use redisson_queue::inspect::Stats;
 
@@ -124,7 +126,12 @@ fn table(app: &App, lines: &[Line]) -> Markup {
                                 }
                                 td.number.zero[stats.lag.is_zero()] data-label="Lag" { (words::span(stats.lag)) }
                                 td.number.next data-label="Next deadline" {
-                                    @if let Some(at) = stats.next_deadline { (words::moment(at)) } @else { "–" }
+                                    @match stats.next_deadline {
+                                        // The count is a moment old, so only the lag can say that it is late.
+                                        Some(at) if at <= SystemTime::now() => "now",
+                                        Some(at) => (words::moment(at)),
+                                        None => "–",
+                                    }
                                 }
                             }
                             Some(Err(error)) => td.error colspan="7" { (words::text(&error.to_string())) },

@@ -164,7 +164,15 @@ fn address(queue: &str, state: State, row: &Row) -> Params {
 
 pub fn preview(row: &Row) -> Markup {
     html! {
-        code.clamp { bdi { @if row.preview.is_empty() { "(empty)" } @else { (row.preview) } } }
+        span.clamp {
+            @for (name, value) in &row.preview {
+                span.pair {
+                    @if !name.is_empty() { bdi.muted { (name) } "\u{a0}" }
+                    bdi { @if value.is_empty() { "(empty)" } @else { (value) } }
+                }
+                " "
+            }
+        }
         span.sub { bdi { (row.class.as_deref().unwrap_or("does not decode")) } }
     }
 }

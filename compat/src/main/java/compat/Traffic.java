@@ -28,11 +28,11 @@ public final class Traffic {
     while (number < 4000) {
       unpaid.offer(order(++number), (long) Math.abs(1200 + 700 * RANDOM.nextGaussian()), TimeUnit.SECONDS);
     }
-    while (true) {
+    for (long payment = 1; ; payment++) {
       for (int burst = RANDOM.nextInt(4); burst > 0; burst--) {
         unpaid.offer(order(++number), 30, TimeUnit.MINUTES);
       }
-      callbacks.offer("payment-" + number, RANDOM.nextInt(5000), TimeUnit.MILLISECONDS);
+      callbacks.offer("payment-" + payment, RANDOM.nextInt(5000), TimeUnit.MILLISECONDS);
       // Nobody consumes these, which gives the doctor something to find.
       reminders.offer("customer-" + RANDOM.nextInt(900), RANDOM.nextInt(30), TimeUnit.SECONDS);
       ready.poll(10);
