@@ -23,14 +23,17 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
 
     let readme = relink(fs::read_to_string("README.md")?, "]: docs/", "]: manual/");
-    fs::write(out.join("README.md"), readme)?;
     // Rustdoc copies no images.
+    let without_screenshot = |text: String| {
+        text.lines().filter(|line| !line.ends_with("dashboard.png)")).collect::<Vec<_>>().join("\n")
+    };
+    fs::write(out.join("README.md"), without_screenshot(readme))?;
     let chart = fs::read_to_string("docs/performance.svg")?;
     for page in &pages {
         let text = relink(fs::read_to_string(format!("docs/{page}.md"))?, "](", "](../");
         let text = text
             .replace("![Ratios to Redisson](performance.svg)", &format!("<div>\n{chart}</div>"));
-        fs::write(out.join(format!("{page}.md")), text)?;
+        fs::write(out.join(format!("{page}.md")), without_screenshot(text))?;
     }
     Ok(())
 }

@@ -85,5 +85,18 @@ need_java() {
   command -v mvn >/dev/null || install_package Maven maven maven
 }
 
+# All that the tests need besides Rust.
+need_test_tools() {
+  local version
+  need_redis
+  need_java
+  need_promtool
+  need_chromium
+  for version in 3.17.7 3.19.0 3.21.3 3.52.0 4.8.0; do
+    compat/classpath "$version" >/dev/null
+  done
+  compat/published/classpath >/dev/null
+}
+
 command -v cargo >/dev/null || { echo "Rust is missing: see https://rustup.rs" >&2; exit 1; }
 command -v cc >/dev/null || install_package "A C compiler" build-essential gcc

@@ -9,10 +9,12 @@ macro_rules! pages {
 
 pages! {
     architecture = "architecture.md";
+    backup = "backup.md";
     changing_classes = "changing-classes.md";
     codecs = "codecs.md";
     configuration = "configuration.md";
     credentials = "credentials.md";
+    dashboard = "dashboard.md";
     deployment = "deployment.md";
     glossary = "glossary.md";
     guarantees = "guarantees.md";

@@ -9,7 +9,7 @@ impl Inspector {
     /// use no attempt. The pause is stored in Redis, so it also holds for workers that start later.
     ///
     /// Running handlers finish, and offers and transfers go on. A pause does not bind `take`, Java,
-    /// or the workers of release 0.1. Pause a sharded queue shard by shard.
+    /// or the workers of release 0.1.0. Pause a sharded queue shard by shard.
     ///
     /// # Errors
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a

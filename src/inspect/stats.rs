@@ -34,7 +34,7 @@ pub struct Stats {
     /// What this queue does with the list that Java's `remove` and `size` read. See [`OrderList`].
     pub order_list: OrderList,
     /// Those values [in flight](Self::in_flight) that workers hold. A retry that a worker of release
-    /// 0.1 has scheduled counts here until it is due.
+    /// 0.1.0 has scheduled counts here until it is due.
     pub running: usize,
     /// Those values [in flight](Self::in_flight) that wait for another attempt: after a failure, or
     /// because their lease has run out.

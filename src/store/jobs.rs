@@ -10,8 +10,8 @@ use super::batches::BATCH_VALUES;
 use super::job_record::error_text;
 use super::keyspace::Keyspace;
 use super::receipt::Receipt;
-use super::scripts;
 use super::settlement::{Fence, Settled, Settlement};
+use super::{list_walk, scripts};
 use crate::Result;
 use crate::connection::{Fault, Link, parse};
 use crate::job_id::JobId;
@@ -127,7 +127,7 @@ impl Jobs {
         &self,
         most: usize,
     ) -> impl Stream<Item = Result<Vec<Vec<u8>>>> + Send + use<> {
-        self.0.pages(&self.0.keys.inbox, most)
+        list_walk::pages(&self.0, &self.0.keys.inbox, most)
     }
 
     /// Returns all that workers hold to the ready list, and counts it.

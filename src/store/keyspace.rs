@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use futures::{Stream, stream};
 use redis::FromRedisValue;
 
 use super::bound::Bound;
 use super::keys::Keys;
-use super::list_walk::ListWalk;
 use super::mode::OrderList;
 use super::receipt::ReceiptBook;
 use super::scripts::Reader;
@@ -110,19 +108,6 @@ impl Keyspace {
                 (None, None) => OrderList::Keep,
             },
         )
-    }
-
-    /// One of the queue's lists from its head, in steps of at most `most` elements.
-    pub(super) fn pages(
-        self: &Arc<Self>,
-        list: &str,
-        most: usize,
-    ) -> impl Stream<Item = Result<Vec<Vec<u8>>>> + Send + use<> {
-        let start = (Arc::clone(self), ListWalk::new(list, most));
-        stream::try_unfold(start, async |(space, mut walk)| {
-            let page = walk.step(&space).await?;
-            Ok((!page.is_empty()).then_some((page, (space, walk))))
-        })
     }
 
     /// Redis does not say which key has the wrong type, so this looks. Other errors pass unchanged.

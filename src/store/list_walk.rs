@@ -6,21 +6,45 @@
 //! than were taken.
 
 use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+
+use futures::{Stream, stream};
 
 use super::keyspace::Keyspace;
 use super::pace::Pace;
-use crate::Result;
+use crate::{Error, ErrorKind, Result};
 
 /// How many elements in a row mark the place, unless they are large.
 const RUN: usize = 8;
+/// How many elements are remembered, in case that some of the last are removed by value.
+const REMEMBERED: usize = 256;
+/// What a walk may give beyond twice the list's length at its start.
+const SPARE_ALLOWANCE: usize = 10_000;
 
-pub(super) struct ListWalk {
+/// The list at `key` from its head, in steps of at most `most` elements.
+pub(super) fn pages(
+    space: &Arc<Keyspace>,
+    key: &str,
+    most: usize,
+) -> impl Stream<Item = Result<Vec<Vec<u8>>>> + Send + use<> {
+    let start = (Arc::clone(space), ListWalk::new(key, most));
+    stream::try_unfold(start, async |(space, mut walk)| {
+        let page = walk.step(&space).await?;
+        Ok((!page.is_empty()).then_some((page, (space, walk))))
+    })
+}
+
+struct ListWalk {
     key: String,
     pace: Pace,
     /// Where the next element stood at the last step.
     position: usize,
-    /// Hashes of the elements that were read last, in the list's order.
-    recent: Vec<u64>,
+    /// Hashes of the end of the last page.
+    marks: Vec<u64>,
+    /// Hashes of the elements that were given last.
+    given: Vec<u64>,
+    /// How often the place was lost, so that the walk began at the head again.
+    restarts: usize,
     hasher: RandomState,
     /// How many more elements may be given. Busy producers would otherwise keep a slow walk going for ever.
     allowance: Option<usize>,
@@ -35,33 +59,45 @@ struct Page {
 }
 
 impl ListWalk {
-    pub(super) fn new(key: &str, most: usize) -> Self {
+    fn new(key: &str, most: usize) -> Self {
         Self {
             key: key.to_owned(),
             pace: Pace::new(most),
             position: 0,
-            recent: Vec::new(),
+            marks: Vec::new(),
+            given: Vec::new(),
+            restarts: 0,
             hasher: RandomState::new(),
             allowance: None,
         }
     }
 
     /// The next elements, and none at the end.
-    pub(super) async fn step(&mut self, space: &Keyspace) -> Result<Vec<Vec<u8>>> {
+    async fn step(&mut self, space: &Keyspace) -> Result<Vec<Vec<u8>>> {
         let allowance = match self.allowance {
+            // Repeats may have used up the allowance.
+            Some(0) if self.restarts > 1 => {
+                let message =
+                    format_args!("the list {:?} changes faster than it can be read", self.key);
+                return Err(Error::new(ErrorKind::Server, message));
+            }
             Some(0) => return Ok(Vec::new()),
             Some(allowance) => allowance,
-            None => 2 * space.call::<usize>(space.query("LLEN", &self.key)).await?,
+            None => {
+                2 * space.call::<usize>(space.query("LLEN", &self.key)).await? + SPARE_ALLOWANCE
+            }
         };
         loop {
             let (mut page, known) = self.find_place(space).await?;
             self.pace.record(page.elements.iter().map(Vec::len));
+            self.restarts += usize::from(known == 0 && self.position > 0);
+            self.marks = page.hashes[page.hashes.len().saturating_sub(RUN)..].to_vec();
             self.position = page.from + page.elements.len();
             if known == page.elements.len() && !page.is_last {
                 continue;
             }
-            self.recent.extend(&page.hashes[known..]);
-            self.recent.drain(..self.recent.len().saturating_sub(RUN + 1));
+            self.given.extend(&page.hashes[known..]);
+            self.given.drain(..self.given.len().saturating_sub(REMEMBERED));
             self.allowance = Some(allowance.saturating_sub(page.elements.len() - known));
             return Ok(page.elements.split_off(known));
         }
@@ -70,13 +106,12 @@ impl ListWalk {
     /// A page, and how many of its elements have been read before.
     async fn find_place(&self, space: &Keyspace) -> Result<(Page, usize)> {
         let count = self.pace.count();
-        let run = self.recent.len().min(RUN).min(count);
-        let marks = &self.recent[self.recent.len() - run..];
-        let overlap = self.recent.len().min(run + 1);
-        let mut from = self.position.saturating_sub(overlap);
+        let run = self.marks.len().min(count);
+        let marks = &self.marks[self.marks.len() - run..];
+        let mut from = self.position.saturating_sub(run);
         let mut further_on = None;
         loop {
-            let page = self.read(space, from, count + overlap).await?;
+            let page = self.read(space, from, count + run).await?;
             let here = (self.position - from).min(page.hashes.len());
             if let Some(known) = (1..=here).rev().find(|end| page.has_run(*end, marks)) {
                 return Ok((page, known));
@@ -87,8 +122,7 @@ impl ListWalk {
             // Values that are put back move the others away from the head.
             let ahead =
                 (here + 1..=page.hashes.len()).find(|end| run > 0 && page.has_run(*end, marks));
-            let despite_removal =
-                || (1..=here).rev().find(|end| self.has_run_with_gap(&page, *end));
+            let despite_removal = || (1..=here).rev().find(|end| self.has_given(&page, *end, run));
             match (ahead, from) {
                 (Some(known), 0) => return Ok((page, known)),
                 // A place nearer the head is the safer guess, so one more page is searched for that.
@@ -104,10 +138,10 @@ impl ListWalk {
         }
     }
 
-    /// Whether the elements read last stand before `end`, but for one that has been removed by value.
-    fn has_run_with_gap(&self, page: &Page, end: usize) -> bool {
-        let without = |gap| [&self.recent[..gap], &self.recent[gap + 1..]].concat();
-        self.recent.len() > RUN && (1..=RUN).any(|gap| page.has_run(end, &without(gap)))
+    /// Whether the `run` elements before `end` are all among those that were given last.
+    fn has_given(&self, page: &Page, end: usize, run: usize) -> bool {
+        let before = &page.hashes[end.saturating_sub(run)..end];
+        (end >= run || page.from == 0) && before.iter().all(|hash| self.given.contains(hash))
     }
 
     async fn read(&self, space: &Keyspace, from: usize, count: usize) -> Result<Page> {

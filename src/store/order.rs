@@ -9,7 +9,7 @@ use super::batches::BATCH_VALUES;
 use super::keyspace::Keyspace;
 use super::mode::OrderList;
 use super::rebuild::{Rebuild, Rebuilt};
-use super::scripts;
+use super::{list_walk, scripts};
 use crate::connection::Request;
 use crate::{Error, Result};
 
@@ -43,7 +43,7 @@ impl Order {
 
     /// The members from the head, a step at a time.
     pub(crate) fn pages(&self) -> impl Stream<Item = Result<Vec<Vec<u8>>>> + Send + use<> {
-        self.0.pages(&self.0.keys.order, BATCH_VALUES)
+        list_walk::pages(&self.0, &self.0.keys.order, BATCH_VALUES)
     }
 
     /// The rank by deadline of the member at `position`, if there is one and it is pending.

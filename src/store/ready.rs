@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use super::bound::Bound;
 use super::end::End;
 use super::keyspace::Keyspace;
-use super::scripts;
+use super::{list_walk, scripts};
 use crate::Result;
 use crate::connection::{Request, parse};
 
@@ -42,7 +42,7 @@ impl Ready {
         &self,
         most: usize,
     ) -> impl Stream<Item = Result<Vec<Vec<u8>>>> + Send + use<> {
-        self.0.pages(&self.0.keys.ready, most)
+        list_walk::pages(&self.0, &self.0.keys.ready, most)
     }
 
     /// The distinct payloads that contain all `clues` and that are wanted. It reads in short steps.

@@ -198,6 +198,9 @@ async fn values_that_have_only_moved_on_or_been_replaced_are_not_imported_again(
     let delayed = site.queue.delayed();
     delayed.offer_many([(s("claimed"), NOW), (s("ready"), NOW)]).await.unwrap();
     delayed.offer_keyed("k", &s("old"), HOUR, IfPending::Keep).await.unwrap();
+    site.queue.put(&s("ready")).await.unwrap();
+    let file = export(&site).await;
+    assert_eq!(import(&site, &file).await.unwrap(), 0);
     let file = export(&site).await;
     delayed.transfer_due().await.unwrap();
     let _held = site.queue.receiver().receive().await.unwrap();
@@ -207,5 +210,5 @@ async fn values_that_have_only_moved_on_or_been_replaced_are_not_imported_again(
     assert_eq!(contents(&site.client, "q").await, before);
 
     let merge = site.client.inspector().import("q").unwrap().again(true).merge(true);
-    assert_eq!(feed(merge, &file).await.unwrap().added, 2);
+    assert_eq!(feed(merge, &file).await.unwrap().added, 3);
 }

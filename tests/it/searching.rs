@@ -194,3 +194,22 @@ async fn equal_values_do_not_make_a_listing_skip_others_under_a_steady_consumer(
     assert_eq!(seen.len(), 20_000);
     assert!(seen.ends_with(&site.queue.to_vec().await.unwrap()));
 }
+
+#[tokio::test]
+async fn removals_by_value_neither_stall_a_listing_nor_send_it_back() {
+    for (count, size) in [(5000, 0), (60, 230_000), (12, 600_000)] {
+        let site = Site::passive().await;
+        let values: Vec<_> = numbered(count).into_iter().map(|it| it + &" ".repeat(size)).collect();
+        site.queue.put_many(&values).await.unwrap();
+        let mut listing = site.client.inspector().list("q", State::Ready).unwrap();
+        for (position, expected) in values.iter().enumerate() {
+            let item = soon(listing.try_next()).await.unwrap().unwrap();
+            assert!(item.payload == expected.as_bytes(), "at {position} of {count}");
+            if position > 0 && position % 3 != 1 && position % 1024 < 100 || position % 1024 > 1015
+            {
+                site.run("LREM q 1", expected);
+            }
+        }
+        assert_eq!(listing.try_next().await.unwrap(), None);
+    }
+}

@@ -25,14 +25,16 @@ const HEADERS: [(&str, &str); 5] = [
 
 pub struct Access {
     password: Option<String>,
-    host_names: Vec<String>,
+    /// As they were given, with any port, in lower case.
+    allowed_hosts: Vec<String>,
 }
 
 impl Access {
-    pub fn new(password: Option<String>, host_names: &[String]) -> Self {
-        let without_port = |name: &String| host_of(name).unwrap_or_default();
-        let host_names = host_names.iter().map(without_port).chain(["localhost".into()]).collect();
-        Self { password, host_names }
+    pub fn new(password: Option<String>, allowed_hosts: &[String]) -> Self {
+        Self {
+            password,
+            allowed_hosts: allowed_hosts.iter().map(|it| it.to_ascii_lowercase()).collect(),
+        }
     }
 
     fn refusal(&self, request: &Request) -> Option<Response> {
@@ -48,8 +50,8 @@ impl Access {
                 (StatusCode::UNAUTHORIZED, challenge, "A password is needed.").into_response(),
             );
         }
-        if !request.method().is_safe() && !is_from_our_page(headers) {
-            let text = "A change has to come from the dashboard's own page.";
+        if !request.method().is_safe() && !self.is_from_our_page(headers) {
+            let text = "A change has to come from the dashboard's own page. Behind a proxy, pass --allow-host NAME[:PORT].";
             return Some((StatusCode::FORBIDDEN, text).into_response());
         }
         None
@@ -59,7 +61,8 @@ impl Access {
     fn knows_host(&self, headers: &HeaderMap) -> bool {
         text(headers, "host").and_then(host_of).is_some_and(|host| {
             host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
-                || self.host_names.contains(&host)
+                || host == "localhost"
+                || self.allowed_hosts.iter().any(|it| host_of(it).as_ref() == Some(&host))
         })
     }
 
@@ -72,17 +75,20 @@ impl Access {
         };
         given().is_some_and(|given| given.as_bytes().ct_eq(password.as_bytes()).into())
     }
-}
 
-/// Browsers send `Sec-Fetch-Site` only to HTTPS and loopback, and otherwise `Origin`. A request with
-/// neither is from no browser, so no other site can have made it.
-fn is_from_our_page(headers: &HeaderMap) -> bool {
-    if let Some(site) = headers.get("sec-fetch-site") {
-        return site == "same-origin";
+    /// Browsers send `Sec-Fetch-Site` only to HTTPS and loopback, and otherwise `Origin`. A request with
+    /// neither is from no browser, so no other site can have made it.
+    fn is_from_our_page(&self, headers: &HeaderMap) -> bool {
+        if let Some(site) = headers.get("sec-fetch-site") {
+            return site == "same-origin";
+        }
+        // A proxy may have replaced `Host`.
+        let is_ours = |host| {
+            Some(host) == text(headers, "host") || self.allowed_hosts.iter().any(|it| it == host)
+        };
+        let origin = text(headers, "origin").and_then(|origin| origin.split_once("://"));
+        !headers.contains_key("origin") || origin.is_some_and(|(_, host)| is_ours(host))
     }
-    let origin = text(headers, "origin").and_then(|origin| origin.split_once("://"));
-    !headers.contains_key("origin")
-        || origin.is_some_and(|(_, host)| Some(host) == text(headers, "host"))
 }
 
 fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {

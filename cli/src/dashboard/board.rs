@@ -33,7 +33,7 @@ pub struct Known {
 pub struct Queue {
     pub stats: Option<Result<Stats>>,
     pub history: Arc<VecDeque<Point>>,
-    pub exam: Option<Exam>,
+    exam: Option<Exam>,
     /// False for a name that somebody has only typed into an address.
     pub is_listed: bool,
     /// When it was last found or viewed. `None` if it was named on the command line.
@@ -53,6 +53,8 @@ pub struct Point {
 #[derive(Clone)]
 pub struct Exam {
     pub started: Instant,
+    /// By then another would have ended, had anybody been looking.
+    expires: Instant,
     pub findings: Result<Vec<Finding>>,
 }
 
@@ -77,16 +79,18 @@ impl Board {
             .insert(name.to_owned(), Queue { last_wanted: None, ..Queue::new(true) });
     }
 
-    /// A queue that has emptied is no longer found, and stays for as long as its history lasts.
+    /// A queue that has emptied is no longer found, and stays for as long as its history lasts. Nor is
+    /// one found that has only ready values and no transfer task, which has to stay.
     pub fn note_scan(&self, found: Result<Vec<String>>) {
         let mut known = self.known();
         for name in found.iter().flatten() {
             known.want(name, true);
         }
         if found.is_ok() {
-            known
-                .queues
-                .retain(|_, queue| queue.last_wanted.is_none_or(|at| at.elapsed() < HISTORY));
+            known.queues.retain(|_, queue| {
+                queue.last_wanted.is_none_or(|at| at.elapsed() < HISTORY)
+                    || (queue.is_listed && queue.stats().is_none_or(|stats| stats.ready > 0))
+            });
         }
         known.scan = Some(found.map(drop));
     }
@@ -113,7 +117,7 @@ impl Board {
     /// The queues that have not been examined for `interval`, or since they were changed.
     pub fn due_for_exam(&self, interval: Duration) -> Vec<String> {
         let is_due = |queue: &Queue| match &queue.exam {
-            Some(Exam { started, findings: Ok(_) }) => {
+            Some(Exam { started, findings: Ok(_), .. }) => {
                 started.elapsed() > interval || queue.changed > Some(*started)
             }
             _ => true,
@@ -126,8 +130,15 @@ impl Board {
             .collect()
     }
 
-    pub fn note_exam(&self, names: &[String], started: Instant, outcome: Result<Vec<Finding>>) {
+    pub fn note_exam(
+        &self,
+        names: &[String],
+        started: Instant,
+        interval: Duration,
+        outcome: Result<Vec<Finding>>,
+    ) {
         let mut known = self.known();
+        let expires = Instant::now() + 2 * (interval + started.elapsed());
         let mut by_queue = BTreeMap::<_, Vec<_>>::new();
         for finding in outcome.iter().flatten() {
             by_queue.entry(finding.queue.as_ref()).or_default().push(finding.clone());
@@ -139,7 +150,7 @@ impl Board {
             let own = by_queue.remove(&Some(name)).unwrap_or_default();
             let findings = outcome.as_ref().map(|_| own).map_err(Clone::clone);
             if let Some(queue) = known.queues.get_mut(name) {
-                queue.exam = Some(Exam { started, findings });
+                queue.exam = Some(Exam { started, expires, findings });
             }
         }
     }
@@ -180,9 +191,13 @@ impl Queue {
         self.stats.as_ref()?.as_ref().ok()
     }
 
+    pub fn current_exam(&self) -> Option<&Exam> {
+        self.exam.as_ref().filter(|exam| Instant::now() < exam.expires)
+    }
+
     /// Without those that the counts show, which are fresher.
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
-        let all = self.exam.iter().flat_map(|exam| exam.findings.iter().flatten());
+        let all = self.current_exam().into_iter().flat_map(|exam| exam.findings.iter().flatten());
         all.filter(|finding| match finding.problem {
             Problem::Paused | Problem::RateLimited | Problem::Empty => false,
             Problem::DeadLetters => self.stats().is_some_and(|stats| stats.dead > 0),
@@ -199,7 +214,7 @@ impl Queue {
             Some(Ok(stats)) => stats,
         };
         let worst = self.findings().map(|finding| finding.severity).max();
-        match &self.exam {
+        match self.current_exam() {
             _ if worst == Some(Severity::Fault) => (Level::Fault, "Fault"),
             _ if stats.lag > LATE_AFTER => (Level::Fault, "Late"),
             _ if stats.paused => (Level::Warning, "Paused"),

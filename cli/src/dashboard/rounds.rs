@@ -60,7 +60,7 @@ async fn examine(app: &App) {
         let started = Instant::now();
         let outcome = app.inspector.diagnose(&names).await;
         let has_failed = outcome.is_err();
-        app.board.note_exam(&names, started, outcome);
+        app.board.note_exam(&names, started, interval, outcome);
         if has_failed {
             sleep(SCAN_INTERVAL).await;
         } else if 2 * names.len() > app.board.known().queues.len() {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::Context;
 use axum::extract::{Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
@@ -53,6 +54,7 @@ pub fn router(app: Arc<App>, access: Access) -> Router {
                 answer(&app, change(&app, params, form).await)
             }),
         ),
+        ("/status", get(async |app: Shared| page(views::status(&app)))),
         ("/style.css", asset("text/css; charset=utf-8", include_str!("assets/style.css"))),
         ("/live.js", asset("text/javascript; charset=utf-8", include_str!("assets/live.js"))),
         ("/icon.svg", asset("image/svg+xml", include_str!("assets/icon.svg"))),
@@ -131,7 +133,12 @@ async fn value(app: &App, params: Params) -> Result<Response, Refusal> {
     app.check_name(params.queue())?;
     let found = match params.selector()? {
         Some(selector) => app.look_up(params.queue(), &selector).await?,
-        None => params.digest.as_deref().and_then(|digest| app.rows.recall(digest)),
+        None => {
+            let kept = params.digest.as_deref().and_then(|digest| app.rows.recall(digest));
+            let why = "The dashboard no longer has a copy of this value, which may still be in the queue. \
+                List it again, or search for it more narrowly.";
+            Some(kept.ok_or_else(|| not_found(why))?)
+        }
     };
     let found = found.ok_or_else(|| {
         not_found("This value is not there any more. It may have been delivered, cancelled or rescheduled.")
@@ -193,27 +200,21 @@ async fn confirm(app: &App, params: Params) -> Result<Response, Refusal> {
 struct ChangeForm {
     #[serde(default)]
     input: String,
+    /// For a bulk action, the number of values that the page has shown.
+    count: Option<usize>,
 }
 
 async fn change(app: &Arc<App>, params: Params, form: ChangeForm) -> Result<Response, Refusal> {
     let action = action(app, &params)?;
     let subject = subject(app, &params, action).await?;
-    let change = match Change::new(action, &form.input) {
-        Ok(change) => change,
+    let checked =
+        Change::new(action, &form.input).and_then(|it| Ok((it, agreed(&subject, &form)?)));
+    let (change, values) = match checked {
+        Ok(checked) => checked,
         Err(error) => {
             let mistake = Some((&*form.input, format!("{error:#}")));
             let again = page(views::confirm(app, &params, action, &subject, mistake));
             return Ok((StatusCode::BAD_REQUEST, again).into_response());
-        }
-    };
-    let values = match subject {
-        Subject::Queue(_) => Vec::new(),
-        Subject::One(selector, _) => vec![selector],
-        Subject::Matches { state, progress, .. } => {
-            let all = progress.borrow().selectors(state).map(<[Selector]>::to_vec);
-            all.ok_or_else(|| {
-                Refusal(StatusCode::CONFLICT, "The values have not all been counted.".into())
-            })?
         }
     };
 
@@ -234,6 +235,21 @@ async fn change(app: &Arc<App>, params: Params, form: ChangeForm) -> Result<Resp
         ..Params::of_queue(params.queue())
     };
     Ok(Redirect::to(&app.links.to("/queue", &back)).into_response())
+}
+
+/// The values that the operator has agreed to. Enter can send a form before its count is shown.
+fn agreed(subject: &Subject, form: &ChangeForm) -> anyhow::Result<Vec<Selector>> {
+    match subject {
+        Subject::Queue(_) => Ok(Vec::new()),
+        Subject::One(selector, _) => Ok(vec![selector.clone()]),
+        Subject::Matches { state, progress, .. } => {
+            let progress = progress.borrow();
+            let counted = progress.selectors(*state).filter(|all| form.count == Some(all.len()));
+            Ok(counted
+                .context("nothing was changed: see how many values there are first")?
+                .to_vec())
+        }
+    }
 }
 
 async fn carry_out(

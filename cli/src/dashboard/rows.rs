@@ -12,7 +12,7 @@ use crate::terminal;
 
 const PREVIEW_CHARS: usize = 240;
 /// How much of the nameless values that were shown is kept for their own pages.
-const KEPT_BYTES: usize = 32 << 20;
+pub const KEPT_BYTES: usize = 32 << 20;
 /// What keeping one costs besides its bytes.
 const OVERHEAD: usize = 300;
 
@@ -61,6 +61,11 @@ impl RowMaker {
     }
 
     pub fn make(&self, state: State, item: Item) -> Row {
+        self.make_keeping(state, item, true)
+    }
+
+    /// Unless it `keeps` a nameless value, that has no page of its own.
+    pub fn make_keeping(&self, state: State, item: Item, keeps: bool) -> Row {
         let value = self.decode(state, &item).ok();
         let preview = match &value {
             Some(JavaValue::Object { fields, .. }) if !fields.is_empty() => first_fields(fields),
@@ -77,9 +82,10 @@ impl RowMaker {
             error: item.last_error.as_deref().map(shorten),
             class: value.map(|value| shorten(value.class().unwrap_or_default())),
             preview,
-            name: item
-                .selector()
-                .map_or_else(|| Name::Digest(self.keep(state, item)), Name::Selector),
+            name: item.selector().map_or_else(
+                || Name::Digest(if keeps { self.keep(state, item) } else { String::new() }),
+                Name::Selector,
+            ),
         }
     }
 

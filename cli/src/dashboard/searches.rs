@@ -13,7 +13,7 @@ use redisson_queue::{Error, Result};
 use tokio::sync::{Semaphore, watch};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::rows::{Row, RowMaker};
+use super::rows::{KEPT_BYTES, Row, RowMaker};
 
 /// In each state. The others are counted, and bulk actions cover them.
 pub const SHOWN_MATCHES: usize = 1000;
@@ -70,6 +70,8 @@ pub enum End {
 pub struct Matches {
     pub count: usize,
     pub first: Vec<Row>,
+    /// Of their payloads.
+    bytes: usize,
     /// Of those that an action can reach.
     pub selectors: Vec<Selector>,
 }
@@ -163,7 +165,10 @@ impl Progress {
         matches.count += 1;
         matches.selectors.extend(item.selector().filter(|_| !item.is_held));
         if matches.first.len() < SHOWN_MATCHES {
-            matches.first.push(rows.make(state, item));
+            // Later matches must not push the first page out.
+            matches.bytes += item.payload.len();
+            let keeps = matches.first.is_empty() || matches.bytes < KEPT_BYTES / 2;
+            matches.first.push(rows.make_keeping(state, item, keeps));
         }
     }
 }

@@ -16,6 +16,16 @@ async fn every_command_works(site: &Site, options: &str) {
     assert!(run("list q").await.contains("later"));
     assert!(run("check q").await.contains("2 encode to the same bytes"));
     assert_eq!(run("take q").await, "now\n");
+    for words in
+        ["pause q", "limit q --rate 5/s", "find q later", "move q --name r", "move r --name q"]
+    {
+        run(words).await;
+    }
+    let file = run("export q").await;
+    assert_eq!(piped(site, &format!("{options} import q"), file).await.ok(), "imported 0\n");
+    let ticket = run(&format!("reschedule q --ticket {} --delay 2h", ticket.trim())).await;
+    run("resume q").await;
+    run("limit q --none").await;
     run("order-list q drop --yes").await;
     run("order-list q sort --yes").await;
     run("transfer q --once").await;

@@ -84,7 +84,7 @@ pub async fn metrics(port: u16) -> String {
     http::get(port, "/metrics").await.unwrap().body
 }
 
-/// The command of release 0.1.
+/// The command of release 0.1.0.
 pub fn first_release() -> String {
     let built = std::process::Command::new(java::compat_dir().join("released")).output().unwrap();
     assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));

@@ -100,7 +100,8 @@ impl Import {
     ///
     /// This matters only with [`again`](Self::again), or if the file is of this very queue, as far
     /// as its name and its server's address or process tell. A value that is due has no lasting id,
-    /// so there an equal value is taken to be the same one, which needs 8 bytes of memory for each.
+    /// so there an equal value is taken to be the same one. That needs 8 bytes of memory for each
+    /// value in the queue.
     pub fn merge(mut self, merge: bool) -> Self {
         self.merges = merge;
         self
@@ -197,7 +198,9 @@ impl Import {
     }
 
     async fn add(&mut self, mut parcel: Parcel) -> Result<()> {
-        if self.present.matches(&parcel) {
+        if self.present.has_entry(&parcel) {
+            parcel = Parcel::omitted();
+        } else if self.present.has_equal(&parcel) {
             self.matched_by_bytes += 1;
             parcel = Parcel::omitted();
         }

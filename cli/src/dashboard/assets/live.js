@@ -4,6 +4,10 @@
 
 const INTERVAL_MS = 2000;
 const PATIENCE_MS = 15000;
+/** A part that is in use is left alone for this long, but must not show old data for ever. */
+const LONGEST_HOLD_MS = 10000;
+/** Since when each part has been left alone, by its id. */
+const heldSince = new Map();
 
 /** Whether swapping `part` would move a row from under the pointer, or drop a selection. */
 function isInUse(part) {
@@ -13,31 +17,38 @@ function isInUse(part) {
   return hasSelection || isPointedAt;
 }
 
-/** Keeps the keyboard's place. If the link that has the focus would vanish, the part stays as it is. */
+/** Keeps the keyboard's place, on the same link if that is still there. */
 function swap(part, fresh) {
   const focused = part.contains(document.activeElement) ? document.activeElement : null;
   const isSame = (other) => other.getAttribute("href") === focused.getAttribute("href");
   const successor = focused && [...fresh.querySelectorAll(focused.localName)].find(isSame);
-  if (focused && !successor) {
+  const since = heldSince.get(part.id) ?? Date.now();
+  const wouldDisturb = isInUse(part) || (focused && focused !== part && !successor);
+  if (wouldDisturb && Date.now() - since < LONGEST_HOLD_MS) {
+    heldSince.set(part.id, since);
     return;
   }
+  heldSince.delete(part.id);
   part.replaceChildren(...fresh.childNodes);
-  successor?.focus({ preventScroll: true });
+  if (focused) {
+    part.tabIndex = -1;
+    (successor ?? part).focus({ preventScroll: true });
+  }
 }
 
+/** Says whether the dashboard has answered. */
 async function refresh() {
-  const response = await fetch(location.origin + location.pathname + location.search, {
-    signal: AbortSignal.timeout(PATIENCE_MS),
-  });
+  const parts = document.querySelectorAll("[data-live]");
+  const path = parts.length > 1 ? location.pathname + location.search : parts[0].dataset.source;
+  const response = await fetch(location.origin + path, { signal: AbortSignal.timeout(PATIENCE_MS) });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  const isOurs = page.getElementById("outage") !== null;
-  for (const part of document.querySelectorAll("[data-live]")) {
+  for (const part of parts) {
     const fresh = page.getElementById(part.id);
-    if (fresh && fresh.innerHTML !== part.innerHTML && !isInUse(part)) {
+    if (fresh && fresh.innerHTML !== part.innerHTML) {
       swap(part, fresh);
     }
   }
-  return isOurs;
+  return page.getElementById("outage") !== null;
 }
 
 async function keepFresh() {

@@ -75,6 +75,7 @@ fn describe(action: Action, queue: &str, subject: &Subject) -> (Markup, Option<S
                 return (status(&progress), None);
             };
             let what = html! {
+                input type="hidden" name="count" value=(count);
                 strong #count { (counted(count, "value")) } ": all that were " (words::state(*state).to_lowercase())
                 " in " (words::text(queue))
                 @if !text.is_empty() { " and matched “" (words::text(text)) "”" }

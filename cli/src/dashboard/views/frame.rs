@@ -36,7 +36,7 @@ pub fn frame(app: &App, title: &str, queue: Option<&str>, content: Markup) -> Ma
                     }
                     span.tag { @if app.allows_changes { "Changes allowed" } @else { "Read-only" } }
                 }
-                div #outage data-live role="alert" {
+                div #outage data-live data-source=(links.path("/status")) role="alert" {
                     @if let Some(cause) = app.outage() {
                         p.banner { strong { "Redis is away." } " What you see may be out of date. " span.cause { (cause) } }
                     }
@@ -50,13 +50,19 @@ pub fn frame(app: &App, title: &str, queue: Option<&str>, content: Markup) -> Ma
     }
 }
 
+/// Only the banners, for a page that has nothing else to refresh.
+pub fn status(app: &App) -> Markup {
+    frame(app, "Status", None, html! {})
+}
+
+/// On a value's page, this takes the place of a value that has gone.
 pub fn refusal(app: &App, why: &str) -> Markup {
     let content = html! {
-        section.card.narrow {
+        div #value { section.card.narrow {
             h1 { "That did not work" }
             p { (words::text(why)) }
             p { a href=(app.links.overview()) { "Back to all queues" } }
-        }
+        } }
     };
     frame(app, "That did not work", None, content)
 }

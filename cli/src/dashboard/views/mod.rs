@@ -14,7 +14,7 @@ mod words;
 
 pub use self::charts::Ahead;
 pub use self::confirm::{Subject, confirm};
-pub use self::frame::refusal;
+pub use self::frame::{refusal, status};
 pub use self::overview::overview;
 pub use self::queue::queue;
 pub use self::table::Values;

@@ -101,7 +101,7 @@ fn counts(stats: &Stats) -> Markup {
 fn exam(app: &App, queue: &Queue) -> Markup {
     let found: Vec<_> = queue.findings().collect();
     html! {
-        @if let Some(exam) = &queue.exam {
+        @if let Some(exam) = queue.current_exam() {
             @if let Err(error) = &exam.findings {
                 p.notice.warning { "The doctor could not examine this queue: " (words::text(&error.to_string())) }
             } @else if !found.is_empty() {

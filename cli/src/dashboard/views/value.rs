@@ -12,6 +12,8 @@ use crate::dashboard::links::Params;
 use crate::dashboard::rows::printable;
 use crate::{terminal, time};
 
+/// A larger value is not read again every two seconds.
+const LIVE_BYTES: usize = 1 << 20;
 const SHOWN_BYTES: usize = 4096;
 const SHOWN_FIELDS: usize = 2000;
 const SHOWN_CHARS: usize = 4000;
@@ -60,6 +62,8 @@ pub fn value(app: &App, queue: &str, state: State, item: &Item) -> Markup {
             @if item.payload.len() > SHOWN_BYTES { p.footnote { "Only the first " (number(SHOWN_BYTES)) " bytes are shown." } }
         }
     };
+    let is_live = item.selector().is_some() && item.payload.len() <= LIVE_BYTES;
+    let content = html! { div.stack #value data-live[is_live] { (content) } };
     frame(app, &format!("A value of {queue}"), Some(queue), content)
 }
 

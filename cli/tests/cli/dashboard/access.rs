@@ -42,6 +42,7 @@ async fn other_hosts_and_other_sites_are_refused() {
     assert_eq!(site.dump(), []);
     for headers in [
         "Host: ops.example:443\r\nSec-Fetch-Site: same-origin",
+        "Host: 127.0.0.1:1\r\nOrigin: http://ops.example",
         "Host: [::1]:80\r\nOrigin: http://[::1]:80",
     ] {
         assert_eq!(dashboard.post(PAUSE, headers, "").await.status, 303, "{headers}");
@@ -101,4 +102,18 @@ async fn bad_addresses_and_input_get_a_page_that_names_the_cause() {
     let page = dashboard.post("/change?name=text&action=repair", "Host: localhost", "").await;
     assert!(location(&page).starts_with("/queue/queue?name=text&notice="));
     assert_eq!(site.lasting_keys(), ["text"]);
+}
+
+#[tokio::test]
+async fn a_bulk_action_needs_the_count_that_its_page_showed() {
+    let site = Site::passive().await;
+    scatter(&site.queue, 3, 1 << 49).await;
+    let dashboard = Dashboard::start(&site, "--allow-changes").await;
+    let counting = dashboard.get("/confirm?name=q&action=cancel&state=pending").await;
+    http::until_page(dashboard.port, location(&counting), 200, "Cancel: 3 values").await;
+    let change = location(&counting).replace("/confirm", "/change");
+    for (form, status, left) in [("", 400, 3), ("count=2", 400, 3), ("count=3", 303, 0)] {
+        assert_eq!(dashboard.post(&change, "Host: localhost", form).await.status, status);
+        until(async || site.stats().await.pending == left).await;
+    }
 }
