@@ -11,7 +11,9 @@
 //! | [`worker`] | handling, at least once |
 //! | [`ShardedQueue`] | several queues as one |
 //! | [`codec`] | the bytes that Java reads and writes |
-//! | [`inspect`] | counts, listings, diagnosis and repair |
+//! | [`inspect`] | counts, searches, pausing, backups, diagnosis and repair |
+//! | [`Monitor`] | probes and gauges |
+//! | `lock` | Redisson's `RLock`, with the feature `lock` |
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 

@@ -147,7 +147,7 @@ impl Client {
         ShardedQueue::new(numbers.map(open).collect::<Result<Vec<_>>>()?)
     }
 
-    /// Returns an [`Inspector`], which counts, lists, diagnoses and repairs queues by name. An
+    /// Returns an [`Inspector`], which counts, searches, steers and repairs queues by name. An
     /// inspector starts no [transfer task](crate::DelayedQueue#the-transfer-task).
     ///
     /// # Examples

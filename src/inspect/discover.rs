@@ -14,7 +14,7 @@ impl Inspector {
     ///
     /// A ready list alone looks like any other list, so a queue is found only while it has one of:
     ///
-    /// - pending values;
+    /// - pending values, or the room of a bounded queue;
     /// - a key that only this crate writes, as for dead letters or values in flight;
     /// - both ready values and a running transfer task. The task alone could belong to any
     ///   database. On a Cluster, which has one database, the task is enough.

@@ -59,7 +59,8 @@ pub enum FoundIn {
     /// In the decoded value, as JSON.
     Value,
     /// In the encoded value. If that does not decode, the text may also stand there as Kryo writes
-    /// a string or a number, and for a number under about 8,000 that can be chance.
+    /// a string or a number, and for a number under about 8,000 that can be chance. One from -64 to
+    /// 63 is not looked for in that way.
     Bytes,
     /// In the error of the value's last attempt.
     Error,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::Result;
 use crate::store::{Catalog, OrderList};
 
-/// Counts, lists, diagnoses and repairs the queues of one Redis deployment, without a codec. Made
+/// Counts, searches, steers and repairs the queues of one Redis deployment, without a codec. Made
 /// by [`Client::inspector`](crate::Client::inspector). The [module's page](crate::inspect) defines
 /// the words used here.
 ///

@@ -7,7 +7,8 @@ use crate::{ErrorKind, Result};
 /// What one look at a queue's room gave.
 pub(super) enum RoomSample {
     NotBounded,
-    Seen(Occupancy),
+    /// With whether the queue was seen to change.
+    Seen(Occupancy, bool),
     Unseen(Finding),
 }
 
@@ -24,7 +25,7 @@ impl RoomSample {
             return Ok(Self::Unseen(finding));
         }
         let seen = match store.room.is_counted().await? {
-            Some(true) => store.room.occupancy().await,
+            Some(true) => best_of_several(store).await,
             Some(false) => return Ok(Self::NotBounded),
             None => {
                 let summary =
@@ -36,7 +37,7 @@ impl RoomSample {
             }
         };
         match seen {
-            Ok(occupancy) => Ok(occupancy.map_or(Self::NotBounded, Self::Seen)),
+            Ok(sample) => Ok(sample),
             Err(error) if error.kind() == ErrorKind::WrongType => {
                 let summary =
                     format!("wrong type: the room of a bounded queue cannot be read: {error}");
@@ -48,21 +49,29 @@ impl RoomSample {
 
     /// Java gives room back a moment after it takes, so only what two looks show is lost.
     pub(super) fn needs_second_look(&self) -> bool {
-        let Self::Seen(seen) = self else { return false };
+        let Self::Seen(seen, _) = self else { return false };
         missing(seen).map_or(seen.room + seen.values <= 0, |places| places != 0)
     }
 
     pub(super) fn judge(self, later: Option<Self>) -> Option<Finding> {
-        let (before, after) = match (self, later) {
+        let (before, after, is_busy) = match (self, later) {
             (_, Some(Self::Unseen(finding))) | (Self::Unseen(finding), _) => return Some(finding),
-            (Self::Seen(before), Some(Self::Seen(after))) => (before, after),
-            (Self::Seen(only), None) => (only, only),
+            (Self::Seen(before, was_busy), Some(Self::Seen(after, is_busy))) => {
+                (before, after, was_busy || is_busy || before != after)
+            }
+            (Self::Seen(only, is_busy), None) => (only, only, is_busy),
             _ => return None,
         };
         let Occupancy { room, values, capacity } = after;
-        let is_jammed = [before, after].iter().all(|seen| seen.room + seen.values <= 0);
+        let is_jammed = !is_busy && [before, after].iter().all(|seen| seen.room + seen.values <= 0);
         let state = format!("it holds {values} values and has room for {room}");
         let (problem, severity, summary) = match (capacity, missing(&before), missing(&after)) {
+            (Some(capacity), Some(1..), Some(1..)) if is_busy => {
+                let summary = format!(
+                    "some of the bounded queue's {capacity} places are lost, unless Java's takes are just giving them back: {state}"
+                );
+                (Problem::LostRoom, Severity::Unknown, summary)
+            }
             (Some(capacity), Some(first @ 1..), Some(second @ 1..)) => {
                 let lost = first.min(second);
                 let summary =
@@ -90,6 +99,18 @@ impl RoomSample {
         };
         Some(Finding::new(problem, severity, summary))
     }
+}
+
+/// The look at which the fewest places were missing.
+async fn best_of_several(store: &Store) -> Result<RoomSample> {
+    const LOOKS: usize = 8;
+    let mut looks = Vec::new();
+    for _ in 0..LOOKS {
+        looks.extend(store.room.occupancy().await?);
+    }
+    let is_busy = looks.iter().any(|look| Some(look) != looks.first());
+    let best = looks.into_iter().max_by_key(|look| look.room + look.values);
+    Ok(best.map_or(RoomSample::NotBounded, |best| RoomSample::Seen(best, is_busy)))
 }
 
 /// How many places are neither free nor taken. `None` if the capacity is not known.

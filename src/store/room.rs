@@ -12,7 +12,7 @@ const MAX_CAPACITY: usize = i32::MAX as usize;
 pub(crate) struct Room(pub(super) Arc<Keyspace>);
 
 /// A bounded queue at one instant.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Occupancy {
     /// Below zero if values came back into a full queue.
     pub room: i64,

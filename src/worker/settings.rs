@@ -119,8 +119,8 @@ impl<T: 'static> Worker<T> {
 
     /// Sets how many handlers may run at once. It must be above zero. Default: 16.
     ///
-    /// The worker holds no more values than this, with one exception: on a sharded queue, a handled
-    /// value stops counting once its shard has taken 0.5 s to store the outcome.
+    /// The worker holds no more values than this, apart from handled ones whose ack is on its way. On
+    /// a sharded queue, such a value stops counting once its shard has taken 0.5 s to store the ack.
     pub fn concurrency(mut self, handlers: usize) -> Self {
         self.concurrency = handlers;
         self

@@ -261,3 +261,15 @@ async fn a_capacity_that_java_has_set_anew_replaces_the_one_on_record() {
     assert!(!queue.try_set_capacity(10).await.unwrap());
     assert_eq!(site.problems().await, [(Problem::Empty, Severity::Warning)]);
 }
+
+#[tokio::test]
+async fn room_that_javas_takes_are_just_giving_back_is_no_fault() {
+    let site = Site::passive().await;
+    bounded(&site, 100).await;
+    let mut java = Java::start(&site.url()).await;
+    java.call("bounded churn").await;
+    until(async || site.calls("blpop") > 100).await;
+    for problems in join_all((0..20).map(|_| site.problems())).await {
+        assert!(!problems.contains(&(Problem::LostRoom, Severity::Fault)));
+    }
+}

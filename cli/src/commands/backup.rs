@@ -69,7 +69,8 @@ pub struct ImportArgs {
     /// Also add the values that an earlier import of this file stored, if they have left the queue
     #[arg(long, conflicts_with = "dry_run")]
     again: bool,
-    /// Add a value even if the queue that was exported has one with the same bytes
+    /// Add a value even if QUEUE has one with the same bytes. Matters only with --again, or if QUEUE is
+    /// the queue that was exported
     #[arg(long, conflicts_with = "dry_run")]
     merge: bool,
 }

@@ -15,7 +15,8 @@ Examples:
   redisson-queue cancel orders --value order-17
   redisson-queue cancel orders --key order-17
 
-The exit code is 1 if the value was not pending: it was delivered, cancelled or never offered.";
+The exit code is 1 if no such value waits: it was delivered, cancelled or never offered, or a worker
+holds it.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, group = clap::ArgGroup::new("which").required(true))]

@@ -16,7 +16,8 @@ Examples:
 
 The text is looked for in each decoded value, its bytes and its last error, with ASCII letters in either
 case. It may also be a whole ticket, id or key. No schema is needed: in a Kryo object that does not
-decode, a string or a whole number is found by its bytes, where a small number can match by chance.
+decode, a string or a whole number is found by its bytes, where a small number can match by chance,
+and one from -64 to 63 is not looked for.
 
 Each hit is one line: its state, and then the columns of `list`. The exit code is 1 if there is none.";
 

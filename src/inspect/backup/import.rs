@@ -58,7 +58,7 @@ impl Inspector {
     /// The queue remembers for 30 days how far it has come with the file. So an import that was
     /// interrupted goes on where it stopped, and one that is repeated adds nothing, even if values
     /// have been delivered since. A key that is taken keeps its value. A queue with no values
-    /// gets the file's settings.
+    /// gets those of the file's settings that it lacks.
     ///
     /// # Errors
     /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a

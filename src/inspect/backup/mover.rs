@@ -40,7 +40,8 @@ impl Inspector {
     ///
     /// Values keep their bytes, deadlines, tickets, keys and attempts. A value that a worker holds
     /// stays until it fails or its lease ends. A keyed value replaces one that the target has under
-    /// its key, as the later offer. A target with no values gets the source's settings.
+    /// its key, as the later offer. A target with no values gets those of the source's settings
+    /// that it lacks.
     ///
     /// # Errors
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if a name is not

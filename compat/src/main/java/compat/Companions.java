@@ -1,6 +1,7 @@
 package compat;
 
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import org.redisson.api.RAtomicLong;
 import org.redisson.api.RBoundedBlockingQueue;
@@ -41,6 +42,14 @@ final class Companions {
     }
   }
 
+  /** Puts and takes until the process ends. */
+  private static Object churn(RBoundedBlockingQueue<String> queue) throws InterruptedException {
+    while (true) {
+      queue.put("value");
+      queue.take();
+    }
+  }
+
   static Object boundedCall(RedissonClient redisson, String name, List<String> words) throws Exception {
     RBoundedBlockingQueue<String> queue = redisson.getBoundedBlockingQueue(name);
     return switch (words.get(0)) {
@@ -50,6 +59,12 @@ final class Companions {
       case "put" -> {
         for (String value : words.subList(1, words.size())) {
           queue.put(value);
+        }
+        yield "ok";
+      }
+      case "churn" -> {
+        for (int thread = 0; thread < 4; thread++) {
+          new Thread(new FutureTask<>(() -> churn(queue))).start();
         }
         yield "ok";
       }
