@@ -137,7 +137,7 @@ async fn a_server_that_keeps_refusing_has_its_name_resolved_again() {
     let (old, new) = (Site::passive().await, Site::passive().await);
     let relay = Relay::to(old.server.port()).await;
     let (_client, queue) = open(Client::builder().url(relay.url()).transfer(false)).await;
-    old.exec("CONFIG SET min-replicas-to-write 1");
+    old.refuse_writes();
     relay.retarget(new.server.port());
     queue.put(&s("a")).await.unwrap();
     assert_eq!(new.queue.len().await.unwrap(), 1);

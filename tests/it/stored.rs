@@ -3,8 +3,10 @@
 
 use futures::TryStreamExt;
 use redisson_queue::inspect::State;
-use redisson_queue::{IfPending, OrderList, Ticket};
+use redisson_queue::{Client, IfPending, OrderList, Ticket};
 
+use crate::backup::{contents, fill};
+use crate::support::relay::Relay;
 use crate::support::*;
 
 const FAR: u64 = 1 << 50;
@@ -39,21 +41,7 @@ async fn todays_keys_open() {
     let site = Site::passive().await;
     let ticket = store(&site).await;
     println!("{ticket}");
-    for key in site.lasting_keys() {
-        let (command, words): (_, Vec<Vec<u8>>) = match site.query::<String>("TYPE", &key).as_str()
-        {
-            "string" => ("SET", vec![site.query("GET", &key)]),
-            "hash" => ("HSET", site.query("HGETALL", &key)),
-            _ => (
-                "ZADD",
-                site.query::<Vec<_>>("ZRANGE", (&key, 0, -1, "WITHSCORES"))
-                    .into_iter()
-                    .rev()
-                    .collect(),
-            ),
-        };
-        println!("{command} {key} {}", words.iter().map(hex::encode).collect::<Vec<_>>().join(" "));
-    }
+    print_keys(&site, site.lasting_keys());
     assert_whole(&site, &ticket).await;
 }
 
@@ -90,6 +78,67 @@ async fn the_controls_and_capacity_of_format_rs1_open() {
     assert_eq!(site.queue.take().await.unwrap(), "ready");
     let findings = site.client.inspector().diagnose(&["q"]).await.unwrap();
     assert!(findings.iter().any(|it| it.summary.contains("1 of the bounded queue's 5 places")));
+}
+
+/// `site` holds a move from `q` to `other` whose batch has arrived, and is still in the outbox.
+async fn assert_the_move_ends_whole(site: &Site, is_abandoned: bool) {
+    let inspector = site.client.inspector();
+    let arrived = contents(&site.client, "other").await;
+    assert_eq!(arrived.iter().map(Vec::len).collect::<Vec<_>>(), [2, 4, 1, 1]);
+    if is_abandoned {
+        assert_eq!(inspector.abandon_move("q").await.unwrap(), 9);
+        assert_eq!(contents(&site.client, "q").await, arrived);
+    } else {
+        let mut mover = inspector.move_to("q", &inspector, "other").await.unwrap();
+        assert_eq!(mover.step().await.unwrap().moved, 9);
+    }
+    assert_eq!((site.stats().await.moving, contents(&site.client, "other").await), (0, arrived));
+}
+
+#[tokio::test]
+async fn todays_unfinished_move_goes_on() {
+    let site = Site::passive().await;
+    fill(&site).await;
+    let relay = Relay::to(site.server.port()).await;
+    relay.drop_replies_to("set aside", usize::MAX);
+    let (deaf, _) = open(Client::builder().url(relay.url()).retry_timeout(ms(300))).await;
+    let mut mover = site.client.inspector().move_to("q", &deaf.inspector(), "other").await.unwrap();
+    mover.step().await.unwrap_err();
+    until(async || site.client.inspector().stats("other").await.unwrap().ready == 4).await;
+    let mut keys: Vec<String> = site.get("KEYS *");
+    keys.retain(|key| !key.contains("receipt") && !key.contains("wake"));
+    keys.sort();
+    print_keys(&site, keys);
+    assert_the_move_ends_whole(&site, false).await;
+}
+
+/// `stored/rs1-move.txt` is what the test above printed.
+#[tokio::test]
+async fn an_unfinished_move_of_format_rs1_goes_on_or_is_abandoned() {
+    for is_abandoned in [false, true] {
+        let site = Site::passive().await;
+        load(&site, include_str!("stored/rs1-move.txt").lines());
+        assert_the_move_ends_whole(&site, is_abandoned).await;
+    }
+}
+
+fn print_keys(site: &Site, keys: Vec<String>) {
+    for key in keys {
+        let (command, words): (_, Vec<Vec<u8>>) = match site.query::<String>("TYPE", &key).as_str()
+        {
+            "string" => ("SET", vec![site.query("GET", &key)]),
+            "hash" => ("HSET", site.query("HGETALL", &key)),
+            "list" => ("RPUSH", site.query("LRANGE", (&key, 0, -1))),
+            _ => (
+                "ZADD",
+                site.query::<Vec<_>>("ZRANGE", (&key, 0, -1, "WITHSCORES"))
+                    .into_iter()
+                    .rev()
+                    .collect(),
+            ),
+        };
+        println!("{command} {key} {}", words.iter().map(hex::encode).collect::<Vec<_>>().join(" "));
+    }
 }
 
 fn load<'a>(site: &Site, lines: impl Iterator<Item = &'a str>) {

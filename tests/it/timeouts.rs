@@ -146,7 +146,7 @@ async fn a_timed_poll_does_not_take_a_stream_of_refusals_for_an_empty_list() {
     let site = Site::passive().await;
     let topic = site.client.sharded_queue("topic", 1, StringCodec).unwrap();
     site.exec("RPUSH topic-0 a");
-    site.exec("CONFIG SET min-replicas-to-write 1");
+    site.refuse_writes();
     for outcome in
         [topic.shards()[0].ready().poll_many(1, ms(100)).await, topic.poll_many(1, ms(100)).await]
     {

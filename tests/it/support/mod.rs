@@ -230,6 +230,23 @@ pub trait Raw {
         }
     }
 
+    /// Has the server refuse every write as one that may work later.
+    fn refuse_writes(&self) {
+        if !self.info("redis_version").starts_with('6') {
+            return self.exec("CONFIG SET min-replicas-to-write 1");
+        }
+        // Redis 6 lets scripts ignore that setting, but not a snapshot that has failed.
+        let (_, folder): (String, String) = self.get("CONFIG GET dir");
+        std::fs::create_dir(format!("{folder}/dump.rdb")).unwrap();
+        self.run("CONFIG SET save", "3600 1");
+        self.exec("BGSAVE");
+        let started = Instant::now();
+        while self.info("rdb_last_bgsave_status") != "err" {
+            assert!(started.elapsed() < PATIENCE, "the snapshot did not fail");
+            std::thread::sleep(ms(10));
+        }
+    }
+
     fn signal(&self, name: &str) {
         signal(self.server().id(), name);
     }

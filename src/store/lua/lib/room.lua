@@ -27,10 +27,11 @@ local function read_room()
     return nil
   end
   if #text > 15 or not (text == '0' or string.match(text, '^%-?[1-9]%d*$')) then
-    error({ err = 'WRONGTYPE the key ' .. KEYS[ROOM] .. ' does not hold a whole number' })
+    -- A string, since Redis 6 cannot report an error that is a table.
+    error('WRONGTYPE the key ' .. KEYS[ROOM] .. ' does not hold a whole number')
   end
   if not may_count() then
-    error({ err = 'NOPERM this user may not run INCRBY on ' .. KEYS[ROOM] })
+    error('NOPERM this user may not run INCRBY on ' .. KEYS[ROOM])
   end
   return tonumber(text)
 end
