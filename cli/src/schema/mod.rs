@@ -48,7 +48,7 @@ pub struct Args {
     /// Compare the classes with this schema file, and exit with 1 if they differ
     #[arg(long, value_name = "FILE", conflicts_with_all = ["rust", "schema_version"])]
     check: Option<PathBuf>,
-    /// The version of the file. Release 0.1 reads only 1, which leaves out getters, most Jackson
+    /// The version of the file. Release 0.1.0 reads only 1, which leaves out getters, most Jackson
     /// annotations and serialVersionUIDs [default: the lowest that says all]
     #[arg(long, value_name = "VERSION")]
     schema_version: Option<Version>,
