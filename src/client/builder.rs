@@ -267,7 +267,7 @@ impl ClientBuilder {
     /// queues that it uses, which moves due values to the ready list. Default: true.
     ///
     /// Turn this off only if another process is sure to run those tasks: without one, no delayed
-    /// value is delivered.
+    /// value is delivered. Prefer a Rust process, since Redisson's task can sleep through a deadline.
     pub fn transfer(mut self, enabled: bool) -> Self {
         self.options.transfer = enabled;
         self

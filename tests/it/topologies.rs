@@ -92,8 +92,11 @@ async fn works_with_java(url: &str, java_url: &str) {
     let (active, passive) =
         (client.clone().connect().await.unwrap(), client.transfer(false).connect().await.unwrap());
     for name in NAMES {
-        java.call_on(name, "open").await;
         let delayed = passive.blocking_queue(name, StringCodec).unwrap().delayed();
+        // Java's first transfer would report a far deadline that is left in the queue. If that reply
+        // comes after our wake-up, Redisson sets its timer by it, and sleeps through our value.
+        delayed.clear().await.unwrap();
+        java.call_on(name, "open").await;
         delayed.offer_many([(s("to-java"), ms(200)), (s("unwanted"), HOUR)]).await.unwrap();
         assert_eq!(java.call_on(name, "take").await, "to-java");
         assert_eq!(java.call_on(name, "delayed remove unwanted").await, "true");
