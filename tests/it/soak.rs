@@ -35,6 +35,8 @@ struct Soak<'a> {
     takers: Takers,
     /// Those that clients pass.
     relays: Vec<&'a Relay>,
+    /// Masters that the queues can move to, and that stay masters once the queues have left.
+    other_masters: usize,
 }
 
 impl Soak<'_> {
@@ -69,8 +71,12 @@ impl Soak<'_> {
                 faults += 1;
             }
         }
-        // Each client may keep a few idle sockets, and each socket has a task.
-        until(async || alive_tasks() <= tasks_before + 8 && sockets() <= sockets_before + 8).await;
+        // Each client may keep a few idle sockets. To each other master that it has used, it keeps
+        // the shared socket and one to block on. Each socket has a task.
+        let spare = 8 + 2 * load.clients.len() * self.other_masters;
+        let has_settled =
+            || alive_tasks() <= tasks_before + spare && sockets() <= sockets_before + spare;
+        until(async || has_settled()).await;
         let after = usage();
         let tally = load.finish_behind(&self.relays).await;
         let Tally { offered, doubled, destroyed } = tally;
@@ -140,7 +146,13 @@ async fn one_server_under_every_fault_loses_and_doubles_nothing() {
         SlowLink => slow_down(&relay, load).await,
     };
     let builder = impatient(relay.url());
-    let soak = Soak { name: "single", builder, takers: Takers::Restless, relays: vec![&relay] };
+    let soak = Soak {
+        name: "single",
+        builder,
+        takers: Takers::Restless,
+        relays: vec![&relay],
+        other_masters: 0,
+    };
     assert_eq!(soak.run(&kinds.concat(), inflict).await.doubled, 0);
 }
 
@@ -205,6 +217,7 @@ async fn sentinel_under_every_fault_loses_nothing() {
         builder: untimed(sentinel.url()).min_replicas(1),
         takers: Takers::Patient,
         relays: sentinel.relays.iter().collect(),
+        other_masters: 0,
     };
     soak.run(&kinds.concat(), inflict).await;
     judge_recovery("Sentinel", slowest);
@@ -248,6 +261,7 @@ async fn a_cluster_whose_masters_freeze_or_are_cut_off_loses_nothing() {
         builder: untimed(cluster.wires[2].data.url()).min_replicas(1),
         takers: Takers::Patient,
         relays: cluster.wires.iter().map(|wires| &wires.data).collect(),
+        other_masters: 0,
     };
     soak.run(&[Fault::Freeze, Fault::CutOff], inflict).await;
     judge_recovery("Cluster failover", slowest);
@@ -286,6 +300,7 @@ async fn a_cluster_under_every_other_fault_loses_and_doubles_nothing() {
         builder: impatient(cluster.wires[0].data.url()),
         takers: Takers::Restless,
         relays: cluster.wires.iter().map(|wires| &wires.data).collect(),
+        other_masters: 2,
     };
     assert_eq!(soak.run(&kinds.concat(), inflict).await.doubled, 0);
 }
