@@ -23,7 +23,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
 
     let readme = relink(fs::read_to_string("README.md")?, "]: docs/", "]: manual/");
-    // Rustdoc copies no images.
+    // Rustdoc copies no images, and has no page for the changelog.
+    let readme = readme.replace("[Changelog][changelog]", "`CHANGELOG.md`");
     let without_screenshot = |text: String| {
         text.lines().filter(|line| !line.ends_with("dashboard.png)")).collect::<Vec<_>>().join("\n")
     };

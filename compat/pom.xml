@@ -119,6 +119,29 @@
         </plugins>
       </build>
     </profile>
+    <!-- For FstCodec, the default of Redisson 3.10 to 3.12, beside which Rust must not write. -->
+    <profile>
+      <id>fst</id>
+      <activation>
+        <property>
+          <name>redisson.version</name>
+          <value>3.17.7</value>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>de.ruedigermoeller</groupId>
+          <artifactId>fst</artifactId>
+          <version>2.57</version>
+          <exclusions>
+            <exclusion>
+              <groupId>com.fasterxml.jackson.core</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
   </profiles>
 
   <build>

@@ -27,7 +27,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     while let Some(reminder) = reminders.next().await {
         match reminder {
             Ok(text) => println!("reminder: {text:?}"),
-            Err(error) => eprintln!("{error}; bytes: {:?}", error.bytes()),
+            Err(error) => eprintln!("{error}"),
         }
     }
     client.close().await;

@@ -76,7 +76,7 @@ need_chromium() {
 need_java() {
   if ! has_jdk && command -v apt-get >/dev/null; then
     install_package "A JDK" default-jdk-headless openjdk
-    # The default of older releases is below 17.
+    # An older Debian's default is below 17.
     has_jdk || install_package "JDK 17" openjdk-17-jdk-headless openjdk
   elif ! has_jdk; then
     install_package "A JDK" default-jdk-headless openjdk
@@ -92,6 +92,8 @@ need_test_tools() {
   need_java
   need_promtool
   need_chromium
+  # It gives a command a clock that is wrong.
+  command -v faketime >/dev/null || install_package faketime faketime libfaketime
   for version in 3.17.7 3.19.0 3.21.3 3.52.0 4.8.0; do
     compat/classpath "$version" >/dev/null
   done

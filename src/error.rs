@@ -79,7 +79,8 @@ pub enum ErrorKind {
     OutOfMemory,
     /// Redis refused the call for another reason, or gave a reply that makes no sense.
     Server,
-    /// The codec could not encode a value.
+    /// The codec could not encode a value, or the value
+    /// [does not fit its queue](crate::ClientBuilder::guard_writes).
     Encode,
     /// The codec could not decode a value. [`Error::bytes`] has the value's bytes.
     Decode,
@@ -114,7 +115,7 @@ impl Error {
     /// Returns false if the call certainly changed nothing in Redis, so that it is safe to repeat.
     ///
     /// Returns true if all or part of the call may have taken effect, as when its reply was lost,
-    /// or has taken effect: a take whose value does not decode has removed that value.
+    /// or has taken effect: a take may have made a dead letter of a value that does not decode.
     ///
     /// # Examples
     /// ```
@@ -131,7 +132,7 @@ impl Error {
     }
 
     /// Returns the encoded value that did not decode, if the kind is [`Decode`](ErrorKind::Decode).
-    /// After a take or a poll these bytes are the only copy of the value, so keep them.
+    /// They are the value's content, so keep them out of logs.
     ///
     /// # Examples
     /// ```
@@ -247,6 +248,13 @@ impl Error {
         Self::new(ErrorKind::Encode, format_args!("cannot encode the value: {cause}"))
     }
 
+    pub(crate) fn misfit(queue: &str, cause: impl fmt::Display) -> Self {
+        Self::new(
+            ErrorKind::Encode,
+            format_args!("the value does not fit the queue {queue:?}: {cause}"),
+        )
+    }
+
     pub(crate) fn decode(cause: &CodecError, bytes: Vec<u8>) -> Self {
         let cause = match codec::detect(&bytes) {
             Some(detected) => detected.explain(cause.clone()),
@@ -258,6 +266,11 @@ impl Error {
 
     pub(crate) fn uncertain(self) -> Self {
         self.edit(|details| details.may_have_applied = true)
+    }
+
+    /// For the failure of a call that only reads, on the way to one that changes something.
+    pub(crate) fn harmless(self) -> Self {
+        self.edit(|details| details.may_have_applied = false)
     }
 
     /// For an error that came after the call had certainly changed something.

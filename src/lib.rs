@@ -6,7 +6,7 @@
 //! |---|---|
 //! | [`Client`], [`ClientBuilder`] | connecting |
 //! | [`DelayedQueue`] | offering, cancelling and rescheduling |
-//! | [`BlockingQueue`] | taking, at most once |
+//! | [`BlockingQueue`] | taking |
 //! | [`BoundedQueue`] | a ready list with a capacity |
 //! | [`worker`] | handling, at least once |
 //! | [`ShardedQueue`] | several queues as one |
@@ -53,7 +53,8 @@ pub use self::connection::{Tls, TlsVerification};
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::lifecycle::{PoppedValue, Unfinished};
 pub use self::queue::{
-    BlockingQueue, BoundedQueue, DelayedQueue, Entries, Entry, KeyedOffer, Removed, Values,
+    BlockingQueue, BoundedQueue, DelayedQueue, Entries, Entry, HeldValues, KeyedOffer, Removed,
+    Values,
 };
 pub use self::rate::Rate;
 pub use self::sharded::ShardedQueue;

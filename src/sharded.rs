@@ -13,7 +13,7 @@ use crate::queue::{BlockingQueue, DelayedQueue};
 use crate::rotation::rotation;
 use crate::store::End;
 use crate::worker::{Receiver, Worker};
-use crate::{Error, Removed, Result, Ticket};
+use crate::{Error, ErrorKind, Removed, Result, Ticket};
 
 pub(crate) const MAX_SHARDS: usize = 1024;
 
@@ -131,7 +131,8 @@ impl<T: 'static> ShardedQueue<T> {
     /// its ticket. See [`DelayedQueue::offer`].
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value, or it
+    ///   [does not fit the queue](crate::ClientBuilder::guard_writes).
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB, or
     ///   the deadline is more than 2^53 ms after 1970.
     /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
@@ -163,7 +164,8 @@ impl<T: 'static> ShardedQueue<T> {
     /// its ticket. See [`DelayedQueue::offer_at`].
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value, or it
+    ///   [does not fit the queue](crate::ClientBuilder::guard_writes).
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB, or
     ///   the deadline is more than 2^53 ms after 1970.
     /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
@@ -268,10 +270,12 @@ impl<T: 'static> ShardedQueue<T> {
     /// O(n), in short steps that let Redis serve others in between.
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare the value.
+    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, and one of the queue's values
+    ///   does not decode and so may be it.
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). The
-    ///   search stops at the first shard that fails.
+    ///   search stops at the first shard that fails so.
     ///
     /// # Cancel safety
     /// If the future is dropped, the offer may or may not be cancelled. A second call could cancel
@@ -291,20 +295,26 @@ impl<T: 'static> ShardedQueue<T> {
     /// # Ok(()) }
     /// ```
     pub async fn remove(&self, value: &T) -> Result<bool> {
+        let mut unproved = Ok(false);
         for shard in self.shards() {
-            if shard.remove(value).await? {
-                return Ok(true);
+            match shard.remove(value).await {
+                Ok(false) => {}
+                // Another shard may still have it.
+                Err(error) if error.kind() == ErrorKind::Decode => unproved = Err(error),
+                outcome => return outcome,
             }
         }
-        Ok(false)
+        unproved
     }
 
     /// Cancels the pending offers, in all shards, whose value `predicate` returns true for. See
     /// [`DelayedQueue::remove_if`].
     ///
     /// # Errors
-    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give). It stops at
-    /// the first shard that fails, and some offers may have been cancelled by then.
+    /// - [`Decode`](crate::ErrorKind::Decode) if a pending value does not decode. Such values stay
+    ///   pending, and the call has done its work on the others, in all shards.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). It stops at
+    ///   the first shard that fails so, and some offers may have been cancelled by then.
     ///
     /// # Cancel safety
     /// If the future is dropped, only some of the offers may be cancelled. Call again to cancel the
@@ -324,13 +334,26 @@ impl<T: 'static> ShardedQueue<T> {
     /// ```
     pub async fn remove_if(&self, mut predicate: impl FnMut(&T) -> bool) -> Result<Removed> {
         let mut total = Removed::default();
+        let (mut undecoded, mut has_cancelled) = (None, false);
         for shard in self.shards() {
-            let removed = shard.remove_if(&mut predicate).await;
-            let removed = removed.map_err(|error| error.after_changing(total.cancelled))?;
-            total.cancelled += removed.cancelled;
-            total.undecodable += removed.undecodable;
+            match shard.remove_if(&mut predicate).await {
+                Ok(removed) => total.cancelled += removed.cancelled,
+                Err(error) if error.kind() == ErrorKind::Decode => {
+                    has_cancelled |= error.may_have_applied();
+                    undecoded = Some(error);
+                }
+                Err(error) => {
+                    return Err(error.after_changing(total.cancelled + usize::from(has_cancelled)));
+                }
+            }
         }
-        Ok(total)
+        match undecoded {
+            Some(error) if has_cancelled || total.cancelled > 0 => {
+                Err(error.after("other values were removed"))
+            }
+            Some(error) => Err(error),
+            None => Ok(total),
+        }
     }
 
     /// Counts the pending values of all shards: those that have not become ready yet.
@@ -390,8 +413,8 @@ impl<T: 'static> ShardedQueue<T> {
     /// wait goes on through any outage of Redis. See [`BlockingQueue::take`].
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. The value is taken all
-    ///   the same, and [`Error::bytes`] has the only copy.
+    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. It
+    ///   [stays in Redis](BlockingQueue#values-that-do-not-decode).
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give), except
     ///   [`Unavailable`](crate::ErrorKind::Unavailable).
     ///
@@ -418,8 +441,8 @@ impl<T: 'static> ShardedQueue<T> {
     /// [`BlockingQueue::poll_many`].
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if the first value does not decode. That value is
-    ///   taken all the same, and [`Error::bytes`] has the only copy.
+    /// - [`Decode`](crate::ErrorKind::Decode) if the first value does not decode. It
+    ///   [stays in Redis](BlockingQueue#values-that-do-not-decode).
     /// - [`Unavailable`](crate::ErrorKind::Unavailable) if no value came, and the server of one of
     ///   the shards is away when the time is up.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).

@@ -36,7 +36,7 @@ metrics!(Counter {
     Resorts = "resorts_total", "Times that this process put a Sort queue's order list in deadline order.";
     ResortFailures = "resort_failures_total", "Re-sorts that failed or were given up.";
     Taken = "taken_total", "Values that takes, polls and streams handed over.";
-    PopsUnanswered = "pops_unanswered_total", "Pops whose reply never came. What they popped is lost.";
+    PopsUnanswered = "pops_unanswered_total", "Pops that held nothing in Redis, and whose reply never came. What they popped is lost.";
     PutBackFailures = "put_back_failures_total", "Popped values that reached no caller and may not be back in Redis.";
     Acked = "acked_total", "Values that workers finished.";
     Retried = "retried_total", "Failed attempts that will be repeated.";
@@ -52,7 +52,8 @@ metrics!(Gauge {
     InFlight = "in_flight", "Values that workers hold, or that wait for a retry.";
     Running = "running", "Values that workers hold.";
     Retrying = "retrying", "Values that wait for another attempt.";
-    Paused = "paused", "1 if the queue's workers are paused.";
+    Held = "held", "Values that takes have popped and not yet returned.";
+    Paused = "paused", "1 if the queue's Rust consumers are paused.";
     RateLimit = "rate_limit", "The jobs a second that the queue's workers may start, or 0 if they have no limit.";
     Dead = "dead", "Dead letters.";
     Lag = "lag_seconds", "How overdue the most overdue pending value is.";

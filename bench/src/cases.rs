@@ -81,21 +81,26 @@ impl Cases {
     fn throughput(&mut self) {
         let n = self.many;
         let all = &[Ours, Redisson, Bullmq, Bare];
-        self.add("offer, one at a time", all, Work::Offer { count: n / 25, tasks: 1 })
-            .turns(SHORT_TURNS);
-        self.add("offer, 64 tasks", all, Work::Offer { count: n / 4, tasks: 64 })
-            .turns(SHORT_TURNS);
+        let offer = |count, tasks, replica| Work::Offer { count, tasks, replica };
+        self.add("offer, one at a time", all, offer(n / 25, 1, false)).turns(SHORT_TURNS);
+        self.add("offer, 64 tasks", all, offer(n / 4, 64, false)).turns(SHORT_TURNS);
         let bulk = Work::Bulk { count: n / 2, size: SIZE };
         self.variant("offer in bulk, which Redisson lacks", bulk).turns(SHORT_TURNS);
         let cli = Work::CliOffer { count: n / 2 };
         self.variant("offer from the command line, which Redisson lacks", cli).turns(SHORT_TURNS);
+        for (how, count, tasks) in [("one at a time", n / 25, 1), ("64 tasks", n / 4, 64)] {
+            let name = format!("offer, {how}, with a replica that only we wait for");
+            self.add(name, BOTH, offer(count, tasks, true)).turns(SHORT_TURNS);
+        }
 
         let takers = &[Ours, Redisson, Bare];
         let take = |count, most| Work::Take { count, most, size: SIZE };
         self.add("take, one at a time", takers, take(n / 25, 1)).turns(SHORT_TURNS);
+        let cli = Work::CliTake { count: n / 25, pipe: true };
+        self.variant("take from the command line, into a pipe", cli).turns(SHORT_TURNS);
         self.add("take in batches of 1,000", takers, take(n, 1000)).turns(SHORT_TURNS);
-        let cli = Work::CliTake { count: n };
-        self.variant("take from the command line, which Redisson lacks", cli).turns(SHORT_TURNS);
+        let cli = Work::CliTake { count: n, pipe: false };
+        self.variant("take from the command line, into a file", cli).turns(SHORT_TURNS);
         let worker = Work::Worker { count: n / 4 };
         self.add("worker, empty handler, concurrency 64", &[Ours, Bullmq], worker)
             .turns(SHORT_TURNS);

@@ -26,8 +26,9 @@ pub async fn run(stage: &mut Stage, side: Side, work: &Work) -> Result<Sample> {
         start_warm(stage, Side::Redisson).await?;
     }
     let queue = &stage.reset().await?;
+    stage.set_replica(matches!(work, Work::Offer { replica: true, .. })).await?;
     match *work {
-        Work::Offer { count, tasks } => {
+        Work::Offer { count, tasks, .. } => {
             stage.ask(side, &format!("open {queue}")).await?;
             let sample =
                 rate(stage, side, &format!("offer {queue} {count} {tasks}"), count).await?;
@@ -49,7 +50,10 @@ pub async fn run(stage: &mut Stage, side: Side, work: &Work) -> Result<Sample> {
             stage.fill_ready(queue, count, SIZE).await?;
             let sample = rate(stage, side, &format!("work {queue} {count}"), count).await?;
             let keys: Vec<String> = stage.redis.keys("*").await?;
-            ensure!(keys.iter().all(|key| key.contains(":receipt:")), "jobs are left: {keys:?}");
+            let expires = |key: &String| {
+                [":receipt:", ":name:", ":format:"].iter().any(|role| key.contains(role))
+            };
+            ensure!(keys.iter().all(expires), "jobs are left: {keys:?}");
             Ok(sample)
         }
         Work::Late(late) => lateness::behind_backlog(stage, side, queue, late).await,
@@ -65,13 +69,17 @@ pub async fn run(stage: &mut Stage, side: Side, work: &Work) -> Result<Sample> {
         Work::CliOffer { count } => {
             let input: String =
                 (0..count).map(|number| value::make(number, 0, SIZE) + "\n").collect();
-            let (sample, _) = cli(stage, &["offer", queue, "--delay", "1h"], &input, count).await?;
+            let args = ["offer", queue, "--delay", "1h"];
+            let (sample, _) = cli(stage, &args, &input, Stdio::piped(), count).await?;
             verify_stored(stage, side, queue, count).await.map(|()| sample)
         }
-        Work::CliTake { count } => {
+        Work::CliTake { count, pipe } => {
             stage.fill_ready(queue, count, SIZE).await?;
-            let (sample, output) =
-                cli(stage, &["take", queue, "--count", &count.to_string()], "", count).await?;
+            let file = tempfile::NamedTempFile::new()?;
+            let stdout = if pipe { Stdio::piped() } else { file.reopen()?.into() };
+            let args = ["take", queue, "--count", &count.to_string()];
+            let (sample, piped) = cli(stage, &args, "", stdout, count).await?;
+            let output = piped + &std::fs::read_to_string(file)?;
             let mut tally = Tally::new(count);
             output.lines().try_for_each(|line| tally.add(line).map(drop))?;
             ensure!(tally.left == 0, "values are missing");
@@ -196,14 +204,11 @@ async fn cli(
     stage: &mut Stage,
     args: &[&str],
     input: &str,
+    stdout: Stdio,
     count: usize,
 ) -> Result<(Sample, String)> {
     let mut command = Command::new(std::env::current_exe()?.with_file_name("redisson-queue"));
-    command
-        .args(["--url", &stage.server.url()])
-        .args(args)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped());
+    command.args(["--url", &stage.server.url()]).args(args).stdin(Stdio::piped()).stdout(stdout);
     let meter = Meter::start(stage).await?;
     let mut child = command.kill_on_drop(true).spawn()?;
     let mut stdin = child.stdin.take().context("no pipe")?;

@@ -2,6 +2,7 @@
 
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::process::Stdio;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use redis::aio::MultiplexedConnection;
@@ -24,6 +25,7 @@ struct Process {
 pub struct Stage {
     peers: BTreeMap<Side, Process>,
     pub server: RedisServer,
+    replica: Option<RedisServer>,
     pub redis: MultiplexedConnection,
     classpath: String,
     rounds: usize,
@@ -31,8 +33,11 @@ pub struct Stage {
 
 impl Stage {
     pub async fn start(classpath: &str) -> Result<Self> {
-        let server =
-            RedisServer::start_with("slowlog-log-slower-than 1000\nslowlog-max-len 100000")?;
+        // A replication backlog that outlived its replica would slow the rows that follow.
+        let server = RedisServer::start_with(
+            "slowlog-log-slower-than 1000\nslowlog-max-len 100000\n\
+             repl-diskless-sync-delay 0\nrepl-backlog-ttl 1",
+        )?;
         let patient = AsyncConnectionConfig::new().set_response_timeout(None);
         let redis = redis::Client::open(server.url())?
             .get_multiplexed_async_connection_with_config(&patient)
@@ -40,6 +45,7 @@ impl Stage {
         Ok(Self {
             peers: BTreeMap::new(),
             server,
+            replica: None,
             redis,
             classpath: classpath.to_owned(),
             rounds: 0,
@@ -67,6 +73,23 @@ impl Stage {
         redis::cmd("FLUSHALL").exec_async(&mut self.redis).await?;
         self.rounds += 1;
         Ok(format!("q{}", self.rounds))
+    }
+
+    /// Gives the server a replica, or takes it away.
+    pub async fn set_replica(&mut self, wanted: bool) -> Result<()> {
+        if wanted == self.replica.is_some() {
+            return Ok(());
+        }
+        let config = format!("replicaof 127.0.0.1 {}", self.server.port());
+        self.replica = wanted.then(|| RedisServer::start_with(&config)).transpose()?;
+        let is_online =
+            |info: InfoDict| info.get::<String>("slave0").is_some_and(|it| it.contains("online"));
+        while is_online(self.info("replication").await?) != wanted {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+        // Our client takes up to 4 s to act on the change.
+        tokio::time::sleep(Duration::from_secs(5)).await;
+        Ok(())
     }
 
     /// Starts a peer unless it is running, and says whether it did.
@@ -142,7 +165,7 @@ impl Stage {
         client.inspector().set_order_list(queue, mode).await?;
         // A dropped list is freed in the background, which is not part of any row.
         while self.info("memory").await?.get::<usize>("lazyfree_pending_objects") > Some(0) {
-            tokio::time::sleep(std::time::Duration::from_millis(5)).await;
+            tokio::time::sleep(Duration::from_millis(5)).await;
         }
         Ok(())
     }

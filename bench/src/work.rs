@@ -4,7 +4,7 @@ use redisson_queue::OrderList;
 
 #[derive(Clone, Copy)]
 pub enum Work {
-    Offer { count: usize, tasks: usize },
+    Offer { count: usize, tasks: usize, replica: bool },
     Bulk { count: usize, size: usize },
     Take { count: usize, most: usize, size: usize },
     Worker { count: usize },
@@ -14,7 +14,7 @@ pub enum Work {
     Remove { backlog: usize },
     Clients { rate: usize, seconds: usize },
     CliOffer { count: usize },
-    CliTake { count: usize },
+    CliTake { count: usize, pipe: bool },
 }
 
 /// Short delays at a steady rate, behind a backlog that is not due.

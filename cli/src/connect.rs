@@ -36,12 +36,13 @@ pub struct Target {
     /// Ignore this setting in the --config file, such as a nameMapper that --prefix replaces
     #[arg(long, global = true, value_name = "NAME")]
     ignore_setting: Vec<String>,
+    /// The service's jar, war or folder of class files. A command refuses a --schema that does not
+    /// match these classes. May be repeated [default: the jar that --config names]
+    #[arg(long, global = true, value_name = "PATH")]
+    pub jar: Vec<PathBuf>,
     /// Text to put before every queue name
     #[arg(long, global = true)]
     prefix: Option<String>,
-    /// With a prefix: find a bounded queue's room where Redisson before 3.23.4 keeps it
-    #[arg(long, global = true)]
-    old_bounded_keys: bool,
     /// Take the password from this file, which is read again for every new socket. A user name goes
     /// in the URL, as in redis://USER:@HOST
     #[arg(long, global = true, value_name = "FILE", conflicts_with = "password_command")]
@@ -102,7 +103,6 @@ impl Target {
         if let Some(prefix) = &self.prefix {
             builder = builder.prefix(prefix);
         }
-        builder = builder.old_bounded_keys(self.old_bounded_keys);
         if self.single_server {
             builder = builder.single_server(true);
         }
@@ -140,6 +140,14 @@ impl Target {
     /// the user has chosen none.
     pub fn file_codec(&self) -> Result<Option<FileCodec>> {
         Ok(self.config()?.map(LoadedConfig::codec).transpose()?.flatten())
+    }
+
+    /// Where the service's classes are, if that is known.
+    pub fn jars(&self) -> Result<Vec<PathBuf>> {
+        if !self.jar.is_empty() {
+            return Ok(self.jar.clone());
+        }
+        Ok(self.config()?.and_then(LoadedConfig::jar).map(PathBuf::from).into_iter().collect())
     }
 
     /// Reads --config and logs its warnings, the first time that it is called.

@@ -14,8 +14,8 @@ use crate::format::Format;
 /// The largest value, as hexadecimal, and its line break.
 const MAX_LINE: usize = 2 * MAX_VALUE_BYTES + 2;
 const READ_AHEAD: usize = 1 << 20;
-/// A pipe takes this much whole or not at all.
-const ATOMIC_WRITE: usize = 4096;
+/// Lines are written this much at a time, so that a failure leaves few in doubt.
+const CHUNK: usize = 4096;
 
 /// Gives all that has arrived as one batch. A batch with a bad line is an error, and the last.
 pub fn read_stdin(format: Format) -> mpsc::Receiver<Result<Vec<Vec<u8>>>> {
@@ -72,6 +72,7 @@ fn read_batch(
 pub struct Output {
     /// Unlike `io::stdout()`, this has no buffer.
     stdout: File,
+    is_pipe: bool,
     written: AtomicUsize,
     stopped: AtomicBool,
 }
@@ -83,11 +84,22 @@ impl Output {
         #[cfg(windows)]
         let stdout =
             std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned()?;
+        let stdout = File::from(stdout);
+        #[cfg(unix)]
+        let is_pipe = crate::pipe::is_pipe(&stdout);
+        #[cfg(windows)]
+        let is_pipe = false;
         Ok(Arc::new(Self {
-            stdout: stdout.into(),
+            stdout,
+            is_pipe,
             written: AtomicUsize::new(0),
             stopped: AtomicBool::new(false),
         }))
+    }
+
+    /// A line in a pipe counts as written only once it has been read, so give a pipe one at a time.
+    pub fn is_pipe(&self) -> bool {
+        self.is_pipe
     }
 
     /// Lines written so far, over all calls.
@@ -106,15 +118,27 @@ impl Output {
             chunk.clear();
             let mut count = 0;
             while let Some(line) =
-                lines.next_if(|line| count == 0 || chunk.len() + line.len() < ATOMIC_WRITE)
+                lines.next_if(|line| count == 0 || chunk.len() + line.len() < CHUNK)
             {
                 chunk.extend_from_slice(line);
                 chunk.push(b'\n');
                 count += 1;
             }
             (&self.stdout).write_all(&chunk)?;
+            #[cfg(unix)]
+            if self.is_pipe && !self.is_read(chunk.len())? {
+                break;
+            }
             self.written.fetch_add(count, Ordering::SeqCst);
         }
         Ok(())
+    }
+
+    /// Waits for the reader to take the last `size` bytes.
+    #[cfg(unix)]
+    fn is_read(&self, size: usize) -> io::Result<bool> {
+        let is_stopped = || self.stopped.load(Ordering::SeqCst);
+        Ok(crate::pipe::wait_until_read(&self.stdout, is_stopped)?
+            || crate::pipe::withdraw(&self.stdout, size).unwrap_or(false))
     }
 }

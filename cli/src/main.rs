@@ -1,5 +1,6 @@
 //! The `redisson-queue` command: a thin layer over the library's public API.
 
+mod arguments;
 mod commands;
 mod connect;
 mod dashboard;
@@ -10,6 +11,8 @@ mod listen;
 mod metrics;
 mod modes;
 mod password;
+#[cfg(unix)]
+mod pipe;
 mod repairs;
 mod schema;
 mod session;
@@ -56,10 +59,17 @@ struct Cli {
 fn main() -> ExitCode {
     #[cfg(unix)]
     if std::env::args_os().skip(1).eq([supervisor::guard::ARGUMENT]) {
-        return block_on(supervisor::guard::run())
-            .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+        return supervisor::guard::run().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
-    let cli = Cli::parse();
+    let arguments = arguments::original();
+    #[cfg(unix)]
+    if let Err(error) = arguments::hide_passwords(&arguments) {
+        terminal::note(&format!(
+            "error: cannot start again without the password in the arguments: {error}; give it in REDIS_URL or in a password file"
+        ));
+        return ExitCode::FAILURE;
+    }
+    let cli = Cli::parse_from(arguments);
     let level = if cli.verbose { "redisson_queue=debug" } else { "redisson_queue=info" };
     tracing_subscriber::fmt()
         .with_env_filter(EnvFilter::try_from_default_env().unwrap_or_else(|_| level.into()))

@@ -9,6 +9,8 @@ use redisson_queue::{ClientBuilder, Credentials};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 
+use crate::arguments::child_command;
+
 /// Far above any cloud's token.
 const MAX_BYTES: u64 = 64 << 10;
 const SHELL: [&str; 2] = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
@@ -42,7 +44,7 @@ impl Password {
 }
 
 async fn run(command: &str) -> Result<String> {
-    let mut shell = Command::new(SHELL[0]);
+    let mut shell = Command::from(child_command(SHELL[0]));
     shell.args([SHELL[1], command]).stdin(Stdio::null()).stdout(Stdio::piped()).kill_on_drop(true);
     let mut child = shell.spawn()?;
     let output = read(child.stdout.take().context("it has no stdout")?).await?;

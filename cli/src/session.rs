@@ -49,9 +49,6 @@ pub async fn close(client: &Client, limit: Duration) -> Result<()> {
     };
     let Err(unfinished) = closed else { return Ok(()) };
     terminal::note(&unfinished.to_string());
-    for value in &unfinished.not_put_back {
-        terminal::note(&format!("may be lost: {}", hex::encode(&value.bytes)));
-    }
     if unfinished.unanswered_pops + unfinished.not_put_back.len() > 0 {
         bail!("popped values may be lost");
     }

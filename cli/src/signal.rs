@@ -19,11 +19,7 @@ pub struct Stop {
 impl Stop {
     pub fn listen() -> Result<Self> {
         #[cfg(unix)]
-        let signals = STOP_SIGNALS
-            .into_iter()
-            .filter(|kind| *kind != SignalKind::hangup() || hangup_is_heeded())
-            .map(signal)
-            .collect::<Result<_, _>>()?;
+        let signals = heeded().map(signal).collect::<Result<_, _>>()?;
         #[cfg(windows)]
         let signals = [tokio::signal::windows::ctrl_c()?];
         Ok(Self { signals })
@@ -33,6 +29,12 @@ impl Stop {
         futures::future::select_all(self.signals.iter_mut().map(|signal| Box::pin(signal.recv())))
             .await;
     }
+}
+
+/// The stop signals that this process is to listen for.
+#[cfg(unix)]
+pub fn heeded() -> impl Iterator<Item = SignalKind> {
+    STOP_SIGNALS.into_iter().filter(|kind| *kind != SignalKind::hangup() || hangup_is_heeded())
 }
 
 /// Listening for SIGHUP would undo `nohup`. Only Linux tells safe code whether a signal is ignored,

@@ -48,7 +48,7 @@ impl<'a> Cursor<'a> {
         match self.byte()? {
             0 => Ok(false),
             1 => Ok(true),
-            other => bail!("the byte {other:#04x} is not a boolean"),
+            _ => bail!("a byte is not a boolean"),
         }
     }
 

@@ -3,14 +3,14 @@
 use std::fmt;
 
 use crate::cursor::Cursor;
-use crate::error::{CodecError, brief};
+use crate::error::CodecError;
 use crate::jackson::{self, Typing};
 use crate::kryo::{self, Kryo5};
 use crate::marshalling::{self, Marshalling};
 use crate::name::{CodecName, Compression, WireFormat};
 use crate::serialization::{self, JavaSerialization};
 use crate::value::JavaValue;
-use crate::{Codec, Schema};
+use crate::{Codec, Schema, redact};
 
 /// Snappy of three bytes, which is also Kryo of a string that starts with U+0008.
 const SHORT_SNAPPY: [u8; 2] = [3, 8];
@@ -34,7 +34,7 @@ impl Detected {
             name,
             printed_name: name.to_string(),
             label: label.to_owned(),
-            class: class.map(brief),
+            class: class.map(redact::class_name),
             advice: "",
         }
     }

@@ -2,11 +2,14 @@
 
 use std::fmt;
 
+use crate::redact;
+
 pub(super) type Result<T, E = CodecError> = std::result::Result<T, E>;
 
 /// A value could not be encoded, or bytes could not be decoded.
 ///
-/// The message names the cause and, inside an object, the class and field.
+/// The message names the cause and, inside an object, the class and field. The codecs of this crate
+/// never quote the value, so their errors are safe to log.
 #[derive(Clone, Debug)]
 pub struct CodecError(Box<Inner>);
 
@@ -56,7 +59,9 @@ impl CodecError {
     #[cold]
     pub(super) fn at(mut self, class: &str, field: &str) -> Self {
         let dot = if class.is_empty() { "" } else { "." };
-        self.0.place.get_or_insert_with(|| format!("{}{dot}{}", brief(class), brief(field)));
+        self.0
+            .place
+            .get_or_insert_with(|| format!("{}{dot}{}", redact::class_name(class), brief(field)));
         self
     }
 }
@@ -78,18 +83,17 @@ impl std::error::Error for CodecError {}
 
 impl serde::ser::Error for CodecError {
     fn custom<M: fmt::Display>(message: M) -> Self {
-        Self::new(message)
+        Self::new(redact::serde_message(&message.to_string()))
     }
 }
 
 impl serde::de::Error for CodecError {
     fn custom<M: fmt::Display>(message: M) -> Self {
-        // serde quotes the whole of a string that has the wrong type.
-        Self::new(brief(&message.to_string()))
+        Self::new(redact::serde_message(&message.to_string()))
     }
 }
 
-/// Text from a payload, made fit for one line of a log.
+/// A name, made fit for one line of a log.
 pub(super) fn brief(text: &str) -> String {
     let mut chars =
         text.chars().map(|c| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c });

@@ -7,7 +7,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::error::error;
-use super::{Codec, CodecError, Comparable, Jackson, format};
+use super::{
+    AnyCodec, Codec, CodecError, Comparable, Jackson, WireFormat, compare, format, redact,
+};
 
 /// Plain JSON, as `serde_json` reads and writes it.
 ///
@@ -41,7 +43,8 @@ impl Json {
 
 impl<T: Serialize + DeserializeOwned> Codec<T> for Json {
     fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
-        let text = serde_json::to_string(value).map_err(CodecError::new)?;
+        let text = serde_json::to_string(value)
+            .map_err(|cause| error!("{}", redact::json_message(&cause)))?;
         match &self.carrier {
             Some(codec) => codec.encode(&text),
             None => Ok(text.into_bytes()),
@@ -53,7 +56,7 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Json {
             Some(codec) => serde_json::from_str(&codec.decode(bytes)?),
             None => serde_json::from_slice(bytes),
         }
-        .map_err(|cause| error!("not the expected JSON: {cause}"))
+        .map_err(|cause| error!("not the expected JSON: {}", redact::json_message(&cause)))
     }
 
     fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
@@ -62,6 +65,17 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Json {
         };
         let json = format::comparable(&Jackson::typed(), codec.decode(payload).ok()?.as_bytes())?;
         Some(json.carried(payload, codec.comparable(payload).as_ref()))
+    }
+
+    fn comparable_value(&self, value: &T) -> Option<Comparable> {
+        compare::of_value(value)
+    }
+
+    fn to_any_codec(&self) -> Option<AnyCodec> {
+        match &self.carrier {
+            Some(codec) => codec.to_any_codec(),
+            None => Some(AnyCodec::new(WireFormat::Json.into())),
+        }
     }
 }
 

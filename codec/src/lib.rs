@@ -36,6 +36,8 @@ mod compress;
 mod cursor;
 mod detect;
 mod error;
+#[doc(hidden)]
+pub mod fit;
 mod format;
 mod jackson;
 mod json;
@@ -44,6 +46,7 @@ mod limits;
 mod marshalling;
 mod name;
 mod plain;
+mod redact;
 mod rust;
 mod scalar;
 mod schema;
@@ -124,6 +127,24 @@ pub trait Codec<T>: Send + Sync + 'static {
         let _ = payload;
         None
     }
+
+    /// Returns `value` in a form that compares by content, without encoding it. A queue uses this to
+    /// find a value that the codec can read and cannot write, such as a struct that lacks a field.
+    ///
+    /// The default is `None`. A codec that wraps one of ours should pass this call on.
+    fn comparable_value(&self, value: &T) -> Option<Comparable> {
+        let _ = value;
+        None
+    }
+
+    /// Returns the [`AnyCodec`] that has this codec's format and settings. A queue uses it to check
+    /// that Java's consumers can read what is written.
+    ///
+    /// The default is `None`, for which a queue only checks that a payload does not plainly differ in
+    /// its format from Java's. A codec that stores the payloads of one of ours should pass this call on.
+    fn to_any_codec(&self) -> Option<AnyCodec> {
+        None
+    }
 }
 
 impl<T: 'static> Codec<T> for Arc<dyn Codec<T>> {
@@ -138,6 +159,14 @@ impl<T: 'static> Codec<T> for Arc<dyn Codec<T>> {
     fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
         (**self).comparable(payload)
     }
+
+    fn comparable_value(&self, value: &T) -> Option<Comparable> {
+        (**self).comparable_value(value)
+    }
+
+    fn to_any_codec(&self) -> Option<AnyCodec> {
+        (**self).to_any_codec()
+    }
 }
 
 impl<T: 'static> Codec<T> for Box<dyn Codec<T>> {
@@ -151,5 +180,13 @@ impl<T: 'static> Codec<T> for Box<dyn Codec<T>> {
 
     fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
         (**self).comparable(payload)
+    }
+
+    fn comparable_value(&self, value: &T) -> Option<Comparable> {
+        (**self).comparable_value(value)
+    }
+
+    fn to_any_codec(&self) -> Option<AnyCodec> {
+        (**self).to_any_codec()
     }
 }

@@ -75,6 +75,12 @@ impl Compression {
         }
     }
 
+    /// Whether `payload` has the framing of Redisson's older `SnappyCodec`. A block cannot start with
+    /// two zeros, and the size of a chunk always does.
+    pub fn is_chunked(self, payload: &[u8]) -> bool {
+        self == Self::Snappy && payload.starts_with(&[0, 0])
+    }
+
     /// A codec between compressed and plain bytes. Fails if the feature is off.
     pub fn codec(self) -> Result<Box<dyn Codec<Vec<u8>>>, CodecError> {
         match self {
@@ -119,6 +125,12 @@ impl CodecName {
         self.format
     }
 
+    /// The name of `format` in the same compression.
+    #[must_use]
+    pub fn with_format(self, format: WireFormat) -> Self {
+        Self { format: Some(format), ..self }
+    }
+
     /// Makes a payload of bytes that are already in this name's format, by compressing them if the
     /// name has a prefix.
     ///
@@ -129,6 +141,20 @@ impl CodecName {
         match self.compression {
             Some(compression) => compression.codec()?.encode(&plain),
             None => Ok(plain),
+        }
+    }
+
+    /// Like [`compress`](Self::compress), in the framing that `model` has.
+    pub(crate) fn compress_like(self, model: &[u8], plain: Vec<u8>) -> Result<Vec<u8>, CodecError> {
+        match self.compression {
+            #[cfg(feature = "snappy")]
+            Some(it) if it.is_chunked(model) => {
+                Snappy::new(BytesCodec).chunked(true).encode(&plain)
+            }
+            _ => {
+                let _ = model;
+                self.compress(plain)
+            }
         }
     }
 

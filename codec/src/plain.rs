@@ -1,7 +1,7 @@
 //! Redisson's codecs that add nothing to the value.
 
 use super::error::{Result, error};
-use super::{Codec, CodecError};
+use super::{AnyCodec, Codec, CodecError, WireFormat};
 
 /// Redisson's `StringCodec`: UTF-8, with no quotes and no length.
 ///
@@ -21,6 +21,10 @@ impl Codec<String> for StringCodec {
 
     fn decode(&self, bytes: &[u8]) -> Result<String, CodecError> {
         text(bytes).map(str::to_owned)
+    }
+
+    fn to_any_codec(&self) -> Option<AnyCodec> {
+        Some(AnyCodec::new(WireFormat::String.into()))
     }
 }
 
@@ -43,6 +47,10 @@ impl Codec<i64> for LongCodec {
     fn decode(&self, bytes: &[u8]) -> Result<i64, CodecError> {
         text(bytes)?.parse().map_err(|cause| error!("not a 64-bit integer in digits: {cause}"))
     }
+
+    fn to_any_codec(&self) -> Option<AnyCodec> {
+        Some(AnyCodec::new(WireFormat::Long.into()))
+    }
 }
 
 /// Redisson's `ByteArrayCodec`: the payload as it is. It reads what any codec wrote.
@@ -63,6 +71,10 @@ impl Codec<Vec<u8>> for BytesCodec {
 
     fn decode(&self, bytes: &[u8]) -> Result<Vec<u8>, CodecError> {
         Ok(bytes.to_vec())
+    }
+
+    fn to_any_codec(&self) -> Option<AnyCodec> {
+        Some(AnyCodec::new(WireFormat::Bytes.into()))
     }
 }
 

@@ -17,7 +17,7 @@ pub(super) fn read_units<'a>(input: &mut Cursor<'a>, units: usize) -> Result<Cow
                 0x00..=0x7f => 1,
                 0xc0..=0xdf => 2,
                 0xe0..=0xef => 3,
-                other => bail!("the byte {other:#04x} cannot start a character of a Java string"),
+                _ => bail!("a byte cannot start a character of a Java string"),
             };
         }
     }
@@ -29,9 +29,11 @@ pub(super) fn read_units<'a>(input: &mut Cursor<'a>, units: usize) -> Result<Cow
 pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     match std::str::from_utf8(bytes) {
         Ok(text) => Ok(Cow::Borrowed(text)),
-        Err(_) => cesu8::from_cesu8(bytes)
-            .or_else(|_| cesu8::from_java_cesu8(bytes))
-            .map_err(|_| error!("a string is malformed, or holds half of a surrogate pair")),
+        Err(_) => {
+            cesu8::from_cesu8(bytes).or_else(|_| cesu8::from_java_cesu8(bytes)).map_err(|_| {
+                error!("a string is malformed, or holds half of a surrogate pair").certain()
+            })
+        }
     }
 }
 

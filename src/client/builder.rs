@@ -38,7 +38,6 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
 pub struct ClientBuilder {
     settings: Settings,
     prefix: Prefix,
-    old_bounded_keys: bool,
     options: TaskOptions,
     mistake: Option<Error>,
 }
@@ -222,14 +221,6 @@ impl ClientBuilder {
         self
     }
 
-    /// Whether to name the counter of a [bounded queue](crate::BoundedQueue) as Redisson before
-    /// 3.23.4 does under a `NameMapper`: with the [prefix](Self::prefix) before the whole key. This
-    /// matters only with a prefix, and works only outside a Cluster. Default: false.
-    pub fn old_bounded_keys(mut self, old: bool) -> Self {
-        self.old_bounded_keys = old;
-        self
-    }
-
     /// How long opening one socket may take. Default: 5 s.
     pub fn connect_timeout(mut self, timeout: Duration) -> Self {
         self.settings.connect_timeout = timeout;
@@ -275,9 +266,32 @@ impl ClientBuilder {
 
     /// Makes each offer, put and lock wait until this many replicas have it. If they do not within
     /// the [retry timeout](Self::retry_timeout), the call fails with
-    /// [`NotReplicated`](ErrorKind::NotReplicated). Default: 0.
+    /// [`NotReplicated`](ErrorKind::NotReplicated). Zero never waits.
+    ///
+    /// By default they wait for one replica while the master has one online, and otherwise for none.
     pub fn min_replicas(mut self, replicas: usize) -> Self {
-        self.options.min_replicas = replicas;
+        self.options.min_replicas = Some(replicas);
+        self
+    }
+
+    /// Whether takes and polls pop as Java's do, with `BLPOP`, and keep no copy in Redis. A value can
+    /// then never come twice, but is lost if Redis's reply is, or if the process dies before the call
+    /// has returned. Default: false, with which such a value goes back to the queue.
+    pub fn at_most_once(mut self, at_most_once: bool) -> Self {
+        self.options.at_most_once = at_most_once;
+        self
+    }
+
+    /// Whether each offer and put has to fit the values that its queue already has. Default: true.
+    ///
+    /// Java removes a value from the queue before it decodes it, so one that it cannot read is lost. A
+    /// write in another codec, of another kind or with a stale schema therefore fails with
+    /// [`Encode`](ErrorKind::Encode), and one that lacks only `useReferences` or the right form of a
+    /// `UUID` is written as the queue has it. A queue that shows nothing takes any write.
+    ///
+    /// Turn this off only while a queue is meant to change its format.
+    pub fn guard_writes(mut self, enabled: bool) -> Self {
+        self.options.guard_writes = enabled;
         self
     }
 
@@ -322,11 +336,9 @@ impl ClientBuilder {
     pub async fn connect(self) -> Result<Client> {
         self.check()?;
         let connection = Connection::open(self.settings, Arc::new(Lifecycle::new())).await?;
-        greet(&connection).await?;
-        Ok(Client::new(
-            Catalog::new(Arc::new(connection), self.prefix, self.old_bounded_keys),
-            self.options,
-        ))
+        let catalog = Catalog::new(Arc::new(connection), self.prefix);
+        greet(&catalog).await?;
+        Ok(Client::new(catalog, self.options))
     }
 
     /// Makes the client at once, and connects in the background, so that a service can start before
@@ -360,10 +372,7 @@ impl ClientBuilder {
             return Err(Error::invalid("a client has to be made inside a Tokio runtime"));
         }
         let connection = Connection::open_lazily(self.settings, Arc::new(Lifecycle::new()))?;
-        Ok(Client::new(
-            Catalog::new(Arc::new(connection), self.prefix, self.old_bounded_keys),
-            self.options,
-        ))
+        Ok(Client::new(Catalog::new(Arc::new(connection), self.prefix), self.options))
     }
 
     fn check(&self) -> Result<()> {
@@ -421,11 +430,12 @@ impl ClientBuilder {
     }
 }
 
-/// Makes the first call to a master, which shows a bad login or address, and logs a skewed clock.
-async fn greet(connection: &Connection) -> Result<()> {
+/// Makes the first call to a master, which shows a bad login or address, and reads its clock.
+async fn greet(catalog: &Catalog) -> Result<()> {
+    let connection = &catalog.connection;
     let masters = connection.topology.masters();
     let Some(master) = masters.first() else { return Ok(()) };
-    match server::clock_skew(connection, master).await {
+    match server::clock_skew(catalog, master).await {
         // An ACL or a proxy may refuse TIME, which no queue needs.
         Err(error) if error.is_forbidden() => Ok(()),
         // The other masters may well serve.

@@ -39,7 +39,7 @@ pub struct Client(pub(super) Arc<ClientState>);
 impl Client {
     pub(super) fn new(catalog: Catalog, options: TaskOptions) -> Self {
         let catalog = Arc::new(catalog);
-        let registry = Registry::new(options);
+        let registry = Registry::new(options, &catalog);
         Self(Arc::new(ClientState { catalog, registry, watch: Watch::default() }))
     }
 
@@ -66,7 +66,7 @@ impl Client {
     /// # Ok(()) }
     /// ```
     pub fn blocking_queue<T>(&self, name: &str, codec: impl Codec<T>) -> Result<BlockingQueue<T>> {
-        let tasks = self.0.registry.open(&self.0.catalog, name, Bound::Plain)?;
+        let tasks = self.0.registry.open(&self.0.catalog, name, Bound::Unknown)?;
         Ok(BlockingQueue::new(tasks, Arc::new(codec)))
     }
 
@@ -111,9 +111,9 @@ impl Client {
     /// ```
     #[cfg(feature = "lock")]
     pub fn lock(&self, name: &str) -> Result<crate::lock::Lock> {
-        let Registry { waiting_rooms, options, .. } = &self.0.registry;
+        let Registry { waiting_rooms, watchdog, options, .. } = &self.0.registry;
         let store = self.0.catalog.open_lock(name, options.min_replicas)?;
-        Ok(crate::lock::Lock::new(store, Arc::clone(waiting_rooms)))
+        Ok(crate::lock::Lock::new(store, Arc::clone(waiting_rooms), Arc::clone(watchdog)))
     }
 
     /// Opens the queues `name-0` to `name-(shards - 1)` as one [`ShardedQueue`], and starts the
@@ -223,7 +223,8 @@ impl Client {
     ///
     /// # Errors
     /// [`Unfinished`] lists the work that was not finished, whether time ran out or Redis refused
-    /// it. It has the bytes of each popped value that could not be put back.
+    /// it. With [`at_most_once`](crate::ClientBuilder::at_most_once), it has the bytes of each popped
+    /// value that could not be put back.
     ///
     /// # Cancel safety
     /// The client is closed once the future has been polled. If the future is dropped before

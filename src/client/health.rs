@@ -96,7 +96,7 @@ pub(super) async fn check(client: &ClientState) -> Check {
     let is_open = !connection.lifecycle.is_closing();
     let is_found = connection.topology.ensure_found();
     let masters = if is_open { connection.topology.masters() } else { Vec::new() };
-    let ask = |master| join(probe(connection, master), clock_skew(connection, master));
+    let ask = |master| join(probe(connection, master), clock_skew(&client.catalog, master));
     let (probes, skews): (Vec<_>, Vec<_>) =
         join_all(masters.iter().map(ask)).await.into_iter().unzip();
     let failures = probes.into_iter().chain([is_found]).filter_map(Result::err);

@@ -44,6 +44,7 @@ impl ClientState {
     pub(super) async fn close(&self, limit: Duration) -> Unfinished {
         let lifecycle = &self.connection().lifecycle;
         lifecycle.closing.cancel();
+        self.connection().sockets.deferred.write_all();
         self.registry.dismiss_waiters();
         let unfinished = lifecycle.finish(limit).await;
         self.connection().hang_up();

@@ -1,5 +1,7 @@
 //! All that a file says.
 
+use std::path::{Path, PathBuf};
+
 use super::codec::FileCodec;
 use super::warning::Warning;
 use crate::connection::Settings;
@@ -34,6 +36,7 @@ pub struct LoadedConfig {
     pub(super) prefix: Prefix,
     pub(super) codec: Result<Option<FileCodec>>,
     pub(super) warnings: Vec<Warning>,
+    pub(super) jar: Option<PathBuf>,
 }
 
 impl LoadedConfig {
@@ -59,6 +62,22 @@ impl LoadedConfig {
     /// drop the values that it cannot decode.
     pub fn codec(&self) -> Result<Option<FileCodec>> {
         self.codec.clone()
+    }
+
+    /// The path that was read, if it is a jar or a war, and so may also hold the service's classes.
+    ///
+    /// # Examples
+    /// ```
+    /// # fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let folder = tempfile::tempdir()?; let path = folder.path().join("application.yml");
+    /// use redisson_queue::config::ConfigFile;
+    ///
+    /// std::fs::write(&path, "spring.redis.host: cache")?;
+    /// assert_eq!(ConfigFile::new(&path).read()?.jar(), None);
+    /// # Ok(()) }
+    /// ```
+    pub fn jar(&self) -> Option<&Path> {
+        self.jar.as_deref()
     }
 
     /// Whether both lead to the same keys, and the same bytes in them.

@@ -249,6 +249,7 @@ impl ConfigFile {
         };
         let mut config = if jar.is_some() { spring::read_jar(&input)? } else { read_file(&input)? };
         config.warnings.extend(contradictions);
+        config.jar = jar.is_some().then(|| self.path.clone());
         Ok(config)
     }
 

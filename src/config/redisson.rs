@@ -101,7 +101,13 @@ pub(super) fn read(input: &Input, origin: &str, text: &str) -> Result<LoadedConf
     settings.login =
         complete(login, view, &section.either("username"), &section.either("password"))?;
     let prefix = prefix.map(|text| Prefix { text, unless_present: true }).unwrap_or_default();
-    Ok(LoadedConfig { settings, prefix, codec: codec::named(view), warnings: Vec::new() })
+    Ok(LoadedConfig {
+        settings,
+        prefix,
+        codec: codec::named(view),
+        warnings: Vec::new(),
+        jar: None,
+    })
 }
 
 struct Section<'a> {

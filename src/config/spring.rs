@@ -64,7 +64,7 @@ pub(super) fn read(input: &Input) -> Result<LoadedConfig> {
         None => {
             let (settings, warnings) = own_properties(view)?;
             let (prefix, codec) = (Prefix::default(), codec::default(view));
-            LoadedConfig { settings, prefix, codec, warnings }
+            LoadedConfig { settings, prefix, codec, warnings, jar: None }
         }
     };
     if let Err(doubt) = codec::refuse_own_keys(view) {

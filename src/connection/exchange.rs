@@ -33,6 +33,7 @@ impl<'a> Exchange<'a> {
         request: &'a Request,
         deadline: Option<Instant>,
     ) -> Self {
+        sockets.deferred.write_all();
         Self { sockets, request, deadline, is_redirected: false }
     }
 
@@ -50,6 +51,28 @@ impl<'a> Exchange<'a> {
                 outcome => return outcome.map_err(|(fault, _)| fault),
             }
         }
+    }
+
+    /// Sends on a socket for the caller alone, who is to check it in.
+    pub(super) async fn on_own_socket(&mut self) -> Result<(Value, Link), Fault> {
+        let mut link = self.sockets.check_out(self.request.slot, self.deadline).await?;
+        loop {
+            let (fault, sign) = match self.send(&link, link.silence(self.patience())).await {
+                Ok(reply) => return Ok((reply, link)),
+                Err(failure) => failure,
+            };
+            self.sockets.check_in(link);
+            let (Sign::Importing(importer), false) = (sign, self.is_redirected) else {
+                return Err(fault);
+            };
+            link = self.sockets.check_out_at(None, importer, self.deadline).await?;
+            self.is_redirected = true;
+        }
+    }
+
+    /// For the next request to the node that has answered this one.
+    pub(super) fn next(self, request: &'a Request) -> Self {
+        Self { request, ..self }
     }
 
     /// Sends on `link`, and waits until the socket has been silent for too long or `give_up` ends.

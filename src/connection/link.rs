@@ -9,8 +9,8 @@ use redis::aio::MultiplexedConnection;
 use redis::{Cmd, FromRedisValue, RedisResult, Value};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
-use tokio_util::task::AbortOnDropHandle;
 
+use super::driver::Driver;
 use super::fault::{self, Fault};
 use super::reply::parse;
 use super::settings::Address;
@@ -32,8 +32,7 @@ pub(crate) struct Link(Arc<Open>);
 struct Open {
     address: Address,
     connection: MultiplexedConnection,
-    /// Ends when the socket has closed.
-    driver: AbortOnDropHandle<()>,
+    driver: Driver,
     traffic: Traffic,
     tenure: Tenure,
     opened: Instant,
@@ -53,7 +52,7 @@ impl Link {
         Self(Arc::new(Open {
             address,
             connection,
-            driver: AbortOnDropHandle::new(tokio::spawn(driver)),
+            driver: Driver::start(driver),
             traffic,
             tenure,
             opened: Instant::now(),
@@ -67,7 +66,7 @@ impl Link {
         &self.0.address
     }
 
-    pub(super) fn age(&self) -> Duration {
+    pub(crate) fn age(&self) -> Duration {
         self.0.opened.elapsed()
     }
 
@@ -75,9 +74,9 @@ impl Link {
         &self.0.tenure.demoted
     }
 
-    pub(super) fn is_usable(&self) -> bool {
+    pub(crate) fn is_usable(&self) -> bool {
         !self.0.retired.load(Ordering::Relaxed)
-            && !self.0.driver.is_finished()
+            && self.0.driver.is_running()
             && !self.demoted().is_cancelled()
             && self.0.tenure.renew_at.is_none_or(|renew_at| Instant::now() < renew_at)
     }
@@ -126,11 +125,14 @@ impl Link {
     }
 
     /// Closes the socket, which is the one way to withdraw a blocked command that needs no rights.
-    pub(crate) async fn hang_up(self) {
-        self.0.driver.abort();
-        while !self.0.driver.is_finished() {
-            tokio::task::yield_now().await;
-        }
+    pub(crate) fn hang_up(self) {
+        self.retire();
+        self.0.driver.close();
+    }
+
+    /// Writes the commands that have been sent, without waiting for the socket's task to get a turn.
+    pub(super) fn write_now(&self) {
+        self.0.driver.write_now();
     }
 
     pub(super) async fn send(&self, command: &Cmd) -> RedisResult<Value> {
@@ -143,6 +145,17 @@ impl Link {
         pair.cmd("ASKING").add_command(command.clone());
         let mut replies = self.0.connection.clone().send_packed_commands(&pair, 1, 1).await?;
         replies.pop().unwrap_or_default().extract_error()
+    }
+
+    /// Sends both in one write, and gives both replies. Only the first can fail the call.
+    pub(super) async fn send_pair(&self, first: &Cmd, second: &Cmd) -> RedisResult<Value> {
+        let mut pair = redis::Pipeline::with_capacity(2);
+        pair.add_command(first.clone()).add_command(second.clone());
+        let mut replies = self.0.connection.clone().send_packed_commands(&pair, 0, 2).await?;
+        if let Some(reply) = replies.first_mut() {
+            *reply = std::mem::take(reply).extract_error()?;
+        }
+        Ok(Value::Array(replies))
     }
 
     /// Asks about the deployment, and not about a queue.

@@ -4,13 +4,16 @@
 //! send writes twice and miss failovers.
 
 mod credentials;
+mod deferred;
 mod dialer;
 mod discovery;
+mod driver;
 mod exchange;
 mod fault;
 mod idle;
 mod keyring;
 mod link;
+mod queued;
 mod race;
 mod replicas;
 mod reply;
@@ -29,15 +32,20 @@ mod url;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use futures::FutureExt;
 use redis::{FromRedisValue, Value};
+use tokio::task::unconstrained;
 use tokio::time::{Instant, sleep_until};
 
 pub use self::credentials::Credentials;
 pub(crate) use self::credentials::Provider;
+pub(crate) use self::deferred::Deferred;
 use self::dialer::Dialer;
 use self::exchange::Exchange;
 pub(crate) use self::fault::{Fault, Pauses};
 pub(crate) use self::link::Link;
+pub(crate) use self::queued::Queued;
+use self::replicas::Replicas;
 pub(crate) use self::reply::parse;
 pub(crate) use self::request::{Request, Script};
 #[cfg(feature = "config")]
@@ -63,6 +71,7 @@ pub(crate) struct Connection {
     pub topology: Arc<Topology>,
     pub sockets: Arc<Sockets>,
     pub subscriber: Arc<Subscriber>,
+    replicas: Replicas,
 }
 
 /// A reply, and whether an earlier attempt may have run too.
@@ -88,7 +97,8 @@ impl Connection {
     fn new(dialer: Arc<Dialer>, topology: Topology, lifecycle: Arc<Lifecycle>) -> Self {
         let topology = Arc::new(topology);
         let sockets = Arc::new(Sockets::new(dialer, Arc::clone(&topology), Arc::clone(&lifecycle)));
-        Self { subscriber: Subscriber::new(Arc::clone(&sockets)), lifecycle, topology, sockets }
+        let subscriber = Subscriber::new(Arc::clone(&sockets));
+        Self { subscriber, lifecycle, topology, sockets, replicas: Replicas::default() }
     }
 
     /// All masters. If none has been found yet, this waits as a call would.
@@ -130,22 +140,59 @@ impl Connection {
 
     /// Like [`call`](Self::call), for a caller who needs to know whether it was repeated.
     pub(crate) async fn persist(&self, request: &Request) -> Result<Answer> {
-        let attempt = |deadline| Exchange::new(&self.sockets, request, deadline).on_shared_socket();
-        self.retry(request, attempt).await
+        self.retry(request, |deadline| self.attempt_by(request, deadline)).await
     }
 
-    /// Like [`persist`](Self::persist), for a write that so many `replicas` have to confirm.
-    pub(crate) async fn replicate(&self, request: &Request, replicas: usize) -> Result<Answer> {
-        if replicas == 0 {
-            return self.persist(request).await;
-        }
-        let attempt = |deadline| replicas::attempt(&self.sockets, request, replicas, deadline);
-        Box::pin(self.retry(request, attempt)).await
+    /// Like [`persist`](Self::persist), for a write that so many `replicas` have to confirm. With no
+    /// number, that is one if the master has a replica online, and otherwise none.
+    pub(crate) async fn replicate(
+        &self,
+        request: &Request,
+        replicas: Option<usize>,
+    ) -> Result<Answer> {
+        let attempt = |deadline| self.replicas.attempt(&self.sockets, request, replicas, deadline);
+        self.retry(request, attempt).await
     }
 
     /// Sends once, on the socket that all non-blocking calls to that master share.
     pub(crate) async fn attempt(&self, request: &Request) -> Result<Value, Fault> {
-        Exchange::new(&self.sockets, request, None).on_shared_socket().await
+        self.attempt_by(request, None).await
+    }
+
+    /// Like [`attempt`](Self::attempt), for one of the attempts of [`retry`](Self::retry).
+    pub(crate) async fn attempt_by(
+        &self,
+        request: &Request,
+        deadline: Option<Instant>,
+    ) -> Result<Value, Fault> {
+        Exchange::new(&self.sockets, request, deadline).on_shared_socket().await
+    }
+
+    /// Queues `request` on the shared socket, if that is open. The future says whether Redis has
+    /// promptly confirmed it. Until that is polled, no runtime is needed.
+    pub(crate) fn enqueue(
+        &self,
+        request: &Request,
+    ) -> (Queued, impl Future<Output = bool> + use<>) {
+        let link = self.sockets.shared_for(request.slot);
+        let queued = Queued::new(link.clone(), Arc::clone(&self.lifecycle));
+        let sent = link.map(|link| {
+            let mut reply = Box::pin(request.send(&link, false).fuse());
+            let early = unconstrained(&mut reply).now_or_never();
+            (link, reply, early)
+        });
+        let is_confirmed = async move {
+            match sent {
+                None => false,
+                Some((_, _, Some(early))) => early.is_ok(),
+                Some((link, reply, None)) => tokio::select! {
+                    biased;
+                    reply = reply => reply.is_ok(),
+                    () = link.silent_for(GRACE) => false,
+                },
+            }
+        };
+        (queued, is_confirmed)
     }
 
     /// Sends once on `link`, and waits for the reply while the socket is not silent for too long.

@@ -27,6 +27,7 @@ pub(crate) struct Request {
     name: &'static str,
     command: Arc<Cmd>,
     script: Option<&'static Script>,
+    follow_up: Option<Arc<Cmd>>,
     pub(super) slot: u16,
     pub(super) repeatable: bool,
     pub(super) salvage: Option<Salvage>,
@@ -37,11 +38,14 @@ pub(crate) struct Request {
 
 impl Request {
     pub(crate) fn command(name: &'static str, slot: u16) -> Self {
-        let command = Arc::new(redis::cmd(name));
+        // Most commands fit, and growing costs a single take a few percent.
+        let mut command = Cmd::with_capacity(8, 192);
+        command.arg(name);
         Self {
             name,
-            command,
+            command: Arc::new(command),
             script: None,
+            follow_up: None,
             slot,
             repeatable: false,
             salvage: None,
@@ -68,6 +72,21 @@ impl Request {
         let mut command = Cmd::with_capacity(self.args().count() + count, self.size() + bytes);
         self.args().fold(&mut command, Cmd::arg);
         self.command = Arc::new(command);
+        self
+    }
+
+    /// Has the server run `next` as soon as this plain command has ended, with no round trip between.
+    /// The reply is the pair of both. It cannot follow a slot that migrates.
+    pub(crate) fn followed_by(mut self, next: Self) -> Self {
+        self.follow_up = Some(next.command);
+        self
+    }
+
+    /// Sends the script itself, where there may be no time to learn that Redis lacks it.
+    pub(crate) fn with_source(mut self) -> Self {
+        if let Some(script) = self.script.take() {
+            self.command = as_eval(&self.command, script);
+        }
         self
     }
 
@@ -125,7 +144,11 @@ impl Request {
     ) -> impl Future<Output = RedisResult<Value>> + use<> {
         let (link, mut command, mut script) =
             (link.clone(), Arc::clone(&self.command), self.script);
+        let follow_up = self.follow_up.clone();
         async move {
+            if let Some(next) = follow_up {
+                return link.send_pair(&command, &next).await;
+            }
             loop {
                 let reply = match asking {
                     true => Box::pin(link.send_asking(&command)).await,
@@ -134,15 +157,19 @@ impl Request {
                 match (reply, script.take()) {
                     // EVAL also caches the script, and needs no node but this one.
                     (Err(error), Some(script)) if error.code() == Some("NOSCRIPT") => {
-                        let mut eval = redis::cmd("EVAL");
-                        args(&command).skip(2).fold(eval.arg(script.source), Cmd::arg);
-                        command = Arc::new(eval);
+                        command = as_eval(&command, script);
                     }
                     (reply, _) => return reply,
                 }
             }
         }
     }
+}
+
+fn as_eval(evalsha: &Cmd, script: &Script) -> Arc<Cmd> {
+    let mut eval = redis::cmd("EVAL");
+    args(evalsha).skip(2).fold(eval.arg(script.source), Cmd::arg);
+    Arc::new(eval)
 }
 
 fn args(command: &Cmd) -> impl Iterator<Item = &[u8]> {

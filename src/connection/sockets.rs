@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::task::AbortOnDropHandle;
 
+use super::deferred::Deferred;
 use super::dialer::Dialer;
 use super::fault::{self, Fault, Sign};
 use super::idle::Idle;
@@ -32,6 +33,7 @@ pub(crate) struct Sockets {
     pub(super) dialer: Arc<Dialer>,
     pub(super) topology: Arc<Topology>,
     pub(super) lifecycle: Arc<Lifecycle>,
+    pub(crate) deferred: Arc<Deferred>,
     shared: Mutex<HashMap<Address, SharedDial>>,
     idle: Arc<Idle>,
 }
@@ -42,7 +44,8 @@ impl Sockets {
         topology: Arc<Topology>,
         lifecycle: Arc<Lifecycle>,
     ) -> Self {
-        Self { dialer, topology, lifecycle, shared: Mutex::default(), idle: Arc::default() }
+        let (deferred, shared, idle) = Default::default();
+        Self { dialer, topology, lifecycle, deferred, shared, idle }
     }
 
     /// A socket for the caller alone, to block on, if one is at hand.
@@ -61,14 +64,23 @@ impl Sockets {
         slot: u16,
         deadline: Option<Instant>,
     ) -> Result<Link, Fault> {
-        let address = self.owner(slot)?;
+        self.check_out_at(Some(slot), self.owner(slot)?, deadline).await
+    }
+
+    /// With a `slot`, the wait for the socket ends once that slot has another master.
+    pub(super) async fn check_out_at(
+        &self,
+        slot: Option<u16>,
+        address: Address,
+        deadline: Option<Instant>,
+    ) -> Result<Link, Fault> {
         let link = async {
             match self.idle.take(&address) {
                 Some(link) => self.check_role(link).await,
                 None => self.open_link(address.clone()).await,
             }
         };
-        Box::pin(self.dial(Some(slot), &address, deadline, link)).await
+        Box::pin(self.dial(slot, &address, deadline, link)).await
     }
 
     /// Takes back a socket on which no reply is outstanding.
@@ -80,8 +92,12 @@ impl Sockets {
 
     /// Whether bytes have just moved on the socket that the calls for `slot` share.
     pub(crate) fn is_busy(&self, slot: u16) -> bool {
-        let link = self.owner(slot).ok().and_then(|address| self.shared_if_open(&address));
-        link.is_some_and(|link| link.is_busy())
+        self.shared_for(slot).is_some_and(|link| link.is_busy())
+    }
+
+    /// The socket that the calls for `slot` share, if it has been opened.
+    pub(crate) fn shared_for(&self, slot: u16) -> Option<Link> {
+        self.shared_if_open(&self.topology.owner(slot)?)
     }
 
     /// The socket that all non-blocking calls to `address` share. With a `slot`, the wait for it
@@ -221,7 +237,7 @@ impl Sockets {
         Ok(link)
     }
 
-    fn shared_if_open(&self, address: &Address) -> Option<Link> {
+    pub(super) fn shared_if_open(&self, address: &Address) -> Option<Link> {
         self.shared.lock().get(address)?.peek()?.as_ref().ok().cloned()
     }
 

@@ -2,7 +2,6 @@
 
 use super::inspector::Inspector;
 use crate::Result;
-use crate::store::Bound;
 
 impl Inspector {
     /// Makes `queue` a [bounded queue](crate::BoundedQueue) of this `capacity`, whatever capacity it
@@ -32,6 +31,6 @@ impl Inspector {
     /// # Ok(()) }
     /// ```
     pub async fn set_capacity(&self, queue: &str, capacity: usize) -> Result<()> {
-        self.catalog.open_as(queue, Bound::Bounded)?.room.set_capacity(capacity).await
+        self.catalog.open(queue)?.room.set_capacity(capacity).await
     }
 }

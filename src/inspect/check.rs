@@ -1,13 +1,13 @@
 //! Tries a codec on a queue's live values before any consumer depends on it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures::TryStreamExt;
 
 use super::inspector::Inspector;
 use super::layouts::Layouts;
 use super::list::State;
-use crate::codec::{self, Codec, CodecError};
+use crate::codec::{self, Codec, CodecError, Comparable};
 use crate::store::Pace;
 use crate::{Error, Result};
 
@@ -39,6 +39,11 @@ pub struct Check {
     /// How many fit only an [older schema](crate::codec::Schema::with_older). Rust writes with the
     /// newest, so these count only for [`rust_can_consume`](Self::rust_can_consume).
     pub older: usize,
+    /// The enums of which a sampled value has a constant only as its position, as in Kryo. The bytes
+    /// cannot show whether the schema has the constants in Java's order, so no verdict is yes while
+    /// an enum is listed here. Clear this set once `redisson-queue schema --check` has passed on the
+    /// service's jar.
+    pub unconfirmed_enums: BTreeSet<String>,
     causes: Causes,
 }
 
@@ -90,7 +95,7 @@ impl Check {
                 Verdict::No("the pending set has junk; see `redisson-queue doctor`".into())
             }
             None if self.sampled == 0 => Verdict::Unknown(NO_SAMPLE.into()),
-            None => Verdict::Yes,
+            None => self.yes_if_enums_are_confirmed(),
         }
     }
 
@@ -125,8 +130,16 @@ impl Check {
                 "every value is of an older schema than the one that Rust writes".into(),
             )
         } else {
-            Verdict::Yes
+            self.yes_if_enums_are_confirmed()
         }
+    }
+
+    fn yes_if_enums_are_confirmed(&self) -> Verdict {
+        let Some(class) = self.unconfirmed_enums.first() else { return Verdict::Yes };
+        Verdict::Unknown(format!(
+            "Kryo stores a constant of {class} as its position, so only Java's classes can show \
+             that the schema has the constants in the right order"
+        ))
     }
 
     fn try_on<T>(&mut self, codec: &impl Codec<T>, payload: &[u8]) {
@@ -137,9 +150,12 @@ impl Check {
         if let Some(class) = detected.as_ref().and_then(|detected| detected.class()) {
             *self.classes.entry(class.to_owned()).or_default() += 1;
         }
+        let comparable = codec.comparable(payload);
+        let enums = comparable.iter().flat_map(Comparable::enums_by_position);
+        self.unconfirmed_enums.extend(enums.cloned());
         let reason = match codec.decode(payload).map(|value| codec.encode(&value)) {
             Ok(Ok(ours)) if ours == payload => return,
-            Ok(_) if codec.comparable(payload).is_some_and(|it| it.is_of_older_schema()) => {
+            Ok(_) if comparable.is_some_and(|it| it.is_of_older_schema()) => {
                 self.older += 1;
                 return;
             }

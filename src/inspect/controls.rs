@@ -4,12 +4,12 @@ use super::inspector::Inspector;
 use crate::{Rate, Result};
 
 impl Inspector {
-    /// Stops all workers and receivers of `queue` from claiming values, until
-    /// [`resume`](Self::resume). No claim succeeds once this has returned, and the values that wait
-    /// use no attempt. The pause is stored in Redis, so it also holds for workers that start later.
+    /// Stops all Rust consumers of `queue` from getting values, until [`resume`](Self::resume):
+    /// workers, receivers, takes and polls. To them the queue is empty once this has returned. The
+    /// pause is stored in Redis, so it also holds for consumers that start later.
     ///
-    /// Running handlers finish, and offers and transfers go on. A pause does not bind `take`, Java,
-    /// or the workers of release 0.1.0. Pause a sharded queue shard by shard.
+    /// Running handlers finish, and offers and transfers go on. **Java's consumers are not paused.**
+    /// Pause a sharded queue shard by shard.
     ///
     /// # Errors
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
@@ -36,7 +36,7 @@ impl Inspector {
         self.catalog.open(queue)?.controls.pause().await
     }
 
-    /// Ends the [`pause`](Self::pause) of `queue`, if it has one. Workers notice within a quarter
+    /// Ends the [`pause`](Self::pause) of `queue`, if it has one. Consumers notice within a quarter
     /// of a second.
     ///
     /// # Errors
@@ -64,7 +64,7 @@ impl Inspector {
 
     /// Sets how fast all workers and receivers of `queue` together may start jobs, or with `None`
     /// lifts the limit. Retries count as jobs. The limit is stored in Redis, goes by Redis's clock,
-    /// and binds the same consumers as a [`pause`](Self::pause).
+    /// and does not bind takes, polls or Java.
     ///
     /// Starts are evenly spaced, and an idle queue saves up no more than 50 ms' worth of them.
     ///

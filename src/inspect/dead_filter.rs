@@ -112,7 +112,7 @@ impl Inspector {
     /// # Ok(()) }
     /// ```
     pub async fn retry_dead_many(&self, queue: &str, ids: &[JobId]) -> Result<usize> {
-        self.catalog.open_as_found(queue).await?.jobs.settle_dead(DeadAction::Retry, ids).await
+        self.catalog.open(queue)?.jobs.settle_dead(DeadAction::Retry, ids).await
     }
 
     /// Deletes the dead letters with these `ids`, and returns how many there were.

@@ -19,8 +19,9 @@ impl Inspector {
     /// - both ready values and a running transfer task. The task alone could belong to any
     ///   database. On a Cluster, which has one database, the task is enough.
     ///
-    /// The queues `q` and `{q}` share all keys but their ready lists. The result has `{q}` only if
-    /// the list `{q}` exists and the list `q` does not.
+    /// The queues `q` and `{q}` share all keys but their ready lists. The result has `{q}` if a Rust
+    /// client has stored that name, or else if only that list exists. Otherwise `q` is a guess. This
+    /// client remembers that, and proves the name when it next makes values of that queue ready.
     ///
     /// # Errors
     /// - [`ErrorKind::Denied`] if the Redis user may not run `SCAN`.
@@ -64,23 +65,19 @@ impl Inspector {
         let mut names: Vec<_> =
             unprefixed.filter(|name| self.catalog.open(name).is_ok()).map(str::to_owned).collect();
         names.sort();
+        *self.catalog.guessed.lock() = names.iter().cloned().collect();
         Ok(names)
     }
 
     async fn choose(&self, QueueName { likely, other }: QueueName) -> Result<String> {
-        Ok(match other {
-            Some(other) if self.is_list(&other).await? && !self.is_list(&likely).await? => other,
-            _ => likely,
-        })
+        let Some(braced) = other else { return Ok(likely) };
+        let is_braced = server::is_braced(&self.catalog.connection, &likely, &braced).await?;
+        Ok(if is_braced { braced } else { likely })
     }
 
     /// Channels are common to all databases, so only a ready list shows that the queue is in this one.
     async fn choose_local(&self, name: QueueName) -> Result<Option<String>> {
         let name = self.choose(name).await?;
-        Ok(self.is_list(&name).await?.then_some(name))
-    }
-
-    async fn is_list(&self, key: &str) -> Result<bool> {
-        server::is_list(&self.catalog.connection, key).await
+        Ok(server::is_list(&self.catalog.connection, &name).await?.then_some(name))
     }
 }

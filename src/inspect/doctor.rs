@@ -14,7 +14,7 @@ use super::inspector::Inspector;
 use super::layouts::Layouts;
 use super::room::RoomSample;
 use super::{near_names, server};
-use crate::store::{Catalog, Counts, Heads, OrderList, Store};
+use crate::store::{Counts, Heads, OrderList, Store};
 use crate::{Result, clock};
 
 /// How long a queue has to stand still to count as stalled.
@@ -93,18 +93,18 @@ impl Inspector {
         let stores: Vec<_> =
             queues.iter().map(|name| self.catalog.open(name.as_ref())).collect::<Result<_>>()?;
         let patients: Vec<_> = stream::iter(stores)
-            .map(|store| Patient::examine(&self.catalog, store))
+            .map(Patient::examine)
             .buffered(QUEUES_AT_ONCE)
             .try_collect()
             .await?;
         let by_queue: Vec<_> = stream::iter(patients)
-            .map(|patient| patient.follow_up(&self.catalog))
+            .map(Patient::follow_up)
             .buffered(QUEUES_AT_ONCE)
             .try_collect()
             .await?;
         let mut findings = by_queue.concat();
         self.suggest_names(&mut findings).await;
-        findings.extend(server::diagnose(&self.catalog.connection).await?);
+        findings.extend(server::diagnose(&self.catalog).await?);
         Ok(findings)
     }
 
@@ -151,8 +151,8 @@ impl Patient {
         &mut self.findings[at]
     }
 
-    async fn examine(catalog: &Catalog, store: Store) -> Result<Self> {
-        let room = RoomSample::take(catalog, &store).await?;
+    async fn examine(store: Store) -> Result<Self> {
+        let room = RoomSample::take(&store).await?;
         let mut patient =
             Self { store, findings: Vec::new(), watched: None, room, examined: Instant::now() };
         let wrong_types = patient.store.wrong_types().await?;
@@ -190,11 +190,17 @@ impl Patient {
         if counts.dead > 0 {
             self.say(DeadLetters, Warning, format!("{} dead letters", counts.dead));
         }
+        if let Some((other, count)) = self.store.spelling.filled_other().await? {
+            let summary = format!(
+                "{count} values wait in the list {other:?}, whose name differs only in braces"
+            );
+            self.say(OtherSpelling, Fault, summary);
+        }
         if counts.controls.is_paused {
             self.say(
                 Paused,
                 Warning,
-                format!("workers are paused, with {} values ready", counts.ready),
+                format!("Rust consumers are paused, with {} values ready", counts.ready),
             );
         }
         if let Some(rate) = counts.controls.limit {
@@ -205,7 +211,8 @@ impl Patient {
         if counts.values() + counts.listed + counts.job_records == 0 {
             self.say(Empty, Warning, "the queue is empty, or does not exist".into());
         }
-        let waiting = counts.overdue + counts.ready + counts.moving > 0 || sample.awaits_a_claim();
+        let waiting = counts.overdue + counts.ready + counts.moving + counts.held.abandoned > 0
+            || sample.awaits_a_claim();
         self.watched = waiting.then_some(sample);
         Ok(())
     }
@@ -347,14 +354,14 @@ impl Patient {
         Ok(total / PROBES)
     }
 
-    async fn follow_up(mut self, catalog: &Catalog) -> Result<Vec<Finding>> {
+    async fn follow_up(mut self) -> Result<Vec<Finding>> {
         if let Some(before) = self.watched.take() {
             self.look_for_stalls(before).await?;
         }
         let mut later = None;
         if self.room.needs_second_look() {
             sleep_until(self.examined + WATCH).await;
-            later = Some(RoomSample::take(catalog, &self.store).await?);
+            later = Some(RoomSample::take(&self.store).await?);
         }
         let queue = Some(self.store.name().to_owned());
         self.findings.extend(self.room.judge(later).map(|finding| Finding { queue, ..finding }));
@@ -384,6 +391,11 @@ impl Patient {
             let summary =
                 format!("a move to {target} has stopped with {} values under way", now.moving);
             self.say(UnfinishedMove, Fault, summary);
+        }
+        if then.held.abandoned > 0 && now.held.abandoned > 0 {
+            let summary =
+                format!("{} values were popped by a consumer that is gone", now.held.abandoned);
+            self.say(AbandonedTake, Fault, summary);
         }
         // Workers that were held back have not stalled.
         let was_limited = now.controls.next_start.is_some_and(|next| next > then.now as f64);

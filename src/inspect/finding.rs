@@ -87,7 +87,7 @@ pub enum Problem {
     NotExamined,
     /// The server may refuse writes: it is a replica, is at `maxmemory`, or cannot save to disk.
     RefusesWrites,
-    /// The queue's workers are [paused](super::Inspector::pause).
+    /// The queue's Rust consumers are [paused](super::Inspector::pause).
     Paused,
     /// The queue's workers have a [rate limit](super::Inspector::set_rate_limit).
     RateLimited,
@@ -98,6 +98,11 @@ pub enum Problem {
     ExcessRoom,
     /// A [move](super::Inspector::move_to) has taken values out of the queue, and has stopped.
     UnfinishedMove,
+    /// A consumer has died with values that it had popped, and no transfer task returns them.
+    AbandonedTake,
+    /// The list of the same name with or without braces has values. `q` and `{q}` share their pending
+    /// values, so those may have been meant for this queue.
+    OtherSpelling,
 }
 
 const REPAIR: &str = "run `redisson-queue doctor QUEUE --repair`";
@@ -112,7 +117,7 @@ impl Problem {
             ),
             Self::NotTaken => (
                 "the list only grows, unless a consumer is merely slow",
-                "start a consumer, and check that it uses exactly this name, prefix and database",
+                "start a consumer, and check that it uses exactly this name, braces included, and this prefix and database",
             ),
             Self::NotClaimed => (
                 "Java consumers and `take` do not see them",
@@ -141,10 +146,10 @@ impl Problem {
             ),
             Self::ScatteredBacklog => (
                 "each transfer has to search the order list, which takes Java quadratic time",
-                "run `redisson-queue order-list QUEUE sort`, and keep `redisson-queue transfer QUEUE` or a Rust service running; failing that, shard the queue or, if Java never calls remove(value), drop its order list",
+                "unless Java cancels with removeIf or iterator().remove(), run `redisson-queue order-list QUEUE sort`, and keep `redisson-queue transfer QUEUE` or a Rust service running; failing that, shard the queue or, if Java never calls remove(value), drop its order list",
             ),
             Self::DeadLetters => (
-                "workers delete them when their retention ends",
+                "nobody gets them, and they take up memory until they are purged",
                 "see `redisson-queue list QUEUE --state dead`, then `redisson-queue dead QUEUE retry` or `purge`",
             ),
             Self::Empty => {
@@ -163,7 +168,7 @@ impl Problem {
                 "set appendonly to yes",
             ),
             Self::ClockSkew => (
-                "values are delivered early or late by the difference between the hosts' clocks",
+                "Rust delivers values late by up to the difference, and Java on a host with a wrong clock early too",
                 "synchronise the clocks of all clients and of Redis, with NTP",
             ),
             Self::Stranded => ("no worker will claim them, and no listing shows them", REPAIR),
@@ -176,7 +181,7 @@ impl Problem {
                 "check that the server runs, and that this host can reach it",
             ),
             Self::Paused => (
-                "values wait, and use no attempt; Java consumers and `take` still get them",
+                "values wait, and use no attempt; Java consumers still get them",
                 "if that is no longer wanted, run `redisson-queue resume QUEUE`",
             ),
             Self::RateLimited => (
@@ -185,15 +190,23 @@ impl Problem {
             ),
             Self::LostRoom => (
                 "producers find the queue full too soon, and in the end when it is empty",
-                "run `redisson-queue capacity QUEUE N` with the capacity that it should have, and check that every consumer uses a bounded handle or --bounded",
+                "run `redisson-queue capacity QUEUE N` with the capacity that it should have, and check that every Java consumer uses a bounded handle",
             ),
             Self::UnfinishedMove => (
                 "unless the target has them already, nobody gets them",
                 "run the same `redisson-queue move` again or, if its target is gone, `redisson-queue move QUEUE --abandon`",
             ),
+            Self::AbandonedTake => (
+                "no consumer sees them until a Rust transfer task runs",
+                "run `redisson-queue release QUEUE`",
+            ),
+            Self::OtherSpelling => (
+                "both names have the same pending values, and each transfer task delivers those to its own list",
+                "give every client the name that the consumers use; if nobody reads one of the lists, move its values to the other with RPOPLPUSH",
+            ),
             Self::ExcessRoom => (
                 "the queue can grow past its capacity",
-                "run `redisson-queue capacity QUEUE N`; values that come through a plain or delayed queue take no room, and yet give some back",
+                "run `redisson-queue capacity QUEUE N`; values that come through a delayed queue or Java's plain one take no room, and yet give some back",
             ),
             Self::NotExamined => (
                 "a fault there would go unseen",

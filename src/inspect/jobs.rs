@@ -3,14 +3,15 @@
 use super::inspector::Inspector;
 use crate::Result;
 use crate::job_id::JobId;
-use crate::store::DeadAction;
+use crate::store::{DeadAction, LeaseScope};
 
 impl Inspector {
-    /// Moves every value that workers hold, or that waits for a retry, to the head of the ready
-    /// list, where Java sees it too. Returns how many moved. Their counts of attempts are
-    /// forgotten. Dead letters stay where they are.
+    /// Moves to the head of the ready list, where Java sees them too, the values that wait for a retry
+    /// and those whose worker or taker has let its lease run out. Returns how many moved. Their counts
+    /// of attempts are forgotten. Dead letters stay where they are.
     ///
-    /// Stop the workers first: a running worker loses its leases, so its values are handled twice.
+    /// A value under a lease that has not run out stays, since it may be being handled.
+    /// [`stats`](Self::stats) counts those as `running` and `held`.
     ///
     /// # Errors
     /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
@@ -29,17 +30,50 @@ impl Inspector {
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
     /// orders.put(&7).await?;
     /// let delivery = orders.receiver().receive().await?;
+    /// assert_eq!(client.inspector().release("orders").await?, 0);
     ///
+    /// delivery.retry(std::time::Duration::from_secs(60), "the shop is down").await?;
     /// assert_eq!(client.inspector().release("orders").await?, 1);
     /// assert_eq!(orders.to_vec().await?, [7]);
-    /// assert_eq!(delivery.ack().await.unwrap_err().kind(), redisson_queue::ErrorKind::LeaseLost);
     /// # Ok(()) }
     /// ```
     ///
     /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
     /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn release(&self, queue: &str) -> Result<usize> {
-        self.catalog.open_as_found(queue).await?.jobs.release_all().await
+        self.release_within(queue, LeaseScope::Expired).await
+    }
+
+    /// Like [`release`](Self::release), but also ends the leases that have not run out. Use it for
+    /// consumers that you know to be dead: the values of one that lives are handled twice.
+    ///
+    /// # Errors
+    /// As for [`release`](Self::release).
+    ///
+    /// # Cancel safety
+    /// As for [`release`](Self::release).
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.put(&7).await?;
+    /// let delivery = orders.receiver().receive().await?;
+    ///
+    /// assert_eq!(client.inspector().force_release("orders").await?, 1);
+    /// assert_eq!(delivery.ack().await.unwrap_err().kind(), redisson_queue::ErrorKind::LeaseLost);
+    /// # Ok(()) }
+    /// ```
+    pub async fn force_release(&self, queue: &str) -> Result<usize> {
+        self.release_within(queue, LeaseScope::All).await
+    }
+
+    async fn release_within(&self, queue: &str, scope: LeaseScope) -> Result<usize> {
+        let store = self.catalog.open(queue)?;
+        let held = store.held.release(scope).await?;
+        Ok(held + store.jobs.release(scope).await.map_err(|error| error.after_changing(held))?)
     }
 
     /// Moves the dead letter `id` to the tail of the ready list, with no attempts used. Returns
@@ -110,7 +144,7 @@ impl Inspector {
     /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
     /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn retry_all_dead(&self, queue: &str) -> Result<usize> {
-        self.catalog.open_as_found(queue).await?.jobs.settle_all_dead(DeadAction::Retry).await
+        self.catalog.open(queue)?.jobs.settle_all_dead(DeadAction::Retry).await
     }
 
     /// Deletes the dead letter `id`. Returns false if `queue` has no such dead letter.

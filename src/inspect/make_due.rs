@@ -43,7 +43,7 @@ impl Inspector {
     /// ```
     pub async fn make_due(&self, queue: &str, span: Duration) -> Result<usize> {
         let store = self.catalog.open(queue)?;
-        let horizon = clock::deadline_after(span)?;
+        let horizon = store.clock.deadline_after(span).await?;
 
         // All are listed before any is touched: a worker may fail a value again at once.
         let mut ids = Vec::new();
@@ -60,7 +60,12 @@ impl Inspector {
             count += usize::from(store.jobs.move_retry(&id, 0).await?);
         }
 
-        let terms = TransferTerms { most: BATCH_VALUES, is_on_duty: false, reach: Reach::Whole };
+        let terms = TransferTerms {
+            most: BATCH_VALUES,
+            is_on_duty: false,
+            reach: Reach::Whole,
+            heeds_redis_clock: false,
+        };
         loop {
             let found = store.transfers.transfer(horizon, terms).await?;
             count += found.moved;

@@ -1,7 +1,7 @@
 //! Diagnoses the room of a bounded queue.
 
 use super::finding::{Finding, Problem, Severity};
-use crate::store::{Catalog, Occupancy, Store};
+use crate::store::{Occupancy, Store};
 use crate::{ErrorKind, Result};
 
 /// What one look at a queue's room gave.
@@ -13,20 +13,19 @@ pub(super) enum RoomSample {
 }
 
 impl RoomSample {
-    pub(super) async fn take(catalog: &Catalog, store: &Store) -> Result<Self> {
-        if catalog.has_room_by_other_name(store.name()).await? {
-            let summary = "the bounded queue's room is under a name that this client does not use";
-            let mut finding = Finding::new(Problem::LostRoom, Severity::Fault, summary.into());
-            finding.cure =
-                "with a prefix, Redisson before 3.23.4 names that key differently: every Rust \
-                client needs --old-bounded-keys or `old_bounded_keys` if Java is that old, and \
-                must not have it otherwise; delete the key that Java does not use"
-                    .into();
-            return Ok(Self::Unseen(finding));
-        }
-        let seen = match store.room.is_counted().await? {
-            Some(true) => best_of_several(store).await,
-            Some(false) => return Ok(Self::NotBounded),
+    pub(super) async fn take(store: &Store) -> Result<Self> {
+        let seen = match store.room.counters().await?.as_deref() {
+            Some([]) => return Ok(Self::NotBounded),
+            Some([_]) => best_of_several(store).await,
+            Some(both) => {
+                let summary = format!("the bounded queue's room is counted in two keys: {both:?}");
+                let mut finding = Finding::new(Problem::LostRoom, Severity::Fault, summary);
+                finding.cure =
+                    "with a prefix, Redisson uses the first since 3.23.4 and the second \
+                    before; delete the key that Java does not use"
+                        .into();
+                return Ok(Self::Unseen(finding));
+            }
             None => {
                 let summary =
                     "if the queue is bounded, its room was not examined: this user may not read it";

@@ -3,21 +3,21 @@
 use redis::InfoDict;
 
 use super::finding::{Finding, Problem, Severity};
-use crate::connection::{Connection, Master};
-use crate::store::server::{self, MAX_SKEW_MILLIS};
+use crate::connection::Master;
+use crate::store::{Catalog, MAX_SKEW_MILLIS, server};
 use crate::{ErrorKind, Result};
 
-pub(super) async fn diagnose(connection: &Connection) -> Result<Vec<Finding>> {
+pub(super) async fn diagnose(catalog: &Catalog) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
-    for master in connection.masters().await? {
-        let mut exam = Exam { connection, master, info: None, findings: &mut findings };
+    for master in catalog.connection.masters().await? {
+        let mut exam = Exam { catalog, master, info: None, findings: &mut findings };
         exam.run().await;
     }
     Ok(findings)
 }
 
 struct Exam<'a> {
-    connection: &'a Connection,
+    catalog: &'a Catalog,
     master: Master,
     /// `None` if the master would not tell.
     info: Option<InfoDict>,
@@ -26,14 +26,14 @@ struct Exam<'a> {
 
 impl Exam<'_> {
     async fn run(&mut self) {
-        match server::info(self.connection, &self.master).await {
+        match server::info(&self.catalog.connection, &self.master).await {
             Err(error) if error.kind() == ErrorKind::Unavailable => {
                 let what = format!("it does not answer: {error}");
                 return self.say(Problem::Unreachable, Severity::Fault, &what);
             }
             outcome => self.info = outcome.ok(),
         }
-        if self.is("cluster_enabled", "1") && !self.connection.topology.is_cluster() {
+        if self.is("cluster_enabled", "1") && !self.catalog.connection.topology.is_cluster() {
             let what = "it is used alone, so the other nodes of its Cluster were not examined";
             self.say(Problem::NotExamined, Severity::Unknown, what);
         }
@@ -80,11 +80,13 @@ impl Exam<'_> {
 
     async fn examine_persistence(&mut self) {
         let (severity, what) = match self.field("aof_enabled").as_deref() {
-            Some("0") => match server::takes_snapshots(self.connection, &self.master).await {
-                Ok(false) => (Severity::Warning, "no persistence: neither AOF nor snapshots"),
-                Ok(true) => (Severity::Warning, "persistence is by snapshots only"),
-                Err(_) => (Severity::Unknown, "AOF is off, and snapshots are unknown"),
-            },
+            Some("0") => {
+                match server::takes_snapshots(&self.catalog.connection, &self.master).await {
+                    Ok(false) => (Severity::Warning, "no persistence: neither AOF nor snapshots"),
+                    Ok(true) => (Severity::Warning, "persistence is by snapshots only"),
+                    Err(_) => (Severity::Unknown, "AOF is off, and snapshots are unknown"),
+                }
+            }
             Some(_) => return,
             None => (Severity::Unknown, "persistence is unknown"),
         };
@@ -92,7 +94,7 @@ impl Exam<'_> {
     }
 
     async fn examine_clock(&mut self) {
-        match server::clock_skew(self.connection, &self.master).await {
+        match server::clock_skew(self.catalog, &self.master).await {
             Ok(skew) if skew.unsigned_abs() > MAX_SKEW_MILLIS => {
                 let side = if skew > 0 { "ahead of" } else { "behind" };
                 let what = format!("clock skew: this host is {} ms {side} it", skew.unsigned_abs());

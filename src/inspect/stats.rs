@@ -33,18 +33,20 @@ pub struct Stats {
     pub lag: Duration,
     /// What this queue does with the list that Java's `remove` and `size` read. See [`OrderList`].
     pub order_list: OrderList,
-    /// Those values [in flight](Self::in_flight) that workers hold. A retry that a worker of release
-    /// 0.1.0 has scheduled counts here until it is due.
+    /// Those values [in flight](Self::in_flight) that workers hold.
     pub running: usize,
     /// Those values [in flight](Self::in_flight) that wait for another attempt: after a failure, or
     /// because their lease has run out.
     pub retrying: usize,
-    /// Whether the queue's workers are [paused](Inspector::pause).
+    /// Whether the queue's Rust consumers are [paused](Inspector::pause).
     pub paused: bool,
     /// The [rate limit](Inspector::set_rate_limit) of the queue's workers, if they have one.
     pub rate_limit: Option<Rate>,
     /// Values that a [move](Inspector::move_to) has taken out of the queue, and has not yet seen arrive.
     pub moving: usize,
+    /// Values that takes have popped and not yet returned. Those of a consumer that has died go back
+    /// to the ready list when its lease runs out. They are counted a moment after the others.
+    pub held: usize,
 }
 
 impl Inspector {
@@ -138,6 +140,7 @@ impl Stats {
             paused: counts.controls.is_paused,
             rate_limit: counts.controls.limit,
             moving: counts.moving,
+            held: counts.held.values,
         }
     }
 }
@@ -153,6 +156,7 @@ pub(crate) fn set_gauges(queue: &str, stats: Option<&Stats>) {
     set(Gauge::InFlight, |stats| stats.in_flight as f64);
     set(Gauge::Running, |stats| stats.running as f64);
     set(Gauge::Retrying, |stats| stats.retrying as f64);
+    set(Gauge::Held, |stats| stats.held as f64);
     set(Gauge::Dead, |stats| stats.dead as f64);
     set(Gauge::Lag, |stats| stats.lag.as_secs_f64());
     set(Gauge::Paused, |stats| f64::from(stats.paused));

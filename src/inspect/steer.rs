@@ -1,10 +1,12 @@
 //! Cancels, delivers and reschedules values that wait, without a codec.
 
-use std::time::SystemTime;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use super::inspector::Inspector;
 use super::selector::Selector;
 use crate::store::{Locator, Store, entry};
+use crate::tasks::prove_name_after_push;
 use crate::{Result, Ticket, clock};
 
 impl Inspector {
@@ -65,8 +67,12 @@ impl Inspector {
     /// # Ok(()) }
     /// ```
     pub async fn deliver(&self, queue: &str, values: &[Selector]) -> Result<usize> {
-        let store = self.catalog.open(queue)?;
+        let store = Arc::new(self.catalog.open_as_guess(queue)?);
+        store.spelling.look().await?;
         let count = store.pending.deliver_all(locators(values)).await?;
+        if count > 0 {
+            prove_name_after_push(&store).await.map_err(|error| error.after("they are ready"))?;
+        }
         steer_retries(&store, values, Some(0), count).await
     }
 
@@ -111,8 +117,8 @@ impl Inspector {
                 (Locator::key(key), Ticket::new(millis, &entry::keyed_id(&entry::digest(key))))
             }
             Selector::Job(id) => {
-                let was_waiting =
-                    store.jobs.move_retry(&id.0, (millis - clock::now()).max(0)).await?;
+                let now = store.clock.now().await?.min(clock::now());
+                let was_waiting = store.jobs.move_retry(&id.0, (millis - now).max(0)).await?;
                 return Ok(was_waiting.then(|| value.clone()));
             }
         };
@@ -120,6 +126,33 @@ impl Inspector {
             Ok(was_pending) => Ok(was_pending.then_some(Selector::Ticket(moved))),
             Err(error) => Err(error.if_applied(moved)),
         }
+    }
+
+    /// The deadline that an offer to `queue` with this `delay` would get now: counted from this
+    /// host's clock, or from Redis's if that is over a second ahead. Give it to
+    /// [`reschedule`](Self::reschedule), so that a host whose clock is behind makes nothing early.
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the deadline is over 2^53 ms after
+    ///   1970, or `queue` is not a [valid name](Inspector#queue-names).
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// This method only reads, so dropping its future changes nothing.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::{Duration, SystemTime};
+    ///
+    /// let (before, hour) = (SystemTime::now(), Duration::from_secs(3600));
+    /// assert!(client.inspector().deadline_after("orders", hour).await? >= before + hour);
+    /// # Ok(()) }
+    /// ```
+    pub async fn deadline_after(&self, queue: &str, delay: Duration) -> Result<SystemTime> {
+        self.catalog.open(queue)?.clock.deadline_after(delay).await.map(clock::time)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// The work that [`Client::close_timeout`](crate::Client::close_timeout) could not finish. The log
-/// also has each value that was not put back, each pop without a reply, and each failed write whose
+/// also has the size of each value that was not put back, each pop without a reply, and each failed write whose
 /// caller was no longer waiting.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -13,12 +13,13 @@ pub struct Unfinished {
     /// How many offered or put values may or may not have been stored.
     pub in_doubt: usize,
     /// The values that were popped from a ready list, reached no caller, and could not be put back.
-    /// Keep their bytes.
+    /// Keep their bytes. Only a take that [holds nothing in Redis](crate::ClientBuilder::at_most_once)
+    /// leaves any, and a failed [`restore`](crate::BlockingQueue::restore).
     pub not_put_back: Vec<PoppedValue>,
-    /// How many pop commands got no reply from Redis. Any values that they popped are lost.
+    /// How many pops that held nothing in Redis got no reply. Any values that they popped are lost.
     pub unanswered_pops: usize,
-    /// How many acks, retries and releases of workers' values Redis did not confirm. Those values
-    /// stay in Redis, and may be handled again when their leases end.
+    /// How many acks, retries, releases and hand-overs Redis did not confirm. Those values stay in
+    /// Redis, and may come again when their leases end.
     pub unsettled: usize,
     /// How many background tasks were still running. The other fields may not count what those
     /// tasks left undone.

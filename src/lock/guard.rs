@@ -4,12 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::hold::{Hold, Renewal};
+use crate::tasks::{Watchdog, Watched};
 use crate::{Error, ErrorKind, Result};
 
 /// Holds a [`Lock`](super::Lock), and renews its lease in the background. Dropping the guard
@@ -35,17 +35,22 @@ pub struct LockGuard {
 
 struct Tenure {
     renewal: Renewal,
-    /// When the last call was sent that Redis has confirmed. The lease began no earlier.
-    confirmed: Mutex<Instant>,
+    watched: Watched,
     lost: CancellationToken,
 }
 
 impl LockGuard {
     /// `asked` is when the call that won the lock was first sent.
-    pub(super) fn new(hold: Hold, asked: Instant) -> Self {
+    pub(super) fn new(hold: Hold, asked: Instant, watchdog: &Arc<Watchdog>) -> Self {
         let lifecycle = &hold.store.connection.lifecycle;
         let lost = lifecycle.closing.child_token();
-        let tenure = Arc::new(Tenure { renewal: hold.renewal(), confirmed: asked.into(), lost });
+        let (renewal, is_lost) = (hold.renewal(), lost.clone());
+        let watched = watchdog.watch(renewal.lease, asked, move |catalog| {
+            let renewal = renewal.through(&catalog.connection);
+            let is_lost = is_lost.is_cancelled();
+            Box::pin(async move { Ok(!is_lost && renewal?.send().await?) })
+        });
+        let tenure = Arc::new(Tenure { renewal: hold.renewal(), watched, lost });
         let renewing = lifecycle.spawn(Arc::clone(&tenure).keep());
         Self { tenure, _renewing: AbortOnDropHandle::new(renewing), hold }
     }
@@ -125,7 +130,7 @@ impl LockGuard {
 
 impl Tenure {
     fn time_left(&self) -> Duration {
-        self.renewal.lease.saturating_sub(self.confirmed.lock().elapsed())
+        self.watched.time_left()
     }
 
     async fn keep(self: Arc<Self>) {
@@ -147,7 +152,7 @@ impl Tenure {
                 return cause;
             }
             match outcome {
-                Ok(Ok(true)) => *self.confirmed.lock() = asked,
+                Ok(Ok(true)) => self.watched.confirm(asked),
                 Ok(Ok(false)) => return "Redis no longer has it".to_owned(),
                 Ok(Err(error)) => cause = error.to_string(),
                 Err(_) => {}

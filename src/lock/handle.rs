@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use super::guard::LockGuard;
 use super::hold::Hold;
 use crate::store::LockStore;
-use crate::tasks::{Try, WaitingRooms};
+use crate::tasks::{Try, WaitingRooms, Watchdog};
 use crate::{Error, Result, clock};
 
 /// A lock in Redis that one holder at a time can have: Java's `RLock`. Made by
@@ -40,12 +40,17 @@ use crate::{Error, Result, clock};
 pub struct Lock {
     store: Arc<LockStore>,
     waiting_rooms: Arc<WaitingRooms>,
+    watchdog: Arc<Watchdog>,
     lease: Duration,
 }
 
 impl Lock {
-    pub(crate) fn new(store: LockStore, waiting_rooms: Arc<WaitingRooms>) -> Self {
-        Self { store: Arc::new(store), waiting_rooms, lease: Duration::from_secs(30) }
+    pub(crate) fn new(
+        store: LockStore,
+        waiting_rooms: Arc<WaitingRooms>,
+        watchdog: Arc<Watchdog>,
+    ) -> Self {
+        Self { store: Arc::new(store), waiting_rooms, watchdog, lease: Duration::from_secs(30) }
     }
 
     /// Sets how long the lock outlasts a holder that has died or lost Redis. A living guard renews
@@ -143,7 +148,8 @@ impl Lock {
             let bid = self.clone().bid(deadline.filter(|_| !timeout.is_zero()));
             connection.lifecycle.spawn(bid).await.unwrap_or_else(|_| Err(Error::closed()))
         };
-        self.waiting_rooms.wait(connection, self.store.channel(), deadline, try_once).await
+        let channel = async { Ok(self.store.channel().to_owned()) };
+        self.waiting_rooms.wait(connection, channel, deadline, try_once).await
     }
 
     async fn bid(self, deadline: Option<Instant>) -> Result<Try<LockGuard>> {
@@ -156,7 +162,7 @@ impl Lock {
             bid = hold.take(deadline).await?;
         }
         Ok(if bid.is_won {
-            Try::Done(LockGuard::new(hold, asked))
+            Try::Done(LockGuard::new(hold, asked, &self.watchdog))
         } else {
             Try::NotYet(bid.busy_for)
         })

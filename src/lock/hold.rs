@@ -6,6 +6,7 @@ use std::time::Duration;
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
+use crate::connection::Connection;
 use crate::store::{Bid, Holder, LockStore};
 use crate::{Result, clock};
 
@@ -72,6 +73,12 @@ pub(super) struct Renewal {
 }
 
 impl Renewal {
+    /// The same renewal on another connection.
+    pub(super) fn through(&self, connection: &Arc<Connection>) -> Result<Self> {
+        let store = Arc::new(self.store.through(Arc::clone(connection))?);
+        Ok(Self { store, lease: self.lease, holder: self.holder.clone() })
+    }
+
     /// Says whether the lock was still ours.
     pub(super) async fn send(&self) -> Result<bool> {
         self.store.renew(&self.holder, clock::millis(self.lease)?).await

@@ -2,9 +2,12 @@
 
 use std::time::Duration;
 
+use tokio::time::{Instant, timeout};
+
 use super::blocking::BlockingQueue;
+use crate::connection::GRACE;
 use crate::store::End;
-use crate::tasks::{Hit, Race};
+use crate::tasks::{Hit, LOOK_INTERVAL, Race};
 use crate::{Error, Result};
 
 /// These calls take from one of several queues, and prefer earlier queues to later ones. The queues
@@ -18,8 +21,8 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Errors
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queues` is empty.
-    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. The value is taken all
-    ///   the same, and [`Error::bytes`] has the only copy.
+    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. It
+    ///   [stays in Redis](Self#values-that-do-not-decode).
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give), except
     ///   [`Unavailable`](crate::ErrorKind::Unavailable).
     ///
@@ -54,8 +57,8 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Errors
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queues` is empty.
-    /// - [`Decode`](crate::ErrorKind::Decode) if the first value does not decode. That value is
-    ///   taken all the same, and [`Error::bytes`] has the only copy.
+    /// - [`Decode`](crate::ErrorKind::Decode) if the first value does not decode. It
+    ///   [stays in Redis](Self#values-that-do-not-decode).
     /// - [`Unavailable`](crate::ErrorKind::Unavailable) if no value came, and the server of one of
     ///   the queues is away when the time is up.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
@@ -92,8 +95,8 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Errors
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queues` is empty.
-    /// - [`Decode`](crate::ErrorKind::Decode) if the last value does not decode. That value is
-    ///   taken all the same, and [`Error::bytes`] has the only copy.
+    /// - [`Decode`](crate::ErrorKind::Decode) if the last value does not decode. It
+    ///   [stays in Redis](Self#values-that-do-not-decode).
     /// - [`Unavailable`](crate::ErrorKind::Unavailable) if no value came, and the server of one of
     ///   the queues is away when the time is up.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
@@ -137,12 +140,43 @@ impl<T: 'static> BlockingQueue<T> {
         if most == 0 {
             return Ok(None);
         }
-        let poppers = queues.iter().map(|queue| queue.tasks.popper(end)).collect();
-        match Race::new(poppers, most, limit).run().await? {
-            Some(Hit { at, payloads }) => {
-                Ok(Some((at, queues[at].hand_over(end, payloads).await?)))
+        let started = Instant::now();
+        let left = || limit.map(|limit| limit.saturating_sub(started.elapsed()));
+        loop {
+            let usable = Self::usable(queues, end, left()).await?;
+            let poppers = usable.iter().map(|at| queues[*at].tasks.popper(end)).collect();
+            // The others get another look in a while.
+            let is_last =
+                usable.len() == queues.len() || left().is_some_and(|it| it <= LOOK_INTERVAL);
+            let wait = if is_last { left() } else { Some(LOOK_INTERVAL) };
+            match Race::new(poppers, most, wait).run().await {
+                Ok(Some(Hit { at, payloads })) => {
+                    let values = queues[usable[at]].decode_taken(end, payloads).await?;
+                    return Ok(Some((usable[at], values.hand_over())));
+                }
+                Ok(None) if is_last => return Ok(None),
+                Err(error) if is_last || !error.is_outage() => return Err(error),
+                _ => {}
             }
-            None => Ok(None),
         }
+    }
+
+    /// The positions of the queues that do not start with a run of values that do not decode. Fails if
+    /// all do.
+    async fn usable(queues: &[&Self], end: End, limit: Option<Duration>) -> Result<Vec<usize>> {
+        let mut usable = Vec::with_capacity(queues.len());
+        for (at, queue) in queues.iter().enumerate() {
+            let next_look = || queue.tasks.undecodable.stop().map(|(_, next_look)| next_look);
+            if next_look().is_some_and(|time| time <= Instant::now()) {
+                // A queue whose server is away must not hold up the others.
+                let _ = Box::pin(timeout(GRACE, queue.look_again(end))).await;
+            }
+            usable.extend(next_look().is_none().then_some(at));
+        }
+        if usable.is_empty() {
+            Box::pin(queues[0].wait_out_stop(end, limit)).await?;
+            usable.push(0);
+        }
+        Ok(usable)
     }
 }

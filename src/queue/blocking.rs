@@ -3,12 +3,11 @@
 use std::borrow::Borrow;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::sought::Sought;
 use crate::codec::{Codec, CodecError};
 use crate::store::{End, Store, entry};
-use crate::tasks::QueueTasks;
+use crate::tasks::{QueueTasks, WriteGuard};
 use crate::{Error, Result};
 
 /// A queue of values that are ready to be taken: Java's `RBlockingQueue`. Clones are cheap.
@@ -16,14 +15,19 @@ use crate::{Error, Result};
 /// The values are in the *ready list*, a Redis list that has the queue's name. A value gets there
 /// by a [`put`](Self::put), or from the [`delayed`](Self::delayed) queue when its deadline comes.
 ///
-/// Every take and poll is **cancel safe**: if its future is dropped, what it popped goes to the
-/// next caller or back to the list. A value is still lost if the process dies after the pop, or if
-/// Redis's reply is lost. A [`worker`](Self::worker) closes that gap. Taking also starts the
-/// queue's [transfer task](crate::DelayedQueue#the-transfer-task) in this client.
+/// A popped value stays in Redis until its take or poll returns it, so a dropped future, a lost
+/// reply or a process that dies meanwhile loses nothing. Once the call has returned, the value is
+/// yours alone; a [`worker`](Self::worker) keeps it in Redis until it has been handled. Taking also
+/// starts the queue's [transfer task](crate::DelayedQueue#the-transfer-task) in this client.
 ///
-/// A value that does not decode is taken all the same, and comes back in [`Error::bytes`], so that
-/// it cannot block those behind it. Calls such as [`remove`](Self::remove) compare values by
-/// [content](crate::codec::Comparable), so they also find one that Java wrote in other bytes.
+/// Calls such as [`remove`](Self::remove) compare values by [content](crate::codec::Comparable), so
+/// they also find one that Java wrote in other bytes.
+///
+/// # Values that do not decode
+/// Such a value never leaves Redis. If it is alone, or a later value decodes, it becomes a dead
+/// letter, and the take fails once with [`Decode`](crate::ErrorKind::Decode). If three or more in a
+/// row do not decode, the codec or schema is probably wrong. They then stay in the ready list for
+/// other consumers, and takes fail, once a second, until one of the ready values decodes.
 ///
 /// # Examples
 /// ```
@@ -43,11 +47,13 @@ use crate::{Error, Result};
 pub struct BlockingQueue<T> {
     pub(crate) tasks: Arc<QueueTasks>,
     codec: Arc<dyn Codec<T>>,
+    /// Made at its first use, and shared with clones.
+    guard: Arc<OnceLock<Arc<WriteGuard>>>,
 }
 
 impl<T> BlockingQueue<T> {
     pub(crate) fn new(tasks: QueueTasks, codec: Arc<dyn Codec<T>>) -> Self {
-        Self { tasks: Arc::new(tasks), codec }
+        Self { tasks: Arc::new(tasks), codec, guard: Arc::default() }
     }
 
     /// Returns the name that the queue was opened with, without the client's
@@ -77,7 +83,8 @@ impl<T: 'static> BlockingQueue<T> {
     /// The value is stored exactly once, even if a reply is lost and the write is sent again.
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value, or it
+    ///   [does not fit the queue](crate::ClientBuilder::guard_writes).
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
     /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
     ///   [`min_replicas`](crate::ClientBuilder::min_replicas) replicas confirm the write.
@@ -101,7 +108,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// # Ok(()) }
     /// ```
     pub async fn put(&self, value: &T) -> Result<()> {
-        self.tasks.writer.push(End::Back, vec![self.encode(value)?]).await
+        self.tasks.writer.push(End::Back, vec![self.encode(value)?], self.write_guard()).await
     }
 
     /// Appends values to the ready list in order, each exactly once. This is Java's `addAll`.
@@ -136,14 +143,15 @@ impl<T: 'static> BlockingQueue<T> {
     /// # Ok(()) }
     /// ```
     pub async fn put_many(&self, values: impl IntoIterator<Item = impl Borrow<T>>) -> Result<()> {
-        self.tasks.writer.push(End::Back, self.encode_all(values)?).await
+        self.tasks.writer.push(End::Back, self.encode_all(values)?, self.write_guard()).await
     }
 
     /// Adds a value at the head of the ready list, exactly once, so that it is taken next. This is
     /// Java's `RBlockingDeque.putFirst`.
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value, or it
+    ///   [does not fit the queue](crate::ClientBuilder::guard_writes).
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
     /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
     ///   [`min_replicas`](crate::ClientBuilder::min_replicas) replicas confirm the write.
@@ -165,7 +173,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// # Ok(()) }
     /// ```
     pub async fn put_first(&self, value: &T) -> Result<()> {
-        self.tasks.writer.push(End::Front, vec![self.encode(value)?]).await
+        self.tasks.writer.push(End::Front, vec![self.encode(value)?], self.write_guard()).await
     }
 
     /// Undoes a take: returns values to the head of the ready list, in the order given.
@@ -178,8 +186,8 @@ impl<T: 'static> BlockingQueue<T> {
     ///   is restored.
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if an encoded value is over 64 MiB.
     ///   Nothing is restored.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). Each
-    ///   value that may not be back in Redis is then logged, with its first 4 KiB in hex.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). The
+    ///   size of each value that may not be back in Redis is then logged.
     ///
     /// # Cancel safety
     /// Once the future has been polled, all the values are restored even if the future is dropped.
@@ -219,15 +227,28 @@ impl<T: 'static> BlockingQueue<T> {
         &*self.codec
     }
 
-    pub(super) fn sought(
-        &self,
-        values: impl IntoIterator<Item = impl Borrow<T>>,
-    ) -> Result<Sought<'_, T>> {
-        Ok(Sought::new(self.codec(), self.encode_all(values)?))
+    /// What checks this handle's writes, unless the client has that turned off.
+    pub(super) fn write_guard(&self) -> Option<Arc<WriteGuard>> {
+        self.tasks.guards_writes.then(|| Arc::clone(self.guard()))
+    }
+
+    /// Has the queue remember the format of a payload that a consumer has decoded. It is cheap.
+    pub(crate) fn note_read(&self, payload: &[u8]) {
+        self.tasks.format.note(payload, self.guard().codec());
+    }
+
+    fn guard(&self) -> &Arc<WriteGuard> {
+        self.guard.get_or_init(|| {
+            let codec = Arc::clone(&self.codec);
+            let decodes = move |payload: &[u8]| {
+                catch_unwind(AssertUnwindSafe(|| codec.decode(payload).is_ok())).unwrap_or(false)
+            };
+            Arc::new(WriteGuard::new(self.codec.to_any_codec(), Box::new(decodes)))
+        })
     }
 
     /// A codec's panic would otherwise take a whole popped batch with it.
-    pub(super) fn try_decode(&self, payload: &[u8]) -> Result<T, CodecError> {
+    pub(crate) fn try_decode(&self, payload: &[u8]) -> Result<T, CodecError> {
         let outcome = catch_unwind(AssertUnwindSafe(|| self.codec.decode(payload)));
         outcome.unwrap_or_else(|_| Err(CodecError::new("the codec panicked")))
     }
@@ -239,7 +260,11 @@ impl<T: 'static> BlockingQueue<T> {
 
 impl<T> Clone for BlockingQueue<T> {
     fn clone(&self) -> Self {
-        Self { tasks: Arc::clone(&self.tasks), codec: Arc::clone(&self.codec) }
+        Self {
+            tasks: Arc::clone(&self.tasks),
+            codec: Arc::clone(&self.codec),
+            guard: Arc::clone(&self.guard),
+        }
     }
 }
 

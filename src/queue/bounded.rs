@@ -20,9 +20,10 @@ use crate::tasks::{Try, WaitingRooms};
 /// A value that returns to the queue, as when a take is dropped, takes its room again even if that
 /// overfills the queue.
 ///
-/// Every producer and consumer has to use a bounded handle. As in Java, a plain [`BlockingQueue`]
-/// of the same name neither takes nor gives room, and nor do delayed values when they become ready.
-/// [`diagnose`](crate::inspect::Inspector::diagnose) finds room that was lost in this way.
+/// A plain [`BlockingQueue`] of the same name counts room too, so only a producer that is to wait
+/// for room needs this handle. Java's plain handle does not count, and a delayed value takes no
+/// room when it becomes ready. [`diagnose`](crate::inspect::Inspector::diagnose) finds a count that
+/// has gone wrong in those ways.
 ///
 /// # Examples
 /// ```
@@ -39,7 +40,6 @@ use crate::tasks::{Try, WaitingRooms};
 /// # Ok(()) }
 /// ```
 pub struct BoundedQueue<T> {
-    /// Its store counts room, so only those of its calls are passed on that keep the count right.
     pub(crate) list: BlockingQueue<T>,
     waiting_rooms: Arc<WaitingRooms>,
 }
@@ -188,18 +188,22 @@ impl<T: 'static> BoundedQueue<T> {
     pub async fn offer_timeout(&self, value: &T, timeout: Duration) -> Result<bool> {
         let payload = self.list.encode(value)?;
         let push = || async {
-            let room_left =
-                self.list.tasks.writer.write(Write::PushIfRoom(payload.clone())).await?;
+            let room_left = self
+                .list
+                .tasks
+                .writer
+                .write(Write::PushIfRoom(payload.clone()), self.list.write_guard())
+                .await?;
             Ok(room_left.map_or(Try::NotYet(None), Try::Done))
         };
         let store = self.list.store();
         let deadline = Instant::now().checked_add(timeout);
-        let pushed =
-            self.waiting_rooms.wait(store.connection(), store.room.channel(), deadline, push);
+        let channel = store.room.channel();
+        let pushed = self.waiting_rooms.wait(store.connection(), channel, deadline, push);
         Ok(pushed.await?.is_some())
     }
 
-    /// Waits for the first value, removes it and gives its room back: **at most once**.
+    /// Waits for the first value, removes it and gives its room back.
     ///
     /// # Errors
     /// As for [`BlockingQueue::take`].

@@ -97,7 +97,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// # Ok(()) }
     /// ```
     pub async fn reschedule(&self, ticket: &Ticket, delay: Duration) -> Result<Option<Ticket>> {
-        let moved = Ticket::new(clock::deadline_after(delay)?, ticket.id());
+        let moved = Ticket::new(self.store().clock.deadline_after(delay).await?, ticket.id());
         self.move_deadline(ticket.into(), moved).await
     }
 

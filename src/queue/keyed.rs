@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use super::delayed::{DelayedQueue, Entry};
-use crate::store::{IfPending, Locator, NewEntry, Write, entry};
+use crate::store::{Deadline, IfPending, Locator, NewEntry, Write, entry};
 use crate::{Error, Result, Ticket, clock};
 
 /// The result of [`DelayedQueue::offer_keyed`].
@@ -28,7 +28,8 @@ impl<T: 'static> DelayedQueue<T> {
     /// after the first value has become ready.
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value, or it
+    ///   [does not fit the queue](crate::ClientBuilder::guard_writes).
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `key` is empty, the encoded value is
     ///   over 64 MiB, or the deadline is more than 2^53 ms after 1970.
     /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
@@ -61,15 +62,21 @@ impl<T: 'static> DelayedQueue<T> {
         delay: Duration,
         if_pending: IfPending,
     ) -> Result<KeyedOffer> {
-        self.store_keyed(key, self.ready.encode(value)?, clock::deadline_after(delay)?, if_pending)
-            .await
+        self.store_keyed(
+            key,
+            self.ready.encode(value)?,
+            self.store().clock.after(delay)?,
+            if_pending,
+        )
+        .await
     }
 
     /// Stores a value under `key`, to become ready at `deadline`. In all else this works as
     /// [`offer_keyed`](Self::offer_keyed) does.
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value, or it
+    ///   [does not fit the queue](crate::ClientBuilder::guard_writes).
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `key` is empty, the encoded value is
     ///   over 64 MiB, or the deadline is more than 2^53 ms after 1970.
     /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
@@ -102,8 +109,7 @@ impl<T: 'static> DelayedQueue<T> {
         deadline: SystemTime,
         if_pending: IfPending,
     ) -> Result<KeyedOffer> {
-        self.store_keyed(key, self.ready.encode(value)?, clock::deadline_at(deadline)?, if_pending)
-            .await
+        self.store_keyed(key, self.ready.encode(value)?, Deadline::at(deadline)?, if_pending).await
     }
 
     /// Returns the value that is pending under `key` with its ticket, or `None` if there is none.
@@ -223,7 +229,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// # Ok(()) }
     /// ```
     pub async fn reschedule_key(&self, key: &str, delay: Duration) -> Result<Option<Ticket>> {
-        let moved = ticket(key, clock::deadline_after(delay)?);
+        let moved = ticket(key, self.store().clock.deadline_after(delay).await?);
         self.move_deadline(Locator::key(key), moved).await
     }
 
@@ -268,7 +274,7 @@ impl<T: 'static> DelayedQueue<T> {
         &self,
         key: &str,
         payload: Vec<u8>,
-        deadline: i64,
+        deadline: Deadline,
         if_pending: IfPending,
     ) -> Result<KeyedOffer> {
         if key.is_empty() {
@@ -277,7 +283,12 @@ impl<T: 'static> DelayedQueue<T> {
         let digest = entry::digest(key);
         let id = entry::keyed_id(&digest);
         let entry = NewEntry { deadline, member: entry::pack(&id, &payload) };
-        let outcome = self.tasks().writer.write(Write::Keyed { digest, entry, if_pending }).await;
+        let outcome = self
+            .tasks()
+            .writer
+            .write(Write::Keyed { digest, entry, if_pending }, self.ready.write_guard())
+            .await;
+        let deadline = self.store().clock.score(deadline);
         let earlier = outcome.map_err(|error| error.if_applied(Ticket::new(deadline, &id)))?;
         let kept = earlier.filter(|_| if_pending == IfPending::Keep);
         Ok(KeyedOffer {

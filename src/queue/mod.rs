@@ -6,6 +6,8 @@ mod blocking;
 
 mod take;
 
+mod held;
+
 mod any;
 
 mod ready_values;
@@ -24,6 +26,8 @@ mod removal;
 
 mod sought;
 
+mod undecoded;
+
 mod stream;
 
 mod bounded;
@@ -31,6 +35,7 @@ mod bounded;
 pub use self::blocking::BlockingQueue;
 pub use self::bounded::BoundedQueue;
 pub use self::delayed::{DelayedQueue, Entry};
+pub use self::held::HeldValues;
 pub use self::keyed::KeyedOffer;
 pub use self::removal::Removed;
 pub use self::stream::{Entries, Values};

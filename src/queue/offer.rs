@@ -4,12 +4,12 @@ use std::borrow::Borrow;
 use std::time::{Duration, SystemTime};
 
 use super::delayed::DelayedQueue;
-use crate::store::{NewEntry, Write, batches, entry};
-use crate::{Result, Ticket, clock};
+use crate::store::{Deadline, NewEntry, Write, batches, entry};
+use crate::{Result, Ticket};
 
 /// A value that is encoded, and has no id yet.
 struct Encoded {
-    deadline: i64,
+    deadline: Deadline,
     payload: Vec<u8>,
 }
 
@@ -18,11 +18,12 @@ impl<T: 'static> DelayedQueue<T> {
     /// [`cancel`](Self::cancel) or [`reschedule`](Self::reschedule) it. This is Java's
     /// `offer(value, delay, unit)`.
     ///
-    /// The deadline comes from this host's clock, and is rounded up to a whole millisecond. The
-    /// value is stored exactly once, even if a reply is lost and the write is sent again.
+    /// The delay counts from this host's clock, or from Redis's if that is over a second ahead, and
+    /// is rounded up to a whole millisecond. The value is stored exactly once, even if a reply is lost and the write is sent again.
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value, or it
+    ///   [does not fit the queue](crate::ClientBuilder::guard_writes).
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB, or
     ///   the deadline is more than 2^53 ms after 1970.
     /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
@@ -54,14 +55,15 @@ impl<T: 'static> DelayedQueue<T> {
     /// # Ok(()) }
     /// ```
     pub async fn offer(&self, value: &T, delay: Duration) -> Result<Ticket> {
-        self.offer_one(self.ready.encode(value)?, clock::deadline_after(delay)?).await
+        self.offer_one(self.ready.encode(value)?, self.store().clock.after(delay)?).await
     }
 
     /// Stores a value that becomes ready at `deadline`, and returns its ticket. A deadline in the
     /// past is due at once. In all else this works as [`offer`](Self::offer) does.
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value, or it
+    ///   [does not fit the queue](crate::ClientBuilder::guard_writes).
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB, or
     ///   the deadline is more than 2^53 ms after 1970.
     /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
@@ -90,7 +92,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// # Ok(()) }
     /// ```
     pub async fn offer_at(&self, value: &T, deadline: SystemTime) -> Result<Ticket> {
-        self.offer_one(self.ready.encode(value)?, clock::deadline_at(deadline)?).await
+        self.offer_one(self.ready.encode(value)?, Deadline::at(deadline)?).await
     }
 
     /// Stores several values, each with its own delay, and returns their tickets in the same order.
@@ -135,7 +137,7 @@ impl<T: 'static> DelayedQueue<T> {
         &self,
         values: impl IntoIterator<Item = (impl Borrow<T>, Duration)>,
     ) -> Result<Vec<Ticket>> {
-        self.offer_all(self.encode_timed(values, clock::deadline_after)?).await
+        self.offer_all(self.encode_timed(values, |delay| self.store().clock.after(delay))?).await
     }
 
     /// Stores several values, each with its own deadline, and returns their tickets in the same
@@ -173,13 +175,13 @@ impl<T: 'static> DelayedQueue<T> {
         &self,
         values: impl IntoIterator<Item = (impl Borrow<T>, SystemTime)>,
     ) -> Result<Vec<Ticket>> {
-        self.offer_all(self.encode_timed(values, clock::deadline_at)?).await
+        self.offer_all(self.encode_timed(values, Deadline::at)?).await
     }
 
     fn encode_timed<W>(
         &self,
         values: impl IntoIterator<Item = (impl Borrow<T>, W)>,
-        deadline: fn(W) -> Result<i64>,
+        deadline: impl Fn(W) -> Result<Deadline>,
     ) -> Result<Vec<Encoded>> {
         let encode = |(value, when): (_, W)| {
             let deadline = deadline(when)?;
@@ -188,16 +190,21 @@ impl<T: 'static> DelayedQueue<T> {
         values.into_iter().map(encode).collect()
     }
 
-    fn new_entry(&self, Encoded { deadline, payload }: Encoded) -> (Ticket, NewEntry) {
+    fn new_entry(&self, Encoded { deadline, payload }: Encoded) -> (entry::Id, NewEntry) {
         let id = self.tasks().entry_ids.next();
-        (Ticket::new(deadline, &id), NewEntry { deadline, member: entry::pack(&id, &payload) })
+        (id, NewEntry { deadline, member: entry::pack(&id, &payload) })
     }
 
-    async fn offer_one(&self, payload: Vec<u8>, deadline: i64) -> Result<Ticket> {
-        let (ticket, entry) = self.new_entry(Encoded { deadline, payload });
-        match self.tasks().writer.write(Write::Offer(vec![entry])).await {
-            Ok(_) => Ok(ticket),
-            Err(error) => Err(error.if_applied(ticket)),
+    /// Only after the write, which may correct the deadline.
+    fn ticket(&self, deadline: Deadline, id: &entry::Id) -> Ticket {
+        Ticket::new(self.store().clock.score(deadline), id)
+    }
+
+    async fn offer_one(&self, payload: Vec<u8>, deadline: Deadline) -> Result<Ticket> {
+        let (id, entry) = self.new_entry(Encoded { deadline, payload });
+        match self.tasks().writer.write(Write::Offer(vec![entry]), self.ready.write_guard()).await {
+            Ok(_) => Ok(self.ticket(deadline, &id)),
+            Err(error) => Err(error.if_applied(self.ticket(deadline, &id))),
         }
     }
 
@@ -206,13 +213,13 @@ impl<T: 'static> DelayedQueue<T> {
         for batch in batches(values, |value| value.payload.len()) {
             let stored = tickets.len();
             let count = batch.len();
-            let mut entries = Vec::with_capacity(count);
-            for value in batch {
-                let (ticket, entry) = self.new_entry(value);
-                tickets.push(ticket);
-                entries.push(entry);
-            }
-            if let Err(error) = self.tasks().writer.write(Write::Offer(entries)).await {
+            let named = |(id, entry): (_, NewEntry)| ((entry.deadline, id), entry);
+            let (names, entries): (Vec<_>, _) =
+                batch.into_iter().map(|value| named(self.new_entry(value))).unzip();
+            let outcome =
+                self.tasks().writer.write(Write::Offer(entries), self.ready.write_guard()).await;
+            tickets.extend(names.iter().map(|(deadline, id)| self.ticket(*deadline, id)));
+            if let Err(error) = outcome {
                 if !error.may_have_applied() {
                     tickets.truncate(stored);
                 }

@@ -3,9 +3,9 @@
 use std::borrow::Borrow;
 
 use super::blocking::BlockingQueue;
-use super::sought::Sought;
+use super::sought::{Holds, Sought};
+use crate::Result;
 use crate::store::{End, MAX_FILTER_VALUES};
-use crate::{Error, Result};
 
 impl<T: 'static> BlockingQueue<T> {
     /// Returns the first ready value without removing it, or `None` if the list is empty. This is
@@ -137,7 +137,9 @@ impl<T: 'static> BlockingQueue<T> {
     /// `None` if there is no copy. This is Java's `indexOf`. O(n).
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
+    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, and one of the queue's values
+    ///   does not decode and so may be it. That is how a wrong codec or a stale schema shows.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare the value.
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
     ///
@@ -156,14 +158,19 @@ impl<T: 'static> BlockingQueue<T> {
     /// # Ok(()) }
     /// ```
     pub async fn index_of(&self, value: &T) -> Result<Option<usize>> {
-        let payloads = self.payloads_of(&self.sought([value])?).await?;
-        self.store().ready.index_of(&payloads).await
+        let sought = Sought::new(self, [value])?;
+        match self.store().ready.index_of(&self.payloads_of(&sought).await?).await? {
+            None => sought.check_complete(0).map(|()| None),
+            found => Ok(found),
+        }
     }
 
     /// Returns true if the ready list holds `value`. This is Java's `contains`. O(n).
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
+    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, and one of the queue's values
+    ///   does not decode and so may be it. That is how a wrong codec or a stale schema shows.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare the value.
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
     ///
@@ -191,7 +198,9 @@ impl<T: 'static> BlockingQueue<T> {
     /// A copy in the bytes that this codec writes goes before an equal value in other bytes.
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
+    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, and one of the queue's values
+    ///   does not decode and so may be it. That is how a wrong codec or a stale schema shows.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare the value.
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
     ///
@@ -212,17 +221,19 @@ impl<T: 'static> BlockingQueue<T> {
     /// ```
     pub async fn remove(&self, value: &T) -> Result<bool> {
         let ready = &self.store().ready;
-        let ours = self.encode(value)?;
-        if ready.remove(&ours).await? {
+        let sought = Sought::new(self, [value])?;
+        let ours = self.encode(value).ok();
+        if let Some(ours) = &ours
+            && ready.remove(ours).await?
+        {
             return Ok(true);
         }
-        let sought = Sought::new(self.codec(), vec![ours.clone()]);
         for payload in self.payloads_of(&sought).await? {
-            if payload != ours && ready.remove(&payload).await? {
+            if Some(&payload) != ours.as_ref() && ready.remove(&payload).await? {
                 return Ok(true);
             }
         }
-        Ok(false)
+        sought.check_complete(0).map(|()| false)
     }
 
     /// Removes every copy of `values` from the ready list, and returns how many copies it removed.
@@ -230,9 +241,10 @@ impl<T: 'static> BlockingQueue<T> {
     /// different payloads.
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode one of the values.
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if there are more than 3,000 `values`, or
-    ///   an encoded value is over 64 MiB.
+    /// - [`Decode`](crate::ErrorKind::Decode) if one of the queue's values does not decode. Such values
+    ///   stay, and the call has done its work on the others.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare a value.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if an encoded value is over 64 MiB.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
     ///
     /// # Cancel safety
@@ -253,8 +265,9 @@ impl<T: 'static> BlockingQueue<T> {
         &self,
         values: impl IntoIterator<Item = impl Borrow<T>>,
     ) -> Result<usize> {
-        let sought = self.sought_at_once(values)?;
-        self.remove_payloads(self.payloads_of(&sought).await?).await
+        let sought = Sought::new(self, values)?;
+        let removed = self.remove_payloads(self.payloads_of(&sought).await?).await?;
+        sought.check_complete(removed).map(|()| removed)
     }
 
     /// Removes every ready value that is not among `values`, and returns how many it removed. This
@@ -262,9 +275,10 @@ impl<T: 'static> BlockingQueue<T> {
     /// different payloads. One that becomes ready during the call may stay.
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode one of the values.
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if there are more than 3,000 `values`, or
-    ///   an encoded value is over 64 MiB.
+    /// - [`Decode`](crate::ErrorKind::Decode) if one of the queue's values does not decode. Such values
+    ///   stay, and the call has done its work on the others.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare a value.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if an encoded value is over 64 MiB.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
     ///
     /// # Cancel safety
@@ -285,14 +299,11 @@ impl<T: 'static> BlockingQueue<T> {
         &self,
         values: impl IntoIterator<Item = impl Borrow<T>>,
     ) -> Result<usize> {
-        let ready = &self.store().ready;
-        let sought = self.sought_at_once(values)?;
-        let known = sought.known_payloads();
-        if sought.clues().is_none() && known.len() <= MAX_FILTER_VALUES {
-            return ready.retain_all(known).await;
-        }
-        // Naming those to keep would delete an equal value that arrives in yet other bytes.
-        self.remove_payloads(ready.sift(&[], |payload| !sought.is_in(payload)).await?).await
+        let sought = Sought::new(self, values)?;
+        // Naming those to keep would delete what arrives meanwhile, and has not been examined.
+        let is_other = |payload: &[u8]| sought.examine(payload) == Holds::Other;
+        let removed = self.remove_payloads(self.store().ready.sift(&[], is_other).await?).await?;
+        sought.check_complete(removed).map(|()| removed)
     }
 
     /// Deletes all ready values. Values that still wait for their deadline, and those that workers
@@ -319,25 +330,13 @@ impl<T: 'static> BlockingQueue<T> {
         self.store().ready.clear().await
     }
 
-    fn sought_at_once(
-        &self,
-        values: impl IntoIterator<Item = impl Borrow<T>>,
-    ) -> Result<Sought<'_, T>> {
-        let payloads = self.encode_all(values)?;
-        if payloads.len() > MAX_FILTER_VALUES {
-            return Err(Error::invalid(format_args!(
-                "one call takes {MAX_FILTER_VALUES} values at most"
-            )));
-        }
-        Ok(Sought::new(self.codec(), payloads))
-    }
-
     /// Every payload in which the ready list may hold the values.
     async fn payloads_of(&self, sought: &Sought<'_, T>) -> Result<Vec<Vec<u8>>> {
+        let store = self.store();
+        let needs_full_search = sought.needs_full_search(&store.samples.ready_ends().await?);
         let mut payloads = sought.known_payloads();
-        if let Some(clues) = sought.clues() {
-            payloads
-                .extend(self.store().ready.sift(&clues, |payload| sought.is_in(payload)).await?);
+        if let Some(clues) = if needs_full_search { Some(Vec::new()) } else { sought.clues() } {
+            payloads.extend(store.ready.sift(&clues, |payload| sought.is_in(payload)).await?);
         }
         Ok(payloads)
     }

@@ -6,9 +6,10 @@ use std::pin::pin;
 use futures::TryStreamExt;
 
 use super::delayed::DelayedQueue;
-use super::sought::Sought;
+use super::sought::{Holds, Sought};
+use super::undecoded::Undecoded;
 use crate::Result;
-use crate::store::{BATCH_VALUES, Locator, entry::Row};
+use crate::store::{BATCH_VALUES, Locator, Sieve, entry::Row};
 
 /// What [`DelayedQueue::remove_if`] did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,9 +17,6 @@ use crate::store::{BATCH_VALUES, Locator, entry::Row};
 pub struct Removed {
     /// How many offers it cancelled.
     pub cancelled: usize,
-    /// How many pending values did not decode, so that the predicate never saw them. They are still
-    /// pending. `redisson-queue check` says why they do not decode.
-    pub undecodable: usize,
 }
 
 impl<T: 'static> DelayedQueue<T> {
@@ -26,14 +24,16 @@ impl<T: 'static> DelayedQueue<T> {
     /// if there was none. This is Java's `remove(value)`.
     ///
     /// Values are compared by [content](crate::codec::Comparable), so this also finds one that Java
-    /// wrote in other bytes, as with another order in a map. The whole value has to be equal: if `T`
-    /// lacks some of the Java class's fields, use [`remove_if`](Self::remove_if).
+    /// wrote in other bytes, as with another order in a map. If `T` lacks some of the Java class's
+    /// fields, only those that it has are compared.
     ///
     /// O(n), in short steps that let Redis serve others in between. [`cancel`](Self::cancel) needs
     /// no such search.
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
+    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, and one of the queue's values
+    ///   does not decode and so may be it. That is how a wrong codec or a stale schema shows.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare the value.
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
     ///
@@ -56,7 +56,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// # Ok(()) }
     /// ```
     pub async fn remove(&self, value: &T) -> Result<bool> {
-        let sought = self.ready.sought([value])?;
+        let sought = Sought::new(&self.ready, [value])?;
         while let Some(row) = self.find(&sought).await? {
             if self.store().pending.cancel(row.into()).await? {
                 return Ok(true);
@@ -72,7 +72,9 @@ impl<T: 'static> DelayedQueue<T> {
     /// atomic.
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode one of the values.
+    /// - [`Decode`](crate::ErrorKind::Decode) if one of the queue's values does not decode. Such values
+    ///   stay, and the call has done its work on the others.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare a value.
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if an encoded value is over 64 MiB.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). Some
     ///   offers may have been cancelled before the error.
@@ -99,8 +101,9 @@ impl<T: 'static> DelayedQueue<T> {
         &self,
         values: impl IntoIterator<Item = impl Borrow<T>>,
     ) -> Result<usize> {
-        let sought = self.ready.sought(values)?;
-        self.cancel_where(|payload| sought.is_in(payload)).await
+        let sought = Sought::new(&self.ready, values)?;
+        let cancelled = self.cancel_where(|payload| sought.is_in(payload)).await?;
+        sought.check_complete(cancelled).map(|()| cancelled)
     }
 
     /// Cancels every pending offer whose value `predicate` returns true for, such as all those of
@@ -110,11 +113,11 @@ impl<T: 'static> DelayedQueue<T> {
     /// this process and decoded. The call as a whole is not atomic: a value that falls due meanwhile
     /// is delivered, and one that is offered meanwhile may not be seen.
     ///
-    /// A value that does not decode stays pending, and is counted in [`Removed::undecodable`].
-    ///
     /// # Errors
-    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give). Some offers
-    /// may have been cancelled before the error.
+    /// - [`Decode`](crate::ErrorKind::Decode) if a pending value does not decode, so that the predicate
+    ///   never saw it. Such values stay pending, and the call has done its work on the others.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). Some offers
+    ///   may have been cancelled before the error.
     ///
     /// # Cancel safety
     /// If the future is dropped, only some of the offers may be cancelled. Call again to cancel the
@@ -131,19 +134,18 @@ impl<T: 'static> DelayedQueue<T> {
     /// let minute = Duration::from_secs(60);
     /// delayed.offer_many([(7, minute), (8, minute), (9, minute)]).await?;
     /// let removed = delayed.remove_if(|id| *id > 7).await?;
-    /// assert_eq!((removed.cancelled, removed.undecodable), (2, 0));
+    /// assert_eq!(removed.cancelled, 2);
     /// assert_eq!(delayed.to_vec().await?, [7]);
     /// # Ok(()) }
     /// ```
     pub async fn remove_if(&self, mut predicate: impl FnMut(&T) -> bool) -> Result<Removed> {
-        let mut undecodable = 0;
+        let undecoded = Undecoded::default();
         let is_doomed = |payload: &[u8]| {
             let value = self.ready.try_decode(payload);
-            undecodable += usize::from(value.is_err());
-            value.is_ok_and(|value| predicate(&value))
+            value.inspect_err(|cause| undecoded.add(cause, payload)).is_ok_and(|it| predicate(&it))
         };
         let cancelled = self.cancel_where(is_doomed).await?;
-        Ok(Removed { cancelled, undecodable })
+        undecoded.check(cancelled).map(|()| Removed { cancelled })
     }
 
     /// Cancels every pending offer whose value is not among `values`, and returns how many offers
@@ -153,7 +155,9 @@ impl<T: 'static> DelayedQueue<T> {
     /// atomic.
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode one of the values.
+    /// - [`Decode`](crate::ErrorKind::Decode) if one of the queue's values does not decode. Such values
+    ///   stay, and the call has done its work on the others.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare a value.
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if an encoded value is over 64 MiB.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). Some
     ///   offers may have been cancelled before the error.
@@ -180,8 +184,10 @@ impl<T: 'static> DelayedQueue<T> {
         &self,
         values: impl IntoIterator<Item = impl Borrow<T>>,
     ) -> Result<usize> {
-        let sought = self.ready.sought(values)?;
-        self.cancel_where(|payload| !sought.is_in(payload)).await
+        let sought = Sought::new(&self.ready, values)?;
+        let cancelled =
+            self.cancel_where(|payload| sought.examine(payload) == Holds::Other).await?;
+        sought.check_complete(cancelled).map(|()| cancelled)
     }
 
     /// Returns true if an offer of `value` is pending. This is Java's `contains`.
@@ -189,7 +195,9 @@ impl<T: 'static> DelayedQueue<T> {
     /// O(n), in short steps that let Redis serve others in between.
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value.
+    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, and one of the queue's values
+    ///   does not decode and so may be it. That is how a wrong codec or a stale schema shows.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare the value.
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
     ///
@@ -210,18 +218,25 @@ impl<T: 'static> DelayedQueue<T> {
     /// # Ok(()) }
     /// ```
     pub async fn contains(&self, value: &T) -> Result<bool> {
-        Ok(self.find(&self.ready.sought([value])?).await?.is_some())
+        Ok(self.find(&Sought::new(&self.ready, [value])?).await?.is_some())
     }
 
+    /// Gives `None` only if it has proved that the value is not pending.
     async fn find(&self, sought: &Sought<'_, T>) -> Result<Option<Row>> {
+        let store = self.store();
+        let is_wanted = |payload: &[u8]| sought.is_in(payload);
         for sieve in sought.sieves() {
-            let found =
-                self.store().pending.search(&sieve, |payload| sought.is_in(payload)).await?;
-            if found.is_some() {
-                return Ok(found);
+            if let Some(row) = store.pending.search(&sieve, is_wanted).await? {
+                return Ok(Some(row));
             }
         }
-        Ok(None)
+        if sought.needs_full_search(&store.samples.pending_ends().await?)
+            && let Some(row) =
+                store.pending.search(&Sieve::Containing(Vec::new()), is_wanted).await?
+        {
+            return Ok(Some(row));
+        }
+        sought.check_complete(0).map(|()| None)
     }
 
     async fn cancel_where(&self, mut is_doomed: impl FnMut(&[u8]) -> bool) -> Result<usize> {

@@ -1,25 +1,21 @@
-//! Takes values from one ready list, and decodes them.
+//! Takes values from one ready list.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::blocking::BlockingQueue;
-use crate::codec::CodecError;
-use crate::store::{End, Payloads};
-use crate::tasks::Popper;
-use crate::telemetry::Counter;
+use crate::store::End;
 use crate::{Error, Result};
 
 impl<T: 'static> BlockingQueue<T> {
     /// Removes and returns the first ready value, and waits for one if there is none. This is
     /// Java's `take`.
     ///
-    /// The wait goes on through any outage of Redis. The value is delivered at most once: to keep
-    /// it through a crash, use a [`worker`](Self::worker).
+    /// The wait goes on through any outage of Redis. The value stays in Redis until this call
+    /// returns it. To keep it there until it has been handled, use a [`worker`](Self::worker).
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. The value is taken all
-    ///   the same, and [`Error::bytes`] has the only copy.
+    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. It
+    ///   [stays in Redis](Self#values-that-do-not-decode).
     /// - [`Closed`](crate::ErrorKind::Closed) if the client is closed before or during the wait.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give), except
     ///   [`Unavailable`](crate::ErrorKind::Unavailable).
@@ -48,8 +44,8 @@ impl<T: 'static> BlockingQueue<T> {
     /// is Java's `poll()`.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. The value is taken all
-    ///   the same, and [`Error::bytes`] has the only copy.
+    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. It
+    ///   [stays in Redis](Self#values-that-do-not-decode).
     /// - [`Unavailable`](crate::ErrorKind::Unavailable) if Redis stays away for the
     ///   [response timeout](crate::ClientBuilder::response_timeout).
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
@@ -81,8 +77,8 @@ impl<T: 'static> BlockingQueue<T> {
     /// way from Redis by then goes to the next caller, or back to the list.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. The value is taken all
-    ///   the same, and [`Error::bytes`] has the only copy.
+    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. It
+    ///   [stays in Redis](Self#values-that-do-not-decode).
     /// - [`Unavailable`](crate::ErrorKind::Unavailable) if Redis is away when the time is up, or
     ///   has not answered once. Java's `poll` gives null there.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
@@ -115,12 +111,11 @@ impl<T: 'static> BlockingQueue<T> {
     /// [`poll_timeout`](Self::poll_timeout).
     ///
     /// The batch ends before a value that does not decode, and the next call reports that value.
-    /// Both calls return only once the rest of what they popped is back in Redis, which can take
-    /// the [retry timeout](crate::ClientBuilder::retry_timeout) on top of `timeout`.
+    /// Both calls then wait for Redis to take the rest back, which can overrun `timeout`.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if the first value does not decode. That value is
-    ///   taken all the same, and [`Error::bytes`] has the only copy.
+    /// - [`Decode`](crate::ErrorKind::Decode) if the first value does not decode. It
+    ///   [stays in Redis](Self#values-that-do-not-decode).
     /// - [`Unavailable`](crate::ErrorKind::Unavailable) if Redis is away when the time is up, or
     ///   has not answered once.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
@@ -150,8 +145,8 @@ impl<T: 'static> BlockingQueue<T> {
     /// is Java's `RBlockingDeque.pollLast()`.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. The value is taken all
-    ///   the same, and [`Error::bytes`] has the only copy.
+    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. It
+    ///   [stays in Redis](Self#values-that-do-not-decode).
     /// - [`Unavailable`](crate::ErrorKind::Unavailable) if Redis stays away for the
     ///   [response timeout](crate::ClientBuilder::response_timeout).
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
@@ -178,8 +173,8 @@ impl<T: 'static> BlockingQueue<T> {
     /// value comes first. This is Java's `pollLast(limit)` and `pollLast(timeout, unit)`.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if the last value does not decode. That value is
-    ///   taken all the same, and [`Error::bytes`] has the only copy.
+    /// - [`Decode`](crate::ErrorKind::Decode) if the last value does not decode. It
+    ///   [stays in Redis](Self#values-that-do-not-decode).
     /// - [`Unavailable`](crate::ErrorKind::Unavailable) if Redis is away when the time is up, or
     ///   has not answered once.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
@@ -249,62 +244,6 @@ impl<T: 'static> BlockingQueue<T> {
     }
 
     async fn pop(&self, end: End, most: usize, limit: Option<Duration>) -> Result<Vec<T>> {
-        self.hand_over(end, self.tasks.popper(end).pop(most, limit).await?).await
-    }
-
-    /// Decodes popped values, up to one that does not decode.
-    pub(super) async fn hand_over(&self, end: End, mut payloads: Payloads) -> Result<Vec<T>> {
-        let (good, cause) = match self.decode_start(&payloads) {
-            (values, None) => {
-                Counter::Taken.add(self.name(), values.len());
-                return Ok(values);
-            }
-            // `T` need not be `Send`, so no value is held across the wait below.
-            (values, Some(cause)) => (values.len(), cause),
-        };
-        let rest = payloads.split_off(good.max(1));
-        let count = rest.len();
-        let popper = self.tasks.popper(end);
-        let mut in_hand = InHand { popper, payloads };
-        // A program may well end at this error, and take our tasks with it.
-        let put_back = match count {
-            0 => Ok(()),
-            _ => Box::pin(popper.give_back_now(rest)).await,
-        };
-        let mut payloads = std::mem::take(&mut in_hand.payloads);
-        Counter::Taken.add(self.name(), payloads.len());
-        if good > 0 {
-            let (values, _) = self.decode_start(&payloads);
-            // Only a codec that changes its mind leaves any.
-            in_hand.payloads = payloads.split_off(values.len());
-            return Ok(values);
-        }
-        let error = Error::decode(&cause, payloads.remove(0)).after("it has been taken");
-        Err(match put_back {
-            Ok(()) => error,
-            Err(why) => error.explained(format_args!("{count} more are not back in Redis: {why}")),
-        })
-    }
-
-    /// The values before the first that does not decode, and why that one does not.
-    fn decode_start(&self, payloads: &[Vec<u8>]) -> (Vec<T>, Option<CodecError>) {
-        let mut values = Vec::with_capacity(payloads.len());
-        let decode = |payload: &Vec<u8>| self.try_decode(payload).map(|value| values.push(value));
-        let cause = payloads.iter().try_for_each(decode).err();
-        (values, cause)
-    }
-}
-
-/// Popped values that go back if their caller leaves.
-struct InHand<'a> {
-    popper: &'a Arc<Popper>,
-    payloads: Payloads,
-}
-
-impl Drop for InHand<'_> {
-    fn drop(&mut self) {
-        if !self.payloads.is_empty() {
-            self.popper.give_back(std::mem::take(&mut self.payloads));
-        }
+        Ok(self.pop_held(end, most, limit).await?.hand_over())
     }
 }

@@ -1,12 +1,17 @@
 //! The queues of one client, by the names that its user knows.
 
+use std::collections::HashSet;
 use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::bound::Bound;
 use super::keys::Keys;
 use super::keyspace::Keyspace;
 use super::queue::Store;
 use super::receipt::ReceiptBook;
+use super::redis_clock::Readings;
+use super::spelling::Proof;
 use crate::connection::Connection;
 use crate::{Error, Result};
 
@@ -21,20 +26,24 @@ pub(crate) struct Prefix {
 pub(crate) struct Catalog {
     pub connection: Arc<Connection>,
     pub prefix: Prefix,
-    /// The prefix goes before the whole key of a bounded queue's room, and not before the name in it.
-    pub is_prefix_before_room: bool,
+    pub(super) readings: Arc<Readings>,
+    /// The names that the last scan gave, and that may lack their braces.
+    pub guessed: Mutex<HashSet<String>>,
     client_id: Arc<str>,
     receipts: Arc<ReceiptBook>,
 }
 
 impl Catalog {
-    pub(crate) fn new(
-        connection: Arc<Connection>,
-        prefix: Prefix,
-        is_prefix_before_room: bool,
-    ) -> Self {
+    pub(crate) fn new(connection: Arc<Connection>, prefix: Prefix) -> Self {
         let client_id = uuid::Uuid::new_v4().simple().to_string().into();
-        Self { connection, prefix, is_prefix_before_room, client_id, receipts: Arc::default() }
+        Self {
+            connection,
+            prefix,
+            client_id,
+            guessed: Mutex::default(),
+            receipts: Arc::default(),
+            readings: Arc::default(),
+        }
     }
 
     /// The name under which Redis knows the queue.
@@ -55,23 +64,14 @@ impl Catalog {
 
     /// Sends nothing to Redis.
     pub(crate) fn open(&self, name: &str) -> Result<Store> {
-        self.open_as(name, Bound::Plain)
-    }
-
-    /// Opens the queue as bounded if it has a capacity, for a caller who has no handle to go by.
-    pub(crate) async fn open_as_found(&self, name: &str) -> Result<Store> {
-        let plain = self.open(name)?;
-        match plain.room.is_counted().await? {
-            Some(true) => self.open_as(name, Bound::Bounded),
-            _ => Ok(plain),
-        }
+        self.open_as(name, Bound::Unknown)
     }
 
     #[cfg(feature = "lock")]
     pub(crate) fn open_lock(
         &self,
         name: &str,
-        min_replicas: usize,
+        min_replicas: Option<usize>,
     ) -> Result<super::lock::LockStore> {
         if name.is_empty() {
             return Err(Error::invalid("the lock's name is empty"));
@@ -84,30 +84,32 @@ impl Catalog {
     }
 
     pub(crate) fn open_as(&self, name: &str, bound: Bound) -> Result<Store> {
-        self.open_with(name, bound, self.is_prefix_before_room)
+        let is_guess = self.guessed.lock().contains(name);
+        self.open_with(name, bound, is_guess)
     }
 
-    /// Whether the queue has a room that is named as the other generation of Redisson does it.
-    pub(crate) async fn has_room_by_other_name(&self, name: &str) -> Result<bool> {
-        if self.prefix.text.is_empty() || self.connection.topology.is_cluster() {
-            return Ok(false);
-        }
-        let other = self.open_with(name, Bound::Plain, !self.is_prefix_before_room)?;
-        Ok(other.room.is_counted().await? == Some(true))
+    /// For a name that may have been copied from the result of a scan, in any process.
+    pub(crate) fn open_as_guess(&self, name: &str) -> Result<Store> {
+        self.open_with(name, Bound::Unknown, true)
     }
 
-    fn open_with(&self, name: &str, bound: Bound, is_prefix_before_room: bool) -> Result<Store> {
+    fn open_with(&self, name: &str, bound: Bound, is_guess: bool) -> Result<Store> {
         let mut keys = Keys::new(self.full_name(name)?)?;
-        if is_prefix_before_room {
-            keys = keys.with_prefix_before_room(&self.prefix.text, name)?;
+        if !self.prefix.text.is_empty() && !self.connection.topology.is_cluster() {
+            keys = keys.with_old_room(&self.prefix.text, name)?;
         }
         if self.connection.topology.is_cluster() {
             keys.ensure_one_slot()?;
         }
+        let may_lack_braces = is_guess && !keys.ready.contains('{');
         Ok(Store::new(Keyspace {
+            proof: Mutex::new(if may_lack_braces { Proof::Unasked } else { Proof::Given }),
             name: name.to_owned(),
             keys,
             bound,
+            room_access: Mutex::default(),
+            clear_script_sent: Mutex::default(),
+            readings: Arc::clone(&self.readings),
             connection: Arc::clone(&self.connection),
             client_id: Arc::clone(&self.client_id),
             receipts: Arc::clone(&self.receipts),

@@ -6,6 +6,7 @@ use std::time::Duration;
 use futures::future::try_join_all;
 
 use super::controls::{self, ControlState};
+use super::held::{Held, HeldCount};
 use super::keyspace::Keyspace;
 use super::mode::OrderList;
 use super::parcel::PARCEL_PARTS;
@@ -32,6 +33,8 @@ pub(crate) struct Counts {
     pub controls: ControlState,
     /// Values in the outbox.
     pub moving: usize,
+    /// Values that takes have popped and not handed over. They are counted a moment after the rest.
+    pub held: HeldCount,
     pub dead: usize,
     /// One for each row of the due and dead sets, if all is well.
     pub job_records: usize,
@@ -49,7 +52,13 @@ pub(crate) struct Counts {
 impl Counts {
     /// In any state.
     pub(crate) fn values(&self) -> usize {
-        self.pending + self.ready + self.in_flight() + self.dead + self.junk + self.moving
+        self.pending
+            + self.ready
+            + self.in_flight()
+            + self.dead
+            + self.junk
+            + self.moving
+            + self.held.values
     }
 
     /// The rows of the due and dead sets.
@@ -80,7 +89,7 @@ pub(crate) struct Heads {
 }
 
 /// As `stats.lua` returns them: the sizes, the first deadline, and a count for each span.
-type Reply = ([usize; 13], Option<f64>, Vec<usize>, controls::Fields);
+type Reply = ([usize; 14], Option<f64>, Vec<usize>, controls::Fields);
 
 impl Census {
     pub(crate) async fn count(&self) -> Result<Counts> {
@@ -102,7 +111,11 @@ impl Census {
         };
         let [pending, overdue, ready, inbox, due, dead, job_records, junk, listed, mode, ..] =
             sizes;
-        let [.., lapsed, retries_ahead, moving] = sizes;
+        let [.., lapsed, retries_ahead, moving, held_lists] = sizes;
+        let held = match held_lists {
+            0 => HeldCount::default(),
+            _ => Held(Arc::clone(&self.0)).count().await?,
+        };
         Ok(Counts {
             now,
             pending,
@@ -110,13 +123,14 @@ impl Census {
             ready,
             inbox,
             due,
-            // An older release can end a retry and leave its row.
+            // Without scripts, the counts are from different instants.
             retrying: (lapsed + retries_ahead).min(due),
             controls: controls.into(),
             dead,
             job_records,
             junk,
             moving,
+            held,
             listed,
             mode: MODES.get(mode).copied().unwrap_or_default(),
             first_deadline: first.map(|score| (score.ceil() as i64).min(clock::MAX_DEADLINE)),
@@ -156,12 +170,13 @@ impl Census {
             space.query("LLEN", &keys.order),
         ];
         let replies = try_join_all(requests.map(|request| space.call::<usize>(request))).await?;
-        let mut sizes = [MODES.iter().position(|it| *it == mode).unwrap_or(0); 13];
+        let mut sizes = [MODES.iter().position(|it| *it == mode).unwrap_or(0); 14];
         for (size, reply) in sizes.iter_mut().zip(replies) {
             *size = reply;
         }
 
-        let [.., lapsed, retries_ahead, moving] = &mut sizes;
+        let [.., lapsed, retries_ahead, moving, held_lists] = &mut sizes;
+        *held_lists = space.call(space.query("ZCARD", &keys.takers)).await?;
         *moving = space.call::<usize>(space.query("LLEN", &keys.outbox)).await? / PARCEL_PARTS;
         *lapsed = space.call(space.query("ZCOUNT", &keys.due).arg(0).arg(now)).await?;
         let ahead = space.query("ZCOUNT", &keys.retries).arg(format!("({now}")).arg("+inf");

@@ -5,6 +5,8 @@
 
 use std::sync::Arc;
 
+use tokio::time::Instant;
+
 use super::entry::Row;
 use super::keyspace::Keyspace;
 use super::parcel::{Parcel, Parts};
@@ -66,6 +68,7 @@ impl Freight {
     ) -> Result<Packed> {
         let keys = &self.0.keys;
         let names = keys.for_parcel_script(&[&keys.inbox, &keys.outbox, &keys.outbox_label]);
+        self.0.find_rooms(Instant::now()).await?;
         let request = self.0.room_script(&scripts::PACK_PARCELS, &names, &[]).repeatable();
         let request = request.arg(clock::now()).arg(most);
         let request = request.arg(&packing.series).arg(packing.next);
@@ -96,16 +99,17 @@ impl Freight {
             .await
     }
 
-    /// Stores the parcels that the queue has not had yet, waits until `replicas` have them, and counts
+    /// Stores the parcels that the queue has not had yet, waits for `replicas` as offers do, and counts
     /// them. After a lost reply the count can be too low.
     pub(crate) async fn unpack(
         &self,
         consignment: &Consignment,
         if_pending: IfPending,
-        replicas: usize,
+        replicas: Option<usize>,
     ) -> Result<usize> {
         self.0.connection.lifecycle.ensure_open()?;
         let keys = &self.0.keys;
+        self.0.find_rooms(Instant::now()).await?;
         let mark = keys.mark(&consignment.series);
         let request =
             self.0.room_script(&scripts::UNPACK_PARCELS, &keys.for_parcel_script(&[]), &[&mark]);

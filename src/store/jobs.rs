@@ -26,7 +26,8 @@ pub(crate) struct Jobs(pub(super) Arc<Keyspace>);
 pub(crate) struct ClaimTerms {
     pub lease_millis: i64,
     pub max_attempts: u32,
-    pub dead_retention_millis: i64,
+    /// `None` keeps dead letters until they are purged.
+    pub dead_retention_millis: Option<i64>,
 }
 
 /// What one claim brought.
@@ -34,6 +35,8 @@ pub(crate) struct Claim {
     pub jobs: Vec<ClaimedJob>,
     /// How many jobs became dead letters, because the lease of their last attempt had run out.
     pub buried: usize,
+    /// How many dead letters were deleted, because they were older than the retention.
+    pub forgotten: usize,
     /// Milliseconds until there is something to claim again. `None` if nothing is in sight.
     pub next_in: Option<u64>,
     /// The queue's pause or rate limit lets no job start until then.
@@ -46,6 +49,14 @@ pub(crate) struct ClaimedJob {
     pub attempt: u32,
     pub payload: Vec<u8>,
     pub last_error: Option<String>,
+}
+
+/// Which leases a release ends.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum LeaseScope {
+    /// Those that have run out, so that their holders are gone.
+    Expired,
+    All,
 }
 
 /// What to do with dead letters.
@@ -64,15 +75,17 @@ impl Jobs {
         terms: ClaimTerms,
         on_late: impl Fn(Claim) + Send + Sync + 'static,
     ) -> Result<Claim> {
+        self.0.try_to_find_rooms().await?;
         let fence = uuid::Uuid::now_v7().into_bytes();
         let request = self.0.job_script(&scripts::CLAIM, &[&self.0.keys.controls]);
         let request = request.arg(&fence[..]).arg(most);
         let request = request.arg(terms.lease_millis).arg(terms.max_attempts);
-        let request = request.arg(terms.dead_retention_millis).salvage(move |reply| {
-            if let Some(Ok(claim)) = reply.map(|reply| read_claim(reply, fence)) {
-                on_late(claim);
-            }
-        });
+        let request =
+            request.arg(terms.dead_retention_millis.unwrap_or(-1)).salvage(move |reply| {
+                if let Some(Ok(claim)) = reply.map(|reply| read_claim(reply, fence)) {
+                    on_late(claim);
+                }
+            });
         match self.0.connection.attempt(&request).await {
             Ok(reply) => read_claim(reply, fence),
             Err(Fault::Lost(error)) if most > 0 => Err(error.uncertain()),
@@ -88,6 +101,7 @@ impl Jobs {
         receipt: &Receipt,
         since: Instant,
     ) -> Result<Settled> {
+        self.0.find_rooms(since).await?;
         let request = receipt.stamp(self.0.job_script(&scripts::SETTLE, &[receipt.key()]));
         let request =
             batch.iter().fold(request, |request, one| request.arg(&one.id).arg(one.order()));
@@ -118,7 +132,7 @@ impl Jobs {
     /// Returns the inbox to the ready list, and says whether that worked. One attempt is enough: any
     /// worker's next claim empties the inbox too.
     pub(crate) async fn try_to_empty_inbox(&self) -> bool {
-        let request = self.0.job_script(&scripts::RELEASE, &[]).arg("inbox");
+        let request = self.0.job_script(&scripts::RELEASE, &[]).arg("inbox").arg(0);
         self.0.connection.attempt(&request).await.is_ok()
     }
 
@@ -130,17 +144,22 @@ impl Jobs {
         list_walk::pages(&self.0, &self.0.keys.inbox, most)
     }
 
-    /// Returns all that workers hold to the ready list, and counts it.
-    pub(crate) async fn release_all(&self) -> Result<usize> {
+    /// Returns the inbox, the retries and the leases within `scope` to the ready list, and counts them.
+    pub(crate) async fn release(&self, scope: LeaseScope) -> Result<usize> {
+        self.0.find_rooms(Instant::now()).await?;
+        let word = if scope == LeaseScope::All { "all" } else { "unheld" };
         let mut released = 0;
+        let mut passed = 0;
         let mut held_at_first = None;
         loop {
-            let request = self.0.job_script(&scripts::RELEASE, &[]).arg("all").repeatable();
-            let (count, left): (usize, usize) =
-                self.0.call(request).await.map_err(|error| error.after_changing(released))?;
+            let request = self.0.job_script(&scripts::RELEASE, &[]).arg(word).arg(passed);
+            let step = self.0.call::<(usize, usize, usize)>(request.repeatable()).await;
+            let (count, left, passed_by_now) = step.map_err(|it| it.after_changing(released))?;
             released += count;
+            passed = passed_by_now;
             // Running workers claim again, so there may never be none left.
-            if left == 0 || released >= *held_at_first.get_or_insert(count + left) {
+            let handled = released + passed;
+            if left == 0 || handled >= *held_at_first.get_or_insert(handled + left) {
                 return Ok(released);
             }
         }
@@ -157,12 +176,14 @@ impl Jobs {
     }
 
     async fn steer_retry(&self, order: &str, id: &[u8]) -> Result<bool> {
+        self.0.find_rooms(Instant::now()).await?;
         let request = self.0.job_script(&scripts::STEER_RETRY, &[]).arg(order);
         self.0.call(request.arg(&self.0.keys.channel).arg(id)).await
     }
 
     /// Acts on all dead letters, and counts them. Never repeated: a second reply would count none.
     pub(crate) async fn settle_all_dead(&self, action: DeadAction) -> Result<usize> {
+        self.0.find_rooms(Instant::now()).await?;
         let mut settled = 0;
         // Letters that die after the first step are left alone, or a retry could go on for ever.
         let mut cut_off = String::new();
@@ -180,6 +201,7 @@ impl Jobs {
 
     /// Like [`settle_all_dead`](Self::settle_all_dead), for the letters with these ids.
     pub(crate) async fn settle_dead(&self, action: DeadAction, mut ids: &[JobId]) -> Result<usize> {
+        self.0.find_rooms(Instant::now()).await?;
         let mut settled = 0;
         while !ids.is_empty() {
             let batch = &ids[..ids.len().min(BATCH_VALUES)];
@@ -204,13 +226,13 @@ impl DeadAction {
 }
 
 fn read_claim(reply: Value, fence: Fence) -> Result<Claim> {
-    type Reply = (i64, bool, usize, Vec<(Vec<u8>, u32, Vec<u8>)>, Vec<Vec<u8>>);
-    let (wait, is_held_back, buried, jobs, last_errors): Reply = parse(reply)?;
+    type Reply = (i64, bool, usize, usize, Vec<(Vec<u8>, u32, Vec<u8>)>, Vec<Vec<u8>>);
+    let (wait, is_held_back, buried, forgotten, jobs, last_errors): Reply = parse(reply)?;
     let mut last_errors = last_errors.iter();
     let job = |(id, attempt, payload)| {
         let last_error = last_errors.next().and_then(|error| error_text(error));
         ClaimedJob { id, fence, attempt, payload, last_error }
     };
     let jobs = jobs.into_iter().map(job).collect();
-    Ok(Claim { jobs, buried, next_in: wait.try_into().ok(), is_held_back })
+    Ok(Claim { jobs, buried, forgotten, next_in: wait.try_into().ok(), is_held_back })
 }

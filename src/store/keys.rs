@@ -17,8 +17,11 @@ const ROOM_CHANNEL: &str = "redisson_sc:";
 pub(super) const NAME_PATTERN: &str = "redisson_[db][eq][ls]*";
 
 /// The roles of our keys that are one word. The others have two, or a word and an id, and so must any
-/// new one: released clients find the queue's name in a key by this rule.
+/// new one: the queue's name is found in a key by this rule.
 const ONE_WORD_ROLES: [&str; 8] = ["mode", "keys", "junk", "seen", "inbox", "jobs", "due", "dead"];
+
+/// The roles of keys that expire long after a queue has emptied, and so do not show that it exists.
+const NOTE_ROLES: [&str; 3] = ["name", "format", "held"];
 
 const MAX_NAME_BYTES: usize = 4096;
 
@@ -43,23 +46,54 @@ pub(super) struct Keys {
     pub(super) outbox_label: String,
     /// Tells this queue from others of its name, as the target of a move.
     pub(super) identity: String,
+    /// The format of the values that were last seen, with no content.
+    pub(super) format: String,
+    /// The ids of the held lists, by the end of their leases.
+    pub(super) takers: String,
+    pub(super) spelling: SpellingKeys,
     pub(super) sort: SortKeys,
     pub(super) bound: BoundKeys,
     /// Names the client that has just transferred on time.
     pub(super) on_duty: String,
     pub(super) slot: u16,
     /// Exists only while a script runs.
-    clock: String,
+    pub(super) clock: String,
     wrapped: String,
+}
+
+/// What tells the queues `q` and `{q}` apart, which share all of Redisson's keys but their ready lists.
+#[derive(Debug)]
+pub(super) struct SpellingKeys {
+    /// The other one's ready list. `None` for a name such as `{a}b`, which has no other spelling.
+    pub other: Option<String>,
+    /// Says which of the two is in use. See `prove_name.lua`.
+    pub name: String,
+    pub trial: String,
+}
+
+pub(super) fn stored_name_key(wrapped: &str) -> String {
+    format!("{OURS}name:ready:{wrapped}")
+}
+
+fn other_spelling(name: &str) -> Option<String> {
+    if !name.contains('{') {
+        return Some(format!("{{{name}}}"));
+    }
+    let inner = name.strip_prefix('{')?.strip_suffix('}')?;
+    (!inner.is_empty() && !inner.contains('{')).then(|| inner.to_owned())
+}
+
+/// The queues `q` and `{q}` have writers and poppers of their own.
+fn private(role: &str, id: &str, ready: &str, wrapped: &str) -> String {
+    let twin = if ready == wrapped { "-b" } else { "" };
+    format!("{OURS}{role}:{id}{twin}:{wrapped}")
 }
 
 /// The keys of a bounded queue.
 #[derive(Debug)]
 pub(super) struct BoundKeys {
-    /// Redisson's counter. An ACL that was written for a plain queue does not cover it, so only a
-    /// bounded handle's scripts name it.
-    pub room: String,
-    pub channel: String,
+    /// Redisson's counter and, under a prefix, the name that it has before Redisson 3.23.4.
+    pub rooms: Vec<String>,
     pub capacity: String,
 }
 
@@ -128,9 +162,15 @@ impl Keys {
             outbox: ours("move:outbox"),
             outbox_label: ours("move:label"),
             identity: ours("move:identity"),
+            format: ours("format:last"),
+            takers: private("takers", "leases", &ready, &wrapped),
+            spelling: SpellingKeys {
+                other: other_spelling(&ready),
+                name: stored_name_key(&wrapped),
+                trial: ours("name:trial"),
+            },
             bound: BoundKeys {
-                room: format!("{ROOM}{wrapped}"),
-                channel: format!("{ROOM_CHANNEL}{ROOM}{wrapped}"),
+                rooms: vec![format!("{ROOM}{wrapped}")],
                 capacity: ours("bounded:capacity"),
             },
             sort: SortKeys {
@@ -148,14 +188,9 @@ impl Keys {
         })
     }
 
-    /// Names a bounded queue's room as older versions of Redisson do under a `NameMapper`.
-    pub(super) fn with_prefix_before_room(
-        mut self,
-        prefix: &str,
-        short_name: &str,
-    ) -> Result<Self> {
-        self.bound.room = format!("{prefix}{ROOM}{}", wrap(short_name)?);
-        self.bound.channel = format!("{ROOM_CHANNEL}{}", self.bound.room);
+    /// Adds the name that older versions of Redisson give a bounded queue's room under a `NameMapper`.
+    pub(super) fn with_old_room(mut self, prefix: &str, short_name: &str) -> Result<Self> {
+        self.bound.rooms.push(format!("{prefix}{ROOM}{}", wrap(short_name)?));
         Ok(self)
     }
 
@@ -172,10 +207,12 @@ impl Keys {
         self.private(&format!("wake-{}", end.word()), id)
     }
 
-    /// The queues `q` and `{q}` share their other keys, but have writers and poppers of their own.
+    pub(super) fn held(&self, id: &str) -> String {
+        self.private("held", id)
+    }
+
     fn private(&self, role: &str, id: &str) -> String {
-        let twin = if self.ready == self.wrapped { "-b" } else { "" };
-        format!("{OURS}{role}:{id}{twin}:{}", self.wrapped)
+        private(role, id, &self.ready, &self.wrapped)
     }
 
     pub(super) fn ensure_one_slot(&self) -> Result<()> {
@@ -190,7 +227,7 @@ impl Keys {
     }
 
     /// Each key that all clients share, and what `TYPE` should say of it.
-    pub(super) fn types(&self) -> [(&str, &'static str); 15] {
+    pub(super) fn types(&self) -> [(&str, &'static str); 16] {
         [
             (&self.ready, "list"),
             (&self.order, "list"),
@@ -207,6 +244,7 @@ impl Keys {
             (&self.retries, "zset"),
             (&self.controls, "hash"),
             (&self.outbox, "list"),
+            (&self.takers, "zset"),
         ]
     }
 
@@ -227,6 +265,11 @@ impl Keys {
     pub(super) fn for_job_script(&self) -> [&str; 7] {
         [&self.ready, &self.inbox, &self.jobs, &self.due, &self.dead, &self.clock, &self.retries]
     }
+}
+
+/// Where Java and our scripts announce that there is room.
+pub(super) fn room_channel(room: &str) -> String {
+    format!("{ROOM_CHANNEL}{room}")
 }
 
 /// A key that is never written, for a health check to read.
@@ -254,11 +297,16 @@ impl QueueName {
                 .iter()
                 .find_map(|prefix| key.strip_prefix(prefix))?,
         };
-        let inner = wrapped.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
-        match inner.filter(|inner| !inner.is_empty() && !inner.contains('{')) {
-            Some(inner) => Some(Self { likely: inner.into(), other: Some(wrapped.into()) }),
-            None => wrapped.contains('{').then(|| Self { likely: wrapped.into(), other: None }),
-        }
+        wrapped.contains('{').then(|| match other_spelling(wrapped) {
+            Some(inner) => Self { likely: inner, other: Some(wrapped.into()) },
+            None => Self { likely: wrapped.into(), other: None },
+        })
+    }
+
+    /// Like [`in_key`](Self::in_key), for a key that shows that the queue is in use.
+    pub(super) fn shown_by(key: &str) -> Option<Self> {
+        let role = key.strip_prefix(OURS).and_then(|rest| rest.split(':').next());
+        Self::in_key(key).filter(|_| !role.is_some_and(|role| NOTE_ROLES.contains(&role)))
     }
 }
 
@@ -274,7 +322,7 @@ mod tests {
         #[test]
         fn a_queue_is_recognised_by_any_of_its_keys(name in "[a:{}*订]{1,6}") {
             let keys = Keys::new(name.clone()).unwrap();
-            let passing = [keys.receipt("c"), keys.wake("c", End::Back), keys.bound.room.clone()];
+            let passing = [keys.receipt("c"), keys.wake("c", End::Back), keys.bound.rooms[0].clone()];
             let lasting = keys.types().into_iter().skip(1).map(|(key, _)| key);
             for key in lasting.chain(passing.iter().map(String::as_str)) {
                 let QueueName { likely, other } = QueueName::in_key(key).unwrap();

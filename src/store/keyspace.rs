@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use redis::FromRedisValue;
 
-use super::bound::Bound;
+use super::bound::{Bound, RoomAccess};
 use super::keys::Keys;
 use super::mode::OrderList;
 use super::receipt::ReceiptBook;
+use super::redis_clock::Readings;
 use super::scripts::Reader;
+use super::spelling::Proof;
 use crate::connection::{Connection, Request, Script};
 use crate::{Error, ErrorKind, Result, clock};
 
@@ -17,10 +20,16 @@ pub(super) struct Keyspace {
     pub name: String,
     pub keys: Keys,
     pub bound: Bound,
+    /// Whether the name is the one that the queue's consumers use.
+    pub proof: Mutex<Proof>,
+    pub room_access: Mutex<Option<RoomAccess>>,
+    /// When the script that clears held values was last sent as source.
+    pub clear_script_sent: Mutex<Option<tokio::time::Instant>>,
     pub connection: Arc<Connection>,
     /// Tells this client from all others.
     pub client_id: Arc<str>,
     pub receipts: Arc<ReceiptBook>,
+    pub readings: Arc<Readings>,
 }
 
 impl Keyspace {
@@ -40,7 +49,9 @@ impl Keyspace {
 
     /// A script with the keys that `lib/pending.lua` names, and then `extra`.
     pub(super) fn pending_script(&self, script: &'static Script, extra: &[&str]) -> Request {
-        self.script(script, &self.keys.for_pending_script(extra))
+        let mut keys = self.keys.for_pending_script(extra);
+        keys[0] = self.destination();
+        self.script(script, &keys)
     }
 
     /// A script with the keys that `resort.lua` names.
@@ -55,16 +66,16 @@ impl Keyspace {
         self.room_script(script, &self.keys.for_job_script(), extra).arg(clock::now())
     }
 
-    /// For a script that uses `lib/room.lua`. A bounded queue's room goes between the two lists of keys.
+    /// For a script that uses `lib/room.lua`. Its keys go between the two lists, so call
+    /// [`find_rooms`](Self::find_rooms) first.
     pub(super) fn room_script(
         &self,
         script: &'static Script,
         first: &[&str],
         last: &[&str],
     ) -> Request {
-        let room = [&*self.keys.bound.room];
-        let room = if self.bound == Bound::Bounded { &room[..] } else { &[] };
-        self.script(script, &[first, room, last].concat())
+        let rooms: Vec<_> = self.rooms().collect();
+        self.script(script, &[first, &rooms, last].concat())
     }
 
     pub(super) async fn call<R: FromRedisValue>(&self, request: Request) -> Result<R> {
@@ -96,7 +107,7 @@ impl Keyspace {
         }
     }
 
-    /// With plain commands. Drop wins, since an older release sets it and leaves the mark of Sort.
+    /// With plain commands. If both marks are stored, Drop wins, as it does in the scripts.
     pub(super) async fn order_list_mode(&self) -> Result<OrderList> {
         let mark = |key| self.call::<Option<Vec<u8>>>(self.query("GET", key));
         Ok(
@@ -125,8 +136,9 @@ impl Keyspace {
 
     pub(super) async fn wrong_types(&self) -> Result<Vec<String>> {
         let mut faults = Vec::new();
-        let bound = [(&*self.keys.bound.room, "string"), (&self.keys.bound.capacity, "string")];
-        let bound = bound.into_iter().filter(|_| self.bound == Bound::Bounded);
+        let is_known = self.room_access.lock().is_some();
+        let rooms: Vec<_> = self.rooms().chain([&*self.keys.bound.capacity]).collect();
+        let bound = rooms.into_iter().filter(|_| is_known).map(|key| (key, "string"));
         for (key, expected) in self.keys.types().into_iter().chain(bound) {
             let found: String = self.connection.call(self.query("TYPE", key)).await?;
             if found != expected && found != "none" {

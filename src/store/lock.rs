@@ -15,7 +15,7 @@ pub(crate) struct LockStore {
     pub connection: Arc<Connection>,
     keys: LockKeys,
     /// How many replicas have to know of a lease before it counts.
-    min_replicas: usize,
+    min_replicas: Option<usize>,
 }
 
 /// Names one try at the lock. Java's holders are a client's id and a thread's, with a colon between.
@@ -41,7 +41,7 @@ impl LockStore {
     pub(super) fn new(
         connection: Arc<Connection>,
         full_name: String,
-        min_replicas: usize,
+        min_replicas: Option<usize>,
     ) -> Result<Self> {
         let keys = LockKeys::new(full_name)?;
         if connection.topology.is_cluster() && slot(&keys.note("")) != keys.slot {
@@ -52,6 +52,11 @@ impl LockStore {
             )));
         }
         Ok(Self { connection, keys, min_replicas })
+    }
+
+    /// The same lock on another connection.
+    pub(crate) fn through(&self, connection: Arc<Connection>) -> Result<Self> {
+        Self::new(connection, self.keys.lock.clone(), self.min_replicas)
     }
 
     /// With the client's prefix.
@@ -71,7 +76,7 @@ impl LockStore {
         lease_millis: i64,
         deadline: Option<Instant>,
     ) -> Result<Bid> {
-        let request = self.script(&scripts::LOCK, holder).arg(lease_millis).arg("take");
+        let request = self.script(&scripts::LOCK, holder).arg(lease_millis);
         let answer = self.connection.replicate(&request.until(deadline), self.min_replicas).await;
         let answer = answer.map_err(|error| self.explain(error))?;
         let left: Option<i64> = parse(answer.reply).map_err(Error::uncertain)?;
@@ -81,9 +86,9 @@ impl LockStore {
 
     /// Starts the lease again. Says whether `holder` still had the lock.
     pub(crate) async fn renew(&self, holder: &Holder, lease_millis: i64) -> Result<bool> {
-        let request = self.script(&scripts::LOCK, holder).arg(lease_millis).arg("renew");
-        let answer = self.connection.replicate(&request, self.min_replicas).await?;
-        Ok(parse::<Option<i64>>(answer.reply)?.is_none())
+        let request = Request::script(&scripts::RENEW_LOCK, self.keys.slot, &[&self.keys.lock]);
+        let request = request.arg(&holder.0).arg(lease_millis).repeatable();
+        parse(self.connection.replicate(&request, self.min_replicas).await?.reply)
     }
 
     /// Says whether `holder` still had the lock. From then on `holder` cannot take it, which matters

@@ -18,8 +18,12 @@ pub enum OrderList {
     /// In return, no transfer or cancel has to search the list, neither Java's nor ours.
     Drop,
     /// The list has exactly the pending entries, and a Rust transfer task keeps those that are due next
-    /// at its head. That makes transfers fast, unmodified Java's too, and Java's `remove`, `size` and
-    /// `contains` stay right.
+    /// at its head. That makes transfers fast, unmodified Java's too, and Java's `remove(value)`, `size`
+    /// and `contains` stay right.
+    ///
+    /// **Sort is not for a service whose Java cancels with `removeIf` or `iterator().remove()`.** Those
+    /// go by position, and sorting moves the entries, so they can delete other values than the ones
+    /// that they chose.
     ///
     /// In return, Java's `peek`, `poll` and iterator on the delayed queue no longer follow offer order,
     /// and ours go by deadline. While no Rust process runs the queue's transfer task, the queue is no

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::bound::Bound;
 use super::census::Census;
 use super::controls::Controls;
 use super::freight::Freight;
+use super::held::Held;
 use super::jobs::Jobs;
 use super::keyspace::Keyspace;
 use super::order::Order;
@@ -13,9 +13,12 @@ use super::pending::Pending;
 use super::pops::Pops;
 use super::ready::Ready;
 use super::records::Records;
+use super::redis_clock::RedisClock;
 use super::room::Room;
+use super::samples::Samples;
 use super::sorting::Sorting;
 use super::source_set::SourceSet;
+use super::spelling::Spelling;
 use super::transfer::Transfers;
 use super::window::Windows;
 use super::writes::Writes;
@@ -32,13 +35,17 @@ pub(crate) struct Store {
     pub transfers: Transfers,
     pub ready: Ready,
     pub pops: Pops,
+    pub held: Held,
+    pub spelling: Spelling,
     pub jobs: Jobs,
     pub records: Records,
     pub census: Census,
     pub controls: Controls,
     pub room: Room,
+    pub clock: RedisClock,
     pub freight: Freight,
     pub windows: Windows,
+    pub samples: Samples,
     space: Arc<Keyspace>,
 }
 
@@ -53,13 +60,17 @@ impl Store {
             transfers: Transfers(Arc::clone(&space)),
             ready: Ready(Arc::clone(&space)),
             pops: Pops::new(Arc::clone(&space)),
+            held: Held(Arc::clone(&space)),
+            spelling: Spelling(Arc::clone(&space)),
             jobs: Jobs(Arc::clone(&space)),
             records: Records(Arc::clone(&space)),
             census: Census(Arc::clone(&space)),
             controls: Controls(Arc::clone(&space)),
             room: Room(Arc::clone(&space)),
+            clock: RedisClock(Arc::clone(&space)),
             freight: Freight(Arc::clone(&space)),
             windows: Windows(Arc::clone(&space)),
+            samples: Samples(Arc::clone(&space)),
             space,
         }
     }
@@ -67,10 +78,6 @@ impl Store {
     /// Without the client's prefix.
     pub(crate) fn name(&self) -> &str {
         &self.space.name
-    }
-
-    pub(crate) fn is_bounded(&self) -> bool {
-        self.space.bound == Bound::Bounded
     }
 
     pub(crate) fn is_of_same_client(&self, other: &Self) -> bool {

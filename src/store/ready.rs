@@ -7,15 +7,17 @@ use std::time::Duration;
 use futures::Stream;
 use tokio::time::Instant;
 
-use super::bound::Bound;
 use super::end::End;
 use super::keyspace::Keyspace;
 use super::{list_walk, scripts};
 use crate::Result;
-use crate::connection::{Request, parse};
+use crate::connection::{Request, Script, parse};
 
 /// Keeps one call under the argument limit of cloud proxies.
 pub(crate) const MAX_FILTER_VALUES: usize = 3000;
+
+/// The pause between two looks at a list on which a call cannot block.
+pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 pub(crate) struct Ready(pub(super) Arc<Keyspace>);
 
@@ -74,29 +76,17 @@ impl Ready {
 
     /// Removes the first copy, and says whether there was one.
     pub(crate) async fn remove(&self, payload: &[u8]) -> Result<bool> {
-        if self.0.bound == Bound::Bounded {
-            return Ok(self.vacate(Some(payload)).await? > 0);
-        }
-        self.0.call(self.command("LREM").arg(1).arg(payload)).await
+        Ok(self.vacate(Some(payload)).await? > 0)
     }
 
-    /// Removes every copy of these, and counts them.
+    /// Removes every copy of up to [`MAX_FILTER_VALUES`] payloads, and counts them. Never repeated: a
+    /// second reply would count none.
     pub(crate) async fn remove_all(&self, payloads: Vec<Vec<u8>>) -> Result<usize> {
-        self.filter("remove", payloads).await
-    }
-
-    /// Removes all but the copies of these, and counts what went.
-    pub(crate) async fn retain_all(&self, payloads: Vec<Vec<u8>>) -> Result<usize> {
-        self.filter("keep", payloads).await
+        self.0.call(self.counting_room(&scripts::FILTER).await?.arg(payloads)).await
     }
 
     pub(crate) async fn clear(&self) -> Result<()> {
-        if self.0.bound == Bound::Bounded {
-            return self.vacate(None).await.map(drop);
-        }
-        // UNLINK alone would also delete a key of another type.
-        self.len().await?;
-        self.0.call::<usize>(self.command("UNLINK")).await.map(drop)
+        self.vacate(None).await.map(drop)
     }
 
     /// Moves the last value to the head of `target`, and waits up to `timeout` for there to be one.
@@ -108,33 +98,44 @@ impl Ready {
         let connection = &self.0.connection;
         let started = Instant::now();
         let deadline = started.checked_add(timeout).filter(|_| !timeout.is_zero());
-        let request = |name| self.command(name).arg(&target.0.keys.ready).until(deadline);
-        let mut moved: Option<Vec<u8>> = self.0.call(request("RPOPLPUSH")).await?;
-
-        let blocking = &request("BRPOPLPUSH").arg(1).blocking(Duration::from_secs(1));
+        let target = &target.0.keys.ready;
+        let blocking = self.command("BRPOPLPUSH").arg(target).arg(1).until(deadline);
+        let blocking = &blocking.blocking(Duration::from_secs(1));
         let attempt = |deadline| async move {
             let link = connection.sockets.check_out(self.0.keys.slot, deadline).await?;
             let reply = connection.attempt_on(&link, blocking, deadline).await;
             connection.sockets.check_in(link);
             reply
         };
-        while moved.is_none() && started.elapsed() < timeout {
-            connection.lifecycle.ensure_open()?;
+        self.0.find_rooms_by(started, deadline).await?;
+        loop {
+            let last = [&*self.0.keys.controls, target];
+            let request = self.0.room_script(&scripts::MOVE_LAST, &[&self.0.keys.ready], &last);
+            let (mut moved, needs_script): (Option<Vec<u8>>, bool) =
+                self.0.call(request.until(deadline)).await?;
+            if moved.is_some() || started.elapsed() >= timeout {
+                return Ok(moved);
+            }
+            if needs_script {
+                tokio::time::sleep(POLL_INTERVAL).await;
+                continue;
+            }
             moved = parse(connection.retry(blocking, attempt).await?.reply)?;
+            if moved.is_some() || started.elapsed() >= timeout {
+                return Ok(moved);
+            }
         }
-        Ok(moved)
     }
 
-    /// For up to [`MAX_FILTER_VALUES`]. Never repeated: a second reply would count none of the removed values.
-    /// Removes the first copy of `payload` from a bounded queue, or with `None` all values.
+    /// Removes the first copy of `payload`, or with `None` all values.
     async fn vacate(&self, payload: Option<&[u8]>) -> Result<usize> {
-        let request = self.0.room_script(&scripts::VACATE, &[&self.0.keys.ready], &[]);
-        self.0.call(request.arg(payload)).await
+        self.0.call(self.counting_room(&scripts::VACATE).await?.arg(payload)).await
     }
 
-    async fn filter(&self, verb: &str, payloads: Vec<Vec<u8>>) -> Result<usize> {
-        let request = self.0.script(&scripts::FILTER, &[&self.0.keys.ready]);
-        self.0.call(request.arg(verb).arg(payloads)).await
+    async fn counting_room(&self, script: &'static Script) -> Result<Request> {
+        self.0.connection.lifecycle.ensure_open()?;
+        self.0.find_rooms(Instant::now()).await?;
+        Ok(self.0.room_script(script, &[&self.0.keys.ready], &[]))
     }
 
     fn query(&self, name: &'static str) -> Request {

@@ -118,6 +118,7 @@ impl Records {
     }
 
     async fn mend(&self, verb: &str, ids: Vec<Vec<u8>>) -> Result<usize> {
+        self.0.find_rooms(tokio::time::Instant::now()).await?;
         let mut mended = 0;
         for batch in batches(ids, Vec::len) {
             let request = self.0.job_script(&scripts::MEND_JOBS, &[]).arg(verb).arg(batch);

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use super::keys::room_channel;
 use super::keyspace::Keyspace;
 use super::scripts;
+use crate::connection::Request;
 use crate::{Error, ErrorKind, Result};
 
 /// Java holds a capacity in an `int`.
@@ -26,25 +28,33 @@ type Reply = (Option<Vec<u8>>, i64, Option<Vec<u8>>);
 
 impl Room {
     /// Where Java and our scripts announce that there is room.
-    pub(crate) fn channel(&self) -> &str {
-        &self.0.keys.bound.channel
+    pub(crate) async fn channel(&self) -> Result<String> {
+        Ok(room_channel(self.counter().await?))
     }
 
-    /// Whether the queue has a capacity. `None` if the user may not ask.
-    pub(crate) async fn is_counted(&self) -> Result<Option<bool>> {
-        match self.0.call(self.0.query("EXISTS", &self.0.keys.bound.room)).await {
-            Err(error) if error.is_forbidden() => Ok(None),
-            outcome => outcome.map(Some),
+    /// The keys in which the queue's room is counted: none unless it is bounded. `None` if the user
+    /// may not ask.
+    pub(crate) async fn counters(&self) -> Result<Option<Vec<&str>>> {
+        let mut found = Vec::new();
+        let mut is_refused = false;
+        for (at, room) in self.0.keys.bound.rooms.iter().enumerate() {
+            match self.0.call(self.0.query("EXISTS", room)).await {
+                Ok(true) => found.push(room.as_str()),
+                Ok(false) => {}
+                Err(error) if error.is_forbidden() => is_refused |= at == 0,
+                Err(error) => return Err(error),
+            }
         }
+        Ok(Some(found).filter(|found| !found.is_empty() || !is_refused))
     }
 
     /// `None` if no capacity has been set.
     pub(crate) async fn occupancy(&self) -> Result<Option<Occupancy>> {
-        let keys = self.keys();
+        let keys = self.keys().await?;
         let by_script = self.0.read(&scripts::ROOM_LEFT_READER, &keys, |request| request).await?;
         let (room, values, capacity): Reply = match by_script {
             Some(reply) => reply,
-            None => self.read_by_commands().await?,
+            None => self.read_by_commands(keys).await?,
         };
         let Some(room) = room else { return Ok(None) };
         let [_, room_key, _, capacity_key] = keys;
@@ -54,19 +64,22 @@ impl Room {
 
     /// Sets the room to `capacity`, less the values that are there.
     pub(crate) async fn set_capacity(&self, capacity: usize) -> Result<()> {
-        let request = self.0.script(&scripts::SET_CAPACITY, &self.keys()).arg(check(capacity)?);
+        let request = self.request_to_set(capacity).await?;
         self.0.call::<bool>(request.arg("always").repeatable()).await.map(drop)
     }
 
     /// Says whether the queue had no capacity.
     pub(crate) async fn set_capacity_if_unset(&self, capacity: usize) -> Result<bool> {
-        let request = self.0.script(&scripts::SET_CAPACITY, &self.keys()).arg(check(capacity)?);
         // Never repeated: a second reply would say that somebody else had set it.
-        self.0.call(request.arg("if unset")).await
+        self.0.call(self.request_to_set(capacity).await?.arg("if unset")).await
     }
 
-    async fn read_by_commands(&self) -> Result<Reply> {
-        let [ready, room, inbox, capacity] = self.keys();
+    async fn request_to_set(&self, capacity: usize) -> Result<Request> {
+        let capacity = check(capacity)?;
+        Ok(self.0.script(&scripts::SET_CAPACITY, &self.keys().await?).arg(capacity))
+    }
+
+    async fn read_by_commands(&self, [ready, room, inbox, capacity]: [&str; 4]) -> Result<Reply> {
         let text = |key| self.0.call(self.0.query("GET", key));
         let length = |key| self.0.call::<i64>(self.0.query("LLEN", key));
         let (room, ready, inbox, capacity) =
@@ -74,9 +87,16 @@ impl Room {
         Ok((room, ready + inbox, capacity))
     }
 
-    fn keys(&self) -> [&str; 4] {
+    /// The first counter that exists, or else the one that today's Redisson would make.
+    async fn counter(&self) -> Result<&str> {
+        let rooms = &self.0.keys.bound.rooms;
+        let found = if rooms.len() > 1 { self.counters().await? } else { None };
+        Ok(found.and_then(|found| found.first().copied()).unwrap_or(&rooms[0]))
+    }
+
+    async fn keys(&self) -> Result<[&str; 4]> {
         let keys = &self.0.keys;
-        [&keys.ready, &keys.bound.room, &keys.inbox, &keys.bound.capacity]
+        Ok([&keys.ready, self.counter().await?, &keys.inbox, &keys.bound.capacity])
     }
 }
 

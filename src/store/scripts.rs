@@ -4,7 +4,7 @@
 
 use crate::connection::Script;
 
-/// A script that a user who may not write can run too, by sending its source with `EVAL_RO`.
+/// A script that is also sent as source: with `EVAL_RO`, which a user who may not write can run.
 pub(super) struct Reader {
     pub script: &'static Script,
     pub source: &'static str,
@@ -16,7 +16,12 @@ macro_rules! scripts {
         pub(super) static $name: Script =
             Script::new(concat!("the ", $file, " script"), source!($file $libs));
         $(pub(super) static $reader: Reader = Reader { script: &$name, source: source!($file $libs) };)?
-    )*};
+    )*
+
+        /// Each script's name and whole source.
+        #[cfg(test)]
+        pub(super) const ALL: &[(&str, &str)] = &[$(($file, source!($file $libs)),)*];
+    };
 }
 
 macro_rules! source {
@@ -31,12 +36,14 @@ macro_rules! source {
 scripts! {
     OFFER = "offer" with ["receipt"];
     OFFER_KEYED = "offer_keyed" with ["need", "receipt", "pending", "seek", "locate", "drop", "unlist"];
-    TRANSFER = "transfer" with ["need", "entry", "gather", "pending", "drop", "unlist", "reach"];
+    READ_CLOCK = "read_clock" with ["clock"];
+    TRANSFER = "transfer" with ["need", "clock", "entry", "gather", "pending", "drop", "unlist", "reach"];
     LOOK_UP = "look_up" with ["pending", "seek", "locate"];
     REMOVE = "remove" with ["need", "entry", "pending", "seek", "locate", "drop", "unlist"];
     RESCHEDULE = "reschedule" with ["pending", "seek", "locate"];
     SCAN = "scan" with ["entry", "gather", "seek", "sieve"];
     SEARCH = "search" with ["entry", "gather", "pending", "sieve"];
+    SAMPLE = "sample" with ["gather"];
     OLDEST = "oldest" with ["entry", "pending"];
     SET_MODE = "set_mode" with ["need", "pending"];
     AUDIT and AUDIT_READER = "audit" with ["need", "entry", "gather", "pending", "rewrite", "seen"];
@@ -50,13 +57,20 @@ scripts! {
     DISORDER = "disorder" with ["pending", "seek"];
 
     PUSH = "push" with ["receipt", "room"];
-    POP = "pop" with ["gather", "room"];
+    POP = "pop" with ["need", "clock", "room", "held", "gather"];
+    SETTLE_HELD = "settle_held" with ["need", "clock", "room", "held"];
+    RENEW_HELD = "renew_held" with ["need", "clock", "room", "held"];
+    CLOSE_HELD = "close_held" with ["need", "clock", "room", "held"];
+    BURY_TAKEN = "bury_taken" with ["need", "clock", "room", "held"];
+    PROVE_NAME = "prove_name" with ["need"];
+    MOVE_LAST = "move_last" with ["room"];
     WAKE = "wake" with ["need"];
     INDEX_OF = "index_of" with ["gather"];
     SIFT = "sift" with ["entry", "gather", "sieve"];
-    FILTER = "filter" with ["need", "gather"];
+    FILTER = "filter" with ["need", "gather", "room"];
 
     PUSH_IF_ROOM = "push_if_room" with ["receipt", "room"];
+    FIND_ROOM = "find_room" with [];
     VACATE = "vacate" with ["room"];
     SET_CAPACITY = "set_capacity" with ["need", "room"];
     ROOM_LEFT and ROOM_LEFT_READER = "room_left" with [];
@@ -64,14 +78,16 @@ scripts! {
     #[cfg(feature = "lock")]
     LOCK = "lock" with ["need"];
     #[cfg(feature = "lock")]
+    RENEW_LOCK = "renew_lock" with [];
+    #[cfg(feature = "lock")]
     UNLOCK = "unlock" with [];
 
-    CLAIM = "claim" with ["need", "gather", "job", "room", "controls"];
-    SETTLE = "settle" with ["need", "job", "receipt", "room", "retries"];
-    RELEASE = "release" with ["need", "gather", "job", "room", "retries"];
-    SETTLE_DEAD = "settle_dead" with ["need", "gather", "job", "room"];
-    STEER_RETRY = "steer_retry" with ["need", "job", "retries"];
-    MEND_JOBS = "mend_jobs" with ["need", "job"];
+    CLAIM = "claim" with ["need", "gather", "clock", "job", "room", "controls"];
+    SETTLE = "settle" with ["need", "clock", "job", "receipt", "room", "retries"];
+    RELEASE = "release" with ["need", "gather", "clock", "job", "room", "retries"];
+    SETTLE_DEAD = "settle_dead" with ["need", "gather", "clock", "job", "room"];
+    STEER_RETRY = "steer_retry" with ["need", "clock", "job", "retries"];
+    MEND_JOBS = "mend_jobs" with ["need", "clock", "job"];
 
     PACK_PARCELS = "pack_parcels" with ["need", "gather", "pending", "seek", "locate", "room", "parcel"];
     UNPACK_PARCELS = "unpack_parcels" with ["need", "pending", "seek", "locate", "drop", "unlist", "room", "retries", "parcel"];

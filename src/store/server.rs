@@ -4,12 +4,11 @@ use std::collections::BTreeSet;
 
 use redis::InfoDict;
 
-use super::keys::{NAME_PATTERN, QueueName, probe_key};
+use super::catalog::Catalog;
+use super::keys::{NAME_PATTERN, QueueName, probe_key, stored_name_key};
+use super::redis_clock::MAX_SKEW_MILLIS;
 use crate::connection::{Connection, Master, Request, parse, slot};
 use crate::{Error, ErrorKind, Result, clock};
-
-/// More than this is logged, and is a fault to the doctor.
-pub(crate) const MAX_SKEW_MILLIS: u64 = 1000;
 
 /// Reads a key that `master` serves, once. A server that is loading, or whose Cluster is down, still
 /// answers commands without a key.
@@ -27,16 +26,17 @@ pub(crate) async fn probe(connection: &Connection, master: &Master) -> Result<()
 
 /// How many milliseconds this host's clock is ahead of the master's, from one attempt. It is the least
 /// skew that explains the answer, so that a slow reply does not pass for skew.
-pub(crate) async fn clock_skew(connection: &Connection, master: &Master) -> Result<i64> {
-    let before = clock::now();
-    let reply = connection.attempt(&Request::command("TIME", master.slot)).await?;
+pub(crate) async fn clock_skew(catalog: &Catalog, master: &Master) -> Result<i64> {
+    let (before, asked) = (clock::now(), std::time::Instant::now());
+    let reply = catalog.connection.attempt(&Request::command("TIME", master.slot)).await?;
     let (seconds, micros): (i64, i64) = parse(reply)?;
     let server = seconds.saturating_mul(1000).saturating_add(micros / 1000);
+    catalog.readings.note(server, asked);
     let skew = server.max(before).min(clock::now()).saturating_sub(server);
     if skew.unsigned_abs() > MAX_SKEW_MILLIS {
         tracing::warn!(
             skew_ms = skew,
-            "this host's clock differs from Redis's; values may be delivered early or late"
+            "this host's clock differs from Redis's; values may be delivered late"
         );
     }
     Ok(skew)
@@ -90,6 +90,17 @@ pub(crate) async fn is_list(connection: &Connection, key: &str) -> Result<bool> 
     }
 }
 
+/// Whether the evidence says, without a trial, that the queue `bare` is really named `braced`.
+pub(crate) async fn is_braced(connection: &Connection, bare: &str, braced: &str) -> Result<bool> {
+    let key = stored_name_key(braced);
+    let request = Request::command("GET", slot(&key)).arg(key).repeatable();
+    Ok(match connection.call::<Option<Vec<u8>>>(request).await {
+        Ok(Some(name)) => name == braced.as_bytes(),
+        Err(error) if !error.is_forbidden() => return Err(error),
+        _ => is_list(connection, braced).await? && !is_list(connection, bare).await?,
+    })
+}
+
 fn names_in(keys: &[Vec<u8>]) -> impl Iterator<Item = QueueName> {
-    keys.iter().filter_map(|key| QueueName::in_key(str::from_utf8(key).ok()?))
+    keys.iter().filter_map(|key| QueueName::shown_by(str::from_utf8(key).ok()?))
 }

@@ -1,6 +1,6 @@
 //! What a worker can do with a job that it holds.
 
-const MAX_ERROR_CHARS: usize = 2000;
+pub(super) const MAX_ERROR_CHARS: usize = 2000;
 
 /// Proves who holds a job. Each claim has a new one.
 pub(crate) type Fence = [u8; 16];

@@ -21,11 +21,17 @@ pub(crate) struct TransferTerms {
     pub is_on_duty: bool,
     /// Only counts in Sort mode.
     pub reach: Reach,
+    /// An entry has to be due by Redis's clock too. Only tests, which skip ahead, go without.
+    pub heeds_redis_clock: bool,
 }
 
 /// What one transfer did.
 pub(crate) struct Transferred {
+    /// The time that it went by: the caller's, or Redis's if that is earlier.
+    pub now: i64,
     pub moved: usize,
+    /// A member that Java has offered and that was moved, or nothing.
+    pub sample: Vec<u8>,
     /// How many entries that no Redisson can parse were set aside.
     pub junk: usize,
     /// The deadline of the first entry that was due.
@@ -51,25 +57,23 @@ impl Transfers {
     /// Moves entries that are due at `now`.
     pub(crate) async fn transfer(&self, now: i64, terms: TransferTerms) -> Result<Transferred> {
         let keys = &self.0.keys;
-        let request = self.0.pending_script(&scripts::TRANSFER, &[&keys.junk, &keys.on_duty]);
-        let request = request
+        let extra = [&*keys.junk, &keys.on_duty, &keys.clock];
+        let request = (self.0.pending_script(&scripts::TRANSFER, &extra))
             .arg(now)
             .arg(terms.most)
             .arg(terms.most * BYTES_PER_ENTRY)
             .arg(&keys.channel)
             .arg(if terms.is_on_duty { &*self.0.client_id } else { "" })
-            .arg(terms.reach.word());
-        let (moved, junk, first, next, wasted_reads, has_punctual_peer, sort): (
-            _,
-            _,
-            _,
-            _,
-            _,
-            _,
-            Option<_>,
-        ) = self.0.call(request.repeatable()).await?;
+            .arg(terms.reach.word())
+            .arg(terms.heeds_redis_clock);
+        type Reply =
+            (i64, usize, usize, i64, i64, usize, bool, Option<(usize, bool, bool)>, Vec<u8>);
+        let (now, moved, junk, first, next, wasted_reads, has_punctual_peer, sort, sample): Reply =
+            self.0.call(request.repeatable()).await?;
         let deadline = |score: i64| (score >= 0).then_some(score);
         Ok(Transferred {
+            now,
+            sample,
             moved,
             junk,
             first: deadline(first),

@@ -1,7 +1,9 @@
 //! The kinds of write that apply exactly once.
 
 use super::end::End;
-use super::entry::Digest;
+use super::entry::{self, Digest};
+use super::redis_clock::{Deadline, RedisClock};
+use crate::Result;
 
 /// A keyed offer costs several binary searches, so it counts as this many values.
 const KEYED_WEIGHT: usize = 8;
@@ -29,7 +31,7 @@ impl IfPending {
 
 /// An entry on its way into the pending set.
 pub(crate) struct NewEntry {
-    pub deadline: i64,
+    pub deadline: Deadline,
     /// From [`entry::pack`](super::entry::pack).
     pub member: Vec<u8>,
 }
@@ -89,8 +91,39 @@ impl Write {
         members.chain(self.payloads()).map(Vec::len).sum()
     }
 
-    pub(crate) fn first_deadline(batch: &[&Self]) -> Option<i64> {
-        batch.iter().flat_map(|write| write.entries()).map(|entry| entry.deadline).min()
+    pub(crate) fn first_deadline(batch: &[&Self], clock: &RedisClock) -> Option<i64> {
+        batch
+            .iter()
+            .flat_map(|write| write.entries())
+            .map(|entry| clock.score(entry.deadline))
+            .min()
+    }
+
+    /// Replaces each payload for which `replacement` gives another, and says whether there was one. After
+    /// an error nothing has changed.
+    pub(crate) fn replace_payloads(
+        &mut self,
+        mut replacement: impl FnMut(&[u8]) -> Result<Option<Vec<u8>>>,
+    ) -> Result<bool> {
+        let members = self.entries().iter().filter_map(|it| entry::unpack(&it.member));
+        let values = members.chain(self.payloads().iter().map(|payload| (&[][..], &payload[..])));
+        let mut changes = Vec::new();
+        for (position, (id, payload)) in values.enumerate() {
+            let Some(payload) = replacement(payload)? else { continue };
+            entry::check_size(&payload)?;
+            changes
+                .push((position, if id.is_empty() { payload } else { entry::pack(id, &payload) }));
+        }
+        let has_changed = !changes.is_empty();
+        for (position, bytes) in changes {
+            match self {
+                Self::Offer(entries) => entries[position].member = bytes,
+                Self::Keyed { entry, .. } => entry.member = bytes,
+                Self::Push(_, payloads) | Self::PutBack(_, payloads) => payloads[position] = bytes,
+                Self::PushIfRoom(payload) => *payload = bytes,
+            }
+        }
+        Ok(has_changed)
     }
 
     /// The values that it adds to the ready list.

@@ -7,6 +7,7 @@ use tokio::time::Instant;
 use super::end::End;
 use super::keyspace::Keyspace;
 use super::receipt::Receipt;
+use super::redis_clock::RedisClock;
 use super::scripts;
 use super::write::Write;
 use crate::connection::{Request, parse};
@@ -23,16 +24,24 @@ impl Writes {
         Receipt::new(Arc::clone(&self.0.receipts), &self.0.keys, self.0.connection.settings())
     }
 
-    /// Applies writes that [share a script](Write::shares_script_with), and waits until `replicas`
-    /// have them. The retry timeout counts from `since`. It works on a closing client too.
+    /// Applies writes that [share a script](Write::shares_script_with), and waits for `replicas` as
+    /// [`replicate`](crate::connection::Connection::replicate) does. The retry timeout counts from
+    /// `since`. It works on a closing client too.
     pub(crate) async fn apply(
         &self,
         batch: &[&Write],
         receipt: &Receipt,
-        replicas: usize,
+        replicas: Option<usize>,
         since: Instant,
     ) -> Result<Vec<Found>> {
-        let request = self.request(batch, receipt).since(since);
+        let clock = RedisClock(Arc::clone(&self.0));
+        if batch.iter().flat_map(|write| write.entries()).any(|it| it.deadline.is_provisional()) {
+            clock.ensure_read(since).await?;
+        }
+        if batch.iter().any(|write| write.entries().is_empty()) {
+            self.0.find_rooms(since).await?;
+        }
+        let request = self.request(batch, receipt, &clock).since(since);
         let reply: String = match self.0.connection.replicate(&request, replicas).await {
             Ok(answer) => parse(answer.reply).map_err(Error::uncertain)?,
             Err(error) => return Err(self.0.explain(error).await),
@@ -42,7 +51,7 @@ impl Writes {
         Ok(reply.split(' ').skip(1).map(found).collect())
     }
 
-    fn request(&self, batch: &[&Write], receipt: &Receipt) -> Request {
+    fn request(&self, batch: &[&Write], receipt: &Receipt, clock: &RedisClock) -> Request {
         let keys = &self.0.keys;
         let push_by =
             |script| receipt.stamp(self.0.room_script(script, &[&keys.ready], &[receipt.key()]));
@@ -58,22 +67,24 @@ impl Writes {
             Some(Write::Offer(_)) | None => {
                 let names = [&*keys.ready, &keys.pending, &keys.order, &keys.mode, receipt.key()];
                 let request = receipt.stamp(self.0.script(&scripts::OFFER, &names));
-                request.arg(&keys.channel).arg(Write::first_deadline(batch))
+                request.arg(&keys.channel).arg(Write::first_deadline(batch, clock))
             }
         };
         let values: usize = batch.iter().map(|write| write.weight()).sum();
         let bytes: usize = batch.iter().map(|write| write.bytes()).sum();
-        batch.iter().copied().fold(request.reserve(2 * values, bytes + 16 * values), append)
+        let request = request.reserve(2 * values, bytes + 16 * values);
+        batch.iter().fold(request, |request, write| append(request, write, clock))
     }
 }
 
-fn append(request: Request, write: &Write) -> Request {
+fn append(request: Request, write: &Write, clock: &RedisClock) -> Request {
     match write {
-        Write::Offer(entries) => {
-            entries.iter().fold(request, |request, it| request.arg(it.deadline).arg(&it.member))
-        }
+        Write::Offer(entries) => entries
+            .iter()
+            .fold(request, |request, it| request.arg(clock.score(it.deadline)).arg(&it.member)),
         Write::Keyed { digest, entry, if_pending } => {
-            request.arg(&digest[..]).arg(entry.deadline).arg(&entry.member).arg(if_pending.word())
+            let request = request.arg(&digest[..]).arg(clock.score(entry.deadline));
+            request.arg(&entry.member).arg(if_pending.word())
         }
         Write::PushIfRoom(payload) => request.arg(payload),
         Write::Push(_, payloads) | Write::PutBack(_, payloads) => {

@@ -1,14 +1,16 @@
 //! What the callers at one end of a ready list share with the loop that pops for them.
 
+use std::sync::atomic::AtomicBool;
 use std::task::Waker;
 
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use super::waiters::Waiters;
-use super::watch::Watch;
+use super::held_lists::Taken;
 use crate::connection::Link;
+
+pub(super) type Waiters = super::waiters::Waiters<Taken>;
 
 #[derive(Default)]
 pub(super) struct PopState {
@@ -17,8 +19,12 @@ pub(super) struct PopState {
     pub changed: Notify,
     /// The socket of the blocking pop that is under way.
     pub blocked_on: Mutex<Option<Link>>,
-    /// Stands in for that pop on a bounded queue.
-    pub watch: Watch,
+    /// The queue was bounded, paused or limited when the pop script last ran.
+    pub needs_script: AtomicBool,
+    /// Redis has refused `BLMOVE`, so waits are in `BLPOP`.
+    pub lacks_blmove: AtomicBool,
+    /// Redis has refused `LMOVE`, so each clearing is written by itself.
+    pub lacks_lmove: AtomicBool,
 }
 
 /// Under one lock, so that no waiter can join just as the loop ends.

@@ -11,16 +11,17 @@ use std::time::Duration;
 
 use parking_lot::MutexGuard;
 use tokio::sync::oneshot;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
+use super::held_lists::{HeldLists, Taken};
 use super::pop_loop::{PopLoop, PopOwner};
-use super::pop_state::{Locked, PopState, Runner, SuspendedLoop};
+use super::pop_state::{Locked, PopState, Runner, SuspendedLoop, Waiters};
 use super::returner::Returner;
 use super::transfer::Transfer;
-use super::waiters::Waiters;
-use crate::Result;
 use crate::connection::GRACE;
+use crate::job_id::JobId;
 use crate::store::{End, Payloads, Store};
+use crate::{Error, Result};
 
 /// Pops from one end of one ready list.
 pub(crate) struct Popper {
@@ -28,6 +29,7 @@ pub(crate) struct Popper {
     end: End,
     transfer: Arc<Transfer>,
     returner: Arc<Returner>,
+    held_lists: Option<Arc<HeldLists>>,
     state: PopState,
 }
 
@@ -37,22 +39,45 @@ impl Popper {
         end: End,
         transfer: Arc<Transfer>,
         returner: Arc<Returner>,
+        at_most_once: bool,
     ) -> Self {
-        Self { store, end, transfer, returner, state: PopState::default() }
+        let held_lists = (!at_most_once).then(|| Arc::new(HeldLists::new(Arc::clone(&store), end)));
+        Self { store, end, transfer, returner, held_lists, state: PopState::default() }
     }
 
-    /// Waits for at least one value. The result is empty only if `limit` has passed.
+    /// Waits for at least one value. The result is empty only if `limit` has passed. The caller has to
+    /// [hand the values over](Taken::hand_over), or give them back.
     ///
     /// A limit of zero waits for one look at the list. Any other is overrun by [`GRACE`] at most.
     pub(crate) async fn pop(
         self: &Arc<Self>,
         most: usize,
         limit: Option<Duration>,
-    ) -> Result<Payloads> {
+    ) -> Result<Vec<Taken>> {
         if most == 0 {
             return Ok(Vec::new());
         }
         self.transfer.start();
+        let started = Instant::now();
+        let mut left = limit;
+        loop {
+            let mut values = self.wait_in_line(most, left).await?;
+            let Some(lists) = self.held_lists.as_ref().filter(|_| !values.is_empty()) else {
+                return Ok(values);
+            };
+            lists.drop_expired(&mut values).await;
+            if !values.is_empty() {
+                return Ok(values);
+            }
+            left = limit.map(|limit| limit.saturating_sub(started.elapsed()));
+        }
+    }
+
+    async fn wait_in_line(
+        self: &Arc<Self>,
+        most: usize,
+        limit: Option<Duration>,
+    ) -> Result<Vec<Taken>> {
         let mut waiter = self.join(most, limit)?;
         match limit.filter(|limit| !limit.is_zero()) {
             None => waiter.served().await,
@@ -68,18 +93,46 @@ impl Popper {
         self.state.with_waiters(|waiters| waiters.collect(waiter.id))
     }
 
+    pub(crate) fn queue(&self) -> &str {
+        self.store.name()
+    }
+
     /// Hands values to the next waiters, or back to the list.
-    pub(crate) fn give_back(self: &Arc<Self>, values: Payloads) {
+    pub(crate) fn give_back(self: &Arc<Self>, values: Vec<Taken>) {
         self.change(|waiters| waiters.give_back(values));
     }
 
     /// Like [`give_back`](Self::give_back), but waits until the values have got there.
-    pub(crate) async fn give_back_now(self: &Arc<Self>, values: Payloads) -> Result<()> {
+    pub(crate) async fn give_back_now(self: &Arc<Self>, values: Vec<Taken>) -> Result<()> {
         let failure = self.change(|waiters| {
             waiters.give_back(values);
             waiters.flush()
         });
         failure.await.map_or(Ok(()), Err)
+    }
+
+    /// Makes a dead letter of `value`, even if the future is dropped. `None` if the value has gone back
+    /// to the list meanwhile, where it also goes after a failure.
+    pub(crate) async fn bury(
+        self: &Arc<Self>,
+        value: Taken,
+        error: String,
+    ) -> Result<Option<JobId>> {
+        let this = Arc::clone(self);
+        let task = self.store.lifecycle().spawn(async move {
+            let outcome = value.bury(&this.store, &error).await;
+            match &outcome {
+                // A held one goes back by being dropped, unless it has been buried after all.
+                Err(_) if value.is_held() => {}
+                Err(error) if error.may_have_applied() => {
+                    this.returner.record_loss(vec![value.payload], error)
+                }
+                Err(_) => this.give_back(vec![value]),
+                Ok(_) => {}
+            }
+            outcome
+        });
+        task.await.unwrap_or_else(|_| Err(Error::closed()))
     }
 
     /// Ends every wait, because the client closes.
@@ -115,7 +168,7 @@ impl Popper {
         let mut locked = self.state.locked.lock();
         // Checked under the lock, so that `close` cannot pass this waiter by.
         self.store.lifecycle().ensure_open()?;
-        let (id, served) = locked.waiters.join(most, limit.is_some());
+        let (id, served) = locked.waiters.join(most, limit.map(deadline_after));
         if limit == Some(Duration::ZERO) {
             locked.waiters.expire(id);
         }
@@ -178,9 +231,18 @@ impl PopOwner for Popper {
         &self.returner
     }
 
-    fn receive_late(self: &Arc<Self>, values: Payloads) {
-        self.give_back(values);
+    fn held_lists(&self) -> Option<&Arc<HeldLists>> {
+        self.held_lists.as_ref()
     }
+
+    fn receive_late(self: &Arc<Self>, values: Payloads) {
+        self.give_back(values.into_iter().map(Taken::unheld).collect());
+    }
+}
+
+/// A limit that is too long to add is as good as a year.
+fn deadline_after(limit: Duration) -> Instant {
+    Instant::now() + limit.min(Duration::from_secs(365 * 24 * 3600))
 }
 
 /// One caller among the waiters. Dropping it gives back what the caller did not collect.

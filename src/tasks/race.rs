@@ -10,21 +10,21 @@ use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use tokio::time::{Instant, timeout};
 
+use super::held_lists::Taken;
 use super::popper::Popper;
 use super::waiters::{SHORTEST_PATIENCE, unanswered};
 use crate::Result;
 use crate::connection::GRACE;
-use crate::store::Payloads;
 
 /// The values that won, and the position of their queue.
 pub(crate) struct Hit {
     pub at: usize,
-    pub payloads: Payloads,
+    pub payloads: Vec<Taken>,
 }
 
 /// What a queue's server has said of it.
 enum Answer {
-    Popped(Payloads),
+    Popped(Vec<Taken>),
     HasValues,
     Empty,
     /// The wait on all queues then rides the trouble out, or reports it.

@@ -10,10 +10,13 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
+use super::format_notes::FormatNotes;
 use super::popper::Popper;
 use super::returner::Returner;
 use super::transfer::{KeepRunning, Transfer};
+use super::undecodable::Undecodable;
 use super::waiting_room::WaitingRooms;
+use super::watchdog::Watchdog;
 use super::write_buffer::WriteBuffer;
 use super::writer::Writer;
 use crate::Result;
@@ -24,13 +27,22 @@ use crate::telemetry::Counter;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct TaskOptions {
     pub transfer: bool,
-    pub min_replicas: usize,
+    pub guard_writes: bool,
+    pub at_most_once: bool,
+    /// `None` waits for one replica where there is one.
+    pub min_replicas: Option<usize>,
     pub write_buffer: u32,
 }
 
 impl Default for TaskOptions {
     fn default() -> Self {
-        Self { transfer: true, min_replicas: 0, write_buffer: 64 << 20 }
+        Self {
+            transfer: true,
+            guard_writes: true,
+            at_most_once: false,
+            min_replicas: None,
+            write_buffer: 64 << 20,
+        }
     }
 }
 
@@ -41,7 +53,12 @@ pub(crate) struct QueueTasks {
     pub returner: Arc<Returner>,
     pub transfer: Arc<Transfer>,
     /// Shared by all queues of the client.
+    pub format: Arc<FormatNotes>,
+    pub guards_writes: bool,
     pub entry_ids: Arc<Ids>,
+    pub watchdog: Arc<Watchdog>,
+    /// Of this handle and its clones only, since another handle may have another codec.
+    pub undecodable: Undecodable,
     poppers: [Arc<Popper>; 2],
     _keep_running: KeepRunning,
 }
@@ -58,7 +75,8 @@ pub(crate) struct Registry {
     entry_ids: Arc<Ids>,
     last_transfer: Arc<AtomicI64>,
     pub waiting_rooms: Arc<WaitingRooms>,
-    /// By full name. A bounded handle pops in its own way, so it shares nothing with a plain one.
+    pub watchdog: Arc<Watchdog>,
+    /// By full name. A bounded handle insists on counting room, so it shares nothing with a plain one.
     queues: Mutex<HashMap<(String, Bound), Known>>,
 }
 
@@ -66,6 +84,7 @@ pub(crate) struct Registry {
 #[derive(Default)]
 struct Known {
     store: Weak<Store>,
+    format: Weak<FormatNotes>,
     writer: Weak<Writer>,
     returner: Weak<Returner>,
     transfer: Weak<Transfer>,
@@ -73,13 +92,14 @@ struct Known {
 }
 
 impl Registry {
-    pub(crate) fn new(options: TaskOptions) -> Self {
+    pub(crate) fn new(options: TaskOptions, catalog: &Catalog) -> Self {
         Self {
             options,
             buffer: WriteBuffer::new(options.write_buffer),
             entry_ids: Arc::new(Ids::new()),
             last_transfer: Arc::default(),
             waiting_rooms: Arc::default(),
+            watchdog: Arc::new(Watchdog::new(catalog)),
             queues: Mutex::default(),
         }
     }
@@ -104,22 +124,31 @@ impl Registry {
             }
         };
 
+        let format = revive(&mut known.format, || FormatNotes::new(Arc::clone(&store)));
         let transfer = revive(&mut known.transfer, || {
             Transfer::new(
                 Arc::clone(&store),
+                Arc::clone(&format),
                 self.options.transfer,
                 Arc::clone(&self.last_transfer),
             )
         });
         let new_writer = |replicas| {
-            Writer::new(Arc::clone(&store), Arc::clone(&transfer), self.buffer.clone(), replicas)
+            let (transfer, looks) = (Arc::clone(&transfer), Arc::clone(&format.looks));
+            Writer::new(Arc::clone(&store), transfer, looks, self.buffer.clone(), replicas)
         };
         let writer = revive(&mut known.writer, || new_writer(self.options.min_replicas));
         let returner =
-            revive(&mut known.returner, || Returner::new(Arc::clone(&store), new_writer(0)));
+            revive(&mut known.returner, || Returner::new(Arc::clone(&store), new_writer(Some(0))));
         let poppers = [End::Front, End::Back].map(|end| {
             revive(&mut known.poppers[end as usize], || {
-                Popper::new(Arc::clone(&store), end, Arc::clone(&transfer), Arc::clone(&returner))
+                Popper::new(
+                    Arc::clone(&store),
+                    end,
+                    Arc::clone(&transfer),
+                    Arc::clone(&returner),
+                    self.options.at_most_once,
+                )
             })
         });
         // The recorder is the user's code, so it does not run under the lock.
@@ -130,7 +159,11 @@ impl Registry {
         Ok(QueueTasks {
             _keep_running: transfer.keep_running(),
             entry_ids: Arc::clone(&self.entry_ids),
+            watchdog: Arc::clone(&self.watchdog),
+            undecodable: Undecodable::new(Arc::clone(&store)),
+            guards_writes: self.options.guard_writes,
             store,
+            format,
             writer,
             returner,
             transfer,

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::sort_ledger::is_scattered;
 use crate::store::{ResortStep, Store};
 use crate::telemetry::Counter;
 use crate::{Error, Result};
@@ -16,10 +17,12 @@ const FRUITLESS_STEPS: usize = 1000;
 
 /// False if the re-sort had to be given up. The order list is exact either way, and also if this
 /// future is dropped: another process can then go on, or else the copy expires.
-pub(super) async fn resort(store: &Store) -> Result<bool> {
+///
+/// `is_under_way` says that one was just seen. It may have ended since, and must not then start anew.
+pub(super) async fn resort(store: &Store, is_under_way: bool) -> Result<bool> {
     let queue = store.name();
     let started = Instant::now();
-    match take_steps(store).await {
+    match take_steps(store, is_under_way).await {
         Ok(ResortStep::Sorted) => {
             tracing::debug!(queue, took = ?started.elapsed(), "sorted the order list");
             Counter::Resorts.add(queue, 1);
@@ -46,8 +49,18 @@ pub(super) async fn resort(store: &Store) -> Result<bool> {
     }
 }
 
-async fn take_steps(store: &Store) -> Result<ResortStep> {
-    let mut step = store.sorting.start_resort().await?;
+async fn first_step(store: &Store, is_under_way: bool) -> Result<ResortStep> {
+    if is_under_way {
+        let step = store.sorting.continue_resort(1).await?;
+        if step != ResortStep::Absent || !is_scattered(&store.sorting.disorder().await?) {
+            return Ok(step);
+        }
+    }
+    store.sorting.start_resort().await
+}
+
+async fn take_steps(store: &Store, is_under_way: bool) -> Result<ResortStep> {
+    let mut step = first_step(store, is_under_way).await?;
     let mut fewest_left = usize::MAX;
     let mut fruitless = 0;
     let mut round_trips = [Duration::ZERO; 2];

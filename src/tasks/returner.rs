@@ -1,4 +1,4 @@
-//! Puts popped values back, and leaves a record of those that it cannot.
+//! Puts back popped values of which Redis has no copy, and leaves a record of those that it cannot.
 
 use std::sync::Arc;
 
@@ -7,9 +7,6 @@ use crate::lifecycle::PoppedValue;
 use crate::store::{End, Payloads, Store};
 use crate::telemetry::Counter;
 use crate::{Error, Result};
-
-/// A lost value of up to this size is logged whole, so that it can be offered again.
-const LOGGED_BYTES: usize = 4096;
 
 pub(crate) struct Returner {
     store: Arc<Store>,
@@ -49,8 +46,7 @@ impl Returner {
         let fate = if may_be_back { "may be lost" } else { "is lost" };
         Counter::PutBackFailures.add(queue, values.len());
         for bytes in values {
-            let hex = hex::encode(&bytes[..bytes.len().min(LOGGED_BYTES)]);
-            tracing::error!(queue, %error, size = bytes.len(), hex, "a popped value {fate}");
+            tracing::error!(queue, %error, size = bytes.len(), "a popped value {fate}");
             let value = PoppedValue { queue: queue.to_owned(), bytes, may_be_back };
             self.store
                 .lifecycle()

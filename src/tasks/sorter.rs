@@ -144,7 +144,7 @@ impl Sorter {
                 return Ok(());
             }
         }
-        resort(&self.store).await.map(drop)
+        resort(&self.store, false).await.map(drop)
     }
 
     async fn promote(&self, reach: Reach) -> Result<Promotion> {
@@ -171,9 +171,9 @@ impl Sorter {
         let advice = self.ledger.lock().advise(pending);
         if is_resorting || (advice == Advice::Examine && self.examine(pending).await?) {
             // In a scattered list, a pass for one entry would help none of the many behind it.
-            self.resort_and_promote(pending, Reach::Near).await;
+            self.resort_and_promote(pending, Reach::Near, is_resorting).await;
         } else if advice == Advice::Resort {
-            self.resort_and_promote(pending, Reach::Far).await;
+            self.resort_and_promote(pending, Reach::Far, false).await;
         } else if effort.is_cut_short {
             let pause = if self.can_resort() { Duration::ZERO } else { POLL };
             return Ok(Plan { reach: Reach::Far, ..Plan::again_in(pause) });
@@ -198,10 +198,10 @@ impl Sorter {
         Ok(is_scattered)
     }
 
-    async fn resort_and_promote(&self, pending: usize, reach: Reach) {
+    async fn resort_and_promote(&self, pending: usize, reach: Reach, is_under_way: bool) {
         let started = Instant::now();
         let outcome = tokio::select! {
-            outcome = resort(&self.store) => outcome,
+            outcome = resort(&self.store, is_under_way) => outcome,
             never = self.keep_promoting(reach) => match never {},
         };
         let took = started.elapsed();

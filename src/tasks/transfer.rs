@@ -7,11 +7,14 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 use super::alarm::Alarm;
+use super::format_notes::FormatNotes;
+use super::name_check::{TRIAL_INTERVAL, keep_name_stored};
+use super::reclaimer::{keep_reclaiming, reclaim};
 use super::sorter::Sorter;
 use super::standby::{Occasion, Standby};
 use super::wake_ups::WakeUps;
 use crate::lifecycle::Trouble;
-use crate::store::{Reach, Store, TransferTerms, Transferred};
+use crate::store::{Proof, Reach, Store, TransferTerms, Transferred};
 use crate::telemetry::{Counter, Gauge};
 use crate::{Error, ErrorKind, Result, clock};
 
@@ -32,6 +35,7 @@ const REPORTED_LAG: i64 = 5000;
 
 pub(crate) struct Transfer {
     store: Arc<Store>,
+    format: Arc<FormatNotes>,
     /// False if the client runs no transfer tasks.
     pub is_enabled: bool,
     /// When any transfer of this client last worked.
@@ -49,8 +53,8 @@ pub(super) struct KeepRunning {
 /// One call of the transfer script.
 struct Pass {
     found: Transferred,
-    /// The clock that the call went by.
-    now: i64,
+    /// By how many milliseconds this host's clock was seen to be ahead of Redis's.
+    ahead: i64,
     /// How overdue the first entry was.
     lag: i64,
     /// How many entries the next call should ask for.
@@ -66,10 +70,15 @@ struct Failing {
 }
 
 impl Transfer {
-    pub(super) fn new(store: Arc<Store>, is_enabled: bool, last_success: Arc<AtomicI64>) -> Self {
+    pub(super) fn new(
+        store: Arc<Store>,
+        format: Arc<FormatNotes>,
+        is_enabled: bool,
+        last_success: Arc<AtomicI64>,
+    ) -> Self {
         let wake_ups =
             Arc::new(WakeUps { alarm: Alarm::default(), sorter: Sorter::new(Arc::clone(&store)) });
-        Self { store, is_enabled, last_success, wake_ups, handles: Arc::default() }
+        Self { store, format, is_enabled, last_success, wake_ups, handles: Arc::default() }
     }
 
     pub(super) fn keep_running(&self) -> KeepRunning {
@@ -89,11 +98,18 @@ impl Transfer {
         self.start();
     }
 
-    /// Moves all that is due at the time of the call, and counts it. In Sort mode it also tidies the
-    /// order list: when that holds the transfer up, or else at the end.
+    /// Moves all that is due at the time of the call, and counts it. It also returns what dead
+    /// consumers have left. In Sort mode it tidies the order list: when that holds the transfer up,
+    /// or else at the end.
     pub(crate) async fn move_all_due(&self) -> Result<usize> {
         let now = clock::now();
-        let mut terms = TransferTerms { most: SMALL_BATCH, is_on_duty: false, reach: Reach::Near };
+        reclaim(&self.store).await?;
+        let mut terms = TransferTerms {
+            most: SMALL_BATCH,
+            is_on_duty: false,
+            reach: Reach::Near,
+            heeds_redis_clock: true,
+        };
         let mut moved = 0;
         // A failure to sort must not keep values from being moved.
         let mut tidied = Ok(());
@@ -101,7 +117,7 @@ impl Transfer {
             let pass = self.pass(now, terms).await.map_err(|error| error.after_changing(moved))?;
             terms.most = pass.next_batch;
             moved += pass.found.moved;
-            let is_done = pass.found.next.is_none_or(|next| next > now);
+            let is_done = pass.found.next.is_none_or(|next| next > pass.found.now);
             let wants_tidying =
                 pass.found.sort.as_ref().is_some_and(|it| is_done || it.is_cut_short);
             if wants_tidying && terms.reach == Reach::Near {
@@ -123,6 +139,8 @@ impl Transfer {
         tokio::select! {
             () = self.keep_transferring() => sorter.forget(),
             never = sorter.run() => match never {},
+            never = keep_reclaiming(&self.store) => match never {},
+            never = keep_name_stored(&self.store) => match never {},
         }
     }
 
@@ -145,7 +163,7 @@ impl Transfer {
                 _ => Reach::Near,
             };
             let is_on_duty = occasion != Occasion::Covering;
-            let terms = TransferTerms { most: batch, is_on_duty, reach };
+            let terms = TransferTerms { most: batch, is_on_duty, reach, heeds_redis_clock: true };
             let pass = match self.pass(clock::now(), terms).await {
                 Ok(pass) if pass.found.next.is_none() && self.end_if_unwanted() => return,
                 Ok(pass) => pass,
@@ -183,11 +201,16 @@ impl Transfer {
             }
 
             let lateness = standby.lateness();
-            let longest =
-                if subscription.is_confirmed() { fallback } else { fallback.min(DEAF_INTERVAL) };
-            occasion = match self.wake_ups.alarm.sleep(pass.found.next, lateness, longest).await {
+            let longest = match self.store.spelling.proof() {
+                Proof::Stranded => TRIAL_INTERVAL,
+                _ if subscription.is_confirmed() => fallback,
+                _ => fallback.min(DEAF_INTERVAL),
+            };
+            let sleeping =
+                self.wake_ups.alarm.sleep(pass.found.next, lateness + pass.ahead, longest);
+            occasion = match sleeping.await {
                 _ if lateness > 0 => Occasion::Covering,
-                Some(deadline) if deadline > pass.now => Occasion::OnTime,
+                Some(deadline) if deadline > pass.found.now => Occasion::OnTime,
                 _ => Occasion::Other,
             };
         }
@@ -196,10 +219,19 @@ impl Transfer {
     async fn pass(&self, now: i64, terms: TransferTerms) -> Result<Pass> {
         let queue = self.store.name();
         let started = Instant::now();
+        let spelling = &self.store.spelling;
+        spelling.look().await?;
         let found = self.store.transfers.transfer(now, terms).await?;
+        if !spelling.proof().is_settled() {
+            let has_pushed = found.moved > 0 || spelling.proof() == Proof::Stranded;
+            Box::pin(spelling.prove(has_pushed))
+                .await
+                .map_err(|it| it.after_changing(found.moved))?;
+        }
+        self.format.note_moved(&found.sample);
         let Transferred { moved, junk, first, wasted_reads, .. } = found;
 
-        let lag = first.map_or(0, |first| now.saturating_sub(first));
+        let lag = first.map_or(0, |first| found.now.saturating_sub(first));
         if junk > 0 {
             let key = self.store.junk_key();
             tracing::warn!(queue, junk, key, "set aside entries that are in neither layout");
@@ -211,7 +243,8 @@ impl Transfer {
         Gauge::TransferLag.set(queue, lag as f64 / 1000.0);
         self.last_success.store(clock::now(), Ordering::Relaxed);
 
-        let mut pass = Pass { found, now, lag, next_batch: SMALL_BATCH, rest: Duration::ZERO };
+        let ahead = now.saturating_sub(found.now);
+        let mut pass = Pass { found, ahead, lag, next_batch: SMALL_BATCH, rest: Duration::ZERO };
         if wasted_reads > moved {
             pass.next_batch = LARGE_BATCH;
             pass.rest = (started.elapsed() / 16).min(DEAF_INTERVAL);

@@ -50,12 +50,13 @@ impl Listener for Bell {
 }
 
 impl WaitingRooms {
-    /// Calls `try_once` now, and again after each announcement on `channel`. Gives `None` at the
+    /// Calls `try_once` now, and again after each announcement on `channel`, which is
+    /// only worked out if the call has to wait. Gives `None` at the
     /// `deadline`. A try that is under way then is waited for.
     pub(crate) async fn wait<R, F: Future<Output = Result<Try<R>>>>(
         &self,
         connection: &Connection,
-        channel: &str,
+        channel: impl Future<Output = Result<String>>,
         deadline: Option<Instant>,
         try_once: impl Fn() -> F,
     ) -> Result<Option<R>> {
@@ -65,7 +66,7 @@ impl WaitingRooms {
         if has_passed(deadline) {
             return Ok(None);
         }
-        let room = self.enter(connection, channel);
+        let room = self.enter(connection, &channel.await?);
         let Some(_first_in_line) = until(connection, deadline, room.line.lock()).await? else {
             return Ok(None);
         };

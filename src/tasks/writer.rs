@@ -5,8 +5,10 @@ use std::sync::Arc;
 use tokio::time::Instant;
 
 use super::batcher::{Batch, Batcher, Dispatcher, Failed};
+use super::looks::{Look, Looks};
 use super::transfer::Transfer;
 use super::write_buffer::{Room, WriteBuffer};
+use super::write_guard::WriteGuard;
 use crate::store::{
     BATCH_BYTES, BATCH_VALUES, End, Found, Payloads, Receipt, Store, Write, batches,
 };
@@ -15,14 +17,17 @@ use crate::{Error, Result};
 
 struct Waiting {
     write: Write,
+    /// `None` if the write is to be stored as it is.
+    guard: Option<Arc<WriteGuard>>,
     _room: Option<Room>,
 }
 
 pub(crate) struct Writer {
     store: Arc<Store>,
     transfer: Arc<Transfer>,
+    looks: Arc<Looks>,
     buffer: WriteBuffer,
-    min_replicas: usize,
+    min_replicas: Option<usize>,
     receipt: Receipt,
     batcher: Batcher<Waiting, Found>,
 }
@@ -31,43 +36,55 @@ impl Writer {
     pub(super) fn new(
         store: Arc<Store>,
         transfer: Arc<Transfer>,
+        looks: Arc<Looks>,
         buffer: WriteBuffer,
-        min_replicas: usize,
+        min_replicas: Option<usize>,
     ) -> Self {
         let receipt = store.writes.new_receipt();
-        Self { store, transfer, buffer, min_replicas, receipt, batcher: Batcher::default() }
+        Self { store, transfer, looks, buffer, min_replicas, receipt, batcher: Batcher::default() }
     }
 
     /// Once it has room in the client's write buffer, the write goes ahead even if this future is
     /// dropped. A put-back needs no room, and works on a closed client too.
-    pub(crate) async fn write(self: &Arc<Self>, write: Write) -> Result<Found> {
+    pub(crate) async fn write(
+        self: &Arc<Self>,
+        write: Write,
+        guard: Option<Arc<WriteGuard>>,
+    ) -> Result<Found> {
         let since = Instant::now();
         let room = if write.is_put_back() { None } else { self.room_for(&write).await? };
-        let outcome = self.batcher.join(Waiting { write, _room: room }, since, &|dispatcher| {
-            self.store.lifecycle().spawn(Arc::clone(self).run(dispatcher));
-        });
+        let outcome =
+            self.batcher.join(Waiting { write, guard, _room: room }, since, &|dispatcher| {
+                self.store.lifecycle().spawn(Arc::clone(self).run(dispatcher));
+            });
         outcome.await
     }
 
     /// Pushes new values in order, and stops at the first batch that fails.
-    pub(crate) async fn push(self: &Arc<Self>, end: End, values: Payloads) -> Result<()> {
-        self.write_batches(values, |batch| Write::Push(end, batch)).await
+    pub(crate) async fn push(
+        self: &Arc<Self>,
+        end: End,
+        values: Payloads,
+        guard: Option<Arc<WriteGuard>>,
+    ) -> Result<()> {
+        self.write_batches(values, guard, |batch| Write::Push(end, batch)).await
     }
 
     /// Like [`push`](Self::push), for values that were popped.
     pub(super) async fn put_back(self: &Arc<Self>, end: End, values: Payloads) -> Result<()> {
-        self.write_batches(values, |batch| Write::PutBack(end, batch)).await
+        self.write_batches(values, None, |batch| Write::PutBack(end, batch)).await
     }
 
     async fn write_batches(
         self: &Arc<Self>,
         values: Payloads,
+        guard: Option<Arc<WriteGuard>>,
         as_write: impl Fn(Payloads) -> Write,
     ) -> Result<()> {
         let mut stored = 0;
         for batch in batches(values, Vec::len) {
             let count = batch.len();
-            self.write(as_write(batch))
+            self.write(as_write(batch), guard.clone())
                 .await
                 .map_err(|error| error.after_storing(stored, count))?;
             stored += count;
@@ -90,11 +107,15 @@ impl Writer {
 
     async fn run(self: Arc<Self>, mut dispatcher: Dispatcher<Waiting, Found>) {
         while let Some(batch) = next_batch(&mut dispatcher) {
-            let writes: Vec<_> = batch.iter().map(|(waiting, _)| &waiting.write).collect();
             let since = dispatcher.start_of(&batch);
+            let batch = self.keep_fitting(batch, since).await;
+            if batch.is_empty() {
+                continue;
+            }
+            let writes: Vec<_> = batch.iter().map(|(waiting, _)| &waiting.write).collect();
             let outcome =
                 self.store.writes.apply(&writes, &self.receipt, self.min_replicas, since).await;
-            if let Some(deadline) = Write::first_deadline(&writes) {
+            if let Some(deadline) = Write::first_deadline(&writes, &self.store.clock) {
                 // After an error too: the batch may have been stored.
                 self.transfer.expect_deadline(deadline);
             }
@@ -111,6 +132,51 @@ impl Writer {
                 tokio::task::yield_now().await;
             }
         }
+    }
+
+    /// Refuses the writes that do not fit the queue. That is done here, and not by the callers, so that
+    /// writes keep their order and go on when their futures are dropped.
+    async fn keep_fitting(
+        &self,
+        mut batch: Batch<Waiting, Found>,
+        since: Instant,
+    ) -> Batch<Waiting, Found> {
+        if batch.iter().all(|(waiting, _)| waiting.guard.is_none()) {
+            return batch;
+        }
+        let (now, last) = (Instant::now(), self.looks.last());
+        if let Some(look) = &last {
+            // A refusal has to rest on a new look, since the queue may have changed.
+            let passes = |waiting: &mut Waiting| {
+                waiting.guard.as_ref().is_none_or(|guard| guard.trusts(look, now))
+                    && self.admit(waiting, look).is_ok()
+            };
+            if batch.iter_mut().all(|(waiting, _)| passes(waiting)) {
+                self.looks.refresh(look, now);
+                return batch;
+            }
+        }
+        let Some(look) = Box::pin(self.looks.look_now(since)).await.or(last) else { return batch };
+        let mut fitting = Vec::with_capacity(batch.len());
+        for (mut call, caller) in batch {
+            match self.admit(&mut call, &look) {
+                Ok(()) => fitting.push((call, caller)),
+                Err(error) => {
+                    self.refuse(vec![Failed { call, caller, error: error.clone() }], &error)
+                }
+            }
+        }
+        fitting
+    }
+
+    fn admit(&self, waiting: &mut Waiting, look: &Arc<Look>) -> Result<()> {
+        if let Some(guard) = &waiting.guard
+            && guard.admit(&mut waiting.write, look, &self.store)?
+        {
+            // Its payloads are no longer those of the guard's codec.
+            waiting.guard = None;
+        }
+        Ok(())
     }
 
     fn confirm(&self, batch: Batch<Waiting, Found>, found: Vec<Found>) {

@@ -20,6 +20,7 @@ use super::lease::Lease;
 use super::retry_plan::RetryPlan;
 use super::terms::Terms;
 use crate::store::Verdict;
+use crate::tasks::Watched;
 use crate::{ErrorKind, clock};
 
 /// How long a worker that is shutting down waits for Redis to take its values back.
@@ -100,9 +101,9 @@ impl Attendant {
     }
 
     pub(super) async fn attend(&self, launched: Launched) -> Result<(), Unsettled> {
-        let Launched { mut task, cancellation, mut lease } = launched;
+        let Launched { mut task, cancellation, mut lease, watched } = launched;
         let (interruption, outcome) = 'run: {
-            let mut renewing = pin!(self.renew(&lease).fuse());
+            let mut renewing = pin!(self.renew(&lease, &watched).fuse());
             let interruption = tokio::select! {
                 biased;
                 ended = &mut task => {
@@ -120,6 +121,7 @@ impl Attendant {
                     _ = renewing => {}
                 }
             }
+            watched.give_up();
             let _without_lease = Arc::clone(&self.without_lease);
             (Some(interruption), stopping.await)
         };
@@ -154,19 +156,18 @@ impl Attendant {
     }
 
     /// Ends only when the lease is lost, or has to be taken for lost.
-    async fn renew(&self, lease: &Lease) -> Interruption {
+    async fn renew(&self, lease: &Lease, watched: &Watched) -> Interruption {
         let span = self.terms.lease;
         let millis = self.terms.lease_millis();
         let queue = lease.queue();
         let attempt = lease.attempt;
         let id = &lease.id;
-        let mut confirmed = Instant::now();
-        while confirmed.elapsed() < span {
+        while !watched.time_left().is_zero() {
             sleep(span / 3).await;
             // A process that was itself held up still gets to ask whether it has the lease.
-            let patience = span.saturating_sub(confirmed.elapsed()).max(span / 3);
+            let patience = watched.time_left().max(span / 3);
             match timeout(patience, lease.submit(Verdict::Extend { millis })).await {
-                Ok(Ok(())) => confirmed = Instant::now(),
+                Ok(Ok(())) => watched.confirm(Instant::now()),
                 Ok(Err(error)) if error.kind() == ErrorKind::LeaseLost => {
                     tracing::warn!(queue, %id, attempt, "a lease was lost; cancelling its handler");
                     return Interruption::LeaseLost;

@@ -68,7 +68,7 @@ impl Blocker {
         }
         // Only hanging up ends a BLMOVE. Redis may notice that a moment after our next command.
         if let Some(link) = blocked_on {
-            link.hang_up().await;
+            link.hang_up();
         }
         if self.store.jobs.try_to_empty_inbox().await {
             self.store.jobs.try_to_empty_inbox().await;

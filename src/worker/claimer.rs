@@ -35,7 +35,7 @@ pub(super) struct Claimer {
     pub blocker: Arc<Blocker>,
     transfer: Arc<Transfer>,
     hub: Arc<Hub>,
-    lookout: Arc<Lookout>,
+    pub lookout: Arc<Lookout>,
     settler: Arc<Settler>,
     /// Why the last look failed, if it did.
     trouble: Mutex<Option<Trouble>>,
@@ -48,7 +48,7 @@ impl Claimer {
         let store = &queue.store;
         let lookout = Arc::new(Lookout::new(Arc::clone(hub)));
         let blocker = Blocker::new(Arc::clone(store), Arc::clone(hub), Arc::clone(&lookout));
-        let settler = Settler::new(Arc::clone(store), Arc::clone(hub), Arc::clone(&lookout));
+        let settler = Settler::new(queue, Arc::clone(hub), Arc::clone(&lookout));
         Self {
             store: Arc::clone(store),
             blocker: Arc::new(blocker),
@@ -117,7 +117,7 @@ impl Claimer {
         self.lookout.look_in(PAUSE);
     }
 
-    fn hold(&self, Claim { jobs, buried, next_in, is_held_back }: Claim) -> Vec<Held> {
+    fn hold(&self, Claim { jobs, buried, forgotten, next_in, is_held_back }: Claim) -> Vec<Held> {
         self.lookout.note_controls(is_held_back);
         if let Some(millis) = next_in {
             self.lookout.note_next(Duration::from_millis(millis));
@@ -125,6 +125,14 @@ impl Claimer {
         if buried > 0 {
             tracing::error!(queue = self.store.name(), buried, "the last lease ran out; buried");
             Counter::Buried.add(self.store.name(), buried);
+        }
+        if forgotten > 0 {
+            let queue = self.store.name();
+            tracing::warn!(
+                queue,
+                count = forgotten,
+                "deleted dead letters whose retention has ended"
+            );
         }
         self.hub.proven.fetch_or(is_held_back || !jobs.is_empty(), Ordering::Relaxed);
         let hold = |ClaimedJob { id, fence, attempt, payload, last_error }| {

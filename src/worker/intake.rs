@@ -3,18 +3,20 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use parking_lot::Mutex;
+use futures::future::join_all;
+use tokio::time::{Instant, sleep};
 
-use super::brake::{self, Allowance, Brake};
 use super::claimer::{Claimer, Held};
 use super::delivery::Delivery;
 use super::hub::Hub;
 use super::lease::Lease;
+use super::lookout::Gate;
 use super::terms::Terms;
 use crate::lifecycle::Lifecycle;
 use crate::queue::BlockingQueue;
 use crate::rotation::rotation;
-use crate::store::Verdict;
+use crate::store::{End, Verdict};
+use crate::tasks::{Fate, LOOK_INTERVAL};
 use crate::{Error, Result};
 
 pub(super) struct Intake<T> {
@@ -23,7 +25,6 @@ pub(super) struct Intake<T> {
     pub claimers: Vec<Arc<Claimer>>,
     queues: Vec<BlockingQueue<T>>,
     turn: AtomicUsize,
-    brake: Mutex<Brake>,
 }
 
 impl<T: 'static> Intake<T> {
@@ -31,7 +32,7 @@ impl<T: 'static> Intake<T> {
         let hub = Arc::default();
         let claimers =
             queues.iter().map(|queue| Arc::new(Claimer::new(&queue.tasks, &hub))).collect();
-        Self { hub, claimers, queues, turn: AtomicUsize::new(0), brake: Mutex::default() }
+        Self { hub, claimers, queues, turn: AtomicUsize::new(0) }
     }
 
     /// Of the client that all queues belong to.
@@ -45,51 +46,76 @@ impl<T: 'static> Intake<T> {
         rotation(self.queues.len(), self.turn.load(Ordering::Relaxed))
     }
 
-    pub(super) fn allowance(&self, terms: &Terms) -> Allowance {
-        if terms.bury_at_full_speed { Allowance::Any } else { self.brake.lock().allowance() }
-    }
-
-    /// Decodes what was claimed from the queue at position `at`, and buries what does not decode.
+    /// Decodes what was claimed from the queue at position `at`, and sees to what does not decode.
     pub(super) fn deliver(&self, at: usize, claimed: Vec<Held>, terms: &Terms) -> Vec<Delivery<T>> {
         let queue = &self.queues[at];
         if !claimed.is_empty() {
             self.turn.store(at + 1, Ordering::Relaxed);
         }
         let mut deliveries = Vec::with_capacity(claimed.len());
+        let mut failed = Vec::new();
         for Held { lease, payload, last_error } in claimed {
-            if matches!(self.allowance(terms), Allowance::NoneFor(_)) {
-                // Dropping the rest releases them.
-                break;
-            }
-            match queue.decode(payload) {
+            match queue.try_decode(&payload) {
                 Ok(value) => {
-                    self.brake.lock().reset();
+                    queue.note_decoded(&payload);
+                    // This value shows that the fault was theirs, and not the codec's.
+                    failed.drain(..).for_each(|it| drop(bury(it)));
                     let max_attempts = terms.max_attempts;
                     deliveries.push(Delivery { value, lease, max_attempts, last_error });
                 }
-                Err(error) => {
-                    self.note_burial(&lease, &error, terms);
-                    drop(lease.settle(Verdict::Bury { error: error.to_string() }));
-                }
+                Err(cause) => failed.push((lease, Error::decode(&cause, payload))),
             }
+        }
+        if !failed.is_empty() {
+            let claimer = Arc::clone(&self.claimers[at]);
+            claimer.lookout.set_gate(Gate::Judging);
+            let task = set_aside(queue.clone(), claimer, Arc::clone(&self.hub), failed);
+            self.hub.spawn(queue.store(), task);
         }
         deliveries
     }
 
-    fn note_burial(&self, lease: &Lease, error: &Error, terms: &Terms) {
-        let queue = lease.queue();
-        tracing::error!(queue, id = %lease.id, %error, "burying a value that does not decode");
-        let mut brake = self.brake.lock();
-        brake.note_burial();
-        if brake.is_engaged() && !terms.bury_at_full_speed {
-            tracing::error!(
-                queue,
-                "{} or more values in a row do not decode, so the codec or schema is probably \
-                 wrong; slowing to one a second until one decodes",
-                brake::TOLERATED
-            );
-        }
+    /// Why no value of the queue at position `at` can be delivered, if several in a row do not decode.
+    pub(super) fn stop(&self, at: usize) -> Option<Error> {
+        self.queues[at].tasks.undecodable.stop().map(|(error, _)| error)
     }
+}
+
+fn bury((lease, error): (Lease, Error)) -> impl Future<Output = Result<()>> {
+    let queue = lease.queue();
+    tracing::error!(queue, id = %lease.id, %error, "burying a value that does not decode");
+    lease.settle(Verdict::Bury { error: error.to_string() })
+}
+
+/// Buries or releases `failed`. Nothing is claimed from the queue meanwhile, nor afterwards for as long
+/// as it starts with a run of values that do not decode.
+async fn set_aside<T: 'static>(
+    queue: BlockingQueue<T>,
+    claimer: Arc<Claimer>,
+    hub: Arc<Hub>,
+    failed: Vec<(Lease, Error)>,
+) {
+    let closing = &queue.store().lifecycle().closing;
+    let Some((_, first)) = failed.first() else { return };
+    let judging = queue.judge(failed.len(), first, End::Front);
+    if matches!(closing.run_until_cancelled(judging).await, Some(Ok(Fate::Bury))) {
+        join_all(failed.into_iter().map(bury)).await;
+    } else {
+        join_all(failed.into_iter().map(|(lease, _)| lease.settle(Verdict::Release))).await;
+        let waiting = async {
+            loop {
+                claimer.lookout.set_gate(Gate::Stopped(Instant::now()));
+                sleep(LOOK_INTERVAL).await;
+                // After a failure the stop stands, and the next look follows.
+                let _ = queue.look_again(End::Front).await;
+                if queue.tasks.undecodable.stop().is_none() {
+                    return;
+                }
+            }
+        };
+        closing.run_until_cancelled(hub.stop.run_until_cancelled(waiting)).await;
+    }
+    claimer.lookout.set_gate(Gate::Open);
 }
 
 impl<T> Drop for Intake<T> {

@@ -12,6 +12,8 @@ use super::delivery::Delivery;
 use super::handler::{Call, Handler, Outcome, SpanHook};
 use super::job::Job;
 use super::lease::Lease;
+use super::terms::Terms;
+use crate::tasks::Watched;
 
 /// Fewer handlers than this are not worth waiting for.
 const WORTH_A_WAIT: usize = 8;
@@ -23,6 +25,7 @@ pub(super) struct Launched {
     pub task: AbortOnDropHandle<Outcome>,
     pub cancellation: Cancellation,
     pub lease: Lease,
+    pub watched: Watched,
 }
 
 /// This returns once they have all ended or reached an await. Quick ones are then acked in one batch,
@@ -31,6 +34,7 @@ pub(super) async fn launch<T>(
     deliveries: Vec<Delivery<T>>,
     handler: &Arc<impl Handler<T>>,
     hook: Option<&SpanHook<T>>,
+    terms: &Terms,
 ) -> Vec<Launched> {
     let (starting, mut all_started) = mpsc::channel(1);
     let mut launched = Vec::with_capacity(deliveries.len());
@@ -45,8 +49,15 @@ pub(super) async fn launch<T>(
             last_error,
         };
         let call = Call { job, size: lease.size, hook: hook.cloned(), starting: starting.clone() };
+        // Before the handler can block the runtime.
+        let watched = lease.watch(terms);
         let task = Arc::clone(handler).start(call);
-        launched.push(Launched { task: AbortOnDropHandle::new(task), cancellation, lease });
+        launched.push(Launched {
+            task: AbortOnDropHandle::new(task),
+            cancellation,
+            lease,
+            watched,
+        });
     }
     drop(starting);
     if launched.len() >= WORTH_A_WAIT {

@@ -2,10 +2,14 @@
 
 use std::sync::Arc;
 
+use tokio::time::Instant;
+
 use super::settler::Settler;
+use super::terms::Terms;
 use crate::Result;
 use crate::job_id::JobId;
 use crate::store::{Fence, Settlement, Verdict};
+use crate::tasks::Watched;
 
 pub(super) struct Lease {
     pub settler: Arc<Settler>,
@@ -27,6 +31,22 @@ impl Lease {
     pub(super) fn submit(&self, verdict: Verdict) -> impl Future<Output = Result<()>> + use<> {
         let settlement = Settlement { id: self.id.0.clone(), fence: self.fence, verdict };
         self.settler.submit(settlement, self.size)
+    }
+
+    /// Has the watchdog renew the lease whenever its owner does not get to.
+    pub(super) fn watch(&self, terms: &Terms) -> Watched {
+        let (store, id, fence) = (Arc::clone(&self.settler.store), self.id.0.clone(), self.fence);
+        let millis = terms.lease_millis();
+        self.settler.watchdog.watch(terms.lease, Instant::now(), move |catalog| {
+            let store = catalog.open(store.name());
+            let renewal = Settlement { id: id.clone(), fence, verdict: Verdict::Extend { millis } };
+            Box::pin(async move {
+                let store = store?;
+                let receipt = store.writes.new_receipt();
+                let settled = store.jobs.settle(&[&renewal], &receipt, Instant::now()).await?;
+                Ok(settled.was_held == [true])
+            })
+        })
     }
 
     /// Submits the last verdict.

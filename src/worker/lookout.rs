@@ -17,12 +17,23 @@ pub(super) struct Outlook {
     pub stocked: bool,
     /// The queue's pause or rate limit let no job start when we last heard.
     pub is_held_back: bool,
+    pub gate: Gate,
     /// How many looks are under way.
     pub unanswered: usize,
     /// How many values were claimed since it was last seen empty.
     pub streak: usize,
     /// How long the last look that worked took.
     pub round_trip: Duration,
+}
+
+/// Whether values that do not decode keep the receiver from claiming.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Gate {
+    Open,
+    /// Some have been claimed, and their fate is being decided.
+    Judging,
+    /// The queue started with a run of them at this time.
+    Stopped(Instant),
 }
 
 pub(super) struct Lookout {
@@ -42,6 +53,7 @@ impl Lookout {
             next_look: Instant::now(),
             stocked: false,
             is_held_back: false,
+            gate: Gate::Open,
             unanswered: 0,
             streak: 0,
             round_trip: Duration::ZERO,
@@ -75,6 +87,11 @@ impl Lookout {
     pub(super) fn note_next(&self, wait: Duration) {
         self.state.lock().outlook.stocked |= wait.is_zero();
         self.look_in(wait);
+    }
+
+    pub(super) fn set_gate(&self, gate: Gate) {
+        self.state.lock().outlook.gate = gate;
+        self.look_in(Duration::ZERO);
     }
 
     pub(super) fn note_controls(&self, is_held_back: bool) {

@@ -15,7 +15,6 @@
 
 mod attendant;
 mod blocker;
-mod brake;
 mod cadence;
 mod cancellation;
 mod claimer;

@@ -14,9 +14,9 @@ use crate::{Error, Result};
 /// Claims values under a lease, **at least once**, and hands each to you as a [`Delivery`] to ack
 /// or retry. Made by [`BlockingQueue::receiver`]. Clones share one blocked socket for each queue.
 ///
-/// A value that does not decode is never handed out: it becomes a dead letter at once. After 10
-/// such values in a row, the receiver tries only one value a second until one decodes: see
-/// [`bury_at_full_speed`](Self::bury_at_full_speed).
+/// A value that does not decode is never handed out. It becomes a dead letter or, if it is one of
+/// [three or more in a row](BlockingQueue#values-that-do-not-decode), stays in the ready list, and
+/// calls fail with [`Decode`](crate::ErrorKind::Decode).
 ///
 /// # Examples
 /// ```
@@ -31,8 +31,7 @@ use crate::{Error, Result};
 ///     .receiver()
 ///     .lease(Duration::from_secs(10))
 ///     .max_attempts(3)
-///     .dead_retention(Duration::from_secs(7 * 24 * 3600))
-///     .bury_at_full_speed(true);
+///     .dead_retention(Duration::from_secs(7 * 24 * 3600));
 ///
 /// receiver.receive().await?.retry(Duration::ZERO, "the line was busy").await?;
 /// let delivery = receiver.receive().await?;
@@ -82,22 +81,10 @@ impl<T: 'static> Receiver<T> {
         self
     }
 
-    /// Sets how long dead letters are kept. Whenever this receiver asks Redis for values, it
-    /// deletes older dead letters, whoever made them. Default: 30 days.
+    /// Has this receiver delete the dead letters that are older than `retention`, whoever made
+    /// them, and log how many. By default they are kept until they are purged.
     pub fn dead_retention(mut self, retention: Duration) -> Self {
-        self.terms.dead_retention = retention;
-        self
-    }
-
-    /// Sets whether to go on at full speed however many values in a row do not decode, each of
-    /// which becomes a dead letter. Default: false.
-    ///
-    /// By default, 10 in a row are taken for a sign of the wrong codec, which would turn the whole
-    /// queue into dead letters. The receiver and its clones then give back the rest of their batch
-    /// with no attempt used, and try one value a second, with an error in the log, until one
-    /// decodes.
-    pub fn bury_at_full_speed(mut self, full_speed: bool) -> Self {
-        self.terms.bury_at_full_speed = full_speed;
+        self.terms.dead_retention = Some(retention);
         self
     }
 
@@ -107,6 +94,7 @@ impl<T: 'static> Receiver<T> {
     /// - [`ErrorKind::InvalidInput`] if the [`lease`](Self::lease) is zero or over 2^53 ms, or
     ///   [`max_attempts`](Self::max_attempts) is zero.
     /// - [`ErrorKind::Server`] if the call has to wait and Redis is older than 6.2.
+    /// - [`Decode`](crate::ErrorKind::Decode) if several values in a row do not decode.
     /// - [`ErrorKind::Closed`] if the client is closed, before or during the wait.
     /// - The other [errors that any call can give][any], except [`ErrorKind::Unavailable`].
     ///
@@ -149,7 +137,8 @@ impl<T: 'static> Receiver<T> {
     ///   answered 500 ms after a `timeout` above zero. Values that arrive later are given back, and
     ///   use no attempt. If a reply was lost, [`Error::may_have_applied`] is true, and the values
     ///   in that reply come again when their lease has run out.
-    /// - [`ErrorKind::InvalidInput`] and [`ErrorKind::Server`], as for [`receive`](Self::receive).
+    /// - [`ErrorKind::InvalidInput`], [`ErrorKind::Server`] and
+    ///   [`Decode`](crate::ErrorKind::Decode), as for [`receive`](Self::receive).
     /// - The other [errors that any call can give][any].
     ///
     /// # Cancel safety

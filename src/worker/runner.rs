@@ -85,13 +85,20 @@ async fn drive<T: Send + 'static, H: Handler<T>>(
         };
         match claimed {
             Ok(deliveries) if attendant.admits_more() => {
-                let launched = launch(deliveries, &handler, worker.span_hook.as_ref()).await;
+                let launched =
+                    launch(deliveries, &handler, worker.span_hook.as_ref(), &worker.receiver.terms)
+                        .await;
                 running.extend(launched.into_iter().map(|it| attendant.attend(it)));
                 has_launched = true;
             }
             // Dropping them releases them.
             Ok(_) => {}
             Err(error) if error.kind() == ErrorKind::Closed => break Ok(()),
+            Err(error) if error.kind() == ErrorKind::Decode && worker.stops_if_undecodable => {
+                break Err(error);
+            }
+            // It has been logged, and shows in the client's health.
+            Err(error) if error.kind() == ErrorKind::Decode => {}
             Err(error) if !hub.proven.load(Ordering::Relaxed) => {
                 break Err(error);
             }

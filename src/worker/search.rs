@@ -11,11 +11,10 @@ use std::time::Duration;
 use tokio::sync::oneshot::{self, error::TryRecvError};
 use tokio::time::{Instant, sleep};
 
-use super::brake::Allowance;
 use super::claimer::{Claimer, Held};
 use super::delivery::Delivery;
 use super::intake::Intake;
-use super::lookout::Outlook;
+use super::lookout::{Gate, Outlook};
 use super::terms::Terms;
 use crate::connection::GRACE;
 use crate::{Error, ErrorKind, Result};
@@ -39,6 +38,9 @@ pub(super) struct Search<'a, T> {
     refusal: Option<(Instant, Error)>,
     /// The reply to a claim was lost, so values may be leased that nobody holds.
     in_doubt: bool,
+    /// A stop at values that do not decode is reported only when it has been seen anew, so that a
+    /// caller who tries again does not spin.
+    stop_reported: Option<Instant>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,6 +85,7 @@ impl<'a, T: 'static> Search<'a, T> {
             newest_answered: None,
             refusal: None,
             in_doubt: false,
+            stop_reported: Some(Instant::now()),
         }
     }
 
@@ -98,12 +101,11 @@ impl<'a, T: 'static> Search<'a, T> {
                 return Ok(deliveries);
             }
 
-            let mut wait = match self.intake.allowance(&self.terms) {
-                _ if most == 0 => Duration::MAX,
-                Allowance::Any => self.ask(most),
-                Allowance::One => self.ask(1),
-                Allowance::NoneFor(pause) => pause,
-            };
+            let mut wait = if most == 0 { Duration::MAX } else { self.ask(most) };
+            if let Some(error) = self.stop_since(self.stop_reported) {
+                self.stop_reported = Some(Instant::now());
+                return Err(error);
+            }
             if most > 0 && self.refusal_stands() {
                 return self.conclude();
             }
@@ -166,7 +168,7 @@ impl<'a, T: 'static> Search<'a, T> {
         if !self.has_timed_out() {
             for shard in self.shards.iter().filter(|shard| shard.look.is_none()) {
                 let outlook = shard.claimer.outlook();
-                if outlook.stocked {
+                if outlook.stocked || outlook.gate != Gate::Open {
                     continue;
                 }
                 wake = Some(wake.map_or(outlook.next_look, |at| at.min(outlook.next_look)));
@@ -195,7 +197,7 @@ impl<'a, T: 'static> Search<'a, T> {
             let outlook = shard.claimer.outlook();
             let unknown = shard.must_look || self.is_due(&outlook, now);
             let worth = self.is_stocked(shard, &outlook) || (lone && unknown);
-            (worth && shard.look.is_none()).then_some((at, outlook))
+            (worth && shard.look.is_none() && outlook.gate == Gate::Open).then_some((at, outlook))
         };
         let chosen: Vec<_> = self.intake.in_turn().filter_map(worth_a_claim).collect();
         let even_share = unclaimed.div_ceil(chosen.len().max(1));
@@ -233,7 +235,7 @@ impl<'a, T: 'static> Search<'a, T> {
                 let can_wait = behind_a_claim || (values_are_coming && outlook.unanswered > 0);
                 self.is_due(&outlook, now) || (shard.must_look && !can_wait)
             };
-            if wanted {
+            if wanted && outlook.gate == Gate::Open {
                 self.look(at, 0, &outlook);
             }
         }
@@ -276,12 +278,24 @@ impl<'a, T: 'static> Search<'a, T> {
 
     fn time_left(&self, timeout: Duration) -> Duration {
         let left = |limit: Duration| limit.saturating_sub(self.started.elapsed());
-        match self.looks().next() {
-            None => left(timeout),
+        let is_judging = self.shards.iter().any(|it| it.claimer.outlook().gate == Gate::Judging);
+        match self.looks().next().is_some() || is_judging {
+            false => left(timeout),
             // The connection fails the look if the socket stays silent.
-            Some(_) if timeout.is_zero() => Duration::MAX,
-            Some(_) => left(timeout.saturating_add(GRACE)),
+            true if timeout.is_zero() => Duration::MAX,
+            true => left(timeout.saturating_add(GRACE)),
         }
+    }
+
+    /// The cause, if every queue starts with a run of values that do not decode, and one of them has
+    /// been seen so after `since`.
+    fn stop_since(&self, since: Option<Instant>) -> Option<Error> {
+        let mut newest = None;
+        for shard in &self.shards {
+            let Gate::Stopped(seen) = shard.claimer.outlook().gate else { return None };
+            newest = newest.max(Some(seen));
+        }
+        self.intake.stop(0).filter(|_| newest > since)
     }
 
     /// One shard's refusal is reported only once the others have had their chance.
@@ -300,7 +314,8 @@ impl<'a, T: 'static> Search<'a, T> {
             let message = format_args!("Redis did not answer for the queue {name:?} in time");
             Some(Error::new(ErrorKind::Unavailable, message))
         };
-        let Some(error) = refusal.or_else(failure).or_else(silence) else { return Ok(Vec::new()) };
+        let error = refusal.or_else(failure).or_else(silence).or_else(|| self.stop_since(None));
+        let Some(error) = error else { return Ok(Vec::new()) };
         let in_doubt = std::mem::take(&mut self.in_doubt) || self.looks().any(|it| it.asked > 0);
         Err(if in_doubt { error.uncertain() } else { error })
     }

@@ -21,9 +21,9 @@ use crate::{Error, Result};
 /// a [`Failure`](super::Failure), panics or times out, the attempt has failed: the value is tried again later or,
 /// after its last attempt, becomes a dead letter.
 ///
-/// The worker renews the value's lease while the handler runs. The handler is cancelled if the
-/// lease is lost all the same, and also if Redis confirms no renewal for a whole lease, since
-/// another worker may have the value by then.
+/// The worker renews the value's lease while the handler runs, even if handlers block every thread
+/// of the runtime. The handler is cancelled if the lease is lost all the same, and also if Redis
+/// confirms no renewal for a whole lease, since another worker may have the value by then.
 ///
 /// # Examples
 /// ```
@@ -44,8 +44,7 @@ use crate::{Error, Result};
 ///     .handler_timeout(Duration::from_secs(20))
 ///     .cancel_grace(Duration::from_secs(1))
 ///     .shutdown_timeout(Duration::from_secs(10))
-///     .dead_retention(Duration::from_secs(7 * 24 * 3600))
-///     .bury_at_full_speed(true);
+///     .dead_retention(Duration::from_secs(7 * 24 * 3600));
 ///
 /// worker.run_until(DONE.notified(), async |job| {
 ///     if job.attempt == 3 {
@@ -62,6 +61,7 @@ pub struct Worker<T> {
     pub(super) concurrency: usize,
     pub(super) rules: Rules,
     pub(super) shutdown_timeout: Duration,
+    pub(super) stops_if_undecodable: bool,
     pub(super) span_hook: Option<SpanHook<T>>,
     /// `None` leaves the number to the retry plan.
     max_attempts: Option<u32>,
@@ -96,6 +96,7 @@ impl<T: 'static> Worker<T> {
                 cancel_grace: Duration::ZERO,
             },
             shutdown_timeout: Duration::from_secs(25),
+            stops_if_undecodable: false,
             span_hook: None,
             max_attempts: None,
         }
@@ -142,10 +143,10 @@ impl<T: 'static> Worker<T> {
         self
     }
 
-    /// Sets how long dead letters are kept. This worker deletes older ones, whoever made them, so
-    /// give all workers of a queue the same value. Default: 30 days.
+    /// Has this worker delete the dead letters that are older than `retention`, whoever made them,
+    /// and log how many. By default they are kept until they are purged.
     pub fn dead_retention(mut self, retention: Duration) -> Self {
-        self.receiver.terms.dead_retention = retention;
+        self.receiver.terms.dead_retention = Some(retention);
         self
     }
 
@@ -220,11 +221,12 @@ impl<T: 'static> Worker<T> {
         self
     }
 
-    /// Sets whether to go on at full speed however many values in a row do not decode, each of
-    /// which becomes a dead letter. Default: false, which slows the worker to one value a second
-    /// after 10 in a row, as [`Receiver::bury_at_full_speed`] describes.
-    pub fn bury_at_full_speed(mut self, full_speed: bool) -> Self {
-        self.receiver.terms.bury_at_full_speed = full_speed;
+    /// Sets whether the worker ends, with [`Decode`](crate::ErrorKind::Decode), when
+    /// [several values in a row do not decode](BlockingQueue#values-that-do-not-decode). Default:
+    /// false, with which it waits for another consumer to take them, and the client's
+    /// [health](crate::Client::health) names the cause. Either way they stay in the ready list.
+    pub fn stop_if_undecodable(mut self, stop: bool) -> Self {
+        self.stops_if_undecodable = stop;
         self
     }
 

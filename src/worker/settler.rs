@@ -13,7 +13,7 @@ use super::cadence::SentAck;
 use super::hub::Hub;
 use super::lookout::Lookout;
 use crate::store::{BATCH_BYTES, BATCH_VALUES, Receipt, Settled, Settlement, Store, Verdict};
-use crate::tasks::{Batch, Batcher, Dispatcher, Failed};
+use crate::tasks::{Batch, Batcher, Dispatcher, Failed, QueueTasks, Watchdog};
 use crate::telemetry::Counter;
 use crate::{Error, ErrorKind, Result};
 
@@ -24,7 +24,8 @@ struct Waiting {
 }
 
 pub(super) struct Settler {
-    store: Arc<Store>,
+    pub store: Arc<Store>,
+    pub watchdog: Arc<Watchdog>,
     hub: Arc<Hub>,
     lookout: Arc<Lookout>,
     receipt: Receipt,
@@ -34,10 +35,12 @@ pub(super) struct Settler {
 }
 
 impl Settler {
-    pub(super) fn new(store: Arc<Store>, hub: Arc<Hub>, lookout: Arc<Lookout>) -> Self {
+    pub(super) fn new(queue: &QueueTasks, hub: Arc<Hub>, lookout: Arc<Lookout>) -> Self {
+        let store = Arc::clone(&queue.store);
         let receipt = store.writes.new_receipt();
         Self {
             store,
+            watchdog: Arc::clone(&queue.watchdog),
             hub,
             lookout,
             receipt,

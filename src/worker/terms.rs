@@ -9,18 +9,12 @@ use crate::{Error, Result, clock};
 pub(super) struct Terms {
     pub lease: Duration,
     pub max_attempts: u32,
-    pub dead_retention: Duration,
-    pub bury_at_full_speed: bool,
+    pub dead_retention: Option<Duration>,
 }
 
 impl Default for Terms {
     fn default() -> Self {
-        Self {
-            lease: Duration::from_secs(30),
-            max_attempts: 10,
-            dead_retention: Duration::from_secs(30 * 24 * 3600),
-            bury_at_full_speed: false,
-        }
+        Self { lease: Duration::from_secs(30), max_attempts: 10, dead_retention: None }
     }
 }
 
@@ -40,8 +34,8 @@ impl Terms {
         ClaimTerms {
             lease_millis: self.lease_millis(),
             max_attempts: self.max_attempts,
-            dead_retention_millis: clock::millis(self.dead_retention)
-                .unwrap_or(clock::MAX_DEADLINE),
+            dead_retention_millis: (self.dead_retention)
+                .map(|retention| clock::millis(retention).unwrap_or(clock::MAX_DEADLINE)),
         }
     }
 }

@@ -32,7 +32,7 @@ pub async fn contents(client: &Client, queue: &str) -> Vec<Vec<Item>> {
     all
 }
 
-async fn export(site: &Site) -> String {
+pub async fn export(site: &Site) -> String {
     let mut export = site.client.inspector().export("q").await.unwrap();
     let mut file = String::new();
     while let Some(lines) = export.next_step().await.unwrap() {
@@ -49,7 +49,7 @@ async fn feed(mut import: Import, file: &str) -> Result<Imported> {
     import.finish().await
 }
 
-async fn import(site: &Site, file: &str) -> Result<usize> {
+pub async fn import(site: &Site, file: &str) -> Result<usize> {
     Ok(feed(site.client.inspector().import("q")?, file).await?.added)
 }
 

@@ -46,7 +46,7 @@ async fn a_timeout_is_waited_out_and_leaves_nothing_blocked() {
     assert_eq!(soon(site.queue.poll_timeout(ms(150))).await.unwrap(), None);
     assert!(started.elapsed() >= ms(150));
     assert_eq!(site.count("blocked_clients"), 0);
-    assert_eq!(site.lasting_keys(), [""; 0]);
+    until(async || site.lasting_keys().is_empty()).await;
 }
 
 /// The `redis` crate would by default give up after 500 ms, and throw the value away.
@@ -56,7 +56,7 @@ async fn a_wait_outlasts_the_response_timeout() {
         Site::with("", |builder| builder.fallback_interval(HOUR).response_timeout(ms(1000))).await;
     site.queue.delayed().offer(&s("a"), ms(1500)).await.unwrap();
     assert_eq!(soon(site.queue.take()).await.unwrap(), "a");
-    assert!(site.calls("blpop") <= 2);
+    assert!((1..=2).contains(&site.calls("blmove")));
 }
 
 #[tokio::test]

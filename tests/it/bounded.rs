@@ -120,7 +120,7 @@ async fn whatever_returns_to_the_queue_takes_its_room_again() {
     }
     let numbers = site.client.bounded_queue("q", LongCodec).unwrap();
     assert_eq!(numbers.poll_many(3, NOW).await.unwrap_err().kind(), ErrorKind::Decode);
-    assert_eq!(room(), 1);
+    assert_eq!((room(), inspector.purge_all_dead("q").await.unwrap()), (1, 1));
 
     let mut held = receiver.receive_many(2, NOW).await.unwrap();
     assert_eq!(room(), 3);
@@ -157,16 +157,20 @@ async fn a_lost_reply_neither_doubles_an_offer_nor_loses_room() {
 async fn polls_that_time_out_share_one_blocked_socket() {
     let site = Site::start().await;
     let queue = bounded(&site, 1).await;
+    assert_eq!(queue.poll_timeout(ms(5)).await.unwrap(), None);
+    site.settle().await;
+    site.exec("CONFIG RESETSTAT");
     for _ in 0..20 {
         assert_eq!(queue.poll_timeout(ms(5)).await.unwrap(), None);
     }
-    until(async || site.count("blocked_clients") == 1).await;
+    // A socket whose reply is late, as on a busy machine, is replaced.
+    assert!(site.count("total_connections_received") < 10);
     let put = async { queue.put(&s("a")).await.unwrap() };
     assert_eq!(tokio::join!(soon(queue.take()), put).0.unwrap(), "a");
 }
 
 #[tokio::test]
-async fn the_doctor_finds_the_room_that_a_plain_take_loses() {
+async fn the_doctor_finds_the_room_that_a_plain_take_in_java_loses() {
     let site = Site::passive().await;
     let mut java = Java::with(LATEST, &site.url(), "string").await;
     java.call("bounded trySetCapacity 2").await;
@@ -179,7 +183,8 @@ async fn the_doctor_finds_the_room_that_a_plain_take_loses() {
     assert_eq!(about_room().await, Some((Problem::LostRoom, Severity::Unknown)));
 
     java.call("bounded put a b").await;
-    take_exactly(&site.queue, 2).await;
+    java.call("take").await;
+    java.call("take").await;
     assert_eq!(java.call("bounded offer c").await, "false");
     assert_eq!(about_room().await, Some((Problem::LostRoom, Severity::Fault)));
 
@@ -192,7 +197,7 @@ async fn the_doctor_finds_the_room_that_a_plain_take_loses() {
     assert_eq!(about_room().await, None);
 
     java.call("bounded put d").await;
-    site.queue.take().await.unwrap();
+    java.call("take").await;
     assert_eq!(about_room().await, Some((Problem::LostRoom, Severity::Fault)));
     site.run("SET", (ROOM, 3));
     assert_eq!(about_room().await, Some((Problem::ExcessRoom, Severity::Warning)));
@@ -234,23 +239,55 @@ async fn bad_capacities_and_counters_are_named_and_change_nothing() {
 }
 
 #[tokio::test]
-async fn under_a_prefix_the_room_is_found_where_each_redisson_keeps_it() {
-    for (version, is_old) in VERSIONS.into_iter().zip([true, true, false, false]) {
+async fn under_a_prefix_any_handle_finds_the_room_where_each_redisson_keeps_it() {
+    for version in VERSIONS {
         let site = Site::passive().await;
         let mut java = Java::with(version, &format!("{}?app:", site.url()), "string").await;
+        let (client, plain) = open(site.builder().prefix("app:")).await;
+        // This take waits from before the queue has a capacity.
+        let mut first = Box::pin(plain.take());
+        tokio::select! {
+            _ = &mut first => panic!("the queue is empty"),
+            () = until(async || site.count("blocked_clients") == 1) => {}
+        }
         java.call("bounded trySetCapacity 1").await;
-        let builder = site.builder().prefix("app:");
-        let client = builder.clone().old_bounded_keys(is_old).connect().await.unwrap();
         let queue = client.bounded_queue("q", StringCodec).unwrap();
-        let take_two =
-            async { [soon(queue.take()).await.unwrap(), soon(queue.take()).await.unwrap()] };
-        assert_eq!(tokio::join!(java.call("bounded put a b"), take_two).1, ["a", "b"]);
+        let take_three = async {
+            let taken = [soon(first).await.unwrap(), soon(queue.take()).await.unwrap()];
+            let claimed = soon(plain.receiver().receive()).await.unwrap();
+            [&taken[..], std::slice::from_ref(claimed.value())].concat()
+        };
+        assert_eq!(tokio::join!(java.call("bounded put a b c"), take_three).1, ["a", "b", "c"]);
         assert_eq!(java.call("bounded remainingCapacity").await, "1");
 
-        let mistaken = builder.old_bounded_keys(!is_old).connect().await.unwrap();
-        let findings = mistaken.inspector().diagnose(&["q"]).await.unwrap();
-        assert!(findings.iter().any(|it| it.cure.contains("--old-bounded-keys")), "{version}");
+        queue.put(&s("d")).await.unwrap();
+        let make_room = async {
+            until(async || site.get::<Vec<String>>("PUBSUB CHANNELS redisson_sc*").len() == 1)
+                .await;
+            java.call("bounded take").await
+        };
+        let (put, taken) = tokio::join!(soon(async { queue.put(&s("e")).await }), make_room);
+        assert_eq!((put.unwrap(), taken), ((), s("d")), "{version}");
     }
+}
+
+#[tokio::test]
+async fn every_call_of_a_plain_handle_keeps_the_count_of_a_bounded_queue() {
+    let site = Site::passive().await;
+    bounded(&site, 10).await;
+    let (queue, other) = (&site.queue, site.client.blocking_queue("r", StringCodec).unwrap());
+    let room = || site.query::<i64>("GET", ROOM);
+    queue.put_many(numbered(8)).await.unwrap();
+    assert_eq!(room(), 2);
+    queue.take().await.unwrap();
+    queue.poll_last().await.unwrap();
+    queue.move_last_to(&other, NOW).await.unwrap();
+    assert!(queue.remove(&s(1)).await.unwrap());
+    assert_eq!(queue.remove_all([s(2)]).await.unwrap(), 1);
+    assert_eq!(queue.retain_all([3, 4].map(s)).await.unwrap(), 1);
+    assert_eq!(room(), 8);
+    queue.clear().await.unwrap();
+    assert_eq!(room(), 10);
 }
 
 #[tokio::test]

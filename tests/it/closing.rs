@@ -1,7 +1,7 @@
 //! What is under way when a program ends is finished, or reported.
 
 use redisson_queue::codec::{LongCodec, StringCodec};
-use redisson_queue::{Client, ErrorKind};
+use redisson_queue::{Client, ClientBuilder, ErrorKind};
 
 use crate::support::log::Log;
 use crate::support::relay::Relay;
@@ -9,6 +9,11 @@ use crate::support::*;
 
 fn runtime() -> tokio::runtime::Runtime {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap()
+}
+
+/// Its takes keep no copy in Redis, so what they have popped has to be put back.
+async fn at_most_once(adjust: impl FnOnce(ClientBuilder) -> ClientBuilder) -> Site {
+    Site::with("", |builder| adjust(builder.at_most_once(true).transfer(false))).await
 }
 
 #[test]
@@ -46,14 +51,15 @@ async fn drop_a_served_take(
 #[test]
 fn values_that_die_with_their_runtime_are_logged() {
     let (log, runtime) = (Log::capture(), runtime());
-    let site = runtime.block_on(Site::passive());
+    let site = runtime.block_on(at_most_once(|builder| builder));
     runtime.block_on(async {
         drop_a_served_take(&site, &site.queue, "popped", || ()).await;
         futures::future::poll_immediate(site.queue.put(&s("unsent"))).await;
     });
     drop(runtime);
     let log = log.text();
-    assert!(log.contains(&hex::encode("popped")) && log.contains("may not be stored"), "{log}");
+    assert!(log.contains("size=6") && log.contains("may not be stored"), "{log}");
+    assert!(!log.contains(&hex::encode("popped")), "{log}");
 }
 
 #[tokio::test]
@@ -76,7 +82,7 @@ async fn a_poll_that_is_dropped_while_it_puts_back_the_rest_loses_nothing() {
 
 #[tokio::test]
 async fn a_close_in_an_outage_keeps_its_timeout_and_reports_all_that_it_leaves() {
-    let mut site = Site::with("", |builder| builder.retry_timeout(HOUR).transfer(false)).await;
+    let mut site = at_most_once(|builder| builder.retry_timeout(HOUR)).await;
     site.exec("RPUSH jobs a");
     let jobs = site.client.blocking_queue("jobs", StringCodec).unwrap();
     let delivery = jobs.receiver().receive().await.unwrap();
@@ -99,7 +105,9 @@ async fn a_close_in_an_outage_keeps_its_timeout_and_reports_all_that_it_leaves()
 
 #[tokio::test]
 async fn a_close_on_a_frozen_server_reports_what_it_cannot_know() {
-    let site = Site::with("", |builder| builder.response_timeout(HOUR).transfer(false)).await;
+    let site = at_most_once(|builder| builder.response_timeout(HOUR).min_replicas(0)).await;
+    site.queue.put(&s("first")).await.unwrap();
+    site.queue.take().await.unwrap();
     let queue = site.queue.clone();
     let take = tokio::spawn(async move { queue.take().await });
     until(async || site.count("blocked_clients") == 1).await;
@@ -125,7 +133,7 @@ async fn a_plain_close_in_an_outage_ends_with_the_retry_timeout_and_logs_what_fa
 
 #[tokio::test]
 async fn a_put_back_that_fails_keeps_the_value_until_it_works() {
-    let (log, site) = (Log::capture(), Site::passive().await);
+    let (log, site) = (Log::capture(), at_most_once(|builder| builder).await);
     let forbid = || site.exec("ACL SETUSER default -lpush");
     drop_a_served_take(&site, &site.queue, "kept", forbid).await;
     until(async || log.text().contains("cannot put popped values back yet")).await;
@@ -151,7 +159,7 @@ async fn a_poll_whose_reply_was_destroyed_never_says_that_nothing_happened() {
     site.exec("RPUSH q a");
     let relay = Relay::to(site.server.port()).await;
     let builder = Client::builder().url(relay.url()).transfer(false).response_timeout(ms(1000));
-    let (_client, queue) = open(builder).await;
+    let (_client, queue) = open(builder.at_most_once(true)).await;
     // The pop runs, and later attempts find no server.
     let mut gone = redisson_queue::testing::RedisServer::start().unwrap();
     gone.kill();
@@ -180,4 +188,15 @@ async fn a_restore_that_fails_after_its_caller_has_left_is_reported() {
     futures::future::poll_immediate(site.queue.restore([s("only copy")])).await;
     let left = site.client.close_timeout(ms(50)).await.unwrap_err();
     assert_eq!(left.not_put_back[0].bytes, b"only copy");
+}
+
+#[tokio::test]
+async fn a_close_in_an_outage_counts_the_values_that_stay_held() {
+    let mut site = Site::passive().await;
+    site.queue.put_many(numbered(3)).await.unwrap();
+    let held = site.queue.poll_held(3, NOW).await.unwrap();
+    site.server.kill();
+    drop(held);
+    let left = within(ms(300 + 250), site.client.close_timeout(ms(300))).await.unwrap_err();
+    assert_eq!((left.unsettled, left.not_put_back.len()), (3, 0), "{left}");
 }

@@ -23,7 +23,7 @@ async fn start_replica(site: &Site, starts: &Starts) {
 }
 
 #[tokio::test]
-async fn a_blocked_worker_slips_nothing_through_a_pause_and_leaves_it_to_take() {
+async fn a_blocked_worker_slips_nothing_through_a_pause_and_nor_does_a_take() {
     let site = Site::start().await;
     let starts = Starts::default();
     start_replica(&site, &starts).await;
@@ -35,13 +35,11 @@ async fn a_blocked_worker_slips_nothing_through_a_pause_and_leaves_it_to_take() 
     until(async || site.count("blocked_clients") == 0 && site.stats().await.ready == 3).await;
     assert_eq!(site.problems().await, [(Problem::Paused, Severity::Warning)]);
     assert!(site.stats().await.paused && starts.lock().unwrap().is_empty());
-    let taken = site.queue.take().await.unwrap();
+    assert_eq!(site.queue.poll_timeout(ms(300)).await.unwrap(), None);
 
     site.client.inspector().resume("q").await.unwrap();
-    within(ms(250), until(async || starts.lock().unwrap().len() == 2)).await;
-    assert!(
-        starts.lock().unwrap().iter().all(|(value, attempt, _)| *value != taken && *attempt == 1)
-    );
+    within(ms(250), until(async || starts.lock().unwrap().len() == 3)).await;
+    assert!(starts.lock().unwrap().iter().all(|(_, attempt, _)| *attempt == 1));
     until(async || site.lasting_keys().is_empty()).await;
 }
 
@@ -129,4 +127,21 @@ async fn a_clock_that_has_gone_back_does_not_stop_limited_workers() {
     site.run("HSET", (CONTROLS, "last", now_ms() + 3_600_000));
     site.queue.put(&s("a")).await.unwrap();
     assert_eq!(site.queue.receiver().receive_many(1, NOW).await.unwrap().len(), 1);
+}
+
+#[tokio::test]
+async fn a_take_that_was_already_waiting_is_held_by_a_pause() {
+    for at_most_once in [false, true] {
+        let site = Site::with("", |builder| builder.at_most_once(at_most_once)).await;
+        let queue = site.queue.clone();
+        let take = tokio::spawn(async move { queue.take().await });
+        until(async || site.count("blocked_clients") == 1).await;
+
+        site.client.inspector().pause("q").await.unwrap();
+        site.exec("RPUSH q a");
+        until(async || site.count("blocked_clients") == 0 && site.stats().await.ready == 1).await;
+        assert!(!take.is_finished());
+        site.client.inspector().resume("q").await.unwrap();
+        assert_eq!(within(ms(250), take).await.unwrap().unwrap(), "a");
+    }
 }

@@ -48,7 +48,7 @@ async fn a_rescheduled_value_wakes_other_processes_and_gets_a_new_ticket() {
     assert!(!delayed.deliver_now(&second).await.unwrap());
     assert_eq!(delayed.time_left(&second).await.unwrap(), None);
     assert_eq!(site.queue.poll().await.unwrap().unwrap(), "b");
-    assert_eq!(site.lasting_keys(), [""; 0]);
+    until(async || site.lasting_keys().is_empty()).await;
 }
 
 #[tokio::test]

@@ -96,7 +96,7 @@ async fn values_of_sixteen_producers_that_go_quiet_arrive_once_and_never_early()
     let both = async { tokio::join!(join_all(producers), consumer) };
     let (offered, taken) = within(3 * PATIENCE, both).await;
     assert_each_once(&taken, &offered.concat());
-    assert_eq!(site.lasting_keys(), [""; 0]);
+    until(async || site.lasting_keys().is_empty()).await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -192,7 +192,7 @@ async fn a_value_in_another_codec_comes_back_as_bytes_and_the_consumer_goes_on()
     let foreign = r#"{"@class":"com.shop.Order","id":1}"#;
     for _ in 0..2 {
         kryo.put(&s("first")).await.unwrap();
-        site.queue.put(&s(foreign)).await.unwrap();
+        site.run("RPUSH q", foreign);
         kryo.put(&s("last")).await.unwrap();
     }
     let streamed: Vec<_> = kryo.stream().take(3).collect().await;

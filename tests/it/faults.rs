@@ -79,7 +79,7 @@ async fn a_parked_take_and_the_subscriber_notice_silence_and_reconnect() {
     site.exec("CONFIG RESETSTAT");
     relay.silence_open_flows();
 
-    until(async || site.calls("subscribe") > 0 && site.calls("blpop") > 1).await;
+    until(async || site.calls("subscribe") > 0 && site.calls("blmove") > 1).await;
     site.queue.delayed().offer(&s("a"), ms(10)).await.unwrap();
     assert_eq!(soon(take).await.unwrap().unwrap(), "a");
     until(async || client.health().await.connected && client.health().await.subscribed).await;
@@ -88,7 +88,11 @@ async fn a_parked_take_and_the_subscriber_notice_silence_and_reconnect() {
 #[tokio::test]
 async fn a_frozen_server_is_sent_one_pop_and_its_late_reply_is_not_lost() {
     let site = Site::with("", |builder| {
-        builder.response_timeout(ms(500)).connect_timeout(ms(500)).transfer(false)
+        builder
+            .response_timeout(ms(500))
+            .connect_timeout(ms(500))
+            .transfer(false)
+            .at_most_once(true)
     })
     .await;
     site.queue.put_many(numbered(9)).await.unwrap();
@@ -101,7 +105,8 @@ async fn a_frozen_server_is_sent_one_pop_and_its_late_reply_is_not_lost() {
     assert!(!site.client.health().await.connected);
     site.signal("CONT");
     until(async || site.calls("lpush") > 0).await;
-    assert_eq!(site.calls("ltrim"), 1);
+    // Each pop reads the pause.
+    assert_eq!(site.calls("hmget"), 1);
     assert_eq!(take_exactly(&site.queue, 8).await, numbered(9)[1..]);
 }
 
@@ -187,7 +192,7 @@ async fn a_user_without_channels_offers_once_and_is_served_by_the_timer() {
     };
     assert_eq!(tokio::join!(take_exactly(&consumer, 2), offer).0, ["a", "b"]);
     assert!(!client.health().await.subscribed);
-    assert_eq!(site.lasting_keys(), [""; 0]);
+    until(async || site.lasting_keys().is_empty()).await;
 }
 
 #[tokio::test]
@@ -248,7 +253,7 @@ async fn a_full_redis_refuses_offers_cleanly_and_can_still_be_drained() {
         }
     }
     assert_each_once(&taken, &numbered(3000));
-    assert_eq!(site.lasting_keys(), [""; 0]);
+    until(async || site.lasting_keys().is_empty()).await;
 }
 
 #[tokio::test]

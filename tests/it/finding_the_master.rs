@@ -144,15 +144,17 @@ async fn a_server_that_keeps_refusing_has_its_name_resolved_again() {
 }
 
 #[tokio::test]
-async fn a_pop_follows_a_slot_that_is_half_migrated() {
+async fn a_take_waits_out_a_slot_that_is_half_migrated() {
     let cluster = Cluster::start().await;
     let (_client, queue) = open(Client::builder().url(cluster.url()).transfer(false)).await;
     cluster.nodes[2].exec("RPUSH q a b c");
-    cluster.move_keys("q", 2, 0);
-    assert_eq!(soon(queue.poll()).await.unwrap().unwrap(), "a");
-    assert_eq!(soon(queue.take()).await.unwrap(), "b");
-    assert_eq!(queue.len().await.unwrap(), 1);
-    assert_eq!(queue.poll_many(5, ms(100)).await.unwrap(), ["c"]);
+    let slot = cluster.move_keys("q", 2, 0);
+    assert_eq!(queue.poll_timeout(ms(100)).await.unwrap_err().kind(), ErrorKind::Unavailable);
+    let finish = async {
+        assert_eq!(queue.len().await.unwrap(), 3);
+        cluster.assign(slot, 0);
+    };
+    assert_eq!(tokio::join!(take_exactly(&queue, 3), finish).0, ["a", "b", "c"]);
 }
 
 #[tokio::test]

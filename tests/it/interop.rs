@@ -163,15 +163,15 @@ async fn three_transfer_tasks_and_three_consumers_deliver_each_value_once() {
         site.queue.delayed().offer(&value, ms(random.u64(..300))).await.unwrap();
     }
     java.call("join produce").await;
-    until(async || site.lasting_keys().is_empty()).await;
+    until(async || site.lasting_keys().iter().all(|key| key.contains("takers:leases"))).await;
 
     tokio::join!(site.client.close(), other_client.close());
+    assert_eq!(site.lasting_keys(), [""; 0]);
     let mut taken = java.list("stop consume").await;
     assert!(!taken.is_empty());
     for consumer in consumers {
         taken.extend(consumer.await.unwrap().unwrap());
     }
-    taken.extend(site.get::<Vec<String>>("LRANGE q 0 -1"));
     let expected: Vec<_> = numbered(5000).into_iter().flat_map(|n| [format!("j{n}"), n]).collect();
     assert_each_once(&taken, &expected);
 }
@@ -198,7 +198,7 @@ async fn old_new_and_junk_members_due_together_arrive_once_and_the_junk_is_set_a
     taken.retain(|value| !value.is_empty());
     let expected: Vec<_> = (0..1500).flat_map(|n| [format!("old{n}"), format!("new{n}")]).collect();
     assert_each_once(&taken, &expected);
-    assert_eq!(site.lasting_keys(), ["redisson_delay_queue_rs1:junk:{q}"]);
+    until(async || site.lasting_keys() == ["redisson_delay_queue_rs1:junk:{q}"]).await;
     assert_eq!(site.client.inspector().stats("q").await.unwrap().junk, 3);
 }
 

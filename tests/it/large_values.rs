@@ -28,7 +28,7 @@ async fn large_values_are_transferred_popped_and_claimed_one_a_script() {
     let (pushes, moved) = calls_of(&site, "rpush", delayed.transfer_due()).await;
     assert_eq!((pushes, moved.unwrap()), (4, 4));
 
-    let (pops, taken) = calls_of(&site, "ltrim", take_exactly(&site.queue, 4)).await;
+    let (pops, taken) = calls_of(&site, "rpush", take_exactly(&site.queue, 4)).await;
     assert!(pops == 4 && taken == values, "{pops} pops");
 
     site.queue.put_many(&values).await.unwrap();

@@ -109,16 +109,18 @@ async fn dropped_calls_and_lost_replies_leave_no_lock_behind() {
     let relay = Relay::to(site.server.port()).await;
     let client = Client::connect(relay.url()).await.unwrap();
     let lock = client.lock("q").unwrap().lease(HOUR);
+    // In the calls that take the lock.
+    const ITS_LEASE: &str = "\r\n3600000\r\n";
     assert!(lock.lock().now_or_never().is_none());
     until(async || site.calls("hset") == 1 && site.get::<usize>("DBSIZE") == 0).await;
 
-    relay.drop_replies_to("take", 2);
+    relay.drop_replies_to(ITS_LEASE, 2);
     let guard = lock.try_lock().await.unwrap().unwrap();
     relay.drop_replies_to(UNLOCKS, 2);
     guard.unlock().await.unwrap();
     assert!(!site.get::<bool>("EXISTS q"));
 
-    relay.drop_replies_to("take", usize::MAX);
+    relay.drop_replies_to(ITS_LEASE, usize::MAX);
     let error = within(ms(700), lock.try_lock_for(ms(200))).await.unwrap_err();
     assert!(error.kind() == ErrorKind::Unavailable && error.may_have_applied());
     assert!(site.calls("hset") == 3);
@@ -182,4 +184,15 @@ async fn a_bad_name_lease_or_key_is_named_and_changes_nothing() {
     let error = lock.lock().await.unwrap_err();
     assert!(error.kind() == ErrorKind::WrongType && error.to_string().contains("\"q\""), "{error}");
     assert_eq!(site.dump(), before);
+}
+
+#[tokio::test]
+async fn a_lock_is_kept_while_its_slot_migrates() {
+    let cluster = Cluster::start().await;
+    let client = Client::connect(cluster.url()).await.unwrap();
+    let guard = client.lock("q").unwrap().lease(ms(1500)).lock().await.unwrap();
+    let (from, to) = (cluster.owner("q"), (cluster.owner("q") + 1) % 3);
+    cluster.move_keys("q", from, to);
+    until(async || cluster.nodes[to].calls("pexpire") >= 8 || !guard.is_held()).await;
+    assert!(guard.is_held());
 }

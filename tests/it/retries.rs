@@ -86,7 +86,7 @@ async fn only_a_waiting_retry_is_cancelled_and_it_is_counted_apart() {
     assert_eq!(counts().await, [2, 2, 0, 1]);
 
     again.retry(HOUR, "later").await.unwrap();
-    assert_eq!(inspector.release("q").await.unwrap(), 2);
+    assert_eq!(inspector.force_release("q").await.unwrap(), 2);
     let _running = soon(site.queue.receiver().receive()).await.unwrap();
     assert_eq!(counts().await, [1, 1, 0, 1]);
 }

@@ -66,7 +66,7 @@ async fn takes_and_workers_serve_busy_shards_in_turn() {
     };
     topic.worker().concurrency(1).run_until(finish, handler).await.unwrap();
     assert!(handled.lock().unwrap().windows(2).all(|pair| pair[0] != pair[1]));
-    assert_eq!(site.lasting_keys(), [""; 0]);
+    until(async || site.lasting_keys().is_empty()).await;
     assert!(ShardedQueue::new([shards[0].clone(), shards[0].clone()]).is_err());
 }
 

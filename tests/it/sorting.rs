@@ -173,7 +173,7 @@ async fn a_scattered_drain_makes_no_long_pass_over_the_list() {
     assert!(arrived.is_sorted_by_key(|value| tickets[value.parse::<usize>().unwrap()].deadline()));
     // Keep marks nearly every entry where it finds it.
     assert!(site.calls("lset") < 20_000, "{} entries were searched for", site.calls("lset"));
-    assert_eq!(site.lasting_keys(), [MODE]);
+    until(async || site.lasting_keys() == [MODE]).await;
 }
 
 #[tokio::test]
@@ -229,7 +229,7 @@ async fn a_user_who_may_not_swap_the_list_still_delivers_and_is_told() {
     until(async || client.health().await.problems.iter().any(|it| it.contains("cannot sort")))
         .await;
     site.assert_order_list_is_exact();
-    assert_eq!(site.lasting_keys(), [ORDER, MODE, PENDING]);
+    until(async || site.lasting_keys() == [ORDER, MODE, PENDING]).await;
 }
 
 #[tokio::test]
@@ -259,7 +259,8 @@ async fn the_doctor_recommends_sort_and_notices_when_nobody_sorts() {
         assert!(findings.iter().all(|it| it.problem == Problem::ScatteredBacklog), "{findings:?}");
         findings.pop().map(|finding| finding.cure)
     };
-    assert!(cure().await.unwrap().starts_with("run `redisson-queue order-list QUEUE sort`"));
+    let advice = cure().await.unwrap();
+    assert!(advice.contains("order-list QUEUE sort`") && advice.contains("removeIf"), "{advice}");
     site.queue.delayed().set_order_list(OrderList::Sort).await.unwrap();
     assert!(cure().await.unwrap().starts_with("run `redisson-queue transfer QUEUE`"));
     site.queue.delayed().transfer_due().await.unwrap();

@@ -75,7 +75,9 @@ async fn the_controls_and_capacity_of_format_rs1_open() {
     let stats = site.stats().await;
     assert_eq!((stats.paused, stats.rate_limit), (true, "3/10s".parse().ok()));
     assert_eq!((stats.running, stats.retrying), (0, 1));
+    site.client.inspector().resume("q").await.unwrap();
     assert_eq!(site.queue.take().await.unwrap(), "ready");
+    assert_eq!(site.get::<i64>("DECR redisson_bqs:{q}"), 4);
     let findings = site.client.inspector().diagnose(&["q"]).await.unwrap();
     assert!(findings.iter().any(|it| it.summary.contains("1 of the bounded queue's 5 places")));
 }
@@ -120,6 +122,38 @@ async fn an_unfinished_move_of_format_rs1_goes_on_or_is_abandoned() {
         load(&site, include_str!("stored/rs1-move.txt").lines());
         assert_the_move_ends_whole(&site, is_abandoned).await;
     }
+}
+
+/// `site` holds the values 0 to 4. One take has popped the first while it waited, and another the next three.
+async fn assert_held_values_return(site: &Site) {
+    assert_eq!(site.stats().await.held, 4);
+    assert_eq!(site.client.inspector().force_release("q").await.unwrap(), 4);
+    assert_each_once(&site.queue.to_vec().await.unwrap(), &numbered(5));
+}
+
+#[tokio::test]
+async fn todays_held_values_return() {
+    let site = Site::passive().await;
+    let (_client, queue) = open(site.builder()).await;
+    let _transfer = queue.delayed();
+    let put = async {
+        until(async || site.count("blocked_clients") == 1).await;
+        site.run("RPUSH q", numbered(5));
+    };
+    let _first = tokio::join!(queue.poll_held(1, PATIENCE), put).0.unwrap();
+    let _next = queue.poll_held(3, NOW).await.unwrap();
+    until(async || site.get("EXISTS redisson_delay_queue_rs1:name:ready:{q}")).await;
+    print_keys(&site, site.get("KEYS *"));
+    assert_held_values_return(&site).await;
+}
+
+/// `stored/rs1-held.txt` is what the test above printed.
+#[tokio::test]
+async fn the_held_values_and_the_name_of_format_rs1_open() {
+    let site = Site::passive().await;
+    load(&site, include_str!("stored/rs1-held.txt").lines());
+    assert_eq!(site.client.inspector().queues().await.unwrap(), ["q"]);
+    assert_held_values_return(&site).await;
 }
 
 fn print_keys(site: &Site, keys: Vec<String>) {

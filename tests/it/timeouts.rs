@@ -55,9 +55,10 @@ async fn the_retry_timeout_bounds_a_call_that_waits_behind_another() {
 #[tokio::test]
 async fn the_retry_timeout_bounds_a_call_to_a_frozen_server() {
     let site = Site::with("", |builder| {
-        builder.retry_timeout(ms(1000)).response_timeout(HOUR).connect_timeout(HOUR)
+        builder.retry_timeout(ms(1000)).response_timeout(HOUR).connect_timeout(HOUR).min_replicas(0)
     })
     .await;
+    site.queue.put(&s("first")).await.unwrap();
     site.signal("STOP");
     assert!(within(ms(1000), site.queue.put(&s("a"))).await.unwrap_err().may_have_applied());
     // That socket is given up, so this call waits for a new one.

@@ -229,6 +229,13 @@ async fn the_acl_in_the_manual_is_enough() {
 }
 
 #[tokio::test]
+async fn a_user_who_may_not_look_for_bounds_or_replicas_is_served_all_the_same() {
+    let (server, builder) = with_the_manuals_acl(&[]);
+    server.exec("ACL SETUSER queues -role resetkeys ~? ~redisson_delay_queue*");
+    conforms(builder).await;
+}
+
+#[tokio::test]
 async fn the_acl_in_the_manual_is_enough_for_bounds_locks_and_controls() {
     let (server, builder) = with_the_manuals_acl(&["- For a bounded queue", "- For locks"]);
     let client = builder.connect().await.unwrap();
@@ -291,6 +298,8 @@ async fn a_proxy_that_refuses_administration_and_pub_sub_conforms() {
 #[tokio::test]
 async fn a_refused_blpop_is_an_error_that_names_it() {
     let server = without("BLPOP");
-    let error = soon(open(Client::builder().url(server.url())).await.1.take()).await.unwrap_err();
+    let error = soon(open(Client::builder().url(server.url()).at_most_once(true)).await.1.take())
+        .await
+        .unwrap_err();
     assert!(error.to_string().contains("refused BLPOP"), "{error}");
 }

@@ -262,7 +262,7 @@ async fn release_returns_leases_retries_and_the_inbox_to_the_ready_list() {
     site.exec("LMOVE q redisson_delay_queue_rs1:inbox:{q} LEFT RIGHT");
     assert_eq!(listed(&site, State::InFlight).await.len(), 2501);
 
-    assert_eq!(site.client.inspector().release("q").await.unwrap(), 2501);
+    assert_eq!(site.client.inspector().force_release("q").await.unwrap(), 2501);
     assert_eq!(site.lasting_keys(), ["q"]);
     assert_eq!(site.queue.to_vec().await.unwrap(), numbered(2502));
     assert_eq!(held.remove(0).ack().await.unwrap_err().kind(), ErrorKind::LeaseLost);

@@ -1,10 +1,10 @@
 //! Workers and receivers where Redis is slow, cut off or misconfigured, or the codec is wrong.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use redisson_queue::codec::{LongCodec, StringCodec};
+use redisson_queue::codec::StringCodec;
 use redisson_queue::inspect::Stats;
 use redisson_queue::worker::{Failure, Job};
 use redisson_queue::{Client, ErrorKind, ShardedQueue};
@@ -77,7 +77,7 @@ async fn a_settlement_whose_reply_is_lost_says_whether_it_worked_even_on_a_full_
     let after = stats(&site).await;
     assert_eq!((after.ready, after.in_flight, after.dead), (1, 2, 1));
 
-    site.client.inspector().release("q").await.unwrap();
+    site.client.inspector().force_release("q").await.unwrap();
     relay.drop_replies_to("rs1:jobs", 1);
     let error = held.pop().unwrap().ack().await.unwrap_err();
     assert_eq!((error.kind(), error.may_have_applied()), (ErrorKind::LeaseLost, false));
@@ -92,57 +92,6 @@ async fn short_lived_receivers_do_not_leave_a_receipt_each() {
         site.queue.receiver().receive().await.unwrap().ack().await.unwrap();
     }
     assert!(site.get::<usize>("DBSIZE") < 100);
-}
-
-#[tokio::test]
-async fn a_worker_with_the_wrong_codec_slows_down_until_a_value_decodes() {
-    let (site, log) = (Site::passive().await, Log::capture());
-    site.run("RPUSH q", vec!["text"; 500]);
-    let handled = Arc::new(Mutex::new(Vec::new()));
-    let seen = Arc::clone(&handled);
-    let handler = move |job: Job<i64>| {
-        seen.lock().unwrap().push(job.attempt);
-        async { Ok(()) }
-    };
-    let started = Instant::now();
-    let watch = async {
-        until(async || stats(&site).await.dead > 10).await;
-        let slowed = stats(&site).await;
-        assert!(slowed.dead as u64 <= 10 + started.elapsed().as_secs(), "{slowed:?}");
-        assert!(slowed.in_flight <= 1, "{slowed:?}");
-        log.assert_line_with(&["ERROR", "one a second", "codec"]);
-
-        // At one a second, these would outlast the test's patience.
-        site.run("LPUSH q", ["7", "text", "7"].repeat(100));
-        until(async || handled.lock().unwrap().len() == 200).await;
-    };
-    let worker = site.client.blocking_queue("q", LongCodec).unwrap().worker().concurrency(400);
-    worker.run_until(watch, handler).await.unwrap();
-    assert!(handled.lock().unwrap().iter().all(|attempt| *attempt == 1));
-    let left = stats(&site).await;
-    assert_eq!((left.ready + left.dead, left.in_flight), (600, 0));
-}
-
-#[tokio::test]
-async fn receive_many_keeps_its_timeout_among_values_that_do_not_decode() {
-    let site = Site::passive().await;
-    site.run("RPUSH q", vec!["text"; 100_000]);
-    let receiver = site.client.blocking_queue("q", LongCodec).unwrap().receiver();
-    for (timeout, full_speed) in [(NOW, false), (ms(100), false), (NOW, true), (ms(100), true)] {
-        let receiver = receiver.clone().bury_at_full_speed(full_speed);
-        let started = Instant::now();
-        assert!(soon(receiver.receive_many(1, timeout)).await.unwrap().is_empty());
-        assert!(started.elapsed() < ms(3000), "{:?}", started.elapsed());
-    }
-}
-
-#[tokio::test]
-async fn a_worker_can_be_told_to_bury_at_full_speed() {
-    let site = Site::passive().await;
-    site.run("RPUSH q", vec!["text"; 500]);
-    let worker = site.client.blocking_queue("q", LongCodec).unwrap().worker();
-    let all_buried = until(async || stats(&site).await.dead == 500);
-    worker.bury_at_full_speed(true).run_until(all_buried, async |_| Ok(())).await.unwrap();
 }
 
 #[tokio::test]

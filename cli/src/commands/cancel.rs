@@ -6,7 +6,7 @@ use redisson_queue::inspect::JobId;
 use redisson_queue::{Client, Ticket};
 
 use crate::connect::Target;
-use crate::format::{FormatArgs, LiveValues, Payloads};
+use crate::format::{FormatArgs, Wanted};
 use crate::terminal;
 
 const EXAMPLES: &str = "\
@@ -16,7 +16,7 @@ Examples:
   redisson-queue cancel orders --key order-17
 
 The exit code is 1 if no such value waits: it was delivered, cancelled or never offered, or a worker
-holds it.";
+holds it. It is also 1, with another message, if a value that does not decode may be the one.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, group = clap::ArgGroup::new("which").required(true))]
@@ -26,7 +26,7 @@ pub struct Args {
     /// Cancel the offer with this ticket, as `offer` or `list` printed it
     #[arg(long, group = "which")]
     ticket: Option<Ticket>,
-    /// Cancel the first offer of this value, even if Java stored it in other bytes
+    /// Cancel the first offer of this value, given whole as `list` prints it
     #[arg(long, group = "which", allow_hyphen_values = true)]
     value: Option<String>,
     /// Cancel the value that was offered with this --key
@@ -55,17 +55,16 @@ impl Args {
         } else if let Some(key) = &self.key {
             delayed.cancel_key(key).await?
         } else {
-            let format = self.format.writer(target)?;
-            let payload = format.parse(self.value.unwrap_or_default().as_bytes())?;
+            let line = self.value.unwrap_or_default().into_bytes();
+            let writer = self.format.writer(target)?;
+            let wanted = Wanted::new(self.format.reader(target)?, writer.clone(), &line);
             let _progress = terminal::spinner("searching");
-            let by_value = client.blocking_queue(&self.queue, Payloads(format.clone()))?.delayed();
-            let removed = by_value.remove(&payload).await?;
-            if !removed {
-                let live = LiveValues::sample(client, &self.queue, &format).await?;
-                live.refuse_other_default()?;
-                live.refuse_other_style(&payload)?;
+            let removed = client.blocking_queue(&self.queue, wanted)?.delayed().remove(&line).await;
+            if !matches!(removed, Ok(true)) {
+                // A mistake in the value is the likelier cause.
+                writer.parse(&line)?;
             }
-            removed
+            removed?
         };
         ensure!(cancelled, "it is not pending: it was delivered, cancelled or never offered");
         Ok(())

@@ -10,7 +10,7 @@ Example:
   redisson-queue capacity mails 1000
 
 This is for Java's RBoundedBlockingQueue. The room that is left becomes the capacity less the values
-that are ready, and producers that wait for room are woken. Consume such a queue with --bounded.";
+that are ready, and producers that wait for room are woken.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]

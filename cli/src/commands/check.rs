@@ -11,11 +11,12 @@ use serde_json::json;
 
 use crate::connect::Target;
 use crate::format::{Format, FormatArgs};
+use crate::schema::Jar;
 use crate::terminal;
 
 const EXAMPLES: &str = "\
 Examples:
-  redisson-queue check orders --schema shop.schema
+  redisson-queue check orders --schema shop.schema --jar shop.jar
   redisson-queue check orders --codec jackson-array --schema shop.schema --need consume,read
 
 It reads each sampled value as the types of `redisson-queue schema --rust` would, writes it again, and
@@ -26,6 +27,9 @@ gives three verdicts, each of them yes, no or unknown:
            while Java code cancels by value.
 The exit code is 1 unless every verdict that is needed is yes. A queue with no values fails. Lines that
 start with \"only if\" say what a Rust producer has to do for the last two verdicts to hold.
+
+Kryo stores an enum's constant as its position, which fits a stale schema too. So for values with an
+enum the verdicts are unknown, unless --jar or --config names the service's jar.
 
 The \"layouts\" line counts pending entries by which Redisson can parse them: old (up to 3.21.0),
 new (since 3.21.1), both, or none (junk).";
@@ -125,7 +129,13 @@ impl Args {
         let progress = terminal::spinner("checking");
         let duties = Arc::<Mutex<Duties>>::default();
         let codec = RoundTrip { format: self.format.checker(target)?, duties: Arc::clone(&duties) };
-        let check = client.inspector().check(&self.queue, codec, self.sample).await?;
+        let mut check = client.inspector().check(&self.queue, codec, self.sample).await?;
+        if !check.unconfirmed_enums.is_empty()
+            && let Some(jar) = Jar::open(&target.jars()?)?
+        {
+            // The schema was refused above unless it matches every class that the jar has.
+            check.unconfirmed_enums.retain(|class| !jar.has(class));
+        }
         drop(progress);
         let duties = duties.lock().unwrap_or_else(PoisonError::into_inner).clone();
         terminal::print(if self.format.json {
@@ -148,12 +158,11 @@ impl Args {
         let unmet = self.need.iter().filter(|question| question.answer(&check).1.is_some());
         let unmet: Vec<_> = unmet.map(|question| question.claim()).collect();
         if !unmet.is_empty() {
-            let start = if check.mismatches.is_empty() {
-                ""
-            } else {
-                "not every value decodes and encodes to the same bytes, and "
-            };
-            bail!("{start}it is not shown that {}", unmet.join(", or that "));
+            let advice = check.unconfirmed_enums.first().map(|class| {
+                format!("; give --jar the jar or the folder of class files that has {class}")
+            });
+            let advice = advice.unwrap_or_default();
+            bail!("it is not shown that {}{advice}", unmet.join(", or that "));
         }
         Ok(())
     }
@@ -216,6 +225,7 @@ fn object(check: &Check, duties: &Duties) -> String {
         "layouts": { "old": old, "new": new, "universal": universal, "junk": junk },
         "mismatches": mismatches.collect::<Vec<_>>(),
         "older": check.older,
+        "unconfirmed_enums": check.unconfirmed_enums,
         "verdicts": BTreeMap::from(verdicts),
         "only_if": duties,
     });

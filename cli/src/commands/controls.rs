@@ -10,9 +10,9 @@ Examples:
   redisson-queue pause orders
   redisson-queue resume orders
 
-A pause is stored in Redis. It holds for `work` and for the workers of Rust services, including those
-that start later. Running jobs finish, offers and transfers go on, and values that wait use no attempt.
-Java consumers and `take` are not paused.";
+A pause is stored in Redis. It holds for `work`, `take` and every consumer in a Rust service, including
+those that start later. Running jobs finish, offers and transfers go on, and values that wait use no
+attempt. Java consumers are not paused.";
 
 const LIMIT_EXAMPLES: &str = "\
 Examples:
@@ -33,6 +33,7 @@ impl PauseArgs {
     pub async fn pause(self, client: &Client) -> Result<()> {
         note_if_empty(client, &self.queue).await?;
         client.inspector().pause(&self.queue).await?;
+        terminal::note("Rust consumers are held; Java consumers are not, and go on taking values");
         terminal::print("paused")
     }
 
@@ -67,7 +68,7 @@ impl LimitArgs {
 /// A mistyped name must not pass for a queue that has been stopped.
 async fn note_if_empty(client: &Client, queue: &str) -> Result<()> {
     let stats = client.inspector().stats(queue).await?;
-    if stats.pending + stats.ready + stats.in_flight + stats.dead == 0 {
+    if stats.pending + stats.ready + stats.in_flight + stats.held + stats.dead == 0 {
         terminal::note(&format!(
             "{queue:?} holds no values; if it should, check the name and prefix"
         ));

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
 use redisson_queue::Client;
-use redisson_queue::inspect::{DeadFilter, JobId};
+use redisson_queue::inspect::{DeadFilter, JobId, Stats};
 
 use crate::{terminal, time};
 
@@ -96,19 +96,33 @@ impl DeadArgs {
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  redisson-queue release orders\n\n\
-    Stop the workers first, or the values that they are handling will be handled twice.\n\
+    Values whose lease has not run out may be being handled, so they stay, and are counted.\n\
     Values that wait for a retry become ready at once. Dead letters stay where they are.")]
 pub struct ReleaseArgs {
     /// The queue's name
     queue: String,
+    /// Also end the leases that have not run out. The values of a consumer that lives are then
+    /// handled twice
+    #[arg(long)]
+    force: bool,
 }
 
 impl ReleaseArgs {
     pub async fn run(self, client: &Client) -> Result<()> {
         let (inspector, progress) = (client.inspector(), terminal::spinner("releasing"));
-        let count = inspector.release(&self.queue).await?;
-        let dead = inspector.stats(&self.queue).await?.dead;
+        let count = match self.force {
+            true => inspector.force_release(&self.queue).await?,
+            false => inspector.release(&self.queue).await?,
+        };
+        let Stats { dead, running, held, .. } = inspector.stats(&self.queue).await?;
         drop(progress);
+        if running + held > 0 {
+            terminal::note(&format!(
+                "{} values are left under leases that have not run out; stop their consumers and \
+                 run this again, with --force if they were killed",
+                running + held
+            ));
+        }
         if dead > 0 {
             terminal::note(&format!(
                 "{dead} dead letters stay; `dead QUEUE retry` makes them ready too"

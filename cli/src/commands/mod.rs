@@ -61,9 +61,9 @@ pub enum OnRedis {
     Transfer(transfer::Args),
     /// Run a command on each value, with retries and dead letters
     Work(work::Args),
-    /// Stop all workers of a queue from starting on new values
+    /// Stop all Rust consumers of a queue from getting new values
     Pause(controls::PauseArgs),
-    /// Let the workers of a paused queue go on
+    /// Let the consumers of a paused queue go on
     Resume(controls::PauseArgs),
     /// Limit how fast all workers of a queue together start on values
     Limit(controls::LimitArgs),
@@ -71,7 +71,7 @@ pub enum OnRedis {
     Capacity(capacity::Args),
     /// Retry or delete dead letters: the values that workers have given up on
     Dead(jobs::DeadArgs),
-    /// Return to the ready list all values that workers hold or that wait for a retry
+    /// Return to the ready list the values that wait for a retry, or that dead consumers hold
     Release(jobs::ReleaseArgs),
     /// Keep, sort or drop the order list: the copy of pending values that Java's remove and size read
     OrderList(order_list::Args),
@@ -125,7 +125,13 @@ impl OnRedis {
         let builder = match self {
             Self::Take(_) | Self::Work(_) => target.builder()?,
             Self::Transfer(args) => target.builder()?.transfer(!args.once),
-            Self::Offer(args) => target.builder()?.transfer(false).min_replicas(args.min_replicas),
+            Self::Offer(args) => {
+                let builder = target.builder()?.transfer(false).guard_writes(!args.force);
+                match args.min_replicas {
+                    Some(replicas) => builder.min_replicas(replicas),
+                    None => builder,
+                }
+            }
             Self::Dashboard(_) => {
                 let builder = target.builder()?.retry_timeout(crate::dashboard::RETRY_TIMEOUT);
                 target.with_timeouts(builder).transfer(false)

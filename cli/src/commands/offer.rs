@@ -5,11 +5,10 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, anyhow, bail};
 use indicatif::ProgressBar;
-use redisson_queue::codec::BytesCodec;
 use redisson_queue::{Client, DelayedQueue, IfPending, Ticket};
 
 use crate::connect::Target;
-use crate::format::{FormatArgs, LiveValues};
+use crate::format::{FormatArgs, Payloads};
 use crate::{lines, terminal, time};
 
 const EXAMPLES: &str = "\
@@ -40,12 +39,12 @@ pub struct Args {
     /// If a value is already pending under --key, replace that value and its deadline
     #[arg(long, requires = "key")]
     replace: bool,
-    /// Wait until this many replicas have each value
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub min_replicas: usize,
-    /// Offer even if the queue's other values look like another codec or class
+    /// Wait until this many replicas have each value [default: 1 if Redis has a replica]
+    #[arg(long, value_name = "N")]
+    pub min_replicas: Option<usize>,
+    /// Store the value as it is, even if the queue's values are of another codec, class or schema
     #[arg(long)]
-    force: bool,
+    pub force: bool,
     #[command(flatten)]
     format: FormatArgs,
 }
@@ -53,20 +52,10 @@ pub struct Args {
 impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
         let format = self.format.writer(target)?;
-        let delayed = client.blocking_queue(&self.queue, BytesCodec)?.delayed();
-        let live = LiveValues::sample(client, &self.queue, &format).await?;
-        if !self.force {
-            live.refuse_other_default()?;
-        }
+        let delayed = client.blocking_queue(&self.queue, Payloads(format.clone()))?.delayed();
         if let Some(value) = &self.value {
-            return self
-                .offer(
-                    &delayed,
-                    &live,
-                    vec![format.parse(value.as_bytes())?],
-                    &ProgressBar::hidden(),
-                )
-                .await;
+            let payload = format.parse(value.as_bytes())?;
+            return self.offer(&delayed, vec![payload], &ProgressBar::hidden()).await;
         }
 
         let mut batches = lines::read_stdin(format.clone());
@@ -75,11 +64,11 @@ impl Args {
             while let Some(batch) = batches.recv().await.filter(|_| all.len() < 2) {
                 all.extend(batch?);
             }
-            return self.offer(&delayed, &live, all, &ProgressBar::hidden()).await;
+            return self.offer(&delayed, all, &ProgressBar::hidden()).await;
         }
         let progress = terminal::counter("offering", true);
         while let Some(batch) = batches.recv().await {
-            let offered = async { self.offer(&delayed, &live, batch?, &progress).await };
+            let offered = async { self.offer(&delayed, batch?, &progress).await };
             offered.await.with_context(|| {
                 format!("stopped with the first {} values stored", progress.position())
             })?;
@@ -90,13 +79,9 @@ impl Args {
     async fn offer(
         &self,
         delayed: &DelayedQueue<Vec<u8>>,
-        live: &LiveValues<'_>,
         payloads: Vec<Vec<u8>>,
         stored: &ProgressBar,
     ) -> Result<()> {
-        if let Some(first) = payloads.first().filter(|_| !self.force) {
-            live.refuse_other_style(first)?;
-        }
         let delay = self.delay.unwrap_or_default();
         let outcome = match (&self.key, self.at) {
             (None, Some(at)) => {

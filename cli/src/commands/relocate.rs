@@ -50,9 +50,10 @@ pub struct Args {
     /// Keep moving what producers add, until a signal comes
     #[arg(long)]
     follow: bool,
-    /// Keep each batch in the source until this many replicas of the target have it
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    min_replicas: usize,
+    /// Keep each batch in the source until this many replicas of the target have it [default: 1 if
+    /// the target has a replica]
+    #[arg(long, value_name = "N")]
+    min_replicas: Option<usize>,
     /// Take over a batch that an unfinished move has left for another target. If that target has the
     /// batch too, its values arrive twice
     #[arg(long)]
@@ -76,15 +77,20 @@ impl Args {
         };
         let target = self.connect(source).await.context("cannot connect to the target")?;
         let mover = source_inspector.move_to(&self.queue, &target.inspector(), &full_name).await?;
-        let mover = mover.min_replicas(self.min_replicas).redirect(self.redirect);
+        let mover = match self.min_replicas {
+            Some(replicas) => mover.min_replicas(replicas),
+            None => mover,
+        };
+        let mover = mover.redirect(self.redirect);
 
         let mut moved = 0;
         let outcome = self.keep_moving(mover, &mut moved).await;
         terminal::print(format_args!("moved {moved}"))?;
         outcome?;
-        if let held @ 1.. = source_inspector.stats(&self.queue).await?.in_flight {
+        let left = source_inspector.stats(&self.queue).await?;
+        if let held @ 1.. = left.in_flight + left.held {
             terminal::note(&format!(
-                "{held} values stay with workers of the source; if they fail, move again"
+                "{held} values stay with consumers of the source; if they fail, move again"
             ));
         }
         Ok(())

@@ -33,7 +33,8 @@ Columns:
   lag        how long the most overdue value has been overdue
   running    those values in flight that workers hold
   retrying   those values in flight that wait for another attempt
-  workers    whether workers are paused, and their rate limit";
+  workers    whether Rust consumers are paused, and the rate limit of workers
+  held       values that takes have popped and not yet returned";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -177,20 +178,26 @@ fn table(rows: &Rows) -> String {
         "running",
         "retrying",
         "workers",
+        "held",
     ]);
     for (name, stats) in rows {
         let counts = [stats.pending, stats.overdue, stats.ready, stats.in_flight, stats.dead]
             .map(|n| n.to_string());
         let times =
             [stats.next_deadline.map_or("-".into(), time::show), time::show_span(stats.lag)];
-        let workers = [stats.running.to_string(), stats.retrying.to_string(), controls(stats)];
+        let workers = [
+            stats.running.to_string(),
+            stats.retrying.to_string(),
+            controls(stats),
+            stats.held.to_string(),
+        ];
         table.add_row(
             [&[terminal::safe(name).into_owned()], &counts[..], &times, &workers].concat(),
         );
     }
     for column in table.column_iter_mut() {
         column.set_padding((0, 2));
-        if matches!(column.index, 1..=5 | 8..=9) {
+        if matches!(column.index, 1..=5 | 8..=9 | 11) {
             column.set_cell_alignment(CellAlignment::Right);
         }
     }
@@ -225,6 +232,7 @@ fn objects(rows: &Rows) -> String {
             "paused": stats.paused,
             "rate_limit": stats.rate_limit.map(|rate| rate.to_string()),
             "moving": stats.moving,
+            "held": stats.held,
         });
         format!("{object}\n")
     };

@@ -81,8 +81,15 @@ pub struct RescheduleArgs {
 
 impl RescheduleArgs {
     pub async fn run(self, client: &Client) -> Result<()> {
-        let deadline = self.at.or_else(|| SystemTime::now().checked_add(self.delay?));
-        let deadline = deadline.context("this delay is too long")?;
+        let deadline = match self.at {
+            Some(at) => at,
+            None => {
+                client
+                    .inspector()
+                    .deadline_after(&self.queue, self.delay.unwrap_or_default())
+                    .await?
+            }
+        };
         let selector = self.which.selector()?;
         match client
             .inspector()

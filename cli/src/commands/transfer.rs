@@ -23,8 +23,8 @@ Examples:
 Pending values become ready only while some process transfers them. Run this command when no Java or
 Rust service is sure to do so. On a queue whose order list has the mode sort, it also does the sorting.
 
-The queues {orders} and orders share all keys but their ready lists, so --all can mistake one for the
-other. If your queue's whole name is in braces, give the name too: transfer --all '{orders}'.";
+The queues {orders} and orders share all keys but their ready lists, so --all finds out which of the two
+lists your consumers wait on.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]

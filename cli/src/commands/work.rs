@@ -32,11 +32,13 @@ Exit code 0 marks the value as done.
 Any other is a failed attempt: the value is tried again, and after --max-attempts it is kept as a dead
 letter (see `dead`). If CMD cannot start, no attempt is used, and the worker tries again each second.
 
-A value that does not decode becomes a dead letter at once, so run `check` first. After 10 such values
-in a row, the worker slows to one value a second until one decodes.
+A lone value that does not decode becomes a dead letter. If three in a row do not decode, the codec or
+schema is probably wrong: they stay in the ready list, and the exit code is 1.
 
 SIGTERM, SIGHUP, SIGQUIT or Ctrl-C lets running commands finish; a second signal kills them and gives
-their values back to the queue. A command that fails after the first signal uses no attempt.
+their values back to the queue. A command that fails after the first signal uses no attempt. If the
+commands are signalled too, as systemd does unless KillMode=mixed is set, their values go back to the
+queue whatever the exit code.
 
 At --timeout, at --shutdown-timeout and when its value's lease is lost, a command's process group gets
 SIGTERM, then SIGKILL after --kill-after. So does whatever a failed command leaves running.";
@@ -72,15 +74,9 @@ pub struct Args {
     /// How long running commands get to finish after a signal
     #[arg(long, default_value = "25s", value_parser = time::duration)]
     shutdown_timeout: Duration,
-    /// Delete dead letters that are older than this
-    #[arg(long, default_value = "30d", value_parser = time::duration)]
-    dead_retention: Duration,
-    /// Do not slow down when many values in a row fail to decode and become dead letters
-    #[arg(long)]
-    bury_at_full_speed: bool,
-    /// The queue is Java's RBoundedBlockingQueue: give room back for each value
-    #[arg(long)]
-    bounded: bool,
+    /// Delete dead letters that are older than this [default: keep them until they are purged]
+    #[arg(long, value_parser = time::duration)]
+    dead_retention: Option<Duration>,
     #[command(flatten)]
     format: FormatArgs,
     #[command(flatten)]
@@ -90,7 +86,7 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
-/// Decodes a payload to its line, so that the worker buries what has none.
+/// Decodes a payload to its line, so that the worker sets aside what has none.
 struct Line(Format);
 
 impl Codec<Vec<u8>> for Line {
@@ -108,21 +104,18 @@ impl Args {
         let supervisor = Arc::new(Supervisor::new(&self.command, self.kill_after)?);
         let (mut first_stop, any_stop) = (Stop::listen()?, Stop::listen()?);
 
-        let codec = Line(self.format.reader(target)?);
-        let worker = if self.bounded {
-            client.bounded_queue(&self.queue, codec)?.worker()
-        } else {
-            client.blocking_queue(&self.queue, codec)?.worker()
-        };
-        let mut worker = worker
+        let codec = Line(self.format.consumer(client, &self.queue, target).await?);
+        let mut worker = (client.blocking_queue(&self.queue, codec)?.worker())
             .concurrency(self.concurrency.get())
             .lease(self.lease)
             .backoff(self.backoff, Duration::from_secs(600))
             .handler_timeout(self.timeout.unwrap_or(Duration::MAX))
             .cancel_grace(supervisor.cancel_grace())
-            .bury_at_full_speed(self.bury_at_full_speed)
-            .shutdown_timeout(self.shutdown_timeout)
-            .dead_retention(self.dead_retention);
+            .stop_if_undecodable(true)
+            .shutdown_timeout(self.shutdown_timeout);
+        if let Some(retention) = self.dead_retention {
+            worker = worker.dead_retention(retention);
+        }
         if !self.ladder.is_empty() {
             worker = worker.retry_ladder(self.ladder);
         }

@@ -221,7 +221,7 @@ impl Queue {
             _ if worst == Some(Severity::Warning) || stats.dead > 0 => (Level::Warning, "Warning"),
             None => (Level::Unknown, "Not examined yet"),
             Some(exam) if worst.is_some() || exam.findings.is_err() => (Level::Unknown, "Unknown"),
-            _ if stats.pending + stats.ready + stats.in_flight + stats.moving == 0 => {
+            _ if stats.pending + stats.ready + stats.in_flight + stats.held + stats.moving == 0 => {
                 (Level::Idle, "Empty")
             }
             _ => (Level::Good, "Healthy"),

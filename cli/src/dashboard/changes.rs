@@ -1,6 +1,6 @@
 //! What an operator can do with `--allow-changes`.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 use futures::{StreamExt, TryStreamExt, stream};
@@ -75,7 +75,7 @@ impl Action {
 #[derive(Clone, Copy, Debug)]
 pub enum Change {
     Deliver,
-    Reschedule(SystemTime),
+    Reschedule(When),
     Cancel,
     Retry,
     Purge,
@@ -86,18 +86,31 @@ pub enum Change {
     Repair,
 }
 
+/// A delay stays one until it is applied, since this host's clock alone must not decide a deadline.
+#[derive(Clone, Copy, Debug)]
+pub enum When {
+    After(Duration),
+    At(SystemTime),
+}
+
+impl When {
+    fn parse(input: &str) -> Result<Self> {
+        // A bare number would be taken for epoch milliseconds, and deliver at once.
+        if input.parse::<u64>().is_ok() || time::duration(input).is_ok() {
+            return time::duration(input).map(Self::After);
+        }
+        time::time_or_offset(input)
+            .map(Self::At)
+            .context("this is no delay such as 30m, and no time")
+    }
+}
+
 impl Change {
     pub fn new(action: Action, input: &str) -> Result<Self> {
         let input = input.trim();
         Ok(match action {
             Action::Deliver => Self::Deliver,
-            // A bare number would be taken for epoch milliseconds, and deliver at once.
-            Action::Reschedule if input.parse::<u64>().is_ok() => {
-                Self::Reschedule(SystemTime::now() + time::duration(input)?)
-            }
-            Action::Reschedule => Self::Reschedule(
-                time::time_or_offset(input).context("this is no delay such as 30m, and no time")?,
-            ),
+            Action::Reschedule => Self::Reschedule(When::parse(input)?),
             Action::Cancel => Self::Cancel,
             Action::Retry => Self::Retry,
             Action::Purge => Self::Purge,
@@ -135,7 +148,11 @@ impl Change {
                 counted("Retried", inspector.retry_dead_many(queue, &ids(values)).await?)
             }
             Self::Purge => counted("Purged", inspector.purge_dead_many(queue, &ids(values)).await?),
-            Self::Reschedule(deadline) => {
+            Self::Reschedule(when) => {
+                let deadline = match when {
+                    When::After(delay) => inspector.deadline_after(queue, delay).await?,
+                    When::At(time) => time,
+                };
                 let move_one =
                     |value| async move { inspector.reschedule(queue, &value, deadline).await };
                 let outcomes =
@@ -145,8 +162,13 @@ impl Change {
                 };
                 counted("Rescheduled", outcomes.try_fold(0, add).await?)
             }
-            Self::Pause => inspector.pause(queue).await.map(|()| done("Workers are paused."))?,
-            Self::Resume => inspector.resume(queue).await.map(|()| done("Workers go on."))?,
+            Self::Pause => inspector
+                .pause(queue)
+                .await
+                .map(|()| done("Rust consumers are paused. Java consumers are not."))?,
+            Self::Resume => {
+                inspector.resume(queue).await.map(|()| done("Rust consumers go on."))?
+            }
             Self::Limit(rate) => {
                 inspector.set_rate_limit(queue, rate).await?;
                 done(&rate.map_or("Workers have no limit.".into(), |rate| {

@@ -1,12 +1,13 @@
 //! The options that choose a codec.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use redisson_queue::codec::{AnyCodec, CodecName, DateFormats, Jackson, Schema, WireFormat};
+use redisson_queue::Client;
+use redisson_queue::codec::{AnyCodec, CodecName, DateFormats, Jackson, WireFormat};
 use redisson_queue::config::FileCodec;
 
-use super::Format;
+use super::{Format, QueueCodec, schemas};
 use crate::connect::Target;
 
 /// The options of every command that handles values.
@@ -14,7 +15,8 @@ use crate::connect::Target;
 pub struct FormatArgs {
     /// How values are encoded: string, long, bytes (shown in hex), json, jackson, jackson3,
     /// jackson-array, kryo5, marshalling or java. Put lz4+, zstd+ or snappy+ in front if they are
-    /// compressed. auto detects the codec of each value, and cannot write [default: auto to read; to
+    /// compressed. auto detects the codec, and cannot write; take and work hand on any text as it is,
+    /// unless you name a Jackson codec or give a schema [default: auto to read; to
     /// write, the codec in the --config file, or else kryo5]
     #[arg(long)]
     pub(super) codec: Option<CodecName>,
@@ -58,19 +60,39 @@ pub struct FormatArgs {
 impl FormatArgs {
     /// Detects each value's codec, unless --codec names one.
     pub fn reader(&self, target: &Target) -> Result<Format> {
-        self.format(CodecName::AUTO, self.file_codec(target).unwrap_or_default())
+        self.format(target, CodecName::AUTO, self.file_codec(target).unwrap_or_default())
+    }
+
+    /// For `take` and `work`, which must hand on text as it is. It finds the codec once for the queue,
+    /// unless --codec names one.
+    pub async fn consumer(&self, client: &Client, queue: &str, target: &Target) -> Result<Format> {
+        let mut format = self.reader(target)?;
+        if format.codec.name() == CodecName::AUTO {
+            let in_file =
+                self.file_codec(target).unwrap_or_default().and_then(|it| it.name().format());
+            let reads_classes = !self.schema.is_empty()
+                || self.classes
+                || self.class.is_some()
+                || matches!(in_file, Some(WireFormat::Jackson | WireFormat::Jackson3));
+            let codec = QueueCodec::find(client, queue, format.codec.clone(), reads_classes).await;
+            format.queue_codec = Some(codec.into());
+        }
+        Ok(format)
     }
 
     /// What a writer would use, unless that is only a guess.
     pub fn checker(&self, target: &Target) -> Result<Format> {
         let file = self.file_codec(target).unwrap_or_default();
-        self.format(file.as_ref().map_or(CodecName::AUTO, FileCodec::name), file)
+        self.format(target, file.as_ref().map_or(CodecName::AUTO, FileCodec::name), file)
     }
 
     pub fn writer(&self, target: &Target) -> Result<Format> {
         let file = self.file_codec(target)?;
-        let format =
-            self.format(file.as_ref().map_or(WireFormat::Kryo5.into(), FileCodec::name), file)?;
+        let format = self.format(
+            target,
+            file.as_ref().map_or(WireFormat::Kryo5.into(), FileCodec::name),
+            file,
+        )?;
         if format.codec.name() == CodecName::AUTO {
             bail!("--codec auto only reads; name the codec to write with");
         }
@@ -81,10 +103,13 @@ impl FormatArgs {
         if self.codec.is_some() { Ok(None) } else { target.file_codec() }
     }
 
-    fn format(&self, default: CodecName, file: Option<FileCodec>) -> Result<Format> {
-        let schemas = self.schema.iter().map(|path| read_schema(path));
-        let schemas = schemas.collect::<Result<Vec<_>>>()?;
-        let mut schema = schemas.into_iter().reduce(Schema::with_older).unwrap_or_default();
+    fn format(
+        &self,
+        target: &Target,
+        default: CodecName,
+        file: Option<FileCodec>,
+    ) -> Result<Format> {
+        let mut schema = schemas::read(&self.schema, target)?;
         let line_reader = Jackson::default().schema(schema.clone());
         if let Some(class) = &self.class {
             schema = schema.expecting(class).context("cannot use --class")?;
@@ -93,15 +118,16 @@ impl FormatArgs {
             Some(file) if self.allowed_classes.is_empty() => file.allowed_classes(),
             _ => &self.allowed_classes,
         };
-        let codec = AnyCodec::new(self.codec.unwrap_or(default))
+        let mut codec = AnyCodec::new(self.codec.unwrap_or(default))
             .schema(schema)
-            .use_references(
-                self.use_references || file.as_ref().is_some_and(FileCodec::use_references),
-            )
             .allowed_classes_in_order(allowed_classes)
             .bare_uuids(self.bare_uuids || file.as_ref().is_some_and(FileCodec::bare_uuids))
             .dates(self.dates()?);
-        Ok(Format { codec, line_reader, args: self.clone() })
+        // Without the option, the setting is only a default, and bytes that fit both are refused.
+        if self.use_references || file.as_ref().is_some_and(FileCodec::use_references) {
+            codec = codec.use_references(true);
+        }
+        Ok(Format { codec, queue_codec: None, line_reader, args: self.clone() })
     }
 
     fn dates(&self) -> Result<DateFormats> {
@@ -123,9 +149,4 @@ impl FormatArgs {
     pub(super) fn all_is_json(&self) -> bool {
         self.json || self.classes
     }
-}
-
-fn read_schema(path: &Path) -> Result<Schema> {
-    let read = || anyhow::Ok(std::fs::read_to_string(path)?.parse()?);
-    read().with_context(|| format!("cannot read the schema {}", path.display()))
 }

@@ -1,7 +1,11 @@
 //! Turns payloads into lines, and lines into payloads.
 
 mod args;
-mod live;
+mod queue_codec;
+mod schemas;
+mod wanted;
+
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use redisson_queue::codec::{
@@ -10,12 +14,15 @@ use redisson_queue::codec::{
 };
 
 pub use self::args::FormatArgs;
-pub use self::live::LiveValues;
+use self::queue_codec::QueueCodec;
+pub use self::wanted::Wanted;
 
 /// A codec, and how the options say that its values are spelled as lines.
 #[derive(Clone, Debug)]
 pub struct Format {
     codec: AnyCodec,
+    /// Decodes in place of `codec`, for a consumer that was given none.
+    queue_codec: Option<Arc<QueueCodec>>,
     /// Reads the JSON of a line.
     line_reader: Jackson,
     args: FormatArgs,
@@ -28,24 +35,42 @@ impl Format {
 
     /// The payload as one line, without its newline.
     pub fn render(&self, payload: &[u8]) -> Result<Vec<u8>, CodecError> {
-        let value = match self.codec.decode(payload).map_err(|cause| self.advise(cause, payload))? {
+        let value = self.decode(payload)?;
+        if let (JavaValue::String(text), false) = (&value, self.args.classes) {
+            let is_one_line = !text.contains(['\n', '\r']);
+            let is_json = || self.queue_codec.as_ref().is_some_and(|it| it.is_json_text(payload));
+            if self.args.json && is_one_line && is_json() {
+                return Ok(text.clone().into_bytes());
+            }
+            if !self.args.json && !is_one_line {
+                tracing::warn!(
+                    "a string holds a line break, so it is given as JSON; pass --json to have every string so"
+                );
+            }
+        }
+        Ok(self.line(value))
+    }
+
+    fn decode(&self, payload: &[u8]) -> Result<JavaValue, CodecError> {
+        let value = match &self.queue_codec {
+            Some(codec) => codec.decode(payload),
+            None => self.codec.decode(payload),
+        };
+        Ok(match value.map_err(|cause| self.advise(cause, payload))? {
             JavaValue::Bytes(bytes) if self.codec.name().format() == Some(WireFormat::Bytes) => {
                 JavaValue::String(hex::encode(bytes))
             }
             value => value,
-        };
+        })
+    }
+
+    fn line(&self, value: JavaValue) -> Vec<u8> {
         let line = match value {
             _ if self.args.classes => value.with_classes().to_string(),
             JavaValue::String(text) if !self.args.json && !text.contains(['\n', '\r']) => text,
-            JavaValue::String(_) if !self.args.json => {
-                tracing::warn!(
-                    "a string holds a line break, so it is given as JSON; pass --json to have every string so"
-                );
-                value.to_string()
-            }
             _ => value.to_string(),
         };
-        Ok(line.into_bytes())
+        line.into_bytes()
     }
 
     /// The payload for a line that the user gave.
@@ -122,7 +147,7 @@ impl Format {
     }
 }
 
-/// Leaves payloads as they are, and compares them as the format does.
+/// Leaves payloads as they are, and tells the queue which format they have.
 pub struct Payloads(pub Format);
 
 impl Codec<Vec<u8>> for Payloads {
@@ -134,7 +159,7 @@ impl Codec<Vec<u8>> for Payloads {
         Ok(payload.to_vec())
     }
 
-    fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
-        self.0.comparable(payload)
+    fn to_any_codec(&self) -> Option<AnyCodec> {
+        Some(self.0.codec.clone())
     }
 }

@@ -14,7 +14,7 @@ const KRYO: &str = "com.esotericsoftware.kryo.";
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rules {
     Current,
-    /// Those of release 0.1.0, by which `--check` recognises the files that it made.
+    /// Those by which the earliest files of version 1 were made, so that such a file still matches.
     FirstRelease,
 }
 

@@ -59,7 +59,19 @@ pub fn read_limited(input: impl Read, limit: u64) -> Result<Vec<u8>> {
 }
 
 impl ClassPath {
-    pub fn add(&mut self, path: &Path) -> Result<()> {
+    pub fn open<'p>(paths: impl IntoIterator<Item = &'p PathBuf>) -> Result<Self> {
+        let mut class_path = Self::default();
+        for path in paths {
+            class_path.add(path).with_context(|| format!("cannot read {}", path.display()))?;
+        }
+        Ok(class_path)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.classes.contains_key(name)
+    }
+
+    fn add(&mut self, path: &Path) -> Result<()> {
         self.units += 1;
         self.own_units.push(self.units);
         if path.is_dir() {
@@ -130,7 +142,7 @@ impl ClassPath {
 
     /// Takes a binary name, a name with dots before nested classes, or a simple one.
     pub fn resolve(&self, given: &str) -> Result<String> {
-        if self.classes.contains_key(given) {
+        if self.has(given) {
             return Ok(given.to_owned());
         }
         let dotted = |name: &str| format!(".{}", name.replace(['$', '/'], "."));

@@ -20,6 +20,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use redisson_queue::codec::Schema;
 
+pub use self::check::Jar;
 use self::class::Rules;
 use self::class_path::ClassPath;
 use self::print::Version;
@@ -46,29 +47,21 @@ pub struct Args {
     #[arg(long, value_name = "PATH")]
     with: Vec<PathBuf>,
     /// Compare the classes with this schema file, and exit with 1 if they differ
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["rust", "schema_version"])]
+    #[arg(long, value_name = "FILE", conflicts_with = "rust")]
     check: Option<PathBuf>,
-    /// The version of the file. Release 0.1.0 reads only 1, which leaves out getters, most Jackson
-    /// annotations and serialVersionUIDs [default: the lowest that says all]
-    #[arg(long, value_name = "VERSION")]
-    schema_version: Option<Version>,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let mut class_path = ClassPath::default();
-    for path in [&args.path].into_iter().chain(&args.with) {
-        class_path.add(path).with_context(|| format!("cannot read {}", path.display()))?;
-    }
+    let mut class_path = ClassPath::open([&args.path].into_iter().chain(&args.with))?;
     let roots =
         args.classes.iter().map(|name| class_path.resolve(name)).collect::<Result<Vec<_>>>()?;
     if let Some(file) = &args.check {
         return check::run(file, &mut class_path, &roots);
     }
     let classes = follow::follow(&mut class_path, &roots, Rules::Current)?;
-    let version = args.schema_version.unwrap_or_else(|| print::needed_version(&classes));
-    let text = print::schema(&roots, &classes, version);
+    let text = print::schema(&roots, &classes, Version::Two);
     let schema: Schema = text.parse().context("these classes do not make a schema")?;
-    for warning in warnings::of(&classes, version) {
+    for warning in warnings::of(&classes) {
         terminal::note(&format!("warning: {warning}"));
     }
     let text = if args.rust { schema.rust_types() } else { text };

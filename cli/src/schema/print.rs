@@ -14,18 +14,11 @@ const SIGNIFICANT: [&str; 6] = [
     "java.lang.CharSequence",
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Version {
-    #[value(name = "1")]
+    /// Only the declarations. This is printed just to be compared with a file.
     One,
-    #[value(name = "2")]
     Two,
-}
-
-/// The lowest version that can say all there is to say of the classes.
-pub fn needed_version(classes: &Classes) -> Version {
-    let is_plain = classes.values().all(|class| statements::of(class, classes).is_empty());
-    if is_plain { Version::One } else { Version::Two }
 }
 
 pub fn schema(roots: &[String], classes: &Classes, version: Version) -> String {

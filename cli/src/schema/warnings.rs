@@ -6,24 +6,18 @@ use super::class::ClassKind;
 use super::follow::Classes;
 use super::jackson::{Jackson, shared_json};
 use super::json::{Json, Source};
-use super::print::Version;
 use super::statements;
 
 /// Few services use Jackson 3, so what concerns only that is left to the file and to the codec's errors.
-pub fn of(classes: &Classes, version: Version) -> Vec<String> {
+pub fn of(classes: &Classes) -> Vec<String> {
     let mut warnings = Vec::new();
     let mut missing = BTreeMap::new();
     for class in classes.values() {
         if let ClassKind::Opaque(reason) = class.kind {
             warnings.push(format!("{} {reason}, so it can only be null", class.name));
         }
-        match (statements::stated(class, classes, Jackson::Two), version) {
-            (Some(json), Version::Two) => warnings.extend(of_json(&class.name, json)),
-            (Some(_), Version::One) => warnings.push(format!(
-                "version 1 cannot say how Jackson writes {}, so its JSON may be wrong",
-                class.name
-            )),
-            (None, _) => {}
+        if let Some(json) = statements::stated(class, classes, Jackson::Two) {
+            warnings.extend(of_json(&class.name, json));
         }
         for interface in class.missing_interfaces.iter().filter(|it| !classes.contains_key(*it)) {
             missing.entry(interface).or_insert(&class.name);

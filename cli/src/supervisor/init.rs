@@ -16,7 +16,7 @@ pub fn is_needed() -> bool {
     getpid().is_init()
 }
 
-/// Runs this program again with the same arguments, and exits as it does.
+/// Runs this program again with the same arguments, the hidden ones too, and exits as it does.
 pub async fn run() -> Result<ExitCode> {
     let mut stop = Stop::listen()?;
     let mut child_ended = signal(SignalKind::child())?;

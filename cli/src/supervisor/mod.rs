@@ -9,6 +9,7 @@ mod startup;
 
 use std::ffi::OsString;
 use std::process::{ExitStatus, Stdio};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
@@ -16,16 +17,20 @@ use redisson_queue::worker::{Failure, Job};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 use tokio::sync::watch;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 use self::group::{Group, KILL_WAIT};
+use crate::arguments::child_command;
 
 /// How long the worker claims nothing after its command could not start.
 const PAUSE: Duration = Duration::from_secs(1);
-/// How long a command that died of a stop signal waits for that signal to reach the worker too.
+/// How long a signal to the whole service may take from its first process to its last.
 const SIGNAL_SPREAD: Duration = Duration::from_secs(1);
 /// Lets a signal that has reached the worker already be noticed.
 const SIGNAL_NOTICE: Duration = Duration::from_millis(5);
+/// The longest that a success waits for a signal which may have reached the command first.
+#[cfg(unix)]
+const SUCCESS_DELAY: Duration = Duration::from_millis(200);
 
 /// How far a shutdown has come.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,6 +48,7 @@ pub struct Supervisor {
     kill_after: Duration,
     /// Each running command holds a receiver.
     phase: watch::Sender<Phase>,
+    stopping_since: OnceLock<Instant>,
     #[cfg(unix)]
     guard: guard::Guard,
 }
@@ -58,6 +64,7 @@ impl Supervisor {
             arguments: arguments.to_vec(),
             kill_after,
             phase: watch::Sender::new(Phase::Working),
+            stopping_since: OnceLock::new(),
             #[cfg(unix)]
             guard: guard::Guard::start(),
         })
@@ -65,10 +72,13 @@ impl Supervisor {
 
     /// Long enough for a cancelled [`run`](Self::run) to end by itself.
     pub fn cancel_grace(&self) -> Duration {
-        self.kill_after.saturating_add(2 * KILL_WAIT)
+        self.kill_after.max(SIGNAL_SPREAD).saturating_add(2 * KILL_WAIT)
     }
 
     pub fn enter(&self, phase: Phase) {
+        if phase >= Phase::Stopping {
+            self.stopping_since.get_or_init(Instant::now);
+        }
         self.phase.send_replace(phase);
     }
 
@@ -80,7 +90,9 @@ impl Supervisor {
     /// Unless the command succeeds, this ends only once its whole process group has.
     pub async fn run(&self, mut job: Job<Vec<u8>>) -> Result<(), Failure> {
         let mut phase = self.phase.subscribe();
-        let mut command = Command::new(&self.program);
+        #[cfg(unix)]
+        let (started, signals_before) = (Instant::now(), self.guard.known_signals());
+        let mut command = Command::from(child_command(&self.program));
         command.args(&self.arguments).stdin(Stdio::piped());
         command.env("REDISSON_QUEUE_NAME", &job.queue);
         command.env("REDISSON_QUEUE_ATTEMPT", job.attempt.to_string());
@@ -107,7 +119,11 @@ impl Supervisor {
             () = reached(&mut phase, Phase::Killing) => None,
             never = feed => never,
         };
-        if matches!(ended, Some(Ok(status)) if status.success()) {
+        let has_succeeded = matches!(ended, Some(Ok(status)) if status.success());
+        #[cfg(unix)]
+        let has_succeeded =
+            has_succeeded && !self.may_be_signalled(started.elapsed(), signals_before).await;
+        if has_succeeded {
             group.disown();
             return Ok(());
         }
@@ -116,11 +132,32 @@ impl Supervisor {
             let _ = timeout(self.kill_after, reached(&mut phase, Phase::Killing)).await;
         };
         group.terminate(grace).await;
-        match ended {
-            Some(status) => Err(self.blame(status?, &mut phase).await),
+        match ended.transpose()? {
+            Some(status) if !status.success() => Err(self.blame(status, &mut phase).await),
             // Its exit code does not count: many programs exit with 0 on SIGTERM, work undone.
-            None => Err(Failure::release(PAUSE, "the command was stopped")),
+            _ => Err(Failure::release(PAUSE, "the command was stopped")),
         }
+    }
+
+    /// Whether a command that has just ended may have got a signal that was sent to the whole service.
+    #[cfg(unix)]
+    async fn may_be_signalled(&self, run_time: Duration, signals_before: u64) -> bool {
+        // In proportion, so that short commands stay fast. A sleep takes at least a millisecond.
+        let delay = (run_time / 10).min(SUCCESS_DELAY);
+        if delay >= Duration::from_millis(1) {
+            sleep(delay).await;
+        }
+        let mut signals = self.guard.count_signals().await;
+        let Some(since) = self.stopping_since.get() else {
+            return signals.is_some_and(|count| count > signals_before);
+        };
+        if signals == Some(0) {
+            // The worker has its signal, and the guard's may still be on its way.
+            tokio::time::sleep_until(*since + SIGNAL_SPREAD).await;
+            signals = self.guard.count_signals().await;
+        }
+        // With no answer, running the value again is the safe choice.
+        signals != Some(0)
     }
 
     /// Decides whether a failure counts against the value.

@@ -52,7 +52,7 @@ async fn a_move_that_is_killed_again_and_again_under_java_traffic_delivers_each_
 
     drop(follower);
     cli(&source, &format!("move q --to {}", target.url())).await.ok();
-    assert_eq!([source.lasting_keys(), target.lasting_keys()], [[""; 0]; 2]);
+    until(async || source.lasting_keys().is_empty() && target.lasting_keys().is_empty()).await;
 }
 
 #[tokio::test]

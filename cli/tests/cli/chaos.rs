@@ -41,7 +41,7 @@ async fn every_value_ends_acked_dead_or_taken_by_java_and_no_key_is_left() {
             kills += 1;
         }
     };
-    tokio::join!(soon(mayhem), java.call("join produce"));
+    tokio::join!(within(3 * PATIENCE, mayhem), java.call("join produce"));
     until(async || waiting().await == (0, 0)).await;
     drop(workers);
 

@@ -28,9 +28,9 @@ fn orders_from_java(codecs: &[&str]) -> Vec<String> {
     orders
 }
 
-/// Offers with one set of options, and takes with another.
+/// Offers with one set of options, and takes with another. The queue changes its codec all the time.
 async fn through(site: &Site, offer: &str, line: &str, take: &str) -> String {
-    piped(site, format!("offer q --delay 0s {offer}").trim_end(), line).await.ok();
+    piped(site, format!("offer q --delay 0s --force {offer}").trim_end(), line).await.ok();
     cli(site, format!("take q {take}").trim_end()).await.ok()
 }
 
@@ -84,30 +84,14 @@ async fn strings_are_bare_unless_that_would_mislead() {
         "zstd+java",
         "snappy+kryo5",
     ] {
-        assert_eq!(
-            through(&site, &format!("--codec {codec}"), "订单 1\n", "").await,
-            "订单 1\n",
-            "{codec}"
-        );
+        let option = format!("--codec {codec}");
+        // JSON is text, which goes on as it is unless its codec is named.
+        let take = if ["json", "jackson"].contains(&codec) { &option } else { "" };
+        assert_eq!(through(&site, &option, "订单 1\n", take).await, "订单 1\n", "{codec}");
     }
     assert_eq!(through(&site, "", "42\n", "--json").await, "\"42\"\n");
     assert_eq!(through(&site, "--class Long", "42\n", "--codec bytes").await, "0954\n");
     assert_eq!(through(&site, "--json", "\"a\\nb\"\n", "").await, "\"a\\nb\"\n");
     cli(&site, "take q --codec kryo4").await.fails(2, "the codecs are");
     cli(&site, "offer q a --delay 0s --codec auto").await.fails(1, "only reads");
-}
-
-#[tokio::test]
-async fn the_default_class_is_refused_where_the_queue_holds_another() {
-    let site = Site::passive().await;
-    cli(&site, "offer q 17 --delay 1h --class Long").await.ok();
-    for words in ["offer q 18 --delay 1h", "offer q 18 --delay 1h --json", "cancel q --value 17"] {
-        cli(&site, words).await.fails(1, "pass --class java.lang.Long");
-    }
-    cli(&site, "cancel q --value 17 --class java.lang.Long").await.ok();
-
-    piped(&site, &format!("offer q --delay 1h {SCHEMA}"), ORDER).await.ok();
-    cli(&site, "offer q a --delay 1h").await.fails(1, "com.shop.Order: pass --schema");
-    cli(&site, "offer q a --delay 1h --codec kryo5").await.ok();
-    cli(&site, "offer q b --delay 1h").await.ok();
 }

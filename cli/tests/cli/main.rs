@@ -1,8 +1,11 @@
 //! The command line, run as a process against real Redis and real Redisson.
 
 mod alerts;
+#[cfg(target_os = "linux")]
+mod arguments;
 mod backup;
 mod chaos;
+mod clocks;
 mod config;
 mod connecting;
 mod dashboard;
@@ -19,10 +22,13 @@ mod schema;
 mod schema_check;
 mod schema_formats;
 mod schema_support;
+#[cfg(target_os = "linux")]
+mod service_stop;
 mod shop;
 mod sorting;
 mod supervisor;
 #[path = "../../../tests/it/support/mod.rs"]
 mod support;
+mod taking;
 mod terminal;
 mod work;

@@ -41,7 +41,7 @@ async fn list_shows_values_with_tickets_that_cancel_them() {
     let values = objects(&cli(&site, "list q --json --until 150m").await.ok());
     assert!(values.len() == 2 && values[1]["value"] == "b" && values[1]["ticket"] == columns[1]);
     assert!(cli(&site, "check q").await.ok().contains("kryo5 (3)"));
-    cli(&site, "check q --codec long").await.fails(1, "not every value");
+    cli(&site, "check q --codec long").await.fails(1, "not shown that Rust can consume");
     assert_eq!(site.dump(), before);
     cli(&site, &format!("cancel q --ticket {}", columns[1])).await.ok();
 }

@@ -43,7 +43,7 @@ async fn bad_rates_and_capacities_are_refused_and_change_nothing() {
 }
 
 #[tokio::test]
-async fn take_and_work_give_room_back_with_bounded() {
+async fn take_and_work_give_room_back_with_no_option() {
     let site = Site::passive().await;
     cli(&site, "capacity q 2").await.ok();
     let queue = site.client.bounded_queue("q", StringCodec).unwrap();
@@ -52,9 +52,9 @@ async fn take_and_work_give_room_back_with_bounded() {
             soon(queue.put(&value)).await.unwrap();
         }
     };
-    let taken = tokio::join!(cli(&site, "take q --bounded --codec string --count 4"), produce(4)).0;
+    let taken = tokio::join!(cli(&site, "take q --codec string --count 4"), produce(4)).0;
     assert_eq!(taken.ok(), "0\n1\n2\n3\n");
-    let worker = start(&site, "work q --bounded --codec string -- cat");
+    let worker = start(&site, "work q --codec string -- cat");
     produce(4).await;
     until(async || queue.remaining_capacity().await.unwrap() == Some(2)).await;
     until(async || site.stats().await.in_flight == 0).await;
@@ -121,7 +121,7 @@ async fn waiting_for_redis_does_not_hide_a_wrong_password() {
 }
 
 #[tokio::test]
-async fn a_released_worker_beside_a_new_one_loses_and_doubles_no_retry() {
+async fn two_workers_under_a_limit_lose_and_double_no_retry() {
     let site = Site::passive().await;
     site.queue.put_many(numbered(20)).await.unwrap();
     for delivery in site.queue.receiver().receive_many(20, NOW).await.unwrap() {
@@ -129,8 +129,7 @@ async fn a_released_worker_beside_a_new_one_loses_and_doubles_no_retry() {
     }
     cli(&site, "limit q --rate 100/s").await.ok();
     let words = "work q --codec string -- cat";
-    let workers =
-        [command_of(&first_release(), &site, words).spawn().unwrap(), start(&site, words)];
+    let workers = [start(&site, words), start(&site, words)];
     until(async || site.stats().await.in_flight == 0).await;
     let mut handled = Vec::new();
     for worker in workers {

@@ -51,10 +51,10 @@ async fn take_pops_no_more_than_its_count_and_fails_when_time_runs_out() {
     let site = Site::passive().await;
     let lines = numbered(30_000).join("\n") + "\n";
     piped(&site, "offer q --at 2020-01-01T00:00:00Z", &lines).await.ok();
-    let first = cli(&site, "take q --count 25001").await.ok();
+    let first = into_file(&site, "take q --count 25001").await.ok();
     cli(&site, "transfer q --once").await.ok();
     assert_eq!(site.get::<usize>("LLEN q"), 4999);
-    let rest = cli(&site, "take q --count 5000 --timeout 50ms")
+    let rest = into_file(&site, "take q --count 5000 --timeout 50ms")
         .await
         .fails(1, "timed out after 4999 of 5000");
     assert!(first + &rest == lines);
@@ -72,27 +72,22 @@ async fn take_puts_back_what_it_cannot_write_or_decode() {
     finish(take).await.fails(1, "stdout");
     assert_eq!(site.get::<Vec<String>>("LRANGE q 0 -1"), ["1", "2", "three", "4"]);
 
-    assert_eq!(
-        cli(&site, "take q --count 4 --codec long").await.fails(1, &hex::encode("three")),
-        "1\n2\n"
-    );
+    let outcome = cli(&site, "take q --count 4 --codec long").await;
+    assert!(!outcome.err.contains("three") && !outcome.err.contains(&hex::encode("three")));
+    assert_eq!(outcome.fails(1, "5 bytes"), "1\n2\n");
     assert_eq!(site.get::<Vec<String>>("LRANGE q 0 -1"), ["three", "4"]);
 }
 
 #[tokio::test]
-async fn a_take_that_cannot_print_also_reports_that_its_next_pop_failed() {
+async fn a_take_into_a_file_prints_every_value_though_a_reply_is_dropped() {
     let site = Site::passive().await;
-    site.queue.put_many(vec![s(1); 1777]).await.unwrap();
+    site.queue.put_many(numbered(1777)).await.unwrap();
     let relay = relay::Relay::to(site.server.port()).await;
-    // The second pop asks for the last 777, and so does each repeat of it.
-    relay.drop_replies_to("\r\n777\r\n", usize::MAX);
-    let mut take = start(&site, &format!("--url {} take q --count 1777 --codec long", relay.url()));
-    drop(take.stdout.take());
-    let outcome = finish(take).await;
-    assert_eq!(site.get::<usize>("LLEN q"), 1000);
-    for part in ["stdout", "1000 put back", "no reply", "up to 777 values may be lost"] {
-        assert!(outcome.code == 1 && outcome.err.contains(part), "{part}: {outcome:?}");
-    }
+    // The second pop asks for the last 777.
+    relay.drop_replies_to("\r\n777\r\n", 1);
+    let take = format!("--url {} take q --count 1777 --codec long", relay.url());
+    assert_eq!(into_file(&site, &take).await.ok(), numbered(1777).join("\n") + "\n");
+    assert_eq!((relay.replies_left_to_drop(), site.lasting_keys()), (0, vec![]));
 }
 
 #[tokio::test]
@@ -121,14 +116,13 @@ async fn a_duration_that_overflows_is_an_error() {
 }
 
 #[tokio::test]
-async fn a_take_that_is_stopped_on_a_full_pipe_loses_nothing() {
+async fn a_take_that_is_stopped_beside_a_reader_that_waits_loses_nothing() {
     let site = Site::passive().await;
     let values: Vec<_> = (0..2500).map(|number| format!("{number:0500}")).collect();
     site.queue.put_many(&values).await.unwrap();
     let mut take = start(&site, "take q --count 2500 --codec string");
     let mut stdout = take.stdout.take().unwrap();
-    // It holds the batch that it is writing, and the next.
-    until(async || site.get::<usize>("LLEN q") == 500).await;
+    until(async || site.stats().await.held == 1).await;
     terminate(take).await.fails(1, "interrupted");
 
     let mut written = String::new();
@@ -180,11 +174,12 @@ async fn mistakes_are_named_and_write_nothing() {
 }
 
 #[tokio::test]
-async fn offer_without_a_codec_refuses_a_queue_that_is_in_another() {
+async fn offer_refuses_a_queue_that_is_in_another_codec_unless_forced() {
     let site = Site::passive().await;
     site.queue.delayed().offer(&s(r#"{"@class":"com.shop.Order","id":1}"#), HOUR).await.unwrap();
     cli(&site, "offer q a --delay 1h").await.fails(1, "--codec jackson");
-    cli(&site, "offer q a --delay 1h --codec kryo5").await.ok();
+    cli(&site, "offer q a --delay 1h --codec kryo5").await.fails(1, "--force");
+    cli(&site, "offer q a --delay 1h --force").await.ok();
 }
 
 #[tokio::test]

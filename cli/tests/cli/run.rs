@@ -6,7 +6,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
 
 pub use crate::support::http::free_port;
-use crate::support::{Site, http, java, signal, soon};
+use crate::support::{Site, http, signal, soon};
 
 #[derive(Debug)]
 pub struct Outcome {
@@ -32,11 +32,7 @@ impl Outcome {
 
 /// `words` are split at spaces.
 pub fn command(site: &Site, words: &str) -> Command {
-    command_of(env!("CARGO_BIN_EXE_redisson-queue"), site, words)
-}
-
-pub fn command_of(program: &str, site: &Site, words: &str) -> Command {
-    let mut command = Command::new(program);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_redisson-queue"));
     command
         .args(words.split(' '))
         .env("REDIS_URL", site.url())
@@ -75,6 +71,14 @@ pub async fn piped(site: &Site, words: &str, input: impl AsRef<[u8]>) -> Outcome
     tokio::join!(finish(child), async move { stdin.write_all(input.as_ref()).await }).0
 }
 
+/// Like [`cli`], with a file as stdout.
+pub async fn into_file(site: &Site, words: &str) -> Outcome {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let child = command(site, words).stdout(file.reopen().unwrap()).spawn().unwrap();
+    let outcome = finish(child).await;
+    Outcome { out: std::fs::read_to_string(file).unwrap(), ..outcome }
+}
+
 pub fn objects(lines: &str) -> Vec<serde_json::Value> {
     lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
@@ -84,9 +88,29 @@ pub async fn metrics(port: u16) -> String {
     http::get(port, "/metrics").await.unwrap().body
 }
 
-/// The command of release 0.1.0.
-pub fn first_release() -> String {
-    let built = std::process::Command::new(java::compat_dir().join("released")).output().unwrap();
-    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
-    String::from_utf8(built.stdout).unwrap().trim().to_owned()
+/// The ids of a process's children.
+#[cfg(target_os = "linux")]
+pub fn children(parent: u32) -> Vec<u32> {
+    let folders = std::fs::read_dir("/proc").unwrap().flatten();
+    let ids = folders.filter_map(|folder| folder.file_name().to_str()?.parse().ok());
+    ids.filter(|id| process_file(*id, "status").contains(&format!("\nPPid:\t{parent}\n"))).collect()
+}
+
+/// A file of `/proc`, with spaces between its words. It is empty if the process is gone.
+#[cfg(target_os = "linux")]
+pub fn process_file(id: u32, name: &str) -> String {
+    let bytes = std::fs::read(format!("/proc/{id}/{name}")).unwrap_or_default();
+    String::from_utf8_lossy(&bytes).replace('\0', " ")
+}
+
+/// A program and its arguments that run another as process 1, if this system allows that.
+#[cfg(target_os = "linux")]
+pub async fn as_process_1() -> Option<&'static str> {
+    const UNSHARE: &str = "unshare --user --map-root-user --pid --fork --kill-child";
+    let trial = Command::new("sh").args(["-c", &format!("{UNSHARE} true")]).status().await;
+    if !trial.unwrap().success() {
+        eprintln!("skipped: this system does not allow a new PID namespace");
+        return None;
+    }
+    Some(UNSHARE)
 }

@@ -1,12 +1,16 @@
-//! `schema --check` and `--schema-version`, on classes that change.
+//! `schema --check`, on classes that change.
 
 use std::path::Path;
-use std::process::Command;
 
-use crate::run::{command_of, finish};
+use redisson_queue::codec::Schema;
+
+use crate::run::cli;
 use crate::schema_support::{Outcome, classes, compile, make_schema, nested, run_schema};
 use crate::support::Site;
-use crate::support::java::compat_dir;
+
+/// Files of version 1 as users have them, of [`BEFORE`] and of [`many_classes`]. Never change them.
+const STORED_ORDER: &str = include_str!("../../../tests/it/stored/order-1.schema");
+const STORED_ANNOTATED: &str = include_str!("../../../tests/it/stored/annotated-1.schema");
 
 const BEFORE: &str = "import com.fasterxml.jackson.annotation.*;
     enum Status { UNPAID, PAID }
@@ -38,17 +42,6 @@ fn check(folder: &Path, names: &[impl AsRef<str>], text: &str) -> Outcome {
     std::fs::write(&file, text).unwrap();
     let names = names.iter().map(AsRef::as_ref);
     run_schema(folder, &names.chain(["--check", file.path().to_str().unwrap()]).collect::<Vec<_>>())
-}
-
-fn first_release() -> String {
-    let built = Command::new(compat_dir().join("released")).output().unwrap();
-    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
-    String::from_utf8(built.stdout).unwrap().trim().to_owned()
-}
-
-fn released_schema(names: &[String]) -> String {
-    let output = Command::new(first_release()).arg("schema").arg(classes()).args(names).output();
-    String::from_utf8(output.unwrap().stdout).unwrap()
 }
 
 fn many_classes() -> Vec<String> {
@@ -87,8 +80,8 @@ fn check_names_each_change_that_matters() {
     }
     assert!(!outcome.stdout.contains("Color: Kryo"), "{}", outcome.stdout);
 
-    let old = make_schema(before.path(), &["Order", "--schema-version", "1"]).stdout;
-    assert!(check(after.path(), &["Order"], &old).stdout.contains("DRAFT was inserted"));
+    assert!(check(before.path(), &["Order"], STORED_ORDER).succeeded);
+    assert!(check(after.path(), &["Order"], STORED_ORDER).stdout.contains("DRAFT was inserted"));
     let moved = make_schema(before.path(), &["Moved"]).stdout;
     assert!(check(after.path(), &["Moved"], &moved).succeeded);
     assert!(check(after.path(), &["Order"], &moved).stdout.contains("Order: it is not a root"));
@@ -106,9 +99,8 @@ fn check_takes_no_notice_of_comments_spacing_or_line_ends() {
 }
 
 #[test]
-fn check_passes_a_file_of_the_first_release_and_says_what_it_lacks() {
-    let names = many_classes();
-    let outcome = check(&classes(), &names, &released_schema(&names));
+fn check_passes_a_stored_file_of_version_1_and_says_what_it_lacks() {
+    let outcome = check(&classes(), &many_classes(), STORED_ANNOTATED);
     assert!(outcome.succeeded, "{}{}", outcome.stdout, outcome.stderr);
     assert!(outcome.stderr.contains("Making it again would add more"), "{}", outcome.stderr);
 }
@@ -129,20 +121,21 @@ fn check_fails_on_a_damaged_file_and_never_crashes() {
 }
 
 #[test]
-fn classes_that_need_nothing_new_give_the_file_of_the_first_release() {
-    let names = ["Zoo.Color", "Versions.Plain", "Getters.Context"].map(str::to_owned);
-    assert_eq!(make_schema(&classes(), &names).stdout, released_schema(&names));
+fn even_the_plainest_file_is_refused_if_it_is_cut_off() {
+    let file = make_schema(&classes(), &["Zoo.Color"]).stdout;
+    let start = &file[..=file.rfind('}').unwrap()];
+    assert!(file.parse::<Schema>().is_ok() && start.parse::<Schema>().is_err(), "{file}");
 }
 
 #[tokio::test]
-async fn the_first_release_reads_a_file_of_version_1() {
-    let mut words = many_classes();
-    words.extend(["--schema-version", "1"].map(str::to_owned));
-    let made = make_schema(&classes(), &words);
-    assert!(made.stderr.contains("version 1 cannot say how Jackson writes"), "{}", made.stderr);
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, made.stdout).unwrap();
-    let site = Site::passive().await;
-    let words = format!("list q --codec kryo5 --schema {}", file.path().display());
-    finish(command_of(&first_release(), &site, &words).spawn().unwrap()).await.ok();
+async fn a_command_accepts_each_file_that_matches_the_jar_and_refuses_a_changed_field() {
+    let (site, file) = (Site::passive().await, tempfile::NamedTempFile::new().unwrap());
+    let words = format!("list q --jar {} --schema {}", classes().display(), file.path().display());
+    let zoo = include_str!("../../../tests/it/codecs/zoo.schema");
+    for text in [STORED_ANNOTATED, zoo, &make_schema(&classes(), &many_classes()).stdout] {
+        std::fs::write(&file, text).unwrap();
+        cli(&site, &words).await.ok();
+    }
+    std::fs::write(&file, STORED_ANNOTATED.replace("int quantity", "long quantity")).unwrap();
+    cli(&site, &words).await.fails(1, "the field quantity changed from long to int");
 }

@@ -258,18 +258,13 @@ async fn sigterm_ends_the_worker_in_time_while_redis_is_down() {
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn as_process_1_the_worker_reaps_orphans_and_obeys_sigterm() {
-    const UNSHARE: &str = "unshare --user --map-root-user --pid --fork --kill-child";
-    let trial = Command::new("sh").args(["-c", &format!("{UNSHARE} true")]).status().await;
-    if !trial.unwrap().success() {
-        eprintln!("skipped: this system does not allow a new PID namespace");
-        return;
-    }
+    let Some(unshare) = as_process_1().await else { return };
     let site = site().await;
     // `kill -0` finds a process until it has been reaped.
     let script = "orphan=$(sleep 0.05 >/dev/null & echo $!)
                   while kill -0 $orphan 2>/dev/null; do sleep 0.02; done
                   echo reaped; kill -TERM 1";
-    let mut worker = work_under(UNSHARE, &site, script);
+    let mut worker = work_under(unshare, &site, script);
     until_line_with(&mut lines(&mut worker.stdout), "reaped").await;
     finish(worker).await.ok();
     assert_eq!(site.lasting_keys(), [""; 0]);

@@ -70,9 +70,9 @@ async fn controls_are_escaped_in_errors_and_log_lines() {
     let outcome = cli(&site, &format!("--config {TRICKY}.yml stats")).await;
     assert_harmless(&outcome.err);
 
-    // The reason for burying this value quotes its class name.
-    site.run("RPUSH q", format!(r#"{{"@class":"{}"}}"#, TRICKY.replace('\u{1b}', "")));
-    let worker = start(&site, "work q --codec long -- true");
-    crate::work::until_stats(&site, 0, 1).await;
+    // The log names the queue, and leaves out a class name that cannot be one.
+    site.run("RPUSH", (TRICKY, format!(r#"{{"@class":"{}"}}"#, TRICKY.replace('\u{1b}', ""))));
+    let worker = start(&site, &format!("work {TRICKY} --codec long -- true"));
+    until(async || site.client.inspector().stats(TRICKY).await.unwrap().dead == 1).await;
     assert_harmless(&terminate(worker).await.err);
 }

@@ -85,7 +85,7 @@ async fn what_a_killed_worker_held_is_redelivered_or_released() {
     let script = "echo $REDISSON_QUEUE_ATTEMPT; kill -KILL $PPID";
     assert_eq!(finish(work(&site, "--lease 200ms", script)).await.out, "1\n");
     assert_eq!(finish(work(&site, "--lease 1h", script)).await.out, "2\n");
-    assert_eq!(cli(&site, "release q").await.ok(), "released 1\n");
+    assert_eq!(cli(&site, "release q --force").await.ok(), "released 1\n");
     assert_eq!(site.lasting_keys(), ["q"]);
 }
 
@@ -103,15 +103,6 @@ async fn a_worker_serves_its_counts_as_metrics() {
             .all(|name| page.contains(&format!("redisson_queue_{name}{{queue=\"q\"}} 1")))
     })
     .await;
-    terminate(worker).await.ok();
-}
-
-#[tokio::test]
-async fn a_flag_lets_the_worker_bury_at_full_speed() {
-    let site = Site::passive().await;
-    site.run("RPUSH q", vec![&b"\xff"[..]; 120]);
-    let worker = work(&site, "--bury-at-full-speed", "true");
-    until_stats(&site, 0, 120).await;
     terminate(worker).await.ok();
 }
 

@@ -11,12 +11,12 @@ use crate::format::{self, JavaFormat};
 use crate::jackson::{DateFormats, Jackson};
 use crate::kryo::{self, Kryo5};
 use crate::marshalling::Marshalling;
-use crate::name::{CodecName, WireFormat};
+use crate::name::{CodecName, Compression, WireFormat};
 use crate::plain::{LongCodec, StringCodec};
 use crate::schema::Schema;
 use crate::serialization::JavaSerialization;
 use crate::value::JavaValue;
-use crate::{Codec, Comparable};
+use crate::{Codec, Comparable, compare};
 
 /// The codec that a [`CodecName`] names, for tools that learn the name while they run.
 ///
@@ -33,10 +33,9 @@ use crate::{Codec, Comparable};
 #[derive(Clone, Debug)]
 pub struct AnyCodec {
     name: CodecName,
-    schema: Schema,
-    kryo: Kryo5,
-    has_allowed_classes: bool,
-    bare_uuids: bool,
+    pub(crate) schema: Schema,
+    pub(crate) kryo: Kryo5,
+    pub(crate) bare_uuids: bool,
     dates: DateFormats,
 }
 
@@ -47,7 +46,6 @@ impl AnyCodec {
             name,
             schema: Schema::default(),
             kryo: Kryo5::default(),
-            has_allowed_classes: false,
             bare_uuids: false,
             dates: DateFormats::default(),
         }
@@ -69,9 +67,7 @@ impl AnyCodec {
     /// See [`Kryo5::allowed_classes_in_order`]. `auto` needs this to recognise such payloads.
     #[must_use]
     pub fn allowed_classes_in_order(self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        let mut names = names.into_iter().peekable();
-        let has_allowed_classes = names.peek().is_some();
-        Self { kryo: self.kryo.allowed_classes_in_order(names), has_allowed_classes, ..self }
+        Self { kryo: self.kryo.allowed_classes_in_order(names), ..self }
     }
 
     /// See [`Jackson::bare_uuids`].
@@ -86,6 +82,12 @@ impl AnyCodec {
         Self { dates, ..self }
     }
 
+    /// Changes the name, and keeps the settings.
+    #[must_use]
+    pub fn renamed(self, name: CodecName) -> Self {
+        Self { name, ..self }
+    }
+
     /// The name that this codec was made with.
     pub fn name(&self) -> CodecName {
         self.name
@@ -98,7 +100,9 @@ impl AnyCodec {
             return Some(self.name);
         }
         // With allowed classes Kryo writes numbers for names, which `detect` cannot recognise.
-        if self.has_allowed_classes && Codec::<JavaValue>::decode(&self.kryo, payload).is_ok() {
+        if self.kryo.has_allowed_classes()
+            && Codec::<JavaValue>::decode(&self.kryo, payload).is_ok()
+        {
             return Some(WireFormat::Kryo5.into());
         }
         self.detect(payload).map(|detected| detected.name)
@@ -115,6 +119,21 @@ impl AnyCodec {
     pub fn decompress<'p>(&self, payload: &'p [u8]) -> Cow<'p, [u8]> {
         let plain = self.name_for(payload).and_then(|name| name.decompress(payload).ok());
         plain.unwrap_or(Cow::Borrowed(payload))
+    }
+
+    pub(crate) fn of_kryo(kryo: &Kryo5) -> Self {
+        let schema = kryo.classes().clone();
+        Self { schema, kryo: kryo.clone(), ..Self::new(WireFormat::Kryo5.into()) }
+    }
+
+    /// `None` if it is compressed already, since no name says that.
+    #[cfg_attr(
+        not(any(feature = "lz4", feature = "snappy", feature = "zstd")),
+        allow(dead_code, reason = "only the compressing codecs call it")
+    )]
+    pub(crate) fn compressed(self, compression: Compression) -> Option<Self> {
+        let name = self.name.compression.is_none().then(|| self.name.with_compression(compression));
+        name.map(|name| self.renamed(name))
     }
 
     fn is_auto(&self) -> bool {
@@ -136,7 +155,7 @@ impl AnyCodec {
     }
 
     /// `None` for a format that has no Java objects.
-    fn java_format(&self, format: WireFormat) -> Option<Box<dyn JavaFormat>> {
+    pub(crate) fn java_format(&self, format: WireFormat) -> Option<Box<dyn JavaFormat>> {
         let schema = self.schema.clone();
         Some(match format {
             WireFormat::String | WireFormat::Long | WireFormat::Bytes => return None,
@@ -150,7 +169,7 @@ impl AnyCodec {
         })
     }
 
-    fn encode_plain(&self, format: WireFormat, value: &JavaValue) -> Result<Vec<u8>> {
+    pub(crate) fn encode_plain(&self, format: WireFormat, value: &JavaValue) -> Result<Vec<u8>> {
         match (format, value) {
             (WireFormat::String, JavaValue::String(text)) => StringCodec.encode(text),
             (WireFormat::String, _) => bail!("the codec `string` writes only strings"),
@@ -174,7 +193,7 @@ impl AnyCodec {
         }
     }
 
-    fn decode_plain(&self, format: WireFormat, plain: &[u8]) -> Result<JavaValue> {
+    pub(crate) fn decode_plain(&self, format: WireFormat, plain: &[u8]) -> Result<JavaValue> {
         match format {
             WireFormat::String => StringCodec.decode(plain).map(JavaValue::String),
             WireFormat::Bytes => Ok(JavaValue::Bytes(plain.to_vec())),
@@ -249,6 +268,14 @@ impl Codec<JavaValue> for AnyCodec {
             Some(_) => Some(Comparable::compressed(inner, plain.into_owned())),
             None => inner,
         }
+    }
+
+    fn comparable_value(&self, value: &JavaValue) -> Option<Comparable> {
+        compare::of_value(value)
+    }
+
+    fn to_any_codec(&self) -> Option<AnyCodec> {
+        Some(self.clone())
     }
 }
 

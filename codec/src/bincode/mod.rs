@@ -4,12 +4,13 @@ mod guard;
 
 use std::marker::PhantomData;
 
+use bincode::error::{DecodeError, EncodeError};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::cursor::Cursor;
 use super::error::error;
-use super::{Codec, CodecError, limits};
+use super::{Codec, CodecError, Comparable, compare, limits, redact};
 
 /// bincode 2 in its standard configuration. Java cannot read it. Needs the feature `bincode`.
 ///
@@ -27,7 +28,14 @@ pub struct Bincode {}
 
 impl<T: Serialize + DeserializeOwned> Codec<T> for Bincode {
     fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
-        bincode::serde::encode_to_vec(value, bincode::config::standard()).map_err(CodecError::new)
+        bincode::serde::encode_to_vec(value, bincode::config::standard()).map_err(|cause| {
+            match cause {
+                EncodeError::OtherString(message) => {
+                    CodecError::new(redact::serde_message(&message))
+                }
+                cause => CodecError::new(cause),
+            }
+        })
     }
 
     fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
@@ -35,8 +43,21 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Bincode {
         let budget = guard::Budget::new(limits::allowance(bytes)?);
         let (value, used) =
             bincode::serde::seed_decode_from_slice(budget.guard(PhantomData), bytes, config)
-                .map_err(|cause| error!("not the expected bincode: {cause}"))?;
+                .map_err(|cause| error!("not the expected bincode: {}", describe(&cause)))?;
         Cursor::new(&bytes[used..]).finish()?;
         Ok(value)
+    }
+
+    fn comparable_value(&self, value: &T) -> Option<Comparable> {
+        compare::of_value(value)
+    }
+}
+
+/// bincode prints an error with the numbers and bytes that it met, so this keeps only its name.
+fn describe(error: &DecodeError) -> String {
+    match error {
+        DecodeError::OtherString(message) => redact::serde_message(message),
+        DecodeError::Serde(unsupported) => format!("{unsupported:?}"),
+        _ => format!("{error:?}").chars().take_while(char::is_ascii_alphanumeric).collect(),
     }
 }

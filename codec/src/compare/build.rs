@@ -1,16 +1,22 @@
 //! From a tree that was read to a [`Comparable`].
 
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
 use super::part::{Content, Entry, Part, Spelling, TimeSpelling, Weight};
 use super::{Comparable, Search};
 use crate::error::{Result, bail};
 use crate::format::JavaFormat;
+use crate::jackson::Jackson;
+use crate::kryo::versions::shifted_field;
 use crate::scalar::decimal::{as_double, normalised};
 use crate::scalar::time::{self, Time, TimeClass};
 use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::json::Mapper;
 use crate::schema::{Schema, jdk};
 use crate::tree::slot::Target;
-use crate::tree::{ClassRef, Data, Node, Span, Tree, bind, de};
+use crate::tree::{ClassRef, Data, Node, Span, Tree, bind, de, ser};
 
 /// More clues would cost Redis more than the few extra candidates cost us.
 const MOST_CLUES: usize = 16;
@@ -56,6 +62,14 @@ pub fn scalar_spellings<F: JavaFormat + ?Sized>(
     Some(payloads)
 }
 
+/// A Rust value as serde shows it, with no Java classes, so that it needs no schema.
+pub fn of_value<T: Serialize>(value: &T) -> Option<Comparable> {
+    let mut tree = Tree::for_writing(Schema::builtins());
+    let root = ser::add(&mut tree, value).ok()?;
+    let source = Source { format: &Jackson::typed(), tree: &tree, spelled: &[], is_older: false };
+    Some(Comparable::of(source.part(&root, &root, &mut Vec::new()).ok()?))
+}
+
 impl<'a> Source<'_, 'a> {
     pub fn comparable(
         &self,
@@ -75,7 +89,33 @@ impl<'a> Source<'_, 'a> {
             }
         };
         let serial_versions = self.format.serial_versions(payload);
-        Ok(Comparable { root: part, search, is_older: self.is_older, serial_versions })
+        let enums_by_position = self.enums_by_position(root);
+        Ok(Comparable {
+            root: part,
+            search,
+            is_older: self.is_older,
+            is_in_schema: root.known_class().is_some_and(|class| !jdk::is_builtin(class)),
+            seems_misread: self.format.target() == Target::Kryo
+                && shifted_field(self.tree).is_some(),
+            serial_versions,
+            enums_by_position,
+        })
+    }
+
+    fn enums_by_position(&self, root: &Node<'a>) -> BTreeSet<String> {
+        if self.format.target() != Target::Kryo {
+            return BTreeSet::new();
+        }
+        let table = self.tree.table;
+        let nodes = self.tree.nodes.iter().chain([root]).filter(|node| !node.is_null());
+        let classes = nodes.filter_map(Node::known_class);
+        let enums = classes.filter(|class| table.form(*class) == ValueForm::Enum);
+        // The JDK's constants never move.
+        enums
+            .map(|class| table.name(class))
+            .filter(|name| !name.starts_with("java."))
+            .map(Into::into)
+            .collect()
     }
 
     fn is_json(&self) -> bool {
@@ -190,6 +230,7 @@ impl<'a> Source<'_, 'a> {
             )
         };
         let is_fixed = is_plain(node.declared_class())
+            || (node.declared_class() == jdk::UUID && self.format.target() == Target::Kryo)
             || (self.is_json()
                 && (is_plain(node.likely_class()) || node.likely_class() == jdk::OBJECT));
         if !is_fixed || !matches!(node.data, Data::Str(_) | Data::Int(_)) {

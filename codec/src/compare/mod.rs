@@ -4,9 +4,9 @@ mod build;
 mod difference;
 mod part;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-pub(crate) use self::build::{Source, scalar_spellings};
+pub(crate) use self::build::{Source, of_value, scalar_spellings};
 pub use self::difference::Difference;
 use self::part::{Content, Part};
 
@@ -39,7 +39,11 @@ pub struct Comparable {
     root: Part,
     search: Search,
     is_older: bool,
+    /// It is of one of the application's classes, which the schema describes.
+    is_in_schema: bool,
+    seems_misread: bool,
     serial_versions: SerialVersions,
+    enums_by_position: BTreeSet<String>,
 }
 
 /// How to narrow a search for a value down to a few payloads, without decoding the others.
@@ -50,6 +54,21 @@ pub enum Search {
     OneOf(Vec<Vec<u8>>),
     /// A payload that holds the value contains every one of these runs of bytes. There may be none.
     Containing(Vec<Vec<u8>>),
+}
+
+impl Search {
+    /// Whether the search would come upon `payload`.
+    pub fn reaches(&self, payload: &[u8]) -> bool {
+        match self {
+            Self::OneOf(payloads) => payloads.iter().any(|it| it == payload),
+            Self::Containing(clues) => clues.iter().all(|clue| position(payload, clue).is_some()),
+        }
+    }
+}
+
+/// Where `run` first starts in `bytes`.
+pub(crate) fn position(bytes: &[u8], run: &[u8]) -> Option<usize> {
+    (0..=bytes.len().checked_sub(run.len())?).find(|at| bytes[*at..].starts_with(run))
 }
 
 impl Comparable {
@@ -74,6 +93,23 @@ impl Comparable {
         self.is_older
     }
 
+    /// The application's enums of which the payload has a constant only as its position, as in Kryo.
+    /// If the schema has the constants in another order than Java, such a payload is misread with no error.
+    pub fn enums_by_position(&self) -> &BTreeSet<String> {
+        &self.enums_by_position
+    }
+
+    /// Whether the two are of different classes that the schema describes.
+    pub fn is_of_other_class(&self, other: &Self) -> bool {
+        self.is_in_schema && other.is_in_schema && self.root.identity != other.root.identity
+    }
+
+    /// Whether a string in the payload starts with a control character, as when Kryo's bytes fit a
+    /// stale schema by chance.
+    pub fn seems_misread(&self) -> bool {
+        self.seems_misread
+    }
+
     /// Says where `ours` differs from this payload, which Java wrote.
     ///
     /// It gives the first difference that would keep Java from reading the same value, or else the
@@ -86,15 +122,22 @@ impl Comparable {
 
     /// For a compressed payload, given what the inner codec makes of its `plain` bytes.
     pub(crate) fn compressed(inner: Option<Self>, plain: Vec<u8>) -> Self {
-        let search = Search::Containing(Vec::new());
         match inner {
-            Some(inner) => Self { search, ..inner },
-            None => Self {
-                root: Part::of(Content::Bytes(plain)),
-                search,
-                is_older: false,
-                serial_versions: SerialVersions::new(),
-            },
+            Some(inner) => Self { search: Search::Containing(Vec::new()), ..inner },
+            None => Self::of(Part::of(Content::Bytes(plain))),
+        }
+    }
+
+    /// A value that any payload may hold.
+    fn of(root: Part) -> Self {
+        Self {
+            root,
+            search: Search::Containing(Vec::new()),
+            is_older: false,
+            is_in_schema: false,
+            seems_misread: false,
+            serial_versions: SerialVersions::new(),
+            enums_by_position: BTreeSet::new(),
         }
     }
 
@@ -105,7 +148,7 @@ impl Comparable {
             _ if is_compressed => Search::Containing(Vec::new()),
             Search::OneOf(_) => Search::OneOf(vec![payload.to_vec()]),
             Search::Containing(mut clues) => {
-                clues.retain(|clue| payload.windows(clue.len()).any(|run| run == clue));
+                clues.retain(|clue| position(payload, clue).is_some());
                 Search::Containing(clues)
             }
         };

@@ -2,7 +2,8 @@
 
 use super::{DEFAULT_MAX_SIZE, check_ratio, check_size, split_size, with_size};
 use crate::error::{bail, error};
-use crate::{BytesCodec, Codec, CodecError, Comparable};
+use crate::name::Compression;
+use crate::{AnyCodec, BytesCodec, Codec, CodecError, Comparable};
 
 /// Redisson's `LZ4Codec` or `LZ4CodecV2` around another codec. Needs the feature `lz4`.
 ///
@@ -59,5 +60,13 @@ impl<T, C: Codec<T>> Codec<T> for Lz4<C> {
     fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
         let plain = Lz4::new(BytesCodec).max_size(self.max_size).decode(payload).ok()?;
         Some(Comparable::compressed(self.inner.comparable(&plain), plain))
+    }
+
+    fn comparable_value(&self, value: &T) -> Option<Comparable> {
+        self.inner.comparable_value(value)
+    }
+
+    fn to_any_codec(&self) -> Option<AnyCodec> {
+        self.inner.to_any_codec()?.compressed(Compression::Lz4)
     }
 }

@@ -2,7 +2,8 @@
 
 use super::{DEFAULT_MAX_SIZE, check_ratio, check_size, split_size, with_size};
 use crate::error::{bail, error};
-use crate::{BytesCodec, Codec, CodecError, Comparable};
+use crate::name::Compression;
+use crate::{AnyCodec, BytesCodec, Codec, CodecError, Comparable};
 
 /// Redisson's `SnappyCodecV2` around another codec. Needs the feature `snappy`.
 ///
@@ -64,8 +65,7 @@ impl<T, C: Codec<T>> Codec<T> for Snappy<C> {
 
     fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
         let mut plain = Vec::new();
-        // A block cannot start with two zeros, and the size of a chunk always does.
-        if bytes.starts_with(&[0, 0]) {
+        if Compression::Snappy.is_chunked(bytes) {
             let mut rest = bytes;
             while !rest.is_empty() {
                 let (length, chunks) = split_size(rest)?;
@@ -84,6 +84,14 @@ impl<T, C: Codec<T>> Codec<T> for Snappy<C> {
     fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
         let plain = Snappy::new(BytesCodec).max_size(self.max_size).decode(payload).ok()?;
         Some(Comparable::compressed(self.inner.comparable(&plain), plain))
+    }
+
+    fn comparable_value(&self, value: &T) -> Option<Comparable> {
+        self.inner.comparable_value(value)
+    }
+
+    fn to_any_codec(&self) -> Option<AnyCodec> {
+        self.inner.to_any_codec()?.compressed(Compression::Snappy)
     }
 }
 

@@ -4,7 +4,8 @@ use std::io::{self, Read};
 
 use super::{DEFAULT_MAX_SIZE, check_size, split_size, with_size};
 use crate::error::{bail, error};
-use crate::{BytesCodec, Codec, CodecError, Comparable};
+use crate::name::Compression;
+use crate::{AnyCodec, BytesCodec, Codec, CodecError, Comparable};
 
 /// Redisson's `ZStdCodec` around another codec. Needs the feature `zstd`.
 ///
@@ -62,6 +63,14 @@ impl<T, C: Codec<T>> Codec<T> for Zstd<C> {
     fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
         let plain = Zstd::new(BytesCodec).max_size(self.max_size).decode(payload).ok()?;
         Some(Comparable::compressed(self.inner.comparable(&plain), plain))
+    }
+
+    fn comparable_value(&self, value: &T) -> Option<Comparable> {
+        self.inner.comparable_value(value)
+    }
+
+    fn to_any_codec(&self) -> Option<AnyCodec> {
+        self.inner.to_any_codec()?.compressed(Compression::Zstd)
     }
 }
 

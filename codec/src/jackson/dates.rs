@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::error::{CodecError, Result, bail, brief};
+use crate::error::{CodecError, Result, bail};
 use crate::scalar::time::pattern::{DatePattern, Zone};
 use crate::scalar::time::{self, Time, TimeClass};
 use crate::schema::class::ValueForm;
@@ -183,7 +183,7 @@ impl Format<'_> {
                 Ok(time) => time,
                 Err(_) if self.pattern.fits(tree.str(text)) => return Ok(None),
                 Err(_) => {
-                    bail!("`{}` is neither ISO 8601 nor in Java's pattern", brief(tree.str(text)))
+                    bail!("the time is neither ISO 8601 nor in Java's pattern")
                 }
             },
             _ => return Ok(None),

@@ -10,12 +10,12 @@ use serde::de::DeserializeOwned;
 
 pub use self::dates::DateFormats;
 use self::dates::Dates;
-pub(super) use self::read::Typing;
+pub(super) use self::read::{Typing, looks_like_class};
 use super::format::{self, JavaFormat};
 use super::schema::json::Mapper;
 use super::tree::slot::Target;
 use super::tree::{ClassRef, Data, Node, Tree, declare};
-use super::{Codec, CodecError, Comparable, Schema, compare};
+use super::{AnyCodec, Codec, CodecError, Comparable, Schema, WireFormat, compare};
 
 /// Redisson's `JsonJacksonCodec`. See [`v3`](Self::v3) and [`typed`](Self::typed) for its other
 /// Jackson codecs, and [`array`](Self::array) for a mapper with Jackson's own default typing.
@@ -140,6 +140,21 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Jackson {
 
     fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
         format::comparable(self, payload)
+    }
+
+    fn comparable_value(&self, value: &T) -> Option<Comparable> {
+        compare::of_value(value)
+    }
+
+    fn to_any_codec(&self) -> Option<AnyCodec> {
+        let format = match self.dialect {
+            Dialect::Two => WireFormat::Jackson,
+            Dialect::Three => WireFormat::Jackson3,
+            Dialect::Typed => WireFormat::Json,
+            Dialect::Array => WireFormat::JacksonArray,
+        };
+        let codec = AnyCodec::new(format.into()).schema(self.schema.clone());
+        Some(codec.bare_uuids(self.bare_uuids).dates(self.dates.clone()))
     }
 }
 

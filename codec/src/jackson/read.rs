@@ -250,7 +250,7 @@ impl<'a> Reader<'_, 'a> {
 }
 
 /// An array's descriptor, or a lower-case package and a capitalised name.
-fn looks_like_class(text: &str) -> bool {
+pub fn looks_like_class(text: &str) -> bool {
     if text.starts_with('[') {
         return matches!(
             text.trim_start_matches('[').as_bytes(),

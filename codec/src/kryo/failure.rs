@@ -3,8 +3,8 @@
 //! Kryo's bytes do not describe themselves, so a reader that has lost its place fails at some later
 //! field that is not to blame.
 
-use super::Kryo5;
 use super::read::{self, Failure, UuidLayout};
+use super::{Kryo5, references};
 use crate::error::{CodecError, error};
 use crate::schema::table::Table;
 use crate::tree::Tree;
@@ -18,6 +18,9 @@ impl Failure {
                  cannot read either; let 3.19.0 take the pending values, and upgrade it"
             )
             .in_right_codec();
+        }
+        if !self.cause.is_certain() && references::fits_other_setting(codec, table, bytes) {
+            return references::other_setting(codec);
         }
         match self.first_class {
             None => self.cause,

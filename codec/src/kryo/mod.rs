@@ -4,7 +4,9 @@ mod failure;
 mod flat;
 mod generics;
 mod named;
+pub(super) mod probe;
 mod read;
+pub(super) mod references;
 mod time;
 pub(super) mod versions;
 pub(super) mod wire;
@@ -22,7 +24,7 @@ use super::schema::jdk;
 use super::schema::table::{Field, Table};
 use super::tree::slot::Target;
 use super::tree::{Data, Node, Tree};
-use super::{Codec, CodecError, Comparable, Schema, compare, utf16};
+use super::{AnyCodec, Codec, CodecError, Comparable, Schema, compare, utf16};
 
 const NULL: u8 = 0;
 const NOT_NULL: u8 = 1;
@@ -65,6 +67,8 @@ const REGISTERED: [ClassId; 9] = [
 pub struct Kryo5 {
     schema: Schema,
     references: bool,
+    /// The user has set `references`, so it is no guess.
+    is_references_set: bool,
     /// In the order of their tags.
     allowed: Arc<[AllowedClass]>,
     plans: Arc<[flat::Plan]>,
@@ -89,11 +93,12 @@ impl Kryo5 {
 
     /// Matches the Java codec's `useReferences`, which is off by default.
     ///
-    /// A payload does not record this setting, so both sides must agree. If Java has it on and Rust
-    /// has not, an object fails to decode, but a short string decodes with a U+0001 at its start.
+    /// A value that was written with the other setting fails to decode, with an error that says so.
+    /// Java's bytes for a short string that starts with U+0001 fit both settings, so they decode only
+    /// if this is called, with either value.
     #[must_use]
     pub fn use_references(self, references: bool) -> Self {
-        Self { references, ..self }
+        Self { references, is_references_set: true, ..self }
     }
 
     /// Matches the Java codec's `allowedClasses` from Redisson 4.1.0 on, which sorts them by name.
@@ -122,6 +127,14 @@ impl Kryo5 {
             }
         }
         Self { allowed: allowed.into(), ..self }
+    }
+
+    pub(crate) fn has_allowed_classes(&self) -> bool {
+        !self.allowed.is_empty()
+    }
+
+    pub(crate) fn has_references(&self) -> bool {
+        self.references
     }
 
     /// The short cut knows only Kryo's default layout, and one version of the schema.
@@ -175,6 +188,14 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Kryo5 {
     fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
         format::comparable(self, payload)
     }
+
+    fn comparable_value(&self, value: &T) -> Option<Comparable> {
+        compare::of_value(value)
+    }
+
+    fn to_any_codec(&self) -> Option<AnyCodec> {
+        Some(AnyCodec::of_kryo(self))
+    }
 }
 
 impl JavaFormat for Kryo5 {
@@ -192,18 +213,24 @@ impl JavaFormat for Kryo5 {
 
     #[inline]
     fn read<'a>(&self, tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node<'a>, CodecError> {
-        read::read(self, tree, bytes, UuidLayout::Fixed)
-            .map_err(|failure| failure.explain(self, tree.table, bytes))
+        let root = read::read(self, tree, bytes, UuidLayout::Fixed)
+            .map_err(|failure| failure.explain(self, tree.table, bytes))?;
+        references::refuse_stray_marker(self, tree, bytes)?;
+        Ok(root)
     }
 
     #[inline]
     fn write<'a>(&self, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>, CodecError> {
-        write::write(self, tree, root)
+        write::write(self, tree, root).map(|payload| references::disambiguate(self, payload))
     }
 
     fn clue(&self, tree: &Tree, node: &Node) -> Option<Vec<u8>> {
         let mut clue = Vec::new();
         match node.data {
+            Data::Str(text) if node.declared_class() == jdk::UUID => {
+                let (high, low) = uuid::Uuid::try_parse(tree.str(text)).ok()?.as_u64_pair();
+                clue.extend([high, low].into_iter().flat_map(u64::to_le_bytes));
+            }
             Data::Str(text) => wire::write_string(&mut clue, tree.str(text)),
             Data::Int(value) => wire::write_i64(&mut clue, value),
             _ => return None,
@@ -221,9 +248,11 @@ impl JavaFormat for Kryo5 {
         };
         let has_one_layout = !self.references && !self.schema.has_older();
         match (root.known_class(), root.data) {
-            (Some(class), Data::Object(_)) => {
+            (Some(class), Data::Object(fields)) => {
                 let is_flat = tree.table.class(class).fields.iter().all(is_fixed);
-                (is_flat && has_one_layout).then(|| vec![payload.to_vec()])
+                // A null may be a field that the Rust type lacks, and that Java has filled.
+                let is_whole = !tree.members(fields).iter().any(Node::is_null);
+                (is_flat && is_whole && has_one_layout).then(|| vec![payload.to_vec()])
             }
             _ => compare::scalar_spellings(self, tree, root, payload),
         }

@@ -19,7 +19,7 @@ pub type NamedClasses = SmallVec<[ClassId; 8]>;
 pub fn read_number(input: &mut Cursor, named: &NamedClasses) -> Result<usize> {
     let number = wire::read_u32(input)? as usize;
     if number > named.len() {
-        bail!("no class has the number {number}");
+        bail!("a class has a number that none was given");
     }
     Ok(number)
 }

@@ -5,6 +5,7 @@ use super::named::{self, NamedClasses};
 use super::{FIRST_ID, Kryo5, Marker, REGISTERED, time, wire};
 use crate::cursor::Cursor;
 use crate::error::{CodecError, Result, bail, error};
+use crate::jackson::looks_like_class;
 use crate::scalar::decimal::Decimal;
 use crate::schema::class::{ClassId, Shape, ValueForm};
 use crate::schema::jdk;
@@ -101,7 +102,7 @@ impl<'a> Reader<'_, 'a> {
         match self.codec.allowed.get(position) {
             Some(allowed) => self.class_or_stand_in(&allowed.name, declared).map(Some),
             None => bail!(
-                "{tag} is not the tag of a class: this is not Kryo5, or Java's schema or options differ from ours"
+                "a class has an unknown tag: this is not Kryo5, or Java's schema or options differ from ours"
             ),
         }
     }
@@ -123,7 +124,11 @@ impl<'a> Reader<'_, 'a> {
         let start = self.tree.text.len();
         wire::read_string(&mut self.input, &mut self.tree.text)?;
         let name = &self.tree.text[start..];
-        let class = self.class_or_stand_in(name, declared)?;
+        // Past the first class, a reader that has lost its place takes content for a name.
+        let may_be_content = !self.named.is_empty() && !looks_like_class(name);
+        let class = self.class_or_stand_in(name, declared).map_err(|cause| {
+            if may_be_content { error!("a class is not in the schema") } else { cause }
+        })?;
         self.tree.text.truncate(start);
         self.named.push(class);
         Ok(class)
@@ -466,7 +471,7 @@ impl<'a> Reader<'_, 'a> {
                 let Some(ordinal) = self.length()? else { return Ok(Node::NULL) };
                 let of = table.declaring(class);
                 let Some(constant) = table.class(of).constants.get(ordinal) else {
-                    bail!("{} has no constant number {ordinal} in the schema", table.name(of));
+                    bail!("{} has a constant that is not in the schema", table.name(of));
                 };
                 return Ok(Node::of(of, Data::Str(self.tree.store(&constant.name))));
             }

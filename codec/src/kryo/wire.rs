@@ -47,7 +47,7 @@ pub fn read_flagged(input: &mut Cursor) -> Result<(bool, usize)> {
         value |= u64::from(read_u32(input)?) << 6;
     }
     if value > i32::MAX as u64 {
-        bail!("the length {value} is too large for Java");
+        bail!("a length is too large for Java");
     }
     Ok((first & FLAG != 0, value as usize))
 }

@@ -12,7 +12,7 @@ use super::compare::SerialVersions;
 use super::format::{self, JavaFormat};
 use super::tree::slot::Target;
 use super::tree::{Node, Tree};
-use super::{Codec, CodecError, Comparable, Schema, serialization};
+use super::{AnyCodec, Codec, CodecError, Comparable, Schema, WireFormat, compare, serialization};
 
 /// Redisson's `MarshallingCodec`, its default from 3.13 to 3.18.
 ///
@@ -72,6 +72,14 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Marshalling {
 
     fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
         format::comparable(self, payload)
+    }
+
+    fn comparable_value(&self, value: &T) -> Option<Comparable> {
+        compare::of_value(value)
+    }
+
+    fn to_any_codec(&self) -> Option<AnyCodec> {
+        Some(AnyCodec::new(WireFormat::Marshalling.into()).schema(self.schema.clone()))
     }
 }
 

@@ -104,9 +104,7 @@ impl<'a> Reader<'a> {
                     Ok(Node::of(class, Data::List(Span::default())))
                 }
                 Some(class @ jdk::EMPTY_MAP) => Ok(Node::of(class, Data::Map(Span::default()))),
-                _ => bail!(
-                    "the byte {id:#04x} does not start a value that we can read in Marshalling"
-                ),
+                _ => bail!("a byte does not start a value that we can read in Marshalling"),
             },
         }
     }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use num_bigint::{BigInt, Sign};
 
-use crate::error::{Result, bail, brief, error};
+use crate::error::{Result, bail, error};
 use crate::limits::DIGITS;
 
 /// `unscaled` divided by ten to the power of `scale`.
@@ -25,7 +25,7 @@ pub enum Rank {
 impl Decimal {
     /// Takes what Java's `new BigDecimal(text)` takes, and keeps the scale as it does.
     pub fn parse(text: &str) -> Result<Self> {
-        let malformed = || error!("`{}` is not a decimal number", brief(text));
+        let malformed = || error!("the text is not a decimal number");
         let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
         let unsigned = mantissa.strip_prefix(['-', '+']).unwrap_or(mantissa);
         let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
@@ -91,7 +91,7 @@ impl Decimal {
     pub fn plain(&self) -> Result<String> {
         let places = self.scale.unsigned_abs() as usize;
         if places >= DIGITS {
-            bail!("{self} has too many digits to be written without an exponent");
+            bail!("a number has too many digits to be written without an exponent");
         }
         let sign = self.sign();
         let digits = self.unscaled.magnitude().to_string();

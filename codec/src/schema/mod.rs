@@ -11,7 +11,8 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::{Arc, LazyLock};
 
-use self::table::{Table, Type};
+use self::class::ValueForm;
+use self::table::{Serial, Table, Type};
 use super::CodecError;
 
 static BUILTINS: LazyLock<Schema> = LazyLock::new(|| Schema::of(link::builtins()));
@@ -126,6 +127,21 @@ impl Schema {
     #[inline]
     pub(super) fn has_older(&self) -> bool {
         !self.older.is_empty()
+    }
+
+    /// Whether the schema gives `class` a `serialVersionUID`, and none of its versions gives it this one.
+    pub(super) fn has_other_serial_version(&self, class: &str, version: i64) -> bool {
+        let of = |schema: &Self| {
+            let class = schema.table.find(class).filter(|class| class.dims == 0)?;
+            let class = schema.table.class(class);
+            // Java does not compare those of enums and records.
+            let is_compared = !matches!(class.form, ValueForm::Enum | ValueForm::Record);
+            match class.serial {
+                Serial::Version(version) if is_compared => Some(version),
+                _ => None,
+            }
+        };
+        of(self).is_some() && self.versions().all(|schema| of(schema) != Some(version))
     }
 
     /// This schema, and then the older ones.

@@ -6,7 +6,8 @@ use std::collections::HashMap;
 use super::class::{ClassId, ValueForm};
 use super::jdk;
 use super::json::{JsonForm, Mapper, TypeInfo};
-use crate::error::{CodecError, brief, error};
+use crate::error::{CodecError, error};
+use crate::redact;
 
 #[derive(Clone, Debug)]
 pub struct Type {
@@ -251,7 +252,7 @@ impl Table {
 
     #[cold]
     pub fn unknown(&self, name: &str) -> CodecError {
-        let name = brief(name);
+        let name = redact::class_name(name);
         let error = if name.starts_with("java.") {
             error!("the class {name} is not supported")
         } else if self.classes.len() == jdk::BUILTINS.len() {

@@ -3,7 +3,8 @@
 use super::jdk_layouts::{ENUM_SET_PROXY, IMMUTABLE_PROXY, TIME_PROXY};
 use super::time::BY_NUMBER;
 use crate::cursor::Cursor;
-use crate::error::{Result, bail, brief};
+use crate::error::{Result, bail};
+use crate::redact;
 use crate::scalar::decimal::Decimal;
 use crate::scalar::time::{Time, TimeClass};
 use crate::schema::class::{ClassId, Shape, ValueForm};
@@ -33,7 +34,7 @@ pub fn interpret<'a>(tree: &mut Tree<'a>, parts: Parts<'a>) -> Result<Node<'a>> 
     tree.charge(parts.base.len() + parts.name.len())?;
     let found = if parts.custom { None } else { value(tree, &parts)? };
     Ok(found.unwrap_or_else(|| {
-        let name = brief(tree.str(parts.name));
+        let name = redact::class_name(tree.str(parts.name));
         tree.refuse(format_args!("{name} has a serial form of its own, which is not supported"))
     }))
 }

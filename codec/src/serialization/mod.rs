@@ -27,7 +27,7 @@ use super::compare::SerialVersions;
 use super::format::{self, JavaFormat};
 use super::tree::slot::Target;
 use super::tree::{Data, Node, Tree};
-use super::{Codec, CodecError, Comparable, Schema};
+use super::{AnyCodec, Codec, CodecError, Comparable, Schema, WireFormat, compare};
 
 pub(super) const HEADER: [u8; 4] = [0xac, 0xed, 0, 5];
 
@@ -91,6 +91,14 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for JavaSerialization {
 
     fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
         format::comparable(self, payload)
+    }
+
+    fn comparable_value(&self, value: &T) -> Option<Comparable> {
+        compare::of_value(value)
+    }
+
+    fn to_any_codec(&self) -> Option<AnyCodec> {
+        Some(AnyCodec::new(WireFormat::JavaSerialization.into()).schema(self.schema.clone()))
     }
 }
 

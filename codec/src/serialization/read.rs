@@ -85,9 +85,7 @@ impl<'a> Stream<'a> {
                     usize::try_from(u64::from_be_bytes(input.array()?)).unwrap_or(usize::MAX);
                 tree.store(&utf16::decode(input.take(length)?)?)
             }
-            other => bail!(
-                "the byte {other:#04x} does not start a value that we can read in JDK serialization"
-            ),
+            _ => bail!("a byte does not start a value that we can read in JDK serialization"),
         };
         self.handles.add(tree, Node::of(jdk::STRING, Data::Str(text)))
     }

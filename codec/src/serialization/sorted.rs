@@ -4,7 +4,7 @@
 //! would read without an error, and then fail to find its own keys.
 
 use super::form::{self, Value};
-use crate::error::{CodecError, Result, bail};
+use crate::error::{Result, bail, error};
 use crate::scalar::decimal::{Decimal, Rank};
 use crate::scalar::time::{self, TimeClass};
 use crate::schema::class::{ClassId, ValueForm};
@@ -66,7 +66,8 @@ fn sort_key(tree: &Tree, key: &Node, class: ClassId) -> Result<SortKey> {
             return Ok(SortKey::Text(tree.str(text).encode_utf16().collect()));
         }
         (ValueForm::Uuid, Data::Str(text)) => {
-            let uuid = uuid::Uuid::try_parse(tree.str(text)).map_err(CodecError::new)?;
+            let uuid = uuid::Uuid::try_parse(tree.str(text))
+                .map_err(|_| error!("the string is not a UUID"))?;
             let (high, low) = uuid.as_u64_pair();
             vec![high as i64, low as i64]
         }

@@ -3,7 +3,7 @@
 use super::form::{self, Object, Value};
 use super::jdk_layouts::TIME_PROXY;
 use super::layout::Format;
-use crate::error::{Result, bail, brief};
+use crate::error::{Result, bail};
 use crate::scalar::time::{self, Time, TimeClass};
 use crate::schema::class::ClassId;
 use crate::schema::jdk::*;
@@ -40,14 +40,14 @@ pub fn describe<'t>(
     match time.offset {
         Some(offset) => put_offset(&mut out, offset),
         None if class == ZONED_DATE_TIME => {
-            bail!("`{}` lacks its offset, which Java's serial form holds", brief(text))
+            bail!("the time lacks its offset, which Java's serial form holds")
         }
         None => {}
     }
     if class == ZONED_DATE_TIME && Time::is_offset(&time.zone) {
         let zone = time::parse(TimeClass::ZoneOffset, &time.zone)?.offset;
         let Some(offset) = zone.filter(|_| zone == time.offset) else {
-            bail!("`{}` has two different offsets", brief(text))
+            bail!("the time has two different offsets")
         };
         out.push(number(ZONE_OFFSET));
         put_offset(&mut out, offset);

@@ -1,7 +1,7 @@
 //! The serial forms of the JDK's boxes, numbers, dates and texts.
 
 use super::form::{self, Identity, Object, Value};
-use crate::error::{CodecError, Result, brief, error};
+use crate::error::{Result, error};
 use crate::scalar::decimal::Decimal;
 use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::jdk;
@@ -34,7 +34,9 @@ pub fn describe<'t>(tree: &'t Tree<'t>, node: &'t Node<'t>, class: ClassId) -> R
             Value::from(object(fields)).shared_as(class, (text == "0").then_some(0))
         }
         (jdk::UUID, _) => {
-            let (high, low) = uuid::Uuid::try_parse(text).map_err(CodecError::new)?.as_u64_pair();
+            let (high, low) = uuid::Uuid::try_parse(text)
+                .map_err(|_| error!("the string is not a UUID"))?
+                .as_u64_pair();
             object(vec![Value::Bits(high), Value::Bits(low)]).into()
         }
         (jdk::CURRENCY, _) => {
@@ -42,8 +44,7 @@ pub fn describe<'t>(tree: &'t Tree<'t>, node: &'t Node<'t>, class: ClassId) -> R
         }
         (jdk::URI, _) => object(vec![Value::text(text)]).into(),
         (jdk::URL, _) => {
-            let fields =
-                url_fields(text).ok_or_else(|| error!("`{}` is not a URL", brief(text)))?;
+            let fields = url_fields(text).ok_or_else(|| error!("the string is not a URL"))?;
             object(fields).into()
         }
         (jdk::STRING_BUILDER, _) => {
@@ -75,7 +76,7 @@ pub fn date(table: &Table, class: ClassId, millis: i64) -> Result<Value<'_>> {
         object.fields.push(Value::int(fraction as i32 * 1_000_000));
         in_date = millis
             .checked_sub(fraction)
-            .ok_or_else(|| error!("{millis} is too early for a java.sql.Timestamp"))?;
+            .ok_or_else(|| error!("the time is too early for a java.sql.Timestamp"))?;
     }
     Ok(object.followed_by([Value::Block(in_date.to_be_bytes().into())]).into())
 }

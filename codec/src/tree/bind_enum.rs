@@ -26,7 +26,7 @@ pub(super) fn constant(
         (Some(JsonForm::Verbatim(reason)), _) => {
             // A variant of a Rust enum is a name too, even if it is misspelt.
             if named.is_some() || matches!(node.class, ClassRef::Named(_)) {
-                return Err(by_name(class, reason, &text));
+                return Err(by_name(class, reason));
             }
             // An integer would be taken for an ordinal.
             let Data::Int(number) = node.data else { return Ok((class_id, node.data)) };
@@ -35,8 +35,7 @@ pub(super) fn constant(
         (Some(JsonForm::Constants(literals)), Some(ordinal)) => {
             let own = &literals[ordinal];
             if literals.iter().filter(|literal| *literal == own).count() > 1 {
-                let reason = format!("writes two constants as `{}`", brief(own.text()));
-                return Err(by_name(class, &reason, &text));
+                return Err(by_name(class, "writes two constants as one value"));
             }
             named
         }
@@ -49,17 +48,16 @@ pub(super) fn constant(
     let Some(ordinal) = ordinal.or_else(|| class.constant_in_json(&text)) else {
         let names: Vec<_> = class.constants.iter().map(|constant| constant.name.as_str()).collect();
         let names = brief(&names.join(", "));
-        bail!("{} has no constant `{}`; it has: {names}", class.name, brief(&text));
+        bail!("{} has no constant of that name; it has: {names}", class.name);
     };
     Ok((class.constants[ordinal].class, Data::Int(ordinal as i64)))
 }
 
 #[cold]
-fn by_name(class: &Class, reason: &str, name: &str) -> crate::CodecError {
+fn by_name(class: &Class, reason: &str) -> crate::CodecError {
     error!(
-        "{} {reason}, so `{}` cannot be written by its name; give the string or the number that \
+        "{} {reason}, so a constant cannot be written by its name; give the string or the number that \
          Java writes for it",
-        class.name,
-        brief(name)
+        class.name
     )
 }

@@ -97,7 +97,7 @@ fn position_of(class: &Class, name: &str, key: Key, target: Target) -> Result<us
         .or_else(|| class.members.get(name).copied());
     position.ok_or_else(|| {
         if let Some(reason) = source_of_other_properties(class, target) {
-            return error!("`{}` cannot be written, since {} {reason}", brief(name), class.name);
+            return error!("a further property cannot be written, since {} {reason}", class.name);
         }
         let names: Vec<_> = class.fields.iter().map(|field| field.name.as_str()).collect();
         error!(

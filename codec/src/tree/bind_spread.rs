@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{ClassRef, Data, Key, Node, Order, Span, Tree, de};
-use crate::error::{Result, bail, brief};
+use crate::error::{Result, bail};
 use crate::schema::jdk;
 use crate::schema::json::JsonForm;
 use crate::schema::table::Class;
@@ -35,7 +35,7 @@ pub(super) fn gather(tree: &mut Tree, given: Span, class: &Class, form: &JsonFor
         match known.get(name) {
             None => entries.push(entry),
             Some(other) if value(*other)? == value(entry)? => {}
-            Some(_) => bail!("the entry `{}` of {} is given twice", brief(name), class.name),
+            Some(_) => bail!("an entry of {} is given twice", class.name),
         }
     }
     tree.charge((kept.len() + 3 * entries.len()) * size_of::<Node>())?;

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::slot::{Role, Target};
 use super::{ClassRef, Data, Node, Tree};
-use crate::error::{Result, bail, brief, error};
+use crate::error::{Result, bail, error};
 use crate::scalar::decimal::Decimal;
 use crate::scalar::time::{Time, TimeClass};
 use crate::schema::class::{ClassId, ValueForm};
@@ -31,20 +31,20 @@ pub(super) fn coerce<'a>(
         (ValueForm::Double, _) => to_double(tree, &node).map(Data::Double),
         (ValueForm::Character, Data::Str(text)) => {
             if tree.str(text).encode_utf16().count() != 1 {
-                bail!("`{}` is not one Java char", brief(tree.str(text)));
+                bail!("the string is not one Java char");
             }
             Some(node.data)
         }
         (ValueForm::Uuid, Data::Str(text)) => {
             let uuid = uuid::Uuid::try_parse(tree.str(text));
-            let uuid = uuid.map_err(|_| error!("`{}` is not a UUID", brief(tree.str(text))))?;
+            let uuid = uuid.map_err(|_| error!("the string is not a UUID"))?;
             Some(Data::Str(tree.store(uuid.hyphenated().encode_lower(&mut [0; 36]))))
         }
         (ValueForm::BigInteger | ValueForm::BigDecimal, _) => decimal(tree, &node, class)?,
         (ValueForm::Date, Data::Str(text)) => match Time::parse_millis(tree.str(text)) {
             Some(millis) => Some(Data::Int(millis)),
             None if target.is_json() => Some(node.data),
-            None => bail!("`{}` is not an ISO 8601 time with an offset", brief(tree.str(text))),
+            None => bail!("the string is not an ISO 8601 time with an offset"),
         },
         (ValueForm::Time(_), Data::Int(_) | Data::Number(_) | Data::List(_))
             if target.is_json() =>
@@ -73,15 +73,15 @@ pub(super) fn unquoted(tree: &Tree, node: &Node, class: ClassId) -> Data {
 }
 
 fn to_integer(tree: &Tree, node: &Node, class: ClassId, bits: u8) -> Result<Option<i64>> {
-    let unfit = |value: &str| error!("{} does not fit a {}", brief(value), tree.table.name(class));
+    let unfit = || error!("the number does not fit a {}", tree.table.name(class));
     let value: i64 = match node.data {
         Data::Int(value) => value,
-        Data::Number(text) => tree.str(text).parse().map_err(|_| unfit(tree.str(text)))?,
+        Data::Number(text) => tree.str(text).parse().map_err(|_| unfit())?,
         _ => return Ok(None),
     };
     match value >> (bits - 1) {
         0 | -1 => Ok(Some(value)),
-        _ => Err(unfit(&value.to_string())),
+        _ => Err(unfit()),
     }
 }
 
@@ -133,7 +133,7 @@ fn decimal(tree: &mut Tree, node: &Node, class: ClassId) -> Result<Option<Data>>
         _ => return Ok(None),
     };
     if class == jdk::BIG_INTEGER && decimal.scale != 0 {
-        bail!("{} is not written as a whole number", brief(&decimal.to_string()));
+        bail!("the number is not written as a whole one");
     }
     Ok(Some(Data::Number(tree.print(decimal))))
 }

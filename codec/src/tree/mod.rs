@@ -23,12 +23,12 @@ use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 pub use self::node::{ClassRef, Data, Key, Node, Order, Span};
-use super::error::{CodecError, Result, bail, brief, error};
-use super::limits;
+use super::error::{CodecError, Result, bail, error};
 use super::schema::class::{ClassId, ValueForm};
 use super::schema::json::Mapper;
 use super::schema::table::{Head, Table};
 use super::schema::{Schema, jdk};
+use super::{limits, redact};
 
 /// A container whose members are being pushed.
 #[derive(Clone, Copy, Debug)]
@@ -348,13 +348,25 @@ impl<'a> Tree<'a> {
         Ok(())
     }
 
+    /// Names the field in an error, unless it may be the key of a map, and so part of the value.
+    #[cold]
+    pub fn locate(&self, cause: CodecError, object: &Node, field: &Node<'a>) -> CodecError {
+        let name = self.key(field);
+        let is_declared = self.table.class(object.likely_class()).members.contains_key(name);
+        if self.mapper.is_none() || is_declared {
+            cause.at(&self.class_name(object.class), name)
+        } else {
+            cause
+        }
+    }
+
     /// What the node is, for an error message.
     #[cold]
     pub fn describe(&self, node: &Node) -> String {
         let kind = match (node.data, node.class) {
             (Data::Null, _) => "null",
             (_, ClassRef::Known(_) | ClassRef::OfEnum(..) | ClassRef::Named(_)) => {
-                return format!("a {}", brief(&self.class_name(node.class)));
+                return format!("a {}", redact::class_name(&self.class_name(node.class)));
             }
             (Data::Bool(_), _) => "a boolean",
             (Data::Int(_) | Data::Float(_) | Data::Double(_) | Data::Number(_), _) => "a number",

@@ -3,14 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
-use futures::stream::BoxStream;
+use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 
 use super::file::{Chain, Header, Line, MAX_EXPORT_LINE_BYTES};
 use super::settings::QueueSettings;
 use crate::inspect::inspector::Inspector;
 use crate::store::entry::Row;
-use crate::store::{BATCH_VALUES, Counts, JobRow, JobSet, Parcel, ParcelKind, Store};
+use crate::store::{BATCH_VALUES, Counts, JobRow, JobSet, LeaseScope, Parcel, ParcelKind, Store};
 use crate::{Error, ErrorKind, Result};
 
 /// An export of one queue that is under way, made by [`Inspector::export`].
@@ -81,7 +81,7 @@ impl Inspector {
     /// # Ok(()) }
     /// ```
     pub async fn export(&self, queue: &str) -> Result<Export> {
-        let store = Arc::new(self.catalog.open_as_found(queue).await?);
+        let store = Arc::new(self.catalog.open(queue)?);
         let counts = store.census.count().await?;
         if counts.moving > 0 {
             let message =
@@ -206,8 +206,17 @@ fn parcels(store: &Arc<Store>) -> BoxStream<'static, Result<Vec<Parcel>>> {
     let junk = store.pending.junk().map_ok(move |rows| {
         rows.into_iter().map(|row| of_row(ParcelKind::Junk, row, Vec::new())).collect()
     });
+    let holding = Arc::clone(store);
+    let held = stream::once(async move {
+        let lists = stream::iter(holding.held.lists_within(LeaseScope::All).await?);
+        Ok::<_, Error>(lists.then(move |list| {
+            let store = Arc::clone(&holding);
+            async move { store.held.values(&list).await }
+        }))
+    });
     pending
         .chain(store.ready.pages(BATCH_VALUES).map_ok(ready))
+        .chain(held.try_flatten().map_ok(ready))
         .chain(store.jobs.inbox_pages(BATCH_VALUES).map_ok(ready))
         .chain(jobs(JobSet::Due, ParcelKind::Retry))
         .chain(jobs(JobSet::Dead, ParcelKind::Dead))

@@ -187,7 +187,6 @@ impl Import {
         if !self.store.freight.knows(&self.batch.series).await? {
             header.settings.give_to(catalog, self.store.name()).await?;
         }
-        self.store = catalog.open_as_found(self.store.name()).await?;
 
         let origins = self.store.freight.origins().await?;
         let is_same_queue = origins.iter().any(|origin| header.origins.contains(origin));
@@ -214,7 +213,7 @@ impl Import {
 
     async fn flush(&mut self) -> Result<()> {
         if !self.is_dry_run && !self.batch.parcels.is_empty() {
-            let outcome = self.store.freight.unpack(&self.batch, IfPending::Keep, 0).await;
+            let outcome = self.store.freight.unpack(&self.batch, IfPending::Keep, None).await;
             self.added += outcome.map_err(|error| error.after_changing(self.added))?;
         }
         self.batch.first = self.values();

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::settings::QueueSettings;
 use crate::inspect::inspector::Inspector;
-use crate::store::{BATCH_PARCELS, Destination, IfPending, Packing, Store};
+use crate::store::{BATCH_PARCELS, Destination, IfPending, LeaseScope, Packing, Store};
 use crate::{Error, ErrorKind, Result};
 
 /// A move of one queue that is under way, made by [`Inspector::move_to`].
@@ -19,7 +19,7 @@ pub struct Move {
     target: Store,
     destination: Destination,
     packing: Packing,
-    min_replicas: usize,
+    min_replicas: Option<usize>,
     redirects: bool,
 }
 
@@ -29,7 +29,7 @@ pub struct Move {
 pub struct MoveStep {
     /// How many values have reached the target.
     pub moved: usize,
-    /// Whether the source was left with no value but those that workers hold.
+    /// Whether the source was left with no value but those that living consumers hold.
     pub is_drained: bool,
 }
 
@@ -68,26 +68,26 @@ impl Inspector {
     /// # Ok(()) }
     /// ```
     pub async fn move_to(&self, queue: &str, target: &Self, target_queue: &str) -> Result<Move> {
-        let source = self.catalog.open_as_found(queue).await?;
+        let source = self.catalog.open(queue)?;
         let settings = QueueSettings::read(&source).await?;
-        let plain = target.catalog.open(target_queue)?;
-        if let Some(fault) = plain.wrong_types().await?.first() {
+        let receiver = target.catalog.open(target_queue)?;
+        if let Some(fault) = receiver.wrong_types().await?.first() {
             return Err(Error::new(ErrorKind::WrongType, format_args!("in the target, {fault}")));
         }
         // Before the identity is given, which marks this as done.
-        if plain.freight.identity().await?.is_none() {
+        if receiver.freight.identity().await?.is_none() {
             settings.give_to(&target.catalog, target_queue).await?;
         }
-        let destination = plain.freight.as_destination().await?;
+        let destination = receiver.freight.as_destination().await?;
         if source.freight.identity().await?.as_ref() == Some(&destination.identity) {
             return Err(Error::invalid("the source and the target are the same queue"));
         }
         Ok(Move {
             source,
-            target: target.catalog.open_as_found(target_queue).await?,
+            target: receiver,
             destination,
             packing: Packing::new(),
-            min_replicas: 0,
+            min_replicas: None,
             redirects: false,
         })
     }
@@ -112,11 +112,11 @@ impl Inspector {
     /// # Ok(()) }
     /// ```
     pub async fn abandon_move(&self, queue: &str) -> Result<usize> {
-        let store = self.catalog.open_as_found(queue).await?;
+        let store = self.catalog.open(queue)?;
         let batch =
             store.freight.pack(&mut Packing::new(), &Destination::default(), 0).await?.consignment;
         if !batch.parcels.is_empty() {
-            store.freight.unpack(&batch, IfPending::Keep, 0).await?;
+            store.freight.unpack(&batch, IfPending::Keep, None).await?;
             store.freight.clear_outbox(&batch).await?;
         }
         Ok(batch.parcels.len())
@@ -124,9 +124,10 @@ impl Inspector {
 }
 
 impl Move {
-    /// Keeps each batch in the source until this many replicas of the target have it. Default: 0.
+    /// Keeps each batch in the source until this many replicas of the target have it. Default: one
+    /// if the target has a replica online, and otherwise none.
     pub fn min_replicas(mut self, replicas: usize) -> Self {
-        self.min_replicas = replicas;
+        self.min_replicas = Some(replicas);
         self
     }
 
@@ -150,6 +151,7 @@ impl Move {
     /// # Cancel safety
     /// If the future is dropped, a batch may wait in the outbox, as after an error.
     pub async fn step(&mut self) -> Result<MoveStep> {
+        self.source.held.release(LeaseScope::Expired).await?;
         let packed =
             self.source.freight.pack(&mut self.packing, &self.destination, BATCH_PARCELS).await?;
         let moved = packed.consignment.parcels.len();

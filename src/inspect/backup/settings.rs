@@ -1,6 +1,6 @@
 //! What a queue has besides its values.
 
-use crate::store::{Bound, Catalog, OrderList, Store};
+use crate::store::{Catalog, OrderList, Store};
 use crate::{Rate, Result};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -14,7 +14,8 @@ pub(super) struct QueueSettings {
 impl QueueSettings {
     pub(super) async fn read(store: &Store) -> Result<Self> {
         let counts = store.census.count().await?;
-        let occupancy = if store.is_bounded() { store.room.occupancy().await? } else { None };
+        let is_bounded = store.room.counters().await?.is_some_and(|found| !found.is_empty());
+        let occupancy = if is_bounded { store.room.occupancy().await? } else { None };
         let capacity = occupancy.map(|seen| seen.capacity.unwrap_or(seen.room + seen.values));
         Ok(Self {
             order_list: counts.mode,
@@ -26,7 +27,7 @@ impl QueueSettings {
 
     /// Gives a queue that holds no values each setting that it lacks.
     pub(super) async fn give_to(self, catalog: &Catalog, queue: &str) -> Result<()> {
-        let store = catalog.open_as_found(queue).await?;
+        let store = catalog.open(queue)?;
         let own = Self::read(&store).await?;
         if self == own || self == Self::default() {
             return Ok(());
@@ -46,7 +47,7 @@ impl QueueSettings {
             store.order.set_mode(self.order_list).await?;
         }
         if let (None, Some(capacity)) = (own.capacity, self.capacity) {
-            catalog.open_as(queue, Bound::Bounded)?.room.set_capacity(capacity).await?;
+            store.room.set_capacity(capacity).await?;
         }
         Ok(())
     }

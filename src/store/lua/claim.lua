@@ -1,17 +1,17 @@
 -- Leases jobs: first those whose lease or retry time has come, then the inbox, then the ready list.
--- Also buries jobs that have used up their attempts, and forgets old dead letters.
+-- Also buries jobs that have used up their attempts, and deletes old dead letters if asked to.
 -- KEYS: those of job.lua, then the controls.
--- ARGV: a new fence, most jobs, lease in ms, most attempts, retention of dead letters in ms.
+-- ARGV: a new fence, most jobs, lease in ms, most attempts, retention of dead letters in ms or -1.
 -- Returns ms until the next job is due (0: ask again at once; -1: none), 1 if the controls hold workers
--- back until then, jobs buried, (id, attempt, payload)s, and the last errors of the first of those.
--- O(log n) a job. A repeat needs a new fence.
+-- back until then, jobs buried, dead letters deleted, (id, attempt, payload)s, and the last errors of the
+-- first of those. O(log n) a job. A repeat needs a new fence.
 
 local fence, now, room = ARGV[1], server_now(), read_room()
 local allowed, note_starts = admit(now)
 local most = math.min(tonumber(ARGV[2]), STEP_ITEMS, allowed)
 local expiry = string.format('%.0f', now + ARGV[3])
 local due = redis.call('ZRANGEBYSCORE', KEYS[4], '-inf', now, 'LIMIT', '0', most)
-local old = redis.call('ZRANGEBYSCORE', KEYS[5], '-inf', now - ARGV[5], 'LIMIT', '0', '100')
+local old = ARGV[5] == '-1' and {} or redis.call('ZRANGEBYSCORE', KEYS[5], '-inf', now - ARGV[5], 'LIMIT', '0', '100')
 local waiting = { redis.call('LLEN', KEYS[1]), redis.call('LLEN', KEYS[2]) }
 if #due + #old + waiting[1] + waiting[2] > 0 then
   begin_writing()
@@ -83,7 +83,7 @@ if held_for then
   for _ = 1, math.min(waiting[2] - taken[2], STEP_ITEMS) do
     redis.pcall('RPOPLPUSH', KEYS[2], KEYS[1])
   end
-  return { held_for, 1, buried, claimed, last_errors }
+  return { held_for, 1, buried, #old, claimed, last_errors }
 end
 
 local wait = 0
@@ -91,4 +91,4 @@ if taken[1] == waiting[1] and taken[2] == waiting[2] and #old < 100 then
   local score = redis.call('ZRANGE', KEYS[4], '0', '0', 'WITHSCORES')[2]
   wait = score and math.max(0, math.min(score - now, 2 ^ 40)) or -1
 end
-return { wait, 0, buried, claimed, last_errors }
+return { wait, 0, buried, #old, claimed, last_errors }

@@ -1,6 +1,6 @@
 -- Takes one batch of values out of the queue and into its outbox, where no consumer sees them. While
 -- the outbox holds a batch, it gives that one again.
--- KEYS: those of parcel.lua, inbox, outbox, the outbox's label, the room if the queue is bounded.
+-- KEYS: those of parcel.lua, inbox, outbox, the outbox's label, those of room.lua.
 -- ARGV: now, most parcels, the caller's series, the lowest number for it, the target's identity, the
 -- target in words, and the score and id in the due set after which to go on.
 -- Returns the batch's series, first number, target's identity and words, and parcels; that score

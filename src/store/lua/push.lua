@@ -1,5 +1,5 @@
 -- Pushes values onto one end of the ready list, one after another.
--- KEYS: ready list, the room if the queue is bounded, receipt.
+-- KEYS: ready list, those of room.lua, receipt.
 -- ARGV: batch number, receipt lifetime, 'front' | 'back', 'new' | 'returned', then the values.
 -- Returns the batch number. O(1) a value. Safe to repeat.
 

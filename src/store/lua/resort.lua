@@ -84,7 +84,8 @@ local has_same_tail = false
 local function pause()
   anchors = has_same_tail and anchors or cast_anchors()
   redis.call('HSET', KEYS[STATE], 'score', cursor_score, 'member', cursor, 'anchors', anchors)
-  redis.call('HSET', KEYS[STATE], 'length', redis.call('LLEN', KEYS[COPY]))
+  local copied = redis.call('LLEN', KEYS[COPY])
+  redis.call('HSET', KEYS[STATE], 'length', copied)
   redis.call('PEXPIRE', KEYS[CHANGES], LIFETIME)
   for _, key in ipairs({ STATE, COPY, EXTRAS }) do
     redis.call('PEXPIRE', KEYS[key], LIFETIME + 1000)
@@ -111,7 +112,7 @@ if cursor then
   if removed > 0 and removed < surplus then
     return pause()
   elseif removed ~= surplus then
-    -- Someone has moved a deadline without a note, as an older release does.
+    -- Someone has moved a deadline without a note, as a ZADD by hand does.
     return discard('abandoned')
   end
   redis.call('ZREMRANGEBYRANK', KEYS[CHANGES], '1', '-1')

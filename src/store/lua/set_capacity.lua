@@ -9,7 +9,7 @@ local left = ARGV[1] - redis.call('LLEN', KEYS[1]) - redis.call('LLEN', KEYS[3])
 redis.call('GET', KEYS[4])
 if room and ARGV[2] == 'if unset' then
   -- The room confirms this capacity. Java may have deleted the queue and made it anew with another.
-  if room == left then
+  if room.left == left then
     redis.call('SET', KEYS[4], ARGV[1])
   end
   return 0
@@ -18,5 +18,5 @@ end
 need(2, 'SET')
 redis.call('SET', KEYS[4], ARGV[1])
 redis.call('SET', KEYS[2], string.format('%.0f', left))
-announce_room(left)
+announce_room(2, left)
 return 1

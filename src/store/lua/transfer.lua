@@ -1,14 +1,17 @@
 -- Moves due entries to the ready list, in deadline order, and sets junk aside.
--- KEYS: those of pending.lua, junk set, the name of whoever last transferred on time.
--- ARGV: now, most entries, most bytes, channel, the caller's name or '' if it is not on duty, and
--- how to search a Sort queue's list: 'near' or 'far' as promote.lua does, or 'whole' as in Keep mode.
--- Returns entries moved, junk set aside, the first deadline that was due or -1, the next deadline or -1, the
--- elements of the order list that were read in vain, and 1 if another process has just moved entries on
--- time. Then comes nil or, in Sort mode, (entries pending, 1 if cut short, 1 during a re-sort).
+-- KEYS: those of pending.lua, junk set, the name of whoever last transferred on time, a scratch key.
+-- ARGV: now, most entries, most bytes, channel, the caller's name or '' if it is not on duty, how to
+-- search a Sort queue's list ('near' or 'far' as promote.lua does, or 'whole' as in Keep mode), and 1 if
+-- entries have to be due by Redis's clock too.
+-- Returns the time that it went by, entries moved, junk set aside, the first deadline that was due or -1,
+-- the next deadline or -1, the elements of the order list that were read in vain, and 1 if another process
+-- has just moved entries on time. Then comes nil or, in Sort mode, (entries pending, 1 if cut short, 1 during a re-sort).
+-- Last comes the last member that was moved, if it is Java's and not large, or ''.
 -- O(log n) an entry, and at most one pass over the order list. Safe to repeat.
 
 -- Milliseconds within which a transfer counts as on time, and for which others learn of it.
 local ON_TIME, REMEMBERED = 10, 100
+local LARGEST_SAMPLE = 16384
 
 local now = tonumber(ARGV[1])
 local indexed = redis.call('ZCARD', KEYS[5]) > 0
@@ -19,22 +22,25 @@ local function sort_report(is_cut_short)
 end
 
 local oldest = earliest()
+if ARGV[7] == '1' and oldest and oldest <= now then
+  now = math.min(now, redis_now(10, now))
+end
 if not oldest or oldest > now then
   if indexed then
     prune_index(oldest, 1000)
   end
-  -- An older release that sets Drop leaves the mark of Sort behind.
-  if is_dropped and redis.call('EXISTS', KEYS[3], KEYS[6]) > 0 then
-    redis.call('UNLINK', KEYS[3], KEYS[6])
+  -- Java's offers go on filling the order list in Drop mode.
+  if is_dropped and redis.call('EXISTS', KEYS[3]) == 1 then
+    redis.call('UNLINK', KEYS[3])
   end
   local on_duty = redis.call('GET', KEYS[9])
   local has_peer = on_duty and on_duty ~= ARGV[5]
-  return { 0, 0, -1, oldest and math.ceil(oldest) or -1, 0, has_peer and 1 or 0, sort_report() }
+  return { now, 0, 0, -1, oldest and math.ceil(oldest) or -1, 0, has_peer and 1 or 0, sort_report(), '' }
 end
 
 local keep = keeps_order()
 local first = redis.call('ZCOUNT', KEYS[2], '-inf', '(0')
-local most = math.min(tonumber(ARGV[2]), redis.call('ZCOUNT', KEYS[2], '0', ARGV[1]))
+local most = math.min(tonumber(ARGV[2]), redis.call('ZCOUNT', KEYS[2], '0', whole(now)))
 local members = gather_set(2, first, most, tonumber(ARGV[3]))
 
 local gathered, position_of = #members, nil
@@ -46,7 +52,7 @@ if keep and is_sorted and not is_at_head and ARGV[6] ~= 'whole' then
     members[i] = nil
   end
   if count == 0 then
-    return { 0, 0, oldest, math.ceil(oldest), 0, 0, sort_report(true) }
+    return { now, 0, 0, oldest, math.ceil(oldest), 0, 0, sort_report(true), '' }
   end
 end
 
@@ -75,7 +81,8 @@ end
 -- real removal will be allowed.
 redis.call('ZREMRANGEBYRANK', KEYS[2], '1', '0')
 for i = 1, #junk do
-  redis.call('ZADD', KEYS[8], redis.call('ZSCORE', KEYS[2], junk[i]), junk[i])
+  local score = redis.call('ZSCORE', KEYS[2], junk[i])
+  redis.call('ZADD', KEYS[8], score, junk[i])
 end
 for i = 1, moved, 1000 do
   redis.call('RPUSH', KEYS[1], unpack(payloads, i, math.min(i + 999, moved)))
@@ -105,4 +112,6 @@ if ARGV[5] ~= '' and now - oldest <= ON_TIME then
   redis.pcall('SET', KEYS[9], ARGV[5], 'PX', REMEMBERED)
 end
 local next_deadline = following and math.ceil(following) or -1
-return { moved, #junk, oldest, next_deadline, wasted, 0, sort_report(#members < gathered) }
+local last = members[#members] or ''
+local sample = #last <= LARGEST_SAMPLE and string.byte(last) ~= 7 and last or ''
+return { now, moved, #junk, oldest, next_deadline, wasted, 0, sort_report(#members < gathered), sample }

@@ -1,6 +1,6 @@
 -- Stores numbered parcels, each once. What the queue has already, by its id, stays as it is. Where a
 -- key is taken, one of the two values stays.
--- KEYS: those of parcel.lua, the room if the queue is bounded, the series' mark.
+-- KEYS: those of parcel.lua, those of room.lua, the series' mark.
 -- ARGV: the first parcel's number, the mark's lifetime in ms, now, channel, 'keep' | 'replace' for a key
 -- that is taken, then the parcels.
 -- Returns how many were added. O(log n) a parcel; replacing also walks the order list. A repeat adds none.

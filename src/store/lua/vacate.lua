@@ -1,5 +1,5 @@
--- Deletes values of a bounded queue, and gives their room back.
--- KEYS: ready list, room. ARGV: a payload to remove once, or nothing to remove all values.
+-- Deletes ready values, and gives their room back.
+-- KEYS: ready list, those of room.lua. ARGV: a payload to remove once, or nothing to remove all values.
 -- Returns how many were removed. O(n). Never repeat it: it could remove a value that came in between.
 
 local room, removed = read_room(), redis.call('LLEN', KEYS[1])

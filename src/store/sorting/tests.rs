@@ -234,7 +234,12 @@ impl World {
                 }
             }
             Step::Transfer(most) => {
-                let terms = TransferTerms { most, is_on_duty: false, reach: self.reach() };
+                let terms = TransferTerms {
+                    most,
+                    is_on_duty: false,
+                    reach: self.reach(),
+                    heeds_redis_clock: false,
+                };
                 let due = self.due();
                 let found = self.store().transfers.transfer(self.start + HOUR - 1, terms).await;
                 assert_eq!(found.unwrap().moved, self.check_arrivals(&due));
@@ -333,7 +338,8 @@ async fn only_a_client_that_has_just_transferred_on_time_is_a_peer_to_yield_to()
     let (ours, theirs) = (open(&server).await, open(&server).await);
     let finds_peer = async |mover: &DelayedQueue<String>, is_on_duty, lag: i64| {
         ours.offer_at(&String::new(), clock::time(1000)).await.unwrap();
-        let terms = TransferTerms { most: 1, is_on_duty, reach: Reach::Near };
+        let terms =
+            TransferTerms { most: 1, is_on_duty, reach: Reach::Near, heeds_redis_clock: false };
         mover.ready().store().transfers.transfer(1000 + lag, terms).await.unwrap();
         let terms = TransferTerms { is_on_duty: true, ..terms };
         ours.ready().store().transfers.transfer(2000, terms).await.unwrap().has_punctual_peer

@@ -12,7 +12,7 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
-use crate::store::{BATCH_VALUES, Payloads};
+use crate::store::BATCH_VALUES;
 use crate::{Error, ErrorKind, Result};
 
 /// How long a queue counts as stalled after a pop has failed.
@@ -24,22 +24,23 @@ pub(super) fn unanswered() -> Error {
     Error::new(ErrorKind::Unavailable, "Redis did not answer within the call's timeout").uncertain()
 }
 
-struct Waiter {
+struct Waiter<V> {
     most: usize,
-    got: Payloads,
+    deadline: Option<Instant>,
+    got: Vec<V>,
     /// Wakes the caller by being dropped.
     _done: oneshot::Sender<()>,
 }
 
-#[derive(Default)]
-pub(super) struct Waiters {
+/// `V` is a popped value.
+pub(super) struct Waiters<V> {
     last_id: u64,
     /// The list has been seen empty since each waiter up to this id arrived.
     looked: u64,
     /// The last waiter with a timeout. It has the list looked at before it blocks, so that it
     /// knows the list to be empty even if Redis is stalled when its time is up.
     last_timed: u64,
-    /// A reply was lost while each waiter up to this id waited.
+    /// A reply with the only copy of its values was lost while each waiter up to this id waited.
     in_doubt: u64,
     /// When the pop that is under way began, unless it is a blocking one.
     looking_since: Option<Instant>,
@@ -47,34 +48,69 @@ pub(super) struct Waiters {
     round_trip: Duration,
     /// Of the last pop, if that failed.
     failure: Option<(Instant, Error)>,
-    waiting: BTreeMap<u64, Waiter>,
+    waiting: BTreeMap<u64, Waiter<V>>,
     expired: BTreeSet<u64>,
-    served: BTreeMap<u64, Result<Payloads>>,
+    served: BTreeMap<u64, Result<Vec<V>>>,
     /// Popped, and wanted by nobody yet. The value nearest the list's end comes first.
-    returned: VecDeque<Vec<u8>>,
+    returned: VecDeque<V>,
     /// Callers who wait for `returned` to be empty.
     flushes: Vec<oneshot::Sender<Error>>,
 }
 
 /// What the pop loop is to do next.
 #[derive(Debug, PartialEq)]
-pub(super) enum Step {
+pub(super) enum Step<V> {
     /// Pop up to this many without blocking.
     Pop(usize),
     /// Block for one value.
     Block,
-    PutBack(Payloads),
+    PutBack(Vec<V>),
     Exit,
 }
 
-impl Waiters {
-    pub(super) fn join(&mut self, most: usize, is_timed: bool) -> (u64, oneshot::Receiver<()>) {
+/// What the waiters need of a pop loop that blocks.
+#[derive(PartialEq)]
+pub(super) enum Need {
+    Nothing,
+    /// The time of a waiter is up, so it has to know whether the list is empty.
+    Look,
+    /// Nobody waits any more.
+    Nobody,
+    /// Values have to go back, and the blocking pop would take them again.
+    PutBack,
+}
+
+impl<V> Default for Waiters<V> {
+    fn default() -> Self {
+        Self {
+            last_id: 0,
+            looked: 0,
+            last_timed: 0,
+            in_doubt: 0,
+            looking_since: None,
+            round_trip: Duration::ZERO,
+            failure: None,
+            waiting: BTreeMap::new(),
+            expired: BTreeSet::new(),
+            served: BTreeMap::new(),
+            returned: VecDeque::new(),
+            flushes: Vec::new(),
+        }
+    }
+}
+
+impl<V> Waiters<V> {
+    pub(super) fn join(
+        &mut self,
+        most: usize,
+        deadline: Option<Instant>,
+    ) -> (u64, oneshot::Receiver<()>) {
         let (done, woken) = oneshot::channel();
         self.last_id += 1;
-        if is_timed {
+        if deadline.is_some() {
             self.last_timed = self.last_id;
         }
-        self.waiting.insert(self.last_id, Waiter { most, got: Vec::new(), _done: done });
+        self.waiting.insert(self.last_id, Waiter { most, deadline, got: Vec::new(), _done: done });
         (self.last_id, woken)
     }
 
@@ -139,13 +175,13 @@ impl Waiters {
     }
 
     /// Ends every wait, since no pop loop can run any more. Gives the values that nobody has.
-    pub(super) fn abandon(&mut self) -> Payloads {
+    pub(super) fn abandon(&mut self) -> Vec<V> {
         self.fail_all(&Error::closed());
         self.fail_flushes(&Error::closed());
         std::mem::take(&mut self.returned).into()
     }
 
-    pub(super) fn collect(&mut self, id: u64) -> Result<Payloads> {
+    pub(super) fn collect(&mut self, id: u64) -> Result<Vec<V>> {
         self.served.remove(&id).unwrap_or_else(|| Err(Error::closed()))
     }
 
@@ -163,20 +199,20 @@ impl Waiters {
         }
     }
 
-    pub(super) fn give_back(&mut self, values: Payloads) {
+    pub(super) fn give_back(&mut self, values: Vec<V>) {
         for value in values.into_iter().rev() {
             self.returned.push_front(value);
         }
     }
 
     /// Takes values that could not be put back. What was given back since goes before them.
-    pub(super) fn keep(&mut self, values: Payloads) {
+    pub(super) fn keep(&mut self, values: Vec<V>) {
         self.returned.extend(values);
     }
 
     /// Takes in what a pop brought. `emptied` is the last id from before that pop, if it found the
     /// end of the list.
-    pub(super) fn deliver(&mut self, values: Payloads, emptied: Option<u64>) {
+    pub(super) fn deliver(&mut self, values: Vec<V>, emptied: Option<u64>) {
         self.failure = None;
         if let Some(since) = self.looking_since.take() {
             self.round_trip = since.elapsed();
@@ -212,16 +248,14 @@ impl Waiters {
         self.waiting.is_empty() || !self.expired.is_empty() || !self.returned.is_empty()
     }
 
-    pub(super) fn next_step(&mut self, seen_empty: bool, now: Instant) -> Step {
+    pub(super) fn next_step(&mut self, seen_empty: bool, now: Instant) -> Step<V> {
         self.share_out();
         if self.returned.is_empty() {
             self.flushes.clear();
         }
         self.looking_since = None;
         let partial = self.partly_served().is_some();
-        while let Some(&id) = self.expired.first().filter(|id| **id <= self.looked) {
-            self.serve(id, None);
-        }
+        self.serve_expired();
         let mut demand = 0usize;
         for waiter in self.waiting.values() {
             demand = demand.saturating_add(waiter.most - waiter.got.len());
@@ -241,6 +275,35 @@ impl Waiters {
         } else {
             Step::Block
         }
+    }
+
+    /// Serves the waiters that can be served while a blocking pop is under way.
+    pub(super) fn need_while_blocked(&mut self) -> Need {
+        self.share_out();
+        if let Some(id) = self.partly_served() {
+            self.serve(id, None);
+        }
+        if !self.returned.is_empty() {
+            return Need::PutBack;
+        }
+        self.flushes.clear();
+        match (self.waiting.is_empty(), self.expired.is_empty()) {
+            (true, _) => Need::Nobody,
+            (false, true) => Need::Nothing,
+            (false, false) => Need::Look,
+        }
+    }
+
+    /// Says "none" to those whose time is up, and who have seen the list empty.
+    pub(super) fn serve_expired(&mut self) {
+        while let Some(&id) = self.expired.first().filter(|id| **id <= self.looked) {
+            self.serve(id, None);
+        }
+    }
+
+    /// When the time of the only waiter is up.
+    pub(super) fn lone_deadline(&self) -> Option<Instant> {
+        self.waiting.values().next().filter(|_| self.waiting.len() == 1)?.deadline
     }
 
     /// The waiter that has some values, but fewer than it asked for.

@@ -3,6 +3,9 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::store::Payloads;
+
+type Waiters = super::Waiters<Vec<u8>>;
 
 #[derive(Clone, Debug)]
 enum Event {
@@ -58,7 +61,7 @@ impl Model {
                 self.pushed += count as u32;
             }
             Event::Join { most, is_timed } => {
-                self.callers.push((self.waiters.join(most, is_timed).0, most));
+                self.callers.push((self.waiters.join(most, is_timed.then(Instant::now)).0, most));
             }
             Event::Turn => drop(self.turn()),
             Event::Outage if self.reply.is_none() => {
@@ -131,8 +134,8 @@ proptest! {
 #[test]
 fn the_values_of_a_caller_that_leaves_go_to_the_next_in_their_order() {
     let mut waiters = Waiters::default();
-    let (first, _) = waiters.join(2, false);
-    let (second, _) = waiters.join(2, false);
+    let (first, _) = waiters.join(2, None);
+    let (second, _) = waiters.join(2, None);
     waiters.deliver(vec![vec![1], vec![2]], None);
     waiters.leave(first);
     assert_eq!(waiters.next_step(false, Instant::now()), Step::Exit);
@@ -142,9 +145,9 @@ fn the_values_of_a_caller_that_leaves_go_to_the_next_in_their_order() {
 #[test]
 fn a_caller_is_told_none_only_if_the_list_was_seen_empty_after_it_came() {
     let mut waiters = Waiters::default();
-    let (before, _) = waiters.join(1, true);
+    let (before, _) = waiters.join(1, Some(Instant::now()));
     assert_eq!(waiters.next_step(false, Instant::now()), Step::Pop(1));
-    let (after, _) = waiters.join(1, true);
+    let (after, _) = waiters.join(1, Some(Instant::now()));
     waiters.deliver(Vec::new(), Some(before));
 
     waiters.overrun(before, false);

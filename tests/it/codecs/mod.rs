@@ -3,9 +3,14 @@
 mod comparing;
 mod corners;
 mod differential;
+mod fitting;
 mod hostile;
 mod live;
+mod misses;
 mod peer;
+mod producer;
+mod redaction;
+mod remembered;
 mod schema;
 mod serial;
 mod typed;

@@ -15,11 +15,28 @@ impl Java {
         Self(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap())
     }
 
+    /// With the parts of the JDK opened that FST reaches into.
+    pub fn start_for_fst() -> Self {
+        let packages = ["lang", "util", "util.concurrent", "math", "net", "text", "io", "time"];
+        let opens = packages.map(|it| format!("--add-opens=java.base/java.{it}=ALL-UNNAMED"));
+        let options = opens.join(" ") + " --add-opens=java.sql/java.sql=ALL-UNNAMED";
+        let mut command = java::command(VERSIONS[0], "compat.codec.Vectors");
+        command.env("JDK_JAVA_OPTIONS", options).stderr(Stdio::null());
+        Self(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap())
+    }
+
     pub fn ask(&mut self, request: &str) -> String {
+        let answer = self.try_ask(request);
+        assert!(!answer.starts_with("error"), "{request:.300}: {answer}");
+        answer
+    }
+
+    /// An exception is an answer that starts with `error`.
+    pub fn try_ask(&mut self, request: &str) -> String {
         writeln!(self.0.stdin.as_mut().unwrap(), "{request}").unwrap();
         let mut answer = String::new();
         BufReader::new(self.0.stdout.as_mut().unwrap()).read_line(&mut answer).unwrap();
-        assert!(!answer.is_empty() && !answer.starts_with("error"), "{request:.300}: {answer}");
+        assert!(!answer.is_empty(), "the JVM exited at {request:.300}");
         answer.trim_end().to_owned()
     }
 }
@@ -30,12 +47,16 @@ impl Drop for Java {
     }
 }
 
-fn ask(version: &str, request: &str) -> Vec<Vec<u8>> {
+pub fn with_shared<R>(version: &str, talk: impl FnOnce(&mut Java) -> R) -> R {
     static SHARED: [Mutex<Option<Java>>; VERSIONS.len()] =
         [const { Mutex::new(None) }; VERSIONS.len()];
     let shared = &SHARED[VERSIONS.iter().position(|known| *known == version).unwrap()];
     let mut java = shared.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-    let answer = java.get_or_insert_with(|| Java::start(version)).ask(request);
+    talk(java.get_or_insert_with(|| Java::start(version)))
+}
+
+fn ask(version: &str, request: &str) -> Vec<Vec<u8>> {
+    let answer = with_shared(version, |java| java.ask(request));
     answer.split(' ').map(|payload| hex::decode(payload).unwrap()).collect()
 }
 

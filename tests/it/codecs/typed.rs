@@ -150,7 +150,7 @@ fn a_value_is_never_changed_to_make_it_fit() {
     for (field, value, message) in [
         ("quantity", serde_json::json!(1_i64 << 40), "does not fit"),
         ("id", serde_json::Value::Null, "com.shop.Order.id: null cannot"),
-        ("status", "LOST".into(), "no constant `LOST`"),
+        ("status", "LOST".into(), "com.shop.Order.status: com.shop.Status has no constant"),
         ("typo", 1.into(), "no field `typo`"),
     ] {
         let mut order = serde_json::to_value(sample_order(1)).unwrap();

@@ -250,7 +250,7 @@ impl Cluster {
         slot
     }
 
-    fn assign(&self, slot: u16, to: usize) {
+    pub fn assign(&self, slot: u16, to: usize) {
         let target_id: String = self.nodes[to].get("CLUSTER MYID");
         for node in [&self.nodes[to]].into_iter().chain(&self.nodes) {
             node.run("CLUSTER SETSLOT", (slot, "NODE", &target_id));

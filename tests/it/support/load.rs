@@ -9,7 +9,6 @@ use redisson_queue::{Client, ClientBuilder, ErrorKind};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
-use super::relay::Relay;
 use super::*;
 
 /// The takers' queue. It is in the slot of the worker's, which is `q`.
@@ -58,8 +57,6 @@ pub struct Tally {
     pub offered: usize,
     /// Values with two first attempts. Those were stored twice, unless a failover undid a pop.
     pub doubled: usize,
-    /// Values that takers lost, each with a reply that was destroyed.
-    pub destroyed: usize,
 }
 
 /// Every offer must succeed.
@@ -138,40 +135,28 @@ impl Load {
 
     /// Checks that no value was lost.
     pub async fn finish(self) -> Tally {
-        self.finish_behind(&[]).await
-    }
-
-    /// Checks that no value was lost, except by a take whose reply one of `relays` saw destroyed.
-    pub async fn finish_behind(self, relays: &[&Relay]) -> Tally {
         self.stop.send_replace(true);
         soon(self.producer.join_all()).await;
         let (inspector, offered) = (self.clients[0].inspector(), *self.offered.borrow());
-        let lost_by_takers = || self.taken.as_ref().map_or(Vec::new(), |it| it.missing(offered));
-        let is_accounted_for = || {
-            let destroyed: Vec<_> = relays.iter().map(|relay| relay.destroyed()).collect();
-            let mut lost = lost_by_takers();
-            lost.retain(|number| !destroyed.iter().any(|it| it.numbers.contains(number)));
-            lost.len() <= destroyed.iter().map(|it| it.unseen).sum()
-        };
         for queue in ["q", TAKEN_FROM] {
             until(async || {
                 inspector
                     .stats(queue)
                     .await
-                    .is_ok_and(|it| it.pending + it.ready + it.in_flight == 0)
+                    .is_ok_and(|it| it.pending + it.ready + it.in_flight + it.held == 0)
             })
             .await;
         }
-        // The last replies may still be on their way.
-        until(async || is_accounted_for()).await;
         futures::future::join_all(self.clients.iter().map(Client::close)).await;
         self.consumers.join_all().await;
 
         assert_eq!(self.handled.missing(offered), [0; 0], "the worker lost these");
+        if let Some(taken) = &self.taken {
+            assert_eq!(taken.missing(offered), [0; 0], "the takers lost these");
+        }
         Tally {
             offered,
             doubled: self.taken.iter().chain([&self.handled]).map(Arrivals::doubled).sum(),
-            destroyed: lost_by_takers().len(),
         }
     }
 }

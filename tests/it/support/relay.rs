@@ -1,6 +1,5 @@
 //! A TCP relay in front of a real server: a network that is slow, or breaks, on request.
 
-use std::collections::BTreeSet;
 use std::io;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -11,11 +10,6 @@ use tokio::net::{TcpSocket, TcpStream};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep, sleep_until};
 
-use self::pops::Pops;
-
-#[path = "pops.rs"]
-mod pops;
-
 /// Small, like the buffers of a real bottleneck, so that a sender feels the bandwidth.
 const BUFFER: usize = 1 << 16;
 /// A Cluster bus message has its sender's id here, and a Sentinel starts by giving its name.
@@ -25,15 +19,6 @@ const GREETING: usize = 80;
 pub enum Direction {
     ToServer,
     ToClient,
-}
-
-/// What the relay, or a server that hung up, kept from the clients' pops.
-#[derive(Clone, Debug, Default)]
-pub struct Destroyed {
-    /// The numbers that the values in those replies start with.
-    pub numbers: BTreeSet<usize>,
-    /// The most values that can have been in the replies that the server never finished.
-    pub unseen: usize,
 }
 
 #[derive(Default)]
@@ -51,8 +36,6 @@ struct Rules {
     busy_until: [Option<Instant>; 2],
     /// Each holds up one direction of the flows whose greeting has the marker.
     partitions: Vec<(Direction, Vec<u8>)>,
-    /// `None` unless pops are accounted for.
-    destroyed: Option<Destroyed>,
 }
 
 /// It has a thread of its own, so that a busy or blocked test does not stop the network.
@@ -153,15 +136,6 @@ impl Relay {
     pub fn open_flows(&self) -> usize {
         self.rules.lock().unwrap().open_flows
     }
-
-    /// From now on, new flows are read for [`destroyed`](Self::destroyed).
-    pub fn account_for_pops(&self) {
-        self.rules.lock().unwrap().destroyed = Some(Destroyed::default());
-    }
-
-    pub fn destroyed(&self) -> Destroyed {
-        self.rules.lock().unwrap().destroyed.clone().unwrap()
-    }
 }
 
 fn holds(bytes: &[u8], marker: &[u8]) -> bool {
@@ -191,9 +165,6 @@ struct FlowState {
     greeting: Vec<u8>,
     /// The next reply is to be dropped.
     doomed: bool,
-    /// The relay or the server has ended the flow, and not the client.
-    broken: bool,
-    pops: Option<Pops>,
 }
 
 enum Fate {
@@ -203,15 +174,14 @@ enum Fate {
 }
 
 async fn carry(client: TcpStream, rules: Arc<Mutex<Rules>>) -> io::Result<()> {
-    let (target, number, accounted) = {
+    let (target, number) = {
         let mut rules = rules.lock().unwrap();
         rules.flows += 1;
-        (rules.target, rules.flows, rules.destroyed.is_some())
+        (rules.target, rules.flows)
     };
     let server = TcpStream::connect(("127.0.0.1", target)).await?;
     client.set_nodelay(true).and(server.set_nodelay(true))?;
-    let state = FlowState { pops: accounted.then(Pops::default), ..FlowState::default() };
-    let flow = Flow { number, rules, state: Mutex::new(state) };
+    let flow = Flow { number, rules, state: Mutex::default() };
     let (from_client, to_client) = client.into_split();
     let (from_server, to_server) = server.into_split();
 
@@ -220,7 +190,7 @@ async fn carry(client: TcpStream, rules: Arc<Mutex<Rules>>) -> io::Result<()> {
         () = flow.pump(Direction::ToServer, from_client, to_server) => {}
         () = flow.pump(Direction::ToClient, from_server, to_client) => {}
     }
-    flow.end();
+    flow.rules.lock().unwrap().open_flows -= 1;
     Ok(())
 }
 
@@ -248,23 +218,19 @@ impl Flow {
                     sleep(Duration::from_millis(5)).await;
                 }
                 if packet.is_empty() {
-                    return direction == Direction::ToClient;
+                    return;
                 }
                 match self.fate(direction, packet) {
-                    Fate::Pass(packet) if to.write_all(&packet).await.is_err() => {
-                        return direction == Direction::ToServer;
-                    }
+                    Fate::Pass(packet) if to.write_all(&packet).await.is_err() => return,
                     Fate::Pass(_) | Fate::Discard => {}
-                    Fate::HangUp => break,
+                    Fate::HangUp => return,
                 }
             }
-            true
         };
-        let broken = tokio::select! {
-            broken = deliver => broken,
-            never = accept => never,
-        };
-        self.state.lock().unwrap().broken = broken;
+        tokio::select! {
+            () = deliver => {}
+            () = accept => {}
+        }
     }
 
     /// At most 20 ms of the bandwidth, so that flows share it fairly.
@@ -311,9 +277,6 @@ impl Flow {
             if let Some((marker, 1..)) = &rules.drop_reply_to {
                 state.doomed |= holds(&packet, marker);
             }
-            if let Some(pops) = &mut state.pops {
-                pops.read_requests(&packet);
-            }
             return Fate::Pass(packet);
         }
 
@@ -321,12 +284,6 @@ impl Flow {
         if let Some((_, times @ 1..)) = &mut rules.drop_reply_to {
             hang_up = state.doomed && !holds(&packet, b"NOSCRIPT");
             *times -= usize::from(hang_up);
-        }
-        if let (Some(pops), Some(destroyed)) = (&mut state.pops, &mut rules.destroyed) {
-            let finished = pops.read_replies(&packet);
-            if silenced || hang_up {
-                destroyed.numbers.extend(finished);
-            }
         }
         if hang_up {
             Fate::HangUp
@@ -336,19 +293,6 @@ impl Flow {
             Fate::Pass(shift_time(packet, rules.clock_offset))
         } else {
             Fate::Pass(packet)
-        }
-    }
-
-    /// A client that hangs up on a working flow has no excuse for what it loses.
-    fn end(&self) {
-        let is_cut_off = self.is_partitioned(Direction::ToClient);
-        let state = self.state.lock().unwrap();
-        let rules = &mut *self.rules.lock().unwrap();
-        rules.open_flows -= 1;
-        if let (Some(pops), Some(destroyed)) = (&state.pops, &mut rules.destroyed)
-            && (state.broken || is_cut_off || self.number <= rules.silenced)
-        {
-            destroyed.unseen += pops.unanswered();
         }
     }
 }

@@ -98,9 +98,9 @@ fn effect(action: Action) -> &'static str {
         Action::Retry => "It goes to the tail of the ready list, with its attempts reset.",
         Action::Purge => "The dead letter is deleted. This cannot be undone.",
         Action::Pause => {
-            "Rust workers start nothing new until the queue is resumed. Java consumers are not paused."
+            "Rust workers and takes get nothing new until the queue is resumed. Java consumers are not paused."
         }
-        Action::Resume => "Rust workers go on with the values that have waited.",
+        Action::Resume => "Rust consumers go on with the values that have waited.",
         Action::Limit => {
             "All Rust workers together start no more than this. Java consumers are not limited."
         }

@@ -39,7 +39,7 @@ pub fn queue(
                 (badge(queue.health(app.may_be_connected())))
                 @if let Some(stats) = queue.stats() {
                     span.tag { "order list: " (modes::name(stats.order_list)) }
-                    @if stats.paused { span.tag { "workers paused" } }
+                    @if stats.paused { span.tag { "Rust consumers paused" } }
                     @if let Some(rate) = stats.rate_limit { span.tag { "limit: " (rate) } }
                 }
             }

@@ -17,9 +17,7 @@ pub fn between(old: &Outline, new: &Outline) -> Vec<String> {
     for (name, is) in &new.classes {
         let changes = match old.classes.get(name) {
             None => vec!["the class was added".to_owned()],
-            Some(_)
-                if is.header.starts_with("opaque ") && is.header != old.classes[name].header =>
-            {
+            Some(_) if is.is_opaque() && is.header != old.classes[name].header => {
                 vec!["the class was not found, or now customises how Kryo writes it".to_owned()]
             }
             Some(was) => {
@@ -61,7 +59,7 @@ fn is_reordered(old: &Members, new: &Members) -> bool {
     shared(old, new) != shared(new, old)
 }
 
-fn declaration(old: &Declaration, new: &Declaration) -> Vec<String> {
+pub fn declaration(old: &Declaration, new: &Declaration) -> Vec<String> {
     let mut lines = Vec::new();
     if old.header != new.header {
         lines.push(format!("it was `{}`, and is now `{}`", old.header, new.header));
@@ -93,12 +91,17 @@ fn constants(old: &Members, new: &Members) -> Vec<String> {
     if is_reordered(old, new) {
         lines.push("the constants were reordered".to_owned());
     }
-    if let Some(((was, _), (is, _))) = old.iter().zip(new).find(|(was, is)| was.0 != is.0) {
+    if let Some((was, is)) = first_moved(old, new) {
         lines.push(format!(
             "Kryo writes only a constant's position, so it would silently misread: Java's {is} as {was} with this file, and a pending {was} as {is}"
         ));
     }
     lines
+}
+
+/// The old and the new constant at the first position where they differ.
+pub fn first_moved<'a>(old: &'a Members, new: &'a Members) -> Option<(&'a str, &'a str)> {
+    old.iter().zip(new).map(|(was, is)| (&*was.0, &*is.0)).find(|(was, is)| was != is)
 }
 
 fn serial(class: &str, old: &Outline, new: &Outline) -> Vec<String> {

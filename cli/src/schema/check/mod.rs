@@ -1,6 +1,7 @@
 //! `schema --check`: whether a schema file still describes the classes.
 
 mod differences;
+mod jar;
 mod outline;
 
 use std::fs;
@@ -9,6 +10,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use redisson_queue::codec::Schema;
 
+pub use self::jar::Jar;
 use self::outline::Outline;
 use super::class::Rules;
 use super::class_path::{ClassPath, read_limited};
@@ -34,7 +36,7 @@ pub fn run(path: &Path, class_path: &mut ClassPath, roots: &[String]) -> Result<
     let classes = follow(class_path, roots, Rules::Current)?;
     let mut found = compare(&classes, Version::Two);
     if file.is_version_1 && !found.is_empty() {
-        // Either release may have made the file.
+        // The file does not say by which rules it was made.
         let as_first = follow(class_path, roots, Rules::FirstRelease)?;
         let (first, current) = (compare(&as_first, Version::One), compare(&classes, Version::One));
         found = if first.len() < current.len() { first } else { current };

@@ -17,7 +17,7 @@ pub struct Outline {
     pub json: BTreeMap<(String, String), Json>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Declaration {
     /// All that stands before the members.
     pub header: String,
@@ -145,6 +145,10 @@ fn named(member: &[&str]) -> Option<(String, String)> {
 }
 
 impl Declaration {
+    pub fn is_opaque(&self) -> bool {
+        self.header.starts_with("opaque ")
+    }
+
     fn new(head: &[&str], members: &[&[&str]]) -> Self {
         let mut declaration = Self { header: joined(head), ..Self::default() };
         let mut depth = 0;

@@ -1,6 +1,7 @@
 //! The dashboard, over HTTP and in a real browser.
 
 mod access;
+mod braces;
 mod browser;
 mod operator;
 mod scale;

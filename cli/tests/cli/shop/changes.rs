@@ -16,6 +16,7 @@ use crate::support::*;
 struct Order {
     #[serde(default)]
     id: i64,
+    #[serde(skip_serializing_if = "Option::is_none")]
     attempt: Option<i32>,
     note: Option<String>,
     status: Option<String>,
@@ -70,7 +71,9 @@ async fn values_from_before_and_after_a_new_field_are_both_read() {
         verdicts.assert_cause("consume", "the class may have changed");
         assert!(!verdicts.0.to_string().contains("pass a schema"), "{verdicts:?}");
     }
-    let both = check(&site, &[&new, &old]).await;
+    let jar = new.folder.path().display();
+    let words = format!("check q --json --jar {jar} {} {}", new.option(), old.option());
+    let both = Verdicts::of(cli(&site, &words).await);
     assert_eq!((both.answers(), &both.0["older"]), (["yes"; 3], &1.into()));
 
     let codec = Kryo5::default().schema(new.schema().with_older(old.schema()));
@@ -89,6 +92,37 @@ async fn values_from_before_and_after_a_new_field_are_both_read() {
 }
 
 #[tokio::test]
+async fn producers_go_on_through_a_class_change_in_the_documented_order() {
+    let site = Site::passive().await;
+    let order =
+        |attempt| Order { id: 7, attempt, note: Some(s("fragile")), status: Some(s("UNPAID")) };
+    let producer = async |schema| {
+        let client = site.builder().transfer(false).connect().await.unwrap();
+        client.blocking_queue("q", Kryo5::default().schema(schema)).unwrap()
+    };
+    let mut old = Release::deploy(&site, "UNPAID, PAID", "");
+    producer(old.schema()).await.put(&order(None)).await.unwrap();
+    assert_eq!(old.java.ask("take Kryo5Codec q app.Order"), "same");
+
+    // The new Java service has offered nothing on `q` yet, so all of its values are old.
+    let elsewhere = Site::passive().await;
+    let new = Release::deploy(&elsewhere, "UNPAID, PAID", "public Integer attempt = 3;");
+    let class_path = format!("{}:{}", new.folder.path().display(), classpath(LATEST));
+    let mut java = Java::start(&site, &class_path, &[]);
+    let both = || new.schema().with_older(old.schema());
+    producer(both()).await.put(&order(Some(3))).await.unwrap();
+    assert_eq!(java.ask("take Kryo5Codec q app.Order"), "same");
+
+    java.must("offer Kryo5Codec q app.Order");
+    for schema in [both(), new.schema()] {
+        producer(schema).await.put(&order(Some(3))).await.unwrap();
+        assert_eq!(java.ask("take Kryo5Codec q app.Order"), "same");
+    }
+    let error = producer(old.schema()).await.put(&order(None)).await.unwrap_err().to_string();
+    assert!(error.contains("make the schema again"), "{error}");
+}
+
+#[tokio::test]
 async fn a_value_that_two_schemas_read_differently_fails_the_check() {
     let site = Site::passive().await;
     let old = Release::deploy(&site, "UNPAID, PAID", "");
@@ -101,15 +135,26 @@ async fn a_value_that_two_schemas_read_differently_fails_the_check() {
 async fn bytes_that_fit_the_wrong_version_by_chance_are_not_misread() {
     let site = Site::passive().await;
     let old = Release::deploy(&site, "UNPAID, PAID", "");
-    let new = Release::deploy(&site, "UNPAID, PAID", "public int attempt = 3;");
+    let mut new = Release::deploy(&site, "UNPAID, PAID", "public int attempt = 3;");
     check(&site, &[&old]).await.assert_cause("consume", "the class may have changed");
 
     let codec = Kryo5::default().schema(new.schema().with_older(old.schema()));
     let delayed = site.client.blocking_queue::<Order>("q", codec).unwrap().delayed();
     let error = delayed.peek().await.unwrap_err().to_string();
     assert!(error.contains("fit two versions"), "{error}");
-    let removed = delayed.remove_if(|order| order.attempt == Some(3)).await.unwrap();
-    assert_eq!((removed.cancelled, removed.undecodable), (1, 1));
+    let error = delayed.remove_if(|order| order.attempt == Some(3)).await.unwrap_err();
+    assert!(error.to_string().contains("fit two versions"), "{error}");
+    assert_eq!(delayed.len().await.unwrap(), 1);
+
+    // With only the old schema, the new value decodes to another one.
+    site.exec("FLUSHALL");
+    new.java.must("offer Kryo5Codec q app.Order");
+    let stale = site.client.blocking_queue("q", Kryo5::default().schema(old.schema())).unwrap();
+    let order = Order { id: 7, attempt: None, note: Some(s("fragile")), status: Some(s("UNPAID")) };
+    let error = stale.delayed().remove(&order).await.unwrap_err().to_string();
+    assert!(error.contains("the class may have changed"), "{error}");
+    let error = stale.put(&order).await.unwrap_err().to_string();
+    assert!(error.contains("make the schema again"), "{error}");
 }
 
 #[tokio::test]

@@ -72,7 +72,7 @@ async fn each_verdict_is_what_java_does_in_jackson_and_marshalling() {
 
 #[tokio::test]
 async fn a_map_class_of_the_applications_own_keeps_its_entries() {
-    /// What the first release generated for it.
+    /// The fields of the map class, in place of its entries.
     #[derive(Debug, Deserialize, Serialize)]
     #[serde(rename = "compat.shop.Shop$Bag")]
     struct PrivateFields {

@@ -3,6 +3,8 @@
 mod changes;
 mod check;
 mod classes;
+mod enums;
+mod fitting;
 mod mappers;
 mod removal;
 #[rustfmt::skip]

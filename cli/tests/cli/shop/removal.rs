@@ -107,8 +107,8 @@ async fn bulk_calls_and_a_predicate_see_through_javas_bytes() {
     );
 
     shop.java.must("offer Kryo5Codec q small-long");
-    let removed = delayed.remove_if(|notice: &Notice| notice.labels.is_some()).await.unwrap();
-    assert_eq!((removed.cancelled, removed.undecodable, delayed.len().await.unwrap()), (1, 1, 2));
+    delayed.remove_if(|notice: &Notice| notice.labels.is_some()).await.unwrap_err();
+    assert_eq!(delayed.len().await.unwrap(), 2);
     assert_eq!(shop.java.ask("remove Kryo5Codec q stamp"), "true");
 }
 

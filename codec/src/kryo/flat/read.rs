@@ -6,7 +6,7 @@ use serde::de::{DeserializeOwned, DeserializeSeed, Deserializer, MapAccess, SeqA
 use super::{Encoding, GiveUp, MAX_BYTES, Plan, Result, Scalar, require};
 use crate::cursor::Cursor;
 use crate::kryo::named::{self, NamedClasses};
-use crate::kryo::{NULL, NULL_STRING, wire};
+use crate::kryo::{NULL, NULL_STRING, references, wire};
 use crate::schema::class::ClassId;
 use crate::schema::jdk;
 use crate::schema::table::Table;
@@ -178,6 +178,7 @@ impl<'de> Deserializer<'de> for Value<'_, '_> {
     fn deserialize_string<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value> {
         let mut text = String::new();
         require(wire::read_string(self.scalar(Scalar::Text)?, &mut text)?)?;
+        require(!references::may_hold_marker(&text))?;
         visitor.visit_string(text)
     }
 

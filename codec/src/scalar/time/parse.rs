@@ -1,7 +1,7 @@
 //! Parses ISO 8601 over the whole of Java's range, which no Rust date library covers.
 
 use super::{BILLION, DAY, Time, TimeClass};
-use crate::error::{Result, brief, error};
+use crate::error::{Result, error};
 
 pub fn parse(kind: TimeClass, text: &str) -> Result<Time> {
     let mut scanner = Scanner(text);
@@ -13,7 +13,7 @@ pub fn parse(kind: TimeClass, text: &str) -> Result<Time> {
         _ => scanner.calendar(kind),
     };
     time.filter(|_| scanner.0.is_empty())
-        .ok_or_else(|| error!("`{}` is not a java.time.{kind:?} in ISO 8601", brief(text)))?
+        .ok_or_else(|| error!("the string is not a java.time.{kind:?} in ISO 8601"))?
         .checked()
 }
 

@@ -5,7 +5,7 @@ use jiff::tz::{Offset, TimeZone};
 use jiff::{Timestamp, civil};
 
 use super::{Time, TimeClass};
-use crate::error::{CodecError, Result, bail, brief, error};
+use crate::error::{Result, bail, brief, error};
 
 /// The runs of letters that we know, each with its `strftime` directive.
 const LETTERS: [(&str, &str); 17] = [
@@ -102,17 +102,16 @@ impl DatePattern {
 
     /// Prints a local time as it is, and an instant as the clocks of `zone` show it.
     pub fn print(&self, time: &Time, zone: Option<&Zone>) -> Result<String> {
+        let unfit = |_| error!("the time is out of range, or lacks a part that the pattern has");
         let parts = match (time.kind, zone) {
             (TimeClass::Instant, Some(Zone(zone))) => {
                 let instant = Timestamp::new(time.seconds, time.nanos as i32);
-                BrokenDownTime::from(
-                    &instant.map_err(CodecError::new)?.to_zoned_datetime(zone.clone()),
-                )
+                BrokenDownTime::from(&instant.map_err(unfit)?.to_zoned_datetime(zone.clone()))
             }
             (TimeClass::Instant, None) => bail!("an instant in a pattern needs the time zone"),
-            _ => local_parts(time).map_err(CodecError::new)?,
+            _ => local_parts(time).map_err(unfit)?,
         };
-        let text = parts.to_string(&self.strftime).map_err(CodecError::new)?;
+        let text = parts.to_string(&self.strftime).map_err(unfit)?;
         Ok(if self.has_zulu { text.replace(NO_OFFSET, "Z") } else { text })
     }
 

@@ -52,9 +52,23 @@ impl IntoDeserializer<'_, CodecError> for Byte {
 
 /// The fields of an object, or the entries of a map.
 pub(super) struct Members<'t, 'a> {
-    pub owner: NodeDeserializer<'t, 'a>,
-    pub rest: std::slice::Iter<'t, Node<'a>>,
-    pub value: &'t Node<'a>,
+    owner: NodeDeserializer<'t, 'a>,
+    rest: std::slice::Iter<'t, Node<'a>>,
+    value: &'t Node<'a>,
+    /// A struct reads only the keys that are its fields.
+    is_for_struct: bool,
+}
+
+impl<'t, 'a> Members<'t, 'a> {
+    #[inline]
+    pub fn new(owner: NodeDeserializer<'t, 'a>, members: &'t [Node<'a>]) -> Self {
+        Self { owner, rest: members.iter(), value: &Node::NULL, is_for_struct: false }
+    }
+
+    #[inline]
+    pub fn for_struct(self) -> Self {
+        Self { is_for_struct: true, ..self }
+    }
 }
 
 impl<'de> de::MapAccess<'de> for Members<'_, '_> {
@@ -83,7 +97,8 @@ impl<'de> de::MapAccess<'de> for Members<'_, '_> {
         let NodeDeserializer { tree, node } = self.owner;
         seed.deserialize(self.owner.at(self.value)).map_err(|cause| match node.data {
             Data::Map(_) => cause,
-            _ => cause.at(&tree.class_name(node.class), tree.key(self.value)),
+            _ if self.is_for_struct => cause.at(&tree.class_name(node.class), tree.key(self.value)),
+            _ => tree.locate(cause, node, self.value),
         })
     }
 }

@@ -15,7 +15,7 @@ pub(super) fn visit<'de, 't, 'a, V: Visitor<'de>>(
     given: &'t Gathered<'a>,
     visitor: V,
 ) -> Result<V::Value> {
-    let members = Members { owner, rest: given.members.iter(), value: &Node::NULL };
+    let members = Members::new(owner, &given.members).for_struct();
     let map = given.map.as_ref().map(|(name, nodes)| (*name, Entries { owner, nodes }));
     visitor.visit_map(WithMap { members, map, due: None })
 }

@@ -32,7 +32,7 @@ pub fn from_node<'a>(tree: &Tree<'a>, node: &Node<'a>) -> Result<JavaValue> {
             let mut fields = Vec::with_capacity(span.len());
             for field in parted.as_ref().map_or(tree.members(span), |parted| &parted.properties) {
                 let name = tree.key(field);
-                let locate = |cause: CodecError| cause.at(&tree.class_name(node.class), name);
+                let locate = |cause| tree.locate(cause, node, field);
                 fields.push((name.to_owned(), from_node(tree, field).map_err(locate)?));
             }
             if let Some(parted) = parted.filter(|parted| !parted.has_map) {

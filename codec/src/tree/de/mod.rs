@@ -11,7 +11,7 @@ use serde::de::{self, DeserializeOwned, Deserializer, IntoDeserializer, Visitor}
 
 use self::access::{Members, Variant, byte_list};
 use super::{ClassRef, Data, Node, Span, Tree, coerce};
-use crate::error::{CodecError, Result, brief, error};
+use crate::error::{CodecError, Result, error};
 use crate::scalar::decimal::as_double;
 use crate::scalar::time::{Time, TimeClass};
 use crate::schema::class::ValueForm;
@@ -96,9 +96,8 @@ impl<'t, 'a> NodeDeserializer<'t, 'a> {
         }
         let Some(text) = this.numeric_text() else {
             return Err(match (this.tree.form(this.node), this.node.data) {
-                (Some(ValueForm::Date), Data::Str(text)) => error!(
-                    "the Date `{}` is in a pattern: give the codec that pattern and Java's time zone",
-                    brief(this.tree.str(text))
+                (Some(ValueForm::Date), Data::Str(_)) => error!(
+                    "the Date is in a pattern: give the codec that pattern and Java's time zone"
                 ),
                 _ => this.unfit(&visitor),
             });
@@ -133,7 +132,7 @@ impl<'t, 'a> NodeDeserializer<'t, 'a> {
         members: &'t [Node<'a>],
         visitor: V,
     ) -> Result<V::Value> {
-        visitor.visit_map(Members { owner: self, rest: members.iter(), value: &Node::NULL })
+        visitor.visit_map(Members::new(self, members))
     }
 
     /// The constant that Jackson writes as this value, if the enum has values of its own.
@@ -355,7 +354,7 @@ impl<'de> Deserializer<'de> for NodeDeserializer<'_, '_> {
             return gathered::visit(this, &given, visitor);
         }
         match structs::fields(this.tree, this.node, name, wanted)? {
-            Some(fields) => this.these_members(&fields, visitor),
+            Some(fields) => visitor.visit_map(Members::new(this, &fields).for_struct()),
             None => Err(this.unfit(&visitor)),
         }
     }

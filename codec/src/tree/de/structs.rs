@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use crate::error::{Result, bail, brief};
+use crate::error::{Result, bail};
+use crate::redact;
 use crate::schema::class::ValueForm;
 use crate::schema::table::{Class, is_qualified};
 use crate::tree::{ClassRef, Data, Key, Node, Tree, spread};
@@ -105,7 +106,7 @@ pub fn check_class(tree: &Tree, node: &Node, rust_name: &str) -> Result<()> {
         _ => is_qualified(rust_name),
     };
     if differs {
-        bail!("expected a {rust_name}, found a {}", brief(&found));
+        bail!("expected a {rust_name}, found a {}", redact::class_name(&found));
     }
     Ok(())
 }

@@ -40,17 +40,22 @@ local function gather_set(key, from, most, budget)
   end)
 end
 
+-- Turns `items` around in place, and returns it.
+local function reverse(items)
+  local count = #items
+  for i = 1, math.floor(count / 2) do
+    items[i], items[count + 1 - i] = items[count + 1 - i], items[i]
+  end
+  return items
+end
+
 -- What one short step reads.
 local STEP_ITEMS, STEP_BYTES = 1000, 1048576
 
 -- One step of at most `most` elements of the list KEYS[key], from before position `top` toward the head.
 local function gather_backward(key, top, most)
   return gather(math.min(most, top), STEP_BYTES, function(offset, count)
-    local part = redis.call('LRANGE', KEYS[key], top - offset - count, top - offset - 1)
-    for i = 1, math.floor(count / 2) do
-      part[i], part[count + 1 - i] = part[count + 1 - i], part[i]
-    end
-    return part
+    return reverse(redis.call('LRANGE', KEYS[key], top - offset - count, top - offset - 1))
   end)
 end
 

@@ -1,6 +1,6 @@
 -- KEYS: 1 ready list, 2 inbox, 3 jobs, 4 due set, 5 dead set, 6 a scratch key for reading the clock,
--- 7 the retries that lie ahead and, for a bounded queue, 8 its room.
--- The client's clock comes before each script's own ARGV. Needs need.lua.
+-- 7 the retries that lie ahead, and then those of room.lua.
+-- The client's clock comes before each script's own ARGV. Needs need.lua and clock.lua.
 -- A job is: fence (16 bytes), attempts (4), length of the last error (4), that error, payload.
 
 local sent_at = tonumber(table.remove(ARGV, 1))
@@ -24,42 +24,9 @@ local function unpack_job(record)
   return UNHELD, 0, '', record
 end
 
--- The server's clock, for a server that refuses TIME. `sent_at` alone would cut leases and retries
--- short, as a request may be sent again much later. So it is only the first guess in a search for the
--- last time at which a key counts as expired: a few calls, and two more each time that the error doubles.
-local function now_by_expiry()
-  local function has_passed(time)
-    redis.call('SET', KEYS[6], '', 'PXAT', string.format('%.0f', time))
-    return redis.call('EXISTS', KEYS[6]) == 0
-  end
-  -- Removes nothing, and lets a full Redis run the rest.
-  redis.call('UNLINK', KEYS[6])
-  local past, future, reach = sent_at - 1, sent_at + 1, 2
-  while not has_passed(past) do
-    past, future, reach = past - reach, past, reach * 2
-  end
-  while has_passed(future) do
-    past, future, reach = future, future + reach, reach * 2
-  end
-  while future - past > 1 do
-    local middle = math.floor((past + future) / 2)
-    if has_passed(middle) then
-      past = middle
-    else
-      future = middle
-    end
-  end
-  redis.call('UNLINK', KEYS[6])
-  return past
-end
-
--- Leases go by the server's clock, on which all workers agree.
+-- Leases go by Redis's clock.
 local function server_now()
-  local time = redis.pcall('TIME')
-  if time.err then
-    return now_by_expiry()
-  end
-  return time[1] * 1000 + math.floor(time[2] / 1000)
+  return redis_now(6, sent_at)
 end
 
 -- Fails on a key of the wrong type. Then comes a first write that removes nothing, after which a

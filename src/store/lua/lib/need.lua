@@ -3,25 +3,25 @@
 -- Redis checks the number of arguments too. Two after the key suit all commands but these.
 local function is_allowed(command, key)
   if command == 'UNLINK' then
-    return redis.acl_check_cmd(command, key)
+    return redis.acl_check_cmd(command, KEYS[key])
   elseif command == 'HGET' or command == 'LINDEX' or command == 'ZSCORE' then
-    return redis.acl_check_cmd(command, key, '0')
+    return redis.acl_check_cmd(command, KEYS[key], '0')
   end
-  return redis.acl_check_cmd(command, key, '0', '0')
+  return redis.acl_check_cmd(command, KEYS[key], '0', '0')
 end
 
 -- Before Redis 7 the only way to ask is a call that changes nothing, which not every command has.
 local function rehearse(command, key)
   if command == 'ZADD' then
-    redis.call('ZADD', key, 'XX', '0', 'rs1:nobody')
+    redis.call('ZADD', KEYS[key], 'XX', '0', 'rs1:nobody')
   elseif command == 'ZREM' then
-    redis.call('ZREM', key, 'rs1:nobody')
+    redis.call('ZREM', KEYS[key], 'rs1:nobody')
   elseif command == 'ZREMRANGEBYRANK' then
-    redis.call('ZREMRANGEBYRANK', key, '1', '0')
+    redis.call('ZREMRANGEBYRANK', KEYS[key], '1', '0')
   elseif command == 'HDEL' then
-    redis.call('HDEL', key, 'rs1:nobody')
+    redis.call('HDEL', KEYS[key], 'rs1:nobody')
   elseif command == 'LTRIM' then
-    redis.call('LTRIM', key, '0', '-1')
+    redis.call('LTRIM', KEYS[key], '0', '-1')
   end
 end
 
@@ -29,8 +29,8 @@ end
 -- a script that drains asks for that one after its first write.
 local function need(key, command, ...)
   if not redis.acl_check_cmd then
-    rehearse(command, KEYS[key])
-  elseif not is_allowed(command, KEYS[key]) then
+    rehearse(command, key)
+  elseif not is_allowed(command, key) then
     error({ err = 'NOPERM this user may not run ' .. command .. ' on ' .. KEYS[key] })
   end
   if ... then

@@ -1,56 +1,63 @@
 -- The room that is left in a bounded queue, which Redisson keeps in a counter beside the ready list.
--- The counter is among the KEYS only if the caller treats the queue as bounded. Apart from the
--- ready list, it is the only one that is not named for the delayed queue.
+-- Under a prefix, Redisson before 3.23.4 gives the counter another name, so the KEYS have up to two, the
+-- newer first. Apart from the ready list, they are the only keys that are not named for the delayed queue.
 
-local ROOM
+local ROOMS = {}
 for key = 2, #KEYS do
   if string.sub(KEYS[key], 1, 20) ~= 'redisson_delay_queue' then
-    ROOM = key
+    ROOMS[#ROOMS + 1] = key
   end
 end
 
-local function may_count()
+local function may_count(key)
   if redis.acl_check_cmd then
-    return redis.acl_check_cmd('INCRBY', KEYS[ROOM], '0')
+    return redis.acl_check_cmd('INCRBY', KEYS[key], '0')
   end
   -- Before Redis 7 the only way to ask is a call that changes nothing. A full Redis refuses that one,
   -- and yet runs the real one, which is not the script's first write.
-  local reply = redis.pcall('INCRBY', KEYS[ROOM], '0')
+  local reply = redis.pcall('INCRBY', KEYS[key], '0')
   return type(reply) ~= 'table' or string.find(reply.err, 'OOM', 1, true) ~= nil
 end
 
--- Nil for a plain queue, and for one whose capacity has not been set. Call it before the first write:
--- it fails if `add_room` would.
+-- Nil for a queue that is not bounded. Otherwise the numbers of the counters that exist and, as `left`,
+-- the room in the first. Call it before the first write: it fails if `add_room` would.
 local function read_room()
-  local text = ROOM and redis.call('GET', KEYS[ROOM])
-  if not text then
-    return nil
+  local room
+  for _, key in ipairs(ROOMS) do
+    local text = redis.call('GET', KEYS[key])
+    if text then
+      if #text > 15 or not (text == '0' or string.match(text, '^%-?[1-9]%d*$')) then
+        -- A string, since Redis 6 cannot report an error that is a table.
+        error('WRONGTYPE the key ' .. KEYS[key] .. ' does not hold a whole number')
+      end
+      if not may_count(key) then
+        error('NOPERM this user may not run INCRBY on ' .. KEYS[key])
+      end
+      room = room or { left = tonumber(text) }
+      room[#room + 1] = key
+    end
   end
-  if #text > 15 or not (text == '0' or string.match(text, '^%-?[1-9]%d*$')) then
-    -- A string, since Redis 6 cannot report an error that is a table.
-    error('WRONGTYPE the key ' .. KEYS[ROOM] .. ' does not hold a whole number')
-  end
-  if not may_count() then
-    error('NOPERM this user may not run INCRBY on ' .. KEYS[ROOM])
-  end
-  return tonumber(text)
+  return room
 end
 
 -- Java listens with SUBSCRIBE or with SSUBSCRIBE, by its version and settings. It fails on a negative number.
-local function announce_room(room)
-  if room > 0 then
-    local channel, text = 'redisson_sc:' .. KEYS[ROOM], string.format('%.0f', room)
+local function announce_room(key, left)
+  if left > 0 then
+    local channel, text = 'redisson_sc:' .. KEYS[key], string.format('%.0f', left)
     redis.pcall('PUBLISH', channel, text)
     redis.pcall('SPUBLISH', channel, text)
   end
 end
 
--- `room` is what `read_room` gave. A value that comes back takes room even if there is none.
+-- `room` is what `read_room` gave. A value that comes back takes room even if there is none. If both
+-- counters exist, nothing tells which one Java reads, so both are kept.
 local function add_room(room, change)
   if room and change ~= 0 then
-    local left = redis.call('INCRBY', KEYS[ROOM], change)
-    if change > 0 then
-      announce_room(left)
+    for _, key in ipairs(room) do
+      local left = redis.call('INCRBY', KEYS[key], change)
+      if change > 0 then
+        announce_room(key, left)
+      end
     end
   end
 end

@@ -18,7 +18,8 @@ end
 -- much closer to its own than the tail's is.
 local function nearer_head(deadline)
   local function gap(position)
-    local score = redis.call('ZSCORE', KEYS[2], redis.call('LINDEX', KEYS[3], position) or '')
+    local member = redis.call('LINDEX', KEYS[3], position)
+    local score = redis.call('ZSCORE', KEYS[2], member or '')
     return score and math.abs(tonumber(score) - deadline) or 0
   end
   return gap('0') * 4 < gap('-1')

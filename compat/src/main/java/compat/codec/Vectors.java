@@ -1,6 +1,7 @@
 package compat.codec;
 
 import com.shop.Order;
+import compat.shop.Service;
 import io.netty.buffer.*;
 import java.io.*;
 import java.math.BigDecimal;
@@ -11,6 +12,8 @@ import java.util.concurrent.*;
 import org.redisson.Redisson;
 import org.redisson.api.*;
 import org.redisson.client.codec.Codec;
+import org.redisson.client.codec.LongCodec;
+import org.redisson.client.codec.StringCodec;
 import org.redisson.codec.*;
 import org.redisson.config.Config;
 
@@ -49,6 +52,17 @@ public final class Vectors {
       case "recode":
         ByteBuf bytes = Unpooled.wrappedBuffer(HEX.parseHex(words[2]));
         return encode(codec, codec.getValueDecoder().decode(bytes, null));
+      case "reads":
+        Object read = codec.getValueDecoder().decode(Unpooled.wrappedBuffer(HEX.parseHex(words[3])), null);
+        Object meant = sample(words[2]);
+        boolean isSame = read.getClass() == meant.getClass() && encode(codec, read).equals(encode(codec, meant));
+        return String.valueOf(isSame);
+      case "write":
+        Producer.write(words[2], codec, words[3], words[4], sample(words[5]));
+        return "done";
+      case "leave":
+        Producer.leave(words[2]);
+        return "done";
       default:
         return onQueue(words[0], codec, words[2], words[3], Long.parseLong(words[4]));
     }
@@ -82,6 +96,9 @@ public final class Vectors {
 
   /** By reflection where some Redisson lacks the class or the constructor. */
   static Codec codec(String name) throws ReflectiveOperationException {
+    if (name.equals("arrays")) return Service.codec(name);
+    if (name.equals("StringCodec")) return StringCodec.INSTANCE;
+    if (name.equals("LongCodec")) return LongCodec.INSTANCE;
     String[] parts = name.split("[+:]", 2);
     ClassLoader loader = Vectors.class.getClassLoader();
     Class<? extends Codec> type = Class.forName("org.redisson.codec." + parts[0]).asSubclass(Codec.class);
@@ -94,8 +111,14 @@ public final class Vectors {
   }
 
   private static Object sample(String name) throws IOException {
+    if (name.startsWith("timeout-")) return Producer.timeout(Long.parseLong(name.substring(8)));
+    if (name.startsWith("text-")) return name.substring(5);
     Order order = Order.sample(1);
     switch (name) {
+      case "long": return 17L;
+      case "integer": return 17;
+      case "label": return new Producer.Label();
+      case "list": return order.tags;
       case "order": return order;
       case "order-with-view":
         order.tags = Collections.unmodifiableList(order.tags);

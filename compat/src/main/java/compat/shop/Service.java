@@ -70,7 +70,7 @@ public final class Service {
     return name.contains(".") ? Class.forName(name).getConstructor().newInstance() : Shop.sample(name);
   }
 
-  private static Codec codec(String name) throws ReflectiveOperationException {
+  public static Codec codec(String name) throws ReflectiveOperationException {
     ObjectMapper mapper = new ObjectMapper();
     if (name.equals("time-module")) return new JsonJacksonCodec(mapper.registerModule(new JavaTimeModule()));
     if (!name.startsWith("arrays")) {

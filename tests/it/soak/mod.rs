@@ -3,6 +3,8 @@
 //! As part of the suite, each deployment gets each of its faults once. `scripts/soak` goes on for
 //! minutes. All traffic passes relays, between the servers too.
 
+mod kills;
+
 use std::fmt::Debug;
 use std::time::{Duration, Instant};
 
@@ -45,7 +47,6 @@ impl Soak<'_> {
         kinds: &[K],
         mut inflict: impl AsyncFnMut(K, &mut fastrand::Rng, &Load),
     ) -> Tally {
-        self.relays.iter().for_each(|relay| relay.account_for_pops());
         let load = Load::with(self.builder, self.takers).await;
         let mut random = fastrand::Rng::with_seed(setting("SOAK_SEED"));
         let sockets = || self.relays.iter().map(|relay| relay.open_flows()).sum::<usize>();
@@ -78,11 +79,11 @@ impl Soak<'_> {
             || alive_tasks() <= tasks_before + spare && sockets() <= sockets_before + spare;
         until(async || has_settled()).await;
         let after = usage();
-        let tally = load.finish_behind(&self.relays).await;
-        let Tally { offered, doubled, destroyed } = tally;
+        let tally = load.finish().await;
+        let Tally { offered, doubled } = tally;
         println!(
             "{}: {faults} faults, {offered} values each for worker and takers, {doubled} doubled, \
-             {destroyed} lost with a destroyed reply and none otherwise; from {before} to {after}",
+             none lost; from {before} to {after}",
             self.name
         );
         tally

@@ -1,0 +1,86 @@
+//! The codec of a queue whose values are consumed without `--codec`.
+//!
+//! A guess for each value would change some of them: text can look like Jackson's JSON, or like a short
+//! value of Kryo. So the codec is found once, and all text counts as `StringCodec`'s.
+
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use futures::TryStreamExt;
+use redisson_queue::Client;
+use redisson_queue::codec::{AnyCodec, Codec, CodecError, CodecName, JavaValue, WireFormat};
+use redisson_queue::inspect::State;
+
+/// How many values of each state are looked at, and for how long at most.
+const SAMPLE: usize = 10;
+const PATIENCE: Duration = Duration::from_secs(1);
+
+#[derive(Debug)]
+pub struct QueueCodec {
+    /// It has the user's settings.
+    auto: AnyCodec,
+    /// The options show that JSON holds Java's objects.
+    reads_classes: bool,
+    found: OnceLock<AnyCodec>,
+}
+
+impl QueueCodec {
+    /// Goes by most of the queue's values. If it has none, or they cannot be read, the first value that
+    /// is decoded decides.
+    pub async fn find(client: &Client, queue: &str, auto: AnyCodec, reads_classes: bool) -> Self {
+        let codec = Self { auto, reads_classes, found: OnceLock::new() };
+        let mut names = Vec::new();
+        let sample = async {
+            for state in [State::Ready, State::Pending] {
+                let mut items = client.inspector().list(queue, state)?.limit(SAMPLE);
+                while let Some(item) = items.try_next().await? {
+                    names.extend(codec.auto.name_for(&item.payload).map(as_queue_codec));
+                }
+            }
+            anyhow::Ok(())
+        };
+        let _ = tokio::time::timeout(PATIENCE, sample).await;
+        let count = |name: &&CodecName| names.iter().filter(|it| it == name).count();
+        // Of equals this takes the last, so the head of the queue wins.
+        if let Some(name) = names.iter().rev().max_by_key(count) {
+            codec.settle(*name);
+        }
+        codec
+    }
+
+    pub fn decode(&self, payload: &[u8]) -> Result<JavaValue, CodecError> {
+        // Detection takes as long as decoding, and has nothing to add for Kryo that decodes.
+        let kryo = self.found.get().filter(|it| it.name().format() == Some(WireFormat::Kryo5));
+        if let Some(Ok(value)) = kryo.map(|codec| codec.decode(payload)) {
+            return Ok(value);
+        }
+        let detected = self.auto.name_for(payload).map(as_queue_codec);
+        let Some(codec) = self.found.get().or_else(|| Some(self.settle(detected?))) else {
+            return self.auto.decode(payload);
+        };
+        let is_text = codec.name().format() == Some(WireFormat::String);
+        // `auto` also finds the style of JSON, and whether Kryo has references.
+        let is_auto_better = detected == Some(codec.name()) && (self.reads_classes || !is_text);
+        if is_auto_better { self.auto.decode(payload) } else { codec.decode(payload) }
+    }
+
+    /// Whether `payload` is text that is JSON already, and so needs no quotes to be printed as JSON.
+    pub fn is_json_text(&self, payload: &[u8]) -> bool {
+        let format = self.auto.name_for(payload).and_then(CodecName::format);
+        !self.reads_classes && format.is_some_and(is_json)
+    }
+
+    fn settle(&self, name: CodecName) -> &AnyCodec {
+        self.found.get_or_init(|| self.auto.clone().renamed(name))
+    }
+}
+
+fn is_json(format: WireFormat) -> bool {
+    use WireFormat::*;
+    matches!(format, Long | Json | Jackson | Jackson3 | JacksonArray)
+}
+
+/// `string` in place of any format of text, in the same compression.
+fn as_queue_codec(name: CodecName) -> CodecName {
+    if name.format().is_some_and(is_json) { name.with_format(WireFormat::String) } else { name }
+}

@@ -1,0 +1,30 @@
+//! Reads the files that `--schema` names, and refuses them if the service's jar shows that they are stale.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use redisson_queue::codec::Schema;
+
+use crate::connect::Target;
+use crate::schema::Jar;
+
+/// The first file is the newest. The others are tried on values that do not fit it.
+pub fn read(paths: &[PathBuf], target: &Target) -> Result<Schema> {
+    let (mut schemas, mut files) = (Vec::<Schema>::new(), Vec::new());
+    for path in paths {
+        let unreadable = || format!("cannot read the schema {}", path.display());
+        let text = std::fs::read_to_string(path).with_context(unreadable)?;
+        schemas.push(text.parse().with_context(unreadable)?);
+        files.push((path.as_path(), text));
+    }
+    if let Some((path, text)) = files.first()
+        && let Some(mut jar) = Jar::open(&target.jars()?)?
+    {
+        // The jar of --config may be there only for its settings.
+        if !target.jar.is_empty() {
+            jar.refuse_unrelated(path, text)?;
+        }
+        jar.refuse_stale(&files)?;
+    }
+    Ok(schemas.into_iter().reduce(Schema::with_older).unwrap_or_default())
+}

@@ -1,0 +1,45 @@
+//! Nothing is early, whatever the clock of the command's host says.
+
+use tokio::process::Command;
+
+use crate::run::*;
+use crate::support::*;
+
+const HALF_HOUR: u64 = 1_800_000;
+
+/// Runs the command on a host whose clock is off by `offset`.
+async fn skewed(site: &Site, offset: &str, words: &str) -> Outcome {
+    let mut faketime = Command::new("faketime");
+    faketime.args(["-f", offset, env!("CARGO_BIN_EXE_redisson-queue")]).args(words.split(' '));
+    faketime.env("REDIS_URL", site.url()).env("DONT_FAKE_MONOTONIC", "1");
+    let piped = std::process::Stdio::piped;
+    let child = faketime.stdout(piped()).stderr(piped()).kill_on_drop(true).spawn();
+    finish(child.expect("faketime is missing: run `apt-get install faketime`")).await
+}
+
+fn deadline(site: &Site) -> u64 {
+    site.query::<Vec<(Vec<u8>, u64)>>("ZRANGE", (PENDING, 0, 0, "WITHSCORES"))[0].1
+}
+
+#[tokio::test]
+async fn a_host_that_is_an_hour_ahead_delivers_only_what_is_due() {
+    let site = Site::passive().await;
+    let offers = [(s("due"), NOW), (s("later"), ms(HALF_HOUR))];
+    site.queue.delayed().offer_many(offers).await.unwrap();
+    let taken = skewed(&site, "+1h", "take q --codec string --count 2 --timeout 1s").await;
+    assert_eq!(taken.out, "due\n", "{taken:?}");
+    skewed(&site, "+1h", "transfer q --once").await.ok();
+    assert_eq!(site.queue.delayed().to_vec().await.unwrap(), ["later"]);
+}
+
+#[tokio::test]
+async fn a_host_that_is_an_hour_behind_gives_the_whole_delay() {
+    let site = Site::passive().await;
+    let before = now_ms();
+    let ticket = skewed(&site, "-1h", "offer q a --codec string --delay 30m").await.ok();
+    assert!((before..=now_ms() + 1000).contains(&(deadline(&site) - HALF_HOUR)));
+
+    let reschedule = format!("reschedule q --ticket {} --delay 60m", ticket.trim());
+    skewed(&site, "-1h", &reschedule).await.ok();
+    assert!((before..=now_ms() + 1000).contains(&(deadline(&site) - 2 * HALF_HOUR)));
+}

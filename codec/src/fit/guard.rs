@@ -1,0 +1,366 @@
+//! Lets a payload pass, rewrites it with the queue's settings, or refuses it.
+
+use std::borrow::Cow;
+
+use super::evidence::Evidence;
+use super::json::{self, LongField};
+use super::kind::{self, Kind};
+use super::shape::{self, NAMED, NEWEST, NO_REFERENCES, REFERENCES, Shape, is_text};
+use super::style::{self, Verdict};
+use crate::compare::position;
+use crate::error::{CodecError, Result, bail};
+use crate::kryo::probe::{Fit, probe};
+use crate::name::WireFormat;
+use crate::{AnyCodec, Schema, redact};
+
+const MOST_HEADS: usize = 32;
+/// The name of a payload's class is within so many bytes of its start.
+const LONGEST_HEAD: usize = 512;
+
+const NEW_SCHEMA: &str = "make the schema again from Java's jar or, if Rust's is the newer one, give \
+    the codec the old schema too (`Schema::with_older`, or a second --schema)";
+
+/// Checks the payloads of one codec against the [`Evidence`] of one queue.
+#[derive(Debug)]
+pub struct Guard {
+    codec: Option<AnyCodec>,
+    /// The values that tell the queue's codec, newest first.
+    witnesses: Vec<Shape>,
+    /// Those values are gone, and only remembered.
+    is_from_memory: bool,
+    /// The values that tell which kinds the consumers take.
+    kinds: Vec<Shape>,
+    /// The values that may be Java's, newest first, and not compressed.
+    javas: Vec<(Shape, Vec<u8>)>,
+    setting: Option<Setting>,
+    /// The queue was empty when this writer began, so what is not known to be Java's may be its own.
+    was_first: bool,
+    /// How the payloads start that are known to fit. It spares nearly every payload a parse.
+    heads: Vec<Vec<u8>>,
+}
+
+/// The codec with a setting that the queue's values show, and that ours lacks.
+#[derive(Debug)]
+struct Setting {
+    codec: AnyCodec,
+    /// The user has chosen ours, and the values may be Rust's, so neither can be trusted.
+    is_disputed: bool,
+    advice: String,
+}
+
+impl Guard {
+    /// `codec` is the result of [`Codec::to_any_codec`](crate::Codec::to_any_codec). If there is none,
+    /// `decodes` says whether the writer's codec reads a payload. `earlier` is the guard to be replaced.
+    pub fn new(
+        codec: Option<AnyCodec>,
+        decodes: &dyn Fn(&[u8]) -> bool,
+        evidence: &Evidence,
+        earlier: Option<&Self>,
+    ) -> Self {
+        let sample = &evidence.0;
+        let shapes = |payloads: &[Vec<u8>]| -> Vec<_> {
+            payloads.iter().map(|payload| Shape::of(payload, codec.as_ref())).collect()
+        };
+        let (mut javas, mut rusts, mut ready) =
+            (shapes(&sample.javas), shapes(&sample.rusts), shapes(&sample.ready));
+        let (likely_javas, likely_shapes) = match (&javas[..], &rusts[..]) {
+            ([], []) => (&sample.ready[..], ready.clone()),
+            _ => (&sample.javas[..], javas.clone()),
+        };
+        let mut remembered = sample.remembered.0.clone();
+        for unsigned in [&mut ready, &mut remembered] {
+            if unsigned.iter().filter(|shape| shape.is_noise()).count() < NEWEST {
+                unsigned.retain(|shape| !shape.is_noise());
+            }
+        }
+        let format = codec.as_ref().and_then(|codec| codec.name().format());
+        if format.is_none() {
+            // Bytes of any format can look like a short value of Java's by chance.
+            let is_unmistakable = |shape: &Shape| {
+                shape.has(NAMED)
+                    || shape.has(json::CLASS_PROPERTY)
+                    || shape.format() == Some(WireFormat::JavaSerialization)
+            };
+            for shapes in [&mut ready, &mut rusts, &mut remembered] {
+                shapes.retain(is_unmistakable);
+            }
+            if sample.javas.iter().any(|payload| decodes(payload)) {
+                javas.retain(is_unmistakable);
+            }
+        }
+        if codec.as_ref().is_some_and(|codec| codec.kryo.has_allowed_classes()) {
+            // Whoever saw these lacked the list.
+            remembered.retain(|shape| shape.format().is_some_and(|format| !is_text(format)));
+        }
+        if format == Some(WireFormat::String) {
+            // Text that Rust wrote, or may have written, says nothing about a consumer's parser.
+            for shape in rusts.iter_mut().chain(&mut remembered) {
+                if shape.format().is_some_and(is_text) {
+                    shape.class = Some(json::OBJECT.to_owned());
+                }
+            }
+        }
+
+        let live = [&ready[..], &rusts].concat();
+        let is_from_memory = javas.is_empty() && live.is_empty();
+        let witnesses = match (&javas[..], live.len()) {
+            ([_, ..], _) => javas.clone(),
+            ([], NEWEST..) => live,
+            ([], _) => [&live[..], &remembered].concat(),
+        };
+        let was_first = earlier.map_or(witnesses.is_empty(), |earlier| earlier.was_first);
+        let lessons = [&likely_shapes[..], &remembered].concat();
+        let setting = codec.as_ref().and_then(|it| Setting::learn(it, &lessons, !javas.is_empty()));
+        // A consumer of free text takes any.
+        let is_free_text = |shape: &Shape| shape.format() == Some(WireFormat::String);
+        let takes_any_text = format.is_some_and(is_text) && witnesses.iter().any(is_free_text);
+        let has_kinds = !matches!(format, None | Some(WireFormat::String)) && !takes_any_text;
+        let kinds = if has_kinds && (!was_first || !javas.is_empty()) {
+            kinds(&[javas, ready, remembered].concat(), rusts)
+        } else {
+            Vec::new()
+        };
+        let plain = |payload: &Vec<u8>| match &codec {
+            Some(codec) => shape::decompress(payload, codec).1.into_owned(),
+            None => Vec::new(),
+        };
+        let javas = likely_shapes.into_iter().zip(likely_javas.iter().map(plain)).collect();
+        let witnesses = if format == Some(WireFormat::Bytes) { Vec::new() } else { witnesses };
+        Self {
+            codec,
+            witnesses,
+            is_from_memory,
+            kinds,
+            javas,
+            setting,
+            was_first,
+            heads: Vec::new(),
+        }
+    }
+
+    /// Whether the queue is empty, so that a refusal rests on what is remembered of its last values.
+    pub fn is_from_memory(&self) -> bool {
+        self.is_from_memory
+    }
+
+    /// Returns `None` if `payload` fits as it is, and otherwise the payload to store in its place.
+    ///
+    /// # Errors
+    ///
+    /// If the queue's consumers could not read the value. The message says what to change.
+    pub fn admit(&mut self, payload: &[u8]) -> Result<Option<Vec<u8>>, CodecError> {
+        if self.witnesses.is_empty() {
+            return Ok(None);
+        }
+        let plain = match &self.codec {
+            Some(codec) => codec.name().decompress(payload).ok(),
+            None => Some(Cow::Borrowed(payload)),
+        };
+        // It is over the limit for decompression.
+        let Some(plain) = plain else { return Ok(None) };
+        if !self.heads.iter().any(|head| plain.starts_with(head)) {
+            let head = self.examine(payload, &plain)?;
+            self.heads.extend(head.filter(|_| self.heads.len() < MOST_HEADS).map(<[u8]>::to_vec));
+        }
+        match (&self.setting, &self.codec) {
+            (Some(setting), Some(codec)) => setting.apply(codec, payload, &plain),
+            _ => Ok(None),
+        }
+    }
+
+    /// If the payload fits, gives the start that shows that of other payloads too, if there is one.
+    fn examine<'p>(&self, payload: &[u8], plain: &'p [u8]) -> Result<Option<&'p [u8]>> {
+        let ours = match &self.codec {
+            Some(codec) => Shape::of_own(payload, plain, codec),
+            None => Shape::of(payload, None),
+        };
+        self.check_codec(&ours)?;
+        self.check_kind(&ours, plain)?;
+        let is_settled = self.check_schema(&ours, plain)?;
+        Ok(self.head(&ours, plain).filter(|_| is_settled))
+    }
+
+    fn check_codec(&self, ours: &Shape) -> Result<()> {
+        let verdicts = self
+            .witnesses
+            .iter()
+            .map(|theirs| (style::judge(ours, theirs, self.format(), self.schema()), theirs));
+        let newest: Vec<_> = verdicts.filter(|(it, _)| *it != Verdict::Open).take(NEWEST).collect();
+        match newest.first() {
+            Some((_, theirs)) if newest.iter().all(|(it, _)| *it == Verdict::Fails) => {
+                bail!("{}", style::advice(ours, theirs))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_kind(&self, ours: &Shape, plain: &[u8]) -> Result<()> {
+        let is_large = || str::from_utf8(plain).is_ok_and(|digits| digits.parse::<i32>().is_err());
+        let is_like = |theirs: &Shape| {
+            // Jackson reads a bare number as a `Long` only if it is too large for an `Integer`.
+            let is_long = ours.format() == Some(WireFormat::Long)
+                && theirs.class.as_deref() == Some("java.lang.Long");
+            kind::is_like(ours, theirs, self.schema()) || (is_long && is_large())
+        };
+        match self.kinds.first() {
+            Some(theirs) if !self.kinds.iter().any(is_like) => {
+                bail!("{}", kind::advice(ours, theirs))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Compares our schema with Java's newest value of the class. False if the outcome depends on more
+    /// than the class, so that the next payload of it has to be looked at too.
+    fn check_schema(&self, ours: &Shape, plain: &[u8]) -> Result<bool> {
+        let (Some(codec), Some(format)) = (&self.codec, self.format()) else { return Ok(true) };
+        let of_class = self.javas.iter().filter(|(theirs, _)| {
+            theirs.class == ours.class || theirs.class.as_deref() == Some(json::OBJECT)
+        });
+        let mut of_class = of_class.map(|(_, payload)| &payload[..]);
+        match format {
+            WireFormat::Kryo5 => {
+                let mut fits = of_class.map(|payload| probe(&codec.kryo, payload).fit);
+                let Some(Fit::Stale(class)) = fits.find(|fit| *fit != Fit::Unknown) else {
+                    return Ok(true);
+                };
+                if ours.class.as_ref() == Some(&class) || find_name(plain, &class).is_some() {
+                    bail!("Java's newest {class} does not fit the schema: {NEW_SCHEMA}");
+                }
+                Ok(false)
+            }
+            WireFormat::Marshalling | WireFormat::JavaSerialization => {
+                let (Some(javas), Some(reader)) = (of_class.next(), codec.java_format(format))
+                else {
+                    return Ok(true);
+                };
+                let mut stale = reader.serial_versions(javas);
+                stale.retain(|class, version| {
+                    codec.schema.has_other_serial_version(class, *version)
+                });
+                if let Some(class) = stale.keys().find(|class| find_name(plain, class).is_some()) {
+                    let class = redact::class_name(class);
+                    bail!(
+                        "Java's {class} has another serialVersionUID than the schema: {NEW_SCHEMA}"
+                    );
+                }
+                Ok(stale.is_empty())
+            }
+            _ if codec.schema.has_older() => Ok(true),
+            _ => {
+                let fields = |text| json::long_fields(text, &codec.schema, ours.class.as_deref());
+                let (javas, own) = (of_class.next().map(fields).unwrap_or_default(), fields(plain));
+                let differs = |theirs: &&LongField| {
+                    own.iter().any(|it| it.name == theirs.name && it.is_paired != theirs.is_paired)
+                };
+                if let Some(LongField { name: field, .. }) = javas.iter().find(differs) {
+                    bail!(
+                        "Java has {field} in another form, and could not read ours: if Java has the \
+                         other one of jackson and jackson3, use that codec; otherwise {NEW_SCHEMA}"
+                    );
+                }
+                // A field that is null in this payload may differ in the next.
+                let pairs_boxed = format == WireFormat::Jackson;
+                Ok(javas.iter().all(|it| it.is_paired == (it.is_boxed && pairs_boxed)))
+            }
+        }
+    }
+
+    /// The start of a payload, up to where it has shown its class.
+    fn head<'p>(&self, ours: &Shape, plain: &'p [u8]) -> Option<&'p [u8]> {
+        let is_like_ours = |theirs: &Shape| theirs.format() == ours.format();
+        let start = &plain[..plain.len().min(LONGEST_HEAD)];
+        let name = ours.class.as_deref().filter(|_| ours.format() != Some(WireFormat::Json));
+        let name_end = name.and_then(|name| Some(find_name(start, name)? + name.len()));
+        let length = match (ours.format(), name_end) {
+            _ if self.format() == Some(WireFormat::String) => {
+                return self.witnesses.iter().all(style::may_be_any_text).then_some(&[]);
+            }
+            // Whether these fit depends on all of their text.
+            (Some(WireFormat::Long), _) if !self.kinds.iter().all(is_like_ours) => return None,
+            (Some(WireFormat::Jackson | WireFormat::JacksonArray), _)
+                if !self.witnesses.iter().any(is_like_ours) =>
+            {
+                return None;
+            }
+            // The closing quote tells the name from a longer one.
+            (Some(format), Some(end)) => end + usize::from(is_text(format)),
+            (Some(WireFormat::Marshalling), None) => 2,
+            (Some(WireFormat::JavaSerialization), None) => 5,
+            _ => 1,
+        };
+        plain.get(..length)
+    }
+
+    fn format(&self) -> Option<WireFormat> {
+        self.codec.as_ref()?.name().format()
+    }
+
+    fn schema(&self) -> &Schema {
+        self.codec.as_ref().map_or(Schema::builtins(), |codec| &codec.schema)
+    }
+}
+
+/// The shapes of which a value has to be like one. There are none if `others` are of mixed kinds,
+/// since their consumers take any `Object`.
+fn kinds(others: &[Shape], rusts: Vec<Shape>) -> Vec<Shape> {
+    let has_kind = |shape: &&Shape| Kind::of(shape, Schema::builtins()).is_some();
+    let others: Vec<_> = others.iter().filter(has_kind).collect();
+    let is_like = |a, b| kind::is_like(a, b, Schema::builtins());
+    if others.windows(2).any(|two| !is_like(two[0], two[1]) && !is_like(two[1], two[0])) {
+        return Vec::new();
+    }
+    others.into_iter().chain(rusts.iter().filter(has_kind)).cloned().collect()
+}
+
+/// Kryo sets a bit in the last letter of a name.
+fn find_name(payload: &[u8], class: &str) -> Option<usize> {
+    position(payload, class.as_bytes().split_last()?.1)
+}
+
+impl Setting {
+    /// From the newest of `shapes` that shows one. `None` if that is what `codec` has.
+    fn learn(codec: &AnyCodec, shapes: &[Shape], are_javas: bool) -> Option<Self> {
+        let (theirs, ours, name, learnt): (_, _, _, fn(AnyCodec, bool) -> AnyCodec) = match codec
+            .name()
+            .format()?
+        {
+            WireFormat::Kryo5 => {
+                let shown = shapes.iter().find(|it| it.has(REFERENCES) || it.has(NO_REFERENCES));
+                let ours = codec.kryo.has_references();
+                (shown?.has(REFERENCES), ours, "use_references", AnyCodec::use_references)
+            }
+            WireFormat::Jackson | WireFormat::Jackson3 => {
+                let shown = shapes.iter().find_map(|it| json::has_bare_uuids(it, &codec.schema));
+                (shown?, codec.bare_uuids, "bare_uuids", AnyCodec::bare_uuids)
+            }
+            _ => return None,
+        };
+        let (verb, option) = (if theirs { "pass" } else { "leave out" }, name.replace('_', "-"));
+        (theirs != ours).then(|| Self {
+            codec: learnt(codec.clone(), theirs),
+            is_disputed: ours && !are_javas,
+            advice: format!(
+                "the queue's values are written with another setting: {verb} --{option}, or give the \
+                 codec `{name}({theirs})`"
+            ),
+        })
+    }
+
+    fn apply(&self, ours: &AnyCodec, payload: &[u8], plain: &[u8]) -> Result<Option<Vec<u8>>> {
+        let Some(format) = ours.name().format() else { return Ok(None) };
+        let rewrite = || {
+            let value = ours.decode_plain(format, plain).ok()?;
+            // JSON leaves classes out, so it has to be shown that reading has lost nothing.
+            let is_whole = !is_text(format) || ours.encode_plain(format, &value).ok()? == plain;
+            self.codec.encode_plain(format, &value).ok().filter(|_| is_whole)
+        };
+        match rewrite() {
+            Some(rewritten) if rewritten == plain => Ok(None),
+            Some(rewritten) if !self.is_disputed => {
+                ours.name().compress_like(payload, rewritten).map(Some)
+            }
+            _ => bail!("{}", self.advice),
+        }
+    }
+}

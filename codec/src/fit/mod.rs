@@ -1,0 +1,14 @@
+//! Tells whether a payload fits the values that a queue already has, so that Java can read it.
+//!
+//! The crate `redisson-queue` uses this to guard its writes. It is not meant for other callers.
+
+mod evidence;
+mod guard;
+mod json;
+mod kind;
+mod shape;
+mod style;
+
+pub use self::evidence::{Evidence, Sample};
+pub use self::guard::Guard;
+pub use self::shape::{Shape, Shapes};

@@ -1,0 +1,42 @@
+//! Proves a name that is only a guess, and stores one that is not. See `store/spelling.rs`.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::{sleep, timeout};
+
+use crate::Result;
+use crate::store::{Proof, Store};
+
+/// How often a stranded value is tried on the other spelling. A consumer shows only while it waits.
+pub(super) const TRIAL_INTERVAL: Duration = Duration::from_millis(250);
+/// For how long a caller who runs no transfer task goes on with the trials in the background.
+const TRIALS_AFTER_PUSH: Duration = Duration::from_secs(300);
+const RECORD_INTERVAL: Duration = Duration::from_secs(24 * 3600);
+const AFTER_FAILURE: Duration = Duration::from_secs(60);
+
+/// A part of the transfer task.
+pub(super) async fn keep_name_stored(store: &Store) -> Infallible {
+    while store.spelling.proof() == Proof::Given {
+        let is_stored = store.spelling.record().await.is_ok();
+        sleep(if is_stored { RECORD_INTERVAL } else { AFTER_FAILURE }).await;
+    }
+    std::future::pending().await
+}
+
+/// For a caller who has made values ready, and runs no transfer task.
+pub(crate) async fn prove_name_after_push(store: &Arc<Store>) -> Result<()> {
+    if store.spelling.prove(true).await?.is_settled() {
+        return Ok(());
+    }
+    let guessed = Arc::clone(store);
+    let trials = async move {
+        sleep(TRIAL_INTERVAL).await;
+        while !guessed.spelling.prove(true).await.is_ok_and(Proof::is_settled) {
+            sleep(TRIAL_INTERVAL).await;
+        }
+    };
+    store.lifecycle().spawn_until_closing(async { drop(timeout(TRIALS_AFTER_PUSH, trials).await) });
+    Ok(())
+}

@@ -1,0 +1,40 @@
+//! Returns to the ready list the values that a dead consumer had popped and not handed over.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use tokio::time::sleep;
+
+use crate::Result;
+use crate::store::{LeaseScope, Store};
+
+/// A lease also runs out while Redis is away. Its owner gets this long to come back, as we have.
+const LAST_CHANCE: Duration = Duration::from_secs(1);
+
+/// A part of the transfer task.
+pub(super) async fn keep_reclaiming(store: &Store) -> Infallible {
+    loop {
+        if let Err(error) = reclaim(store).await {
+            // The transfers report a Redis that fails.
+            tracing::debug!(queue = store.name(), %error, "cannot look for abandoned values");
+        }
+        sleep(store.settings().fallback_interval.min(store.held.lease())).await;
+    }
+}
+
+/// Closes the held lists whose leases have run out, and still have a moment later.
+pub(super) async fn reclaim(store: &Store) -> Result<()> {
+    let expired = store.held.lists_within(LeaseScope::Expired).await?;
+    if !expired.is_empty() {
+        sleep(LAST_CHANCE).await;
+        let count = store.held.close_all(&expired, LeaseScope::Expired).await?;
+        if count > 0 {
+            tracing::warn!(
+                queue = store.name(),
+                count,
+                "returned the values of a consumer that is gone"
+            );
+        }
+    }
+    Ok(())
+}

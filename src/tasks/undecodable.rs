@@ -1,0 +1,193 @@
+//! Decides what becomes of values that do not decode, for takes and workers alike.
+//!
+//! A lone one is most likely a bad value, and becomes a dead letter. A run of them most likely shows
+//! that our codec is wrong, so it stays in the ready list for a consumer that can read it. A run is
+//! passed, as dead letters, once a value behind it decodes.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::time::Instant;
+
+use crate::lifecycle::Trouble;
+use crate::store::{BATCH_VALUES, End, Shelf, Shelved, Store};
+use crate::{Error, Result};
+
+/// This many in a row are a run.
+const RUN: usize = 3;
+/// How often a consumer that stands before a run looks whether it can go on.
+pub(crate) const LOOK_INTERVAL: Duration = Duration::from_secs(1);
+/// How many values each look reads at each end of the list.
+const AT_EACH_END: usize = 7;
+
+/// What is to become of the values in hand.
+#[derive(PartialEq)]
+pub(crate) enum Fate {
+    Bury,
+    Leave,
+}
+
+pub(crate) struct Undecodable {
+    store: Arc<Store>,
+    /// False while the state is the default, which spares the usual take its lock.
+    has_state: AtomicBool,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// How many have failed since one decoded.
+    in_a_row: usize,
+    /// How many stand before a value that is known to decode.
+    passable: usize,
+    /// Where the search of the middle of the list goes on.
+    cursor: usize,
+    stop: Option<Stop>,
+}
+
+/// The consumer stands before a run.
+struct Stop {
+    error: Error,
+    looked: Instant,
+    _trouble: Trouble,
+}
+
+/// What a look at the ready list found.
+enum Look {
+    /// A value decodes, with so many before it.
+    Decodable(usize),
+    /// None of the values that were read does. The list has so many.
+    Nothing(usize),
+}
+
+impl Undecodable {
+    pub(super) fn new(store: Arc<Store>) -> Self {
+        Self { store, has_state: AtomicBool::new(false), state: Mutex::default() }
+    }
+
+    pub(crate) fn note_decoded(&self) {
+        if self.has_state.load(Ordering::Relaxed) {
+            let mut state = self.state.lock();
+            *state = State::default();
+            self.has_state.store(false, Ordering::Relaxed);
+        }
+    }
+
+    /// If the consumer stands before a run: the error that says so, and when to look again.
+    pub(crate) fn stop(&self) -> Option<(Error, Instant)> {
+        if !self.has_state.load(Ordering::Relaxed) {
+            return None;
+        }
+        let state = self.state.lock();
+        state.stop.as_ref().map(|stop| (stop.error.clone(), stop.looked + LOOK_INTERVAL))
+    }
+
+    /// The caller has `count` values from `end` that do not decode, and none behind them. `error` is
+    /// that of the first.
+    pub(crate) async fn judge(
+        &self,
+        count: usize,
+        error: &Error,
+        end: End,
+        decodes: &(dyn Fn(&[u8]) -> bool + Sync),
+    ) -> Result<Fate> {
+        let is_passable = self.change(|state| {
+            let is_passable = state.passable >= count;
+            state.passable = state.passable.saturating_sub(count);
+            is_passable
+        });
+        if is_passable {
+            return Ok(Fate::Bury);
+        }
+        let look = self.look(end, true, decodes).await?;
+        let (fate, is_new) = self.change(|state| {
+            state.in_a_row = state.in_a_row.saturating_add(count);
+            match look {
+                Look::Decodable(before) => state.passable = before,
+                Look::Nothing(behind) if state.in_a_row.saturating_add(behind) < RUN => {}
+                Look::Nothing(_) => {
+                    let is_new = state.in_a_row < RUN + count;
+                    state.stop = Some(self.stop_at(error.clone().explained(
+                        "several values in a row do not decode, so the codec or schema is probably \
+                         wrong; they stay in the ready list",
+                    )));
+                    return (Fate::Leave, is_new);
+                }
+            }
+            (Fate::Bury, false)
+        });
+        if let Some((error, _)) = self.stop().filter(|_| is_new) {
+            tracing::error!(queue = self.store.name(), %error, "cannot consume");
+        }
+        Ok(fate)
+    }
+
+    /// Ends the [`stop`](Self::stop) if the list is empty by now, or has a value that decodes.
+    pub(crate) async fn look_again(
+        &self,
+        end: End,
+        decodes: &(dyn Fn(&[u8]) -> bool + Sync),
+    ) -> Result<()> {
+        let Some((error, next_look)) = self.stop() else { return Ok(()) };
+        let is_due = next_look <= Instant::now();
+        let look = self.look(end, is_due, decodes).await?;
+        self.change(|state| match look {
+            Look::Decodable(before) => (state.passable, state.stop) = (before, None),
+            Look::Nothing(0) => state.stop = None,
+            Look::Nothing(_) if is_due => state.stop = Some(self.stop_at(error)),
+            Look::Nothing(_) => {}
+        });
+        Ok(())
+    }
+
+    fn stop_at(&self, error: Error) -> Stop {
+        let report = format_args!("cannot consume {:?}: {error}", self.store.name());
+        let trouble = self.store.lifecycle().report(report).fading();
+        Stop { error, looked: Instant::now(), _trouble: trouble }
+    }
+
+    /// Reads both ends of the list and, with `goes_deep`, the next part of its middle.
+    async fn look(
+        &self,
+        end: End,
+        goes_deep: bool,
+        decodes: &(dyn Fn(&[u8]) -> bool + Sync),
+    ) -> Result<Look> {
+        let length = self.store.ready.len().await?;
+        let middle = AT_EACH_END.min(length)
+            ..length.saturating_sub(AT_EACH_END).max(AT_EACH_END.min(length));
+        let mut parts = [0..middle.start, 0..0, middle.end..length];
+        if goes_deep && !middle.is_empty() {
+            let cursor = self.change(|state| state.cursor);
+            let from = if middle.contains(&cursor) { cursor } else { middle.start };
+            parts[1] = from..middle.end.min(from + BATCH_VALUES);
+        }
+        if end == End::Back {
+            parts.reverse();
+        }
+        for Range { start, end: stop } in parts {
+            let values = self.store.windows.read(Shelf::Ready, start, stop - start).await?;
+            if middle.contains(&start) {
+                self.change(|state| state.cursor = start + values.len());
+            }
+            let is_good = |value: &Shelved| matches!(value, Shelved::Payload(it) if decodes(it));
+            let before = match end {
+                End::Front => values.iter().position(is_good).map(|at| start + at),
+                End::Back => values.iter().rposition(is_good).map(|at| length - 1 - start - at),
+            };
+            if let Some(before) = before {
+                return Ok(Look::Decodable(before));
+            }
+        }
+        Ok(Look::Nothing(length))
+    }
+
+    fn change<R>(&self, edit: impl FnOnce(&mut State) -> R) -> R {
+        let mut state = self.state.lock();
+        self.has_state.store(true, Ordering::Relaxed);
+        edit(&mut state)
+    }
+}
