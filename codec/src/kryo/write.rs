@@ -3,7 +3,7 @@
 use super::generics::{Content, Generics, Part};
 use super::named::{self, NamedClasses};
 use super::{FIRST_ID, Kryo5, Marker, NOT_NULL, NULL, NULL_STRING, REGISTERED, time, wire};
-use crate::error::{Result, bail, error};
+use crate::error::{Result, bail};
 use crate::scalar;
 use crate::scalar::decimal::Decimal;
 use crate::schema::class::{ClassId, Shape, ValueForm};
@@ -322,9 +322,7 @@ impl<'w, 'a> Writer<'w, 'a> {
                 out.extend(units.flat_map(u16::to_le_bytes));
             }
             (ValueForm::Uuid, Data::Str(text)) => {
-                let (high, low) = uuid::Uuid::try_parse(tree.str(text))
-                    .map_err(|_| error!("the string is not a UUID"))?
-                    .as_u64_pair();
+                let (high, low) = scalar::parse_uuid(tree.str(text))?.as_u64_pair();
                 out.extend([high, low].into_iter().flat_map(u64::to_le_bytes));
             }
             (ValueForm::Time(kind), Data::Str(text)) => {

@@ -2,3 +2,10 @@
 
 pub mod decimal;
 pub mod time;
+
+use crate::error::{Result, error};
+
+/// The error leaves out the parser's own, which quotes the text.
+pub fn parse_uuid(text: &str) -> Result<uuid::Uuid> {
+    uuid::Uuid::try_parse(text).map_err(|_| error!("the string is not a UUID"))
+}

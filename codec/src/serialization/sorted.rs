@@ -4,8 +4,9 @@
 //! would read without an error, and then fail to find its own keys.
 
 use super::form::{self, Value};
-use crate::error::{Result, bail, error};
+use crate::error::{Result, bail};
 use crate::scalar::decimal::{Decimal, Rank};
+use crate::scalar::parse_uuid;
 use crate::scalar::time::{self, TimeClass};
 use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::jdk;
@@ -66,8 +67,7 @@ fn sort_key(tree: &Tree, key: &Node, class: ClassId) -> Result<SortKey> {
             return Ok(SortKey::Text(tree.str(text).encode_utf16().collect()));
         }
         (ValueForm::Uuid, Data::Str(text)) => {
-            let uuid = uuid::Uuid::try_parse(tree.str(text))
-                .map_err(|_| error!("the string is not a UUID"))?;
+            let uuid = parse_uuid(tree.str(text))?;
             let (high, low) = uuid.as_u64_pair();
             vec![high as i64, low as i64]
         }

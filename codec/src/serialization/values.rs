@@ -3,6 +3,7 @@
 use super::form::{self, Identity, Object, Value};
 use crate::error::{Result, error};
 use crate::scalar::decimal::Decimal;
+use crate::scalar::parse_uuid;
 use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::jdk;
 use crate::schema::table::Table;
@@ -34,9 +35,7 @@ pub fn describe<'t>(tree: &'t Tree<'t>, node: &'t Node<'t>, class: ClassId) -> R
             Value::from(object(fields)).shared_as(class, (text == "0").then_some(0))
         }
         (jdk::UUID, _) => {
-            let (high, low) = uuid::Uuid::try_parse(text)
-                .map_err(|_| error!("the string is not a UUID"))?
-                .as_u64_pair();
+            let (high, low) = parse_uuid(text)?.as_u64_pair();
             object(vec![Value::Bits(high), Value::Bits(low)]).into()
         }
         (jdk::CURRENCY, _) => {

@@ -6,6 +6,7 @@ use super::slot::{Role, Target};
 use super::{ClassRef, Data, Node, Tree};
 use crate::error::{Result, bail, error};
 use crate::scalar::decimal::Decimal;
+use crate::scalar::parse_uuid;
 use crate::scalar::time::{Time, TimeClass};
 use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::jdk;
@@ -36,8 +37,7 @@ pub(super) fn coerce<'a>(
             Some(node.data)
         }
         (ValueForm::Uuid, Data::Str(text)) => {
-            let uuid = uuid::Uuid::try_parse(tree.str(text));
-            let uuid = uuid.map_err(|_| error!("the string is not a UUID"))?;
+            let uuid = parse_uuid(tree.str(text))?;
             Some(Data::Str(tree.store(uuid.hyphenated().encode_lower(&mut [0; 36]))))
         }
         (ValueForm::BigInteger | ValueForm::BigDecimal, _) => decimal(tree, &node, class)?,
