@@ -82,18 +82,15 @@ impl Pops {
         let space = &self.space;
         space.try_to_find_rooms().await?;
         let keys: Vec<_> = [&*space.keys.controls].into_iter().chain(space.rooms()).collect();
-        let script = |list| {
-            space
-                .held_script(&scripts::POP, list, &keys)
-                .arg(most)
-                .arg(space.held_lease().as_millis())
+        let script = |list: &HeldList, lease: Duration| {
+            space.held_script(&scripts::POP, list, &keys).arg(most).arg(lease.as_millis())
         };
         let request = match hold {
-            Hold::In(list) => script(list).arg("held"),
-            Hold::InAndLease(list) => script(list).arg("held, will block"),
+            Hold::In(list) => script(list, space.held_lease()).arg("held"),
+            Hold::InAndLease(list) => script(list, space.held_lease()).arg("held, will block"),
             Hold::Nowhere(taken) => {
                 let unused = Held(Arc::clone(space)).new_list(end);
-                let request = space.held_script(&scripts::POP, &unused, &keys).arg(most).arg(0);
+                let request = script(&unused, Duration::ZERO);
                 let values = move |reply| read(reply).map(|popped| popped.values);
                 salvaged(request.arg("unheld").arg(taken), values, on_late)
             }

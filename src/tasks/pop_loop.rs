@@ -56,6 +56,13 @@ struct Turn {
     is_paused: bool,
 }
 
+impl Turn {
+    /// Whether the list is empty and not paused, so that a blocking pop can come next.
+    fn allows_blocking(&self) -> bool {
+        self.values.is_empty() && self.emptied && !self.is_paused
+    }
+}
+
 struct Outage {
     since: Instant,
     pauses: Pauses,
@@ -297,7 +304,7 @@ impl<O: PopOwner> PopLoop<O> {
         let (store, state) = (owner.store(), owner.state());
         if state.needs_script.load(Ordering::Relaxed) || !pop.is_leased_for(link) {
             let turn = Box::pin(self.pop_held(pop, 1, true)).await?;
-            if !turn.values.is_empty() || !turn.emptied || turn.is_paused {
+            if !turn.allows_blocking() {
                 return Ok(turn);
             }
         }
@@ -357,7 +364,7 @@ impl<O: PopOwner> PopLoop<O> {
         let can_hold = owner.held_lists().is_some();
         if can_hold || state.needs_script.load(Ordering::Relaxed) || !store.pops.can_check() {
             let turn = self.pop_now(1).await?;
-            if !turn.values.is_empty() || !turn.emptied || turn.is_paused {
+            if !turn.allows_blocking() {
                 return Ok(turn);
             }
         }
