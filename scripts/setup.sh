@@ -44,26 +44,29 @@ need_redis() {
   fi
 }
 
-# Prometheus's promtool evaluates the manual's alert rules.
-need_promtool() {
+# Installing a server's Debian package would start a service, so the one program is taken out of it.
+# Usage: need_program PATH_IN_PACKAGE BREW_FORMULA APT_PACKAGE...
+# Of several packages, it takes the first that this Debian has.
+need_program() {
+  local program=${1##*/} folder package
   export PATH="$PWD/target/bin:$PATH"
-  if command -v promtool >/dev/null; then
+  if command -v "$program" >/dev/null; then
     return
   elif ! command -v apt-get >/dev/null; then
-    install_package promtool prometheus prometheus
+    install_package "$program" "$3" "$2"
     return
   fi
-  # Installing Debian's package would start a service, so the one program is taken out of it.
-  echo "promtool is missing: unpacking it from Debian's package" >&2
-  local folder package=prometheus
+  echo "$program is missing: unpacking it from Debian's package" >&2
   folder=$(mktemp -d)
   as_root apt-get update -qq >&2
-  if apt-cache show promtool 2>/dev/null | grep -q '^Filename'; then
-    package=promtool
-  fi
+  for package in "${@:3}"; do
+    if [[ $(apt-cache show "$package" 2>/dev/null) == *Filename:* ]]; then
+      break
+    fi
+  done
   (cd "$folder" && chmod a+rwx . && apt-get download -qq "$package" >&2 && dpkg-deb -x ./*.deb .)
   mkdir -p target/bin
-  mv "$folder/usr/bin/promtool" target/bin/
+  mv "$folder/$1" target/bin/
   rm -r "$folder"
 }
 
@@ -90,7 +93,10 @@ need_test_tools() {
   local version
   need_redis
   need_java
-  need_promtool
+  # It evaluates the manual's alert rules.
+  need_program usr/bin/promtool prometheus promtool prometheus
+  # The dashboard is tested behind it.
+  need_program usr/sbin/nginx nginx nginx
   need_chromium
   # It gives a command a clock that is wrong.
   command -v faketime >/dev/null || install_package faketime faketime libfaketime
