@@ -2,11 +2,8 @@
 
 use std::time::SystemTime;
 
-use futures::TryStreamExt;
-
 use super::inspector::Inspector;
-use super::list::State;
-use super::needle::Needle;
+use super::list::Listing;
 use crate::Result;
 use crate::job_id::JobId;
 use crate::store::DeadAction;
@@ -15,15 +12,16 @@ use crate::store::DeadAction;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct DeadFilter {
-    error: String,
+    pub(super) error: Option<String>,
     since: Option<SystemTime>,
     until: Option<SystemTime>,
 }
 
 impl DeadFilter {
-    /// Only those whose last error has `text` in it, in any ASCII letter case.
+    /// Only those whose last error has `text` in it as whole words, in any ASCII letter case. A `*`
+    /// stands for any characters.
     pub fn error_containing(mut self, text: impl Into<String>) -> Self {
-        self.error = text.into();
+        self.error = Some(text.into()).filter(|text| !text.is_empty());
         self
     }
 
@@ -37,6 +35,11 @@ impl DeadFilter {
     pub fn until(mut self, time: SystemTime) -> Self {
         self.until = Some(time);
         self
+    }
+
+    pub(super) fn by_time(&self, listing: Listing) -> Listing {
+        let listing = self.since.into_iter().fold(listing, Listing::since);
+        self.until.into_iter().fold(listing, Listing::until)
     }
 }
 
@@ -68,16 +71,10 @@ impl Inspector {
     /// # Ok(()) }
     /// ```
     pub async fn select_dead(&self, queue: &str, filter: &DeadFilter) -> Result<Vec<JobId>> {
-        let listing = self.list(queue, State::Dead)?;
-        let listing = filter.since.into_iter().fold(listing, |listing, time| listing.since(time));
-        let mut listing =
-            filter.until.into_iter().fold(listing, |listing, time| listing.until(time));
-        let needle = Needle::new(&filter.error);
+        let mut search = self.find(queue, "")?.dead_letters(filter);
         let mut ids = Vec::new();
-        while let Some(letter) = listing.try_next().await? {
-            if needle.is_in(letter.last_error.unwrap_or_default().as_bytes()) {
-                ids.extend(letter.id);
-            }
+        while let Some(hits) = search.next_step().await? {
+            ids.extend(hits.into_iter().filter_map(|hit| hit.item.id));
         }
         Ok(ids)
     }

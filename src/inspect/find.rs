@@ -5,13 +5,14 @@ use std::fmt;
 
 use futures::StreamExt;
 
+use super::conditions::{Conditions, Field};
+use super::dead_filter::DeadFilter;
 use super::inspector::Inspector;
 use super::list::{Item, Listing, State};
-use super::needle::Needle;
-use crate::codec::{AnyCodec, Codec, CodecName, JavaValue};
-use crate::job_id::JobId;
-use crate::store::{BATCH_VALUES, entry};
-use crate::{Result, Ticket};
+use super::text_match::Pattern;
+use crate::Result;
+use crate::codec::AnyCodec;
+use crate::store::BATCH_VALUES;
 
 /// In the order in which a value passes through them, so that a search meets one that moves on.
 const STATES: [State; 4] = [State::Pending, State::Ready, State::InFlight, State::Dead];
@@ -23,19 +24,9 @@ const STATES: [State; 4] = [State::Pending, State::Ready, State::InFlight, State
 /// as when it is rescheduled or a dead letter is retried, can be missed.
 #[must_use = "a search does nothing unless its steps are taken"]
 pub struct Search {
-    needle: Needle,
-    /// The text as a ticket or a job's id, and the id that an offer with the text as its key has.
-    names: Names,
-    codec: AnyCodec,
+    conditions: Conditions,
     listings: VecDeque<(State, Listing)>,
     searched: usize,
-    undecoded: usize,
-}
-
-struct Names {
-    ticket: Option<Ticket>,
-    job: Option<JobId>,
-    keyed_id: entry::Id,
 }
 
 /// A value that a [`Search`] has found.
@@ -48,6 +39,8 @@ pub struct Hit {
     pub item: Item,
     /// Where the text was found.
     pub found_in: FoundIn,
+    /// The dotted names of the fields that matched, up to eight.
+    pub fields: Vec<String>,
 }
 
 /// Where a [`Search`] has found its text. If it is in several of these, the first counts.
@@ -56,20 +49,25 @@ pub struct Hit {
 pub enum FoundIn {
     /// The text is the value's whole ticket, its id, or the key under which it was offered.
     Name,
-    /// In the decoded value, as JSON.
+    /// In the decoded value.
     Value,
-    /// In the encoded value. If that does not decode, the text may also stand there as Kryo writes
-    /// a string or a number, and for a number under about 8,000 that can be chance. One from -64 to
-    /// 63 is not looked for in that way.
+    /// In the bytes of a value that does not decode, perhaps as Kryo writes a string or a number.
+    /// That can be chance, above all for a number under about 8,000. A single letter, and a number
+    /// from -64 to 63, are not looked for in that way.
     Bytes,
     /// In the error of the value's last attempt.
     Error,
 }
 
 impl Inspector {
-    /// Makes a search for `text` in all values of `queue`: in the decoded values, their bytes and
-    /// their errors. ASCII letters match in either case, and an empty text matches every value. It
-    /// needs no schema, and takes time in proportion to the queue's size.
+    /// Makes a search for `text` in all values of `queue` and their errors. It needs no schema, and
+    /// takes time in proportion to the queue's size.
+    ///
+    /// - The text matches a whole number, or whole words, with ASCII letters in either case. So `12`
+    ///   matches `order-12`, and neither `order-120` nor `12.5`.
+    /// - A `*` stands for any characters, and an empty text matches every value.
+    /// - In a value that has the field, `FIELD=VALUE` matches as for [`Search::field`].
+    /// - A whole ticket, id or key matches its value.
     ///
     /// # Errors
     /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
@@ -94,32 +92,52 @@ impl Inspector {
     /// # Ok(()) }
     /// ```
     pub fn find(&self, queue: &str, text: &str) -> Result<Search> {
-        let listing = |state| Ok((state, self.list(queue, state)?));
-        Ok(Search {
-            needle: Needle::new(text),
-            names: Names {
-                ticket: text.parse().ok(),
-                job: text.parse().ok(),
-                keyed_id: entry::keyed_id(&entry::digest(text)),
-            },
-            codec: AnyCodec::new(CodecName::AUTO),
-            listings: STATES.into_iter().map(listing).collect::<Result<_>>()?,
-            searched: 0,
-            undecoded: 0,
-        })
+        let mut listings = VecDeque::new();
+        for state in STATES {
+            if state == State::InFlight {
+                listings.push_back((state, self.list(queue, state)?.of_takers()));
+            }
+            listings.push_back((state, self.list(queue, state)?));
+        }
+        Ok(Search { conditions: Conditions::new(text), listings, searched: 0 })
     }
 }
 
 impl Search {
     /// Sets how values are decoded. Default: each value's codec is detected, with no schema.
     pub fn codec(mut self, codec: AnyCodec) -> Self {
-        self.codec = codec;
+        self.conditions.codec = codec;
         self
+    }
+
+    /// Finds only values whose field `name` is all of `value`, in which a `*` stands for any
+    /// characters. Call it again to add a further condition.
+    ///
+    /// A nested field's name has dots, as in `customer.id`, and `@class` is an object's class. Any item
+    /// of a list may match. JSON text inside a string has fields too. The letter case counts in a
+    /// string, but not in `name` or in an enum's constant. A value that does not decode never matches.
+    pub fn field(mut self, name: &str, value: &str) -> Self {
+        self.conditions.fields.push(Field::new(name, value));
+        self
+    }
+
+    /// Searches only the dead letters that pass `filter`.
+    pub fn dead_letters(mut self, filter: &DeadFilter) -> Self {
+        let narrow = |(state, listing)| (state, filter.by_time(listing));
+        self.conditions.error = filter.error.as_deref().map(Pattern::new);
+        let dead = self.only(State::Dead);
+        Self { listings: dead.listings.into_iter().map(narrow).collect(), ..dead }
     }
 
     /// Searches only the values in `state`. Default: all states.
     pub fn only(mut self, state: State) -> Self {
         self.listings.retain(|(listed, _)| *listed == state);
+        self
+    }
+
+    /// Leaves out the values in `state`.
+    pub fn without(mut self, state: State) -> Self {
+        self.listings.retain(|(listed, _)| *listed != state);
         self
     }
 
@@ -142,7 +160,10 @@ impl Search {
             let items: Result<Vec<_>> = step.into_iter().collect();
             let items = items.inspect_err(|_| self.listings.clear())?;
             self.searched += items.len();
-            let hit = |item| Some(Hit { state, found_in: self.examine(&item)?, item });
+            let hit = |item| {
+                let (found_in, fields) = self.conditions.examine(&item)?;
+                Some(Hit { state, item, found_in, fields })
+            };
             return Ok(Some(items.into_iter().filter_map(hit).collect()));
         }
         Ok(None)
@@ -155,45 +176,12 @@ impl Search {
 
     /// How many of those did not decode, and so were searched only as bytes.
     pub fn undecoded(&self) -> usize {
-        self.undecoded
+        self.conditions.undecoded
     }
 
-    fn examine(&mut self, item: &Item) -> Option<FoundIn> {
-        if self.needle.is_empty() {
-            return Some(FoundIn::Bytes);
-        }
-        let value: Option<JavaValue> = self.codec.decode(&item.payload).ok();
-        self.undecoded += usize::from(value.is_none());
-        let is_in_bytes = || {
-            let plain = self.codec.decompress(&item.payload);
-            self.needle.is_in(&plain) || (value.is_none() && self.needle.may_be_in_kryo(&plain))
-        };
-        if self.names.include(item) {
-            Some(FoundIn::Name)
-        } else if value.as_ref().is_some_and(|value| self.is_in_value(value)) {
-            Some(FoundIn::Value)
-        } else if is_in_bytes() {
-            Some(FoundIn::Bytes)
-        } else {
-            let error = item.last_error.as_ref()?;
-            self.needle.is_in(error.as_bytes()).then_some(FoundIn::Error)
-        }
-    }
-
-    fn is_in_value(&self, value: &JavaValue) -> bool {
-        match value.as_str() {
-            // As JSON, its quotes and backslashes would be escaped.
-            Some(text) => self.needle.is_in(text.as_bytes()),
-            None => self.needle.is_in(value.to_string().as_bytes()),
-        }
-    }
-}
-
-impl Names {
-    fn include(&self, item: &Item) -> bool {
-        let is_ours =
-            |ticket: &Ticket| Some(ticket) == self.ticket.as_ref() || ticket.id() == self.keyed_id;
-        item.ticket.as_ref().is_some_and(is_ours) || (item.id.is_some() && item.id == self.job)
+    /// The names given to [`field`](Self::field) that none of the decoded values had.
+    pub fn missing_fields(&self) -> impl Iterator<Item = &str> {
+        self.conditions.fields.iter().filter(|field| !field.was_met).map(|field| &*field.name)
     }
 }
 

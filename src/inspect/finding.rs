@@ -6,6 +6,9 @@
 pub struct Finding {
     /// The name of the queue that has the problem, or `None` if a server has it.
     pub queue: Option<String>,
+    /// The address of the master, for a finding on a server. [`Inspector::master_of`](super::Inspector::master_of)
+    /// tells which queues that concerns.
+    pub master: Option<String>,
     /// The kind of problem, for a program to match on.
     pub problem: Problem,
     /// How much the problem matters.
@@ -219,6 +222,14 @@ impl Problem {
 impl Finding {
     pub(super) fn new(problem: Problem, severity: Severity, summary: String) -> Self {
         let (effect, cure) = problem.advice();
-        Self { queue: None, problem, severity, summary, effect: effect.into(), cure: cure.into() }
+        Self {
+            queue: None,
+            master: None,
+            problem,
+            severity,
+            summary,
+            effect: effect.into(),
+            cure: cure.into(),
+        }
     }
 }

@@ -2,16 +2,17 @@
 
 use std::collections::VecDeque;
 use std::fmt;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use futures::stream::BoxStream;
-use futures::{Stream, StreamExt, TryStreamExt};
+use futures::{Stream, StreamExt, TryStreamExt, stream};
 
 use super::inspector::Inspector;
 use super::selector::Selector;
 use crate::job_id::JobId;
 use crate::store::entry::Row;
-use crate::store::{JobRecord, JobRow, JobSet, Store};
+use crate::store::{HeldList, JobRecord, JobRow, JobSet, LeaseScope, Store};
 use crate::{Error, Result, Ticket, clock};
 
 /// Which of a queue's values [`Inspector::list`] lists.
@@ -53,7 +54,7 @@ pub struct Item {
     pub last_error: Option<String>,
     /// Whether a worker has claimed the value and not settled it, so that [`time`](Self::time) is
     /// the end of a lease. A value in flight that has an [`id`](Self::id) and is not held waits for
-    /// a retry.
+    /// a retry. A [`Search`](super::Search) also finds values that a take holds, which have no id.
     pub is_held: bool,
 }
 
@@ -108,7 +109,7 @@ impl Item {
 /// [any]: crate::Error#errors-that-any-call-can-give
 #[must_use = "a listing does nothing unless it is read"]
 pub struct Listing {
-    store: Store,
+    store: Arc<Store>,
     state: State,
     since: Option<SystemTime>,
     until: Option<SystemTime>,
@@ -147,7 +148,7 @@ impl Inspector {
     /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
     pub fn list(&self, queue: &str, state: State) -> Result<Listing> {
         Ok(Listing {
-            store: self.catalog.open(queue)?,
+            store: Arc::new(self.catalog.open(queue)?),
             state,
             since: None,
             until: None,
@@ -176,6 +177,23 @@ impl Listing {
     /// listing of [`State::Ready`] then fails when it is read.
     pub fn until(mut self, time: SystemTime) -> Self {
         self.until = Some(time);
+        self
+    }
+
+    /// Lists instead the values that takes have popped and not yet returned.
+    pub(super) fn of_takers(mut self) -> Self {
+        let start = (Arc::clone(&self.store), None::<std::vec::IntoIter<HeldList>>);
+        let steps = stream::try_unfold(start, async |(store, lists)| {
+            let mut lists = match lists {
+                Some(lists) => lists,
+                None => store.held.lists_within(LeaseScope::All).await?.into_iter(),
+            };
+            let Some(list) = lists.next() else { return Ok(None) };
+            let held = |payload| Item { payload, is_held: true, ..Item::default() };
+            let items = store.held.values(&list).await?.into_iter().map(held).collect();
+            Ok(Some((items, (store, Some(lists)))))
+        });
+        self.steps = Some(steps.boxed());
         self
     }
 

@@ -3,9 +3,31 @@
 use redis::InfoDict;
 
 use super::finding::{Finding, Problem, Severity};
+use super::inspector::Inspector;
 use crate::connection::Master;
 use crate::store::{Catalog, MAX_SKEW_MILLIS, server};
 use crate::{ErrorKind, Result};
+
+impl Inspector {
+    /// The address of the master that has `queue`, as this client last found it, spelled as in
+    /// [`Finding::master`]. `None` if it knows of none, or the name is not [valid](Inspector#queue-names).
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let master = client.inspector().master_of("orders");
+    /// assert_eq!(master, Some(format!("127.0.0.1:{}", server.port())));
+    /// # Ok(()) }
+    /// ```
+    pub fn master_of(&self, queue: &str) -> Option<String> {
+        let (slot, topology) =
+            (self.catalog.open(queue).ok()?.slot(), &self.catalog.connection.topology);
+        let master = topology.masters().into_iter().find(|it| topology.are_together(it.slot, slot));
+        master.map(|master| master.address)
+    }
+}
 
 pub(super) async fn diagnose(catalog: &Catalog) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
@@ -119,6 +141,7 @@ impl Exam<'_> {
 
     fn say(&mut self, problem: Problem, severity: Severity, what: &str) {
         let summary = format!("{}: {what}", self.master.address);
-        self.findings.push(Finding::new(problem, severity, summary));
+        let master = Some(self.master.address.clone());
+        self.findings.push(Finding { master, ..Finding::new(problem, severity, summary) });
     }
 }

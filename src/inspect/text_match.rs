@@ -1,45 +1,121 @@
-//! The text that a search looks for, in the ways in which a payload can spell it.
+//! Compares what an operator has typed with a text, a field's value or undecoded bytes.
 
-use memchr::memmem::Finder;
+use memchr::memmem;
 
-pub(super) struct Needle {
+/// A text in which each `*` stands for any run of characters.
+pub(super) struct Pattern {
+    typed: String,
     /// In ASCII lower case.
-    text: Finder<'static>,
-    /// How Kryo writes it at the end of a string, also in lower case.
-    kryo_endings: Vec<Finder<'static>>,
+    lower: String,
     /// How Kryo writes it as an `int` or a `long`.
-    kryo_number: Option<Finder<'static>>,
+    kryo_number: Option<Vec<u8>>,
 }
 
-impl Needle {
+impl Pattern {
     pub(super) fn new(text: &str) -> Self {
-        let finder = |bytes: &[u8]| Finder::new(bytes).into_owned();
-        let lower = text.to_ascii_lowercase().into_bytes();
-        let mut kryo_endings = Vec::new();
-        // Kryo ends an ASCII string by setting the top bit of its last byte.
-        if let Some((last, start @ [_, ..])) = lower.split_last().filter(|_| text.is_ascii()) {
-            let ending = |last: u8| finder(&[start, &[last | 0x80]].concat());
-            kryo_endings.extend([*last, last.to_ascii_uppercase()].map(ending));
-        }
         // One byte would be found in any payload.
         let kryo_number = text.parse().ok().map(varint).filter(|bytes| bytes.len() > 1);
-        Self { text: finder(&lower), kryo_endings, kryo_number: kryo_number.as_deref().map(finder) }
+        Self { typed: text.to_owned(), lower: text.to_ascii_lowercase(), kryo_number }
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.text.needle().is_empty()
+    pub(super) fn as_str(&self) -> &str {
+        &self.typed
     }
 
-    pub(super) fn is_in(&self, bytes: &[u8]) -> bool {
-        self.text.find(&bytes.to_ascii_lowercase()).is_some()
+    /// Whether it stands in `text` as whole words, with ASCII letters in either case.
+    pub(super) fn is_in(&self, text: &str) -> bool {
+        let is_edge = |at| !is_inside_word(text, at);
+        occurs(&self.lower, text.to_ascii_lowercase().as_bytes(), is_edge, is_edge)
     }
 
-    /// For a payload that does not decode, as Kryo's objects do not without a schema.
-    pub(super) fn may_be_in_kryo(&self, bytes: &[u8]) -> bool {
-        let lower = bytes.to_ascii_lowercase();
-        self.kryo_endings.iter().any(|ending| ending.find(&lower).is_some())
-            || self.kryo_number.as_ref().is_some_and(|number| number.find(bytes).is_some())
+    /// Whether it is all of `text`, in the same letter case.
+    pub(super) fn is_exactly(&self, text: &str) -> bool {
+        spans(&self.typed, text)
     }
+
+    /// Whether it is all of `text`, with ASCII letters in either case.
+    pub(super) fn is_in_any_case(&self, text: &str) -> bool {
+        spans(&self.lower, &text.to_ascii_lowercase())
+    }
+
+    /// Whether it is all of a number, true, false or null. Zeros at the end of a fraction do not count.
+    pub(super) fn is_number(&self, number: &str) -> bool {
+        self.is_in_any_case(number) || without_end_zeros(&self.typed) == without_end_zeros(number)
+    }
+
+    /// For a payload that does not decode, as Kryo's objects do not without a schema. Nothing marks
+    /// where a field starts or ends, so a neighbour counts only if it is surely part of the same word.
+    pub(super) fn may_be_in_bytes(&self, bytes: &[u8]) -> bool {
+        if self.kryo_number.as_ref().is_some_and(|number| memmem::find(bytes, number).is_some()) {
+            return true;
+        }
+        let mut text = if self.lower.is_ascii() { with_kryo_endings(bytes) } else { bytes.into() };
+        text.make_ascii_lowercase();
+        let continues = |at: usize| match (text[..at].last(), text.get(at)) {
+            (Some(b'0'..=b'9'), Some(next)) => next.is_ascii_digit(),
+            (Some(b'a'..=b'z'), Some(next)) => next.is_ascii_lowercase(),
+            _ => false,
+        };
+        // One byte before it may be the end of a number that only looks like a letter.
+        let starts = |at: usize| !(at >= 2 && continues(at) && text[at - 2].is_ascii_graphic());
+        self.lower.len() > 1 && occurs(&self.lower, &text, starts, |at| !continues(at))
+    }
+}
+
+fn spans(pattern: &str, text: &str) -> bool {
+    occurs(pattern, text.as_bytes(), |at| at == 0, |at| at == text.len())
+}
+
+/// Whether `pattern` stands in `text` between two positions that pass `starts` and `ends`.
+fn occurs(
+    pattern: &str,
+    text: &[u8],
+    starts: impl Fn(usize) -> bool,
+    ends: impl Fn(usize) -> bool,
+) -> bool {
+    let mut parts = pattern.split('*');
+    let first = parts.next().unwrap_or_default();
+    let mut firsts = positions(first, text, 0).filter(|at| starts(*at)).map(|at| at + first.len());
+    let Some(last) = parts.next_back() else { return firsts.any(ends) };
+    // The earliest place for each part leaves the most room for those after it.
+    let after_part = |from, part| Some(positions(part, text, from).next()? + part.len());
+    let from = firsts.next().and_then(|from| parts.try_fold(from, after_part));
+    from.is_some_and(|from| {
+        last.is_empty() || positions(last, text, from).any(|at| ends(at + last.len()))
+    })
+}
+
+/// Where `part` starts in `text`, from `from` on. Occurrences may overlap.
+fn positions(part: &str, text: &[u8], from: usize) -> impl Iterator<Item = usize> {
+    let next = move |from: usize| Some(from + memmem::find(text.get(from..)?, part.as_bytes())?);
+    std::iter::successors(next(from), move |at| next(at + 1))
+}
+
+/// A word is a run of letters, digits and underscores, or a number with its fraction.
+fn is_inside_word(text: &str, at: usize) -> bool {
+    // From here on come the scripts of East Asia, which put no space between words.
+    const UNSPACED: char = '\u{2e80}';
+    let Some((before, after)) = text.split_at_checked(at) else { return true };
+    let joins = |c: char| c == '_' || (c.is_alphanumeric() && c < UNSPACED);
+    let is_in_fraction = matches!(
+        (before.as_bytes(), after.as_bytes()),
+        ([.., b'0'..=b'9'], [b'.', b'0'..=b'9', ..]) | ([.., b'0'..=b'9', b'.'], [b'0'..=b'9', ..])
+    );
+    is_in_fraction || (before.ends_with(joins) && after.starts_with(joins))
+}
+
+fn without_end_zeros(number: &str) -> &str {
+    match number.contains('.') && !number.contains(['e', 'E']) {
+        true => number.trim_end_matches('0').trim_end_matches('.'),
+        false => number,
+    }
+}
+
+/// Kryo ends an ASCII string by setting the top bit of its last byte. This gives each such byte as
+/// its letter and a zero.
+fn with_kryo_endings(bytes: &[u8]) -> Vec<u8> {
+    let spell = |byte: &u8| [byte & 0x7f, 0].into_iter().take(if byte.is_ascii() { 1 } else { 2 });
+    bytes.iter().flat_map(spell).collect()
 }
 
 /// Zigzag, and then seven bits a byte, except that a ninth byte has eight.
@@ -61,18 +137,51 @@ mod tests {
     use super::*;
     use crate::codec::{Codec, Kryo5};
 
+    /// Tries every length for every star.
+    fn spans_slowly(pattern: &str, text: &str) -> bool {
+        match pattern.split_once('*') {
+            None => pattern == text,
+            Some((first, rest)) => text.strip_prefix(first).is_some_and(|text| {
+                (0..=text.len()).filter_map(|at| text.get(at..)).any(|it| spans_slowly(rest, it))
+            }),
+        }
+    }
+
+    #[test]
+    fn a_word_ends_at_punctuation_but_not_at_an_underscore_or_a_fraction() {
+        for (pattern, text, expected) in [
+            ("123", "order-123, paid", true),
+            ("123", "取消订单123超时", true),
+            ("status: 1", "exit status: 1.", true),
+            ("status: 1", "exit status: 127", false),
+            ("paid", "NOT_PAID", false),
+            ("12", "12.50 or 0.12", false),
+            ("caf", "café", false),
+        ] {
+            assert_eq!(Pattern::new(pattern).is_in(text), expected, "{pattern} in {text}");
+        }
+        assert!(Pattern::new("12.5").is_number("12.50") && !Pattern::new("1").is_number("10"));
+    }
+
     proptest! {
         #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn stars_and_words_match_as_a_slow_search_does(pattern in "[a1订 *]{1,5}", text in "[a1订. ]{0,8}") {
+            prop_assert_eq!(Pattern::new(&pattern).is_exactly(&text), spans_slowly(&pattern, &text));
+            let edges: Vec<_> = (0..=text.len()).filter(|at| !is_inside_word(&text, *at)).collect();
+            let mut pieces = edges.iter().flat_map(|from| edges.iter().filter_map(|to| text.get(*from..*to)));
+            prop_assert_eq!(Pattern::new(&pattern).is_in(&text), pieces.any(|it| spans_slowly(&pattern, it)));
+        }
 
         #[test]
         fn what_kryo_writes_is_found(number in any::<i64>(), shift in 0..50u32, text in "[a-zA-Z0-9订-]{2,20}") {
             let number = number >> shift;
             prop_assume!(number.unsigned_abs() > 64);
             let payload = Kryo5::default().encode(&number).unwrap();
-            prop_assert!(Needle::new(&number.to_string()).may_be_in_kryo(&payload));
+            prop_assert!(Pattern::new(&number.to_string()).may_be_in_bytes(&payload));
             let payload = Kryo5::default().encode(&text).unwrap();
-            let needle = Needle::new(&text.to_ascii_uppercase());
-            prop_assert!(needle.is_in(&payload) || needle.may_be_in_kryo(&payload));
+            prop_assert!(Pattern::new(&text.to_ascii_uppercase()).may_be_in_bytes(&payload));
         }
     }
 }

@@ -28,6 +28,11 @@ impl Locator {
         Self { score: String::new(), id: entry::digest(key).into() }
     }
 
+    /// Only while the entry has this score and these very bytes.
+    pub(crate) fn exactly(row: Row) -> Self {
+        Self { score: row.score, id: row.member }
+    }
+
     fn append_to(&self, request: Request) -> Request {
         request.arg(&self.score).arg(&self.id)
     }

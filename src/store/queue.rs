@@ -80,6 +80,10 @@ impl Store {
         &self.space.name
     }
 
+    pub(crate) fn slot(&self) -> u16 {
+        self.space.keys.slot
+    }
+
     pub(crate) fn is_of_same_client(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.space.connection, &other.space.connection)
     }

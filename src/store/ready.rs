@@ -132,7 +132,7 @@ impl Ready {
         self.0.call(self.counting_room(&scripts::VACATE).await?.arg(payload)).await
     }
 
-    async fn counting_room(&self, script: &'static Script) -> Result<Request> {
+    pub(super) async fn counting_room(&self, script: &'static Script) -> Result<Request> {
         self.0.connection.lifecycle.ensure_open()?;
         self.0.find_rooms(Instant::now()).await?;
         Ok(self.0.room_script(script, &[&self.0.keys.ready], &[]))

@@ -67,6 +67,7 @@ scripts! {
     WAKE = "wake" with ["need"];
     INDEX_OF = "index_of" with ["gather"];
     SIFT = "sift" with ["entry", "gather", "sieve"];
+    REMOVE_READY = "remove_ready" with ["need", "gather", "pending", "drop", "room"];
     FILTER = "filter" with ["need", "gather", "room"];
 
     PUSH_IF_ROOM = "push_if_room" with ["receipt", "room"];

@@ -1,16 +1,19 @@
-//! Reads a few values by their place, in O(log n) wherever they stand in a sorted set.
+//! Reads one page of values with plain commands, in O(log n) wherever it stands in a sorted set.
 
 use std::sync::Arc;
 
-use super::batches::BATCH_BYTES;
+use super::batches::BATCH_VALUES;
 use super::entry::Row;
 use super::keyspace::Keyspace;
 use super::pace::Pace;
+use super::place::{Mark, Place, Stretch};
 use super::records::JobRow;
-use crate::Result;
+use crate::{Error, ErrorKind, Result};
 
-/// A window ends with the step that passes this size.
-const WINDOW_BYTES: usize = 4 * BATCH_BYTES;
+/// How often a page's place may move away between two reads.
+const MOST_TRIES: usize = 40;
+/// Redis takes positions as signed numbers.
+const LAST_POSITION: usize = 1 << 48;
 
 pub(crate) struct Windows(pub(super) Arc<Keyspace>);
 
@@ -24,6 +27,12 @@ pub(crate) enum Shelf {
     Dead,
 }
 
+impl Shelf {
+    fn is_list(self) -> bool {
+        matches!(self, Self::Ready | Self::Inbox)
+    }
+}
+
 /// A value as its shelf has it.
 pub(crate) enum Shelved {
     Entry(Row),
@@ -32,42 +41,81 @@ pub(crate) enum Shelved {
 }
 
 impl Shelved {
-    fn size(&self) -> usize {
+    pub(super) fn bytes(&self) -> &[u8] {
         match self {
-            Self::Entry(row) => row.member.len(),
-            Self::Payload(payload) => payload.len(),
-            Self::Job(job) => job.record.as_ref().map_or(0, Vec::len),
+            Self::Entry(row) => &row.member,
+            Self::Payload(payload) => payload,
+            Self::Job(job) => job.record.as_deref().unwrap_or_default(),
+        }
+    }
+
+    /// `None` for a value of a list.
+    pub(super) fn row(&self) -> Option<&Row> {
+        match self {
+            Self::Entry(row) | Self::Job(JobRow { row, .. }) => Some(row),
+            Self::Payload(_) => None,
         }
     }
 }
 
+/// Neighbouring values, as they stood at one instant.
+pub(crate) struct Window {
+    /// The position of the first value.
+    pub first: usize,
+    pub values: Vec<Shelved>,
+    /// The place that was asked for, or the head if that place is gone.
+    pub place: Place,
+}
+
 impl Windows {
-    /// Up to `most` values from the place `from` on, and fewer if they are large.
-    pub(crate) async fn read(
-        &self,
-        shelf: Shelf,
-        from: usize,
-        most: usize,
-    ) -> Result<Vec<Shelved>> {
-        let mut values = Vec::new();
-        let mut pace = Pace::new(most);
-        let mut bytes = 0;
-        while values.len() < most && bytes < WINDOW_BYTES {
-            let count = pace.count().min(most - values.len());
-            let step = self.step(shelf, from.saturating_add(values.len()), count).await?;
-            pace.record(step.iter().map(Shelved::size));
-            bytes += step.iter().map(Shelved::size).sum::<usize>();
-            let is_last = step.len() < count;
-            values.extend(step);
-            if is_last {
-                break;
+    /// Up to `most` values beside `place`, and fewer if they are large.
+    ///
+    /// The values come from one read, which also shows the place. So nothing between them is skipped,
+    /// however the shelf moves. The reads before it learn how many values fit.
+    pub(crate) async fn read(&self, shelf: Shelf, mut place: Place, most: usize) -> Result<Window> {
+        let mut pace = Pace::new(BATCH_VALUES);
+        let mut position = self.estimate(shelf, &place).await?;
+        let mut tries = 0;
+        while tries < MOST_TRIES {
+            let reach = pace.count();
+            let back = if matches!(place, Place::Position(_)) { 0 } else { reach + place.margin() };
+            let from = position.saturating_sub(back);
+            let count = position - from + reach + place.margin();
+            let values = self.step(shelf, from, count).await?;
+            pace.record(values.iter().map(|value| value.bytes().len()));
+            let can_grow = pace.count() > reach;
+            let mut stretch = Stretch { from, is_last: values.len() < count, values };
+
+            let Some(before) = place.find_in(&stretch) else {
+                match place.mark() {
+                    Some(Mark::Run { .. }) if can_grow && reach < most => {}
+                    // Takes have moved the place toward the head, or have taken all before it.
+                    Some(Mark::Run { .. }) if from > 0 => position = from,
+                    Some(Mark::Run { .. }) => (place, position) = (Place::Position(0), 0),
+                    _ => (position, tries) = (self.estimate(shelf, &place).await?, tries + 1),
+                }
+                continue;
+            };
+            let (range, is_at_edge) = match place.starts_a_page() {
+                true => (before..stretch.values.len().min(before + most), stretch.is_last),
+                false => (before.saturating_sub(most)..before, from == 0),
+            };
+            if range.is_empty() && is_at_edge && !place.starts_a_page() {
+                (place, position) = (Place::Position(0), 0);
+            } else if range.len() == most || is_at_edge || !(can_grow || range.is_empty()) {
+                let first = from + range.start;
+                let values = stretch.values.drain(range).collect();
+                return Ok(Window { first, values, place: place.found_at(from + before) });
+            } else {
+                (position, tries) = (from + before, tries + 1);
             }
         }
-        Ok(values)
+        Err(Error::new(ErrorKind::Server, "the queue changes faster than this page can be read"))
     }
 
-    pub(crate) async fn inbox_len(&self) -> Result<usize> {
-        self.0.call(self.0.query("LLEN", &self.0.keys.inbox)).await
+    pub(crate) async fn len(&self, shelf: Shelf) -> Result<usize> {
+        let command = if shelf.is_list() { "LLEN" } else { "ZCARD" };
+        self.0.call(self.0.query(command, self.key(shelf))).await
     }
 
     /// The job with this id, and whether it is on the shelf `Due` or `Dead`.
@@ -86,31 +134,57 @@ impl Windows {
         Ok(None)
     }
 
-    async fn step(&self, shelf: Shelf, from: usize, count: usize) -> Result<Vec<Shelved>> {
-        let keys = &self.0.keys;
-        // Redis takes places as signed numbers.
-        let from = from.min(1 << 48);
-        let range = |command, key| self.0.query(command, key).arg(from).arg(from + count - 1);
-        let set = match shelf {
-            Shelf::Ready | Shelf::Inbox => {
-                let list = if matches!(shelf, Shelf::Ready) { &keys.ready } else { &keys.inbox };
-                let payloads: Vec<Vec<u8>> = self.0.call(range("LRANGE", list)).await?;
-                return Ok(payloads.into_iter().map(Shelved::Payload).collect());
+    /// About where `place` is now.
+    async fn estimate(&self, shelf: Shelf, place: &Place) -> Result<usize> {
+        let score = match (place, place.mark()) {
+            (Place::Position(position), _) => return Ok(LAST_POSITION.min(*position)),
+            (_, None) => return self.len(shelf).await,
+            (_, Some(Mark::Run { position, .. })) if shelf.is_list() => {
+                return Ok(self.len(shelf).await?.min(*position));
             }
+            (_, Some(Mark::Member { score, .. })) if !shelf.is_list() => score,
+            _ => return Err(Error::invalid("this is not a place among the values in this state")),
+        };
+        let count = |end| self.0.call(self.0.query("ZCOUNT", self.key(shelf)).arg("-inf").arg(end));
+        let (mut low, mut high): (usize, usize) =
+            (count(format!("({score}")).await?, count(score.clone()).await?);
+        while low < high {
+            let middle = low.midpoint(high);
+            match self.rows(shelf, middle, 1).await?.first() {
+                Some(row) if place.has_passed(row) => low = middle + 1,
+                _ => high = middle,
+            }
+        }
+        Ok(low)
+    }
+
+    async fn step(&self, shelf: Shelf, from: usize, count: usize) -> Result<Vec<Shelved>> {
+        if shelf.is_list() {
+            let request = self.0.query("LRANGE", self.key(shelf)).arg(from).arg(from + count - 1);
+            let payloads: Vec<Vec<u8>> = self.0.call(request).await?;
+            return Ok(payloads.into_iter().map(Shelved::Payload).collect());
+        }
+        let rows = self.rows(shelf, from, count).await?;
+        Ok(match shelf {
+            Shelf::Pending => rows.into_iter().map(Shelved::Entry).collect(),
+            _ => JobRow::fetch(&self.0, rows).await?.into_iter().map(Shelved::Job).collect(),
+        })
+    }
+
+    async fn rows(&self, shelf: Shelf, from: usize, count: usize) -> Result<Vec<Row>> {
+        let request = self.0.query("ZRANGE", self.key(shelf)).arg(from).arg(from + count - 1);
+        let pairs: Vec<(Vec<u8>, String)> = self.0.call(request.arg("WITHSCORES")).await?;
+        Ok(pairs.into_iter().map(Row::from).collect())
+    }
+
+    fn key(&self, shelf: Shelf) -> &str {
+        let keys = &self.0.keys;
+        match shelf {
             Shelf::Pending => &keys.pending,
+            Shelf::Ready => &keys.ready,
+            Shelf::Inbox => &keys.inbox,
             Shelf::Due => &keys.due,
             Shelf::Dead => &keys.dead,
-        };
-        let pairs: Vec<(Vec<u8>, String)> =
-            self.0.call(range("ZRANGE", set).arg("WITHSCORES")).await?;
-        let rows = pairs.into_iter().map(Row::from);
-        Ok(match shelf {
-            Shelf::Pending => rows.map(Shelved::Entry).collect(),
-            _ => JobRow::fetch(&self.0, rows.collect())
-                .await?
-                .into_iter()
-                .map(Shelved::Job)
-                .collect(),
-        })
+        }
     }
 }

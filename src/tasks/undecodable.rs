@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use crate::lifecycle::Trouble;
-use crate::store::{BATCH_VALUES, End, Shelf, Shelved, Store};
+use crate::store::{BATCH_VALUES, End, Place, Shelf, Shelved, Store};
 use crate::{Error, Result};
 
 /// This many in a row are a run.
@@ -169,7 +169,9 @@ impl Undecodable {
             parts.reverse();
         }
         for Range { start, end: stop } in parts {
-            let values = self.store.windows.read(Shelf::Ready, start, stop - start).await?;
+            let values =
+                self.store.windows.read(Shelf::Ready, Place::Position(start), stop - start);
+            let values = values.await?.values;
             if middle.contains(&start) {
                 self.change(|state| state.cursor = start + values.len());
             }

@@ -75,8 +75,9 @@ async fn javas_objects_are_found_with_and_without_a_schema_and_under_compression
         );
         assert_eq!(places(find("lz4")).await, [(State::Ready, FoundIn::Bytes)]);
     }
+    assert_eq!(places(inspector.find("long", "2345").unwrap()).await, []);
     assert_eq!(
-        places(inspector.find("long", "2345").unwrap()).await,
+        places(inspector.find("long", "*2345*").unwrap()).await,
         [(State::Ready, FoundIn::Value)]
     );
 }

@@ -1,0 +1,120 @@
+//! A decoded value as a flat list of fields, each with its dotted name.
+
+use std::borrow::Cow;
+
+use super::text_match::Pattern;
+use crate::codec::{Codec, Jackson, JavaValue};
+
+/// The name of the field that has an object's class.
+const CLASS: &str = "@class";
+/// How often a string inside a value is in its turn read as JSON.
+const MOST_NESTED_JSON: usize = 2;
+
+/// A value that has no parts.
+pub(super) enum Leaf<'v> {
+    String(Cow<'v, str>),
+    /// An enum's constant, a UUID, a time and the like.
+    Constant(&'v str),
+    /// Also true, false and null.
+    Number(String),
+    /// A string that holds JSON, whose fields are visited too.
+    Json(&'v str),
+    Class(&'v str),
+    Key(&'v str),
+}
+
+impl Leaf<'_> {
+    /// For a search of all fields, which goes by words.
+    pub(super) fn has(&self, pattern: &Pattern) -> bool {
+        match self {
+            Self::String(text) => pattern.is_in(text),
+            Self::Constant(text) | Self::Key(text) => pattern.is_in(text),
+            Self::Number(number) => pattern.is_number(number),
+            // Only somebody who pastes JSON means its names and punctuation.
+            Self::Json(text) => pattern.as_str().contains(['"', '[', '{']) && pattern.is_in(text),
+            Self::Class(_) => false,
+        }
+    }
+
+    /// For a search of one field, which goes by its whole value. Ids may differ in case alone.
+    pub(super) fn is(&self, pattern: &Pattern) -> bool {
+        match self {
+            Self::String(text) => pattern.is_exactly(text),
+            Self::Json(text) | Self::Class(text) => pattern.is_exactly(text),
+            Self::Constant(text) => pattern.is_in_any_case(text),
+            Self::Number(number) => pattern.is_number(number),
+            Self::Key(_) => false,
+        }
+    }
+}
+
+/// Calls `visit` with the name of each leaf. The items of a list all have the list's name, and a
+/// value that is a leaf itself has an empty one.
+pub(super) fn for_each_leaf(value: &JavaValue, visit: &mut dyn FnMut(&str, Leaf)) {
+    Walk { name: String::new(), json_depth: 0, visit }.value(value);
+}
+
+struct Walk<'f> {
+    name: String,
+    json_depth: usize,
+    visit: &'f mut dyn FnMut(&str, Leaf),
+}
+
+impl Walk<'_> {
+    fn value(&mut self, value: &JavaValue) {
+        match value {
+            JavaValue::Object { class, fields } => {
+                if let Some(class) = class {
+                    self.within(CLASS, |walk| walk.leaf(Leaf::Class(class)));
+                }
+                for (name, field) in fields {
+                    self.within(name, |walk| walk.value(field));
+                }
+            }
+            JavaValue::Map { class, entries } => {
+                for (key, entry) in entries {
+                    let key: Cow<_> =
+                        key.as_str().map_or_else(|| key.to_string().into(), Into::into);
+                    // Without a class, this is an object in plain JSON, and its keys are no data.
+                    if class.is_some() {
+                        self.leaf(Leaf::Key(&key));
+                    }
+                    self.within(&key, |walk| walk.value(entry));
+                }
+            }
+            JavaValue::List { items, .. } => items.iter().for_each(|item| self.value(item)),
+            JavaValue::String(text) => self.string(text),
+            JavaValue::Character(letter) => self.leaf(Leaf::String(letter.to_string().into())),
+            JavaValue::Bytes(bytes) => self.leaf(Leaf::String(String::from_utf8_lossy(bytes))),
+            JavaValue::Text { text, .. } => self.leaf(Leaf::Constant(text)),
+            number => self.leaf(Leaf::Number(number.to_string())),
+        }
+    }
+
+    /// Many services put JSON text into a string.
+    fn string(&mut self, text: &str) {
+        let may_be_json = self.json_depth < MOST_NESTED_JSON && text.starts_with(['{', '[']);
+        let parse = || Jackson::typed().decode(text.as_bytes()).ok();
+        let Some(json) = may_be_json.then(parse).flatten() else {
+            return self.leaf(Leaf::String(text.into()));
+        };
+        self.leaf(Leaf::Json(text));
+        self.json_depth += 1;
+        self.value(&json);
+        self.json_depth -= 1;
+    }
+
+    fn within(&mut self, name: &str, walk: impl FnOnce(&mut Self)) {
+        let length = self.name.len();
+        if length > 0 {
+            self.name.push('.');
+        }
+        self.name.push_str(name);
+        walk(self);
+        self.name.truncate(length);
+    }
+
+    fn leaf(&mut self, leaf: Leaf) {
+        (self.visit)(&self.name, leaf);
+    }
+}
