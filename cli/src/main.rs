@@ -3,11 +3,14 @@
 mod arguments;
 mod commands;
 mod connect;
+mod cures;
 mod dashboard;
+mod deadlines;
 mod format;
 mod items;
 mod lines;
 mod listen;
+mod matches;
 mod metrics;
 mod modes;
 mod password;
@@ -20,6 +23,7 @@ mod signal;
 mod supervisor;
 mod terminal;
 mod time;
+mod words;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;

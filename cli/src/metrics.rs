@@ -66,10 +66,11 @@ impl MetricsArgs {
         };
         let routes = Router::new()
             .route("/livez", get("OK"))
-            .route("/health", get("OK"))
             .route("/readyz", get(is_ready))
             .route("/healthz", get(is_healthy))
-            .fallback(page)
+            .route("/metrics", get(page))
+            // A probe with a mistyped path must not pass.
+            .fallback((StatusCode::NOT_FOUND, "Try /metrics, /livez, /readyz or /healthz."))
             .with_state(self.stage.subscribe());
         tracing::info!("metrics are at http://{}/metrics", listener.local_addr()?);
         tokio::spawn(axum::serve(listener, routes).into_future());

@@ -1,9 +1,10 @@
 //! `find`
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use redisson_queue::Client;
 use redisson_queue::inspect::FoundIn;
 
+use super::search::{self, Where};
 use crate::connect::Target;
 use crate::format::FormatArgs;
 use crate::items::{ItemLines, StateArg, state_name};
@@ -12,12 +13,13 @@ use crate::terminal;
 const EXAMPLES: &str = "\
 Examples:
   redisson-queue find orders 123
+  redisson-queue find orders 'cust-12*'
+  redisson-queue find orders --where customer.id=4210 --schema shop.schema
   redisson-queue find orders 'timed out' --state dead --json
 
-The text is looked for in each decoded value, its bytes and its last error, with ASCII letters in either
-case. It may also be a whole ticket, id or key. No schema is needed: in a Kryo object that does not
-decode, a string or a whole number is found by its bytes, where a small number can match by chance,
-and one from -64 to 63 is not looked for.
+The text matches a whole number or whole words, in any field of a value or in its last error, with ASCII
+letters in either case. A * stands for any characters. The text may also be a whole ticket, id or key.
+A Kryo object without a schema is searched as bytes, where a small number can match by chance.
 
 Each hit is one line: its state, and then the columns of `list`. The exit code is 1 if there is none.";
 
@@ -27,8 +29,14 @@ pub struct Args {
     /// The queue's name
     queue: String,
     /// What to look for
-    #[arg(allow_negative_numbers = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    text: String,
+    #[arg(
+        required_unless_present = "fields",
+        allow_negative_numbers = true,
+        value_parser = clap::builder::NonEmptyStringValueParser::new()
+    )]
+    text: Option<String>,
+    #[command(flatten)]
+    conditions: Where,
     /// Search only the values in this state [default: all states]
     #[arg(long, ignore_case = true)]
     state: Option<StateArg>,
@@ -43,7 +51,8 @@ impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
         let format = self.format.reader(target)?;
         let inspector = client.inspector();
-        let mut search = inspector.find(&self.queue, &self.text)?.codec(format.codec().clone());
+        let mut search =
+            self.conditions.search(&inspector, &self.queue, self.text.as_deref(), &format)?;
         if let Some(state) = self.state {
             search = search.only(state.into());
         }
@@ -67,24 +76,9 @@ impl Args {
         }
         drop(progress);
         lines.note_failures();
-        if found > 0 {
-            return Ok(());
-        }
-
-        let stats = inspector.stats(&self.queue).await?;
-        if search.undecoded() > 0 {
-            let count = search.undecoded();
-            terminal::note(&format!(
-                "{count} values did not decode, and were searched only as bytes; --schema helps"
-            ));
-        }
-        if stats.junk + stats.moving > 0 {
-            let (junk, moving) = (stats.junk, stats.moving);
-            terminal::note(&format!(
-                "not searched: {junk} junk entries, and {moving} values that a move holds"
-            ));
-        }
-        bail!("not found among {} values", search.searched())
+        let doubts = search::doubts(&inspector, &self.queue, &search).await?;
+        doubts.iter().for_each(|doubt| terminal::note(doubt));
+        if found > 0 { Ok(()) } else { Err(search::miss(&search, self.text.as_deref())) }
     }
 }
 

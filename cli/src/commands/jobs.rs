@@ -5,17 +5,21 @@ use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
 use redisson_queue::Client;
-use redisson_queue::inspect::{DeadFilter, JobId, Stats};
+use redisson_queue::inspect::{Action, DeadFilter, JobId, State, Stats};
 
+use super::search::{self, Where};
+use crate::connect::Target;
+use crate::format::FormatArgs;
+use crate::words::counted;
 use crate::{terminal, time};
 
 const DEAD_EXAMPLES: &str = "\
 Examples:
   redisson-queue list orders --state dead
   redisson-queue dead orders retry --error 'timed out' --since -2h
-  redisson-queue dead orders purge --until -7d
+  redisson-queue dead orders purge --where customerId=4210 --until -7d
 
-On a terminal, purge says how many it would delete, and asks first.";
+What matches is shown first. On a terminal, purge then asks.";
 
 #[derive(clap::Args)]
 #[command(after_help = DEAD_EXAMPLES)]
@@ -23,13 +27,15 @@ pub struct DeadArgs {
     /// The queue's name
     queue: String,
     /// What to do with the dead letters
-    action: Action,
+    action: Verb,
     /// Only the dead letter with this id, from `list --state dead` [default: all of them]
-    #[arg(long, conflicts_with_all = ["error", "since", "until"])]
+    #[arg(long, conflicts_with_all = ["error", "fields", "since", "until"])]
     id: Option<JobId>,
-    /// Only those whose last error has this text, with ASCII letters in either case
+    /// Only those whose last error has these whole words, in which * stands for any characters
     #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     error: Option<String>,
+    #[command(flatten)]
+    conditions: Where,
     /// Only those that became dead letters at this time or later: a time, or an offset such as -1h
     #[arg(long, value_name = "TIME", allow_hyphen_values = true, value_parser = time::past)]
     since: Option<SystemTime>,
@@ -39,10 +45,12 @@ pub struct DeadArgs {
     /// Do not ask before purging
     #[arg(long, short)]
     yes: bool,
+    #[command(flatten)]
+    format: FormatArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Action {
+enum Verb {
     /// Put the dead letters at the tail of the ready list, with their attempts reset
     Retry,
     /// Delete the dead letters
@@ -50,41 +58,50 @@ enum Action {
 }
 
 impl DeadArgs {
-    pub async fn run(self, client: &Client) -> Result<()> {
-        let inspector = client.inspector();
-        let asks = matches!(self.action, Action::Purge) && !self.yes && io::stdin().is_terminal();
+    pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
+        let (inspector, queue) = (client.inspector(), &self.queue);
+        let purges = matches!(self.action, Verb::Purge);
+        let (done, action) =
+            if purges { ("purged", Action::Purge) } else { ("retried", Action::Retry) };
+        let asks = purges && !self.yes && io::stdin().is_terminal();
+        let question =
+            |count| format!("Delete {} of {queue:?} for good?", counted(count, "dead letter"));
         let filter = self.filter();
-        // Once a number has been agreed to, letters that die meanwhile are left alone.
-        let ids = match &self.id {
-            Some(id) => Some(vec![id.clone()]),
-            None if asks || filter != DeadFilter::default() => {
-                let _progress = terminal::spinner("selecting dead letters");
-                Some(inspector.select_dead(&self.queue, &filter).await?)
-            }
-            None => None,
-        };
-        if let Some(ids) = ids.as_ref().filter(|ids| asks && !ids.is_empty()) {
-            terminal::confirm(&format!(
-                "Delete {} dead letters of {:?} for good?",
-                ids.len(),
-                self.queue
-            ))?;
-        }
+        let mut doubts = Vec::new();
 
-        let progress = terminal::spinner("settling dead letters");
-        let (done, count) = match (self.action, &ids) {
-            (Action::Retry, Some(ids)) => {
-                ("retried", inspector.retry_dead_many(&self.queue, ids).await?)
+        let count = if let Some(id) = &self.id {
+            if asks {
+                terminal::confirm(&question(1))?;
             }
-            (Action::Retry, None) => ("retried", inspector.retry_all_dead(&self.queue).await?),
-            (Action::Purge, Some(ids)) => {
-                ("purged", inspector.purge_dead_many(&self.queue, ids).await?)
+            let was_dead = match purges {
+                true => inspector.purge_dead(queue, id).await?,
+                false => inspector.retry_dead(queue, id).await?,
+            };
+            ensure!(was_dead, "there is no dead letter with this id");
+            1
+        } else if asks || filter != DeadFilter::default() || !self.conditions.is_empty() {
+            // Letters that die after they have been shown are left alone.
+            let format = self.format.reader(target)?;
+            let search = self.conditions.search(&inspector, queue, None, &format)?;
+            let mut search = search.dead_letters(&filter);
+            let mut selection = search::show(&mut search, format).await?.selection;
+            if asks && selection.added(State::Dead) > 0 {
+                terminal::confirm(&question(selection.added(State::Dead)))?;
             }
-            (Action::Purge, None) => ("purged", inspector.purge_all_dead(&self.queue).await?),
+            let _progress = terminal::spinner("settling dead letters");
+            inspector.act(queue, &mut selection, action).await?;
+            doubts.extend(search::undecoded(&search).or_else(|| search::missing_field(&search)));
+            selection.changed(State::Dead)
+        } else {
+            let _progress = terminal::spinner("settling dead letters");
+            match purges {
+                true => inspector.purge_all_dead(queue).await?,
+                false => inspector.retry_all_dead(queue).await?,
+            }
         };
-        drop(progress);
-        ensure!(count > 0 || self.id.is_none(), "there is no dead letter with this id");
-        terminal::print(format_args!("{done} {count}"))
+        terminal::print(format_args!("{done} {count}"))?;
+        ensure!(doubts.is_empty(), doubts.join("; "));
+        Ok(())
     }
 
     fn filter(&self) -> DeadFilter {
@@ -125,7 +142,7 @@ impl ReleaseArgs {
         }
         if dead > 0 {
             terminal::note(&format!(
-                "{dead} dead letters stay; `dead QUEUE retry` makes them ready too"
+                "dead letters stay where they are: {dead}; `dead QUEUE retry` makes them ready too"
             ));
         }
         terminal::print(format_args!("released {count}"))

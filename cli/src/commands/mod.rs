@@ -13,6 +13,7 @@ mod list;
 mod offer;
 mod order_list;
 mod relocate;
+mod search;
 mod stats;
 mod steer;
 mod take;
@@ -174,7 +175,7 @@ impl OnRedis {
             Self::Resume(args) => args.resume(client).await,
             Self::Limit(args) => args.run(client).await,
             Self::Capacity(args) => args.run(client).await,
-            Self::Dead(args) => args.run(client).await,
+            Self::Dead(args) => args.run(client, target).await,
             Self::Release(args) => args.run(client).await,
             Self::OrderList(args) => args.run(client).await,
             Self::List(args) => args.run(client, target).await,

@@ -2,10 +2,11 @@
 
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, ensure};
-use redisson_queue::inspect::{JobId, Selector};
+use anyhow::{Context, Result, anyhow};
+use redisson_queue::inspect::{Inspector, JobId, Selector, State};
 use redisson_queue::{Client, Ticket};
 
+use crate::deadlines::When;
 use crate::{terminal, time};
 
 const DELIVER_EXAMPLES: &str = "\
@@ -21,10 +22,7 @@ Examples:
   redisson-queue reschedule orders --key order-17 --at 2027-01-31T08:00:00Z
 
 It prints the value's new ticket, since the old one stops working, or a retry's id. The exit code is 1
-if the value no longer waits.";
-
-const GONE: &str = "it does not wait: it was delivered, cancelled, rescheduled or never offered, \
-    or is running or a dead letter";
+if the value no longer waits, or the time is in the past.";
 
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
@@ -58,8 +56,13 @@ pub struct DeliverArgs {
 
 impl DeliverArgs {
     pub async fn run(self, client: &Client) -> Result<()> {
-        let count = client.inspector().deliver(&self.queue, &[self.which.selector()?]).await?;
-        ensure!(count > 0, GONE);
+        let (inspector, selector) = (client.inspector(), self.which.selector()?);
+        if inspector.deliver(&self.queue, std::slice::from_ref(&selector)).await? == 0 {
+            return Err(not_waiting(&inspector, &self.queue, &selector).await);
+        }
+        if matches!(selector, Selector::Job(_)) {
+            terminal::note("the retry is due now, and runs once a Rust worker claims it");
+        }
         Ok(())
     }
 }
@@ -81,25 +84,31 @@ pub struct RescheduleArgs {
 
 impl RescheduleArgs {
     pub async fn run(self, client: &Client) -> Result<()> {
-        let deadline = match self.at {
-            Some(at) => at,
-            None => {
-                client
-                    .inspector()
-                    .deadline_after(&self.queue, self.delay.unwrap_or_default())
-                    .await?
-            }
-        };
-        let selector = self.which.selector()?;
-        match client
-            .inspector()
-            .reschedule(&self.queue, &selector, deadline)
-            .await?
-            .context(GONE)?
-        {
-            Selector::Ticket(ticket) => terminal::print(ticket),
-            Selector::Job(id) => terminal::print(id),
-            _ => Ok(()),
+        let (inspector, selector) = (client.inspector(), self.which.selector()?);
+        let when = self.at.map_or(When::After(self.delay.unwrap_or_default()), When::At);
+        let deadline = when.deadline(&inspector, &self.queue).await?;
+        match inspector.reschedule(&self.queue, &selector, deadline).await? {
+            Some(Selector::Ticket(ticket)) => terminal::print(ticket),
+            Some(Selector::Job(id)) => terminal::print(id),
+            Some(_) => Ok(()),
+            None => Err(not_waiting(&inspector, &self.queue, &selector).await),
         }
     }
+}
+
+/// Says what can be seen of a value that an action has not found. Redis keeps no history.
+pub async fn not_waiting(inspector: &Inspector, queue: &str, value: &Selector) -> anyhow::Error {
+    if !matches!(value, Selector::Job(_)) {
+        let name = if matches!(value, Selector::Key(_)) { "key" } else { "ticket" };
+        return anyhow!(
+            "it is not pending under this {name}; a value that is ready has no {name}, so look for it with `find`"
+        );
+    }
+    let state = match inspector.look_up(queue, value).await {
+        Ok(Some((State::Dead, _))) => "it is a dead letter",
+        Ok(Some(_)) => "it is running",
+        Ok(None) => "no value has this id",
+        Err(error) => return error.into(),
+    };
+    anyhow!("it does not wait for a retry: {state}")
 }

@@ -4,12 +4,13 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
+use axum::http::request::Parts;
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use base64::prelude::{BASE64_STANDARD, Engine};
-use subtle::ConstantTimeEq;
+
+use super::login::Login;
 
 const HEADERS: [(&str, &str); 5] = [
     (
@@ -24,37 +25,35 @@ const HEADERS: [(&str, &str); 5] = [
 ];
 
 pub struct Access {
-    password: Option<String>,
+    login: Login,
     /// As they were given, with any port, in lower case.
     allowed_hosts: Vec<String>,
 }
 
 impl Access {
-    pub fn new(password: Option<String>, allowed_hosts: &[String]) -> Self {
+    pub fn new(login: Login, allowed_hosts: &[String]) -> Self {
         Self {
-            password,
+            login,
             allowed_hosts: allowed_hosts.iter().map(|it| it.to_ascii_lowercase()).collect(),
         }
     }
 
-    fn refusal(&self, request: &Request) -> Option<Response> {
-        let headers = request.headers();
+    /// Gives a cookie to set, or the refusal.
+    async fn admit(&self, request: &Parts) -> Result<Option<HeaderValue>, Response> {
+        let forbidden = |text: &'static str| Err((StatusCode::FORBIDDEN, text).into_response());
+        let headers = &request.headers;
         if !self.knows_host(headers) {
-            let text = "This host name is not allowed. Start the dashboard with --allow-host NAME.";
-            return Some((StatusCode::FORBIDDEN, text).into_response());
-        }
-        if !self.has_password(headers) {
-            let challenge =
-                [(header::WWW_AUTHENTICATE, "Basic realm=\"redisson-queue\", charset=\"UTF-8\"")];
-            return Some(
-                (StatusCode::UNAUTHORIZED, challenge, "A password is needed.").into_response(),
+            return forbidden(
+                "This host name is not allowed. Start the dashboard with --allow-host NAME.",
             );
         }
-        if !request.method().is_safe() && !self.is_from_our_page(headers) {
-            let text = "A change has to come from the dashboard's own page. Behind a proxy, pass --allow-host NAME[:PORT].";
-            return Some((StatusCode::FORBIDDEN, text).into_response());
+        let cookie = self.login.admit(headers, request.uri.query().unwrap_or_default()).await?;
+        if !request.method.is_safe() && !self.is_from_our_page(headers) {
+            return forbidden(
+                "A change has to come from the dashboard's own page. Behind a proxy, pass --allow-host NAME[:PORT].",
+            );
         }
-        None
+        Ok(cookie)
     }
 
     /// Any other name may be a stranger's that has been pointed at this machine.
@@ -64,16 +63,6 @@ impl Access {
                 || host == "localhost"
                 || self.allowed_hosts.iter().any(|it| host_of(it).as_ref() == Some(&host))
         })
-    }
-
-    fn has_password(&self, headers: &HeaderMap) -> bool {
-        let Some(password) = &self.password else { return true };
-        let given = || {
-            let (scheme, login) = text(headers, "authorization")?.split_once(' ')?;
-            let login = String::from_utf8(BASE64_STANDARD.decode(login.trim()).ok()?).ok()?;
-            scheme.eq_ignore_ascii_case("basic").then_some(login.split_once(':')?.1.to_owned())
-        };
-        given().is_some_and(|given| given.as_bytes().ct_eq(password.as_bytes()).into())
     }
 
     /// Browsers send `Sec-Fetch-Site` only to HTTPS and loopback, and otherwise `Origin`. A request with
@@ -100,9 +89,14 @@ fn host_of(authority: &str) -> Option<String> {
 }
 
 pub async fn guard(State(access): State<Arc<Access>>, request: Request, next: Next) -> Response {
-    let mut response = match access.refusal(&request) {
-        Some(refusal) => refusal,
-        None => next.run(request).await,
+    let (head, body) = request.into_parts();
+    let mut response = match access.admit(&head).await {
+        Ok(cookie) => {
+            let mut response = next.run(Request::from_parts(head, body)).await;
+            response.headers_mut().extend(cookie.map(|cookie| (header::SET_COOKIE, cookie)));
+            response
+        }
+        Err(refusal) => refusal,
     };
     for (name, value) in HEADERS {
         response.headers_mut().insert(name, HeaderValue::from_static(value));

@@ -3,11 +3,14 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::MutexGuard;
 use redisson_queue::codec::AnyCodec;
-use redisson_queue::inspect::{Inspector, Item, Selector, State};
+use redisson_queue::inspect::{Cursor, Inspector, Item, Page, Selector, State};
 use redisson_queue::{Client, Monitor, Result};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
-use super::board::{Board, Queue};
+use super::board::{Board, Known, Queue};
 use super::cache::Cache;
 use super::links::Links;
 use super::notices::Notices;
@@ -18,7 +21,13 @@ pub const PAGE_ROWS: usize = 50;
 /// The client has just connected, and its monitor needs a moment to see that for itself.
 const FIRST_CHECK: Duration = Duration::from_millis(500);
 
-type Found = Option<Arc<(State, Item)>>;
+pub type Found = Arc<(State, Item)>;
+
+/// A page of values, with rows in place of its items.
+pub struct Rows {
+    pub rows: Vec<Row>,
+    pub page: Page,
+}
 
 pub struct App {
     pub inspector: Inspector,
@@ -28,12 +37,16 @@ pub struct App {
     pub searches: Searches,
     pub notices: Notices,
     pub rows: Arc<RowMaker>,
+    /// Those that are under way. It is closed once the command is to stop.
+    pub changes: TaskTracker,
+    /// Ends those changes where they are.
+    pub cut_short: CancellationToken,
     monitor: Monitor,
     started: Instant,
     counts: Cache<String, ()>,
     charts: Cache<(String, Duration), Result<Vec<usize>>>,
-    pages: Cache<(String, State, usize), Result<Vec<Row>>>,
-    values: Cache<(String, Selector), Result<Found>>,
+    pages: Cache<(String, State, Cursor), Result<Arc<Rows>>>,
+    values: Cache<(String, Selector), Result<Option<Found>>>,
 }
 
 impl App {
@@ -47,6 +60,8 @@ impl App {
             searches: Searches::new(client.inspector(), Arc::clone(&rows)),
             notices: Notices::default(),
             rows,
+            changes: TaskTracker::new(),
+            cut_short: CancellationToken::new(),
             monitor: client.monitor(),
             started: Instant::now(),
             counts: Cache::default(),
@@ -71,31 +86,44 @@ impl App {
         self.inspector.list(queue, State::Ready).map(drop)
     }
 
-    pub async fn count(&self, queue: &str) {
-        self.board.note_stats(queue, self.inspector.stats(queue).await);
+    /// The board, on which no count is current while Redis is away.
+    pub fn known(&self) -> MutexGuard<'_, Known> {
+        let is_away = !self.may_be_connected();
+        let mut known = self.board.known();
+        if is_away {
+            known.note_outage();
+        }
+        known
     }
 
-    /// What the board knows of a queue, which is counted first if it is new there.
+    pub async fn count(&self, queue: &str) {
+        let stats = self.inspector.stats(queue).await;
+        self.board.note_stats(queue, stats, self.inspector.master_of(queue));
+    }
+
+    /// What the board knows of a queue, which is counted first if it is new there. `None` if the
+    /// board is full.
     pub async fn view(&self, queue: &str) -> Option<Queue> {
-        if self.board.view(queue)?.stats.is_none() && self.may_be_connected() {
+        if self.board.known().view(queue)?.is_new() && self.may_be_connected() {
             self.counts.get(queue.to_owned(), self.count(queue)).await;
         }
-        self.board.view(queue)
+        self.known().view(queue).cloned()
     }
 
     pub async fn upcoming(&self, queue: &str, span: Duration, bars: usize) -> Result<Vec<usize>> {
         self.charts.get((queue.to_owned(), span), self.inspector.upcoming(queue, span, bars)).await
     }
 
-    pub async fn page(&self, queue: &str, state: State, skip: usize) -> Result<Vec<Row>> {
+    pub async fn page(&self, queue: &str, state: State, cursor: Cursor) -> Result<Arc<Rows>> {
         let read = async {
-            let items = self.inspector.page(queue, state, skip, PAGE_ROWS).await?;
-            Ok(items.into_iter().map(|item| self.rows.make(state, item)).collect())
+            let mut page = self.inspector.browse(queue, state, &cursor, PAGE_ROWS).await?;
+            let rows = page.items.drain(..).map(|item| self.rows.make(state, &item)).collect();
+            Ok(Arc::new(Rows { rows, page }))
         };
-        self.pages.get((queue.to_owned(), state, skip), read).await
+        self.pages.get((queue.to_owned(), state, cursor.clone()), read).await
     }
 
-    pub async fn look_up(&self, queue: &str, value: &Selector) -> Result<Found> {
+    pub async fn look_up(&self, queue: &str, value: &Selector) -> Result<Option<Found>> {
         let read = async { Ok(self.inspector.look_up(queue, value).await?.map(Arc::new)) };
         self.values.get((queue.to_owned(), value.clone()), read).await
     }

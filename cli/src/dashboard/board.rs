@@ -5,20 +5,24 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
-use redisson_queue::Result;
-use redisson_queue::inspect::{Finding, Problem, Severity, Stats};
-use tokio::sync::Notify;
+use redisson_queue::inspect::{Finding, Stats};
+use redisson_queue::{Error, Result};
+use tokio::sync::watch;
 
 pub const HISTORY: Duration = Duration::from_secs(600);
 pub const MAX_QUEUES: usize = 20_000;
-/// As in the manual's alert.
-const LATE_AFTER: Duration = Duration::from_secs(10);
+/// Longer than any round of counts takes, with the rest after it.
+const COUNTS_LAST: Duration = Duration::from_secs(60);
+/// A queue whose counts have changed since a finding is examined again after this long, and a
+/// little longer for each entry that the doctor has to read.
+const RECHECK_AFTER: Duration = Duration::from_secs(2);
+const RECHECK_PER_ENTRY: Duration = Duration::from_micros(15);
 
 #[derive(Default)]
 pub struct Board {
     known: Mutex<Known>,
-    /// Somebody looks at a page, so the doctor's findings are worth their cost.
-    pub viewed: Notify,
+    /// Changes whenever somebody looks at a page, so that the doctor's findings are worth their cost.
+    pub views: watch::Sender<()>,
 }
 
 #[derive(Default)]
@@ -26,14 +30,23 @@ pub struct Known {
     pub queues: BTreeMap<String, Queue>,
     /// How the last scan for queues went. `None` before the first has ended.
     pub scan: Option<Result<()>>,
-    pub server_findings: Vec<Finding>,
+    /// Of all masters.
+    pub servers: Option<Exam>,
 }
 
 #[derive(Clone)]
 pub struct Queue {
-    pub stats: Option<Result<Stats>>,
+    /// The last counts that could be read, and when.
+    pub counted: Option<(Instant, Stats)>,
+    /// Why the last try to count failed.
+    pub failure: Option<Error>,
+    /// Redis has been away since the last try.
+    is_outdated: bool,
+    pub master: Option<String>,
     pub history: Arc<VecDeque<Point>>,
-    exam: Option<Exam>,
+    pub exam: Option<Exam>,
+    /// The sizes of its states when the last exam started.
+    examined_sizes: Option<[usize; 7]>,
     /// False for a name that somebody has only typed into an address.
     pub is_listed: bool,
     /// When it was last found or viewed. `None` if it was named on the command line.
@@ -58,14 +71,15 @@ pub struct Exam {
     pub findings: Result<Vec<Finding>>,
 }
 
-/// In the order in which queues are listed.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Level {
-    Fault,
-    Warning,
-    Unknown,
-    Good,
-    Idle,
+impl Exam {
+    /// It counts for `lasts` from now.
+    pub fn new(started: Instant, lasts: Duration, findings: Result<Vec<Finding>>) -> Self {
+        Self { started, expires: Instant::now() + lasts, findings }
+    }
+
+    pub fn is_current(&self) -> bool {
+        Instant::now() < self.expires
+    }
 }
 
 impl Board {
@@ -95,42 +109,37 @@ impl Board {
         known.scan = Some(found.map(drop));
     }
 
-    /// Keeps the queue on the board, and gives what is known of it. `None` if the board is full.
-    pub fn view(&self, name: &str) -> Option<Queue> {
-        self.known().want(name, false).cloned()
-    }
-
-    pub fn note_stats(&self, name: &str, stats: Result<Stats>) {
+    pub fn note_stats(&self, name: &str, stats: Result<Stats>, master: Option<String>) {
         let mut known = self.known();
         let Some(queue) = known.queues.get_mut(name) else { return };
-        if let Ok(Stats { lag, pending, ready, .. }) = stats {
-            let history = Arc::make_mut(&mut queue.history);
-            while history.front().is_some_and(|point| point.at.elapsed() > HISTORY) {
-                history.pop_front();
-            }
-            let (pending, ready) = (pending as f32, ready as f32);
-            history.push_back(Point { at: Instant::now(), lag: lag.as_secs_f32(), pending, ready });
+        (queue.failure, queue.is_outdated, queue.master) = (stats.clone().err(), false, master);
+        let Ok(stats) = stats else { return };
+        let history = Arc::make_mut(&mut queue.history);
+        while history.front().is_some_and(|point| point.at.elapsed() > HISTORY) {
+            history.pop_front();
         }
-        queue.stats = Some(stats);
+        let (at, lag) = (Instant::now(), stats.lag.as_secs_f32());
+        history.push_back(Point {
+            at,
+            lag,
+            pending: stats.pending as f32,
+            ready: stats.ready as f32,
+        });
+        queue.counted = Some((at, stats));
     }
 
-    /// The queues that have not been examined for `interval`, or since they were changed.
-    pub fn due_for_exam(&self, interval: Duration) -> Vec<String> {
-        let is_due = |queue: &Queue| match &queue.exam {
-            Some(Exam { started, findings: Ok(_), .. }) => {
-                started.elapsed() > interval || queue.changed > Some(*started)
-            }
-            _ => true,
+    /// The queues that have not been examined for `interval`, or whose findings may have been cured.
+    pub fn start_exams(&self, interval: Duration) -> Vec<String> {
+        let mut known = self.known();
+        let due = known.queues.iter_mut().filter(|(_, queue)| queue.is_due_for_exam(interval));
+        let start = |(name, queue): (&String, &mut Queue)| {
+            queue.examined_sizes = queue.sizes();
+            name.clone()
         };
-        self.known()
-            .queues
-            .iter()
-            .filter(|(_, queue)| is_due(queue))
-            .map(|(name, _)| name.clone())
-            .collect()
+        due.map(start).collect()
     }
 
-    pub fn note_exam(
+    pub fn note_exams(
         &self,
         names: &[String],
         started: Instant,
@@ -138,19 +147,18 @@ impl Board {
         outcome: Result<Vec<Finding>>,
     ) {
         let mut known = self.known();
-        let expires = Instant::now() + 2 * (interval + started.elapsed());
+        let lasts = 2 * (interval + started.elapsed());
         let mut by_queue = BTreeMap::<_, Vec<_>>::new();
         for finding in outcome.iter().flatten() {
-            by_queue.entry(finding.queue.as_ref()).or_default().push(finding.clone());
-        }
-        if outcome.is_ok() {
-            known.server_findings = by_queue.remove(&None).unwrap_or_default();
+            let mut named = finding.clone();
+            crate::cures::name_the_queue(&mut named);
+            by_queue.entry(finding.queue.as_ref()).or_default().push(named);
         }
         for name in names {
             let own = by_queue.remove(&Some(name)).unwrap_or_default();
             let findings = outcome.as_ref().map(|_| own).map_err(Clone::clone);
             if let Some(queue) = known.queues.get_mut(name) {
-                queue.exam = Some(Exam { started, expires, findings });
+                queue.exam = Some(Exam::new(started, lasts, findings));
             }
         }
     }
@@ -163,6 +171,15 @@ impl Board {
 }
 
 impl Known {
+    /// Keeps the queue on the board, and gives what is known of it. `None` if the board is full.
+    pub fn view(&mut self, name: &str) -> Option<&Queue> {
+        self.want(name, false)
+    }
+
+    pub fn note_outage(&mut self) {
+        self.queues.values_mut().for_each(|queue| queue.is_outdated = true);
+    }
+
     fn want(&mut self, name: &str, is_found: bool) -> Option<&Queue> {
         if !self.queues.contains_key(name) && self.queues.len() < MAX_QUEUES {
             self.queues.insert(name.to_owned(), Queue::new(false));
@@ -178,7 +195,11 @@ impl Queue {
     fn new(is_listed: bool) -> Self {
         let last_wanted = Some(Instant::now());
         Self {
-            stats: None,
+            counted: None,
+            failure: None,
+            is_outdated: false,
+            master: None,
+            examined_sizes: None,
             history: Arc::default(),
             exam: None,
             is_listed,
@@ -187,44 +208,34 @@ impl Queue {
         }
     }
 
+    /// Whether nobody has tried to count it yet.
+    pub fn is_new(&self) -> bool {
+        self.counted.is_none() && self.failure.is_none()
+    }
+
+    /// `None` unless the counts are current.
     pub fn stats(&self) -> Option<&Stats> {
-        self.stats.as_ref()?.as_ref().ok()
+        let (at, stats) = self.counted.as_ref()?;
+        (self.failure.is_none() && !self.is_outdated && at.elapsed() < COUNTS_LAST).then_some(stats)
     }
 
-    pub fn current_exam(&self) -> Option<&Exam> {
-        self.exam.as_ref().filter(|exam| Instant::now() < exam.expires)
+    /// False for a name that only an address has, and of which Redis has no trace.
+    pub fn may_exist(&self) -> bool {
+        let has_settings = self.stats().is_some_and(|it| it.paused || it.rate_limit.is_some());
+        self.is_listed || has_settings || self.sizes() != Some([0; 7])
     }
 
-    /// Without those that the counts show, which are fresher.
-    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
-        let all = self.current_exam().into_iter().flat_map(|exam| exam.findings.iter().flatten());
-        all.filter(|finding| match finding.problem {
-            Problem::Paused | Problem::RateLimited | Problem::Empty => false,
-            Problem::DeadLetters => self.stats().is_some_and(|stats| stats.dead > 0),
-            _ => true,
-        })
+    fn sizes(&self) -> Option<[usize; 7]> {
+        let Stats { pending, overdue, ready, in_flight, dead, moving, held, .. } = *self.stats()?;
+        Some([pending, overdue, ready, in_flight, dead, moving, held])
     }
 
-    /// It says "Healthy" only if the counts are current and the doctor has seen all.
-    pub fn health(&self, is_connected: bool) -> (Level, &'static str) {
-        let stats = match &self.stats {
-            _ if !is_connected => return (Level::Unknown, "Unknown"),
-            None => return (Level::Unknown, "Not counted yet"),
-            Some(Err(_)) => return (Level::Fault, "Unreadable"),
-            Some(Ok(stats)) => stats,
-        };
-        let worst = self.findings().map(|finding| finding.severity).max();
-        match self.current_exam() {
-            _ if worst == Some(Severity::Fault) => (Level::Fault, "Fault"),
-            _ if stats.lag > LATE_AFTER => (Level::Fault, "Late"),
-            _ if stats.paused => (Level::Warning, "Paused"),
-            _ if worst == Some(Severity::Warning) || stats.dead > 0 => (Level::Warning, "Warning"),
-            None => (Level::Unknown, "Not examined yet"),
-            Some(exam) if worst.is_some() || exam.findings.is_err() => (Level::Unknown, "Unknown"),
-            _ if stats.pending + stats.ready + stats.in_flight + stats.held + stats.moving == 0 => {
-                (Level::Idle, "Empty")
-            }
-            _ => (Level::Good, "Healthy"),
-        }
+    fn is_due_for_exam(&self, interval: Duration) -> bool {
+        let Some(Exam { started, findings: Ok(findings), .. }) = &self.exam else { return true };
+        let entries = self.stats().map_or(0, |stats| stats.pending).try_into().unwrap_or(u32::MAX);
+        let may_be_cured = !findings.is_empty() && self.sizes() != self.examined_sizes;
+        started.elapsed() > interval
+            || self.changed > Some(*started)
+            || (may_be_cured && started.elapsed() > RECHECK_AFTER + RECHECK_PER_ENTRY * entries)
     }
 }

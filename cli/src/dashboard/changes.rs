@@ -1,17 +1,13 @@
 //! What an operator can do with `--allow-changes`.
 
-use std::time::{Duration, SystemTime};
-
-use anyhow::{Context, Result};
-use futures::{StreamExt, TryStreamExt, stream};
-use redisson_queue::inspect::{Inspector, JobId, Repairs, Selector, State};
-use redisson_queue::{OrderList, Rate};
+use redisson_queue::inspect::{self, Inspector, Problem, Repairs, Selection, Severity, State};
+use redisson_queue::{OrderList, Rate, Result};
 
 use super::notices::Notice;
-use crate::{modes, time};
+use crate::words::{counted, counted_as, number};
+use crate::{modes, repairs};
 
 pub const MODES: [OrderList; 3] = [OrderList::Keep, OrderList::Sort, OrderList::Drop];
-const RESCHEDULES_AT_ONCE: usize = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Action {
@@ -58,7 +54,7 @@ impl Action {
         match state {
             State::Pending | State::InFlight => &[Self::Deliver, Self::Reschedule, Self::Cancel],
             State::Dead => &[Self::Retry, Self::Purge],
-            _ => &[],
+            _ => &[Self::Cancel],
         }
     }
 
@@ -74,11 +70,7 @@ impl Action {
 /// An action, with what the operator has typed or chosen for it.
 #[derive(Clone, Copy, Debug)]
 pub enum Change {
-    Deliver,
-    Reschedule(When),
-    Cancel,
-    Retry,
-    Purge,
+    Values(inspect::Action, State),
     Pause,
     Resume,
     Limit(Option<Rate>),
@@ -86,108 +78,92 @@ pub enum Change {
     Repair,
 }
 
-/// A delay stays one until it is applied, since this host's clock alone must not decide a deadline.
-#[derive(Clone, Copy, Debug)]
-pub enum When {
-    After(Duration),
-    At(SystemTime),
-}
-
-impl When {
-    fn parse(input: &str) -> Result<Self> {
-        // A bare number would be taken for epoch milliseconds, and deliver at once.
-        if input.parse::<u64>().is_ok() || time::duration(input).is_ok() {
-            return time::duration(input).map(Self::After);
-        }
-        time::time_or_offset(input)
-            .map(Self::At)
-            .context("this is no delay such as 30m, and no time")
-    }
-}
-
 impl Change {
-    pub fn new(action: Action, input: &str) -> Result<Self> {
-        let input = input.trim();
-        Ok(match action {
-            Action::Deliver => Self::Deliver,
-            Action::Reschedule => Self::Reschedule(When::parse(input)?),
-            Action::Cancel => Self::Cancel,
-            Action::Retry => Self::Retry,
-            Action::Purge => Self::Purge,
-            Action::Pause => Self::Pause,
-            Action::Resume => Self::Resume,
-            Action::Limit => Self::Limit((!input.is_empty()).then(|| input.parse()).transpose()?),
-            Action::Mode => Self::Mode(
-                MODES
-                    .into_iter()
-                    .find(|mode| modes::name(*mode) == input)
-                    .context("choose a mode")?,
-            ),
-            Action::Repair => Self::Repair,
-        })
-    }
-
+    /// The `selection` has the values to change, and counts those that were.
     pub async fn apply(
         self,
         inspector: &Inspector,
         queue: &str,
-        values: Vec<Selector>,
-    ) -> redisson_queue::Result<Notice> {
-        let wanted = values.len();
-        let counted = |verb: &str, count: usize| match wanted - count {
-            0 => Notice::Done(format!("{verb} {count}.")),
-            gone => {
-                Notice::Partly(format!("{verb} {count} of {wanted}; {gone} had already moved on."))
+        selection: &mut Selection,
+    ) -> Result<Notice> {
+        let done = match self {
+            Self::Values(action, state) => {
+                inspector.act(queue, selection, action).await?;
+                return Ok(outcome(action, state, selection));
             }
-        };
-        let done = |text: &str| Notice::Done(text.to_owned());
-        Ok(match self {
-            Self::Deliver => counted("Delivered", inspector.deliver(queue, &values).await?),
-            Self::Cancel => counted("Cancelled", inspector.cancel(queue, &values).await?),
-            Self::Retry => {
-                counted("Retried", inspector.retry_dead_many(queue, &ids(values)).await?)
+            Self::Repair => return repair(inspector, queue).await,
+            Self::Pause => {
+                inspector.pause(queue).await?;
+                "Rust consumers are paused. Java consumers are not.".into()
             }
-            Self::Purge => counted("Purged", inspector.purge_dead_many(queue, &ids(values)).await?),
-            Self::Reschedule(when) => {
-                let deadline = match when {
-                    When::After(delay) => inspector.deadline_after(queue, delay).await?,
-                    When::At(time) => time,
-                };
-                let move_one =
-                    |value| async move { inspector.reschedule(queue, &value, deadline).await };
-                let outcomes =
-                    stream::iter(values).map(move_one).buffer_unordered(RESCHEDULES_AT_ONCE);
-                let add = |count, moved: Option<_>| {
-                    std::future::ready(Ok(count + usize::from(moved.is_some())))
-                };
-                counted("Rescheduled", outcomes.try_fold(0, add).await?)
-            }
-            Self::Pause => inspector
-                .pause(queue)
-                .await
-                .map(|()| done("Rust consumers are paused. Java consumers are not."))?,
             Self::Resume => {
-                inspector.resume(queue).await.map(|()| done("Rust consumers go on."))?
+                inspector.resume(queue).await?;
+                "Rust consumers go on.".into()
             }
             Self::Limit(rate) => {
                 inspector.set_rate_limit(queue, rate).await?;
-                done(&rate.map_or("Workers have no limit.".into(), |rate| {
-                    format!("Workers are limited to {rate}.")
-                }))
+                rate.map_or("Workers have no limit.".into(), |it| {
+                    format!("Workers are limited to {it}.")
+                })
             }
             Self::Mode(mode) => {
                 inspector.set_order_list(queue, mode).await?;
-                done(&format!("The order list's mode is {}.", modes::name(mode)))
+                format!("The order list's mode is {}.", modes::name(mode))
             }
-            Self::Repair => match inspector.repair(queue).await? {
-                repairs if repairs == Repairs::default() => done("There was nothing to repair."),
-                repairs => done(&format!("Repaired: {}.", crate::repairs::describe(repairs))),
-            },
-        })
+        };
+        Ok(Notice::Done(done))
     }
 }
 
-fn ids(values: Vec<Selector>) -> Vec<JobId> {
-    let id = |value| if let Selector::Job(id) = value { Some(id) } else { None };
-    values.into_iter().filter_map(id).collect()
+fn outcome(action: inspect::Action, state: State, selection: &Selection) -> Notice {
+    let (wanted, changed) = (selection.added(state), selection.changed(state));
+    let (verb, remark) = match action {
+        inspect::Action::Deliver if state == State::InFlight => {
+            ("Made due", " A retry runs only once a Rust worker claims it.")
+        }
+        inspect::Action::Deliver => ("Delivered", ""),
+        inspect::Action::Reschedule(_) => ("Rescheduled", ""),
+        inspect::Action::Retry => ("Retried", ""),
+        inspect::Action::Purge => ("Purged", ""),
+        _ => ("Cancelled", ""),
+    };
+    if changed == wanted {
+        return Notice::Done(format!("{verb} {}.{remark}", number(changed)));
+    }
+    Notice::Partly(format!(
+        "{verb} {} of {}.{remark} {} not found as shown, and may still be in the queue: search again.",
+        number(changed),
+        number(wanted),
+        counted_as(wanted.saturating_sub(changed), "value was", "values were"),
+    ))
+}
+
+/// A repair gives Java's entries new tickets, so it is made only if the doctor finds a use for it.
+async fn repair(inspector: &Inspector, queue: &str) -> Result<Notice> {
+    let findings = inspector.diagnose(&[queue]).await?;
+    let own = findings.iter().filter(|finding| finding.queue.is_some());
+    let (curable, others): (Vec<_>, Vec<_>) = own.partition(|finding| {
+        finding.cure.contains("--repair")
+            || matches!(finding.problem, Problem::NotTransferred | Problem::NotExamined)
+    });
+    let made =
+        if curable.is_empty() { Repairs::default() } else { inspector.repair(queue).await? };
+
+    // A repair wakes a transfer task that has stalled, and cannot start one.
+    let overdue = curable.iter().filter(|finding| finding.problem == Problem::NotTransferred);
+    let faults = others.iter().filter(|finding| finding.severity == Severity::Fault);
+    let left: Vec<_> = faults.chain(overdue).map(|finding| finding.summary.as_str()).collect();
+    let said = match made == Repairs::default() {
+        true if left.is_empty() => "There was nothing to repair.".into(),
+        true => "Nothing was changed.".into(),
+        false => format!("Repaired: {}.", repairs::describe(made)),
+    };
+    Ok(match &left[..] {
+        [] => Notice::Done(said),
+        _ => Notice::Partly(format!(
+            "{said} {} may be left: {}.",
+            counted(left.len(), "fault"),
+            left.join("; ")
+        )),
+    })
 }

@@ -1,8 +1,8 @@
 //! The addresses of the pages. Users' text goes only into the query, where no proxy rewrites it.
 
 use anyhow::{Result, ensure};
-use redisson_queue::inspect::{Selector, State};
-use serde::{Deserialize, Serialize};
+use redisson_queue::inspect::{Cursor, Selector, State};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::items::state_name;
 
@@ -17,18 +17,31 @@ pub struct Params {
     pub state: Option<String>,
     /// The text to search values for or, on the first page, names.
     pub q: Option<String>,
-    /// The id of a search that has been started.
+    /// A recent result of the same search will do.
+    pub reuse: Option<bool>,
+    /// The id of the search whose matches a bulk action covers.
     pub search: Option<String>,
     /// How many rows to skip.
+    #[serde(deserialize_with = "count_if_any")]
     pub from: Option<usize>,
+    /// A cursor among the values in one state.
+    pub page: Option<String>,
     /// How far the chart of deadlines looks ahead.
     pub ahead: Option<String>,
     pub ticket: Option<String>,
     pub id: Option<String>,
-    /// Names a ready value by its bytes.
+    /// Of a value's bytes, which tell it from one that has replaced it, and find it in another state.
     pub digest: Option<String>,
     pub action: Option<String>,
+    /// What the operator has typed for the action.
+    pub input: Option<String>,
+    /// Names one change, so that a form which is sent twice is carried out once.
     pub notice: Option<String>,
+}
+
+/// An address that was edited by hand still shows the first page.
+fn count_if_any<'de, D: Deserializer<'de>>(text: D) -> Result<Option<usize>, D::Error> {
+    Ok(String::deserialize(text)?.parse().ok())
 }
 
 impl Params {
@@ -53,15 +66,34 @@ impl Params {
         Ok(ticket.or(self.id.as_deref().map(str::parse).transpose()?.map(Selector::Job)))
     }
 
-    pub fn in_state(self, state: State) -> Self {
-        Self { state: Some(state_name(state).into()), from: None, notice: None, ..self }
+    pub fn cursor(&self) -> redisson_queue::Result<Cursor> {
+        self.page.as_deref().map_or(Ok(Cursor::at(self.from.unwrap_or(0))), str::parse)
     }
 
-    pub fn of_value(self, selector: &Selector) -> Self {
+    /// Only what says which values the queue's page shows. Every link passes that on.
+    pub fn view(&self) -> Self {
+        let Self { name, state, q, from, page, ahead, .. } = self.clone();
+        Self { name, state, q, from, page, ahead, ..Self::default() }
+    }
+
+    /// For a link that stays within the result of a search.
+    pub fn reusing(self) -> Self {
+        Self { reuse: (!self.text().is_empty() || self.digest.is_some()).then_some(true), ..self }
+    }
+
+    pub fn in_state(self, state: State) -> Self {
+        if self.state().unwrap_or(STATES[0]) == state {
+            return Self { state: Some(state_name(state).into()), ..self };
+        }
+        Self { state: Some(state_name(state).into()), from: None, page: None, ..self }
+    }
+
+    pub fn of_value(self, selector: Option<&Selector>, digest: &str) -> Self {
+        let this = Self { digest: Some(digest.to_owned()), ..self };
         match selector {
-            Selector::Ticket(ticket) => Self { ticket: Some(ticket.to_string()), ..self },
-            Selector::Job(id) => Self { id: Some(id.to_string()), ..self },
-            _ => self,
+            Some(Selector::Ticket(ticket)) => Self { ticket: Some(ticket.to_string()), ..this },
+            Some(Selector::Job(id)) => Self { id: Some(id.to_string()), ..this },
+            _ => this,
         }
     }
 }

@@ -2,54 +2,64 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `access` | decides who may see and change |
-//! | `board`, `rounds` | what is known of all queues, and the one poll of Redis that keeps it fresh |
+//! | `access`, `login` | decides who may see and change |
+//! | `board`, `health`, `rounds` | what is known of all queues, and the one poll of Redis that keeps it fresh |
 //! | `cache`, `searches` | reads that viewers share |
 //! | `changes`, `notices` | what an operator can do, and how that went |
-//! | `routes`, `links`, `views` | requests, their addresses, and the HTML |
+//! | `routes`, `pages`, `confirming` | requests: their paths, those that read, and those that change |
+//! | `links`, `rows`, `views` | addresses, values as tables show them, and the HTML |
 
 mod access;
 mod app;
 mod board;
 mod cache;
 mod changes;
+mod confirming;
+mod health;
 mod links;
+mod login;
 mod notices;
+mod pages;
 mod rounds;
 mod routes;
 mod rows;
 mod searches;
 mod views;
 
+use std::env::VarError;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use redisson_queue::Client;
 use tokio::net::TcpListener;
 
 use self::access::Access;
 use self::app::App;
 use self::links::Links;
+use self::login::{Login, Secret};
 use crate::connect::Target;
 use crate::format::FormatArgs;
 use crate::password::Password;
 use crate::signal::Stop;
+use crate::terminal;
 
 /// A page should say that Redis is away, and not hang.
 pub const RETRY_TIMEOUT: Duration = Duration::from_secs(3);
+/// Within the 30 s that Kubernetes allows by default.
+const WAIT_FOR_CHANGES: Duration = Duration::from_secs(25);
 const PASSWORD_VARIABLE: &str = "REDISSON_QUEUE_DASHBOARD_PASSWORD";
 
 const EXAMPLES: &str = "\
 Examples:
   redisson-queue dashboard --schema shop.schema
-  redisson-queue dashboard --listen 0.0.0.0:8790 --auth-file /run/secrets/dashboard --allow-changes
+  redisson-queue dashboard --listen 0.0.0.0:8790 --behind-tls --auth-file /run/secrets/dashboard --allow-changes
 
-It only reads, unless you pass --allow-changes, and it runs no transfer task. On any address but loopback
-it needs a password, from --auth-file or REDISSON_QUEUE_DASHBOARD_PASSWORD. Browsers ask for that with any
-user name. It speaks plain HTTP, so put a proxy with TLS in front of it on a network.";
+It only reads, unless you pass --allow-changes, and it runs no transfer task. It prints a link with a random
+token, which alone opens it. With a password, from --auth-file or REDISSON_QUEUE_DASHBOARD_PASSWORD, browsers
+ask for that instead, with any user name. Any address but loopback needs a password and --behind-tls.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -66,7 +76,10 @@ pub struct Args {
     /// The path under which a proxy shows the dashboard, such as /queues
     #[arg(long, value_name = "PATH", default_value = "/", value_parser = Links::under)]
     base_path: Links,
-    /// Ask viewers for the password in this file
+    /// Say that viewers come through a proxy with TLS. The dashboard itself speaks plain HTTP
+    #[arg(long)]
+    behind_tls: bool,
+    /// Ask viewers for the password in this file, of 12 characters or more
     #[arg(long, value_name = "FILE")]
     auth_file: Option<PathBuf>,
     /// Also answer requests for this host name. IP addresses and localhost need no mention
@@ -79,31 +92,61 @@ pub struct Args {
 impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
         let mut stop = Stop::listen()?;
-        let password = match &self.auth_file {
-            Some(path) => Some(Password::File(path.clone()).read().await?),
-            None => std::env::var(PASSWORD_VARIABLE).ok().filter(|text| !text.is_empty()),
-        };
-        ensure!(
-            password.is_some() || self.listen.ip().is_loopback(),
-            "others can reach {}, so it needs a password: pass --auth-file, or set {PASSWORD_VARIABLE}",
-            self.listen
-        );
+        let secret = self.secret().await?;
         let codec = self.format.reader(target)?.codec().clone();
-        let app = Arc::new(App::new(client, codec, self.base_path, self.allow_changes));
+        let app = Arc::new(App::new(client, codec, self.base_path.clone(), self.allow_changes));
         for queue in &self.queues {
             app.check_name(queue)?;
             app.board.pin(queue);
         }
-        let router = routes::router(Arc::clone(&app), Access::new(password, &self.allow_host));
 
         let listener = TcpListener::bind(self.listen).await;
         let listener = listener.with_context(|| format!("cannot listen on {}", self.listen))?;
-        let address = format!("http://{}{}", listener.local_addr()?, app.links.overview());
-        tracing::info!(allows_changes = self.allow_changes, "the dashboard is at {address}");
+        let address = listener.local_addr()?;
+        let login = Login::new(secret, address.port(), &app.links.base, self.behind_tls);
+        // Not through the log, which may be switched off or sent elsewhere.
+        let link = format!("http://{address}{}{}", app.links.overview(), login.query());
+        terminal::note(&format!("the dashboard is at {link}"));
+
+        let router = routes::router(Arc::clone(&app), Access::new(login, &self.allow_host));
         tokio::select! {
-            served = axum::serve(listener, router).into_future() => Ok(served?),
-            () = rounds::run(&app) => Ok(()),
-            () = stop.requested() => Ok(()),
+            served = axum::serve(listener, router).into_future() => served?,
+            () = rounds::run(&app) => {}
+            () = stop.requested() => {}
         }
+
+        app.changes.close();
+        if !app.changes.is_empty() {
+            tracing::info!("finishing the changes that are under way; a second signal ends them");
+        }
+        tokio::select! {
+            () = app.changes.wait() => return Ok(()),
+            () = tokio::time::sleep(WAIT_FOR_CHANGES) => {}
+            () = stop.requested() => {}
+        }
+        app.cut_short.cancel();
+        app.changes.wait().await;
+        bail!("a change was cut short; the log says how far it had come")
+    }
+
+    async fn secret(&self) -> Result<Secret> {
+        let password = match (&self.auth_file, std::env::var(PASSWORD_VARIABLE)) {
+            (Some(path), _) => Some(Password::File(path.clone()).read().await?),
+            (None, Err(VarError::NotPresent)) => None,
+            // The error would quote it.
+            (None, Err(VarError::NotUnicode(_))) => bail!("{PASSWORD_VARIABLE} is not UTF-8"),
+            (None, Ok(password)) if password.is_empty() => bail!("{PASSWORD_VARIABLE} is empty"),
+            (None, Ok(password)) => Some(password),
+        };
+        let (listen, is_local) = (self.listen, self.listen.ip().is_loopback());
+        ensure!(
+            is_local || password.is_some(),
+            "others can reach {listen}, so it needs a password: pass --auth-file, or set {PASSWORD_VARIABLE}"
+        );
+        ensure!(
+            is_local || self.behind_tls,
+            "at {listen} the password and the values would cross a network in plain text: put a proxy with TLS in front, and pass --behind-tls"
+        );
+        password.map_or_else(|| Ok(Secret::random_token()), Secret::password)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use parking_lot::Mutex;
 
-const KEPT: usize = 100;
+const KEPT: usize = 1000;
 
 #[derive(Clone)]
 pub enum Notice {
@@ -19,11 +19,21 @@ pub enum Notice {
 pub struct Notices(Mutex<VecDeque<(String, Notice)>>);
 
 impl Notices {
-    pub fn set(&self, id: &str, notice: Notice) {
+    /// Sets the first notice of a change. Returns false if the change has one already.
+    pub fn begin(&self, id: &str, notice: Notice) -> bool {
         let mut notices = self.0.lock();
-        notices.retain(|(other, _)| other != id);
-        notices.push_front((id.to_owned(), notice));
-        notices.truncate(KEPT);
+        let is_new = notices.iter().all(|(other, _)| other != id);
+        if is_new {
+            notices.push_front((id.to_owned(), notice));
+            notices.truncate(KEPT);
+        }
+        is_new
+    }
+
+    pub fn set(&self, id: &str, notice: Notice) {
+        if let Some((_, old)) = self.0.lock().iter_mut().find(|(other, _)| other == id) {
+            *old = notice;
+        }
     }
 
     pub fn get(&self, id: &str) -> Option<Notice> {

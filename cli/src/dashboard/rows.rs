@@ -1,56 +1,50 @@
 //! A value as a table shows it: decoded, and cut short.
 
-use std::collections::{HashMap, VecDeque};
-use std::sync::Arc;
 use std::time::SystemTime;
 
-use parking_lot::Mutex;
-use redisson_queue::codec::{AnyCodec, Codec, CodecError, JavaValue};
+use redisson_queue::codec::{AnyCodec, Codec, CodecError, Jackson, JavaValue};
 use redisson_queue::inspect::{Item, Selector, State};
 
 use crate::terminal;
 
-const PREVIEW_CHARS: usize = 240;
-/// How much of the nameless values that were shown is kept for their own pages.
-pub const KEPT_BYTES: usize = 32 << 20;
-/// What keeping one costs besides its bytes.
-const OVERHEAD: usize = 300;
+const TEXT_CHARS: usize = 240;
+const FIELD_CHARS: usize = 80;
+const MOST_FIELDS: usize = 40;
+/// How much of a value that does not decode is looked through for text.
+const READ_BYTES: usize = 4096;
 
 #[derive(Clone)]
 pub struct Row {
-    pub name: Name,
+    pub selector: Option<Selector>,
+    pub digest: String,
     pub time: Option<SystemTime>,
     pub attempts: u32,
     pub is_held: bool,
+    /// Whether an action can reach it.
+    pub is_waiting: bool,
     pub error: Option<String>,
-    /// `None` if the value does not decode. The preview then has its bytes.
     pub class: Option<String>,
-    /// An object's first fields, each with its name, or the whole value with none.
-    pub preview: Vec<(String, String)>,
+    pub content: Content,
+    /// Where a search has matched.
+    pub matched: Vec<String>,
 }
 
 #[derive(Clone)]
-pub enum Name {
-    Selector(Selector),
-    /// For a value that has no ticket or id, as a ready one has not.
-    Digest(String),
+pub enum Content {
+    /// An object's first fields, with their names.
+    Fields(Vec<(String, String)>),
+    Text(String),
+    /// The text that can be made out in a value that does not decode.
+    Undecoded(String),
 }
 
 pub struct RowMaker {
     pub codec: AnyCodec,
-    nameless: Mutex<Nameless>,
-}
-
-#[derive(Default)]
-struct Nameless {
-    by_digest: HashMap<String, Arc<(State, Item)>>,
-    oldest_first: VecDeque<String>,
-    bytes: usize,
 }
 
 impl RowMaker {
     pub fn new(codec: AnyCodec) -> Self {
-        Self { codec, nameless: Mutex::default() }
+        Self { codec }
     }
 
     pub fn decode(&self, state: State, item: &Item) -> Result<JavaValue, CodecError> {
@@ -60,90 +54,94 @@ impl RowMaker {
         self.codec.decode(&item.payload)
     }
 
-    pub fn make(&self, state: State, item: Item) -> Row {
-        self.make_keeping(state, item, true)
+    /// The class that a payload names, even if it does not decode.
+    pub fn class_of(&self, payload: &[u8]) -> Option<String> {
+        Some(self.codec.detect(payload)?.class()?.to_owned())
     }
 
-    /// Unless it `keeps` a nameless value, that has no page of its own.
-    pub fn make_keeping(&self, state: State, item: Item, keeps: bool) -> Row {
-        let value = self.decode(state, &item).ok();
-        let preview = match &value {
-            Some(JavaValue::Object { fields, .. }) if !fields.is_empty() => first_fields(fields),
-            Some(value) => vec![(String::new(), brief(value))],
-            None => {
-                let start = &item.payload[..item.payload.len().min(PREVIEW_CHARS + 1)];
-                vec![(String::new(), shorten(&printable(start)))]
+    pub fn make(&self, state: State, item: &Item) -> Row {
+        let (class, content) = match self.decode(state, item) {
+            Ok(value) => (value.class().map(str::to_owned), content(&value)),
+            Err(_) => {
+                let class = self.class_of(&item.payload);
+                let text = readable(&self.codec.decompress(&item.payload), class.as_deref());
+                (class, Content::Undecoded(shorten(&text, TEXT_CHARS)))
             }
         };
         Row {
+            selector: item.selector(),
+            digest: digest(&item.payload),
             time: item.time,
             attempts: item.attempts,
             is_held: item.is_held,
-            error: item.last_error.as_deref().map(shorten),
-            class: value.map(|value| shorten(value.class().unwrap_or_default())),
-            preview,
-            name: item.selector().map_or_else(
-                || Name::Digest(if keeps { self.keep(state, item) } else { String::new() }),
-                Name::Selector,
-            ),
+            is_waiting: is_waiting(state, item),
+            error: item.last_error.as_deref().map(|error| shorten(error, TEXT_CHARS)),
+            class: class.map(|class| shorten(&class, TEXT_CHARS)),
+            content,
+            matched: Vec::new(),
         }
-    }
-
-    /// A nameless value that a table has shown lately.
-    pub fn recall(&self, digest: &str) -> Option<Arc<(State, Item)>> {
-        self.nameless.lock().by_digest.get(digest).cloned()
-    }
-
-    fn keep(&self, state: State, item: Item) -> String {
-        let mut hash = sha1_smol::Sha1::from(&item.payload);
-        hash.update(crate::items::state_name(state).as_bytes());
-        let digest = hash.digest().to_string();
-        let kept = &mut *self.nameless.lock();
-        if kept.by_digest.contains_key(&digest) {
-            return digest;
-        }
-        kept.bytes += item.payload.len() + OVERHEAD;
-        while kept.bytes > KEPT_BYTES {
-            let Some(oldest) = kept.oldest_first.pop_front() else { break };
-            let freed =
-                kept.by_digest.remove(&oldest).map(|value| value.1.payload.len() + OVERHEAD);
-            kept.bytes -= freed.unwrap_or(0);
-        }
-        kept.by_digest.insert(digest.clone(), Arc::new((state, item)));
-        kept.oldest_first.push_back(digest.clone());
-        digest
     }
 }
 
-/// With a dot for each byte that is no visible ASCII.
-pub fn printable(bytes: &[u8]) -> String {
-    bytes
-        .iter()
-        .map(|byte| if matches!(byte, b' '..=b'~') { char::from(*byte) } else { '·' })
-        .collect()
+pub fn is_waiting(state: State, item: &Item) -> bool {
+    state == State::Ready || (item.selector().is_some() && !item.is_held)
 }
 
-fn first_fields(fields: &[(String, JavaValue)]) -> Vec<(String, String)> {
-    let mut length = 0;
-    let fits = |(name, value): &(String, String)| {
-        let has_room = length < PREVIEW_CHARS;
-        length += name.len() + value.len() + 1;
-        has_room
+pub fn digest(payload: &[u8]) -> String {
+    sha1_smol::Sha1::from(payload).digest().to_string()
+}
+
+/// The object in a string of JSON text.
+pub fn json_object(value: &JavaValue) -> Option<JavaValue> {
+    let text = value.as_str().filter(|text| text.starts_with('{'))?;
+    Jackson::typed().decode(text.as_bytes()).ok()
+}
+
+fn content(value: &JavaValue) -> Content {
+    let field = |name: &str, value| (shorten(name, FIELD_CHARS), brief(value, FIELD_CHARS));
+    let json = json_object(value);
+    let fields: Vec<_> = match json.as_ref().unwrap_or(value) {
+        JavaValue::Object { fields, .. } => {
+            fields.iter().take(MOST_FIELDS).map(|(name, value)| field(name, value)).collect()
+        }
+        JavaValue::Map { entries, .. } => {
+            let entries = entries.iter().take(MOST_FIELDS);
+            entries.map(|(key, value)| field(&brief(key, FIELD_CHARS), value)).collect()
+        }
+        _ => Vec::new(),
     };
-    fields.iter().map(|(name, value)| (shorten(name), brief(value))).take_while(fits).collect()
+    if fields.is_empty() {
+        Content::Text(brief(value, TEXT_CHARS))
+    } else {
+        Content::Fields(fields)
+    }
 }
 
-fn brief(value: &JavaValue) -> String {
+/// The runs of text in a payload, apart from the names of classes.
+fn readable(payload: &[u8], class: Option<&str>) -> String {
+    let mut runs = Vec::new();
+    for chunk in payload[..payload.len().min(READ_BYTES)].utf8_chunks() {
+        // Kryo ends an ASCII string by setting the top bit of its last byte.
+        let ending = chunk.invalid().first().map(|byte| char::from(byte & 0x7f));
+        let text: String = chunk.valid().chars().chain(ending).collect();
+        let is_class = |run: &str| run.starts_with("java.") || Some(run) == class;
+        let is_text = |run: &&str| run.chars().count() >= 4 && !is_class(run);
+        runs.extend(text.split(char::is_control).filter(is_text).map(str::to_owned));
+    }
+    runs.join(" · ")
+}
+
+fn brief(value: &JavaValue, chars: usize) -> String {
     if let JavaValue::Date { millis, .. } = value
         && let Ok(date) = jiff::Timestamp::from_millisecond(*millis)
     {
-        return format!("{date:.0}");
+        return date.strftime("%F %T UTC").to_string();
     }
-    value.as_str().map_or_else(|| shorten(&value.to_string()), shorten)
+    value.as_str().map_or_else(|| shorten(&value.to_string(), chars), |text| shorten(text, chars))
 }
 
-fn shorten(text: &str) -> String {
-    match text.char_indices().nth(PREVIEW_CHARS) {
+fn shorten(text: &str, chars: usize) -> String {
+    match text.char_indices().nth(chars) {
         Some((end, _)) => terminal::inert(&text[..end], &[]) + "…",
         None => terminal::inert(text, &[]),
     }

@@ -1,31 +1,37 @@
 //! Searches, which run in the background and which viewers share.
 //!
-//! A search keeps the names of all its matches. So a bulk action acts on exactly the values that were
-//! counted, however many pages they fill.
+//! A search selects all its matches. So a bulk action acts on exactly the values that were counted,
+//! however many pages they fill.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use redisson_queue::inspect::{Hit, Inspector, Search, Selector, State};
+use redisson_queue::inspect::{Hit, Inspector, Search, State};
 use redisson_queue::{Error, Result};
 use tokio::sync::{Semaphore, watch};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::rows::{KEPT_BYTES, Row, RowMaker};
+use super::app::Found;
+use super::login::random_text;
+use super::rows::{self, Row, RowMaker};
+use crate::matches::{self, Matches};
 
 /// In each state. The others are counted, and bulk actions cover them.
 pub const SHOWN_MATCHES: usize = 1000;
 /// Over all searches that are kept: about 200 MB. One search stops at this many matches.
 pub const MAX_MATCHES: usize = 5_000_000;
+const BYTES_PER_MATCH: usize = 40;
+/// How many of the selected values a confirmation shows.
+const SAMPLE_ROWS: usize = 5;
 const KEPT_SEARCHES: usize = 32;
 const KEPT_FOR: Duration = Duration::from_secs(900);
-/// Who searches for the same text this soon after a search has ended gets its result.
-const SHARED_FOR: Duration = Duration::from_secs(5);
+/// A page that refreshes itself searches again after this long, or after 30 times what the search took.
+const REUSED_FOR: Duration = Duration::from_secs(2);
 const AT_ONCE: usize = 2;
 /// A small queue's page should not show a search that is still running.
-const QUICK: Duration = Duration::from_millis(300);
+const QUICK: Duration = Duration::from_millis(700);
 
 pub struct Searches {
     inspector: Inspector,
@@ -38,14 +44,23 @@ pub struct Searches {
 #[derive(Clone, PartialEq)]
 pub struct Query {
     pub queue: String,
-    pub text: String,
-    pub only: Option<State>,
+    pub sought: Sought,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Sought {
+    /// What an operator has typed, in all states or in one. An empty text matches every value.
+    Text(String, Option<State>),
+    /// The first value with this digest, which was last seen in this state.
+    Copy(String, State),
 }
 
 struct Kept {
-    id: String,
     query: Query,
+    /// Set for a search that a confirmation shows, which no newer one replaces.
+    id: Option<String>,
     started: Instant,
+    was_shown: bool,
     is_outdated: bool,
     progress: watch::Receiver<Progress>,
     _task: AbortOnDropHandle<()>,
@@ -55,7 +70,9 @@ struct Kept {
 pub struct Progress {
     pub searched: usize,
     pub undecoded: usize,
-    pub matches: HashMap<State, Matches>,
+    pub states: HashMap<State, InState>,
+    /// What a search for a copy has found.
+    pub copy: Option<Found>,
     /// `None` while it runs.
     pub end: Option<(Instant, End)>,
 }
@@ -66,14 +83,14 @@ pub enum End {
     Failed(Error),
 }
 
+/// The matches in one state.
 #[derive(Default)]
-pub struct Matches {
+pub struct InState {
     pub count: usize,
     pub first: Vec<Row>,
-    /// Of their payloads.
-    bytes: usize,
-    /// Of those that an action can reach.
-    pub selectors: Vec<Selector>,
+    pub matches: Matches,
+    /// The first of those that are selected.
+    pub sample: Vec<Row>,
 }
 
 impl Searches {
@@ -81,18 +98,41 @@ impl Searches {
         Self { inspector, rows, turns: Arc::new(Semaphore::new(AT_ONCE)), kept: Mutex::default() }
     }
 
-    /// Gives the id of a search that is new, or as good as new.
-    pub async fn start(&self, query: Query) -> Result<String> {
-        let (id, mut progress) = self.join_or_start(query)?;
-        let _ = tokio::time::timeout(QUICK, progress.wait_for(|it| it.end.is_some())).await;
+    /// A search that is new or still running or, if the caller `may_reuse` one, has ended lately.
+    pub async fn answer(&self, query: Query, may_reuse: bool) -> Result<watch::Receiver<Progress>> {
+        let is_same = |kept: &Kept| kept.id.is_none() && kept.query == query;
+        let progress = self.keep_or_start(&query, None, is_same, |it| it.will_do(may_reuse))?;
+        let progress = wait_briefly(progress).await;
+        for kept in self.kept.lock().iter_mut().filter(|it| it.progress.same_channel(&progress)) {
+            kept.was_shown = progress.borrow().end.is_some();
+        }
+        Ok(progress)
+    }
+
+    /// Starts a search for a bulk action, and gives its id.
+    pub fn start_count(&self, query: &Query) -> Result<String> {
+        let id = random_text();
+        self.keep_or_start(query, Some(id.clone()), |_| false, |_| false)?;
         Ok(id)
     }
 
-    /// `None` if the search has been forgotten, or is of another queue.
-    pub fn get(&self, queue: &str, id: &str) -> Option<(Query, watch::Receiver<Progress>)> {
-        let kept = self.kept.lock();
-        let search = kept.iter().find(|search| search.id == id && search.query.queue == queue)?;
-        Some((search.query.clone(), search.progress.clone()))
+    /// The search with this id, which starts again if it has failed. `None` if it has been forgotten,
+    /// or is of other values.
+    pub async fn count(
+        &self,
+        query: &Query,
+        id: &str,
+    ) -> Result<Option<watch::Receiver<Progress>>> {
+        let is_same = |kept: &Kept| kept.id.as_deref() == Some(id) && kept.query == *query;
+        if !self.kept.lock().iter().any(is_same) {
+            return Ok(None);
+        }
+        let will_do = |kept: &Kept| match &kept.progress.borrow().end {
+            Some((ended, End::Failed(_))) => ended.elapsed() < REUSED_FOR,
+            _ => true,
+        };
+        let progress = self.keep_or_start(query, Some(id.to_owned()), is_same, will_do)?;
+        Ok(Some(wait_briefly(progress).await))
     }
 
     /// The queue has been changed, so no later viewer is given an earlier search.
@@ -105,76 +145,120 @@ impl Searches {
     pub fn forget_old(&self) {
         let mut kept = self.kept.lock();
         kept.retain(|search| search.started.elapsed() < KEPT_FOR);
-        let matches = |kept: &VecDeque<Kept>| {
-            kept.iter().map(|it| it.progress.borrow().count()).sum::<usize>()
+        let weight = |kept: &VecDeque<Kept>| {
+            kept.iter().map(|it| it.progress.borrow().weight()).sum::<usize>()
         };
-        while kept.len() > KEPT_SEARCHES || (kept.len() > 1 && matches(&kept) > MAX_MATCHES) {
+        while kept.len() > KEPT_SEARCHES || (kept.len() > 1 && weight(&kept) > MAX_MATCHES) {
             kept.pop_front();
         }
     }
 
-    fn join_or_start(&self, query: Query) -> Result<(String, watch::Receiver<Progress>)> {
-        self.forget_old();
+    /// Gives the kept search that `is_same` if it `will_do`, and otherwise puts a new one in its place.
+    fn keep_or_start(
+        &self,
+        query: &Query,
+        id: Option<String>,
+        is_same: impl Fn(&Kept) -> bool,
+        will_do: impl Fn(&Kept) -> bool,
+    ) -> Result<watch::Receiver<Progress>> {
         let mut kept = self.kept.lock();
-        let is_current = |search: &&Kept| {
-            let is_fresh = match &search.progress.borrow().end {
-                Some((ended, End::Complete)) => ended.elapsed() < SHARED_FOR,
-                end => end.is_none(),
-            };
-            search.query == query && !search.is_outdated && is_fresh
-        };
-        if let Some(search) = kept.iter().find(is_current) {
-            return Ok((search.id.clone(), search.progress.clone()));
+        if let Some(search) = kept.iter().find(|it| is_same(it) && will_do(it)) {
+            return Ok(search.progress.clone());
         }
+        kept.retain(|search| !is_same(search));
 
-        let search = self.inspector.find(&query.queue, &query.text)?.codec(self.rows.codec.clone());
-        let search = query.only.into_iter().fold(search, Search::only);
+        let search = match &query.sought {
+            Sought::Text(text, state) => {
+                state.iter().copied().fold(self.inspector.find(&query.queue, text)?, Search::only)
+            }
+            Sought::Copy(_, State::Pending) => self.inspector.find(&query.queue, "")?,
+            // No value goes back to the pending set.
+            Sought::Copy(..) => self.inspector.find(&query.queue, "")?.without(State::Pending),
+        };
+        let search = search.codec(self.rows.codec.clone());
         let (report, progress) = watch::channel(Progress::default());
-        let task =
-            tokio::spawn(run(search, Arc::clone(&self.rows), Arc::clone(&self.turns), report));
-        let id = uuid::Uuid::new_v4().simple().to_string();
+        let (rows, turns) = (Arc::clone(&self.rows), Arc::clone(&self.turns));
+        let task = tokio::spawn(run(search, query.sought.clone(), rows, turns, report));
         kept.push_back(Kept {
-            id: id.clone(),
-            query,
+            query: query.clone(),
+            id,
             started: Instant::now(),
+            was_shown: false,
             is_outdated: false,
             progress: progress.clone(),
             _task: AbortOnDropHandle::new(task),
         });
-        Ok((id, progress))
+        drop(kept);
+        self.forget_old();
+        Ok(progress)
     }
+}
+
+impl Kept {
+    fn will_do(&self, may_reuse: bool) -> bool {
+        let lasts = match &self.progress.borrow().end {
+            None => return !self.is_outdated,
+            Some((ended, End::Failed(_))) => *ended + REUSED_FOR,
+            Some((ended, _)) => *ended + REUSED_FOR.max(30 * (*ended - self.started)),
+        };
+        // Whoever reloads a page to see a slow search end must not start it again.
+        !self.is_outdated && (may_reuse || !self.was_shown) && Instant::now() < lasts
+    }
+}
+
+async fn wait_briefly(mut progress: watch::Receiver<Progress>) -> watch::Receiver<Progress> {
+    let _ = tokio::time::timeout(QUICK, progress.wait_for(|it| it.end.is_some())).await;
+    progress
 }
 
 impl Progress {
     pub fn count(&self) -> usize {
-        self.matches.values().map(|matches| matches.count).sum()
+        self.states.values().map(|matches| matches.count).sum()
     }
 
     pub fn count_in(&self, state: State) -> usize {
-        self.matches.get(&state).map_or(0, |matches| matches.count)
+        self.states.get(&state).map_or(0, |matches| matches.count)
     }
 
-    /// `None` unless the search has seen every value.
-    pub fn selectors(&self, state: State) -> Option<&[Selector]> {
-        let all = self.matches.get(&state).map_or(&[][..], |matches| &matches.selectors);
-        matches!(self.end, Some((_, End::Complete))).then_some(all)
+    /// Whether the search has seen every value that it was to see.
+    pub fn is_complete(&self) -> bool {
+        matches!(self.end, Some((_, End::Complete)))
     }
 
-    fn add(&mut self, Hit { state, item, .. }: Hit, rows: &RowMaker) {
-        let matches = self.matches.entry(state).or_default();
-        matches.count += 1;
-        matches.selectors.extend(item.selector().filter(|_| !item.is_held));
-        if matches.first.len() < SHOWN_MATCHES {
-            // Later matches must not push the first page out.
-            matches.bytes += item.payload.len();
-            let keeps = matches.first.is_empty() || matches.bytes < KEPT_BYTES / 2;
-            matches.first.push(rows.make_keeping(state, item, keeps));
+    /// Its memory, counted in matches.
+    fn weight(&self) -> usize {
+        self.count() + self.copy.as_ref().map_or(0, |copy| copy.1.payload.len() / BYTES_PER_MATCH)
+    }
+
+    fn add(&mut self, hit: Hit, sought: &Sought, rows: &RowMaker) {
+        let text = match sought {
+            Sought::Text(text, _) => text,
+            Sought::Copy(digest, _) => {
+                if self.copy.is_none() && rows::digest(&hit.item.payload) == *digest {
+                    self.copy = Some(Arc::new((hit.state, hit.item)));
+                }
+                return;
+            }
+        };
+        let row = || {
+            let matched = if text.is_empty() { Vec::new() } else { matches::places(&hit) };
+            Row { matched, ..rows.make(hit.state, &hit.item) }
+        };
+        let found = self.states.entry(hit.state).or_default();
+        found.count += 1;
+        if found.matches.add(&hit) && found.sample.len() < SAMPLE_ROWS {
+            found.sample.push(row());
+        }
+        // A confirmation, which searches one state, shows only the sample.
+        if matches!(sought, Sought::Text(_, None)) && found.first.len() < SHOWN_MATCHES {
+            found.first.push(row());
         }
     }
 }
 
 async fn run(
     mut search: Search,
+    sought: Sought,
     rows: Arc<RowMaker>,
     turns: Arc<Semaphore>,
     report: watch::Sender<Progress>,
@@ -189,8 +273,11 @@ async fn run(
         report.send_modify(|progress| {
             progress.searched = search.searched();
             progress.undecoded = search.undecoded();
-            hits.into_iter().for_each(|hit| progress.add(hit, &rows));
+            hits.into_iter().for_each(|hit| progress.add(hit, &sought, &rows));
         });
+        if report.borrow().copy.is_some() {
+            break End::Complete;
+        }
         if report.borrow().count() >= MAX_MATCHES {
             break End::TooManyMatches;
         }

@@ -125,6 +125,17 @@ async fn doctor_brings_a_stranded_value_back() {
 
     // The value is due again, and no worker runs.
     let repair = cli(&site, "doctor --repair").await;
-    assert!(repair.err.contains("1 stranded values recovered"), "{repair:?}");
+    assert!(repair.err.contains("1 stranded value recovered"), "{repair:?}");
     assert_eq!(soon(site.queue.receiver().receive()).await.unwrap().value(), "a");
+}
+
+#[tokio::test]
+async fn the_metrics_port_answers_no_probe_that_it_does_not_know() {
+    let (site, port) = (Site::passive().await, free_port());
+    let _watch = start(&site, &format!("stats q --watch --metrics {port}"));
+    http::until_page(port, "/metrics", 200, "redisson_queue_").await;
+    for path in ["/ready", "/health", "/"] {
+        let page = http::get(port, path).await.unwrap();
+        assert!(page.status == 404 && page.body.contains("/readyz"), "{path}: {page:?}");
+    }
 }

@@ -1,4 +1,4 @@
-// Keeps a page fresh: fetches it again, and swaps the parts that are marked `data-live`.
+// Keeps a page fresh: fetches its source, and swaps the parts that are marked `data-live`.
 // No value is ever parsed here, so no number can be rounded.
 "use strict";
 
@@ -17,14 +17,27 @@ function isInUse(part) {
   return hasSelection || isPointedAt;
 }
 
+// Swedish writes a time as 2027-01-31 08:00:00.
+const LOCAL_TIME = new Intl.DateTimeFormat("sv-SE", { dateStyle: "short", timeStyle: "medium" });
+const LOCAL_ZONE = new Intl.DateTimeFormat("en-US", { timeZoneName: "shortOffset" });
+
+/** Only the browser knows the viewer's zone. */
+function showLocalTimes(page) {
+  for (const time of page.querySelectorAll("time")) {
+    const date = new Date(time.dateTime);
+    const zone = LOCAL_ZONE.formatToParts(date).find((part) => part.type === "timeZoneName");
+    time.textContent = `${LOCAL_TIME.format(date)} ${zone.value}`;
+  }
+}
+
 /** Keeps the keyboard's place, on the same link if that is still there. */
-function swap(part, fresh) {
+function swap(part, fresh, mustSwap) {
   const focused = part.contains(document.activeElement) ? document.activeElement : null;
   const isSame = (other) => other.getAttribute("href") === focused.getAttribute("href");
   const successor = focused && [...fresh.querySelectorAll(focused.localName)].find(isSame);
   const since = heldSince.get(part.id) ?? Date.now();
   const wouldDisturb = isInUse(part) || (focused && focused !== part && !successor);
-  if (wouldDisturb && Date.now() - since < LONGEST_HOLD_MS) {
+  if (wouldDisturb && !mustSwap && Date.now() - since < LONGEST_HOLD_MS) {
     heldSince.set(part.id, since);
     return;
   }
@@ -38,26 +51,54 @@ function swap(part, fresh) {
 
 /** Says whether the dashboard has answered. */
 async function refresh() {
-  const parts = document.querySelectorAll("[data-live]");
-  const path = parts.length > 1 ? location.pathname + location.search : parts[0].dataset.source;
+  const main = document.getElementById("main");
+  const outage = document.getElementById("outage");
+  const path = main.dataset.source ?? outage.dataset.source;
   const response = await fetch(location.origin + path, { signal: AbortSignal.timeout(PATIENCE_MS) });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  for (const part of parts) {
+  if (!page.getElementById("outage")) {
+    return false;
+  }
+  showLocalTimes(page);
+  const source = page.getElementById("main").dataset.source;
+  if (main.dataset.source && page.title !== document.title) {
+    // A page that could not be shown has come back, or the other way round.
+    document.title = page.title;
+    document.body.replaceWith(page.body);
+    return true;
+  }
+  const isLastRefresh = main.dataset.source && !source;
+  for (const part of main.dataset.source ? document.querySelectorAll("[data-live]") : [outage]) {
     const fresh = page.getElementById(part.id);
     if (fresh && fresh.innerHTML !== part.innerHTML) {
-      swap(part, fresh);
+      swap(part, fresh, isLastRefresh);
     }
   }
-  return page.getElementById("outage") !== null;
+  if (source) {
+    main.dataset.source = source;
+  } else {
+    delete main.dataset.source;
+  }
+  return true;
 }
 
 async function keepFresh() {
-  // A page that answers a form has no address to fetch.
-  while (!location.pathname.endsWith("/change")) {
+  for (;;) {
     await new Promise((resolve) => setTimeout(resolve, INTERVAL_MS));
     if (!document.hidden) {
-      document.getElementById("offline").hidden = await refresh().catch(() => false);
+      const hasAnswered = await refresh().catch(() => false);
+      document.getElementById("offline").hidden = hasAnswered;
     }
+  }
+}
+
+/** An address that is copied must not carry the token, and one that is reloaded must search again. */
+function tidyAddress() {
+  const address = new URL(document.URL);
+  if (address.searchParams.has("token") || address.searchParams.has("reuse")) {
+    address.searchParams.delete("token");
+    address.searchParams.delete("reuse");
+    history.replaceState(null, "", address);
   }
 }
 
@@ -69,4 +110,6 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+showLocalTimes(document);
 keepFresh();
+tidyAddress();

@@ -53,7 +53,7 @@ pub fn deadlines(
 ) -> Markup {
     let ahead = Ahead::of(params);
     let link = |name: &str| {
-        app.links.to("/queue", &Params { ahead: Some(name.into()), notice: None, ..params.clone() })
+        app.links.to("/queue", &Params { ahead: Some(name.into()), ..params.view().reusing() })
     };
     html! {
         div.chart-head {

@@ -1,96 +1,155 @@
 //! The page that says what a change will do, and to how many values, before it is made.
 
+use std::time::SystemTime;
+
 use maud::{Markup, html};
 use redisson_queue::OrderList;
-use redisson_queue::inspect::{Selector, State, Stats};
-use tokio::sync::watch;
+use redisson_queue::inspect::{State, Stats};
 
 use super::frame::frame;
-use super::table::{preview, status};
-use super::words::{self, counted};
+use super::table::table;
+use super::values::status;
+use super::words::{self, counted, counted_as, number};
 use crate::dashboard::app::App;
 use crate::dashboard::changes::{Action, MODES};
+use crate::dashboard::confirming::Subject;
 use crate::dashboard::links::Params;
-use crate::dashboard::rows::Row;
-use crate::dashboard::searches::Progress;
+use crate::dashboard::pages::Whereabouts;
+use crate::dashboard::rows::is_waiting;
+use crate::dashboard::searches::{InState, Progress};
 use crate::modes::{self, DROP_WARNING, SORT_WARNING};
+use crate::time;
 
-/// What an action acts on.
-pub enum Subject {
-    Queue(Option<Stats>),
-    /// With the value as it is now, if it is still there.
-    One(Selector, Option<Row>),
-    Matches {
-        text: String,
-        state: State,
-        progress: watch::Receiver<Progress>,
-    },
-}
-
-/// A `mistake` is what the operator has typed, and what is wrong with it.
+/// `deadline` is what the input of a reschedule comes to, and `mistake` what is wrong with an input.
 pub fn confirm(
     app: &App,
     params: &Params,
     action: Action,
     subject: &Subject,
-    mistake: Option<(&str, String)>,
+    deadline: Option<SystemTime>,
+    mistake: Option<anyhow::Error>,
 ) -> Markup {
-    let back = Params { state: params.state.clone(), ..Params::of_queue(params.queue()) };
     let stats = if let Subject::Queue(stats) = subject { stats.as_ref() } else { None };
+    let (what, mut button) = describe(app, params, action, subject);
+    if action == Action::Reschedule && deadline.is_none() {
+        button = button.map(|_| "Show the deadline".into());
+    }
     let content = html! {
-        form.card.narrow method="post" action=(app.links.to("/change", params)) {
+        form.card.narrow.wide[action.is_on_values()] method="post" action=(app.links.to("/change", params)) {
             h1 { (action.label()) }
             p { (effect(action)) }
-            @if let Some((_, why)) = &mistake { p.notice.fault role="alert" { (words::text(why)) } }
-            (input(action, stats, mistake.as_ref().map(|(typed, _)| *typed)))
-            div #subject data-live[matches!(subject, Subject::Matches { .. })] {
-                @let (what, button) = describe(action, params.queue(), subject);
-                div.subject { (what) }
+            @if let Some(why) = &mistake { p.notice.fault role="alert" { (words::message(&format!("{why:#}"))) } }
+            (input(action, stats, params.input.as_deref()))
+            div #subject data-live {
+                div.subject.stack {
+                    @if let Some(deadline) = deadline { (new_deadline(params, deadline, subject)) }
+                    (what)
+                }
                 div.actions {
                     @if let Some(label) = button { button.primary.danger[action.deletes()] #confirm { (label) } }
-                    a.button href=(app.links.to("/queue", &back)) { "Go back" }
+                    a.button href=(app.links.to("/queue", &params.view())) { "Go back" }
                 }
             }
         }
     };
-    frame(app, action.label(), Some(params.queue()), content)
+    // What is to be confirmed must not change under the operator's eyes.
+    let is_counting = match subject {
+        Subject::Matches(_, progress) => !progress.borrow().is_complete(),
+        subject => matches!(subject, Subject::One(Whereabouts::Searching)),
+    };
+    let source = is_counting.then(|| app.links.to("/confirm", params));
+    frame(app, action.label(), Some(params), source, content)
 }
 
-/// Also gives the label of the button, unless there is nothing to do yet.
-fn describe(action: Action, queue: &str, subject: &Subject) -> (Markup, Option<String>) {
-    match subject {
-        Subject::Queue(_) => {
-            let label = if matches!(action, Action::Limit | Action::Mode) {
-                "Save"
-            } else {
-                action.label()
-            };
-            (html! { "Queue: " strong { (words::text(queue)) } }, Some(label.into()))
-        }
-        Subject::One(_, Some(row)) => (preview(row), Some(action.label().into())),
-        Subject::One(_, None) => (html! { "This value is not there any more." }, None),
-        Subject::Matches { text, state, progress } => {
-            let progress = progress.borrow();
-            let Some(count) = progress.selectors(*state).map(<[_]>::len) else {
-                return (status(&progress), None);
-            };
-            let what = html! {
-                input type="hidden" name="count" value=(count);
-                strong #count { (counted(count, "value")) } ": all that were " (words::state(*state).to_lowercase())
-                " in " (words::text(queue))
-                @if !text.is_empty() { " and matched “" (words::text(text)) "”" }
-                " when they were counted"
-                @if *state == State::InFlight { ", apart from those that workers held" }
-                ". Any that have come since are left alone."
-            };
-            (what, (count > 0).then(|| format!("{}: {}", action.label(), counted(count, "value"))))
+fn new_deadline(params: &Params, deadline: SystemTime, subject: &Subject) -> Markup {
+    html! {
+        input type="hidden" name="deadline" value=(time::epoch_millis(deadline));
+        input type="hidden" name="deadline_input" value=[&params.input];
+        p {
+            "The new deadline is " strong { (words::date(deadline)) } ", " (words::relative(deadline)) "."
+            @if matches!(subject, Subject::Matches(..)) { " To keep their order, each value is due up to 1 ms after the one before." }
         }
     }
 }
 
+/// Also gives the label of the button, unless there is nothing to do yet.
+fn describe(
+    app: &App,
+    params: &Params,
+    action: Action,
+    subject: &Subject,
+) -> (Markup, Option<String>) {
+    match subject {
+        Subject::Queue(_) => {
+            let saves = matches!(action, Action::Limit | Action::Mode);
+            let what = html! { p { "Queue: " strong { (words::text(params.queue())) } } };
+            (what, Some(if saves { "Save" } else { action.label() }.into()))
+        }
+        Subject::One(Whereabouts::There(found))
+            if is_waiting(found.0, &found.1) && Action::on_values_in(found.0).contains(&action) =>
+        {
+            let row = app.rows.make(found.0, &found.1);
+            (table(app, params, found.0, &[row], false), Some(action.label().into()))
+        }
+        Subject::One(Whereabouts::Searching) => (html! { p { "Looking for the value…" } }, None),
+        Subject::One(Whereabouts::Gone) => {
+            (html! { p { "This value is not in the queue." } }, None)
+        }
+        Subject::One(_) => {
+            let value =
+                app.links.to("/value", &Params { action: None, notice: None, ..params.clone() });
+            (
+                html! { p { "This value has moved on, and may still be in the queue. " a href=(value) { "See where it is now" } } },
+                None,
+            )
+        }
+        Subject::Matches(state, progress) => {
+            matches(app, params, action, *state, &progress.borrow())
+        }
+    }
+}
+
+fn matches(
+    app: &App,
+    params: &Params,
+    action: Action,
+    state: State,
+    progress: &Progress,
+) -> (Markup, Option<String>) {
+    if !progress.is_complete() {
+        return (html! { p { (status(progress)) } }, None);
+    }
+    let none = InState::default();
+    let InState { matches, sample, .. } = progress.states.get(&state).unwrap_or(&none);
+    let (count, text) = (matches.selection.added(state), params.text());
+    let what = html! {
+        input type="hidden" name="count" value=(count);
+        p {
+            strong #count { (counted(count, "value")) } ": all that were " (words::state(state).to_lowercase())
+            " in " (words::text(params.queue()))
+            @if !text.is_empty() { " and matched “" (words::text(text)) "”" }
+            " when they were counted. Any that have come since are left alone."
+        }
+        @if !text.is_empty() && count > 0 {
+            p #places {
+                "Matched in: "
+                @for (place, count) in &matches.places { span.pair { (words::text(place)) " " span.count { (number(*count)) } } " " }
+            }
+        }
+        @if matches.held > 0 { p { (counted_as(matches.held, "value is", "values are")) " left alone, because a consumer has got there first." } }
+        @if matches.guesses > 0 {
+            p { (counted_as(matches.guesses, "match is", "matches are")) " left alone, because a value that does not decode can match by chance. Use the buttons of its row, or give the dashboard a schema." }
+        }
+        @if progress.undecoded > matches.guesses { p { (counted(progress.undecoded - matches.guesses, "other value")) " did not decode, and may match too." } }
+        @if count > 0 { (table(app, params, state, sample, false)) }
+        @if count > sample.len() { p.muted { "And " (number(count - sample.len())) " more." } }
+    };
+    (what, (count > 0).then(|| format!("{}: {}", action.label(), counted(count, "value"))))
+}
+
 fn effect(action: Action) -> &'static str {
     match action {
-        Action::Deliver => "Consumers get it at once, before its time. This cannot be undone.",
+        Action::Deliver => "It is due at once, before its time. This cannot be undone.",
         Action::Reschedule => {
             "It gets another deadline. A ticket that an application has stored for it stops working."
         }
@@ -108,7 +167,7 @@ fn effect(action: Action) -> &'static str {
             "The order list is the copy of the pending values that Java's remove and size read."
         }
         Action::Repair => {
-            "This mends what is safe to mend on a live queue, and keeps every value and deadline. Entries that Java wrote get new tickets."
+            "This mends the faults that are safe to mend on a live queue, and keeps every value and deadline. If there are any, entries that Java wrote get new tickets."
         }
     }
 }
@@ -121,10 +180,13 @@ fn input(action: Action, stats: Option<&Stats>, typed: Option<&str>) -> Markup {
                 "A delay from now, such as 30m, or a time, such as 2027-01-31T08:00:00Z"
                 input name="input" value=[typed] required autofocus autocomplete="off";
             },
-            Action::Limit => label.field {
-                "A rate, such as 50/s or 100/min. Leave it empty for no limit"
-                input name="input" value=[typed.or(rate.as_deref())] autofocus autocomplete="off";
-            },
+            Action::Limit => {
+                input type="hidden" name="limit" value=(rate.as_deref().unwrap_or_default());
+                label.field {
+                    "A rate, such as 50/s or 100/min. Leave it empty for no limit"
+                    input name="input" value=[typed.or(rate.as_deref())] autofocus autocomplete="off";
+                }
+            }
             Action::Mode => @for mode in MODES {
                 label.option {
                     input type="radio" name="input" value=(modes::name(mode)) checked[stats.is_some_and(|it| it.order_list == mode)];

@@ -6,7 +6,7 @@ use redisson_queue::inspect::{Finding, Severity};
 use super::frame::badge;
 use super::words;
 use crate::dashboard::app::App;
-use crate::dashboard::board::Level;
+use crate::dashboard::health::Level;
 
 const MOST_SHOWN: usize = 20;
 
@@ -27,24 +27,16 @@ pub fn findings(app: &App, mut all: Vec<&Finding>, names_queues: bool) -> Markup
                             @if let Some(queue) = finding.queue.as_ref().filter(|_| names_queues) {
                                 a href=(app.links.queue(queue)) { (words::text(queue)) } ": "
                             }
-                            (words::text(&finding.summary))
+                            (words::message(&finding.summary))
                         }
-                        p.muted { "Effect: " (with_code(&finding.effect)) }
-                        p.muted { "Cure: " (with_code(&finding.cure)) }
+                        p.muted { "Effect: " (words::message(&finding.effect)) }
+                        p.muted { "Cure: " (words::message(&finding.cure)) }
                     }
                 }
             }
         }
         @if all.len() > MOST_SHOWN {
             p.footnote { (words::number(all.len() - MOST_SHOWN)) " more are on their queues' pages." }
-        }
-    }
-}
-
-fn with_code(text: &str) -> Markup {
-    html! {
-        @for (position, part) in text.split('`').enumerate() {
-            @if position % 2 == 1 { code { (words::text(part)) } } @else { (words::text(part)) }
         }
     }
 }

@@ -4,13 +4,19 @@ use maud::{DOCTYPE, Markup, html};
 
 use super::words;
 use crate::dashboard::app::App;
-use crate::dashboard::board::Level;
 use crate::dashboard::changes::Action;
+use crate::dashboard::health::Level;
 use crate::dashboard::links::Params;
 use crate::terminal;
 
-/// `queue` is for the trail back, on the pages below a queue's.
-pub fn frame(app: &App, title: &str, queue: Option<&str>, content: Markup) -> Markup {
+/// `queue` is for the trail back to a queue's page. The page's live parts are read again from `source`.
+pub fn frame(
+    app: &App,
+    title: &str,
+    queue: Option<&Params>,
+    source: Option<String>,
+    content: Markup,
+) -> Markup {
     let links = &app.links;
     html! {
         (DOCTYPE)
@@ -31,20 +37,20 @@ pub fn frame(app: &App, title: &str, queue: Option<&str>, content: Markup) -> Ma
                         a.brand href=(links.overview()) { img src=(links.path("/icon.svg")) alt=""; "redisson-queue" }
                         @if let Some(queue) = queue {
                             span.muted aria-hidden="true" { "/" }
-                            a href=(links.queue(queue)) { (words::text(queue)) }
+                            a.trail href=(links.to("/queue", &queue.view())) { (words::text(queue.queue())) }
                         }
                     }
                     span.tag { @if app.allows_changes { "Changes allowed" } @else { "Read-only" } }
                 }
-                div #outage data-live data-source=(links.path("/status")) role="alert" {
+                div #outage data-live data-source={ (links.path("/status")) "?live" } role="alert" {
                     @if let Some(cause) = app.outage() {
-                        p.banner { strong { "Redis is away." } " What you see may be out of date. " span.cause { (cause) } }
+                        p.banner { strong { "Redis is away." } " What you see may be out of date. " span.cause { (words::message(&cause)) } }
                     }
                 }
                 p.banner #offline role="alert" hidden {
                     strong { "The dashboard does not answer." } " What you see may be out of date."
                 }
-                main #main { (content) }
+                main #main data-source=[source] { (content) }
             }
         }
     }
@@ -52,19 +58,20 @@ pub fn frame(app: &App, title: &str, queue: Option<&str>, content: Markup) -> Ma
 
 /// Only the banners, for a page that has nothing else to refresh.
 pub fn status(app: &App) -> Markup {
-    frame(app, "Status", None, html! {})
+    frame(app, "Status", None, None, html! {})
 }
 
-/// On a value's page, this takes the place of a value that has gone.
-pub fn refusal(app: &App, why: &str) -> Markup {
+/// With a `source`, the page turns into that one as soon as it can be shown.
+pub fn refusal(app: &App, why: &str, source: Option<String>) -> Markup {
     let content = html! {
-        div #value { section.card.narrow {
+        section.card.narrow #refusal data-live {
             h1 { "That did not work" }
-            p { (words::text(why)) }
+            p { (words::message(why)) }
+            @if source.is_some() { p.muted { "This page keeps trying." } }
             p { a href=(app.links.overview()) { "Back to all queues" } }
-        } }
+        }
     };
-    frame(app, "That did not work", None, content)
+    frame(app, "That did not work", None, source, content)
 }
 
 pub fn badge((level, label): (Level, &str)) -> Markup {
@@ -77,48 +84,22 @@ pub fn badge((level, label): (Level, &str)) -> Markup {
     html! { span class={ "badge " (class) } { (label) } }
 }
 
-pub fn tile(label: &str, figure: &str, detail: &str) -> Markup {
-    html! { div.tile { dt { (label) } dd { (figure) } dd.detail { (detail) } } }
+pub fn tile(label: &str, figure: Option<String>, detail: &str) -> Markup {
+    html! {
+        div.tile {
+            dt { (label) }
+            dd.muted[figure.is_none()] { (figure.as_deref().unwrap_or("Unknown")) }
+            dd.detail { (detail) }
+        }
+    }
 }
 
 pub fn empty(text: &str) -> Markup {
-    html! { p.empty { (words::text(text)) } }
+    html! { p.empty { (words::message(text)) } }
 }
 
 /// Leads to the page on which the action is confirmed.
-pub fn action_link(app: &App, params: &Params, action: Action, label: &str) -> Markup {
+pub fn action_link(app: &App, params: &Params, action: Action) -> Markup {
     let params = Params { action: Some(action.name().into()), ..params.clone() };
-    html! { a.button.danger[action.deletes()] href=(app.links.to("/confirm", &params)) { (label) } }
-}
-
-/// `shown` rows of `total` are on this page.
-pub fn pager(
-    app: &App,
-    path: &str,
-    params: &Params,
-    shown: usize,
-    total: usize,
-    size: usize,
-) -> Markup {
-    let from = params.from.unwrap_or(0);
-    let end = from.saturating_add(shown);
-    let link =
-        |from| app.links.to(path, &Params { from: Some(from), notice: None, ..params.clone() });
-    html! {
-        @if from > 0 || end < total {
-            nav.pager aria-label="Pages" {
-                @if shown > 0 {
-                    span.muted { (words::number(from + 1)) "–" (words::number(end)) " of " (words::number(total.max(end))) }
-                }
-                @if from > 0 {
-                    a.button href=(link(0)) { "First" }
-                    a.button rel="prev" href=(link(from.min(total).saturating_sub(size))) { "Previous" }
-                }
-                @if end < total {
-                    a.button rel="next" href=(link(from.saturating_add(shown.max(1)))) { "Next" }
-                    a.button href=(link(total.saturating_sub(size))) { "Last" }
-                }
-            }
-        }
-    }
+    html! { a.button.danger[action.deletes()] href=(app.links.to("/confirm", &params)) { (action.label()) } }
 }

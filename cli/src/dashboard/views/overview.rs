@@ -6,10 +6,12 @@ use maud::{Markup, html};
 use redisson_queue::inspect::Stats;
 
 use super::findings::findings;
-use super::frame::{badge, empty, frame, pager, tile};
+use super::frame::{badge, empty, frame, tile};
+use super::pager;
 use super::words::{self, number};
 use crate::dashboard::app::App;
-use crate::dashboard::board::{Known, Level, MAX_QUEUES, Queue};
+use crate::dashboard::board::{Known, MAX_QUEUES, Queue};
+use crate::dashboard::health::{self, Level};
 use crate::dashboard::links::Params;
 
 const PAGE_QUEUES: usize = 50;
@@ -21,19 +23,20 @@ struct Line<'a> {
 }
 
 pub fn overview(app: &App, params: &Params) -> Markup {
-    let is_connected = app.may_be_connected();
-    let known = app.board.known();
+    let known = app.known();
+    let servers = known.servers.as_ref();
     let wanted = params.text().to_lowercase();
     let mut lines: Vec<_> = (known.queues.iter())
         .filter(|(name, queue)| queue.is_listed && name.to_lowercase().contains(&wanted))
-        .map(|(name, queue)| Line { name, queue, health: queue.health(is_connected) })
+        .map(|(name, queue)| Line { name, queue, health: health::health(queue, servers) })
         .collect();
     // Only trouble comes first, so that the other rows do not jump about.
     lines.sort_by_key(|line| line.health.0.min(Level::Unknown));
     let from = params.from.unwrap_or(0).min(lines.len());
     let shown = &lines[from..lines.len().min(from + PAGE_QUEUES)];
-    let all_findings: Vec<_> =
-        lines.iter().flat_map(|line| line.queue.findings()).chain(&known.server_findings).collect();
+    let on_queues = lines.iter().flat_map(|line| health::own_findings(line.queue));
+    let all_findings: Vec<_> = on_queues.chain(health::current_findings(servers)).collect();
+    let has_all_queues = matches!(known.scan, Some(Ok(()))) && app.may_be_connected();
 
     let content = html! {
         div.heading {
@@ -43,13 +46,13 @@ pub fn overview(app: &App, params: &Params) -> Markup {
                 button { "Filter" }
             }
         }
-        dl.tiles #totals data-live { (totals(&lines)) }
+        dl.tiles #totals data-live { (totals(&lines, has_all_queues)) }
         section.card #queues data-live {
             @if let Some(Err(error)) = &known.scan {
-                p.notice.fault { "Queues could not be looked for: " (words::text(&error.to_string())) }
+                p.notice.fault { "Queues could not be looked for: " (words::message(error)) }
             }
             @if shown.is_empty() { (nothing(app, &known, params)) } @else { (table(app, shown)) }
-            (pager(app, "/", params, shown.len(), lines.len(), PAGE_QUEUES))
+            (pager::by_position(app, "/", params, from..from + shown.len(), lines.len(), PAGE_QUEUES))
             @if known.queues.len() >= MAX_QUEUES {
                 p.footnote { "The dashboard follows only the first " (number(MAX_QUEUES)) " queues. Narrow it with --prefix." }
             }
@@ -60,27 +63,38 @@ pub fn overview(app: &App, params: &Params) -> Markup {
             }
         }
     };
-    frame(app, "Queues", None, content)
+    frame(app, "Queues", None, Some(app.links.to("/", &params.view())), content)
 }
 
-fn totals(lines: &[Line]) -> Markup {
-    let all = || lines.iter().filter_map(|line| line.queue.stats());
-    let sum = |read: fn(&Stats) -> usize| number(all().map(read).sum());
+/// A total is known only if every queue has been found and counted.
+fn totals(lines: &[Line], has_all_queues: bool) -> Markup {
+    let counted: Vec<_> = lines.iter().filter_map(|line| line.queue.stats()).collect();
+    let is_known = has_all_queues && counted.len() == lines.len();
+    let sum = |read: fn(&Stats) -> usize| number(counted.iter().copied().map(read).sum());
+    let total = |label, figure: String, detail: &str| match counted.len() {
+        _ if is_known => tile(label, Some(figure), detail),
+        0 => tile(label, None, ""),
+        queues => {
+            tile(label, None, &format!("{figure} in {} counted", words::counted(queues, "queue")))
+        }
+    };
     let faulty = lines.iter().filter(|line| line.health.0 == Level::Fault).count();
-    let lag = all().map(|stats| stats.lag).max().unwrap_or_default();
+    let faulty =
+        if faulty > 0 { format!("{} with a fault", number(faulty)) } else { String::new() };
+    let lag = counted.iter().map(|stats| stats.lag).max().unwrap_or_default();
     html! {
-        (tile("Queues", &number(lines.len()), &if faulty > 0 { format!("{} with a fault", number(faulty)) } else { String::new() }))
-        (tile("Pending", &sum(|it| it.pending), &format!("{} overdue", sum(|it| it.overdue))))
-        (tile("Ready", &sum(|it| it.ready), "wait for a consumer"))
-        (tile("In flight", &sum(|it| it.in_flight), &format!("{} retrying", sum(|it| it.retrying))))
-        (tile("Dead letters", &sum(|it| it.dead), "given up on"))
-        (tile("Worst lag", &words::span(lag), "past a deadline"))
+        (tile("Queues", has_all_queues.then(|| number(lines.len())), &faulty))
+        (total("Pending", sum(|it| it.pending), &format!("{} overdue", sum(|it| it.overdue))))
+        (total("Ready", sum(|it| it.ready), "wait for a consumer"))
+        (total("In flight", sum(|it| it.in_flight), &format!("{} retrying", sum(|it| it.retrying))))
+        (total("Dead letters", sum(|it| it.dead), "given up on"))
+        (total("Worst lag", words::span(lag), "past a deadline"))
     }
 }
 
 fn nothing(app: &App, known: &Known, params: &Params) -> Markup {
     html! {
-        @if known.scan.is_none() {
+        @if !matches!(known.scan, Some(Ok(()))) {
             (empty("Looking for queues…"))
         } @else if params.text().is_empty() {
             (empty("No queue was found. Check the prefix and the database. A queue that has only ready values looks like any list, so type its name into the filter."))
@@ -116,11 +130,11 @@ fn table(app: &App, lines: &[Line]) -> Markup {
                     tr {
                         th scope="row" { a href=(app.links.queue(name)) { (words::text(name)) } }
                         td.health {
-                            (badge(*health))
+                            a href={ (app.links.queue(name)) "#findings" } { (badge(*health)) }
                             @if let Some(rate) = queue.stats().and_then(|stats| stats.rate_limit) { " " span.tag { (rate) } }
                         }
-                        @match &queue.stats {
-                            Some(Ok(stats)) => {
+                        @match (queue.stats(), &queue.failure) {
+                            (Some(stats), _) => {
                                 @for (label, read) in columns {
                                     td.number.zero[read(stats) == 0] data-label=(label) { (number(read(stats))) }
                                 }
@@ -134,8 +148,8 @@ fn table(app: &App, lines: &[Line]) -> Markup {
                                     }
                                 }
                             }
-                            Some(Err(error)) => td.error colspan="7" { (words::text(&error.to_string())) },
-                            None => td colspan="7" {},
+                            (_, Some(error)) => td.error colspan="7" { (words::message(error)) },
+                            _ => td.error.muted colspan="7" { "Its counts are not known." },
                         }
                     }
                 }

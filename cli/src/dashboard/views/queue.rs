@@ -6,14 +6,18 @@ use redisson_queue::inspect::Stats;
 use super::charts;
 use super::findings::findings;
 use super::frame::{action_link, badge, frame, tile};
-use super::table::{Values, values};
+use super::values::{Values, values};
 use super::words::{self, number};
 use crate::dashboard::app::App;
-use crate::dashboard::board::Queue;
+use crate::dashboard::board::{Exam, Queue};
 use crate::dashboard::changes::Action;
+use crate::dashboard::health;
 use crate::dashboard::links::Params;
 use crate::dashboard::notices::Notice;
 use crate::modes;
+
+pub const NO_SUCH_QUEUE: &str = "Redis has nothing of this queue. Check its name. To steer a queue \
+    that is only idle, name it on the dashboard's command line.";
 
 pub fn queue(
     app: &App,
@@ -23,36 +27,35 @@ pub fn queue(
     shown: &Values,
 ) -> Markup {
     let name = params.queue();
+    let servers = app.known().servers.clone();
     let content = html! {
         div #notice data-live role="status" {
             @match params.notice.as_deref().and_then(|id| app.notices.get(id)) {
                 Some(Notice::Running(text)) => p.notice { (text) },
                 Some(Notice::Done(text)) => p.notice.good { (text) },
-                Some(Notice::Partly(text)) => p.notice.warning { (text) },
-                Some(Notice::Failed(text)) => p.notice.fault { (words::text(&text)) },
+                Some(Notice::Partly(text)) => p.notice.warning { (words::message(&text)) },
+                Some(Notice::Failed(text)) => p.notice.fault { (words::message(&text)) },
                 None => {},
             }
         }
         div.heading {
             div.title #title data-live {
                 h1 { (words::text(name)) }
-                (badge(queue.health(app.may_be_connected())))
+                a href="#findings" { (badge(health::health(queue, servers.as_ref()))) }
                 @if let Some(stats) = queue.stats() {
                     span.tag { "order list: " (modes::name(stats.order_list)) }
                     @if stats.paused { span.tag { "Rust consumers paused" } }
                     @if let Some(rate) = stats.rate_limit { span.tag { "limit: " (rate) } }
                 }
             }
-            @if app.allows_changes { div.actions #controls data-live { (controls(app, name, queue.stats())) } }
+            @if app.allows_changes { div.actions #controls data-live { @if queue.may_exist() { (controls(app, params, queue.stats())) } } }
         }
-        div #counts data-live {
-            @match &queue.stats {
-                Some(Ok(stats)) => (counts(stats)),
-                Some(Err(error)) => p.notice.fault { "The queue cannot be read: " (words::text(&error.to_string())) },
-                None => {},
-            }
+        div.stack #counts data-live {
+            @if let Some(error) = &queue.failure { p.notice.fault { "The queue cannot be read: " (words::message(error)) } }
+            @if !queue.may_exist() { p.notice { (NO_SUCH_QUEUE) } }
+            (counts(queue))
         }
-        div #findings data-live { (exam(app, queue)) }
+        div.stack #findings data-live { (exam(app, queue, servers.as_ref())) }
         div.charts {
             section.card #deadlines data-live { (charts::deadlines(app, params, upcoming)) }
             section.card #depth data-live { (charts::depth(&queue.history)) }
@@ -63,55 +66,68 @@ pub fn queue(
                 h2 { "Values" }
                 form.search role="search" action={ (app.links.path("/queue")) "#values" } {
                     input type="hidden" name="name" value=(name);
+                    @if let Some(state) = &params.state { input type="hidden" name="state" value=(state); }
                     input type="search" name="q" value=(params.text()) aria-label="Search all values"
-                        placeholder="Order id, text, error or ticket";
+                        placeholder="4210, cust-12*, customerId=4210";
                     button { "Search" }
                 }
             }
             div #rows data-live { (values(app, params, queue.stats(), shown)) }
         }
     };
-    frame(app, name, Some(name), content)
+    let mut source = Params { notice: params.notice.clone(), ..params.view().reusing() };
+    if let Values::Page(Ok(rows)) = shown {
+        source.page = Some(rows.page.current.to_string());
+    }
+    frame(app, name, Some(&Params::of_queue(name)), Some(app.links.to("/queue", &source)), content)
 }
 
-fn controls(app: &App, name: &str, stats: Option<&Stats>) -> Markup {
+fn controls(app: &App, params: &Params, stats: Option<&Stats>) -> Markup {
     let switch =
         if stats.is_some_and(|stats| stats.paused) { Action::Resume } else { Action::Pause };
-    let params = Params::of_queue(name);
     html! {
         @for action in [switch, Action::Limit, Action::Mode, Action::Repair] {
-            (action_link(app, &params, action, action.label()))
+            (action_link(app, &params.view(), action))
         }
     }
 }
 
-fn counts(stats: &Stats) -> Markup {
+fn counts(queue: &Queue) -> Markup {
+    let count =
+        |label, figure: fn(&Stats) -> String, detail: &str| match (queue.stats(), &queue.counted) {
+            (Some(stats), _) => tile(label, Some(figure(stats)), detail),
+            (None, Some((at, old))) => {
+                tile(label, None, &format!("was {}, {}", figure(old), words::age(*at)))
+            }
+            (None, None) => tile(label, None, ""),
+        };
+    let overdue = queue.stats().map(|stats| format!("{} overdue", number(stats.overdue)));
     html! {
         dl.tiles {
-            (tile("Pending", &number(stats.pending), &format!("{} overdue", number(stats.overdue))))
-            (tile("Ready", &number(stats.ready), "wait for a consumer"))
-            (tile("Running", &number(stats.running), "held by workers"))
-            (tile("Retrying", &number(stats.retrying), "wait for another attempt"))
-            (tile("Dead letters", &number(stats.dead), "given up on"))
-            (tile("Lag", &words::span(stats.lag), "past a deadline"))
+            (count("Pending", |it| number(it.pending), &overdue.unwrap_or_default()))
+            (count("Ready", |it| number(it.ready), "wait for a consumer"))
+            (count("Running", |it| number(it.running), "held by workers"))
+            (count("Retrying", |it| number(it.retrying), "wait for another attempt"))
+            (count("Dead letters", |it| number(it.dead), "given up on"))
+            (count("Lag", |it| words::span(it.lag), "past a deadline"))
         }
     }
 }
 
-fn exam(app: &App, queue: &Queue) -> Markup {
-    let found: Vec<_> = queue.findings().collect();
+fn exam(app: &App, queue: &Queue, servers: Option<&Exam>) -> Markup {
+    let found: Vec<_> = health::findings(queue, servers).collect();
+    let exam = queue.exam.as_ref().filter(|exam| exam.is_current());
     html! {
-        @if let Some(exam) = queue.current_exam() {
-            @if let Err(error) = &exam.findings {
-                p.notice.warning { "The doctor could not examine this queue: " (words::text(&error.to_string())) }
-            } @else if !found.is_empty() {
-                section.card {
-                    div.chart-head {
-                        h2 { "The doctor's findings" }
-                        span.muted { "as of " (words::span(exam.started.elapsed())) " ago" }
-                    }
-                    (findings(app, found, false))
+        @if let Some(Exam { findings: Err(error), .. }) = exam {
+            p.notice.warning { "The doctor could not examine this queue: " (words::message(error)) }
+        }
+        @if !found.is_empty() {
+            section.card {
+                div.chart-head {
+                    h2 { "The doctor's findings" }
+                    @if let Some(exam) = exam { span.muted { "as of " (words::age(exam.started)) } }
                 }
+                (findings(app, found, false))
             }
         }
     }

@@ -5,12 +5,14 @@ use redisson_queue::codec::JavaValue;
 use redisson_queue::inspect::{Item, State};
 
 use super::frame::{action_link, empty, frame};
+use super::table::schema_advice;
 use super::words::{self, counted, number};
 use crate::dashboard::app::App;
 use crate::dashboard::changes::Action;
 use crate::dashboard::links::Params;
-use crate::dashboard::rows::printable;
-use crate::{terminal, time};
+use crate::dashboard::pages::Whereabouts;
+use crate::dashboard::rows::{digest, is_waiting, json_object};
+use crate::terminal;
 
 /// A larger value is not read again every two seconds.
 const LIVE_BYTES: usize = 1 << 20;
@@ -20,30 +22,52 @@ const SHOWN_CHARS: usize = 4000;
 /// The codecs allow deeper values than a page has room for.
 const SHOWN_DEPTH: usize = 12;
 
-pub fn value(app: &App, queue: &str, state: State, item: &Item) -> Markup {
+pub fn value(app: &App, params: &Params, whereabouts: &Whereabouts) -> Markup {
+    let mut source = Some(params.clone());
+    let content = match whereabouts {
+        Whereabouts::There(found) | Whereabouts::Elsewhere(found) => {
+            let (state, item) = &**found;
+            source = source.filter(|_| item.payload.len() <= LIVE_BYTES);
+            html! {
+                @if matches!(whereabouts, Whereabouts::Elsewhere(_)) {
+                    p.notice { "The value is no longer where it was listed. This one has the same bytes." }
+                }
+                (details(app, params, *state, item))
+            }
+        }
+        Whereabouts::Searching => html! { section.card { (empty("Looking for the value…")) } },
+        Whereabouts::Gone => html! {
+            section.card { (empty("This value is not in the queue. Redis keeps no record of where it went.")) }
+        },
+    };
+    let content = html! { div.stack #value data-live { (content) } };
+    let source = source.map(|params| app.links.to("/value", &params.reusing()));
+    frame(app, &format!("A value of {}", params.queue()), Some(params), source, content)
+}
+
+fn details(app: &App, params: &Params, state: State, item: &Item) -> Markup {
     let decoded = app.rows.decode(state, item);
-    let class = decoded.as_ref().ok().and_then(JavaValue::class);
-    let selector = item.selector().filter(|_| app.allows_changes && !item.is_held);
+    let class = match &decoded {
+        Ok(value) => value.class().map(str::to_owned),
+        Err(_) => app.rows.class_of(&item.payload),
+    };
     let mut fields_left = SHOWN_FIELDS;
-    let content = html! {
+    html! {
         div.heading {
             div.title { h1 { (words::state(state)) " value" } }
-            @if let Some(selector) = &selector {
-                @let params = Params::of_queue(queue).in_state(state).of_value(selector);
-                div.actions { @for action in Action::on_values_in(state) { (action_link(app, &params, *action, action.label())) } }
+            @if app.allows_changes && is_waiting(state, item) {
+                @let params = params.view().in_state(state).of_value(item.selector().as_ref(), &digest(&item.payload));
+                div.actions { @for action in Action::on_values_in(state) { (action_link(app, &params, *action)) } }
             }
         }
         section.card {
             dl.facts {
-                @if let Some(class) = class { dt { "Class" } dd { code { (words::text(class)) } } }
+                @if let Some(class) = &class { dt { "Class" } dd { code { (words::text(class)) } } }
                 @if let Some(codec) = app.rows.codec.name_for(&item.payload) { dt { "Codec" } dd { (codec) } }
-                @if let Some(at) = item.time { dt { (time_label(state, item)) } dd { (time::show(at)) " (" (words::moment(at)) ")" } }
+                @if let Some(at) = item.time { dt { (time_label(state, item)) } dd { (words::date(at)) " (" (words::relative(at)) ")" } }
                 @if let Some(ticket) = &item.ticket { dt { "Ticket" } dd { code { (ticket) } } }
                 @if let Some(id) = &item.id { dt { "Id" } dd { code { (id) } } dt { "Attempts" } dd { (item.attempts) } }
                 dt { "Size" } dd { (counted(item.payload.len(), "byte")) }
-            }
-            @if item.selector().is_none() {
-                p.footnote { "This value has no ticket or id, so it is shown as it was listed. It may have been taken since." }
             }
         }
         @if let Some(error) = &item.last_error {
@@ -52,8 +76,11 @@ pub fn value(app: &App, queue: &str, state: State, item: &Item) -> Markup {
         section.card #fields {
             h2 { "Fields" }
             @match &decoded {
-                Ok(value) => div.tree { (tree(value, 0, &mut fields_left)) },
-                Err(cause) => (empty(&format!("It does not decode: {cause}"))),
+                Ok(value) => div.tree { (tree(json_object(value).as_ref().unwrap_or(value), 0, &mut fields_left)) },
+                Err(cause) => {
+                    (empty(&format!("It does not decode: {cause}")))
+                    @if let Some(class) = &class { (schema_advice(class)) }
+                }
             }
         }
         section.card #bytes {
@@ -61,10 +88,7 @@ pub fn value(app: &App, queue: &str, state: State, item: &Item) -> Markup {
             pre tabindex="0" { (dump(&item.payload[..item.payload.len().min(SHOWN_BYTES)])) }
             @if item.payload.len() > SHOWN_BYTES { p.footnote { "Only the first " (number(SHOWN_BYTES)) " bytes are shown." } }
         }
-    };
-    let is_live = item.selector().is_some() && item.payload.len() <= LIVE_BYTES;
-    let content = html! { div.stack #value data-live[is_live] { (content) } };
-    frame(app, &format!("A value of {queue}"), Some(queue), content)
+    }
 }
 
 fn time_label(state: State, item: &Item) -> &'static str {
@@ -130,4 +154,10 @@ fn dump(bytes: &[u8]) -> String {
         format!("{:04x}  {:<47}  {}\n", row * 16, digits.join(" "), printable(bytes))
     };
     bytes.chunks(16).enumerate().map(line).collect()
+}
+
+/// With a dot for each byte that is no visible ASCII.
+fn printable(bytes: &[u8]) -> String {
+    let letter = |byte: &u8| if matches!(byte, b' '..=b'~') { char::from(*byte) } else { '·' };
+    bytes.iter().map(letter).collect()
 }

@@ -2,19 +2,11 @@
 
 use std::time::{Duration, SystemTime};
 
-use indicatif::HumanCount;
 use maud::{Markup, html};
 use redisson_queue::inspect::State;
 
+pub use crate::words::{counted, counted_as, number};
 use crate::{terminal, time};
-
-pub fn number(count: usize) -> String {
-    HumanCount(count as u64).to_string()
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
-}
 
 /// In its two largest units.
 pub fn span(span: Duration) -> String {
@@ -35,14 +27,45 @@ fn in_units((large, large_unit): (u64, &str), (small, small_unit): (u64, &str)) 
     }
 }
 
+/// How far off it is, over its [`date`].
 pub fn moment(at: SystemTime) -> Markup {
-    let exact = time::show(at);
-    let relative = match at.duration_since(SystemTime::now()) {
-        _ if exact == "never" => exact.clone(),
+    html! { (relative(at)) span.sub { (date(at)) } }
+}
+
+pub fn relative(at: SystemTime) -> String {
+    match at.duration_since(SystemTime::now()) {
+        _ if time::show(at) == "never" => "never".into(),
         Ok(ahead) => format!("in {}", span(ahead)),
         Err(past) => format!("{} ago", span(past.duration())),
-    };
-    html! { time datetime=(exact) title=(exact) { (relative) } }
+    }
+}
+
+/// In UTC. `assets/live.js` turns it into the viewer's own time.
+pub fn date(at: SystemTime) -> Markup {
+    let exact = time::show(at);
+    html! {
+        @if let Ok(stamp) = exact.parse::<jiff::Timestamp>() {
+            time datetime=(exact) title=(exact) { (stamp.strftime("%F %T UTC")) }
+        }
+    }
+}
+
+/// In whole seconds.
+pub fn age(since: std::time::Instant) -> String {
+    format!("{} ago", span(Duration::from_secs(since.elapsed().as_secs())))
+}
+
+/// A message of the library's, which puts commands and names between backticks.
+pub fn message(message: &(impl ToString + ?Sized)) -> Markup {
+    let message = message.to_string();
+    let has_pairs = message.matches('`').count().is_multiple_of(2);
+    html! {
+        @if has_pairs {
+            @for (position, part) in message.split('`').enumerate() {
+                @if position % 2 == 1 { code { (text(part)) } } @else { (text(part)) }
+            }
+        } @else { (text(&message)) }
+    }
 }
 
 /// Users' text, with its controls spelled out, so that it cannot turn the text around it.

@@ -12,6 +12,9 @@ use tokio::process::{Child, Command};
 
 use crate::support::*;
 
+/// The one name that the browser resolves, to this machine.
+pub const HOST_NAME: &str = "ops.test";
+
 pub struct Browser {
     pub page: Client,
     driver: Child,
@@ -22,7 +25,8 @@ impl Browser {
     pub async fn open(more_options: Value) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let mut driver = Command::new("chromedriver");
-        driver.arg("--port=0").env("TMPDIR", folder.path()).process_group(0);
+        driver.arg("--port=0").env("TMPDIR", folder.path()).env("TZ", "Asia/Shanghai");
+        driver.process_group(0);
         let driver = driver.stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
         let mut driver =
             driver.expect("chromedriver is missing: `apt-get install chromium-driver`");
@@ -35,6 +39,8 @@ impl Browser {
         };
         tokio::spawn(async move { while let Ok(Some(_)) = said.next_line().await {} });
 
+        let rules = format!("MAP {HOST_NAME} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
+        let rules = format!("--host-resolver-rules={rules}");
         let mut arguments = vec![
             "--headless",
             "--window-size=1280,900",
@@ -45,14 +51,18 @@ impl Browser {
             "--disable-background-networking",
             "--disable-component-update",
             "--disable-sync",
-            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+            "--no-proxy-server",
+            &rules,
         ];
         if geteuid().is_root() {
             arguments.push("--no-sandbox");
         }
         let mut options = more_options;
         options["args"] = json!(arguments);
-        let capabilities = [(s("goog:chromeOptions"), options)].into_iter().collect();
+        let capabilities =
+            [(s("goog:chromeOptions"), options), (s("acceptInsecureCerts"), json!(true))]
+                .into_iter()
+                .collect();
         let mut builder = ClientBuilder::new(HttpConnector::new());
         let address = format!("http://127.0.0.1:{port}");
         let page = soon(builder.capabilities(capabilities).connect(&address)).await.unwrap();

@@ -51,7 +51,7 @@ async fn an_order_that_java_offered_is_found_and_delivered_and_java_takes_it() {
     browser.until_shown("#outage", "Redis is away").await;
     browser.until_shown("#title", "Unknown").await;
     site.server.restart().unwrap();
-    browser.until_shown("#rows", "No value is pending").await;
+    browser.until_shown("#rows", "0 found among 0 values,").await;
     assert_eq!(browser.text("#outage").await, "");
     drop(dashboard);
     until(async || browser.run("return document.getElementById('offline').hidden").await == false)
@@ -81,35 +81,40 @@ async fn every_change_works_and_a_bulk_action_covers_what_it_counted() {
     browser.click(".pager", "Last").await;
     browser.until_shown(".pager", "2,551–2,600 of 2,600").await;
 
-    browser.submit("input[type=search]", "ODD-").await;
+    browser.submit("input[type=search]", "ODD").await;
     browser.until_shown("#rows", "1,300 found among 2,603 values,").await;
     browser.click(".bulk", "Cancel").await;
     browser.until_shown("#count", "1,300 values").await;
     delayed.offer(&s("odd-latecomer"), HOUR).await.unwrap();
     browser.click("form", "Cancel: 1,300 values").await;
-    browser.until_shown("#notice", "Cancelled 1300.").await;
+    browser.until_shown("#notice", "Cancelled 1,300.").await;
     assert!(
         delayed.len().await.unwrap() == 1301
             && delayed.contains(&s("odd-latecomer")).await.unwrap()
     );
 
+    browser.click(".status", "Clear the search").await;
     browser.click(".bulk", "Reschedule").await;
     browser.until_shown("#count", "1,301 values").await;
     browser.submit(".field input", "30").await;
     browser.until_shown(".notice", "with a unit").await;
     browser.submit(".field input", "3h").await;
-    browser.until_shown("#notice", "Rescheduled 1301.").await;
+    browser.until_shown("#subject", "GMT+8").await;
+    browser.click("form", "Reschedule: 1,301 values").await;
+    browser.until_shown("#notice", "Rescheduled 1,301").await;
     assert!(epoch_ms(site.stats().await.next_deadline.unwrap()) > now_ms() + 10_000_000);
 
+    browser.click(".tabs", "Dead").await;
     browser.submit("input[type=search]", "timeout").await;
     browser.until_shown("#rows", "2 found among 1,304 values,").await;
     confirm(".bulk", "Retry", "Retried 2.").await;
+    browser.click(".status", "Clear the search").await;
     confirm("tbody", "Purge", "Purged 1.").await;
     confirm("#controls", "Pause", "paused").await;
     browser.click("#controls", "Rate limit").await;
     browser.submit(".field input", "50/s").await;
     browser.until_shown("#findings", "out of step").await;
-    confirm("#controls", "Repair", "1 dropped from it").await;
+    confirm("#controls", "Repair", "1 entry dropped from the order list").await;
     browser.click("#controls", "Order list").await;
     browser.page.find(Locator::Css("[value=sort]")).await.unwrap().click().await.unwrap();
     browser.click("form", "Save").await;
@@ -130,8 +135,7 @@ async fn markup_stays_text_on_a_phone_and_the_keyboard_reaches_a_value() {
     queue.receiver().receive().await.unwrap().bury(MARKUP).await.unwrap();
     queue.delayed().offer(&"wide".repeat(500), HOUR).await.unwrap();
     let dashboard = Dashboard::start(&site, "").await;
-    let phone = json!({ "mobileEmulation": { "deviceMetrics": { "width": 375, "height": 700, "touch": false } } });
-    let browser = Browser::open(phone).await;
+    let browser = Browser::open(phone()).await;
     let assert_sound = async |selector| {
         browser.until_shown(selector, MARKUP).await;
         assert_eq!(
@@ -170,4 +174,47 @@ async fn markup_stays_text_on_a_phone_and_the_keyboard_reaches_a_value() {
     browser.click(".tabs", "Dead").await;
     browser.click("tbody", "onerror").await;
     assert_sound("#last-error").await;
+}
+
+#[tokio::test]
+async fn on_a_phone_names_stay_whole_times_are_local_and_a_page_opened_in_an_outage_recovers() {
+    let site = Site::passive().await;
+    let name = "shop:tenant-42:unpaid-order-timeouts";
+    let queue = site.client.blocking_queue(name, StringCodec).unwrap();
+    let order =
+        s(r#"{"id":9007199254740993,"customer":"cust-12","cents":42104,"note":"by the gate"}"#);
+    queue.delayed().offer_at(&order, at(4_102_444_800_000)).await.unwrap();
+    let dashboard =
+        Dashboard::start(&site, "--allow-changes --response-timeout 500ms --retry-timeout 500ms")
+            .await;
+    let browser = Browser::open(phone()).await;
+    let lines_of = async |selector: &str| {
+        assert_eq!(browser.run("return document.documentElement.scrollWidth").await, 375);
+        let script = format!(
+            "const range = document.createRange();
+             range.selectNodeContents(document.querySelector('{selector}'));
+             return range.getClientRects().length"
+        );
+        browser.run(&script).await.as_u64().unwrap()
+    };
+
+    browser.go(&dashboard.url("/")).await;
+    browser.until_shown("#queues", name).await;
+    assert!(lines_of("#queues th bdi").await <= 2);
+    assert_eq!(browser.page.current_url().await.unwrap().query(), None);
+    browser.click("#queues", name).await;
+    browser.until_shown("#rows time", "2100-01-01 08:00:00 GMT+8").await;
+    assert!(lines_of(".top nav bdi").await <= 2 && lines_of("#rows td bdi").await == 1);
+
+    let value = browser.run("return document.querySelector('#rows tbody a').href").await;
+    site.signal("STOP");
+    browser.go(value.as_str().unwrap()).await;
+    assert!(!browser.text("main").await.contains("by the gate"));
+    site.signal("CONT");
+    browser.until_shown("#fields", "by the gate").await;
+    assert_eq!(lines_of("#fields dt bdi").await, 1);
+}
+
+fn phone() -> serde_json::Value {
+    json!({ "mobileEmulation": { "deviceMetrics": { "width": 375, "height": 700, "touch": false } } })
 }

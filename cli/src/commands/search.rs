@@ -1,0 +1,107 @@
+//! The search that `find`, `cancel` and `dead` share.
+
+use anyhow::{Context, Result, anyhow};
+use redisson_queue::inspect::{Inspector, Search};
+
+use crate::format::Format;
+use crate::items::{ItemLines, state_name};
+use crate::matches::Matches;
+use crate::terminal;
+use crate::words::{counted, counted_as, number};
+
+/// How many matches are shown before a change.
+const SHOWN_MATCHES: usize = 10;
+const SHOWN_CHARS: usize = 300;
+
+#[derive(clap::Args)]
+pub struct Where {
+    /// Only values whose field is all of VALUE, in which * stands for any characters. Name a nested
+    /// field with dots. Repeat it to add conditions
+    #[arg(long = "where", value_name = "FIELD=VALUE", value_parser = field_and_value)]
+    fields: Vec<(String, String)>,
+}
+
+fn field_and_value(text: &str) -> Result<(String, String)> {
+    let pair = text.split_once('=').filter(|(field, _)| !field.trim().is_empty());
+    let (field, value) = pair.context("write it as FIELD=VALUE, such as customerId=4210")?;
+    Ok((field.trim().into(), value.trim().into()))
+}
+
+impl Where {
+    pub fn is_empty(&self) -> bool {
+        self.fields.is_empty()
+    }
+
+    pub fn search(
+        &self,
+        inspector: &Inspector,
+        queue: &str,
+        text: Option<&str>,
+        format: &Format,
+    ) -> Result<Search> {
+        let search = inspector.find(queue, text.unwrap_or_default())?.codec(format.codec().clone());
+        Ok(self.fields.iter().fold(search, |search, (field, value)| search.field(field, value)))
+    }
+}
+
+/// Runs the search to its end, and shows on stderr where it matched and the first matches.
+pub async fn show(search: &mut Search, format: Format) -> Result<Matches> {
+    let (mut matches, mut lines) = (Matches::default(), ItemLines::new(format, false));
+    let mut selected = 0;
+    let progress = terminal::counter("searching", false);
+    while let Some(hits) = search.next_step().await? {
+        progress.set_position(search.searched() as u64);
+        for hit in hits.iter().filter(|hit| matches.add(hit)) {
+            selected += 1;
+            if selected <= SHOWN_MATCHES {
+                let line = lines.line(hit.state, &hit.item, &[("state", state_name(hit.state))]);
+                let line = String::from_utf8_lossy(&line).replace('\t', "  ");
+                progress.suspend(|| {
+                    terminal::note(&line.chars().take(SHOWN_CHARS).collect::<String>())
+                });
+            }
+        }
+    }
+    drop(progress);
+    if selected > SHOWN_MATCHES {
+        terminal::note(&format!("and {} more", number(selected - SHOWN_MATCHES)));
+    }
+    for (place, count) in &matches.places {
+        terminal::note(&format!("{} matched in {}", number(*count), terminal::safe(place)));
+    }
+    Ok(matches)
+}
+
+/// Why a match may have gone unseen.
+pub async fn doubts(inspector: &Inspector, queue: &str, search: &Search) -> Result<Vec<String>> {
+    let moving = inspector.stats(queue).await?.moving;
+    let moving = (moving > 0)
+        .then(|| format!("not searched: {} that a move holds", counted(moving, "value")));
+    Ok(undecoded(search).into_iter().chain(moving).collect())
+}
+
+pub fn undecoded(search: &Search) -> Option<String> {
+    let count = counted_as(
+        search.undecoded(),
+        "value did not decode, and its",
+        "values did not decode, and their",
+    );
+    (search.undecoded() > 0)
+        .then(|| format!("{count} fields were not searched: pass --schema or --codec"))
+}
+
+pub fn missing_field(search: &Search) -> Option<String> {
+    let field =
+        search.missing_fields().next().filter(|_| search.searched() > search.undecoded())?;
+    Some(format!("no value that was read has the field {field}"))
+}
+
+/// The error for a search that has found nothing.
+pub fn miss(search: &Search, text: Option<&str>) -> anyhow::Error {
+    let hint = missing_field(search).or_else(|| {
+        let text = text.filter(|text| !text.contains('*') && search.searched() > 0)?;
+        Some(format!("only whole words match, and *{text}* matches a part of one"))
+    });
+    let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
+    anyhow!("not found among {}{hint}", counted(search.searched(), "value"))
+}

@@ -1,0 +1,51 @@
+//! What a search has matched, summed up for somebody who is about to change it all.
+
+use std::collections::BTreeMap;
+
+use redisson_queue::inspect::{FoundIn, Hit, Selection};
+
+/// The keys of a map are names of fields too, and there can be any number of those.
+const MOST_PLACES: usize = 20;
+
+#[derive(Default)]
+pub struct Matches {
+    pub selection: Selection,
+    /// How many of the selected values matched in each place.
+    pub places: BTreeMap<String, usize>,
+    /// Matches that a consumer holds, which no action reaches.
+    pub held: usize,
+    /// Matches in the bytes of values that do not decode. They can be chance, so they are not selected.
+    pub guesses: usize,
+}
+
+impl Matches {
+    /// Says whether the hit was selected.
+    pub fn add(&mut self, hit: &Hit) -> bool {
+        if hit.found_in == FoundIn::Bytes {
+            self.guesses += 1;
+            return false;
+        }
+        if !self.selection.add(hit.state, &hit.item) {
+            // Any other is junk, which has a time and is never delivered.
+            self.held += usize::from(hit.item.is_held || hit.item.time.is_none());
+            return false;
+        }
+        for place in places(hit) {
+            let has_room = self.places.len() < MOST_PLACES || self.places.contains_key(&place);
+            *self.places.entry(if has_room { place } else { "others".into() }).or_default() += 1;
+        }
+        true
+    }
+}
+
+/// Where a hit matched, in words that can follow "matched in".
+pub fn places(hit: &Hit) -> Vec<String> {
+    let mut places = hit.fields.clone();
+    places.extend(match hit.found_in {
+        FoundIn::Name => Some("its ticket, id or key".into()),
+        FoundIn::Error => Some("its error".into()),
+        FoundIn::Bytes => Some("its bytes".into()),
+        _ => places.is_empty().then(|| "the value".into()),
+    });
+    places
+}
