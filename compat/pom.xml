@@ -57,6 +57,12 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- A codec that Rust has to recognise as one that it lacks. -->
+    <dependency>
+      <groupId>com.alibaba.fastjson2</groupId>
+      <artifactId>fastjson2-extension</artifactId>
+      <version>2.0.57</version>
+    </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>

@@ -61,7 +61,7 @@ pub fn run(args: Args) -> Result<()> {
     let classes = follow::follow(&mut class_path, &roots, Rules::Current)?;
     let text = print::schema(&roots, &classes, Version::Two);
     let schema: Schema = text.parse().context("these classes do not make a schema")?;
-    for warning in warnings::of(&classes) {
+    for warning in warnings::of(&classes, &schema) {
         terminal::note(&format!("warning: {warning}"));
     }
     let text = if args.rust { schema.rust_types() } else { text };

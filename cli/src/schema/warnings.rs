@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use redisson_queue::codec::Schema;
+
 use super::class::ClassKind;
 use super::follow::Classes;
 use super::jackson::{Jackson, shared_json};
@@ -9,8 +11,13 @@ use super::json::{Json, Source};
 use super::statements;
 
 /// Few services use Jackson 3, so what concerns only that is left to the file and to the codec's errors.
-pub fn of(classes: &Classes) -> Vec<String> {
-    let mut warnings = Vec::new();
+pub fn of(classes: &Classes, schema: &Schema) -> Vec<String> {
+    let unsupported = schema.unsupported_types().into_iter().map(|it| {
+        format!(
+            "{it}, which Rust does not support: it cannot write such a value, nor read one in Kryo"
+        )
+    });
+    let mut warnings: Vec<_> = unsupported.collect();
     let mut missing = BTreeMap::new();
     for class in classes.values() {
         if let ClassKind::Opaque(reason) = class.kind {

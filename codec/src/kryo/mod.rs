@@ -158,8 +158,8 @@ impl Kryo5 {
             _ if self.references => Marker::Reference,
             Collection(Shape::Empty | Shape::Singleton | Shape::Enums)
             | Map(Shape::Empty | Shape::Singleton) => Marker::IfNullable,
-            Text | BigInteger | BigDecimal | Enum | Constant(_) | Array | Collection(_)
-            | Map(_) => Marker::InBody,
+            Text | ClassName | BigInteger | BigDecimal | Enum | Constant(_) | Array
+            | Collection(_) | Map(_) => Marker::InBody,
             _ => Marker::IfNullable,
         }
     }

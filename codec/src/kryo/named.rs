@@ -14,11 +14,11 @@ pub const TAG: u8 = 1;
 /// The classes that a payload has spelled out so far, by number. Most payloads have only a few.
 pub type NamedClasses = SmallVec<[ClassId; 8]>;
 
-/// Reads the number after [`TAG`]. If `named` has no such class yet, the name comes next.
+/// Reads the number after [`TAG`]. If it is the count of classes so far, the name comes next.
 #[inline]
-pub fn read_number(input: &mut Cursor, named: &NamedClasses) -> Result<usize> {
+pub fn read_number(input: &mut Cursor, count: usize) -> Result<usize> {
     let number = wire::read_u32(input)? as usize;
-    if number > named.len() {
+    if number > count {
         bail!("a class has a number that none was given");
     }
     Ok(number)

@@ -1,9 +1,12 @@
 //! From a bound tree to Kryo's bytes.
 
+use std::collections::HashMap;
+
 use super::generics::{Content, Generics, Part};
 use super::named::{self, NamedClasses};
 use super::{FIRST_ID, Kryo5, Marker, NOT_NULL, NULL, NULL_STRING, REGISTERED, time, wire};
 use crate::error::{Result, bail};
+use crate::redact;
 use crate::scalar;
 use crate::scalar::decimal::Decimal;
 use crate::schema::class::{ClassId, Shape, ValueForm};
@@ -20,6 +23,7 @@ pub fn write<'a>(codec: &Kryo5, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<
         tree,
         out,
         named: NamedClasses::new(),
+        unlisted: HashMap::new(),
         generics,
         objects: 0,
         singletons: Vec::new(),
@@ -34,6 +38,8 @@ struct Writer<'w, 'a> {
     tree: &'w Tree<'a>,
     out: Vec<u8>,
     named: NamedClasses,
+    /// The number of each class that a `Class` has named, and that is not in the table.
+    unlisted: HashMap<&'w str, usize>,
     generics: Generics,
     /// With references: how many objects have a number so far.
     objects: usize,
@@ -42,6 +48,9 @@ struct Writer<'w, 'a> {
     /// Redisson hands every `EnumMap` of a payload to one stream of JDK serialization.
     enum_maps: Option<serialization::Output<'w>>,
 }
+
+/// Takes up the number of a class that is not in the table.
+const UNLISTED: ClassId = ClassId { id: u16::MAX, dims: u8::MAX };
 
 fn class_of(node: &Node) -> Option<ClassId> {
     node.known_class().filter(|_| !node.is_null())
@@ -76,6 +85,36 @@ impl<'w, 'a> Writer<'w, 'a> {
             }
         } else {
             named::write(&mut self.out, &mut self.named, table, class);
+        }
+        Ok(())
+    }
+
+    /// A `Class` is written as the tag of that class.
+    fn class_value(&mut self, name: &'w str) -> Result<()> {
+        let table = self.tree.table;
+        // The table has several of Java's classes as one `EnumSet`.
+        let class = table.find(name).filter(|class| *class != jdk::ENUM_SET);
+        let has_tag =
+            |it: &ClassId| class.is_some() && [Some(*it), jdk::unboxed(*it)].contains(&class);
+        if let Some(id) = REGISTERED.iter().position(has_tag) {
+            self.number(id + FIRST_ID);
+            // A primitive type shares its tag with its box, so a flag follows.
+            self.out.extend(jdk::unboxed(REGISTERED[id]).map(|it| u8::from(Some(it) == class)));
+        } else if !self.codec.allowed.is_empty() {
+            let Some(position) = self.codec.allowed.iter().position(|it| it.name == name) else {
+                bail!("{} is not among the allowed classes", redact::class_name(name));
+            };
+            self.number(position + REGISTERED.len() + FIRST_ID);
+        } else if let Some(class) = class {
+            named::write(&mut self.out, &mut self.named, table, class);
+        } else {
+            let number = *self.unlisted.entry(name).or_insert(self.named.len());
+            self.out.push(named::TAG);
+            self.number(number);
+            if number == self.named.len() {
+                self.named.push(UNLISTED);
+                wire::write_name(&mut self.out, name);
+            }
         }
         Ok(())
     }
@@ -127,6 +166,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             (ValueForm::Map(shape), Data::Map(entries)) => {
                 self.map(shape, self.tree.members(entries), content.args)
             }
+            (ValueForm::ClassName, Data::Str(name)) => self.class_value(self.tree.str(name)),
             (ValueForm::Optional, Data::List(content)) => self.member(
                 self.tree.members(content).first().unwrap_or(&Node::NULL),
                 Content::UNKNOWN,

@@ -104,7 +104,10 @@ impl<'a> Reader<'a> {
                     Ok(Node::of(class, Data::List(Span::default())))
                 }
                 Some(class @ jdk::EMPTY_MAP) => Ok(Node::of(class, Data::Map(Span::default()))),
-                _ => bail!("a byte does not start a value that we can read in Marshalling"),
+                _ => match class_object(id) {
+                    Some(name) => Ok(Node::of(jdk::CLASS, Data::Str(tree.store(&name)))),
+                    None => bail!("a byte does not start a value that we can read in Marshalling"),
+                },
             },
         }
     }
@@ -176,7 +179,7 @@ impl<'a> Reader<'a> {
         if input.peek()? == CLASS_CLASS {
             input.byte()?;
             let name = self.class(input, tree, 0)?.descriptor.name;
-            return Ok(Node::of(jdk::STRING, Data::Str(name)));
+            return Ok(Node::of(jdk::CLASS, Data::Str(name)));
         }
         let Class { descriptor, id } = self.class(input, tree, 0)?;
         let begun = self.handles.begin(tree)?;

@@ -1,7 +1,9 @@
 //! The bytes that give River's stream its structure, and the classes that have a number in it.
 
-use crate::schema::class::ClassId;
-use crate::schema::jdk;
+use std::borrow::Cow;
+
+use crate::schema::class::{ClassId, Shape, ValueForm};
+use crate::schema::{Schema, jdk};
 
 pub const VERSION: u8 = 4;
 
@@ -64,6 +66,7 @@ const PRIMITIVES: [ClassId; 8] = [
 pub fn numbered(id: u8) -> Option<ClassId> {
     Some(match id {
         0x14 => jdk::STRING,
+        CLASS_CLASS => jdk::CLASS,
         OBJECT_CLASS => jdk::OBJECT,
         0x17 => jdk::ENUM,
         0x18..=0x1f => PRIMITIVES[usize::from(id - 0x18)].array(1),
@@ -97,4 +100,26 @@ pub fn number_of(class: ClassId) -> Option<u8> {
         return None;
     }
     (0..REVERSE_ORDER).find(|id| numbered(*id) == Some(class))
+}
+
+/// The name of the class whose `Class` object is written as only this byte.
+pub fn class_object(id: u8) -> Option<Cow<'static, str>> {
+    let table = Schema::builtins().table();
+    Some(Cow::Borrowed(match id {
+        0x28 => "void",
+        0x31 => "java.lang.Void",
+        0x6d => "java.util.AbstractCollection",
+        0x70 => "java.util.AbstractQueue",
+        0x71 => "java.util.AbstractSequentialList",
+        _ => {
+            let class = numbered(id).filter(|class| *class != jdk::ARRAY_DEQUE)?;
+            // The number of such a container stands for the container itself.
+            if let ValueForm::Collection(shape) | ValueForm::Map(shape) = table.form(class)
+                && matches!(shape, Shape::Empty | Shape::Singleton)
+            {
+                return None;
+            }
+            return Some(table.name(class));
+        }
+    }))
 }

@@ -115,11 +115,25 @@ impl<'t> Writer<'t> {
                 self.number_instance(identity);
                 items.iter().try_for_each(|item| self.value(item))
             }
+            // A class is no instance here, and so is never shared.
+            Value::Class(name) => self.class(name),
             _ => {
                 self.leaf(value, identity);
                 Ok(())
             }
         }
+    }
+
+    #[inline(never)]
+    fn class(&mut self, name: &'t str) -> Result<()> {
+        if let Some(id) =
+            (0..REVERSE_ORDER).find(|id| class_object(*id).is_some_and(|it| it == name))
+        {
+            self.out.push(id);
+            return Ok(());
+        }
+        self.out.extend([NEW_OBJECT, CLASS_CLASS]);
+        self.component(Component::named(self.tree.table, name))
     }
 
     fn object(&mut self, object: &Object<'t>, identity: Option<Identity<'t>>) -> Result<()> {
@@ -158,11 +172,6 @@ impl<'t> Writer<'t> {
                     self.out.extend_from_slice(bytes);
                 }
                 self.number_instance(identity);
-            }
-            // A class is no instance here, and so is never shared.
-            Value::Class(of) => {
-                self.out.extend([NEW_OBJECT, CLASS_CLASS]);
-                self.enum_class(*of);
             }
             Value::Constant(of, name) => {
                 self.out.push(NEW_OBJECT);
@@ -269,7 +278,7 @@ impl<'t> Writer<'t> {
         }
     }
 
-    /// The class of an array's elements.
+    /// The class of an array's elements, or of a `Class`.
     #[inline(never)]
     fn component(&mut self, of: Component<'t>) -> Result<()> {
         let table = self.tree.table;

@@ -188,7 +188,7 @@ fn scalar(table: &Table, class: ClassId) -> Option<Scalar> {
         Float => Scalar::F32,
         Double => Scalar::F64,
         Character => Scalar::Char,
-        Text | Uri | Uuid | BigInteger | BigDecimal | Time(_) | Enum => Scalar::Text,
+        Text | Uri | Uuid | ClassName | BigInteger | BigDecimal | Time(_) | Enum => Scalar::Text,
         _ if matches!(class, jdk::CHAR_SEQUENCE | jdk::ZONE_ID) => Scalar::Text,
         _ => return None,
     })

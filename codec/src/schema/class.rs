@@ -38,6 +38,8 @@ pub enum ValueForm {
     Text,
     Uri,
     Uuid,
+    /// A `java.lang.Class`, whose data is the name of the class.
+    ClassName,
     BigInteger,
     BigDecimal,
     Date,

@@ -63,6 +63,7 @@ builtins! {
     URL "java.net.URL" FINAL Uri;
     URI "java.net.URI" FINAL Uri;
     UUID "java.util.UUID" FINAL Uuid;
+    CLASS "java.lang.Class" FINAL ClassName;
     BIG_INTEGER "java.math.BigInteger" OPEN BigInteger, NUMBER;
     BIG_DECIMAL "java.math.BigDecimal" OPEN BigDecimal, NUMBER;
     OPTIONAL "java.util.Optional" FINAL Optional;
@@ -151,6 +152,12 @@ pub const CHARS: ClassId = ClassId { dims: 1, ..PRIMITIVE_CHAR };
 
 pub fn is_builtin(class: ClassId) -> bool {
     usize::from(class.id) < BUILTINS.len()
+}
+
+/// The primitive type of a box.
+pub fn unboxed(class: ClassId) -> Option<ClassId> {
+    let is_its = |it: &Builtin| matches!(it.form, ValueForm::Primitive(boxed, _) if boxed == class);
+    BUILTINS.iter().position(is_its).map(|id| ClassId { id: id as u16, dims: 0 })
 }
 
 /// The constants of the enums above, in order.

@@ -281,6 +281,19 @@ pub fn primitive(letter: u8) -> Option<ClassId> {
     Some(ClassId { id: id as u16, dims: 0 })
 }
 
+/// Whether `Class.getName` could give this text.
+pub fn is_class_name(name: &str) -> bool {
+    let element = name.trim_start_matches('[');
+    let plain = match (name.len() - element.len(), element.as_bytes()) {
+        (0, _) => Some(name),
+        (1..=255, [letter]) => return primitive(*letter).is_some(),
+        (1..=255, _) => element.strip_prefix('L').and_then(|rest| rest.strip_suffix(';')),
+        _ => None,
+    };
+    let is_forbidden = |c: char| c.is_whitespace() || c.is_control() || "/;[]<>".contains(c);
+    plain.is_some_and(|it| !it.contains(is_forbidden) && !it.split('.').any(str::is_empty))
+}
+
 /// Whether this can only be a Java name, and not a Rust one.
 #[inline]
 pub fn is_qualified(name: &str) -> bool {

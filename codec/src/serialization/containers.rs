@@ -3,7 +3,7 @@
 //! Where a form shows a capacity, it is that of a container that was made with no arguments and
 //! then filled.
 
-use super::form::{Component, Identity, Object, Value};
+use super::form::{Component, Object, Value};
 use super::jdk_layouts::{ENUM_SET_PROXY, IMMUTABLE_PROXY, NONFAIR_SYNC, SEGMENT};
 use super::{layout, sorted};
 use crate::error::{Result, bail};
@@ -50,9 +50,12 @@ pub fn describe<'t>(tree: &'t Tree<'t>, node: &'t Node<'t>, class: ClassId) -> R
             let constants = Value::Array(Component::of(table, ENUM), values);
             // Every empty set gives the same array.
             let constants = constants.shared_as(ENUM_SET, (size == 0).then_some(0));
-            Object::new(ENUM_SET_PROXY, vec![enum_class(of), constants]).into()
+            Object::new(ENUM_SET_PROXY, vec![Value::class(&tree.table.class(of).name), constants])
+                .into()
         }
-        (ENUM_MAP, _) => counted(name, vec![enum_class(of)], size, values).into(),
+        (ENUM_MAP, _) => {
+            counted(name, vec![Value::class(&tree.table.class(of).name)], size, values).into()
+        }
         (AS_LIST, _) => {
             let component = Component::of(table, element_class(tree, members));
             Object::new(name, vec![Value::Array(component, values)]).into()
@@ -142,10 +145,6 @@ fn immutable(class: ClassId, members: Vec<Value>) -> Value {
     let count = members.len();
     let proxy = counted(IMMUTABLE_PROXY, vec![Value::int(tag)], count, members);
     Value::from(proxy).shared_as(empty, (count == 0).then_some(0))
-}
-
-fn enum_class<'t>(of: ClassId) -> Value<'t> {
-    Value::Class(of).shared(Identity::Class(of))
 }
 
 /// `Arrays.asList(a, b)` makes an array of the list's declared element class.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::error::{Result, bail};
 use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::jdk;
-use crate::schema::table::Table;
+use crate::schema::table::{self, Table};
 use crate::tree::{Data, Node, Tree};
 
 /// What a class writes for each of its objects.
@@ -25,8 +25,8 @@ pub enum Value<'t> {
     /// Raw data that a `writeObject` adds.
     Block(Vec<u8>),
     Text(Cow<'t, str>),
-    /// An enum's `Class` object.
-    Class(ClassId),
+    /// A `Class` object, by its name.
+    Class(&'t str),
     /// An enum, and the constant's name.
     Constant(ClassId, &'t str),
     /// An array of this primitive type, in big-endian bytes.
@@ -60,12 +60,23 @@ pub enum Identity<'t> {
     /// A class, and a number that is different for each of its shared instances.
     Numbered(ClassId, i64),
     Named(ClassId, &'t str),
-    Class(ClassId),
 }
 
 impl<'t> Component<'t> {
     pub fn of(table: &'t Table, class: ClassId) -> Self {
         Self { name: &table.class(class).name, dims: class.dims }
+    }
+
+    /// The class with this name, as `Class.getName` spells it.
+    pub fn named(table: &'t Table, name: &'t str) -> Self {
+        let element = name.trim_start_matches('[');
+        let dims = u8::try_from(name.len() - element.len()).unwrap_or(u8::MAX);
+        let name = match (dims, element.as_bytes()) {
+            (0, _) => name,
+            (_, [letter]) => table::primitive(*letter).map_or(element, |it| &table.class(it).name),
+            _ => element.strip_prefix('L').unwrap_or(element).trim_end_matches(';'),
+        };
+        Self { name, dims }
     }
 }
 
@@ -103,6 +114,10 @@ impl<'t> Value<'t> {
 
     pub fn text(text: &'t str) -> Self {
         Self::Text(text.into())
+    }
+
+    pub fn class(name: &'t str) -> Self {
+        Self::Class(name).shared(Identity::Named(jdk::CLASS, name))
     }
 
     pub fn shared(self, identity: Identity<'t>) -> Self {

@@ -67,6 +67,8 @@ layouts! {
     "java.math.BigDecimal" extends NUMBER, 0x54c7_1557_f981_284f, FieldsAndMore,
         "scale": "I", "intVal": "Ljava/math/BigInteger;";
 
+    // A stream describes this one only for `String.class`.
+    "java.lang.String", 0xa0f0_a438_7a3b_b342, Fields;
     "java.lang.StringBuilder", 0x3cd5_fb14_5a4c_6acb, FieldsAndMore;
     "java.lang.StringBuffer", 0x2f07_07d9_eac8_ead3, FieldsAndMore,
         "count": "I", "shared": "Z", "value": "[C";

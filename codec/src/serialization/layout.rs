@@ -62,12 +62,14 @@ impl<'t> Layouts<'t> {
         self.seen_from(name, None)?.ok_or_else(|| not_serializable(name))
     }
 
-    /// The layout of an array's elements, or None where the class's name has to do.
+    /// The layout of an array's elements or of a `Class`, or None where the class's name has to do.
     pub fn of_component(&mut self, name: &'t str) -> Result<Option<Rc<Layout<'t>>>> {
         let table = self.table;
         let has_own_form = |class| {
             let class = table.class(class);
-            matches!(class.serial, Serial::Refused(_)) || class.form == ValueForm::Opaque
+            matches!(class.serial, Serial::Refused(_))
+                || class.form == ValueForm::Opaque
+                || (class.form == ValueForm::Record && self.format == Format::River)
         };
         if table.find(name).is_some_and(|class| lineage(table, class).any(has_own_form)) {
             return Ok(None);

@@ -70,7 +70,7 @@ impl<'a> Stream<'a> {
             ENUM => self
                 .text(input, tree)
                 .map(|name| Node::new(tree.class_at(class.name), Data::Str(name))),
-            _ => Ok(Node::of(jdk::STRING, Data::Str(class.name))),
+            _ => Ok(Node::of(jdk::CLASS, Data::Str(class.name))),
         }?;
         Ok(self.handles.finish(begun, tree, node))
     }

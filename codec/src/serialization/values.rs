@@ -41,6 +41,7 @@ pub fn describe<'t>(tree: &'t Tree<'t>, node: &'t Node<'t>, class: ClassId) -> R
         (jdk::CURRENCY, _) => {
             Value::from(object(vec![Value::text(text)])).shared(Identity::Named(class, text))
         }
+        (jdk::CLASS, _) => Value::class(text),
         (jdk::URI, _) => object(vec![Value::text(text)]).into(),
         (jdk::URL, _) => {
             let fields = url_fields(text).ok_or_else(|| error!("the string is not a URL"))?;

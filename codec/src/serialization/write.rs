@@ -11,7 +11,8 @@ use super::jdk_layouts::SEGMENT;
 use super::layout::{Format, Layout, Layouts};
 use super::tags::*;
 use crate::error::{Result, bail};
-use crate::schema::class::ClassId;
+use crate::schema::class::{ClassId, ValueForm};
+use crate::schema::jdk;
 use crate::tree::{Node, Tree};
 
 pub fn write<'a>(tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>> {
@@ -133,9 +134,9 @@ impl<'t> Writer<'t> {
                 self.start_array(Component::of(table, *of), bytes.len() / width, once)?;
                 self.out.extend_from_slice(bytes);
             }
-            Value::Class(of) => {
+            Value::Class(name) => {
                 self.out.push(CLASS);
-                self.enum_descriptor(*of)?;
+                self.any_descriptor(name)?;
                 self.assign_handle(once);
             }
             Value::Constant(of, name) => {
@@ -205,8 +206,36 @@ impl<'t> Writer<'t> {
         Ok(())
     }
 
+    /// The descriptor for a `Class`, which may be of any kind, and need not be in the table.
+    fn any_descriptor(&mut self, name: &'t str) -> Result<()> {
+        let table = self.tree.table;
+        let class = Component::named(table, name);
+        if let Some(dims) = class.dims.checked_sub(1) {
+            return self.array_descriptor(Component { dims, ..class });
+        }
+        let is_enum = |it: &ClassId| {
+            *it == jdk::ENUM || matches!(table.form(*it), ValueForm::Enum | ValueForm::Constant(_))
+        };
+        if let Some(of) = table.find(name).filter(is_enum) {
+            return self.enum_descriptor(of);
+        }
+        if let Some(layout) = self.layouts.of_component(name)? {
+            return self.descriptor(&layout);
+        }
+        // As for a class that is not `Serializable`. Java accepts that for any class but an enum.
+        if !self.refers_to(&Once::Descriptor(name)) {
+            self.assign_handle(Some(Once::Descriptor(name)));
+            self.start_descriptor(name, 0, 0)?;
+            self.out.extend([0, 0, END_BLOCK, NULL]);
+        }
+        Ok(())
+    }
+
     fn enum_descriptor(&mut self, of: ClassId) -> Result<()> {
-        for name in [&self.tree.table.class(of).name, "java.lang.Enum"] {
+        let table = self.tree.table;
+        let mut lineage = vec![of, table.declaring(of), jdk::ENUM];
+        lineage.dedup();
+        for name in lineage.into_iter().map(|class| table.class(class).name.as_str()) {
             if self.refers_to(&Once::Descriptor(name)) {
                 return Ok(());
             }
@@ -226,18 +255,23 @@ impl<'t> Writer<'t> {
         once: Option<Once<'t>>,
     ) -> Result<()> {
         self.out.push(ARRAY);
+        self.array_descriptor(of)?;
+        self.assign_handle(once);
+        self.out.extend((count as u32).to_be_bytes());
+        Ok(())
+    }
+
+    fn array_descriptor(&mut self, of: Component<'t>) -> Result<()> {
         if !self.refers_to(&Once::Array(of)) {
             let table = self.tree.table;
             let name = match table.find(of.name) {
                 Some(class) => table.name(class.array(of.dims).array(1)).into_owned(),
-                None => format!("[L{};", of.name),
+                None => format!("[{}L{};", "[".repeat(of.dims.into()), of.name),
             };
             self.assign_handle(Some(Once::Array(of)));
             self.start_descriptor(&name, array_version(&name, of)?, SERIALIZABLE)?;
             self.out.extend([0, 0, END_BLOCK, NULL]);
         }
-        self.assign_handle(once);
-        self.out.extend((count as u32).to_be_bytes());
         Ok(())
     }
 }

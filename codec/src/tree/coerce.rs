@@ -10,6 +10,7 @@ use crate::scalar::parse_uuid;
 use crate::scalar::time::{Time, TimeClass};
 use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::jdk;
+use crate::schema::table::is_class_name;
 
 pub(super) fn coerce<'a>(
     tree: &mut Tree<'a>,
@@ -33,6 +34,12 @@ pub(super) fn coerce<'a>(
         (ValueForm::Character, Data::Str(text)) => {
             if tree.str(text).encode_utf16().count() != 1 {
                 bail!("the string is not one Java char");
+            }
+            Some(node.data)
+        }
+        (ValueForm::ClassName, Data::Str(text)) => {
+            if !is_class_name(tree.str(text)) {
+                bail!("the string is not the name of a class, as `Class.getName` gives it");
             }
             Some(node.data)
         }

@@ -27,7 +27,8 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn expect(&mut self, class: ClassId) -> Result<()> {
         require(self.input.byte()? == named::TAG)?;
-        if let Some(found) = self.named.get(named::read_number(&mut self.input, &self.named)?) {
+        if let Some(found) = self.named.get(named::read_number(&mut self.input, self.named.len())?)
+        {
             return require(*found == class);
         }
         self.named.push(class);

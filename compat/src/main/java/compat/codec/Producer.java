@@ -1,6 +1,7 @@
 package compat.codec;
 
 import java.io.Serializable;
+import java.time.LocalDateTime;
 import java.util.*;
 import java.util.concurrent.TimeUnit;
 import org.redisson.Redisson;
@@ -29,6 +30,50 @@ public final class Producer {
     private static final long serialVersionUID = 1;
 
     public String text = "fragile";
+  }
+
+  public static class Handler {}
+
+  /** It names the class that is to handle it. */
+  public static class Task implements Serializable {
+    private static final long serialVersionUID = 1;
+
+    public Class<?> clazz;
+    public Object data;
+    public List<Class<?>> others;
+  }
+
+  /** It has the types that some mappers put in a pair with their class. */
+  public static class Visit implements Serializable {
+    public LocalDateTime at = LocalDateTime.of(2024, 1, 2, 3, 4, 5);
+    public List<UUID> guests;
+    public Long id;
+    public String reference;
+    public UUID spare;
+    public UUID token;
+    public TimeUnit unit = TimeUnit.DAYS;
+  }
+
+  static Task task(String name) throws ClassNotFoundException {
+    Task task = new Task();
+    task.clazz = Handler.class;
+    task.data = new Label();
+    switch (name) {
+      case "of-class" -> task.data = Label.class;
+      case "long" -> task.clazz = long.class;
+      default -> task.clazz = Class.forName(name);
+    }
+    return task;
+  }
+
+  static Visit visit(long id) {
+    Visit visit = new Visit();
+    visit.guests = new ArrayList<>(List.of(new UUID(1, id), new UUID(2, id)));
+    visit.id = id;
+    visit.reference = new UUID(3, id).toString();
+    visit.spare = id % 2 == 0 ? new UUID(4, id) : null;
+    visit.token = new UUID(5, id);
+    return visit;
   }
 
   static Timeout timeout(long id) {

@@ -96,6 +96,8 @@ public final class Vectors {
 
   /** By reflection where some Redisson lacks the class or the constructor. */
   static Codec codec(String name) throws ReflectiveOperationException {
+    Codec own = Mappers.codec(name);
+    if (own != null) return own;
     if (name.equals("arrays")) return Service.codec(name);
     if (name.equals("StringCodec")) return StringCodec.INSTANCE;
     if (name.equals("LongCodec")) return LongCodec.INSTANCE;
@@ -110,7 +112,9 @@ public final class Vectors {
     return type.getConstructor(ClassLoader.class, Set.class, boolean.class).newInstance(loader, allowed, references);
   }
 
-  private static Object sample(String name) throws IOException {
+  private static Object sample(String name) throws IOException, ClassNotFoundException {
+    if (name.startsWith("task-")) return Producer.task(name.substring(5));
+    if (name.startsWith("visit-")) return Producer.visit(Long.parseLong(name.substring(6)));
     if (name.startsWith("timeout-")) return Producer.timeout(Long.parseLong(name.substring(8)));
     if (name.startsWith("text-")) return name.substring(5);
     Order order = Order.sample(1);

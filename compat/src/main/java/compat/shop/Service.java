@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.jsontype.impl.LaissezFaireSubTypeValidator
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import com.fasterxml.jackson.datatype.jsr310.deser.LocalDateTimeDeserializer;
 import com.fasterxml.jackson.datatype.jsr310.ser.LocalDateTimeSerializer;
+import compat.codec.Mappers;
 import java.io.*;
 import java.lang.reflect.*;
 import java.text.SimpleDateFormat;
@@ -71,6 +72,8 @@ public final class Service {
   }
 
   public static Codec codec(String name) throws ReflectiveOperationException {
+    Codec own = Mappers.codec(name);
+    if (own != null) return own;
     ObjectMapper mapper = new ObjectMapper();
     if (name.equals("time-module")) return new JsonJacksonCodec(mapper.registerModule(new JavaTimeModule()));
     if (!name.startsWith("arrays")) {

@@ -1,11 +1,14 @@
 //! From Kryo's bytes to a tree.
 
+mod classes;
+
+use smallvec::SmallVec;
+
+use self::classes::Named;
 use super::generics::{Content, Generics, Part};
-use super::named::{self, NamedClasses};
-use super::{FIRST_ID, Kryo5, Marker, REGISTERED, time, wire};
+use super::{FIRST_ID, Kryo5, Marker, time, wire};
 use crate::cursor::Cursor;
 use crate::error::{CodecError, Result, bail, error};
-use crate::jackson::looks_like_class;
 use crate::scalar::decimal::Decimal;
 use crate::schema::class::{ClassId, Shape, ValueForm};
 use crate::schema::jdk;
@@ -47,7 +50,7 @@ pub fn read<'a>(
         codec,
         input: Cursor::new(bytes),
         tree,
-        named: NamedClasses::new(),
+        named: SmallVec::new(),
         generics,
         handles,
         streams: Vec::new(),
@@ -77,7 +80,7 @@ struct Reader<'r, 'a> {
     codec: &'r Kryo5,
     input: Cursor<'r>,
     tree: &'r mut Tree<'a>,
-    named: NamedClasses,
+    named: SmallVec<[Named<'r>; 8]>,
     generics: Generics,
     handles: Handles<'a>,
     /// Each class that goes through JDK serialization has a stream of its own, known by its tag.
@@ -90,60 +93,6 @@ struct Reader<'r, 'a> {
 }
 
 impl<'a> Reader<'_, 'a> {
-    fn tag(&mut self, declared: ClassId) -> Result<Option<ClassId>> {
-        let tag = wire::read_u32(&mut self.input)? as usize;
-        self.last_tag = Tag { id: tag, name_number: 0 };
-        let Some(id) = tag.checked_sub(FIRST_ID) else {
-            return if tag == 0 { Ok(None) } else { self.named_class(declared).map(Some) };
-        };
-        let Some(position) = id.checked_sub(REGISTERED.len()) else {
-            return Ok(Some(REGISTERED[id]));
-        };
-        match self.codec.allowed.get(position) {
-            Some(allowed) => self.class_or_stand_in(&allowed.name, declared).map(Some),
-            None => bail!(
-                "a class has an unknown tag: this is not Kryo5, or Java's schema or options differ from ours"
-            ),
-        }
-    }
-
-    fn named_class(&mut self, declared: ClassId) -> Result<ClassId> {
-        let number = named::read_number(&mut self.input, &self.named)?;
-        self.last_tag.name_number = number;
-        if let Some(class) = self.named.get(number) {
-            return Ok(*class);
-        }
-        let mut ahead = self.input;
-        if let Some(class) =
-            self.tree.table.by_marked_name.get(wire::read_marked_ascii(&mut ahead)?)
-        {
-            self.input = ahead;
-            self.named.push(*class);
-            return Ok(*class);
-        }
-        let start = self.tree.text.len();
-        wire::read_string(&mut self.input, &mut self.tree.text)?;
-        let name = &self.tree.text[start..];
-        // Past the first class, a reader that has lost its place takes content for a name.
-        let may_be_content = !self.named.is_empty() && !looks_like_class(name);
-        let class = self.class_or_stand_in(name, declared).map_err(|cause| {
-            if may_be_content { error!("a class is not in the schema") } else { cause }
-        })?;
-        self.tree.text.truncate(start);
-        self.named.push(class);
-        Ok(class)
-    }
-
-    /// A class that is not in the table can still be read if it is a view, or a kind of `Date`.
-    fn class_or_stand_in(&self, name: &str, declared: ClassId) -> Result<ClassId> {
-        match self.tree.table.find(name) {
-            Some(class) => Ok(class),
-            None if jdk::is_view(name) => Ok(if name.ends_with("Map") { MAP_VIEW } else { VIEW }),
-            None if declared == jdk::DATE => Ok(jdk::DATE),
-            None => Err(self.tree.table.unknown(name)),
-        }
-    }
-
     /// A value with or without its class before it.
     fn member(&mut self, content: Content<'a>, declared: ClassId) -> Result<Node<'a>> {
         let table = self.tree.table;
@@ -449,6 +398,7 @@ impl<'a> Reader<'_, 'a> {
             }
             ValueForm::Date => Data::Int(wire::read_u64(input)? as i64),
             ValueForm::Text | ValueForm::Uri => self.string()?.map_or(Data::Null, Data::Str),
+            ValueForm::ClassName => self.class_value()?,
             ValueForm::Uuid if self.uuid_layout == UuidLayout::Variable => {
                 wire::read_u64(input).and_then(|_| wire::read_u64(input))?;
                 Data::Null
