@@ -10,7 +10,7 @@ use crate::marshalling::{self, Marshalling};
 use crate::name::{CodecName, Compression, WireFormat};
 use crate::serialization::{self, JavaSerialization};
 use crate::value::JavaValue;
-use crate::{Codec, Schema, redact};
+use crate::{Codec, Schema, fastjson, redact};
 
 /// Snappy of three bytes, which is also Kryo of a string that starts with U+0008.
 const SHORT_SNAPPY: [u8; 2] = [3, 8];
@@ -25,6 +25,7 @@ pub struct Detected {
     label: String,
     class: Option<String>,
     advice: &'static str,
+    unsupported: Option<&'static str>,
 }
 
 impl Detected {
@@ -36,12 +37,19 @@ impl Detected {
             label: label.to_owned(),
             class: class.map(redact::class_name),
             advice: "",
+            unsupported: None,
         }
     }
 
     /// The codec's name, such as `kryo5` or `lz4+kryo5`. It parses as a [`CodecName`].
     pub fn codec_name(&self) -> &str {
         &self.printed_name
+    }
+
+    /// The name of a codec that this crate lacks, such as `fastjson`, if the bytes look like its text.
+    /// [`codec_name`](Self::codec_name) is then a codec that only shows that text.
+    pub fn unsupported_codec(&self) -> Option<&str> {
+        self.unsupported
     }
 
     /// The Java class of the value, if the bytes name one.
@@ -150,13 +158,14 @@ fn kryo_object(bytes: &[u8]) -> Option<Detected> {
 }
 
 fn compressed(bytes: &[u8], schema: &Schema) -> Option<Detected> {
-    Compression::ALL.into_iter().find_map(|compression| {
+    Compression::ALL.into_iter().filter(|it| it.as_in(bytes) == *it).find_map(|compression| {
         let plain = compression.codec().ok()?.decode(bytes).ok()?;
         let inner = binary(&plain).or_else(|| text(&plain, schema))?;
         let name = inner.name.with_compression(compression);
         let outer = match compression {
             Compression::Zstd => "zstd",
             Compression::Lz4 => "LZ4",
+            Compression::Lz4Frame => "an LZ4 frame",
             Compression::Snappy => "Snappy",
         };
         let label = format!("{outer} around {}", inner.label);
@@ -165,6 +174,15 @@ fn compressed(bytes: &[u8], schema: &Schema) -> Option<Detected> {
 }
 
 fn text(bytes: &[u8], schema: &Schema) -> Option<Detected> {
+    let detected = supported_text(bytes, schema)?;
+    if !fastjson::is_likely(bytes) {
+        return Some(detected);
+    }
+    let label = format!("{}, which is not supported", fastjson::NAME);
+    Some(Detected { label, class: None, unsupported: Some(fastjson::NAME), ..detected })
+}
+
+fn supported_text(bytes: &[u8], schema: &Schema) -> Option<Detected> {
     let text = std::str::from_utf8(bytes).ok()?;
     if text.parse::<i64>().is_ok_and(|number| number.to_string() == text) {
         let label = "a number in digits (LongCodec or StringCodec)";

@@ -54,7 +54,7 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Json {
     fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
         match &self.carrier {
             Some(codec) => serde_json::from_str(&codec.decode(bytes)?),
-            None => serde_json::from_slice(bytes),
+            None => serde_json::from_slice(bytes).or_else(|cause| with_pairs(bytes).ok_or(cause)),
         }
         .map_err(|cause| error!("not the expected JSON: {}", redact::json_message(&cause)))
     }
@@ -77,6 +77,13 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Json {
             None => Some(AnyCodec::new(WireFormat::Json.into())),
         }
     }
+}
+
+/// Some mappers put a `UUID` or a time in a pair with its class, and a queue then does so for this codec.
+fn with_pairs<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    let openings = [&br#"["java.util.UUID","#[..], br#"["java.time."#];
+    let has_pair = openings.iter().any(|opening| compare::position(bytes, opening).is_some());
+    has_pair.then(|| format::decode(&Jackson::typed(), bytes).ok()).flatten()
 }
 
 impl fmt::Debug for Json {

@@ -36,6 +36,7 @@ mod compress;
 mod cursor;
 mod detect;
 mod error;
+mod fastjson;
 #[doc(hidden)]
 pub mod fit;
 mod format;

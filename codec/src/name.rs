@@ -55,23 +55,37 @@ const FORMATS: [(&str, Option<WireFormat>); 11] = [
     ("java", Some(WireFormat::JavaSerialization)),
 ];
 
+/// As the size before a block, these bytes would be over the default limit.
+pub(crate) const LZ4_FRAME_MAGIC: [u8; 4] = [0x04, 0x22, 0x4d, 0x18];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Compression {
     Zstd,
     Lz4,
+    Lz4Frame,
     Snappy,
 }
 
 impl Compression {
     /// In the order in which detection tries them: the least likely to match by chance first.
-    pub const ALL: [Self; 3] = [Self::Zstd, Self::Lz4, Self::Snappy];
+    pub const ALL: [Self; 4] = [Self::Lz4Frame, Self::Zstd, Self::Lz4, Self::Snappy];
 
-    /// The prefix in a codec's name, which is also the name of the feature.
+    /// The prefix in a codec's name.
     fn name(self) -> &'static str {
         match self {
             Self::Zstd => "zstd",
             Self::Lz4 => "lz4",
+            Self::Lz4Frame => "lz4-frame",
             Self::Snappy => "snappy",
+        }
+    }
+
+    /// Either form of LZ4 reads both. This is the one that `payload` has.
+    pub fn as_in(self, payload: &[u8]) -> Self {
+        match self {
+            Self::Lz4 | Self::Lz4Frame if payload.starts_with(&LZ4_FRAME_MAGIC) => Self::Lz4Frame,
+            Self::Lz4Frame => Self::Lz4,
+            other => other,
         }
     }
 
@@ -87,11 +101,16 @@ impl Compression {
             #[cfg(feature = "zstd")]
             Self::Zstd => Ok(Box::new(Zstd::new(BytesCodec))),
             #[cfg(feature = "lz4")]
-            Self::Lz4 => Ok(Box::new(Lz4::new(BytesCodec))),
+            Self::Lz4 | Self::Lz4Frame => {
+                Ok(Box::new(Lz4::new(BytesCodec).framed(self == Self::Lz4Frame)))
+            }
             #[cfg(feature = "snappy")]
             Self::Snappy => Ok(Box::new(Snappy::new(BytesCodec))),
             #[allow(unreachable_patterns, reason = "it is reached only if a feature is off")]
-            _ => bail!("this program was built without the feature `{}`", self.name()),
+            _ => {
+                let feature = self.name().trim_end_matches("-frame");
+                bail!("this program was built without the feature `{feature}`")
+            }
         }
     }
 }
@@ -99,8 +118,8 @@ impl Compression {
 /// The name of a codec, such as `kryo5`, `lz4+jackson` or `auto`.
 ///
 /// A name is that of a [`WireFormat`], with `lz4+`, `zstd+` or `snappy+` in front if payloads are
-/// compressed. Each prefix needs the feature of the same name. [`AnyCodec`](crate::AnyCodec) turns
-/// a name into a codec.
+/// compressed. Each prefix needs the feature of the same name. `lz4-frame+` is for the `LZ4CodecV2` of
+/// Redisson 3.24, and needs `lz4`. [`AnyCodec`](crate::AnyCodec) turns a name into a codec.
 ///
 /// ```
 /// use redisson_queue_codec::{CodecName, WireFormat};
@@ -192,7 +211,7 @@ impl FromStr for CodecName {
         let inner = compression.and(name.split_once('+')).map_or(name, |(_, inner)| inner);
         let Some(&(_, format)) = FORMATS.iter().find(|(known, _)| *known == inner) else {
             bail!(
-                "the codecs are {}; put lz4+, zstd+ or snappy+ before one if it is compressed",
+                "the codecs are {}; put lz4+, lz4-frame+, zstd+ or snappy+ before one if it is compressed",
                 FORMATS.map(|(name, _)| name).join(", ")
             );
         };

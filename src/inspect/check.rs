@@ -30,7 +30,7 @@ pub struct Check {
     /// The first ten values that failed or differed.
     pub mismatches: Vec<Mismatch>,
     /// How many sampled values look as if each codec wrote them. A key is the codec's name on the
-    /// command line, or `unknown`.
+    /// command line, that of an unsupported one such as `fastjson`, or `unknown`.
     pub codecs: BTreeMap<String, usize>,
     /// How many sampled values name each Java class in their bytes.
     pub classes: BTreeMap<String, usize>,
@@ -145,7 +145,9 @@ impl Check {
     fn try_on<T>(&mut self, codec: &impl Codec<T>, payload: &[u8]) {
         self.sampled += 1;
         let detected = codec::detect(payload);
-        let name = detected.as_ref().map_or("unknown", |detected| detected.codec_name());
+        let name = detected.as_ref().map_or("unknown", |detected| {
+            detected.unsupported_codec().unwrap_or(detected.codec_name())
+        });
         *self.codecs.entry(name.to_owned()).or_default() += 1;
         if let Some(class) = detected.as_ref().and_then(|detected| detected.class()) {
             *self.classes.entry(class.to_owned()).or_default() += 1;
@@ -180,7 +182,7 @@ impl Check {
         ours: Result<Vec<u8>, CodecError>,
     ) -> String {
         let causes = &mut self.causes;
-        let (reason, for_reading) = match ours {
+        let (reason, for_reading) = match ours.and_then(|ours| if_compressed_alike(javas, ours)) {
             Err(cause) => (Error::encode(&cause).to_string(), Some(&mut causes.unreadable)),
             Ok(ours) => {
                 let at = ours.iter().zip(javas).take_while(|(ours, javas)| ours == javas).count();
@@ -203,6 +205,20 @@ impl Check {
         causes.differed.get_or_insert_with(|| reason.clone());
         self.differed += 1;
         reason
+    }
+}
+
+/// A codec may read more forms of compression than Java's does, so equal content is not enough.
+fn if_compressed_alike(javas: &[u8], ours: Vec<u8>) -> Result<Vec<u8>, CodecError> {
+    let (Some(wanted), Some(written)) = (codec::detect(javas), codec::detect(&ours)) else {
+        return Ok(ours);
+    };
+    let (wanted, written) = (wanted.codec_name(), written.codec_name());
+    match (wanted.split_once('+'), written.split_once('+')) {
+        (Some((a, _)), Some((b, _))) if a != b => Err(CodecError::new(format_args!(
+            "Java's value is in the codec {wanted}, and Rust writes {written}"
+        ))),
+        _ => Ok(ours),
     }
 }
 

@@ -1,7 +1,9 @@
 //! Reads a payload and writes its value again, to learn whether Rust would write what Java did.
 
 use super::AnyCodec;
-use crate::error::{CodecError, Result, brief, error};
+use crate::error::{CodecError, Result, bail, brief, error};
+use crate::fastjson;
+use crate::fit::{Pairs, Shape};
 use crate::format::{self, JavaFormat};
 use crate::jackson::Jackson;
 use crate::kryo::versions::shifted_field;
@@ -28,6 +30,11 @@ struct Variant {
     format: Box<dyn JavaFormat>,
     duty: &'static str,
 }
+
+const FASTJSON_DUTY: &str =
+    "parse and write fastjson's text yourself, since the values look like that";
+const PAIRS_DUTY: &str = "write only while the queue has or remembers one of Java's values, which \
+    show that a UUID or a time goes in a pair with its class";
 
 impl AnyCodec {
     /// Decodes `payload` and encodes the value again in the same codec, even under `auto`.
@@ -75,15 +82,37 @@ impl AnyCodec {
     pub fn reencode_as_generated(&self, payload: &[u8]) -> Result<Rewritten, CodecError> {
         let (name, format) = self.resolve(payload)?;
         let plain = name.decompress(payload)?;
+        let mut duties = Vec::new();
+        if fastjson::is_likely(&plain) {
+            if self.is_auto() || !matches!(format, WireFormat::String | WireFormat::Bytes) {
+                bail!(
+                    "these bytes look like fastjson, which is not supported; if Java has StringCodec, \
+                     name the codec `string`"
+                );
+            }
+            duties.push(FASTJSON_DUTY.to_owned());
+        }
+        // A queue would learn these from this very payload.
+        let pairs = Pairs::learn(format, &self.schema, &[Shape::of(&plain, Some(self))]);
+        duties.extend(pairs.as_ref().map(|_| PAIRS_DUTY.to_owned()));
+        let paired = |ours: Vec<u8>| match &pairs {
+            Some(pairs) => Ok(pairs.apply(&ours)?.unwrap_or(ours)),
+            None => Ok(ours),
+        };
+        let rebuild = |format: &dyn JavaFormat| -> Result<Rebuilt> {
+            let rebuilt = rust::rebuild(format, &plain)?;
+            Ok(Rebuilt { payload: rebuilt.payload.and_then(paired), ..rebuilt })
+        };
         let has_types = format != WireFormat::Json || !self.schema.table().roots.is_empty();
         let Some(reader) = self.reader_of(format, &plain).filter(|_| has_types) else {
-            self.decode_plain(format, &plain).map_err(|cause| self.explain(cause, payload))?;
-            let payload =
-                self.refuse_missing_classes(format, payload).and_then(|()| self.reencode(payload));
-            return Ok(Rewritten { payload, duties: Vec::new(), doubt: None });
+            let value =
+                self.decode_plain(format, &plain).map_err(|cause| self.explain(cause, payload))?;
+            let ours =
+                self.refuse_missing_classes(format, payload).and(self.encode_plain(format, &value));
+            let payload = ours.and_then(paired).and_then(|ours| name.compress(ours));
+            return Ok(Rewritten { payload, duties, doubt: None });
         };
-        let mut rebuilt =
-            rust::rebuild(&*reader, &plain).map_err(|cause| self.explain(cause, payload))?;
+        let mut rebuilt = rebuild(&*reader).map_err(|cause| self.explain(cause, payload))?;
         let doubt = if format == WireFormat::Kryo5 {
             doubt(&*reader, &plain).map(|text| CodecError::new(text).in_right_codec())
         } else {
@@ -91,10 +120,10 @@ impl AnyCodec {
         };
         let is_same =
             |rebuilt: &Rebuilt| rebuilt.payload.as_deref().is_ok_and(|ours| *ours == *plain);
-        let usual_fits = self.java_format(format).and_then(|it| rust::rebuild(&*it, &plain).ok());
+        let usual_fits = self.java_format(format).and_then(|it| rebuild(&*it).ok());
         if !usual_fits.is_some_and(|usual| is_same(&usual)) {
             for variant in self.variants(format) {
-                if let Some(better) = rust::rebuild(&*variant.format, &plain).ok().filter(is_same) {
+                if let Some(better) = rebuild(&*variant.format).ok().filter(is_same) {
                     rebuilt = better;
                     rebuilt.duties.insert(variant.duty.to_owned());
                     break;
@@ -106,7 +135,8 @@ impl AnyCodec {
         }
         let ours = self.refuse_missing_classes(format, payload).and(rebuilt.payload);
         let payload = ours.and_then(|ours| name.compress(ours));
-        Ok(Rewritten { payload, duties: rebuilt.duties.into_iter().collect(), doubt })
+        duties.extend(rebuilt.duties);
+        Ok(Rewritten { payload, duties, doubt })
     }
 
     /// `json` copies Java's class names as data, but would leave them out of a new value.

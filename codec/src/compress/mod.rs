@@ -2,6 +2,8 @@
 
 #[cfg(feature = "lz4")]
 pub mod lz4;
+#[cfg(feature = "lz4")]
+mod lz4_frame;
 #[cfg(feature = "snappy")]
 pub mod snappy;
 #[cfg(feature = "zstd")]

@@ -3,22 +3,24 @@
 use std::borrow::Cow;
 
 use super::evidence::Evidence;
-use super::json::{self, LongField};
+use super::json::{self, ScalarField};
 use super::kind::{self, Kind};
-use super::shape::{self, NAMED, NEWEST, NO_REFERENCES, REFERENCES, Shape, is_text};
+use super::pairs::Pairs;
+use super::places;
+use super::shape::{self, FASTJSON, NAMED, NEWEST, NO_REFERENCES, REFERENCES, Shape, is_text};
 use super::style::{self, Verdict};
 use crate::compare::position;
 use crate::error::{CodecError, Result, bail};
 use crate::kryo::probe::{Fit, probe};
-use crate::name::WireFormat;
-use crate::{AnyCodec, Schema, redact};
+use crate::name::{Compression, WireFormat};
+use crate::{AnyCodec, CodecName, Schema, redact};
 
 const MOST_HEADS: usize = 32;
 /// The name of a payload's class is within so many bytes of its start.
 const LONGEST_HEAD: usize = 512;
 
-const NEW_SCHEMA: &str = "make the schema again from Java's jar or, if Rust's is the newer one, give \
-    the codec the old schema too (`Schema::with_older`, or a second --schema)";
+const NEW_SCHEMA: &str = "make the schema again from Java's jar or, if Rust's is the newer one and no \
+    Java consumer still has the old class, give the codec the old schema too (`Schema::with_older`, or a second --schema)";
 
 /// Checks the payloads of one codec against the [`Evidence`] of one queue.
 #[derive(Debug)]
@@ -33,6 +35,9 @@ pub struct Guard {
     /// The values that may be Java's, newest first, and not compressed.
     javas: Vec<(Shape, Vec<u8>)>,
     setting: Option<Setting>,
+    pairs: Option<Pairs>,
+    /// The writer makes LZ4 blocks, and `codec` has been changed to the queue's frames.
+    needs_frames: bool,
     /// The queue was empty when this writer began, so what is not known to be Java's may be its own.
     was_first: bool,
     /// How the payloads start that are known to fit. It spares nearly every payload a parse.
@@ -110,6 +115,18 @@ impl Guard {
         };
         let was_first = earlier.map_or(witnesses.is_empty(), |earlier| earlier.was_first);
         let lessons = [&likely_shapes[..], &remembered].concat();
+        let compression = |name: Option<CodecName>| name?.compression;
+        let needs_frames = compression(codec.as_ref().map(AnyCodec::name))
+            == Some(Compression::Lz4)
+            && compression(witnesses.iter().find_map(|it| it.codec)) == Some(Compression::Lz4Frame);
+        let codec = codec.map(|codec| match needs_frames {
+            true => codec.clone().renamed(codec.name().with_compression(Compression::Lz4Frame)),
+            false => codec,
+        });
+        // A pair in one of Rust's values has been learnt from Java's.
+        let pairs = codec.as_ref().zip(format).and_then(|(codec, format)| {
+            Pairs::learn(format, &codec.schema, &[&lessons[..], &rusts].concat())
+        });
         let setting = codec.as_ref().and_then(|it| Setting::learn(it, &lessons, !javas.is_empty()));
         // A consumer of free text takes any.
         let is_free_text = |shape: &Shape| shape.format() == Some(WireFormat::String);
@@ -133,6 +150,8 @@ impl Guard {
             kinds,
             javas,
             setting,
+            pairs,
+            needs_frames,
             was_first,
             heads: Vec::new(),
         }
@@ -158,14 +177,25 @@ impl Guard {
         };
         // It is over the limit for decompression.
         let Some(plain) = plain else { return Ok(None) };
-        if !self.heads.iter().any(|head| plain.starts_with(head)) {
-            let head = self.examine(payload, &plain)?;
+        // A pair around the whole value changes its kind. But another codec is the better cause to name.
+        let paired = self.with_pairs(&plain);
+        let shown = paired.as_ref().ok().and_then(Option::as_deref).unwrap_or(&plain[..]);
+        if !self.heads.iter().any(|head| shown.starts_with(head)) {
+            let head = self.examine(payload, shown)?;
             self.heads.extend(head.filter(|_| self.heads.len() < MOST_HEADS).map(<[u8]>::to_vec));
         }
-        match (&self.setting, &self.codec) {
-            (Some(setting), Some(codec)) => setting.apply(codec, payload, &plain),
-            _ => Ok(None),
-        }
+        let Some(codec) = &self.codec else { return Ok(None) };
+        let with_setting = self.setting.as_ref().map(|it| it.apply(codec, &plain)).transpose()?;
+        let rewritten = match with_setting.flatten() {
+            Some(rewritten) => self.with_pairs(&rewritten)?.or(Some(rewritten)),
+            None => paired?,
+        };
+        let rewritten = rewritten.or_else(|| self.needs_frames.then(|| plain.into_owned()));
+        rewritten.map(|plain| codec.name().compress_like(payload, plain)).transpose()
+    }
+
+    fn with_pairs(&self, plain: &[u8]) -> Result<Option<Vec<u8>>> {
+        self.pairs.as_ref().map_or(Ok(None), |pairs| pairs.apply(plain))
     }
 
     /// If the payload fits, gives the start that shows that of other payloads too, if there is one.
@@ -248,20 +278,21 @@ impl Guard {
             }
             _ if codec.schema.has_older() => Ok(true),
             _ => {
-                let fields = |text| json::long_fields(text, &codec.schema, ours.class.as_deref());
+                let fields = |text| json::scalar_fields(text, &codec.schema, ours.class.as_deref());
                 let (javas, own) = (of_class.next().map(fields).unwrap_or_default(), fields(plain));
-                let differs = |theirs: &&LongField| {
+                let differs = |theirs: &&ScalarField| {
                     own.iter().any(|it| it.name == theirs.name && it.is_paired != theirs.is_paired)
                 };
-                if let Some(LongField { name: field, .. }) = javas.iter().find(differs) {
+                if let Some(ScalarField { name: field, .. }) = javas.iter().find(differs) {
                     bail!(
                         "Java has {field} in another form, and could not read ours: if Java has the \
-                         other one of jackson and jackson3, use that codec; otherwise {NEW_SCHEMA}"
+                         other one of jackson and jackson3, use that codec; if its mapper names more \
+                         classes than Redisson's, we cannot write for it; otherwise {NEW_SCHEMA}"
                     );
                 }
                 // A field that is null in this payload may differ in the next.
                 let pairs_boxed = format == WireFormat::Jackson;
-                Ok(javas.iter().all(|it| it.is_paired == (it.is_boxed && pairs_boxed)))
+                Ok(javas.iter().all(|it| it.is_paired == (it.is_boxed_long && pairs_boxed)))
             }
         }
     }
@@ -277,6 +308,7 @@ impl Guard {
                 return self.witnesses.iter().all(style::may_be_any_text).then_some(&[]);
             }
             // Whether these fit depends on all of their text.
+            _ if self.witnesses.iter().any(|it| it.has(FASTJSON)) => return None,
             (Some(WireFormat::Long), _) if !self.kinds.iter().all(is_like_ours) => return None,
             (Some(WireFormat::Jackson | WireFormat::JacksonArray), _)
                 if !self.witnesses.iter().any(is_like_ours) =>
@@ -331,7 +363,7 @@ impl Setting {
                 (shown?.has(REFERENCES), ours, "use_references", AnyCodec::use_references)
             }
             WireFormat::Jackson | WireFormat::Jackson3 => {
-                let shown = shapes.iter().find_map(|it| json::has_bare_uuids(it, &codec.schema));
+                let shown = shapes.iter().find_map(|it| places::has_bare_uuids(it, &codec.schema));
                 (shown?, codec.bare_uuids, "bare_uuids", AnyCodec::bare_uuids)
             }
             _ => return None,
@@ -347,7 +379,7 @@ impl Setting {
         })
     }
 
-    fn apply(&self, ours: &AnyCodec, payload: &[u8], plain: &[u8]) -> Result<Option<Vec<u8>>> {
+    fn apply(&self, ours: &AnyCodec, plain: &[u8]) -> Result<Option<Vec<u8>>> {
         let Some(format) = ours.name().format() else { return Ok(None) };
         let rewrite = || {
             let value = ours.decode_plain(format, plain).ok()?;
@@ -357,9 +389,7 @@ impl Setting {
         };
         match rewrite() {
             Some(rewritten) if rewritten == plain => Ok(None),
-            Some(rewritten) if !self.is_disputed => {
-                ours.name().compress_like(payload, rewritten).map(Some)
-            }
+            Some(rewritten) if !self.is_disputed => Ok(Some(rewritten)),
             _ => bail!("{}", self.advice),
         }
     }

@@ -1,13 +1,15 @@
 //! The shape of text, and what JSON shows of the settings of Java's mapper.
 
-use super::shape::Shape;
+use super::places;
+use super::shape::{FASTJSON, Shape};
 use crate::format::JavaFormat;
+use crate::jackson::{Pairable, shows_typing};
 use crate::name::WireFormat;
 use crate::schema::class::ValueForm;
-use crate::schema::table::{Class, Field, Head, Table};
+use crate::schema::table::{Field, Table};
 use crate::schema::{Schema, jdk};
 use crate::tree::{ClassRef, Data, Node, Tree};
-use crate::{AnyCodec, Jackson};
+use crate::{AnyCodec, Jackson, fastjson};
 
 /// Stand-ins for the class of JSON that names none.
 pub const OBJECT: &str = "{}";
@@ -20,30 +22,33 @@ pub const CLASS_PROPERTY: &str = "@class";
 /// Every field is of a type that all of Jackson's mappers write alike.
 pub const COMMON_FIELDS: &str = "common-fields";
 
-/// Each of these is followed by a digest of a field's name, which may be content if it is a map's key.
-const BARE_UUID: &str = "bare-uuid:";
-const PAIRED_UUID: &str = "paired-uuid:";
-const MOST_MARKS: usize = 16;
-
 pub fn shape(text: &[u8], codec: &AnyCodec) -> Shape {
-    let Some((tree, root)) = read(text, &codec.schema) else {
-        return Shape::new(WireFormat::String, None);
+    let shape = match read(text, &codec.schema) {
+        Some((tree, root)) => {
+            let mut shape = style(&tree, &root);
+            shape.marks.extend(places::marks(&tree, &root));
+            shape
+        }
+        None => Shape::new(WireFormat::String, None),
     };
+    shape.marked(FASTJSON, fastjson::is_likely(text))
+}
+
+fn style<'a>(tree: &Tree<'a>, root: &Node<'a>) -> Shape {
     let has_class = |node: &Node| !matches!(node.class, ClassRef::None);
-    let has_inner_classes = tree.nodes.iter().any(has_class);
     let plain = |class: &str| {
         Shape { class: Some(class.to_owned()), ..Shape::new(WireFormat::Json, None) }
-            .marked(INNER_CLASSES, has_inner_classes)
+            .marked(INNER_CLASSES, tree.nodes.iter().any(shows_typing))
     };
     match root.data {
-        _ if has_class(&root) => {}
+        _ if has_class(root) => {}
         Data::Int(_) => return Shape::new(WireFormat::Long, None),
         Data::Str(_) => return plain("java.lang.String"),
         Data::Object(_) => return plain(OBJECT),
         Data::List(_) => return plain(ARRAY),
         _ => return Shape::new(WireFormat::String, None),
     }
-    let nodes = || [&root].into_iter().chain(&tree.nodes);
+    let nodes = || [root].into_iter().chain(&tree.nodes);
     let object =
         nodes().find(|node| has_class(node) && matches!(node.data, Data::Object(_) | Data::Map(_)));
     let class = tree.class_name(root.class);
@@ -54,70 +59,48 @@ pub fn shape(text: &[u8], codec: &AnyCodec) -> Shape {
                     || matches!(tree.table.form(declared.erasure), ValueForm::Primitive(..))
             })
         };
-        let has_common_fields = fields(&tree, &root).all(is_common);
+        let has_common_fields = fields(tree, root).all(is_common);
         return Shape::new(WireFormat::JacksonArray, Some(&class))
             .marked(COMMON_FIELDS, has_common_fields);
     }
-    let mut shape = Shape::new(WireFormat::Jackson, Some(&class))
+    Shape::new(WireFormat::Jackson, Some(&class))
         .marked(CLASS_PROPERTY, object.is_some())
-        .marked(INNER_CLASSES, has_inner_classes);
-    let marks = fields(&tree, &root).filter_map(|(object, field)| {
-        let form = uuid_form(&tree, field)?;
-        Some(format!("{form}{}", digest(&tree.class_name(object.class), tree.key(field))))
-    });
-    shape.marks.extend(marks.take(MOST_MARKS));
-    shape
+        .marked(INNER_CLASSES, tree.nodes.iter().any(has_class))
 }
 
-/// Whether the mapper that wrote `shape` leaves the class of a `UUID` out, if it shows that. Only the
-/// schema tells a bare `UUID` from a `String`.
-pub fn has_bare_uuids(shape: &Shape, schema: &Schema) -> Option<bool> {
-    let has_any = |form: &str| {
-        shape.marks.iter().any(|mark| mark.starts_with(form))
-            && schema.table().classes.iter().any(|class| has_uuid_in_form(class, shape, form))
-    };
-    if has_any(PAIRED_UUID) { Some(false) } else { has_any(BARE_UUID).then_some(true) }
-}
-
-fn has_uuid_in_form(class: &Class, shape: &Shape, form: &str) -> bool {
-    let holds_uuids = |field: &&Field| {
-        let last = field.declared.args.last().filter(|_| jdk::is_builtin(field.erasure));
-        field.erasure == jdk::UUID
-            || last.is_some_and(|it| it.dims == 0 && matches!(it.head, Head::Class(jdk::UUID)))
-    };
-    let mut names = class.fields.iter().filter(holds_uuids).filter_map(|it| it.json_name.as_ref());
-    names.any(|name| shape.has(&format!("{form}{}", digest(&class.name, name))))
-}
-
-/// A field of type `long` or `Long` that holds a number. Java reads it only in its own form.
+/// A field of a final class that holds a scalar. Java reads it only in its own form. UUIDs and times do not
+/// count, since their form is learnt.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct LongField {
+pub struct ScalarField {
     /// With its class.
     pub name: String,
-    pub is_boxed: bool,
-    /// The number is in a pair with its class.
+    pub is_boxed_long: bool,
+    /// The value is in a pair with its class.
     pub is_paired: bool,
 }
 
 /// Each such field once. A root without a class counts as one of `root_class`.
-pub fn long_fields(text: &[u8], schema: &Schema, root_class: Option<&str>) -> Vec<LongField> {
+pub fn scalar_fields(text: &[u8], schema: &Schema, root_class: Option<&str>) -> Vec<ScalarField> {
     let Some((tree, mut root)) = read(text, schema) else { return Vec::new() };
     if let (ClassRef::None, Some(class)) =
         (root.class, root_class.and_then(|it| tree.table.find(it)))
     {
         root.class = ClassRef::Known(class);
     }
-    let long_field = |(object, field): (&Node, &Node)| {
+    let scalar_field = |(object, field): (&Node, &Node)| {
         let class = tree.table.class(object.known_class()?);
         let declared = declared_field(tree.table, object, tree.key(field))?;
-        let is_long = matches!(declared.erasure, jdk::LONG | jdk::PRIMITIVE_LONG);
-        (is_long && matches!(field.data, Data::Int(_))).then(|| LongField {
+        let of = declared.erasure;
+        let is_final = of.dims == 0 && of != jdk::OPTIONAL && tree.table.class(of).is_final;
+        let is_scalar =
+            !matches!(field.data, Data::Null | Data::List(_) | Data::Map(_) | Data::Object(_));
+        (is_final && is_scalar && Pairable::of_class(of).is_none()).then(|| ScalarField {
             name: format!("{}.{}", class.name, declared.name),
-            is_boxed: declared.erasure == jdk::LONG,
+            is_boxed_long: of == jdk::LONG,
             is_paired: field.wrapped,
         })
     };
-    let mut found: Vec<_> = fields(&tree, &root).filter_map(long_field).collect();
+    let mut found: Vec<_> = fields(&tree, &root).filter_map(scalar_field).collect();
     found.sort();
     found.dedup();
     found
@@ -130,14 +113,14 @@ fn declared_field<'t>(table: &'t Table, object: &Node, name: &str) -> Option<&'t
 }
 
 /// This dialect takes a class in either place.
-fn read<'s>(text: &[u8], schema: &'s Schema) -> Option<(Tree<'s>, Node<'s>)> {
+pub fn read<'s>(text: &[u8], schema: &'s Schema) -> Option<(Tree<'s>, Node<'s>)> {
     let mut tree = Tree::for_reading(schema, text).ok()?;
     let root = Jackson::array().read(&mut tree, text).ok()?;
     Some((tree, root))
 }
 
 /// Each field of each object, with that object.
-fn fields<'t, 'a>(
+pub fn fields<'t, 'a>(
     tree: &'t Tree<'a>,
     root: &'t Node<'a>,
 ) -> impl Iterator<Item = (&'t Node<'a>, &'t Node<'a>)> {
@@ -145,26 +128,4 @@ fn fields<'t, 'a>(
         let fields = if let Data::Object(span) = object.data { tree.members(span) } else { &[] };
         fields.iter().map(move |field| (object, field))
     })
-}
-
-/// For a field that holds what looks like a UUID, by itself or as the last member of a container.
-fn uuid_form(tree: &Tree, field: &Node) -> Option<&'static str> {
-    let node = match field.data {
-        Data::List(members) | Data::Map(members) => tree.members(members).last()?,
-        _ => field,
-    };
-    let Data::Str(text) = node.data else { return None };
-    match node.class {
-        ClassRef::Known(jdk::UUID) => Some(PAIRED_UUID),
-        ClassRef::None if text.len() == uuid::fmt::Hyphenated::LENGTH => {
-            uuid::Uuid::try_parse(tree.str(text)).ok().map(|_| BARE_UUID)
-        }
-        _ => None,
-    }
-}
-
-fn digest(class: &str, field: &str) -> String {
-    let mut digits = sha1_smol::Sha1::from(format!("{class}.{field}")).digest().to_string();
-    digits.truncate(8);
-    digits
 }

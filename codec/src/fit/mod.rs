@@ -6,9 +6,12 @@ mod evidence;
 mod guard;
 mod json;
 mod kind;
+mod pairs;
+mod places;
 mod shape;
 mod style;
 
 pub use self::evidence::{Evidence, Sample};
 pub use self::guard::Guard;
+pub(crate) use self::pairs::Pairs;
 pub use self::shape::{Shape, Shapes};

@@ -23,6 +23,7 @@ pub(super) const NAMED: &str = "named";
 /// The framing of Redisson's older `SnappyCodec`.
 pub(super) const CHUNKED: &str = "chunked";
 pub(super) const FST: &str = "fst";
+pub(super) const FASTJSON: &str = crate::fastjson::NAME;
 
 /// A payload's codec, its class and what it shows of the codec's settings.
 ///
@@ -213,7 +214,9 @@ pub(super) fn decompress<'p>(
     payload: &'p [u8],
     codec: &AnyCodec,
 ) -> (Option<Compression>, Cow<'p, [u8]>) {
-    let undo = |name: CodecName| Some((Some(name.compression?), name.decompress(payload).ok()?));
+    let undo = |name: CodecName| {
+        Some((Some(name.compression?.as_in(payload)), name.decompress(payload).ok()?))
+    };
     undo(codec.name())
         .or_else(|| undo(detect(payload)?.name))
         .unwrap_or((None, Cow::Borrowed(payload)))

@@ -2,7 +2,7 @@
 
 use super::json;
 use super::kind::Kind;
-use super::shape::{CHUNKED, FST, NAMED, NUMBERED, Shape, is_text};
+use super::shape::{CHUNKED, FASTJSON, FST, NAMED, NUMBERED, Shape, is_text};
 use crate::name::WireFormat;
 use crate::schema::Schema;
 
@@ -21,6 +21,10 @@ pub fn judge(ours: &Shape, theirs: &Shape, writer: Option<WireFormat>, schema: &
         return reads_if(ours.codec.is_none() && theirs.codec.is_none());
     };
     if our_name.compression != their_name.compression || ours.has(CHUNKED) != theirs.has(CHUNKED) {
+        return Verdict::Fails;
+    }
+    // Who writes any text may be spelling it as fastjson does.
+    if theirs.has(FASTJSON) && !ours.has(FASTJSON) && !writes_any_text(writer) {
         return Verdict::Fails;
     }
     if [ours, theirs].iter().all(|shape| shape.format().is_some_and(is_text)) {
@@ -43,7 +47,7 @@ fn judge_text(
 ) -> Verdict {
     use WireFormat::{Jackson, JacksonArray, Json, Long, String};
     let is_quoted = |shape: &Shape| shape.format() == Some(Json) && !may_be_any_text(shape);
-    let writes_any_text = matches!(writer, None | Some(String));
+    let writes_any_text = writes_any_text(writer);
     match (ours.format(), theirs.format()) {
         _ if writes_any_text && may_be_any_text(theirs) => Verdict::Reads,
         // Such text is also how JSON has a decimal or a boolean.
@@ -69,6 +73,10 @@ fn judge_text(
     }
 }
 
+fn writes_any_text(writer: Option<WireFormat>) -> bool {
+    matches!(writer, None | Some(WireFormat::String))
+}
+
 fn reads_if(condition: bool) -> Verdict {
     if condition { Verdict::Reads } else { Verdict::Fails }
 }
@@ -85,6 +93,11 @@ pub fn advice(ours: &Shape, theirs: &Shape) -> String {
         }
         .to_owned();
     };
+    if theirs.has(FASTJSON) {
+        return "the queue's values look like fastjson, which is not supported: give the Java services \
+                another codec or, if they have StringCodec, pass --codec string"
+            .to_owned();
+    }
     if ours.codec == theirs.codec && ours.has(CHUNKED) != theirs.has(CHUNKED) {
         let chunked = theirs.has(CHUNKED);
         let java = if chunked { "SnappyCodec" } else { "SnappyCodecV2" };

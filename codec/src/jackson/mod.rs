@@ -1,6 +1,7 @@
 //! JSON, as Redisson configures Jackson.
 
 mod dates;
+mod pairable;
 mod read;
 mod text;
 mod write;
@@ -10,6 +11,7 @@ use serde::de::DeserializeOwned;
 
 pub use self::dates::DateFormats;
 use self::dates::Dates;
+pub(super) use self::pairable::Pairable;
 pub(super) use self::read::{Typing, looks_like_class};
 use super::format::{self, JavaFormat};
 use super::schema::json::Mapper;
@@ -69,7 +71,8 @@ impl Jackson {
     /// Redisson's `TypedJsonJacksonCodec`, which writes no class names.
     ///
     /// It reads JSON as plain data: an `@class` property or a `["class", value]` pair has no special
-    /// meaning.
+    /// meaning, unless the pair is of a `UUID` or a `java.time` class. Redisson 4.2 to 4.4 write a
+    /// `UUID` so, and a queue gives a value those pairs that Java's values in it have.
     ///
     /// ```
     /// use redisson_queue_codec::{Codec, Jackson};
@@ -203,6 +206,12 @@ impl JavaFormat for Jackson {
         let mut payloads = compare::scalar_spellings(self, tree, root, payload)?;
         match root.data {
             Data::Int(value) => payloads.push(value.to_string().into_bytes()),
+            // Java may have it in a pair with its class.
+            Data::Str(_)
+                if self.dialect == Dialect::Typed && Pairable::by_looks(tree, root).is_some() =>
+            {
+                return None;
+            }
             Data::Str(text) if !tree.str(text).contains(may_be_escaped) => {}
             _ => return None,
         }
@@ -216,14 +225,19 @@ pub(super) struct Survey {
     pub root_class: Option<String>,
 }
 
+/// Whether the node names a class that plain JSON never does.
+pub(super) fn shows_typing(node: &Node) -> bool {
+    !matches!(node.class, ClassRef::None) && Pairable::of_node(node).is_none()
+}
+
 /// Returns `None` if the bytes are not JSON.
 pub(super) fn survey(bytes: &[u8], schema: &Schema) -> Option<Survey> {
     let mut tree = Tree::for_reading(schema, bytes).ok()?;
     let root = read::read(&mut tree, bytes, Typing::Classes).ok()?;
     let has_class = |node: &&Node| !matches!(node.class, ClassRef::None);
     let root_class = has_class(&&root).then(|| tree.class_name(root.class).into_owned());
-    let mut with_class = tree.nodes.iter().chain([&root]).filter(has_class).peekable();
-    let has_any_class = with_class.peek().is_some();
+    let mut with_class = tree.nodes.iter().chain([&root]).filter(has_class);
+    let has_any_class = root_class.is_some() || tree.nodes.iter().any(shows_typing);
     // The two styles differ only in how they have an object.
     let typing = match with_class.find(|node| matches!(node.data, Data::Object(_) | Data::Map(_))) {
         Some(object) if object.wrapped => Typing::Arrays,

@@ -2,6 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use super::Pairable;
 use crate::error::{CodecError, Result, error};
 use crate::plain;
 use crate::scalar::time::Time;
@@ -15,6 +16,7 @@ pub enum Typing {
     Classes,
     /// The same, where an object too is expected in a pair.
     Arrays,
+    /// Only a [`Pairable`] class is named, in a pair.
     Plain,
 }
 
@@ -73,7 +75,7 @@ impl<'a> Reader<'_, 'a> {
     fn value(&mut self) -> Result<Node<'a>> {
         match self.peek() {
             Some(b'{') => self.object(),
-            Some(b'[') => self.array(self.typing),
+            Some(b'[') => self.array(true),
             _ => Ok(Node::new(ClassRef::None, self.scalar()?)),
         }
     }
@@ -171,20 +173,17 @@ impl<'a> Reader<'_, 'a> {
         Ok(self.with_class(class, data))
     }
 
-    fn array(&mut self, typing: Typing) -> Result<Node<'a>> {
+    fn array(&mut self, may_be_pair: bool) -> Result<Node<'a>> {
         self.at += 1;
         let mut head = [None; 2];
-        if typing != Typing::Plain && self.peek() == Some(b'"') {
+        if may_be_pair && self.peek() == Some(b'"') {
             let name = self.string()?;
             head[0] = Some(Node::new(ClassRef::None, Data::Str(name)));
             if self.names_class(self.tree.str(name)) && self.eat(b',') {
                 // A wrapper is no level of nesting, but a plain list is.
                 let earlier = self.tree.measure();
-                let value = if self.peek() == Some(b'[') {
-                    self.array(Typing::Plain)?
-                } else {
-                    self.value()?
-                };
+                let value =
+                    if self.peek() == Some(b'[') { self.array(false)? } else { self.value()? };
                 let height = self.tree.height(earlier);
                 if matches!(value.class, ClassRef::None) && !value.is_null() && self.eat(b']') {
                     let node = self.with_class(self.tree.class_at(name), value.data);
@@ -208,6 +207,10 @@ impl<'a> Reader<'_, 'a> {
 
     /// A class of the default package looks like any word, so it takes more to show one.
     fn names_class(&self, text: &str) -> bool {
+        if self.typing == Typing::Plain {
+            return text.starts_with("java.")
+                && self.tree.table.find(text).and_then(Pairable::of_class).is_some();
+        }
         let is_before_object = || {
             let rest = self.json[self.at..].trim_start();
             rest.strip_prefix(',').is_some_and(|rest| rest.trim_start().starts_with('{'))

@@ -62,7 +62,15 @@ struct Chain(Option<Box<Chain>>);
 #[test]
 fn noise_gives_an_error_of_one_short_line() {
     let codecs = codecs();
-    let starts = [&b""[..], b"\x01\0", b"\x04\x04", b"\xac\xed\0\x05s", b"{\"", b"\0\0\0"];
+    let starts = [
+        &b""[..],
+        b"\x01\0",
+        b"\x04\x04",
+        b"\xac\xed\0\x05s",
+        b"{\"",
+        b"\0\0\0",
+        b"\x04\x22\x4d\x18\x64\x70\xb9",
+    ];
     proptest!(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() }, |(start in prop::sample::select(starts.to_vec()), rest: Vec<u8>)| {
         let bytes = [start, &rest].concat();
         let mut errors: Vec<_> = codecs.iter().map(|(_, codec)| codec.decode(&bytes).err()).collect();

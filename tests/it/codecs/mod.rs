@@ -1,12 +1,15 @@
 //! The codecs, against what real Redisson writes and reads.
 
+mod classes;
 mod comparing;
 mod corners;
 mod differential;
 mod fitting;
 mod hostile;
 mod live;
+mod lz4_frame;
 mod misses;
+mod pairs;
 mod peer;
 mod producer;
 mod redaction;

@@ -6,6 +6,10 @@ use std::sync::Mutex;
 
 use crate::support::java::{self, VERSIONS};
 
+/// Two versions that only one test file each needs, for a form that only a few releases write.
+pub const WITH_LZ4_FRAMES: &str = "3.24.3";
+pub const WITH_TYPED_UUID_PAIRS: &str = "4.2.0";
+
 /// It ends when its stdin closes.
 pub struct Java(Child);
 
@@ -48,9 +52,10 @@ impl Drop for Java {
 }
 
 pub fn with_shared<R>(version: &str, talk: impl FnOnce(&mut Java) -> R) -> R {
-    static SHARED: [Mutex<Option<Java>>; VERSIONS.len()] =
-        [const { Mutex::new(None) }; VERSIONS.len()];
-    let shared = &SHARED[VERSIONS.iter().position(|known| *known == version).unwrap()];
+    static SHARED: [Mutex<Option<Java>>; VERSIONS.len() + 2] =
+        [const { Mutex::new(None) }; VERSIONS.len() + 2];
+    let mut versions = VERSIONS.iter().chain(&[WITH_LZ4_FRAMES, WITH_TYPED_UUID_PAIRS]);
+    let shared = &SHARED[versions.position(|known| *known == version).unwrap()];
     let mut java = shared.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
     talk(java.get_or_insert_with(|| Java::start(version)))
 }
