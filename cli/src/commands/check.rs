@@ -193,7 +193,7 @@ fn report(check: &Check, duties: &Duties) -> String {
     );
     if check.older > 0 {
         lines.push(format!(
-            "older    {} fit only an older schema, so they count only for consuming",
+            "older    {} fit only an older schema, so they count only for consuming; in Kryo, a Java consumer with the new class loses them",
             check.older
         ));
     }

@@ -53,6 +53,6 @@ pub fn run(path: &Path, class_path: &mut ClassPath, roots: &[String]) -> Result<
         terminal::print(line)?;
     }
     bail!(
-        "{shown} does not match the classes. Make it again, and keep the old file while values of the old classes are pending"
+        "{shown} does not match the classes. Make it again, and keep the old file while values of the old classes are pending. In Kryo, Java itself loses those values once it has a changed class: read docs/changing-classes.md before you deploy"
     )
 }

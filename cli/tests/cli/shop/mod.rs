@@ -3,6 +3,7 @@
 mod changes;
 mod check;
 mod classes;
+mod deploys;
 mod enums;
 mod fitting;
 mod mappers;
@@ -10,6 +11,7 @@ mod removal;
 #[rustfmt::skip]
 #[allow(dead_code, reason = "it is the output of `redisson-queue schema --rust`")]
 mod types;
+mod unsupported;
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
