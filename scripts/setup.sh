@@ -100,7 +100,7 @@ need_test_tools() {
   need_chromium
   # It gives a command a clock that is wrong.
   command -v faketime >/dev/null || install_package faketime faketime libfaketime
-  for version in 3.17.7 3.19.0 3.21.3 3.52.0 4.8.0; do
+  for version in 3.17.7 3.19.0 3.21.3 3.24.3 3.52.0 4.2.0 4.8.0; do
     compat/classpath "$version" >/dev/null
   done
   compat/published/classpath >/dev/null
