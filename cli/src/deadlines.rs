@@ -45,6 +45,10 @@ impl When {
                     "{} is in the past; to make a value ready now, deliver it",
                     time::show(time.max(SystemTime::UNIX_EPOCH))
                 );
+                ensure!(
+                    jiff::Timestamp::try_from(time).is_ok(),
+                    "this time is too far ahead: a number means epoch milliseconds, of 13 digits"
+                );
                 Ok(time)
             }
         }

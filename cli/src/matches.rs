@@ -6,10 +6,12 @@ use redisson_queue::inspect::{FoundIn, Hit, Selection};
 
 /// The keys of a map are names of fields too, and there can be any number of those.
 const MOST_PLACES: usize = 20;
+const FIRST_SHOWN: usize = 5;
 
 #[derive(Default)]
 pub struct Matches {
     pub selection: Selection,
+    pub selected: usize,
     /// How many of the selected values matched in each place.
     pub places: BTreeMap<String, usize>,
     /// Matches that a consumer holds, which no action reaches.
@@ -19,7 +21,8 @@ pub struct Matches {
 }
 
 impl Matches {
-    /// Says whether the hit was selected.
+    /// Says whether to show the hit before a change: it is selected, and is one of the first or has
+    /// matched in a new place.
     pub fn add(&mut self, hit: &Hit) -> bool {
         if hit.found_in == FoundIn::Bytes {
             self.guesses += 1;
@@ -30,11 +33,13 @@ impl Matches {
             self.held += usize::from(hit.item.is_held || hit.item.time.is_none());
             return false;
         }
+        self.selected += 1;
+        let known_places = self.places.len();
         for place in places(hit) {
             let has_room = self.places.len() < MOST_PLACES || self.places.contains_key(&place);
             *self.places.entry(if has_room { place } else { "others".into() }).or_default() += 1;
         }
-        true
+        self.selected <= FIRST_SHOWN || self.places.len() > known_places
     }
 }
 
@@ -47,5 +52,8 @@ pub fn places(hit: &Hit) -> Vec<String> {
         FoundIn::Bytes => Some("its bytes".into()),
         _ => places.is_empty().then(|| "the value".into()),
     });
+    if hit.is_partial {
+        places.iter_mut().for_each(|place| place.push_str(" (a part)"));
+    }
     places
 }

@@ -19,6 +19,8 @@ pub(super) enum Leaf<'v> {
     Number(String),
     /// A string that holds JSON, whose fields are visited too.
     Json(&'v str),
+    /// A string that starts as a JSON object does, and whose fields cannot be read.
+    BrokenJson(&'v str),
     Class(&'v str),
     Key(&'v str),
 }
@@ -28,7 +30,7 @@ impl Leaf<'_> {
     pub(super) fn has(&self, pattern: &Pattern) -> bool {
         match self {
             Self::String(text) => pattern.is_in(text),
-            Self::Constant(text) | Self::Key(text) => pattern.is_in(text),
+            Self::Constant(text) | Self::Key(text) | Self::BrokenJson(text) => pattern.is_in(text),
             Self::Number(number) => pattern.is_number(number),
             // Only somebody who pastes JSON means its names and punctuation.
             Self::Json(text) => pattern.as_str().contains(['"', '[', '{']) && pattern.is_in(text),
@@ -36,11 +38,22 @@ impl Leaf<'_> {
         }
     }
 
+    /// Whether what it [has](Self::has) is all of it.
+    pub(super) fn has_nothing_but(&self, pattern: &Pattern) -> bool {
+        match self {
+            Self::String(text) => pattern.is_in_any_case(text),
+            Self::Key(text) => pattern.is_in_any_case(text),
+            _ => self.is(pattern),
+        }
+    }
+
     /// For a search of one field, which goes by its whole value. Ids may differ in case alone.
     pub(super) fn is(&self, pattern: &Pattern) -> bool {
         match self {
             Self::String(text) => pattern.is_exactly(text),
-            Self::Json(text) | Self::Class(text) => pattern.is_exactly(text),
+            Self::Json(text) | Self::BrokenJson(text) | Self::Class(text) => {
+                pattern.is_exactly(text)
+            }
             Self::Constant(text) => pattern.is_in_any_case(text),
             Self::Number(number) => pattern.is_number(number),
             Self::Key(_) => false,
@@ -93,10 +106,16 @@ impl Walk<'_> {
 
     /// Many services put JSON text into a string.
     fn string(&mut self, text: &str) {
-        let may_be_json = self.json_depth < MOST_NESTED_JSON && text.starts_with(['{', '[']);
-        let parse = || Jackson::typed().decode(text.as_bytes()).ok();
+        let start = text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        let may_be_json = self.json_depth < MOST_NESTED_JSON && start.starts_with(['{', '[']);
+        let parse = || Jackson::typed().decode(start.as_bytes()).ok();
         let Some(json) = may_be_json.then(parse).flatten() else {
-            return self.leaf(Leaf::String(text.into()));
+            let has_fields = start.trim_start_matches('[').starts_with('{');
+            return self.leaf(if has_fields {
+                Leaf::BrokenJson(text)
+            } else {
+                Leaf::String(text.into())
+            });
         };
         self.leaf(Leaf::Json(text));
         self.json_depth += 1;

@@ -5,7 +5,7 @@ use std::fmt;
 
 use futures::StreamExt;
 
-use super::conditions::{Conditions, Field};
+use super::conditions::{Conditions, Evidence};
 use super::dead_filter::DeadFilter;
 use super::inspector::Inspector;
 use super::list::{Item, Listing, State};
@@ -41,6 +41,8 @@ pub struct Hit {
     pub found_in: FoundIn,
     /// The dotted names of the fields that matched, up to eight.
     pub fields: Vec<String>,
+    /// Whether the text was only some of the words of each, as `cust-12` is of `cust-12-7`.
+    pub is_partial: bool,
 }
 
 /// Where a [`Search`] has found its text. If it is in several of these, the first counts.
@@ -117,7 +119,7 @@ impl Search {
     /// of a list may match. JSON text inside a string has fields too. The letter case counts in a
     /// string, but not in `name` or in an enum's constant. A value that does not decode never matches.
     pub fn field(mut self, name: &str, value: &str) -> Self {
-        self.conditions.fields.push(Field::new(name, value));
+        self.conditions.add_field(name, value);
         self
     }
 
@@ -161,8 +163,9 @@ impl Search {
             let items = items.inspect_err(|_| self.listings.clear())?;
             self.searched += items.len();
             let hit = |item| {
-                let (found_in, fields) = self.conditions.examine(&item)?;
-                Some(Hit { state, item, found_in, fields })
+                let (found_in, Evidence { fields, is_partial, .. }) =
+                    self.conditions.examine(&item)?;
+                Some(Hit { state, item, found_in, fields, is_partial })
             };
             return Ok(Some(items.into_iter().filter_map(hit).collect()));
         }
@@ -174,14 +177,15 @@ impl Search {
         self.searched
     }
 
-    /// How many of those did not decode, and so were searched only as bytes.
+    /// How many of those did not decode, and so were searched only as bytes. That includes JSON text
+    /// that cannot be read, if a field was asked for.
     pub fn undecoded(&self) -> usize {
         self.conditions.undecoded
     }
 
-    /// The names given to [`field`](Self::field) that none of the decoded values had.
+    /// The names of fields that were asked for, and that none of the decoded values had.
     pub fn missing_fields(&self) -> impl Iterator<Item = &str> {
-        self.conditions.fields.iter().filter(|field| !field.was_met).map(|field| &*field.name)
+        self.conditions.missing_fields()
     }
 }
 

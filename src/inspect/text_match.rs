@@ -2,6 +2,9 @@
 
 use memchr::memmem;
 
+/// From here on come the scripts of East Asia, which put no space between words.
+const UNSPACED: char = '\u{2e80}';
+
 /// A text in which each `*` stands for any run of characters.
 pub(super) struct Pattern {
     typed: String,
@@ -24,8 +27,8 @@ impl Pattern {
 
     /// Whether it stands in `text` as whole words, with ASCII letters in either case.
     pub(super) fn is_in(&self, text: &str) -> bool {
-        let is_edge = |at| !is_inside_word(text, at);
-        occurs(&self.lower, text.to_ascii_lowercase().as_bytes(), is_edge, is_edge)
+        let lower = text.to_ascii_lowercase();
+        occurs(&self.lower, lower.as_bytes(), |at| may_start(text, at), |at| may_end(text, at))
     }
 
     /// Whether it is all of `text`, in the same letter case.
@@ -91,17 +94,30 @@ fn positions(part: &str, text: &[u8], from: usize) -> impl Iterator<Item = usize
     std::iter::successors(next(from), move |at| next(at + 1))
 }
 
-/// A word is a run of letters, digits and underscores, or a number with its fraction.
-fn is_inside_word(text: &str, at: usize) -> bool {
-    // From here on come the scripts of East Asia, which put no space between words.
-    const UNSPACED: char = '\u{2e80}';
-    let Some((before, after)) = text.split_at_checked(at) else { return true };
-    let joins = |c: char| c == '_' || (c.is_alphanumeric() && c < UNSPACED);
-    let is_in_fraction = matches!(
+/// A match has no part of a word beside it, so `cust-` does not match `cust-12`.
+fn may_start(text: &str, at: usize) -> bool {
+    text.split_at_checked(at).is_some_and(|(before, after)| {
+        let follows_word = before.ends_with(is_of_word) && after.starts_with(|c| c < UNSPACED);
+        !follows_word && !is_in_fraction(before, after)
+    })
+}
+
+fn may_end(text: &str, at: usize) -> bool {
+    text.split_at_checked(at).is_some_and(|(before, after)| {
+        let precedes_word = after.starts_with(is_of_word) && before.ends_with(|c| c < UNSPACED);
+        !precedes_word && !is_in_fraction(before, after)
+    })
+}
+
+fn is_of_word(c: char) -> bool {
+    c == '_' || (c.is_alphanumeric() && c < UNSPACED)
+}
+
+fn is_in_fraction(before: &str, after: &str) -> bool {
+    matches!(
         (before.as_bytes(), after.as_bytes()),
         ([.., b'0'..=b'9'], [b'.', b'0'..=b'9', ..]) | ([.., b'0'..=b'9', b'.'], [b'0'..=b'9', ..])
-    );
-    is_in_fraction || (before.ends_with(joins) && after.starts_with(joins))
+    )
 }
 
 fn without_end_zeros(number: &str) -> &str {
@@ -169,9 +185,11 @@ mod tests {
         #[test]
         fn stars_and_words_match_as_a_slow_search_does(pattern in "[a1订 *]{1,5}", text in "[a1订. ]{0,8}") {
             prop_assert_eq!(Pattern::new(&pattern).is_exactly(&text), spans_slowly(&pattern, &text));
-            let edges: Vec<_> = (0..=text.len()).filter(|at| !is_inside_word(&text, *at)).collect();
-            let mut pieces = edges.iter().flat_map(|from| edges.iter().filter_map(|to| text.get(*from..*to)));
-            prop_assert_eq!(Pattern::new(&pattern).is_in(&text), pieces.any(|it| spans_slowly(&pattern, it)));
+            let ends: Vec<_> = (0..=text.len()).filter(|at| may_end(&text, *at)).collect();
+            let starts = (0..=text.len()).filter(|at| may_start(&text, *at));
+            let text = &text;
+            let mut pieces = starts.flat_map(|from| ends.iter().filter_map(move |to| text.get(from..*to)));
+            prop_assert_eq!(Pattern::new(&pattern).is_in(text), pieces.any(|it| spans_slowly(&pattern, it)));
         }
 
         #[test]

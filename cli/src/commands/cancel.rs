@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use anyhow::{Result, bail, ensure};
 use futures::TryStreamExt;
 use redisson_queue::codec::Codec;
-use redisson_queue::inspect::{Action, Inspector, JobId, Selector, State};
+use redisson_queue::inspect::{Action, FoundIn, Hit, Inspector, JobId, Selector, State};
 use redisson_queue::{Client, Ticket};
 
 use super::search::{self, Where};
@@ -22,8 +22,8 @@ Examples:
   redisson-queue cancel orders --where customerId=4210 --schema shop.schema
   redisson-queue cancel orders --text 'test-*' --yes
 
-It prints how many values it has cancelled in each state. --where and --text match as in `find`: they
-show the matches and ask first, and without a terminal they change nothing unless you pass --yes.
+It prints how many values it has cancelled in each state. --where and --text match as in `find`, but
+not in errors. They show the matches and ask first; without a terminal they need --yes.
 
 The exit code is 1 if nothing was cancelled, or if a match may be left: one that a consumer holds, or
 a value that does not decode.";
@@ -34,8 +34,6 @@ const WAITING: [(State, &str); 3] = [
     (State::Ready, "ready"),
     (State::InFlight, "waiting for a retry"),
 ];
-/// A match that moves on between the search and the cancel is searched for again, so often at most.
-const MOST_SEARCHES: usize = 3;
 
 #[derive(clap::Args)]
 #[command(
@@ -117,56 +115,43 @@ impl Args {
 
     async fn cancel_matches(&self, inspector: &Inspector, target: &Target) -> Result<()> {
         let (queue, text) = (&self.queue, self.text.as_deref());
-        let (mut cancelled, mut first_count, mut doubts) = ([0; WAITING.len()], None, Vec::new());
-        for _ in 0..MOST_SEARCHES {
-            let format = self.format.reader(target)?;
-            let search = self.conditions.search(inspector, queue, text, &format)?;
-            let mut search = search.without(State::Dead);
-            let mut matches = search::show(&mut search, format).await?;
-            doubts = search::doubts(inspector, queue, &search).await?;
-            if matches.guesses > 0 {
-                let count =
-                    counted_as(matches.guesses, "match in bytes is", "matches in bytes are");
-                doubts.push(format!("{count} left alone, since that can be chance"));
-            }
-            if matches.held > 0 {
-                let count = counted_as(matches.held, "match is", "matches are");
-                doubts.push(format!("{count} running or being taken, and cannot be cancelled"));
-            }
-            let count: usize =
-                WAITING.iter().map(|(state, _)| matches.selection.added(*state)).sum();
-            if *first_count.get_or_insert(count) == 0 && doubts.is_empty() {
-                return Err(search::miss(&search, text));
-            }
-            if count > 0 && !self.yes {
-                ensure!(
-                    io::stdin().is_terminal(),
-                    "nothing was changed; to cancel these, pass --yes"
-                );
-                terminal::confirm(&format!("Cancel {} of {queue:?}?", counted(count, "value")))?;
-            }
-
-            let progress = terminal::spinner("cancelling");
-            let outcome = inspector.act(queue, &mut matches.selection, Action::Cancel).await;
-            drop(progress);
-            let changed = WAITING.map(|(state, _)| matches.selection.changed(state));
-            cancelled.iter_mut().zip(changed).for_each(|(total, more)| *total += more);
-            if let Err(error) = outcome {
-                print_counts(cancelled)?;
-                return Err(error.into());
-            }
-            if changed.iter().sum::<usize>() == count {
-                break;
-            }
+        let format = self.format.reader(target)?;
+        let mut search =
+            self.conditions.search(inspector, queue, text, &format)?.without(State::Dead);
+        // The order 1 must not take along every retry whose error is "exit status: 1".
+        let is_not_in_error = |hit: &&Hit| hit.found_in != FoundIn::Error;
+        let mut matches = search::show(&mut search, format, is_not_in_error).await?;
+        let mut doubts = search::doubts(inspector, queue, &search).await?;
+        if matches.guesses > 0 {
+            let count = counted_as(matches.guesses, "match in bytes is", "matches in bytes are");
+            doubts.push(format!("{count} left alone, since that can be chance"));
         }
-        let missed = first_count.unwrap_or(0).saturating_sub(cancelled.iter().sum());
+        if matches.held > 0 {
+            let count = counted_as(matches.held, "match is", "matches are");
+            doubts.push(format!("{count} running or being taken, and cannot be cancelled"));
+        }
+        if matches.selected == 0 && doubts.is_empty() {
+            bail!("{}; dead letters are left to `dead`", search::miss(&search, text));
+        }
+        let count: usize = WAITING.iter().map(|(state, _)| matches.selection.added(*state)).sum();
+        if count > 0 && !self.yes {
+            ensure!(io::stdin().is_terminal(), "nothing was changed; to cancel these, pass --yes");
+            terminal::confirm(&format!("Cancel {} of {queue:?}?", counted(count, "value")))?;
+        }
+
+        let progress = terminal::spinner("cancelling");
+        let outcome = inspector.act(queue, &mut matches.selection, Action::Cancel).await;
+        drop(progress);
+        let cancelled = WAITING.map(|(state, _)| matches.selection.changed(state));
+        print_counts(cancelled)?;
+        outcome?;
+        let missed = count.saturating_sub(cancelled.iter().sum());
         if missed > 0 {
+            let missed = counted_as(missed, "match", "matches");
             doubts.push(format!(
-                "{} moved on too soon to be cancelled",
-                counted_as(missed, "match", "matches")
+                "{missed} had moved on, and may still be in the queue: run this again"
             ));
         }
-        print_counts(cancelled)?;
         ensure!(doubts.is_empty(), doubts.join("; "));
         Ok(())
     }

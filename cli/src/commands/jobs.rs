@@ -84,7 +84,7 @@ impl DeadArgs {
             let format = self.format.reader(target)?;
             let search = self.conditions.search(&inspector, queue, None, &format)?;
             let mut search = search.dead_letters(&filter);
-            let mut selection = search::show(&mut search, format).await?.selection;
+            let mut selection = search::show(&mut search, format, |_| true).await?.selection;
             if asks && selection.added(State::Dead) > 0 {
                 terminal::confirm(&question(selection.added(State::Dead)))?;
             }

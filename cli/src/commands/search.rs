@@ -1,7 +1,7 @@
 //! The search that `find`, `cancel` and `dead` share.
 
 use anyhow::{Context, Result, anyhow};
-use redisson_queue::inspect::{Inspector, Search};
+use redisson_queue::inspect::{Hit, Inspector, Search};
 
 use crate::format::Format;
 use crate::items::{ItemLines, state_name};
@@ -9,8 +9,6 @@ use crate::matches::Matches;
 use crate::terminal;
 use crate::words::{counted, counted_as, number};
 
-/// How many matches are shown before a change.
-const SHOWN_MATCHES: usize = 10;
 const SHOWN_CHARS: usize = 300;
 
 #[derive(clap::Args)]
@@ -44,27 +42,29 @@ impl Where {
     }
 }
 
-/// Runs the search to its end, and shows on stderr where it matched and the first matches.
-pub async fn show(search: &mut Search, format: Format) -> Result<Matches> {
+/// Runs the search to its end, selects the hits that are wanted, and shows on stderr some of them
+/// and where they matched.
+pub async fn show(
+    search: &mut Search,
+    format: Format,
+    is_wanted: fn(&&Hit) -> bool,
+) -> Result<Matches> {
     let (mut matches, mut lines) = (Matches::default(), ItemLines::new(format, false));
-    let mut selected = 0;
+    let mut shown = 0;
     let progress = terminal::counter("searching", false);
     while let Some(hits) = search.next_step().await? {
         progress.set_position(search.searched() as u64);
-        for hit in hits.iter().filter(|hit| matches.add(hit)) {
-            selected += 1;
-            if selected <= SHOWN_MATCHES {
-                let line = lines.line(hit.state, &hit.item, &[("state", state_name(hit.state))]);
-                let line = String::from_utf8_lossy(&line).replace('\t', "  ");
-                progress.suspend(|| {
-                    terminal::note(&line.chars().take(SHOWN_CHARS).collect::<String>())
-                });
-            }
+        for hit in hits.iter().filter(is_wanted).filter(|hit| matches.add(hit)) {
+            let line = lines.line(hit.state, &hit.item, &[("state", state_name(hit.state))]);
+            let line = String::from_utf8_lossy(&line).replace('\t', "  ");
+            let line: String = line.chars().take(SHOWN_CHARS).collect();
+            progress.suspend(|| terminal::note(&line));
+            shown += 1;
         }
     }
     drop(progress);
-    if selected > SHOWN_MATCHES {
-        terminal::note(&format!("and {} more", number(selected - SHOWN_MATCHES)));
+    if matches.selected > shown {
+        terminal::note(&format!("and {} more", number(matches.selected - shown)));
     }
     for (place, count) in &matches.places {
         terminal::note(&format!("{} matched in {}", number(*count), terminal::safe(place)));

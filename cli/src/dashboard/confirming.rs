@@ -70,16 +70,17 @@ pub async fn change(app: &Arc<App>, params: Params, form: Form) -> Answer {
     let action = action(app, &params)?;
     let id = params.notice.clone().unwrap_or_else(random_text);
     let back = redirect(app, "/queue", &Params { notice: Some(id.clone()), ..params.view() });
-    if app.notices.get(&id).is_some() {
-        return Ok(back);
-    }
-    let subject = subject(app, &params, action).await?;
+    // The first of two clicks changes what the second one finds.
+    let has_begun = || app.notices.get(&id).is_some();
+    let subject = match subject(app, &params, action).await {
+        _ if has_begun() => return Ok(back),
+        subject => subject?,
+    };
     let params = Params { input: Some(form.input.trim().to_owned()), ..params };
     let (change, selection) = match agreed(app, &params, action, &subject, &form).await {
         Ok(Some(agreed)) => agreed,
         Ok(None) => return Ok(redirect(app, "/confirm", &Params { notice: None, ..params })),
-        // The first of two clicks may have changed the subject meanwhile.
-        Err(_) if app.notices.get(&id).is_some() => return Ok(back),
+        Err(_) if has_begun() => return Ok(back),
         Err(mistake) => {
             let again = page(views::confirm(app, &params, action, &subject, None, Some(mistake)));
             return Ok((StatusCode::BAD_REQUEST, again).into_response());
@@ -90,6 +91,7 @@ pub async fn change(app: &Arc<App>, params: Params, form: Form) -> Answer {
         return Err(Refusal(StatusCode::SERVICE_UNAVAILABLE, why.into()));
     }
     if app.notices.begin(&id, Notice::Running(format!("{}: still working…", action.label()))) {
+        app.searches.forget_count(params.search.as_deref().unwrap_or_default());
         // A task, so that a browser which leaves does not stop a change halfway.
         let task = app.changes.spawn(carry_out(Arc::clone(app), params, change, selection, id));
         let _ = tokio::time::timeout(QUICK_CHANGE, task).await;
@@ -140,7 +142,7 @@ async fn subject(app: &App, params: &Params, action: Action) -> Result<Subject, 
     }
     let (state, query) = bulk_query(params, action)?;
     let progress = app.searches.count(&query, params.search.as_deref().unwrap_or_default()).await?;
-    let why = "The values that were counted for this action have been forgotten. Search again.";
+    let why = "The values that were counted for this action have been acted on or forgotten. Search again.";
     Ok(Subject::Matches(state, progress.ok_or_else(|| Refusal::not_found(why))?))
 }
 
@@ -224,8 +226,18 @@ async fn carry_out(
     let values = state.map(|state| selection.added(state));
     let search = (state.is_some() && !names_one_value(&params)).then(|| params.text());
     let (ticket, job) = (params.ticket.as_deref(), params.id.as_deref());
+    let digest = params.digest.as_deref().filter(|_| ticket.or(job).is_none());
     // Before it starts too, in case that the process is killed.
-    tracing::info!(queue, ?change, values, search, ticket, id = job, "a viewer starts a change");
+    tracing::info!(
+        queue,
+        ?change,
+        values,
+        search,
+        ticket,
+        id = job,
+        digest,
+        "a viewer starts a change"
+    );
 
     let applying = change.apply(&app.inspector, queue, &mut selection);
     let outcome = app.cut_short.run_until_cancelled(applying).await;
@@ -235,7 +247,17 @@ async fn carry_out(
         Some(Err(error)) => ("has failed", failure(&error, changed.unwrap_or(0))),
         None => ("was cut short", Notice::Failed("The dashboard has stopped halfway.".into())),
     };
-    tracing::info!(queue, ?change, values, changed, search, ticket, id = job, "the change {end}");
+    tracing::info!(
+        queue,
+        ?change,
+        values,
+        changed,
+        search,
+        ticket,
+        id = job,
+        digest,
+        "the change {end}"
+    );
     app.cut_short.run_until_cancelled(app.note_change(queue)).await;
     app.notices.set(&id, notice);
 }

@@ -23,8 +23,6 @@ pub const SHOWN_MATCHES: usize = 1000;
 /// Over all searches that are kept: about 200 MB. One search stops at this many matches.
 pub const MAX_MATCHES: usize = 5_000_000;
 const BYTES_PER_MATCH: usize = 40;
-/// How many of the selected values a confirmation shows.
-const SAMPLE_ROWS: usize = 5;
 const KEPT_SEARCHES: usize = 32;
 const KEPT_FOR: Duration = Duration::from_secs(900);
 /// A page that refreshes itself searches again after this long, or after 30 times what the search took.
@@ -70,6 +68,8 @@ struct Kept {
 pub struct Progress {
     pub searched: usize,
     pub undecoded: usize,
+    /// A field that was asked for, and that no value had.
+    pub missing_field: Option<String>,
     pub states: HashMap<State, InState>,
     /// What a search for a copy has found.
     pub copy: Option<Found>,
@@ -89,7 +89,7 @@ pub struct InState {
     pub count: usize,
     pub first: Vec<Row>,
     pub matches: Matches,
-    /// The first of those that are selected.
+    /// Those of the selected ones that a confirmation shows.
     pub sample: Vec<Row>,
 }
 
@@ -133,6 +133,11 @@ impl Searches {
         };
         let progress = self.keep_or_start(query, Some(id.to_owned()), is_same, will_do)?;
         Ok(Some(wait_briefly(progress).await))
+    }
+
+    /// Values that equal the counted ones may come later, so a count serves one change.
+    pub fn forget_count(&self, id: &str) {
+        self.kept.lock().retain(|search| search.id.as_deref() != Some(id));
     }
 
     /// The queue has been changed, so no later viewer is given an earlier search.
@@ -246,7 +251,7 @@ impl Progress {
         };
         let found = self.states.entry(hit.state).or_default();
         found.count += 1;
-        if found.matches.add(&hit) && found.sample.len() < SAMPLE_ROWS {
+        if found.matches.add(&hit) {
             found.sample.push(row());
         }
         // A confirmation, which searches one state, shows only the sample.
@@ -273,6 +278,7 @@ async fn run(
         report.send_modify(|progress| {
             progress.searched = search.searched();
             progress.undecoded = search.undecoded();
+            progress.missing_field = search.missing_fields().next().map(str::to_owned);
             hits.into_iter().for_each(|hit| progress.add(hit, &sought, &rows));
         });
         if report.borrow().copy.is_some() {

@@ -2,6 +2,8 @@
 
 use std::io::Write;
 
+use tokio::io::{AsyncBufReadExt, BufReader};
+
 use crate::run::*;
 use crate::support::java::LATEST;
 use crate::support::peer::Java;
@@ -98,6 +100,7 @@ async fn find_matches_whole_words_stars_and_fields() {
         ("oslo", &[4210, 42104]),
         ("订单77", &[8]),
         ("cents", &[]),
+        ("cust-", &[]),
         ("customerId=4210", &[4210]),
         ("--where customerId=4210", &[4210]),
         ("--where customer=CUST-12", &[]),
@@ -181,6 +184,37 @@ async fn cancel_where_shows_its_matches_first_and_admits_what_it_could_not_reach
     let words =
         format!("cancel kryo --where id=4210 --where status=unpaid --yes --schema {schema}");
     assert_eq!(cli(&site, &words).await.ok(), "cancelled 1 pending\n");
+}
+
+#[tokio::test]
+async fn cancel_goes_by_no_error_and_admits_json_that_it_cannot_read() {
+    let site = Site::passive().await;
+    site.queue.put_many(["1", "77"].map(s)).await.unwrap();
+    for delivery in site.queue.receiver().receive_many(2, NOW).await.unwrap() {
+        delivery.retry(HOUR, "exit status: 1").await.unwrap();
+    }
+    assert_eq!(cli(&site, "cancel q --text 1 -y").await.ok(), "cancelled 1 waiting for a retry\n");
+
+    site.queue.put_many([r#" {"id":7}"#, r#"{"id":7,"rate":NaN}"#].map(s)).await.unwrap();
+    let unsure = cli(&site, "cancel q --where id=7 -y --codec string").await;
+    assert_eq!(unsure.fails(1, "1 value did not decode"), "cancelled 1 ready\n");
+}
+
+#[tokio::test]
+async fn a_match_that_is_taken_while_cancel_asks_is_not_made_up_for_by_a_new_one() {
+    let site = Site::passive().await;
+    site.queue.put_many(["x A", "x B"].map(s)).await.unwrap();
+    let (mut keyboard, terminal) = open_terminal();
+    let mut cancel = command(&site, "cancel q --text x").stdin(terminal).spawn().unwrap();
+    let mut said = BufReader::new(cancel.stderr.take().unwrap()).lines();
+    while !soon(said.next_line()).await.unwrap().unwrap().contains("[y/N]") {}
+    site.exec("LPOP q");
+    site.queue.put(&s("x C")).await.unwrap();
+    keyboard.write_all(b"y\ny\n").unwrap();
+    let outcome = finish(cancel).await;
+    assert_eq!((outcome.code, &*outcome.out), (1, "cancelled 1 ready\n"));
+    assert!(said.next_line().await.unwrap().unwrap().contains("1 match had moved on"));
+    assert_eq!(site.queue.to_vec().await.unwrap(), ["x C"]);
 }
 
 #[tokio::test]

@@ -44,6 +44,9 @@ pub fn confirm(
                 div.subject.stack {
                     @if let Some(deadline) = deadline { (new_deadline(params, deadline, subject)) }
                     (what)
+                    @if action == Action::Cancel && params.state() == Some(State::Ready) {
+                        p.muted { "Ready values have no identity. Of equal ones, those nearest the tail are cancelled." }
+                    }
                 }
                 div.actions {
                     @if let Some(label) = button { button.primary.danger[action.deletes()] #confirm { (label) } }

@@ -84,7 +84,9 @@ fn columns(rows: &[Row], most: usize) -> Vec<&str> {
         objects.max_by_key(|row| rows.iter().filter(|it| names(it).eq(names(row))).count());
     let mut columns: Vec<_> = commonest.into_iter().flat_map(names).collect();
     let has_matched = |name: &str| {
-        rows.iter().flat_map(|row| &row.matched).any(|place| place.split('.').next() == Some(name))
+        rows.iter()
+            .flat_map(|row| &row.matched)
+            .any(|place| place.split(['.', ' ']).next() == Some(name))
     };
     let is_id = |name: &str| name.ends_with("Id") || name.ends_with("_id");
     columns.sort_by_cached_key(|name| (*name != "id", !has_matched(name), !is_id(name)));

@@ -6,6 +6,7 @@ use redisson_queue::inspect::{Item, State};
 
 use super::frame::{action_link, empty, frame};
 use super::table::schema_advice;
+use super::values::moving;
 use super::words::{self, counted, number};
 use crate::dashboard::app::App;
 use crate::dashboard::changes::Action;
@@ -37,6 +38,7 @@ pub fn value(app: &App, params: &Params, whereabouts: &Whereabouts) -> Markup {
         }
         Whereabouts::Searching => html! { section.card { (empty("Looking for the value…")) } },
         Whereabouts::Gone => html! {
+            (moving(app.known().queues.get(params.queue()).and_then(|queue| queue.stats())))
             section.card { (empty("This value is not in the queue. Redis keeps no record of where it went.")) }
         },
     };

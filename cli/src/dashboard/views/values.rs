@@ -22,10 +22,20 @@ pub enum Values {
 }
 
 pub fn values(app: &App, params: &Params, stats: Option<&Stats>, values: &Values) -> Markup {
-    match values {
+    let shown = match values {
         Values::Page(rows) => listed(app, params, stats, rows),
         Values::Found(progress) => found(app, params, &progress.borrow()),
         Values::Away => empty("The values cannot be read while Redis is away."),
+    };
+    html! { (moving(stats)) (shown) }
+}
+
+/// For a page that would otherwise say that it has seen all values.
+pub fn moving(stats: Option<&Stats>) -> Markup {
+    html! {
+        @if let Some(stats) = stats.filter(|stats| stats.moving > 0) {
+            p.notice.warning { "A move holds " (counted(stats.moving, "value")) ", which no page or search can show." }
+        }
     }
 }
 
@@ -80,6 +90,8 @@ fn found(app: &App, params: &Params, progress: &Progress) -> Markup {
             (table(app, params, state, &kept[shown.clone()], true))
         } @else if progress.is_complete() && progress.count() > 0 {
             (empty("No match is in this state."))
+        } @else if let Some(field) = progress.missing_field.as_ref().filter(|_| progress.is_complete()) {
+            p.empty { "Nothing matches. No value that was read has the field " (words::text(field)) "." }
         } @else if progress.is_complete() {
             (empty("Nothing matches. A search goes by whole words, unless it has a `*`."))
         }

@@ -3,7 +3,7 @@
 use redisson_queue::IfPending;
 use redisson_queue::inspect::Selector;
 
-use super::{Dashboard, Form, link, text_of};
+use super::{Dashboard, Form, link, location, text_of};
 use crate::support::peer::Java;
 use crate::support::relay::Relay;
 use crate::support::*;
@@ -64,6 +64,7 @@ async fn a_reschedule_shows_its_deadline_refuses_the_past_and_keeps_the_order() 
         ("2020-01-01T00:00:00Z", "in the past"),
         ("-1h", "in the past"),
         ("1798761600000ms", "without ms"),
+        ("1798761600000000", "too far ahead"),
         ("30", "with a unit"),
     ] {
         let answer = dashboard.send(&form, input).await;
@@ -90,6 +91,19 @@ async fn chosen_ready_values_are_cancelled() {
     assert_eq!(site.stats().await.ready, 2999);
     assert!(dashboard.press(&found, "bulk", "Cancel").await.contains("Cancelled 2,996."));
     assert_eq!(site.queue.to_vec().await.unwrap(), ["7", "1007", "2007"]);
+}
+
+#[tokio::test]
+async fn a_count_that_has_been_acted_on_cannot_be_confirmed_again() {
+    let (site, dashboard) = changing().await;
+    site.queue.put(&s("ping")).await.unwrap();
+    let counting = dashboard.get("/confirm?name=q&action=cancel&state=ready").await;
+    let asked = dashboard.until(location(&counting), "subject", "Cancel: 1 value").await;
+    dashboard.send(&Form::of(&asked), "").await;
+    site.queue.put(&s("ping")).await.unwrap();
+    assert_eq!(dashboard.get(location(&counting)).await.status, 404);
+    dashboard.send(&Form::of(&asked), "").await;
+    assert_eq!(site.stats().await.ready, 1);
 }
 
 #[tokio::test]

@@ -92,12 +92,12 @@ impl Dashboard {
         page
     }
 
-    /// Opens `path` until the text of the element with this id has `wanted`.
+    /// Opens `path` until the text of the element with this id has `wanted`, and no search runs.
     async fn until(&self, path: &str, id: &str, wanted: &str) -> Page {
         let started = Instant::now();
         loop {
             let page = self.open(path).await;
-            if text_of(&page, id).contains(wanted) {
+            if text_of(&page, id).contains(wanted) && !page.body.contains("Searching…") {
                 return page;
             }
             assert!(started.elapsed() < PATIENCE, "no {wanted:?} in {}", text_of(&page, id));

@@ -17,6 +17,11 @@ async fn a_bulk_cancel_shows_what_matched_and_spares_other_customers() {
         assert!(shown.contains(part), "{part}: {shown}");
     }
 
+    let found = dashboard.until("/queue?name=q&q=oslo", "rows", "2 found").await;
+    let shown = text_of(&dashboard.confirmation(&found, "bulk", "Cancel").await, "places");
+    assert_eq!(shown, "Matched in: ship.city 1 ship.city (a part) 1");
+    dashboard.until("/queue?name=q&q=custId%3D4210", "rows", "has the field custId").await;
+
     let path = "/queue?name=q&q=customerId%3D4210";
     let found = dashboard.until(path, "rows", "1 found among 4 values,").await;
     assert!(dashboard.press(&found, "bulk", "Cancel").await.contains("Cancelled 1."));
