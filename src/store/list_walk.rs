@@ -12,6 +12,8 @@ use futures::{Stream, stream};
 
 use super::keyspace::Keyspace;
 use super::pace::Pace;
+use super::scripts;
+use crate::connection::Request;
 use crate::{Error, ErrorKind, Result};
 
 /// How many elements in a row mark the place, unless they are large.
@@ -36,7 +38,12 @@ pub(super) fn pages(
 
 struct ListWalk {
     key: String,
+    most: usize,
     pace: Pace,
+    /// Until the user turns out not to be allowed the script.
+    uses_script: bool,
+    /// A step has reached the tail. Another would only follow the producers.
+    is_over: bool,
     /// Where the next element stood at the last step.
     position: usize,
     /// Hashes of the end of the last page.
@@ -62,7 +69,10 @@ impl ListWalk {
     fn new(key: &str, most: usize) -> Self {
         Self {
             key: key.to_owned(),
-            pace: Pace::new(most),
+            most,
+            pace: Pace::for_script(most),
+            uses_script: true,
+            is_over: false,
             position: 0,
             marks: Vec::new(),
             given: Vec::new(),
@@ -75,6 +85,7 @@ impl ListWalk {
     /// The next elements, and none at the end.
     async fn step(&mut self, space: &Keyspace) -> Result<Vec<Vec<u8>>> {
         let allowance = match self.allowance {
+            _ if self.is_over => return Ok(Vec::new()),
             // Repeats may have used up the allowance.
             Some(0) if self.restarts > 1 => {
                 let message =
@@ -96,6 +107,7 @@ impl ListWalk {
             if known == page.elements.len() && !page.is_last {
                 continue;
             }
+            self.is_over = page.is_last;
             self.given.extend(&page.hashes[known..]);
             self.given.drain(..self.given.len().saturating_sub(REMEMBERED));
             self.allowance = Some(allowance.saturating_sub(page.elements.len() - known));
@@ -104,14 +116,14 @@ impl ListWalk {
     }
 
     /// A page, and how many of its elements have been read before.
-    async fn find_place(&self, space: &Keyspace) -> Result<(Page, usize)> {
+    async fn find_place(&mut self, space: &Keyspace) -> Result<(Page, usize)> {
         let count = self.pace.count();
         let run = self.marks.len().min(count);
-        let marks = &self.marks[self.marks.len() - run..];
+        let marks = &self.marks[self.marks.len() - run..].to_vec();
         let mut from = self.position.saturating_sub(run);
         let mut further_on = None;
         loop {
-            let page = self.read(space, from, count + run).await?;
+            let page = self.read(space, from, run + 1, count + run).await?;
             let here = (self.position - from).min(page.hashes.len());
             if let Some(known) = (1..=here).rev().find(|end| page.has_run(*end, marks)) {
                 return Ok((page, known));
@@ -144,11 +156,33 @@ impl ListWalk {
         (end >= run || page.from == 0) && before.iter().all(|hash| self.given.contains(hash))
     }
 
-    async fn read(&self, space: &Keyspace, from: usize, count: usize) -> Result<Page> {
-        let request = space.query("LRANGE", &self.key).arg(from).arg(from + count - 1);
-        let elements: Vec<Vec<u8>> = space.call(request).await?;
+    /// Reads `most` elements or, if they are large, as few as `fewest`.
+    async fn read(
+        &mut self,
+        space: &Keyspace,
+        from: usize,
+        fewest: usize,
+        most: usize,
+    ) -> Result<Page> {
+        let mut by_script: Option<(Vec<Vec<u8>>, bool)> = None;
+        if self.uses_script {
+            let append = |request: Request| request.arg(from).arg(fewest).arg(most);
+            by_script = space.read(&scripts::READ_LIST_READER, &[&self.key], append).await?;
+            if by_script.is_none() {
+                (self.uses_script, self.pace) = (false, Pace::new(self.most));
+            }
+        }
+        let (elements, has_more) = match by_script {
+            Some(reply) => reply,
+            None => {
+                let request = space.query("LRANGE", &self.key).arg(from).arg(from + most - 1);
+                let elements: Vec<Vec<u8>> = space.call(request).await?;
+                let has_more = elements.len() == most;
+                (elements, has_more)
+            }
+        };
         let hashes = elements.iter().map(|element| self.hasher.hash_one(element)).collect();
-        Ok(Page { from, is_last: elements.len() < count, elements, hashes })
+        Ok(Page { from, is_last: !has_more, elements, hashes })
     }
 }
 

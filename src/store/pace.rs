@@ -1,6 +1,9 @@
-//! How many values to ask for in one plain command: what `lua/lib/gather.lua` decides in a script.
+//! How many values to ask for in one step of a walk.
 
 use super::batches::{BATCH_BYTES, BATCH_VALUES};
+
+/// The most that one plain command reads. Unlike a script, it cannot stop at a large value.
+pub(super) const PLAIN_VALUES: usize = 32;
 
 /// Sizes are known only after reading, so it starts with one value, and doubles while they are small.
 pub(crate) struct Pace {
@@ -9,8 +12,13 @@ pub(crate) struct Pace {
 }
 
 impl Pace {
-    /// No step is longer than `most`, or than a batch.
+    /// For plain commands. No step is longer than `most`.
     pub(crate) fn new(most: usize) -> Self {
+        Self::for_script(most.min(PLAIN_VALUES))
+    }
+
+    /// For a script that ends early at large values. No step is longer than `most`, or than a batch.
+    pub(super) fn for_script(most: usize) -> Self {
         Self { count: 1, most: most.clamp(1, BATCH_VALUES) }
     }
 

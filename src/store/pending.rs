@@ -57,6 +57,14 @@ pub(crate) struct Mended {
     pub rewritten: usize,
 }
 
+/// What one script of a removal did.
+struct RemovalStep {
+    /// How many entries were still pending.
+    count: usize,
+    /// How many locators it has come to.
+    handled: usize,
+}
+
 impl Pending {
     pub(crate) async fn len(&self) -> Result<usize> {
         self.0.call(self.0.query("ZCARD", &self.0.keys.pending)).await
@@ -140,7 +148,7 @@ impl Pending {
 
     /// Says whether the entry was still pending.
     pub(crate) async fn cancel(&self, locator: Locator) -> Result<bool> {
-        Ok(self.remove("cancel", &[locator]).await? > 0)
+        Ok(self.remove("cancel", &[locator]).await?.count > 0)
     }
 
     /// Counts those that were still pending.
@@ -156,15 +164,20 @@ impl Pending {
     async fn remove_all(&self, verb: &str, locators: Vec<Locator>) -> Result<usize> {
         let mut count = 0;
         for batch in batches(locators, |locator| locator.id.len()) {
-            let removed = self.remove(verb, &batch).await;
-            count += removed.map_err(|error| error.after_changing(count))?;
+            let mut rest = &batch[..];
+            while !rest.is_empty() {
+                let step = self.remove(verb, rest).await;
+                let step = step.map_err(|error| error.after_changing(count))?;
+                count += step.count;
+                rest = &rest[step.handled.clamp(1, rest.len())..];
+            }
         }
         Ok(count)
     }
 
     /// Says whether the entry was still pending.
     pub(crate) async fn deliver_now(&self, locator: Locator) -> Result<bool> {
-        Ok(self.remove("deliver", &[locator]).await? > 0)
+        Ok(self.remove("deliver", &[locator]).await?.count > 0)
     }
 
     /// Says whether the entry was still pending. Never repeated: a second reply would say no.
@@ -195,9 +208,10 @@ impl Pending {
     }
 
     /// Never repeated: a second reply could not tell a cancelled entry from a delivered one.
-    async fn remove(&self, verb: &str, locators: &[Locator]) -> Result<usize> {
+    async fn remove(&self, verb: &str, locators: &[Locator]) -> Result<RemovalStep> {
         let request = self.0.pending_script(&scripts::REMOVE, &[]).arg(verb);
         let request = locators.iter().fold(request, |request, locator| locator.append_to(request));
-        self.0.call(request).await
+        let (count, handled) = self.0.call(request).await?;
+        Ok(RemovalStep { count, handled })
     }
 }

@@ -12,10 +12,11 @@ use futures::{Stream, TryStreamExt, stream};
 use super::batches::{BATCH_VALUES, batches};
 use super::entry::Row;
 use super::keyspace::Keyspace;
-use super::pace::Pace;
+use super::pace::{PLAIN_VALUES, Pace};
 use super::scripts;
 use super::set_walk::{SetWalk, lowest_score};
 use crate::Result;
+use crate::connection::Request;
 
 pub(crate) struct Records(pub(super) Arc<Keyspace>);
 
@@ -38,13 +39,42 @@ pub(crate) struct JobRow {
 impl JobRow {
     /// Reads the records of these rows.
     pub(super) async fn fetch(space: &Keyspace, rows: Vec<Row>) -> Result<Vec<Self>> {
-        if rows.is_empty() {
-            return Ok(Vec::new());
+        let mut unread = Unread { rows, uses_script: true };
+        let mut jobs = Vec::new();
+        while !unread.rows.is_empty() {
+            jobs.extend(unread.step(space).await?);
         }
-        let request = space.query("HMGET", &space.keys.jobs);
-        let request = rows.iter().fold(request, |request, row| request.arg(&row.member));
-        let records: Vec<Option<Vec<u8>>> = space.call(request).await?;
-        Ok(rows.into_iter().zip(records).map(|(row, record)| Self { row, record }).collect())
+        Ok(jobs)
+    }
+}
+
+/// Rows whose records are yet to be read.
+struct Unread {
+    rows: Vec<Row>,
+    /// Until the user turns out not to be allowed the script.
+    uses_script: bool,
+}
+
+impl Unread {
+    /// Takes the first rows, of which there has to be one, and fewer if their records are large.
+    async fn step(&mut self, space: &Keyspace) -> Result<Vec<JobRow>> {
+        let with_ids = |request: Request, most| {
+            self.rows.iter().take(most).fold(request, |request, row| request.arg(&row.member))
+        };
+        let mut by_script: Option<Vec<Option<Vec<u8>>>> = None;
+        if self.uses_script {
+            let (reader, keys) = (&scripts::READ_RECORDS_READER, [&*space.keys.jobs]);
+            by_script = space.read(reader, &keys, |it| with_ids(it, BATCH_VALUES)).await?;
+        }
+        self.uses_script = by_script.is_some();
+        let records = match by_script {
+            Some(records) => records,
+            None => {
+                space.call(with_ids(space.query("HMGET", &space.keys.jobs), PLAIN_VALUES)).await?
+            }
+        };
+        let rows = self.rows.drain(..records.len().clamp(1, self.rows.len()));
+        Ok(rows.zip(records).map(|(row, record)| JobRow { row, record }).collect())
     }
 }
 
@@ -57,15 +87,18 @@ impl Records {
         most: usize,
     ) -> impl Stream<Item = Result<Vec<JobRow>>> + Send + use<> {
         let walk = SetWalk::new(self.key(set), lowest_score(from));
-        let start = (Arc::clone(&self.0), walk, Pace::new(most));
-        stream::try_unfold(start, async |(space, mut walk, mut pace)| {
-            let rows = walk.step(&space, pace.count()).await?;
-            if rows.is_empty() {
+        let unread = Unread { rows: Vec::new(), uses_script: true };
+        let start = (Arc::clone(&self.0), walk, Pace::for_script(most), unread);
+        stream::try_unfold(start, async |(space, mut walk, mut pace, mut unread)| {
+            if unread.rows.is_empty() {
+                unread.rows = walk.step(&space, pace.count()).await?;
+            }
+            if unread.rows.is_empty() {
                 return Ok(None);
             }
-            let jobs = JobRow::fetch(&space, rows).await?;
+            let jobs = unread.step(&space).await?;
             pace.record(jobs.iter().filter_map(|job| job.record.as_ref()).map(Vec::len));
-            Ok(Some((jobs, (space, walk, pace))))
+            Ok(Some((jobs, (space, walk, pace, unread))))
         })
     }
 

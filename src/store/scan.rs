@@ -16,7 +16,8 @@ use super::pace::Pace;
 use super::scripts;
 use super::set_walk::{SetWalk, lowest_score};
 use super::sieve::Sieve;
-use crate::{ErrorKind, Result, clock};
+use crate::connection::Request;
+use crate::{Error, ErrorKind, Result, clock};
 
 /// A repair lowers every higher score to this one, so they all count as one tie.
 const LAST_SCORE: f64 = clock::MAX_DEADLINE as f64;
@@ -142,12 +143,16 @@ impl Scan {
     async fn read(&mut self, cursor: Row) -> Result<Step> {
         let (walk, pace) = match &mut self.without_scripts {
             Some(plain) => plain,
-            None => match self.read_by_script(&cursor).await {
-                Err(error) if error.kind() == ErrorKind::Denied && cursor.member.is_empty() => {
+            None => match self.read_by_script(&cursor).await? {
+                Some(step) => return Ok(step),
+                None if cursor.member.is_empty() => {
                     let walk = SetWalk::new(&self.space.keys.pending, cursor.score);
                     self.without_scripts.insert((walk, Pace::new(BATCH_VALUES)))
                 }
-                outcome => return outcome,
+                None => {
+                    let message = "this user may no longer run the script that reads the queue";
+                    return Err(Error::new(ErrorKind::Denied, message));
+                }
             },
         };
         let rows = walk.step(&self.space, pace.count()).await?;
@@ -157,16 +162,20 @@ impl Scan {
         Ok(Step { rows, cursor, exposed: BATCH_VALUES })
     }
 
-    async fn read_by_script(&self, cursor: &Row) -> Result<Step> {
+    /// `None` if the user may not run it.
+    async fn read_by_script(&self, cursor: &Row) -> Result<Option<Step>> {
         type Pair = (Vec<u8>, String);
-        let request = self.space.pending_script(&scripts::SCAN, &[]).repeatable();
-        let mut request = request.arg(&cursor.score).arg(&cursor.member).arg(self.step_size);
-        if let Some(sieve) = &self.only {
-            request = sieve.append_to(request);
-        }
-        let (rows, cursor, exposed): (Vec<Pair>, Option<Pair>, usize) =
-            self.space.call(request).await?;
-        let rows = rows.into_iter().map(Row::from).collect();
-        Ok(Step { rows, cursor: cursor.map(Row::from), exposed })
+        let append = |request: Request| {
+            let request = request.arg(&cursor.score).arg(&cursor.member).arg(self.step_size);
+            self.only.iter().fold(request, |request, sieve| sieve.append_to(request))
+        };
+        let keys = self.space.keys.for_pending_script(&[]);
+        let reply: Option<(Vec<Pair>, Option<Pair>, usize)> =
+            self.space.read(&scripts::SCAN_READER, &keys, append).await?;
+        Ok(reply.map(|(rows, cursor, exposed)| Step {
+            rows: rows.into_iter().map(Row::from).collect(),
+            cursor: cursor.map(Row::from),
+            exposed,
+        }))
     }
 }

@@ -35,13 +35,13 @@ macro_rules! source {
 
 scripts! {
     OFFER = "offer" with ["receipt"];
-    OFFER_KEYED = "offer_keyed" with ["need", "receipt", "pending", "seek", "locate", "drop", "unlist"];
+    OFFER_KEYED = "offer_keyed" with ["need", "receipt", "gather", "pending", "seek", "locate", "drop", "unlist"];
     READ_CLOCK = "read_clock" with ["clock"];
     TRANSFER = "transfer" with ["need", "clock", "entry", "gather", "pending", "drop", "unlist", "reach"];
     LOOK_UP = "look_up" with ["pending", "seek", "locate"];
-    REMOVE = "remove" with ["need", "entry", "pending", "seek", "locate", "drop", "unlist"];
+    REMOVE = "remove" with ["need", "entry", "gather", "pending", "seek", "locate", "drop", "unlist"];
     RESCHEDULE = "reschedule" with ["pending", "seek", "locate"];
-    SCAN = "scan" with ["entry", "gather", "seek", "sieve"];
+    SCAN and SCAN_READER = "scan" with ["entry", "gather", "seek", "sieve"];
     SEARCH = "search" with ["entry", "gather", "pending", "sieve"];
     SAMPLE = "sample" with ["gather"];
     OLDEST = "oldest" with ["entry", "pending"];
@@ -95,5 +95,7 @@ scripts! {
     CLEAR_OUTBOX = "clear_outbox" with [];
     KEY_DIGESTS and KEY_DIGESTS_READER = "key_digests" with ["pending", "seek", "locate"];
 
+    READ_LIST and READ_LIST_READER = "read_list" with ["gather"];
+    READ_RECORDS and READ_RECORDS_READER = "read_records" with ["gather"];
     STATS and STATS_READER = "stats" with [];
 }

@@ -18,16 +18,21 @@ pub(super) struct SetWalk {
     last: Option<Vec<u8>>,
     /// How many members with `score` came before `last` when it was read.
     offset: usize,
+    /// A step has reached the end. Another would only follow those who add members.
+    is_over: bool,
 }
 
 impl SetWalk {
     /// Starts at the score `from`.
     pub(super) fn new(key: &str, from: String) -> Self {
-        Self { key: key.to_owned(), score: from, last: None, offset: 0 }
+        Self { key: key.to_owned(), score: from, last: None, offset: 0, is_over: false }
     }
 
     /// The next `count` rows or so, and none at the end.
     pub(super) async fn step(&mut self, space: &Keyspace, count: usize) -> Result<Vec<Row>> {
+        if self.is_over {
+            return Ok(Vec::new());
+        }
         // A page starts with a row that was read before, which shows that it skips none.
         let limit = count + usize::from(self.last.is_some());
         let mut retreat = limit;
@@ -43,6 +48,7 @@ impl SetWalk {
             } else if known == limit {
                 self.offset += limit - 1;
             } else {
+                self.is_over = rows.len() < limit;
                 self.advance(&rows);
                 return Ok(rows.split_off(known));
             }

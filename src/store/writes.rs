@@ -41,7 +41,23 @@ impl Writes {
         if batch.iter().any(|write| write.entries().is_empty()) {
             self.0.find_rooms(since).await?;
         }
-        let request = self.request(batch, receipt, &clock).since(since);
+        let mut found = self.apply_once(batch, receipt, replicas, since).await?;
+        // Keyed offers read the entries that they meet, so their script ends early at large ones.
+        while matches!(batch.get(found.len()), Some(Write::Keyed { .. })) && !found.is_empty() {
+            let more = self.apply_once(&batch[found.len()..], receipt, replicas, since).await;
+            found.extend(more.map_err(Error::uncertain)?);
+        }
+        Ok(found)
+    }
+
+    async fn apply_once(
+        &self,
+        batch: &[&Write],
+        receipt: &Receipt,
+        replicas: Option<usize>,
+        since: Instant,
+    ) -> Result<Vec<Found>> {
+        let request = self.request(batch, receipt, &RedisClock(Arc::clone(&self.0))).since(since);
         let reply: String = match self.0.connection.replicate(&request, replicas).await {
             Ok(answer) => parse(answer.reply).map_err(Error::uncertain)?,
             Err(error) => return Err(self.0.explain(error).await),

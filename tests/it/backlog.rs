@@ -53,7 +53,8 @@ async fn a_search_among_three_hundred_thousand_goes_in_short_steps() {
     delayed.offer_many(numbered(900).into_iter().map(|value| (value, NOW))).await.unwrap();
     site.exec("CONFIG RESETSTAT");
     assert_eq!(delayed.transfer_due().await.unwrap(), 900);
-    assert!(site.calls("lrange") < 20, "{} windows", site.calls("lrange"));
+    // Windows of 8, from both ends in turn. A pass would take thousands.
+    assert!(site.calls("lrange") < 2 * 900 / 8 + 20, "{} windows", site.calls("lrange"));
     assert_eq!(site.query::<usize>("LLEN", ORDER), 299_999);
 }
 

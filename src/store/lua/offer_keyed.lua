@@ -1,7 +1,8 @@
 -- Stores a batch of keyed entries: at most one is pending for each key.
 -- KEYS: those of pending.lua, receipt.
 -- ARGV: batch number, receipt lifetime, channel, then (digest, deadline, entry, 'keep' | 'replace')s.
--- Returns the batch number and, for each offer, the deadline that was pending before or -1.
+-- Returns the batch number and, for each offer, the deadline that was pending before or -1. It ends early,
+-- with a shorter reply, once the entries that it has found are large.
 -- O(log^2 n) an entry; replacing a payload also walks the order list. Safe to repeat.
 
 local replayed = replay(redis.call('GET', KEYS[8]))
@@ -30,6 +31,9 @@ local function flush()
 end
 
 for i = 4, #ARGV, 4 do
+  if bytes_sought >= STEP_BYTES then
+    break
+  end
   local digest, deadline, entry = ARGV[i], ARGV[i + 1], ARGV[i + 2]
   local old, score = locate('', digest)
   reply[#reply + 1] = old and whole(tonumber(score)) or '-1'
@@ -59,7 +63,7 @@ prune_index(first, 4 * #reply)
 -- What Java removes by value leaves rows of any deadline. Sampling keeps them a minority.
 for probe = 1, 3 * (#reply - 1) do
   local rows = redis.call('ZCARD', KEYS[5])
-  if rows <= redis.call('ZCARD', KEYS[2]) then
+  if rows <= redis.call('ZCARD', KEYS[2]) or bytes_sought >= 2 * STEP_BYTES then
     break
   end
   local rank = tonumber(string.sub(redis.sha1hex(ARGV[1] .. ' ' .. probe), 1, 10), 16) % rows

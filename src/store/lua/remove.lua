@@ -1,7 +1,7 @@
 -- Takes entries out of the pending set, to cancel them or to deliver them at once.
 -- KEYS: those of pending.lua. ARGV: 'cancel' | 'deliver', then (score, id)s as `locate` takes them,
 -- or the word 'member' and a whole member that a scan has read.
--- Returns how many were still pending.
+-- Returns how many were still pending, and how many it has come to: it ends early at large entries.
 -- O(log^2 n) an entry, and in Keep mode at most one pass over the order list. A repeat is harmless,
 -- but counts none of those that the first call removed.
 
@@ -16,8 +16,12 @@ local function follow(member)
 end
 
 local deliver, keep = ARGV[1] == 'deliver', keeps_order()
-local members, is_taken, rows, typical = {}, {}, {}, 0
+local members, is_taken, rows, typical, handled = {}, {}, {}, 0, 0
 for i = 2, #ARGV, 2 do
+  if bytes_sought >= STEP_BYTES then
+    break
+  end
+  handled = handled + 1
   local member, score
   if ARGV[i] == 'member' then
     member, score = follow(ARGV[i + 1])
@@ -30,7 +34,7 @@ for i = 2, #ARGV, 2 do
   end
 end
 if #members == 0 then
-  return 0
+  return { 0, handled }
 end
 
 if keep then
@@ -51,4 +55,4 @@ end
 if keep then
   unlist(members, typical)
 end
-return #members
+return { #members, handled }

@@ -26,7 +26,7 @@ if from > 0 and redis.call('LINDEX', KEYS[3], from - 1) ~= anchor then
       end
     end
     return part
-  end)
+  end, top)
   if not shifted then
     return UNSURE
   end

@@ -1,9 +1,12 @@
 -- Reads at most `most` items by calls of fetch(offset, count), and ends with the item that passes
 -- `budget` bytes. Also says whether more may follow.
 --
--- Sizes are known only after reading, so it starts with one item, and the steps grow only fourfold.
-local function gather(most, budget, fetch)
+-- Sizes are known only after reading, and large items can follow any number of small ones. So it starts
+-- with one item, and no call reads more than a few. `depth` is for a list: how far from its head the items
+-- are. Redis has to walk there for each call, so in a list of millions the calls are wider.
+local function gather(most, budget, fetch, depth)
   local all, count, bytes, step = {}, 0, 0, 1
+  local widest = math.max(8, math.floor((depth or 0) / 65536))
   while count < most and bytes < budget do
     step = math.min(step, most - count)
     local part = fetch(count, step)
@@ -20,7 +23,7 @@ local function gather(most, budget, fetch)
       return all, false
     end
     local fitting = math.floor((budget - bytes) * count / (bytes + 1))
-    step = math.max(1, math.min(3 * count, 1000, fitting))
+    step = math.max(1, math.min(3 * count, widest, fitting))
   end
   return all, true
 end
@@ -29,7 +32,7 @@ end
 local function gather_list(key, from, most, budget)
   return gather(most, budget, function(offset, count)
     return redis.call('LRANGE', KEYS[key], from + offset, from + offset + count - 1)
-  end)
+  end, from)
 end
 
 -- Gathers from the sorted set KEYS[key], from rank `from` on. Cloud proxies insist on literal command
@@ -56,6 +59,6 @@ local STEP_ITEMS, STEP_BYTES = 1000, 1048576
 local function gather_backward(key, top, most)
   return gather(math.min(most, top), STEP_BYTES, function(offset, count)
     return reverse(redis.call('LRANGE', KEYS[key], top - offset - count, top - offset - 1))
-  end)
+  end, top)
 end
 

@@ -1,5 +1,8 @@
 -- Binary search in a sorted set, by score and leading bytes, in O(log^2 n).
 
+-- How much the searches of this script have read.
+local bytes_sought = 0
+
 -- Lua's own < follows the server's locale.
 local function sorts_before(member, start)
   if member ~= start then
@@ -30,6 +33,7 @@ local function seek(key, score, start)
   while low < high do
     local middle = math.floor((low + high) / 2)
     local member = redis.call('ZRANGE', KEYS[key], middle, middle)[1]
+    bytes_sought = bytes_sought + #member
     if sorts_before(member, start) then
       low = middle + 1
     else

@@ -44,11 +44,11 @@ local function unlist(members, deadline)
   local read_cost, pass_cost = 0.3 + size * 0.0015, 0.02 + math.min(size, 8192) * 0.00001
 
   local low, high, prefix, head_marks, tail_marks = 0, length, 0, 0, 0
-  local width, at_head, last_window_cost = 1, true, 0
+  local width, at_head, surplus_cost = 1, true, 0
   while left > 0 and low < high do
     local in_prefix = prefix == low
     -- Other elements may be far larger than the members, which shows only once one is read.
-    local reading_cost = math.max((high - low) * read_cost, last_window_cost)
+    local reading_cost = math.max((high - low) * read_cost, surplus_cost)
     if not in_prefix and left * pass_cost * length / 2 < reading_cost then
       break
     end
@@ -76,8 +76,10 @@ local function unlist(members, deadline)
       high, tail_marks = high - count, tail_marks + marks
     end
     local fitting = math.floor(1048576 * count / (bytes + 1))
-    width = math.max(1, math.min(width * (in_prefix and 4 or 2), 1000, fitting))
-    last_window_cost = bytes * 0.0015
+    -- The next elements may be large, so a window grows only with the pass, of whose cost it is a part.
+    local widest = math.min(1000, math.max(8, math.floor((low + length - high) / 512)))
+    width = math.max(1, math.min(width * (in_prefix and 4 or 2), widest, fitting))
+    surplus_cost = math.max(0, surplus_cost + (bytes - count * size) * 0.0015)
   end
 
   drop_marked(3, prefix, head_marks, tail_marks)
