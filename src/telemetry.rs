@@ -53,6 +53,7 @@ metrics!(Gauge {
     Running = "running", "Values that workers hold.";
     Retrying = "retrying", "Values that wait for another attempt.";
     Held = "held", "Values that takes have popped and not yet returned.";
+    Moving = "moving", "Values that a move has taken out of the queue, and has not yet seen arrive.";
     Paused = "paused", "1 if the queue's Rust consumers are paused.";
     RateLimit = "rate_limit", "The jobs a second that the queue's workers may start, or 0 if they have no limit.";
     Dead = "dead", "Dead letters.";

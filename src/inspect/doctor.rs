@@ -14,7 +14,7 @@ use super::inspector::Inspector;
 use super::layouts::Layouts;
 use super::room::RoomSample;
 use super::{near_names, server};
-use crate::store::{Counts, Heads, OrderList, Store};
+use crate::store::{Counts, Heads, Label, OrderList, Store};
 use crate::{Result, clock};
 
 /// How long a queue has to stand still to count as stalled.
@@ -31,8 +31,10 @@ struct Sample {
     heads: Heads,
     /// Whether the first lease or retry wait has ended.
     lapsed: bool,
-    /// The batch in the outbox, if there is one, and where it goes.
-    outbox: Option<(Option<String>, Option<String>)>,
+    /// How many copies an unfinished move keeps.
+    copies: usize,
+    /// The state of that move, if it holds values or copies.
+    outbox: Option<Label>,
     at: Instant,
 }
 
@@ -132,9 +134,10 @@ impl Sample {
         let counts = store.census.count().await?;
         let heads = store.census.heads().await?;
         let lapsed = heads.first_due.is_some_and(|due| due < clock::now());
+        let copies = store.outbox.count_copies().await?;
         let outbox =
-            if counts.moving > 0 { Some(store.freight.outbox_label().await?) } else { None };
-        Ok(Self { counts, heads, lapsed, outbox, at: Instant::now() })
+            if counts.moving + copies > 0 { Some(store.outbox.label().await?) } else { None };
+        Ok(Self { counts, heads, lapsed, copies, outbox, at: Instant::now() })
     }
 
     /// Whether a worker should claim something other than a ready value.
@@ -211,7 +214,8 @@ impl Patient {
         if counts.values() + counts.listed + counts.job_records == 0 {
             self.say(Empty, Warning, "the queue is empty, or does not exist".into());
         }
-        let waiting = counts.overdue + counts.ready + counts.moving + counts.held.abandoned > 0
+        let waiting = counts.overdue + counts.ready + counts.held.abandoned > 0
+            || sample.outbox.is_some()
             || sample.awaits_a_claim();
         self.watched = waiting.then_some(sample);
         Ok(())
@@ -386,11 +390,18 @@ impl Patient {
             );
             self.say(NotTransferred, Fault, summary);
         }
-        if let Some((_, target)) = after.outbox.as_ref().filter(|_| after.outbox == before.outbox) {
-            let target = target.as_deref().unwrap_or("another queue");
-            let summary =
-                format!("a move to {target} has stopped with {} values under way", now.moving);
-            self.say(UnfinishedMove, Fault, summary);
+        if let Some(label) = after.outbox.as_ref().filter(|_| after.outbox == before.outbox) {
+            let target = &label.target.words;
+            if now.moving > 0 {
+                let summary =
+                    format!("a move to {target} has stopped with {} values under way", now.moving);
+                self.say(UnfinishedMove, Fault, summary);
+            } else {
+                let summary =
+                    format!("a move to {target} has not ended, and keeps {} copies", after.copies);
+                self.say(UnfinishedMove, Warning, summary).effect =
+                    "they take up memory; a move that follows deletes them by itself".into();
+            }
         }
         if then.held.abandoned > 0 && now.held.abandoned > 0 {
             let summary =

@@ -99,7 +99,8 @@ pub enum Problem {
     LostRoom,
     /// A bounded queue's values and room add up to more than its capacity.
     ExcessRoom,
-    /// A [move](super::Inspector::move_to) has taken values out of the queue, and has stopped.
+    /// A [move](super::Inspector::move_to) has taken values out of the queue, and has stopped. As a
+    /// warning: it holds no value back, but keeps copies of those that it has moved.
     UnfinishedMove,
     /// A consumer has died with values that it had popped, and no transfer task returns them.
     AbandonedTake,

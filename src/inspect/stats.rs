@@ -157,6 +157,7 @@ pub(crate) fn set_gauges(queue: &str, stats: Option<&Stats>) {
     set(Gauge::Running, |stats| stats.running as f64);
     set(Gauge::Retrying, |stats| stats.retrying as f64);
     set(Gauge::Held, |stats| stats.held as f64);
+    set(Gauge::Moving, |stats| stats.moving as f64);
     set(Gauge::Dead, |stats| stats.dead as f64);
     set(Gauge::Lag, |stats| stats.lag.as_secs_f64());
     set(Gauge::Paused, |stats| f64::from(stats.paused));

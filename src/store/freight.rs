@@ -1,138 +1,139 @@
-//! Takes values out of a queue as parcels, and stores parcels in one, so that none is lost or doubled.
+//! Stores parcels in a queue, so that none is lost or doubled.
 //!
-//! Parcels are numbered within a *series*: one export file, or one run of a move. The queue that
-//! receives them keeps a *mark* of how far each series has come, in the script that stores them.
+//! Parcels are numbered within a *series*: one export file, or one move. The queue that receives them
+//! keeps a *mark* of how far each series has come. The script that stores a batch also changes the mark,
+//! and does neither unless the mark is the one that the caller has seen last. So a batch is never stored
+//! twice, nor behind a gap that a restart has left.
 
+use std::fmt;
 use std::sync::Arc;
 
 use tokio::time::Instant;
 
 use super::entry::Row;
 use super::keyspace::Keyspace;
-use super::parcel::{Parcel, Parts};
-use super::write::IfPending;
-use super::{scripts, server};
+use super::parcel::Parcel;
+use super::scripts;
 use crate::connection::{Master, Request, parse};
 use crate::{Error, ErrorKind, Result, clock};
 
-/// How long a queue remembers a series, and its own identity.
+/// How long a queue remembers a series that has ended, and its own identity.
 const REMEMBERED_MILLIS: u64 = 30 * 24 * 3600 * 1000;
-/// Outlives any late copy of a call.
-const LABEL_MILLIS: u64 = 24 * 3600 * 1000;
+/// The first word in the note of a series that has ended.
+const ENDED: &str = "ended";
 
 pub(crate) struct Freight(pub(super) Arc<Keyspace>);
 
-/// Consecutive parcels of one series.
-pub(crate) struct Consignment {
-    pub series: String,
-    pub first: u64,
-    pub parcels: Vec<Parcel>,
+/// How far a series has come in the queue that receives it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Mark {
+    /// All parcels with lower numbers have been dealt with.
+    pub count: u64,
+    /// What else the sender has to remember. Empty in a mark of release 0.1.
+    pub note: String,
+}
+
+impl Mark {
+    /// Only such a mark expires, and so only such a mark can be evicted.
+    pub(crate) fn ended(count: u64, id: &str) -> Self {
+        Self { count, note: format!("{ENDED} {id}") }
+    }
+
+    pub(crate) fn has_ended(&self) -> bool {
+        self.note.starts_with(ENDED)
+    }
+
+    fn parse(text: &str) -> Result<Option<Self>> {
+        if text.is_empty() {
+            return Ok(None);
+        }
+        let (count, note) = text.split_once(' ').unwrap_or((text, ""));
+        let mark = count.parse().ok().map(|count| Self { count, note: note.into() });
+        let damaged = || Error::new(ErrorKind::Server, "the mark of an import or move is damaged");
+        mark.filter(|mark| mark.to_string() == text).map(Some).ok_or_else(damaged)
+    }
+}
+
+impl fmt::Display for Mark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let space = if self.note.is_empty() { "" } else { " " };
+        write!(f, "{}{space}{}", self.count, self.note)
+    }
+}
+
+/// The parcels that take a series from one mark to another. There may be none.
+pub(crate) struct Consignment<'a> {
+    pub series: &'a str,
+    pub sender: Sender,
+    pub from: Option<&'a Mark>,
+    pub to: &'a Mark,
+    pub parcels: &'a [Parcel],
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Sender {
+    /// A key that is taken keeps its value.
+    Import,
+    /// A key that is taken keeps its value, unless a move has stored that.
+    Move { min_replicas: Option<usize> },
+}
+
+/// What became of a [`Consignment`].
+pub(crate) enum Unpacked {
+    /// After a lost reply these counts can be too low.
+    Stored {
+        added: usize,
+        /// Keyed parcels that were left out, because their key has another value.
+        conflicts: usize,
+    },
+    /// Nothing has changed, because the series has this mark.
+    Refused(Option<Mark>),
 }
 
 /// The queue that a move goes to.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct Destination {
     pub identity: String,
-    /// For people.
+    /// Its name, database and address, for people.
     pub words: String,
 }
 
-/// How far one run of a move has come.
-pub(crate) struct Packing {
-    series: String,
-    next: u64,
-    /// The score and id of the last job that was passed over, because a worker held it.
-    passed: Option<(String, Vec<u8>)>,
-}
-
-impl Packing {
-    pub(crate) fn new() -> Self {
-        Self { series: uuid::Uuid::new_v4().simple().to_string(), next: 0, passed: None }
-    }
-}
-
-/// What is in the outbox.
-pub(crate) struct Packed {
-    pub consignment: Consignment,
-    pub destination: Destination,
-    pub has_more: bool,
-}
-
 impl Freight {
-    /// Fills the outbox with up to `most` values for `to`, unless it holds a batch already, and gives what it holds.
-    pub(crate) async fn pack(
-        &self,
-        packing: &mut Packing,
-        to: &Destination,
-        most: usize,
-    ) -> Result<Packed> {
-        let keys = &self.0.keys;
-        let names = keys.for_parcel_script(&[&keys.inbox, &keys.outbox, &keys.outbox_label]);
-        self.0.find_rooms(Instant::now()).await?;
-        let request = self.0.room_script(&scripts::PACK_PARCELS, &names, &[]).repeatable();
-        let request = request.arg(clock::now()).arg(most);
-        let request = request.arg(&packing.series).arg(packing.next);
-        let request = request.arg(&to.identity).arg(&to.words);
-        let request = request.arg(packing.passed.clone().unwrap_or(("-inf".into(), Vec::new())));
-        type Reply = (String, u64, String, String, Vec<Parts>, (String, Vec<u8>), bool);
-        let (series, first, identity, words, parts, passed, has_more): Reply =
-            self.0.call(request).await?;
-        packing.next = packing.next.max(first.saturating_add(parts.len() as u64));
-        packing.passed = has_more.then_some(passed);
-        let parcels = parts.into_iter().map(Parcel::from_parts).collect::<Result<_>>()?;
-        let consignment = Consignment { series, first, parcels };
-        Ok(Packed { consignment, destination: Destination { identity, words }, has_more })
+    pub(crate) async fn mark(&self, series: &str) -> Result<Option<Mark>> {
+        let text: Option<String> =
+            self.0.call(self.0.query("GET", &self.0.keys.mark(series))).await?;
+        Mark::parse(&text.unwrap_or_default())
     }
 
-    /// Empties the outbox, if it still holds what has `arrived`.
-    pub(crate) async fn clear_outbox(&self, arrived: &Consignment) -> Result<()> {
-        let keys = &self.0.keys;
-        let request = self.0.script(&scripts::CLEAR_OUTBOX, &[&keys.outbox, &keys.outbox_label]);
-        let request = request.arg(&arrived.series).arg(arrived.first).arg(LABEL_MILLIS);
-        self.0.call::<bool>(request.repeatable()).await.map(drop)
-    }
-
-    /// Names the batch that is in the outbox or was there last, and says where that goes.
-    pub(crate) async fn outbox_label(&self) -> Result<(Option<String>, Option<String>)> {
-        self.0
-            .call(self.0.query("HMGET", &self.0.keys.outbox_label).arg("first").arg("words"))
-            .await
-    }
-
-    /// Stores the parcels that the queue has not had yet, waits for `replicas` as offers do, and counts
-    /// them. After a lost reply the count can be too low.
-    pub(crate) async fn unpack(
-        &self,
-        consignment: &Consignment,
-        if_pending: IfPending,
-        replicas: Option<usize>,
-    ) -> Result<usize> {
+    /// Waits for replicas as offers do.
+    pub(crate) async fn unpack(&self, consignment: Consignment<'_>) -> Result<Unpacked> {
         self.0.connection.lifecycle.ensure_open()?;
+        let Consignment { series, sender, from, to, parcels } = consignment;
+        let (word, replicas) = match sender {
+            Sender::Import => ("import", None),
+            Sender::Move { min_replicas } => ("move", min_replicas),
+        };
+        let lifetime = if to.has_ended() { REMEMBERED_MILLIS.to_string() } else { String::new() };
         let keys = &self.0.keys;
+        let mark = keys.mark(series);
+        let names = keys.for_parcel_script(&[&mark, &keys.moved_keys]);
         self.0.find_rooms(Instant::now()).await?;
-        let mark = keys.mark(&consignment.series);
-        let request =
-            self.0.room_script(&scripts::UNPACK_PARCELS, &keys.for_parcel_script(&[]), &[&mark]);
-        let request = request.arg(consignment.first).arg(REMEMBERED_MILLIS);
-        let request =
-            request.arg(clock::now()).arg(&keys.channel).arg(if_pending.word()).repeatable();
-        let request = consignment.parcels.iter().fold(request, |request, parcel| {
+        let request = self.0.room_script(&scripts::UNPACK_PARCELS, &names, &[]).repeatable();
+        let request = request.arg(from.map(Mark::to_string).unwrap_or_default());
+        let request = request.arg(to.to_string()).arg(lifetime).arg(word);
+        let request = request.arg(clock::now()).arg(&keys.channel);
+        let request = parcels.iter().fold(request, |request, parcel| {
             request.arg(parcel.letter()).arg(&parcel.score).arg(&parcel.name).arg(&parcel.body)
         });
-        match self.0.connection.replicate(&request, replicas).await {
-            Ok(answer) => parse(answer.reply),
-            Err(error) => Err(self.0.explain(error).await),
-        }
-    }
-
-    /// Whether any parcel of `series` has been stored here.
-    pub(crate) async fn knows(&self, series: &str) -> Result<bool> {
-        self.0.call(self.0.query("EXISTS", &self.0.keys.mark(series))).await
-    }
-
-    /// Lets all of `series` be stored again.
-    pub(crate) async fn forget(&self, series: &str) -> Result<()> {
-        self.0.call::<usize>(self.0.command("UNLINK", &self.0.keys.mark(series))).await.map(drop)
+        let (found, added, conflicts): (String, usize, usize) =
+            match self.0.connection.replicate(&request, replicas).await {
+                Ok(answer) => parse(answer.reply)?,
+                Err(error) => return Err(self.0.explain(error).await),
+            };
+        Ok(match Mark::parse(&found)? {
+            Some(found) if found == *to => Unpacked::Stored { added, conflicts },
+            found => Unpacked::Refused(found),
+        })
     }
 
     pub(crate) async fn identity(&self) -> Result<Option<String>> {
@@ -147,26 +148,18 @@ impl Freight {
         self.0.call::<redis::Value>(set).await?;
         self.0.call::<bool>(self.0.query("PEXPIRE", key).arg(REMEMBERED_MILLIS)).await?;
         let identity = self.identity().await?.unwrap_or(fresh);
-        let database = self.0.connection.settings().database;
-        let address = self.master().await?.address;
-        let words = format!("{:?} in database {database} of {address}", self.0.keys.ready);
-        Ok(Destination { identity, words })
+        Ok(Destination { identity, words: self.words().await? })
     }
 
-    /// Digests that stand for this very queue: by its server's address, and by that server's run.
-    pub(crate) async fn origins(&self) -> Result<Vec<String>> {
-        let master = self.master().await?;
-        let info = match server::info(&self.0.connection, &master).await {
-            Err(error) if error.is_forbidden() => None,
-            outcome => Some(outcome?),
-        };
-        let run = info.and_then(|info| info.get::<String>("run_id"));
+    /// The queue's name, database and address.
+    pub(crate) async fn words(&self) -> Result<String> {
         let database = self.0.connection.settings().database;
-        let digest = |server| {
-            let place = format!("{server}/{database}/{}", self.0.keys.ready);
-            hex::encode(&sha1_smol::Sha1::from(place).digest().bytes()[..8])
-        };
-        Ok([master.address].into_iter().chain(run).map(digest).collect())
+        Ok(format!("{:?} in database {database} of {}", self.0.keys.ready, self.address().await?))
+    }
+
+    /// The address of the queue's master.
+    pub(crate) async fn address(&self) -> Result<String> {
+        Ok(self.master().await?.address)
     }
 
     /// For each of these pending entries, the digest of its key, or nothing if it has no key.

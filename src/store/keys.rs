@@ -44,6 +44,10 @@ pub(super) struct Keys {
     pub(super) controls: String,
     pub(super) outbox: String,
     pub(super) outbox_label: String,
+    /// The parcels that a move has sent, until it ends.
+    pub(super) copies: String,
+    /// Which keyed entries have come by a move.
+    pub(super) moved_keys: String,
     /// Tells this queue from others of its name, as the target of a move.
     pub(super) identity: String,
     /// The format of the values that were last seen, with no content.
@@ -161,6 +165,8 @@ impl Keys {
             controls: ours("workers:controls"),
             outbox: ours("move:outbox"),
             outbox_label: ours("move:label"),
+            copies: ours("move:copies"),
+            moved_keys: ours("move:keys"),
             identity: ours("move:identity"),
             format: ours("format:last"),
             takers: private("takers", "leases", &ready, &wrapped),

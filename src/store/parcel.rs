@@ -9,24 +9,21 @@ pub(super) const PARCEL_PARTS: usize = 4;
 /// The most that one script is given. Cloud proxies refuse 3,999 arguments.
 pub(crate) const BATCH_PARCELS: usize = 900;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum ParcelKind {
     Pending,
     Ready,
     Retry,
     Dead,
     Junk,
-    /// Only takes up its number.
-    Omitted,
 }
 
-const LETTERS: [(ParcelKind, &str); 6] = [
+const LETTERS: [(ParcelKind, &str); 5] = [
     (ParcelKind::Pending, "p"),
     (ParcelKind::Ready, "r"),
     (ParcelKind::Retry, "t"),
     (ParcelKind::Dead, "d"),
     (ParcelKind::Junk, "x"),
-    (ParcelKind::Omitted, "n"),
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,10 +45,6 @@ impl Parcel {
         Self { kind: ParcelKind::Ready, score: String::new(), name: Vec::new(), body: payload }
     }
 
-    pub(crate) fn omitted() -> Self {
-        Self { kind: ParcelKind::Omitted, ..Self::ready(Vec::new()) }
-    }
-
     /// The encoded value.
     pub(crate) fn payload(&self) -> &[u8] {
         match self.kind {
@@ -59,12 +52,12 @@ impl Parcel {
                 entry::unpack(&self.body).map_or(&self.body, |(_, payload)| payload)
             }
             ParcelKind::Retry | ParcelKind::Dead => JobRecord::unpack(&self.body).payload,
-            ParcelKind::Ready | ParcelKind::Junk | ParcelKind::Omitted => &self.body,
+            ParcelKind::Ready | ParcelKind::Junk => &self.body,
         }
     }
 
     pub(super) fn letter(&self) -> &'static str {
-        LETTERS.iter().find(|(kind, _)| *kind == self.kind).map_or("n", |(_, letter)| letter)
+        LETTERS.iter().find(|(kind, _)| *kind == self.kind).map_or("", |(_, letter)| letter)
     }
 
     pub(super) fn from_parts((letter, score, name, body): Parts) -> Result<Self> {

@@ -9,6 +9,7 @@ use super::held::Held;
 use super::jobs::Jobs;
 use super::keyspace::Keyspace;
 use super::order::Order;
+use super::outbox::Outbox;
 use super::pending::Pending;
 use super::pops::Pops;
 use super::ready::Ready;
@@ -44,6 +45,7 @@ pub(crate) struct Store {
     pub room: Room,
     pub clock: RedisClock,
     pub freight: Freight,
+    pub outbox: Outbox,
     pub windows: Windows,
     pub samples: Samples,
     space: Arc<Keyspace>,
@@ -69,6 +71,7 @@ impl Store {
             room: Room(Arc::clone(&space)),
             clock: RedisClock(Arc::clone(&space)),
             freight: Freight(Arc::clone(&space)),
+            outbox: Outbox(Arc::clone(&space)),
             windows: Windows(Arc::clone(&space)),
             samples: Samples(Arc::clone(&space)),
             space,

@@ -91,8 +91,11 @@ scripts! {
     MEND_JOBS = "mend_jobs" with ["need", "clock", "job"];
 
     PACK_PARCELS = "pack_parcels" with ["need", "gather", "pending", "seek", "locate", "room", "parcel"];
-    UNPACK_PARCELS = "unpack_parcels" with ["need", "pending", "seek", "locate", "drop", "unlist", "room", "retries", "parcel"];
-    CLEAR_OUTBOX = "clear_outbox" with [];
+    UNPACK_PARCELS = "unpack_parcels" with ["need", "pending", "seek", "locate", "drop", "unlist", "room", "retries", "parcel", "store_parcels"];
+    RETURN_PARCELS = "return_parcels" with ["need", "pending", "seek", "locate", "drop", "unlist", "room", "retries", "parcel", "store_parcels"];
+    CLEAR_OUTBOX = "clear_outbox" with ["need"];
+    RELABEL_OUTBOX = "relabel_outbox" with ["need"];
+    READ_COPIES = "read_copies" with ["gather"];
     KEY_DIGESTS and KEY_DIGESTS_READER = "key_digests" with ["pending", "seek", "locate"];
 
     READ_LIST and READ_LIST_READER = "read_list" with ["gather"];

@@ -2,6 +2,7 @@
 
 mod backlog;
 mod backup;
+mod backup_faults;
 mod bad_input;
 mod blocked_runtime;
 mod blocking;

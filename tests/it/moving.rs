@@ -5,7 +5,7 @@ use redisson_queue::codec::StringCodec;
 use redisson_queue::inspect::{Move, Problem, Severity};
 use redisson_queue::{Client, ErrorKind, IfPending, OrderList};
 
-use crate::backup::{contents, fill};
+use crate::backup::{contents, evict, fill};
 use crate::support::deployments::Cluster;
 use crate::support::relay::Relay;
 use crate::support::*;
@@ -57,7 +57,10 @@ async fn a_faulty_or_dropped_order_list_hides_nothing_from_a_move() {
         source.run("LPUSH", (ORDER, numbered(1500), &members[..3], &members[..3]));
         assert_eq!(drain(start(&source.client, &target.client).await).await, 2000);
         assert!(target.members("ZRANGE", PENDING) == members);
-        assert_eq!(target.stats().await.order_list, mode);
+        // Java's `remove` fails on a Drop queue, so only its operator may make it one.
+        let expected = if mode == OrderList::Drop { OrderList::Keep } else { mode };
+        assert_eq!(target.stats().await.order_list, expected);
+        target.assert_order_list_is_exact();
     }
 }
 
@@ -82,12 +85,7 @@ async fn a_held_value_stays_with_its_worker_until_its_lease_ends() {
 #[tokio::test]
 async fn a_batch_that_has_arrived_unconfirmed_is_not_sent_twice_or_elsewhere() {
     let (source, target, other) = tokio::join!(Site::passive(), Site::passive(), Site::passive());
-    source.queue.put_many(["marked", "b"].map(s)).await.unwrap();
-    let relay = Relay::to(target.server.port()).await;
-    relay.drop_replies_to("marked", usize::MAX);
-    let (flaky, _) = open(Client::builder().url(relay.url()).retry_timeout(ms(300))).await;
-    let error = start(&source.client, &flaky).await.step().await.unwrap_err();
-    assert!(error.may_have_applied() && s(&error).contains("outbox"), "{error}");
+    leave_an_arrived_batch(&source, &target).await;
     assert_eq!(take_exactly(&target.queue, 2).await, ["marked", "b"]);
 
     assert_eq!((source.stats().await.moving, source.queue.poll().await.unwrap()), (2, None));
@@ -101,7 +99,7 @@ async fn a_batch_that_has_arrived_unconfirmed_is_not_sent_twice_or_elsewhere() {
 }
 
 #[tokio::test]
-async fn a_full_source_moves_and_a_batch_for_a_full_target_can_be_redirected() {
+async fn a_full_source_moves_and_a_batch_for_a_full_target_can_go_elsewhere() {
     let (source, full, other) = tokio::join!(Site::passive(), Site::passive(), Site::passive());
     source.client.inspector().set_capacity("q", 5).await.unwrap();
     let bounded = source.client.bounded_queue("q", StringCodec).unwrap();
@@ -111,7 +109,8 @@ async fn a_full_source_moves_and_a_batch_for_a_full_target_can_be_redirected() {
         site.exec("CONFIG SET maxmemory 1");
     }
     assert_eq!(mover.step().await.unwrap_err().kind(), ErrorKind::OutOfMemory);
-    drain(start(&source.client, &other.client).await.redirect(true)).await;
+    assert_eq!(source.client.inspector().abandon_move("q").await.unwrap(), 1);
+    drain(start(&source.client, &other.client).await).await;
     assert_eq!(other.queue.to_vec().await.unwrap(), ["a"]);
     assert_eq!([&source, &other].map(|it| it.get::<i64>("GET redisson_bqs:{q}")), [5, 4]);
 }
@@ -197,4 +196,128 @@ async fn an_abandoned_move_gives_its_batch_back() {
         assert_eq!(source.client.inspector().abandon_move("q").await.unwrap(), returned);
         assert_eq!(contents(&source.client, "q").await, whole);
     }
+}
+
+#[tokio::test]
+async fn a_move_stops_when_its_target_has_lost_a_part_and_a_repeat_fills_the_gap() {
+    for has_snapshot in [true, false] {
+        let (source, mut target) = (Site::passive().await, Site::passive().await);
+        source.queue.put_many(numbered(5000)).await.unwrap();
+        let mut mover = start(&source.client, &target.client).await;
+        mover.step().await.unwrap();
+        if has_snapshot {
+            target.exec("SAVE");
+        }
+        mover.step().await.unwrap();
+        mover.step().await.unwrap();
+        target.server.restart().unwrap();
+        let error = mover.step().await.unwrap_err();
+        assert!(s(&error).contains("the target has lost"), "{error}");
+        assert_eq!(source.stats().await.ready, 2300);
+
+        drain(start(&source.client, &target.client).await).await;
+        assert!(target.queue.to_vec().await.unwrap() == numbered(5000));
+        assert_eq!((source.lasting_keys(), target.lasting_keys()), (vec![], vec![s("q")]));
+    }
+}
+
+#[tokio::test]
+async fn a_move_stops_when_its_source_has_gone_back_and_a_repeat_loses_nothing() {
+    for steps_saved in [0, 1] {
+        let (mut source, target) = (Site::passive().await, Site::passive().await);
+        scatter(&source.queue, 3000, 1 << 49).await;
+        let mut mover = start(&source.client, &target.client).await;
+        for step in 0..2 {
+            if step == steps_saved {
+                source.exec("SAVE");
+            }
+            mover.step().await.unwrap();
+        }
+        source.server.restart().unwrap();
+        source.queue.put(&s("new")).await.unwrap();
+        let error = mover.step().await.unwrap_err();
+        assert!(s(&error).contains("the source has lost"), "{error}");
+
+        drain(start(&source.client, &target.client).await).await;
+        let stats = target.stats().await;
+        assert_eq!((stats.pending, stats.ready), (3000, 1));
+    }
+}
+
+/// Leaves a batch in the outbox which the target has stored, as a kill can.
+async fn leave_an_arrived_batch(source: &Site, target: &Site) {
+    source.queue.put_many(["marked", "b"].map(s)).await.unwrap();
+    let relay = Relay::to(target.server.port()).await;
+    relay.drop_replies_to("marked", usize::MAX);
+    let (flaky, _) = open(Client::builder().url(relay.url()).retry_timeout(ms(300))).await;
+    let error = start(&source.client, &flaky).await.step().await.unwrap_err();
+    assert!(error.may_have_applied() && s(&error).contains("outbox"), "{error}");
+}
+
+#[tokio::test]
+async fn a_move_is_repeated_without_a_copy_after_an_eviction() {
+    let (source, target) = (Site::passive().await, Site::passive().await);
+    leave_an_arrived_batch(&source, &target).await;
+    evict(&source);
+    evict(&target);
+    drain(start(&source.client, &target.client).await).await;
+    assert_eq!(target.queue.to_vec().await.unwrap(), ["marked", "b"]);
+}
+
+#[tokio::test]
+async fn a_key_that_was_offered_on_the_target_keeps_its_value() {
+    let (source, target) = (Site::passive().await, Site::passive().await);
+    let offer = async |site: &Site, key, value| {
+        let delayed = site.queue.delayed();
+        delayed.offer_keyed_at(key, &s(value), at(1 << 49), IfPending::Replace).await.unwrap();
+    };
+    offer(&source, "moved before", "first").await;
+    drain(start(&source.client, &target.client).await).await;
+    for (site, value) in [(&source, "older"), (&target, "newer")] {
+        offer(site, "moved before", value).await;
+        offer(site, "not moved yet", value).await;
+    }
+    let step = start(&source.client, &target.client).await.step().await.unwrap();
+    assert_eq!(target.queue.delayed().to_vec().await.unwrap(), ["newer", "newer"]);
+    assert_eq!((step.conflicts, step.is_drained), (2, true));
+}
+
+#[tokio::test]
+async fn a_batch_is_given_back_in_one_step_even_to_a_full_redis() {
+    let (source, full) = (Site::passive().await, Site::passive().await);
+    source.queue.put_many(numbered(900)).await.unwrap();
+    let mut mover = start(&source.client, &full.client).await;
+    full.exec("CONFIG SET maxmemory 1");
+    mover.step().await.unwrap_err();
+    source.exec("CONFIG SET maxmemory 1");
+    assert_eq!(source.client.inspector().abandon_move("q").await.unwrap(), 900);
+    assert!(source.queue.to_vec().await.unwrap() == numbered(900));
+    assert_eq!(source.lasting_keys(), ["q"]);
+}
+
+#[tokio::test]
+async fn a_follower_lets_old_copies_go_and_says_what_it_cannot_send_again() {
+    const COPIES: &str = "EXISTS redisson_delay_queue_rs1:move:copies:{q}";
+    let (source, mut target) = (Site::passive().await, Site::passive().await);
+    source.queue.put_many(numbered(10)).await.unwrap();
+    let mut follower = start(&source.client, &target.client).await.follow(true);
+    assert!(follower.step().await.unwrap().is_drained && source.get::<bool>(COPIES));
+    assert!(source.problems().await.contains(&(Problem::UnfinishedMove, Severity::Warning)));
+
+    tokio::time::pause();
+    tokio::time::advance(ms(61_000)).await;
+    tokio::time::resume();
+    for _ in 0..2 {
+        follower.step().await.unwrap();
+    }
+    assert!(!source.get::<bool>(COPIES));
+
+    source.queue.put(&s("late")).await.unwrap();
+    follower.step().await.unwrap();
+    target.server.restart().unwrap();
+    assert!(s(follower.finish().await.unwrap_err()).contains("has lost 11 values"));
+    let error = s(follower.step().await.unwrap_err());
+    assert!(error.contains("10 values of this move, of which the source has no copy"), "{error}");
+    drain(start(&source.client, &target.client).await).await;
+    assert_eq!(target.queue.to_vec().await.unwrap(), ["late"]);
 }

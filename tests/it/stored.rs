@@ -2,10 +2,10 @@
 //! format `rs1` wrote for the calls in `store`, as `todays_keys_open` prints them. Never change it: add a file.
 
 use futures::TryStreamExt;
-use redisson_queue::inspect::State;
+use redisson_queue::inspect::{Item, State};
 use redisson_queue::{Client, IfPending, OrderList, Ticket};
 
-use crate::backup::{contents, fill};
+use crate::backup::{contents, fill, import};
 use crate::support::relay::Relay;
 use crate::support::*;
 
@@ -82,11 +82,16 @@ async fn the_controls_and_capacity_of_format_rs1_open() {
     assert!(findings.iter().any(|it| it.summary.contains("1 of the bounded queue's 5 places")));
 }
 
+async fn assert_the_move_has_arrived(site: &Site) -> Vec<Vec<Item>> {
+    let arrived = contents(&site.client, "other").await;
+    assert_eq!(arrived.iter().map(Vec::len).collect::<Vec<_>>(), [2, 4, 1, 1]);
+    arrived
+}
+
 /// `site` holds a move from `q` to `other` whose batch has arrived, and is still in the outbox.
 async fn assert_the_move_ends_whole(site: &Site, is_abandoned: bool) {
     let inspector = site.client.inspector();
-    let arrived = contents(&site.client, "other").await;
-    assert_eq!(arrived.iter().map(Vec::len).collect::<Vec<_>>(), [2, 4, 1, 1]);
+    let arrived = assert_the_move_has_arrived(site).await;
     if is_abandoned {
         assert_eq!(inspector.abandon_move("q").await.unwrap(), 9);
         assert_eq!(contents(&site.client, "q").await, arrived);
@@ -114,14 +119,63 @@ async fn todays_unfinished_move_goes_on() {
     assert_the_move_ends_whole(&site, false).await;
 }
 
-/// `stored/rs1-move.txt` is what the test above printed.
+/// `stored/rs1-move.txt` is what the test above printed in release 0.1, and `rs1-move-copies.txt` in 0.2.
 #[tokio::test]
 async fn an_unfinished_move_of_format_rs1_goes_on_or_is_abandoned() {
-    for is_abandoned in [false, true] {
-        let site = Site::passive().await;
-        load(&site, include_str!("stored/rs1-move.txt").lines());
-        assert_the_move_ends_whole(&site, is_abandoned).await;
+    for keys in [include_str!("stored/rs1-move.txt"), include_str!("stored/rs1-move-copies.txt")] {
+        for is_abandoned in [false, true] {
+            let site = Site::passive().await;
+            load(&site, keys.lines());
+            assert_the_move_ends_whole(&site, is_abandoned).await;
+        }
     }
+}
+
+#[tokio::test]
+async fn a_batch_of_release_0_1_that_had_not_arrived_goes_on() {
+    let site = Site::passive().await;
+    load(&site, include_str!("stored/rs1-move.txt").lines().filter(|it| it.contains(":move:")));
+    let inspector = site.client.inspector();
+    let mut mover = inspector.move_to("q", &inspector, "other").await.unwrap();
+    while !mover.step().await.unwrap().is_drained {}
+    assert_the_move_has_arrived(&site).await;
+    assert!(site.lasting_keys().iter().all(|key| key.contains("other")));
+}
+
+/// Release 0.1 stored such a batch in its own queue, as in a target, and then emptied the outbox.
+#[tokio::test]
+async fn a_batch_that_release_0_1_had_half_abandoned_is_not_returned_twice() {
+    let site = Site::passive().await;
+    let keys = include_str!("stored/rs1-move.txt").replace("other", "q");
+    load(&site, keys.lines());
+    let whole = contents(&site.client, "q").await;
+    assert_eq!(site.client.inspector().abandon_move("q").await.unwrap(), 9);
+    assert_eq!((site.stats().await.moving, contents(&site.client, "q").await), (0, whole));
+}
+
+/// The first mark is as release 0.1 wrote it.
+#[tokio::test]
+async fn an_unfinished_import_of_format_rs1_goes_on() {
+    const MARK: &str = "redisson_delay_queue_rs1:import:de91c97061004c26a5c44e1e6eb0108d:{q}";
+    let file = include_str!("stored/export-1.jsonl");
+    for mark in ["7", "7 add 5d1c0a5e0f7b4d6c9a3e2b1f8c7d6e5a"] {
+        let site = Site::passive().await;
+        let start: String = file.split_inclusive('\n').take(8).collect();
+        import(&site, &start).await.unwrap_err();
+        assert!(site.query::<String>("GET", MARK).starts_with("7 add "));
+        site.run("SET", (MARK, mark));
+        assert_eq!(import(&site, file).await.unwrap(), 5);
+        assert_eq!(site.stats().await.ready, 4);
+    }
+}
+
+/// `stored/export-1-inexact.jsonl` is of a queue with a value that the export could not reach.
+#[tokio::test]
+async fn an_export_that_says_it_is_inexact_opens() {
+    let site = Site::passive().await;
+    let error = import(&site, include_str!("stored/export-1-inexact.jsonl")).await.unwrap_err();
+    assert!(s(&error).contains("may lack or repeat values"), "{error}");
+    assert_eq!(site.queue.to_vec().await.unwrap(), ["a", "b"]);
 }
 
 /// `site` holds the values 0 to 4. One take has popped the first while it waited, and another the next three.

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use redisson_queue::Client;
 use redisson_queue::inspect::MAX_EXPORT_LINE_BYTES;
 use tokio::sync::mpsc;
@@ -16,16 +16,16 @@ Examples:
   redisson-queue export orders > orders.jsonl
   redisson-queue export orders | gzip > orders.jsonl.gz
 
-It writes one line of JSON for each value, with its exact bytes, and changes nothing. An export of a queue
-that is in use is no snapshot, and says so; to take a live queue elsewhere, use `move`.";
+It writes one line of JSON for each value, with its exact bytes, and changes nothing. If the queue changes
+meanwhile, the command fails and the file says so; to take a live queue elsewhere, use `move`.";
 
 const IMPORT_EXAMPLES: &str = "\
 Examples:
   redisson-queue import orders < orders.jsonl
   redisson-queue import orders --dry-run < orders.jsonl
 
-Tickets, keys and ids work as before. A damaged line stops the import, with its number. The queue
-remembers a file for 30 days, so importing it again adds only what had not been reached.";
+Tickets, keys and ids work as before. If the import is killed or fails, run it again: the queue
+remembers how far it has come with the file, so no value is added twice.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXPORT_EXAMPLES)]
@@ -46,12 +46,12 @@ impl ExportArgs {
         }
         drop(progress);
         terminal::note(&format!("exported {}", export.values()));
-        if export.has_changed() {
-            terminal::note(
-                "the queue changed meanwhile, so the file may have a value twice, or lack one that \
-                 was offered, rescheduled or retried",
-            );
-        } else if export.values() == 0 {
+        ensure!(
+            !export.has_changed(),
+            "the queue changed meanwhile, so the file may lack or repeat values, and says so; for an \
+             exact file, export again while no client uses the queue and `doctor` finds no fault"
+        );
+        if export.values() == 0 {
             terminal::note("if the queue should have values, check the name, prefix and database");
         }
         Ok(())
@@ -66,12 +66,12 @@ pub struct ImportArgs {
     /// Only check that the file is whole
     #[arg(long)]
     dry_run: bool,
-    /// Also add the values that an earlier import of this file stored, if they have left the queue
+    /// Add all that QUEUE lacks, even if it has had that from this file before. A value with the same
+    /// bytes counts as the same value
     #[arg(long, conflicts_with = "dry_run")]
     again: bool,
-    /// Add a value even if QUEUE has one with the same bytes. Matters only with --again, or if QUEUE is
-    /// the queue that was exported
-    #[arg(long, conflicts_with = "dry_run")]
+    /// Add a value even if QUEUE has one with the same bytes
+    #[arg(long, conflicts_with_all = ["dry_run", "again"])]
     merge: bool,
 }
 
@@ -105,7 +105,12 @@ impl ImportArgs {
             ));
         }
         if let count @ 1.. = imported.matched_by_bytes {
-            terminal::note(&format!("{count} of those were told only by their bytes; see --merge"));
+            terminal::note(&format!("{count} of those were told only by their bytes"));
+        }
+        if let count @ 1.. = imported.gone {
+            terminal::note(&format!(
+                "{count} of those have left the queue since; if no consumer took them, --again restores them"
+            ));
         }
         terminal::print(format_args!("imported {}", imported.added))
     }

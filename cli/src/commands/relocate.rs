@@ -24,8 +24,8 @@ Examples:
 Values leave the source in batches, and keep their bytes, deadlines, tickets, keys and attempts. Producers
 and consumers can go on, but a value that has moved can only be cancelled in the target.
 
-If the command is killed, one batch may wait in the source, where no consumer sees it. Run the same
-command again: it loses nothing, and adds no copy.";
+If the command is killed or fails, run it again: it loses nothing, and adds no copy. Until then, one
+batch may wait in the source, where no consumer sees it.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, group = clap::ArgGroup::new("where").required(true).multiple(true))]
@@ -54,12 +54,9 @@ pub struct Args {
     /// the target has a replica]
     #[arg(long, value_name = "N")]
     min_replicas: Option<usize>,
-    /// Take over a batch that an unfinished move has left for another target. If that target has the
-    /// batch too, its values arrive twice
-    #[arg(long)]
-    redirect: bool,
-    /// Move nothing, but return such a batch to the queue, at the same risk
-    #[arg(long, group = "where", conflicts_with_all = ["to", "name", "to_prefix", "follow", "redirect"])]
+    /// Give up an unfinished move whose target is gone, and return its waiting batch to the queue. If
+    /// the target has the batch too, its values arrive twice
+    #[arg(long, group = "where", conflicts_with_all = ["to", "name", "to_prefix", "follow"])]
     abandon: bool,
 }
 
@@ -81,7 +78,7 @@ impl Args {
             Some(replicas) => mover.min_replicas(replicas),
             None => mover,
         };
-        let mover = mover.redirect(self.redirect);
+        let mover = mover.follow(self.follow);
 
         let mut moved = 0;
         let outcome = self.keep_moving(mover, &mut moved).await;
@@ -119,6 +116,12 @@ impl Args {
             let (pause, failure) = match mover.step().await {
                 Ok(step) => {
                     *moved += step.moved;
+                    if let count @ 1.. = step.conflicts {
+                        terminal::note(&format!(
+                            "conflict: {count} keyed values of the source were dropped, because the \
+                             target keeps the values that were offered there under their keys"
+                        ));
+                    }
                     progress.set_position(*moved as u64);
                     if step.is_drained && !self.follow {
                         return Ok(());
@@ -140,7 +143,7 @@ impl Args {
                 biased;
                 () = stop.requested() => return match failure {
                     Some(error) => Err(error.into()),
-                    None if self.follow && pause.is_some() => Ok(()),
+                    None if self.follow && pause.is_some() => Ok(mover.finish().await?),
                     None => bail!("interrupted, with values left in the source"),
                 },
                 () = rest => {}

@@ -128,3 +128,16 @@ async fn a_paused_queue_fires_no_alert_of_a_stall() {
     let page = exporter.page_with(&["healthy 1", "paused{queue=\"q\"} 1"]).await;
     assert_firing(&page, &[]);
 }
+
+#[tokio::test]
+async fn a_batch_that_a_move_has_left_behind_fires_an_alert() {
+    let (site, full) = (Site::passive().await, Site::passive().await);
+    site.queue.delayed().offer(&s("a"), NOW).await.unwrap();
+    let inspector = site.client.inspector();
+    let mut mover = inspector.move_to("q", &full.client.inspector(), "q").await.unwrap();
+    full.exec("CONFIG SET maxmemory 1");
+    mover.step().await.unwrap_err();
+    let exporter = Exporter::start(&site, "stats q --watch").await;
+    let page = exporter.page_with(&["connected 1", "up{queue=\"q\"} 1"]).await;
+    assert_firing(&page, &["MoveHasStopped"]);
+}

@@ -65,3 +65,26 @@ async fn a_move_keeps_the_prefix_and_a_follower_ends_cleanly() {
     until(async || site.stats().await.pending == 1).await;
     assert_eq!(terminate(follower).await.ok(), "moved 1\n");
 }
+
+#[tokio::test]
+async fn an_export_of_a_queue_that_changes_fails_and_its_file_says_so() {
+    let site = Site::passive().await;
+    site.queue.put_many(numbered(5000)).await.unwrap();
+    // The export cannot end before its output is read.
+    let reads = site.calls("lrange");
+    let export = start(&site, "export q");
+    until(async || site.calls("lrange") > reads).await;
+    site.queue.take().await.unwrap();
+    let file = finish(export).await.fails(1, "changed");
+    piped(&site, "import q --dry-run", file).await.fails(1, "changed while it was exported");
+}
+
+#[tokio::test]
+async fn a_move_reports_a_key_that_the_target_keeps() {
+    let site = Site::passive().await;
+    cli(&site, "offer old older --key k --delay 1h --codec string").await.ok();
+    cli(&site, "offer q newer --key k --delay 1h --codec string").await.ok();
+    let outcome = cli(&site, "move old --name q").await;
+    assert!(outcome.code == 0 && outcome.err.contains("conflict: 1 keyed"), "{outcome:?}");
+    assert_eq!(site.queue.delayed().to_vec().await.unwrap(), ["newer"]);
+}

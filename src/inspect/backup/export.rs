@@ -1,43 +1,45 @@
 //! Writes a queue as lines.
 
 use std::fmt;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
-use futures::stream::{self, BoxStream};
-use futures::{StreamExt, TryStreamExt};
+use futures::TryStreamExt;
 
 use super::file::{Chain, Header, Line, MAX_EXPORT_LINE_BYTES};
 use super::settings::QueueSettings;
+use super::walk::{self, Steps};
 use crate::inspect::inspector::Inspector;
-use crate::store::entry::Row;
-use crate::store::{BATCH_VALUES, Counts, JobRow, JobSet, LeaseScope, Parcel, ParcelKind, Store};
-use crate::{Error, ErrorKind, Result};
+use crate::store::{Counts, Parcel, Store};
+use crate::{Error, Result};
 
 /// An export of one queue that is under way, made by [`Inspector::export`].
 #[must_use = "an export does nothing unless its steps are taken"]
 pub struct Export {
     store: Arc<Store>,
     stage: Stage,
-    steps: BoxStream<'static, Result<Vec<Parcel>>>,
+    steps: Steps,
     chain: Chain,
-    before: Snapshot,
-    values: usize,
+    hasher: RandomState,
+    /// How many values the queue had at the start.
+    expected: usize,
+    written: Tally,
     has_changed: bool,
 }
 
 enum Stage {
     Header(Header),
     Values,
+    /// The queue is read once more, to see that it holds just what was written.
+    Check(Tally),
     Over,
 }
 
-/// Enough to tell that a queue is in use.
-#[derive(PartialEq)]
-struct Snapshot {
-    counts: [usize; 4],
-    total: usize,
-    first_deadline: Option<i64>,
-    ready_head: Option<sha1_smol::Digest>,
+/// Stands for some values, in any order. It leaves out their times: a new time loses no value.
+#[derive(Default, PartialEq)]
+struct Tally {
+    values: usize,
+    sum_of_hashes: u64,
 }
 
 impl Inspector {
@@ -45,8 +47,9 @@ impl Inspector {
     /// exact bytes, with its deadline, key, attempts and error, and the queue's settings. This
     /// changes nothing, and needs little memory however large the queue is.
     ///
-    /// An export is not a snapshot. If the queue is in use, a value that moves on can be written
-    /// twice, and one that moves back can be missed: see [`Export::has_changed`].
+    /// Redis cannot give a large queue at one instant, so the export reads the queue twice. If it has
+    /// changed meanwhile, the file may lack or repeat values. The file then says so, and so does
+    /// [`Export::has_changed`].
     ///
     /// # Errors
     /// - [`Server`](crate::ErrorKind::Server) if a [move](Self::move_to) of the queue is
@@ -82,24 +85,19 @@ impl Inspector {
     /// ```
     pub async fn export(&self, queue: &str) -> Result<Export> {
         let store = Arc::new(self.catalog.open(queue)?);
-        let counts = store.census.count().await?;
-        if counts.moving > 0 {
-            let message =
-                "a move of this queue holds some of its values; let the move finish first";
-            return Err(Error::new(ErrorKind::Server, message));
-        }
+        let expected = stored_values(&walk::count(&store).await?);
         let header = Header {
             series: uuid::Uuid::new_v4().simple().to_string(),
             queue: self.catalog.full_name(queue)?,
-            origins: store.freight.origins().await?,
             settings: QueueSettings::read(&store).await?,
         };
         Ok(Export {
             stage: Stage::Header(header),
-            steps: parcels(&store),
+            steps: walk::parcels(&store),
             chain: Chain::default(),
-            before: Snapshot::take(&store, counts).await?,
-            values: 0,
+            hasher: RandomState::new(),
+            expected,
+            written: Tally::default(),
             has_changed: false,
             store,
         })
@@ -128,37 +126,51 @@ impl Export {
 
     /// How many values have been written so far.
     pub fn values(&self) -> usize {
-        self.values
+        self.written.values
     }
 
-    /// Once the export is over: whether the queue was seen to change meanwhile, so that the file
-    /// may not be an exact picture of any one moment.
+    /// Once the export is over: whether the queue has changed meanwhile, so that the file may lack or
+    /// repeat values. An import of such a file stores what it has, and then fails.
     pub fn has_changed(&self) -> bool {
         self.has_changed
     }
 
-    async fn next_text(&mut self) -> Result<Option<String>> {
-        let lines = match &self.stage {
-            Stage::Over => return Ok(None),
-            Stage::Header(header) => {
-                let lines = vec![Line::Header(header.clone())];
-                self.stage = Stage::Values;
-                lines
+    async fn next_lines(&mut self) -> Result<Option<Vec<Line>>> {
+        let is_exact = loop {
+            match &mut self.stage {
+                Stage::Over => return Ok(None),
+                Stage::Header(header) => {
+                    let lines = vec![Line::Header(header.clone())];
+                    self.stage = Stage::Values;
+                    return Ok(Some(lines));
+                }
+                Stage::Values => match self.steps.try_next().await? {
+                    Some(parcels) => {
+                        self.written.add(&self.hasher, &parcels);
+                        return Ok(Some(parcels.into_iter().map(Line::Value).collect()));
+                    }
+                    None if self.written.values != self.expected => break false,
+                    None => {
+                        self.steps = walk::parcels(&self.store);
+                        self.stage = Stage::Check(Tally::default());
+                    }
+                },
+                Stage::Check(found) => match self.steps.try_next().await? {
+                    Some(parcels) => found.add(&self.hasher, &parcels),
+                    None => {
+                        let at_end = stored_values(&self.store.census.count().await?);
+                        break *found == self.written && at_end == self.expected;
+                    }
+                },
             }
-            Stage::Values => match self.steps.try_next().await? {
-                Some(parcels) => {
-                    self.values += parcels.len();
-                    parcels.into_iter().map(Line::Value).collect()
-                }
-                None => {
-                    let after =
-                        Snapshot::take(&self.store, self.store.census.count().await?).await?;
-                    self.has_changed = after != self.before || after.total != self.values;
-                    self.stage = Stage::Over;
-                    vec![Line::End(self.values as u64)]
-                }
-            },
         };
+        self.has_changed = !is_exact;
+        self.stage = Stage::Over;
+        Ok(Some(vec![Line::End { values: self.written.values as u64, is_exact }]))
+    }
+
+    async fn next_text(&mut self) -> Result<Option<String>> {
+        let Some(lines) = self.next_lines().await? else { return Ok(None) };
         let mut text = String::new();
         for line in lines {
             let line = self.chain.write(&line);
@@ -172,57 +184,19 @@ impl Export {
     }
 }
 
-impl Snapshot {
-    async fn take(store: &Store, counts: Counts) -> Result<Self> {
-        Ok(Self {
-            counts: [counts.pending, counts.ready, counts.in_flight(), counts.dead],
-            total: counts.values(),
-            first_deadline: counts.first_deadline,
-            ready_head: store.census.heads().await?.ready,
-        })
+impl Tally {
+    fn add(&mut self, hasher: &RandomState, parcels: &[Parcel]) {
+        self.values += parcels.len();
+        for Parcel { kind, name, body, .. } in parcels {
+            self.sum_of_hashes =
+                self.sum_of_hashes.wrapping_add(hasher.hash_one((kind, name, body)));
+        }
     }
 }
 
-/// In the order in which a value passes through the states, so that one which moves on is not missed.
-fn parcels(store: &Arc<Store>) -> BoxStream<'static, Result<Vec<Parcel>>> {
-    let of_row = |kind, Row { member, score }, name| Parcel { kind, score, name, body: member };
-    let indexed = Arc::clone(store);
-    let pending = store.pending.scan(None).and_then(move |rows| {
-        let store = Arc::clone(&indexed);
-        async move {
-            let digests = store.freight.key_digests(&rows).await?;
-            let keyed = rows.into_iter().zip(digests);
-            Ok(keyed.map(|(row, digest)| of_row(ParcelKind::Pending, row, digest)).collect())
-        }
-    });
-    let ready = |payloads: Vec<_>| payloads.into_iter().map(Parcel::ready).collect();
-    let jobs = |set, kind| {
-        let parcel = move |JobRow { row, record }| {
-            Some(Parcel { kind, score: row.score, name: row.member, body: record? })
-        };
-        let steps = store.records.walk(set, None, BATCH_VALUES);
-        steps.map_ok(move |jobs| jobs.into_iter().filter_map(parcel).collect())
-    };
-    let junk = store.pending.junk().map_ok(move |rows| {
-        rows.into_iter().map(|row| of_row(ParcelKind::Junk, row, Vec::new())).collect()
-    });
-    let holding = Arc::clone(store);
-    let held = stream::once(async move {
-        let lists = stream::iter(holding.held.lists_within(LeaseScope::All).await?);
-        Ok::<_, Error>(lists.then(move |list| {
-            let store = Arc::clone(&holding);
-            async move { store.held.values(&list).await }
-        }))
-    });
-    pending
-        .chain(store.ready.pages(BATCH_VALUES).map_ok(ready))
-        .chain(held.try_flatten().map_ok(ready))
-        .chain(store.jobs.inbox_pages(BATCH_VALUES).map_ok(ready))
-        .chain(jobs(JobSet::Due, ParcelKind::Retry))
-        .chain(jobs(JobSet::Dead, ParcelKind::Dead))
-        .chain(junk)
-        .fuse()
-        .boxed()
+/// Jobs count by their records, since a row without one has no value to write.
+fn stored_values(counts: &Counts) -> usize {
+    counts.values() - counts.job_rows() + counts.job_records
 }
 
 impl fmt::Debug for Export {

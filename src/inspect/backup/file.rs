@@ -11,6 +11,9 @@ use crate::store::{JobRecord, OrderList, Parcel, ParcelKind, entry};
 /// The longest line of an export file: 128 MiB, which holds a value of over 90 MiB.
 pub const MAX_EXPORT_LINE_BYTES: usize = 128 << 20;
 
+/// Far more commas and brackets than any name or error has. A parser needs memory for each.
+const MAX_SEPARATORS: usize = 20_000;
+
 const FORMAT: &str = "redisson-queue export";
 const VERSION: u64 = 1;
 const STATES: [(ParcelKind, &str); 5] = [
@@ -29,8 +32,6 @@ pub(super) struct Header {
     /// Names this file among all exports.
     pub series: String,
     pub queue: String,
-    /// Tell whether a queue is the very one that was exported.
-    pub origins: Vec<String>,
     pub settings: QueueSettings,
 }
 
@@ -38,8 +39,11 @@ pub(super) struct Header {
 pub(super) enum Line {
     Header(Header),
     Value(Parcel),
-    /// With the number of values.
-    End(u64),
+    End {
+        values: u64,
+        /// Otherwise the queue changed while it was read, and values may be missing or doubled.
+        is_exact: bool,
+    },
 }
 
 /// Each line's checksum also covers that of the line before, so a line that is missing shows too.
@@ -60,6 +64,9 @@ impl Chain {
     /// Fails with what is wrong with the line.
     pub(super) fn read(&mut self, text: &[u8]) -> Result<Line, String> {
         let is_first = self.last_sum.is_empty();
+        if memchr::memchr3_iter(b',', b'[', b'{', text).nth(MAX_SEPARATORS).is_some() {
+            return Err("it has too many parts for a line of an export".into());
+        }
         let parsed = serde_json::from_slice::<Fields>(text);
         if is_first {
             check_format(text, parsed.as_ref().ok())?;
@@ -76,9 +83,12 @@ impl Chain {
             );
         }
         self.last_sum = sum;
-        let line = match fields.get("end") {
+        let line = match fields.get("end").or(fields.get("inexact")) {
             _ if is_first => header(&fields).map(Line::Header),
-            Some(count) => count.as_u64().map(Line::End),
+            Some(count) => {
+                let is_exact = fields.contains_key("end");
+                count.as_u64().map(|values| Line::End { values, is_exact })
+            }
             None => parcel(&fields).map(Line::Value),
         };
         line.ok_or_else(|| "a field is missing, or has a value that no export has".into())
@@ -116,13 +126,16 @@ fn fields_of(line: &Line) -> Fields {
         }
     };
     match line {
-        Line::End(count) => set("end", json!(count)),
-        Line::Header(Header { series, queue, origins, settings }) => {
+        Line::End { values, is_exact } => {
+            set(if *is_exact { "end" } else { "inexact" }, json!(values))
+        }
+        Line::Header(Header { series, queue, settings }) => {
             set("format", json!(FORMAT));
             set("version", json!(VERSION));
             set("id", json!(series));
             set("queue", json!(queue));
-            set("origins", json!(origins));
+            // Release 0.1 refuses a file without this field.
+            set("origins", json!([]));
             set("order_list", json!(settings.order_list.word()));
             set("paused", json!(settings.is_paused));
             set("rate_limit", json!(settings.rate_limit.map(|rate| rate.to_string())));
@@ -141,7 +154,7 @@ fn fields_of(line: &Line) -> Fields {
                     set("attempts", json!(record.attempts));
                     set("error", json!(record.last_error));
                 }
-                ParcelKind::Ready | ParcelKind::Junk | ParcelKind::Omitted => {}
+                ParcelKind::Ready | ParcelKind::Junk => {}
             }
             set("state", json!(STATES.iter().find(|state| state.0 == *kind).map(|state| state.1)));
             set("time", json!((!score.is_empty()).then_some(score)));
@@ -153,7 +166,6 @@ fn fields_of(line: &Line) -> Fields {
 
 fn header(fields: &Fields) -> Option<Header> {
     let text = |name| fields.get(name)?.as_str();
-    let origins = fields.get("origins")?.as_array()?.iter().filter_map(Value::as_str);
     let modes = [OrderList::Keep, OrderList::Sort, OrderList::Drop];
     let settings = QueueSettings {
         order_list: modes.into_iter().find(|mode| text("order_list") == Some(mode.word()))?,
@@ -163,12 +175,7 @@ fn header(fields: &Fields) -> Option<Header> {
     };
     // It becomes a part of a key's name.
     let series = text("id").filter(|id| id.len() == 32 && hex::decode(id).is_ok())?;
-    Some(Header {
-        series: series.to_owned(),
-        queue: text("queue")?.to_owned(),
-        origins: origins.map(str::to_owned).collect(),
-        settings,
-    })
+    Some(Header { series: series.to_owned(), queue: text("queue")?.to_owned(), settings })
 }
 
 /// Checks all that a script would fail on, which cannot be undone there.
@@ -225,9 +232,8 @@ mod tests {
         });
         (".{1,9}", prop::collection::vec(parcel, 0..5)).prop_map(|(queue, parcels)| {
             let settings = QueueSettings { rate_limit: "3/10s".parse().ok(), ..Default::default() };
-            let header =
-                Header { series: "a".repeat(32), queue, origins: vec!["b".into()], settings };
-            let end = Line::End(parcels.len() as u64);
+            let header = Header { series: "a".repeat(32), queue, settings };
+            let end = Line::End { values: parcels.len() as u64, is_exact: parcels.len() != 3 };
             [Line::Header(header)]
                 .into_iter()
                 .chain(parcels.into_iter().map(Line::Value))

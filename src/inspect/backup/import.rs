@@ -1,39 +1,57 @@
 //! Stores the lines of an export in a queue.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::file::{Chain, Header, Line, MAX_EXPORT_LINE_BYTES};
-use super::present::Present;
+use super::present::{Match, Present};
+use super::round::{IfEqual, Round};
+use super::walk;
 use crate::inspect::inspector::Inspector;
-use crate::store::{BATCH_BYTES, BATCH_PARCELS, Consignment, IfPending, Parcel, Store};
-use crate::{Error, Result};
+use crate::store::{BATCH_BYTES, BATCH_PARCELS, Parcel, ParcelKind, Store};
+use crate::{Error, ErrorKind, Result, clock};
 
 /// An import into one queue that is under way, made by [`Inspector::import`]. Set its options, give
 /// it each line of the file, and then call [`finish`](Self::finish).
 #[must_use = "an import does nothing unless it is given lines"]
 pub struct Import {
     inspector: Inspector,
-    store: Store,
+    store: Arc<Store>,
     is_dry_run: bool,
     is_again: bool,
     merges: bool,
     chain: Chain,
     line_number: usize,
     stage: Stage,
-    /// Read, and not yet stored.
-    batch: Consignment,
-    batch_bytes: usize,
-    /// Empty unless the queue may still have the file's values.
+    /// `None` before the first line, and in a dry run.
+    round: Option<Round>,
     present: Present,
-    matched_by_bytes: usize,
-    added: usize,
+    batch: Batch,
+    earlier: Earlier,
+    outcome: Imported,
+}
+
+/// Values that have been read, and not yet stored.
+#[derive(Default)]
+struct Batch {
+    /// Their places in the file.
+    numbers: Vec<u64>,
+    parcels: Vec<Parcel>,
+    bytes: usize,
+}
+
+/// Of the values that earlier runs have stored, those that no consumer would have taken.
+#[derive(Default)]
+struct Earlier {
+    not_due: usize,
+    not_due_and_found: usize,
 }
 
 #[derive(PartialEq)]
 enum Stage {
     Header,
     Values,
-    Ended,
+    Ended { is_exact: bool },
     Failed,
 }
 
@@ -46,8 +64,10 @@ pub struct Imported {
     /// How many of them were stored. The queue had the others already, or has had them from this
     /// file before.
     pub added: usize,
-    /// How many of those others were known to be there by their bytes alone. See [`Import::merge`].
+    /// How many of those others were known to be there by their bytes alone. See [`Import::again`].
     pub matched_by_bytes: usize,
+    /// How many of those others an interrupted import had stored, and have left the queue since.
+    pub gone: usize,
 }
 
 impl Inspector {
@@ -55,10 +75,12 @@ impl Inspector {
     /// hold values. Tickets, keys and ids work as they did. A value that a worker held becomes a
     /// retry that is due when its lease would have ended. See [`export`](Self::export) for an example.
     ///
-    /// The queue remembers for 30 days how far it has come with the file. So an import that was
-    /// interrupted goes on where it stopped, and one that is repeated adds nothing, even if values
-    /// have been delivered since. A key that is taken keeps its value. A queue with no values
-    /// gets those of the file's settings that it lacks.
+    /// An import that succeeds has stored each value once. After any failure, import the file again:
+    /// the queue remembers how far it has come, until 30 days after the end. A key that is taken keeps
+    /// its value. A queue with no values gets those of the file's settings that it lacks, except
+    /// [`OrderList::Drop`](crate::OrderList::Drop).
+    ///
+    /// The import first reads the queue, and needs 8 bytes of memory for each value there.
     ///
     /// # Errors
     /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
@@ -66,18 +88,18 @@ impl Inspector {
     pub fn import(&self, queue: &str) -> Result<Import> {
         Ok(Import {
             inspector: self.clone(),
-            store: self.catalog.open(queue)?,
+            store: Arc::new(self.catalog.open(queue)?),
             is_dry_run: false,
             is_again: false,
             merges: false,
             chain: Chain::default(),
             line_number: 0,
             stage: Stage::Header,
-            batch: Consignment { series: String::new(), first: 0, parcels: Vec::new() },
-            batch_bytes: 0,
+            round: None,
             present: Present::default(),
-            matched_by_bytes: 0,
-            added: 0,
+            batch: Batch::default(),
+            earlier: Earlier::default(),
+            outcome: Imported { values: 0, added: 0, matched_by_bytes: 0, gone: 0 },
         })
     }
 }
@@ -89,19 +111,16 @@ impl Import {
         self
     }
 
-    /// Sets whether to forget that this file has been imported into the queue before, so that
-    /// values which have left the queue since are added again. Default: false.
+    /// Sets whether to add all that the queue lacks, even if it has had that from this file before.
+    /// A ready value has no id, so one with the same bytes counts as the same value. Default: false.
     pub fn again(mut self, again: bool) -> Self {
         self.is_again = again;
         self
     }
 
-    /// Sets whether to add a value even if the queue has one with the same bytes. Default: false.
-    ///
-    /// This matters only with [`again`](Self::again), or if the file is of this very queue, as far
-    /// as its name and its server's address or process tell. A value that is due has no lasting id,
-    /// so there an equal value is taken to be the same one. That needs 8 bytes of memory for each
-    /// value in the queue.
+    /// Sets whether a value of the queue that only has the same bytes as one of the file counts as
+    /// another value, so that both end up in the queue. It excludes [`again`](Self::again). With
+    /// neither, the import fails at such a value. Default: false.
     pub fn merge(mut self, merge: bool) -> Self {
         self.merges = merge;
         self
@@ -112,8 +131,10 @@ impl Import {
     ///
     /// # Errors
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput), with the line's number, if the line is
-    ///   damaged, out of place or over [`MAX_EXPORT_LINE_BYTES`]. The values before it have then
-    ///   been stored.
+    ///   damaged, out of place or over [`MAX_EXPORT_LINE_BYTES`], or needs a choice between
+    ///   [`again`](Self::again) and [`merge`](Self::merge). The values before it have then been stored.
+    /// - [`Server`](crate::ErrorKind::Server) if Redis has lost a part of the import, or a
+    ///   [move](Inspector::move_to) of the queue is unfinished.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
     ///
     /// The import is then over. Start another, which adds no copy.
@@ -133,16 +154,16 @@ impl Import {
                 self.stage = stage;
                 return Ok(());
             }
-            Stage::Ended => Err("it comes after the export's last line".into()),
+            Stage::Ended { .. } => Err("it comes after the export's last line".into()),
             Stage::Header | Stage::Values => self.chain.read(text),
         };
         self.stage = match read {
             Ok(Line::Header(header)) => self.begin(header).await.map(|()| Stage::Values)?,
             Ok(Line::Value(parcel)) => self.add(parcel).await.map(|()| Stage::Values)?,
-            Ok(Line::End(count)) if count == self.values() => {
-                self.flush().await.map(|()| Stage::Ended)?
+            Ok(Line::End { values, is_exact }) if values == self.values() => {
+                self.end().await.map(|()| Stage::Ended { is_exact })?
             }
-            Ok(Line::End(_)) => return self.refuse("its count of values is wrong").await,
+            Ok(Line::End { .. }) => return self.refuse("its count of values is wrong").await,
             Err(why) => return self.refuse(&why).await,
         };
         Ok(())
@@ -151,82 +172,148 @@ impl Import {
     /// Ends the import at the end of the file.
     ///
     /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the file is empty or cut off. Its
-    ///   values have then been stored.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the file is empty or cut off, or says
+    ///   that its queue [changed](super::Export::has_changed) during the export. Its values have then
+    ///   been stored.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the queue has had the file before, and no
+    ///   longer has its values. [`again`](Self::again) restores them.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
     ///
     /// # Cancel safety
     /// If the future is dropped, some values of a file that is cut off may not have been stored.
     pub async fn finish(mut self) -> Result<Imported> {
         match self.stage {
-            Stage::Ended => {}
+            Stage::Ended { is_exact: true } => {}
+            Stage::Ended { is_exact: false } => {
+                let error = Error::invalid(
+                    "the file may lack or repeat values, since its queue changed while it was exported",
+                );
+                return Err(match self.outcome.added {
+                    0 => error,
+                    _ => error.after("the values that it has have been imported"),
+                });
+            }
             Stage::Header => return Err(Error::invalid("the file is empty")),
             Stage::Failed => return Err(Error::invalid("this import has failed; start another")),
             Stage::Values => self.refuse("the file is cut off after it").await?,
         }
-        Ok(Imported {
-            values: self.values() as usize,
-            added: self.added,
-            matched_by_bytes: self.matched_by_bytes,
-        })
+        if self.has_lost_earlier_values() {
+            let error = Error::invalid(format_args!(
+                "{} values that the queue has had from this file are no longer there: if they were \
+                 not delivered or cancelled, restore them with --again",
+                self.outcome.gone
+            ));
+            return Err(match self.outcome.added {
+                0 => error,
+                _ => error.after("the rest of the file has been imported"),
+            });
+        }
+        Ok(self.outcome)
+    }
+
+    /// An import that is resumed expects consumers to have taken values meanwhile. But if all are gone
+    /// that were not due, the queue has been deleted.
+    fn has_lost_earlier_values(&self) -> bool {
+        let Some(round) = &self.round else { return false };
+        let is_repeat = !round.is_resumed && round.start >= self.values();
+        let is_deleted = self.earlier.not_due > 0 && self.earlier.not_due_and_found == 0;
+        self.outcome.gone > 0 && (is_repeat || is_deleted)
     }
 
     fn values(&self) -> u64 {
-        self.batch.first + self.batch.parcels.len() as u64
+        self.outcome.values as u64
     }
 
     async fn begin(&mut self, header: Header) -> Result<()> {
-        self.batch.series = header.series;
+        let asked = match (self.is_again, self.merges) {
+            (true, true) => return Err(Error::invalid("an import takes again or merge, not both")),
+            (true, false) => Some(IfEqual::Skip),
+            (false, true) => Some(IfEqual::Add),
+            (false, false) => None,
+        };
         if self.is_dry_run {
             return Ok(());
         }
-        let catalog = &self.inspector.catalog;
-        if self.is_again {
-            self.store.freight.forget(&self.batch.series).await?;
+        let store = &self.store;
+        if let Some(fault) = store.wrong_types().await?.first() {
+            return Err(Error::new(ErrorKind::WrongType, fault));
         }
-        if !self.store.freight.knows(&self.batch.series).await? {
-            header.settings.give_to(catalog, self.store.name()).await?;
-        }
-
-        let origins = self.store.freight.origins().await?;
-        let is_same_queue = origins.iter().any(|origin| header.origins.contains(origin));
-        if (is_same_queue || self.is_again) && !self.merges {
-            self.present = Present::read(&self.inspector, self.store.name()).await?;
+        while self.round.is_none() {
+            let mark = store.freight.mark(&header.series).await?;
+            let is_empty = walk::count(store).await?.values() == 0;
+            let mut round = Round::new(&header.series, mark, asked, is_empty);
+            if round.start == 0 && !round.is_resumed {
+                header.settings.give_to(&self.inspector.catalog, store.name()).await?;
+            }
+            if round.open(store).await? {
+                if !is_empty {
+                    self.present = Present::read(store).await?;
+                }
+                // What another import has stored meanwhile must not pass for the queue's own values.
+                round.refresh(store).await?;
+                self.round = Some(round);
+            }
         }
         Ok(())
     }
 
-    async fn add(&mut self, mut parcel: Parcel) -> Result<()> {
-        if self.present.has_entry(&parcel) {
-            parcel = Parcel::omitted();
-        } else if self.present.has_equal(&parcel) {
-            self.matched_by_bytes += 1;
-            parcel = Parcel::omitted();
+    async fn add(&mut self, parcel: Parcel) -> Result<()> {
+        let (number, found) = (self.values(), self.present.find(&parcel));
+        match (&self.round, found) {
+            (None, _) => {}
+            (Some(round), _) if number < round.start => self.note_earlier(&parcel, found.is_some()),
+            (_, Some(Match::Same)) => {}
+            (Some(Round { if_equal: IfEqual::Skip, .. }), Some(Match::Equal)) => {
+                self.outcome.matched_by_bytes += 1;
+            }
+            (Some(Round { if_equal: IfEqual::Fail, .. }), Some(Match::Equal)) => {
+                let why = "the queue has a value with the same bytes: go on with --again if such \
+                           values are the same ones, or with --merge to add them as others";
+                return self.refuse(why).await;
+            }
+            _ => {
+                self.batch.bytes += parcel.body.len();
+                self.batch.numbers.push(number);
+                self.batch.parcels.push(parcel);
+            }
         }
-        self.batch_bytes += parcel.body.len();
-        self.batch.parcels.push(parcel);
-        if self.batch.parcels.len() >= BATCH_PARCELS || self.batch_bytes >= BATCH_BYTES {
+        self.outcome.values += 1;
+        if self.batch.parcels.len() >= BATCH_PARCELS || self.batch.bytes >= BATCH_BYTES {
             self.flush().await?;
         }
         Ok(())
     }
 
-    async fn flush(&mut self) -> Result<()> {
-        if !self.is_dry_run && !self.batch.parcels.is_empty() {
-            let outcome = self.store.freight.unpack(&self.batch, IfPending::Keep, None).await;
-            self.added += outcome.map_err(|error| error.after_changing(self.added))?;
+    fn note_earlier(&mut self, parcel: &Parcel, is_found: bool) {
+        let is_ahead = || parcel.score.parse().is_ok_and(|time: f64| time > clock::now() as f64);
+        self.outcome.gone += usize::from(!is_found);
+        if parcel.kind == ParcelKind::Dead || is_ahead() {
+            self.earlier.not_due += 1;
+            self.earlier.not_due_and_found += usize::from(is_found);
         }
-        self.batch.first = self.values();
-        self.batch.parcels.clear();
-        self.batch_bytes = 0;
+    }
+
+    async fn flush(&mut self) -> Result<()> {
+        let (Batch { numbers, parcels, .. }, end) =
+            (std::mem::take(&mut self.batch), self.values());
+        if let Some(round) = &mut self.round {
+            let added = round.advance(&self.store, &numbers, &parcels, end).await;
+            self.outcome.added += added.map_err(|it| it.after_changing(self.outcome.added))?;
+        }
         Ok(())
+    }
+
+    async fn end(&mut self) -> Result<()> {
+        self.flush().await?;
+        let Some(round) = &mut self.round else { return Ok(()) };
+        round.end(&self.store).await.map_err(|error| error.after_changing(self.outcome.added))
     }
 
     /// Stores what has been read, and fails.
     async fn refuse(&mut self, why: &str) -> Result<()> {
         self.flush().await?;
         let error = Error::invalid(format_args!("line {}: {why}", self.line_number));
-        Err(match self.added {
+        Err(match self.outcome.added {
             0 => error,
             _ => error.after(
                 "the values up to there have been imported; the whole file would add only the rest",

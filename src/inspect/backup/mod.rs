@@ -5,7 +5,9 @@ mod file;
 mod import;
 mod mover;
 mod present;
+mod round;
 mod settings;
+mod walk;
 
 pub use self::export::Export;
 pub use self::file::MAX_EXPORT_LINE_BYTES;

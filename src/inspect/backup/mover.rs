@@ -1,18 +1,29 @@
 //! Moves a live queue to another Redis or name.
 
 use std::fmt;
+use std::time::Duration;
+
+use tokio::time::Instant;
 
 use super::settings::QueueSettings;
 use crate::inspect::inspector::Inspector;
-use crate::store::{BATCH_PARCELS, Destination, IfPending, LeaseScope, Packing, Store};
+use crate::store::{
+    Consignment, Destination, Label, LeaseScope, Mark, Packing, Parcel, Sender, Store, Unpacked,
+};
 use crate::{Error, ErrorKind, Result};
+
+/// How long a move that follows keeps a copy at least. It may run for days, so it cannot keep them all.
+const COPIES_KEPT_FOR: Duration = Duration::from_secs(60);
+
+/// A step that another mover has overtaken. The next one looks again.
+const OVERTAKEN: MoveStep = MoveStep { moved: 0, conflicts: 0, is_drained: false };
 
 /// A move of one queue that is under way, made by [`Inspector::move_to`].
 ///
 /// Each step takes a batch of values out of the source and into its *outbox*, where no consumer
-/// sees them, stores the batch in the target, and empties the outbox. The target remembers each
-/// batch for 30 days. So a move that is killed at any moment loses nothing and doubles nothing,
-/// once another move to the same target has taken a step.
+/// sees them, stores the batch in the target, and empties the outbox. Both sides count the values,
+/// and the source keeps a copy of each until the move ends. So if a move is killed, or its target
+/// restarts from a snapshot, another move to the same target loses nothing and doubles nothing.
 #[must_use = "a move does nothing unless its steps are taken"]
 pub struct Move {
     source: Store,
@@ -20,7 +31,11 @@ pub struct Move {
     destination: Destination,
     packing: Packing,
     min_replicas: Option<usize>,
-    redirects: bool,
+    follows: bool,
+    /// The series in which this mover has last seen source and target agree.
+    series: Option<String>,
+    /// A time, and how many values of that series had arrived by then.
+    checkpoint: Option<(Instant, u64)>,
 }
 
 /// What one step of a [`Move`] did.
@@ -29,6 +44,9 @@ pub struct Move {
 pub struct MoveStep {
     /// How many values have reached the target.
     pub moved: usize,
+    /// How many of those were dropped there, because a value has been offered to the target under the
+    /// same key. After a lost reply this can be too low.
+    pub conflicts: usize,
     /// Whether the source was left with no value but those that living consumers hold.
     pub is_drained: bool,
 }
@@ -39,9 +57,9 @@ impl Inspector {
     /// is drained or, to follow its producers, for ever.
     ///
     /// Values keep their bytes, deadlines, tickets, keys and attempts. A value that a worker holds
-    /// stays until it fails or its lease ends. A keyed value replaces one that the target has under
-    /// its key, as the later offer. A target with no values gets those of the source's settings
-    /// that it lacks.
+    /// stays until it fails or its lease ends. A keyed value replaces one that a move has brought
+    /// under its key, but not one that was offered to the target. A target with no values gets those of
+    /// the source's settings that it lacks, except [`OrderList::Drop`](crate::OrderList::Drop).
     ///
     /// # Errors
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if a name is not
@@ -79,21 +97,28 @@ impl Inspector {
             settings.give_to(&target.catalog, target_queue).await?;
         }
         let destination = receiver.freight.as_destination().await?;
-        if source.freight.identity().await?.as_ref() == Some(&destination.identity) {
+        if source.freight.identity().await?.as_ref() == Some(&destination.identity)
+            || source.freight.words().await? == destination.words
+        {
             return Err(Error::invalid("the source and the target are the same queue"));
         }
+        // On one server, copies would double the memory, and a restart would take them too.
+        let needs_copies = source.freight.address().await? != receiver.freight.address().await?;
         Ok(Move {
             source,
             target: receiver,
             destination,
-            packing: Packing::new(),
+            packing: Packing::new(needs_copies),
             min_replicas: None,
-            redirects: false,
+            follows: false,
+            series: None,
+            checkpoint: None,
         })
     }
 
-    /// Returns to `queue` the batch that an unfinished move has left in its outbox, and counts it.
-    /// If that move's target has the batch too, its values arrive twice. Stop the move first.
+    /// Gives up an unfinished move whose target is gone. It returns to `queue` the batch in its outbox,
+    /// in one step that a full Redis runs too, and counts it. If the target has the batch too, its
+    /// values arrive twice. Stop the move first.
     ///
     /// # Errors
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
@@ -112,14 +137,7 @@ impl Inspector {
     /// # Ok(()) }
     /// ```
     pub async fn abandon_move(&self, queue: &str) -> Result<usize> {
-        let store = self.catalog.open(queue)?;
-        let batch =
-            store.freight.pack(&mut Packing::new(), &Destination::default(), 0).await?.consignment;
-        if !batch.parcels.is_empty() {
-            store.freight.unpack(&batch, IfPending::Keep, None).await?;
-            store.freight.clear_outbox(&batch).await?;
-        }
-        Ok(batch.parcels.len())
+        self.catalog.open(queue)?.outbox.give_back().await
     }
 }
 
@@ -131,53 +149,213 @@ impl Move {
         self
     }
 
-    /// Sets whether to take over a batch that an unfinished move has left for another target. If
-    /// that target has the batch too, its values arrive twice. Default: false.
-    pub fn redirect(mut self, redirect: bool) -> Self {
-        self.redirects = redirect;
+    /// Sets whether the move goes on after the source is drained, so that it notices if the target
+    /// loses values later. It then keeps each copy for a minute or two, and you end it with
+    /// [`finish`](Self::finish). Default: false.
+    pub fn follow(mut self, follow: bool) -> Self {
+        self.follows = follow;
         self
     }
 
     /// Moves one batch, of up to 900 values. See [`Inspector::move_to`] for an example.
     ///
     /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the outbox holds a batch for another
-    ///   target, unless this move may [`redirect`](Self::redirect) it.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if a move to another target is unfinished.
+    /// - [`Server`](crate::ErrorKind::Server) if either Redis has lost writes of this move. The
+    ///   error says what that means for the values.
     /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if too few replicas have the batch.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give), from either side.
     ///
-    /// The batch then waits in the outbox, and another step goes on with it.
+    /// A batch may then wait in the outbox, and another step goes on with it.
     ///
     /// # Cancel safety
     /// If the future is dropped, a batch may wait in the outbox, as after an error.
     pub async fn step(&mut self) -> Result<MoveStep> {
         self.source.held.release(LeaseScope::Expired).await?;
-        let packed =
-            self.source.freight.pack(&mut self.packing, &self.destination, BATCH_PARCELS).await?;
-        let moved = packed.consignment.parcels.len();
-        if packed.destination.identity != self.destination.identity && !self.redirects {
+        let Some(label) = self.open_label().await? else { return Ok(OVERTAKEN) };
+        let mark = self.target.freight.mark(&label.series).await?;
+        if !label.agrees_with(mark.as_ref()) {
+            return self.mend(&label, mark).await;
+        }
+        if self.series.as_ref() != Some(&label.series) {
+            (self.series, self.checkpoint) = (Some(label.series.clone()), None);
+            self.packing.keep_copies_from(0);
+        }
+
+        let packed = self.source.outbox.pack(&label, &mut self.packing).await?;
+        let Some(packed) = packed.filter(|it| it.label.agrees_with(mark.as_ref())) else {
+            return Ok(OVERTAKEN);
+        };
+        let mut step = MoveStep { is_drained: !packed.has_more, ..OVERTAKEN };
+        if packed.label.has_batch() {
+            let waits = |error: Error| {
+                error.after("a batch waits in the source's outbox until the move is run again")
+            };
+            let to = packed.label.mark_after();
+            let sent = self.send(&label.series, mark.as_ref(), &to, &packed.parcels).await;
+            let Some(conflicts) = sent.map_err(waits)? else { return Ok(OVERTAKEN) };
+            self.source.outbox.clear(&packed.label).await.map_err(waits)?;
+            (step.moved, step.conflicts) = (packed.parcels.len(), conflicts);
+        }
+        if step.is_drained && self.follows {
+            self.age_copies(packed.label.next);
+        } else if step.is_drained {
+            self.finish().await?;
+        }
+        Ok(step)
+    }
+
+    /// Ends a move that [follows](Self::follow): checks that the target has all that was sent, and
+    /// deletes the source's copies. Any other move ends with the step that drains the source.
+    ///
+    /// # Errors
+    /// - [`Server`](crate::ErrorKind::Server) if either Redis has lost writes of this move.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give), from either side.
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the copies may stay until another move of the queue ends.
+    pub async fn finish(&mut self) -> Result<()> {
+        let label = self.read_label().await?;
+        if !label.is_open || label.has_batch() || self.series.as_ref() != Some(&label.series) {
+            return Ok(());
+        }
+        let mark = self.target.freight.mark(&label.series).await?;
+        if !label.agrees_with(mark.as_ref()) {
+            return self.mend(&label, mark).await.map(drop);
+        }
+        if self.source.outbox.end_series(&label).await? {
+            self.series = None;
+            if self.end_mark(&label.series).await?.map_or(0, |mark| mark.count) < label.next {
+                return Err(lost("the target has lost values of this move just as it ended"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails once if the source no longer knows of the values that this mover has sent.
+    async fn read_label(&mut self) -> Result<Label> {
+        let label = self.source.outbox.label().await?;
+        if let Some(series) = self.series.as_ref().filter(|series| **series != label.series) {
+            let mark = self.end_mark(series).await?;
+            self.series = None;
+            if let Some(mark) = mark.filter(|mark| !mark.has_ended()) {
+                return Err(source_has_lost(mark.count));
+            }
+        }
+        Ok(label)
+    }
+
+    /// The label of the unfinished move to this target, or else of a new one.
+    async fn open_label(&mut self) -> Result<Option<Label>> {
+        let label = self.read_label().await?;
+        if label.is_open && self.is_target_of(&label).await? {
+            return Ok(Some(label));
+        } else if label.is_open && label.next > 0 {
             return Err(Error::invalid(format_args!(
-                "an unfinished move holds {moved} values for {}: run that move again or, if its \
-                 target is gone, redirect or abandon it",
-                packed.destination.words
+                "a move to {} is unfinished: run that move again or, if its target is gone, abandon it",
+                label.target.words
+            )));
+        } else if !label.series.is_empty() {
+            // Its mover may have been killed between the two sides.
+            self.end_mark(&label.series).await?;
+        }
+        self.source.outbox.open_series(&label, &self.destination).await?;
+        let label = self.source.outbox.label().await?;
+        Ok(Some(label).filter(|label| label.is_open && label.target == self.destination))
+    }
+
+    /// A failover changes the target's address, an eviction takes its identity, and a restart may take
+    /// both that and its mark. So any one of the three is enough.
+    async fn is_target_of(&self, label: &Label) -> Result<bool> {
+        Ok(label.target.identity == self.destination.identity
+            || label.target.words == self.destination.words
+            || self.target.freight.mark(&label.series).await?.is_some())
+    }
+
+    /// Brings the counts of source and target together again, after one of them has lost writes.
+    async fn mend(&mut self, label: &Label, mark: Option<Mark>) -> Result<MoveStep> {
+        if self.source.outbox.label().await? != *label {
+            return Ok(OVERTAKEN);
+        }
+        let (series, from) = (&label.series, mark.as_ref());
+        let at = |count| Mark { count, note: String::new() };
+        let count = from.map_or(0, |mark| mark.count);
+        if count > label.first {
+            // The source will use these numbers again, perhaps for other values.
+            let sent = self.send(series, from, &at(label.first), &[]).await?;
+            return sent.map_or(Ok(OVERTAKEN), |_| Err(source_has_lost(count - label.first)));
+        }
+        if self.series.take().is_some() {
+            return Err(lost(format_args!(
+                "the target has lost {} values of this move, as in a restart; run the same move \
+                 again to fill the gap",
+                label.first - count
             )));
         }
-        if moved > 0 {
-            let waits = "a batch waits in the source's outbox until the move is run again";
-            let stored = self
-                .target
-                .freight
-                .unpack(&packed.consignment, IfPending::Replace, self.min_replicas)
-                .await;
-            stored.map_err(|error| error.after(waits))?;
-            self.source
-                .freight
-                .clear_outbox(&packed.consignment)
-                .await
-                .map_err(|error| error.after(waits))?;
+        let Some(copies) = self.source.outbox.copies(label, count).await? else {
+            return Ok(OVERTAKEN);
+        };
+        if copies.first > count {
+            let error = lost(format_args!(
+                "the target has lost {} values of this move, of which the source has no copy; run \
+                 the same move again for the others",
+                copies.first - count
+            ));
+            return self
+                .send(series, from, &at(copies.first), &[])
+                .await?
+                .map_or(Ok(OVERTAKEN), |_| Err(error));
         }
-        Ok(MoveStep { moved, is_drained: !packed.has_more })
+        let moved = copies.parcels.len();
+        let sent = self.send(series, from, &at(count + moved as u64), &copies.parcels).await?;
+        Ok(sent.map_or(OVERTAKEN, |conflicts| MoveStep { moved, conflicts, is_drained: false }))
     }
+
+    /// Lets the target's mark of `series` expire, and gives it as it was.
+    async fn end_mark(&self, series: &str) -> Result<Option<Mark>> {
+        let mark = self.target.freight.mark(series).await?;
+        if let Some(open) = mark.as_ref().filter(|mark| !mark.has_ended()) {
+            self.send(series, Some(open), &Mark::ended(open.count, series), &[]).await?;
+        }
+        Ok(mark)
+    }
+
+    /// Counts the conflicts. `None` if the target's mark is not `from`, so that nothing was stored.
+    async fn send(
+        &self,
+        series: &str,
+        from: Option<&Mark>,
+        to: &Mark,
+        parcels: &[Parcel],
+    ) -> Result<Option<usize>> {
+        let sender = Sender::Move { min_replicas: self.min_replicas };
+        let consignment = Consignment { series, sender, from, to, parcels };
+        Ok(match self.target.freight.unpack(consignment).await? {
+            Unpacked::Stored { conflicts, .. } => Some(conflicts),
+            Unpacked::Refused(_) => None,
+        })
+    }
+
+    /// Lets go of the copies of what had arrived by the last checkpoint, once that is old enough.
+    fn age_copies(&mut self, arrived: u64) {
+        match self.checkpoint {
+            Some((time, _)) if time.elapsed() < COPIES_KEPT_FOR => return,
+            Some((_, arrived_by_then)) => self.packing.keep_copies_from(arrived_by_then),
+            None => {}
+        }
+        self.checkpoint = Some((Instant::now(), arrived));
+    }
+}
+
+fn lost(message: impl fmt::Display) -> Error {
+    Error::new(ErrorKind::Server, message)
+}
+
+fn source_has_lost(values: u64) -> Error {
+    lost(format_args!(
+        "the source has lost its record of {values} values that the target has, as in a restart; if \
+         you run the move again, those of them that are ready or delivered arrive twice"
+    ))
 }
 
 impl fmt::Debug for Move {

@@ -25,7 +25,7 @@ impl QueueSettings {
         })
     }
 
-    /// Gives a queue that holds no values each setting that it lacks.
+    /// Gives a queue that holds no values each setting that it lacks, but for Drop mode.
     pub(super) async fn give_to(self, catalog: &Catalog, queue: &str) -> Result<()> {
         let store = catalog.open(queue)?;
         let own = Self::read(&store).await?;
@@ -43,8 +43,16 @@ impl QueueSettings {
         if own.rate_limit.is_none() {
             store.controls.set_limit(self.rate_limit).await?;
         }
-        if own.order_list == OrderList::Keep && self.order_list != OrderList::Keep {
-            store.order.set_mode(self.order_list).await?;
+        match (own.order_list, self.order_list) {
+            (OrderList::Keep, OrderList::Sort) => store.order.set_mode(OrderList::Sort).await?,
+            // Java's `remove` fails in that mode, and the target may have other clients than the source.
+            (OrderList::Keep | OrderList::Sort, OrderList::Drop) => {
+                tracing::warn!(
+                    queue,
+                    "the queue keeps its order list, which its source had dropped"
+                );
+            }
+            _ => {}
         }
         if let (None, Some(capacity)) = (own.capacity, self.capacity) {
             store.room.set_capacity(capacity).await?;

@@ -1,23 +1,38 @@
 -- Takes one batch of values out of the queue and into its outbox, where no consumer sees them. While
 -- the outbox holds a batch, it gives that one again.
--- KEYS: those of parcel.lua, inbox, outbox, the outbox's label, those of room.lua.
--- ARGV: now, most parcels, the caller's series, the lowest number for it, the target's identity, the
--- target in words, and the score and id in the due set after which to go on.
--- Returns the batch's series, first number, target's identity and words, and parcels; that score
--- and id for next time; and 1 if more may be left. O(log n) a parcel. Safe to repeat.
+-- KEYS: those of parcel.lua, inbox, outbox, the outbox's label, the copies, those of room.lua.
+-- ARGV: now, most parcels, the series, an id for the batch, the number of the oldest parcel that needs a
+-- copy or '' if none does, and the score and id in the due set after which to go on.
+-- Returns the batch's first number, id and parcels; that score and id for next time; and 1 if more may be
+-- left. Or nil, if the label is not as the caller thinks. O(log n) a parcel. Safe to repeat.
 
-local INBOX, OUTBOX, LABEL = 13, 14, 15
+local INBOX, OUTBOX, LABEL, COPIES = 13, 14, 15, 16
 local UNHELD = string.rep('\0', 16)
 -- The last job that was found held. A rank would slip as workers ack.
-local passed = { ARGV[7], ARGV[8] }
+local passed = { ARGV[6], ARGV[7] }
 local function rank_after_passed()
   return (seek(DUE, passed[1], passed[2] .. '\0'))
 end
 
-local label = redis.call('HMGET', KEYS[LABEL], 'series', 'first', 'target', 'words', 'next')
-if redis.call('LLEN', KEYS[OUTBOX]) > 0 then
+local series, first, next_number, batch = unpack(redis.call('HMGET', KEYS[LABEL], 'series', 'first', 'next', 'batch'))
+if series ~= ARGV[3] then
+  return nil
+elseif redis.call('LLEN', KEYS[OUTBOX]) > 0 then
   local parcels = redis.call('LRANGE', KEYS[OUTBOX], '0', '-1')
-  return { label[1] or '', label[2] or '0', label[3] or '', label[4] or '', parcels, passed, 1 }
+  return { first, batch, parcels, passed, 1 }
+elseif not batch then
+  return nil
+elseif first ~= next_number then
+  -- The outbox has been deleted. If the target lacks that batch, it gets it from the copies.
+  redis.call('UNLINK', KEYS[OUTBOX])
+  redis.call('HSET', KEYS[LABEL], 'first', next_number)
+  return nil
+end
+
+local copies_from, copied = tonumber(ARGV[5]), redis.call('LLEN', KEYS[COPIES]) / 4
+local needless = math.min(copied, (copies_from or math.huge) - (first - copied))
+if needless > 0 then
+  redis.call('LTRIM', KEYS[COPIES], 4 * needless, '-1')
 end
 
 check_types()
@@ -79,8 +94,6 @@ for _, member in ipairs(junk) do
   pack('x', redis.call('ZSCORE', KEYS[JUNK], member), '', member)
 end
 
--- A late copy of this call must not use a number again: the target would take its batch for a repeat.
-local first = math.max(tonumber(label[5]) or 0, tonumber(ARGV[4]))
 if #parcels + #listed + #ids > 0 then
   -- Removes nothing, and lets a full Redis run the rest.
   redis.call('UNLINK', KEYS[OUTBOX])
@@ -90,11 +103,11 @@ if #parcels + #listed + #ids > 0 then
   need(OUTBOX, 'RPUSH')
 end
 if #parcels > 0 then
-  -- A label is given a lifetime once its batch has arrived.
-  redis.call('UNLINK', KEYS[LABEL])
-  redis.call('HSET', KEYS[LABEL], 'series', ARGV[3], 'first', whole(first), 'next', whole(first + #parcels / 4),
-    'target', ARGV[5], 'words', ARGV[6])
+  redis.call('HSET', KEYS[LABEL], 'next', whole(first + #parcels / 4), 'batch', ARGV[4])
   redis.call('RPUSH', KEYS[OUTBOX], unpack(parcels))
+  if copies_from then
+    redis.call('RPUSH', KEYS[COPIES], unpack(parcels))
+  end
 end
 
 for list, count in pairs({ [INBOX] = taken[INBOX], [1] = taken[1], [3] = #listed }) do
@@ -114,4 +127,4 @@ end
 
 local remaining = redis.call('LLEN', KEYS[1]) + redis.call('LLEN', KEYS[INBOX]) + redis.call('ZCARD', KEYS[2])
   + redis.call('ZCARD', KEYS[DUE]) - rank_after_passed() + redis.call('ZCARD', KEYS[DEAD]) + redis.call('ZCARD', KEYS[JUNK])
-return { ARGV[3], whole(first), ARGV[5], ARGV[6], parcels, passed, remaining > 0 and 1 or 0 }
+return { first, ARGV[4], parcels, passed, remaining > 0 and 1 or 0 }

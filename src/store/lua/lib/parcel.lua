@@ -4,7 +4,6 @@
 --   't', time, id, record                                  waiting for a retry
 --   'd', time, id, record                                  a dead letter
 --   'x', score, '', member                                 junk that was set aside
---   'n', '', '', ''                                        one that is known to be there already
 -- KEYS: those of pending.lua, then these. Needs need.lua.
 
 local JUNK, JOBS, DUE, DEAD, RETRIES = 8, 9, 10, 11, 12

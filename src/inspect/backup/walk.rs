@@ -1,0 +1,85 @@
+//! Reads all values of a queue as parcels, in short steps.
+
+use std::future::ready;
+use std::sync::Arc;
+
+use futures::stream::{self, BoxStream};
+use futures::{Stream, StreamExt, TryStreamExt};
+
+use crate::store::entry::Row;
+use crate::store::{BATCH_VALUES, Counts, JobRow, JobSet, LeaseScope, Parcel, ParcelKind, Store};
+use crate::{Error, ErrorKind, Result};
+
+pub(super) type Steps = BoxStream<'static, Result<Vec<Parcel>>>;
+
+/// Counts the queue's values, and fails if a walk could not meet them all.
+pub(super) async fn count(store: &Store) -> Result<Counts> {
+    let counts = store.census.count().await?;
+    if counts.moving > 0 {
+        let message = "a move of this queue holds some of its values; let the move finish first";
+        return Err(Error::new(ErrorKind::Server, message));
+    }
+    Ok(counts)
+}
+
+/// In the order in which a value passes through the states, so that one which moves on is not missed.
+pub(super) fn parcels(store: &Arc<Store>) -> Steps {
+    let of_row = |kind, Row { member, score }, name| Parcel { kind, score, name, body: member };
+    let indexed = Arc::clone(store);
+    let pending = store.pending.scan(None).and_then(move |rows| {
+        let store = Arc::clone(&indexed);
+        async move {
+            let digests = store.freight.key_digests(&rows).await?;
+            let keyed = rows.into_iter().zip(digests);
+            Ok(keyed.map(|(row, digest)| of_row(ParcelKind::Pending, row, digest)).collect())
+        }
+    });
+    let plain = |payloads: Vec<_>| payloads.into_iter().map(Parcel::ready).collect();
+    let jobs = |set, kind| {
+        let parcel = move |JobRow { row, record }| {
+            Some(Parcel { kind, score: row.score, name: row.member, body: record? })
+        };
+        let steps = store.records.walk(set, None, BATCH_VALUES);
+        steps.map_ok(move |jobs| jobs.into_iter().filter_map(parcel).collect())
+    };
+    let junk = store.pending.junk().map_ok(move |rows| {
+        rows.into_iter().map(|row| of_row(ParcelKind::Junk, row, Vec::new())).collect()
+    });
+    let holding = Arc::clone(store);
+    let held = stream::once(async move {
+        let lists = stream::iter(holding.held.lists_within(LeaseScope::All).await?);
+        Ok::<_, Error>(lists.then(move |list| {
+            let store = Arc::clone(&holding);
+            async move { store.held.values(&list).await }
+        }))
+    });
+    let states = [
+        bounded(store, |it| it.pending, pending),
+        bounded(store, |it| it.ready, store.ready.pages(BATCH_VALUES).map_ok(plain)),
+        held.try_flatten().map_ok(plain).boxed(),
+        bounded(store, |it| it.inbox, store.jobs.inbox_pages(BATCH_VALUES).map_ok(plain)),
+        bounded(store, |it| it.due, jobs(JobSet::Due, ParcelKind::Retry)),
+        bounded(store, |it| it.dead, jobs(JobSet::Dead, ParcelKind::Dead)),
+        junk.boxed(),
+    ];
+    stream::iter(states).flatten().fuse().boxed()
+}
+
+/// Ends `steps` once they have given twice as many values as their state had at their start. Clients
+/// that add values faster than these are read would otherwise keep the walk going for ever.
+fn bounded(
+    store: &Arc<Store>,
+    size: fn(&Counts) -> usize,
+    steps: impl Stream<Item = Result<Vec<Parcel>>> + Send + 'static,
+) -> Steps {
+    let store = Arc::clone(store);
+    let start = async move {
+        let mut left = 2 * size(&store.census.count().await?);
+        Ok::<_, Error>(steps.try_take_while(move |parcels| {
+            let goes_on = left > 0;
+            left = left.saturating_sub(parcels.len());
+            ready(Ok(goes_on))
+        }))
+    };
+    stream::once(start).try_flatten().boxed()
+}

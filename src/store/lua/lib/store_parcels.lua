@@ -1,0 +1,101 @@
+-- Adds parcels to the queue. What the queue has already, by its id, stays as it is.
+-- Needs need.lua, pending.lua, locate.lua, unlist.lua, room.lua, retries.lua and parcel.lua.
+
+-- Stands for a keyed entry in the set of those that moves have stored.
+local function fingerprint(entry)
+  return string.sub(redis.sha1hex(entry), 1, 16)
+end
+
+-- Whether a move has stored `entry` with this deadline. If so, what a move brings next under its key
+-- was offered later.
+local function came_by_move(moved, entry, score)
+  return moved and redis.call('ZSCORE', KEYS[moved], fingerprint(entry)) == score
+end
+
+-- Stores the parcels in `parts`, from the position `from` on. Call `check_types` and make the script's
+-- first write before. A key that is taken keeps its value, unless KEYS[moved] says that a move has stored that.
+-- Returns how many parcels were added, and how many were not because their key has another value.
+local function store_parcels(parts, from, now, channel, moved)
+  local keep, previous, room = keeps_order(), earliest(), read_room()
+  need(1, 'RPUSH')
+  need(2, 'ZADD', 'ZREM', 'ZCOUNT', 'ZRANGE', 'ZSCORE', 'ZREMRANGEBYRANK')
+  need(JOBS, 'HSET', 'HGET')
+  need_retries(RETRIES)
+  if keep then
+    need_unlist()
+  end
+
+  local added, conflicts, ready, entries, replaced, typical, has_retries = 0, 0, {}, {}, {}, 0, false
+  local function store_entry(score, digest, entry)
+    local old, old_score
+    if digest ~= '' then
+      old, old_score = locate('', digest)
+    end
+    if old and not came_by_move(moved, old, old_score) then
+      local is_same = old == entry and tonumber(old_score) == tonumber(score)
+      conflicts = conflicts + (is_same and 0 or 1)
+      return
+    elseif old == entry then
+      note_changes({ entry })
+      redis.call('ZADD', KEYS[2], score, entry)
+      added = added + 1
+    elseif redis.call('ZADD', KEYS[2], 'NX', score, entry) == 1 then
+      entries[#entries + 1] = entry
+    else
+      return
+    end
+    if old and old ~= entry then
+      local old_print = fingerprint(old)
+      redis.call('ZREM', KEYS[2], old)
+      redis.call('ZREM', KEYS[moved], old_print)
+      replaced[#replaced + 1], typical = old, tonumber(old_score)
+    end
+    if digest ~= '' then
+      redis.call('ZADD', KEYS[5], score, digest)
+      if moved then
+        redis.call('ZADD', KEYS[moved], score, fingerprint(entry))
+      end
+    end
+  end
+
+  for at = from, #parts, 4 do
+    local kind, score, name, body = parts[at], parts[at + 1], parts[at + 2], parts[at + 3]
+    if kind == 'r' then
+      ready[#ready + 1] = body
+    elseif kind == 'p' then
+      store_entry(score, name, body)
+    elseif kind == 'x' then
+      added = added + redis.call('ZADD', KEYS[JUNK], 'NX', score, body)
+    elseif not redis.call('HGET', KEYS[JOBS], name) then
+      redis.call('HSET', KEYS[JOBS], name, body)
+      redis.call('ZADD', KEYS[kind == 'd' and DEAD or DUE], score, name)
+      if kind == 't' then
+        note_retry(RETRIES, name, math.min(tonumber(score), 2 ^ 53))
+        has_retries = true
+      end
+      added = added + 1
+    end
+  end
+
+  if #ready > 0 then
+    redis.call('RPUSH', KEYS[1], unpack(ready))
+    add_room(room, -#ready)
+  end
+  if #entries > 0 then
+    note_changes(entries)
+    if keep then
+      redis.call('RPUSH', KEYS[3], unpack(entries))
+    end
+  end
+  if keep and #replaced > 0 then
+    unlist(replaced, typical)
+  end
+  -- A zero has idle workers look for retries too.
+  local next_deadline = has_retries and 0 or earliest()
+  if next_deadline then
+    announce(channel, math.floor(next_deadline), not has_retries and previous)
+  end
+  tidy_retries(RETRIES, now)
+  return added + #ready + #entries, conflicts
+end
+
