@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::store::{Mark, Place};
+use crate::store::{Neighbours, Place};
 use crate::{Error, Result};
 
 /// Names a [`Page`](super::Page) for [`Inspector::browse`](super::Inspector::browse), which has an
@@ -23,15 +23,15 @@ impl Cursor {
 
 impl fmt::Display for Cursor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (side, mark) = match &self.0 {
+        let (side, neighbours) = match &self.0 {
             Place::Position(position) => return position.fmt(f),
             Place::End => return f.write_str("last"),
-            Place::After(mark) => ("after", mark),
-            Place::Before(mark) => ("before", mark),
+            Place::After(neighbours) => ("after", neighbours),
+            Place::Before(neighbours) => ("before", neighbours),
         };
-        match mark {
-            Mark::Member { score, id } => write!(f, "{side}_set_{score}_{}", hex::encode(id)),
-            Mark::Run { position, hashes } => {
+        match neighbours {
+            Neighbours::Member { score, id } => write!(f, "{side}_set_{score}_{}", hex::encode(id)),
+            Neighbours::Run { position, hashes } => {
                 write!(f, "{side}_list_{position}_{}", hex::encode(hashes))
             }
         }
@@ -48,21 +48,21 @@ impl FromStr for Cursor {
 
 fn parse(text: &str) -> Option<Place> {
     let words: Vec<_> = text.splitn(4, '_').collect();
-    let (side, mark) = match words[..] {
+    let (side, neighbours) = match words[..] {
         ["last"] => return Some(Place::End),
         [position] => return position.parse().ok().map(Place::Position),
         [side, "set", score, id] => {
-            (side, Mark::Member { score: score.to_owned(), id: hex::decode(id).ok()? })
+            (side, Neighbours::Member { score: score.to_owned(), id: hex::decode(id).ok()? })
         }
         [side, "list", position, hashes] => (
             side,
-            Mark::Run { position: position.parse().ok()?, hashes: hex::decode(hashes).ok()? },
+            Neighbours::Run { position: position.parse().ok()?, hashes: hex::decode(hashes).ok()? },
         ),
         _ => return None,
     };
     match side {
-        "after" if mark.is_sound() => Some(Place::After(mark)),
-        "before" if mark.is_sound() => Some(Place::Before(mark)),
+        "after" if neighbours.is_sound() => Some(Place::After(neighbours)),
+        "before" if neighbours.is_sound() => Some(Place::Before(neighbours)),
         _ => None,
     }
 }

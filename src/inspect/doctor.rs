@@ -185,17 +185,21 @@ impl Patient {
             let finding = self.say(
                 Junk,
                 Warning,
-                format!("{} junk entries have been set aside", counts.junk),
+                format!(
+                    "{} been set aside",
+                    counted(counts.junk, "junk entry has", "junk entries have")
+                ),
             );
             finding.effect = "they are never delivered, and are in nobody's way".into();
             finding.cure = format!("look at the sorted set {key:?}, then delete it");
         }
         if counts.dead > 0 {
-            self.say(DeadLetters, Warning, format!("{} dead letters", counts.dead));
+            self.say(DeadLetters, Warning, counted(counts.dead, "dead letter", "dead letters"));
         }
         if let Some((other, count)) = self.store.spelling.filled_other().await? {
             let summary = format!(
-                "{count} values wait in the list {other:?}, whose name differs only in braces"
+                "{} in the list {other:?}, whose name differs only in braces",
+                counted(count, "value waits", "values wait")
             );
             self.say(OtherSpelling, Fault, summary);
         }
@@ -203,12 +207,12 @@ impl Patient {
             self.say(
                 Paused,
                 Warning,
-                format!("Rust consumers are paused, with {} values ready", counts.ready),
+                format!("Rust consumers are paused, with {} ready", values(counts.ready)),
             );
         }
         if let Some(rate) = counts.controls.limit {
             let summary =
-                format!("workers are limited to {rate}, with {} values ready", counts.ready);
+                format!("workers are limited to {rate}, with {} ready", values(counts.ready));
             self.say(RateLimited, Warning, summary);
         }
         if counts.values() + counts.listed + counts.job_records == 0 {
@@ -233,13 +237,21 @@ impl Patient {
         }
         let Layouts { old, new, junk, .. } = layouts;
         if junk > 0 {
-            self.say(Junk, Fault, format!("{junk} pending entries are junk, in neither layout"));
+            self.say(
+                Junk,
+                Fault,
+                format!(
+                    "{} junk, in neither layout",
+                    counted(junk, "pending entry is", "pending entries are")
+                ),
+            );
         }
         if old > 0 {
             // Where all of Java is as old as the entries, they jam nothing.
             let severity = if new > 0 || counts.lag() > WATCH { Fault } else { Warning };
             let summary = format!(
-                "{old} entries are in the old layout of Redisson up to 3.21.0, {new} in the new one"
+                "{} in the old layout of Redisson up to 3.21.0, {new} in the new one",
+                counted(old, "entry is", "entries are")
             );
             self.say(OldLayout, severity, summary);
         }
@@ -247,7 +259,10 @@ impl Patient {
             self.say(
                 BadScore,
                 Fault,
-                format!("{bad_scores} entries have a negative, fractional or huge score"),
+                format!(
+                    "{} a negative, fractional or huge score",
+                    counted(bad_scores, "entry has", "entries have")
+                ),
             );
         }
         Ok(())
@@ -256,8 +271,11 @@ impl Patient {
     async fn examine_jobs(&mut self, counts: &Counts) -> Result<()> {
         let missing = self.store.records.rows_without_record().await?.len();
         if missing > 0 {
-            let summary =
-                format!("{missing} leases, retries or dead letters have lost their value");
+            let summary = counted(
+                missing,
+                "lease, retry or dead letter has lost its value",
+                "leases, retries or dead letters have lost their value",
+            );
             self.say(MissingRecord, Fault, summary);
         }
         let stranded = (counts.job_records + missing).saturating_sub(counts.job_rows());
@@ -266,7 +284,8 @@ impl Patient {
             self.say(NotExamined, Unknown, summary.into());
         } else if stranded > 0 {
             let summary = format!(
-                "{stranded} claimed values are stranded: they are neither in flight nor dead letters"
+                "{} stranded: neither in flight nor among the dead letters",
+                counted(stranded, "claimed value is", "claimed values are")
             );
             self.say(Stranded, Fault, summary);
         }
@@ -280,12 +299,17 @@ impl Patient {
             return Ok(());
         };
         if ghosts > 0 {
-            let summary =
-                format!("the order list is out of step: {ghosts} of its entries are not pending");
+            let summary = format!(
+                "the order list is out of step: {} not pending",
+                counted(ghosts, "of its entries is", "of its entries are")
+            );
             self.say(ListedButNotPending, Fault, summary);
         } else if counts.listed > counts.pending {
             let doubles = counts.listed - counts.pending;
-            let summary = format!("the order list is out of step: it repeats {doubles} entries");
+            let summary = format!(
+                "the order list is out of step: it repeats {}",
+                counted(doubles, "entry", "entries")
+            );
             self.say(ListedButNotPending, Fault, summary);
         }
         let missing = (counts.pending + ghosts).saturating_sub(counts.listed);
@@ -293,11 +317,13 @@ impl Patient {
             let delivered = match self.count_overdue_and_unlisted().await? {
                 0 => "none of them is due, so Java has not delivered them".to_owned(),
                 count => format!(
-                    "{count} of them are overdue, so Java may have delivered those already, and they would arrive again"
+                    "{} overdue, so Java may have delivered those already, and they would arrive again",
+                    counted(count, "of them is", "of them are")
                 ),
             };
             let summary = format!(
-                "the order list is out of step: it lacks {missing} pending entries; {delivered}"
+                "the order list is out of step: it lacks {}; {delivered}",
+                counted(missing, "pending entry", "pending entries")
             );
             self.say(PendingButNotListed, Fault, summary);
         }
@@ -384,8 +410,8 @@ impl Patient {
             && now.first_deadline == then.first_deadline
         {
             let summary = format!(
-                "{} entries are overdue, by up to {} s, and nobody transfers them",
-                now.overdue,
+                "{} overdue, by up to {} s, and nobody transfers them",
+                counted(now.overdue, "entry is", "entries are"),
                 now.lag().as_secs()
             );
             self.say(NotTransferred, Fault, summary);
@@ -394,18 +420,22 @@ impl Patient {
             let target = &label.target.words;
             if now.moving > 0 {
                 let summary =
-                    format!("a move to {target} has stopped with {} values under way", now.moving);
+                    format!("a move to {target} has stopped with {} under way", values(now.moving));
                 self.say(UnfinishedMove, Fault, summary);
             } else {
-                let summary =
-                    format!("a move to {target} has not ended, and keeps {} copies", after.copies);
+                let summary = format!(
+                    "a move to {target} has not ended, and keeps {}",
+                    counted(after.copies, "copy", "copies")
+                );
                 self.say(UnfinishedMove, Warning, summary).effect =
                     "they take up memory; a move that follows deletes them by itself".into();
             }
         }
         if then.held.abandoned > 0 && now.held.abandoned > 0 {
-            let summary =
-                format!("{} values were popped by a consumer that is gone", now.held.abandoned);
+            let summary = format!(
+                "{} popped by a consumer that is gone",
+                counted(now.held.abandoned, "value was", "values were")
+            );
             self.say(AbandonedTake, Fault, summary);
         }
         // Workers that were held back have not stalled.
@@ -419,8 +449,8 @@ impl Patient {
             && now.in_flight() == then.in_flight();
         if abandoned {
             let summary = format!(
-                "of {} values in flight, some are due and no worker claimed one in {seconds} s",
-                now.in_flight()
+                "of {} in flight, some are due and no worker claimed one in {seconds} s",
+                values(now.in_flight())
             );
             self.say(NotClaimed, Fault, summary);
         }
@@ -430,9 +460,20 @@ impl Patient {
             self.say(
                 NotTaken,
                 severity,
-                format!("{} values are ready, and nobody took one in {seconds} s", now.ready),
+                format!(
+                    "{} ready, and nobody took one in {seconds} s",
+                    counted(now.ready, "value is", "values are")
+                ),
             );
         }
         Ok(())
     }
+}
+
+fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
+
+fn values(count: usize) -> String {
+    counted(count, "value", "values")
 }

@@ -12,8 +12,8 @@ use super::inspector::Inspector;
 use super::selector::Selector;
 use crate::job_id::JobId;
 use crate::store::entry::Row;
-use crate::store::{HeldList, JobRecord, JobRow, JobSet, LeaseScope, Store};
-use crate::{Error, Result, Ticket, clock};
+use crate::store::{BATCH_VALUES, HeldList, JobRecord, JobRow, JobSet, LeaseScope, Shelf, Store};
+use crate::{Error, ErrorKind, Result, Ticket, clock};
 
 /// Which of a queue's values [`Inspector::list`] lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,6 +76,7 @@ impl Item {
 ///
 /// - [`ErrorKind::InvalidInput`] if [`since`](Self::since) or [`until`](Self::until) is set for
 ///   [`State::Ready`], or `since` is over 2^53 ms after 1970.
+/// - [`Server`](crate::ErrorKind::Server) if values are added faster than the listing can get past them.
 /// - The [errors that any call can give][any].
 ///
 /// # Cancel safety
@@ -201,25 +202,30 @@ impl Listing {
         let store = &self.store;
         let is_timed = self.since.or(self.until).is_some();
         let from = self.since.map(clock::deadline_at).transpose()?;
-        let jobs = |set| {
+        let jobs = |set, shelf| {
             let steps = store.records.walk(set, from, self.limit);
-            steps.map_ok(|rows| rows.into_iter().filter_map(job).collect())
+            with_an_end(
+                store,
+                shelf,
+                steps.map_ok(|rows| rows.into_iter().filter_map(job).collect()),
+            )
         };
         Ok(match self.state {
             State::Ready if is_timed => {
                 return Err(Error::invalid("ready values have no time to select by"));
             }
             State::Ready => store.ready.pages(self.limit).map_ok(plain).boxed(),
-            State::Pending => store
-                .pending
-                .scan(from)
-                .map_ok(|rows| rows.into_iter().map(pending).collect())
-                .boxed(),
-            State::InFlight if is_timed => jobs(JobSet::Due).boxed(),
-            State::InFlight => {
-                store.jobs.inbox_pages(self.limit).map_ok(plain).chain(jobs(JobSet::Due)).boxed()
+            State::Pending => {
+                let steps = store.pending.scan(from);
+                let steps = steps.map_ok(|rows| rows.into_iter().map(pending).collect());
+                with_an_end(store, Shelf::Pending, steps)
             }
-            State::Dead => jobs(JobSet::Dead).boxed(),
+            State::InFlight if is_timed => jobs(JobSet::Due, Shelf::Due),
+            State::InFlight => {
+                let unleased = store.jobs.inbox_pages(self.limit).map_ok(plain);
+                unleased.chain(jobs(JobSet::Due, Shelf::Due)).boxed()
+            }
+            State::Dead => jobs(JobSet::Dead, Shelf::Dead),
         })
     }
 }
@@ -266,6 +272,32 @@ impl fmt::Debug for Listing {
             .field("state", &self.state)
             .finish_non_exhaustive()
     }
+}
+
+/// Ends the walk of a sorted set that clients add to faster than it is read: once it has given twice
+/// the values that the set had at its start. If it has not passed the last of those by then, it fails.
+fn with_an_end(
+    store: &Arc<Store>,
+    shelf: Shelf,
+    steps: impl Stream<Item = Result<Vec<Item>>> + Send + 'static,
+) -> BoxStream<'static, Result<Vec<Item>>> {
+    let store = Arc::clone(store);
+    let start = async move {
+        let (size, last) = store.windows.size_and_last_time(shelf).await?;
+        let (mut left, mut has_passed_last) = (2 * size + BATCH_VALUES, false);
+        Ok::<_, Error>(steps.try_take_while(move |items| {
+            let goes_on = match (left, has_passed_last) {
+                (0, false) => {
+                    Err(Error::new(ErrorKind::Server, "the queue grows faster than it can be read"))
+                }
+                _ => Ok(left > 0),
+            };
+            left = left.saturating_sub(items.len());
+            has_passed_last |= items.last().is_some_and(|item| item.time > last.map(clock::time));
+            std::future::ready(goes_on)
+        }))
+    };
+    stream::once(start).try_flatten().boxed()
 }
 
 fn plain(payloads: Vec<Vec<u8>>) -> Vec<Item> {

@@ -71,7 +71,7 @@ pub(crate) use self::outbox::{Label, Packing};
 pub(crate) use self::pace::Pace;
 pub(crate) use self::parcel::{BATCH_PARCELS, Parcel, ParcelKind};
 pub(crate) use self::pending::Locator;
-pub(crate) use self::place::{Mark, Place};
+pub(crate) use self::place::{Neighbours, Place};
 pub(crate) use self::pops::{Hold, Payloads, PoppedOne};
 pub(crate) use self::queue::Store;
 pub(crate) use self::reach::Reach;

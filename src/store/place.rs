@@ -15,14 +15,14 @@ const ID_BYTES: usize = 18;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Place {
     Position(usize),
-    After(Mark),
-    Before(Mark),
+    After(Neighbours),
+    Before(Neighbours),
     End,
 }
 
 /// The values beside a place.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Mark {
+pub(crate) enum Neighbours {
     /// In a sorted set: a member's score, as Redis spells it, and its first bytes.
     Member { score: String, id: Vec<u8> },
     /// In a list: the position that the place had, and hashes of a few values on one side of it.
@@ -33,28 +33,32 @@ impl Place {
     /// The place after the last of `values`, the first of which has the position `first`.
     pub(crate) fn after(values: &[Shelved], first: usize) -> Option<Self> {
         let run = &values[values.len().saturating_sub(RUN)..];
-        Some(Self::After(Mark::new(values.last()?, run, first + values.len())))
+        Some(Self::After(Neighbours::new(values.last()?, run, first + values.len())))
     }
 
     pub(crate) fn before(values: &[Shelved], first: usize) -> Option<Self> {
-        Some(Self::Before(Mark::new(values.first()?, &values[..values.len().min(RUN)], first)))
+        Some(Self::Before(Neighbours::new(
+            values.first()?,
+            &values[..values.len().min(RUN)],
+            first,
+        )))
     }
 
     pub(super) fn starts_a_page(&self) -> bool {
         matches!(self, Self::Position(_) | Self::After(_))
     }
 
-    pub(super) fn mark(&self) -> Option<&Mark> {
+    pub(super) fn neighbours(&self) -> Option<&Neighbours> {
         match self {
-            Self::After(mark) | Self::Before(mark) => Some(mark),
+            Self::After(neighbours) | Self::Before(neighbours) => Some(neighbours),
             _ => None,
         }
     }
 
     /// The same place, which has been found at this position.
     pub(super) fn found_at(mut self, found: usize) -> Self {
-        if let Self::After(Mark::Run { position, .. }) | Self::Before(Mark::Run { position, .. }) =
-            &mut self
+        if let Self::After(Neighbours::Run { position, .. })
+        | Self::Before(Neighbours::Run { position, .. }) = &mut self
         {
             *position = found;
         }
@@ -63,15 +67,15 @@ impl Place {
 
     /// How many values a stretch needs beside the place to show it.
     pub(super) fn margin(&self) -> usize {
-        match self.mark() {
-            Some(Mark::Run { hashes, .. }) => hashes.len() / HASH_BYTES,
+        match self.neighbours() {
+            Some(Neighbours::Run { hashes, .. }) => hashes.len() / HASH_BYTES,
             _ => 1,
         }
     }
 
     /// Whether a member of a sorted set stands before this place.
     pub(super) fn has_passed(&self, row: &Row) -> bool {
-        let Some(Mark::Member { score, id }) = self.mark() else { return false };
+        let Some(Neighbours::Member { score, id }) = self.neighbours() else { return false };
         let number = |score: &str| score.parse().unwrap_or(f64::INFINITY);
         let start = &row.member[..row.member.len().min(id.len())];
         match number(&row.score).total_cmp(&number(score)).then_with(|| start.cmp(id)) {
@@ -83,16 +87,16 @@ impl Place {
     /// How many values of `stretch` stand before this place. `None` if the stretch does not show that.
     pub(super) fn find_in(&self, stretch: &Stretch) -> Option<usize> {
         let Stretch { from, values, is_last } = stretch;
-        match (self, self.mark()) {
+        match (self, self.neighbours()) {
             (Self::Position(position), _) => Some(position.saturating_sub(*from).min(values.len())),
             (_, None) => is_last.then_some(values.len()).filter(|count| *count > 0 || *from == 0),
-            (_, Some(Mark::Member { .. })) => {
+            (_, Some(Neighbours::Member { .. })) => {
                 let has_passed =
                     |value: &Shelved| value.row().is_some_and(|it| self.has_passed(it));
                 let count = values.partition_point(has_passed);
                 ((count > 0 || *from == 0) && (count < values.len() || *is_last)).then_some(count)
             }
-            (_, Some(Mark::Run { position, hashes: run })) => {
+            (_, Some(Neighbours::Run { position, hashes: run })) => {
                 let all = hashes(values);
                 let shows_run = |count: &usize| match all.split_at(count * HASH_BYTES) {
                     (_, after) if !self.starts_a_page() => after.starts_with(run),
@@ -117,7 +121,7 @@ pub(super) struct Stretch {
     pub is_last: bool,
 }
 
-impl Mark {
+impl Neighbours {
     fn new(nearest: &Shelved, run: &[Shelved], position: usize) -> Self {
         let Some(Row { member, score }) = nearest.row() else {
             return Self::Run { position, hashes: hashes(run) };
@@ -127,7 +131,7 @@ impl Mark {
         Self::Member { score: score.clone(), id: id.to_vec() }
     }
 
-    /// Whether this could have been made by [`Mark::new`].
+    /// Whether this could have been made by [`Neighbours::new`].
     pub(crate) fn is_sound(&self) -> bool {
         match self {
             Self::Member { score, id } => {

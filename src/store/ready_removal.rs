@@ -18,7 +18,7 @@ pub(crate) struct ReadyRemoval<'r> {
 
 impl Ready {
     pub(crate) fn removal(&self) -> ReadyRemoval<'_> {
-        ReadyRemoval { ready: self, pace: Pace::new(BATCH_VALUES), stretch: None }
+        ReadyRemoval { ready: self, pace: Pace::for_script(BATCH_VALUES), stretch: None }
     }
 }
 
@@ -26,15 +26,22 @@ impl ReadyRemoval<'_> {
     /// The values of the next stretch, or `None` once the head has been read.
     pub(crate) async fn read_step(&mut self) -> Result<Option<Vec<Vec<u8>>>> {
         let space = &self.ready.0;
-        let length = self.ready.len().await?;
-        let end = self.stretch.as_ref().map_or(length, |stretch| stretch.start.min(length));
-        if end == 0 {
-            return Ok(None);
-        }
-        let start = end.saturating_sub(self.pace.count());
-        let request = space.query("LRANGE", &space.keys.ready).arg(start).arg(end - 1);
-        let mut payloads: Vec<Vec<u8>> = space.call(request).await?;
-        self.pace.record(payloads.iter().map(Vec::len));
+        let (start, end, mut payloads) = loop {
+            let length = self.ready.len().await?;
+            let end = self.stretch.as_ref().map_or(length, |stretch| stretch.start.min(length));
+            if end == 0 {
+                return Ok(None);
+            }
+            let start = end.saturating_sub(self.pace.count());
+            let request = space.script(&scripts::READ_LIST, &[&space.keys.ready]).repeatable();
+            let (payloads, has_more): (Vec<Vec<u8>>, bool) =
+                space.call(request.arg(start).arg(1).arg(end - start)).await?;
+            self.pace.record(payloads.iter().map(Vec::len));
+            // If large values have ended the read early, the next stretch is shorter.
+            if payloads.len() == end - start || !has_more {
+                break (start, end, payloads);
+            }
+        };
         // The script reads a batch at most, so what is over that is left for the next step.
         let mut bytes = 0;
         let first = payloads.iter().rposition(|payload| {

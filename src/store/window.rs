@@ -5,13 +5,13 @@ use std::sync::Arc;
 use super::batches::BATCH_VALUES;
 use super::entry::Row;
 use super::keyspace::Keyspace;
-use super::pace::Pace;
-use super::place::{Mark, Place, Stretch};
+use super::pace::{PLAIN_VALUES, Pace};
+use super::place::{Neighbours, Place, Stretch};
 use super::records::JobRow;
 use crate::{Error, ErrorKind, Result};
 
-/// How often a page's place may move away between two reads.
-const MOST_TRIES: usize = 40;
+/// How many reads a page may take, as it grows and as its place moves away.
+const MOST_TRIES: usize = 80;
 /// Redis takes positions as signed numbers.
 const LAST_POSITION: usize = 1 << 48;
 
@@ -73,11 +73,12 @@ impl Windows {
     /// The values come from one read, which also shows the place. So nothing between them is skipped,
     /// however the shelf moves. The reads before it learn how many values fit.
     pub(crate) async fn read(&self, shelf: Shelf, mut place: Place, most: usize) -> Result<Window> {
-        let mut pace = Pace::new(BATCH_VALUES);
+        let mut pace = Pace::for_script(BATCH_VALUES.min(most + PLAIN_VALUES));
         let mut position = self.estimate(shelf, &place).await?;
-        let mut tries = 0;
+        let (mut reach, mut tries) = (0, 0);
         while tries < MOST_TRIES {
-            let reach = pace.count();
+            // A plain command cannot stop at a large value, so each read has few that are new.
+            reach = pace.count().min(reach + PLAIN_VALUES);
             let back = if matches!(place, Place::Position(_)) { 0 } else { reach + place.margin() };
             let from = position.saturating_sub(back);
             let count = position - from + reach + place.margin();
@@ -87,11 +88,11 @@ impl Windows {
             let mut stretch = Stretch { from, is_last: values.len() < count, values };
 
             let Some(before) = place.find_in(&stretch) else {
-                match place.mark() {
-                    Some(Mark::Run { .. }) if can_grow && reach < most => {}
+                match place.neighbours() {
+                    Some(Neighbours::Run { .. }) if can_grow && reach < most => {}
                     // Takes have moved the place toward the head, or have taken all before it.
-                    Some(Mark::Run { .. }) if from > 0 => position = from,
-                    Some(Mark::Run { .. }) => (place, position) = (Place::Position(0), 0),
+                    Some(Neighbours::Run { .. }) if from > 0 => position = from,
+                    Some(Neighbours::Run { .. }) => (place, position) = (Place::Position(0), 0),
                     _ => (position, tries) = (self.estimate(shelf, &place).await?, tries + 1),
                 }
                 continue;
@@ -118,6 +119,14 @@ impl Windows {
         self.0.call(self.0.query(command, self.key(shelf))).await
     }
 
+    /// Of a sorted set.
+    pub(crate) async fn size_and_last_time(&self, shelf: Shelf) -> Result<(usize, Option<i64>)> {
+        let request = self.0.query("ZRANGE", self.key(shelf)).arg(-1).arg(-1).arg("WITHSCORES");
+        let (size, last): (usize, Vec<(Vec<u8>, String)>) =
+            futures::future::try_join(self.len(shelf), self.0.call(request)).await?;
+        Ok((size, last.into_iter().next().map(|last| Row::from(last).deadline())))
+    }
+
     /// The job with this id, and whether it is on the shelf `Due` or `Dead`.
     pub(crate) async fn job(&self, id: &[u8]) -> Result<Option<(Shelf, JobRow)>> {
         let keys = &self.0.keys;
@@ -136,13 +145,13 @@ impl Windows {
 
     /// About where `place` is now.
     async fn estimate(&self, shelf: Shelf, place: &Place) -> Result<usize> {
-        let score = match (place, place.mark()) {
+        let score = match (place, place.neighbours()) {
             (Place::Position(position), _) => return Ok(LAST_POSITION.min(*position)),
             (_, None) => return self.len(shelf).await,
-            (_, Some(Mark::Run { position, .. })) if shelf.is_list() => {
+            (_, Some(Neighbours::Run { position, .. })) if shelf.is_list() => {
                 return Ok(self.len(shelf).await?.min(*position));
             }
-            (_, Some(Mark::Member { score, .. })) if !shelf.is_list() => score,
+            (_, Some(Neighbours::Member { score, .. })) if !shelf.is_list() => score,
             _ => return Err(Error::invalid("this is not a place among the values in this state")),
         };
         let count = |end| self.0.call(self.0.query("ZCOUNT", self.key(shelf)).arg("-inf").arg(end));

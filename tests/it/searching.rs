@@ -3,7 +3,7 @@
 use futures::TryStreamExt;
 use redisson_queue::IfPending;
 use redisson_queue::codec::{AnyCodec, CodecName, Kryo5, Lz4};
-use redisson_queue::inspect::{DeadFilter, FoundIn, Search, Selector, State};
+use redisson_queue::inspect::{Action, DeadFilter, FoundIn, Search, Selection, Selector, State};
 
 use crate::support::java::LATEST;
 use crate::support::peer::Java;
@@ -213,4 +213,55 @@ async fn removals_by_value_neither_stall_a_listing_nor_send_it_back() {
         }
         assert_eq!(listing.try_next().await.unwrap(), None);
     }
+}
+
+#[tokio::test]
+async fn a_listing_ends_although_offers_come_faster_than_it_reads() {
+    // The new values are due after all others, or before the last one, which the listing then misses.
+    for (last_deadline, is_whole) in [(1 << 42, true), (1 << 43, false)] {
+        let site = Site::passive().await;
+        let offer = async |from: u64| {
+            let offers = (from..from + 1100).map(|it| (s(it), at((1 << 42) + it)));
+            site.queue.delayed().offer_many_at(offers).await.unwrap();
+        };
+        offer(0).await;
+        site.queue.delayed().offer_at(&s("last"), at(last_deadline)).await.unwrap();
+        let mut listing = site.client.inspector().list("q", State::Pending).unwrap();
+        let mut read = 0;
+        let end = loop {
+            match listing.try_next().await {
+                Ok(Some(_)) => read += 1,
+                end => break end,
+            }
+            assert!(read < 10_000, "it does not end");
+            if read % 1000 == 1 {
+                offer(1100 * (read / 1000 + 1)).await;
+            }
+        };
+        assert_eq!(end.is_ok(), is_whole, "{end:?}");
+    }
+}
+
+#[tokio::test]
+async fn chosen_ready_values_go_in_short_steps_whatever_their_sizes_and_give_their_room_back() {
+    let site = Site::passive().await;
+    let bounded = site.client.bounded_queue("q", redisson_queue::codec::StringCodec).unwrap();
+    bounded.try_set_capacity(3000).await.unwrap();
+    let value = |number: usize| {
+        let padding = if (1200..1230).contains(&number) { 300_000 } else { 0 };
+        format!("{} {number}{}", ["keep", "drop"][number % 2], " ".repeat(padding))
+    };
+    for number in 0..2400 {
+        bounded.put(&value(number)).await.unwrap();
+    }
+    let (inspector, mut selection) = (site.client.inspector(), Selection::default());
+    for item in listed(&site, State::Ready).await.iter().filter(|it| it.payload[0] == b'd') {
+        assert!(selection.add(State::Ready, item));
+    }
+    assert_eq!(take_exactly(&site.queue, 4).await.len(), 4);
+
+    inspector.act("q", &mut selection, Action::Cancel).await.unwrap();
+    assert_eq!((selection.added(State::Ready), selection.changed(State::Ready)), (1200, 1198));
+    assert!(site.queue.to_vec().await.unwrap().into_iter().eq((4..2400).step_by(2).map(value)));
+    assert_eq!(bounded.remaining_capacity().await.unwrap(), Some(3000 - 1198));
 }

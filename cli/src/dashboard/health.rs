@@ -36,7 +36,9 @@ pub fn own_findings(queue: &Queue) -> impl Iterator<Item = &Finding> {
         Problem::NotTaken => may_have(|stats| stats.ready),
         Problem::NotClaimed => may_have(|stats| stats.in_flight),
         Problem::DeadLetters => may_have(|stats| stats.dead),
-        Problem::UnfinishedMove => may_have(|stats| stats.moving),
+        Problem::UnfinishedMove if finding.severity == Severity::Fault => {
+            may_have(|stats| stats.moving)
+        }
         Problem::AbandonedTake => may_have(|stats| stats.held),
         _ => true,
     })

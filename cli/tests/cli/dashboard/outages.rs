@@ -48,7 +48,12 @@ async fn a_cure_names_its_queue_and_its_fault_goes_with_the_count() {
     let overview = dashboard.until("/", "findings", "nobody transfers").await;
     let findings = text_of(&overview, "findings");
     assert!(findings.contains("redisson-queue transfer \"it's\""), "{findings}");
-    assert!(findings.contains("1 dead letter ") && !findings.contains(['`', 'Q']), "{findings}");
+    assert!(
+        findings.contains("1 dead letter ")
+            && !findings.contains('`')
+            && !findings.contains("QUEUE"),
+        "{findings}"
+    );
     let path = link(&overview, "<tbody", "");
     assert!(link(&overview, "health", "").ends_with("#findings"));
 
