@@ -1,7 +1,7 @@
 //! Values from stdin and to stdout, one a line, in bulk yet without holding back a lone one.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
@@ -10,10 +10,10 @@ use redisson_queue::MAX_VALUE_BYTES;
 use tokio::sync::mpsc;
 
 use crate::format::Format;
+use crate::text::Batches;
 
 /// The largest value, as hexadecimal, and its line break.
 const MAX_LINE: usize = 2 * MAX_VALUE_BYTES + 2;
-const READ_AHEAD: usize = 1 << 20;
 /// Lines are written this much at a time, so that a failure leaves few in doubt.
 const CHUNK: usize = 4096;
 
@@ -21,8 +21,12 @@ const CHUNK: usize = 4096;
 pub fn read_stdin(format: Format) -> mpsc::Receiver<Result<Vec<Vec<u8>>>> {
     let (batches, receiver) = mpsc::channel(2);
     std::thread::spawn(move || {
-        let (mut stdin, mut number) = (BufReader::with_capacity(READ_AHEAD, io::stdin()), 0);
-        while let Some(batch) = read_batch(&mut stdin, &format, &mut number).transpose() {
+        let mut number = 0;
+        for lines in Batches::new(io::stdin(), MAX_LINE) {
+            let batch = lines.and_then(|lines| values(&lines, &format, &mut number));
+            if batch.as_ref().is_ok_and(Vec::is_empty) {
+                continue;
+            }
             let failed = batch.is_err();
             if batches.blocking_send(batch).is_err() || failed {
                 break;
@@ -32,40 +36,28 @@ pub fn read_stdin(format: Format) -> mpsc::Receiver<Result<Vec<Vec<u8>>>> {
     receiver
 }
 
-fn read_batch(
-    input: &mut BufReader<impl Read>,
-    format: &Format,
-    number: &mut usize,
-) -> Result<Option<Vec<Vec<u8>>>> {
-    let (mut batch, mut line) = (Vec::new(), Vec::new());
-    while batch.is_empty() || input.buffer().contains(&b'\n') {
-        line.clear();
-        if input
-            .take(MAX_LINE as u64 + 1)
-            .read_until(b'\n', &mut line)
-            .context("cannot read stdin")?
-            == 0
-        {
-            return Ok(None);
-        }
+/// `number` counts the lines.
+fn values(lines: &[String], format: &Format, number: &mut usize) -> Result<Vec<Vec<u8>>> {
+    let mut values = Vec::new();
+    for line in lines {
         *number += 1;
-        let text = line.strip_suffix(b"\n").unwrap_or(&line);
-        let text = text.strip_suffix(b"\r").unwrap_or(text);
-        // On any line, since files get joined.
-        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-        if line.len() > MAX_LINE {
-            bail!("line {number} is above the limit of 64 MiB for a value");
-        }
-        if text.trim_ascii().contains(&b'\r') {
+        // Files that were joined have a byte order mark at the start of each.
+        let line = line.strip_prefix('\u{feff}').unwrap_or(line);
+        if line.trim_ascii().contains('\r') {
             bail!(
                 "line {number} holds a carriage return: end lines with LF or CRLF, or write \\r with --json"
             );
         }
-        if !text.trim_ascii().is_empty() {
-            batch.push(format.parse(text).with_context(|| format!("line {number}"))?);
+        if line.contains('\0') {
+            bail!(
+                "line {number} holds a NUL: save the input as UTF-8, or write \\u0000 with --json"
+            );
+        }
+        if !line.trim_ascii().is_empty() {
+            values.push(format.parse(line.as_bytes()).with_context(|| format!("line {number}"))?);
         }
     }
-    Ok(Some(batch))
+    Ok(values)
 }
 
 /// Writes lines so that it is always known which of them got out.

@@ -22,6 +22,7 @@ mod session;
 mod signal;
 mod supervisor;
 mod terminal;
+mod text;
 mod time;
 mod words;
 

@@ -1,15 +1,16 @@
-//! A password from a file or a command, read again for every new socket.
+//! A password from a file or a command. The client decides when it is read again.
 
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use redisson_queue::{ClientBuilder, Credentials};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 
 use crate::arguments::child_command;
+use crate::text;
 
 /// Far above any cloud's token.
 const MAX_BYTES: u64 = 64 << 10;
@@ -35,7 +36,7 @@ impl Password {
     pub async fn read(&self) -> Result<String> {
         Ok(match self {
             Self::File(path) => {
-                let read = async { one_line(read(tokio::fs::File::open(path).await?).await?) };
+                let read = async { one_line(&read(tokio::fs::File::open(path).await?).await?) };
                 read.await.with_context(|| format!("cannot read {}", path.display()))?
             }
             Self::Command(command) => run(command).await.context("--password-command failed")?,
@@ -50,7 +51,7 @@ async fn run(command: &str) -> Result<String> {
     let output = read(child.stdout.take().context("it has no stdout")?).await?;
     let status = child.wait().await?;
     ensure!(status.success(), "it ended with {status}");
-    one_line(output)
+    one_line(&output)
 }
 
 async fn read(source: impl AsyncRead + Unpin) -> Result<Vec<u8>> {
@@ -60,10 +61,10 @@ async fn read(source: impl AsyncRead + Unpin) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Spaces are part of a password. A byte order mark and the line breaks around it are not.
-fn one_line(bytes: Vec<u8>) -> Result<String> {
-    let text = String::from_utf8(bytes).map_err(|_| anyhow!("the password is not UTF-8"))?;
-    let password = text.trim_start_matches('\u{feff}').trim_matches(['\r', '\n']);
+/// Spaces are part of a password. The line breaks around it are not.
+fn one_line(bytes: &[u8]) -> Result<String> {
+    let text = text::decode(bytes)?;
+    let password = text.trim_matches(['\r', '\n']);
     ensure!(!password.is_empty(), "the password is empty");
     ensure!(!password.contains(['\r', '\n']), "it has several lines; give the password alone");
     Ok(password.to_owned())

@@ -107,6 +107,36 @@ async fn the_error_for_a_version_1_certificate_names_the_cure() {
     }
 }
 
+#[tokio::test]
+async fn a_server_with_no_algorithm_in_common_is_explained() {
+    let p521 = Identity {
+        certificate: s(include_str!("tls/p521.crt")),
+        key: s(include_str!("tls/p521.key")),
+    };
+    let usual = self_signed(&["localhost"], 2999);
+    let old = "tls-protocols TLSv1.2";
+    for (identity, config, cause) in [
+        (&p521, s(ANY_CLIENT), "P-521"),
+        (&p521, format!("{ANY_CLIENT}\n{old}"), "P-521"),
+        (&usual, format!("{ANY_CLIENT}\n{old}\ntls-ciphers ECDHE-ECDSA-AES128-SHA256"), "CBC"),
+        (&usual, s(old), "client certificate"),
+    ] {
+        let server = TlsServer::with(&identity.certificate, identity, &config);
+        let tls = Tls::default().ca_pem(&*identity.certificate);
+        assert_refused(round_trip(url("localhost", &server), tls).await, cause);
+    }
+}
+
+#[tokio::test]
+async fn a_pem_file_may_be_in_utf_16() {
+    let server = TlsServer::start();
+    let text = format!("\u{feff}{}", std::fs::read_to_string(server.path("ca-cert")).unwrap());
+    let bytes: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    std::fs::write(server.path("saved"), bytes).unwrap();
+    let tls = files_of(&server).ca_file(server.path("saved"));
+    round_trip(url("localhost", &server), tls).await.unwrap();
+}
+
 fn files_of(server: &TlsServer) -> Tls {
     let tls = Tls::default().ca_file(server.path("ca-cert"));
     tls.identity_file(server.path("cert"), server.path("key"))

@@ -13,7 +13,8 @@ pub fn read(paths: &[PathBuf], target: &Target) -> Result<Schema> {
     let (mut schemas, mut files) = (Vec::<Schema>::new(), Vec::new());
     for path in paths {
         let unreadable = || format!("cannot read the schema {}", path.display());
-        let text = std::fs::read_to_string(path).with_context(unreadable)?;
+        let bytes = std::fs::read(path).with_context(unreadable)?;
+        let text = crate::text::decode(&bytes).with_context(unreadable)?;
         schemas.push(text.parse().with_context(unreadable)?);
         files.push((path.as_path(), text));
     }

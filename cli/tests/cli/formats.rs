@@ -95,3 +95,48 @@ async fn strings_are_bare_unless_that_would_mislead() {
     cli(&site, "take q --codec kryo4").await.fails(2, "the codecs are");
     cli(&site, "offer q a --delay 0s --codec auto").await.fails(1, "only reads");
 }
+
+fn utf_16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    text.encode_utf16().flat_map(order).collect()
+}
+
+#[tokio::test]
+async fn values_a_schema_and_a_password_are_read_in_utf_16() {
+    let (site, folder) = (Site::passive().await, tempfile::tempdir().unwrap());
+    site.exec("ACL SETUSER app on >密码 ~* allchannels +@all");
+    let schema = std::fs::read_to_string("../examples/java_objects/order.schema").unwrap();
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let mut offer = format!("offer q --delay 0s --url {}", site.url().replace("//", "//app:@"));
+        for (option, text) in [("--schema", &*schema), ("--password-file", "密码\n")] {
+            let path = folder.path().join(option);
+            std::fs::write(&path, utf_16(text, order)).unwrap();
+            offer += &format!(" {option} {}", path.display());
+        }
+        let line = ORDER.replace("door", "门 😀 \u{fffd}");
+        piped(&site, &offer, utf_16(&line, order)).await.ok();
+        assert_eq!(objects(&cli(&site, &format!("take q {SCHEMA}")).await.ok()), objects(&line));
+    }
+}
+
+#[tokio::test]
+async fn bytes_that_are_no_text_are_refused_and_not_replaced() {
+    let site = Site::passive().await;
+    let start = utf_16("a\nb", u16::to_le_bytes);
+    for (input, cause) in [
+        ([&*start, b"\x00\xd8c\0"].concat(), "line 2 is not text"),
+        (b"\xef\xbb\xbfa\n\xc5\xe4\n".to_vec(), "line 2 is not text"),
+        (b"a\0\n\0".to_vec(), "line 1 holds a NUL"),
+        (b"\xff\xfe\0\0a\0\0\0".to_vec(), "line 1 holds a NUL"),
+    ] {
+        piped(&site, "offer q --delay 0s", input).await.fails(1, cause);
+    }
+    assert_eq!(site.lasting_keys(), [""; 0]);
+}
+
+/// The container image has no files of zones, so jiff falls back on this database there.
+#[test]
+fn the_command_has_its_own_time_zones() {
+    let zone = jiff::tz::TimeZoneDatabase::bundled().get("Asia/Shanghai").unwrap();
+    assert_eq!(zone.to_offset(jiff::Timestamp::UNIX_EPOCH), jiff::tz::offset(8));
+}

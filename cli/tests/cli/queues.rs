@@ -29,7 +29,7 @@ async fn stdin_gives_the_same_values_however_it_was_saved() {
     }
     piped(&site, "offer q --delay 0s --codec long", "1\n\ntwo\n3\n").await.fails(1, "line 3");
     piped(&site, "offer q --delay 0s", "a\rb\r").await.fails(1, "carriage return");
-    piped(&site, "offer q --delay 0s", b"\xff\xfea\0\n\0").await.fails(1, "line 1");
+    piped(&site, "offer q --delay 0s", b"\xff\xfea").await.fails(1, "line 1");
     assert_eq!(site.lasting_keys(), [""; 0]);
 }
 

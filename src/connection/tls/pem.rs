@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use encoding_rs::UTF_8;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
@@ -23,7 +24,7 @@ pub(crate) enum Pem {
 /// PEM text as it was read at one moment.
 #[derive(PartialEq)]
 pub(super) struct Loaded {
-    text: Vec<u8>,
+    text: String,
     /// How errors name it, such as "CA certificate in /etc/ca.pem".
     label: String,
 }
@@ -42,34 +43,31 @@ impl Pem {
 
     /// `what` says in errors what the text is for.
     pub(super) fn load(&self, what: &str) -> Result<Loaded> {
-        Ok(match self {
-            Self::Text(text) => Loaded { text: text.clone(), label: what.to_owned() },
-            Self::File(path) => {
-                Loaded { text: read(path)?, label: format!("{what} in {}", shown(path)) }
-            }
-        })
+        let (bytes, label) = match self {
+            Self::Text(bytes) => (bytes.clone(), what.to_owned()),
+            Self::File(path) => (read(path)?, format!("{what} in {}", shown(path))),
+        };
+        // What is no text can only be a comment, or else the parser refuses it.
+        Ok(Loaded { text: UTF_8.decode(&bytes).0.into_owned(), label })
     }
 }
 
 impl Loaded {
     pub(super) fn certificates(&self) -> Result<Vec<CertificateDer<'static>>> {
-        let found: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(self.without_bom()).collect();
+        let found: Result<Vec<_>, _> =
+            CertificateDer::pem_slice_iter(self.text.as_bytes()).collect();
         let found = found.ok().filter(|found| !found.is_empty());
         found.ok_or_else(|| self.error("it is no PEM certificate"))
     }
 
     pub(super) fn private_key(&self) -> Result<PrivateKeyDer<'static>> {
         // The parser's own message can quote a line of the key.
-        PrivateKeyDer::from_pem_slice(self.without_bom())
+        PrivateKeyDer::from_pem_slice(self.text.as_bytes())
             .map_err(|_| self.error("it is no unencrypted PEM private key"))
     }
 
     pub(super) fn error(&self, cause: impl fmt::Display) -> Error {
         Error::invalid(format_args!("bad TLS {}: {cause}", self.label))
-    }
-
-    fn without_bom(&self) -> &[u8] {
-        self.text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.text)
     }
 }
 

@@ -8,7 +8,8 @@ use tokio_rustls::rustls::crypto::{self, WebPkiSupportedAlgorithms};
 use tokio_rustls::rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use tokio_rustls::rustls::server::ParsedCertificate;
 use tokio_rustls::rustls::{
-    CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
+    AlertDescription, CertificateError, DigitallySignedStruct, Error, RootCertStore,
+    SignatureScheme,
 };
 
 use super::TlsVerification;
@@ -123,6 +124,10 @@ pub(super) fn with_cure(error: &Error) -> String {
     } else if names_no_host(error) {
         "a common name does not count: issue it again with a subjectAltName, or use \
          `--tls-verify ca-only` (`TlsVerification::CaOnly`)"
+    } else if matches!(error, Error::AlertReceived(AlertDescription::HandshakeFailure)) {
+        "the server most likely has a P-521 key or only CBC cipher suites, which this client lacks: \
+         give it an RSA, P-256 or P-384 key, and allow TLS 1.3 or a GCM suite. Or it wants a client \
+         certificate: give one with `--tls-cert` and `--tls-key` (`Tls::identity_file`)"
     } else {
         return error.to_string();
     };
