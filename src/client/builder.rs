@@ -166,10 +166,11 @@ impl ClientBuilder {
     /// Gets the password from an async function, for passwords that are rotated and tokens that
     /// expire. The function's password wins over one in a URL or a config file.
     ///
-    /// The function is called for each new socket, so cache what is costly to get. It has the
-    /// [connect timeout](Self::connect_timeout) to answer. While it fails, its last answer is used
-    /// until that [expires](Credentials::expires_at). The text of its error is logged, so keep
-    /// secrets out of that text. If Redis refuses a login, the client tries again, as in an outage.
+    /// Its answer serves all sockets, until Redis refuses it or it nears its
+    /// [expiry](Credentials::expires_at). The function has the [retry timeout](Self::retry_timeout)
+    /// to answer. While it fails, its last answer is used until that expires. The text of its error
+    /// is logged, so keep secrets out of that text. If Redis refuses a new answer too, the client
+    /// tries again, as in an outage.
     ///
     /// # Examples
     /// ```no_run

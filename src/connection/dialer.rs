@@ -62,6 +62,12 @@ struct Failure {
     hold_off: bool,
 }
 
+impl Failure {
+    fn is_denied(&self) -> bool {
+        matches!(&self.fault, Fault::Refused(error) if error.kind() == ErrorKind::Denied)
+    }
+}
+
 impl Dialer {
     pub(super) fn new(settings: Settings, lifecycle: &Lifecycle) -> Result<Self> {
         Ok(Self {
@@ -136,16 +142,28 @@ impl Dialer {
         self.servers.lock().retain(|address, _| is_kept(address));
     }
 
-    /// Runs `open` with fresh credentials, and keeps the record of its address.
+    /// Runs `open` with the current credentials, and keeps the record of its address.
     async fn log_in<C, F: Future<Output = Result<C, Failure>>>(
         &self,
         address: &Address,
-        open: impl FnOnce(Login, Tenure) -> F,
+        open: impl Fn(Login, Tenure) -> F,
     ) -> Result<C, Fault> {
         let demoted = self.admit(address)?;
-        let outcome = match self.grant().await {
-            Ok(Grant { login, renew_at }) => open(login, Tenure { demoted, renew_at }).await,
-            Err(error) => Err(Failure { fault: Fault::Refused(error), hold_off: true }),
+        let mut may_retry = true;
+        let outcome = loop {
+            let grant = match self.grant().await {
+                Ok(grant) => grant,
+                Err(error) => break Err(Failure { fault: Fault::Refused(error), hold_off: true }),
+            };
+            let tenure = Tenure { demoted: demoted.clone(), renew_at: grant.renew_at };
+            let outcome = open(grant.login.clone(), tenure).await;
+            if !outcome.as_ref().is_err_and(Failure::is_denied) {
+                break outcome;
+            }
+            grant.mark_refused();
+            if !(grant.is_reused && std::mem::take(&mut may_retry)) {
+                break outcome;
+            }
         };
         let outcome = outcome.map_err(|failure| match failure.fault {
             // The provider may have better ones in a moment.

@@ -1,11 +1,12 @@
 //! Gives each new socket its login.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::credentials::Credentials;
+use super::provider::Answer;
 use super::settings::{Login, Settings};
 use crate::Result;
 use crate::lifecycle::{Trouble, Troubles};
@@ -17,43 +18,53 @@ const SHORTEST_TENURE: Duration = Duration::from_millis(500);
 pub(super) struct Grant {
     pub login: Login,
     pub renew_at: Option<Instant>,
+    answer: Option<Arc<Answer>>,
+    /// Whether the provider gave it for an earlier socket, and so may have a better one by now.
+    pub is_reused: bool,
+}
+
+impl Grant {
+    /// Has the provider asked again for the next socket.
+    pub(super) fn mark_refused(&self) {
+        if let Some(answer) = &self.answer {
+            answer.mark_refused();
+        }
+    }
 }
 
 /// Hands out logins, from the settings or from their provider.
 #[derive(Default)]
 pub(super) struct Keyring {
-    /// The provider's last answer, which serves while the provider fails, until it expires.
-    last: Mutex<Option<Credentials>>,
     trouble: Mutex<Option<Trouble>>,
 }
 
 impl Keyring {
     pub(super) async fn grant(&self, settings: &Settings, troubles: &Troubles) -> Result<Grant> {
         let Some(provider) = &settings.credentials else {
-            return Ok(Grant { login: settings.login.clone(), renew_at: None });
+            let login = settings.login.clone();
+            return Ok(Grant { login, renew_at: None, answer: None, is_reused: false });
         };
-        let credentials = match provider.ask(settings.connect_timeout).await {
-            Ok(credentials) => {
-                *self.trouble.lock() = None;
-                self.last.lock().insert(credentials).clone()
-            }
-            Err(error) => {
-                let last = self.last.lock().clone();
-                let Some(last) = last.filter(|last| last.time_left() != Some(Duration::ZERO))
-                else {
-                    return Err(error);
-                };
-                if self.trouble.lock().replace(troubles.report(&error).fading()).is_none() {
-                    tracing::warn!(%error, "logging in with the last credentials");
-                }
-                last
+        let (answer, is_reused) = match provider.current() {
+            Some(answer) => (answer, true),
+            None => {
+                (provider.renew(settings.retry_timeout.max(settings.connect_timeout)).await?, false)
             }
         };
-        let tenure = credentials.time_left().map(|left| (left / 3 * 2).max(SHORTEST_TENURE));
+        let failure = provider.last_failure();
+        let trouble = failure.as_ref().map(|error| troubles.report(error).fading());
+        let was_fine = std::mem::replace(&mut *self.trouble.lock(), trouble).is_none();
+        if let Some(error) = failure.filter(|_| was_fine) {
+            tracing::warn!(%error, "logging in with the last credentials");
+        }
+
+        let tenure = answer.tenure().map(|tenure| tenure.max(SHORTEST_TENURE));
+        let credentials = answer.credentials.clone();
         let username = credentials.username.or_else(|| settings.login.username.clone());
         Ok(Grant {
             login: Login { username, password: Some(credentials.password) },
             renew_at: tenure.and_then(|tenure| Instant::now().checked_add(tenure)),
+            answer: Some(answer),
+            is_reused,
         })
     }
 }

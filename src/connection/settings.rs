@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::credentials::Provider;
+use super::provider::Provider;
 use crate::{Error, Result};
 
 pub(crate) const DEFAULT_PORT: u16 = 6379;
@@ -27,9 +27,11 @@ impl Address {
         let plain = |c: char| c.is_alphanumeric() || "._-:%".contains(c);
         match port {
             None => Err(Error::invalid("the port of an address is not a number up to 65535")),
-            Some(port) if !host.is_empty() && host.chars().all(plain) => {
-                Ok(Self::Tcp(host.to_owned(), port))
+            // A resolver would take it for an IP address, and it is more likely a stray port.
+            Some(_) if host.chars().all(|c| c.is_ascii_digit()) => {
+                Err(Error::invalid("an address must be HOST or HOST:PORT, and a number is no host"))
             }
+            Some(port) if host.chars().all(plain) => Ok(Self::Tcp(host.to_owned(), port)),
             Some(_) => Err(Error::invalid("an address must be HOST or HOST:PORT")),
         }
     }
@@ -71,6 +73,8 @@ pub(crate) struct Settings {
     /// Servers, or Sentinels if `master_name` is set.
     pub addresses: Vec<Address>,
     pub master_name: Option<String>,
+    /// Ask the Sentinels for other Sentinels.
+    pub discover_sentinels: bool,
     /// Never follow a Cluster to other addresses.
     pub single_server: bool,
     pub login: Login,
@@ -97,6 +101,7 @@ impl Default for Settings {
         Self {
             addresses: vec![Address::Tcp("127.0.0.1".into(), DEFAULT_PORT)],
             master_name: None,
+            discover_sentinels: true,
             single_server: false,
             login: Login::default(),
             credentials: None,

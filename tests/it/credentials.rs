@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use redisson_queue::{Client, ClientBuilder, Credentials, ErrorKind};
 
@@ -43,10 +43,14 @@ async fn a_provider_that_fails_is_named_and_its_last_answer_serves_meanwhile() {
     let error = with_password(site.builder(), &password).connect().await.unwrap_err();
     assert!(error.kind() == ErrorKind::Denied && error.to_string().contains("sealed"), "{error}");
 
+    // Redis has refused the last answer, but may take it again before the provider is back.
     *password.lock().unwrap() = Some(s("secret"));
     let (client, queue) = open(with_password(site.builder(), &password)).await;
     *password.lock().unwrap() = None;
+    site.exec("ACL SETUSER app off");
     site.exec("CLIENT KILL USER app");
+    until(async || client.health().await.problems.concat().contains("authentication failed")).await;
+    site.exec("ACL SETUSER app on");
     queue.put(&s("a")).await.unwrap();
     let health = client.health().await;
     assert!(health.connected && health.problems.concat().contains("sealed"), "{health:?}");
@@ -55,7 +59,7 @@ async fn a_provider_that_fails_is_named_and_its_last_answer_serves_meanwhile() {
 #[tokio::test]
 async fn a_provider_that_hangs_or_panics_is_an_error() {
     let site = Site::passive().await;
-    let builder = site.builder().connect_timeout(ms(200));
+    let builder = site.builder().connect_timeout(ms(200)).retry_timeout(ms(200));
     let hangs = builder.clone().credentials_provider(std::future::pending::<Result<_, String>>);
     let error = within(ms(200), hangs.connect()).await.unwrap_err();
     assert!(error.to_string().contains("no answer within"), "{error}");
@@ -72,7 +76,64 @@ async fn a_sentinel_that_shares_the_masters_password_gets_the_providers() {
     let sentinel = sentinel_for(site.server.port(), 1, "requirepass secret");
     let url = format!("redis+sentinel://127.0.0.1:{}/main", sentinel.port());
     let password = Arc::new(Mutex::new(Some(s("secret"))));
-    with_password(Client::builder().url(url), &password).connect().await.unwrap();
+    let builder = with_password(Client::builder().url(url), &password);
+    builder.clone().connect().await.unwrap();
+
+    // The Sentinel's refusal alone has the provider asked again.
+    site.exec("ACL SETUSER app resetpass >second");
+    let url = sentinel.url().replace("//", "//:secret@");
+    let mut admin = redis::Client::open(url).unwrap().get_connection().unwrap();
+    redis::cmd("ACL")
+        .arg(&["SETUSER", "default", "resetpass", ">second"])
+        .exec(&mut admin)
+        .unwrap();
+    *password.lock().unwrap() = Some(s("second"));
+    builder.connect().await.unwrap();
+}
+
+/// Counts its calls. `pause` says by a call's number how long it takes.
+fn slow(
+    site: &Site,
+    pause: fn(usize) -> Duration,
+    lifetime: Duration,
+) -> (ClientBuilder, Arc<AtomicUsize>) {
+    site.exec("ACL SETUSER app on >secret ~* allchannels +@all");
+    let asked = Arc::new(AtomicUsize::new(0));
+    let count = Arc::clone(&asked);
+    let builder = site.builder().username("app").credentials_provider(move || {
+        let pause = pause(count.fetch_add(1, SeqCst));
+        async move {
+            tokio::time::sleep(pause).await;
+            Ok::<_, String>(Credentials::new("secret").expires_at(SystemTime::now() + lifetime))
+        }
+    });
+    (builder, asked)
+}
+
+#[tokio::test]
+async fn a_provider_may_outlast_the_connect_timeout_and_its_answer_serves_all_sockets() {
+    let site = Site::passive().await;
+    let (builder, asked) = slow(&site, |_| ms(1500), HOUR);
+    let builder = builder.connect_timeout(ms(1000));
+    let ((_client, queue), _other) = tokio::join!(open(builder.clone()), open(builder));
+    site.exec("CLIENT KILL USER app");
+    queue.delayed().offer(&s("a"), ms(10)).await.unwrap();
+    assert_eq!(soon(queue.take()).await.unwrap(), "a");
+    assert_eq!(asked.load(SeqCst), 1);
+}
+
+#[tokio::test]
+async fn a_token_that_is_still_valid_serves_while_the_next_is_on_its_way() {
+    let site = Site::passive().await;
+    let (builder, asked) = slow(&site, |call| if call == 0 { NOW } else { HOUR }, ms(9000));
+    let (_client, queue) = open(builder.transfer(false)).await;
+    // The call that has the provider asked again needs a new socket, and gets one.
+    until(async || queue.len().await.unwrap() == 0 && asked.load(SeqCst) == 2).await;
+    let logins = site.calls("auth");
+    site.exec("CLIENT KILL USER app");
+    queue.put(&s("a")).await.unwrap();
+    assert!(site.calls("auth") > logins);
+    assert_eq!(asked.load(SeqCst), 2);
 }
 
 /// Each token is a user of its own, whose sockets Redis closes when it expires, as Azure does.

@@ -126,7 +126,7 @@ async fn a_cluster_node_behind_a_tunnel_works_as_a_single_server() {
 }
 
 #[tokio::test]
-async fn a_password_file_or_command_is_read_again_for_a_new_socket() {
+async fn a_password_file_or_command_is_read_again_when_its_password_is_refused() {
     let site = Site::passive().await;
     let dir = tempfile::tempdir().unwrap();
     let file = dir.path().join("password");
@@ -151,6 +151,22 @@ async fn a_password_file_or_command_is_read_again_for_a_new_socket() {
         assert!(!outcome.err.contains("secret"), "{outcome:?}");
         assert_eq!(outcome.ok(), "a\n");
     }
+}
+
+#[tokio::test]
+async fn a_slow_password_command_has_time_and_runs_once() {
+    let (site, runs) = (Site::passive().await, tempfile::NamedTempFile::new().unwrap());
+    site.exec("ACL SETUSER app on >secret ~* allchannels +@all");
+    let url = site.url().replace("//", "//app:@");
+    let take = command(&site, &format!("--url {url} take q --codec string --password-command"))
+        .arg(format!("echo run >> {}; sleep 6; echo secret", runs.path().display()))
+        .spawn()
+        .unwrap();
+    until(async || site.count("blocked_clients") == 1).await;
+    site.exec("RPUSH q a");
+    assert_eq!(finish(take).await.ok(), "a\n");
+    assert!(site.calls("auth") > 1);
+    assert_eq!(std::fs::read_to_string(runs).unwrap(), "run\n");
 }
 
 #[tokio::test]

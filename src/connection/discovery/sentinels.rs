@@ -92,7 +92,8 @@ impl Sentinels {
 
     /// Notes the answers of `everyone`, or else of the next in turn that gives one.
     async fn poll(&mut self, everyone: bool) -> Result<()> {
-        let with_peers = self.peers_listed.is_none_or(|at| at.elapsed() > PEERS_INTERVAL);
+        let with_peers = self.dialer.settings.discover_sentinels
+            && self.peers_listed.is_none_or(|at| at.elapsed() > PEERS_INTERVAL);
         let asks: Vec<_> = self.known.iter().map(|it| self.ask(&it.address, with_peers)).collect();
         let answers = match everyone {
             true => all_prompt_answers(asks).await,
@@ -186,19 +187,36 @@ impl Sentinels {
             Err(error) if error.kind() == ErrorKind::Denied => error,
             outcome => return outcome,
         };
-        let others = if own.password.is_some() {
-            vec![Login::default()]
-        } else {
-            let masters = self.dialer.grant().await?.login;
-            vec![masters.clone(), Login { username: None, ..masters }]
-        };
-        for login in others {
-            match self.try_login(sentinel, &login).await {
-                Err(error) if error.kind() == ErrorKind::Denied => {}
-                outcome => return outcome,
+        if own.password.is_some() {
+            return self.try_logins(sentinel, [Login::default()]).await.unwrap_or(Err(refusal));
+        }
+        for _ in 0..2 {
+            let grant = self.dialer.grant().await?;
+            let logins = [grant.login.clone(), Login { username: None, ..grant.login.clone() }];
+            if let Some(outcome) = self.try_logins(sentinel, logins).await {
+                return outcome;
+            }
+            grant.mark_refused();
+            if !grant.is_reused {
+                break;
             }
         }
         Err(refusal)
+    }
+
+    /// None if all of them are refused.
+    async fn try_logins<const N: usize>(
+        &self,
+        sentinel: &Address,
+        logins: [Login; N],
+    ) -> Option<Result<Link>> {
+        for login in logins {
+            match self.try_login(sentinel, &login).await {
+                Err(error) if error.kind() == ErrorKind::Denied => {}
+                outcome => return Some(outcome),
+            }
+        }
+        None
     }
 
     /// A default user may get in, and yet not be allowed to ask.
