@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use redisson_queue::config::{ConfigFile, FileCodec, LoadedConfig, WarningKind};
+use redisson_queue::config::{ConfigFile, FileCodec, LoadedConfig};
 use redisson_queue::{Client, ClientBuilder, Tls, TlsVerification};
 
 use crate::password::Password;
@@ -33,6 +33,10 @@ pub struct Target {
     /// A jar tells it itself
     #[arg(long, global = true, value_name = "VERSION")]
     redisson_version: Option<String>,
+    /// The service's working directory, where Spring looks for files such as .env and config/
+    /// [default: the folder of the jar that --config names, or else the current directory]
+    #[arg(long, global = true, value_name = "DIR")]
+    service_dir: Option<PathBuf>,
     /// Ignore this setting in the --config file, such as a nameMapper that --prefix replaces
     #[arg(long, global = true, value_name = "NAME")]
     ignore_setting: Vec<String>,
@@ -43,11 +47,12 @@ pub struct Target {
     /// Text to put before every queue name
     #[arg(long, global = true)]
     prefix: Option<String>,
-    /// Take the password from this file, which is read again for every new socket. A user name goes
-    /// in the URL, as in redis://USER:@HOST
+    /// Take the password from this file, which is read again when its password expires or is refused.
+    /// A user name goes in the URL, as in redis://USER:@HOST
     #[arg(long, global = true, value_name = "FILE", conflicts_with = "password_command")]
     password_file: Option<PathBuf>,
-    /// Take the password from the output of this shell command, which is run again for every new socket
+    /// Take the password from the output of this shell command, which is run again when its password
+    /// expires or is refused. It has as long as --retry-timeout
     #[arg(long, global = true, value_name = "CMD")]
     password_command: Option<String>,
     /// How long a password from --password-file or --password-command is valid. Each socket is
@@ -158,8 +163,10 @@ impl Target {
                 "--profile and --ignore-setting need --config"
             );
             ensure!(
-                self.boot_version.is_none() && self.redisson_version.is_none(),
-                "--boot-version and --redisson-version need --config"
+                self.boot_version.is_none()
+                    && self.redisson_version.is_none()
+                    && self.service_dir.is_none(),
+                "--boot-version, --redisson-version and --service-dir need --config"
             );
             return Ok(None);
         };
@@ -171,11 +178,13 @@ impl Target {
         file = self.ignore_setting.iter().fold(file, ConfigFile::ignore);
         file = self.boot_version.iter().fold(file, ConfigFile::boot_version);
         file = self.redisson_version.iter().fold(file, ConfigFile::redisson_version);
+        file = self.service_dir.iter().fold(file, ConfigFile::service_dir);
+        if self.prefix.is_some() {
+            file = file.ignore("redisson.keyPrefix").ignore("tenant.enable");
+        }
         let config = file.read()?;
         for warning in config.warnings() {
-            if warning.kind() != WarningKind::KeyPrefix || self.prefix.is_none() {
-                tracing::warn!("{warning}");
-            }
+            tracing::warn!("{warning}");
         }
         Ok(Some(self.loaded.get_or_init(|| config)))
     }

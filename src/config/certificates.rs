@@ -19,10 +19,10 @@ pub(super) fn pem(view: View, name: &str, cure: &str) -> Result<Option<Pem>> {
     }
     // The text stays out of the error: it may be a private key in Base64.
     let place = view.input.locate(&text);
-    let bytes = place.as_ref().and_then(|place| place.bytes().ok());
-    match place.zip(bytes.filter(|bytes| String::from_utf8_lossy(bytes).contains(BEGIN))) {
+    let content = place.as_ref().and_then(|place| place.text().ok());
+    match place.zip(content.filter(|content| content.contains(BEGIN))) {
         Some((place, _)) if place.jar.is_none() => Ok(Some(Pem::File(place.path))),
-        Some((_, bytes)) => Ok(Some(Pem::Text(bytes))),
+        Some((_, content)) => Ok(Some(Pem::Text(content.into_bytes()))),
         None => {
             Err(view.error(name, format_args!("is a Java keystore or no readable PEM; {cure}")))
         }

@@ -4,6 +4,8 @@ use std::fmt;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use encoding_rs::UTF_8;
+
 use super::jar::{Jar, read_up_to};
 use crate::{Error, Result};
 
@@ -18,41 +20,73 @@ pub(super) struct Place<'a> {
     pub path: PathBuf,
     /// The jar on whose class path `path` is, or none for a file on disk.
     pub jar: Option<&'a Jar>,
+    /// Spring's hint of a format, such as `[.properties]`, or else empty.
+    hint: String,
 }
 
 impl<'a> Place<'a> {
     pub fn on_disk(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), jar: None }
+        Self { path: path.into(), jar: None, hint: String::new() }
     }
 
     pub fn in_jar(jar: &'a Jar, path: &str) -> Self {
-        Self { path: path.trim_start_matches('/').into(), jar: Some(jar) }
+        Self { path: path.trim_start_matches('/').into(), jar: Some(jar), hint: String::new() }
     }
 
     /// What is below this folder.
     pub fn join(&self, name: &str) -> Self {
-        Self { path: self.path.join(name), jar: self.jar }
+        Self { path: self.path.join(name), jar: self.jar, hint: String::new() }
     }
 
     /// What a name means inside this file.
     pub fn beside(&self, name: &str) -> Self {
         let path = self.path.parent().unwrap_or(Path::new("")).join(name);
-        Self { jar: self.jar.filter(|_| !path.has_root()), path }
+        Self { jar: self.jar.filter(|_| !path.has_root()), path, hint: String::new() }
+    }
+
+    /// Takes the hint off a name such as `.env[.properties]`.
+    pub fn with_hint(self) -> Self {
+        let name = self.file_name();
+        match name.find('[').filter(|_| name.ends_with(']')).map(|at| name.split_at(at)) {
+            Some((name, hint)) => Self { hint: hint.to_owned(), ..self.beside(name) },
+            None => self,
+        }
+    }
+
+    /// The file that holds a profile's part of this one.
+    pub fn of_profile(&self, profile: &str) -> Self {
+        let name = self.file_name();
+        let name = match name.rsplit_once('.').filter(|_| self.hint.is_empty()) {
+            Some((stem, extension)) => format!("{stem}-{profile}.{extension}"),
+            None => format!("{name}-{profile}"),
+        };
+        Self { hint: self.hint.clone(), ..self.beside(&name) }
+    }
+
+    pub fn file_name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// Its hint or else its extension, in lower case.
+    pub fn format(&self) -> String {
+        if self.hint.is_empty() {
+            self.path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+        } else {
+            self.hint.trim_start_matches("[.").trim_end_matches(']').to_lowercase()
+        }
     }
 
     pub fn is_properties(&self) -> bool {
-        self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("properties"))
+        self.format() == "properties"
     }
 
     pub fn is_file(&self) -> bool {
         self.jar.map_or_else(|| self.path.is_file(), |jar| jar.has(&self.path))
     }
 
-    /// Whether it is a file or a folder. Spring's hint of a format, as in `.env[.yml]`, is no part
-    /// of the name.
+    /// Whether it is a file or a folder.
     pub fn exists(&self) -> bool {
-        let name = self.path.to_string_lossy();
-        let path = Path::new(name.split('[').next().unwrap_or_default());
+        let path = &self.path;
         self.jar.map_or_else(|| path.exists(), |jar| jar.has(path) || jar.has_folder(path))
     }
 
@@ -77,9 +111,10 @@ impl<'a> Place<'a> {
         Ok(bytes)
     }
 
-    /// Lossy, so that a comment in GBK does no harm. A damaged value is refused when it is used.
+    /// UTF-8, or UTF-16 after its byte order mark. Lossy, so that a comment in GBK does no harm. A
+    /// damaged value is refused when it is used.
     pub fn text(&self) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.bytes()?).into_owned())
+        Ok(UTF_8.decode(&self.bytes()?).0.into_owned())
     }
 }
 

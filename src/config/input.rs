@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::document;
 use super::files::Place;
 use super::jar::Jar;
 use super::placeholder::Variables;
@@ -10,34 +11,51 @@ use super::version::Versions;
 #[derive(Clone)]
 pub(super) struct Input<'a> {
     pub path: &'a Path,
-    pub profiles: &'a [String],
+    pub profiles: Vec<String>,
     pub ignored: &'a [String],
     pub variables: Variables,
     /// What `path` names, if it is a jar.
     pub jar: Option<&'a Jar>,
     pub versions: Versions,
+    pub service_dir: Option<PathBuf>,
+    /// Whether a plain file's folder stands for a jar's class path, with all of Spring's locations.
+    pub reads_neighbours: bool,
 }
 
 impl<'a> Input<'a> {
-    /// The folder of the file or the jar. A jar's service is taken to be started there.
+    /// The folder of the file or the jar.
     pub fn folder(&self) -> &'a Path {
         self.path.parent().unwrap_or(Path::new(""))
     }
 
+    /// The file's name without its extension.
+    pub fn stem(&self) -> String {
+        self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// The service's working directory, as it is given or assumed.
+    pub fn start(&self) -> &Path {
+        let assumed = if self.jar.is_some() { self.folder() } else { Path::new("") };
+        self.service_dir.as_deref().unwrap_or(assumed)
+    }
+
+    pub fn ignores(&self, name: &str) -> bool {
+        let key = format!(".{}.", document::key(name));
+        self.ignored.iter().any(|ignored| key.contains(&format!(".{ignored}.")))
+    }
+
     /// Where a Java resource is, or none if it is neither a local file nor in the jar.
     pub fn locate(&self, resource: &str) -> Option<Place<'a>> {
-        let in_folder = |path| Place::on_disk(self.folder().join(path));
+        let from_start = |path| Place::on_disk(self.start().join(path));
         Some(match (resource.split_once(':'), self.jar) {
-            (Some(("file", path)), jar) => {
-                let path = path.strip_prefix("//").unwrap_or(path);
-                if jar.is_some() { in_folder(path) } else { Place::on_disk(path) }
-            }
+            (Some(("file", path)), _) => from_start(path.strip_prefix("//").unwrap_or(path)),
             (Some(("classpath", path)), Some(jar)) => Place::in_jar(jar, path),
             (Some(("classpath", path)), None) => Place::on_disk(self.in_source_tree(path)),
             // One letter is a Windows drive.
             (Some((scheme, _)), _) if scheme.len() > 1 => return None,
             (_, Some(jar)) if jar.has(Path::new(resource)) => Place::in_jar(jar, resource),
-            _ => in_folder(resource),
+            (_, Some(_)) => from_start(resource),
+            (_, None) => Place::on_disk(self.folder().join(resource)),
         })
     }
 

@@ -3,30 +3,57 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::path::PathBuf;
 
-use super::document::Document;
+use super::document::{self, Document};
 use super::files::{EXTENSIONS, Place};
 use super::input::Input;
-use super::locations::{self, Base};
+use super::locations::{self, Base, XML};
+use super::version::Version;
 use super::view::{self, View, ignoring};
-use super::{profile, properties, yaml};
+use super::{profile, properties, unread, yaml};
 use crate::{Error, Result};
 
 pub(super) const ACTIVE: &str = "spring.profiles.active";
 const INCLUDE: &str = "spring.profiles.include";
-const IMPORT: &str = "spring.config.import";
+pub(super) const IMPORT: &str = "spring.config.import";
 /// The second is the spelling before Boot 2.4.
 const CONDITIONS: [&str; 2] = ["spring.config.activate.on-profile", "spring.profiles"];
 const PLATFORM: &str = "spring.config.activate.on-cloud-platform";
+const CHOSEN_PLATFORM: &str = "spring.main.cloud-platform";
+/// Variables by which Spring may find itself on another platform than Kubernetes.
+const OTHER_PLATFORMS: [&str; 7] = [
+    "VCAP_APPLICATION",
+    "VCAP_SERVICES",
+    "DYNO",
+    "HC_LANDSCAPE",
+    "NOMAD_ALLOC_ID",
+    "WEBSITE_SITE_NAME",
+    "AWS_EXECUTION_ENV",
+];
+const LEGACY: &str = "spring.config.use-legacy-processing";
 
 const MAX_FILES: usize = 64;
 const MAX_PROFILES: usize = 64;
 const TOO_MANY_PROFILES: &str = "comes to over 64 profiles";
 const MAX_DOCUMENTS: usize = 1000;
 
-/// The active documents, weakest first.
-pub(super) fn load(input: &Input) -> Result<Vec<Document>> {
+/// The active documents, weakest first, and the files that were read.
+pub(super) fn load(input: &Input) -> Result<(Vec<Document>, Vec<PathBuf>)> {
+    unread::refuse_import_variable(input)?;
     let unconditional = Stack::build(input, None)?.layers;
     let view = View::spring(input, &unconditional);
+    // A platform that a file chooses counts for the documents before that one too.
+    if input.variables.relaxed(CHOSEN_PLATFORM).is_none()
+        && let Some(platform) = view.text(CHOSEN_PLATFORM)?
+    {
+        let mut input = input.clone();
+        input.variables.set(CHOSEN_PLATFORM.into(), platform);
+        return load(&input);
+    }
+    let has_switch = |boot| (Version(2, 4, 0)..Version(3, 0, 0)).contains(&boot);
+    if input.versions.boot.is_none_or(has_switch) && view.flag(LEGACY)? == Some(true) {
+        let what = "brings back the order of Spring Boot 2.3; pass `--boot-version 2.3`";
+        return Err(view.error(LEGACY, what));
+    }
     let chosen = view.list(ACTIVE)?;
     // In quotes or in properties, Maven's placeholder parses, and would select nothing.
     if chosen.iter().any(|name| name.starts_with('@')) {
@@ -49,7 +76,8 @@ pub(super) fn load(input: &Input) -> Result<Vec<Document>> {
         wanted = included(input, &stack.layers)?;
         wanted.retain(|name| !active.contains(name));
         if wanted.is_empty() {
-            return stack.refuse_unknown_profiles(view).map(|()| stack.layers);
+            stack.refuse_unknown_profiles(view)?;
+            return Ok((stack.layers, stack.read.into_iter().collect()));
         }
     }
 }
@@ -87,6 +115,18 @@ fn activate(view: View, wanted: Vec<String>, active: &mut Vec<String>) -> Result
         }
     }
     Ok(())
+}
+
+fn platform(view: View) -> Result<String> {
+    let variable = |name| view.input.variables.relaxed(name);
+    if let Some(chosen) = variable(CHOSEN_PLATFORM) {
+        return Ok(chosen);
+    }
+    if let Some(sign) = OTHER_PLATFORMS.into_iter().find(|name| variable(name).is_some()) {
+        let cure = "name the platform in the variable SPRING_MAIN_CLOUDPLATFORM";
+        return Err(view.error(PLATFORM, format_args!("is in doubt, since {sign} is set; {cure}")));
+    }
+    Ok(if variable("KUBERNETES_SERVICE_HOST").is_some() { "kubernetes" } else { "none" }.into())
 }
 
 fn group(profile: &str) -> String {
@@ -138,6 +178,14 @@ impl<'a> Stack<'a> {
         if !self.read.insert(place.identity()) {
             return Ok(());
         }
+        if place.format() == XML {
+            let name = place.file_name();
+            return if self.input.ignores(&name) {
+                Ok(())
+            } else {
+                Err(unread::refusal(place, &name))
+            };
+        }
         let origin = place.to_string();
         let documents = if place.is_properties() {
             properties::parse(&origin, &place.bytes()?)?
@@ -152,7 +200,9 @@ impl<'a> Stack<'a> {
             if self.applies(&document)? {
                 let imports = written(self.input, &document, IMPORT)?;
                 self.layers.push(document);
-                imports.iter().try_for_each(|imports| self.import(place, imports))?;
+                if !locations::is_before_2_4(self.input) {
+                    imports.iter().try_for_each(|imports| self.import(place, imports))?;
+                }
             }
         }
         Ok(())
@@ -160,10 +210,10 @@ impl<'a> Stack<'a> {
 
     fn applies(&mut self, document: &Document) -> Result<bool> {
         let view = View::plain(self.input, std::slice::from_ref(document));
-        let mut applies = view.text(PLATFORM)?.is_none_or(|platform| {
-            let in_pod = self.input.variables.relaxed("KUBERNETES_SERVICE_HOST").is_some();
-            platform.eq_ignore_ascii_case(if in_pod { "kubernetes" } else { "none" })
-        });
+        let mut applies = match view.text(PLATFORM)? {
+            Some(wanted) => document::key(&wanted) == document::key(&platform(view)?),
+            None => true,
+        };
         for name in CONDITIONS {
             let mut outcomes = Vec::new();
             for expression in view.list(name)? {
@@ -188,14 +238,11 @@ impl<'a> Stack<'a> {
             } else {
                 Some(from.beside(resource))
             };
-            let is_plain = |place: &Place| {
-                let extension = place.path.extension().unwrap_or_default();
-                EXTENSIONS.iter().any(|known| extension == *known)
-            };
-            let what = match place {
+            let what = match place.map(Place::with_hint) {
+                _ if resource.contains(['*', ';']) => "has a wildcard or a group".to_owned(),
                 Some(place) if !place.exists() && optional.is_some() => continue,
                 Some(place) if !place.exists() => format!("names {place}, which is missing"),
-                Some(place) if is_plain(&place) => {
+                Some(place) if EXTENSIONS.contains(&&*place.format()) => {
                     self.imported.push_back(Base::file(place.clone()));
                     self.add(&place)?;
                     continue;
@@ -206,8 +253,8 @@ impl<'a> Stack<'a> {
             return Err(View::spring(self.input, &self.layers).error(
                 IMPORT,
                 format_args!(
-                    "{what}; give any Redis settings from there as environment variables such as \
-                     SPRING_DATA_REDIS_HOST, and skip it with {skip}"
+                    "{what}; give any Redis settings from the imports as environment variables such \
+                     as SPRING_DATA_REDIS_HOST, and skip all imports with {skip}"
                 ),
             ));
         }

@@ -81,7 +81,8 @@ impl LoadedConfig {
     }
 
     /// Whether both lead to the same keys, and the same bytes in them.
-    pub(super) fn agrees_with(&self, other: &Self) -> bool {
+    pub(super) fn agrees_with(&self, other: &Result<Self>) -> bool {
+        let Ok(other) = other else { return false };
         self.settings == other.settings
             && self.prefix.text == other.prefix.text
             && self.codec.as_ref().ok() == other.codec.as_ref().ok()

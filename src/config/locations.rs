@@ -11,10 +11,13 @@ const ADDITIONAL: &str = "spring.config.additional-location";
 const NAME: &str = "spring.config.name";
 
 /// Spring's default locations, in its own notation.
-pub(super) const INSIDE: &str = "optional:classpath:/;optional:classpath:/config/";
+const INSIDE: &str = "optional:classpath:/;optional:classpath:/config/";
 const BESIDE: &str = "optional:file:./;optional:file:./config/;optional:file:./config/*/";
 const BESIDE_BEFORE_2_4: &str =
     "optional:file:./;optional:file:./config/*/;optional:file:./config/";
+
+/// A format that Spring reads, and we refuse.
+pub(super) const XML: &str = "xml";
 
 const MAX_LOCATIONS: usize = 256;
 
@@ -24,12 +27,18 @@ pub(super) struct Base<'a> {
     /// Weakest first. A folder has a candidate for each format.
     pub files: Vec<Place<'a>>,
     pub is_optional: bool,
+    /// Whether a profile's file may have another format than it.
+    any_format: bool,
 }
 
 /// Any file of a later group overrides all files of an earlier one, their profiles' files included.
 pub(super) fn groups<'a>(input: &Input<'a>) -> Result<Vec<Vec<Base<'a>>>> {
-    if input.jar.is_none() {
-        return Ok(vec![vec![Base::file(Place::on_disk(input.path))]]);
+    let named = Place::on_disk(input.path);
+    // Spring's search cannot find a file of another extension.
+    let is_found =
+        input.path.extension().is_some_and(|it| EXTENSIONS.iter().any(|known| it == *known));
+    if input.jar.is_none() && !(input.reads_neighbours && is_found) {
+        return Ok(vec![vec![Base { any_format: true, ..Base::file(named) }]]);
     }
     // Only variables can move the files, since no file has been read yet.
     let view = View::spring(input, &[]);
@@ -37,7 +46,9 @@ pub(super) fn groups<'a>(input: &Input<'a>) -> Result<Vec<Vec<Base<'a>>>> {
         let given = view.list(name)?;
         Ok(if given.is_empty() { default.iter().map(|&text| text.into()).collect() } else { given })
     };
-    let names = or(NAME, &["application"])?;
+    let stem = input.stem();
+    let is_usual = input.jar.is_some() || stem.starts_with("application-");
+    let names = or(NAME, &[if is_usual { "application" } else { &stem }])?;
     let beside = if is_before_2_4(input) { BESIDE_BEFORE_2_4 } else { BESIDE };
     let mut groups = Vec::new();
     for (setting, default) in [(LOCATION, &[INSIDE, beside][..]), (ADDITIONAL, &[])] {
@@ -59,7 +70,7 @@ pub(super) fn groups<'a>(input: &Input<'a>) -> Result<Vec<Vec<Base<'a>>>> {
     Ok(groups)
 }
 
-fn is_before_2_4(input: &Input) -> bool {
+pub(super) fn is_before_2_4(input: &Input) -> bool {
     input.versions.boot.is_some_and(|boot| boot < Version(2, 4, 0))
 }
 
@@ -78,7 +89,7 @@ fn bases_at<'a>(
     let (folders, file) = match resource.split_once("*/") {
         Some((parent, file)) => (subfolders(input, &locate(parent)?), file),
         None if resource.ends_with('/') => (vec![locate(resource)?], ""),
-        None => return Ok(vec![Base { files: vec![locate(resource)?], is_optional }]),
+        None => return Ok(vec![Base { is_optional, ..Base::file(locate(resource)?.with_hint()) }]),
     };
     let mut bases = Vec::new();
     for folder in folders {
@@ -88,7 +99,7 @@ fn bases_at<'a>(
         if file.is_empty() {
             bases.extend(names.iter().map(|name| Base::in_folder(&folder, name)));
         } else {
-            bases.push(Base { files: vec![folder.join(file)], is_optional: true });
+            bases.push(Base { is_optional: true, ..Base::file(folder.join(file).with_hint()) });
         }
     }
     Ok(bases)
@@ -111,19 +122,22 @@ fn subfolders<'a>(input: &Input, parent: &Place<'a>) -> Vec<Place<'a>> {
 
 impl<'a> Base<'a> {
     pub fn file(place: Place<'a>) -> Self {
-        Self { files: vec![place], is_optional: false }
+        Self { files: vec![place], is_optional: false, any_format: false }
     }
 
     fn in_folder(folder: &Place<'a>, name: &str) -> Self {
-        let files = EXTENSIONS.map(|extension| folder.join(&format!("{name}.{extension}")));
-        Self { files: files.into(), is_optional: true }
+        let formats = EXTENSIONS.into_iter().chain([XML]);
+        let files = formats.map(|format| folder.join(&format!("{name}.{format}"))).collect();
+        Self { files, is_optional: true, any_format: false }
     }
 
     /// The files of a profile that exist, weakest first.
     pub fn of_profile(&self, profile: &str) -> Vec<Place<'a>> {
-        let Some(file) = self.files.first() else { return Vec::new() };
-        let stem = file.path.file_stem().unwrap_or_default().to_string_lossy();
-        let named = |extension| file.beside(&format!("{stem}-{profile}.{extension}"));
-        EXTENSIONS.into_iter().map(named).filter(Place::is_file).collect()
+        let mut files = self.files.clone();
+        if let Some(file) = files.pop_if(|_| self.any_format) {
+            let stem = file.path.file_stem().unwrap_or_default().to_string_lossy();
+            files = EXTENSIONS.map(|format| file.beside(&format!("{stem}.{format}"))).into();
+        }
+        files.iter().map(|file| file.of_profile(profile)).filter(Place::is_file).collect()
     }
 }

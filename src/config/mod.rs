@@ -18,10 +18,10 @@ mod document;
 mod files;
 mod input;
 mod jar;
-mod key_prefix;
 mod layers;
 mod loaded;
 mod locations;
+mod own_keys;
 mod placeholder;
 mod profile;
 mod properties;
@@ -31,6 +31,7 @@ mod spring;
 mod starter;
 #[cfg(test)]
 mod tests;
+mod unread;
 mod version;
 mod view;
 mod warning;
@@ -75,6 +76,7 @@ pub struct ConfigFile {
     profiles: Vec<String>,
     variables: Variables,
     ignored: Vec<String>,
+    service_dir: Option<PathBuf>,
     boot_version: Option<String>,
     redisson_version: Option<String>,
 }
@@ -89,6 +91,7 @@ impl ConfigFile {
             profiles: Vec::new(),
             variables: Variables::default(),
             ignored: Vec::new(),
+            service_dir: None,
             boot_version: None,
             redisson_version: None,
         }
@@ -128,6 +131,34 @@ impl ConfigFile {
         self
     }
 
+    /// Says in which directory the service runs. Spring looks there for `config/`, and for a relative
+    /// `file:` such as `.env`.
+    ///
+    /// The default is a jar's own folder, and for any other file the current directory. If another
+    /// likely directory would give other settings, [`load`](Self::load) fails until you choose.
+    ///
+    /// # Examples
+    /// ```
+    /// # fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let temporary = tempfile::tempdir()?; let folder = temporary.path();
+    /// use redisson_queue::config::ConfigFile;
+    ///
+    /// let yaml = "
+    /// spring.config.import: optional:file:.env[.properties]
+    /// spring.data.redis.host: ${SHOP_REDIS:localhost}";
+    /// std::fs::write(folder.join("application.yml"), yaml)?;
+    /// std::fs::write(folder.join(".env"), "SHOP_REDIS=cache")?;
+    ///
+    /// let file = ConfigFile::new(folder.join("application.yml"));
+    /// assert!(file.load().is_err());
+    /// let builder = file.service_dir(folder).load()?;
+    /// # Ok(()) }
+    /// ```
+    pub fn service_dir(mut self, path: impl Into<PathBuf>) -> Self {
+        self.service_dir = Some(path.into());
+        self
+    }
+
     /// Reads the file as if it lacked `setting`, such as `nameMapper` or `spring.config.import`.
     ///
     /// Use this when [`load`](Self::load) refuses a setting, and then get the setting's effect from
@@ -157,8 +188,8 @@ impl ConfigFile {
     /// Says which Spring Boot the service runs on, such as `3.4` or `2.7.18`. A jar tells this itself.
     ///
     /// Versions differ on which of `url`, `host` and `database` count. With the version, the client
-    /// goes where Redisson's starter goes. Without it, the client takes the settings as they are
-    /// written, and warns if some version would go elsewhere.
+    /// goes where Redisson's starter goes. Without it, settings on which the versions disagree are
+    /// refused.
     ///
     /// # Examples
     /// ```
@@ -168,8 +199,8 @@ impl ConfigFile {
     ///
     /// // Boot 3.4 uses database 0, and Boot 3.5 database 2.
     /// std::fs::write(&path, "spring.data.redis.url: redis://cache:6379/2")?;
-    /// assert_eq!(ConfigFile::new(&path).read()?.warnings().len(), 1);
-    /// assert_eq!(ConfigFile::new(&path).boot_version("3.4").read()?.warnings().len(), 0);
+    /// assert!(ConfigFile::new(&path).load().is_err());
+    /// let builder = ConfigFile::new(&path).boot_version("3.4").load()?;
     /// # Ok(()) }
     /// ```
     pub fn boot_version(mut self, version: impl Into<String>) -> Self {
@@ -201,9 +232,9 @@ impl ConfigFile {
     /// Each [`Warning`] is logged with `tracing`.
     ///
     /// # Errors
-    /// [`ErrorKind::InvalidInput`] if a file is unreadable, malformed or without Redis settings, or
-    /// if a setting that changes keys or connections cannot be honoured. The message names the
-    /// setting and the cure, and never a password.
+    /// [`ErrorKind::InvalidInput`] if a file is unreadable, malformed or without Redis settings, if a
+    /// setting that changes keys or connections cannot be honoured, or if there is a sign that Java
+    /// goes elsewhere. The message names the setting and the cure, and never a password.
     ///
     /// # Examples
     /// ```
@@ -239,15 +270,23 @@ impl ConfigFile {
     pub fn read(&self) -> Result<LoadedConfig> {
         let jar = jar::is_jar(&self.path).then(|| Jar::open(&self.path)).transpose()?;
         let (versions, contradictions) = self.versions(jar.as_ref())?;
+        if let Some(path) = self.service_dir.as_ref().filter(|path| !path.is_dir()) {
+            let path = path.display();
+            return Err(Error::invalid(format_args!(
+                "the service's directory {path} is no folder"
+            )));
+        }
         let input = Input {
             path: &self.path,
-            profiles: &self.profiles,
+            profiles: self.profiles.clone(),
             ignored: &self.ignored,
-            variables: self.variables.clone(),
+            variables: self.variables.with_environment(),
             jar: jar.as_ref(),
             versions,
+            service_dir: self.service_dir.clone(),
+            reads_neighbours: false,
         };
-        let mut config = if jar.is_some() { spring::read_jar(&input)? } else { read_file(&input)? };
+        let mut config = if jar.is_some() { spring::read(&input)? } else { read_file(&input)? };
         config.warnings.extend(contradictions);
         config.jar = jar.is_some().then(|| self.path.clone());
         Ok(config)
@@ -291,6 +330,10 @@ fn read_file(input: &Input) -> Result<LoadedConfig> {
     match yaml::parse(&origin, &text, yaml::Repeats::Replace) {
         Ok(documents) if !documents.iter().any(redisson::has_mode) => spring::read(input),
         Err(error) if !redisson::names_mode(&text) => Err(error),
-        _ => redisson::read(input, &origin, &text),
+        _ => {
+            let read = |input: &Input| redisson::read(input, &origin, &text);
+            let config = read(input)?;
+            unread::with_java_options(input.clone(), &config, read).map(|_| config)
+        }
     }
 }

@@ -10,6 +10,8 @@ use super::document::Document;
 
 /// A private-use character, on either side of the placeholder's name.
 const MARK: char = '\u{10fffd}';
+/// How the names of random values and of the JVM's own properties start.
+const JAVAS_OWN: [&str; 6] = ["random.", "user.name", "user.home", "user.dir", "os.name", "java."];
 const MAX_DEPTH: usize = 32;
 pub(super) const MAX_BYTES: usize = 4 << 20;
 const MAX_LOOKUPS: usize = 10_000;
@@ -18,27 +20,61 @@ pub(super) const TOO_LONG: &str = "has placeholders that expand to over 4 MiB";
 
 /// The caller's variables, over the environment.
 #[derive(Clone, Default)]
-pub(super) struct Variables(BTreeMap<String, String>);
+pub(super) struct Variables {
+    given: BTreeMap<String, String>,
+    /// These and the environment's, by the one spelling of the property that each stands for.
+    by_property: BTreeMap<String, String>,
+}
 
 impl Variables {
     pub fn set(&mut self, name: String, value: String) {
-        self.0.insert(name, value);
+        self.by_property.insert(property_key(&name), value.clone());
+        self.given.insert(name, value);
+    }
+
+    pub fn with_environment(&self) -> Self {
+        let mut all = self.clone();
+        for (name, value) in std::env::vars_os() {
+            if let (Some(name), Ok(value)) = (name.to_str(), value.into_string()) {
+                all.by_property.entry(property_key(name)).or_insert(value);
+            }
+        }
+        all
     }
 
     fn first_of(&self, names: &[&str]) -> Option<String> {
-        let given = names.iter().find_map(|name| self.0.get(*name).cloned());
+        let given = names.iter().find_map(|name| self.given.get(*name).cloned());
         given.or_else(|| names.iter().find_map(|name| std::env::var(name).ok()))
     }
 
-    /// Spring finds `a.b-c` as `A_BC` and `A_B_C` too.
+    /// Spring finds `a.b-c` as `A_BC` and `A_B_C` too, in any letter case.
     pub fn relaxed(&self, name: &str) -> Option<String> {
-        self.first_of(&[name, &variable_name(name), &variable_name(&name.replace('-', "_"))])
+        let spellings = [variable_name(name), variable_name(&name.replace('-', "_"))];
+        self.first_of(&[name, &spellings[0], &spellings[1]]).or_else(|| {
+            let mut loose = spellings.iter().filter(|_| is_kebab_case(name));
+            loose.find_map(|name| self.by_property.get(&property_key(name)).cloned())
+        })
     }
+
+    /// Whether Java has a value for the name that no variable or file shows.
+    fn is_javas_own(&self, name: &str) -> bool {
+        JAVAS_OWN.iter().any(|start| name.starts_with(start))
+            || (name.starts_with("vcap.") && self.relaxed("VCAP_SERVICES").is_some())
+    }
+}
+
+fn property_key(name: &str) -> String {
+    variable_name(name).trim_end_matches('_').to_owned()
+}
+
+/// Only such a name matches loosely.
+fn is_kebab_case(name: &str) -> bool {
+    !name.contains(|c: char| c == '_' || c.is_uppercase())
 }
 
 impl fmt::Debug for Variables {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_set().entries(self.0.keys()).finish()
+        f.debug_set().entries(self.given.keys()).finish()
     }
 }
 
@@ -148,11 +184,13 @@ impl Spring<'_> {
         if let Some(value) = self.variables.relaxed(&name) {
             return self.spend(&value).map(|()| value);
         }
-        // Only a name in kebab case matches loosely, so `redisHost: ${REDIS_HOST:x}` is no cycle.
-        let loose = !name.contains(|c: char| c == '_' || c.is_uppercase());
+        // Other names must match exactly, so `redisHost: ${REDIS_HOST:x}` is no cycle.
+        let loose = is_kebab_case(&name);
         let mut properties = self.layers.iter().rev().filter_map(|layer| layer.get(&name));
         let property = properties.find(|value| loose || value.name == name);
-        match property.map(|value| value.text.as_str()).or(split.map(|(_, default)| default)) {
+        let default =
+            split.map(|(_, default)| default).filter(|_| !self.variables.is_javas_own(&name));
+        match property.map(|value| value.text.as_str()).or(default) {
             Some(text) => self.fill(text, depth),
             None if name.contains(MARK) => Ok(name),
             None if is_name(&name) => Ok(format!("{MARK}{name}{MARK}")),

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use encoding_rs::UTF_8;
 use java_properties::{LineContent, PropertiesIter};
 
 use super::document::Document;
@@ -9,9 +10,9 @@ use crate::{Error, Result};
 
 pub(super) fn parse(origin: &str, bytes: &[u8]) -> Result<Vec<Document>> {
     let origin = Rc::from(origin);
-    // Only the lines' ASCII is looked at, which is the same in every encoding.
-    let source = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
-    let source: Vec<_> = source.trim_start_matches('\u{feff}').split(['\n', '\r']).collect();
+    // Only the lines' ASCII is looked at, which is the same in Latin-1.
+    let source = UTF_8.decode(bytes).0.replace("\r\n", "\n");
+    let source: Vec<_> = source.split(['\n', '\r']).collect();
     let (mut documents, mut document) = (Vec::new(), Document::new(&origin));
     let mut last_comment = None;
     for line in PropertiesIter::new(bytes) {

@@ -73,7 +73,8 @@ pub(super) fn read(input: &Input, origin: &str, text: &str) -> Result<LoadedConf
 
     let mut servers = Servers::default();
     for name in address_keys.iter().map(|key| section.name(key)) {
-        servers.add(view, &name, view.items(&name)?)?;
+        let add = if mode == SENTINEL { Servers::add_sentinels } else { Servers::add_addresses };
+        add(&mut servers, view, &name, &view.items(&name)?)?;
         if servers.addresses.is_empty() {
             return Err(view.error(&name, "is missing"));
         }
@@ -90,6 +91,8 @@ pub(super) fn read(input: &Input, origin: &str, text: &str) -> Result<LoadedConf
         let name = section.name("masterName");
         settings.master_name =
             Some(view.text(&name)?.ok_or_else(|| view.error(&name, "is missing"))?);
+        settings.discover_sentinels =
+            view.flag(&section.name("sentinelsDiscovery"))?.unwrap_or(true);
         settings.sentinel_login = complete(
             login,
             view,

@@ -1,5 +1,6 @@
 //! The addresses and logins that settings name.
 
+use super::version::Version;
 use super::view::View;
 use crate::Result;
 use crate::connection::{Address, Login, Settings, apply_url};
@@ -15,6 +16,24 @@ pub(super) struct Servers {
 }
 
 impl Servers {
+    /// Adds addresses as Redisson reads them.
+    pub fn add_addresses(&mut self, view: View, name: &str, addresses: &[String]) -> Result<()> {
+        let redisson = view.input.versions.redisson;
+        self.add(view, name, addresses.iter().map(|address| as_url(address, redisson)).collect())
+    }
+
+    /// Java has no default port for a Sentinel, so an item without one is a slip.
+    pub fn add_sentinels(&mut self, view: View, name: &str, addresses: &[String]) -> Result<()> {
+        let has_port = |address: &String| {
+            let (_, port) = address.rsplit_once(':').unwrap_or_default();
+            port.starts_with(|c: char| c.is_ascii_digit())
+        };
+        if !addresses.iter().all(has_port) {
+            return Err(view.error(name, "has an item that is not HOST:PORT"));
+        }
+        self.add_addresses(view, name, addresses)
+    }
+
     pub fn add(&mut self, view: View, name: &str, urls: Vec<String>) -> Result<()> {
         for url in urls {
             let url = if url.contains("://") { url } else { format!("redis://{url}") };
@@ -43,6 +62,25 @@ impl Servers {
     }
 }
 
+/// The URL whose login means to us what that of `address` means to Redisson. An unknown version is
+/// taken for a recent one.
+fn as_url(address: &str, redisson: Option<Version>) -> String {
+    let Some((scheme, rest)) = address.split_once("://") else { return address.to_owned() };
+    let Some((login, host)) = rest.rsplit_once('@').filter(|_| !rest.starts_with('/')) else {
+        return address.to_owned();
+    };
+    let is_before = |version| redisson.is_some_and(|redisson| redisson < version);
+    let first_to_read_it = if login.contains(':') { Version(3, 17, 2) } else { Version(3, 50, 0) };
+    let login = if is_before(first_to_read_it) {
+        String::new()
+    } else if is_before(Version(3, 33, 0)) {
+        login.replace('%', "%25")
+    } else {
+        login.replace('+', "%20")
+    };
+    format!("{scheme}://{login}@{host}")
+}
+
 /// Takes from the named settings what `login` still lacks. The rest may well be unreadable.
 pub(super) fn complete(
     mut login: Login,
@@ -67,4 +105,10 @@ pub(super) fn with_timeouts(view: View, connect: &str, response: &str) -> Result
         response_timeout: view.timeout(response)?.unwrap_or(defaults.response_timeout),
         ..defaults
     })
+}
+
+/// Whether both lead to the same database of the same servers.
+pub(super) fn same_place(one: &Settings, other: &Settings) -> bool {
+    (&one.addresses, &one.master_name, one.database)
+        == (&other.addresses, &other.master_name, other.database)
 }

@@ -1,20 +1,22 @@
 //! Chooses which of a Spring Boot service's settings say where Redis is.
 
+use std::path::PathBuf;
+
+use super::document::Document;
 use super::input::Input;
-use super::layers::{self, ACTIVE};
+use super::layers::{self, ACTIVE, IMPORT};
 use super::loaded::LoadedConfig;
-use super::locations::{INSIDE, LOCATION};
 use super::starter::{BOOT_2, BOOT_3, GIVE_VERSION, Properties, Rules};
 use super::version::Version;
 use super::view::{View, ignoring};
 use super::warning::{Warning, WarningKind};
-use super::{codec, key_prefix, redisson};
+use super::{codec, own_keys, redisson, unread};
 use crate::connection::Settings;
 use crate::store::Prefix;
 use crate::{Error, Result};
 
-const INLINE: &str = "spring.redis.redisson.config";
-const FILE: &str = "spring.redis.redisson.file";
+pub(super) const INLINE: &str = "spring.redis.redisson.config";
+pub(super) const FILE: &str = "spring.redis.redisson.file";
 
 /// The keys that show a prefix to be in use. Boot 2 has others under Boot 3's prefix.
 const CONNECTION_KEYS: [&str; 9] = [
@@ -29,48 +31,58 @@ const CONNECTION_KEYS: [&str; 9] = [
     "masterreplica.nodes",
 ];
 
-/// Reads a jar's files and those beside it, and says if the latter made a difference.
-pub(super) fn read_jar(input: &Input) -> Result<LoadedConfig> {
-    let mut config = read(input)?;
-    let here = std::env::current_dir().and_then(|folder| folder.canonicalize()).ok();
-    let is_started_here = input.folder().join(".").canonicalize().ok() == here;
-    if is_started_here || input.variables.relaxed(LOCATION).is_some() {
-        return Ok(config);
-    }
-    let mut inside = input.clone();
-    inside.variables.set(LOCATION.into(), INSIDE.into());
-    // A jar that cannot do without the files beside it leaves no doubt.
-    if read(&inside).is_ok_and(|inside| !inside.agrees_with(&config)) {
-        let message = format!(
-            "files beside {} override its Redis settings, as they do for a service that is started \
-             in that folder. Run from there to confirm that, or set the variable \
-             SPRING_CONFIG_LOCATION to '{INSIDE}' to leave them out",
-            input.path.display()
-        );
-        config.warnings.push(Warning::new(WarningKind::FilesBesideJar, message));
-    }
+pub(super) fn read(input: &Input) -> Result<LoadedConfig> {
+    let reading = Reading::of(input);
+    let config = reading.config.clone()?;
+    unread::refuse_all(input, &config, &reading)?;
     Ok(config)
 }
 
-pub(super) fn read(input: &Input) -> Result<LoadedConfig> {
-    let mut input = input.clone();
-    if !input.profiles.is_empty() {
-        input.variables.set(ACTIVE.into(), input.profiles.join(","));
+/// What the sources that we follow say.
+pub(super) struct Reading {
+    pub config: Result<LoadedConfig>,
+    pub has_imports: bool,
+    files: Vec<PathBuf>,
+}
+
+impl Reading {
+    pub fn of(input: &Input) -> Self {
+        let mut input = input.clone();
+        if !input.profiles.is_empty() {
+            input.variables.set(ACTIVE.into(), input.profiles.join(","));
+        }
+        match layers::load(&input) {
+            Ok((layers, files)) => Self {
+                config: from_layers(&input, &layers),
+                has_imports: View::spring(&input, &layers).has(IMPORT),
+                files,
+            },
+            Err(error) => Self { config: Err(error), has_imports: false, files: Vec::new() },
+        }
     }
-    let layers = layers::load(&input)?;
-    let view = View::spring(&input, &layers);
+
+    /// A file that was read here, and not in `other`.
+    pub fn first_file_beyond(&self, other: &Self) -> Option<&PathBuf> {
+        self.files.iter().find(|file| !other.files.contains(file))
+    }
+}
+
+fn from_layers(input: &Input, layers: &[Document]) -> Result<LoadedConfig> {
+    let view = View::spring(input, layers);
     let mut config = match redisson_config(view)? {
         Some(config) => config,
         None => {
-            let (settings, warnings) = own_properties(view)?;
+            let settings = own_properties(view)?;
+            own_keys::refuse_unnamed_file(view, &settings)?;
             let (prefix, codec) = (Prefix::default(), codec::default(view));
-            LoadedConfig { settings, prefix, codec, warnings, jar: None }
+            LoadedConfig { settings, prefix, codec, warnings: Vec::new(), jar: None }
         }
     };
+    own_keys::refuse_other_places(view, &config.settings)?;
+    own_keys::refuse_prefix(view)?;
     if let Err(doubt) = codec::refuse_own_keys(view) {
         config.codec = Err(doubt);
     }
-    config.warnings.extend(key_prefix::warning(view));
     if input.jar.is_some_and(|jar| jar.lacks_starter) {
         let message = format!(
             "{} has no redisson-spring-boot-starter, so its own code decides which settings count. \
@@ -82,14 +94,16 @@ pub(super) fn read(input: &Input) -> Result<LoadedConfig> {
     Ok(config)
 }
 
-fn own_properties(view: View) -> Result<(Settings, Vec<Warning>)> {
+fn own_properties(view: View) -> Result<Settings> {
     let [new, old] = [BOOT_3, BOOT_2].map(|prefix| Properties { view, prefix });
     let in_use = (new.has_any(&CONNECTION_KEYS), old.has_any(&CONNECTION_KEYS));
     let lacks_starter = view.input.jar.is_some_and(|jar| jar.lacks_starter);
     let as_written = |properties: Properties| {
         let settings = properties.settings(Rules::AsWritten)?;
-        let doubts = if lacks_starter { Vec::new() } else { properties.doubts(&settings) };
-        Ok((settings, doubts))
+        if !lacks_starter {
+            properties.refuse_doubt(&settings)?;
+        }
+        Ok(settings)
     };
     match (in_use, view.input.versions.boot) {
         ((false, false), _) => Err(nothing_found(view)),
@@ -98,7 +112,7 @@ fn own_properties(view: View) -> Result<(Settings, Vec<Warning>)> {
         ((true, false), _) | ((true, true), Some(Version(3.., ..))) => as_written(new),
         ((false, true), _) | ((true, true), Some(_)) => as_written(old),
         ((true, true), None) => match (as_written(new), as_written(old)) {
-            (Ok(new), Ok(old)) if new.0 == old.0 => Ok((new.0, [new.1, old.1].concat())),
+            (Ok(new), Ok(old)) if new == old => Ok(new),
             (Err(error), Err(_)) => Err(error),
             _ => Err(view.error(
                 BOOT_3,
@@ -112,11 +126,10 @@ fn own_properties(view: View) -> Result<(Settings, Vec<Warning>)> {
     }
 }
 
-fn as_the_starter(properties: Properties, boot: Version) -> Result<(Settings, Vec<Warning>)> {
+fn as_the_starter(properties: Properties, boot: Version) -> Result<Settings> {
     let (view, versions) = (properties.view, properties.view.input.versions);
     let rules = Rules::of(versions);
     let settings = properties.settings(rules)?;
-    let mut warnings = Vec::new();
 
     let reads_url = rules != Rules::NoUrl && properties.has_any(&["url"]);
     if !reads_url && !properties.has_any(&["host", "sentinel.nodes", "cluster.nodes"]) {
@@ -124,26 +137,21 @@ fn as_the_starter(properties: Properties, boot: Version) -> Result<(Settings, Ve
         let mut names =
             [BOOT_3, BOOT_2].iter().flat_map(|at| keys.map(|key| format!("{at}.{key}")));
         if let Some(unread) = names.find(|name| view.has(name)) {
-            let message = format!(
-                "{} is not read by Redisson's starter in this service, on Spring Boot {boot}. The \
-                 starter goes to localhost, and so does this client; if the service's own code \
-                 reads the setting, use `--url`",
-                view.place_and_name(&unread)
+            let what = format!(
+                "is not read by Redisson's starter in this service, on Spring Boot {boot}, so the \
+                 starter goes to localhost; say which server you mean with `--url` in place of the file"
             );
-            warnings.push(Warning::new(WarningKind::NotRead, message));
+            return Err(view.error(&unread, what));
         }
     }
     // Only Boot 3.1 is as old as the starters that ignore the URL.
     let may_be_old = versions.starter.is_none() && boot.line() == Version(3, 1, 0);
     if may_be_old && properties.url_replaces_host(&settings) {
-        let message = format!(
-            "{} is used here, but Redisson's starter ignores it before 3.23.4; give its version \
-             with `--redisson-version` (`ConfigFile::redisson_version`)",
-            view.place_and_name(&properties.name("url"))
-        );
-        warnings.push(Warning::new(WarningKind::Version, message));
+        let what = "is ignored by Redisson's starter before 3.23.4; give its version with \
+                    `--redisson-version` (`ConfigFile::redisson_version`)";
+        return Err(view.error(&properties.name("url"), what));
     }
-    Ok((settings, warnings))
+    Ok(settings)
 }
 
 fn nothing_found(view: View) -> Error {

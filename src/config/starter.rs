@@ -1,15 +1,16 @@
 //! Spring's own Redis properties, as Redisson's starter applies them on each version of Spring Boot.
 
 use super::certificates;
-use super::servers::{Servers, complete, with_timeouts};
+use super::servers::{Servers, complete, same_place, with_timeouts};
 use super::version::{Version, Versions};
-use super::view::{View, ignoring};
-use super::warning::{Warning, WarningKind};
+use super::view::View;
 use crate::Result;
 use crate::connection::{Address, DEFAULT_PORT, Login, Settings};
 
 pub(super) const BOOT_3: &str = "spring.data.redis";
 pub(super) const BOOT_2: &str = "spring.redis";
+
+const SENTINELS: &str = "sentinel.nodes";
 
 pub(super) const GIVE_VERSION: &str = "name the service's jar, or give its version with `--boot-version` (`ConfigFile::boot_version`)";
 
@@ -66,12 +67,12 @@ impl Properties<'_> {
             ..with_timeouts(view, &name("connect-timeout"), &name("timeout"))?
         };
 
-        let mut nodes = self.servers("sentinel.nodes")?;
+        let mut nodes = self.servers(SENTINELS)?;
         let mut has_databases = true;
         let master = name("sentinel.master");
         if nodes.addresses.is_empty() {
             if view.text(&master)?.is_some() {
-                return Err(view.error(&name("sentinel.nodes"), "is missing"));
+                return Err(view.error(&name(SENTINELS), "is missing"));
             }
             nodes = self.servers("cluster.nodes")?;
             has_databases = nodes.addresses.is_empty();
@@ -103,42 +104,26 @@ impl Properties<'_> {
         Ok(settings)
     }
 
-    /// Where some version would use another server or database than [`Rules::AsWritten`] gave.
-    pub fn doubts(&self, ours: &Settings) -> Vec<Warning> {
-        let mut doubts = Vec::new();
-        let mut doubt = |key, what| {
-            let setting = self.view.place_and_name(&self.name(key));
-            let message = format!("{setting} {what}. To go where Java goes, {GIVE_VERSION}");
-            doubts.push(Warning::new(WarningKind::Version, message));
+    /// Refuses if some version would use another server or database than `ours`.
+    pub fn refuse_doubt(&self, ours: &Settings) -> Result<()> {
+        let versions: &[Rules] = match self.prefix {
+            BOOT_2 => &[Rules::NoUrl],
+            _ if self.has_any(&["host", "port"]) => {
+                &[Rules::NoUrl, Rules::UrlAddress, Rules::UrlDatabase]
+            }
+            // A lone URL is no sign of Boot 3.0, where it could never have worked.
+            _ => &[Rules::UrlAddress, Rules::UrlDatabase],
         };
-        let has_nodes = |key| self.servers(key).is_ok_and(|nodes| !nodes.addresses.is_empty());
-        let is_sentinel = ours.master_name.is_some();
-        if !is_sentinel && has_nodes("cluster.nodes") {
-            return doubts;
+        let agrees = |&rules: &Rules| self.settings(rules).is_ok_and(|it| same_place(&it, ours));
+        if versions.iter().all(agrees) {
+            return Ok(());
         }
-        let url = self.url().ok().flatten();
-        if !is_sentinel && has_nodes("masterreplica.nodes") {
-            doubt("masterreplica.nodes", "is used here, but Redisson's starter ignores it");
-        } else if self.url_replaces_host(ours) {
-            // A lone URL under Boot 3's prefix is no sign of 3.0, where it could never have worked.
-            if self.prefix == BOOT_2 || self.has_any(&["host", "port"]) {
-                let what = "is used here, but before Spring Boot 3.1 Redisson's starter uses \
-                            `host` and `port` instead";
-                doubt("url", what);
-            }
-        }
-        if let Some(url) = url {
-            if self.database(Rules::UrlAddress, None).ok() != Some(ours.database) {
-                let what = "has a database that is used here, but before Spring Boot 3.5 \
-                            Redisson's starter uses database 0 instead";
-                doubt("url", what);
-            } else if self.prefix == BOOT_3 && url.database != ours.database {
-                let what = "is used here, but from Spring Boot 3.5 on it is ignored beside `url`, \
-                            which means database 0";
-                doubt("database", what);
-            }
-        }
-        doubts
+        let key = if self.has_any(&["url"]) { "url" } else { "masterreplica.nodes" };
+        let what = format!(
+            "is ignored, in whole or in part, by Redisson's starter on some versions of Spring Boot, \
+             so the server or the database is in doubt; {GIVE_VERSION}, or use `--url`"
+        );
+        Err(self.view.error(&self.name(key), what))
     }
 
     /// Whether `ours` has the URL's address, and `host` and `port` would give another.
@@ -150,7 +135,8 @@ impl Properties<'_> {
 
     fn servers(&self, key: &str) -> Result<Servers> {
         let (name, mut servers) = (self.name(key), Servers::default());
-        servers.add(self.view, &name, self.view.list(&name)?)?;
+        let add = if key == SENTINELS { Servers::add_sentinels } else { Servers::add_addresses };
+        add(&mut servers, self.view, &name, &self.view.list(&name)?)?;
         Ok(servers)
     }
 
@@ -193,9 +179,7 @@ impl Properties<'_> {
             (Some(in_url @ 1..), Rules::AsWritten) => match self.view.number::<u32>(&name)? {
                 Some(database) if database != in_url => {
                     let what = format!(
-                        "differs from the database in the URL; make them agree, {GIVE_VERSION}, or \
-                         skip it with {}",
-                        ignoring(&name)
+                        "differs from the database in the URL; make them agree, or {GIVE_VERSION}"
                     );
                     Err(self.view.error(&name, what))
                 }

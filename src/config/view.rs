@@ -6,7 +6,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 use std::time::Duration;
 
-use super::document::{self, Document};
+use super::document::{self, Document, Value};
 use super::files::Place;
 use super::input::Input;
 use super::placeholder::{self, variable_name};
@@ -64,7 +64,8 @@ impl<'a> View<'a> {
             let below = layer.below(name).map(|(_, value)| value);
             layer.get(name).into_iter().chain(below).any(|value| !value.text.is_empty())
         };
-        !self.is_ignored(name) && (self.variable(name).is_some() || self.layers.iter().any(is_set))
+        !self.input.ignores(name)
+            && (self.variable(name).is_some() || self.layers.iter().any(is_set))
     }
 
     /// Whether a file has settings below it, be they ignored or not.
@@ -78,6 +79,14 @@ impl<'a> View<'a> {
         let below = self.layers.iter().flat_map(|layer| layer.below(name));
         let keys = below.filter(|(key, _)| self.has(key)).filter_map(|(key, _)| key.get(start..));
         keys.filter_map(|key| key.split('.').next()).map(str::to_owned).collect()
+    }
+
+    /// All that the files set, apart from what is ignored.
+    pub fn written(&self) -> impl Iterator<Item = &'a Value> {
+        let values = self.layers.iter().flat_map(Document::all);
+        values
+            .filter(|(key, value)| !value.text.is_empty() && !self.input.ignores(key))
+            .map(|(_, value)| value)
     }
 
     /// The start of a name such as `shop.redis.host`, up to the part that speaks of Redis.
@@ -94,7 +103,7 @@ impl<'a> View<'a> {
 
     /// With its placeholders filled in or marked, and nothing checked.
     pub fn raw(&self, name: &str) -> Result<Option<String>> {
-        if self.is_ignored(name) {
+        if self.input.ignores(name) {
             return Ok(None);
         }
         let written = self.layers.iter().rev().find_map(|layer| layer.get(name));
@@ -110,7 +119,7 @@ impl<'a> View<'a> {
     pub fn exact(&self, name: &str) -> Result<Option<String>> {
         match self.raw(name)? {
             Some(text) => self.check(name, text).map(Some),
-            None if self.is_nested(name) && !self.is_ignored(name) => {
+            None if self.is_nested(name) && !self.input.ignores(name) => {
                 Err(self.error(name, "must be one value; put it in quotes"))
             }
             None => Ok(None),
@@ -128,7 +137,7 @@ impl<'a> View<'a> {
 
     /// A list whose items may hold commas.
     pub fn items(&self, name: &str) -> Result<Vec<String>> {
-        if self.is_ignored(name) {
+        if self.input.ignores(name) {
             return Ok(Vec::new());
         }
         let numbered = (0..).map_while(|index| self.variable(&format!("{name}[{index}]")));
@@ -192,11 +201,6 @@ impl<'a> View<'a> {
         })
     }
 
-    fn is_ignored(&self, name: &str) -> bool {
-        let key = format!(".{}.", document::key(name));
-        self.input.ignored.iter().any(|ignored| key.contains(&format!(".{ignored}.")))
-    }
-
     fn variable(&self, name: &str) -> Option<String> {
         self.is_spring.then(|| self.input.variables.relaxed(name)).flatten()
     }
@@ -225,7 +229,7 @@ impl<'a> View<'a> {
             let what = "is encrypted with ENC(...) or {cipher}, which only Java can undo";
             Err(self.error(name, format_args!("{what}; {cure} to the plain text")))
         } else if text.contains(char::REPLACEMENT_CHARACTER) {
-            Err(self.error(name, "is not UTF-8; save the file as UTF-8"))
+            Err(self.error(name, "has bytes that are no text; save the file as UTF-8"))
         } else {
             Ok(text)
         }

@@ -2,20 +2,20 @@
 
 use std::fmt;
 
-/// A reason why the Java service may use other keys or another server than the settings that were
-/// read. It prints as one sentence with the file, the setting and the cure, and never a password.
+/// A reason why the Java service may use another server than the settings that were read. It prints
+/// as one sentence with the file and the cure, and never a password.
 ///
 /// # Examples
-/// ```
-/// # fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// # let folder = tempfile::tempdir()?; let path = folder.path().join("application.yml");
+/// ```no_run
+/// # fn main() -> redisson_queue::Result<()> {
 /// use redisson_queue::config::{ConfigFile, WarningKind};
 ///
-/// std::fs::write(&path, "spring.data.redis.host: cache\nredisson.keyPrefix: shop")?;
-/// let config = ConfigFile::new(&path).read()?;
-///
-/// assert_eq!(config.warnings()[0].kind(), WarningKind::KeyPrefix);
-/// assert!(config.warnings()[0].to_string().contains("--prefix shop:"));
+/// let config = ConfigFile::new("shop.jar").boot_version("3.4").read()?;
+/// for warning in config.warnings() {
+///     if warning.kind() != WarningKind::Version {
+///         eprintln!("{warning}");
+///     }
+/// }
 /// # Ok(()) }
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,16 +28,10 @@ pub struct Warning {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum WarningKind {
-    /// The service's own code seems to put a prefix before every queue name. Giving one with
-    /// [`ClientBuilder::prefix`](crate::ClientBuilder::prefix) settles it.
-    KeyPrefix,
-    /// The server or the database depends on a version that is not known, or that the jar
-    /// contradicts.
+    /// The jar contradicts a version that the caller gave.
     Version,
-    /// Redisson's starter does not read the settings that the file has, or the jar has no starter.
+    /// The jar has no starter, so its own code decides which settings count.
     NotRead,
-    /// Files beside the jar changed the result, and count only if the service is started there.
-    FilesBesideJar,
 }
 
 impl Warning {

@@ -1,4 +1,4 @@
-//! What `--config` warns of, and how a version or a jar settles it.
+//! What `--config` refuses, and the options that settle it.
 
 use std::io::Write;
 use std::path::Path;
@@ -23,12 +23,13 @@ async fn has_pending(site: &Site, name: &str) -> bool {
 }
 
 #[tokio::test]
-async fn a_key_prefix_is_warned_of_once_unless_a_prefix_is_given() {
+async fn a_key_prefix_is_refused_unless_a_prefix_is_given() {
     let (site, folder) = (Site::passive().await, tempfile::tempdir().unwrap());
     let config = option(folder.path(), &properties(&site, "\nredisson.keyPrefix=shop"));
 
-    let warned = cli(&site, &format!("{config} offer q order-17 --delay 1h")).await;
-    assert_eq!((warned.code, warned.err.matches("--prefix shop:").count()), (0, 1), "{warned:?}");
+    let offer = cli(&site, &format!("{config} offer q order-17 --delay 1h")).await;
+    offer.fails(1, "--prefix shop:");
+    assert_eq!(site.lasting_keys(), [""; 0]);
     let quiet = cli(&site, &format!("{config} --prefix shop: offer q order-17 --delay 1h")).await;
     assert!(quiet.code == 0 && !quiet.err.contains("--prefix"), "{quiet:?}");
     assert!(has_pending(&site, "shop:q").await);
@@ -52,19 +53,48 @@ async fn a_boot_version_or_a_jar_settles_the_database_in_a_url() {
     }
     jar.finish().unwrap();
 
-    for (queue, options, warns, uses_database_0) in [
-        ("unknown", config.clone(), true, false),
-        ("old", format!("{config} --boot-version 3.4"), false, true),
-        ("new", format!("{config} --boot-version 3.5"), false, false),
-        ("jar", format!("--config {}", path.display()), false, true),
+    cli(&site, &format!("{config} offer q order-17 --delay 1h")).await.fails(1, "--boot-version");
+    for (queue, options, uses_database_0) in [
+        ("old", format!("{config} --boot-version 3.4"), true),
+        ("new", format!("{config} --boot-version 3.5"), false),
+        ("jar", format!("--config {}", path.display()), true),
     ] {
-        let outcome = cli(&site, &format!("{options} offer {queue} order-17 --delay 1h")).await;
-        assert_eq!(
-            (outcome.code, outcome.err.contains("--boot-version")),
-            (0, warns),
-            "{outcome:?}"
-        );
+        cli(&site, &format!("{options} offer {queue} order-17 --delay 1h")).await.ok();
         assert_eq!(has_pending(&site, queue).await, uses_database_0, "{queue}");
     }
     cli(&site, "--boot-version 3.4 stats").await.fails(1, "need --config");
+}
+
+#[tokio::test]
+async fn a_dot_env_file_is_read_where_the_service_runs() {
+    let (site, service) = (Site::passive().await, Site::passive().await);
+    let folder = tempfile::tempdir().unwrap();
+    let resources = folder.path().join("resources");
+    std::fs::create_dir(&resources).unwrap();
+    let text = format!(
+        "spring.config.import=optional:file:.env[.properties]\n\
+         spring.data.redis.url=${{RQ_URL:{}}}",
+        site.url()
+    );
+    let offer = format!("{} offer q order-17 --delay 1h", option(&resources, &text));
+    std::fs::write(folder.path().join(".env"), format!("RQ_URL={}", service.url())).unwrap();
+
+    cli(&site, &offer).await.fails(1, "--service-dir");
+    cli(&site, &format!("{offer} --service-dir {}", folder.path().display())).await.ok();
+    finish(command(&site, &offer).current_dir(&folder).spawn().unwrap()).await.ok();
+    assert_eq!((site.lasting_keys().len(), service.query::<usize>("ZCARD", PENDING)), (0, 2));
+}
+
+#[tokio::test]
+async fn the_environment_is_read_as_spring_reads_it() {
+    let (site, service) = (Site::passive().await, Site::passive().await);
+    let folder = tempfile::tempdir().unwrap();
+    let config = option(folder.path(), &properties(&site, ""));
+    let offer = async |name, value: &str| {
+        let mut offer = command(&site, &format!("{config} offer q order-17 --delay 1h"));
+        finish(offer.env(name, value).spawn().unwrap()).await
+    };
+    offer("SPRING_CONFIG_IMPORT", "file:more.yml").await.fails(1, "SPRING_CONFIG_IMPORT");
+    offer("spring_data_redis_url", &service.url()).await.ok();
+    assert!(site.lasting_keys().is_empty() && has_pending(&service, "q").await);
 }

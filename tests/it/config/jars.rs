@@ -91,7 +91,7 @@ fn entries(files: &[(&str, &str)]) -> Entries {
 }
 
 /// A jar of that Spring Boot and that starter, with an `application.yml`.
-fn service(boot: &str, starter: &str, yaml: &str, more: &[(&str, &str)]) -> Vec<u8> {
+pub fn service(boot: &str, starter: &str, yaml: &str, more: &[(&str, &str)]) -> Vec<u8> {
     let manifest = format!("Manifest-Version: 1.0\r\nSpring-Boot-Version: {boot}\r\n");
     let starter = format!("BOOT-INF/lib/redisson-spring-boot-starter-{starter}.jar");
     let files = [
@@ -150,7 +150,7 @@ fn files_in_and_beside_a_jar_override_each_other_in_springs_order() {
     let jar = zip(Vec::new(), &rivals(&folder, "spring.data.redis", true));
     let nodes = pairs(PRECEDENCE.len()).map(|(a, b)| format!("file{b}:{}", a + 1));
     let expected = url(&format!("redis://{}", nodes.collect::<Vec<_>>().join(",")));
-    assert_loads(&folder.write("shop.jar", jar), expected);
+    assert_loads(&folder.write("shop.jar", jar).service_dir(folder.path("")), expected);
 }
 
 #[test]
@@ -160,24 +160,25 @@ fn before_boot_2_4_a_profile_inside_the_jar_overrides_a_base_file_beside_it() {
     let profile = [("BOOT-INF/classes/application-prod.yml", "spring.redis.host: inside")];
     for (boot, host) in [("2.3.12.RELEASE", "inside"), ("2.4.0", "beside")] {
         let file = folder.write("shop.jar", service(boot, "3.16.8", "", &profile));
-        assert_loads(&file.profile("prod"), url(&format!("redis://{host}")));
+        assert_loads(
+            &file.profile("prod").service_dir(folder.path("")),
+            url(&format!("redis://{host}")),
+        );
     }
 }
 
 #[test]
-fn files_beside_a_jar_bring_a_warning_only_if_they_change_where_it_goes() {
+fn files_beside_a_jar_need_a_word_only_if_they_change_where_it_goes() {
     let folder = Folder::new();
     let file = folder.write("a.jar", service("3.5.6", "3.52.0", "spring.data.redis.host: h", &[]));
     folder.save("application.yml", "server.port: 80");
-    assert_eq!(warnings(&file), "");
+    assert_loads(&file, url("redis://h"));
 
     folder.save("config/application.yml", "spring.data.redis.host: beside");
-    assert_loads(&file, url("redis://beside"));
-    assert_warns(&file, WarningKind::FilesBesideJar, &["a.jar", "SPRING_CONFIG_LOCATION"]);
-    let cure = warnings(&file).split('\'').nth(1).unwrap().to_owned();
-    let inside = file.variable("SPRING_CONFIG_LOCATION", cure);
+    assert_refused(&file, &["a.jar", "--service-dir"]);
+    assert_loads(&file.clone().service_dir(folder.path("")), url("redis://beside"));
+    let inside = file.variable("SPRING_CONFIG_LOCATION", "classpath:/");
     assert_loads(&inside, url("redis://h"));
-    assert_eq!(warnings(&inside), "");
 }
 
 #[test]
@@ -185,6 +186,7 @@ fn variables_move_and_rename_a_jars_files() {
     let folder = Folder::new();
     let yaml = "spring.data.redis: {host: h, port: 1}";
     let file = folder.write("shop.jar", service("3.5.6", "3.52.0", yaml, &[]));
+    let file = file.service_dir(folder.path(""));
     folder.save("etc/application.yml", "spring.data.redis.host: etc");
     folder.save("shop.yml", "spring.data.redis.host: named");
     for (name, value, place) in [

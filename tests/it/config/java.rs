@@ -61,6 +61,12 @@ fn live(version: &str, port: u16) -> Vec<String> {
         single("  password: 007").replace(&format!(":{port}"), &format!(":{port}/2")),
         single("  database: 5\n") + &single("  password: 007"),
         single("  password: wrong").replace("//", "//app:1.50@"),
+        single("").replace("//", "//escaped:a+b%41@"),
+        // Only newer versions take a lone word for the password.
+        match version {
+            "3.21.3" => single("  password: 007").replace("//", "//wrong@"),
+            _ => single("  password: wrong").replace("//", "//007@"),
+        },
     ];
     if version == java::LATEST {
         files.push(single("  password: wrong\npassword: 007"));
@@ -72,7 +78,11 @@ fn live(version: &str, port: u16) -> Vec<String> {
 }
 
 async fn agrees_with(version: &str) {
-    let server = RedisServer::start_with("requirepass 007\nuser app on >1.50 ~* &* +@all").unwrap();
+    let escaped = if version == "3.21.3" { "a+b%41" } else { "a bA" };
+    let server = RedisServer::start_with(&format!(
+        "requirepass 007\nuser app on >1.50 ~* &* +@all\nuser escaped on '>{escaped}' ~* &* +@all"
+    ))
+    .unwrap();
     let variables = [("RQ_USER", "app"), ("RQ_DB", "6")];
     let (folder, modes, live) = (Folder::new(), modes(), live(version, server.port()));
     let package = if version == java::LATEST { "config" } else { "api" };
@@ -92,6 +102,7 @@ async fn agrees_with(version: &str) {
     for suffix in ["", ".written"] {
         let file = |name: &str| {
             let file = ConfigFile::new(folder.path(&format!("{name}{suffix}")));
+            let file = file.redisson_version(version);
             variables.iter().fold(file, |file, (name, value)| file.variable(*name, *value))
         };
         for (n, (_, expected)) in modes.iter().enumerate() {

@@ -9,6 +9,7 @@ mod profiles;
 mod redisson;
 mod saved;
 mod servers;
+mod sources;
 mod spring;
 mod starter;
 mod versions;
@@ -18,7 +19,7 @@ use std::path::PathBuf;
 use redisson_queue::config::{ConfigFile, WarningKind};
 use redisson_queue::{Client, ClientBuilder, ErrorKind};
 
-struct Folder(tempfile::TempDir);
+pub struct Folder(tempfile::TempDir);
 
 impl Folder {
     fn new() -> Self {
@@ -57,10 +58,18 @@ fn assert_loads(file: &ConfigFile, expected: ClientBuilder) {
 
 #[track_caller]
 fn assert_refused(file: &ConfigFile, words: &[&str]) {
-    let error = file.load().unwrap_err();
+    let error = file.load().expect_err(&format!("{words:?}"));
     assert_eq!(error.kind(), ErrorKind::InvalidInput);
     assert!(words.iter().all(|word| error.to_string().contains(word)), "{words:?} in: {error}");
     assert!(!format!("{error:?} {file:?}").contains("SECRET"), "{error}");
+}
+
+/// The setting that the file's error says to ignore.
+#[track_caller]
+fn cure(file: &ConfigFile) -> String {
+    let message = file.load().unwrap_err().to_string();
+    let (_, cure) = message.split_once("--ignore-setting ").expect(&message);
+    cure.split('`').next().unwrap().to_owned()
 }
 
 /// One a line.

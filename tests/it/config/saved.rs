@@ -4,13 +4,13 @@ use super::{Folder, assert_loads, assert_refused, url};
 
 const SAMPLES: [(&str, &str); 4] = [
     ("r.yml", "singleServerConfig:\n  address: redis://h:1\n  database: 3\n"),
-    ("a.yml", "spring:\n  redis:\n    url: redis://h:1\n    database: 3\n"),
+    ("a.yml", "spring:\n  redis:\n    host: h\n    port: 1\n    database: 3\n"),
     (
         "a.yml",
         "spring.redis.redisson.config: |\n  singleServerConfig:\n    address: redis://h:1\n    \
          database: 3\n",
     ),
-    ("a.properties", "spring.redis.url=redis://h:1\nspring.redis.database=3\n"),
+    ("a.properties", "spring.redis.host=h\nspring.redis.port=1\nspring.redis.database=3\n"),
 ];
 
 #[test]
@@ -55,7 +55,21 @@ fn a_line_with_no_break_spaces_is_refused_and_not_skipped() {
 fn yaml_in_another_encoding_is_refused_and_not_misread() {
     let folder = Folder::new();
     assert_refused(&folder.yaml(b"spring.redis.password: SECRET\xc3\xdc"), &["password", "UTF-8"]);
-    let utf16 = format!("\u{feff}{}", SAMPLES[0].1);
-    let utf16: Vec<_> = utf16.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_refused(&folder.yaml(utf16), &["UTF-8"]);
+    let half_a_character = [0xd800, u16::from(b'a')];
+    let text = "\u{feff}spring.redis.password: SECRET".encode_utf16().chain(half_a_character);
+    let bytes: Vec<_> = text.flat_map(u16::to_le_bytes).collect();
+    assert_refused(&folder.yaml(bytes), &["password", "UTF-8"]);
+}
+
+#[test]
+fn utf_16_with_its_mark_is_read() {
+    let documents = "spring.redis.host=h\nspring.redis.port=1\nspring.redis.database=3\n#---\n\
+                     spring.config.activate.on-profile=prod\nspring.redis.host=prod";
+    for (name, clean) in SAMPLES.into_iter().chain([("a.properties", documents)]) {
+        let text = format!("\u{feff}# 缓存 C:\\users\r\n{}", clean.replace('\n', "\r\n"));
+        for order in [u16::to_le_bytes, u16::to_be_bytes] {
+            let bytes: Vec<_> = text.encode_utf16().flat_map(order).collect();
+            assert_loads(&Folder::new().write(name, bytes), url("redis://h:1/3"));
+        }
+    }
 }

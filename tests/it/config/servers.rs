@@ -6,6 +6,7 @@ use redisson_queue::testing::RedisServer;
 use redisson_queue::{ErrorKind, Result};
 
 use super::Folder;
+use crate::support::deployments::sentinel_for;
 use crate::support::tls::{Authority, TlsServer};
 use crate::support::{Raw, java, until};
 
@@ -43,6 +44,25 @@ async fn the_master_and_its_sentinel_each_get_their_password() {
         assert_works(folder.yaml(&text)).await;
         let wrong = folder.yaml(text.replace("password: 007", "password: 7"));
         assert_eq!(round_trip(wrong).await.unwrap_err().kind(), ErrorKind::Denied);
+    }
+}
+
+#[tokio::test]
+async fn sentinels_discovery_decides_whether_sentinels_are_asked_for_others() {
+    let master = RedisServer::start().unwrap();
+    for discovery in [false, true] {
+        // The Sentinel logs each command that it refuses.
+        let sentinel = sentinel_for(master.port(), 1, "");
+        sentinel.exec(
+            "ACL SETUSER default -sentinel +sentinel|master +sentinel|get-master-addr-by-name",
+        );
+        assert_works(Folder::new().yaml(format!(
+            "sentinelServersConfig:\n  masterName: main\n  sentinelsDiscovery: {discovery}\n  \
+             sentinelAddresses: ['{}']",
+            sentinel.url()
+        )))
+        .await;
+        assert_eq!(!sentinel.get::<Vec<redis::Value>>("ACL LOG").is_empty(), discovery);
     }
 }
 

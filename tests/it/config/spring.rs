@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Folder, assert_loads, assert_refused, url};
+use super::{Folder, assert_loads, assert_refused, cure, url};
 
 #[test]
 fn every_topology_is_read_under_both_prefixes_and_in_both_formats() {
@@ -11,14 +11,12 @@ fn every_topology_is_read_under_both_prefixes_and_in_both_formats() {
         ("port=7000", "redis://localhost:7000"),
         ("host=h database=3 username=app", "redis://app:@h/3"),
         ("host=::1", "redis://[::1]"),
-        ("host=other url=rediss://app:pw@h:1/2", "rediss://app:@h:1/2"),
-        ("url=redis://h:1 database=4", "redis://h:1/4"),
+        ("host=h port=1 url=rediss://app:pw@h:1/2 database=2", "rediss://app:@h:1/2"),
         ("host=h ssl=true", "rediss://h"),
         ("host=h ssl.enabled=true", "rediss://h"),
         ("host=h ssl.enabled=false ssl.bundle=any", "redis://h"),
         ("host=h database=3 cluster.nodes=a:1,b:2", "redis://a:1,b:2"),
         ("cluster.nodes[1]=b:2 cluster.nodes[0]=a:1", "redis://a:1,b:2"),
-        ("masterreplica.nodes=a:1,b:2 database=1", "redis://a:1,b:2/1"),
         (
             "sentinel.master=m sentinel.nodes=a:1,b:2 sentinel.username=s database=1",
             "redis+sentinel://a:1,b:2/m/1?sentinel_username=s",
@@ -75,6 +73,8 @@ fn a_variable_overrides_the_property_of_its_name() {
     let file = file.variable("SPRING_DATA_REDIS_PASSWORD", "SECRET");
     assert_loads(&file, url("redis://a:1"));
     assert_loads(&file.variable("SPRING_DATA_REDIS_CLUSTER_NODES_0", "b:2"), url("redis://b:2"));
+    let file = folder.yaml("").variable("SPRING_DATA_REDIS_CLUSTER_NODES_0_", "c:3");
+    assert_loads(&file.variable("SPRING_DATA_REDIS_PORT", "1"), url("redis://c:3"));
 }
 
 #[test]
@@ -132,7 +132,6 @@ fn the_setting_that_an_error_says_to_ignore_cures_it() {
         ("spring.config.import: classpath:none.yml", "redis://h"),
         ("spring.data.redis.redisson.file: classpath:r.yml", "redis://h"),
         ("spring.redis.redisson.file: https://u:SECRET@c/r.yml", "redis://h"),
-        ("spring.data.redis: {url: 'redis://h/2', database: 1}", "redis://h/2"),
         (
             "spring.data.redis.ssl.bundle: b\nspring.ssl.bundle.jks.b.truststore.location: t.p12",
             "rediss://h",
@@ -146,9 +145,7 @@ fn the_setting_that_an_error_says_to_ignore_cures_it() {
         let folder = Folder::new();
         let file = folder.yaml(format!("spring.data.redis.host: h\n{text}"));
         assert_refused(&file, &["application.yml, line"]);
-        let message = file.load().unwrap_err().to_string();
-        let (_, cure) = message.split_once("--ignore-setting ").expect(&message);
-        assert_loads(&file.ignore(cure.split('`').next().unwrap()), url(expected));
+        assert_loads(&file.clone().ignore(cure(&file)), url(expected));
     }
 }
 
@@ -163,6 +160,9 @@ fn a_wrong_or_missing_setting_is_named() {
         ("spring.redis.port: 70000", ["spring.redis.port", "in range"]),
         ("spring.redis: {host: h, timeout: soon}", ["spring.redis.timeout", "10s"]),
         ("spring.redis.sentinel.nodes: a:1", ["sentinel.master", "missing"]),
+        ("spring.redis.sentinel: {master: m, nodes: 'a:1,125'}", ["sentinel.nodes", "HOST:PORT"]),
+        ("spring.redis.sentinel: {master: m, nodes: 'a:1,b'}", ["sentinel.nodes", "HOST:PORT"]),
+        ("spring.redis.cluster.nodes: a:1,7001", ["cluster.nodes", "HOST:PORT"]),
         ("spring.redis.sentinel.master: m", ["sentinel.nodes", "missing"]),
         ("spring.redis.password: '{cipher}SECRET'", ["encrypted", "SPRING_REDIS_PASSWORD"]),
         ("spring.redis.url: redis://:ENC(SECRET)@h", ["encrypted", "SPRING_REDIS_URL"]),

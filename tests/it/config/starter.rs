@@ -10,7 +10,7 @@ use redisson_queue::config::ConfigFile;
 use redisson_queue::testing::RedisServer;
 
 use super::versions::{CASES, SEPARATORS, properties, separated};
-use super::{Folder, jars};
+use super::{Folder, jars, sources};
 use crate::support::java;
 
 struct Service {
@@ -37,10 +37,8 @@ impl Service {
     /// Starts the jar in `folder`, with more entries, once on each of `files` or else once on its own.
     fn run(&self, folder: &Folder, entries: &jars::Entries, files: &[String]) -> ConfigFile {
         let jar = folder.write("shop.jar", jars::zip(self.jar.clone(), entries));
-        let mut java = Command::new("java");
-        java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-jar", "shop.jar"]);
-        output_of(java.args(files).current_dir(folder.path("")));
-        jar
+        output_of(start(folder, "shop.jar").args(files));
+        jar.service_dir(folder.path(""))
     }
 
     /// Has Java read each text, and returns the files as we read them, with their names.
@@ -83,6 +81,13 @@ impl Service {
     }
 }
 
+fn start(folder: &Folder, jar: &str) -> Command {
+    let mut java = Command::new("java");
+    java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-jar", jar]);
+    java.current_dir(folder.path(""));
+    java
+}
+
 fn output_of(command: &mut Command) -> String {
     let output = command.output().unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
@@ -112,13 +117,12 @@ fn assert_agrees(folder: &Folder, ours: &ConfigFile, name: &str) {
 
 /// A builder hides its password, so a server of our own judges it.
 async fn passwords_agree(service: &Service) {
-    let server = RedisServer::start_with("requirepass right").unwrap();
+    let server = RedisServer::start_with("requirepass r+A").unwrap();
     let at = format!("127.0.0.1:{}", server.port());
-    let texts =
-        [("", "right"), (":right@", "wrong"), (":wrong@", "right")].map(|(login, password)| {
-            let own = format!("host=127.0.0.1 port={} password={password}", server.port());
-            properties(service.prefix(), &format!("{own} url=redis://{login}{at}"))
-        });
+    let texts = [("", "r+A"), (":r+%41@", "wrong"), (":wrong@", "r+A")].map(|(login, password)| {
+        let own = format!("host=127.0.0.1 port={} password={password}", server.port());
+        properties(service.prefix(), &format!("{own} url=redis://{login}{at}"))
+    });
     let folder = Folder::new();
     for (ours, name) in service.read(&folder, &texts) {
         assert_agrees(&folder, &ours, &name);
@@ -154,6 +158,41 @@ async fn agrees_with(boot: &'static str, redisson: &'static str) {
     ] {
         assert_agrees(&folder, &service.run(&folder, &entries, &[]), "service");
     }
+}
+
+/// Java goes where each case says. So each refusal keeps us from the wrong server.
+fn sources_agree(boot: &'static str, redisson: &'static str) {
+    let service = Service::build(boot, redisson);
+    for case in sources::CASES {
+        let folder = Folder::new();
+        let (own, variables) = case.set_up(&folder, service.prefix());
+        let entries = vec![("BOOT-INF/classes/application.properties".to_owned(), own.into())];
+        let jar = folder.write("lib/shop.jar", jars::zip(service.jar.clone(), &entries));
+        output_of(start(&folder, "lib/shop.jar").envs(variables.clone()));
+
+        let config = std::fs::read_to_string(folder.path("service.config")).unwrap();
+        let address = format!("redis://{}:6379", case.host);
+        assert!(config.contains(&address), "{} {variables:?}: {config}", case.own);
+        case.assert_read_or_refused(jar.service_dir(folder.path("")), &variables);
+    }
+}
+
+#[test]
+#[ignore = "builds and starts Spring Boot: run scripts/check-spring"]
+fn sources_are_read_or_refused_on_boot_2_7() {
+    sources_agree("2.7.18", "3.52.0");
+}
+
+#[test]
+#[ignore = "builds and starts Spring Boot: run scripts/check-spring"]
+fn sources_are_read_or_refused_on_boot_3_5() {
+    sources_agree("3.5.6", "3.52.0");
+}
+
+#[test]
+#[ignore = "builds and starts Spring Boot: run scripts/check-spring"]
+fn sources_are_read_or_refused_on_boot_4_0() {
+    sources_agree("4.0.0", "4.8.0");
 }
 
 macro_rules! on_real_jars {

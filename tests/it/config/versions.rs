@@ -1,8 +1,8 @@
 //! Where Redisson's starter goes on each Spring Boot. `starter.rs` asks real ones about these cases.
 
-use redisson_queue::config::{ConfigFile, WarningKind};
+use redisson_queue::config::ConfigFile;
 
-use super::{Folder, assert_loads, assert_refused, assert_warns, url, warnings};
+use super::{Folder, assert_loads, assert_refused, url, warnings};
 
 const BOOTS: [&str; 5] = ["2.7", "3.0.13", "3.4", "3.5.x", "4.0.0-RC1"];
 
@@ -72,25 +72,19 @@ fn a_known_boot_version_leads_where_the_starter_goes_without_a_warning() {
 }
 
 #[test]
-fn an_unknown_version_warns_of_each_setting_that_some_version_ignores() {
+fn an_unknown_version_is_refused_where_versions_go_to_different_places() {
     let folder = Folder::new();
-    for (prefix, lines, place, words) in [
-        (
-            "spring.data.redis",
-            "url=redis://u:2/2",
-            "u:2/2",
-            ["redis.url`", "before Spring Boot 3.5"],
-        ),
-        ("spring.data.redis", "url=redis://u:2 database=3", "u:2/3", ["database`", "3.5 on"]),
-        ("spring.data.redis", "url=redis://u:2 host=h", "u:2", ["redis.url`", "`host`"]),
-        ("spring.redis", "url=redis://u:2 host=h", "u:2", ["redis.url`", "`host`"]),
-        ("spring.redis", "url=redis://u:2 host=${RQ_UNSET}", "u:2", ["redis.url`", "`host`"]),
-        ("spring.redis", "url=redis://u:2", "u:2", ["redis.url`", "`host`"]),
-        ("spring.data.redis", "masterreplica.nodes=a:1", "a:1", ["masterreplica", "ignores"]),
+    for (prefix, lines, setting) in [
+        ("spring.data.redis", "url=redis://u:2/2", "redis.url`"),
+        ("spring.data.redis", "url=redis://u:2 database=3", "redis.url`"),
+        ("spring.data.redis", "url=redis://u:2/2 database=3", "redis.database`"),
+        ("spring.data.redis", "url=redis://u:2 host=h", "redis.url`"),
+        ("spring.redis", "url=redis://u:2 host=h", "redis.url`"),
+        ("spring.redis", "url=redis://u:2 host=${RQ_UNSET}", "redis.url`"),
+        ("spring.redis", "url=redis://u:2", "redis.url`"),
+        ("spring.data.redis", "masterreplica.nodes=a:1", "masterreplica"),
     ] {
-        let file = file(&folder, prefix, lines);
-        assert_loads(&file, url(&format!("redis://{place}")));
-        assert_warns(&file, WarningKind::Version, &[words[0], words[1], "line", "--boot-version"]);
+        assert_refused(&file(&folder, prefix, lines), &[setting, "line", "--boot-version"]);
     }
 }
 
@@ -118,7 +112,7 @@ fn the_version_chooses_between_the_two_prefixes() {
 }
 
 #[test]
-fn a_starter_that_falls_back_on_localhost_is_followed_with_a_warning() {
+fn a_starter_that_falls_back_on_localhost_is_refused() {
     for (text, boot) in [
         ("spring.redis.host: h", "3.4"),
         ("spring.data.redis.host: h", "2.7"),
@@ -127,9 +121,8 @@ fn a_starter_that_falls_back_on_localhost_is_followed_with_a_warning() {
     ] {
         let folder = Folder::new();
         let file = folder.yaml(text).boot_version(boot);
-        assert_loads(&file, url("redis://localhost"));
         let (setting, _) = text.split_once(':').unwrap();
-        assert_warns(&file, WarningKind::NotRead, &[setting, "localhost", "--url"]);
+        assert_refused(&file, &[setting, "localhost", "--url"]);
     }
 }
 
@@ -137,7 +130,7 @@ fn a_starter_that_falls_back_on_localhost_is_followed_with_a_warning() {
 fn an_old_starter_ignores_the_url_on_a_new_boot() {
     let folder = Folder::new();
     let file = file(&folder, "spring.data.redis", "host=h url=redis://u:2").boot_version("3.1");
-    assert_warns(&file, WarningKind::Version, &["3.23.4", "--redisson-version"]);
+    assert_refused(&file, &["3.23.4", "--redisson-version"]);
     assert_loads(&file.clone().redisson_version("3.23.3"), url("redis://h"));
     assert_loads(&file.redisson_version("3.23.4"), url("redis://u:2"));
 }

@@ -1,0 +1,125 @@
+//! Settings that only a service's own code can read, and that may lead it to other keys or servers.
+//!
+//! They are refused and not applied, since the code that gives them their meaning is not seen.
+
+use super::document;
+use super::files::Place;
+use super::redisson;
+use super::servers::{Servers, same_place};
+use super::spring::{FILE, INLINE};
+use super::view::{View, ignoring};
+use crate::connection::{Address, Settings};
+use crate::{Error, Result};
+
+/// What such code mostly calls Redisson's file.
+const USUAL_FILES: [&str; 3] = ["redisson.yml", "redisson.yaml", "redisson.json"];
+const KEY_PREFIX: &str = "redisson.key-prefix";
+const TENANTS: &str = "tenant.enable";
+const DEFAULT_TENANT: &str = "000000";
+
+/// Refuses a second block of Redisson's settings, unless it leads where `ours` do.
+pub(super) fn refuse_other_places(view: View, ours: &Settings) -> Result<()> {
+    let starters = [INLINE, FILE].map(document::key);
+    for value in view.written() {
+        let (name, key) = (&value.name, document::key(&value.name));
+        let is_redissons = key.contains("redisson") || redisson::names_mode(&value.text);
+        // A value that cannot be read is not known to agree.
+        if is_redissons && !starters.contains(&key) && !agrees(view, name, ours).unwrap_or(false) {
+            return Err(other_place(view.place_and_name(name), name));
+        }
+    }
+    Ok(())
+}
+
+/// The same for a file of Redisson's on the class path, where no setting names one.
+pub(super) fn refuse_unnamed_file(view: View, ours: &Settings) -> Result<()> {
+    for name in USUAL_FILES.into_iter().filter(|name| !view.input.ignores(name)) {
+        let place = view.locate(name, &format!("classpath:{name}"))?;
+        if place.is_file() && !file_agrees(view, &place, ours).unwrap_or(false) {
+            return Err(other_place(place.to_string(), name));
+        }
+    }
+    Ok(())
+}
+
+fn other_place(source: String, name: &str) -> Error {
+    Error::invalid(format_args!(
+        "{source} may name another server or database, and only the service's own code can read it. \
+         If it does, use `--url` in place of the file; if not, skip it with {}",
+        ignoring(name)
+    ))
+}
+
+/// True also for a setting that names no place.
+fn agrees(view: View, name: &str, ours: &Settings) -> Result<bool> {
+    let Some(text) = view.raw(name)? else { return Ok(true) };
+    let text = text.trim();
+    if redisson::names_mode(text) {
+        return Ok(same_place(&redisson::read(view.input, name, text)?.settings, ours));
+    }
+    let has_address = |wanted: &dyn Fn(&str, u16) -> bool| {
+        ours.addresses
+            .iter()
+            .any(|it| matches!(it, Address::Tcp(host, port) if wanted(host, *port)))
+    };
+    let key = document::key(name);
+    let is_index = |part: &&str| part.parse::<usize>().is_ok();
+    Ok(match key.rsplit('.').find(|part| !is_index(part)).unwrap_or_default() {
+        "config" | "file" => file_agrees(view, &view.locate(name, text)?, ours)?,
+        "database" | "db" => text.parse() == Ok(ours.database),
+        "host" => has_address(&|host, _| host == text),
+        "port" => has_address(&|_, port| text.parse() == Ok(port)),
+        "mastername" => ours.master_name.as_deref() == Some(text),
+        last if ["address", "addresses", "url", "nodes"].iter().any(|end| last.ends_with(end)) => {
+            let mut servers = Servers::default();
+            servers.add_addresses(view, name, &view.list(name)?)?;
+            servers.addresses.iter().all(|address| ours.addresses.contains(address))
+                && [0, ours.database].contains(&servers.database)
+        }
+        _ => true,
+    })
+}
+
+fn file_agrees(view: View, place: &Place, ours: &Settings) -> Result<bool> {
+    Ok(same_place(&redisson::read(view.input, &place.to_string(), &place.text()?)?.settings, ours))
+}
+
+/// Refuses the settings from which RuoYi-Vue-Plus makes a prefix for every key.
+pub(super) fn refuse_prefix(view: View) -> Result<()> {
+    // A setting that cannot be read must not pass for absent.
+    let start = match view.text(KEY_PREFIX) {
+        Ok(prefix) => prefix.map(|prefix| prefix + ":"),
+        Err(_) => Some("KEY_PREFIX:".to_owned()),
+    };
+    let has_tenants = view.flag(TENANTS).map_or(true, |flag| flag == Some(true));
+    let (setting, advice) = if has_tenants {
+        let start = start.unwrap_or_default();
+        let option = option(&format!("{start}{DEFAULT_TENANT}:"));
+        let advice = format!(
+            "{start}TENANT: before every queue name, as RuoYi-Vue-Plus does; pass {option} for \
+             its default tenant, or the same with another tenant's id"
+        );
+        (TENANTS, advice)
+    } else {
+        let Some(start) = start else { return Ok(()) };
+        let option = option(&start);
+        (
+            KEY_PREFIX,
+            format!("{start} before every queue name, as RuoYi-Vue-Plus does; pass {option}"),
+        )
+    };
+    let what = format!(
+        "suggests that Java puts {advice}. If it does not, or if you call `ClientBuilder::prefix`, \
+         skip the setting with {}",
+        ignoring(setting)
+    );
+    Err(view.error(setting, what))
+}
+
+/// In a form that can be pasted into a shell.
+fn option(prefix: &str) -> String {
+    let is_plain = prefix.chars().all(|c| c.is_alphanumeric() || ":._-/".contains(c));
+    let word =
+        if is_plain { prefix.to_owned() } else { format!("'{}'", prefix.replace('\'', r"'\''")) };
+    format!("`--prefix {word}`")
+}
