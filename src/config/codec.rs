@@ -113,6 +113,11 @@ pub(super) fn named(view: View) -> Result<Option<FileCodec>> {
     let redisson = view.input.versions.redisson;
     let known = CODECS.into_iter().find(|(known, _)| *known == class);
     let name = match known.ok_or_else(|| refuse("which this client lacks"))?.1 {
+        _ if class.ends_with(".LZ4CodecV2")
+            && redisson.is_some_and(|it| it < Version(3, 25, 0)) =>
+        {
+            "lz4-frame+kryo5".to_owned()
+        }
         wrapper if wrapper.ends_with('+') => {
             let version = redisson.ok_or_else(|| {
                 refuse(

@@ -198,7 +198,7 @@ impl Problem {
             ),
             Self::UnfinishedMove => (
                 "unless the target has them already, nobody gets them",
-                "run the same `redisson-queue move` again or, if its target is gone, `redisson-queue move QUEUE --abandon`",
+                "run the same `redisson-queue move` again, with `--redirect` and a new target if the old one is lost; or give up with `redisson-queue move QUEUE --abandon`",
             ),
             Self::AbandonedTake => (
                 "no consumer sees them until a Rust transfer task runs",

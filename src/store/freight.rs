@@ -17,7 +17,7 @@ use super::scripts;
 use crate::connection::{Master, Request, parse};
 use crate::{Error, ErrorKind, Result, clock};
 
-/// How long a queue remembers a series that has ended, and its own identity.
+/// How long a queue remembers a move that has ended, and its own identity.
 const REMEMBERED_MILLIS: u64 = 30 * 24 * 3600 * 1000;
 /// The first word in the note of a series that has ended.
 const ENDED: &str = "ended";
@@ -34,7 +34,6 @@ pub(crate) struct Mark {
 }
 
 impl Mark {
-    /// Only such a mark expires, and so only such a mark can be evicted.
     pub(crate) fn ended(count: u64, id: &str) -> Self {
         Self { count, note: format!("{ENDED} {id}") }
     }
@@ -64,18 +63,18 @@ impl fmt::Display for Mark {
 /// The parcels that take a series from one mark to another. There may be none.
 pub(crate) struct Consignment<'a> {
     pub series: &'a str,
-    pub sender: Sender,
+    pub sender: Sender<'a>,
     pub from: Option<&'a Mark>,
     pub to: &'a Mark,
     pub parcels: &'a [Parcel],
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Sender {
+pub(crate) enum Sender<'a> {
     /// A key that is taken keeps its value.
     Import,
-    /// A key that is taken keeps its value, unless a move has stored that.
-    Move { min_replicas: Option<usize> },
+    /// A key that is taken keeps its value, unless that came from the queue `source` too.
+    Move { source: &'a str, min_replicas: Option<usize> },
 }
 
 /// What became of a [`Consignment`].
@@ -109,18 +108,20 @@ impl Freight {
     pub(crate) async fn unpack(&self, consignment: Consignment<'_>) -> Result<Unpacked> {
         self.0.connection.lifecycle.ensure_open()?;
         let Consignment { series, sender, from, to, parcels } = consignment;
-        let (word, replicas) = match sender {
-            Sender::Import => ("import", None),
-            Sender::Move { min_replicas } => ("move", min_replicas),
+        let (source, replicas) = match sender {
+            Sender::Import => ("", None),
+            Sender::Move { source, min_replicas } => (source, min_replicas),
         };
-        let lifetime = if to.has_ended() { REMEMBERED_MILLIS.to_string() } else { String::new() };
+        // A file can be imported again at any time, so its mark stays.
+        let expires = to.has_ended() && matches!(sender, Sender::Move { .. });
+        let lifetime = if expires { REMEMBERED_MILLIS.to_string() } else { String::new() };
         let keys = &self.0.keys;
         let mark = keys.mark(series);
         let names = keys.for_parcel_script(&[&mark, &keys.moved_keys]);
         self.0.find_rooms(Instant::now()).await?;
         let request = self.0.room_script(&scripts::UNPACK_PARCELS, &names, &[]).repeatable();
         let request = request.arg(from.map(Mark::to_string).unwrap_or_default());
-        let request = request.arg(to.to_string()).arg(lifetime).arg(word);
+        let request = request.arg(to.to_string()).arg(lifetime).arg(source);
         let request = request.arg(clock::now()).arg(&keys.channel);
         let request = parcels.iter().fold(request, |request, parcel| {
             request.arg(parcel.letter()).arg(&parcel.score).arg(&parcel.name).arg(&parcel.body)

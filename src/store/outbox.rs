@@ -15,7 +15,8 @@ use super::scripts;
 use crate::connection::{Request, Script};
 use crate::{Result, clock};
 
-/// How long the label of a series that has ended is kept, for another mover that was in the same series.
+/// How long the label of a series that has ended is kept: for another mover that was in the same series,
+/// and for the next move, which checks that the target still has it all.
 const ENDED_LABEL_MILLIS: u64 = 24 * 3600 * 1000;
 
 pub(crate) struct Outbox(pub(super) Arc<Keyspace>);
@@ -33,6 +34,8 @@ pub(crate) struct Label {
     batch: Option<String>,
     /// False once the move has ended.
     pub is_open: bool,
+    /// The words for the target of a move that has ended. `None` in a label of release 0.1.
+    pub ended_at: Option<String>,
 }
 
 impl Label {
@@ -90,10 +93,10 @@ impl Outbox {
     pub(crate) async fn label(&self) -> Result<Label> {
         let keys = &self.0.keys;
         let parts: u64 = self.0.call(self.0.query("LLEN", &keys.outbox)).await?;
-        let fields = ["series", "target", "words", "batch", "first", "next"];
+        let fields = ["series", "target", "words", "ended_at", "batch", "first", "next"];
         type Text = Option<String>;
-        type Reply = (Text, Text, Text, Text, Option<u64>, Option<u64>);
-        let (series, identity, words, batch, first, next): Reply =
+        type Reply = (Text, Text, Text, Text, Text, Option<u64>, Option<u64>);
+        let (series, identity, words, ended_at, batch, first, next): Reply =
             self.0.call(self.0.query("HMGET", &keys.outbox_label).arg(&fields)).await?;
         Ok(Label {
             series: series.unwrap_or_default(),
@@ -104,6 +107,7 @@ impl Outbox {
             first: first.unwrap_or(0),
             next: next.unwrap_or(parts / PARCEL_PARTS as u64),
             is_open: batch.is_some() || parts > 0,
+            ended_at,
             batch,
         })
     }
@@ -119,9 +123,9 @@ impl Outbox {
     }
 
     /// Ends the series and deletes its copies. Says false if more has been packed since `label` was read.
-    pub(crate) async fn end_series(&self, label: &Label) -> Result<bool> {
+    pub(crate) async fn end_series(&self, label: &Label, target: &Destination) -> Result<bool> {
         let request = self.script(&scripts::RELABEL_OUTBOX).arg(&label.series).arg(label.next);
-        let fields = ("series", &label.series, "next", label.next);
+        let fields = ("series", &label.series, "next", label.next, "ended_at", &target.words);
         self.0.call(request.arg(ENDED_LABEL_MILLIS).arg(fields)).await
     }
 

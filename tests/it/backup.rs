@@ -279,10 +279,11 @@ async fn an_import_that_fills_an_evicting_redis_is_repeated_without_a_copy() {
     import(&site, &file).await.unwrap();
     assert!(site.queue.to_vec().await.unwrap() == numbered(6000));
 
-    // Once the import has ended, its mark may go: the values themselves then stop a repeat.
     evict(&site);
-    assert!(s(import(&site, &file).await.unwrap_err()).contains("same bytes"));
-    assert_eq!(site.stats().await.ready, 6000);
+    assert_eq!(import(&site, &file).await.unwrap(), 0);
+    site.queue.clear().await.unwrap();
+    assert!(s(import(&site, &file).await.unwrap_err()).contains("--again"));
+    assert_eq!(site.stats().await.ready, 0);
 }
 
 #[tokio::test]
@@ -427,4 +428,35 @@ async fn a_killed_import_goes_on_after_consumers_have_taken_what_it_had_stored()
     let taken = take_exactly(&site.queue, 900).await;
     assert_eq!(feed(start_import(&site), &file).await.unwrap().gone, 900);
     assert!([taken, site.queue.to_vec().await.unwrap()].concat() == numbered(2000));
+}
+
+#[tokio::test]
+async fn a_dead_letter_does_not_stand_in_for_a_pending_value_with_its_bytes() {
+    let (source, target) = (Site::passive().await, Site::passive().await);
+    source.queue.put(&s("a")).await.unwrap();
+    source.queue.receiver().receive().await.unwrap().bury("failed").await.unwrap();
+    source.queue.delayed().offer(&s("a"), HOUR).await.unwrap();
+    let file = export(&source).await;
+    import(&target, &file).await.unwrap();
+    target.queue.delayed().clear().await.unwrap();
+    assert!(s(import(&target, &file).await.unwrap_err()).contains("--again"));
+    assert_eq!(feed(start_import(&target).again(true), &file).await.unwrap().added, 1);
+    assert_eq!(contents(&target.client, "q").await, contents(&source.client, "q").await);
+}
+
+#[tokio::test]
+async fn a_queue_that_was_deleted_between_two_tries_is_not_taken_for_whole() {
+    let (source, site) = (Site::passive().await, Site::passive().await);
+    scatter(&source.queue, 3000, 1 << 49).await;
+    let file = export(&source).await;
+    add_lines(&mut start_import(&site), &file, 0..1000).await.unwrap();
+    site.queue.delayed().clear().await.unwrap();
+    add_lines(&mut start_import(&site), &file, 0..2000).await.unwrap();
+    assert!(s(import(&site, &file).await.unwrap_err()).contains("--again"));
+
+    let (site, file) = (Site::passive().await, file_of(3000).await);
+    site.queue.put(&s("2500")).await.unwrap();
+    assert!(s(import(&site, &file).await.unwrap_err()).contains("same bytes"));
+    site.queue.clear().await.unwrap();
+    assert_eq!(feed(start_import(&site).again(true), &file).await.unwrap().added, 3000);
 }

@@ -321,3 +321,42 @@ async fn a_follower_lets_old_copies_go_and_says_what_it_cannot_send_again() {
     drain(start(&source.client, &target.client).await).await;
     assert_eq!(target.queue.to_vec().await.unwrap(), ["late"]);
 }
+
+#[tokio::test]
+async fn the_next_move_says_that_the_target_has_lost_a_part_of_the_last_one() {
+    for has_snapshot in [true, false] {
+        let (source, mut target) = (Site::passive().await, Site::passive().await);
+        source.queue.put_many(numbered(2000)).await.unwrap();
+        let mut mover = start(&source.client, &target.client).await;
+        mover.step().await.unwrap();
+        if has_snapshot {
+            target.exec("SAVE");
+        }
+        drain(mover).await;
+        target.server.restart().unwrap();
+        let error = s(start(&source.client, &target.client).await.step().await.unwrap_err());
+        assert!(
+            error.contains(if has_snapshot { "1100 values" } else { "2000 values" }),
+            "{error}"
+        );
+        assert_eq!(drain(start(&source.client, &target.client).await).await, 0);
+    }
+}
+
+#[tokio::test]
+async fn only_its_own_source_replaces_a_keyed_value_even_after_an_eviction() {
+    let site = Site::passive().await;
+    let inspector = site.client.inspector();
+    for (source, value, kept, conflicts) in
+        [("a", "1", "1", 0), ("a", "2", "2", 0), ("b", "3", "2", 1)]
+    {
+        let delayed = site.client.blocking_queue(source, StringCodec).unwrap().delayed();
+        delayed.offer_keyed("k", &s(value), HOUR, IfPending::Replace).await.unwrap();
+        let step = inspector.move_to(source, &inspector, "q").await.unwrap().step().await.unwrap();
+        assert_eq!(site.queue.delayed().to_vec().await.unwrap(), [kept]);
+        assert_eq!(step.conflicts, conflicts);
+        if value == "1" {
+            evict(&site);
+        }
+    }
+}

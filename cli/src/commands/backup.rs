@@ -1,15 +1,14 @@
 //! `export` and `import`
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use redisson_queue::Client;
 use redisson_queue::inspect::MAX_EXPORT_LINE_BYTES;
 use tokio::sync::mpsc;
 
 use crate::terminal;
-
-const READ_AHEAD: usize = 256 << 10;
+use crate::text::Batches;
 
 const EXPORT_EXAMPLES: &str = "\
 Examples:
@@ -86,8 +85,8 @@ impl ImportArgs {
         let progress = terminal::counter("importing", false);
         let mut batches = read_lines();
         while let Some(lines) = batches.recv().await {
-            for line in lines.context("cannot read stdin")? {
-                import.add_line(&line).await?;
+            for line in lines? {
+                import.add_line(line.as_bytes()).await?;
                 progress.inc(1);
             }
         }
@@ -99,7 +98,7 @@ impl ImportArgs {
                 imported.values
             ));
         }
-        if let others @ 1.. = imported.values - imported.added {
+        if let others @ 1.. = imported.values - imported.added - imported.conflicts {
             terminal::note(&format!(
                 "the queue has {others} of the values, or has had them from this file"
             ));
@@ -112,28 +111,22 @@ impl ImportArgs {
                 "{count} of those have left the queue since; if no consumer took them, --again restores them"
             ));
         }
+        if let count @ 1.. = imported.conflicts {
+            terminal::note(&format!(
+                "conflict: {count} keyed values of the file were left out, because the queue keeps \
+                 the other values that it has under their keys"
+            ));
+        }
         terminal::print(format_args!("imported {}", imported.added))
     }
 }
 
-/// Stdin's lines, on a thread. One that is too long is cut just past the limit, for the import to refuse.
-fn read_lines() -> mpsc::Receiver<io::Result<Vec<Vec<u8>>>> {
+/// Stdin's lines, on a thread.
+fn read_lines() -> mpsc::Receiver<Result<Vec<String>>> {
     let (batches, receiver) = mpsc::channel(1);
     std::thread::spawn(move || {
-        let mut stdin = BufReader::with_capacity(READ_AHEAD, io::stdin());
-        let mut read_batch = || {
-            let mut lines = Vec::new();
-            while lines.is_empty() || stdin.buffer().contains(&b'\n') {
-                let mut line = Vec::new();
-                let mut limited = stdin.by_ref().take(MAX_EXPORT_LINE_BYTES as u64 + 1);
-                if limited.read_until(b'\n', &mut line)? == 0 {
-                    return Ok(None);
-                }
-                lines.push(line);
-            }
-            Ok(Some(lines))
-        };
-        while read_batch().transpose().is_some_and(|batch| batches.blocking_send(batch).is_ok()) {}
+        Batches::new(io::stdin(), MAX_EXPORT_LINE_BYTES)
+            .try_for_each(|it| batches.blocking_send(it))
     });
     receiver
 }

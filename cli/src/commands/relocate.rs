@@ -54,9 +54,13 @@ pub struct Args {
     /// the target has a replica]
     #[arg(long, value_name = "N")]
     min_replicas: Option<usize>,
-    /// Give up an unfinished move whose target is gone, and return its waiting batch to the queue. If
-    /// the target has the batch too, its values arrive twice
-    #[arg(long, group = "where", conflicts_with_all = ["to", "name", "to_prefix", "follow"])]
+    /// Take over an unfinished move whose target is lost, and send here all that was sent there. What
+    /// consumers got there arrives twice
+    #[arg(long)]
+    redirect: bool,
+    /// Give up an unfinished move: what has arrived stays in its target, and its waiting batch returns
+    /// to the queue. If the target has the batch too, its values arrive twice
+    #[arg(long, group = "where", conflicts_with_all = ["to", "name", "to_prefix", "follow", "redirect"])]
     abandon: bool,
 }
 
@@ -78,7 +82,7 @@ impl Args {
             Some(replicas) => mover.min_replicas(replicas),
             None => mover,
         };
-        let mover = mover.follow(self.follow);
+        let mover = mover.follow(self.follow).redirect(self.redirect);
 
         let mut moved = 0;
         let outcome = self.keep_moving(mover, &mut moved).await;
@@ -119,7 +123,7 @@ impl Args {
                     if let count @ 1.. = step.conflicts {
                         terminal::note(&format!(
                             "conflict: {count} keyed values of the source were dropped, because the \
-                             target keeps the values that were offered there under their keys"
+                             target keeps the other values that it has under their keys"
                         ));
                     }
                     progress.set_position(*moved as u64);

@@ -14,10 +14,10 @@ use crate::connect::Target;
 #[derive(Clone, Debug, clap::Args)]
 pub struct FormatArgs {
     /// How values are encoded: string, long, bytes (shown in hex), json, jackson, jackson3,
-    /// jackson-array, kryo5, marshalling or java. Put lz4+, zstd+ or snappy+ in front if they are
-    /// compressed. auto detects the codec, and cannot write; take and work hand on any text as it is,
-    /// unless you name a Jackson codec or give a schema [default: auto to read; to
-    /// write, the codec in the --config file, or else kryo5]
+    /// jackson-array, kryo5, marshalling or java. Put lz4+, lz4-frame+ (Redisson 3.24), zstd+ or
+    /// snappy+ in front if they are compressed. auto detects the codec, and cannot write; take and work
+    /// hand on any text as it is, unless you name a Jackson codec or give a schema [default: auto to
+    /// read; to write, the codec in the --config file, or else kryo5]
     #[arg(long)]
     pub(super) codec: Option<CodecName>,
     /// A file that describes your Java classes, made by `redisson-queue schema`. Give values as JSON

@@ -14,9 +14,9 @@ async fn a_backup_goes_through_a_pipe_and_its_tickets_still_work() {
         "the file is whole, with 3000 values\n"
     );
     piped(&target, "import q", &file[..file.len() / 2]).await.fails(1, "cut off");
-    let utf16: Vec<_> = "\u{feff}{}\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    piped(&target, "import q", utf16).await.fails(1, "UTF-16");
-    piped(&target, "import q", &file).await.ok();
+    let saved = format!("\u{feff}{}", file.replace('\n', "\r\n"));
+    let utf16: Vec<_> = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    piped(&target, "import q", utf16).await.ok();
     assert_eq!(piped(&target, "import q", &file).await.ok(), "imported 0\n");
     assert!(target.members("ZRANGE", PENDING) == source.members("ZRANGE", PENDING));
     cli(&target, &format!("cancel q --ticket {}", tickets[7])).await.ok();
@@ -87,4 +87,30 @@ async fn a_move_reports_a_key_that_the_target_keeps() {
     let outcome = cli(&site, "move old --name q").await;
     assert!(outcome.code == 0 && outcome.err.contains("conflict: 1 keyed"), "{outcome:?}");
     assert_eq!(site.queue.delayed().to_vec().await.unwrap(), ["newer"]);
+}
+
+#[tokio::test]
+async fn an_import_reports_a_key_that_the_queue_keeps() {
+    let site = Site::passive().await;
+    cli(&site, "offer old older --key k --delay 1h --codec string").await.ok();
+    cli(&site, "offer q newer --key k --delay 1h --codec string").await.ok();
+    let outcome = piped(&site, "import q", cli(&site, "export old").await.ok()).await;
+    assert!(outcome.code == 0 && outcome.err.contains("conflict: 1 keyed"), "{outcome:?}");
+    assert_eq!(site.queue.delayed().to_vec().await.unwrap(), ["newer"]);
+}
+
+#[tokio::test]
+async fn a_move_whose_target_is_gone_for_good_is_redirected_whole() {
+    let (source, gone, new) = tokio::join!(Site::passive(), Site::passive(), Site::passive());
+    source.queue.put_many(numbered(3000)).await.unwrap();
+    let (from, to) = (source.client.inspector(), gone.client.inspector());
+    let mut mover = from.move_to("q", &to, "q").await.unwrap();
+    mover.step().await.unwrap();
+    gone.exec("CONFIG SET maxmemory 1");
+    mover.step().await.unwrap_err();
+
+    let words = format!("move q --to {}", new.url());
+    cli(&source, &words).await.fails(1, "--redirect");
+    assert_eq!(cli(&source, &format!("{words} --redirect")).await.ok(), "moved 3000\n");
+    assert!(new.queue.to_vec().await.unwrap() == numbered(3000));
 }

@@ -2,6 +2,7 @@
 
 use tokio::io::AsyncWriteExt;
 
+use crate::dashboard::Dashboard;
 use crate::run::*;
 use crate::support::*;
 
@@ -26,17 +27,14 @@ async fn sort_is_set_after_a_warning_and_both_forms_of_transfer_do_the_sorting()
 async fn whatever_offers_sort_says_that_it_is_not_for_java_that_cancels_by_position() {
     let site = Site::passive().await;
     site.queue.delayed().offer(&s("a"), HOUR).await.unwrap();
-    let port = free_port();
-    let _dashboard = start(&site, &format!("dashboard --allow-changes --listen {port}"));
-    let form = "/confirm?name=q&action=mode";
-    http::until_page(port, form, 200, "sort").await;
+    let dashboard = Dashboard::start(&site, "--allow-changes").await;
     let manual = include_str!("../../../docs/performance.md");
     let (_, rustdoc) = include_str!("../../../src/store/mode.rs").split_once("Drop,").unwrap();
 
     for (place, text) in [
         ("the prompt", &*cli(&site, "order-list q sort").await.err),
         ("the help", &cli(&site, "order-list --help").await.ok()),
-        ("the dashboard", &http::get(port, form).await.unwrap().body),
+        ("the dashboard", &dashboard.get("/confirm?name=q&action=mode").await.body),
         ("the mode table", manual.lines().find(|line| line.contains("| **Sort**")).unwrap()),
         ("OrderList::Sort", rustdoc),
     ] {

@@ -69,7 +69,7 @@ impl Chain {
         }
         let parsed = serde_json::from_slice::<Fields>(text);
         if is_first {
-            check_format(text, parsed.as_ref().ok())?;
+            check_format(parsed.as_ref().ok())?;
         }
         let mut fields = parsed.map_err(|error| match error.is_eof() {
             true => "it is cut off".to_owned(),
@@ -105,11 +105,9 @@ fn spell(fields: &Fields) -> String {
     serde_json::to_string(fields).unwrap_or_default()
 }
 
-fn check_format(text: &[u8], fields: Option<&Fields>) -> Result<(), String> {
+fn check_format(fields: Option<&Fields>) -> Result<(), String> {
     let field = |name| fields.and_then(|fields| fields.get(name));
-    if text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff") {
-        Err("the file is in UTF-16; save it as UTF-8".into())
-    } else if field("format").and_then(Value::as_str) != Some(FORMAT) {
+    if field("format").and_then(Value::as_str) != Some(FORMAT) {
         Err("it is not the first line of an export, or is damaged".into())
     } else if field("version").and_then(Value::as_u64) != Some(VERSION) {
         Err(format!("this release reads only version {VERSION} of the format; upgrade it"))

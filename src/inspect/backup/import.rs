@@ -27,7 +27,8 @@ pub struct Import {
     round: Option<Round>,
     present: Present,
     batch: Batch,
-    earlier: Earlier,
+    /// A value that an earlier run has stored is gone, and no consumer would have taken it.
+    lacks_one_not_due: bool,
     outcome: Imported,
 }
 
@@ -40,11 +41,12 @@ struct Batch {
     bytes: usize,
 }
 
-/// Of the values that earlier runs have stored, those that no consumer would have taken.
-#[derive(Default)]
-struct Earlier {
-    not_due: usize,
-    not_due_and_found: usize,
+impl Batch {
+    fn push(&mut self, number: u64, parcel: Parcel) {
+        self.bytes += parcel.body.len();
+        self.numbers.push(number);
+        self.parcels.push(parcel);
+    }
 }
 
 #[derive(PartialEq)]
@@ -68,6 +70,8 @@ pub struct Imported {
     pub matched_by_bytes: usize,
     /// How many of those others an interrupted import had stored, and have left the queue since.
     pub gone: usize,
+    /// How many of those others were left out, because the queue has another value under their key.
+    pub conflicts: usize,
 }
 
 impl Inspector {
@@ -76,7 +80,7 @@ impl Inspector {
     /// retry that is due when its lease would have ended. See [`export`](Self::export) for an example.
     ///
     /// An import that succeeds has stored each value once. After any failure, import the file again:
-    /// the queue remembers how far it has come, until 30 days after the end. A key that is taken keeps
+    /// the queue remembers how far it has come with each file. A key that is taken keeps
     /// its value. A queue with no values gets those of the file's settings that it lacks, except
     /// [`OrderList::Drop`](crate::OrderList::Drop).
     ///
@@ -98,8 +102,8 @@ impl Inspector {
             round: None,
             present: Present::default(),
             batch: Batch::default(),
-            earlier: Earlier::default(),
-            outcome: Imported { values: 0, added: 0, matched_by_bytes: 0, gone: 0 },
+            lacks_one_not_due: false,
+            outcome: Imported { values: 0, added: 0, matched_by_bytes: 0, gone: 0, conflicts: 0 },
         })
     }
 }
@@ -211,13 +215,11 @@ impl Import {
         Ok(self.outcome)
     }
 
-    /// An import that is resumed expects consumers to have taken values meanwhile. But if all are gone
-    /// that were not due, the queue has been deleted.
+    /// An import that is resumed expects consumers to have taken what was due meanwhile.
     fn has_lost_earlier_values(&self) -> bool {
         let Some(round) = &self.round else { return false };
         let is_repeat = !round.is_resumed && round.start >= self.values();
-        let is_deleted = self.earlier.not_due > 0 && self.earlier.not_due_and_found == 0;
-        self.outcome.gone > 0 && (is_repeat || is_deleted)
+        self.lacks_one_not_due || (is_repeat && self.outcome.gone > 0)
     }
 
     fn values(&self) -> u64 {
@@ -259,23 +261,27 @@ impl Import {
 
     async fn add(&mut self, parcel: Parcel) -> Result<()> {
         let (number, found) = (self.values(), self.present.find(&parcel));
-        match (&self.round, found) {
-            (None, _) => {}
-            (Some(round), _) if number < round.start => self.note_earlier(&parcel, found.is_some()),
-            (_, Some(Match::Same)) => {}
-            (Some(Round { if_equal: IfEqual::Skip, .. }), Some(Match::Equal)) => {
-                self.outcome.matched_by_bytes += 1;
+        // Whether an earlier run has dealt with this line, and what to do with an equal value.
+        let round = self.round.as_ref().map(|round| (number < round.start, round.if_equal));
+        match (round, found) {
+            (None, _) | (_, Some(Match::Same)) => {}
+            (_, Some(Match::Conflict)) => self.outcome.conflicts += 1,
+            (Some((false, IfEqual::Skip)), Some(Match::SameInPlaceOf(earlier))) => {
+                self.outcome.matched_by_bytes = self.outcome.matched_by_bytes.saturating_sub(1);
+                self.batch.push(number, earlier);
             }
-            (Some(Round { if_equal: IfEqual::Fail, .. }), Some(Match::Equal)) => {
+            // That value has been added all the same.
+            (Some((false, IfEqual::Add)), Some(Match::SameInPlaceOf(_))) => {}
+            (_, Some(Match::SameInPlaceOf(earlier))) => self.note_gone(&earlier),
+            (Some((true, _)), None) => self.note_gone(&parcel),
+            (Some((true, _)), Some(Match::Equal)) => {}
+            (Some((_, IfEqual::Skip)), Some(Match::Equal)) => self.outcome.matched_by_bytes += 1,
+            (Some((_, IfEqual::Fail)), Some(Match::Equal)) => {
                 let why = "the queue has a value with the same bytes: go on with --again if such \
                            values are the same ones, or with --merge to add them as others";
                 return self.refuse(why).await;
             }
-            _ => {
-                self.batch.bytes += parcel.body.len();
-                self.batch.numbers.push(number);
-                self.batch.parcels.push(parcel);
-            }
+            _ => self.batch.push(number, parcel),
         }
         self.outcome.values += 1;
         if self.batch.parcels.len() >= BATCH_PARCELS || self.batch.bytes >= BATCH_BYTES {
@@ -284,13 +290,10 @@ impl Import {
         Ok(())
     }
 
-    fn note_earlier(&mut self, parcel: &Parcel, is_found: bool) {
-        let is_ahead = || parcel.score.parse().is_ok_and(|time: f64| time > clock::now() as f64);
-        self.outcome.gone += usize::from(!is_found);
-        if parcel.kind == ParcelKind::Dead || is_ahead() {
-            self.earlier.not_due += 1;
-            self.earlier.not_due_and_found += usize::from(is_found);
-        }
+    fn note_gone(&mut self, parcel: &Parcel) {
+        let is_ahead = parcel.score.parse().is_ok_and(|time: f64| time > clock::now() as f64);
+        self.outcome.gone += 1;
+        self.lacks_one_not_due |= parcel.kind == ParcelKind::Dead || is_ahead;
     }
 
     async fn flush(&mut self) -> Result<()> {

@@ -27,11 +27,14 @@ const OVERTAKEN: MoveStep = MoveStep { moved: 0, conflicts: 0, is_drained: false
 #[must_use = "a move does nothing unless its steps are taken"]
 pub struct Move {
     source: Store,
+    /// With its prefix.
+    source_name: String,
     target: Store,
     destination: Destination,
     packing: Packing,
     min_replicas: Option<usize>,
     follows: bool,
+    redirects: bool,
     /// The series in which this mover has last seen source and target agree.
     series: Option<String>,
     /// A time, and how many values of that series had arrived by then.
@@ -44,7 +47,7 @@ pub struct Move {
 pub struct MoveStep {
     /// How many values have reached the target.
     pub moved: usize,
-    /// How many of those were dropped there, because a value has been offered to the target under the
+    /// How many of those were dropped there, because the target has a value from elsewhere under the
     /// same key. After a lost reply this can be too low.
     pub conflicts: usize,
     /// Whether the source was left with no value but those that living consumers hold.
@@ -57,8 +60,8 @@ impl Inspector {
     /// is drained or, to follow its producers, for ever.
     ///
     /// Values keep their bytes, deadlines, tickets, keys and attempts. A value that a worker holds
-    /// stays until it fails or its lease ends. A keyed value replaces one that a move has brought
-    /// under its key, but not one that was offered to the target. A target with no values gets those of
+    /// stays until it fails or its lease ends. A keyed value replaces one that came from a queue
+    /// of the same name under its key, but no other. A target with no values gets those of
     /// the source's settings that it lacks, except [`OrderList::Drop`](crate::OrderList::Drop).
     ///
     /// # Errors
@@ -106,19 +109,23 @@ impl Inspector {
         let needs_copies = source.freight.address().await? != receiver.freight.address().await?;
         Ok(Move {
             source,
+            source_name: self.catalog.full_name(queue)?,
             target: receiver,
             destination,
             packing: Packing::new(needs_copies),
             min_replicas: None,
             follows: false,
+            redirects: false,
             series: None,
             checkpoint: None,
         })
     }
 
-    /// Gives up an unfinished move whose target is gone. It returns to `queue` the batch in its outbox,
-    /// in one step that a full Redis runs too, and counts it. If the target has the batch too, its
-    /// values arrive twice. Stop the move first.
+    /// Gives up an unfinished move, and leaves to its target what has arrived there. It returns to
+    /// `queue` the batch in its outbox, in one step that a full Redis runs too, and counts it. If the
+    /// target has the batch too, its values arrive twice. Stop the move first.
+    ///
+    /// This deletes the source's copies. If the target is lost, use [`Move::redirect`] instead.
     ///
     /// # Errors
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
@@ -146,6 +153,13 @@ impl Move {
     /// if the target has a replica online, and otherwise none.
     pub fn min_replicas(mut self, replicas: usize) -> Self {
         self.min_replicas = Some(replicas);
+        self
+    }
+
+    /// Sets whether to take over an unfinished move whose target is lost. This target then gets all
+    /// that was sent there, so values that consumers got there arrive twice. Default: false.
+    pub fn redirect(mut self, redirect: bool) -> Self {
+        self.redirects = redirect;
         self
     }
 
@@ -223,7 +237,7 @@ impl Move {
         if !label.agrees_with(mark.as_ref()) {
             return self.mend(&label, mark).await.map(drop);
         }
-        if self.source.outbox.end_series(&label).await? {
+        if self.source.outbox.end_series(&label, &self.destination).await? {
             self.series = None;
             if self.end_mark(&label.series).await?.map_or(0, |mark| mark.count) < label.next {
                 return Err(lost("the target has lost values of this move just as it ended"));
@@ -248,18 +262,27 @@ impl Move {
     /// The label of the unfinished move to this target, or else of a new one.
     async fn open_label(&mut self) -> Result<Option<Label>> {
         let label = self.read_label().await?;
-        if label.is_open && self.is_target_of(&label).await? {
+        if label.is_open && (self.redirects || self.is_target_of(&label).await?) {
             return Ok(Some(label));
         } else if label.is_open && label.next > 0 {
             return Err(Error::invalid(format_args!(
-                "a move to {} is unfinished: run that move again or, if its target is gone, abandon it",
+                "a move to {} is unfinished: run that move again; or pass --redirect if that queue \
+                 is lost, or --abandon to leave there what has arrived",
                 label.target.words
             )));
-        } else if !label.series.is_empty() {
-            // Its mover may have been killed between the two sides.
-            self.end_mark(&label.series).await?;
         }
+        // The last mover may have been killed between the two sides.
+        let mark =
+            if label.series.is_empty() { None } else { self.end_mark(&label.series).await? };
         self.source.outbox.open_series(&label, &self.destination).await?;
+        let had_this_target = |words: &String| mark.is_some() || *words == self.destination.words;
+        let missing = label.next.saturating_sub(mark.as_ref().map_or(0, |mark| mark.count));
+        if missing > 0 && label.ended_at.as_ref().is_some_and(had_this_target) {
+            return Err(lost(format_args!(
+                "the target has no record of {missing} values of the last move, which a restart may \
+                 have lost, and the source has no copy; run the same move again for the others"
+            )));
+        }
         let label = self.source.outbox.label().await?;
         Ok(Some(label).filter(|label| label.is_open && label.target == self.destination))
     }
@@ -328,7 +351,7 @@ impl Move {
         to: &Mark,
         parcels: &[Parcel],
     ) -> Result<Option<usize>> {
-        let sender = Sender::Move { min_replicas: self.min_replicas };
+        let sender = Sender::Move { source: &self.source_name, min_replicas: self.min_replicas };
         let consignment = Consignment { series, sender, from, to, parcels };
         Ok(match self.target.freight.unpack(consignment).await? {
             Unpacked::Stored { conflicts, .. } => Some(conflicts),

@@ -2,6 +2,7 @@
 //!
 //! A value loses its id when it becomes ready, so then only its bytes are left to go by.
 
+use std::collections::{HashMap, VecDeque};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
@@ -14,21 +15,27 @@ use crate::store::{Parcel, ParcelKind, Store, entry};
 /// The lowest bit of a hash, which is set once a value of the file has been taken for it.
 const MATCHED: u64 = 1;
 
-/// The queue's values, at eight bytes each, and sixteen for a job.
+/// The queue's values, at eight bytes each, and more for a job or a keyed value.
 #[derive(Default)]
 pub(super) struct Present {
     hasher: RandomState,
     /// Sorted.
     hashes: Vec<u64>,
+    /// For the bytes of each job, the file's values that have been matched by those bytes. The file
+    /// has its jobs last, and one of them may turn out to be that job.
+    matched_with_jobs: HashMap<u64, VecDeque<Parcel>>,
 }
 
 /// How a value of the file was found in the queue.
-#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Match {
     /// By its id or its key.
     Same,
+    /// By its id, as a job that had been taken for this earlier value, which the queue so lacks.
+    SameInPlaceOf(Parcel),
     /// By its bytes alone, so it may be another value.
     Equal,
+    /// Its key has another value.
+    Conflict,
 }
 
 impl Present {
@@ -40,7 +47,11 @@ impl Present {
                 // No value becomes pending again, so a pending one is known by its id or not at all.
                 let bytes =
                     present.by_bytes(&parcel).filter(|_| parcel.kind != ParcelKind::Pending);
-                present.hashes.extend(present.by_id(&parcel).into_iter().chain(bytes));
+                let hashes = [present.by_id(&parcel), present.by_key(&parcel), bytes];
+                present.hashes.extend(hashes.into_iter().flatten());
+                if let Some(bytes) = bytes.filter(|_| parcel.kind != ParcelKind::Ready) {
+                    present.matched_with_jobs.entry(bytes).or_default();
+                }
             }
         }
         present.hashes.sort_unstable();
@@ -52,13 +63,25 @@ impl Present {
         if self.hashes.is_empty() {
             return None;
         }
+        let bytes = self.by_bytes(parcel);
         if self.take(self.by_id(parcel)) {
-            if parcel.kind != ParcelKind::Pending {
-                self.take(self.by_bytes(parcel));
-            }
-            return Some(Match::Same);
+            let is_free = parcel.kind == ParcelKind::Pending || self.take(bytes);
+            let earlier =
+                bytes.filter(|_| !is_free).and_then(|it| self.matched_with_jobs.get_mut(&it));
+            return Some(
+                earlier.and_then(VecDeque::pop_front).map_or(Match::Same, Match::SameInPlaceOf),
+            );
         }
-        self.take(self.by_bytes(parcel)).then_some(Match::Equal)
+        if self.take(self.by_key(parcel)) {
+            return Some(Match::Conflict);
+        }
+        if !self.take(bytes) {
+            return None;
+        }
+        if let Some(matched) = bytes.and_then(|bytes| self.matched_with_jobs.get_mut(&bytes)) {
+            matched.push_back(parcel.clone());
+        }
+        Some(Match::Equal)
     }
 
     fn take(&mut self, hash: Option<u64>) -> bool {
@@ -72,9 +95,14 @@ impl Present {
     fn by_id(&self, parcel: &Parcel) -> Option<u64> {
         match parcel.kind {
             ParcelKind::Ready => None,
-            _ if !parcel.name.is_empty() => Some(self.hash(&parcel.name, &[])),
+            ParcelKind::Retry | ParcelKind::Dead => Some(self.hash(&parcel.name, &[])),
             _ => Some(self.hash(&entry::lasting_id(&parcel.body), parcel.payload())),
         }
+    }
+
+    fn by_key(&self, parcel: &Parcel) -> Option<u64> {
+        let is_keyed = parcel.kind == ParcelKind::Pending && !parcel.name.is_empty();
+        is_keyed.then(|| self.hash(&parcel.name, &[]))
     }
 
     fn by_bytes(&self, parcel: &Parcel) -> Option<u64> {

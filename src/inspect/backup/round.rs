@@ -41,9 +41,15 @@ impl Round {
         is_queue_empty: bool,
     ) -> Self {
         let is_again = asked == Some(IfEqual::Skip);
-        // `again` starts over, unless it is the repeat of itself or the answer to a round that has failed.
+        // `again` starts over, unless it is the repeat of itself, or the answer to a round that has failed
+        // and whose queue has not been emptied since.
+        let goes_on_with = |if_equal| match if_equal {
+            IfEqual::Skip => true,
+            IfEqual::Fail => !is_queue_empty,
+            IfEqual::Add => false,
+        };
         let open = mark.as_ref().and_then(open_round);
-        let open = open.filter(|(if_equal, _)| !is_again || *if_equal != IfEqual::Add);
+        let open = open.filter(|(if_equal, _)| !is_again || goes_on_with(*if_equal));
         let starts_over = is_again && open.is_none();
         let unasked = if is_queue_empty { IfEqual::Add } else { IfEqual::Fail };
         Self {
@@ -96,7 +102,7 @@ impl Round {
         Ok(0)
     }
 
-    /// Checks that Redis still has all, and lets the mark expire.
+    /// Checks that Redis still has all, and ends the round.
     pub(super) async fn end(&mut self, store: &Store) -> Result<()> {
         loop {
             match self.send(store, Mark::ended(self.count(), &self.id), &[]).await? {

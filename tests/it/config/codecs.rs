@@ -71,6 +71,15 @@ fn a_wrapper_whose_inner_codec_changed_needs_the_version() {
 }
 
 #[test]
+fn lz4_is_a_frame_in_redisson_3_24() {
+    let folder = Folder::new();
+    let file = with_codec(&folder, "!<org.redisson.codec.LZ4CodecV2> {}");
+    for (version, expected) in [("3.24.3", "lz4-frame+kryo5"), ("3.25", "lz4+kryo5")] {
+        assert_eq!(name(&file.clone().redisson_version(version)).as_deref(), Some(expected));
+    }
+}
+
+#[test]
 fn a_codec_that_we_cannot_match_never_becomes_kryo() {
     let folder = Folder::new();
     for (codec, word) in [

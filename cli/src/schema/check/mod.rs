@@ -22,7 +22,7 @@ const MAX_FILE: u64 = 64 << 20;
 
 fn read(path: &Path) -> Result<Outline> {
     let bytes = read_limited(fs::File::open(path)?, MAX_FILE)?;
-    let text = String::from_utf8(bytes).context("it is not UTF-8 text")?;
+    let text = crate::text::decode(&bytes)?;
     text.parse::<Schema>()?;
     Ok(Outline::new(&text))
 }

@@ -39,7 +39,7 @@ pub enum Json {
 
 fn words(text: &str) -> Vec<String> {
     let mut words = Vec::new();
-    let mut rest = text.trim_start_matches('\u{feff}').trim_start();
+    let mut rest = text.trim_start();
     while !rest.is_empty() {
         let mut strings = serde_json::Deserializer::from_str(rest).into_iter::<serde_json::Value>();
         let length = if rest.starts_with("//") || rest.starts_with('#') {

@@ -24,7 +24,7 @@ use crate::support::*;
 
 const SCHEMA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/java_objects/order.schema");
 
-struct Dashboard {
+pub struct Dashboard {
     port: u16,
     /// From the printed link. Empty if the dashboard has a password.
     token: String,
@@ -39,7 +39,7 @@ struct Form {
 }
 
 impl Dashboard {
-    async fn start(site: &Site, options: &str) -> Self {
+    pub async fn start(site: &Site, options: &str) -> Self {
         Self::spawn(command(site, format!("dashboard --listen 0 {options}").trim())).await
     }
 
@@ -77,7 +77,7 @@ impl Dashboard {
         basic_login(&self.token)
     }
 
-    async fn get(&self, path: &str) -> Page {
+    pub async fn get(&self, path: &str) -> Page {
         let path = path.split('#').next().unwrap();
         let request = format!("GET {path} HTTP/1.0\r\nHost: localhost\r\n{}\r\n\r\n", self.login());
         http::send(self.port, &request).await.unwrap()

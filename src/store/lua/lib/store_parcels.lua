@@ -2,20 +2,20 @@
 -- Needs need.lua, pending.lua, locate.lua, unlist.lua, room.lua, retries.lua and parcel.lua.
 
 -- Stands for a keyed entry in the set of those that moves have stored.
-local function fingerprint(entry)
-  return string.sub(redis.sha1hex(entry), 1, 16)
+local function fingerprint(source, entry)
+  return string.sub(redis.sha1hex(source .. entry), 1, 16)
 end
 
--- Whether a move has stored `entry` with this deadline. If so, what a move brings next under its key
--- was offered later.
-local function came_by_move(moved, entry, score)
-  return moved and redis.call('ZSCORE', KEYS[moved], fingerprint(entry)) == score
+-- Whether a move from the queue `source` has stored `entry` with this deadline. If so, what it brings
+-- next under that key was offered later.
+local function came_by_move(moved, source, entry, score)
+  return moved and redis.call('ZSCORE', KEYS[moved], fingerprint(source, entry)) == score
 end
 
 -- Stores the parcels in `parts`, from the position `from` on. Call `check_types` and make the script's
--- first write before. A key that is taken keeps its value, unless KEYS[moved] says that a move has stored that.
+-- first write before. A key that is taken keeps its value, unless KEYS[moved] says that it came from `source` too.
 -- Returns how many parcels were added, and how many were not because their key has another value.
-local function store_parcels(parts, from, now, channel, moved)
+local function store_parcels(parts, from, now, channel, moved, source)
   local keep, previous, room = keeps_order(), earliest(), read_room()
   need(1, 'RPUSH')
   need(2, 'ZADD', 'ZREM', 'ZCOUNT', 'ZRANGE', 'ZSCORE', 'ZREMRANGEBYRANK')
@@ -31,7 +31,7 @@ local function store_parcels(parts, from, now, channel, moved)
     if digest ~= '' then
       old, old_score = locate('', digest)
     end
-    if old and not came_by_move(moved, old, old_score) then
+    if old and not came_by_move(moved, source, old, old_score) then
       local is_same = old == entry and tonumber(old_score) == tonumber(score)
       conflicts = conflicts + (is_same and 0 or 1)
       return
@@ -45,7 +45,7 @@ local function store_parcels(parts, from, now, channel, moved)
       return
     end
     if old and old ~= entry then
-      local old_print = fingerprint(old)
+      local old_print = fingerprint(source, old)
       redis.call('ZREM', KEYS[2], old)
       redis.call('ZREM', KEYS[moved], old_print)
       replaced[#replaced + 1], typical = old, tonumber(old_score)
@@ -53,7 +53,7 @@ local function store_parcels(parts, from, now, channel, moved)
     if digest ~= '' then
       redis.call('ZADD', KEYS[5], score, digest)
       if moved then
-        redis.call('ZADD', KEYS[moved], score, fingerprint(entry))
+        redis.call('ZADD', KEYS[moved], score, fingerprint(source, entry))
       end
     end
   end
