@@ -130,6 +130,11 @@ impl Link {
         self.0.driver.close();
     }
 
+    /// Has the socket, when it closes, wait a moment for the server to read what was sent.
+    pub(super) fn note_last_commands(&self) {
+        self.0.traffic.note_last_commands();
+    }
+
     /// Writes the commands that have been sent, without waiting for the socket's task to get a turn.
     pub(super) fn write_now(&self) {
         self.0.driver.write_now();

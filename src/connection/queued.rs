@@ -27,6 +27,11 @@ impl Queued {
         self
     }
 
+    /// For a runtime that is shutting down, in which no reply can be awaited.
+    pub(crate) fn write_before_exit(self) {
+        self.link.iter().for_each(Link::note_last_commands);
+    }
+
     /// Also writes what has been queued on its socket since.
     pub(super) fn write(&mut self) {
         if let Some(link) = self.link.take() {

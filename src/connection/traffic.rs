@@ -1,9 +1,15 @@
 //! Notes when bytes last moved on a socket, so that a timeout measures silence and not the length
 //! of a reply.
 
-use std::io;
+use std::io::{self, Read};
+use std::net::Shutdown;
+#[cfg(unix)]
+use std::os::fd::AsFd as AsSocket;
+#[cfg(windows)]
+use std::os::windows::io::AsSocket;
 use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
@@ -39,11 +45,21 @@ impl Patience {
 
 /// When the other side last showed that it is there.
 #[derive(Clone)]
-pub(super) struct Traffic(Arc<Mutex<Instant>>);
+pub(super) struct Traffic(Arc<Shared>);
+
+struct Shared {
+    last: Mutex<Instant>,
+    has_last_commands: AtomicBool,
+}
 
 impl Traffic {
     pub(super) fn last(&self) -> Instant {
-        *self.0.lock()
+        *self.0.last.lock()
+    }
+
+    /// The program is ending, and has sent commands whose replies nobody will read.
+    pub(super) fn note_last_commands(&self) {
+        self.0.has_last_commands.store(true, Ordering::Relaxed);
     }
 
     /// Ends when `patience` has run out.
@@ -58,25 +74,51 @@ impl Traffic {
     }
 
     fn note(&self) {
-        *self.0.lock() = Instant::now();
+        *self.0.last.lock() = Instant::now();
     }
 }
 
 /// A socket that reports to a [`Traffic`].
-pub(super) struct Watched<S> {
+pub(super) struct Watched<S: AsSocket> {
     socket: S,
     traffic: Traffic,
     was_full: bool,
 }
 
-impl<S> Watched<S> {
+impl<S: AsSocket> Watched<S> {
     pub(super) fn new(socket: S) -> (Self, Traffic) {
-        let traffic = Traffic(Arc::new(Mutex::new(Instant::now())));
+        let last = Mutex::new(Instant::now());
+        let traffic = Traffic(Arc::new(Shared { last, has_last_commands: AtomicBool::new(false) }));
         (Self { socket, traffic: traffic.clone(), was_full: false }, traffic)
+    }
+
+    /// Blocks until the server has read all and hung up, for about [`GRACE`] at most.
+    fn wait_for_hang_up(&self) -> io::Result<()> {
+        let (socket, started) = (socket2::SockRef::from(&self.socket), std::time::Instant::now());
+        socket.shutdown(Shutdown::Write)?;
+        socket.set_nonblocking(false)?;
+        socket.set_read_timeout(Some(GRACE))?;
+        while started.elapsed() < GRACE {
+            match (&*socket).read(&mut [0; 4096]) {
+                Ok(0) => break,
+                Err(error) if error.kind() != io::ErrorKind::Interrupted => return Err(error),
+                _ => {}
+            }
+        }
+        Ok(())
     }
 }
 
-impl<S: AsyncRead + Unpin> AsyncRead for Watched<S> {
+impl<S: AsSocket> Drop for Watched<S> {
+    /// Redis drops the commands that it has not read as soon as a reply meets a closed socket.
+    fn drop(&mut self) {
+        if self.traffic.0.has_last_commands.load(Ordering::Relaxed) {
+            let _ = self.wait_for_hang_up();
+        }
+    }
+}
+
+impl<S: AsSocket + AsyncRead + Unpin> AsyncRead for Watched<S> {
     fn poll_read(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -91,7 +133,7 @@ impl<S: AsyncRead + Unpin> AsyncRead for Watched<S> {
     }
 }
 
-impl<S: AsyncWrite + Unpin> AsyncWrite for Watched<S> {
+impl<S: AsSocket + AsyncWrite + Unpin> AsyncWrite for Watched<S> {
     fn poll_write(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,

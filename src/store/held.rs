@@ -153,9 +153,8 @@ impl Held {
     /// Like [`try_to_close`](Self::try_to_close), for a runtime that is shutting down: the command is
     /// written at once, and nothing waits for its reply.
     pub(crate) fn close_at_exit(&self, list: &HeldList) {
-        drop(
-            self.0.connection.enqueue(&self.request_to_close(list, Closing::InDoubt).with_source()),
-        );
+        let request = self.request_to_close(list, Closing::InDoubt).with_source();
+        self.0.connection.enqueue(&request).0.write_before_exit();
     }
 
     /// The lists that have leases within `scope`, the one that was leased first in front.
