@@ -25,6 +25,18 @@ local function nearer_head(deadline)
   return gap('0') * 4 < gap('-1')
 end
 
+-- Whether the list very likely starts with just these members, so that no large stranger is among them.
+-- Equal deadlines can stand in another order there.
+local function are_first(members)
+  local last = redis.call('LINDEX', KEYS[3], #members - 1)
+  for i = #members, math.max(1, #members - 7), -1 do
+    if members[i] == last then
+      return true
+    end
+  end
+  return false
+end
+
 -- `members` are distinct, and some may be missing from the list. `deadline` is typical of them.
 -- Returns how many elements were read in vain: the price of a pass, which a larger batch would share.
 local function unlist(members, deadline)
@@ -45,6 +57,7 @@ local function unlist(members, deadline)
 
   local low, high, prefix, head_marks, tail_marks = 0, length, 0, 0, 0
   local width, at_head, surplus_cost = 1, true, 0
+  local is_in_order = left > SHORT_LIST and are_first(members)
   while left > 0 and low < high do
     local in_prefix = prefix == low
     -- Other elements may be far larger than the members, which shows only once one is read.
@@ -78,6 +91,7 @@ local function unlist(members, deadline)
     local fitting = math.floor(1048576 * count / (bytes + 1))
     -- The next elements may be large, so a window grows only with the pass, of whose cost it is a part.
     local widest = math.min(1000, math.max(8, math.floor((low + length - high) / 512)))
+    widest = is_in_order and prefix == low and 1000 or widest
     width = math.max(1, math.min(width * (in_prefix and 4 or 2), widest, fitting))
     surplus_cost = math.max(0, surplus_cost + (bytes - count * size) * 0.0015)
   end
