@@ -86,7 +86,7 @@ async fn examine_servers(app: &App) {
     while views.changed().await.is_ok() {
         let started = Instant::now();
         let findings = app.inspector.diagnose(&[""; 0]).await;
-        let lasts = 3 * (SERVER_EXAM_INTERVAL + started.elapsed());
+        let lasts = EXAM_INTERVAL + started.elapsed();
         app.board.known().servers = Some(Exam::new(started, lasts, findings));
         sleep(SERVER_EXAM_INTERVAL).await;
     }
