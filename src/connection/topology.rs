@@ -96,6 +96,10 @@ impl Topology {
         all
     }
 
+    pub(crate) fn master_of(&self, slot: u16) -> Option<Master> {
+        Some(Master { address: self.owner(slot)?.to_string(), slot })
+    }
+
     /// Whether two slots have the same master.
     pub(crate) fn are_together(&self, one: u16, other: u16) -> bool {
         let masters = self.masters.borrow();

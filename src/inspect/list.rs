@@ -12,7 +12,7 @@ use super::inspector::Inspector;
 use super::selector::Selector;
 use crate::job_id::JobId;
 use crate::store::entry::Row;
-use crate::store::{BATCH_VALUES, HeldList, JobRecord, JobRow, JobSet, LeaseScope, Shelf, Store};
+use crate::store::{BATCH_VALUES, JobRecord, JobRow, JobSet, Shelf, Store};
 use crate::{Error, ErrorKind, Result, Ticket, clock};
 
 /// Which of a queue's values [`Inspector::list`] lists.
@@ -183,18 +183,9 @@ impl Listing {
 
     /// Lists instead the values that takes have popped and not yet returned.
     pub(super) fn of_takers(mut self) -> Self {
-        let start = (Arc::clone(&self.store), None::<std::vec::IntoIter<HeldList>>);
-        let steps = stream::try_unfold(start, async |(store, lists)| {
-            let mut lists = match lists {
-                Some(lists) => lists,
-                None => store.held.lists_within(LeaseScope::All).await?.into_iter(),
-            };
-            let Some(list) = lists.next() else { return Ok(None) };
-            let held = |payload| Item { payload, is_held: true, ..Item::default() };
-            let items = store.held.values(&list).await?.into_iter().map(held).collect();
-            Ok(Some((items, (store, Some(lists)))))
-        });
-        self.steps = Some(steps.boxed());
+        let held = |payload| Item { payload, is_held: true, ..Item::default() };
+        let items = move |payloads: Vec<_>| payloads.into_iter().map(held).collect();
+        self.steps = Some(self.store.held.pages().map_ok(items).boxed());
         self
     }
 

@@ -22,10 +22,8 @@ impl Inspector {
     /// # Ok(()) }
     /// ```
     pub fn master_of(&self, queue: &str) -> Option<String> {
-        let (slot, topology) =
-            (self.catalog.open(queue).ok()?.slot(), &self.catalog.connection.topology);
-        let master = topology.masters().into_iter().find(|it| topology.are_together(it.slot, slot));
-        master.map(|master| master.address)
+        let slot = self.catalog.open(queue).ok()?.slot();
+        Some(self.catalog.connection.topology.master_of(slot)?.address)
     }
 }
 

@@ -186,9 +186,9 @@ impl Freight {
 
     async fn master(&self) -> Result<Master> {
         let connection = &self.0.connection;
-        let mut masters = connection.masters().await?.into_iter();
-        let owner = masters.find(|it| connection.topology.are_together(it.slot, self.0.keys.slot));
-        owner.ok_or_else(|| {
+        // This waits until they have been found.
+        connection.masters().await?;
+        connection.topology.master_of(self.0.keys.slot).ok_or_else(|| {
             Error::new(ErrorKind::Unavailable, "no Cluster node serves the queue's slot")
         })
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::try_join_all;
+use futures::{Stream, StreamExt, TryStreamExt, stream};
 use tokio::time::Instant;
 
 use super::end::End;
@@ -194,8 +195,22 @@ impl Held {
         Ok(HeldCount { values: sizes.iter().sum(), abandoned: expired.map(|(size, _)| size).sum() })
     }
 
+    /// The values of each list that has a lease when the first is read.
+    pub(crate) fn pages(&self) -> impl Stream<Item = Result<Vec<Vec<u8>>>> + Send + use<> {
+        let this = Self(Arc::clone(&self.0));
+        let start = async move {
+            let lists = this.lists_within(LeaseScope::All).await?;
+            let read = move |list| {
+                let this = Self(Arc::clone(&this.0));
+                async move { this.values(&list).await }
+            };
+            Ok::<_, crate::Error>(stream::iter(lists).then(read))
+        };
+        stream::once(start).try_flatten()
+    }
+
     /// The values in `list`, which has one batch at most.
-    pub(crate) async fn values(&self, list: &HeldList) -> Result<Vec<Vec<u8>>> {
+    async fn values(&self, list: &HeldList) -> Result<Vec<Vec<u8>>> {
         let mark = sha1_smol::Sha1::from(&list.key).digest().to_string();
         let mut elements: Vec<Vec<u8>> =
             self.read(self.0.query("LRANGE", &list.key).arg(0).arg(-1)).await?;

@@ -7,7 +7,7 @@ use futures::stream::{self, BoxStream};
 use futures::{Stream, StreamExt, TryStreamExt};
 
 use crate::store::entry::Row;
-use crate::store::{BATCH_VALUES, Counts, JobRow, JobSet, LeaseScope, Parcel, ParcelKind, Store};
+use crate::store::{BATCH_VALUES, Counts, JobRow, JobSet, Parcel, ParcelKind, Store};
 use crate::{Error, ErrorKind, Result};
 
 pub(super) type Steps = BoxStream<'static, Result<Vec<Parcel>>>;
@@ -45,18 +45,10 @@ pub(super) fn parcels(store: &Arc<Store>) -> Steps {
     let junk = store.pending.junk().map_ok(move |rows| {
         rows.into_iter().map(|row| of_row(ParcelKind::Junk, row, Vec::new())).collect()
     });
-    let holding = Arc::clone(store);
-    let held = stream::once(async move {
-        let lists = stream::iter(holding.held.lists_within(LeaseScope::All).await?);
-        Ok::<_, Error>(lists.then(move |list| {
-            let store = Arc::clone(&holding);
-            async move { store.held.values(&list).await }
-        }))
-    });
     let states = [
         bounded(store, |it| it.pending, pending),
         bounded(store, |it| it.ready, store.ready.pages(BATCH_VALUES).map_ok(plain)),
-        held.try_flatten().map_ok(plain).boxed(),
+        store.held.pages().map_ok(plain).boxed(),
         bounded(store, |it| it.inbox, store.jobs.inbox_pages(BATCH_VALUES).map_ok(plain)),
         bounded(store, |it| it.due, jobs(JobSet::Due, ParcelKind::Retry)),
         bounded(store, |it| it.dead, jobs(JobSet::Dead, ParcelKind::Dead)),
