@@ -157,6 +157,9 @@ impl Dialer {
             };
             let tenure = Tenure { demoted: demoted.clone(), renew_at: grant.renew_at };
             let outcome = open(grant.login.clone(), tenure).await;
+            if outcome.is_ok() {
+                grant.mark_accepted();
+            }
             if !outcome.as_ref().is_err_and(Failure::is_denied) {
                 break outcome;
             }

@@ -30,6 +30,13 @@ impl Grant {
             answer.mark_refused();
         }
     }
+
+    /// Takes back an earlier refusal, so that the next socket does not depend on the provider.
+    pub(super) fn mark_accepted(&self) {
+        if let Some(answer) = &self.answer {
+            answer.mark_accepted();
+        }
+    }
 }
 
 /// Hands out logins, from the settings or from their provider.

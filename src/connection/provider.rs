@@ -55,6 +55,10 @@ impl Answer {
         self.is_refused.store(true, Ordering::Relaxed);
     }
 
+    pub(super) fn mark_accepted(&self) {
+        self.is_refused.store(false, Ordering::Relaxed);
+    }
+
     /// How long a socket that logs in now may stay. None is for ever.
     pub(super) fn tenure(&self) -> Option<Duration> {
         let left = self.credentials.time_left()?;
@@ -80,9 +84,10 @@ impl Provider {
         Self { function: Arc::new(move || provide().map(as_text).boxed()), state: Arc::default() }
     }
 
-    /// The last answer, unless it was refused or is due to be replaced.
+    /// The last answer, unless it was refused, is due to be replaced, or a later call has failed.
     pub(super) fn current(&self) -> Option<Arc<Answer>> {
-        let last = self.state.lock().last_answer.clone();
+        let state = self.state.lock();
+        let last = state.last_answer.clone().filter(|_| state.last_failure.is_none());
         last.filter(|last| !last.is_refused() && last.lasts_over(last.margin))
     }
 

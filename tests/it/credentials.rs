@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use redisson_queue::{Client, ClientBuilder, Credentials, ErrorKind};
 
-use crate::support::deployments::sentinel_for;
+use crate::support::deployments::{joined, sentinel_for};
 use crate::support::*;
 
 fn with_password(builder: ClientBuilder, password: &Arc<Mutex<Option<String>>>) -> ClientBuilder {
@@ -203,4 +203,51 @@ async fn every_call_without_a_timeout_waits_for_a_password_that_works() {
     let receiver = queue.receiver();
     let (received, taken, ()) = tokio::join!(soon(receiver.receive()), soon(topic.take()), mend);
     assert_eq!([received.unwrap().value(), &taken.unwrap()], ["a", "b"]);
+}
+
+#[tokio::test]
+async fn one_sentinel_with_another_password_does_not_have_the_provider_asked_again() {
+    let site = Site::passive().await;
+    let sentinels = ["secret", "other"]
+        .map(|password| sentinel_for(site.server.port(), 2, &format!("requirepass {password}")));
+    let (builder, asked) = slow(&site, |_| NOW, HOUR);
+    let url = format!("redis+sentinel://app:@{}/main", joined(&sentinels));
+    let (_client, queue) = open(builder.url(url)).await;
+
+    let url = sentinels[1].url().replace("//", "//:other@");
+    let mut admin = redis::Client::open(url).unwrap().get_connection().unwrap();
+    let mut sockets = || {
+        let info: redis::InfoDict = redis::cmd("INFO").query(&mut admin).unwrap();
+        info.get::<usize>("total_connections_received").unwrap()
+    };
+    let before = sockets();
+    until(async || sockets() > before + 6).await;
+    queue.put(&s("a")).await.unwrap();
+    assert_eq!(asked.load(SeqCst), 1);
+}
+
+#[tokio::test]
+async fn a_password_that_works_again_serves_while_the_provider_hangs() {
+    let site = Site::passive().await;
+    site.exec("ACL SETUSER app on >secret ~* allchannels +@all");
+    let [fails, hangs] = [(); 2].map(|()| Arc::new(AtomicBool::new(false)));
+    let switches = [Arc::clone(&fails), Arc::clone(&hangs)];
+    let builder = site.builder().username("app").credentials_provider(move || {
+        let [fails, hangs] = switches.each_ref().map(|switch| switch.load(SeqCst));
+        async move {
+            tokio::time::sleep(if hangs { HOUR } else { NOW }).await;
+            if fails { Err("the vault is sealed") } else { Ok(Credentials::new("secret")) }
+        }
+    });
+    let (client, queue) = open(builder.retry_timeout(HOUR)).await;
+    fails.store(true, SeqCst);
+    site.exec("ACL SETUSER app off");
+    site.exec("CLIENT KILL USER app");
+    until(async || client.health().await.problems.concat().contains("authentication failed")).await;
+    site.exec("ACL SETUSER app on");
+    queue.put(&s("a")).await.unwrap();
+
+    hangs.store(true, SeqCst);
+    site.exec("CLIENT KILL USER app");
+    assert_eq!(soon(queue.len()).await.unwrap(), 1);
 }

@@ -17,8 +17,9 @@ use super::{KeptLinks, combine};
 use crate::connection::dialer::Dialer;
 use crate::connection::fault::Fault;
 use crate::connection::link::Link;
+use crate::connection::provider::Provider;
 use crate::connection::race::{HEDGE, first_success};
-use crate::connection::settings::{Address, Login};
+use crate::connection::settings::{Address, Login, Settings};
 use crate::connection::traffic::Patience;
 use crate::{Error, ErrorKind, Result};
 
@@ -94,11 +95,25 @@ impl Sentinels {
     async fn poll(&mut self, everyone: bool) -> Result<()> {
         let with_peers = self.dialer.settings.discover_sentinels
             && self.peers_listed.is_none_or(|at| at.elapsed() > PEERS_INTERVAL);
-        let asks: Vec<_> = self.known.iter().map(|it| self.ask(&it.address, with_peers)).collect();
-        let answers = match everyone {
-            true => all_prompt_answers(asks).await,
-            false => first_success(asks).await.map(|answer| vec![answer]),
+        let ask_all = || async {
+            let asks: Vec<_> =
+                self.known.iter().map(|it| self.ask(&it.address, with_peers)).collect();
+            match everyone {
+                true => all_prompt_answers(asks).await,
+                false => first_success(asks).await.map(|answer| vec![answer]),
+            }
         };
+        let Settings { credentials, sentinel_login, .. } = &self.dialer.settings;
+        let provider = credentials.as_ref().filter(|_| sentinel_login.password.is_none());
+        let reused = provider.and_then(Provider::current);
+        let mut answers = ask_all().await;
+        // One Sentinel may just have another password. Ours is in doubt only if none lets us in.
+        if let (Err(errors), Some(reused)) = (&answers, reused)
+            && errors.iter().any(|error| error.kind() == ErrorKind::Denied)
+        {
+            reused.mark_refused();
+            answers = ask_all().await;
+        }
         let answers = answers.map_err(|errors| match combine(errors) {
             error if error.kind() == ErrorKind::Unavailable => {
                 error.explained("no Sentinel answers")
@@ -187,36 +202,19 @@ impl Sentinels {
             Err(error) if error.kind() == ErrorKind::Denied => error,
             outcome => return outcome,
         };
-        if own.password.is_some() {
-            return self.try_logins(sentinel, [Login::default()]).await.unwrap_or(Err(refusal));
-        }
-        for _ in 0..2 {
-            let grant = self.dialer.grant().await?;
-            let logins = [grant.login.clone(), Login { username: None, ..grant.login.clone() }];
-            if let Some(outcome) = self.try_logins(sentinel, logins).await {
-                return outcome;
-            }
-            grant.mark_refused();
-            if !grant.is_reused {
-                break;
-            }
-        }
-        Err(refusal)
-    }
-
-    /// None if all of them are refused.
-    async fn try_logins<const N: usize>(
-        &self,
-        sentinel: &Address,
-        logins: [Login; N],
-    ) -> Option<Result<Link>> {
+        let logins = if own.password.is_some() {
+            vec![Login::default()]
+        } else {
+            let login = self.dialer.grant().await?.login;
+            vec![login.clone(), Login { username: None, ..login }]
+        };
         for login in logins {
             match self.try_login(sentinel, &login).await {
                 Err(error) if error.kind() == ErrorKind::Denied => {}
-                outcome => return Some(outcome),
+                outcome => return outcome,
             }
         }
-        None
+        Err(refusal)
     }
 
     /// A default user may get in, and yet not be allowed to ask.
