@@ -99,6 +99,11 @@ impl FileCodec {
             .bare_uuids(self.bare_uuids)
     }
 
+    /// Whether to name it is the same as to name none.
+    pub(super) fn is_default(&self) -> bool {
+        *self == Self::new(WireFormat::Kryo5.into(), None)
+    }
+
     fn new(name: CodecName, redisson: Option<Version>) -> Self {
         let is_jackson = matches!(name.format(), Some(WireFormat::Jackson | WireFormat::Jackson3));
         let bare_uuids = is_jackson && redisson.is_some_and(|version| version < Version(4, 2, 0));

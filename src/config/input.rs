@@ -6,6 +6,7 @@ use super::document;
 use super::files::Place;
 use super::jar::Jar;
 use super::placeholder::Variables;
+use super::spring::{FILE, INLINE};
 use super::version::Versions;
 
 #[derive(Clone)]
@@ -39,9 +40,19 @@ impl<'a> Input<'a> {
         self.service_dir.as_deref().unwrap_or(assumed)
     }
 
+    /// The profile whose file the caller has named, if any.
+    pub fn own_profile(&self) -> Option<String> {
+        self.stem().strip_prefix("application-").filter(|_| self.jar.is_none()).map(str::to_owned)
+    }
+
+    /// A service's own names, such as `redisson.config`, often end as the starter's do. So names of
+    /// either kind match only from their start, and others in any part.
     pub fn ignores(&self, name: &str) -> bool {
         let key = format!(".{}.", document::key(name));
-        self.ignored.iter().any(|ignored| key.contains(&format!(".{ignored}.")))
+        self.ignored.iter().any(|ignored| {
+            let from_start = ignored.contains("redisson") || [INLINE, FILE].contains(&name);
+            key.find(&format!(".{ignored}.")).is_some_and(|at| at == 0 || !from_start)
+        })
     }
 
     /// Where a Java resource is, or none if it is neither a local file nor in the jar.

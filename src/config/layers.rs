@@ -36,10 +36,17 @@ const MAX_PROFILES: usize = 64;
 const TOO_MANY_PROFILES: &str = "comes to over 64 profiles";
 const MAX_DOCUMENTS: usize = 1000;
 
-/// The active documents, weakest first, and the files that were read.
-pub(super) fn load(input: &Input) -> Result<(Vec<Document>, Vec<PathBuf>)> {
+/// What a loading has come across, even if it then fails.
+#[derive(Default)]
+pub(super) struct Seen {
+    pub files: BTreeSet<PathBuf>,
+    pub profiles: Vec<String>,
+}
+
+/// The active documents, weakest first.
+pub(super) fn load(input: &Input, seen: &mut Seen) -> Result<Vec<Document>> {
     unread::refuse_import_variable(input)?;
-    let unconditional = Stack::build(input, None)?.layers;
+    let unconditional = Stack::build(input, None, &mut seen.files)?.layers;
     let view = View::spring(input, &unconditional);
     // A platform that a file chooses counts for the documents before that one too.
     if input.variables.relaxed(CHOSEN_PLATFORM).is_none()
@@ -47,7 +54,7 @@ pub(super) fn load(input: &Input) -> Result<(Vec<Document>, Vec<PathBuf>)> {
     {
         let mut input = input.clone();
         input.variables.set(CHOSEN_PLATFORM.into(), platform);
-        return load(&input);
+        return load(&input, seen);
     }
     let has_switch = |boot| (Version(2, 4, 0)..Version(3, 0, 0)).contains(&boot);
     if input.versions.boot.is_none_or(has_switch) && view.flag(LEGACY)? == Some(true) {
@@ -68,16 +75,16 @@ pub(super) fn load(input: &Input) -> Result<(Vec<Document>, Vec<PathBuf>)> {
         wanted.push("default".to_owned());
     }
 
-    let mut active = Vec::new();
+    let active = &mut seen.profiles;
     loop {
-        activate(view, wanted, &mut active)?;
-        let stack = Stack::build(input, Some(&active))?;
+        activate(view, wanted, active)?;
+        let stack = Stack::build(input, Some(active), &mut seen.files)?;
         // Before Boot 2.4, a profile's own documents could include further profiles.
         wanted = included(input, &stack.layers)?;
         wanted.retain(|name| !active.contains(name));
         if wanted.is_empty() {
             stack.refuse_unknown_profiles(view)?;
-            return Ok((stack.layers, stack.read.into_iter().collect()));
+            return Ok(stack.layers);
         }
     }
 }
@@ -146,22 +153,33 @@ struct Stack<'a> {
 }
 
 impl<'a> Stack<'a> {
-    fn build(input: &'a Input<'a>, active: Option<&'a [String]>) -> Result<Self> {
-        let (layers, read, imported, known) = Default::default();
+    fn build(
+        input: &'a Input<'a>,
+        active: Option<&'a [String]>,
+        seen: &mut BTreeSet<PathBuf>,
+    ) -> Result<Self> {
+        let (layers, read, imported) = Default::default();
+        let known = input.own_profile().into_iter().collect();
         let mut stack = Self { input, active, layers, read, imported, known };
-        for group in locations::groups(input)? {
+        let outcome = stack.add_all();
+        seen.append(&mut stack.read);
+        outcome.map(|()| stack)
+    }
+
+    fn add_all(&mut self) -> Result<()> {
+        for group in locations::groups(self.input)? {
             for base in &group {
                 for place in base.files.iter().filter(|it| !base.is_optional || it.is_file()) {
-                    stack.add(place)?;
+                    self.add(place)?;
                 }
             }
             // In a group, any profile's file is stronger than any base file, be that an import.
-            stack.add_profiles(&group)?;
-            while let Some(base) = stack.imported.pop_front() {
-                stack.add_profiles(&[base])?;
+            self.add_profiles(&group)?;
+            while let Some(base) = self.imported.pop_front() {
+                self.add_profiles(&[base])?;
             }
         }
-        Ok(stack)
+        Ok(())
     }
 
     fn add_profiles(&mut self, bases: &[Base<'a>]) -> Result<()> {

@@ -80,10 +80,11 @@ impl LoadedConfig {
         self.jar.as_deref()
     }
 
-    /// Whether both lead to the same keys, and the same bytes in them.
+    /// Whether both lead to the same keys, and the same bytes in them. Timeouts change neither.
     pub(super) fn agrees_with(&self, other: &Result<Self>) -> bool {
         let Ok(other) = other else { return false };
-        self.settings == other.settings
+        let Settings { connect_timeout, response_timeout, .. } = self.settings;
+        self.settings == Settings { connect_timeout, response_timeout, ..other.settings.clone() }
             && self.prefix.text == other.prefix.text
             && self.codec.as_ref().ok() == other.codec.as_ref().ok()
     }

@@ -162,7 +162,8 @@ impl ConfigFile {
     /// Reads the file as if it lacked `setting`, such as `nameMapper` or `spring.config.import`.
     ///
     /// Use this when [`load`](Self::load) refuses a setting, and then get the setting's effect from
-    /// the [`ClientBuilder`]. A part of a dotted name stands for every setting that has that part.
+    /// the [`ClientBuilder`]. A part of a dotted name stands for every setting that has that part,
+    /// but a name with `redisson` in it, or one of the starter's, must be given from its start.
     ///
     /// # Examples
     /// ```

@@ -4,11 +4,12 @@
 
 use super::document;
 use super::files::Place;
+use super::loaded::LoadedConfig;
 use super::redisson;
 use super::servers::{Servers, same_place};
 use super::spring::{FILE, INLINE};
 use super::view::{View, ignoring};
-use crate::connection::{Address, Settings};
+use crate::connection::Address;
 use crate::{Error, Result};
 
 /// What such code mostly calls Redisson's file.
@@ -17,22 +18,27 @@ const KEY_PREFIX: &str = "redisson.key-prefix";
 const TENANTS: &str = "tenant.enable";
 const DEFAULT_TENANT: &str = "000000";
 
-/// Refuses a second block of Redisson's settings, unless it leads where `ours` do.
-pub(super) fn refuse_other_places(view: View, ours: &Settings) -> Result<()> {
+/// Refuses a second block of Redisson's settings, unless it leads where `ours` does.
+pub(super) fn refuse_other_places(view: View, ours: &LoadedConfig) -> Result<()> {
     let starters = [INLINE, FILE].map(document::key);
     for value in view.written() {
         let (name, key) = (&value.name, document::key(&value.name));
+        if starters.contains(&key) || key.starts_with("logging.") {
+            continue;
+        }
         let is_redissons = key.contains("redisson") || redisson::names_mode(&value.text);
         // A value that cannot be read is not known to agree.
-        if is_redissons && !starters.contains(&key) && !agrees(view, name, ours).unwrap_or(false) {
-            return Err(other_place(view.place_and_name(name), name));
+        if is_redissons && !agrees(view, name, ours).unwrap_or(false) {
+            let list = name.strip_suffix(']').and_then(|item| item.rsplit_once('['));
+            let list = list.filter(|(_, index)| is_index(index)).map(|(list, _)| list);
+            return Err(other_place(view.place_and_name(name), list.unwrap_or(name)));
         }
     }
     Ok(())
 }
 
 /// The same for a file of Redisson's on the class path, where no setting names one.
-pub(super) fn refuse_unnamed_file(view: View, ours: &Settings) -> Result<()> {
+pub(super) fn refuse_unnamed_file(view: View, ours: &LoadedConfig) -> Result<()> {
     for name in USUAL_FILES.into_iter().filter(|name| !view.input.ignores(name)) {
         let place = view.locate(name, &format!("classpath:{name}"))?;
         if place.is_file() && !file_agrees(view, &place, ours).unwrap_or(false) {
@@ -44,44 +50,70 @@ pub(super) fn refuse_unnamed_file(view: View, ours: &Settings) -> Result<()> {
 
 fn other_place(source: String, name: &str) -> Error {
     Error::invalid(format_args!(
-        "{source} may name another server or database, and only the service's own code can read it. \
-         If it does, use `--url` in place of the file; if not, skip it with {}",
+        "{source} may mean another server, database, prefix or codec, and only the service's own \
+         code can read it. If it does, use `--url`, `--prefix` and `--codec` in place of the file; \
+         if not, skip it with {}",
         ignoring(name)
     ))
 }
 
+fn is_index(part: &str) -> bool {
+    part.parse::<usize>().is_ok()
+}
+
 /// True also for a setting that names no place.
-fn agrees(view: View, name: &str, ours: &Settings) -> Result<bool> {
+fn agrees(view: View, name: &str, ours: &LoadedConfig) -> Result<bool> {
     let Some(text) = view.raw(name)? else { return Ok(true) };
     let text = text.trim();
     if redisson::names_mode(text) {
-        return Ok(same_place(&redisson::read(view.input, name, text)?.settings, ours));
+        return block_agrees(view, name, text, ours);
     }
+    let (key, settings) = (document::key(name), &ours.settings);
     let has_address = |wanted: &dyn Fn(&str, u16) -> bool| {
-        ours.addresses
-            .iter()
-            .any(|it| matches!(it, Address::Tcp(host, port) if wanted(host, *port)))
+        let mut addresses = settings.addresses.iter();
+        addresses.any(|it| matches!(it, Address::Tcp(host, port) if wanted(host, *port)))
     };
-    let key = document::key(name);
-    let is_index = |part: &&str| part.parse::<usize>().is_ok();
+    // A server without a database means database 0. One that is written is compared in its turn.
+    let has_database = |in_address| match in_address {
+        0 => settings.database == 0 || has_database_beside(view, &key),
+        _ => settings.database == in_address,
+    };
     Ok(match key.rsplit('.').find(|part| !is_index(part)).unwrap_or_default() {
         "config" | "file" => file_agrees(view, &view.locate(name, text)?, ours)?,
-        "database" | "db" => text.parse() == Ok(ours.database),
-        "host" => has_address(&|host, _| host == text),
+        "prefix" if key.contains("namemapper") => text == ours.prefix.text,
+        "database" | "db" => text.parse() == Ok(settings.database),
+        "host" => has_address(&|host, _| host == text) && has_database(0),
         "port" => has_address(&|_, port| text.parse() == Ok(port)),
-        "mastername" => ours.master_name.as_deref() == Some(text),
+        "mastername" => settings.master_name.as_deref() == Some(text),
         last if ["address", "addresses", "url", "nodes"].iter().any(|end| last.ends_with(end)) => {
             let mut servers = Servers::default();
             servers.add_addresses(view, name, &view.list(name)?)?;
-            servers.addresses.iter().all(|address| ours.addresses.contains(address))
-                && [0, ours.database].contains(&servers.database)
+            servers.addresses.iter().all(|address| settings.addresses.contains(address))
+                && has_database(servers.database)
         }
         _ => true,
     })
 }
 
-fn file_agrees(view: View, place: &Place, ours: &Settings) -> Result<bool> {
-    Ok(same_place(&redisson::read(view.input, &place.to_string(), &place.text()?)?.settings, ours))
+/// Whether the block that holds `key` names a database, on that level or above it.
+fn has_database_beside(view: View, key: &str) -> bool {
+    let parents = key.match_indices('.').filter_map(|(at, _)| key.get(..at));
+    parents.filter(|parent| parent.contains("redisson")).any(|parent| {
+        ["database", "db"].iter().any(|it| view.is_written(&format!("{parent}.{it}")))
+    })
+}
+
+fn file_agrees(view: View, place: &Place, ours: &LoadedConfig) -> Result<bool> {
+    block_agrees(view, &place.to_string(), &place.text()?, ours)
+}
+
+fn block_agrees(view: View, origin: &str, text: &str, ours: &LoadedConfig) -> Result<bool> {
+    let theirs = redisson::read(view.input, origin, text)?;
+    let codec = |config: &LoadedConfig| Some(config.codec().ok()?.filter(|it| !it.is_default()));
+    // Where our codec is an error, the caller has to choose one anyway.
+    Ok(same_place(&theirs.settings, &ours.settings)
+        && theirs.prefix.text == ours.prefix.text
+        && (ours.codec.is_err() || codec(&theirs) == codec(ours)))
 }
 
 /// Refuses the settings from which RuoYi-Vue-Plus makes a prefix for every key.

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use super::document::Document;
+use super::files::Place;
 use super::input::Input;
-use super::layers::{self, ACTIVE, IMPORT};
+use super::layers::{self, ACTIVE, Seen};
 use super::loaded::LoadedConfig;
 use super::starter::{BOOT_2, BOOT_3, GIVE_VERSION, Properties, Rules};
 use super::version::Version;
@@ -33,7 +34,8 @@ const CONNECTION_KEYS: [&str; 9] = [
 
 pub(super) fn read(input: &Input) -> Result<LoadedConfig> {
     let reading = Reading::of(input);
-    let config = reading.config.clone()?;
+    let config = reading.config.clone();
+    let config = config.map_err(|error| unread::suggest_service_dir(error, input, &reading))?;
     unread::refuse_all(input, &config, &reading)?;
     Ok(config)
 }
@@ -41,8 +43,7 @@ pub(super) fn read(input: &Input) -> Result<LoadedConfig> {
 /// What the sources that we follow say.
 pub(super) struct Reading {
     pub config: Result<LoadedConfig>,
-    pub has_imports: bool,
-    files: Vec<PathBuf>,
+    pub seen: Seen,
 }
 
 impl Reading {
@@ -51,19 +52,19 @@ impl Reading {
         if !input.profiles.is_empty() {
             input.variables.set(ACTIVE.into(), input.profiles.join(","));
         }
-        match layers::load(&input) {
-            Ok((layers, files)) => Self {
-                config: from_layers(&input, &layers),
-                has_imports: View::spring(&input, &layers).has(IMPORT),
-                files,
-            },
-            Err(error) => Self { config: Err(error), has_imports: false, files: Vec::new() },
-        }
+        let mut seen = Seen::default();
+        let config = layers::load(&input, &mut seen).and_then(|layers| {
+            let view = View::spring(&input, &layers);
+            let named = [INLINE, FILE].map(|name| input.locate(view.raw(name).ok()??.trim()));
+            seen.files.extend(named.iter().flatten().map(Place::identity));
+            from_layers(&input, &layers)
+        });
+        Self { config, seen }
     }
 
-    /// A file that was read here, and not in `other`.
+    /// A file that was found here, and not in `other`.
     pub fn first_file_beyond(&self, other: &Self) -> Option<&PathBuf> {
-        self.files.iter().find(|file| !other.files.contains(file))
+        self.seen.files.iter().find(|file| !other.seen.files.contains(*file) && file.is_file())
     }
 }
 
@@ -73,12 +74,13 @@ fn from_layers(input: &Input, layers: &[Document]) -> Result<LoadedConfig> {
         Some(config) => config,
         None => {
             let settings = own_properties(view)?;
-            own_keys::refuse_unnamed_file(view, &settings)?;
             let (prefix, codec) = (Prefix::default(), codec::default(view));
-            LoadedConfig { settings, prefix, codec, warnings: Vec::new(), jar: None }
+            let config = LoadedConfig { settings, prefix, codec, warnings: Vec::new(), jar: None };
+            own_keys::refuse_unnamed_file(view, &config)?;
+            config
         }
     };
-    own_keys::refuse_other_places(view, &config.settings)?;
+    own_keys::refuse_other_places(view, &config)?;
     own_keys::refuse_prefix(view)?;
     if let Err(doubt) = codec::refuse_own_keys(view) {
         config.codec = Err(doubt);

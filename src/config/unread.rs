@@ -3,13 +3,15 @@
 //! Most are tried: the files are read once more as if that source counted, and must lead to the same
 //! place. So a source that has nothing to do with Redis is no obstacle.
 
-use std::path::Path;
+use std::iter::once;
+use std::path::{Path, PathBuf};
 
 use super::files::{EXTENSIONS, Place};
 use super::input::Input;
-use super::layers::IMPORT;
+use super::layers::{ACTIVE, IMPORT};
 use super::loaded::LoadedConfig;
 use super::locations::LOCATION;
+use super::placeholder::variable_name;
 use super::spring::Reading;
 use super::view::ignoring;
 use super::yaml;
@@ -20,6 +22,7 @@ const JAVA_OPTIONS: [&str; 5] =
     ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "JAVA_OPTS", "CATALINA_OPTS", "_JAVA_OPTIONS"];
 const IMPORT_VARIABLE: &str = "SPRING_CONFIG_IMPORT";
 const JSON_VARIABLE: &str = "SPRING_APPLICATION_JSON";
+const SERVICE_DIR: &str = "`--service-dir` (`ConfigFile::service_dir`)";
 
 /// Where a servlet container finds init parameters and JNDI entries.
 const SERVLET_FILES: [&str; 2] = ["WEB-INF/web.xml", "META-INF/context.xml"];
@@ -38,8 +41,6 @@ pub(super) fn refusal(source: impl std::fmt::Display, name: &str) -> Error {
 
 /// `reading` is that of `input`, and `ours` is its config.
 pub(super) fn refuse_all(input: &Input, ours: &LoadedConfig, reading: &Reading) -> Result<()> {
-    refuse_javas_files(input)?;
-    refuse_other_service_dirs(input, ours, reading)?;
     let mut input = input.clone();
     if input.jar.is_none() && !input.ignores(LOCATION) {
         input = with_neighbours(input, ours, reading)?;
@@ -57,7 +58,9 @@ pub(super) fn refuse_all(input: &Input, ours: &LoadedConfig, reading: &Reading) 
             return Err(refusal(format_args!("the variable {JSON_VARIABLE}"), JSON_VARIABLE));
         }
     }
-    Ok(())
+    let widest = Reading::of(&input);
+    refuse_javas_files(&input, &widest.seen.profiles)?;
+    refuse_other_service_dirs(&input, ours, &widest)
 }
 
 pub(super) fn refuse_import_variable(input: &Input) -> Result<()> {
@@ -77,22 +80,45 @@ pub(super) fn with_java_options<'a>(
 ) -> Result<Input<'a>> {
     for variable in JAVA_OPTIONS {
         let options = input.variables.relaxed(variable).filter(|_| !input.ignores(variable));
-        let options = options.unwrap_or_default().replace(['"', '\''], "");
-        let words = options.split_whitespace();
-        let names_file =
-            |word: &str| word.starts_with('@') || word.starts_with("-XX:VMOptionsFile");
+        let words = words(&options.unwrap_or_default());
         let properties: Vec<_> =
-            words.clone().filter_map(|word| word.strip_prefix("-D")?.split_once('=')).collect();
+            words.iter().filter_map(|word| word.strip_prefix("-D")?.split_once('=')).collect();
         for &(name, value) in &properties {
             input.variables.set(name.into(), value.into());
         }
-        if words.clone().any(names_file)
-            || !(properties.is_empty() || ours.agrees_with(&read(&input)))
-        {
-            return Err(refusal(format_args!("the variable {variable}"), variable));
+        let sets =
+            |wanted| properties.iter().any(|it| variable_name(it.0) == variable_name(wanted));
+        let names_file =
+            |word: &String| word.starts_with('@') || word.starts_with("-XX:VMOptionsFile");
+        let source = format!("the variable {variable}");
+        // Which of the JSON's quotes reach Spring depends on the script that starts Java.
+        if words.iter().any(names_file) || sets(JSON_VARIABLE) {
+            return Err(refusal(source, variable));
+        }
+        if !(properties.is_empty() || ours.agrees_with(&read(&input))) {
+            let error = refusal(source, variable);
+            if sets(ACTIVE) && input.profiles.is_empty() {
+                let cure =
+                    "or pass the profiles that it names to `--profile` (`ConfigFile::profile`)";
+                return Err(Error::invalid(format_args!("{error}; {cure}")));
+            }
+            return Err(error);
         }
     }
     Ok(input)
+}
+
+/// Splits options as the JVM does: quotes keep spaces, and unlike in a shell nothing is an escape.
+fn words(options: &str) -> Vec<String> {
+    const QUOTES: [char; 2] = ['"', '\''];
+    let mut open = None;
+    let ends_word = |c: char| {
+        if QUOTES.contains(&c) && open.is_none_or(|quote| quote == c) {
+            open = open.xor(Some(c));
+        }
+        open.is_none() && c.is_whitespace()
+    };
+    options.split(ends_word).map(|word| word.replace(QUOTES, "")).collect()
 }
 
 /// Makes a plain file one of all that Spring would find, provided that they still give `ours`.
@@ -101,16 +127,19 @@ fn with_neighbours<'a>(
     ours: &LoadedConfig,
     reading: &Reading,
 ) -> Result<Input<'a>> {
-    let stem = input.stem();
-    input.profiles.extend(stem.strip_prefix("application-").map(str::to_owned));
     input.reads_neighbours = true;
-    let theirs = Reading::of(&input);
+    let mut theirs = Reading::of(&input);
+    // To name a profile's file chooses that profile, unless the service has it among its own.
+    if let Some(profile) = input.own_profile().filter(|it| !theirs.seen.profiles.contains(it)) {
+        input.profiles.push(profile);
+        theirs = Reading::of(&input);
+    }
     if ours.agrees_with(&theirs.config) {
         return Ok(input);
     }
     let why = match (&theirs.config, theirs.first_file_beyond(reading)) {
+        (Err(error), _) => error.to_string(),
         (_, Some(file)) => format!("{} counts too, and changes the settings", file.display()),
-        (Err(error), None) => error.to_string(),
         (Ok(_), None) => "its variables SPRING_CONFIG_* lead to other settings".to_owned(),
     };
     Err(Error::invalid(format_args!(
@@ -121,41 +150,64 @@ fn with_neighbours<'a>(
     )))
 }
 
+fn absolute(folder: &Path) -> Option<PathBuf> {
+    folder.join(".").canonicalize().ok()
+}
+
 /// Spring finds files by its working directory, which may be ours, the file's or one above that.
-fn refuse_other_service_dirs(input: &Input, ours: &LoadedConfig, reading: &Reading) -> Result<()> {
-    if input.service_dir.is_some() || (input.jar.is_none() && !reading.has_imports) {
-        return Ok(());
-    }
-    let absolute = |path: &Path| path.join(".").canonicalize().ok();
+/// This is `input` in each of them but the assumed one.
+fn in_other_service_dirs<'a>(input: &Input<'a>) -> Vec<Input<'a>> {
     let (assumed, here) = (absolute(input.start()), absolute(Path::new("")));
     let folder = absolute(input.folder());
     let others = here.as_deref().into_iter().chain(folder.iter().flat_map(|it| it.ancestors()));
-    for other in others.filter(|other| Some(*other) != assumed.as_deref()) {
-        let theirs = Reading::of(&Input { service_dir: Some(other.into()), ..input.clone() });
+    others
+        .filter(|other| input.service_dir.is_none() && Some(*other) != assumed.as_deref())
+        .map(|other| Input { service_dir: Some(other.into()), ..input.clone() })
+        .collect()
+}
+
+fn refuse_other_service_dirs(input: &Input, ours: &LoadedConfig, reading: &Reading) -> Result<()> {
+    let here = absolute(Path::new(""));
+    for other in in_other_service_dirs(input) {
+        let theirs = Reading::of(&other);
         let is_plausible = theirs.first_file_beyond(reading).is_some()
-            || (Some(other) == here.as_deref() && theirs.config.is_ok());
+            || (other.service_dir == here && theirs.config.is_ok());
         if is_plausible && !ours.agrees_with(&theirs.config) {
             return Err(Error::invalid(format_args!(
                 "{} gives other settings to a service that runs in {} than to one that runs in {}; \
-                 say where it runs with `--service-dir` (`ConfigFile::service_dir`)",
+                 say where it runs with {SERVICE_DIR}",
                 input.path.display(),
-                assumed.as_deref().unwrap_or(input.start()).display(),
-                other.display()
+                absolute(input.start()).as_deref().unwrap_or(input.start()).display(),
+                other.start().display()
             )));
         }
     }
     Ok(())
 }
 
+/// Adds to the error of `reading` a directory that has files which it lacked.
+pub(super) fn suggest_service_dir(error: Error, input: &Input, reading: &Reading) -> Error {
+    let has_more = |other: &Input| Reading::of(other).first_file_beyond(reading).is_some();
+    let Some(other) = in_other_service_dirs(input).into_iter().find(has_more) else { return error };
+    Error::invalid(format_args!(
+        "{error}. If the service runs in {}, which has more of its files, say so with {SERVICE_DIR}",
+        other.start().display()
+    ))
+}
+
 /// Files that we cannot even try.
-fn refuse_javas_files(input: &Input) -> Result<()> {
+fn refuse_javas_files(input: &Input, profiles: &[String]) -> Result<()> {
     let in_each_format = |stem: &str| EXTENSIONS.map(|extension| format!("{stem}.{extension}"));
     let named = Place::on_disk(input.path).identity();
+    let inputs = [vec![input.clone()], in_other_service_dirs(input)].concat();
     // Spring Cloud's bootstrap file is there to name a config server.
     let bootstrap = ["classpath:/", "classpath:/config/", "file:./", "file:./config/"]
         .into_iter()
         .flat_map(|folder| in_each_format(&format!("{folder}bootstrap")))
-        .filter_map(|resource| input.locate(&resource))
+        .flat_map(|resource| inputs.iter().filter_map(move |input| input.locate(&resource)))
+        .flat_map(|base| {
+            once(base.clone()).chain(profiles.iter().map(move |profile| base.of_profile(profile)))
+        })
         .filter(|place| place.is_file() && place.identity() != named);
 
     let mut others = Vec::new();

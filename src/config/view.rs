@@ -68,6 +68,11 @@ impl<'a> View<'a> {
             && (self.variable(name).is_some() || self.layers.iter().any(is_set))
     }
 
+    /// Whether a file has it, be it ignored or not.
+    pub fn is_written(&self, name: &str) -> bool {
+        self.layers.iter().any(|layer| layer.get(name).is_some())
+    }
+
     /// Whether a file has settings below it, be they ignored or not.
     pub fn is_nested(&self, name: &str) -> bool {
         self.layers.iter().any(|layer| layer.below(name).next().is_some())

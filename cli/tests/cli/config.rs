@@ -98,3 +98,23 @@ async fn the_environment_is_read_as_spring_reads_it() {
     offer("spring_data_redis_url", &service.url()).await.ok();
     assert!(site.lasting_keys().is_empty() && has_pending(&service, "q").await);
 }
+
+#[tokio::test]
+async fn redissons_file_in_the_current_directory_is_not_taken_for_the_services() {
+    let site = Site::passive().await;
+    let [service, here] = [1, 0].map(|database| {
+        let folder = tempfile::tempdir().unwrap();
+        let text =
+            format!("singleServerConfig: {{address: '{}', database: {database}}}", site.url());
+        std::fs::write(folder.path().join("redisson.yml"), text).unwrap();
+        folder
+    });
+    let config = option(service.path(), "spring.redis.redisson.file=file:redisson.yml");
+    let offer = async |folder| {
+        let mut offer = command(&site, &format!("{config} offer q order-17 --delay 1h"));
+        finish(offer.current_dir(folder).spawn().unwrap()).await
+    };
+    offer(&here).await.fails(1, "--service-dir");
+    offer(&service).await.ok();
+    assert!(!has_pending(&site, "q").await);
+}

@@ -81,3 +81,71 @@ fn a_file_without_known_settings_suggests_the_url_and_not_a_second_profile() {
         assert!(message.contains("--url") && !message.contains("--profile"), "{message}");
     }
 }
+
+const SERVER: &str = "singleServerConfig: {address: 'redis://h:1'}";
+const OWN: &str = "spring.data.redis: {host: h, port: 1}";
+
+#[test]
+fn to_ignore_a_second_block_keeps_the_starters() {
+    let folder = Folder::new();
+    let other = SERVER.replace("h:1", "other:1");
+    folder.save("starter.yml", SERVER);
+    folder.save("other.yml", &other);
+    for text in [
+        format!("spring.redis.redisson.config: |\n  {SERVER}\nredisson.config: |\n  {other}"),
+        format!("spring.redis.redisson.config: |\n  {SERVER}\nredisson: |\n  {other}"),
+        "spring.redis.redisson.file: starter.yml\nredisson.file: other.yml".to_owned(),
+    ] {
+        let file = folder.yaml(format!("spring.data.redis.host: unread\n{text}"));
+        assert_loads(&file.clone().ignore(cure(&file)), url("redis://h:1"));
+    }
+}
+
+#[test]
+fn a_second_block_with_another_prefix_or_codec_is_refused() {
+    let mapper = "nameMapper: !<org.redisson.config.PrefixNameMapper> {prefix: 'shop:'}";
+    for (more, is_refused) in [
+        (mapper, true),
+        ("codec: !<org.redisson.client.codec.StringCodec> {}", true),
+        ("codec: !<com.shop.Codec> {}", true),
+        ("codec: !<org.redisson.codec.Kryo5Codec> {}", false),
+    ] {
+        let (inline, unnamed) = (Folder::new(), Folder::new());
+        unnamed.save("redisson.yml", format!("{SERVER}\n{more}"));
+        let text = format!("{OWN}\nspring.redisson.config: |\n  {SERVER}\n  {more}");
+        for mut file in [inline.yaml(text), unnamed.yaml(OWN)] {
+            if is_refused {
+                assert_refused(&file, &["--prefix", "--codec"]);
+                file = file.clone().ignore(cure(&file));
+            }
+            assert_loads(&file, url("redis://h:1"));
+        }
+    }
+    assert_refused(&Folder::new().yaml(format!("{OWN}\nredisson.{mapper}")), &["--prefix"]);
+}
+
+#[test]
+fn a_second_block_that_names_a_server_and_no_database_means_database_0() {
+    let folder = Folder::new();
+    for block in [SERVER, "address: redis://h:1", "host: h"] {
+        let text = format!("{OWN}\nredisson.{block}");
+        assert_loads(&folder.yaml(&text), url("redis://h:1"));
+        let text = format!("{text}\nspring.data.redis.database: 3");
+        assert_refused(&folder.yaml(&text), &["`redisson.", "database"]);
+        assert_loads(&folder.yaml(text + "\nredisson.database: 3"), url("redis://h:1/3"));
+    }
+}
+
+#[test]
+fn a_log_level_is_no_second_block() {
+    let text = format!("{OWN}\nlogging.level.org.redisson.config: WARN");
+    assert_loads(&Folder::new().yaml(text), url("redis://h:1"));
+}
+
+#[test]
+fn a_list_of_other_servers_is_ignored_by_one_name() {
+    let folder = Folder::new();
+    let file = folder.yaml(format!("{OWN}\nredisson.nodeAddresses: ['a:1', 'b:2']"));
+    assert_eq!(cure(&file), "redisson.nodeAddresses");
+    assert_loads(&file.clone().ignore(cure(&file)), url("redis://h:1"));
+}

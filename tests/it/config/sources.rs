@@ -259,3 +259,103 @@ fn the_rules_from_before_boot_2_4_are_not_mixed_with_later_ones() {
     assert_refused(&legacy.clone().boot_version("2.7"), &["--boot-version 2.3"]);
     assert_loads(&legacy.boot_version("2.3"), url("redis://own"));
 }
+
+#[test]
+fn a_plain_file_is_refused_if_a_likely_working_directory_has_files_that_lead_elsewhere() {
+    for (named, other, text) in [
+        ("src/main/resources/application.yml", "config/application.yml", ELSEWHERE),
+        ("application.yml", "config/redis/application.yml", ELSEWHERE),
+        ("resources/application.yml", "application.yml", "spring.config.import: 'configserver:'"),
+    ] {
+        let folder = Folder::new();
+        let file = folder.write(named, OWN);
+        folder.save(other, "server.port: 81");
+        assert_loads(&file, url("redis://own"));
+        folder.save(other, text);
+        assert_refused(&file, &["--service-dir"]);
+        assert_loads(&file.service_dir(Folder::new().path("")), url("redis://own"));
+    }
+}
+
+#[test]
+fn an_error_that_a_working_directory_would_cure_says_so() {
+    for (text, name, content) in [
+        (
+            "spring.data.redis.host: ${RQ_HOST}\n\
+             spring.config.import: optional:file:.env[.properties]",
+            ".env",
+            "RQ_HOST=other",
+        ),
+        ("spring.redis.redisson.file: file:r.yml", "r.yml", "singleServerConfig.address: other"),
+    ] {
+        let folder = Folder::new();
+        folder.save(name, content);
+        let file = folder.yaml(text);
+        assert_refused(&file, &["application.yml, line 1", "--service-dir"]);
+        assert_loads(&file.service_dir(folder.path("")), url("redis://other"));
+    }
+}
+
+#[test]
+fn a_profiles_file_is_refused_if_another_active_profile_leads_elsewhere() {
+    let folder = Folder::new();
+    let file = folder.write("application-redis.yml", OWN);
+    folder.save("application-prod.yml", "spring.data.redis.database: 4");
+    for chosen in ["active: 'redis,prod'", "active: prod, include: redis"] {
+        folder.save("application.yml", format!("spring.profiles: {{{chosen}}}"));
+        assert_refused(&file, &["application-prod.yml", "--profile"]);
+    }
+    folder.save("application.yml", "spring.profiles.active: prod");
+    assert_loads(&file, url("redis://own"));
+}
+
+#[test]
+fn a_profiles_file_is_not_refused_over_a_timeout() {
+    let folder = Folder::new();
+    folder.save("application.yml", "spring.data.redis: {timeout: 10s, connect-timeout: 1s}");
+    assert_loads(&folder.write("application-prod.yml", OWN), url("redis://own"));
+}
+
+#[test]
+fn a_profiles_file_may_be_given_with_its_profile() {
+    let folder = Folder::new();
+    folder.save("application.yml", ELSEWHERE);
+    assert_loads(&folder.write("application-prod.yml", OWN).profile("prod"), url("redis://own"));
+}
+
+#[test]
+fn quotes_in_javas_options_hide_nothing() {
+    let folder = Folder::new();
+    folder.save("application-prod.yml", ELSEWHERE);
+    for options in [
+        r#"-Dspring.application.json={"spring.data.redis.database":2}"#,
+        r#"-Dspring.application.json='{"spring.data.redis.database": 2}'"#,
+        r#"-Dspring.profiles.active="eu, prod""#,
+    ] {
+        let file = folder.yaml(OWN).variable("JAVA_OPTS", options);
+        assert_refused(&file, &["JAVA_OPTS"]);
+        assert_loads(&file.clone().ignore(cure(&file)), url("redis://own"));
+    }
+}
+
+#[test]
+fn a_profile_in_javas_options_is_settled_by_choosing_it() {
+    let folder = Folder::new();
+    folder.save("application-prod.yml", ELSEWHERE);
+    let file = folder.yaml(OWN).variable("JAVA_OPTS", "-Dspring.profiles.active=prod");
+    assert_refused(&file, &["JAVA_OPTS", "--profile"]);
+    assert_loads(&file.profile("prod"), url("redis://other"));
+}
+
+#[test]
+fn the_bootstrap_file_of_an_active_profile_is_refused() {
+    for name in ["resources/bootstrap-prod.yml", "config/bootstrap-prod.yml"] {
+        let folder = Folder::new();
+        folder.save(name, "spring.cloud.nacos.config.server-addr: nacos");
+        let file = folder.write("resources/application.yml", OWN);
+        assert_loads(&file, url("redis://own"));
+        let file = file.variable("SPRING_PROFILES_ACTIVE", "prod");
+        assert_refused(&file, &[name]);
+        assert_loads(&file.clone().ignore(cure(&file)), url("redis://own"));
+    }
+}
