@@ -58,9 +58,9 @@ pub use self::queue::{
 };
 pub use self::rate::Rate;
 pub use self::sharded::ShardedQueue;
-pub use self::store::entry::MAX_VALUE_BYTES;
 pub use self::store::{IfPending, OrderList};
 pub use self::ticket::Ticket;
+pub use crate::store::entry::MAX_VALUE_BYTES;
 
 /// Property tests give the same cases on every run.
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! The codec that a file names.
 
-use super::document;
+use super::source::document;
 use super::version::Version;
 use super::view::View;
 use crate::codec::{AnyCodec, CodecName, WireFormat};

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::document;
-use super::files::Place;
-use super::jar::Jar;
-use super::placeholder::Variables;
+use super::source::document;
+use super::source::files::Place;
+use super::source::jar::Jar;
+use super::source::placeholder::Variables;
 use super::spring::{FILE, INLINE};
 use super::version::Versions;
 

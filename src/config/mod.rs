@@ -14,37 +14,28 @@
 
 mod certificates;
 mod codec;
-mod document;
-mod files;
 mod input;
-mod jar;
-mod layers;
 mod loaded;
-mod locations;
-mod own_keys;
-mod placeholder;
-mod profile;
-mod properties;
 mod redisson;
 mod servers;
+mod source;
 mod spring;
-mod starter;
 #[cfg(test)]
 mod tests;
-mod unread;
 mod version;
 mod view;
 mod warning;
-mod yaml;
 
 use std::path::PathBuf;
 
 pub use self::codec::FileCodec;
-use self::files::Place;
 use self::input::Input;
-use self::jar::Jar;
 pub use self::loaded::LoadedConfig;
-use self::placeholder::Variables;
+use self::source::files::Place;
+use self::source::jar::Jar;
+use self::source::placeholder::Variables;
+use self::source::{document, jar, yaml};
+use self::spring::unread;
 use self::version::{Version, Versions};
 pub use self::warning::{Warning, WarningKind};
 use crate::{ClientBuilder, Error, Result};

@@ -6,10 +6,12 @@ use std::fmt::Display;
 use std::str::FromStr;
 use std::time::Duration;
 
-use super::document::{self, Document, Value};
-use super::files::Place;
 use super::input::Input;
-use super::placeholder::{self, variable_name};
+use super::source::document;
+use super::source::document::{Document, Value};
+use super::source::files::Place;
+use super::source::placeholder;
+use super::source::placeholder::variable_name;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]

@@ -7,11 +7,11 @@ use redis::{RedisResult, Value};
 use tokio::time::{Instant, sleep};
 
 use super::fault::{self, Fault, Sign};
-use super::link::Link;
+use super::pool::sockets::Sockets;
 use super::request::Request;
 use super::settings::Settings;
-use super::sockets::Sockets;
-use super::traffic::{GRACE, Patience};
+use super::socket::link::Link;
+use super::socket::traffic::{GRACE, Patience};
 use crate::Error;
 
 /// A master that merely gave a slot away still answers what it was asked.

@@ -27,7 +27,7 @@ impl From<Fault> for Error {
 
 /// What a failure says of the socket and its server.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Sign {
+pub(crate) enum Sign {
     Nothing,
     /// The socket is closed or silent.
     Broken,

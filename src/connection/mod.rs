@@ -3,31 +3,20 @@
 //! The `redis` crate supplies the protocol. Its reconnecting and Cluster clients are not used: they
 //! send writes twice and miss failovers.
 
-mod credentials;
-mod deferred;
-mod dialer;
 mod discovery;
-mod driver;
 mod exchange;
 mod fault;
-mod idle;
-mod keyring;
-mod link;
-mod provider;
-mod queued;
-mod race;
+mod login;
+mod pool;
 mod replicas;
 mod reply;
 mod request;
-mod role;
 mod settings;
 mod slot;
-mod sockets;
+mod socket;
 mod subscriber;
 #[cfg(feature = "tls")]
 mod tls;
-mod topology;
-mod traffic;
 mod url;
 
 use std::collections::BTreeSet;
@@ -38,14 +27,15 @@ use redis::{FromRedisValue, Value};
 use tokio::task::unconstrained;
 use tokio::time::{Instant, sleep_until};
 
-pub use self::credentials::Credentials;
-pub(crate) use self::deferred::Deferred;
-use self::dialer::Dialer;
+pub(crate) use self::discovery::topology::Master;
+use self::discovery::topology::Topology;
 use self::exchange::Exchange;
 pub(crate) use self::fault::{Fault, Pauses};
-pub(crate) use self::link::Link;
-pub(crate) use self::provider::Provider;
-pub(crate) use self::queued::Queued;
+pub use self::login::credentials::Credentials;
+pub(crate) use self::login::provider::Provider;
+pub(crate) use self::pool::deferred::Deferred;
+pub(crate) use self::pool::queued::Queued;
+use self::pool::sockets::Sockets;
 use self::replicas::Replicas;
 pub(crate) use self::reply::parse;
 pub(crate) use self::request::{Request, Script};
@@ -53,16 +43,15 @@ pub(crate) use self::request::{Request, Script};
 pub(crate) use self::settings::Login;
 pub(crate) use self::settings::{Address, DEFAULT_PORT, SENTINEL_PORT, Settings};
 pub(crate) use self::slot::slot;
-use self::sockets::Sockets;
+use self::socket::dialer::Dialer;
+pub(crate) use self::socket::link::Link;
+pub(crate) use self::socket::traffic::GRACE;
 use self::subscriber::Subscriber;
 pub(crate) use self::subscriber::{Listener, Subscription};
 #[cfg(feature = "config")]
 pub(crate) use self::tls::Pem;
 #[cfg(feature = "tls")]
 pub use self::tls::{Tls, TlsVerification};
-pub(crate) use self::topology::Master;
-use self::topology::Topology;
-pub(crate) use self::traffic::GRACE;
 pub(crate) use self::url::apply_url;
 use crate::lifecycle::Lifecycle;
 use crate::{Error, ErrorKind, Result};

@@ -10,11 +10,11 @@ use tokio::time::Instant;
 
 use super::exchange::Exchange;
 use super::fault::Fault;
+use super::pool::sockets::Sockets;
 use super::reply::parse;
 use super::request::Request;
 use super::settings::Address;
-use super::sockets::Sockets;
-use super::traffic::GRACE;
+use super::socket::traffic::GRACE;
 use crate::{Error, ErrorKind};
 
 const REPLICA_WAIT: Duration = Duration::from_secs(1);

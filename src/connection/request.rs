@@ -6,7 +6,7 @@ use std::time::Duration;
 use redis::{Arg, Cmd, RedisResult, ToRedisArgs, Value};
 use tokio::time::Instant;
 
-use super::link::Link;
+use super::socket::link::Link;
 
 pub(crate) struct Script {
     name: &'static str,

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::provider::Provider;
+use super::login::provider::Provider;
 use crate::{Error, Result};
 
 pub(crate) const DEFAULT_PORT: u16 = 6379;

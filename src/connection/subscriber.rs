@@ -12,8 +12,8 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::fault::{self, Fault, Pauses};
+use super::pool::sockets::Sockets;
 use super::settings::Address;
-use super::sockets::Sockets;
 use crate::{Error, Result};
 
 pub(crate) trait Listener: Send + Sync {

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures::TryStreamExt;
 
+use super::doctor::layouts::Layouts;
 use super::inspector::Inspector;
-use super::layouts::Layouts;
-use super::list::State;
+use super::values::list::State;
 use crate::codec::{self, Codec, CodecError, Comparable};
 use crate::store::Pace;
 use crate::{Error, Result};

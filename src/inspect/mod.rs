@@ -12,51 +12,30 @@
 //! - A value is *in flight* while a [worker](crate::worker) holds it or it waits for a retry. A
 //!   *dead letter* is a value that workers have given up on.
 
+mod actions;
 mod adopt;
 mod backup;
-mod capacity;
 mod check;
-mod conditions;
-mod controls;
-mod cursor;
-mod dead_filter;
 mod discover;
 mod doctor;
-mod fields;
-mod find;
-mod finding;
 mod inspector;
-mod jobs;
-mod layouts;
-mod list;
-#[cfg(feature = "testing")]
-mod make_due;
-mod near_names;
-mod page;
-mod repair;
-mod retries;
-mod room;
-mod selection;
-mod selector;
-mod server;
 mod stats;
-mod steer;
-mod text_match;
+mod values;
 
+pub use self::actions::selection::{Action, Selection};
 pub use self::adopt::{Adoption, AdoptionPlan, ScoreUnit};
 pub use self::backup::{Export, Import, Imported, MAX_EXPORT_LINE_BYTES, Move, MoveStep};
 pub use self::check::{Check, Mismatch, Verdict};
-pub use self::cursor::Cursor;
-pub use self::dead_filter::DeadFilter;
-pub use self::find::{FoundIn, Hit, Search};
-pub use self::finding::{Finding, Problem, Severity};
+pub use self::doctor::finding::{Finding, Problem, Severity};
+pub use self::doctor::layouts::Layouts;
+pub use self::doctor::repair::Repairs;
 pub use self::inspector::Inspector;
-pub use self::layouts::Layouts;
-pub use self::list::{Item, Listing, State};
-pub use self::page::Page;
-pub use self::repair::Repairs;
-pub use self::selection::{Action, Selection};
-pub use self::selector::Selector;
 pub use self::stats::Stats;
 pub(crate) use self::stats::set_gauges;
+pub use self::values::cursor::Cursor;
+pub use self::values::dead_filter::DeadFilter;
+pub use self::values::find::{FoundIn, Hit, Search};
+pub use self::values::list::{Item, Listing, State};
+pub use self::values::page::Page;
+pub use self::values::selector::Selector;
 pub use crate::job_id::JobId;

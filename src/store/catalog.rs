@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::bound::Bound;
+use super::capacity::counters::Bound;
 use super::keys::Keys;
-use super::keyspace::Keyspace;
 use super::queue::Store;
-use super::receipt::ReceiptBook;
 use super::redis_clock::Readings;
+use super::requests::Keyspace;
 use super::spelling::Proof;
+use super::write::receipt::ReceiptBook;
 use crate::connection::Connection;
 use crate::{Error, Result};
 

@@ -1,6 +1,6 @@
 //! The name of every key, in one place.
 
-use super::end::End;
+use super::ready::end::End;
 use crate::connection::slot;
 use crate::{Error, Result};
 

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
 
-use super::keyspace::Keyspace;
-use super::scripts;
+use super::requests::Keyspace;
+use super::script;
 use crate::{Result, clock};
 
 /// Clocks that differ by no more than this count as agreeing.
@@ -146,7 +146,7 @@ impl RedisClock {
 
     async fn read(&self, since: tokio::time::Instant) -> Result<i64> {
         let connection = &self.0.connection;
-        let request = self.0.script(&scripts::READ_CLOCK, &[&self.0.keys.clock]).arg(clock::now());
+        let request = self.0.script(&script::READ_CLOCK, &[&self.0.keys.clock]).arg(clock::now());
         let request = request.repeatable().since(since);
         let attempt = |deadline| {
             let request = &request;

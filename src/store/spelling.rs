@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
-use super::keyspace::Keyspace;
-use super::scripts;
+use super::requests::Keyspace;
+use super::script;
 use crate::{Error, ErrorKind, Result};
 
 /// How long Redis remembers which spelling is in use. Whoever knows says it again every day.
@@ -89,7 +89,7 @@ impl Spelling {
         };
         let names = [&*keys.ready, braced, &keys.spelling.name, &keys.spelling.trial];
         let proof = loop {
-            let request = self.0.script(&scripts::PROVE_NAME, &names).arg(REMEMBERED_MILLIS);
+            let request = self.0.script(&script::PROVE_NAME, &names).arg(REMEMBERED_MILLIS);
             // A trial is ended even if the client is closing.
             match self.0.connection.call::<String>(request.arg(verb).repeatable()).await.as_deref()
             {

@@ -10,15 +10,15 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
-use super::format_notes::FormatNotes;
-use super::popper::Popper;
-use super::returner::Returner;
+use super::channel_wait::WaitingRooms;
+use super::format::format_notes::FormatNotes;
+use super::pop::popper::Popper;
+use super::pop::put_back::Returner;
 use super::transfer::{KeepRunning, Transfer};
 use super::undecodable::Undecodable;
-use super::waiting_room::WaitingRooms;
 use super::watchdog::Watchdog;
-use super::write_buffer::WriteBuffer;
-use super::writer::Writer;
+use super::write::write_buffer::WriteBuffer;
+use super::write::writer::Writer;
 use crate::Result;
 use crate::store::entry::Ids;
 use crate::store::{Bound, Catalog, End, Store};

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::lease::Lease;
+use super::settle::lease::Lease;
 use crate::job_id::JobId;
 use crate::store::Verdict;
 use crate::{Result, clock};

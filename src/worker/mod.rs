@@ -13,28 +13,17 @@
 //!
 //! Workers and receivers need Redis 6.2 or later.
 
-mod attendant;
-mod blocker;
-mod cadence;
 mod cancellation;
-mod claimer;
+mod claim;
 mod delivery;
 mod failure;
-mod handler;
-mod hub;
-mod intake;
 mod job;
-mod launch;
-mod lease;
-mod lookout;
-mod observation;
 mod receiver;
-mod retry_plan;
-mod runner;
-mod search;
-mod serve;
+mod run;
 mod settings;
-mod settler;
+mod settle;
+mod start;
+mod state;
 mod terms;
 
 pub use self::cancellation::Cancellation;

@@ -4,9 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::claim::intake::Intake;
+use super::claim::queue_picker::{Purpose, Search};
 use super::delivery::Delivery;
-use super::intake::Intake;
-use super::search::{Purpose, Search};
 use super::terms::Terms;
 use crate::queue::{BlockingQueue, BoundedQueue};
 use crate::{Error, Result};

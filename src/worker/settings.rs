@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use tracing::Span;
 
-use super::attendant::Rules;
-use super::handler::SpanHook;
 use super::receiver::Receiver;
-use super::retry_plan::RetryPlan;
+use super::run::handler::SpanHook;
+use super::run::job_task::Rules;
+use super::run::retry_plan::RetryPlan;
 use crate::queue::{BlockingQueue, BoundedQueue};
 use crate::{Error, Result};
 

@@ -3,6 +3,7 @@
 mod masters;
 mod nodes;
 mod sentinels;
+pub(crate) mod topology;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -15,10 +16,10 @@ use tokio::time::sleep;
 pub(super) use self::masters::Masters;
 use self::nodes::Nodes;
 use self::sentinels::Sentinels;
-use super::dialer::Dialer;
 use super::fault::Pauses;
-use super::link::Link;
 use super::settings::Address;
+use super::socket::dialer::Dialer;
+use super::socket::link::Link;
 use crate::{Error, ErrorKind, Result};
 
 /// Spares the servers when many calls fail at once.

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use redis::{Value, cmd};
 
 use super::{KeptLinks, Masters, combine};
-use crate::connection::dialer::Dialer;
 use crate::connection::fault::{self, Fault};
-use crate::connection::race::first_success;
 use crate::connection::reply::parse;
 use crate::connection::settings::Address;
-use crate::connection::traffic::Patience;
+use crate::connection::socket::dialer::Dialer;
+use crate::connection::socket::first_answer::first_success;
+use crate::connection::socket::traffic::Patience;
 use crate::{Error, ErrorKind, Result};
 
 /// How many announced nodes must be silent for a Cluster to count as out of reach.

@@ -14,13 +14,13 @@ use redis::cmd;
 use tokio::time::{Instant, timeout};
 
 use super::{KeptLinks, combine};
-use crate::connection::dialer::Dialer;
 use crate::connection::fault::Fault;
-use crate::connection::link::Link;
-use crate::connection::provider::Provider;
-use crate::connection::race::{HEDGE, first_success};
+use crate::connection::login::provider::Provider;
 use crate::connection::settings::{Address, Login, Settings};
-use crate::connection::traffic::Patience;
+use crate::connection::socket::dialer::Dialer;
+use crate::connection::socket::first_answer::{HEDGE, first_success};
+use crate::connection::socket::link::Link;
+use crate::connection::socket::traffic::Patience;
 use crate::{Error, ErrorKind, Result};
 
 /// How often Sentinels are asked for their peers.

@@ -7,8 +7,9 @@ use std::sync::Arc;
 use futures::TryStreamExt;
 
 use super::file::{Chain, Header, Line, MAX_EXPORT_LINE_BYTES};
+use super::scan;
+use super::scan::Steps;
 use super::settings::QueueSettings;
-use super::walk::{self, Steps};
 use crate::inspect::inspector::Inspector;
 use crate::store::{Counts, Parcel, Store};
 use crate::{Error, Result};
@@ -85,7 +86,7 @@ impl Inspector {
     /// ```
     pub async fn export(&self, queue: &str) -> Result<Export> {
         let store = Arc::new(self.catalog.open(queue)?);
-        let expected = stored_values(&walk::count(&store).await?);
+        let expected = stored_values(&scan::count(&store).await?);
         let header = Header {
             series: uuid::Uuid::new_v4().simple().to_string(),
             queue: self.catalog.full_name(queue)?,
@@ -93,7 +94,7 @@ impl Inspector {
         };
         Ok(Export {
             stage: Stage::Header(header),
-            steps: walk::parcels(&store),
+            steps: scan::parcels(&store),
             chain: Chain::default(),
             hasher: RandomState::new(),
             expected,
@@ -151,7 +152,7 @@ impl Export {
                     }
                     None if self.written.values != self.expected => break false,
                     None => {
-                        self.steps = walk::parcels(&self.store);
+                        self.steps = scan::parcels(&self.store);
                         self.stage = Stage::Check(Tally::default());
                     }
                 },

@@ -6,7 +6,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::settings::QueueSettings;
-use crate::store::{JobRecord, OrderList, Parcel, ParcelKind, entry};
+use crate::store::entry;
+use crate::store::{JobRecord, OrderList, Parcel, ParcelKind};
 
 /// The longest line of an export file: 128 MiB, which holds a value of over 90 MiB.
 pub const MAX_EXPORT_LINE_BYTES: usize = 128 << 20;

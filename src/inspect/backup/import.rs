@@ -4,9 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::file::{Chain, Header, Line, MAX_EXPORT_LINE_BYTES};
+use super::import_pass::{IfEqual, Round};
 use super::present::{Match, Present};
-use super::round::{IfEqual, Round};
-use super::walk;
+use super::scan;
 use crate::inspect::inspector::Inspector;
 use crate::store::{BATCH_BYTES, BATCH_PARCELS, Parcel, ParcelKind, Store};
 use crate::{Error, ErrorKind, Result, clock};
@@ -242,7 +242,7 @@ impl Import {
         }
         while self.round.is_none() {
             let mark = store.freight.mark(&header.series).await?;
-            let is_empty = walk::count(store).await?.values() == 0;
+            let is_empty = scan::count(store).await?.values() == 0;
             let mut round = Round::new(&header.series, mark, asked, is_empty);
             if round.start == 0 && !round.is_resumed {
                 header.settings.give_to(&self.inspector.catalog, store.name()).await?;

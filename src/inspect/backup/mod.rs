@@ -3,11 +3,11 @@
 mod export;
 mod file;
 mod import;
+mod import_pass;
 mod mover;
 mod present;
-mod round;
+mod scan;
 mod settings;
-mod walk;
 
 pub use self::export::Export;
 pub use self::file::MAX_EXPORT_LINE_BYTES;

@@ -8,9 +8,10 @@ use std::sync::Arc;
 
 use futures::TryStreamExt;
 
-use super::walk;
+use super::scan;
 use crate::Result;
-use crate::store::{Parcel, ParcelKind, Store, entry};
+use crate::store::entry;
+use crate::store::{Parcel, ParcelKind, Store};
 
 /// The lowest bit of a hash, which is set once a value of the file has been taken for it.
 const MATCHED: u64 = 1;
@@ -41,7 +42,7 @@ pub(super) enum Match {
 impl Present {
     pub(super) async fn read(store: &Arc<Store>) -> Result<Self> {
         let mut present = Self::default();
-        let mut steps = walk::parcels(store);
+        let mut steps = scan::parcels(store);
         while let Some(parcels) = steps.try_next().await? {
             for parcel in parcels {
                 // No value becomes pending again, so a pending one is known by its id or not at all.

@@ -1,0 +1,56 @@
+//! A command that has its place on a socket, but may not have been written yet.
+
+use std::sync::Arc;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+
+use crate::connection::socket::link::Link;
+use crate::lifecycle::Lifecycle;
+
+/// Dropping it writes the command, and leaves what follows to a task.
+pub(crate) struct Queued {
+    /// `None` once the command is written, or if no socket was open.
+    link: Option<Link>,
+    sequel: Option<BoxFuture<'static, ()>>,
+    lifecycle: Arc<Lifecycle>,
+}
+
+impl Queued {
+    pub(crate) fn new(link: Option<Link>, lifecycle: Arc<Lifecycle>) -> Self {
+        Self { link, sequel: None, lifecycle }
+    }
+
+    /// `sequel` deals with the command's reply.
+    pub(crate) fn then(mut self, sequel: impl Future<Output = ()> + Send + 'static) -> Self {
+        self.sequel = Some(sequel.boxed());
+        self
+    }
+
+    /// For a runtime that is shutting down, in which no reply can be awaited.
+    pub(crate) fn write_before_exit(self) {
+        self.link.iter().for_each(Link::note_last_commands);
+    }
+
+    /// Also writes what has been queued on its socket since.
+    pub(crate) fn write(&mut self) {
+        if let Some(link) = self.link.take() {
+            link.write_now();
+        }
+    }
+
+    /// Spares the task if the reply has come. It needs a runtime that is not shutting down.
+    pub(super) fn finish(mut self) {
+        self.write();
+        self.sequel.take_if(|sequel| sequel.now_or_never().is_some());
+    }
+}
+
+impl Drop for Queued {
+    fn drop(&mut self) {
+        self.write();
+        if let Some(sequel) = self.sequel.take() {
+            self.lifecycle.spawn(sequel);
+        }
+    }
+}

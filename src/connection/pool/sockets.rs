@@ -1,0 +1,265 @@
+//! The sockets to the masters: one that all non-blocking calls to a master share, and others that a
+//! blocking call checks out for itself.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::{BoxFuture, Shared};
+use parking_lot::Mutex;
+use tokio::time::{Instant, sleep_until};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::deferred::Deferred;
+use super::idle::Idle;
+use crate::connection::discovery::topology::Topology;
+use crate::connection::fault;
+use crate::connection::fault::{Fault, Sign};
+use crate::connection::settings::Address;
+use crate::connection::socket::dialer::Dialer;
+use crate::connection::socket::link::Link;
+use crate::connection::socket::traffic::{GRACE, Patience};
+use crate::lifecycle::Lifecycle;
+use crate::{Error, ErrorKind};
+
+/// A socket of this age that is told to wait is replaced, as its name may lead elsewhere by now.
+const REDIAL_AGE: Duration = Duration::from_secs(1);
+
+/// A dial, which runs in a task so that a caller who leaves holds up no other.
+type SharedDial = Shared<BoxFuture<'static, Result<Link, Fault>>>;
+
+pub(crate) struct Sockets {
+    pub(crate) dialer: Arc<Dialer>,
+    pub(crate) topology: Arc<Topology>,
+    pub(crate) lifecycle: Arc<Lifecycle>,
+    pub(crate) deferred: Arc<Deferred>,
+    shared: Mutex<HashMap<Address, SharedDial>>,
+    idle: Arc<Idle>,
+}
+
+impl Sockets {
+    pub(crate) fn new(
+        dialer: Arc<Dialer>,
+        topology: Arc<Topology>,
+        lifecycle: Arc<Lifecycle>,
+    ) -> Self {
+        let (deferred, shared, idle) = Default::default();
+        Self { dialer, topology, lifecycle, deferred, shared, idle }
+    }
+
+    /// A socket for the caller alone, to block on, if one is at hand.
+    pub(crate) fn take_idle(&self, slot: u16) -> Option<Link> {
+        let link = self.idle.take(&self.owner(slot).ok()?)?;
+        if self.role_check_is_due(&link) {
+            self.idle.put(link);
+            return None;
+        }
+        Some(link)
+    }
+
+    /// A socket for the caller alone, to block on.
+    pub(crate) async fn check_out(
+        &self,
+        slot: u16,
+        deadline: Option<Instant>,
+    ) -> Result<Link, Fault> {
+        self.check_out_at(Some(slot), self.owner(slot)?, deadline).await
+    }
+
+    /// With a `slot`, the wait for the socket ends once that slot has another master.
+    pub(crate) async fn check_out_at(
+        &self,
+        slot: Option<u16>,
+        address: Address,
+        deadline: Option<Instant>,
+    ) -> Result<Link, Fault> {
+        let link = async {
+            match self.idle.take(&address) {
+                Some(link) => self.check_role(link).await,
+                None => self.open_link(address.clone()).await,
+            }
+        };
+        Box::pin(self.dial(slot, &address, deadline, link)).await
+    }
+
+    /// Takes back a socket on which no reply is outstanding.
+    pub(crate) fn check_in(&self, link: Link) {
+        if link.is_usable() && !self.lifecycle.is_closing() {
+            self.idle.put(link);
+        }
+    }
+
+    /// Whether bytes have just moved on the socket that the calls for `slot` share.
+    pub(crate) fn is_busy(&self, slot: u16) -> bool {
+        self.shared_for(slot).is_some_and(|link| link.is_busy())
+    }
+
+    /// The socket that the calls for `slot` share, if it has been opened.
+    pub(crate) fn shared_for(&self, slot: u16) -> Option<Link> {
+        self.shared_if_open(&self.topology.owner(slot)?)
+    }
+
+    /// The socket that all non-blocking calls to `address` share. With a `slot`, the wait for it
+    /// ends once that slot has another master.
+    pub(crate) async fn shared(
+        &self,
+        slot: Option<u16>,
+        address: &Address,
+        deadline: Option<Instant>,
+    ) -> Result<Link, Fault> {
+        let open = self.shared_if_open(address).filter(Link::is_usable);
+        if let Some(link) = open.filter(|link| !self.role_check_is_due(link)) {
+            return Ok(link);
+        }
+        let link = async { self.check_role(self.shared_dial(address).await?).await };
+        Box::pin(self.dial(slot, address, deadline, link)).await
+    }
+
+    pub(crate) fn clear(&self) {
+        self.shared.lock().clear();
+        self.idle.discard(|_| true);
+    }
+
+    /// The masters that refuse new sockets, or have turned out to be replicas.
+    pub(crate) fn troubles(&self) -> Vec<Error> {
+        let mut troubles = Vec::new();
+        for address in self.topology.snapshot().all().into_keys() {
+            troubles.extend(self.dialer.recent_failure(address));
+            if self.shared_if_open(address).is_some_and(|link| link.is_replica()) {
+                troubles.push(fault::replica(address).into());
+            }
+        }
+        troubles
+    }
+
+    pub(crate) fn owner(&self, slot: u16) -> Result<Address, Fault> {
+        self.topology.owner(slot).ok_or_else(|| {
+            self.topology.doubt();
+            match self.topology.ensure_found() {
+                Ok(()) => self.not_run(format_args!("no Cluster node serves slot {slot}")),
+                Err(error) => self.not_run(error),
+            }
+        })
+    }
+
+    pub(crate) fn not_the_master(&self, address: &Address) -> Fault {
+        self.not_run(format_args!("{address} is no longer the master"))
+    }
+
+    /// Runs `connect`, but not past the deadline, nor once `slot` has another master.
+    pub(crate) async fn dial<C>(
+        &self,
+        slot: Option<u16>,
+        address: &Address,
+        deadline: Option<Instant>,
+        connect: impl Future<Output = Result<C, Fault>>,
+    ) -> Result<C, Fault> {
+        let last_moment = deadline.unwrap_or_else(Instant::now).max(Instant::now() + GRACE);
+        let outcome = tokio::select! {
+            biased;
+            () = self.lifecycle.abandoned.cancelled() => Err(Fault::Refused(Error::out_of_time())),
+            outcome = connect => outcome,
+            () = self.topology.moved(slot.unwrap_or(0), address), if slot.is_some() => {
+                Err(self.not_the_master(address))
+            }
+            () = sleep_until(last_moment), if deadline.is_some() => {
+                Err(self.not_run(format!("cannot connect to {address}: timed out")))
+            }
+        };
+        outcome.inspect_err(|_| self.topology.doubt())
+    }
+
+    /// Acts on what a failure says of the socket and its server.
+    pub(crate) fn heed(&self, link: &Link, fault: Fault, sign: &Sign) -> Fault {
+        match sign {
+            Sign::Broken | Sign::LoggedOut => {
+                link.retire();
+                // Whatever broke this socket has most likely broken its idle twins.
+                self.idle.discard(|idle| idle == link.address());
+            }
+            Sign::Demoted => {
+                link.demoted().cancel();
+                self.idle.discard(|idle| idle == link.address());
+            }
+            Sign::NotYet if link.age() > REDIAL_AGE && !self.topology.is_cluster() => link.retire(),
+            _ => {}
+        }
+        let fault = match fault {
+            Fault::Refused(error) if *sign == Sign::LoggedOut => Fault::NotRun(error.passing()),
+            fault => fault,
+        };
+        if !matches!(fault, Fault::Refused(_)) {
+            self.topology.doubt();
+        }
+        fault
+    }
+
+    /// A failure that is worth another try, unless `close` has run out of time.
+    fn not_run(&self, message: impl fmt::Display) -> Fault {
+        if self.lifecycle.abandoned.is_cancelled() {
+            Fault::Refused(Error::out_of_time())
+        } else {
+            Fault::NotRun(Error::new(ErrorKind::Unavailable, message))
+        }
+    }
+
+    fn open_link(&self, address: Address) -> impl Future<Output = Result<Link, Fault>> + use<> {
+        let dialer = Arc::clone(&self.dialer);
+        let is_cluster = self.topology.is_cluster();
+        async move {
+            // A Cluster's replica answers every call for a queue with MOVED.
+            if is_cluster { dialer.server(&address).await } else { dialer.master(&address).await }
+        }
+    }
+
+    fn role_check_is_due(&self, link: &Link) -> bool {
+        link.role_check_is_due(self.dialer.settings.fallback_interval)
+            && !self.topology.is_cluster()
+    }
+
+    /// A demoted server goes on answering reads, so a socket that lives long has to ask.
+    async fn check_role(&self, link: Link) -> Result<Link, Fault> {
+        if !self.role_check_is_due(&link) {
+            return Ok(link);
+        }
+        link.start_role_check();
+        let patience = Patience::of(self.dialer.settings.response_timeout);
+        match self.dialer.roles.is_replica(&link, patience).await {
+            // It was one from the start. The next call dials again, in case that the name has moved.
+            Ok(_) if link.is_replica() => link.retire(),
+            Ok(false) => {}
+            Ok(true) => {
+                return Err(self.heed(&link, fault::replica(link.address()), &Sign::Demoted));
+            }
+            Err(fault) => return Err(self.heed(&link, fault, &Sign::Broken)),
+        }
+        Ok(link)
+    }
+
+    pub(super) fn shared_if_open(&self, address: &Address) -> Option<Link> {
+        self.shared.lock().get(address)?.peek()?.as_ref().ok().cloned()
+    }
+
+    fn shared_dial(&self, address: &Address) -> SharedDial {
+        let masters = self.topology.snapshot();
+        let opening = self.open_link(address.clone());
+        let mut shared = self.shared.lock();
+        // A dial may have ended since the last caller left.
+        let is_good = |dial: &&SharedDial| {
+            let outcome = (*dial).clone().now_or_never();
+            outcome.is_none_or(|outcome| outcome.is_ok_and(|link| link.is_usable()))
+        };
+        if let Some(dial) = shared.get(address).filter(is_good) {
+            return dial.clone();
+        }
+        shared.retain(|address, _| masters.includes(address));
+        let _runtime = self.lifecycle.enter();
+        let task = AbortOnDropHandle::new(tokio::spawn(opening));
+        let dial = task.map(|outcome| outcome.unwrap_or(Err(Fault::Refused(Error::closed()))));
+        let dial = dial.boxed().shared();
+        shared.insert(address.clone(), dial.clone());
+        dial
+    }
+}

@@ -1,0 +1,77 @@
+//! Spares a test its waits.
+
+use std::pin::pin;
+use std::time::Duration;
+
+use futures::TryStreamExt;
+
+use crate::inspect::inspector::Inspector;
+use crate::store::{BATCH_VALUES, JobRecord, JobSet, Reach, TransferTerms};
+use crate::{Result, clock};
+
+impl Inspector {
+    /// For tests: delivers now what `queue` would deliver within `span` from now. Pending values go
+    /// to the ready list in deadline order, and retries become due. Returns how many there were.
+    ///
+    /// No clock moves, so the other values keep their deadlines and tickets, and two calls do not
+    /// add up: call with 29 minutes to see that nothing comes yet, and then with 30.
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `span` ends over 2^53 ms after 1970.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
+    ///   [valid name](Inspector#queue-names).
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, only some of the values may have been delivered.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    ///
+    /// let minutes = |count: u64| Duration::from_secs(60 * count);
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.delayed().offer(&7, minutes(30)).await?;
+    ///
+    /// assert_eq!(client.inspector().make_due("orders", minutes(29)).await?, 0);
+    /// assert_eq!(client.inspector().make_due("orders", minutes(30)).await?, 1);
+    /// assert_eq!(orders.poll().await?, Some(7));
+    /// # Ok(()) }
+    /// ```
+    pub async fn make_due(&self, queue: &str, span: Duration) -> Result<usize> {
+        let store = self.catalog.open(queue)?;
+        let horizon = store.clock.deadline_after(span).await?;
+
+        // All are listed before any is touched: a worker may fail a value again at once.
+        let mut ids = Vec::new();
+        let mut steps = pin!(store.records.walk(JobSet::Due, Some(clock::now()), BATCH_VALUES));
+        while let Some(jobs) = steps.try_next().await? {
+            // A retry's time is rounded up by a millisecond.
+            let near = jobs.into_iter().filter(|job| job.row.deadline() <= horizon + 1);
+            let is_held = |record: &Vec<u8>| JobRecord::unpack(record).is_held;
+            let waiting = near.filter(|job| !job.record.as_ref().is_some_and(is_held));
+            ids.extend(waiting.map(|job| job.row.member));
+        }
+        let mut count = 0;
+        for id in ids {
+            count += usize::from(store.jobs.move_retry(&id, 0).await?);
+        }
+
+        let terms = TransferTerms {
+            most: BATCH_VALUES,
+            is_on_duty: false,
+            reach: Reach::Whole,
+            heeds_redis_clock: false,
+        };
+        loop {
+            let found = store.transfers.transfer(horizon, terms).await?;
+            count += found.moved;
+            if found.next.is_none_or(|next| next > horizon) {
+                return Ok(count);
+            }
+        }
+    }
+}

@@ -1,0 +1,291 @@
+//! Acts on exactly the values that somebody has been shown.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use futures::{StreamExt, TryStreamExt, stream};
+
+use crate::inspect::inspector::Inspector;
+use crate::inspect::values::list::{Item, State};
+use crate::job_id::JobId;
+use crate::store::entry;
+use crate::store::entry::Row;
+use crate::store::{BATCH_BYTES, BATCH_VALUES, DeadAction, Locator, Store};
+use crate::tasks::prove_name_after_push;
+use crate::{Result, clock};
+
+const RESCHEDULES_AT_ONCE: usize = 32;
+
+/// Values that have been chosen from a [`Search`](crate::inspect::Search) or a [`Listing`](crate::inspect::Listing),
+/// for [`Inspector::act`]. It keeps a few bytes for each, and no payload.
+///
+/// A pending value is recognised after a reschedule or a repair, and one that has replaced it
+/// under the same key is not. Ready values have no identity, so any equal one may stand in.
+#[derive(Clone, Default)]
+pub struct Selection {
+    pending: HashSet<Fingerprint>,
+    /// The earliest deadline that any of `pending` had.
+    earliest: Option<i64>,
+    /// How many copies of each payload.
+    ready: HashMap<Fingerprint, usize>,
+    retries: Vec<JobId>,
+    dead: Vec<JobId>,
+    added: HashMap<State, usize>,
+    changed: HashMap<State, usize>,
+}
+
+/// What [`Inspector::act`] does. Values in a state that an action does not name are left alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Action {
+    /// Deletes pending values, ready values and waiting retries.
+    Cancel,
+    /// Makes pending values ready now, and waiting retries due now.
+    Deliver,
+    /// Gives pending values and waiting retries this deadline. To keep their order, a value is due
+    /// up to 1 ms after the one before it.
+    Reschedule(SystemTime),
+    /// Moves dead letters to the tail of the ready list, with no attempts used.
+    Retry,
+    /// Deletes dead letters.
+    Purge,
+}
+
+type Fingerprint = [u8; 20];
+
+fn fingerprint(id: &[u8], payload: &[u8]) -> Fingerprint {
+    let mut hash = sha1_smol::Sha1::from(id);
+    hash.update(payload);
+    hash.digest().bytes()
+}
+
+/// It is the same before and after a repair.
+fn fingerprint_of_entry(member: &[u8]) -> Option<Fingerprint> {
+    entry::unpack(member).map(|(_, payload)| fingerprint(&entry::lasting_id(member), payload))
+}
+
+impl Selection {
+    /// Adds a value that was seen in `state`. Returns false, and adds nothing, if no action can
+    /// reach the value: a consumer holds it, or it is junk. See [`Inspector::act`] for an example.
+    pub fn add(&mut self, state: State, item: &Item) -> bool {
+        match (state, &item.ticket, &item.id) {
+            (State::Pending, Some(ticket), _) => {
+                let print = fingerprint_of_entry(&entry::pack(ticket.id(), &item.payload));
+                // A search meets a value twice if it is rescheduled meanwhile.
+                if print.is_some_and(|print| !self.pending.insert(print)) {
+                    return true;
+                }
+                self.earliest = Some(ticket.score().min(self.earliest.unwrap_or(i64::MAX)));
+            }
+            (State::Ready, ..) => {
+                *self.ready.entry(fingerprint(&[], &item.payload)).or_default() += 1;
+            }
+            (State::InFlight, _, Some(id)) if !item.is_held => self.retries.push(id.clone()),
+            (State::Dead, _, Some(id)) => self.dead.push(id.clone()),
+            _ => return false,
+        }
+        *self.added.entry(state).or_default() += 1;
+        true
+    }
+
+    /// How many values were added in `state`.
+    pub fn added(&self, state: State) -> usize {
+        self.added.get(&state).copied().unwrap_or(0)
+    }
+
+    /// How many of those [`Inspector::act`] is known to have changed.
+    pub fn changed(&self, state: State) -> usize {
+        self.changed.get(&state).copied().unwrap_or(0)
+    }
+
+    fn count_changed(&mut self, state: State, count: usize) {
+        *self.changed.entry(state).or_default() += count;
+    }
+
+    /// Finds the entries again, so that each is named by all of its bytes when it is changed.
+    async fn change_pending(&mut self, store: &Store, change: &mut PendingChange) -> Result<()> {
+        let Some(earliest) = self.earliest.take() else { return Ok(()) };
+        // Only a value that has been given an earlier deadline since needs the second walk.
+        for (from, last) in [(Some(earliest), i64::MAX), (None, earliest)] {
+            let mut steps = pin!(store.pending.scan(from));
+            let (mut batch, mut bytes, mut has_ended) = (Vec::new(), 0, self.pending.is_empty());
+            while !has_ended {
+                let step = steps.try_next().await?;
+                let is_past = |rows: &Vec<Row>| rows.last().is_some_and(|it| it.deadline() > last);
+                has_ended = step.as_ref().is_none_or(is_past);
+                for row in step.into_iter().flatten() {
+                    if fingerprint_of_entry(&row.member).is_some_and(|it| self.pending.remove(&it))
+                    {
+                        bytes += row.member.len();
+                        batch.push(row);
+                    }
+                }
+                has_ended |= self.pending.is_empty();
+                // Each removal passes over the order list, so few large ones are cheaper than many.
+                if has_ended || batch.len() >= BATCH_VALUES || bytes >= BATCH_BYTES {
+                    let count = change.apply(store, std::mem::take(&mut batch)).await?;
+                    self.count_changed(State::Pending, count);
+                    bytes = 0;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn cancel_ready(&mut self, store: &Store) -> Result<()> {
+        let mut walk = store.ready.removal();
+        while !self.ready.is_empty() {
+            let Some(step) = walk.read_step().await? else { break };
+            let mut chosen = Vec::new();
+            for payload in step {
+                let print = fingerprint(&[], &payload);
+                if let Some(copies) = self.ready.remove(&print) {
+                    self.ready.extend((copies > 1).then_some((print, copies - 1)));
+                    chosen.push(payload);
+                }
+            }
+            let wanted = chosen.len();
+            let missed = walk.remove(chosen).await?;
+            self.count_changed(State::Ready, wanted - missed.len());
+            for payload in missed {
+                *self.ready.entry(fingerprint(&[], &payload)).or_default() += 1;
+            }
+        }
+        Ok(())
+    }
+
+    async fn change_retries(&mut self, store: &Store, change: &PendingChange) -> Result<()> {
+        let ids = std::mem::take(&mut self.retries);
+        let mut delay = 0;
+        if let (PendingChange::Reschedule { deadline, .. }, [_, ..]) = (change, &ids[..]) {
+            delay = (deadline - store.clock.now().await?.min(clock::now())).max(0);
+        }
+        for JobId(id) in ids {
+            let was_waiting = match change {
+                PendingChange::Cancel => store.jobs.cancel_retry(&id).await?,
+                _ => store.jobs.move_retry(&id, delay).await?,
+            };
+            delay += i64::from(matches!(change, PendingChange::Reschedule { .. }));
+            self.count_changed(State::InFlight, was_waiting.into());
+        }
+        Ok(())
+    }
+
+    async fn settle_dead(&mut self, store: &Store, action: DeadAction) -> Result<()> {
+        for ids in std::mem::take(&mut self.dead).chunks(BATCH_VALUES) {
+            let count = store.jobs.settle_dead(action, ids).await?;
+            self.count_changed(State::Dead, count);
+        }
+        Ok(())
+    }
+}
+
+enum PendingChange {
+    Cancel,
+    Deliver,
+    /// With the deadline and the member of the entry that was moved last.
+    Reschedule {
+        deadline: i64,
+        member: Vec<u8>,
+    },
+}
+
+impl PendingChange {
+    /// Counts the rows that were still pending.
+    async fn apply(&mut self, store: &Store, rows: Vec<Row>) -> Result<usize> {
+        let locators = |rows: Vec<Row>| rows.into_iter().map(Locator::from).collect();
+        let (deadline, member) = match self {
+            Self::Cancel => return store.pending.cancel_all(locators(rows)).await,
+            Self::Deliver => return store.pending.deliver_all(locators(rows)).await,
+            Self::Reschedule { deadline, member } => (deadline, member),
+        };
+        let mut moves = Vec::new();
+        for row in rows {
+            // Redis orders equal deadlines by the members' bytes.
+            *deadline = (*deadline + i64::from(row.member < *member)).min(clock::MAX_DEADLINE);
+            member.clone_from(&row.member);
+            moves.push(store.pending.reschedule(Locator::exactly(row), *deadline));
+        }
+        let outcomes: Vec<_> = stream::iter(moves).buffered(RESCHEDULES_AT_ONCE).collect().await;
+        let count = outcomes.iter().filter(|outcome| matches!(outcome, Ok(true))).count();
+        let failure = outcomes.into_iter().find_map(Result::err);
+        failure.map_or(Ok(count), |error| Err(error.after_changing(count)))
+    }
+}
+
+impl Inspector {
+    /// Does `action` to the values of `selection` that are still in the state in which they were
+    /// chosen. [`Selection::changed`] then counts them. Any other may have left the queue, or may
+    /// still be in it, in another state.
+    ///
+    /// This reads the pending set and the ready list again, as far as it has to.
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
+    ///   [valid name](Inspector#queue-names), or a deadline is over 2^53 ms after 1970.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///   [`may_have_applied`](crate::Error::may_have_applied) is true if more values may have changed
+    ///   than `selection` has counted.
+    ///
+    /// # Cancel safety
+    /// This works in steps, each of which is atomic. If the future is dropped, `selection` has counted
+    /// all but the last of them.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use redisson_queue::inspect::{Action, Selection, State};
+    ///
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.put_many([12, 120]).await?;
+    ///
+    /// let mut search = client.inspector().find("orders", "12")?;
+    /// let mut selection = Selection::default();
+    /// while let Some(hits) = search.next_step().await? {
+    ///     for hit in hits {
+    ///         selection.add(hit.state, &hit.item);
+    ///     }
+    /// }
+    /// client.inspector().act("orders", &mut selection, Action::Cancel).await?;
+    /// assert_eq!((selection.changed(State::Ready), orders.to_vec().await?), (1, vec![120]));
+    /// # Ok(()) }
+    /// ```
+    pub async fn act(&self, queue: &str, selection: &mut Selection, action: Action) -> Result<()> {
+        let store = Arc::new(self.catalog.open_as_guess(queue)?);
+        let mut change = match action {
+            Action::Retry => return selection.settle_dead(&store, DeadAction::Retry).await,
+            Action::Purge => return selection.settle_dead(&store, DeadAction::Purge).await,
+            Action::Cancel => PendingChange::Cancel,
+            Action::Deliver => {
+                store.spelling.look().await?;
+                PendingChange::Deliver
+            }
+            Action::Reschedule(time) => PendingChange::Reschedule {
+                deadline: clock::deadline_at(time)?,
+                member: Vec::new(),
+            },
+        };
+        selection.change_pending(&store, &mut change).await?;
+        if action == Action::Deliver && selection.changed(State::Pending) > 0 {
+            prove_name_after_push(&store).await.map_err(|error| error.after("they are ready"))?;
+        }
+        if action == Action::Cancel {
+            selection.cancel_ready(&store).await?;
+        }
+        selection.change_retries(&store, &change).await
+    }
+}
+
+impl fmt::Debug for Selection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Selection")
+            .field("added", &self.added)
+            .field("changed", &self.changed)
+            .finish_non_exhaustive()
+    }
+}

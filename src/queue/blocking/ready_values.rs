@@ -1,0 +1,356 @@
+//! Reads and removes ready values without taking them.
+
+use std::borrow::Borrow;
+
+use super::BlockingQueue;
+use crate::Result;
+use crate::queue::wanted_values::{Holds, Sought};
+use crate::store::{End, MAX_FILTER_VALUES};
+
+impl<T: 'static> BlockingQueue<T> {
+    /// Returns the first ready value without removing it, or `None` if the list is empty. This is
+    /// Java's `peek`.
+    ///
+    /// # Errors
+    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. The value stays in
+    ///   Redis.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Cancel safe: this call only reads.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put_many([1, 2]).await?;
+    /// assert_eq!(queue.peek().await?, Some(1));
+    /// assert_eq!(queue.len().await?, 2);
+    /// # Ok(()) }
+    /// ```
+    pub async fn peek(&self) -> Result<Option<T>> {
+        self.peek_at(End::Front).await
+    }
+
+    /// Returns the last ready value without removing it, or `None` if the list is empty. This is
+    /// Java's `RBlockingDeque.peekLast`.
+    ///
+    /// # Errors
+    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. The value stays in
+    ///   Redis.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Cancel safe: this call only reads.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put_many([1, 2]).await?;
+    /// assert_eq!(queue.peek_last().await?, Some(2));
+    /// # Ok(()) }
+    /// ```
+    pub async fn peek_last(&self) -> Result<Option<T>> {
+        self.peek_at(End::Back).await
+    }
+
+    /// Counts the ready values. Values that still wait for their deadline, and those that workers
+    /// hold, do not count. This is Java's `size`.
+    ///
+    /// # Errors
+    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Cancel safe: this call only reads.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    ///
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put_many([1, 2]).await?;
+    /// queue.delayed().offer(&3, Duration::from_secs(60)).await?;
+    /// assert_eq!(queue.len().await?, 2);
+    /// # Ok(()) }
+    /// ```
+    pub async fn len(&self) -> Result<usize> {
+        self.store().ready.len().await
+    }
+
+    /// Returns true if no value is ready. This is Java's `isEmpty`.
+    ///
+    /// # Errors
+    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Cancel safe: this call only reads.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// assert!(queue.is_empty().await?);
+    /// queue.put(&1).await?;
+    /// assert!(!queue.is_empty().await?);
+    /// # Ok(()) }
+    /// ```
+    pub async fn is_empty(&self) -> Result<bool> {
+        Ok(self.len().await? == 0)
+    }
+
+    /// Returns all the values that are ready at one instant, head first, without removing them.
+    /// This is Java's `readAll`. O(n), in one Redis command.
+    ///
+    /// # Errors
+    /// - [`Decode`](crate::ErrorKind::Decode) if one of the values does not decode.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Cancel safe: this call only reads.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put_many([1, 2, 3]).await?;
+    /// assert_eq!(queue.to_vec().await?, [1, 2, 3]);
+    /// # Ok(()) }
+    /// ```
+    pub async fn to_vec(&self) -> Result<Vec<T>> {
+        let all = self.store().ready.to_vec().await?;
+        all.into_iter().map(|payload| self.decode(payload)).collect()
+    }
+
+    /// Returns the position of the first copy of `value` in the ready list, where the head is 0, or
+    /// `None` if there is no copy. This is Java's `indexOf`. O(n).
+    ///
+    /// # Errors
+    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, and one of the queue's values
+    ///   does not decode and so may be it. That is how a wrong codec or a stale schema shows.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare the value.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Cancel safe: this call only reads.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put_many([5, 7, 7]).await?;
+    /// assert_eq!(queue.index_of(&7).await?, Some(1));
+    /// assert_eq!(queue.index_of(&9).await?, None);
+    /// # Ok(()) }
+    /// ```
+    pub async fn index_of(&self, value: &T) -> Result<Option<usize>> {
+        let sought = Sought::new(self, [value])?;
+        match self.store().ready.index_of(&self.payloads_of(&sought).await?).await? {
+            None => sought.check_complete(0).map(|()| None),
+            found => Ok(found),
+        }
+    }
+
+    /// Returns true if the ready list holds `value`. This is Java's `contains`. O(n).
+    ///
+    /// # Errors
+    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, and one of the queue's values
+    ///   does not decode and so may be it. That is how a wrong codec or a stale schema shows.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare the value.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Cancel safe: this call only reads.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put(&7).await?;
+    /// assert!(queue.contains(&7).await?);
+    /// assert!(!queue.contains(&9).await?);
+    /// # Ok(()) }
+    /// ```
+    pub async fn contains(&self, value: &T) -> Result<bool> {
+        Ok(self.index_of(value).await?.is_some())
+    }
+
+    /// Removes the first copy of `value` from the ready list, and returns false if there was none.
+    /// This is Java's `remove(value)`. O(n).
+    ///
+    /// A copy in the bytes that this codec writes goes before an equal value in other bytes.
+    ///
+    /// # Errors
+    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, and one of the queue's values
+    ///   does not decode and so may be it. That is how a wrong codec or a stale schema shows.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare the value.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the copy may or may not be removed. A second call could remove a
+    /// second copy.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put_many([7, 8, 7]).await?;
+    /// assert!(queue.remove(&7).await?);
+    /// assert_eq!(queue.to_vec().await?, [8, 7]);
+    /// # Ok(()) }
+    /// ```
+    pub async fn remove(&self, value: &T) -> Result<bool> {
+        let ready = &self.store().ready;
+        let sought = Sought::new(self, [value])?;
+        let ours = self.encode(value).ok();
+        if let Some(ours) = &ours
+            && ready.remove(ours).await?
+        {
+            return Ok(true);
+        }
+        for payload in self.payloads_of(&sought).await? {
+            if Some(&payload) != ours.as_ref() && ready.remove(&payload).await? {
+                return Ok(true);
+            }
+        }
+        sought.check_complete(0).map(|()| false)
+    }
+
+    /// Removes every copy of `values` from the ready list, and returns how many copies it removed.
+    /// This is Java's `removeAll`. O(n). The copies go in one Lua script, unless they have over 3,000
+    /// different payloads.
+    ///
+    /// # Errors
+    /// - [`Decode`](crate::ErrorKind::Decode) if one of the queue's values does not decode. Such values
+    ///   stay, and the call has done its work on the others.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare a value.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if an encoded value is over 64 MiB.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the copies may or may not be removed. Call again to be sure.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put_many([1, 2, 1, 3]).await?;
+    /// assert_eq!(queue.remove_all([1, 3]).await?, 3);
+    /// assert_eq!(queue.to_vec().await?, [2]);
+    /// # Ok(()) }
+    /// ```
+    pub async fn remove_all(
+        &self,
+        values: impl IntoIterator<Item = impl Borrow<T>>,
+    ) -> Result<usize> {
+        let sought = Sought::new(self, values)?;
+        let removed = self.remove_payloads(self.payloads_of(&sought).await?).await?;
+        sought.check_complete(removed).map(|()| removed)
+    }
+
+    /// Removes every ready value that is not among `values`, and returns how many it removed. This
+    /// is Java's `retainAll`. O(n). The values go in one Lua script, unless they have over 3,000
+    /// different payloads. One that becomes ready during the call may stay.
+    ///
+    /// # Errors
+    /// - [`Decode`](crate::ErrorKind::Decode) if one of the queue's values does not decode. Such values
+    ///   stay, and the call has done its work on the others.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare a value.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if an encoded value is over 64 MiB.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the other values may or may not be removed. Call again to be sure.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put_many([1, 2, 1, 3]).await?;
+    /// assert_eq!(queue.retain_all([1]).await?, 2);
+    /// assert_eq!(queue.to_vec().await?, [1, 1]);
+    /// # Ok(()) }
+    /// ```
+    pub async fn retain_all(
+        &self,
+        values: impl IntoIterator<Item = impl Borrow<T>>,
+    ) -> Result<usize> {
+        let sought = Sought::new(self, values)?;
+        // Naming those to keep would delete what arrives meanwhile, and has not been examined.
+        let is_other = |payload: &[u8]| sought.examine(payload) == Holds::Other;
+        let removed = self.remove_payloads(self.store().ready.sift(&[], is_other).await?).await?;
+        sought.check_complete(removed).map(|()| removed)
+    }
+
+    /// Deletes all ready values. Values that still wait for their deadline, and those that workers
+    /// hold, stay. This is Java's `clear`.
+    ///
+    /// # Errors
+    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, either all ready values are deleted or none is.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
+    /// queue.put_many([1, 2]).await?;
+    /// queue.clear().await?;
+    /// assert!(queue.is_empty().await?);
+    /// # Ok(()) }
+    /// ```
+    pub async fn clear(&self) -> Result<()> {
+        self.store().ready.clear().await
+    }
+
+    /// Every payload in which the ready list may hold the values.
+    async fn payloads_of(&self, sought: &Sought<'_, T>) -> Result<Vec<Vec<u8>>> {
+        let store = self.store();
+        let needs_full_search = sought.needs_full_search(&store.samples.ready_ends().await?);
+        let mut payloads = sought.known_payloads();
+        if let Some(clues) = if needs_full_search { Some(Vec::new()) } else { sought.clues() } {
+            payloads.extend(store.ready.sift(&clues, |payload| sought.is_in(payload)).await?);
+        }
+        Ok(payloads)
+    }
+
+    async fn remove_payloads(&self, payloads: Vec<Vec<u8>>) -> Result<usize> {
+        let mut count = 0;
+        for batch in payloads.chunks(MAX_FILTER_VALUES) {
+            let removed = self.store().ready.remove_all(batch.to_vec()).await;
+            count += removed.map_err(|error| error.after_changing(count))?;
+        }
+        Ok(count)
+    }
+
+    async fn peek_at(&self, end: End) -> Result<Option<T>> {
+        self.store().ready.peek(end).await?.map(|payload| self.decode(payload)).transpose()
+    }
+}

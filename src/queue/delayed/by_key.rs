@@ -1,0 +1,304 @@
+//! Offers that are named by a key of the user's.
+
+use std::time::{Duration, SystemTime};
+
+use super::{DelayedQueue, Entry};
+use crate::store::entry;
+use crate::store::{Deadline, IfPending, Locator, NewEntry, Write};
+use crate::{Error, Result, Ticket, clock};
+
+/// The result of [`DelayedQueue::offer_keyed`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KeyedOffer {
+    /// The ticket of the value that is now pending under the key: the earlier value if that was
+    /// kept, and otherwise the new one.
+    pub ticket: Ticket,
+    /// Whether a value was already pending under the key, and so was kept or replaced.
+    pub was_pending: bool,
+}
+
+/// These calls name a pending value by a *key* of your choice, such as an order id. It is not a
+/// Redis key. At most one value is pending under a key. The key is free again as soon as that value
+/// becomes ready or is removed, whether by Rust or by Java, which sees an ordinary offer.
+impl<T: 'static> DelayedQueue<T> {
+    /// Stores a value under `key`, to become ready after `delay`. If a value is already pending
+    /// under that key, `if_pending` says which of the two stays.
+    ///
+    /// A key prevents two pending copies. It does not prevent a second delivery, if you offer again
+    /// after the first value has become ready.
+    ///
+    /// # Errors
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value, or it
+    ///   [does not fit the queue](crate::ClientBuilder::guard_writes).
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `key` is empty, the encoded value is
+    ///   over 64 MiB, or the deadline is more than 2^53 ms after 1970.
+    /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
+    ///   [`min_replicas`](crate::ClientBuilder::min_replicas) replicas confirm the write.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Once the future has been polled, the write goes ahead even if the future is dropped, unless
+    /// it is still waiting for room in the [write buffer](crate::ClientBuilder::write_buffer).
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    /// use redisson_queue::IfPending;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// let minute = Duration::from_secs(60);
+    /// delayed.offer_keyed("order-7", &7, minute, IfPending::Keep).await?;
+    /// assert!(delayed.offer_keyed("order-7", &7, minute, IfPending::Keep).await?.was_pending);
+    /// assert!(delayed.cancel_key("order-7").await?);
+    /// # Ok(()) }
+    /// ```
+    pub async fn offer_keyed(
+        &self,
+        key: &str,
+        value: &T,
+        delay: Duration,
+        if_pending: IfPending,
+    ) -> Result<KeyedOffer> {
+        self.store_keyed(
+            key,
+            self.ready.encode(value)?,
+            self.store().clock.after(delay)?,
+            if_pending,
+        )
+        .await
+    }
+
+    /// Stores a value under `key`, to become ready at `deadline`. In all else this works as
+    /// [`offer_keyed`](Self::offer_keyed) does.
+    ///
+    /// # Errors
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value, or it
+    ///   [does not fit the queue](crate::ClientBuilder::guard_writes).
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `key` is empty, the encoded value is
+    ///   over 64 MiB, or the deadline is more than 2^53 ms after 1970.
+    /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
+    ///   [`min_replicas`](crate::ClientBuilder::min_replicas) replicas confirm the write.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Once the future has been polled, the write goes ahead even if the future is dropped, unless
+    /// it is still waiting for room in the [write buffer](crate::ClientBuilder::write_buffer).
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::{Duration, SystemTime};
+    /// use redisson_queue::IfPending;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// let deadline = SystemTime::now() + Duration::from_secs(60);
+    /// delayed.offer_keyed_at("order-7", &1, deadline, IfPending::Replace).await?;
+    /// delayed.offer_keyed_at("order-7", &2, deadline, IfPending::Replace).await?;
+    /// assert_eq!(delayed.to_vec().await?, [2]);
+    /// # Ok(()) }
+    /// ```
+    pub async fn offer_keyed_at(
+        &self,
+        key: &str,
+        value: &T,
+        deadline: SystemTime,
+        if_pending: IfPending,
+    ) -> Result<KeyedOffer> {
+        self.store_keyed(key, self.ready.encode(value)?, Deadline::at(deadline)?, if_pending).await
+    }
+
+    /// Returns the value that is pending under `key` with its ticket, or `None` if there is none.
+    /// The value stays pending.
+    ///
+    /// # Errors
+    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Cancel safe: this call only reads.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    /// use redisson_queue::IfPending;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// delayed.offer_keyed("order-7", &7, Duration::from_secs(60), IfPending::Keep).await?;
+    /// assert_eq!(delayed.get_key("order-7").await?.map(|entry| entry.value), Some(7));
+    /// assert_eq!(delayed.get_key("order-8").await?, None);
+    /// # Ok(()) }
+    /// ```
+    pub async fn get_key(&self, key: &str) -> Result<Option<Entry<T>>> {
+        self.store()
+            .pending
+            .look_up(Locator::key(key))
+            .await?
+            .and_then(|row| self.open(&row))
+            .transpose()
+    }
+
+    /// Cancels the value that is pending under `key`, so that it is never delivered. Returns false
+    /// if no value is pending under that key.
+    ///
+    /// # Errors
+    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give). If
+    /// [`Error::may_have_applied`] is true, the value may have been cancelled.
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the value may or may not be cancelled. If a second call returns
+    /// false, you cannot tell whether the value was cancelled or delivered.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    /// use redisson_queue::IfPending;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// delayed.offer_keyed("order-7", &7, Duration::from_secs(60), IfPending::Keep).await?;
+    /// assert!(delayed.cancel_key("order-7").await?);
+    /// assert!(!delayed.cancel_key("order-7").await?);
+    /// # Ok(()) }
+    /// ```
+    pub async fn cancel_key(&self, key: &str) -> Result<bool> {
+        self.store().pending.cancel(Locator::key(key)).await
+    }
+
+    /// Moves the value that is pending under `key` to the tail of the ready queue, without waiting
+    /// for its deadline. Returns false if no value is pending under that key.
+    ///
+    /// # Errors
+    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the value is either ready or still pending. A second call cannot
+    /// deliver it twice.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    /// use redisson_queue::IfPending;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// delayed.offer_keyed("order-7", &7, Duration::from_secs(60), IfPending::Keep).await?;
+    /// assert!(delayed.deliver_key_now("order-7").await?);
+    /// assert_eq!(delayed.ready().poll().await?, Some(7));
+    /// # Ok(()) }
+    /// ```
+    pub async fn deliver_key_now(&self, key: &str) -> Result<bool> {
+        self.store().pending.deliver_now(Locator::key(key)).await
+    }
+
+    /// Makes the value that is pending under `key` due `delay` from now. Returns the value's new
+    /// ticket, or `None` if no value is pending under that key.
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the new deadline is more than 2^53 ms
+    ///   after 1970.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the deadline may or may not change. The key names the value either
+    /// way, so you can call again.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    /// use redisson_queue::IfPending;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// delayed.offer_keyed("order-7", &7, Duration::from_secs(3600), IfPending::Keep).await?;
+    /// assert!(delayed.reschedule_key("order-7", Duration::from_millis(20)).await?.is_some());
+    /// assert_eq!(delayed.ready().take().await?, 7);
+    /// # Ok(()) }
+    /// ```
+    pub async fn reschedule_key(&self, key: &str, delay: Duration) -> Result<Option<Ticket>> {
+        let moved = ticket(key, self.store().clock.deadline_after(delay).await?);
+        self.move_deadline(Locator::key(key), moved).await
+    }
+
+    /// Makes the value that is pending under `key` due at `deadline`. Returns the value's new
+    /// ticket, or `None` if no value is pending under that key.
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the new deadline is more than 2^53 ms
+    ///   after 1970.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the deadline may or may not change. The key names the value either
+    /// way, so you can call again.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    /// use redisson_queue::IfPending;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// let minute = Duration::from_secs(60);
+    /// let offer = delayed.offer_keyed("order-7", &7, minute, IfPending::Keep).await?;
+    /// let later = offer.ticket.deadline() + minute;
+    /// let ticket = delayed.reschedule_key_at("order-7", later).await?.unwrap();
+    /// assert_eq!(ticket.deadline(), later);
+    /// # Ok(()) }
+    /// ```
+    pub async fn reschedule_key_at(
+        &self,
+        key: &str,
+        deadline: SystemTime,
+    ) -> Result<Option<Ticket>> {
+        let moved = ticket(key, clock::deadline_at(deadline)?);
+        self.move_deadline(Locator::key(key), moved).await
+    }
+
+    async fn store_keyed(
+        &self,
+        key: &str,
+        payload: Vec<u8>,
+        deadline: Deadline,
+        if_pending: IfPending,
+    ) -> Result<KeyedOffer> {
+        if key.is_empty() {
+            return Err(Error::invalid("the key is empty"));
+        }
+        let digest = entry::digest(key);
+        let id = entry::keyed_id(&digest);
+        let entry = NewEntry { deadline, member: entry::pack(&id, &payload) };
+        let outcome = self
+            .tasks()
+            .writer
+            .write(Write::Keyed { digest, entry, if_pending }, self.ready.write_guard())
+            .await;
+        let deadline = self.store().clock.score(deadline);
+        let earlier = outcome.map_err(|error| error.if_applied(Ticket::new(deadline, &id)))?;
+        let kept = earlier.filter(|_| if_pending == IfPending::Keep);
+        Ok(KeyedOffer {
+            ticket: Ticket::new(kept.unwrap_or(deadline), &id),
+            was_pending: earlier.is_some(),
+        })
+    }
+}
+
+fn ticket(key: &str, deadline: i64) -> Ticket {
+    Ticket::new(deadline, &entry::keyed_id(&entry::digest(key)))
+}

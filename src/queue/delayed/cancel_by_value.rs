@@ -1,0 +1,262 @@
+//! Finds and cancels pending values by their content.
+
+use std::borrow::Borrow;
+use std::pin::pin;
+
+use futures::TryStreamExt;
+
+use super::DelayedQueue;
+use crate::Result;
+use crate::queue::undecoded::Undecoded;
+use crate::queue::wanted_values::{Holds, Sought};
+use crate::store::entry::Row;
+use crate::store::{BATCH_VALUES, Locator, Sieve};
+
+/// What [`DelayedQueue::remove_if`] did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Removed {
+    /// How many offers it cancelled.
+    pub cancelled: usize,
+}
+
+impl<T: 'static> DelayedQueue<T> {
+    /// Cancels the first pending offer of `value`, whether Java or Rust made it, and returns false
+    /// if there was none. This is Java's `remove(value)`.
+    ///
+    /// Values are compared by [content](crate::codec::Comparable), so this also finds one that Java
+    /// wrote in other bytes, as with another order in a map. If `T` lacks some of the Java class's
+    /// fields, only those that it has are compared.
+    ///
+    /// O(n), in short steps that let Redis serve others in between. [`cancel`](Self::cancel) needs
+    /// no such search.
+    ///
+    /// # Errors
+    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, and one of the queue's values
+    ///   does not decode and so may be it. That is how a wrong codec or a stale schema shows.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare the value.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the offer may or may not be cancelled. A second call could cancel
+    /// a second offer of the same value.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// let minute = Duration::from_secs(60);
+    /// delayed.offer_many([(7, minute), (8, minute), (7, minute)]).await?;
+    /// assert!(delayed.remove(&7).await?);
+    /// assert_eq!(delayed.to_vec().await?, [8, 7]);
+    /// # Ok(()) }
+    /// ```
+    pub async fn remove(&self, value: &T) -> Result<bool> {
+        let sought = Sought::new(&self.ready, [value])?;
+        while let Some(row) = self.find(&sought).await? {
+            if self.store().pending.cancel(row.into()).await? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Cancels every pending offer of `values`, and returns how many offers it cancelled. This is
+    /// Java's `removeAll`.
+    ///
+    /// O(n), in short steps that let Redis serve others in between. The call as a whole is not
+    /// atomic.
+    ///
+    /// # Errors
+    /// - [`Decode`](crate::ErrorKind::Decode) if one of the queue's values does not decode. Such values
+    ///   stay, and the call has done its work on the others.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare a value.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if an encoded value is over 64 MiB.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). Some
+    ///   offers may have been cancelled before the error.
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, only some of the offers may be cancelled. Call again to cancel the
+    /// rest.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// let minute = Duration::from_secs(60);
+    /// delayed.offer_many([(7, minute), (8, minute), (7, minute)]).await?;
+    /// assert_eq!(delayed.remove_all([7]).await?, 2);
+    /// assert_eq!(delayed.to_vec().await?, [8]);
+    /// # Ok(()) }
+    /// ```
+    pub async fn remove_all(
+        &self,
+        values: impl IntoIterator<Item = impl Borrow<T>>,
+    ) -> Result<usize> {
+        let sought = Sought::new(&self.ready, values)?;
+        let cancelled = self.cancel_where(|payload| sought.is_in(payload)).await?;
+        sought.check_complete(cancelled).map(|()| cancelled)
+    }
+
+    /// Cancels every pending offer whose value `predicate` returns true for, such as all those of
+    /// one order.
+    ///
+    /// O(n), in short steps that let Redis serve others in between. Every pending value is sent to
+    /// this process and decoded. The call as a whole is not atomic: a value that falls due meanwhile
+    /// is delivered, and one that is offered meanwhile may not be seen.
+    ///
+    /// # Errors
+    /// - [`Decode`](crate::ErrorKind::Decode) if a pending value does not decode, so that the predicate
+    ///   never saw it. Such values stay pending, and the call has done its work on the others.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). Some offers
+    ///   may have been cancelled before the error.
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, only some of the offers may be cancelled. Call again to cancel the
+    /// rest.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// let minute = Duration::from_secs(60);
+    /// delayed.offer_many([(7, minute), (8, minute), (9, minute)]).await?;
+    /// let removed = delayed.remove_if(|id| *id > 7).await?;
+    /// assert_eq!(removed.cancelled, 2);
+    /// assert_eq!(delayed.to_vec().await?, [7]);
+    /// # Ok(()) }
+    /// ```
+    pub async fn remove_if(&self, mut predicate: impl FnMut(&T) -> bool) -> Result<Removed> {
+        let undecoded = Undecoded::default();
+        let is_doomed = |payload: &[u8]| {
+            let value = self.ready.try_decode(payload);
+            value.inspect_err(|cause| undecoded.add(cause, payload)).is_ok_and(|it| predicate(&it))
+        };
+        let cancelled = self.cancel_where(is_doomed).await?;
+        undecoded.check(cancelled).map(|()| Removed { cancelled })
+    }
+
+    /// Cancels every pending offer whose value is not among `values`, and returns how many offers
+    /// it cancelled. This is Java's `retainAll`, except that Java still delivers what it removes.
+    ///
+    /// O(n), in short steps that let Redis serve others in between. The call as a whole is not
+    /// atomic.
+    ///
+    /// # Errors
+    /// - [`Decode`](crate::ErrorKind::Decode) if one of the queue's values does not decode. Such values
+    ///   stay, and the call has done its work on the others.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare a value.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if an encoded value is over 64 MiB.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). Some
+    ///   offers may have been cancelled before the error.
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, only some of the offers may be cancelled. Call again to cancel the
+    /// rest.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// let minute = Duration::from_secs(60);
+    /// delayed.offer_many([(7, minute), (8, minute), (7, minute)]).await?;
+    /// assert_eq!(delayed.retain_all([7]).await?, 1);
+    /// assert_eq!(delayed.to_vec().await?, [7, 7]);
+    /// # Ok(()) }
+    /// ```
+    pub async fn retain_all(
+        &self,
+        values: impl IntoIterator<Item = impl Borrow<T>>,
+    ) -> Result<usize> {
+        let sought = Sought::new(&self.ready, values)?;
+        let cancelled =
+            self.cancel_where(|payload| sought.examine(payload) == Holds::Other).await?;
+        sought.check_complete(cancelled).map(|()| cancelled)
+    }
+
+    /// Returns true if an offer of `value` is pending. This is Java's `contains`.
+    ///
+    /// O(n), in short steps that let Redis serve others in between.
+    ///
+    /// # Errors
+    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, and one of the queue's values
+    ///   does not decode and so may be it. That is how a wrong codec or a stale schema shows.
+    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare the value.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Cancel safe: this call only reads.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// delayed.offer(&7, Duration::from_secs(60)).await?;
+    /// assert!(delayed.contains(&7).await?);
+    /// assert!(!delayed.contains(&8).await?);
+    /// # Ok(()) }
+    /// ```
+    pub async fn contains(&self, value: &T) -> Result<bool> {
+        Ok(self.find(&Sought::new(&self.ready, [value])?).await?.is_some())
+    }
+
+    /// Gives `None` only if it has proved that the value is not pending.
+    async fn find(&self, sought: &Sought<'_, T>) -> Result<Option<Row>> {
+        let store = self.store();
+        let is_wanted = |payload: &[u8]| sought.is_in(payload);
+        for sieve in sought.sieves() {
+            if let Some(row) = store.pending.search(&sieve, is_wanted).await? {
+                return Ok(Some(row));
+            }
+        }
+        if sought.needs_full_search(&store.samples.pending_ends().await?)
+            && let Some(row) =
+                store.pending.search(&Sieve::Containing(Vec::new()), is_wanted).await?
+        {
+            return Ok(Some(row));
+        }
+        sought.check_complete(0).map(|()| None)
+    }
+
+    async fn cancel_where(&self, mut is_doomed: impl FnMut(&[u8]) -> bool) -> Result<usize> {
+        let pending = &self.store().pending;
+        let mut steps = pin!(pending.scan(None));
+        let mut doomed = Vec::new();
+        let mut count = 0;
+        let walk = async {
+            while let Some(rows) = steps.try_next().await? {
+                let rows = rows.into_iter().filter(|row| row.payload().is_some_and(&mut is_doomed));
+                doomed.extend(rows.map(Locator::from));
+                // Each removal may cost a pass over the order list, so they are saved up.
+                if doomed.len() >= BATCH_VALUES {
+                    count += pending.cancel_all(std::mem::take(&mut doomed)).await?;
+                }
+            }
+            pending.cancel_all(doomed).await
+        };
+        let last = walk.await;
+        Ok(count + last.map_err(|error| error.after_changing(count))?)
+    }
+}

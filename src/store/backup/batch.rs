@@ -1,0 +1,195 @@
+//! Stores parcels in a queue, so that none is lost or doubled.
+//!
+//! Parcels are numbered within a *series*: one export file, or one move. The queue that receives them
+//! keeps a *mark* of how far each series has come. The script that stores a batch also changes the mark,
+//! and does neither unless the mark is the one that the caller has seen last. So a batch is never stored
+//! twice, nor behind a gap that a restart has left.
+
+use std::fmt;
+use std::sync::Arc;
+
+use tokio::time::Instant;
+
+use super::packed_value::Parcel;
+use crate::connection::{Master, Request, parse};
+use crate::store::pending::entry::Row;
+use crate::store::requests::Keyspace;
+use crate::store::script;
+use crate::{Error, ErrorKind, Result, clock};
+
+/// How long a queue remembers a move that has ended, and its own identity.
+const REMEMBERED_MILLIS: u64 = 30 * 24 * 3600 * 1000;
+/// The first word in the note of a series that has ended.
+const ENDED: &str = "ended";
+
+pub(crate) struct Freight(pub(in crate::store) Arc<Keyspace>);
+
+/// How far a series has come in the queue that receives it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Mark {
+    /// All parcels with lower numbers have been dealt with.
+    pub count: u64,
+    /// What else the sender has to remember. Empty in a mark of release 0.1.
+    pub note: String,
+}
+
+impl Mark {
+    pub(crate) fn ended(count: u64, id: &str) -> Self {
+        Self { count, note: format!("{ENDED} {id}") }
+    }
+
+    pub(crate) fn has_ended(&self) -> bool {
+        self.note.starts_with(ENDED)
+    }
+
+    fn parse(text: &str) -> Result<Option<Self>> {
+        if text.is_empty() {
+            return Ok(None);
+        }
+        let (count, note) = text.split_once(' ').unwrap_or((text, ""));
+        let mark = count.parse().ok().map(|count| Self { count, note: note.into() });
+        let damaged = || Error::new(ErrorKind::Server, "the mark of an import or move is damaged");
+        mark.filter(|mark| mark.to_string() == text).map(Some).ok_or_else(damaged)
+    }
+}
+
+impl fmt::Display for Mark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let space = if self.note.is_empty() { "" } else { " " };
+        write!(f, "{}{space}{}", self.count, self.note)
+    }
+}
+
+/// The parcels that take a series from one mark to another. There may be none.
+pub(crate) struct Consignment<'a> {
+    pub series: &'a str,
+    pub sender: Sender<'a>,
+    pub from: Option<&'a Mark>,
+    pub to: &'a Mark,
+    pub parcels: &'a [Parcel],
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Sender<'a> {
+    /// A key that is taken keeps its value.
+    Import,
+    /// A key that is taken keeps its value, unless that came from the queue `source` too.
+    Move { source: &'a str, min_replicas: Option<usize> },
+}
+
+/// What became of a [`Consignment`].
+pub(crate) enum Unpacked {
+    /// After a lost reply these counts can be too low.
+    Stored {
+        added: usize,
+        /// Keyed parcels that were left out, because their key has another value.
+        conflicts: usize,
+    },
+    /// Nothing has changed, because the series has this mark.
+    Refused(Option<Mark>),
+}
+
+/// The queue that a move goes to.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Destination {
+    pub identity: String,
+    /// Its name, database and address, for people.
+    pub words: String,
+}
+
+impl Freight {
+    pub(crate) async fn mark(&self, series: &str) -> Result<Option<Mark>> {
+        let text: Option<String> =
+            self.0.call(self.0.query("GET", &self.0.keys.mark(series))).await?;
+        Mark::parse(&text.unwrap_or_default())
+    }
+
+    /// Waits for replicas as offers do.
+    pub(crate) async fn unpack(&self, consignment: Consignment<'_>) -> Result<Unpacked> {
+        self.0.connection.lifecycle.ensure_open()?;
+        let Consignment { series, sender, from, to, parcels } = consignment;
+        let (source, replicas) = match sender {
+            Sender::Import => ("", None),
+            Sender::Move { source, min_replicas } => (source, min_replicas),
+        };
+        // A file can be imported again at any time, so its mark stays.
+        let expires = to.has_ended() && matches!(sender, Sender::Move { .. });
+        let lifetime = if expires { REMEMBERED_MILLIS.to_string() } else { String::new() };
+        let keys = &self.0.keys;
+        let mark = keys.mark(series);
+        let names = keys.for_parcel_script(&[&mark, &keys.moved_keys]);
+        self.0.find_rooms(Instant::now()).await?;
+        let request = self.0.room_script(&script::UNPACK_PARCELS, &names, &[]).repeatable();
+        let request = request.arg(from.map(Mark::to_string).unwrap_or_default());
+        let request = request.arg(to.to_string()).arg(lifetime).arg(source);
+        let request = request.arg(clock::now()).arg(&keys.channel);
+        let request = parcels.iter().fold(request, |request, parcel| {
+            request.arg(parcel.letter()).arg(&parcel.score).arg(&parcel.name).arg(&parcel.body)
+        });
+        let (found, added, conflicts): (String, usize, usize) =
+            match self.0.connection.replicate(&request, replicas).await {
+                Ok(answer) => parse(answer.reply)?,
+                Err(error) => return Err(self.0.explain(error).await),
+            };
+        Ok(match Mark::parse(&found)? {
+            Some(found) if found == *to => Unpacked::Stored { added, conflicts },
+            found => Unpacked::Refused(found),
+        })
+    }
+
+    pub(crate) async fn identity(&self) -> Result<Option<String>> {
+        self.0.call(self.0.query("GET", &self.0.keys.identity)).await
+    }
+
+    /// Gives the queue an identity if it has none.
+    pub(crate) async fn as_destination(&self) -> Result<Destination> {
+        let key = &self.0.keys.identity;
+        let fresh = uuid::Uuid::new_v4().simple().to_string();
+        let set = self.0.query("SET", key).arg(&fresh).arg("NX").arg("PX").arg(REMEMBERED_MILLIS);
+        self.0.call::<redis::Value>(set).await?;
+        self.0.call::<bool>(self.0.query("PEXPIRE", key).arg(REMEMBERED_MILLIS)).await?;
+        let identity = self.identity().await?.unwrap_or(fresh);
+        Ok(Destination { identity, words: self.words().await? })
+    }
+
+    /// The queue's name, database and address.
+    pub(crate) async fn words(&self) -> Result<String> {
+        let database = self.0.connection.settings().database;
+        Ok(format!("{:?} in database {database} of {}", self.0.keys.ready, self.address().await?))
+    }
+
+    /// The address of the queue's master.
+    pub(crate) async fn address(&self) -> Result<String> {
+        Ok(self.master().await?.address)
+    }
+
+    /// For each of these pending entries, the digest of its key, or nothing if it has no key.
+    pub(crate) async fn key_digests(&self, rows: &[Row]) -> Result<Vec<Vec<u8>>> {
+        let keys = &self.0.keys;
+        if rows.is_empty() || !self.0.call::<bool>(self.0.query("EXISTS", &keys.index)).await? {
+            return Ok(vec![Vec::new(); rows.len()]);
+        }
+        let append = |request| {
+            rows.iter().fold(request, |request: Request, row| {
+                request.arg(&row.score).arg(&row.member[..row.member.len().min(8)])
+            })
+        };
+        let names = keys.for_pending_script(&[]);
+        let digests = self.0.read(&script::KEY_DIGESTS_READER, &names, append).await?;
+        digests.ok_or_else(|| {
+            Error::new(
+                ErrorKind::Denied,
+                "the keys of offers can only be read by a script: allow this user EVAL_RO",
+            )
+        })
+    }
+
+    async fn master(&self) -> Result<Master> {
+        let connection = &self.0.connection;
+        // This waits until they have been found.
+        connection.masters().await?;
+        connection.topology.master_of(self.0.keys.slot).ok_or_else(|| {
+            Error::new(ErrorKind::Unavailable, "no Cluster node serves the queue's slot")
+        })
+    }
+}

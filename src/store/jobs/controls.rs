@@ -1,0 +1,63 @@
+//! The pause and the rate limit of a queue's workers. `lua/lib/controls.lua` applies them.
+
+use std::sync::Arc;
+
+use crate::store::requests::Keyspace;
+use crate::{Rate, Result};
+
+pub(crate) struct Controls(pub(in crate::store) Arc<Keyspace>);
+
+/// The fields `paused`, `count`, `period` and `last`.
+pub(in crate::store) type Fields = [Option<Vec<u8>>; 4];
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ControlState {
+    pub is_paused: bool,
+    pub limit: Option<Rate>,
+    /// The earliest time, in epoch ms, at which the limit lets another job start.
+    pub next_start: Option<f64>,
+}
+
+impl Controls {
+    pub(crate) async fn pause(&self) -> Result<()> {
+        self.change("HSET", ("paused", 1)).await
+    }
+
+    pub(crate) async fn resume(&self) -> Result<()> {
+        self.change("HDEL", "paused").await
+    }
+
+    pub(crate) async fn set_limit(&self, limit: Option<Rate>) -> Result<()> {
+        match limit {
+            Some(rate) => {
+                let period = rate.period().as_millis();
+                self.change("HSET", ("count", rate.count(), "period", period)).await
+            }
+            None => self.change("HDEL", &["count", "period", "last"]).await,
+        }
+    }
+
+    /// Never repeated: a second copy could undo what somebody else has changed in between.
+    async fn change(&self, command: &'static str, fields: impl redis::ToRedisArgs) -> Result<()> {
+        let request = self.0.command(command, &self.0.keys.controls).arg(fields);
+        self.0.call::<usize>(request).await.map(drop)
+    }
+}
+
+pub(in crate::store) async fn read_fields(space: &Keyspace) -> Result<Fields> {
+    let request = space.query("HMGET", &space.keys.controls);
+    space.call(request.arg(&["paused", "count", "period", "last"])).await
+}
+
+impl From<Fields> for ControlState {
+    fn from([paused, count, period, last]: Fields) -> Self {
+        fn number<N: std::str::FromStr>(field: Option<Vec<u8>>) -> Option<N> {
+            str::from_utf8(&field?).ok()?.parse().ok()
+        }
+        let period = number(period).map(std::time::Duration::from_millis);
+        let limit = number(count).zip(period).and_then(|(count, span)| Rate::new(count, span).ok());
+        let next_start =
+            limit.zip(number::<f64>(last)).map(|(rate, last)| last + 1000.0 / rate.as_per_second());
+        Self { is_paused: paused.is_some(), limit, next_start }
+    }
+}

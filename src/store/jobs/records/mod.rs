@@ -1,0 +1,171 @@
+//! Reads the records of claimed values, and finds and mends those that are out of step with their rows.
+//!
+//! Each record in the `jobs` hash has one row: in the due set or in the dead set. The scripts keep it
+//! so, but a key can be evicted or deleted.
+
+pub(crate) mod record;
+
+use std::pin::pin;
+use std::sync::Arc;
+
+use futures::future::try_join_all;
+use futures::{Stream, TryStreamExt, stream};
+
+use crate::Result;
+use crate::connection::Request;
+use crate::store::batch_size::{BATCH_VALUES, batches};
+use crate::store::pending::entry::Row;
+use crate::store::read::set_scan::{SetWalk, lowest_score};
+use crate::store::read::step_size::{PLAIN_VALUES, Pace};
+use crate::store::requests::Keyspace;
+use crate::store::script;
+
+pub(crate) struct Records(pub(in crate::store) Arc<Keyspace>);
+
+/// One of the two sorted sets of job ids.
+#[derive(Clone, Copy)]
+pub(crate) enum JobSet {
+    /// By the end of a lease, or the time of a retry.
+    Due,
+    /// By the time of death.
+    Dead,
+}
+
+pub(crate) struct JobRow {
+    /// Its member is the job's id.
+    pub row: Row,
+    /// For [`JobRecord::unpack`](crate::store::JobRecord::unpack). `None` if it is gone.
+    pub record: Option<Vec<u8>>,
+}
+
+impl JobRow {
+    /// Reads the records of these rows.
+    pub(in crate::store) async fn fetch(space: &Keyspace, rows: Vec<Row>) -> Result<Vec<Self>> {
+        let mut unread = Unread { rows, uses_script: true };
+        let mut jobs = Vec::new();
+        while !unread.rows.is_empty() {
+            jobs.extend(unread.step(space).await?);
+        }
+        Ok(jobs)
+    }
+}
+
+/// Rows whose records are yet to be read.
+struct Unread {
+    rows: Vec<Row>,
+    /// Until the user turns out not to be allowed the script.
+    uses_script: bool,
+}
+
+impl Unread {
+    /// Takes the first rows, of which there has to be one, and fewer if their records are large.
+    async fn step(&mut self, space: &Keyspace) -> Result<Vec<JobRow>> {
+        let with_ids = |request: Request, most| {
+            self.rows.iter().take(most).fold(request, |request, row| request.arg(&row.member))
+        };
+        let mut by_script: Option<Vec<Option<Vec<u8>>>> = None;
+        if self.uses_script {
+            let (reader, keys) = (&script::READ_RECORDS_READER, [&*space.keys.jobs]);
+            by_script = space.read(reader, &keys, |it| with_ids(it, BATCH_VALUES)).await?;
+        }
+        self.uses_script = by_script.is_some();
+        let records = match by_script {
+            Some(records) => records,
+            None => {
+                space.call(with_ids(space.query("HMGET", &space.keys.jobs), PLAIN_VALUES)).await?
+            }
+        };
+        let rows = self.rows.drain(..records.len().clamp(1, self.rows.len()));
+        Ok(rows.zip(records).map(|(row, record)| JobRow { row, record }).collect())
+    }
+}
+
+impl Records {
+    /// The rows of a set in steps of at most `most`: all of them, or from the time `from` on.
+    pub(crate) fn walk(
+        &self,
+        set: JobSet,
+        from: Option<i64>,
+        most: usize,
+    ) -> impl Stream<Item = Result<Vec<JobRow>>> + Send + use<> {
+        let walk = SetWalk::new(self.key(set), lowest_score(from));
+        let unread = Unread { rows: Vec::new(), uses_script: true };
+        let start = (Arc::clone(&self.0), walk, Pace::for_script(most), unread);
+        stream::try_unfold(start, async |(space, mut walk, mut pace, mut unread)| {
+            if unread.rows.is_empty() {
+                unread.rows = walk.step(&space, pace.count()).await?;
+            }
+            if unread.rows.is_empty() {
+                return Ok(None);
+            }
+            let jobs = unread.step(&space).await?;
+            pace.record(jobs.iter().filter_map(|job| job.record.as_ref()).map(Vec::len));
+            Ok(Some((jobs, (space, walk, pace, unread))))
+        })
+    }
+
+    /// The ids in the due and dead sets that have no record.
+    pub(crate) async fn rows_without_record(&self) -> Result<Vec<Vec<u8>>> {
+        let mut found = Vec::new();
+        for set in [JobSet::Due, JobSet::Dead] {
+            let size: usize = self.0.call(self.0.query("ZCARD", self.key(set))).await?;
+            // Busy workers add rows for ever. A lease that is renewed may be met twice, hence the margin.
+            let mut left = 2 * size;
+            let mut steps = pin!(self.walk(set, None, BATCH_VALUES));
+            while left > 0 {
+                let Some(step) = steps.try_next().await? else { break };
+                left = left.saturating_sub(step.len());
+                let suspects = step.into_iter().filter(|job| job.record.is_none());
+                // A job that was settled between the two reads has lost its row as well.
+                let confirmed = suspects.map(|job| self.if_in(set, job.row.member));
+                found.extend(try_join_all(confirmed).await?.into_iter().flatten());
+            }
+        }
+        Ok(found)
+    }
+
+    /// Drops the rows that have no record, and counts them.
+    pub(crate) async fn drop_rows_without_record(&self) -> Result<usize> {
+        self.mend("drop", self.rows_without_record().await?).await
+    }
+
+    /// Makes the records that have no row due now, and counts them.
+    pub(crate) async fn recover_stranded(&self) -> Result<usize> {
+        let mut cursor = "0".to_owned();
+        let mut pace = Pace::new(BATCH_VALUES);
+        let mut recovered = 0;
+        loop {
+            let request = self.0.query("HSCAN", &self.0.keys.jobs).arg(cursor);
+            let jobs: Vec<(Vec<u8>, Vec<u8>)>;
+            (cursor, jobs) = self.0.call(request.arg("COUNT").arg(pace.count())).await?;
+            pace.record(jobs.iter().map(|(_, record)| record.len()));
+            recovered += self.mend("recover", jobs.into_iter().map(|(id, _)| id).collect()).await?;
+            if cursor == "0" {
+                return Ok(recovered);
+            }
+        }
+    }
+
+    async fn if_in(&self, set: JobSet, id: Vec<u8>) -> Result<Option<Vec<u8>>> {
+        let score: Option<String> =
+            self.0.call(self.0.query("ZSCORE", self.key(set)).arg(&id)).await?;
+        Ok(score.map(|_| id))
+    }
+
+    async fn mend(&self, verb: &str, ids: Vec<Vec<u8>>) -> Result<usize> {
+        self.0.find_rooms(tokio::time::Instant::now()).await?;
+        let mut mended = 0;
+        for batch in batches(ids, Vec::len) {
+            let request = self.0.job_script(&script::MEND_JOBS, &[]).arg(verb).arg(batch);
+            mended += self.0.call::<usize>(request.repeatable()).await?;
+        }
+        Ok(mended)
+    }
+
+    fn key(&self, set: JobSet) -> &str {
+        match set {
+            JobSet::Due => &self.0.keys.due,
+            JobSet::Dead => &self.0.keys.dead,
+        }
+    }
+}

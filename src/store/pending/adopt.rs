@@ -1,0 +1,95 @@
+//! A user's own sorted set of payloads by deadline, which is being moved into a queue.
+
+use std::sync::Arc;
+
+use super::entry;
+use crate::connection::slot;
+use crate::store::keys::QueueName;
+use crate::store::requests::Keyspace;
+use crate::store::script;
+use crate::{Error, ErrorKind, Result};
+
+pub(crate) struct SourceSet {
+    space: Arc<Keyspace>,
+    key: String,
+    /// The start of the ids that the last step gave out.
+    ids: u64,
+}
+
+/// How scores become deadlines.
+#[derive(Clone, Copy)]
+pub(crate) struct Scale {
+    pub millis_per_unit: i64,
+    /// A deadline above zero and below this is taken for a mistake.
+    pub lowest: i64,
+    pub highest: i64,
+}
+
+/// What one step did.
+pub(crate) struct Adopted {
+    pub moved: usize,
+    /// The score outside the scale that stopped it.
+    pub refused_score: Option<f64>,
+}
+
+impl SourceSet {
+    pub(in crate::store) fn new(space: Arc<Keyspace>, key: &str) -> Result<Self> {
+        if key == space.keys.ready {
+            return Err(Error::invalid(
+                "the queue needs another name than the sorted set: that becomes its ready list",
+            ));
+        }
+        if QueueName::in_key(key).is_some() {
+            return Err(Error::invalid(format_args!(
+                "{key:?} already belongs to a Redisson queue"
+            )));
+        }
+        if space.connection.topology.is_cluster() && slot(key) != space.keys.slot {
+            let tagged = if key.contains('{') { key.to_owned() } else { format!("{{{key}}}") };
+            return Err(Error::invalid(format_args!(
+                "on a Cluster, only a move within one slot is atomic: give the queue a name such as \"{tagged}:queue\""
+            )));
+        }
+        Ok(Self { space, key: key.to_owned(), ids: fastrand::u64(..1 << 39) })
+    }
+
+    pub(crate) fn key(&self) -> &str {
+        &self.key
+    }
+
+    pub(crate) async fn len(&self) -> Result<usize> {
+        let found: String = self.space.call(self.space.query("TYPE", &self.key)).await?;
+        if found != "zset" && found != "none" {
+            let message = format_args!("{:?} is a {found}, not a sorted set", self.key);
+            return Err(Error::new(ErrorKind::WrongType, message));
+        }
+        self.space.call(self.space.query("ZCARD", &self.key)).await
+    }
+
+    /// The lowest score, the lowest above zero and the highest, as far as they exist.
+    pub(crate) async fn extreme_scores(&self) -> Result<Vec<f64>> {
+        let mut scores = Vec::new();
+        for (name, from, to) in [
+            ("ZRANGEBYSCORE", "-inf", "+inf"),
+            ("ZRANGEBYSCORE", "(0", "+inf"),
+            ("ZREVRANGEBYSCORE", "+inf", "-inf"),
+        ] {
+            let request = self.space.query(name, &self.key).arg(from).arg(to).arg("WITHSCORES");
+            let first: Vec<(Vec<u8>, f64)> =
+                self.space.call(request.arg("LIMIT").arg(0).arg(1)).await?;
+            scores.extend(first.into_iter().map(|(_, score)| score));
+        }
+        Ok(scores)
+    }
+
+    /// Moves the earliest members into the queue. Never repeated: a repeat would reuse the ids.
+    pub(crate) async fn step(&mut self, scale: Scale) -> Result<Adopted> {
+        self.ids += 1;
+        let request = self.space.pending_script(&script::ADOPT, &[&self.key]);
+        let request = request.arg(&self.space.keys.channel).arg(scale.millis_per_unit);
+        let request = request.arg(scale.lowest).arg(scale.highest);
+        let (moved, refused_score) =
+            self.space.call(request.arg(&entry::id_start(self.ids)[..])).await?;
+        Ok(Adopted { moved, refused_score })
+    }
+}

@@ -1,0 +1,110 @@
+//! Applies a batch of offers or pushes exactly once.
+
+use std::sync::Arc;
+
+use tokio::time::Instant;
+
+use super::kinds::Write;
+use super::receipt::Receipt;
+use crate::connection::{Request, parse};
+use crate::store::ready::end::End;
+use crate::store::redis_clock::RedisClock;
+use crate::store::requests::Keyspace;
+use crate::store::script;
+use crate::{Error, Result};
+
+pub(crate) struct Writes(pub(in crate::store) Arc<Keyspace>);
+
+/// What one write found. For a keyed offer, the deadline that was pending under its key. For a push
+/// into a bounded queue, the room that it left, or `None` if it found none.
+pub(crate) type Found = Option<i64>;
+
+impl Writes {
+    pub(crate) fn new_receipt(&self) -> Receipt {
+        Receipt::new(Arc::clone(&self.0.receipts), &self.0.keys, self.0.connection.settings())
+    }
+
+    /// Applies writes that [share a script](Write::shares_script_with), and waits for `replicas` as
+    /// [`replicate`](crate::connection::Connection::replicate) does. The retry timeout counts from
+    /// `since`. It works on a closing client too.
+    pub(crate) async fn apply(
+        &self,
+        batch: &[&Write],
+        receipt: &Receipt,
+        replicas: Option<usize>,
+        since: Instant,
+    ) -> Result<Vec<Found>> {
+        let clock = RedisClock(Arc::clone(&self.0));
+        if batch.iter().flat_map(|write| write.entries()).any(|it| it.deadline.is_provisional()) {
+            clock.ensure_read(since).await?;
+        }
+        if batch.iter().any(|write| write.entries().is_empty()) {
+            self.0.find_rooms(since).await?;
+        }
+        let mut found = self.apply_once(batch, receipt, replicas, since).await?;
+        // Keyed offers read the entries that they meet, so their script ends early at large ones.
+        while matches!(batch.get(found.len()), Some(Write::Keyed { .. })) && !found.is_empty() {
+            let more = self.apply_once(&batch[found.len()..], receipt, replicas, since).await;
+            found.extend(more.map_err(Error::uncertain)?);
+        }
+        Ok(found)
+    }
+
+    async fn apply_once(
+        &self,
+        batch: &[&Write],
+        receipt: &Receipt,
+        replicas: Option<usize>,
+        since: Instant,
+    ) -> Result<Vec<Found>> {
+        let request = self.request(batch, receipt, &RedisClock(Arc::clone(&self.0))).since(since);
+        let reply: String = match self.0.connection.replicate(&request, replicas).await {
+            Ok(answer) => parse(answer.reply).map_err(Error::uncertain)?,
+            Err(error) => return Err(self.0.explain(error).await),
+        };
+        // The batch's number comes first.
+        let found = |word: &str| word.parse().ok().filter(|number| *number >= 0);
+        Ok(reply.split(' ').skip(1).map(found).collect())
+    }
+
+    fn request(&self, batch: &[&Write], receipt: &Receipt, clock: &RedisClock) -> Request {
+        let keys = &self.0.keys;
+        let push_by =
+            |script| receipt.stamp(self.0.room_script(script, &[&keys.ready], &[receipt.key()]));
+        let push = |end: &End| push_by(&script::PUSH).arg(end.word());
+        let request = match batch.first() {
+            Some(Write::Push(end, _)) => push(end).arg("new"),
+            Some(Write::PutBack(end, _)) => push(end).arg("returned"),
+            Some(Write::PushIfRoom(_)) => push_by(&script::PUSH_IF_ROOM),
+            Some(Write::Keyed { .. }) => {
+                let request = self.0.pending_script(&script::OFFER_KEYED, &[receipt.key()]);
+                receipt.stamp(request).arg(&keys.channel)
+            }
+            Some(Write::Offer(_)) | None => {
+                let names = [&*keys.ready, &keys.pending, &keys.order, &keys.mode, receipt.key()];
+                let request = receipt.stamp(self.0.script(&script::OFFER, &names));
+                request.arg(&keys.channel).arg(Write::first_deadline(batch, clock))
+            }
+        };
+        let values: usize = batch.iter().map(|write| write.weight()).sum();
+        let bytes: usize = batch.iter().map(|write| write.bytes()).sum();
+        let request = request.reserve(2 * values, bytes + 16 * values);
+        batch.iter().fold(request, |request, write| append(request, write, clock))
+    }
+}
+
+fn append(request: Request, write: &Write, clock: &RedisClock) -> Request {
+    match write {
+        Write::Offer(entries) => entries
+            .iter()
+            .fold(request, |request, it| request.arg(clock.score(it.deadline)).arg(&it.member)),
+        Write::Keyed { digest, entry, if_pending } => {
+            let request = request.arg(&digest[..]).arg(clock.score(entry.deadline));
+            request.arg(&entry.member).arg(if_pending.word())
+        }
+        Write::PushIfRoom(payload) => request.arg(payload),
+        Write::Push(_, payloads) | Write::PutBack(_, payloads) => {
+            payloads.iter().fold(request, Request::arg)
+        }
+    }
+}

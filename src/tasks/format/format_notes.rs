@@ -1,0 +1,115 @@
+//! Remembers the format of the values that pass through this client, since a healthy queue is often
+//! empty when a new producer looks at it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::time::{Instant, sleep};
+
+use super::newest_values::Looks;
+use crate::codec::AnyCodec;
+use crate::codec::fit::{Shape, Shapes};
+use crate::store::entry;
+use crate::store::{LARGEST_SAMPLED, Store};
+
+/// After a burst, one value is looked at in this time, and a large one counts as several.
+const PAUSE: Duration = Duration::from_millis(100);
+const BURST: Duration = Duration::from_secs(2);
+const BYTES_PER_PAUSE: usize = 8192;
+/// What is known to be stored is stored again after this long, in case it has been overwritten.
+const STORED_FOR: Duration = Duration::from_secs(60);
+/// A note may hold up `close` for this long.
+const LAST_CHANCE: Duration = Duration::from_millis(250);
+
+pub(crate) struct FormatNotes {
+    /// Here they last as long as the transfer task, and so serve handles that come and go.
+    pub(crate) looks: Arc<Looks>,
+    store: Arc<Store>,
+    state: Mutex<State>,
+}
+
+struct State {
+    /// Each look at a value moves this on. While it is over a burst ahead, values are skipped.
+    busy_until: Instant,
+    unstored: Shapes,
+    stored: Shapes,
+    stored_at: Instant,
+    is_storing: bool,
+}
+
+impl FormatNotes {
+    pub(crate) fn new(store: Arc<Store>) -> Self {
+        let now = Instant::now();
+        let (unstored, stored) = Default::default();
+        let state = State { busy_until: now, unstored, stored, stored_at: now, is_storing: false };
+        Self { looks: Arc::new(Looks::new(Arc::clone(&store))), store, state: Mutex::new(state) }
+    }
+
+    /// For a member of the pending set that a transfer has just moved. Rust's own values are no evidence.
+    pub(crate) fn note_moved(self: &Arc<Self>, member: &[u8]) {
+        if let Some((_, payload)) = entry::unpack(member).filter(|(id, _)| !entry::is_universal(id))
+        {
+            self.note(payload, None);
+        }
+    }
+
+    /// Nearly always this only reads the clock. It never waits, and never fails.
+    pub(crate) fn note(self: &Arc<Self>, payload: &[u8], codec: Option<&AnyCodec>) {
+        let now = Instant::now();
+        if payload.len() > LARGEST_SAMPLED || !self.state.lock().take_turn(payload.len(), now) {
+            return;
+        }
+        let shape = Shape::of(payload, codec);
+        let mut state = self.state.lock();
+        if state.stored.knows(&shape) && now < state.stored_at + STORED_FOR {
+            return;
+        }
+        state.unstored.add(shape);
+        let was_storing = std::mem::replace(&mut state.is_storing, true);
+        drop(state);
+        if !was_storing {
+            self.store.lifecycle().spawn(Arc::clone(self).store_until_closed());
+        }
+    }
+
+    async fn store_until_closed(self: Arc<Self>) {
+        let closed = async {
+            self.store.lifecycle().closing.cancelled().await;
+            sleep(LAST_CHANCE).await;
+        };
+        tokio::select! {
+            () = self.store_all() => {}
+            () = closed => {}
+        }
+    }
+
+    async fn store_all(&self) {
+        loop {
+            let newer = {
+                let mut state = self.state.lock();
+                state.is_storing = !state.unstored.is_empty();
+                std::mem::take(&mut state.unstored)
+            };
+            if newer.is_empty() {
+                return;
+            }
+            let outcome = self.store.samples.remember(&newer).await;
+            let mut state = self.state.lock();
+            // A user who may not write the key does not try again for every value.
+            state.stored = outcome.unwrap_or_else(|_| newer.before(&state.stored));
+            state.stored_at = Instant::now();
+        }
+    }
+}
+
+impl State {
+    fn take_turn(&mut self, bytes: usize, now: Instant) -> bool {
+        let has_turn = self.busy_until < now + BURST;
+        if has_turn {
+            self.busy_until =
+                self.busy_until.max(now) + PAUSE * (1 + bytes / BYTES_PER_PAUSE) as u32;
+        }
+        has_turn
+    }
+}

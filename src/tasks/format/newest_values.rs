@@ -1,0 +1,86 @@
+//! Reads a queue's newest values now and then, as evidence of the format that a write has to fit.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::time::Instant;
+
+use crate::Result;
+use crate::codec::fit::Evidence;
+use crate::store::{Newest, Store};
+
+/// A write looks again in the background after this long.
+const REFRESH: Duration = Duration::from_secs(5);
+/// Java's values count for this long after they were last seen in the queue.
+const JAVA_COUNTS_FOR: Duration = Duration::from_secs(3600);
+
+/// The evidence of one moment.
+pub(crate) struct Look {
+    pub evidence: Evidence,
+    pub at: Instant,
+    java_seen_at: Instant,
+    was_costly: bool,
+}
+
+/// Looks at the newest values of one queue, for all of its handles.
+pub(crate) struct Looks {
+    store: Arc<Store>,
+    last: Mutex<Option<Arc<Look>>>,
+    is_refreshing: AtomicBool,
+}
+
+impl Looks {
+    pub(crate) fn new(store: Arc<Store>) -> Self {
+        Self { store, last: Mutex::default(), is_refreshing: AtomicBool::new(false) }
+    }
+
+    pub(crate) fn last(&self) -> Option<Arc<Look>> {
+        self.last.lock().clone()
+    }
+
+    /// For a write whose retry timeout counts from `since`. `None` if Redis is away.
+    pub(crate) async fn look_now(&self, since: Instant) -> Option<Arc<Look>> {
+        let started = Instant::now();
+        self.keep(self.store.samples.newest(since).await, started)
+    }
+
+    /// Looks again in the background, if it is time to.
+    pub(crate) fn refresh(self: &Arc<Self>, last: &Look, now: Instant) {
+        if last.was_costly
+            || now < last.at + REFRESH
+            || self.is_refreshing.swap(true, Ordering::Relaxed)
+        {
+            return;
+        }
+        let this = Arc::clone(self);
+        self.store.lifecycle().spawn_until_closing(async move {
+            this.keep(this.store.samples.newest_if_reachable().await, now);
+            this.is_refreshing.store(false, Ordering::Relaxed);
+        });
+    }
+
+    fn keep(&self, newest: Result<Newest>, at: Instant) -> Option<Arc<Look>> {
+        let newest = match newest {
+            Ok(newest) => newest,
+            Err(error) if error.is_outage() => return None,
+            // As when an ACL forbids it. With no evidence, the caller is trusted.
+            Err(error) => {
+                tracing::debug!(queue = self.store.name(), %error, "cannot read the queue's format");
+                Newest::default()
+            }
+        };
+        let mut evidence = Evidence::new(newest.sample);
+        let mut java_seen_at = at;
+        if let Some(last) = self.last().filter(|last| at < last.java_seen_at + JAVA_COUNTS_FOR) {
+            if !evidence.has_javas() {
+                java_seen_at = last.java_seen_at;
+            }
+            evidence = evidence.with_javas_of(&last.evidence);
+        }
+        let look = Arc::new(Look { evidence, at, java_seen_at, was_costly: newest.was_costly });
+        *self.last.lock() = Some(Arc::clone(&look));
+        Some(look)
+    }
+}

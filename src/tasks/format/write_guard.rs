@@ -1,0 +1,77 @@
+//! Checks the writes of one handle against the format of its queue.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::time::Instant;
+
+use super::newest_values::Look;
+use crate::codec::AnyCodec;
+use crate::codec::fit::Guard;
+use crate::store::{Store, Write};
+use crate::{Error, Result};
+
+/// A handle's first write shares a look that is this young, which spares a program that opens a handle
+/// for each offer.
+const SHARED_FOR: Duration = Duration::from_secs(1);
+/// After so long without a look, a write waits for one.
+const TRUSTED_FOR: Duration = Duration::from_secs(60);
+
+type Decodes = Box<dyn Fn(&[u8]) -> bool + Send + Sync>;
+
+pub(crate) struct WriteGuard {
+    codec: Option<AnyCodec>,
+    decodes: Decodes,
+    /// With the look that it was made from.
+    current: Mutex<Option<(Arc<Look>, Guard)>>,
+}
+
+impl WriteGuard {
+    /// `decodes` says whether the handle reads a payload.
+    pub(crate) fn new(codec: Option<AnyCodec>, decodes: Decodes) -> Self {
+        Self { codec, decodes, current: Mutex::default() }
+    }
+
+    pub(crate) fn codec(&self) -> Option<&AnyCodec> {
+        self.codec.as_ref()
+    }
+
+    /// Whether a write can go by `look`, without waiting for a new one.
+    pub(crate) fn trusts(&self, look: &Look, now: Instant) -> bool {
+        match self.current.lock().is_some() {
+            true => now < look.at + TRUSTED_FOR,
+            false => now < look.at + SHARED_FOR && look.evidence.has_values(),
+        }
+    }
+
+    /// Fails if one of the values does not fit. Otherwise it gives them the queue's settings, and says
+    /// whether that has changed any.
+    pub(crate) fn admit(&self, write: &mut Write, look: &Arc<Look>, store: &Store) -> Result<bool> {
+        let mut current = self.current.lock();
+        let guard = match current.take() {
+            Some((known, guard)) if Arc::ptr_eq(&known, look) => (known, guard),
+            earlier => {
+                let earlier = earlier.as_ref().map(|(_, guard)| guard);
+                let guard = Guard::new(self.codec.clone(), &self.decodes, &look.evidence, earlier);
+                (Arc::clone(look), guard)
+            }
+        };
+        let (_, guard) = current.insert(guard);
+        write.replace_payloads(|payload| {
+            guard.admit(payload).map_err(|cause| {
+                let way_out = match guard.is_from_memory() {
+                    true => format!(
+                        "The queue is empty, and the key {:?} remembers its last values: delete that key if \
+                         they are of a former format.",
+                        store.samples.format_key()
+                    ),
+                    false => "If the difference is meant, use `offer --force` or \
+                              `ClientBuilder::guard_writes(false)`."
+                        .to_owned(),
+                };
+                Error::misfit(store.name(), format_args!("{cause}. {way_out}"))
+            })
+        })
+    }
+}

@@ -1,0 +1,56 @@
+//! Puts back popped values of which Redis has no copy, and leaves a record of those that it cannot.
+
+use std::sync::Arc;
+
+use crate::lifecycle::PoppedValue;
+use crate::store::{End, Payloads, Store};
+use crate::tasks::write::writer::Writer;
+use crate::telemetry::Counter;
+use crate::{Error, Result};
+
+pub(crate) struct Returner {
+    store: Arc<Store>,
+    /// One of its own: put-backs must not wait behind offers, or for replicas.
+    writer: Arc<Writer>,
+}
+
+impl Returner {
+    pub(crate) fn new(store: Arc<Store>, writer: Writer) -> Self {
+        Self { store, writer: Arc::new(writer) }
+    }
+
+    /// The last of `values` ends up nearest `end`.
+    pub(crate) async fn put_back(&self, end: End, values: Payloads) -> Result<()> {
+        self.writer.put_back(end, values).await
+    }
+
+    /// Puts values at the head, in this order. Once polled, it goes ahead even if it is dropped.
+    pub(crate) async fn restore(self: &Arc<Self>, mut values: Payloads) -> Result<()> {
+        let count = values.len();
+        values.reverse();
+        let this = Arc::clone(self);
+        let task = self.store.lifecycle().spawn(async move {
+            let outcome = this.put_back(End::Front, values.clone()).await;
+            // The caller may have left, and then nobody else would know.
+            outcome.inspect_err(|error| this.record_loss(values.split_off(error.stored()), error))
+        });
+        let outcome = task.await.unwrap_or_else(|_| Err(Error::closed()));
+        // The last go back first, so how far it got says nothing about the first.
+        outcome.map_err(|error| error.after_storing(0, count))
+    }
+
+    /// Logs and counts popped values that will not be put back.
+    pub(super) fn record_loss(&self, values: Payloads, error: &Error) {
+        let queue = self.store.name();
+        let may_be_back = error.may_have_applied();
+        let fate = if may_be_back { "may be lost" } else { "is lost" };
+        Counter::PutBackFailures.add(queue, values.len());
+        for bytes in values {
+            tracing::error!(queue, %error, size = bytes.len(), "a popped value {fate}");
+            let value = PoppedValue { queue: queue.to_owned(), bytes, may_be_back };
+            self.store
+                .lifecycle()
+                .note_unfinished(|unfinished| unfinished.not_put_back.push(value));
+        }
+    }
+}

@@ -1,0 +1,259 @@
+//! Keeps what is due next at the head of a Sort queue's order list. It runs beside the transfer task,
+//! and sleeps in the other modes and while nothing is due soon.
+//!
+//! A lease picks one process to do the work. It only saves effort: every script is safe from anyone.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep, timeout};
+
+use super::resort::resort;
+use super::resort_policy::{Advice, SortLedger, is_scattered};
+use crate::lifecycle::Trouble;
+use crate::store::{Promotion, PromotionOutcome, Reach, Store, Transferred};
+use crate::tasks::alarm::Alarm;
+use crate::{Error, ErrorKind, Result, clock};
+
+/// An entry is promoted this many milliseconds before its deadline.
+const LEAD: i64 = 120;
+/// Between two promotions while entries keep coming due. Of an offer that is not the earliest we hear
+/// nothing, so one with a shorter delay than this may not be promoted.
+const TICK: Duration = Duration::from_millis(40);
+/// Between two promotions however many deadlines are published.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(5);
+const LEASE: Duration = Duration::from_millis(250);
+/// How often a process without the lease asks for it, while there is work.
+const POLL: Duration = Duration::from_millis(100);
+/// A queue whose first entry is overdue by so many milliseconds is working off a backlog.
+const DRAINING_LAG: i64 = 1000;
+const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
+/// A refusal, such as for lack of memory or of a right, does not pass quickly.
+const REST_AFTER_REFUSAL: Duration = Duration::from_secs(30);
+
+pub(crate) struct Sorter {
+    store: Arc<Store>,
+    alarm: Alarm,
+    /// Whether the queue was in Sort mode at the last transfer.
+    is_on: AtomicBool,
+    ledger: Mutex<SortLedger>,
+    /// Notified when entries that were hard to find may have become easy.
+    progressed: Notify,
+    /// Why the last promotion, and the last re-sort, failed.
+    cannot_promote: Mutex<Option<Trouble>>,
+    cannot_resort: Mutex<Option<Trouble>>,
+}
+
+/// When to promote next.
+struct Plan {
+    pause: Duration,
+    /// After the pause, sleep until this deadline is near, or one that is heard of.
+    deadline: Option<i64>,
+    /// Far only once a near search has failed in a list that is not scattered.
+    reach: Reach,
+}
+
+impl Plan {
+    fn again_in(pause: Duration) -> Self {
+        Self::at(Some(0), pause)
+    }
+
+    fn at(deadline: Option<i64>, pause: Duration) -> Self {
+        Self { pause, deadline, reach: Reach::Near }
+    }
+}
+
+impl Sorter {
+    pub(crate) fn new(store: Arc<Store>) -> Self {
+        Self {
+            store,
+            alarm: Alarm::default(),
+            is_on: AtomicBool::new(false),
+            ledger: Mutex::default(),
+            progressed: Notify::new(),
+            cannot_promote: Mutex::default(),
+            cannot_resort: Mutex::default(),
+        }
+    }
+
+    /// Whether a transfer may leave the entries that are hard to find for after a re-sort.
+    pub(crate) fn can_resort(&self) -> bool {
+        self.ledger.lock().can_resort()
+    }
+
+    /// Waits for this process's next promotion or re-sort, but not for another's.
+    pub(crate) async fn progress(&self, longest: Duration) {
+        let _ = timeout(longest, self.progressed.notified()).await;
+    }
+
+    pub(crate) fn expect_deadline(&self, deadline: i64) {
+        if self.is_on.load(Ordering::Relaxed) {
+            self.alarm.ring(deadline);
+        }
+    }
+
+    /// Learns the queue's mode and size from a transfer, so that an idle queue needs no call of ours.
+    pub(crate) fn observe(&self, transferred: &Transferred) {
+        let Some(sort) = &transferred.sort else {
+            if self.is_on.swap(false, Ordering::Relaxed) {
+                self.forget();
+            }
+            return;
+        };
+        self.is_on.store(true, Ordering::Relaxed);
+        self.ledger.lock().note_size(sort.pending);
+        if sort.is_cut_short || sort.is_resorting || self.ledger.lock().has_grown(sort.pending) {
+            self.alarm.ring(0);
+        } else if let Some(next) = transferred.next {
+            self.alarm.ring(not_before(next, LEASE / 2));
+        }
+    }
+
+    pub(crate) async fn run(&self) -> Infallible {
+        let mut deadline = None;
+        let mut reach = Reach::Near;
+        loop {
+            self.alarm.sleep(deadline, -LEAD, Duration::MAX).await;
+            self.alarm.reset();
+            let plan = self.tend(reach).await.unwrap_or_else(|error| {
+                self.report(&self.cannot_promote, &error);
+                self.ledger.lock().note_failure(2 * PAUSE_AFTER_ERROR);
+                Plan::again_in(PAUSE_AFTER_ERROR)
+            });
+            if !plan.pause.is_zero() {
+                sleep(plan.pause).await;
+            }
+            reach = plan.reach;
+            deadline = plan.deadline.filter(|_| self.is_on.load(Ordering::Relaxed));
+        }
+    }
+
+    /// For a caller that will not stay to promote: re-sorts unless the list is near order and the
+    /// next entries can be put at its head at once.
+    pub(crate) async fn tidy(&self) -> Result<()> {
+        let sorting = &self.store.sorting;
+        if !is_scattered(&sorting.disorder().await?) {
+            let promotion = sorting.promote_once(clock::MAX_DEADLINE, Reach::Near).await?;
+            let is_cut_short =
+                matches!(promotion.outcome, PromotionOutcome::Done(it) if it.is_cut_short);
+            if !is_cut_short && !promotion.is_resorting {
+                return Ok(());
+            }
+        }
+        resort(&self.store, false).await.map(drop)
+    }
+
+    async fn promote(&self, reach: Reach) -> Result<Promotion> {
+        self.store.sorting.promote(clock::now().saturating_add(LEAD), reach, LEASE).await
+    }
+
+    async fn tend(&self, reach: Reach) -> Result<Plan> {
+        let Promotion { outcome, next, pending, is_resorting } = self.promote(reach).await?;
+        *self.cannot_promote.lock() = None;
+        let effort = match outcome {
+            PromotionOutcome::Done(effort) => effort,
+            PromotionOutcome::Off => return Ok(Plan::at(None, TICK)),
+            PromotionOutcome::Paused => {
+                self.ledger.lock().note_failure(2 * POLL);
+                return Ok(Plan::again_in(POLL));
+            }
+            // The holder may die in mid-sort, or before it has examined the list.
+            PromotionOutcome::Taken if is_resorting || self.ledger.lock().has_grown(pending) => {
+                return Ok(Plan::again_in(POLL));
+            }
+            PromotionOutcome::Taken => return Ok(Plan::at(next, POLL)),
+        };
+        self.ledger.lock().charge(effort);
+        let advice = self.ledger.lock().advise(pending);
+        if is_resorting || (advice == Advice::Examine && self.examine(pending).await?) {
+            // In a scattered list, a pass for one entry would help none of the many behind it.
+            self.resort_and_promote(pending, Reach::Near, is_resorting).await;
+        } else if advice == Advice::Resort {
+            self.resort_and_promote(pending, Reach::Far, false).await;
+        } else if effort.is_cut_short {
+            let pause = if self.can_resort() { Duration::ZERO } else { POLL };
+            return Ok(Plan { reach: Reach::Far, ..Plan::again_in(pause) });
+        } else {
+            self.progressed.notify_waiters();
+            // A transfer that is catching up takes each entry as soon as it can anyway.
+            let is_draining = next.is_some_and(|next| next < clock::now() - DRAINING_LAG);
+            let tick = if is_draining { LEASE / 2 } else { TICK };
+            return Ok(Plan::at(next.map(|next| not_before(next, tick)), SHORTEST_PAUSE));
+        }
+        self.progressed.notify_waiters();
+        Ok(Plan::again_in(SHORTEST_PAUSE))
+    }
+
+    /// Whether the list is scattered.
+    async fn examine(&self, pending: usize) -> Result<bool> {
+        let is_scattered = is_scattered(&self.store.sorting.disorder().await?);
+        self.ledger.lock().note_examined(pending);
+        if !is_scattered {
+            *self.cannot_resort.lock() = None;
+        }
+        Ok(is_scattered)
+    }
+
+    async fn resort_and_promote(&self, pending: usize, reach: Reach, is_under_way: bool) {
+        let started = Instant::now();
+        let outcome = tokio::select! {
+            outcome = resort(&self.store, is_under_way) => outcome,
+            never = self.keep_promoting(reach) => match never {},
+        };
+        let took = started.elapsed();
+        match outcome {
+            Ok(true) => {
+                *self.cannot_resort.lock() = None;
+                self.ledger.lock().note_sorted(pending, took);
+            }
+            Ok(false) => self.ledger.lock().note_failure((4 * took).max(PAUSE_AFTER_ERROR)),
+            Err(error) => {
+                self.report(&self.cannot_resort, &error);
+                let rest = if error.is_outage() { PAUSE_AFTER_ERROR } else { REST_AFTER_REFUSAL };
+                self.ledger.lock().note_failure(rest);
+            }
+        }
+    }
+
+    /// This also keeps the lease. What is hard to find is better left to the re-sort.
+    async fn keep_promoting(&self, reach: Reach) -> Infallible {
+        let mut pause = TICK;
+        loop {
+            sleep(pause).await;
+            pause = match self.promote(reach).await.map(|promotion| promotion.outcome) {
+                Ok(PromotionOutcome::Done(effort)) if !effort.is_cut_short => {
+                    self.progressed.notify_waiters();
+                    TICK
+                }
+                _ => LEASE / 2,
+            };
+        }
+    }
+
+    fn report(&self, trouble: &Mutex<Option<Trouble>>, error: &Error) {
+        if error.kind() == ErrorKind::Closed {
+            return;
+        }
+        trouble.lock().get_or_insert_with(|| {
+            let queue = self.store.name();
+            tracing::error!(queue, %error, "cannot sort the order list; transfers go on more slowly");
+            self.store.lifecycle().report(format_args!("cannot sort {queue:?}: {error}"))
+        });
+    }
+
+    /// For when the queue leaves Sort mode, or the transfer task ends.
+    pub(crate) fn forget(&self) {
+        *self.ledger.lock() = SortLedger::default();
+        *self.cannot_promote.lock() = None;
+        *self.cannot_resort.lock() = None;
+    }
+}
+
+/// `deadline`, or a later one that is promoted no sooner than `pause` from now.
+fn not_before(deadline: i64, pause: Duration) -> i64 {
+    deadline.max(clock::now().saturating_add(LEAD + pause.as_millis() as i64))
+}

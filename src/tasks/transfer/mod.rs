@@ -1,0 +1,297 @@
+//! The transfer task: moves what is due, then sleeps until the next deadline.
+
+mod expired_leases;
+pub(crate) mod name_check;
+mod standby;
+mod wake_ups;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use self::expired_leases::{keep_reclaiming, reclaim};
+use self::name_check::{TRIAL_INTERVAL, keep_name_stored};
+use self::standby::{Occasion, Standby};
+use self::wake_ups::WakeUps;
+use super::alarm::Alarm;
+use super::format::format_notes::FormatNotes;
+use super::sort::sorter::Sorter;
+use crate::lifecycle::Trouble;
+use crate::store::{Proof, Reach, Store, TransferTerms, Transferred};
+use crate::telemetry::{Counter, Gauge};
+use crate::{Error, ErrorKind, Result, clock};
+
+/// Entries in one call while the order list is cheap to keep: a script of a few milliseconds.
+const SMALL_BATCH: usize = 1000;
+/// Entries in one call that has to pass over the order list anyway.
+const LARGE_BATCH: usize = 8000;
+/// The longest sleep with no subscription, and the pause after an error.
+const DEAF_INTERVAL: Duration = Duration::from_secs(1);
+/// How long a transfer that could not find its entries waits for the sorter before it tries again:
+/// if that only has to promote them, and if it is re-sorting the list.
+const WAIT_FOR_PROMOTION: Duration = Duration::from_millis(20);
+const WAIT_FOR_RESORT: Duration = Duration::from_millis(200);
+/// A transfer that has moved nothing for this long stops counting on the sorter for its next entry.
+const LONGEST_STANDSTILL: Duration = Duration::from_secs(5);
+/// A lag of more milliseconds than this is logged.
+const REPORTED_LAG: i64 = 5000;
+
+pub(crate) struct Transfer {
+    store: Arc<Store>,
+    format: Arc<FormatNotes>,
+    /// False if the client runs no transfer tasks.
+    pub is_enabled: bool,
+    /// When any transfer of this client last worked.
+    last_success: Arc<AtomicI64>,
+    wake_ups: Arc<WakeUps>,
+    /// Each [`KeepRunning`] holds a clone.
+    handles: Arc<()>,
+}
+
+/// While one exists, the task goes on even if nothing is pending.
+pub(super) struct KeepRunning {
+    _handle: Arc<()>,
+}
+
+/// One call of the transfer script.
+struct Pass {
+    found: Transferred,
+    /// By how many milliseconds this host's clock was seen to be ahead of Redis's.
+    ahead: i64,
+    /// How overdue the first entry was.
+    lag: i64,
+    /// How many entries the next call should ask for.
+    next_batch: usize,
+    /// A consumer gets one command in between two scripts, so a long one is followed by a pause.
+    rest: Duration,
+}
+
+/// A run of failed transfers.
+struct Failing {
+    wrong_type_since: Option<Instant>,
+    _trouble: Trouble,
+}
+
+impl Transfer {
+    pub(super) fn new(
+        store: Arc<Store>,
+        format: Arc<FormatNotes>,
+        is_enabled: bool,
+        last_success: Arc<AtomicI64>,
+    ) -> Self {
+        let wake_ups =
+            Arc::new(WakeUps { alarm: Alarm::default(), sorter: Sorter::new(Arc::clone(&store)) });
+        Self { store, format, is_enabled, last_success, wake_ups, handles: Arc::default() }
+    }
+
+    pub(super) fn keep_running(&self) -> KeepRunning {
+        KeepRunning { _handle: Arc::clone(&self.handles) }
+    }
+
+    /// Starts the task, unless it runs already.
+    pub(crate) fn start(self: &Arc<Self>) {
+        if self.is_enabled && self.wake_ups.alarm.enlist_task() {
+            self.store.lifecycle().spawn_until_closing(Arc::clone(self).run());
+        }
+    }
+
+    /// Tells our own task directly, so that it needs no pub/sub for what this client offers.
+    pub(crate) fn expect_deadline(self: &Arc<Self>, deadline: i64) {
+        self.wake_ups.expect_deadline(deadline);
+        self.start();
+    }
+
+    /// Moves all that is due at the time of the call, and counts it. It also returns what dead
+    /// consumers have left. In Sort mode it tidies the order list: when that holds the transfer up,
+    /// or else at the end.
+    pub(crate) async fn move_all_due(&self) -> Result<usize> {
+        let now = clock::now();
+        reclaim(&self.store).await?;
+        let mut terms = TransferTerms {
+            most: SMALL_BATCH,
+            is_on_duty: false,
+            reach: Reach::Near,
+            heeds_redis_clock: true,
+        };
+        let mut moved = 0;
+        // A failure to sort must not keep values from being moved.
+        let mut tidied = Ok(());
+        loop {
+            let pass = self.pass(now, terms).await.map_err(|error| error.after_changing(moved))?;
+            terms.most = pass.next_batch;
+            moved += pass.found.moved;
+            let is_done = pass.found.next.is_none_or(|next| next > pass.found.now);
+            let wants_tidying =
+                pass.found.sort.as_ref().is_some_and(|it| is_done || it.is_cut_short);
+            if wants_tidying && terms.reach == Reach::Near {
+                terms.reach = Reach::Whole;
+                tidied = self.wake_ups.sorter.tidy().await;
+            }
+            if is_done {
+                let explain = |error: Error| error.explained("all that was due has been moved");
+                return tidied
+                    .map(|()| moved)
+                    .map_err(|error| explain(error).after_changing(moved));
+            }
+            pass.rest().await;
+        }
+    }
+
+    async fn run(self: Arc<Self>) {
+        let sorter = &self.wake_ups.sorter;
+        tokio::select! {
+            () = self.keep_transferring() => sorter.forget(),
+            never = sorter.run() => match never {},
+            never = keep_reclaiming(&self.store) => match never {},
+            never = keep_name_stored(&self.store) => match never {},
+        }
+    }
+
+    async fn keep_transferring(&self) {
+        let sorter = &self.wake_ups.sorter;
+        let queue = self.store.name();
+        let subscription = self.store.transfers.listen(self.wake_ups.clone());
+        let fallback = self.store.settings().fallback_interval;
+        let mut standby = Standby::default();
+        let mut occasion = Occasion::Other;
+        let mut batch = SMALL_BATCH;
+        let mut failing = None;
+        let mut is_behind = false;
+        let mut standstill = None;
+        loop {
+            self.wake_ups.alarm.reset();
+            let reach = match standstill {
+                _ if !sorter.can_resort() => Reach::Whole,
+                Some(since) if Instant::now() >= since + LONGEST_STANDSTILL => Reach::Far,
+                _ => Reach::Near,
+            };
+            let is_on_duty = occasion != Occasion::Covering;
+            let terms = TransferTerms { most: batch, is_on_duty, reach, heeds_redis_clock: true };
+            let pass = match self.pass(clock::now(), terms).await {
+                Ok(pass) if pass.found.next.is_none() && self.end_if_unwanted() => return,
+                Ok(pass) => pass,
+                Err(error) if self.gives_up_at(&error, &mut failing) => return,
+                Err(_) => {
+                    sleep(fallback.min(DEAF_INTERVAL)).await;
+                    continue;
+                }
+            };
+            if failing.take().is_some() {
+                tracing::info!(queue, "transfers work again");
+            }
+            if pass.lag > REPORTED_LAG && !is_behind {
+                tracing::warn!(queue, lag_ms = pass.lag, "values are overdue; catching up");
+            }
+            is_behind = pass.lag > REPORTED_LAG;
+            batch = pass.next_batch;
+            sorter.observe(&pass.found);
+            if pass.found.moved > 0 {
+                standby.note_work(occasion, pass.lag);
+            } else if pass.found.has_punctual_peer {
+                standby.note_peer(occasion);
+            }
+            pass.rest().await;
+            let left_entries = pass.found.sort.as_ref().filter(|sort| sort.is_cut_short);
+            if left_entries.is_none() || pass.found.moved > 0 {
+                standstill = None;
+            } else {
+                standstill.get_or_insert_with(Instant::now);
+            }
+            if let Some(sort) = left_entries {
+                sorter
+                    .progress(if sort.is_resorting { WAIT_FOR_RESORT } else { WAIT_FOR_PROMOTION })
+                    .await;
+            }
+
+            let lateness = standby.lateness();
+            let longest = match self.store.spelling.proof() {
+                Proof::Stranded => TRIAL_INTERVAL,
+                _ if subscription.is_confirmed() => fallback,
+                _ => fallback.min(DEAF_INTERVAL),
+            };
+            let sleeping =
+                self.wake_ups.alarm.sleep(pass.found.next, lateness + pass.ahead, longest);
+            occasion = match sleeping.await {
+                _ if lateness > 0 => Occasion::Covering,
+                Some(deadline) if deadline > pass.found.now => Occasion::OnTime,
+                _ => Occasion::Other,
+            };
+        }
+    }
+
+    async fn pass(&self, now: i64, terms: TransferTerms) -> Result<Pass> {
+        let queue = self.store.name();
+        let started = Instant::now();
+        let spelling = &self.store.spelling;
+        spelling.look().await?;
+        let found = self.store.transfers.transfer(now, terms).await?;
+        if !spelling.proof().is_settled() {
+            let has_pushed = found.moved > 0 || spelling.proof() == Proof::Stranded;
+            Box::pin(spelling.prove(has_pushed))
+                .await
+                .map_err(|it| it.after_changing(found.moved))?;
+        }
+        self.format.note_moved(&found.sample);
+        let Transferred { moved, junk, first, wasted_reads, .. } = found;
+
+        let lag = first.map_or(0, |first| found.now.saturating_sub(first));
+        if junk > 0 {
+            let key = self.store.junk_key();
+            tracing::warn!(queue, junk, key, "set aside entries that are in neither layout");
+        }
+        if moved > 0 {
+            tracing::debug!(queue, moved, lag_ms = lag, "transferred");
+        }
+        Counter::Transferred.add(queue, moved);
+        Gauge::TransferLag.set(queue, lag as f64 / 1000.0);
+        self.last_success.store(clock::now(), Ordering::Relaxed);
+
+        let ahead = now.saturating_sub(found.now);
+        let mut pass = Pass { found, ahead, lag, next_batch: SMALL_BATCH, rest: Duration::ZERO };
+        if wasted_reads > moved {
+            pass.next_batch = LARGE_BATCH;
+            pass.rest = (started.elapsed() / 16).min(DEAF_INTERVAL);
+        }
+        Ok(pass)
+    }
+
+    /// Reports a failed transfer, and says whether the task is to end.
+    fn gives_up_at(&self, error: &Error, failing: &mut Option<Failing>) -> bool {
+        if error.kind() == ErrorKind::Closed {
+            return true;
+        }
+        let queue = self.store.name();
+        Counter::TransferErrors.add(queue, 1);
+        let failing = failing.get_or_insert_with(|| {
+            tracing::error!(queue, %error, "cannot transfer; trying again");
+            let report = format_args!("cannot transfer {queue:?}: {error}");
+            Failing { wrong_type_since: None, _trouble: self.store.lifecycle().report(report) }
+        });
+        if error.kind() != ErrorKind::WrongType {
+            failing.wrong_type_since = None;
+            return false;
+        }
+        // A key of the wrong type does not mend itself, so it ends a task that no handle is left for.
+        let since = failing.wrong_type_since.get_or_insert_with(Instant::now);
+        let gives_up =
+            since.elapsed() >= self.store.settings().retry_timeout && self.end_if_unwanted();
+        if gives_up {
+            tracing::error!(queue, %error, "ending the transfers of a dropped queue");
+        }
+        gives_up
+    }
+
+    fn end_if_unwanted(&self) -> bool {
+        self.wake_ups.alarm.discharge_task(|| Arc::strong_count(&self.handles) > 1)
+    }
+}
+
+impl Pass {
+    async fn rest(&self) {
+        if self.rest >= Duration::from_millis(1) {
+            sleep(self.rest).await;
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! Waits with `BLMOVE` on a queue that has nothing to claim.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep, timeout};
+
+use crate::connection::{Fault, Link};
+use crate::store::Store;
+use crate::worker::state::queue_state::Lookout;
+use crate::worker::state::receiver_state::Hub;
+use crate::{Error, ErrorKind, Result};
+
+/// The pause after a failure, and so the polling interval on a full Redis, which refuses `BLMOVE`.
+pub(super) const PAUSE: Duration = Duration::from_millis(200);
+/// While no socket can be had to block on, the wait between dials doubles up to this.
+const LONGEST_REDIAL: Duration = Duration::from_secs(5);
+/// How long a moved value may wait in the inbox for one of our slots, before others get a chance.
+const INBOX_PATIENCE: Duration = Duration::from_millis(50);
+
+pub(crate) struct Blocker {
+    store: Arc<Store>,
+    hub: Arc<Hub>,
+    lookout: Arc<Lookout>,
+    state: Mutex<State>,
+    wanted: Notify,
+}
+
+#[derive(Default)]
+struct State {
+    has_task: bool,
+    /// A `BLMOVE` has been asked for, and has not ended.
+    is_blocking: bool,
+    /// Why Redis refused the last one.
+    refusal: Option<Error>,
+}
+
+impl Blocker {
+    pub(crate) fn new(store: Arc<Store>, hub: Arc<Hub>, lookout: Arc<Lookout>) -> Self {
+        Self { store, hub, lookout, state: Mutex::default(), wanted: Notify::new() }
+    }
+
+    /// Sees to it that a `BLMOVE` is waiting. Fails if Redis refused the last one.
+    pub(super) fn ensure_blocking(self: &Arc<Self>) -> Result<()> {
+        let mut state = self.state.lock();
+        if let Some(refusal) = state.refusal.take() {
+            return Err(refusal);
+        }
+        if !std::mem::replace(&mut state.is_blocking, true) {
+            self.wanted.notify_one();
+        }
+        if !std::mem::replace(&mut state.has_task, true) {
+            drop(state);
+            self.hub.spawn(&self.store, Arc::clone(self).run());
+        }
+        Ok(())
+    }
+
+    async fn run(self: Arc<Self>) {
+        let mut blocked_on = None;
+        tokio::select! {
+            () = self.block_whenever_wanted(&mut blocked_on) => {}
+            () = self.hub.stop.cancelled() => {}
+            () = self.store.lifecycle().closing.cancelled() => {}
+        }
+        // Only hanging up ends a BLMOVE. Redis may notice that a moment after our next command.
+        if let Some(link) = blocked_on {
+            link.hang_up();
+        }
+        if self.store.jobs.try_to_empty_inbox().await {
+            self.store.jobs.try_to_empty_inbox().await;
+        }
+    }
+
+    async fn block_whenever_wanted(&self, blocked_on: &mut Option<Link>) {
+        let mut redial = Redial::default();
+        loop {
+            if timeout(INBOX_PATIENCE, self.wanted.notified()).await.is_err() {
+                if self.lookout.take_unclaimed() {
+                    self.store.jobs.try_to_empty_inbox().await;
+                }
+                self.wanted.notified().await;
+            }
+            let outcome = match redial.too_soon() {
+                Some(fault) => Err(fault),
+                None => {
+                    let outcome = self.block(blocked_on).await;
+                    redial.note(&outcome, self.store.name());
+                    outcome
+                }
+            };
+            if outcome.is_err() {
+                sleep(PAUSE).await;
+            }
+            self.conclude(outcome);
+        }
+    }
+
+    /// Says whether it moved a value.
+    async fn block(&self, blocked_on: &mut Option<Link>) -> Result<bool, Fault> {
+        let link = blocked_on.insert(self.store.check_out().await?);
+        let outcome = self.store.jobs.block(link).await;
+        if let Some(link) = blocked_on.take() {
+            self.store.check_in(link);
+        }
+        outcome
+    }
+
+    fn conclude(&self, outcome: Result<bool, Fault>) {
+        let mut state = self.state.lock();
+        state.is_blocking = false;
+        if !matches!(outcome, Ok(false)) {
+            self.lookout.note_move(outcome.is_ok());
+        }
+        match outcome {
+            Ok(_) => self.hub.proven.store(true, Ordering::Relaxed),
+            Err(Fault::Refused(error)) if error.kind() != ErrorKind::OutOfMemory => {
+                state.refusal = Some(error.explained("workers need the BLMOVE of Redis 6.2"));
+            }
+            Err(_) => {}
+        }
+        self.hub.changed.notify_waiters();
+    }
+}
+
+/// Spaces out `BLMOVE`s that cannot run, as at `maxclients`. The queue is polled in between.
+#[derive(Default)]
+struct Redial {
+    last_failure: Option<(Instant, Error)>,
+    wait: Duration,
+}
+
+impl Redial {
+    /// The last failure again, until it is time for another try.
+    fn too_soon(&self) -> Option<Fault> {
+        let (when, error) = self.last_failure.as_ref()?;
+        (when.elapsed() < self.wait).then(|| Fault::NotRun(error.clone()))
+    }
+
+    fn note(&mut self, outcome: &Result<bool, Fault>, queue: &str) {
+        let Err(Fault::NotRun(error) | Fault::Lost(error)) = outcome else {
+            *self = Self::default();
+            return;
+        };
+        if self.last_failure.replace((Instant::now(), error.clone())).is_none() {
+            tracing::warn!(queue, %error, "cannot block on the queue; polling it instead");
+        }
+        self.wait = (2 * self.wait).clamp(PAUSE, LONGEST_REDIAL);
+    }
+}

@@ -1,0 +1,125 @@
+//! What the clones of one receiver share: its queues, whose turn it is, and the decoding of claims.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use futures::future::join_all;
+use tokio::time::{Instant, sleep};
+
+use super::claimer::{Claimer, Held};
+use crate::lifecycle::Lifecycle;
+use crate::queue::BlockingQueue;
+use crate::rotation::rotation;
+use crate::store::{End, Verdict};
+use crate::tasks::{Fate, LOOK_INTERVAL};
+use crate::worker::delivery::Delivery;
+use crate::worker::settle::lease::Lease;
+use crate::worker::state::queue_state::Gate;
+use crate::worker::state::receiver_state::Hub;
+use crate::worker::terms::Terms;
+use crate::{Error, Result};
+
+pub(crate) struct Intake<T> {
+    pub hub: Arc<Hub>,
+    /// One for each of `queues`.
+    pub claimers: Vec<Arc<Claimer>>,
+    queues: Vec<BlockingQueue<T>>,
+    turn: AtomicUsize,
+}
+
+impl<T: 'static> Intake<T> {
+    pub(crate) fn new(queues: Vec<BlockingQueue<T>>) -> Self {
+        let hub = Arc::default();
+        let claimers =
+            queues.iter().map(|queue| Arc::new(Claimer::new(&queue.tasks, &hub))).collect();
+        Self { hub, claimers, queues, turn: AtomicUsize::new(0) }
+    }
+
+    /// Of the client that all queues belong to.
+    pub(crate) fn lifecycle(&self) -> Result<&Lifecycle> {
+        let first = self.queues.first().map(|queue| queue.store().lifecycle());
+        first.ok_or_else(|| Error::invalid("no queue was given to receive from"))
+    }
+
+    /// The positions of the queues, from the one whose turn it is.
+    pub(super) fn in_turn(&self) -> impl Iterator<Item = usize> + use<T> {
+        rotation(self.queues.len(), self.turn.load(Ordering::Relaxed))
+    }
+
+    /// Decodes what was claimed from the queue at position `at`, and sees to what does not decode.
+    pub(super) fn deliver(&self, at: usize, claimed: Vec<Held>, terms: &Terms) -> Vec<Delivery<T>> {
+        let queue = &self.queues[at];
+        if !claimed.is_empty() {
+            self.turn.store(at + 1, Ordering::Relaxed);
+        }
+        let mut deliveries = Vec::with_capacity(claimed.len());
+        let mut failed = Vec::new();
+        for Held { lease, payload, last_error } in claimed {
+            match queue.try_decode(&payload) {
+                Ok(value) => {
+                    queue.note_decoded(&payload);
+                    // This value shows that the fault was theirs, and not the codec's.
+                    failed.drain(..).for_each(|it| drop(bury(it)));
+                    let max_attempts = terms.max_attempts;
+                    deliveries.push(Delivery { value, lease, max_attempts, last_error });
+                }
+                Err(cause) => failed.push((lease, Error::decode(&cause, payload))),
+            }
+        }
+        if !failed.is_empty() {
+            let claimer = Arc::clone(&self.claimers[at]);
+            claimer.lookout.set_gate(Gate::Judging);
+            let task = set_aside(queue.clone(), claimer, Arc::clone(&self.hub), failed);
+            self.hub.spawn(queue.store(), task);
+        }
+        deliveries
+    }
+
+    /// Why no value of the queue at position `at` can be delivered, if several in a row do not decode.
+    pub(crate) fn stop(&self, at: usize) -> Option<Error> {
+        self.queues[at].tasks.undecodable.stop().map(|(error, _)| error)
+    }
+}
+
+fn bury((lease, error): (Lease, Error)) -> impl Future<Output = Result<()>> {
+    let queue = lease.queue();
+    tracing::error!(queue, id = %lease.id, %error, "burying a value that does not decode");
+    lease.settle(Verdict::Bury { error: error.to_string() })
+}
+
+/// Buries or releases `failed`. Nothing is claimed from the queue meanwhile, nor afterwards for as long
+/// as it starts with a run of values that do not decode.
+async fn set_aside<T: 'static>(
+    queue: BlockingQueue<T>,
+    claimer: Arc<Claimer>,
+    hub: Arc<Hub>,
+    failed: Vec<(Lease, Error)>,
+) {
+    let closing = &queue.store().lifecycle().closing;
+    let Some((_, first)) = failed.first() else { return };
+    let judging = queue.judge(failed.len(), first, End::Front);
+    if matches!(closing.run_until_cancelled(judging).await, Some(Ok(Fate::Bury))) {
+        join_all(failed.into_iter().map(bury)).await;
+    } else {
+        join_all(failed.into_iter().map(|(lease, _)| lease.settle(Verdict::Release))).await;
+        let waiting = async {
+            loop {
+                claimer.lookout.set_gate(Gate::Stopped(Instant::now()));
+                sleep(LOOK_INTERVAL).await;
+                // After a failure the stop stands, and the next look follows.
+                let _ = queue.look_again(End::Front).await;
+                if queue.tasks.undecodable.stop().is_none() {
+                    return;
+                }
+            }
+        };
+        closing.run_until_cancelled(hub.stop.run_until_cancelled(waiting)).await;
+    }
+    claimer.lookout.set_gate(Gate::Open);
+}
+
+impl<T> Drop for Intake<T> {
+    fn drop(&mut self) {
+        self.hub.stop.cancel();
+    }
+}

@@ -1,0 +1,322 @@
+//! Decides which of a receiver's queues to ask next, and gathers their answers.
+//!
+//! A *look* is one call of the claim script. A *claim* is a look that asks for values. A *probe*
+//! asks for none, and only learns whether the queue is *stocked*: whether it has a value to claim.
+//! All shards are probed at once, and only stocked ones are claimed from, so that a slow shard holds
+//! up no other, and yet no more values are claimed than the caller wants.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::oneshot::{self, error::TryRecvError};
+use tokio::time::{Instant, sleep};
+
+use super::claimer::{Claimer, Held};
+use super::intake::Intake;
+use crate::connection::GRACE;
+use crate::worker::delivery::Delivery;
+use crate::worker::state::queue_state::{Gate, Outlook};
+use crate::worker::terms::Terms;
+use crate::{Error, ErrorKind, Result};
+
+/// How long even a call with a shorter timeout may go on past values that do not decode.
+const SHORTEST_SEARCH: Duration = Duration::from_millis(100);
+/// A claim is late after twice its shard's last round trip, within these limits.
+const LATE_AT_LEAST: Duration = Duration::from_millis(100);
+const LATE_AT_MOST: Duration = Duration::from_millis(400);
+
+/// Dropping it releases whatever its unanswered claims bring.
+pub(crate) struct Search<'a, T> {
+    intake: &'a Intake<T>,
+    terms: Terms,
+    shards: Vec<Shard<'a>>,
+    purpose: Purpose,
+    started: Instant,
+    /// When the newest look that has been answered was sent.
+    newest_answered: Option<Instant>,
+    /// The first error that trying again will not cure, and when it came.
+    refusal: Option<(Instant, Error)>,
+    /// The reply to a claim was lost, so values may be leased that nobody holds.
+    in_doubt: bool,
+    /// A stop at values that do not decode is reported only when it has been seen anew, so that a
+    /// caller who tries again does not spin.
+    stop_reported: Option<Instant>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// One batch, however long that takes.
+    Receive,
+    /// One batch, within this timeout.
+    ReceiveWithin(Duration),
+    /// Batch after batch, so claims on several shards may be under way together.
+    Work,
+}
+
+struct Shard<'a> {
+    claimer: &'a Arc<Claimer>,
+    look: Option<Look>,
+    /// A call with a timeout must not report "none" without having looked here.
+    must_look: bool,
+    claimed_from: bool,
+    /// Why the last look failed.
+    failure: Option<Error>,
+}
+
+struct Look {
+    /// Zero for a probe.
+    asked: usize,
+    sent: Instant,
+    late_at: Instant,
+    answer: oneshot::Receiver<Result<Vec<Held>>>,
+}
+
+impl<'a, T: 'static> Search<'a, T> {
+    pub(crate) fn new(intake: &'a Intake<T>, terms: Terms, purpose: Purpose) -> Self {
+        let must_look = matches!(purpose, Purpose::ReceiveWithin(_));
+        let shard =
+            |claimer| Shard { claimer, look: None, must_look, claimed_from: false, failure: None };
+        Self {
+            intake,
+            terms,
+            shards: intake.claimers.iter().map(shard).collect(),
+            purpose,
+            started: Instant::now(),
+            newest_answered: None,
+            refusal: None,
+            in_doubt: false,
+            stop_reported: Some(Instant::now()),
+        }
+    }
+
+    /// Waits for up to `most` values of one shard. Gives none only when the timeout has passed.
+    /// With a `most` of zero, it only releases what earlier claims bring. Cancel-safe.
+    pub(crate) async fn next(&mut self, most: usize) -> Result<Vec<Delivery<T>>> {
+        let lifecycle = self.intake.lifecycle()?;
+        loop {
+            lifecycle.ensure_open()?;
+            let changed = self.intake.hub.changed.notified();
+            let deliveries = self.gather(most);
+            if !deliveries.is_empty() {
+                return Ok(deliveries);
+            }
+
+            let mut wait = if most == 0 { Duration::MAX } else { self.ask(most) };
+            if let Some(error) = self.stop_since(self.stop_reported) {
+                self.stop_reported = Some(Instant::now());
+                return Err(error);
+            }
+            if most > 0 && self.refusal_stands() {
+                return self.conclude();
+            }
+            if let Purpose::ReceiveWithin(timeout) = self.purpose {
+                match self.time_left(timeout) {
+                    Duration::ZERO => return self.conclude(),
+                    left => wait = wait.min(left),
+                }
+            }
+            tokio::select! {
+                () = changed => {}
+                () = sleep(wait), if wait != Duration::MAX => {}
+                () = lifecycle.closing.cancelled() => {}
+            }
+        }
+    }
+
+    /// Reads the answers that have come, up to the first that has values.
+    fn gather(&mut self, most: usize) -> Vec<Delivery<T>> {
+        for at in self.intake.in_turn() {
+            let shard = &mut self.shards[at];
+            let Some(look) = &mut shard.look else { continue };
+            let answer = match look.answer.try_recv() {
+                Ok(answer) => answer,
+                Err(TryRecvError::Empty) => continue,
+                Err(TryRecvError::Closed) => Err(Error::closed()),
+            };
+            let sent = look.sent;
+            shard.look = None;
+            shard.failure = answer.as_ref().err().cloned();
+            match answer {
+                Ok(mut claimed) => {
+                    self.newest_answered = self.newest_answered.max(Some(sent));
+                    // Only a late claim brings too many. Dropping them releases them.
+                    claimed.truncate(most);
+                    let deliveries = self.intake.deliver(at, claimed, &self.terms);
+                    if !deliveries.is_empty() {
+                        return deliveries;
+                    }
+                }
+                Err(error) => {
+                    self.in_doubt |= error.may_have_applied();
+                    if !error.is_outage() {
+                        self.refusal.get_or_insert((Instant::now(), error));
+                    }
+                }
+            }
+        }
+        Vec::new()
+    }
+
+    /// Starts the looks that are worth starting. Says how soon that may change by time alone.
+    fn ask(&mut self, most: usize) -> Duration {
+        let now = Instant::now();
+        let claiming = self.claim(most, now);
+        if self.shards.len() > 1 {
+            self.probe(now);
+        }
+        let mut wake = self.awaited_claims(now).map(|it| it.late_at).filter(|at| *at > now).min();
+        if !self.has_timed_out() {
+            for shard in self.shards.iter().filter(|shard| shard.look.is_none()) {
+                let outlook = shard.claimer.outlook();
+                if outlook.stocked || outlook.gate != Gate::Open {
+                    continue;
+                }
+                wake = Some(wake.map_or(outlook.next_look, |at| at.min(outlook.next_look)));
+                let idle = !claiming && shard.failure.is_none() && outlook.next_look > now;
+                // A `BLMOVE` would only move values that may not be claimed.
+                let blocks = idle && !outlook.is_held_back;
+                if blocks && let Err(error) = shard.claimer.blocker.ensure_blocking() {
+                    self.refusal.get_or_insert((now, error));
+                }
+            }
+        }
+        wake.map_or(Duration::MAX, |at| at.saturating_duration_since(now))
+    }
+
+    /// Shares `most` out among the stocked shards. Says whether any claim is now awaited.
+    fn claim(&mut self, most: usize, now: Instant) -> bool {
+        // In rounds, so that the room which is freed meanwhile adds up to whole batches.
+        if self.awaited_claims(now).next().is_some() {
+            return true;
+        }
+        let mut unclaimed = most;
+        // A lone queue needs no probe: a claim that finds nothing costs no more.
+        let lone = self.shards.len() == 1;
+        let worth_a_claim = |at: usize| {
+            let shard = &self.shards[at];
+            let outlook = shard.claimer.outlook();
+            let unknown = shard.must_look || self.is_due(&outlook, now);
+            let worth = self.is_stocked(shard, &outlook) || (lone && unknown);
+            (worth && shard.look.is_none() && outlook.gate == Gate::Open).then_some((at, outlook))
+        };
+        let chosen: Vec<_> = self.intake.in_turn().filter_map(worth_a_claim).collect();
+        let even_share = unclaimed.div_ceil(chosen.len().max(1));
+        for (at, outlook) in chosen {
+            if unclaimed == 0 {
+                break;
+            }
+            let share = match self.purpose {
+                // A shard with a backlog soon gets whole batches, which cost Redis less.
+                Purpose::Work => even_share.max(outlook.streak).min(unclaimed),
+                Purpose::Receive | Purpose::ReceiveWithin(_) => unclaimed,
+            };
+            self.look(at, share, &outlook);
+            unclaimed -= share;
+        }
+        unclaimed < most
+    }
+
+    fn probe(&mut self, now: Instant) {
+        let a_claim_is_late = self.awaited_claims(now).any(|claim| claim.late_at <= now);
+        let values_are_coming = self.awaited_claims(now).any(|claim| claim.late_at > now);
+        let mut behind_a_claim = false;
+        for at in self.intake.in_turn() {
+            let shard = &self.shards[at];
+            if let Some(look) = &shard.look {
+                behind_a_claim |= look.asked > 0 && look.late_at > now;
+                continue;
+            }
+            let outlook = shard.claimer.outlook();
+            let wanted = if outlook.stocked {
+                // Its answer will show whether one master is slow, or the whole link.
+                a_claim_is_late
+            } else {
+                // A busy caller must not pile up probes on a frozen master.
+                let can_wait = behind_a_claim || (values_are_coming && outlook.unanswered > 0);
+                self.is_due(&outlook, now) || (shard.must_look && !can_wait)
+            };
+            if wanted && outlook.gate == Gate::Open {
+                self.look(at, 0, &outlook);
+            }
+        }
+    }
+
+    fn look(&mut self, at: usize, asked: usize, outlook: &Outlook) {
+        let shard = &mut self.shards[at];
+        let sent = Instant::now();
+        let answer = shard.claimer.look(asked, self.terms);
+        let late_at = sent + (2 * outlook.round_trip).clamp(LATE_AT_LEAST, LATE_AT_MOST);
+        shard.look = Some(Look { asked, sent, late_at, answer });
+        shard.must_look = false;
+        shard.claimed_from |= asked > 0;
+    }
+
+    fn looks(&self) -> impl Iterator<Item = &Look> {
+        self.shards.iter().filter_map(|shard| shard.look.as_ref())
+    }
+
+    /// The claims that room is kept for. A late one loses its room once a newer look has overtaken
+    /// it, which cannot happen on one socket: a slow link alone never causes a surplus.
+    fn awaited_claims(&self, now: Instant) -> impl Iterator<Item = &Look> {
+        let overtaken = move |it: &Look| it.late_at <= now && self.newest_answered >= Some(it.sent);
+        self.looks().filter(move |look| look.asked > 0 && !overtaken(look))
+    }
+
+    fn is_due(&self, outlook: &Outlook, now: Instant) -> bool {
+        outlook.next_look <= now && !self.has_timed_out()
+    }
+
+    /// After the timeout a shard gets no second claim, or undecodable values could go on for ever.
+    fn is_stocked(&self, shard: &Shard<'_>, outlook: &Outlook) -> bool {
+        let out_of_time = || self.has_timed_out() && self.started.elapsed() >= SHORTEST_SEARCH;
+        outlook.stocked && !(shard.claimed_from && out_of_time())
+    }
+
+    fn has_timed_out(&self) -> bool {
+        matches!(self.purpose, Purpose::ReceiveWithin(limit) if self.started.elapsed() >= limit)
+    }
+
+    fn time_left(&self, timeout: Duration) -> Duration {
+        let left = |limit: Duration| limit.saturating_sub(self.started.elapsed());
+        let is_judging = self.shards.iter().any(|it| it.claimer.outlook().gate == Gate::Judging);
+        match self.looks().next().is_some() || is_judging {
+            false => left(timeout),
+            // The connection fails the look if the socket stays silent.
+            true if timeout.is_zero() => Duration::MAX,
+            true => left(timeout.saturating_add(GRACE)),
+        }
+    }
+
+    /// The cause, if every queue starts with a run of values that do not decode, and one of them has
+    /// been seen so after `since`.
+    fn stop_since(&self, since: Option<Instant>) -> Option<Error> {
+        let mut newest = None;
+        for shard in &self.shards {
+            let Gate::Stopped(seen) = shard.claimer.outlook().gate else { return None };
+            newest = newest.max(Some(seen));
+        }
+        self.intake.stop(0).filter(|_| newest > since)
+    }
+
+    /// One shard's refusal is reported only once the others have had their chance.
+    fn refusal_stands(&self) -> bool {
+        self.refusal.as_ref().is_some_and(|(since, _)| {
+            self.looks().all(|look| look.asked == 0 && look.sent > *since)
+        })
+    }
+
+    /// The outcome of a search that found no value.
+    fn conclude(&mut self) -> Result<Vec<Delivery<T>>> {
+        let refusal = self.refusal.take().map(|(_, error)| error);
+        let failure = || self.shards.iter().find_map(|shard| shard.failure.clone());
+        let silence = || {
+            let name = self.shards.iter().find(|shard| shard.look.is_some())?.claimer.store.name();
+            let message = format_args!("Redis did not answer for the queue {name:?} in time");
+            Some(Error::new(ErrorKind::Unavailable, message))
+        };
+        let error = refusal.or_else(failure).or_else(silence).or_else(|| self.stop_since(None));
+        let Some(error) = error else { return Ok(Vec::new()) };
+        let in_doubt = std::mem::take(&mut self.in_doubt) || self.looks().any(|it| it.asked > 0);
+        Err(if in_doubt { error.uncertain() } else { error })
+    }
+}

@@ -1,0 +1,89 @@
+//! The two kinds of handler, and how each is run.
+
+use std::convert::Infallible;
+use std::pin::pin;
+use std::sync::Arc;
+
+use futures::future::poll_immediate;
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+use tracing::{Instrument, Span};
+
+use super::span::Observation;
+use crate::worker::failure::Failure;
+use crate::worker::job::Job;
+
+pub(super) type Outcome = Result<(), Failure>;
+pub(crate) type SpanHook<T> = Arc<dyn Fn(&T, &Span) + Send + Sync>;
+
+/// One call of a handler, before it starts.
+pub(crate) struct Call<T> {
+    pub job: Job<T>,
+    /// Of the encoded value.
+    pub size: usize,
+    pub hook: Option<SpanHook<T>>,
+    /// To be dropped when the handler has ended or has to wait.
+    pub starting: mpsc::Sender<Infallible>,
+}
+
+impl<T> Call<T> {
+    /// Runs in the handler's task, so that a hook which panics fails only this attempt.
+    fn observe(&self) -> Observation {
+        let observation = Observation::start(&self.job, self.size);
+        if let Some(hook) = &self.hook {
+            hook(&self.job.value, &observation.span);
+        }
+        observation
+    }
+}
+
+pub(crate) trait Handler<T>: Send + Sync + 'static {
+    /// Whether aborting its task stops it.
+    const CAN_BE_DROPPED: bool;
+
+    /// Each call gets a task of its own, so that its panic stops nothing else.
+    fn start(self: Arc<Self>, call: Call<T>) -> JoinHandle<Outcome>;
+}
+
+pub(crate) struct Async<H>(pub H);
+
+impl<T, H, F> Handler<T> for Async<H>
+where
+    T: Send + 'static,
+    H: Fn(Job<T>) -> F + Send + Sync + 'static,
+    F: Future<Output = Outcome> + Send + 'static,
+{
+    const CAN_BE_DROPPED: bool = true;
+
+    fn start(self: Arc<Self>, call: Call<T>) -> JoinHandle<Outcome> {
+        tokio::spawn(async move {
+            let observation = call.observe();
+            let span = observation.span.clone();
+            let mut handling = pin!(span.in_scope(|| (self.0)(call.job)).instrument(span));
+            if let Some(outcome) = poll_immediate(&mut handling).await {
+                return observation.end(outcome);
+            }
+            drop(call.starting);
+            observation.end(handling.await)
+        })
+    }
+}
+
+pub(crate) struct Blocking<H>(pub H);
+
+impl<T, H> Handler<T> for Blocking<H>
+where
+    T: Send + 'static,
+    H: Fn(Job<T>) -> Outcome + Send + Sync + 'static,
+{
+    const CAN_BE_DROPPED: bool = false;
+
+    fn start(self: Arc<Self>, call: Call<T>) -> JoinHandle<Outcome> {
+        tokio::task::spawn_blocking(move || {
+            let observation = call.observe();
+            drop(call.starting);
+            let outcome = observation.span.in_scope(|| (self.0)(call.job));
+            observation.end(outcome)
+        })
+    }
+}

@@ -1,0 +1,8 @@
+//! Runs a worker's handler on each job, and decides on a retry when the handler fails.
+
+pub(crate) mod handler;
+pub(crate) mod job_task;
+mod launch;
+pub(crate) mod retry_plan;
+pub(crate) mod runner;
+mod span;

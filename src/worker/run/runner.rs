@@ -1,0 +1,162 @@
+//! Runs a handler on deliveries, and settles them.
+
+use std::collections::BTreeMap;
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use futures::future::poll_immediate;
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
+use tokio::task::unconstrained;
+use tokio::time::{Instant, sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use super::handler::Handler;
+use super::job_task::{Attendant, RELEASE_GRACE, Unsettled};
+use super::launch::launch;
+use crate::worker::claim::queue_picker::Purpose;
+use crate::worker::settings::Worker;
+use crate::{Error, ErrorKind, Result};
+
+/// A lasting refusal is logged no more often than this.
+const REFUSAL_LOG_INTERVAL: Duration = Duration::from_secs(1);
+
+pub(crate) async fn run<T: Send + 'static>(
+    worker: Worker<T>,
+    shutdown: impl Future,
+    handler: impl Handler<T>,
+) -> Result<()> {
+    let worker = worker.settled()?;
+    let intake = Arc::clone(&worker.receiver.intake);
+    let lifecycle = intake.lifecycle()?;
+    lifecycle.ensure_open()?;
+    let abort = lifecycle.closing.child_token();
+    let stop = abort.child_token();
+    let _abort_on_drop = abort.clone().drop_guard();
+    // A task, so that leases are renewed and `close` can finish whether or not this is polled.
+    let mut driver = lifecycle.spawn(drive(worker, Arc::new(handler), stop.clone(), abort));
+    tokio::select! {
+        outcome = &mut driver => return outcome.unwrap_or_else(|_| Err(Error::closed())),
+        () = shutdown.map(drop) => stop.cancel(),
+    }
+    driver.await.unwrap_or_else(|_| Err(Error::closed()))
+}
+
+async fn drive<T: Send + 'static, H: Handler<T>>(
+    worker: Worker<T>,
+    handler: Arc<H>,
+    stop: CancellationToken,
+    abort: CancellationToken,
+) -> Result<()> {
+    let sharded = worker.receiver.intake.claimers.len() > 1;
+    let attendant =
+        Attendant::new(worker.receiver.terms, worker.rules.clone(), sharded, H::CAN_BE_DROPPED);
+    let mut running = FuturesUnordered::new();
+    let mut search = worker.receiver.search(Purpose::Work)?;
+    let mut stopped = pin!(stop.cancelled());
+    let hub = &worker.receiver.intake.hub;
+    if !sharded {
+        hub.cadence.turn_on();
+    }
+    let mut has_launched = false;
+    let mut refusal_logged: Option<Instant> = None;
+    let outcome = loop {
+        // Count every slot that is free by now, so that claims come in batches. Tokio's budget
+        // would split a batch of acks in the middle.
+        while let Some(Some(_)) = unconstrained(poll_immediate(running.next())).await {}
+        if std::mem::take(&mut has_launched) {
+            hub.cadence.note_launch();
+        }
+        let pause = attendant.pause_left();
+        let handled = if sharded { attendant.stalled() } else { hub.cadence.acks_under_way() };
+        let busy = running.len().saturating_sub(handled);
+        let free =
+            if attendant.admits_more() { worker.concurrency.saturating_sub(busy) } else { 0 };
+        let claimed = tokio::select! {
+            biased;
+            () = &mut stopped => break Ok(()),
+            claimed = search.next(free) => claimed,
+            Some(_) = running.next() => continue,
+            () = attendant.stalling.notified(), if sharded => continue,
+            () = hub.cadence.acks_sent(), if !sharded => continue,
+            () = sleep(pause), if !pause.is_zero() => continue,
+        };
+        match claimed {
+            Ok(deliveries) if attendant.admits_more() => {
+                let launched =
+                    launch(deliveries, &handler, worker.span_hook.as_ref(), &worker.receiver.terms)
+                        .await;
+                running.extend(launched.into_iter().map(|it| attendant.attend(it)));
+                has_launched = true;
+            }
+            // Dropping them releases them.
+            Ok(_) => {}
+            Err(error) if error.kind() == ErrorKind::Closed => break Ok(()),
+            Err(error) if error.kind() == ErrorKind::Decode && worker.stops_if_undecodable => {
+                break Err(error);
+            }
+            // It has been logged, and shows in the client's health.
+            Err(error) if error.kind() == ErrorKind::Decode => {}
+            Err(error) if !hub.proven.load(Ordering::Relaxed) => {
+                break Err(error);
+            }
+            Err(error) => {
+                if refusal_logged.is_none_or(|at| at.elapsed() >= REFUSAL_LOG_INTERVAL) {
+                    tracing::error!(%error, "Redis refuses the worker; trying again");
+                    refusal_logged = Some(Instant::now());
+                }
+            }
+        }
+    };
+    drop(search);
+    shut_down(&worker, &attendant, running, &abort).await;
+    outcome
+}
+
+async fn shut_down<T>(
+    worker: &Worker<T>,
+    attendant: &Attendant,
+    mut running: FuturesUnordered<impl Future<Output = Result<(), Unsettled>>>,
+    abort: &CancellationToken,
+) {
+    let hub = &worker.receiver.intake.hub;
+    hub.stop.cancel();
+    let mut unsettled = BTreeMap::<String, usize>::new();
+    let finishing = timeout(worker.shutdown_timeout, drain(&mut running, &mut unsettled));
+    abort.run_until_cancelled(finishing).await;
+    if !running.is_empty() {
+        tracing::warn!(handlers = running.len(), "cancelling handlers and releasing their values");
+    }
+    let dismissed = Instant::now();
+    attendant.dismissed.cancel();
+    drain(&mut running, &mut unsettled).await;
+
+    // What is left are claims that came too late, and the inbox.
+    hub.tasks.close();
+    let grace = worker.rules.cancel_grace.saturating_add(RELEASE_GRACE);
+    let left = grace.saturating_sub(dismissed.elapsed()).min(RELEASE_GRACE);
+    if unsettled.is_empty() && timeout(left, hub.tasks.wait()).await.is_err() {
+        tracing::warn!("the worker stops with calls to Redis still unanswered");
+    }
+    for (queue, count) in unsettled {
+        tracing::error!(
+            queue,
+            count,
+            "values are not settled at shutdown; they may come again when their lease runs out"
+        );
+    }
+}
+
+/// Waits for all of `running`, and counts the values that stay unsettled by their queue.
+async fn drain(
+    running: &mut FuturesUnordered<impl Future<Output = Result<(), Unsettled>>>,
+    unsettled: &mut BTreeMap<String, usize>,
+) {
+    while let Some(outcome) = running.next().await {
+        if let Err(Unsettled(queue)) = outcome {
+            *unsettled.entry(queue).or_default() += 1;
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! The hold on one claimed job.
+
+use std::sync::Arc;
+
+use tokio::time::Instant;
+
+use super::settler::Settler;
+use crate::Result;
+use crate::job_id::JobId;
+use crate::store::{Fence, Settlement, Verdict};
+use crate::tasks::Watched;
+use crate::worker::terms::Terms;
+
+pub(crate) struct Lease {
+    pub settler: Arc<Settler>,
+    pub id: JobId,
+    pub fence: Fence,
+    pub attempt: u32,
+    /// Of the payload, in bytes.
+    pub size: usize,
+    /// True until the user has it or it is settled: a cancelled receive must cost no attempt.
+    pub release_on_drop: bool,
+}
+
+impl Lease {
+    pub(crate) fn queue(&self) -> &str {
+        self.settler.queue()
+    }
+
+    /// Goes ahead even if the returned future is dropped.
+    pub(crate) fn submit(&self, verdict: Verdict) -> impl Future<Output = Result<()>> + use<> {
+        let settlement = Settlement { id: self.id.0.clone(), fence: self.fence, verdict };
+        self.settler.submit(settlement, self.size)
+    }
+
+    /// Has the watchdog renew the lease whenever its owner does not get to.
+    pub(crate) fn watch(&self, terms: &Terms) -> Watched {
+        let (store, id, fence) = (Arc::clone(&self.settler.store), self.id.0.clone(), self.fence);
+        let millis = terms.lease_millis();
+        self.settler.watchdog.watch(terms.lease, Instant::now(), move |catalog| {
+            let store = catalog.open(store.name());
+            let renewal = Settlement { id: id.clone(), fence, verdict: Verdict::Extend { millis } };
+            Box::pin(async move {
+                let store = store?;
+                let receipt = store.writes.new_receipt();
+                let settled = store.jobs.settle(&[&renewal], &receipt, Instant::now()).await?;
+                Ok(settled.was_held == [true])
+            })
+        })
+    }
+
+    /// Submits the last verdict.
+    pub(crate) fn settle(mut self, verdict: Verdict) -> impl Future<Output = Result<()>> + use<> {
+        self.release_on_drop = false;
+        self.submit(verdict)
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        if self.release_on_drop {
+            drop(self.submit(Verdict::Release));
+        }
+    }
+}
