@@ -1,30 +1,16 @@
 //! The `redisson-queue` command: a thin layer over the library's public API.
 
-mod arguments;
+mod codec;
 mod commands;
 mod connect;
-mod cures;
 mod dashboard;
 mod deadlines;
-mod format;
-mod items;
-mod lines;
-mod listen;
-mod matches;
-mod metrics;
-mod modes;
-mod password;
-#[cfg(unix)]
-mod pipe;
-mod repairs;
+mod http;
+mod output;
 mod schema;
-mod session;
 mod signal;
-mod supervisor;
-mod terminal;
 mod text;
 mod time;
-mod words;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
@@ -34,6 +20,10 @@ use clap::{CommandFactory, Parser};
 use tracing_subscriber::EnvFilter;
 
 use crate::commands::Command;
+#[cfg(unix)]
+use crate::commands::work::supervisor;
+use crate::connect::hide_passwords;
+use crate::output::terminal;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -66,9 +56,9 @@ fn main() -> ExitCode {
     if std::env::args_os().skip(1).eq([supervisor::guard::ARGUMENT]) {
         return supervisor::guard::run().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
-    let arguments = arguments::original();
+    let arguments = hide_passwords::original();
     #[cfg(unix)]
-    if let Err(error) = arguments::hide_passwords(&arguments) {
+    if let Err(error) = hide_passwords::hide_passwords(&arguments) {
         terminal::note(&format!(
             "error: cannot start again without the password in the arguments: {error}; give it in REDIS_URL or in a password file"
         ));

@@ -1,32 +1,26 @@
 //! One module a command.
 
-mod adopt;
 mod backup;
-mod cancel;
-mod capacity;
-mod check;
-mod controls;
-mod doctor;
-mod find;
-mod jobs;
-mod list;
+mod change;
 mod offer;
-mod order_list;
-mod relocate;
 mod search;
-mod stats;
-mod steer;
+mod settings;
+mod show;
 mod take;
 mod transfer;
-mod work;
+pub mod work;
 
 use std::time::Duration;
 
 use anyhow::Result;
 use redisson_queue::Client;
 
+use self::backup::{adopt, export_import, move_queue};
+use self::change::{cancel, dead, deliver};
+use self::settings::{capacity, controls, order_list};
+use self::show::{check, doctor, find, list, stats};
 use crate::connect::Target;
-use crate::session;
+use crate::connect::session;
 use crate::signal::Stop;
 
 /// A worker has had its shutdown timeout by then, and what it leaves stays safe in Redis.
@@ -55,9 +49,9 @@ pub enum OnRedis {
     /// Cancel a pending value or a waiting retry, so that it is not delivered
     Cancel(cancel::Args),
     /// Make a pending value ready now, or a waiting retry due now
-    Deliver(steer::DeliverArgs),
+    Deliver(deliver::DeliverArgs),
     /// Give a pending value or a waiting retry another deadline
-    Reschedule(steer::RescheduleArgs),
+    Reschedule(deliver::RescheduleArgs),
     /// Move values to their ready list as their deadlines come, and consume nothing
     Transfer(transfer::Args),
     /// Run a command on each value, with retries and dead letters
@@ -71,9 +65,9 @@ pub enum OnRedis {
     /// Set the capacity of a bounded queue, which also brings back room that was lost
     Capacity(capacity::Args),
     /// Retry or delete dead letters: the values that workers have given up on
-    Dead(jobs::DeadArgs),
+    Dead(dead::DeadArgs),
     /// Return to the ready list the values that wait for a retry, or that dead consumers hold
-    Release(jobs::ReleaseArgs),
+    Release(dead::ReleaseArgs),
     /// Keep, sort or drop the order list: the copy of pending values that Java's remove and size read
     OrderList(order_list::Args),
     /// Show the values in a queue, decoded, and change nothing
@@ -89,11 +83,11 @@ pub enum OnRedis {
     /// Serve a web page on which to see, search and steer all queues
     Dashboard(crate::dashboard::Args),
     /// Write a backup of a queue to stdout
-    Export(backup::ExportArgs),
+    Export(export_import::ExportArgs),
     /// Restore a backup from stdin into a queue
-    Import(backup::ImportArgs),
+    Import(export_import::ImportArgs),
     /// Move a live queue to another Redis or name
-    Move(relocate::Args),
+    Move(move_queue::Args),
     /// Move the members of a plain sorted set into a Redisson delayed queue
     Adopt(adopt::Args),
 }

@@ -7,9 +7,10 @@ use anyhow::{Context, Result, anyhow, bail};
 use indicatif::ProgressBar;
 use redisson_queue::{Client, DelayedQueue, IfPending, Ticket};
 
+use crate::codec::{FormatArgs, Payloads};
 use crate::connect::Target;
-use crate::format::{FormatArgs, Payloads};
-use crate::{lines, terminal, time};
+use crate::output::{lines, terminal};
+use crate::time;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -7,11 +7,12 @@ use anyhow::{Context, Result, anyhow, bail};
 use redisson_queue::Client;
 use redisson_queue::codec::BytesCodec;
 
+use crate::codec::{Format, FormatArgs};
 use crate::connect::Target;
-use crate::format::{Format, FormatArgs};
-use crate::lines::Output;
+use crate::output::lines::Output;
+use crate::output::terminal;
 use crate::signal::Stop;
-use crate::{terminal, time};
+use crate::time;
 
 const BATCH: usize = 1000;
 /// How long the next batch is waited for while one is being printed.

@@ -8,9 +8,9 @@ use anyhow::{Result, ensure};
 use redisson_queue::codec::BytesCodec;
 use redisson_queue::{Client, DelayedQueue};
 
-use crate::metrics::MetricsArgs;
+use crate::http::metrics::MetricsArgs;
+use crate::output::terminal;
 use crate::signal::Stop;
-use crate::terminal;
 
 const SCAN_INTERVAL: Duration = Duration::from_secs(1);
 

@@ -3,9 +3,9 @@
 use redisson_queue::inspect::{self, Inspector, Problem, Repairs, Selection, Severity, State};
 use redisson_queue::{OrderList, Rate, Result};
 
-use super::notices::Notice;
-use crate::words::{counted, counted_as, number};
-use crate::{modes, repairs};
+use super::state::notices::Notice;
+use crate::output::words::{counted, counted_as, number};
+use crate::output::{modes, repairs};
 
 pub const MODES: [OrderList; 3] = [OrderList::Keep, OrderList::Sort, OrderList::Drop];
 

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use redisson_queue::inspect::{Cursor, Selector, State};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::items::state_name;
+use crate::output::items::state_name;
 
 pub const STATES: [State; 4] = [State::Pending, State::Ready, State::InFlight, State::Dead];
 

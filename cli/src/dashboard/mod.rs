@@ -9,21 +9,11 @@
 //! | `routes`, `pages`, `confirming` | requests: their paths, those that read, and those that change |
 //! | `links`, `rows`, `views` | addresses, values as tables show them, and the HTML |
 
-mod access;
-mod app;
-mod board;
-mod cache;
 mod changes;
-mod confirming;
-mod health;
 mod links;
-mod login;
-mod notices;
-mod pages;
-mod rounds;
-mod routes;
+mod requests;
 mod rows;
-mod searches;
+mod state;
 mod views;
 
 use std::env::VarError;
@@ -36,15 +26,17 @@ use anyhow::{Context, Result, bail, ensure};
 use redisson_queue::Client;
 use tokio::net::TcpListener;
 
-use self::access::Access;
-use self::app::App;
 use self::links::Links;
-use self::login::{Login, Secret};
+use self::requests::access::Access;
+use self::requests::login::{Login, Secret};
+use self::requests::routes;
+use self::state::app::App;
+use self::state::poller;
+use crate::codec::FormatArgs;
 use crate::connect::Target;
-use crate::format::FormatArgs;
-use crate::password::Password;
+use crate::connect::password::Password;
+use crate::output::terminal;
 use crate::signal::Stop;
-use crate::terminal;
 
 /// A page should say that Redis is away, and not hang.
 pub const RETRY_TIMEOUT: Duration = Duration::from_secs(3);
@@ -68,7 +60,7 @@ pub struct Args {
     #[arg(value_name = "QUEUE")]
     queues: Vec<String>,
     /// Listen on this port, at 127.0.0.1 unless an IP is given
-    #[arg(long, value_name = "[IP:]PORT", default_value = "8790", value_parser = crate::listen::address)]
+    #[arg(long, value_name = "[IP:]PORT", default_value = "8790", value_parser = crate::http::listen::address)]
     listen: SocketAddr,
     /// Let viewers cancel, deliver, retry, purge, pause, repair and so on
     #[arg(long)]
@@ -111,7 +103,7 @@ impl Args {
         let router = routes::router(Arc::clone(&app), Access::new(login, &self.allow_host));
         tokio::select! {
             served = axum::serve(listener, router).into_future() => served?,
-            () = rounds::run(&app) => {}
+            () = poller::run(&app) => {}
             () = stop.requested() => {}
         }
 

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use redisson_queue::codec::{AnyCodec, Codec, CodecError, Jackson, JavaValue};
 use redisson_queue::inspect::{Item, Selector, State};
 
-use crate::terminal;
+use crate::output::terminal;
 
 const TEXT_CHARS: usize = 240;
 const FIELD_CHARS: usize = 80;

@@ -11,7 +11,7 @@ use zip::ZipArchive;
 
 use super::file::annotation::Annotations;
 use super::file::{self, ClassFile, Header};
-use crate::terminal;
+use crate::output::terminal;
 
 const MAX_CLASS: u64 = 16 << 20;
 /// All the jars together, as they are held in memory.

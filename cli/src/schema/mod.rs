@@ -24,7 +24,7 @@ pub use self::check::Jar;
 use self::class::Rules;
 use self::class_path::ClassPath;
 use self::print::Version;
-use crate::terminal;
+use crate::output::terminal;
 
 const EXAMPLES: &str = "Examples:
   redisson-queue schema shop.jar com.shop.Order > order.schema

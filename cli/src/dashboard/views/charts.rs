@@ -7,9 +7,9 @@ use maud::{Markup, html};
 
 use super::frame::empty;
 use super::words::{self, number};
-use crate::dashboard::app::App;
-use crate::dashboard::board::{HISTORY, Point};
 use crate::dashboard::links::Params;
+use crate::dashboard::state::app::App;
+use crate::dashboard::state::snapshot::{HISTORY, Point};
 
 const HEIGHT: f32 = 100.0;
 const WIDTH: f32 = 600.0;

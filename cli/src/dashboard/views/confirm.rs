@@ -10,14 +10,15 @@ use super::frame::frame;
 use super::table::table;
 use super::values::status;
 use super::words::{self, counted, counted_as, number};
-use crate::dashboard::app::App;
 use crate::dashboard::changes::{Action, MODES};
-use crate::dashboard::confirming::Subject;
 use crate::dashboard::links::Params;
-use crate::dashboard::pages::Whereabouts;
+use crate::dashboard::requests::confirming::Subject;
+use crate::dashboard::requests::pages::Whereabouts;
 use crate::dashboard::rows::is_waiting;
-use crate::dashboard::searches::{InState, Progress};
-use crate::modes::{self, DROP_WARNING, SORT_WARNING};
+use crate::dashboard::state::app::App;
+use crate::dashboard::state::searches::{InState, Progress};
+use crate::output::modes;
+use crate::output::modes::{DROP_WARNING, SORT_WARNING};
 use crate::time;
 
 /// `deadline` is what the input of a reschedule comes to, and `mistake` what is wrong with an input.

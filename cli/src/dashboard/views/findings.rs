@@ -5,8 +5,8 @@ use redisson_queue::inspect::{Finding, Severity};
 
 use super::frame::badge;
 use super::words;
-use crate::dashboard::app::App;
-use crate::dashboard::health::Level;
+use crate::dashboard::state::app::App;
+use crate::dashboard::state::health::Level;
 
 const MOST_SHOWN: usize = 20;
 

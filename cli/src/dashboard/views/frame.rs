@@ -3,11 +3,11 @@
 use maud::{DOCTYPE, Markup, html};
 
 use super::words;
-use crate::dashboard::app::App;
 use crate::dashboard::changes::Action;
-use crate::dashboard::health::Level;
 use crate::dashboard::links::Params;
-use crate::terminal;
+use crate::dashboard::state::app::App;
+use crate::dashboard::state::health::Level;
+use crate::output::terminal;
 
 /// `queue` is for the trail back to a queue's page. The page's live parts are read again from `source`.
 pub fn frame(

@@ -9,10 +9,11 @@ use super::findings::findings;
 use super::frame::{badge, empty, frame, tile};
 use super::pager;
 use super::words::{self, number};
-use crate::dashboard::app::App;
-use crate::dashboard::board::{Known, MAX_QUEUES, Queue};
-use crate::dashboard::health::{self, Level};
 use crate::dashboard::links::Params;
+use crate::dashboard::state::app::App;
+use crate::dashboard::state::health;
+use crate::dashboard::state::health::Level;
+use crate::dashboard::state::snapshot::{Known, MAX_QUEUES, Queue};
 
 const PAGE_QUEUES: usize = 50;
 

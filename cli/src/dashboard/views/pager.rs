@@ -6,8 +6,8 @@ use maud::{Markup, html};
 use redisson_queue::inspect::Cursor;
 
 use super::words::number;
-use crate::dashboard::app::{App, Rows};
 use crate::dashboard::links::Params;
+use crate::dashboard::state::app::{App, Rows};
 
 /// For rows that do not move, of which this page has `shown` and others have `size`.
 pub fn by_position(

@@ -8,13 +8,13 @@ use super::findings::findings;
 use super::frame::{action_link, badge, frame, tile};
 use super::values::{Values, values};
 use super::words::{self, number};
-use crate::dashboard::app::App;
-use crate::dashboard::board::{Exam, Queue};
 use crate::dashboard::changes::Action;
-use crate::dashboard::health;
 use crate::dashboard::links::Params;
-use crate::dashboard::notices::Notice;
-use crate::modes;
+use crate::dashboard::state::app::App;
+use crate::dashboard::state::health;
+use crate::dashboard::state::notices::Notice;
+use crate::dashboard::state::snapshot::{Exam, Queue};
+use crate::output::modes;
 
 pub const NO_SUCH_QUEUE: &str = "Redis has nothing of this queue. Check its name. To steer a queue \
     that is only idle, name it on the dashboard's command line.";

@@ -8,12 +8,12 @@ use super::frame::{action_link, empty, frame};
 use super::table::schema_advice;
 use super::values::moving;
 use super::words::{self, counted, number};
-use crate::dashboard::app::App;
 use crate::dashboard::changes::Action;
 use crate::dashboard::links::Params;
-use crate::dashboard::pages::Whereabouts;
+use crate::dashboard::requests::pages::Whereabouts;
 use crate::dashboard::rows::{digest, is_waiting, json_object};
-use crate::terminal;
+use crate::dashboard::state::app::App;
+use crate::output::terminal;
 
 /// A larger value is not read again every two seconds.
 const LIVE_BYTES: usize = 1 << 20;

@@ -10,10 +10,10 @@ use super::frame::{action_link, empty};
 use super::pager;
 use super::table::table;
 use super::words::{self, counted, number};
-use crate::dashboard::app::{App, PAGE_ROWS, Rows};
 use crate::dashboard::changes::Action;
 use crate::dashboard::links::{Params, STATES};
-use crate::dashboard::searches::{End, MAX_MATCHES, Progress, SHOWN_MATCHES};
+use crate::dashboard::state::app::{App, PAGE_ROWS, Rows};
+use crate::dashboard::state::searches::{End, MAX_MATCHES, Progress, SHOWN_MATCHES};
 
 pub enum Values {
     Page(redisson_queue::Result<Arc<Rows>>),

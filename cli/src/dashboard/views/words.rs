@@ -5,8 +5,9 @@ use std::time::{Duration, SystemTime};
 use maud::{Markup, html};
 use redisson_queue::inspect::State;
 
-pub use crate::words::{counted, counted_as, number};
-use crate::{terminal, time};
+use crate::output::terminal;
+pub use crate::output::words::{counted, counted_as, number};
+use crate::time;
 
 /// In its two largest units.
 pub fn span(span: Duration) -> String {

@@ -16,7 +16,7 @@ use super::class::Rules;
 use super::class_path::{ClassPath, read_limited};
 use super::follow::follow;
 use super::print::{self, Version};
-use crate::terminal;
+use crate::output::terminal;
 
 const MAX_FILE: u64 = 64 << 20;
 

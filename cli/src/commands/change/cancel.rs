@@ -1,0 +1,195 @@
+//! `cancel`
+
+use std::io::{self, IsTerminal};
+
+use anyhow::{Result, bail, ensure};
+use futures::TryStreamExt;
+use redisson_queue::codec::Codec;
+use redisson_queue::inspect::{Action, FoundIn, Hit, Inspector, JobId, Selector, State};
+use redisson_queue::{Client, Ticket};
+
+use super::deliver::not_waiting;
+use crate::codec::{FormatArgs, Wanted};
+use crate::commands::search;
+use crate::commands::search::Where;
+use crate::connect::Target;
+use crate::output::terminal;
+use crate::output::words::{counted, counted_as};
+
+const EXAMPLES: &str = "\
+Examples:
+  redisson-queue cancel orders --ticket t1.1798761600000.07000000000000a1
+  redisson-queue cancel orders --value order-17
+  redisson-queue cancel orders --where customerId=4210 --schema shop.schema
+  redisson-queue cancel orders --text 'test-*' --yes
+
+It prints how many values it has cancelled in each state. --where and --text match as in `find`, but
+not in errors. They show the matches and ask first; without a terminal they need --yes.
+
+The exit code is 1 if nothing was cancelled, or if a match may be left: one that a consumer holds, or
+a value that does not decode.";
+
+/// The states that a cancel reaches, with the words for them.
+const WAITING: [(State, &str); 3] = [
+    (State::Pending, "pending"),
+    (State::Ready, "ready"),
+    (State::InFlight, "waiting for a retry"),
+];
+
+#[derive(clap::Args)]
+#[command(
+    after_help = EXAMPLES,
+    group = clap::ArgGroup::new("which").required(true).multiple(true).args(["ticket", "value", "key", "id", "text", "fields"]),
+    group = clap::ArgGroup::new("one").args(["ticket", "value", "key", "id"]).conflicts_with_all(["text", "fields"]),
+)]
+pub struct Args {
+    /// The queue's name
+    queue: String,
+    /// Cancel the pending value with this ticket, as `offer` or `list` printed it
+    #[arg(long)]
+    ticket: Option<Ticket>,
+    /// Cancel one copy of this value, given whole as `list` prints it: the first that is pending, or
+    /// else ready, or else waiting for a retry
+    #[arg(long, allow_hyphen_values = true)]
+    value: Option<String>,
+    /// Cancel the pending value that was offered with this --key
+    #[arg(long)]
+    key: Option<String>,
+    /// Cancel the waiting retry with this id, from `list --state in-flight`
+    #[arg(long)]
+    id: Option<JobId>,
+    /// Cancel every waiting value that has these whole words, in which * stands for any characters
+    #[arg(long, allow_hyphen_values = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    text: Option<String>,
+    #[command(flatten)]
+    conditions: Where,
+    /// Do not ask before cancelling what --where or --text matches
+    #[arg(long, short)]
+    yes: bool,
+    #[command(flatten)]
+    format: FormatArgs,
+}
+
+impl Args {
+    pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
+        let inspector = client.inspector();
+        let pending =
+            self.ticket.clone().map(Selector::Ticket).or(self.key.clone().map(Selector::Key));
+        let state = if let Some(selector) = pending.or(self.id.clone().map(Selector::Job)) {
+            if inspector.cancel(&self.queue, std::slice::from_ref(&selector)).await? == 0 {
+                return Err(not_waiting(&inspector, &self.queue, &selector).await);
+            }
+            if self.id.is_some() { State::InFlight } else { State::Pending }
+        } else if let Some(value) = &self.value {
+            self.cancel_value(client, target, value.clone().into_bytes()).await?
+        } else {
+            return self.cancel_matches(&inspector, target).await;
+        };
+        print_counts(WAITING.map(|(waiting, _)| usize::from(waiting == state)))
+    }
+
+    /// Looks in the order in which a value moves on, and gives the state in which it was.
+    async fn cancel_value(&self, client: &Client, target: &Target, line: Vec<u8>) -> Result<State> {
+        let (reader, writer) = (self.format.reader(target)?, self.format.writer(target)?);
+        let wanted = || Wanted::new(reader.clone(), writer.clone(), &line);
+        let queue = client.blocking_queue(&self.queue, wanted())?;
+        let _progress = terminal::spinner("searching");
+        let search = async {
+            if queue.delayed().remove(&line).await? {
+                return Ok(Some(State::Pending));
+            }
+            if queue.remove(&line).await? {
+                return Ok(Some(State::Ready));
+            }
+            cancel_retry(&client.inspector(), &self.queue, &wanted(), &line).await
+        };
+        let outcome = search.await;
+        if !matches!(outcome, Ok(Some(_))) {
+            // A mistake in the value is the likelier cause.
+            writer.parse(&line)?;
+        }
+        let Some(state) = outcome? else {
+            bail!("it is not pending, ready or waiting for a retry")
+        };
+        Ok(state)
+    }
+
+    async fn cancel_matches(&self, inspector: &Inspector, target: &Target) -> Result<()> {
+        let (queue, text) = (&self.queue, self.text.as_deref());
+        let format = self.format.reader(target)?;
+        let mut search =
+            self.conditions.search(inspector, queue, text, &format)?.without(State::Dead);
+        // The order 1 must not take along every retry whose error is "exit status: 1".
+        let is_not_in_error = |hit: &&Hit| hit.found_in != FoundIn::Error;
+        let mut matches = search::show(&mut search, format, is_not_in_error).await?;
+        let mut doubts = search::doubts(inspector, queue, &search).await?;
+        if matches.guesses > 0 {
+            let count = counted_as(matches.guesses, "match in bytes is", "matches in bytes are");
+            doubts.push(format!("{count} left alone, since that can be chance"));
+        }
+        if matches.held > 0 {
+            let count = counted_as(matches.held, "match is", "matches are");
+            doubts.push(format!("{count} running or being taken, and cannot be cancelled"));
+        }
+        if matches.selected == 0 && doubts.is_empty() {
+            bail!("{}; dead letters are left to `dead`", search::miss(&search, text));
+        }
+        let count: usize = WAITING.iter().map(|(state, _)| matches.selection.added(*state)).sum();
+        if count > 0 && !self.yes {
+            ensure!(io::stdin().is_terminal(), "nothing was changed; to cancel these, pass --yes");
+            terminal::confirm(&format!("Cancel {} of {queue:?}?", counted(count, "value")))?;
+        }
+
+        let progress = terminal::spinner("cancelling");
+        let outcome = inspector.act(queue, &mut matches.selection, Action::Cancel).await;
+        drop(progress);
+        let cancelled = WAITING.map(|(state, _)| matches.selection.changed(state));
+        print_counts(cancelled)?;
+        outcome?;
+        let missed = count.saturating_sub(cancelled.iter().sum());
+        if missed > 0 {
+            let missed = counted_as(missed, "match", "matches");
+            doubts.push(format!(
+                "{missed} had moved on, and may still be in the queue: run this again"
+            ));
+        }
+        ensure!(doubts.is_empty(), doubts.join("; "));
+        Ok(())
+    }
+}
+
+async fn cancel_retry(
+    inspector: &Inspector,
+    queue: &str,
+    wanted: &Wanted,
+    line: &[u8],
+) -> Result<Option<State>> {
+    let mut in_flight = inspector.list(queue, State::InFlight)?;
+    let (mut is_running, mut failure) = (false, None);
+    while let Some(item) = in_flight.try_next().await? {
+        match (wanted.decode(&item.payload), item.id) {
+            (Err(cause), _) => failure = Some(cause),
+            (Ok(found), _) if found != line => {}
+            (_, Some(id)) if inspector.cancel_retry(queue, &id).await? => {
+                return Ok(Some(State::InFlight));
+            }
+            _ => is_running = true,
+        }
+    }
+    ensure!(!is_running, "it is running, and cannot be cancelled");
+    match failure {
+        Some(cause) => bail!("it is not pending or ready, but may be a value in flight: {cause}"),
+        None => Ok(None),
+    }
+}
+
+/// `counts` are in the order of [`WAITING`]. Prints nothing if all are zero.
+fn print_counts(counts: [usize; WAITING.len()]) -> Result<()> {
+    let states = counts.into_iter().zip(WAITING).filter(|(count, _)| *count > 0);
+    let parts: Vec<_> = states.map(|(count, (_, state))| format!("{count} {state}")).collect();
+    if parts.is_empty() {
+        Ok(())
+    } else {
+        terminal::print(format_args!("cancelled {}", parts.join(", ")))
+    }
+}

@@ -1,0 +1,152 @@
+//! `dead` and `release`
+
+use std::io::{self, IsTerminal};
+use std::time::SystemTime;
+
+use anyhow::{Result, ensure};
+use redisson_queue::Client;
+use redisson_queue::inspect::{Action, DeadFilter, JobId, State, Stats};
+
+use crate::codec::FormatArgs;
+use crate::commands::search;
+use crate::commands::search::Where;
+use crate::connect::Target;
+use crate::output::terminal;
+use crate::output::words::counted;
+use crate::time;
+
+const DEAD_EXAMPLES: &str = "\
+Examples:
+  redisson-queue list orders --state dead
+  redisson-queue dead orders retry --error 'timed out' --since -2h
+  redisson-queue dead orders purge --where customerId=4210 --until -7d
+
+What matches is shown first. On a terminal, purge then asks.";
+
+#[derive(clap::Args)]
+#[command(after_help = DEAD_EXAMPLES)]
+pub struct DeadArgs {
+    /// The queue's name
+    queue: String,
+    /// What to do with the dead letters
+    action: Verb,
+    /// Only the dead letter with this id, from `list --state dead` [default: all of them]
+    #[arg(long, conflicts_with_all = ["error", "fields", "since", "until"])]
+    id: Option<JobId>,
+    /// Only those whose last error has these whole words, in which * stands for any characters
+    #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    error: Option<String>,
+    #[command(flatten)]
+    conditions: Where,
+    /// Only those that became dead letters at this time or later: a time, or an offset such as -1h
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true, value_parser = time::past)]
+    since: Option<SystemTime>,
+    /// Only those that became dead letters at this time or earlier, given as for --since
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true, value_parser = time::past)]
+    until: Option<SystemTime>,
+    /// Do not ask before purging
+    #[arg(long, short)]
+    yes: bool,
+    #[command(flatten)]
+    format: FormatArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Verb {
+    /// Put the dead letters at the tail of the ready list, with their attempts reset
+    Retry,
+    /// Delete the dead letters
+    Purge,
+}
+
+impl DeadArgs {
+    pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
+        let (inspector, queue) = (client.inspector(), &self.queue);
+        let purges = matches!(self.action, Verb::Purge);
+        let (done, action) =
+            if purges { ("purged", Action::Purge) } else { ("retried", Action::Retry) };
+        let asks = purges && !self.yes && io::stdin().is_terminal();
+        let question =
+            |count| format!("Delete {} of {queue:?} for good?", counted(count, "dead letter"));
+        let filter = self.filter();
+        let mut doubts = Vec::new();
+
+        let count = if let Some(id) = &self.id {
+            if asks {
+                terminal::confirm(&question(1))?;
+            }
+            let was_dead = match purges {
+                true => inspector.purge_dead(queue, id).await?,
+                false => inspector.retry_dead(queue, id).await?,
+            };
+            ensure!(was_dead, "there is no dead letter with this id");
+            1
+        } else if asks || filter != DeadFilter::default() || !self.conditions.is_empty() {
+            // Letters that die after they have been shown are left alone.
+            let format = self.format.reader(target)?;
+            let search = self.conditions.search(&inspector, queue, None, &format)?;
+            let mut search = search.dead_letters(&filter);
+            let mut selection = search::show(&mut search, format, |_| true).await?.selection;
+            if asks && selection.added(State::Dead) > 0 {
+                terminal::confirm(&question(selection.added(State::Dead)))?;
+            }
+            let _progress = terminal::spinner("settling dead letters");
+            inspector.act(queue, &mut selection, action).await?;
+            doubts.extend(search::undecoded(&search).or_else(|| search::missing_field(&search)));
+            selection.changed(State::Dead)
+        } else {
+            let _progress = terminal::spinner("settling dead letters");
+            match purges {
+                true => inspector.purge_all_dead(queue).await?,
+                false => inspector.retry_all_dead(queue).await?,
+            }
+        };
+        terminal::print(format_args!("{done} {count}"))?;
+        ensure!(doubts.is_empty(), doubts.join("; "));
+        Ok(())
+    }
+
+    fn filter(&self) -> DeadFilter {
+        let filter = self.error.iter().fold(DeadFilter::default(), DeadFilter::error_containing);
+        let filter = self.since.into_iter().fold(filter, DeadFilter::since);
+        self.until.into_iter().fold(filter, DeadFilter::until)
+    }
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  redisson-queue release orders\n\n\
+    Values whose lease has not run out may be being handled, so they stay, and are counted.\n\
+    Values that wait for a retry become ready at once. Dead letters stay where they are.")]
+pub struct ReleaseArgs {
+    /// The queue's name
+    queue: String,
+    /// Also end the leases that have not run out. The values of a consumer that lives are then
+    /// handled twice
+    #[arg(long)]
+    force: bool,
+}
+
+impl ReleaseArgs {
+    pub async fn run(self, client: &Client) -> Result<()> {
+        let (inspector, progress) = (client.inspector(), terminal::spinner("releasing"));
+        let count = match self.force {
+            true => inspector.force_release(&self.queue).await?,
+            false => inspector.release(&self.queue).await?,
+        };
+        let Stats { dead, running, held, .. } = inspector.stats(&self.queue).await?;
+        drop(progress);
+        if running + held > 0 {
+            terminal::note(&format!(
+                "{} values are left under leases that have not run out; stop their consumers and \
+                 run this again, with --force if they were killed",
+                running + held
+            ));
+        }
+        if dead > 0 {
+            terminal::note(&format!(
+                "dead letters stay where they are: {dead}; `dead QUEUE retry` makes them ready too"
+            ));
+        }
+        terminal::print(format_args!("released {count}"))
+    }
+}

@@ -1,0 +1,5 @@
+//! The commands that change a queue's settings, which Redis stores for all clients.
+
+pub mod capacity;
+pub mod controls;
+pub mod order_list;

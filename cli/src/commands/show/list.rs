@@ -1,0 +1,73 @@
+//! `list`
+
+use std::time::SystemTime;
+
+use anyhow::Result;
+use futures::StreamExt;
+use redisson_queue::Client;
+
+use crate::codec::FormatArgs;
+use crate::connect::Target;
+use crate::output::items::{ItemLines, StateArg};
+use crate::output::terminal;
+use crate::time;
+
+const EXAMPLES: &str = "\
+Examples:
+  redisson-queue list orders --until 10m --limit 20
+  redisson-queue list orders --state dead --json
+
+The columns are separated by tabs, and depend on --state:
+  pending          deadline, ticket, value
+  ready            value
+  in-flight, dead  time, id, attempts, last error, value
+Pending values wait for their deadline, and ready ones for a consumer. In-flight values are held by
+a worker or wait for a retry; their time is when the worker's lease or that wait ends. Dead values
+are those that workers gave up on; their time is when that happened.
+With --json, each line is a JSON object.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The queue's name
+    queue: String,
+    /// Show the values in this state
+    #[arg(long, default_value = "pending", ignore_case = true)]
+    state: StateArg,
+    /// Show no more than this many values
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// Skip values whose deadline or time is before this: a time, or an offset from now such as 1h
+    /// or -1h. Not for ready values
+    #[arg(long, visible_alias = "from", value_name = "TIME", allow_hyphen_values = true, value_parser = time::time_or_offset)]
+    since: Option<SystemTime>,
+    /// Skip values whose deadline or time is after this, given as for --since
+    #[arg(long, visible_alias = "to", value_name = "TIME", allow_hyphen_values = true, value_parser = time::time_or_offset)]
+    until: Option<SystemTime>,
+    #[command(flatten)]
+    format: FormatArgs,
+}
+
+impl Args {
+    pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
+        let mut lines = ItemLines::new(self.format.reader(target)?, self.format.json);
+        let state = self.state.into();
+        let listing =
+            client.inspector().list(&self.queue, state)?.limit(self.limit.unwrap_or(usize::MAX));
+        let listing = self.since.into_iter().fold(listing, |listing, time| listing.since(time));
+        let listing = self.until.into_iter().fold(listing, |listing, time| listing.until(time));
+
+        let progress = terminal::counter("listing", true);
+        let mut batches = listing.ready_chunks(1000);
+        while let Some(batch) = batches.next().await {
+            let mut text = Vec::new();
+            progress.inc(batch.len() as u64);
+            for item in batch {
+                text.extend(lines.line(state, &item?, &[]));
+            }
+            terminal::print_raw(&text)?;
+        }
+        lines.note_failures();
+        Ok(())
+    }
+}

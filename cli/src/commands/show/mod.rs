@@ -1,0 +1,7 @@
+//! The commands that look at queues. Only `doctor --repair` changes anything.
+
+pub mod check;
+pub mod doctor;
+pub mod find;
+pub mod list;
+pub mod stats;

@@ -1,0 +1,56 @@
+//! Opens and closes a command's client.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use redisson_queue::{Client, ClientBuilder, Error, ErrorKind};
+
+use crate::output::terminal;
+use crate::signal::Stop;
+
+const REDIAL: Duration = Duration::from_millis(250);
+
+/// Keeps trying for `patience` while Redis is away, and tells `on_failure` why.
+pub async fn connect(
+    builder: ClientBuilder,
+    patience: Option<Duration>,
+    on_failure: impl Fn(&Error),
+) -> Result<Client> {
+    let Some(patience) = patience else { return Ok(builder.connect().await?) };
+    let started = Instant::now();
+    let mut is_reported = false;
+    loop {
+        let error = match builder.clone().connect().await {
+            Err(error) if error.kind() == ErrorKind::Unavailable => error,
+            outcome => return Ok(outcome?),
+        };
+        if started.elapsed() >= patience {
+            return Err(error).context("gave up waiting for Redis");
+        }
+        if !std::mem::replace(&mut is_reported, true) {
+            tracing::warn!(%error, "waiting for Redis");
+        }
+        on_failure(&error);
+        tokio::time::sleep(REDIAL).await;
+    }
+}
+
+/// A signal cuts it short. It fails if a popped value may be lost.
+pub async fn close(client: &Client, limit: Duration) -> Result<()> {
+    let interrupted = async {
+        match Stop::listen() {
+            Ok(mut stop) => stop.requested().await,
+            Err(_) => std::future::pending().await,
+        }
+    };
+    let closed = tokio::select! {
+        closed = client.close_timeout(limit) => closed,
+        () = interrupted => client.close_timeout(Duration::ZERO).await,
+    };
+    let Err(unfinished) = closed else { return Ok(()) };
+    terminal::note(&unfinished.to_string());
+    if unfinished.unanswered_pops + unfinished.not_put_back.len() > 0 {
+        bail!("popped values may be lost");
+    }
+    Ok(())
+}

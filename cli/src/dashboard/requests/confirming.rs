@@ -1,0 +1,273 @@
+//! Answers the requests for a change: shows what it will do, and carries out what was shown.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use anyhow::{Context, Result, bail, ensure};
+use axum::http::StatusCode;
+use axum::response::IntoResponse;
+use redisson_queue::inspect::{self, Selection, State, Stats};
+use tokio::sync::watch;
+
+use super::login::random_text;
+use super::pages::{Whereabouts, whereabouts};
+use super::routes::{Answer, Refusal, page, redirect};
+use crate::dashboard::changes::{Action, Change, MODES};
+use crate::dashboard::links::Params;
+use crate::dashboard::state::app::App;
+use crate::dashboard::state::notices::Notice;
+use crate::dashboard::state::searches::{Progress, Query, Sought};
+use crate::dashboard::views;
+use crate::deadlines::When;
+use crate::output::modes;
+use crate::output::words::number;
+
+/// A change that takes longer goes on in the background, and its notice says when it has ended.
+const QUICK_CHANGE: Duration = Duration::from_secs(2);
+
+/// What an action acts on.
+pub enum Subject {
+    /// With its counts, unless the action is a repair, which has to work without them.
+    Queue(Option<Stats>),
+    One(Whereabouts),
+    /// All values in this state that match the address's text.
+    Matches(State, watch::Receiver<Progress>),
+}
+
+/// What a confirmation sends. The hidden fields say what its page has shown.
+#[derive(Default, serde::Deserialize)]
+#[serde(default)]
+pub struct Form {
+    input: String,
+    /// Of the values of a bulk action.
+    count: Option<usize>,
+    /// The rate limit that the queue had.
+    limit: Option<String>,
+    /// In epoch milliseconds, with the input that it resulted from.
+    deadline: Option<u64>,
+    deadline_input: Option<String>,
+}
+
+pub async fn confirm(app: Arc<App>, params: Params) -> Answer {
+    let action = action(&app, &params)?;
+    if action.is_on_values() && !names_one_value(&params) && params.search.is_none() {
+        let search = Some(app.searches.start_count(&bulk_query(&params, action)?.1)?);
+        return Ok(redirect(&app, "/confirm", &Params { search, ..params }));
+    }
+    let subject = subject(&app, &params, action).await?;
+    let (deadline, mistake) = match &params.input {
+        Some(input) if action == Action::Reschedule => match deadline(&app, &params, input).await {
+            Ok(deadline) => (Some(deadline), None),
+            Err(mistake) => (None, Some(mistake)),
+        },
+        _ => (None, None),
+    };
+    let params = Params { notice: Some(random_text()), ..params };
+    Ok(page(views::confirm(&app, &params, action, &subject, deadline, mistake)))
+}
+
+pub async fn change(app: &Arc<App>, params: Params, form: Form) -> Answer {
+    let action = action(app, &params)?;
+    let id = params.notice.clone().unwrap_or_else(random_text);
+    let back = redirect(app, "/queue", &Params { notice: Some(id.clone()), ..params.view() });
+    // The first of two clicks changes what the second one finds.
+    let has_begun = || app.notices.get(&id).is_some();
+    let subject = match subject(app, &params, action).await {
+        _ if has_begun() => return Ok(back),
+        subject => subject?,
+    };
+    let params = Params { input: Some(form.input.trim().to_owned()), ..params };
+    let (change, selection) = match agreed(app, &params, action, &subject, &form).await {
+        Ok(Some(agreed)) => agreed,
+        Ok(None) => return Ok(redirect(app, "/confirm", &Params { notice: None, ..params })),
+        Err(_) if has_begun() => return Ok(back),
+        Err(mistake) => {
+            let again = page(views::confirm(app, &params, action, &subject, None, Some(mistake)));
+            return Ok((StatusCode::BAD_REQUEST, again).into_response());
+        }
+    };
+    if app.changes.is_closed() {
+        let why = "The dashboard is stopping, so nothing was changed.";
+        return Err(Refusal(StatusCode::SERVICE_UNAVAILABLE, why.into()));
+    }
+    if app.notices.begin(&id, Notice::Running(format!("{}: still working…", action.label()))) {
+        app.searches.forget_count(params.search.as_deref().unwrap_or_default());
+        // A task, so that a browser which leaves does not stop a change halfway.
+        let task = app.changes.spawn(carry_out(Arc::clone(app), params, change, selection, id));
+        let _ = tokio::time::timeout(QUICK_CHANGE, task).await;
+    }
+    Ok(back)
+}
+
+/// The action that the request names, if this dashboard allows any.
+fn action(app: &App, params: &Params) -> Result<Action, Refusal> {
+    if !app.allows_changes {
+        let why = "This dashboard only reads. Start it with --allow-changes to act on queues.";
+        return Err(Refusal(StatusCode::FORBIDDEN, why.into()));
+    }
+    app.check_name(params.queue())?;
+    let action = params.action.as_deref().and_then(Action::named);
+    action.ok_or_else(|| Refusal::not_found("There is no such action."))
+}
+
+fn names_one_value(params: &Params) -> bool {
+    params.ticket.is_some() || params.id.is_some() || params.digest.is_some()
+}
+
+fn bulk_query(params: &Params, action: Action) -> Result<(State, Query), Refusal> {
+    let state = params.state().filter(|state| Action::on_values_in(*state).contains(&action));
+    let state =
+        state.ok_or_else(|| Refusal::not_found("There is no such action in this state."))?;
+    let sought = Sought::Text(params.text().into(), Some(state));
+    Ok((state, Query { queue: params.queue().into(), sought }))
+}
+
+async fn subject(app: &App, params: &Params, action: Action) -> Result<Subject, Refusal> {
+    let queue = params.queue();
+    if action == Action::Repair {
+        return Ok(Subject::Queue(None));
+    }
+    if !action.is_on_values() {
+        // The form shows the settings, so it needs those of this moment.
+        app.view(queue).await;
+        let stats = app.inspector.stats(queue).await?;
+        app.board.note_stats(queue, Ok(stats.clone()), app.inspector.master_of(queue));
+        if !app.known().view(queue).is_some_and(|queue| queue.may_exist()) {
+            return Err(Refusal::not_found(views::NO_SUCH_QUEUE));
+        }
+        return Ok(Subject::Queue(Some(stats)));
+    }
+    if names_one_value(params) {
+        return Ok(Subject::One(whereabouts(app, &params.clone().reusing()).await?));
+    }
+    let (state, query) = bulk_query(params, action)?;
+    let progress = app.searches.count(&query, params.search.as_deref().unwrap_or_default()).await?;
+    let why = "The values that were counted for this action have been acted on or forgotten. Search again.";
+    Ok(Subject::Matches(state, progress.ok_or_else(|| Refusal::not_found(why))?))
+}
+
+async fn deadline(app: &App, params: &Params, input: &str) -> Result<SystemTime> {
+    When::parse(input)?.deadline(&app.inspector, params.queue()).await
+}
+
+/// The change that the operator has agreed to. `None` if they have yet to see its deadline.
+async fn agreed(
+    app: &App,
+    params: &Params,
+    action: Action,
+    subject: &Subject,
+    form: &Form,
+) -> Result<Option<(Change, Selection)>> {
+    let input = form.input.trim();
+    let on_queue = |change| Ok(Some((change, Selection::default())));
+    let on_values = match action {
+        Action::Pause => return on_queue(Change::Pause),
+        Action::Resume => return on_queue(Change::Resume),
+        Action::Repair => return on_queue(Change::Repair),
+        Action::Mode => {
+            let mode = MODES.into_iter().find(|mode| modes::name(*mode) == input);
+            return on_queue(Change::Mode(mode.context("choose a mode")?));
+        }
+        Action::Limit if !input.is_empty() => return on_queue(Change::Limit(Some(input.parse()?))),
+        Action::Limit => {
+            if let Subject::Queue(Some(Stats { rate_limit: Some(rate), .. })) = subject {
+                let was_shown = form.limit == Some(rate.to_string());
+                ensure!(was_shown, "the limit is {rate} by now; to lift that, save again");
+            }
+            return on_queue(Change::Limit(None));
+        }
+        Action::Reschedule => {
+            let is_shown = form.deadline_input.as_deref() == Some(input);
+            let shown = form.deadline.filter(|_| is_shown).map(Duration::from_millis);
+            let Some(shown) = shown.and_then(|millis| UNIX_EPOCH.checked_add(millis)) else {
+                return deadline(app, params, input).await.map(|_| None);
+            };
+            let deadline = When::At(shown).deadline(&app.inspector, params.queue()).await?;
+            inspect::Action::Reschedule(deadline)
+        }
+        Action::Deliver => inspect::Action::Deliver,
+        Action::Cancel => inspect::Action::Cancel,
+        Action::Retry => inspect::Action::Retry,
+        Action::Purge => inspect::Action::Purge,
+    };
+    let (state, selection) = selection(subject, form)?;
+    ensure!(Action::on_values_in(state).contains(&action), "nothing was changed: it has moved on");
+    Ok(Some((Change::Values(on_values, state), selection)))
+}
+
+/// Enter can send a form before its values are shown.
+fn selection(subject: &Subject, form: &Form) -> Result<(State, Selection)> {
+    let mut one = Selection::default();
+    match subject {
+        Subject::One(Whereabouts::There(found)) if one.add(found.0, &found.1) => Ok((found.0, one)),
+        Subject::Matches(state, progress) => {
+            let progress = progress.borrow();
+            let all = progress.states.get(state).map(|found| &found.matches.selection);
+            let shown =
+                all.filter(|all| progress.is_complete() && form.count == Some(all.added(*state)));
+            Ok((
+                *state,
+                shown.context("nothing was changed: see how many values there are first")?.clone(),
+            ))
+        }
+        _ => bail!("nothing was changed"),
+    }
+}
+
+async fn carry_out(
+    app: Arc<App>,
+    params: Params,
+    change: Change,
+    mut selection: Selection,
+    id: String,
+) {
+    let queue = params.queue();
+    let state = if let Change::Values(_, state) = change { Some(state) } else { None };
+    let values = state.map(|state| selection.added(state));
+    let search = (state.is_some() && !names_one_value(&params)).then(|| params.text());
+    let (ticket, job) = (params.ticket.as_deref(), params.id.as_deref());
+    let digest = params.digest.as_deref().filter(|_| ticket.or(job).is_none());
+    // Before it starts too, in case that the process is killed.
+    tracing::info!(
+        queue,
+        ?change,
+        values,
+        search,
+        ticket,
+        id = job,
+        digest,
+        "a viewer starts a change"
+    );
+
+    let applying = change.apply(&app.inspector, queue, &mut selection);
+    let outcome = app.cut_short.run_until_cancelled(applying).await;
+    let changed = state.map(|state| selection.changed(state));
+    let (end, notice) = match outcome {
+        Some(Ok(notice)) => ("is done", notice),
+        Some(Err(error)) => ("has failed", failure(&error, changed.unwrap_or(0))),
+        None => ("was cut short", Notice::Failed("The dashboard has stopped halfway.".into())),
+    };
+    tracing::info!(
+        queue,
+        ?change,
+        values,
+        changed,
+        search,
+        ticket,
+        id = job,
+        digest,
+        "the change {end}"
+    );
+    app.cut_short.run_until_cancelled(app.note_change(queue)).await;
+    app.notices.set(&id, notice);
+}
+
+fn failure(error: &redisson_queue::Error, changed: usize) -> Notice {
+    let state = match (changed, error.may_have_applied()) {
+        (0, false) => "Nothing was changed.".into(),
+        (0, true) => "It may have been made all the same, or in part.".into(),
+        (_, false) => format!("Values that were changed before that: {}.", number(changed)),
+        (_, true) => format!("Values that were changed before that: {} or more.", number(changed)),
+    };
+    Notice::Failed(format!("That failed: {error}. {state}"))
+}

@@ -1,0 +1,140 @@
+//! What all requests share.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::MutexGuard;
+use redisson_queue::codec::AnyCodec;
+use redisson_queue::inspect::{Cursor, Inspector, Item, Page, Selector, State};
+use redisson_queue::{Client, Monitor, Result};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use super::cache::Cache;
+use super::notices::Notices;
+use super::searches::Searches;
+use super::snapshot::{Board, Known, Queue};
+use crate::dashboard::links::Links;
+use crate::dashboard::rows::{Row, RowMaker};
+
+pub const PAGE_ROWS: usize = 50;
+/// The client has just connected, and its monitor needs a moment to see that for itself.
+const FIRST_CHECK: Duration = Duration::from_millis(500);
+
+pub type Found = Arc<(State, Item)>;
+
+/// A page of values, with rows in place of its items.
+pub struct Rows {
+    pub rows: Vec<Row>,
+    pub page: Page,
+}
+
+pub struct App {
+    pub inspector: Inspector,
+    pub links: Links,
+    pub allows_changes: bool,
+    pub board: Board,
+    pub searches: Searches,
+    pub notices: Notices,
+    pub rows: Arc<RowMaker>,
+    /// Those that are under way. It is closed once the command is to stop.
+    pub changes: TaskTracker,
+    /// Ends those changes where they are.
+    pub cut_short: CancellationToken,
+    monitor: Monitor,
+    started: Instant,
+    counts: Cache<String, ()>,
+    charts: Cache<(String, Duration), Result<Vec<usize>>>,
+    pages: Cache<(String, State, Cursor), Result<Arc<Rows>>>,
+    values: Cache<(String, Selector), Result<Option<Found>>>,
+}
+
+impl App {
+    pub fn new(client: &Client, codec: AnyCodec, links: Links, allows_changes: bool) -> Self {
+        let rows = Arc::new(RowMaker::new(codec));
+        Self {
+            inspector: client.inspector(),
+            links,
+            allows_changes,
+            board: Board::default(),
+            searches: Searches::new(client.inspector(), Arc::clone(&rows)),
+            notices: Notices::default(),
+            rows,
+            changes: TaskTracker::new(),
+            cut_short: CancellationToken::new(),
+            monitor: client.monitor(),
+            started: Instant::now(),
+            counts: Cache::default(),
+            charts: Cache::default(),
+            pages: Cache::default(),
+            values: Cache::default(),
+        }
+    }
+
+    /// Why Redis counts as away, if it does.
+    pub fn outage(&self) -> Option<String> {
+        let health = self.monitor.health();
+        let is_away = !health.connected && self.started.elapsed() > FIRST_CHECK;
+        is_away.then(|| health.problems.into_iter().next().unwrap_or_default())
+    }
+
+    pub fn may_be_connected(&self) -> bool {
+        self.outage().is_none()
+    }
+
+    pub fn check_name(&self, queue: &str) -> Result<()> {
+        self.inspector.list(queue, State::Ready).map(drop)
+    }
+
+    /// The board, on which no count is current while Redis is away.
+    pub fn known(&self) -> MutexGuard<'_, Known> {
+        let is_away = !self.may_be_connected();
+        let mut known = self.board.known();
+        if is_away {
+            known.note_outage();
+        }
+        known
+    }
+
+    pub async fn count(&self, queue: &str) {
+        let stats = self.inspector.stats(queue).await;
+        self.board.note_stats(queue, stats, self.inspector.master_of(queue));
+    }
+
+    /// What the board knows of a queue, which is counted first if it is new there. `None` if the
+    /// board is full.
+    pub async fn view(&self, queue: &str) -> Option<Queue> {
+        if self.board.known().view(queue)?.is_new() && self.may_be_connected() {
+            self.counts.get(queue.to_owned(), self.count(queue)).await;
+        }
+        self.known().view(queue).cloned()
+    }
+
+    pub async fn upcoming(&self, queue: &str, span: Duration, bars: usize) -> Result<Vec<usize>> {
+        self.charts.get((queue.to_owned(), span), self.inspector.upcoming(queue, span, bars)).await
+    }
+
+    pub async fn page(&self, queue: &str, state: State, cursor: Cursor) -> Result<Arc<Rows>> {
+        let read = async {
+            let mut page = self.inspector.browse(queue, state, &cursor, PAGE_ROWS).await?;
+            let rows = page.items.drain(..).map(|item| self.rows.make(state, &item)).collect();
+            Ok(Arc::new(Rows { rows, page }))
+        };
+        self.pages.get((queue.to_owned(), state, cursor.clone()), read).await
+    }
+
+    pub async fn look_up(&self, queue: &str, value: &Selector) -> Result<Option<Found>> {
+        let read = async { Ok(self.inspector.look_up(queue, value).await?.map(Arc::new)) };
+        self.values.get((queue.to_owned(), value.clone()), read).await
+    }
+
+    /// So that the next page shows what has been done.
+    pub async fn note_change(&self, queue: &str) {
+        self.charts.clear();
+        self.pages.clear();
+        self.values.clear();
+        self.searches.outdate(queue);
+        self.board.note_change(queue);
+        self.count(queue).await;
+    }
+}
