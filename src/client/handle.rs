@@ -90,7 +90,7 @@ impl Client {
     pub fn bounded_queue<T>(&self, name: &str, codec: impl Codec<T>) -> Result<BoundedQueue<T>> {
         let tasks = self.0.registry.open(&self.0.catalog, name, Bound::Bounded)?;
         let list = BlockingQueue::new(tasks, Arc::new(codec));
-        Ok(BoundedQueue::new(list, Arc::clone(&self.0.registry.waiting_rooms)))
+        Ok(BoundedQueue::new(list, Arc::clone(&self.0.registry.channel_waits)))
     }
 
     /// Opens the [`Lock`](crate::lock::Lock) with this name, which gets the client's prefix as a
@@ -111,9 +111,9 @@ impl Client {
     /// ```
     #[cfg(feature = "lock")]
     pub fn lock(&self, name: &str) -> Result<crate::lock::Lock> {
-        let Registry { waiting_rooms, watchdog, options, .. } = &self.0.registry;
+        let Registry { channel_waits, watchdog, options, .. } = &self.0.registry;
         let store = self.0.catalog.open_lock(name, options.min_replicas)?;
-        Ok(crate::lock::Lock::new(store, Arc::clone(waiting_rooms), Arc::clone(watchdog)))
+        Ok(crate::lock::Lock::new(store, Arc::clone(channel_waits), Arc::clone(watchdog)))
     }
 
     /// Opens the queues `name-0` to `name-(shards - 1)` as one [`ShardedQueue`], and starts the

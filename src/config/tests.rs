@@ -103,8 +103,8 @@ proptest! {
     #[test]
     fn negating_a_profile_expression_flips_it(expression in "[ab密 !&|()]{0,12}") {
         let active = ["a".to_owned()];
-        if let Some(value) = profile::matches(&expression, &active) {
-            prop_assert_eq!(profile::matches(&format!("!({expression})"), &active), Some(!value));
+        if let Some(value) = super::spring::profile::matches(&expression, &active) {
+            prop_assert_eq!(super::spring::profile::matches(&format!("!({expression})"), &active), Some(!value));
         }
     }
 }

@@ -8,7 +8,7 @@ use super::doctor::layouts::Layouts;
 use super::inspector::Inspector;
 use super::values::list::State;
 use crate::codec::{self, Codec, CodecError, Comparable};
-use crate::store::Pace;
+use crate::store::StepSize;
 use crate::{Error, Result};
 
 const NO_SAMPLE: &str = "the queue has no values to test";
@@ -263,9 +263,9 @@ impl Inspector {
     ) -> Result<Check> {
         let store = self.catalog.open(queue)?;
         let mut check = Check::default();
-        let pending = store.census.count().await?.pending;
+        let pending = store.stats.count().await?.pending;
         let wanted = sample.min(pending);
-        let mut pace = Pace::new(RUN);
+        let mut step_size = StepSize::new(RUN);
         for done in (0..wanted).step_by(RUN) {
             let count = RUN.min(wanted - done);
             // Unsampled entries are shared out between the runs, so the last ends at the last entry.
@@ -273,9 +273,9 @@ impl Inspector {
             let mut first = done + (pending - wanted) * (done / RUN) / gaps;
             let end = first + count;
             while first < end {
-                let next = end.min(first + pace.count());
+                let next = end.min(first + step_size.count());
                 let members = store.pending.by_rank(first..next).await?;
-                pace.record(members.iter().map(Vec::len));
+                step_size.record(members.iter().map(Vec::len));
                 for member in members {
                     if let Some(payload) = check.layouts.count(&member) {
                         check.try_on(&codec, payload);

@@ -80,7 +80,7 @@ impl Inspector {
     /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn stats(&self, queue: &str) -> Result<Stats> {
         let outcome =
-            self.catalog.open(queue)?.census.count().await.map(|counts| Stats::new(&counts));
+            self.catalog.open(queue)?.stats.count().await.map(|counts| Stats::new(&counts));
         Gauge::Up.set(queue, f64::from(outcome.is_ok()));
         set_gauges(queue, outcome.as_ref().ok());
         outcome
@@ -119,7 +119,7 @@ impl Inspector {
             return Err(Error::invalid(format_args!("one call counts {MAX_SPANS} spans at most")));
         }
         let store = self.catalog.open(queue)?;
-        Ok(store.census.count_with_upcoming(clock::millis(span)?, spans).await?.upcoming)
+        Ok(store.stats.count_with_upcoming(clock::millis(span)?, spans).await?.upcoming)
     }
 }
 

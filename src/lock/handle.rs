@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use super::guard::LockGuard;
 use super::hold::Hold;
 use crate::store::LockStore;
-use crate::tasks::{Try, WaitingRooms, Watchdog};
+use crate::tasks::{ChannelWaits, Try, Watchdog};
 use crate::{Error, Result, clock};
 
 /// A lock in Redis that one holder at a time can have: Java's `RLock`. Made by
@@ -39,7 +39,7 @@ use crate::{Error, Result, clock};
 #[must_use]
 pub struct Lock {
     store: Arc<LockStore>,
-    waiting_rooms: Arc<WaitingRooms>,
+    channel_waits: Arc<ChannelWaits>,
     watchdog: Arc<Watchdog>,
     lease: Duration,
 }
@@ -47,10 +47,10 @@ pub struct Lock {
 impl Lock {
     pub(crate) fn new(
         store: LockStore,
-        waiting_rooms: Arc<WaitingRooms>,
+        channel_waits: Arc<ChannelWaits>,
         watchdog: Arc<Watchdog>,
     ) -> Self {
-        Self { store: Arc::new(store), waiting_rooms, watchdog, lease: Duration::from_secs(30) }
+        Self { store: Arc::new(store), channel_waits, watchdog, lease: Duration::from_secs(30) }
     }
 
     /// Sets how long the lock outlasts a holder that has died or lost Redis. A living guard renews
@@ -149,7 +149,7 @@ impl Lock {
             connection.lifecycle.spawn(bid).await.unwrap_or_else(|_| Err(Error::closed()))
         };
         let channel = async { Ok(self.store.channel().to_owned()) };
-        self.waiting_rooms.wait(connection, channel, deadline, try_once).await
+        self.channel_waits.wait(connection, channel, deadline, try_once).await
     }
 
     async fn bid(self, deadline: Option<Instant>) -> Result<Try<LockGuard>> {

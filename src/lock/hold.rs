@@ -7,7 +7,7 @@ use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
 use crate::connection::Connection;
-use crate::store::{Bid, Holder, LockStore};
+use crate::store::{Holder, LockAttempt, LockStore};
 use crate::{Result, clock};
 
 /// Lets go when it is dropped, if it may have the lock or may still get it.
@@ -25,7 +25,7 @@ impl Hold {
         Self { store, lease, holder: Holder::new(), has_won: false, is_in_doubt: false }
     }
 
-    pub(super) async fn take(&mut self, deadline: Option<Instant>) -> Result<Bid> {
+    pub(super) async fn take(&mut self, deadline: Option<Instant>) -> Result<LockAttempt> {
         let lease_millis = clock::millis(self.lease)?;
         let outcome = self.store.take(&self.holder, lease_millis, deadline).await;
         match &outcome {

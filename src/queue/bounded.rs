@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use super::blocking::BlockingQueue;
 use crate::Result;
 use crate::store::Write;
-use crate::tasks::{Try, WaitingRooms};
+use crate::tasks::{ChannelWaits, Try};
 
 /// A queue that holds a limited number of values: Java's `RBoundedBlockingQueue`. Made by
 /// [`Client::bounded_queue`](crate::Client::bounded_queue).
@@ -41,12 +41,12 @@ use crate::tasks::{Try, WaitingRooms};
 /// ```
 pub struct BoundedQueue<T> {
     pub(crate) list: BlockingQueue<T>,
-    waiting_rooms: Arc<WaitingRooms>,
+    channel_waits: Arc<ChannelWaits>,
 }
 
 impl<T> BoundedQueue<T> {
-    pub(crate) fn new(list: BlockingQueue<T>, waiting_rooms: Arc<WaitingRooms>) -> Self {
-        Self { list, waiting_rooms }
+    pub(crate) fn new(list: BlockingQueue<T>, channel_waits: Arc<ChannelWaits>) -> Self {
+        Self { list, channel_waits }
     }
 
     /// The queue's name, without the client's prefix.
@@ -78,7 +78,7 @@ impl<T: 'static> BoundedQueue<T> {
     /// # Ok(()) }
     /// ```
     pub async fn try_set_capacity(&self, capacity: usize) -> Result<bool> {
-        self.list.store().room.set_capacity_if_unset(capacity).await
+        self.list.store().capacity.set_capacity_if_unset(capacity).await
     }
 
     /// How many more values fit, or `None` if no capacity has been set. This is Java's
@@ -102,7 +102,7 @@ impl<T: 'static> BoundedQueue<T> {
     /// # Ok(()) }
     /// ```
     pub async fn remaining_capacity(&self) -> Result<Option<usize>> {
-        let occupancy = self.list.store().room.occupancy().await?;
+        let occupancy = self.list.store().capacity.occupancy().await?;
         Ok(occupancy.map(|seen| seen.room.try_into().unwrap_or(0)))
     }
 
@@ -198,8 +198,8 @@ impl<T: 'static> BoundedQueue<T> {
         };
         let store = self.list.store();
         let deadline = Instant::now().checked_add(timeout);
-        let channel = store.room.channel();
-        let pushed = self.waiting_rooms.wait(store.connection(), channel, deadline, push);
+        let channel = store.capacity.channel();
+        let pushed = self.channel_waits.wait(store.connection(), channel, deadline, push);
         Ok(pushed.await?.is_some())
     }
 
@@ -461,7 +461,7 @@ impl<T: 'static> BoundedQueue<T> {
 
 impl<T> Clone for BoundedQueue<T> {
     fn clone(&self) -> Self {
-        Self::new(self.list.clone(), Arc::clone(&self.waiting_rooms))
+        Self::new(self.list.clone(), Arc::clone(&self.channel_waits))
     }
 }
 

@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use super::blocking::BlockingQueue;
 use super::undecoded::Undecoded;
 use crate::codec::{CodecError, Comparable, Search};
-use crate::store::Sieve;
+use crate::store::ValueFilter;
 use crate::{ErrorKind, Result};
 
 pub(super) struct Sought<'q, T> {
@@ -181,15 +181,15 @@ impl<'q, T: 'static> Sought<'q, T> {
     }
 
     /// The searches that find one value between them, the cheapest first.
-    pub fn sieves(&self) -> Vec<Sieve> {
-        let known = Sieve::OneOf(self.known_payloads());
+    pub fn sieves(&self) -> Vec<ValueFilter> {
+        let known = ValueFilter::OneOf(self.known_payloads());
         match self.clues() {
             None => vec![known],
             // With no clue every entry has to be decoded, which a hit on our own bytes saves.
             Some(clues) if clues.is_empty() && !self.payloads.is_empty() => {
-                vec![known, Sieve::Containing(clues)]
+                vec![known, ValueFilter::Containing(clues)]
             }
-            Some(clues) => vec![Sieve::Containing(clues)],
+            Some(clues) => vec![ValueFilter::Containing(clues)],
         }
     }
 

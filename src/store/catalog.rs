@@ -9,7 +9,7 @@ use super::capacity::counters::Bound;
 use super::keys::Keys;
 use super::queue::Store;
 use super::redis_clock::Readings;
-use super::requests::Keyspace;
+use super::requests::Requests;
 use super::spelling::Proof;
 use super::write::receipt::ReceiptBook;
 use crate::connection::Connection;
@@ -102,7 +102,7 @@ impl Catalog {
             keys.ensure_one_slot()?;
         }
         let may_lack_braces = is_guess && !keys.ready.contains('{');
-        Ok(Store::new(Keyspace {
+        Ok(Store::new(Requests {
             proof: Mutex::new(if may_lack_braces { Proof::Unasked } else { Proof::Given }),
             name: name.to_owned(),
             keys,

@@ -26,9 +26,9 @@ pub(crate) mod server;
 mod spelling;
 mod write;
 
-pub(crate) use self::backup::batch::{Consignment, Destination, Mark, Sender, Unpacked};
+pub(crate) use self::backup::batch::{BackupBatch, BatchOutcome, Destination, Mark, Sender};
 pub(crate) use self::backup::outbox::{Label, Packing};
-pub(crate) use self::backup::packed_value::{BATCH_PARCELS, Parcel, ParcelKind};
+pub(crate) use self::backup::packed_value::{BACKUP_BATCH_VALUES, PackedKind, PackedValue};
 pub(crate) use self::batch_size::{BATCH_BYTES, BATCH_VALUES, batches};
 pub(crate) use self::capacity::Occupancy;
 pub(crate) use self::capacity::counters::Bound;
@@ -39,24 +39,24 @@ pub(crate) use self::jobs::settle::{Fence, Settled, Settlement, Verdict};
 pub(crate) use self::jobs::{Claim, ClaimTerms, ClaimedJob, DeadAction, LeaseScope, RETRY_MOVED};
 pub(crate) use self::keys::QueueName;
 #[cfg(feature = "lock")]
-pub(crate) use self::lock::{Bid, Holder, LockStore};
+pub(crate) use self::lock::{Holder, LockAttempt, LockStore};
 pub use self::mode::OrderList;
-pub(crate) use self::order_list::sort::search_limit::Reach;
+pub(crate) use self::order_list::sort::search_limit::SearchLimit;
 pub(crate) use self::order_list::sort::{
     Disorder, Effort, Promotion, PromotionOutcome, ResortStep,
 };
 pub(crate) use self::pending::adopt::{Scale, SourceSet};
-pub(crate) use self::pending::find::value_filter::Sieve;
+pub(crate) use self::pending::find::value_filter::ValueFilter;
 pub(crate) use self::pending::transfer::{TransferTerms, Transferred};
 pub(crate) use self::pending::{Locator, entry};
 pub(crate) use self::pop::held::{Closing, HeldList};
 pub(crate) use self::pop::{Hold, Payloads, PoppedOne};
 pub(crate) use self::queue::Store;
-pub(crate) use self::read::page::{Shelf, Shelved};
+pub(crate) use self::read::page::{Collection, StoredValue};
 pub(crate) use self::read::place::{Neighbours, Place};
 pub(crate) use self::read::samples::{LARGEST_SAMPLED, Newest};
 pub(crate) use self::read::stats::{Counts, Heads};
-pub(crate) use self::read::step_size::Pace;
+pub(crate) use self::read::step_size::StepSize;
 pub(crate) use self::ready::end::End;
 pub(crate) use self::ready::{MAX_FILTER_VALUES, POLL_INTERVAL};
 pub(crate) use self::redis_clock::{Deadline, MAX_SKEW_MILLIS};

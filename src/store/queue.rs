@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::backup::batch::Freight;
+use super::backup::batch::Backup;
 use super::backup::outbox::Outbox;
-use super::capacity::Room;
+use super::capacity::Capacity;
 use super::jobs::Jobs;
 use super::jobs::controls::Controls;
 use super::jobs::records::Records;
@@ -15,12 +15,12 @@ use super::pending::adopt::SourceSet;
 use super::pending::transfer::Transfers;
 use super::pop::Pops;
 use super::pop::held::Held;
-use super::read::page::Windows;
+use super::read::page::Pages;
 use super::read::samples::Samples;
-use super::read::stats::Census;
+use super::read::stats::Stats;
 use super::ready::Ready;
 use super::redis_clock::RedisClock;
-use super::requests::Keyspace;
+use super::requests::Requests;
 use super::spelling::Spelling;
 use super::write::apply::Writes;
 use crate::Result;
@@ -40,101 +40,101 @@ pub(crate) struct Store {
     pub spelling: Spelling,
     pub jobs: Jobs,
     pub records: Records,
-    pub census: Census,
+    pub stats: Stats,
     pub controls: Controls,
-    pub room: Room,
+    pub capacity: Capacity,
     pub clock: RedisClock,
-    pub freight: Freight,
+    pub backup: Backup,
     pub outbox: Outbox,
-    pub windows: Windows,
+    pub pages: Pages,
     pub samples: Samples,
-    space: Arc<Keyspace>,
+    queue: Arc<Requests>,
 }
 
 impl Store {
-    pub(super) fn new(space: Keyspace) -> Self {
-        let space = Arc::new(space);
+    pub(super) fn new(queue: Requests) -> Self {
+        let queue = Arc::new(queue);
         Self {
-            writes: Writes(Arc::clone(&space)),
-            pending: Pending(Arc::clone(&space)),
-            order: Order(Arc::clone(&space)),
-            sorting: Sorting(Arc::clone(&space)),
-            transfers: Transfers(Arc::clone(&space)),
-            ready: Ready(Arc::clone(&space)),
-            pops: Pops::new(Arc::clone(&space)),
-            held: Held(Arc::clone(&space)),
-            spelling: Spelling(Arc::clone(&space)),
-            jobs: Jobs(Arc::clone(&space)),
-            records: Records(Arc::clone(&space)),
-            census: Census(Arc::clone(&space)),
-            controls: Controls(Arc::clone(&space)),
-            room: Room(Arc::clone(&space)),
-            clock: RedisClock(Arc::clone(&space)),
-            freight: Freight(Arc::clone(&space)),
-            outbox: Outbox(Arc::clone(&space)),
-            windows: Windows(Arc::clone(&space)),
-            samples: Samples(Arc::clone(&space)),
-            space,
+            writes: Writes(Arc::clone(&queue)),
+            pending: Pending(Arc::clone(&queue)),
+            order: Order(Arc::clone(&queue)),
+            sorting: Sorting(Arc::clone(&queue)),
+            transfers: Transfers(Arc::clone(&queue)),
+            ready: Ready(Arc::clone(&queue)),
+            pops: Pops::new(Arc::clone(&queue)),
+            held: Held(Arc::clone(&queue)),
+            spelling: Spelling(Arc::clone(&queue)),
+            jobs: Jobs(Arc::clone(&queue)),
+            records: Records(Arc::clone(&queue)),
+            stats: Stats(Arc::clone(&queue)),
+            controls: Controls(Arc::clone(&queue)),
+            capacity: Capacity(Arc::clone(&queue)),
+            clock: RedisClock(Arc::clone(&queue)),
+            backup: Backup(Arc::clone(&queue)),
+            outbox: Outbox(Arc::clone(&queue)),
+            pages: Pages(Arc::clone(&queue)),
+            samples: Samples(Arc::clone(&queue)),
+            queue,
         }
     }
 
     /// Without the client's prefix.
     pub(crate) fn name(&self) -> &str {
-        &self.space.name
+        &self.queue.name
     }
 
     pub(crate) fn slot(&self) -> u16 {
-        self.space.keys.slot
+        self.queue.keys.slot
     }
 
     pub(crate) fn is_of_same_client(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.space.connection, &other.space.connection)
+        Arc::ptr_eq(&self.queue.connection, &other.queue.connection)
     }
 
     /// The sorted set to which entries are moved that no Redisson can parse.
     pub(crate) fn junk_key(&self) -> &str {
-        &self.space.keys.junk
+        &self.queue.keys.junk
     }
 
     pub(crate) fn connection(&self) -> &Connection {
-        &self.space.connection
+        &self.queue.connection
     }
 
     pub(crate) fn lifecycle(&self) -> &Lifecycle {
-        &self.space.connection.lifecycle
+        &self.queue.connection.lifecycle
     }
 
     pub(crate) fn settings(&self) -> &Settings {
-        self.space.connection.settings()
+        self.queue.connection.settings()
     }
 
     /// A sentence for each key that holds another type than the queue needs.
     pub(crate) async fn wrong_types(&self) -> Result<Vec<String>> {
-        self.space.wrong_types().await
+        self.queue.wrong_types().await
     }
 
     /// A user's sorted set, whose members are to be moved into this queue.
     pub(crate) fn source_set(&self, key: &str) -> Result<SourceSet> {
-        SourceSet::new(Arc::clone(&self.space), key)
+        SourceSet::new(Arc::clone(&self.queue), key)
     }
 
     /// A socket to the queue's master for the caller alone, to block on, if one is at hand.
     pub(crate) fn idle_link(&self) -> Option<Link> {
-        self.space.connection.sockets.take_idle(self.space.keys.slot)
+        self.queue.connection.sockets.take_idle(self.queue.keys.slot)
     }
 
     /// A socket to the queue's master for the caller alone, to block on.
     pub(crate) async fn check_out(&self) -> Result<Link, Fault> {
-        self.space.connection.sockets.check_out(self.space.keys.slot, None).await
+        self.queue.connection.sockets.check_out(self.queue.keys.slot, None).await
     }
 
     /// Takes back a socket on which no reply is outstanding.
     pub(crate) fn check_in(&self, link: Link) {
-        self.space.connection.sockets.check_in(link);
+        self.queue.connection.sockets.check_in(link);
     }
 
     /// Whether bytes have just moved on the socket that this queue's non-blocking calls use.
     pub(crate) fn is_busy(&self) -> bool {
-        self.space.connection.sockets.is_busy(self.space.keys.slot)
+        self.queue.connection.sockets.is_busy(self.queue.keys.slot)
     }
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
 
-use super::requests::Keyspace;
+use super::requests::Requests;
 use super::script;
 use crate::{Result, clock};
 
@@ -62,7 +62,7 @@ impl Readings {
     }
 }
 
-impl Keyspace {
+impl Requests {
     /// Redis's time by the last reading, or this host's if there is none. Only good for a first look:
     /// whatever depends on the time is decided in a script.
     pub(super) fn estimate_redis_time(&self) -> i64 {
@@ -89,7 +89,7 @@ impl Deadline {
     }
 }
 
-pub(crate) struct RedisClock(pub(super) Arc<Keyspace>);
+pub(crate) struct RedisClock(pub(super) Arc<Requests>);
 
 impl RedisClock {
     /// Never waits, so that an offer is under way as soon as it is polled. Whoever stores a

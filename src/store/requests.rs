@@ -15,7 +15,7 @@ use super::write::receipt::ReceiptBook;
 use crate::connection::{Connection, Request, Script};
 use crate::{Error, ErrorKind, Result, clock};
 
-pub(super) struct Keyspace {
+pub(super) struct Requests {
     /// Without the client's prefix.
     pub name: String,
     pub keys: Keys,
@@ -32,7 +32,7 @@ pub(super) struct Keyspace {
     pub readings: Arc<Readings>,
 }
 
-impl Keyspace {
+impl Requests {
     /// A plain command that changes something, and so is not sent twice.
     pub(super) fn command(&self, name: &'static str, key: &str) -> Request {
         Request::command(name, self.keys.slot).arg(key)

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::requests::Keyspace;
+use super::requests::Requests;
 use super::script;
 use crate::{Error, ErrorKind, Result};
 
@@ -33,7 +33,7 @@ impl Proof {
     }
 }
 
-pub(crate) struct Spelling(pub(super) Arc<Keyspace>);
+pub(crate) struct Spelling(pub(super) Arc<Requests>);
 
 impl Spelling {
     pub(crate) fn proof(&self) -> Proof {
@@ -113,7 +113,7 @@ impl Spelling {
     }
 }
 
-impl Keyspace {
+impl Requests {
     /// The ready list that values go to when they are due.
     pub(super) fn destination(&self) -> &str {
         let is_braced = *self.proof.lock() == Proof::Braced;

@@ -27,9 +27,9 @@ pub(crate) enum Try<R> {
 
 /// By channel.
 #[derive(Default)]
-pub(crate) struct WaitingRooms(Mutex<HashMap<String, Weak<WaitingRoom>>>);
+pub(crate) struct ChannelWaits(Mutex<HashMap<String, Weak<ChannelWait>>>);
 
-struct WaitingRoom {
+struct ChannelWait {
     /// Tokio's mutex serves in order of arrival.
     line: tokio::sync::Mutex<()>,
     bell: Arc<Bell>,
@@ -49,7 +49,7 @@ impl Listener for Bell {
     }
 }
 
-impl WaitingRooms {
+impl ChannelWaits {
     /// Calls `try_once` now, and again after each announcement on `channel`, which is
     /// only worked out if the call has to wait. Gives `None` at the
     /// `deadline`. A try that is under way then is waited for.
@@ -91,7 +91,7 @@ impl WaitingRooms {
         }
     }
 
-    fn enter(&self, connection: &Connection, channel: &str) -> Arc<WaitingRoom> {
+    fn enter(&self, connection: &Connection, channel: &str) -> Arc<ChannelWait> {
         let mut rooms = self.0.lock();
         if let Some(room) = rooms.get(channel).and_then(Weak::upgrade) {
             return room;
@@ -105,7 +105,7 @@ impl WaitingRooms {
         let bell = Arc::new(Bell::default());
         let subscription = connection.subscriber.listen(channel, bell.clone());
         let room =
-            Arc::new(WaitingRoom { line: tokio::sync::Mutex::default(), bell, subscription });
+            Arc::new(ChannelWait { line: tokio::sync::Mutex::default(), bell, subscription });
         rooms.insert(channel.to_owned(), Arc::downgrade(&room));
         room
     }

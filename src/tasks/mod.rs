@@ -23,13 +23,13 @@ mod watchdog;
 mod write;
 
 pub(crate) use self::batcher::{Batch, Batcher, Dispatcher, Failed};
-pub(crate) use self::channel_wait::{Try, WaitingRooms};
+pub(crate) use self::channel_wait::{ChannelWaits, Try};
 pub(crate) use self::format::write_guard::WriteGuard;
-pub(crate) use self::pop::any_queue::{Hit, Race};
+pub(crate) use self::pop::any_queue::{AnyQueuePop, Hit};
 pub(crate) use self::pop::held_lists::Taken;
 pub(crate) use self::pop::popper::Popper;
 pub(crate) use self::registry::{QueueTasks, Registry, TaskOptions};
 pub(crate) use self::transfer::Transfer;
 pub(crate) use self::transfer::name_check::prove_name_after_push;
-pub(crate) use self::undecodable::{Fate, LOOK_INTERVAL};
+pub(crate) use self::undecodable::{LOOK_INTERVAL, UndecodableOutcome};
 pub(crate) use self::watchdog::{Watchdog, Watched};

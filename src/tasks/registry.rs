@@ -10,7 +10,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
-use super::channel_wait::WaitingRooms;
+use super::channel_wait::ChannelWaits;
 use super::format::format_notes::FormatNotes;
 use super::pop::popper::Popper;
 use super::pop::put_back::Returner;
@@ -74,7 +74,7 @@ pub(crate) struct Registry {
     buffer: WriteBuffer,
     entry_ids: Arc<Ids>,
     last_transfer: Arc<AtomicI64>,
-    pub waiting_rooms: Arc<WaitingRooms>,
+    pub channel_waits: Arc<ChannelWaits>,
     pub watchdog: Arc<Watchdog>,
     /// By full name. A bounded handle insists on counting room, so it shares nothing with a plain one.
     queues: Mutex<HashMap<(String, Bound), Known>>,
@@ -98,7 +98,7 @@ impl Registry {
             buffer: WriteBuffer::new(options.write_buffer),
             entry_ids: Arc::new(Ids::new()),
             last_transfer: Arc::default(),
-            waiting_rooms: Arc::default(),
+            channel_waits: Arc::default(),
             watchdog: Arc::new(Watchdog::new(catalog)),
             queues: Mutex::default(),
         }

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use crate::lifecycle::Trouble;
-use crate::store::{BATCH_VALUES, End, Place, Shelf, Shelved, Store};
+use crate::store::{BATCH_VALUES, Collection, End, Place, Store, StoredValue};
 use crate::{Error, Result};
 
 /// This many in a row are a run.
@@ -25,7 +25,7 @@ const AT_EACH_END: usize = 7;
 
 /// What is to become of the values in hand.
 #[derive(PartialEq)]
-pub(crate) enum Fate {
+pub(crate) enum UndecodableOutcome {
     Bury,
     Leave,
 }
@@ -93,14 +93,14 @@ impl Undecodable {
         error: &Error,
         end: End,
         decodes: &(dyn Fn(&[u8]) -> bool + Sync),
-    ) -> Result<Fate> {
+    ) -> Result<UndecodableOutcome> {
         let is_passable = self.change(|state| {
             let is_passable = state.passable >= count;
             state.passable = state.passable.saturating_sub(count);
             is_passable
         });
         if is_passable {
-            return Ok(Fate::Bury);
+            return Ok(UndecodableOutcome::Bury);
         }
         let look = self.look(end, true, decodes).await?;
         let (fate, is_new) = self.change(|state| {
@@ -114,10 +114,10 @@ impl Undecodable {
                         "several values in a row do not decode, so the codec or schema is probably \
                          wrong; they stay in the ready list",
                     )));
-                    return (Fate::Leave, is_new);
+                    return (UndecodableOutcome::Leave, is_new);
                 }
             }
-            (Fate::Bury, false)
+            (UndecodableOutcome::Bury, false)
         });
         if let Some((error, _)) = self.stop().filter(|_| is_new) {
             tracing::error!(queue = self.store.name(), %error, "cannot consume");
@@ -170,12 +170,13 @@ impl Undecodable {
         }
         for Range { start, end: stop } in parts {
             let values =
-                self.store.windows.read(Shelf::Ready, Place::Position(start), stop - start);
+                self.store.pages.read(Collection::Ready, Place::Position(start), stop - start);
             let values = values.await?.values;
             if middle.contains(&start) {
                 self.change(|state| state.cursor = start + values.len());
             }
-            let is_good = |value: &Shelved| matches!(value, Shelved::Payload(it) if decodes(it));
+            let is_good =
+                |value: &StoredValue| matches!(value, StoredValue::Payload(it) if decodes(it));
             let before = match end {
                 End::Front => values.iter().position(is_good).map(|at| start + at),
                 End::Back => values.iter().rposition(is_good).map(|at| length - 1 - start - at),

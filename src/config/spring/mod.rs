@@ -3,7 +3,7 @@
 mod layers;
 mod locations;
 mod own_keys;
-mod profile;
+pub(super) mod profile;
 mod starter;
 pub(super) mod unread;
 

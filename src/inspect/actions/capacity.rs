@@ -31,6 +31,6 @@ impl Inspector {
     /// # Ok(()) }
     /// ```
     pub async fn set_capacity(&self, queue: &str, capacity: usize) -> Result<()> {
-        self.catalog.open(queue)?.room.set_capacity(capacity).await
+        self.catalog.open(queue)?.capacity.set_capacity(capacity).await
     }
 }

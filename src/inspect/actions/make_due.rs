@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures::TryStreamExt;
 
 use crate::inspect::inspector::Inspector;
-use crate::store::{BATCH_VALUES, JobRecord, JobSet, Reach, TransferTerms};
+use crate::store::{BATCH_VALUES, JobRecord, JobSet, SearchLimit, TransferTerms};
 use crate::{Result, clock};
 
 impl Inspector {
@@ -63,7 +63,7 @@ impl Inspector {
         let terms = TransferTerms {
             most: BATCH_VALUES,
             is_on_duty: false,
-            reach: Reach::Whole,
+            reach: SearchLimit::Whole,
             heeds_redis_clock: false,
         };
         loop {

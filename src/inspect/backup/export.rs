@@ -11,7 +11,7 @@ use super::scan;
 use super::scan::Steps;
 use super::settings::QueueSettings;
 use crate::inspect::inspector::Inspector;
-use crate::store::{Counts, Parcel, Store};
+use crate::store::{Counts, PackedValue, Store};
 use crate::{Error, Result};
 
 /// An export of one queue that is under way, made by [`Inspector::export`].
@@ -159,7 +159,7 @@ impl Export {
                 Stage::Check(found) => match self.steps.try_next().await? {
                     Some(parcels) => found.add(&self.hasher, &parcels),
                     None => {
-                        let at_end = stored_values(&self.store.census.count().await?);
+                        let at_end = stored_values(&self.store.stats.count().await?);
                         break *found == self.written && at_end == self.expected;
                     }
                 },
@@ -186,9 +186,9 @@ impl Export {
 }
 
 impl Tally {
-    fn add(&mut self, hasher: &RandomState, parcels: &[Parcel]) {
+    fn add(&mut self, hasher: &RandomState, parcels: &[PackedValue]) {
         self.values += parcels.len();
-        for Parcel { kind, name, body, .. } in parcels {
+        for PackedValue { kind, name, body, .. } in parcels {
             self.sum_of_hashes =
                 self.sum_of_hashes.wrapping_add(hasher.hash_one((kind, name, body)));
         }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::settings::QueueSettings;
 use crate::store::entry;
-use crate::store::{JobRecord, OrderList, Parcel, ParcelKind};
+use crate::store::{JobRecord, OrderList, PackedKind, PackedValue};
 
 /// The longest line of an export file: 128 MiB, which holds a value of over 90 MiB.
 pub const MAX_EXPORT_LINE_BYTES: usize = 128 << 20;
@@ -17,12 +17,12 @@ const MAX_SEPARATORS: usize = 20_000;
 
 const FORMAT: &str = "redisson-queue export";
 const VERSION: u64 = 1;
-const STATES: [(ParcelKind, &str); 5] = [
-    (ParcelKind::Pending, "pending"),
-    (ParcelKind::Ready, "ready"),
-    (ParcelKind::Retry, "retry"),
-    (ParcelKind::Dead, "dead"),
-    (ParcelKind::Junk, "junk"),
+const STATES: [(PackedKind, &str); 5] = [
+    (PackedKind::Pending, "pending"),
+    (PackedKind::Ready, "ready"),
+    (PackedKind::Retry, "retry"),
+    (PackedKind::Dead, "dead"),
+    (PackedKind::Junk, "junk"),
 ];
 
 /// Sorted, so that a line's checksum does not depend on how the line is spelled.
@@ -39,7 +39,7 @@ pub(super) struct Header {
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Line {
     Header(Header),
-    Value(Parcel),
+    Value(PackedValue),
     End {
         values: u64,
         /// Otherwise the queue changed while it was read, and values may be missing or doubled.
@@ -140,20 +140,20 @@ fn fields_of(line: &Line) -> Fields {
             set("rate_limit", json!(settings.rate_limit.map(|rate| rate.to_string())));
             set("capacity", json!(settings.capacity));
         }
-        Line::Value(parcel @ Parcel { kind, score, name, body }) => {
+        Line::Value(parcel @ PackedValue { kind, score, name, body }) => {
             let name = (!name.is_empty()).then(|| hex::encode(name));
             match kind {
-                ParcelKind::Pending => {
+                PackedKind::Pending => {
                     set("key_sha1", json!(name));
                     set("id", json!(entry::unpack(body).map(|(id, _)| hex::encode(id))));
                 }
-                ParcelKind::Retry | ParcelKind::Dead => {
+                PackedKind::Retry | PackedKind::Dead => {
                     let record = JobRecord::unpack(body);
                     set("id", json!(name.unwrap_or_default()));
                     set("attempts", json!(record.attempts));
                     set("error", json!(record.last_error));
                 }
-                ParcelKind::Ready | ParcelKind::Junk => {}
+                PackedKind::Ready | PackedKind::Junk => {}
             }
             set("state", json!(STATES.iter().find(|state| state.0 == *kind).map(|state| state.1)));
             set("time", json!((!score.is_empty()).then_some(score)));
@@ -178,13 +178,13 @@ fn header(fields: &Fields) -> Option<Header> {
 }
 
 /// Checks all that a script would fail on, which cannot be undone there.
-fn parcel(fields: &Fields) -> Option<Parcel> {
+fn parcel(fields: &Fields) -> Option<PackedValue> {
     let text = |name| fields.get(name)?.as_str();
     let bytes = |name| hex::decode(text(name).unwrap_or_default()).ok();
     let (kind, _) = STATES.into_iter().find(|(_, word)| text("state") == Some(word))?;
     let payload = BASE64_STANDARD.decode(text("value")?).ok()?;
-    if kind == ParcelKind::Ready {
-        return Some(Parcel::ready(payload));
+    if kind == PackedKind::Ready {
+        return Some(PackedValue::ready(payload));
     }
     let is_score = |score: &&str| {
         matches!(*score, "0" | "-0" | "inf" | "-inf") || score.parse().is_ok_and(f64::is_normal)
@@ -192,18 +192,18 @@ fn parcel(fields: &Fields) -> Option<Parcel> {
     let score = text("time").filter(is_score)?.to_owned();
     let id = bytes("id")?;
     let (name, body) = match kind {
-        ParcelKind::Pending => {
+        PackedKind::Pending => {
             let digest = bytes("key_sha1").filter(|digest| matches!(digest.len(), 0 | 20))?;
             // An entry without an id is junk, and stays as it is.
             (digest, if id.is_empty() { payload } else { entry::pack(&id, &payload) })
         }
-        ParcelKind::Retry | ParcelKind::Dead => {
+        PackedKind::Retry | PackedKind::Dead => {
             let attempts = fields.get("attempts")?.as_u64()?.try_into().ok()?;
             (id, JobRecord::pack_unheld(attempts, text("error").unwrap_or_default(), &payload))
         }
         _ => (Vec::new(), payload),
     };
-    Some(Parcel { kind, score, name, body })
+    Some(PackedValue { kind, score, name, body })
 }
 
 #[cfg(test)]
@@ -218,16 +218,16 @@ mod tests {
         let parcel = value.prop_map(|(state, time, id, error, payload)| {
             let kind = STATES[state].0;
             let (name, body) = match kind {
-                ParcelKind::Ready => return Parcel::ready(payload),
-                ParcelKind::Pending if time % 5 > 0 => {
+                PackedKind::Ready => return PackedValue::ready(payload),
+                PackedKind::Pending if time % 5 > 0 => {
                     (id.repeat(3)[..20].into(), entry::pack(&id, &payload))
                 }
-                ParcelKind::Retry | ParcelKind::Dead => {
+                PackedKind::Retry | PackedKind::Dead => {
                     (id.into(), JobRecord::pack_unheld(3, &error, &payload))
                 }
                 _ => (Vec::new(), payload),
             };
-            Parcel { kind, score: time.to_string(), name, body }
+            PackedValue { kind, score: time.to_string(), name, body }
         });
         (".{1,9}", prop::collection::vec(parcel, 0..5)).prop_map(|(queue, parcels)| {
             let settings = QueueSettings { rate_limit: "3/10s".parse().ok(), ..Default::default() };

@@ -8,7 +8,7 @@ use super::import_pass::{IfEqual, Round};
 use super::present::{Match, Present};
 use super::scan;
 use crate::inspect::inspector::Inspector;
-use crate::store::{BATCH_BYTES, BATCH_PARCELS, Parcel, ParcelKind, Store};
+use crate::store::{BACKUP_BATCH_VALUES, BATCH_BYTES, PackedKind, PackedValue, Store};
 use crate::{Error, ErrorKind, Result, clock};
 
 /// An import into one queue that is under way, made by [`Inspector::import`]. Set its options, give
@@ -37,12 +37,12 @@ pub struct Import {
 struct Batch {
     /// Their places in the file.
     numbers: Vec<u64>,
-    parcels: Vec<Parcel>,
+    parcels: Vec<PackedValue>,
     bytes: usize,
 }
 
 impl Batch {
-    fn push(&mut self, number: u64, parcel: Parcel) {
+    fn push(&mut self, number: u64, parcel: PackedValue) {
         self.bytes += parcel.body.len();
         self.numbers.push(number);
         self.parcels.push(parcel);
@@ -241,7 +241,7 @@ impl Import {
             return Err(Error::new(ErrorKind::WrongType, fault));
         }
         while self.round.is_none() {
-            let mark = store.freight.mark(&header.series).await?;
+            let mark = store.backup.mark(&header.series).await?;
             let is_empty = scan::count(store).await?.values() == 0;
             let mut round = Round::new(&header.series, mark, asked, is_empty);
             if round.start == 0 && !round.is_resumed {
@@ -259,7 +259,7 @@ impl Import {
         Ok(())
     }
 
-    async fn add(&mut self, parcel: Parcel) -> Result<()> {
+    async fn add(&mut self, parcel: PackedValue) -> Result<()> {
         let (number, found) = (self.values(), self.present.find(&parcel));
         // Whether an earlier run has dealt with this line, and what to do with an equal value.
         let round = self.round.as_ref().map(|round| (number < round.start, round.if_equal));
@@ -284,16 +284,16 @@ impl Import {
             _ => self.batch.push(number, parcel),
         }
         self.outcome.values += 1;
-        if self.batch.parcels.len() >= BATCH_PARCELS || self.batch.bytes >= BATCH_BYTES {
+        if self.batch.parcels.len() >= BACKUP_BATCH_VALUES || self.batch.bytes >= BATCH_BYTES {
             self.flush().await?;
         }
         Ok(())
     }
 
-    fn note_gone(&mut self, parcel: &Parcel) {
+    fn note_gone(&mut self, parcel: &PackedValue) {
         let is_ahead = parcel.score.parse().is_ok_and(|time: f64| time > clock::now() as f64);
         self.outcome.gone += 1;
-        self.lacks_one_not_due |= parcel.kind == ParcelKind::Dead || is_ahead;
+        self.lacks_one_not_due |= parcel.kind == PackedKind::Dead || is_ahead;
     }
 
     async fn flush(&mut self) -> Result<()> {

@@ -1,7 +1,7 @@
 //! One pass of a file into a queue. It may take several runs of an import, since the queue's mark
 //! remembers the pass until it has reached the end of the file.
 
-use crate::store::{Consignment, Mark, Parcel, Sender, Store, Unpacked};
+use crate::store::{BackupBatch, BatchOutcome, Mark, PackedValue, Sender, Store};
 use crate::{Error, ErrorKind, Result};
 
 /// What a round does with a value whose bytes the queue has.
@@ -70,12 +70,12 @@ impl Round {
             return Ok(true);
         }
         let outcome = self.send(store, self.mark_at(self.start), &[]).await?;
-        Ok(matches!(outcome, Unpacked::Stored { .. }))
+        Ok(matches!(outcome, BatchOutcome::Stored { .. }))
     }
 
     /// Moves the start past what another import has stored in this round.
     pub(super) async fn refresh(&mut self, store: &Store) -> Result<()> {
-        let found = store.freight.mark(&self.series).await?;
+        let found = store.backup.mark(&self.series).await?;
         if found != self.mark {
             self.catch_up(found)?;
             (self.start, self.is_resumed) = (self.count(), true);
@@ -89,14 +89,14 @@ impl Round {
         &mut self,
         store: &Store,
         numbers: &[u64],
-        parcels: &[Parcel],
+        parcels: &[PackedValue],
         end: u64,
     ) -> Result<usize> {
         while self.count() < end {
             let done = numbers.partition_point(|number| *number < self.count());
             match self.send(store, self.mark_at(end), &parcels[done..]).await? {
-                Unpacked::Stored { added, .. } => return Ok(added),
-                Unpacked::Refused(found) => self.catch_up(found)?,
+                BatchOutcome::Stored { added, .. } => return Ok(added),
+                BatchOutcome::Refused(found) => self.catch_up(found)?,
             }
         }
         Ok(0)
@@ -106,17 +106,22 @@ impl Round {
     pub(super) async fn end(&mut self, store: &Store) -> Result<()> {
         loop {
             match self.send(store, Mark::ended(self.count(), &self.id), &[]).await? {
-                Unpacked::Stored { .. } => return Ok(()),
-                Unpacked::Refused(found) => self.catch_up(found)?,
+                BatchOutcome::Stored { .. } => return Ok(()),
+                BatchOutcome::Refused(found) => self.catch_up(found)?,
             }
         }
     }
 
-    async fn send(&mut self, store: &Store, to: Mark, parcels: &[Parcel]) -> Result<Unpacked> {
+    async fn send(
+        &mut self,
+        store: &Store,
+        to: Mark,
+        parcels: &[PackedValue],
+    ) -> Result<BatchOutcome> {
         let (series, from) = (&self.series, self.mark.as_ref());
-        let consignment = Consignment { series, sender: Sender::Import, from, to: &to, parcels };
-        let outcome = store.freight.unpack(consignment).await?;
-        if matches!(outcome, Unpacked::Stored { .. }) {
+        let batch = BackupBatch { series, sender: Sender::Import, from, to: &to, parcels };
+        let outcome = store.backup.store_batch(batch).await?;
+        if matches!(outcome, BatchOutcome::Stored { .. }) {
             self.mark = Some(to);
         }
         Ok(outcome)

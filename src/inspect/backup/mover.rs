@@ -8,7 +8,8 @@ use tokio::time::Instant;
 use super::settings::QueueSettings;
 use crate::inspect::inspector::Inspector;
 use crate::store::{
-    Consignment, Destination, Label, LeaseScope, Mark, Packing, Parcel, Sender, Store, Unpacked,
+    BackupBatch, BatchOutcome, Destination, Label, LeaseScope, Mark, PackedValue, Packing, Sender,
+    Store,
 };
 use crate::{Error, ErrorKind, Result};
 
@@ -96,17 +97,17 @@ impl Inspector {
             return Err(Error::new(ErrorKind::WrongType, format_args!("in the target, {fault}")));
         }
         // Before the identity is given, which marks this as done.
-        if receiver.freight.identity().await?.is_none() {
+        if receiver.backup.identity().await?.is_none() {
             settings.give_to(&target.catalog, target_queue).await?;
         }
-        let destination = receiver.freight.as_destination().await?;
-        if source.freight.identity().await?.as_ref() == Some(&destination.identity)
-            || source.freight.words().await? == destination.words
+        let destination = receiver.backup.as_destination().await?;
+        if source.backup.identity().await?.as_ref() == Some(&destination.identity)
+            || source.backup.words().await? == destination.words
         {
             return Err(Error::invalid("the source and the target are the same queue"));
         }
         // On one server, copies would double the memory, and a restart would take them too.
-        let needs_copies = source.freight.address().await? != receiver.freight.address().await?;
+        let needs_copies = source.backup.address().await? != receiver.backup.address().await?;
         Ok(Move {
             source,
             source_name: self.catalog.full_name(queue)?,
@@ -187,7 +188,7 @@ impl Move {
     pub async fn step(&mut self) -> Result<MoveStep> {
         self.source.held.release(LeaseScope::Expired).await?;
         let Some(label) = self.open_label().await? else { return Ok(OVERTAKEN) };
-        let mark = self.target.freight.mark(&label.series).await?;
+        let mark = self.target.backup.mark(&label.series).await?;
         if !label.agrees_with(mark.as_ref()) {
             return self.mend(&label, mark).await;
         }
@@ -233,7 +234,7 @@ impl Move {
         if !label.is_open || label.has_batch() || self.series.as_ref() != Some(&label.series) {
             return Ok(());
         }
-        let mark = self.target.freight.mark(&label.series).await?;
+        let mark = self.target.backup.mark(&label.series).await?;
         if !label.agrees_with(mark.as_ref()) {
             return self.mend(&label, mark).await.map(drop);
         }
@@ -292,7 +293,7 @@ impl Move {
     async fn is_target_of(&self, label: &Label) -> Result<bool> {
         Ok(label.target.identity == self.destination.identity
             || label.target.words == self.destination.words
-            || self.target.freight.mark(&label.series).await?.is_some())
+            || self.target.backup.mark(&label.series).await?.is_some())
     }
 
     /// Brings the counts of source and target together again, after one of them has lost writes.
@@ -336,7 +337,7 @@ impl Move {
 
     /// Lets the target's mark of `series` expire, and gives it as it was.
     async fn end_mark(&self, series: &str) -> Result<Option<Mark>> {
-        let mark = self.target.freight.mark(series).await?;
+        let mark = self.target.backup.mark(series).await?;
         if let Some(open) = mark.as_ref().filter(|mark| !mark.has_ended()) {
             self.send(series, Some(open), &Mark::ended(open.count, series), &[]).await?;
         }
@@ -349,13 +350,13 @@ impl Move {
         series: &str,
         from: Option<&Mark>,
         to: &Mark,
-        parcels: &[Parcel],
+        parcels: &[PackedValue],
     ) -> Result<Option<usize>> {
         let sender = Sender::Move { source: &self.source_name, min_replicas: self.min_replicas };
-        let consignment = Consignment { series, sender, from, to, parcels };
-        Ok(match self.target.freight.unpack(consignment).await? {
-            Unpacked::Stored { conflicts, .. } => Some(conflicts),
-            Unpacked::Refused(_) => None,
+        let batch = BackupBatch { series, sender, from, to, parcels };
+        Ok(match self.target.backup.store_batch(batch).await? {
+            BatchOutcome::Stored { conflicts, .. } => Some(conflicts),
+            BatchOutcome::Refused(_) => None,
         })
     }
 

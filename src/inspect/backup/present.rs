@@ -11,7 +11,7 @@ use futures::TryStreamExt;
 use super::scan;
 use crate::Result;
 use crate::store::entry;
-use crate::store::{Parcel, ParcelKind, Store};
+use crate::store::{PackedKind, PackedValue, Store};
 
 /// The lowest bit of a hash, which is set once a value of the file has been taken for it.
 const MATCHED: u64 = 1;
@@ -24,7 +24,7 @@ pub(super) struct Present {
     hashes: Vec<u64>,
     /// For the bytes of each job, the file's values that have been matched by those bytes. The file
     /// has its jobs last, and one of them may turn out to be that job.
-    matched_with_jobs: HashMap<u64, VecDeque<Parcel>>,
+    matched_with_jobs: HashMap<u64, VecDeque<PackedValue>>,
 }
 
 /// How a value of the file was found in the queue.
@@ -32,7 +32,7 @@ pub(super) enum Match {
     /// By its id or its key.
     Same,
     /// By its id, as a job that had been taken for this earlier value, which the queue so lacks.
-    SameInPlaceOf(Parcel),
+    SameInPlaceOf(PackedValue),
     /// By its bytes alone, so it may be another value.
     Equal,
     /// Its key has another value.
@@ -47,10 +47,10 @@ impl Present {
             for parcel in parcels {
                 // No value becomes pending again, so a pending one is known by its id or not at all.
                 let bytes =
-                    present.by_bytes(&parcel).filter(|_| parcel.kind != ParcelKind::Pending);
+                    present.by_bytes(&parcel).filter(|_| parcel.kind != PackedKind::Pending);
                 let hashes = [present.by_id(&parcel), present.by_key(&parcel), bytes];
                 present.hashes.extend(hashes.into_iter().flatten());
-                if let Some(bytes) = bytes.filter(|_| parcel.kind != ParcelKind::Ready) {
+                if let Some(bytes) = bytes.filter(|_| parcel.kind != PackedKind::Ready) {
                     present.matched_with_jobs.entry(bytes).or_default();
                 }
             }
@@ -60,13 +60,13 @@ impl Present {
     }
 
     /// Each of the queue's values answers for one parcel only.
-    pub(super) fn find(&mut self, parcel: &Parcel) -> Option<Match> {
+    pub(super) fn find(&mut self, parcel: &PackedValue) -> Option<Match> {
         if self.hashes.is_empty() {
             return None;
         }
         let bytes = self.by_bytes(parcel);
         if self.take(self.by_id(parcel)) {
-            let is_free = parcel.kind == ParcelKind::Pending || self.take(bytes);
+            let is_free = parcel.kind == PackedKind::Pending || self.take(bytes);
             let earlier =
                 bytes.filter(|_| !is_free).and_then(|it| self.matched_with_jobs.get_mut(&it));
             return Some(
@@ -93,21 +93,21 @@ impl Present {
         found.map(|other| *other |= MATCHED).is_some()
     }
 
-    fn by_id(&self, parcel: &Parcel) -> Option<u64> {
+    fn by_id(&self, parcel: &PackedValue) -> Option<u64> {
         match parcel.kind {
-            ParcelKind::Ready => None,
-            ParcelKind::Retry | ParcelKind::Dead => Some(self.hash(&parcel.name, &[])),
+            PackedKind::Ready => None,
+            PackedKind::Retry | PackedKind::Dead => Some(self.hash(&parcel.name, &[])),
             _ => Some(self.hash(&entry::lasting_id(&parcel.body), parcel.payload())),
         }
     }
 
-    fn by_key(&self, parcel: &Parcel) -> Option<u64> {
-        let is_keyed = parcel.kind == ParcelKind::Pending && !parcel.name.is_empty();
+    fn by_key(&self, parcel: &PackedValue) -> Option<u64> {
+        let is_keyed = parcel.kind == PackedKind::Pending && !parcel.name.is_empty();
         is_keyed.then(|| self.hash(&parcel.name, &[]))
     }
 
-    fn by_bytes(&self, parcel: &Parcel) -> Option<u64> {
-        (parcel.kind != ParcelKind::Junk).then(|| self.hash(&[], parcel.payload()))
+    fn by_bytes(&self, parcel: &PackedValue) -> Option<u64> {
+        (parcel.kind != PackedKind::Junk).then(|| self.hash(&[], parcel.payload()))
     }
 
     fn hash(&self, id: &[u8], payload: &[u8]) -> u64 {

@@ -7,14 +7,14 @@ use futures::stream::{self, BoxStream};
 use futures::{Stream, StreamExt, TryStreamExt};
 
 use crate::store::entry::Row;
-use crate::store::{BATCH_VALUES, Counts, JobRow, JobSet, Parcel, ParcelKind, Store};
+use crate::store::{BATCH_VALUES, Counts, JobRow, JobSet, PackedKind, PackedValue, Store};
 use crate::{Error, ErrorKind, Result};
 
-pub(super) type Steps = BoxStream<'static, Result<Vec<Parcel>>>;
+pub(super) type Steps = BoxStream<'static, Result<Vec<PackedValue>>>;
 
 /// Counts the queue's values, and fails if a walk could not meet them all.
 pub(super) async fn count(store: &Store) -> Result<Counts> {
-    let counts = store.census.count().await?;
+    let counts = store.stats.count().await?;
     if counts.moving > 0 {
         let message = "a move of this queue holds some of its values; let the move finish first";
         return Err(Error::new(ErrorKind::Server, message));
@@ -24,34 +24,35 @@ pub(super) async fn count(store: &Store) -> Result<Counts> {
 
 /// In the order in which a value passes through the states, so that one which moves on is not missed.
 pub(super) fn parcels(store: &Arc<Store>) -> Steps {
-    let of_row = |kind, Row { member, score }, name| Parcel { kind, score, name, body: member };
+    let of_row =
+        |kind, Row { member, score }, name| PackedValue { kind, score, name, body: member };
     let indexed = Arc::clone(store);
     let pending = store.pending.scan(None).and_then(move |rows| {
         let store = Arc::clone(&indexed);
         async move {
-            let digests = store.freight.key_digests(&rows).await?;
+            let digests = store.backup.key_digests(&rows).await?;
             let keyed = rows.into_iter().zip(digests);
-            Ok(keyed.map(|(row, digest)| of_row(ParcelKind::Pending, row, digest)).collect())
+            Ok(keyed.map(|(row, digest)| of_row(PackedKind::Pending, row, digest)).collect())
         }
     });
-    let plain = |payloads: Vec<_>| payloads.into_iter().map(Parcel::ready).collect();
+    let plain = |payloads: Vec<_>| payloads.into_iter().map(PackedValue::ready).collect();
     let jobs = |set, kind| {
         let parcel = move |JobRow { row, record }| {
-            Some(Parcel { kind, score: row.score, name: row.member, body: record? })
+            Some(PackedValue { kind, score: row.score, name: row.member, body: record? })
         };
         let steps = store.records.walk(set, None, BATCH_VALUES);
         steps.map_ok(move |jobs| jobs.into_iter().filter_map(parcel).collect())
     };
     let junk = store.pending.junk().map_ok(move |rows| {
-        rows.into_iter().map(|row| of_row(ParcelKind::Junk, row, Vec::new())).collect()
+        rows.into_iter().map(|row| of_row(PackedKind::Junk, row, Vec::new())).collect()
     });
     let states = [
         bounded(store, |it| it.pending, pending),
         bounded(store, |it| it.ready, store.ready.pages(BATCH_VALUES).map_ok(plain)),
         store.held.pages().map_ok(plain).boxed(),
         bounded(store, |it| it.inbox, store.jobs.inbox_pages(BATCH_VALUES).map_ok(plain)),
-        bounded(store, |it| it.due, jobs(JobSet::Due, ParcelKind::Retry)),
-        bounded(store, |it| it.dead, jobs(JobSet::Dead, ParcelKind::Dead)),
+        bounded(store, |it| it.due, jobs(JobSet::Due, PackedKind::Retry)),
+        bounded(store, |it| it.dead, jobs(JobSet::Dead, PackedKind::Dead)),
         junk.boxed(),
     ];
     stream::iter(states).flatten().fuse().boxed()
@@ -62,11 +63,11 @@ pub(super) fn parcels(store: &Arc<Store>) -> Steps {
 fn bounded(
     store: &Arc<Store>,
     size: fn(&Counts) -> usize,
-    steps: impl Stream<Item = Result<Vec<Parcel>>> + Send + 'static,
+    steps: impl Stream<Item = Result<Vec<PackedValue>>> + Send + 'static,
 ) -> Steps {
     let store = Arc::clone(store);
     let start = async move {
-        let mut left = 2 * size(&store.census.count().await?);
+        let mut left = 2 * size(&store.stats.count().await?);
         Ok::<_, Error>(steps.try_take_while(move |parcels| {
             let goes_on = left > 0;
             left = left.saturating_sub(parcels.len());

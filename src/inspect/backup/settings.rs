@@ -13,9 +13,9 @@ pub(super) struct QueueSettings {
 
 impl QueueSettings {
     pub(super) async fn read(store: &Store) -> Result<Self> {
-        let counts = store.census.count().await?;
-        let is_bounded = store.room.counters().await?.is_some_and(|found| !found.is_empty());
-        let occupancy = if is_bounded { store.room.occupancy().await? } else { None };
+        let counts = store.stats.count().await?;
+        let is_bounded = store.capacity.counters().await?.is_some_and(|found| !found.is_empty());
+        let occupancy = if is_bounded { store.capacity.occupancy().await? } else { None };
         let capacity = occupancy.map(|seen| seen.capacity.unwrap_or(seen.room + seen.values));
         Ok(Self {
             order_list: counts.mode,
@@ -32,7 +32,7 @@ impl QueueSettings {
         if self == own || self == Self::default() {
             return Ok(());
         }
-        if store.census.count().await?.values() > 0 {
+        if store.stats.count().await?.values() > 0 {
             tracing::warn!(queue, "the queue is in use, so it keeps its own settings");
             return Ok(());
         }
@@ -55,7 +55,7 @@ impl QueueSettings {
             _ => {}
         }
         if let (None, Some(capacity)) = (own.capacity, self.capacity) {
-            store.room.set_capacity(capacity).await?;
+            store.capacity.set_capacity(capacity).await?;
         }
         Ok(())
     }

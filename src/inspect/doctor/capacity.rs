@@ -14,7 +14,7 @@ pub(super) enum RoomSample {
 
 impl RoomSample {
     pub(super) async fn take(store: &Store) -> Result<Self> {
-        let seen = match store.room.counters().await?.as_deref() {
+        let seen = match store.capacity.counters().await?.as_deref() {
             Some([]) => return Ok(Self::NotBounded),
             Some([_]) => best_of_several(store).await,
             Some(both) => {
@@ -105,7 +105,7 @@ async fn best_of_several(store: &Store) -> Result<RoomSample> {
     const LOOKS: usize = 8;
     let mut looks = Vec::new();
     for _ in 0..LOOKS {
-        looks.extend(store.room.occupancy().await?);
+        looks.extend(store.capacity.occupancy().await?);
     }
     let is_busy = looks.iter().any(|look| Some(look) != looks.first());
     let best = looks.into_iter().max_by_key(|look| look.room + look.values);

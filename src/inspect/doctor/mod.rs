@@ -139,8 +139,8 @@ impl Inspector {
 
 impl Sample {
     async fn take(store: &Store) -> Result<Self> {
-        let counts = store.census.count().await?;
-        let heads = store.census.heads().await?;
+        let counts = store.stats.count().await?;
+        let heads = store.stats.heads().await?;
         let lapsed = heads.first_due.is_some_and(|due| due < clock::now());
         let copies = store.outbox.count_copies().await?;
         let outbox =
@@ -301,7 +301,7 @@ impl Patient {
     }
 
     async fn examine_order_list(&mut self, counts: &Counts) -> Result<()> {
-        let Some(ghosts) = self.store.order.count_ghosts().await? else {
+        let Some(ghosts) = self.store.order.count_stale().await? else {
             let summary = "the order list was not examined: this user may run no script";
             self.say(NotExamined, Unknown, summary.into());
             return Ok(());

@@ -135,7 +135,7 @@ async fn mend_entries(store: &Store, mode: OrderList, repairs: &mut Repairs) -> 
 async fn mend_jobs(store: &Store, repairs: &mut Repairs) -> Result<()> {
     // Rows without a record would hide stranded values from the comparison of counts.
     repairs.rows_dropped = store.records.drop_rows_without_record().await?;
-    let counts = store.census.count().await?;
+    let counts = store.stats.count().await?;
     if counts.job_records > counts.job_rows() {
         repairs.recovered = store.records.recover_stranded().await?;
     }

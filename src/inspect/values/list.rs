@@ -12,7 +12,7 @@ use super::selector::Selector;
 use crate::inspect::inspector::Inspector;
 use crate::job_id::JobId;
 use crate::store::entry::Row;
-use crate::store::{BATCH_VALUES, JobRecord, JobRow, JobSet, Shelf, Store};
+use crate::store::{BATCH_VALUES, Collection, JobRecord, JobRow, JobSet, Store};
 use crate::{Error, ErrorKind, Result, Ticket, clock};
 
 /// Which of a queue's values [`Inspector::list`] lists.
@@ -193,11 +193,11 @@ impl Listing {
         let store = &self.store;
         let is_timed = self.since.or(self.until).is_some();
         let from = self.since.map(clock::deadline_at).transpose()?;
-        let jobs = |set, shelf| {
+        let jobs = |set, collection| {
             let steps = store.records.walk(set, from, self.limit);
             with_an_end(
                 store,
-                shelf,
+                collection,
                 steps.map_ok(|rows| rows.into_iter().filter_map(job).collect()),
             )
         };
@@ -209,14 +209,14 @@ impl Listing {
             State::Pending => {
                 let steps = store.pending.scan(from);
                 let steps = steps.map_ok(|rows| rows.into_iter().map(pending).collect());
-                with_an_end(store, Shelf::Pending, steps)
+                with_an_end(store, Collection::Pending, steps)
             }
-            State::InFlight if is_timed => jobs(JobSet::Due, Shelf::Due),
+            State::InFlight if is_timed => jobs(JobSet::Due, Collection::Due),
             State::InFlight => {
                 let unleased = store.jobs.inbox_pages(self.limit).map_ok(plain);
-                unleased.chain(jobs(JobSet::Due, Shelf::Due)).boxed()
+                unleased.chain(jobs(JobSet::Due, Collection::Due)).boxed()
             }
-            State::Dead => jobs(JobSet::Dead, Shelf::Dead),
+            State::Dead => jobs(JobSet::Dead, Collection::Dead),
         })
     }
 }
@@ -269,12 +269,12 @@ impl fmt::Debug for Listing {
 /// the values that the set had at its start. If it has not passed the last of those by then, it fails.
 fn with_an_end(
     store: &Arc<Store>,
-    shelf: Shelf,
+    collection: Collection,
     steps: impl Stream<Item = Result<Vec<Item>>> + Send + 'static,
 ) -> BoxStream<'static, Result<Vec<Item>>> {
     let store = Arc::clone(store);
     let start = async move {
-        let (size, last) = store.windows.size_and_last_time(shelf).await?;
+        let (size, last) = store.pages.size_and_last_time(collection).await?;
         let (mut left, mut has_passed_last) = (2 * size + BATCH_VALUES, false);
         Ok::<_, Error>(steps.try_take_while(move |items| {
             let goes_on = match (left, has_passed_last) {

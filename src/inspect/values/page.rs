@@ -6,7 +6,7 @@ use super::cursor::Cursor;
 use super::list::{self, Item, State};
 use super::selector::Selector;
 use crate::inspect::inspector::Inspector;
-use crate::store::{BATCH_VALUES, Place, Shelf, Shelved};
+use crate::store::{BATCH_VALUES, Collection, Place, StoredValue};
 use crate::{Error, ErrorKind, Result, Ticket};
 
 /// Neighbouring values in one state, from [`Inspector::browse`].
@@ -64,8 +64,9 @@ impl Inspector {
             return Ok(item.map(|item| (State::Pending, item)));
         }
         let Selector::Job(id) = value else { return Ok(None) };
-        let Some((shelf, job)) = store.windows.job(&id.0).await? else { return Ok(None) };
-        let state = if matches!(shelf, Shelf::Dead) { State::Dead } else { State::InFlight };
+        let Some((collection, job)) = store.pages.job(&id.0).await? else { return Ok(None) };
+        let state =
+            if matches!(collection, Collection::Dead) { State::Dead } else { State::InFlight };
         Ok(list::job(job).map(|item| (state, item)))
     }
 
@@ -156,33 +157,34 @@ impl Inspector {
             return Err(Error::invalid(format_args!("a page has {BATCH_VALUES} values at most")));
         }
         let store = self.catalog.open(queue)?;
-        let windows = &store.windows;
-        let shelf = match state {
-            State::Pending => Shelf::Pending,
-            State::Ready => Shelf::Ready,
-            State::InFlight => Shelf::Due,
-            State::Dead => Shelf::Dead,
+        let windows = &store.pages;
+        let collection = match state {
+            State::Pending => Collection::Pending,
+            State::Ready => Collection::Ready,
+            State::InFlight => Collection::Due,
+            State::Dead => Collection::Dead,
         };
         // The inbox has a few values for a moment, which stand before the others in flight.
-        let unleased = if state == State::InFlight { windows.len(Shelf::Inbox).await? } else { 0 };
+        let unleased =
+            if state == State::InFlight { windows.len(Collection::Inbox).await? } else { 0 };
         let (mut place, mut in_inbox) = (cursor.0.clone(), Vec::new());
         if let Place::Position(skip) = cursor.0 {
             if skip < unleased {
-                in_inbox = windows.read(Shelf::Inbox, place, count).await?.values;
+                in_inbox = windows.read(Collection::Inbox, place, count).await?.values;
             }
             place = Place::Position(skip.saturating_sub(unleased));
         }
-        let window = windows.read(shelf, place, count - in_inbox.len()).await?;
+        let window = windows.read(collection, place, count - in_inbox.len()).await?;
 
         let end = unleased + window.first + window.values.len();
         let skipped = (unleased + window.first).saturating_sub(in_inbox.len());
-        let total = unleased + windows.len(shelf).await?;
+        let total = unleased + windows.len(collection).await?;
         let before = Place::before(&window.values, window.first);
         let after = Place::after(&window.values, window.first);
         let item = |value| match value {
-            Shelved::Entry(row) => Some(list::pending(row)),
-            Shelved::Payload(payload) => Some(Item { payload, ..Item::default() }),
-            Shelved::Job(job) => list::job(job),
+            StoredValue::Entry(row) => Some(list::pending(row)),
+            StoredValue::Payload(payload) => Some(Item { payload, ..Item::default() }),
+            StoredValue::Job(job) => list::job(job),
         };
         Ok(Page {
             items: in_inbox.into_iter().chain(window.values).filter_map(item).collect(),

@@ -10,7 +10,7 @@ use super::BlockingQueue;
 use crate::codec::CodecError;
 use crate::connection::GRACE;
 use crate::store::End;
-use crate::tasks::{Fate, Popper, Taken};
+use crate::tasks::{Popper, Taken, UndecodableOutcome};
 use crate::telemetry::Counter;
 use crate::{Error, Result};
 
@@ -127,7 +127,12 @@ impl<T: 'static> BlockingQueue<T> {
     }
 
     /// For `count` values from `end` that do not decode, of which the first gave `error`.
-    pub(crate) async fn judge(&self, count: usize, error: &Error, end: End) -> Result<Fate> {
+    pub(crate) async fn judge(
+        &self,
+        count: usize,
+        error: &Error,
+        end: End,
+    ) -> Result<UndecodableOutcome> {
         let decodes = |payload: &[u8]| self.try_decode(payload).is_ok();
         self.tasks.undecodable.judge(count, error, end, &decodes).await
     }
@@ -163,7 +168,7 @@ impl<T: 'static> BlockingQueue<T> {
         let error = Error::decode(cause, payload.unwrap_or_default());
         let fate = self.judge(1, &error, end).await;
         let Some(value) = in_hand.taken.pop() else { return error };
-        if !matches!(fate, Ok(Fate::Bury)) {
+        if !matches!(fate, Ok(UndecodableOutcome::Bury)) {
             let _ = in_hand.popper.give_back_now(vec![value]).await;
             let left = || error.explained("it stays in the ready list");
             return self.tasks.undecodable.stop().map_or_else(left, |(error, _)| error);

@@ -7,7 +7,7 @@ use tokio::time::{Instant, timeout};
 use super::BlockingQueue;
 use crate::connection::GRACE;
 use crate::store::End;
-use crate::tasks::{Hit, LOOK_INTERVAL, Race};
+use crate::tasks::{AnyQueuePop, Hit, LOOK_INTERVAL};
 use crate::{Error, Result};
 
 /// These calls take from one of several queues, and prefer earlier queues to later ones. The queues
@@ -149,7 +149,7 @@ impl<T: 'static> BlockingQueue<T> {
             let is_last =
                 usable.len() == queues.len() || left().is_some_and(|it| it <= LOOK_INTERVAL);
             let wait = if is_last { left() } else { Some(LOOK_INTERVAL) };
-            match Race::new(poppers, most, wait).run().await {
+            match AnyQueuePop::new(poppers, most, wait).run().await {
                 Ok(Some(Hit { at, payloads })) => {
                     let values = queues[usable[at]].decode_taken(end, payloads).await?;
                     return Ok(Some((usable[at], values.hand_over())));

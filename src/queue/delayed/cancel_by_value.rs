@@ -10,7 +10,7 @@ use crate::Result;
 use crate::queue::undecoded::Undecoded;
 use crate::queue::wanted_values::{Holds, Sought};
 use crate::store::entry::Row;
-use crate::store::{BATCH_VALUES, Locator, Sieve};
+use crate::store::{BATCH_VALUES, Locator, ValueFilter};
 
 /// What [`DelayedQueue::remove_if`] did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -226,14 +226,14 @@ impl<T: 'static> DelayedQueue<T> {
     async fn find(&self, sought: &Sought<'_, T>) -> Result<Option<Row>> {
         let store = self.store();
         let is_wanted = |payload: &[u8]| sought.is_in(payload);
-        for sieve in sought.sieves() {
-            if let Some(row) = store.pending.search(&sieve, is_wanted).await? {
+        for filter in sought.sieves() {
+            if let Some(row) = store.pending.search(&filter, is_wanted).await? {
                 return Ok(Some(row));
             }
         }
         if sought.needs_full_search(&store.samples.pending_ends().await?)
             && let Some(row) =
-                store.pending.search(&Sieve::Containing(Vec::new()), is_wanted).await?
+                store.pending.search(&ValueFilter::Containing(Vec::new()), is_wanted).await?
         {
             return Ok(Some(row));
         }

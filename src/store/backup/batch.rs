@@ -10,10 +10,10 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use super::packed_value::Parcel;
+use super::packed_value::PackedValue;
 use crate::connection::{Master, Request, parse};
 use crate::store::pending::entry::Row;
-use crate::store::requests::Keyspace;
+use crate::store::requests::Requests;
 use crate::store::script;
 use crate::{Error, ErrorKind, Result, clock};
 
@@ -22,7 +22,7 @@ const REMEMBERED_MILLIS: u64 = 30 * 24 * 3600 * 1000;
 /// The first word in the note of a series that has ended.
 const ENDED: &str = "ended";
 
-pub(crate) struct Freight(pub(in crate::store) Arc<Keyspace>);
+pub(crate) struct Backup(pub(in crate::store) Arc<Requests>);
 
 /// How far a series has come in the queue that receives it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -61,12 +61,12 @@ impl fmt::Display for Mark {
 }
 
 /// The parcels that take a series from one mark to another. There may be none.
-pub(crate) struct Consignment<'a> {
+pub(crate) struct BackupBatch<'a> {
     pub series: &'a str,
     pub sender: Sender<'a>,
     pub from: Option<&'a Mark>,
     pub to: &'a Mark,
-    pub parcels: &'a [Parcel],
+    pub parcels: &'a [PackedValue],
 }
 
 #[derive(Clone, Copy)]
@@ -77,8 +77,8 @@ pub(crate) enum Sender<'a> {
     Move { source: &'a str, min_replicas: Option<usize> },
 }
 
-/// What became of a [`Consignment`].
-pub(crate) enum Unpacked {
+/// What became of a [`BackupBatch`].
+pub(crate) enum BatchOutcome {
     /// After a lost reply these counts can be too low.
     Stored {
         added: usize,
@@ -97,7 +97,7 @@ pub(crate) struct Destination {
     pub words: String,
 }
 
-impl Freight {
+impl Backup {
     pub(crate) async fn mark(&self, series: &str) -> Result<Option<Mark>> {
         let text: Option<String> =
             self.0.call(self.0.query("GET", &self.0.keys.mark(series))).await?;
@@ -105,9 +105,9 @@ impl Freight {
     }
 
     /// Waits for replicas as offers do.
-    pub(crate) async fn unpack(&self, consignment: Consignment<'_>) -> Result<Unpacked> {
+    pub(crate) async fn store_batch(&self, batch: BackupBatch<'_>) -> Result<BatchOutcome> {
         self.0.connection.lifecycle.ensure_open()?;
-        let Consignment { series, sender, from, to, parcels } = consignment;
+        let BackupBatch { series, sender, from, to, parcels } = batch;
         let (source, replicas) = match sender {
             Sender::Import => ("", None),
             Sender::Move { source, min_replicas } => (source, min_replicas),
@@ -132,8 +132,8 @@ impl Freight {
                 Err(error) => return Err(self.0.explain(error).await),
             };
         Ok(match Mark::parse(&found)? {
-            Some(found) if found == *to => Unpacked::Stored { added, conflicts },
-            found => Unpacked::Refused(found),
+            Some(found) if found == *to => BatchOutcome::Stored { added, conflicts },
+            found => BatchOutcome::Refused(found),
         })
     }
 

@@ -9,9 +9,9 @@ use std::sync::Arc;
 use tokio::time::Instant;
 
 use super::batch::{Destination, Mark};
-use super::packed_value::{BATCH_PARCELS, PARCEL_PARTS, Parcel, Parts};
+use super::packed_value::{BACKUP_BATCH_VALUES, PACKED_PARTS, PackedValue, Parts};
 use crate::connection::{Request, Script};
-use crate::store::requests::Keyspace;
+use crate::store::requests::Requests;
 use crate::store::script;
 use crate::{Result, clock};
 
@@ -19,7 +19,7 @@ use crate::{Result, clock};
 /// and for the next move, which checks that the target still has it all.
 const ENDED_LABEL_MILLIS: u64 = 24 * 3600 * 1000;
 
-pub(crate) struct Outbox(pub(in crate::store) Arc<Keyspace>);
+pub(crate) struct Outbox(pub(in crate::store) Arc<Requests>);
 
 /// The state of a queue's last move. The default stands for none.
 #[derive(Clone, Default, PartialEq)]
@@ -79,14 +79,14 @@ impl Packing {
 /// What is in the outbox.
 pub(crate) struct Packed {
     pub label: Label,
-    pub parcels: Vec<Parcel>,
+    pub parcels: Vec<PackedValue>,
     pub has_more: bool,
 }
 
 /// Copies of consecutive parcels.
 pub(crate) struct Copies {
     pub first: u64,
-    pub parcels: Vec<Parcel>,
+    pub parcels: Vec<PackedValue>,
 }
 
 impl Outbox {
@@ -105,7 +105,7 @@ impl Outbox {
                 words: words.unwrap_or_else(|| "another queue".into()),
             },
             first: first.unwrap_or(0),
-            next: next.unwrap_or(parts / PARCEL_PARTS as u64),
+            next: next.unwrap_or(parts / PACKED_PARTS as u64),
             is_open: batch.is_some() || parts > 0,
             ended_at,
             batch,
@@ -140,7 +140,7 @@ impl Outbox {
             keys.for_parcel_script(&[&keys.inbox, &keys.outbox, &keys.outbox_label, &keys.copies]);
         self.0.find_rooms(Instant::now()).await?;
         let request = self.0.room_script(&script::PACK_PARCELS, &names, &[]).repeatable();
-        let request = request.arg(clock::now()).arg(BATCH_PARCELS).arg(&label.series);
+        let request = request.arg(clock::now()).arg(BACKUP_BATCH_VALUES).arg(&label.series);
         let request = request.arg(uuid::Uuid::new_v4().simple().to_string());
         let request = request.arg(packing.copies_from.map(|it| it.to_string()).unwrap_or_default());
         let request = request.arg(packing.passed.clone().unwrap_or(("-inf".into(), Vec::new())));
@@ -163,12 +163,12 @@ impl Outbox {
     pub(crate) async fn copies(&self, label: &Label, from: u64) -> Result<Option<Copies>> {
         let request = self.script(&script::READ_COPIES).arg(&label.series);
         let reply: Option<(u64, Vec<Parts>)> =
-            self.0.call(request.arg(from).arg(BATCH_PARCELS)).await?;
+            self.0.call(request.arg(from).arg(BACKUP_BATCH_VALUES)).await?;
         reply.map(|(first, parts)| Ok(Copies { first, parcels: parcels(parts)? })).transpose()
     }
 
     pub(crate) async fn count_copies(&self) -> Result<usize> {
-        Ok(self.0.call::<usize>(self.0.query("LLEN", &self.0.keys.copies)).await? / PARCEL_PARTS)
+        Ok(self.0.call::<usize>(self.0.query("LLEN", &self.0.keys.copies)).await? / PACKED_PARTS)
     }
 
     /// Returns the batch to the queue, counts it, and forgets the move. Never repeated: a late copy
@@ -189,6 +189,6 @@ impl Outbox {
     }
 }
 
-fn parcels(parts: Vec<Parts>) -> Result<Vec<Parcel>> {
-    parts.into_iter().map(Parcel::from_parts).collect()
+fn parcels(parts: Vec<Parts>) -> Result<Vec<PackedValue>> {
+    parts.into_iter().map(PackedValue::from_parts).collect()
 }

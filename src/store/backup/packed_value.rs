@@ -5,12 +5,12 @@ use crate::store::pending::entry;
 use crate::{Error, ErrorKind, Result};
 
 /// How many strings a parcel is, in a script's arguments and in the outbox.
-pub(in crate::store) const PARCEL_PARTS: usize = 4;
+pub(in crate::store) const PACKED_PARTS: usize = 4;
 /// The most that one script is given. Cloud proxies refuse 3,999 arguments.
-pub(crate) const BATCH_PARCELS: usize = 900;
+pub(crate) const BACKUP_BATCH_VALUES: usize = 900;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum ParcelKind {
+pub(crate) enum PackedKind {
     Pending,
     Ready,
     Retry,
@@ -18,17 +18,17 @@ pub(crate) enum ParcelKind {
     Junk,
 }
 
-const LETTERS: [(ParcelKind, &str); 5] = [
-    (ParcelKind::Pending, "p"),
-    (ParcelKind::Ready, "r"),
-    (ParcelKind::Retry, "t"),
-    (ParcelKind::Dead, "d"),
-    (ParcelKind::Junk, "x"),
+const LETTERS: [(PackedKind, &str); 5] = [
+    (PackedKind::Pending, "p"),
+    (PackedKind::Ready, "r"),
+    (PackedKind::Retry, "t"),
+    (PackedKind::Dead, "d"),
+    (PackedKind::Junk, "x"),
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Parcel {
-    pub kind: ParcelKind,
+pub(crate) struct PackedValue {
+    pub kind: PackedKind,
     /// As Redis spells it. Empty for a ready value.
     pub score: String,
     /// A job's id, or the digest of a pending entry's key. Otherwise empty.
@@ -40,19 +40,19 @@ pub(crate) struct Parcel {
 /// A parcel as Redis returns it.
 pub(super) type Parts = (String, String, Vec<u8>, Vec<u8>);
 
-impl Parcel {
+impl PackedValue {
     pub(crate) fn ready(payload: Vec<u8>) -> Self {
-        Self { kind: ParcelKind::Ready, score: String::new(), name: Vec::new(), body: payload }
+        Self { kind: PackedKind::Ready, score: String::new(), name: Vec::new(), body: payload }
     }
 
     /// The encoded value.
     pub(crate) fn payload(&self) -> &[u8] {
         match self.kind {
-            ParcelKind::Pending => {
+            PackedKind::Pending => {
                 entry::unpack(&self.body).map_or(&self.body, |(_, payload)| payload)
             }
-            ParcelKind::Retry | ParcelKind::Dead => JobRecord::unpack(&self.body).payload,
-            ParcelKind::Ready | ParcelKind::Junk => &self.body,
+            PackedKind::Retry | PackedKind::Dead => JobRecord::unpack(&self.body).payload,
+            PackedKind::Ready | PackedKind::Junk => &self.body,
         }
     }
 

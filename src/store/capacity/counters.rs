@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use crate::connection::{Fault, Request};
-use crate::store::requests::Keyspace;
+use crate::store::requests::Requests;
 use crate::store::script;
 use crate::{Error, Result};
 
@@ -33,7 +33,7 @@ pub(in crate::store) struct RoomAccess {
     until: Option<Instant>,
 }
 
-impl Keyspace {
+impl Requests {
     /// The keys that `lib/room.lua` is given. Call [`find_rooms`](Self::find_rooms) first.
     pub(in crate::store) fn rooms(&self) -> impl Iterator<Item = &str> {
         let is_named = self.room_access.lock().map_or([true, false], |access| access.is_named);

@@ -5,7 +5,7 @@ pub(crate) mod counters;
 use std::sync::Arc;
 
 use super::keys::room_channel;
-use super::requests::Keyspace;
+use super::requests::Requests;
 use super::script;
 use crate::connection::Request;
 use crate::{Error, ErrorKind, Result};
@@ -13,7 +13,7 @@ use crate::{Error, ErrorKind, Result};
 /// Java holds a capacity in an `int`.
 const MAX_CAPACITY: usize = i32::MAX as usize;
 
-pub(crate) struct Room(pub(super) Arc<Keyspace>);
+pub(crate) struct Capacity(pub(super) Arc<Requests>);
 
 /// A bounded queue at one instant.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,7 +28,7 @@ pub(crate) struct Occupancy {
 
 type Reply = (Option<Vec<u8>>, i64, Option<Vec<u8>>);
 
-impl Room {
+impl Capacity {
     /// Where Java and our scripts announce that there is room.
     pub(crate) async fn channel(&self) -> Result<String> {
         Ok(room_channel(self.counter().await?))

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::store::requests::Keyspace;
+use crate::store::requests::Requests;
 use crate::{Rate, Result};
 
-pub(crate) struct Controls(pub(in crate::store) Arc<Keyspace>);
+pub(crate) struct Controls(pub(in crate::store) Arc<Requests>);
 
 /// The fields `paused`, `count`, `period` and `last`.
 pub(in crate::store) type Fields = [Option<Vec<u8>>; 4];
@@ -44,9 +44,9 @@ impl Controls {
     }
 }
 
-pub(in crate::store) async fn read_fields(space: &Keyspace) -> Result<Fields> {
-    let request = space.query("HMGET", &space.keys.controls);
-    space.call(request.arg(&["paused", "count", "period", "last"])).await
+pub(in crate::store) async fn read_fields(queue: &Requests) -> Result<Fields> {
+    let request = queue.query("HMGET", &queue.keys.controls);
+    queue.call(request.arg(&["paused", "count", "period", "last"])).await
 }
 
 impl From<Fields> for ControlState {

@@ -14,7 +14,7 @@ use self::records::record::error_text;
 use self::settle::{Fence, Settled, Settlement};
 use super::batch_size::BATCH_VALUES;
 use super::read::list_scan;
-use super::requests::Keyspace;
+use super::requests::Requests;
 use super::script;
 use super::write::receipt::Receipt;
 use crate::Result;
@@ -24,7 +24,7 @@ use crate::job_id::JobId;
 /// What is published on the queue's channel when a retry has been given another time.
 pub(crate) const RETRY_MOVED: &[u8] = b"0";
 
-pub(crate) struct Jobs(pub(super) Arc<Keyspace>);
+pub(crate) struct Jobs(pub(super) Arc<Requests>);
 
 /// The settings of the worker that claims.
 #[derive(Clone, Copy)]
@@ -127,7 +127,7 @@ impl Jobs {
     /// Blocks on `link` until it has moved a ready value to the inbox, for the fallback interval at
     /// most. Says whether it has. The value is safe in the inbox, even if the reply is lost.
     pub(crate) async fn block(&self, link: &Link) -> Result<bool, Fault> {
-        let Keyspace { keys, connection, .. } = &*self.0;
+        let Requests { keys, connection, .. } = &*self.0;
         let wait = link.longest_block(connection.settings().fallback_interval);
         let request = self.0.command("BLMOVE", &keys.ready).arg(&keys.inbox);
         let request = request.arg("LEFT").arg("RIGHT").arg(wait.as_secs()).blocking(wait);

@@ -29,7 +29,7 @@ impl Holder {
 }
 
 /// What a try at the lock found.
-pub(crate) struct Bid {
+pub(crate) struct LockAttempt {
     pub is_won: bool,
     /// How long the lease of whoever else has the lock lasts, if it ends.
     pub busy_for: Option<Duration>,
@@ -75,13 +75,13 @@ impl LockStore {
         holder: &Holder,
         lease_millis: i64,
         deadline: Option<Instant>,
-    ) -> Result<Bid> {
+    ) -> Result<LockAttempt> {
         let request = self.script(&script::LOCK, holder).arg(lease_millis);
         let answer = self.connection.replicate(&request.until(deadline), self.min_replicas).await;
         let answer = answer.map_err(|error| self.explain(error))?;
         let left: Option<i64> = parse(answer.reply).map_err(Error::uncertain)?;
         let busy_for = left.and_then(|millis| millis.try_into().ok()).map(Duration::from_millis);
-        Ok(Bid { is_won: left.is_none(), busy_for, was_repeated: answer.repeated })
+        Ok(LockAttempt { is_won: left.is_none(), busy_for, was_repeated: answer.repeated })
     }
 
     /// Starts the lease again. Says whether `holder` still had the lock.

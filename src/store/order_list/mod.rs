@@ -12,12 +12,12 @@ use self::rebuild::{Rebuild, Rebuilt};
 use super::batch_size::BATCH_VALUES;
 use super::mode::OrderList;
 use super::read::list_scan;
-use super::requests::Keyspace;
+use super::requests::Requests;
 use super::script;
 use crate::connection::Request;
 use crate::{Error, Result};
 
-pub(crate) struct Order(pub(super) Arc<Keyspace>);
+pub(crate) struct Order(pub(super) Arc<Requests>);
 
 impl Order {
     pub(crate) async fn mode(&self) -> Result<OrderList> {
@@ -59,7 +59,7 @@ impl Order {
     }
 
     /// Counts what is listed but not pending. `None` if the user may run no script.
-    pub(crate) async fn count_ghosts(&self) -> Result<Option<usize>> {
+    pub(crate) async fn count_stale(&self) -> Result<Option<usize>> {
         let keys = self.0.keys.for_pending_script(&[&self.0.keys.seen]);
         let mut position = -1;
         let mut promoted = 0;

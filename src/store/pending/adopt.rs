@@ -5,12 +5,12 @@ use std::sync::Arc;
 use super::entry;
 use crate::connection::slot;
 use crate::store::keys::QueueName;
-use crate::store::requests::Keyspace;
+use crate::store::requests::Requests;
 use crate::store::script;
 use crate::{Error, ErrorKind, Result};
 
 pub(crate) struct SourceSet {
-    space: Arc<Keyspace>,
+    queue: Arc<Requests>,
     key: String,
     /// The start of the ids that the last step gave out.
     ids: u64,
@@ -33,8 +33,8 @@ pub(crate) struct Adopted {
 }
 
 impl SourceSet {
-    pub(in crate::store) fn new(space: Arc<Keyspace>, key: &str) -> Result<Self> {
-        if key == space.keys.ready {
+    pub(in crate::store) fn new(queue: Arc<Requests>, key: &str) -> Result<Self> {
+        if key == queue.keys.ready {
             return Err(Error::invalid(
                 "the queue needs another name than the sorted set: that becomes its ready list",
             ));
@@ -44,13 +44,13 @@ impl SourceSet {
                 "{key:?} already belongs to a Redisson queue"
             )));
         }
-        if space.connection.topology.is_cluster() && slot(key) != space.keys.slot {
+        if queue.connection.topology.is_cluster() && slot(key) != queue.keys.slot {
             let tagged = if key.contains('{') { key.to_owned() } else { format!("{{{key}}}") };
             return Err(Error::invalid(format_args!(
                 "on a Cluster, only a move within one slot is atomic: give the queue a name such as \"{tagged}:queue\""
             )));
         }
-        Ok(Self { space, key: key.to_owned(), ids: fastrand::u64(..1 << 39) })
+        Ok(Self { queue, key: key.to_owned(), ids: fastrand::u64(..1 << 39) })
     }
 
     pub(crate) fn key(&self) -> &str {
@@ -58,12 +58,12 @@ impl SourceSet {
     }
 
     pub(crate) async fn len(&self) -> Result<usize> {
-        let found: String = self.space.call(self.space.query("TYPE", &self.key)).await?;
+        let found: String = self.queue.call(self.queue.query("TYPE", &self.key)).await?;
         if found != "zset" && found != "none" {
             let message = format_args!("{:?} is a {found}, not a sorted set", self.key);
             return Err(Error::new(ErrorKind::WrongType, message));
         }
-        self.space.call(self.space.query("ZCARD", &self.key)).await
+        self.queue.call(self.queue.query("ZCARD", &self.key)).await
     }
 
     /// The lowest score, the lowest above zero and the highest, as far as they exist.
@@ -74,9 +74,9 @@ impl SourceSet {
             ("ZRANGEBYSCORE", "(0", "+inf"),
             ("ZREVRANGEBYSCORE", "+inf", "-inf"),
         ] {
-            let request = self.space.query(name, &self.key).arg(from).arg(to).arg("WITHSCORES");
+            let request = self.queue.query(name, &self.key).arg(from).arg(to).arg("WITHSCORES");
             let first: Vec<(Vec<u8>, f64)> =
-                self.space.call(request.arg("LIMIT").arg(0).arg(1)).await?;
+                self.queue.call(request.arg("LIMIT").arg(0).arg(1)).await?;
             scores.extend(first.into_iter().map(|(_, score)| score));
         }
         Ok(scores)
@@ -85,11 +85,11 @@ impl SourceSet {
     /// Moves the earliest members into the queue. Never repeated: a repeat would reuse the ids.
     pub(crate) async fn step(&mut self, scale: Scale) -> Result<Adopted> {
         self.ids += 1;
-        let request = self.space.pending_script(&script::ADOPT, &[&self.key]);
-        let request = request.arg(&self.space.keys.channel).arg(scale.millis_per_unit);
+        let request = self.queue.pending_script(&script::ADOPT, &[&self.key]);
+        let request = request.arg(&self.queue.keys.channel).arg(scale.millis_per_unit);
         let request = request.arg(scale.lowest).arg(scale.highest);
         let (moved, refused_score) =
-            self.space.call(request.arg(&entry::id_start(self.ids)[..])).await?;
+            self.queue.call(request.arg(&entry::id_start(self.ids)[..])).await?;
         Ok(Adopted { moved, refused_score })
     }
 }

@@ -11,16 +11,16 @@ use futures::{Stream, TryStreamExt, stream};
 
 use self::entry::Row;
 use self::find::scan;
-use self::find::value_filter::Sieve;
+use self::find::value_filter::ValueFilter;
 use super::batch_size::{BATCH_VALUES, batches};
-use super::read::set_scan::{SetWalk, lowest_score};
-use super::read::step_size::Pace;
-use super::requests::Keyspace;
+use super::read::set_scan::{SetScan, lowest_score};
+use super::read::step_size::StepSize;
+use super::requests::Requests;
 use super::script;
 use crate::connection::Request;
 use crate::{Result, Ticket};
 
-pub(crate) struct Pending(pub(super) Arc<Keyspace>);
+pub(crate) struct Pending(pub(super) Arc<Requests>);
 
 /// Names one pending entry, as `locate` in the scripts takes it. One made from a [`Row`] is only for
 /// removals, and follows its entry through a repair.
@@ -97,20 +97,20 @@ impl Pending {
 
     /// The junk that has been set aside, a step at a time.
     pub(crate) fn junk(&self) -> impl Stream<Item = Result<Vec<Row>>> + Send + use<> {
-        let walk = SetWalk::new(&self.0.keys.junk, lowest_score(None));
-        let start = (Arc::clone(&self.0), walk, Pace::new(BATCH_VALUES));
-        stream::try_unfold(start, async |(space, mut walk, mut pace)| {
-            let rows = walk.step(&space, pace.count()).await?;
-            pace.record(rows.iter().map(|row| row.member.len()));
-            Ok((!rows.is_empty()).then_some((rows, (space, walk, pace))))
+        let walk = SetScan::new(&self.0.keys.junk, lowest_score(None));
+        let start = (Arc::clone(&self.0), walk, StepSize::new(BATCH_VALUES));
+        stream::try_unfold(start, async |(queue, mut walk, mut step_size)| {
+            let rows = walk.step(&queue, step_size.count()).await?;
+            step_size.record(rows.iter().map(|row| row.member.len()));
+            Ok((!rows.is_empty()).then_some((rows, (queue, walk, step_size))))
         })
     }
 
-    /// The first entry that passes `sieve` and whose payload `is_wanted`: in offer order as far as the
+    /// The first entry that passes `filter` and whose payload `is_wanted`: in offer order as far as the
     /// order list can tell, and otherwise in deadline order.
     pub(crate) async fn search(
         &self,
-        sieve: &Sieve,
+        filter: &ValueFilter,
         is_wanted: impl Fn(&[u8]) -> bool,
     ) -> Result<Option<Row>> {
         type Pair = (Vec<u8>, String);
@@ -121,7 +121,7 @@ impl Pending {
         loop {
             let request = self.0.pending_script(&script::SEARCH, &[]).repeatable();
             let (verdict, next, last_read, rows): (String, u64, Vec<u8>, Vec<Pair>) =
-                self.0.call(sieve.append_to(request.arg(position).arg(anchor))).await?;
+                self.0.call(filter.append_to(request.arg(position).arg(anchor))).await?;
             if let Some(row) = rows.into_iter().map(Row::from).find(is_match) {
                 return Ok(Some(row));
             }
@@ -134,7 +134,8 @@ impl Pending {
             position = next;
             anchor = last_read;
         }
-        let mut steps = std::pin::pin!(scan::start(Arc::clone(&self.0), None, Some(sieve.clone())));
+        let mut steps =
+            std::pin::pin!(scan::start(Arc::clone(&self.0), None, Some(filter.clone())));
         while let Some(rows) = steps.try_next().await? {
             if let Some(row) = rows.into_iter().find(is_match) {
                 return Ok(Some(row));

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::connection::{Listener, Subscription};
-use crate::store::order_list::sort::search_limit::Reach;
-use crate::store::requests::Keyspace;
+use crate::store::order_list::sort::search_limit::SearchLimit;
+use crate::store::requests::Requests;
 use crate::store::script;
 
 /// A transfer reads this many bytes for each entry that it may move.
 const BYTES_PER_ENTRY: usize = 2048;
 
-pub(crate) struct Transfers(pub(in crate::store) Arc<Keyspace>);
+pub(crate) struct Transfers(pub(in crate::store) Arc<Requests>);
 
 #[derive(Clone, Copy)]
 pub(crate) struct TransferTerms {
@@ -20,7 +20,7 @@ pub(crate) struct TransferTerms {
     /// This client means to be on time for the next deadlines too, so others may yield to it.
     pub is_on_duty: bool,
     /// Only counts in Sort mode.
-    pub reach: Reach,
+    pub reach: SearchLimit,
     /// An entry has to be due by Redis's clock too. Only tests, which skip ahead, go without.
     pub heeds_redis_clock: bool,
 }

@@ -14,7 +14,7 @@ use crate::store::jobs::LeaseScope;
 use crate::store::jobs::records::record::JobRecord;
 use crate::store::jobs::settle::MAX_ERROR_CHARS;
 use crate::store::ready::end::End;
-use crate::store::requests::Keyspace;
+use crate::store::requests::Requests;
 use crate::store::script;
 use crate::{ErrorKind, Result, clock};
 
@@ -27,7 +27,7 @@ const SCRIPT_KEPT_FOR: Duration = Duration::from_millis(100);
 /// The length of `MARK` in `lib/held.lua`.
 const MARK_BYTES: usize = 40;
 
-pub(crate) struct Held(pub(in crate::store) Arc<Keyspace>);
+pub(crate) struct Held(pub(in crate::store) Arc<Requests>);
 
 /// Names one held list.
 pub(crate) struct HeldList {
@@ -274,7 +274,7 @@ impl Held {
     }
 }
 
-impl Keyspace {
+impl Requests {
     pub(super) fn held_lease(&self) -> Duration {
         (6 * self.connection.settings().response_timeout).max(Duration::from_secs(3))
     }

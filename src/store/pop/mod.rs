@@ -11,7 +11,7 @@ use tokio::time::timeout;
 
 use self::held::{Held, HeldList, LONGEST_BLOCK};
 use super::ready::end::End;
-use super::requests::Keyspace;
+use super::requests::Requests;
 use super::script;
 use crate::Result;
 use crate::connection::{Fault, Link, Request, parse};
@@ -55,14 +55,14 @@ pub(crate) struct PoppedOne {
 /// A pop that holds nothing takes an `on_late`. If it gives up on its reply, `on_late` is called
 /// afterwards with the values that still come, or with `None` once it is clear that the reply is lost.
 pub(crate) struct Pops {
-    space: Arc<Keyspace>,
+    queue: Arc<Requests>,
     /// For each end, a list that a `BLPOP` waits on too, so that we can end that pop.
     wake_keys: OnceLock<[String; 2]>,
 }
 
 impl Pops {
-    pub(super) fn new(space: Arc<Keyspace>) -> Self {
-        Self { space, wake_keys: OnceLock::new() }
+    pub(super) fn new(queue: Arc<Requests>) -> Self {
+        Self { queue, wake_keys: OnceLock::new() }
     }
 
     /// Pops up to `most` values without blocking.
@@ -81,30 +81,30 @@ impl Pops {
                 None => Popped { is_closed: true, has_more: true, ..Popped::default() },
             })
         };
-        let space = &self.space;
-        space.try_to_find_rooms().await?;
-        let keys: Vec<_> = [&*space.keys.controls].into_iter().chain(space.rooms()).collect();
+        let queue = &self.queue;
+        queue.try_to_find_rooms().await?;
+        let keys: Vec<_> = [&*queue.keys.controls].into_iter().chain(queue.rooms()).collect();
         let script = |list: &HeldList, lease: Duration| {
-            space.held_script(&script::POP, list, &keys).arg(most).arg(lease.as_millis())
+            queue.held_script(&script::POP, list, &keys).arg(most).arg(lease.as_millis())
         };
         let request = match hold {
-            Hold::In(list) => script(list, space.held_lease()).arg("held"),
-            Hold::InAndLease(list) => script(list, space.held_lease()).arg("held, will block"),
+            Hold::In(list) => script(list, queue.held_lease()).arg("held"),
+            Hold::InAndLease(list) => script(list, queue.held_lease()).arg("held, will block"),
             Hold::Nowhere(taken) => {
-                let unused = Held(Arc::clone(space)).new_list(end);
+                let unused = Held(Arc::clone(queue)).new_list(end);
                 let request = script(&unused, Duration::ZERO);
                 let values = move |reply| read(reply).map(|popped| popped.values);
                 salvaged(request.arg("unheld").arg(taken), values, on_late)
             }
         };
-        let attempt = pin!(space.connection.attempt(&request));
-        self.finish(space.connection.sockets.deferred.write_with(attempt).await, read).await
+        let attempt = pin!(queue.connection.attempt(&request));
+        self.finish(queue.connection.sockets.deferred.write_with(attempt).await, read).await
     }
 
     /// The shared socket, if the clearing of an earlier pop is about to be written there.
     pub(crate) fn link_with_clearing(&self) -> Option<Link> {
-        let sockets = &self.space.connection.sockets;
-        let link = sockets.deferred.has_writes().then(|| sockets.shared_for(self.space.keys.slot));
+        let sockets = &self.queue.connection.sockets;
+        let link = sockets.deferred.has_writes().then(|| sockets.shared_for(self.queue.keys.slot));
         link.flatten().filter(Link::is_usable)
     }
 
@@ -118,12 +118,12 @@ impl Pops {
     ) -> Result<PoppedOne, Fault> {
         let request = self.request_to_move("LMOVE", end, list);
         let attempt = pin!(self.send_move(link, request));
-        self.space.connection.sockets.deferred.write_with(attempt).await
+        self.queue.connection.sockets.deferred.write_with(attempt).await
     }
 
     /// How long a blocking pop on `link` may wait: the fallback interval, or `wanted` if that is less.
     pub(crate) fn block_time(&self, link: &Link, wanted: Option<Duration>) -> Duration {
-        let fallback = self.space.connection.settings().fallback_interval;
+        let fallback = self.queue.connection.settings().fallback_interval;
         let longest = link.longest_block(fallback.min(LONGEST_BLOCK));
         wanted.map_or(longest, |wanted| wanted.clamp(SHORTEST_BLOCK, longest))
     }
@@ -143,8 +143,8 @@ impl Pops {
 
     /// Whether the ready list is empty, and no blocking pop has moved a value to `list`.
     pub(crate) async fn is_empty_with(&self, list: &HeldList) -> Result<bool> {
-        let request = self.space.query("EXISTS", &self.space.keys.ready).arg(&list.key);
-        Ok(parse::<usize>(self.space.connection.attempt(&request).await?)? == 0)
+        let request = self.queue.query("EXISTS", &self.queue.keys.ready).arg(&list.key);
+        Ok(parse::<usize>(self.queue.connection.attempt(&request).await?)? == 0)
     }
 
     /// Blocks in `BLPOP` on `link` for one value, for the fallback interval at most, or until
@@ -156,7 +156,7 @@ impl Pops {
         interrupt: impl Future<Output = ()>,
         on_late: impl Fn(Option<Payloads>) + Send + Sync + 'static,
     ) -> Result<PoppedOne, Fault> {
-        let Keyspace { keys, connection, .. } = &*self.space;
+        let Requests { keys, connection, .. } = &*self.queue;
         let settings = connection.settings();
         let wake_key = self.wake_key(end);
         // The wake key is the longer one, whatever the queue's name.
@@ -169,14 +169,14 @@ impl Pops {
         };
         let wait = link.longest_block(settings.fallback_interval);
         let command = if end == End::Front { "BLPOP" } else { "BRPOP" };
-        let request = self.space.command(command, &keys.ready).arg(wake_key).arg(wait.as_secs());
+        let request = self.queue.command(command, &keys.ready).arg(wake_key).arg(wait.as_secs());
         let request = request.blocking(wait).followed_by(self.check_for_rules());
         let values = move |reply| read(reply).map(|popped| popped.value.into_iter().collect());
         let request = salvaged(request, values, on_late);
 
         let interrupted_in_vain = async {
             interrupt.await;
-            let wake = self.space.script(&script::WAKE, &[wake_key]).repeatable();
+            let wake = self.queue.script(&script::WAKE, &[wake_key]).repeatable();
             let wake = timeout(settings.response_timeout, connection.call::<Value>(wake));
             let silence = link.silent_for(settings.response_timeout);
             let _ = Box::pin(futures::future::join(wake, silence)).await;
@@ -187,23 +187,23 @@ impl Pops {
 
     /// Whether the check after a plain command knows which keys to look at. A pop script finds them.
     pub(crate) fn can_check(&self) -> bool {
-        self.space.room_access.lock().is_some()
+        self.queue.room_access.lock().is_some()
     }
 
     fn request_to_move(&self, command: &'static str, end: End, list: &HeldList) -> Request {
-        let request = self.space.command(command, &self.space.keys.ready).arg(&list.key);
+        let request = self.queue.command(command, &self.queue.keys.ready).arg(&list.key);
         request.arg(if end == End::Front { "LEFT" } else { "RIGHT" }).arg("RIGHT")
     }
 
     async fn send_move(&self, link: &Link, request: Request) -> Result<PoppedOne, Fault> {
         let request = request.followed_by(self.check_for_rules());
-        let reply = self.space.connection.attempt_on(link, &request, None).await?;
+        let reply = self.queue.connection.attempt_on(link, &request, None).await?;
         read_one(reply, parse).map_err(|error| Fault::Refused(error.uncertain()))
     }
 
     /// A queue can be paused, or get a capacity, at any time, and a plain command sees neither.
     fn check_for_rules(&self) -> Request {
-        self.space.rooms().fold(self.space.query("EXISTS", &self.space.keys.controls), Request::arg)
+        self.queue.rooms().fold(self.queue.query("EXISTS", &self.queue.keys.controls), Request::arg)
     }
 
     async fn finish<R>(
@@ -213,14 +213,14 @@ impl Pops {
     ) -> Result<R, Fault> {
         match reply {
             Ok(reply) => read(reply).map_err(|error| Fault::Refused(error.uncertain())),
-            Err(Fault::Refused(error)) => Err(Fault::Refused(self.space.explain(error).await)),
+            Err(Fault::Refused(error)) => Err(Fault::Refused(self.queue.explain(error).await)),
             Err(fault) => Err(fault),
         }
     }
 
     fn wake_key(&self, end: End) -> &str {
         let both = self.wake_keys.get_or_init(|| {
-            [End::Front, End::Back].map(|end| self.space.keys.wake(&self.space.client_id, end))
+            [End::Front, End::Back].map(|end| self.queue.keys.wake(&self.queue.client_id, end))
         });
         &both[end as usize]
     }

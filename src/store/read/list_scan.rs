@@ -10,9 +10,9 @@ use std::sync::Arc;
 
 use futures::{Stream, stream};
 
-use super::step_size::Pace;
+use super::step_size::StepSize;
 use crate::connection::Request;
-use crate::store::requests::Keyspace;
+use crate::store::requests::Requests;
 use crate::store::script;
 use crate::{Error, ErrorKind, Result};
 
@@ -25,21 +25,21 @@ const SPARE_ALLOWANCE: usize = 10_000;
 
 /// The list at `key` from its head, in steps of at most `most` elements.
 pub(in crate::store) fn pages(
-    space: &Arc<Keyspace>,
+    queue: &Arc<Requests>,
     key: &str,
     most: usize,
 ) -> impl Stream<Item = Result<Vec<Vec<u8>>>> + Send + use<> {
-    let start = (Arc::clone(space), ListWalk::new(key, most));
-    stream::try_unfold(start, async |(space, mut walk)| {
-        let page = walk.step(&space).await?;
-        Ok((!page.is_empty()).then_some((page, (space, walk))))
+    let start = (Arc::clone(queue), ListScan::new(key, most));
+    stream::try_unfold(start, async |(queue, mut walk)| {
+        let page = walk.step(&queue).await?;
+        Ok((!page.is_empty()).then_some((page, (queue, walk))))
     })
 }
 
-struct ListWalk {
+struct ListScan {
     key: String,
     most: usize,
-    pace: Pace,
+    step_size: StepSize,
     /// Until the user turns out not to be allowed the script.
     uses_script: bool,
     /// A step has reached the tail. Another would only follow the producers.
@@ -65,12 +65,12 @@ struct Page {
     is_last: bool,
 }
 
-impl ListWalk {
+impl ListScan {
     fn new(key: &str, most: usize) -> Self {
         Self {
             key: key.to_owned(),
             most,
-            pace: Pace::for_script(most),
+            step_size: StepSize::for_script(most),
             uses_script: true,
             is_over: false,
             position: 0,
@@ -83,7 +83,7 @@ impl ListWalk {
     }
 
     /// The next elements, and none at the end.
-    async fn step(&mut self, space: &Keyspace) -> Result<Vec<Vec<u8>>> {
+    async fn step(&mut self, queue: &Requests) -> Result<Vec<Vec<u8>>> {
         let allowance = match self.allowance {
             _ if self.is_over => return Ok(Vec::new()),
             // Repeats may have used up the allowance.
@@ -95,12 +95,12 @@ impl ListWalk {
             Some(0) => return Ok(Vec::new()),
             Some(allowance) => allowance,
             None => {
-                2 * space.call::<usize>(space.query("LLEN", &self.key)).await? + SPARE_ALLOWANCE
+                2 * queue.call::<usize>(queue.query("LLEN", &self.key)).await? + SPARE_ALLOWANCE
             }
         };
         loop {
-            let (mut page, known) = self.find_place(space).await?;
-            self.pace.record(page.elements.iter().map(Vec::len));
+            let (mut page, known) = self.find_place(queue).await?;
+            self.step_size.record(page.elements.iter().map(Vec::len));
             self.restarts += usize::from(known == 0 && self.position > 0);
             self.marks = page.hashes[page.hashes.len().saturating_sub(RUN)..].to_vec();
             self.position = page.from + page.elements.len();
@@ -116,14 +116,14 @@ impl ListWalk {
     }
 
     /// A page, and how many of its elements have been read before.
-    async fn find_place(&mut self, space: &Keyspace) -> Result<(Page, usize)> {
-        let count = self.pace.count();
+    async fn find_place(&mut self, queue: &Requests) -> Result<(Page, usize)> {
+        let count = self.step_size.count();
         let run = self.marks.len().min(count);
         let marks = &self.marks[self.marks.len() - run..].to_vec();
         let mut from = self.position.saturating_sub(run);
         let mut further_on = None;
         loop {
-            let page = self.read(space, from, run + 1, count + run).await?;
+            let page = self.read(queue, from, run + 1, count + run).await?;
             let here = (self.position - from).min(page.hashes.len());
             if let Some(known) = (1..=here).rev().find(|end| page.has_run(*end, marks)) {
                 return Ok((page, known));
@@ -159,7 +159,7 @@ impl ListWalk {
     /// Reads `most` elements or, if they are large, as few as `fewest`.
     async fn read(
         &mut self,
-        space: &Keyspace,
+        queue: &Requests,
         from: usize,
         fewest: usize,
         most: usize,
@@ -167,16 +167,16 @@ impl ListWalk {
         let mut by_script: Option<(Vec<Vec<u8>>, bool)> = None;
         if self.uses_script {
             let append = |request: Request| request.arg(from).arg(fewest).arg(most);
-            by_script = space.read(&script::READ_LIST_READER, &[&self.key], append).await?;
+            by_script = queue.read(&script::READ_LIST_READER, &[&self.key], append).await?;
             if by_script.is_none() {
-                (self.uses_script, self.pace) = (false, Pace::new(self.most));
+                (self.uses_script, self.step_size) = (false, StepSize::new(self.most));
             }
         }
         let (elements, has_more) = match by_script {
             Some(reply) => reply,
             None => {
-                let request = space.query("LRANGE", &self.key).arg(from).arg(from + most - 1);
-                let elements: Vec<Vec<u8>> = space.call(request).await?;
+                let request = queue.query("LRANGE", &self.key).arg(from).arg(from + most - 1);
+                let elements: Vec<Vec<u8>> = queue.call(request).await?;
                 let has_more = elements.len() == most;
                 (elements, has_more)
             }

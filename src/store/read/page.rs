@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::place::{Neighbours, Place, Stretch};
-use super::step_size::{PLAIN_VALUES, Pace};
+use super::step_size::{PLAIN_VALUES, StepSize};
 use crate::store::batch_size::BATCH_VALUES;
 use crate::store::jobs::records::JobRow;
 use crate::store::pending::entry::Row;
-use crate::store::requests::Keyspace;
+use crate::store::requests::Requests;
 use crate::{Error, ErrorKind, Result};
 
 /// How many reads a page may take, as it grows and as its place moves away.
@@ -15,11 +15,11 @@ const MOST_TRIES: usize = 80;
 /// Redis takes positions as signed numbers.
 const LAST_POSITION: usize = 1 << 48;
 
-pub(crate) struct Windows(pub(in crate::store) Arc<Keyspace>);
+pub(crate) struct Pages(pub(in crate::store) Arc<Requests>);
 
 /// Where a queue keeps values.
 #[derive(Clone, Copy)]
-pub(crate) enum Shelf {
+pub(crate) enum Collection {
     Pending,
     Ready,
     Inbox,
@@ -27,20 +27,20 @@ pub(crate) enum Shelf {
     Dead,
 }
 
-impl Shelf {
+impl Collection {
     fn is_list(self) -> bool {
         matches!(self, Self::Ready | Self::Inbox)
     }
 }
 
-/// A value as its shelf has it.
-pub(crate) enum Shelved {
+/// A value as its collection has it.
+pub(crate) enum StoredValue {
     Entry(Row),
     Payload(Vec<u8>),
     Job(JobRow),
 }
 
-impl Shelved {
+impl StoredValue {
     pub(in crate::store) fn bytes(&self) -> &[u8] {
         match self {
             Self::Entry(row) => &row.member,
@@ -59,32 +59,37 @@ impl Shelved {
 }
 
 /// Neighbouring values, as they stood at one instant.
-pub(crate) struct Window {
+pub(crate) struct Page {
     /// The position of the first value.
     pub first: usize,
-    pub values: Vec<Shelved>,
+    pub values: Vec<StoredValue>,
     /// The place that was asked for, or the head if that place is gone.
     pub place: Place,
 }
 
-impl Windows {
+impl Pages {
     /// Up to `most` values beside `place`, and fewer if they are large.
     ///
     /// The values come from one read, which also shows the place. So nothing between them is skipped,
-    /// however the shelf moves. The reads before it learn how many values fit.
-    pub(crate) async fn read(&self, shelf: Shelf, mut place: Place, most: usize) -> Result<Window> {
-        let mut pace = Pace::for_script(BATCH_VALUES.min(most + PLAIN_VALUES));
-        let mut position = self.estimate(shelf, &place).await?;
+    /// however the collection moves. The reads before it learn how many values fit.
+    pub(crate) async fn read(
+        &self,
+        collection: Collection,
+        mut place: Place,
+        most: usize,
+    ) -> Result<Page> {
+        let mut step_size = StepSize::for_script(BATCH_VALUES.min(most + PLAIN_VALUES));
+        let mut position = self.estimate(collection, &place).await?;
         let (mut reach, mut tries) = (0, 0);
         while tries < MOST_TRIES {
             // A plain command cannot stop at a large value, so each read has few that are new.
-            reach = pace.count().min(reach + PLAIN_VALUES);
+            reach = step_size.count().min(reach + PLAIN_VALUES);
             let back = if matches!(place, Place::Position(_)) { 0 } else { reach + place.margin() };
             let from = position.saturating_sub(back);
             let count = position - from + reach + place.margin();
-            let values = self.step(shelf, from, count).await?;
-            pace.record(values.iter().map(|value| value.bytes().len()));
-            let can_grow = pace.count() > reach;
+            let values = self.step(collection, from, count).await?;
+            step_size.record(values.iter().map(|value| value.bytes().len()));
+            let can_grow = step_size.count() > reach;
             let mut stretch = Stretch { from, is_last: values.len() < count, values };
 
             let Some(before) = place.find_in(&stretch) else {
@@ -93,7 +98,7 @@ impl Windows {
                     // Takes have moved the place toward the head, or have taken all before it.
                     Some(Neighbours::Run { .. }) if from > 0 => position = from,
                     Some(Neighbours::Run { .. }) => (place, position) = (Place::Position(0), 0),
-                    _ => (position, tries) = (self.estimate(shelf, &place).await?, tries + 1),
+                    _ => (position, tries) = (self.estimate(collection, &place).await?, tries + 1),
                 }
                 continue;
             };
@@ -106,7 +111,7 @@ impl Windows {
             } else if range.len() == most || is_at_edge || !(can_grow || range.is_empty()) {
                 let first = from + range.start;
                 let values = stretch.values.drain(range).collect();
-                return Ok(Window { first, values, place: place.found_at(from + before) });
+                return Ok(Page { first, values, place: place.found_at(from + before) });
             } else {
                 (position, tries) = (from + before, tries + 1);
             }
@@ -114,28 +119,32 @@ impl Windows {
         Err(Error::new(ErrorKind::Server, "the queue changes faster than this page can be read"))
     }
 
-    pub(crate) async fn len(&self, shelf: Shelf) -> Result<usize> {
-        let command = if shelf.is_list() { "LLEN" } else { "ZCARD" };
-        self.0.call(self.0.query(command, self.key(shelf))).await
+    pub(crate) async fn len(&self, collection: Collection) -> Result<usize> {
+        let command = if collection.is_list() { "LLEN" } else { "ZCARD" };
+        self.0.call(self.0.query(command, self.key(collection))).await
     }
 
     /// Of a sorted set.
-    pub(crate) async fn size_and_last_time(&self, shelf: Shelf) -> Result<(usize, Option<i64>)> {
-        let request = self.0.query("ZRANGE", self.key(shelf)).arg(-1).arg(-1).arg("WITHSCORES");
+    pub(crate) async fn size_and_last_time(
+        &self,
+        collection: Collection,
+    ) -> Result<(usize, Option<i64>)> {
+        let request =
+            self.0.query("ZRANGE", self.key(collection)).arg(-1).arg(-1).arg("WITHSCORES");
         let (size, last): (usize, Vec<(Vec<u8>, String)>) =
-            futures::future::try_join(self.len(shelf), self.0.call(request)).await?;
+            futures::future::try_join(self.len(collection), self.0.call(request)).await?;
         Ok((size, last.into_iter().next().map(|last| Row::from(last).deadline())))
     }
 
-    /// The job with this id, and whether it is on the shelf `Due` or `Dead`.
-    pub(crate) async fn job(&self, id: &[u8]) -> Result<Option<(Shelf, JobRow)>> {
+    /// The job with this id, and whether it is on the collection `Due` or `Dead`.
+    pub(crate) async fn job(&self, id: &[u8]) -> Result<Option<(Collection, JobRow)>> {
         let keys = &self.0.keys;
         // A job only ever goes from the first to the second.
-        for (shelf, key) in [(Shelf::Due, &keys.due), (Shelf::Dead, &keys.dead)] {
+        for (collection, key) in [(Collection::Due, &keys.due), (Collection::Dead, &keys.dead)] {
             if let Some(score) = self.0.call(self.0.query("ZSCORE", key).arg(id)).await? {
                 let record = self.0.call(self.0.query("HGET", &keys.jobs).arg(id)).await?;
                 return Ok(Some((
-                    shelf,
+                    collection,
                     JobRow { row: Row { member: id.to_vec(), score }, record },
                 )));
             }
@@ -144,22 +153,23 @@ impl Windows {
     }
 
     /// About where `place` is now.
-    async fn estimate(&self, shelf: Shelf, place: &Place) -> Result<usize> {
+    async fn estimate(&self, collection: Collection, place: &Place) -> Result<usize> {
         let score = match (place, place.neighbours()) {
             (Place::Position(position), _) => return Ok(LAST_POSITION.min(*position)),
-            (_, None) => return self.len(shelf).await,
-            (_, Some(Neighbours::Run { position, .. })) if shelf.is_list() => {
-                return Ok(self.len(shelf).await?.min(*position));
+            (_, None) => return self.len(collection).await,
+            (_, Some(Neighbours::Run { position, .. })) if collection.is_list() => {
+                return Ok(self.len(collection).await?.min(*position));
             }
-            (_, Some(Neighbours::Member { score, .. })) if !shelf.is_list() => score,
+            (_, Some(Neighbours::Member { score, .. })) if !collection.is_list() => score,
             _ => return Err(Error::invalid("this is not a place among the values in this state")),
         };
-        let count = |end| self.0.call(self.0.query("ZCOUNT", self.key(shelf)).arg("-inf").arg(end));
+        let count =
+            |end| self.0.call(self.0.query("ZCOUNT", self.key(collection)).arg("-inf").arg(end));
         let (mut low, mut high): (usize, usize) =
             (count(format!("({score}")).await?, count(score.clone()).await?);
         while low < high {
             let middle = low.midpoint(high);
-            match self.rows(shelf, middle, 1).await?.first() {
+            match self.rows(collection, middle, 1).await?.first() {
                 Some(row) if place.has_passed(row) => low = middle + 1,
                 _ => high = middle,
             }
@@ -167,33 +177,39 @@ impl Windows {
         Ok(low)
     }
 
-    async fn step(&self, shelf: Shelf, from: usize, count: usize) -> Result<Vec<Shelved>> {
-        if shelf.is_list() {
-            let request = self.0.query("LRANGE", self.key(shelf)).arg(from).arg(from + count - 1);
+    async fn step(
+        &self,
+        collection: Collection,
+        from: usize,
+        count: usize,
+    ) -> Result<Vec<StoredValue>> {
+        if collection.is_list() {
+            let request =
+                self.0.query("LRANGE", self.key(collection)).arg(from).arg(from + count - 1);
             let payloads: Vec<Vec<u8>> = self.0.call(request).await?;
-            return Ok(payloads.into_iter().map(Shelved::Payload).collect());
+            return Ok(payloads.into_iter().map(StoredValue::Payload).collect());
         }
-        let rows = self.rows(shelf, from, count).await?;
-        Ok(match shelf {
-            Shelf::Pending => rows.into_iter().map(Shelved::Entry).collect(),
-            _ => JobRow::fetch(&self.0, rows).await?.into_iter().map(Shelved::Job).collect(),
+        let rows = self.rows(collection, from, count).await?;
+        Ok(match collection {
+            Collection::Pending => rows.into_iter().map(StoredValue::Entry).collect(),
+            _ => JobRow::fetch(&self.0, rows).await?.into_iter().map(StoredValue::Job).collect(),
         })
     }
 
-    async fn rows(&self, shelf: Shelf, from: usize, count: usize) -> Result<Vec<Row>> {
-        let request = self.0.query("ZRANGE", self.key(shelf)).arg(from).arg(from + count - 1);
+    async fn rows(&self, collection: Collection, from: usize, count: usize) -> Result<Vec<Row>> {
+        let request = self.0.query("ZRANGE", self.key(collection)).arg(from).arg(from + count - 1);
         let pairs: Vec<(Vec<u8>, String)> = self.0.call(request.arg("WITHSCORES")).await?;
         Ok(pairs.into_iter().map(Row::from).collect())
     }
 
-    fn key(&self, shelf: Shelf) -> &str {
+    fn key(&self, collection: Collection) -> &str {
         let keys = &self.0.keys;
-        match shelf {
-            Shelf::Pending => &keys.pending,
-            Shelf::Ready => &keys.ready,
-            Shelf::Inbox => &keys.inbox,
-            Shelf::Due => &keys.due,
-            Shelf::Dead => &keys.dead,
+        match collection {
+            Collection::Pending => &keys.pending,
+            Collection::Ready => &keys.ready,
+            Collection::Inbox => &keys.inbox,
+            Collection::Due => &keys.due,
+            Collection::Dead => &keys.dead,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::page::Shelved;
+use super::page::StoredValue;
 use crate::store::pending::entry;
 use crate::store::pending::entry::Row;
 
@@ -32,12 +32,12 @@ pub(crate) enum Neighbours {
 
 impl Place {
     /// The place after the last of `values`, the first of which has the position `first`.
-    pub(crate) fn after(values: &[Shelved], first: usize) -> Option<Self> {
+    pub(crate) fn after(values: &[StoredValue], first: usize) -> Option<Self> {
         let run = &values[values.len().saturating_sub(RUN)..];
         Some(Self::After(Neighbours::new(values.last()?, run, first + values.len())))
     }
 
-    pub(crate) fn before(values: &[Shelved], first: usize) -> Option<Self> {
+    pub(crate) fn before(values: &[StoredValue], first: usize) -> Option<Self> {
         Some(Self::Before(Neighbours::new(
             values.first()?,
             &values[..values.len().min(RUN)],
@@ -93,7 +93,7 @@ impl Place {
             (_, None) => is_last.then_some(values.len()).filter(|count| *count > 0 || *from == 0),
             (_, Some(Neighbours::Member { .. })) => {
                 let has_passed =
-                    |value: &Shelved| value.row().is_some_and(|it| self.has_passed(it));
+                    |value: &StoredValue| value.row().is_some_and(|it| self.has_passed(it));
                 let count = values.partition_point(has_passed);
                 ((count > 0 || *from == 0) && (count < values.len() || *is_last)).then_some(count)
             }
@@ -118,16 +118,16 @@ impl Place {
 /// Neighbouring values, as they stood at one instant.
 pub(super) struct Stretch {
     pub from: usize,
-    pub values: Vec<Shelved>,
+    pub values: Vec<StoredValue>,
     pub is_last: bool,
 }
 
 impl Neighbours {
-    fn new(nearest: &Shelved, run: &[Shelved], position: usize) -> Self {
+    fn new(nearest: &StoredValue, run: &[StoredValue], position: usize) -> Self {
         let Some(Row { member, score }) = nearest.row() else {
             return Self::Run { position, hashes: hashes(run) };
         };
-        let entry = entry::unpack(member).filter(|_| matches!(nearest, Shelved::Entry(_)));
+        let entry = entry::unpack(member).filter(|_| matches!(nearest, StoredValue::Entry(_)));
         let id = entry.map_or(&member[..member.len().min(ID_BYTES)], |(id, _)| id);
         Self::Member { score: score.clone(), id: id.to_vec() }
     }
@@ -143,7 +143,7 @@ impl Neighbours {
     }
 }
 
-fn hashes(values: &[Shelved]) -> Vec<u8> {
-    let hash = |value: &Shelved| sha1_smol::Sha1::from(value.bytes()).digest().bytes();
+fn hashes(values: &[StoredValue]) -> Vec<u8> {
+    let hash = |value: &StoredValue| sha1_smol::Sha1::from(value.bytes()).digest().bytes();
     values.iter().flat_map(|value| hash(value).into_iter().take(HASH_BYTES)).collect()
 }

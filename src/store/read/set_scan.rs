@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::store::pending::entry::Row;
-use crate::store::requests::Keyspace;
+use crate::store::requests::Requests;
 
 /// The score to start a walk at.
 pub(in crate::store) fn lowest_score(from: Option<i64>) -> String {
@@ -11,7 +11,7 @@ pub(in crate::store) fn lowest_score(from: Option<i64>) -> String {
 
 /// Walks a sorted set with plain commands. It goes on after the last member that it has read, so other
 /// members may come and go between steps.
-pub(in crate::store) struct SetWalk {
+pub(in crate::store) struct SetScan {
     key: String,
     score: String,
     /// The last member read. It has `score`.
@@ -22,7 +22,7 @@ pub(in crate::store) struct SetWalk {
     is_over: bool,
 }
 
-impl SetWalk {
+impl SetScan {
     /// Starts at the score `from`.
     pub(in crate::store) fn new(key: &str, from: String) -> Self {
         Self { key: key.to_owned(), score: from, last: None, offset: 0, is_over: false }
@@ -31,7 +31,7 @@ impl SetWalk {
     /// The next `count` rows or so, and none at the end.
     pub(in crate::store) async fn step(
         &mut self,
-        space: &Keyspace,
+        queue: &Requests,
         count: usize,
     ) -> Result<Vec<Row>> {
         if self.is_over {
@@ -41,9 +41,9 @@ impl SetWalk {
         let limit = count + usize::from(self.last.is_some());
         let mut retreat = limit;
         loop {
-            let request = space.query("ZRANGEBYSCORE", &self.key).arg(&self.score).arg("+inf");
+            let request = queue.query("ZRANGEBYSCORE", &self.key).arg(&self.score).arg("+inf");
             let request = request.arg("WITHSCORES").arg("LIMIT").arg(self.offset).arg(limit);
-            let page: Vec<(Vec<u8>, String)> = space.call(request).await?;
+            let page: Vec<(Vec<u8>, String)> = queue.call(request).await?;
             let mut rows: Vec<_> = page.into_iter().map(Row::from).collect();
             let known = rows.iter().take_while(|row| self.has_passed(row)).count();
             if known == 0 && self.offset > 0 {

@@ -5,19 +5,19 @@ use std::time::Duration;
 
 use futures::future::try_join_all;
 
-use crate::store::backup::packed_value::PARCEL_PARTS;
+use crate::store::backup::packed_value::PACKED_PARTS;
 use crate::store::jobs::controls;
 use crate::store::jobs::controls::ControlState;
 use crate::store::mode::OrderList;
 use crate::store::pop::held::{Held, HeldCount};
-use crate::store::requests::Keyspace;
+use crate::store::requests::Requests;
 use crate::store::script;
 use crate::{Result, clock};
 
 /// By the numbers that `stats.lua` gives them.
 const MODES: [OrderList; 3] = [OrderList::Keep, OrderList::Drop, OrderList::Sort];
 
-pub(crate) struct Census(pub(in crate::store) Arc<Keyspace>);
+pub(crate) struct Stats(pub(in crate::store) Arc<Requests>);
 
 /// The sizes of a queue's keys.
 pub(crate) struct Counts {
@@ -92,7 +92,7 @@ pub(crate) struct Heads {
 /// As `stats.lua` returns them: the sizes, the first deadline, and a count for each span.
 type Reply = ([usize; 14], Option<f64>, Vec<usize>, controls::Fields);
 
-impl Census {
+impl Stats {
     pub(crate) async fn count(&self) -> Result<Counts> {
         self.count_with_upcoming(0, 0).await
     }
@@ -156,40 +156,40 @@ impl Census {
 
     /// What `stats.lua` does, for a user who may run no script.
     async fn count_by_commands(&self, now: i64, bounds: &[i64]) -> Result<Reply> {
-        let space = &self.0;
-        let keys = &space.keys;
-        let mode = space.order_list_mode().await?;
+        let queue = &self.0;
+        let keys = &queue.keys;
+        let mode = queue.order_list_mode().await?;
         let requests = [
-            space.query("ZCARD", &keys.pending),
-            space.query("ZCOUNT", &keys.pending).arg(0).arg(now),
-            space.query("LLEN", &keys.ready),
-            space.query("LLEN", &keys.inbox),
-            space.query("ZCARD", &keys.due),
-            space.query("ZCARD", &keys.dead),
-            space.query("HLEN", &keys.jobs),
-            space.query("ZCARD", &keys.junk),
-            space.query("LLEN", &keys.order),
+            queue.query("ZCARD", &keys.pending),
+            queue.query("ZCOUNT", &keys.pending).arg(0).arg(now),
+            queue.query("LLEN", &keys.ready),
+            queue.query("LLEN", &keys.inbox),
+            queue.query("ZCARD", &keys.due),
+            queue.query("ZCARD", &keys.dead),
+            queue.query("HLEN", &keys.jobs),
+            queue.query("ZCARD", &keys.junk),
+            queue.query("LLEN", &keys.order),
         ];
-        let replies = try_join_all(requests.map(|request| space.call::<usize>(request))).await?;
+        let replies = try_join_all(requests.map(|request| queue.call::<usize>(request))).await?;
         let mut sizes = [MODES.iter().position(|it| *it == mode).unwrap_or(0); 14];
         for (size, reply) in sizes.iter_mut().zip(replies) {
             *size = reply;
         }
 
         let [.., lapsed, retries_ahead, moving, held_lists] = &mut sizes;
-        *held_lists = space.call(space.query("ZCARD", &keys.takers)).await?;
-        *moving = space.call::<usize>(space.query("LLEN", &keys.outbox)).await? / PARCEL_PARTS;
-        *lapsed = space.call(space.query("ZCOUNT", &keys.due).arg(0).arg(now)).await?;
-        let ahead = space.query("ZCOUNT", &keys.retries).arg(format!("({now}")).arg("+inf");
-        *retries_ahead = space.call(ahead).await?;
+        *held_lists = queue.call(queue.query("ZCARD", &keys.takers)).await?;
+        *moving = queue.call::<usize>(queue.query("LLEN", &keys.outbox)).await? / PACKED_PARTS;
+        *lapsed = queue.call(queue.query("ZCOUNT", &keys.due).arg(0).arg(now)).await?;
+        let ahead = queue.query("ZCOUNT", &keys.retries).arg(format!("({now}")).arg("+inf");
+        *retries_ahead = queue.call(ahead).await?;
 
-        let first = space.query("ZRANGEBYSCORE", &keys.pending).arg(0).arg("+inf");
+        let first = queue.query("ZRANGEBYSCORE", &keys.pending).arg(0).arg("+inf");
         let first: Vec<(Vec<u8>, f64)> =
-            space.call(first.arg("WITHSCORES").arg("LIMIT").arg(0).arg(1)).await?;
+            queue.call(first.arg("WITHSCORES").arg("LIMIT").arg(0).arg(1)).await?;
         let spans = bounds.iter().zip(bounds.iter().skip(1)).map(|(start, end)| {
-            space.call(space.query("ZCOUNT", &keys.pending).arg(format!("({start}")).arg(end))
+            queue.call(queue.query("ZCOUNT", &keys.pending).arg(format!("({start}")).arg(end))
         });
         let first = first.first().map(|(_, score)| *score);
-        Ok((sizes, first, try_join_all(spans).await?, controls::read_fields(space).await?))
+        Ok((sizes, first, try_join_all(spans).await?, controls::read_fields(queue).await?))
     }
 }

@@ -6,12 +6,12 @@ use crate::store::batch_size::{BATCH_BYTES, BATCH_VALUES};
 pub(in crate::store) const PLAIN_VALUES: usize = 32;
 
 /// Sizes are known only after reading, so it starts with one value, and doubles while they are small.
-pub(crate) struct Pace {
+pub(crate) struct StepSize {
     count: usize,
     most: usize,
 }
 
-impl Pace {
+impl StepSize {
     /// For plain commands. No step is longer than `most`.
     pub(crate) fn new(most: usize) -> Self {
         Self::for_script(most.min(PLAIN_VALUES))

@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 use self::end::End;
 use super::read::list_scan;
-use super::requests::Keyspace;
+use super::requests::Requests;
 use super::script;
 use crate::Result;
 use crate::connection::{Request, Script, parse};
@@ -23,7 +23,7 @@ pub(crate) const MAX_FILTER_VALUES: usize = 3000;
 /// The pause between two looks at a list on which a call cannot block.
 pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
-pub(crate) struct Ready(pub(super) Arc<Keyspace>);
+pub(crate) struct Ready(pub(super) Arc<Requests>);
 
 impl Ready {
     pub(crate) async fn len(&self) -> Result<usize> {

@@ -6,37 +6,37 @@
 use super::Ready;
 use crate::Result;
 use crate::store::batch_size::{BATCH_BYTES, BATCH_VALUES};
-use crate::store::read::step_size::Pace;
+use crate::store::read::step_size::StepSize;
 use crate::store::script;
 
 pub(crate) struct ReadyRemoval<'r> {
     ready: &'r Ready,
-    pace: Pace,
+    step_size: StepSize,
     /// The positions that were read last. `None` before the first step.
     stretch: Option<std::ops::Range<usize>>,
 }
 
 impl Ready {
     pub(crate) fn removal(&self) -> ReadyRemoval<'_> {
-        ReadyRemoval { ready: self, pace: Pace::for_script(BATCH_VALUES), stretch: None }
+        ReadyRemoval { ready: self, step_size: StepSize::for_script(BATCH_VALUES), stretch: None }
     }
 }
 
 impl ReadyRemoval<'_> {
     /// The values of the next stretch, or `None` once the head has been read.
     pub(crate) async fn read_step(&mut self) -> Result<Option<Vec<Vec<u8>>>> {
-        let space = &self.ready.0;
+        let queue = &self.ready.0;
         let (start, end, mut payloads) = loop {
             let length = self.ready.len().await?;
             let end = self.stretch.as_ref().map_or(length, |stretch| stretch.start.min(length));
             if end == 0 {
                 return Ok(None);
             }
-            let start = end.saturating_sub(self.pace.count());
-            let request = space.script(&script::READ_LIST, &[&space.keys.ready]).repeatable();
+            let start = end.saturating_sub(self.step_size.count());
+            let request = queue.script(&script::READ_LIST, &[&queue.keys.ready]).repeatable();
             let (payloads, has_more): (Vec<Vec<u8>>, bool) =
-                space.call(request.arg(start).arg(1).arg(end - start)).await?;
-            self.pace.record(payloads.iter().map(Vec::len));
+                queue.call(request.arg(start).arg(1).arg(end - start)).await?;
+            self.step_size.record(payloads.iter().map(Vec::len));
             // If large values have ended the read early, the next stretch is shorter.
             if payloads.len() == end - start || !has_more {
                 break (start, end, payloads);

@@ -1,6 +1,6 @@
 //! Checks every assembled script against the rules in `docs/architecture.md` that its text can show.
 
-use crate::store::backup::packed_value::{BATCH_PARCELS, PARCEL_PARTS};
+use crate::store::backup::packed_value::{BACKUP_BATCH_VALUES, PACKED_PARTS};
 use crate::store::batch_size::BATCH_VALUES;
 use crate::store::ready::MAX_FILTER_VALUES;
 use crate::store::script;
@@ -115,6 +115,6 @@ fn each_broken_rule_is_noticed() {
 #[test]
 fn the_largest_batches_stay_under_the_argument_limit_of_proxies() {
     const KEYS_AND_SETTINGS: usize = 30;
-    let largest = [2 * BATCH_VALUES, PARCEL_PARTS * BATCH_PARCELS, MAX_FILTER_VALUES];
+    let largest = [2 * BATCH_VALUES, PACKED_PARTS * BACKUP_BATCH_VALUES, MAX_FILTER_VALUES];
     assert!(largest.iter().all(|values| values + KEYS_AND_SETTINGS < 3999));
 }

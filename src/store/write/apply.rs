@@ -9,11 +9,11 @@ use super::receipt::Receipt;
 use crate::connection::{Request, parse};
 use crate::store::ready::end::End;
 use crate::store::redis_clock::RedisClock;
-use crate::store::requests::Keyspace;
+use crate::store::requests::Requests;
 use crate::store::script;
 use crate::{Error, Result};
 
-pub(crate) struct Writes(pub(in crate::store) Arc<Keyspace>);
+pub(crate) struct Writes(pub(in crate::store) Arc<Requests>);
 
 /// What one write found. For a keyed offer, the deadline that was pending under its key. For a push
 /// into a bounded queue, the room that it left, or `None` if it found none.

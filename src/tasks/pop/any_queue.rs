@@ -31,14 +31,14 @@ enum Answer {
     Failed,
 }
 
-pub(crate) struct Race<'a> {
+pub(crate) struct AnyQueuePop<'a> {
     poppers: Vec<&'a Arc<Popper>>,
     most: usize,
     limit: Option<Duration>,
     started: Instant,
 }
 
-impl<'a> Race<'a> {
+impl<'a> AnyQueuePop<'a> {
     pub(crate) fn new(poppers: Vec<&'a Arc<Popper>>, most: usize, limit: Option<Duration>) -> Self {
         Self { poppers, most, limit, started: Instant::now() }
     }

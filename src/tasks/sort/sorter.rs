@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep, timeout};
 use super::resort::resort;
 use super::resort_policy::{Advice, SortLedger, is_scattered};
 use crate::lifecycle::Trouble;
-use crate::store::{Promotion, PromotionOutcome, Reach, Store, Transferred};
+use crate::store::{Promotion, PromotionOutcome, SearchLimit, Store, Transferred};
 use crate::tasks::alarm::Alarm;
 use crate::{Error, ErrorKind, Result, clock};
 
@@ -54,7 +54,7 @@ struct Plan {
     /// After the pause, sleep until this deadline is near, or one that is heard of.
     deadline: Option<i64>,
     /// Far only once a near search has failed in a list that is not scattered.
-    reach: Reach,
+    reach: SearchLimit,
 }
 
 impl Plan {
@@ -63,7 +63,7 @@ impl Plan {
     }
 
     fn at(deadline: Option<i64>, pause: Duration) -> Self {
-        Self { pause, deadline, reach: Reach::Near }
+        Self { pause, deadline, reach: SearchLimit::Near }
     }
 }
 
@@ -115,7 +115,7 @@ impl Sorter {
 
     pub(crate) async fn run(&self) -> Infallible {
         let mut deadline = None;
-        let mut reach = Reach::Near;
+        let mut reach = SearchLimit::Near;
         loop {
             self.alarm.sleep(deadline, -LEAD, Duration::MAX).await;
             self.alarm.reset();
@@ -137,7 +137,7 @@ impl Sorter {
     pub(crate) async fn tidy(&self) -> Result<()> {
         let sorting = &self.store.sorting;
         if !is_scattered(&sorting.disorder().await?) {
-            let promotion = sorting.promote_once(clock::MAX_DEADLINE, Reach::Near).await?;
+            let promotion = sorting.promote_once(clock::MAX_DEADLINE, SearchLimit::Near).await?;
             let is_cut_short =
                 matches!(promotion.outcome, PromotionOutcome::Done(it) if it.is_cut_short);
             if !is_cut_short && !promotion.is_resorting {
@@ -147,11 +147,11 @@ impl Sorter {
         resort(&self.store, false).await.map(drop)
     }
 
-    async fn promote(&self, reach: Reach) -> Result<Promotion> {
+    async fn promote(&self, reach: SearchLimit) -> Result<Promotion> {
         self.store.sorting.promote(clock::now().saturating_add(LEAD), reach, LEASE).await
     }
 
-    async fn tend(&self, reach: Reach) -> Result<Plan> {
+    async fn tend(&self, reach: SearchLimit) -> Result<Plan> {
         let Promotion { outcome, next, pending, is_resorting } = self.promote(reach).await?;
         *self.cannot_promote.lock() = None;
         let effort = match outcome {
@@ -171,12 +171,12 @@ impl Sorter {
         let advice = self.ledger.lock().advise(pending);
         if is_resorting || (advice == Advice::Examine && self.examine(pending).await?) {
             // In a scattered list, a pass for one entry would help none of the many behind it.
-            self.resort_and_promote(pending, Reach::Near, is_resorting).await;
+            self.resort_and_promote(pending, SearchLimit::Near, is_resorting).await;
         } else if advice == Advice::Resort {
-            self.resort_and_promote(pending, Reach::Far, false).await;
+            self.resort_and_promote(pending, SearchLimit::Far, false).await;
         } else if effort.is_cut_short {
             let pause = if self.can_resort() { Duration::ZERO } else { POLL };
-            return Ok(Plan { reach: Reach::Far, ..Plan::again_in(pause) });
+            return Ok(Plan { reach: SearchLimit::Far, ..Plan::again_in(pause) });
         } else {
             self.progressed.notify_waiters();
             // A transfer that is catching up takes each entry as soon as it can anyway.
@@ -198,7 +198,7 @@ impl Sorter {
         Ok(is_scattered)
     }
 
-    async fn resort_and_promote(&self, pending: usize, reach: Reach, is_under_way: bool) {
+    async fn resort_and_promote(&self, pending: usize, reach: SearchLimit, is_under_way: bool) {
         let started = Instant::now();
         let outcome = tokio::select! {
             outcome = resort(&self.store, is_under_way) => outcome,
@@ -220,7 +220,7 @@ impl Sorter {
     }
 
     /// This also keeps the lease. What is hard to find is better left to the re-sort.
-    async fn keep_promoting(&self, reach: Reach) -> Infallible {
+    async fn keep_promoting(&self, reach: SearchLimit) -> Infallible {
         let mut pause = TICK;
         loop {
             sleep(pause).await;

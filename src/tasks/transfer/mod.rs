@@ -19,7 +19,7 @@ use super::alarm::Alarm;
 use super::format::format_notes::FormatNotes;
 use super::sort::sorter::Sorter;
 use crate::lifecycle::Trouble;
-use crate::store::{Proof, Reach, Store, TransferTerms, Transferred};
+use crate::store::{Proof, SearchLimit, Store, TransferTerms, Transferred};
 use crate::telemetry::{Counter, Gauge};
 use crate::{Error, ErrorKind, Result, clock};
 
@@ -112,7 +112,7 @@ impl Transfer {
         let mut terms = TransferTerms {
             most: SMALL_BATCH,
             is_on_duty: false,
-            reach: Reach::Near,
+            reach: SearchLimit::Near,
             heeds_redis_clock: true,
         };
         let mut moved = 0;
@@ -125,8 +125,8 @@ impl Transfer {
             let is_done = pass.found.next.is_none_or(|next| next > pass.found.now);
             let wants_tidying =
                 pass.found.sort.as_ref().is_some_and(|it| is_done || it.is_cut_short);
-            if wants_tidying && terms.reach == Reach::Near {
-                terms.reach = Reach::Whole;
+            if wants_tidying && terms.reach == SearchLimit::Near {
+                terms.reach = SearchLimit::Whole;
                 tidied = self.wake_ups.sorter.tidy().await;
             }
             if is_done {
@@ -163,9 +163,9 @@ impl Transfer {
         loop {
             self.wake_ups.alarm.reset();
             let reach = match standstill {
-                _ if !sorter.can_resort() => Reach::Whole,
-                Some(since) if Instant::now() >= since + LONGEST_STANDSTILL => Reach::Far,
-                _ => Reach::Near,
+                _ if !sorter.can_resort() => SearchLimit::Whole,
+                Some(since) if Instant::now() >= since + LONGEST_STANDSTILL => SearchLimit::Far,
+                _ => SearchLimit::Near,
             };
             let is_on_duty = occasion != Occasion::Covering;
             let terms = TransferTerms { most: batch, is_on_duty, reach, heeds_redis_clock: true };

@@ -11,7 +11,7 @@ use crate::lifecycle::Lifecycle;
 use crate::queue::BlockingQueue;
 use crate::rotation::rotation;
 use crate::store::{End, Verdict};
-use crate::tasks::{Fate, LOOK_INTERVAL};
+use crate::tasks::{LOOK_INTERVAL, UndecodableOutcome};
 use crate::worker::delivery::Delivery;
 use crate::worker::settle::lease::Lease;
 use crate::worker::state::queue_state::Gate;
@@ -98,7 +98,7 @@ async fn set_aside<T: 'static>(
     let closing = &queue.store().lifecycle().closing;
     let Some((_, first)) = failed.first() else { return };
     let judging = queue.judge(failed.len(), first, End::Front);
-    if matches!(closing.run_until_cancelled(judging).await, Some(Ok(Fate::Bury))) {
+    if matches!(closing.run_until_cancelled(judging).await, Some(Ok(UndecodableOutcome::Bury))) {
         join_all(failed.into_iter().map(bury)).await;
     } else {
         join_all(failed.into_iter().map(|(lease, _)| lease.settle(Verdict::Release))).await;

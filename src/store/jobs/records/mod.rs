@@ -15,12 +15,12 @@ use crate::Result;
 use crate::connection::Request;
 use crate::store::batch_size::{BATCH_VALUES, batches};
 use crate::store::pending::entry::Row;
-use crate::store::read::set_scan::{SetWalk, lowest_score};
-use crate::store::read::step_size::{PLAIN_VALUES, Pace};
-use crate::store::requests::Keyspace;
+use crate::store::read::set_scan::{SetScan, lowest_score};
+use crate::store::read::step_size::{PLAIN_VALUES, StepSize};
+use crate::store::requests::Requests;
 use crate::store::script;
 
-pub(crate) struct Records(pub(in crate::store) Arc<Keyspace>);
+pub(crate) struct Records(pub(in crate::store) Arc<Requests>);
 
 /// One of the two sorted sets of job ids.
 #[derive(Clone, Copy)]
@@ -40,11 +40,11 @@ pub(crate) struct JobRow {
 
 impl JobRow {
     /// Reads the records of these rows.
-    pub(in crate::store) async fn fetch(space: &Keyspace, rows: Vec<Row>) -> Result<Vec<Self>> {
+    pub(in crate::store) async fn fetch(queue: &Requests, rows: Vec<Row>) -> Result<Vec<Self>> {
         let mut unread = Unread { rows, uses_script: true };
         let mut jobs = Vec::new();
         while !unread.rows.is_empty() {
-            jobs.extend(unread.step(space).await?);
+            jobs.extend(unread.step(queue).await?);
         }
         Ok(jobs)
     }
@@ -59,20 +59,20 @@ struct Unread {
 
 impl Unread {
     /// Takes the first rows, of which there has to be one, and fewer if their records are large.
-    async fn step(&mut self, space: &Keyspace) -> Result<Vec<JobRow>> {
+    async fn step(&mut self, queue: &Requests) -> Result<Vec<JobRow>> {
         let with_ids = |request: Request, most| {
             self.rows.iter().take(most).fold(request, |request, row| request.arg(&row.member))
         };
         let mut by_script: Option<Vec<Option<Vec<u8>>>> = None;
         if self.uses_script {
-            let (reader, keys) = (&script::READ_RECORDS_READER, [&*space.keys.jobs]);
-            by_script = space.read(reader, &keys, |it| with_ids(it, BATCH_VALUES)).await?;
+            let (reader, keys) = (&script::READ_RECORDS_READER, [&*queue.keys.jobs]);
+            by_script = queue.read(reader, &keys, |it| with_ids(it, BATCH_VALUES)).await?;
         }
         self.uses_script = by_script.is_some();
         let records = match by_script {
             Some(records) => records,
             None => {
-                space.call(with_ids(space.query("HMGET", &space.keys.jobs), PLAIN_VALUES)).await?
+                queue.call(with_ids(queue.query("HMGET", &queue.keys.jobs), PLAIN_VALUES)).await?
             }
         };
         let rows = self.rows.drain(..records.len().clamp(1, self.rows.len()));
@@ -88,19 +88,19 @@ impl Records {
         from: Option<i64>,
         most: usize,
     ) -> impl Stream<Item = Result<Vec<JobRow>>> + Send + use<> {
-        let walk = SetWalk::new(self.key(set), lowest_score(from));
+        let walk = SetScan::new(self.key(set), lowest_score(from));
         let unread = Unread { rows: Vec::new(), uses_script: true };
-        let start = (Arc::clone(&self.0), walk, Pace::for_script(most), unread);
-        stream::try_unfold(start, async |(space, mut walk, mut pace, mut unread)| {
+        let start = (Arc::clone(&self.0), walk, StepSize::for_script(most), unread);
+        stream::try_unfold(start, async |(queue, mut walk, mut step_size, mut unread)| {
             if unread.rows.is_empty() {
-                unread.rows = walk.step(&space, pace.count()).await?;
+                unread.rows = walk.step(&queue, step_size.count()).await?;
             }
             if unread.rows.is_empty() {
                 return Ok(None);
             }
-            let jobs = unread.step(&space).await?;
-            pace.record(jobs.iter().filter_map(|job| job.record.as_ref()).map(Vec::len));
-            Ok(Some((jobs, (space, walk, pace, unread))))
+            let jobs = unread.step(&queue).await?;
+            step_size.record(jobs.iter().filter_map(|job| job.record.as_ref()).map(Vec::len));
+            Ok(Some((jobs, (queue, walk, step_size, unread))))
         })
     }
 
@@ -132,13 +132,13 @@ impl Records {
     /// Makes the records that have no row due now, and counts them.
     pub(crate) async fn recover_stranded(&self) -> Result<usize> {
         let mut cursor = "0".to_owned();
-        let mut pace = Pace::new(BATCH_VALUES);
+        let mut step_size = StepSize::new(BATCH_VALUES);
         let mut recovered = 0;
         loop {
             let request = self.0.query("HSCAN", &self.0.keys.jobs).arg(cursor);
             let jobs: Vec<(Vec<u8>, Vec<u8>)>;
-            (cursor, jobs) = self.0.call(request.arg("COUNT").arg(pace.count())).await?;
-            pace.record(jobs.iter().map(|(_, record)| record.len()));
+            (cursor, jobs) = self.0.call(request.arg("COUNT").arg(step_size.count())).await?;
+            step_size.record(jobs.iter().map(|(_, record)| record.len()));
             recovered += self.mend("recover", jobs.into_iter().map(|(id, _)| id).collect()).await?;
             if cursor == "0" {
                 return Ok(recovered);

@@ -1,7 +1,7 @@
 //! Brings the order list back in step with the pending set, on a live queue.
 
 use crate::connection::{Pauses, Request, Script};
-use crate::store::requests::Keyspace;
+use crate::store::requests::Requests;
 use crate::store::script;
 use crate::{Error, ErrorKind, Result};
 
@@ -20,7 +20,7 @@ pub(crate) struct Rebuilt {
 }
 
 pub(super) struct Rebuild<'a> {
-    space: &'a Keyspace,
+    queue: &'a Requests,
     /// What `audit.lua` is to do.
     verb: &'static str,
     /// The name under which it holds the lock.
@@ -29,9 +29,9 @@ pub(super) struct Rebuild<'a> {
 }
 
 impl<'a> Rebuild<'a> {
-    pub(super) fn new(space: &'a Keyspace) -> Self {
+    pub(super) fn new(queue: &'a Requests) -> Self {
         let run = uuid::Uuid::new_v4().to_string();
-        Self { space, verb: "mend", run, changes: Rebuilt::default() }
+        Self { queue, verb: "mend", run, changes: Rebuilt::default() }
     }
 
     /// Also puts the listed entries in our layout.
@@ -68,16 +68,16 @@ impl<'a> Rebuild<'a> {
     /// By how much the lengths of the list and the pending set then differ. `None` if another run
     /// holds the lock.
     async fn round(&mut self) -> Result<Option<usize>> {
-        let holds_lock = self.remove_ghosts().await? && self.add_missing().await?;
+        let holds_lock = self.remove_stale().await? && self.add_missing().await?;
         if holds_lock { self.remove_doubles().await } else { Ok(None) }
     }
 
     /// False if another run holds the lock.
-    async fn remove_ghosts(&mut self) -> Result<bool> {
+    async fn remove_stale(&mut self) -> Result<bool> {
         let mut position = -1;
         while position != 0 {
             let request = self.script(&script::AUDIT).arg(position).arg(self.verb).arg(&self.run);
-            let step: Option<(i64, Vec<u64>, usize, u64)> = self.space.call(request).await?;
+            let step: Option<(i64, Vec<u64>, usize, u64)> = self.queue.call(request).await?;
             let Some((next, ghosts, rewritten, _)) = step else { return Ok(false) };
             position = next;
             self.changes.removed += ghosts.len();
@@ -91,7 +91,7 @@ impl<'a> Rebuild<'a> {
         let mut cursor = Some((Vec::<u8>::new(), String::new()));
         while let Some((member, score)) = cursor {
             let request = self.script(&script::RELIST).arg(score).arg(member).arg(&self.run);
-            let step: Option<(usize, _)> = self.space.call(request).await?;
+            let step: Option<(usize, _)> = self.queue.call(request).await?;
             let Some((added, next)) = step else { return Ok(false) };
             self.changes.added += added;
             cursor = next;
@@ -105,7 +105,7 @@ impl<'a> Rebuild<'a> {
         let mut stop = -1;
         loop {
             let request = self.script(&script::DEDUPE).arg(position).arg(stop).arg(&self.run);
-            let step: Option<(i64, i64, usize, usize)> = self.space.call(request).await?;
+            let step: Option<(i64, i64, usize, usize)> = self.queue.call(request).await?;
             let Some((next, end, doubles, gap)) = step else { return Ok(None) };
             self.changes.removed += doubles;
             if next < 0 {
@@ -117,6 +117,6 @@ impl<'a> Rebuild<'a> {
     }
 
     fn script(&self, script: &'static Script) -> Request {
-        self.space.pending_script(script, &[&self.space.keys.seen]).repeatable()
+        self.queue.pending_script(script, &[&self.queue.keys.seen]).repeatable()
     }
 }

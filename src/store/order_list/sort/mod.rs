@@ -7,12 +7,12 @@ mod tests;
 use std::sync::Arc;
 use std::time::Duration;
 
-use self::search_limit::Reach;
-use crate::store::requests::Keyspace;
+use self::search_limit::SearchLimit;
+use crate::store::requests::Requests;
 use crate::store::script;
 use crate::{Error, ErrorKind, Result};
 
-pub(crate) struct Sorting(pub(in crate::store) Arc<Keyspace>);
+pub(crate) struct Sorting(pub(in crate::store) Arc<Requests>);
 
 /// What came of a promotion.
 pub(crate) struct Promotion {
@@ -69,14 +69,14 @@ impl Sorting {
     pub(crate) async fn promote(
         &self,
         horizon: i64,
-        reach: Reach,
+        reach: SearchLimit,
         lease: Duration,
     ) -> Result<Promotion> {
         self.promote_as(&self.0.client_id, horizon, reach, lease).await
     }
 
     /// Like [`promote`](Self::promote), whoever has the lease.
-    pub(crate) async fn promote_once(&self, horizon: i64, reach: Reach) -> Result<Promotion> {
+    pub(crate) async fn promote_once(&self, horizon: i64, reach: SearchLimit) -> Result<Promotion> {
         self.promote_as("", horizon, reach, Duration::ZERO).await
     }
 
@@ -105,7 +105,7 @@ impl Sorting {
         &self,
         name: &str,
         horizon: i64,
-        reach: Reach,
+        reach: SearchLimit,
         lease: Duration,
     ) -> Result<Promotion> {
         let keys = &self.0.keys;

@@ -1,7 +1,7 @@
 //! How far a script may search a Sort queue's order list.
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Reach {
+pub(crate) enum SearchLimit {
     /// Near the two ends. The script is short, and may find nothing.
     Near,
     /// Also one pass over the whole list, so that at least one entry is found.
@@ -10,7 +10,7 @@ pub(crate) enum Reach {
     Whole,
 }
 
-impl Reach {
+impl SearchLimit {
     /// Its name in scripts.
     pub(in crate::store) fn word(self) -> &'static str {
         match self {

@@ -110,8 +110,8 @@ impl World {
         clock::time(base + self.random.i64(..=i64::MAX).rem_euclid(self.spread))
     }
 
-    fn reach(&mut self) -> Reach {
-        *self.random.choice(&[Reach::Near, Reach::Far, Reach::Whole]).unwrap()
+    fn reach(&mut self) -> SearchLimit {
+        *self.random.choice(&[SearchLimit::Near, SearchLimit::Far, SearchLimit::Whole]).unwrap()
     }
 
     fn new_value(&mut self) -> String {
@@ -260,7 +260,8 @@ impl World {
                 let PromotionOutcome::Done(effort) = promotion.outcome else {
                     panic!("not promoted")
                 };
-                let first = self.row_at(0).filter(|_| reach == Reach::Far || !effort.is_cut_short);
+                let first =
+                    self.row_at(0).filter(|_| reach == SearchLimit::Far || !effort.is_cut_short);
                 if let Some(first) = first.filter(|row| row.deadline() <= horizon) {
                     assert_eq!(self.query::<Vec<u8>>(&format!("LINDEX {ORDER} 0")), first.member);
                 }
@@ -339,8 +340,12 @@ async fn only_a_client_that_has_just_transferred_on_time_is_a_peer_to_yield_to()
     let (ours, theirs) = (open(&server).await, open(&server).await);
     let finds_peer = async |mover: &DelayedQueue<String>, is_on_duty, lag: i64| {
         ours.offer_at(&String::new(), clock::time(1000)).await.unwrap();
-        let terms =
-            TransferTerms { most: 1, is_on_duty, reach: Reach::Near, heeds_redis_clock: false };
+        let terms = TransferTerms {
+            most: 1,
+            is_on_duty,
+            reach: SearchLimit::Near,
+            heeds_redis_clock: false,
+        };
         mover.ready().store().transfers.transfer(1000 + lag, terms).await.unwrap();
         let terms = TransferTerms { is_on_duty: true, ..terms };
         ours.ready().store().transfers.transfer(2000, terms).await.unwrap().has_punctual_peer
@@ -359,7 +364,8 @@ async fn a_large_value_at_the_head_does_not_pass_for_disorder() {
     delayed.set_order_list(OrderList::Sort).await.unwrap();
     let offers = [(String::new(), 1), ("x".repeat(8 << 20), HOUR), (String::new(), 2)];
     delayed.offer_many_at(offers.map(|(value, at)| (value, clock::time(at)))).await.unwrap();
-    let promotion = delayed.ready().store().sorting.promote_once(2, Reach::Near).await.unwrap();
+    let promotion =
+        delayed.ready().store().sorting.promote_once(2, SearchLimit::Near).await.unwrap();
     let PromotionOutcome::Done(effort) = promotion.outcome else { panic!("not promoted") };
     assert!(!effort.is_cut_short && effort.price < 1000, "a price of {}", effort.price);
 }

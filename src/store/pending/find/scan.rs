@@ -9,14 +9,14 @@ use std::sync::Arc;
 
 use futures::{Stream, stream};
 
-use super::value_filter::Sieve;
+use super::value_filter::ValueFilter;
 use crate::connection::Request;
 use crate::store::batch_size::BATCH_VALUES;
 use crate::store::pending::entry;
 use crate::store::pending::entry::{Id, Row};
-use crate::store::read::set_scan::{SetWalk, lowest_score};
-use crate::store::read::step_size::Pace;
-use crate::store::requests::Keyspace;
+use crate::store::read::set_scan::{SetScan, lowest_score};
+use crate::store::read::step_size::StepSize;
+use crate::store::requests::Requests;
 use crate::store::script;
 use crate::{Error, ErrorKind, Result, clock};
 
@@ -24,14 +24,14 @@ use crate::{Error, ErrorKind, Result, clock};
 const LAST_SCORE: f64 = clock::MAX_DEADLINE as f64;
 
 /// The pending set a step at a time, from the deadline `from` on if there is one. With `only`, it may
-/// leave out the entries that do not pass that sieve.
+/// leave out the entries that do not pass that filter.
 pub(in crate::store) fn start(
-    space: Arc<Keyspace>,
+    queue: Arc<Requests>,
     from: Option<i64>,
-    only: Option<Sieve>,
+    only: Option<ValueFilter>,
 ) -> impl Stream<Item = Result<Vec<Row>>> + Send + use<> {
     let scan = Scan {
-        space,
+        queue,
         only,
         cursor: Some(Row { member: Vec::new(), score: lowest_score(from) }),
         step_size: BATCH_VALUES,
@@ -43,13 +43,13 @@ pub(in crate::store) fn start(
 }
 
 struct Scan {
-    space: Arc<Keyspace>,
-    only: Option<Sieve>,
+    queue: Arc<Requests>,
+    only: Option<ValueFilter>,
     /// The member to go on after, or with an empty member the score to start at. `None` at the end.
     cursor: Option<Row>,
     step_size: usize,
     /// Set once the user turns out not to be allowed the script.
-    without_scripts: Option<(SetWalk, Pace)>,
+    without_scripts: Option<(SetScan, StepSize)>,
     /// The tie that the cursor is in.
     tie: Option<Tie>,
     /// Entries that were met with a score which a repair changes.
@@ -136,19 +136,19 @@ impl Scan {
 
     fn rewind(&mut self, score: String) {
         if let Some((walk, _)) = &mut self.without_scripts {
-            *walk = SetWalk::new(&self.space.keys.pending, score.clone());
+            *walk = SetScan::new(&self.queue.keys.pending, score.clone());
         }
         self.cursor = Some(Row { member: Vec::new(), score });
     }
 
     async fn read(&mut self, cursor: Row) -> Result<Step> {
-        let (walk, pace) = match &mut self.without_scripts {
+        let (walk, step_size) = match &mut self.without_scripts {
             Some(plain) => plain,
             None => match self.read_by_script(&cursor).await? {
                 Some(step) => return Ok(step),
                 None if cursor.member.is_empty() => {
-                    let walk = SetWalk::new(&self.space.keys.pending, cursor.score);
-                    self.without_scripts.insert((walk, Pace::new(BATCH_VALUES)))
+                    let walk = SetScan::new(&self.queue.keys.pending, cursor.score);
+                    self.without_scripts.insert((walk, StepSize::new(BATCH_VALUES)))
                 }
                 None => {
                     let message = "this user may no longer run the script that reads the queue";
@@ -156,8 +156,8 @@ impl Scan {
                 }
             },
         };
-        let rows = walk.step(&self.space, pace.count()).await?;
-        pace.record(rows.iter().map(|row| row.member.len()));
+        let rows = walk.step(&self.queue, step_size.count()).await?;
+        step_size.record(rows.iter().map(|row| row.member.len()));
         let cursor = rows.last().cloned();
         // Plain commands cannot look ahead at the same instant, so every tie counts as exposed.
         Ok(Step { rows, cursor, exposed: BATCH_VALUES })
@@ -168,11 +168,11 @@ impl Scan {
         type Pair = (Vec<u8>, String);
         let append = |request: Request| {
             let request = request.arg(&cursor.score).arg(&cursor.member).arg(self.step_size);
-            self.only.iter().fold(request, |request, sieve| sieve.append_to(request))
+            self.only.iter().fold(request, |request, filter| filter.append_to(request))
         };
-        let keys = self.space.keys.for_pending_script(&[]);
+        let keys = self.queue.keys.for_pending_script(&[]);
         let reply: Option<(Vec<Pair>, Option<Pair>, usize)> =
-            self.space.read(&script::SCAN_READER, &keys, append).await?;
+            self.queue.read(&script::SCAN_READER, &keys, append).await?;
         Ok(reply.map(|(rows, cursor, exposed)| Step {
             rows: rows.into_iter().map(Row::from).collect(),
             cursor: cursor.map(Row::from),

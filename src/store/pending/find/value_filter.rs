@@ -3,14 +3,14 @@
 use crate::connection::Request;
 
 #[derive(Clone, PartialEq)]
-pub(crate) enum Sieve {
+pub(crate) enum ValueFilter {
     /// Exactly these payloads.
     OneOf(Vec<Vec<u8>>),
     /// Payloads that contain all of these clues, and that the caller still has to compare.
     Containing(Vec<Vec<u8>>),
 }
 
-impl Sieve {
+impl ValueFilter {
     /// Adds the arguments that `lib/sieve.lua` takes.
     pub(in crate::store) fn append_to(&self, request: Request) -> Request {
         match self {
