@@ -1,6 +1,6 @@
 //! A command, with what the connection must know to route and repeat it.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use redis::{Arg, Cmd, RedisResult, ToRedisArgs, Value};
@@ -9,19 +9,21 @@ use tokio::time::Instant;
 use super::socket::link::Link;
 
 pub(crate) struct Script {
+    /// What error messages call it.
     name: &'static str,
-    source: &'static str,
-    hash: OnceLock<String>,
+    source: String,
+    hash: String,
 }
 
 impl Script {
-    pub(crate) const fn new(name: &'static str, source: &'static str) -> Self {
-        Self { name, source, hash: OnceLock::new() }
+    pub(crate) fn new(name: &'static str, source: String) -> Self {
+        Self { name, hash: sha1_smol::Sha1::from(&source).digest().to_string(), source }
     }
 }
 
 type Salvage = Arc<dyn Fn(Option<Value>) + Send + Sync>;
 
+#[derive(Clone)]
 #[must_use]
 pub(crate) struct Request {
     name: &'static str,
@@ -56,9 +58,7 @@ impl Request {
     }
 
     pub(crate) fn script(script: &'static Script, slot: u16, keys: &[&str]) -> Self {
-        let hash =
-            script.hash.get_or_init(|| sha1_smol::Sha1::from(script.source).digest().to_string());
-        let request = Self::command("EVALSHA", slot).arg(hash).arg(keys.len()).arg(keys);
+        let request = Self::command("EVALSHA", slot).arg(&script.hash).arg(keys.len()).arg(keys);
         Self { name: script.name, script: Some(script), ..request }
     }
 
@@ -85,7 +85,15 @@ impl Request {
     /// Sends the script itself, where there may be no time to learn that Redis lacks it.
     pub(crate) fn with_source(mut self) -> Self {
         if let Some(script) = self.script.take() {
-            self.command = as_eval(&self.command, script);
+            self.command = with_source_as("EVAL", &self.command, script);
+        }
+        self
+    }
+
+    /// Sends the script itself with `EVAL_RO`, which a user who may not write can run.
+    pub(crate) fn read_only(mut self) -> Self {
+        if let Some(script) = self.script.take() {
+            self.command = with_source_as("EVAL_RO", &self.command, script);
         }
         self
     }
@@ -157,7 +165,7 @@ impl Request {
                 match (reply, script.take()) {
                     // EVAL also caches the script, and needs no node but this one.
                     (Err(error), Some(script)) if error.code() == Some("NOSCRIPT") => {
-                        command = as_eval(&command, script);
+                        command = with_source_as("EVAL", &command, script);
                     }
                     (reply, _) => return reply,
                 }
@@ -166,9 +174,10 @@ impl Request {
     }
 }
 
-fn as_eval(evalsha: &Cmd, script: &Script) -> Arc<Cmd> {
-    let mut eval = redis::cmd("EVAL");
-    args(evalsha).skip(2).fold(eval.arg(script.source), Cmd::arg);
+/// The same call under the command `name`, with the script's source in place of its hash.
+fn with_source_as(name: &str, evalsha: &Cmd, script: &Script) -> Arc<Cmd> {
+    let mut eval = redis::cmd(name);
+    args(evalsha).skip(2).fold(eval.arg(&script.source), Cmd::arg);
     Arc::new(eval)
 }
 

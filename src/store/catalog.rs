@@ -107,7 +107,7 @@ impl Catalog {
             name: name.to_owned(),
             keys,
             bound,
-            room_access: Mutex::default(),
+            counter_access: Mutex::default(),
             clear_script_sent: Mutex::default(),
             readings: Arc::clone(&self.readings),
             connection: Arc::clone(&self.connection),

@@ -10,7 +10,7 @@ const CHANNEL: &str = "redisson_delay_queue_channel:";
 /// Holds our format version, and falls under an ACL pattern written for Redisson's keys.
 const OURS: &str = "redisson_delay_queue_rs1:";
 const ROOM: &str = "redisson_bqs:";
-/// `lua/lib/room.lua` derives the channel too.
+/// `lua/room.lua` derives the channel too.
 const ROOM_CHANNEL: &str = "redisson_sc:";
 /// Matches every key of every queue, except ready lists: those that start with `redisson_delay_queue`
 /// or with `redisson_bqs`.
@@ -25,54 +25,61 @@ const NOTE_ROLES: [&str; 3] = ["name", "format", "held"];
 
 const MAX_NAME_BYTES: usize = 4096;
 
+/// The keys of one queue. Scripts know them by these names, and `docs/architecture.md` says what each holds.
 #[derive(Debug)]
 pub(super) struct Keys {
     /// Also the queue's full name.
-    pub(super) ready: String,
-    pub(super) order: String,
-    pub(super) pending: String,
-    pub(super) channel: String,
-    pub(super) mode: String,
-    pub(super) index: String,
-    pub(super) junk: String,
-    pub(super) seen: String,
-    pub(super) inbox: String,
-    pub(super) jobs: String,
-    pub(super) due: String,
-    pub(super) dead: String,
-    pub(super) retries: String,
-    pub(super) controls: String,
-    pub(super) outbox: String,
-    pub(super) outbox_label: String,
-    /// The parcels that a move has sent, until it ends.
-    pub(super) copies: String,
+    pub ready: String,
+    pub order: String,
+    pub pending: String,
+    pub channel: String,
+    /// Exists in Drop mode.
+    pub drop_mode: String,
+    /// The digests of the keys of offers, by deadline.
+    pub key_index: String,
+    pub junk: String,
+    /// Exists only while the order list is rebuilt.
+    pub rebuild_seen: String,
+    /// Exists in Sort mode, and counts the entries that have been promoted.
+    pub sort_mode: String,
+    pub sort_lease: String,
+    /// This and the next three exist only during a re-sort.
+    pub resort_changes: String,
+    pub resort_state: String,
+    pub resort_copy: String,
+    pub resort_extras: String,
+    pub inbox: String,
+    pub jobs: String,
+    pub due: String,
+    pub dead: String,
+    pub retries: String,
+    pub controls: String,
+    pub outbox: String,
+    pub outbox_label: String,
+    /// The values that a move has sent, until it ends.
+    pub copies: String,
     /// Which keyed entries have come by a move.
-    pub(super) moved_keys: String,
+    pub moved_keys: String,
     /// Tells this queue from others of its name, as the target of a move.
-    pub(super) identity: String,
+    pub identity: String,
     /// The format of the values that were last seen, with no content.
-    pub(super) format: String,
+    pub format: String,
     /// The ids of the held lists, by the end of their leases.
-    pub(super) takers: String,
-    pub(super) spelling: SpellingKeys,
-    pub(super) sort: SortKeys,
-    pub(super) bound: BoundKeys,
-    /// Names the client that has just transferred on time.
-    pub(super) on_duty: String,
-    pub(super) slot: u16,
-    /// Exists only while a script runs.
-    pub(super) clock: String,
-    wrapped: String,
-}
-
-/// What tells the queues `q` and `{q}` apart, which share all of Redisson's keys but their ready lists.
-#[derive(Debug)]
-pub(super) struct SpellingKeys {
-    /// The other one's ready list. `None` for a name such as `{a}b`, which has no other spelling.
-    pub other: Option<String>,
-    /// Says which of the two is in use. See `prove_name.lua`.
-    pub name: String,
+    pub held_leases: String,
+    /// The queues `q` and `{q}` share all of Redisson's keys but their ready lists. This is the other
+    /// one's, or `None` for a name such as `{a}b`. `prove_name.lua` uses the next two to tell them apart.
+    pub other_spelling: Option<String>,
+    pub stored_name: String,
     pub trial: String,
+    /// Redisson's counter of a bounded queue's room and, under a prefix, its name before Redisson 3.23.4.
+    pub counters: Vec<String>,
+    pub capacity: String,
+    /// Names the client that has just transferred on time.
+    pub on_duty: String,
+    /// Exists only while a script runs.
+    pub clock: String,
+    pub slot: u16,
+    wrapped: String,
 }
 
 pub(super) fn stored_name_key(wrapped: &str) -> String {
@@ -91,14 +98,6 @@ fn other_spelling(name: &str) -> Option<String> {
 fn private(role: &str, id: &str, ready: &str, wrapped: &str) -> String {
     let twin = if ready == wrapped { "-b" } else { "" };
     format!("{OURS}{role}:{id}{twin}:{wrapped}")
-}
-
-/// The keys of a bounded queue.
-#[derive(Debug)]
-pub(super) struct BoundKeys {
-    /// Redisson's counter and, under a prefix, the name that it has before Redisson 3.23.4.
-    pub rooms: Vec<String>,
-    pub capacity: String,
 }
 
 /// The keys of one of Redisson's locks.
@@ -131,19 +130,6 @@ fn wrap(name: &str) -> Result<String> {
     Ok(if name.contains('{') { name.to_owned() } else { format!("{{{name}}}") })
 }
 
-/// The keys of Sort mode.
-#[derive(Debug)]
-pub(super) struct SortKeys {
-    /// Exists in that mode, and counts the entries that have been promoted.
-    pub mode: String,
-    pub lease: String,
-    /// This and the rest exist only during a re-sort.
-    pub changes: String,
-    pub state: String,
-    pub copy: String,
-    pub extras: String,
-}
-
 impl Keys {
     pub(super) fn new(ready: String) -> Result<Self> {
         let wrapped = wrap(&ready)?;
@@ -152,10 +138,10 @@ impl Keys {
             order: format!("{ORDER}{wrapped}"),
             pending: format!("{PENDING}{wrapped}"),
             channel: format!("{CHANNEL}{wrapped}"),
-            mode: ours("mode"),
-            index: ours("keys"),
+            drop_mode: ours("mode"),
+            key_index: ours("keys"),
             junk: ours("junk"),
-            seen: ours("seen"),
+            rebuild_seen: ours("seen"),
             inbox: ours("inbox"),
             jobs: ours("jobs"),
             due: ours("due"),
@@ -169,24 +155,18 @@ impl Keys {
             moved_keys: ours("move:keys"),
             identity: ours("move:identity"),
             format: ours("format:last"),
-            takers: private("takers", "leases", &ready, &wrapped),
-            spelling: SpellingKeys {
-                other: other_spelling(&ready),
-                name: stored_name_key(&wrapped),
-                trial: ours("name:trial"),
-            },
-            bound: BoundKeys {
-                rooms: vec![format!("{ROOM}{wrapped}")],
-                capacity: ours("bounded:capacity"),
-            },
-            sort: SortKeys {
-                mode: ours("sort:mode"),
-                lease: ours("sort:lease"),
-                changes: ours("sort:changes"),
-                state: ours("sort:state"),
-                copy: ours("sort:copy"),
-                extras: ours("sort:extras"),
-            },
+            held_leases: private("takers", "leases", &ready, &wrapped),
+            other_spelling: other_spelling(&ready),
+            stored_name: stored_name_key(&wrapped),
+            trial: ours("name:trial"),
+            counters: vec![format!("{ROOM}{wrapped}")],
+            capacity: ours("bounded:capacity"),
+            sort_mode: ours("sort:mode"),
+            sort_lease: ours("sort:lease"),
+            resort_changes: ours("sort:changes"),
+            resort_state: ours("sort:state"),
+            resort_copy: ours("sort:copy"),
+            resort_extras: ours("sort:extras"),
             on_duty: ours("transfer:duty"),
             slot: slot(&ready),
             ready,
@@ -196,7 +176,7 @@ impl Keys {
 
     /// Adds the name that older versions of Redisson give a bounded queue's room under a `NameMapper`.
     pub(super) fn with_old_room(mut self, prefix: &str, short_name: &str) -> Result<Self> {
-        self.bound.rooms.push(format!("{prefix}{ROOM}{}", wrap(short_name)?));
+        self.counters.push(format!("{prefix}{ROOM}{}", wrap(short_name)?));
         Ok(self)
     }
 
@@ -204,7 +184,7 @@ impl Keys {
         self.private("receipt", id)
     }
 
-    /// Says how many parcels of an import's or a move's series have been stored.
+    /// Says how many values of an import's or a move's series have been stored.
     pub(super) fn mark(&self, series: &str) -> String {
         self.private("import", series)
     }
@@ -238,38 +218,20 @@ impl Keys {
             (&self.ready, "list"),
             (&self.order, "list"),
             (&self.pending, "zset"),
-            (&self.mode, "string"),
-            (&self.index, "zset"),
+            (&self.drop_mode, "string"),
+            (&self.key_index, "zset"),
             (&self.junk, "zset"),
             (&self.inbox, "list"),
             (&self.jobs, "hash"),
             (&self.due, "zset"),
             (&self.dead, "zset"),
-            (&self.seen, "set"),
-            (&self.sort.mode, "string"),
+            (&self.rebuild_seen, "set"),
+            (&self.sort_mode, "string"),
             (&self.retries, "zset"),
             (&self.controls, "hash"),
             (&self.outbox, "list"),
-            (&self.takers, "zset"),
+            (&self.held_leases, "zset"),
         ]
-    }
-
-    /// The keys that `lib/pending.lua` names, then `extra`.
-    pub(super) fn for_pending_script<'a>(&'a self, extra: &[&'a str]) -> Vec<&'a str> {
-        let keys = [&*self.ready, &self.pending, &self.order, &self.mode, &self.index];
-        let sort = [&*self.sort.mode, &self.sort.changes];
-        [&keys, &sort[..], extra].concat()
-    }
-
-    /// The keys that `lib/parcel.lua` names, then `extra`.
-    pub(super) fn for_parcel_script<'a>(&'a self, extra: &[&'a str]) -> Vec<&'a str> {
-        let keys = [&*self.junk, &self.jobs, &self.due, &self.dead, &self.retries];
-        self.for_pending_script(&[&keys, extra].concat())
-    }
-
-    /// The keys that `lib/job.lua` names for a plain queue.
-    pub(super) fn for_job_script(&self) -> [&str; 7] {
-        [&self.ready, &self.inbox, &self.jobs, &self.due, &self.dead, &self.clock, &self.retries]
     }
 }
 
@@ -328,7 +290,7 @@ mod tests {
         #[test]
         fn a_queue_is_recognised_by_any_of_its_keys(name in "[a:{}*订]{1,6}") {
             let keys = Keys::new(name.clone()).unwrap();
-            let passing = [keys.receipt("c"), keys.wake("c", End::Back), keys.bound.rooms[0].clone()];
+            let passing = [keys.receipt("c"), keys.wake("c", End::Back), keys.counters[0].clone()];
             let lasting = keys.types().into_iter().skip(1).map(|(key, _)| key);
             for key in lasting.chain(passing.iter().map(String::as_str)) {
                 let QueueName { likely, other } = QueueName::in_key(key).unwrap();

@@ -5,7 +5,7 @@
 //! again when a reply is lost, on which exactly-once delivery depends.
 
 mod backup;
-pub(crate) mod batch_size;
+mod batch_size;
 mod capacity;
 mod catalog;
 mod jobs;
@@ -33,18 +33,21 @@ pub(crate) use self::batch_size::{BATCH_BYTES, BATCH_VALUES, batches};
 pub(crate) use self::capacity::Occupancy;
 pub(crate) use self::capacity::counters::Bound;
 pub(crate) use self::catalog::{Catalog, Prefix};
+pub(crate) use self::jobs::change_retry::RETRY_MOVED;
+pub(crate) use self::jobs::claim::{Claim, ClaimTerms, ClaimedJob};
+pub(crate) use self::jobs::dead_letters::DeadAction;
 pub(crate) use self::jobs::records::record::JobRecord;
 pub(crate) use self::jobs::records::{JobRow, JobSet};
+pub(crate) use self::jobs::release::LeaseScope;
 pub(crate) use self::jobs::settle::{Fence, Settled, Settlement, Verdict};
-pub(crate) use self::jobs::{Claim, ClaimTerms, ClaimedJob, DeadAction, LeaseScope, RETRY_MOVED};
 pub(crate) use self::keys::QueueName;
 #[cfg(feature = "lock")]
 pub(crate) use self::lock::{Holder, LockAttempt, LockStore};
 pub use self::mode::OrderList;
+pub(crate) use self::order_list::sort::Disorder;
+pub(crate) use self::order_list::sort::promote::{Effort, Promotion, PromotionOutcome};
+pub(crate) use self::order_list::sort::resort::ResortStep;
 pub(crate) use self::order_list::sort::search_limit::SearchLimit;
-pub(crate) use self::order_list::sort::{
-    Disorder, Effort, Promotion, PromotionOutcome, ResortStep,
-};
 pub(crate) use self::pending::adopt::{Scale, SourceSet};
 pub(crate) use self::pending::find::value_filter::ValueFilter;
 pub(crate) use self::pending::transfer::{TransferTerms, Transferred};

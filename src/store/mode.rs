@@ -32,6 +32,15 @@ pub enum OrderList {
 }
 
 impl OrderList {
+    /// The mode that the keys in Redis stand for. If both exist, Drop wins, as it does in the scripts.
+    pub(crate) fn from_marks(is_dropped: bool, is_sorted: bool) -> Self {
+        match (is_dropped, is_sorted) {
+            (true, _) => Self::Drop,
+            (false, true) => Self::Sort,
+            (false, false) => Self::Keep,
+        }
+    }
+
     /// Its name in scripts, logs and export files.
     pub(crate) fn word(self) -> &'static str {
         match self {

@@ -1,4 +1,4 @@
--- Tells the time, also where TIME is refused.
--- KEYS: a scratch key. ARGV: the client's clock. Returns Redis's, in epoch ms. O(1). Safe to repeat.
+-- Returns Redis's time in epoch ms, also where TIME is refused. ARGV.sent_at is the client's clock.
+-- O(1). Safe to repeat.
 
-return redis_now(1, tonumber(ARGV[1]))
+return redis_now(tonumber(ARGV.sent_at))

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant, SystemTime};
 use parking_lot::Mutex;
 
 use super::requests::Requests;
-use super::script;
+use crate::store::script::script;
 use crate::{Result, clock};
 
 /// Clocks that differ by no more than this count as agreeing.
@@ -89,6 +89,13 @@ impl Deadline {
     }
 }
 
+script! {
+    ReadClock runs read_clock.lua
+    shared [clock]
+    keys [clock]
+    args { sent_at: i64 }
+}
+
 pub(crate) struct RedisClock(pub(super) Arc<Requests>);
 
 impl RedisClock {
@@ -146,7 +153,7 @@ impl RedisClock {
 
     async fn read(&self, since: tokio::time::Instant) -> Result<i64> {
         let connection = &self.0.connection;
-        let request = self.0.script(&script::READ_CLOCK, &[&self.0.keys.clock]).arg(clock::now());
+        let request = ReadClock { sent_at: clock::now() }.request(&self.0.keys);
         let request = request.repeatable().since(since);
         let attempt = |deadline| {
             let request = &request;

@@ -5,16 +5,16 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use redis::FromRedisValue;
 
-use super::capacity::counters::{Bound, RoomAccess};
+use super::capacity::counters::{Bound, CounterAccess};
 use super::keys::Keys;
 use super::mode::OrderList;
 use super::redis_clock::Readings;
-use super::script::Reader;
 use super::spelling::Proof;
 use super::write::receipt::ReceiptBook;
-use crate::connection::{Connection, Request, Script};
-use crate::{Error, ErrorKind, Result, clock};
+use crate::connection::{Connection, Request};
+use crate::{Error, ErrorKind, Result};
 
+/// What all parts of one queue's [`Store`](super::Store) share.
 pub(super) struct Requests {
     /// Without the client's prefix.
     pub name: String,
@@ -22,7 +22,7 @@ pub(super) struct Requests {
     pub bound: Bound,
     /// Whether the name is the one that the queue's consumers use.
     pub proof: Mutex<Proof>,
-    pub room_access: Mutex<Option<RoomAccess>>,
+    pub counter_access: Mutex<Option<CounterAccess>>,
     /// When the script that clears held values was last sent as source.
     pub clear_script_sent: Mutex<Option<tokio::time::Instant>>,
     pub connection: Arc<Connection>,
@@ -43,41 +43,6 @@ impl Requests {
         self.command(name, key).repeatable()
     }
 
-    pub(super) fn script(&self, script: &'static Script, keys: &[&str]) -> Request {
-        Request::script(script, self.keys.slot, keys)
-    }
-
-    /// A script with the keys that `lib/pending.lua` names, and then `extra`.
-    pub(super) fn pending_script(&self, script: &'static Script, extra: &[&str]) -> Request {
-        let mut keys = self.keys.for_pending_script(extra);
-        keys[0] = self.destination();
-        self.script(script, &keys)
-    }
-
-    /// A script with the keys that `resort.lua` names.
-    pub(super) fn resort_script(&self, script: &'static Script) -> Request {
-        let Keys { seen, sort, .. } = &self.keys;
-        self.pending_script(script, &[seen, &sort.state, &sort.copy, &sort.extras])
-    }
-
-    /// A script with the keys that `lib/job.lua` names, and then `extra`. That file takes the
-    /// clock off the front of the arguments.
-    pub(super) fn job_script(&self, script: &'static Script, extra: &[&str]) -> Request {
-        self.room_script(script, &self.keys.for_job_script(), extra).arg(clock::now())
-    }
-
-    /// For a script that uses `lib/room.lua`. Its keys go between the two lists, so call
-    /// [`find_rooms`](Self::find_rooms) first.
-    pub(super) fn room_script(
-        &self,
-        script: &'static Script,
-        first: &[&str],
-        last: &[&str],
-    ) -> Request {
-        let rooms: Vec<_> = self.rooms().collect();
-        self.script(script, &[first, &rooms, last].concat())
-    }
-
     pub(super) async fn call<R: FromRedisValue>(&self, request: Request) -> Result<R> {
         self.connection.lifecycle.ensure_open()?;
         match self.connection.call(request).await {
@@ -86,39 +51,12 @@ impl Requests {
         }
     }
 
-    /// Runs a script that changes nothing, with the arguments that `append` adds, also for a user who
-    /// may not write. `None` means that this user may not run it in any form.
-    pub(super) async fn read<R: FromRedisValue>(
-        &self,
-        reader: &Reader,
-        keys: &[&str],
-        append: impl Fn(Request) -> Request,
-    ) -> Result<Option<R>> {
-        match self.call(append(self.script(reader.script, keys)).repeatable()).await {
-            // EVALSHA needs the right to write to its keys, whatever the script does.
-            Err(error) if error.kind() == ErrorKind::Denied => {}
-            outcome => return outcome.map(Some),
-        }
-        let request = Request::command("EVAL_RO", self.keys.slot).arg(reader.source);
-        match self.call(append(request.arg(keys.len()).arg(keys)).repeatable()).await {
-            // Before Redis 7 the command is unknown.
-            Err(error) if matches!(error.kind(), ErrorKind::Denied | ErrorKind::Server) => Ok(None),
-            outcome => outcome.map(Some),
-        }
-    }
-
-    /// With plain commands. If both marks are stored, Drop wins, as it does in the scripts.
+    /// With plain commands.
     pub(super) async fn order_list_mode(&self) -> Result<OrderList> {
         let mark = |key| self.call::<Option<Vec<u8>>>(self.query("GET", key));
-        Ok(
-            match futures::future::try_join(mark(&self.keys.mode), mark(&self.keys.sort.mode))
-                .await?
-            {
-                (Some(_), _) => OrderList::Drop,
-                (None, Some(_)) => OrderList::Sort,
-                (None, None) => OrderList::Keep,
-            },
-        )
+        let (drop, sort) =
+            tokio::try_join!(mark(&self.keys.drop_mode), mark(&self.keys.sort_mode))?;
+        Ok(OrderList::from_marks(drop.is_some(), sort.is_some()))
     }
 
     /// Redis does not say which key has the wrong type, so this looks. Other errors pass unchanged.
@@ -136,9 +74,9 @@ impl Requests {
 
     pub(super) async fn wrong_types(&self) -> Result<Vec<String>> {
         let mut faults = Vec::new();
-        let is_known = self.room_access.lock().is_some();
-        let rooms: Vec<_> = self.rooms().chain([&*self.keys.bound.capacity]).collect();
-        let bound = rooms.into_iter().filter(|_| is_known).map(|key| (key, "string"));
+        let is_known = self.counter_access.lock().is_some();
+        let bound = self.counters().into_iter().chain([&*self.keys.capacity]);
+        let bound = bound.filter(|_| is_known).map(|key| (key, "string"));
         for (key, expected) in self.keys.types().into_iter().chain(bound) {
             let found: String = self.connection.call(self.query("TYPE", key)).await?;
             if found != expected && found != "none" {

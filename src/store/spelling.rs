@@ -1,10 +1,10 @@
 //! Tells the queues `q` and `{q}` apart. They share their pending entries, so a name that comes from a
-//! scan does not say which ready list the consumers read. `lua/prove_name.lua` finds that out.
+//! scan does not say which ready list the consumers read. `prove_name.lua` finds that out.
 
 use std::sync::Arc;
 
 use super::requests::Requests;
-use super::script;
+use crate::store::script::script;
 use crate::{Error, ErrorKind, Result};
 
 /// How long Redis remembers which spelling is in use. Whoever knows says it again every day.
@@ -33,6 +33,14 @@ impl Proof {
     }
 }
 
+script! {
+    ProveName<'a> runs prove_name.lua
+    shared [preflight]
+    keys [ready, stored_name, trial]
+    given_keys [braced]
+    args { lifetime: u64, verb: &'a str }
+}
+
 pub(crate) struct Spelling(pub(super) Arc<Requests>);
 
 impl Spelling {
@@ -43,8 +51,8 @@ impl Spelling {
     /// Stores the name that the user has given, for those who have to guess.
     pub(crate) async fn record(&self) -> Result<()> {
         let keys = &self.0.keys;
-        if keys.spelling.other.is_some() {
-            let request = self.0.command("SET", &keys.spelling.name).arg(&keys.ready);
+        if keys.other_spelling.is_some() {
+            let request = self.0.command("SET", &keys.stored_name).arg(&keys.ready);
             self.0.connection.attempt(&request.arg("PX").arg(REMEMBERED_MILLIS)).await?;
         }
         Ok(())
@@ -73,7 +81,7 @@ impl Spelling {
 
     /// The other spelling's ready list and its length, if it has values.
     pub(crate) async fn filled_other(&self) -> Result<Option<(&str, usize)>> {
-        let Some(other) = &self.0.keys.spelling.other else { return Ok(None) };
+        let Some(other) = &self.0.keys.other_spelling else { return Ok(None) };
         if !super::server::is_list(&self.0.connection, other).await? {
             return Ok(None);
         }
@@ -83,16 +91,14 @@ impl Spelling {
 
     async fn run(&self, verb: &str) -> Result<Proof> {
         let keys = &self.0.keys;
-        let Some(braced) = keys.spelling.other.as_ref().filter(|_| !self.proof().is_settled())
+        let Some(braced) = keys.other_spelling.as_ref().filter(|_| !self.proof().is_settled())
         else {
             return Ok(self.proof());
         };
-        let names = [&*keys.ready, braced, &keys.spelling.name, &keys.spelling.trial];
         let proof = loop {
-            let request = self.0.script(&script::PROVE_NAME, &names).arg(REMEMBERED_MILLIS);
+            let request = ProveName { braced, lifetime: REMEMBERED_MILLIS, verb }.request(keys);
             // A trial is ended even if the client is closing.
-            match self.0.connection.call::<String>(request.arg(verb).repeatable()).await.as_deref()
-            {
+            match self.0.connection.call::<String>(request.repeatable()).await.as_deref() {
                 Ok("again") => {}
                 Ok("bare") => break Proof::Right,
                 Ok("braced") => break Proof::Braced,
@@ -117,6 +123,6 @@ impl Requests {
     /// The ready list that values go to when they are due.
     pub(super) fn destination(&self) -> &str {
         let is_braced = *self.proof.lock() == Proof::Braced;
-        self.keys.spelling.other.as_deref().filter(|_| is_braced).unwrap_or(&self.keys.ready)
+        self.keys.other_spelling.as_deref().filter(|_| is_braced).unwrap_or(&self.keys.ready)
     }
 }

@@ -8,19 +8,42 @@
 use std::fmt;
 use std::sync::Arc;
 
-use tokio::time::Instant;
-
 use super::packed_value::PackedValue;
-use crate::connection::{Master, Request, parse};
+use crate::connection::{Master, parse};
 use crate::store::pending::entry::Row;
+use crate::store::read::reader::Reader;
 use crate::store::requests::Requests;
-use crate::store::script;
+use crate::store::script::script;
 use crate::{Error, ErrorKind, Result, clock};
 
 /// How long a queue remembers a move that has ended, and its own identity.
 const REMEMBERED_MILLIS: u64 = 30 * 24 * 3600 * 1000;
 /// The first word in the note of a series that has ended.
 const ENDED: &str = "ended";
+
+script! {
+    StoreBatch<'a> runs store_batch.lua
+    shared [preflight, pending, binary_search, locate, remove_positions, remove_from_order_list, room, retries]
+    local ["packed_value", "store_values"]
+    keys [ready, pending, order, drop_mode, key_index, sort_mode, resort_changes, junk, jobs, due, dead, retries, moved_keys]
+    given_keys [mark]
+    last_keys counters
+    args { expected_mark: String, new_mark: String, lifetime: String, source: &'a str, now: i64, channel: &'a str }
+    last_args parts
+    returns struct StoreReply {
+        /// As it is afterwards.
+        mark: String,
+        added: usize,
+        conflicts: usize,
+    }
+}
+
+script! {
+    KeyDigests runs key_digests.lua
+    shared [binary_search, locate]
+    keys [pending, key_index]
+    last_args entries
+}
 
 pub(crate) struct Backup(pub(in crate::store) Arc<Requests>);
 
@@ -106,7 +129,6 @@ impl Backup {
 
     /// Waits for replicas as offers do.
     pub(crate) async fn store_batch(&self, batch: BackupBatch<'_>) -> Result<BatchOutcome> {
-        self.0.connection.lifecycle.ensure_open()?;
         let BackupBatch { series, sender, from, to, parcels } = batch;
         let (source, replicas) = match sender {
             Sender::Import => ("", None),
@@ -116,22 +138,26 @@ impl Backup {
         let expires = to.has_ended() && matches!(sender, Sender::Move { .. });
         let lifetime = if expires { REMEMBERED_MILLIS.to_string() } else { String::new() };
         let keys = &self.0.keys;
-        let mark = keys.mark(series);
-        let names = keys.for_parcel_script(&[&mark, &keys.moved_keys]);
-        self.0.find_rooms(Instant::now()).await?;
-        let request = self.0.room_script(&script::UNPACK_PARCELS, &names, &[]).repeatable();
-        let request = request.arg(from.map(Mark::to_string).unwrap_or_default());
-        let request = request.arg(to.to_string()).arg(lifetime).arg(source);
-        let request = request.arg(clock::now()).arg(&keys.channel);
+        let script = StoreBatch {
+            mark: &keys.mark(series),
+            counters: self.0.found_counters().await?,
+            expected_mark: from.map(Mark::to_string).unwrap_or_default(),
+            new_mark: to.to_string(),
+            lifetime,
+            source,
+            now: clock::now(),
+            channel: &keys.channel,
+        };
+        let request = script.request(keys).repeatable();
         let request = parcels.iter().fold(request, |request, parcel| {
             request.arg(parcel.letter()).arg(&parcel.score).arg(&parcel.name).arg(&parcel.body)
         });
-        let (found, added, conflicts): (String, usize, usize) =
+        let StoreReply { mark, added, conflicts } =
             match self.0.connection.replicate(&request, replicas).await {
                 Ok(answer) => parse(answer.reply)?,
                 Err(error) => return Err(self.0.explain(error).await),
             };
-        Ok(match Mark::parse(&found)? {
+        Ok(match Mark::parse(&mark)? {
             Some(found) if found == *to => BatchOutcome::Stored { added, conflicts },
             found => BatchOutcome::Refused(found),
         })
@@ -166,22 +192,15 @@ impl Backup {
     /// For each of these pending entries, the digest of its key, or nothing if it has no key.
     pub(crate) async fn key_digests(&self, rows: &[Row]) -> Result<Vec<Vec<u8>>> {
         let keys = &self.0.keys;
-        if rows.is_empty() || !self.0.call::<bool>(self.0.query("EXISTS", &keys.index)).await? {
+        if rows.is_empty() || !self.0.call::<bool>(self.0.query("EXISTS", &keys.key_index)).await? {
             return Ok(vec![Vec::new(); rows.len()]);
         }
-        let append = |request| {
-            rows.iter().fold(request, |request: Request, row| {
-                request.arg(&row.score).arg(&row.member[..row.member.len().min(8)])
-            })
-        };
-        let names = keys.for_pending_script(&[]);
-        let digests = self.0.read(&script::KEY_DIGESTS_READER, &names, append).await?;
-        digests.ok_or_else(|| {
-            Error::new(
-                ErrorKind::Denied,
-                "the keys of offers can only be read by a script: allow this user EVAL_RO",
-            )
-        })
+        let script = rows.iter().fold(KeyDigests {}.request(keys), |request, row| {
+            request.arg(&row.score).arg(&row.member[..row.member.len().min(8)])
+        });
+        let refusal = "the keys of offers can only be read by a script: allow this user EVAL_RO";
+        let by_commands = || async { Err(Error::new(ErrorKind::Denied, refusal)) };
+        Reader::default().read(&self.0, script, by_commands).await
     }
 
     async fn master(&self) -> Result<Master> {

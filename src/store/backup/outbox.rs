@@ -6,18 +6,73 @@
 
 use std::sync::Arc;
 
-use tokio::time::Instant;
-
 use super::batch::{Destination, Mark};
 use super::packed_value::{BACKUP_BATCH_VALUES, PACKED_PARTS, PackedValue, Parts};
-use crate::connection::{Request, Script};
+use crate::connection::Request;
 use crate::store::requests::Requests;
-use crate::store::script;
+use crate::store::script::script;
 use crate::{Result, clock};
 
 /// How long the label of a series that has ended is kept: for another mover that was in the same series,
 /// and for the next move, which checks that the target still has it all.
 const ENDED_LABEL_MILLIS: u64 = 24 * 3600 * 1000;
+
+script! {
+    FillOutbox<'a> runs fill_outbox.lua
+    shared [preflight, read_batch, pending, binary_search, locate, room]
+    local ["packed_value"]
+    keys [ready, pending, order, drop_mode, key_index, sort_mode, resort_changes, junk, jobs, due, dead, retries, inbox, outbox, outbox_label, copies]
+    last_keys counters
+    args {
+        now: i64, most: usize, series: &'a str, batch: String, copies_from: String, passed_score: String,
+        passed_id: Vec<u8>
+    }
+    returns struct Filled {
+        /// The number of the batch's first value, and the batch's id.
+        first: u64,
+        batch: Option<String>,
+        parts: Vec<Parts>,
+        /// The score and id to pass to the next call.
+        passed: (String, Vec<u8>),
+        has_more: bool,
+    }
+}
+
+script! {
+    ClearOutbox<'a> runs clear_outbox.lua
+    shared [preflight]
+    keys [outbox, outbox_label, copies]
+    args { series: &'a str, first: u64, batch: String }
+}
+
+script! {
+    RelabelOutbox<'a> runs relabel_outbox.lua
+    shared [preflight]
+    keys [outbox, outbox_label, copies]
+    args { series: &'a str, next: u64, lifetime: &'a str }
+    last_args fields
+}
+
+script! {
+    ReturnOutbox<'a> runs return_outbox.lua
+    shared [preflight, pending, binary_search, locate, remove_positions, remove_from_order_list, room, retries]
+    local ["packed_value", "store_values"]
+    keys [ready, pending, order, drop_mode, key_index, sort_mode, resort_changes, junk, jobs, due, dead, retries, outbox, outbox_label, copies]
+    given_keys [mark]
+    last_keys counters
+    args { now: i64, channel: &'a str }
+}
+
+script! {
+    ReadCopies<'a> runs read_copies.lua
+    shared [read_batch]
+    keys [outbox_label, copies]
+    args { series: &'a str, from: u64, most: usize }
+    returns struct CopiesReply {
+        first: u64,
+        parts: Vec<Parts>,
+    }
+}
 
 pub(crate) struct Outbox(pub(in crate::store) Arc<Requests>);
 
@@ -115,7 +170,7 @@ impl Outbox {
     /// Starts a series for `target`, unless the label has changed since it was `last`.
     pub(crate) async fn open_series(&self, last: &Label, target: &Destination) -> Result<()> {
         let series = uuid::Uuid::new_v4().simple().to_string();
-        let request = self.script(&script::RELABEL_OUTBOX).arg(&last.series).arg(last.next).arg("");
+        let request = self.request_to_relabel(last, "");
         let request = request.arg(("series", series, "first", 0, "next", 0, "batch", ""));
         let request = request.arg(("target", &target.identity, "words", &target.words));
         self.0.call::<bool>(request).await.map(drop)
@@ -123,9 +178,9 @@ impl Outbox {
 
     /// Ends the series and deletes its copies. Says false if more has been packed since `label` was read.
     pub(crate) async fn end_series(&self, label: &Label, target: &Destination) -> Result<bool> {
-        let request = self.script(&script::RELABEL_OUTBOX).arg(&label.series).arg(label.next);
+        let request = self.request_to_relabel(label, &ENDED_LABEL_MILLIS.to_string());
         let fields = ("series", &label.series, "next", label.next, "ended_at", &target.words);
-        self.0.call(request.arg(ENDED_LABEL_MILLIS).arg(fields)).await
+        self.0.call(request.arg(fields)).await
     }
 
     /// Fills the outbox, unless it holds a batch already, and gives what it holds. `None` if the label
@@ -135,18 +190,20 @@ impl Outbox {
         label: &Label,
         packing: &mut Packing,
     ) -> Result<Option<Packed>> {
-        let keys = &self.0.keys;
-        let names =
-            keys.for_parcel_script(&[&keys.inbox, &keys.outbox, &keys.outbox_label, &keys.copies]);
-        self.0.find_rooms(Instant::now()).await?;
-        let request = self.0.room_script(&script::PACK_PARCELS, &names, &[]).repeatable();
-        let request = request.arg(clock::now()).arg(BACKUP_BATCH_VALUES).arg(&label.series);
-        let request = request.arg(uuid::Uuid::new_v4().simple().to_string());
-        let request = request.arg(packing.copies_from.map(|it| it.to_string()).unwrap_or_default());
-        let request = request.arg(packing.passed.clone().unwrap_or(("-inf".into(), Vec::new())));
-        type Reply = (u64, Option<String>, Vec<Parts>, (String, Vec<u8>), bool);
-        let reply: Option<Reply> = self.0.call(request).await?;
-        let Some((first, batch, parts, passed, has_more)) = reply else { return Ok(None) };
+        let (passed_score, passed_id) =
+            packing.passed.clone().unwrap_or(("-inf".into(), Vec::new()));
+        let script = FillOutbox {
+            counters: self.0.found_counters().await?,
+            now: clock::now(),
+            most: BACKUP_BATCH_VALUES,
+            series: &label.series,
+            batch: uuid::Uuid::new_v4().simple().to_string(),
+            copies_from: packing.copies_from.map(|it| it.to_string()).unwrap_or_default(),
+            passed_score,
+            passed_id,
+        };
+        let reply = self.0.call(script.request(&self.0.keys).repeatable()).await?;
+        let Some(Filled { first, batch, parts, passed, has_more }) = reply else { return Ok(None) };
         packing.passed = has_more.then_some(passed);
         let next = first.saturating_add(parts.len() as u64);
         let label = Label { first, next, batch, ..label.clone() };
@@ -155,16 +212,17 @@ impl Outbox {
 
     /// Empties the outbox, if it still holds the batch that has `arrived`.
     pub(crate) async fn clear(&self, arrived: &Label) -> Result<()> {
-        let request = self.script(&script::CLEAR_OUTBOX).arg(&arrived.series).arg(arrived.first);
-        self.0.call::<bool>(request.arg(arrived.mark_after().note)).await.map(drop)
+        let batch = arrived.mark_after().note;
+        let script = ClearOutbox { series: &arrived.series, first: arrived.first, batch };
+        self.0.call::<bool>(script.request(&self.0.keys).repeatable()).await.map(drop)
     }
 
     /// One batch of copies, from the number `from` on or else from the oldest. `None` if the series has ended.
     pub(crate) async fn copies(&self, label: &Label, from: u64) -> Result<Option<Copies>> {
-        let request = self.script(&script::READ_COPIES).arg(&label.series);
-        let reply: Option<(u64, Vec<Parts>)> =
-            self.0.call(request.arg(from).arg(BACKUP_BATCH_VALUES)).await?;
-        reply.map(|(first, parts)| Ok(Copies { first, parcels: parcels(parts)? })).transpose()
+        let script = ReadCopies { series: &label.series, from, most: BACKUP_BATCH_VALUES };
+        let reply = self.0.call(script.request(&self.0.keys).repeatable()).await?;
+        let Some(CopiesReply { first, parts }) = reply else { return Ok(None) };
+        Ok(Some(Copies { first, parcels: parcels(parts)? }))
     }
 
     pub(crate) async fn count_copies(&self) -> Result<usize> {
@@ -175,17 +233,15 @@ impl Outbox {
     /// could take the batch of a later move.
     pub(crate) async fn give_back(&self) -> Result<usize> {
         let keys = &self.0.keys;
-        let mark = keys.mark(&self.label().await?.series);
-        let names =
-            keys.for_parcel_script(&[&keys.outbox, &keys.outbox_label, &keys.copies, &mark]);
-        self.0.find_rooms(Instant::now()).await?;
-        let request = self.0.room_script(&script::RETURN_PARCELS, &names, &[]);
-        self.0.call(request.arg(clock::now()).arg(&keys.channel)).await
+        let mark = &keys.mark(&self.label().await?.series);
+        let counters = self.0.found_counters().await?;
+        let script = ReturnOutbox { mark, counters, now: clock::now(), channel: &keys.channel };
+        self.0.call(script.request(keys)).await
     }
 
-    fn script(&self, script: &'static Script) -> Request {
-        let keys = &self.0.keys;
-        self.0.script(script, &[&keys.outbox, &keys.outbox_label, &keys.copies]).repeatable()
+    fn request_to_relabel(&self, old: &Label, lifetime: &str) -> Request {
+        let script = RelabelOutbox { series: &old.series, next: old.next, lifetime };
+        script.request(&self.0.keys).repeatable()
     }
 }
 

@@ -1,4 +1,4 @@
-//! One value of any state, on its way to another queue or to a file. See `lua/lib/parcel.lua`.
+//! One value of any state, on its way to another queue or to a file. See `packed_value.lua`.
 
 use crate::store::jobs::records::record::JobRecord;
 use crate::store::pending::entry;

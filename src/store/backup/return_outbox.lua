@@ -1,22 +1,18 @@
--- Puts the batch in the outbox back into its queue, and forgets the move.
--- KEYS: those of parcel.lua, outbox, its label, the copies, the queue's own mark of the label's series,
--- those of room.lua.
--- ARGV: now, channel.
--- Returns how many parcels the outbox held. O(log n) a parcel. A repeat is harmless, but counts none.
+-- Puts the batch in the outbox back into its queue, and forgets the move. KEYS.mark is the queue's own mark
+-- of the move's series.
+-- Returns how many values the outbox held. O(log n) a value. A repeat is harmless, but counts none.
 
-local OUTBOX, LABEL, COPIES, MARK = 13, 14, 15, 16
-
-local parts = redis.call('LRANGE', KEYS[OUTBOX], '0', '-1')
+local parts = redis.call('LRANGE', KEYS.outbox, '0', '-1')
 -- Release 0.1 gave a batch back in two steps, and left this mark after the first.
-local stored = tonumber(redis.call('GET', KEYS[MARK]) or '')
-local is_back = stored and stored >= (tonumber(redis.call('HGET', KEYS[LABEL], 'next') or '') or 0)
+local stored = tonumber(redis.call('GET', KEYS.mark) or '')
+local is_back = stored and stored >= (tonumber(redis.call('HGET', KEYS.outbox_label, 'next') or '') or 0)
 check_types()
-need(OUTBOX, 'UNLINK')
+check_allowed(KEY.outbox, 'UNLINK')
 
 -- Removes nothing, and lets a full Redis run the rest.
-redis.call('LTRIM', KEYS[1], '0', '-1')
+redis.call('LTRIM', KEYS.ready, '0', '-1')
 if #parts > 0 and not is_back then
-  store_parcels(parts, 1, tonumber(ARGV[1]), ARGV[2])
+  store_values(parts, 1, tonumber(ARGV.now), ARGV.channel)
 end
-redis.call('UNLINK', KEYS[OUTBOX], KEYS[LABEL], KEYS[COPIES])
+redis.call('UNLINK', KEYS.outbox, KEYS.outbox_label, KEYS.copies)
 return #parts / 4

@@ -1,5 +1,5 @@
--- Adds parcels to the queue. What the queue has already, by its id, stays as it is.
--- Needs need.lua, pending.lua, locate.lua, unlist.lua, room.lua, retries.lua and parcel.lua.
+-- Adds packed values to the queue. What the queue has already, by its id, stays as it is. Needs preflight.lua,
+-- pending.lua, locate.lua, remove_from_order_list.lua, room.lua, retries.lua and packed_value.lua.
 
 -- Stands for a keyed entry in the set of those that moves have stored.
 local function fingerprint(source, entry)
@@ -12,17 +12,17 @@ local function came_by_move(moved, source, entry, score)
   return moved and redis.call('ZSCORE', KEYS[moved], fingerprint(source, entry)) == score
 end
 
--- Stores the parcels in `parts`, from the position `from` on. Call `check_types` and make the script's
+-- Stores the values in `parts`, from the position `from` on. Call `check_types` and make the script's
 -- first write before. A key that is taken keeps its value, unless KEYS[moved] says that it came from `source` too.
--- Returns how many parcels were added, and how many were not because their key has another value.
-local function store_parcels(parts, from, now, channel, moved, source)
+-- Returns how many values were added, and how many were not because their key has another value.
+local function store_values(parts, from, now, channel, moved, source)
   local keep, previous, room = keeps_order(), earliest(), read_room()
-  need(1, 'RPUSH')
-  need(2, 'ZADD', 'ZREM', 'ZCOUNT', 'ZRANGE', 'ZSCORE', 'ZREMRANGEBYRANK')
-  need(JOBS, 'HSET', 'HGET')
-  need_retries(RETRIES)
+  check_allowed(KEY.ready, 'RPUSH')
+  check_allowed(KEY.pending, 'ZADD', 'ZREM', 'ZCOUNT', 'ZRANGE', 'ZSCORE', 'ZREMRANGEBYRANK')
+  check_allowed(KEY.jobs, 'HSET', 'HGET')
+  check_retries_allowed()
   if keep then
-    need_unlist()
+    check_order_list_allowed()
   end
 
   local added, conflicts, ready, entries, replaced, typical, has_retries = 0, 0, {}, {}, {}, 0, false
@@ -37,21 +37,21 @@ local function store_parcels(parts, from, now, channel, moved, source)
       return
     elseif old == entry then
       note_changes({ entry })
-      redis.call('ZADD', KEYS[2], score, entry)
+      redis.call('ZADD', KEYS.pending, score, entry)
       added = added + 1
-    elseif redis.call('ZADD', KEYS[2], 'NX', score, entry) == 1 then
+    elseif redis.call('ZADD', KEYS.pending, 'NX', score, entry) == 1 then
       entries[#entries + 1] = entry
     else
       return
     end
     if old and old ~= entry then
       local old_print = fingerprint(source, old)
-      redis.call('ZREM', KEYS[2], old)
+      redis.call('ZREM', KEYS.pending, old)
       redis.call('ZREM', KEYS[moved], old_print)
       replaced[#replaced + 1], typical = old, tonumber(old_score)
     end
     if digest ~= '' then
-      redis.call('ZADD', KEYS[5], score, digest)
+      redis.call('ZADD', KEYS.key_index, score, digest)
       if moved then
         redis.call('ZADD', KEYS[moved], score, fingerprint(source, entry))
       end
@@ -65,12 +65,12 @@ local function store_parcels(parts, from, now, channel, moved, source)
     elseif kind == 'p' then
       store_entry(score, name, body)
     elseif kind == 'x' then
-      added = added + redis.call('ZADD', KEYS[JUNK], 'NX', score, body)
-    elseif not redis.call('HGET', KEYS[JOBS], name) then
-      redis.call('HSET', KEYS[JOBS], name, body)
-      redis.call('ZADD', KEYS[kind == 'd' and DEAD or DUE], score, name)
+      added = added + redis.call('ZADD', KEYS.junk, 'NX', score, body)
+    elseif not redis.call('HGET', KEYS.jobs, name) then
+      redis.call('HSET', KEYS.jobs, name, body)
+      redis.call('ZADD', KEYS[kind == 'd' and KEY.dead or KEY.due], score, name)
       if kind == 't' then
-        note_retry(RETRIES, name, math.min(tonumber(score), 2 ^ 53))
+        note_retry(name, math.min(tonumber(score), 2 ^ 53))
         has_retries = true
       end
       added = added + 1
@@ -78,24 +78,23 @@ local function store_parcels(parts, from, now, channel, moved, source)
   end
 
   if #ready > 0 then
-    redis.call('RPUSH', KEYS[1], unpack(ready))
+    redis.call('RPUSH', KEYS.ready, unpack(ready))
     add_room(room, -#ready)
   end
   if #entries > 0 then
     note_changes(entries)
     if keep then
-      redis.call('RPUSH', KEYS[3], unpack(entries))
+      redis.call('RPUSH', KEYS.order, unpack(entries))
     end
   end
   if keep and #replaced > 0 then
-    unlist(replaced, typical)
+    remove_from_order_list(replaced, typical)
   end
   -- A zero has idle workers look for retries too.
   local next_deadline = has_retries and 0 or earliest()
   if next_deadline then
     announce(channel, math.floor(next_deadline), not has_retries and previous)
   end
-  tidy_retries(RETRIES, now)
+  tidy_retries(now)
   return added + #ready + #entries, conflicts
 end
-

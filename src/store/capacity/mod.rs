@@ -1,4 +1,5 @@
-//! The capacity of a bounded queue, and the room that is left in it.
+//! The capacity of a bounded queue, and the room that is left in it. `counters` finds the keys in which
+//! Redisson counts that room, and `lua/room.lua` keeps them up to date.
 
 pub(crate) mod counters;
 
@@ -6,8 +7,9 @@ use std::sync::Arc;
 
 use super::keys::room_channel;
 use super::requests::Requests;
-use super::script;
 use crate::connection::Request;
+use crate::store::read::reader::Reader;
+use crate::store::script::script;
 use crate::{Error, ErrorKind, Result};
 
 /// Java holds a capacity in an `int`.
@@ -26,7 +28,24 @@ pub(crate) struct Occupancy {
     pub capacity: Option<i64>,
 }
 
-type Reply = (Option<Vec<u8>>, i64, Option<Vec<u8>>);
+script! {
+    RoomLeft<'a> runs room_left.lua
+    keys [ready, inbox, capacity]
+    given_keys [counter]
+    returns struct StoredRoom {
+        room: Option<Vec<u8>>,
+        values: i64,
+        capacity: Option<Vec<u8>>,
+    }
+}
+
+script! {
+    SetCapacity<'a> runs set_capacity.lua
+    shared [preflight, room]
+    keys [ready, inbox, capacity]
+    last_keys counters
+    args { capacity: usize, when: &'a str }
+}
 
 impl Capacity {
     /// Where Java and our scripts announce that there is room.
@@ -39,7 +58,7 @@ impl Capacity {
     pub(crate) async fn counters(&self) -> Result<Option<Vec<&str>>> {
         let mut found = Vec::new();
         let mut is_refused = false;
-        for (at, room) in self.0.keys.bound.rooms.iter().enumerate() {
+        for (at, room) in self.0.keys.counters.iter().enumerate() {
             match self.0.call(self.0.query("EXISTS", room)).await {
                 Ok(true) => found.push(room.as_str()),
                 Ok(false) => {}
@@ -52,53 +71,52 @@ impl Capacity {
 
     /// `None` if no capacity has been set.
     pub(crate) async fn occupancy(&self) -> Result<Option<Occupancy>> {
-        let keys = self.keys().await?;
-        let by_script = self.0.read(&script::ROOM_LEFT_READER, &keys, |request| request).await?;
-        let (room, values, capacity): Reply = match by_script {
-            Some(reply) => reply,
-            None => self.read_by_commands(keys).await?,
-        };
+        let (keys, counter) = (&self.0.keys, self.counter().await?);
+        let (script, by_commands) =
+            (RoomLeft { counter }.request(keys), || self.read_by_commands(counter));
+        let StoredRoom { room, values, capacity } =
+            Reader::default().read(&self.0, script, by_commands).await?;
         let Some(room) = room else { return Ok(None) };
-        let [_, room_key, _, capacity_key] = keys;
-        let capacity = capacity.map(|text| number(capacity_key, &text)).transpose()?;
-        Ok(Some(Occupancy { room: number(room_key, &room)?, values, capacity }))
+        let capacity = capacity.map(|text| number(&keys.capacity, &text)).transpose()?;
+        Ok(Some(Occupancy { room: number(counter, &room)?, values, capacity }))
     }
 
     /// Sets the room to `capacity`, less the values that are there.
     pub(crate) async fn set_capacity(&self, capacity: usize) -> Result<()> {
-        let request = self.request_to_set(capacity).await?;
-        self.0.call::<bool>(request.arg("always").repeatable()).await.map(drop)
+        let request = self.request_to_set(capacity, "always").await?;
+        self.0.call::<bool>(request.repeatable()).await.map(drop)
     }
 
     /// Says whether the queue had no capacity.
     pub(crate) async fn set_capacity_if_unset(&self, capacity: usize) -> Result<bool> {
         // Never repeated: a second reply would say that somebody else had set it.
-        self.0.call(self.request_to_set(capacity).await?.arg("if unset")).await
+        self.0.call(self.request_to_set(capacity, "if unset").await?).await
     }
 
-    async fn request_to_set(&self, capacity: usize) -> Result<Request> {
+    async fn request_to_set(&self, capacity: usize, when: &str) -> Result<Request> {
         let capacity = check(capacity)?;
-        Ok(self.0.script(&script::SET_CAPACITY, &self.keys().await?).arg(capacity))
+        let counters = vec![self.counter().await?];
+        Ok(SetCapacity { counters, capacity, when }.request(&self.0.keys))
     }
 
-    async fn read_by_commands(&self, [ready, room, inbox, capacity]: [&str; 4]) -> Result<Reply> {
+    async fn read_by_commands(&self, counter: &str) -> Result<StoredRoom> {
+        let keys = &self.0.keys;
         let text = |key| self.0.call(self.0.query("GET", key));
         let length = |key| self.0.call::<i64>(self.0.query("LLEN", key));
-        let (room, ready, inbox, capacity) =
-            tokio::try_join!(text(room), length(ready), length(inbox), text(capacity))?;
-        Ok((room, ready + inbox, capacity))
+        let (room, ready, inbox, capacity) = tokio::try_join!(
+            text(counter),
+            length(&keys.ready),
+            length(&keys.inbox),
+            text(&keys.capacity)
+        )?;
+        Ok(StoredRoom { room, values: ready + inbox, capacity })
     }
 
     /// The first counter that exists, or else the one that today's Redisson would make.
     async fn counter(&self) -> Result<&str> {
-        let rooms = &self.0.keys.bound.rooms;
+        let rooms = &self.0.keys.counters;
         let found = if rooms.len() > 1 { self.counters().await? } else { None };
         Ok(found.and_then(|found| found.first().copied()).unwrap_or(&rooms[0]))
-    }
-
-    async fn keys(&self) -> Result<[&str; 4]> {
-        let keys = &self.0.keys;
-        Ok([&keys.ready, self.counter().await?, &keys.inbox, &keys.bound.capacity])
     }
 }
 

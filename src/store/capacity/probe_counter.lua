@@ -1,4 +1,4 @@
--- Shows whether a script may be given a key: Redis refuses the call if not.
--- KEYS: ready list, a key in which its room may be counted. Returns 1. O(1). Changes nothing.
+-- Shows whether a script may be given KEYS.counter, since Redis refuses the call if not. KEYS.ready is
+-- named too, so that a Cluster or a proxy refuses a counter in another slot. O(1). Changes nothing.
 
 return 1

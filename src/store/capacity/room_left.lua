@@ -1,9 +1,7 @@
--- Reads what a bounded queue's room should add up from, at one instant.
--- KEYS: ready list, room, inbox, capacity.
--- Returns the room or nil, the values that take up room, and the capacity or nil. O(1). Changes nothing.
+-- Reads, at one instant, the numbers that a bounded queue's room should add up from. O(1). Changes nothing.
 
-return {
-  redis.call('GET', KEYS[2]),
-  redis.call('LLEN', KEYS[1]) + redis.call('LLEN', KEYS[3]),
-  redis.call('GET', KEYS[4]),
+return StoredRoom {
+  room = redis.call('GET', KEYS.counter),
+  values = redis.call('LLEN', KEYS.ready) + redis.call('LLEN', KEYS.inbox),
+  capacity = redis.call('GET', KEYS.capacity),
 }

@@ -1,25 +1,22 @@
--- Leases jobs: first those whose lease or retry time has come, then the inbox, then the ready list.
--- Also buries jobs that have used up their attempts, and deletes old dead letters if asked to.
--- KEYS: those of job.lua, then the controls.
--- ARGV: a new fence, most jobs, lease in ms, most attempts, retention of dead letters in ms or -1.
--- Returns ms until the next job is due (0: ask again at once; -1: none), 1 if the controls hold workers
--- back until then, jobs buried, dead letters deleted, (id, attempt, payload)s, and the last errors of the
--- first of those. O(log n) a job. A repeat needs a new fence.
+-- Leases up to ARGV.most jobs for ARGV.lease ms, under ARGV.fence: first those whose lease or retry time has
+-- come, then the inbox, then the ready list. A job whose lease has run out on attempt ARGV.max_attempts is
+-- buried instead. Dead letters that are older than ARGV.retention ms are deleted, unless that is -1.
+-- O(log n) a job. A repeat needs a new fence.
 
-local fence, now, room = ARGV[1], server_now(), read_room()
-local allowed, note_starts = admit(now)
-local most = math.min(tonumber(ARGV[2]), STEP_ITEMS, allowed)
-local expiry = string.format('%.0f', now + ARGV[3])
-local due = redis.call('ZRANGEBYSCORE', KEYS[4], '-inf', now, 'LIMIT', '0', most)
-local old = ARGV[5] == '-1' and {} or redis.call('ZRANGEBYSCORE', KEYS[5], '-inf', now - ARGV[5], 'LIMIT', '0', '100')
-local waiting = { redis.call('LLEN', KEYS[1]), redis.call('LLEN', KEYS[2]) }
-if #due + #old + waiting[1] + waiting[2] > 0 then
+local fence, now, room = ARGV.fence, server_now(), read_room()
+local allowed, note_starts = allowed_starts(now)
+local most = math.min(tonumber(ARGV.most), STEP_ITEMS, allowed)
+local expiry = string.format('%.0f', now + ARGV.lease)
+local due = redis.call('ZRANGEBYSCORE', KEYS.due, '-inf', now, 'LIMIT', '0', most)
+local old = ARGV.retention == '-1' and {} or redis.call('ZRANGEBYSCORE', KEYS.dead, '-inf', now - ARGV.retention, 'LIMIT', '0', '100')
+local waiting = { [KEY.ready] = redis.call('LLEN', KEYS.ready), [KEY.inbox] = redis.call('LLEN', KEYS.inbox) }
+if #due + #old + waiting[KEY.ready] + waiting[KEY.inbox] > 0 then
   begin_writing()
-  need(1, 'LRANGE')
+  check_allowed(KEY.ready, 'LRANGE')
 end
 if #old > 0 then
-  redis.call('HDEL', KEYS[3], unpack(old))
-  redis.call('ZREM', KEYS[5], unpack(old))
+  redis.call('HDEL', KEYS.jobs, unpack(old))
+  redis.call('ZREM', KEYS.dead, unpack(old))
 end
 
 local claimed, records, count, bytes, buried = {}, {}, 0, 0, 0
@@ -34,13 +31,13 @@ for _, id in ipairs(due) do
   if bytes >= STEP_BYTES then
     break
   end
-  local record = redis.call('HGET', KEYS[3], id)
+  local record = redis.call('HGET', KEYS.jobs, id)
   if record then
     local holder, attempts, last_error, payload = unpack_job(record)
     if holder ~= UNHELD then
       last_error = 'the lease ran out'
     end
-    if holder ~= UNHELD and attempts >= tonumber(ARGV[4]) then
+    if holder ~= UNHELD and attempts >= tonumber(ARGV.max_attempts) then
       bury(id, now, attempts, last_error, payload)
       buried, bytes = buried + 1, bytes + #payload
     else
@@ -48,13 +45,13 @@ for _, id in ipairs(due) do
       last_errors[count] = last_error
     end
   else
-    redis.call('ZREM', KEYS[4], id)
+    redis.call('ZREM', KEYS.due, id)
   end
 end
 
-local first_attempt, taken, pack = pack_job(fence, 1, '', ''), { 0, 0 }, struct.pack
-for list = 2, 1, -1 do
-  local payloads = gather_list(list, 0, math.min(most - count, waiting[list]), STEP_BYTES - bytes)
+local first_attempt, taken, pack = pack_job(fence, 1, '', ''), {}, struct.pack
+for _, list in ipairs({ KEY.inbox, KEY.ready }) do
+  local payloads = read_list(list, 0, math.min(most - count, waiting[list]), STEP_BYTES - bytes)
   for i = 1, #payloads do
     lease(pack('>c16I2', fence, count), 1, first_attempt .. payloads[i], payloads[i])
   end
@@ -62,33 +59,33 @@ for list = 2, 1, -1 do
 end
 
 if count > 0 then
-  redis.call('HSET', KEYS[3], unpack(records))
+  redis.call('HSET', KEYS.jobs, unpack(records))
   -- Redis walks a small sorted set from its start to insert, so the last id goes in first.
   local leases = {}
   for i = 1, count do
     leases[2 * i - 1], leases[2 * i] = expiry, records[2 * (count - i) + 1]
   end
-  redis.call('ZADD', KEYS[4], unpack(leases))
+  redis.call('ZADD', KEYS.due, unpack(leases))
 end
-for list = 1, 2 do
-  if taken[list] > 0 then
-    redis.call('LTRIM', KEYS[list], taken[list], '-1')
+for list, length in pairs(taken) do
+  if length > 0 then
+    redis.call('LTRIM', KEYS[list], length, '-1')
   end
 end
-add_room(room, taken[1] + taken[2])
+add_room(room, taken[KEY.ready] + taken[KEY.inbox])
 
-local held_for = note_starts(count)
+local held_for, next_in = note_starts(count), 0
 if held_for then
   -- What a blocked worker has moved to the inbox goes back to where Java and `take` see it.
-  for _ = 1, math.min(waiting[2] - taken[2], STEP_ITEMS) do
-    redis.pcall('RPOPLPUSH', KEYS[2], KEYS[1])
+  for _ = 1, math.min(waiting[KEY.inbox] - taken[KEY.inbox], STEP_ITEMS) do
+    redis.pcall('RPOPLPUSH', KEYS.inbox, KEYS.ready)
   end
-  return { held_for, 1, buried, #old, claimed, last_errors }
+  next_in = held_for
+elseif taken[KEY.ready] == waiting[KEY.ready] and taken[KEY.inbox] == waiting[KEY.inbox] and #old < 100 then
+  local score = redis.call('ZRANGE', KEYS.due, '0', '0', 'WITHSCORES')[2]
+  next_in = score and math.max(0, math.min(score - now, 2 ^ 40))
 end
-
-local wait = 0
-if taken[1] == waiting[1] and taken[2] == waiting[2] and #old < 100 then
-  local score = redis.call('ZRANGE', KEYS[4], '0', '0', 'WITHSCORES')[2]
-  wait = score and math.max(0, math.min(score - now, 2 ^ 40)) or -1
-end
-return { wait, 0, buried, #old, claimed, last_errors }
+return ClaimReply {
+  jobs = claimed, last_errors = last_errors, buried = buried, forgotten = #old, next_in = next_in,
+  is_held_back = held_for ~= nil,
+}

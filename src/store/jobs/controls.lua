@@ -1,4 +1,4 @@
--- The pause and the rate limit, which hold over all workers of a queue. KEYS[#KEYS] is their hash:
+-- The pause and the rate limit, which hold over all workers of a queue. KEYS.controls is their hash:
 -- `paused`; the limit, as `count` starts in `period` ms; and `last`, when the last start was scheduled.
 
 -- Starts are evenly spaced. A worker that comes up to this many ms late may make up for that.
@@ -8,8 +8,8 @@ local RECHECK = 250
 
 -- How many jobs may start now, and a function to call with the number that did. That function gives
 -- the ms for which the next start is held back, or nil if it is not.
-local function admit(now)
-  local controls = redis.call('HMGET', KEYS[#KEYS], 'paused', 'count', 'period', 'last')
+local function allowed_starts(now)
+  local controls = redis.call('HMGET', KEYS.controls, 'paused', 'count', 'period', 'last')
   if controls[1] then
     return 0, function()
       return RECHECK
@@ -30,7 +30,7 @@ local function admit(now)
   local allowed = first > now and 0 or math.floor((now - first) / interval) + 1
   return allowed, function(started)
     if started > 0 then
-      redis.call('HSET', KEYS[#KEYS], 'last', string.format('%.4f', first + (started - 1) * interval))
+      redis.call('HSET', KEYS.controls, 'last', string.format('%.4f', first + (started - 1) * interval))
     end
     local wait = first + started * interval - now
     if wait > 0 then
@@ -38,4 +38,3 @@ local function admit(now)
     end
   end
 end
-

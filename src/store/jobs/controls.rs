@@ -1,4 +1,4 @@
-//! The pause and the rate limit of a queue's workers. `lua/lib/controls.lua` applies them.
+//! The pause and the rate limit of a queue's workers. `controls.lua` applies them.
 
 use std::sync::Arc;
 

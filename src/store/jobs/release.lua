@@ -1,35 +1,33 @@
--- Returns one step of what workers hold to the head of the ready list: the inbox and then, if asked,
--- retries and leases. It goes from last to first, so the first ends up in front.
--- KEYS: those of job.lua. ARGV: 'inbox' | 'unheld' | 'all', and how many rows at the end of the due set
--- earlier steps have passed over. 'unheld' passes over the leases that have not run out.
--- Returns how many were returned, how many are left to look at, and how many have been passed over.
--- O(log n) a job. Safe to repeat.
+-- Returns one step of what workers hold to the head of the ready list. It goes from last to first, so the
+-- first value ends up in front. ARGV.scope is 'inbox' for the inbox alone; 'all' for retries and leases too;
+-- or 'unheld', which is 'all' without the leases that have not run out. ARGV.passed is how many of those
+-- earlier steps have passed over, at the end of the due set. O(log n) a job. Safe to repeat.
 
-local wants_jobs, passed = ARGV[1] ~= 'inbox', tonumber(ARGV[2])
+local wants_jobs, passed = ARGV.scope ~= 'inbox', tonumber(ARGV.passed)
 local function left()
-  return redis.call('LLEN', KEYS[2]) + (wants_jobs and math.max(0, redis.call('ZCARD', KEYS[4]) - passed) or 0)
+  return redis.call('LLEN', KEYS.inbox) + (wants_jobs and math.max(0, redis.call('ZCARD', KEYS.due) - passed) or 0)
 end
 if left() == 0 then
-  return { 0, 0, passed }
+  return ReleaseStep { count = 0, left = 0, passed = passed }
 end
-local room, now = read_room(), ARGV[1] == 'unheld' and server_now() or math.huge
+local room, now = read_room(), ARGV.scope == 'unheld' and server_now() or math.huge
 begin_writing()
 if wants_jobs then
-  need_retries(7)
+  check_retries_allowed()
 end
 
 -- What is in the inbox still takes up its room.
 local count, bytes, from_jobs = 0, 0, 0
 for _ = 1, STEP_ITEMS do
-  local payload = redis.call('RPOPLPUSH', KEYS[2], KEYS[1])
+  local payload = redis.call('RPOPLPUSH', KEYS.inbox, KEYS.ready)
   if payload then
     count = count + 1
   else
-    local id, time = unpack(wants_jobs and redis.call('ZRANGE', KEYS[4], -1 - passed, -1 - passed, 'WITHSCORES') or {})
+    local id, time = unpack(wants_jobs and redis.call('ZRANGE', KEYS.due, -1 - passed, -1 - passed, 'WITHSCORES') or {})
     if not id then
       break
     end
-    local record, holder = redis.call('HGET', KEYS[3], id), UNHELD
+    local record, holder = redis.call('HGET', KEYS.jobs, id), UNHELD
     if record then
       local _
       holder, _, _, payload = unpack_job(record)
@@ -38,12 +36,12 @@ for _ = 1, STEP_ITEMS do
       passed = passed + 1
     else
       if record then
-        redis.call('LPUSH', KEYS[1], payload)
-        redis.call('HDEL', KEYS[3], id)
+        redis.call('LPUSH', KEYS.ready, payload)
+        redis.call('HDEL', KEYS.jobs, id)
         count, from_jobs = count + 1, from_jobs + 1
       end
-      redis.call('ZREM', KEYS[4], id)
-      redis.call('ZREM', KEYS[7], id)
+      redis.call('ZREM', KEYS.due, id)
+      redis.call('ZREM', KEYS.retries, id)
     end
   end
   bytes = bytes + #(payload or '')
@@ -52,4 +50,4 @@ for _ = 1, STEP_ITEMS do
   end
 end
 add_room(room, -from_jobs)
-return { count, left(), passed }
+return ReleaseStep { count = count, left = left(), passed = passed }

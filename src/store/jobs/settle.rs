@@ -1,4 +1,23 @@
-//! What a worker can do with a job that it holds.
+//! Ends or extends a worker's leases: acks jobs, schedules their retries, releases them or buries them.
+
+use tokio::time::Instant;
+
+use super::Jobs;
+use crate::connection::parse;
+use crate::store::Receipt;
+use crate::store::script::script;
+use crate::{Result, clock};
+
+script! {
+    Settle<'a> runs settle.lua
+    shared [preflight, clock, receipt, room, retries]
+    local ["job"]
+    keys [ready, inbox, jobs, due, dead, clock, retries]
+    given_keys [receipt]
+    last_keys counters
+    args { sent_at: i64, batch: u64, lifetime: u64 }
+    last_args settlements
+}
 
 pub(in crate::store) const MAX_ERROR_CHARS: usize = 2000;
 
@@ -29,9 +48,40 @@ pub(crate) struct Settled {
     pub in_doubt: bool,
 }
 
+impl Jobs {
+    /// Applies each settlement whose lease is still held, exactly once. The retry timeout counts from
+    /// `since`. It works on a closing client too.
+    pub(crate) async fn settle(
+        &self,
+        settlements: &[&Settlement],
+        receipt: &Receipt,
+        since: Instant,
+    ) -> Result<Settled> {
+        self.0.find_counters(since).await?;
+        let (receipt, batch, lifetime) = receipt.next_batch();
+        let (counters, sent_at) = (self.0.counters(), clock::now());
+        let script = Settle { receipt, counters, sent_at, batch, lifetime };
+        let request = script.request(&self.0.keys).repeatable();
+        let request =
+            settlements.iter().fold(request, |request, one| request.arg(&one.id).arg(one.order()));
+        let answer = match self.0.connection.persist(&request.since(since)).await {
+            Ok(answer) => answer,
+            Err(error) => return Err(self.0.explain(error).await),
+        };
+        let reply: String = parse(answer.reply)?;
+        // The batch's number comes first.
+        let mut words = reply.split(' ').skip(1);
+        let digits = words.next().unwrap_or_default();
+        Ok(Settled {
+            was_held: digits.chars().map(|digit| digit == '1').collect(),
+            in_doubt: answer.repeated && words.next() != Some("again"),
+        })
+    }
+}
+
 impl Settlement {
     /// The fence and the verdict, as `settle.lua` reads them.
-    pub(in crate::store) fn order(&self) -> Vec<u8> {
+    fn order(&self) -> Vec<u8> {
         let (letter, details) = match &self.verdict {
             Verdict::Ack => (b'a', None),
             Verdict::Release => (b'r', None),

@@ -6,10 +6,31 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::keys::LockKeys;
-use super::script;
 use super::write::receipt::lifetime_millis;
-use crate::connection::{Connection, Request, Script, parse, slot};
+use crate::connection::{Connection, Request, parse, slot};
+use crate::store::script::script;
 use crate::{Error, ErrorKind, Result};
+
+script! {
+    Lock<'a> runs lock.lua
+    shared [preflight]
+    keys in LockKeys [lock]
+    given_keys [unlock_note]
+    args { holder: &'a str, lease: i64 }
+}
+
+script! {
+    RenewLock<'a> runs renew_lock.lua
+    keys in LockKeys [lock]
+    args { holder: &'a str, lease: i64 }
+}
+
+script! {
+    Unlock<'a> runs unlock.lua
+    keys in LockKeys [lock]
+    given_keys [unlock_note]
+    args { holder: &'a str, lifetime: u64, channel: &'a str }
+}
 
 pub(crate) struct LockStore {
     pub connection: Arc<Connection>,
@@ -76,7 +97,9 @@ impl LockStore {
         lease_millis: i64,
         deadline: Option<Instant>,
     ) -> Result<LockAttempt> {
-        let request = self.script(&script::LOCK, holder).arg(lease_millis);
+        let (holder, unlock_note) = (&holder.0, &self.keys.note(&holder.0));
+        let request =
+            Lock { unlock_note, holder, lease: lease_millis }.request(&self.keys).repeatable();
         let answer = self.connection.replicate(&request.until(deadline), self.min_replicas).await;
         let answer = answer.map_err(|error| self.explain(error))?;
         let left: Option<i64> = parse(answer.reply).map_err(Error::uncertain)?;
@@ -86,8 +109,8 @@ impl LockStore {
 
     /// Starts the lease again. Says whether `holder` still had the lock.
     pub(crate) async fn renew(&self, holder: &Holder, lease_millis: i64) -> Result<bool> {
-        let request = Request::script(&script::RENEW_LOCK, self.keys.slot, &[&self.keys.lock]);
-        let request = request.arg(&holder.0).arg(lease_millis).repeatable();
+        let request =
+            RenewLock { holder: &holder.0, lease: lease_millis }.request(&self.keys).repeatable();
         parse(self.connection.replicate(&request, self.min_replicas).await?.reply)
     }
 
@@ -95,22 +118,19 @@ impl LockStore {
     /// if a call of [`take`](Self::take) `may_be_under_way`. It works on a closing client too.
     pub(crate) async fn release(&self, holder: &Holder, may_be_under_way: bool) -> Result<bool> {
         let lifetime = lifetime_millis(self.connection.settings());
-        let request = self.script(&script::UNLOCK, holder).arg(lifetime).arg(&self.keys.channel);
+        let (unlock_note, channel) = (&self.keys.note(&holder.0), &self.keys.channel);
+        let request = Unlock { unlock_note, holder: &holder.0, lifetime, channel }
+            .request(&self.keys)
+            .repeatable();
         let answer =
             self.connection.persist(&request).await.map_err(|error| self.explain(error))?;
         if !may_be_under_way {
-            let unlink = Request::command("UNLINK", self.keys.slot).arg(self.keys.note(&holder.0));
+            let unlink = Request::command("UNLINK", self.keys.slot).arg(unlock_note);
             let connection = Arc::clone(&self.connection);
             // The note expires in any case. This only keeps a busy lock from leaving thousands.
             self.connection.lifecycle.spawn(async move { drop(connection.attempt(&unlink).await) });
         }
         parse(answer.reply).map_err(Error::uncertain)
-    }
-
-    fn script(&self, script: &'static Script, holder: &Holder) -> Request {
-        let note = self.keys.note(&holder.0);
-        let keys = [&*self.keys.lock, &note];
-        Request::script(script, self.keys.slot, &keys).arg(&holder.0).repeatable()
     }
 
     fn explain(&self, error: Error) -> Error {

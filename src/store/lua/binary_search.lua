@@ -1,9 +1,9 @@
 -- Binary search in a sorted set, by score and leading bytes, in O(log^2 n).
 
--- How much the searches of this script have read.
-local bytes_sought = 0
+-- The bytes that the searches of this script have read. A script ends early once they are many.
+local bytes_searched = 0
 
--- Lua's own < follows the server's locale.
+-- Compares bytes, as Redis does. Lua's own < follows the server's locale.
 local function sorts_before(member, start)
   if member ~= start then
     for i = 1, #start do
@@ -26,14 +26,14 @@ end
 
 -- The rank in KEYS[key] of the first member at or after (score, start), and that member if it has
 -- this score and `start` is not empty.
-local function seek(key, score, start)
+local function find_rank(key, score, start)
   local low = score == '-inf' and 0 or redis.call('ZCOUNT', KEYS[key], '-inf', '(' .. score)
   local high = start == '' and low or rank_after(key, score)
   local found
   while low < high do
     local middle = math.floor((low + high) / 2)
     local member = redis.call('ZRANGE', KEYS[key], middle, middle)[1]
-    bytes_sought = bytes_sought + #member
+    bytes_searched = bytes_searched + #member
     if sorts_before(member, start) then
       low = middle + 1
     else
@@ -42,4 +42,3 @@ local function seek(key, score, start)
   end
   return low, found
 end
-

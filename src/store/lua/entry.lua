@@ -1,3 +1,5 @@
+-- Reads pending entries, whose layouts `docs/architecture.md` describes.
+
 -- The bytes before an entry's payload: 17 in Java's layout since 3.21.1, 16 in the older one and
 -- in ours. Nil for junk.
 local function header_size(member)
@@ -22,4 +24,3 @@ local function in_our_layout(member)
   end)
   return '\7' .. id .. string.sub(member, header - 7)
 end
-

@@ -1,4 +1,5 @@
--- Redis does not roll back, so a script shows that it may run its later commands before it writes.
+-- Redis does not roll back a script that fails halfway. So before its first write, a script checks that
+-- the user's ACL allows its later commands.
 
 -- Redis checks the number of arguments too. Two after the key suit all commands but these.
 local function is_allowed(command, key)
@@ -11,7 +12,7 @@ local function is_allowed(command, key)
 end
 
 -- Before Redis 7 the only way to ask is a call that changes nothing, which not every command has.
-local function rehearse(command, key)
+local function try_harmlessly(command, key)
   if command == 'ZADD' then
     redis.call('ZADD', KEYS[key], 'XX', '0', 'rs1:nobody')
   elseif command == 'ZREM' then
@@ -25,16 +26,15 @@ local function rehearse(command, key)
   end
 end
 
--- Fails unless the user may run each command on KEYS[key]. A full Redis refuses a rehearsed ZADD, so
--- a script that drains asks for that one after its first write.
-local function need(key, command, ...)
+-- Fails unless the user may run each command on KEYS[key]. Before Redis 7, a full Redis refuses the try
+-- of ZADD, so a script that drains checks that command after its first write.
+local function check_allowed(key, command, ...)
   if not redis.acl_check_cmd then
-    rehearse(command, key)
+    try_harmlessly(command, key)
   elseif not is_allowed(command, key) then
     error({ err = 'NOPERM this user may not run ' .. command .. ' on ' .. KEYS[key] })
   end
   if ... then
-    return need(key, ...)
+    return check_allowed(key, ...)
   end
 end
-

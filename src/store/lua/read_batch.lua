@@ -4,7 +4,7 @@
 -- Sizes are known only after reading, and large items can follow any number of small ones. So it starts
 -- with one item, and no call reads more than a few. `depth` is for a list: how far from its head the items
 -- are. Redis has to walk there for each call, so in a list of millions the calls are wider.
-local function gather(most, budget, fetch, depth)
+local function read_batch(most, budget, fetch, depth)
   local all, count, bytes, step = {}, 0, 0, 1
   local widest = math.max(8, math.floor((depth or 0) / 65536))
   while count < most and bytes < budget do
@@ -28,17 +28,17 @@ local function gather(most, budget, fetch, depth)
   return all, true
 end
 
--- Gathers from the list KEYS[key], from position `from` toward the tail.
-local function gather_list(key, from, most, budget)
-  return gather(most, budget, function(offset, count)
+-- Reads a batch from the list KEYS[key], from position `from` toward the tail.
+local function read_list(key, from, most, budget)
+  return read_batch(most, budget, function(offset, count)
     return redis.call('LRANGE', KEYS[key], from + offset, from + offset + count - 1)
   end, from)
 end
 
--- Gathers from the sorted set KEYS[key], from rank `from` on. Cloud proxies insist on literal command
--- names, so this cannot be one function with `gather_list`.
-local function gather_set(key, from, most, budget)
-  return gather(most, budget, function(offset, count)
+-- Reads a batch from the sorted set KEYS[key], from rank `from` on. Cloud proxies insist on literal command
+-- names, so this cannot be one function with `read_list`.
+local function read_set(key, from, most, budget)
+  return read_batch(most, budget, function(offset, count)
     return redis.call('ZRANGE', KEYS[key], from + offset, from + offset + count - 1)
   end)
 end
@@ -56,9 +56,8 @@ end
 local STEP_ITEMS, STEP_BYTES = 1000, 1048576
 
 -- One step of at most `most` elements of the list KEYS[key], from before position `top` toward the head.
-local function gather_backward(key, top, most)
-  return gather(math.min(most, top), STEP_BYTES, function(offset, count)
+local function read_backward(key, top, most)
+  return read_batch(math.min(most, top), STEP_BYTES, function(offset, count)
     return reverse(redis.call('LRANGE', KEYS[key], top - offset - count, top - offset - 1))
   end, top)
 end
-

@@ -1,13 +1,6 @@
 -- The room that is left in a bounded queue, which Redisson keeps in a counter beside the ready list.
--- Under a prefix, Redisson before 3.23.4 gives the counter another name, so the KEYS have up to two, the
--- newer first. Apart from the ready list, they are the only keys that are not named for the delayed queue.
-
-local ROOMS = {}
-for key = 2, #KEYS do
-  if string.sub(KEYS[key], 1, 20) ~= 'redisson_delay_queue' then
-    ROOMS[#ROOMS + 1] = key
-  end
-end
+-- Under a prefix, Redisson before 3.23.4 gives the counter another name. So a script's last keys, from
+-- KEY.counters on, are up to two counters, the newer name first.
 
 local function may_count(key)
   if redis.acl_check_cmd then
@@ -19,11 +12,11 @@ local function may_count(key)
   return type(reply) ~= 'table' or string.find(reply.err, 'OOM', 1, true) ~= nil
 end
 
--- Nil for a queue that is not bounded. Otherwise the numbers of the counters that exist and, as `left`,
+-- Nil for a queue that is not bounded. Otherwise a list of the counters that exist and, as `left`,
 -- the room in the first. Call it before the first write: it fails if `add_room` would.
 local function read_room()
   local room
-  for _, key in ipairs(ROOMS) do
+  for key = KEY.counters, #KEYS do
     local text = redis.call('GET', KEYS[key])
     if text then
       if #text > 15 or not (text == '0' or string.match(text, '^%-?[1-9]%d*$')) then
@@ -61,4 +54,3 @@ local function add_room(room, change)
     end
   end
 end
-

@@ -1,4 +1,5 @@
--- Tests for the value that a search is after. store/sieve.rs writes their arguments.
+-- Tests for the value that a search is after. A clue is a run of bytes that every payload with that
+-- value contains. `ValueFilter` writes the arguments.
 
 -- Whether a string contains every one of `clues`.
 local function contains_all(text, clues)
@@ -12,9 +13,9 @@ local function contains_all(text, clues)
   return true
 end
 
--- A test of pending entries. ARGV[first] is 'one of' before payloads, or 'containing' before clues.
+-- Makes a test of pending entries. ARGV[first] is 'one of' before payloads, or 'containing' before clues.
 -- Needs entry.lua.
-local function entry_sieve(first)
+local function entry_filter(first)
   local runs = { unpack(ARGV, first + 1) }
   if ARGV[first] == 'containing' then
     return function(member)
@@ -35,4 +36,3 @@ local function entry_sieve(first)
       or (long and long[sub(member, 18)] and header_size(member) == 17)
   end
 end
-

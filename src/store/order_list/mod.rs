@@ -1,9 +1,12 @@
-//! Reads the order list, sets its mode, and compares it with the pending set.
+//! The order list: Redisson's second copy of the pending entries, which Java's `remove` and `size` read.
+//!
+//! This file reads the list and sets its mode. `rebuild/` brings it back in step with the pending set, and
+//! `sort/` keeps it near deadline order in Sort mode. The scripts that remove pending entries take them out
+//! of the list with `lua/remove_from_order_list.lua`.
 
 mod rebuild;
 pub(crate) mod sort;
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures::Stream;
@@ -13,9 +16,15 @@ use super::batch_size::BATCH_VALUES;
 use super::mode::OrderList;
 use super::read::list_scan;
 use super::requests::Requests;
-use super::script;
-use crate::connection::Request;
+use crate::store::script::script;
 use crate::{Error, Result};
+
+script! {
+    SetMode<'a> runs set_mode.lua
+    shared [preflight, pending]
+    keys [pending, order, drop_mode, key_index, sort_mode, resort_changes, rebuild_seen, resort_state, resort_copy, resort_extras]
+    args { mode: &'a str, channel: &'a str }
+}
 
 pub(crate) struct Order(pub(super) Arc<Requests>);
 
@@ -26,8 +35,8 @@ impl Order {
 
     /// After Drop, this also fills the list again.
     pub(crate) async fn set_mode(&self, mode: OrderList) -> Result<()> {
-        let request = self.0.resort_script(&script::SET_MODE).arg(mode.word());
-        let is_in_step: bool = self.0.call(request.arg(&self.0.keys.channel).repeatable()).await?;
+        let script = SetMode { mode: mode.word(), channel: &self.0.keys.channel };
+        let is_in_step: bool = self.0.call(script.request(&self.0.keys).repeatable()).await?;
         tracing::info!(queue = self.0.name, mode = mode.word(), "set the order list's mode");
         if mode != OrderList::Drop && !is_in_step {
             Rebuild::new(&self.0).run().await.map_err(Error::uncertain)?;
@@ -60,20 +69,6 @@ impl Order {
 
     /// Counts what is listed but not pending. `None` if the user may run no script.
     pub(crate) async fn count_stale(&self) -> Result<Option<usize>> {
-        let keys = self.0.keys.for_pending_script(&[&self.0.keys.seen]);
-        let mut position = -1;
-        let mut promoted = 0;
-        // A step may read again what the last one has read.
-        let mut distinct = HashSet::new();
-        while position != 0 {
-            let append = |request: Request| request.arg(position).arg("count").arg(promoted);
-            let step: Option<(i64, Vec<u64>, usize, u64)> =
-                self.0.read(&script::AUDIT_READER, &keys, append).await?;
-            let Some((next, ghosts, _, promoted_by_now)) = step else { return Ok(None) };
-            position = next;
-            promoted = promoted_by_now;
-            distinct.extend(ghosts);
-        }
-        Ok(Some(distinct.len()))
+        rebuild::count_stale(&self.0).await
     }
 }

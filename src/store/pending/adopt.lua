@@ -1,35 +1,33 @@
--- Moves the first step of a plain sorted set, whose members are payloads, into the queue.
--- KEYS: those of pending.lua, the source set.
--- ARGV: channel, milliseconds in one unit of score, the lowest and highest believable deadline, and
--- the first six bytes of the new entries' ids.
--- Returns how many were moved, and the score that stopped it or nil. O(log n) a member.
--- Safe to repeat with other id bytes.
+-- Moves the first step of KEYS.source, a plain sorted set whose members are payloads, into the queue.
+-- It stops at a deadline that is not from ARGV.lowest to ARGV.highest, which is taken for a mistake.
+-- ARGV.id_start has the first six bytes of the new entries' ids.
+-- O(log n) a member. Safe to repeat with other id bytes.
 
 local keep, previous = keeps_order(), earliest()
-redis.call('LLEN', KEYS[1])
-local payloads = gather_set(8, 0, STEP_ITEMS, STEP_BYTES)
+redis.call('LLEN', KEYS.ready)
+local payloads = read_set(KEY.source, 0, STEP_ITEMS, STEP_BYTES)
 
 local scored, members, refused = {}, {}, false
 for i, payload in ipairs(payloads) do
-  local score = redis.call('ZSCORE', KEYS[8], payload)
-  local deadline = math.max(0, math.ceil(tonumber(score) * tonumber(ARGV[2])))
-  if deadline > 0 and (deadline < tonumber(ARGV[3]) or deadline > tonumber(ARGV[4])) then
+  local score = redis.call('ZSCORE', KEYS.source, payload)
+  local deadline = math.max(0, math.ceil(tonumber(score) * tonumber(ARGV.millis_per_unit)))
+  if deadline > 0 and (deadline < tonumber(ARGV.lowest) or deadline > tonumber(ARGV.highest)) then
     refused = score
     break
   end
-  members[i] = ARGV[5] .. struct.pack('>I2<I8', i, #payload) .. payload
+  members[i] = ARGV.id_start .. struct.pack('>I2<I8', i, #payload) .. payload
   scored[2 * i - 1], scored[2 * i] = whole(deadline), members[i]
 end
 
 if #members > 0 then
-  -- Removes nothing: see transfer.lua.
-  redis.call('ZREMRANGEBYRANK', KEYS[8], '1', '0')
-  need(2, 'ZADD')
+  -- A first write that removes nothing, so that a full Redis runs the rest.
+  redis.call('ZREMRANGEBYRANK', KEYS.source, '1', '0')
+  check_allowed(KEY.pending, 'ZADD')
   if keep then
-    redis.call('RPUSH', KEYS[3], unpack(members))
+    redis.call('RPUSH', KEYS.order, unpack(members))
   end
-  redis.call('ZADD', KEYS[2], unpack(scored))
-  redis.call('ZREMRANGEBYRANK', KEYS[8], 0, #members - 1)
-  announce(ARGV[1], tonumber(scored[1]), previous)
+  redis.call('ZADD', KEYS.pending, unpack(scored))
+  redis.call('ZREMRANGEBYRANK', KEYS.source, 0, #members - 1)
+  announce(ARGV.channel, tonumber(scored[1]), previous)
 end
-return { #members, refused }
+return Adopted { moved = #members, refused_score = refused }

@@ -6,7 +6,7 @@ use super::entry;
 use crate::connection::slot;
 use crate::store::keys::QueueName;
 use crate::store::requests::Requests;
-use crate::store::script;
+use crate::store::script::script;
 use crate::{Error, ErrorKind, Result};
 
 pub(crate) struct SourceSet {
@@ -25,11 +25,17 @@ pub(crate) struct Scale {
     pub highest: i64,
 }
 
-/// What one step did.
-pub(crate) struct Adopted {
-    pub moved: usize,
-    /// The score outside the scale that stopped it.
-    pub refused_score: Option<f64>,
+script! {
+    Adopt<'a> runs adopt.lua
+    shared [preflight, read_batch, pending]
+    keys [pending, order, drop_mode, key_index, sort_mode, resort_changes]
+    given_keys [ready, source]
+    args { channel: &'a str, millis_per_unit: i64, lowest: i64, highest: i64, id_start: &'a [u8] }
+    returns pub(crate) struct Adopted {
+        pub moved: usize,
+        /// The score outside the scale that stopped the step.
+        pub refused_score: Option<f64>,
+    }
 }
 
 impl SourceSet {
@@ -85,11 +91,10 @@ impl SourceSet {
     /// Moves the earliest members into the queue. Never repeated: a repeat would reuse the ids.
     pub(crate) async fn step(&mut self, scale: Scale) -> Result<Adopted> {
         self.ids += 1;
-        let request = self.queue.pending_script(&script::ADOPT, &[&self.key]);
-        let request = request.arg(&self.queue.keys.channel).arg(scale.millis_per_unit);
-        let request = request.arg(scale.lowest).arg(scale.highest);
-        let (moved, refused_score) =
-            self.queue.call(request.arg(&entry::id_start(self.ids)[..])).await?;
-        Ok(Adopted { moved, refused_score })
+        let Scale { millis_per_unit, lowest, highest } = scale;
+        let (keys, id_start) = (&self.queue.keys, &entry::id_start(self.ids));
+        let (ready, source, channel) = (self.queue.destination(), &self.key, &keys.channel);
+        let adopt = Adopt { ready, source, channel, millis_per_unit, lowest, highest, id_start };
+        self.queue.call(adopt.request(keys)).await
     }
 }

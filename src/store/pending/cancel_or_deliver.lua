@@ -1,24 +1,23 @@
--- Takes entries out of the pending set, to cancel them or to deliver them at once.
--- KEYS: those of pending.lua. ARGV: 'cancel' | 'deliver', then (score, id)s as `locate` takes them,
--- or the word 'member' and a whole member that a scan has read.
--- Returns how many were still pending, and how many it has come to: it ends early at large entries.
+-- Takes entries out of the pending set. ARGV.verb is 'cancel', or 'deliver' to make them ready at once.
+-- ARGV.locators are pairs: a score and an id as `locate` takes them, or the word 'member' and a whole
+-- member that a scan has read. It ends early at large entries.
 -- O(log^2 n) an entry, and in Keep mode at most one pass over the order list. A repeat is harmless,
 -- but counts none of those that the first call removed.
 
 -- A repair may have rewritten or rescored the member since it was read.
 local function follow(member)
-  local score = redis.call('ZSCORE', KEYS[2], member)
+  local score = redis.call('ZSCORE', KEYS.pending, member)
   if not score then
     member = in_our_layout(member)
-    score = member and redis.call('ZSCORE', KEYS[2], member)
+    score = member and redis.call('ZSCORE', KEYS.pending, member)
   end
   return score and member, score
 end
 
-local deliver, keep = ARGV[1] == 'deliver', keeps_order()
+local deliver, keep = ARGV.verb == 'deliver', keeps_order()
 local members, is_taken, rows, typical, handled = {}, {}, {}, 0, 0
-for i = 2, #ARGV, 2 do
-  if bytes_sought >= STEP_BYTES then
+for i = ARG.locators, #ARGV, 2 do
+  if bytes_searched >= STEP_BYTES then
     break
   end
   handled = handled + 1
@@ -34,25 +33,25 @@ for i = 2, #ARGV, 2 do
   end
 end
 if #members == 0 then
-  return { 0, handled }
+  return RemovalStep { count = 0, handled = handled }
 end
 
 if keep then
-  need_unlist()
+  check_order_list_allowed()
 end
 if deliver then
-  need(2, 'ZREM')
-  -- Removes nothing: see transfer.lua.
-  redis.call('ZREMRANGEBYRANK', KEYS[2], '1', '0')
+  check_allowed(KEY.pending, 'ZREM')
+  -- A first write that removes nothing, so that a full Redis runs the rest.
+  redis.call('ZREMRANGEBYRANK', KEYS.pending, '1', '0')
   for _, member in ipairs(members) do
-    redis.call('RPUSH', KEYS[1], string.sub(member, header_size(member) + 1))
+    redis.call('RPUSH', KEYS.ready, string.sub(member, header_size(member) + 1))
   end
 end
-redis.call('ZREM', KEYS[2], unpack(members))
+redis.call('ZREM', KEYS.pending, unpack(members))
 if #rows > 0 then
-  redis.call('ZREM', KEYS[5], unpack(rows))
+  redis.call('ZREM', KEYS.key_index, unpack(rows))
 end
 if keep then
-  unlist(members, typical)
+  remove_from_order_list(members, typical)
 end
-return { #members, handled }
+return RemovalStep { count = #members, handled = handled }

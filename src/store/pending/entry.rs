@@ -1,6 +1,8 @@
-//! A pending entry: an id, a length and the payload. `lua/lib/entry.lua` reads the same layouts.
+//! A pending entry: an id, a length and the payload. `lua/entry.lua` reads the same layouts.
 
 use std::sync::atomic::{AtomicU64, Ordering};
+
+use redis::{FromRedisValue, ParsingError, Value};
 
 use crate::{Error, Result, Ticket, clock};
 
@@ -115,9 +117,15 @@ impl Row {
     }
 }
 
-impl From<(Vec<u8>, String)> for Row {
-    fn from((member, score): (Vec<u8>, String)) -> Self {
-        Self { member, score }
+/// Redis gives a member and then its score, and several rows as one flat list.
+impl FromRedisValue for Row {
+    fn from_redis_value(pair: Value) -> Result<Self, ParsingError> {
+        redis::from_redis_value(pair).map(|(member, score)| Self { member, score })
+    }
+
+    fn from_redis_values(list: Vec<Value>) -> Result<Vec<Self>, ParsingError> {
+        let pairs = <(Vec<u8>, String)>::from_redis_values(list)?;
+        Ok(pairs.into_iter().map(|(member, score)| Self { member, score }).collect())
     }
 }
 

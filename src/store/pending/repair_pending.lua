@@ -1,17 +1,16 @@
--- Mends members of the pending set: junk is set aside, a score that Java cannot parse is rounded up
--- or capped, and in Drop mode an entry is put in our layout. audit.lua then sees to the order list.
--- KEYS: those of pending.lua, junk set. ARGV: channel, then the members.
--- Returns the counts of those three. O(log n) a member. Safe to repeat.
+-- Repairs ARGV.members of the pending set: junk is set aside, a score that Java cannot parse is rounded
+-- up or capped, and in Drop mode an entry is put in our layout. A rebuild then sees to the order list.
+-- O(log n) a member. Safe to repeat.
 
 local keep = keeps_order()
-need(2, 'ZREM')
+check_allowed(KEY.pending, 'ZREM')
 local junk, rescored, rewritten = 0, 0, 0
-for i = 2, #ARGV do
+for i = ARG.members, #ARGV do
   local member = ARGV[i]
-  local score = redis.call('ZSCORE', KEYS[2], member)
+  local score = redis.call('ZSCORE', KEYS.pending, member)
   if score and not header_size(member) then
-    redis.call('ZADD', KEYS[8], score, member)
-    redis.call('ZREM', KEYS[2], member)
+    redis.call('ZADD', KEYS.junk, score, member)
+    redis.call('ZREM', KEYS.pending, member)
     junk = junk + 1
   elseif score then
     local sound = math.min(math.ceil(tonumber(score)), 2 ^ 53)
@@ -22,7 +21,7 @@ for i = 2, #ARGV do
     if sound ~= tonumber(score) then
       score = whole(sound)
       note_changes({ member })
-      redis.call('ZADD', KEYS[2], score, member)
+      redis.call('ZADD', KEYS.pending, score, member)
       rescored = rescored + 1
     end
     if not keep and rewrite(member, score) then
@@ -33,6 +32,6 @@ end
 -- A stalled Java task waits for just this.
 local first = earliest()
 if first then
-  announce(ARGV[1], math.floor(first))
+  announce(ARGV.channel, math.floor(first))
 end
-return { junk, rescored, rewritten }
+return Mended { junk = junk, rescored = rescored, rewritten = rewritten }

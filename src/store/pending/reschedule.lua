@@ -1,16 +1,15 @@
--- Gives one pending entry a new deadline. Its place in the order list stays.
--- KEYS: those of pending.lua. ARGV: score and id as `locate` takes them, the new deadline, channel.
+-- Gives the pending entry that `locate` finds a new deadline. Its place in the order list stays.
 -- Returns 1, or 0 if it is not pending. O(log^2 n). A repeat by ticket is harmless, but returns 0.
 
-local member, score = locate(ARGV[1], ARGV[2])
+local member, score = locate(ARGV.score, ARGV.id)
 if not member then
   return 0
 end
 local row, previous = index_row(member, score), earliest()
 note_changes({ member })
-redis.call('ZADD', KEYS[2], ARGV[3], member)
+redis.call('ZADD', KEYS.pending, ARGV.deadline, member)
 if row then
-  redis.call('ZADD', KEYS[5], ARGV[3], row)
+  redis.call('ZADD', KEYS.key_index, ARGV.deadline, row)
 end
-announce(ARGV[4], tonumber(ARGV[3]), previous)
+announce(ARGV.channel, tonumber(ARGV.deadline), previous)
 return 1

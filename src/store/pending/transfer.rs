@@ -6,7 +6,7 @@ use crate::Result;
 use crate::connection::{Listener, Subscription};
 use crate::store::order_list::sort::search_limit::SearchLimit;
 use crate::store::requests::Requests;
-use crate::store::script;
+use crate::store::script::script;
 
 /// A transfer reads this many bytes for each entry that it may move.
 const BYTES_PER_ENTRY: usize = 2048;
@@ -25,67 +25,57 @@ pub(crate) struct TransferTerms {
     pub heeds_redis_clock: bool,
 }
 
-/// What one transfer did.
-pub(crate) struct Transferred {
-    /// The time that it went by: the caller's, or Redis's if that is earlier.
-    pub now: i64,
-    pub moved: usize,
-    /// A member that Java has offered and that was moved, or nothing.
-    pub sample: Vec<u8>,
-    /// How many entries that no Redisson can parse were set aside.
-    pub junk: usize,
-    /// The deadline of the first entry that was due.
-    pub first: Option<i64>,
-    /// The earliest deadline that is still pending.
-    pub next: Option<i64>,
-    /// How many elements of the order list were read in vain.
-    pub wasted_reads: usize,
-    /// Nothing was due, and another client that is on duty has just moved entries on time.
-    pub has_punctual_peer: bool,
-    /// `None` unless the queue is in Sort mode.
-    pub sort: Option<SortReport>,
-}
-
-pub(crate) struct SortReport {
-    pub pending: usize,
-    /// Due entries were left, because they were hard to find.
-    pub is_cut_short: bool,
-    pub is_resorting: bool,
+script! {
+    Transfer<'a> runs transfer.lua
+    shared [preflight, clock, entry, read_batch, pending, remove_positions, remove_from_order_list]
+    local ["../order_list/sort/find_near_ends"]
+    keys [pending, order, drop_mode, key_index, sort_mode, resort_changes, junk, on_duty, clock]
+    given_keys [ready]
+    args {
+        now: i64, most: usize, most_bytes: usize, channel: &'a str, caller: &'a str, limit: &'a str,
+        heeds_redis_clock: bool
+    }
+    returns pub(crate) struct Transferred {
+        /// The time that it went by: the caller's, or Redis's if that is earlier.
+        pub now: i64,
+        pub moved: usize,
+        /// A member that Java has offered and that was moved, or nothing.
+        pub sample: Vec<u8>,
+        /// How many entries that no Redisson can parse were set aside.
+        pub junk: usize,
+        /// The deadline of the first entry that was due.
+        pub first: Option<i64>,
+        /// The earliest deadline that is still pending.
+        pub next: Option<i64>,
+        /// How many elements of the order list were read in vain.
+        pub wasted_reads: usize,
+        /// Nothing was due, and another client that is on duty has just moved entries on time.
+        pub has_punctual_peer: bool,
+        /// `None` unless the queue is in Sort mode.
+        pub sort: Option<SortReport>,
+    }
+    returns pub(crate) struct SortReport {
+        pub pending: usize,
+        /// Due entries were left, because they were hard to find.
+        pub is_cut_short: bool,
+        pub is_resorting: bool,
+    }
 }
 
 impl Transfers {
     /// Moves entries that are due at `now`.
     pub(crate) async fn transfer(&self, now: i64, terms: TransferTerms) -> Result<Transferred> {
-        let keys = &self.0.keys;
-        let extra = [&*keys.junk, &keys.on_duty, &keys.clock];
-        let request = (self.0.pending_script(&script::TRANSFER, &extra))
-            .arg(now)
-            .arg(terms.most)
-            .arg(terms.most * BYTES_PER_ENTRY)
-            .arg(&keys.channel)
-            .arg(if terms.is_on_duty { &*self.0.client_id } else { "" })
-            .arg(terms.reach.word())
-            .arg(terms.heeds_redis_clock);
-        type Reply =
-            (i64, usize, usize, i64, i64, usize, bool, Option<(usize, bool, bool)>, Vec<u8>);
-        let (now, moved, junk, first, next, wasted_reads, has_punctual_peer, sort, sample): Reply =
-            self.0.call(request.repeatable()).await?;
-        let deadline = |score: i64| (score >= 0).then_some(score);
-        Ok(Transferred {
+        let transfer = Transfer {
+            ready: self.0.destination(),
             now,
-            sample,
-            moved,
-            junk,
-            first: deadline(first),
-            next: deadline(next),
-            wasted_reads,
-            has_punctual_peer,
-            sort: sort.map(|(pending, is_cut_short, is_resorting)| SortReport {
-                pending,
-                is_cut_short,
-                is_resorting,
-            }),
-        })
+            most: terms.most,
+            most_bytes: terms.most * BYTES_PER_ENTRY,
+            channel: &self.0.keys.channel,
+            caller: if terms.is_on_duty { &self.0.client_id } else { "" },
+            limit: terms.reach.word(),
+            heeds_redis_clock: terms.heeds_redis_clock,
+        };
+        self.0.call(transfer.request(&self.0.keys).repeatable()).await
     }
 
     /// Passes on the deadlines that are published for this queue, until the result is dropped.

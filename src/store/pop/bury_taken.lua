@@ -1,25 +1,24 @@
--- Makes a dead letter of a value that a take has popped and cannot decode.
--- KEYS: those of held.lua, jobs, dead set.
--- ARGV: those of held.lua, the letter's id and record, and the value's position if it is held.
+-- Makes a dead letter, with ARGV.id and ARGV.record, of a value that a take has popped and cannot decode.
+-- ARGV.position, if given, is where the value stands in the held list.
 -- Returns 1, or 0 if the value has gone back to the ready list. O(log n). Safe to repeat.
 
-redis.call('ZCARD', KEYS[6])
-if redis.call('HGET', KEYS[5], ARGV[4]) then
+redis.call('ZCARD', KEYS.dead)
+if redis.call('HGET', KEYS.jobs, ARGV.id) then
   return 1
 end
 local values, remove
-if ARGV[6] then
-  values, remove = held_at({ ARGV[6] })
+if ARGV.position then
+  values, remove = held_at({ ARGV.position })
   if #values == 0 then
     return 0
   end
 end
 
-local now = redis_now(4, tonumber(ARGV[1]))
+local now = redis_now(tonumber(ARGV.sent_at))
 begin_writing()
-need(6, 'ZADD')
-redis.call('HSET', KEYS[5], ARGV[4], ARGV[5])
-redis.call('ZADD', KEYS[6], string.format('%.0f', now), ARGV[4])
+check_allowed(KEY.dead, 'ZADD')
+redis.call('HSET', KEYS.jobs, ARGV.id, ARGV.record)
+redis.call('ZADD', KEYS.dead, string.format('%.0f', now), ARGV.id)
 if remove then
   remove()
 end

@@ -1,5 +1,5 @@
-//! The held lists, in which popped values stay until their callers have them. `lua/lib/held.lua` has
-//! their layout, and `pops.rs` fills them.
+//! The held lists, in which popped values stay until their callers have them. `held_list.lua` has their
+//! layout, and `pop.lua` or a `BLMOVE` fills them.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,14 +8,14 @@ use futures::future::try_join_all;
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 use tokio::time::Instant;
 
-use crate::connection::{Deferred, Fault, Queued, Request, Script, parse};
+use crate::connection::{Deferred, Fault, Queued, Request, parse};
 use crate::job_id::JobId;
-use crate::store::jobs::LeaseScope;
 use crate::store::jobs::records::record::JobRecord;
+use crate::store::jobs::release::LeaseScope;
 use crate::store::jobs::settle::MAX_ERROR_CHARS;
 use crate::store::ready::end::End;
 use crate::store::requests::Requests;
-use crate::store::script;
+use crate::store::script::script;
 use crate::{ErrorKind, Result, clock};
 
 /// The longest that a pop into a held list blocks.
@@ -24,26 +24,57 @@ pub(super) const LONGEST_BLOCK: Duration = Duration::from_secs(600);
 const CLOSED_FOR: Duration = Duration::from_secs(1800);
 /// How long Redis is trusted to keep a script. A restart or a failover takes longer.
 const SCRIPT_KEPT_FOR: Duration = Duration::from_millis(100);
-/// The length of `MARK` in `lib/held.lua`.
+/// The length of `MARK` in `held_list.lua`.
 const MARK_BYTES: usize = 40;
+
+script! {
+    RenewHeld<'a> runs renew_held.lua
+    shared [preflight, clock]
+    local ["held_list"]
+    keys [ready, held_leases, clock]
+    given_keys [held]
+    args { sent_at: i64, list_id: &'a str, lease: u128 }
+}
+
+script! {
+    SettleHeld<'a> runs settle_held.lua
+    shared [preflight, room]
+    local ["held_list", "put_back"]
+    keys [ready]
+    given_keys [held]
+    last_keys counters
+    args { side: &'a str, verb: &'a str }
+    last_args positions
+}
+
+script! {
+    CloseHeld<'a> runs close_held.lua
+    shared [preflight, clock, room]
+    local ["held_list", "put_back"]
+    keys [ready, held_leases, clock]
+    given_keys [held]
+    last_keys counters
+    args { sent_at: i64, list_id: &'a str, side: &'a str, closed_for: u128, when: &'a str }
+}
+
+script! {
+    BuryTaken<'a> runs bury_taken.lua
+    shared [preflight, clock]
+    local ["held_list"]
+    keys [ready, clock, jobs, dead]
+    given_keys [held]
+    args { sent_at: i64, id: &'a [u8], record: Vec<u8> }
+    last_args position
+}
 
 pub(crate) struct Held(pub(in crate::store) Arc<Requests>);
 
 /// Names one held list.
 pub(crate) struct HeldList {
-    id: String,
-    pub(in crate::store) key: String,
+    pub(super) id: String,
+    pub(super) key: String,
     /// The end of the ready list that its values come from, and go back to.
-    end: End,
-}
-
-/// What becomes of held values.
-#[derive(Clone, Copy)]
-enum HeldVerb {
-    /// Their caller has them.
-    Clear,
-    /// They go back to the ready list.
-    Return,
+    pub(super) end: End,
 }
 
 /// Why a held list is closed.
@@ -81,8 +112,10 @@ impl Held {
 
     /// Says whether the list is still open.
     pub(crate) async fn renew(&self, list: &HeldList) -> Result<bool> {
-        let request = self.0.held_script(&script::RENEW_HELD, list, &[]);
-        parse(self.0.connection.attempt(&request.arg(self.lease().as_millis())).await?)
+        let (held, list_id, lease) = (&list.key, &list.id, self.lease().as_millis());
+        let request =
+            RenewHeld { held, sent_at: clock::now(), list_id, lease }.request(&self.0.keys);
+        parse(self.0.connection.attempt(&request).await?)
     }
 
     /// Where a clearing waits until its caller has the values.
@@ -123,7 +156,7 @@ impl Held {
 
     /// Puts the values at `positions` back on the ready list, in one attempt.
     pub(crate) async fn give_back(&self, list: &HeldList, positions: &[usize]) -> Result<()> {
-        let request = self.request_to_settle(list, HeldVerb::Return, positions);
+        let request = self.request_to_settle(list, "return", positions);
         Ok(self.0.connection.attempt(&request).await.map(drop)?)
     }
 
@@ -139,9 +172,9 @@ impl Held {
         let id = uuid::Uuid::now_v7().into_bytes().to_vec();
         let error: String = error.chars().take(MAX_ERROR_CHARS).collect();
         let unheld = self.new_list(End::Front);
-        let list = place.map_or(&unheld, |(list, _)| list);
-        let request = self.0.held_script(&script::BURY_TAKEN, list, &[&keys.jobs, &keys.dead]);
-        let request = request.arg(&id).arg(JobRecord::pack_unheld(1, &error, payload));
+        let held = &place.map_or(&unheld, |(list, _)| list).key;
+        let record = JobRecord::pack_unheld(1, &error, payload);
+        let request = BuryTaken { held, sent_at: clock::now(), id: &id, record }.request(keys);
         let request = request.arg(place.map(|(_, position)| position)).repeatable();
         Ok(self.0.connection.call::<bool>(request).await?.then_some(JobId(id)))
     }
@@ -174,7 +207,7 @@ impl Held {
         let mut count = 0;
         // The list that was leased first has the oldest values, so it goes in front.
         for list in lists.iter().rev() {
-            self.0.find_rooms(Instant::now()).await?;
+            self.0.find_counters(Instant::now()).await?;
             let closed = self.0.call::<usize>(self.request_to_close(list, why).repeatable()).await;
             count += closed.map_err(|error| error.after_changing(count))?;
         }
@@ -237,7 +270,8 @@ impl Held {
     }
 
     async fn leases(&self) -> Result<Vec<(HeldList, i64)>> {
-        let request = self.0.query("ZRANGE", &self.0.keys.takers).arg(0).arg(-1).arg("WITHSCORES");
+        let request =
+            self.0.query("ZRANGE", &self.0.keys.held_leases).arg(0).arg(-1).arg("WITHSCORES");
         let rows: Vec<(String, f64)> = self.0.call(request).await?;
         Ok(rows.into_iter().map(|(id, end)| (self.list(id, End::Front), end as i64)).collect())
     }
@@ -248,7 +282,7 @@ impl Held {
 
     /// A program that ends now cannot answer a `NOSCRIPT`, so the script is sent along now and then.
     fn request_to_clear(&self, list: &HeldList, positions: &[usize]) -> Request {
-        let request = self.request_to_settle(list, HeldVerb::Clear, positions);
+        let request = self.request_to_settle(list, "clear", positions);
         let mut sent = self.0.clear_script_sent.lock();
         if sent.is_some_and(|at| at.elapsed() < SCRIPT_KEPT_FOR) {
             return request;
@@ -257,36 +291,27 @@ impl Held {
         request.with_source()
     }
 
-    fn request_to_settle(&self, list: &HeldList, verb: HeldVerb, positions: &[usize]) -> Request {
-        let rooms: Vec<_> = self.0.rooms().collect();
-        let word = match verb {
-            HeldVerb::Clear => "clear",
-            HeldVerb::Return => "return",
-        };
-        self.0.held_script(&script::SETTLE_HELD, list, &rooms).arg(word).arg(positions).repeatable()
+    fn request_to_settle(&self, list: &HeldList, verb: &str, positions: &[usize]) -> Request {
+        let (held, counters, side) = (&list.key, self.0.counters(), list.end.word());
+        SettleHeld { held, counters, side, verb }.request(&self.0.keys).arg(positions).repeatable()
     }
 
     fn request_to_close(&self, list: &HeldList, why: Closing) -> Request {
-        let rooms: Vec<_> = self.0.rooms().collect();
-        let closed_for = if why == Closing::Done { Duration::ZERO } else { CLOSED_FOR };
-        let when = if why == Closing::Expired { "if expired" } else { "always" };
-        self.0.held_script(&script::CLOSE_HELD, list, &rooms).arg(closed_for.as_millis()).arg(when)
+        let script = CloseHeld {
+            held: &list.key,
+            counters: self.0.counters(),
+            sent_at: clock::now(),
+            list_id: &list.id,
+            side: list.end.word(),
+            closed_for: if why == Closing::Done { 0 } else { CLOSED_FOR.as_millis() },
+            when: if why == Closing::Expired { "if expired" } else { "always" },
+        };
+        script.request(&self.0.keys)
     }
 }
 
 impl Requests {
     pub(super) fn held_lease(&self) -> Duration {
         (6 * self.connection.settings().response_timeout).max(Duration::from_secs(3))
-    }
-
-    /// A script with the keys and arguments that `lib/held.lua` names, and `extra` keys.
-    pub(super) fn held_script(
-        &self,
-        script: &'static Script,
-        list: &HeldList,
-        extra: &[&str],
-    ) -> Request {
-        let keys = [&[&*self.keys.ready, &list.key, &self.keys.takers, &self.keys.clock], extra];
-        self.script(script, &keys.concat()).arg(clock::now()).arg(&list.id).arg(list.end.word())
     }
 }

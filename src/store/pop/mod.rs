@@ -1,4 +1,5 @@
-//! Pops from the ready list. A pop is sent once, since a repeat would pop other values.
+//! Pops from the ready list. A pop is sent once, since a repeat would pop other values. `held` sees to the
+//! lists in which popped values stay until their callers have them.
 
 pub(crate) mod held;
 
@@ -12,9 +13,9 @@ use tokio::time::timeout;
 use self::held::{Held, HeldList, LONGEST_BLOCK};
 use super::ready::end::End;
 use super::requests::Requests;
-use super::script;
-use crate::Result;
 use crate::connection::{Fault, Link, Request, parse};
+use crate::store::script::script;
+use crate::{Result, clock};
 
 /// Redis rounds a timeout down to milliseconds, and takes zero for no limit.
 const SHORTEST_BLOCK: Duration = Duration::from_millis(3);
@@ -31,18 +32,33 @@ pub(crate) enum Hold<'a> {
     InAndLease(&'a HeldList),
 }
 
-/// What the pop script brought.
-#[derive(Default)]
-pub(crate) struct Popped {
-    /// The value that was nearest the popped end comes first.
-    pub values: Payloads,
-    /// More can be popped at once.
-    pub has_more: bool,
-    pub is_paused: bool,
-    /// The queue has a capacity or controls, which only the script sees to.
-    pub needs_script: bool,
-    /// The held list has been closed, so nothing was popped.
-    pub is_closed: bool,
+script! {
+    Pop<'a> runs pop.lua
+    shared [preflight, clock, room, read_batch]
+    local ["held_list", "put_back"]
+    keys [ready, held_leases, clock, controls]
+    given_keys [held]
+    last_keys counters
+    args { sent_at: i64, list_id: &'a str, side: &'a str, most: usize, lease: u128, hold: &'a str }
+    last_args taken
+    returns #[derive(Default)] pub(crate) struct Popped {
+        /// The value that was nearest the popped end comes first.
+        pub values: Payloads,
+        /// More can be popped at once.
+        pub has_more: bool,
+        pub is_paused: bool,
+        /// The queue has a capacity or controls, which only the script sees to.
+        pub needs_script: bool,
+        /// The held list has been closed, so nothing was popped.
+        pub is_closed: bool,
+    }
+}
+
+script! {
+    Wake<'a> runs wake.lua
+    shared [preflight]
+    keys []
+    given_keys [wake]
 }
 
 /// What a pop with a plain command brought.
@@ -73,32 +89,24 @@ impl Pops {
         hold: Hold<'_>,
         on_late: impl Fn(Option<Payloads>) + Send + Sync + 'static,
     ) -> Result<Popped, Fault> {
-        let read = |reply| {
-            Ok(match parse(reply)? {
-                Some((values, has_more, is_paused, needs_script)) => {
-                    Popped { values, has_more, is_paused, needs_script, is_closed: false }
-                }
-                None => Popped { is_closed: true, has_more: true, ..Popped::default() },
-            })
-        };
         let queue = &self.queue;
-        queue.try_to_find_rooms().await?;
-        let keys: Vec<_> = [&*queue.keys.controls].into_iter().chain(queue.rooms()).collect();
-        let script = |list: &HeldList, lease: Duration| {
-            queue.held_script(&script::POP, list, &keys).arg(most).arg(lease.as_millis())
+        queue.try_to_find_counters().await?;
+        let script = |list: &HeldList, lease: Duration, hold| {
+            let (held, list_id, side) = (&list.key, &list.id, list.end.word());
+            let (counters, sent_at, lease) = (queue.counters(), clock::now(), lease.as_millis());
+            Pop { held, counters, sent_at, list_id, side, most, lease, hold }.request(&queue.keys)
         };
         let request = match hold {
-            Hold::In(list) => script(list, queue.held_lease()).arg("held"),
-            Hold::InAndLease(list) => script(list, queue.held_lease()).arg("held, will block"),
+            Hold::In(list) => script(list, queue.held_lease(), "held"),
+            Hold::InAndLease(list) => script(list, queue.held_lease(), "held, will block"),
             Hold::Nowhere(taken) => {
                 let unused = Held(Arc::clone(queue)).new_list(end);
-                let request = script(&unused, Duration::ZERO);
-                let values = move |reply| read(reply).map(|popped| popped.values);
-                salvaged(request.arg("unheld").arg(taken), values, on_late)
+                let values = |reply| parse::<Popped>(reply).map(|popped| popped.values);
+                salvaged(script(&unused, Duration::ZERO, "unheld").arg(taken), values, on_late)
             }
         };
         let attempt = pin!(queue.connection.attempt(&request));
-        self.finish(queue.connection.sockets.deferred.write_with(attempt).await, read).await
+        self.finish(queue.connection.sockets.deferred.write_with(attempt).await, parse).await
     }
 
     /// The shared socket, if the clearing of an earlier pop is about to be written there.
@@ -176,7 +184,7 @@ impl Pops {
 
         let interrupted_in_vain = async {
             interrupt.await;
-            let wake = self.queue.script(&script::WAKE, &[wake_key]).repeatable();
+            let wake = Wake { wake: wake_key }.request(keys).repeatable();
             let wake = timeout(settings.response_timeout, connection.call::<Value>(wake));
             let silence = link.silent_for(settings.response_timeout);
             let _ = Box::pin(futures::future::join(wake, silence)).await;
@@ -187,7 +195,7 @@ impl Pops {
 
     /// Whether the check after a plain command knows which keys to look at. A pop script finds them.
     pub(crate) fn can_check(&self) -> bool {
-        self.queue.room_access.lock().is_some()
+        self.queue.counter_access.lock().is_some()
     }
 
     fn request_to_move(&self, command: &'static str, end: End, list: &HeldList) -> Request {
@@ -203,7 +211,7 @@ impl Pops {
 
     /// A queue can be paused, or get a capacity, at any time, and a plain command sees neither.
     fn check_for_rules(&self) -> Request {
-        self.queue.rooms().fold(self.queue.query("EXISTS", &self.queue.keys.controls), Request::arg)
+        self.queue.query("EXISTS", &self.queue.keys.controls).arg(self.queue.counters())
     }
 
     async fn finish<R>(

@@ -1,8 +1,7 @@
--- Ends a client's own blocking pop, which also waits on this key.
--- KEYS: wake key. Returns 1. O(1). Safe to repeat.
+-- Ends a client's own blocking pop, which also waits on KEYS.wake. Returns 1. O(1). Safe to repeat.
 
-need(1, 'RPUSH', 'PEXPIRE')
+check_allowed(KEY.wake, 'RPUSH', 'PEXPIRE')
 -- Leaves one token at most, and lets a full Redis run the rest.
-redis.call('UNLINK', KEYS[1])
-redis.call('RPUSH', KEYS[1], '')
-return redis.call('PEXPIRE', KEYS[1], '10000')
+redis.call('UNLINK', KEYS.wake)
+redis.call('RPUSH', KEYS.wake, '')
+return redis.call('PEXPIRE', KEYS.wake, '10000')

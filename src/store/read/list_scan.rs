@@ -10,10 +10,10 @@ use std::sync::Arc;
 
 use futures::{Stream, stream};
 
+use super::reader::Reader;
 use super::step_size::StepSize;
-use crate::connection::Request;
 use crate::store::requests::Requests;
-use crate::store::script;
+use crate::store::script::script;
 use crate::{Error, ErrorKind, Result};
 
 /// How many elements in a row mark the place, unless they are large.
@@ -22,6 +22,18 @@ const RUN: usize = 8;
 const REMEMBERED: usize = 256;
 /// What a walk may give beyond twice the list's length at its start.
 const SPARE_ALLOWANCE: usize = 10_000;
+
+script! {
+    ReadList<'a> runs read_list.lua
+    shared [read_batch]
+    keys []
+    given_keys [list]
+    args { from: usize, fewest: usize, most: usize }
+    returns pub(in crate::store) struct ListPart {
+        pub elements: Vec<Vec<u8>>,
+        pub has_more: bool,
+    }
+}
 
 /// The list at `key` from its head, in steps of at most `most` elements.
 pub(in crate::store) fn pages(
@@ -40,8 +52,7 @@ struct ListScan {
     key: String,
     most: usize,
     step_size: StepSize,
-    /// Until the user turns out not to be allowed the script.
-    uses_script: bool,
+    reader: Reader,
     /// A step has reached the tail. Another would only follow the producers.
     is_over: bool,
     /// Where the next element stood at the last step.
@@ -71,7 +82,7 @@ impl ListScan {
             key: key.to_owned(),
             most,
             step_size: StepSize::for_script(most),
-            uses_script: true,
+            reader: Reader::default(),
             is_over: false,
             position: 0,
             marks: Vec::new(),
@@ -164,23 +175,17 @@ impl ListScan {
         fewest: usize,
         most: usize,
     ) -> Result<Page> {
-        let mut by_script: Option<(Vec<Vec<u8>>, bool)> = None;
-        if self.uses_script {
-            let append = |request: Request| request.arg(from).arg(fewest).arg(most);
-            by_script = queue.read(&script::READ_LIST_READER, &[&self.key], append).await?;
-            if by_script.is_none() {
-                (self.uses_script, self.step_size) = (false, StepSize::new(self.most));
-            }
-        }
-        let (elements, has_more) = match by_script {
-            Some(reply) => reply,
-            None => {
-                let request = queue.query("LRANGE", &self.key).arg(from).arg(from + most - 1);
-                let elements: Vec<Vec<u8>> = queue.call(request).await?;
-                let has_more = elements.len() == most;
-                (elements, has_more)
-            }
+        let script = ReadList { list: &self.key, from, fewest, most }.request(&queue.keys);
+        let used_scripts = self.reader != Reader::Commands;
+        let by_commands = || async {
+            let request = queue.query("LRANGE", &self.key).arg(from).arg(from + most - 1);
+            let elements: Vec<Vec<u8>> = queue.call(request).await?;
+            Ok(ListPart { has_more: elements.len() == most, elements })
         };
+        let ListPart { elements, has_more } = self.reader.read(queue, script, by_commands).await?;
+        if used_scripts && self.reader == Reader::Commands {
+            self.step_size = StepSize::new(self.most);
+        }
         let hashes = elements.iter().map(|element| self.hasher.hash_one(element)).collect();
         Ok(Page { from, is_last: !has_more, elements, hashes })
     }

@@ -131,9 +131,9 @@ impl Pages {
     ) -> Result<(usize, Option<i64>)> {
         let request =
             self.0.query("ZRANGE", self.key(collection)).arg(-1).arg(-1).arg("WITHSCORES");
-        let (size, last): (usize, Vec<(Vec<u8>, String)>) =
+        let (size, last): (usize, Vec<Row>) =
             futures::future::try_join(self.len(collection), self.0.call(request)).await?;
-        Ok((size, last.into_iter().next().map(|last| Row::from(last).deadline())))
+        Ok((size, last.first().map(Row::deadline)))
     }
 
     /// The job with this id, and whether it is on the collection `Due` or `Dead`.
@@ -198,8 +198,7 @@ impl Pages {
 
     async fn rows(&self, collection: Collection, from: usize, count: usize) -> Result<Vec<Row>> {
         let request = self.0.query("ZRANGE", self.key(collection)).arg(from).arg(from + count - 1);
-        let pairs: Vec<(Vec<u8>, String)> = self.0.call(request.arg("WITHSCORES")).await?;
-        Ok(pairs.into_iter().map(Row::from).collect())
+        self.0.call(request.arg("WITHSCORES")).await
     }
 
     fn key(&self, collection: Collection) -> &str {

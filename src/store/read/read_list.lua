@@ -1,11 +1,10 @@
--- Reads a part of a list, which ends early at large elements.
--- KEYS: the list. ARGV: the first position, the fewest elements to read if there are so many, the most.
--- Returns the elements, and 1 if more may follow. O(step). Changes nothing.
+-- Reads ARGV.most elements of KEYS.list from the position ARGV.from on. It ends early at large elements,
+-- but not before it has ARGV.fewest. O(step). Changes nothing.
 
-local from, fewest, most = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
-local elements, more = gather_list(1, from, most, STEP_BYTES)
+local from, fewest, most = tonumber(ARGV.from), tonumber(ARGV.fewest), tonumber(ARGV.most)
+local elements, more = read_list(KEY.list, from, most, STEP_BYTES)
 while more and #elements < fewest do
-  local element = redis.call('LINDEX', KEYS[1], from + #elements)
+  local element = redis.call('LINDEX', KEYS.list, from + #elements)
   elements[#elements + 1], more = element or nil, element
 end
-return { elements, more and 1 or 0 }
+return ListPart { elements = elements, has_more = more and 1 }

@@ -10,7 +10,7 @@ use crate::codec::fit::{Sample, Shapes};
 use crate::connection::{Request, parse};
 use crate::store::pending::entry;
 use crate::store::requests::Requests;
-use crate::store::script;
+use crate::store::script::script;
 use crate::{Error, Result};
 
 /// A larger value would make a write wait for too long, so it is no evidence of its queue's format.
@@ -21,17 +21,38 @@ const REMEMBERED_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 
 pub(crate) struct Samples(pub(in crate::store) Arc<Requests>);
 
-/// How many values `sample.lua` reads at each place.
-#[derive(Default)]
-struct Counts {
-    newest: usize,
-    last_due: usize,
-    first_due: usize,
-    ready_tail: usize,
-    ready_head: usize,
-    /// How far from the order list's tail it looks for Java's values.
-    depth: usize,
+script! {
+    ReadSample runs sample.lua
+    shared [read_batch]
+    keys [ready, pending, order, format]
+    args {
+        newest: usize, last_due: usize, first_due: usize, ready_tail: usize, ready_head: usize,
+        largest: usize, depth: usize
+    }
+    returns struct Sampled {
+        /// Members from the order list's tail, and from the pending set's last and first deadlines.
+        newest: Vec<Vec<u8>>,
+        last_due: Vec<Vec<u8>>,
+        first_due: Vec<Vec<u8>>,
+        /// Payloads from the ends of the ready list.
+        ready_tail: Vec<Vec<u8>>,
+        ready_head: Vec<Vec<u8>>,
+        /// The format that was last seen.
+        remembered: Vec<u8>,
+        too_large: usize,
+    }
 }
+
+/// Asks for no values, and has no limit of size.
+const NO_SAMPLE: ReadSample = ReadSample {
+    newest: 0,
+    last_due: 0,
+    first_due: 0,
+    ready_tail: 0,
+    ready_head: 0,
+    largest: usize::MAX,
+    depth: 0,
+};
 
 /// What [`Samples::newest`] has read.
 #[derive(Default)]
@@ -41,26 +62,21 @@ pub(crate) struct Newest {
     pub was_costly: bool,
 }
 
-type Items = Vec<Vec<u8>>;
-type Reply = (Items, Items, Items, Items, Items, Vec<u8>, usize);
-
 impl Samples {
     /// The pending payloads that were offered last, are due last and are due first.
     pub(crate) async fn pending_ends(&self) -> Result<Vec<Vec<u8>>> {
         let (newest, last_due, first_due) = (AT_AN_END, AT_AN_END, AT_AN_END);
-        let counts = Counts { newest, last_due, first_due, ..Counts::default() };
-        let (newest, last_due, first_due, ..): Reply =
-            self.0.call(self.request(&counts, usize::MAX)).await?;
+        let request = self.request(ReadSample { newest, last_due, first_due, ..NO_SAMPLE });
+        let Sampled { newest, last_due, first_due, .. } = self.0.call(request).await?;
         let members = newest.iter().chain(&last_due).chain(&first_due);
         Ok(members.filter_map(|member| Some(entry::unpack(member)?.1.to_vec())).collect())
     }
 
     /// The payloads at both ends of the ready list.
     pub(crate) async fn ready_ends(&self) -> Result<Vec<Vec<u8>>> {
-        let counts = Counts { ready_tail: AT_AN_END, ready_head: AT_AN_END, ..Counts::default() };
-        let (_, _, _, tail, head, ..): Reply =
-            self.0.call(self.request(&counts, usize::MAX)).await?;
-        Ok([tail, head].concat())
+        let script = ReadSample { ready_tail: AT_AN_END, ready_head: AT_AN_END, ..NO_SAMPLE };
+        let Sampled { ready_tail, ready_head, .. } = self.0.call(self.request(script)).await?;
+        Ok([ready_tail, ready_head].concat())
     }
 
     /// For a write whose retry timeout counts from `since`. Like the write, it goes on while the client
@@ -91,18 +107,12 @@ impl Samples {
     }
 
     fn newest_request(&self) -> Request {
-        let counts =
-            Counts { newest: 32, last_due: 16, ready_tail: 32, depth: 1000, ..Counts::default() };
-        self.request(&counts, LARGEST_SAMPLED)
+        let (newest, last_due, ready_tail, largest, depth) = (32, 16, 32, LARGEST_SAMPLED, 1000);
+        self.request(ReadSample { newest, last_due, ready_tail, largest, depth, ..NO_SAMPLE })
     }
 
-    fn request(&self, counts: &Counts, largest: usize) -> Request {
-        let keys = &self.0.keys;
-        self.0
-            .script(&script::SAMPLE, &[&keys.ready, &keys.pending, &keys.order, &keys.format])
-            .arg(&[counts.newest, counts.last_due, counts.first_due])
-            .arg(&[counts.ready_tail, counts.ready_head, largest, counts.depth])
-            .repeatable()
+    fn request(&self, script: ReadSample) -> Request {
+        script.request(&self.0.keys).repeatable()
     }
 
     async fn attempt(&self, request: Request) -> Result<redis::Value> {
@@ -111,7 +121,8 @@ impl Samples {
 }
 
 impl Newest {
-    fn from_reply((newest, last_due, _, ready, _, remembered, too_large): Reply) -> Self {
+    fn from_reply(reply: Sampled) -> Self {
+        let Sampled { newest, last_due, ready_tail: ready, remembered, too_large, .. } = reply;
         let mut sample =
             Sample { ready, remembered: Shapes::parse(&remembered), ..Sample::default() };
         let mut met = HashSet::new();

@@ -43,8 +43,7 @@ impl SetScan {
         loop {
             let request = queue.query("ZRANGEBYSCORE", &self.key).arg(&self.score).arg("+inf");
             let request = request.arg("WITHSCORES").arg("LIMIT").arg(self.offset).arg(limit);
-            let page: Vec<(Vec<u8>, String)> = queue.call(request).await?;
-            let mut rows: Vec<_> = page.into_iter().map(Row::from).collect();
+            let mut rows: Vec<Row> = queue.call(request).await?;
             let known = rows.iter().take_while(|row| self.has_passed(row)).count();
             if known == 0 && self.offset > 0 {
                 self.offset = self.offset.saturating_sub(retreat);

@@ -1,38 +1,30 @@
--- Counts a queue's values at one instant.
--- KEYS: ready list, order list, pending set, mode, index, junk set, inbox, jobs, due set, dead set,
--- the rebuild's set, the mark of Sort mode, the retries that lie ahead, the controls, the outbox, the leases of
--- the held lists: those of `Keys::types`.
--- ARGV: now, then the upper bounds of the spans to count upcoming deadlines in.
--- Returns (pending, overdue, ready, inbox, due, dead, job records, junk, order list length, the mode:
--- 0 Keep, 1 Drop, 2 Sort, rows of the due set whose time has come, retries that lie ahead, parcels, held lists),
--- the first deadline or nil, a count for each span, and the fields of the controls.
--- O(log n). Changes nothing.
+-- Counts a queue's values at one instant. ARGV.span_ends are the ends of consecutive spans of time, in
+-- which upcoming deadlines are counted. The first span starts at ARGV.now. O(log n). Changes nothing.
 
--- Only the doctor uses this count, and it checks the key's type itself.
-local records = tonumber(redis.pcall('HLEN', KEYS[8])) or 0
-local dropped = redis.call('GET', KEYS[4])
-local spans = {}
-for i = 2, #ARGV do
-  spans[i - 1] = redis.call('ZCOUNT', KEYS[3], '(' .. ARGV[i - 1], ARGV[i])
+local is_dropped = redis.call('GET', KEYS.drop_mode)
+local upcoming, start = {}, ARGV.now
+for i = ARG.span_ends, #ARGV do
+  upcoming[#upcoming + 1] = redis.call('ZCOUNT', KEYS.pending, '(' .. start, ARGV[i])
+  start = ARGV[i]
 end
-return {
-  {
-    redis.call('ZCARD', KEYS[3]),
-    redis.call('ZCOUNT', KEYS[3], '0', ARGV[1]),
-    redis.call('LLEN', KEYS[1]),
-    redis.call('LLEN', KEYS[7]),
-    redis.call('ZCARD', KEYS[9]),
-    redis.call('ZCARD', KEYS[10]),
-    records,
-    redis.call('ZCARD', KEYS[6]),
-    dropped and 0 or redis.call('LLEN', KEYS[2]),
-    dropped and 1 or 2 * redis.call('EXISTS', KEYS[12]),
-    redis.call('ZCOUNT', KEYS[9], '0', ARGV[1]),
-    redis.call('ZCOUNT', KEYS[13], '(' .. ARGV[1], '+inf'),
-    redis.call('LLEN', KEYS[15]) / 4,
-    redis.call('ZCARD', KEYS[16]),
-  },
-  redis.call('ZRANGEBYSCORE', KEYS[3], '0', '+inf', 'WITHSCORES', 'LIMIT', '0', '1')[2] or false,
-  spans,
-  redis.call('HMGET', KEYS[14], 'paused', 'count', 'period', 'last'),
+return Sizes {
+  pending = redis.call('ZCARD', KEYS.pending),
+  overdue = redis.call('ZCOUNT', KEYS.pending, '0', ARGV.now),
+  ready = redis.call('LLEN', KEYS.ready),
+  inbox = redis.call('LLEN', KEYS.inbox),
+  due = redis.call('ZCARD', KEYS.due),
+  dead = redis.call('ZCARD', KEYS.dead),
+  -- Only the doctor uses this count, and it checks the key's type itself.
+  job_records = tonumber(redis.pcall('HLEN', KEYS.jobs)) or 0,
+  junk = redis.call('ZCARD', KEYS.junk),
+  listed = is_dropped and 0 or redis.call('LLEN', KEYS.order),
+  is_dropped = is_dropped and 1,
+  is_sorted = redis.call('EXISTS', KEYS.sort_mode),
+  due_now = redis.call('ZCOUNT', KEYS.due, '0', ARGV.now),
+  retries_ahead = redis.call('ZCOUNT', KEYS.retries, '(' .. ARGV.now, '+inf'),
+  outbox_parts = redis.call('LLEN', KEYS.outbox),
+  held_lists = redis.call('ZCARD', KEYS.held_leases),
+  first_score = redis.call('ZRANGEBYSCORE', KEYS.pending, '0', '+inf', 'WITHSCORES', 'LIMIT', '0', '1')[2],
+  upcoming = upcoming,
+  controls = redis.call('HMGET', KEYS.controls, 'paused', 'count', 'period', 'last'),
 }

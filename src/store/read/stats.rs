@@ -5,17 +5,15 @@ use std::time::Duration;
 
 use futures::future::try_join_all;
 
+use super::reader::Reader;
 use crate::store::backup::packed_value::PACKED_PARTS;
 use crate::store::jobs::controls;
 use crate::store::jobs::controls::ControlState;
 use crate::store::mode::OrderList;
 use crate::store::pop::held::{Held, HeldCount};
 use crate::store::requests::Requests;
-use crate::store::script;
+use crate::store::script::script;
 use crate::{Result, clock};
-
-/// By the numbers that `stats.lua` gives them.
-const MODES: [OrderList; 3] = [OrderList::Keep, OrderList::Drop, OrderList::Sort];
 
 pub(crate) struct Stats(pub(in crate::store) Arc<Requests>);
 
@@ -89,8 +87,33 @@ pub(crate) struct Heads {
     pub first_due: Option<i64>,
 }
 
-/// As `stats.lua` returns them: the sizes, the first deadline, and a count for each span.
-type Reply = ([usize; 14], Option<f64>, Vec<usize>, controls::Fields);
+script! {
+    CountValues runs stats.lua
+    keys [ready, order, pending, drop_mode, sort_mode, junk, inbox, jobs, due, dead, retries, controls, outbox, held_leases]
+    args { now: i64 }
+    last_args span_ends
+    returns struct Sizes {
+        pending: usize,
+        overdue: usize,
+        ready: usize,
+        inbox: usize,
+        due: usize,
+        dead: usize,
+        job_records: usize,
+        junk: usize,
+        listed: usize,
+        is_dropped: bool,
+        is_sorted: bool,
+        /// The rows of the due set whose time has come.
+        due_now: usize,
+        retries_ahead: usize,
+        outbox_parts: usize,
+        held_lists: usize,
+        first_score: Option<f64>,
+        upcoming: Vec<usize>,
+        controls: controls::Fields,
+    }
+}
 
 impl Stats {
     pub(crate) async fn count(&self) -> Result<Counts> {
@@ -102,41 +125,33 @@ impl Stats {
         let now = clock::now();
         let bounds: Vec<_> =
             (0..=spans as i64).map(|step| now.saturating_add(step.saturating_mul(span))).collect();
-        let keys = self.0.keys.types().map(|(key, _)| key);
-        let by_script: Option<Reply> =
-            self.0.read(&script::STATS_READER, &keys, |request| request.arg(&bounds)).await?;
-        let is_atomic = by_script.is_some();
-        let (sizes, first, upcoming, controls) = match by_script {
-            Some(reply) => reply,
-            None => self.count_by_commands(now, &bounds).await?,
-        };
-        let [pending, overdue, ready, inbox, due, dead, job_records, junk, listed, mode, ..] =
-            sizes;
-        let [.., lapsed, retries_ahead, moving, held_lists] = sizes;
-        let held = match held_lists {
+        let script = CountValues { now }.request(&self.0.keys).arg(&bounds[1..]);
+        let mut reader = Reader::default();
+        let sizes = reader.read(&self.0, script, || self.count_by_commands(now, &bounds)).await?;
+        let held = match sizes.held_lists {
             0 => HeldCount::default(),
             _ => Held(Arc::clone(&self.0)).count().await?,
         };
         Ok(Counts {
             now,
-            pending,
-            overdue,
-            ready,
-            inbox,
-            due,
+            pending: sizes.pending,
+            overdue: sizes.overdue,
+            ready: sizes.ready,
+            inbox: sizes.inbox,
+            due: sizes.due,
             // Without scripts, the counts are from different instants.
-            retrying: (lapsed + retries_ahead).min(due),
-            controls: controls.into(),
-            dead,
-            job_records,
-            junk,
-            moving,
+            retrying: (sizes.due_now + sizes.retries_ahead).min(sizes.due),
+            controls: sizes.controls.into(),
+            dead: sizes.dead,
+            job_records: sizes.job_records,
+            junk: sizes.junk,
+            moving: sizes.outbox_parts / PACKED_PARTS,
             held,
-            listed,
-            mode: MODES.get(mode).copied().unwrap_or_default(),
-            first_deadline: first.map(|score| (score.ceil() as i64).min(clock::MAX_DEADLINE)),
-            upcoming,
-            is_atomic,
+            listed: sizes.listed,
+            mode: OrderList::from_marks(sizes.is_dropped, sizes.is_sorted),
+            first_deadline: sizes.first_score.map(|it| (it.ceil() as i64).min(clock::MAX_DEADLINE)),
+            upcoming: sizes.upcoming,
+            is_atomic: reader != Reader::Commands,
         })
     }
 
@@ -155,41 +170,51 @@ impl Stats {
     }
 
     /// What `stats.lua` does, for a user who may run no script.
-    async fn count_by_commands(&self, now: i64, bounds: &[i64]) -> Result<Reply> {
+    async fn count_by_commands(&self, now: i64, bounds: &[i64]) -> Result<Sizes> {
         let queue = &self.0;
         let keys = &queue.keys;
         let mode = queue.order_list_mode().await?;
-        let requests = [
-            queue.query("ZCARD", &keys.pending),
-            queue.query("ZCOUNT", &keys.pending).arg(0).arg(now),
-            queue.query("LLEN", &keys.ready),
-            queue.query("LLEN", &keys.inbox),
-            queue.query("ZCARD", &keys.due),
-            queue.query("ZCARD", &keys.dead),
-            queue.query("HLEN", &keys.jobs),
-            queue.query("ZCARD", &keys.junk),
-            queue.query("LLEN", &keys.order),
-        ];
-        let replies = try_join_all(requests.map(|request| queue.call::<usize>(request))).await?;
-        let mut sizes = [MODES.iter().position(|it| *it == mode).unwrap_or(0); 14];
-        for (size, reply) in sizes.iter_mut().zip(replies) {
-            *size = reply;
-        }
-
-        let [.., lapsed, retries_ahead, moving, held_lists] = &mut sizes;
-        *held_lists = queue.call(queue.query("ZCARD", &keys.takers)).await?;
-        *moving = queue.call::<usize>(queue.query("LLEN", &keys.outbox)).await? / PACKED_PARTS;
-        *lapsed = queue.call(queue.query("ZCOUNT", &keys.due).arg(0).arg(now)).await?;
-        let ahead = queue.query("ZCOUNT", &keys.retries).arg(format!("({now}")).arg("+inf");
-        *retries_ahead = queue.call(ahead).await?;
-
+        let size = |command, key| queue.call::<usize>(queue.query(command, key));
+        let within = |key, from: String, to: String| {
+            queue.call::<usize>(queue.query("ZCOUNT", key).arg(from).arg(to))
+        };
+        // These are sent together, so that they are from nearly one instant.
+        let (pending, overdue, ready, inbox, due, dead, job_records, junk, listed) = tokio::try_join!(
+            size("ZCARD", &keys.pending),
+            within(&keys.pending, "0".into(), now.to_string()),
+            size("LLEN", &keys.ready),
+            size("LLEN", &keys.inbox),
+            size("ZCARD", &keys.due),
+            size("ZCARD", &keys.dead),
+            size("HLEN", &keys.jobs),
+            size("ZCARD", &keys.junk),
+            size("LLEN", &keys.order),
+        )?;
         let first = queue.query("ZRANGEBYSCORE", &keys.pending).arg(0).arg("+inf");
         let first: Vec<(Vec<u8>, f64)> =
             queue.call(first.arg("WITHSCORES").arg("LIMIT").arg(0).arg(1)).await?;
-        let spans = bounds.iter().zip(bounds.iter().skip(1)).map(|(start, end)| {
-            queue.call(queue.query("ZCOUNT", &keys.pending).arg(format!("({start}")).arg(end))
-        });
-        let first = first.first().map(|(_, score)| *score);
-        Ok((sizes, first, try_join_all(spans).await?, controls::read_fields(queue).await?))
+        let spans = bounds.iter().zip(&bounds[1..]);
+        let spans =
+            spans.map(|(start, end)| within(&keys.pending, format!("({start}"), end.to_string()));
+        Ok(Sizes {
+            pending,
+            overdue,
+            ready,
+            inbox,
+            due,
+            dead,
+            job_records,
+            junk,
+            listed,
+            is_dropped: mode == OrderList::Drop,
+            is_sorted: mode == OrderList::Sort,
+            due_now: within(&keys.due, "0".into(), now.to_string()).await?,
+            retries_ahead: within(&keys.retries, format!("({now}"), "+inf".into()).await?,
+            outbox_parts: size("LLEN", &keys.outbox).await?,
+            held_lists: size("ZCARD", &keys.held_leases).await?,
+            first_score: first.first().map(|(_, score)| *score),
+            upcoming: try_join_all(spans).await?,
+            controls: controls::read_fields(queue).await?,
+        })
     }
 }

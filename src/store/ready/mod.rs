@@ -1,4 +1,5 @@
-//! Reads and edits the ready list. `writes.rs` adds to it, and `pops.rs` takes from it.
+//! Reads and edits the ready list. `write/` adds to it, and `pop/` takes from it. `removal` removes chosen
+//! values from a long list in short steps.
 
 pub(crate) mod end;
 mod removal;
@@ -13,15 +14,63 @@ use tokio::time::Instant;
 use self::end::End;
 use super::read::list_scan;
 use super::requests::Requests;
-use super::script;
 use crate::Result;
-use crate::connection::{Request, Script, parse};
+use crate::connection::{Request, parse};
+use crate::store::script::script;
 
 /// Keeps one call under the argument limit of cloud proxies.
 pub(crate) const MAX_FILTER_VALUES: usize = 3000;
 
 /// The pause between two looks at a list on which a call cannot block.
 pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(200);
+
+script! {
+    ScanReady runs scan_ready.lua
+    shared [entry, read_batch, value_filter]
+    keys [ready]
+    args { passed: usize }
+    last_args clues
+    returns struct ScanStep {
+        read: usize,
+        found: Vec<Vec<u8>>,
+    }
+}
+
+script! {
+    IndexOf runs index_of.lua
+    shared [read_batch]
+    keys [ready]
+    last_args values
+}
+
+script! {
+    RemoveOrClear<'a> runs remove_or_clear.lua
+    shared [room]
+    keys [ready]
+    last_keys counters
+    last_args payload
+}
+
+script! {
+    RemoveAllCopies<'a> runs remove_all_copies.lua
+    shared [preflight, read_batch, room]
+    keys [ready]
+    last_keys counters
+    last_args values
+}
+
+script! {
+    MoveLast<'a> runs move_last.lua
+    shared [room]
+    keys [ready, controls]
+    given_keys [target]
+    last_keys counters
+    returns struct Moved {
+        value: Option<Vec<u8>>,
+        /// The queue is paused or bounded, so a plain command cannot take the script's place.
+        needs_script: bool,
+    }
+}
 
 pub(crate) struct Ready(pub(super) Arc<Requests>);
 
@@ -61,9 +110,8 @@ impl Ready {
         let mut met = HashSet::new();
         let mut passed = 0;
         loop {
-            let request = self.0.script(&script::SIFT, &[&self.0.keys.ready]).repeatable();
-            let (read, payloads): (usize, Vec<Vec<u8>>) =
-                self.0.call(request.arg(passed).arg(clues)).await?;
+            let request = ScanReady { passed }.request(&self.0.keys).arg(clues).repeatable();
+            let ScanStep { read, found: payloads } = self.0.call(request).await?;
             if read == 0 {
                 return Ok(found);
             }
@@ -74,23 +122,24 @@ impl Ready {
 
     /// The position of the first copy of any of these.
     pub(crate) async fn index_of(&self, payloads: &[Vec<u8>]) -> Result<Option<usize>> {
-        let request = self.0.script(&script::INDEX_OF, &[&self.0.keys.ready]).arg(payloads);
+        let request = IndexOf {}.request(&self.0.keys).arg(payloads);
         self.0.call(request.repeatable()).await
     }
 
     /// Removes the first copy, and says whether there was one.
     pub(crate) async fn remove(&self, payload: &[u8]) -> Result<bool> {
-        Ok(self.vacate(Some(payload)).await? > 0)
+        Ok(self.remove_or_clear(Some(payload)).await? > 0)
     }
 
     /// Removes every copy of up to [`MAX_FILTER_VALUES`] payloads, and counts them. Never repeated: a
     /// second reply would count none.
     pub(crate) async fn remove_all(&self, payloads: Vec<Vec<u8>>) -> Result<usize> {
-        self.0.call(self.counting_room(&script::FILTER).await?.arg(payloads)).await
+        let script = RemoveAllCopies { counters: self.0.found_counters().await? };
+        self.0.call(script.request(&self.0.keys).arg(payloads)).await
     }
 
     pub(crate) async fn clear(&self) -> Result<()> {
-        self.vacate(None).await.map(drop)
+        self.remove_or_clear(None).await.map(drop)
     }
 
     /// Moves the last value to the head of `target`, and waits up to `timeout` for there to be one.
@@ -111,11 +160,10 @@ impl Ready {
             connection.sockets.check_in(link);
             reply
         };
-        self.0.find_rooms_by(started, deadline).await?;
+        self.0.find_counters_by(started, deadline).await?;
         loop {
-            let last = [&*self.0.keys.controls, target];
-            let request = self.0.room_script(&script::MOVE_LAST, &[&self.0.keys.ready], &last);
-            let (mut moved, needs_script): (Option<Vec<u8>>, bool) =
+            let request = MoveLast { target, counters: self.0.counters() }.request(&self.0.keys);
+            let Moved { value: mut moved, needs_script } =
                 self.0.call(request.until(deadline)).await?;
             if moved.is_some() || started.elapsed() >= timeout {
                 return Ok(moved);
@@ -132,14 +180,9 @@ impl Ready {
     }
 
     /// Removes the first copy of `payload`, or with `None` all values.
-    async fn vacate(&self, payload: Option<&[u8]>) -> Result<usize> {
-        self.0.call(self.counting_room(&script::VACATE).await?.arg(payload)).await
-    }
-
-    pub(super) async fn counting_room(&self, script: &'static Script) -> Result<Request> {
-        self.0.connection.lifecycle.ensure_open()?;
-        self.0.find_rooms(Instant::now()).await?;
-        Ok(self.0.room_script(script, &[&self.0.keys.ready], &[]))
+    async fn remove_or_clear(&self, payload: Option<&[u8]>) -> Result<usize> {
+        let script = RemoveOrClear { counters: self.0.found_counters().await? };
+        self.0.call(script.request(&self.0.keys).arg(payload)).await
     }
 
     fn query(&self, name: &'static str) -> Request {

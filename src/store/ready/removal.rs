@@ -6,8 +6,18 @@
 use super::Ready;
 use crate::Result;
 use crate::store::batch_size::{BATCH_BYTES, BATCH_VALUES};
+use crate::store::read::list_scan::{ListPart, ReadList};
 use crate::store::read::step_size::StepSize;
-use crate::store::script;
+use crate::store::script::script;
+
+script! {
+    RemoveChosen<'a> runs remove_chosen.lua
+    shared [preflight, read_batch, remove_positions, room]
+    keys [ready]
+    last_keys counters
+    args { from: usize, length: usize }
+    last_args payloads
+}
 
 pub(crate) struct ReadyRemoval<'r> {
     ready: &'r Ready,
@@ -33,9 +43,10 @@ impl ReadyRemoval<'_> {
                 return Ok(None);
             }
             let start = end.saturating_sub(self.step_size.count());
-            let request = queue.script(&script::READ_LIST, &[&queue.keys.ready]).repeatable();
-            let (payloads, has_more): (Vec<Vec<u8>>, bool) =
-                queue.call(request.arg(start).arg(1).arg(end - start)).await?;
+            let script =
+                ReadList { list: &queue.keys.ready, from: start, fewest: 1, most: end - start };
+            let ListPart { elements: payloads, has_more } =
+                queue.call(script.request(&queue.keys).repeatable()).await?;
             self.step_size.record(payloads.iter().map(Vec::len));
             // If large values have ended the read early, the next stretch is shorter.
             if payloads.len() == end - start || !has_more {
@@ -58,9 +69,11 @@ impl ReadyRemoval<'_> {
         let Some(stretch) = self.stretch.as_ref().filter(|_| !payloads.is_empty()) else {
             return Ok(payloads);
         };
-        let request = self.ready.counting_room(&script::REMOVE_READY).await?;
-        let request = request.arg(stretch.start).arg(stretch.len()).arg(&payloads);
-        let mut were_removed = self.ready.0.call::<Vec<bool>>(request).await?.into_iter();
+        let queue = &self.ready.0;
+        let counters = queue.found_counters().await?;
+        let script = RemoveChosen { counters, from: stretch.start, length: stretch.len() };
+        let request = script.request(&queue.keys).arg(&payloads);
+        let mut were_removed = queue.call::<Vec<bool>>(request).await?.into_iter();
         payloads.retain(|_| were_removed.next() != Some(true));
         Ok(payloads)
     }

@@ -1,107 +1,174 @@
-//! Every script, with the parts of `lua/lib` that it uses. Each file's head says what it takes.
+//! Declares a Lua script once for both languages, and assembles its source.
 //!
-//! The rules for scripts are in `docs/architecture.md`.
+//! A script's file lies beside its caller, which declares it with [`script!`]. The Lua then uses the
+//! declared names:
+//!
+//! | In the file | Redis gets | Is |
+//! |---|---|---|
+//! | `KEYS.pending` | `KEYS[2]` | a key. Cloud proxies insist on this form in every call. |
+//! | `KEY.pending` | `2` | its position, for a shared function that works on any key |
+//! | `ARGV.channel` | `ARGV[3]` | an argument |
+//! | `ARG.entries` | `5` | its position, from which a loop reads a batch |
+//! | `Adopted { moved = 3 }` | the same | a reply, which Rust reads as the struct of that name |
+//!
+//! `src/store/lua` has the functions that scripts of several folders share. `rules.rs` checks each script.
 
 #[cfg(test)]
-mod rules;
+pub(super) mod rules;
+
+use redis::{ParsingError, Value};
 
 use crate::connection::Script;
 
-/// A script that is also sent as source: with `EVAL_RO`, which a user who may not write can run.
-pub(super) struct Reader {
-    pub script: &'static Script,
-    pub source: &'static str,
-}
+/// Declares a script, as a struct with a field for each key and argument that the caller gives. The
+/// struct's `request` method makes the call. All clauses but `runs` and `keys` may be left out:
+///
+/// ```text
+/// Push<'a> runs push.lua          the struct, and the script's file in the caller's folder
+/// shared [receipt, room]          the files of `src/store/lua` that it needs, each after those that it needs
+/// local ["held_list"]             then other files of functions, by their path from the caller's folder
+/// keys [ready]                    keys that are fields of `Keys`; `keys in LockKeys [..]` for a lock
+/// given_keys [receipt]            keys that the caller gives
+/// last_keys counters              any number of keys that the caller gives
+/// args { side: &'a str }          arguments, each of which is one value
+/// last_args values                any number of arguments, which the caller appends to the request
+/// returns struct Pushed { .. }    the structs that it replies with; a field that Lua leaves out is nil
+/// ```
+macro_rules! script {
+    (@keys) => { $crate::store::keys::Keys };
+    (@keys $Keys:ident) => { $Keys };
+    (
+        $Script:ident $(<$life:lifetime>)? runs $file:ident.lua
+        $(shared [$($shared:ident),*])?
+        $(local [$($local:literal),*])?
+        keys $(in $Keys:ident)? [$($key:ident),*]
+        $(given_keys [$($given:ident),*])?
+        $(last_keys $last_keys:ident)?
+        $(args { $($arg:ident: $Arg:ty),* })?
+        $(last_args $last_args:ident)?
+        $(returns $(#[$meta:meta])* $vis:vis struct $Reply:ident {
+            $($(#[$field_meta:meta])* $field_vis:vis $field:ident: $Field:ty,)*
+        })*
+    ) => {
+        pub(in crate::store) struct $Script $(<$life>)? {
+            $($(pub $given: &'a str,)*)?
+            $(pub $last_keys: Vec<&'a str>,)?
+            $($(pub $arg: $Arg,)*)?
+        }
 
-macro_rules! scripts {
-    ($($(#[$only:meta])? $name:ident $(and $reader:ident)? = $file:literal with $libs:tt;)*) => {$(
-        $(#[$only])?
-        pub(super) static $name: Script =
-            Script::new(concat!("the ", $file, " script"), source!($file $libs));
-        $(pub(super) static $reader: Reader = Reader { script: &$name, source: source!($file $libs) };)?
-    )*
+        impl $(<$life>)? $Script $(<$life>)? {
+            const DECLARATION: $crate::store::script::Declaration = $crate::store::script::Declaration {
+                name: concat!("the ", stringify!($file), " script"),
+                lua: concat!(
+                    $($(include_str!(concat!(
+                        env!("CARGO_MANIFEST_DIR"), "/src/store/lua/", stringify!($shared), ".lua"
+                    )),)*)?
+                    $($(include_str!(concat!($local, ".lua")),)*)?
+                    include_str!(concat!(stringify!($file), ".lua")),
+                ),
+                keys: &[$(stringify!($key),)* $($(stringify!($given),)*)? $(stringify!($last_keys))?],
+                args: &[$($(stringify!($arg),)*)? $(stringify!($last_args))?],
+                replies: &[$((stringify!($Reply), &[$(stringify!($field)),*])),*],
+            };
 
-        /// Each script's name and whole source.
+            pub(in crate::store) fn request(
+                self,
+                keys: &script!(@keys $($Keys)?),
+            ) -> $crate::connection::Request {
+                static SCRIPT: std::sync::LazyLock<$crate::connection::Script> =
+                    std::sync::LazyLock::new(|| $Script::DECLARATION.assemble());
+                let names: &[&str] = &[$(&keys.$key,)* $($(self.$given,)*)?];
+                $(let names = &[names, &self.$last_keys].concat();)?
+                $crate::connection::Request::script(&SCRIPT, keys.slot, names)
+                    $($(.arg($crate::store::script::one_value(self.$arg)))*)?
+            }
+        }
+
+        $(
+            $(#[$meta])*
+            $vis struct $Reply {
+                $($(#[$field_meta])* $field_vis $field: $Field,)*
+            }
+
+            impl redis::FromRedisValue for $Reply {
+                fn from_redis_value(reply: redis::Value) -> Result<Self, redis::ParsingError> {
+                    let [$($field),*] = $crate::store::script::fields(reply)?;
+                    Ok(Self { $($field: redis::from_redis_value($field)?),* })
+                }
+            }
+        )*
+
         #[cfg(test)]
-        pub(super) const ALL: &[(&str, &str)] = &[$(($file, source!($file $libs)),)*];
+        mod $file {
+            #[test]
+            fn keeps_the_rules_for_scripts() {
+                $crate::store::script::rules::check(&super::$Script::DECLARATION);
+            }
+        }
     };
 }
+pub(super) use script;
 
-macro_rules! source {
-    ($file:literal [$($lib:literal),*]) => {
-        concat!(
-            $(include_str!(concat!("../", $lib, ".lua")),)*
-            include_str!(concat!("../", $file, ".lua")),
-        )
-    };
+/// What [`script!`] knows of a script.
+pub(super) struct Declaration {
+    pub name: &'static str,
+    /// Its files, one after another.
+    pub lua: &'static str,
+    pub keys: &'static [&'static str],
+    pub args: &'static [&'static str],
+    /// Each struct's name and fields.
+    pub replies: &'static [(&'static str, &'static [&'static str])],
 }
 
-scripts! {
-    OFFER = "write/offer" with ["lua/receipt"];
-    OFFER_KEYED = "write/offer_keyed" with ["lua/preflight", "lua/receipt", "lua/read_batch", "lua/pending", "lua/binary_search", "lua/locate", "lua/remove_positions", "lua/remove_from_order_list"];
-    READ_CLOCK = "read_clock" with ["lua/clock"];
-    TRANSFER = "pending/transfer" with ["lua/preflight", "lua/clock", "lua/entry", "lua/read_batch", "lua/pending", "lua/remove_positions", "lua/remove_from_order_list", "order_list/sort/find_near_ends"];
-    LOOK_UP = "pending/find/look_up" with ["lua/pending", "lua/binary_search", "lua/locate"];
-    REMOVE = "pending/cancel_or_deliver" with ["lua/preflight", "lua/entry", "lua/read_batch", "lua/pending", "lua/binary_search", "lua/locate", "lua/remove_positions", "lua/remove_from_order_list"];
-    RESCHEDULE = "pending/reschedule" with ["lua/pending", "lua/binary_search", "lua/locate"];
-    SCAN and SCAN_READER = "pending/find/scan" with ["lua/entry", "lua/read_batch", "lua/binary_search", "lua/value_filter"];
-    SEARCH = "pending/find/search" with ["lua/entry", "lua/read_batch", "lua/pending", "lua/value_filter"];
-    SAMPLE = "read/sample" with ["lua/read_batch"];
-    OLDEST = "pending/find/oldest" with ["lua/entry", "lua/pending"];
-    SET_MODE = "order_list/set_mode" with ["lua/preflight", "lua/pending"];
-    AUDIT and AUDIT_READER = "order_list/rebuild/check_listed" with ["lua/preflight", "lua/entry", "lua/read_batch", "lua/pending", "lua/rewrite", "order_list/rebuild/rebuild_lock"];
-    RELIST = "order_list/rebuild/add_missing" with ["lua/preflight", "lua/read_batch", "lua/pending", "lua/binary_search", "order_list/rebuild/rebuild_lock"];
-    DEDUPE = "order_list/rebuild/remove_doubles" with ["lua/preflight", "lua/read_batch", "lua/pending", "order_list/rebuild/rebuild_lock"];
-    MEND = "pending/repair_pending" with ["lua/preflight", "lua/entry", "lua/pending", "lua/rewrite"];
-    ADOPT = "pending/adopt" with ["lua/preflight", "lua/read_batch", "lua/pending"];
+impl Declaration {
+    pub(super) fn assemble(&self) -> Script {
+        Script::new(self.name, self.source())
+    }
 
-    PROMOTE = "order_list/sort/promote" with ["lua/preflight", "lua/read_batch", "lua/pending", "lua/remove_positions", "order_list/sort/find_near_ends"];
-    RESORT = "order_list/sort/resort" with ["lua/preflight", "lua/read_batch", "lua/pending", "lua/binary_search", "lua/remove_positions", "order_list/sort/find_appended", "order_list/sort/find_stale"];
-    DISORDER = "order_list/sort/disorder" with ["lua/pending", "lua/binary_search"];
+    /// The Lua that Redis gets. It has no comments, since some calls send the whole source.
+    fn source(&self) -> String {
+        let mut source = String::new();
+        for (name, fields) in self.replies {
+            // A nil would end the list, while Redis sends false as nil.
+            let list: Vec<_> = fields.iter().map(|field| format!("r.{field} or false")).collect();
+            source += &format!("local function {name}(r) return {{ {} }} end\n", list.join(", "));
+        }
+        for line in self.lua.lines().filter(|line| !line.trim_start().starts_with("--")) {
+            for piece in line.split_inclusive(ends_name) {
+                let (name, after) = piece.split_at(piece.find(ends_name).unwrap_or(piece.len()));
+                source += self.numbered(name).as_deref().unwrap_or(name);
+                source += after;
+            }
+            source.push('\n');
+        }
+        source
+    }
 
-    PUSH = "write/push" with ["lua/receipt", "lua/room"];
-    POP = "pop/pop" with ["lua/preflight", "lua/clock", "lua/room", "pop/held_list", "lua/read_batch"];
-    SETTLE_HELD = "pop/settle_held" with ["lua/preflight", "lua/clock", "lua/room", "pop/held_list"];
-    RENEW_HELD = "pop/renew_held" with ["lua/preflight", "lua/clock", "lua/room", "pop/held_list"];
-    CLOSE_HELD = "pop/close_held" with ["lua/preflight", "lua/clock", "lua/room", "pop/held_list"];
-    BURY_TAKEN = "pop/bury_taken" with ["lua/preflight", "lua/clock", "lua/room", "pop/held_list"];
-    PROVE_NAME = "prove_name" with ["lua/preflight"];
-    MOVE_LAST = "ready/move_last" with ["lua/room"];
-    WAKE = "pop/wake" with ["lua/preflight"];
-    INDEX_OF = "ready/index_of" with ["lua/read_batch"];
-    SIFT = "ready/scan_ready" with ["lua/entry", "lua/read_batch", "lua/value_filter"];
-    REMOVE_READY = "ready/remove_chosen" with ["lua/preflight", "lua/read_batch", "lua/pending", "lua/remove_positions", "lua/room"];
-    FILTER = "ready/remove_all_copies" with ["lua/preflight", "lua/read_batch", "lua/room"];
+    /// What takes the place of a name such as `KEYS.pending`, if that is declared.
+    fn numbered(&self, dotted: &str) -> Option<String> {
+        let (table, name) = dotted.split_once('.')?;
+        let number = |names: &[&str]| Some(names.iter().position(|it| *it == name)? + 1);
+        Some(match table {
+            "KEYS" => format!("KEYS[{}]", number(self.keys)?),
+            "KEY" => number(self.keys)?.to_string(),
+            "ARGV" => format!("ARGV[{}]", number(self.args)?),
+            "ARG" => number(self.args)?.to_string(),
+            _ => return None,
+        })
+    }
+}
 
-    PUSH_IF_ROOM = "write/push_if_room" with ["lua/receipt", "lua/room"];
-    FIND_ROOM = "capacity/probe_counter" with [];
-    VACATE = "ready/remove_or_clear" with ["lua/room"];
-    SET_CAPACITY = "capacity/set_capacity" with ["lua/preflight", "lua/room"];
-    ROOM_LEFT and ROOM_LEFT_READER = "capacity/room_left" with [];
+fn ends_name(letter: char) -> bool {
+    !(letter.is_ascii_alphanumeric() || letter == '_' || letter == '.')
+}
 
-    #[cfg(feature = "lock")]
-    LOCK = "lock/lock" with ["lua/preflight"];
-    #[cfg(feature = "lock")]
-    RENEW_LOCK = "lock/renew_lock" with [];
-    #[cfg(feature = "lock")]
-    UNLOCK = "lock/unlock" with [];
+/// Does not compile for a list or an `Option`, which would shift the arguments after it.
+pub(super) fn one_value<T: redis::ToSingleRedisArg>(value: T) -> T {
+    value
+}
 
-    CLAIM = "jobs/claim" with ["lua/preflight", "lua/read_batch", "lua/clock", "lua/job", "lua/room", "jobs/controls"];
-    SETTLE = "jobs/settle" with ["lua/preflight", "lua/clock", "lua/job", "lua/receipt", "lua/room", "lua/retries"];
-    RELEASE = "jobs/release" with ["lua/preflight", "lua/read_batch", "lua/clock", "lua/job", "lua/room", "lua/retries"];
-    SETTLE_DEAD = "jobs/dead_letters" with ["lua/preflight", "lua/read_batch", "lua/clock", "lua/job", "lua/room"];
-    STEER_RETRY = "jobs/change_retry" with ["lua/preflight", "lua/clock", "lua/job", "lua/retries"];
-    MEND_JOBS = "jobs/records/repair_jobs" with ["lua/preflight", "lua/clock", "lua/job"];
-
-    PACK_PARCELS = "backup/fill_outbox" with ["lua/preflight", "lua/read_batch", "lua/pending", "lua/binary_search", "lua/locate", "lua/room", "backup/packed_value"];
-    UNPACK_PARCELS = "backup/store_batch" with ["lua/preflight", "lua/pending", "lua/binary_search", "lua/locate", "lua/remove_positions", "lua/remove_from_order_list", "lua/room", "lua/retries", "backup/packed_value", "backup/store_values"];
-    RETURN_PARCELS = "backup/return_outbox" with ["lua/preflight", "lua/pending", "lua/binary_search", "lua/locate", "lua/remove_positions", "lua/remove_from_order_list", "lua/room", "lua/retries", "backup/packed_value", "backup/store_values"];
-    CLEAR_OUTBOX = "backup/clear_outbox" with ["lua/preflight"];
-    RELABEL_OUTBOX = "backup/relabel_outbox" with ["lua/preflight"];
-    READ_COPIES = "backup/read_copies" with ["lua/read_batch"];
-    KEY_DIGESTS and KEY_DIGESTS_READER = "backup/key_digests" with ["lua/pending", "lua/binary_search", "lua/locate"];
-
-    READ_LIST and READ_LIST_READER = "read/read_list" with ["lua/read_batch"];
-    READ_RECORDS and READ_RECORDS_READER = "jobs/records/read_records" with ["lua/read_batch"];
-    STATS and STATS_READER = "read/stats" with [];
+/// The fields of a struct that a script has returned.
+pub(super) fn fields<const N: usize>(reply: Value) -> Result<[Value; N], ParsingError> {
+    let list = reply.into_sequence().unwrap_or_default();
+    list.try_into().map_err(|_| "the reply has another number of fields".into())
 }

@@ -1,9 +1,9 @@
-//! Checks every assembled script against the rules in `docs/architecture.md` that its text can show.
+//! Checks a script against its declaration, and against the rules in `docs/architecture.md` that its
+//! text can show. `script!` makes a test of this for each script.
 
+use super::{Declaration, ends_name};
 use crate::store::backup::packed_value::{BACKUP_BATCH_VALUES, PACKED_PARTS};
-use crate::store::batch_size::BATCH_VALUES;
-use crate::store::ready::MAX_FILTER_VALUES;
-use crate::store::script;
+use crate::store::{BATCH_VALUES, MAX_FILTER_VALUES};
 
 /// One `redis.call` or `redis.pcall`.
 struct Call<'a> {
@@ -16,7 +16,7 @@ fn without_comments(source: &str) -> String {
     code.collect::<Vec<_>>().join("\n")
 }
 
-/// `text` starts after a call's opening bracket.
+/// `text` starts after the opening bracket of a call or a table.
 fn arguments(text: &str) -> Vec<&str> {
     let (mut depth, mut is_quoted, mut start, mut all) = (0, false, 0, Vec::new());
     for (at, letter) in text.char_indices() {
@@ -24,10 +24,10 @@ fn arguments(text: &str) -> Vec<&str> {
             '\'' => is_quoted = !is_quoted,
             _ if is_quoted => {}
             '(' | '[' | '{' => depth += 1,
-            ',' | ')' if depth == 0 => {
+            ',' | ')' | '}' if depth == 0 => {
                 all.push(text[start..at].trim());
                 start = at + 1;
-                if letter == ')' {
+                if letter != ',' {
                     break;
                 }
             }
@@ -90,10 +90,73 @@ fn faults(source: &str) -> Vec<String> {
     faults
 }
 
+/// Where a script and its declaration disagree.
+fn mismatches(script: &Declaration) -> Vec<String> {
+    let mut faults = Vec::new();
+    let code = without_comments(script.lua);
+    for name in code.split(ends_name) {
+        let is_ours = ["KEYS.", "KEY.", "ARGV.", "ARG."].iter().any(|it| name.starts_with(it));
+        if is_ours && script.numbered(name).is_none() {
+            faults.push(format!("{name} is not declared"));
+        }
+    }
+    let mut after_brackets = ["KEYS[", "ARGV["].into_iter().flat_map(|it| code.split(it).skip(1));
+    if after_brackets.any(|rest| rest.starts_with(|it: char| it.is_ascii_digit())) {
+        faults.push("a key or an argument is used by its number".to_owned());
+    }
+    for (names, tables) in [(script.keys, ["KEYS", "KEY"]), (script.args, ["ARGV", "ARG"])] {
+        for name in names {
+            let uses = tables.map(|table| format!("{table}.{name}"));
+            let mut words = script.lua.split(ends_name).map(|word| word.trim_end_matches('.'));
+            if !words.any(|word| uses.iter().any(|it| it == word)) {
+                faults.push(format!("{name} is not used"));
+            }
+        }
+    }
+    for (reply, fields) in script.replies {
+        let given = code.split(&format!("{reply} {{")).skip(1).flat_map(arguments);
+        let names = given.filter_map(|it| it.split_whitespace().next()).collect::<Vec<_>>();
+        let unknown = names.iter().filter(|name| !fields.contains(name));
+        faults.extend(unknown.map(|name| format!("{reply} has no field {name}")));
+        let unset = fields.iter().filter(|field| !names.contains(field));
+        faults.extend(unset.map(|field| format!("{reply}.{field} is never set")));
+    }
+    faults
+}
+
+pub(in crate::store) fn check(script: &Declaration) {
+    assert_eq!([mismatches(script), faults(&script.source())].concat(), [""; 0]);
+}
+
+fn example(lua: &'static str) -> Declaration {
+    Declaration {
+        name: "",
+        lua,
+        keys: &["due", "due_too"],
+        args: &["id"],
+        replies: &[("Pair", &["a", "b"])],
+    }
+}
+
 #[test]
-fn every_assembled_script_keeps_the_rules() {
-    let faulty = script::ALL.iter().map(|(name, source)| (name, faults(source)));
-    assert_eq!(faulty.filter(|(_, faults)| !faults.is_empty()).collect::<Vec<_>>(), []);
+fn names_become_numbers() {
+    let source = example("-- KEYS.due\nf(KEYS.due_too, KEY.due, #ARGV.id)\nARG.id").source();
+    let constructor = "local function Pair(r) return { r.a or false, r.b or false } end";
+    assert_eq!(source, format!("{constructor}\nf(KEYS[2], 1, #ARGV[1])\n1\n"));
+}
+
+#[test]
+fn each_mismatch_with_the_declaration_is_noticed() {
+    check(&example("f(KEYS.due, KEY.due_too) return Pair { a = ARGV.id, b = { 1, 2 } }"));
+    for lua in [
+        "f(KEYS.due, KEY.due_too, KEYS.dead) return Pair { a = ARGV.id, b = 1 }",
+        "f(KEYS.due, KEY.due_too, ARGV[1]) return Pair { a = ARGV.id, b = 1 }",
+        "f(KEY.due_too) return Pair { a = ARGV.id, b = 1 }",
+        "f(KEYS.due, KEY.due_too) return Pair { a = ARGV.id, b = 1, c = 2 }",
+        "f(KEYS.due, KEY.due_too) return Pair { a = ARGV.id }",
+    ] {
+        assert_eq!(mismatches(&example(lua)).len(), 1, "{lua}");
+    }
 }
 
 #[test]

@@ -10,8 +10,46 @@ use crate::connection::{Request, parse};
 use crate::store::ready::end::End;
 use crate::store::redis_clock::RedisClock;
 use crate::store::requests::Requests;
-use crate::store::script;
+use crate::store::script::script;
 use crate::{Error, Result};
+
+script! {
+    Offer<'a> runs offer.lua
+    shared [receipt]
+    keys [ready, pending, order, drop_mode]
+    given_keys [receipt]
+    args { batch: u64, lifetime: u64, channel: &'a str, first_deadline: i64 }
+    last_args entries
+}
+
+script! {
+    OfferKeyed<'a> runs offer_keyed.lua
+    shared [preflight, receipt, read_batch, pending, binary_search, locate, remove_positions, remove_from_order_list]
+    keys [pending, order, drop_mode, key_index, sort_mode, resort_changes]
+    given_keys [ready, receipt]
+    args { batch: u64, lifetime: u64, channel: &'a str }
+    last_args offers
+}
+
+script! {
+    Push<'a> runs push.lua
+    shared [receipt, room]
+    keys [ready]
+    given_keys [receipt]
+    last_keys counters
+    args { batch: u64, lifetime: u64, side: &'a str, origin: &'a str }
+    last_args values
+}
+
+script! {
+    PushIfRoom<'a> runs push_if_room.lua
+    shared [receipt, room]
+    keys [ready]
+    given_keys [receipt]
+    last_keys counters
+    args { batch: u64, lifetime: u64 }
+    last_args values
+}
 
 pub(crate) struct Writes(pub(in crate::store) Arc<Requests>);
 
@@ -39,7 +77,7 @@ impl Writes {
             clock.ensure_read(since).await?;
         }
         if batch.iter().any(|write| write.entries().is_empty()) {
-            self.0.find_rooms(since).await?;
+            self.0.find_counters(since).await?;
         }
         let mut found = self.apply_once(batch, receipt, replicas, since).await?;
         // Keyed offers read the entries that they meet, so their script ends early at large ones.
@@ -67,29 +105,32 @@ impl Writes {
         Ok(reply.split(' ').skip(1).map(found).collect())
     }
 
-    fn request(&self, batch: &[&Write], receipt: &Receipt, clock: &RedisClock) -> Request {
-        let keys = &self.0.keys;
-        let push_by =
-            |script| receipt.stamp(self.0.room_script(script, &[&keys.ready], &[receipt.key()]));
-        let push = |end: &End| push_by(&script::PUSH).arg(end.word());
-        let request = match batch.first() {
-            Some(Write::Push(end, _)) => push(end).arg("new"),
-            Some(Write::PutBack(end, _)) => push(end).arg("returned"),
-            Some(Write::PushIfRoom(_)) => push_by(&script::PUSH_IF_ROOM),
+    fn request(&self, writes: &[&Write], receipt: &Receipt, clock: &RedisClock) -> Request {
+        let (keys, channel) = (&self.0.keys, &self.0.keys.channel);
+        let (receipt, batch, lifetime) = receipt.next_batch();
+        let push = |end: &End, origin| {
+            let counters = self.0.counters();
+            Push { receipt, counters, batch, lifetime, side: end.word(), origin }.request(keys)
+        };
+        let request = match writes.first() {
+            Some(Write::Push(end, _)) => push(end, "new"),
+            Some(Write::PutBack(end, _)) => push(end, "returned"),
+            Some(Write::PushIfRoom(_)) => {
+                PushIfRoom { receipt, counters: self.0.counters(), batch, lifetime }.request(keys)
+            }
             Some(Write::Keyed { .. }) => {
-                let request = self.0.pending_script(&script::OFFER_KEYED, &[receipt.key()]);
-                receipt.stamp(request).arg(&keys.channel)
+                let ready = self.0.destination();
+                OfferKeyed { ready, receipt, batch, lifetime, channel }.request(keys)
             }
             Some(Write::Offer(_)) | None => {
-                let names = [&*keys.ready, &keys.pending, &keys.order, &keys.mode, receipt.key()];
-                let request = receipt.stamp(self.0.script(&script::OFFER, &names));
-                request.arg(&keys.channel).arg(Write::first_deadline(batch, clock))
+                let first_deadline = Write::first_deadline(writes, clock).unwrap_or(0);
+                Offer { receipt, batch, lifetime, channel, first_deadline }.request(keys)
             }
         };
-        let values: usize = batch.iter().map(|write| write.weight()).sum();
-        let bytes: usize = batch.iter().map(|write| write.bytes()).sum();
-        let request = request.reserve(2 * values, bytes + 16 * values);
-        batch.iter().fold(request, |request, write| append(request, write, clock))
+        let values: usize = writes.iter().map(|write| write.weight()).sum();
+        let bytes: usize = writes.iter().map(|write| write.bytes()).sum();
+        let request = request.repeatable().reserve(2 * values, bytes + 16 * values);
+        writes.iter().fold(request, |request, write| append(request, write, clock))
     }
 }
 

@@ -1,37 +1,36 @@
 -- Stores a batch of keyed entries: at most one is pending for each key.
--- KEYS: those of pending.lua, receipt.
--- ARGV: batch number, receipt lifetime, channel, then (digest, deadline, entry, 'keep' | 'replace')s.
--- Returns the batch number and, for each offer, the deadline that was pending before or -1. It ends early,
+-- ARGV.offers are groups of four: the key's digest, deadline, entry, and 'keep' | 'replace'.
+-- Returns the batch's number and, for each offer, the deadline that was pending before or -1. It ends early,
 -- with a shorter reply, once the entries that it has found are large.
 -- O(log^2 n) an entry; replacing a payload also walks the order list. Safe to repeat.
 
-local replayed = replay(redis.call('GET', KEYS[8]))
+local replayed = earlier_reply(redis.call('GET', KEYS.receipt))
 if replayed then
   return replayed
 end
 
-redis.call('LLEN', KEYS[1])
-redis.call('ZCARD', KEYS[5])
+redis.call('LLEN', KEYS.ready)
+redis.call('ZCARD', KEYS.key_index)
 local keep, previous = keeps_order(), earliest()
 -- A first write that adds, so that a full Redis refuses the batch whole.
-redis.call('SET', KEYS[8], '0', 'NX', 'PX', ARGV[2])
-need(2, 'ZADD', 'ZREM', 'ZCOUNT', 'ZRANGE', 'ZSCORE')
-need(5, 'ZREMRANGEBYRANK', 'UNLINK')
+redis.call('SET', KEYS.receipt, '0', 'NX', 'PX', ARGV.lifetime)
+check_allowed(KEY.pending, 'ZADD', 'ZREM', 'ZCOUNT', 'ZRANGE', 'ZSCORE')
+check_allowed(KEY.key_index, 'ZREMRANGEBYRANK', 'UNLINK')
 if keep then
-  need(3, 'RPUSH')
-  need_unlist()
+  check_allowed(KEY.order, 'RPUSH')
+  check_order_list_allowed()
 end
 
-local reply, replaced, is_replaced, typical = { ARGV[1] }, {}, {}, 0
+local reply, replaced, is_replaced, typical = { ARGV.batch }, {}, {}, 0
 local function flush()
   if keep then
-    unlist(replaced, typical)
+    remove_from_order_list(replaced, typical)
   end
   replaced, is_replaced = {}, {}
 end
 
-for i = 4, #ARGV, 4 do
-  if bytes_sought >= STEP_BYTES then
+for i = ARG.offers, #ARGV, 4 do
+  if bytes_searched >= STEP_BYTES then
     break
   end
   local digest, deadline, entry = ARGV[i], ARGV[i + 1], ARGV[i + 2]
@@ -42,34 +41,34 @@ for i = 4, #ARGV, 4 do
       flush()
     end
     note_changes({ entry })
-    redis.call('ZADD', KEYS[5], deadline, digest)
-    if redis.call('ZADD', KEYS[2], deadline, entry) == 1 and keep then
-      redis.call('RPUSH', KEYS[3], entry)
+    redis.call('ZADD', KEYS.key_index, deadline, digest)
+    if redis.call('ZADD', KEYS.pending, deadline, entry) == 1 and keep then
+      redis.call('RPUSH', KEYS.order, entry)
     end
     if old and old ~= entry then
-      redis.call('ZREM', KEYS[2], old)
+      redis.call('ZREM', KEYS.pending, old)
       replaced[#replaced + 1], is_replaced[old], typical = old, true, tonumber(score)
     end
   end
 end
-local signed = sign(table.concat(reply, ' '))
+local stored_reply = store_receipt(table.concat(reply, ' '))
 flush()
 
 local first = earliest()
 if first then
-  announce(ARGV[3], first, previous)
+  announce(ARGV.channel, first, previous)
 end
 prune_index(first, 4 * #reply)
 -- What Java removes by value leaves rows of any deadline. Sampling keeps them a minority.
 for probe = 1, 3 * (#reply - 1) do
-  local rows = redis.call('ZCARD', KEYS[5])
-  if rows <= redis.call('ZCARD', KEYS[2]) or bytes_sought >= 2 * STEP_BYTES then
+  local rows = redis.call('ZCARD', KEYS.key_index)
+  if rows <= redis.call('ZCARD', KEYS.pending) or bytes_searched >= 2 * STEP_BYTES then
     break
   end
-  local rank = tonumber(string.sub(redis.sha1hex(ARGV[1] .. ' ' .. probe), 1, 10), 16) % rows
-  local digest = redis.call('ZRANGE', KEYS[5], rank, rank)[1]
+  local rank = tonumber(string.sub(redis.sha1hex(ARGV.batch .. ' ' .. probe), 1, 10), 16) % rows
+  local digest = redis.call('ZRANGE', KEYS.key_index, rank, rank)[1]
   if not locate('', digest) then
-    redis.call('ZREM', KEYS[5], digest)
+    redis.call('ZREM', KEYS.key_index, digest)
   end
 end
-return signed
+return stored_reply

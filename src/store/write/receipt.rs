@@ -1,11 +1,11 @@
-//! Receipts, which let a batch be sent twice and apply once. `lua/lib/receipt.lua` keeps them.
+//! Receipts, which let a batch be sent twice and apply once. `lua/receipt.lua` keeps them.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
-use crate::connection::{Request, Settings};
+use crate::connection::Settings;
 use crate::store::keys::Keys;
 
 /// The ids and batch numbers of one client's receipts. No other client may share them, not even one
@@ -37,15 +37,10 @@ impl Receipt {
         Self { book, key: keys.receipt(&id), id, lifetime }
     }
 
-    /// The last key of a script that keeps a receipt.
-    pub(in crate::store) fn key(&self) -> &str {
-        &self.key
-    }
-
-    /// Appends a new batch number and the receipt's lifetime, which make the request safe to repeat.
-    pub(in crate::store) fn stamp(&self, request: Request) -> Request {
-        let number = self.book.last_batch.fetch_add(1, Ordering::Relaxed) + 1;
-        request.arg(number).arg(self.lifetime).repeatable()
+    /// The receipt's key, a new batch number and the receipt's lifetime. A script that is given these
+    /// is safe to repeat.
+    pub(in crate::store) fn next_batch(&self) -> (&str, u64, u64) {
+        (&self.key, self.book.last_batch.fetch_add(1, Ordering::Relaxed) + 1, self.lifetime)
     }
 }
 

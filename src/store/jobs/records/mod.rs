@@ -11,14 +11,31 @@ use std::sync::Arc;
 use futures::future::try_join_all;
 use futures::{Stream, TryStreamExt, stream};
 
-use crate::Result;
 use crate::connection::Request;
 use crate::store::batch_size::{BATCH_VALUES, batches};
 use crate::store::pending::entry::Row;
+use crate::store::read::reader::Reader;
 use crate::store::read::set_scan::{SetScan, lowest_score};
 use crate::store::read::step_size::{PLAIN_VALUES, StepSize};
 use crate::store::requests::Requests;
-use crate::store::script;
+use crate::store::script::script;
+use crate::{Result, clock};
+
+script! {
+    ReadRecords runs read_records.lua
+    shared [read_batch]
+    keys [jobs]
+    last_args ids
+}
+
+script! {
+    RepairJobs<'a> runs repair_jobs.lua
+    shared [preflight, clock]
+    local ["../job"]
+    keys [ready, inbox, jobs, due, dead, clock]
+    args { sent_at: i64, verb: &'a str }
+    last_args ids
+}
 
 pub(crate) struct Records(pub(in crate::store) Arc<Requests>);
 
@@ -41,7 +58,7 @@ pub(crate) struct JobRow {
 impl JobRow {
     /// Reads the records of these rows.
     pub(in crate::store) async fn fetch(queue: &Requests, rows: Vec<Row>) -> Result<Vec<Self>> {
-        let mut unread = Unread { rows, uses_script: true };
+        let mut unread = Unread { rows, reader: Reader::default() };
         let mut jobs = Vec::new();
         while !unread.rows.is_empty() {
             jobs.extend(unread.step(queue).await?);
@@ -53,8 +70,7 @@ impl JobRow {
 /// Rows whose records are yet to be read.
 struct Unread {
     rows: Vec<Row>,
-    /// Until the user turns out not to be allowed the script.
-    uses_script: bool,
+    reader: Reader,
 }
 
 impl Unread {
@@ -63,18 +79,10 @@ impl Unread {
         let with_ids = |request: Request, most| {
             self.rows.iter().take(most).fold(request, |request, row| request.arg(&row.member))
         };
-        let mut by_script: Option<Vec<Option<Vec<u8>>>> = None;
-        if self.uses_script {
-            let (reader, keys) = (&script::READ_RECORDS_READER, [&*queue.keys.jobs]);
-            by_script = queue.read(reader, &keys, |it| with_ids(it, BATCH_VALUES)).await?;
-        }
-        self.uses_script = by_script.is_some();
-        let records = match by_script {
-            Some(records) => records,
-            None => {
-                queue.call(with_ids(queue.query("HMGET", &queue.keys.jobs), PLAIN_VALUES)).await?
-            }
-        };
+        let script = with_ids(ReadRecords {}.request(&queue.keys), BATCH_VALUES);
+        let by_commands =
+            || queue.call(with_ids(queue.query("HMGET", &queue.keys.jobs), PLAIN_VALUES));
+        let records: Vec<Option<Vec<u8>>> = self.reader.read(queue, script, by_commands).await?;
         let rows = self.rows.drain(..records.len().clamp(1, self.rows.len()));
         Ok(rows.zip(records).map(|(row, record)| JobRow { row, record }).collect())
     }
@@ -89,7 +97,7 @@ impl Records {
         most: usize,
     ) -> impl Stream<Item = Result<Vec<JobRow>>> + Send + use<> {
         let walk = SetScan::new(self.key(set), lowest_score(from));
-        let unread = Unread { rows: Vec::new(), uses_script: true };
+        let unread = Unread { rows: Vec::new(), reader: Reader::default() };
         let start = (Arc::clone(&self.0), walk, StepSize::for_script(most), unread);
         stream::try_unfold(start, async |(queue, mut walk, mut step_size, mut unread)| {
             if unread.rows.is_empty() {
@@ -153,10 +161,10 @@ impl Records {
     }
 
     async fn mend(&self, verb: &str, ids: Vec<Vec<u8>>) -> Result<usize> {
-        self.0.find_rooms(tokio::time::Instant::now()).await?;
         let mut mended = 0;
         for batch in batches(ids, Vec::len) {
-            let request = self.0.job_script(&script::MEND_JOBS, &[]).arg(verb).arg(batch);
+            let request =
+                RepairJobs { sent_at: clock::now(), verb }.request(&self.0.keys).arg(batch);
             mended += self.0.call::<usize>(request.repeatable()).await?;
         }
         Ok(mended)

@@ -1,4 +1,4 @@
-//! The record of a value that a worker has claimed. `lua/lib/job.lua` writes it.
+//! The record of a value that a worker has claimed. `job.lua` writes it.
 
 /// The fence of a job that nobody holds.
 const UNHELD: [u8; 16] = [0; 16];

@@ -1,23 +1,22 @@
--- Puts one step of the pending members that the order list lacks at its head, walking from the last
--- deadline to the first, so that they end up in deadline order. Runs after audit.lua has mended.
--- KEYS: those of pending.lua, that of seen.lua.
--- ARGV: score and member to go on before (an empty score starts at the end), the run's name.
--- Returns how many were added, and the next cursor as (member, score) or nil at the end; or just nil
--- if the run does not hold the lock. O(log^2 n + step). Safe to repeat.
+-- The second stage of a rebuild: adds one step of the pending members that the first stage has not seen in
+-- the order list. It walks from the last deadline to the first and pushes onto the list's head, so that the
+-- added members end up in deadline order.
+-- It goes on before ARGV.member, which has ARGV.score. An empty score starts at the last deadline.
+-- Returns nil if ARGV.run does not hold the lock. O(log^2 n + step). Safe to repeat.
 
 if not keeps_order() then
-  return { 0, false }
+  return Added { count = 0 }
 end
-if not holds_lock(ARGV[3]) then
+if not holds_lock(ARGV.run) then
   return nil
 end
-need(3, 'LPUSH')
-see_the_tail()
+check_allowed(KEY.order, 'LPUSH')
+note_new_tail()
 
-local top = ARGV[1] == '' and redis.call('ZCARD', KEYS[2]) or seek(2, ARGV[1], ARGV[2])
-local skipped = redis.call('ZCARD', KEYS[2]) - top
-local members, more = gather(STEP_ITEMS, STEP_BYTES, function(offset, count)
-  return redis.call('ZREVRANGE', KEYS[2], skipped + offset, skipped + offset + count - 1)
+local top = ARGV.score == '' and redis.call('ZCARD', KEYS.pending) or find_rank(KEY.pending, ARGV.score, ARGV.member)
+local skipped = redis.call('ZCARD', KEYS.pending) - top
+local members, more = read_batch(STEP_ITEMS, STEP_BYTES, function(offset, count)
+  return redis.call('ZREVRANGE', KEYS.pending, skipped + offset, skipped + offset + count - 1)
 end)
 local missing = {}
 for _, member in ipairs(members) do
@@ -26,8 +25,8 @@ for _, member in ipairs(members) do
   end
 end
 if #missing > 0 then
-  redis.call('LPUSH', KEYS[3], unpack(missing))
+  redis.call('LPUSH', KEYS.order, unpack(missing))
 end
 
 local last = members[#members]
-return { #missing, more and { last, redis.call('ZSCORE', KEYS[2], last) } }
+return Added { count = #missing, cursor = more and { last, redis.call('ZSCORE', KEYS.pending, last) } }

@@ -1,33 +1,34 @@
--- KEYS[8] holds the hashes of the members that a rebuild has seen in the order list, and the name of
--- that run. So it is a lock too: two runs at once would each add every missing member.
--- Needs gather.lua and need.lua.
+-- KEYS.rebuild_seen is a set of the hashes of the members that a rebuild has seen in the order list. It
+-- also holds the name of that rebuild, its run, and so serves as a lock: two runs at once would each add
+-- every missing member. Needs read_batch.lua and preflight.lua.
 
--- With `starting`, takes the lock if it is free. It lapses soon after its run dies.
+-- Whether `run` has the lock, which this renews for 30 s. With `starting`, it takes a lock that is free.
 local function holds_lock(run, starting)
-  need(8, 'EXPIRE', 'UNLINK')
-  if starting and redis.call('EXISTS', KEYS[8]) == 0 then
-    redis.call('SADD', KEYS[8], run)
+  check_allowed(KEY.rebuild_seen, 'EXPIRE', 'UNLINK')
+  if starting and redis.call('EXISTS', KEYS.rebuild_seen) == 0 then
+    redis.call('SADD', KEYS.rebuild_seen, run)
     -- A re-sort could not follow what a rebuild changes, so this ends it.
-    redis.call('UNLINK', KEYS[7])
+    redis.call('UNLINK', KEYS.resort_changes)
   end
-  return redis.call('SISMEMBER', KEYS[8], run) == 1 and redis.call('EXPIRE', KEYS[8], '30') == 1
+  return redis.call('SISMEMBER', KEYS.rebuild_seen, run) == 1 and redis.call('EXPIRE', KEYS.rebuild_seen, '30') == 1
 end
 
+-- Notes that `member` has been seen in the order list, and says whether this is the first time.
 local function is_new(member)
-  return redis.call('SADD', KEYS[8], redis.sha1hex(member)) == 1
+  return redis.call('SADD', KEYS.rebuild_seen, redis.sha1hex(member)) == 1
 end
 
--- What was offered since the last step stands at the tail. A keyed entry that has come back passes for
--- an old one, so this goes on until a whole window is old; dedupe.lua mends what that still misses.
-local function see_the_tail()
-  local top, fresh = redis.call('LLEN', KEYS[3]), true
+-- Notes the entries that were offered since the last step, or they would be added a second time. They
+-- stand at the tail. A keyed entry that is offered again has the bytes of one that was seen, so this reads
+-- on until a whole window has been seen. remove_doubles.lua corrects what that still misses.
+local function note_new_tail()
+  local top, fresh = redis.call('LLEN', KEYS.order), true
   while fresh do
     fresh = false
-    local window = gather_backward(3, top, 16)
+    local window = read_backward(KEY.order, top, 16)
     for _, member in ipairs(window) do
       fresh = is_new(member) or fresh
     end
     top = top - #window
   end
 end
-

@@ -1,16 +1,14 @@
--- Measures, on a sample, how far the order list is from deadline order.
--- KEYS: those of pending.lua.
--- Returns the mean distance of an element from its rank by deadline, and the list's length.
--- O(log^2 n), and 32 reads by position. Changes nothing.
+-- Measures how far the order list is from deadline order: the mean distance between an element's position
+-- and its rank in the pending set, on 32 evenly spaced elements. O(log^2 n). Changes nothing.
 
-local length = keeps_order() and redis.call('LLEN', KEYS[3]) or 0
+local length = keeps_order() and redis.call('LLEN', KEYS.order) or 0
 local probes, total = math.min(32, length), 0
 for probe = 1, probes do
   local position = math.floor(length * (probe - 0.5) / probes)
-  local member = redis.call('LINDEX', KEYS[3], position)
-  local score = redis.call('ZSCORE', KEYS[2], member)
+  local member = redis.call('LINDEX', KEYS.order, position)
+  local score = redis.call('ZSCORE', KEYS.pending, member)
   if score then
-    total = total + math.abs(seek(2, score, member) - position)
+    total = total + math.abs(find_rank(KEY.pending, score, member) - position)
   end
 end
-return { math.ceil(total / math.max(probes, 1)), length }
+return Disorder { mean_distance = math.ceil(total / math.max(probes, 1)), length = length }

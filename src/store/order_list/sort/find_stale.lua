@@ -1,40 +1,45 @@
--- Finds the elements that a re-sort's copy should no longer hold. Java tells nobody of its removals,
--- so they are found by counting. Needs pending.lua, seek.lua and drop.lua.
+-- Finds the stale elements of a re-sort's copy: those that were cancelled, transferred or given another
+-- deadline after they were copied. Java tells nobody of its removals, so they are found by counting.
+-- Needs binary_search.lua and remove_positions.lua.
 --
--- The copy is a section in deadline order, and behind it the extras, which a sorted set holds too. From
--- any sound element on, the two together should have as many entries as the pending set. A binary search
--- for the places where that surplus changes leads to the stale ones, in O(log n) reads each.
+-- The copy has two parts. Its *section* is in deadline order. Behind that stand the *extras*, in any order,
+-- but KEYS.resort_extras has those by deadline too. Take any entry that is still pending, and count the
+-- copy's elements that are due no earlier. The pending set should have just as many, and the difference,
+-- the *surplus*, is how many of them are stale. Where two places have different surpluses, a stale element
+-- lies between them. So a binary search finds each in O(log n) reads.
 
-local COPY, EXTRAS = 10, 11
--- Estimated microseconds.
-local HUNT_BUDGET = 8000
+-- In estimated microseconds. A search that has found nothing yet may take four times as long.
+local SEARCH_BUDGET = 8000
 
--- Removes stale elements as far as the budget goes, and counts them. `surplus` is how many there are.
-local function hunt(surplus)
-  local pending, extras = redis.call('ZCARD', KEYS[2]), redis.call('ZCARD', KEYS[EXTRAS])
-  local section = redis.call('LLEN', KEYS[COPY]) - extras
+-- Removes stale elements as far as the budget goes, and counts them. `surplus` is how many the copy has.
+local function remove_stale(surplus)
+  local pending, extras = redis.call('ZCARD', KEYS.pending), redis.call('ZCARD', KEYS.resort_extras)
+  local section = redis.call('LLEN', KEYS.resort_copy) - extras
   local stale_positions, stale_extras, used = {}, {}, 0
 
   local function may_go_on()
-    return used < (#stale_positions + #stale_extras > 0 and 1 or 4) * HUNT_BUDGET
+    return used < (#stale_positions + #stale_extras > 0 and 1 or 4) * SEARCH_BUDGET
   end
 
-  -- A bound is a place in both sequences, and the surplus from there on.
+  -- A bound limits a range of the search. It has a `position` in the section, a `rank` among the extras,
+  -- and the surplus from there on. This makes the bound at which `member`, with `score`, belongs.
   local function bound(position, rank, score, member)
     used = used + 20
     local held = section - position + extras - rank
-    return { position = position, rank = rank, surplus = held - pending + seek(2, score, member) }
+    return { position = position, rank = rank, surplus = held - pending + find_rank(KEY.pending, score, member) }
   end
 
-  -- Each of these two gives the bounds before and after one element.
-  local function probe_section(low, high)
+  -- Splits the range from the bound `low` to the bound `high` at the middle of its section. The stale
+  -- elements that stand there are noted and passed over. Returns the upper bound of the first half and
+  -- the lower bound of the second, or nil if the budget ran out.
+  local function split_section(low, high)
     local middle = math.floor((low.position + high.position) / 2)
     for position = middle, high.position - 1 do
       used = used + 4 + math.min(position, section - position) / 4000
-      local member = redis.call('LINDEX', KEYS[COPY], position)
-      local score = redis.call('ZSCORE', KEYS[2], member)
-      if score and not redis.call('ZSCORE', KEYS[7], member) then
-        local at = bound(position, seek(EXTRAS, score, member), score, member)
+      local member = redis.call('LINDEX', KEYS.resort_copy, position)
+      local score = redis.call('ZSCORE', KEYS.pending, member)
+      if score and not redis.call('ZSCORE', KEYS.resort_changes, member) then
+        local at = bound(position, find_rank(KEY.resort_extras, score, member), score, member)
         return { position = middle, rank = at.rank, surplus = at.surplus + position - middle },
           { position = position + 1, rank = at.rank, surplus = at.surplus }
       end
@@ -46,12 +51,13 @@ local function hunt(surplus)
     return { position = middle, rank = high.rank, surplus = high.surplus + high.position - middle }, high
   end
 
-  local function probe_extras(low, high)
+  -- Like `split_section`, for a range that has only extras left.
+  local function split_extras(low, high)
     local rank = math.floor((low.rank + high.rank) / 2)
-    local member, score = unpack(redis.call('ZRANGE', KEYS[EXTRAS], rank, rank, 'WITHSCORES'))
+    local member, score = unpack(redis.call('ZRANGE', KEYS.resort_extras, rank, rank, 'WITHSCORES'))
     local before = bound(low.position, rank, score, member)
     local after = { position = low.position, rank = rank + 1, surplus = before.surplus }
-    if not redis.call('ZSCORE', KEYS[2], member) then
+    if not redis.call('ZSCORE', KEYS.pending, member) then
       stale_extras[#stale_extras + 1] = member
       after.surplus = after.surplus - 1
       used = used + extras / 100
@@ -59,10 +65,11 @@ local function hunt(surplus)
     return before, after
   end
 
+  -- Notes the stale elements between two bounds.
   local function between(low, high)
-    local probe = low.position < high.position and probe_section or low.rank < high.rank and probe_extras
-    if probe and low.surplus > high.surplus and may_go_on() then
-      local before, after = probe(low, high)
+    local split = low.position < high.position and split_section or low.rank < high.rank and split_extras
+    if split and low.surplus > high.surplus and may_go_on() then
+      local before, after = split(low, high)
       if before then
         between(low, before)
         between(after, high)
@@ -71,13 +78,12 @@ local function hunt(surplus)
   end
 
   between({ position = 0, rank = 0, surplus = surplus }, { position = section, rank = extras, surplus = 0 })
-  drop_positions(COPY, stale_positions)
+  remove_positions(KEY.resort_copy, stale_positions)
   local removed = #stale_positions
   for _, member in ipairs(stale_extras) do
-    if redis.call('ZREM', KEYS[EXTRAS], member) == 1 then
-      removed = removed + redis.call('LREM', KEYS[COPY], '-1', member)
+    if redis.call('ZREM', KEYS.resort_extras, member) == 1 then
+      removed = removed + redis.call('LREM', KEYS.resort_copy, '-1', member)
     end
   end
   return removed
 end
-

@@ -1,6 +1,5 @@
--- Finds one pending entry.
--- KEYS: those of pending.lua. ARGV: score and id, as `locate` takes them.
--- Returns (member, score), or nil. O(log^2 n). Changes nothing.
+-- Finds one pending entry, by a score and an id as `locate` takes them.
+-- Returns its member and score, or nil. O(log^2 n). Changes nothing.
 
-local member, score = locate(ARGV[1], ARGV[2])
+local member, score = locate(ARGV.score, ARGV.id)
 return member and { member, score }

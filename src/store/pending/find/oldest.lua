@@ -1,5 +1,5 @@
 -- Finds the entry that was offered first or, where the order list cannot tell, is due first.
--- KEYS: those of pending.lua. Returns (member, score), or nil. O(log n). Changes nothing.
+-- Returns its member and score, or nil. O(log n). Changes nothing.
 
 local function first_whole(member_at)
   for position = 0, 999 do
@@ -7,7 +7,7 @@ local function first_whole(member_at)
     if not member then
       return nil
     end
-    local score = header_size(member) and redis.call('ZSCORE', KEYS[2], member)
+    local score = header_size(member) and redis.call('ZSCORE', KEYS.pending, member)
     if score then
       return { member, score }
     end
@@ -15,7 +15,7 @@ local function first_whole(member_at)
 end
 
 return keeps_order() and not sorts() and first_whole(function(position)
-  return redis.call('LINDEX', KEYS[3], position)
+  return redis.call('LINDEX', KEYS.order, position)
 end) or first_whole(function(position)
-  return redis.call('ZRANGE', KEYS[2], position, position)[1]
+  return redis.call('ZRANGE', KEYS.pending, position, position)[1]
 end)

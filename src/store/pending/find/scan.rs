@@ -10,14 +10,14 @@ use std::sync::Arc;
 use futures::{Stream, stream};
 
 use super::value_filter::ValueFilter;
-use crate::connection::Request;
 use crate::store::batch_size::BATCH_VALUES;
 use crate::store::pending::entry;
 use crate::store::pending::entry::{Id, Row};
+use crate::store::read::reader::Reader;
 use crate::store::read::set_scan::{SetScan, lowest_score};
 use crate::store::read::step_size::StepSize;
 use crate::store::requests::Requests;
-use crate::store::script;
+use crate::store::script::script;
 use crate::{Error, ErrorKind, Result, clock};
 
 /// A repair lowers every higher score to this one, so they all count as one tie.
@@ -25,7 +25,7 @@ const LAST_SCORE: f64 = clock::MAX_DEADLINE as f64;
 
 /// The pending set a step at a time, from the deadline `from` on if there is one. With `only`, it may
 /// leave out the entries that do not pass that filter.
-pub(in crate::store) fn start(
+pub(super) fn start(
     queue: Arc<Requests>,
     from: Option<i64>,
     only: Option<ValueFilter>,
@@ -35,6 +35,7 @@ pub(in crate::store) fn start(
         only,
         cursor: Some(Row { member: Vec::new(), score: lowest_score(from) }),
         step_size: BATCH_VALUES,
+        reader: Reader::default(),
         without_scripts: None,
         tie: None,
         rescorable: HashSet::new(),
@@ -48,6 +49,7 @@ struct Scan {
     /// The member to go on after, or with an empty member the score to start at. `None` at the end.
     cursor: Option<Row>,
     step_size: usize,
+    reader: Reader,
     /// Set once the user turns out not to be allowed the script.
     without_scripts: Option<(SetScan, StepSize)>,
     /// The tie that the cursor is in.
@@ -72,12 +74,19 @@ enum Reading {
     Second,
 }
 
-/// What one call to Redis read.
-struct Step {
-    rows: Vec<Row>,
-    cursor: Option<Row>,
-    /// How many entries are left in the cursor's tie, or zero if none of them can slip by.
-    exposed: usize,
+script! {
+    ScanPending<'a> runs scan.lua
+    shared [entry, read_batch, binary_search, value_filter]
+    keys [pending]
+    args { score: &'a str, member: &'a [u8], most: usize }
+    last_args filter
+    returns struct Step {
+        rows: Vec<Row>,
+        /// `None` at the end.
+        cursor: Option<Row>,
+        /// How many entries are left in the cursor's tie, or zero if a repair can move none of them behind it.
+        exposed: usize,
+    }
 }
 
 fn tie_of(row: &Row) -> f64 {
@@ -141,42 +150,24 @@ impl Scan {
         self.cursor = Some(Row { member: Vec::new(), score });
     }
 
-    async fn read(&mut self, cursor: Row) -> Result<Step> {
-        let (walk, step_size) = match &mut self.without_scripts {
-            Some(plain) => plain,
-            None => match self.read_by_script(&cursor).await? {
-                Some(step) => return Ok(step),
-                None if cursor.member.is_empty() => {
-                    let walk = SetScan::new(&self.queue.keys.pending, cursor.score);
-                    self.without_scripts.insert((walk, StepSize::new(BATCH_VALUES)))
-                }
-                None => {
-                    let message = "this user may no longer run the script that reads the queue";
-                    return Err(Error::new(ErrorKind::Denied, message));
-                }
-            },
+    async fn read(&mut self, Row { member, score }: Row) -> Result<Step> {
+        let Self { queue, only, reader, without_scripts, .. } = self;
+        let script = ScanPending { score: &score, member: &member, most: self.step_size };
+        let script =
+            only.iter().fold(script.request(&queue.keys), |request, it| it.append_to(request));
+        let by_commands = || async {
+            if without_scripts.is_none() && !member.is_empty() {
+                let message = "this user may no longer run the script that reads the queue";
+                return Err(Error::new(ErrorKind::Denied, message));
+            }
+            let (walk, step_size) = without_scripts.get_or_insert_with(|| {
+                (SetScan::new(&queue.keys.pending, score), StepSize::new(BATCH_VALUES))
+            });
+            let rows = walk.step(queue, step_size.count()).await?;
+            step_size.record(rows.iter().map(|row| row.member.len()));
+            // Plain commands cannot look ahead at the same instant, so every tie counts as exposed.
+            Ok(Step { cursor: rows.last().cloned(), rows, exposed: BATCH_VALUES })
         };
-        let rows = walk.step(&self.queue, step_size.count()).await?;
-        step_size.record(rows.iter().map(|row| row.member.len()));
-        let cursor = rows.last().cloned();
-        // Plain commands cannot look ahead at the same instant, so every tie counts as exposed.
-        Ok(Step { rows, cursor, exposed: BATCH_VALUES })
-    }
-
-    /// `None` if the user may not run it.
-    async fn read_by_script(&self, cursor: &Row) -> Result<Option<Step>> {
-        type Pair = (Vec<u8>, String);
-        let append = |request: Request| {
-            let request = request.arg(&cursor.score).arg(&cursor.member).arg(self.step_size);
-            self.only.iter().fold(request, |request, filter| filter.append_to(request))
-        };
-        let keys = self.queue.keys.for_pending_script(&[]);
-        let reply: Option<(Vec<Pair>, Option<Pair>, usize)> =
-            self.queue.read(&script::SCAN_READER, &keys, append).await?;
-        Ok(reply.map(|(rows, cursor, exposed)| Step {
-            rows: rows.into_iter().map(Row::from).collect(),
-            cursor: cursor.map(Row::from),
-            exposed,
-        }))
+        reader.read(queue, script, by_commands).await
     }
 }

@@ -1,26 +1,24 @@
 -- Looks through one step of the order list for a value, in offer order as Java does.
--- KEYS: those of pending.lua.
--- ARGV: the position to go on from, the member that stood just before it, and a test of sieve.lua.
--- Returns a verdict, the next position, the member before that, and a flat list of the members that
--- pass the test, with their scores. The verdict is 'more', 'end', or 'unsure' if only the pending set
--- can tell. 'more' is 'more, but unsure' while the list is out of step, as a rebuild may then add the
--- value behind the search.
+-- ARGV.from is the position to go on from, and ARGV.last_read the member that stood just before it.
+-- ARGV.filter starts the arguments of a `ValueFilter`.
+-- The verdict is 'more', 'end', or 'unsure' if only the pending set can tell. 'more' is 'more, but unsure'
+-- while the list and the pending set differ in length: a rebuild may then add the value behind the search.
 -- O(step). Changes nothing.
 
-local UNSURE = { 'unsure', 0, '', {} }
+local UNSURE = SearchStep { verdict = 'unsure', next = 0 }
 if not keeps_order() or sorts() then
   return UNSURE
 end
 
-local from, anchor = tonumber(ARGV[1]), ARGV[2]
-if from > 0 and redis.call('LINDEX', KEYS[3], from - 1) ~= anchor then
-  -- Removals have moved the anchor toward the head, or taken it.
-  local top, shifted = math.min(from, redis.call('LLEN', KEYS[3])), nil
-  gather(math.min(top, STEP_ITEMS), STEP_BYTES, function(offset, count)
+local from, last_read = tonumber(ARGV.from), ARGV.last_read
+if from > 0 and redis.call('LINDEX', KEYS.order, from - 1) ~= last_read then
+  -- Removals have moved that member toward the head, or have taken it.
+  local top, shifted = math.min(from, redis.call('LLEN', KEYS.order)), nil
+  read_batch(math.min(top, STEP_ITEMS), STEP_BYTES, function(offset, count)
     local low = top - offset - count
-    local part = redis.call('LRANGE', KEYS[3], low, low + count - 1)
+    local part = redis.call('LRANGE', KEYS.order, low, low + count - 1)
     for i = 1, #part do
-      if part[i] == anchor then
+      if part[i] == last_read then
         shifted = low + i
         return {}
       end
@@ -33,17 +31,18 @@ if from > 0 and redis.call('LINDEX', KEYS[3], from - 1) ~= anchor then
   from = shifted
 end
 
-local members, more = gather_list(3, from, 2 * STEP_ITEMS, STEP_BYTES)
-local passes, rows = entry_sieve(3), {}
+local members, more = read_list(KEY.order, from, 2 * STEP_ITEMS, STEP_BYTES)
+local passes, rows = entry_filter(ARG.filter), {}
 for _, member in ipairs(members) do
-  local score = passes(member) and redis.call('ZSCORE', KEYS[2], member)
+  local score = passes(member) and redis.call('ZSCORE', KEYS.pending, member)
   if score then
     rows[#rows + 1] = member
     rows[#rows + 1] = score
   end
 end
-local in_step = redis.call('LLEN', KEYS[3]) == redis.call('ZCARD', KEYS[2])
+local in_step = redis.call('LLEN', KEYS.order) == redis.call('ZCARD', KEYS.pending)
 if more then
-  return { in_step and 'more' or 'more, but unsure', from + #members, members[#members], rows }
+  local verdict = in_step and 'more' or 'more, but unsure'
+  return SearchStep { verdict = verdict, next = from + #members, last_read = members[#members], rows = rows }
 end
-return { in_step and 'end' or 'unsure', 0, '', rows }
+return SearchStep { verdict = in_step and 'end' or 'unsure', next = 0, rows = rows }

@@ -11,8 +11,8 @@ pub(crate) enum ValueFilter {
 }
 
 impl ValueFilter {
-    /// Adds the arguments that `lib/sieve.lua` takes.
-    pub(in crate::store) fn append_to(&self, request: Request) -> Request {
+    /// Adds the arguments that `lua/value_filter.lua` takes.
+    pub(super) fn append_to(&self, request: Request) -> Request {
         match self {
             Self::OneOf(payloads) => request.arg("one of").arg(payloads),
             Self::Containing(clues) => request.arg("containing").arg(clues),

@@ -1,9 +1,6 @@
--- KEYS: 1 ready list, 2 inbox, 3 jobs, 4 due set, 5 dead set, 6 a scratch key for reading the clock,
--- 7 the retries that lie ahead, and then those of room.lua.
--- The client's clock comes before each script's own ARGV. Needs need.lua and clock.lua.
--- A job is: fence (16 bytes), attempts (4), length of the last error (4), that error, payload.
-
-local sent_at = tonumber(table.remove(ARGV, 1))
+-- A job is a value that a worker has claimed. The hash KEYS.jobs has its record by its id: fence (16 bytes),
+-- attempts (4), length of the last error (4), that error, payload. The id is also in KEYS.due, by the end of
+-- its lease or the time of its retry, or else in KEYS.dead. Needs preflight.lua and clock.lua.
 
 -- The fence of a job that nobody holds.
 local UNHELD = string.rep('\0', 16)
@@ -24,27 +21,26 @@ local function unpack_job(record)
   return UNHELD, 0, '', record
 end
 
--- Leases go by Redis's clock.
+-- Leases go by Redis's clock. ARGV.sent_at is the client's.
 local function server_now()
-  return redis_now(6, sent_at)
+  return redis_now(tonumber(ARGV.sent_at))
 end
 
 -- Fails on a key of the wrong type. Then comes a first write that removes nothing, after which a
 -- full Redis runs the rest. Then it fails if the user may not move a job.
 local function begin_writing()
-  redis.call('LLEN', KEYS[1])
-  redis.call('HLEN', KEYS[3])
-  redis.call('ZCARD', KEYS[4])
-  redis.call('ZCARD', KEYS[5])
-  redis.call('LTRIM', KEYS[2], '0', '-1')
-  need(1, 'LPUSH')
-  need(3, 'HSET', 'HDEL', 'HGET')
-  need(4, 'ZADD', 'ZREM', 'ZRANGE')
+  redis.call('LLEN', KEYS.ready)
+  redis.call('HLEN', KEYS.jobs)
+  redis.call('ZCARD', KEYS.due)
+  redis.call('ZCARD', KEYS.dead)
+  redis.call('LTRIM', KEYS.inbox, '0', '-1')
+  check_allowed(KEY.ready, 'LPUSH')
+  check_allowed(KEY.jobs, 'HSET', 'HDEL', 'HGET')
+  check_allowed(KEY.due, 'ZADD', 'ZREM', 'ZRANGE')
 end
 
 local function bury(id, now, attempts, last_error, payload)
-  redis.call('HSET', KEYS[3], id, pack_job(UNHELD, attempts, last_error, payload))
-  redis.call('ZADD', KEYS[5], now, id)
-  redis.call('ZREM', KEYS[4], id)
+  redis.call('HSET', KEYS.jobs, id, pack_job(UNHELD, attempts, last_error, payload))
+  redis.call('ZADD', KEYS.dead, now, id)
+  redis.call('ZREM', KEYS.due, id)
 end
-

@@ -1,0 +1,114 @@
+//! Leases jobs to a worker, and waits for a ready value while there is none.
+
+use redis::Value;
+
+use super::Jobs;
+use super::records::record::error_text;
+use super::settle::Fence;
+use crate::connection::{Fault, Link, parse};
+use crate::store::requests::Requests;
+use crate::store::script::script;
+use crate::{Result, clock};
+
+script! {
+    ClaimJobs<'a> runs claim.lua
+    shared [preflight, read_batch, clock, room]
+    local ["job", "controls"]
+    keys [ready, inbox, jobs, due, dead, clock, controls]
+    last_keys counters
+    args { sent_at: i64, fence: &'a [u8], most: usize, lease: i64, max_attempts: u32, retention: i64 }
+    returns struct ClaimReply {
+        /// The id, attempt and payload of each.
+        jobs: Vec<(Vec<u8>, u32, Vec<u8>)>,
+        /// Of the first jobs. The others are on their first attempt.
+        last_errors: Vec<Vec<u8>>,
+        buried: usize,
+        forgotten: usize,
+        next_in: Option<u64>,
+        is_held_back: bool,
+    }
+}
+
+/// The settings of the worker that claims.
+#[derive(Clone, Copy)]
+pub(crate) struct ClaimTerms {
+    pub lease_millis: i64,
+    pub max_attempts: u32,
+    /// `None` keeps dead letters until they are purged.
+    pub dead_retention_millis: Option<i64>,
+}
+
+/// What one claim brought.
+pub(crate) struct Claim {
+    pub jobs: Vec<ClaimedJob>,
+    /// How many jobs became dead letters, because the lease of their last attempt had run out.
+    pub buried: usize,
+    /// How many dead letters were deleted, because they were older than the retention.
+    pub forgotten: usize,
+    /// Milliseconds until there is something to claim again. `None` if nothing is in sight.
+    pub next_in: Option<u64>,
+    /// The queue's pause or rate limit lets no job start until then.
+    pub is_held_back: bool,
+}
+
+pub(crate) struct ClaimedJob {
+    pub id: Vec<u8>,
+    pub fence: Fence,
+    pub attempt: u32,
+    pub payload: Vec<u8>,
+    pub last_error: Option<String>,
+}
+
+impl Jobs {
+    /// Leases up to `most` jobs. It is sent once, since a repeat would lease others. If it gives up
+    /// on the reply and that still comes, `on_late` gets it.
+    pub(crate) async fn claim(
+        &self,
+        most: usize,
+        terms: ClaimTerms,
+        on_late: impl Fn(Claim) + Send + Sync + 'static,
+    ) -> Result<Claim> {
+        self.0.try_to_find_counters().await?;
+        let fence = uuid::Uuid::now_v7().into_bytes();
+        let script = ClaimJobs {
+            counters: self.0.counters(),
+            sent_at: clock::now(),
+            fence: &fence,
+            most,
+            lease: terms.lease_millis,
+            max_attempts: terms.max_attempts,
+            retention: terms.dead_retention_millis.unwrap_or(-1),
+        };
+        let request = script.request(&self.0.keys).salvage(move |reply| {
+            if let Some(Ok(claim)) = reply.map(|reply| read_claim(reply, fence)) {
+                on_late(claim);
+            }
+        });
+        match self.0.connection.attempt(&request).await {
+            Ok(reply) => read_claim(reply, fence),
+            Err(Fault::Lost(error)) if most > 0 => Err(error.uncertain()),
+            Err(fault) => Err(self.0.explain(fault.into()).await),
+        }
+    }
+
+    /// Blocks on `link` until it has moved a ready value to the inbox, for the fallback interval at
+    /// most. Says whether it has. The value is safe in the inbox, even if the reply is lost.
+    pub(crate) async fn block(&self, link: &Link) -> Result<bool, Fault> {
+        let Requests { keys, connection, .. } = &*self.0;
+        let wait = link.longest_block(connection.settings().fallback_interval);
+        let request = self.0.command("BLMOVE", &keys.ready).arg(&keys.inbox);
+        let request = request.arg("LEFT").arg("RIGHT").arg(wait.as_secs()).blocking(wait);
+        Ok(connection.attempt_on(link, &request, None).await? != Value::Nil)
+    }
+}
+
+fn read_claim(reply: Value, fence: Fence) -> Result<Claim> {
+    let ClaimReply { jobs, last_errors, buried, forgotten, next_in, is_held_back } = parse(reply)?;
+    let mut last_errors = last_errors.iter();
+    let job = |(id, attempt, payload)| {
+        let last_error = last_errors.next().and_then(|error| error_text(error));
+        ClaimedJob { id, fence, attempt, payload, last_error }
+    };
+    let jobs = jobs.into_iter().map(job).collect();
+    Ok(Claim { jobs, buried, forgotten, next_in, is_held_back })
+}
