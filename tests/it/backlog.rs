@@ -2,8 +2,9 @@
 
 use futures::future::join_all;
 use redisson_queue::codec::StringCodec;
+use test_support::*;
 
-use crate::support::*;
+use crate::support::alive_tasks;
 
 /// Redisson's random ids scatter one deadline all over the order list. Many clients' ids do too.
 #[tokio::test(flavor = "multi_thread")]

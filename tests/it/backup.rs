@@ -6,11 +6,10 @@ use futures::TryStreamExt;
 use redisson_queue::codec::BytesCodec;
 use redisson_queue::inspect::{Import, Imported, Item, State};
 use redisson_queue::{Client, ErrorKind, IfPending, OrderList, Result, Ticket};
-
-use crate::support::java::{LATEST, OLD_LAYOUT};
-use crate::support::peer::Java;
-use crate::support::relay::Relay;
-use crate::support::*;
+use test_support::java::{LATEST, OLD_LAYOUT};
+use test_support::peer::Java;
+use test_support::relay::Relay;
+use test_support::*;
 
 const JUNK: &str = "redisson_delay_queue_rs1:junk:{q}";
 

@@ -5,9 +5,9 @@ use std::task::Poll;
 
 use futures::future::poll_fn;
 use redisson_queue::{Client, Result};
+use test_support::*;
 
 use crate::backup::{contents, evict, export, feed, fill};
-use crate::support::*;
 
 const SEEDS: u64 = 3;
 const MOST_FAULTS: usize = 20;

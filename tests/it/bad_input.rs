@@ -5,8 +5,7 @@ use std::time::Duration;
 use redisson_queue::codec::{BytesCodec, Codec, CodecError, StringCodec};
 use redisson_queue::testing::RedisServer;
 use redisson_queue::{Client, Error, ErrorKind, IfPending, MAX_VALUE_BYTES};
-
-use crate::support::*;
+use test_support::*;
 
 #[track_caller]
 fn assert_names(error: &Error, kind: ErrorKind, cause: &str) {

@@ -3,8 +3,7 @@
 use std::sync::mpsc;
 
 use redisson_queue::{Client, ClientBuilder};
-
-use crate::support::*;
+use test_support::*;
 
 const LEASE: std::time::Duration = std::time::Duration::from_millis(1500);
 

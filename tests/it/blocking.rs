@@ -5,8 +5,7 @@ use std::time::Instant;
 
 use redisson_queue::BlockingQueue;
 use redisson_queue::codec::{BytesCodec, Codec, CodecError, StringCodec};
-
-use crate::support::*;
+use test_support::*;
 
 #[tokio::test]
 async fn both_ends_can_be_read_and_written() {

@@ -5,12 +5,11 @@ use redisson_queue::codec::{LongCodec, StringCodec};
 use redisson_queue::inspect::{Problem, Severity};
 use redisson_queue::testing::RedisServer;
 use redisson_queue::{BoundedQueue, Client, ErrorKind};
-
-use crate::support::deployments::Cluster;
-use crate::support::java::{LATEST, VERSIONS};
-use crate::support::peer::Java;
-use crate::support::relay::Relay;
-use crate::support::*;
+use test_support::deployments::Cluster;
+use test_support::java::{LATEST, VERSIONS};
+use test_support::peer::Java;
+use test_support::relay::Relay;
+use test_support::*;
 
 const ROOM: &str = "redisson_bqs:{q}";
 const ROOM_CHANNEL: &str = "redisson_sc:redisson_bqs:{q}";

@@ -2,10 +2,10 @@
 
 use redisson_queue::codec::{LongCodec, StringCodec};
 use redisson_queue::{Client, ClientBuilder, ErrorKind};
+use test_support::relay::Relay;
+use test_support::*;
 
 use crate::support::log::Log;
-use crate::support::relay::Relay;
-use crate::support::*;
 
 fn runtime() -> tokio::runtime::Runtime {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap()

@@ -5,8 +5,7 @@ use std::time::Instant;
 
 use redisson_queue::inspect::{Problem, Severity};
 use redisson_queue::{ErrorKind, Rate};
-
-use crate::support::*;
+use test_support::*;
 
 const CONTROLS: &str = "redisson_delay_queue_rs1:workers:controls:{q}";
 

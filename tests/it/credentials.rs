@@ -5,9 +5,8 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use redisson_queue::{Client, ClientBuilder, Credentials, ErrorKind};
-
-use crate::support::deployments::{joined, sentinel_for};
-use crate::support::*;
+use test_support::deployments::{joined, sentinel_for};
+use test_support::*;
 
 fn with_password(builder: ClientBuilder, password: &Arc<Mutex<Option<String>>>) -> ClientBuilder {
     let password = Arc::clone(password);

@@ -3,8 +3,7 @@
 use futures::TryStreamExt;
 use redisson_queue::Client;
 use redisson_queue::codec::StringCodec;
-
-use crate::support::*;
+use test_support::*;
 
 #[tokio::test]
 async fn equal_deadlines_arrive_in_offer_order_and_a_past_one_is_due_now() {

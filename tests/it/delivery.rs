@@ -6,9 +6,8 @@ use futures::future::join_all;
 use futures::{FutureExt, StreamExt};
 use redisson_queue::codec::{Kryo5, StringCodec};
 use redisson_queue::{Client, ErrorKind};
-
-use crate::support::relay::Relay;
-use crate::support::*;
+use test_support::relay::Relay;
+use test_support::*;
 
 #[tokio::test]
 async fn a_consumer_alone_delivers_what_a_departed_producer_offered() {

@@ -5,11 +5,12 @@ use std::time::Instant;
 
 use redisson_queue::codec::StringCodec;
 use redisson_queue::{Client, ClientBuilder, ErrorKind};
+use test_support::deployments::{Cluster, Sentinel, follow, joined, pair, until_in_sync};
+use test_support::relay::Relay;
+use test_support::*;
 
-use crate::support::deployments::{Cluster, Sentinel, follow, joined, pair, until_in_sync};
+use crate::support::alive_tasks;
 use crate::support::load::Load;
-use crate::support::relay::Relay;
-use crate::support::*;
 
 /// No timeout or timer can come to the rescue, so a recovery shows that the change was noticed.
 pub fn untimed(url: String) -> ClientBuilder {

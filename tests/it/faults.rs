@@ -3,10 +3,10 @@
 use redisson_queue::codec::StringCodec;
 use redisson_queue::testing::RedisServer;
 use redisson_queue::{Client, ClientBuilder, ErrorKind, IfPending};
+use test_support::relay::Relay;
+use test_support::*;
 
 use crate::support::load::Load;
-use crate::support::relay::Relay;
-use crate::support::*;
 
 pub const DURABLE: &str = "appendonly yes\nappendfsync no\nlua-time-limit 20";
 

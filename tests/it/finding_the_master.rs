@@ -2,10 +2,9 @@
 
 use redisson_queue::testing::RedisServer;
 use redisson_queue::{Client, ErrorKind};
-
-use crate::support::deployments::*;
-use crate::support::relay::{Direction, Relay};
-use crate::support::*;
+use test_support::deployments::*;
+use test_support::relay::{Direction, Relay};
+use test_support::*;
 
 fn sentinel_url(sentinels: &[RedisServer]) -> String {
     format!("redis+sentinel://{}/main", joined(sentinels))

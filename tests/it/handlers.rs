@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, RwLock};
 
 use redisson_queue::inspect::State;
 use redisson_queue::worker::Failure;
+use test_support::*;
 use tokio::sync::Notify;
 
 use crate::support::log::Log;
-use crate::support::*;
 use crate::worker::listed;
 
 const DUE: &str = "redisson_delay_queue_rs1:due:{q}";

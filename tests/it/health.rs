@@ -2,10 +2,9 @@
 
 use redisson_queue::Client;
 use redisson_queue::inspect::Problem;
-
-use crate::support::deployments::{Cluster, pair};
-use crate::support::relay::Relay;
-use crate::support::*;
+use test_support::deployments::{Cluster, pair};
+use test_support::relay::Relay;
+use test_support::*;
 
 async fn assert_problem(client: &Client, words: &str) {
     let health = client.health().await;

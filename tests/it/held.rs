@@ -2,11 +2,11 @@
 
 use redisson_queue::inspect::{Problem, Severity};
 use redisson_queue::{Client, HeldValues};
+use test_support::relay::{Direction, Relay};
+use test_support::*;
 
 use crate::backup::{export, import};
 use crate::support::log::Log;
-use crate::support::relay::{Direction, Relay};
-use crate::support::*;
 
 /// The shortest lease of a take, which a response timeout of 500 ms gives.
 const LEASE: std::time::Duration = std::time::Duration::from_secs(3);

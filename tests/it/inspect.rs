@@ -3,8 +3,7 @@
 use futures::TryStreamExt;
 use redisson_queue::codec::{Json, Kryo5, StringCodec};
 use redisson_queue::inspect::{Listing, ScoreUnit, State};
-
-use crate::support::*;
+use test_support::*;
 
 async fn payloads(listing: Listing) -> Vec<String> {
     listing.map_ok(|item| String::from_utf8(item.payload).unwrap()).try_collect().await.unwrap()

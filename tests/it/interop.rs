@@ -2,10 +2,9 @@
 
 use futures::TryStreamExt;
 use redisson_queue::codec::{Kryo5, StringCodec};
-
-use crate::support::java::{OLD_LAYOUT, VERSIONS};
-use crate::support::peer::Java;
-use crate::support::*;
+use test_support::java::{OLD_LAYOUT, VERSIONS};
+use test_support::peer::Java;
+use test_support::*;
 
 /// Redisson runs at its defaults wherever those are Kryo5.
 async fn both_ways(version: &str) {

@@ -2,9 +2,8 @@
 
 use futures::future::join_all;
 use redisson_queue::IfPending::{Keep, Replace};
-
-use crate::support::peer::Java;
-use crate::support::*;
+use test_support::peer::Java;
+use test_support::*;
 
 const INDEX: &str = "redisson_delay_queue_rs1:keys:{q}";
 

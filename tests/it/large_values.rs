@@ -3,8 +3,7 @@
 use futures::TryStreamExt;
 use redisson_queue::inspect::{Selector, State};
 use redisson_queue::{IfPending, OrderList};
-
-use crate::support::*;
+use test_support::*;
 
 /// Above the budget of every script.
 const LARGE: usize = 3 << 20;

@@ -4,12 +4,11 @@ use futures::FutureExt;
 use futures::future::join_all;
 use redisson_queue::testing::RedisServer;
 use redisson_queue::{Client, ErrorKind};
-
-use crate::support::deployments::{Cluster, pair};
-use crate::support::java::VERSIONS;
-use crate::support::peer::Java;
-use crate::support::relay::{Direction, Relay};
-use crate::support::*;
+use test_support::deployments::{Cluster, pair};
+use test_support::java::VERSIONS;
+use test_support::peer::Java;
+use test_support::relay::{Direction, Relay};
+use test_support::*;
 
 const UNLOCKS: &str = "redisson_lock__channel:{q}";
 

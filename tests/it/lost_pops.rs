@@ -3,10 +3,10 @@
 use std::sync::{Arc, Mutex};
 
 use redisson_queue::Client;
+use test_support::relay::Relay;
+use test_support::*;
 
 use crate::faults::impatient;
-use crate::support::relay::Relay;
-use crate::support::*;
 
 #[tokio::test]
 async fn a_value_that_is_popped_into_a_silent_link_arrives_once() {

@@ -4,11 +4,11 @@ use futures::future::try_join_all;
 use redisson_queue::codec::StringCodec;
 use redisson_queue::inspect::{Move, Problem, Severity};
 use redisson_queue::{Client, ErrorKind, IfPending, OrderList};
+use test_support::deployments::Cluster;
+use test_support::relay::Relay;
+use test_support::*;
 
 use crate::backup::{contents, evict, fill};
-use crate::support::deployments::Cluster;
-use crate::support::relay::Relay;
-use crate::support::*;
 
 async fn start(source: &Client, target: &Client) -> Move {
     source.inspector().move_to("q", &target.inspector(), "q").await.unwrap()

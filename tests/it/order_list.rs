@@ -4,9 +4,8 @@ use futures::future::try_join_all;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use redisson_queue::{IfPending, OrderList, Ticket};
-
-use crate::support::peer::Java;
-use crate::support::*;
+use test_support::peer::Java;
+use test_support::*;
 
 #[derive(Clone, Debug)]
 enum Step {

@@ -6,10 +6,9 @@ use redisson_queue::inspect::Problem::{self, *};
 use redisson_queue::inspect::{Finding, Severity, State};
 use redisson_queue::testing::RedisServer;
 use redisson_queue::{Client, OrderList};
-
-use crate::support::java::OLD_LAYOUT;
-use crate::support::peer::Java;
-use crate::support::*;
+use test_support::java::OLD_LAYOUT;
+use test_support::peer::Java;
+use test_support::*;
 
 async fn found(site: &Site, queues: &[&str], severity: Severity) -> Vec<Finding> {
     let findings = site.client.inspector().diagnose(queues).await.unwrap();

@@ -2,10 +2,9 @@
 
 use redisson_queue::testing::RedisServer;
 use redisson_queue::{Client, ErrorKind};
-
-use crate::support::deployments::{QUICK_SYNC, follow, pair};
-use crate::support::relay::{Direction, Relay};
-use crate::support::*;
+use test_support::deployments::{QUICK_SYNC, follow, pair};
+use test_support::relay::{Direction, Relay};
+use test_support::*;
 
 /// A replica has its data a moment before its master says so.
 async fn until_online(master: &RedisServer) {

@@ -6,9 +6,8 @@ use futures::TryStreamExt;
 use redisson_queue::codec::StringCodec;
 use redisson_queue::inspect::{Problem, Severity, State};
 use redisson_queue::{Client, ErrorKind, IfPending, OrderList, Result};
-
-use crate::support::relay::Relay;
-use crate::support::*;
+use test_support::relay::Relay;
+use test_support::*;
 
 const DUE: &str = "redisson_delay_queue_rs1:due:{q}";
 

@@ -5,9 +5,9 @@ use std::time::SystemTime;
 use redisson_queue::ErrorKind;
 use redisson_queue::inspect::State;
 use redisson_queue::worker::{Failure, Worker};
+use test_support::*;
 use tokio::sync::mpsc;
 
-use crate::support::*;
 use crate::worker::listed;
 
 /// Fails every attempt, and gives the wait that followed each, in whole minutes.

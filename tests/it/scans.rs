@@ -2,8 +2,7 @@
 
 use futures::{StreamExt, TryStreamExt};
 use redisson_queue::OrderList;
-
-use crate::support::*;
+use test_support::*;
 
 const FAR: f64 = 4e12;
 

@@ -4,10 +4,10 @@ use futures::TryStreamExt;
 use redisson_queue::IfPending;
 use redisson_queue::codec::{AnyCodec, CodecName, Kryo5, Lz4};
 use redisson_queue::inspect::{Action, DeadFilter, FoundIn, Search, Selection, Selector, State};
+use test_support::java::LATEST;
+use test_support::peer::Java;
+use test_support::*;
 
-use crate::support::java::LATEST;
-use crate::support::peer::Java;
-use crate::support::*;
 use crate::worker::listed;
 
 async fn places(mut search: Search) -> Vec<(State, FoundIn)> {

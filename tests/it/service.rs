@@ -7,12 +7,11 @@ use redisson_queue::Client;
 use redisson_queue::codec::Kryo5;
 use redisson_queue::inspect::State;
 use redisson_queue::testing::RedisServer;
+use test_support::http::{free_port, until_page};
+use test_support::java::LATEST;
+use test_support::peer::Java;
+use test_support::*;
 use tokio::process::Command;
-
-use crate::support::http::{free_port, until_page};
-use crate::support::java::LATEST;
-use crate::support::peer::Java;
-use crate::support::*;
 
 #[tokio::test]
 async fn two_replicas_of_the_example_service_do_each_job_once() {

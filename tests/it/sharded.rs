@@ -5,10 +5,9 @@ use std::sync::{Arc, Mutex};
 use redisson_queue::codec::StringCodec;
 use redisson_queue::worker::Job;
 use redisson_queue::{Client, ShardedQueue};
-
-use crate::support::deployments::Cluster;
-use crate::support::peer::Java;
-use crate::support::*;
+use test_support::deployments::Cluster;
+use test_support::peer::Java;
+use test_support::*;
 
 #[tokio::test]
 async fn shards_spread_over_a_cluster_and_java_picks_the_same_one_for_a_key() {

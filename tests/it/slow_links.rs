@@ -7,10 +7,9 @@ use std::sync::{Arc, Mutex};
 use redisson_queue::codec::StringCodec;
 use redisson_queue::worker::Job;
 use redisson_queue::{Client, ClientBuilder, ErrorKind};
-
-use crate::support::deployments::Cluster;
-use crate::support::relay::{Direction, Relay};
-use crate::support::*;
+use test_support::deployments::Cluster;
+use test_support::relay::{Direction, Relay};
+use test_support::*;
 
 const MBIT: u64 = 1_000_000;
 

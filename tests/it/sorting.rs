@@ -4,11 +4,11 @@ use futures::FutureExt;
 use futures::future::join_all;
 use redisson_queue::inspect::Problem;
 use redisson_queue::{ErrorKind, OrderList, Ticket};
+use test_support::java::VERSIONS;
+use test_support::peer::Java;
+use test_support::*;
 
-use crate::support::java::VERSIONS;
 use crate::support::load::{Load, Takers};
-use crate::support::peer::Java;
-use crate::support::*;
 
 const MODE: &str = "redisson_delay_queue_rs1:sort:mode:{q}";
 const COPY: &str = "redisson_delay_queue_rs1:sort:copy:{q}";

@@ -3,10 +3,9 @@
 use redisson_queue::codec::StringCodec;
 use redisson_queue::testing::RedisServer;
 use redisson_queue::{Client, ErrorKind};
-
-use crate::support::deployments::{Cluster, Sentinel};
-use crate::support::relay::{Direction, Relay};
-use crate::support::*;
+use test_support::deployments::{Cluster, Sentinel};
+use test_support::relay::{Direction, Relay};
+use test_support::*;
 
 #[tokio::test]
 async fn a_lazy_client_says_that_redis_is_away_and_works_once_it_is_up() {

@@ -4,10 +4,10 @@
 use futures::TryStreamExt;
 use redisson_queue::inspect::{Item, State};
 use redisson_queue::{Client, IfPending, OrderList, Ticket};
+use test_support::relay::Relay;
+use test_support::*;
 
 use crate::backup::{contents, fill, import};
-use crate::support::relay::Relay;
-use crate::support::*;
 
 const FAR: u64 = 1 << 50;
 

@@ -3,10 +3,9 @@
 use futures::FutureExt;
 use redisson_queue::codec::{BytesCodec, StringCodec};
 use redisson_queue::{Client, ErrorKind};
-
-use crate::support::deployments::{Cluster, pair};
-use crate::support::relay::{Direction, Relay};
-use crate::support::*;
+use test_support::deployments::{Cluster, pair};
+use test_support::relay::{Direction, Relay};
+use test_support::*;
 
 /// What a call gets beyond its timeout, for an answer that is on its way.
 const GRACE: std::time::Duration = std::time::Duration::from_millis(500);

@@ -1,9 +1,8 @@
 //! Which certificates are accepted, and files that change while a client runs.
 
 use redisson_queue::{Client, ErrorKind, Result, Tls, TlsVerification};
-
-use crate::support::tls::{Authority, Identity, TlsServer};
-use crate::support::*;
+use test_support::tls::{Authority, Identity, TlsServer};
+use test_support::*;
 
 const ANY_CLIENT: &str = "tls-auth-clients no";
 

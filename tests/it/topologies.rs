@@ -9,11 +9,10 @@ use redisson_queue::worker::Job;
 use redisson_queue::{
     BlockingQueue, Client, ClientBuilder, ErrorKind, IfPending, OrderList, Tls, TlsVerification,
 };
-
-use crate::support::deployments::{Cluster, Sentinel, joined, pair};
-use crate::support::peer::Java;
-use crate::support::tls::TlsServer;
-use crate::support::*;
+use test_support::deployments::{Cluster, Sentinel, joined, pair};
+use test_support::peer::Java;
+use test_support::tls::TlsServer;
+use test_support::*;
 
 /// These fall on all three masters of the test Cluster.
 const NAMES: [&str; 3] = ["q", "b", "c"];

@@ -7,9 +7,9 @@ use redisson_queue::codec::LongCodec;
 use redisson_queue::inspect::State;
 use redisson_queue::worker::Job;
 use redisson_queue::{BlockingQueue, ErrorKind};
+use test_support::*;
 
 use crate::support::log::Log;
-use crate::support::*;
 
 const SECRET: &str = "card-4111";
 

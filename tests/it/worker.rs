@@ -9,9 +9,8 @@ use redisson_queue::codec::LongCodec;
 use redisson_queue::inspect::{Item, State};
 use redisson_queue::worker::{Failure, Job};
 use redisson_queue::{Client, ErrorKind};
-
-use crate::support::relay::Relay;
-use crate::support::*;
+use test_support::relay::Relay;
+use test_support::*;
 
 pub async fn listed(site: &Site, state: State) -> Vec<Item> {
     site.client.inspector().list("q", state).unwrap().try_collect().await.unwrap()

@@ -8,12 +8,12 @@ use redisson_queue::codec::StringCodec;
 use redisson_queue::inspect::Stats;
 use redisson_queue::worker::{Failure, Job};
 use redisson_queue::{Client, ErrorKind, ShardedQueue};
+use test_support::deployments::Cluster;
+use test_support::relay::Relay;
+use test_support::*;
 use tokio::sync::mpsc;
 
-use crate::support::deployments::Cluster;
 use crate::support::log::Log;
-use crate::support::relay::Relay;
-use crate::support::*;
 
 const JOBS: &str = "redisson_delay_queue_rs1:jobs:{q}";
 

@@ -3,10 +3,10 @@
 use std::process::Command;
 
 use serde_json::json;
+use test_support::*;
 use tokio::process::Child;
 
 use crate::run::*;
-use crate::support::*;
 
 /// A command that serves metrics.
 struct Exporter {

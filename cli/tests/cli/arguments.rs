@@ -2,12 +2,12 @@
 
 use std::process::Stdio;
 
+use test_support::deployments::Sentinel;
+use test_support::*;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
 use crate::run::*;
-use crate::support::deployments::Sentinel;
-use crate::support::*;
 
 const PASSWORD: &str = "s3cret";
 

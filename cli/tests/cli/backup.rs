@@ -1,8 +1,9 @@
 //! `export`, `import` and `move`.
 
+use test_support::peer::Java;
+use test_support::*;
+
 use crate::run::*;
-use crate::support::peer::Java;
-use crate::support::*;
 
 #[tokio::test]
 async fn a_backup_goes_through_a_pipe_and_its_tickets_still_work() {

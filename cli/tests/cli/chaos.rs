@@ -5,10 +5,10 @@ use std::process::Stdio;
 
 use futures::TryStreamExt;
 use redisson_queue::inspect::State;
+use test_support::peer::Java;
+use test_support::*;
 
 use crate::run::*;
-use crate::support::peer::Java;
-use crate::support::*;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn every_value_ends_acked_dead_or_taken_by_java_and_no_key_is_left() {

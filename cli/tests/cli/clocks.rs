@@ -1,9 +1,9 @@
 //! Nothing is early, whatever the clock of the command's host says.
 
+use test_support::*;
 use tokio::process::Command;
 
 use crate::run::*;
-use crate::support::*;
 
 const HALF_HOUR: u64 = 1_800_000;
 

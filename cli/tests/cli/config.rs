@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::path::Path;
 
+use test_support::*;
+
 use crate::run::*;
-use crate::support::*;
 
 /// The site's server, with more properties.
 fn properties(site: &Site, more: &str) -> String {

@@ -1,10 +1,11 @@
 //! The connection options, on each kind of deployment.
 
+use test_support::deployments::{Cluster, Sentinel};
+use test_support::relay::Direction;
+use test_support::tls::TlsServer;
+use test_support::*;
+
 use crate::run::*;
-use crate::support::deployments::{Cluster, Sentinel};
-use crate::support::relay::Direction;
-use crate::support::tls::TlsServer;
-use crate::support::*;
 
 /// Runs each command that talks to Redis. `site` is the default server, which must stay untouched.
 async fn every_command_works(site: &Site, options: &str) {

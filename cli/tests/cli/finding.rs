@@ -2,13 +2,13 @@
 
 use std::io::Write;
 
+use test_support::java::LATEST;
+use test_support::peer::Java;
+use test_support::relay::Relay;
+use test_support::*;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
 use crate::run::*;
-use crate::support::java::LATEST;
-use crate::support::peer::Java;
-use crate::support::relay::Relay;
-use crate::support::*;
 use crate::terminal::open_terminal;
 
 #[tokio::test]

@@ -3,9 +3,10 @@
 use std::io::Write;
 use std::process::Stdio;
 
+use test_support::java::{self, VERSIONS};
+use test_support::*;
+
 use crate::run::*;
-use crate::support::java::{self, VERSIONS};
-use crate::support::*;
 
 const SCHEMA: &str = "--schema ../examples/java_objects/order.schema";
 const ORDER: &str = concat!(

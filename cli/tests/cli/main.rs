@@ -27,8 +27,6 @@ mod service_stop;
 mod shop;
 mod sorting;
 mod supervisor;
-#[path = "../../../tests/it/support/mod.rs"]
-mod support;
 mod taking;
 mod terminal;
 mod work;

@@ -1,10 +1,10 @@
 //! The steps of `docs/migrating.md`, under live Java traffic.
 
+use test_support::peer::Java;
+use test_support::*;
 use tokio::io::AsyncWriteExt;
 
 use crate::run::*;
-use crate::support::peer::Java;
-use crate::support::*;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_queue_moves_to_rust_and_back_with_nothing_lost_or_doubled() {

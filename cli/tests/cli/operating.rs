@@ -1,9 +1,9 @@
 //! `stats`, `list`, `check`, `doctor`, `adopt` and the help.
 
+use test_support::*;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
 use crate::run::*;
-use crate::support::*;
 
 #[tokio::test]
 async fn stats_shows_every_queue_and_no_control_character() {

@@ -1,10 +1,10 @@
 //! Controls over workers, bounded queues, probes, and starting before Redis.
 
 use redisson_queue::codec::StringCodec;
+use test_support::http::{get, until_page};
+use test_support::*;
 
 use crate::run::*;
-use crate::support::http::{get, until_page};
-use crate::support::*;
 
 #[tokio::test]
 async fn pause_and_limit_bind_work_and_show_in_stats_and_doctor() {

@@ -8,10 +8,10 @@ use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use redisson_queue::codec::{Codec, Jackson, JavaValue, Kryo5, Schema};
+use test_support::java::compat_dir;
 
 use crate::published_dump::{Dump, compare};
 use crate::schema_support::make_schema;
-use crate::support::java::compat_dir;
 
 const CLASSES_PER_LIBRARY: usize = 50;
 const VALUES_PER_CLASS: usize = 3;

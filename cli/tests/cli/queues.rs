@@ -1,11 +1,11 @@
 //! `offer`, `take`, `cancel`, `transfer` and `order-list`.
 
+use test_support::java::LATEST;
+use test_support::peer::Java;
+use test_support::*;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 
 use crate::run::*;
-use crate::support::java::LATEST;
-use crate::support::peer::Java;
-use crate::support::*;
 
 #[tokio::test]
 async fn values_pass_to_and_from_an_unconfigured_redisson() {

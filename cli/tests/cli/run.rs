@@ -2,11 +2,10 @@
 
 use std::process::Stdio;
 
+pub use test_support::http::free_port;
+use test_support::{Site, http, signal, soon};
 use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
-
-pub use crate::support::http::free_port;
-use crate::support::{Site, http, signal, soon};
 
 #[derive(Debug)]
 pub struct Outcome {

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use redisson_queue::codec::Schema;
+use test_support::Site;
 
 use crate::run::cli;
 use crate::schema_support::{Outcome, classes, compile, make_schema, nested, run_schema};
-use crate::support::Site;
 
 /// Files of version 1 as users have them, of [`BEFORE`] and of [`many_classes`]. Never change them.
 const STORED_ORDER: &str = include_str!("../../../tests/it/stored/order-1.schema");

@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
-
-use crate::support::java::{LATEST, classpath};
+use test_support::java::{LATEST, classpath};
 
 /// The folder of the classes in `compat/`.
 pub fn classes() -> PathBuf {

@@ -1,11 +1,11 @@
 //! A stop signal to every process of the service, as systemd sends it, beside one to `work` alone.
 
 use rustix::process::{Pid, Signal, kill_process};
+use test_support::*;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Child;
 
 use crate::run::*;
-use crate::support::*;
 use crate::work::{until_stats, work};
 
 /// Exits with 0 on SIGTERM, with its work undone, and on SIGUSR1, which stands for work that is done.

@@ -1,10 +1,10 @@
 //! Sort mode from the command line.
 
+use test_support::*;
 use tokio::io::AsyncWriteExt;
 
 use crate::dashboard::Dashboard;
 use crate::run::*;
-use crate::support::*;
 
 #[tokio::test]
 async fn sort_is_set_after_a_warning_and_both_forms_of_transfer_do_the_sorting() {

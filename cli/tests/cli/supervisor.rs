@@ -7,11 +7,11 @@ use std::time::Instant;
 
 use futures::TryStreamExt;
 use redisson_queue::inspect::State;
+use test_support::*;
 use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader, Lines};
 use tokio::process::{Child, ChildStdout, Command};
 
 use crate::run::*;
-use crate::support::*;
 use crate::work::{until_stats, work};
 
 /// Keeps a shell alive and ready for its traps, but not for ever if a test fails.

@@ -1,10 +1,10 @@
 //! What `take` and `work` have not passed on is in Redis.
 
+use test_support::peer::Java;
+use test_support::*;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 
 use crate::run::*;
-use crate::support::peer::Java;
-use crate::support::*;
 
 #[tokio::test]
 async fn a_reader_that_leaves_after_one_line_gets_one_value() {

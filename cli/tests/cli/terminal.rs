@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::Read;
 
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+use test_support::*;
 
 use crate::run::*;
-use crate::support::*;
 
 /// A C1 control sequence, DEL, a right-to-left override, an isolate and an escape sequence.
 const TRICKY: &str = "a\u{9b}2J\u{7f}\u{202e}b\u{2066}\u{1b}[8m订";

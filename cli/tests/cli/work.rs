@@ -1,10 +1,10 @@
 //! `work`, `dead` and `release`.
 
+use test_support::*;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Child;
 
 use crate::run::*;
-use crate::support::*;
 
 pub fn work(site: &Site, options: &str, script: &str) -> Child {
     let mut command = command(site, "work q --codec string");

@@ -2,11 +2,11 @@
 
 use redisson_queue::codec::*;
 use serde::{Deserialize, Serialize};
+use test_support::java::{LATEST, VERSIONS};
+use test_support::s;
 
 use super::peer::{assert_same, recode, sample};
 use super::producer::{Label, SCHEMA, label};
-use crate::support::java::{LATEST, VERSIONS};
-use crate::support::s;
 
 /// The handler's class is not in the schema.
 fn schema() -> Schema {

@@ -1,10 +1,10 @@
 //! When two payloads hold the same value, and what keeps Java from reading ours.
 
 use redisson_queue::codec::*;
+use test_support::java::{LATEST, VERSIONS};
 
 use super::peer::sample;
 use super::{sample_order, zoo};
-use crate::support::java::{LATEST, VERSIONS};
 
 fn comparable(codec: &dyn Codec<JavaValue>, payload: impl AsRef<[u8]>) -> Comparable {
     codec.comparable(payload.as_ref()).unwrap()

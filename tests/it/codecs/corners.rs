@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use redisson_queue::codec::*;
 use serde::{Deserialize, Serialize};
+use test_support::java::{LATEST, VERSIONS};
 
 use super::peer::{assert_same, recode, sample};
 use super::{WITH_KRYO, jackson, kryo, sample_order, zoo_schema};
-use crate::support::java::{LATEST, VERSIONS};
 
 fn binary_codecs() -> [(&'static str, Box<dyn Codec<JavaValue>>); 4] {
     [

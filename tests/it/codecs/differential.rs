@@ -3,10 +3,10 @@
 use redisson_queue::codec::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use test_support::java::{LATEST, VERSIONS};
 
 use super::peer::{assert_same, random, recode, sample};
 use super::{WITH_KRYO, jackson, kryo, sample_order, zoo, zoo_schema};
-use crate::support::java::{LATEST, VERSIONS};
 
 fn round_trips(
     version: &str,

@@ -8,11 +8,11 @@ use redisson_queue::codec::*;
 use redisson_queue::{BlockingQueue, Client, ErrorKind, IfPending, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use test_support::java::{LATEST, VERSIONS};
+use test_support::*;
 
 use super::peer::{Java, sample};
 use super::producer::*;
-use crate::support::java::{LATEST, VERSIONS};
-use crate::support::*;
 
 #[track_caller]
 fn assert_refused<R: Debug>(outcome: Result<R>, cure: &str) {

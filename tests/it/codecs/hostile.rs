@@ -3,10 +3,10 @@
 use proptest::prelude::*;
 use redisson_queue::codec::*;
 use serde::{Deserialize, Serialize};
+use test_support::java::VERSIONS;
 
 use super::peer::{random, sample};
 use super::{jackson, kryo, zoo};
-use crate::support::java::VERSIONS;
 
 /// The newest Redisson that has every codec.
 const VERSION: &str = VERSIONS[2];

@@ -5,11 +5,11 @@ use std::time::Duration;
 use redisson_queue::Client;
 use redisson_queue::codec::Codec;
 use redisson_queue::testing::RedisServer;
+use test_support::java::VERSIONS;
 use tokio::task::block_in_place;
 
 use super::peer::Java;
 use super::{WITH_KRYO, jackson, kryo, sample_order, zoo};
-use crate::support::java::VERSIONS;
 
 async fn exchange(java: &mut Java, url: &str, name: &str, codec: impl Codec<zoo::Order> + Clone) {
     let mut ask =

@@ -2,11 +2,11 @@
 
 use redisson_queue::codec::*;
 use redisson_queue::inspect::Verdict;
+use test_support::java::{LATEST, VERSIONS};
+use test_support::*;
 
 use super::peer::{WITH_LZ4_FRAMES, assert_same, sample};
 use super::producer::*;
-use crate::support::java::{LATEST, VERSIONS};
-use crate::support::*;
 
 const JAVA: &str = "LZ4CodecV2";
 

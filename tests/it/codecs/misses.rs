@@ -5,10 +5,10 @@ use std::fmt::Debug;
 use redisson_queue::codec::*;
 use redisson_queue::{BlockingQueue, ErrorKind, OrderList, Result};
 use serde::{Deserialize, Serialize};
+use test_support::java::{LATEST, VERSIONS};
+use test_support::*;
 
 use super::producer::*;
-use crate::support::java::{LATEST, VERSIONS};
-use crate::support::*;
 
 const BOTH: [&str; 2] = ["timeout-1001", "timeout-1002"];
 

@@ -22,8 +22,7 @@ mod typed;
 mod zoo;
 
 use redisson_queue::codec::{Jackson, Kryo5, Schema};
-
-use crate::support::java::VERSIONS;
+use test_support::java::VERSIONS;
 
 /// Redisson 3.17.7 does not bring Kryo 5.
 const WITH_KRYO: &[&str] = VERSIONS.split_at(1).1;

@@ -3,12 +3,12 @@
 use redisson_queue::codec::*;
 use redisson_queue::{ErrorKind, Result};
 use serde::{Deserialize, Serialize};
+use test_support::java::{LATEST, VERSIONS};
+use test_support::*;
 use uuid::Uuid;
 
 use super::peer::{WITH_TYPED_UUID_PAIRS, sample};
 use super::producer::Producer;
-use crate::support::java::{LATEST, VERSIONS};
-use crate::support::*;
 
 fn schema() -> Schema {
     "redisson-queue schema 2

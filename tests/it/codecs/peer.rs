@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Stdio};
 use std::sync::Mutex;
 
-use crate::support::java::{self, VERSIONS};
+use test_support::java::{self, VERSIONS};
 
 /// Two versions that only one test file each needs, for a form that only a few releases write.
 pub const WITH_LZ4_FRAMES: &str = "3.24.3";

@@ -5,9 +5,9 @@ use std::ops::Deref;
 use redisson_queue::BlockingQueue;
 use redisson_queue::codec::{Codec, Schema};
 use serde::{Deserialize, Serialize};
+use test_support::*;
 
 use super::peer::with_shared;
-use crate::support::*;
 
 pub const SCHEMA: &str = "redisson-queue schema 2
     class compat.codec.Producer$Timeout {

@@ -2,10 +2,10 @@
 
 use redisson_queue::codec::*;
 use redisson_queue::{BlockingQueue, Client};
+use test_support::java::{LATEST, VERSIONS};
+use test_support::*;
 
 use super::producer::*;
-use crate::support::java::{LATEST, VERSIONS};
-use crate::support::*;
 
 fn key(queue: &str) -> String {
     format!("redisson_delay_queue_rs1:format:last:{{{queue}}}")

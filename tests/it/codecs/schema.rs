@@ -1,10 +1,10 @@
 //! Reading schema files.
 
 use redisson_queue::codec::{Codec, JavaSerialization, Kryo5, Schema};
+use test_support::java::LATEST;
 
 use super::peer::{assert_same, sample};
 use super::{kryo, sample_order};
-use crate::support::java::LATEST;
 
 #[test]
 fn a_schema_means_the_same_however_an_editor_saved_it() {

@@ -9,11 +9,11 @@ use redisson_queue::Client;
 use redisson_queue::codec::*;
 use redisson_queue::testing::RedisServer;
 use serde_json::json;
+use test_support::java::{self, VERSIONS};
 use tokio::task::block_in_place;
 
 use super::peer::{Java, assert_same, random, recode, sample};
 use super::{sample_order, zoo};
-use crate::support::java::{self, VERSIONS};
 
 const RIVER: &str = "MarshallingCodec";
 const JDK: &str = "SerializationCodec";

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use redisson_queue::codec::*;
 use serde::{Deserialize, Serialize};
+use test_support::java::{LATEST, VERSIONS};
 
 use super::peer::{assert_same, recode, sample};
 use super::{WITH_KRYO, jackson, kryo, sample_order, zoo, zoo_schema};
-use crate::support::java::{LATEST, VERSIONS};
 
 fn failure<T: std::fmt::Debug>(result: Result<T, CodecError>) -> String {
     result.unwrap_err().to_string()

@@ -6,9 +6,9 @@ use redisson_queue::codec::StringCodec;
 use redisson_queue::config::ConfigFile;
 use redisson_queue::testing::RedisServer;
 use redisson_queue::{ClientBuilder, Tls, TlsVerification};
+use test_support::java;
 
 use super::{Folder, assert_loads, assert_refused, url};
-use crate::support::java;
 
 const TIMEOUTS: &str = "  timeout: 1234\n  connectTimeout: '4321'\n";
 const NODES: &str = "  nodeAddresses:\n  - redis://a:1\n  - redis://b:2\n";

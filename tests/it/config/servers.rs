@@ -4,11 +4,11 @@ use redisson_queue::codec::StringCodec;
 use redisson_queue::config::ConfigFile;
 use redisson_queue::testing::RedisServer;
 use redisson_queue::{ErrorKind, Result};
+use test_support::deployments::sentinel_for;
+use test_support::tls::{Authority, TlsServer};
+use test_support::{Raw, java, until};
 
 use super::Folder;
-use crate::support::deployments::sentinel_for;
-use crate::support::tls::{Authority, TlsServer};
-use crate::support::{Raw, java, until};
 
 async fn round_trip(file: ConfigFile) -> Result<Option<String>> {
     let client = file.load().unwrap().connect().await?;

@@ -8,10 +8,10 @@ use std::time::Duration;
 use redisson_queue::codec::{AnyCodec, Codec, JavaValue, WireFormat};
 use redisson_queue::config::ConfigFile;
 use redisson_queue::testing::RedisServer;
+use test_support::java;
 
 use super::versions::{CASES, SEPARATORS, properties, separated};
 use super::{Folder, jars, sources};
-use crate::support::java;
 
 struct Service {
     boot: &'static str,

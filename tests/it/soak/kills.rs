@@ -4,11 +4,11 @@ use std::process::Stdio;
 use std::time::Instant;
 
 use redisson_queue::codec::Kryo5;
+use test_support::*;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::Command;
 
 use super::setting;
-use crate::support::*;
 
 const VALUES: usize = 500;
 

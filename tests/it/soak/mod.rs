@@ -10,13 +10,14 @@ use std::time::{Duration, Instant};
 
 use redisson_queue::ClientBuilder;
 use redisson_queue::testing::RedisServer;
+use test_support::deployments::{Cluster, Sentinel, until_in_sync};
+use test_support::relay::{Direction, Relay};
+use test_support::*;
 
 use crate::failover::{fail_over, untimed};
 use crate::faults::{DURABLE, impatient, make_busy};
-use crate::support::deployments::{Cluster, Sentinel, until_in_sync};
+use crate::support::alive_tasks;
 use crate::support::load::{Load, Takers, Tally};
-use crate::support::relay::{Direction, Relay};
-use crate::support::*;
 
 const LARGEST: usize = 8 << 20;
 const DIRECTIONS: [Direction; 2] = [Direction::ToServer, Direction::ToClient];

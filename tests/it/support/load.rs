@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
+use redisson_queue::codec::StringCodec;
 use redisson_queue::worker::Job;
 use redisson_queue::{Client, ClientBuilder, ErrorKind};
+use test_support::*;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
-
-use super::*;
 
 /// The takers' queue. It is in the slot of the worker's, which is `q`.
 const TAKEN_FROM: &str = "{q}taken";

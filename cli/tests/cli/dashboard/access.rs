@@ -1,11 +1,11 @@
 //! Who may see and change.
 
 use futures::future::join_all;
+use test_support::http::send;
+use test_support::*;
 
 use super::{Dashboard, basic_login, location};
 use crate::run::*;
-use crate::support::http::send;
-use crate::support::*;
 
 const PAUSE: &str = "/change?name=q&action=pause";
 

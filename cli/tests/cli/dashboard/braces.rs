@@ -1,9 +1,10 @@
 //! Java's queue `{orders}` has the delayed keys that one named `orders` would have.
 
+use test_support::peer::Java;
+use test_support::*;
+
 use super::Dashboard;
 use crate::run::*;
-use crate::support::peer::Java;
-use crate::support::*;
 
 /// Java has offered `count` values, and runs no transfer.
 async fn java_with_braces(site: &Site, count: usize, delay: u64) -> Java {

@@ -2,11 +2,11 @@
 
 use redisson_queue::IfPending;
 use redisson_queue::inspect::Selector;
+use test_support::peer::Java;
+use test_support::relay::Relay;
+use test_support::*;
 
 use super::{Dashboard, Form, link, location, text_of};
-use crate::support::peer::Java;
-use crate::support::relay::Relay;
-use crate::support::*;
 
 async fn changing() -> (Site, Dashboard) {
     let site = Site::passive().await;

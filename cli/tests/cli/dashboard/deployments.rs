@@ -2,10 +2,10 @@
 
 use redisson_queue::Client;
 use redisson_queue::codec::StringCodec;
+use test_support::deployments::{Cluster, Sentinel};
+use test_support::*;
 
 use super::{Dashboard, first_cells, link, text_of};
-use crate::support::deployments::{Cluster, Sentinel};
-use crate::support::*;
 
 #[tokio::test]
 async fn on_a_cluster_it_sees_every_master_and_blames_only_the_queues_of_a_full_one() {

@@ -15,12 +15,12 @@ mod searching;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use test_support::http::{self, Page};
+use test_support::*;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
 use crate::run::*;
-use crate::support::http::{self, Page};
-use crate::support::*;
 
 const SCHEMA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/java_objects/order.schema");
 

@@ -3,13 +3,13 @@
 use std::process::Stdio;
 
 use serde_json::json;
+use test_support::tls::Authority;
+use test_support::*;
 use tokio::process::{Child, Command};
 
 use super::Dashboard;
 use super::browser::{Browser, HOST_NAME};
 use crate::run::*;
-use crate::support::tls::Authority;
-use crate::support::*;
 
 const PASSWORD: &str = "a-long-enough-password";
 

@@ -5,12 +5,12 @@ use fantoccini::actions::{InputSource, KeyAction, KeyActions};
 use redisson_queue::OrderList;
 use redisson_queue::codec::StringCodec;
 use serde_json::json;
+use test_support::java::LATEST;
+use test_support::peer::Java;
+use test_support::*;
 
 use super::browser::Browser;
 use super::{Dashboard, SCHEMA};
-use crate::support::java::LATEST;
-use crate::support::peer::Java;
-use crate::support::*;
 
 const MARKUP: &str = "<img src=x onerror=\"document.title='run'\"></td><b>&amp;#?/..";
 

@@ -1,9 +1,9 @@
 //! What is not known is shown as unknown, and what is wrong as wrong.
 
 use redisson_queue::codec::StringCodec;
+use test_support::*;
 
 use super::{Dashboard, link, text_of};
-use crate::support::*;
 
 #[tokio::test]
 async fn counts_are_unknown_while_redis_is_frozen_and_a_search_recovers() {

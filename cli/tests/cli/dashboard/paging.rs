@@ -1,9 +1,9 @@
 //! Pages keep their place while the queue is in use.
 
 use redisson_queue::inspect::{Selector, State};
+use test_support::*;
 
 use super::{Dashboard, find_link, first_cells, link};
-use crate::support::*;
 
 const VALUES: usize = 400;
 

@@ -2,9 +2,9 @@
 
 use futures::future::join_all;
 use redisson_queue::codec::StringCodec;
+use test_support::*;
 
 use super::{Dashboard, link};
-use crate::support::*;
 
 #[tokio::test]
 async fn viewers_share_their_reads_and_their_searches() {

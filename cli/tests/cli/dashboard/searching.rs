@@ -1,10 +1,11 @@
 //! What a search matches, and what its pages show later.
 
+use test_support::java::LATEST;
+use test_support::peer::Java;
+use test_support::*;
+
 use super::{Dashboard, Form, SCHEMA, first_cells, inside, link, text_of};
 use crate::finding::offer_orders;
-use crate::support::java::LATEST;
-use crate::support::peer::Java;
-use crate::support::*;
 
 #[tokio::test]
 async fn a_bulk_cancel_shows_what_matched_and_spares_other_customers() {

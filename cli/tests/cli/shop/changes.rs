@@ -4,11 +4,11 @@ use std::process::Command;
 
 use redisson_queue::codec::{Kryo5, Schema};
 use serde::{Deserialize, Serialize};
+use test_support::java::{LATEST, classpath};
+use test_support::*;
 
 use super::{Java, Verdicts, schema_of};
 use crate::run::*;
-use crate::support::java::{LATEST, classpath};
-use crate::support::*;
 
 /// What `schema --rust` makes of the later version, but for the enum.
 #[derive(Debug, Deserialize, PartialEq, Serialize)]

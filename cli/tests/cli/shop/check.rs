@@ -3,12 +3,12 @@
 use redisson_queue::codec::{Codec, Jackson, JavaValue, Kryo5, Marshalling};
 use redisson_queue::inspect::Verdict;
 use serde::{Deserialize, Serialize};
+use test_support::java::VERSIONS;
+use test_support::*;
 
 use super::types::{Basket, Notice};
 use super::{Shop, schema};
 use crate::run::*;
-use crate::support::java::VERSIONS;
-use crate::support::*;
 
 /// Java offers `sample`. Rust offers it again through `T`, and Java tries to read and to remove that.
 async fn verdicts_come_true<T: 'static>(

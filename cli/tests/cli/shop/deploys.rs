@@ -2,11 +2,11 @@
 
 use redisson_queue::codec::{AnyCodec, Codec, Jackson, JavaValue, Schema};
 use tempfile::TempDir;
+use test_support::java::{VERSIONS, classpath};
+use test_support::*;
 
 use super::Java;
 use crate::schema_support::make_schema;
-use crate::support::java::{VERSIONS, classpath};
-use crate::support::*;
 
 /// The newest Redisson that has every codec.
 const VERSION: &str = VERSIONS[2];

@@ -7,11 +7,11 @@ use std::process::Command;
 use redisson_queue::codec::{JavaValue, Kryo5};
 use redisson_queue::inspect::Verdict;
 use tempfile::TempDir;
+use test_support::java::{LATEST, classpath};
+use test_support::*;
 
 use super::{Java, Verdicts, schema_of};
 use crate::run::*;
-use crate::support::java::{LATEST, classpath};
-use crate::support::*;
 
 /// One build of a service: its classes, its jar and its schema.
 struct Build(TempDir);

@@ -1,8 +1,9 @@
 //! `offer`, `cancel`, `take` and `work` beside values of another codec or class than their options say.
 
+use test_support::*;
+
 use super::Shop;
 use crate::run::*;
-use crate::support::*;
 
 fn listed_value(list: &str) -> &str {
     list.trim_end().rsplit('\t').next().unwrap()

@@ -1,12 +1,12 @@
 //! Jackson mappers that applications set up themselves.
 
 use redisson_queue::codec::{Codec, DateFormats, Jackson};
+use test_support::java::VERSIONS;
+use test_support::*;
 
 use super::types::Payment;
 use super::{Shop, schema};
 use crate::run::*;
-use crate::support::java::VERSIONS;
-use crate::support::*;
 
 const DATES: &str = "yyyy-MM-dd HH:mm:ss";
 

@@ -20,10 +20,10 @@ use std::sync::LazyLock;
 
 use redisson_queue::codec::Schema;
 use serde_json::Value;
+use test_support::Site;
+use test_support::java::{LATEST, classpath};
 
 use crate::run::*;
-use crate::support::Site;
-use crate::support::java::{LATEST, classpath};
 
 const ROOTS: [&str; 4] = ["Shop.Notice", "Shop.Payment", "Shop.Basket", "Shop.Envelope"];
 

@@ -3,12 +3,12 @@
 use redisson_queue::OrderList;
 use redisson_queue::codec::{Codec, Jackson, JavaMap, JavaValue, Json, Kryo5, Lz4, Marshalling};
 use serde_json::json;
+use test_support::java::VERSIONS;
+use test_support::*;
 
 use super::types::Notice;
 use super::{Shop, schema};
 use crate::run::objects;
-use crate::support::java::VERSIONS;
-use crate::support::*;
 
 /// As a Rust service would build it, with no sight of Java's bytes.
 fn notice(sample: &str) -> Notice {

@@ -1,19 +1,13 @@
 //! Real Redisson and this crate change a Sort queue between any two of the sorting scripts. These are
 //! unit tests because only the store can run those scripts one at a time.
 
-#[path = "../../../../tests/it/support/java.rs"]
-#[allow(dead_code, reason = "the other tests use the rest")]
-mod java;
-#[path = "../../../../tests/it/support/peer.rs"]
-#[allow(dead_code, reason = "the other tests use the rest")]
-mod peer;
-
 use std::collections::BTreeSet;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, TestRunner};
+use test_support::peer::Java;
+use test_support::soon;
 
-use self::peer::Java;
 use super::*;
 use crate::codec::StringCodec;
 use crate::store::pending::entry;
@@ -32,10 +26,6 @@ const COUNT: &str = "
     end
     return { redis.call('LLEN', KEYS[1]), redis.call('ZCARD', KEYS[2]), both }";
 const HOUR: i64 = 3_600_000;
-
-async fn soon<T>(future: impl Future<Output = T>) -> T {
-    tokio::time::timeout(Duration::from_secs(45), future).await.expect("stuck")
-}
 
 #[derive(Clone, Debug)]
 enum Step {
