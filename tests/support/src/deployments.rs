@@ -2,8 +2,8 @@
 
 use redisson_queue::testing::RedisServer;
 
-use super::relay::{Direction, Relay};
-use super::{Raw, until};
+use crate::relay::{Direction, Relay};
+use crate::{Raw, until};
 
 pub const QUICK_SYNC: &str = "repl-diskless-sync-delay 0";
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use redisson_queue::testing::RedisServer;
 
-use super::Raw;
+use crate::Raw;
 
 /// A certificate and its key, in PEM.
 pub struct Identity {

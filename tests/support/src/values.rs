@@ -1,0 +1,39 @@
+//! Making, offering, taking and comparing the string values of a test.
+
+use std::collections::BTreeSet;
+
+use crate::{PATIENCE, Queue, at};
+
+pub fn s(text: impl ToString) -> String {
+    text.to_string()
+}
+
+pub fn numbered(count: usize) -> Vec<String> {
+    (0..count).map(s).collect()
+}
+
+pub async fn take_exactly(queue: &Queue, count: usize) -> Vec<String> {
+    let mut taken = Vec::new();
+    while taken.len() < count {
+        let batch = queue.poll_many(count - taken.len(), PATIENCE).await.unwrap();
+        assert!(!batch.is_empty(), "only {} of {count} values came", taken.len());
+        taken.extend(batch);
+    }
+    taken
+}
+
+/// Offers [`numbered`] values, with random deadlines in the quarter of an hour after `from`.
+pub async fn scatter(queue: &Queue, count: usize, from: u64) -> Vec<redisson_queue::Ticket> {
+    let mut random = fastrand::Rng::with_seed(9);
+    let offers = numbered(count).into_iter().map(|value| (value, at(from + random.u64(..900_000))));
+    queue.delayed().offer_many_at(offers).await.unwrap()
+}
+
+#[track_caller]
+pub fn assert_each_once(got: &[String], expected: &[String]) {
+    let (got_set, expected_set): (BTreeSet<_>, BTreeSet<_>) =
+        (got.iter().collect(), expected.iter().collect());
+    let odd: Vec<_> = got_set.symmetric_difference(&expected_set).take(10).collect();
+    assert!(odd.is_empty(), "missing or unexpected: {odd:?}");
+    assert_eq!(got.len(), expected.len(), "some came twice");
+}

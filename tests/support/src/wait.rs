@@ -1,0 +1,40 @@
+//! Waiting for a condition or a future, with a limit.
+
+use std::time::{Duration, Instant};
+
+use crate::ms;
+
+/// Longer than anything takes on a busy machine. It only ends a test that hangs: a stated timeout
+/// is checked with [`within`].
+pub const PATIENCE: Duration = Duration::from_secs(45);
+/// What a busy machine may add to a stated bound.
+pub const SLACK: Duration = Duration::from_secs(2);
+
+#[track_caller]
+pub fn until(mut condition: impl AsyncFnMut() -> bool) -> impl Future<Output = ()> {
+    let (caller, started) = (std::panic::Location::caller(), Instant::now());
+    async move {
+        while !condition().await {
+            assert!(started.elapsed() < PATIENCE, "the condition at {caller} never held");
+            tokio::time::sleep(ms(10)).await;
+        }
+    }
+}
+
+#[track_caller]
+pub fn soon<T>(future: impl Future<Output = T>) -> impl Future<Output = T> {
+    let caller = std::panic::Location::caller();
+    async move {
+        tokio::time::timeout(PATIENCE, future).await.unwrap_or_else(|_| panic!("stuck at {caller}"))
+    }
+}
+
+/// Fails if `future` overruns `bound` by more than the [`SLACK`].
+#[track_caller]
+pub fn within<T>(bound: Duration, future: impl Future<Output = T>) -> impl Future<Output = T> {
+    let caller = std::panic::Location::caller();
+    async move {
+        let outcome = tokio::time::timeout(bound + SLACK, future).await;
+        outcome.unwrap_or_else(|_| panic!("the bound of {bound:?} at {caller} was overrun"))
+    }
+}
