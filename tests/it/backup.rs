@@ -7,7 +7,7 @@ use redisson_queue::codec::BytesCodec;
 use redisson_queue::inspect::{Import, Imported, Item, State};
 use redisson_queue::{Client, ErrorKind, IfPending, OrderList, Result, Ticket};
 use test_support::java::{LATEST, OLD_LAYOUT};
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::relay::Relay;
 use test_support::*;
 
@@ -59,7 +59,7 @@ async fn an_import_restores_every_state_and_setting_and_java_goes_on_with_it() {
     let (source, target) = (Site::passive().await, Site::passive().await);
     let ticket = fill(&source).await;
     for version in [OLD_LAYOUT, LATEST] {
-        Java::with(version, &source.url(), "string")
+        Peer::with(version, &source.url(), "string")
             .await
             .call(&format!("offer {version} 3600000"))
             .await;
@@ -86,7 +86,7 @@ async fn an_import_restores_every_state_and_setting_and_java_goes_on_with_it() {
     let delayed = target.queue.delayed();
     assert!(delayed.cancel(&ticket).await.unwrap() && delayed.cancel_key("键").await.unwrap());
     target.client.inspector().repair("q").await.unwrap();
-    let mut java = Java::start(&target.url()).await;
+    let mut java = Peer::start(&target.url()).await;
     assert_eq!(java.call(&format!("delayed remove {LATEST}")).await, "true");
 }
 

@@ -7,7 +7,7 @@ use redisson_queue::testing::RedisServer;
 use redisson_queue::{BoundedQueue, Client, ErrorKind};
 use test_support::deployments::Cluster;
 use test_support::java::{LATEST, VERSIONS};
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::relay::Relay;
 use test_support::*;
 
@@ -24,7 +24,7 @@ async fn bounded(site: &Site, capacity: usize) -> BoundedQueue<String> {
 async fn share_with_java(version: &str, url: &str, java_url: &str, servers: &[RedisServer]) {
     let (client, _) = open(Client::builder().url(url).fallback_interval(HOUR)).await;
     let queue = client.bounded_queue("q", StringCodec).unwrap();
-    let mut java = Java::with(version, java_url, "string").await;
+    let mut java = Peer::with(version, java_url, "string").await;
     let listeners = async |count| {
         until(async || servers.iter().map(|it| it.listeners(ROOM_CHANNEL)).sum::<usize>() == count)
             .await;
@@ -171,7 +171,7 @@ async fn polls_that_time_out_share_one_blocked_socket() {
 #[tokio::test]
 async fn the_doctor_finds_the_room_that_a_plain_take_in_java_loses() {
     let site = Site::passive().await;
-    let mut java = Java::with(LATEST, &site.url(), "string").await;
+    let mut java = Peer::with(LATEST, &site.url(), "string").await;
     java.call("bounded trySetCapacity 2").await;
     let about_room = async || {
         let is_about_room =
@@ -241,7 +241,7 @@ async fn bad_capacities_and_counters_are_named_and_change_nothing() {
 async fn under_a_prefix_any_handle_finds_the_room_where_each_redisson_keeps_it() {
     for version in VERSIONS {
         let site = Site::passive().await;
-        let mut java = Java::with(version, &format!("{}?app:", site.url()), "string").await;
+        let mut java = Peer::with(version, &format!("{}?app:", site.url()), "string").await;
         let (client, plain) = open(site.builder().prefix("app:")).await;
         // This take waits from before the queue has a capacity.
         let mut first = Box::pin(plain.take());
@@ -302,7 +302,7 @@ async fn a_capacity_that_java_has_set_anew_replaces_the_one_on_record() {
 async fn room_that_javas_takes_are_just_giving_back_is_no_fault() {
     let site = Site::passive().await;
     bounded(&site, 100).await;
-    let mut java = Java::start(&site.url()).await;
+    let mut java = Peer::start(&site.url()).await;
     java.call("bounded churn").await;
     until(async || site.calls("blpop") > 100).await;
     for problems in join_all((0..20).map(|_| site.problems())).await {

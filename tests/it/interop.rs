@@ -3,7 +3,7 @@
 use futures::TryStreamExt;
 use redisson_queue::codec::{Kryo5, StringCodec};
 use test_support::java::{OLD_LAYOUT, VERSIONS};
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::*;
 
 /// Redisson runs at its defaults wherever those are Kryo5.
@@ -14,7 +14,7 @@ async fn both_ways(version: &str) {
         OLD_LAYOUT => ("string", |client, name| client.blocking_queue(name, StringCodec).unwrap()),
         _ => ("default", |client, name| client.blocking_queue(name, Kryo5::default()).unwrap()),
     };
-    let mut java = Java::with(version, &site.url(), codec).await;
+    let mut java = Peer::with(version, &site.url(), codec).await;
 
     let quiet = open(&passive, "q");
     java.call("offer from-java 0").await;
@@ -107,7 +107,7 @@ async fn redisson_4_8_0_works_both_ways() {
 #[tokio::test]
 async fn random_calls_give_the_results_that_java_gives() {
     let site = Site::passive().await;
-    let mut java = Java::start(&site.url()).await;
+    let mut java = Peer::start(&site.url()).await;
     let ready = site.client.blocking_queue("twin", StringCodec).unwrap();
     let delayed = ready.delayed();
     let shown = |value: Option<String>| value.unwrap_or(s("null"));
@@ -151,7 +151,7 @@ async fn random_calls_give_the_results_that_java_gives() {
 #[tokio::test]
 async fn three_transfer_tasks_and_three_consumers_deliver_each_value_once() {
     let site = Site::start().await;
-    let mut java = Java::start(&site.url()).await;
+    let mut java = Peer::start(&site.url()).await;
     let (other_client, other) = open(site.builder()).await;
     let consume = |queue: Queue| tokio::spawn(queue.stream().try_collect::<Vec<_>>());
     let consumers = [consume(site.queue.clone()), consume(other)];
@@ -180,7 +180,7 @@ async fn old_new_and_junk_members_due_together_arrive_once_and_the_junk_is_set_a
     let site = Site::start().await;
     let url = site.url();
     let (mut old, mut new) =
-        tokio::join!(Java::with(OLD_LAYOUT, &url, "string"), Java::start(&url));
+        tokio::join!(Peer::with(OLD_LAYOUT, &url, "string"), Peer::start(&url));
     for (java, prefix) in [(&mut old, "old"), (&mut new, "new")] {
         java.call("mute").await;
         until(async || site.subscribers() == 0).await;
@@ -204,7 +204,7 @@ async fn old_new_and_junk_members_due_together_arrive_once_and_the_junk_is_set_a
 #[tokio::test]
 async fn a_deadline_that_overflowed_in_java_is_never_due_and_hides_no_other() {
     let site = Site::start().await;
-    let mut java = Java::start(&site.url()).await;
+    let mut java = Peer::start(&site.url()).await;
     java.call("mute").await;
     until(async || site.subscribers() == 0).await;
     java.call(&format!("offer never {}", i64::MAX)).await;

@@ -2,7 +2,7 @@
 
 use futures::future::join_all;
 use redisson_queue::IfPending::{Keep, Replace};
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::*;
 
 const INDEX: &str = "redisson_delay_queue_rs1:keys:{q}";
@@ -67,7 +67,7 @@ async fn a_key_follows_its_entry_through_every_change() {
 #[tokio::test]
 async fn keys_stay_right_and_the_index_bounded_when_java_transfers_and_removes() {
     let site = Site::passive().await;
-    let mut java = Java::start(&site.url()).await;
+    let mut java = Peer::start(&site.url()).await;
     let delayed = site.queue.delayed();
     java.call("offer keeps-the-queue-from-emptying 1800000").await;
     for key in numbered(300) {

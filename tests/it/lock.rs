@@ -6,7 +6,7 @@ use redisson_queue::testing::RedisServer;
 use redisson_queue::{Client, ErrorKind};
 use test_support::deployments::{Cluster, pair};
 use test_support::java::VERSIONS;
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::relay::{Direction, Relay};
 use test_support::*;
 
@@ -15,7 +15,7 @@ const UNLOCKS: &str = "redisson_lock__channel:{q}";
 async fn contend_with_java(version: &str, url: &str, java_url: &str, servers: &[RedisServer]) {
     let (client, _) = open(Client::builder().url(url).fallback_interval(HOUR)).await;
     let lock = client.lock("q").unwrap().lease(HOUR);
-    let mut java = Java::with(version, java_url, "string").await;
+    let mut java = Peer::with(version, java_url, "string").await;
     let listeners = async |count| {
         until(async || servers.iter().map(|it| it.listeners(UNLOCKS)).sum::<usize>() == count)
             .await;

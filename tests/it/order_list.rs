@@ -4,7 +4,7 @@ use futures::future::try_join_all;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use redisson_queue::{IfPending, OrderList, Ticket};
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::*;
 
 #[derive(Clone, Debug)]
@@ -117,7 +117,7 @@ async fn a_member_that_the_list_lacks_is_still_found_and_delivered() {
 #[tokio::test]
 async fn under_drop_java_still_delivers_and_keep_gives_it_its_list_back() {
     let site = Site::start().await;
-    let mut java = Java::start(&site.url()).await;
+    let mut java = Peer::start(&site.url()).await;
     let delayed = site.queue.delayed();
     java.call("offer third 3000000").await;
     delayed.set_order_list(OrderList::Drop).await.unwrap();

@@ -7,7 +7,7 @@ use redisson_queue::inspect::{Finding, Severity, State};
 use redisson_queue::testing::RedisServer;
 use redisson_queue::{Client, OrderList};
 use test_support::java::OLD_LAYOUT;
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::*;
 
 async fn found(site: &Site, queues: &[&str], severity: Severity) -> Vec<Finding> {
@@ -71,7 +71,7 @@ async fn entries_that_a_jammed_java_transfer_has_delivered_are_pointed_out() {
     site.queue.delayed().offer_at(&s("doubled"), at(1000)).await.unwrap();
     site.run("ZADD", (PENDING, 2000, "junk"));
     site.run("RPUSH", (ORDER, "junk"));
-    let mut java = Java::start(&site.url()).await;
+    let mut java = Peer::start(&site.url()).await;
     java.call("open").await;
     assert_eq!(java.call("take").await, "doubled");
     java.call("mute").await;
@@ -89,7 +89,7 @@ async fn a_repair_makes_a_mixed_queue_readable_by_both_generations() {
     let site = Site::passive().await;
     let url = site.url();
     let (mut old, mut new) =
-        tokio::join!(Java::with(OLD_LAYOUT, &url, "string"), Java::start(&url));
+        tokio::join!(Peer::with(OLD_LAYOUT, &url, "string"), Peer::start(&url));
     for number in 0..700 {
         old.call(&format!("offer old{number} {}", 3_600_000 + number)).await;
         if number == 0 {
@@ -135,7 +135,7 @@ async fn a_repair_makes_a_mixed_queue_readable_by_both_generations() {
 #[tokio::test(flavor = "multi_thread")]
 async fn repairs_under_live_java_traffic_lose_and_double_nothing() {
     let site = Site::passive().await;
-    let mut java = Java::start(&site.url()).await;
+    let mut java = Peer::start(&site.url()).await;
     java.call("produce  4000 400").await;
     let mut rewritten = 0;
     until(async || {

@@ -5,7 +5,7 @@ use redisson_queue::IfPending;
 use redisson_queue::codec::{AnyCodec, CodecName, Kryo5, Lz4};
 use redisson_queue::inspect::{Action, DeadFilter, FoundIn, Search, Selection, Selector, State};
 use test_support::java::LATEST;
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::*;
 
 use crate::worker::listed;
@@ -54,7 +54,7 @@ async fn a_search_covers_every_state_and_errors_and_names() {
 #[tokio::test]
 async fn javas_objects_are_found_with_and_without_a_schema_and_under_compression() {
     let site = Site::passive().await;
-    let mut java = Java::with(LATEST, &site.url(), "default").await;
+    let mut java = Peer::with(LATEST, &site.url(), "default").await;
     java.call("offerOrder 1234567890123456789 by-the-gate 3600000").await;
     java.call("offerOrder 42 elsewhere 3600000").await;
     let payload = listed(&site, State::Pending).await.remove(0).payload;

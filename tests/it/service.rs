@@ -9,7 +9,7 @@ use redisson_queue::inspect::State;
 use redisson_queue::testing::RedisServer;
 use test_support::http::{free_port, until_page};
 use test_support::java::LATEST;
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::*;
 use tokio::process::Command;
 
@@ -42,7 +42,7 @@ async fn two_replicas_of_the_example_service_do_each_job_once() {
         let stats = inspector.stats(queue).await.unwrap();
         [stats.pending, stats.ready + stats.running, stats.retrying, stats.dead]
     };
-    let mut java = Java::with(LATEST, &server.url(), "default").await;
+    let mut java = Peer::with(LATEST, &server.url(), "default").await;
     java.call_on("lock:order-2", "lock lock").await;
     java.call_on("unpaid-orders", "offer order-1 1800000").await;
     java.call_on("unpaid-orders", "offer order-2 1800000").await;

@@ -6,13 +6,13 @@ use redisson_queue::codec::StringCodec;
 use redisson_queue::worker::Job;
 use redisson_queue::{Client, ShardedQueue};
 use test_support::deployments::Cluster;
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::*;
 
 #[tokio::test]
 async fn shards_spread_over_a_cluster_and_java_picks_the_same_one_for_a_key() {
     let cluster = Cluster::start().await;
-    let mut java = Java::start(&cluster.java_url()).await;
+    let mut java = Peer::start(&cluster.java_url()).await;
     let client =
         Client::builder().url(cluster.url()).fallback_interval(HOUR).connect().await.unwrap();
     let topic = client.sharded_queue("topic", 5, StringCodec).unwrap();

@@ -5,7 +5,7 @@ use futures::future::join_all;
 use redisson_queue::inspect::Problem;
 use redisson_queue::{ErrorKind, OrderList, Ticket};
 use test_support::java::VERSIONS;
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::*;
 
 use crate::support::load::{Load, Takers};
@@ -36,7 +36,7 @@ async fn in_mid_sort<F: Future<Output = T> + Unpin, T>(site: &Site, sorting: &mu
 async fn javas_size_contains_and_remove_stay_right_in_every_version() {
     for version in VERSIONS {
         let (site, _) = scattered(6000).await;
-        let mut java = Java::with(version, &site.url(), "string").await;
+        let mut java = Peer::with(version, &site.url(), "string").await;
         java.call("open").await;
         let _sorter = open(site.builder()).await.1.delayed();
         let mut random = fastrand::Rng::with_seed(2);

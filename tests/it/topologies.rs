@@ -10,7 +10,7 @@ use redisson_queue::{
     BlockingQueue, Client, ClientBuilder, ErrorKind, IfPending, OrderList, Tls, TlsVerification,
 };
 use test_support::deployments::{Cluster, Sentinel, joined, pair};
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::tls::TlsServer;
 use test_support::*;
 
@@ -86,7 +86,7 @@ async fn conforms(builder: ClientBuilder) {
 }
 
 async fn works_with_java(url: &str, java_url: &str) {
-    let mut java = Java::start(java_url).await;
+    let mut java = Peer::start(java_url).await;
     let client = Client::builder().url(url).fallback_interval(HOUR);
     let (active, passive) =
         (client.clone().connect().await.unwrap(), client.transfer(false).connect().await.unwrap());

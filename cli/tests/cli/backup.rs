@@ -1,6 +1,6 @@
 //! `export`, `import` and `move`.
 
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::*;
 
 use crate::run::*;
@@ -30,7 +30,7 @@ async fn a_backup_goes_through_a_pipe_and_its_tickets_still_work() {
 #[tokio::test]
 async fn a_move_that_is_killed_again_and_again_under_java_traffic_delivers_each_value_once() {
     let (source, target) = (Site::passive().await, Site::start().await);
-    let mut java = Java::start(&source.url()).await;
+    let mut java = Peer::start(&source.url()).await;
     source.queue.put_many(numbered(30_000)).await.unwrap();
     java.call("produce java- 100000 300").await;
     java.call("consume 5").await;

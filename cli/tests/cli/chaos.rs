@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use futures::TryStreamExt;
 use redisson_queue::inspect::State;
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::*;
 
 use crate::run::*;
@@ -13,7 +13,7 @@ use crate::run::*;
 #[tokio::test(flavor = "multi_thread")]
 async fn every_value_ends_acked_dead_or_taken_by_java_and_no_key_is_left() {
     let site = Site::passive().await;
-    let mut java = Java::start(&site.url()).await;
+    let mut java = Peer::start(&site.url()).await;
     let dir = tempfile::tempdir().unwrap();
     let log = dir.path().join("handled");
     let script =

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use test_support::java::LATEST;
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::relay::Relay;
 use test_support::*;
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -14,7 +14,7 @@ use crate::terminal::open_terminal;
 #[tokio::test]
 async fn an_order_of_javas_is_found_without_a_schema_rescheduled_and_delivered() {
     let site = Site::passive().await;
-    let mut java = Java::with(LATEST, &site.url(), "default").await;
+    let mut java = Peer::with(LATEST, &site.url(), "default").await;
     java.call("offerOrder 9007199254740999 wanted 3600000").await;
     java.call("offerOrder 2 other 3600000").await;
     let missed = cli(&site, "find q nothing").await;
@@ -177,7 +177,7 @@ async fn cancel_where_shows_its_matches_first_and_admits_what_it_could_not_reach
     let said = cli(&site, "cancel q --text 42104 --yes").await.fails(1, "1 match is running");
     assert_eq!(said, "cancelled 1 pending, 1 waiting for a retry\n");
 
-    let mut java = Java::with(LATEST, &site.url(), "default").await;
+    let mut java = Peer::with(LATEST, &site.url(), "default").await;
     java.call_on("kryo", "offerOrder 4210 a 3600000").await;
     cli(&site, "cancel kryo --where id=4210 --yes").await.fails(1, "--schema");
     let schema = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/java_objects/order.schema");

@@ -1,9 +1,6 @@
 //! `--codec`, `--schema` and `--json`, against what real Redisson writes.
 
-use std::io::Write;
-use std::process::Stdio;
-
-use test_support::java::{self, VERSIONS};
+use test_support::java::{self, JavaProcess, VERSIONS};
 use test_support::*;
 
 use crate::run::*;
@@ -18,15 +15,8 @@ const ORDER: &str = concat!(
 
 /// The sample order in each codec, in hex.
 fn orders_from_java(codecs: &[&str]) -> Vec<String> {
-    let mut java = java::command(VERSIONS[2], "compat.codec.Vectors");
-    let mut java = java.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    for codec in codecs {
-        writeln!(java.stdin.as_mut().unwrap(), "sample {codec} order").unwrap();
-    }
-    let output = String::from_utf8(java.wait_with_output().unwrap().stdout).unwrap();
-    let orders: Vec<_> = output.lines().map(|line| format!("{line}\n")).collect();
-    assert_eq!(orders.len(), codecs.len());
-    orders
+    let mut java = JavaProcess::start(&mut java::command(VERSIONS[2], "compat.codec.Vectors"));
+    codecs.iter().map(|codec| java.ask(&format!("sample {codec} order")) + "\n").collect()
 }
 
 /// Offers with one set of options, and takes with another. The queue changes its codec all the time.

@@ -1,6 +1,6 @@
 //! The steps of `docs/migrating.md`, under live Java traffic.
 
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::*;
 use tokio::io::AsyncWriteExt;
 
@@ -9,7 +9,7 @@ use crate::run::*;
 #[tokio::test(flavor = "multi_thread")]
 async fn a_queue_moves_to_rust_and_back_with_nothing_lost_or_doubled() {
     let site = Site::passive().await;
-    let mut java = Java::start(&site.url()).await;
+    let mut java = Peer::start(&site.url()).await;
     let dir = tempfile::tempdir().unwrap();
     let log = dir.path().join("handled");
     let handled =

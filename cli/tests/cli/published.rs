@@ -3,12 +3,12 @@
 //! `PUBLISHED_SEED` chooses other classes and values. `--nocapture` shows the figures.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::Command;
 
 use redisson_queue::codec::{Codec, Jackson, JavaValue, Kryo5, Schema};
-use test_support::java::compat_dir;
+use test_support::java::{JavaProcess, jvm};
+use test_support::{checkout, output_of};
 
 use crate::published_dump::{Dump, compare};
 use crate::schema_support::make_schema;
@@ -28,45 +28,16 @@ struct Case {
     jars: Vec<String>,
 }
 
-/// It ends when its stdin closes.
-struct Java {
-    child: Child,
-    answers: BufReader<ChildStdout>,
+fn start_trial(seed: &str) -> JavaProcess {
+    let class_path = output_of(&mut Command::new(checkout::path("compat/published/classpath")));
+    let counts = [CLASSES_PER_LIBRARY, VALUES_PER_CLASS].map(|count| count.to_string());
+    JavaProcess::start(jvm().args(["-cp", class_path.trim(), "published.Trial", seed]).args(counts))
 }
 
-impl Java {
-    fn start(seed: &str) -> Self {
-        let built = Command::new(compat_dir().join("published/classpath")).output().unwrap();
-        assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
-        let mut java = Command::new("java");
-        java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp"])
-            .args([String::from_utf8(built.stdout).unwrap().trim(), "published.Trial", seed])
-            .args([CLASSES_PER_LIBRARY, VALUES_PER_CLASS].map(|count| count.to_string()));
-        let mut child = java.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        Self { answers: BufReader::new(child.stdout.take().unwrap()), child }
-    }
-
-    fn line(&mut self) -> String {
-        let mut line = String::new();
-        assert!(self.answers.read_line(&mut line).unwrap() > 0, "Java ended");
-        line.trim_end().to_owned()
-    }
-
-    fn cases(&mut self) -> Vec<Case> {
-        let lines = std::iter::repeat_with(|| self.line()).take_while(|line| !line.is_empty());
-        lines.map(|line| serde_json::from_str(&line).unwrap()).collect()
-    }
-
-    fn verdict(&mut self, number: usize, bytes: &[u8]) -> String {
-        writeln!(self.child.stdin.as_mut().unwrap(), "{number} {}", hex::encode(bytes)).unwrap();
-        self.line()
-    }
-}
-
-impl Drop for Java {
-    fn drop(&mut self) {
-        self.child.kill().and_then(|()| self.child.wait()).ok();
-    }
+/// The trial starts by printing its cases, and then an empty line.
+fn read_cases(trial: &mut JavaProcess) -> Vec<Case> {
+    let lines = std::iter::repeat_with(|| trial.line()).take_while(|line| !line.is_empty());
+    lines.map(|line| serde_json::from_str(&line).unwrap()).collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -166,8 +137,8 @@ fn place_and_cause(message: &str) -> (&str, &str) {
 
 #[test]
 fn published_classes_are_never_misread_and_nearly_all_go_back_to_java() {
-    let mut java = Java::start(&std::env::var("PUBLISHED_SEED").unwrap_or_else(|_| "1".to_owned()));
-    let cases = java.cases();
+    let mut java = start_trial(&std::env::var("PUBLISHED_SEED").unwrap_or_else(|_| "1".to_owned()));
+    let cases = read_cases(&mut java);
     let schemas = schemas(&cases);
     let mut tallies = BTreeMap::<_, Tally>::new();
     for (number, case) in cases.iter().enumerate() {
@@ -176,7 +147,7 @@ fn published_classes_are_never_misread_and_nearly_all_go_back_to_java() {
         tally.classes.insert(case.class.clone());
         let outcome = recode(case, &schemas[&case.jars[..]]).and_then(|bytes| {
             tally.same_bytes += usize::from(hex::encode(&bytes) == case.payload);
-            let verdict = java.verdict(number, &bytes);
+            let verdict = java.try_ask(&format!("{number} {}", hex::encode(&bytes)));
             if verdict == "equal" { Ok(()) } else { Err((Fault::WrittenWrongly, verdict)) }
         });
         if let Err((fault, message)) = outcome {

@@ -1,7 +1,7 @@
 //! `offer`, `take`, `cancel`, `transfer` and `order-list`.
 
 use test_support::java::LATEST;
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::*;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 
@@ -10,7 +10,7 @@ use crate::run::*;
 #[tokio::test]
 async fn values_pass_to_and_from_an_unconfigured_redisson() {
     let site = Site::passive().await;
-    let mut java = Java::with(LATEST, &site.url(), "default").await;
+    let mut java = Peer::with(LATEST, &site.url(), "default").await;
     java.call("offer 订单😀 20").await;
     assert_eq!(cli(&site, "take q").await.ok(), "订单😀\n");
     cli(&site, "offer q é-1 --delay 20ms").await.ok();

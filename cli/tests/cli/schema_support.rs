@@ -4,11 +4,17 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
-use test_support::java::{LATEST, classpath};
+use test_support::java::{LATEST, classpath, jvm};
+use test_support::output_of;
 
 /// The folder of the classes in `compat/`.
 pub fn classes() -> PathBuf {
     classpath(LATEST).split(':').next().unwrap().into()
+}
+
+/// The class path of `compat/`, after a folder of classes that a test has compiled.
+pub fn classpath_with(folder: &Path, version: &str) -> String {
+    format!("{}:{}", folder.display(), classpath(version))
 }
 
 pub struct Outcome {
@@ -39,32 +45,27 @@ pub fn nested(outer: &str, simple_names: &str) -> Vec<String> {
     simple_names.split_whitespace().map(|name| format!("compat.annotated.{outer}${name}")).collect()
 }
 
+/// A compiler tuned to start quickly.
+pub fn javac() -> Command {
+    let mut javac = Command::new("javac");
+    javac.arg("-J-XX:TieredStopAtLevel=1");
+    javac
+}
+
 /// Compiles one source file, which has no public class, as Spring Boot's build would.
 pub fn compile(source: &str) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("Source.java");
     std::fs::write(&file, source).unwrap();
-    let mut javac = Command::new("javac");
-    javac.args([
-        "-J-XX:TieredStopAtLevel=1",
-        "-proc:none",
-        "-parameters",
-        "-cp",
-        &classpath(LATEST),
-    ]);
-    let output = javac.arg(file).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    output_of(javac().args(["-proc:none", "-parameters", "-cp", &classpath(LATEST)]).arg(file));
     folder
 }
 
 /// What Java says of each class that is in `folder` or in `compat/`.
 pub fn ask_java(folder: &Path, question: &str, names: &[String]) -> Vec<(String, String)> {
-    let path = format!("{}:{}", folder.display(), classpath(LATEST));
-    let mut java = Command::new("java");
-    java.args(["-XX:TieredStopAtLevel=1", "-cp", &path, "compat.annotated.Samples", question]);
-    let output = java.args(names).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let text = String::from_utf8(output.stdout).unwrap();
+    let path = classpath_with(folder, LATEST);
+    let text =
+        output_of(jvm().args(["-cp", &path, "compat.annotated.Samples", question]).args(names));
     let answers = text.lines().map(|line| line.split_once(' ').unwrap());
     answers.map(|(name, answer)| (name.to_owned(), answer.to_owned())).collect()
 }

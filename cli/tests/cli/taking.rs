@@ -1,6 +1,6 @@
 //! What `take` and `work` have not passed on is in Redis.
 
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::*;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 
@@ -42,7 +42,7 @@ async fn a_kill_beside_a_slow_reader_loses_nothing() {
 #[tokio::test]
 async fn work_without_a_schema_stops_and_leaves_javas_objects_to_java() {
     let site = Site::passive().await;
-    let mut java = Java::with(java::LATEST, &site.url(), "kryo5").await;
+    let mut java = Peer::with(java::LATEST, &site.url(), "kryo5").await;
     for id in 0..15 {
         java.call(&format!("offerOrder {id} note 0")).await;
     }

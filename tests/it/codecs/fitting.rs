@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use test_support::java::{LATEST, VERSIONS};
 use test_support::*;
 
-use super::peer::{Java, sample};
+use super::peer::{sample, start_for_fst};
 use super::producer::*;
 
 #[track_caller]
@@ -175,7 +175,7 @@ async fn a_write_beside_allowed_classes_is_refused_without_their_list() {
 
 #[tokio::test]
 async fn a_write_beside_fst_is_refused() {
-    let (site, mut java) = (Site::passive().await, Java::start_for_fst());
+    let (site, mut java) = (Site::passive().await, start_for_fst());
     for (verb, sample) in [("offer", "order"), ("put", "order"), ("put", "text-a"), ("put", "long")]
     {
         let queue = format!("{verb}-{sample}");

@@ -5,13 +5,18 @@ use std::time::Duration;
 use redisson_queue::Client;
 use redisson_queue::codec::Codec;
 use redisson_queue::testing::RedisServer;
-use test_support::java::VERSIONS;
+use test_support::java::{JavaProcess, VERSIONS};
 use tokio::task::block_in_place;
 
-use super::peer::Java;
-use super::{WITH_KRYO, jackson, kryo, sample_order, zoo};
+use super::{WITH_KRYO, jackson, kryo, peer, sample_order, zoo};
 
-async fn exchange(java: &mut Java, url: &str, name: &str, codec: impl Codec<zoo::Order> + Clone) {
+/// Each side takes, and removes, an order of the other. `name` is that of Java's codec, and of the queue.
+pub async fn exchange(
+    java: &mut JavaProcess,
+    url: &str,
+    name: &str,
+    codec: impl Codec<zoo::Order> + Clone,
+) {
     let mut ask =
         |command, id| block_in_place(|| java.ask(&format!("{command} {name} {url} {name} {id}")));
     let client = Client::connect(url).await.unwrap();
@@ -34,7 +39,7 @@ async fn exchange(java: &mut Java, url: &str, name: &str, codec: impl Codec<zoo:
 async fn orders_cross_a_queue_both_ways_and_each_side_removes_the_others() {
     for version in VERSIONS {
         let server = RedisServer::start().unwrap();
-        let mut java = Java::start(version);
+        let mut java = peer::start(version);
         if WITH_KRYO.contains(&version) {
             exchange(&mut java, &server.url(), "Kryo5Codec", kryo()).await;
         }

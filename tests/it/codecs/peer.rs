@@ -1,63 +1,48 @@
 //! Talks to `compat.codec.Vectors`, of which all tests share one for each Redisson.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Stdio};
-use std::sync::Mutex;
+use std::collections::BTreeMap;
+use std::process::Stdio;
+use std::sync::{Arc, Mutex};
 
-use test_support::java::{self, VERSIONS};
+use test_support::java::{self, JavaProcess, VERSIONS};
+
+const VECTORS: &str = "compat.codec.Vectors";
 
 /// Two versions that only one test file each needs, for a form that only a few releases write.
 pub const WITH_LZ4_FRAMES: &str = "3.24.3";
 pub const WITH_TYPED_UUID_PAIRS: &str = "4.2.0";
 
-/// It ends when its stdin closes.
-pub struct Java(Child);
-
-impl Java {
-    pub fn start(version: &str) -> Self {
-        let mut command = java::command(version, "compat.codec.Vectors");
-        Self(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap())
-    }
-
-    /// With the parts of the JDK opened that FST reaches into.
-    pub fn start_for_fst() -> Self {
-        let packages = ["lang", "util", "util.concurrent", "math", "net", "text", "io", "time"];
-        let opens = packages.map(|it| format!("--add-opens=java.base/java.{it}=ALL-UNNAMED"));
-        let options = opens.join(" ") + " --add-opens=java.sql/java.sql=ALL-UNNAMED";
-        let mut command = java::command(VERSIONS[0], "compat.codec.Vectors");
-        command.env("JDK_JAVA_OPTIONS", options).stderr(Stdio::null());
-        Self(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap())
-    }
-
-    pub fn ask(&mut self, request: &str) -> String {
-        let answer = self.try_ask(request);
-        assert!(!answer.starts_with("error"), "{request:.300}: {answer}");
-        answer
-    }
-
-    /// An exception is an answer that starts with `error`.
-    pub fn try_ask(&mut self, request: &str) -> String {
-        writeln!(self.0.stdin.as_mut().unwrap(), "{request}").unwrap();
-        let mut answer = String::new();
-        BufReader::new(self.0.stdout.as_mut().unwrap()).read_line(&mut answer).unwrap();
-        assert!(!answer.is_empty(), "the JVM exited at {request:.300}");
-        answer.trim_end().to_owned()
-    }
+/// A process of the test's own.
+pub fn start(version: &str) -> JavaProcess {
+    JavaProcess::start(&mut java::command(version, VECTORS))
 }
 
-impl Drop for Java {
-    fn drop(&mut self) {
-        self.0.kill().and_then(|()| self.0.wait()).ok();
-    }
+/// With the parts of the JDK opened that FST reaches into.
+pub fn start_for_fst() -> JavaProcess {
+    let packages = ["lang", "util", "util.concurrent", "math", "net", "text", "io", "time"];
+    let opens = packages.map(|it| format!("--add-opens=java.base/java.{it}=ALL-UNNAMED"));
+    let options = opens.join(" ") + " --add-opens=java.sql/java.sql=ALL-UNNAMED";
+    let mut command = java::command(VERSIONS[0], VECTORS);
+    JavaProcess::start(command.env("JDK_JAVA_OPTIONS", options).stderr(Stdio::null()))
 }
 
-pub fn with_shared<R>(version: &str, talk: impl FnOnce(&mut Java) -> R) -> R {
-    static SHARED: [Mutex<Option<Java>>; VERSIONS.len() + 2] =
-        [const { Mutex::new(None) }; VERSIONS.len() + 2];
-    let mut versions = VERSIONS.iter().chain(&[WITH_LZ4_FRAMES, WITH_TYPED_UUID_PAIRS]);
-    let shared = &SHARED[versions.position(|known| *known == version).unwrap()];
-    let mut java = shared.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-    talk(java.get_or_insert_with(|| Java::start(version)))
+/// Talks to the one process that runs `main_class` on this Redisson for all tests. That process ends
+/// when the test binary does, since its stdin closes.
+pub fn with_shared_program<R>(
+    version: &str,
+    main_class: &str,
+    talk: impl FnOnce(&mut JavaProcess) -> R,
+) -> R {
+    type Slot = Arc<Mutex<Option<JavaProcess>>>;
+    static SHARED: Mutex<BTreeMap<[String; 2], Slot>> = Mutex::new(BTreeMap::new());
+    let key = [version, main_class].map(str::to_owned);
+    let slot = SHARED.lock().unwrap().entry(key).or_default().clone();
+    let mut java = slot.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+    talk(java.get_or_insert_with(|| JavaProcess::start(&mut java::command(version, main_class))))
+}
+
+pub fn with_shared<R>(version: &str, talk: impl FnOnce(&mut JavaProcess) -> R) -> R {
+    with_shared_program(version, VECTORS, talk)
 }
 
 fn ask(version: &str, request: &str) -> Vec<Vec<u8>> {

@@ -1,18 +1,15 @@
 //! Writing objects in Marshalling and JDK serialization.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Stdio};
-use std::sync::{LazyLock, Mutex};
-use std::time::Duration;
+use std::sync::LazyLock;
 
-use redisson_queue::Client;
 use redisson_queue::codec::*;
 use redisson_queue::testing::RedisServer;
 use serde_json::json;
-use test_support::java::{self, VERSIONS};
+use test_support::java::VERSIONS;
 use tokio::task::block_in_place;
 
-use super::peer::{Java, assert_same, random, recode, sample};
+use super::live::exchange;
+use super::peer::{self, assert_same, random, recode, sample};
 use super::{sample_order, zoo};
 
 const RIVER: &str = "MarshallingCodec";
@@ -49,21 +46,8 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     format!("{classes}{versions}\n{custom}\nend;").parse().unwrap()
 });
 
-/// Talks to `compat.codec.Serial`, which ends when this process closes its stdin.
 fn ask(version: &str, request: &str) -> String {
-    static SHARED: [Mutex<Option<Child>>; VERSIONS.len()] =
-        [const { Mutex::new(None) }; VERSIONS.len()];
-    let shared = &SHARED[VERSIONS.iter().position(|known| *known == version).unwrap()];
-    let mut java = shared.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-    let java = java.get_or_insert_with(|| {
-        let mut command = java::command(version, "compat.codec.Serial");
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap()
-    });
-    writeln!(java.stdin.as_mut().unwrap(), "{request}").unwrap();
-    let mut answer = String::new();
-    BufReader::new(java.stdout.as_mut().unwrap()).read_line(&mut answer).unwrap();
-    assert!(!answer.is_empty(), "{request:.300}: the JVM has ended");
-    answer.trim_end().to_owned()
+    peer::with_shared_program(version, "compat.codec.Serial", |java| java.try_ask(request))
 }
 
 fn payloads(version: &str, request: &str) -> Vec<Vec<u8>> {
@@ -261,30 +245,11 @@ fn a_damaged_payload_fails_or_gives_a_value_that_is_written_readably() {
     }
 }
 
-async fn exchange(java: &mut Java, url: &str, name: &str, codec: impl Codec<zoo::Order> + Clone) {
-    let mut ask =
-        |command, id| block_in_place(|| java.ask(&format!("{command} {name} {url} {name} {id}")));
-    let client = Client::connect(url).await.unwrap();
-    let ready = client.blocking_queue(name, codec.clone()).unwrap();
-    let delayed = ready.delayed();
-
-    ask("offer", 1);
-    assert_eq!(ready.poll_timeout(Duration::from_secs(20)).await.unwrap(), Some(sample_order(1)));
-    delayed.offer(&sample_order(2), Duration::from_millis(10)).await.unwrap();
-    assert_eq!(ask("take", 0), hex::encode(codec.encode(&sample_order(2)).unwrap()));
-
-    ask("offer-late", 3);
-    delayed.offer(&sample_order(4), Duration::from_secs(3600)).await.unwrap();
-    assert!(delayed.remove(&sample_order(3)).await.unwrap());
-    assert_eq!([ask("remove", 4), ask("remove", 4), ask("remove", 3)], ["true", "false", "false"]);
-    client.close().await;
-}
-
 #[tokio::test(flavor = "multi_thread")]
 async fn orders_cross_a_queue_both_ways_and_each_side_removes_the_others() {
     for version in VERSIONS {
         let server = RedisServer::start().unwrap();
-        let mut java = Java::start(version);
+        let mut java = peer::start(version);
         let schema = block_in_place(|| SCHEMA.clone());
         if redissons().any(|has| has == (version, RIVER)) {
             let codec = Marshalling::default().schema(schema.clone());

@@ -6,7 +6,7 @@ use redisson_queue::codec::StringCodec;
 use redisson_queue::config::ConfigFile;
 use redisson_queue::testing::RedisServer;
 use redisson_queue::{ClientBuilder, Tls, TlsVerification};
-use test_support::java;
+use test_support::{java, output_of};
 
 use super::{Folder, assert_loads, assert_refused, url};
 
@@ -96,8 +96,7 @@ async fn agrees_with(version: &str) {
     modes.iter().enumerate().for_each(|(n, (text, _))| hand_over(format!("mode{n}"), text));
     live.iter().enumerate().for_each(|(n, text)| hand_over(format!("live{n}"), text));
     hand_over("nat".to_owned(), &nat);
-    let output = redisson.envs(variables).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    output_of(redisson.envs(variables));
 
     for suffix in ["", ".written"] {
         let file = |name: &str| {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use redisson_queue::codec::{AnyCodec, Codec, JavaValue, WireFormat};
 use redisson_queue::config::ConfigFile;
 use redisson_queue::testing::RedisServer;
-use test_support::java;
+use test_support::{checkout, java, output_of};
 
 use super::versions::{CASES, SEPARATORS, properties, separated};
 use super::{Folder, jars, sources};
@@ -21,7 +21,7 @@ struct Service {
 
 impl Service {
     fn build(boot: &'static str, redisson: &'static str) -> Self {
-        let script = java::compat_dir().join("spring/jar");
+        let script = checkout::path("compat/spring/jar");
         let path = output_of(Command::new(script).args([boot, redisson]));
         Self { boot, redisson, jar: std::fs::read(path.trim()).unwrap() }
     }
@@ -82,17 +82,9 @@ impl Service {
 }
 
 fn start(folder: &Folder, jar: &str) -> Command {
-    let mut java = Command::new("java");
-    java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-jar", jar]);
-    java.current_dir(folder.path(""));
+    let mut java = java::jvm();
+    java.args(["-jar", jar]).current_dir(folder.path(""));
     java
-}
-
-fn output_of(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    let [out, err] = [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
-    assert!(output.status.success(), "{out}\n{err}");
-    out
 }
 
 fn javas(folder: &Folder, name: &str) -> ConfigFile {

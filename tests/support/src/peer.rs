@@ -1,32 +1,20 @@
 //! Drives `compat.Peer`: a Java service with real Redisson.
 
-use std::process::Stdio;
+use crate::java::{self, JavaProcess};
 
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
-use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+pub struct Peer(JavaProcess);
 
-use crate::{java, soon};
-
-pub struct Java {
-    _process: Child,
-    input: ChildStdin,
-    output: Lines<BufReader<ChildStdout>>,
-}
-
-impl Java {
+impl Peer {
     /// The newest Redisson, with `StringCodec`.
     pub async fn start(url: &str) -> Self {
         Self::with(java::LATEST, url, "string").await
     }
 
     pub async fn with(version: &str, url: &str, codec: &str) -> Self {
-        let mut command = Command::from(java::command(version, "compat.Peer"));
-        command.args([url, codec]).stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
-        let mut process = command.spawn().unwrap();
-        let (input, output) = (process.stdin.take().unwrap(), process.stdout.take().unwrap());
-        let mut java = Self { _process: process, input, output: BufReader::new(output).lines() };
-        assert_eq!(java.reply().await, "ready");
-        java
+        let mut command = java::command(version, "compat.Peer");
+        let mut peer = Self(JavaProcess::start(command.args([url, codec])));
+        assert_eq!(peer.reply().await, "ready");
+        peer
     }
 
     /// The words are a verb and its arguments, for the queue `q`.
@@ -37,7 +25,7 @@ impl Java {
     pub async fn call_on(&mut self, queue: &str, words: &str) -> String {
         let mut words: Vec<_> = words.split(' ').collect();
         words.insert(1, queue);
-        self.input.write_all((words.join("\t") + "\n").as_bytes()).await.unwrap();
+        self.0.send(&words.join("\t"));
         self.reply().await
     }
 
@@ -46,7 +34,7 @@ impl Java {
     }
 
     async fn reply(&mut self) -> String {
-        let reply = soon(self.output.next_line()).await.unwrap().expect("the JVM exited");
+        let reply = self.0.line_async().await;
         assert!(!reply.starts_with("error: "), "{reply}");
         reply
     }

@@ -1,14 +1,14 @@
 //! Java's queue `{orders}` has the delayed keys that one named `orders` would have.
 
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::*;
 
 use super::Dashboard;
 use crate::run::*;
 
 /// Java has offered `count` values, and runs no transfer.
-async fn java_with_braces(site: &Site, count: usize, delay: u64) -> Java {
-    let mut java = Java::start(&site.url()).await;
+async fn java_with_braces(site: &Site, count: usize, delay: u64) -> Peer {
+    let mut java = Peer::start(&site.url()).await;
     java.call_on("{orders}", "mute").await;
     for value in numbered(count) {
         java.call_on("{orders}", &format!("offer {value} {delay}")).await;
@@ -51,7 +51,7 @@ async fn deliver_now_reaches_java() {
 #[tokio::test]
 async fn a_queue_without_braces_keeps_its_values_and_the_doctor_sees_both_lists_in_use() {
     let site = Site::passive().await;
-    let mut java = Java::start(&site.url()).await;
+    let mut java = Peer::start(&site.url()).await;
     java.call("mute").await;
     for value in numbered(3) {
         java.call(&format!("offer {value} 0")).await;

@@ -2,7 +2,7 @@
 
 use redisson_queue::IfPending;
 use redisson_queue::inspect::Selector;
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::relay::Relay;
 use test_support::*;
 
@@ -31,7 +31,7 @@ async fn a_value_that_replaced_a_counted_one_stays() {
 #[tokio::test]
 async fn a_change_follows_its_values_through_a_reschedule_and_a_repair_and_is_made_once() {
     let (site, dashboard) = changing().await;
-    let mut java = Java::start(&site.url()).await;
+    let mut java = Peer::start(&site.url()).await;
     java.call("offer rewritten 3600000").await;
     let offer = async |value| site.queue.delayed().offer(&s(value), HOUR).await.unwrap();
     let (moved, delivered) = (offer("moved").await, offer("delivered").await);
@@ -111,7 +111,7 @@ async fn a_retry_is_not_called_delivered_and_a_repair_says_what_it_did_not_do() 
     let (site, dashboard) = changing().await;
     site.queue.put(&s("a")).await.unwrap();
     site.queue.receiver().receive().await.unwrap().retry(HOUR, "later").await.unwrap();
-    Java::start(&site.url()).await.call("offer healthy 3600000").await;
+    Peer::start(&site.url()).await.call("offer healthy 3600000").await;
     let before = site.dump();
     let page = dashboard.open("/queue?name=q&state=in-flight").await;
     let notice = dashboard.press(&page, "controls", "Repair").await;

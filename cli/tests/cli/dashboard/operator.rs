@@ -6,7 +6,7 @@ use redisson_queue::OrderList;
 use redisson_queue::codec::StringCodec;
 use serde_json::json;
 use test_support::java::LATEST;
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::*;
 
 use super::browser::Browser;
@@ -17,7 +17,7 @@ const MARKUP: &str = "<img src=x onerror=\"document.title='run'\"></td><b>&amp;#
 #[tokio::test]
 async fn an_order_that_java_offered_is_found_and_delivered_and_java_takes_it() {
     let mut site = Site::passive().await;
-    let mut java = Java::with(LATEST, &site.url(), "default").await;
+    let mut java = Peer::with(LATEST, &site.url(), "default").await;
     for id in [9_007_199_254_740_991_u64, 9_007_199_254_740_995, 7] {
         java.call(&format!("offerOrder {id} <b>note</b> 1800000")).await;
     }

@@ -1,7 +1,7 @@
 //! What a search matches, and what its pages show later.
 
 use test_support::java::LATEST;
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::*;
 
 use super::{Dashboard, Form, SCHEMA, first_cells, inside, link, text_of};
@@ -74,7 +74,7 @@ async fn the_search_and_its_tab_stay_after_an_action_and_after_going_back() {
 #[tokio::test]
 async fn objects_show_in_columns_and_without_a_schema_their_class_and_the_cure() {
     let site = Site::passive().await;
-    let mut java = Java::with(LATEST, &site.url(), "default").await;
+    let mut java = Peer::with(LATEST, &site.url(), "default").await;
     java.call("offerOrder 1 cust-12 3600000").await;
     java.call("offerOrder 2 cust-120 3600000").await;
 

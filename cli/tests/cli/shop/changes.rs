@@ -1,14 +1,13 @@
 //! Classes and Redisson versions that change while values are pending.
 
-use std::process::Command;
-
 use redisson_queue::codec::{Kryo5, Schema};
 use serde::{Deserialize, Serialize};
 use test_support::java::{LATEST, classpath};
 use test_support::*;
 
-use super::{Java, Verdicts, schema_of};
+use super::{Service, Verdicts, schema_of};
 use crate::run::*;
+use crate::schema_support::{classpath_with, javac};
 
 /// What `schema --rust` makes of the later version, but for the enum.
 #[derive(Debug, Deserialize, PartialEq, Serialize)]
@@ -25,7 +24,7 @@ struct Order {
 /// One version of an application, which has offered one order on `q`.
 struct Release {
     folder: tempfile::TempDir,
-    java: Java,
+    java: Service,
 }
 
 impl Release {
@@ -37,11 +36,9 @@ impl Release {
              public long id = 7; public String note = \"fragile\"; public Status status = Status.UNPAID; }}"
         );
         std::fs::write(folder.path().join("Order.java"), source).unwrap();
-        let javac =
-            Command::new("javac").current_dir(path).args(["-d", ".", "Order.java"]).status();
-        assert!(javac.unwrap().success());
+        output_of(javac().current_dir(path).args(["-d", ".", "Order.java"]));
         std::fs::write(folder.path().join("schema"), schema_of(path, &["Order"])).unwrap();
-        let mut java = Java::start(site, &format!("{path}:{}", classpath(LATEST)), &[]);
+        let mut java = Service::start(site, &classpath_with(folder.path(), LATEST), &[]);
         java.must("offer Kryo5Codec q app.Order");
         Self { folder, java }
     }
@@ -107,8 +104,8 @@ async fn producers_go_on_through_a_class_change_in_the_documented_order() {
     // The new Java service has offered nothing on `q` yet, so all of its values are old.
     let elsewhere = Site::passive().await;
     let new = Release::deploy(&elsewhere, "UNPAID, PAID", "public Integer attempt = 3;");
-    let class_path = format!("{}:{}", new.folder.path().display(), classpath(LATEST));
-    let mut java = Java::start(&site, &class_path, &[]);
+    let class_path = classpath_with(new.folder.path(), LATEST);
+    let mut java = Service::start(&site, &class_path, &[]);
     let both = || new.schema().with_older(old.schema());
     producer(both()).await.put(&order(Some(3))).await.unwrap();
     assert_eq!(java.ask("take Kryo5Codec q app.Order"), "same");
@@ -161,7 +158,7 @@ async fn bytes_that_fit_the_wrong_version_by_chance_are_not_misread() {
 async fn a_uuid_of_redisson_3_19_0_is_refused_with_its_true_cause() {
     let site = Site::passive().await;
     let options = ["--add-opens", "java.base/java.util=ALL-UNNAMED"];
-    Java::start(&site, &classpath("3.19.0"), &options).must("put Kryo5Codec q uuid");
+    Service::start(&site, &classpath("3.19.0"), &options).must("put Kryo5Codec q uuid");
     let queue = site.client.blocking_queue::<String>("q", Kryo5::default()).unwrap();
     let error = queue.take().await.unwrap_err().to_string();
     assert!(error.contains("only Redisson 3.19.0"), "{error}");

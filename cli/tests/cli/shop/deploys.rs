@@ -2,11 +2,11 @@
 
 use redisson_queue::codec::{AnyCodec, Codec, Jackson, JavaValue, Schema};
 use tempfile::TempDir;
-use test_support::java::{VERSIONS, classpath};
+use test_support::java::VERSIONS;
 use test_support::*;
 
-use super::Java;
-use crate::schema_support::make_schema;
+use super::Service;
+use crate::schema_support::{classpath_with, javac, make_schema};
 
 /// The newest Redisson that has every codec.
 const VERSION: &str = VERSIONS[2];
@@ -15,7 +15,7 @@ const ADDED: &str = "public Integer attempt = 3;";
 
 /// A running Java service. Each of its classes has a name, and what it adds to the first `Order`.
 struct Release {
-    java: Java,
+    java: Service,
     schema: Schema,
     _folder: TempDir,
 }
@@ -23,8 +23,8 @@ struct Release {
 impl Release {
     fn deploy(site: &Site, classes: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let mut javac = std::process::Command::new("javac");
-        javac.current_dir(&folder).args(["-J-XX:TieredStopAtLevel=1", "-d", "."]);
+        let mut javac = javac();
+        javac.current_dir(&folder).args(["-d", "."]);
         for (name, added) in classes {
             let source = format!(
                 "package app; public class {name} implements java.io.Serializable {{
@@ -34,11 +34,11 @@ impl Release {
             std::fs::write(folder.path().join(format!("{name}.java")), source).unwrap();
             javac.arg(format!("{name}.java"));
         }
-        assert!(javac.status().unwrap().success());
+        output_of(&mut javac);
         let names: Vec<_> = classes.iter().map(|(name, _)| name).collect();
         let schema = make_schema(folder.path(), &names).stdout.parse().unwrap();
-        let class_path = format!("{}:{}", folder.path().display(), classpath(VERSION));
-        Self { java: Java::start(site, &class_path, &[]), schema, _folder: folder }
+        let class_path = classpath_with(folder.path(), VERSION);
+        Self { java: Service::start(site, &class_path, &[]), schema, _folder: folder }
     }
 
     /// The queue has the name of its codec.

@@ -7,11 +7,12 @@ use std::process::Command;
 use redisson_queue::codec::{JavaValue, Kryo5};
 use redisson_queue::inspect::Verdict;
 use tempfile::TempDir;
-use test_support::java::{LATEST, classpath};
+use test_support::java::LATEST;
 use test_support::*;
 
-use super::{Java, Verdicts, schema_of};
+use super::{Service, Verdicts, schema_of};
 use crate::run::*;
+use crate::schema_support::{classpath_with, javac};
 
 /// One build of a service: its classes, its jar and its schema.
 struct Build(TempDir);
@@ -24,9 +25,7 @@ impl Build {
              public long id = 7; public State state = State.UNPAID; }}"
         );
         std::fs::write(build.path("Order.java"), source).unwrap();
-        let mut javac = Command::new("javac");
-        javac.args(["-J-XX:TieredStopAtLevel=1", "-d", "classes", "Order.java"]);
-        assert!(javac.current_dir(&build.0).status().unwrap().success());
+        output_of(javac().current_dir(&build.0).args(["-d", "classes", "Order.java"]));
         let schema = schema_of(&s(build.path("classes").display()), &["Order"]);
         std::fs::write(build.path("order.schema"), schema).unwrap();
 
@@ -56,8 +55,8 @@ impl Build {
         self.option("schema", "order.schema")
     }
 
-    fn run(&self, site: &Site) -> Java {
-        Java::start(site, &format!("{}:{}", self.path("classes").display(), classpath(LATEST)), &[])
+    fn run(&self, site: &Site) -> Service {
+        Service::start(site, &classpath_with(&self.path("classes"), LATEST), &[])
     }
 }
 

@@ -13,15 +13,14 @@ mod removal;
 mod types;
 mod unsupported;
 
-use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::sync::LazyLock;
 
 use redisson_queue::codec::Schema;
 use serde_json::Value;
-use test_support::Site;
-use test_support::java::{LATEST, classpath};
+use test_support::java::{JavaProcess, LATEST, classpath, jvm};
+use test_support::{Site, output_of};
 
 use crate::run::*;
 
@@ -30,36 +29,30 @@ const ROOTS: [&str; 4] = ["Shop.Notice", "Shop.Payment", "Shop.Basket", "Shop.En
 static SCHEMA: LazyLock<String> = LazyLock::new(|| schema_of(&compiled_classes(), &ROOTS));
 
 fn compiled_classes() -> String {
-    classpath(LATEST).split(':').next().unwrap().to_owned()
+    crate::schema_support::classes().display().to_string()
 }
 
 fn schema_of(path: &str, words: &[&str]) -> String {
     let mut command = Command::new(env!("CARGO_BIN_EXE_redisson-queue"));
-    let output = command.args(["schema", path]).args(words).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
+    output_of(command.args(["schema", path]).args(words))
 }
 
 fn schema() -> Schema {
     SCHEMA.parse().unwrap()
 }
 
-/// `compat.shop.Service`.
-struct Java(Child);
+/// The shop's Java side, `compat.shop.Service`.
+struct Service(JavaProcess);
 
-impl Java {
+impl Service {
     fn start(site: &Site, class_path: &str, options: &[&str]) -> Self {
-        let mut java = Command::new("java");
-        java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]).args(options);
-        java.args(["-cp", class_path, "compat.shop.Service", &site.url()]);
-        Self(java.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap())
+        let program = ["-cp", class_path, "compat.shop.Service", &site.url()];
+        Self(JavaProcess::start(jvm().args(options).args(program)))
     }
 
+    /// An exception is an answer too: some tests expect Java to fail.
     fn ask(&mut self, request: &str) -> String {
-        writeln!(self.0.stdin.as_mut().unwrap(), "{request}").unwrap();
-        let mut answer = String::new();
-        BufReader::new(self.0.stdout.as_mut().unwrap()).read_line(&mut answer).unwrap();
-        answer.trim_end().to_owned()
+        self.0.try_ask(request)
     }
 
     #[track_caller]
@@ -68,15 +61,9 @@ impl Java {
     }
 }
 
-impl Drop for Java {
-    fn drop(&mut self) {
-        self.0.kill().and_then(|()| self.0.wait()).ok();
-    }
-}
-
 struct Shop {
     site: Site,
-    java: Java,
+    java: Service,
     folder: tempfile::TempDir,
 }
 
@@ -87,7 +74,7 @@ impl Shop {
 
     async fn on(version: &str) -> Self {
         let site = Site::passive().await;
-        let java = Java::start(&site, &classpath(version), &[]);
+        let java = Service::start(&site, &classpath(version), &[]);
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("shop.schema"), &*SCHEMA).unwrap();
         Self { site, java, folder }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, TestRunner};
-use test_support::peer::Java;
+use test_support::peer::Peer;
 use test_support::soon;
 
 use super::*;
@@ -68,7 +68,7 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
 
 struct World {
     redis: redis::Connection,
-    java: Java,
+    java: Peer,
     delayed: DelayedQueue<String>,
     random: fastrand::Rng,
     /// How many different deadlines there are. With few, most entries are tied.
@@ -289,7 +289,7 @@ async fn open(server: &RedisServer) -> DelayedQueue<String> {
 fn mix_on(config: &str, cases: u32) {
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let server = RedisServer::start_with(config).unwrap();
-    let mut java = runtime.block_on(Java::start(&server.url()));
+    let mut java = runtime.block_on(Peer::start(&server.url()));
     runtime.block_on(java.call("mute"));
     let world = std::cell::RefCell::new(World {
         redis: redis::Client::open(server.url()).unwrap().get_connection().unwrap(),
