@@ -7,7 +7,7 @@ use redisson_queue::{Client, IfPending, OrderList, Ticket};
 use test_support::relay::Relay;
 use test_support::*;
 
-use crate::backup::{contents, fill, import};
+use crate::backup::export_import::{contents, fill, import};
 
 const FAR: u64 = 1 << 50;
 

@@ -8,7 +8,7 @@ use serde_json::json;
 use test_support::java::VERSIONS;
 use tokio::task::block_in_place;
 
-use super::live::exchange;
+use super::on_queues::live::exchange;
 use super::peer::{self, assert_same, random, recode, sample};
 use super::{sample_order, zoo};
 

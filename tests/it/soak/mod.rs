@@ -14,8 +14,8 @@ use test_support::deployments::{Cluster, Sentinel, until_in_sync};
 use test_support::relay::{Direction, Relay};
 use test_support::*;
 
-use crate::failover::{fail_over, untimed};
-use crate::faults::{DURABLE, impatient, make_busy};
+use crate::faults::failover::{fail_over, untimed};
+use crate::faults::server::{DURABLE, impatient, make_busy};
 use crate::support::alive_tasks;
 use crate::support::load::{Load, Takers, Tally};
 

@@ -5,7 +5,7 @@ use test_support::peer::Peer;
 use test_support::*;
 
 use super::{Dashboard, Form, SCHEMA, first_cells, inside, link, text_of};
-use crate::finding::offer_orders;
+use crate::queues::finding::offer_orders;
 
 #[tokio::test]
 async fn a_bulk_cancel_shows_what_matched_and_spares_other_customers() {

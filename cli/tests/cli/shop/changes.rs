@@ -7,7 +7,7 @@ use test_support::*;
 
 use super::{Service, Verdicts, schema_of};
 use crate::run::*;
-use crate::schema_support::{classpath_with, javac};
+use crate::schema::{classpath_with, javac};
 
 /// What `schema --rust` makes of the later version, but for the enum.
 #[derive(Debug, Deserialize, PartialEq, Serialize)]

@@ -6,7 +6,7 @@ use test_support::java::VERSIONS;
 use test_support::*;
 
 use super::Service;
-use crate::schema_support::{classpath_with, javac, make_schema};
+use crate::schema::{classpath_with, javac, make_schema};
 
 /// The newest Redisson that has every codec.
 const VERSION: &str = VERSIONS[2];

@@ -12,7 +12,7 @@ use test_support::*;
 
 use super::{Service, Verdicts, schema_of};
 use crate::run::*;
-use crate::schema_support::{classpath_with, javac};
+use crate::schema::{classpath_with, javac};
 
 /// One build of a service: its classes, its jar and its schema.
 struct Build(TempDir);

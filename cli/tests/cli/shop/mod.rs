@@ -29,7 +29,7 @@ const ROOTS: [&str; 4] = ["Shop.Notice", "Shop.Payment", "Shop.Basket", "Shop.En
 static SCHEMA: LazyLock<String> = LazyLock::new(|| schema_of(&compiled_classes(), &ROOTS));
 
 fn compiled_classes() -> String {
-    crate::schema_support::classes().display().to_string()
+    crate::schema::classes().display().to_string()
 }
 
 fn schema_of(path: &str, words: &[&str]) -> String {

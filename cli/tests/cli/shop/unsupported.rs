@@ -2,7 +2,7 @@
 
 use super::{Shop, Verdicts};
 use crate::run::*;
-use crate::schema_support::{compile, make_schema};
+use crate::schema::{compile, make_schema};
 
 #[tokio::test]
 async fn fastjson_is_named_and_passes_no_check_and_nothing_is_written_beside_it() {

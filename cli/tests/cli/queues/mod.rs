@@ -1,0 +1,11 @@
+//! The commands that put values in, find them and take them out.
+
+mod backup;
+mod basics;
+mod clocks;
+pub mod finding;
+mod formats;
+mod migration;
+mod sorting;
+mod taking;
+mod terminal;

@@ -1,0 +1,5 @@
+//! The inspector: counting, searching, diagnosing and repairing.
+
+mod counts;
+mod repair;
+mod searching;
