@@ -1,12 +1,14 @@
 //! Copies the manual to where `src/manual.rs` includes it, with its links changed to rustdoc's paths.
+//!
+//! Cargo rebuilds the library whenever this script runs, so the script does not watch `docs/` or the
+//! README. To see an edit of those in `cargo doc`, run `touch src/manual.rs` first.
 
 use std::error::Error;
 use std::path::Path;
 use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=docs");
-    println!("cargo::rerun-if-changed=README.md");
+    println!("cargo::rerun-if-changed=src/manual.rs");
     let out = env::var("OUT_DIR")?;
     let out = Path::new(&out);
 

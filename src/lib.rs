@@ -1,4 +1,5 @@
-#![doc = include_str!(concat!(env!("OUT_DIR"), "/README.md"))]
+#![cfg_attr(doctest, doc = include_str!("../README.md"))]
+#![cfg_attr(not(doctest), doc = include_str!(concat!(env!("OUT_DIR"), "/README.md")))]
 //!
 //! # A map of the crate
 //!

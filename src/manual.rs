@@ -1,8 +1,10 @@
 //! The manual, one module a page. These modules exist only in the documentation.
 
+// Doctests read the pages themselves. `cargo doc` shows the copies that `build.rs` has made.
 macro_rules! pages {
     ($($module:ident = $file:literal;)*) => {$(
-        #[doc = include_str!(concat!(env!("OUT_DIR"), "/", $file))]
+        #[cfg_attr(doctest, doc = include_str!(concat!("../docs/", $file)))]
+        #[cfg_attr(not(doctest), doc = include_str!(concat!(env!("OUT_DIR"), "/", $file)))]
         pub mod $module {}
     )*};
 }

@@ -198,7 +198,7 @@ async fn tls_conforms_with_a_private_ca_and_client_certificates() {
 
 /// A server whose user has the manual's rules, and those that it adds in the lines with these `starts`.
 fn with_the_manuals_acl(starts: &[&str]) -> (RedisServer, ClientBuilder) {
-    let manual = include_str!("../../../docs/deployment.md");
+    let manual = checkout::manual("deployment.md");
     let rules = manual
         .split("ACL SETUSER")
         .nth(1)

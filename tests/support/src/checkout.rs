@@ -6,3 +6,8 @@ use std::path::{Path, PathBuf};
 pub fn path(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(relative)
 }
+
+/// A page of `docs/`. It is read as the test runs, so that an edit of the page rebuilds nothing.
+pub fn manual(page: &str) -> String {
+    std::fs::read_to_string(path("docs").join(page)).unwrap()
+}

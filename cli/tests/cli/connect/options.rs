@@ -70,7 +70,7 @@ async fn tls_takes_a_private_ca_and_a_client_certificate() {
 #[tokio::test]
 async fn the_operators_acl_in_the_manual_is_enough() {
     let (site, guarded) = (Site::passive().await, Site::passive().await);
-    let manual = include_str!("../../../../docs/deployment.md");
+    let manual = checkout::manual("deployment.md");
     let (_, rules) = manual.split_once("ACL SETUSER").unwrap();
     let rules = rules.split("```").next().unwrap().replace("~orders", "~q");
     let more = manual.split('`').find(|code| code.starts_with("+scan")).unwrap();

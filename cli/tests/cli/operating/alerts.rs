@@ -38,7 +38,7 @@ impl Exporter {
 /// Checks which alerts fire once a quarter of an hour's scrapes have all given `page`.
 #[track_caller]
 fn assert_firing(page: &str, expected: &[&str]) {
-    let manual = include_str!("../../../../docs/operating.md");
+    let manual = checkout::manual("operating.md");
     let rules = manual.split("```yaml").nth(1).unwrap().split("```").next().unwrap();
     let samples = page.lines().filter(|line| line.starts_with("redisson_queue_"));
     let series = |(name, value): (&str, &str)| json!({ "series": name, "values": vec![value; 16].join(" ") });

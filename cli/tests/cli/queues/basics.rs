@@ -210,9 +210,8 @@ async fn transfer_all_finds_queues_as_they_appear_and_serves_metrics() {
             r#"redisson_queue_ready{queue="a\"b\n"} 1"#,
             r#"redisson_queue_transferred_total{queue="q"} 1"#,
         ];
-        let rules = include_str!("../../../../docs/operating.md")
-            .lines()
-            .filter_map(|line| line.trim().strip_prefix("expr: "));
+        let manual = checkout::manual("operating.md");
+        let rules = manual.lines().filter_map(|line| line.trim().strip_prefix("expr: "));
         let words = rules.flat_map(|rule| rule.split([' ', '(', ')', '[']));
         let mut alerts = words.filter(|word| word.starts_with("redisson_queue_"));
         wanted.iter().all(|line| page.contains(line)) && alerts.all(|metric| page.contains(metric))

@@ -28,7 +28,7 @@ async fn whatever_offers_sort_says_that_it_is_not_for_java_that_cancels_by_posit
     let site = Site::passive().await;
     site.queue.delayed().offer(&s("a"), HOUR).await.unwrap();
     let dashboard = Dashboard::start(&site, "--allow-changes").await;
-    let manual = include_str!("../../../../docs/performance.md");
+    let manual = checkout::manual("performance.md");
     let (_, rustdoc) = include_str!("../../../../src/store/mode.rs").split_once("Drop,").unwrap();
 
     for (place, text) in [

@@ -72,7 +72,7 @@ async fn the_documented_steps_lose_nothing_while_java_consumes() {
     let taken = changed.take(KRYO, "Order", PENDING);
     assert!(!taken.iter().any(|it| it == "same" || it.contains("id=Long 7,")), "{taken:?}");
     assert_eq!(site.query::<usize>("LLEN", KRYO), 0);
-    let manual = include_str!("../../../../docs/changing-classes.md");
+    let manual = checkout::manual("changing-classes.md");
     assert!(manual.contains("`OrderV2`"), "the manual has other steps than this test");
 
     // Steps 1 and 2: the consumers get both classes, while the producers write the old one.

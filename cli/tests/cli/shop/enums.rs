@@ -130,7 +130,8 @@ async fn without_the_jar_check_does_not_say_yes_for_an_enum_in_kryo() {
 async fn the_test_that_the_manual_gives_a_service_fails_once_java_inserts_a_constant() {
     let site = Site::passive().await;
     let (old, new) = (Build::of(&site, "UNPAID, PAID"), Build::of(&site, "NEW, UNPAID, PAID"));
-    let mut blocks = include_str!("../../../../docs/changing-classes.md").split("```");
+    let manual = checkout::manual("changing-classes.md");
+    let mut blocks = manual.split("```");
     let block = blocks.find(|block| block.contains("#[test]")).unwrap();
     std::fs::write(old.path("test.rs"), block.split_once('\n').unwrap().1).unwrap();
     let mut rustc = Command::new("rustc");

@@ -351,7 +351,7 @@ async fn a_stray_value_that_no_codec_reads_stops_no_producer() {
 async fn the_documented_acl_is_guarded_and_a_narrower_one_still_writes() {
     let java = Producer::on(LATEST).await;
     java.offer("JsonJacksonCodec", "orders", &["text-java"]);
-    let manual = include_str!("../../../../docs/deployment.md");
+    let manual = checkout::manual("deployment.md");
     let rules = manual.split_once("ACL SETUSER queues").unwrap().1.split_once("```").unwrap().0;
     java.run("ACL SETUSER queues", rules.split_whitespace().collect::<Vec<_>>());
     let offer = async || {
