@@ -31,7 +31,7 @@ pub fn check(codec_name: &str, schema: Schema, bytes: &[u8]) {
     std::hint::black_box(codec.reencode_as_generated(bytes).is_ok());
 }
 
-/// Types for what `schema` describes.
+/// Types for what `schema` describes. They are part of a test binary, which no crate can import.
 #[rustfmt::skip]
 #[path = "../tests/it/codecs/zoo.rs"]
 pub mod zoo;

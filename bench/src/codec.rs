@@ -1,5 +1,6 @@
 //! Our typed codecs beside Redisson's own, on an object of ten fields.
 
+// The example's generated types. An example has no library to import them from.
 #[path = "../../examples/java_objects/shop.rs"]
 #[rustfmt::skip]
 mod shop;

@@ -10,6 +10,7 @@ use redisson_queue::testing::RedisServer;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{ChildStderr, Command};
 
+// The demo must stop on the same signals as the dashboard, and the command has no library.
 #[path = "../src/signal.rs"]
 mod signal;
 
