@@ -6,8 +6,11 @@ use super::source::document;
 use super::source::files::Place;
 use super::source::jar::Jar;
 use super::source::placeholder::Variables;
-use super::spring::{FILE, INLINE};
 use super::version::Versions;
+
+/// The two properties in which Redisson's starter takes a Redisson file: as text, or by its location.
+pub(super) const INLINE: &str = "spring.redis.redisson.config";
+pub(super) const FILE: &str = "spring.redis.redisson.file";
 
 #[derive(Clone)]
 pub(super) struct Input<'a> {

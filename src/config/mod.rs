@@ -35,7 +35,7 @@ use self::source::files::Place;
 use self::source::jar::Jar;
 use self::source::placeholder::Variables;
 use self::source::{document, jar, yaml};
-use self::spring::unread;
+use self::spring::unread_sources;
 use self::version::{Version, Versions};
 pub use self::warning::{Warning, WarningKind};
 use crate::{ClientBuilder, Error, Result};
@@ -325,7 +325,7 @@ fn read_file(input: &Input) -> Result<LoadedConfig> {
         _ => {
             let read = |input: &Input| redisson::read(input, &origin, &text);
             let config = read(input)?;
-            unread::with_java_options(input.clone(), &config, read).map(|_| config)
+            unread_sources::with_java_options(input.clone(), &config, read).map(|_| config)
         }
     }
 }

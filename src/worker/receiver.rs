@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::claim::intake::Intake;
 use super::claim::queue_picker::{Purpose, Search};
+use super::claim::receiver_queues::Intake;
 use super::delivery::Delivery;
 use super::terms::Terms;
 use crate::queue::{BlockingQueue, BoundedQueue};

@@ -9,7 +9,7 @@ use tracing::Span;
 use super::receiver::Receiver;
 use super::run::handler::SpanHook;
 use super::run::job_task::Rules;
-use super::run::retry_plan::RetryPlan;
+use super::run::retry::RetryPlan;
 use crate::queue::{BlockingQueue, BoundedQueue};
 use crate::{Error, Result};
 

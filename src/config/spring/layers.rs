@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::path::PathBuf;
 
 use super::locations::{self, Base, XML};
-use super::{profile, unread};
+use super::{profile, unread_sources};
 use crate::config::input::Input;
 use crate::config::source::document;
 use crate::config::source::document::Document;
@@ -48,7 +48,7 @@ pub(crate) struct Seen {
 
 /// The active documents, weakest first.
 pub(super) fn load(input: &Input, seen: &mut Seen) -> Result<Vec<Document>> {
-    unread::refuse_import_variable(input)?;
+    unread_sources::refuse_import_variable(input)?;
     let unconditional = Stack::build(input, None, &mut seen.files)?.layers;
     let view = View::spring(input, &unconditional);
     // A platform that a file chooses counts for the documents before that one too.
@@ -204,7 +204,7 @@ impl<'a> Stack<'a> {
             return if self.input.ignores(&name) {
                 Ok(())
             } else {
-                Err(unread::refusal(place, &name))
+                Err(unread_sources::refusal(place, &name))
             };
         }
         let origin = place.to_string();

@@ -2,7 +2,7 @@
 //!
 //! They are refused and not applied, since the code that gives them their meaning is not seen.
 
-use super::{FILE, INLINE};
+use crate::config::input::{FILE, INLINE};
 use crate::config::loaded::LoadedConfig;
 use crate::config::redisson;
 use crate::config::servers::{Servers, same_place};

@@ -9,7 +9,7 @@ use crate::connection::fault::{self, Fault};
 use crate::connection::reply::parse;
 use crate::connection::settings::Address;
 use crate::connection::socket::dialer::Dialer;
-use crate::connection::socket::first_answer::first_success;
+use crate::connection::socket::first_success::first_success;
 use crate::connection::socket::traffic::Patience;
 use crate::{Error, ErrorKind, Result};
 

@@ -18,7 +18,7 @@ use crate::connection::fault::Fault;
 use crate::connection::login::provider::Provider;
 use crate::connection::settings::{Address, Login, Settings};
 use crate::connection::socket::dialer::Dialer;
-use crate::connection::socket::first_answer::{HEDGE, first_success};
+use crate::connection::socket::first_success::{HEDGE, first_success};
 use crate::connection::socket::link::Link;
 use crate::connection::socket::traffic::Patience;
 use crate::{Error, ErrorKind, Result};

@@ -13,7 +13,7 @@ use tokio::net::{TcpStream, lookup_host};
 use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::first_answer::first_success;
+use super::first_success::first_success;
 use super::link::{Link, Tenure};
 use super::role::RoleCheck;
 use super::traffic::{Patience, Traffic, Watched};

@@ -2,7 +2,7 @@
 
 pub(crate) mod dialer;
 mod driver;
-pub(crate) mod first_answer;
+pub(crate) mod first_success;
 pub(crate) mod link;
 mod role;
 pub(crate) mod traffic;

@@ -2,5 +2,5 @@
 
 mod claimer;
 mod idle_wait;
-pub(crate) mod intake;
 pub(crate) mod queue_picker;
+pub(crate) mod receiver_queues;

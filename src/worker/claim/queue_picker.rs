@@ -12,7 +12,7 @@ use tokio::sync::oneshot::{self, error::TryRecvError};
 use tokio::time::{Instant, sleep};
 
 use super::claimer::{Claimer, Held};
-use super::intake::Intake;
+use super::receiver_queues::Intake;
 use crate::connection::GRACE;
 use crate::worker::delivery::Delivery;
 use crate::worker::state::queue_state::{Gate, Outlook};

@@ -15,7 +15,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::handler::Outcome;
 use super::launch::Launched;
-use super::retry_plan::RetryPlan;
+use super::retry::RetryPlan;
 use crate::store::Verdict;
 use crate::tasks::Watched;
 use crate::worker::failure::{Failure, FailureKind};

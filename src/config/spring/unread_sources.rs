@@ -6,9 +6,9 @@
 use std::iter::once;
 use std::path::{Path, PathBuf};
 
-use super::Reading;
 use super::layers::{ACTIVE, IMPORT};
 use super::locations::LOCATION;
+use super::reading::Reading;
 use crate::config::input::Input;
 use crate::config::loaded::LoadedConfig;
 use crate::config::source::files::{EXTENSIONS, Place};
