@@ -7,11 +7,9 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use super::input::Input;
-use super::source::document;
-use super::source::document::{Document, Value};
+use super::source::document::{self, Document, Value};
 use super::source::files::Place;
-use super::source::placeholder;
-use super::source::placeholder::variable_name;
+use super::source::placeholder::{self, variable_name};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]

@@ -11,6 +11,7 @@ mod pool;
 mod replicas;
 mod reply;
 mod request;
+mod retry;
 mod settings;
 mod slot;
 mod socket;
@@ -25,7 +26,7 @@ use std::sync::Arc;
 use futures::FutureExt;
 use redis::{FromRedisValue, Value};
 use tokio::task::unconstrained;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::Instant;
 
 pub(crate) use self::discovery::topology::Master;
 use self::discovery::topology::Topology;
@@ -54,7 +55,7 @@ pub(crate) use self::tls::Pem;
 pub use self::tls::{Tls, TlsVerification};
 pub(crate) use self::url::apply_url;
 use crate::lifecycle::Lifecycle;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 pub(crate) struct Connection {
     pub lifecycle: Arc<Lifecycle>,
@@ -203,43 +204,5 @@ impl Connection {
         give_up: impl Future<Output = ()>,
     ) -> Result<Value, Fault> {
         Exchange::new(&self.sockets, request, None).on(link, give_up).await
-    }
-
-    /// Repeats `attempt`, which sends `request`, until it works or the request's time is up. Each
-    /// attempt is given that deadline. With a retry timeout of zero there is one, with no deadline.
-    pub(crate) async fn retry<F: Future<Output = Result<Value, Fault>>>(
-        &self,
-        request: &Request,
-        attempt: impl Fn(Option<Instant>) -> F,
-    ) -> Result<Answer> {
-        let retry_timeout = self.settings().retry_timeout;
-        let end = request.since.unwrap_or_else(Instant::now) + retry_timeout;
-        let end = request.deadline.map_or(end, |deadline| deadline.min(end));
-        let deadline = if retry_timeout.is_zero() { request.deadline } else { Some(end) };
-        let mut pauses = None;
-        let mut trouble = None;
-        let mut repeated = false;
-        loop {
-            let fault = match attempt(deadline).await {
-                Ok(reply) => return Ok(Answer { reply, repeated }),
-                Err(fault) => fault,
-            };
-            repeated |= matches!(fault, Fault::Lost(_));
-            let may_try_again = match fault {
-                Fault::NotRun(_) => true,
-                Fault::Lost(_) => request.repeatable,
-                Fault::Refused(_) => false,
-            };
-            let error = Error::from(fault);
-            if !may_try_again || Instant::now() >= end {
-                return Err(if repeated { error.uncertain() } else { error });
-            }
-            let is_first_failure = trouble.replace(self.lifecycle.report(&error)).is_none();
-            if is_first_failure && error.kind() != ErrorKind::Closed {
-                tracing::warn!(%error, "a call to Redis failed; trying again");
-            }
-            let pause = pauses.get_or_insert_with(Pauses::new).wait().deadline().min(end);
-            Box::pin(self.lifecycle.abandoned.run_until_cancelled(sleep_until(pause))).await;
-        }
     }
 }

@@ -4,20 +4,19 @@ use std::collections::{BTreeSet, VecDeque};
 use std::path::PathBuf;
 
 use super::locations::{self, Base, XML};
-use super::{profile, unread_sources};
+use super::profile;
 use crate::config::input::Input;
-use crate::config::source::document;
-use crate::config::source::document::Document;
+use crate::config::source::document::{self, Document};
 use crate::config::source::files::{EXTENSIONS, Place};
 use crate::config::source::{properties, yaml};
 use crate::config::version::Version;
-use crate::config::view;
-use crate::config::view::{View, ignoring};
+use crate::config::view::{self, View, ignoring};
 use crate::{Error, Result};
 
 pub(super) const ACTIVE: &str = "spring.profiles.active";
 const INCLUDE: &str = "spring.profiles.include";
-pub(super) const IMPORT: &str = "spring.config.import";
+const IMPORT: &str = "spring.config.import";
+const IMPORT_VARIABLE: &str = "SPRING_CONFIG_IMPORT";
 /// The second is the spelling before Boot 2.4.
 const CONDITIONS: [&str; 2] = ["spring.config.activate.on-profile", "spring.profiles"];
 const PLATFORM: &str = "spring.config.activate.on-cloud-platform";
@@ -48,7 +47,7 @@ pub(crate) struct Seen {
 
 /// The active documents, weakest first.
 pub(super) fn load(input: &Input, seen: &mut Seen) -> Result<Vec<Document>> {
-    unread_sources::refuse_import_variable(input)?;
+    refuse_import_variable(input)?;
     let unconditional = Stack::build(input, None, &mut seen.files)?.layers;
     let view = View::spring(input, &unconditional);
     // A platform that a file chooses counts for the documents before that one too.
@@ -90,6 +89,25 @@ pub(super) fn load(input: &Input, seen: &mut Seen) -> Result<Vec<Document>> {
             return Ok(stack.layers);
         }
     }
+}
+
+/// The error for a source that only Java reads. `name` is what a user ignores it by.
+pub(super) fn refusal(source: impl std::fmt::Display, name: &str) -> Error {
+    Error::invalid(format_args!(
+        "{source} may change where Java goes, and this client does not read it; give any Redis \
+         settings from there as environment variables such as SPRING_DATA_REDIS_HOST, and skip it \
+         with {}",
+        ignoring(name)
+    ))
+}
+
+fn refuse_import_variable(input: &Input) -> Result<()> {
+    let names = [IMPORT.to_owned(), format!("{IMPORT}[0]")];
+    let mut imports = names.iter().filter_map(|name| input.variables.relaxed(name));
+    if imports.any(|text| !text.trim().is_empty()) && !input.ignores(IMPORT_VARIABLE) {
+        return Err(refusal(format_args!("the variable {IMPORT_VARIABLE}"), IMPORT_VARIABLE));
+    }
+    Ok(())
 }
 
 /// Unlike other lists, those of all documents count, the strongest first.
@@ -201,11 +219,7 @@ impl<'a> Stack<'a> {
         }
         if place.format() == XML {
             let name = place.file_name();
-            return if self.input.ignores(&name) {
-                Ok(())
-            } else {
-                Err(unread_sources::refusal(place, &name))
-            };
+            return if self.input.ignores(&name) { Ok(()) } else { Err(refusal(place, &name)) };
         }
         let origin = place.to_string();
         let documents = if place.is_properties() {

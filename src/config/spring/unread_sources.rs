@@ -6,7 +6,7 @@
 use std::iter::once;
 use std::path::{Path, PathBuf};
 
-use super::layers::{ACTIVE, IMPORT};
+use super::layers::{ACTIVE, refusal};
 use super::locations::LOCATION;
 use super::reading::Reading;
 use crate::config::input::Input;
@@ -20,7 +20,6 @@ use crate::{Error, Result};
 /// Those that the JVM reads, and those that start scripts pass on to it.
 const JAVA_OPTIONS: [&str; 5] =
     ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "JAVA_OPTS", "CATALINA_OPTS", "_JAVA_OPTIONS"];
-const IMPORT_VARIABLE: &str = "SPRING_CONFIG_IMPORT";
 const JSON_VARIABLE: &str = "SPRING_APPLICATION_JSON";
 const SERVICE_DIR: &str = "`--service-dir` (`ConfigFile::service_dir`)";
 
@@ -28,16 +27,6 @@ const SERVICE_DIR: &str = "`--service-dir` (`ConfigFile::service_dir`)";
 const SERVLET_FILES: [&str; 2] = ["WEB-INF/web.xml", "META-INF/context.xml"];
 const DEVTOOLS_FILES: [&str; 2] =
     [".config/spring-boot/spring-boot-devtools", ".spring-boot-devtools"];
-
-/// The error for a source that only Java reads. `name` is what a user ignores it by.
-pub(super) fn refusal(source: impl std::fmt::Display, name: &str) -> Error {
-    Error::invalid(format_args!(
-        "{source} may change where Java goes, and this client does not read it; give any Redis \
-         settings from there as environment variables such as SPRING_DATA_REDIS_HOST, and skip it \
-         with {}",
-        ignoring(name)
-    ))
-}
 
 /// `reading` is that of `input`, and `ours` is its config.
 pub(super) fn refuse_all(input: &Input, ours: &LoadedConfig, reading: &Reading) -> Result<()> {
@@ -61,15 +50,6 @@ pub(super) fn refuse_all(input: &Input, ours: &LoadedConfig, reading: &Reading) 
     let widest = Reading::of(&input);
     refuse_javas_files(&input, &widest.seen.profiles)?;
     refuse_other_service_dirs(&input, ours, &widest)
-}
-
-pub(super) fn refuse_import_variable(input: &Input) -> Result<()> {
-    let names = [IMPORT.to_owned(), format!("{IMPORT}[0]")];
-    let mut imports = names.iter().filter_map(|name| input.variables.relaxed(name));
-    if imports.any(|text| !text.trim().is_empty()) && !input.ignores(IMPORT_VARIABLE) {
-        return Err(refusal(format_args!("the variable {IMPORT_VARIABLE}"), IMPORT_VARIABLE));
-    }
-    Ok(())
 }
 
 /// Adds the system properties in Java's options, provided that `read` still gives `ours`.

@@ -12,8 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::driver::Driver;
 use super::traffic::{GRACE, Patience, Traffic};
-use crate::connection::fault;
-use crate::connection::fault::Fault;
+use crate::connection::fault::{self, Fault};
 use crate::connection::reply::parse;
 use crate::connection::settings::Address;
 

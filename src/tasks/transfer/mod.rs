@@ -3,7 +3,6 @@
 mod expired_leases;
 pub(crate) mod name_check;
 mod standby;
-mod wake_ups;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
@@ -14,10 +13,10 @@ use tokio::time::{Instant, sleep};
 use self::expired_leases::{keep_reclaiming, reclaim};
 use self::name_check::{TRIAL_INTERVAL, keep_name_stored};
 use self::standby::{Occasion, Standby};
-use self::wake_ups::WakeUps;
 use super::alarm::Alarm;
 use super::format::format_notes::FormatNotes;
 use super::sort::sorter::Sorter;
+use crate::connection::Listener;
 use crate::lifecycle::Trouble;
 use crate::store::{Proof, SearchLimit, Store, TransferTerms, Transferred};
 use crate::telemetry::{Counter, Gauge};
@@ -292,6 +291,33 @@ impl Pass {
     async fn rest(&self) {
         if self.rest >= Duration::from_millis(1) {
             sleep(self.rest).await;
+        }
+    }
+}
+
+/// Passes deadlines on to the two tasks that sleep until them.
+struct WakeUps {
+    /// Of the transfer task.
+    alarm: Alarm,
+    sorter: Sorter,
+}
+
+impl WakeUps {
+    fn expect_deadline(&self, deadline: i64) {
+        self.alarm.ring(deadline);
+        self.sorter.expect_deadline(deadline);
+    }
+}
+
+impl Listener for WakeUps {
+    fn subscribed(&self) {
+        self.alarm.ring(0);
+    }
+
+    fn message(&self, payload: &[u8]) {
+        match str::from_utf8(payload).ok().and_then(|text| text.parse().ok()) {
+            Some(deadline) => self.expect_deadline(deadline),
+            None => tracing::debug!("ignoring a wake-up message that is no deadline"),
         }
     }
 }

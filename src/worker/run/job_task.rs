@@ -14,14 +14,14 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::handler::Outcome;
-use super::launch::Launched;
 use super::retry::RetryPlan;
+use crate::ErrorKind;
 use crate::store::Verdict;
 use crate::tasks::Watched;
+use crate::worker::cancellation::Cancellation;
 use crate::worker::failure::{Failure, FailureKind};
 use crate::worker::settle::lease::Lease;
 use crate::worker::terms::Terms;
-use crate::{ErrorKind, clock};
 
 /// How long a worker that is shutting down waits for Redis to take its values back.
 pub(super) const RELEASE_GRACE: Duration = Duration::from_secs(1);
@@ -53,6 +53,14 @@ pub(super) struct Attendant {
     stalled: Arc<()>,
     /// Notified whenever one more verdict has stalled.
     pub stalling: Notify,
+}
+
+/// A handler that has been started.
+pub(super) struct Launched {
+    pub task: AbortOnDropHandle<Outcome>,
+    pub cancellation: Cancellation,
+    pub lease: Lease,
+    pub watched: Watched,
 }
 
 /// The name of a queue in which a value's verdict could not be stored.
@@ -237,41 +245,11 @@ impl Attendant {
         std::future::pending().await
     }
 
-    fn judge(&self, Failure { message, kind }: Failure, lease: &Lease) -> Verdict {
-        let id = &lease.id;
-        let queue = lease.queue();
-        let attempt = lease.attempt;
-        let delay = match kind {
-            FailureKind::Release(pause) => {
-                tracing::warn!(
-                    queue,
-                    %id,
-                    error = message,
-                    ?pause,
-                    "a value goes back; no attempt is used"
-                );
-                let longer = pause.max(self.pause_left());
-                *self.pause.lock() = Some((Instant::now(), longer));
-                return Verdict::Release;
-            }
-            _ if attempt >= self.terms.max_attempts => None,
-            FailureKind::Permanent => None,
-            FailureKind::RetryAfter(delay) => Some(delay),
-            FailureKind::Retry => Some(self.rules.retry_plan.wait_after(attempt)),
-        };
-        let Some(delay) = delay else {
-            tracing::error!(queue, %id, attempt, error = message, "a value failed for good; burying it");
-            return Verdict::Bury { error: message };
-        };
-        tracing::warn!(
-            queue,
-            %id,
-            attempt,
-            error = message,
-            ?delay,
-            "a value failed; it will be retried"
-        );
-        let millis = clock::millis(delay).unwrap_or(clock::MAX_DEADLINE);
-        Verdict::Retry { millis, error: message }
+    fn judge(&self, failure: Failure, lease: &Lease) -> Verdict {
+        if let FailureKind::Release(pause) = failure.kind {
+            let longer = pause.max(self.pause_left());
+            *self.pause.lock() = Some((Instant::now(), longer));
+        }
+        self.rules.retry_plan.verdict(failure, lease, self.terms.max_attempts)
     }
 }

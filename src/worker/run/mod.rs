@@ -2,7 +2,6 @@
 
 pub(crate) mod handler;
 pub(crate) mod job_task;
-mod launch;
 pub(crate) mod retry;
 pub(crate) mod runner;
 mod span;

@@ -9,19 +9,28 @@ use std::time::Duration;
 use futures::future::poll_immediate;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
+use tokio::sync::mpsc;
 use tokio::task::unconstrained;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
-use super::handler::Handler;
-use super::job_task::{Attendant, RELEASE_GRACE, Unsettled};
-use super::launch::launch;
+use super::handler::{Call, Handler, SpanHook};
+use super::job_task::{Attendant, Launched, RELEASE_GRACE, Unsettled};
+use crate::worker::cancellation::Cancellation;
 use crate::worker::claim::queue_picker::Purpose;
+use crate::worker::delivery::Delivery;
+use crate::worker::job::Job;
 use crate::worker::settings::Worker;
+use crate::worker::terms::Terms;
 use crate::{Error, ErrorKind, Result};
 
 /// A lasting refusal is logged no more often than this.
 const REFUSAL_LOG_INTERVAL: Duration = Duration::from_secs(1);
+/// Fewer handlers than this are not worth waiting for.
+const WORTH_A_WAIT: usize = 8;
+/// A handler that computes or blocks can take any time to its first await.
+const LONGEST_WAIT: Duration = Duration::from_millis(1);
 
 pub(crate) async fn run<T: Send + 'static>(
     worker: Worker<T>,
@@ -113,6 +122,44 @@ async fn drive<T: Send + 'static, H: Handler<T>>(
     drop(search);
     shut_down(&worker, &attendant, running, &abort).await;
     outcome
+}
+
+/// This returns once they have all ended or reached an await. Quick ones are then acked in one batch,
+/// and so free their slots for one claim. Batches that split cost Redis twice the scripts.
+async fn launch<T>(
+    deliveries: Vec<Delivery<T>>,
+    handler: &Arc<impl Handler<T>>,
+    hook: Option<&SpanHook<T>>,
+    terms: &Terms,
+) -> Vec<Launched> {
+    let (starting, mut all_started) = mpsc::channel(1);
+    let mut launched = Vec::with_capacity(deliveries.len());
+    for Delivery { value, lease, last_error, .. } in deliveries {
+        let cancellation = Cancellation::default();
+        let job = Job {
+            value,
+            attempt: lease.attempt,
+            cancellation: cancellation.clone(),
+            id: lease.id.clone(),
+            queue: lease.queue().to_owned(),
+            last_error,
+        };
+        let call = Call { job, size: lease.size, hook: hook.cloned(), starting: starting.clone() };
+        // Before the handler can block the runtime.
+        let watched = lease.watch(terms);
+        let task = Arc::clone(handler).start(call);
+        launched.push(Launched {
+            task: AbortOnDropHandle::new(task),
+            cancellation,
+            lease,
+            watched,
+        });
+    }
+    drop(starting);
+    if launched.len() >= WORTH_A_WAIT {
+        let _ = timeout(LONGEST_WAIT, all_started.recv()).await;
+    }
+    launched
 }
 
 async fn shut_down<T>(
