@@ -6,12 +6,12 @@ use std::time::Duration;
 use redis::{RedisResult, Value};
 use tokio::time::{Instant, sleep};
 
-use super::fault::{self, Fault, Sign};
+use super::fault::{self, Cause, Fault};
 use super::pool::sockets::Sockets;
 use super::request::Request;
 use super::settings::Settings;
 use super::socket::link::Link;
-use super::socket::traffic::{GRACE, Patience};
+use super::socket::traffic::{GRACE, SilenceLimit};
 use crate::Error;
 
 /// A master that merely gave a slot away still answers what it was asked.
@@ -43,8 +43,8 @@ impl<'a> Exchange<'a> {
         loop {
             let owned_slot = (!self.is_redirected).then_some(self.request.slot);
             let link = self.sockets.shared(owned_slot, &address, self.deadline).await?;
-            match self.send(&link, link.silence(self.patience())).await {
-                Err((_, Sign::Importing(importer))) if !self.is_redirected => {
+            match self.send(&link, link.silence(self.silence_limit())).await {
+                Err((_, Cause::Importing(importer))) if !self.is_redirected => {
                     address = importer;
                     self.is_redirected = true;
                 }
@@ -57,12 +57,12 @@ impl<'a> Exchange<'a> {
     pub(super) async fn on_own_socket(&mut self) -> Result<(Value, Link), Fault> {
         let mut link = self.sockets.check_out(self.request.slot, self.deadline).await?;
         loop {
-            let (fault, sign) = match self.send(&link, link.silence(self.patience())).await {
+            let (fault, cause) = match self.send(&link, link.silence(self.silence_limit())).await {
                 Ok(reply) => return Ok((reply, link)),
                 Err(failure) => failure,
             };
             self.sockets.check_in(link);
-            let (Sign::Importing(importer), false) = (sign, self.is_redirected) else {
+            let (Cause::Importing(importer), false) = (cause, self.is_redirected) else {
                 return Err(fault);
             };
             link = self.sockets.check_out_at(None, importer, self.deadline).await?;
@@ -85,7 +85,7 @@ impl<'a> Exchange<'a> {
             tokio::select! {
                 biased;
                 () = give_up => {}
-                () = link.silence(self.patience()) => {}
+                () = link.silence(self.silence_limit()) => {}
             }
         };
         self.send(link, give_up).await.map_err(|(fault, _)| fault)
@@ -93,11 +93,11 @@ impl<'a> Exchange<'a> {
 
     /// The response timeout, and a second more for each MiB sent: a tunnel may still hold those
     /// bytes, and Redis takes a while over them.
-    fn patience(&self) -> Patience {
+    fn silence_limit(&self) -> SilenceLimit {
         let size = self.request.size();
         let response_timeout = self.sockets.dialer.settings.response_timeout;
         let for_its_size = Duration::from_secs_f64(size as f64 / f64::from(1 << 20));
-        Patience {
+        SilenceLimit {
             from: Instant::now() + self.request.blocks_for,
             silence: response_timeout + for_its_size,
             deadline: self.deadline,
@@ -109,11 +109,11 @@ impl<'a> Exchange<'a> {
         &self,
         link: &Link,
         give_up: impl Future<Output = ()>,
-    ) -> Result<Value, (Fault, Sign)> {
+    ) -> Result<Value, (Fault, Cause)> {
         let Self { sockets, request, is_redirected, .. } = *self;
         let address = link.address();
         if link.demoted().is_cancelled() {
-            return Err((sockets.not_the_master(address), Sign::Nothing));
+            return Err((sockets.not_the_master(address), Cause::Other));
         }
         let mut reply = Box::pin(request.send(link, is_redirected));
         let replaced = async {
@@ -127,21 +127,21 @@ impl<'a> Exchange<'a> {
         let why = tokio::select! {
             biased;
             reply = &mut reply => return reply.map_err(|error| {
-                let (fault, sign) = fault::classify(&error, request.name(), address);
+                let (fault, cause) = fault::classify(&error, request.name(), address);
                 if let (Fault::Lost(_), Some(salvage)) = (&fault, &request.salvage) {
                     salvage(None);
                 }
-                (sockets.heed(link, fault, &sign), sign)
+                (sockets.react_to(link, fault, &cause), cause)
             }),
             () = replaced => "it is no longer the master",
             () = give_up => "timed out",
         };
         self.await_late_reply(link, reply);
         if sockets.lifecycle.abandoned.is_cancelled() {
-            return Err((Fault::Lost(Error::out_of_time()), Sign::Nothing));
+            return Err((Fault::Lost(Error::out_of_time()), Cause::Other));
         }
         let lost = fault::lost(request.name(), address, why);
-        Err((sockets.heed(link, lost, &Sign::Broken), Sign::Broken))
+        Err((sockets.react_to(link, lost, &Cause::Broken), Cause::Broken))
     }
 
     /// A stalled server still runs the pop that we gave up on, so its socket has to stay open.
@@ -151,9 +151,9 @@ impl<'a> Exchange<'a> {
         reply: impl Future<Output = RedisResult<Value>> + Send + 'static,
     ) {
         let Some(salvage) = self.request.salvage.clone() else { return };
-        let deposed = self.sockets.topology.deposed(link.address());
+        let no_longer_master = self.sockets.topology.no_longer_master(link.address());
         // A node that imports its first slot never was a master.
-        let can_be_deposed = !self.is_redirected;
+        let was_master = !self.is_redirected;
         let dialer = Arc::clone(&self.sockets.dialer);
         let closing = self.sockets.lifecycle.closing.clone();
         let link = link.clone();
@@ -173,7 +173,7 @@ impl<'a> Exchange<'a> {
             let reply = tokio::select! {
                 biased;
                 // The new master has its own copy of whatever the old one would hand over.
-                () = deposed, if can_be_deposed => None,
+                () = no_longer_master, if was_master => None,
                 () = link.demoted().cancelled() => None,
                 reply = reply => match reply {
                     Err(error) if error.code().is_some() => return,

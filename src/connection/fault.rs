@@ -27,8 +27,8 @@ impl From<Fault> for Error {
 
 /// What a failure says of the socket and its server.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Sign {
-    Nothing,
+pub(crate) enum Cause {
+    Other,
     /// The socket is closed or silent.
     Broken,
     /// The server is a replica now.
@@ -44,9 +44,9 @@ pub(crate) enum Sign {
 const DEMOTED: [&str; 4] = ["READONLY", "UNBLOCKED", "MASTERDOWN", "REDIRECT"];
 const NOT_YET: [&str; 6] = ["TRYAGAIN", "CLUSTERDOWN", "LOADING", "BUSY", "NOREPLICAS", "MISCONF"];
 
-pub(super) fn classify(error: &RedisError, command: &str, address: &Address) -> (Fault, Sign) {
+pub(super) fn classify(error: &RedisError, command: &str, address: &Address) -> (Fault, Cause) {
     let Some(code) = error.code() else {
-        return (lost(command, address, error), Sign::Broken);
+        return (lost(command, address, error), Cause::Broken);
     };
     let detail = without_arguments(error.detail().unwrap_or_default());
     // Before Redis 7, an error inside a script is wrapped in a plain ERR.
@@ -54,21 +54,21 @@ pub(super) fn classify(error: &RedisError, command: &str, address: &Address) -> 
         |word: &str| code == word || (code == "ERR" && detail.split([' ', '-']).any(|w| w == word));
     let failed =
         |kind| Error::new(kind, format_args!("{address} refused {command}: {code} {detail}"));
-    let not_run = |sign| (Fault::NotRun(failed(ErrorKind::Unavailable)), sign);
-    let refused = |error| (Fault::Refused(error), Sign::Nothing);
+    let not_run = |cause| (Fault::NotRun(failed(ErrorKind::Unavailable)), cause);
+    let refused = |error| (Fault::Refused(error), Cause::Other);
 
     if is("MOVED") {
         let hint = "a Cluster is followed only if the user may run CLUSTER SLOTS, and the client \
             is not set to a single server";
-        (Fault::NotRun(failed(ErrorKind::Unavailable).explained(hint)), Sign::Nothing)
+        (Fault::NotRun(failed(ErrorKind::Unavailable).explained(hint)), Cause::Other)
     } else if is("ASK") {
-        not_run(importer(detail, address).map_or(Sign::NotYet, Sign::Importing))
+        not_run(importer(detail, address).map_or(Cause::NotYet, Cause::Importing))
     } else if DEMOTED.into_iter().any(is) || detail.contains("WAIT cannot be used with") {
-        not_run(Sign::Demoted)
+        not_run(Cause::Demoted)
     } else if NOT_YET.into_iter().any(is) {
-        not_run(Sign::NotYet)
+        not_run(Cause::NotYet)
     } else if is("NOAUTH") {
-        (Fault::Refused(failed(ErrorKind::Denied).explained("give a password")), Sign::LoggedOut)
+        (Fault::Refused(failed(ErrorKind::Denied).explained("give a password")), Cause::LoggedOut)
     } else if is("NOPERM") || detail.contains("user executing the script") || is("ACL") {
         refused(failed(ErrorKind::Denied).by_acl())
     } else if is("WRONGTYPE") {
@@ -124,7 +124,7 @@ impl Pauses {
 mod tests {
     use super::*;
 
-    fn sort(reply: &str) -> (Fault, Sign) {
+    fn sort(reply: &str) -> (Fault, Cause) {
         let value = redis::parse_redis_value(format!("-{reply}\r\n").as_bytes());
         let error = value.and_then(redis::Value::extract_error).unwrap_err();
         classify(&error, "EVALSHA", &Address::Tcp("here".into(), 1))
@@ -133,17 +133,17 @@ mod tests {
     #[test]
     fn a_refusal_that_may_pass_counts_as_not_run() {
         for (reply, expected) in [
-            ("LOADING Redis is loading", Sign::NotYet),
-            ("MISCONF Errors writing", Sign::NotYet),
-            ("MOVED 7 there:2", Sign::Nothing),
-            ("ASK 7 there:2", Sign::Importing(Address::Tcp("there".into(), 2))),
-            ("ASK 7 :2", Sign::Importing(Address::Tcp("here".into(), 2))),
-            ("READONLY You can't write", Sign::Demoted),
-            ("ERR Error running script: @user_script:9: -READONLY You can't write", Sign::Demoted),
+            ("LOADING Redis is loading", Cause::NotYet),
+            ("MISCONF Errors writing", Cause::NotYet),
+            ("MOVED 7 there:2", Cause::Other),
+            ("ASK 7 there:2", Cause::Importing(Address::Tcp("there".into(), 2))),
+            ("ASK 7 :2", Cause::Importing(Address::Tcp("here".into(), 2))),
+            ("READONLY You can't write", Cause::Demoted),
+            ("ERR Error running script: @user_script:9: -READONLY You can't write", Cause::Demoted),
         ] {
-            let (fault, sign) = sort(reply);
+            let (fault, cause) = sort(reply);
             assert!(matches!(fault, Fault::NotRun(_)), "{reply}");
-            assert_eq!(sign, expected, "{reply}");
+            assert_eq!(cause, expected, "{reply}");
         }
     }
 
@@ -167,6 +167,6 @@ mod tests {
     fn a_broken_socket_means_that_the_command_may_have_run() {
         let error = std::io::Error::from(std::io::ErrorKind::BrokenPipe).into();
         let sorted = classify(&error, "BLPOP", &Address::Tcp("here".into(), 1));
-        assert!(matches!(sorted, (Fault::Lost(_), Sign::Broken)));
+        assert!(matches!(sorted, (Fault::Lost(_), Cause::Broken)));
     }
 }

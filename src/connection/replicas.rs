@@ -103,8 +103,8 @@ impl Replicas {
             }
         };
         // Well within the retry timeout, so that a replica which is gone for good fails no call.
-        let patience = AFTER_LEAVING.min(sockets.dialer.settings.retry_timeout / 2);
-        Ok(seen.online.is_some_and(|at| at == seen.asked || at.elapsed() < patience))
+        let limit = AFTER_LEAVING.min(sockets.dialer.settings.retry_timeout / 2);
+        Ok(seen.online.is_some_and(|at| at == seen.asked || at.elapsed() < limit))
     }
 
     async fn ask(

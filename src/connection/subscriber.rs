@@ -133,15 +133,15 @@ impl Subscriber {
         let slot = fastrand::choice(&masters).map_or(0, |master| master.slot);
         let address = sockets.owner(slot)?;
         let opening = sockets.dialer.pubsub(&address);
-        let (pubsub, tenure) = sockets.dial(Some(slot), &address, None, opening).await?;
+        let (pubsub, lifetime) = sockets.dial(Some(slot), &address, None, opening).await?;
         let (sink, messages) = pubsub.split();
-        let renew_at = tenure.renew_at.unwrap_or_else(Instant::now);
+        let renew_at = lifetime.renew_at.unwrap_or_else(Instant::now);
         tokio::select! {
             outcome = self.maintain(sink, &address) => outcome,
             Err(fault) = self.dispatch(messages, &address) => Err(fault),
             () = sockets.topology.moved(slot, &address) => Ok(()),
-            () = tenure.demoted.cancelled() => Ok(()),
-            () = sleep_until(renew_at), if tenure.renew_at.is_some() => Ok(()),
+            () = lifetime.demoted.cancelled() => Ok(()),
+            () = sleep_until(renew_at), if lifetime.renew_at.is_some() => Ok(()),
         }
     }
 

@@ -19,7 +19,7 @@ pub use self::unfinished::{PoppedValue, Unfinished};
 use crate::{Error, Result};
 
 /// How long tasks get to note what they leave undone, once `close` has run out of time.
-const LAST_WORDS: Duration = Duration::from_millis(250);
+const AFTER_ABANDONING: Duration = Duration::from_millis(250);
 
 pub(crate) struct Lifecycle {
     /// Cancelled when `close` is called. Waits end then, and writes under way go on.
@@ -93,7 +93,7 @@ impl Lifecycle {
         self.tasks.close();
         if timeout(limit, self.tasks.wait()).await.is_err() {
             self.abandoned.cancel();
-            let _ = timeout(LAST_WORDS, self.tasks.wait()).await;
+            let _ = timeout(AFTER_ABANDONING, self.tasks.wait()).await;
         }
         Unfinished { running_tasks: self.tasks.len(), ..self.unfinished.lock().clone() }
     }

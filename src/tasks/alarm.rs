@@ -12,40 +12,40 @@ use crate::clock;
 #[derive(Default)]
 pub(super) struct Alarm {
     state: Mutex<State>,
-    rung: Notify,
+    changed: Notify,
 }
 
 /// Under one lock, so that an offer either is heard by a task that is about to end, or starts a new one.
 #[derive(Default)]
 struct State {
     /// The earliest deadline heard of since the task last went to Redis.
-    heard: Option<i64>,
+    earliest: Option<i64>,
     has_task: bool,
 }
 
 impl Alarm {
-    pub(super) fn ring(&self, deadline: i64) {
+    pub(super) fn wake_at(&self, deadline: i64) {
         let mut state = self.state.lock();
-        if state.heard.is_none_or(|heard| deadline < heard) {
-            state.heard = Some(deadline);
-            self.rung.notify_one();
+        if state.earliest.is_none_or(|earliest| deadline < earliest) {
+            state.earliest = Some(deadline);
+            self.changed.notify_one();
         }
     }
 
     /// Called just before a call to Redis, which will see all that has been heard of.
     pub(super) fn reset(&self) {
-        self.state.lock().heard = None;
+        self.state.lock().earliest = None;
     }
 
     /// True if no task was running, so that the caller has to start one.
-    pub(super) fn enlist_task(&self) -> bool {
+    pub(super) fn mark_started(&self) -> bool {
         !std::mem::replace(&mut self.state.lock().has_task, true)
     }
 
     /// True if the task may end: it has heard of nothing, and `is_wanted` says no.
-    pub(super) fn discharge_task(&self, is_wanted: impl FnOnce() -> bool) -> bool {
+    pub(super) fn try_to_end(&self, is_wanted: impl FnOnce() -> bool) -> bool {
         let mut state = self.state.lock();
-        state.has_task = state.heard.is_some() || is_wanted();
+        state.has_task = state.earliest.is_some() || is_wanted();
         !state.has_task
     }
 
@@ -59,7 +59,7 @@ impl Alarm {
     ) -> Option<i64> {
         let started = Instant::now();
         loop {
-            let deadline = next.into_iter().chain(self.state.lock().heard).min();
+            let deadline = next.into_iter().chain(self.state.lock().earliest).min();
             let until_due = match deadline {
                 Some(deadline) => clock::until(deadline.max(0).saturating_add(lateness).max(0)),
                 None => Duration::MAX,
@@ -71,7 +71,7 @@ impl Alarm {
             if until_fallback.is_zero() {
                 return None;
             }
-            let _ = timeout(until_due.min(until_fallback), self.rung.notified()).await;
+            let _ = timeout(until_due.min(until_fallback), self.changed.notified()).await;
         }
     }
 }

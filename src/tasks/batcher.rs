@@ -178,12 +178,12 @@ mod tests {
 
     /// Calls are numbers, and a batch holds only those with the same tens.
     #[derive(Default)]
-    struct Bench {
+    struct Fixture {
         batcher: Batcher<u32, ()>,
         started: RefCell<Vec<Dispatcher<u32, ()>>>,
     }
 
-    impl Bench {
+    impl Fixture {
         fn call(&self, call: u32) -> impl Future<Output = Result<()>> + use<> {
             self.batcher.join(call, Instant::now(), &|it| self.started.borrow_mut().push(it))
         }
@@ -212,28 +212,28 @@ mod tests {
 
     #[test]
     fn calls_go_out_in_order_and_a_new_task_starts_once_the_last_has_ended() {
-        let bench = Bench::default();
+        let fixture = Fixture::default();
         for call in [1, 2, 11, 3] {
-            drop(bench.call(call));
+            drop(fixture.call(call));
         }
-        let mut dispatcher = bench.dispatcher();
+        let mut dispatcher = fixture.dispatcher();
         let batches: Vec<_> = (0..4).map(|_| calls(&next(&mut dispatcher))).collect();
         assert_eq!(batches, [vec![1, 2], vec![11], vec![3], vec![]]);
-        assert!(bench.batcher.is_idle());
+        assert!(fixture.batcher.is_idle());
 
-        drop(bench.call(4));
+        drop(fixture.call(4));
         drop(dispatcher);
-        assert_eq!(calls(&next(&mut bench.dispatcher())), [4]);
+        assert_eq!(calls(&next(&mut fixture.dispatcher())), [4]);
     }
 
     #[tokio::test(start_paused = true)]
     async fn an_outage_fails_all_old_calls_together_and_only_the_sent_ones_are_in_doubt() {
-        let bench = Bench::default();
-        drop((bench.call(1), bench.call(11)));
-        let mut dispatcher = bench.dispatcher();
+        let fixture = Fixture::default();
+        drop((fixture.call(1), fixture.call(11)));
+        let mut dispatcher = fixture.dispatcher();
         let batch = next(&mut dispatcher);
         tokio::time::advance(TIMEOUT).await;
-        drop(bench.call(21));
+        drop(fixture.call(21));
 
         let failed = dispatcher.fail(batch, &outage().uncertain(), TIMEOUT);
         assert_eq!(doubts(&failed), [(1, true), (11, false)]);
@@ -243,11 +243,11 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_young_call_is_sent_again_only_if_its_batch_certainly_did_not_apply() {
         for (error, sent_again) in [(outage(), vec![2]), (outage().uncertain(), vec![])] {
-            let bench = Bench::default();
-            drop(bench.call(1));
+            let fixture = Fixture::default();
+            drop(fixture.call(1));
             tokio::time::advance(TIMEOUT).await;
-            drop(bench.call(2));
-            let mut dispatcher = bench.dispatcher();
+            drop(fixture.call(2));
+            let mut dispatcher = fixture.dispatcher();
             let batch = next(&mut dispatcher);
 
             assert_eq!(dispatcher.fail(batch, &error, TIMEOUT).len(), 2 - sent_again.len());
@@ -257,9 +257,9 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn waiting_behind_a_batch_that_works_does_not_use_up_the_timeout() {
-        let bench = Bench::default();
-        drop((bench.call(1), bench.call(11)));
-        let mut dispatcher = bench.dispatcher();
+        let fixture = Fixture::default();
+        drop((fixture.call(1), fixture.call(11)));
+        let mut dispatcher = fixture.dispatcher();
         next(&mut dispatcher);
         tokio::time::advance(TIMEOUT).await;
         let second = next(&mut dispatcher);
@@ -268,9 +268,9 @@ mod tests {
 
     #[test]
     fn calls_fail_when_the_runtime_drops_their_task() {
-        let bench = Bench::default();
-        let outcome = bench.call(1);
-        drop(bench.dispatcher());
+        let fixture = Fixture::default();
+        let outcome = fixture.call(1);
+        drop(fixture.dispatcher());
         assert_eq!(outcome.now_or_never().unwrap().unwrap_err().kind(), ErrorKind::Closed);
     }
 }

@@ -16,7 +16,7 @@ use crate::{Error, Result};
 
 /// How often Redis is asked where an announcement may not reach us: while we are not subscribed, and
 /// on a Cluster, where Java announces with `SPUBLISH`.
-const DEAF_INTERVAL: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// What one try gave.
 pub(crate) enum Try<R> {
@@ -32,14 +32,14 @@ pub(crate) struct ChannelWaits(Mutex<HashMap<String, Weak<ChannelWait>>>);
 struct ChannelWait {
     /// Tokio's mutex serves in order of arrival.
     line: tokio::sync::Mutex<()>,
-    bell: Arc<Bell>,
+    announcements: Arc<Announcements>,
     subscription: Subscription,
 }
 
 #[derive(Default)]
-struct Bell(Notify);
+struct Announcements(Notify);
 
-impl Listener for Bell {
+impl Listener for Announcements {
     fn subscribed(&self) {
         self.0.notify_waiters();
     }
@@ -66,19 +66,19 @@ impl ChannelWaits {
         if has_passed(deadline) {
             return Ok(None);
         }
-        let room = self.enter(connection, &channel.await?);
-        let Some(_first_in_line) = until(connection, deadline, room.line.lock()).await? else {
+        let wait = self.wait_for(connection, &channel.await?);
+        let Some(_first_in_line) = until(connection, deadline, wait.line.lock()).await? else {
             return Ok(None);
         };
         loop {
-            let announced = room.bell.0.notified();
+            let announced = wait.announcements.0.notified();
             let worth_a_try_in = match try_once().await? {
                 Try::Done(result) => return Ok(Some(result)),
                 Try::NotYet(span) => span.unwrap_or(Duration::MAX),
             };
             let fallback = connection.settings().fallback_interval;
-            let hears_all = room.subscription.is_confirmed() && !connection.topology.is_cluster();
-            let interval = if hears_all { fallback } else { fallback.min(DEAF_INTERVAL) };
+            let hears_all = wait.subscription.is_confirmed() && !connection.topology.is_cluster();
+            let interval = if hears_all { fallback } else { fallback.min(POLL_INTERVAL) };
             let next_try = async {
                 tokio::select! {
                     () = announced => {}
@@ -91,23 +91,26 @@ impl ChannelWaits {
         }
     }
 
-    fn enter(&self, connection: &Connection, channel: &str) -> Arc<ChannelWait> {
-        let mut rooms = self.0.lock();
-        if let Some(room) = rooms.get(channel).and_then(Weak::upgrade) {
-            return room;
+    fn wait_for(&self, connection: &Connection, channel: &str) -> Arc<ChannelWait> {
+        let mut waits = self.0.lock();
+        if let Some(wait) = waits.get(channel).and_then(Weak::upgrade) {
+            return wait;
         }
         // Only when the map would otherwise grow, which keeps this O(1) on average.
-        if rooms.len() == rooms.capacity() {
-            rooms.retain(|_, room| room.strong_count() > 0);
-            let alive = rooms.len();
-            rooms.reserve(alive);
+        if waits.len() == waits.capacity() {
+            waits.retain(|_, wait| wait.strong_count() > 0);
+            let alive = waits.len();
+            waits.reserve(alive);
         }
-        let bell = Arc::new(Bell::default());
-        let subscription = connection.subscriber.listen(channel, bell.clone());
-        let room =
-            Arc::new(ChannelWait { line: tokio::sync::Mutex::default(), bell, subscription });
-        rooms.insert(channel.to_owned(), Arc::downgrade(&room));
-        room
+        let announcements = Arc::new(Announcements::default());
+        let subscription = connection.subscriber.listen(channel, announcements.clone());
+        let wait = Arc::new(ChannelWait {
+            line: tokio::sync::Mutex::default(),
+            announcements,
+            subscription,
+        });
+        waits.insert(channel.to_owned(), Arc::downgrade(&wait));
+        wait
     }
 }
 

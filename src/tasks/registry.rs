@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use super::channel_wait::ChannelWaits;
 use super::format::format_notes::FormatNotes;
 use super::pop::popper::Popper;
-use super::pop::put_back::Returner;
+use super::pop::put_back::PutBackWriter;
 use super::transfer::{KeepRunning, Transfer};
 use super::undecodable::Undecodable;
 use super::watchdog::Watchdog;
@@ -50,7 +50,7 @@ impl Default for TaskOptions {
 pub(crate) struct QueueTasks {
     pub store: Arc<Store>,
     pub writer: Arc<Writer>,
-    pub returner: Arc<Returner>,
+    pub returner: Arc<PutBackWriter>,
     pub transfer: Arc<Transfer>,
     /// Shared by all queues of the client.
     pub format: Arc<FormatNotes>,
@@ -77,16 +77,16 @@ pub(crate) struct Registry {
     pub channel_waits: Arc<ChannelWaits>,
     pub watchdog: Arc<Watchdog>,
     /// By full name. A bounded handle insists on counting room, so it shares nothing with a plain one.
-    queues: Mutex<HashMap<(String, Bound), Known>>,
+    queues: Mutex<HashMap<(String, Bound), LiveParts>>,
 }
 
 /// The parts of a queue that may still be alive. Each of the others keeps the store alive.
 #[derive(Default)]
-struct Known {
+struct LiveParts {
     store: Weak<Store>,
     format: Weak<FormatNotes>,
     writer: Weak<Writer>,
-    returner: Weak<Returner>,
+    put_backs: Weak<PutBackWriter>,
     transfer: Weak<Transfer>,
     poppers: [Weak<Popper>; 2],
 }
@@ -124,8 +124,8 @@ impl Registry {
             }
         };
 
-        let format = revive(&mut known.format, || FormatNotes::new(Arc::clone(&store)));
-        let transfer = revive(&mut known.transfer, || {
+        let format = get_or_make(&mut known.format, || FormatNotes::new(Arc::clone(&store)));
+        let transfer = get_or_make(&mut known.transfer, || {
             Transfer::new(
                 Arc::clone(&store),
                 Arc::clone(&format),
@@ -134,19 +134,21 @@ impl Registry {
             )
         });
         let new_writer = |replicas| {
-            let (transfer, looks) = (Arc::clone(&transfer), Arc::clone(&format.looks));
-            Writer::new(Arc::clone(&store), transfer, looks, self.buffer.clone(), replicas)
+            let (transfer, newest_values) =
+                (Arc::clone(&transfer), Arc::clone(&format.newest_values));
+            Writer::new(Arc::clone(&store), transfer, newest_values, self.buffer.clone(), replicas)
         };
-        let writer = revive(&mut known.writer, || new_writer(self.options.min_replicas));
-        let returner =
-            revive(&mut known.returner, || Returner::new(Arc::clone(&store), new_writer(Some(0))));
+        let writer = get_or_make(&mut known.writer, || new_writer(self.options.min_replicas));
+        let put_backs = get_or_make(&mut known.put_backs, || {
+            PutBackWriter::new(Arc::clone(&store), new_writer(Some(0)))
+        });
         let poppers = [End::Front, End::Back].map(|end| {
-            revive(&mut known.poppers[end as usize], || {
+            get_or_make(&mut known.poppers[end as usize], || {
                 Popper::new(
                     Arc::clone(&store),
                     end,
                     Arc::clone(&transfer),
-                    Arc::clone(&returner),
+                    Arc::clone(&put_backs),
                     self.options.at_most_once,
                 )
             })
@@ -165,7 +167,7 @@ impl Registry {
             store,
             format,
             writer,
-            returner,
+            returner: put_backs,
             transfer,
             poppers,
         })
@@ -196,7 +198,7 @@ impl Registry {
 }
 
 /// The part that is still alive, or else a new one.
-fn revive<T>(known: &mut Weak<T>, new: impl FnOnce() -> T) -> Arc<T> {
+fn get_or_make<T>(known: &mut Weak<T>, new: impl FnOnce() -> T) -> Arc<T> {
     known.upgrade().unwrap_or_else(|| {
         let part = Arc::new(new());
         *known = Arc::downgrade(&part);

@@ -51,12 +51,12 @@ struct State {
 /// The consumer stands before a run.
 struct Stop {
     error: Error,
-    looked: Instant,
+    scanned: Instant,
     _trouble: Trouble,
 }
 
 /// What a look at the ready list found.
-enum Look {
+enum Scan {
     /// A value decodes, with so many before it.
     Decodable(usize),
     /// None of the values that were read does. The list has so many.
@@ -82,7 +82,7 @@ impl Undecodable {
             return None;
         }
         let state = self.state.lock();
-        state.stop.as_ref().map(|stop| (stop.error.clone(), stop.looked + LOOK_INTERVAL))
+        state.stop.as_ref().map(|stop| (stop.error.clone(), stop.scanned + LOOK_INTERVAL))
     }
 
     /// The caller has `count` values from `end` that do not decode, and none behind them. `error` is
@@ -102,13 +102,13 @@ impl Undecodable {
         if is_passable {
             return Ok(UndecodableOutcome::Bury);
         }
-        let look = self.look(end, true, decodes).await?;
-        let (fate, is_new) = self.change(|state| {
+        let scan = self.scan(end, true, decodes).await?;
+        let (outcome, is_new) = self.change(|state| {
             state.in_a_row = state.in_a_row.saturating_add(count);
-            match look {
-                Look::Decodable(before) => state.passable = before,
-                Look::Nothing(behind) if state.in_a_row.saturating_add(behind) < RUN => {}
-                Look::Nothing(_) => {
+            match scan {
+                Scan::Decodable(before) => state.passable = before,
+                Scan::Nothing(behind) if state.in_a_row.saturating_add(behind) < RUN => {}
+                Scan::Nothing(_) => {
                     let is_new = state.in_a_row < RUN + count;
                     state.stop = Some(self.stop_at(error.clone().explained(
                         "several values in a row do not decode, so the codec or schema is probably \
@@ -122,7 +122,7 @@ impl Undecodable {
         if let Some((error, _)) = self.stop().filter(|_| is_new) {
             tracing::error!(queue = self.store.name(), %error, "cannot consume");
         }
-        Ok(fate)
+        Ok(outcome)
     }
 
     /// Ends the [`stop`](Self::stop) if the list is empty by now, or has a value that decodes.
@@ -131,14 +131,14 @@ impl Undecodable {
         end: End,
         decodes: &(dyn Fn(&[u8]) -> bool + Sync),
     ) -> Result<()> {
-        let Some((error, next_look)) = self.stop() else { return Ok(()) };
-        let is_due = next_look <= Instant::now();
-        let look = self.look(end, is_due, decodes).await?;
-        self.change(|state| match look {
-            Look::Decodable(before) => (state.passable, state.stop) = (before, None),
-            Look::Nothing(0) => state.stop = None,
-            Look::Nothing(_) if is_due => state.stop = Some(self.stop_at(error)),
-            Look::Nothing(_) => {}
+        let Some((error, next_scan)) = self.stop() else { return Ok(()) };
+        let is_due = next_scan <= Instant::now();
+        let scan = self.scan(end, is_due, decodes).await?;
+        self.change(|state| match scan {
+            Scan::Decodable(before) => (state.passable, state.stop) = (before, None),
+            Scan::Nothing(0) => state.stop = None,
+            Scan::Nothing(_) if is_due => state.stop = Some(self.stop_at(error)),
+            Scan::Nothing(_) => {}
         });
         Ok(())
     }
@@ -146,16 +146,16 @@ impl Undecodable {
     fn stop_at(&self, error: Error) -> Stop {
         let report = format_args!("cannot consume {:?}: {error}", self.store.name());
         let trouble = self.store.lifecycle().report(report).fading();
-        Stop { error, looked: Instant::now(), _trouble: trouble }
+        Stop { error, scanned: Instant::now(), _trouble: trouble }
     }
 
     /// Reads both ends of the list and, with `goes_deep`, the next part of its middle.
-    async fn look(
+    async fn scan(
         &self,
         end: End,
         goes_deep: bool,
         decodes: &(dyn Fn(&[u8]) -> bool + Sync),
-    ) -> Result<Look> {
+    ) -> Result<Scan> {
         let length = self.store.ready.len().await?;
         let middle = AT_EACH_END.min(length)
             ..length.saturating_sub(AT_EACH_END).max(AT_EACH_END.min(length));
@@ -182,10 +182,10 @@ impl Undecodable {
                 End::Back => values.iter().rposition(is_good).map(|at| length - 1 - start - at),
             };
             if let Some(before) = before {
-                return Ok(Look::Decodable(before));
+                return Ok(Scan::Decodable(before));
             }
         }
-        Ok(Look::Nothing(length))
+        Ok(Scan::Nothing(length))
     }
 
     fn change<R>(&self, edit: impl FnOnce(&mut State) -> R) -> R {

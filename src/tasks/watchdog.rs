@@ -21,7 +21,7 @@ use crate::store::{Catalog, Prefix};
 /// How long the thread stays with no lease to watch, and the connection with none to renew.
 const LINGER: Duration = Duration::from_secs(10);
 /// How often it looks, in each lease.
-const LOOKS: u32 = 12;
+const CHECKS_PER_LEASE: u32 = 12;
 
 /// Renews one lease through the watchdog's connection, and says whether the lease was still held.
 type Renew = Box<dyn Fn(&Catalog) -> BoxFuture<'static, Result<bool>> + Send + Sync>;
@@ -78,7 +78,7 @@ impl Watchdog {
         renew: impl Fn(&Catalog) -> BoxFuture<'static, Result<bool>> + Send + Sync + 'static,
     ) -> Watched {
         let lease = Arc::new(Lease { span, confirmed: confirmed.into(), renew: Box::new(renew) });
-        let wanted = (span / LOOKS).clamp(Duration::from_millis(1), LINGER);
+        let wanted = (span / CHECKS_PER_LEASE).clamp(Duration::from_millis(1), LINGER);
         let mut state = self.state.lock();
         state.last_id += 1;
         let id = state.last_id;

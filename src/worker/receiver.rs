@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::claim::queue_picker::{Purpose, Search};
-use super::claim::receiver_queues::Intake;
+use super::claim::queue_picker::{Purpose, QueuePicker};
+use super::claim::receiver_queues::ReceiverQueues;
 use super::delivery::Delivery;
 use super::terms::Terms;
 use crate::queue::{BlockingQueue, BoundedQueue};
@@ -41,7 +41,7 @@ use crate::{Error, Result};
 /// ```
 #[must_use]
 pub struct Receiver<T> {
-    pub(super) intake: Arc<Intake<T>>,
+    pub(super) queues: Arc<ReceiverQueues<T>>,
     pub(super) terms: Terms,
 }
 
@@ -62,7 +62,7 @@ impl<T: 'static> BoundedQueue<T> {
 
 impl<T: 'static> Receiver<T> {
     pub(crate) fn new(queues: Vec<BlockingQueue<T>>) -> Self {
-        Self { intake: Arc::new(Intake::new(queues)), terms: Terms::default() }
+        Self { queues: Arc::new(ReceiverQueues::new(queues)), terms: Terms::default() }
     }
 
     /// Sets how long a delivered value belongs to this receiver, unless you
@@ -122,7 +122,7 @@ impl<T: 'static> Receiver<T> {
     /// [`ErrorKind::Unavailable`]: crate::ErrorKind::Unavailable
     /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn receive(&self) -> Result<Delivery<T>> {
-        let mut deliveries = self.search(Purpose::Receive)?.next(1).await?;
+        let mut deliveries = self.picker(Purpose::Receive)?.next(1).await?;
         deliveries.pop().map(Self::hand_over).ok_or_else(Error::closed)
     }
 
@@ -170,11 +170,11 @@ impl<T: 'static> Receiver<T> {
     /// [`ErrorKind::Unavailable`]: crate::ErrorKind::Unavailable
     /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn receive_many(&self, most: usize, timeout: Duration) -> Result<Vec<Delivery<T>>> {
-        let mut search = self.search(Purpose::ReceiveWithin(timeout))?;
+        let mut picker = self.picker(Purpose::ReceiveWithin(timeout))?;
         if most == 0 {
             return Ok(Vec::new());
         }
-        Ok(search.next(most).await?.into_iter().map(Self::hand_over).collect())
+        Ok(picker.next(most).await?.into_iter().map(Self::hand_over).collect())
     }
 
     fn hand_over(mut delivery: Delivery<T>) -> Delivery<T> {
@@ -182,22 +182,22 @@ impl<T: 'static> Receiver<T> {
         delivery
     }
 
-    pub(super) fn search(&self, purpose: Purpose) -> Result<Search<'_, T>> {
+    pub(super) fn picker(&self, purpose: Purpose) -> Result<QueuePicker<'_, T>> {
         self.terms.check()?;
-        Ok(Search::new(&self.intake, self.terms, purpose))
+        Ok(QueuePicker::new(&self.queues, self.terms, purpose))
     }
 }
 
 impl<T> Clone for Receiver<T> {
     fn clone(&self) -> Self {
-        Self { intake: Arc::clone(&self.intake), terms: self.terms }
+        Self { queues: Arc::clone(&self.queues), terms: self.terms }
     }
 }
 
 impl<T> fmt::Debug for Receiver<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names: Vec<_> =
-            self.intake.claimers.iter().map(|claimer| claimer.store.name()).collect();
+            self.queues.claimers.iter().map(|claimer| claimer.store.name()).collect();
         f.debug_struct("Receiver").field("queues", &names).field("terms", &self.terms).finish()
     }
 }

@@ -8,7 +8,7 @@ use tracing::Span;
 
 use super::receiver::Receiver;
 use super::run::handler::SpanHook;
-use super::run::job_task::Rules;
+use super::run::job_task::HandlerSettings;
 use super::run::retry::RetryPlan;
 use crate::queue::{BlockingQueue, BoundedQueue};
 use crate::{Error, Result};
@@ -59,7 +59,7 @@ use crate::{Error, Result};
 pub struct Worker<T> {
     pub(super) receiver: Receiver<T>,
     pub(super) concurrency: usize,
-    pub(super) rules: Rules,
+    pub(super) handlers: HandlerSettings,
     pub(super) shutdown_timeout: Duration,
     pub(super) stops_if_undecodable: bool,
     pub(super) span_hook: Option<SpanHook<T>>,
@@ -87,7 +87,7 @@ impl<T: 'static> Worker<T> {
         Self {
             receiver: Receiver::new(queues),
             concurrency: 16,
-            rules: Rules {
+            handlers: HandlerSettings {
                 retry_plan: RetryPlan::Backoff {
                     first: Duration::from_secs(1),
                     longest: Duration::from_secs(600),
@@ -103,12 +103,12 @@ impl<T: 'static> Worker<T> {
     }
 
     /// Checks the settings, and works out those that depend on others.
-    pub(super) fn settled(mut self) -> Result<Self> {
+    pub(super) fn checked(mut self) -> Result<Self> {
         if self.concurrency == 0 {
             return Err(Error::invalid("a worker's concurrency must be above zero"));
         }
         let terms = &mut self.receiver.terms;
-        if let RetryPlan::Ladder(steps) = &self.rules.retry_plan {
+        if let RetryPlan::Ladder(steps) = &self.handlers.retry_plan {
             if steps.is_empty() {
                 return Err(Error::invalid("a retry ladder needs at least one step"));
             }
@@ -154,7 +154,7 @@ impl<T: 'static> Worker<T> {
     /// then twice as long each time, up to `longest` or `first`, whichever is greater. Up to a
     /// quarter is added at random. Default: 1 s and 10 min.
     pub fn backoff(mut self, first: Duration, longest: Duration) -> Self {
-        self.rules.retry_plan = RetryPlan::Backoff { first, longest: longest.max(first) };
+        self.handlers.retry_plan = RetryPlan::Backoff { first, longest: longest.max(first) };
         self
     }
 
@@ -173,7 +173,7 @@ impl<T: 'static> Worker<T> {
     /// # Ok(()) }
     /// ```
     pub fn retry_ladder(mut self, steps: impl IntoIterator<Item = Duration>) -> Self {
-        self.rules.retry_plan = RetryPlan::Ladder(steps.into_iter().collect());
+        self.handlers.retry_plan = RetryPlan::Ladder(steps.into_iter().collect());
         self
     }
 
@@ -207,7 +207,7 @@ impl<T: 'static> Worker<T> {
     /// has failed unless the handler returns `Ok` within the [`cancel_grace`](Self::cancel_grace).
     /// Default: no limit.
     pub fn handler_timeout(mut self, timeout: Duration) -> Self {
-        self.rules.handler_timeout = Some(timeout);
+        self.handlers.handler_timeout = Some(timeout);
         self
     }
 
@@ -217,7 +217,7 @@ impl<T: 'static> Worker<T> {
     /// The lease is renewed meanwhile. If the lease is lost, the worker claims nothing until that
     /// handler has ended.
     pub fn cancel_grace(mut self, grace: Duration) -> Self {
-        self.rules.cancel_grace = grace;
+        self.handlers.cancel_grace = grace;
         self
     }
 

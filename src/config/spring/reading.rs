@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::layers::{self, ACTIVE, Seen};
 use super::own_keys;
-use super::starter::{BOOT_2, BOOT_3, GIVE_VERSION, Properties, Rules};
+use super::starter::{BOOT_2, BOOT_3, GIVE_VERSION, Properties, UrlRules};
 use crate::config::input::{FILE, INLINE, Input};
 use crate::config::loaded::LoadedConfig;
 use crate::config::source::document::Document;
@@ -91,7 +91,7 @@ fn own_properties(view: View) -> Result<Settings> {
     let in_use = (new.has_any(&CONNECTION_KEYS), old.has_any(&CONNECTION_KEYS));
     let lacks_starter = view.input.jar.is_some_and(|jar| jar.lacks_starter);
     let as_written = |properties: Properties| {
-        let settings = properties.settings(Rules::AsWritten)?;
+        let settings = properties.settings(UrlRules::AsWritten)?;
         if !lacks_starter {
             properties.refuse_doubt(&settings)?;
         }
@@ -120,10 +120,10 @@ fn own_properties(view: View) -> Result<Settings> {
 
 fn as_the_starter(properties: Properties, boot: Version) -> Result<Settings> {
     let (view, versions) = (properties.view, properties.view.input.versions);
-    let rules = Rules::of(versions);
+    let rules = UrlRules::of(versions);
     let settings = properties.settings(rules)?;
 
-    let reads_url = rules != Rules::NoUrl && properties.has_any(&["url"]);
+    let reads_url = rules != UrlRules::NoUrl && properties.has_any(&["url"]);
     if !reads_url && !properties.has_any(&["host", "sentinel.nodes", "cluster.nodes"]) {
         let keys = ["url", "host", "sentinel.nodes", "cluster.nodes", "masterreplica.nodes"];
         let mut names =

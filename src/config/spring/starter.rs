@@ -16,7 +16,7 @@ pub(super) const GIVE_VERSION: &str = "name the service's jar, or give its versi
 
 /// How much of `url` counts. Each of the starter's rules takes more than the one before.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(super) enum Rules {
+pub(super) enum UrlRules {
     /// Before Boot 3.1 or the starter's 3.23.4.
     NoUrl,
     /// Boot 3.1 to 3.4: its host, port and password.
@@ -29,7 +29,7 @@ pub(super) enum Rules {
     AsWritten,
 }
 
-impl Rules {
+impl UrlRules {
     /// A starter of unknown version is taken for a recent one.
     pub fn of(versions: Versions) -> Self {
         let Some(boot) = versions.boot else { return Self::AsWritten };
@@ -59,9 +59,9 @@ impl Properties<'_> {
         keys.iter().any(|key| self.view.has(&self.name(key)))
     }
 
-    pub fn settings(&self, rules: Rules) -> Result<Settings> {
+    pub fn settings(&self, rules: UrlRules) -> Result<Settings> {
         let (view, name) = (self.view, |key| self.name(key));
-        let url = if rules == Rules::NoUrl { None } else { self.url()? };
+        let url = if rules == UrlRules::NoUrl { None } else { self.url()? };
         let mut settings = Settings {
             login: self.login(rules, url.as_ref())?,
             ..with_timeouts(view, &name("connect-timeout"), &name("timeout"))?
@@ -82,7 +82,7 @@ impl Properties<'_> {
             let (username, password) = (name("sentinel.username"), name("sentinel.password"));
             settings.sentinel_login = complete(Login::default(), view, &username, &password)?;
         }
-        if nodes.addresses.is_empty() && rules == Rules::AsWritten {
+        if nodes.addresses.is_empty() && rules == UrlRules::AsWritten {
             nodes = self.servers("masterreplica.nodes")?;
         }
         settings.addresses = match &url {
@@ -106,15 +106,15 @@ impl Properties<'_> {
 
     /// Refuses if some version would use another server or database than `ours`.
     pub fn refuse_doubt(&self, ours: &Settings) -> Result<()> {
-        let versions: &[Rules] = match self.prefix {
-            BOOT_2 => &[Rules::NoUrl],
+        let versions: &[UrlRules] = match self.prefix {
+            BOOT_2 => &[UrlRules::NoUrl],
             _ if self.has_any(&["host", "port"]) => {
-                &[Rules::NoUrl, Rules::UrlAddress, Rules::UrlDatabase]
+                &[UrlRules::NoUrl, UrlRules::UrlAddress, UrlRules::UrlDatabase]
             }
             // A lone URL is no sign of Boot 3.0, where it could never have worked.
-            _ => &[Rules::UrlAddress, Rules::UrlDatabase],
+            _ => &[UrlRules::UrlAddress, UrlRules::UrlDatabase],
         };
-        let agrees = |&rules: &Rules| self.settings(rules).is_ok_and(|it| same_place(&it, ours));
+        let agrees = |&rules: &UrlRules| self.settings(rules).is_ok_and(|it| same_place(&it, ours));
         if versions.iter().all(agrees) {
             return Ok(());
         }
@@ -148,11 +148,11 @@ impl Properties<'_> {
     }
 
     /// Where the starter takes a part from the URL, it does so even if the URL lacks that part.
-    fn login(&self, rules: Rules, url: Option<&Servers>) -> Result<Login> {
+    fn login(&self, rules: UrlRules, url: Option<&Servers>) -> Result<Login> {
         let (username, password) = (self.name("username"), self.name("password"));
         match (url.map(|url| url.login.clone()), rules) {
-            (Some(login), Rules::WholeUrl) => Ok(login),
-            (Some(login), Rules::UrlAddress | Rules::UrlDatabase) => {
+            (Some(login), UrlRules::WholeUrl) => Ok(login),
+            (Some(login), UrlRules::UrlAddress | UrlRules::UrlDatabase) => {
                 Ok(Login { username: self.view.text(&username)?, ..login })
             }
             (login, _) => complete(login.unwrap_or_default(), self.view, &username, &password),
@@ -172,11 +172,11 @@ impl Properties<'_> {
             })
     }
 
-    fn database(&self, rules: Rules, url: Option<&Servers>) -> Result<u32> {
+    fn database(&self, rules: UrlRules, url: Option<&Servers>) -> Result<u32> {
         let name = self.name("database");
         match (url.map(|url| url.database), rules) {
-            (Some(in_url), Rules::UrlDatabase | Rules::WholeUrl) => Ok(in_url),
-            (Some(in_url @ 1..), Rules::AsWritten) => match self.view.number::<u32>(&name)? {
+            (Some(in_url), UrlRules::UrlDatabase | UrlRules::WholeUrl) => Ok(in_url),
+            (Some(in_url @ 1..), UrlRules::AsWritten) => match self.view.number::<u32>(&name)? {
                 Some(database) if database != in_url => {
                     let what = format!(
                         "differs from the database in the URL; make them agree, or {GIVE_VERSION}"

@@ -34,7 +34,7 @@ pub(super) enum Discovery {
 }
 
 /// The pauses between two look-ups.
-struct Pace {
+struct Intervals {
     /// While no call fails.
     usual: Duration,
     shortest: Duration,
@@ -50,17 +50,17 @@ impl Discovery {
         }
     }
 
-    /// `doubted` says that calls fail, so that the last answer may be wrong.
-    pub(super) async fn discover(&mut self, doubted: bool) -> Result<Masters> {
+    /// `calls_fail` says that calls fail, so that the last answer may be wrong.
+    pub(super) async fn discover(&mut self, calls_fail: bool) -> Result<Masters> {
         match self {
             Self::Fixed(address) => Ok(Masters::one(address.clone())),
-            Self::Nodes(nodes) => nodes.discover(doubted).await,
-            Self::Sentinels(sentinels) => sentinels.discover(doubted).await.map(Masters::one),
+            Self::Nodes(nodes) => nodes.discover(calls_fail).await,
+            Self::Sentinels(sentinels) => sentinels.discover(calls_fail).await.map(Masters::one),
         }
     }
 
     /// Tries until it works, and keeps the cause of each failure in `last_failure`.
-    pub(super) async fn discover_at_last(
+    pub(super) async fn discover_until_found(
         &mut self,
         last_failure: &Mutex<Option<Error>>,
     ) -> Masters {
@@ -81,16 +81,16 @@ impl Discovery {
     pub(super) async fn watch(
         mut self,
         masters: watch::Sender<Masters>,
-        doubt: Arc<Notify>,
+        refresh: Arc<Notify>,
         dialer: Arc<Dialer>,
     ) {
         let mut trouble = None;
         loop {
-            let doubted = tokio::select! {
-                () = doubt.notified() => true,
-                () = sleep(self.pace().usual) => false,
+            let calls_fail = tokio::select! {
+                () = refresh.notified() => true,
+                () = sleep(self.intervals().usual) => false,
             };
-            match self.discover(doubted).await {
+            match self.discover(calls_fail).await {
                 Ok(found) => {
                     trouble = None;
                     if found != *masters.borrow() {
@@ -102,7 +102,7 @@ impl Discovery {
                     }
                 }
                 // One server is asked only after a failure, so no later look-up would clear this.
-                Err(_) if self.pace().usual == Duration::MAX => {}
+                Err(_) if self.intervals().usual == Duration::MAX => {}
                 Err(error) => {
                     let report = format!("a failover would go unnoticed: {error}");
                     if trouble.replace(dialer.troubles.report(report)).is_none() {
@@ -110,21 +110,21 @@ impl Discovery {
                     }
                 }
             }
-            sleep(self.pace().shortest).await;
+            sleep(self.intervals().shortest).await;
         }
     }
 
-    fn pace(&self) -> Pace {
+    fn intervals(&self) -> Intervals {
         match self {
             // After a planned failover, the old master goes on taking writes that it will discard.
             Self::Sentinels(_) => {
-                Pace { usual: Duration::from_millis(150), shortest: SHORTEST_GAP }
+                Intervals { usual: Duration::from_millis(150), shortest: SHORTEST_GAP }
             }
             Self::Nodes(nodes) if !nodes.is_one_server() => {
-                Pace { usual: Duration::from_millis(500), shortest: SHORTEST_GAP }
+                Intervals { usual: Duration::from_millis(500), shortest: SHORTEST_GAP }
             }
             // A look-up can only show that it has become a Cluster.
-            _ => Pace { usual: Duration::MAX, shortest: Duration::from_secs(1) },
+            _ => Intervals { usual: Duration::MAX, shortest: Duration::from_secs(1) },
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::connection::reply::parse;
 use crate::connection::settings::Address;
 use crate::connection::socket::dialer::Dialer;
 use crate::connection::socket::first_success::first_success;
-use crate::connection::socket::traffic::Patience;
+use crate::connection::socket::traffic::SilenceLimit;
 use crate::{Error, ErrorKind, Result};
 
 /// How many announced nodes must be silent for a Cluster to count as out of reach.
@@ -41,10 +41,10 @@ impl Nodes {
         !self.is_cluster && self.members.len() == 1
     }
 
-    pub(super) async fn discover(&mut self, doubted: bool) -> Result<Masters> {
+    pub(super) async fn discover(&mut self, calls_fail: bool) -> Result<Masters> {
         // The usual source may be the one that is out of date. In a plain list it is the master,
         // and stays that while it says so: another that does too may be an old one, restarted.
-        if doubted && self.is_cluster && !self.members.is_empty() {
+        if calls_fail && self.is_cluster && !self.members.is_empty() {
             self.members.rotate_left(1);
         }
         // A given address that the Cluster does not list may be a node that was cut off from it.
@@ -82,12 +82,12 @@ impl Nodes {
     }
 
     async fn ask(&self, source: &Address) -> Result<Answer> {
-        let patience = || Patience::of(self.dialer.settings.response_timeout);
+        let limit = || SilenceLimit::of(self.dialer.settings.response_timeout);
         let mut link = match self.links.take(source) {
             Some(link) => link,
             None => self.dialer.server(source).await?,
         };
-        match link.query(cmd("CLUSTER").arg("SLOTS"), patience()).await {
+        match link.query(cmd("CLUSTER").arg("SLOTS"), limit()).await {
             Ok(rows) => {
                 self.links.put(link);
                 return read_slots(source, rows);
@@ -98,7 +98,7 @@ impl Nodes {
             Err(_) => {}
         }
         if self.members.len() > 1 {
-            let info: String = link.query(cmd("INFO").arg("replication"), patience()).await?;
+            let info: String = link.query(cmd("INFO").arg("replication"), limit()).await?;
             if !info.contains("role:master") {
                 return Err(fault::replica(source).into());
             }

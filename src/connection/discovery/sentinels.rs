@@ -18,15 +18,15 @@ use crate::connection::fault::Fault;
 use crate::connection::login::provider::Provider;
 use crate::connection::settings::{Address, Login, Settings};
 use crate::connection::socket::dialer::Dialer;
-use crate::connection::socket::first_success::{HEDGE, first_success};
+use crate::connection::socket::first_success::{NEXT_AFTER, first_success};
 use crate::connection::socket::link::Link;
-use crate::connection::socket::traffic::Patience;
+use crate::connection::socket::traffic::SilenceLimit;
 use crate::{Error, ErrorKind, Result};
 
 /// How often Sentinels are asked for their peers.
 const PEERS_INTERVAL: Duration = Duration::from_secs(5);
 /// How long the answer of a Sentinel that has gone silent still counts, once calls fail.
-const OPINION_LIFETIME: Duration = Duration::from_secs(10);
+const REPORT_LIFETIME: Duration = Duration::from_secs(10);
 /// How long a discovered Sentinel may be silent before it is forgotten.
 const PEER_LIFETIME: Duration = Duration::from_secs(600);
 
@@ -46,10 +46,10 @@ struct Sentinel {
     address: Address,
     /// When it last answered, or else when we learnt of it.
     heard: Instant,
-    opinion: Option<Opinion>,
+    report: Option<Report>,
 }
 
-struct Opinion {
+struct Report {
     master: Address,
     /// Each failover raises it.
     epoch: u64,
@@ -57,7 +57,7 @@ struct Opinion {
 
 struct Answer {
     sentinel: Address,
-    opinion: Opinion,
+    report: Report,
     peers: Vec<Address>,
 }
 
@@ -71,10 +71,10 @@ impl Sentinels {
         this
     }
 
-    pub(super) async fn discover(&mut self, doubted: bool) -> Result<Address> {
+    pub(super) async fn discover(&mut self, calls_fail: bool) -> Result<Address> {
         let is_first = self.master.is_none();
         let known_before = self.known.len();
-        self.poll(doubted || is_first).await?;
+        self.poll(calls_fail || is_first).await?;
         if is_first && self.known.len() > known_before {
             // Those that were given may all be stale.
             self.poll(true).await?;
@@ -85,9 +85,9 @@ impl Sentinels {
         self.links.retain(|address| self.known.iter().any(|it| it.address == *address));
         for sentinel in &mut self.known {
             // Epochs start again when Sentinels are replaced, so a high one must not count for ever.
-            sentinel.opinion.take_if(|_| doubted && sentinel.heard.elapsed() > OPINION_LIFETIME);
+            sentinel.report.take_if(|_| calls_fail && sentinel.heard.elapsed() > REPORT_LIFETIME);
         }
-        let master = self.choose(doubted).await.ok_or_else(|| combine(Vec::new()))?;
+        let master = self.choose(calls_fail).await.ok_or_else(|| combine(Vec::new()))?;
         Ok(self.master.insert(master).clone())
     }
 
@@ -123,10 +123,10 @@ impl Sentinels {
         if with_peers {
             self.peers_listed = Some(Instant::now());
         }
-        for Answer { sentinel, opinion, peers } in answers {
+        for Answer { sentinel, report, peers } in answers {
             if let Some(known) = self.known.iter_mut().find(|it| it.address == sentinel) {
                 known.heard = Instant::now();
-                known.opinion = Some(opinion);
+                known.report = Some(report);
             }
             self.learn_of(peers);
         }
@@ -137,22 +137,22 @@ impl Sentinels {
     fn learn_of(&mut self, addresses: Vec<Address>) {
         for address in addresses {
             if self.known.iter().all(|known| known.address != address) {
-                self.known.push(Sentinel { address, heard: Instant::now(), opinion: None });
+                self.known.push(Sentinel { address, heard: Instant::now(), report: None });
             }
         }
     }
 
     /// The master of the highest epoch. Among several, one that says that it is a master.
-    async fn choose(&self, doubted: bool) -> Option<Address> {
-        let opinions = self.known.iter().filter_map(|it| it.opinion.as_ref());
-        let epoch = opinions.clone().map(|opinion| opinion.epoch).max()?;
+    async fn choose(&self, calls_fail: bool) -> Option<Address> {
+        let reports = self.known.iter().filter_map(|it| it.report.as_ref());
+        let epoch = reports.clone().map(|report| report.epoch).max()?;
         let mut named: Vec<_> =
-            opinions.filter(|it| it.epoch == epoch).map(|it| &it.master).collect();
+            reports.filter(|it| it.epoch == epoch).map(|it| &it.master).collect();
         let is_current = |address: &Address| self.master.as_ref() == Some(address);
         named.sort_by_key(|address| (!is_current(address), *address));
         named.dedup();
         let first = *named.first()?;
-        if named.len() == 1 || (is_current(first) && !doubted) {
+        if named.len() == 1 || (is_current(first) && !calls_fail) {
             return Some(first.clone());
         }
         let probe = |address| self.dialer.master(address).map(move |link| link.map(|_| address));
@@ -185,14 +185,14 @@ impl Sentinels {
         let epoch = state.get("config-epoch").and_then(|epoch| epoch.parse().ok()).unwrap_or(0);
         Ok(Answer {
             sentinel: sentinel.clone(),
-            opinion: Opinion { master: Address::Tcp(host, port), epoch },
+            report: Report { master: Address::Tcp(host, port), epoch },
             peers: peers.iter().filter_map(live_peer).collect(),
         })
     }
 
     async fn query<R: redis::FromRedisValue>(&self, link: &Link, what: &str) -> Result<R, Fault> {
-        let patience = Patience::of(self.dialer.settings.response_timeout);
-        link.query(cmd("SENTINEL").arg(what).arg(&self.name), patience).await
+        let limit = SilenceLimit::of(self.dialer.settings.response_timeout);
+        link.query(cmd("SENTINEL").arg(what).arg(&self.name), limit).await
     }
 
     /// Tries the logins that Redisson would get in with.
@@ -205,7 +205,7 @@ impl Sentinels {
         let logins = if own.password.is_some() {
             vec![Login::default()]
         } else {
-            let login = self.dialer.grant().await?.login;
+            let login = self.dialer.socket_login().await?.login;
             vec![login.clone(), Login { username: None, ..login }]
         };
         for login in logins {
@@ -243,7 +243,7 @@ async fn all_prompt_answers(
             answers.extend(outcome);
         }
     };
-    let _ = timeout(HEDGE, others).await;
+    let _ = timeout(NEXT_AFTER, others).await;
     Ok(answers)
 }
 

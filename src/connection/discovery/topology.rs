@@ -15,7 +15,7 @@ use crate::{Error, ErrorKind, Result};
 
 pub(crate) struct Topology {
     masters: watch::Receiver<Masters>,
-    doubt: Arc<Notify>,
+    refresh: Arc<Notify>,
     /// Why the first look-up has not worked yet.
     last_failure: Arc<Mutex<Option<Error>>>,
     watcher: AbortOnDropHandle<()>,
@@ -49,23 +49,23 @@ impl Topology {
         lifecycle: &Lifecycle,
     ) -> Self {
         let (publish, masters) = watch::channel(first);
-        let doubt = Arc::new(Notify::new());
+        let refresh = Arc::new(Notify::new());
         let last_failure = Arc::new(Mutex::new(None));
         let watching = {
-            let doubt = Arc::clone(&doubt);
+            let refresh = Arc::clone(&refresh);
             let last_failure = Arc::clone(&last_failure);
             let dialer = Arc::clone(dialer);
             async move {
                 if publish.borrow().is_empty() {
-                    publish.send_replace(discovery.discover_at_last(&last_failure).await);
+                    publish.send_replace(discovery.discover_until_found(&last_failure).await);
                 }
-                discovery.watch(publish, doubt, dialer).await;
+                discovery.watch(publish, refresh, dialer).await;
             }
         };
         // If this runtime ends, no task of ours can run any more, so calls must fail and not hang.
         let close_with_runtime = lifecycle.closing.clone().drop_guard();
         let watcher = tokio::spawn(watching.map(|()| drop(close_with_runtime)));
-        Self { masters, doubt, last_failure, watcher: AbortOnDropHandle::new(watcher) }
+        Self { masters, refresh, last_failure, watcher: AbortOnDropHandle::new(watcher) }
     }
 
     /// Fails until the first look-up has worked.
@@ -115,8 +115,8 @@ impl Topology {
     }
 
     /// Has the masters looked up again at once, because a call has failed.
-    pub(crate) fn doubt(&self) {
-        self.doubt.notify_one();
+    pub(crate) fn refresh(&self) {
+        self.refresh.notify_one();
     }
 
     pub(crate) fn stop(&self) {
@@ -130,7 +130,7 @@ impl Topology {
     }
 
     /// Ends when `address` is the master of no slot.
-    pub(crate) fn deposed(&self, address: &Address) -> impl Future<Output = ()> + use<> {
+    pub(crate) fn no_longer_master(&self, address: &Address) -> impl Future<Output = ()> + use<> {
         let address = address.clone();
         self.wait_for(move |now| !now.includes(&address))
     }

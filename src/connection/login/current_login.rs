@@ -12,10 +12,10 @@ use crate::connection::settings::{Login, Settings};
 use crate::lifecycle::{Trouble, Troubles};
 
 /// Keeps a provider that gives nearly expired tokens from being asked without a pause.
-const SHORTEST_TENURE: Duration = Duration::from_millis(500);
+const SHORTEST_LIFETIME: Duration = Duration::from_millis(500);
 
 /// A login for one new socket.
-pub(crate) struct Grant {
+pub(crate) struct SocketLogin {
     pub login: Login,
     pub renew_at: Option<Instant>,
     answer: Option<Arc<Answer>>,
@@ -23,7 +23,7 @@ pub(crate) struct Grant {
     pub is_reused: bool,
 }
 
-impl Grant {
+impl SocketLogin {
     /// Has the provider asked again for the next socket.
     pub(crate) fn mark_refused(&self) {
         if let Some(answer) = &self.answer {
@@ -41,15 +41,19 @@ impl Grant {
 
 /// Hands out logins, from the settings or from their provider.
 #[derive(Default)]
-pub(crate) struct Keyring {
+pub(crate) struct CurrentLogin {
     trouble: Mutex<Option<Trouble>>,
 }
 
-impl Keyring {
-    pub(crate) async fn grant(&self, settings: &Settings, troubles: &Troubles) -> Result<Grant> {
+impl CurrentLogin {
+    pub(crate) async fn for_new_socket(
+        &self,
+        settings: &Settings,
+        troubles: &Troubles,
+    ) -> Result<SocketLogin> {
         let Some(provider) = &settings.credentials else {
             let login = settings.login.clone();
-            return Ok(Grant { login, renew_at: None, answer: None, is_reused: false });
+            return Ok(SocketLogin { login, renew_at: None, answer: None, is_reused: false });
         };
         let (answer, is_reused) = match provider.current() {
             Some(answer) => (answer, true),
@@ -64,12 +68,12 @@ impl Keyring {
             tracing::warn!(%error, "logging in with the last credentials");
         }
 
-        let tenure = answer.tenure().map(|tenure| tenure.max(SHORTEST_TENURE));
+        let lifetime = answer.lifetime().map(|lifetime| lifetime.max(SHORTEST_LIFETIME));
         let credentials = answer.credentials.clone();
         let username = credentials.username.or_else(|| settings.login.username.clone());
-        Ok(Grant {
+        Ok(SocketLogin {
             login: Login { username, password: Some(credentials.password) },
-            renew_at: tenure.and_then(|tenure| Instant::now().checked_add(tenure)),
+            renew_at: lifetime.and_then(|lifetime| Instant::now().checked_add(lifetime)),
             answer: Some(answer),
             is_reused,
         })

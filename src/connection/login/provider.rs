@@ -60,7 +60,7 @@ impl Answer {
     }
 
     /// How long a socket that logs in now may stay. None is for ever.
-    pub(crate) fn tenure(&self) -> Option<Duration> {
+    pub(crate) fn lifetime(&self) -> Option<Duration> {
         let left = self.credentials.time_left()?;
         Some(left.checked_sub(self.margin).unwrap_or(left / 3 * 2))
     }

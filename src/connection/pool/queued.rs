@@ -12,18 +12,18 @@ use crate::lifecycle::Lifecycle;
 pub(crate) struct Queued {
     /// `None` once the command is written, or if no socket was open.
     link: Option<Link>,
-    sequel: Option<BoxFuture<'static, ()>>,
+    on_reply: Option<BoxFuture<'static, ()>>,
     lifecycle: Arc<Lifecycle>,
 }
 
 impl Queued {
     pub(crate) fn new(link: Option<Link>, lifecycle: Arc<Lifecycle>) -> Self {
-        Self { link, sequel: None, lifecycle }
+        Self { link, on_reply: None, lifecycle }
     }
 
-    /// `sequel` deals with the command's reply.
-    pub(crate) fn then(mut self, sequel: impl Future<Output = ()> + Send + 'static) -> Self {
-        self.sequel = Some(sequel.boxed());
+    /// `on_reply` deals with the command's reply.
+    pub(crate) fn then(mut self, on_reply: impl Future<Output = ()> + Send + 'static) -> Self {
+        self.on_reply = Some(on_reply.boxed());
         self
     }
 
@@ -42,15 +42,15 @@ impl Queued {
     /// Spares the task if the reply has come. It needs a runtime that is not shutting down.
     pub(super) fn finish(mut self) {
         self.write();
-        self.sequel.take_if(|sequel| sequel.now_or_never().is_some());
+        self.on_reply.take_if(|on_reply| on_reply.now_or_never().is_some());
     }
 }
 
 impl Drop for Queued {
     fn drop(&mut self) {
         self.write();
-        if let Some(sequel) = self.sequel.take() {
-            self.lifecycle.spawn(sequel);
+        if let Some(on_reply) = self.on_reply.take() {
+            self.lifecycle.spawn(on_reply);
         }
     }
 }

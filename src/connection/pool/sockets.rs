@@ -15,11 +15,11 @@ use tokio_util::task::AbortOnDropHandle;
 use super::deferred::Deferred;
 use super::idle::Idle;
 use crate::connection::discovery::topology::Topology;
-use crate::connection::fault::{self, Fault, Sign};
+use crate::connection::fault::{self, Cause, Fault};
 use crate::connection::settings::Address;
 use crate::connection::socket::dialer::Dialer;
 use crate::connection::socket::link::Link;
-use crate::connection::socket::traffic::{GRACE, Patience};
+use crate::connection::socket::traffic::{GRACE, SilenceLimit};
 use crate::lifecycle::Lifecycle;
 use crate::{Error, ErrorKind};
 
@@ -135,7 +135,7 @@ impl Sockets {
 
     pub(crate) fn owner(&self, slot: u16) -> Result<Address, Fault> {
         self.topology.owner(slot).ok_or_else(|| {
-            self.topology.doubt();
+            self.topology.refresh();
             match self.topology.ensure_found() {
                 Ok(()) => self.not_run(format_args!("no Cluster node serves slot {slot}")),
                 Err(error) => self.not_run(error),
@@ -167,30 +167,32 @@ impl Sockets {
                 Err(self.not_run(format!("cannot connect to {address}: timed out")))
             }
         };
-        outcome.inspect_err(|_| self.topology.doubt())
+        outcome.inspect_err(|_| self.topology.refresh())
     }
 
     /// Acts on what a failure says of the socket and its server.
-    pub(crate) fn heed(&self, link: &Link, fault: Fault, sign: &Sign) -> Fault {
-        match sign {
-            Sign::Broken | Sign::LoggedOut => {
+    pub(crate) fn react_to(&self, link: &Link, fault: Fault, cause: &Cause) -> Fault {
+        match cause {
+            Cause::Broken | Cause::LoggedOut => {
                 link.retire();
                 // Whatever broke this socket has most likely broken its idle twins.
                 self.idle.discard(|idle| idle == link.address());
             }
-            Sign::Demoted => {
+            Cause::Demoted => {
                 link.demoted().cancel();
                 self.idle.discard(|idle| idle == link.address());
             }
-            Sign::NotYet if link.age() > REDIAL_AGE && !self.topology.is_cluster() => link.retire(),
+            Cause::NotYet if link.age() > REDIAL_AGE && !self.topology.is_cluster() => {
+                link.retire()
+            }
             _ => {}
         }
         let fault = match fault {
-            Fault::Refused(error) if *sign == Sign::LoggedOut => Fault::NotRun(error.passing()),
+            Fault::Refused(error) if *cause == Cause::LoggedOut => Fault::NotRun(error.passing()),
             fault => fault,
         };
         if !matches!(fault, Fault::Refused(_)) {
-            self.topology.doubt();
+            self.topology.refresh();
         }
         fault
     }
@@ -224,15 +226,15 @@ impl Sockets {
             return Ok(link);
         }
         link.start_role_check();
-        let patience = Patience::of(self.dialer.settings.response_timeout);
-        match self.dialer.roles.is_replica(&link, patience).await {
+        let limit = SilenceLimit::of(self.dialer.settings.response_timeout);
+        match self.dialer.roles.is_replica(&link, limit).await {
             // It was one from the start. The next call dials again, in case that the name has moved.
             Ok(_) if link.is_replica() => link.retire(),
             Ok(false) => {}
             Ok(true) => {
-                return Err(self.heed(&link, fault::replica(link.address()), &Sign::Demoted));
+                return Err(self.react_to(&link, fault::replica(link.address()), &Cause::Demoted));
             }
-            Err(fault) => return Err(self.heed(&link, fault, &Sign::Broken)),
+            Err(fault) => return Err(self.react_to(&link, fault, &Cause::Broken)),
         }
         Ok(link)
     }

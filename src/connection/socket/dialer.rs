@@ -14,11 +14,11 @@ use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::first_success::first_success;
-use super::link::{Link, Tenure};
+use super::link::{Lifetime, Link};
 use super::role::RoleCheck;
-use super::traffic::{Patience, Traffic, Watched};
+use super::traffic::{SilenceLimit, TrackedSocket, Traffic};
 use crate::connection::fault::{self, Fault};
-use crate::connection::login::current_login::{Grant, Keyring};
+use crate::connection::login::current_login::{CurrentLogin, SocketLogin};
 use crate::connection::settings::{Address, Login, Settings};
 use crate::lifecycle::{Lifecycle, REMEMBERED, Troubles};
 use crate::{Error, ErrorKind, Result};
@@ -43,7 +43,7 @@ pub(crate) struct Dialer {
     pub troubles: Troubles,
     /// Cancelled when `close` has run out of time. It ends every socket's tenure too.
     abandoned: CancellationToken,
-    keyring: Keyring,
+    current_login: CurrentLogin,
     servers: Mutex<HashMap<Address, Server>>,
     #[cfg(feature = "tls")]
     tls: Option<crate::connection::tls::Connector>,
@@ -79,7 +79,7 @@ impl Dialer {
             roles: RoleCheck::default(),
             troubles: lifecycle.troubles.clone(),
             abandoned: lifecycle.abandoned.clone(),
-            keyring: Keyring::default(),
+            current_login: CurrentLogin::default(),
             servers: Mutex::default(),
         })
     }
@@ -88,7 +88,11 @@ impl Dialer {
     pub(crate) async fn master(&self, address: &Address) -> Result<Link, Fault> {
         loop {
             let link = self.server(address).await?;
-            match self.roles.is_replica(&link, Patience::of(self.settings.connect_timeout)).await {
+            match self
+                .roles
+                .is_replica(&link, SilenceLimit::of(self.settings.connect_timeout))
+                .await
+            {
                 Ok(false) => return Ok(link),
                 // Whoever names one replica may well want to read from it.
                 Ok(true) if self.settings.names_one_server() => {
@@ -104,32 +108,32 @@ impl Dialer {
 
     /// A socket to a server in any role.
     pub(crate) async fn server(&self, address: &Address) -> Result<Link, Fault> {
-        let open = async |login: Login, tenure| {
-            self.link(address, &login, self.settings.database, tenure).await
+        let open = async |login: Login, lifetime| {
+            self.link(address, &login, self.settings.database, lifetime).await
         };
         self.log_in(address, open).await
     }
 
-    pub(crate) async fn pubsub(&self, address: &Address) -> Result<(PubSub, Tenure), Fault> {
-        let open = async |login: Login, tenure| {
+    pub(crate) async fn pubsub(&self, address: &Address) -> Result<(PubSub, Lifetime), Fault> {
+        let open = async |login: Login, lifetime| {
             let hello = hello(&login, 0);
             let greet = |(socket, _): Opened| async {
                 let mut pubsub = PubSub::new(&hello, socket).await?;
                 is_awake(pubsub.ping().await).map(|()| pubsub)
             };
-            Ok((self.open(address, greet).await?, tenure))
+            Ok((self.open(address, greet).await?, lifetime))
         };
         self.log_in(address, open).await
     }
 
     pub(crate) async fn sentinel(&self, address: &Address, login: &Login) -> Result<Link, Fault> {
-        let tenure = Tenure { demoted: CancellationToken::new(), renew_at: None };
-        self.link(address, login, 0, tenure).await.map_err(|failure| failure.fault)
+        let lifetime = Lifetime { demoted: CancellationToken::new(), renew_at: None };
+        self.link(address, login, 0, lifetime).await.map_err(|failure| failure.fault)
     }
 
     /// The login for a master, as it is now.
-    pub(crate) async fn grant(&self) -> Result<Grant> {
-        self.keyring.grant(&self.settings, &self.troubles).await
+    pub(crate) async fn socket_login(&self) -> Result<SocketLogin> {
+        self.current_login.for_new_socket(&self.settings, &self.troubles).await
     }
 
     /// Why new sockets to `address` fail, if they have just done so.
@@ -146,25 +150,25 @@ impl Dialer {
     async fn log_in<C, F: Future<Output = Result<C, Failure>>>(
         &self,
         address: &Address,
-        open: impl Fn(Login, Tenure) -> F,
+        open: impl Fn(Login, Lifetime) -> F,
     ) -> Result<C, Fault> {
         let demoted = self.admit(address)?;
         let mut may_retry = true;
         let outcome = loop {
-            let grant = match self.grant().await {
-                Ok(grant) => grant,
+            let current = match self.socket_login().await {
+                Ok(current) => current,
                 Err(error) => break Err(Failure { fault: Fault::Refused(error), hold_off: true }),
             };
-            let tenure = Tenure { demoted: demoted.clone(), renew_at: grant.renew_at };
-            let outcome = open(grant.login.clone(), tenure).await;
+            let lifetime = Lifetime { demoted: demoted.clone(), renew_at: current.renew_at };
+            let outcome = open(current.login.clone(), lifetime).await;
             if outcome.is_ok() {
-                grant.mark_accepted();
+                current.mark_accepted();
             }
             if !outcome.as_ref().is_err_and(Failure::is_denied) {
                 break outcome;
             }
-            grant.mark_refused();
-            if !(grant.is_reused && std::mem::take(&mut may_retry)) {
+            current.mark_refused();
+            if !(current.is_reused && std::mem::take(&mut may_retry)) {
                 break outcome;
             }
         };
@@ -207,10 +211,10 @@ impl Dialer {
         address: &Address,
         login: &Login,
         database: u32,
-        tenure: Tenure,
+        lifetime: Lifetime,
     ) -> Result<Link, Failure> {
         let hello = hello(login, database);
-        self.open(address, |opened| greet(opened, address, &hello, tenure.clone())).await
+        self.open(address, |opened| greet(opened, address, &hello, lifetime.clone())).await
     }
 
     async fn open<C, F: Future<Output = RedisResult<C>>>(
@@ -227,7 +231,7 @@ impl Dialer {
                 #[cfg(unix)]
                 Address::Unix(path) => {
                     let (socket, traffic) =
-                        Watched::new(tokio::net::UnixStream::connect(path).await?);
+                        TrackedSocket::new(tokio::net::UnixStream::connect(path).await?);
                     greet((Box::new(socket), traffic)).await
                 }
                 #[cfg(not(unix))]
@@ -265,7 +269,7 @@ impl Dialer {
         // Some sandboxes lack the option.
         #[cfg(target_os = "linux")]
         let _ = options.set_tcp_notsent_lowat(UNSENT_BYTES);
-        let (socket, traffic) = Watched::new(stream);
+        let (socket, traffic) = TrackedSocket::new(stream);
         #[cfg(feature = "tls")]
         if let Some(tls) = &self.tls {
             return Ok((Box::new(tls.handshake(host, socket).await?), traffic));
@@ -278,13 +282,13 @@ async fn greet(
     (socket, traffic): Opened,
     address: &Address,
     hello: &RedisConnectionInfo,
-    tenure: Tenure,
+    lifetime: Lifetime,
 ) -> RedisResult<Link> {
     // The crate's own limit would throw away the reply to a blocking pop.
     let config = AsyncConnectionConfig::new().set_response_timeout(None);
     let (connection, driver) =
         MultiplexedConnection::new_with_config(hello, socket, config).await?;
-    let link = Link::new(address.clone(), connection, driver, traffic, tenure);
+    let link = Link::new(address.clone(), connection, driver, traffic, lifetime);
     is_awake(link.send(&redis::cmd("PING")).await).map(|()| link)
 }
 
@@ -358,9 +362,9 @@ mod tests {
         let dialer = Dialer::new(Settings::default(), &Lifecycle::new()).unwrap();
         let resolved = servers.iter().map(|it| ([127, 0, 0, 1], it.port()).into()).collect();
         let (address, hello) = (Address::Tcp("redis".into(), 0), hello(&Login::default(), 0));
-        let tenure = Tenure { demoted: CancellationToken::new(), renew_at: None };
+        let lifetime = Lifetime { demoted: CancellationToken::new(), renew_at: None };
         let opening =
-            dialer.open_any("redis", resolved, |it| greet(it, &address, &hello, tenure.clone()));
+            dialer.open_any("redis", resolved, |it| greet(it, &address, &hello, lifetime.clone()));
         let link = timeout(Duration::from_secs(30), opening).await.unwrap().unwrap();
 
         let info: redis::InfoDict =

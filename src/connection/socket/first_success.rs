@@ -7,7 +7,7 @@ use futures::stream::FuturesUnordered;
 use tokio::time::timeout;
 
 /// How long one server may be silent before the next is tried too.
-pub(crate) const HEDGE: Duration = Duration::from_millis(300);
+pub(crate) const NEXT_AFTER: Duration = Duration::from_millis(300);
 
 /// Starts the attempts in order, each when an earlier one has failed or taken too long. Gives the
 /// first success, or else every error.
@@ -19,7 +19,7 @@ pub(crate) async fn first_success<T, E>(
     let mut errors = Vec::new();
     loop {
         running.extend(unstarted.next());
-        match timeout(HEDGE, running.next()).await {
+        match timeout(NEXT_AFTER, running.next()).await {
             Ok(Some(Ok(success))) => return Ok(success),
             Ok(Some(Err(error))) => errors.push(error),
             Ok(None) => return Err(errors),

@@ -11,14 +11,14 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::driver::Driver;
-use super::traffic::{GRACE, Patience, Traffic};
+use super::traffic::{GRACE, SilenceLimit, Traffic};
 use crate::connection::fault::{self, Fault};
 use crate::connection::reply::parse;
 use crate::connection::settings::Address;
 
 /// What ends the use of a socket that still works.
 #[derive(Clone)]
-pub(crate) struct Tenure {
+pub(crate) struct Lifetime {
     /// Shared by all sockets to one address, and cancelled when its server is a master no more.
     pub demoted: CancellationToken,
     /// When to replace it, because its credentials will expire.
@@ -34,7 +34,7 @@ struct Open {
     connection: MultiplexedConnection,
     driver: Driver,
     traffic: Traffic,
-    tenure: Tenure,
+    lifetime: Lifetime,
     opened: Instant,
     retired: AtomicBool,
     role_checked: Mutex<Instant>,
@@ -47,14 +47,14 @@ impl Link {
         connection: MultiplexedConnection,
         driver: impl Future<Output = ()> + Send + 'static,
         traffic: Traffic,
-        tenure: Tenure,
+        lifetime: Lifetime,
     ) -> Self {
         Self(Arc::new(Open {
             address,
             connection,
             driver: Driver::start(driver),
             traffic,
-            tenure,
+            lifetime,
             opened: Instant::now(),
             retired: AtomicBool::new(false),
             role_checked: Mutex::new(Instant::now()),
@@ -71,14 +71,14 @@ impl Link {
     }
 
     pub(crate) fn demoted(&self) -> &CancellationToken {
-        &self.0.tenure.demoted
+        &self.0.lifetime.demoted
     }
 
     pub(crate) fn is_usable(&self) -> bool {
         !self.0.retired.load(Ordering::Relaxed)
             && self.0.driver.is_running()
             && !self.demoted().is_cancelled()
-            && self.0.tenure.renew_at.is_none_or(|renew_at| Instant::now() < renew_at)
+            && self.0.lifetime.renew_at.is_none_or(|renew_at| Instant::now() < renew_at)
     }
 
     /// Keeps new calls off it. Calls under way still get their replies.
@@ -106,7 +106,7 @@ impl Link {
     /// How long a command may block on it: `wanted`, unless the socket is to be replaced sooner.
     /// It is in whole seconds, since Redis 5 takes no others.
     pub(crate) fn longest_block(&self, wanted: Duration) -> Duration {
-        let left = self.0.tenure.renew_at.map_or(wanted, |renew_at| renew_at - Instant::now());
+        let left = self.0.lifetime.renew_at.map_or(wanted, |renew_at| renew_at - Instant::now());
         Duration::from_secs(wanted.min(left).as_secs().max(1))
     }
 
@@ -117,11 +117,11 @@ impl Link {
 
     /// Ends when no bytes have moved for `span`, counted from the first poll at the earliest.
     pub(crate) async fn silent_for(&self, span: Duration) {
-        self.silence(Patience::of(span)).await;
+        self.silence(SilenceLimit::of(span)).await;
     }
 
-    pub(crate) async fn silence(&self, patience: Patience) {
-        self.0.traffic.silence(patience).await;
+    pub(crate) async fn silence(&self, limit: SilenceLimit) {
+        self.0.traffic.silence(limit).await;
     }
 
     /// Closes the socket, which is the one way to withdraw a blocked command that needs no rights.
@@ -167,7 +167,7 @@ impl Link {
     pub(crate) async fn query<R: FromRedisValue>(
         &self,
         command: &Cmd,
-        patience: Patience,
+        limit: SilenceLimit,
     ) -> Result<R, Fault> {
         const WHAT: &str = "the look-up of the master";
         let fault = tokio::select! {
@@ -176,7 +176,7 @@ impl Link {
                 Ok(reply) => return parse(reply).map_err(Fault::Refused),
                 Err(error) => fault::classify(&error, WHAT, self.address()).0,
             },
-            () = self.silence(patience) => fault::lost(WHAT, self.address(), "timed out"),
+            () = self.silence(limit) => fault::lost(WHAT, self.address(), "timed out"),
         };
         if matches!(fault, Fault::Lost(_)) {
             self.retire();

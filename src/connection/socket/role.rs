@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use redis::{Value, cmd};
 
 use super::link::Link;
-use super::traffic::Patience;
+use super::traffic::SilenceLimit;
 use crate::connection::fault::Fault;
 use crate::connection::reply::parse;
 
@@ -23,10 +23,10 @@ pub(crate) struct RoleCheck {
 
 impl RoleCheck {
     /// False too if the server does not tell.
-    pub(crate) async fn is_replica(&self, link: &Link, patience: Patience) -> Result<bool, Fault> {
+    pub(crate) async fn is_replica(&self, link: &Link, limit: SilenceLimit) -> Result<bool, Fault> {
         let first = self.next.load(Ordering::Relaxed);
         for (position, (name, argument)) in QUESTIONS.iter().enumerate().skip(first) {
-            let outcome = link.query(cmd(name).arg(argument), patience).await.map(role_in);
+            let outcome = link.query(cmd(name).arg(argument), limit).await.map(role_in);
             match outcome {
                 Ok(Some(role)) => {
                     self.has_worked.store(true, Ordering::Relaxed);

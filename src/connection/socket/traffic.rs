@@ -22,7 +22,7 @@ pub(crate) const GRACE: Duration = Duration::from_millis(500);
 
 /// How long a socket may be silent before a call gives it up.
 #[derive(Clone, Copy)]
-pub(crate) struct Patience {
+pub(crate) struct SilenceLimit {
     /// No answer is expected before this.
     pub from: Instant,
     pub silence: Duration,
@@ -31,7 +31,7 @@ pub(crate) struct Patience {
     pub grace: Duration,
 }
 
-impl Patience {
+impl SilenceLimit {
     pub(crate) fn of(silence: Duration) -> Self {
         Self { from: Instant::now(), silence, deadline: None, grace: GRACE }
     }
@@ -62,12 +62,12 @@ impl Traffic {
         self.0.has_last_commands.store(true, Ordering::Relaxed);
     }
 
-    /// Ends when `patience` has run out.
-    pub(crate) async fn silence(&self, patience: Patience) {
+    /// Ends when `limit` has run out.
+    pub(crate) async fn silence(&self, limit: SilenceLimit) {
         loop {
-            let end = patience.ends(self.last());
+            let end = limit.ends(self.last());
             sleep_until(end).await;
-            if patience.ends(self.last()) == end {
+            if limit.ends(self.last()) == end {
                 return;
             }
         }
@@ -79,13 +79,13 @@ impl Traffic {
 }
 
 /// A socket that reports to a [`Traffic`].
-pub(super) struct Watched<S: AsSocket> {
+pub(super) struct TrackedSocket<S: AsSocket> {
     socket: S,
     traffic: Traffic,
     was_full: bool,
 }
 
-impl<S: AsSocket> Watched<S> {
+impl<S: AsSocket> TrackedSocket<S> {
     pub(crate) fn new(socket: S) -> (Self, Traffic) {
         let last = Mutex::new(Instant::now());
         let traffic = Traffic(Arc::new(Shared { last, has_last_commands: AtomicBool::new(false) }));
@@ -109,7 +109,7 @@ impl<S: AsSocket> Watched<S> {
     }
 }
 
-impl<S: AsSocket> Drop for Watched<S> {
+impl<S: AsSocket> Drop for TrackedSocket<S> {
     /// Redis drops the commands that it has not read as soon as a reply meets a closed socket.
     fn drop(&mut self) {
         if self.traffic.0.has_last_commands.load(Ordering::Relaxed) {
@@ -118,7 +118,7 @@ impl<S: AsSocket> Drop for Watched<S> {
     }
 }
 
-impl<S: AsSocket + AsyncRead + Unpin> AsyncRead for Watched<S> {
+impl<S: AsSocket + AsyncRead + Unpin> AsyncRead for TrackedSocket<S> {
     fn poll_read(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -133,7 +133,7 @@ impl<S: AsSocket + AsyncRead + Unpin> AsyncRead for Watched<S> {
     }
 }
 
-impl<S: AsSocket + AsyncWrite + Unpin> AsyncWrite for Watched<S> {
+impl<S: AsSocket + AsyncWrite + Unpin> AsyncWrite for TrackedSocket<S> {
     fn poll_write(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -162,14 +162,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn traffic_extends_patience_and_a_deadline_cuts_it_to_the_grace() {
+    fn traffic_extends_the_limit_and_a_deadline_cuts_it_to_the_grace() {
         let from = Instant::now();
         let at = |seconds| from + Duration::from_secs(seconds);
-        let patience =
-            |deadline| Patience { from, deadline, ..Patience::of(Duration::from_secs(5)) };
-        assert_eq!(patience(None).ends(at(60)), at(65));
-        assert_eq!(patience(Some(at(30))).ends(at(1)), at(6));
-        assert_eq!(patience(Some(at(30))).ends(at(28)), at(30));
-        assert_eq!(patience(Some(at(30))).ends(at(60)), at(60) + GRACE);
+        let limit =
+            |deadline| SilenceLimit { from, deadline, ..SilenceLimit::of(Duration::from_secs(5)) };
+        assert_eq!(limit(None).ends(at(60)), at(65));
+        assert_eq!(limit(Some(at(30))).ends(at(1)), at(6));
+        assert_eq!(limit(Some(at(30))).ends(at(28)), at(30));
+        assert_eq!(limit(Some(at(30))).ends(at(60)), at(60) + GRACE);
     }
 }

@@ -18,13 +18,13 @@ use crate::connection::Address;
 use crate::{Error, Result};
 
 pub(in crate::connection) struct Connector {
-    recipe: Arc<Recipe>,
+    inputs: Arc<Inputs>,
     reads_files: bool,
     state: Mutex<State>,
 }
 
 /// All that a client's TLS configuration is made from.
-struct Recipe {
+struct Inputs {
     tls: Tls,
     /// The host names, not IP addresses, that the client was given.
     names: Vec<ServerName<'static>>,
@@ -51,12 +51,12 @@ impl Connector {
     /// `configured` are the addresses that the user gave, as opposed to those that servers announce.
     pub(in crate::connection) fn new(tls: &Tls, configured: &[Address]) -> Result<Self> {
         let mut tls = tls.clone();
-        tls.sources().try_for_each(Pem::anchor)?;
+        tls.sources().try_for_each(Pem::make_rereadable)?;
         let reads_files = tls.sources().any(|source| matches!(source, Pem::File(_)));
-        let recipe = Recipe { tls, names: configured.iter().filter_map(host_name).collect() };
-        let last_good = recipe.build(recipe.load()?)?;
+        let inputs = Inputs { tls, names: configured.iter().filter_map(host_name).collect() };
+        let last_good = inputs.build(inputs.load()?)?;
         let state = Mutex::new(State { last_good, complaint: None });
-        Ok(Self { recipe: Arc::new(recipe), reads_files, state })
+        Ok(Self { inputs: Arc::new(inputs), reads_files, state })
     }
 
     pub(in crate::connection) async fn handshake<S: AsyncRead + AsyncWrite + Unpin>(
@@ -73,10 +73,10 @@ impl Connector {
     }
 
     async fn reload(&self) {
-        let (recipe, known) = (Arc::clone(&self.recipe), Arc::clone(&self.state.lock().last_good));
+        let (inputs, known) = (Arc::clone(&self.inputs), Arc::clone(&self.state.lock().last_good));
         let reading = tokio::task::spawn_blocking(move || {
-            let contents = recipe.load()?;
-            if contents == known.contents { Ok(None) } else { recipe.build(contents).map(Some) }
+            let contents = inputs.load()?;
+            if contents == known.contents { Ok(None) } else { inputs.build(contents).map(Some) }
         });
         let outcome = reading.await.unwrap_or_else(|_| Err(Error::closed()));
 
@@ -105,7 +105,7 @@ impl Connector {
     }
 }
 
-impl Recipe {
+impl Inputs {
     fn load(&self) -> Result<Contents> {
         let ca = self.tls.ca.as_ref().map(|ca| ca.load("CA certificate")).transpose()?;
         let identity = match &self.tls.identity {

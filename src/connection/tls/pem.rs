@@ -31,7 +31,7 @@ pub(super) struct Loaded {
 
 impl Pem {
     /// Makes later reads safe: a pipe gives its text only once, and the working directory may change.
-    pub(super) fn anchor(&mut self) -> Result<()> {
+    pub(super) fn make_rereadable(&mut self) -> Result<()> {
         if let Self::File(path) = self {
             *self = match std::path::absolute(&path) {
                 Ok(absolute) if absolute.is_file() => Self::File(absolute),

@@ -7,7 +7,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
 
-use super::newest_values::Looks;
+use super::newest_values::NewestValues;
 use crate::codec::AnyCodec;
 use crate::codec::fit::{Shape, Shapes};
 use crate::store::entry;
@@ -20,11 +20,11 @@ const BYTES_PER_PAUSE: usize = 8192;
 /// What is known to be stored is stored again after this long, in case it has been overwritten.
 const STORED_FOR: Duration = Duration::from_secs(60);
 /// A note may hold up `close` for this long.
-const LAST_CHANCE: Duration = Duration::from_millis(250);
+const WAIT_AT_CLOSE: Duration = Duration::from_millis(250);
 
 pub(crate) struct FormatNotes {
     /// Here they last as long as the transfer task, and so serve handles that come and go.
-    pub(crate) looks: Arc<Looks>,
+    pub(crate) newest_values: Arc<NewestValues>,
     store: Arc<Store>,
     state: Mutex<State>,
 }
@@ -43,7 +43,11 @@ impl FormatNotes {
         let now = Instant::now();
         let (unstored, stored) = Default::default();
         let state = State { busy_until: now, unstored, stored, stored_at: now, is_storing: false };
-        Self { looks: Arc::new(Looks::new(Arc::clone(&store))), store, state: Mutex::new(state) }
+        Self {
+            newest_values: Arc::new(NewestValues::new(Arc::clone(&store))),
+            store,
+            state: Mutex::new(state),
+        }
     }
 
     /// For a member of the pending set that a transfer has just moved. Rust's own values are no evidence.
@@ -76,7 +80,7 @@ impl FormatNotes {
     async fn store_until_closed(self: Arc<Self>) {
         let closed = async {
             self.store.lifecycle().closing.cancelled().await;
-            sleep(LAST_CHANCE).await;
+            sleep(WAIT_AT_CLOSE).await;
         };
         tokio::select! {
             () = self.store_all() => {}

@@ -17,7 +17,7 @@ const REFRESH: Duration = Duration::from_secs(5);
 const JAVA_COUNTS_FOR: Duration = Duration::from_secs(3600);
 
 /// The evidence of one moment.
-pub(crate) struct Look {
+pub(crate) struct Sample {
     pub evidence: Evidence,
     pub at: Instant,
     java_seen_at: Instant,
@@ -25,29 +25,29 @@ pub(crate) struct Look {
 }
 
 /// Looks at the newest values of one queue, for all of its handles.
-pub(crate) struct Looks {
+pub(crate) struct NewestValues {
     store: Arc<Store>,
-    last: Mutex<Option<Arc<Look>>>,
+    last: Mutex<Option<Arc<Sample>>>,
     is_refreshing: AtomicBool,
 }
 
-impl Looks {
+impl NewestValues {
     pub(crate) fn new(store: Arc<Store>) -> Self {
         Self { store, last: Mutex::default(), is_refreshing: AtomicBool::new(false) }
     }
 
-    pub(crate) fn last(&self) -> Option<Arc<Look>> {
+    pub(crate) fn last(&self) -> Option<Arc<Sample>> {
         self.last.lock().clone()
     }
 
     /// For a write whose retry timeout counts from `since`. `None` if Redis is away.
-    pub(crate) async fn look_now(&self, since: Instant) -> Option<Arc<Look>> {
+    pub(crate) async fn read_now(&self, since: Instant) -> Option<Arc<Sample>> {
         let started = Instant::now();
         self.keep(self.store.samples.newest(since).await, started)
     }
 
     /// Looks again in the background, if it is time to.
-    pub(crate) fn refresh(self: &Arc<Self>, last: &Look, now: Instant) {
+    pub(crate) fn refresh(self: &Arc<Self>, last: &Sample, now: Instant) {
         if last.was_costly
             || now < last.at + REFRESH
             || self.is_refreshing.swap(true, Ordering::Relaxed)
@@ -61,7 +61,7 @@ impl Looks {
         });
     }
 
-    fn keep(&self, newest: Result<Newest>, at: Instant) -> Option<Arc<Look>> {
+    fn keep(&self, newest: Result<Newest>, at: Instant) -> Option<Arc<Sample>> {
         let newest = match newest {
             Ok(newest) => newest,
             Err(error) if error.is_outage() => return None,
@@ -79,8 +79,8 @@ impl Looks {
             }
             evidence = evidence.with_javas_of(&last.evidence);
         }
-        let look = Arc::new(Look { evidence, at, java_seen_at, was_costly: newest.was_costly });
-        *self.last.lock() = Some(Arc::clone(&look));
-        Some(look)
+        let sample = Arc::new(Sample { evidence, at, java_seen_at, was_costly: newest.was_costly });
+        *self.last.lock() = Some(Arc::clone(&sample));
+        Some(sample)
     }
 }

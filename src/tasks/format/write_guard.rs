@@ -6,7 +6,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::newest_values::Look;
+use super::newest_values::Sample;
 use crate::codec::AnyCodec;
 use crate::codec::fit::Guard;
 use crate::store::{Store, Write};
@@ -24,7 +24,7 @@ pub(crate) struct WriteGuard {
     codec: Option<AnyCodec>,
     decodes: Decodes,
     /// With the look that it was made from.
-    current: Mutex<Option<(Arc<Look>, Guard)>>,
+    current: Mutex<Option<(Arc<Sample>, Guard)>>,
 }
 
 impl WriteGuard {
@@ -37,24 +37,30 @@ impl WriteGuard {
         self.codec.as_ref()
     }
 
-    /// Whether a write can go by `look`, without waiting for a new one.
-    pub(crate) fn trusts(&self, look: &Look, now: Instant) -> bool {
+    /// Whether a write can go by `sample`, without waiting for a new one.
+    pub(crate) fn trusts(&self, sample: &Sample, now: Instant) -> bool {
         match self.current.lock().is_some() {
-            true => now < look.at + TRUSTED_FOR,
-            false => now < look.at + SHARED_FOR && look.evidence.has_values(),
+            true => now < sample.at + TRUSTED_FOR,
+            false => now < sample.at + SHARED_FOR && sample.evidence.has_values(),
         }
     }
 
     /// Fails if one of the values does not fit. Otherwise it gives them the queue's settings, and says
     /// whether that has changed any.
-    pub(crate) fn admit(&self, write: &mut Write, look: &Arc<Look>, store: &Store) -> Result<bool> {
+    pub(crate) fn admit(
+        &self,
+        write: &mut Write,
+        sample: &Arc<Sample>,
+        store: &Store,
+    ) -> Result<bool> {
         let mut current = self.current.lock();
         let guard = match current.take() {
-            Some((known, guard)) if Arc::ptr_eq(&known, look) => (known, guard),
+            Some((known, guard)) if Arc::ptr_eq(&known, sample) => (known, guard),
             earlier => {
                 let earlier = earlier.as_ref().map(|(_, guard)| guard);
-                let guard = Guard::new(self.codec.clone(), &self.decodes, &look.evidence, earlier);
-                (Arc::clone(look), guard)
+                let guard =
+                    Guard::new(self.codec.clone(), &self.decodes, &sample.evidence, earlier);
+                (Arc::clone(sample), guard)
             }
         };
         let (_, guard) = current.insert(guard);

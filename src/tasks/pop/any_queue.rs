@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout};
 
 use super::held_lists::Taken;
 use super::popper::Popper;
-use super::waiters::{SHORTEST_PATIENCE, unanswered};
+use super::waiters::{LATE_AT_LEAST, unanswered};
 use crate::Result;
 use crate::connection::GRACE;
 
@@ -63,20 +63,20 @@ impl<'a> AnyQueuePop<'a> {
     async fn take_ready(&self, is_empty: &mut [bool]) -> Result<Option<Hit>> {
         let first = self.poppers.iter().position(|popper| !popper.is_stalled()).unwrap_or(0);
         let mut asking = FuturesUnordered::new();
-        asking.push(self.look(first).left_future());
+        asking.push(self.pop_now(first).left_future());
         // With a backlog, this one round trip is all.
-        let head_start = self.poppers[first].usual_patience();
+        let head_start = self.poppers[first].late_after();
         let mut answer = timeout(head_start, asking.next()).await.ok().flatten();
         if let Some(Ok((at, Answer::Popped(payloads)))) = answer {
             return Ok(Some(Hit { at, payloads }));
         }
 
         let others = (0..self.poppers.len()).filter(|at| *at != first);
-        asking.extend(others.map(|at| self.measure(at).right_future()));
+        asking.extend(others.map(|at| self.count_ready(at).right_future()));
         if answer.is_none() {
             answer = asking.next().await;
         }
-        let patience = SHORTEST_PATIENCE + self.started.elapsed();
+        let late_after = LATE_AT_LEAST + self.started.elapsed();
         let mut with_values = Vec::new();
         while let Some(outcome) = answer {
             match outcome? {
@@ -85,13 +85,13 @@ impl<'a> AnyQueuePop<'a> {
                 (at, Answer::Empty) => is_empty[at] = true,
                 (_, Answer::Failed) => {}
             }
-            answer = timeout(patience, asking.next()).await.ok().flatten();
+            answer = timeout(late_after, asking.next()).await.ok().flatten();
         }
         drop(asking);
 
         with_values.sort_unstable();
         for at in with_values {
-            match self.look(at).await? {
+            match self.pop_now(at).await? {
                 (_, Answer::Popped(payloads)) => return Ok(Some(Hit { at, payloads })),
                 (_, answer) => is_empty[at] = matches!(answer, Answer::Empty),
             }
@@ -99,17 +99,17 @@ impl<'a> AnyQueuePop<'a> {
         Ok(None)
     }
 
-    async fn look(&self, at: usize) -> Result<(usize, Answer)> {
+    async fn pop_now(&self, at: usize) -> Result<(usize, Answer)> {
         let answer = match self.poppers[at].pop(self.most, Some(Duration::ZERO)).await {
             Ok(payloads) if payloads.is_empty() => Answer::Empty,
             Ok(payloads) => Answer::Popped(payloads),
-            Err(error) if error.is_outage() && !self.is_one_look() => Answer::Failed,
+            Err(error) if error.is_outage() && !self.never_waits() => Answer::Failed,
             Err(error) => return Err(error),
         };
         Ok((at, answer))
     }
 
-    async fn measure(&self, at: usize) -> Result<(usize, Answer)> {
+    async fn count_ready(&self, at: usize) -> Result<(usize, Answer)> {
         let answer = match self.poppers[at].count_ready().await? {
             Some(0) => Answer::Empty,
             Some(_) => Answer::HasValues,
@@ -118,7 +118,7 @@ impl<'a> AnyQueuePop<'a> {
         Ok((at, answer))
     }
 
-    fn is_one_look(&self) -> bool {
+    fn never_waits(&self) -> bool {
         self.limit == Some(Duration::ZERO)
     }
 

@@ -25,7 +25,7 @@ pub(super) enum GiveUp {
 }
 
 /// `ends_at` is when the pop on `link` into `list` times out.
-pub(super) async fn attend(
+pub(super) async fn serve_waiters(
     store: &Store,
     state: &PopState,
     link: &Link,
@@ -59,7 +59,7 @@ pub(super) async fn attend(
                 };
                 let _ = timeout(LINGER, news).await;
             }
-            Need::Look => {
+            Need::CheckEmpty => {
                 // An idle Redis notices a timeout only every 100 ms, or when a command such as this comes.
                 let is_empty = store.pops.is_empty_with(list).await.unwrap_or(false);
                 let is_overdue = ends_at + LINGER <= Instant::now();

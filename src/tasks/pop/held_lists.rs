@@ -78,7 +78,9 @@ impl HeldLists {
         let had_task = std::mem::replace(&mut state.has_task, true);
         drop(state);
         if !had_task {
-            self.store.lifecycle().spawn(Keeper { lists: Arc::clone(self), is_over: false }.run());
+            self.store
+                .lifecycle()
+                .spawn(RenewalTask { lists: Arc::clone(self), is_over: false }.run());
         }
         let [size, uncleared] = [0.into(), 0.into()];
         Arc::new(HeldPop {
@@ -277,12 +279,12 @@ impl Drop for HeldPop {
 }
 
 /// Renews the leases and closes idle lists, for as long as there are lists.
-struct Keeper {
+struct RenewalTask {
     lists: Arc<HeldLists>,
     is_over: bool,
 }
 
-impl Keeper {
+impl RenewalTask {
     async fn run(mut self) {
         let lists = Arc::clone(&self.lists);
         let lifecycle = lists.store.lifecycle();
@@ -316,7 +318,7 @@ impl Keeper {
     }
 }
 
-impl Drop for Keeper {
+impl Drop for RenewalTask {
     /// A program that ends without `close` returns its values now, and not when their lease has run out.
     fn drop(&mut self) {
         if self.is_over {

@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout};
 use super::blocked_pop::{self, GiveUp};
 use super::held_lists::{HeldLists, HeldPop, Taken};
 use super::pop_state::{PopState, Runner};
-use super::put_back::Returner;
+use super::put_back::PutBackWriter;
 use super::waiters::Step;
 use crate::connection::{Fault, Link, Pauses};
 use crate::lifecycle::Trouble;
@@ -27,7 +27,7 @@ pub(super) trait PopOwner: Send + Sync + 'static {
     fn store(&self) -> &Arc<Store>;
     fn end(&self) -> End;
     fn state(&self) -> &PopState;
-    fn returner(&self) -> &Returner;
+    fn put_backs(&self) -> &PutBackWriter;
     /// `None` if popped values are not to be held in Redis.
     fn held_lists(&self) -> Option<&Arc<HeldLists>>;
     /// Takes the values of a reply that came after the loop had given up on it, and perhaps ended.
@@ -110,7 +110,7 @@ impl<O: PopOwner> PopLoop<O> {
                     let emptied = emptied.then_some(last_id);
                     self.owner.state().with_waiters(|waiters| waiters.deliver(values, emptied));
                 }
-                Err(fault) => Box::pin(self.bear(fault, started)).await,
+                Err(fault) => Box::pin(self.handle_fault(fault, started)).await,
             }
         }
     }
@@ -126,7 +126,7 @@ impl<O: PopOwner> PopLoop<O> {
     }
 
     /// Fails the calls that cannot outlast `fault`, and pauses before the next attempt.
-    async fn bear(&mut self, fault: Fault, started: Instant) {
+    async fn handle_fault(&mut self, fault: Fault, started: Instant) {
         let store = self.owner.store();
         let state = self.owner.state();
         let reply_is_lost = matches!(fault, Fault::Lost(_)) && self.in_doubt.is_none();
@@ -316,7 +316,7 @@ impl<O: PopOwner> PopLoop<O> {
         let outcome = tokio::select! {
             biased;
             outcome = pop.send(store.pops.block_holding(link, owner.end(), pop.list(), wait)) => Ok(outcome),
-            why = blocked_pop::attend(store, state, link, pop.list(), now + wait) => Err(why),
+            why = blocked_pop::serve_waiters(store, state, link, pop.list(), now + wait) => Err(why),
         };
         *state.blocked_on.lock() = None;
         if pop.is_in_doubt() {
@@ -328,7 +328,7 @@ impl<O: PopOwner> PopLoop<O> {
             Ok(Ok(PoppedOne { value: Some(value), needs_script })) => {
                 self.accept(pop, value, needs_script).await
             }
-            Ok(Err(Fault::Refused(error))) => Box::pin(self.bear_refusal(pop, error)).await,
+            Ok(Err(Fault::Refused(error))) => Box::pin(self.handle_refusal(pop, error)).await,
             Ok(Err(fault)) => Err(fault),
             Err(GiveUp::Unwanted) => Box::pin(self.resolve_doubt()).await,
             Err(GiveUp::Silent) => {
@@ -339,7 +339,7 @@ impl<O: PopOwner> PopLoop<O> {
     }
 
     /// Redis has refused a `BLMOVE`.
-    async fn bear_refusal(&mut self, pop: &Arc<HeldPop>, error: Error) -> Result<Turn, Fault> {
+    async fn handle_refusal(&mut self, pop: &Arc<HeldPop>, error: Error) -> Result<Turn, Fault> {
         match error.kind() {
             ErrorKind::OutOfMemory => Err(Fault::NotRun(error)),
             // The script tells a list that has been closed from a ready list of the wrong type.
@@ -427,16 +427,16 @@ impl<O: PopOwner> PopLoop<O> {
             let tail = self.putting_back.iter().rev().cloned();
             let batch = batches(tail, Vec::len).next().unwrap_or_default();
             let rest = self.putting_back.len() - batch.len();
-            let returner = self.owner.returner();
-            let outcome = returner.put_back(self.owner.end(), batch).await;
+            let put_backs = self.owner.put_backs();
+            let outcome = put_backs.put_back(self.owner.end(), batch).await;
             match &outcome {
                 Ok(()) => self.putting_back.truncate(rest),
                 // Sending them again could double them.
                 Err(error) if error.may_have_applied() => {
-                    returner.record_loss(self.putting_back.split_off(rest), error);
+                    put_backs.record_loss(self.putting_back.split_off(rest), error);
                 }
                 Err(error) if self.owner.store().lifecycle().is_closing() => {
-                    returner.record_loss(std::mem::take(&mut self.putting_back), error);
+                    put_backs.record_loss(std::mem::take(&mut self.putting_back), error);
                 }
                 Err(error) => return self.keep_for_later(error).await,
             }
@@ -475,7 +475,7 @@ impl<O: PopOwner> Drop for PopLoop<O> {
         let unsent = unsent.into_iter().filter(|it| !it.is_held()).map(|it| it.payload).collect();
         let sent = std::mem::take(&mut self.putting_back);
         let error = Error::closed().explained("its runtime ended before Client::close was called");
-        self.owner.returner().record_loss(unsent, &error);
-        self.owner.returner().record_loss(sent, &error.uncertain());
+        self.owner.put_backs().record_loss(unsent, &error);
+        self.owner.put_backs().record_loss(sent, &error.uncertain());
     }
 }

@@ -16,7 +16,7 @@ use tokio::time::{Instant, timeout};
 use super::held_lists::{HeldLists, Taken};
 use super::pop_loop::{PopLoop, PopOwner};
 use super::pop_state::{Locked, PopState, Runner, SuspendedLoop, Waiters};
-use super::put_back::Returner;
+use super::put_back::PutBackWriter;
 use crate::connection::GRACE;
 use crate::job_id::JobId;
 use crate::store::{End, Payloads, Store};
@@ -28,7 +28,7 @@ pub(crate) struct Popper {
     store: Arc<Store>,
     end: End,
     transfer: Arc<Transfer>,
-    returner: Arc<Returner>,
+    put_backs: Arc<PutBackWriter>,
     held_lists: Option<Arc<HeldLists>>,
     state: PopState,
 }
@@ -38,11 +38,11 @@ impl Popper {
         store: Arc<Store>,
         end: End,
         transfer: Arc<Transfer>,
-        returner: Arc<Returner>,
+        put_backs: Arc<PutBackWriter>,
         at_most_once: bool,
     ) -> Self {
         let held_lists = (!at_most_once).then(|| Arc::new(HeldLists::new(Arc::clone(&store), end)));
-        Self { store, end, transfer, returner, held_lists, state: PopState::default() }
+        Self { store, end, transfer, put_backs, held_lists, state: PopState::default() }
     }
 
     /// Waits for at least one value. The result is empty only if `limit` has passed. The caller has to
@@ -125,7 +125,7 @@ impl Popper {
                 // A held one goes back by being dropped, unless it has been buried after all.
                 Err(_) if value.is_held() => {}
                 Err(error) if error.may_have_applied() => {
-                    this.returner.record_loss(vec![value.payload], error)
+                    this.put_backs.record_loss(vec![value.payload], error)
                 }
                 Err(_) => this.give_back(vec![value]),
                 Ok(_) => {}
@@ -137,7 +137,7 @@ impl Popper {
 
     /// Ends every wait, because the client closes.
     pub(crate) fn dismiss_waiters(self: &Arc<Self>) {
-        self.change(Waiters::dismiss_all);
+        self.change(Waiters::end_all);
     }
 
     /// The length of the list, or `None` if one attempt to read it fails.
@@ -151,8 +151,8 @@ impl Popper {
         self.state.with_waiters(|waiters| waiters.is_stalled())
     }
 
-    pub(super) fn usual_patience(&self) -> Duration {
-        self.state.with_waiters(|waiters| waiters.usual_patience())
+    pub(super) fn late_after(&self) -> Duration {
+        self.state.with_waiters(|waiters| waiters.late_after())
     }
 
     pub(super) fn reply_is_arriving(&self) -> bool {
@@ -227,8 +227,8 @@ impl PopOwner for Popper {
         &self.state
     }
 
-    fn returner(&self) -> &Returner {
-        &self.returner
+    fn put_backs(&self) -> &PutBackWriter {
+        &self.put_backs
     }
 
     fn held_lists(&self) -> Option<&Arc<HeldLists>> {

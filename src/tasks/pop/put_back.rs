@@ -8,13 +8,13 @@ use crate::tasks::write::writer::Writer;
 use crate::telemetry::Counter;
 use crate::{Error, Result};
 
-pub(crate) struct Returner {
+pub(crate) struct PutBackWriter {
     store: Arc<Store>,
     /// One of its own: put-backs must not wait behind offers, or for replicas.
     writer: Arc<Writer>,
 }
 
-impl Returner {
+impl PutBackWriter {
     pub(crate) fn new(store: Arc<Store>, writer: Writer) -> Self {
         Self { store, writer: Arc::new(writer) }
     }

@@ -13,7 +13,7 @@ use crate::{Error, Result};
 const WAIT_PER_THOUSAND: Duration = Duration::from_millis(12);
 const MOST_THOUSANDS: usize = 100;
 /// After so many steps that only caught up with changes, those come too fast.
-const FRUITLESS_STEPS: usize = 1000;
+const STEPS_WITHOUT_PROGRESS: usize = 1000;
 
 /// False if the re-sort had to be given up. The order list is exact either way, and also if this
 /// future is dropped: another process can then go on, or else the copy expires.
@@ -62,12 +62,12 @@ async fn first_step(store: &Store, is_under_way: bool) -> Result<ResortStep> {
 async fn take_steps(store: &Store, is_under_way: bool) -> Result<ResortStep> {
     let mut step = first_step(store, is_under_way).await?;
     let mut fewest_left = usize::MAX;
-    let mut fruitless = 0;
+    let mut without_progress = 0;
     let mut round_trips = [Duration::ZERO; 2];
     while let ResortStep::Left(left) = step {
-        fruitless = if left < fewest_left { 0 } else { fruitless + 1 };
+        without_progress = if left < fewest_left { 0 } else { without_progress + 1 };
         fewest_left = fewest_left.min(left);
-        if fruitless >= FRUITLESS_STEPS {
+        if without_progress >= STEPS_WITHOUT_PROGRESS {
             break;
         }
         // Java's transfer can hold Redis for seconds at a time until the list is sorted, and we get

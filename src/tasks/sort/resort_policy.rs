@@ -11,34 +11,34 @@ const COPY_PRICE: usize = 70;
 /// What any promotion may cost. A re-sort would not make it cheaper.
 const FREE_PRICE: usize = 5000;
 /// So many searches in a row that are cut short show more than a stray entry.
-const TOLERATED_CUTS: usize = 5;
+const CUTS_FOR_RESORT: usize = 5;
 /// How often a busy queue's disorder is measured.
-const EXAMINE_INTERVAL: Duration = Duration::from_secs(2);
+const MEASURE_INTERVAL: Duration = Duration::from_secs(2);
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Advice {
     Nothing,
     /// Measure the disorder, and sort if that [is high](is_scattered).
-    Examine,
+    Measure,
     Resort,
 }
 
 #[derive(Default)]
-pub(super) struct SortLedger {
+pub(super) struct ResortPolicy {
     /// What searches have cost since the last re-sort.
-    debt: usize,
+    search_cost: usize,
     cuts_in_a_row: usize,
-    examined: Option<Examination>,
-    rest: Option<Rest>,
+    measured: Option<Measurement>,
+    pause: Option<Pause>,
 }
 
-struct Examination {
+struct Measurement {
     at: Instant,
     pending: usize,
 }
 
 /// No re-sort starts before its end.
-struct Rest {
+struct Pause {
     end: Instant,
     is_after_failure: bool,
 }
@@ -49,21 +49,21 @@ pub(super) fn is_scattered(disorder: &Disorder) -> bool {
     disorder.mean_distance > disorder.length / 8
 }
 
-impl SortLedger {
-    pub(super) fn charge(&mut self, effort: Effort) {
-        self.debt = self.debt.saturating_add(effort.price.saturating_sub(FREE_PRICE));
+impl ResortPolicy {
+    pub(super) fn note_search(&mut self, effort: Effort) {
+        self.search_cost = self.search_cost.saturating_add(effort.price.saturating_sub(FREE_PRICE));
         self.cuts_in_a_row = if effort.is_cut_short { self.cuts_in_a_row + 1 } else { 0 };
     }
 
     /// For a queue that has just had a promotion.
     pub(super) fn advise(&self, pending: usize) -> Advice {
-        let is_old = |it: &Examination| it.at.elapsed() >= EXAMINE_INTERVAL;
-        if self.is_resting() {
+        let is_old = |it: &Measurement| it.at.elapsed() >= MEASURE_INTERVAL;
+        if self.is_paused() {
             Advice::Nothing
-        } else if self.has_grown(pending) || self.examined.as_ref().is_some_and(is_old) {
-            Advice::Examine
-        } else if self.cuts_in_a_row >= TOLERATED_CUTS
-            || self.debt > COPY_PRICE.saturating_mul(pending)
+        } else if self.has_grown(pending) || self.measured.as_ref().is_some_and(is_old) {
+            Advice::Measure
+        } else if self.cuts_in_a_row >= CUTS_FOR_RESORT
+            || self.search_cost > COPY_PRICE.saturating_mul(pending)
         {
             Advice::Resort
         } else {
@@ -73,40 +73,40 @@ impl SortLedger {
 
     /// Whether the queue is worth a look even if nothing is due soon.
     pub(super) fn has_grown(&self, pending: usize) -> bool {
-        let is_alike = |it: &Examination| pending <= it.pending + it.pending / 8 + 16;
-        !self.is_resting() && !self.examined.as_ref().is_some_and(is_alike)
+        let is_alike = |it: &Measurement| pending <= it.pending + it.pending / 8 + 16;
+        !self.is_paused() && !self.measured.as_ref().is_some_and(is_alike)
     }
 
     /// Growth is counted from the smallest size since the last look.
     pub(super) fn note_size(&mut self, pending: usize) {
-        if let Some(examination) = &mut self.examined {
-            examination.pending = examination.pending.min(pending);
+        if let Some(measurement) = &mut self.measured {
+            measurement.pending = measurement.pending.min(pending);
         }
     }
 
     /// False while no re-sort can be expected.
     pub(super) fn can_resort(&self) -> bool {
-        !(self.is_resting() && self.rest.as_ref().is_some_and(|rest| rest.is_after_failure))
+        !(self.is_paused() && self.pause.as_ref().is_some_and(|pause| pause.is_after_failure))
     }
 
-    pub(super) fn note_examined(&mut self, pending: usize) {
-        self.examined = Some(Examination { at: Instant::now(), pending });
+    pub(super) fn note_measured(&mut self, pending: usize) {
+        self.measured = Some(Measurement { at: Instant::now(), pending });
     }
 
     /// Resting for as long as the re-sort took leaves Redis half of its time, whatever the traffic.
     pub(super) fn note_sorted(&mut self, pending: usize, took: Duration) {
-        let rest = Rest { end: Instant::now() + took, is_after_failure: false };
-        *self = Self { rest: Some(rest), ..Self::default() };
-        self.note_examined(pending);
+        let pause = Pause { end: Instant::now() + took, is_after_failure: false };
+        *self = Self { pause: Some(pause), ..Self::default() };
+        self.note_measured(pending);
     }
 
-    pub(super) fn note_failure(&mut self, rest: Duration) {
-        self.examined = None;
-        self.rest = Some(Rest { end: Instant::now() + rest, is_after_failure: true });
+    pub(super) fn note_failure(&mut self, pause: Duration) {
+        self.measured = None;
+        self.pause = Some(Pause { end: Instant::now() + pause, is_after_failure: true });
     }
 
-    fn is_resting(&self) -> bool {
-        self.rest.as_ref().is_some_and(|rest| Instant::now() < rest.end)
+    fn is_paused(&self) -> bool {
+        self.pause.as_ref().is_some_and(|pause| Instant::now() < pause.end)
     }
 }
 
@@ -119,58 +119,58 @@ mod tests {
     const PENDING: usize = 100_000;
     const SECOND: Duration = Duration::from_secs(1);
 
-    fn examined() -> SortLedger {
-        let mut ledger = SortLedger::default();
-        assert_eq!(ledger.advise(PENDING), Advice::Examine);
-        ledger.note_examined(PENDING);
-        ledger
+    fn measured() -> ResortPolicy {
+        let mut policy = ResortPolicy::default();
+        assert_eq!(policy.advise(PENDING), Advice::Measure);
+        policy.note_measured(PENDING);
+        policy
     }
 
     #[tokio::test(start_paused = true)]
     async fn searches_call_for_a_resort_once_they_have_cost_as_much() {
-        let mut ledger = examined();
+        let mut policy = measured();
         for _ in 0..100_000 {
-            ledger.charge(Effort { price: FREE_PRICE, is_cut_short: false });
+            policy.note_search(Effort { price: FREE_PRICE, is_cut_short: false });
         }
         for _ in 0..COPY_PRICE {
-            ledger.charge(Effort { price: FREE_PRICE + PENDING, is_cut_short: false });
+            policy.note_search(Effort { price: FREE_PRICE + PENDING, is_cut_short: false });
         }
-        assert_eq!(ledger.advise(PENDING), Advice::Nothing);
-        ledger.charge(Effort { price: FREE_PRICE + 1, is_cut_short: false });
-        assert_eq!(ledger.advise(PENDING), Advice::Resort);
+        assert_eq!(policy.advise(PENDING), Advice::Nothing);
+        policy.note_search(Effort { price: FREE_PRICE + 1, is_cut_short: false });
+        assert_eq!(policy.advise(PENDING), Advice::Resort);
     }
 
     #[tokio::test(start_paused = true)]
     async fn a_stray_entry_causes_no_resort_but_a_run_of_them_does() {
-        let mut ledger = examined();
+        let mut policy = measured();
         for is_cut_short in [true, true, true, true, false, true, true, true, true] {
-            ledger.charge(Effort { price: 0, is_cut_short });
-            assert_eq!(ledger.advise(PENDING), Advice::Nothing);
+            policy.note_search(Effort { price: 0, is_cut_short });
+            assert_eq!(policy.advise(PENDING), Advice::Nothing);
         }
-        ledger.charge(Effort { price: 0, is_cut_short: true });
-        assert_eq!(ledger.advise(PENDING), Advice::Resort);
+        policy.note_search(Effort { price: 0, is_cut_short: true });
+        assert_eq!(policy.advise(PENDING), Advice::Resort);
     }
 
     #[tokio::test(start_paused = true)]
     async fn an_idle_queue_is_looked_at_only_when_it_has_grown() {
-        let mut ledger = examined();
-        advance(100 * EXAMINE_INTERVAL).await;
-        assert!(!ledger.has_grown(PENDING + 1000));
-        assert!(ledger.has_grown(2 * PENDING));
-        ledger.note_size(0);
-        assert!(ledger.has_grown(PENDING));
+        let mut policy = measured();
+        advance(100 * MEASURE_INTERVAL).await;
+        assert!(!policy.has_grown(PENDING + 1000));
+        assert!(policy.has_grown(2 * PENDING));
+        policy.note_size(0);
+        assert!(policy.has_grown(PENDING));
     }
 
     #[tokio::test(start_paused = true)]
     async fn after_a_failure_nobody_counts_on_a_resort_until_the_next_try() {
-        let mut ledger = examined();
-        ledger.note_failure(SECOND);
-        assert!(!ledger.can_resort());
-        assert_eq!(ledger.advise(PENDING), Advice::Nothing);
+        let mut policy = measured();
+        policy.note_failure(SECOND);
+        assert!(!policy.can_resort());
+        assert_eq!(policy.advise(PENDING), Advice::Nothing);
         advance(SECOND).await;
-        assert!(ledger.can_resort() && ledger.has_grown(PENDING));
+        assert!(policy.can_resort() && policy.has_grown(PENDING));
 
-        ledger.note_sorted(PENDING, SECOND);
-        assert!(ledger.can_resort());
+        policy.note_sorted(PENDING, SECOND);
+        assert!(policy.can_resort());
     }
 }

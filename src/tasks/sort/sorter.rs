@@ -13,7 +13,7 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::resort::resort;
-use super::resort_policy::{Advice, SortLedger, is_scattered};
+use super::resort_policy::{Advice, ResortPolicy, is_scattered};
 use crate::lifecycle::Trouble;
 use crate::store::{Promotion, PromotionOutcome, SearchLimit, Store, Transferred};
 use crate::tasks::alarm::Alarm;
@@ -28,19 +28,19 @@ const TICK: Duration = Duration::from_millis(40);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(5);
 const LEASE: Duration = Duration::from_millis(250);
 /// How often a process without the lease asks for it, while there is work.
-const POLL: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// A queue whose first entry is overdue by so many milliseconds is working off a backlog.
 const DRAINING_LAG: i64 = 1000;
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
 /// A refusal, such as for lack of memory or of a right, does not pass quickly.
-const REST_AFTER_REFUSAL: Duration = Duration::from_secs(30);
+const PAUSE_AFTER_REFUSAL: Duration = Duration::from_secs(30);
 
 pub(crate) struct Sorter {
     store: Arc<Store>,
     alarm: Alarm,
     /// Whether the queue was in Sort mode at the last transfer.
     is_on: AtomicBool,
-    ledger: Mutex<SortLedger>,
+    policy: Mutex<ResortPolicy>,
     /// Notified when entries that were hard to find may have become easy.
     progressed: Notify,
     /// Why the last promotion, and the last re-sort, failed.
@@ -54,7 +54,7 @@ struct Plan {
     /// After the pause, sleep until this deadline is near, or one that is heard of.
     deadline: Option<i64>,
     /// Far only once a near search has failed in a list that is not scattered.
-    reach: SearchLimit,
+    limit: SearchLimit,
 }
 
 impl Plan {
@@ -63,7 +63,7 @@ impl Plan {
     }
 
     fn at(deadline: Option<i64>, pause: Duration) -> Self {
-        Self { pause, deadline, reach: SearchLimit::Near }
+        Self { pause, deadline, limit: SearchLimit::Near }
     }
 }
 
@@ -73,7 +73,7 @@ impl Sorter {
             store,
             alarm: Alarm::default(),
             is_on: AtomicBool::new(false),
-            ledger: Mutex::default(),
+            policy: Mutex::default(),
             progressed: Notify::new(),
             cannot_promote: Mutex::default(),
             cannot_resort: Mutex::default(),
@@ -82,7 +82,7 @@ impl Sorter {
 
     /// Whether a transfer may leave the entries that are hard to find for after a re-sort.
     pub(crate) fn can_resort(&self) -> bool {
-        self.ledger.lock().can_resort()
+        self.policy.lock().can_resort()
     }
 
     /// Waits for this process's next promotion or re-sort, but not for another's.
@@ -92,7 +92,7 @@ impl Sorter {
 
     pub(crate) fn expect_deadline(&self, deadline: i64) {
         if self.is_on.load(Ordering::Relaxed) {
-            self.alarm.ring(deadline);
+            self.alarm.wake_at(deadline);
         }
     }
 
@@ -105,36 +105,36 @@ impl Sorter {
             return;
         };
         self.is_on.store(true, Ordering::Relaxed);
-        self.ledger.lock().note_size(sort.pending);
-        if sort.is_cut_short || sort.is_resorting || self.ledger.lock().has_grown(sort.pending) {
-            self.alarm.ring(0);
+        self.policy.lock().note_size(sort.pending);
+        if sort.is_cut_short || sort.is_resorting || self.policy.lock().has_grown(sort.pending) {
+            self.alarm.wake_at(0);
         } else if let Some(next) = transferred.next {
-            self.alarm.ring(not_before(next, LEASE / 2));
+            self.alarm.wake_at(not_before(next, LEASE / 2));
         }
     }
 
     pub(crate) async fn run(&self) -> Infallible {
         let mut deadline = None;
-        let mut reach = SearchLimit::Near;
+        let mut limit = SearchLimit::Near;
         loop {
             self.alarm.sleep(deadline, -LEAD, Duration::MAX).await;
             self.alarm.reset();
-            let plan = self.tend(reach).await.unwrap_or_else(|error| {
+            let plan = self.promote_and_plan(limit).await.unwrap_or_else(|error| {
                 self.report(&self.cannot_promote, &error);
-                self.ledger.lock().note_failure(2 * PAUSE_AFTER_ERROR);
+                self.policy.lock().note_failure(2 * PAUSE_AFTER_ERROR);
                 Plan::again_in(PAUSE_AFTER_ERROR)
             });
             if !plan.pause.is_zero() {
                 sleep(plan.pause).await;
             }
-            reach = plan.reach;
+            limit = plan.limit;
             deadline = plan.deadline.filter(|_| self.is_on.load(Ordering::Relaxed));
         }
     }
 
     /// For a caller that will not stay to promote: re-sorts unless the list is near order and the
     /// next entries can be put at its head at once.
-    pub(crate) async fn tidy(&self) -> Result<()> {
+    pub(crate) async fn resort_if_needed(&self) -> Result<()> {
         let sorting = &self.store.sorting;
         if !is_scattered(&sorting.disorder().await?) {
             let promotion = sorting.promote_once(clock::MAX_DEADLINE, SearchLimit::Near).await?;
@@ -147,36 +147,36 @@ impl Sorter {
         resort(&self.store, false).await.map(drop)
     }
 
-    async fn promote(&self, reach: SearchLimit) -> Result<Promotion> {
-        self.store.sorting.promote(clock::now().saturating_add(LEAD), reach, LEASE).await
+    async fn promote(&self, limit: SearchLimit) -> Result<Promotion> {
+        self.store.sorting.promote(clock::now().saturating_add(LEAD), limit, LEASE).await
     }
 
-    async fn tend(&self, reach: SearchLimit) -> Result<Plan> {
-        let Promotion { outcome, next, pending, is_resorting } = self.promote(reach).await?;
+    async fn promote_and_plan(&self, limit: SearchLimit) -> Result<Plan> {
+        let Promotion { outcome, next, pending, is_resorting } = self.promote(limit).await?;
         *self.cannot_promote.lock() = None;
         let effort = match outcome {
             PromotionOutcome::Done(effort) => effort,
             PromotionOutcome::Off => return Ok(Plan::at(None, TICK)),
             PromotionOutcome::Paused => {
-                self.ledger.lock().note_failure(2 * POLL);
-                return Ok(Plan::again_in(POLL));
+                self.policy.lock().note_failure(2 * POLL_INTERVAL);
+                return Ok(Plan::again_in(POLL_INTERVAL));
             }
             // The holder may die in mid-sort, or before it has examined the list.
-            PromotionOutcome::Taken if is_resorting || self.ledger.lock().has_grown(pending) => {
-                return Ok(Plan::again_in(POLL));
+            PromotionOutcome::Taken if is_resorting || self.policy.lock().has_grown(pending) => {
+                return Ok(Plan::again_in(POLL_INTERVAL));
             }
-            PromotionOutcome::Taken => return Ok(Plan::at(next, POLL)),
+            PromotionOutcome::Taken => return Ok(Plan::at(next, POLL_INTERVAL)),
         };
-        self.ledger.lock().charge(effort);
-        let advice = self.ledger.lock().advise(pending);
-        if is_resorting || (advice == Advice::Examine && self.examine(pending).await?) {
+        self.policy.lock().note_search(effort);
+        let advice = self.policy.lock().advise(pending);
+        if is_resorting || (advice == Advice::Measure && self.measure(pending).await?) {
             // In a scattered list, a pass for one entry would help none of the many behind it.
             self.resort_and_promote(pending, SearchLimit::Near, is_resorting).await;
         } else if advice == Advice::Resort {
             self.resort_and_promote(pending, SearchLimit::Far, false).await;
         } else if effort.is_cut_short {
-            let pause = if self.can_resort() { Duration::ZERO } else { POLL };
-            return Ok(Plan { reach: SearchLimit::Far, ..Plan::again_in(pause) });
+            let pause = if self.can_resort() { Duration::ZERO } else { POLL_INTERVAL };
+            return Ok(Plan { limit: SearchLimit::Far, ..Plan::again_in(pause) });
         } else {
             self.progressed.notify_waiters();
             // A transfer that is catching up takes each entry as soon as it can anyway.
@@ -189,42 +189,42 @@ impl Sorter {
     }
 
     /// Whether the list is scattered.
-    async fn examine(&self, pending: usize) -> Result<bool> {
+    async fn measure(&self, pending: usize) -> Result<bool> {
         let is_scattered = is_scattered(&self.store.sorting.disorder().await?);
-        self.ledger.lock().note_examined(pending);
+        self.policy.lock().note_measured(pending);
         if !is_scattered {
             *self.cannot_resort.lock() = None;
         }
         Ok(is_scattered)
     }
 
-    async fn resort_and_promote(&self, pending: usize, reach: SearchLimit, is_under_way: bool) {
+    async fn resort_and_promote(&self, pending: usize, limit: SearchLimit, is_under_way: bool) {
         let started = Instant::now();
         let outcome = tokio::select! {
             outcome = resort(&self.store, is_under_way) => outcome,
-            never = self.keep_promoting(reach) => match never {},
+            never = self.keep_promoting(limit) => match never {},
         };
         let took = started.elapsed();
         match outcome {
             Ok(true) => {
                 *self.cannot_resort.lock() = None;
-                self.ledger.lock().note_sorted(pending, took);
+                self.policy.lock().note_sorted(pending, took);
             }
-            Ok(false) => self.ledger.lock().note_failure((4 * took).max(PAUSE_AFTER_ERROR)),
+            Ok(false) => self.policy.lock().note_failure((4 * took).max(PAUSE_AFTER_ERROR)),
             Err(error) => {
                 self.report(&self.cannot_resort, &error);
-                let rest = if error.is_outage() { PAUSE_AFTER_ERROR } else { REST_AFTER_REFUSAL };
-                self.ledger.lock().note_failure(rest);
+                let pause = if error.is_outage() { PAUSE_AFTER_ERROR } else { PAUSE_AFTER_REFUSAL };
+                self.policy.lock().note_failure(pause);
             }
         }
     }
 
     /// This also keeps the lease. What is hard to find is better left to the re-sort.
-    async fn keep_promoting(&self, reach: SearchLimit) -> Infallible {
+    async fn keep_promoting(&self, limit: SearchLimit) -> Infallible {
         let mut pause = TICK;
         loop {
             sleep(pause).await;
-            pause = match self.promote(reach).await.map(|promotion| promotion.outcome) {
+            pause = match self.promote(limit).await.map(|promotion| promotion.outcome) {
                 Ok(PromotionOutcome::Done(effort)) if !effort.is_cut_short => {
                     self.progressed.notify_waiters();
                     TICK
@@ -247,7 +247,7 @@ impl Sorter {
 
     /// For when the queue leaves Sort mode, or the transfer task ends.
     pub(crate) fn forget(&self) {
-        *self.ledger.lock() = SortLedger::default();
+        *self.policy.lock() = ResortPolicy::default();
         *self.cannot_promote.lock() = None;
         *self.cannot_resort.lock() = None;
     }

@@ -9,7 +9,7 @@ use crate::Result;
 use crate::store::{LeaseScope, Store};
 
 /// A lease also runs out while Redis is away. Its owner gets this long to come back, as we have.
-const LAST_CHANCE: Duration = Duration::from_secs(1);
+const TIME_TO_RENEW: Duration = Duration::from_secs(1);
 
 /// A part of the transfer task.
 pub(super) async fn keep_reclaiming(store: &Store) -> Infallible {
@@ -26,7 +26,7 @@ pub(super) async fn keep_reclaiming(store: &Store) -> Infallible {
 pub(super) async fn reclaim(store: &Store) -> Result<()> {
     let expired = store.held.lists_within(LeaseScope::Expired).await?;
     if !expired.is_empty() {
-        sleep(LAST_CHANCE).await;
+        sleep(TIME_TO_RENEW).await;
         let count = store.held.close_all(&expired, LeaseScope::Expired).await?;
         if count > 0 {
             tracing::warn!(

@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep};
 
 use self::expired_leases::{keep_reclaiming, reclaim};
 use self::name_check::{TRIAL_INTERVAL, keep_name_stored};
-use self::standby::{Occasion, Standby};
+use self::standby::{Standby, Trigger};
 use super::alarm::Alarm;
 use super::format::format_notes::FormatNotes;
 use super::sort::sorter::Sorter;
@@ -27,7 +27,7 @@ const SMALL_BATCH: usize = 1000;
 /// Entries in one call that has to pass over the order list anyway.
 const LARGE_BATCH: usize = 8000;
 /// The longest sleep with no subscription, and the pause after an error.
-const DEAF_INTERVAL: Duration = Duration::from_secs(1);
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
 /// How long a transfer that could not find its entries waits for the sorter before it tries again:
 /// if that only has to promote them, and if it is re-sorting the list.
 const WAIT_FOR_PROMOTION: Duration = Duration::from_millis(20);
@@ -91,7 +91,7 @@ impl Transfer {
 
     /// Starts the task, unless it runs already.
     pub(crate) fn start(self: &Arc<Self>) {
-        if self.is_enabled && self.wake_ups.alarm.enlist_task() {
+        if self.is_enabled && self.wake_ups.alarm.mark_started() {
             self.store.lifecycle().spawn_until_closing(Arc::clone(self).run());
         }
     }
@@ -116,21 +116,21 @@ impl Transfer {
         };
         let mut moved = 0;
         // A failure to sort must not keep values from being moved.
-        let mut tidied = Ok(());
+        let mut sorted = Ok(());
         loop {
             let pass = self.pass(now, terms).await.map_err(|error| error.after_changing(moved))?;
             terms.most = pass.next_batch;
             moved += pass.found.moved;
             let is_done = pass.found.next.is_none_or(|next| next > pass.found.now);
-            let wants_tidying =
+            let wants_sorting =
                 pass.found.sort.as_ref().is_some_and(|it| is_done || it.is_cut_short);
-            if wants_tidying && terms.reach == SearchLimit::Near {
+            if wants_sorting && terms.reach == SearchLimit::Near {
                 terms.reach = SearchLimit::Whole;
-                tidied = self.wake_ups.sorter.tidy().await;
+                sorted = self.wake_ups.sorter.resort_if_needed().await;
             }
             if is_done {
                 let explain = |error: Error| error.explained("all that was due has been moved");
-                return tidied
+                return sorted
                     .map(|()| moved)
                     .map_err(|error| explain(error).after_changing(moved));
             }
@@ -154,7 +154,7 @@ impl Transfer {
         let subscription = self.store.transfers.listen(self.wake_ups.clone());
         let fallback = self.store.settings().fallback_interval;
         let mut standby = Standby::default();
-        let mut occasion = Occasion::Other;
+        let mut trigger = Trigger::Other;
         let mut batch = SMALL_BATCH;
         let mut failing = None;
         let mut is_behind = false;
@@ -166,14 +166,14 @@ impl Transfer {
                 Some(since) if Instant::now() >= since + LONGEST_STANDSTILL => SearchLimit::Far,
                 _ => SearchLimit::Near,
             };
-            let is_on_duty = occasion != Occasion::Covering;
+            let is_on_duty = trigger != Trigger::Covering;
             let terms = TransferTerms { most: batch, is_on_duty, reach, heeds_redis_clock: true };
             let pass = match self.pass(clock::now(), terms).await {
                 Ok(pass) if pass.found.next.is_none() && self.end_if_unwanted() => return,
                 Ok(pass) => pass,
                 Err(error) if self.gives_up_at(&error, &mut failing) => return,
                 Err(_) => {
-                    sleep(fallback.min(DEAF_INTERVAL)).await;
+                    sleep(fallback.min(POLL_INTERVAL)).await;
                     continue;
                 }
             };
@@ -187,9 +187,9 @@ impl Transfer {
             batch = pass.next_batch;
             sorter.observe(&pass.found);
             if pass.found.moved > 0 {
-                standby.note_work(occasion, pass.lag);
+                standby.note_work(trigger, pass.lag);
             } else if pass.found.has_punctual_peer {
-                standby.note_peer(occasion);
+                standby.note_peer(trigger);
             }
             pass.rest().await;
             let left_entries = pass.found.sort.as_ref().filter(|sort| sort.is_cut_short);
@@ -208,14 +208,14 @@ impl Transfer {
             let longest = match self.store.spelling.proof() {
                 Proof::Stranded => TRIAL_INTERVAL,
                 _ if subscription.is_confirmed() => fallback,
-                _ => fallback.min(DEAF_INTERVAL),
+                _ => fallback.min(POLL_INTERVAL),
             };
             let sleeping =
                 self.wake_ups.alarm.sleep(pass.found.next, lateness + pass.ahead, longest);
-            occasion = match sleeping.await {
-                _ if lateness > 0 => Occasion::Covering,
-                Some(deadline) if deadline > pass.found.now => Occasion::OnTime,
-                _ => Occasion::Other,
+            trigger = match sleeping.await {
+                _ if lateness > 0 => Trigger::Covering,
+                Some(deadline) if deadline > pass.found.now => Trigger::OnTime,
+                _ => Trigger::Other,
             };
         }
     }
@@ -251,7 +251,7 @@ impl Transfer {
         let mut pass = Pass { found, ahead, lag, next_batch: SMALL_BATCH, rest: Duration::ZERO };
         if wasted_reads > moved {
             pass.next_batch = LARGE_BATCH;
-            pass.rest = (started.elapsed() / 16).min(DEAF_INTERVAL);
+            pass.rest = (started.elapsed() / 16).min(POLL_INTERVAL);
         }
         Ok(pass)
     }
@@ -283,7 +283,7 @@ impl Transfer {
     }
 
     fn end_if_unwanted(&self) -> bool {
-        self.wake_ups.alarm.discharge_task(|| Arc::strong_count(&self.handles) > 1)
+        self.wake_ups.alarm.try_to_end(|| Arc::strong_count(&self.handles) > 1)
     }
 }
 
@@ -304,14 +304,14 @@ struct WakeUps {
 
 impl WakeUps {
     fn expect_deadline(&self, deadline: i64) {
-        self.alarm.ring(deadline);
+        self.alarm.wake_at(deadline);
         self.sorter.expect_deadline(deadline);
     }
 }
 
 impl Listener for WakeUps {
     fn subscribed(&self) {
-        self.alarm.ring(0);
+        self.alarm.wake_at(0);
     }
 
     fn message(&self, payload: &[u8]) {

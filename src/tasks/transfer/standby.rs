@@ -10,7 +10,7 @@ use tokio::time::Instant;
 /// After one miss, the peer may have been faster by chance.
 const MISSES: u32 = 2;
 /// Lag in milliseconds that shows that nobody else is on time.
-const UNATTENDED: i64 = 30;
+const LATE_LAG: i64 = 30;
 
 #[derive(Default)]
 pub(super) struct Standby {
@@ -20,7 +20,7 @@ pub(super) struct Standby {
 
 /// Why a transfer was made.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Occasion {
+pub(super) enum Trigger {
     /// At a deadline which no earlier transfer of ours could have met.
     OnTime,
     /// After a sleep on standby.
@@ -37,15 +37,15 @@ impl Standby {
     }
 
     /// A transfer has moved entries, of which the first was overdue by `lag`.
-    pub(super) fn note_work(&mut self, occasion: Occasion, lag: i64) {
-        if occasion != Occasion::Covering || lag > UNATTENDED {
+    pub(super) fn note_work(&mut self, trigger: Trigger, lag: i64) {
+        if trigger != Trigger::Covering || lag > LATE_LAG {
             *self = Self::default();
         }
     }
 
     /// A transfer has found that a punctual peer had done the work.
-    pub(super) fn note_peer(&mut self, occasion: Occasion) {
-        if occasion == Occasion::OnTime {
+    pub(super) fn note_peer(&mut self, trigger: Trigger) {
+        if trigger == Trigger::OnTime {
             self.misses = self.misses.saturating_add(1);
             if self.misses >= MISSES {
                 self.until = Some(Instant::now() + Duration::from_millis(fastrand::u64(500..900)));
@@ -62,9 +62,9 @@ mod tests {
         let mut standby = Standby::default();
         for _ in 0..MISSES {
             assert_eq!(standby.lateness(), 0);
-            standby.note_peer(Occasion::OnTime);
+            standby.note_peer(Trigger::OnTime);
         }
-        assert!(standby.lateness() > UNATTENDED);
+        assert!(standby.lateness() > LATE_LAG);
         standby
     }
 
@@ -72,7 +72,7 @@ mod tests {
     fn finding_nothing_is_no_miss_unless_something_was_expected() {
         let mut standby = Standby::default();
         for _ in 0..10 {
-            standby.note_peer(Occasion::Other);
+            standby.note_peer(Trigger::Other);
         }
         assert_eq!(standby.lateness(), 0);
     }
@@ -80,9 +80,9 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn standby_ends_when_an_entry_was_left_waiting() {
         let mut standby = standing_by();
-        standby.note_work(Occasion::Covering, UNATTENDED);
+        standby.note_work(Trigger::Covering, LATE_LAG);
         assert!(standby.lateness() > 0, "this entry had only just become due");
-        standby.note_work(Occasion::Covering, UNATTENDED + 1);
+        standby.note_work(Trigger::Covering, LATE_LAG + 1);
         assert_eq!(standby.lateness(), 0);
     }
 
@@ -91,7 +91,7 @@ mod tests {
         let mut standby = standing_by();
         tokio::time::advance(Duration::from_secs(1)).await;
         assert_eq!(standby.lateness(), 0);
-        standby.note_peer(Occasion::OnTime);
+        standby.note_peer(Trigger::OnTime);
         assert!(standby.lateness() > 0);
     }
 }

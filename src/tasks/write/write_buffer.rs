@@ -11,7 +11,7 @@ const CALL_OVERHEAD: usize = 256;
 const VALUE_OVERHEAD: usize = 48;
 
 /// The part of the buffer that one write takes, until this is dropped.
-pub(super) type Room = OwnedSemaphorePermit;
+pub(super) type Reservation = OwnedSemaphorePermit;
 
 #[derive(Clone)]
 pub(crate) struct WriteBuffer {
@@ -25,12 +25,12 @@ impl WriteBuffer {
         Self { free: Arc::new(Semaphore::new(size as usize)), size }
     }
 
-    pub(super) fn try_reserve(&self, write: &Write) -> Option<Room> {
+    pub(super) fn try_reserve(&self, write: &Write) -> Option<Reservation> {
         Arc::clone(&self.free).try_acquire_many_owned(self.cost(write)).ok()
     }
 
     /// The wait needs no limit of its own: the calls that hold the room are older, and end first.
-    pub(crate) async fn reserve(&self, write: &Write) -> Option<Room> {
+    pub(crate) async fn reserve(&self, write: &Write) -> Option<Reservation> {
         Arc::clone(&self.free).acquire_many_owned(self.cost(write)).await.ok()
     }
 

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use super::write_buffer::{Room, WriteBuffer};
+use super::write_buffer::{Reservation, WriteBuffer};
 use crate::store::{
     BATCH_BYTES, BATCH_VALUES, End, Found, Payloads, Receipt, Store, Write, batches,
 };
 use crate::tasks::batcher::{Batch, Batcher, Dispatcher, Failed};
-use crate::tasks::format::newest_values::{Look, Looks};
+use crate::tasks::format::newest_values::{NewestValues, Sample};
 use crate::tasks::format::write_guard::WriteGuard;
 use crate::tasks::transfer::Transfer;
 use crate::telemetry::Counter;
@@ -19,13 +19,13 @@ struct Waiting {
     write: Write,
     /// `None` if the write is to be stored as it is.
     guard: Option<Arc<WriteGuard>>,
-    _room: Option<Room>,
+    _room: Option<Reservation>,
 }
 
 pub(crate) struct Writer {
     store: Arc<Store>,
     transfer: Arc<Transfer>,
-    looks: Arc<Looks>,
+    newest_values: Arc<NewestValues>,
     buffer: WriteBuffer,
     min_replicas: Option<usize>,
     receipt: Receipt,
@@ -36,12 +36,20 @@ impl Writer {
     pub(crate) fn new(
         store: Arc<Store>,
         transfer: Arc<Transfer>,
-        looks: Arc<Looks>,
+        newest_values: Arc<NewestValues>,
         buffer: WriteBuffer,
         min_replicas: Option<usize>,
     ) -> Self {
         let receipt = store.writes.new_receipt();
-        Self { store, transfer, looks, buffer, min_replicas, receipt, batcher: Batcher::default() }
+        Self {
+            store,
+            transfer,
+            newest_values,
+            buffer,
+            min_replicas,
+            receipt,
+            batcher: Batcher::default(),
+        }
     }
 
     /// Once it has room in the client's write buffer, the write goes ahead even if this future is
@@ -92,7 +100,7 @@ impl Writer {
         Ok(())
     }
 
-    async fn room_for(&self, write: &Write) -> Result<Option<Room>> {
+    async fn room_for(&self, write: &Write) -> Result<Option<Reservation>> {
         let lifecycle = self.store.lifecycle();
         let mut room = self.buffer.try_reserve(write);
         // An idle writer goes without: the room may all be held for a master that is away, while
@@ -144,22 +152,24 @@ impl Writer {
         if batch.iter().all(|(waiting, _)| waiting.guard.is_none()) {
             return batch;
         }
-        let (now, last) = (Instant::now(), self.looks.last());
-        if let Some(look) = &last {
+        let (now, last) = (Instant::now(), self.newest_values.last());
+        if let Some(sample) = &last {
             // A refusal has to rest on a new look, since the queue may have changed.
             let passes = |waiting: &mut Waiting| {
-                waiting.guard.as_ref().is_none_or(|guard| guard.trusts(look, now))
-                    && self.admit(waiting, look).is_ok()
+                waiting.guard.as_ref().is_none_or(|guard| guard.trusts(sample, now))
+                    && self.admit(waiting, sample).is_ok()
             };
             if batch.iter_mut().all(|(waiting, _)| passes(waiting)) {
-                self.looks.refresh(look, now);
+                self.newest_values.refresh(sample, now);
                 return batch;
             }
         }
-        let Some(look) = Box::pin(self.looks.look_now(since)).await.or(last) else { return batch };
+        let Some(sample) = Box::pin(self.newest_values.read_now(since)).await.or(last) else {
+            return batch;
+        };
         let mut fitting = Vec::with_capacity(batch.len());
         for (mut call, caller) in batch {
-            match self.admit(&mut call, &look) {
+            match self.admit(&mut call, &sample) {
                 Ok(()) => fitting.push((call, caller)),
                 Err(error) => {
                     self.refuse(vec![Failed { call, caller, error: error.clone() }], &error)
@@ -169,9 +179,9 @@ impl Writer {
         fitting
     }
 
-    fn admit(&self, waiting: &mut Waiting, look: &Arc<Look>) -> Result<()> {
+    fn admit(&self, waiting: &mut Waiting, sample: &Arc<Sample>) -> Result<()> {
         if let Some(guard) = &waiting.guard
-            && guard.admit(&mut waiting.write, look, &self.store)?
+            && guard.admit(&mut waiting.write, sample, &self.store)?
         {
             // Its payloads are no longer those of the guard's codec.
             waiting.guard = None;

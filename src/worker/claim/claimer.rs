@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
-use super::idle_wait::{Blocker, PAUSE};
+use super::idle_wait::{IdleWait, PAUSE};
 use crate::connection::Subscription;
 use crate::job_id::JobId;
 use crate::lifecycle::Trouble;
@@ -18,13 +18,13 @@ use crate::tasks::{QueueTasks, Transfer};
 use crate::telemetry::Counter;
 use crate::worker::settle::lease::Lease;
 use crate::worker::settle::settler::Settler;
-use crate::worker::state::queue_state::{Lookout, Outlook};
-use crate::worker::state::receiver_state::Hub;
+use crate::worker::state::queue_state::{QueueState, Snapshot};
+use crate::worker::state::receiver_state::ReceiverState;
 use crate::worker::terms::Terms;
 use crate::{Error, ErrorKind, Result};
 
 /// A claimed value, not yet decoded.
-pub(super) struct Held {
+pub(super) struct Claimed {
     pub lease: Lease,
     pub payload: Vec<u8>,
     pub last_error: Option<String>,
@@ -32,10 +32,10 @@ pub(super) struct Held {
 
 pub(crate) struct Claimer {
     pub store: Arc<Store>,
-    pub blocker: Arc<Blocker>,
+    pub idle_wait: Arc<IdleWait>,
     transfer: Arc<Transfer>,
-    hub: Arc<Hub>,
-    pub lookout: Arc<Lookout>,
+    shared: Arc<ReceiverState>,
+    pub queue_state: Arc<QueueState>,
     settler: Arc<Settler>,
     /// Why the last look failed, if it did.
     trouble: Mutex<Option<Trouble>>,
@@ -44,65 +44,66 @@ pub(crate) struct Claimer {
 }
 
 impl Claimer {
-    pub(super) fn new(queue: &QueueTasks, hub: &Arc<Hub>) -> Self {
+    pub(super) fn new(queue: &QueueTasks, shared: &Arc<ReceiverState>) -> Self {
         let store = &queue.store;
-        let lookout = Arc::new(Lookout::new(Arc::clone(hub)));
-        let blocker = Blocker::new(Arc::clone(store), Arc::clone(hub), Arc::clone(&lookout));
-        let settler = Settler::new(queue, Arc::clone(hub), Arc::clone(&lookout));
+        let queue_state = Arc::new(QueueState::new(Arc::clone(shared)));
+        let idle_wait =
+            IdleWait::new(Arc::clone(store), Arc::clone(shared), Arc::clone(&queue_state));
+        let settler = Settler::new(queue, Arc::clone(shared), Arc::clone(&queue_state));
         Self {
             store: Arc::clone(store),
-            blocker: Arc::new(blocker),
+            idle_wait: Arc::new(idle_wait),
             transfer: Arc::clone(&queue.transfer),
-            hub: Arc::clone(hub),
-            lookout,
+            shared: Arc::clone(shared),
+            queue_state,
             settler: Arc::new(settler),
             trouble: Mutex::default(),
             subscription: OnceLock::new(),
         }
     }
 
-    pub(super) fn outlook(&self) -> Outlook {
-        self.lookout.outlook()
+    pub(super) fn snapshot(&self) -> Snapshot {
+        self.queue_state.snapshot()
     }
 
     /// Claims up to `most` values. With zero, it only learns whether there are any. The hub is
     /// notified of the answer.
     ///
     /// Runs in a task, so that what it claims for a caller who has left is released.
-    pub(super) fn look(
+    pub(super) fn call(
         self: &Arc<Self>,
         most: usize,
         terms: Terms,
-    ) -> oneshot::Receiver<Result<Vec<Held>>> {
+    ) -> oneshot::Receiver<Result<Vec<Claimed>>> {
         self.transfer.start();
         // The transfer task is subscribed to that channel in any case.
         if self.transfer.is_enabled {
-            self.subscription.get_or_init(|| self.store.transfers.listen(self.lookout.clone()));
+            self.subscription.get_or_init(|| self.store.transfers.listen(self.queue_state.clone()));
         }
         // Nothing tells us of other workers' leases, so we look about once a lease.
-        self.lookout.note_look(most, self.store.settings().fallback_interval.min(terms.lease));
+        self.queue_state.note_call(most, self.store.settings().fallback_interval.min(terms.lease));
         let this = Arc::clone(self);
         let (reply, answer) = oneshot::channel();
-        self.hub.spawn(&self.store, async move {
+        self.shared.spawn(&self.store, async move {
             let _ = reply.send(this.claim(most, terms).await);
-            this.hub.changed.notify_waiters();
+            this.shared.changed.notify_waiters();
         });
         answer
     }
 
-    async fn claim(self: &Arc<Self>, most: usize, terms: Terms) -> Result<Vec<Held>> {
+    async fn claim(self: &Arc<Self>, most: usize, terms: Terms) -> Result<Vec<Claimed>> {
         let sent = Instant::now();
         let this = Arc::clone(self);
         // What a late reply brings is dropped, and so released.
-        let on_late = move |claim| drop(this.hold(claim));
+        let on_late = move |claim| drop(this.accept(claim));
         let outcome = self.store.jobs.claim(most, terms.for_claim(), on_late).await;
-        let mut held = self.hold(outcome.inspect_err(|error| self.note_failure(error))?);
+        let mut claimed = self.accept(outcome.inspect_err(|error| self.note_failure(error))?);
         if sent.elapsed() > terms.lease / 3 {
-            held = renew(held, terms).await;
+            claimed = renew(claimed, terms).await;
         }
         *self.trouble.lock() = None;
-        self.lookout.note_answer(held.len(), sent.elapsed());
-        Ok(held)
+        self.queue_state.note_answer(claimed.len(), sent.elapsed());
+        Ok(claimed)
     }
 
     fn note_failure(&self, error: &Error) {
@@ -113,14 +114,17 @@ impl Claimer {
         if error.is_outage() && !was_failing {
             tracing::warn!(queue, %error, "cannot claim; trying again");
         }
-        self.lookout.note_failed_look();
-        self.lookout.look_in(PAUSE);
+        self.queue_state.note_failed_call();
+        self.queue_state.call_in(PAUSE);
     }
 
-    fn hold(&self, Claim { jobs, buried, forgotten, next_in, is_held_back }: Claim) -> Vec<Held> {
-        self.lookout.note_controls(is_held_back);
+    fn accept(
+        &self,
+        Claim { jobs, buried, forgotten, next_in, is_held_back }: Claim,
+    ) -> Vec<Claimed> {
+        self.queue_state.note_controls(is_held_back);
         if let Some(millis) = next_in {
-            self.lookout.note_next(Duration::from_millis(millis));
+            self.queue_state.note_next(Duration::from_millis(millis));
         }
         if buried > 0 {
             tracing::error!(queue = self.store.name(), buried, "the last lease ran out; buried");
@@ -134,31 +138,31 @@ impl Claimer {
                 "deleted dead letters whose retention has ended"
             );
         }
-        self.hub.proven.fetch_or(is_held_back || !jobs.is_empty(), Ordering::Relaxed);
-        let hold = |ClaimedJob { id, fence, attempt, payload, last_error }| {
+        self.shared.has_worked.fetch_or(is_held_back || !jobs.is_empty(), Ordering::Relaxed);
+        let with_lease = |ClaimedJob { id, fence, attempt, payload, last_error }| {
             let settler = Arc::clone(&self.settler);
             let id = JobId(id);
             let size = payload.len();
             let lease = Lease { settler, id, fence, attempt, size, release_on_drop: true };
-            Held { lease, payload, last_error }
+            Claimed { lease, payload, last_error }
         };
-        jobs.into_iter().map(hold).collect()
+        jobs.into_iter().map(with_lease).collect()
     }
 }
 
 /// Leases run from when Redis granted them, so a slow reply uses them up on its way. Unless they are
 /// renewed before the next claim, that one would take the same values again, and so for ever.
-async fn renew(claimed: Vec<Held>, terms: Terms) -> Vec<Held> {
+async fn renew(claimed: Vec<Claimed>, terms: Terms) -> Vec<Claimed> {
     let millis = terms.lease_millis();
-    let renewals = claimed.iter().map(|held| held.lease.submit(Verdict::Extend { millis }));
+    let renewals = claimed.iter().map(|job| job.lease.submit(Verdict::Extend { millis }));
     let outcomes = join_all(renewals).await;
-    let mut still_held = Vec::new();
-    for (mut held, outcome) in claimed.into_iter().zip(outcomes) {
+    let mut still_leased = Vec::new();
+    for (mut job, outcome) in claimed.into_iter().zip(outcomes) {
         if outcome.is_err_and(|error| error.kind() == ErrorKind::LeaseLost) {
-            held.lease.release_on_drop = false;
+            job.lease.release_on_drop = false;
         } else {
-            still_held.push(held);
+            still_leased.push(job);
         }
     }
-    still_held
+    still_leased
 }

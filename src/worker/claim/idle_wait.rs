@@ -10,8 +10,8 @@ use tokio::time::{Instant, sleep, timeout};
 
 use crate::connection::{Fault, Link};
 use crate::store::Store;
-use crate::worker::state::queue_state::Lookout;
-use crate::worker::state::receiver_state::Hub;
+use crate::worker::state::queue_state::QueueState;
+use crate::worker::state::receiver_state::ReceiverState;
 use crate::{Error, ErrorKind, Result};
 
 /// The pause after a failure, and so the polling interval on a full Redis, which refuses `BLMOVE`.
@@ -19,12 +19,12 @@ pub(super) const PAUSE: Duration = Duration::from_millis(200);
 /// While no socket can be had to block on, the wait between dials doubles up to this.
 const LONGEST_REDIAL: Duration = Duration::from_secs(5);
 /// How long a moved value may wait in the inbox for one of our slots, before others get a chance.
-const INBOX_PATIENCE: Duration = Duration::from_millis(50);
+const LONGEST_IN_INBOX: Duration = Duration::from_millis(50);
 
-pub(crate) struct Blocker {
+pub(crate) struct IdleWait {
     store: Arc<Store>,
-    hub: Arc<Hub>,
-    lookout: Arc<Lookout>,
+    shared: Arc<ReceiverState>,
+    queue_state: Arc<QueueState>,
     state: Mutex<State>,
     wanted: Notify,
 }
@@ -38,9 +38,13 @@ struct State {
     refusal: Option<Error>,
 }
 
-impl Blocker {
-    pub(crate) fn new(store: Arc<Store>, hub: Arc<Hub>, lookout: Arc<Lookout>) -> Self {
-        Self { store, hub, lookout, state: Mutex::default(), wanted: Notify::new() }
+impl IdleWait {
+    pub(crate) fn new(
+        store: Arc<Store>,
+        shared: Arc<ReceiverState>,
+        queue_state: Arc<QueueState>,
+    ) -> Self {
+        Self { store, shared, queue_state, state: Mutex::default(), wanted: Notify::new() }
     }
 
     /// Sees to it that a `BLMOVE` is waiting. Fails if Redis refused the last one.
@@ -54,7 +58,7 @@ impl Blocker {
         }
         if !std::mem::replace(&mut state.has_task, true) {
             drop(state);
-            self.hub.spawn(&self.store, Arc::clone(self).run());
+            self.shared.spawn(&self.store, Arc::clone(self).run());
         }
         Ok(())
     }
@@ -63,7 +67,7 @@ impl Blocker {
         let mut blocked_on = None;
         tokio::select! {
             () = self.block_whenever_wanted(&mut blocked_on) => {}
-            () = self.hub.stop.cancelled() => {}
+            () = self.shared.stop.cancelled() => {}
             () = self.store.lifecycle().closing.cancelled() => {}
         }
         // Only hanging up ends a BLMOVE. Redis may notice that a moment after our next command.
@@ -78,8 +82,8 @@ impl Blocker {
     async fn block_whenever_wanted(&self, blocked_on: &mut Option<Link>) {
         let mut redial = Redial::default();
         loop {
-            if timeout(INBOX_PATIENCE, self.wanted.notified()).await.is_err() {
-                if self.lookout.take_unclaimed() {
+            if timeout(LONGEST_IN_INBOX, self.wanted.notified()).await.is_err() {
+                if self.queue_state.take_unclaimed() {
                     self.store.jobs.try_to_empty_inbox().await;
                 }
                 self.wanted.notified().await;
@@ -113,16 +117,16 @@ impl Blocker {
         let mut state = self.state.lock();
         state.is_blocking = false;
         if !matches!(outcome, Ok(false)) {
-            self.lookout.note_move(outcome.is_ok());
+            self.queue_state.note_move(outcome.is_ok());
         }
         match outcome {
-            Ok(_) => self.hub.proven.store(true, Ordering::Relaxed),
+            Ok(_) => self.shared.has_worked.store(true, Ordering::Relaxed),
             Err(Fault::Refused(error)) if error.kind() != ErrorKind::OutOfMemory => {
                 state.refusal = Some(error.explained("workers need the BLMOVE of Redis 6.2"));
             }
             Err(_) => {}
         }
-        self.hub.changed.notify_waiters();
+        self.shared.changed.notify_waiters();
     }
 }
 

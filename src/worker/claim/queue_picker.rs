@@ -11,23 +11,23 @@ use std::time::Duration;
 use tokio::sync::oneshot::{self, error::TryRecvError};
 use tokio::time::{Instant, sleep};
 
-use super::claimer::{Claimer, Held};
-use super::receiver_queues::Intake;
+use super::claimer::{Claimed, Claimer};
+use super::receiver_queues::ReceiverQueues;
 use crate::connection::GRACE;
 use crate::worker::delivery::Delivery;
-use crate::worker::state::queue_state::{Gate, Outlook};
+use crate::worker::state::queue_state::{Decoding, Snapshot};
 use crate::worker::terms::Terms;
 use crate::{Error, ErrorKind, Result};
 
 /// How long even a call with a shorter timeout may go on past values that do not decode.
-const SHORTEST_SEARCH: Duration = Duration::from_millis(100);
+const SHORTEST_TRY: Duration = Duration::from_millis(100);
 /// A claim is late after twice its shard's last round trip, within these limits.
 const LATE_AT_LEAST: Duration = Duration::from_millis(100);
 const LATE_AT_MOST: Duration = Duration::from_millis(400);
 
 /// Dropping it releases whatever its unanswered claims bring.
-pub(crate) struct Search<'a, T> {
-    intake: &'a Intake<T>,
+pub(crate) struct QueuePicker<'a, T> {
+    queues: &'a ReceiverQueues<T>,
     terms: Terms,
     shards: Vec<Shard<'a>>,
     purpose: Purpose,
@@ -55,31 +55,31 @@ pub(crate) enum Purpose {
 
 struct Shard<'a> {
     claimer: &'a Arc<Claimer>,
-    look: Option<Look>,
+    call: Option<Call>,
     /// A call with a timeout must not report "none" without having looked here.
-    must_look: bool,
+    must_call: bool,
     claimed_from: bool,
     /// Why the last look failed.
     failure: Option<Error>,
 }
 
-struct Look {
+struct Call {
     /// Zero for a probe.
     asked: usize,
     sent: Instant,
     late_at: Instant,
-    answer: oneshot::Receiver<Result<Vec<Held>>>,
+    answer: oneshot::Receiver<Result<Vec<Claimed>>>,
 }
 
-impl<'a, T: 'static> Search<'a, T> {
-    pub(crate) fn new(intake: &'a Intake<T>, terms: Terms, purpose: Purpose) -> Self {
-        let must_look = matches!(purpose, Purpose::ReceiveWithin(_));
+impl<'a, T: 'static> QueuePicker<'a, T> {
+    pub(crate) fn new(queues: &'a ReceiverQueues<T>, terms: Terms, purpose: Purpose) -> Self {
+        let must_call = matches!(purpose, Purpose::ReceiveWithin(_));
         let shard =
-            |claimer| Shard { claimer, look: None, must_look, claimed_from: false, failure: None };
+            |claimer| Shard { claimer, call: None, must_call, claimed_from: false, failure: None };
         Self {
-            intake,
+            queues,
             terms,
-            shards: intake.claimers.iter().map(shard).collect(),
+            shards: queues.claimers.iter().map(shard).collect(),
             purpose,
             started: Instant::now(),
             newest_answered: None,
@@ -92,10 +92,10 @@ impl<'a, T: 'static> Search<'a, T> {
     /// Waits for up to `most` values of one shard. Gives none only when the timeout has passed.
     /// With a `most` of zero, it only releases what earlier claims bring. Cancel-safe.
     pub(crate) async fn next(&mut self, most: usize) -> Result<Vec<Delivery<T>>> {
-        let lifecycle = self.intake.lifecycle()?;
+        let lifecycle = self.queues.lifecycle()?;
         loop {
             lifecycle.ensure_open()?;
-            let changed = self.intake.hub.changed.notified();
+            let changed = self.queues.shared.changed.notified();
             let deliveries = self.gather(most);
             if !deliveries.is_empty() {
                 return Ok(deliveries);
@@ -125,23 +125,23 @@ impl<'a, T: 'static> Search<'a, T> {
 
     /// Reads the answers that have come, up to the first that has values.
     fn gather(&mut self, most: usize) -> Vec<Delivery<T>> {
-        for at in self.intake.in_turn() {
+        for at in self.queues.in_turn() {
             let shard = &mut self.shards[at];
-            let Some(look) = &mut shard.look else { continue };
-            let answer = match look.answer.try_recv() {
+            let Some(call) = &mut shard.call else { continue };
+            let answer = match call.answer.try_recv() {
                 Ok(answer) => answer,
                 Err(TryRecvError::Empty) => continue,
                 Err(TryRecvError::Closed) => Err(Error::closed()),
             };
-            let sent = look.sent;
-            shard.look = None;
+            let sent = call.sent;
+            shard.call = None;
             shard.failure = answer.as_ref().err().cloned();
             match answer {
                 Ok(mut claimed) => {
                     self.newest_answered = self.newest_answered.max(Some(sent));
                     // Only a late claim brings too many. Dropping them releases them.
                     claimed.truncate(most);
-                    let deliveries = self.intake.deliver(at, claimed, &self.terms);
+                    let deliveries = self.queues.deliver(at, claimed, &self.terms);
                     if !deliveries.is_empty() {
                         return deliveries;
                     }
@@ -166,16 +166,16 @@ impl<'a, T: 'static> Search<'a, T> {
         }
         let mut wake = self.awaited_claims(now).map(|it| it.late_at).filter(|at| *at > now).min();
         if !self.has_timed_out() {
-            for shard in self.shards.iter().filter(|shard| shard.look.is_none()) {
-                let outlook = shard.claimer.outlook();
-                if outlook.stocked || outlook.gate != Gate::Open {
+            for shard in self.shards.iter().filter(|shard| shard.call.is_none()) {
+                let snapshot = shard.claimer.snapshot();
+                if snapshot.has_values || snapshot.decoding != Decoding::Fine {
                     continue;
                 }
-                wake = Some(wake.map_or(outlook.next_look, |at| at.min(outlook.next_look)));
-                let idle = !claiming && shard.failure.is_none() && outlook.next_look > now;
+                wake = Some(wake.map_or(snapshot.next_call, |at| at.min(snapshot.next_call)));
+                let idle = !claiming && shard.failure.is_none() && snapshot.next_call > now;
                 // A `BLMOVE` would only move values that may not be claimed.
-                let blocks = idle && !outlook.is_held_back;
-                if blocks && let Err(error) = shard.claimer.blocker.ensure_blocking() {
+                let blocks = idle && !snapshot.is_held_back;
+                if blocks && let Err(error) = shard.claimer.idle_wait.ensure_blocking() {
                     self.refusal.get_or_insert((now, error));
                 }
             }
@@ -194,23 +194,24 @@ impl<'a, T: 'static> Search<'a, T> {
         let lone = self.shards.len() == 1;
         let worth_a_claim = |at: usize| {
             let shard = &self.shards[at];
-            let outlook = shard.claimer.outlook();
-            let unknown = shard.must_look || self.is_due(&outlook, now);
-            let worth = self.is_stocked(shard, &outlook) || (lone && unknown);
-            (worth && shard.look.is_none() && outlook.gate == Gate::Open).then_some((at, outlook))
+            let snapshot = shard.claimer.snapshot();
+            let unknown = shard.must_call || self.is_due(&snapshot, now);
+            let worth = self.has_values(shard, &snapshot) || (lone && unknown);
+            (worth && shard.call.is_none() && snapshot.decoding == Decoding::Fine)
+                .then_some((at, snapshot))
         };
-        let chosen: Vec<_> = self.intake.in_turn().filter_map(worth_a_claim).collect();
+        let chosen: Vec<_> = self.queues.in_turn().filter_map(worth_a_claim).collect();
         let even_share = unclaimed.div_ceil(chosen.len().max(1));
-        for (at, outlook) in chosen {
+        for (at, snapshot) in chosen {
             if unclaimed == 0 {
                 break;
             }
             let share = match self.purpose {
                 // A shard with a backlog soon gets whole batches, which cost Redis less.
-                Purpose::Work => even_share.max(outlook.streak).min(unclaimed),
+                Purpose::Work => even_share.max(snapshot.claimed_in_a_row).min(unclaimed),
                 Purpose::Receive | Purpose::ReceiveWithin(_) => unclaimed,
             };
-            self.look(at, share, &outlook);
+            self.call(at, share, &snapshot);
             unclaimed -= share;
         }
         unclaimed < most
@@ -220,56 +221,56 @@ impl<'a, T: 'static> Search<'a, T> {
         let a_claim_is_late = self.awaited_claims(now).any(|claim| claim.late_at <= now);
         let values_are_coming = self.awaited_claims(now).any(|claim| claim.late_at > now);
         let mut behind_a_claim = false;
-        for at in self.intake.in_turn() {
+        for at in self.queues.in_turn() {
             let shard = &self.shards[at];
-            if let Some(look) = &shard.look {
-                behind_a_claim |= look.asked > 0 && look.late_at > now;
+            if let Some(call) = &shard.call {
+                behind_a_claim |= call.asked > 0 && call.late_at > now;
                 continue;
             }
-            let outlook = shard.claimer.outlook();
-            let wanted = if outlook.stocked {
+            let snapshot = shard.claimer.snapshot();
+            let wanted = if snapshot.has_values {
                 // Its answer will show whether one master is slow, or the whole link.
                 a_claim_is_late
             } else {
                 // A busy caller must not pile up probes on a frozen master.
-                let can_wait = behind_a_claim || (values_are_coming && outlook.unanswered > 0);
-                self.is_due(&outlook, now) || (shard.must_look && !can_wait)
+                let can_wait = behind_a_claim || (values_are_coming && snapshot.unanswered > 0);
+                self.is_due(&snapshot, now) || (shard.must_call && !can_wait)
             };
-            if wanted && outlook.gate == Gate::Open {
-                self.look(at, 0, &outlook);
+            if wanted && snapshot.decoding == Decoding::Fine {
+                self.call(at, 0, &snapshot);
             }
         }
     }
 
-    fn look(&mut self, at: usize, asked: usize, outlook: &Outlook) {
+    fn call(&mut self, at: usize, asked: usize, snapshot: &Snapshot) {
         let shard = &mut self.shards[at];
         let sent = Instant::now();
-        let answer = shard.claimer.look(asked, self.terms);
-        let late_at = sent + (2 * outlook.round_trip).clamp(LATE_AT_LEAST, LATE_AT_MOST);
-        shard.look = Some(Look { asked, sent, late_at, answer });
-        shard.must_look = false;
+        let answer = shard.claimer.call(asked, self.terms);
+        let late_at = sent + (2 * snapshot.round_trip).clamp(LATE_AT_LEAST, LATE_AT_MOST);
+        shard.call = Some(Call { asked, sent, late_at, answer });
+        shard.must_call = false;
         shard.claimed_from |= asked > 0;
     }
 
-    fn looks(&self) -> impl Iterator<Item = &Look> {
-        self.shards.iter().filter_map(|shard| shard.look.as_ref())
+    fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.shards.iter().filter_map(|shard| shard.call.as_ref())
     }
 
     /// The claims that room is kept for. A late one loses its room once a newer look has overtaken
     /// it, which cannot happen on one socket: a slow link alone never causes a surplus.
-    fn awaited_claims(&self, now: Instant) -> impl Iterator<Item = &Look> {
-        let overtaken = move |it: &Look| it.late_at <= now && self.newest_answered >= Some(it.sent);
-        self.looks().filter(move |look| look.asked > 0 && !overtaken(look))
+    fn awaited_claims(&self, now: Instant) -> impl Iterator<Item = &Call> {
+        let overtaken = move |it: &Call| it.late_at <= now && self.newest_answered >= Some(it.sent);
+        self.calls().filter(move |call| call.asked > 0 && !overtaken(call))
     }
 
-    fn is_due(&self, outlook: &Outlook, now: Instant) -> bool {
-        outlook.next_look <= now && !self.has_timed_out()
+    fn is_due(&self, snapshot: &Snapshot, now: Instant) -> bool {
+        snapshot.next_call <= now && !self.has_timed_out()
     }
 
     /// After the timeout a shard gets no second claim, or undecodable values could go on for ever.
-    fn is_stocked(&self, shard: &Shard<'_>, outlook: &Outlook) -> bool {
-        let out_of_time = || self.has_timed_out() && self.started.elapsed() >= SHORTEST_SEARCH;
-        outlook.stocked && !(shard.claimed_from && out_of_time())
+    fn has_values(&self, shard: &Shard<'_>, snapshot: &Snapshot) -> bool {
+        let out_of_time = || self.has_timed_out() && self.started.elapsed() >= SHORTEST_TRY;
+        snapshot.has_values && !(shard.claimed_from && out_of_time())
     }
 
     fn has_timed_out(&self) -> bool {
@@ -278,8 +279,9 @@ impl<'a, T: 'static> Search<'a, T> {
 
     fn time_left(&self, timeout: Duration) -> Duration {
         let left = |limit: Duration| limit.saturating_sub(self.started.elapsed());
-        let is_judging = self.shards.iter().any(|it| it.claimer.outlook().gate == Gate::Judging);
-        match self.looks().next().is_some() || is_judging {
+        let is_deciding =
+            self.shards.iter().any(|it| it.claimer.snapshot().decoding == Decoding::Deciding);
+        match self.calls().next().is_some() || is_deciding {
             false => left(timeout),
             // The connection fails the look if the socket stays silent.
             true if timeout.is_zero() => Duration::MAX,
@@ -292,16 +294,16 @@ impl<'a, T: 'static> Search<'a, T> {
     fn stop_since(&self, since: Option<Instant>) -> Option<Error> {
         let mut newest = None;
         for shard in &self.shards {
-            let Gate::Stopped(seen) = shard.claimer.outlook().gate else { return None };
+            let Decoding::Stopped(seen) = shard.claimer.snapshot().decoding else { return None };
             newest = newest.max(Some(seen));
         }
-        self.intake.stop(0).filter(|_| newest > since)
+        self.queues.stop(0).filter(|_| newest > since)
     }
 
     /// One shard's refusal is reported only once the others have had their chance.
     fn refusal_stands(&self) -> bool {
         self.refusal.as_ref().is_some_and(|(since, _)| {
-            self.looks().all(|look| look.asked == 0 && look.sent > *since)
+            self.calls().all(|call| call.asked == 0 && call.sent > *since)
         })
     }
 
@@ -310,13 +312,13 @@ impl<'a, T: 'static> Search<'a, T> {
         let refusal = self.refusal.take().map(|(_, error)| error);
         let failure = || self.shards.iter().find_map(|shard| shard.failure.clone());
         let silence = || {
-            let name = self.shards.iter().find(|shard| shard.look.is_some())?.claimer.store.name();
+            let name = self.shards.iter().find(|shard| shard.call.is_some())?.claimer.store.name();
             let message = format_args!("Redis did not answer for the queue {name:?} in time");
             Some(Error::new(ErrorKind::Unavailable, message))
         };
         let error = refusal.or_else(failure).or_else(silence).or_else(|| self.stop_since(None));
         let Some(error) = error else { return Ok(Vec::new()) };
-        let in_doubt = std::mem::take(&mut self.in_doubt) || self.looks().any(|it| it.asked > 0);
+        let in_doubt = std::mem::take(&mut self.in_doubt) || self.calls().any(|it| it.asked > 0);
         Err(if in_doubt { error.uncertain() } else { error })
     }
 }

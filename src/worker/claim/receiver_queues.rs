@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use futures::future::join_all;
 use tokio::time::{Instant, sleep};
 
-use super::claimer::{Claimer, Held};
+use super::claimer::{Claimed, Claimer};
 use crate::lifecycle::Lifecycle;
 use crate::queue::BlockingQueue;
 use crate::rotation::rotation;
@@ -14,47 +14,52 @@ use crate::store::{End, Verdict};
 use crate::tasks::{LOOK_INTERVAL, UndecodableOutcome};
 use crate::worker::delivery::Delivery;
 use crate::worker::settle::lease::Lease;
-use crate::worker::state::queue_state::Gate;
-use crate::worker::state::receiver_state::Hub;
+use crate::worker::state::queue_state::Decoding;
+use crate::worker::state::receiver_state::ReceiverState;
 use crate::worker::terms::Terms;
 use crate::{Error, Result};
 
-pub(crate) struct Intake<T> {
-    pub hub: Arc<Hub>,
-    /// One for each of `queues`.
+pub(crate) struct ReceiverQueues<T> {
+    pub shared: Arc<ReceiverState>,
+    /// One for each of `handles`.
     pub claimers: Vec<Arc<Claimer>>,
-    queues: Vec<BlockingQueue<T>>,
+    handles: Vec<BlockingQueue<T>>,
     turn: AtomicUsize,
 }
 
-impl<T: 'static> Intake<T> {
-    pub(crate) fn new(queues: Vec<BlockingQueue<T>>) -> Self {
-        let hub = Arc::default();
+impl<T: 'static> ReceiverQueues<T> {
+    pub(crate) fn new(handles: Vec<BlockingQueue<T>>) -> Self {
+        let shared = Arc::default();
         let claimers =
-            queues.iter().map(|queue| Arc::new(Claimer::new(&queue.tasks, &hub))).collect();
-        Self { hub, claimers, queues, turn: AtomicUsize::new(0) }
+            handles.iter().map(|queue| Arc::new(Claimer::new(&queue.tasks, &shared))).collect();
+        Self { shared, claimers, handles, turn: AtomicUsize::new(0) }
     }
 
     /// Of the client that all queues belong to.
     pub(crate) fn lifecycle(&self) -> Result<&Lifecycle> {
-        let first = self.queues.first().map(|queue| queue.store().lifecycle());
+        let first = self.handles.first().map(|queue| queue.store().lifecycle());
         first.ok_or_else(|| Error::invalid("no queue was given to receive from"))
     }
 
     /// The positions of the queues, from the one whose turn it is.
     pub(super) fn in_turn(&self) -> impl Iterator<Item = usize> + use<T> {
-        rotation(self.queues.len(), self.turn.load(Ordering::Relaxed))
+        rotation(self.handles.len(), self.turn.load(Ordering::Relaxed))
     }
 
     /// Decodes what was claimed from the queue at position `at`, and sees to what does not decode.
-    pub(super) fn deliver(&self, at: usize, claimed: Vec<Held>, terms: &Terms) -> Vec<Delivery<T>> {
-        let queue = &self.queues[at];
+    pub(super) fn deliver(
+        &self,
+        at: usize,
+        claimed: Vec<Claimed>,
+        terms: &Terms,
+    ) -> Vec<Delivery<T>> {
+        let queue = &self.handles[at];
         if !claimed.is_empty() {
             self.turn.store(at + 1, Ordering::Relaxed);
         }
         let mut deliveries = Vec::with_capacity(claimed.len());
         let mut failed = Vec::new();
-        for Held { lease, payload, last_error } in claimed {
+        for Claimed { lease, payload, last_error } in claimed {
             match queue.try_decode(&payload) {
                 Ok(value) => {
                     queue.note_decoded(&payload);
@@ -68,16 +73,16 @@ impl<T: 'static> Intake<T> {
         }
         if !failed.is_empty() {
             let claimer = Arc::clone(&self.claimers[at]);
-            claimer.lookout.set_gate(Gate::Judging);
-            let task = set_aside(queue.clone(), claimer, Arc::clone(&self.hub), failed);
-            self.hub.spawn(queue.store(), task);
+            claimer.queue_state.set_decoding(Decoding::Deciding);
+            let task = set_aside(queue.clone(), claimer, Arc::clone(&self.shared), failed);
+            self.shared.spawn(queue.store(), task);
         }
         deliveries
     }
 
     /// Why no value of the queue at position `at` can be delivered, if several in a row do not decode.
     pub(crate) fn stop(&self, at: usize) -> Option<Error> {
-        self.queues[at].tasks.undecodable.stop().map(|(error, _)| error)
+        self.handles[at].tasks.undecodable.stop().map(|(error, _)| error)
     }
 }
 
@@ -92,19 +97,19 @@ fn bury((lease, error): (Lease, Error)) -> impl Future<Output = Result<()>> {
 async fn set_aside<T: 'static>(
     queue: BlockingQueue<T>,
     claimer: Arc<Claimer>,
-    hub: Arc<Hub>,
+    shared: Arc<ReceiverState>,
     failed: Vec<(Lease, Error)>,
 ) {
     let closing = &queue.store().lifecycle().closing;
     let Some((_, first)) = failed.first() else { return };
-    let judging = queue.judge(failed.len(), first, End::Front);
-    if matches!(closing.run_until_cancelled(judging).await, Some(Ok(UndecodableOutcome::Bury))) {
+    let deciding = queue.judge(failed.len(), first, End::Front);
+    if matches!(closing.run_until_cancelled(deciding).await, Some(Ok(UndecodableOutcome::Bury))) {
         join_all(failed.into_iter().map(bury)).await;
     } else {
         join_all(failed.into_iter().map(|(lease, _)| lease.settle(Verdict::Release))).await;
         let waiting = async {
             loop {
-                claimer.lookout.set_gate(Gate::Stopped(Instant::now()));
+                claimer.queue_state.set_decoding(Decoding::Stopped(Instant::now()));
                 sleep(LOOK_INTERVAL).await;
                 // After a failure the stop stands, and the next look follows.
                 let _ = queue.look_again(End::Front).await;
@@ -113,13 +118,13 @@ async fn set_aside<T: 'static>(
                 }
             }
         };
-        closing.run_until_cancelled(hub.stop.run_until_cancelled(waiting)).await;
+        closing.run_until_cancelled(shared.stop.run_until_cancelled(waiting)).await;
     }
-    claimer.lookout.set_gate(Gate::Open);
+    claimer.queue_state.set_decoding(Decoding::Fine);
 }
 
-impl<T> Drop for Intake<T> {
+impl<T> Drop for ReceiverQueues<T> {
     fn drop(&mut self) {
-        self.hub.stop.cancel();
+        self.shared.stop.cancel();
     }
 }

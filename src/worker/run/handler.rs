@@ -9,7 +9,7 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tracing::{Instrument, Span};
 
-use super::span::Observation;
+use super::span::HandlerSpan;
 use crate::worker::failure::Failure;
 use crate::worker::job::Job;
 
@@ -28,12 +28,12 @@ pub(crate) struct Call<T> {
 
 impl<T> Call<T> {
     /// Runs in the handler's task, so that a hook which panics fails only this attempt.
-    fn observe(&self) -> Observation {
-        let observation = Observation::start(&self.job, self.size);
+    fn start_span(&self) -> HandlerSpan {
+        let handler_span = HandlerSpan::start(&self.job, self.size);
         if let Some(hook) = &self.hook {
-            hook(&self.job.value, &observation.span);
+            hook(&self.job.value, &handler_span.span);
         }
-        observation
+        handler_span
     }
 }
 
@@ -57,14 +57,14 @@ where
 
     fn start(self: Arc<Self>, call: Call<T>) -> JoinHandle<Outcome> {
         tokio::spawn(async move {
-            let observation = call.observe();
-            let span = observation.span.clone();
+            let handler_span = call.start_span();
+            let span = handler_span.span.clone();
             let mut handling = pin!(span.in_scope(|| (self.0)(call.job)).instrument(span));
             if let Some(outcome) = poll_immediate(&mut handling).await {
-                return observation.end(outcome);
+                return handler_span.end(outcome);
             }
             drop(call.starting);
-            observation.end(handling.await)
+            handler_span.end(handling.await)
         })
     }
 }
@@ -80,10 +80,10 @@ where
 
     fn start(self: Arc<Self>, call: Call<T>) -> JoinHandle<Outcome> {
         tokio::task::spawn_blocking(move || {
-            let observation = call.observe();
+            let handler_span = call.start_span();
             drop(call.starting);
-            let outcome = observation.span.in_scope(|| (self.0)(call.job));
-            observation.end(outcome)
+            let outcome = handler_span.span.in_scope(|| (self.0)(call.job));
+            handler_span.end(outcome)
         })
     }
 }

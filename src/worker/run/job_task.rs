@@ -30,21 +30,21 @@ const STALLED_AFTER: Duration = Duration::from_millis(500);
 
 /// A worker's settings for its handlers.
 #[derive(Clone)]
-pub(crate) struct Rules {
+pub(crate) struct HandlerSettings {
     pub retry_plan: RetryPlan,
     pub handler_timeout: Option<Duration>,
     pub cancel_grace: Duration,
 }
 
 /// Shared by all deliveries of one worker.
-pub(super) struct Attendant {
+pub(super) struct JobTasks {
     terms: Terms,
-    rules: Rules,
+    handlers: HandlerSettings,
     sharded: bool,
     /// False for blocking handlers, which can only be asked to stop.
     can_drop_handlers: bool,
     /// Cancels every handler, at the end of a shutdown.
-    pub dismissed: CancellationToken,
+    pub cancel_all: CancellationToken,
     /// When a handler asked for a pause in claiming, and its length.
     pause: Mutex<Option<(Instant, Duration)>>,
     /// Each handler that still runs without its lease holds a clone.
@@ -76,14 +76,19 @@ enum Interruption {
     CutOff,
 }
 
-impl Attendant {
-    pub(crate) fn new(terms: Terms, rules: Rules, sharded: bool, can_drop_handlers: bool) -> Self {
+impl JobTasks {
+    pub(crate) fn new(
+        terms: Terms,
+        handlers: HandlerSettings,
+        sharded: bool,
+        can_drop_handlers: bool,
+    ) -> Self {
         Self {
             terms,
-            rules,
+            handlers,
             sharded,
             can_drop_handlers,
-            dismissed: CancellationToken::new(),
+            cancel_all: CancellationToken::new(),
             pause: Mutex::default(),
             without_lease: Arc::default(),
             stalled: Arc::default(),
@@ -108,7 +113,7 @@ impl Attendant {
         Arc::strong_count(&self.stalled) - 1
     }
 
-    pub(super) async fn attend(&self, launched: Launched) -> Result<(), Unsettled> {
+    pub(super) async fn run(&self, launched: Launched) -> Result<(), Unsettled> {
         let Launched { mut task, cancellation, mut lease, watched } = launched;
         let (interruption, outcome) = 'run: {
             let mut renewing = pin!(self.renew(&lease, &watched).fuse());
@@ -118,7 +123,7 @@ impl Attendant {
                     break 'run (None, Some(ended.unwrap_or_else(|panic| Err(Failure::retry(panic)))));
                 }
                 loss = &mut renewing => loss,
-                () = self.dismissed.cancelled() => Interruption::Shutdown,
+                () = self.cancel_all.cancelled() => Interruption::Shutdown,
                 timeout = self.time_out() => timeout,
             };
             cancellation.cancel();
@@ -142,10 +147,10 @@ impl Attendant {
         };
         let verdict = match (outcome, interruption) {
             (Ok(()), _) => Verdict::Ack,
-            (Err(failure), None) => self.judge(failure, &lease),
+            (Err(failure), None) => self.verdict_after(failure, &lease),
             (Err(_), Some(Interruption::Timeout(limit))) => {
                 let message = format_args!("the handler timed out after {limit:?}");
-                self.judge(Failure::retry(message), &lease)
+                self.verdict_after(Failure::retry(message), &lease)
             }
             (Err(_), Some(Interruption::Shutdown)) => Verdict::Release,
             (Err(_), Some(loss)) => {
@@ -158,7 +163,9 @@ impl Attendant {
     }
 
     async fn time_out(&self) -> Interruption {
-        let Some(limit) = self.rules.handler_timeout else { return std::future::pending().await };
+        let Some(limit) = self.handlers.handler_timeout else {
+            return std::future::pending().await;
+        };
         sleep(limit).await;
         Interruption::Timeout(limit)
     }
@@ -173,8 +180,8 @@ impl Attendant {
         while !watched.time_left().is_zero() {
             sleep(span / 3).await;
             // A process that was itself held up still gets to ask whether it has the lease.
-            let patience = watched.time_left().max(span / 3);
-            match timeout(patience, lease.submit(Verdict::Extend { millis })).await {
+            let limit = watched.time_left().max(span / 3);
+            match timeout(limit, lease.submit(Verdict::Extend { millis })).await {
                 Ok(Ok(())) => watched.confirm(Instant::now()),
                 Ok(Err(error)) if error.kind() == ErrorKind::LeaseLost => {
                     tracing::warn!(queue, %id, attempt, "a lease was lost; cancelling its handler");
@@ -195,14 +202,14 @@ impl Attendant {
         why: Interruption,
     ) -> Option<Outcome> {
         let mut ended = None;
-        if !self.rules.cancel_grace.is_zero() {
-            ended = timeout(self.rules.cancel_grace, &mut task).await.ok();
+        if !self.handlers.cancel_grace.is_zero() {
+            ended = timeout(self.handlers.cancel_grace, &mut task).await.ok();
         }
         if ended.is_none() && !self.can_drop_handlers {
             // This only keeps a handler from starting that still waits for a thread.
             task.abort();
             let last_chance = async {
-                self.dismissed.cancelled().await;
+                self.cancel_all.cancelled().await;
                 sleep(RELEASE_GRACE / 2).await;
             };
             tokio::select! {
@@ -212,7 +219,7 @@ impl Attendant {
         } else if ended.is_none() && matches!(why, Interruption::Timeout(_)) {
             // Blocking code runs on until its next await, and its retry must not run beside it.
             task.abort();
-            ended = self.dismissed.run_until_cancelled(task).await;
+            ended = self.cancel_all.run_until_cancelled(task).await;
         }
         Some(ended.and_then(Result::ok).unwrap_or_else(|| Err(Failure::retry("cancelled"))))
     }
@@ -228,7 +235,7 @@ impl Attendant {
                 Ok(()) => return Ok(()),
                 Err(error) => error,
             },
-            () = async { self.dismissed.cancelled().await; sleep(RELEASE_GRACE).await } => {
+            () = async { self.cancel_all.cancelled().await; sleep(RELEASE_GRACE).await } => {
                 return Err(Unsettled(queue.to_owned()));
             }
             never = self.stall(), if self.sharded => match never {},
@@ -245,11 +252,11 @@ impl Attendant {
         std::future::pending().await
     }
 
-    fn judge(&self, failure: Failure, lease: &Lease) -> Verdict {
+    fn verdict_after(&self, failure: Failure, lease: &Lease) -> Verdict {
         if let FailureKind::Release(pause) = failure.kind {
             let longer = pause.max(self.pause_left());
             *self.pause.lock() = Some((Instant::now(), longer));
         }
-        self.rules.retry_plan.verdict(failure, lease, self.terms.max_attempts)
+        self.handlers.retry_plan.verdict(failure, lease, self.terms.max_attempts)
     }
 }

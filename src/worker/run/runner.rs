@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::handler::{Call, Handler, SpanHook};
-use super::job_task::{Attendant, Launched, RELEASE_GRACE, Unsettled};
+use super::job_task::{JobTasks, Launched, RELEASE_GRACE, Unsettled};
 use crate::worker::cancellation::Cancellation;
 use crate::worker::claim::queue_picker::Purpose;
 use crate::worker::delivery::Delivery;
@@ -37,9 +37,9 @@ pub(crate) async fn run<T: Send + 'static>(
     shutdown: impl Future,
     handler: impl Handler<T>,
 ) -> Result<()> {
-    let worker = worker.settled()?;
-    let intake = Arc::clone(&worker.receiver.intake);
-    let lifecycle = intake.lifecycle()?;
+    let worker = worker.checked()?;
+    let queues = Arc::clone(&worker.receiver.queues);
+    let lifecycle = queues.lifecycle()?;
     lifecycle.ensure_open()?;
     let abort = lifecycle.closing.child_token();
     let stop = abort.child_token();
@@ -59,15 +59,15 @@ async fn drive<T: Send + 'static, H: Handler<T>>(
     stop: CancellationToken,
     abort: CancellationToken,
 ) -> Result<()> {
-    let sharded = worker.receiver.intake.claimers.len() > 1;
-    let attendant =
-        Attendant::new(worker.receiver.terms, worker.rules.clone(), sharded, H::CAN_BE_DROPPED);
+    let sharded = worker.receiver.queues.claimers.len() > 1;
+    let job_tasks =
+        JobTasks::new(worker.receiver.terms, worker.handlers.clone(), sharded, H::CAN_BE_DROPPED);
     let mut running = FuturesUnordered::new();
-    let mut search = worker.receiver.search(Purpose::Work)?;
+    let mut picker = worker.receiver.picker(Purpose::Work)?;
     let mut stopped = pin!(stop.cancelled());
-    let hub = &worker.receiver.intake.hub;
+    let shared = &worker.receiver.queues.shared;
     if !sharded {
-        hub.cadence.turn_on();
+        shared.ack_pipeline.turn_on();
     }
     let mut has_launched = false;
     let mut refusal_logged: Option<Instant> = None;
@@ -76,28 +76,29 @@ async fn drive<T: Send + 'static, H: Handler<T>>(
         // would split a batch of acks in the middle.
         while let Some(Some(_)) = unconstrained(poll_immediate(running.next())).await {}
         if std::mem::take(&mut has_launched) {
-            hub.cadence.note_launch();
+            shared.ack_pipeline.note_launch();
         }
-        let pause = attendant.pause_left();
-        let handled = if sharded { attendant.stalled() } else { hub.cadence.acks_under_way() };
+        let pause = job_tasks.pause_left();
+        let handled =
+            if sharded { job_tasks.stalled() } else { shared.ack_pipeline.acks_under_way() };
         let busy = running.len().saturating_sub(handled);
         let free =
-            if attendant.admits_more() { worker.concurrency.saturating_sub(busy) } else { 0 };
+            if job_tasks.admits_more() { worker.concurrency.saturating_sub(busy) } else { 0 };
         let claimed = tokio::select! {
             biased;
             () = &mut stopped => break Ok(()),
-            claimed = search.next(free) => claimed,
+            claimed = picker.next(free) => claimed,
             Some(_) = running.next() => continue,
-            () = attendant.stalling.notified(), if sharded => continue,
-            () = hub.cadence.acks_sent(), if !sharded => continue,
+            () = job_tasks.stalling.notified(), if sharded => continue,
+            () = shared.ack_pipeline.acks_sent(), if !sharded => continue,
             () = sleep(pause), if !pause.is_zero() => continue,
         };
         match claimed {
-            Ok(deliveries) if attendant.admits_more() => {
+            Ok(deliveries) if job_tasks.admits_more() => {
                 let launched =
                     launch(deliveries, &handler, worker.span_hook.as_ref(), &worker.receiver.terms)
                         .await;
-                running.extend(launched.into_iter().map(|it| attendant.attend(it)));
+                running.extend(launched.into_iter().map(|it| job_tasks.run(it)));
                 has_launched = true;
             }
             // Dropping them releases them.
@@ -108,7 +109,7 @@ async fn drive<T: Send + 'static, H: Handler<T>>(
             }
             // It has been logged, and shows in the client's health.
             Err(error) if error.kind() == ErrorKind::Decode => {}
-            Err(error) if !hub.proven.load(Ordering::Relaxed) => {
+            Err(error) if !shared.has_worked.load(Ordering::Relaxed) => {
                 break Err(error);
             }
             Err(error) => {
@@ -119,8 +120,8 @@ async fn drive<T: Send + 'static, H: Handler<T>>(
             }
         }
     };
-    drop(search);
-    shut_down(&worker, &attendant, running, &abort).await;
+    drop(picker);
+    shut_down(&worker, &job_tasks, running, &abort).await;
     outcome
 }
 
@@ -164,27 +165,27 @@ async fn launch<T>(
 
 async fn shut_down<T>(
     worker: &Worker<T>,
-    attendant: &Attendant,
+    job_tasks: &JobTasks,
     mut running: FuturesUnordered<impl Future<Output = Result<(), Unsettled>>>,
     abort: &CancellationToken,
 ) {
-    let hub = &worker.receiver.intake.hub;
-    hub.stop.cancel();
+    let shared = &worker.receiver.queues.shared;
+    shared.stop.cancel();
     let mut unsettled = BTreeMap::<String, usize>::new();
     let finishing = timeout(worker.shutdown_timeout, drain(&mut running, &mut unsettled));
     abort.run_until_cancelled(finishing).await;
     if !running.is_empty() {
         tracing::warn!(handlers = running.len(), "cancelling handlers and releasing their values");
     }
-    let dismissed = Instant::now();
-    attendant.dismissed.cancel();
+    let cancelled_at = Instant::now();
+    job_tasks.cancel_all.cancel();
     drain(&mut running, &mut unsettled).await;
 
     // What is left are claims that came too late, and the inbox.
-    hub.tasks.close();
-    let grace = worker.rules.cancel_grace.saturating_add(RELEASE_GRACE);
-    let left = grace.saturating_sub(dismissed.elapsed()).min(RELEASE_GRACE);
-    if unsettled.is_empty() && timeout(left, hub.tasks.wait()).await.is_err() {
+    shared.tasks.close();
+    let grace = worker.handlers.cancel_grace.saturating_add(RELEASE_GRACE);
+    let left = grace.saturating_sub(cancelled_at.elapsed()).min(RELEASE_GRACE);
+    if unsettled.is_empty() && timeout(left, shared.tasks.wait()).await.is_err() {
         tracing::warn!("the worker stops with calls to Redis still unanswered");
     }
     for (queue, count) in unsettled {

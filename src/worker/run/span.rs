@@ -10,14 +10,14 @@ use crate::worker::failure::Failure;
 use crate::worker::job::Job;
 
 /// Records the outcome when it is dropped, which is also how a cancelled handler ends.
-pub(super) struct Observation {
+pub(super) struct HandlerSpan {
     pub span: Span,
     queue: String,
     started: Instant,
     outcome: Option<&'static str>,
 }
 
-impl Observation {
+impl HandlerSpan {
     /// The fields are named as OpenTelemetry's conventions for messaging have them.
     pub(crate) fn start<T>(job: &Job<T>, size: usize) -> Self {
         let span = tracing::info_span!(
@@ -44,7 +44,7 @@ impl Observation {
     }
 }
 
-impl Drop for Observation {
+impl Drop for HandlerSpan {
     fn drop(&mut self) {
         let cut_short = if std::thread::panicking() { "panicked" } else { "cancelled" };
         let outcome = self.outcome.unwrap_or(cut_short);

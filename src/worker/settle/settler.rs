@@ -13,8 +13,8 @@ use crate::store::{BATCH_BYTES, BATCH_VALUES, Receipt, Settled, Settlement, Stor
 use crate::tasks::{Batch, Batcher, Dispatcher, Failed, QueueTasks, Watchdog};
 use crate::telemetry::Counter;
 use crate::worker::state::ack_pipeline::SentAck;
-use crate::worker::state::queue_state::Lookout;
-use crate::worker::state::receiver_state::Hub;
+use crate::worker::state::queue_state::QueueState;
+use crate::worker::state::receiver_state::ReceiverState;
 use crate::{Error, ErrorKind, Result};
 
 struct Waiting {
@@ -26,26 +26,30 @@ struct Waiting {
 pub(crate) struct Settler {
     pub store: Arc<Store>,
     pub watchdog: Arc<Watchdog>,
-    hub: Arc<Hub>,
-    lookout: Arc<Lookout>,
+    shared: Arc<ReceiverState>,
+    queue_state: Arc<QueueState>,
     receipt: Receipt,
     batcher: Batcher<Waiting, Option<SentAck>>,
     /// The last batch worked, so the socket is up and Redis knows the script.
-    is_flowing: AtomicBool,
+    last_batch_worked: AtomicBool,
 }
 
 impl Settler {
-    pub(crate) fn new(queue: &QueueTasks, hub: Arc<Hub>, lookout: Arc<Lookout>) -> Self {
+    pub(crate) fn new(
+        queue: &QueueTasks,
+        shared: Arc<ReceiverState>,
+        queue_state: Arc<QueueState>,
+    ) -> Self {
         let store = Arc::clone(&queue.store);
         let receipt = store.writes.new_receipt();
         Self {
             store,
             watchdog: Arc::clone(&queue.watchdog),
-            hub,
-            lookout,
+            shared,
+            queue_state,
             receipt,
             batcher: Batcher::default(),
-            is_flowing: AtomicBool::new(false),
+            last_batch_worked: AtomicBool::new(false),
         }
     }
 
@@ -59,7 +63,7 @@ impl Settler {
         settlement: Settlement,
         size: usize,
     ) -> impl Future<Output = Result<()>> + use<> {
-        let start = |dispatcher| self.hub.spawn(&self.store, Arc::clone(self).run(dispatcher));
+        let start = |dispatcher| self.shared.spawn(&self.store, Arc::clone(self).run(dispatcher));
         self.batcher.join(Waiting { settlement, size }, Instant::now(), &start).map_ok(drop)
     }
 
@@ -70,10 +74,11 @@ impl Settler {
             let gives_back = settlements
                 .iter()
                 .any(|it| matches!(it.verdict, Verdict::Retry { .. } | Verdict::Release));
-            let is_in_step = self.hub.cadence.is_on() && self.is_flowing.load(Ordering::Relaxed);
-            let is_early = |it: &&&Settlement| is_in_step && matches!(it.verdict, Verdict::Ack);
+            let is_pipelined =
+                self.shared.ack_pipeline.is_on() && self.last_batch_worked.load(Ordering::Relaxed);
+            let is_early = |it: &&&Settlement| is_pipelined && matches!(it.verdict, Verdict::Ack);
             let early_acks = settlements.iter().filter(is_early).count();
-            let next_launch = self.hub.cadence.next_launch();
+            let next_launch = self.shared.ack_pipeline.next_launch();
             let since = dispatcher.start_of(&batch);
             match self.send(&settlements, early_acks, since).await {
                 Ok((settled, sent_acks)) => self.confirm(batch, &settled, sent_acks),
@@ -83,9 +88,9 @@ impl Settler {
                 }
             }
             if gives_back {
-                self.lookout.look_in(Duration::ZERO);
+                self.queue_state.call_in(Duration::ZERO);
             }
-            let has_backlog = self.lookout.outlook().streak > 0;
+            let has_backlog = self.queue_state.snapshot().claimed_in_a_row > 0;
             if early_acks > 0 && has_backlog {
                 next_launch.await;
             }
@@ -104,11 +109,11 @@ impl Settler {
         let (outcome, sent_acks) = match poll_immediate(&mut reply).await {
             Some(outcome) => (outcome, Vec::new()),
             None => {
-                let sent_acks = self.hub.cadence.note_sent(early_acks);
+                let sent_acks = self.shared.ack_pipeline.note_sent(early_acks);
                 (reply.await, sent_acks)
             }
         };
-        self.is_flowing.store(outcome.is_ok(), Ordering::Relaxed);
+        self.last_batch_worked.store(outcome.is_ok(), Ordering::Relaxed);
         Ok((outcome?, sent_acks))
     }
 

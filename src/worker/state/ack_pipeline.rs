@@ -19,7 +19,7 @@ pub(crate) struct SentAck {
 }
 
 #[derive(Default)]
-pub(crate) struct Cadence {
+pub(crate) struct AckPipeline {
     /// Off for a receiver, and for shards, where a claim could overtake an ack on another socket.
     is_on: AtomicBool,
     /// Each [`SentAck`] holds a clone.
@@ -28,7 +28,7 @@ pub(crate) struct Cadence {
     launched: Notify,
 }
 
-impl Cadence {
+impl AckPipeline {
     pub(crate) fn turn_on(&self) {
         self.is_on.store(true, Ordering::Relaxed);
     }

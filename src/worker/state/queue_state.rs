@@ -6,114 +6,115 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::receiver_state::Hub;
+use super::receiver_state::ReceiverState;
 use crate::connection::Listener;
 use crate::store::RETRY_MOVED;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Outlook {
-    pub next_look: Instant,
+pub(crate) struct Snapshot {
+    pub next_call: Instant,
     /// It had a value to claim when we last heard, and no look has been sent since.
-    pub stocked: bool,
+    pub has_values: bool,
     /// The queue's pause or rate limit let no job start when we last heard.
     pub is_held_back: bool,
-    pub gate: Gate,
+    pub decoding: Decoding,
     /// How many looks are under way.
     pub unanswered: usize,
     /// How many values were claimed since it was last seen empty.
-    pub streak: usize,
+    pub claimed_in_a_row: usize,
     /// How long the last look that worked took.
     pub round_trip: Duration,
 }
 
 /// Whether values that do not decode keep the receiver from claiming.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Gate {
-    Open,
+pub(crate) enum Decoding {
+    Fine,
     /// Some have been claimed, and their fate is being decided.
-    Judging,
+    Deciding,
     /// The queue started with a run of them at this time.
     Stopped(Instant),
 }
 
-pub(crate) struct Lookout {
-    hub: Arc<Hub>,
+pub(crate) struct QueueState {
+    shared: Arc<ReceiverState>,
     state: Mutex<State>,
 }
 
 struct State {
-    outlook: Outlook,
+    snapshot: Snapshot,
     /// Our `BLMOVE` may have moved a value to the inbox, and no claim of ours has been after it yet.
     inbox_is_unclaimed: bool,
 }
 
-impl Lookout {
-    pub(crate) fn new(hub: Arc<Hub>) -> Self {
-        let outlook = Outlook {
-            next_look: Instant::now(),
-            stocked: false,
+impl QueueState {
+    pub(crate) fn new(shared: Arc<ReceiverState>) -> Self {
+        let snapshot = Snapshot {
+            next_call: Instant::now(),
+            has_values: false,
             is_held_back: false,
-            gate: Gate::Open,
+            decoding: Decoding::Fine,
             unanswered: 0,
-            streak: 0,
+            claimed_in_a_row: 0,
             round_trip: Duration::ZERO,
         };
-        Self { hub, state: Mutex::new(State { outlook, inbox_is_unclaimed: false }) }
+        Self { shared, state: Mutex::new(State { snapshot, inbox_is_unclaimed: false }) }
     }
 
-    pub(crate) fn outlook(&self) -> Outlook {
-        self.state.lock().outlook
+    pub(crate) fn snapshot(&self) -> Snapshot {
+        self.state.lock().snapshot
     }
 
     /// Brings the next look forward, never back.
-    pub(crate) fn look_in(&self, wait: Duration) {
+    pub(crate) fn call_in(&self, wait: Duration) {
         if let Some(at) = Instant::now().checked_add(wait) {
-            let outlook = &mut self.state.lock().outlook;
-            outlook.next_look = outlook.next_look.min(at);
+            let snapshot = &mut self.state.lock().snapshot;
+            snapshot.next_call = snapshot.next_call.min(at);
         }
-        self.hub.changed.notify_waiters();
+        self.shared.changed.notify_waiters();
     }
 
     /// A look for up to `most` values is being sent. Without news, the next follows after `idle`.
-    pub(crate) fn note_look(&self, most: usize, idle: Duration) {
+    pub(crate) fn note_call(&self, most: usize, idle: Duration) {
         let mut state = self.state.lock();
-        state.outlook.next_look = Instant::now() + idle;
-        state.outlook.stocked = false;
-        state.outlook.unanswered += 1;
+        state.snapshot.next_call = Instant::now() + idle;
+        state.snapshot.has_values = false;
+        state.snapshot.unanswered += 1;
         state.inbox_is_unclaimed &= most == 0;
     }
 
     /// Redis has said how soon there is something to claim.
     pub(crate) fn note_next(&self, wait: Duration) {
-        self.state.lock().outlook.stocked |= wait.is_zero();
-        self.look_in(wait);
+        self.state.lock().snapshot.has_values |= wait.is_zero();
+        self.call_in(wait);
     }
 
-    pub(crate) fn set_gate(&self, gate: Gate) {
-        self.state.lock().outlook.gate = gate;
-        self.look_in(Duration::ZERO);
+    pub(crate) fn set_decoding(&self, decoding: Decoding) {
+        self.state.lock().snapshot.decoding = decoding;
+        self.call_in(Duration::ZERO);
     }
 
     pub(crate) fn note_controls(&self, is_held_back: bool) {
-        self.state.lock().outlook.is_held_back = is_held_back;
+        self.state.lock().snapshot.is_held_back = is_held_back;
     }
 
     pub(crate) fn note_answer(&self, claimed: usize, round_trip: Duration) {
-        let outlook = &mut self.state.lock().outlook;
-        outlook.unanswered -= 1;
-        outlook.round_trip = round_trip;
-        outlook.streak = if outlook.stocked { outlook.streak.saturating_add(claimed) } else { 0 };
+        let snapshot = &mut self.state.lock().snapshot;
+        snapshot.unanswered -= 1;
+        snapshot.round_trip = round_trip;
+        snapshot.claimed_in_a_row =
+            if snapshot.has_values { snapshot.claimed_in_a_row.saturating_add(claimed) } else { 0 };
     }
 
-    pub(crate) fn note_failed_look(&self) {
-        self.state.lock().outlook.unanswered -= 1;
+    pub(crate) fn note_failed_call(&self) {
+        self.state.lock().snapshot.unanswered -= 1;
     }
 
     /// A `BLMOVE` has moved a value to the inbox or, unless `is_certain`, may have.
     pub(crate) fn note_move(&self, is_certain: bool) {
         let mut state = self.state.lock();
-        state.outlook.next_look = Instant::now();
-        state.outlook.stocked |= is_certain;
+        state.snapshot.next_call = Instant::now();
+        state.snapshot.has_values |= is_certain;
         state.inbox_is_unclaimed = true;
     }
 
@@ -123,14 +124,14 @@ impl Lookout {
     }
 }
 
-impl Listener for Lookout {
+impl Listener for QueueState {
     fn subscribed(&self) {
-        self.look_in(Duration::ZERO);
+        self.call_in(Duration::ZERO);
     }
 
     fn message(&self, payload: &[u8]) {
         if payload == RETRY_MOVED {
-            self.look_in(Duration::ZERO);
+            self.call_in(Duration::ZERO);
         }
     }
 }

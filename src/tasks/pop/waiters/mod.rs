@@ -17,7 +17,7 @@ use crate::{Error, ErrorKind, Result};
 
 /// How long a queue counts as stalled after a pop has failed.
 const AFTER_FAILURE: Duration = Duration::from_secs(1);
-pub(super) const SHORTEST_PATIENCE: Duration = Duration::from_millis(100);
+pub(super) const LATE_AT_LEAST: Duration = Duration::from_millis(100);
 
 /// For a call whose time is up. Its pop may yet run, and is then put back.
 pub(super) fn unanswered() -> Error {
@@ -36,14 +36,14 @@ struct Waiter<V> {
 pub(super) struct Waiters<V> {
     last_id: u64,
     /// The list has been seen empty since each waiter up to this id arrived.
-    looked: u64,
+    seen_empty_up_to: u64,
     /// The last waiter with a timeout. It has the list looked at before it blocks, so that it
     /// knows the list to be empty even if Redis is stalled when its time is up.
     last_timed: u64,
     /// A reply with the only copy of its values was lost while each waiter up to this id waited.
     in_doubt: u64,
     /// When the pop that is under way began, unless it is a blocking one.
-    looking_since: Option<Instant>,
+    popping_since: Option<Instant>,
     /// How long the last such pop that worked took.
     round_trip: Duration,
     /// Of the last pop, if that failed.
@@ -73,7 +73,7 @@ pub(super) enum Step<V> {
 pub(super) enum Need {
     Nothing,
     /// The time of a waiter is up, so it has to know whether the list is empty.
-    Look,
+    CheckEmpty,
     /// Nobody waits any more.
     Nobody,
     /// Values have to go back, and the blocking pop would take them again.
@@ -84,10 +84,10 @@ impl<V> Default for Waiters<V> {
     fn default() -> Self {
         Self {
             last_id: 0,
-            looked: 0,
+            seen_empty_up_to: 0,
             last_timed: 0,
             in_doubt: 0,
-            looking_since: None,
+            popping_since: None,
             round_trip: Duration::ZERO,
             failure: None,
             waiting: BTreeMap::new(),
@@ -133,7 +133,7 @@ impl<V> Waiters<V> {
     pub(super) fn overrun(&mut self, id: u64, is_arriving: bool) {
         let error = match &self.failure {
             Some((_, error)) if !is_arriving => Some(error.clone()),
-            _ if is_arriving || id <= self.looked => None,
+            _ if is_arriving || id <= self.seen_empty_up_to => None,
             _ => Some(unanswered()),
         };
         self.serve(id, error.as_ref());
@@ -144,13 +144,13 @@ impl<V> Waiters<V> {
     }
 
     /// How long a pop that does not block may take before it is late, by what this queue usually needs.
-    pub(super) fn usual_patience(&self) -> Duration {
-        (2 * self.round_trip).max(SHORTEST_PATIENCE)
+    pub(super) fn late_after(&self) -> Duration {
+        (2 * self.round_trip).max(LATE_AT_LEAST)
     }
 
     /// Whether a pop has just failed, or is late.
     pub(super) fn is_stalled(&self) -> bool {
-        self.looking_since.is_some_and(|since| since.elapsed() > self.usual_patience())
+        self.popping_since.is_some_and(|since| since.elapsed() > self.late_after())
             || self.has_just_failed()
     }
 
@@ -192,7 +192,7 @@ impl<V> Waiters<V> {
         }
     }
 
-    pub(super) fn dismiss_all(&mut self) {
+    pub(super) fn end_all(&mut self) {
         self.fail_all(&Error::closed());
         for values in std::mem::take(&mut self.served).into_values().rev().flatten() {
             self.give_back(values);
@@ -214,13 +214,13 @@ impl<V> Waiters<V> {
     /// end of the list.
     pub(super) fn deliver(&mut self, values: Vec<V>, emptied: Option<u64>) {
         self.failure = None;
-        if let Some(since) = self.looking_since.take() {
+        if let Some(since) = self.popping_since.take() {
             self.round_trip = since.elapsed();
         }
         self.returned.extend(values);
         self.share_out();
         if let Some(last_id) = emptied {
-            self.looked = last_id;
+            self.seen_empty_up_to = last_id;
             if let Some(id) = self.partly_served() {
                 self.serve(id, None);
             }
@@ -253,7 +253,7 @@ impl<V> Waiters<V> {
         if self.returned.is_empty() {
             self.flushes.clear();
         }
-        self.looking_since = None;
+        self.popping_since = None;
         let partial = self.partly_served().is_some();
         self.serve_expired();
         let mut demand = 0usize;
@@ -263,14 +263,14 @@ impl<V> Waiters<V> {
                 break;
             }
         }
-        let wants_look = !self.expired.is_empty()
-            || (self.last_timed > self.looked && self.is_waiting(self.last_timed));
+        let must_check_empty = !self.expired.is_empty()
+            || (self.last_timed > self.seen_empty_up_to && self.is_waiting(self.last_timed));
         if demand == 0 && self.returned.is_empty() {
             Step::Exit
         } else if demand == 0 {
             Step::PutBack(std::mem::take(&mut self.returned).into())
-        } else if partial || wants_look || (demand > 1 && !seen_empty) {
-            self.looking_since = Some(now);
+        } else if partial || must_check_empty || (demand > 1 && !seen_empty) {
+            self.popping_since = Some(now);
             Step::Pop(demand.min(BATCH_VALUES))
         } else {
             Step::Block
@@ -290,13 +290,13 @@ impl<V> Waiters<V> {
         match (self.waiting.is_empty(), self.expired.is_empty()) {
             (true, _) => Need::Nobody,
             (false, true) => Need::Nothing,
-            (false, false) => Need::Look,
+            (false, false) => Need::CheckEmpty,
         }
     }
 
     /// Says "none" to those whose time is up, and who have seen the list empty.
     pub(super) fn serve_expired(&mut self) {
-        while let Some(&id) = self.expired.first().filter(|id| **id <= self.looked) {
+        while let Some(&id) = self.expired.first().filter(|id| **id <= self.seen_empty_up_to) {
             self.serve(id, None);
         }
     }

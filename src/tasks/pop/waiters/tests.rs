@@ -122,7 +122,7 @@ proptest! {
         for event in &events {
             model.apply(event);
         }
-        model.waiters.dismiss_all();
+        model.waiters.end_all();
         prop_assert!((0..4).any(|_| !model.turn()), "the loop ends");
 
         let mut all = [model.taken, model.list.into()].concat();
