@@ -1,4 +1,5 @@
-//! Drives one re-sort of an order list from its first step to its last.
+//! Drives one re-sort of an order list. Each step is one script, which copies some of the pending
+//! set to a new list. The last step puts that copy in the order list's place.
 
 use std::time::Duration;
 
@@ -9,16 +10,21 @@ use crate::store::{ResortStep, Store};
 use crate::telemetry::Counter;
 use crate::{Error, Result};
 
-/// About how long Redis takes to copy a thousand entries, times eight.
+/// A step copies a thousand entries for each such span that the last steps took. Redis copies a
+/// thousand in about an eighth of this, so a larger step adds little to a wait that is long anyway.
 const WAIT_PER_THOUSAND: Duration = Duration::from_millis(12);
+/// Bounds how long one step holds Redis, however slow the replies are.
 const MOST_THOUSANDS: usize = 100;
-/// After so many steps that only caught up with changes, those come too fast.
+/// A step catches up with the queue's changes before it copies more. After this many in a row that
+/// left no fewer entries to copy, the re-sort is given up, or it might never end.
 const STEPS_WITHOUT_PROGRESS: usize = 1000;
 
-/// False if the re-sort had to be given up. The order list is exact either way, and also if this
-/// future is dropped: another process can then go on, or else the copy expires.
+/// Re-sorts the list, and returns false if that had to be given up. The order list has the right
+/// members either way, and also if this future is dropped: another process can then go on with the
+/// copy, or else the copy expires.
 ///
-/// `is_under_way` says that one was just seen. It may have ended since, and must not then start anew.
+/// `is_under_way` says that the caller has just seen a re-sort in Redis, and wants to join it. If
+/// that one has ended since, a new one starts only if the list is still scattered.
 pub(super) async fn resort(store: &Store, is_under_way: bool) -> Result<bool> {
     let queue = store.name();
     let started = Instant::now();
@@ -70,8 +76,9 @@ async fn take_steps(store: &Store, is_under_way: bool) -> Result<ResortStep> {
         if without_progress >= STEPS_WITHOUT_PROGRESS {
             break;
         }
-        // Java's transfer can hold Redis for seconds at a time until the list is sorted, and we get
-        // one step in between. So steps grow with the wait, to an eighth of it.
+        // Until the list is sorted, each of Java's transfers can hold Redis for seconds, and we get
+        // only one step between two of them. Steps of a fixed size would then take very long in
+        // all, so they grow with the wait. It takes two slow replies in a row to enlarge one.
         let wait = round_trips[0].min(round_trips[1]);
         let thousands =
             (wait.div_duration_f64(WAIT_PER_THOUSAND) as usize).clamp(1, MOST_THOUSANDS);
@@ -82,7 +89,7 @@ async fn take_steps(store: &Store, is_under_way: bool) -> Result<ResortStep> {
     Ok(step)
 }
 
-/// The copy may be what has filled Redis.
+/// Deletes the copy after Redis has refused a step, since the copy may be what has filled Redis.
 async fn discard_after(store: &Store, error: &Error) {
     if !error.is_outage() {
         let _ = store.sorting.discard_resort().await;

@@ -1,4 +1,10 @@
 //! Decides when a Sort queue's order list is worth a re-sort.
+//!
+//! A promotion has to search the list for its entries, within a budget. There are three signs that
+//! a re-sort would be cheaper than more searches: a sample shows the list to be scattered, searches
+//! keep running out of budget (are *cut short*), or they have cost as much as a re-sort would.
+//!
+//! Costs are counted in list elements that Redis passes in a search.
 
 use std::time::Duration;
 
@@ -6,56 +12,65 @@ use tokio::time::Instant;
 
 use crate::store::{Disorder, Effort};
 
-/// Copying one entry costs Redis as much as passing this many elements in a search.
+/// What a re-sort costs for each pending entry. A re-sort is called for once searches have cost as
+/// much, so a list that is only a little out of order is not copied again and again.
 const COPY_PRICE: usize = 70;
-/// What any promotion may cost. A re-sort would not make it cheaper.
+/// The part of each search's cost that is not counted, since a sorted list costs something too.
+/// Without it, a busy queue would call for re-sorts that gain nothing.
 const FREE_PRICE: usize = 5000;
-/// So many searches in a row that are cut short show more than a stray entry.
+/// This many searches in a row that are cut short call for a re-sort. One alone may be due to a
+/// single misplaced entry, which a pass over the list finds for less.
 const CUTS_FOR_RESORT: usize = 5;
-/// How often a busy queue's disorder is measured.
+/// How often the disorder is measured while entries are promoted. Offers can scatter a list whose
+/// size stays the same, so growth alone would not show it.
 const MEASURE_INTERVAL: Duration = Duration::from_secs(2);
 
+/// What the sorter is to do after a promotion.
 #[derive(Debug, PartialEq)]
 pub(super) enum Advice {
     Nothing,
-    /// Measure the disorder, and sort if that [is high](is_scattered).
+    /// Measure the disorder, and re-sort if the list [is scattered](is_scattered).
     Measure,
     Resort,
 }
 
 #[derive(Default)]
 pub(super) struct ResortPolicy {
-    /// What searches have cost since the last re-sort.
+    /// What searches have cost since the last re-sort, beyond [`FREE_PRICE`] each.
     search_cost: usize,
     cuts_in_a_row: usize,
+    /// `None` before the first measurement, and after a failure.
     measured: Option<Measurement>,
     pause: Option<Pause>,
 }
 
+/// When the disorder was last measured, and the fewest entries that have been pending since.
 struct Measurement {
     at: Instant,
     pending: usize,
 }
 
-/// No re-sort starts before its end.
+/// A time in which the policy calls for neither a measurement nor a re-sort.
 struct Pause {
     end: Instant,
     is_after_failure: bool,
 }
 
-/// To get this far from order takes about an eighth as many changes as there are entries, so each
-/// change pays for a bounded share of the re-sort.
+/// Whether entries stand, on average, over an eighth of the list away from their place in deadline
+/// order. It takes about an eighth as many changes as there are entries to get so far. So re-sorts
+/// cost a bounded amount for each change, however long the list is.
 pub(super) fn is_scattered(disorder: &Disorder) -> bool {
     disorder.mean_distance > disorder.length / 8
 }
 
 impl ResortPolicy {
+    /// Counts what one promotion has cost.
     pub(super) fn note_search(&mut self, effort: Effort) {
         self.search_cost = self.search_cost.saturating_add(effort.price.saturating_sub(FREE_PRICE));
         self.cuts_in_a_row = if effort.is_cut_short { self.cuts_in_a_row + 1 } else { 0 };
     }
 
-    /// For a queue that has just had a promotion.
+    /// Says what to do after a promotion that found `pending` entries in the queue.
     pub(super) fn advise(&self, pending: usize) -> Advice {
         let is_old = |it: &Measurement| it.at.elapsed() >= MEASURE_INTERVAL;
         if self.is_paused() {
@@ -71,20 +86,23 @@ impl ResortPolicy {
         }
     }
 
-    /// Whether the queue is worth a look even if nothing is due soon.
+    /// Whether the disorder is worth measuring even if nothing is due soon: it is unknown, or the
+    /// queue has grown by over an eighth. The 16 keep a tiny queue from being measured for every
+    /// offer.
     pub(super) fn has_grown(&self, pending: usize) -> bool {
         let is_alike = |it: &Measurement| pending <= it.pending + it.pending / 8 + 16;
         !self.is_paused() && !self.measured.as_ref().is_some_and(is_alike)
     }
 
-    /// Growth is counted from the smallest size since the last look.
+    /// Keeps the smallest size since the last measurement, so that a queue which drains and fills
+    /// again counts as grown.
     pub(super) fn note_size(&mut self, pending: usize) {
         if let Some(measurement) = &mut self.measured {
             measurement.pending = measurement.pending.min(pending);
         }
     }
 
-    /// False while no re-sort can be expected.
+    /// False during the pause after a failure, when no re-sort can be expected.
     pub(super) fn can_resort(&self) -> bool {
         !(self.is_paused() && self.pause.as_ref().is_some_and(|pause| pause.is_after_failure))
     }
@@ -93,13 +111,15 @@ impl ResortPolicy {
         self.measured = Some(Measurement { at: Instant::now(), pending });
     }
 
-    /// Resting for as long as the re-sort took leaves Redis half of its time, whatever the traffic.
+    /// Forgets the costs so far, and pauses for as long as the re-sort `took`. So a queue that is
+    /// scattered again at once spends at most half of the time in this process's re-sorts.
     pub(super) fn note_sorted(&mut self, pending: usize, took: Duration) {
         let pause = Pause { end: Instant::now() + took, is_after_failure: false };
         *self = Self { pause: Some(pause), ..Self::default() };
         self.note_measured(pending);
     }
 
+    /// A promotion or a re-sort has failed, or cannot run. The list is measured anew after `pause`.
     pub(super) fn note_failure(&mut self, pause: Duration) {
         self.measured = None;
         self.pause = Some(Pause { end: Instant::now() + pause, is_after_failure: true });

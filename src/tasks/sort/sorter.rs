@@ -1,7 +1,8 @@
-//! Keeps what is due next at the head of a Sort queue's order list. It runs beside the transfer task,
-//! and sleeps in the other modes and while nothing is due soon.
+//! The loop that promotes a Sort queue's entries, and starts its re-sorts. It runs beside the
+//! transfer task, and sleeps in the other modes and while nothing is due soon.
 //!
-//! A lease picks one process to do the work. It only saves effort: every script is safe from anyone.
+//! A lease in Redis picks one process to do the work. The lease only saves effort: the scripts are
+//! safe from any number of processes at once.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -19,20 +20,27 @@ use crate::store::{Promotion, PromotionOutcome, SearchLimit, Store, Transferred}
 use crate::tasks::alarm::Alarm;
 use crate::{Error, ErrorKind, Result, clock};
 
-/// An entry is promoted this many milliseconds before its deadline.
+/// An entry is promoted up to this many milliseconds before its deadline. That is three ticks, so
+/// it is at the head when Java's transfer looks for it, even if one promotion comes late.
 const LEAD: i64 = 120;
-/// Between two promotions while entries keep coming due. Of an offer that is not the earliest we hear
-/// nothing, so one with a shorter delay than this may not be promoted.
+/// The time between two promotions while entries keep coming due. Only the earliest deadline is
+/// published, so the sorter finds other offers only by asking. An offer with a shorter delay than
+/// this may be transferred before it is promoted, which only costs a longer search.
 const TICK: Duration = Duration::from_millis(40);
-/// Between two promotions however many deadlines are published.
+/// The least time between two promotions. Without it, each published deadline would run a script.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(5);
+/// How long other processes leave the work to the one that has last promoted, and so how long
+/// nobody promotes after that one dies. While it has work, it promotes at least twice in this time.
 const LEASE: Duration = Duration::from_millis(250);
-/// How often a process without the lease asks for it, while there is work.
+/// How often to try again while there is work that this process cannot do now, as when another has
+/// the lease or a repair rebuilds the list.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
-/// A queue whose first entry is overdue by so many milliseconds is working off a backlog.
+/// A queue whose first entry is overdue by this many milliseconds is working off a backlog. It gets
+/// fewer promotions, which would only take Redis's time from the transfers.
 const DRAINING_LAG: i64 = 1000;
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
-/// A refusal, such as for lack of memory or of a right, does not pass quickly.
+/// The pause after Redis has refused a re-sort, as for lack of memory or of a right. That does not
+/// pass quickly, and each try may fill the memory with a new copy.
 const PAUSE_AFTER_REFUSAL: Duration = Duration::from_secs(30);
 
 pub(crate) struct Sorter {
@@ -41,9 +49,10 @@ pub(crate) struct Sorter {
     /// Whether the queue was in Sort mode at the last transfer.
     is_on: AtomicBool,
     policy: Mutex<ResortPolicy>,
-    /// Notified when entries that were hard to find may have become easy.
+    /// Notified after a promotion or a re-sort, which may have brought entries into a transfer's
+    /// reach.
     progressed: Notify,
-    /// Why the last promotion, and the last re-sort, failed.
+    /// The reports to `Client::health`, while the last promotion or the last re-sort has failed.
     cannot_promote: Mutex<Option<Trouble>>,
     cannot_resort: Mutex<Option<Trouble>>,
 }
@@ -51,9 +60,10 @@ pub(crate) struct Sorter {
 /// When to promote next.
 struct Plan {
     pause: Duration,
-    /// After the pause, sleep until this deadline is near, or one that is heard of.
+    /// After the pause, sleep until [`LEAD`] before this deadline, or before an earlier one that is
+    /// announced. `None` waits for an announcement.
     deadline: Option<i64>,
-    /// Far only once a near search has failed in a list that is not scattered.
+    /// `Far` costs a pass over the whole list, so it only follows a search that was cut short.
     limit: SearchLimit,
 }
 
@@ -80,12 +90,13 @@ impl Sorter {
         }
     }
 
-    /// Whether a transfer may leave the entries that are hard to find for after a re-sort.
+    /// Whether a transfer may leave to the sorter the entries that it cannot find cheaply.
     pub(crate) fn can_resort(&self) -> bool {
         self.policy.lock().can_resort()
     }
 
-    /// Waits for this process's next promotion or re-sort, but not for another's.
+    /// Waits up to `longest` for this process's next promotion or re-sort. Another process's is not
+    /// seen.
     pub(crate) async fn progress(&self, longest: Duration) {
         let _ = timeout(longest, self.progressed.notified()).await;
     }
@@ -96,7 +107,8 @@ impl Sorter {
         }
     }
 
-    /// Learns the queue's mode and size from a transfer, so that an idle queue needs no call of ours.
+    /// Learns the queue's mode and size from a transfer's reply, so that the sorter need not ask
+    /// Redis while it is idle. Wakes the sorter at once if there may be work for it.
     pub(crate) fn observe(&self, transferred: &Transferred) {
         let Some(sort) = &transferred.sort else {
             if self.is_on.swap(false, Ordering::Relaxed) {
@@ -120,6 +132,7 @@ impl Sorter {
             self.alarm.sleep(deadline, -LEAD, Duration::MAX).await;
             self.alarm.reset();
             let plan = self.promote_and_plan(limit).await.unwrap_or_else(|error| {
+                // The policy's pause outlasts ours, so transfers do not count on us between tries.
                 self.report(&self.cannot_promote, &error);
                 self.policy.lock().note_failure(2 * PAUSE_AFTER_ERROR);
                 Plan::again_in(PAUSE_AFTER_ERROR)
@@ -132,8 +145,8 @@ impl Sorter {
         }
     }
 
-    /// For a caller that will not stay to promote: re-sorts unless the list is near order and the
-    /// next entries can be put at its head at once.
+    /// Sorts once, for a caller that will not stay to promote. The re-sort is skipped if the list
+    /// is not scattered, the next entries can be promoted at once, and no re-sort is under way.
     pub(crate) async fn resort_if_needed(&self) -> Result<()> {
         let sorting = &self.store.sorting;
         if !is_scattered(&sorting.disorder().await?) {
@@ -151,6 +164,7 @@ impl Sorter {
         self.store.sorting.promote(clock::now().saturating_add(LEAD), limit, LEASE).await
     }
 
+    /// Promotes once, re-sorts if that is called for, and says when to promote next.
     async fn promote_and_plan(&self, limit: SearchLimit) -> Result<Plan> {
         let Promotion { outcome, next, pending, is_resorting } = self.promote(limit).await?;
         *self.cannot_promote.lock() = None;
@@ -161,7 +175,7 @@ impl Sorter {
                 self.policy.lock().note_failure(2 * POLL_INTERVAL);
                 return Ok(Plan::again_in(POLL_INTERVAL));
             }
-            // The holder may die in mid-sort, or before it has examined the list.
+            // Keep asking: the lease's holder may die in a re-sort, or before it measures the list.
             PromotionOutcome::Taken if is_resorting || self.policy.lock().has_grown(pending) => {
                 return Ok(Plan::again_in(POLL_INTERVAL));
             }
@@ -170,7 +184,8 @@ impl Sorter {
         self.policy.lock().note_search(effort);
         let advice = self.policy.lock().advise(pending);
         if is_resorting || (advice == Advice::Measure && self.measure(pending).await?) {
-            // In a scattered list, a pass for one entry would help none of the many behind it.
+            // Promotions stay near meanwhile: in a scattered list, a pass over all of it for one
+            // entry would help none of the many behind that one.
             self.resort_and_promote(pending, SearchLimit::Near, is_resorting).await;
         } else if advice == Advice::Resort {
             self.resort_and_promote(pending, SearchLimit::Far, false).await;
@@ -179,7 +194,6 @@ impl Sorter {
             return Ok(Plan { limit: SearchLimit::Far, ..Plan::again_in(pause) });
         } else {
             self.progressed.notify_waiters();
-            // A transfer that is catching up takes each entry as soon as it can anyway.
             let is_draining = next.is_some_and(|next| next < clock::now() - DRAINING_LAG);
             let tick = if is_draining { LEASE / 2 } else { TICK };
             return Ok(Plan::at(next.map(|next| not_before(next, tick)), SHORTEST_PAUSE));
@@ -188,7 +202,7 @@ impl Sorter {
         Ok(Plan::again_in(SHORTEST_PAUSE))
     }
 
-    /// Whether the list is scattered.
+    /// Measures the disorder, and says whether the list is scattered.
     async fn measure(&self, pending: usize) -> Result<bool> {
         let is_scattered = is_scattered(&self.store.sorting.disorder().await?);
         self.policy.lock().note_measured(pending);
@@ -198,6 +212,7 @@ impl Sorter {
         Ok(is_scattered)
     }
 
+    /// Re-sorts, and goes on promoting within `limit` meanwhile, since a re-sort can take seconds.
     async fn resort_and_promote(&self, pending: usize, limit: SearchLimit, is_under_way: bool) {
         let started = Instant::now();
         let outcome = tokio::select! {
@@ -210,6 +225,7 @@ impl Sorter {
                 *self.cannot_resort.lock() = None;
                 self.policy.lock().note_sorted(pending, took);
             }
+            // The queue changes too fast. The long pause keeps vain tries to a fifth of the time.
             Ok(false) => self.policy.lock().note_failure((4 * took).max(PAUSE_AFTER_ERROR)),
             Err(error) => {
                 self.report(&self.cannot_resort, &error);
@@ -219,7 +235,8 @@ impl Sorter {
         }
     }
 
-    /// This also keeps the lease. What is hard to find is better left to the re-sort.
+    /// Promotes during a re-sort, which also renews the lease. After a search that is cut short it
+    /// slows down, since searches hold up the re-sort that will make them needless.
     async fn keep_promoting(&self, limit: SearchLimit) -> Infallible {
         let mut pause = TICK;
         loop {
@@ -234,6 +251,7 @@ impl Sorter {
         }
     }
 
+    /// Logs and reports the first of a run of failures.
     fn report(&self, trouble: &Mutex<Option<Trouble>>, error: &Error) {
         if error.kind() == ErrorKind::Closed {
             return;
@@ -245,7 +263,7 @@ impl Sorter {
         });
     }
 
-    /// For when the queue leaves Sort mode, or the transfer task ends.
+    /// Drops the costs and the reports, when the queue leaves Sort mode or the transfer task ends.
     pub(crate) fn forget(&self) {
         *self.policy.lock() = ResortPolicy::default();
         *self.cannot_promote.lock() = None;
@@ -253,7 +271,8 @@ impl Sorter {
     }
 }
 
-/// `deadline`, or a later one that is promoted no sooner than `pause` from now.
+/// The deadline to sleep for, so that the sorter wakes [`LEAD`] before `deadline`, but no sooner
+/// than `pause` from now.
 fn not_before(deadline: i64, pause: Duration) -> i64 {
     deadline.max(clock::now().saturating_add(LEAD + pause.as_millis() as i64))
 }

@@ -8,10 +8,11 @@ use tokio::time::sleep;
 use crate::Result;
 use crate::store::{LeaseScope, Store};
 
-/// A lease also runs out while Redis is away. Its owner gets this long to come back, as we have.
+/// A lease also runs out while Redis is away. Its owner then gets this long to reconnect and renew
+/// it, or values that it is about to hand over would be delivered twice.
 const TIME_TO_RENEW: Duration = Duration::from_secs(1);
 
-/// A part of the transfer task.
+/// Runs beside the transfer task.
 pub(super) async fn keep_reclaiming(store: &Store) -> Infallible {
     loop {
         if let Err(error) = reclaim(store).await {
@@ -22,7 +23,8 @@ pub(super) async fn keep_reclaiming(store: &Store) -> Infallible {
     }
 }
 
-/// Closes the held lists whose leases have run out, and still have a moment later.
+/// Closes the held lists whose leases have run out, unless they are renewed within
+/// [`TIME_TO_RENEW`].
 pub(super) async fn reclaim(store: &Store) -> Result<()> {
     let expired = store.held.lists_within(LeaseScope::Expired).await?;
     if !expired.is_empty() {

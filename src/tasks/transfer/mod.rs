@@ -1,4 +1,10 @@
-//! The transfer task: moves what is due, then sleeps until the next deadline.
+//! The transfer task: moves what is due to the ready list, then sleeps until the next deadline.
+//!
+//! `standby` lets it sleep longer while another process does the work on time. Three other loops
+//! run for as long as it does: the [`Sorter`], `expired_leases` and `name_check`.
+//!
+//! In Sort mode, a transfer searches the order list only within a budget, so that it never holds
+//! Redis for long. Due entries that it does not find stay pending until the sorter has moved them.
 
 mod expired_leases;
 pub(crate) mod name_check;
@@ -24,15 +30,18 @@ use crate::{Error, ErrorKind, Result, clock};
 
 /// Entries in one call while the order list is cheap to keep: a script of a few milliseconds.
 const SMALL_BATCH: usize = 1000;
-/// Entries in one call that has to pass over the order list anyway.
+/// Entries in one call after a transfer has read more of the order list in vain than it moved. A
+/// pass over the list costs about the same for any batch, so a large one needs fewer passes.
 const LARGE_BATCH: usize = 8000;
-/// The longest sleep with no subscription, and the pause after an error.
+/// The longest sleep while no wake-up can reach us, and the longest pause after an error or a call.
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
-/// How long a transfer that could not find its entries waits for the sorter before it tries again:
-/// if that only has to promote them, and if it is re-sorting the list.
+/// How long a transfer that has left due entries waits for the sorter's next promotion. The wait
+/// needs a limit, since the sorter that is at work may be another process's, which we do not hear.
 const WAIT_FOR_PROMOTION: Duration = Duration::from_millis(20);
+/// The same during a re-sort. It is longer, since each vain search holds the re-sort up.
 const WAIT_FOR_RESORT: Duration = Duration::from_millis(200);
-/// A transfer that has moved nothing for this long stops counting on the sorter for its next entry.
+/// After finding no due entry for this long, a transfer passes over the whole order list for one.
+/// Otherwise a sorter that is slow or stuck would stop all deliveries.
 const LONGEST_STANDSTILL: Duration = Duration::from_secs(5);
 /// A lag of more milliseconds than this is logged.
 const REPORTED_LAG: i64 = 5000;
@@ -42,7 +51,7 @@ pub(crate) struct Transfer {
     format: Arc<FormatNotes>,
     /// False if the client runs no transfer tasks.
     pub is_enabled: bool,
-    /// When any transfer of this client last worked.
+    /// When any transfer of this client last worked, in epoch milliseconds.
     last_success: Arc<AtomicI64>,
     wake_ups: Arc<WakeUps>,
     /// Each [`KeepRunning`] holds a clone.
@@ -59,11 +68,12 @@ struct Pass {
     found: Transferred,
     /// By how many milliseconds this host's clock was seen to be ahead of Redis's.
     ahead: i64,
-    /// How overdue the first entry was.
+    /// By how many milliseconds the first entry was overdue.
     lag: i64,
     /// How many entries the next call should ask for.
     next_batch: usize,
-    /// A consumer gets one command in between two scripts, so a long one is followed by a pause.
+    /// How long to pause before the next call. Without a pause, a consumer would get only one
+    /// command in between two long scripts.
     rest: Duration,
 }
 
@@ -102,9 +112,11 @@ impl Transfer {
         self.start();
     }
 
-    /// Moves all that is due at the time of the call, and counts it. It also returns what dead
-    /// consumers have left. In Sort mode it tidies the order list: when that holds the transfer up,
-    /// or else at the end.
+    /// Moves all that is due at the time of the call, and counts it. It also returns to the ready
+    /// list what dead consumers have held.
+    ///
+    /// In Sort mode there may be no sorter to wait for. So this sorts the order list once if that
+    /// is needed, when a search is cut short or else at the end, and then searches without a limit.
     pub(crate) async fn move_all_due(&self) -> Result<usize> {
         let now = clock::now();
         reclaim(&self.store).await?;
@@ -158,9 +170,11 @@ impl Transfer {
         let mut batch = SMALL_BATCH;
         let mut failing = None;
         let mut is_behind = false;
+        // Since when searches have been cut short without finding anything.
         let mut standstill = None;
         loop {
             self.wake_ups.alarm.reset();
+            // In Sort mode: how far to search the order list.
             let reach = match standstill {
                 _ if !sorter.can_resort() => SearchLimit::Whole,
                 Some(since) if Instant::now() >= since + LONGEST_STANDSTILL => SearchLimit::Far,
@@ -210,6 +224,7 @@ impl Transfer {
                 _ if subscription.is_confirmed() => fallback,
                 _ => fallback.min(POLL_INTERVAL),
             };
+            // A deadline has to pass by Redis's clock too, so a host that is ahead sleeps longer.
             let sleeping =
                 self.wake_ups.alarm.sleep(pass.found.next, lateness + pass.ahead, longest);
             trigger = match sleeping.await {
@@ -220,6 +235,7 @@ impl Transfer {
         }
     }
 
+    /// Calls the transfer script once, records what it did, and works out the next call's size.
     async fn pass(&self, now: i64, terms: TransferTerms) -> Result<Pass> {
         let queue = self.store.name();
         let started = Instant::now();
@@ -282,6 +298,7 @@ impl Transfer {
         gives_up
     }
 
+    /// True if the task has to end now, since no handle is left and no deadline has been announced.
     fn end_if_unwanted(&self) -> bool {
         self.wake_ups.alarm.try_to_end(|| Arc::strong_count(&self.handles) > 1)
     }
@@ -297,7 +314,7 @@ impl Pass {
 
 /// Passes deadlines on to the two tasks that sleep until them.
 struct WakeUps {
-    /// Of the transfer task.
+    /// Wakes the transfer task. The sorter has an alarm of its own.
     alarm: Alarm,
     sorter: Sorter,
 }

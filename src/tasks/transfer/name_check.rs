@@ -1,4 +1,8 @@
-//! Proves a name that is only a guess, and stores one that is not. See `store/spelling.rs`.
+//! Finds out whether the consumers read the ready list `q` or `{q}`.
+//!
+//! The two share their pending set, so a name that comes from a scan of the keys is only a guess. A
+//! client that was given the name stores it for the others. One that has guessed tries a value that
+//! nobody takes on the other list, to see whether a consumer takes it there.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -9,14 +13,16 @@ use tokio::time::{sleep, timeout};
 use crate::Result;
 use crate::store::{Proof, Store};
 
-/// How often a stranded value is tried on the other spelling. A consumer shows only while it waits.
+/// How often a value is tried on the other list. A consumer there takes it only while it is
+/// waiting.
 pub(super) const TRIAL_INTERVAL: Duration = Duration::from_millis(250);
 /// For how long a caller who runs no transfer task goes on with the trials in the background.
 const TRIALS_AFTER_PUSH: Duration = Duration::from_secs(300);
+/// How often a given name is stored again, since its key expires.
 const RECORD_INTERVAL: Duration = Duration::from_secs(24 * 3600);
 const AFTER_FAILURE: Duration = Duration::from_secs(60);
 
-/// A part of the transfer task.
+/// Runs beside the transfer task, and keeps the name stored if the user has given it.
 pub(super) async fn keep_name_stored(store: &Store) -> Infallible {
     while store.spelling.proof() == Proof::Given {
         let is_stored = store.spelling.record().await.is_ok();
@@ -25,7 +31,7 @@ pub(super) async fn keep_name_stored(store: &Store) -> Infallible {
     std::future::pending().await
 }
 
-/// For a caller who has made values ready, and runs no transfer task.
+/// Checks a guessed name for a caller who has made values ready, and runs no transfer task.
 pub(crate) async fn prove_name_after_push(store: &Arc<Store>) -> Result<()> {
     if store.spelling.prove(true).await?.is_settled() {
         return Ok(());

@@ -1,15 +1,16 @@
 //! Keeps many processes from all running a transfer for every deadline.
 //!
-//! A process that keeps finding the work done by a punctual peer comes late for a while, and so only
-//! covers for that peer. Java is no such peer: its timer is often tens of milliseconds late.
+//! A process that keeps finding the work done by a punctual peer goes on *standby*: for a while it
+//! comes late, and so only moves what that peer has missed. Java is no such peer, since its timer
+//! is often tens of milliseconds late. The times are random, so that processes do not act in step.
 
 use std::time::Duration;
 
 use tokio::time::Instant;
 
-/// After one miss, the peer may have been faster by chance.
+/// How often a peer must have come first before standby starts. Once may be chance.
 const MISSES: u32 = 2;
-/// Lag in milliseconds that shows that nobody else is on time.
+/// An entry that is overdue by more milliseconds than this shows that no peer is on time any more.
 const LATE_LAG: i64 = 30;
 
 #[derive(Default)]
