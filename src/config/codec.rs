@@ -99,7 +99,7 @@ impl FileCodec {
             .bare_uuids(self.bare_uuids)
     }
 
-    /// Whether to name it is the same as to name none.
+    /// Whether this is Redisson's default codec, so that to name it is the same as to name none.
     pub(super) fn is_default(&self) -> bool {
         *self == Self::new(WireFormat::Kryo5.into(), None)
     }
@@ -157,7 +157,7 @@ pub(super) fn named(view: View) -> Result<Option<FileCodec>> {
     Ok(Some(codec))
 }
 
-/// Refuses a codec that only the service's own code could apply, since it may or may not.
+/// Refuses a codec under one of [`OWN_KEYS`], since the service's code may or may not apply it.
 pub(super) fn refuse_own_keys(view: View) -> Result<()> {
     for key in OWN_KEYS {
         if let Some(class) = class(view, key)?.filter(|class| class != KRYO) {

@@ -48,8 +48,9 @@ impl<'a> Input<'a> {
         self.stem().strip_prefix("application-").filter(|_| self.jar.is_none()).map(str::to_owned)
     }
 
-    /// A service's own names, such as `redisson.config`, often end as the starter's do. So names of
-    /// either kind match only from their start, and others in any part.
+    /// Whether the caller has said to ignore the setting `name`. An ignored name matches any part
+    /// of it. But a service's own names, such as `redisson.config`, often end as the starter's do,
+    /// so names of those two kinds match only from their start.
     pub fn ignores(&self, name: &str) -> bool {
         let key = format!(".{}.", document::key(name));
         self.ignored.iter().any(|ignored| {
@@ -73,7 +74,8 @@ impl<'a> Input<'a> {
         })
     }
 
-    /// Spring looks for its file at the root of the class path, and in config/ below it.
+    /// Where a `classpath:` resource is when there is no jar. Spring's file is at the root of the
+    /// class path or in `config/`, so the root is the file's folder or the one above.
     fn in_source_tree(&self, resource: &str) -> PathBuf {
         let (folder, resource) = (self.folder(), resource.trim_start_matches('/'));
         let above = folder.parent().filter(|_| folder.ends_with("config"));

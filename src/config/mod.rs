@@ -12,6 +12,9 @@
 //!
 //! The [manual](../manual/configuration/index.html) lists the settings that are read and those that are refused.
 
+// `source/` parses files and jars into documents, and a `view` reads typed settings from those, by the
+// caller's choices in `input`. `redisson` and `spring/` know what the settings mean, with the help of
+// `servers`, `certificates`, `codec` and `version`. The result is in `loaded`.
 mod certificates;
 mod codec;
 mod input;

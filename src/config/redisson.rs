@@ -49,11 +49,12 @@ const HOOKS: [(&str, &str, &str); 4] = [
     ),
 ];
 
+/// Whether `document` has one of Redisson's sections, such as `singleServerConfig`.
 pub(super) fn has_mode(document: &Document) -> bool {
     MODES.iter().any(|(mode, _)| document.get(mode).is_some() || document.below(mode).count() > 0)
 }
 
-/// A guess, for text that does not parse.
+/// Whether `text` seems to be one of Redisson's files. This also works on text that does not parse.
 pub(super) fn names_mode(text: &str) -> bool {
     MODES.iter().any(|(mode, _)| text.contains(mode))
 }
@@ -124,12 +125,14 @@ impl Section<'_> {
         format!("{}.{key}", self.mode)
     }
 
-    /// 4.x moved some settings to the top level, which wins.
+    /// The name under which to read `key`. Redisson 4 moved some settings to the top level, which
+    /// wins.
     fn either(&self, key: &str) -> String {
         if self.view.has(key) { key.to_owned() } else { self.name(key) }
     }
 
-    /// 4.x writes defaults at both levels, and one never hides a real setting at the other.
+    /// Both names of `key`. Redisson 4 writes defaults at both levels, which must not hide a real
+    /// setting.
     fn both(&self, key: &str) -> [String; 2] {
         [key.to_owned(), self.name(key)]
     }

@@ -22,7 +22,7 @@ impl Servers {
         self.add(view, name, addresses.iter().map(|address| as_url(address, redisson)).collect())
     }
 
-    /// Java has no default port for a Sentinel, so an item without one is a slip.
+    /// Adds the addresses of Sentinels. Java has no default port for them, so each has to name one.
     pub fn add_sentinels(&mut self, view: View, name: &str, addresses: &[String]) -> Result<()> {
         let has_port = |address: &String| {
             let (_, port) = address.rsplit_once(':').unwrap_or_default();
@@ -62,8 +62,8 @@ impl Servers {
     }
 }
 
-/// The URL whose login means to us what that of `address` means to Redisson. An unknown version is
-/// taken for a recent one.
+/// Rewrites `address` so that our URL parser finds in it the login that this version of Redisson
+/// does. An unknown version is taken for a recent one.
 fn as_url(address: &str, redisson: Option<Version>) -> String {
     let Some((scheme, rest)) = address.split_once("://") else { return address.to_owned() };
     let Some((login, host)) = rest.rsplit_once('@').filter(|_| !rest.starts_with('/')) else {
@@ -81,7 +81,8 @@ fn as_url(address: &str, redisson: Option<Version>) -> String {
     format!("{scheme}://{login}@{host}")
 }
 
-/// Takes from the named settings what `login` still lacks. The rest may well be unreadable.
+/// Fills in what `login` lacks from the settings named `username` and `password`. A setting that is
+/// not needed is not read, since it may be encrypted or lack its variable.
 pub(super) fn complete(
     mut login: Login,
     view: View,

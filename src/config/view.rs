@@ -15,7 +15,7 @@ use crate::{Error, Result};
 #[derive(Clone, Copy)]
 pub(super) struct View<'a> {
     pub input: &'a Input<'a>,
-    /// A later one overrides an earlier one.
+    /// A later document overrides an earlier one.
     layers: &'a [Document],
     is_spring: bool,
 }
@@ -58,7 +58,7 @@ impl<'a> View<'a> {
         format!("{place}: `{name}`")
     }
 
-    /// Whether it, or a setting below it, has a value.
+    /// Whether the setting `name`, or one below it, has a value and is not ignored.
     pub fn has(&self, name: &str) -> bool {
         let is_set = |layer: &Document| {
             let below = layer.below(name).map(|(_, value)| value);
@@ -68,17 +68,17 @@ impl<'a> View<'a> {
             && (self.variable(name).is_some() || self.layers.iter().any(is_set))
     }
 
-    /// Whether a file has it, be it ignored or not.
+    /// Whether a file has the setting `name`, even an ignored one.
     pub fn is_written(&self, name: &str) -> bool {
         self.layers.iter().any(|layer| layer.get(name).is_some())
     }
 
-    /// Whether a file has settings below it, be they ignored or not.
+    /// Whether a file has settings below `name`, even ignored ones.
     pub fn is_nested(&self, name: &str) -> bool {
         self.layers.iter().any(|layer| layer.below(name).next().is_some())
     }
 
-    /// The keys right below it that have a value, in their one spelling.
+    /// The keys right below `name` that have a value, as [`document::key`] spells them.
     pub fn keys_below(&self, name: &str) -> Vec<String> {
         let start = document::key(name).len() + 1;
         let below = self.layers.iter().flat_map(|layer| layer.below(name));
@@ -106,7 +106,7 @@ impl<'a> View<'a> {
         })
     }
 
-    /// With its placeholders filled in or marked, and nothing checked.
+    /// A setting's text, with its placeholders filled in or marked, but not [checked](Self::check).
     pub fn raw(&self, name: &str) -> Result<Option<String>> {
         if self.input.ignores(name) {
             return Ok(None);
@@ -120,7 +120,7 @@ impl<'a> View<'a> {
         Ok(Some(text).filter(|text| !text.is_empty()))
     }
 
-    /// Its exact text, as a password needs.
+    /// A setting's checked text, with the spaces around it, as a password needs.
     pub fn exact(&self, name: &str) -> Result<Option<String>> {
         match self.raw(name)? {
             Some(text) => self.check(name, text).map(Some),
@@ -179,7 +179,8 @@ impl<'a> View<'a> {
         })
     }
 
-    /// None also for zero or less, by which Java means no limit: a client needs one to heal.
+    /// A timeout. `None` also for zero or less, by which Java means no limit: this client needs a
+    /// limit to notice a dead socket.
     pub fn timeout(&self, name: &str) -> Result<Option<Duration>> {
         let expected = "milliseconds, or a duration such as 10s or PT10S";
         let span = self.parsed(name, expected, duration)?.filter(|span| span.is_positive());
@@ -218,6 +219,7 @@ impl<'a> View<'a> {
             .map_err(|what| self.error(name, what))
     }
 
+    /// Refuses a `text` that has a placeholder without a value, is encrypted, or is damaged.
     pub fn check(&self, name: &str, text: String) -> Result<String> {
         let start = text.trim_start();
         if let Some(complaint) = placeholder::complaint(&text) {

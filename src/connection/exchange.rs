@@ -14,9 +14,11 @@ use super::socket::link::Link;
 use super::socket::traffic::{GRACE, SilenceLimit};
 use crate::Error;
 
-/// A master that merely gave a slot away still answers what it was asked.
+/// How long a socket may be silent once its server has lost the slot. A master that merely gave the
+/// slot away still answers what it was asked.
 const MOVED_GRACE: Duration = Duration::from_millis(250);
-/// On a slow link, the progress of a larger request shows only now and then.
+/// A larger request gets more time past its deadline: on a slow link, its progress shows only now
+/// and then.
 const SMALL_REQUEST: usize = 64 << 10;
 
 pub(super) struct Exchange<'a> {
@@ -70,7 +72,7 @@ impl<'a> Exchange<'a> {
         }
     }
 
-    /// For the next request to the node that has answered this one.
+    /// An exchange for another request to the node that has answered this one.
     pub(super) fn next(self, request: &'a Request) -> Self {
         Self { request, ..self }
     }
@@ -144,7 +146,8 @@ impl<'a> Exchange<'a> {
         Err((sockets.react_to(link, lost, &Cause::Broken), Cause::Broken))
     }
 
-    /// A stalled server still runs the pop that we gave up on, so its socket has to stay open.
+    /// Keeps waiting in a task, if the request wants a late reply. A stalled server still runs a
+    /// pop that we have given up on, and closing the socket would lose the popped values.
     fn await_late_reply(
         &self,
         link: &Link,
@@ -159,7 +162,7 @@ impl<'a> Exchange<'a> {
         let link = link.clone();
         self.sockets.lifecycle.spawn(async move {
             let Settings { fallback_interval, response_timeout, .. } = dialer.settings;
-            // Once the server answers others again, more silence means that this flow is dead.
+            // Once the server answers new sockets, more silence means that this socket is dead.
             let flow_is_dead = async {
                 while dialer.server(link.address()).await.is_err() {
                     sleep(response_timeout).await;

@@ -8,6 +8,7 @@ use redis::RedisError;
 use super::settings::Address;
 use crate::{Error, ErrorKind};
 
+/// Why one attempt failed, as far as that decides whether another is safe.
 #[derive(Clone)]
 pub(crate) enum Fault {
     /// The command did not run, and may work soon.
@@ -44,6 +45,7 @@ pub(crate) enum Cause {
 const DEMOTED: [&str; 4] = ["READONLY", "UNBLOCKED", "MASTERDOWN", "REDIRECT"];
 const NOT_YET: [&str; 6] = ["TRYAGAIN", "CLUSTERDOWN", "LOADING", "BUSY", "NOREPLICAS", "MISCONF"];
 
+/// Sorts the `error` that `command` has met at `address`.
 pub(super) fn classify(error: &RedisError, command: &str, address: &Address) -> (Fault, Cause) {
     let Some(code) = error.code() else {
         return (lost(command, address, error), Cause::Broken);

@@ -1,4 +1,10 @@
-//! Gets a command to the master of its slot, on any topology, and tries again only when that is safe.
+//! Gets a command to the master of its slot, on any topology, and tries again only when that is
+//! safe.
+//!
+//! A `request` goes to `retry`, which makes each attempt as an `exchange`. That takes a socket from
+//! the `pool/`, to the master that `discovery/` has found. `fault` says whether a failed attempt
+//! may have run, and `replicas` makes a write wait for them. `socket/` opens the sockets, with
+//! `login/` and `tls/`. `subscriber` has the one socket for pub/sub.
 //!
 //! The `redis` crate supplies the protocol. Its reconnecting and Cluster clients are not used: they
 //! send writes twice and miss failovers.
@@ -129,7 +135,8 @@ impl Connection {
         parse(self.persist(&request).await?.reply).map_err(Error::uncertain)
     }
 
-    /// Like [`call`](Self::call), for a caller who needs to know whether it was repeated.
+    /// Like [`call`](Self::call), but gives the reply unparsed, and says whether it may have run
+    /// twice.
     pub(crate) async fn persist(&self, request: &Request) -> Result<Answer> {
         self.retry(request, |deadline| self.attempt_by(request, deadline)).await
     }
@@ -160,7 +167,7 @@ impl Connection {
     }
 
     /// Queues `request` on the shared socket, if that is open. The future says whether Redis has
-    /// promptly confirmed it. Until that is polled, no runtime is needed.
+    /// promptly confirmed the request. Only polling that future needs a runtime.
     pub(crate) fn enqueue(
         &self,
         request: &Request,

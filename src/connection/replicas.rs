@@ -17,15 +17,16 @@ use super::settings::Address;
 use super::socket::traffic::GRACE;
 use crate::{Error, ErrorKind};
 
+/// The longest that one `WAIT` blocks.
 const REPLICA_WAIT: Duration = Duration::from_secs(1);
 /// How long a master's word on its replicas is trusted.
 const FRESH_FOR: Duration = Duration::from_secs(1);
 /// How long writes go on waiting for a replica that has left. It may have left to become the master,
 /// which we then have this long to hear of.
 const AFTER_LEAVING: Duration = Duration::from_secs(3);
-/// So many hang-ups on a question are put down to the network.
+/// So many closed sockets in answer to a question are put down to the network, and more to a proxy.
 const HANG_UPS: usize = 4;
-/// An ACL or a proxy may refuse either.
+/// The commands that tell whether a master has a replica. An ACL or a proxy may refuse either.
 const QUESTIONS: [(&str, Option<&str>); 2] = [("ROLE", None), ("INFO", Some("replication"))];
 
 /// What the masters have said of their replicas.
@@ -41,7 +42,7 @@ pub(super) struct Replicas {
 #[derive(Clone, Copy)]
 struct Seen {
     asked: Instant,
-    /// When it last said that a replica was online.
+    /// When the master last said that a replica was online.
     online: Option<Instant>,
 }
 
@@ -134,7 +135,8 @@ impl Replicas {
         Ok(false)
     }
 
-    /// Counts a question that was hung up on. Some proxies do that to every command that they do not know.
+    /// Counts a question that was answered by closing the socket, and says whether to give the
+    /// question up. Some proxies answer so to every command that they do not know.
     fn is_always_hung_up(&self) -> bool {
         self.masters.lock().is_empty() && self.hang_ups.fetch_add(1, Ordering::Relaxed) >= HANG_UPS
     }

@@ -17,7 +17,8 @@ pub(crate) enum Address {
 }
 
 impl Address {
-    /// The text stays out of the error: in a mistyped URL it may be a password.
+    /// Reads `HOST` or `HOST:PORT`. The text stays out of the error: in a mistyped URL it may be a
+    /// password.
     pub(crate) fn parse(text: &str, default_port: u16) -> Result<Self> {
         let (host, port) = match text.rsplit_once(':') {
             Some((host, port)) if !text.ends_with(']') => (host, port.parse().ok()),
@@ -36,7 +37,8 @@ impl Address {
         }
     }
 
-    /// A node that the Cluster node at this address names. It leaves out a host that it does not know.
+    /// The address of a node that the Cluster node at this address names. A host that is left out
+    /// stands for this node's own.
     pub(super) fn announced(&self, host: &str, port: u16) -> Self {
         match (host, self) {
             ("" | "?", Self::Tcp(own_host, _)) => Self::Tcp(own_host.clone(), port),

@@ -17,7 +17,8 @@ use super::settings::Address;
 use crate::{Error, Result};
 
 pub(crate) trait Listener: Send + Sync {
-    /// Messages may have been missed up to now.
+    /// The channel has been subscribed to, perhaps anew, so messages may have been missed up to
+    /// now.
     fn subscribed(&self);
     fn message(&self, payload: &[u8]);
 }
@@ -30,7 +31,7 @@ pub(crate) struct Subscriber {
 
 #[derive(Default)]
 struct State {
-    /// The queues `q` and `{q}` share a channel.
+    /// By channel. One can have several listeners, as when the queues `q` and `{q}` share it.
     listeners: HashMap<String, Vec<Arc<dyn Listener>>>,
     confirmed: HashSet<String>,
     /// Channels on which the two above may disagree.
@@ -159,6 +160,8 @@ impl Subscriber {
         Err(fault::lost("SUBSCRIBE", address, "the connection closed"))
     }
 
+    /// Keeps the socket's subscriptions in step with the listeners, and pings it to see that it is
+    /// alive.
     async fn maintain(&self, sink: PubSubSink, address: &Address) -> Result<(), Fault> {
         let settings = &self.sockets.dialer.settings;
         let silent = |_| fault::lost("SUBSCRIBE", address, "timed out");

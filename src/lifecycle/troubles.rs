@@ -17,7 +17,7 @@ pub(crate) struct Troubles(Arc<Mutex<Reports>>);
 #[derive(Default)]
 struct Reports {
     last_id: u64,
-    /// Each text, and when it fades.
+    /// Each report's text, and when it stops counting if it is [`fading`](Trouble::fading).
     open: HashMap<u64, (String, Option<Instant>)>,
 }
 
@@ -45,7 +45,8 @@ impl Troubles {
 }
 
 impl Trouble {
-    /// For a failure that no later attempt may come to clear.
+    /// Ends the report after [`REMEMBERED`] at the latest, for a failure that nothing may try
+    /// again.
     pub(crate) fn fading(self) -> Self {
         if let Some((_, end)) = self.troubles.0.lock().open.get_mut(&self.id) {
             *end = Some(Instant::now() + REMEMBERED);

@@ -1,4 +1,5 @@
-//! Tells a sleeping task of deadlines, and knows whether that task runs.
+//! Lets a task sleep until the earliest deadline that anyone tells it of, and knows whether that
+//! task runs. Deadlines are in epoch milliseconds.
 
 use std::time::Duration;
 
@@ -8,14 +9,14 @@ use tokio::time::{Instant, timeout};
 
 use crate::clock;
 
-/// It can only ever shorten the task's sleep.
 #[derive(Default)]
 pub(super) struct Alarm {
     state: Mutex<State>,
     changed: Notify,
 }
 
-/// Under one lock, so that an offer either is heard by a task that is about to end, or starts a new one.
+/// Under one lock, so that a new deadline either keeps a task from ending, or finds that it has
+/// ended.
 #[derive(Default)]
 struct State {
     /// The earliest deadline heard of since the task last went to Redis.
@@ -24,6 +25,8 @@ struct State {
 }
 
 impl Alarm {
+    /// Shortens the task's sleep to `deadline`, and never lengthens it. Zero wakes the task at
+    /// once.
     pub(super) fn wake_at(&self, deadline: i64) {
         let mut state = self.state.lock();
         if state.earliest.is_none_or(|earliest| deadline < earliest) {
@@ -32,7 +35,8 @@ impl Alarm {
         }
     }
 
-    /// Called just before a call to Redis, which will see all that has been heard of.
+    /// Forgets the deadlines so far. Call this just before asking Redis, whose reply will cover
+    /// them.
     pub(super) fn reset(&self) {
         self.state.lock().earliest = None;
     }
@@ -42,15 +46,17 @@ impl Alarm {
         !std::mem::replace(&mut self.state.lock().has_task, true)
     }
 
-    /// True if the task may end: it has heard of nothing, and `is_wanted` says no.
+    /// True if the task has to end now: no deadline has come since the reset, and `is_wanted` says
+    /// no.
     pub(super) fn try_to_end(&self, is_wanted: impl FnOnce() -> bool) -> bool {
         let mut state = self.state.lock();
         state.has_task = state.earliest.is_some() || is_wanted();
         !state.has_task
     }
 
-    /// Sleeps until `lateness` milliseconds after `next`, or after any earlier deadline that is heard
-    /// of. Gives that deadline, or `None` if `longest` has passed first.
+    /// Sleeps until `lateness` milliseconds after `next`, or after any earlier deadline that it is
+    /// told of. A negative `lateness` wakes early. Gives that deadline, or `None` if `longest`
+    /// passes first.
     pub(super) async fn sleep(
         &self,
         next: Option<i64>,

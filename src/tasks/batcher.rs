@@ -11,9 +11,11 @@ use tokio::time::Instant;
 
 use crate::{Error, ErrorKind, Result};
 
-/// In an outage, calls whose time is nearly up fail together, and not in a batch each.
+/// In an outage, a call may fail this much before its retry timeout. So calls whose time is nearly
+/// up fail together, and do not each get a batch of their own.
 const MOST_EARLY: Duration = Duration::from_millis(250);
 
+/// Whoever waits for the result of one call.
 pub(crate) struct Caller<R> {
     reply: oneshot::Sender<Result<R>>,
     since: Instant,
@@ -57,8 +59,8 @@ impl<C, R> Batcher<C, R> {
         !self.0.lock().has_task
     }
 
-    /// `since` is when the call was made. It goes ahead even if the returned future is dropped.
-    /// `start_task` is called if no task is sending batches now.
+    /// Adds `call`, which was made at `since`, to the line. It goes ahead even if the returned
+    /// future is dropped. `start_task` is called if no task is sending batches now.
     pub(crate) fn join(
         &self,
         call: C,
@@ -85,8 +87,8 @@ pub(crate) struct Dispatcher<C, R> {
 }
 
 impl<C, R> Dispatcher<C, R> {
-    /// The first call, and those after it for as long as `fits(first, call)`, which sees the first
-    /// too. `None` tells the task to end.
+    /// Takes the first call, and those after it for as long as `fits(first, call)` is true. `fits`
+    /// is also called for the first, so that it can add up sizes. `None` tells the task to end.
     pub(crate) fn next_batch(
         &mut self,
         mut fits: impl FnMut(&C, &C) -> bool,
@@ -112,10 +114,11 @@ impl<C, R> Dispatcher<C, R> {
         oldest.unwrap_or_else(Instant::now).max(self.state.lock().last_success)
     }
 
-    /// Gives the calls that fail with `batch`, each with its error.
+    /// Gives the calls that fail because `batch` has, each with its error.
     ///
-    /// If the batch ran out of time, those are all the calls that have waited as long. Its younger
-    /// calls get the rest of their own time, if it certainly did not apply.
+    /// If the batch ran out of time, so have the unsent calls that have waited as long. Younger
+    /// calls in the batch go back in line for the rest of their own time, if it certainly did not
+    /// apply.
     pub(crate) fn fail(
         &mut self,
         mut batch: Batch<C, R>,

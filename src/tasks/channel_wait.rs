@@ -25,7 +25,7 @@ pub(crate) enum Try<R> {
     NotYet(Option<Duration>),
 }
 
-/// By channel.
+/// The waits of one client, by the name of their channel.
 #[derive(Default)]
 pub(crate) struct ChannelWaits(Mutex<HashMap<String, Weak<ChannelWait>>>);
 
@@ -36,6 +36,7 @@ struct ChannelWait {
     subscription: Subscription,
 }
 
+/// Wakes the call that is first in line.
 #[derive(Default)]
 struct Announcements(Notify);
 
@@ -50,9 +51,9 @@ impl Listener for Announcements {
 }
 
 impl ChannelWaits {
-    /// Calls `try_once` now, and again after each announcement on `channel`, which is
-    /// only worked out if the call has to wait. Gives `None` at the
-    /// `deadline`. A try that is under way then is waited for.
+    /// Calls `try_once` now, and again after each announcement on `channel`, until it is done.
+    /// Gives `None` at the `deadline`, but waits for a try that is under way then. The future
+    /// `channel` is only polled if the call has to wait.
     pub(crate) async fn wait<R, F: Future<Output = Result<Try<R>>>>(
         &self,
         connection: &Connection,
@@ -96,7 +97,7 @@ impl ChannelWaits {
         if let Some(wait) = waits.get(channel).and_then(Weak::upgrade) {
             return wait;
         }
-        // Only when the map would otherwise grow, which keeps this O(1) on average.
+        // Ended waits are dropped only when the map would otherwise grow, which is O(1) on average.
         if waits.len() == waits.capacity() {
             waits.retain(|_, wait| wait.strong_count() > 0);
             let alive = waits.len();

@@ -1,14 +1,20 @@
 //! The background work of a queue. Each task is a type with its own state, and is given a
-//! [`Store`](crate::store::Store).
+//! [`Store`](crate::store::Store). `registry` makes them, once for all handles of a queue.
 //!
-//! | Task | Does | Runs while |
+//! | In | Task | Runs while |
 //! |---|---|---|
-//! | [`Writer`](writer::Writer) | sends offers and puts in batches | writes wait |
-//! | [`Transfer`] | moves due entries to the ready list | a handle is open, or entries are pending |
-//! | [`Sorter`](sorter::Sorter) | keeps what is due next at the head of the order list | the transfer task does |
-//! | [`Popper`] | pops for the calls that wait at one end | a call waits, or a value has to go back |
-//! | [`HeldLists`](held_lists::HeldLists) | renews and closes the lists that hold popped values | a pop has used one lately |
-//! | [`Watchdog`] | renews leases, on its own thread, while the runtime is blocked | a job or a lock is held |
+//! | `write/` | sends offers and puts in batches, after `format/` has checked them | writes wait |
+//! | `transfer/` | moves due entries to the ready list | a handle is open, or entries are pending |
+//! | `sort/` | promotes entries in the order list, and re-sorts it | the transfer task does |
+//! | `pop/` | pops for `take` and `poll` | a call waits, or a value has to go back |
+//! | `watchdog` | renews leases, on its own thread, while the runtime is blocked | a job or a lock is held |
+//!
+//! The other files are parts that several users share:
+//!
+//! - `alarm`: the sleep of the transfer task and of the sorter.
+//! - `batcher`: the line in which writes, and a worker's acks, wait for their batch.
+//! - `channel_wait`: waiting for a lock, or for room in a bounded queue.
+//! - `undecodable`: what takes and workers do with a value that does not decode.
 
 mod alarm;
 mod batcher;

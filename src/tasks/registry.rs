@@ -46,15 +46,16 @@ impl Default for TaskOptions {
     }
 }
 
-/// What the public handles of a queue hold. No task does.
+/// The tasks of one queue, as its public handles hold them. No task holds this, so tasks can tell
+/// when the last handle has gone.
 pub(crate) struct QueueTasks {
     pub store: Arc<Store>,
     pub writer: Arc<Writer>,
     pub returner: Arc<PutBackWriter>,
     pub transfer: Arc<Transfer>,
-    /// Shared by all queues of the client.
     pub format: Arc<FormatNotes>,
     pub guards_writes: bool,
+    /// This and the watchdog are shared by all queues of the client.
     pub entry_ids: Arc<Ids>,
     pub watchdog: Arc<Watchdog>,
     /// Of this handle and its clones only, since another handle may have another codec.
@@ -80,7 +81,8 @@ pub(crate) struct Registry {
     queues: Mutex<HashMap<(String, Bound), LiveParts>>,
 }
 
-/// The parts of a queue that may still be alive. Each of the others keeps the store alive.
+/// The parts of a queue that may still be alive. The store lives for as long as any other part
+/// does.
 #[derive(Default)]
 struct LiveParts {
     store: Weak<Store>,
@@ -107,7 +109,7 @@ impl Registry {
     pub(crate) fn open(&self, catalog: &Catalog, name: &str, bound: Bound) -> Result<QueueTasks> {
         let full_name = catalog.full_name(name)?;
         let mut queues = self.queues.lock();
-        // Only when the map would otherwise grow, which keeps opening O(1) on average.
+        // Dead queues are dropped only when the map would otherwise grow, which is O(1) on average.
         if queues.len() == queues.capacity() {
             queues.retain(|_, known| known.store.strong_count() > 0);
             let alive = queues.len();
@@ -153,7 +155,7 @@ impl Registry {
                 )
             })
         });
-        // The recorder is the user's code, so it does not run under the lock.
+        // The metrics recorder is the user's code, so it must not run under the lock.
         drop(queues);
         if is_new {
             Counter::register_all(name);

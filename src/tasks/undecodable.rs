@@ -1,8 +1,9 @@
 //! Decides what becomes of values that do not decode, for takes and workers alike.
 //!
-//! A lone one is most likely a bad value, and becomes a dead letter. A run of them most likely shows
-//! that our codec is wrong, so it stays in the ready list for a consumer that can read it. A run is
-//! passed, as dead letters, once a value behind it decodes.
+//! A lone one is most likely a bad value, and becomes a dead letter. A *run* of them most likely
+//! shows that our codec is wrong, so the consumer stops, and the run stays in the ready list for
+//! one that can read it. If a value behind the run does decode, the run becomes dead letters after
+//! all.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -18,12 +19,12 @@ use crate::{Error, Result};
 
 /// This many in a row are a run.
 const RUN: usize = 3;
-/// How often a consumer that stands before a run looks whether it can go on.
+/// How often a consumer that has stopped at a run scans the ready list for a reason to go on.
 pub(crate) const LOOK_INTERVAL: Duration = Duration::from_secs(1);
-/// How many values each look reads at each end of the list.
+/// How many values each scan reads at each end of the list.
 const AT_EACH_END: usize = 7;
 
-/// What is to become of the values in hand.
+/// What is to become of the values that the consumer has just failed to decode.
 #[derive(PartialEq)]
 pub(crate) enum UndecodableOutcome {
     Bury,
@@ -41,25 +42,25 @@ pub(crate) struct Undecodable {
 struct State {
     /// How many have failed since one decoded.
     in_a_row: usize,
-    /// How many stand before a value that is known to decode.
+    /// How many more may be buried without a scan, since a value behind them is known to decode.
     passable: usize,
-    /// Where the search of the middle of the list goes on.
+    /// The position at which the next scan of the middle of the list starts.
     cursor: usize,
     stop: Option<Stop>,
 }
 
-/// The consumer stands before a run.
+/// The consumer has stopped at a run.
 struct Stop {
     error: Error,
     scanned: Instant,
     _trouble: Trouble,
 }
 
-/// What a look at the ready list found.
+/// What a scan of the ready list found.
 enum Scan {
     /// A value decodes, with so many before it.
     Decodable(usize),
-    /// None of the values that were read does. The list has so many.
+    /// No value that was read decodes. This is the length of the list.
     Nothing(usize),
 }
 
@@ -76,7 +77,7 @@ impl Undecodable {
         }
     }
 
-    /// If the consumer stands before a run: the error that says so, and when to look again.
+    /// If the consumer has stopped at a run: the error that says so, and when to scan again.
     pub(crate) fn stop(&self) -> Option<(Error, Instant)> {
         if !self.has_state.load(Ordering::Relaxed) {
             return None;
@@ -85,8 +86,8 @@ impl Undecodable {
         state.stop.as_ref().map(|stop| (stop.error.clone(), stop.scanned + LOOK_INTERVAL))
     }
 
-    /// The caller has `count` values from `end` that do not decode, and none behind them. `error` is
-    /// that of the first.
+    /// Decides on `count` values from `end` that do not decode, and that are the last which the
+    /// caller has got. `error` is that of the first.
     pub(crate) async fn judge(
         &self,
         count: usize,

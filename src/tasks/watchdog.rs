@@ -20,7 +20,7 @@ use crate::store::{Catalog, Prefix};
 
 /// How long the thread stays with no lease to watch, and the connection with none to renew.
 const LINGER: Duration = Duration::from_secs(10);
-/// How often it looks, in each lease.
+/// How often the thread checks the leases, in the length of the shortest.
 const CHECKS_PER_LEASE: u32 = 12;
 
 /// Renews one lease through the watchdog's connection, and says whether the lease was still held.
@@ -32,7 +32,7 @@ pub(crate) struct Watchdog {
     /// The client has closed, and has given up its last calls.
     abandoned: CancellationToken,
     state: Mutex<State>,
-    /// A lease has come that needs a look sooner than the thread had planned.
+    /// Notified when a new lease needs a check sooner than the thread had planned.
     hurry: Notify,
 }
 
@@ -40,7 +40,7 @@ pub(crate) struct Watchdog {
 struct State {
     leases: HashMap<u64, Arc<Lease>>,
     last_id: u64,
-    /// The time between two looks. `None` while there is no thread.
+    /// The time between two checks. `None` while there is no thread.
     interval: Option<Duration>,
 }
 
@@ -69,8 +69,8 @@ impl Watchdog {
         }
     }
 
-    /// For a lease of length `span` that began at `confirmed`. Its owner renews it after a third of
-    /// that, and the watchdog steps in after half.
+    /// Watches a lease of length `span` that began at `confirmed`. Its owner should renew it after
+    /// a third of that, and the watchdog calls `renew` after half.
     pub(crate) fn watch(
         self: &Arc<Self>,
         span: Duration,
@@ -152,7 +152,7 @@ impl Watchdog {
         let asked = Instant::now();
         match timeout(lease.span / 3, (lease.renew)(catalog)).await {
             Ok(Ok(true)) => lease.confirm(asked),
-            // Its owner finds that out for itself.
+            // The lease is lost, which its owner finds out at its own next renewal.
             Ok(Ok(false)) => drop(self.state.lock().leases.remove(&id)),
             Ok(Err(_)) | Err(_) => {}
         }

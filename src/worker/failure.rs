@@ -194,7 +194,8 @@ impl Failure {
     }
 }
 
-/// The kind travels as a cause, since `anyhow` hides the type of the outermost error in a box.
+/// A [`Failure`] as an ordinary error. Its kind is its cause, where the worker can find it again:
+/// `anyhow` hides the type of the outermost error in a box.
 #[derive(Debug)]
 struct Carrier {
     message: String,

@@ -15,7 +15,8 @@ pub struct Job<T> {
     pub attempt: u32,
     /// Tells the handler when to stop: at its timeout, at shutdown, or when the lease is lost.
     pub cancellation: Cancellation,
-    /// The same through all retries; see [`JobId`] for when a value gets another. The worker's log lines and the handler's span carry it too.
+    /// The value's id, which is the same through all its retries; see [`JobId`] for when it
+    /// changes. The worker's log lines and the handler's span carry it too.
     pub id: JobId,
     /// The name of the queue or shard, without the client's prefix.
     pub queue: String,

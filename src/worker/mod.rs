@@ -13,6 +13,8 @@
 //!
 //! Workers and receivers need Redis 6.2 or later.
 
+// A job passes through `claim/`, `run/` (for a worker only) and `settle/`, which share `state/`.
+// `settings` and `start` make up `Worker`, and `terms` are the settings that it shares with `Receiver`.
 mod cancellation;
 mod claim;
 mod delivery;

@@ -17,8 +17,8 @@ pub(crate) struct Document {
     values: BTreeMap<String, Value>,
 }
 
-/// The one spelling of `connect-timeout`, `connectTimeout` and `CONNECT_TIMEOUT`, and of `a[0]`
-/// and `a.0`.
+/// The key under which a setting is stored. It is the same for `connect-timeout`, `connectTimeout`
+/// and `CONNECT_TIMEOUT`, and for `a[0]` and `a.0`.
 pub(crate) fn key(name: &str) -> String {
     name.trim().replace(['-', '_', ']'], "").replace('[', ".").to_lowercase()
 }
@@ -52,6 +52,7 @@ impl Document {
         self.values.iter()
     }
 
+    /// The settings whose names start with `name` and a dot.
     pub fn below(&self, name: &str) -> impl Iterator<Item = (&String, &Value)> + use<'_> {
         // The slash is the character after the dot.
         let key = key(name);

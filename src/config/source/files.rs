@@ -11,7 +11,7 @@ use crate::{Error, Result};
 
 const MAX_BYTES: u64 = 1 << 20;
 
-/// A later one overrides an earlier one.
+/// The formats of Spring's files. Of two files with one name, that with the later extension wins.
 pub(crate) const EXTENSIONS: [&str; 3] = ["yaml", "yml", "properties"];
 
 /// Where a file is, or would be.
@@ -33,12 +33,12 @@ impl<'a> Place<'a> {
         Self { path: path.trim_start_matches('/').into(), jar: Some(jar), hint: String::new() }
     }
 
-    /// What is below this folder.
+    /// The place of `name` in this folder.
     pub fn join(&self, name: &str) -> Self {
         Self { path: self.path.join(name), jar: self.jar, hint: String::new() }
     }
 
-    /// What a name means inside this file.
+    /// The place that `name` means when this file names it: relative to this file's folder.
     pub fn beside(&self, name: &str) -> Self {
         let path = self.path.parent().unwrap_or(Path::new("")).join(name);
         Self { jar: self.jar.filter(|_| !path.has_root()), path, hint: String::new() }
@@ -67,7 +67,7 @@ impl<'a> Place<'a> {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    /// Its hint or else its extension, in lower case.
+    /// The file's hint or else its extension, in lower case.
     pub fn format(&self) -> String {
         if self.hint.is_empty() {
             self.path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
@@ -90,7 +90,7 @@ impl<'a> Place<'a> {
         self.jar.map_or_else(|| path.exists(), |jar| jar.has(path) || jar.has_folder(path))
     }
 
-    /// The same for every path that leads to one file.
+    /// A path that is the same for all places that lead to one file.
     pub fn identity(&self) -> PathBuf {
         match self.jar {
             Some(_) => self.to_string().into(),

@@ -11,7 +11,7 @@ use zip::ZipArchive;
 use crate::config::version::{Version, Versions};
 use crate::{Error, Result};
 
-/// In the order of the class path, which the libraries follow.
+/// In the order of the class path, on which the libraries come after these.
 const CLASS_FOLDERS: [&str; 3] = ["", "BOOT-INF/classes/", "WEB-INF/classes/"];
 const LIBRARY_FOLDERS: [&str; 3] = ["BOOT-INF/lib/", "WEB-INF/lib/", "WEB-INF/lib-provided/"];
 
@@ -49,11 +49,11 @@ pub(super) fn read_up_to(input: impl Read, limit: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The name counts too, since an executable jar starts with a shell script.
+/// Whether the file is a jar, by its start or by its name: an executable jar starts with a script.
 pub(crate) fn is_jar(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
     let start = || File::open(path).and_then(|file| read_up_to(file, 4));
-    // A look at a pipe would use up its start.
+    // Only a plain file is opened, since reading a pipe would use up its start.
     ["jar", "war"].iter().any(|known| extension.eq_ignore_ascii_case(known))
         || path.is_file() && start().is_ok_and(|start| start == b"PK\x03\x04")
 }

@@ -22,7 +22,7 @@ pub(crate) const TOO_LONG: &str = "has placeholders that expand to over 4 MiB";
 #[derive(Clone, Default)]
 pub(crate) struct Variables {
     given: BTreeMap<String, String>,
-    /// These and the environment's, by the one spelling of the property that each stands for.
+    /// The given variables and the environment's, by the [`property_key`] of their names.
     by_property: BTreeMap<String, String>,
 }
 
@@ -67,7 +67,7 @@ fn property_key(name: &str) -> String {
     variable_name(name).trim_end_matches('_').to_owned()
 }
 
-/// Only such a name matches loosely.
+/// Spring matches other spellings of a name only if the name is in kebab case.
 fn is_kebab_case(name: &str) -> bool {
     !name.contains(|c: char| c == '_' || c.is_uppercase())
 }
@@ -87,7 +87,7 @@ pub(super) fn is_name(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
 }
 
-/// What to say of the first mark in a text, if it has one.
+/// The error text for the first placeholder without a value in `text`, if there is one.
 pub(crate) fn complaint(text: &str) -> Option<String> {
     let name = text.split(MARK).nth(1)?;
     Some(match name.strip_suffix(':') {
@@ -115,7 +115,7 @@ pub(super) fn mark_maven(text: &str) -> String {
     text.split_inclusive('\n').map(|line| mark(line).unwrap_or_else(|| line.to_owned())).collect()
 }
 
-/// `${NAME}` and `${NAME:-default}`, over the text of a whole file. None if it grows too long.
+/// Fills in `${NAME}` and `${NAME:-default}` in a whole file. `None` if the text grows too long.
 pub(crate) fn fill_redisson(text: &str, variables: &Variables) -> Option<String> {
     let mut filled = String::new();
     for piece in text.split_inclusive(['}', '\n']) {
@@ -142,7 +142,7 @@ pub(crate) fn fill_redisson(text: &str, variables: &Variables) -> Option<String>
     Some(filled)
 }
 
-/// `${name}` and `${name:default}`, which nest and may name other properties, over one value.
+/// Fills in `${name}` and `${name:default}` in one value. They nest, and may name other properties.
 pub(crate) fn fill_spring(
     text: &str,
     variables: &Variables,

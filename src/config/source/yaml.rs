@@ -120,7 +120,8 @@ fn class_name(tag: &Tag) -> String {
     tag.suffix().trim_start_matches("tag:yaml.org,2002:").to_owned()
 }
 
-/// A class tag becomes a `class` entry, which is how Redisson's JSON spells it.
+/// Adds `node` to `document` under `name`, and its children under dotted names. A class tag becomes
+/// a `class` entry, which is how Redisson's JSON spells it.
 fn flatten(
     node: &Node,
     name: &str,
@@ -133,7 +134,7 @@ fn flatten(
     *budget = budget.checked_sub(cost).ok_or_else(|| {
         fault(&document.origin, node.line, "over 16 MiB of names and values, counting aliases")
     })?;
-    // Text copied from a web page has these, and YAML takes them for letters.
+    // Text copied from a web page has no-break spaces, and YAML takes them for letters.
     let lost_key = text.split_once(":\u{a0}").is_some_and(|(key, _)| placeholder::is_name(key));
     if lost_key || name.contains('\u{a0}') {
         return Err(fault(&document.origin, node.line, "a no-break space; type a plain one"));

@@ -17,7 +17,7 @@ pub(super) const ACTIVE: &str = "spring.profiles.active";
 const INCLUDE: &str = "spring.profiles.include";
 const IMPORT: &str = "spring.config.import";
 const IMPORT_VARIABLE: &str = "SPRING_CONFIG_IMPORT";
-/// The second is the spelling before Boot 2.4.
+/// The settings that tie a document to profiles. The second is the spelling before Boot 2.4.
 const CONDITIONS: [&str; 2] = ["spring.config.activate.on-profile", "spring.profiles"];
 const PLATFORM: &str = "spring.config.activate.on-cloud-platform";
 const CHOSEN_PLATFORM: &str = "spring.main.cloud-platform";
@@ -110,7 +110,8 @@ fn refuse_import_variable(input: &Input) -> Result<()> {
     Ok(())
 }
 
-/// Unlike other lists, those of all documents count, the strongest first.
+/// The included profiles. Unlike with other lists, those of all documents count, the strongest
+/// first.
 fn included(input: &Input, layers: &[Document]) -> Result<Vec<String>> {
     let view = View::spring(input, layers);
     let mut names = view.list(INCLUDE)?;
@@ -163,7 +164,8 @@ fn group(profile: &str) -> String {
 
 struct Stack<'a> {
     input: &'a Input<'a>,
-    /// None while they are being worked out, from the documents that need none.
+    /// The active profiles. `None` while they are being worked out, from the documents that need
+    /// none.
     active: Option<&'a [String]>,
     layers: Vec<Document>,
     read: BTreeSet<PathBuf>,
@@ -296,7 +298,8 @@ impl<'a> Stack<'a> {
         Ok(())
     }
 
-    /// A mistyped profile would quietly lead to the wrong Redis.
+    /// Refuses profiles that no file mentions: a mistyped one would quietly lead to the wrong
+    /// Redis.
     fn refuse_unknown_profiles(&self, view: View) -> Result<()> {
         let asked = &self.input.profiles;
         let is_known = |name: &String| {

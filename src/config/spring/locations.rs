@@ -31,7 +31,8 @@ pub(super) struct Base<'a> {
     any_format: bool,
 }
 
-/// Any file of a later group overrides all files of an earlier one, their profiles' files included.
+/// The base files, in Spring's groups. Any file of a later group overrides all files of an earlier
+/// one, their profiles' files included.
 pub(super) fn groups<'a>(input: &Input<'a>) -> Result<Vec<Vec<Base<'a>>>> {
     let named = Place::on_disk(input.path);
     // Spring's search cannot find a file of another extension.
@@ -105,7 +106,7 @@ fn bases_at<'a>(
     Ok(bases)
 }
 
-/// Weakest first, without those that Kubernetes hides behind `..`.
+/// The folders in `parent`, weakest first, without those that Kubernetes hides behind `..`.
 fn subfolders<'a>(input: &Input, parent: &Place<'a>) -> Vec<Place<'a>> {
     if parent.jar.is_some() {
         return Vec::new();

@@ -1,4 +1,9 @@
 //! Reads a Spring Boot service's settings as Spring and Redisson's starter would.
+//!
+//! `locations` finds the files, and `layers` stacks the documents of each active `profile`. From
+//! those, `reading` takes a Redisson config, or else the properties that the `starter` applies. The
+//! result is refused if the service's `own_keys`, or Spring's `unread_sources`, may lead Java
+//! elsewhere.
 
 mod layers;
 mod locations;

@@ -12,7 +12,7 @@ use crate::config::view::{View, ignoring};
 use crate::connection::Address;
 use crate::{Error, Result};
 
-/// What such code mostly calls Redisson's file.
+/// The usual names of a Redisson file that a service's own code loads.
 const USUAL_FILES: [&str; 3] = ["redisson.yml", "redisson.yaml", "redisson.json"];
 const KEY_PREFIX: &str = "redisson.key-prefix";
 const TENANTS: &str = "tenant.enable";
@@ -37,7 +37,8 @@ pub(super) fn refuse_other_places(view: View, ours: &LoadedConfig) -> Result<()>
     Ok(())
 }
 
-/// The same for a file of Redisson's on the class path, where no setting names one.
+/// Refuses a Redisson file on the class path that no setting names, unless it leads where `ours`
+/// does.
 pub(super) fn refuse_unnamed_file(view: View, ours: &LoadedConfig) -> Result<()> {
     for name in USUAL_FILES.into_iter().filter(|name| !view.input.ignores(name)) {
         let place = view.locate(name, &format!("classpath:{name}"))?;
@@ -61,7 +62,7 @@ fn is_index(part: &str) -> bool {
     part.parse::<usize>().is_ok()
 }
 
-/// True also for a setting that names no place.
+/// Whether the setting `name` leads where `ours` does. True also for a setting that names no place.
 fn agrees(view: View, name: &str, ours: &LoadedConfig) -> Result<bool> {
     let Some(text) = view.raw(name)? else { return Ok(true) };
     let text = text.trim();
@@ -148,7 +149,7 @@ pub(super) fn refuse_prefix(view: View) -> Result<()> {
     Err(view.error(setting, what))
 }
 
-/// In a form that can be pasted into a shell.
+/// The `--prefix` option, in a form that can be pasted into a shell.
 fn option(prefix: &str) -> String {
     let is_plain = prefix.chars().all(|c| c.is_alphanumeric() || ":._-/".contains(c));
     let word =

@@ -5,7 +5,7 @@ use std::iter::Peekable;
 const OPERATORS: [char; 5] = ['(', ')', '&', '|', '!'];
 const MAX_DEPTH: usize = 32;
 
-/// None if the expression is malformed.
+/// Whether `expression` holds for the `active` profiles. `None` if it is malformed.
 pub(crate) fn matches(expression: &str, active: &[String]) -> Option<bool> {
     let mut tokens = tokens(expression).peekable();
     let value = chain(&mut tokens, active, 0)?;

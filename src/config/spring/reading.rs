@@ -30,7 +30,7 @@ const CONNECTION_KEYS: [&str; 9] = [
     "masterreplica.nodes",
 ];
 
-/// What the sources that we follow say.
+/// One reading of the sources that we follow: its result, and the files and profiles that it met.
 pub(super) struct Reading {
     pub config: Result<LoadedConfig>,
     pub seen: Seen,
@@ -86,6 +86,7 @@ fn from_layers(input: &Input, layers: &[Document]) -> Result<LoadedConfig> {
     Ok(config)
 }
 
+/// The settings under `spring.data.redis` or `spring.redis`, whichever the service uses.
 fn own_properties(view: View) -> Result<Settings> {
     let [new, old] = [BOOT_3, BOOT_2].map(|prefix| Properties { view, prefix });
     let in_use = (new.has_any(&CONNECTION_KEYS), old.has_any(&CONNECTION_KEYS));
@@ -118,6 +119,8 @@ fn own_properties(view: View) -> Result<Settings> {
     }
 }
 
+/// The settings as the starter takes them on `boot`. Fails if it would overlook the server they
+/// name.
 fn as_the_starter(properties: Properties, boot: Version) -> Result<Settings> {
     let (view, versions) = (properties.view, properties.view.input.versions);
     let rules = UrlRules::of(versions);
@@ -168,7 +171,8 @@ fn nothing_found(view: View) -> Error {
     Error::invalid(message + "the address with `--url` (`ClientBuilder::url`) in place of the file")
 }
 
-/// With a Redisson config, the starter uses none of Spring's own properties.
+/// The Redisson config that the properties hold or name. If there is one, the starter uses none of
+/// Spring's own Redis properties.
 fn redisson_config(view: View) -> Result<Option<LoadedConfig>> {
     let from_file = |name, resource: &str| {
         let place = view.locate(name, resource)?;

@@ -147,7 +147,8 @@ impl Properties<'_> {
         Ok(Some(url))
     }
 
-    /// Where the starter takes a part from the URL, it does so even if the URL lacks that part.
+    /// The login. Where the starter takes a part from the URL, it does so even if the URL lacks
+    /// that part.
     fn login(&self, rules: UrlRules, url: Option<&Servers>) -> Result<Login> {
         let (username, password) = (self.name("username"), self.name("password"));
         match (url.map(|url| url.login.clone()), rules) {

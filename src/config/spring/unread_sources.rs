@@ -17,7 +17,8 @@ use crate::config::source::yaml;
 use crate::config::view::ignoring;
 use crate::{Error, Result};
 
-/// Those that the JVM reads, and those that start scripts pass on to it.
+/// The variables with Java's options: those that the JVM reads, and those that start scripts pass
+/// on.
 const JAVA_OPTIONS: [&str; 5] =
     ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "JAVA_OPTS", "CATALINA_OPTS", "_JAVA_OPTIONS"];
 const JSON_VARIABLE: &str = "SPRING_APPLICATION_JSON";
@@ -28,7 +29,8 @@ const SERVLET_FILES: [&str; 2] = ["WEB-INF/web.xml", "META-INF/context.xml"];
 const DEVTOOLS_FILES: [&str; 2] =
     [".config/spring-boot/spring-boot-devtools", ".spring-boot-devtools"];
 
-/// `reading` is that of `input`, and `ours` is its config.
+/// Fails if any such source may lead Java elsewhere than `ours`, the config from `reading` of
+/// `input`.
 pub(super) fn refuse_all(input: &Input, ours: &LoadedConfig, reading: &Reading) -> Result<()> {
     let mut input = input.clone();
     if input.jar.is_none() && !input.ignores(LOCATION) {
@@ -101,7 +103,8 @@ fn words(options: &str) -> Vec<String> {
     options.split(ends_word).map(|word| word.replace(QUOTES, "")).collect()
 }
 
-/// Makes a plain file one of all that Spring would find, provided that they still give `ours`.
+/// Has `input` also read the files that Spring would find beside a plain file. Fails unless they
+/// still give `ours`.
 fn with_neighbours<'a>(
     mut input: Input<'a>,
     ours: &LoadedConfig,
@@ -134,8 +137,8 @@ fn absolute(folder: &Path) -> Option<PathBuf> {
     folder.join(".").canonicalize().ok()
 }
 
-/// Spring finds files by its working directory, which may be ours, the file's or one above that.
-/// This is `input` in each of them but the assumed one.
+/// A copy of `input` for each other directory in which the service may run: ours, the file's, and
+/// those above that. Spring finds files by its working directory.
 fn in_other_service_dirs<'a>(input: &Input<'a>) -> Vec<Input<'a>> {
     let (assumed, here) = (absolute(input.start()), absolute(Path::new("")));
     let folder = absolute(input.folder());
@@ -175,7 +178,7 @@ pub(super) fn suggest_service_dir(error: Error, input: &Input, reading: &Reading
     ))
 }
 
-/// Files that we cannot even try.
+/// Refuses the files that we cannot even try to read as Spring does, such as `bootstrap.yml`.
 fn refuse_javas_files(input: &Input, profiles: &[String]) -> Result<()> {
     let in_each_format = |stem: &str| EXTENSIONS.map(|extension| format!("{stem}.{extension}"));
     let named = Place::on_disk(input.path).identity();

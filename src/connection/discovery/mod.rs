@@ -1,4 +1,7 @@
 //! Finds the master of each slot, and keeps that up to date.
+//!
+//! A [`Discovery`] asks the `nodes` themselves or the `sentinels`, and its answer is a map of
+//! `masters`. `topology` runs it in a task, and shows the rest of the client the latest map.
 
 mod masters;
 mod nodes;
@@ -22,10 +25,10 @@ use super::socket::dialer::Dialer;
 use super::socket::link::Link;
 use crate::{Error, ErrorKind, Result};
 
-/// Spares the servers when many calls fail at once.
+/// The least time between two look-ups, which spares the servers when many calls fail at once.
 const SHORTEST_GAP: Duration = Duration::from_millis(100);
 
-/// Who is asked.
+/// Who is asked for the masters.
 pub(super) enum Discovery {
     /// Nobody: this is the master.
     Fixed(Address),
@@ -35,7 +38,7 @@ pub(super) enum Discovery {
 
 /// The pauses between two look-ups.
 struct Intervals {
-    /// While no call fails.
+    /// The pause while no call fails.
     usual: Duration,
     shortest: Duration,
 }
@@ -50,7 +53,8 @@ impl Discovery {
         }
     }
 
-    /// `calls_fail` says that calls fail, so that the last answer may be wrong.
+    /// Looks the masters up once. If `calls_fail`, the last answer may be wrong, and so may its
+    /// source.
     pub(super) async fn discover(&mut self, calls_fail: bool) -> Result<Masters> {
         match self {
             Self::Fixed(address) => Ok(Masters::one(address.clone())),
@@ -78,6 +82,8 @@ impl Discovery {
         }
     }
 
+    /// Keeps `masters` up to date: by a look-up now and then, and at once when `refresh` is
+    /// notified.
     pub(super) async fn watch(
         mut self,
         masters: watch::Sender<Masters>,
@@ -116,21 +122,22 @@ impl Discovery {
 
     fn intervals(&self) -> Intervals {
         match self {
-            // After a planned failover, the old master goes on taking writes that it will discard.
+            // Often, since after a planned failover the old master takes writes that it will
+            // discard.
             Self::Sentinels(_) => {
                 Intervals { usual: Duration::from_millis(150), shortest: SHORTEST_GAP }
             }
             Self::Nodes(nodes) if !nodes.is_one_server() => {
                 Intervals { usual: Duration::from_millis(500), shortest: SHORTEST_GAP }
             }
-            // A look-up can only show that it has become a Cluster.
+            // For one server, a look-up can only show that it has become a Cluster.
             _ => Intervals { usual: Duration::MAX, shortest: Duration::from_secs(1) },
         }
     }
 }
 
-/// Sockets that are kept between look-ups. One is taken out for its use, so that a look-up which is
-/// given up closes its silent socket.
+/// Sockets that are kept between look-ups. A look-up takes its socket out and puts it back when it
+/// has an answer, so that giving the look-up up closes a silent socket.
 #[derive(Default)]
 struct KeptLinks(Mutex<HashMap<Address, Link>>);
 

@@ -49,9 +49,10 @@ struct Sentinel {
     report: Option<Report>,
 }
 
+/// Which server one Sentinel takes for the master.
 struct Report {
     master: Address,
-    /// Each failover raises it.
+    /// The config epoch, which each failover raises.
     epoch: u64,
 }
 
@@ -76,7 +77,7 @@ impl Sentinels {
         let known_before = self.known.len();
         self.poll(calls_fail || is_first).await?;
         if is_first && self.known.len() > known_before {
-            // Those that were given may all be stale.
+            // Ask the new Sentinels too, since those that the user gave may all be out of date.
             self.poll(true).await?;
         }
 
@@ -91,7 +92,8 @@ impl Sentinels {
         Ok(self.master.insert(master).clone())
     }
 
-    /// Notes the answers of `everyone`, or else of the next in turn that gives one.
+    /// Notes the answers of all Sentinels if `everyone` is true, or else of the next that gives
+    /// one.
     async fn poll(&mut self, everyone: bool) -> Result<()> {
         let with_peers = self.dialer.settings.discover_sentinels
             && self.peers_listed.is_none_or(|at| at.elapsed() > PEERS_INTERVAL);
@@ -217,7 +219,8 @@ impl Sentinels {
         Err(refusal)
     }
 
-    /// A default user may get in, and yet not be allowed to ask.
+    /// Logs in and asks a question, since a Sentinel's default user may get in and not be allowed
+    /// to ask.
     async fn try_login(&self, sentinel: &Address, login: &Login) -> Result<Link> {
         let link = self.dialer.sentinel(sentinel, login).await?;
         self.query::<redis::Value>(&link, "get-master-addr-by-name").await?;

@@ -15,6 +15,7 @@ use crate::{Error, ErrorKind, Result};
 
 pub(crate) struct Topology {
     masters: watch::Receiver<Masters>,
+    /// Notified to have the masters looked up at once.
     refresh: Arc<Notify>,
     /// Why the first look-up has not worked yet.
     last_failure: Arc<Mutex<Option<Error>>>,

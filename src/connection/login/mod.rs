@@ -1,4 +1,6 @@
 //! The user name and password of each new socket, which can change while the client runs.
+//!
+//! `current_login` takes them from the settings, or from the user's `provider` of `credentials`.
 
 pub(crate) mod credentials;
 pub(crate) mod current_login;

@@ -22,7 +22,7 @@ const SHORT_WAIT: Duration = Duration::from_millis(250);
 type Function = dyn Fn() -> BoxFuture<'static, Result<Credentials, String>> + Send + Sync;
 type Call = Shared<BoxFuture<'static, Result<Arc<Answer>>>>;
 
-/// Its clones share their answers.
+/// The user's source of credentials. Its clones share their answers.
 #[derive(Clone)]
 pub(crate) struct Provider {
     function: Arc<Function>,
@@ -40,7 +40,7 @@ struct State {
 
 pub(crate) struct Answer {
     pub credentials: Credentials,
-    /// The last third of their life, in which they are replaced.
+    /// The last third of the credentials' life, in which they are replaced.
     margin: Duration,
     is_refused: AtomicBool,
 }
@@ -59,7 +59,7 @@ impl Answer {
         self.is_refused.store(false, Ordering::Relaxed);
     }
 
-    /// How long a socket that logs in now may stay. None is for ever.
+    /// How long a socket that logs in now may be used. `None` is for ever.
     pub(crate) fn lifetime(&self) -> Option<Duration> {
         let left = self.credentials.time_left()?;
         Some(left.checked_sub(self.margin).unwrap_or(left / 3 * 2))
@@ -91,7 +91,8 @@ impl Provider {
         last.filter(|last| !last.is_refused() && last.lasts_over(last.margin))
     }
 
-    /// A new answer. While the function fails or is slow, the last one serves until it expires.
+    /// Asks for a new answer, within `limit`. While the function fails or is slow, the last answer
+    /// serves until it expires.
     pub(super) async fn renew(&self, limit: Duration) -> Result<Arc<Answer>> {
         let last = self.state.lock().last_answer.clone();
         let call = self.call(limit);

@@ -1,7 +1,8 @@
 //! Commands that must not be written before the call that made them has returned to its caller.
+//! Such a command deletes Redis's copy of a value that `take` is about to return.
 //!
-//! They go out ahead of the client's next command. If none comes in time, a thread writes them, since
-//! the caller may be blocking the runtime by then.
+//! They go out ahead of the client's next command. If none comes in time, a thread writes them,
+//! since the caller may be blocking the runtime by then.
 
 use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -21,7 +22,7 @@ type Write = Box<dyn FnOnce() -> Queued + Send>;
 /// Whose writes to look at, and when.
 type Reminder = (Arc<Deferred>, Instant);
 
-/// `None` if its thread could not start.
+/// The way to the one thread that writes overdue commands. `None` if that could not start.
 static TIMER: LazyLock<Option<mpsc::Sender<Reminder>>> = LazyLock::new(|| {
     let (sender, receiver) = mpsc::channel::<Reminder>();
     let run = move || {
@@ -35,7 +36,7 @@ static TIMER: LazyLock<Option<mpsc::Sender<Reminder>>> = LazyLock::new(|| {
 
 #[derive(Default)]
 pub(crate) struct Deferred {
-    /// Spares most commands the lock.
+    /// False while nothing waits, which spares most commands the lock.
     has_writes: AtomicBool,
     /// Locked until the commands have their place on the socket, so that no later command overtakes.
     state: Mutex<State>,
@@ -49,7 +50,8 @@ struct State {
 }
 
 impl Deferred {
-    /// `write` must not wait, and may send only with [`enqueue`](crate::connection::Connection::enqueue).
+    /// Has `write` called within [`DELAY`]. It must not block, and may send only with
+    /// [`enqueue`](crate::connection::Connection::enqueue).
     pub(crate) fn add(self: &Arc<Self>, write: impl FnOnce() -> Queued + Send + 'static) {
         let mut state = self.state.lock();
         state.writes.push((Box::new(write), Instant::now() + DELAY));

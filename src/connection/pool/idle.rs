@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use crate::connection::settings::Address;
 use crate::connection::socket::link::Link;
 
-/// This many stay for good.
+/// This many idle sockets stay open for good.
 const KEPT: usize = 8;
 /// The rest stay this long, so that a take from many queues does not dial again for every value.
 const LINGER: Duration = Duration::from_secs(5);
@@ -54,7 +54,7 @@ impl Idle {
         self.0.lock().links.retain(|(link, _)| !which(link.address()));
     }
 
-    /// Says whether there are still too many.
+    /// Closes the surplus sockets that are old enough, and says whether there are still too many.
     fn trim(&self) -> bool {
         let mut state = self.0.lock();
         let surplus = state.links.len().saturating_sub(KEPT);

@@ -8,7 +8,7 @@ use futures::future::BoxFuture;
 use crate::connection::socket::link::Link;
 use crate::lifecycle::Lifecycle;
 
-/// Dropping it writes the command, and leaves what follows to a task.
+/// Dropping this writes the command, and spawns a task that waits for the reply.
 pub(crate) struct Queued {
     /// `None` once the command is written, or if no socket was open.
     link: Option<Link>,
@@ -21,25 +21,27 @@ impl Queued {
         Self { link, on_reply: None, lifecycle }
     }
 
-    /// `on_reply` deals with the command's reply.
+    /// Sets the future that waits for the command's reply, and deals with it.
     pub(crate) fn then(mut self, on_reply: impl Future<Output = ()> + Send + 'static) -> Self {
         self.on_reply = Some(on_reply.boxed());
         self
     }
 
-    /// For a runtime that is shutting down, in which no reply can be awaited.
+    /// Writes the command in a runtime that is shutting down. No reply can be awaited there, so the
+    /// socket waits a moment for Redis to read the command before it closes.
     pub(crate) fn write_before_exit(self) {
         self.link.iter().for_each(Link::note_last_commands);
     }
 
-    /// Also writes what has been queued on its socket since.
+    /// Writes the command now, with all that has been queued on its socket since.
     pub(crate) fn write(&mut self) {
         if let Some(link) = self.link.take() {
             link.write_now();
         }
     }
 
-    /// Spares the task if the reply has come. It needs a runtime that is not shutting down.
+    /// Like dropping, but spawns no task if the reply has come. The runtime must not be shutting
+    /// down.
     pub(super) fn finish(mut self) {
         self.write();
         self.on_reply.take_if(|on_reply| on_reply.now_or_never().is_some());

@@ -23,7 +23,8 @@ use crate::connection::socket::traffic::{GRACE, SilenceLimit};
 use crate::lifecycle::Lifecycle;
 use crate::{Error, ErrorKind};
 
-/// A socket of this age that is told to wait is replaced, as its name may lead elsewhere by now.
+/// A socket of this age is replaced if its server says that it cannot serve yet, as with `LOADING`:
+/// the host name may lead to another server by now.
 const REDIAL_AGE: Duration = Duration::from_secs(1);
 
 /// A dial, which runs in a task so that a caller who leaves holds up no other.
@@ -67,7 +68,8 @@ impl Sockets {
         self.check_out_at(Some(slot), self.owner(slot)?, deadline).await
     }
 
-    /// With a `slot`, the wait for the socket ends once that slot has another master.
+    /// A socket to `address` for the caller alone. With a `slot`, the wait for the socket ends once
+    /// that slot has another master.
     pub(crate) async fn check_out_at(
         &self,
         slot: Option<u16>,
@@ -170,7 +172,8 @@ impl Sockets {
         outcome.inspect_err(|_| self.topology.refresh())
     }
 
-    /// Acts on what a failure says of the socket and its server.
+    /// Stops using the sockets that `cause` shows to be bad, and has the masters looked up again
+    /// unless the fault is a lasting refusal. Gives the fault to report.
     pub(crate) fn react_to(&self, link: &Link, fault: Fault, cause: &Cause) -> Fault {
         match cause {
             Cause::Broken | Cause::LoggedOut => {
@@ -210,7 +213,8 @@ impl Sockets {
         let dialer = Arc::clone(&self.dialer);
         let is_cluster = self.topology.is_cluster();
         async move {
-            // A Cluster's replica answers every call for a queue with MOVED.
+            // No role check in a Cluster, where a replica answers every call for a queue with
+            // MOVED.
             if is_cluster { dialer.server(&address).await } else { dialer.master(&address).await }
         }
     }
@@ -220,7 +224,8 @@ impl Sockets {
             && !self.topology.is_cluster()
     }
 
-    /// A demoted server goes on answering reads, so a socket that lives long has to ask.
+    /// Asks now and then whether the server is still a master, since a demoted one goes on
+    /// answering reads.
     async fn check_role(&self, link: Link) -> Result<Link, Fault> {
         if !self.role_check_is_due(&link) {
             return Ok(link);
@@ -228,7 +233,8 @@ impl Sockets {
         link.start_role_check();
         let limit = SilenceLimit::of(self.dialer.settings.response_timeout);
         match self.dialer.roles.is_replica(&link, limit).await {
-            // It was one from the start. The next call dials again, in case that the name has moved.
+            // It was a replica from the start. The next call dials again, as the name may have
+            // moved.
             Ok(_) if link.is_replica() => link.retire(),
             Ok(false) => {}
             Ok(true) => {
@@ -247,7 +253,7 @@ impl Sockets {
         let masters = self.topology.snapshot();
         let opening = self.open_link(address.clone());
         let mut shared = self.shared.lock();
-        // A dial may have ended since the last caller left.
+        // A dial is good while it is under way, and afterwards while its socket is usable.
         let is_good = |dial: &&SharedDial| {
             let outcome = (*dial).clone().now_or_never();
             outcome.is_none_or(|outcome| outcome.is_ok_and(|link| link.is_usable()))

@@ -23,7 +23,7 @@ use crate::connection::settings::{Address, Login, Settings};
 use crate::lifecycle::{Lifecycle, REMEMBERED, Troubles};
 use crate::{Error, ErrorKind, Result};
 
-/// Under the idle limits of common load balancers.
+/// The idle time before a TCP keepalive, which is under the idle limits of common load balancers.
 const KEEPALIVE: Duration = Duration::from_secs(30);
 /// The most unsent bytes to leave with the kernel. With megabytes there, a slow link would look
 /// silent long before a large request has left.
@@ -41,7 +41,8 @@ pub(crate) struct Dialer {
     pub settings: Settings,
     pub roles: RoleCheck,
     pub troubles: Troubles,
-    /// Cancelled when `close` has run out of time. It ends every socket's tenure too.
+    /// Cancelled when `close` has run out of time. Each [`Lifetime::demoted`] of a master is its
+    /// child.
     abandoned: CancellationToken,
     current_login: CurrentLogin,
     servers: Mutex<HashMap<Address, Server>>,
@@ -146,7 +147,8 @@ impl Dialer {
         self.servers.lock().retain(|address, _| is_kept(address));
     }
 
-    /// Runs `open` with the current credentials, and keeps the record of its address.
+    /// Runs `open` with the current login, and once more with a new one if a reused login is
+    /// refused. A failure is remembered for `address`.
     async fn log_in<C, F: Future<Output = Result<C, Failure>>>(
         &self,
         address: &Address,
@@ -173,7 +175,7 @@ impl Dialer {
             }
         };
         let outcome = outcome.map_err(|failure| match failure.fault {
-            // The provider may have better ones in a moment.
+            // The provider may have better credentials in a moment, so this is worth another try.
             Fault::Refused(error)
                 if error.kind() == ErrorKind::Denied && self.settings.credentials.is_some() =>
             {
@@ -187,7 +189,8 @@ impl Dialer {
         outcome.map_err(|failure| failure.fault)
     }
 
-    /// Fails while `address` is held off. Otherwise gives the token for a new socket to it.
+    /// Fails for [`HOLD_OFF`] after `address` has turned a socket away. Otherwise gives the
+    /// [`Lifetime::demoted`] of a new socket to it.
     fn admit(&self, address: &Address) -> Result<CancellationToken, Fault> {
         let mut servers = self.servers.lock();
         let server = servers.entry(address.clone()).or_insert_with(|| Server {
@@ -243,7 +246,8 @@ impl Dialer {
         outcome.unwrap_or_else(timed_out).map_err(|error| refusal(address, &error))
     }
 
-    /// The greeting is part of the race, since a frozen server still accepts sockets.
+    /// Opens a socket to the first of a host's addresses that answers `greet`. To be accepted is
+    /// not enough, since a frozen server still accepts sockets.
     async fn open_any<C, F: Future<Output = RedisResult<C>>>(
         &self,
         host: &str,
@@ -254,7 +258,7 @@ impl Dialer {
         let attempt = |target| async move { greet(self.tcp(host, target).await?).await };
         let attempts: Vec<_> = resolved.into_iter().map(attempt).collect();
         first_success(attempts).await.map_err(|errors| {
-            // What a server said tells more than that another address has none.
+            // A server's refusal tells more than an address at which nothing listens.
             let telling = errors.into_iter().min_by_key(RedisError::is_io_error);
             telling.unwrap_or_else(|| io::Error::other("the name has no address").into())
         })
@@ -284,7 +288,7 @@ async fn greet(
     hello: &RedisConnectionInfo,
     lifetime: Lifetime,
 ) -> RedisResult<Link> {
-    // The crate's own limit would throw away the reply to a blocking pop.
+    // The `redis` crate's own timeout would throw away the reply to a blocking pop.
     let config = AsyncConnectionConfig::new().set_response_timeout(None);
     let (connection, driver) =
         MultiplexedConnection::new_with_config(hello, socket, config).await?;

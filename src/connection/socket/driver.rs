@@ -14,7 +14,7 @@ use tokio::task::unconstrained;
 use tokio_util::task::AbortOnDropHandle;
 
 pub(super) struct Driver {
-    /// It outlives the task, so that it can still write while a runtime shuts down.
+    /// This outlives the task, so that the socket can still be written while a runtime shuts down.
     state: Arc<Mutex<State>>,
     task: AbortOnDropHandle<()>,
 }

@@ -21,7 +21,7 @@ use crate::connection::settings::Address;
 pub(crate) struct Lifetime {
     /// Shared by all sockets to one address, and cancelled when its server is a master no more.
     pub demoted: CancellationToken,
-    /// When to replace it, because its credentials will expire.
+    /// When to replace the socket, because its credentials will expire.
     pub renew_at: Option<Instant>,
 }
 
@@ -81,7 +81,7 @@ impl Link {
             && self.0.lifetime.renew_at.is_none_or(|renew_at| Instant::now() < renew_at)
     }
 
-    /// Keeps new calls off it. Calls under way still get their replies.
+    /// Keeps new calls off the socket. Calls under way still get their replies.
     pub(crate) fn retire(&self) {
         self.0.retired.store(true, Ordering::Relaxed);
     }
@@ -103,8 +103,8 @@ impl Link {
         *self.0.role_checked.lock() = Instant::now();
     }
 
-    /// How long a command may block on it: `wanted`, unless the socket is to be replaced sooner.
-    /// It is in whole seconds, since Redis 5 takes no others.
+    /// How long a command may block: `wanted`, unless the socket is to be replaced sooner. The
+    /// result is in whole seconds, since Redis 5 takes no others.
     pub(crate) fn longest_block(&self, wanted: Duration) -> Duration {
         let left = self.0.lifetime.renew_at.map_or(wanted, |renew_at| renew_at - Instant::now());
         Duration::from_secs(wanted.min(left).as_secs().max(1))
@@ -163,7 +163,7 @@ impl Link {
         Ok(Value::Array(replies))
     }
 
-    /// Asks about the deployment, and not about a queue.
+    /// Sends a command that asks about the deployment, such as `ROLE`, and parses the reply.
     pub(crate) async fn query<R: FromRedisValue>(
         &self,
         command: &Cmd,

@@ -9,7 +9,8 @@ use super::traffic::SilenceLimit;
 use crate::connection::fault::Fault;
 use crate::connection::reply::parse;
 
-/// No ACL can forbid `HELLO`. Redis 5 lacks it, and a proxy may refuse any of them.
+/// The commands that tell a server's role. No ACL can forbid `HELLO`, but Redis 5 lacks it, and a
+/// proxy may refuse any of them.
 const QUESTIONS: [(&str, Option<&str>); 3] =
     [("HELLO", Some("2")), ("ROLE", None), ("INFO", Some("replication"))];
 
@@ -22,7 +23,7 @@ pub(crate) struct RoleCheck {
 }
 
 impl RoleCheck {
-    /// False too if the server does not tell.
+    /// Whether the server of `link` is a replica. False too if it does not tell.
     pub(crate) async fn is_replica(&self, link: &Link, limit: SilenceLimit) -> Result<bool, Fault> {
         let first = self.next.load(Ordering::Relaxed);
         for (position, (name, argument)) in QUESTIONS.iter().enumerate().skip(first) {
@@ -45,7 +46,8 @@ impl RoleCheck {
         Ok(false)
     }
 
-    /// Once a question has worked, a failure says something of one socket, and not of the question.
+    /// Stops asking the question at `position`, unless some question has worked before: a failure
+    /// then says something of one socket, and not of the question.
     fn rule_out(&self, position: usize) {
         if self.is_unproven() {
             self.next.fetch_max(position + 1, Ordering::Relaxed);
@@ -62,7 +64,7 @@ fn role_in(reply: Value) -> Option<String> {
     let Value::Array(items) = reply else {
         return parse::<redis::InfoDict>(reply).ok()?.get("role");
     };
-    // `ROLE` starts with it, and `HELLO` has it after its name.
+    // The reply to `ROLE` starts with the role, and that to `HELLO` has it after the word "role".
     let words: Vec<String> = items.into_iter().filter_map(|item| parse(item).ok()).collect();
     let position = words.iter().position(|word| word == "role").map_or(0, |name| name + 1);
     words.into_iter().nth(position).filter(|role| ["master", "slave", "replica"].contains(&&**role))

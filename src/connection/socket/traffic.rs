@@ -26,7 +26,7 @@ pub(crate) struct SilenceLimit {
     /// No answer is expected before this.
     pub from: Instant,
     pub silence: Duration,
-    /// Past it, a silence of `grace` is too long.
+    /// Past the deadline, a silence of `grace` is already too long.
     pub deadline: Option<Instant>,
     pub grace: Duration,
 }
@@ -62,7 +62,7 @@ impl Traffic {
         self.0.has_last_commands.store(true, Ordering::Relaxed);
     }
 
-    /// Ends when `limit` has run out.
+    /// Ends when the socket has been silent for longer than `limit` allows.
     pub(crate) async fn silence(&self, limit: SilenceLimit) {
         loop {
             let end = limit.ends(self.last());
@@ -110,7 +110,8 @@ impl<S: AsSocket> TrackedSocket<S> {
 }
 
 impl<S: AsSocket> Drop for TrackedSocket<S> {
-    /// Redis drops the commands that it has not read as soon as a reply meets a closed socket.
+    /// Lets Redis read the program's last commands, which it would drop once a reply met a closed
+    /// socket.
     fn drop(&mut self) {
         if self.traffic.0.has_last_commands.load(Ordering::Relaxed) {
             let _ = self.wait_for_hang_up();
@@ -140,7 +141,8 @@ impl<S: AsSocket + AsyncWrite + Unpin> AsyncWrite for TrackedSocket<S> {
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
         let outcome = Pin::new(&mut self.socket).poll_write(cx, bytes);
-        // The kernel takes bytes for a dead peer too. Only room in a full buffer shows a live one.
+        // The kernel takes bytes for a dead peer too. Only new room in a full buffer shows a live
+        // one.
         if self.was_full && outcome.is_ready() {
             self.traffic.note();
         }

@@ -1,4 +1,5 @@
-//! TLS options.
+//! TLS: its options here, the handshake in `connector`, the check of the server's certificate in
+//! `verifier`, and the reading of certificates and keys in `pem`.
 
 mod connector;
 mod pem;

@@ -47,7 +47,7 @@ impl Pem {
             Self::Text(bytes) => (bytes.clone(), what.to_owned()),
             Self::File(path) => (read(path)?, format!("{what} in {}", shown(path))),
         };
-        // What is no text can only be a comment, or else the parser refuses it.
+        // Bytes that are not UTF-8 can only be in a comment, or else the parser refuses them.
         Ok(Loaded { text: UTF_8.decode(&bytes).0.into_owned(), label })
     }
 }
@@ -85,7 +85,7 @@ fn read(path: &Path) -> Result<Vec<u8>> {
     Ok(text)
 }
 
-/// A key that was given in place of its path must not reach an error.
+/// The path as errors show it. A key that was given in place of its path must not reach an error.
 fn shown(path: &Path) -> String {
     let text = path.display().to_string();
     if text.contains("-----") { "a TLS file whose path is PEM text".to_owned() } else { text }

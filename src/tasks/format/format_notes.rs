@@ -1,5 +1,5 @@
-//! Remembers the format of the values that pass through this client, since a healthy queue is often
-//! empty when a new producer looks at it.
+//! Stores in Redis the format of the values that this client reads or transfers. A healthy queue is
+//! often empty, and would otherwise show a new producer nothing.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,24 +13,28 @@ use crate::codec::fit::{Shape, Shapes};
 use crate::store::entry;
 use crate::store::{LARGEST_SAMPLED, Store};
 
-/// After a burst, one value is looked at in this time, and a large one counts as several.
+/// In the long run, one value is examined in this time, so that a busy consumer pays next to
+/// nothing.
 const PAUSE: Duration = Duration::from_millis(100);
+/// So much of that time can be spent in advance, so that the first values are all examined.
 const BURST: Duration = Duration::from_secs(2);
+/// A value counts once more for each so many bytes.
 const BYTES_PER_PAUSE: usize = 8192;
-/// What is known to be stored is stored again after this long, in case it has been overwritten.
+/// A format that has been stored is stored again after this long, in case it has been overwritten.
 const STORED_FOR: Duration = Duration::from_secs(60);
 /// A note may hold up `close` for this long.
 const WAIT_AT_CLOSE: Duration = Duration::from_millis(250);
 
 pub(crate) struct FormatNotes {
-    /// Here they last as long as the transfer task, and so serve handles that come and go.
+    /// Kept here because the transfer task keeps this alive, so that one sample serves many
+    /// handles.
     pub(crate) newest_values: Arc<NewestValues>,
     store: Arc<Store>,
     state: Mutex<State>,
 }
 
 struct State {
-    /// Each look at a value moves this on. While it is over a burst ahead, values are skipped.
+    /// Each examined value moves this on. While it is over [`BURST`] ahead, values are skipped.
     busy_until: Instant,
     unstored: Shapes,
     stored: Shapes,
@@ -50,7 +54,8 @@ impl FormatNotes {
         }
     }
 
-    /// For a member of the pending set that a transfer has just moved. Rust's own values are no evidence.
+    /// Notes a member of the pending set that a transfer has just moved, unless this crate wrote
+    /// it: our own values say nothing of what Java expects.
     pub(crate) fn note_moved(self: &Arc<Self>, member: &[u8]) {
         if let Some((_, payload)) = entry::unpack(member).filter(|(id, _)| !entry::is_universal(id))
         {
@@ -58,7 +63,8 @@ impl FormatNotes {
         }
     }
 
-    /// Nearly always this only reads the clock. It never waits, and never fails.
+    /// Notes the format of `payload`. Nearly always this only reads the clock. It never waits or
+    /// fails.
     pub(crate) fn note(self: &Arc<Self>, payload: &[u8], codec: Option<&AnyCodec>) {
         let now = Instant::now();
         if payload.len() > LARGEST_SAMPLED || !self.state.lock().take_turn(payload.len(), now) {
@@ -100,7 +106,8 @@ impl FormatNotes {
             }
             let outcome = self.store.samples.remember(&newer).await;
             let mut state = self.state.lock();
-            // A user who may not write the key does not try again for every value.
+            // A failure counts as stored, or a user who may not write the key would try for every
+            // value.
             state.stored = outcome.unwrap_or_else(|_| newer.before(&state.stored));
             state.stored_at = Instant::now();
         }

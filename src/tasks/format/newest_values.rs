@@ -11,20 +11,21 @@ use crate::Result;
 use crate::codec::fit::Evidence;
 use crate::store::{Newest, Store};
 
-/// A write looks again in the background after this long.
+/// A write has a sample of this age replaced in the background.
 const REFRESH: Duration = Duration::from_secs(5);
 /// Java's values count for this long after they were last seen in the queue.
 const JAVA_COUNTS_FOR: Duration = Duration::from_secs(3600);
 
-/// The evidence of one moment.
+/// What the queue showed of its format at one moment.
 pub(crate) struct Sample {
     pub evidence: Evidence,
     pub at: Instant,
     java_seen_at: Instant,
+    /// Reading it cost Redis so much that it is not refreshed in the background.
     was_costly: bool,
 }
 
-/// Looks at the newest values of one queue, for all of its handles.
+/// Keeps the last sample of one queue, for all of its handles.
 pub(crate) struct NewestValues {
     store: Arc<Store>,
     last: Mutex<Option<Arc<Sample>>>,
@@ -40,13 +41,14 @@ impl NewestValues {
         self.last.lock().clone()
     }
 
-    /// For a write whose retry timeout counts from `since`. `None` if Redis is away.
+    /// Reads a new sample for a write whose retry timeout counts from `since`. `None` if Redis is
+    /// away.
     pub(crate) async fn read_now(&self, since: Instant) -> Option<Arc<Sample>> {
         let started = Instant::now();
         self.keep(self.store.samples.newest(since).await, started)
     }
 
-    /// Looks again in the background, if it is time to.
+    /// Reads a new sample in the background, if `last` is old enough.
     pub(crate) fn refresh(self: &Arc<Self>, last: &Sample, now: Instant) {
         if last.was_costly
             || now < last.at + REFRESH

@@ -12,10 +12,10 @@ use crate::codec::fit::Guard;
 use crate::store::{Store, Write};
 use crate::{Error, Result};
 
-/// A handle's first write shares a look that is this young, which spares a program that opens a handle
-/// for each offer.
+/// A handle's first write may use another handle's sample of up to this age. Otherwise a program
+/// that opens a handle for each offer would read a sample for each.
 const SHARED_FOR: Duration = Duration::from_secs(1);
-/// After so long without a look, a write waits for one.
+/// A later write waits for a new sample if the last is older than this.
 const TRUSTED_FOR: Duration = Duration::from_secs(60);
 
 type Decodes = Box<dyn Fn(&[u8]) -> bool + Send + Sync>;
@@ -23,7 +23,7 @@ type Decodes = Box<dyn Fn(&[u8]) -> bool + Send + Sync>;
 pub(crate) struct WriteGuard {
     codec: Option<AnyCodec>,
     decodes: Decodes,
-    /// With the look that it was made from.
+    /// The rules for a write, and the sample that they were made from.
     current: Mutex<Option<(Arc<Sample>, Guard)>>,
 }
 
@@ -45,8 +45,8 @@ impl WriteGuard {
         }
     }
 
-    /// Fails if one of the values does not fit. Otherwise it gives them the queue's settings, and says
-    /// whether that has changed any.
+    /// Fails if one of the values does not fit the queue. Otherwise it rewrites those whose codec
+    /// settings differ from the queue's, and says whether there were any.
     pub(crate) fn admit(
         &self,
         write: &mut Write,

@@ -27,7 +27,7 @@ enum Answer {
     Popped(Vec<Taken>),
     HasValues,
     Empty,
-    /// The wait on all queues then rides the trouble out, or reports it.
+    /// The server is away. The wait on all queues that follows outlasts that, or reports it.
     Failed,
 }
 
@@ -52,7 +52,7 @@ impl<'a> AnyQueuePop<'a> {
             }
         };
         let Some(limit) = self.limit.filter(|limit| !limit.is_zero()) else { return race.await };
-        // Just after the pops' own limits, since they can tell better why they ran out.
+        // This ends just after the pops' own limits, since their errors say better what went wrong.
         match timeout(limit.saturating_add(GRACE + GRACE / 50), race).await {
             Ok(outcome) => outcome,
             Err(_) if self.poppers.iter().all(|popper| popper.reply_is_arriving()) => Ok(None),
@@ -60,6 +60,8 @@ impl<'a> AnyQueuePop<'a> {
         }
     }
 
+    /// Pops from a queue that has values now, and marks in `is_empty` those that have none. Once
+    /// one server has answered, a slow one is waited for only briefly.
     async fn take_ready(&self, is_empty: &mut [bool]) -> Result<Option<Hit>> {
         let first = self.poppers.iter().position(|popper| !popper.is_stalled()).unwrap_or(0);
         let mut asking = FuturesUnordered::new();
@@ -122,7 +124,7 @@ impl<'a> AnyQueuePop<'a> {
         self.limit == Some(Duration::ZERO)
     }
 
-    /// Once the time is up, only the queues that are not known to be empty get a last look.
+    /// Waits on all queues at once. If the time is up, only those not known to be empty are asked.
     async fn wait_on_all(&self, is_empty: &[bool]) -> Result<Option<Hit>> {
         let left = self.limit.map(|limit| limit.saturating_sub(self.started.elapsed()));
         let worth_it = |at: &usize| !is_empty[*at] || left != Some(Duration::ZERO);

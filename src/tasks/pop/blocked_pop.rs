@@ -1,7 +1,7 @@
-//! Serves the waiters while a `BLMOVE` is under way, and says when to give that up.
+//! Serves the waiters while a `BLMOVE` is under way, and says when to give that command up.
 //!
-//! Unlike `BLPOP`, it cannot also wait on a key by which we could end it. So it is given the timeout of
-//! its waiter, it is left waiting for a caller who comes back at once, and otherwise we hang up on it.
+//! `BLPOP` can also wait on a second key, to which we push to end it. `BLMOVE` cannot, so only its
+//! timeout or closing its socket ends it.
 
 use std::time::Duration;
 
@@ -12,9 +12,10 @@ use super::waiters::Need;
 use crate::connection::Link;
 use crate::store::{HeldList, Store};
 
-/// How long it stays with nobody waiting, as between two turns of a loop with `select!`.
+/// How long the `BLMOVE` goes on with nobody waiting, as between two turns of a loop with
+/// `select!`. Without this, such a loop would open a new socket for each turn.
 const LINGER: Duration = Duration::from_millis(50);
-/// It is waited for if its own timeout is this near.
+/// A caller whose time is up still waits for the `BLMOVE`'s reply if that times out this soon.
 const NEARLY_OVER: Duration = Duration::from_millis(20);
 
 /// Why a `BLMOVE` is given up.
@@ -24,7 +25,8 @@ pub(super) enum GiveUp {
     Silent,
 }
 
-/// `ends_at` is when the pop on `link` into `list` times out.
+/// Runs beside the `BLMOVE` on `link` into `list`, which times out at `ends_at`. It returns only if
+/// that command is to be given up.
 pub(super) async fn serve_waiters(
     store: &Store,
     state: &PopState,
@@ -47,7 +49,7 @@ pub(super) async fn serve_waiters(
             }
             Need::Nobody => {
                 unwanted_after = Some(last_id);
-                // A caller who leaves notifies once more, which must not cut this short.
+                // Only a new caller or `close` cuts this short, not the notice of one who leaves.
                 let has_news = || {
                     state.with_waiters(|it| it.last_id()) != last_id
                         || store.lifecycle().is_closing()

@@ -44,9 +44,10 @@ struct State {
 
 struct List {
     name: HeldList,
-    /// When the last call was sent that is known to have started its lease again.
+    /// When the last call was sent that is known to have started or renewed the list's lease.
     leased: Mutex<Option<Instant>>,
-    /// It has been closed behind our back, so its values are on the ready list again.
+    /// The list has been closed, perhaps by another client, so its values are on the ready list
+    /// again.
     is_lost: AtomicBool,
 }
 
@@ -54,8 +55,9 @@ struct List {
 pub(super) struct HeldPop {
     lists: Arc<HeldLists>,
     list: Arc<List>,
-    /// How many values the pop brought, and how many of them Redis has not been told to forget.
+    /// How many values the pop brought.
     size: AtomicUsize,
+    /// How many of them are not known to have been *cleared*: deleted from the list as handed over.
     uncleared: AtomicUsize,
     /// A pop has been sent whose reply has not come.
     is_in_doubt: AtomicBool,
@@ -66,7 +68,7 @@ impl HeldLists {
         Self { store, end, state: Mutex::default() }
     }
 
-    /// Sends nothing to Redis.
+    /// Picks an idle list for a new pop, or names a new one. This sends nothing to Redis.
     pub(super) fn begin_pop(self: &Arc<Self>) -> Arc<HeldPop> {
         let mut state = self.state.lock();
         let list = state.idle.pop().map(|(list, _)| list).unwrap_or_else(|| {
@@ -125,8 +127,8 @@ impl HeldLists {
         }
     }
 
-    /// Keeps trying while Redis is away. A closing client tries once, since the lease covers the
-    /// `count` values that may be in the list.
+    /// Closes `list`, which may hold `count` values, and keeps trying while Redis is away. A client
+    /// that is closing tries only once, since the values also go back when the lease ends.
     fn close_in_background(self: &Arc<Self>, list: Arc<List>, why: Closing, count: usize) {
         let this = Arc::clone(self);
         self.store.lifecycle().spawn(async move {
@@ -147,7 +149,7 @@ impl HeldLists {
         });
     }
 
-    /// For a list with no pop in doubt. Redis knows nothing of one that never had a lease.
+    /// Closes a list with no pop in doubt. One that never had a lease does not exist in Redis.
     fn retire(self: &Arc<Self>, list: Arc<List>, count: usize) {
         if list.leased.lock().is_some() {
             self.close_in_background(list, Closing::Done, count);
@@ -180,7 +182,8 @@ impl HeldPop {
         is_newer && self.lists.is_leased(&self.list)
     }
 
-    /// Runs `pop`. If that is dropped or its reply is lost, the list is in doubt.
+    /// Runs `pop`. If that is dropped or its reply is lost, the list is *in doubt*: it may hold
+    /// values that we do not know of, or get some later.
     pub(crate) async fn send<R>(
         &self,
         pop: impl Future<Output = Result<R, Fault>>,
@@ -232,6 +235,7 @@ impl HeldPop {
         Ok(())
     }
 
+    /// Queues the command that deletes the values at `positions` from the list.
     fn clear(self: &Arc<Self>, positions: &[usize]) -> Queued {
         let store = &self.lists.store;
         let _runtime = store.lifecycle().enter();
@@ -243,7 +247,8 @@ impl HeldPop {
             let store = &this.lists.store;
             match clearing.await {
                 Ok(true) => drop(this.uncleared.fetch_sub(count, Ordering::Relaxed)),
-                // A late copy of the command could clear the values of a later pop.
+                // The command was sent twice, and a late copy could clear a later pop's values. So
+                // the count stays, which has the list closed and not used again.
                 Ok(false) => {}
                 Err(error) => {
                     let queue = store.name();
@@ -269,7 +274,7 @@ impl Drop for HeldPop {
             return lists.forget(&list);
         }
         let mut state = lists.state.lock();
-        // Checked under the lock, so that the keeper cannot end without seeing the list.
+        // Checked under the lock, so that the renewal task cannot end without seeing the list.
         if count == 0 && !lists.store.lifecycle().is_closing() {
             return state.idle.push((list, Instant::now()));
         }
@@ -342,8 +347,8 @@ impl Taken {
         self.place.is_some()
     }
 
-    /// Has Redis forget `values`, which their caller is about to get. The command waits a moment: were
-    /// it written now, a kill could come between that and the return.
+    /// Has Redis forget `values`, which their caller is about to get. The command is written a
+    /// moment later: if it were written now, a kill before the call returns would lose the values.
     pub(crate) fn hand_over(values: &[Self]) {
         for (pop, positions) in by_pop(values) {
             let (store, pop) = (&pop.lists.store, Arc::clone(pop));
@@ -370,7 +375,7 @@ impl Taken {
         Ok(())
     }
 
-    /// `None` if the value has gone back to the ready list meanwhile.
+    /// Makes a dead letter of the value. `None` if it has gone back to the ready list meanwhile.
     pub(super) async fn bury(&self, store: &Store, error: &str) -> Result<Option<JobId>> {
         let place = self.place.as_ref().map(|(pop, position)| (pop.list(), *position));
         store.held.bury(&self.payload, place, error).await

@@ -1,6 +1,7 @@
 //! Pops for all the calls that wait at one end of a ready list, with no prefetch.
 //!
-//! It outlives its callers, so that a reply is always read.
+//! The loop goes on when its callers leave, so that the reply to a pop is always read. A value is
+//! *held* if Redis keeps a copy in a held list, and *unheld* if ours is the only one.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -20,9 +21,10 @@ use crate::store::{End, Hold, POLL_INTERVAL, Payloads, PoppedOne, Store, batches
 use crate::telemetry::Counter;
 use crate::{Error, ErrorKind};
 
+/// The pause before values that could not be put back are tried again.
 const PAUSE_AFTER_PUT_BACK: Duration = Duration::from_secs(1);
 
-/// The owner of a pop loop.
+/// What the loop needs of its `Popper`.
 pub(super) trait PopOwner: Send + Sync + 'static {
     fn store(&self) -> &Arc<Store>;
     fn end(&self) -> End;
@@ -37,11 +39,11 @@ pub(super) trait PopOwner: Send + Sync + 'static {
 /// Runs until nobody waits. If its runtime drops it, it logs the unheld values that die with it.
 pub(super) struct PopLoop<O: PopOwner> {
     owner: Arc<O>,
-    /// Unheld values on their way back to the list. The one nearest its end comes first.
+    /// Unheld values on their way back to the ready list. The one nearest its end comes first.
     putting_back: Payloads,
     /// A pop whose reply did not come. What it has taken goes back before the next pop.
     in_doubt: Option<Arc<HeldPop>>,
-    /// Why it polls, and does not block.
+    /// The report to `Client::health`, while the loop polls because it cannot block.
     cannot_block: Option<Trouble>,
     outage: Option<Outage>,
     is_over: bool,
@@ -51,7 +53,7 @@ pub(super) struct PopLoop<O: PopOwner> {
 #[derive(Default)]
 struct Turn {
     values: Vec<Taken>,
-    /// It found that the list has no more, or none that may be taken.
+    /// The pop found that the ready list has no more values, or none that may be taken.
     emptied: bool,
     is_paused: bool,
 }
@@ -81,7 +83,7 @@ impl<O: PopOwner> PopLoop<O> {
         }
     }
 
-    /// Its rarer branches are boxed: the whole future is copied for every take.
+    /// The rarer branches are boxed to keep this future small, since it is moved for every take.
     pub(crate) async fn run(mut self) {
         let mut seen_empty = false;
         loop {
@@ -149,10 +151,11 @@ impl<O: PopOwner> PopLoop<O> {
         store.lifecycle().closing.run_until_cancelled(outage.pauses.wait()).await;
     }
 
+    /// Closes the held list of a pop that got no reply, which returns whatever that pop took.
     async fn resolve_doubt(&mut self) -> Result<Turn, Fault> {
         if let Some(pop) = &self.in_doubt {
             match pop.close().await {
-                // Its lease covers it, and other pops may well work.
+                // After a refusal the values go back when the lease ends, and other pops may work.
                 Ok(()) | Err(Fault::Refused(_)) => self.in_doubt = None,
                 Err(fault) => return Err(fault),
             }
@@ -167,7 +170,8 @@ impl<O: PopOwner> PopLoop<O> {
         }
     }
 
-    /// With `will_block`, the list gets a lease even if nothing is popped.
+    /// Pops up to `most` values into the held list of `pop`, by script. With `will_block`, that
+    /// list gets a lease even if nothing is popped, so that a `BLMOVE` into it can follow.
     async fn pop_held(
         &mut self,
         pop: &Arc<HeldPop>,
@@ -192,7 +196,8 @@ impl<O: PopOwner> PopLoop<O> {
         Ok(Turn { values, emptied: !popped.has_more, is_paused: popped.is_paused })
     }
 
-    /// `taken` is a value that `BLPOP` has brought.
+    /// Pops by script, and keeps no copy in Redis. `taken` is a value that `BLPOP` has brought,
+    /// which the script puts back first so as to apply the queue's pause or bound.
     async fn pop_unheld(&self, most: usize, taken: Option<&[u8]>) -> Result<Turn, Fault> {
         let pops = &self.owner.store().pops;
         let popped = pops.pop(self.owner.end(), most, Hold::Nowhere(taken), self.on_late()).await?;
@@ -201,7 +206,8 @@ impl<O: PopOwner> PopLoop<O> {
         Ok(Turn { values, emptied: !popped.has_more, is_paused: popped.is_paused })
     }
 
-    /// The shared socket may work where a blocking pop does not: at `maxclients` or `maxmemory`.
+    /// Polls once on the shared socket, which may work where a blocking pop does not: at
+    /// `maxclients` or `maxmemory`.
     async fn poll_instead(&mut self, cause: Error) -> Result<Turn, Fault> {
         let turn = self.pop_now(1).await?;
         if turn.values.is_empty() {
@@ -229,8 +235,9 @@ impl<O: PopOwner> PopLoop<O> {
         }
     }
 
-    /// A caller who is back at once gets the next value of a backlog in the round trip that clears the
-    /// last one. `None` if that brings no value, and Redis has nothing to hold.
+    /// If the command that clears the last value still waits to be written, sends an `LMOVE` in the
+    /// same write, so that a backlog costs one round trip a value. `None` if a blocking pop has to
+    /// follow.
     async fn pop_with_clearing(&mut self) -> Result<Option<Turn>, Fault> {
         let owner = Arc::clone(&self.owner);
         let (pops, state) = (&owner.store().pops, owner.state());
@@ -261,7 +268,8 @@ impl<O: PopOwner> PopLoop<O> {
         }
     }
 
-    /// For a value that a plain command has moved to the list of `pop`.
+    /// Takes a value that `LMOVE` or `BLMOVE` has moved to the list of `pop`. Those commands see no
+    /// pause or bound, so with `needs_script` the script puts the value back and pops by the rules.
     async fn accept(
         &mut self,
         pop: &Arc<HeldPop>,
@@ -299,6 +307,7 @@ impl<O: PopOwner> PopLoop<O> {
         Ok(turn)
     }
 
+    /// Waits in `BLMOVE` to the held list of `pop`.
     async fn block_holding(&mut self, link: &Link, pop: &Arc<HeldPop>) -> Result<Turn, Fault> {
         let owner = Arc::clone(&self.owner);
         let (store, state) = (owner.store(), owner.state());
@@ -357,6 +366,7 @@ impl<O: PopOwner> PopLoop<O> {
         }
     }
 
+    /// Waits in `BLPOP`, which leaves no copy of the value in Redis.
     async fn block_unheld(&mut self, link: &Link) -> Result<Turn, Fault> {
         let owner = Arc::clone(&self.owner);
         let (store, state) = (owner.store(), owner.state());
@@ -385,8 +395,8 @@ impl<O: PopOwner> PopLoop<O> {
         Ok(Turn { values: vec![Taken::unheld(value)], ..Turn::default() })
     }
 
-    /// A socket to block on, or `None` if the waiters cannot wait for it. It is then kept for the
-    /// next call.
+    /// Opens a socket to block on. `None` if the waiters need the loop before it is open; the
+    /// socket is then kept for the next call.
     async fn dial(&self) -> Result<Option<Link>, Fault> {
         let store = Arc::clone(self.owner.store());
         let (deliver, dialled) = oneshot::channel();
@@ -419,11 +429,11 @@ impl<O: PopOwner> PopLoop<O> {
     async fn put_back(&mut self, values: Vec<Taken>) {
         let (held, unheld): (Vec<_>, Vec<_>) = values.into_iter().partition(Taken::is_held);
         self.putting_back = unheld.into_iter().map(|value| value.payload).collect();
-        // They are safe in Redis, whatever comes of this.
+        // If this fails, the held values go back when their lists are closed.
         let _ = Taken::give_back(held).await;
         let mut failure = None;
         while !self.putting_back.is_empty() {
-            // One at a time would be slow, and all at once would hide which of them got there.
+            // In batches, so that after a failure it is known which values are back.
             let tail = self.putting_back.iter().rev().cloned();
             let batch = batches(tail, Vec::len).next().unwrap_or_default();
             let rest = self.putting_back.len() - batch.len();
@@ -447,7 +457,7 @@ impl<O: PopOwner> PopLoop<O> {
         }
     }
 
-    /// A call that comes meanwhile gets the values without the pause.
+    /// Keeps values that could not be put back, and pauses. A call that comes meanwhile gets them.
     async fn keep_for_later(&mut self, error: &Error) {
         let store = self.owner.store();
         let queue = store.name();

@@ -40,7 +40,7 @@ pub(super) enum Runner {
     #[default]
     Nobody,
     Task,
-    /// The waiter with this id. The loop is taken out while it is being polled.
+    /// The waiter with this id. The loop is `None` while that waiter is polling it.
     Caller(u64, Option<SuspendedLoop>),
 }
 

@@ -45,10 +45,11 @@ impl Popper {
         Self { store, end, transfer, put_backs, held_lists, state: PopState::default() }
     }
 
-    /// Waits for at least one value. The result is empty only if `limit` has passed. The caller has to
-    /// [hand the values over](Taken::hand_over), or give them back.
+    /// Waits for at least one value. The result is empty only if `limit` has passed. The caller has
+    /// to [hand the values over](Taken::hand_over), or give them back.
     ///
-    /// A limit of zero waits for one look at the list. Any other is overrun by [`GRACE`] at most.
+    /// A limit of zero waits for Redis to answer one pop. Any other is overrun by [`GRACE`] at
+    /// most.
     pub(crate) async fn pop(
         self: &Arc<Self>,
         most: usize,
@@ -155,6 +156,7 @@ impl Popper {
         self.state.with_waiters(|waiters| waiters.late_after())
     }
 
+    /// Whether bytes are moving on the pop's socket, so that Redis is slow and not away.
     pub(super) fn reply_is_arriving(&self) -> bool {
         // A server that refuses again and again keeps its socket busy too.
         if self.state.with_waiters(|waiters| waiters.has_just_failed()) {
@@ -186,14 +188,15 @@ impl Popper {
         result
     }
 
-    /// Sees to it that a task takes note of a change.
+    /// After a change to the waiters, makes the loop run as a task, and wakes it if it has to act.
     fn react(self: &Arc<Self>, mut locked: MutexGuard<'_, Locked>) {
         let has_work = locked.waiters.has_work();
         let to_spawn = match &mut locked.runner {
             Runner::Nobody if !has_work => return,
             Runner::Nobody => Some(self.new_loop()),
             Runner::Task => None,
-            // If the loop is out, its caller will find that it is no longer the runner, and spawn it.
+            // If the caller is polling the loop right now, it will see this change and spawn the
+            // loop.
             Runner::Caller(_, suspended) => suspended.take(),
         };
         locked.runner = Runner::Task;
@@ -207,7 +210,7 @@ impl Popper {
         }
     }
 
-    /// `close` waits for the loop whoever polls it.
+    /// Makes a loop that `close` waits for, whether a task or a caller polls it.
     fn new_loop(self: &Arc<Self>) -> SuspendedLoop {
         let future = self.store.lifecycle().track(PopLoop::new(Arc::clone(self)).run());
         SuspendedLoop { future: Box::pin(future), caller: Waker::noop().clone() }
@@ -268,7 +271,8 @@ impl WaiterGuard<'_> {
             if future.as_mut().poll(cx).is_pending() {
                 let mut locked = self.popper.state.locked.lock();
                 if let Runner::Caller(_, suspended) = &mut locked.runner {
-                    // While the loop is ours, only this call can serve us. Whoever takes it wakes us.
+                    // Only the loop can serve us, and it has our waker. Whoever takes it over wakes
+                    // us.
                     *suspended = Some(SuspendedLoop { future, caller: cx.waker().clone() });
                     if locked.waiters.is_waiting(self.id) {
                         return Poll::Pending;

@@ -10,7 +10,7 @@ use crate::{Error, Result};
 
 pub(crate) struct PutBackWriter {
     store: Arc<Store>,
-    /// One of its own: put-backs must not wait behind offers, or for replicas.
+    /// Not the queue's usual writer: put-backs must not wait behind offers, or for replicas.
     writer: Arc<Writer>,
 }
 
@@ -19,7 +19,8 @@ impl PutBackWriter {
         Self { store, writer: Arc::new(writer) }
     }
 
-    /// The last of `values` ends up nearest `end`.
+    /// Pushes `values` to `end` of the ready list in turn, so that the last ends up nearest that
+    /// end.
     pub(crate) async fn put_back(&self, end: End, values: Payloads) -> Result<()> {
         self.writer.put_back(end, values).await
     }
@@ -35,7 +36,7 @@ impl PutBackWriter {
             outcome.inspect_err(|error| this.record_loss(values.split_off(error.stored()), error))
         });
         let outcome = task.await.unwrap_or_else(|_| Err(Error::closed()));
-        // The last go back first, so how far it got says nothing about the first.
+        // The values go back last first, so the caller must not take the first ones for stored.
         outcome.map_err(|error| error.after_storing(0, count))
     }
 

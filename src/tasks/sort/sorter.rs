@@ -30,7 +30,8 @@ const TICK: Duration = Duration::from_millis(40);
 /// The least time between two promotions. Without it, each published deadline would run a script.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(5);
 /// How long other processes leave the work to the one that has last promoted, and so how long
-/// nobody promotes after that one dies. While it has work, it promotes at least twice in this time.
+/// nobody promotes after that one dies. While that one has work, it promotes again after half of
+/// this.
 const LEASE: Duration = Duration::from_millis(250);
 /// How often to try again while there is work that this process cannot do now, as when another has
 /// the lease or a repair rebuilds the list.

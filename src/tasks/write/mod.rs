@@ -1,4 +1,5 @@
-//! Sends a queue's offers and pushes in batches, and bounds the memory of those that wait.
+//! Sends a queue's offers and pushes in batches (`writer`), and bounds the memory of those that
+//! wait for their batch (`write_buffer`).
 
 pub(crate) mod write_buffer;
 pub(crate) mod writer;

@@ -1,4 +1,5 @@
-//! Sends one queue's offers and pushes in batches, each exactly once.
+//! Sends one queue's offers and pushes in batches. Redis keeps a receipt of the last batch, so one
+//! that is sent again after a lost reply is still applied only once.
 
 use std::sync::Arc;
 
@@ -103,8 +104,8 @@ impl Writer {
     async fn room_for(&self, write: &Write) -> Result<Option<Reservation>> {
         let lifecycle = self.store.lifecycle();
         let mut room = self.buffer.try_reserve(write);
-        // An idle writer goes without: the room may all be held for a master that is away, while
-        // this queue's master is there.
+        // An idle writer goes ahead without room: writes to a master that is away may hold all of
+        // it, and must not stop a queue whose master is there.
         if room.is_none() && !self.batcher.is_idle() {
             let waiting = lifecycle.closing.run_until_cancelled(self.buffer.reserve(write));
             room = Box::pin(waiting).await.flatten();
@@ -154,7 +155,8 @@ impl Writer {
         }
         let (now, last) = (Instant::now(), self.newest_values.last());
         if let Some(sample) = &last {
-            // A refusal has to rest on a new look, since the queue may have changed.
+            // The last sample can only admit writes. A refusal needs a new one, as the queue may
+            // change.
             let passes = |waiting: &mut Waiting| {
                 waiting.guard.as_ref().is_none_or(|guard| guard.trusts(sample, now))
                     && self.admit(waiting, sample).is_ok()
@@ -183,7 +185,7 @@ impl Writer {
         if let Some(guard) = &waiting.guard
             && guard.admit(&mut waiting.write, sample, &self.store)?
         {
-            // Its payloads are no longer those of the guard's codec.
+            // The guard has rewritten the payloads, and must not check them as its codec's again.
             waiting.guard = None;
         }
         Ok(())

@@ -37,9 +37,9 @@ pub(crate) struct Claimer {
     shared: Arc<ReceiverState>,
     pub queue_state: Arc<QueueState>,
     settler: Arc<Settler>,
-    /// Why the last look failed, if it did.
+    /// The report to `Client::health`, if the last call failed.
     trouble: Mutex<Option<Trouble>>,
-    /// Tells the lookout of retries that are given another time.
+    /// Tells `queue_state` when someone has changed the time of a retry.
     subscription: OnceLock<Subscription>,
 }
 
@@ -66,21 +66,21 @@ impl Claimer {
         self.queue_state.snapshot()
     }
 
-    /// Claims up to `most` values. With zero, it only learns whether there are any. The hub is
-    /// notified of the answer.
+    /// Calls the claim script for up to `most` values. With zero, this only learns whether there
+    /// are any. [`ReceiverState::changed`] is notified of the answer.
     ///
-    /// Runs in a task, so that what it claims for a caller who has left is released.
+    /// The call runs in a task, so that what it claims for a caller who has left is released.
     pub(super) fn call(
         self: &Arc<Self>,
         most: usize,
         terms: Terms,
     ) -> oneshot::Receiver<Result<Vec<Claimed>>> {
         self.transfer.start();
-        // The transfer task is subscribed to that channel in any case.
+        // Listening is free only where the transfer task is subscribed to that channel anyway.
         if self.transfer.is_enabled {
             self.subscription.get_or_init(|| self.store.transfers.listen(self.queue_state.clone()));
         }
-        // Nothing tells us of other workers' leases, so we look about once a lease.
+        // Nothing tells us when another worker's lease runs out, so we ask at least once a lease.
         self.queue_state.note_call(most, self.store.settings().fallback_interval.min(terms.lease));
         let this = Arc::clone(self);
         let (reply, answer) = oneshot::channel();
@@ -118,6 +118,8 @@ impl Claimer {
         self.queue_state.call_in(PAUSE);
     }
 
+    /// Notes what a reply says of the queue, and gives each job a [`Lease`] that releases it if
+    /// dropped.
     fn accept(
         &self,
         Claim { jobs, buried, forgotten, next_in, is_held_back }: Claim,
@@ -150,8 +152,9 @@ impl Claimer {
     }
 }
 
-/// Leases run from when Redis granted them, so a slow reply uses them up on its way. Unless they are
-/// renewed before the next claim, that one would take the same values again, and so for ever.
+/// Renews the leases of a slow claim, and drops the jobs that have lost theirs. Leases run from
+/// when Redis granted them, so a slow reply uses them up. The next claim would then take the same
+/// values again, and so for ever.
 async fn renew(claimed: Vec<Claimed>, terms: Terms) -> Vec<Claimed> {
     let millis = terms.lease_millis();
     let renewals = claimed.iter().map(|job| job.lease.submit(Verdict::Extend { millis }));

@@ -1,4 +1,7 @@
 //! Waits with `BLMOVE` on a queue that has nothing to claim.
+//!
+//! That command moves the next value to the queue's *inbox*, a list from which every claim takes
+//! first. So a lost reply loses no value.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -18,7 +21,8 @@ use crate::{Error, ErrorKind, Result};
 pub(super) const PAUSE: Duration = Duration::from_millis(200);
 /// While no socket can be had to block on, the wait between dials doubles up to this.
 const LONGEST_REDIAL: Duration = Duration::from_secs(5);
-/// How long a moved value may wait in the inbox for one of our slots, before others get a chance.
+/// How long a value may wait in the inbox for a claim of ours. It then goes back to the ready list,
+/// where other consumers can get it.
 const LONGEST_IN_INBOX: Duration = Duration::from_millis(50);
 
 pub(crate) struct IdleWait {
@@ -34,7 +38,7 @@ struct State {
     has_task: bool,
     /// A `BLMOVE` has been asked for, and has not ended.
     is_blocking: bool,
-    /// Why Redis refused the last one.
+    /// Why Redis refused the last `BLMOVE`.
     refusal: Option<Error>,
 }
 
@@ -70,7 +74,8 @@ impl IdleWait {
             () = self.shared.stop.cancelled() => {}
             () = self.store.lifecycle().closing.cancelled() => {}
         }
-        // Only hanging up ends a BLMOVE. Redis may notice that a moment after our next command.
+        // Only closing its socket ends a BLMOVE. Redis may notice that after our next command, and
+        // move a value once more, so the inbox is emptied twice.
         if let Some(link) = blocked_on {
             link.hang_up();
         }
@@ -103,7 +108,7 @@ impl IdleWait {
         }
     }
 
-    /// Says whether it moved a value.
+    /// Runs one `BLMOVE`, and says whether that moved a value.
     async fn block(&self, blocked_on: &mut Option<Link>) -> Result<bool, Fault> {
         let link = blocked_on.insert(self.store.check_out().await?);
         let outcome = self.store.jobs.block(link).await;

@@ -1,9 +1,9 @@
-//! Decides which of a receiver's queues to ask next, and gathers their answers.
+//! Decides which of a receiver's queues, or *shards*, to ask next, and gathers their answers.
 //!
-//! A *look* is one call of the claim script. A *claim* is a look that asks for values. A *probe*
-//! asks for none, and only learns whether the queue is *stocked*: whether it has a value to claim.
-//! All shards are probed at once, and only stocked ones are claimed from, so that a slow shard holds
-//! up no other, and yet no more values are claimed than the caller wants.
+//! A *call* is one run of the claim script. A *claim* is a call that asks for values. A *probe*
+//! asks for none, and only learns whether the shard has any. All shards are probed at once, and
+//! only those with values are claimed from. So a slow shard holds up no other, and yet no more
+//! values are claimed than the caller wants.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,27 +19,27 @@ use crate::worker::state::queue_state::{Decoding, Snapshot};
 use crate::worker::terms::Terms;
 use crate::{Error, ErrorKind, Result};
 
-/// How long even a call with a shorter timeout may go on past values that do not decode.
+/// How long a receive may go on past values that do not decode, even if its timeout is shorter.
 const SHORTEST_TRY: Duration = Duration::from_millis(100);
 /// A claim is late after twice its shard's last round trip, within these limits.
 const LATE_AT_LEAST: Duration = Duration::from_millis(100);
 const LATE_AT_MOST: Duration = Duration::from_millis(400);
 
-/// Dropping it releases whatever its unanswered claims bring.
+/// Serves one receive, or one worker. Dropping it releases whatever its unanswered claims bring.
 pub(crate) struct QueuePicker<'a, T> {
     queues: &'a ReceiverQueues<T>,
     terms: Terms,
     shards: Vec<Shard<'a>>,
     purpose: Purpose,
     started: Instant,
-    /// When the newest look that has been answered was sent.
+    /// When the newest call that has been answered was sent.
     newest_answered: Option<Instant>,
     /// The first error that trying again will not cure, and when it came.
     refusal: Option<(Instant, Error)>,
     /// The reply to a claim was lost, so values may be leased that nobody holds.
     in_doubt: bool,
-    /// A stop at values that do not decode is reported only when it has been seen anew, so that a
-    /// caller who tries again does not spin.
+    /// Values that do not decode are reported only if they have been seen after this, so that a
+    /// caller who tries again at once does not spin.
     stop_reported: Option<Instant>,
 }
 
@@ -55,16 +55,17 @@ pub(crate) enum Purpose {
 
 struct Shard<'a> {
     claimer: &'a Arc<Claimer>,
+    /// The call that is under way.
     call: Option<Call>,
-    /// A call with a timeout must not report "none" without having looked here.
+    /// A receive with a timeout has not asked this shard yet, and must before it reports "none".
     must_call: bool,
     claimed_from: bool,
-    /// Why the last look failed.
+    /// Why the last call failed.
     failure: Option<Error>,
 }
 
 struct Call {
-    /// Zero for a probe.
+    /// How many values it asks for: zero for a probe.
     asked: usize,
     sent: Instant,
     late_at: Instant,
@@ -157,7 +158,8 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
         Vec::new()
     }
 
-    /// Starts the looks that are worth starting. Says how soon that may change by time alone.
+    /// Starts the claims, probes and `BLMOVE`s that are worth starting. Says how soon there may be
+    /// more to start, even if no answer comes.
     fn ask(&mut self, most: usize) -> Duration {
         let now = Instant::now();
         let claiming = self.claim(most, now);
@@ -173,7 +175,8 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
                 }
                 wake = Some(wake.map_or(snapshot.next_call, |at| at.min(snapshot.next_call)));
                 let idle = !claiming && shard.failure.is_none() && snapshot.next_call > now;
-                // A `BLMOVE` would only move values that may not be claimed.
+                // Under a pause or a rate limit, `BLMOVE` would move values that may not be
+                // claimed.
                 let blocks = idle && !snapshot.is_held_back;
                 if blocks && let Err(error) = shard.claimer.idle_wait.ensure_blocking() {
                     self.refusal.get_or_insert((now, error));
@@ -183,9 +186,10 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
         wake.map_or(Duration::MAX, |at| at.saturating_duration_since(now))
     }
 
-    /// Shares `most` out among the stocked shards. Says whether any claim is now awaited.
+    /// Shares `most` out among the shards that have values. Says whether any claim is now awaited.
     fn claim(&mut self, most: usize, now: Instant) -> bool {
-        // In rounds, so that the room which is freed meanwhile adds up to whole batches.
+        // Wait for the last claims first, so that the slots freed meanwhile add up to whole
+        // batches.
         if self.awaited_claims(now).next().is_some() {
             return true;
         }
@@ -217,6 +221,7 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
         unclaimed < most
     }
 
+    /// Probes the shards of which we need news, and that have no call under way.
     fn probe(&mut self, now: Instant) {
         let a_claim_is_late = self.awaited_claims(now).any(|claim| claim.late_at <= now);
         let values_are_coming = self.awaited_claims(now).any(|claim| claim.late_at > now);
@@ -224,12 +229,14 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
         for at in self.queues.in_turn() {
             let shard = &self.shards[at];
             if let Some(call) = &shard.call {
+                // A shard whose turn comes earlier is about to bring values.
                 behind_a_claim |= call.asked > 0 && call.late_at > now;
                 continue;
             }
             let snapshot = shard.claimer.snapshot();
             let wanted = if snapshot.has_values {
-                // Its answer will show whether one master is slow, or the whole link.
+                // If this probe overtakes the late claim, one master is slow, and not the whole
+                // link.
                 a_claim_is_late
             } else {
                 // A busy caller must not pile up probes on a frozen master.
@@ -256,8 +263,9 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
         self.shards.iter().filter_map(|shard| shard.call.as_ref())
     }
 
-    /// The claims that room is kept for. A late one loses its room once a newer look has overtaken
-    /// it, which cannot happen on one socket: a slow link alone never causes a surplus.
+    /// The claims that have to be answered before the next is sent. A late one stops counting once
+    /// a newer call has been answered. That cannot happen on one socket, so a link that is merely
+    /// slow never makes us claim too many values.
     fn awaited_claims(&self, now: Instant) -> impl Iterator<Item = &Call> {
         let overtaken = move |it: &Call| it.late_at <= now && self.newest_answered >= Some(it.sent);
         self.calls().filter(move |call| call.asked > 0 && !overtaken(call))
@@ -267,7 +275,8 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
         snapshot.next_call <= now && !self.has_timed_out()
     }
 
-    /// After the timeout a shard gets no second claim, or undecodable values could go on for ever.
+    /// Whether the shard has values to claim. After the timeout it gets no second claim, or values
+    /// that do not decode could keep a receive going for ever.
     fn has_values(&self, shard: &Shard<'_>, snapshot: &Snapshot) -> bool {
         let out_of_time = || self.has_timed_out() && self.started.elapsed() >= SHORTEST_TRY;
         snapshot.has_values && !(shard.claimed_from && out_of_time())
@@ -277,13 +286,15 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
         matches!(self.purpose, Purpose::ReceiveWithin(limit) if self.started.elapsed() >= limit)
     }
 
+    /// How much longer a receive with `timeout` may wait. An outstanding answer gets some more
+    /// time.
     fn time_left(&self, timeout: Duration) -> Duration {
         let left = |limit: Duration| limit.saturating_sub(self.started.elapsed());
         let is_deciding =
             self.shards.iter().any(|it| it.claimer.snapshot().decoding == Decoding::Deciding);
         match self.calls().next().is_some() || is_deciding {
             false => left(timeout),
-            // The connection fails the look if the socket stays silent.
+            // The connection fails the call if the socket stays silent.
             true if timeout.is_zero() => Duration::MAX,
             true => left(timeout.saturating_add(GRACE)),
         }
@@ -300,14 +311,16 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
         self.queues.stop(0).filter(|_| newest > since)
     }
 
-    /// One shard's refusal is reported only once the others have had their chance.
+    /// Whether to report a shard's refusal now. The other shards first get their chance to give
+    /// values.
     fn refusal_stands(&self) -> bool {
         self.refusal.as_ref().is_some_and(|(since, _)| {
             self.calls().all(|call| call.asked == 0 && call.sent > *since)
         })
     }
 
-    /// The outcome of a search that found no value.
+    /// The outcome when no value was found: "none" only if every shard has said so, or else an
+    /// error.
     fn conclude(&mut self) -> Result<Vec<Delivery<T>>> {
         let refusal = self.refusal.take().map(|(_, error)| error);
         let failure = || self.shards.iter().find_map(|shard| shard.failure.clone());

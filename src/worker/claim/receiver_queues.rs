@@ -1,4 +1,4 @@
-//! What the clones of one receiver share: its queues, whose turn it is, and the decoding of claims.
+//! The queues of one receiver and its clones: whose turn it is, and the decoding of what they give.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -35,7 +35,7 @@ impl<T: 'static> ReceiverQueues<T> {
         Self { shared, claimers, handles, turn: AtomicUsize::new(0) }
     }
 
-    /// Of the client that all queues belong to.
+    /// The lifecycle of the client that all queues belong to.
     pub(crate) fn lifecycle(&self) -> Result<&Lifecycle> {
         let first = self.handles.first().map(|queue| queue.store().lifecycle());
         first.ok_or_else(|| Error::invalid("no queue was given to receive from"))
@@ -46,7 +46,8 @@ impl<T: 'static> ReceiverQueues<T> {
         rotation(self.handles.len(), self.turn.load(Ordering::Relaxed))
     }
 
-    /// Decodes what was claimed from the queue at position `at`, and sees to what does not decode.
+    /// Decodes what was claimed from the queue at position `at`. Values that do not decode are
+    /// buried or released in the background.
     pub(super) fn deliver(
         &self,
         at: usize,
@@ -63,7 +64,7 @@ impl<T: 'static> ReceiverQueues<T> {
             match queue.try_decode(&payload) {
                 Ok(value) => {
                     queue.note_decoded(&payload);
-                    // This value shows that the fault was theirs, and not the codec's.
+                    // The codec works, so the values before this one that did not decode are bad.
                     failed.drain(..).for_each(|it| drop(bury(it)));
                     let max_attempts = terms.max_attempts;
                     deliveries.push(Delivery { value, lease, max_attempts, last_error });
@@ -111,7 +112,7 @@ async fn set_aside<T: 'static>(
             loop {
                 claimer.queue_state.set_decoding(Decoding::Stopped(Instant::now()));
                 sleep(LOOK_INTERVAL).await;
-                // After a failure the stop stands, and the next look follows.
+                // If the scan fails, the queue stays stopped until the next.
                 let _ = queue.look_again(End::Front).await;
                 if queue.tasks.undecodable.stop().is_none() {
                     return;

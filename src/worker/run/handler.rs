@@ -19,10 +19,11 @@ pub(crate) type SpanHook<T> = Arc<dyn Fn(&T, &Span) + Send + Sync>;
 /// One call of a handler, before it starts.
 pub(crate) struct Call<T> {
     pub job: Job<T>,
-    /// Of the encoded value.
+    /// The size of the encoded value, in bytes.
     pub size: usize,
     pub hook: Option<SpanHook<T>>,
-    /// To be dropped when the handler has ended or has to wait.
+    /// Dropped once the handler has ended or has to wait, which tells the runner that it has
+    /// started.
     pub starting: mpsc::Sender<Infallible>,
 }
 
@@ -38,7 +39,7 @@ impl<T> Call<T> {
 }
 
 pub(crate) trait Handler<T>: Send + Sync + 'static {
-    /// Whether aborting its task stops it.
+    /// Whether aborting the handler's task stops the handler.
     const CAN_BE_DROPPED: bool;
 
     /// Each call gets a task of its own, so that its panic stops nothing else.

@@ -23,7 +23,7 @@ use crate::worker::failure::{Failure, FailureKind};
 use crate::worker::settle::lease::Lease;
 use crate::worker::terms::Terms;
 
-/// How long a worker that is shutting down waits for Redis to take its values back.
+/// How long a worker that is shutting down waits for Redis to store its last verdicts.
 pub(super) const RELEASE_GRACE: Duration = Duration::from_secs(1);
 /// On a sharded queue, a verdict that waits this long for Redis stops taking up a handler's slot.
 const STALLED_AFTER: Duration = Duration::from_millis(500);
@@ -36,7 +36,7 @@ pub(crate) struct HandlerSettings {
     pub cancel_grace: Duration,
 }
 
-/// Shared by all deliveries of one worker.
+/// What the running jobs of one worker share.
 pub(super) struct JobTasks {
     terms: Terms,
     handlers: HandlerSettings,
@@ -47,9 +47,9 @@ pub(super) struct JobTasks {
     pub cancel_all: CancellationToken,
     /// When a handler asked for a pause in claiming, and its length.
     pause: Mutex<Option<(Instant, Duration)>>,
-    /// Each handler that still runs without its lease holds a clone.
+    /// Counts the handlers that still run without their lease: each holds a clone.
     without_lease: Arc<()>,
-    /// Each verdict that has waited for [`STALLED_AFTER`] holds a clone.
+    /// Counts the verdicts that have waited for [`STALLED_AFTER`]: each holds a clone.
     stalled: Arc<()>,
     /// Notified whenever one more verdict has stalled.
     pub stalling: Notify,
@@ -102,8 +102,8 @@ impl JobTasks {
             .map_or(Duration::ZERO, |(since, span)| span.saturating_sub(since.elapsed()))
     }
 
-    /// False during a pause, and while a handler runs without its lease: a claim could then bring
-    /// the very value that it is working on.
+    /// Whether the worker may claim. It may not during a pause, nor while a handler runs without
+    /// its lease: a claim could then bring the very value that this handler is working on.
     pub(super) fn admits_more(&self) -> bool {
         self.pause_left().is_zero() && Arc::strong_count(&self.without_lease) == 1
     }
@@ -113,6 +113,8 @@ impl JobTasks {
         Arc::strong_count(&self.stalled) - 1
     }
 
+    /// Renews the job's lease until its handler has ended or has been cancelled, and then settles
+    /// it.
     pub(super) async fn run(&self, launched: Launched) -> Result<(), Unsettled> {
         let Launched { mut task, cancellation, mut lease, watched } = launched;
         let (interruption, outcome) = 'run: {
@@ -154,7 +156,8 @@ impl JobTasks {
             }
             (Err(_), Some(Interruption::Shutdown)) => Verdict::Release,
             (Err(_), Some(loss)) => {
-                // After a cut the value may still be ours. Its release is not waited for.
+                // If we were only cut off, the lease may still be ours. Its release is not waited
+                // for.
                 lease.release_on_drop = matches!(loss, Interruption::CutOff);
                 return Ok(());
             }
@@ -170,7 +173,7 @@ impl JobTasks {
         Interruption::Timeout(limit)
     }
 
-    /// Ends only when the lease is lost, or has to be taken for lost.
+    /// Keeps renewing the lease. Ends only when the lease is lost, or has to be taken for lost.
     async fn renew(&self, lease: &Lease, watched: &Watched) -> Interruption {
         let span = self.terms.lease;
         let millis = self.terms.lease_millis();
@@ -244,7 +247,8 @@ impl JobTasks {
         if error.kind() == ErrorKind::LeaseLost { Ok(()) } else { Err(Unsettled(queue.to_owned())) }
     }
 
-    /// Keeps one frozen master from filling every slot with values that are already handled.
+    /// Counts a verdict as stalled after a while, which frees its slot. Otherwise one frozen master
+    /// would fill every slot with values that are already handled.
     async fn stall(&self) -> Infallible {
         sleep(STALLED_AFTER).await;
         let _stalled = Arc::clone(&self.stalled);
@@ -252,6 +256,8 @@ impl JobTasks {
         std::future::pending().await
     }
 
+    /// The verdict on a failed job. This also starts the pause that a [`Failure::release`] asks
+    /// for.
     fn verdict_after(&self, failure: Failure, lease: &Lease) -> Verdict {
         if let FailureKind::Release(pause) = failure.kind {
             let longer = pause.max(self.pause_left());

@@ -1,4 +1,8 @@
-//! Runs a worker's handler on each job, and decides on a retry when the handler fails.
+//! Runs a worker's handler on each job.
+//!
+//! `runner` is the worker's loop: it claims jobs for the free slots, and starts a `handler` for
+//! each, in its own `span`. `job_task` then renews the job's lease, cancels the handler if it must,
+//! and settles the job. After a failure, `retry` decides whether and when the job is tried again.
 
 pub(crate) mod handler;
 pub(crate) mod job_task;

@@ -1,4 +1,4 @@
-//! How long a failed value waits for its next attempt.
+//! Decides whether a failed job is retried or becomes a dead letter, and how long its retry waits.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -57,7 +57,8 @@ impl RetryPlan {
         Verdict::Retry { millis, error: message }
     }
 
-    /// `attempt` counts from 1.
+    /// The wait after `attempt`, which counts from 1. A backoff gets up to a quarter more at
+    /// random.
     fn wait_after(&self, attempt: u32) -> Duration {
         let earlier = attempt.saturating_sub(1);
         match self {

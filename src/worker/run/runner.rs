@@ -1,4 +1,4 @@
-//! Runs a handler on deliveries, and settles them.
+//! A worker's loop: claims jobs for its free slots, starts their handlers, and shuts down.
 
 use std::collections::BTreeMap;
 use std::pin::pin;
@@ -27,9 +27,9 @@ use crate::{Error, ErrorKind, Result};
 
 /// A lasting refusal is logged no more often than this.
 const REFUSAL_LOG_INTERVAL: Duration = Duration::from_secs(1);
-/// Fewer handlers than this are not worth waiting for.
+/// [`launch`] waits for the handlers of a claim only if there are at least this many.
 const WORTH_A_WAIT: usize = 8;
-/// A handler that computes or blocks can take any time to its first await.
+/// The longest that it waits, since a handler that computes can take any time to its first await.
 const LONGEST_WAIT: Duration = Duration::from_millis(1);
 
 pub(crate) async fn run<T: Send + 'static>(
@@ -72,13 +72,14 @@ async fn drive<T: Send + 'static, H: Handler<T>>(
     let mut has_launched = false;
     let mut refusal_logged: Option<Instant> = None;
     let outcome = loop {
-        // Count every slot that is free by now, so that claims come in batches. Tokio's budget
-        // would split a batch of acks in the middle.
+        // Count every slot that is free by now, so that claims come in batches. `unconstrained`,
+        // because Tokio would otherwise make us yield in the middle of a batch of acks.
         while let Some(Some(_)) = unconstrained(poll_immediate(running.next())).await {}
         if std::mem::take(&mut has_launched) {
             shared.ack_pipeline.note_launch();
         }
         let pause = job_tasks.pause_left();
+        // Jobs that only wait for Redis to store their outcome take up no slot.
         let handled =
             if sharded { job_tasks.stalled() } else { shared.ack_pipeline.acks_under_way() };
         let busy = running.len().saturating_sub(handled);
@@ -125,8 +126,9 @@ async fn drive<T: Send + 'static, H: Handler<T>>(
     outcome
 }
 
-/// This returns once they have all ended or reached an await. Quick ones are then acked in one batch,
-/// and so free their slots for one claim. Batches that split cost Redis twice the scripts.
+/// Starts a handler for each delivery, and waits a moment until all have ended or reached an await.
+/// Quick ones are then acked in one batch, and so free their slots for one claim. Without the wait,
+/// batches would split, and cost Redis twice the scripts.
 async fn launch<T>(
     deliveries: Vec<Delivery<T>>,
     handler: &Arc<impl Handler<T>>,
@@ -146,7 +148,7 @@ async fn launch<T>(
             last_error,
         };
         let call = Call { job, size: lease.size, hook: hook.cloned(), starting: starting.clone() };
-        // Before the handler can block the runtime.
+        // The watchdog has to know of the lease before the handler can block the runtime.
         let watched = lease.watch(terms);
         let task = Arc::clone(handler).start(call);
         launched.push(Launched {
@@ -181,7 +183,7 @@ async fn shut_down<T>(
     job_tasks.cancel_all.cancel();
     drain(&mut running, &mut unsettled).await;
 
-    // What is left are claims that came too late, and the inbox.
+    // The tasks that are left release claims that came too late, and empty the inbox.
     shared.tasks.close();
     let grace = worker.handlers.cancel_grace.saturating_add(RELEASE_GRACE);
     let left = grace.saturating_sub(cancelled_at.elapsed()).min(RELEASE_GRACE);

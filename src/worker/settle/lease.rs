@@ -1,4 +1,4 @@
-//! The hold on one claimed job.
+//! The lease on one claimed job.
 
 use std::sync::Arc;
 
@@ -14,11 +14,14 @@ use crate::worker::terms::Terms;
 pub(crate) struct Lease {
     pub settler: Arc<Settler>,
     pub id: JobId,
+    /// The token of this claim. Redis ignores a verdict whose fence is not that of the job's last
+    /// claim.
     pub fence: Fence,
     pub attempt: u32,
-    /// Of the payload, in bytes.
+    /// The size of the payload, in bytes.
     pub size: usize,
-    /// True until the user has it or it is settled: a cancelled receive must cost no attempt.
+    /// True until the user has the job or it is settled, so that a cancelled receive costs no
+    /// attempt.
     pub release_on_drop: bool,
 }
 
@@ -27,7 +30,7 @@ impl Lease {
         self.settler.queue()
     }
 
-    /// Goes ahead even if the returned future is dropped.
+    /// Sends `verdict`, even if the returned future is dropped.
     pub(crate) fn submit(&self, verdict: Verdict) -> impl Future<Output = Result<()>> + use<> {
         let settlement = Settlement { id: self.id.0.clone(), fence: self.fence, verdict };
         self.settler.submit(settlement, self.size)
@@ -49,7 +52,7 @@ impl Lease {
         })
     }
 
-    /// Submits the last verdict.
+    /// Sends the verdict that ends the lease.
     pub(crate) fn settle(mut self, verdict: Verdict) -> impl Future<Output = Result<()>> + use<> {
         self.release_on_drop = false;
         self.submit(verdict)

@@ -19,7 +19,7 @@ use crate::{Error, ErrorKind, Result};
 
 struct Waiting {
     settlement: Settlement,
-    /// Of the job's payload, which the script may have to read.
+    /// The size of the job's payload, which the script may have to read.
     size: usize,
 }
 
@@ -57,7 +57,7 @@ impl Settler {
         self.store.name()
     }
 
-    /// Goes ahead even if the returned future is dropped.
+    /// Adds `settlement` to the next batch, which is sent even if the returned future is dropped.
     pub(crate) fn submit(
         self: &Arc<Self>,
         settlement: Settlement,
@@ -90,6 +90,7 @@ impl Settler {
             if gives_back {
                 self.queue_state.call_in(Duration::ZERO);
             }
+            // A claim has followed these acks, and the next batch should include that claim's acks.
             let has_backlog = self.queue_state.snapshot().claimed_in_a_row > 0;
             if early_acks > 0 && has_backlog {
                 next_launch.await;
@@ -97,7 +98,7 @@ impl Settler {
         }
     }
 
-    /// The slots of `early_acks` of the settlements count as free as soon as those are sent.
+    /// Sends one batch. The slots of `early_acks` of its jobs count as free as soon as it is sent.
     async fn send(
         &self,
         settlements: &[&Settlement],

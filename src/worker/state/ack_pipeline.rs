@@ -13,14 +13,15 @@ use tokio::time::timeout;
 /// How long acks wait for those of the next claim, if that is slow or brings nothing.
 const LONGEST_WAIT: Duration = Duration::from_millis(1);
 
-/// Makes the slot of an acked value count as free, until the worker has read the reply and it is.
+/// While this exists, the slot of one job counts as free although its ack has not been confirmed.
 pub(crate) struct SentAck {
     _counted: Arc<()>,
 }
 
 #[derive(Default)]
 pub(crate) struct AckPipeline {
-    /// Off for a receiver, and for shards, where a claim could overtake an ack on another socket.
+    /// On only for a worker on one queue. With shards, a claim could overtake an ack on another
+    /// socket.
     is_on: AtomicBool,
     /// Each [`SentAck`] holds a clone.
     acks_under_way: Arc<()>,

@@ -1,4 +1,6 @@
-//! What claiming and settling both have to know, kept in memory.
+//! What claiming and settling both have to know, kept in memory: for each queue (`queue_state`),
+//! for all queues of a receiver (`receiver_state`), and of the acks that are on their way
+//! (`ack_pipeline`).
 
 pub(crate) mod ack_pipeline;
 pub(crate) mod queue_state;

@@ -1,4 +1,5 @@
-//! What a receiver knows of one queue without asking Redis.
+//! What a receiver knows of one queue without asking Redis. A *call* is one run of the claim
+//! script.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,17 +13,18 @@ use crate::store::RETRY_MOVED;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Snapshot {
+    /// When to ask Redis again, if no news comes before.
     pub next_call: Instant,
-    /// It had a value to claim when we last heard, and no look has been sent since.
+    /// The queue had a value to claim when we last heard, and no call has been sent since.
     pub has_values: bool,
     /// The queue's pause or rate limit let no job start when we last heard.
     pub is_held_back: bool,
     pub decoding: Decoding,
-    /// How many looks are under way.
+    /// How many calls are under way.
     pub unanswered: usize,
-    /// How many values were claimed since it was last seen empty.
+    /// How many values have been claimed since the queue was last seen empty.
     pub claimed_in_a_row: usize,
-    /// How long the last look that worked took.
+    /// How long the last call that worked took.
     pub round_trip: Duration,
 }
 
@@ -30,9 +32,9 @@ pub(crate) struct Snapshot {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Decoding {
     Fine,
-    /// Some have been claimed, and their fate is being decided.
+    /// Some have been claimed, and it is being decided whether to bury them.
     Deciding,
-    /// The queue started with a run of them at this time.
+    /// The ready list started with a run of them when it was scanned at this time.
     Stopped(Instant),
 }
 
@@ -65,7 +67,7 @@ impl QueueState {
         self.state.lock().snapshot
     }
 
-    /// Brings the next look forward, never back.
+    /// Has the next call made within `wait`. This never postpones it.
     pub(crate) fn call_in(&self, wait: Duration) {
         if let Some(at) = Instant::now().checked_add(wait) {
             let snapshot = &mut self.state.lock().snapshot;
@@ -74,7 +76,7 @@ impl QueueState {
         self.shared.changed.notify_waiters();
     }
 
-    /// A look for up to `most` values is being sent. Without news, the next follows after `idle`.
+    /// A call for up to `most` values is being sent. Without news, the next follows after `idle`.
     pub(crate) fn note_call(&self, most: usize, idle: Duration) {
         let mut state = self.state.lock();
         state.snapshot.next_call = Instant::now() + idle;
@@ -118,7 +120,8 @@ impl QueueState {
         state.inbox_is_unclaimed = true;
     }
 
-    /// Whether a moved value still waits for a claim of ours. It says so only once.
+    /// Whether a value in the inbox still waits for a claim of ours. This is true only once for
+    /// each.
     pub(crate) fn take_unclaimed(&self) -> bool {
         std::mem::take(&mut self.state.lock().inbox_is_unclaimed)
     }

@@ -11,11 +11,13 @@ use crate::store::Store;
 
 #[derive(Default)]
 pub(crate) struct ReceiverState {
-    /// Some queue has answered, or is worth a look sooner than was thought.
+    /// Notified when a queue has answered, or is worth asking sooner than was planned.
     pub changed: Notify,
+    /// Cancelled when the worker shuts down, or the last clone of the receiver is dropped.
     pub stop: CancellationToken,
     pub tasks: TaskTracker,
-    /// Redis has shown that it can serve this receiver.
+    /// A claim has brought jobs or been held back, or a `BLMOVE` has worked. From then on a refusal
+    /// no longer ends the worker.
     pub has_worked: AtomicBool,
     pub ack_pipeline: AckPipeline,
 }

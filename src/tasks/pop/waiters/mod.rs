@@ -17,9 +17,10 @@ use crate::{Error, ErrorKind, Result};
 
 /// How long a queue counts as stalled after a pop has failed.
 const AFTER_FAILURE: Duration = Duration::from_secs(1);
+/// No pop counts as late sooner than this, however fast its queue usually is.
 pub(super) const LATE_AT_LEAST: Duration = Duration::from_millis(100);
 
-/// For a call whose time is up. Its pop may yet run, and is then put back.
+/// The error of a call whose time is up. Its pop may yet run, and the values are then put back.
 pub(super) fn unanswered() -> Error {
     Error::new(ErrorKind::Unavailable, "Redis did not answer within the call's timeout").uncertain()
 }
@@ -32,13 +33,14 @@ struct Waiter<V> {
     _done: oneshot::Sender<()>,
 }
 
-/// `V` is a popped value.
+/// Waiters get rising ids, so "each waiter up to an id" is all who came before some moment. `V` is
+/// a popped value.
 pub(super) struct Waiters<V> {
     last_id: u64,
     /// The list has been seen empty since each waiter up to this id arrived.
     seen_empty_up_to: u64,
-    /// The last waiter with a timeout. It has the list looked at before it blocks, so that it
-    /// knows the list to be empty even if Redis is stalled when its time is up.
+    /// The last waiter with a timeout. For such a waiter the loop pops once before it blocks. The
+    /// waiter can then answer "none" when its time is up, even if Redis is stalled by then.
     last_timed: u64,
     /// A reply with the only copy of its values was lost while each waiter up to this id waited.
     in_doubt: u64,
@@ -46,10 +48,12 @@ pub(super) struct Waiters<V> {
     popping_since: Option<Instant>,
     /// How long the last such pop that worked took.
     round_trip: Duration,
-    /// Of the last pop, if that failed.
+    /// When and why the last pop failed, if it did.
     failure: Option<(Instant, Error)>,
     waiting: BTreeMap<u64, Waiter<V>>,
+    /// Those of `waiting` whose time is up.
     expired: BTreeSet<u64>,
+    /// The outcomes that their callers have not collected yet.
     served: BTreeMap<u64, Result<Vec<V>>>,
     /// Popped, and wanted by nobody yet. The value nearest the list's end comes first.
     returned: VecDeque<V>,
@@ -128,8 +132,9 @@ impl<V> Waiters<V> {
         }
     }
 
-    /// Ends a wait whose time is up, although Redis has not answered. It may say "none" only if it
-    /// has seen the list empty, or a reply `is_arriving`.
+    /// Ends a wait whose time is up, although Redis has not answered. The outcome is "none" only if
+    /// the list has been seen empty since the waiter came, or a reply `is_arriving`; otherwise an
+    /// error.
     pub(super) fn overrun(&mut self, id: u64, is_arriving: bool) {
         let error = match &self.failure {
             Some((_, error)) if !is_arriving => Some(error.clone()),
@@ -161,7 +166,8 @@ impl<V> Waiters<V> {
         }
     }
 
-    /// Its sender is dropped once all that has been given back is in the list or with a waiter.
+    /// Waits until all values that were given back are in the ready list or with a waiter. The
+    /// channel closes then, and brings an error if they could not be put back.
     pub(super) fn flush(&mut self) -> oneshot::Receiver<Error> {
         let (failed, outcome) = oneshot::channel();
         self.flushes.push(failed);
@@ -185,6 +191,7 @@ impl<V> Waiters<V> {
         self.served.remove(&id).unwrap_or_else(|| Err(Error::closed()))
     }
 
+    /// Removes a waiter, and passes on the values that it has not collected.
     pub(super) fn leave(&mut self, id: u64) {
         self.serve(id, None);
         if let Some(Ok(values)) = self.served.remove(&id) {
@@ -210,8 +217,8 @@ impl<V> Waiters<V> {
         self.returned.extend(values);
     }
 
-    /// Takes in what a pop brought. `emptied` is the last id from before that pop, if it found the
-    /// end of the list.
+    /// Shares out what a pop brought. If that pop left the list empty, `emptied` is the id of the
+    /// last waiter who came before it was sent.
     pub(super) fn deliver(&mut self, values: Vec<V>, emptied: Option<u64>) {
         self.failure = None;
         if let Some(since) = self.popping_since.take() {
@@ -244,10 +251,13 @@ impl<V> Waiters<V> {
         !self.waiting.is_empty() || !self.returned.is_empty()
     }
 
+    /// Whether the loop has more to do than to go on blocking.
     pub(super) fn wants_wake_up(&self) -> bool {
         self.waiting.is_empty() || !self.expired.is_empty() || !self.returned.is_empty()
     }
 
+    /// Serves whom it can, and says what the loop is to do. `seen_empty` is true if the last pop
+    /// left the list empty.
     pub(super) fn next_step(&mut self, seen_empty: bool, now: Instant) -> Step<V> {
         self.share_out();
         if self.returned.is_empty() {
