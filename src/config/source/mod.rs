@@ -3,9 +3,9 @@
 //! `files` reads a file from disk or from a `jar`. `yaml` and `properties` parse it into the dotted
 //! names of a `document`, and `placeholder` fills in `${...}`.
 
-pub(crate) mod document;
-pub(crate) mod files;
-pub(crate) mod jar;
-pub(crate) mod placeholder;
-pub(crate) mod properties;
-pub(crate) mod yaml;
+pub(super) mod document;
+pub(super) mod files;
+pub(super) mod jar;
+pub(super) mod placeholder;
+pub(super) mod properties;
+pub(super) mod yaml;

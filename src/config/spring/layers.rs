@@ -40,7 +40,7 @@ const MAX_DOCUMENTS: usize = 1000;
 
 /// What a loading has come across, even if it then fails.
 #[derive(Default)]
-pub(crate) struct Seen {
+pub(super) struct Seen {
     pub files: BTreeSet<PathBuf>,
     pub profiles: Vec<String>,
 }

@@ -12,7 +12,7 @@ pub(crate) fn matches(expression: &str, active: &[String]) -> Option<bool> {
     tokens.next().is_none().then_some(value)
 }
 
-pub(crate) fn tokens(expression: &str) -> impl Iterator<Item = &str> {
+pub(super) fn tokens(expression: &str) -> impl Iterator<Item = &str> {
     expression
         .split_inclusive(OPERATORS)
         .flat_map(|piece| {

@@ -23,11 +23,11 @@ impl Masters {
         Self { is_cluster: true, ranges }
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.ranges.is_empty()
     }
 
-    pub(crate) fn owner(&self, slot: u16) -> Option<&Address> {
+    pub(super) fn owner(&self, slot: u16) -> Option<&Address> {
         let at = self.ranges.partition_point(|(range, _)| *range.end() < slot);
         self.ranges.get(at).filter(|(range, _)| range.contains(&slot)).map(|(_, owner)| owner)
     }

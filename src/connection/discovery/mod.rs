@@ -6,7 +6,7 @@
 mod masters;
 mod nodes;
 mod sentinels;
-pub(crate) mod topology;
+pub(super) mod topology;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 use tokio::time::sleep;
 
-pub(super) use self::masters::Masters;
+use self::masters::Masters;
 use self::nodes::Nodes;
 use self::sentinels::Sentinels;
 use super::fault::Pauses;
@@ -29,7 +29,7 @@ use crate::{Error, ErrorKind, Result};
 const SHORTEST_GAP: Duration = Duration::from_millis(100);
 
 /// Who is asked for the masters.
-pub(super) enum Discovery {
+enum Discovery {
     /// Nobody: this is the master.
     Fixed(Address),
     Nodes(Nodes),
@@ -44,7 +44,7 @@ struct Intervals {
 }
 
 impl Discovery {
-    pub(super) fn new(dialer: &Arc<Dialer>) -> Self {
+    fn new(dialer: &Arc<Dialer>) -> Self {
         let settings = &dialer.settings;
         match (&settings.master_name, &settings.addresses[..]) {
             (Some(name), _) => Self::Sentinels(Sentinels::new(Arc::clone(dialer), name.clone())),
@@ -55,7 +55,7 @@ impl Discovery {
 
     /// Looks the masters up once. If `calls_fail`, the last answer may be wrong, and so may its
     /// source.
-    pub(super) async fn discover(&mut self, calls_fail: bool) -> Result<Masters> {
+    async fn discover(&mut self, calls_fail: bool) -> Result<Masters> {
         match self {
             Self::Fixed(address) => Ok(Masters::one(address.clone())),
             Self::Nodes(nodes) => nodes.discover(calls_fail).await,
@@ -64,10 +64,7 @@ impl Discovery {
     }
 
     /// Tries until it works, and keeps the cause of each failure in `last_failure`.
-    pub(super) async fn discover_until_found(
-        &mut self,
-        last_failure: &Mutex<Option<Error>>,
-    ) -> Masters {
+    async fn discover_until_found(&mut self, last_failure: &Mutex<Option<Error>>) -> Masters {
         let mut pauses = Pauses::new();
         loop {
             match self.discover(false).await {
@@ -84,7 +81,7 @@ impl Discovery {
 
     /// Keeps `masters` up to date: by a look-up now and then, and at once when `refresh` is
     /// notified.
-    pub(super) async fn watch(
+    async fn watch(
         mut self,
         masters: watch::Sender<Masters>,
         refresh: Arc<Notify>,

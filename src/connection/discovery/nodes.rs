@@ -16,7 +16,7 @@ use crate::{Error, ErrorKind, Result};
 /// How many announced nodes must be silent for a Cluster to count as out of reach.
 const MOST_PROBED: usize = 6;
 
-pub(crate) struct Nodes {
+pub(super) struct Nodes {
     dialer: Arc<Dialer>,
     /// Whom to ask. The last one that answered comes first.
     members: Vec<Address>,

@@ -32,7 +32,7 @@ const PEER_LIFETIME: Duration = Duration::from_secs(600);
 
 type Fields = HashMap<String, String>;
 
-pub(crate) struct Sentinels {
+pub(super) struct Sentinels {
     dialer: Arc<Dialer>,
     name: String,
     /// The next one to ask comes first.

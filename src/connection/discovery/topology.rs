@@ -32,14 +32,20 @@ pub(crate) struct Master {
 
 impl Topology {
     /// Finds the masters, and goes on watching them.
-    pub(crate) async fn discover(dialer: &Arc<Dialer>, lifecycle: &Lifecycle) -> Result<Self> {
+    pub(in crate::connection) async fn discover(
+        dialer: &Arc<Dialer>,
+        lifecycle: &Lifecycle,
+    ) -> Result<Self> {
         let mut discovery = Discovery::new(dialer);
         let first = discovery.discover(false).await?;
         Ok(Self::watch(discovery, first, dialer, lifecycle))
     }
 
     /// Starts with no master, and keeps looking until it has one.
-    pub(crate) fn discover_later(dialer: &Arc<Dialer>, lifecycle: &Lifecycle) -> Self {
+    pub(in crate::connection) fn discover_later(
+        dialer: &Arc<Dialer>,
+        lifecycle: &Lifecycle,
+    ) -> Self {
         Self::watch(Discovery::new(dialer), Masters::default(), dialer, lifecycle)
     }
 
@@ -80,7 +86,7 @@ impl Topology {
     }
 
     /// Ends when the first look-up has worked.
-    pub(crate) fn found(&self) -> impl Future<Output = ()> + use<> {
+    pub(in crate::connection) fn found(&self) -> impl Future<Output = ()> + use<> {
         self.wait_for(|now| !now.is_empty())
     }
 
@@ -107,31 +113,38 @@ impl Topology {
         masters.owner(one) == masters.owner(other)
     }
 
-    pub(crate) fn snapshot(&self) -> Masters {
+    pub(in crate::connection) fn snapshot(&self) -> Masters {
         self.masters.borrow().clone()
     }
 
-    pub(crate) fn owner(&self, slot: u16) -> Option<Address> {
+    pub(in crate::connection) fn owner(&self, slot: u16) -> Option<Address> {
         self.masters.borrow().owner(slot).cloned()
     }
 
     /// Has the masters looked up again at once, because a call has failed.
-    pub(crate) fn refresh(&self) {
+    pub(in crate::connection) fn refresh(&self) {
         self.refresh.notify_one();
     }
 
-    pub(crate) fn stop(&self) {
+    pub(in crate::connection) fn stop(&self) {
         self.watcher.abort();
     }
 
     /// Ends when `address` stops being the master of `slot`.
-    pub(crate) fn moved(&self, slot: u16, address: &Address) -> impl Future<Output = ()> + use<> {
+    pub(in crate::connection) fn moved(
+        &self,
+        slot: u16,
+        address: &Address,
+    ) -> impl Future<Output = ()> + use<> {
         let address = address.clone();
         self.wait_for(move |now| now.owner(slot) != Some(&address))
     }
 
     /// Ends when `address` is the master of no slot.
-    pub(crate) fn no_longer_master(&self, address: &Address) -> impl Future<Output = ()> + use<> {
+    pub(in crate::connection) fn no_longer_master(
+        &self,
+        address: &Address,
+    ) -> impl Future<Output = ()> + use<> {
         let address = address.clone();
         self.wait_for(move |now| !now.includes(&address))
     }

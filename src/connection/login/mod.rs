@@ -2,6 +2,6 @@
 //!
 //! `current_login` takes them from the settings, or from the user's `provider` of `credentials`.
 
-pub(crate) mod credentials;
-pub(crate) mod current_login;
-pub(crate) mod provider;
+pub(super) mod credentials;
+pub(super) mod current_login;
+pub(super) mod provider;

@@ -51,16 +51,16 @@ impl Answer {
         Self { credentials, margin, is_refused: AtomicBool::new(false) }
     }
 
-    pub(crate) fn mark_refused(&self) {
+    pub(in crate::connection) fn mark_refused(&self) {
         self.is_refused.store(true, Ordering::Relaxed);
     }
 
-    pub(crate) fn mark_accepted(&self) {
+    pub(super) fn mark_accepted(&self) {
         self.is_refused.store(false, Ordering::Relaxed);
     }
 
     /// How long a socket that logs in now may be used. `None` is for ever.
-    pub(crate) fn lifetime(&self) -> Option<Duration> {
+    pub(super) fn lifetime(&self) -> Option<Duration> {
         let left = self.credentials.time_left()?;
         Some(left.checked_sub(self.margin).unwrap_or(left / 3 * 2))
     }
@@ -85,7 +85,7 @@ impl Provider {
     }
 
     /// The last answer, unless it was refused, is due to be replaced, or a later call has failed.
-    pub(crate) fn current(&self) -> Option<Arc<Answer>> {
+    pub(in crate::connection) fn current(&self) -> Option<Arc<Answer>> {
         let state = self.state.lock();
         let last = state.last_answer.clone().filter(|_| state.last_failure.is_none());
         last.filter(|last| !last.is_refused() && last.lasts_over(last.margin))
@@ -105,7 +105,7 @@ impl Provider {
         outcome.or_else(|error| if last.lasts_over(Duration::ZERO) { Ok(last) } else { Err(error) })
     }
 
-    pub(crate) fn last_failure(&self) -> Option<Error> {
+    pub(super) fn last_failure(&self) -> Option<Error> {
         self.state.lock().last_failure.clone()
     }
 

@@ -26,7 +26,7 @@ struct State {
 }
 
 impl Idle {
-    pub(crate) fn take(&self, address: &Address) -> Option<Link> {
+    pub(super) fn take(&self, address: &Address) -> Option<Link> {
         let links = &mut self.0.lock().links;
         loop {
             let (link, _) =
@@ -37,7 +37,7 @@ impl Idle {
         }
     }
 
-    pub(crate) fn put(self: &Arc<Self>, link: Link) {
+    pub(super) fn put(self: &Arc<Self>, link: Link) {
         let mut state = self.0.lock();
         state.links.push_back((link, Instant::now()));
         if state.links.len() > KEPT && !std::mem::replace(&mut state.trimming, true) {

@@ -3,7 +3,7 @@
 //! `sockets` hands sockets out, and keeps those for blocking calls in `idle` between two uses.
 //! `deferred` holds a command back for a moment. It then becomes `queued`: in line on its socket.
 
-pub(crate) mod deferred;
+pub(super) mod deferred;
 mod idle;
-pub(crate) mod queued;
-pub(crate) mod sockets;
+pub(super) mod queued;
+pub(super) mod sockets;

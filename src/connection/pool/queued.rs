@@ -17,7 +17,7 @@ pub(crate) struct Queued {
 }
 
 impl Queued {
-    pub(crate) fn new(link: Option<Link>, lifecycle: Arc<Lifecycle>) -> Self {
+    pub(in crate::connection) fn new(link: Option<Link>, lifecycle: Arc<Lifecycle>) -> Self {
         Self { link, on_reply: None, lifecycle }
     }
 
@@ -34,7 +34,7 @@ impl Queued {
     }
 
     /// Writes the command now, with all that has been queued on its socket since.
-    pub(crate) fn write(&mut self) {
+    pub(super) fn write(&mut self) {
         if let Some(link) = self.link.take() {
             link.write_now();
         }

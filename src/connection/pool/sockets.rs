@@ -31,16 +31,16 @@ const REDIAL_AGE: Duration = Duration::from_secs(1);
 type SharedDial = Shared<BoxFuture<'static, Result<Link, Fault>>>;
 
 pub(crate) struct Sockets {
-    pub(crate) dialer: Arc<Dialer>,
-    pub(crate) topology: Arc<Topology>,
-    pub(crate) lifecycle: Arc<Lifecycle>,
-    pub(crate) deferred: Arc<Deferred>,
+    pub(in crate::connection) dialer: Arc<Dialer>,
+    pub(in crate::connection) topology: Arc<Topology>,
+    pub(in crate::connection) lifecycle: Arc<Lifecycle>,
+    pub deferred: Arc<Deferred>,
     shared: Mutex<HashMap<Address, SharedDial>>,
     idle: Arc<Idle>,
 }
 
 impl Sockets {
-    pub(crate) fn new(
+    pub(in crate::connection) fn new(
         dialer: Arc<Dialer>,
         topology: Arc<Topology>,
         lifecycle: Arc<Lifecycle>,
@@ -70,7 +70,7 @@ impl Sockets {
 
     /// A socket to `address` for the caller alone. With a `slot`, the wait for the socket ends once
     /// that slot has another master.
-    pub(crate) async fn check_out_at(
+    pub(in crate::connection) async fn check_out_at(
         &self,
         slot: Option<u16>,
         address: Address,
@@ -104,7 +104,7 @@ impl Sockets {
 
     /// The socket that all non-blocking calls to `address` share. With a `slot`, the wait for it
     /// ends once that slot has another master.
-    pub(crate) async fn shared(
+    pub(in crate::connection) async fn shared(
         &self,
         slot: Option<u16>,
         address: &Address,
@@ -118,13 +118,13 @@ impl Sockets {
         Box::pin(self.dial(slot, address, deadline, link)).await
     }
 
-    pub(crate) fn clear(&self) {
+    pub(in crate::connection) fn clear(&self) {
         self.shared.lock().clear();
         self.idle.discard(|_| true);
     }
 
     /// The masters that refuse new sockets, or have turned out to be replicas.
-    pub(crate) fn troubles(&self) -> Vec<Error> {
+    pub(in crate::connection) fn troubles(&self) -> Vec<Error> {
         let mut troubles = Vec::new();
         for address in self.topology.snapshot().all().into_keys() {
             troubles.extend(self.dialer.recent_failure(address));
@@ -135,7 +135,7 @@ impl Sockets {
         troubles
     }
 
-    pub(crate) fn owner(&self, slot: u16) -> Result<Address, Fault> {
+    pub(in crate::connection) fn owner(&self, slot: u16) -> Result<Address, Fault> {
         self.topology.owner(slot).ok_or_else(|| {
             self.topology.refresh();
             match self.topology.ensure_found() {
@@ -145,12 +145,12 @@ impl Sockets {
         })
     }
 
-    pub(crate) fn not_the_master(&self, address: &Address) -> Fault {
+    pub(in crate::connection) fn not_the_master(&self, address: &Address) -> Fault {
         self.not_run(format_args!("{address} is no longer the master"))
     }
 
     /// Runs `connect`, but not past the deadline, nor once `slot` has another master.
-    pub(crate) async fn dial<C>(
+    pub(in crate::connection) async fn dial<C>(
         &self,
         slot: Option<u16>,
         address: &Address,
@@ -174,7 +174,12 @@ impl Sockets {
 
     /// Stops using the sockets that `cause` shows to be bad, and has the masters looked up again
     /// unless the fault is a lasting refusal. Gives the fault to report.
-    pub(crate) fn react_to(&self, link: &Link, fault: Fault, cause: &Cause) -> Fault {
+    pub(in crate::connection) fn react_to(
+        &self,
+        link: &Link,
+        fault: Fault,
+        cause: &Cause,
+    ) -> Fault {
         match cause {
             Cause::Broken | Cause::LoggedOut => {
                 link.retire();

@@ -27,7 +27,7 @@ struct State {
 }
 
 impl Driver {
-    pub(crate) fn start(future: impl Future<Output = ()> + Send + 'static) -> Self {
+    pub(super) fn start(future: impl Future<Output = ()> + Send + 'static) -> Self {
         let state = State { future: Some(future.boxed()), waker: Waker::noop().clone() };
         let state = Arc::new(Mutex::new(state));
         let shared = Arc::clone(&state);
@@ -48,7 +48,7 @@ impl Driver {
     }
 
     /// Writes the commands that wait, as far as the socket takes them at once.
-    pub(crate) fn write_now(&self) {
+    pub(super) fn write_now(&self) {
         let State { future: slot, waker } = &mut *self.state.lock();
         let Some(future) = slot else { return };
         if unconstrained(future).poll_unpin(&mut Context::from_waker(waker)).is_ready() {

@@ -42,7 +42,7 @@ struct Open {
 }
 
 impl Link {
-    pub(crate) fn new(
+    pub(super) fn new(
         address: Address,
         connection: MultiplexedConnection,
         driver: impl Future<Output = ()> + Send + 'static,
@@ -62,7 +62,7 @@ impl Link {
         }))
     }
 
-    pub(crate) fn address(&self) -> &Address {
+    pub(in crate::connection) fn address(&self) -> &Address {
         &self.0.address
     }
 
@@ -70,7 +70,7 @@ impl Link {
         self.0.opened.elapsed()
     }
 
-    pub(crate) fn demoted(&self) -> &CancellationToken {
+    pub(in crate::connection) fn demoted(&self) -> &CancellationToken {
         &self.0.lifetime.demoted
     }
 
@@ -82,12 +82,12 @@ impl Link {
     }
 
     /// Keeps new calls off the socket. Calls under way still get their replies.
-    pub(crate) fn retire(&self) {
+    pub(in crate::connection) fn retire(&self) {
         self.0.retired.store(true, Ordering::Relaxed);
     }
 
     /// Whether the server said, on this socket, that it is a replica.
-    pub(crate) fn is_replica(&self) -> bool {
+    pub(in crate::connection) fn is_replica(&self) -> bool {
         self.0.is_replica.load(Ordering::Relaxed)
     }
 
@@ -95,11 +95,11 @@ impl Link {
         self.0.is_replica.store(true, Ordering::Relaxed);
     }
 
-    pub(crate) fn role_check_is_due(&self, interval: Duration) -> bool {
+    pub(in crate::connection) fn role_check_is_due(&self, interval: Duration) -> bool {
         self.0.role_checked.lock().elapsed() >= interval
     }
 
-    pub(crate) fn start_role_check(&self) {
+    pub(in crate::connection) fn start_role_check(&self) {
         *self.0.role_checked.lock() = Instant::now();
     }
 
@@ -120,7 +120,7 @@ impl Link {
         self.silence(SilenceLimit::of(span)).await;
     }
 
-    pub(crate) async fn silence(&self, limit: SilenceLimit) {
+    pub(in crate::connection) async fn silence(&self, limit: SilenceLimit) {
         self.0.traffic.silence(limit).await;
     }
 
@@ -131,21 +131,21 @@ impl Link {
     }
 
     /// Has the socket, when it closes, wait a moment for the server to read what was sent.
-    pub(crate) fn note_last_commands(&self) {
+    pub(in crate::connection) fn note_last_commands(&self) {
         self.0.traffic.note_last_commands();
     }
 
     /// Writes the commands that have been sent, without waiting for the socket's task to get a turn.
-    pub(crate) fn write_now(&self) {
+    pub(in crate::connection) fn write_now(&self) {
         self.0.driver.write_now();
     }
 
-    pub(crate) async fn send(&self, command: &Cmd) -> RedisResult<Value> {
+    pub(in crate::connection) async fn send(&self, command: &Cmd) -> RedisResult<Value> {
         self.0.connection.clone().send_packed_command(command).await?.extract_error()
     }
 
     /// Sends `ASKING` first. It holds for one command, so nothing may come between the two.
-    pub(crate) async fn send_asking(&self, command: &Cmd) -> RedisResult<Value> {
+    pub(in crate::connection) async fn send_asking(&self, command: &Cmd) -> RedisResult<Value> {
         let mut pair = redis::pipe();
         pair.cmd("ASKING").add_command(command.clone());
         let mut replies = self.0.connection.clone().send_packed_commands(&pair, 1, 1).await?;
@@ -153,7 +153,11 @@ impl Link {
     }
 
     /// Sends both in one write, and gives both replies. Only the first can fail the call.
-    pub(crate) async fn send_pair(&self, first: &Cmd, second: &Cmd) -> RedisResult<Value> {
+    pub(in crate::connection) async fn send_pair(
+        &self,
+        first: &Cmd,
+        second: &Cmd,
+    ) -> RedisResult<Value> {
         let mut pair = redis::Pipeline::with_capacity(2);
         pair.add_command(first.clone()).add_command(second.clone());
         let mut replies = self.0.connection.clone().send_packed_commands(&pair, 0, 2).await?;
@@ -164,7 +168,7 @@ impl Link {
     }
 
     /// Sends a command that asks about the deployment, such as `ROLE`, and parses the reply.
-    pub(crate) async fn query<R: FromRedisValue>(
+    pub(in crate::connection) async fn query<R: FromRedisValue>(
         &self,
         command: &Cmd,
         limit: SilenceLimit,

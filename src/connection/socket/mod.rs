@@ -4,9 +4,9 @@
 //! addresses, `first_success` tries them. The result is a `link`, whose `driver` moves the bytes
 //! and whose `traffic` tells when the server has been silent for too long.
 
-pub(crate) mod dialer;
+pub(super) mod dialer;
 mod driver;
-pub(crate) mod first_success;
-pub(crate) mod link;
+pub(super) mod first_success;
+pub(super) mod link;
 mod role;
-pub(crate) mod traffic;
+pub(super) mod traffic;

@@ -45,7 +45,7 @@ impl SilenceLimit {
 
 /// When the other side last showed that it is there.
 #[derive(Clone)]
-pub(crate) struct Traffic(Arc<Shared>);
+pub(super) struct Traffic(Arc<Shared>);
 
 struct Shared {
     last: Mutex<Instant>,
@@ -53,17 +53,17 @@ struct Shared {
 }
 
 impl Traffic {
-    pub(crate) fn last(&self) -> Instant {
+    pub(super) fn last(&self) -> Instant {
         *self.0.last.lock()
     }
 
     /// The program is ending, and has sent commands whose replies nobody will read.
-    pub(crate) fn note_last_commands(&self) {
+    pub(super) fn note_last_commands(&self) {
         self.0.has_last_commands.store(true, Ordering::Relaxed);
     }
 
     /// Ends when the socket has been silent for longer than `limit` allows.
-    pub(crate) async fn silence(&self, limit: SilenceLimit) {
+    pub(super) async fn silence(&self, limit: SilenceLimit) {
         loop {
             let end = limit.ends(self.last());
             sleep_until(end).await;
@@ -86,7 +86,7 @@ pub(super) struct TrackedSocket<S: AsSocket> {
 }
 
 impl<S: AsSocket> TrackedSocket<S> {
-    pub(crate) fn new(socket: S) -> (Self, Traffic) {
+    pub(super) fn new(socket: S) -> (Self, Traffic) {
         let last = Mutex::new(Instant::now());
         let traffic = Traffic(Arc::new(Shared { last, has_last_commands: AtomicBool::new(false) }));
         (Self { socket, traffic: traffic.clone(), was_full: false }, traffic)

@@ -28,7 +28,7 @@ const WAIT_AT_CLOSE: Duration = Duration::from_millis(250);
 pub(crate) struct FormatNotes {
     /// Kept here because the transfer task keeps this alive, so that one sample serves many
     /// handles.
-    pub(crate) newest_values: Arc<NewestValues>,
+    pub(in crate::tasks) newest_values: Arc<NewestValues>,
     store: Arc<Store>,
     state: Mutex<State>,
 }
@@ -43,7 +43,7 @@ struct State {
 }
 
 impl FormatNotes {
-    pub(crate) fn new(store: Arc<Store>) -> Self {
+    pub(in crate::tasks) fn new(store: Arc<Store>) -> Self {
         let now = Instant::now();
         let (unstored, stored) = Default::default();
         let state = State { busy_until: now, unstored, stored, stored_at: now, is_storing: false };
@@ -56,7 +56,7 @@ impl FormatNotes {
 
     /// Notes a member of the pending set that a transfer has just moved, unless this crate wrote
     /// it: our own values say nothing of what Java expects.
-    pub(crate) fn note_moved(self: &Arc<Self>, member: &[u8]) {
+    pub(in crate::tasks) fn note_moved(self: &Arc<Self>, member: &[u8]) {
         if let Some((_, payload)) = entry::unpack(member).filter(|(id, _)| !entry::is_universal(id))
         {
             self.note(payload, None);

@@ -4,6 +4,6 @@
 //! For an empty queue, that sample is what `format_notes` has stored of the values that went
 //! through.
 
-pub(crate) mod format_notes;
-pub(crate) mod newest_values;
-pub(crate) mod write_guard;
+pub(super) mod format_notes;
+pub(super) mod newest_values;
+pub(super) mod write_guard;

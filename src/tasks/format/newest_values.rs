@@ -33,7 +33,7 @@ pub(crate) struct NewestValues {
 }
 
 impl NewestValues {
-    pub(crate) fn new(store: Arc<Store>) -> Self {
+    pub(super) fn new(store: Arc<Store>) -> Self {
         Self { store, last: Mutex::default(), is_refreshing: AtomicBool::new(false) }
     }
 

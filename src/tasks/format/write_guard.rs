@@ -38,7 +38,7 @@ impl WriteGuard {
     }
 
     /// Whether a write can go by `sample`, without waiting for a new one.
-    pub(crate) fn trusts(&self, sample: &Sample, now: Instant) -> bool {
+    pub(in crate::tasks) fn trusts(&self, sample: &Sample, now: Instant) -> bool {
         match self.current.lock().is_some() {
             true => now < sample.at + TRUSTED_FOR,
             false => now < sample.at + SHARED_FOR && sample.evidence.has_values(),
@@ -47,7 +47,7 @@ impl WriteGuard {
 
     /// Fails if one of the values does not fit the queue. Otherwise it rewrites those whose codec
     /// settings differ from the queue's, and says whether there were any.
-    pub(crate) fn admit(
+    pub(in crate::tasks) fn admit(
         &self,
         write: &mut Write,
         sample: &Arc<Sample>,

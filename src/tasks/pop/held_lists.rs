@@ -64,7 +64,7 @@ pub(super) struct HeldPop {
 }
 
 impl HeldLists {
-    pub(crate) fn new(store: Arc<Store>, end: End) -> Self {
+    pub(super) fn new(store: Arc<Store>, end: End) -> Self {
         Self { store, end, state: Mutex::default() }
     }
 
@@ -171,7 +171,7 @@ impl List {
 }
 
 impl HeldPop {
-    pub(crate) fn list(&self) -> &HeldList {
+    pub(super) fn list(&self) -> &HeldList {
         &self.list.name
     }
 
@@ -184,7 +184,7 @@ impl HeldPop {
 
     /// Runs `pop`. If that is dropped or its reply is lost, the list is *in doubt*: it may hold
     /// values that we do not know of, or get some later.
-    pub(crate) async fn send<R>(
+    pub(super) async fn send<R>(
         &self,
         pop: impl Future<Output = Result<R, Fault>>,
     ) -> Result<R, Fault> {
@@ -214,7 +214,7 @@ impl HeldPop {
     }
 
     /// The list has `count` values, whatever it had before.
-    pub(crate) fn note_size(&self, count: usize) {
+    pub(super) fn note_size(&self, count: usize) {
         self.size.store(count, Ordering::Relaxed);
         self.uncleared.store(count, Ordering::Relaxed);
     }
@@ -227,7 +227,7 @@ impl HeldPop {
     }
 
     /// Returns to the ready list whatever a pop without a reply has taken, in one attempt.
-    pub(crate) async fn close(&self) -> Result<(), Fault> {
+    pub(super) async fn close(&self) -> Result<(), Fault> {
         self.lists.store.held.try_to_close(self.list(), Closing::InDoubt).await?;
         self.note_lost();
         self.is_in_doubt.store(false, Ordering::Relaxed);

@@ -8,11 +8,11 @@
 //! A popped value stays in one of the `held_lists` in Redis until its caller has it. Where Redis
 //! holds no copy, as with `at_most_once`, `put_back` pushes back a value that reaches no caller.
 
-pub(crate) mod any_queue;
+pub(super) mod any_queue;
 mod blocked_pop;
-pub(crate) mod held_lists;
+pub(super) mod held_lists;
 mod pop_loop;
 mod pop_state;
-pub(crate) mod popper;
-pub(crate) mod put_back;
+pub(super) mod popper;
+pub(super) mod put_back;
 mod waiters;

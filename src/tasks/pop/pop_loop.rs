@@ -72,7 +72,7 @@ struct Outage {
 }
 
 impl<O: PopOwner> PopLoop<O> {
-    pub(crate) fn new(owner: Arc<O>) -> Self {
+    pub(super) fn new(owner: Arc<O>) -> Self {
         Self {
             owner,
             putting_back: Vec::new(),
@@ -84,7 +84,7 @@ impl<O: PopOwner> PopLoop<O> {
     }
 
     /// The rarer branches are boxed to keep this future small, since it is moved for every take.
-    pub(crate) async fn run(mut self) {
+    pub(super) async fn run(mut self) {
         let mut seen_empty = false;
         loop {
             let started = Instant::now();

@@ -34,7 +34,7 @@ pub(crate) struct Popper {
 }
 
 impl Popper {
-    pub(crate) fn new(
+    pub(in crate::tasks) fn new(
         store: Arc<Store>,
         end: End,
         transfer: Arc<Transfer>,
@@ -137,7 +137,7 @@ impl Popper {
     }
 
     /// Ends every wait, because the client closes.
-    pub(crate) fn dismiss_waiters(self: &Arc<Self>) {
+    pub(in crate::tasks) fn dismiss_waiters(self: &Arc<Self>) {
         self.change(Waiters::end_all);
     }
 

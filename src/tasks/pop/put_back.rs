@@ -15,13 +15,13 @@ pub(crate) struct PutBackWriter {
 }
 
 impl PutBackWriter {
-    pub(crate) fn new(store: Arc<Store>, writer: Writer) -> Self {
+    pub(in crate::tasks) fn new(store: Arc<Store>, writer: Writer) -> Self {
         Self { store, writer: Arc::new(writer) }
     }
 
     /// Pushes `values` to `end` of the ready list in turn, so that the last ends up nearest that
     /// end.
-    pub(crate) async fn put_back(&self, end: End, values: Payloads) -> Result<()> {
+    pub(super) async fn put_back(&self, end: End, values: Payloads) -> Result<()> {
         self.writer.put_back(end, values).await
     }
 

@@ -10,4 +10,4 @@
 
 mod resort;
 mod resort_policy;
-pub(crate) mod sorter;
+pub(super) mod sorter;

@@ -7,7 +7,7 @@
 //! Redis for long. Due entries that it does not find stay pending until the sorter has moved them.
 
 mod expired_leases;
-pub(crate) mod name_check;
+pub(super) mod name_check;
 mod standby;
 
 use std::sync::Arc;

@@ -30,7 +30,7 @@ impl WriteBuffer {
     }
 
     /// The wait needs no limit of its own: the calls that hold the room are older, and end first.
-    pub(crate) async fn reserve(&self, write: &Write) -> Option<Reservation> {
+    pub(super) async fn reserve(&self, write: &Write) -> Option<Reservation> {
         Arc::clone(&self.free).acquire_many_owned(self.cost(write)).await.ok()
     }
 

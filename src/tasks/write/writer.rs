@@ -34,7 +34,7 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
-    pub(crate) fn new(
+    pub(in crate::tasks) fn new(
         store: Arc<Store>,
         transfer: Arc<Transfer>,
         newest_values: Arc<NewestValues>,
@@ -80,7 +80,11 @@ impl Writer {
     }
 
     /// Like [`push`](Self::push), for values that were popped.
-    pub(crate) async fn put_back(self: &Arc<Self>, end: End, values: Payloads) -> Result<()> {
+    pub(in crate::tasks) async fn put_back(
+        self: &Arc<Self>,
+        end: End,
+        values: Payloads,
+    ) -> Result<()> {
         self.write_batches(values, None, |batch| Write::PutBack(end, batch)).await
     }
 

@@ -32,7 +32,7 @@ pub(super) struct Claimed {
 
 pub(crate) struct Claimer {
     pub store: Arc<Store>,
-    pub idle_wait: Arc<IdleWait>,
+    pub(super) idle_wait: Arc<IdleWait>,
     transfer: Arc<Transfer>,
     shared: Arc<ReceiverState>,
     pub queue_state: Arc<QueueState>,

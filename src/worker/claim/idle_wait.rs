@@ -25,7 +25,7 @@ const LONGEST_REDIAL: Duration = Duration::from_secs(5);
 /// where other consumers can get it.
 const LONGEST_IN_INBOX: Duration = Duration::from_millis(50);
 
-pub(crate) struct IdleWait {
+pub(super) struct IdleWait {
     store: Arc<Store>,
     shared: Arc<ReceiverState>,
     queue_state: Arc<QueueState>,
@@ -43,7 +43,7 @@ struct State {
 }
 
 impl IdleWait {
-    pub(crate) fn new(
+    pub(super) fn new(
         store: Arc<Store>,
         shared: Arc<ReceiverState>,
         queue_state: Arc<QueueState>,

@@ -6,5 +6,5 @@
 
 mod claimer;
 mod idle_wait;
-pub(crate) mod queue_picker;
-pub(crate) mod receiver_queues;
+pub(super) mod queue_picker;
+pub(super) mod receiver_queues;

@@ -82,7 +82,7 @@ impl<T: 'static> ReceiverQueues<T> {
     }
 
     /// Why no value of the queue at position `at` can be delivered, if several in a row do not decode.
-    pub(crate) fn stop(&self, at: usize) -> Option<Error> {
+    pub(super) fn stop(&self, at: usize) -> Option<Error> {
         self.handles[at].tasks.undecodable.stop().map(|(error, _)| error)
     }
 }

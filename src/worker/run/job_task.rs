@@ -77,7 +77,7 @@ enum Interruption {
 }
 
 impl JobTasks {
-    pub(crate) fn new(
+    pub(super) fn new(
         terms: Terms,
         handlers: HandlerSettings,
         sharded: bool,

@@ -4,8 +4,8 @@
 //! each, in its own `span`. `job_task` then renews the job's lease, cancels the handler if it must,
 //! and settles the job. After a failure, `retry` decides whether and when the job is tried again.
 
-pub(crate) mod handler;
-pub(crate) mod job_task;
-pub(crate) mod retry;
-pub(crate) mod runner;
+pub(super) mod handler;
+pub(super) mod job_task;
+pub(super) mod retry;
+pub(super) mod runner;
 mod span;

@@ -19,7 +19,7 @@ pub(super) struct HandlerSpan {
 
 impl HandlerSpan {
     /// The fields are named as OpenTelemetry's conventions for messaging have them.
-    pub(crate) fn start<T>(job: &Job<T>, size: usize) -> Self {
+    pub(super) fn start<T>(job: &Job<T>, size: usize) -> Self {
         let span = tracing::info_span!(
             parent: None,
             "process",
@@ -38,7 +38,7 @@ impl HandlerSpan {
         Self { span, queue: job.queue.clone(), started: Instant::now(), outcome: None }
     }
 
-    pub(crate) fn end(mut self, outcome: Result<(), Failure>) -> Result<(), Failure> {
+    pub(super) fn end(mut self, outcome: Result<(), Failure>) -> Result<(), Failure> {
         self.outcome = Some(if outcome.is_ok() { "ok" } else { "failed" });
         outcome
     }

@@ -2,5 +2,5 @@
 //! Each job's `lease` hands that *verdict* to its queue's `settler`, which sends verdicts in
 //! batches.
 
-pub(crate) mod lease;
-pub(crate) mod settler;
+pub(super) mod lease;
+pub(super) mod settler;

@@ -58,7 +58,7 @@ impl Settler {
     }
 
     /// Adds `settlement` to the next batch, which is sent even if the returned future is dropped.
-    pub(crate) fn submit(
+    pub(super) fn submit(
         self: &Arc<Self>,
         settlement: Settlement,
         size: usize,

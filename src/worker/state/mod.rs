@@ -2,6 +2,6 @@
 //! for all queues of a receiver (`receiver_state`), and of the acks that are on their way
 //! (`ack_pipeline`).
 
-pub(crate) mod ack_pipeline;
-pub(crate) mod queue_state;
-pub(crate) mod receiver_state;
+pub(super) mod ack_pipeline;
+pub(super) mod queue_state;
+pub(super) mod receiver_state;

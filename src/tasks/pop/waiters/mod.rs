@@ -104,7 +104,7 @@ impl<V> Default for Waiters<V> {
 }
 
 impl<V> Waiters<V> {
-    pub(crate) fn join(
+    pub(super) fn join(
         &mut self,
         most: usize,
         deadline: Option<Instant>,
@@ -118,7 +118,7 @@ impl<V> Waiters<V> {
         (self.last_id, woken)
     }
 
-    pub(crate) fn last_id(&self) -> u64 {
+    pub(super) fn last_id(&self) -> u64 {
         self.last_id
     }
 
@@ -159,7 +159,7 @@ impl<V> Waiters<V> {
             || self.has_just_failed()
     }
 
-    pub(crate) fn note_failure(&mut self, error: &Error, reply_is_lost: bool) {
+    pub(super) fn note_failure(&mut self, error: &Error, reply_is_lost: bool) {
         self.failure = Some((Instant::now(), error.clone()));
         if reply_is_lost {
             self.in_doubt = self.last_id;
@@ -187,7 +187,7 @@ impl<V> Waiters<V> {
         std::mem::take(&mut self.returned).into()
     }
 
-    pub(crate) fn collect(&mut self, id: u64) -> Result<Vec<V>> {
+    pub(super) fn collect(&mut self, id: u64) -> Result<Vec<V>> {
         self.served.remove(&id).unwrap_or_else(|| Err(Error::closed()))
     }
 
@@ -213,7 +213,7 @@ impl<V> Waiters<V> {
     }
 
     /// Takes values that could not be put back. What was given back since goes before them.
-    pub(crate) fn keep(&mut self, values: Vec<V>) {
+    pub(super) fn keep(&mut self, values: Vec<V>) {
         self.returned.extend(values);
     }
 
