@@ -65,17 +65,7 @@ impl LoadedConfig {
     }
 
     /// The path that was read, if it is a jar or a war, and so may also hold the service's classes.
-    ///
-    /// # Examples
-    /// ```
-    /// # fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let folder = tempfile::tempdir()?; let path = folder.path().join("application.yml");
-    /// use redisson_queue::config::ConfigFile;
-    ///
-    /// std::fs::write(&path, "spring.redis.host: cache")?;
-    /// assert_eq!(ConfigFile::new(&path).read()?.jar(), None);
-    /// # Ok(()) }
-    /// ```
+    #[doc(hidden)]
     pub fn jar(&self) -> Option<&Path> {
         self.jar.as_deref()
     }
