@@ -125,8 +125,7 @@ impl Section<'_> {
         format!("{}.{key}", self.mode)
     }
 
-    /// The name under which to read `key`. Redisson 4 moved some settings to the top level, which
-    /// wins.
+    /// The name under which to read `key`. Redisson 4 moved some settings to the top level, which wins.
     fn either(&self, key: &str) -> String {
         if self.view.has(key) { key.to_owned() } else { self.name(key) }
     }

@@ -1,5 +1,4 @@
-//! Gets a command to the master of its slot, on any topology, and tries again only when that is
-//! safe.
+//! Gets a command to the master of its slot, on any topology, and tries again only when that is safe.
 //!
 //! A `request` goes to `retry`, which makes each attempt as an `exchange`. That takes a socket from
 //! the `pool/`, to the master that `discovery/` has found. `fault` says whether a failed attempt
@@ -135,8 +134,7 @@ impl Connection {
         parse(self.persist(&request).await?.reply).map_err(Error::uncertain)
     }
 
-    /// Like [`call`](Self::call), but gives the reply unparsed, and says whether it may have run
-    /// twice.
+    /// Like [`call`](Self::call), but gives the reply unparsed, and says whether it may have run twice.
     pub(crate) async fn persist(&self, request: &Request) -> Result<Answer> {
         self.retry(request, |deadline| self.attempt_by(request, deadline)).await
     }

@@ -17,8 +17,7 @@ use super::settings::Address;
 use crate::{Error, Result};
 
 pub(crate) trait Listener: Send + Sync {
-    /// The channel has been subscribed to, perhaps anew, so messages may have been missed up to
-    /// now.
+    /// The channel has been subscribed to, perhaps anew, so messages may have been missed up to now.
     fn subscribed(&self);
     fn message(&self, payload: &[u8]);
 }

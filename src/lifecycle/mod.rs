@@ -1,7 +1,6 @@
 //! The life of one client: its background tasks, what goes wrong in them, and how they end.
 //!
-//! `troubles` is what `Client::health` shows, and `unfinished` what `Client::close_timeout`
-//! reports.
+//! `troubles` is what `Client::health` shows, and `unfinished` what `Client::close_timeout` reports.
 
 mod troubles;
 mod unfinished;

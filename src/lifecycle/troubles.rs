@@ -45,8 +45,7 @@ impl Troubles {
 }
 
 impl Trouble {
-    /// Ends the report after [`REMEMBERED`] at the latest, for a failure that nothing may try
-    /// again.
+    /// Ends the report after [`REMEMBERED`] at the latest, for a failure that nothing may try again.
     pub(crate) fn fading(self) -> Self {
         if let Some((_, end)) = self.troubles.0.lock().open.get_mut(&self.id) {
             *end = Some(Instant::now() + REMEMBERED);

@@ -15,8 +15,7 @@ pub(super) struct Alarm {
     changed: Notify,
 }
 
-/// Under one lock, so that a new deadline either keeps a task from ending, or finds that it has
-/// ended.
+/// Under one lock, so that a new deadline either keeps a task from ending, or finds that it has ended.
 #[derive(Default)]
 struct State {
     /// The earliest deadline heard of since the task last went to Redis.
@@ -25,8 +24,7 @@ struct State {
 }
 
 impl Alarm {
-    /// Shortens the task's sleep to `deadline`, and never lengthens it. Zero wakes the task at
-    /// once.
+    /// Shortens the task's sleep to `deadline`, and never lengthens it. Zero wakes the task at once.
     pub(super) fn wake_at(&self, deadline: i64) {
         let mut state = self.state.lock();
         if state.earliest.is_none_or(|earliest| deadline < earliest) {
@@ -35,8 +33,7 @@ impl Alarm {
         }
     }
 
-    /// Forgets the deadlines so far. Call this just before asking Redis, whose reply will cover
-    /// them.
+    /// Forgets the deadlines so far. Call this just before asking Redis, whose reply will cover them.
     pub(super) fn reset(&self) {
         self.state.lock().earliest = None;
     }
@@ -46,8 +43,7 @@ impl Alarm {
         !std::mem::replace(&mut self.state.lock().has_task, true)
     }
 
-    /// True if the task has to end now: no deadline has come since the reset, and `is_wanted` says
-    /// no.
+    /// True if the task has to end now: no deadline has come since the reset, and `is_wanted` says no.
     pub(super) fn try_to_end(&self, is_wanted: impl FnOnce() -> bool) -> bool {
         let mut state = self.state.lock();
         state.has_task = state.earliest.is_some() || is_wanted();

@@ -81,8 +81,7 @@ pub(crate) struct Registry {
     queues: Mutex<HashMap<(String, Bound), LiveParts>>,
 }
 
-/// The parts of a queue that may still be alive. The store lives for as long as any other part
-/// does.
+/// The parts of a queue that may still be alive. The store lives for as long as any other part does.
 #[derive(Default)]
 struct LiveParts {
     store: Weak<Store>,

@@ -2,8 +2,7 @@
 //!
 //! A lone one is most likely a bad value, and becomes a dead letter. A *run* of them most likely
 //! shows that our codec is wrong, so the consumer stops, and the run stays in the ready list for
-//! one that can read it. If a value behind the run does decode, the run becomes dead letters after
-//! all.
+//! one that can read it. If a value behind the run does decode, the run becomes dead letters after all.
 
 use std::ops::Range;
 use std::sync::Arc;

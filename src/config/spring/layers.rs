@@ -110,8 +110,7 @@ fn refuse_import_variable(input: &Input) -> Result<()> {
     Ok(())
 }
 
-/// The included profiles. Unlike with other lists, those of all documents count, the strongest
-/// first.
+/// The included profiles. Unlike with other lists, those of all documents count, the strongest first.
 fn included(input: &Input, layers: &[Document]) -> Result<Vec<String>> {
     let view = View::spring(input, layers);
     let mut names = view.list(INCLUDE)?;
@@ -164,8 +163,7 @@ fn group(profile: &str) -> String {
 
 struct Stack<'a> {
     input: &'a Input<'a>,
-    /// The active profiles. `None` while they are being worked out, from the documents that need
-    /// none.
+    /// The active profiles. `None` while they are being worked out, from the documents that need none.
     active: Option<&'a [String]>,
     layers: Vec<Document>,
     read: BTreeSet<PathBuf>,
@@ -298,8 +296,7 @@ impl<'a> Stack<'a> {
         Ok(())
     }
 
-    /// Refuses profiles that no file mentions: a mistyped one would quietly lead to the wrong
-    /// Redis.
+    /// Refuses profiles that no file mentions: a mistyped one would quietly lead to the wrong Redis.
     fn refuse_unknown_profiles(&self, view: View) -> Result<()> {
         let asked = &self.input.profiles;
         let is_known = |name: &String| {

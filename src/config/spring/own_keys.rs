@@ -37,8 +37,7 @@ pub(super) fn refuse_other_places(view: View, ours: &LoadedConfig) -> Result<()>
     Ok(())
 }
 
-/// Refuses a Redisson file on the class path that no setting names, unless it leads where `ours`
-/// does.
+/// Refuses a Redisson file on the class path that no setting names, unless it leads where `ours` does.
 pub(super) fn refuse_unnamed_file(view: View, ours: &LoadedConfig) -> Result<()> {
     for name in USUAL_FILES.into_iter().filter(|name| !view.input.ignores(name)) {
         let place = view.locate(name, &format!("classpath:{name}"))?;

@@ -17,8 +17,7 @@ use crate::config::source::yaml;
 use crate::config::view::ignoring;
 use crate::{Error, Result};
 
-/// The variables with Java's options: those that the JVM reads, and those that start scripts pass
-/// on.
+/// The variables with Java's options: those that the JVM reads, and those that start scripts pass on.
 const JAVA_OPTIONS: [&str; 5] =
     ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "JAVA_OPTS", "CATALINA_OPTS", "_JAVA_OPTIONS"];
 const JSON_VARIABLE: &str = "SPRING_APPLICATION_JSON";
@@ -29,8 +28,7 @@ const SERVLET_FILES: [&str; 2] = ["WEB-INF/web.xml", "META-INF/context.xml"];
 const DEVTOOLS_FILES: [&str; 2] =
     [".config/spring-boot/spring-boot-devtools", ".spring-boot-devtools"];
 
-/// Fails if any such source may lead Java elsewhere than `ours`, the config from `reading` of
-/// `input`.
+/// Fails if any such source may lead Java elsewhere than `ours`, the config from `reading` of `input`.
 pub(super) fn refuse_all(input: &Input, ours: &LoadedConfig, reading: &Reading) -> Result<()> {
     let mut input = input.clone();
     if input.jar.is_none() && !input.ignores(LOCATION) {

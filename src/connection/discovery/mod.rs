@@ -53,8 +53,7 @@ impl Discovery {
         }
     }
 
-    /// Looks the masters up once. If `calls_fail`, the last answer may be wrong, and so may its
-    /// source.
+    /// Looks the masters up once. If `calls_fail`, the last answer may be wrong, and so may its source.
     async fn discover(&mut self, calls_fail: bool) -> Result<Masters> {
         match self {
             Self::Fixed(address) => Ok(Masters::one(address.clone())),
@@ -79,8 +78,7 @@ impl Discovery {
         }
     }
 
-    /// Keeps `masters` up to date: by a look-up now and then, and at once when `refresh` is
-    /// notified.
+    /// Keeps `masters` up to date: by a look-up now and then, and at once when `refresh` is notified.
     async fn watch(
         mut self,
         masters: watch::Sender<Masters>,
@@ -119,8 +117,7 @@ impl Discovery {
 
     fn intervals(&self) -> Intervals {
         match self {
-            // Often, since after a planned failover the old master takes writes that it will
-            // discard.
+            // Often, since after a planned failover the old master takes writes that it will discard.
             Self::Sentinels(_) => {
                 Intervals { usual: Duration::from_millis(150), shortest: SHORTEST_GAP }
             }

@@ -43,8 +43,7 @@ impl Nodes {
 
     pub(super) async fn discover(&mut self, calls_fail: bool) -> Result<Masters> {
         // In a Cluster, ask another node first: the usual one may be out of date. In a plain list,
-        // stay with the master while it calls itself one: a second master may be an old one,
-        // restarted.
+        // stay with the master while it calls itself one: a second master may be an old one, restarted.
         if calls_fail && self.is_cluster && !self.members.is_empty() {
             self.members.rotate_left(1);
         }

@@ -92,8 +92,7 @@ impl Sentinels {
         Ok(self.master.insert(master).clone())
     }
 
-    /// Notes the answers of all Sentinels if `everyone` is true, or else of the next that gives
-    /// one.
+    /// Notes the answers of all Sentinels if `everyone` is true, or else of the next that gives one.
     async fn poll(&mut self, everyone: bool) -> Result<()> {
         let with_peers = self.dialer.settings.discover_sentinels
             && self.peers_listed.is_none_or(|at| at.elapsed() > PEERS_INTERVAL);

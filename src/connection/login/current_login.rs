@@ -11,8 +11,7 @@ use crate::Result;
 use crate::connection::settings::{Login, Settings};
 use crate::lifecycle::{Trouble, Troubles};
 
-/// No socket is replaced sooner, or a provider of nearly expired tokens would be asked without a
-/// pause.
+/// No socket is replaced sooner, or a provider of nearly expired tokens would be asked without a pause.
 const SHORTEST_LIFETIME: Duration = Duration::from_millis(500);
 
 /// A login for one new socket.
@@ -20,8 +19,7 @@ pub(crate) struct SocketLogin {
     pub login: Login,
     pub renew_at: Option<Instant>,
     answer: Option<Arc<Answer>>,
-    /// Whether the provider gave this login for an earlier socket, and so may have a better one by
-    /// now.
+    /// Whether the provider gave this login for an earlier socket, and so may have a better one by now.
     pub is_reused: bool,
 }
 

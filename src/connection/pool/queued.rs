@@ -40,8 +40,7 @@ impl Queued {
         }
     }
 
-    /// Like dropping, but spawns no task if the reply has come. The runtime must not be shutting
-    /// down.
+    /// Like dropping, but spawns no task if the reply has come. The runtime must not be shutting down.
     pub(super) fn finish(mut self) {
         self.write();
         self.on_reply.take_if(|on_reply| on_reply.now_or_never().is_some());

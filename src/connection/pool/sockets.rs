@@ -218,8 +218,7 @@ impl Sockets {
         let dialer = Arc::clone(&self.dialer);
         let is_cluster = self.topology.is_cluster();
         async move {
-            // No role check in a Cluster, where a replica answers every call for a queue with
-            // MOVED.
+            // No role check in a Cluster, where a replica answers every call for a queue with MOVED.
             if is_cluster { dialer.server(&address).await } else { dialer.master(&address).await }
         }
     }
@@ -238,8 +237,7 @@ impl Sockets {
         link.start_role_check();
         let limit = SilenceLimit::of(self.dialer.settings.response_timeout);
         match self.dialer.roles.is_replica(&link, limit).await {
-            // It was a replica from the start. The next call dials again, as the name may have
-            // moved.
+            // It was a replica from the start. The next call dials again, as the name may have moved.
             Ok(_) if link.is_replica() => link.retire(),
             Ok(false) => {}
             Ok(true) => {

@@ -41,8 +41,7 @@ pub(crate) struct Dialer {
     pub settings: Settings,
     pub roles: RoleCheck,
     pub troubles: Troubles,
-    /// Cancelled when `close` has run out of time. Each [`Lifetime::demoted`] of a master is its
-    /// child.
+    /// Cancelled when `close` has run out of time. Each [`Lifetime::demoted`] of a master is its child.
     abandoned: CancellationToken,
     current_login: CurrentLogin,
     servers: Mutex<HashMap<Address, Server>>,

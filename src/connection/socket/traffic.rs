@@ -141,8 +141,7 @@ impl<S: AsSocket + AsyncWrite + Unpin> AsyncWrite for TrackedSocket<S> {
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
         let outcome = Pin::new(&mut self.socket).poll_write(cx, bytes);
-        // The kernel takes bytes for a dead peer too. Only new room in a full buffer shows a live
-        // one.
+        // The kernel takes bytes for a dead peer too. Only new room in a full buffer shows a live one.
         if self.was_full && outcome.is_ready() {
             self.traffic.note();
         }

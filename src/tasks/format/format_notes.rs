@@ -13,8 +13,7 @@ use crate::codec::fit::{Shape, Shapes};
 use crate::store::entry;
 use crate::store::{LARGEST_SAMPLED, Store};
 
-/// In the long run, one value is examined in this time, so that a busy consumer pays next to
-/// nothing.
+/// In the long run, one value is examined in this time, so that a busy consumer pays next to nothing.
 const PAUSE: Duration = Duration::from_millis(100);
 /// So much of that time can be spent in advance, so that the first values are all examined.
 const BURST: Duration = Duration::from_secs(2);
@@ -26,8 +25,7 @@ const STORED_FOR: Duration = Duration::from_secs(60);
 const WAIT_AT_CLOSE: Duration = Duration::from_millis(250);
 
 pub(crate) struct FormatNotes {
-    /// Kept here because the transfer task keeps this alive, so that one sample serves many
-    /// handles.
+    /// Kept here because the transfer task keeps this alive, so that one sample serves many handles.
     pub(in crate::tasks) newest_values: Arc<NewestValues>,
     store: Arc<Store>,
     state: Mutex<State>,
@@ -63,8 +61,7 @@ impl FormatNotes {
         }
     }
 
-    /// Notes the format of `payload`. Nearly always this only reads the clock. It never waits or
-    /// fails.
+    /// Notes the format of `payload`. Nearly always this only reads the clock. It never waits or fails.
     pub(crate) fn note(self: &Arc<Self>, payload: &[u8], codec: Option<&AnyCodec>) {
         let now = Instant::now();
         if payload.len() > LARGEST_SAMPLED || !self.state.lock().take_turn(payload.len(), now) {

@@ -41,8 +41,7 @@ impl NewestValues {
         self.last.lock().clone()
     }
 
-    /// Reads a new sample for a write whose retry timeout counts from `since`. `None` if Redis is
-    /// away.
+    /// Reads a new sample for a write whose retry timeout counts from `since`. `None` if Redis is away.
     pub(crate) async fn read_now(&self, since: Instant) -> Option<Arc<Sample>> {
         let started = Instant::now();
         self.keep(self.store.samples.newest(since).await, started)

@@ -46,8 +46,7 @@ struct List {
     name: HeldList,
     /// When the last call was sent that is known to have started or renewed the list's lease.
     leased: Mutex<Option<Instant>>,
-    /// The list has been closed, perhaps by another client, so its values are on the ready list
-    /// again.
+    /// The list has been closed, perhaps by another client, so its values are on the ready list again.
     is_lost: AtomicBool,
 }
 

@@ -1,5 +1,4 @@
-//! Serves `take` and `poll`: lines the callers up, pops for them, and puts back what none of them
-//! gets.
+//! Serves `take` and `poll`: lines the callers up, pops for them, and puts back what none of them gets.
 //!
 //! A call enters at `popper`, or at `any_queue` if it takes from several queues, and joins the line
 //! in `waiters`. One `pop_loop` pops for the whole line, and shares `pop_state` with the callers.

@@ -48,8 +48,7 @@ impl Popper {
     /// Waits for at least one value. The result is empty only if `limit` has passed. The caller has
     /// to [hand the values over](Taken::hand_over), or give them back.
     ///
-    /// A limit of zero waits for Redis to answer one pop. Any other is overrun by [`GRACE`] at
-    /// most.
+    /// A limit of zero waits for Redis to answer one pop. Any other is overrun by [`GRACE`] at most.
     pub(crate) async fn pop(
         self: &Arc<Self>,
         most: usize,
@@ -195,8 +194,7 @@ impl Popper {
             Runner::Nobody if !has_work => return,
             Runner::Nobody => Some(self.new_loop()),
             Runner::Task => None,
-            // If the caller is polling the loop right now, it will see this change and spawn the
-            // loop.
+            // If the caller is polling the loop right now, it will see this change and spawn the loop.
             Runner::Caller(_, suspended) => suspended.take(),
         };
         locked.runner = Runner::Task;
@@ -271,8 +269,7 @@ impl WaiterGuard<'_> {
             if future.as_mut().poll(cx).is_pending() {
                 let mut locked = self.popper.state.locked.lock();
                 if let Runner::Caller(_, suspended) = &mut locked.runner {
-                    // Only the loop can serve us, and it has our waker. Whoever takes it over wakes
-                    // us.
+                    // Only the loop can serve us, and it has our waker. Whoever takes it over wakes us.
                     *suspended = Some(SuspendedLoop { future, caller: cx.waker().clone() });
                     if locked.waiters.is_waiting(self.id) {
                         return Poll::Pending;

@@ -19,8 +19,7 @@ impl PutBackWriter {
         Self { store, writer: Arc::new(writer) }
     }
 
-    /// Pushes `values` to `end` of the ready list in turn, so that the last ends up nearest that
-    /// end.
+    /// Pushes `values` to `end` of the ready list in turn, so that the last ends up nearest that end.
     pub(super) async fn put_back(&self, end: End, values: Payloads) -> Result<()> {
         self.writer.put_back(end, values).await
     }

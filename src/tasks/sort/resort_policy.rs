@@ -87,8 +87,7 @@ impl ResortPolicy {
     }
 
     /// Whether the disorder is worth measuring even if nothing is due soon: it is unknown, or the
-    /// queue has grown by over an eighth. The 16 keep a tiny queue from being measured for every
-    /// offer.
+    /// queue has grown by over an eighth. The 16 keep a tiny queue from being measured for every offer.
     pub(super) fn has_grown(&self, pending: usize) -> bool {
         let is_alike = |it: &Measurement| pending <= it.pending + it.pending / 8 + 16;
         !self.is_paused() && !self.measured.as_ref().is_some_and(is_alike)

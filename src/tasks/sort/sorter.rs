@@ -30,8 +30,7 @@ const TICK: Duration = Duration::from_millis(40);
 /// The least time between two promotions. Without it, each published deadline would run a script.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(5);
 /// How long other processes leave the work to the one that has last promoted, and so how long
-/// nobody promotes after that one dies. While that one has work, it promotes again after half of
-/// this.
+/// nobody promotes after that one dies. While that one has work, it promotes again after half of this.
 const LEASE: Duration = Duration::from_millis(250);
 /// How often to try again while there is work that this process cannot do now, as when another has
 /// the lease or a repair rebuilds the list.
@@ -50,8 +49,7 @@ pub(crate) struct Sorter {
     /// Whether the queue was in Sort mode at the last transfer.
     is_on: AtomicBool,
     policy: Mutex<ResortPolicy>,
-    /// Notified after a promotion or a re-sort, which may have brought entries into a transfer's
-    /// reach.
+    /// Notified after a promotion or a re-sort, which may have brought entries into a transfer's reach.
     progressed: Notify,
     /// The reports to `Client::health`, while the last promotion or the last re-sort has failed.
     cannot_promote: Mutex<Option<Trouble>>,

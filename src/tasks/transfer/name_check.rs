@@ -13,8 +13,7 @@ use tokio::time::{sleep, timeout};
 use crate::Result;
 use crate::store::{Proof, Store};
 
-/// How often a value is tried on the other list. A consumer there takes it only while it is
-/// waiting.
+/// How often a value is tried on the other list. A consumer there takes it only while it is waiting.
 pub(super) const TRIAL_INTERVAL: Duration = Duration::from_millis(250);
 /// For how long a caller who runs no transfer task goes on with the trials in the background.
 const TRIALS_AFTER_PUSH: Duration = Duration::from_secs(300);

@@ -175,8 +175,7 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
                 }
                 wake = Some(wake.map_or(snapshot.next_call, |at| at.min(snapshot.next_call)));
                 let idle = !claiming && shard.failure.is_none() && snapshot.next_call > now;
-                // Under a pause or a rate limit, `BLMOVE` would move values that may not be
-                // claimed.
+                // Under a pause or a rate limit, `BLMOVE` would move values that may not be claimed.
                 let blocks = idle && !snapshot.is_held_back;
                 if blocks && let Err(error) = shard.claimer.idle_wait.ensure_blocking() {
                     self.refusal.get_or_insert((now, error));
@@ -188,8 +187,7 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
 
     /// Shares `most` out among the shards that have values. Says whether any claim is now awaited.
     fn claim(&mut self, most: usize, now: Instant) -> bool {
-        // Wait for the last claims first, so that the slots freed meanwhile add up to whole
-        // batches.
+        // Wait for the last claims first, so that the slots freed meanwhile add up to whole batches.
         if self.awaited_claims(now).next().is_some() {
             return true;
         }
@@ -235,8 +233,7 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
             }
             let snapshot = shard.claimer.snapshot();
             let wanted = if snapshot.has_values {
-                // If this probe overtakes the late claim, one master is slow, and not the whole
-                // link.
+                // If this probe overtakes the late claim, one master is slow, and not the whole link.
                 a_claim_is_late
             } else {
                 // A busy caller must not pile up probes on a frozen master.
@@ -286,8 +283,7 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
         matches!(self.purpose, Purpose::ReceiveWithin(limit) if self.started.elapsed() >= limit)
     }
 
-    /// How much longer a receive with `timeout` may wait. An outstanding answer gets some more
-    /// time.
+    /// How much longer a receive with `timeout` may wait. An outstanding answer gets some more time.
     fn time_left(&self, timeout: Duration) -> Duration {
         let left = |limit: Duration| limit.saturating_sub(self.started.elapsed());
         let is_deciding =
@@ -311,16 +307,14 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
         self.queues.stop(0).filter(|_| newest > since)
     }
 
-    /// Whether to report a shard's refusal now. The other shards first get their chance to give
-    /// values.
+    /// Whether to report a shard's refusal now. The other shards first get their chance to give values.
     fn refusal_stands(&self) -> bool {
         self.refusal.as_ref().is_some_and(|(since, _)| {
             self.calls().all(|call| call.asked == 0 && call.sent > *since)
         })
     }
 
-    /// The outcome when no value was found: "none" only if every shard has said so, or else an
-    /// error.
+    /// The outcome when no value was found: "none" only if every shard has said so, or else an error.
     fn conclude(&mut self) -> Result<Vec<Delivery<T>>> {
         let refusal = self.refusal.take().map(|(_, error)| error);
         let failure = || self.shards.iter().find_map(|shard| shard.failure.clone());

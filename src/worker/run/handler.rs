@@ -22,8 +22,7 @@ pub(crate) struct Call<T> {
     /// The size of the encoded value, in bytes.
     pub size: usize,
     pub hook: Option<SpanHook<T>>,
-    /// Dropped once the handler has ended or has to wait, which tells the runner that it has
-    /// started.
+    /// Dropped once the handler has ended or has to wait, which tells the runner that it has started.
     pub starting: mpsc::Sender<Infallible>,
 }
 

@@ -113,8 +113,7 @@ impl JobTasks {
         Arc::strong_count(&self.stalled) - 1
     }
 
-    /// Renews the job's lease until its handler has ended or has been cancelled, and then settles
-    /// it.
+    /// Renews the job's lease until its handler has ended or has been cancelled, and then settles it.
     pub(super) async fn run(&self, launched: Launched) -> Result<(), Unsettled> {
         let Launched { mut task, cancellation, mut lease, watched } = launched;
         let (interruption, outcome) = 'run: {
@@ -156,8 +155,7 @@ impl JobTasks {
             }
             (Err(_), Some(Interruption::Shutdown)) => Verdict::Release,
             (Err(_), Some(loss)) => {
-                // If we were only cut off, the lease may still be ours. Its release is not waited
-                // for.
+                // If we were only cut off, the lease may still be ours. Its release is not waited for.
                 lease.release_on_drop = matches!(loss, Interruption::CutOff);
                 return Ok(());
             }
@@ -256,8 +254,7 @@ impl JobTasks {
         std::future::pending().await
     }
 
-    /// The verdict on a failed job. This also starts the pause that a [`Failure::release`] asks
-    /// for.
+    /// The verdict on a failed job. This also starts the pause that a [`Failure::release`] asks for.
     fn verdict_after(&self, failure: Failure, lease: &Lease) -> Verdict {
         if let FailureKind::Release(pause) = failure.kind {
             let longer = pause.max(self.pause_left());

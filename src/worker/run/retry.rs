@@ -57,8 +57,7 @@ impl RetryPlan {
         Verdict::Retry { millis, error: message }
     }
 
-    /// The wait after `attempt`, which counts from 1. A backoff gets up to a quarter more at
-    /// random.
+    /// The wait after `attempt`, which counts from 1. A backoff gets up to a quarter more at random.
     fn wait_after(&self, attempt: u32) -> Duration {
         let earlier = attempt.saturating_sub(1);
         match self {

@@ -20,8 +20,7 @@ pub(crate) struct Lease {
     pub attempt: u32,
     /// The size of the payload, in bytes.
     pub size: usize,
-    /// True until the user has the job or it is settled, so that a cancelled receive costs no
-    /// attempt.
+    /// True until the user has the job or it is settled, so that a cancelled receive costs no attempt.
     pub release_on_drop: bool,
 }
 

@@ -20,8 +20,7 @@ pub(crate) struct SentAck {
 
 #[derive(Default)]
 pub(crate) struct AckPipeline {
-    /// On only for a worker on one queue. With shards, a claim could overtake an ack on another
-    /// socket.
+    /// On only for a worker on one queue. With shards, a claim could overtake an ack on another socket.
     is_on: AtomicBool,
     /// Each [`SentAck`] holds a clone.
     acks_under_way: Arc<()>,

@@ -1,5 +1,4 @@
-//! What a receiver knows of one queue without asking Redis. A *call* is one run of the claim
-//! script.
+//! What a receiver knows of one queue without asking Redis. A *call* is one run of the claim script.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -120,8 +119,7 @@ impl QueueState {
         state.inbox_is_unclaimed = true;
     }
 
-    /// Whether a value in the inbox still waits for a claim of ours. This is true only once for
-    /// each.
+    /// Whether a value in the inbox still waits for a claim of ours. This is true only once for each.
     pub(crate) fn take_unclaimed(&self) -> bool {
         std::mem::take(&mut self.state.lock().inbox_is_unclaimed)
     }
