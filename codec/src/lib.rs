@@ -28,39 +28,28 @@
 // limits are each dealt with once.
 
 mod any;
-#[cfg(feature = "bincode")]
-mod bincode;
 mod compare;
 #[cfg(any(feature = "lz4", feature = "snappy", feature = "zstd"))]
 mod compress;
 mod cursor;
-mod detect;
 mod error;
-mod fastjson;
 #[doc(hidden)]
 pub mod fit;
-mod format;
-mod jackson;
-mod json;
-mod kryo;
+mod formats;
+mod java_format;
 mod limits;
-mod marshalling;
-mod name;
-mod plain;
 mod redact;
-mod rust;
+mod rust_types;
 mod scalar;
 mod schema;
-mod serialization;
 mod tree;
-mod utf16;
 mod value;
 
 use std::sync::Arc;
 
+pub use self::any::detect::{Detected, detect};
+pub use self::any::name::{CodecName, WireFormat};
 pub use self::any::{AnyCodec, Rewritten};
-#[cfg(feature = "bincode")]
-pub use self::bincode::Bincode;
 pub use self::compare::{Comparable, Difference, Search};
 #[cfg(feature = "lz4")]
 pub use self::compress::lz4::Lz4;
@@ -68,16 +57,16 @@ pub use self::compress::lz4::Lz4;
 pub use self::compress::snappy::Snappy;
 #[cfg(feature = "zstd")]
 pub use self::compress::zstd::Zstd;
-pub use self::detect::{Detected, detect};
 pub use self::error::CodecError;
-pub use self::jackson::{DateFormats, Jackson};
-pub use self::json::Json;
-pub use self::kryo::Kryo5;
-pub use self::marshalling::Marshalling;
-pub use self::name::{CodecName, WireFormat};
-pub use self::plain::{BytesCodec, LongCodec, StringCodec};
+#[cfg(feature = "bincode")]
+pub use self::formats::bincode::Bincode;
+pub use self::formats::jackson::{DateFormats, Jackson};
+pub use self::formats::json::Json;
+pub use self::formats::kryo::Kryo5;
+pub use self::formats::marshalling::Marshalling;
+pub use self::formats::plain::{BytesCodec, LongCodec, StringCodec};
+pub use self::formats::serialization::JavaSerialization;
 pub use self::schema::Schema;
-pub use self::serialization::JavaSerialization;
 pub use self::value::{JavaMap, JavaValue};
 
 /// Converts between values of `T` and *payloads*, the bytes that are stored in Redis.

@@ -1,20 +1,22 @@
 //! A codec that is chosen while the program runs.
 
-mod rewrite;
+pub(crate) mod detect;
+pub(crate) mod name;
+mod reencode;
 
-pub use self::rewrite::Rewritten;
+pub use self::reencode::Rewritten;
 use std::borrow::Cow;
 
-use crate::detect::{Detected, detect_with};
+use self::detect::{Detected, detect_with};
+use self::name::{CodecName, Compression, WireFormat};
 use crate::error::{CodecError, Result, bail, error};
-use crate::format::{self, JavaFormat};
-use crate::jackson::{DateFormats, Jackson};
-use crate::kryo::{self, Kryo5};
-use crate::marshalling::Marshalling;
-use crate::name::{CodecName, Compression, WireFormat};
-use crate::plain::{LongCodec, StringCodec};
+use crate::formats::jackson::{DateFormats, Jackson};
+use crate::formats::kryo::{self, Kryo5};
+use crate::formats::marshalling::Marshalling;
+use crate::formats::plain::{LongCodec, StringCodec};
+use crate::formats::serialization::JavaSerialization;
+use crate::java_format::{self, JavaFormat};
 use crate::schema::Schema;
-use crate::serialization::JavaSerialization;
 use crate::value::JavaValue;
 use crate::{Codec, Comparable, compare};
 
@@ -263,7 +265,8 @@ impl Codec<JavaValue> for AnyCodec {
     fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
         let (name, format) = self.resolve(payload).ok()?;
         let plain = name.decompress(payload).ok()?;
-        let inner = self.reader_of(format, &plain).and_then(|it| format::comparable(&*it, &plain));
+        let inner =
+            self.reader_of(format, &plain).and_then(|it| java_format::comparable(&*it, &plain));
         match name.compression {
             Some(_) => Some(Comparable::compressed(inner, plain.into_owned())),
             None => inner,

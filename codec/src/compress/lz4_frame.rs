@@ -5,8 +5,8 @@ use std::io::Read;
 use lz4_flex::frame::FrameDecoder;
 use twox_hash::XxHash32;
 
+use crate::any::name::LZ4_FRAME_MAGIC;
 use crate::error::{Result, bail, error};
-use crate::name::LZ4_FRAME_MAGIC;
 
 /// Independent blocks of up to 4 MiB, a checksum of the content, and the checksum of those two bytes.
 const DESCRIPTOR: [u8; 3] = [0x64, 0x70, 0xb9];

@@ -1,8 +1,8 @@
 //! One raw Snappy block, or several that each follow their compressed size.
 
 use super::{DEFAULT_MAX_SIZE, check_ratio, check_size, split_size, with_size};
+use crate::any::name::Compression;
 use crate::error::{bail, error};
-use crate::name::Compression;
 use crate::{AnyCodec, BytesCodec, Codec, CodecError, Comparable};
 
 /// Redisson's `SnappyCodecV2` around another codec. Needs the feature `snappy`.

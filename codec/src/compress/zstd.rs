@@ -3,8 +3,8 @@
 use std::io::{self, Read};
 
 use super::{DEFAULT_MAX_SIZE, check_size, split_size, with_size};
+use crate::any::name::Compression;
 use crate::error::{bail, error};
-use crate::name::Compression;
 use crate::{AnyCodec, BytesCodec, Codec, CodecError, Comparable};
 
 /// Redisson's `ZStdCodec` around another codec. Needs the feature `zstd`.

@@ -7,12 +7,12 @@ use super::json::{self, ScalarField};
 use super::kind::{self, Kind};
 use super::pairs::Pairs;
 use super::places;
+use super::readable::{self, Verdict};
 use super::shape::{self, FASTJSON, NAMED, NEWEST, NO_REFERENCES, REFERENCES, Shape, is_text};
-use super::style::{self, Verdict};
+use crate::any::name::{Compression, WireFormat};
 use crate::compare::position;
 use crate::error::{CodecError, Result, bail};
-use crate::kryo::probe::{Fit, probe};
-use crate::name::{Compression, WireFormat};
+use crate::formats::kryo::probe::{Fit, probe};
 use crate::{AnyCodec, CodecName, Schema, redact};
 
 const MOST_HEADS: usize = 32;
@@ -214,11 +214,11 @@ impl Guard {
         let verdicts = self
             .witnesses
             .iter()
-            .map(|theirs| (style::judge(ours, theirs, self.format(), self.schema()), theirs));
+            .map(|theirs| (readable::judge(ours, theirs, self.format(), self.schema()), theirs));
         let newest: Vec<_> = verdicts.filter(|(it, _)| *it != Verdict::Open).take(NEWEST).collect();
         match newest.first() {
             Some((_, theirs)) if newest.iter().all(|(it, _)| *it == Verdict::Fails) => {
-                bail!("{}", style::advice(ours, theirs))
+                bail!("{}", readable::advice(ours, theirs))
             }
             _ => Ok(()),
         }
@@ -305,7 +305,7 @@ impl Guard {
         let name_end = name.and_then(|name| Some(find_name(start, name)? + name.len()));
         let length = match (ours.format(), name_end) {
             _ if self.format() == Some(WireFormat::String) => {
-                return self.witnesses.iter().all(style::may_be_any_text).then_some(&[]);
+                return self.witnesses.iter().all(readable::may_be_any_text).then_some(&[]);
             }
             // Whether these fit depends on all of their text.
             _ if self.witnesses.iter().any(|it| it.has(FASTJSON)) => return None,

@@ -2,14 +2,15 @@
 
 use super::places;
 use super::shape::{FASTJSON, Shape};
-use crate::format::JavaFormat;
-use crate::jackson::{Pairable, shows_typing};
-use crate::name::WireFormat;
+use crate::any::name::WireFormat;
+use crate::formats::fastjson;
+use crate::formats::jackson::{Pairable, shows_typing};
+use crate::java_format::JavaFormat;
 use crate::schema::class::ValueForm;
 use crate::schema::table::{Field, Table};
 use crate::schema::{Schema, jdk};
 use crate::tree::{ClassRef, Data, Node, Tree};
-use crate::{AnyCodec, Jackson, fastjson};
+use crate::{AnyCodec, Jackson};
 
 /// Stand-ins for the class of JSON that names none.
 pub const OBJECT: &str = "{}";

@@ -2,7 +2,7 @@
 
 use super::json;
 use super::shape::Shape;
-use crate::name::WireFormat;
+use crate::any::name::WireFormat;
 use crate::schema::class::ValueForm;
 use crate::schema::{Schema, jdk};
 

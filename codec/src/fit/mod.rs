@@ -8,8 +8,8 @@ mod json;
 mod kind;
 mod pairs;
 mod places;
+mod readable;
 mod shape;
-mod style;
 
 pub use self::evidence::{Evidence, Sample};
 pub use self::guard::Guard;

@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::json::fields;
 use super::shape::Shape;
-use crate::jackson::Pairable;
+use crate::formats::jackson::Pairable;
 use crate::schema::class::ClassId;
 use crate::schema::table::{Head, Type, simple_name};
 use crate::schema::{Schema, jdk};

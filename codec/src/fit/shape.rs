@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use super::json;
-use crate::kryo::probe::{Fit, probe};
-use crate::name::{CodecName, Compression, WireFormat};
+use crate::any::name::{CodecName, Compression, WireFormat};
+use crate::formats::kryo::probe::{Fit, probe};
 use crate::tree::Tree;
 use crate::{AnyCodec, detect, redact};
 
@@ -23,7 +23,7 @@ pub(super) const NAMED: &str = "named";
 /// The framing of Redisson's older `SnappyCodec`.
 pub(super) const CHUNKED: &str = "chunked";
 pub(super) const FST: &str = "fst";
-pub(super) const FASTJSON: &str = crate::fastjson::NAME;
+pub(super) const FASTJSON: &str = crate::formats::fastjson::NAME;
 
 /// A payload's codec, its class and what it shows of the codec's settings.
 ///
@@ -111,7 +111,7 @@ impl Shape {
                 .marked(REFERENCES, found.references == Some(true))
                 .marked(NO_REFERENCES, found.references == Some(false))
                 .marked(NUMBERED, found.is_numbered)
-                .marked(NAMED, plain.starts_with(&crate::kryo::FIRST_NAMED_CLASS));
+                .marked(NAMED, plain.starts_with(&crate::formats::kryo::FIRST_NAMED_CLASS));
             return (decodes || found.class.is_some()).then_some((shape, decodes));
         }
         let mut tree = Tree::for_reading(&codec.schema, plain).ok()?;

@@ -2,6 +2,7 @@
 
 pub mod decimal;
 pub mod time;
+pub(crate) mod utf16;
 
 use crate::error::{Result, error};
 

@@ -118,7 +118,7 @@ impl Schema {
     /// # Ok::<(), redisson_queue_codec::CodecError>(())
     /// ```
     pub fn rust_types(&self) -> String {
-        crate::rust::types(&self.table)
+        crate::rust_types::types(&self.table)
     }
 
     /// Each use of a JDK class that the codecs do not support, as a phrase. Such a value cannot be

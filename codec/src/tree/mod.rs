@@ -3,17 +3,12 @@
 //! It lives in a few flat buffers, so that a whole object costs three allocations. Nodes are plain
 //! copies, which makes a back-reference free until it is turned into a Rust value.
 
+pub mod back_references;
 pub mod bind;
-mod bind_enum;
-mod bind_object;
-mod bind_spread;
-mod choose;
 pub mod coerce;
 pub mod de;
 pub mod declare;
-pub mod handles;
 mod node;
-mod order;
 mod rust_type;
 pub mod ser;
 pub mod slot;

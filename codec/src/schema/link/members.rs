@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
+use crate::scalar::utf16;
 use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::json::{JsonForm, Property};
 use crate::schema::table::{Class, Field, Table};
-use crate::utf16;
 
 /// Orders the fields as each format does. `levels` has the class's own first.
 pub fn lay_out(class: &mut Class, levels: Vec<Vec<Field>>) {
