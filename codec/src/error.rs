@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::redact;
+use crate::redact::{self, brief};
 
 pub(super) type Result<T, E = CodecError> = std::result::Result<T, E>;
 
@@ -91,17 +91,6 @@ impl serde::de::Error for CodecError {
     fn custom<M: fmt::Display>(message: M) -> Self {
         Self::new(redact::serde_message(&message.to_string()))
     }
-}
-
-/// A name, made fit for one line of a log.
-pub(super) fn brief(text: &str) -> String {
-    let mut chars =
-        text.chars().map(|c| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c });
-    let mut start: String = chars.by_ref().take(300).collect();
-    if chars.next().is_some() {
-        start.push_str("...");
-    }
-    start
 }
 
 macro_rules! error {

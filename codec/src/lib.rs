@@ -29,7 +29,6 @@
 
 mod any;
 mod compare;
-#[cfg(any(feature = "lz4", feature = "snappy", feature = "zstd"))]
 mod compress;
 mod cursor;
 mod error;

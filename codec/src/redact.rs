@@ -1,7 +1,5 @@
 //! Keeps the content of a value out of errors, which end up in logs.
 
-use crate::error::brief;
-
 /// What serde calls the things that it finds, before it quotes them, and what we call them.
 const FOUND: [(&str, &str); 8] = [
     ("boolean", "a boolean"),
@@ -72,4 +70,15 @@ pub fn json_message(error: &serde_json::Error) -> String {
 pub fn class_name(name: &str) -> String {
     let is_name = name.chars().all(|c| c.is_alphanumeric() || "._$[;<,>".contains(c));
     if is_name { brief(name) } else { "(a malformed name)".to_owned() }
+}
+
+/// Shortens a name and replaces its control characters, so that it fits one line of a log.
+pub fn brief(text: &str) -> String {
+    let mut chars =
+        text.chars().map(|c| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c });
+    let mut start: String = chars.by_ref().take(300).collect();
+    if chars.next().is_some() {
+        start.push_str("...");
+    }
+    start
 }

@@ -67,7 +67,7 @@ impl QueueCodec {
     /// Whether `payload` is text that is JSON already, and so needs no quotes to be printed as JSON.
     pub fn is_json_text(&self, payload: &[u8]) -> bool {
         let format = self.auto.name_for(payload).and_then(CodecName::format);
-        !self.reads_classes && format.is_some_and(is_json)
+        !self.reads_classes && format.is_some_and(|it| it.is_text() && it != WireFormat::String)
     }
 
     fn settle(&self, name: CodecName) -> &AnyCodec {
@@ -75,12 +75,11 @@ impl QueueCodec {
     }
 }
 
-fn is_json(format: WireFormat) -> bool {
-    use WireFormat::*;
-    matches!(format, Long | Json | Jackson | Jackson3 | JacksonArray)
-}
-
 /// `string` in place of any format of text, in the same compression.
 fn as_queue_codec(name: CodecName) -> CodecName {
-    if name.format().is_some_and(is_json) { name.with_format(WireFormat::String) } else { name }
+    if name.format().is_some_and(WireFormat::is_text) {
+        name.with_format(WireFormat::String)
+    } else {
+        name
+    }
 }

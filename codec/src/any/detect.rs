@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::name::{CodecName, Compression, WireFormat};
+use super::name::{CodecName, WireFormat};
+use crate::compress::Compression;
 use crate::cursor::Cursor;
 use crate::error::CodecError;
 use crate::formats::fastjson;

@@ -8,7 +8,8 @@ pub use self::reencode::Rewritten;
 use std::borrow::Cow;
 
 use self::detect::{Detected, detect_with};
-use self::name::{CodecName, Compression, WireFormat};
+use self::name::{CodecName, WireFormat};
+use crate::compress::Compression;
 use crate::error::{CodecError, Result, bail, error};
 use crate::formats::jackson::{DateFormats, Jackson};
 use crate::formats::kryo::{self, Kryo5};

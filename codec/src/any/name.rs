@@ -4,16 +4,8 @@ use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
-use crate::Codec;
-#[cfg(feature = "lz4")]
-use crate::compress::lz4::Lz4;
-#[cfg(feature = "snappy")]
-use crate::compress::snappy::Snappy;
-#[cfg(feature = "zstd")]
-use crate::compress::zstd::Zstd;
+use crate::compress::Compression;
 use crate::error::{CodecError, bail};
-#[cfg(any(feature = "lz4", feature = "snappy", feature = "zstd"))]
-use crate::formats::plain::BytesCodec;
 
 /// How a value is written as bytes, before any compression.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,6 +33,15 @@ pub enum WireFormat {
     JacksonArray,
 }
 
+impl WireFormat {
+    /// Whether payloads in this format are UTF-8 text.
+    #[doc(hidden)]
+    pub fn is_text(self) -> bool {
+        use WireFormat::*;
+        matches!(self, String | Long | Json | Jackson | Jackson3 | JacksonArray)
+    }
+}
+
 const FORMATS: [(&str, Option<WireFormat>); 11] = [
     ("auto", None),
     ("string", Some(WireFormat::String)),
@@ -54,66 +55,6 @@ const FORMATS: [(&str, Option<WireFormat>); 11] = [
     ("marshalling", Some(WireFormat::Marshalling)),
     ("java", Some(WireFormat::JavaSerialization)),
 ];
-
-/// As the size before a block, these bytes would be over the default limit.
-pub(crate) const LZ4_FRAME_MAGIC: [u8; 4] = [0x04, 0x22, 0x4d, 0x18];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Compression {
-    Zstd,
-    Lz4,
-    Lz4Frame,
-    Snappy,
-}
-
-impl Compression {
-    /// In the order in which detection tries them: the least likely to match by chance first.
-    pub const ALL: [Self; 4] = [Self::Lz4Frame, Self::Zstd, Self::Lz4, Self::Snappy];
-
-    /// The prefix in a codec's name.
-    fn name(self) -> &'static str {
-        match self {
-            Self::Zstd => "zstd",
-            Self::Lz4 => "lz4",
-            Self::Lz4Frame => "lz4-frame",
-            Self::Snappy => "snappy",
-        }
-    }
-
-    /// Either form of LZ4 reads both. This is the one that `payload` has.
-    pub fn as_in(self, payload: &[u8]) -> Self {
-        match self {
-            Self::Lz4 | Self::Lz4Frame if payload.starts_with(&LZ4_FRAME_MAGIC) => Self::Lz4Frame,
-            Self::Lz4Frame => Self::Lz4,
-            other => other,
-        }
-    }
-
-    /// Whether `payload` has the framing of Redisson's older `SnappyCodec`. A block cannot start with
-    /// two zeros, and the size of a chunk always does.
-    pub fn is_chunked(self, payload: &[u8]) -> bool {
-        self == Self::Snappy && payload.starts_with(&[0, 0])
-    }
-
-    /// A codec between compressed and plain bytes. Fails if the feature is off.
-    pub fn codec(self) -> Result<Box<dyn Codec<Vec<u8>>>, CodecError> {
-        match self {
-            #[cfg(feature = "zstd")]
-            Self::Zstd => Ok(Box::new(Zstd::new(BytesCodec))),
-            #[cfg(feature = "lz4")]
-            Self::Lz4 | Self::Lz4Frame => {
-                Ok(Box::new(Lz4::new(BytesCodec).framed(self == Self::Lz4Frame)))
-            }
-            #[cfg(feature = "snappy")]
-            Self::Snappy => Ok(Box::new(Snappy::new(BytesCodec))),
-            #[allow(unreachable_patterns, reason = "it is reached only if a feature is off")]
-            _ => {
-                let feature = self.name().trim_end_matches("-frame");
-                bail!("this program was built without the feature `{feature}`")
-            }
-        }
-    }
-}
 
 /// The name of a codec, such as `kryo5`, `lz4+jackson` or `auto`.
 ///
@@ -163,17 +104,11 @@ impl CodecName {
         }
     }
 
-    /// Like [`compress`](Self::compress), in the framing that `model` has.
+    /// Like [`compress`](Self::compress), in the framing that the payload `model` has.
     pub(crate) fn compress_like(self, model: &[u8], plain: Vec<u8>) -> Result<Vec<u8>, CodecError> {
         match self.compression {
-            #[cfg(feature = "snappy")]
-            Some(it) if it.is_chunked(model) => {
-                Snappy::new(BytesCodec).chunked(true).encode(&plain)
-            }
-            _ => {
-                let _ = model;
-                self.compress(plain)
-            }
+            Some(compression) => compression.codec_like(model)?.encode(&plain),
+            None => Ok(plain),
         }
     }
 

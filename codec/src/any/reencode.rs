@@ -2,12 +2,13 @@
 
 use super::AnyCodec;
 use super::name::{CodecName, WireFormat};
-use crate::error::{CodecError, Result, bail, brief, error};
+use crate::error::{CodecError, Result, bail, error};
 use crate::fit::{Pairs, Shape};
 use crate::formats::fastjson;
 use crate::formats::jackson::Jackson;
 use crate::formats::kryo::versions::shifted_field;
 use crate::java_format::{self, JavaFormat};
+use crate::redact::brief;
 use crate::rust_types::{self, Rebuilt};
 use crate::tree::Tree;
 use crate::value::JavaValue;

@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::SerialVersions;
 use super::part::{Content, Entry, Part, TimeSpelling, Weight, is_same_sequence};
-use crate::error::brief;
+use crate::redact::brief;
 
 /// One place where two payloads differ. See [`Comparable::difference`](super::Comparable::difference).
 ///

@@ -1,7 +1,8 @@
 //! The size and then one raw LZ4 block, or else an LZ4 frame.
 
-use super::{DEFAULT_MAX_SIZE, check_ratio, check_size, lz4_frame, split_size, with_size};
-use crate::any::name::{Compression, LZ4_FRAME_MAGIC};
+use super::lz4_frame;
+use super::size::{DEFAULT_MAX_SIZE, check_ratio, check_size, split_size, with_size};
+use super::{Compression, LZ4_FRAME_MAGIC};
 use crate::error::{bail, error};
 use crate::{AnyCodec, BytesCodec, Codec, CodecError, Comparable};
 

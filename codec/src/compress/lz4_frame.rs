@@ -5,7 +5,7 @@ use std::io::Read;
 use lz4_flex::frame::FrameDecoder;
 use twox_hash::XxHash32;
 
-use crate::any::name::LZ4_FRAME_MAGIC;
+use super::LZ4_FRAME_MAGIC;
 use crate::error::{Result, bail, error};
 
 /// Independent blocks of up to 4 MiB, a checksum of the content, and the checksum of those two bytes.

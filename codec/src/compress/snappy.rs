@@ -1,7 +1,7 @@
 //! One raw Snappy block, or several that each follow their compressed size.
 
-use super::{DEFAULT_MAX_SIZE, check_ratio, check_size, split_size, with_size};
-use crate::any::name::Compression;
+use super::Compression;
+use super::size::{DEFAULT_MAX_SIZE, check_ratio, check_size, split_size, with_size};
 use crate::error::{bail, error};
 use crate::{AnyCodec, BytesCodec, Codec, CodecError, Comparable};
 

@@ -2,8 +2,8 @@
 
 use std::io::{self, Read};
 
-use super::{DEFAULT_MAX_SIZE, check_size, split_size, with_size};
-use crate::any::name::Compression;
+use super::Compression;
+use super::size::{DEFAULT_MAX_SIZE, check_size, split_size, with_size};
 use crate::error::{bail, error};
 use crate::{AnyCodec, BytesCodec, Codec, CodecError, Comparable};
 

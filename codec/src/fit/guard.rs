@@ -6,11 +6,13 @@ use super::evidence::Evidence;
 use super::json::{self, ScalarField};
 use super::kind::{self, Kind};
 use super::pairs::Pairs;
+use super::payload::decompress;
 use super::places;
 use super::readable::{self, Verdict};
-use super::shape::{self, FASTJSON, NAMED, NEWEST, NO_REFERENCES, REFERENCES, Shape, is_text};
-use crate::any::name::{Compression, WireFormat};
+use super::shape::{FASTJSON, NAMED, NEWEST, NO_REFERENCES, REFERENCES, Shape};
+use crate::any::name::WireFormat;
 use crate::compare::position;
+use crate::compress::Compression;
 use crate::error::{CodecError, Result, bail};
 use crate::formats::kryo::probe::{Fit, probe};
 use crate::{AnyCodec, CodecName, Schema, redact};
@@ -95,12 +97,12 @@ impl Guard {
         }
         if codec.as_ref().is_some_and(|codec| codec.kryo.has_allowed_classes()) {
             // Whoever saw these lacked the list.
-            remembered.retain(|shape| shape.format().is_some_and(|format| !is_text(format)));
+            remembered.retain(|shape| shape.format().is_some_and(|format| !format.is_text()));
         }
         if format == Some(WireFormat::String) {
             // Text that Rust wrote, or may have written, says nothing about a consumer's parser.
             for shape in rusts.iter_mut().chain(&mut remembered) {
-                if shape.format().is_some_and(is_text) {
+                if shape.format().is_some_and(WireFormat::is_text) {
                     shape.class = Some(json::OBJECT.to_owned());
                 }
             }
@@ -130,7 +132,8 @@ impl Guard {
         let setting = codec.as_ref().and_then(|it| Setting::learn(it, &lessons, !javas.is_empty()));
         // A consumer of free text takes any.
         let is_free_text = |shape: &Shape| shape.format() == Some(WireFormat::String);
-        let takes_any_text = format.is_some_and(is_text) && witnesses.iter().any(is_free_text);
+        let takes_any_text =
+            format.is_some_and(WireFormat::is_text) && witnesses.iter().any(is_free_text);
         let has_kinds = !matches!(format, None | Some(WireFormat::String)) && !takes_any_text;
         let kinds = if has_kinds && (!was_first || !javas.is_empty()) {
             kinds(&[javas, ready, remembered].concat(), rusts)
@@ -138,7 +141,7 @@ impl Guard {
             Vec::new()
         };
         let plain = |payload: &Vec<u8>| match &codec {
-            Some(codec) => shape::decompress(payload, codec).1.into_owned(),
+            Some(codec) => decompress(payload, codec).1.into_owned(),
             None => Vec::new(),
         };
         let javas = likely_shapes.into_iter().zip(likely_javas.iter().map(plain)).collect();
@@ -316,7 +319,7 @@ impl Guard {
                 return None;
             }
             // The closing quote tells the name from a longer one.
-            (Some(format), Some(end)) => end + usize::from(is_text(format)),
+            (Some(format), Some(end)) => end + usize::from(format.is_text()),
             (Some(WireFormat::Marshalling), None) => 2,
             (Some(WireFormat::JavaSerialization), None) => 5,
             _ => 1,
@@ -384,7 +387,7 @@ impl Setting {
         let rewrite = || {
             let value = ours.decode_plain(format, plain).ok()?;
             // JSON leaves classes out, so it has to be shown that reading has lost nothing.
-            let is_whole = !is_text(format) || ours.encode_plain(format, &value).ok()? == plain;
+            let is_whole = !format.is_text() || ours.encode_plain(format, &value).ok()? == plain;
             self.codec.encode_plain(format, &value).ok().filter(|_| is_whole)
         };
         match rewrite() {

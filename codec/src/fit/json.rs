@@ -1,6 +1,6 @@
 //! The shape of text, and what JSON shows of the settings of Java's mapper.
 
-use super::places;
+use super::places::{self, fields};
 use super::shape::{FASTJSON, Shape};
 use crate::any::name::WireFormat;
 use crate::formats::fastjson;
@@ -118,15 +118,4 @@ pub fn read<'s>(text: &[u8], schema: &'s Schema) -> Option<(Tree<'s>, Node<'s>)>
     let mut tree = Tree::for_reading(schema, text).ok()?;
     let root = Jackson::array().read(&mut tree, text).ok()?;
     Some((tree, root))
-}
-
-/// Each field of each object, with that object.
-pub fn fields<'t, 'a>(
-    tree: &'t Tree<'a>,
-    root: &'t Node<'a>,
-) -> impl Iterator<Item = (&'t Node<'a>, &'t Node<'a>)> {
-    [root].into_iter().chain(&tree.nodes).flat_map(|object| {
-        let fields = if let Data::Object(span) = object.data { tree.members(span) } else { &[] };
-        fields.iter().map(move |field| (object, field))
-    })
 }

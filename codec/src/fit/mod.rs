@@ -7,6 +7,7 @@ mod guard;
 mod json;
 mod kind;
 mod pairs;
+mod payload;
 mod places;
 mod readable;
 mod shape;

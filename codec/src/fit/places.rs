@@ -5,7 +5,6 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::json::fields;
 use super::shape::Shape;
 use crate::formats::jackson::Pairable;
 use crate::schema::class::ClassId;
@@ -78,6 +77,17 @@ pub fn has_bare_uuids(shape: &Shape, schema: &Schema) -> Option<bool> {
         return Some(false);
     }
     has_any(bare(shape, jdk::UUID)).then_some(true)
+}
+
+/// Each field of each object, with that object.
+pub fn fields<'t, 'a>(
+    tree: &'t Tree<'a>,
+    root: &'t Node<'a>,
+) -> impl Iterator<Item = (&'t Node<'a>, &'t Node<'a>)> {
+    [root].into_iter().chain(&tree.nodes).flat_map(|object| {
+        let fields = if let Data::Object(span) = object.data { tree.members(span) } else { &[] };
+        fields.iter().map(move |field| (object, field))
+    })
 }
 
 fn holds(of: &Type, class: ClassId) -> bool {

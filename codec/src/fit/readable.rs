@@ -2,7 +2,7 @@
 
 use super::json;
 use super::kind::Kind;
-use super::shape::{CHUNKED, FASTJSON, FST, NAMED, NUMBERED, Shape, is_text};
+use super::shape::{CHUNKED, FASTJSON, FST, NAMED, NUMBERED, Shape};
 use crate::any::name::WireFormat;
 use crate::schema::Schema;
 
@@ -27,7 +27,7 @@ pub fn judge(ours: &Shape, theirs: &Shape, writer: Option<WireFormat>, schema: &
     if theirs.has(FASTJSON) && !ours.has(FASTJSON) && !writes_any_text(writer) {
         return Verdict::Fails;
     }
-    if [ours, theirs].iter().all(|shape| shape.format().is_some_and(is_text)) {
+    if [ours, theirs].iter().all(|shape| shape.format().is_some_and(WireFormat::is_text)) {
         return judge_text(ours, theirs, writer, schema);
     }
     reads_if(our_name == their_name && !(ours.has(NUMBERED) && theirs.has(NAMED)))

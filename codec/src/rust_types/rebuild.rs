@@ -7,8 +7,9 @@ use serde::de::DeserializeOwned;
 
 use super::model::{Model, RustType, Scalar, computed_members, is_primitive};
 use crate::JavaValue;
-use crate::error::{CodecError, Result, bail, brief, error};
+use crate::error::{CodecError, Result, bail, error};
 use crate::java_format::{JavaFormat, with_first_fit};
+use crate::redact::brief;
 use crate::scalar::time;
 use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::table::{Class, Field};

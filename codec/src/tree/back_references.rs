@@ -18,11 +18,11 @@ pub struct Begun {
 }
 
 #[derive(Default)]
-pub struct Handles<'a> {
+pub struct BackReferences<'a> {
     values: Vec<Option<Shared<'a>>>,
 }
 
-impl<'a> Handles<'a> {
+impl<'a> BackReferences<'a> {
     pub fn len(&self) -> usize {
         self.values.len()
     }

@@ -13,7 +13,7 @@ use crate::limits;
 use crate::scalar::utf16;
 use crate::schema::class::ValueForm;
 use crate::schema::{Schema, jdk};
-use crate::tree::back_references::Handles;
+use crate::tree::back_references::BackReferences;
 use crate::tree::{ClassRef, Data, Node, Span, Tree};
 
 pub fn read<'a>(tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node<'a>> {
@@ -42,7 +42,7 @@ struct Class {
 
 #[derive(Default)]
 struct Reader<'a> {
-    handles: Handles<'a>,
+    back_references: BackReferences<'a>,
     /// None while its descriptor is being read.
     classes: Vec<Option<Class>>,
 }
@@ -93,12 +93,12 @@ impl<'a> Reader<'a> {
                 instance::primitive(input, tree, BOXES[usize::from(id - FIRST_BOX)].0)
             }
             id @ (NEAR_OBJECT | NEARISH_OBJECT | FAR_OBJECT) => {
-                self.handles.get(earlier(input, id, self.handles.len())?, tree)
+                self.back_references.get(earlier(input, id, self.back_references.len())?, tree)
             }
             id @ EMPTY_STRING..EMPTY_ARRAY => {
                 let node =
                     Node::of(jdk::STRING, Data::Str(string(input, tree, id - EMPTY_STRING)?));
-                if id == EMPTY_STRING { Ok(node) } else { self.handles.add(tree, node) }
+                if id == EMPTY_STRING { Ok(node) } else { self.back_references.add(tree, node) }
             }
             id => match numbered(id) {
                 Some(class @ (jdk::EMPTY_LIST | jdk::EMPTY_SET)) => {
@@ -183,7 +183,7 @@ impl<'a> Reader<'a> {
             return Ok(Node::of(jdk::CLASS, Data::Str(name)));
         }
         let Class { descriptor, id } = self.class(input, tree, 0)?;
-        let begun = self.handles.begin(tree)?;
+        let begun = self.back_references.begin(tree)?;
         let node = match id {
             ENUM_CLASS => {
                 Node::new(tree.class_at(descriptor.name), Data::Str(string(input, tree, 3)?))
@@ -192,13 +192,13 @@ impl<'a> Reader<'a> {
             | COPY_ON_WRITE_SET => instance::read(self, input, tree, &descriptor)?,
             _ => bail!("an object is of a class that cannot be serialized"),
         };
-        Ok(self.handles.finish(begun, tree, node))
+        Ok(self.back_references.finish(begun, tree, node))
     }
 
     fn array(&mut self, input: &mut Cursor, tree: &mut Tree<'a>, size: u8) -> Result<Node<'a>> {
         let count = count(input, size)?;
         let element = self.class(input, tree, 0)?;
-        let begun = self.handles.begin(tree)?;
+        let begun = self.back_references.begin(tree)?;
         let node = if numbered(element.id) == Some(jdk::PRIMITIVE_BOOLEAN) {
             let bits = input.take(count.div_ceil(8))?;
             tree.charge(count.saturating_mul(size_of::<Node>()))?;
@@ -209,7 +209,7 @@ impl<'a> Reader<'a> {
             let name = array_name(tree, element.descriptor.name)?;
             instance::array(self, input, tree, name, count)?
         };
-        Ok(self.handles.finish(begun, tree, node))
+        Ok(self.back_references.finish(begun, tree, node))
     }
 
     fn collection(
@@ -227,7 +227,7 @@ impl<'a> Reader<'a> {
             tree.charge(of.len())?;
             read_as = jdk_values::of_enum(tree, class, Some(tree.str(of)));
         }
-        let begun = self.handles.begin(tree)?;
+        let begun = self.back_references.begin(tree)?;
         let data = match tree.table.form(class) {
             ValueForm::Collection(_) => {
                 Data::List(instance::values(self, input, tree, count, None)?)
@@ -237,16 +237,16 @@ impl<'a> Reader<'a> {
             }
             _ => bail!("the kind of collection {id:#04x} is not supported"),
         };
-        Ok(self.handles.finish(begun, tree, Node::new(read_as, data)))
+        Ok(self.back_references.finish(begun, tree, Node::new(read_as, data)))
     }
 
     /// An unmodifiable view is read as what it shows.
     fn view(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Node<'a>> {
-        let begun = self.handles.begin(tree)?;
+        let begun = self.back_references.begin(tree)?;
         tree.descend()?;
         let node = self.value(input, tree)?;
         tree.ascend();
-        Ok(self.handles.finish(begun, tree, node))
+        Ok(self.back_references.finish(begun, tree, node))
     }
 }
 

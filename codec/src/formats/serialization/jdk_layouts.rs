@@ -1,6 +1,8 @@
 //! The descriptors of the JDK's own classes, as JDK 17 has them.
 
 use super::form::Body;
+use crate::schema::class::ClassId;
+use crate::schema::jdk;
 
 pub struct JdkLayout {
     pub name: &'static str,
@@ -16,6 +18,24 @@ pub const IMMUTABLE_PROXY: &str = "java.util.CollSer";
 pub const ENUM_SET_PROXY: &str = "java.util.EnumSet$SerializationProxy";
 pub const SEGMENT: &str = "java.util.concurrent.ConcurrentHashMap$Segment";
 pub const NONFAIR_SYNC: &str = "java.util.concurrent.locks.ReentrantLock$NonfairSync";
+
+/// The classes for which [`TIME_PROXY`] stands in. It numbers them from 1.
+pub const TIME_CLASSES: [ClassId; 14] = [
+    jdk::DURATION,
+    jdk::INSTANT,
+    jdk::LOCAL_DATE,
+    jdk::LOCAL_TIME,
+    jdk::LOCAL_DATE_TIME,
+    jdk::ZONED_DATE_TIME,
+    jdk::ZONE_REGION,
+    jdk::ZONE_OFFSET,
+    jdk::OFFSET_TIME,
+    jdk::OFFSET_DATE_TIME,
+    jdk::YEAR,
+    jdk::YEAR_MONTH,
+    jdk::MONTH_DAY,
+    jdk::PERIOD,
+];
 
 const NUMBER: &str = "java.lang.Number";
 const DATE: &str = "java.util.Date";

@@ -5,7 +5,8 @@ use jiff::tz::{Offset, TimeZone};
 use jiff::{Timestamp, civil};
 
 use super::{Time, TimeClass};
-use crate::error::{Result, bail, brief, error};
+use crate::error::{Result, bail, error};
+use crate::redact::brief;
 
 /// The runs of letters that we know, each with its `strftime` directive.
 const LETTERS: [(&str, &str); 17] = [

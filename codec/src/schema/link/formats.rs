@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Linker, View};
-use crate::error::{Result, bail, brief, error};
+use crate::error::{Result, bail, error};
+use crate::redact::brief;
 use crate::scalar::time::pattern::{DatePattern, Zone};
 use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::jdk;

@@ -14,8 +14,9 @@ use super::class::{ClassId, Shape, ValueForm};
 use super::jdk;
 use super::syntax::{Declaration, File, Keyword, TypeName, Wildcard, at_line};
 use super::table::{Class, Constant, Field, Head, Table, Type, Variable, simple_name};
-use crate::error::{Result, bail, brief, error};
+use crate::error::{Result, bail, error};
 use crate::limits;
+use crate::redact::brief;
 
 /// Bounds on what inheritance can multiply.
 const SUPERTYPES: usize = 256;

@@ -3,7 +3,8 @@
 pub mod formats;
 
 use self::formats::{JsonStatement, SerialStatement};
-use crate::error::{CodecError, Result, bail, brief, error};
+use crate::error::{CodecError, Result, bail, error};
+use crate::redact::brief;
 
 const TYPE_DEPTH: usize = 32;
 const PUNCTUATION: &str = "{}<>[],;?=";

@@ -1,6 +1,7 @@
 //! Decides which Java class a value is written as.
 
-use crate::error::{CodecError, Result, bail, brief, error};
+use crate::error::{CodecError, Result, bail, error};
+use crate::redact::brief;
 use crate::scalar::decimal::as_double;
 use crate::scalar::time::Time;
 use crate::schema::class::{ClassId, ValueForm};

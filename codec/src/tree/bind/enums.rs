@@ -1,7 +1,8 @@
 //! Finds the constant of an enum that a value stands for.
 
 use super::objects::check_not_refused;
-use crate::error::{Result, bail, brief, error};
+use crate::error::{Result, bail, error};
+use crate::redact::brief;
 use crate::schema::class::ClassId;
 use crate::schema::json::JsonForm;
 use crate::schema::table::Class;

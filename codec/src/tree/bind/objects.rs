@@ -1,7 +1,8 @@
 //! Finds the members of one of the application's classes, by the names that a value gives.
 
 use super::spread;
-use crate::error::{Result, bail, brief, error};
+use crate::error::{Result, bail, error};
+use crate::redact::brief;
 use crate::schema::class::ClassId;
 use crate::schema::jdk;
 use crate::schema::json::JsonForm;

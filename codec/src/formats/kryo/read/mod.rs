@@ -14,7 +14,7 @@ use crate::scalar::decimal::Decimal;
 use crate::schema::class::{ClassId, Shape, ValueForm};
 use crate::schema::jdk;
 use crate::schema::table::Type;
-use crate::tree::back_references::Handles;
+use crate::tree::back_references::BackReferences;
 use crate::tree::{ClassRef, Data, Key, Node, Span, Tree};
 
 /// Where reading stopped, with the clues to why.
@@ -45,14 +45,14 @@ pub fn read<'a>(
     uuid_layout: UuidLayout,
 ) -> Result<Node<'a>, Failure> {
     let generics = Generics::default();
-    let handles = Handles::default();
+    let back_references = BackReferences::default();
     let mut reader = Reader {
         codec,
         input: Cursor::new(bytes),
         tree,
         named: SmallVec::new(),
         generics,
-        handles,
+        back_references,
         streams: Vec::new(),
         last_tag: Tag::default(),
         uuid_layout,
@@ -82,7 +82,7 @@ struct Reader<'r, 'a> {
     tree: &'r mut Tree<'a>,
     named: SmallVec<[Named<'r>; 8]>,
     generics: Generics,
-    handles: Handles<'a>,
+    back_references: BackReferences<'a>,
     /// Each class that goes through JDK serialization has a stream of its own, known by its tag.
     streams: Vec<(Tag, serialization::Stream<'a>)>,
     last_tag: Tag,
@@ -139,11 +139,11 @@ impl<'a> Reader<'_, 'a> {
         match wire::read_u32(&mut self.input)? as usize {
             0 => Ok(Node::NULL),
             1 => {
-                let begun = self.handles.begin(self.tree)?;
+                let begun = self.back_references.begin(self.tree)?;
                 let node = self.body(class, args)?;
-                Ok(self.handles.finish(begun, self.tree, node))
+                Ok(self.back_references.finish(begun, self.tree, node))
             }
-            number => self.handles.get(number - FIRST_ID, self.tree),
+            number => self.back_references.get(number - FIRST_ID, self.tree),
         }
     }
 

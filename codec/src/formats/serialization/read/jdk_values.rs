@@ -2,8 +2,8 @@
 
 use crate::cursor::Cursor;
 use crate::error::{Result, bail};
+use crate::formats::serialization::jdk_layouts::TIME_CLASSES;
 use crate::formats::serialization::jdk_layouts::{ENUM_SET_PROXY, IMMUTABLE_PROXY, TIME_PROXY};
-use crate::formats::serialization::write::time::BY_NUMBER;
 use crate::redact;
 use crate::scalar::decimal::Decimal;
 use crate::scalar::time::{Time, TimeClass};
@@ -182,7 +182,7 @@ fn time<'a>(tree: &mut Tree<'a>, parts: &Parts) -> Result<Node<'a>> {
     use jdk::*;
     let input = &mut Cursor::new(&parts.data);
     let class =
-        BY_NUMBER.get(usize::from(input.byte()?).wrapping_sub(1)).copied().unwrap_or(OBJECT);
+        TIME_CLASSES.get(usize::from(input.byte()?).wrapping_sub(1)).copied().unwrap_or(OBJECT);
     let ValueForm::Time(kind) = tree.table.form(class) else {
         bail!("a java.time value is of an unknown kind")
     };

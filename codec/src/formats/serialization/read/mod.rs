@@ -16,7 +16,7 @@ use crate::error::{Result, bail, error};
 use crate::limits;
 use crate::scalar::utf16;
 use crate::schema::{Schema, jdk, table};
-use crate::tree::back_references::Handles;
+use crate::tree::back_references::BackReferences;
 use crate::tree::{Data, Node, Span, Tree};
 
 pub fn read<'a>(tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node<'a>> {
@@ -38,7 +38,7 @@ pub fn serial_versions(bytes: &[u8]) -> Option<SerialVersions> {
 
 #[derive(Default)]
 pub struct Stream<'a> {
-    handles: Handles<'a>,
+    back_references: BackReferences<'a>,
     /// By handle, which classes share with objects.
     classes: HashMap<usize, Rc<Descriptor>>,
     /// How many descriptors are being read, one inside another.
@@ -64,7 +64,7 @@ impl<'a> Stream<'a> {
         input.byte()?;
         let class =
             self.descriptor(input, tree)?.ok_or_else(|| error!("an object has no class"))?;
-        let begun = self.handles.begin(tree)?;
+        let begun = self.back_references.begin(tree)?;
         let node = match tag {
             OBJECT => instance::read(self, input, tree, &class),
             ARRAY => {
@@ -76,13 +76,13 @@ impl<'a> Stream<'a> {
                 .map(|name| Node::new(tree.class_at(class.name), Data::Str(name))),
             _ => Ok(Node::of(jdk::CLASS, Data::Str(class.name))),
         }?;
-        Ok(self.handles.finish(begun, tree, node))
+        Ok(self.back_references.finish(begun, tree, node))
     }
 
     fn simple(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Node<'a>> {
         let text = match input.byte()? {
             NULL => return Ok(Node::NULL),
-            REFERENCE => return self.handles.get(handle(input)?, tree),
+            REFERENCE => return self.back_references.get(handle(input)?, tree),
             STRING => utf(input, tree)?,
             LONG_STRING => {
                 let length =
@@ -91,7 +91,7 @@ impl<'a> Stream<'a> {
             }
             _ => bail!("a byte does not start a value that we can read in JDK serialization"),
         };
-        self.handles.add(tree, Node::of(jdk::STRING, Data::Str(text)))
+        self.back_references.add(tree, Node::of(jdk::STRING, Data::Str(text)))
     }
 
     fn text(&mut self, input: &mut Cursor, tree: &mut Tree<'a>) -> Result<Span> {
@@ -129,9 +129,9 @@ impl<'a> Stream<'a> {
         };
         let mut class = Descriptor::named(name, body);
         class.version = Some(i64::from_be_bytes(version));
-        let handle = self.handles.len();
+        let handle = self.back_references.len();
         let stand_in = tree.refuse("a class descriptor is not a value");
-        self.handles.add(tree, stand_in)?;
+        self.back_references.add(tree, stand_in)?;
         for _ in 0..u16::from_be_bytes(input.array()?) {
             let primitive = table::primitive(input.byte()?);
             let name = utf(input, tree)?;

@@ -6,7 +6,7 @@ pub mod describe;
 pub mod layout;
 mod scalars;
 mod sorted;
-pub(crate) mod time;
+mod time;
 
 use std::borrow::Cow;
 

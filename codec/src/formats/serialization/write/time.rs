@@ -3,28 +3,10 @@
 use super::layout::Format;
 use crate::error::{Result, bail};
 use crate::formats::serialization::form::{self, Object, Value};
-use crate::formats::serialization::jdk_layouts::TIME_PROXY;
+use crate::formats::serialization::jdk_layouts::{TIME_CLASSES, TIME_PROXY};
 use crate::scalar::time::{self, Time, TimeClass};
 use crate::schema::class::ClassId;
 use crate::schema::jdk::*;
-
-/// The proxy numbers these from 1.
-pub const BY_NUMBER: [ClassId; 14] = [
-    DURATION,
-    INSTANT,
-    LOCAL_DATE,
-    LOCAL_TIME,
-    LOCAL_DATE_TIME,
-    ZONED_DATE_TIME,
-    ZONE_REGION,
-    ZONE_OFFSET,
-    OFFSET_TIME,
-    OFFSET_DATE_TIME,
-    YEAR,
-    YEAR_MONTH,
-    MONTH_DAY,
-    PERIOD,
-];
 
 const QUARTER_HOUR: i32 = 900;
 
@@ -65,7 +47,7 @@ pub fn describe<'t>(
 }
 
 fn number(class: ClassId) -> u8 {
-    BY_NUMBER.iter().position(|known| *known == class).map_or(0, |position| position as u8 + 1)
+    TIME_CLASSES.iter().position(|known| *known == class).map_or(0, |position| position as u8 + 1)
 }
 
 /// All that comes before the offset.
