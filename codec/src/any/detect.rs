@@ -61,6 +61,7 @@ impl Detected {
 
     /// Adds "these bytes look like" and this guess to an error from decoding the same payload.
     /// An error that already has a guess is returned as it is.
+    #[doc(hidden)]
     pub fn explain(&self, error: CodecError) -> CodecError {
         error.with_likely_codec(self)
     }

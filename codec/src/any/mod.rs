@@ -85,15 +85,19 @@ impl AnyCodec {
         Self { dates, ..self }
     }
 
+    /// The name that this codec was made with.
+    pub fn name(&self) -> CodecName {
+        self.name
+    }
+}
+
+// For the library and the command.
+#[doc(hidden)]
+impl AnyCodec {
     /// Changes the name, and keeps the settings.
     #[must_use]
     pub fn renamed(self, name: CodecName) -> Self {
         Self { name, ..self }
-    }
-
-    /// The name that this codec was made with.
-    pub fn name(&self) -> CodecName {
-        self.name
     }
 
     /// The name of the codec that would decode `payload`: [`name`](Self::name), or what `auto`
@@ -123,7 +127,9 @@ impl AnyCodec {
         let plain = self.name_for(payload).and_then(|name| name.decompress(payload).ok());
         plain.unwrap_or(Cow::Borrowed(payload))
     }
+}
 
+impl AnyCodec {
     pub(crate) fn of_kryo(kryo: &Kryo5) -> Self {
         let schema = kryo.classes().clone();
         Self { schema, kryo: kryo.clone(), ..Self::new(WireFormat::Kryo5.into()) }
@@ -297,7 +303,8 @@ mod tests {
                 let payload = codec.encode(&value).unwrap();
                 assert_eq!(auto.name_for(&payload), Some(codec.name()));
                 assert_eq!(auto.decode(&payload).unwrap(), value, "{name}");
-                assert_eq!(auto.reencode(&payload).unwrap(), payload, "{name}");
+                let again = auto.reencode_as_generated(&payload).unwrap().payload;
+                assert_eq!(again.unwrap(), payload, "{name}");
             }
         }
         assert!(auto.encode(&value).is_err());

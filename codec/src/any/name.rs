@@ -84,7 +84,11 @@ impl CodecName {
     pub fn format(self) -> Option<WireFormat> {
         self.format
     }
+}
 
+// For the library and the command.
+#[doc(hidden)]
+impl CodecName {
     /// The name of `format` in the same compression.
     #[must_use]
     pub fn with_format(self, format: WireFormat) -> Self {

@@ -15,6 +15,7 @@ use crate::value::JavaValue;
 
 /// What [`AnyCodec::reencode_as_generated`] has made of a payload.
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 #[non_exhaustive]
 pub struct Rewritten {
     /// What the generated types write for the value, or why they cannot write it.
@@ -37,30 +38,10 @@ const FASTJSON_DUTY: &str =
 const PAIRS_DUTY: &str = "write only while the queue has or remembers one of Java's values, which \
     show that a UUID or a time goes in a pair with its class";
 
+#[doc(hidden)]
 impl AnyCodec {
-    /// Decodes `payload` and encodes the value again in the same codec, even under `auto`.
-    ///
-    /// If the result equals `payload`, this crate writes that value exactly as its producer did.
-    ///
-    /// # Errors
-    ///
-    /// If the payload does not decode, or its value cannot be written in its format.
-    pub fn reencode(&self, payload: &[u8]) -> Result<Vec<u8>, CodecError> {
-        let (name, format) = self.resolve(payload)?;
-        let plain = name.decompress(payload)?;
-        let value =
-            self.decode_plain(format, &plain).map_err(|cause| self.explain(cause, payload))?;
-        let is_same = |variant: &Variant| {
-            java_format::encode(&*variant.format, &value).is_ok_and(|again| again == *plain)
-        };
-        if self.variants(format).iter().any(is_same) {
-            return name.compress(plain.into_owned());
-        }
-        name.compress(self.encode_plain(format, &value)?)
-    }
-
-    /// Like [`reencode`](Self::reencode), but the value goes through the types of
-    /// [`Schema::rust_types`](crate::Schema::rust_types), which forget more than a [`JavaValue`] does.
+    /// Reads `payload` as the types of [`Schema::rust_types`](crate::Schema::rust_types) would, and
+    /// writes the value again in the same codec, even under `auto`. The command's `check` uses this.
     ///
     /// # Errors
     ///

@@ -11,18 +11,15 @@ use crate::redact::brief;
 ///
 /// It displays as the place and what each side has there.
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub struct Difference {
+    /// The path of the field, such as `lines[0].price`. It is empty for the whole value.
     field: String,
     what: String,
     is_readable: bool,
 }
 
 impl Difference {
-    /// The path of the field, such as `lines[0].price`. It is empty for the whole value.
-    pub fn field(&self) -> &str {
-        &self.field
-    }
-
     /// Whether Java still reads our payload as the same value.
     pub fn is_readable(&self) -> bool {
         self.is_readable

@@ -48,6 +48,7 @@ pub struct Comparable {
 
 /// How to narrow a search for a value down to a few payloads, without decoding the others.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 #[non_exhaustive]
 pub enum Search {
     /// These are all the payloads that hold the value.
@@ -76,7 +77,11 @@ impl Comparable {
     pub fn is_same_value(&self, other: &Self) -> bool {
         self.root.is_same(&other.root)
     }
+}
 
+// For the library and the command.
+#[doc(hidden)]
+impl Comparable {
     /// A number that is equal for the same value, to look one up among many. It may differ between
     /// releases, so do not store it.
     pub fn fingerprint(&self) -> u64 {
