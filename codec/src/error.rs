@@ -22,7 +22,7 @@ struct Inner {
     likely_codec: Option<String>,
     /// The payload is known to be of the codec that failed, so there is no other to point out.
     is_right_codec: bool,
-    /// The message is the true cause, and not a symptom of reading with the wrong schema.
+    /// The message is the true cause, as for a limit. Other errors may only result from a wrong schema.
     is_certain: bool,
 }
 

@@ -1,4 +1,5 @@
-//! What the formats of Java objects have in common: the way between their trees and Rust's values.
+//! What the formats of Java objects have in common. A format converts between its bytes and a
+//! [`Tree`], and the functions here do the rest of encoding, decoding and comparing.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -10,8 +11,10 @@ use crate::tree::slot::Target;
 use crate::tree::{Node, Tree, bind, de, declare};
 
 pub(crate) trait JavaFormat {
+    /// The schema that the codec was given.
     fn classes(&self) -> &Schema;
 
+    /// The family of formats for which a value is bound before it is written.
     fn target(&self) -> Target;
 
     /// The versions of the schema to try on a payload, newest first.
@@ -19,18 +22,23 @@ pub(crate) trait JavaFormat {
         Ok(self.classes().versions().collect())
     }
 
+    /// Adds the value in `bytes` to the tree, and returns its root.
     fn read<'a>(&self, tree: &mut Tree<'a>, bytes: &[u8]) -> Result<Node<'a>>;
 
-    /// Converts what [`Self::read`] has left as the payload spells it, where that takes the schema.
+    /// Finishes a tree after [`Self::read`], with the conversions that need the schema, such as dates in
+    /// a pattern.
     fn interpret<'a>(&self, _: &mut Tree<'a>, root: Node<'a>, _: &Schema) -> Node<'a> {
         root
     }
 
+    /// The payload for a tree that has been [bound](bind).
     fn write<'a>(&self, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>>;
 
-    /// Bytes that the payload of every equal value has, if a field of a final class holds `node`.
+    /// A run of bytes that every payload contains which has `node` in a field of a final class. Redis
+    /// filters by such *clues* when a queue searches for a value.
     fn clue(&self, tree: &Tree, node: &Node) -> Option<Vec<u8>>;
 
+    /// The `serialVersionUID`s in a payload, if the format has any.
     fn serial_versions(&self, _: &[u8]) -> SerialVersions {
         SerialVersions::new()
     }

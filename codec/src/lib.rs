@@ -24,8 +24,12 @@
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
-// Every Java format reads into a `tree::Tree` and writes from one, so serde, the schema and the
-// limits are each dealt with once.
+// Where things are:
+// - `formats` has the codecs, `compress` the compression around them, and `any` the choice of one by name.
+// - Every Java format reads into a `tree` and writes from one, by way of `java_format`. So serde, the
+//   `schema` and the `limits` are each dealt with once. `scalar` has the JDK's decimals, times and strings.
+// - `compare` finds equal values for a removal, and `fit` checks a write against a queue's values.
+// - `rust_types` generates Rust types from a schema.
 
 mod any;
 mod compare;

@@ -1,6 +1,6 @@
 //! Keeps the content of a value out of errors, which end up in logs.
 
-/// What serde calls the things that it finds, before it quotes them, and what we call them.
+/// The word that serde puts before a value that it quotes, and our words for a value of that kind.
 const FOUND: [(&str, &str); 8] = [
     ("boolean", "a boolean"),
     ("integer", "an integer"),
@@ -12,7 +12,8 @@ const FOUND: [(&str, &str); 8] = [
     ("null", "null"),
 ];
 
-/// How the messages start that name only types, fields and sizes. The last two are our limits.
+/// The starts of the messages that can be kept whole, since they name only types, fields and sizes. The
+/// last two are from `limits`.
 const HARMLESS: [&str; 8] = [
     "missing field `",
     "duplicate field `",
@@ -66,7 +67,8 @@ pub fn json_message(error: &serde_json::Error) -> String {
     }
 }
 
-/// The name of a class as a payload gives it. A reader that has lost its place takes content for one.
+/// A class's name from a payload, if it looks like one. A reader that has lost its place may take part
+/// of the value for a name.
 pub fn class_name(name: &str) -> String {
     let is_name = name.chars().all(|c| c.is_alphanumeric() || "._$[;<,>".contains(c));
     if is_name { brief(name) } else { "(a malformed name)".to_owned() }

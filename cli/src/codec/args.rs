@@ -80,7 +80,8 @@ impl FormatArgs {
         Ok(format)
     }
 
-    /// What a writer would use, unless that is only a guess.
+    /// For `check`: the codec that `offer` would write with. Where that would be just the default, it
+    /// detects each value's codec.
     pub fn checker(&self, target: &Target) -> Result<Format> {
         let file = self.file_codec(target).unwrap_or_default();
         self.format(target, file.as_ref().map_or(CodecName::AUTO, FileCodec::name), file)

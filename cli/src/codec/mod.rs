@@ -1,4 +1,7 @@
 //! Turns payloads into lines, and lines into payloads.
+//!
+//! `args` has the options that choose a codec, and `schemas` reads the files of `--schema`. `queue_codec`
+//! finds the codec of a queue for `take` and `work`, and `wanted` finds the value of `cancel --value`.
 
 mod args;
 mod queue_codec;

@@ -17,16 +17,16 @@ const PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Debug)]
 pub struct QueueCodec {
-    /// It has the user's settings.
+    /// The codec `auto`, with the user's schema and settings.
     auto: AnyCodec,
-    /// The options show that JSON holds Java's objects.
+    /// The options show that JSON payloads are Java's objects, and not text to hand on as it is.
     reads_classes: bool,
     found: OnceLock<AnyCodec>,
 }
 
 impl QueueCodec {
-    /// Goes by most of the queue's values. If it has none, or they cannot be read, the first value that
-    /// is decoded decides.
+    /// Takes the codec that most of a sample of the queue's values have. If there are none, or they
+    /// cannot be read, the first value that is decoded decides.
     pub async fn find(client: &Client, queue: &str, auto: AnyCodec, reads_classes: bool) -> Self {
         let codec = Self { auto, reads_classes, found: OnceLock::new() };
         let mut names = Vec::new();
@@ -41,7 +41,7 @@ impl QueueCodec {
         };
         let _ = tokio::time::timeout(PATIENCE, sample).await;
         let count = |name: &&CodecName| names.iter().filter(|it| it == name).count();
-        // Of equals this takes the last, so the head of the queue wins.
+        // Among equal counts `max_by_key` takes the last, so after `rev` the head of the queue wins.
         if let Some(name) = names.iter().rev().max_by_key(count) {
             codec.settle(*name);
         }

@@ -5,14 +5,15 @@ use serde_json::{Map, Value};
 
 use super::Format;
 
-/// A codec of lines, for a search by value. A payload that prints as the wanted line decodes to just
-/// that line. One of which that cannot be told fails to decode, which makes a miss an error.
+/// A codec whose values are lines, for a search by value. A payload that prints as the wanted line
+/// decodes to exactly that line. If it is in doubt whether the user means a payload, decoding fails, so
+/// that the search reports an error and not a miss.
 pub struct Wanted {
     reader: Format,
     writer: Format,
     line: Vec<u8>,
     json: Option<Comparable>,
-    /// If the line is a JSON object.
+    /// The line's fields, if it is a JSON object.
     fields: Option<Map<String, Value>>,
 }
 

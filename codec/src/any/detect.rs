@@ -14,7 +14,8 @@ use crate::formats::serialization::{self, JavaSerialization};
 use crate::value::JavaValue;
 use crate::{Codec, Schema, redact};
 
-/// Snappy of three bytes, which is also Kryo of a string that starts with U+0008.
+/// How Snappy starts for a value of three bytes. Kryo starts a string whose first character is U+0008
+/// alike.
 const SHORT_SNAPPY: [u8; 2] = [3, 8];
 
 /// The codec that [`detect`] takes a payload to be of.
@@ -94,7 +95,7 @@ pub fn detect(bytes: &[u8]) -> Option<Detected> {
     detect_with(bytes, Schema::builtins())
 }
 
-/// Only a schema shows that a word in JSON is a class of the default package.
+/// [`detect`] with a schema, without which a class of the default package looks like any word in JSON.
 pub(crate) fn detect_with(bytes: &[u8], schema: &Schema) -> Option<Detected> {
     if bytes.starts_with(&SHORT_SNAPPY)
         && let Some(detected) = compressed(bytes, schema)

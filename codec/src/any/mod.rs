@@ -1,4 +1,7 @@
-//! A codec that is chosen while the program runs.
+//! Codecs that are chosen while the program runs.
+//!
+//! [`AnyCodec`] is the codec of a `name`, or of what `detect` guesses from a payload. `reencode` serves
+//! the command's `check`.
 
 pub(crate) mod detect;
 pub(crate) mod name;
@@ -135,7 +138,8 @@ impl AnyCodec {
         Self { schema, kryo: kryo.clone(), ..Self::new(WireFormat::Kryo5.into()) }
     }
 
-    /// `None` if it is compressed already, since no name says that.
+    /// This codec inside `compression`. `None` if it is compressed already, since a name has only one
+    /// prefix.
     #[cfg_attr(
         not(any(feature = "lz4", feature = "snappy", feature = "zstd")),
         allow(dead_code, reason = "only the compressing codecs call it")
@@ -234,7 +238,8 @@ impl AnyCodec {
             .or_else(|cause| attempt(self.kryo_with_references()).map_err(|_| cause))
     }
 
-    /// The format with the settings that read `plain`.
+    /// The Java format that reads the uncompressed bytes `plain`. Under `auto`, Kryo gets the
+    /// `useReferences` that fits them.
     fn reader_of(&self, format: WireFormat, plain: &[u8]) -> Option<Box<dyn JavaFormat>> {
         match (format == WireFormat::Kryo5 && self.is_auto()).then(|| self.decode_any_kryo(plain)) {
             Some(Ok((_, codec))) => Some(Box::new(codec)),

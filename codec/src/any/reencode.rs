@@ -27,7 +27,7 @@ pub struct Rewritten {
     pub doubt: Option<CodecError>,
 }
 
-/// A setting that a producer may have had, which detection does not tell from the usual one.
+/// A setting that Java may have had, and that detection cannot see. `duty` tells the user to set it too.
 struct Variant {
     format: Box<dyn JavaFormat>,
     duty: &'static str,
@@ -74,7 +74,8 @@ impl AnyCodec {
             }
             duties.push(FASTJSON_DUTY.to_owned());
         }
-        // A queue would learn these from this very payload.
+        // A queue's write guard would learn from this payload which UUIDs and times go in a pair with
+        // their class.
         let pairs = Pairs::learn(format, &self.schema, &[Shape::of(&plain, Some(self))]);
         duties.extend(pairs.as_ref().map(|_| PAIRS_DUTY.to_owned()));
         let paired = |ours: Vec<u8>| match &pairs {
@@ -121,7 +122,8 @@ impl AnyCodec {
         Ok(Rewritten { payload, duties, doubt })
     }
 
-    /// `json` copies Java's class names as data, but would leave them out of a new value.
+    /// Fails if the codec is `json` and Java's payload names classes. `json` copies those names as data,
+    /// but would leave them out of a new value.
     fn refuse_missing_classes(&self, format: WireFormat, payload: &[u8]) -> Result<()> {
         let detected = (format == WireFormat::Json).then(|| self.detect(payload)).flatten();
         let names_classes = |name: &CodecName| {
@@ -159,6 +161,7 @@ impl AnyCodec {
     }
 }
 
+/// Why a Kryo payload that decodes may have been misread, if there is a sign of that.
 fn doubt(kryo: &dyn JavaFormat, plain: &[u8]) -> Option<String> {
     let versions = kryo.versions_for(plain).ok()?;
     let mut tree = Tree::for_reading(versions.first()?, plain).ok()?;
@@ -170,7 +173,7 @@ fn doubt(kryo: &dyn JavaFormat, plain: &[u8]) -> Option<String> {
             brief(field)
         ));
     }
-    // As when an enum's constants have moved.
+    // Two versions of the schema can read different values, as when an enum's constants have moved.
     let read = |schema| java_format::decode_with::<_, JavaValue>(kryo, schema, plain).ok();
     let mut readings = versions.into_iter().filter_map(read).map(|value| value.to_string());
     let first = readings.next()?;

@@ -22,7 +22,8 @@ use crate::tree::{ClassRef, Data, Node, Span, Tree, bind, de, ser};
 const MOST_CLUES: usize = 16;
 const LONGEST_CLUE: usize = 64;
 
-/// A tree that has its declared classes.
+/// A payload that has been read into a tree, and whose nodes `declare` has marked with their declared
+/// classes.
 pub struct Source<'s, 'a> {
     pub format: &'s dyn JavaFormat,
     pub tree: &'s Tree<'a>,
@@ -31,7 +32,7 @@ pub struct Source<'s, 'a> {
     pub is_older: bool,
 }
 
-/// A scalar has one payload, or one for each width if it is an integer.
+/// All payloads that hold the scalar `root`: one, or one for each width if it is an integer.
 pub fn scalar_spellings<F: JavaFormat + ?Sized>(
     format: &F,
     tree: &Tree,
@@ -221,7 +222,8 @@ impl<'a> Source<'_, 'a> {
         fields.range().map(entry).collect()
     }
 
-    /// Where the class is left open, a binary format may have the same value in other bytes.
+    /// The clue that `node` gives, if any. Where Java declares no final class, a binary format may have
+    /// the same value in other bytes.
     fn clue(&self, node: &Node) -> Option<Vec<u8>> {
         let is_plain = |class| {
             matches!(

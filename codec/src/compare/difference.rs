@@ -158,7 +158,8 @@ fn of_classes(javas: &Part, ours: &Part, is_root: bool) -> ForJava {
     let classes = [javas, ours].map(|part| part.spelling.class.as_str());
     let is_array = |class: &str| class.starts_with('[');
     let is_readable = match (&javas.content, &ours.content) {
-        // Jackson leaves out the class of a final one here, and then needs it.
+        // Jackson leaves out the class of a final object or container, and yet needs that class to read
+        // a whole payload.
         (Content::Entries(_) | Content::List(_) | Content::Set(_), _) if classes[0].is_empty() => {
             is_root && javas.identity.is_some() && javas.identity == ours.identity
         }
@@ -178,7 +179,8 @@ fn of_classes(javas: &Part, ours: &Part, is_root: bool) -> ForJava {
     if is_readable { ForJava::SameValue } else { ForJava::OtherValue }
 }
 
-/// For the same value in other text. A mapper with a date pattern reads no other text.
+/// What Java reads where both have the same value in different text. A mapper with a date pattern reads
+/// no other text.
 fn of_spellings(javas: &Part, ours: &Part) -> ForJava {
     match (javas.spelling.time, ours.spelling.time) {
         (_, Some(TimeSpelling::Pattern))

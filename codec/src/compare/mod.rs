@@ -1,4 +1,7 @@
 //! Tells whether two payloads hold the same value, and how they differ if their bytes do.
+//!
+//! `build` makes a [`Comparable`] of a payload. `part` decides what is the same value, and `difference`
+//! finds where Java's payload and ours part.
 
 mod build;
 mod difference;
@@ -39,7 +42,7 @@ pub struct Comparable {
     root: Part,
     search: Search,
     is_older: bool,
-    /// It is of one of the application's classes, which the schema describes.
+    /// The value is of one of the application's classes, which the schema describes.
     is_in_schema: bool,
     seems_misread: bool,
     serial_versions: SerialVersions,
@@ -125,7 +128,8 @@ impl Comparable {
             .or_else(|| difference::find(&self.root, &ours.root))
     }
 
-    /// For a compressed payload, given what the inner codec makes of its `plain` bytes.
+    /// The value of a compressed payload. `inner` is what the inner codec makes of the `plain` bytes. No
+    /// clue survives compression.
     pub(crate) fn compressed(inner: Option<Self>, plain: Vec<u8>) -> Self {
         match inner {
             Some(inner) => Self { search: Search::Containing(Vec::new()), ..inner },
@@ -133,7 +137,7 @@ impl Comparable {
         }
     }
 
-    /// A value that any payload may hold.
+    /// A value with no clues, so that a search for it has to decode every payload.
     fn of(root: Part) -> Self {
         Self {
             root,
@@ -146,7 +150,8 @@ impl Comparable {
         }
     }
 
-    /// For JSON that is a string inside `payload`, given what the string's codec makes of that.
+    /// Adapts the search to JSON that is a string inside `payload`, as with `Json::inside`. `carrier` is
+    /// the string's own [`Comparable`].
     pub(crate) fn carried(self, payload: &[u8], carrier: Option<&Self>) -> Self {
         let is_compressed = carrier.is_some_and(|it| it.search == Search::Containing(Vec::new()));
         let search = match self.search {

@@ -17,7 +17,7 @@ pub struct Part {
 pub enum Content {
     Null,
     Bool(bool),
-    /// Its significant digits and their exponent.
+    /// A number, as its significant digits and their exponent.
     Number(String),
     Text(String),
     Bytes(Vec<u8>),
@@ -38,12 +38,12 @@ pub struct Entry {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Weight {
     Full,
-    /// Java computes it, so Rust may leave it out.
+    /// A getter computes the entry, so Rust may leave it out.
     IfBothHaveIt,
     None,
 }
 
-/// How the payload has a part. This only explains why bytes differ.
+/// How the payload spells a part. It has no bearing on equality, and only explains why bytes differ.
 #[derive(Clone, Debug, Default)]
 pub struct Spelling {
     /// Empty if the payload names none.

@@ -17,9 +17,9 @@ use crate::error::{CodecError, Result, bail};
 use crate::formats::kryo::probe::{Fit, probe};
 use crate::{AnyCodec, CodecName, Schema, redact};
 
-const MOST_HEADS: usize = 32;
+const MOST_PREFIXES: usize = 32;
 /// The name of a payload's class is within so many bytes of its start.
-const LONGEST_HEAD: usize = 512;
+const LONGEST_PREFIX: usize = 512;
 
 const NEW_SCHEMA: &str = "make the schema again from Java's jar or, if Rust's is the newer one and no \
     Java consumer still has the old class, give the codec the old schema too (`Schema::with_older`, or a second --schema)";
@@ -28,12 +28,12 @@ const NEW_SCHEMA: &str = "make the schema again from Java's jar or, if Rust's is
 #[derive(Debug)]
 pub struct Guard {
     codec: Option<AnyCodec>,
-    /// The values that tell the queue's codec, newest first.
-    witnesses: Vec<Shape>,
-    /// Those values are gone, and only remembered.
+    /// The shapes that show which codec the queue has, newest first.
+    codec_samples: Vec<Shape>,
+    /// The queue is empty, so `codec_samples` has only what readers have noted of earlier values.
     is_from_memory: bool,
-    /// The values that tell which kinds the consumers take.
-    kinds: Vec<Shape>,
+    /// The shapes that show which kinds of value the consumers take. Empty if they take any.
+    kind_samples: Vec<Shape>,
     /// The values that may be Java's, newest first, and not compressed.
     javas: Vec<(Shape, Vec<u8>)>,
     setting: Option<Setting>,
@@ -42,15 +42,16 @@ pub struct Guard {
     needs_frames: bool,
     /// The queue was empty when this writer began, so what is not known to be Java's may be its own.
     was_first: bool,
-    /// How the payloads start that are known to fit. It spares nearly every payload a parse.
-    heads: Vec<Vec<u8>>,
+    /// The starts of the payloads that are known to fit. With these, nearly no payload has to be parsed.
+    fitting_prefixes: Vec<Vec<u8>>,
 }
 
-/// The codec with a setting that the queue's values show, and that ours lacks.
+/// A setting that the queue's values show and that the writer's codec lacks, with a codec that has it.
 #[derive(Debug)]
 struct Setting {
     codec: AnyCodec,
-    /// The user has chosen ours, and the values may be Rust's, so neither can be trusted.
+    /// The user has turned the setting on, and the values without it may be Rust's. Neither side can be
+    /// trusted, so a write that depends on the setting is refused.
     is_disputed: bool,
     advice: String,
 }
@@ -74,10 +75,11 @@ impl Guard {
             ([], []) => (&sample.ready[..], ready.clone()),
             _ => (&sample.javas[..], javas.clone()),
         };
+        // Up to two values in no known codec may be strays, unless it is known who offered them.
         let mut remembered = sample.remembered.0.clone();
-        for unsigned in [&mut ready, &mut remembered] {
-            if unsigned.iter().filter(|shape| shape.is_noise()).count() < NEWEST {
-                unsigned.retain(|shape| !shape.is_noise());
+        for of_unknown_writer in [&mut ready, &mut remembered] {
+            if of_unknown_writer.iter().filter(|shape| shape.is_noise()).count() < NEWEST {
+                of_unknown_writer.retain(|shape| !shape.is_noise());
             }
         }
         let format = codec.as_ref().and_then(|codec| codec.name().format());
@@ -96,7 +98,8 @@ impl Guard {
             }
         }
         if codec.as_ref().is_some_and(|codec| codec.kryo.has_allowed_classes()) {
-            // Whoever saw these lacked the list.
+            // A reader without the allowed classes takes Kryo's numbered payloads for text, or for no
+            // codec.
             remembered.retain(|shape| shape.format().is_some_and(|format| !format.is_text()));
         }
         if format == Some(WireFormat::String) {
@@ -108,35 +111,38 @@ impl Guard {
             }
         }
 
+        // Java's values decide the codec. Failing those, the other live ones do, and then the remembered ones.
         let live = [&ready[..], &rusts].concat();
         let is_from_memory = javas.is_empty() && live.is_empty();
-        let witnesses = match (&javas[..], live.len()) {
+        let codec_samples = match (&javas[..], live.len()) {
             ([_, ..], _) => javas.clone(),
             ([], NEWEST..) => live,
             ([], _) => [&live[..], &remembered].concat(),
         };
-        let was_first = earlier.map_or(witnesses.is_empty(), |earlier| earlier.was_first);
-        let lessons = [&likely_shapes[..], &remembered].concat();
+        let was_first = earlier.map_or(codec_samples.is_empty(), |earlier| earlier.was_first);
+        let setting_samples = [&likely_shapes[..], &remembered].concat();
         let compression = |name: Option<CodecName>| name?.compression;
         let needs_frames = compression(codec.as_ref().map(AnyCodec::name))
             == Some(Compression::Lz4)
-            && compression(witnesses.iter().find_map(|it| it.codec)) == Some(Compression::Lz4Frame);
+            && compression(codec_samples.iter().find_map(|it| it.codec))
+                == Some(Compression::Lz4Frame);
         let codec = codec.map(|codec| match needs_frames {
             true => codec.clone().renamed(codec.name().with_compression(Compression::Lz4Frame)),
             false => codec,
         });
-        // A pair in one of Rust's values has been learnt from Java's.
+        // Rust's values count here too: they have a pair only if an earlier guard learnt it from Java's.
         let pairs = codec.as_ref().zip(format).and_then(|(codec, format)| {
-            Pairs::learn(format, &codec.schema, &[&lessons[..], &rusts].concat())
+            Pairs::learn(format, &codec.schema, &[&setting_samples[..], &rusts].concat())
         });
-        let setting = codec.as_ref().and_then(|it| Setting::learn(it, &lessons, !javas.is_empty()));
-        // A consumer of free text takes any.
+        let setting =
+            codec.as_ref().and_then(|it| Setting::learn(it, &setting_samples, !javas.is_empty()));
+        // If the queue has free text, its consumers take any text, so kinds do not matter.
         let is_free_text = |shape: &Shape| shape.format() == Some(WireFormat::String);
         let takes_any_text =
-            format.is_some_and(WireFormat::is_text) && witnesses.iter().any(is_free_text);
+            format.is_some_and(WireFormat::is_text) && codec_samples.iter().any(is_free_text);
         let has_kinds = !matches!(format, None | Some(WireFormat::String)) && !takes_any_text;
-        let kinds = if has_kinds && (!was_first || !javas.is_empty()) {
-            kinds(&[javas, ready, remembered].concat(), rusts)
+        let kind_samples = if has_kinds && (!was_first || !javas.is_empty()) {
+            kind_samples(&[javas, ready, remembered].concat(), rusts)
         } else {
             Vec::new()
         };
@@ -145,18 +151,19 @@ impl Guard {
             None => Vec::new(),
         };
         let javas = likely_shapes.into_iter().zip(likely_javas.iter().map(plain)).collect();
-        let witnesses = if format == Some(WireFormat::Bytes) { Vec::new() } else { witnesses };
+        let codec_samples =
+            if format == Some(WireFormat::Bytes) { Vec::new() } else { codec_samples };
         Self {
             codec,
-            witnesses,
+            codec_samples,
             is_from_memory,
-            kinds,
+            kind_samples,
             javas,
             setting,
             pairs,
             needs_frames,
             was_first,
-            heads: Vec::new(),
+            fitting_prefixes: Vec::new(),
         }
     }
 
@@ -171,21 +178,24 @@ impl Guard {
     ///
     /// If the queue's consumers could not read the value. The message says what to change.
     pub fn admit(&mut self, payload: &[u8]) -> Result<Option<Vec<u8>>, CodecError> {
-        if self.witnesses.is_empty() {
+        if self.codec_samples.is_empty() {
             return Ok(None);
         }
         let plain = match &self.codec {
             Some(codec) => codec.name().decompress(payload).ok(),
             None => Some(Cow::Borrowed(payload)),
         };
-        // It is over the limit for decompression.
+        // Our own payload fails to decompress only if it is over the limit on size. It passes unchecked.
         let Some(plain) = plain else { return Ok(None) };
-        // A pair around the whole value changes its kind. But another codec is the better cause to name.
+        // Pairs are added first, since one around the whole value changes its kind. If adding them
+        // fails, that error waits until `examine` has had the chance to name a wrong codec.
         let paired = self.with_pairs(&plain);
         let shown = paired.as_ref().ok().and_then(Option::as_deref).unwrap_or(&plain[..]);
-        if !self.heads.iter().any(|head| shown.starts_with(head)) {
-            let head = self.examine(payload, shown)?;
-            self.heads.extend(head.filter(|_| self.heads.len() < MOST_HEADS).map(<[u8]>::to_vec));
+        if !self.fitting_prefixes.iter().any(|prefix| shown.starts_with(prefix)) {
+            let prefix = self.examine(payload, shown)?;
+            self.fitting_prefixes.extend(
+                prefix.filter(|_| self.fitting_prefixes.len() < MOST_PREFIXES).map(<[u8]>::to_vec),
+            );
         }
         let Some(codec) = &self.codec else { return Ok(None) };
         let with_setting = self.setting.as_ref().map(|it| it.apply(codec, &plain)).transpose()?;
@@ -201,7 +211,8 @@ impl Guard {
         self.pairs.as_ref().map_or(Ok(None), |pairs| pairs.apply(plain))
     }
 
-    /// If the payload fits, gives the start that shows that of other payloads too, if there is one.
+    /// Fails if the payload does not fit. Otherwise gives a prefix with which other payloads fit too, if
+    /// there is one.
     fn examine<'p>(&self, payload: &[u8], plain: &'p [u8]) -> Result<Option<&'p [u8]>> {
         let ours = match &self.codec {
             Some(codec) => Shape::of_own(payload, plain, codec),
@@ -210,12 +221,12 @@ impl Guard {
         self.check_codec(&ours)?;
         self.check_kind(&ours, plain)?;
         let is_settled = self.check_schema(&ours, plain)?;
-        Ok(self.head(&ours, plain).filter(|_| is_settled))
+        Ok(self.telling_prefix(&ours, plain).filter(|_| is_settled))
     }
 
     fn check_codec(&self, ours: &Shape) -> Result<()> {
         let verdicts = self
-            .witnesses
+            .codec_samples
             .iter()
             .map(|theirs| (readable::judge(ours, theirs, self.format(), self.schema()), theirs));
         let newest: Vec<_> = verdicts.filter(|(it, _)| *it != Verdict::Open).take(NEWEST).collect();
@@ -235,8 +246,8 @@ impl Guard {
                 && theirs.class.as_deref() == Some("java.lang.Long");
             kind::is_like(ours, theirs, self.schema()) || (is_long && is_large())
         };
-        match self.kinds.first() {
-            Some(theirs) if !self.kinds.iter().any(is_like) => {
+        match self.kind_samples.first() {
+            Some(theirs) if !self.kind_samples.iter().any(is_like) => {
                 bail!("{}", kind::advice(ours, theirs))
             }
             _ => Ok(()),
@@ -300,21 +311,24 @@ impl Guard {
         }
     }
 
-    /// The start of a payload, up to where it has shown its class.
-    fn head<'p>(&self, ours: &Shape, plain: &'p [u8]) -> Option<&'p [u8]> {
+    /// The start of a payload, as far as it decides whether the payload fits: mostly up to the end of
+    /// its class's name. `None` if all of the payload matters.
+    fn telling_prefix<'p>(&self, ours: &Shape, plain: &'p [u8]) -> Option<&'p [u8]> {
         let is_like_ours = |theirs: &Shape| theirs.format() == ours.format();
-        let start = &plain[..plain.len().min(LONGEST_HEAD)];
+        let start = &plain[..plain.len().min(LONGEST_PREFIX)];
         let name = ours.class.as_deref().filter(|_| ours.format() != Some(WireFormat::Json));
         let name_end = name.and_then(|name| Some(find_name(start, name)? + name.len()));
         let length = match (ours.format(), name_end) {
             _ if self.format() == Some(WireFormat::String) => {
-                return self.witnesses.iter().all(readable::may_be_any_text).then_some(&[]);
+                return self.codec_samples.iter().all(readable::may_be_any_text).then_some(&[]);
             }
-            // Whether these fit depends on all of their text.
-            _ if self.witnesses.iter().any(|it| it.has(FASTJSON)) => return None,
-            (Some(WireFormat::Long), _) if !self.kinds.iter().all(is_like_ours) => return None,
+            // Beside fastjson's values, whether a payload fits depends on all of its text.
+            _ if self.codec_samples.iter().any(|it| it.has(FASTJSON)) => return None,
+            (Some(WireFormat::Long), _) if !self.kind_samples.iter().all(is_like_ours) => {
+                return None;
+            }
             (Some(WireFormat::Jackson | WireFormat::JacksonArray), _)
-                if !self.witnesses.iter().any(is_like_ours) =>
+                if !self.codec_samples.iter().any(is_like_ours) =>
             {
                 return None;
             }
@@ -336,9 +350,10 @@ impl Guard {
     }
 }
 
-/// The shapes of which a value has to be like one. There are none if `others` are of mixed kinds,
-/// since their consumers take any `Object`.
-fn kinds(others: &[Shape], rusts: Vec<Shape>) -> Vec<Shape> {
+/// The shapes of which a new value has to be like one. `rusts` are those that Rust offered, and `others`
+/// the rest. The result is empty if `others` are of mixed kinds, since their consumers take any
+/// `Object`.
+fn kind_samples(others: &[Shape], rusts: Vec<Shape>) -> Vec<Shape> {
     let has_kind = |shape: &&Shape| Kind::of(shape, Schema::builtins()).is_some();
     let others: Vec<_> = others.iter().filter(has_kind).collect();
     let is_like = |a, b| kind::is_like(a, b, Schema::builtins());
@@ -348,13 +363,15 @@ fn kinds(others: &[Shape], rusts: Vec<Shape>) -> Vec<Shape> {
     others.into_iter().chain(rusts.iter().filter(has_kind)).cloned().collect()
 }
 
-/// Kryo sets a bit in the last letter of a name.
+/// Where `payload` has the name of `class`. The last letter is not compared, since Kryo sets a bit in
+/// it.
 fn find_name(payload: &[u8], class: &str) -> Option<usize> {
     position(payload, class.as_bytes().split_last()?.1)
 }
 
 impl Setting {
-    /// From the newest of `shapes` that shows one. `None` if that is what `codec` has.
+    /// Learns `useReferences`, or the form of a UUID, from the newest of `shapes` that shows it. `None`
+    /// if `codec` already has that setting.
     fn learn(codec: &AnyCodec, shapes: &[Shape], are_javas: bool) -> Option<Self> {
         let (theirs, ours, name, learnt): (_, _, _, fn(AnyCodec, bool) -> AnyCodec) = match codec
             .name()
@@ -382,11 +399,13 @@ impl Setting {
         })
     }
 
+    /// Writes the payload `plain` again with the setting. `None` if its bytes stay the same.
     fn apply(&self, ours: &AnyCodec, plain: &[u8]) -> Result<Option<Vec<u8>>> {
         let Some(format) = ours.name().format() else { return Ok(None) };
         let rewrite = || {
             let value = ours.decode_plain(format, plain).ok()?;
-            // JSON leaves classes out, so it has to be shown that reading has lost nothing.
+            // JSON leaves classes out, so a value is rewritten only if reading it has provably lost
+            // nothing.
             let is_whole = !format.is_text() || ours.encode_plain(format, &value).ok()? == plain;
             self.codec.encode_plain(format, &value).ok().filter(|_| is_whole)
         };

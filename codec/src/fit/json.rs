@@ -69,18 +69,18 @@ fn style<'a>(tree: &Tree<'a>, root: &Node<'a>) -> Shape {
         .marked(INNER_CLASSES, tree.nodes.iter().any(has_class))
 }
 
-/// A field of a final class that holds a scalar. Java reads it only in its own form. UUIDs and times do not
-/// count, since their form is learnt.
+/// A field whose class is final and whose value is a scalar. Java reads it only as Java writes it: bare,
+/// or in a pair with its class. UUIDs and times do not count, since `pairs` learns their form.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct ScalarField {
-    /// With its class.
+    /// The class and the field, such as `com.shop.Order.id`.
     pub name: String,
     pub is_boxed_long: bool,
     /// The value is in a pair with its class.
     pub is_paired: bool,
 }
 
-/// Each such field once. A root without a class counts as one of `root_class`.
+/// Each [`ScalarField`] in `text` once. If the root names no class, it is taken for a `root_class`.
 pub fn scalar_fields(text: &[u8], schema: &Schema, root_class: Option<&str>) -> Vec<ScalarField> {
     let Some((tree, mut root)) = read(text, schema) else { return Vec::new() };
     if let (ClassRef::None, Some(class)) =
@@ -113,7 +113,7 @@ fn declared_field<'t>(table: &'t Table, object: &Node, name: &str) -> Option<&'t
     class.fields.iter().find(|field| has_fields && field.json_name.as_deref() == Some(name))
 }
 
-/// This dialect takes a class in either place.
+/// Reads JSON of any style: `Jackson::array` takes a class both as `@class` and in a pair.
 pub fn read<'s>(text: &[u8], schema: &'s Schema) -> Option<(Tree<'s>, Node<'s>)> {
     let mut tree = Tree::for_reading(schema, text).ok()?;
     let root = Jackson::array().read(&mut tree, text).ok()?;

@@ -17,7 +17,7 @@ use crate::schema::class::ClassId;
 use crate::schema::{Schema, jdk};
 use crate::tree::{ClassRef, Data, Node, Tree, declare};
 
-/// What Java's values show of their mapper.
+/// Where Java's mapper puts a UUID or a time in a pair with its class, as the queue's values show.
 #[derive(Debug)]
 pub struct Pairs {
     schema: Schema,
@@ -46,7 +46,7 @@ impl Pairs {
         for id in 0..jdk::BUILTINS.len() as u16 {
             let class = ClassId { id, dims: 0 };
             match (format, Pairable::of_class(class)) {
-                // These two have a setting for it.
+                // These codecs have the setting `bare_uuids`, which the guard learns instead.
                 (Jackson | Jackson3, Some(Pairable::Uuid)) => {}
                 (Json | Jackson | Jackson3 | JacksonArray, Some(_)) => pairs.add(class, shapes),
                 _ => {}
@@ -55,7 +55,8 @@ impl Pairs {
         (!pairs.classes.is_empty()).then_some(pairs)
     }
 
-    /// Goes back through the shapes as far as they agree, since the mapper may have changed.
+    /// Learns where `class` is paired, from the newest shape back to the first that disagrees, since the
+    /// mapper may have changed.
     fn add(&mut self, class: ClassId, shapes: &[Shape]) {
         if shapes.iter().all(|shape| places::paired(shape, class).is_empty()) {
             return;
@@ -89,7 +90,7 @@ impl Pairs {
         }
     }
 
-    /// `None` if `text` lacks no pair.
+    /// Adds the missing pairs to the JSON `text`. `None` if none is missing.
     pub fn apply(&self, text: &[u8]) -> Result<Option<Vec<u8>>> {
         let Some((mut tree, root)) = json::read(text, &self.schema) else { return Ok(None) };
         let root = declare::root(&mut tree, root, &self.schema);
@@ -147,7 +148,8 @@ impl<'a> Search<'_, 'a> {
         }
     }
 
-    /// By the schema or, failing that, by what Java's values have in the same place.
+    /// The class that `node` has to be paired with, if any. The schema tells that or, failing it, what
+    /// Java's values have in the same place.
     fn missing_class(&self, node: &Node, place: Place) -> Result<Option<ClassId>> {
         let Pairs { classes, paired, bare, is_plain, .. } = self.pairs;
         let declared = node.declared_class();

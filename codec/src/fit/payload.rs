@@ -49,7 +49,7 @@ impl Shape {
         })
     }
 
-    /// Also says whether the payload decodes.
+    /// The shape of `plain` if it is in this binary format, and whether all of it decodes.
     fn of_binary(plain: &[u8], format: WireFormat, codec: &AnyCodec) -> Option<(Self, bool)> {
         if format == WireFormat::Kryo5 {
             let found = probe(&codec.kryo, plain);

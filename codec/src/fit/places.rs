@@ -14,7 +14,8 @@ use crate::tree::{ClassRef, Data, Node, Tree};
 
 const MOST_MARKS: usize = 16;
 
-/// A digest of a field's class and name. The name may be content, if it is a map's key.
+/// A field, as a hash of its class and its name. Shapes are stored, and the name may be a map's key,
+/// which is content.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Place(u32);
 
@@ -34,7 +35,8 @@ impl Place {
     }
 }
 
-/// If there are too many, a pair goes before a bare value, and a UUID before a time.
+/// The marks for the UUIDs and times in a value. If there are too many, those for pairs are kept first,
+/// and a UUID's before a time's.
 pub fn marks<'a>(tree: &Tree<'a>, root: &Node<'a>) -> impl Iterator<Item = String> {
     let mark = |form: String, Place(digest)| format!("{form}:{digest:08x}");
     let of_fields = fields(tree, root).filter_map(|(object, field)| {
@@ -100,7 +102,8 @@ fn in_form(shape: &Shape, form: &str) -> HashSet<Place> {
     digests.filter_map(|digest| u32::from_str_radix(digest, 16).ok().map(Place)).collect()
 }
 
-/// For a node that is a UUID or a time, or a container whose last member is one.
+/// The part of a mark before the colon, if the node is a UUID or a time, or a container whose last
+/// member is one.
 fn form(tree: &Tree, node: &Node) -> Option<String> {
     let own = match node.class {
         ClassRef::None => Pairable::by_looks(tree, node).map(|kind| bare_form(kind).to_owned()),

@@ -6,16 +6,17 @@ use super::shape::{CHUNKED, FASTJSON, FST, NAMED, NUMBERED, Shape};
 use crate::any::name::WireFormat;
 use crate::schema::Schema;
 
-/// What one of the queue's values says about a payload of ours.
+/// Whether the codec that wrote one of the queue's values reads a payload of ours.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Verdict {
     Reads,
-    /// Several codecs write that value alike.
+    /// The value does not tell, since several codecs write it alike.
     Open,
     Fails,
 }
 
-/// `writer` is the format of our codec, if that is known.
+/// Judges our payload, `ours`, by one of the queue's values, `theirs`. `writer` is the format of our
+/// codec, if that is known.
 pub fn judge(ours: &Shape, theirs: &Shape, writer: Option<WireFormat>, schema: &Schema) -> Verdict {
     let (Some(our_name), Some(their_name)) = (ours.codec, theirs.codec) else {
         return reads_if(ours.codec.is_none() && theirs.codec.is_none());
@@ -23,7 +24,7 @@ pub fn judge(ours: &Shape, theirs: &Shape, writer: Option<WireFormat>, schema: &
     if our_name.compression != their_name.compression || ours.has(CHUNKED) != theirs.has(CHUNKED) {
         return Verdict::Fails;
     }
-    // Who writes any text may be spelling it as fastjson does.
+    // A writer of free text, as with `StringCodec`, may be writing fastjson's syntax by hand.
     if theirs.has(FASTJSON) && !ours.has(FASTJSON) && !writes_any_text(writer) {
         return Verdict::Fails;
     }

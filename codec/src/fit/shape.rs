@@ -6,10 +6,12 @@ use std::fmt;
 use crate::any::name::{CodecName, WireFormat};
 use crate::redact;
 
-/// So many of the newest values say which codec a queue has, which outweighs a stray one.
+/// How many of the newest values decide which codec a queue has. Several are needed to outweigh a stray
+/// one.
 pub(super) const NEWEST: usize = 3;
 const MOST_SHAPES: usize = 12;
 
+// The marks: what a payload shows of the settings of its codec. `json` and `places` have more.
 pub(super) const REFERENCES: &str = "references";
 pub(super) const NO_REFERENCES: &str = "no-references";
 /// Kryo gives the class as its position among the allowed ones.
@@ -29,7 +31,7 @@ pub(super) const FASTJSON: &str = crate::formats::fastjson::NAME;
 pub struct Shape {
     /// `None` if no codec of ours has written it.
     pub(super) codec: Option<CodecName>,
-    /// For JSON that names none, one of the stand-ins in [`json`](super::json).
+    /// The value's class. For JSON that names no class, `json::OBJECT` or `json::ARRAY`.
     pub(super) class: Option<String>,
     pub(super) marks: BTreeSet<String>,
 }
@@ -56,7 +58,8 @@ impl Shape {
         self
     }
 
-    /// Whether it may be a stray value, and says little about its queue.
+    /// Whether no known codec has written the value. Such a one may be a stray, and says little about
+    /// its queue.
     pub(super) fn is_noise(&self) -> bool {
         self.codec.is_none() && !self.has(FST)
     }

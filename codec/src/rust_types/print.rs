@@ -155,7 +155,7 @@ impl Printer<'_> {
 
     fn optional(&self, of: &RustType) -> String {
         match of {
-            // A class may hold itself.
+            // Boxed, since a class may hold itself.
             RustType::Struct(..) => format!("Option<Box<{}>>", self.spelled(of)),
             _ => format!("Option<{}>", self.spelled(of)),
         }

@@ -1,4 +1,4 @@
-//! The JDK's value classes that Rust sees as text.
+//! The JDK's value classes that Rust sees as text: decimals, times, UUIDs, and strings themselves.
 
 pub mod decimal;
 pub mod time;

@@ -1,4 +1,7 @@
 //! Descriptions of a Java service's own classes.
+//!
+//! `syntax` parses a schema file, and `link` turns its statements into the `table` that the formats use.
+//! `jdk` has the classes that need no schema. `class` and `json` have the parts of the table's entries.
 
 pub(super) mod class;
 pub(super) mod jdk;

@@ -39,7 +39,7 @@ pub struct Field {
     pub json_name: Option<String>,
     /// In terms of the parameters of the class that has the field, even if it inherits it.
     pub declared: Type,
-    /// As much of the declared type as Kryo works out.
+    /// The declared type, as far as Kryo resolves its variables.
     pub kryo: Type,
     /// The declared class, without type arguments.
     pub erasure: ClassId,

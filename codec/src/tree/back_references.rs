@@ -46,7 +46,8 @@ impl<'a> BackReferences<'a> {
         Ok(self.finish(begun, tree, node))
     }
 
-    /// Charges for the copy that the value will be in Rust, so that sharing cannot hide a bomb.
+    /// The value with this number. Rust gets a copy of it, which counts against the limits, so that a
+    /// small payload cannot expand without bound.
     pub fn get(&self, index: usize, tree: &mut Tree<'a>) -> Result<Node<'a>> {
         match self
             .values

@@ -117,7 +117,8 @@ pub fn to_double(tree: &Tree, node: &Node) -> Option<f64> {
 pub fn to_float(tree: &Tree, node: &Node) -> Option<f32> {
     match node.data {
         Data::Float(value) => Some(value),
-        // 0.1 means the same at both widths, although the two are not equal.
+        // A float and a double that print alike, such as 0.1, count as the same, although they are not
+        // equal.
         Data::Double(wide) => Some(wide as f32).filter(|narrow| {
             f64::from(*narrow) == wide || wide.is_nan() || narrow.to_string().parse() == Ok(wide)
         }),

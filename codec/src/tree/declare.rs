@@ -59,7 +59,7 @@ fn visit<'a>(tree: &mut Tree<'a>, node: Node<'a>, slot: &Slot) -> Node<'a> {
 }
 
 fn declared<'a>(node: Node<'a>, slot: &Slot) -> Node<'a> {
-    // A node has no room for dimensions.
+    // `Node::declared` has no room for an array's dimensions.
     let class = if slot.class.dims == 0 { slot.class } else { jdk::OBJECT };
     Node { declared: class.id, ..node }
 }

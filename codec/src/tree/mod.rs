@@ -1,6 +1,9 @@
 //! The form that a value has between serde and a Java format.
 //!
-//! It lives in a few flat buffers, so that a whole object costs three allocations. Nodes are plain
+//! To encode, `ser` builds a tree from a Rust value, `bind` gives each node its Java class, and a format
+//! writes the tree. To decode, a format reads into a tree, and `de` makes a Rust value of it.
+//!
+//! A tree lives in a few flat buffers, so that a whole object costs three allocations. Nodes are plain
 //! copies, which makes a back-reference free until it is turned into a Rust value.
 
 pub mod back_references;
@@ -205,14 +208,15 @@ impl<'a> Tree<'a> {
         if self.spent > self.allowance { Err(limits::too_large(self.allowance)) } else { Ok(()) }
     }
 
-    /// Notes a value that goes `height` levels down from here.
+    /// Counts a value with `height` levels of nesting, at the current depth, against the limit on depth.
     #[inline]
     pub fn reach(&mut self, height: usize) -> Result<()> {
         self.deepest = self.deepest.max(self.depth + height);
         if self.deepest > limits::DEPTH { Err(limits::too_deep()) } else { Ok(()) }
     }
 
-    /// Starts to measure a value's height. Give the result to [`Self::height`].
+    /// Starts to measure how many levels of nesting a value has. Give the result to [`Self::height`]
+    /// once the value is read.
     #[inline]
     pub fn measure(&mut self) -> usize {
         std::mem::replace(&mut self.deepest, self.depth)
@@ -246,7 +250,8 @@ impl<'a> Tree<'a> {
         Ok(Open(self.pending.len()))
     }
 
-    /// Sets places aside for a container whose size is known. [`Self::ascend`] ends it.
+    /// Reserves the nodes for the members of a container whose size is known. Call [`Self::ascend`] once
+    /// they are filled.
     #[inline]
     pub fn open_sized(&mut self, count: usize) -> Result<Span> {
         self.descend()?;

@@ -72,9 +72,9 @@ pub enum Data {
 /// What the order of a container's members says, as Rust has handed them over.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Order {
-    /// Nothing: equal containers may give any order.
+    /// The order means nothing: equal containers may give any order, as a `HashMap` does.
     Arbitrary,
-    /// They count as inserted in this order.
+    /// The members count as inserted in this order.
     Given,
     /// The same, and the container is of a kind that keeps its order, as a `LinkedHashMap` does.
     Kept,
@@ -87,7 +87,7 @@ pub struct Node<'a> {
     pub data: Data,
     /// Set by `bind` or `declare`: the id of the class that Java declares here, without dimensions.
     pub declared: u16,
-    /// It was read from `["class", value]`, which could also be a plain list.
+    /// The node was read from `["class", value]`, which could also be a plain list.
     pub wrapped: bool,
     pub order: Order,
 }

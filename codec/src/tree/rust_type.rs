@@ -17,7 +17,7 @@ pub struct Container {
     pub order: Order,
 }
 
-/// Only the name can tell: a `TypeId` differs for every element type and hasher.
+/// Goes by the type's name, since a `TypeId` differs for every element type and hasher.
 #[inline]
 pub fn container<T>() -> Container {
     let name = type_name::<T>();

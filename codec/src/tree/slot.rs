@@ -11,7 +11,8 @@ pub enum Target {
     Kryo,
     /// JDK serialization and Marshalling.
     Serial,
-    /// An application's mapper may have its own form for a date, and can name any collection.
+    /// Jackson. Its rules are looser: a mapper may have its own form for a date, and can name any
+    /// collection.
     Json {
         mapper: Mapper,
         names_classes: bool,
@@ -36,7 +37,7 @@ pub(super) struct Slot<'s> {
     pub args: &'s [Type],
     /// Where the variables in `args` get their values.
     pub scope: Option<&'s Slot<'s>>,
-    /// We know the type, but Java has erased it.
+    /// The schema knows the type, but at run time Java sees only `Object`.
     pub erased: bool,
     pub role: Role,
 }

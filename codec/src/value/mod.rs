@@ -1,4 +1,4 @@
-//! A Java value of any class.
+//! Rust types that remember Java's classes: [`JavaValue`] for a value of any class, and [`JavaMap`].
 
 mod map;
 mod serde;

@@ -1,4 +1,7 @@
 //! JSON, as Redisson configures Jackson.
+//!
+//! `read` and `write` convert between JSON and a tree. `text` spells strings and numbers, `dates` applies
+//! date patterns, and `pairable` knows the classes that only some mappers name.
 
 mod dates;
 mod pairable;

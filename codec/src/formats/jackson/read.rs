@@ -14,14 +14,15 @@ use crate::tree::{ClassRef, Data, Key, Node, Span, Tree, coerce};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Typing {
     Classes,
-    /// The same, where an object too is expected in a pair.
+    /// As `Classes`, for a mapper that puts objects too in a pair with their class.
     Arrays,
     /// Only a [`Pairable`] class is named, in a pair.
     Plain,
 }
 
 pub fn read<'a>(tree: &mut Tree<'a>, bytes: &[u8], typing: Typing) -> Result<Node<'a>> {
-    // With the text at the start of the tree's own, a place in one is the same place in the other.
+    // The payload is copied to the start of the tree's text, so that an offset in one is the same offset
+    // in the other.
     let json = plain::text(bytes)?;
     tree.store(json);
     let at = if json.starts_with('\u{feff}') { 3 } else { 0 };
@@ -205,7 +206,8 @@ impl<'a> Reader<'_, 'a> {
         Ok(Node::new(ClassRef::None, Data::List(self.tree.close(open))))
     }
 
-    /// A class of the default package looks like any word, so it takes more to show one.
+    /// Whether `text` is the name of a class. One of the default package looks like any word, so it
+    /// needs more evidence.
     fn names_class(&self, text: &str) -> bool {
         if self.typing == Typing::Plain {
             return text.starts_with("java.")

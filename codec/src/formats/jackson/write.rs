@@ -41,7 +41,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             _ => {
                 let class = self.tree.table.class(declared);
                 match class.type_info[self.codec.mapper() as usize] {
-                    // It says nothing of an array of the class.
+                    // `@JsonTypeInfo` on a class does not apply to an array of that class.
                     TypeInfo::Omitted if node.known_class() == Some(declared) => false,
                     TypeInfo::Always if node.known_class() == Some(declared) => true,
                     _ => !class.is_final,
@@ -126,7 +126,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         items: &[Node<'a>],
         property: Option<&'w Property>,
     ) -> Result<()> {
-        // The parts of a date are numbers that no one has bound.
+        // A date that is written as a list of numbers has members without a Java class.
         let is_date = matches!(self.tree.form(list), Some(ValueForm::Time(_)));
         self.out.push(b'[');
         for item in items {

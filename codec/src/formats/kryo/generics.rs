@@ -1,5 +1,5 @@
-//! What Kryo knows of type arguments at a point in the graph. It leaves out the class of a value
-//! wherever it knows that class to be final, so we must know exactly as much as it does.
+//! What Kryo knows of type arguments at a point in the graph of objects. Kryo leaves out the class of a
+//! value wherever it knows that class to be final, so we must know exactly as much as Kryo does.
 
 use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::table::{Class, Field, Head, Table, Type};
@@ -13,7 +13,7 @@ pub struct Generics {
 /// What Kryo knows in advance about a field, or the elements, keys or values of a container.
 #[derive(Clone, Copy)]
 pub struct Content<'a> {
-    /// Their class, if it is not written.
+    /// The class of the values, if Kryo knows it and so does not write it.
     pub class: Option<ClassId>,
     pub args: &'a [Type],
     /// Whether a value whose class is not written has a marker that says if it is null.
@@ -62,7 +62,7 @@ impl Generics {
         self.resolve(of).filter(|class| table.class(*class).is_final)
     }
 
-    /// The class, if we cannot tell whether it is final.
+    /// The class of `of` if it is opaque, in which case we cannot tell whether it is final.
     pub fn opaque(&self, of: &Type, table: &Table) -> Option<ClassId> {
         self.resolve(of).filter(|class| table.class(*class).form == ValueForm::Opaque)
     }

@@ -1,4 +1,8 @@
 //! Kryo 5, as Redisson configures it.
+//!
+//! `read` and `write` convert between bytes and a tree, and `flat` skips the tree for simple structs.
+//! `wire`, `class_names`, `time` and `generics` are the parts that both directions share. Kryo's bytes do not
+//! describe themselves, so `failure`, `references`, `versions` and `probe` work out what wrote a payload.
 
 mod class_names;
 mod failure;
@@ -31,7 +35,8 @@ const NULL: u8 = 0;
 const NOT_NULL: u8 = 1;
 const NULL_STRING: u8 = 0x80;
 
-/// Class tags and back-references both start here, as 0 and 1 have meanings of their own.
+/// The first number of a class tag or a back-reference. 0 means null, and 1 a class by name or a new
+/// object.
 const FIRST_ID: usize = 2;
 /// How a string starts with `useReferences`. Without it, this is a string that starts with U+0001.
 pub(crate) const REFERENCED_STRING: [u8; 2] = [3, NOT_NULL];
@@ -68,7 +73,7 @@ const REGISTERED: [ClassId; 9] = [
 pub struct Kryo5 {
     schema: Schema,
     references: bool,
-    /// The user has set `references`, so it is no guess.
+    /// The user has called `use_references`, so `references` is not just the default.
     is_references_set: bool,
     /// In the order of their tags.
     allowed: Arc<[AllowedClass]>,
@@ -138,7 +143,8 @@ impl Kryo5 {
         self.references
     }
 
-    /// The short cut knows only Kryo's default layout, and one version of the schema.
+    /// The classes that `flat` may read and write. It knows only Kryo's default layout, and one version
+    /// of the schema.
     #[inline]
     fn plans(&self) -> &[flat::Plan] {
         if self.references || !self.allowed.is_empty() || self.schema.has_older() {

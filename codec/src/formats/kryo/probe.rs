@@ -8,7 +8,7 @@ use crate::cursor::Cursor;
 use crate::tree::Tree;
 
 pub struct Probe {
-    /// Of the whole value.
+    /// The class of the whole value.
     pub class: Option<String>,
     /// That class is given as its position among the allowed classes.
     pub is_numbered: bool,
@@ -45,7 +45,8 @@ pub fn probe(codec: &Kryo5, bytes: &[u8]) -> Probe {
     Probe { class, is_numbered, references, fit }
 }
 
-/// Also says whether a string may have taken a marker in.
+/// How `bytes` fit with this value of `useReferences`, and whether a string in them starts with what may
+/// be the marker of a reference.
 fn attempt(codec: &Kryo5, references: bool, bytes: &[u8]) -> (Fit, bool) {
     let codec = codec.clone().use_references(references);
     let with_schema = |schema| {

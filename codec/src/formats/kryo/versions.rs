@@ -30,7 +30,8 @@ pub fn fitting<'c>(codec: &'c Kryo5, bytes: &[u8]) -> Result<Vec<&'c Schema>> {
     if readings.iter().any(|reading| !reading.seems_shifted) {
         readings.retain(|reading| !reading.seems_shifted);
     }
-    // With as many values, the versions differ only in names or in an enum's order.
+    // If all readings have the same number of values, the versions differ only in names or in an enum's
+    // order.
     if readings.iter().any(|reading| reading.values != readings[0].values) {
         bail!(
             "the bytes fit two versions of the schema that have different fields, and Kryo does not \
@@ -40,7 +41,8 @@ pub fn fitting<'c>(codec: &'c Kryo5, bytes: &[u8]) -> Result<Vec<&'c Schema>> {
     Ok(readings.into_iter().map(|reading| reading.schema).collect())
 }
 
-/// A field whose string starts with a control character, as when it has taken in a small number.
+/// The first field whose string starts with a control character. A wrong schema causes that, by reading
+/// a small number as the string's first letter.
 pub fn shifted_field<'t>(tree: &'t Tree) -> Option<&'t str> {
     let is_shifted = |node: &&Node| match node.data {
         Data::Str(text) if !tree.key(node).is_empty() => tree.str(text).starts_with(|c: char| {

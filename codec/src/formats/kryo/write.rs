@@ -48,7 +48,7 @@ struct Writer<'w, 'a> {
     enum_maps: Option<serialization::Output<'w>>,
 }
 
-/// Takes up the number of a class that is not in the table.
+/// A placeholder among the classes that are written by name, for one that is not in the table.
 const UNLISTED: ClassId = ClassId { id: u16::MAX, dims: u8::MAX };
 
 fn class_of(node: &Node) -> Option<ClassId> {
@@ -135,7 +135,8 @@ impl<'w, 'a> Writer<'w, 'a> {
             (Some(declared), Some(class)) if declared != class => {
                 return match table.form(declared) {
                     ValueForm::Primitive(boxed, _) if boxed == class => self.scalar(node, class),
-                    // The serializer of the declared array writes it, but by its own class.
+                    // Kryo uses the serializer of the declared array class, which goes by the array's
+                    // own class.
                     ValueForm::Array if table.is_assignable(class, declared) => {
                         self.member(node, Content { class: Some(class), ..content })
                     }
@@ -310,7 +311,8 @@ impl<'w, 'a> Writer<'w, 'a> {
         self.repeat(entries, [keys, values])
     }
 
-    /// As Redisson does since 3.36.0. Earlier ones cannot read an `EnumMap` in any form.
+    /// Writes an `EnumMap` with JDK serialization, as Redisson does since 3.36.0. Earlier ones cannot
+    /// read it in any form.
     fn enum_map(&mut self, map: &'w Node<'a>, content: Content) -> Result<()> {
         // Unlike the usual layout of a map, this one has no way of its own to say null.
         if content.nullable && content.class.is_some() && !self.codec.references {

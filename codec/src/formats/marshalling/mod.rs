@@ -1,4 +1,7 @@
 //! JBoss Marshalling's River protocol, version 4.
+//!
+//! `read` and `write` deal with River's own `tags`. The body of an object is laid out as in JDK
+//! serialization, so both use the parts of `serialization` for that.
 
 mod read;
 mod tags;

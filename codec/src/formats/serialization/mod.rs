@@ -1,7 +1,7 @@
 //! The JDK's own serialization, and all that Marshalling shares with it.
 //!
-//! To read, `instance` collects what was written for an object, and `known` makes a value of it. To
-//! write, `describe` gives a value its `form`, `layout` describes its class, and `body` joins them.
+//! `read` and `write` have one direction each. Both use the stream's `tags`, the `form` that a value has
+//! in the stream, and the `jdk_layouts` of the JDK's own classes.
 
 pub(crate) mod form;
 mod jdk_layouts;

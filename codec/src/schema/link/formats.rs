@@ -141,7 +141,8 @@ impl Linker<'_> {
     }
 }
 
-/// A pattern or a zone that we lack spoils only its own property, and only for writing.
+/// A date pattern or a zone that is not supported is no error here. It only makes writing this property
+/// fail.
 fn property(declaration: &PropertyDeclaration, member: usize) -> Property {
     let pattern = declaration.pattern.as_deref().map(DatePattern::new).transpose();
     let zone = declaration.zone.as_deref().map(Zone::new).transpose();

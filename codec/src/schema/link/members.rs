@@ -40,7 +40,7 @@ pub fn lay_out(class: &mut Class, levels: Vec<Vec<Field>>) {
     class.fields = fields;
 }
 
-/// Makes `class_id` the twin of each superclass to which it adds no field.
+/// Sets [`Class::twin`] in each superclass to which `class_id` adds no field.
 pub fn mark_twins(table: &mut Table, class_id: ClassId) {
     let Class { form: ValueForm::Object, ancestors, fields, .. } = table.class(class_id) else {
         return;

@@ -18,7 +18,7 @@ use crate::error::{Result, bail, error};
 use crate::limits;
 use crate::redact::brief;
 
-/// Bounds on what inheritance can multiply.
+/// Limits that keep a small file from making a huge table through inheritance.
 const SUPERTYPES: usize = 256;
 const PARAMETERS: usize = 32;
 const TYPE_PARTS: usize = 2_000_000;
@@ -365,7 +365,8 @@ impl<'a> Linker<'a> {
         Ok(fields)
     }
 
-    /// Fixes the variables that subclasses fix, as far as Kryo does: to a raw class, and by name.
+    /// Replaces the type variables in `of` to which a subclass gives a class. As in Kryo, that is the
+    /// raw class, and variables are matched by name.
     fn narrow(&self, of: &mut Type, lineage: &[ClassId], level: usize) {
         for arg in &mut of.args {
             self.narrow(arg, lineage, level);

@@ -128,7 +128,7 @@ fn foreign(
     Ok(target.is_json().then_some(Choice { class, ordered: true, keeps_name: true }))
 }
 
-/// Whether a double prints as this decimal does. It has no `1.50`.
+/// Whether a double prints exactly as this decimal does. No double prints as `1.50`, for example.
 fn is_double(text: &str) -> bool {
     let has_spare_zero = text.ends_with('0') && !text.ends_with(".0") && !text.contains(['e', 'E']);
     !has_spare_zero && as_double(text).is_some()

@@ -1,7 +1,10 @@
-//! Gives every node of a tree its Java class, and the data that the class holds.
+//! *Binds* a tree for writing: gives every node its Java class, and the data that the class holds.
 //!
 //! After this a format only has to write: an object has exactly its class's fields, in the order
 //! declared, with its computed properties after them for JSON, and every number is in range.
+//!
+//! `choose` picks a node's class. `objects` and `enums` match fields and constants, `order` sorts sets and
+//! maps as Java iterates them, and `spread` fills the map of a `@JsonAnyGetter`.
 
 mod choose;
 mod enums;
@@ -166,7 +169,8 @@ impl<'a> Binder<'_, 'a> {
         let (members, width) = match (table.form(class), node.data) {
             (ValueForm::Map(_), Data::Map(entries)) if entries.len() % 2 == 0 => (entries, 2),
             (ValueForm::Map(_), Data::Object(fields)) => (self.tree.entries_of(fields), 2),
-            // How JSON that keeps every class has a map whose keys are not strings.
+            // `JavaValue::with_classes` prints a map whose keys are not strings as one list of keys and
+            // values.
             (ValueForm::Map(_), Data::List(entries))
                 if entries.len() % 2 == 0 && node.known_class() == Some(class) =>
             {

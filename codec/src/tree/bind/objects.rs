@@ -43,7 +43,8 @@ pub(super) fn members<'a>(
     if in_order { Ok(given) } else { put_in_order(tree, given, class, count, target) }
 }
 
-/// Comes first, since what Jackson wrote for such a class would be blamed for not fitting it.
+/// Fails if the schema says that Rust cannot write the class as JSON. Call this before fields are
+/// matched, or the error would blame a field.
 #[inline]
 pub(super) fn check_not_refused(class: &Class, target: Target) -> Result<()> {
     if let Target::Json { mapper, .. } = target

@@ -1,4 +1,4 @@
-//! Prepares the map of a `@JsonAnyGetter` for writing. `spread` is its counterpart for reading.
+//! Prepares the map of a `@JsonAnyGetter` for writing. `tree::spread` is its counterpart for reading.
 
 use std::collections::HashMap;
 

@@ -1,4 +1,5 @@
-//! Hands a struct a map of the entries that stood among its members, and then those members.
+//! Reads an object with a `@JsonAnyGetter` into a struct: first the map of the entries that stood among
+//! the object's properties, and then those properties.
 
 use serde::de::value::StrDeserializer;
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, Visitor};

@@ -16,7 +16,8 @@ pub struct Gathered<'a> {
     pub map: Option<(&'a str, Vec<Node<'a>>)>,
 }
 
-/// Comes before [`fields`], which applies if this gives `None`.
+/// The members for the struct `rust_name`, if the object's class has a `@JsonAnyGetter`. Otherwise
+/// `None`, and [`fields`] applies.
 #[inline(never)]
 pub fn gathered<'a>(
     tree: &Tree<'a>,
@@ -111,7 +112,8 @@ pub fn check_class(tree: &Tree, node: &Node, rust_name: &str) -> Result<()> {
     Ok(())
 }
 
-/// A struct of a map class's private fields would read with every entry gone.
+/// Fails for a struct that has the private fields of a map class, since it would read with every entry
+/// gone.
 fn check_keys<'a>(
     tree: &Tree<'a>,
     map: &Node,

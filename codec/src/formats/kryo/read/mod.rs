@@ -28,7 +28,7 @@ pub struct Failure {
 /// Stand-ins for the views of `Collections`, whose own classes do not matter to a reader.
 const VIEW: ClassId = jdk::COLLECTION;
 const MAP_VIEW: ClassId = jdk::MAP;
-/// A limit on the classes of view in one payload. The JDK has fewer.
+/// How many different classes of view one payload may have. The JDK has fewer.
 const VIEW_CLASSES: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -87,7 +87,7 @@ struct Reader<'r, 'a> {
     streams: Vec<(Tag, serialization::Stream<'a>)>,
     last_tag: Tag,
     uuid_layout: UuidLayout,
-    /// These two are for [`Failure`].
+    /// This field and the next help to explain a [`Failure`].
     has_uuid: bool,
     first_class: Option<ClassId>,
 }

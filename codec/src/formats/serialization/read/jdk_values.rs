@@ -30,7 +30,8 @@ pub struct Parts<'a> {
 }
 
 pub fn interpret<'a>(tree: &mut Tree<'a>, parts: Parts<'a>) -> Result<Node<'a>> {
-    // Each object looks its class up, and a name can be long.
+    // Looking the class up takes time for every object, so the length of its name counts against the
+    // limit.
     tree.charge(parts.base.len() + parts.name.len())?;
     let found = if parts.custom { None } else { value(tree, &parts)? };
     Ok(found.unwrap_or_else(|| {

@@ -1,4 +1,7 @@
 //! From the JDK's object stream to a tree.
+//!
+//! `instance` collects what was written for one object, and `jdk_values` makes a value of that if the class
+//! is the JDK's. Marshalling uses both too.
 
 pub mod instance;
 pub mod jdk_values;

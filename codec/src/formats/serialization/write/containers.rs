@@ -172,7 +172,8 @@ fn hashtable_slots(size: usize) -> usize {
     slots
 }
 
-/// `Properties` has no such table, and makes up an odd size for it.
+/// The capacity that `Properties` writes. It has no hash table of its own, and makes up an odd size for
+/// one.
 fn properties_slots(size: usize) -> usize {
     let slots = size * 4 / 3 + size / 20 + 3;
     if slots.is_multiple_of(2) { slots - 1 } else { slots }

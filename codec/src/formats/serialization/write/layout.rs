@@ -77,7 +77,8 @@ impl<'t> Layouts<'t> {
         self.seen_from(name, None)
     }
 
-    /// `heir` is a subclass whose fields the table lists, if one is at hand.
+    /// The layout of one class. `heir` is a subclass of it, if one is at hand: the table lists the
+    /// fields of an abstract class only in its subclasses.
     fn seen_from(
         &mut self,
         name: &'t str,

@@ -1,4 +1,7 @@
 //! From a bound tree to the JDK's object stream.
+//!
+//! `describe` gives a value its serial form, with `scalars`, `time`, `containers` and `sorted` for the JDK's
+//! classes. `layout` describes the value's class, and `body` joins the two. Marshalling uses these too.
 
 pub mod body;
 mod containers;

@@ -30,7 +30,7 @@ pub fn describe<'t>(tree: &'t Tree<'t>, node: &'t Node<'t>, class: ClassId) -> R
         (jdk::BIG_DECIMAL, _) => {
             let decimal = Decimal::parse(text)?;
             let fields = vec![Value::int(decimal.scale), big_integer(&decimal)];
-            // Taken for `BigDecimal.ZERO`.
+            // A zero is assumed to be `BigDecimal.ZERO`, which is one shared instance.
             Value::from(object(fields)).shared_as(class, (text == "0").then_some(0))
         }
         (jdk::UUID, _) => {
