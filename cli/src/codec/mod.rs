@@ -1,9 +1,11 @@
 //! Turns payloads into lines, and lines into payloads.
 //!
-//! `args` has the options that choose a codec, and `schemas` reads the files of `--schema`. `queue_codec`
-//! finds the codec of a queue for `take` and `work`, and `wanted` finds the value of `cancel --value`.
+//! `args` has the options that choose a codec. `schemas` reads the files of `--schema`, and `jar` compares
+//! them with the service's classes. `queue_codec` finds the codec of a queue for `take` and `work`, and
+//! `wanted` finds the value of `cancel --value`.
 
 mod args;
+mod jar;
 mod queue_codec;
 mod schemas;
 mod wanted;
@@ -17,6 +19,7 @@ use redisson_queue::codec::{
 };
 
 pub use self::args::FormatArgs;
+pub use self::jar::{Jar, class_path};
 use self::queue_codec::QueueCodec;
 pub use self::wanted::Wanted;
 

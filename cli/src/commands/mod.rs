@@ -3,6 +3,7 @@
 mod backup;
 mod change;
 mod offer;
+mod schema;
 mod search;
 mod settings;
 mod show;
@@ -31,7 +32,7 @@ pub enum Command {
     #[command(flatten)]
     OnRedis(Box<OnRedis>),
     /// Print the schema of Java classes, from a jar or a folder of class files
-    Schema(crate::schema::Args),
+    Schema(schema::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(redisson-queue completions bash)")]
     Completions {
@@ -96,7 +97,7 @@ impl Command {
     pub async fn run(self, target: &Target) -> Result<()> {
         let command = match self {
             Self::OnRedis(command) => command,
-            Self::Schema(args) => return crate::schema::run(args),
+            Self::Schema(args) => return args.run(),
             Self::Completions { shell } => return crate::completions(shell),
         };
         let Some(client) = command.connect(target).await? else { return Ok(()) };

@@ -1,17 +1,17 @@
 //! Finds class files in jars, in the jars inside those, and in folders.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::fs;
 use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use zip::ZipArchive;
 
 use super::file::annotation::Annotations;
 use super::file::{self, ClassFile, Header};
-use crate::output::terminal;
 
 const MAX_CLASS: u64 = 16 << 20;
 /// All the jars together, as they are held in memory.
@@ -33,24 +33,25 @@ enum Nesting {
     Inner,
 }
 
-/// The classes in the jars and folders that the user named. Each jar or folder is a numbered *unit*.
+/// The compiled classes of a Java service, from which schemas are made.
 #[derive(Default)]
 pub struct ClassPath {
     jars: Vec<ZipArchive<Cursor<Vec<u8>>>>,
     jar_bytes: u64,
-    /// By name, each with the number of the jar or folder that has it.
+    /// By name, each with its *unit*: the number of the jar or folder that has it.
     classes: BTreeMap<String, (Location, usize)>,
     units: usize,
     /// The units that the user named, as opposed to jars inside those.
     own_units: Vec<usize>,
     /// For each unit that has been searched, the direct subtypes of each class.
     subtypes: BTreeMap<usize, BTreeMap<String, Vec<String>>>,
-    parsed: BTreeMap<String, Rc<ClassFile>>,
+    parsed: BTreeMap<String, Arc<ClassFile>>,
     /// For each annotation that has been met, the Jackson annotations that it stands for.
     bundles: BTreeMap<String, Annotations>,
+    skipped: Vec<String>,
 }
 
-pub fn read_limited(input: impl Read, limit: u64) -> Result<Vec<u8>> {
+fn read_limited(input: impl Read, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if input.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
         bail!("it is over the limit of {} MiB", limit >> 20);
@@ -59,19 +60,36 @@ pub fn read_limited(input: impl Read, limit: u64) -> Result<Vec<u8>> {
 }
 
 impl ClassPath {
-    pub fn open<'p>(paths: impl IntoIterator<Item = &'p PathBuf>) -> Result<Self> {
-        let mut class_path = Self::default();
-        for path in paths {
-            class_path.add(path).with_context(|| format!("cannot read {}", path.display()))?;
-        }
-        Ok(class_path)
+    /// Adds the classes in a jar, a Spring Boot jar, a war, or a folder of class files. Of two classes
+    /// with one name, the one that was added first counts.
+    ///
+    /// # Errors
+    ///
+    /// If `path` cannot be read, is neither a jar nor a folder, or brings all jars together to over 2 GiB.
+    pub fn add(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        self.add_unit(path).with_context(|| format!("cannot read {}", path.display()))
     }
 
+    /// One sentence for each file that [`add`](Self::add) has passed over: a damaged class file in a
+    /// folder, or a damaged jar inside a jar.
+    pub fn skipped(&self) -> &[String] {
+        &self.skipped
+    }
+
+    /// Whether the class with this full name is here.
+    #[doc(hidden)]
     pub fn has(&self, name: &str) -> bool {
         self.classes.contains_key(name)
     }
 
-    fn add(&mut self, path: &Path) -> Result<()> {
+    /// The full name of each class, as `Class.getName` spells it.
+    #[doc(hidden)]
+    pub fn full_names(&self, classes: &[impl AsRef<str>]) -> Result<Vec<String>> {
+        classes.iter().map(|name| self.full_name(name.as_ref())).collect()
+    }
+
+    fn add_unit(&mut self, path: &Path) -> Result<()> {
         self.units += 1;
         self.own_units.push(self.units);
         if path.is_dir() {
@@ -99,7 +117,7 @@ impl ClassPath {
                         _ = self.classes.entry(name).or_insert((Location::File(path), unit))
                     }
                     Err(cause) => {
-                        terminal::note(&format!("warning: {} is skipped: {cause}", path.display()))
+                        self.skipped.push(format!("{} is skipped: {cause}", path.display()))
                     }
                 }
             }
@@ -134,14 +152,14 @@ impl ClassPath {
             let bytes = read_limited(self.jars[jar].by_index(index)?, MAX_JARS - self.jar_bytes);
             self.units += 1;
             if let Err(cause) = bytes.and_then(|bytes| self.add_jar(&bytes[..], Nesting::Inner)) {
-                terminal::note(&format!("warning: {path} is skipped: {cause:#}"));
+                self.skipped.push(format!("{path} is skipped: {cause:#}"));
             }
         }
         Ok(())
     }
 
     /// Takes a binary name, a name with dots before nested classes, or a simple one.
-    pub fn resolve(&self, given: &str) -> Result<String> {
+    fn full_name(&self, given: &str) -> Result<String> {
         if self.has(given) {
             return Ok(given.to_owned());
         }
@@ -181,7 +199,7 @@ impl ClassPath {
         class.map(Some).with_context(|| format!("cannot read the class {name}"))
     }
 
-    pub fn class(&mut self, name: &str) -> Result<Option<Rc<ClassFile>>> {
+    pub(super) fn class(&mut self, name: &str) -> Result<Option<Arc<ClassFile>>> {
         if let Some(class) = self.parsed.get(name) {
             return Ok(Some(class.clone()));
         }
@@ -189,7 +207,7 @@ impl ClassPath {
         for annotations in class.all_annotations() {
             self.unbundle(annotations, 0);
         }
-        Ok(Some(self.parsed.entry(name.to_owned()).or_insert(Rc::new(class)).clone()))
+        Ok(Some(self.parsed.entry(name.to_owned()).or_insert(Arc::new(class)).clone()))
     }
 
     /// Adds what an application's own annotations stand for, through `@JacksonAnnotationsInside`.
@@ -211,7 +229,7 @@ impl ClassPath {
     }
 
     /// The direct subtypes that are in the application itself, or in the same library as `name`.
-    pub fn subtypes(&mut self, name: &str) -> Result<Vec<String>> {
+    pub(super) fn subtypes(&mut self, name: &str) -> Result<Vec<String>> {
         let mut found = Vec::new();
         for unit in
             self.own_units.clone().into_iter().chain(self.classes.get(name).map(|(_, unit)| *unit))
@@ -242,5 +260,11 @@ impl ClassPath {
             }
         }
         Ok(index)
+    }
+}
+
+impl fmt::Debug for ClassPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ClassPath").field("classes", &self.classes.len()).finish_non_exhaustive()
     }
 }

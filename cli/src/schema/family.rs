@@ -1,6 +1,6 @@
 //! A class with all that it extends and implements.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
@@ -14,7 +14,7 @@ pub struct Ancestor {
     /// With its type arguments, in terms of the first class's own type variables.
     pub given: Type,
     /// None for a class of the JDK, or one that was not found.
-    pub file: Option<Rc<ClassFile>>,
+    pub file: Option<Arc<ClassFile>>,
 }
 
 impl Ancestor {
@@ -32,13 +32,13 @@ impl Ancestor {
 }
 
 pub struct Family {
-    pub class: Rc<ClassFile>,
+    pub class: Arc<ClassFile>,
     /// The class, its interfaces, then the same for its superclass: the order in which Jackson looks.
     pub ancestors: Vec<Ancestor>,
 }
 
 impl Family {
-    pub fn of(class: Rc<ClassFile>, class_path: &mut ClassPath) -> Result<Self> {
+    pub fn of(class: Arc<ClassFile>, class_path: &mut ClassPath) -> Result<Self> {
         let args = class.parameters.iter().map(|(name, _)| Type::variable(name)).collect();
         let mut pending = vec![Type { args, ..Type::class(&class.name) }];
         let mut ancestors = Vec::<Ancestor>::new();

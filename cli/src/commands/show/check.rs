@@ -9,10 +9,9 @@ use redisson_queue::codec::{Codec, CodecError, Comparable};
 use redisson_queue::inspect::{Check, Layouts, Verdict};
 use serde_json::json;
 
-use crate::codec::{Format, FormatArgs};
+use crate::codec::{Format, FormatArgs, Jar};
 use crate::connect::Target;
 use crate::output::terminal;
-use crate::schema::Jar;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,58 +1,129 @@
-//! `schema --check`: whether a schema file still describes the classes.
+//! Whether a schema file still describes the classes.
 
 mod differences;
-mod jar;
 mod outline;
 
-use std::fs;
-use std::path::Path;
-
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use redisson_queue::codec::Schema;
 
-pub use self::jar::Jar;
-use self::outline::Outline;
-use super::class::Rules;
-use super::class_path::{ClassPath, read_limited};
-use super::follow::follow;
+use self::outline::{Declaration, Outline};
+use super::class::{Class, Rules};
+use super::class_path::ClassPath;
+use super::follow::{Classes, follow};
 use super::print::{self, Version};
-use crate::output::terminal;
 
-const MAX_FILE: u64 = 64 << 20;
-
-fn read(path: &Path) -> Result<Outline> {
-    let bytes = read_limited(fs::File::open(path)?, MAX_FILE)?;
-    let text = crate::text::decode(&bytes)?;
-    text.parse::<Schema>()?;
-    Ok(Outline::new(&text))
+/// What [`ClassPath::check_schema`] has found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[must_use = "the schema matches only if there are no differences"]
+pub struct SchemaCheck {
+    /// One sentence for each way in which the classes differ from the file. Empty if they match.
+    pub differences: Vec<String>,
+    /// The file is of version 1, and lacks statements that these classes would get today: what Jackson
+    /// writes, and `serialVersionUID`s. So only classes, fields and constants were compared.
+    pub only_declarations: bool,
 }
 
-pub fn run(path: &Path, class_path: &mut ClassPath, roots: &[String]) -> Result<()> {
-    let shown = path.display();
-    let file = read(path).with_context(|| format!("cannot read {shown}"))?;
-    let compare = |classes, version| {
-        differences::between(&file, &Outline::new(&print::schema(roots, classes, version)))
-    };
-    let classes = follow(class_path, roots, Rules::Current)?;
-    let mut found = compare(&classes, Version::Two);
-    if file.is_version_1 && !found.is_empty() {
-        // The file does not say by which rules it was made.
-        let as_first = follow(class_path, roots, Rules::FirstRelease)?;
-        let (first, current) = (compare(&as_first, Version::One), compare(&classes, Version::One));
-        found = if first.len() < current.len() { first } else { current };
-        if found.is_empty() {
-            terminal::note(&format!(
-                "note: {shown} has version 1, so only its declarations were compared. Making it again would add more: what Jackson writes, and serialVersionUIDs."
-            ));
+impl ClassPath {
+    /// Compares the `text` of a schema file with what [`make_schema`](Self::make_schema) would make of
+    /// `classes` now, as `redisson-queue schema --check` does. Comments, spacing and the order of
+    /// fields make no difference.
+    ///
+    /// # Errors
+    ///
+    /// If `text` is not a valid schema, a name fits no class or several, or a class file that is needed
+    /// is damaged. A schema that is only stale is no error: see [`SchemaCheck::differences`].
+    pub fn check_schema(&mut self, text: &str, classes: &[impl AsRef<str>]) -> Result<SchemaCheck> {
+        let roots = self.full_names(classes)?;
+        text.parse::<Schema>()?;
+        let file = Outline::new(text);
+        let compare = |classes, version| {
+            differences::between(&file, &Outline::new(&print::schema(&roots, classes, version)))
+        };
+        let classes = follow(self, &roots, Rules::Current)?;
+        let differences = compare(&classes, Version::Two);
+        if !file.is_version_1 || differences.is_empty() {
+            return Ok(SchemaCheck { differences, only_declarations: false });
         }
+        // A file of version 1 does not say by which rules it was made, so the closer match counts.
+        let as_first = follow(self, &roots, Rules::FirstRelease)?;
+        let (current, first) = (compare(&classes, Version::One), compare(&as_first, Version::One));
+        let differences = std::cmp::min_by_key(current, first, Vec::len);
+        Ok(SchemaCheck { differences, only_declarations: true })
     }
-    if found.is_empty() {
-        return terminal::print(format!("{shown} matches the classes."));
+}
+
+// For the commands that are given both schemas and a jar, and do not know the root classes.
+#[doc(hidden)]
+impl ClassPath {
+    /// Takes the texts of schema files, newest first. If they are unsafe to use with these classes,
+    /// gives the differences of the newest, and otherwise none.
+    ///
+    /// While a class changes, the jar may be that of any of the files. But the newest file reads every
+    /// value that fits it, so its constants must have their positions in the jar.
+    ///
+    /// # Errors
+    ///
+    /// If a text is malformed, or a class file is damaged.
+    pub fn stale_declarations(&mut self, texts: &[String]) -> Result<Vec<String>> {
+        let compared = texts.iter().map(|text| self.compare(&Outline::new(text)));
+        let compared: Vec<_> = compared.collect::<Result<_>>()?;
+        let one_matches = compared.iter().any(|it| it.differences.is_empty());
+        let newest = compared.into_iter().next().unwrap_or_default();
+        let is_safe = one_matches && !newest.has_moved_constants;
+        Ok(if is_safe { Vec::new() } else { newest.differences })
     }
-    for line in &found {
-        terminal::print(line)?;
+
+    /// Whether any class that the schema file declares is here.
+    ///
+    /// # Errors
+    ///
+    /// If the text is malformed.
+    pub fn has_any_class_of(&self, text: &str) -> Result<bool> {
+        Ok(Outline::new(text).classes.keys().any(|class| self.has(class)))
     }
-    bail!(
-        "{shown} does not match the classes. Make it again, and keep the old file while values of the old classes are pending. In Kryo, Java itself loses those values once it has a changed class: read docs/changing-classes.md before you deploy"
-    )
+
+    fn compare(&mut self, file: &Outline) -> Result<Comparison> {
+        let current = self.compare_by(file, Rules::Current)?;
+        if file.is_version_1 && !current.differences.is_empty() {
+            let first = self.compare_by(file, Rules::FirstRelease)?;
+            return Ok(std::cmp::min_by_key(current, first, |it| it.differences.len()));
+        }
+        Ok(current)
+    }
+
+    /// Compares what a Kryo payload leaves unsaid: the fields and the constants of each class that both have.
+    fn compare_by(&mut self, file: &Outline, rules: Rules) -> Result<Comparison> {
+        let mut classes = Classes::new();
+        for (name, _) in file.classes.iter().filter(|(_, it)| !it.is_opaque()) {
+            if let Some(found) = self.class(name)? {
+                let class = Class::new(&found, rules);
+                let class = class.with_context(|| format!("cannot read the class {name}"))?;
+                classes.insert(name.clone(), class);
+            }
+        }
+        let in_jar = Outline::new(&print::schema(&[], &classes, Version::One));
+        let mut comparison = Comparison::default();
+        for (name, is) in &in_jar.classes {
+            let Some(was) = file.classes.get(name) else { continue };
+            let changes =
+                differences::declaration(&without_interfaces(was), &without_interfaces(is));
+            comparison.differences.extend(changes.iter().map(|it| format!("{name}: {it}")));
+            comparison.has_moved_constants |=
+                differences::first_moved(&was.constants, &is.constants).is_some();
+        }
+        Ok(comparison)
+    }
+}
+
+#[derive(Default)]
+struct Comparison {
+    differences: Vec<String>,
+    has_moved_constants: bool,
+}
+
+/// Which interfaces a file lists depends on the libraries that were at hand when it was made.
+fn without_interfaces(declaration: &Declaration) -> Declaration {
+    let header = declaration.header.split(" implements ").next().unwrap_or_default();
+    Declaration { header: header.to_owned(), ..declaration.clone() }
 }
