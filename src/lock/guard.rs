@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::hold::{Hold, Renewal};
+use super::holder::{Hold, Renewal};
 use crate::tasks::{Watchdog, Watched};
 use crate::{Error, ErrorKind, Result};
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::guard::LockGuard;
-use super::hold::Hold;
+use super::holder::Hold;
 use crate::store::LockStore;
 use crate::tasks::{ChannelWaits, Try, Watchdog};
 use crate::{Error, Result, clock};

@@ -8,7 +8,7 @@
 
 mod guard;
 mod handle;
-mod hold;
+mod holder;
 
 pub use self::guard::LockGuard;
 pub use self::handle::Lock;

@@ -11,7 +11,7 @@ mod wanted_values;
 pub use self::blocking::BlockingQueue;
 pub use self::blocking::held::HeldValues;
 pub use self::bounded::BoundedQueue;
-pub use self::delayed::by_key::KeyedOffer;
 pub use self::delayed::cancel_by_value::Removed;
+pub use self::delayed::offer_keyed::KeyedOffer;
 pub use self::delayed::{DelayedQueue, Entry};
 pub use self::stream::{Entries, Values};

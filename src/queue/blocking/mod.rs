@@ -7,7 +7,7 @@ pub(crate) mod held;
 
 mod take_any;
 
-mod ready_values;
+mod remove;
 
 use std::borrow::Borrow;
 use std::fmt;

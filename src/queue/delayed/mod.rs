@@ -3,11 +3,11 @@
 // In the order in which the reference is to list their methods.
 mod offer;
 
-mod by_ticket;
+mod reschedule;
 
-pub(crate) mod by_key;
+pub(crate) mod offer_keyed;
 
-mod pending_values;
+mod read;
 
 pub(crate) mod cancel_by_value;
 
