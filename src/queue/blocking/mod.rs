@@ -1,12 +1,21 @@
-//! The handle of the ready list, Java's `RBlockingQueue`: its codec, and putting values.
+//! The handle of the ready list, Java's `RBlockingQueue`. This file has the type and its use of the
+//! codec, and each other file adds the methods of one job.
+//!
+//! | File | Methods |
+//! |---|---|
+//! | `put` | add values with no delay |
+//! | `take`, `take_any` | take from one queue, or from the first of several that has a value |
+//! | `held` | what all takes share: decode the popped values, and deal with one that does not decode |
+//! | `read` | count and read, without a change |
+//! | `remove` | search for a value by its content, and remove it; remove all values |
 
-// In the order in which the reference is to list their methods.
+// The API reference lists the methods in this order. The blank line keeps rustfmt from sorting it.
+mod put;
 mod take;
-
-pub(crate) mod held;
-
 mod take_any;
 
+pub(super) mod held;
+mod read;
 mod remove;
 
 use std::borrow::Borrow;
@@ -15,8 +24,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
 use crate::codec::{Codec, CodecError};
+use crate::store::Store;
 use crate::store::entry;
-use crate::store::{End, Store};
 use crate::tasks::{QueueTasks, WriteGuard};
 use crate::{Error, Result};
 
@@ -88,138 +97,6 @@ impl<T> BlockingQueue<T> {
 }
 
 impl<T: 'static> BlockingQueue<T> {
-    /// Appends a value to the ready list, with no delay. This is Java's `put`, `add` and `offer`.
-    ///
-    /// The value is stored exactly once, even if a reply is lost and the write is sent again.
-    ///
-    /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value, or it
-    ///   [does not fit the queue](crate::ClientBuilder::guard_writes).
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
-    /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
-    ///   [`min_replicas`](crate::ClientBuilder::min_replicas) replicas confirm the write.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// Before you repeat a failed put, check [`Error::may_have_applied`].
-    ///
-    /// # Cancel safety
-    /// Once the future has been polled, the write goes ahead even if the future is dropped, unless
-    /// it is still waiting for room in the [write buffer](crate::ClientBuilder::write_buffer).
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
-    /// queue.put(&1).await?;
-    /// queue.put(&2).await?;
-    /// assert_eq!(queue.to_vec().await?, [1, 2]);
-    /// # Ok(()) }
-    /// ```
-    pub async fn put(&self, value: &T) -> Result<()> {
-        self.tasks.writer.push(End::Back, vec![self.encode(value)?], self.write_guard()).await
-    }
-
-    /// Appends values to the ready list in order, each exactly once. This is Java's `addAll`.
-    ///
-    /// The values are written in batches of up to 1,000 values or about 256 KiB. Each batch is
-    /// atomic, but the whole call is not.
-    ///
-    /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode one of the values. Nothing
-    ///   is stored.
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if an encoded value is over 64 MiB.
-    ///   Nothing is stored.
-    /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
-    ///   [`min_replicas`](crate::ClientBuilder::min_replicas) replicas confirm the write.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// When a batch fails, [`Error::stored`] and [`Error::in_doubt`] say how far the call got.
-    ///
-    /// # Cancel safety
-    /// Not cancel safe. If the future is dropped, the batch under way is still written, unless it
-    /// is waiting for room in the [write buffer](crate::ClientBuilder::write_buffer). Later batches
-    /// are not written.
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
-    /// queue.put_many([1, 2, 3]).await?;
-    /// assert_eq!(queue.to_vec().await?, [1, 2, 3]);
-    /// # Ok(()) }
-    /// ```
-    pub async fn put_many(&self, values: impl IntoIterator<Item = impl Borrow<T>>) -> Result<()> {
-        self.tasks.writer.push(End::Back, self.encode_all(values)?, self.write_guard()).await
-    }
-
-    /// Adds a value at the head of the ready list, exactly once, so that it is taken next. This is
-    /// Java's `RBlockingDeque.putFirst`.
-    ///
-    /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value, or it
-    ///   [does not fit the queue](crate::ClientBuilder::guard_writes).
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
-    /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
-    ///   [`min_replicas`](crate::ClientBuilder::min_replicas) replicas confirm the write.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// Once the future has been polled, the write goes ahead even if the future is dropped, unless
-    /// it is still waiting for room in the [write buffer](crate::ClientBuilder::write_buffer).
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
-    /// queue.put(&1).await?;
-    /// queue.put_first(&2).await?;
-    /// assert_eq!(queue.to_vec().await?, [2, 1]);
-    /// # Ok(()) }
-    /// ```
-    pub async fn put_first(&self, value: &T) -> Result<()> {
-        self.tasks.writer.push(End::Front, vec![self.encode(value)?], self.write_guard()).await
-    }
-
-    /// Undoes a take: returns values to the head of the ready list, in the order given.
-    ///
-    /// Unlike a put, this works when Redis is at `maxmemory` and after the client is closed, and
-    /// does not wait for replicas.
-    ///
-    /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode one of the values. Nothing
-    ///   is restored.
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if an encoded value is over 64 MiB.
-    ///   Nothing is restored.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). The
-    ///   size of each value that may not be back in Redis is then logged.
-    ///
-    /// # Cancel safety
-    /// Once the future has been polled, all the values are restored even if the future is dropped.
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// use std::time::Duration;
-    ///
-    /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
-    /// queue.put_many([1, 2, 3]).await?;
-    /// let taken = queue.poll_many(2, Duration::ZERO).await?;
-    /// queue.restore(&taken).await?;
-    /// assert_eq!(queue.to_vec().await?, [1, 2, 3]);
-    /// # Ok(()) }
-    /// ```
-    pub async fn restore(&self, values: impl IntoIterator<Item = impl Borrow<T>>) -> Result<()> {
-        self.tasks.returner.restore(self.encode_all(values)?).await
-    }
-
     pub(crate) fn encode(&self, value: &T) -> Result<Vec<u8>> {
         let payload = self.codec.encode(value).map_err(|cause| Error::encode(&cause))?;
         entry::check_size(&payload)?;

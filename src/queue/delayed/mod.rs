@@ -1,15 +1,22 @@
-//! The handle of the pending values, Java's `RDelayedQueue`, and the settings of its queue.
+//! The handle of the pending values, Java's `RDelayedQueue`, and the settings of its queue. Each file
+//! adds the methods of one job.
+//!
+//! | File | Methods |
+//! |---|---|
+//! | `offer`, `offer_keyed` | store a value with a deadline |
+//! | `cancel` | cancel by ticket or by key; cancel the oldest value, or all values |
+//! | `cancel_by_value` | search for a value by its content, and cancel it: Java's `remove` |
+//! | `reschedule` | change a deadline, or deliver a value at once |
+//! | `read` | count and read, without a change |
 
-// In the order in which the reference is to list their methods.
+// The API reference lists the methods in this order. The blank line keeps rustfmt from sorting it.
 mod offer;
+pub(super) mod offer_keyed;
 
-mod reschedule;
-
-pub(crate) mod offer_keyed;
-
+mod cancel;
+pub(super) mod cancel_by_value;
 mod read;
-
-pub(crate) mod cancel_by_value;
+mod reschedule;
 
 use std::fmt;
 

@@ -2,10 +2,10 @@
 
 use std::time::{Duration, SystemTime};
 
-use super::{DelayedQueue, Entry};
+use super::DelayedQueue;
 use crate::store::entry;
-use crate::store::{Deadline, IfPending, Locator, NewEntry, Write};
-use crate::{Error, Result, Ticket, clock};
+use crate::store::{Deadline, IfPending, NewEntry, Write};
+use crate::{Error, Result, Ticket};
 
 /// The result of [`DelayedQueue::offer_keyed`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -113,164 +113,6 @@ impl<T: 'static> DelayedQueue<T> {
         self.store_keyed(key, self.ready.encode(value)?, Deadline::at(deadline)?, if_pending).await
     }
 
-    /// Returns the value that is pending under `key` with its ticket, or `None` if there is none.
-    /// The value stays pending.
-    ///
-    /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// Cancel safe: this call only reads.
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// use std::time::Duration;
-    /// use redisson_queue::IfPending;
-    ///
-    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
-    /// delayed.offer_keyed("order-7", &7, Duration::from_secs(60), IfPending::Keep).await?;
-    /// assert_eq!(delayed.get_key("order-7").await?.map(|entry| entry.value), Some(7));
-    /// assert_eq!(delayed.get_key("order-8").await?, None);
-    /// # Ok(()) }
-    /// ```
-    pub async fn get_key(&self, key: &str) -> Result<Option<Entry<T>>> {
-        self.store()
-            .pending
-            .look_up(Locator::key(key))
-            .await?
-            .and_then(|row| self.open(&row))
-            .transpose()
-    }
-
-    /// Cancels the value that is pending under `key`, so that it is never delivered. Returns false
-    /// if no value is pending under that key.
-    ///
-    /// # Errors
-    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give). If
-    /// [`Error::may_have_applied`] is true, the value may have been cancelled.
-    ///
-    /// # Cancel safety
-    /// If the future is dropped, the value may or may not be cancelled. If a second call returns
-    /// false, you cannot tell whether the value was cancelled or delivered.
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// use std::time::Duration;
-    /// use redisson_queue::IfPending;
-    ///
-    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
-    /// delayed.offer_keyed("order-7", &7, Duration::from_secs(60), IfPending::Keep).await?;
-    /// assert!(delayed.cancel_key("order-7").await?);
-    /// assert!(!delayed.cancel_key("order-7").await?);
-    /// # Ok(()) }
-    /// ```
-    pub async fn cancel_key(&self, key: &str) -> Result<bool> {
-        self.store().pending.cancel(Locator::key(key)).await
-    }
-
-    /// Moves the value that is pending under `key` to the tail of the ready queue, without waiting
-    /// for its deadline. Returns false if no value is pending under that key.
-    ///
-    /// # Errors
-    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// If the future is dropped, the value is either ready or still pending. A second call cannot
-    /// deliver it twice.
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// use std::time::Duration;
-    /// use redisson_queue::IfPending;
-    ///
-    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
-    /// delayed.offer_keyed("order-7", &7, Duration::from_secs(60), IfPending::Keep).await?;
-    /// assert!(delayed.deliver_key_now("order-7").await?);
-    /// assert_eq!(delayed.ready().poll().await?, Some(7));
-    /// # Ok(()) }
-    /// ```
-    pub async fn deliver_key_now(&self, key: &str) -> Result<bool> {
-        self.store().pending.deliver_now(Locator::key(key)).await
-    }
-
-    /// Makes the value that is pending under `key` due `delay` from now. Returns the value's new
-    /// ticket, or `None` if no value is pending under that key.
-    ///
-    /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the new deadline is more than 2^53 ms
-    ///   after 1970.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// If the future is dropped, the deadline may or may not change. The key names the value either
-    /// way, so you can call again.
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// use std::time::Duration;
-    /// use redisson_queue::IfPending;
-    ///
-    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
-    /// delayed.offer_keyed("order-7", &7, Duration::from_secs(3600), IfPending::Keep).await?;
-    /// assert!(delayed.reschedule_key("order-7", Duration::from_millis(20)).await?.is_some());
-    /// assert_eq!(delayed.ready().take().await?, 7);
-    /// # Ok(()) }
-    /// ```
-    pub async fn reschedule_key(&self, key: &str, delay: Duration) -> Result<Option<Ticket>> {
-        let moved = ticket(key, self.store().clock.deadline_after(delay).await?);
-        self.move_deadline(Locator::key(key), moved).await
-    }
-
-    /// Makes the value that is pending under `key` due at `deadline`. Returns the value's new
-    /// ticket, or `None` if no value is pending under that key.
-    ///
-    /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the new deadline is more than 2^53 ms
-    ///   after 1970.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// If the future is dropped, the deadline may or may not change. The key names the value either
-    /// way, so you can call again.
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// use std::time::Duration;
-    /// use redisson_queue::IfPending;
-    ///
-    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
-    /// let minute = Duration::from_secs(60);
-    /// let offer = delayed.offer_keyed("order-7", &7, minute, IfPending::Keep).await?;
-    /// let later = offer.ticket.deadline() + minute;
-    /// let ticket = delayed.reschedule_key_at("order-7", later).await?.unwrap();
-    /// assert_eq!(ticket.deadline(), later);
-    /// # Ok(()) }
-    /// ```
-    pub async fn reschedule_key_at(
-        &self,
-        key: &str,
-        deadline: SystemTime,
-    ) -> Result<Option<Ticket>> {
-        let moved = ticket(key, clock::deadline_at(deadline)?);
-        self.move_deadline(Locator::key(key), moved).await
-    }
-
     async fn store_keyed(
         &self,
         key: &str,
@@ -297,8 +139,4 @@ impl<T: 'static> DelayedQueue<T> {
             was_pending: earlier.is_some(),
         })
     }
-}
-
-fn ticket(key: &str, deadline: i64) -> Ticket {
-    Ticket::new(deadline, &entry::keyed_id(&entry::digest(key)))
 }

@@ -1,9 +1,10 @@
-//! Reads and cancels pending values by their order or all at once, as Java does.
+//! Reads and counts pending values, and leaves them pending.
+
+use std::time::Duration;
 
 use super::{DelayedQueue, Entry};
-use crate::Result;
-use crate::store::OrderList;
-use crate::store::entry;
+use crate::store::{Locator, OrderList, entry};
+use crate::{Result, Ticket, clock};
 
 impl<T: 'static> DelayedQueue<T> {
     /// Returns the pending value that was offered first, with its ticket, or `None` if nothing is
@@ -34,45 +35,6 @@ impl<T: 'static> DelayedQueue<T> {
     /// ```
     pub async fn peek(&self) -> Result<Option<Entry<T>>> {
         self.store().pending.oldest().await?.and_then(|row| self.open(&row)).transpose()
-    }
-
-    /// Cancels and returns the value that [`peek`](Self::peek) reads, **whether or not it is due**.
-    /// Returns `None` if nothing is pending. This is Java's `poll()` on the delayed queue.
-    ///
-    /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. The value stays
-    ///   pending.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). If
-    ///   [`Error::may_have_applied`](crate::Error::may_have_applied) is true, a value may have been
-    ///   cancelled without being returned.
-    ///
-    /// # Cancel safety
-    /// Not cancel safe. If the future is dropped, a value may be cancelled without being returned,
-    /// and is then lost. To avoid that, call [`peek`](Self::peek) and then
-    /// [`cancel`](Self::cancel).
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// use std::time::Duration;
-    ///
-    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
-    /// delayed.offer(&1, Duration::from_secs(3600)).await?;
-    /// delayed.offer(&2, Duration::from_secs(60)).await?;
-    /// assert_eq!(delayed.cancel_oldest().await?.map(|entry| entry.value), Some(1));
-    /// assert_eq!(delayed.to_vec().await?, [2]);
-    /// # Ok(()) }
-    /// ```
-    pub async fn cancel_oldest(&self) -> Result<Option<Entry<T>>> {
-        while let Some(row) = self.store().pending.oldest().await? {
-            let entry = self.open(&row).transpose()?;
-            if self.store().pending.cancel(row.into()).await? {
-                return Ok(entry);
-            }
-        }
-        Ok(None)
     }
 
     /// Counts the pending values, including those that are due but not yet moved to the ready
@@ -161,13 +123,48 @@ impl<T: 'static> DelayedQueue<T> {
         payloads.map(|(_, payload)| self.ready.decode(payload.to_vec())).collect()
     }
 
-    /// Cancels all pending values. Values that are already ready stay. This is Java's `clear`.
+    /// Returns the value that is pending under `key` with its ticket, or `None` if there is none.
+    /// The value stays pending.
+    ///
+    /// # Errors
+    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Cancel safe: this call only reads.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    /// use redisson_queue::IfPending;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// delayed.offer_keyed("order-7", &7, Duration::from_secs(60), IfPending::Keep).await?;
+    /// assert_eq!(delayed.get_key("order-7").await?.map(|entry| entry.value), Some(7));
+    /// assert_eq!(delayed.get_key("order-8").await?, None);
+    /// # Ok(()) }
+    /// ```
+    pub async fn get_key(&self, key: &str) -> Result<Option<Entry<T>>> {
+        self.store()
+            .pending
+            .look_up(Locator::key(key))
+            .await?
+            .and_then(|row| self.open(&row))
+            .transpose()
+    }
+
+    /// Returns how long the value that `ticket` names still has to wait, by this host's clock, or
+    /// `None` if nothing is pending under this ticket. A value that is due but still pending gives
+    /// zero.
     ///
     /// # Errors
     /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
     ///
     /// # Cancel safety
-    /// If the future is dropped, either all pending values are cancelled or none is.
+    /// Cancel safe: this call only reads.
     ///
     /// # Examples
     /// ```
@@ -177,12 +174,18 @@ impl<T: 'static> DelayedQueue<T> {
     /// use std::time::Duration;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
-    /// delayed.offer(&7, Duration::from_secs(60)).await?;
-    /// delayed.clear().await?;
-    /// assert!(delayed.is_empty().await?);
+    /// let ticket = delayed.offer(&7, Duration::from_secs(3600)).await?;
+    /// assert!(delayed.time_left(&ticket).await? > Some(Duration::from_secs(3000)));
+    /// delayed.cancel(&ticket).await?;
+    /// assert_eq!(delayed.time_left(&ticket).await?, None);
     /// # Ok(()) }
     /// ```
-    pub async fn clear(&self) -> Result<()> {
-        self.store().pending.clear().await
+    pub async fn time_left(&self, ticket: &Ticket) -> Result<Option<Duration>> {
+        Ok(self
+            .store()
+            .pending
+            .look_up(ticket.into())
+            .await?
+            .map(|row| clock::until(row.deadline())))
     }
 }

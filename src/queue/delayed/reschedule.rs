@@ -1,71 +1,12 @@
-//! Cancels, moves and looks up a pending value by its ticket.
+//! Changes when a pending value becomes ready, by its ticket or by its key.
 
 use std::time::{Duration, SystemTime};
 
 use super::DelayedQueue;
-use crate::store::Locator;
+use crate::store::{Locator, entry};
 use crate::{Result, Ticket, clock};
 
 impl<T: 'static> DelayedQueue<T> {
-    /// Cancels the pending value that `ticket` names. Unlike Java's `remove(value)`, this needs no
-    /// search by value.
-    ///
-    /// True means that the value will never be delivered. False means that nothing is pending under
-    /// this ticket: the value has become ready, or was cancelled or rescheduled before.
-    ///
-    /// # Errors
-    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give). If
-    /// [`Error::may_have_applied`](crate::Error::may_have_applied) is true, the value may have been
-    /// cancelled.
-    ///
-    /// # Cancel safety
-    /// If the future is dropped, the value may or may not be cancelled. A second call is harmless,
-    /// but if it returns false, you cannot tell whether the value was cancelled or delivered.
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// use std::time::Duration;
-    ///
-    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
-    /// let ticket = delayed.offer(&7, Duration::from_secs(60)).await?;
-    /// assert!(delayed.cancel(&ticket).await?);
-    /// assert!(!delayed.cancel(&ticket).await?);
-    /// # Ok(()) }
-    /// ```
-    pub async fn cancel(&self, ticket: &Ticket) -> Result<bool> {
-        self.store().pending.cancel(ticket.into()).await
-    }
-
-    /// Moves the pending value that `ticket` names to the tail of the ready queue, without waiting
-    /// for its deadline. Returns false if nothing is pending under this ticket.
-    ///
-    /// # Errors
-    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// If the future is dropped, the value is either ready or still pending. A second call cannot
-    /// deliver it twice.
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// use std::time::Duration;
-    ///
-    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
-    /// let ticket = delayed.offer(&7, Duration::from_secs(60)).await?;
-    /// assert!(delayed.deliver_now(&ticket).await?);
-    /// assert_eq!(delayed.ready().poll().await?, Some(7));
-    /// # Ok(()) }
-    /// ```
-    pub async fn deliver_now(&self, ticket: &Ticket) -> Result<bool> {
-        self.store().pending.deliver_now(ticket.into()).await
-    }
-
     /// Makes the pending value that `ticket` names due `delay` from now, and returns its new
     /// ticket, or `None` if nothing is pending under `ticket`.
     ///
@@ -138,15 +79,83 @@ impl<T: 'static> DelayedQueue<T> {
         self.move_deadline(ticket.into(), moved).await
     }
 
-    /// Returns how long the value that `ticket` names still has to wait, by this host's clock, or
-    /// `None` if nothing is pending under this ticket. A value that is due but still pending gives
-    /// zero.
+    /// Makes the value that is pending under `key` due `delay` from now. Returns the value's new
+    /// ticket, or `None` if no value is pending under that key.
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the new deadline is more than 2^53 ms
+    ///   after 1970.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the deadline may or may not change. The key names the value either
+    /// way, so you can call again.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    /// use redisson_queue::IfPending;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// delayed.offer_keyed("order-7", &7, Duration::from_secs(3600), IfPending::Keep).await?;
+    /// assert!(delayed.reschedule_key("order-7", Duration::from_millis(20)).await?.is_some());
+    /// assert_eq!(delayed.ready().take().await?, 7);
+    /// # Ok(()) }
+    /// ```
+    pub async fn reschedule_key(&self, key: &str, delay: Duration) -> Result<Option<Ticket>> {
+        let moved = ticket(key, self.store().clock.deadline_after(delay).await?);
+        self.move_deadline(Locator::key(key), moved).await
+    }
+
+    /// Makes the value that is pending under `key` due at `deadline`. Returns the value's new
+    /// ticket, or `None` if no value is pending under that key.
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the new deadline is more than 2^53 ms
+    ///   after 1970.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the deadline may or may not change. The key names the value either
+    /// way, so you can call again.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    /// use redisson_queue::IfPending;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// let minute = Duration::from_secs(60);
+    /// let offer = delayed.offer_keyed("order-7", &7, minute, IfPending::Keep).await?;
+    /// let later = offer.ticket.deadline() + minute;
+    /// let ticket = delayed.reschedule_key_at("order-7", later).await?.unwrap();
+    /// assert_eq!(ticket.deadline(), later);
+    /// # Ok(()) }
+    /// ```
+    pub async fn reschedule_key_at(
+        &self,
+        key: &str,
+        deadline: SystemTime,
+    ) -> Result<Option<Ticket>> {
+        let moved = ticket(key, clock::deadline_at(deadline)?);
+        self.move_deadline(Locator::key(key), moved).await
+    }
+
+    /// Moves the pending value that `ticket` names to the tail of the ready queue, without waiting
+    /// for its deadline. Returns false if nothing is pending under this ticket.
     ///
     /// # Errors
     /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
     ///
     /// # Cancel safety
-    /// Cancel safe: this call only reads.
+    /// If the future is dropped, the value is either ready or still pending. A second call cannot
+    /// deliver it twice.
     ///
     /// # Examples
     /// ```
@@ -156,27 +165,45 @@ impl<T: 'static> DelayedQueue<T> {
     /// use std::time::Duration;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
-    /// let ticket = delayed.offer(&7, Duration::from_secs(3600)).await?;
-    /// assert!(delayed.time_left(&ticket).await? > Some(Duration::from_secs(3000)));
-    /// delayed.cancel(&ticket).await?;
-    /// assert_eq!(delayed.time_left(&ticket).await?, None);
+    /// let ticket = delayed.offer(&7, Duration::from_secs(60)).await?;
+    /// assert!(delayed.deliver_now(&ticket).await?);
+    /// assert_eq!(delayed.ready().poll().await?, Some(7));
     /// # Ok(()) }
     /// ```
-    pub async fn time_left(&self, ticket: &Ticket) -> Result<Option<Duration>> {
-        Ok(self
-            .store()
-            .pending
-            .look_up(ticket.into())
-            .await?
-            .map(|row| clock::until(row.deadline())))
+    pub async fn deliver_now(&self, ticket: &Ticket) -> Result<bool> {
+        self.store().pending.deliver_now(ticket.into()).await
+    }
+
+    /// Moves the value that is pending under `key` to the tail of the ready queue, without waiting
+    /// for its deadline. Returns false if no value is pending under that key.
+    ///
+    /// # Errors
+    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the value is either ready or still pending. A second call cannot
+    /// deliver it twice.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    /// use redisson_queue::IfPending;
+    ///
+    /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
+    /// delayed.offer_keyed("order-7", &7, Duration::from_secs(60), IfPending::Keep).await?;
+    /// assert!(delayed.deliver_key_now("order-7").await?);
+    /// assert_eq!(delayed.ready().poll().await?, Some(7));
+    /// # Ok(()) }
+    /// ```
+    pub async fn deliver_key_now(&self, key: &str) -> Result<bool> {
+        self.store().pending.deliver_now(Locator::key(key)).await
     }
 
     /// `moved` is the ticket that the entry has afterwards.
-    pub(super) async fn move_deadline(
-        &self,
-        locator: Locator,
-        moved: Ticket,
-    ) -> Result<Option<Ticket>> {
+    async fn move_deadline(&self, locator: Locator, moved: Ticket) -> Result<Option<Ticket>> {
         let outcome = self.store().pending.reschedule(locator, moved.score()).await;
         self.tasks().transfer.expect_deadline(moved.score());
         match outcome {
@@ -184,4 +211,8 @@ impl<T: 'static> DelayedQueue<T> {
             Err(error) => Err(error.if_applied(moved)),
         }
     }
+}
+
+fn ticket(key: &str, deadline: i64) -> Ticket {
+    Ticket::new(deadline, &entry::keyed_id(&entry::digest(key)))
 }

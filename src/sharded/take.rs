@@ -1,0 +1,131 @@
+//! Consumes the ready values of all shards: by takes, or with a worker or a receiver.
+
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use super::{ShardedQueue, Shards};
+use crate::rotation::rotation;
+use crate::store::End;
+use crate::worker::{Receiver, Worker};
+use crate::{BlockingQueue, Error, Result};
+
+impl<T: 'static> ShardedQueue<T> {
+    /// Removes and returns a ready value from any shard, and waits for one if there is none. The
+    /// wait goes on through any outage of Redis. See [`BlockingQueue::take`].
+    ///
+    /// # Errors
+    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. It
+    ///   [stays in Redis](BlockingQueue#values-that-do-not-decode).
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give), except
+    ///   [`Unavailable`](crate::ErrorKind::Unavailable).
+    ///
+    /// # Cancel safety
+    /// Cancel safe. If the future is dropped, the values that it has already popped go to the next
+    /// caller, or back to their list.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// let topic = client.sharded_queue("topic", 4, redisson_queue::codec::LongCodec)?;
+    /// topic.shards()[2].ready().put(&7).await?;
+    /// assert_eq!(topic.take().await?, 7);
+    /// # Ok(()) }
+    /// ```
+    pub async fn take(&self) -> Result<T> {
+        self.pop(1, None).await?.pop().ok_or_else(Error::closed)
+    }
+
+    /// Waits up to `timeout` until a shard has a ready value, then removes and returns up to `most`
+    /// values from that one shard. The result is empty if no value came. See
+    /// [`BlockingQueue::poll_many`].
+    ///
+    /// # Errors
+    /// - [`Decode`](crate::ErrorKind::Decode) if the first value does not decode. It
+    ///   [stays in Redis](BlockingQueue#values-that-do-not-decode).
+    /// - [`Unavailable`](crate::ErrorKind::Unavailable) if no value came, and the server of one of
+    ///   the shards is away when the time is up.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// Cancel safe. If the future is dropped, the values that it has already popped go to the next
+    /// caller, or back to their list.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    ///
+    /// let topic = client.sharded_queue("topic", 4, redisson_queue::codec::LongCodec)?;
+    /// topic.shards()[2].ready().put_many([1, 2, 3]).await?;
+    /// assert_eq!(topic.poll_many(2, Duration::from_secs(5)).await?, [1, 2]);
+    /// # Ok(()) }
+    /// ```
+    pub async fn poll_many(&self, most: usize, timeout: Duration) -> Result<Vec<T>> {
+        self.pop(most, Some(timeout)).await
+    }
+
+    /// Returns a [`Worker`], which runs your handler on the values of all shards, at least once
+    /// each. Its [concurrency](Worker::concurrency) is for all shards together.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    ///
+    /// let topic = client.sharded_queue("topic", 4, redisson_queue::codec::LongCodec)?;
+    /// topic.offer(&7, Duration::ZERO).await?;
+    /// let (handled, mut values) = tokio::sync::mpsc::unbounded_channel();
+    /// let stop = async { assert_eq!(values.recv().await, Some(7)) };
+    /// let worker = topic.worker().run_until(stop, move |job| {
+    ///     let handled = handled.clone();
+    ///     async move { Ok(handled.send(job.value)?) }
+    /// });
+    /// worker.await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn worker(&self) -> Worker<T> {
+        Worker::new(self.ready_queues())
+    }
+
+    /// Returns a [`Receiver`] for the values of all shards. A received value stays in Redis until
+    /// you acknowledge it, so it is delivered at least once.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    ///
+    /// let topic = client.sharded_queue("topic", 4, redisson_queue::codec::LongCodec)?;
+    /// topic.offer(&7, Duration::ZERO).await?;
+    /// let delivery = topic.receiver().receive().await?;
+    /// assert_eq!(*delivery.value(), 7);
+    /// delivery.ack().await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn receiver(&self) -> Receiver<T> {
+        Receiver::new(self.ready_queues())
+    }
+
+    fn ready_queues(&self) -> Vec<BlockingQueue<T>> {
+        self.shards().iter().map(|shard| shard.ready().clone()).collect()
+    }
+
+    async fn pop(&self, most: usize, limit: Option<Duration>) -> Result<Vec<T>> {
+        let Shards { all, next_take, .. } = &*self.0;
+        let turn = next_take.fetch_add(1, Ordering::Relaxed);
+        let queues: Vec<_> = rotation(all.len(), turn).map(|at| all[at].ready()).collect();
+        let (skipped, values) =
+            BlockingQueue::pop_any(&queues, End::Front, most, limit).await?.unwrap_or_default();
+        // Or a busy shard would also get the turns of the empty ones before it.
+        next_take.fetch_add(skipped, Ordering::Relaxed);
+        Ok(values)
+    }
+}
