@@ -89,14 +89,10 @@ impl Lock {
     /// Takes the lock if it is free, and otherwise returns `None`.
     ///
     /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the [`lease`](Self::lease) is zero or
-    ///   over 2^53 ms.
-    /// - [`WrongType`](crate::ErrorKind::WrongType) if the name is that of a key which is no lock.
-    /// - The other [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// As for [`lock`](Self::lock).
     ///
     /// # Cancel safety
-    /// This method is cancel safe. A lock that was taken for a dropped future, or by a call that
-    /// failed, is let go in the background.
+    /// As for [`lock`](Self::lock).
     ///
     /// # Examples
     /// ```
@@ -117,14 +113,10 @@ impl Lock {
     /// [`Unavailable`](crate::ErrorKind::Unavailable).
     ///
     /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the [`lease`](Self::lease) is zero or
-    ///   over 2^53 ms.
-    /// - [`WrongType`](crate::ErrorKind::WrongType) if the name is that of a key which is no lock.
-    /// - The other [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// As for [`lock`](Self::lock).
     ///
     /// # Cancel safety
-    /// This method is cancel safe. A lock that was taken for a dropped future, or by a call that
-    /// failed, is let go in the background.
+    /// As for [`lock`](Self::lock).
     ///
     /// # Examples
     /// ```

@@ -8,6 +8,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::blocking::BlockingQueue;
+use super::forward;
 use crate::Result;
 use crate::store::Write;
 use crate::tasks::{ChannelWaits, Try};
@@ -37,6 +38,37 @@ use crate::tasks::{ChannelWaits, Try};
 /// assert!(!mails.offer(&8).await?);
 /// assert_eq!(mails.take().await?, 7);
 /// assert!(mails.offer(&8).await?);
+/// # Ok(()) }
+/// ```
+///
+/// Values are read and removed as in a [`BlockingQueue`]:
+/// ```
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// # let server = redisson_queue::testing::RedisServer::start()?;
+/// # let client = redisson_queue::Client::connect(server.url()).await?;
+/// use std::time::Duration;
+///
+/// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
+/// mails.try_set_capacity(2).await?;
+/// mails.put(&7).await?;
+/// assert_eq!(mails.peek().await?, Some(7));
+/// assert_eq!(mails.len().await?, 1);
+/// assert!(!mails.is_empty().await?);
+/// assert!(mails.contains(&7).await?);
+///
+/// mails.restore([mails.take().await?]).await?;
+/// assert_eq!(mails.remaining_capacity().await?, Some(1));
+/// assert_eq!(mails.poll().await?, Some(7));
+/// mails.put(&7).await?;
+/// assert_eq!(mails.poll_timeout(Duration::from_secs(1)).await?, Some(7));
+/// mails.put(&7).await?;
+/// assert_eq!(mails.poll_many(10, Duration::ZERO).await?, [7]);
+///
+/// mails.put(&7).await?;
+/// assert!(mails.remove(&7).await?);
+/// mails.put(&7).await?;
+/// mails.clear().await?;
+/// assert_eq!(mails.remaining_capacity().await?, Some(2));
 /// # Ok(()) }
 /// ```
 pub struct BoundedQueue<T> {
@@ -136,14 +168,10 @@ impl<T: 'static> BoundedQueue<T> {
     /// Adds `value` at the tail if there is room, and says whether there was.
     ///
     /// # Errors
-    /// - [`Server`](crate::ErrorKind::Server) if the queue's capacity has not been set.
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec fails, and
-    ///   [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// As for [`put`](Self::put).
     ///
     /// # Cancel safety
-    /// If the future is dropped while it waits for room, nothing is stored. If it is dropped while
-    /// it asks Redis, the value may be stored, once.
+    /// As for [`put`](Self::put).
     ///
     /// # Examples
     /// ```
@@ -164,14 +192,10 @@ impl<T: 'static> BoundedQueue<T> {
     /// [retry timeout](crate::ClientBuilder::retry_timeout), as any offer does.
     ///
     /// # Errors
-    /// - [`Server`](crate::ErrorKind::Server) if the queue's capacity has not been set.
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec fails, and
-    ///   [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// As for [`put`](Self::put).
     ///
     /// # Cancel safety
-    /// If the future is dropped while it waits for room, nothing is stored. If it is dropped while
-    /// it asks Redis, the value may be stored, once.
+    /// As for [`put`](Self::put).
     ///
     /// # Examples
     /// ```
@@ -203,259 +227,35 @@ impl<T: 'static> BoundedQueue<T> {
         Ok(pushed.await?.is_some())
     }
 
-    /// Waits for the first value, removes it and gives its room back.
-    ///
-    /// # Errors
-    /// As for [`BlockingQueue::take`].
-    ///
-    /// # Cancel safety
-    /// As for [`BlockingQueue::take`].
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
-    /// mails.try_set_capacity(2).await?;
-    /// mails.put(&7).await?;
-    /// assert_eq!(mails.take().await?, 7);
-    /// # Ok(()) }
-    /// ```
-    pub async fn take(&self) -> Result<T> {
-        self.list.take().await
+    forward! {
+        to BlockingQueue by list;
+
+        /// Removes and returns the first value, and gives its room back. Waits if the queue is empty.
+        fn take() -> T;
+        /// Like [`take`](Self::take), but returns `None` if the queue is empty.
+        fn poll() -> Option<T>;
+        /// Like [`take`](Self::take), but returns `None` if no value comes within `timeout`.
+        fn poll_timeout(timeout: Duration) -> Option<T>;
+        /// Waits up to `timeout` for one value, then takes the values that are there, up to `most`.
+        fn poll_many(most: usize, timeout: Duration) -> Vec<T>;
+        /// Undoes a take: returns values to the head, in the order given, even if the queue is full.
+        fn restore(values: impl IntoIterator<Item = impl Borrow<T>>) -> ();
+        /// Returns the first value without removing it, or `None` if the queue is empty.
+        fn peek() -> Option<T>;
+        /// Counts the values in the queue.
+        fn len() -> usize;
+        /// Returns true if the queue holds no value.
+        fn is_empty() -> bool;
+        /// Returns true if the queue holds `value`.
+        fn contains(value: &T) -> bool;
+        /// Removes the first copy of `value`, and gives its room back. Returns false if there was none.
+        fn remove(value: &T) -> bool;
+        /// Removes all values, and gives their room back.
+        fn clear() -> ();
     }
 
-    /// Like [`take`](Self::take), but returns `None` if the queue is empty.
-    ///
-    /// # Errors
-    /// As for [`BlockingQueue::poll`].
-    ///
-    /// # Cancel safety
-    /// As for [`BlockingQueue::poll`].
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
-    /// mails.try_set_capacity(2).await?;
-    /// mails.put(&7).await?;
-    /// assert_eq!(mails.poll().await?, Some(7));
-    /// # Ok(()) }
-    /// ```
-    pub async fn poll(&self) -> Result<Option<T>> {
-        self.list.poll().await
-    }
-
-    /// Like [`take`](Self::take), but returns `None` if no value comes within `timeout`.
-    ///
-    /// # Errors
-    /// As for [`BlockingQueue::poll_timeout`].
-    ///
-    /// # Cancel safety
-    /// As for [`BlockingQueue::poll_timeout`].
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
-    /// mails.try_set_capacity(2).await?;
-    /// mails.put(&7).await?;
-    /// assert_eq!(mails.poll_timeout(std::time::Duration::from_secs(1)).await?, Some(7));
-    /// # Ok(()) }
-    /// ```
-    pub async fn poll_timeout(&self, timeout: Duration) -> Result<Option<T>> {
-        self.list.poll_timeout(timeout).await
-    }
-
-    /// Waits up to `timeout` for one value, then takes those that are there, up to `most`.
-    ///
-    /// # Errors
-    /// As for [`BlockingQueue::poll_many`].
-    ///
-    /// # Cancel safety
-    /// As for [`BlockingQueue::poll_many`].
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
-    /// mails.try_set_capacity(2).await?;
-    /// mails.put(&7).await?;
-    /// assert_eq!(mails.poll_many(10, std::time::Duration::ZERO).await?, [7]);
-    /// # Ok(()) }
-    /// ```
-    pub async fn poll_many(&self, most: usize, timeout: Duration) -> Result<Vec<T>> {
-        self.list.poll_many(most, timeout).await
-    }
-
-    /// Puts values that were taken back at the head, in this order, even if the queue is full.
-    ///
-    /// # Errors
-    /// As for [`BlockingQueue::restore`].
-    ///
-    /// # Cancel safety
-    /// As for [`BlockingQueue::restore`].
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
-    /// mails.try_set_capacity(2).await?;
-    /// mails.put(&7).await?;
-    /// mails.restore([mails.take().await?]).await?;
-    /// assert_eq!(mails.remaining_capacity().await?, Some(1));
-    /// # Ok(()) }
-    /// ```
-    pub async fn restore(&self, values: impl IntoIterator<Item = impl Borrow<T>>) -> Result<()> {
-        self.list.restore(values).await
-    }
-
-    /// The first value, which stays in the queue.
-    ///
-    /// # Errors
-    /// As for [`BlockingQueue::peek`].
-    ///
-    /// # Cancel safety
-    /// As for [`BlockingQueue::peek`].
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
-    /// mails.try_set_capacity(2).await?;
-    /// mails.put(&7).await?;
-    /// assert_eq!(mails.peek().await?, Some(7));
-    /// # Ok(()) }
-    /// ```
-    pub async fn peek(&self) -> Result<Option<T>> {
-        self.list.peek().await
-    }
-
-    /// How many values the queue holds.
-    ///
-    /// # Errors
-    /// As for [`BlockingQueue::len`].
-    ///
-    /// # Cancel safety
-    /// As for [`BlockingQueue::len`].
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
-    /// mails.try_set_capacity(2).await?;
-    /// mails.put(&7).await?;
-    /// assert_eq!(mails.len().await?, 1);
-    /// # Ok(()) }
-    /// ```
-    pub async fn len(&self) -> Result<usize> {
-        self.list.len().await
-    }
-
-    /// Whether the queue holds no value.
-    ///
-    /// # Errors
-    /// As for [`BlockingQueue::is_empty`].
-    ///
-    /// # Cancel safety
-    /// As for [`BlockingQueue::is_empty`].
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
-    /// mails.try_set_capacity(2).await?;
-    /// mails.put(&7).await?;
-    /// assert!(!mails.is_empty().await?);
-    /// # Ok(()) }
-    /// ```
-    pub async fn is_empty(&self) -> Result<bool> {
-        self.list.is_empty().await
-    }
-
-    /// Whether the queue holds `value`.
-    ///
-    /// # Errors
-    /// As for [`BlockingQueue::contains`].
-    ///
-    /// # Cancel safety
-    /// As for [`BlockingQueue::contains`].
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
-    /// mails.try_set_capacity(2).await?;
-    /// mails.put(&7).await?;
-    /// assert!(mails.contains(&7).await?);
-    /// # Ok(()) }
-    /// ```
-    pub async fn contains(&self, value: &T) -> Result<bool> {
-        self.list.contains(value).await
-    }
-
-    /// Removes the first copy of `value` and gives its room back. Says whether there was one.
-    ///
-    /// # Errors
-    /// As for [`BlockingQueue::remove`].
-    ///
-    /// # Cancel safety
-    /// As for [`BlockingQueue::remove`].
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
-    /// mails.try_set_capacity(2).await?;
-    /// mails.put(&7).await?;
-    /// assert!(mails.remove(&7).await?);
-    /// # Ok(()) }
-    /// ```
-    pub async fn remove(&self, value: &T) -> Result<bool> {
-        self.list.remove(value).await
-    }
-
-    /// Removes all values, and gives their room back.
-    ///
-    /// # Errors
-    /// As for [`BlockingQueue::clear`].
-    ///
-    /// # Cancel safety
-    /// As for [`BlockingQueue::clear`].
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
-    /// mails.try_set_capacity(2).await?;
-    /// mails.put(&7).await?;
-    /// mails.clear().await?;
-    /// assert_eq!(mails.remaining_capacity().await?, Some(2));
-    /// # Ok(()) }
-    /// ```
-    pub async fn clear(&self) -> Result<()> {
-        self.list.clear().await
+    fn list(&self) -> &BlockingQueue<T> {
+        &self.list
     }
 }
 

@@ -32,7 +32,7 @@ pub(crate) const MAX_SHARDS: usize = 1024;
 /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
 /// # let server = redisson_queue::testing::RedisServer::start()?;
 /// # let client = redisson_queue::Client::connect(server.url()).await?;
-/// use std::time::Duration;
+/// use std::time::{Duration, SystemTime};
 ///
 /// let topic = client.sharded_queue("topic", 4, redisson_queue::codec::LongCodec)?;
 /// let ticket = topic.shard_for("customer-9").offer(&1, Duration::from_secs(60)).await?;
@@ -40,6 +40,13 @@ pub(crate) const MAX_SHARDS: usize = 1024;
 ///
 /// assert!(topic.cancel(&ticket).await?);
 /// assert_eq!(topic.take().await?, 2);
+///
+/// topic.offer_at(&7, SystemTime::now() + Duration::from_millis(20)).await?;
+/// assert_eq!(topic.take().await?, 7);
+///
+/// let minute = Duration::from_secs(60);
+/// topic.offer_many([(1, minute), (2, minute)]).await?;
+/// assert_eq!(topic.pending_len().await?, 2);
 /// # Ok(()) }
 /// ```
 pub struct ShardedQueue<T>(Arc<Shards<T>>);

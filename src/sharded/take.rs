@@ -11,17 +11,13 @@ use crate::{BlockingQueue, Error, Result};
 
 impl<T: 'static> ShardedQueue<T> {
     /// Removes and returns a ready value from any shard, and waits for one if there is none. The
-    /// wait goes on through any outage of Redis. See [`BlockingQueue::take`].
+    /// wait goes on through any outage of Redis.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. It
-    ///   [stays in Redis](BlockingQueue#values-that-do-not-decode).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give), except
-    ///   [`Unavailable`](crate::ErrorKind::Unavailable).
+    /// As for [`BlockingQueue::take`].
     ///
     /// # Cancel safety
-    /// Cancel safe. If the future is dropped, the values that it has already popped go to the next
-    /// caller, or back to their list.
+    /// As for [`BlockingQueue::take`].
     ///
     /// # Examples
     /// ```
@@ -38,19 +34,14 @@ impl<T: 'static> ShardedQueue<T> {
     }
 
     /// Waits up to `timeout` until a shard has a ready value, then removes and returns up to `most`
-    /// values from that one shard. The result is empty if no value came. See
+    /// values from that one shard. The result is empty if no value came. The timeout works as in
     /// [`BlockingQueue::poll_many`].
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if the first value does not decode. It
-    ///   [stays in Redis](BlockingQueue#values-that-do-not-decode).
-    /// - [`Unavailable`](crate::ErrorKind::Unavailable) if no value came, and the server of one of
-    ///   the shards is away when the time is up.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// As for [`BlockingQueue::poll_any`].
     ///
     /// # Cancel safety
-    /// Cancel safe. If the future is dropped, the values that it has already popped go to the next
-    /// caller, or back to their list.
+    /// As for [`BlockingQueue::poll_any`].
     ///
     /// # Examples
     /// ```

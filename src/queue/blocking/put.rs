@@ -81,16 +81,10 @@ impl<T: 'static> BlockingQueue<T> {
     /// Java's `RBlockingDeque.putFirst`.
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value, or it
-    ///   [does not fit the queue](crate::ClientBuilder::guard_writes).
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
-    /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
-    ///   [`min_replicas`](crate::ClientBuilder::min_replicas) replicas confirm the write.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// As for [`put`](Self::put).
     ///
     /// # Cancel safety
-    /// Once the future has been polled, the write goes ahead even if the future is dropped, unless
-    /// it is still waiting for room in the [write buffer](crate::ClientBuilder::write_buffer).
+    /// As for [`put`](Self::put).
     ///
     /// # Examples
     /// ```

@@ -35,12 +35,10 @@ impl<T: 'static> BlockingQueue<T> {
     /// Java's `RBlockingDeque.peekLast`.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. The value stays in
-    ///   Redis.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// As for [`peek`](Self::peek).
     ///
     /// # Cancel safety
-    /// Cancel safe: this call only reads.
+    /// As for [`peek`](Self::peek).
     ///
     /// # Examples
     /// ```

@@ -43,14 +43,10 @@ impl<T: 'static> BlockingQueue<T> {
     /// Returns true if the ready list holds `value`. This is Java's `contains`. O(n).
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, and one of the queue's values
-    ///   does not decode and so may be it. That is how a wrong codec or a stale schema shows.
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare the value.
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// As for [`index_of`](Self::index_of).
     ///
     /// # Cancel safety
-    /// Cancel safe: this call only reads.
+    /// As for [`index_of`](Self::index_of).
     ///
     /// # Examples
     /// ```
@@ -150,14 +146,10 @@ impl<T: 'static> BlockingQueue<T> {
     /// different payloads. One that becomes ready during the call may stay.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if one of the queue's values does not decode. Such values
-    ///   stay, and the call has done its work on the others.
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare a value.
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if an encoded value is over 64 MiB.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// As for [`remove_all`](Self::remove_all).
     ///
     /// # Cancel safety
-    /// If the future is dropped, the other values may or may not be removed. Call again to be sure.
+    /// As for [`remove_all`](Self::remove_all).
     ///
     /// # Examples
     /// ```

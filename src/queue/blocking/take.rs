@@ -145,15 +145,10 @@ impl<T: 'static> BlockingQueue<T> {
     /// is Java's `RBlockingDeque.pollLast()`.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. It
-    ///   [stays in Redis](Self#values-that-do-not-decode).
-    /// - [`Unavailable`](crate::ErrorKind::Unavailable) if Redis stays away for the
-    ///   [response timeout](crate::ClientBuilder::response_timeout).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// As for [`poll`](Self::poll).
     ///
     /// # Cancel safety
-    /// Cancel safe. If the future is dropped, a value that it has already popped goes to the next
-    /// caller, or back to the list.
+    /// As for [`poll`](Self::poll).
     ///
     /// # Examples
     /// ```
@@ -173,15 +168,10 @@ impl<T: 'static> BlockingQueue<T> {
     /// value comes first. This is Java's `pollLast(limit)` and `pollLast(timeout, unit)`.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if the last value does not decode. It
-    ///   [stays in Redis](Self#values-that-do-not-decode).
-    /// - [`Unavailable`](crate::ErrorKind::Unavailable) if Redis is away when the time is up, or
-    ///   has not answered once.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// As for [`poll_many`](Self::poll_many).
     ///
     /// # Cancel safety
-    /// Cancel safe. If the future is dropped, the values that it has already popped go to the next
-    /// caller, or back to their list.
+    /// As for [`poll_many`](Self::poll_many).
     ///
     /// # Examples
     /// ```

@@ -94,16 +94,10 @@ impl<T: 'static> BlockingQueue<T> {
     /// value comes first. This is Java's `pollLastFromAny`.
     ///
     /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queues` is empty.
-    /// - [`Decode`](crate::ErrorKind::Decode) if the last value does not decode. It
-    ///   [stays in Redis](Self#values-that-do-not-decode).
-    /// - [`Unavailable`](crate::ErrorKind::Unavailable) if no value came, and the server of one of
-    ///   the queues is away when the time is up.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// As for [`poll_any`](Self::poll_any).
     ///
     /// # Cancel safety
-    /// Cancel safe. If the future is dropped, the values that it has already popped go to the next
-    /// caller, or back to their list.
+    /// As for [`poll_any`](Self::poll_any).
     ///
     /// # Examples
     /// ```

@@ -156,16 +156,10 @@ impl<T: 'static> DelayedQueue<T> {
     /// atomic.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if one of the queue's values does not decode. Such values
-    ///   stay, and the call has done its work on the others.
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare a value.
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if an encoded value is over 64 MiB.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). Some
-    ///   offers may have been cancelled before the error.
+    /// As for [`remove_all`](Self::remove_all).
     ///
     /// # Cancel safety
-    /// If the future is dropped, only some of the offers may be cancelled. Call again to cancel the
-    /// rest.
+    /// As for [`remove_all`](Self::remove_all).
     ///
     /// # Examples
     /// ```

@@ -63,21 +63,10 @@ impl<T: 'static> DelayedQueue<T> {
     /// past is due at once. In all else this works as [`offer`](Self::offer) does.
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value, or it
-    ///   [does not fit the queue](crate::ClientBuilder::guard_writes).
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB, or
-    ///   the deadline is more than 2^53 ms after 1970.
-    /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
-    ///   [`min_replicas`](crate::ClientBuilder::min_replicas) replicas confirm the write.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// If the value may have been stored in spite of the error,
-    /// [`Error::tickets`](crate::Error::tickets) has its ticket.
+    /// As for [`offer`](Self::offer).
     ///
     /// # Cancel safety
-    /// Once the future has been polled, the value is stored even if the future is dropped, and you
-    /// get no ticket. Only an offer that is still waiting for room in the
-    /// [write buffer](crate::ClientBuilder::write_buffer) is abandoned.
+    /// As for [`offer`](Self::offer).
     ///
     /// # Examples
     /// ```
@@ -145,18 +134,10 @@ impl<T: 'static> DelayedQueue<T> {
     /// order. In all else this works as [`offer_many`](Self::offer_many) does.
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode one of the values. Nothing
-    ///   is stored.
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if an encoded value is over 64 MiB, or a
-    ///   deadline is more than 2^53 ms after 1970. Nothing is stored.
-    /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
-    ///   [`min_replicas`](crate::ClientBuilder::min_replicas) replicas confirm the write.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// As for [`offer_many`](Self::offer_many).
     ///
     /// # Cancel safety
-    /// Not cancel safe. If the future is dropped, the batch under way is still written, unless it
-    /// is waiting for room in the [write buffer](crate::ClientBuilder::write_buffer). Later batches
-    /// are not written.
+    /// As for [`offer_many`](Self::offer_many).
     ///
     /// # Examples
     /// ```

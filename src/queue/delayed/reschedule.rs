@@ -46,15 +46,10 @@ impl<T: 'static> DelayedQueue<T> {
     /// replaces `ticket`, or `None` if nothing is pending under `ticket`.
     ///
     /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the new deadline is more than 2^53 ms
-    ///   after 1970.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). If the
-    ///   deadline may have changed, [`Error::tickets`](crate::Error::tickets) has the new ticket.
-    ///   Keep both tickets then.
+    /// As for [`reschedule`](Self::reschedule).
     ///
     /// # Cancel safety
-    /// Not cancel safe. If the future is dropped, the deadline may change all the same, and you get
-    /// no new ticket. [`entries`](Self::entries) lists the current tickets.
+    /// As for [`reschedule`](Self::reschedule).
     ///
     /// # Examples
     /// ```
