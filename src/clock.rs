@@ -4,19 +4,19 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use crate::{Error, Result};
 
-/// The last score that a double holds exactly.
+/// The latest deadline. Redis stores a score as a double, which holds whole numbers exactly up to here.
 pub(crate) const MAX_DEADLINE: i64 = 1 << 53;
 
 fn since_epoch(time: SystemTime) -> Duration {
     time.duration_since(UNIX_EPOCH).unwrap_or_default()
 }
 
-/// Rounded down, so that nothing is judged due early.
+/// The time now, rounded down so that nothing is judged due early.
 pub(crate) fn now() -> i64 {
     i64::try_from(since_epoch(SystemTime::now()).as_millis()).unwrap_or(MAX_DEADLINE)
 }
 
-/// Rounded up, so that no wait is cut short.
+/// `span` in milliseconds, rounded up so that no wait is cut short.
 pub(crate) fn millis(span: Duration) -> Result<i64> {
     i64::try_from(span.as_nanos().div_ceil(1_000_000))
         .ok()
@@ -43,7 +43,8 @@ pub(crate) fn time(millis: i64) -> SystemTime {
     time.unwrap_or(UNIX_EPOCH)
 }
 
-/// A negative deadline is never due.
+/// The time left until `deadline`. Transfers never move an entry with a negative deadline, so the wait
+/// for such an entry is endless.
 pub(crate) fn until(deadline: i64) -> Duration {
     u64::try_from(deadline).map_or(Duration::MAX, |millis| {
         Duration::from_millis(millis).saturating_sub(since_epoch(SystemTime::now()))

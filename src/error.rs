@@ -55,7 +55,7 @@ struct Details {
     applied: Option<&'static str>,
     /// The login worked, and an ACL forbids this call.
     is_by_acl: bool,
-    /// It may pass by itself, although its kind is not `Unavailable`.
+    /// The cause may go away by itself, although the kind is not `Unavailable`.
     may_pass: bool,
     bytes: Option<Vec<u8>>,
     tickets: Vec<Ticket>,
@@ -114,8 +114,9 @@ impl Error {
 
     /// Returns false if the call certainly changed nothing in Redis, so that it is safe to repeat.
     ///
-    /// Returns true if all or part of the call may have taken effect, as when its reply was lost,
-    /// or has taken effect: a take may have made a dead letter of a value that does not decode.
+    /// Returns true if all or part of the call may have taken effect, as when its reply was lost. It
+    /// also returns true if the call certainly changed something before it failed, as when a take has
+    /// made a dead letter of a value that does not decode.
     ///
     /// # Examples
     /// ```
@@ -132,7 +133,7 @@ impl Error {
     }
 
     /// Returns the encoded value that did not decode, if the kind is [`Decode`](ErrorKind::Decode).
-    /// They are the value's content, so keep them out of logs.
+    /// These bytes are the value's content, so keep them out of logs.
     ///
     /// # Examples
     /// ```
@@ -240,6 +241,7 @@ impl Error {
         Self::new(ErrorKind::Closed, "the client is closed")
     }
 
+    /// For a call that `Client::close_timeout` gave up.
     pub(crate) fn out_of_time() -> Self {
         Self::new(ErrorKind::Closed, "the client was closed before Redis answered")
     }
@@ -248,6 +250,7 @@ impl Error {
         Self::new(ErrorKind::Encode, format_args!("cannot encode the value: {cause}"))
     }
 
+    /// For a write whose format differs from the queue's.
     pub(crate) fn misfit(queue: &str, cause: impl fmt::Display) -> Self {
         Self::new(
             ErrorKind::Encode,
@@ -264,29 +267,32 @@ impl Error {
         Self::new(ErrorKind::Decode, message).edit(|details| details.bytes = Some(bytes))
     }
 
+    /// Marks that the call may have taken effect.
     pub(crate) fn uncertain(self) -> Self {
         self.edit(|details| details.may_have_applied = true)
     }
 
-    /// For the failure of a call that only reads, on the way to one that changes something.
+    /// Marks that the call has changed nothing: what failed was a read that comes before the change.
     pub(crate) fn harmless(self) -> Self {
         self.edit(|details| details.may_have_applied = false)
     }
 
-    /// For an error that came after the call had certainly changed something.
+    /// Marks that the call had certainly made `change` before it failed.
     pub(crate) fn after(self, change: &'static str) -> Self {
         self.uncertain().edit(|details| details.applied = Some(change))
     }
 
+    /// Marks that the cause may go away by itself, as a refused login does when the password is rotated.
     pub(crate) fn passing(self) -> Self {
         self.edit(|details| details.may_pass = true)
     }
 
-    /// Whether a call that waits through outages should wait through this.
+    /// Whether a call that waits through outages should also wait through this error.
     pub(crate) fn is_outage(&self) -> bool {
         self.0.kind == ErrorKind::Unavailable || self.0.may_pass
     }
 
+    /// Marks that the login worked, and that an ACL forbids this one call.
     pub(crate) fn by_acl(self) -> Self {
         self.edit(|details| details.is_by_acl = true)
     }
@@ -296,12 +302,12 @@ impl Error {
         self.0.is_by_acl || self.0.kind == ErrorKind::Server
     }
 
-    /// For a call of many steps, of which earlier ones may have changed something.
+    /// For a call of many steps, whose earlier steps have changed `count` values.
     pub(crate) fn after_changing(self, count: usize) -> Self {
         if count > 0 { self.uncertain() } else { self }
     }
 
-    /// The same cause, for a call that was never sent.
+    /// Copies this error for a later call, which was never sent because of this failure.
     pub(crate) fn unsent(&self) -> Self {
         let kind = match self.0.kind {
             ErrorKind::NotReplicated => ErrorKind::Unavailable,
@@ -310,6 +316,7 @@ impl Error {
         Self::new(kind, format_args!("not sent, as earlier calls fail: {}", self.0.message))
     }
 
+    /// Appends `more` to the message.
     pub(crate) fn explained(self, more: impl fmt::Display) -> Self {
         self.edit(|details| details.message = format!("{}; {more}", details.message))
     }
@@ -318,12 +325,13 @@ impl Error {
         self.edit(|details| details.tickets = tickets)
     }
 
-    /// Attaches the ticket of a single write, unless that certainly failed.
+    /// Attaches the ticket of a single write, unless the write certainly failed.
     pub(crate) fn if_applied(self, ticket: Ticket) -> Self {
         if self.may_have_applied() { self.with_tickets(vec![ticket]) } else { self }
     }
 
-    /// This is the error of a batch of `failed` values, which followed `stored` others.
+    /// Records how far a call got: it wrote `stored` values, and then a batch of `failed` values gave
+    /// this error.
     pub(crate) fn after_storing(self, stored: usize, failed: usize) -> Self {
         let in_doubt = if self.may_have_applied() { failed } else { 0 };
         self.edit(|details| (details.stored, details.in_doubt) = (stored, in_doubt))

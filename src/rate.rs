@@ -17,7 +17,7 @@ const UNITS: [(u64, &[&str]); 5] = [
     (1, &["ms"]),
 ];
 
-/// So many jobs in a period, for
+/// A number of jobs in a period, for
 /// [`Inspector::set_rate_limit`](crate::inspect::Inspector::set_rate_limit). The jobs are spread
 /// evenly: `60/min` lets one start each second.
 ///
@@ -31,7 +31,6 @@ const UNITS: [(u64, &[&str]); 5] = [
 ///
 /// let rate: Rate = "3/10s".parse()?;
 /// assert_eq!((rate.count(), rate.period()), (3, Duration::from_secs(10)));
-/// assert_eq!(rate.as_per_second(), 0.3);
 /// assert!("0/s".parse::<Rate>().is_err());
 /// # Ok::<(), redisson_queue::Error>(())
 /// ```
@@ -93,7 +92,7 @@ impl Rate {
     }
 
     /// How many jobs may start in a second, on average.
-    pub fn as_per_second(self) -> f64 {
+    pub(crate) fn as_per_second(self) -> f64 {
         f64::from(self.count) * 1000.0 / self.period_millis as f64
     }
 }
@@ -146,6 +145,7 @@ mod tests {
         for bad in ["0/s", "-5/s", "50", "0.5/s", "5/0s", "5/M", "5/week", "2000/ms", "1/400d"] {
             assert!(bad.parse::<Rate>().is_err(), "{bad}");
         }
+        assert_eq!("3/10s".parse::<Rate>().unwrap().as_per_second(), 0.3);
     }
 
     proptest! {

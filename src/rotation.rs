@@ -1,4 +1,4 @@
-//! Taking turns among shards.
+//! The order in which to try a queue's shards, for `sharded` and `worker` alike.
 
 /// The positions `0..len`, starting at `turn` and wrapping around.
 pub(crate) fn rotation(len: usize, turn: usize) -> impl Iterator<Item = usize> {

@@ -76,7 +76,8 @@ impl Histogram {
 }
 
 impl Counter {
-    /// Makes a queue's counters exist before their first event, which `increase` would miss.
+    /// Makes a queue's counters exist before their first event, since Prometheus's `increase` would
+    /// otherwise miss that event.
     pub(crate) fn register_all(queue: &str) {
         #[cfg(feature = "metrics")]
         for counter in Self::ALL {

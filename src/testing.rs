@@ -8,7 +8,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
-/// Another process can take a free port before the server does.
+/// How many ports to try. Another process can take a free port before the server binds it.
 const PORT_ATTEMPTS: usize = 10;
 
 /// A `redis-server` or `valkey-server` process on a free loopback port, which by default saves
@@ -134,6 +134,7 @@ impl RedisServer {
     }
 
     /// The server's process id, for sending signals. A [`restart`](Self::restart) changes the id.
+    #[doc(hidden)] // For this project's tests and benchmark.
     pub fn id(&self) -> u32 {
         self.process.id()
     }
@@ -195,7 +196,7 @@ impl RedisServer {
                     format!("the Redis server did not start:\n{log}"),
                 ));
             }
-            // An answer alone could come from whoever took the port.
+            // Check the log too: an answer could come from another process that has taken the port.
             let listening = log.contains("Ready to accept") || log.contains("+monitor");
             if listening && self.answers().is_ok() {
                 return Ok(());
@@ -218,8 +219,9 @@ impl Drop for RedisServer {
     }
 }
 
-/// Stays below the ports that outgoing sockets get, so that it is still free at a restart, and so
-/// does the Cluster port 10,000 above it.
+/// Picks a port below the range that the system gives to outgoing sockets, so that no such socket takes
+/// the port during a restart. A Cluster node also uses the port 10,000 higher, which is below that
+/// range too.
 fn free_port() -> io::Result<u16> {
     let bind = |_| TcpListener::bind((Ipv4Addr::LOCALHOST, fastrand::u16(12_000..22_000))).ok();
     (0..100)

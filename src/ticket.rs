@@ -44,7 +44,7 @@ impl Ticket {
         clock::time(self.deadline)
     }
 
-    /// `id` is what an entry has before its length: 8 or 9 bytes, by its layout.
+    /// `id` is the bytes of an entry before its length field: 8 or 9, depending on the entry's layout.
     pub(crate) fn new(deadline: i64, id: &[u8]) -> Self {
         let mut ticket = Self { deadline, id: [0; 9], id_len: 0 };
         for (slot, byte) in ticket.id.iter_mut().zip(id) {

@@ -39,6 +39,7 @@ pub struct ClientBuilder {
     settings: Settings,
     prefix: Prefix,
     options: TaskOptions,
+    /// The first bad argument that a setter got, which `connect` reports.
     mistake: Option<Error>,
 }
 
@@ -116,7 +117,7 @@ impl ClientBuilder {
 
     /// Several `host:port`s: nodes of a Cluster, or servers of which one is the master.
     pub fn addresses(self, addresses: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        self.locate(None, addresses, DEFAULT_PORT)
+        self.set_addresses(None, addresses, DEFAULT_PORT)
     }
 
     /// The `host:port`s of Sentinels, and the name under which they know the master.
@@ -125,7 +126,7 @@ impl ClientBuilder {
         master_name: impl Into<String>,
         addresses: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Self {
-        self.locate(Some(master_name.into()), addresses, SENTINEL_PORT)
+        self.set_addresses(Some(master_name.into()), addresses, SENTINEL_PORT)
     }
 
     /// The path of a server's Unix socket.
@@ -136,8 +137,9 @@ impl ClientBuilder {
     /// Whether to use only the one address that was given, even if that server is a node of a
     /// Cluster. Only the queues in that node's slots work then. Default: false.
     ///
-    /// Without this setting, a node behind a tunnel is used alone only once the addresses that it
-    /// announces have failed. With Sentinels or several addresses, the setting has no effect.
+    /// Set this for a Cluster node behind a tunnel. Otherwise the client first tries the addresses that
+    /// the node announces, and uses the node alone only when those have failed. With Sentinels or
+    /// several addresses, the setting has no effect.
     pub fn single_server(mut self, single: bool) -> Self {
         self.settings.single_server = single;
         self
@@ -166,11 +168,12 @@ impl ClientBuilder {
     /// Gets the password from an async function, for passwords that are rotated and tokens that
     /// expire. The function's password wins over one in a URL or a config file.
     ///
-    /// Its answer serves all sockets, until Redis refuses it or it nears its
-    /// [expiry](Credentials::expires_at). The function has the [retry timeout](Self::retry_timeout)
-    /// to answer. While it fails, its last answer is used until that expires. The text of its error
-    /// is logged, so keep secrets out of that text. If Redis refuses a new answer too, the client
-    /// tries again, as in an outage.
+    /// - All sockets log in with the same credentials. The client calls the function again when Redis
+    ///   refuses them, or when they near their [expiry](Credentials::expires_at).
+    /// - The function has the [retry timeout](Self::retry_timeout) to answer.
+    /// - While the function fails, the client uses the last credentials until they expire. The
+    ///   function's error is logged, so keep secrets out of its text.
+    /// - If Redis refuses the new credentials too, the client keeps trying, as in an outage.
     ///
     /// # Examples
     /// ```no_run
@@ -202,8 +205,8 @@ impl ClientBuilder {
         self
     }
 
-    /// The password of the Sentinels. Without it, a Sentinel that asks for a password gets the
-    /// master's.
+    /// The password of the Sentinels. By default, a Sentinel that asks for a password gets the
+    /// master's password.
     pub fn sentinel_password(mut self, password: impl Into<String>) -> Self {
         self.settings.sentinel_login.password = Some(password.into());
         self
@@ -228,8 +231,8 @@ impl ClientBuilder {
         self
     }
 
-    /// How long a socket that owes a reply may be silent before it counts as dead. A request or
-    /// reply whose bytes are moving may take any time. Default: 5 s.
+    /// How long the client waits for a reply on a silent socket, before it gives that socket up. A
+    /// request or reply whose bytes are moving may take any time. Default: 5 s.
     pub fn response_timeout(mut self, timeout: Duration) -> Self {
         self.settings.response_timeout = timeout;
         self
@@ -238,16 +241,18 @@ impl ClientBuilder {
     /// How long a call keeps trying while Redis is away, before it fails with
     /// [`Unavailable`](ErrorKind::Unavailable). Zero means one attempt. Default: 30 s.
     ///
-    /// Once this time has passed, half a second of silence on the socket ends the call; a request
-    /// over 64 KiB gets the [response timeout](Self::response_timeout) instead. A take without a
-    /// timeout, a worker and a transfer task never stop trying.
+    /// A call gives up soon after this time: as soon as its socket has been silent for half a second.
+    /// For a request over 64 KiB, the silence may last for the
+    /// [response timeout](Self::response_timeout).
+    ///
+    /// A take without a timeout, a worker and a transfer task never stop trying.
     pub fn retry_timeout(mut self, timeout: Duration) -> Self {
         self.settings.retry_timeout = timeout;
         self
     }
 
-    /// How often the client checks on Redis unprompted: in a sleeping
-    /// [transfer task](crate::DelayedQueue#the-transfer-task), in a blocked consumer and on the
+    /// How often the client asks Redis even though nothing has woken it. This applies to a sleeping
+    /// [transfer task](crate::DelayedQueue#the-transfer-task), to a blocked consumer and to the
     /// pub/sub socket. If the pub/sub message that announces a deadline is lost, the value is late
     /// by this much at most. Default: 5 s.
     pub fn fallback_interval(mut self, interval: Duration) -> Self {
@@ -265,19 +270,21 @@ impl ClientBuilder {
         self
     }
 
-    /// Makes each offer, put and lock wait until this many replicas have it. If they do not within
-    /// the [retry timeout](Self::retry_timeout), the call fails with
+    /// Makes each offer, put and lock wait until this many replicas have confirmed it. If they do not
+    /// within the [retry timeout](Self::retry_timeout), the call fails with
     /// [`NotReplicated`](ErrorKind::NotReplicated). Zero never waits.
     ///
-    /// By default they wait for one replica while the master has one online, and otherwise for none.
+    /// By default these calls wait for one replica if the master has one online, and otherwise do not wait.
     pub fn min_replicas(mut self, replicas: usize) -> Self {
         self.options.min_replicas = Some(replicas);
         self
     }
 
-    /// Whether takes and polls pop as Java's do, with `BLPOP`, and keep no copy in Redis. A value can
-    /// then never come twice, but is lost if Redis's reply is, or if the process dies before the call
-    /// has returned. Default: false, with which such a value goes back to the queue.
+    /// Whether takes and polls pop as Java's do, with `BLPOP`, and keep no copy in Redis. Default: false.
+    ///
+    /// Set this if you would rather lose a value than get it twice. The value is then lost if Redis's
+    /// reply is lost, or if the process dies before the call has returned. By default, the value goes
+    /// back to the queue in both cases.
     pub fn at_most_once(mut self, at_most_once: bool) -> Self {
         self.options.at_most_once = at_most_once;
         self
@@ -285,12 +292,14 @@ impl ClientBuilder {
 
     /// Whether each offer and put has to fit the values that its queue already has. Default: true.
     ///
-    /// Java removes a value from the queue before it decodes it, so one that it cannot read is lost. A
-    /// write in another codec, of another kind or with a stale schema therefore fails with
-    /// [`Encode`](ErrorKind::Encode), and one that lacks only `useReferences` or the right form of a
-    /// `UUID` is written as the queue has it. A queue that shows nothing takes any write.
+    /// Turn this off only while a queue is meant to change its format. The check protects Java's
+    /// consumers: Java pops a value before it decodes it, and so loses a value that it cannot read.
     ///
-    /// Turn this off only while a queue is meant to change its format.
+    /// - A value in another codec, of another kind or with a stale schema fails with
+    ///   [`Encode`](ErrorKind::Encode).
+    /// - A value that differs only in `useReferences`, or in the form of a `UUID`, is rewritten to match
+    ///   the queue.
+    /// - If the queue has no values and no known format, any value is accepted.
     pub fn guard_writes(mut self, enabled: bool) -> Self {
         self.options.guard_writes = enabled;
         self
@@ -300,7 +309,8 @@ impl ClientBuilder {
     /// 4 GiB. Default: 64 MiB.
     ///
     /// When the buffer is full, a call waits for room, and writes nothing if its future is dropped
-    /// meanwhile. A queue with no write under way may always start one.
+    /// meanwhile. A queue that has no write under way may start a write even then, so that one dead
+    /// master does not stop the writes to the others.
     pub fn write_buffer(mut self, bytes: usize) -> Self {
         let most = u32::try_from(tokio::sync::Semaphore::MAX_PERMITS).unwrap_or(u32::MAX);
         self.options.write_buffer = u32::try_from(bytes).unwrap_or(most).clamp(1, most);
@@ -338,17 +348,19 @@ impl ClientBuilder {
         self.check()?;
         let connection = Connection::open(self.settings, Arc::new(Lifecycle::new())).await?;
         let catalog = Catalog::new(Arc::new(connection), self.prefix);
-        greet(&catalog).await?;
+        check_first_master(&catalog).await?;
         Ok(Client::new(catalog, self.options))
     }
 
     /// Makes the client at once, and connects in the background, so that a service can start before
     /// Redis is up. The client's background tasks will run on the current Tokio runtime.
     ///
-    /// Until Redis has been reached, all is as in an outage: takes and workers wait, other calls
-    /// keep trying for the [retry timeout](Self::retry_timeout), and [`Client::health`] names the
-    /// cause. A wrong address or password therefore shows there, and not here. Nor can a name be refused
-    /// for its braces before the client knows that it is on a Cluster: that queue's calls then fail.
+    /// Until Redis has been reached, the client behaves as in an outage: takes and workers wait, and
+    /// other calls keep trying for the [retry timeout](Self::retry_timeout). So look for a wrong address
+    /// or password in [`Client::health`]; this call does not report them.
+    ///
+    /// A Cluster cannot hold a queue whose name has empty or unbalanced braces. If you open such a queue
+    /// before the client has reached the Cluster, opening succeeds, and the queue's calls fail.
     ///
     /// # Errors
     /// [`InvalidInput`](ErrorKind::InvalidInput) for a bad URL, address, TLS file or timeout, as
@@ -409,7 +421,7 @@ impl ClientBuilder {
         }
     }
 
-    fn locate(
+    fn set_addresses(
         self,
         master_name: Option<String>,
         addresses: impl IntoIterator<Item = impl AsRef<str>>,
@@ -424,6 +436,7 @@ impl ClientBuilder {
         })
     }
 
+    /// Applies `change`, and keeps its error for `connect`, since setters do not fail.
     fn try_to(mut self, change: impl FnOnce(&mut Settings) -> Result<()>) -> Self {
         let outcome = change(&mut self.settings);
         self.mistake = self.mistake.or(outcome.err());
@@ -431,15 +444,16 @@ impl ClientBuilder {
     }
 }
 
-/// Makes the first call to a master, which shows a bad login or address, and reads its clock.
-async fn greet(catalog: &Catalog) -> Result<()> {
+/// Makes the first call to a master, so that `connect` reports a bad login or address. The call also
+/// reads Redis's clock.
+async fn check_first_master(catalog: &Catalog) -> Result<()> {
     let connection = &catalog.connection;
     let masters = connection.topology.masters();
     let Some(master) = masters.first() else { return Ok(()) };
     match server::clock_skew(catalog, master).await {
         // An ACL or a proxy may refuse TIME, which no queue needs.
         Err(error) if error.is_forbidden() => Ok(()),
-        // The other masters may well serve.
+        // One master that is down does not keep the client from using the others.
         Err(error)
             if error.kind() == ErrorKind::Unavailable && connection.topology.is_cluster() =>
         {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::health::Health;
-use super::state::{ClientState, Watch};
+use super::state::{ClientState, MonitorState};
 use crate::codec::Codec;
 use crate::inspect::Inspector;
 use crate::lifecycle::Unfinished;
@@ -40,7 +40,7 @@ impl Client {
     pub(super) fn new(catalog: Catalog, options: TaskOptions) -> Self {
         let catalog = Arc::new(catalog);
         let registry = Registry::new(options, &catalog);
-        Self(Arc::new(ClientState { catalog, registry, watch: Watch::default() }))
+        Self(Arc::new(ClientState { catalog, registry, monitor: MonitorState::default() }))
     }
 
     /// Opens the queue with this name, whose values `codec` encodes and decodes. This is Java's
@@ -143,11 +143,12 @@ impl Client {
         }
         let codec: Arc<dyn Codec<T>> = Arc::new(codec);
         let open = |shard| self.blocking_queue(&format!("{name}-{shard}"), Arc::clone(&codec));
+        // One shard too many is enough for `ShardedQueue::new` to refuse a huge number.
         let numbers = 0..shards.min(MAX_SHARDS + 1);
         ShardedQueue::new(numbers.map(open).collect::<Result<Vec<_>>>()?)
     }
 
-    /// Returns an [`Inspector`], which counts, searches, steers and repairs queues by name. An
+    /// Returns an [`Inspector`], which counts, searches, changes and repairs queues by name. An
     /// inspector starts no [transfer task](crate::DelayedQueue#the-transfer-task).
     ///
     /// # Examples
@@ -223,7 +224,7 @@ impl Client {
     ///
     /// # Errors
     /// [`Unfinished`] lists the work that was not finished, whether time ran out or Redis refused
-    /// it. With [`at_most_once`](crate::ClientBuilder::at_most_once), it has the bytes of each popped
+    /// it. With [`at_most_once`](crate::ClientBuilder::at_most_once), it also has the bytes of each popped
     /// value that could not be put back.
     ///
     /// # Cancel safety

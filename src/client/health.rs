@@ -5,12 +5,12 @@ use std::time::SystemTime;
 use futures::future::{join, join_all};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
-use super::state::{Check, ClientState};
+use super::state::{ClientState, MasterCheck};
 use crate::store::server::{clock_skew, probe};
 use crate::telemetry::Gauge;
 use crate::{Result, clock};
 
-/// Enough to tell the cause. An outage has one for every queue.
+/// In an outage every queue reports a problem, and a few are enough to show the cause.
 const MOST_PROBLEMS: usize = 20;
 
 /// Whether a client is in working order, from [`Client::health`](crate::Client::health) or
@@ -59,13 +59,13 @@ impl Health {
     }
 
     pub(super) async fn measure(client: &ClientState) -> Self {
-        let health = Self::judge(client, check(client).await);
+        let health = Self::from_check(client, check(client).await);
         health.set_gauges();
         health
     }
 
-    /// Adds what the client knows of itself to a check of the masters.
-    pub(super) fn judge(client: &ClientState, check: Check) -> Self {
+    /// Makes a report from a check of the masters, and from the failures that the client's tasks have.
+    pub(super) fn from_check(client: &ClientState, check: MasterCheck) -> Self {
         let connection = client.connection();
         let mut problems = check.failures;
         problems.extend(connection.lifecycle.ensure_open().err().map(|error| error.to_string()));
@@ -90,8 +90,8 @@ impl Health {
     }
 }
 
-/// Sends a read to every master of a client that is open.
-pub(super) async fn check(client: &ClientState) -> Check {
+/// Sends a read to every master, unless the client is closed.
+pub(super) async fn check(client: &ClientState) -> MasterCheck {
     let connection = client.connection();
     let is_open = !connection.lifecycle.is_closing();
     let is_found = connection.topology.ensure_found();
@@ -100,7 +100,7 @@ pub(super) async fn check(client: &ClientState) -> Check {
     let (probes, skews): (Vec<_>, Vec<_>) =
         join_all(masters.iter().map(ask)).await.into_iter().unzip();
     let failures = probes.into_iter().chain([is_found]).filter_map(Result::err);
-    Check {
+    MasterCheck {
         failures: failures.map(|error| error.to_string()).collect(),
         clock_skew_millis: skews.into_iter().flatten().max_by_key(|skew| skew.unsigned_abs()),
     }

@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep};
 
 use super::handle::Client;
 use super::health::{self, Health};
-use super::state::{Check, ClientState};
+use super::state::{ClientState, MasterCheck};
 use crate::Result;
 use crate::inspect::{Inspector, set_gauges};
 use crate::telemetry::Gauge;
@@ -27,11 +27,11 @@ const QUEUES_AT_ONCE: usize = 16;
 pub struct Monitor(Arc<ClientState>);
 
 impl Client {
-    /// Starts to check this client's health every second, until the client is closed. Further calls
-    /// give handles to the same checks.
+    /// Starts to check this client's health every second, until the client is closed. A second call
+    /// starts nothing new, and returns another handle to the same checks.
     ///
     /// With the `metrics` feature, this one call also keeps fresh all the gauges that the manual's
-    /// alert rules use: those of the client, and every 2 s those of each queue that it has open.
+    /// alert rules use: the client's own, and every 2 s those of each queue that the client has open.
     ///
     /// # Examples
     /// ```
@@ -47,7 +47,7 @@ impl Client {
     /// ```
     pub fn monitor(&self) -> Monitor {
         let monitor = Monitor(Arc::clone(&self.0));
-        if !self.0.watch.is_started.swap(true, Ordering::Relaxed) {
+        if !self.0.monitor.is_started.swap(true, Ordering::Relaxed) {
             self.0.connection().lifecycle.spawn(monitor.clone().run(self.inspector()));
         }
         monitor
@@ -55,10 +55,10 @@ impl Client {
 }
 
 impl Monitor {
-    /// The client's health as far as it is known now. This sends nothing, and never waits.
+    /// Returns the client's health as far as it is known now. This sends nothing, and never waits.
     ///
     /// What is not known counts as bad: [`connected`](Health::connected) is false until the first
-    /// check has ended, and whenever the last one is over 4 s old.
+    /// check has ended, and whenever the last check is over 4 s old.
     ///
     /// # Examples
     /// ```
@@ -71,15 +71,15 @@ impl Monitor {
     /// # Ok(()) }
     /// ```
     pub fn health(&self) -> Health {
-        let unknown = |why: String| Check { failures: vec![why], clock_skew_millis: None };
-        let check = match self.0.watch.last_check.lock().clone() {
+        let unknown = |why: String| MasterCheck { failures: vec![why], clock_skew_millis: None };
+        let check = match self.0.monitor.last_check.lock().clone() {
             None => unknown("the first check of Redis has not ended yet".into()),
             Some((at, check)) if at.elapsed() > STALE_AFTER && check.failures.is_empty() => {
                 unknown(format!("no check of Redis has ended for {} s", at.elapsed().as_secs()))
             }
             Some((_, check)) => check,
         };
-        Health::judge(&self.0, check)
+        Health::from_check(&self.0, check)
     }
 
     /// Also keeps the gauges of `queue` fresh, whether or not the client has it open. Without the
@@ -97,14 +97,15 @@ impl Monitor {
     /// client.monitor().include("a-queue-that-java-runs")?;
     /// # Ok(()) }
     /// ```
+    #[doc(hidden)] // For `stats --watch`.
     pub fn include(&self, queue: &str) -> Result<()> {
         self.0.catalog.open(queue)?;
-        self.0.watch.queues.lock().insert(queue.to_owned());
+        self.0.monitor.queues.lock().insert(queue.to_owned());
         Ok(())
     }
 
     async fn run(self, inspector: Inspector) {
-        // In an outage a count takes the whole retry timeout, which must not hold up the health.
+        // Two loops, since in an outage a count takes the whole retry timeout, and checks must go on.
         tokio::select! {
             () = self.keep_checking() => {}
             () = self.keep_counting(&inspector), if cfg!(feature = "metrics") => {}
@@ -118,7 +119,7 @@ impl Monitor {
             let check = health::check(&self.0).await;
             // The sooner a recovery shows, the sooner a service is ready.
             let pause = if check.failures.is_empty() { CHECK_INTERVAL } else { CHECK_INTERVAL / 4 };
-            *self.0.watch.last_check.lock() = Some((Instant::now(), check));
+            *self.0.monitor.last_check.lock() = Some((Instant::now(), check));
             self.health().set_gauges();
             sleep(pause).await;
         }
@@ -128,8 +129,8 @@ impl Monitor {
         let mut counted = BTreeSet::<String>::new();
         loop {
             let mut queues = self.0.registry.names();
-            queues.extend(self.0.watch.queues.lock().iter().cloned());
-            // A gauge cannot be withdrawn, and its last value must not pass for a current one.
+            queues.extend(self.0.monitor.queues.lock().iter().cloned());
+            // The `metrics` facade cannot remove the gauges of a closed queue, so set them to NaN.
             for closed in counted.difference(&queues) {
                 Gauge::Up.set(closed, f64::NAN);
                 set_gauges(closed, None);

@@ -16,22 +16,22 @@ use crate::tasks::Registry;
 pub(super) struct ClientState {
     pub catalog: Arc<Catalog>,
     pub registry: Registry,
-    pub watch: Watch,
+    pub monitor: MonitorState,
 }
 
-/// What the client's monitor knows.
+/// What all the [`Monitor`](super::Monitor) handles of one client share.
 #[derive(Default)]
-pub(super) struct Watch {
+pub(super) struct MonitorState {
     pub is_started: AtomicBool,
-    /// The outcome of the last check of the masters, and when that came.
-    pub last_check: Mutex<Option<(Instant, Check)>>,
+    /// The outcome of the last check of the masters, and when that check ended.
+    pub last_check: Mutex<Option<(Instant, MasterCheck)>>,
     /// Queues to report on although the client has not opened them.
     pub queues: Mutex<BTreeSet<String>>,
 }
 
-/// What asking every master gave.
+/// The outcome of sending a read to every master.
 #[derive(Clone)]
-pub(super) struct Check {
+pub(super) struct MasterCheck {
     pub failures: Vec<String>,
     pub clock_skew_millis: Option<i64>,
 }

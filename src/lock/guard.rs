@@ -1,4 +1,4 @@
-//! Keeps a lock, and says when that has failed.
+//! Renews a lock's lease, and tells the caller when the lock is lost.
 
 use std::fmt;
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::holder::{Hold, Renewal};
+use super::holder::{LockHolder, Renewal};
 use crate::tasks::{Watchdog, Watched};
 use crate::{Error, ErrorKind, Result};
 
@@ -16,46 +16,48 @@ use crate::{Error, ErrorKind, Result};
 /// unlocks in the background; [`unlock`](Self::unlock) waits for that, and reports a lost lock.
 ///
 /// # Losing the lock
+/// Wait for [`lost`](Self::lost) beside your work, or check [`is_held`](Self::is_held) before each
+/// step, and stop the work when the lock is lost. The guard does not stop your code.
+///
 /// The lock counts as lost, for good, once any of these has happened:
 ///
-/// - Redis has confirmed no renewal for a whole lease. The guard knows this no later than Redis
-///   frees the lock.
+/// - Redis has confirmed no renewal for a whole lease, as when it cannot be reached. `lost` then
+///   completes by the time that the lock expires in Redis.
 /// - A renewal finds the lock gone, as after Java's `forceUnlock` or a failover to a replica that
 ///   lacked the lock. The guard can learn this up to a third of the lease late.
 /// - The client is closed.
-///
-/// Nothing stops your code then, so wait for [`lost`](Self::lost) beside the work, or check
-/// [`is_held`](Self::is_held) before each step.
 #[must_use = "dropping the guard unlocks at once"]
 pub struct LockGuard {
-    tenure: Arc<Tenure>,
+    lease: Arc<Lease>,
     _renewing: AbortOnDropHandle<()>,
-    hold: Hold,
+    holder: LockHolder,
 }
 
-struct Tenure {
+/// What a guard shares with the task that renews its lease.
+struct Lease {
     renewal: Renewal,
+    /// Knows when the lease ends, and has a thread renew it if the runtime is blocked.
     watched: Watched,
     lost: CancellationToken,
 }
 
 impl LockGuard {
     /// `asked` is when the call that won the lock was first sent.
-    pub(super) fn new(hold: Hold, asked: Instant, watchdog: &Arc<Watchdog>) -> Self {
-        let lifecycle = &hold.store.connection.lifecycle;
+    pub(super) fn new(holder: LockHolder, asked: Instant, watchdog: &Arc<Watchdog>) -> Self {
+        let lifecycle = &holder.store.connection.lifecycle;
         let lost = lifecycle.closing.child_token();
-        let (renewal, is_lost) = (hold.renewal(), lost.clone());
+        let (renewal, is_lost) = (holder.renewal(), lost.clone());
         let watched = watchdog.watch(renewal.lease, asked, move |catalog| {
             let renewal = renewal.through(&catalog.connection);
             let is_lost = is_lost.is_cancelled();
             Box::pin(async move { Ok(!is_lost && renewal?.send().await?) })
         });
-        let tenure = Arc::new(Tenure { renewal: hold.renewal(), watched, lost });
-        let renewing = lifecycle.spawn(Arc::clone(&tenure).keep());
-        Self { tenure, _renewing: AbortOnDropHandle::new(renewing), hold }
+        let lease = Arc::new(Lease { renewal: holder.renewal(), watched, lost });
+        let renewing = lifecycle.spawn(Arc::clone(&lease).keep_renewing());
+        Self { lease, _renewing: AbortOnDropHandle::new(renewing), holder }
     }
 
-    /// False once the lock is [lost](Self#losing-the-lock). This sends nothing to Redis.
+    /// Returns false once the lock is [lost](Self#losing-the-lock). This sends nothing to Redis.
     ///
     /// # Examples
     /// ```
@@ -69,14 +71,14 @@ impl LockGuard {
     /// # Ok(()) }
     /// ```
     pub fn is_held(&self) -> bool {
-        // The renewing task may not have had its turn, as in a process that was suspended.
-        if self.tenure.time_left().is_zero() {
-            self.tenure.lost.cancel();
+        // After the process was suspended, the renewing task may not have noticed the loss yet.
+        if self.lease.time_left().is_zero() {
+            self.lease.lost.cancel();
         }
-        !self.tenure.lost.is_cancelled()
+        !self.lease.lost.is_cancelled()
     }
 
-    /// Waits until the lock is [lost](Self#losing-the-lock). If it never is, this never returns.
+    /// Waits until the lock is [lost](Self#losing-the-lock). While the lock is held, this does not return.
     ///
     /// # Cancel safety
     /// This method is cancel safe: once the lock is lost, every call returns at once.
@@ -92,10 +94,10 @@ impl LockGuard {
     /// # Ok(()) }
     /// ```
     pub async fn lost(&self) {
-        self.tenure.lost.cancelled().await;
+        self.lease.lost.cancelled().await;
     }
 
-    /// Lets go of the lock, and wakes those who wait for it, in Java and in Rust.
+    /// Unlocks, and wakes the callers that wait for the lock, in Java and in Rust.
     ///
     /// # Errors
     /// - [`LeaseLost`](crate::ErrorKind::LeaseLost) if Redis no longer had this guard as the
@@ -104,7 +106,7 @@ impl LockGuard {
     ///   lock is then free when its lease ends, at the latest.
     ///
     /// # Cancel safety
-    /// This method is cancel safe: the lock is let go even if the future is dropped.
+    /// This method is cancel safe: the lock is released even if the future is dropped.
     ///
     /// # Examples
     /// ```
@@ -117,8 +119,8 @@ impl LockGuard {
     /// # Ok(()) }
     /// ```
     pub async fn unlock(mut self) -> Result<()> {
-        let name = self.hold.store.name().to_owned();
-        let release = self.hold.release();
+        let name = self.holder.store.name().to_owned();
+        let release = self.holder.release();
         drop(self);
         if release.await.unwrap_or_else(|_| Err(Error::closed()))? {
             return Ok(());
@@ -128,19 +130,19 @@ impl LockGuard {
     }
 }
 
-impl Tenure {
+impl Lease {
     fn time_left(&self) -> Duration {
         self.watched.time_left()
     }
 
-    async fn keep(self: Arc<Self>) {
+    async fn keep_renewing(self: Arc<Self>) {
         if let Some(why) = self.lost.run_until_cancelled(self.renew()).await {
             tracing::warn!(lock = self.renewal.store.name(), "a lock is lost: {why}");
             self.lost.cancel();
         }
     }
 
-    /// Ends only when the lock is lost, with the cause.
+    /// Renews the lease each time a third has passed. Returns only when the lock is lost, with the cause.
     async fn renew(&self) -> String {
         let third = self.renewal.lease / 3;
         let mut cause = "Redis confirmed no renewal for a whole lease".to_owned();
@@ -164,7 +166,7 @@ impl Tenure {
 impl fmt::Debug for LockGuard {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("LockGuard")
-            .field("name", &self.hold.store.name())
+            .field("name", &self.holder.store.name())
             .field("is_held", &self.is_held())
             .finish()
     }

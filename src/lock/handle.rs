@@ -1,4 +1,4 @@
-//! Takes a lock.
+//! The handle of a lock: takes the lock, and waits while another holder has it.
 
 use std::fmt;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::guard::LockGuard;
-use super::holder::Hold;
+use super::holder::LockHolder;
 use crate::store::LockStore;
 use crate::tasks::{ChannelWaits, Try, Watchdog};
 use crate::{Error, Result, clock};
@@ -71,7 +71,7 @@ impl Lock {
     ///
     /// # Cancel safety
     /// This method is cancel safe. A lock that was taken for a dropped future, or by a call that
-    /// failed, is let go in the background.
+    /// failed, is released in the background.
     ///
     /// # Examples
     /// ```
@@ -108,9 +108,11 @@ impl Lock {
         self.try_lock_for(Duration::ZERO).await
     }
 
-    /// Takes the lock if it is free within `timeout`, and otherwise returns `None`. If Redis has
-    /// not answered half a second after a timeout above zero, the call fails with
-    /// [`Unavailable`](crate::ErrorKind::Unavailable).
+    /// Takes the lock if it is free within `timeout`, and otherwise returns `None`.
+    ///
+    /// If Redis has not answered half a second after `timeout`, the call fails with
+    /// [`Unavailable`](crate::ErrorKind::Unavailable). With a timeout of zero, this is
+    /// [`try_lock`](Self::try_lock), which has no such limit.
     ///
     /// # Errors
     /// As for [`lock`](Self::lock).
@@ -136,27 +138,28 @@ impl Lock {
         let deadline = Instant::now().checked_add(timeout);
         let try_once = || async {
             connection.lifecycle.ensure_open()?;
-            // A task, so that the reply is read even if the caller has left. The guard is then dropped.
-            let bid = self.clone().bid(deadline.filter(|_| !timeout.is_zero()));
-            connection.lifecycle.spawn(bid).await.unwrap_or_else(|_| Err(Error::closed()))
+            // In a task, the reply is read even if the caller's future is dropped. The task then drops
+            // the guard, which unlocks.
+            let attempt = self.clone().try_once(deadline.filter(|_| !timeout.is_zero()));
+            connection.lifecycle.spawn(attempt).await.unwrap_or_else(|_| Err(Error::closed()))
         };
         let channel = async { Ok(self.store.channel().to_owned()) };
         self.channel_waits.wait(connection, channel, deadline, try_once).await
     }
 
-    async fn bid(self, deadline: Option<Instant>) -> Result<Try<LockGuard>> {
-        let mut hold = Hold::new(Arc::clone(&self.store), self.lease);
+    async fn try_once(self, deadline: Option<Instant>) -> Result<Try<LockGuard>> {
+        let mut holder = LockHolder::new(Arc::clone(&self.store), self.lease);
         let mut asked = Instant::now();
-        let mut bid = hold.take(deadline).await?;
-        // The lease runs from when Redis granted it, so a slow call may have used it up.
-        if bid.is_won && asked.elapsed() > self.lease / 3 {
+        let mut attempt = holder.take(deadline).await?;
+        // A slow reply may have used up much of the lease. Taking the lock again starts a new lease.
+        if attempt.is_won && asked.elapsed() > self.lease / 3 {
             asked = Instant::now();
-            bid = hold.take(deadline).await?;
+            attempt = holder.take(deadline).await?;
         }
-        Ok(if bid.is_won {
-            Try::Done(LockGuard::new(hold, asked, &self.watchdog))
+        Ok(if attempt.is_won {
+            Try::Done(LockGuard::new(holder, asked, &self.watchdog))
         } else {
-            Try::NotYet(bid.busy_for)
+            Try::NotYet(attempt.busy_for)
         })
     }
 }

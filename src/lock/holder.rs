@@ -1,4 +1,4 @@
-//! One try at a lock, which leaves nothing behind in Redis.
+//! One would-be holder of a lock: takes the lock, renews it and unlocks it under one id.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,28 +10,29 @@ use crate::connection::Connection;
 use crate::store::{Holder, LockAttempt, LockStore};
 use crate::{Result, clock};
 
-/// Lets go when it is dropped, if it may have the lock or may still get it.
-pub(super) struct Hold {
+/// Each try at a lock has a new holder. Dropping a holder unlocks if the holder has the lock, or may
+/// have it or still get it. So a try that fails or is cancelled leaves no lock behind.
+pub(super) struct LockHolder {
     pub store: Arc<LockStore>,
     lease: Duration,
-    holder: Holder,
+    id: Holder,
     has_won: bool,
-    /// A call to take the lock has had no reply, so it may have run, or may run yet.
+    /// A call to take the lock has had no reply, so that call may have run, or may still run.
     is_in_doubt: bool,
 }
 
-impl Hold {
+impl LockHolder {
     pub(super) fn new(store: Arc<LockStore>, lease: Duration) -> Self {
-        Self { store, lease, holder: Holder::new(), has_won: false, is_in_doubt: false }
+        Self { store, lease, id: Holder::new(), has_won: false, is_in_doubt: false }
     }
 
     pub(super) async fn take(&mut self, deadline: Option<Instant>) -> Result<LockAttempt> {
         let lease_millis = clock::millis(self.lease)?;
-        let outcome = self.store.take(&self.holder, lease_millis, deadline).await;
+        let outcome = self.store.take(&self.id, lease_millis, deadline).await;
         match &outcome {
-            Ok(bid) => {
-                self.has_won = bid.is_won;
-                self.is_in_doubt |= bid.was_repeated;
+            Ok(attempt) => {
+                self.has_won = attempt.is_won;
+                self.is_in_doubt |= attempt.was_repeated;
             }
             Err(error) => self.is_in_doubt |= error.may_have_applied(),
         }
@@ -39,17 +40,17 @@ impl Hold {
     }
 
     pub(super) fn renewal(&self) -> Renewal {
-        Renewal { store: Arc::clone(&self.store), holder: self.holder.clone(), lease: self.lease }
+        Renewal { store: Arc::clone(&self.store), id: self.id.clone(), lease: self.lease }
     }
 
-    /// Lets go in a task, which `close` waits for. The task says whether the lock was still ours.
+    /// Unlocks in a task, which `Client::close` waits for. The task returns whether the lock was still ours.
     pub(super) fn release(&mut self) -> JoinHandle<Result<bool>> {
         self.has_won = false;
         let is_in_doubt = std::mem::take(&mut self.is_in_doubt);
         let store = Arc::clone(&self.store);
-        let holder = self.holder.clone();
+        let id = self.id.clone();
         self.store.connection.lifecycle.spawn(async move {
-            store.release(&holder, is_in_doubt).await.inspect_err(|error| {
+            store.release(&id, is_in_doubt).await.inspect_err(|error| {
                 let lock = store.name();
                 tracing::warn!(lock, %error, "cannot unlock; the lock is free when its lease ends");
             })
@@ -57,7 +58,7 @@ impl Hold {
     }
 }
 
-impl Drop for Hold {
+impl Drop for LockHolder {
     fn drop(&mut self) {
         if self.has_won || self.is_in_doubt {
             self.release();
@@ -65,22 +66,22 @@ impl Drop for Hold {
     }
 }
 
-/// What it takes to renew a [`Hold`]'s lease.
+/// The request that renews a [`LockHolder`]'s lease. Dropping this does not unlock.
 pub(super) struct Renewal {
     pub store: Arc<LockStore>,
     pub lease: Duration,
-    holder: Holder,
+    id: Holder,
 }
 
 impl Renewal {
-    /// The same renewal on another connection.
+    /// The same request on another connection: the watchdog's thread has its own.
     pub(super) fn through(&self, connection: &Arc<Connection>) -> Result<Self> {
         let store = Arc::new(self.store.through(Arc::clone(connection))?);
-        Ok(Self { store, lease: self.lease, holder: self.holder.clone() })
+        Ok(Self { store, lease: self.lease, id: self.id.clone() })
     }
 
-    /// Says whether the lock was still ours.
+    /// Renews the lease, and returns whether the lock was still ours.
     pub(super) async fn send(&self) -> Result<bool> {
-        self.store.renew(&self.holder, clock::millis(self.lease)?).await
+        self.store.renew(&self.id, clock::millis(self.lease)?).await
     }
 }

@@ -1,4 +1,4 @@
-//! Redisson's `RLock`, which Java and Rust services can hold against each other. Needs the feature
+//! Redisson's `RLock`, by which Java and Rust services exclude each other. Needs the feature
 //! `lock`.
 //!
 //! A [`Lock`] is held for a limited time, the *lease*, which its [`LockGuard`] keeps renewing. So
@@ -6,8 +6,11 @@
 //!
 //! This is the plain lock only: not Redisson's fair, read-write or fenced ones.
 
+// `LockGuard`, which renews the lease.
 mod guard;
+// `Lock`, which waits for the lock.
 mod handle;
+// The calls to Redis of one try at the lock, and the unlock on drop.
 mod holder;
 
 pub use self::guard::LockGuard;

@@ -21,10 +21,12 @@ use crate::tasks::{ChannelWaits, Try};
 /// A value that returns to the queue, as when a take is dropped, takes its room again even if that
 /// overfills the queue.
 ///
-/// A plain [`BlockingQueue`] of the same name counts room too, so only a producer that is to wait
-/// for room needs this handle. Java's plain handle does not count, and a delayed value takes no
-/// room when it becomes ready. [`diagnose`](crate::inspect::Inspector::diagnose) finds a count that
-/// has gone wrong in those ways.
+/// Use this handle in producers. A consumer can also use a plain [`BlockingQueue`] of the same name,
+/// which keeps the count too, but whose `put` does not wait for room.
+///
+/// Two things make the count wrong: Java's plain `RBlockingQueue` does not update it, and a delayed value
+/// takes no room when it becomes ready. [`diagnose`](crate::inspect::Inspector::diagnose) finds a wrong
+/// count.
 ///
 /// # Examples
 /// ```
@@ -81,7 +83,7 @@ impl<T> BoundedQueue<T> {
         Self { list, channel_waits }
     }
 
-    /// The queue's name, without the client's prefix.
+    /// Returns the queue's name, without the client's prefix.
     pub fn name(&self) -> &str {
         self.list.name()
     }
@@ -90,7 +92,7 @@ impl<T> BoundedQueue<T> {
 impl<T: 'static> BoundedQueue<T> {
     /// Gives the queue this capacity and returns true, unless it has a capacity already. This is
     /// Java's `trySetCapacity`, except that values which are in the queue already count against the
-    /// capacity. [`Inspector::set_capacity`](crate::inspect::Inspector::set_capacity) changes one.
+    /// capacity. [`Inspector::set_capacity`](crate::inspect::Inspector::set_capacity) changes a capacity.
     ///
     /// # Errors
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `capacity` is zero or over 2^31 - 1.
@@ -113,14 +115,14 @@ impl<T: 'static> BoundedQueue<T> {
         self.list.store().capacity.set_capacity_if_unset(capacity).await
     }
 
-    /// How many more values fit, or `None` if no capacity has been set. This is Java's
+    /// Returns how many more values fit, or `None` if no capacity has been set. This is Java's
     /// `remainingCapacity`.
     ///
     /// # Errors
     /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
     ///
     /// # Cancel safety
-    /// This method only reads, so dropping its future changes nothing.
+    /// Cancel safe: this call only reads.
     ///
     /// # Examples
     /// ```
@@ -165,7 +167,7 @@ impl<T: 'static> BoundedQueue<T> {
         self.offer_timeout(value, Duration::MAX).await.map(drop)
     }
 
-    /// Adds `value` at the tail if there is room, and says whether there was.
+    /// Adds `value` at the tail and returns true, or returns false at once if the queue is full.
     ///
     /// # Errors
     /// As for [`put`](Self::put).
@@ -187,8 +189,9 @@ impl<T: 'static> BoundedQueue<T> {
         self.offer_timeout(value, Duration::ZERO).await
     }
 
-    /// Adds `value` at the tail if there is room within `timeout`, and says whether there was. The
-    /// timeout limits the wait for room; while Redis is away, the call keeps trying for the
+    /// Adds `value` at the tail and returns true, or returns false if there is no room within `timeout`.
+    ///
+    /// `timeout` limits only the wait for room. While Redis is away, the call keeps trying for the
     /// [retry timeout](crate::ClientBuilder::retry_timeout), as any offer does.
     ///
     /// # Errors

@@ -11,7 +11,7 @@ use super::blocking::BlockingQueue;
 use super::delayed::{DelayedQueue, Entry};
 use crate::{ErrorKind, Result};
 
-/// Keeps a loop that only logs its errors from spinning.
+/// Without this pause, a caller's loop that only logs errors would spin.
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
 
 /// A stream that takes a queue's values as they become ready, from [`BlockingQueue::stream`]. It
@@ -23,9 +23,9 @@ const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
 /// pauses for a second before it tries again.
 ///
 /// # Cancel safety
-/// Dropping the future of `next()` loses nothing: the stream keeps its take under way for the next
-/// call. So once polled, the stream may pop one value even if nobody polls it again. Dropping the
-/// stream, or closing the client, puts that value back.
+/// You can cancel `next()`, with `tokio::select!` or a timeout, and no value is lost: the stream keeps
+/// its take under way for the next call. That take may pop one value even if you never call `next()`
+/// again. Dropping the stream, or closing the client, puts that value back.
 ///
 /// # Examples
 /// ```
@@ -133,7 +133,7 @@ impl<T: 'static> DelayedQueue<T> {
         let rows =
             self.store().pending.scan(None).map_ok(|rows| stream::iter(rows).map(Ok)).try_flatten();
         let entries =
-            rows.try_filter_map(move |row| std::future::ready(this.open(&row).transpose()));
+            rows.try_filter_map(move |row| std::future::ready(this.decode_row(&row).transpose()));
         Entries(entries.fuse().boxed())
     }
 }

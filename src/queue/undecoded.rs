@@ -1,11 +1,12 @@
-//! The payloads that a search could not decode, which keep it from saying that a value is not there.
+//! The payloads that a search could not decode. Any of them may hold the wanted value, so the search
+//! has to fail, and must not answer "not found".
 
 use std::sync::OnceLock;
 
 use crate::codec::CodecError;
 use crate::{Error, Result};
 
-/// Keeps the error of the first.
+/// Keeps the error of the first payload that did not decode.
 #[derive(Default)]
 pub(super) struct Undecoded(OnceLock<Error>);
 
@@ -14,7 +15,7 @@ impl Undecoded {
         self.0.get_or_init(|| Error::decode(cause, payload.to_vec()));
     }
 
-    /// Fails if there was any. `removed` is how many other values the call has removed.
+    /// Fails if a payload was added. `removed` is how many other values the call has removed.
     pub fn check(&self, removed: usize) -> Result<()> {
         let Some(error) = self.0.get().cloned() else { return Ok(()) };
         let error = error.explained(

@@ -1,7 +1,16 @@
-//! The values that a call by value is after, in whatever bytes Java has written them.
+//! The values that a call such as `remove` or `contains` searches for.
 //!
-//! A payload holds one of them if it has the same content, or if it decodes to an equal `T`. So what a
-//! handle has listed it also finds, even if `T` lacks some of Java's fields.
+//! Java may have written a value in other bytes than we do, so equal bytes are not enough. A payload
+//! matches if it has the same content as a wanted value, or if it decodes to an equal `T`. By the
+//! second rule, a handle finds every value that it lists, even if `T` lacks some of Java's fields.
+//!
+//! A search has three steps:
+//!
+//! 1. Redis picks the payloads that may match ([`WantedValues::filters`]), and we examine those.
+//! 2. A sample from the ends of the queue shows whether Redis's filter can miss a match
+//!    ([`WantedValues::needs_full_search`]). If so, we examine every payload.
+//! 3. "Not found" is the answer only if the payloads that we examined decode
+//!    ([`WantedValues::check_complete`]).
 
 use std::borrow::Borrow;
 use std::collections::{HashMap, HashSet};
@@ -12,32 +21,34 @@ use crate::codec::{CodecError, Comparable, Search};
 use crate::store::ValueFilter;
 use crate::{ErrorKind, Result};
 
-pub(super) struct Sought<'q, T> {
+pub(super) struct WantedValues<'q, T> {
     queue: &'q BlockingQueue<T>,
     /// Payloads that are known to hold one of the values.
     payloads: HashSet<Vec<u8>>,
-    /// The values as the codec has written them.
-    written: Values,
-    /// One of those can have other bytes than the known ones.
-    has_open_values: bool,
-    /// As serde shows them: the values that the codec cannot write, or whose bytes it cannot compare.
-    unwritten: Values,
+    /// The content of the values, read back from the payloads that the codec wrote for them.
+    written: ValueSet,
+    /// Whether a value in `written` can also be stored in a payload that `payloads` lacks.
+    has_unknown_payloads: bool,
+    /// The content of the other values, read through serde. The codec either cannot write these
+    /// values, or cannot compare their payloads.
+    unwritten: ValueSet,
+    /// Whether the codec failed to write a value. Any payload may then hold that value.
     has_unwritable_values: bool,
-    /// Payloads of which nobody can say whether they hold one of the values.
+    /// Payloads that did not decode, and so may or may not hold one of the values.
     undecoded: Undecoded,
 }
 
-/// Values by their fingerprints.
+/// A set of values that are compared by content. The keys are their fingerprints.
 #[derive(Default)]
-struct Values(HashMap<u64, Vec<Comparable>>);
+struct ValueSet(HashMap<u64, Vec<Comparable>>);
 
-impl Values {
+impl ValueSet {
     fn add(&mut self, value: Comparable) {
         self.0.entry(value.fingerprint()).or_default().push(value);
     }
 
-    /// `found` is called only if there are any.
-    fn contain(&self, found: impl FnOnce() -> Option<Comparable>) -> bool {
+    /// Whether the set has the value that `found` gives. An empty set skips that costly call.
+    fn contains(&self, found: impl FnOnce() -> Option<Comparable>) -> bool {
         let is_among = |found: Comparable| {
             let near = self.0.get(&found.fingerprint());
             near.is_some_and(|values| values.iter().any(|value| value.is_same_value(&found)))
@@ -50,23 +61,23 @@ impl Values {
     }
 }
 
-/// What a payload is to a search.
+/// Whether a payload holds one of the wanted values.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Holds {
-    Sought,
+pub(super) enum Match {
+    Wanted,
     Other,
-    /// It does not decode.
+    /// The payload does not decode.
     Unknown,
 }
 
-impl<'q, T: 'static> Sought<'q, T> {
+impl<'q, T: 'static> WantedValues<'q, T> {
     pub fn new(
         queue: &'q BlockingQueue<T>,
         values: impl IntoIterator<Item = impl Borrow<T>>,
     ) -> Result<Self> {
         let codec = queue.codec();
         let (mut payloads, mut written, mut unwritten) =
-            (HashSet::new(), Values::default(), Values::default());
+            (HashSet::new(), ValueSet::default(), ValueSet::default());
         let mut has_unwritable_values = false;
         for value in values {
             let payload = match queue.encode(value.borrow()) {
@@ -91,68 +102,72 @@ impl<'q, T: 'static> Sought<'q, T> {
             }
             payloads.insert(payload);
         }
-        let has_open_values = written.iter().any(|it| !matches!(it.search(), Search::OneOf(_)));
+        let has_unknown_payloads =
+            written.iter().any(|it| !matches!(it.search(), Search::OneOf(_)));
         Ok(Self {
             queue,
             payloads,
             written,
-            has_open_values,
+            has_unknown_payloads,
             unwritten,
             has_unwritable_values,
             undecoded: Undecoded::default(),
         })
     }
 
-    pub fn is_in(&self, payload: &[u8]) -> bool {
-        self.examine(payload) == Holds::Sought
+    pub fn matches(&self, payload: &[u8]) -> bool {
+        self.examine(payload) == Match::Wanted
     }
 
-    /// A payload that it cannot tell of makes [`Self::check_complete`] fail.
-    pub fn examine(&self, payload: &[u8]) -> Holds {
+    /// Compares `payload` with the wanted values, by the cheapest test first. A payload that does not
+    /// decode is also noted for [`Self::check_complete`].
+    pub fn examine(&self, payload: &[u8]) -> Match {
         let codec = self.queue.codec();
         if self.payloads.contains(payload) {
-            return Holds::Sought;
+            return Match::Wanted;
         }
-        let found = self.has_open_values.then(|| codec.comparable(payload)).flatten();
+        let found = self.has_unknown_payloads.then(|| codec.comparable(payload)).flatten();
         let seems_misread = found.as_ref().is_some_and(|it| self.is_misread(it));
-        if self.written.contain(|| found) {
-            return Holds::Sought;
+        if self.written.contains(|| found) {
+            return Match::Wanted;
         }
         let value = match self.queue.try_decode(payload) {
             Ok(value) => value,
-            Err(cause) => return self.unknown(&cause, payload),
+            Err(cause) => return self.note_undecoded(&cause, payload),
         };
+        // Writing the value again drops the fields that `T` lacks, and gives it our own bytes.
         let is_same = |again: Vec<u8>| {
             again != payload
                 && (self.payloads.contains(&again)
-                    || self.written.contain(|| codec.comparable(&again)))
+                    || self.written.contains(|| codec.comparable(&again)))
         };
         if codec.encode(&value).is_ok_and(is_same)
-            || self.unwritten.contain(|| codec.comparable_value(&value))
+            || self.unwritten.contains(|| codec.comparable_value(&value))
         {
-            return Holds::Sought;
+            return Match::Wanted;
         }
         if seems_misread {
-            return self.unknown(&misread(), payload);
+            return self.note_undecoded(&misread_error(), payload);
         }
-        Holds::Other
+        Match::Other
     }
 
-    /// Examines a sample of the queue after a search. True if that search may have passed over one of the
-    /// values, so that every payload has to be examined.
+    /// Whether the [filters](Self::filters) may miss a match, so that every payload has to be examined.
+    /// They may if they would miss a payload of `sample` in a search for that payload's own value.
     pub fn needs_full_search(&self, sample: &[Vec<u8>]) -> bool {
         if self.clues().is_some_and(|clues| clues.is_empty()) {
+            // With no clue, the filters already let every payload through.
             return false;
         }
         let codec = self.queue.codec();
         let mut is_needed = false;
         for payload in sample {
             if codec.comparable(payload).is_some_and(|it| self.is_misread(&it)) {
-                self.unknown(&misread(), payload);
+                self.note_undecoded(&misread_error(), payload);
             }
             match self.queue.try_decode(payload) {
                 Ok(value) => is_needed |= !self.search_would_reach(&value, payload),
-                Err(cause) => _ = self.unknown(&cause, payload),
+                Err(cause) => _ = self.note_undecoded(&cause, payload),
             }
         }
         is_needed
@@ -168,7 +183,8 @@ impl<'q, T: 'static> Sought<'q, T> {
         self.payloads.iter().cloned().collect()
     }
 
-    /// What every other payload of the values contains. `None` if no other is expected.
+    /// The *clues*: runs of bytes that every matching payload contains, by which Redis can filter.
+    /// With an empty list, any payload may match. With `None`, only the known payloads are expected to.
     pub fn clues(&self) -> Option<Vec<Vec<u8>>> {
         if self.has_unwritable_values {
             return Some(Vec::new());
@@ -180,12 +196,12 @@ impl<'q, T: 'static> Sought<'q, T> {
         })
     }
 
-    /// The searches that find one value between them, the cheapest first.
-    pub fn sieves(&self) -> Vec<ValueFilter> {
+    /// The filters to try in turn in a search for one value, the cheapest first.
+    pub fn filters(&self) -> Vec<ValueFilter> {
         let known = ValueFilter::OneOf(self.known_payloads());
         match self.clues() {
             None => vec![known],
-            // With no clue every entry has to be decoded, which a hit on our own bytes saves.
+            // With no clue, every entry has to be decoded. Trying our own bytes first may avoid that.
             Some(clues) if clues.is_empty() && !self.payloads.is_empty() => {
                 vec![known, ValueFilter::Containing(clues)]
             }
@@ -193,7 +209,7 @@ impl<'q, T: 'static> Sought<'q, T> {
         }
     }
 
-    /// Whether a search for `value` finds `payload`, from which it was decoded.
+    /// Whether the filter for `value` lets `payload` through. `value` was decoded from `payload`.
     fn search_would_reach(&self, value: &T, payload: &[u8]) -> bool {
         let codec = self.queue.codec();
         codec.encode(value).is_ok_and(|ours| {
@@ -202,12 +218,14 @@ impl<'q, T: 'static> Sought<'q, T> {
         })
     }
 
+    /// Whether `found` looks as if a stale schema has read it, while no wanted value looks so.
     fn is_misread(&self, found: &Comparable) -> bool {
         found.seems_misread() && !self.written.iter().any(Comparable::seems_misread)
     }
 
-    fn unknown(&self, cause: &CodecError, payload: &[u8]) -> Holds {
-        // In a queue of mixed classes, the schema may show that it is none of the values.
+    fn note_undecoded(&self, cause: &CodecError, payload: &[u8]) -> Match {
+        // In a queue of mixed classes, a payload of another class cannot be a wanted value. Such a
+        // payload does not make the search fail.
         let is_of_other_class = |found: Comparable| {
             let mut values = self.written.iter().peekable();
             values.peek().is_some() && values.all(|value| value.is_of_other_class(&found))
@@ -217,11 +235,11 @@ impl<'q, T: 'static> Sought<'q, T> {
         {
             self.undecoded.add(cause, payload);
         }
-        Holds::Unknown
+        Match::Unknown
     }
 }
 
-fn misread() -> CodecError {
+fn misread_error() -> CodecError {
     CodecError::new(
         "a string starts with a control character, so the class may have changed since the schema \
          was made",

@@ -35,6 +35,7 @@ impl<T: 'static> ShardedQueue<T> {
         if outcomes.iter().any(|outcome| matches!(outcome, Ok(true))) {
             return Ok(true);
         }
+        // Of several errors, report one that says that the value may have been cancelled.
         let worst =
             outcomes.into_iter().filter_map(Result::err).max_by_key(Error::may_have_applied);
         worst.map_or(Ok(false), Err)
@@ -47,11 +48,11 @@ impl<T: 'static> ShardedQueue<T> {
     ///
     /// # Errors
     /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare the value.
-    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, and one of the queue's values
-    ///   does not decode and so may be it.
+    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, but may be in a payload that
+    ///   does not decode.
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). The
-    ///   search stops at the first shard that fails so.
+    ///   search stops at the first shard that gives such an error.
     ///
     /// # Cancel safety
     /// If the future is dropped, the offer may or may not be cancelled. A second call could cancel
@@ -75,7 +76,7 @@ impl<T: 'static> ShardedQueue<T> {
         for shard in self.shards() {
             match shard.remove(value).await {
                 Ok(false) => {}
-                // Another shard may still have it.
+                // Another shard may still have the value.
                 Err(error) if error.kind() == ErrorKind::Decode => unproved = Err(error),
                 outcome => return outcome,
             }
@@ -89,8 +90,8 @@ impl<T: 'static> ShardedQueue<T> {
     /// # Errors
     /// - [`Decode`](crate::ErrorKind::Decode) if a pending value does not decode. Such values stay
     ///   pending, and the call has done its work on the others, in all shards.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). It stops at
-    ///   the first shard that fails so, and some offers may have been cancelled by then.
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). The call stops at
+    ///   the first shard that gives such an error. Some offers may have been cancelled by then.
     ///
     /// # Cancel safety
     /// If the future is dropped, only some of the offers may be cancelled. Call again to cancel the

@@ -115,7 +115,7 @@ impl<T: 'static> ShardedQueue<T> {
         let queues: Vec<_> = rotation(all.len(), turn).map(|at| all[at].ready()).collect();
         let (skipped, values) =
             BlockingQueue::pop_any(&queues, End::Front, most, limit).await?.unwrap_or_default();
-        // Or a busy shard would also get the turns of the empty ones before it.
+        // Count the turns of the empty shards as used. Otherwise the next busy shard would get them all.
         next_take.fetch_add(skipped, Ordering::Relaxed);
         Ok(values)
     }

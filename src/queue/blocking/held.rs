@@ -1,4 +1,7 @@
-//! Popped values on their way to a caller: decoding them, and what becomes of those that do not decode.
+//! Decodes popped values, which Redis still holds, and hands them to their caller.
+//!
+//! A value that does not decode is buried, unless it is part of a *run*: several such values in a
+//! row, which point to a wrong codec. `tasks::Undecodable` tells the two apart.
 
 use std::fmt;
 use std::sync::Arc;
@@ -15,16 +18,17 @@ use crate::telemetry::Counter;
 use crate::{Error, Result};
 
 /// Values that have been popped, and that stay in Redis until you [confirm](Self::confirm) that you
-/// have passed them on. Made by [`BlockingQueue::poll_held`]. Dropping it puts them back.
+/// have passed them on. Made by [`BlockingQueue::poll_held`]. If you drop this, the values go back.
+#[doc(hidden)]
 #[must_use = "values that are not confirmed go back to the queue"]
 pub struct HeldValues<T> {
     values: Vec<T>,
-    /// One for each of `values`.
-    in_hand: InHand,
+    /// The payload of each of `values`, in the same order.
+    unconfirmed: Unconfirmed,
 }
 
-/// Popped values that go back if their caller leaves.
-struct InHand {
+/// Popped payloads. If this is dropped, they go to the next caller, or back to the ready list.
+struct Unconfirmed {
     popper: Arc<Popper>,
     taken: Vec<Taken>,
 }
@@ -38,17 +42,18 @@ impl<T> HeldValues<T> {
     /// Removes the first `count` values from Redis for good, and puts the others back at the head of
     /// the ready list. This does not wait for Redis.
     pub fn confirm(mut self, count: usize) {
-        self.in_hand.let_go(count, Taken::confirm);
+        self.unconfirmed.remove_from_redis(count, Taken::confirm);
     }
 
+    /// Gives all the values to a take that is about to return them.
     pub(super) fn hand_over(mut self) -> Vec<T> {
-        self.in_hand.let_go(usize::MAX, Taken::hand_over);
+        self.unconfirmed.remove_from_redis(usize::MAX, Taken::hand_over);
         self.values
     }
 }
 
-impl InHand {
-    fn let_go(&mut self, count: usize, clear: fn(&[Taken])) {
+impl Unconfirmed {
+    fn remove_from_redis(&mut self, count: usize, clear: fn(&[Taken])) {
         let count = count.min(self.taken.len());
         Counter::Taken.add(self.popper.queue(), count);
         clear(&self.taken[..count]);
@@ -56,7 +61,7 @@ impl InHand {
     }
 }
 
-impl Drop for InHand {
+impl Drop for Unconfirmed {
     fn drop(&mut self) {
         if !self.taken.is_empty() {
             self.popper.give_back(std::mem::take(&mut self.taken));
@@ -66,8 +71,8 @@ impl Drop for InHand {
 
 impl<T: 'static> BlockingQueue<T> {
     /// Works as [`poll_many`](Self::poll_many) does, but the values stay in Redis until you confirm
-    /// them. Use this to pass values on to a file or a pipe, where a write can fail halfway. If the
-    /// process dies first, they return to the ready list. So they do if you block the runtime for their
+    /// them. Use this to pass values on to a file or a pipe, where a write can fail halfway. The
+    /// values return to the ready list if the process dies first, or if you block the runtime for their
     /// whole lease, which is 30 s by default.
     ///
     /// # Errors
@@ -89,6 +94,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// assert_eq!(queue.take().await?, 3);
     /// # Ok(()) }
     /// ```
+    #[doc(hidden)] // For the `take` command.
     pub async fn poll_held(&self, most: usize, timeout: Duration) -> Result<HeldValues<T>> {
         self.pop_held(End::Front, most, Some(timeout)).await
     }
@@ -101,15 +107,19 @@ impl<T: 'static> BlockingQueue<T> {
     ) -> Result<HeldValues<T>> {
         if most > 0 && self.tasks.undecodable.stop().is_some() {
             let started = Instant::now();
-            Box::pin(self.wait_out_stop(end, limit)).await?;
+            Box::pin(self.check_undecodable_run(end, limit)).await?;
             limit = limit.map(|limit| limit.saturating_sub(started.elapsed()));
         }
         self.decode_taken(end, self.tasks.popper(end).pop(most, limit).await?).await
     }
 
-    /// Fails if the queue still starts with a run of values that do not decode. It first waits for the
-    /// next look, or for `limit`, so that a caller who tries again at once does not spin.
-    pub(super) async fn wait_out_stop(&self, end: End, limit: Option<Duration>) -> Result<()> {
+    /// Fails if the queue still starts with a run of values that do not decode. Before it reads the
+    /// list, this waits up to a second, or for `limit`, so that a caller's retry loop does not spin.
+    pub(super) async fn check_undecodable_run(
+        &self,
+        end: End,
+        limit: Option<Duration>,
+    ) -> Result<()> {
         let undecodable = &self.tasks.undecodable;
         if let Some((_, next_look)) = undecodable.stop() {
             let deadline = limit.and_then(|limit| Instant::now().checked_add(limit));
@@ -122,11 +132,13 @@ impl<T: 'static> BlockingQueue<T> {
         }
     }
 
+    /// Lets consumers that stand before a run go on, if the list is empty now or has a value that decodes.
     pub(crate) async fn look_again(&self, end: End) -> Result<()> {
         self.tasks.undecodable.look_again(end, &|payload| self.try_decode(payload).is_ok()).await
     }
 
-    /// For `count` values from `end` that do not decode, of which the first gave `error`.
+    /// Decides whether to bury `count` values from `end` that do not decode, or to leave them in the
+    /// ready list. `error` is that of the first value.
     pub(crate) async fn judge(
         &self,
         count: usize,
@@ -137,43 +149,51 @@ impl<T: 'static> BlockingQueue<T> {
         self.tasks.undecodable.judge(count, error, end, &decodes).await
     }
 
-    /// Decodes popped values, up to one that does not decode.
+    /// Decodes popped values up to the first that does not decode, and puts the rest back. Fails if the
+    /// very first value does not decode.
     pub(super) async fn decode_taken(&self, end: End, taken: Vec<Taken>) -> Result<HeldValues<T>> {
-        let mut in_hand = InHand { popper: Arc::clone(self.tasks.popper(end)), taken };
-        let (good, cause) = match self.decode_start(&in_hand.taken) {
-            (values, None) => return Ok(HeldValues { values, in_hand }),
-            // `T` need not be `Send`, so no value is kept across the waits below.
+        let mut unconfirmed = Unconfirmed { popper: Arc::clone(self.tasks.popper(end)), taken };
+        let (good, cause) = match self.decode_prefix(&unconfirmed.taken) {
+            (values, None) => return Ok(HeldValues { values, unconfirmed }),
+            // `T` need not be `Send`, so no `T` may live across the awaits below. The good values are
+            // decoded again afterwards.
             (values, Some(cause)) => (values.len(), cause),
         };
-        let rest = in_hand.taken.split_off(good.max(1));
+        let rest = unconfirmed.taken.split_off(good.max(1));
         if !rest.is_empty() {
-            // A program may well end at the error that follows. After a failure, the popper keeps trying.
-            let _ = Box::pin(in_hand.popper.give_back_now(rest)).await;
+            // Wait until the rest is back, since a program may exit on the decode error. If Redis
+            // refuses, the popper keeps trying.
+            let _ = Box::pin(unconfirmed.popper.give_back_now(rest)).await;
         }
         if good == 0 {
-            return Err(Box::pin(self.set_aside(in_hand, &cause, end)).await);
+            return Err(Box::pin(self.bury_or_put_back(unconfirmed, &cause, end)).await);
         }
-        let (values, _) = self.decode_start(&in_hand.taken);
-        // Only a codec that changes its mind leaves any.
-        drop(InHand {
-            popper: Arc::clone(&in_hand.popper),
-            taken: in_hand.taken.split_off(values.len()),
+        let (values, _) = self.decode_prefix(&unconfirmed.taken);
+        // If the codec has failed on a payload that it decoded before, that payload and the rest go back.
+        drop(Unconfirmed {
+            popper: Arc::clone(&unconfirmed.popper),
+            taken: unconfirmed.taken.split_off(values.len()),
         });
-        Ok(HeldValues { values, in_hand })
+        Ok(HeldValues { values, unconfirmed })
     }
 
-    /// Buries or puts back the one value in hand, which does not decode. Gives the error for its caller.
-    async fn set_aside(&self, mut in_hand: InHand, cause: &CodecError, end: End) -> Error {
-        let payload = in_hand.taken.first().map(|value| value.payload.clone());
+    /// Deals with the one value in `unconfirmed`, which does not decode. Returns the error for the take.
+    async fn bury_or_put_back(
+        &self,
+        mut unconfirmed: Unconfirmed,
+        cause: &CodecError,
+        end: End,
+    ) -> Error {
+        let payload = unconfirmed.taken.first().map(|value| value.payload.clone());
         let error = Error::decode(cause, payload.unwrap_or_default());
-        let fate = self.judge(1, &error, end).await;
-        let Some(value) = in_hand.taken.pop() else { return error };
-        if !matches!(fate, Ok(UndecodableOutcome::Bury)) {
-            let _ = in_hand.popper.give_back_now(vec![value]).await;
+        let outcome = self.judge(1, &error, end).await;
+        let Some(value) = unconfirmed.taken.pop() else { return error };
+        if !matches!(outcome, Ok(UndecodableOutcome::Bury)) {
+            let _ = unconfirmed.popper.give_back_now(vec![value]).await;
             let left = || error.explained("it stays in the ready list");
             return self.tasks.undecodable.stop().map_or_else(left, |(error, _)| error);
         }
-        match in_hand.popper.bury(value, error.to_string()).await {
+        match unconfirmed.popper.bury(value, error.to_string()).await {
             Ok(Some(id)) => {
                 tracing::error!(queue = self.name(), %id, %error, "buried a value that does not decode");
                 Counter::Buried.add(self.name(), 1);
@@ -186,8 +206,8 @@ impl<T: 'static> BlockingQueue<T> {
         }
     }
 
-    /// The values before the first that does not decode, and why that one does not.
-    fn decode_start(&self, taken: &[Taken]) -> (Vec<T>, Option<CodecError>) {
+    /// Returns the values before the first payload that does not decode, and that payload's error.
+    fn decode_prefix(&self, taken: &[Taken]) -> (Vec<T>, Option<CodecError>) {
         let mut values = Vec::with_capacity(taken.len());
         let decode = |it: &Taken| self.try_decode(&it.payload).map(|value| values.push(value));
         let cause = taken.iter().try_for_each(decode).err();
@@ -197,9 +217,10 @@ impl<T: 'static> BlockingQueue<T> {
         (values, cause)
     }
 
-    /// A consumer has decoded `payload`.
+    /// Records that a consumer has decoded `payload`. That ends any run of values that do not decode,
+    /// and shows the queue's format, against which later writes are checked.
     pub(crate) fn note_decoded(&self, payload: &[u8]) {
-        self.note_read(payload);
+        self.tasks.format.note(payload, self.guard().codec());
         self.tasks.undecodable.note_decoded();
     }
 }

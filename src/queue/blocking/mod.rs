@@ -40,13 +40,15 @@ use crate::{Error, Result};
 /// starts the queue's [transfer task](crate::DelayedQueue#the-transfer-task) in this client.
 ///
 /// Calls such as [`remove`](Self::remove) compare values by [content](crate::codec::Comparable), so
-/// they also find one that Java wrote in other bytes.
+/// they also find a value that Java wrote in other bytes.
 ///
 /// # Values that do not decode
-/// Such a value never leaves Redis. If it is alone, or a later value decodes, it becomes a dead
-/// letter, and the take fails once with [`Decode`](crate::ErrorKind::Decode). If three or more in a
-/// row do not decode, the codec or schema is probably wrong. They then stay in the ready list for
-/// other consumers, and takes fail, once a second, until one of the ready values decodes.
+/// Such a value never leaves Redis, and the take fails with [`Decode`](crate::ErrorKind::Decode).
+///
+/// - One or two such values become dead letters, and later takes go on with the next value.
+/// - Three or more in a row mean that the codec or schema is probably wrong. These values stay in the
+///   ready list for other consumers, and takes fail once a second. When a value behind them decodes,
+///   they become dead letters too.
 ///
 /// # Examples
 /// ```
@@ -66,7 +68,7 @@ use crate::{Error, Result};
 pub struct BlockingQueue<T> {
     pub(crate) tasks: Arc<QueueTasks>,
     codec: Arc<dyn Codec<T>>,
-    /// Made at its first use, and shared with clones.
+    /// Checks that writes fit the queue. Made at its first use, and shared with clones.
     guard: Arc<OnceLock<Arc<WriteGuard>>>,
 }
 
@@ -103,10 +105,7 @@ impl<T: 'static> BlockingQueue<T> {
         Ok(payload)
     }
 
-    pub(crate) fn encode_all(
-        &self,
-        values: impl IntoIterator<Item = impl Borrow<T>>,
-    ) -> Result<Vec<Vec<u8>>> {
+    fn encode_all(&self, values: impl IntoIterator<Item = impl Borrow<T>>) -> Result<Vec<Vec<u8>>> {
         values.into_iter().map(|value| self.encode(value.borrow())).collect()
     }
 
@@ -114,14 +113,9 @@ impl<T: 'static> BlockingQueue<T> {
         &*self.codec
     }
 
-    /// What checks this handle's writes, unless the client has that turned off.
+    /// The guard for a write, or `None` if the client has turned `guard_writes` off.
     pub(super) fn write_guard(&self) -> Option<Arc<WriteGuard>> {
         self.tasks.guards_writes.then(|| Arc::clone(self.guard()))
-    }
-
-    /// Has the queue remember the format of a payload that a consumer has decoded. It is cheap.
-    pub(crate) fn note_read(&self, payload: &[u8]) {
-        self.tasks.format.note(payload, self.guard().codec());
     }
 
     fn guard(&self) -> &Arc<WriteGuard> {
@@ -134,7 +128,8 @@ impl<T: 'static> BlockingQueue<T> {
         })
     }
 
-    /// A codec's panic would otherwise take a whole popped batch with it.
+    /// Decodes `payload`, and turns a panic of the codec into an error. Otherwise one bad value
+    /// would make a take or a worker drop its whole batch.
     pub(crate) fn try_decode(&self, payload: &[u8]) -> Result<T, CodecError> {
         let outcome = catch_unwind(AssertUnwindSafe(|| self.codec.decode(payload)));
         outcome.unwrap_or_else(|_| Err(CodecError::new("the codec panicked")))

@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 
 use super::BlockingQueue;
 use crate::Result;
-use crate::queue::wanted_values::{Holds, Sought};
+use crate::queue::wanted_values::{Match, WantedValues};
 use crate::store::MAX_FILTER_VALUES;
 
 impl<T: 'static> BlockingQueue<T> {
@@ -12,8 +12,8 @@ impl<T: 'static> BlockingQueue<T> {
     /// `None` if there is no copy. This is Java's `indexOf`. O(n).
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, and one of the queue's values
-    ///   does not decode and so may be it. That is how a wrong codec or a stale schema shows.
+    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, but may be in a payload that
+    ///   does not decode. The usual cause is a wrong codec or a stale schema.
     /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare the value.
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
@@ -33,9 +33,9 @@ impl<T: 'static> BlockingQueue<T> {
     /// # Ok(()) }
     /// ```
     pub async fn index_of(&self, value: &T) -> Result<Option<usize>> {
-        let sought = Sought::new(self, [value])?;
-        match self.store().ready.index_of(&self.payloads_of(&sought).await?).await? {
-            None => sought.check_complete(0).map(|()| None),
+        let wanted = WantedValues::new(self, [value])?;
+        match self.store().ready.index_of(&self.payloads_of(&wanted).await?).await? {
+            None => wanted.check_complete(0).map(|()| None),
             found => Ok(found),
         }
     }
@@ -66,11 +66,12 @@ impl<T: 'static> BlockingQueue<T> {
     /// Removes the first copy of `value` from the ready list, and returns false if there was none.
     /// This is Java's `remove(value)`. O(n).
     ///
-    /// A copy in the bytes that this codec writes goes before an equal value in other bytes.
+    /// If the list has the value both in this codec's bytes and in other bytes, as Java may write, a
+    /// copy in this codec's bytes is removed first.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, and one of the queue's values
-    ///   does not decode and so may be it. That is how a wrong codec or a stale schema shows.
+    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, but may be in a payload that
+    ///   does not decode. The usual cause is a wrong codec or a stale schema.
     /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare the value.
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
@@ -92,24 +93,24 @@ impl<T: 'static> BlockingQueue<T> {
     /// ```
     pub async fn remove(&self, value: &T) -> Result<bool> {
         let ready = &self.store().ready;
-        let sought = Sought::new(self, [value])?;
+        let wanted = WantedValues::new(self, [value])?;
         let ours = self.encode(value).ok();
         if let Some(ours) = &ours
             && ready.remove(ours).await?
         {
             return Ok(true);
         }
-        for payload in self.payloads_of(&sought).await? {
+        for payload in self.payloads_of(&wanted).await? {
             if Some(&payload) != ours.as_ref() && ready.remove(&payload).await? {
                 return Ok(true);
             }
         }
-        sought.check_complete(0).map(|()| false)
+        wanted.check_complete(0).map(|()| false)
     }
 
     /// Removes every copy of `values` from the ready list, and returns how many copies it removed.
-    /// This is Java's `removeAll`. O(n). The copies go in one Lua script, unless they have over 3,000
-    /// different payloads.
+    /// This is Java's `removeAll`. O(n). The copies are removed in one atomic step, unless they have
+    /// over 3,000 different payloads.
     ///
     /// # Errors
     /// - [`Decode`](crate::ErrorKind::Decode) if one of the queue's values does not decode. Such values
@@ -136,14 +137,14 @@ impl<T: 'static> BlockingQueue<T> {
         &self,
         values: impl IntoIterator<Item = impl Borrow<T>>,
     ) -> Result<usize> {
-        let sought = Sought::new(self, values)?;
-        let removed = self.remove_payloads(self.payloads_of(&sought).await?).await?;
-        sought.check_complete(removed).map(|()| removed)
+        let wanted = WantedValues::new(self, values)?;
+        let removed = self.remove_payloads(self.payloads_of(&wanted).await?).await?;
+        wanted.check_complete(removed).map(|()| removed)
     }
 
     /// Removes every ready value that is not among `values`, and returns how many it removed. This
-    /// is Java's `retainAll`. O(n). The values go in one Lua script, unless they have over 3,000
-    /// different payloads. One that becomes ready during the call may stay.
+    /// is Java's `retainAll`. O(n). The values are removed in one atomic step, unless they have over
+    /// 3,000 different payloads. A value that becomes ready during the call may stay.
     ///
     /// # Errors
     /// As for [`remove_all`](Self::remove_all).
@@ -166,11 +167,12 @@ impl<T: 'static> BlockingQueue<T> {
         &self,
         values: impl IntoIterator<Item = impl Borrow<T>>,
     ) -> Result<usize> {
-        let sought = Sought::new(self, values)?;
-        // Naming those to keep would delete what arrives meanwhile, and has not been examined.
-        let is_other = |payload: &[u8]| sought.examine(payload) == Holds::Other;
+        let wanted = WantedValues::new(self, values)?;
+        // Redis gets the payloads to remove. Given those to keep, it would also delete values that
+        // arrived after the search.
+        let is_other = |payload: &[u8]| wanted.examine(payload) == Match::Other;
         let removed = self.remove_payloads(self.store().ready.sift(&[], is_other).await?).await?;
-        sought.check_complete(removed).map(|()| removed)
+        wanted.check_complete(removed).map(|()| removed)
     }
 
     /// Deletes all ready values. Values that still wait for their deadline, and those that workers
@@ -198,12 +200,12 @@ impl<T: 'static> BlockingQueue<T> {
     }
 
     /// Every payload in which the ready list may hold the values.
-    async fn payloads_of(&self, sought: &Sought<'_, T>) -> Result<Vec<Vec<u8>>> {
+    async fn payloads_of(&self, wanted: &WantedValues<'_, T>) -> Result<Vec<Vec<u8>>> {
         let store = self.store();
-        let needs_full_search = sought.needs_full_search(&store.samples.ready_ends().await?);
-        let mut payloads = sought.known_payloads();
-        if let Some(clues) = if needs_full_search { Some(Vec::new()) } else { sought.clues() } {
-            payloads.extend(store.ready.sift(&clues, |payload| sought.is_in(payload)).await?);
+        let needs_full_search = wanted.needs_full_search(&store.samples.ready_ends().await?);
+        let mut payloads = wanted.known_payloads();
+        if let Some(clues) = if needs_full_search { Some(Vec::new()) } else { wanted.clues() } {
+            payloads.extend(store.ready.sift(&clues, |payload| wanted.matches(payload)).await?);
         }
         Ok(payloads)
     }

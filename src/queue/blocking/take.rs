@@ -72,15 +72,16 @@ impl<T: 'static> BlockingQueue<T> {
     /// Removes and returns the first ready value, or returns `None` if none comes within `timeout`.
     /// This is Java's `poll(timeout, unit)`.
     ///
-    /// A timeout of zero looks at the list once, as [`poll`](Self::poll) does; in Java it waits for
-    /// ever. Any other timeout is overrun by half a second at most. A value that is still on its
-    /// way from Redis by then goes to the next caller, or back to the list.
+    /// The call returns at most half a second after `timeout`. A value that is still on its way from
+    /// Redis by then goes to the next caller, or back to the list.
+    ///
+    /// With a timeout of zero, this is [`poll`](Self::poll). In Java, zero means "wait for ever".
     ///
     /// # Errors
     /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. It
     ///   [stays in Redis](Self#values-that-do-not-decode).
     /// - [`Unavailable`](crate::ErrorKind::Unavailable) if Redis is away when the time is up, or
-    ///   has not answered once. Java's `poll` gives null there.
+    ///   has not answered during the call. Java's `poll` returns null in that case.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
     ///
     /// # Cancel safety
@@ -110,14 +111,15 @@ impl<T: 'static> BlockingQueue<T> {
     /// The result is empty if no value came, or if `most` is 0. The timeout works as in
     /// [`poll_timeout`](Self::poll_timeout).
     ///
-    /// The batch ends before a value that does not decode, and the next call reports that value.
-    /// Both calls then wait for Redis to take the rest back, which can overrun `timeout`.
+    /// If a value does not decode, this call returns the values before it, and the next call fails
+    /// with that value's error. Each of the two calls waits until the rest of its batch is back in the
+    /// ready list, and so can overrun `timeout`.
     ///
     /// # Errors
     /// - [`Decode`](crate::ErrorKind::Decode) if the first value does not decode. It
     ///   [stays in Redis](Self#values-that-do-not-decode).
     /// - [`Unavailable`](crate::ErrorKind::Unavailable) if Redis is away when the time is up, or
-    ///   has not answered once.
+    ///   has not answered during the call.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
     ///
     /// # Cancel safety

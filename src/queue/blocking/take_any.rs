@@ -137,9 +137,9 @@ impl<T: 'static> BlockingQueue<T> {
         let started = Instant::now();
         let left = || limit.map(|limit| limit.saturating_sub(started.elapsed()));
         loop {
-            let usable = Self::usable(queues, end, left()).await?;
+            let usable = Self::usable_queues(queues, end, left()).await?;
             let poppers = usable.iter().map(|at| queues[*at].tasks.popper(end)).collect();
-            // The others get another look in a while.
+            // While some queues are left out, wait in short rounds, so that those can join again.
             let is_last =
                 usable.len() == queues.len() || left().is_some_and(|it| it <= LOOK_INTERVAL);
             let wait = if is_last { left() } else { Some(LOOK_INTERVAL) };
@@ -155,9 +155,13 @@ impl<T: 'static> BlockingQueue<T> {
         }
     }
 
-    /// The positions of the queues that do not start with a run of values that do not decode. Fails if
-    /// all do.
-    async fn usable(queues: &[&Self], end: End, limit: Option<Duration>) -> Result<Vec<usize>> {
+    /// Returns the positions of the queues to take from. A queue is left out while it starts with a run
+    /// of values that do not decode. Fails if every queue is left out.
+    async fn usable_queues(
+        queues: &[&Self],
+        end: End,
+        limit: Option<Duration>,
+    ) -> Result<Vec<usize>> {
         let mut usable = Vec::with_capacity(queues.len());
         for (at, queue) in queues.iter().enumerate() {
             let next_look = || queue.tasks.undecodable.stop().map(|(_, next_look)| next_look);
@@ -168,7 +172,7 @@ impl<T: 'static> BlockingQueue<T> {
             usable.extend(next_look().is_none().then_some(at));
         }
         if usable.is_empty() {
-            Box::pin(queues[0].wait_out_stop(end, limit)).await?;
+            Box::pin(queues[0].check_undecodable_run(end, limit)).await?;
             usable.push(0);
         }
         Ok(usable)

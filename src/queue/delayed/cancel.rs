@@ -98,7 +98,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// ```
     pub async fn cancel_oldest(&self) -> Result<Option<Entry<T>>> {
         while let Some(row) = self.store().pending.oldest().await? {
-            let entry = self.open(&row).transpose()?;
+            let entry = self.decode_row(&row).transpose()?;
             if self.store().pending.cancel(row.into()).await? {
                 return Ok(entry);
             }

@@ -8,7 +8,7 @@ use futures::TryStreamExt;
 use super::DelayedQueue;
 use crate::Result;
 use crate::queue::undecoded::Undecoded;
-use crate::queue::wanted_values::{Holds, Sought};
+use crate::queue::wanted_values::{Match, WantedValues};
 use crate::store::entry::Row;
 use crate::store::{BATCH_VALUES, Locator, ValueFilter};
 
@@ -16,7 +16,7 @@ use crate::store::{BATCH_VALUES, Locator, ValueFilter};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Removed {
-    /// How many offers it cancelled.
+    /// How many offers were cancelled.
     pub cancelled: usize,
 }
 
@@ -24,16 +24,16 @@ impl<T: 'static> DelayedQueue<T> {
     /// Cancels the first pending offer of `value`, whether Java or Rust made it, and returns false
     /// if there was none. This is Java's `remove(value)`.
     ///
-    /// Values are compared by [content](crate::codec::Comparable), so this also finds one that Java
-    /// wrote in other bytes, as with another order in a map. If `T` lacks some of the Java class's
-    /// fields, only those that it has are compared.
+    /// Values are compared by [content](crate::codec::Comparable), so this also finds a value that Java
+    /// wrote in other bytes, such as a map in another order. If `T` lacks some of the Java class's
+    /// fields, only the fields of `T` are compared.
     ///
     /// O(n), in short steps that let Redis serve others in between. [`cancel`](Self::cancel) needs
     /// no such search.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, and one of the queue's values
-    ///   does not decode and so may be it. That is how a wrong codec or a stale schema shows.
+    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, but may be in a payload that
+    ///   does not decode. The usual cause is a wrong codec or a stale schema.
     /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare the value.
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
@@ -57,8 +57,9 @@ impl<T: 'static> DelayedQueue<T> {
     /// # Ok(()) }
     /// ```
     pub async fn remove(&self, value: &T) -> Result<bool> {
-        let sought = Sought::new(&self.ready, [value])?;
-        while let Some(row) = self.find(&sought).await? {
+        let wanted = WantedValues::new(&self.ready, [value])?;
+        // An entry can become ready between the search and the cancel. Another copy may still be pending.
+        while let Some(row) = self.find(&wanted).await? {
             if self.store().pending.cancel(row.into()).await? {
                 return Ok(true);
             }
@@ -102,9 +103,9 @@ impl<T: 'static> DelayedQueue<T> {
         &self,
         values: impl IntoIterator<Item = impl Borrow<T>>,
     ) -> Result<usize> {
-        let sought = Sought::new(&self.ready, values)?;
-        let cancelled = self.cancel_where(|payload| sought.is_in(payload)).await?;
-        sought.check_complete(cancelled).map(|()| cancelled)
+        let wanted = WantedValues::new(&self.ready, values)?;
+        let cancelled = self.cancel_where(|payload| wanted.matches(payload)).await?;
+        wanted.check_complete(cancelled).map(|()| cancelled)
     }
 
     /// Cancels every pending offer whose value `predicate` returns true for, such as all those of
@@ -141,16 +142,17 @@ impl<T: 'static> DelayedQueue<T> {
     /// ```
     pub async fn remove_if(&self, mut predicate: impl FnMut(&T) -> bool) -> Result<Removed> {
         let undecoded = Undecoded::default();
-        let is_doomed = |payload: &[u8]| {
+        let should_cancel = |payload: &[u8]| {
             let value = self.ready.try_decode(payload);
             value.inspect_err(|cause| undecoded.add(cause, payload)).is_ok_and(|it| predicate(&it))
         };
-        let cancelled = self.cancel_where(is_doomed).await?;
+        let cancelled = self.cancel_where(should_cancel).await?;
         undecoded.check(cancelled).map(|()| Removed { cancelled })
     }
 
     /// Cancels every pending offer whose value is not among `values`, and returns how many offers
-    /// it cancelled. This is Java's `retainAll`, except that Java still delivers what it removes.
+    /// it cancelled. This is Java's `retainAll`, except that Java still delivers the values that its
+    /// `retainAll` removes.
     ///
     /// O(n), in short steps that let Redis serve others in between. The call as a whole is not
     /// atomic.
@@ -179,10 +181,10 @@ impl<T: 'static> DelayedQueue<T> {
         &self,
         values: impl IntoIterator<Item = impl Borrow<T>>,
     ) -> Result<usize> {
-        let sought = Sought::new(&self.ready, values)?;
+        let wanted = WantedValues::new(&self.ready, values)?;
         let cancelled =
-            self.cancel_where(|payload| sought.examine(payload) == Holds::Other).await?;
-        sought.check_complete(cancelled).map(|()| cancelled)
+            self.cancel_where(|payload| wanted.examine(payload) == Match::Other).await?;
+        wanted.check_complete(cancelled).map(|()| cancelled)
     }
 
     /// Returns true if an offer of `value` is pending. This is Java's `contains`.
@@ -190,8 +192,8 @@ impl<T: 'static> DelayedQueue<T> {
     /// O(n), in short steps that let Redis serve others in between.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, and one of the queue's values
-    ///   does not decode and so may be it. That is how a wrong codec or a stale schema shows.
+    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, but may be in a payload that
+    ///   does not decode. The usual cause is a wrong codec or a stale schema.
     /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare the value.
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
@@ -213,44 +215,45 @@ impl<T: 'static> DelayedQueue<T> {
     /// # Ok(()) }
     /// ```
     pub async fn contains(&self, value: &T) -> Result<bool> {
-        Ok(self.find(&Sought::new(&self.ready, [value])?).await?.is_some())
+        Ok(self.find(&WantedValues::new(&self.ready, [value])?).await?.is_some())
     }
 
-    /// Gives `None` only if it has proved that the value is not pending.
-    async fn find(&self, sought: &Sought<'_, T>) -> Result<Option<Row>> {
+    /// Finds a pending entry of the wanted value. `None` is a proof that there is no such entry.
+    async fn find(&self, wanted: &WantedValues<'_, T>) -> Result<Option<Row>> {
         let store = self.store();
-        let is_wanted = |payload: &[u8]| sought.is_in(payload);
-        for filter in sought.sieves() {
+        let is_wanted = |payload: &[u8]| wanted.matches(payload);
+        for filter in wanted.filters() {
             if let Some(row) = store.pending.search(&filter, is_wanted).await? {
                 return Ok(Some(row));
             }
         }
-        if sought.needs_full_search(&store.samples.pending_ends().await?)
+        if wanted.needs_full_search(&store.samples.pending_ends().await?)
             && let Some(row) =
                 store.pending.search(&ValueFilter::Containing(Vec::new()), is_wanted).await?
         {
             return Ok(Some(row));
         }
-        sought.check_complete(0).map(|()| None)
+        wanted.check_complete(0).map(|()| None)
     }
 
-    async fn cancel_where(&self, mut is_doomed: impl FnMut(&[u8]) -> bool) -> Result<usize> {
+    async fn cancel_where(&self, mut should_cancel: impl FnMut(&[u8]) -> bool) -> Result<usize> {
         let pending = &self.store().pending;
         let mut steps = pin!(pending.scan(None));
-        let mut doomed = Vec::new();
+        let mut to_cancel = Vec::new();
         let mut count = 0;
-        let walk = async {
+        let scan = async {
             while let Some(rows) = steps.try_next().await? {
-                let rows = rows.into_iter().filter(|row| row.payload().is_some_and(&mut is_doomed));
-                doomed.extend(rows.map(Locator::from));
-                // Each removal may cost a pass over the order list, so they are saved up.
-                if doomed.len() >= BATCH_VALUES {
-                    count += pending.cancel_all(std::mem::take(&mut doomed)).await?;
+                let rows =
+                    rows.into_iter().filter(|row| row.payload().is_some_and(&mut should_cancel));
+                to_cancel.extend(rows.map(Locator::from));
+                // Each script may cost a pass over the order list, so one script cancels many entries.
+                if to_cancel.len() >= BATCH_VALUES {
+                    count += pending.cancel_all(std::mem::take(&mut to_cancel)).await?;
                 }
             }
-            pending.cancel_all(doomed).await
+            pending.cancel_all(to_cancel).await
         };
-        let last = walk.await;
+        let last = scan.await;
         Ok(count + last.map_err(|error| error.after_changing(count))?)
     }
 }

@@ -38,7 +38,8 @@ use crate::{Result, Ticket};
 /// says [whether the value may have been stored](crate::Error::may_have_applied), and then has the
 /// value's [ticket](crate::Error::tickets).
 ///
-/// Values are compared by their encoded bytes, as in Java.
+/// Calls such as [`remove`](Self::remove) compare values by [content](crate::codec::Comparable), where
+/// Java compares their encoded bytes.
 ///
 /// # The transfer task
 /// Redis does not move due values by itself. A background task in a Java or Rust client does that:
@@ -155,6 +156,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// assert_eq!(delayed.ready().to_vec().await?, [1]);
     /// # Ok(()) }
     /// ```
+    #[doc(hidden)] // For `transfer --once` and `take`.
     pub async fn transfer_due(&self) -> Result<usize> {
         self.tasks().transfer.move_all_due().await
     }
@@ -187,12 +189,13 @@ impl<T: 'static> DelayedQueue<T> {
     /// stored in Redis, for all clients, and any mode can follow any other while the queue is in use.
     /// Read first what [`OrderList::Sort`] and [`OrderList::Drop`] do to Java.
     ///
-    /// Leaving Drop rebuilds the list in deadline order, in short steps. Leaving Sort keeps the list
-    /// as it is: the order of the earlier offers does not come back.
+    /// A change from Drop to another mode rebuilds the list in deadline order, in short steps. A change
+    /// from Sort to Keep leaves the list as it is, so the order of the earlier offers does not
+    /// come back.
     ///
     /// # Errors
-    /// - [`Server`](crate::ErrorKind::Server) if the list falls out of step as fast as it is
-    ///   rebuilt. `redisson-queue doctor` names the cause.
+    /// - [`Server`](crate::ErrorKind::Server) if a rebuild cannot make the list agree with the
+    ///   pending set, because the two keep drifting apart. `redisson-queue doctor` names the cause.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
     ///
     /// # Cancel safety
@@ -223,8 +226,8 @@ impl<T: 'static> DelayedQueue<T> {
         self.ready.store()
     }
 
-    /// `None` for junk.
-    pub(super) fn open(&self, row: &Row) -> Option<Result<Entry<T>>> {
+    /// Decodes a member of the pending set. Returns `None` for junk: a member in no known layout.
+    pub(super) fn decode_row(&self, row: &Row) -> Option<Result<Entry<T>>> {
         let (ticket, payload) = row.open()?;
         Some(self.ready.decode(payload.to_vec()).map(|value| Entry { value, ticket }))
     }

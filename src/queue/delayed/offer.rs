@@ -20,7 +20,8 @@ impl<T: 'static> DelayedQueue<T> {
     /// `offer(value, delay, unit)`.
     ///
     /// The delay counts from this host's clock, or from Redis's if that is over a second ahead, and
-    /// is rounded up to a whole millisecond. The value is stored exactly once, even if a reply is lost and the write is sent again.
+    /// is rounded up to a whole millisecond. The value is stored exactly once, even if a reply is lost
+    /// and the write is sent again.
     ///
     /// # Errors
     /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value, or it
@@ -177,7 +178,8 @@ impl<T: 'static> DelayedQueue<T> {
         (id, NewEntry { deadline, member: entry::pack(&id, &payload) })
     }
 
-    /// Only after the write, which may correct the deadline.
+    /// Call this only after the write. A client's first write reads Redis's clock, which can shift
+    /// the deadline.
     fn ticket(&self, deadline: Deadline, id: &entry::Id) -> Ticket {
         Ticket::new(self.store().clock.score(deadline), id)
     }

@@ -1,4 +1,4 @@
-//! Offers that are named by a key of the user's.
+//! Offers values under a key of the user's choice.
 
 use std::time::{Duration, SystemTime};
 
@@ -18,9 +18,12 @@ pub struct KeyedOffer {
     pub was_pending: bool,
 }
 
-/// These calls name a pending value by a *key* of your choice, such as an order id. It is not a
-/// Redis key. At most one value is pending under a key. The key is free again as soon as that value
-/// becomes ready or is removed, whether by Rust or by Java, which sees an ordinary offer.
+/// These calls name a pending value by a *key* of your choice, such as an order id. This is not a
+/// Redis key, and Java sees an ordinary offer. At most one value is pending under a key. The key is free
+/// again as soon as Rust or Java makes that value ready or removes it.
+///
+/// [`get_key`](Self::get_key), [`cancel_key`](Self::cancel_key) and
+/// [`reschedule_key`](Self::reschedule_key) find a value by its key.
 impl<T: 'static> DelayedQueue<T> {
     /// Stores a value under `key`, to become ready after `delay`. If a value is already pending
     /// under that key, `if_pending` says which of the two stays.

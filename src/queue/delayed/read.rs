@@ -34,7 +34,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// # Ok(()) }
     /// ```
     pub async fn peek(&self) -> Result<Option<Entry<T>>> {
-        self.store().pending.oldest().await?.and_then(|row| self.open(&row)).transpose()
+        self.store().pending.oldest().await?.and_then(|row| self.decode_row(&row)).transpose()
     }
 
     /// Counts the pending values, including those that are due but not yet moved to the ready
@@ -152,7 +152,7 @@ impl<T: 'static> DelayedQueue<T> {
             .pending
             .look_up(Locator::key(key))
             .await?
-            .and_then(|row| self.open(&row))
+            .and_then(|row| self.decode_row(&row))
             .transpose()
     }
 

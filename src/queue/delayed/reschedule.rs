@@ -197,7 +197,7 @@ impl<T: 'static> DelayedQueue<T> {
         self.store().pending.deliver_now(Locator::key(key)).await
     }
 
-    /// `moved` is the ticket that the entry has afterwards.
+    /// Gives the entry at `locator` the deadline of the ticket `moved`, which then names that entry.
     async fn move_deadline(&self, locator: Locator, moved: Ticket) -> Result<Option<Ticket>> {
         let outcome = self.store().pending.reschedule(locator, moved.score()).await;
         self.tasks().transfer.expect_deadline(moved.score());
