@@ -9,7 +9,7 @@ use redisson_queue::{Client, DelayedQueue, IfPending, Ticket};
 
 use crate::codec::{FormatArgs, Payloads};
 use crate::connect::Target;
-use crate::output::{lines, terminal};
+use crate::output::{line_writer, terminal};
 use crate::time;
 
 const EXAMPLES: &str = "\
@@ -59,7 +59,7 @@ impl Args {
             return self.offer(&delayed, vec![payload], &ProgressBar::hidden()).await;
         }
 
-        let mut batches = lines::read_stdin(format.clone());
+        let mut batches = line_writer::read_stdin(format.clone());
         if self.key.is_some() {
             let mut all = Vec::new();
             while let Some(batch) = batches.recv().await.filter(|_| all.len() < 2) {

@@ -4,10 +4,10 @@ use anyhow::{Context, Result, anyhow};
 use redisson_queue::inspect::{Hit, Inspector, Search};
 
 use crate::codec::Format;
+use crate::output::counts::{counted, counted_as, number};
 use crate::output::items::{ItemLines, state_name};
 use crate::output::matches::Matches;
 use crate::output::terminal;
-use crate::output::words::{counted, counted_as, number};
 
 const SHOWN_CHARS: usize = 300;
 

@@ -9,7 +9,7 @@ use redisson_queue::codec::BytesCodec;
 
 use crate::codec::{Format, FormatArgs};
 use crate::connect::Target;
-use crate::output::lines::Output;
+use crate::output::line_writer::Output;
 use crate::output::terminal;
 use crate::signal::Stop;
 use crate::time;

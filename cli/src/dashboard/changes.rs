@@ -4,7 +4,7 @@ use redisson_queue::inspect::{self, Inspector, Problem, Repairs, Selection, Seve
 use redisson_queue::{OrderList, Rate, Result};
 
 use super::state::notices::Notice;
-use crate::output::words::{counted, counted_as, number};
+use crate::output::counts::{counted, counted_as, number};
 use crate::output::{modes, repairs};
 
 pub const MODES: [OrderList; 3] = [OrderList::Keep, OrderList::Sort, OrderList::Drop];

@@ -2,7 +2,7 @@
 
 use redisson_queue::inspect::Repairs;
 
-use super::words::counted_as;
+use super::counts::counted_as;
 
 pub fn describe(repairs: Repairs) -> String {
     const ENTRIES: [&str; 2] = ["entry", "entries"];

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::existing_values::{Match, Present};
 use super::file::{Chain, Header, Line, MAX_EXPORT_LINE_BYTES};
 use super::import_pass::{IfEqual, Round};
-use super::present::{Match, Present};
 use super::scan;
 use crate::inspect::inspector::Inspector;
 use crate::store::{BACKUP_BATCH_VALUES, BATCH_BYTES, PackedKind, PackedValue, Store};

@@ -1,11 +1,11 @@
 //! Takes a whole queue elsewhere: to a file and back, or to another queue.
 
+mod existing_values;
 mod export;
 mod file;
 mod import;
 mod import_pass;
 mod mover;
-mod present;
 mod scan;
 mod settings;
 

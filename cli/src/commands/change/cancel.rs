@@ -13,8 +13,8 @@ use crate::codec::{FormatArgs, Wanted};
 use crate::commands::search;
 use crate::commands::search::Where;
 use crate::connect::Target;
+use crate::output::counts::{counted, counted_as};
 use crate::output::terminal;
-use crate::output::words::{counted, counted_as};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -11,8 +11,8 @@ use crate::codec::FormatArgs;
 use crate::commands::search;
 use crate::commands::search::Where;
 use crate::connect::Target;
+use crate::output::counts::counted;
 use crate::output::terminal;
-use crate::output::words::counted;
 use crate::time;
 
 const DEAD_EXAMPLES: &str = "\

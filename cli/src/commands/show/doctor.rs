@@ -63,7 +63,7 @@ impl Args {
             findings = inspector.diagnose(&queues).await?;
         }
         drop(progress);
-        findings.iter_mut().for_each(crate::output::cures::name_the_queue);
+        findings.iter_mut().for_each(crate::output::shell_commands::name_the_queue);
 
         let faults = findings.iter().filter(|finding| finding.severity == Severity::Fault).count();
         let text: String =

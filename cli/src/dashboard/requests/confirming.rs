@@ -19,8 +19,8 @@ use crate::dashboard::state::notices::Notice;
 use crate::dashboard::state::searches::{Progress, Query, Sought};
 use crate::dashboard::views;
 use crate::deadlines::When;
+use crate::output::counts::number;
 use crate::output::modes;
-use crate::output::words::number;
 
 /// A change that takes longer goes on in the background, and its notice says when it has ended.
 const QUICK_CHANGE: Duration = Duration::from_secs(2);

@@ -151,7 +151,7 @@ impl Board {
         let mut by_queue = BTreeMap::<_, Vec<_>>::new();
         for finding in outcome.iter().flatten() {
             let mut named = finding.clone();
-            crate::output::cures::name_the_queue(&mut named);
+            crate::output::shell_commands::name_the_queue(&mut named);
             by_queue.entry(finding.queue.as_ref()).or_default().push(named);
         }
         for name in names {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use maud::{Markup, html};
 
-use super::frame::empty;
+use super::layout::empty;
 use super::words::{self, number};
 use crate::dashboard::links::Params;
 use crate::dashboard::state::app::App;

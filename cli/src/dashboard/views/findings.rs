@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use redisson_queue::inspect::{Finding, Severity};
 
-use super::frame::badge;
+use super::layout::badge;
 use super::words;
 use crate::dashboard::state::app::App;
 use crate::dashboard::state::health::Level;

@@ -4,21 +4,21 @@
 //! the address that its page names as its source.
 
 mod charts;
-mod confirm;
+mod confirm_page;
 mod findings;
-mod frame;
-mod overview;
+mod layout;
+mod overview_page;
 mod pager;
-mod queue;
+mod queue_page;
 mod table;
-mod value;
-mod values;
+mod value_list;
+mod value_page;
 mod words;
 
 pub use self::charts::Ahead;
-pub use self::confirm::confirm;
-pub use self::frame::{refusal, status};
-pub use self::overview::overview;
-pub use self::queue::{NO_SUCH_QUEUE, queue};
-pub use self::value::value;
-pub use self::values::Values;
+pub use self::confirm_page::confirm;
+pub use self::layout::{refusal, status};
+pub use self::overview_page::overview;
+pub use self::queue_page::{NO_SUCH_QUEUE, queue};
+pub use self::value_list::Values;
+pub use self::value_page::value;

@@ -3,13 +3,13 @@
 use maud::{Markup, html};
 use redisson_queue::inspect::State;
 
-use super::frame::action_link;
+use super::layout::action_link;
 use super::words::{self, counted};
 use crate::dashboard::changes::Action;
 use crate::dashboard::links::Params;
 use crate::dashboard::rows::{Content, Row};
 use crate::dashboard::state::app::App;
-use crate::output::cures::shell_word;
+use crate::output::shell_commands::shell_word;
 
 /// With more, a long number has no room. The value's own page has the other fields.
 const MOST_COLUMNS: usize = 5;

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use redisson_queue::inspect::{State, Stats};
 use tokio::sync::watch;
 
-use super::frame::{action_link, empty};
+use super::layout::{action_link, empty};
 use super::pager;
 use super::table::table;
 use super::words::{self, counted, number};

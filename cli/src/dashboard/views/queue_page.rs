@@ -5,8 +5,8 @@ use redisson_queue::inspect::Stats;
 
 use super::charts;
 use super::findings::findings;
-use super::frame::{action_link, badge, frame, tile};
-use super::values::{Values, values};
+use super::layout::{action_link, badge, frame, tile};
+use super::value_list::{Values, values};
 use super::words::{self, number};
 use crate::dashboard::changes::Action;
 use crate::dashboard::links::Params;

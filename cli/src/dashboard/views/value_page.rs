@@ -4,9 +4,9 @@ use maud::{Markup, html};
 use redisson_queue::codec::JavaValue;
 use redisson_queue::inspect::{Item, State};
 
-use super::frame::{action_link, empty, frame};
+use super::layout::{action_link, empty, frame};
 use super::table::schema_advice;
-use super::values::moving;
+use super::value_list::moving;
 use super::words::{self, counted, number};
 use crate::dashboard::changes::Action;
 use crate::dashboard::links::Params;

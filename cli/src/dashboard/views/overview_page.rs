@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use redisson_queue::inspect::Stats;
 
 use super::findings::findings;
-use super::frame::{badge, empty, frame, tile};
+use super::layout::{badge, empty, frame, tile};
 use super::pager;
 use super::words::{self, number};
 use crate::dashboard::links::Params;

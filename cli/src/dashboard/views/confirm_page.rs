@@ -6,9 +6,9 @@ use maud::{Markup, html};
 use redisson_queue::OrderList;
 use redisson_queue::inspect::{State, Stats};
 
-use super::frame::frame;
+use super::layout::frame;
 use super::table::table;
-use super::values::status;
+use super::value_list::status;
 use super::words::{self, counted, counted_as, number};
 use crate::dashboard::changes::{Action, MODES};
 use crate::dashboard::links::Params;
