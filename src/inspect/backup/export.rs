@@ -1,4 +1,4 @@
-//! Writes a queue as lines.
+//! Writes a queue as the lines of an export file.
 
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use futures::TryStreamExt;
 
-use super::file::{Chain, Header, Line, MAX_EXPORT_LINE_BYTES};
+use super::file::{ChecksumChain, Header, Line, MAX_EXPORT_LINE_BYTES};
 use super::scan;
 use super::scan::Steps;
 use super::settings::QueueSettings;
@@ -20,11 +20,11 @@ pub struct Export {
     store: Arc<Store>,
     stage: Stage,
     steps: Steps,
-    chain: Chain,
+    chain: ChecksumChain,
     hasher: RandomState,
     /// How many values the queue had at the start.
     expected: usize,
-    written: Tally,
+    written: Digest,
     has_changed: bool,
 }
 
@@ -32,13 +32,14 @@ enum Stage {
     Header(Header),
     Values,
     /// The queue is read once more, to see that it holds just what was written.
-    Check(Tally),
+    Check(Digest),
     Over,
 }
 
-/// Stands for some values, in any order. It leaves out their times: a new time loses no value.
+/// A hash of some values that does not depend on their order. It leaves out their times, since a
+/// value that has only been rescheduled is neither lost nor doubled.
 #[derive(Default, PartialEq)]
-struct Tally {
+struct Digest {
     values: usize,
     sum_of_hashes: u64,
 }
@@ -94,11 +95,11 @@ impl Inspector {
         };
         Ok(Export {
             stage: Stage::Header(header),
-            steps: scan::parcels(&store),
-            chain: Chain::default(),
+            steps: scan::packed_values(&store),
+            chain: ChecksumChain::default(),
             hasher: RandomState::new(),
             expected,
-            written: Tally::default(),
+            written: Digest::default(),
             has_changed: false,
             store,
         })
@@ -109,11 +110,11 @@ impl Export {
     /// The next few lines, each with its line break, or `None` after the last.
     ///
     /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if a value needs a line of over
-    ///   [`MAX_EXPORT_LINE_BYTES`].
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if a value needs a line of over 128 MiB.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
     ///
-    /// The export is then over, and lacks its last line, by which an import knows that.
+    /// The export is then over. The file lacks its last line, so an import knows that it is cut
+    /// off.
     ///
     /// # Cancel safety
     /// This method is cancel safe: if the future is dropped, no line is lost.
@@ -146,18 +147,18 @@ impl Export {
                     return Ok(Some(lines));
                 }
                 Stage::Values => match self.steps.try_next().await? {
-                    Some(parcels) => {
-                        self.written.add(&self.hasher, &parcels);
-                        return Ok(Some(parcels.into_iter().map(Line::Value).collect()));
+                    Some(values) => {
+                        self.written.add(&self.hasher, &values);
+                        return Ok(Some(values.into_iter().map(Line::Value).collect()));
                     }
                     None if self.written.values != self.expected => break false,
                     None => {
-                        self.steps = scan::parcels(&self.store);
-                        self.stage = Stage::Check(Tally::default());
+                        self.steps = scan::packed_values(&self.store);
+                        self.stage = Stage::Check(Digest::default());
                     }
                 },
                 Stage::Check(found) => match self.steps.try_next().await? {
-                    Some(parcels) => found.add(&self.hasher, &parcels),
+                    Some(values) => found.add(&self.hasher, &values),
                     None => {
                         let at_end = stored_values(&self.store.stats.count().await?);
                         break *found == self.written && at_end == self.expected;
@@ -185,17 +186,18 @@ impl Export {
     }
 }
 
-impl Tally {
-    fn add(&mut self, hasher: &RandomState, parcels: &[PackedValue]) {
-        self.values += parcels.len();
-        for PackedValue { kind, name, body, .. } in parcels {
+impl Digest {
+    fn add(&mut self, hasher: &RandomState, values: &[PackedValue]) {
+        self.values += values.len();
+        for PackedValue { kind, name, body, .. } in values {
             self.sum_of_hashes =
                 self.sum_of_hashes.wrapping_add(hasher.hash_one((kind, name, body)));
         }
     }
 }
 
-/// Jobs count by their records, since a row without one has no value to write.
+/// How many values an export should write. Jobs are counted by their records, since a lease, retry
+/// or dead letter whose record is gone has no value.
 fn stored_values(counts: &Counts) -> usize {
     counts.values() - counts.job_rows() + counts.job_records
 }

@@ -12,7 +12,8 @@ use crate::store::{JobRecord, OrderList, PackedKind, PackedValue};
 /// The longest line of an export file: 128 MiB, which holds a value of over 90 MiB.
 pub const MAX_EXPORT_LINE_BYTES: usize = 128 << 20;
 
-/// Far more commas and brackets than any name or error has. A parser needs memory for each.
+/// The most commas and opening brackets in one line. No real name or error has as many, and a
+/// hostile line could make the JSON parser allocate memory for each.
 const MAX_SEPARATORS: usize = 20_000;
 
 const FORMAT: &str = "redisson-queue export";
@@ -30,7 +31,7 @@ type Fields = BTreeMap<String, Value>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Header {
-    /// Names this file among all exports.
+    /// A random id of this file, under which a queue remembers how much of it has been imported.
     pub series: String,
     pub queue: String,
     pub settings: QueueSettings,
@@ -42,27 +43,28 @@ pub(super) enum Line {
     Value(PackedValue),
     End {
         values: u64,
-        /// Otherwise the queue changed while it was read, and values may be missing or doubled.
+        /// False if the queue changed while it was read, so that values may be missing or doubled.
         is_exact: bool,
     },
 }
 
-/// Each line's checksum also covers that of the line before, so a line that is missing shows too.
+/// Writes or reads a file's lines in order. Each line's checksum also covers the checksum of the
+/// line before, so a missing line shows too.
 #[derive(Default)]
-pub(super) struct Chain {
+pub(super) struct ChecksumChain {
     last_sum: String,
 }
 
-impl Chain {
-    /// Without a line break.
+impl ChecksumChain {
+    /// The text of the next line, without a line break.
     pub(super) fn write(&mut self, line: &Line) -> String {
-        let mut text = spell(&fields_of(line));
+        let mut text = to_json(&fields_of(line));
         self.last_sum = self.sum(&text);
         text.pop();
         text + ",\"sum\":\"" + &self.last_sum + "\"}"
     }
 
-    /// Fails with what is wrong with the line.
+    /// Parses the next line, or says what is wrong with it.
     pub(super) fn read(&mut self, text: &[u8]) -> Result<Line, String> {
         let is_first = self.last_sum.is_empty();
         if memchr::memchr3_iter(b',', b'[', b'{', text).nth(MAX_SEPARATORS).is_some() {
@@ -77,7 +79,7 @@ impl Chain {
             false => format!("it is damaged: its JSON breaks at column {}", error.column()),
         })?;
         let stated = fields.remove("sum");
-        let sum = self.sum(&spell(&fields));
+        let sum = self.sum(&to_json(&fields));
         if stated.as_ref().and_then(Value::as_str) != Some(&sum) {
             return Err(
                 "its checksum is wrong: it was changed, or a line before it is missing".into()
@@ -90,7 +92,7 @@ impl Chain {
                 let is_exact = fields.contains_key("end");
                 count.as_u64().map(|values| Line::End { values, is_exact })
             }
-            None => parcel(&fields).map(Line::Value),
+            None => packed_value(&fields).map(Line::Value),
         };
         line.ok_or_else(|| "a field is missing, or has a value that no export has".into())
     }
@@ -102,7 +104,7 @@ impl Chain {
     }
 }
 
-fn spell(fields: &Fields) -> String {
+fn to_json(fields: &Fields) -> String {
     serde_json::to_string(fields).unwrap_or_default()
 }
 
@@ -140,7 +142,7 @@ fn fields_of(line: &Line) -> Fields {
             set("rate_limit", json!(settings.rate_limit.map(|rate| rate.to_string())));
             set("capacity", json!(settings.capacity));
         }
-        Line::Value(parcel @ PackedValue { kind, score, name, body }) => {
+        Line::Value(packed @ PackedValue { kind, score, name, body }) => {
             let name = (!name.is_empty()).then(|| hex::encode(name));
             match kind {
                 PackedKind::Pending => {
@@ -157,7 +159,7 @@ fn fields_of(line: &Line) -> Fields {
             }
             set("state", json!(STATES.iter().find(|state| state.0 == *kind).map(|state| state.1)));
             set("time", json!((!score.is_empty()).then_some(score)));
-            set("value", Value::String(BASE64_STANDARD.encode(parcel.payload())));
+            set("value", Value::String(BASE64_STANDARD.encode(packed.payload())));
         }
     }
     fields
@@ -172,13 +174,14 @@ fn header(fields: &Fields) -> Option<Header> {
         rate_limit: text("rate_limit").map(str::parse).transpose().ok()?,
         capacity: fields.get("capacity").and_then(Value::as_u64).map(|capacity| capacity as usize),
     };
-    // It becomes a part of a key's name.
+    // The id becomes a part of a Redis key's name, so take only the form that an export writes.
     let series = text("id").filter(|id| id.len() == 32 && hex::decode(id).is_ok())?;
     Some(Header { series: series.to_owned(), queue: text("queue")?.to_owned(), settings })
 }
 
-/// Checks all that a script would fail on, which cannot be undone there.
-fn parcel(fields: &Fields) -> Option<PackedValue> {
+/// Reads a value from its line. This refuses all that would make the storing script fail, since
+/// Redis does not undo a script that fails halfway.
+fn packed_value(fields: &Fields) -> Option<PackedValue> {
     let text = |name| fields.get(name)?.as_str();
     let bytes = |name| hex::decode(text(name).unwrap_or_default()).ok();
     let (kind, _) = STATES.into_iter().find(|(_, word)| text("state") == Some(word))?;
@@ -215,7 +218,7 @@ mod tests {
     fn lines() -> impl Strategy<Value = Vec<Line>> {
         let bytes = || prop::collection::vec(any::<u8>(), 0..40);
         let value = (0..5usize, any::<i64>(), any::<[u8; 8]>(), ".{0,9}", bytes());
-        let parcel = value.prop_map(|(state, time, id, error, payload)| {
+        let packed = value.prop_map(|(state, time, id, error, payload)| {
             let kind = STATES[state].0;
             let (name, body) = match kind {
                 PackedKind::Ready => return PackedValue::ready(payload),
@@ -229,13 +232,13 @@ mod tests {
             };
             PackedValue { kind, score: time.to_string(), name, body }
         });
-        (".{1,9}", prop::collection::vec(parcel, 0..5)).prop_map(|(queue, parcels)| {
+        (".{1,9}", prop::collection::vec(packed, 0..5)).prop_map(|(queue, values)| {
             let settings = QueueSettings { rate_limit: "3/10s".parse().ok(), ..Default::default() };
             let header = Header { series: "a".repeat(32), queue, settings };
-            let end = Line::End { values: parcels.len() as u64, is_exact: parcels.len() != 3 };
+            let end = Line::End { values: values.len() as u64, is_exact: values.len() != 3 };
             [Line::Header(header)]
                 .into_iter()
-                .chain(parcels.into_iter().map(Line::Value))
+                .chain(values.into_iter().map(Line::Value))
                 .chain([end])
                 .collect()
         })
@@ -248,12 +251,12 @@ mod tests {
         fn lines_read_back_and_a_changed_byte_is_refused_or_harmless(
             lines in lines(), place in any::<prop::sample::Index>(), byte in any::<u8>(),
         ) {
-            let (mut writer, mut reader) = (Chain::default(), Chain::default());
+            let (mut writer, mut reader) = (ChecksumChain::default(), ChecksumChain::default());
             for line in lines {
                 let text = writer.write(&line).into_bytes();
                 let mut changed = text.clone();
                 *place.get_mut(&mut changed) = byte;
-                let misread = Chain { last_sum: reader.last_sum.clone() }.read(&changed);
+                let misread = ChecksumChain { last_sum: reader.last_sum.clone() }.read(&changed);
                 prop_assert!(misread.is_err() || misread.as_ref() == Ok(&line));
                 prop_assert_eq!(reader.read(&text), Ok(line));
             }

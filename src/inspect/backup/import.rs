@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::existing_values::{Match, Present};
-use super::file::{Chain, Header, Line, MAX_EXPORT_LINE_BYTES};
-use super::import_pass::{IfEqual, Round};
+use super::existing_values::{ExistingValues, Match};
+use super::file::{ChecksumChain, Header, Line, MAX_EXPORT_LINE_BYTES};
+use super::import_pass::{IfEqual, ImportPass};
 use super::scan;
 use crate::inspect::inspector::Inspector;
 use crate::store::{BACKUP_BATCH_VALUES, BATCH_BYTES, PackedKind, PackedValue, Store};
@@ -20,32 +20,33 @@ pub struct Import {
     is_dry_run: bool,
     is_again: bool,
     merges: bool,
-    chain: Chain,
+    chain: ChecksumChain,
     line_number: usize,
     stage: Stage,
     /// `None` before the first line, and in a dry run.
-    round: Option<Round>,
-    present: Present,
+    pass: Option<ImportPass>,
+    existing: ExistingValues,
     batch: Batch,
-    /// A value that an earlier run has stored is gone, and no consumer would have taken it.
-    lacks_one_not_due: bool,
+    /// Whether a value that an earlier run stored is gone, although no consumer can have taken it:
+    /// it is a dead letter, or is not due yet.
+    lacks_value_not_due: bool,
     outcome: Imported,
 }
 
 /// Values that have been read, and not yet stored.
 #[derive(Default)]
 struct Batch {
-    /// Their places in the file.
+    /// Each value's position among the file's values, from 0.
     numbers: Vec<u64>,
-    parcels: Vec<PackedValue>,
+    values: Vec<PackedValue>,
     bytes: usize,
 }
 
 impl Batch {
-    fn push(&mut self, number: u64, parcel: PackedValue) {
-        self.bytes += parcel.body.len();
+    fn push(&mut self, number: u64, value: PackedValue) {
+        self.bytes += value.body.len();
         self.numbers.push(number);
-        self.parcels.push(parcel);
+        self.values.push(value);
     }
 }
 
@@ -63,14 +64,16 @@ enum Stage {
 pub struct Imported {
     /// How many values the file has.
     pub values: usize,
-    /// How many of them were stored. The queue had the others already, or has had them from this
-    /// file before.
+    /// How many of the file's values were stored. The rest were skipped: the queue has them
+    /// already, or has had them from this file before.
     pub added: usize,
-    /// How many of those others were known to be there by their bytes alone. See [`Import::again`].
+    /// How many values were skipped only because the queue has a value with the same bytes. See
+    /// [`Import::again`].
     pub matched_by_bytes: usize,
-    /// How many of those others an interrupted import had stored, and have left the queue since.
+    /// How many values were skipped because an interrupted import had stored them, and have left
+    /// the queue since.
     pub gone: usize,
-    /// How many of those others were left out, because the queue has another value under their key.
+    /// How many values were skipped because the queue has another value under their key.
     pub conflicts: usize,
 }
 
@@ -79,9 +82,10 @@ impl Inspector {
     /// hold values. Tickets, keys and ids work as they did. A value that a worker held becomes a
     /// retry that is due when its lease would have ended. See [`export`](Self::export) for an example.
     ///
-    /// An import that succeeds has stored each value once. After any failure, import the file again:
-    /// the queue remembers how far it has come with each file. A key that is taken keeps
-    /// its value. A queue with no values gets those of the file's settings that it lacks, except
+    /// An import that succeeds has stored each value once. After any failure, import the file
+    /// again: the queue remembers how far it has come with each file. If the queue already has a
+    /// value under the key of one in the file, the queue's value stays. A queue with no values also
+    /// gets each of the file's settings that it lacks, except
     /// [`OrderList::Drop`](crate::OrderList::Drop).
     ///
     /// The import first reads the queue, and needs 8 bytes of memory for each value there.
@@ -96,13 +100,13 @@ impl Inspector {
             is_dry_run: false,
             is_again: false,
             merges: false,
-            chain: Chain::default(),
+            chain: ChecksumChain::default(),
             line_number: 0,
             stage: Stage::Header,
-            round: None,
-            present: Present::default(),
+            pass: None,
+            existing: ExistingValues::default(),
             batch: Batch::default(),
-            lacks_one_not_due: false,
+            lacks_value_not_due: false,
             outcome: Imported { values: 0, added: 0, matched_by_bytes: 0, gone: 0, conflicts: 0 },
         })
     }
@@ -115,16 +119,17 @@ impl Import {
         self
     }
 
-    /// Sets whether to add all that the queue lacks, even if it has had that from this file before.
-    /// A ready value has no id, so one with the same bytes counts as the same value. Default: false.
+    /// Sets whether to add every value that the queue lacks, even one that it has had from this
+    /// file before. A ready value has no id, so one with the same bytes counts as the same value.
+    /// Default: false.
     pub fn again(mut self, again: bool) -> Self {
         self.is_again = again;
         self
     }
 
-    /// Sets whether a value of the queue that only has the same bytes as one of the file counts as
-    /// another value, so that both end up in the queue. It excludes [`again`](Self::again). With
-    /// neither, the import fails at such a value. Default: false.
+    /// Sets whether to add a value even if the queue has one with the same bytes and no matching
+    /// id, so that both end up in the queue. You cannot combine this with [`again`](Self::again).
+    /// With neither of the two, the import fails at such a value. Default: false.
     pub fn merge(mut self, merge: bool) -> Self {
         self.merges = merge;
         self
@@ -135,7 +140,7 @@ impl Import {
     ///
     /// # Errors
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput), with the line's number, if the line is
-    ///   damaged, out of place or over [`MAX_EXPORT_LINE_BYTES`], or needs a choice between
+    ///   damaged, out of place or over 128 MiB, or needs a choice between
     ///   [`again`](Self::again) and [`merge`](Self::merge). The values before it have then been stored.
     /// - [`Server`](crate::ErrorKind::Server) if Redis has lost a part of the import, or a
     ///   [move](Inspector::move_to) of the queue is unfinished.
@@ -163,7 +168,7 @@ impl Import {
         };
         self.stage = match read {
             Ok(Line::Header(header)) => self.begin(header).await.map(|()| Stage::Values)?,
-            Ok(Line::Value(parcel)) => self.add(parcel).await.map(|()| Stage::Values)?,
+            Ok(Line::Value(value)) => self.add(value).await.map(|()| Stage::Values)?,
             Ok(Line::End { values, is_exact }) if values == self.values() => {
                 self.end().await.map(|()| Stage::Ended { is_exact })?
             }
@@ -192,10 +197,7 @@ impl Import {
                 let error = Error::invalid(
                     "the file may lack or repeat values, since its queue changed while it was exported",
                 );
-                return Err(match self.outcome.added {
-                    0 => error,
-                    _ => error.after("the values that it has have been imported"),
-                });
+                return Err(self.if_any_added(error, "the values that it has have been imported"));
             }
             Stage::Header => return Err(Error::invalid("the file is empty")),
             Stage::Failed => return Err(Error::invalid("this import has failed; start another")),
@@ -207,25 +209,26 @@ impl Import {
                  not delivered or cancelled, restore them with --again",
                 self.outcome.gone
             ));
-            return Err(match self.outcome.added {
-                0 => error,
-                _ => error.after("the rest of the file has been imported"),
-            });
+            return Err(self.if_any_added(error, "the rest of the file has been imported"));
         }
         Ok(self.outcome)
     }
 
-    /// An import that is resumed expects consumers to have taken what was due meanwhile.
+    /// Whether values that earlier runs stored are gone for no known reason. An import that resumes
+    /// an interrupted one takes due values that are gone as delivered. A repeat of a finished
+    /// import does not.
     fn has_lost_earlier_values(&self) -> bool {
-        let Some(round) = &self.round else { return false };
-        let is_repeat = !round.is_resumed && round.start >= self.values();
-        self.lacks_one_not_due || (is_repeat && self.outcome.gone > 0)
+        let Some(pass) = &self.pass else { return false };
+        let is_repeat = !pass.is_resumed && pass.start >= self.values();
+        self.lacks_value_not_due || (is_repeat && self.outcome.gone > 0)
     }
 
     fn values(&self) -> u64 {
         self.outcome.values as u64
     }
 
+    /// Handles the file's first line: starts or resumes the pass, and reads which values the queue
+    /// has.
     async fn begin(&mut self, header: Header) -> Result<()> {
         let asked = match (self.is_again, self.merges) {
             (true, true) => return Err(Error::invalid("an import takes again or merge, not both")),
@@ -240,40 +243,42 @@ impl Import {
         if let Some(fault) = store.wrong_types().await?.first() {
             return Err(Error::new(ErrorKind::WrongType, fault));
         }
-        while self.round.is_none() {
+        while self.pass.is_none() {
             let mark = store.backup.mark(&header.series).await?;
             let is_empty = scan::count(store).await?.values() == 0;
-            let mut round = Round::new(&header.series, mark, asked, is_empty);
-            if round.start == 0 && !round.is_resumed {
+            let mut pass = ImportPass::new(&header.series, mark, asked, is_empty);
+            if pass.start == 0 && !pass.is_resumed {
                 header.settings.give_to(&self.inspector.catalog, store.name()).await?;
             }
-            if round.open(store).await? {
+            if pass.begin(store).await? {
                 if !is_empty {
-                    self.present = Present::read(store).await?;
+                    self.existing = ExistingValues::read(store).await?;
                 }
-                // What another import has stored meanwhile must not pass for the queue's own values.
-                round.refresh(store).await?;
-                self.round = Some(round);
+                // Another import of this file may have stored values while the queue was being
+                // read. Those must count as imported, and not as values that the queue had before.
+                pass.refresh(store).await?;
+                self.pass = Some(pass);
             }
         }
         Ok(())
     }
 
-    async fn add(&mut self, parcel: PackedValue) -> Result<()> {
-        let (number, found) = (self.values(), self.present.find(&parcel));
+    /// Adds one of the file's values to the batch, unless the queue has it or has had it.
+    async fn add(&mut self, value: PackedValue) -> Result<()> {
+        let (number, found) = (self.values(), self.existing.find(&value));
         // Whether an earlier run has dealt with this line, and what to do with an equal value.
-        let round = self.round.as_ref().map(|round| (number < round.start, round.if_equal));
-        match (round, found) {
+        let pass = self.pass.as_ref().map(|pass| (number < pass.start, pass.if_equal));
+        match (pass, found) {
             (None, _) | (_, Some(Match::Same)) => {}
             (_, Some(Match::Conflict)) => self.outcome.conflicts += 1,
             (Some((false, IfEqual::Skip)), Some(Match::SameInPlaceOf(earlier))) => {
                 self.outcome.matched_by_bytes = self.outcome.matched_by_bytes.saturating_sub(1);
                 self.batch.push(number, earlier);
             }
-            // That value has been added all the same.
+            // The earlier value was added despite its equal bytes, so the queue does not lack it.
             (Some((false, IfEqual::Add)), Some(Match::SameInPlaceOf(_))) => {}
             (_, Some(Match::SameInPlaceOf(earlier))) => self.note_gone(&earlier),
-            (Some((true, _)), None) => self.note_gone(&parcel),
+            (Some((true, _)), None) => self.note_gone(&value),
             (Some((true, _)), Some(Match::Equal)) => {}
             (Some((_, IfEqual::Skip)), Some(Match::Equal)) => self.outcome.matched_by_bytes += 1,
             (Some((_, IfEqual::Fail)), Some(Match::Equal)) => {
@@ -281,26 +286,25 @@ impl Import {
                            values are the same ones, or with --merge to add them as others";
                 return self.refuse(why).await;
             }
-            _ => self.batch.push(number, parcel),
+            _ => self.batch.push(number, value),
         }
         self.outcome.values += 1;
-        if self.batch.parcels.len() >= BACKUP_BATCH_VALUES || self.batch.bytes >= BATCH_BYTES {
+        if self.batch.values.len() >= BACKUP_BATCH_VALUES || self.batch.bytes >= BATCH_BYTES {
             self.flush().await?;
         }
         Ok(())
     }
 
-    fn note_gone(&mut self, parcel: &PackedValue) {
-        let is_ahead = parcel.score.parse().is_ok_and(|time: f64| time > clock::now() as f64);
+    fn note_gone(&mut self, value: &PackedValue) {
+        let is_in_future = value.score.parse().is_ok_and(|time: f64| time > clock::now() as f64);
         self.outcome.gone += 1;
-        self.lacks_one_not_due |= parcel.kind == PackedKind::Dead || is_ahead;
+        self.lacks_value_not_due |= value.kind == PackedKind::Dead || is_in_future;
     }
 
     async fn flush(&mut self) -> Result<()> {
-        let (Batch { numbers, parcels, .. }, end) =
-            (std::mem::take(&mut self.batch), self.values());
-        if let Some(round) = &mut self.round {
-            let added = round.advance(&self.store, &numbers, &parcels, end).await;
+        let (Batch { numbers, values, .. }, end) = (std::mem::take(&mut self.batch), self.values());
+        if let Some(pass) = &mut self.pass {
+            let added = pass.advance(&self.store, &numbers, &values, end).await;
             self.outcome.added += added.map_err(|it| it.after_changing(self.outcome.added))?;
         }
         Ok(())
@@ -308,20 +312,24 @@ impl Import {
 
     async fn end(&mut self) -> Result<()> {
         self.flush().await?;
-        let Some(round) = &mut self.round else { return Ok(()) };
-        round.end(&self.store).await.map_err(|error| error.after_changing(self.outcome.added))
+        let Some(pass) = &mut self.pass else { return Ok(()) };
+        pass.end(&self.store).await.map_err(|error| error.after_changing(self.outcome.added))
     }
 
-    /// Stores what has been read, and fails.
+    /// Stores the values that have been read so far, and then fails with the number of the current
+    /// line.
     async fn refuse(&mut self, why: &str) -> Result<()> {
         self.flush().await?;
         let error = Error::invalid(format_args!("line {}: {why}", self.line_number));
-        Err(match self.outcome.added {
-            0 => error,
-            _ => error.after(
-                "the values up to there have been imported; the whole file would add only the rest",
-            ),
-        })
+        Err(self.if_any_added(
+            error,
+            "the values up to there have been imported; the whole file would add only the rest",
+        ))
+    }
+
+    /// Adds `change` to the error, if this import has stored any value.
+    fn if_any_added(&self, error: Error, change: &'static str) -> Error {
+        if self.outcome.added == 0 { error } else { error.after(change) }
     }
 }
 

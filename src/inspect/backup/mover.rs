@@ -1,4 +1,8 @@
 //! Moves a live queue to another Redis or name.
+//!
+//! The values of one move are numbered, in a *series* with a random id. The source keeps a *label*:
+//! the series, its target, and the numbers of the batch in the outbox. The target keeps a *mark*:
+//! how many values of the series it has stored. If the two disagree, one side has lost writes.
 
 use std::fmt;
 use std::time::Duration;
@@ -13,11 +17,13 @@ use crate::store::{
 };
 use crate::{Error, ErrorKind, Result};
 
-/// How long a move that follows keeps a copy at least. It may run for days, so it cannot keep them all.
+/// The least time for which a move that follows keeps its copy of a value. Such a move may run for
+/// days, so it cannot keep all copies until it ends.
 const COPIES_KEPT_FOR: Duration = Duration::from_secs(60);
 
-/// A step that another mover has overtaken. The next one looks again.
-const OVERTAKEN: MoveStep = MoveStep { moved: 0, conflicts: 0, is_drained: false };
+/// The result of a step that found the label or the mark changed, as by another mover. The next
+/// step reads them again.
+const NO_PROGRESS: MoveStep = MoveStep { moved: 0, conflicts: 0, is_drained: false };
 
 /// A move of one queue that is under way, made by [`Inspector::move_to`].
 ///
@@ -28,7 +34,7 @@ const OVERTAKEN: MoveStep = MoveStep { moved: 0, conflicts: 0, is_drained: false
 #[must_use = "a move does nothing unless its steps are taken"]
 pub struct Move {
     source: Store,
-    /// With its prefix.
+    /// The source's name, with its prefix.
     source_name: String,
     target: Store,
     destination: Destination,
@@ -92,26 +98,28 @@ impl Inspector {
     pub async fn move_to(&self, queue: &str, target: &Self, target_queue: &str) -> Result<Move> {
         let source = self.catalog.open(queue)?;
         let settings = QueueSettings::read(&source).await?;
-        let receiver = target.catalog.open(target_queue)?;
-        if let Some(fault) = receiver.wrong_types().await?.first() {
+        let target_store = target.catalog.open(target_queue)?;
+        if let Some(fault) = target_store.wrong_types().await?.first() {
             return Err(Error::new(ErrorKind::WrongType, format_args!("in the target, {fault}")));
         }
-        // Before the identity is given, which marks this as done.
-        if receiver.backup.identity().await?.is_none() {
+        // Copy the settings only on the first move to this target. `as_destination` then gives the
+        // target an identity, which shows that this has been done.
+        if target_store.backup.identity().await?.is_none() {
             settings.give_to(&target.catalog, target_queue).await?;
         }
-        let destination = receiver.backup.as_destination().await?;
+        let destination = target_store.backup.as_destination().await?;
         if source.backup.identity().await?.as_ref() == Some(&destination.identity)
             || source.backup.words().await? == destination.words
         {
             return Err(Error::invalid("the source and the target are the same queue"));
         }
-        // On one server, copies would double the memory, and a restart would take them too.
-        let needs_copies = source.backup.address().await? != receiver.backup.address().await?;
+        // Copies guard against a target that loses writes. On a single server they would double the
+        // memory, and a restart would lose them together with those writes.
+        let needs_copies = source.backup.address().await? != target_store.backup.address().await?;
         Ok(Move {
             source,
             source_name: self.catalog.full_name(queue)?,
-            target: receiver,
+            target: target_store,
             destination,
             packing: Packing::new(needs_copies),
             min_replicas: None,
@@ -122,9 +130,10 @@ impl Inspector {
         })
     }
 
-    /// Gives up an unfinished move, and leaves to its target what has arrived there. It returns to
-    /// `queue` the batch in its outbox, in one step that a full Redis runs too, and counts it. If the
-    /// target has the batch too, its values arrive twice. Stop the move first.
+    /// Gives up an unfinished move. The values that have reached the target stay there. The batch
+    /// in the outbox returns to `queue`, in one step that works on a full Redis too. Returns the
+    /// size of that batch. If the target has the batch too, its values arrive twice. Stop the move
+    /// before you call this.
     ///
     /// This deletes the source's copies. If the target is lost, use [`Move::redirect`] instead.
     ///
@@ -187,10 +196,10 @@ impl Move {
     /// If the future is dropped, a batch may wait in the outbox, as after an error.
     pub async fn step(&mut self) -> Result<MoveStep> {
         self.source.held.release(LeaseScope::Expired).await?;
-        let Some(label) = self.open_label().await? else { return Ok(OVERTAKEN) };
+        let Some(label) = self.open_label().await? else { return Ok(NO_PROGRESS) };
         let mark = self.target.backup.mark(&label.series).await?;
         if !label.agrees_with(mark.as_ref()) {
-            return self.mend(&label, mark).await;
+            return self.reconcile(&label, mark).await;
         }
         if self.series.as_ref() != Some(&label.series) {
             (self.series, self.checkpoint) = (Some(label.series.clone()), None);
@@ -199,21 +208,21 @@ impl Move {
 
         let packed = self.source.outbox.pack(&label, &mut self.packing).await?;
         let Some(packed) = packed.filter(|it| it.label.agrees_with(mark.as_ref())) else {
-            return Ok(OVERTAKEN);
+            return Ok(NO_PROGRESS);
         };
-        let mut step = MoveStep { is_drained: !packed.has_more, ..OVERTAKEN };
+        let mut step = MoveStep { is_drained: !packed.has_more, ..NO_PROGRESS };
         if packed.label.has_batch() {
-            let waits = |error: Error| {
+            let left_in_outbox = |error: Error| {
                 error.after("a batch waits in the source's outbox until the move is run again")
             };
             let to = packed.label.mark_after();
             let sent = self.send(&label.series, mark.as_ref(), &to, &packed.parcels).await;
-            let Some(conflicts) = sent.map_err(waits)? else { return Ok(OVERTAKEN) };
-            self.source.outbox.clear(&packed.label).await.map_err(waits)?;
+            let Some(conflicts) = sent.map_err(left_in_outbox)? else { return Ok(NO_PROGRESS) };
+            self.source.outbox.clear(&packed.label).await.map_err(left_in_outbox)?;
             (step.moved, step.conflicts) = (packed.parcels.len(), conflicts);
         }
         if step.is_drained && self.follows {
-            self.age_copies(packed.label.next);
+            self.expire_copies(packed.label.next);
         } else if step.is_drained {
             self.finish().await?;
         }
@@ -236,7 +245,7 @@ impl Move {
         }
         let mark = self.target.backup.mark(&label.series).await?;
         if !label.agrees_with(mark.as_ref()) {
-            return self.mend(&label, mark).await.map(drop);
+            return self.reconcile(&label, mark).await.map(drop);
         }
         if self.source.outbox.end_series(&label, &self.destination).await? {
             self.series = None;
@@ -247,7 +256,8 @@ impl Move {
         Ok(())
     }
 
-    /// Fails once if the source no longer knows of the values that this mover has sent.
+    /// Reads the source's label. Fails, the first time only, if the source has lost its record of
+    /// the series that this mover was sending.
     async fn read_label(&mut self) -> Result<Label> {
         let label = self.source.outbox.label().await?;
         if let Some(series) = self.series.as_ref().filter(|series| **series != label.series) {
@@ -260,7 +270,8 @@ impl Move {
         Ok(label)
     }
 
-    /// The label of the unfinished move to this target, or else of a new one.
+    /// The label of the unfinished move to this target, or else that of a new move. `None` if
+    /// another mover has changed the label meanwhile.
     async fn open_label(&mut self) -> Result<Option<Label>> {
         let label = self.read_label().await?;
         if label.is_open && (self.redirects || self.is_target_of(&label).await?) {
@@ -272,7 +283,8 @@ impl Move {
                 label.target.words
             )));
         }
-        // The last mover may have been killed between the two sides.
+        // The last mover may have been killed after it ended its series in the source, and before
+        // it ended the mark in the target.
         let mark =
             if label.series.is_empty() { None } else { self.end_mark(&label.series).await? };
         self.source.outbox.open_series(&label, &self.destination).await?;
@@ -288,26 +300,31 @@ impl Move {
         Ok(Some(label).filter(|label| label.is_open && label.target == self.destination))
     }
 
-    /// A failover changes the target's address, an eviction takes its identity, and a restart may take
-    /// both that and its mark. So any one of the three is enough.
+    /// Whether `label` is that of a move to this mover's target. A failover changes the target's
+    /// address, an eviction deletes its identity, and a restart may lose both its identity and its
+    /// mark. So a match of any one of the three is enough.
     async fn is_target_of(&self, label: &Label) -> Result<bool> {
         Ok(label.target.identity == self.destination.identity
             || label.target.words == self.destination.words
             || self.target.backup.mark(&label.series).await?.is_some())
     }
 
-    /// Brings the counts of source and target together again, after one of them has lost writes.
-    async fn mend(&mut self, label: &Label, mark: Option<Mark>) -> Result<MoveStep> {
+    /// Brings the source's label and the target's mark back in step, after one side has lost
+    /// writes. If the target has lost values, this sends one batch of their copies. It fails first,
+    /// once, so that the operator hears of a loss that this mover has seen happen, or that no copy
+    /// makes up for.
+    async fn reconcile(&mut self, label: &Label, mark: Option<Mark>) -> Result<MoveStep> {
         if self.source.outbox.label().await? != *label {
-            return Ok(OVERTAKEN);
+            return Ok(NO_PROGRESS);
         }
         let (series, from) = (&label.series, mark.as_ref());
         let at = |count| Mark { count, note: String::new() };
         let count = from.map_or(0, |mark| mark.count);
         if count > label.first {
-            // The source will use these numbers again, perhaps for other values.
+            // The target is ahead, so the source has lost writes and will use these numbers again,
+            // perhaps for other values. Set the target's mark back, so that it accepts them.
             let sent = self.send(series, from, &at(label.first), &[]).await?;
-            return sent.map_or(Ok(OVERTAKEN), |_| Err(source_has_lost(count - label.first)));
+            return sent.map_or(Ok(NO_PROGRESS), |_| Err(source_has_lost(count - label.first)));
         }
         if self.series.take().is_some() {
             return Err(lost(format_args!(
@@ -317,7 +334,7 @@ impl Move {
             )));
         }
         let Some(copies) = self.source.outbox.copies(label, count).await? else {
-            return Ok(OVERTAKEN);
+            return Ok(NO_PROGRESS);
         };
         if copies.first > count {
             let error = lost(format_args!(
@@ -328,14 +345,15 @@ impl Move {
             return self
                 .send(series, from, &at(copies.first), &[])
                 .await?
-                .map_or(Ok(OVERTAKEN), |_| Err(error));
+                .map_or(Ok(NO_PROGRESS), |_| Err(error));
         }
         let moved = copies.parcels.len();
         let sent = self.send(series, from, &at(count + moved as u64), &copies.parcels).await?;
-        Ok(sent.map_or(OVERTAKEN, |conflicts| MoveStep { moved, conflicts, is_drained: false }))
+        Ok(sent.map_or(NO_PROGRESS, |conflicts| MoveStep { moved, conflicts, is_drained: false }))
     }
 
-    /// Lets the target's mark of `series` expire, and gives it as it was.
+    /// Ends the target's mark of `series`, so that it will expire. Returns the mark as it was
+    /// before.
     async fn end_mark(&self, series: &str) -> Result<Option<Mark>> {
         let mark = self.target.backup.mark(series).await?;
         if let Some(open) = mark.as_ref().filter(|mark| !mark.has_ended()) {
@@ -344,24 +362,26 @@ impl Move {
         Ok(mark)
     }
 
-    /// Counts the conflicts. `None` if the target's mark is not `from`, so that nothing was stored.
+    /// Stores `values` in the target, and changes its mark from `from` to `to`. Returns the number
+    /// of conflicts, or `None` if the mark was not `from`, so that nothing was stored.
     async fn send(
         &self,
         series: &str,
         from: Option<&Mark>,
         to: &Mark,
-        parcels: &[PackedValue],
+        values: &[PackedValue],
     ) -> Result<Option<usize>> {
         let sender = Sender::Move { source: &self.source_name, min_replicas: self.min_replicas };
-        let batch = BackupBatch { series, sender, from, to, parcels };
+        let batch = BackupBatch { series, sender, from, to, parcels: values };
         Ok(match self.target.backup.store_batch(batch).await? {
             BatchOutcome::Stored { conflicts, .. } => Some(conflicts),
             BatchOutcome::Refused(_) => None,
         })
     }
 
-    /// Lets go of the copies of what had arrived by the last checkpoint, once that is old enough.
-    fn age_copies(&mut self, arrived: u64) {
+    /// Once the last checkpoint is old enough, has the next batch delete the copies of the values
+    /// that had arrived by then, and sets a new checkpoint.
+    fn expire_copies(&mut self, arrived: u64) {
         match self.checkpoint {
             Some((time, _)) if time.elapsed() < COPIES_KEPT_FOR => return,
             Some((_, arrived_by_then)) => self.packing.keep_copies_from(arrived_by_then),

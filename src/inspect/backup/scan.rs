@@ -1,4 +1,4 @@
-//! Reads all values of a queue as parcels, in short steps.
+//! Reads all values of a queue, in short steps.
 
 use std::future::ready;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use crate::{Error, ErrorKind, Result};
 
 pub(super) type Steps = BoxStream<'static, Result<Vec<PackedValue>>>;
 
-/// Counts the queue's values, and fails if a walk could not meet them all.
+/// Counts the queue's values. Fails if a move has some in its outbox, where a scan would miss them.
 pub(super) async fn count(store: &Store) -> Result<Counts> {
     let counts = store.stats.count().await?;
     if counts.moving > 0 {
@@ -22,8 +22,9 @@ pub(super) async fn count(store: &Store) -> Result<Counts> {
     Ok(counts)
 }
 
-/// In the order in which a value passes through the states, so that one which moves on is not missed.
-pub(super) fn parcels(store: &Arc<Store>) -> Steps {
+/// Scans the states in the order in which a value passes through them, so that a value which moves
+/// on meanwhile is not missed.
+pub(super) fn packed_values(store: &Arc<Store>) -> Steps {
     let of_row =
         |kind, Row { member, score }, name| PackedValue { kind, score, name, body: member };
     let indexed = Arc::clone(store);
@@ -37,30 +38,31 @@ pub(super) fn parcels(store: &Arc<Store>) -> Steps {
     });
     let plain = |payloads: Vec<_>| payloads.into_iter().map(PackedValue::ready).collect();
     let jobs = |set, kind| {
-        let parcel = move |JobRow { row, record }| {
+        let pack = move |JobRow { row, record }| {
             Some(PackedValue { kind, score: row.score, name: row.member, body: record? })
         };
         let steps = store.records.walk(set, None, BATCH_VALUES);
-        steps.map_ok(move |jobs| jobs.into_iter().filter_map(parcel).collect())
+        steps.map_ok(move |jobs| jobs.into_iter().filter_map(pack).collect())
     };
     let junk = store.pending.junk().map_ok(move |rows| {
         rows.into_iter().map(|row| of_row(PackedKind::Junk, row, Vec::new())).collect()
     });
     let states = [
-        bounded(store, |it| it.pending, pending),
-        bounded(store, |it| it.ready, store.ready.pages(BATCH_VALUES).map_ok(plain)),
+        limit_scan(store, |it| it.pending, pending),
+        limit_scan(store, |it| it.ready, store.ready.pages(BATCH_VALUES).map_ok(plain)),
         store.held.pages().map_ok(plain).boxed(),
-        bounded(store, |it| it.inbox, store.jobs.inbox_pages(BATCH_VALUES).map_ok(plain)),
-        bounded(store, |it| it.due, jobs(JobSet::Due, PackedKind::Retry)),
-        bounded(store, |it| it.dead, jobs(JobSet::Dead, PackedKind::Dead)),
+        limit_scan(store, |it| it.inbox, store.jobs.inbox_pages(BATCH_VALUES).map_ok(plain)),
+        limit_scan(store, |it| it.due, jobs(JobSet::Due, PackedKind::Retry)),
+        limit_scan(store, |it| it.dead, jobs(JobSet::Dead, PackedKind::Dead)),
         junk.boxed(),
     ];
     stream::iter(states).flatten().fuse().boxed()
 }
 
-/// Ends `steps` once they have given twice as many values as their state had at their start. Clients
-/// that add values faster than these are read would otherwise keep the walk going for ever.
-fn bounded(
+/// Keeps the scan of one state from going on for ever while clients add values faster than they are
+/// read. The scan ends once it has given twice as many values as the state had at its start. Unlike
+/// a listing it does not fail then, since an export checks its own result.
+fn limit_scan(
     store: &Arc<Store>,
     size: fn(&Counts) -> usize,
     steps: impl Stream<Item = Result<Vec<PackedValue>>> + Send + 'static,
@@ -68,9 +70,9 @@ fn bounded(
     let store = Arc::clone(store);
     let start = async move {
         let mut left = 2 * size(&store.stats.count().await?);
-        Ok::<_, Error>(steps.try_take_while(move |parcels| {
+        Ok::<_, Error>(steps.try_take_while(move |values| {
             let goes_on = left > 0;
-            left = left.saturating_sub(parcels.len());
+            left = left.saturating_sub(values.len());
             ready(Ok(goes_on))
         }))
     };

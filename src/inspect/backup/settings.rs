@@ -1,4 +1,4 @@
-//! What a queue has besides its values.
+//! A queue's settings, which an import or a move gives to a target that has no values.
 
 use crate::store::{Catalog, OrderList, Store};
 use crate::{Rate, Result};
@@ -25,7 +25,8 @@ impl QueueSettings {
         })
     }
 
-    /// Gives a queue that holds no values each setting that it lacks, but for Drop mode.
+    /// Gives `queue` each of these settings that it lacks, except Drop mode. A queue that holds
+    /// values keeps its own.
     pub(super) async fn give_to(self, catalog: &Catalog, queue: &str) -> Result<()> {
         let store = catalog.open(queue)?;
         let own = Self::read(&store).await?;
