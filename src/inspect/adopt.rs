@@ -134,7 +134,8 @@ impl Adoption {
     pub async fn plan(&self) -> Result<AdoptionPlan> {
         let values = self.source.len().await?;
         let mut deadlines = Vec::new();
-        // A score of zero or less is due now in any unit, so the first above it is tried too.
+        // These are the lowest score, the lowest above zero and the highest. A score of zero or
+        // less is due now in any unit, so it says nothing about the unit.
         for score in self.source.extreme_scores().await? {
             deadlines.push(clock::time(self.deadline(score)?));
         }

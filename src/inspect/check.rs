@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures::TryStreamExt;
 
-use super::doctor::layouts::Layouts;
+use super::doctor::Layouts;
 use super::inspector::Inspector;
-use super::values::list::State;
+use super::values::State;
 use crate::codec::{self, Codec, CodecError, Comparable};
 use crate::store::StepSize;
 use crate::{Error, Result};
@@ -36,13 +36,14 @@ pub struct Check {
     pub classes: BTreeMap<String, usize>,
     /// Which Redisson versions can parse the sampled pending entries.
     pub layouts: Layouts,
-    /// How many fit only an [older schema](crate::codec::Schema::with_older). Rust writes with the
-    /// newest, so these count only for [`rust_can_consume`](Self::rust_can_consume).
+    /// How many sampled values fit only an [older schema](crate::codec::Schema::with_older). Rust
+    /// writes with the newest schema, so these values count only for
+    /// [`rust_can_consume`](Self::rust_can_consume).
     pub older: usize,
-    /// The enums of which a sampled value has a constant only as its position, as in Kryo. The bytes
-    /// cannot show whether the schema has the constants in Java's order, so no verdict is yes while
-    /// an enum is listed here. Clear this set once `redisson-queue schema --check` has passed on the
-    /// service's jar.
+    /// The enums whose constants the sampled values store by position and not by name, as Kryo
+    /// does. The bytes cannot show whether the schema has the constants in Java's order, so no
+    /// verdict is yes while an enum is listed here. Clear this set once `redisson-queue schema
+    /// --check` has passed on the service's jar.
     pub unconfirmed_enums: BTreeSet<String>,
     causes: Causes,
 }
@@ -72,10 +73,13 @@ pub enum Verdict {
 /// The first cause of each verdict that is not a yes.
 #[derive(Clone, Debug, Default)]
 struct Causes {
+    /// Java's value does not decode.
     failed: Option<String>,
+    /// Java would not read the same value from Rust's bytes.
     unreadable: Option<String>,
-    /// Bytes differ, and the codec cannot say how.
+    /// Rust's bytes are not Java's, and the codec cannot say how they differ.
     unexplained: Option<String>,
+    /// Rust's bytes are not Java's, for any reason.
     differed: Option<String>,
 }
 
@@ -182,7 +186,9 @@ impl Check {
         ours: Result<Vec<u8>, CodecError>,
     ) -> String {
         let causes = &mut self.causes;
-        let (reason, for_reading) = match ours.and_then(|ours| if_compressed_alike(javas, ours)) {
+        let (reason, read_verdict_cause) = match ours
+            .and_then(|ours| if_compressed_alike(javas, ours))
+        {
             Err(cause) => (Error::encode(&cause).to_string(), Some(&mut causes.unreadable)),
             Ok(ours) => {
                 let at = ours.iter().zip(javas).take_while(|(ours, javas)| ours == javas).count();
@@ -190,16 +196,16 @@ impl Check {
                 let both = codec.comparable(javas).zip(codec.comparable(&ours));
                 match both.map(|(javas, ours)| javas.difference(&ours)) {
                     Some(Some(difference)) => {
-                        let for_reading =
+                        let read_verdict_cause =
                             (!difference.is_readable()).then_some(&mut causes.unreadable);
-                        (format!("it encodes to other bytes: {difference}"), for_reading)
+                        (format!("it encodes to other bytes: {difference}"), read_verdict_cause)
                     }
                     Some(None) => (format!("{by_offset}, with the same content"), None),
                     None => (by_offset, Some(&mut causes.unexplained)),
                 }
             }
         };
-        if let Some(cause) = for_reading {
+        if let Some(cause) = read_verdict_cause {
             cause.get_or_insert_with(|| reason.clone());
         }
         causes.differed.get_or_insert_with(|| reason.clone());
@@ -208,7 +214,8 @@ impl Check {
     }
 }
 
-/// A codec may read more forms of compression than Java's does, so equal content is not enough.
+/// Returns `ours`, unless it is compressed in another way than Java's bytes are. Our codec may read
+/// both ways where Java's reads only one, so equal content is not enough.
 fn if_compressed_alike(javas: &[u8], ours: Vec<u8>) -> Result<Vec<u8>, CodecError> {
     let (Some(wanted), Some(written)) = (codec::detect(javas), codec::detect(&ours)) else {
         return Ok(ours);
@@ -268,7 +275,8 @@ impl Inspector {
         let mut step_size = StepSize::new(RUN);
         for done in (0..wanted).step_by(RUN) {
             let count = RUN.min(wanted - done);
-            // Unsampled entries are shared out between the runs, so the last ends at the last entry.
+            // Spread the entries that are skipped evenly between the runs, so that the last run
+            // ends at the last entry.
             let gaps = (wanted.div_ceil(RUN) - 1).max(1);
             let mut first = done + (pending - wanted) * (done / RUN) / gaps;
             let end = first + count;

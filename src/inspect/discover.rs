@@ -19,9 +19,10 @@ impl Inspector {
     /// - both ready values and a running transfer task. The task alone could belong to any
     ///   database. On a Cluster, which has one database, the task is enough.
     ///
-    /// The queues `q` and `{q}` share all keys but their ready lists. The result has `{q}` if a Rust
-    /// client has stored that name, or else if only that list exists. Otherwise `q` is a guess. This
-    /// client remembers that, and proves the name when it next makes values of that queue ready.
+    /// The queues `q` and `{q}` share all keys but their ready lists. The result has `{q}` if a
+    /// Rust client has stored that name, or else if only the list `{q}` exists. Otherwise it has
+    /// `q`, which is a guess. When this client next makes values of such a queue ready, it finds
+    /// out which of the two lists the consumers read.
     ///
     /// # Errors
     /// - [`ErrorKind::Denied`] if the Redis user may not run `SCAN`.
@@ -44,21 +45,15 @@ impl Inspector {
     /// [`ErrorKind::Denied`]: crate::ErrorKind::Denied
     /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn queues(&self) -> Result<Vec<String>> {
-        let connection = &self.catalog.connection;
-        let mut by_key = BTreeSet::new();
-        let mut by_channel = BTreeSet::new();
-        for master in connection.masters().await? {
-            by_key.extend(server::queues_with_keys(connection, &master).await?);
-            by_channel.extend(server::queues_with_listeners(connection, &master).await);
-        }
-        if connection.topology.is_cluster() {
+        let (mut by_key, mut by_channel) = self.scan_for_queues().await?;
+        if self.catalog.connection.topology.is_cluster() {
             by_key.append(&mut by_channel);
         }
         by_channel.retain(|name| !by_key.contains(name));
 
-        let choices = stream::iter(by_key).map(|name| self.choose(name));
+        let choices = stream::iter(by_key).map(|name| self.choose_spelling(name));
         let mut full_names: Vec<String> = choices.buffered(64).try_collect().await?;
-        let local = stream::iter(by_channel).map(|name| self.choose_local(name));
+        let local = stream::iter(by_channel).map(|name| self.choose_spelling_if_in_database(name));
         let local: Vec<Option<String>> = local.buffered(64).try_collect().await?;
         full_names.extend(local.into_iter().flatten());
         let unprefixed = full_names.iter().filter_map(|name| self.catalog.short_name(name));
@@ -69,15 +64,29 @@ impl Inspector {
         Ok(names)
     }
 
-    async fn choose(&self, QueueName { likely, other }: QueueName) -> Result<String> {
+    /// The queues that have keys on some master, and those whose wake-up channel has a subscriber.
+    pub(super) async fn scan_for_queues(
+        &self,
+    ) -> Result<(BTreeSet<QueueName>, BTreeSet<QueueName>)> {
+        let connection = &self.catalog.connection;
+        let (mut by_key, mut by_channel) = (BTreeSet::new(), BTreeSet::new());
+        for master in connection.masters().await? {
+            by_key.extend(server::queues_with_keys(connection, &master).await?);
+            by_channel.extend(server::queues_with_listeners(connection, &master).await);
+        }
+        Ok((by_key, by_channel))
+    }
+
+    /// Decides between `q` and `{q}`, which have the same keys.
+    async fn choose_spelling(&self, QueueName { likely, other }: QueueName) -> Result<String> {
         let Some(braced) = other else { return Ok(likely) };
         let is_braced = server::is_braced(&self.catalog.connection, &likely, &braced).await?;
         Ok(if is_braced { braced } else { likely })
     }
 
     /// Channels are common to all databases, so only a ready list shows that the queue is in this one.
-    async fn choose_local(&self, name: QueueName) -> Result<Option<String>> {
-        let name = self.choose(name).await?;
+    async fn choose_spelling_if_in_database(&self, name: QueueName) -> Result<Option<String>> {
+        let name = self.choose_spelling(name).await?;
         Ok(server::is_list(&self.catalog.connection, &name).await?.then_some(name))
     }
 }

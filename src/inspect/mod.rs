@@ -1,5 +1,5 @@
-//! Counts, searches, steers, backs up and repairs queues, through an [`Inspector`]. Every call works in
-//! short steps on a live queue, and starts no transfer task.
+//! Counts, searches, changes, backs up and repairs queues, through an [`Inspector`]. Every call works
+//! in short steps on a live queue, and starts no transfer task.
 //!
 //! These pages use a few words for what a queue keeps in Redis:
 //!
@@ -12,30 +12,31 @@
 //! - A value is *in flight* while a [worker](crate::worker) holds it or it waits for a retry. A
 //!   *dead letter* is a value that workers have given up on.
 
-mod actions;
-mod adopt;
-mod backup;
-mod check;
-mod discover;
-mod doctor;
+// Each file adds the methods of its topic to `Inspector`.
+mod actions; // changes to values and settings
+mod adopt; // takes over a plain sorted set
+mod backup; // export, import and move
+mod check; // tries a codec on live values
+mod discover; // finds the queues of a database
+mod doctor; // diagnosis and repair
+mod for_command;
 mod inspector;
 mod stats;
-mod values;
+mod values; // listings and searches
 
-pub use self::actions::selection::{Action, Selection};
+pub use self::actions::{Action, Selection};
 pub use self::adopt::{Adoption, AdoptionPlan, ScoreUnit};
-pub use self::backup::{Export, Import, Imported, MAX_EXPORT_LINE_BYTES, Move, MoveStep};
+pub use self::backup::{Export, Import, Imported, Move, MoveStep};
 pub use self::check::{Check, Mismatch, Verdict};
-pub use self::doctor::finding::{Finding, Problem, Severity};
-pub use self::doctor::layouts::Layouts;
-pub use self::doctor::repair::Repairs;
+pub use self::doctor::{Finding, Layouts, Problem, Repairs, Severity};
 pub use self::inspector::Inspector;
 pub use self::stats::Stats;
 pub(crate) use self::stats::set_gauges;
-pub use self::values::cursor::Cursor;
-pub use self::values::dead_filter::DeadFilter;
-pub use self::values::find::{FoundIn, Hit, Search};
-pub use self::values::list::{Item, Listing, State};
-pub use self::values::page::Page;
-pub use self::values::selector::Selector;
+pub use self::values::{DeadFilter, FoundIn, Hit, Item, Listing, Search, Selector, State};
+// Only the command needs these.
+#[doc(hidden)]
+pub use self::{
+    backup::MAX_EXPORT_LINE_BYTES,
+    values::{Cursor, Page},
+};
 pub use crate::job_id::JobId;

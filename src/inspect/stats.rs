@@ -1,16 +1,14 @@
-//! Counts.
+//! A queue's counts, and the gauges that report them.
 
 use std::time::{Duration, SystemTime};
 
 use super::inspector::Inspector;
 use crate::store::{Counts, OrderList};
 use crate::telemetry::Gauge;
-use crate::{Error, Rate, Result, clock};
+use crate::{Rate, Result, clock};
 
-const MAX_SPANS: usize = 1000;
-
-/// A queue's counts, from [`Inspector::stats`]. They are taken at one instant, unless the Redis
-/// user may run no script: then separate commands take them at nearly one instant.
+/// A queue's counts, from [`Inspector::stats`]. One script takes them at one instant. If the Redis
+/// user may run no script, separate commands take them at nearly one instant.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
@@ -85,42 +83,6 @@ impl Inspector {
         set_gauges(queue, outcome.as_ref().ok());
         outcome
     }
-
-    /// Counts the pending values that fall due in each of the next `spans` periods, each `span`
-    /// long. The first period starts now, so overdue values are not counted.
-    ///
-    /// # Errors
-    /// - [`ErrorKind::InvalidInput`] if `spans` is over 1,000, `span` is over 2^53 ms, or `queue`
-    ///   is not a [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give][any].
-    ///
-    /// # Cancel safety
-    /// This method only reads, so dropping its future changes nothing.
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// use std::time::Duration;
-    ///
-    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
-    /// orders.delayed().offer(&7, Duration::from_secs(90)).await?;
-    ///
-    /// let by_minute = client.inspector().upcoming("orders", Duration::from_secs(60), 3).await?;
-    /// assert_eq!(by_minute, [0, 1, 0]);
-    /// # Ok(()) }
-    /// ```
-    ///
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-    /// [any]: crate::Error#errors-that-any-call-can-give
-    pub async fn upcoming(&self, queue: &str, span: Duration, spans: usize) -> Result<Vec<usize>> {
-        if spans > MAX_SPANS {
-            return Err(Error::invalid(format_args!("one call counts {MAX_SPANS} spans at most")));
-        }
-        let store = self.catalog.open(queue)?;
-        Ok(store.stats.count_with_upcoming(clock::millis(span)?, spans).await?.upcoming)
-    }
 }
 
 impl Stats {
@@ -145,7 +107,8 @@ impl Stats {
     }
 }
 
-/// With `None`, the counts are not known.
+/// Sets the gauges of `queue` from `stats`. With `None` the counts are not known, and the gauges
+/// become NaN.
 pub(crate) fn set_gauges(queue: &str, stats: Option<&Stats>) {
     let set =
         |gauge: Gauge, read: fn(&Stats) -> f64| gauge.set(queue, stats.map_or(f64::NAN, read));

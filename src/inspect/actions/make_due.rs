@@ -1,4 +1,4 @@
-//! Spares a test its waits.
+//! For tests: delivers values before their deadlines, so that a test need not wait.
 
 use std::pin::pin;
 use std::time::Duration;
@@ -45,11 +45,12 @@ impl Inspector {
         let store = self.catalog.open(queue)?;
         let horizon = store.clock.deadline_after(span).await?;
 
-        // All are listed before any is touched: a worker may fail a value again at once.
+        // List all the retries before making any due. A worker may fail a value again at once, and
+        // the scan would then meet that value a second time.
         let mut ids = Vec::new();
         let mut steps = pin!(store.records.walk(JobSet::Due, Some(clock::now()), BATCH_VALUES));
         while let Some(jobs) = steps.try_next().await? {
-            // A retry's time is rounded up by a millisecond.
+            // A retry's time is rounded up by a millisecond, so allow for that.
             let near = jobs.into_iter().filter(|job| job.row.deadline() <= horizon + 1);
             let is_held = |record: &Vec<u8>| JobRecord::unpack(record).is_held;
             let waiting = near.filter(|job| !job.record.as_ref().is_some_and(is_held));

@@ -1,10 +1,18 @@
 //! An operator's changes to a queue's values and settings.
+//!
+//! `cancel`, `deliver`, `reschedule` and `dead_letters` act on values that the caller names, and
+//! `selection` does the same in bulk, to values that a search has found. `waiting_retries` has the
+//! part of a cancel, a delivery or a reschedule that reaches values which wait for a worker's retry.
 
-mod capacity;
+mod cancel;
 mod dead_letters;
+mod deliver;
 #[cfg(feature = "testing")]
 mod make_due;
+mod release;
 mod reschedule;
-pub(crate) mod selection;
+mod selection;
 mod settings;
 mod waiting_retries;
+
+pub use self::selection::{Action, Selection};

@@ -1,82 +1,19 @@
-//! Cancels, delivers and reschedules values that wait, without a codec.
+//! Gives pending values and waiting retries another deadline.
 
-use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use futures::{StreamExt, stream};
+
+use super::waiting_retries::{Change, change_retries};
 use crate::inspect::inspector::Inspector;
-use crate::inspect::values::selector::Selector;
-use crate::store::entry;
+use crate::inspect::values::Selector;
+use crate::store::entry::{self, Row};
 use crate::store::{Locator, Store};
-use crate::tasks::prove_name_after_push;
 use crate::{Result, Ticket, clock};
 
+const RESCHEDULES_AT_ONCE: usize = 32;
+
 impl Inspector {
-    /// Deletes these pending values and waiting retries, and returns how many of them still waited.
-    ///
-    /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
-    ///   [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// This works in steps, each of which is atomic. If the future is dropped or the call fails, it
-    /// may have acted on some of the values.
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// use redisson_queue::inspect::Selector;
-    ///
-    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
-    /// let ticket = orders.delayed().offer(&7, std::time::Duration::from_secs(1800)).await?;
-    /// let order = Selector::Ticket(ticket);
-    /// assert_eq!(client.inspector().cancel("orders", &[order]).await?, 1);
-    /// # Ok(()) }
-    /// ```
-    pub async fn cancel(&self, queue: &str, values: &[Selector]) -> Result<usize> {
-        let store = self.catalog.open(queue)?;
-        let count = store.pending.cancel_all(locators(values)).await?;
-        steer_retries(&store, values, None, count).await
-    }
-
-    /// Makes these pending values ready now, and these waiting retries due now. Returns how many of
-    /// them still waited.
-    ///
-    /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
-    ///   [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// This works in steps, each of which is atomic. If the future is dropped or the call fails, it
-    /// may have acted on some of the values.
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// use redisson_queue::inspect::Selector;
-    ///
-    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
-    /// let ticket = orders.delayed().offer(&7, std::time::Duration::from_secs(1800)).await?;
-    /// let order = Selector::Ticket(ticket);
-    /// assert_eq!(client.inspector().deliver("orders", &[order]).await?, 1);
-    /// assert_eq!(orders.poll().await?, Some(7));
-    /// # Ok(()) }
-    /// ```
-    pub async fn deliver(&self, queue: &str, values: &[Selector]) -> Result<usize> {
-        let store = Arc::new(self.catalog.open_as_guess(queue)?);
-        store.spelling.look().await?;
-        let count = store.pending.deliver_all(locators(values)).await?;
-        if count > 0 {
-            prove_name_after_push(&store).await.map_err(|error| error.after("they are ready"))?;
-        }
-        steer_retries(&store, values, Some(0), count).await
-    }
-
     /// Gives a pending value or a waiting retry this `deadline`. Returns the value's new ticket, or
     /// the retry's id, or `None` if it no longer waited. The old ticket stops working.
     ///
@@ -118,9 +55,9 @@ impl Inspector {
                 (Locator::key(key), Ticket::new(millis, &entry::keyed_id(&entry::digest(key))))
             }
             Selector::Job(id) => {
-                let now = store.clock.now().await?.min(clock::now());
-                let was_waiting = store.jobs.move_retry(&id.0, (millis - now).max(0)).await?;
-                return Ok(was_waiting.then(|| value.clone()));
+                let (ids, mut count) = (std::slice::from_ref(id), 0);
+                change_retries(&store, ids, Change::Reschedule(millis), &mut count).await?;
+                return Ok((count > 0).then(|| value.clone()));
             }
         };
         match store.pending.reschedule(locator, millis).await {
@@ -157,24 +94,26 @@ impl Inspector {
     }
 }
 
-fn locators(values: &[Selector]) -> Vec<Locator> {
-    values.iter().filter_map(Selector::locator).collect()
-}
-
-/// Makes the retries among `values` due `in_millis`, or with `None` cancels them. Adds them to `count`.
-async fn steer_retries(
+/// Gives the pending entries `rows` the `deadline`, keeps their order, and counts those that were still
+/// pending.
+///
+/// Redis orders entries of equal deadlines by their bytes. So where an entry would sort before
+/// `previous`, which is the entry that was rescheduled last, `deadline` grows by 1 ms. Both carry over
+/// to the next batch.
+pub(super) async fn reschedule_in_order(
     store: &Store,
-    values: &[Selector],
-    in_millis: Option<i64>,
-    mut count: usize,
+    rows: Vec<Row>,
+    deadline: &mut i64,
+    previous: &mut Vec<u8>,
 ) -> Result<usize> {
-    for value in values {
-        let Selector::Job(id) = value else { continue };
-        let outcome = match in_millis {
-            Some(millis) => store.jobs.move_retry(&id.0, millis).await,
-            None => store.jobs.cancel_retry(&id.0).await,
-        };
-        count += usize::from(outcome.map_err(|error| error.after_changing(count))?);
+    let mut moves = Vec::new();
+    for row in rows {
+        *deadline = (*deadline + i64::from(row.member < *previous)).min(clock::MAX_DEADLINE);
+        previous.clone_from(&row.member);
+        moves.push(store.pending.reschedule(Locator::exactly(row), *deadline));
     }
-    Ok(count)
+    let outcomes: Vec<_> = stream::iter(moves).buffered(RESCHEDULES_AT_ONCE).collect().await;
+    let count = outcomes.iter().filter(|outcome| matches!(outcome, Ok(true))).count();
+    let failure = outcomes.into_iter().find_map(Result::err);
+    failure.map_or(Ok(count), |error| Err(error.after_changing(count)))
 }

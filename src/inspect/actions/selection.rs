@@ -1,4 +1,4 @@
-//! Acts on exactly the values that somebody has been shown.
+//! Bulk changes: acts on exactly those values that a search or a listing has shown.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
@@ -6,24 +6,24 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::TryStreamExt;
 
+use super::deliver::deliver_to_list_in_use;
+use super::reschedule::reschedule_in_order;
+use super::waiting_retries::{Change, change_retries};
 use crate::inspect::inspector::Inspector;
-use crate::inspect::values::list::{Item, State};
+use crate::inspect::values::{Item, State};
 use crate::job_id::JobId;
-use crate::store::entry;
-use crate::store::entry::Row;
+use crate::store::entry::{self, Row};
 use crate::store::{BATCH_BYTES, BATCH_VALUES, DeadAction, Locator, Store};
-use crate::tasks::prove_name_after_push;
 use crate::{Result, clock};
-
-const RESCHEDULES_AT_ONCE: usize = 32;
 
 /// Values that have been chosen from a [`Search`](crate::inspect::Search) or a [`Listing`](crate::inspect::Listing),
 /// for [`Inspector::act`]. It keeps a few bytes for each, and no payload.
 ///
-/// A pending value is recognised after a reschedule or a repair, and one that has replaced it
-/// under the same key is not. Ready values have no identity, so any equal one may stand in.
+/// A selected pending value is still recognised after a reschedule or a repair. A value that has
+/// replaced it under the same key is left alone. Ready values have no id, so a change may reach any
+/// ready value with the same bytes.
 #[derive(Clone, Default)]
 pub struct Selection {
     pending: HashSet<Fingerprint>,
@@ -62,7 +62,8 @@ fn fingerprint(id: &[u8], payload: &[u8]) -> Fingerprint {
     hash.digest().bytes()
 }
 
-/// It is the same before and after a repair.
+/// Identifies a pending entry by its id and payload, in a way that a reschedule or a repair does
+/// not change. `None` for junk.
 fn fingerprint_of_entry(member: &[u8]) -> Option<Fingerprint> {
     entry::unpack(member).map(|(_, payload)| fingerprint(&entry::lasting_id(member), payload))
 }
@@ -73,9 +74,9 @@ impl Selection {
     pub fn add(&mut self, state: State, item: &Item) -> bool {
         match (state, &item.ticket, &item.id) {
             (State::Pending, Some(ticket), _) => {
-                let print = fingerprint_of_entry(&entry::pack(ticket.id(), &item.payload));
+                let hash = fingerprint_of_entry(&entry::pack(ticket.id(), &item.payload));
                 // A search meets a value twice if it is rescheduled meanwhile.
-                if print.is_some_and(|print| !self.pending.insert(print)) {
+                if hash.is_some_and(|hash| !self.pending.insert(hash)) {
                     return true;
                 }
                 self.earliest = Some(ticket.score().min(self.earliest.unwrap_or(i64::MAX)));
@@ -96,7 +97,8 @@ impl Selection {
         self.added.get(&state).copied().unwrap_or(0)
     }
 
-    /// How many of those [`Inspector::act`] is known to have changed.
+    /// How many of the values that were added in `state` [`Inspector::act`] is known to have
+    /// changed.
     pub fn changed(&self, state: State) -> usize {
         self.changed.get(&state).copied().unwrap_or(0)
     }
@@ -105,10 +107,15 @@ impl Selection {
         *self.changed.entry(state).or_default() += count;
     }
 
-    /// Finds the entries again, so that each is named by all of its bytes when it is changed.
-    async fn change_pending(&mut self, store: &Store, change: &mut PendingChange) -> Result<()> {
-        let Some(earliest) = self.earliest.take() else { return Ok(()) };
-        // Only a value that has been given an earlier deadline since needs the second walk.
+    /// Scans the pending set for the selected entries, and changes them in batches. The scripts are
+    /// given whole entries, so that they cannot change a value that has replaced one. Returns how
+    /// many pending values this selection has changed.
+    async fn change_pending(&mut self, store: &Store, change: &mut Change) -> Result<usize> {
+        let Some(earliest) = self.earliest.take() else { return Ok(self.changed(State::Pending)) };
+        let locators = |rows: Vec<Row>| rows.into_iter().map(Locator::from).collect();
+        let mut last_rescheduled = Vec::new();
+        // The first scan starts at the earliest deadline that was selected. The second covers the
+        // time before that, and runs only if some values are still missing, as after a reschedule.
         for (from, last) in [(Some(earliest), i64::MAX), (None, earliest)] {
             let mut steps = pin!(store.pending.scan(from));
             let (mut batch, mut bytes, mut has_ended) = (Vec::new(), 0, self.pending.is_empty());
@@ -126,24 +133,33 @@ impl Selection {
                 has_ended |= self.pending.is_empty();
                 // Each removal passes over the order list, so few large ones are cheaper than many.
                 if has_ended || batch.len() >= BATCH_VALUES || bytes >= BATCH_BYTES {
-                    let count = change.apply(store, std::mem::take(&mut batch)).await?;
+                    let rows = std::mem::take(&mut batch);
+                    let count = match change {
+                        Change::Cancel => store.pending.cancel_all(locators(rows)).await?,
+                        Change::Deliver => store.pending.deliver_all(locators(rows)).await?,
+                        Change::Reschedule(deadline) => {
+                            reschedule_in_order(store, rows, deadline, &mut last_rescheduled)
+                                .await?
+                        }
+                    };
                     self.count_changed(State::Pending, count);
                     bytes = 0;
                 }
             }
         }
-        Ok(())
+        Ok(self.changed(State::Pending))
     }
 
+    /// Scans the ready list, and removes as many copies of each payload as were selected.
     async fn cancel_ready(&mut self, store: &Store) -> Result<()> {
         let mut walk = store.ready.removal();
         while !self.ready.is_empty() {
             let Some(step) = walk.read_step().await? else { break };
             let mut chosen = Vec::new();
             for payload in step {
-                let print = fingerprint(&[], &payload);
-                if let Some(copies) = self.ready.remove(&print) {
-                    self.ready.extend((copies > 1).then_some((print, copies - 1)));
+                let hash = fingerprint(&[], &payload);
+                if let Some(copies) = self.ready.remove(&hash) {
+                    self.ready.extend((copies > 1).then_some((hash, copies - 1)));
                     chosen.push(payload);
                 }
             }
@@ -157,62 +173,12 @@ impl Selection {
         Ok(())
     }
 
-    async fn change_retries(&mut self, store: &Store, change: &PendingChange) -> Result<()> {
-        let ids = std::mem::take(&mut self.retries);
-        let mut delay = 0;
-        if let (PendingChange::Reschedule { deadline, .. }, [_, ..]) = (change, &ids[..]) {
-            delay = (deadline - store.clock.now().await?.min(clock::now())).max(0);
-        }
-        for JobId(id) in ids {
-            let was_waiting = match change {
-                PendingChange::Cancel => store.jobs.cancel_retry(&id).await?,
-                _ => store.jobs.move_retry(&id, delay).await?,
-            };
-            delay += i64::from(matches!(change, PendingChange::Reschedule { .. }));
-            self.count_changed(State::InFlight, was_waiting.into());
-        }
-        Ok(())
-    }
-
     async fn settle_dead(&mut self, store: &Store, action: DeadAction) -> Result<()> {
         for ids in std::mem::take(&mut self.dead).chunks(BATCH_VALUES) {
             let count = store.jobs.settle_dead(action, ids).await?;
             self.count_changed(State::Dead, count);
         }
         Ok(())
-    }
-}
-
-enum PendingChange {
-    Cancel,
-    Deliver,
-    /// With the deadline and the member of the entry that was moved last.
-    Reschedule {
-        deadline: i64,
-        member: Vec<u8>,
-    },
-}
-
-impl PendingChange {
-    /// Counts the rows that were still pending.
-    async fn apply(&mut self, store: &Store, rows: Vec<Row>) -> Result<usize> {
-        let locators = |rows: Vec<Row>| rows.into_iter().map(Locator::from).collect();
-        let (deadline, member) = match self {
-            Self::Cancel => return store.pending.cancel_all(locators(rows)).await,
-            Self::Deliver => return store.pending.deliver_all(locators(rows)).await,
-            Self::Reschedule { deadline, member } => (deadline, member),
-        };
-        let mut moves = Vec::new();
-        for row in rows {
-            // Redis orders equal deadlines by the members' bytes.
-            *deadline = (*deadline + i64::from(row.member < *member)).min(clock::MAX_DEADLINE);
-            member.clone_from(&row.member);
-            moves.push(store.pending.reschedule(Locator::exactly(row), *deadline));
-        }
-        let outcomes: Vec<_> = stream::iter(moves).buffered(RESCHEDULES_AT_ONCE).collect().await;
-        let count = outcomes.iter().filter(|outcome| matches!(outcome, Ok(true))).count();
-        let failure = outcomes.into_iter().find_map(Result::err);
-        failure.map_or(Ok(count), |error| Err(error.after_changing(count)))
     }
 }
 
@@ -260,24 +226,21 @@ impl Inspector {
         let mut change = match action {
             Action::Retry => return selection.settle_dead(&store, DeadAction::Retry).await,
             Action::Purge => return selection.settle_dead(&store, DeadAction::Purge).await,
-            Action::Cancel => PendingChange::Cancel,
-            Action::Deliver => {
-                store.spelling.look().await?;
-                PendingChange::Deliver
-            }
-            Action::Reschedule(time) => PendingChange::Reschedule {
-                deadline: clock::deadline_at(time)?,
-                member: Vec::new(),
-            },
+            Action::Cancel => Change::Cancel,
+            Action::Deliver => Change::Deliver,
+            Action::Reschedule(time) => Change::Reschedule(clock::deadline_at(time)?),
         };
-        selection.change_pending(&store, &mut change).await?;
-        if action == Action::Deliver && selection.changed(State::Pending) > 0 {
-            prove_name_after_push(&store).await.map_err(|error| error.after("they are ready"))?;
+        if action == Action::Deliver {
+            deliver_to_list_in_use(&store, selection.change_pending(&store, &mut change)).await?;
+        } else {
+            selection.change_pending(&store, &mut change).await?;
         }
         if action == Action::Cancel {
             selection.cancel_ready(&store).await?;
         }
-        selection.change_retries(&store, &change).await
+        let retries = std::mem::take(&mut selection.retries);
+        let changed = selection.changed.entry(State::InFlight).or_default();
+        change_retries(&store, &retries, change, changed).await
     }
 }
 

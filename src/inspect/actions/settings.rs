@@ -1,7 +1,8 @@
-//! Settings of a queue that hold over all its workers, in every process.
+//! A queue's settings, which Redis stores for all clients: pause, rate limit, capacity, and the
+//! mode of the order list.
 
 use crate::inspect::inspector::Inspector;
-use crate::{Rate, Result};
+use crate::{OrderList, Rate, Result};
 
 impl Inspector {
     /// Stops all Rust consumers of `queue` from getting values, until [`resume`](Self::resume):
@@ -91,5 +92,72 @@ impl Inspector {
     /// ```
     pub async fn set_rate_limit(&self, queue: &str, limit: Option<Rate>) -> Result<()> {
         self.catalog.open(queue)?.controls.set_limit(limit).await
+    }
+
+    /// Makes `queue` a [bounded queue](crate::BoundedQueue) of this `capacity`, whatever capacity it
+    /// had. The room that is left becomes the capacity less the values that are ready, so this also
+    /// brings back room that was lost. Producers that wait are woken.
+    ///
+    /// After each take, Java gives the room back in a second call. If this method runs between
+    /// those two calls, the queue ends up with one place too many, which
+    /// [`diagnose`](Self::diagnose) reports.
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `capacity` is zero or over 2^31 - 1.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
+    ///   [valid name](Inspector#queue-names).
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// This is one atomic step. If the future is dropped, the step may or may not have been taken.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// client.inspector().set_capacity("mails", 100).await?;
+    /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
+    /// assert_eq!(mails.remaining_capacity().await?, Some(100));
+    /// # Ok(()) }
+    /// ```
+    pub async fn set_capacity(&self, queue: &str, capacity: usize) -> Result<()> {
+        self.catalog.open(queue)?.capacity.set_capacity(capacity).await
+    }
+
+    /// Sets what `queue` does with the list that Java's `remove` and `size` read, for all clients.
+    /// Read first what [`OrderList::Sort`] and [`OrderList::Drop`] do to Java.
+    ///
+    /// This is [`DelayedQueue::set_order_list`](crate::DelayedQueue::set_order_list), without a
+    /// codec or a transfer task. Leaving Drop rebuilds the list in deadline order.
+    ///
+    /// # Errors
+    /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
+    /// - [`ErrorKind::Server`] if the list falls out of step with the pending set as fast as it is
+    ///   rebuilt. [`diagnose`](Self::diagnose) names the cause.
+    /// - The [errors that any call can give][any].
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the mode may be set and the list only partly rebuilt. No value is
+    /// lost. Call again to finish, which may wait up to 30 s for the dropped call's lock to expire.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use redisson_queue::OrderList;
+    ///
+    /// let inspector = client.inspector();
+    /// inspector.set_order_list("orders", OrderList::Drop).await?;
+    /// assert_eq!(inspector.stats("orders").await?.order_list, OrderList::Drop);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
+    /// [`ErrorKind::Server`]: crate::ErrorKind::Server
+    /// [any]: crate::Error#errors-that-any-call-can-give
+    pub async fn set_order_list(&self, queue: &str, mode: OrderList) -> Result<()> {
+        self.catalog.open(queue)?.order.set_mode(mode).await
     }
 }

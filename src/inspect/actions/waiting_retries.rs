@@ -1,108 +1,39 @@
-//! Acts on one value that waits for a retry.
+//! Cancels, delivers or reschedules the values that have failed and wait for a worker's next attempt.
 
-use std::time::Duration;
-
-use crate::inspect::inspector::Inspector;
 use crate::job_id::JobId;
+use crate::store::Store;
 use crate::{Result, clock};
 
-impl Inspector {
-    /// Deletes the value with this `id`, if it waits for a retry. Returns false, and changes
-    /// nothing, if a worker holds the value, or it is done or a dead letter.
-    ///
-    /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
-    ///   [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// This is one atomic step. If the future is dropped, the step may or may not have been taken.
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// use std::time::Duration;
-    ///
-    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
-    /// orders.put(&7).await?;
-    /// let delivery = orders.receiver().receive().await?;
-    /// let id = delivery.id();
-    /// delivery.retry(Duration::from_secs(3600), "the shop is busy").await?;
-    ///
-    /// assert!(client.inspector().cancel_retry("orders", &id).await?);
-    /// assert_eq!(client.inspector().stats("orders").await?.retrying, 0);
-    /// # Ok(()) }
-    /// ```
-    pub async fn cancel_retry(&self, queue: &str, id: &JobId) -> Result<bool> {
-        self.catalog.open(queue)?.jobs.cancel_retry(&id.0).await
-    }
+/// What is done to a value that waits: for its deadline, or for a retry.
+#[derive(Clone, Copy)]
+pub(super) enum Change {
+    Cancel,
+    Deliver,
+    /// To this deadline, in epoch milliseconds.
+    Reschedule(i64),
+}
 
-    /// Makes the retry of the value with this `id` due now. The value keeps its count of attempts.
-    /// Returns false, and changes nothing, unless the value waits for a retry.
-    ///
-    /// Idle workers hear of it at once, unless their client runs no transfer task: those notice
-    /// within the [fallback interval](crate::ClientBuilder::fallback_interval).
-    ///
-    /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
-    ///   [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// This is one atomic step. If the future is dropped, the step may or may not have been taken.
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// use std::time::Duration;
-    ///
-    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
-    /// orders.put(&7).await?;
-    /// let delivery = orders.receiver().receive().await?;
-    /// let id = delivery.id();
-    /// delivery.retry(Duration::from_secs(3600), "the shop is busy").await?;
-    ///
-    /// assert!(client.inspector().hurry_retry("orders", &id).await?);
-    /// assert_eq!(orders.receiver().receive().await?.attempt(), 2);
-    /// # Ok(()) }
-    /// ```
-    pub async fn hurry_retry(&self, queue: &str, id: &JobId) -> Result<bool> {
-        self.reschedule_retry(queue, id, Duration::ZERO).await
+/// Changes those of the jobs `ids` that wait for a retry, one at a time. Each is added to `changed` at
+/// once, so that the count is right after an error too.
+pub(super) async fn change_retries(
+    store: &Store,
+    ids: &[JobId],
+    change: Change,
+    changed: &mut usize,
+) -> Result<()> {
+    // The script takes a delay. Counting it from the earlier of the two clocks makes no retry early.
+    let mut delay = 0;
+    if let (Change::Reschedule(deadline), [_, ..]) = (change, ids) {
+        delay = (deadline - store.clock.now().await?.min(clock::now())).max(0);
     }
-
-    /// Like [`hurry_retry`](Self::hurry_retry), but makes the retry due `delay` from now, by
-    /// Redis's clock.
-    ///
-    /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `delay` is over 2^53 ms.
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
-    ///   [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// This is one atomic step. If the future is dropped, the step may or may not have been taken.
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// use std::time::Duration;
-    ///
-    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
-    /// orders.put(&7).await?;
-    /// let delivery = orders.receiver().receive().await?;
-    /// let id = delivery.id();
-    /// delivery.retry(Duration::from_secs(3600), "the shop is busy").await?;
-    ///
-    /// assert!(client.inspector().reschedule_retry("orders", &id, Duration::from_secs(60)).await?);
-    /// # Ok(()) }
-    /// ```
-    pub async fn reschedule_retry(&self, queue: &str, id: &JobId, delay: Duration) -> Result<bool> {
-        self.catalog.open(queue)?.jobs.move_retry(&id.0, clock::millis(delay)?).await
+    for JobId(id) in ids {
+        let was_waiting = match change {
+            Change::Cancel => store.jobs.cancel_retry(id).await?,
+            Change::Deliver | Change::Reschedule(_) => store.jobs.move_retry(id, delay).await?,
+        };
+        *changed += usize::from(was_waiting);
+        // Each rescheduled retry is due after the one before it, which keeps their order.
+        delay += i64::from(matches!(change, Change::Reschedule(_)));
     }
+    Ok(())
 }

@@ -4,12 +4,13 @@ use super::finding::{Finding, Problem, Severity};
 use crate::store::{Occupancy, Store};
 use crate::{ErrorKind, Result};
 
-/// What one look at a queue's room gave.
+/// The room of a bounded queue at one time.
 pub(super) enum RoomSample {
     NotBounded,
-    /// With whether the queue was seen to change.
-    Seen(Occupancy, bool),
-    Unseen(Finding),
+    /// With whether the counts changed while they were being read.
+    Counted(Occupancy, bool),
+    /// With the finding that says why.
+    Unreadable(Finding),
 }
 
 impl RoomSample {
@@ -24,7 +25,7 @@ impl RoomSample {
                     "with a prefix, Redisson uses the first since 3.23.4 and the second \
                     before; delete the key that Java does not use"
                         .into();
-                return Ok(Self::Unseen(finding));
+                return Ok(Self::Unreadable(finding));
             }
             None => {
                 let summary =
@@ -32,7 +33,7 @@ impl RoomSample {
                 let mut finding =
                     Finding::new(Problem::NotExamined, Severity::Unknown, summary.into());
                 finding.cure = "allow this user to read the keys redisson_bqs:*".into();
-                return Ok(Self::Unseen(finding));
+                return Ok(Self::Unreadable(finding));
             }
         };
         match seen {
@@ -40,29 +41,34 @@ impl RoomSample {
             Err(error) if error.kind() == ErrorKind::WrongType => {
                 let summary =
                     format!("wrong type: the room of a bounded queue cannot be read: {error}");
-                Ok(Self::Unseen(Finding::new(Problem::WrongType, Severity::Fault, summary)))
+                Ok(Self::Unreadable(Finding::new(Problem::WrongType, Severity::Fault, summary)))
             }
             Err(error) => Err(error),
         }
     }
 
-    /// Java gives room back a moment after it takes, so only what two looks show is lost.
+    /// Whether places seem to be lost or in excess. Java gives room back a moment after each take,
+    /// so only a second sample can tell.
     pub(super) fn needs_second_look(&self) -> bool {
-        let Self::Seen(seen, _) = self else { return false };
+        let Self::Counted(seen, _) = self else { return false };
         missing(seen).map_or(seen.room + seen.values <= 0, |places| places != 0)
     }
 
+    /// What is wrong with the room, by this sample and by the `later` one if that was needed.
     pub(super) fn judge(self, later: Option<Self>) -> Option<Finding> {
         let (before, after, is_busy) = match (self, later) {
-            (_, Some(Self::Unseen(finding))) | (Self::Unseen(finding), _) => return Some(finding),
-            (Self::Seen(before, was_busy), Some(Self::Seen(after, is_busy))) => {
+            (_, Some(Self::Unreadable(finding))) | (Self::Unreadable(finding), _) => {
+                return Some(finding);
+            }
+            (Self::Counted(before, was_busy), Some(Self::Counted(after, is_busy))) => {
                 (before, after, was_busy || is_busy || before != after)
             }
-            (Self::Seen(only, is_busy), None) => (only, only, is_busy),
+            (Self::Counted(only, is_busy), None) => (only, only, is_busy),
             _ => return None,
         };
         let Occupancy { room, values, capacity } = after;
-        let is_jammed = !is_busy && [before, after].iter().all(|seen| seen.room + seen.values <= 0);
+        let has_no_places =
+            !is_busy && [before, after].iter().all(|seen| seen.room + seen.values <= 0);
         let state = format!("it holds {values} values and has room for {room}");
         let (problem, severity, summary) = match (capacity, missing(&before), missing(&after)) {
             (Some(capacity), Some(1..), Some(1..)) if is_busy => {
@@ -83,7 +89,7 @@ impl RoomSample {
                 (Problem::ExcessRoom, Severity::Warning, summary)
             }
             (Some(_), ..) => return None,
-            (None, ..) if is_jammed => (
+            (None, ..) if has_no_places => (
                 Problem::LostRoom,
                 Severity::Fault,
                 format!("the bounded queue has lost all its places: {state}"),
@@ -100,7 +106,8 @@ impl RoomSample {
     }
 }
 
-/// The look at which the fewest places were missing.
+/// Reads the room several times, and keeps the reading with the fewest places missing. That is the
+/// one least likely to fall between a Java take and its giving the room back.
 async fn best_of_several(store: &Store) -> Result<RoomSample> {
     const LOOKS: usize = 8;
     let mut looks = Vec::new();
@@ -109,7 +116,7 @@ async fn best_of_several(store: &Store) -> Result<RoomSample> {
     }
     let is_busy = looks.iter().any(|look| Some(look) != looks.first());
     let best = looks.into_iter().max_by_key(|look| look.room + look.values);
-    Ok(best.map_or(RoomSample::NotBounded, |best| RoomSample::Seen(best, is_busy)))
+    Ok(best.map_or(RoomSample::NotBounded, |best| RoomSample::Counted(best, is_busy)))
 }
 
 /// How many places are neither free nor taken. `None` if the capacity is not known.

@@ -1,4 +1,4 @@
-//! What a diagnosis can say.
+//! The problems that a diagnosis can find, each with its effect and its cure.
 
 /// One thing that [`Inspector::diagnose`](crate::inspect::Inspector::diagnose) found.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -6,8 +6,7 @@
 pub struct Finding {
     /// The name of the queue that has the problem, or `None` if a server has it.
     pub queue: Option<String>,
-    /// The address of the master, for a finding on a server. [`Inspector::master_of`](crate::inspect::Inspector::master_of)
-    /// tells which queues that concerns.
+    /// The address of the master, for a finding on a server.
     pub master: Option<String>,
     /// The kind of problem, for a program to match on.
     pub problem: Problem,
@@ -99,8 +98,9 @@ pub enum Problem {
     LostRoom,
     /// A bounded queue's values and room add up to more than its capacity.
     ExcessRoom,
-    /// A [move](crate::inspect::Inspector::move_to) has taken values out of the queue, and has stopped. As a
-    /// warning: it holds no value back, but keeps copies of those that it has moved.
+    /// A [move](crate::inspect::Inspector::move_to) has stopped with values in its outbox, where no
+    /// consumer sees them. As a warning: the outbox is empty, but the source still keeps copies of
+    /// the values that have moved.
     UnfinishedMove,
     /// A consumer has died with values that it had popped, and no transfer task returns them.
     AbandonedTake,
@@ -221,7 +221,7 @@ impl Problem {
 }
 
 impl Finding {
-    pub(crate) fn new(problem: Problem, severity: Severity, summary: String) -> Self {
+    pub(super) fn new(problem: Problem, severity: Severity, summary: String) -> Self {
         let (effect, cure) = problem.advice();
         Self {
             queue: None,
@@ -233,4 +233,13 @@ impl Finding {
             cure: cure.into(),
         }
     }
+}
+
+/// A count with its noun, for a summary.
+pub(super) fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
+
+pub(super) fn values(count: usize) -> String {
+    counted(count, "value", "values")
 }

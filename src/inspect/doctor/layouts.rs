@@ -19,8 +19,8 @@ pub struct Layouts {
 }
 
 impl Layouts {
-    /// Counts a member, and gives its payload.
-    pub(crate) fn count<'a>(&mut self, member: &'a [u8]) -> Option<&'a [u8]> {
+    /// Counts a member of the pending set, and returns its payload. `None` for junk.
+    pub(in crate::inspect) fn count<'a>(&mut self, member: &'a [u8]) -> Option<&'a [u8]> {
         let parts = entry::unpack(member);
         match parts {
             None => self.junk += 1,

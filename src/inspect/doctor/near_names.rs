@@ -4,58 +4,25 @@ use std::collections::BTreeSet;
 
 use crate::Result;
 use crate::inspect::inspector::Inspector;
-use crate::store::server;
 
 const MOST_SUGGESTIONS: usize = 5;
 
 impl Inspector {
-    /// Finds up to five queues whose name is near `queue`: the same with another prefix, letter
-    /// case or punctuation, or with a typo. The nearest comes first.
-    ///
-    /// The names are **full** ones, as Redis has them, and may lie outside the client's prefix. This
-    /// runs `SCAN` over every master, and sees the queues that [`queues`](Self::queues) would, and
-    /// those that some process has open.
-    ///
-    /// # Errors
-    /// - [`ErrorKind::InvalidInput`] if `queue` is empty.
-    /// - [`ErrorKind::Denied`] if the Redis user may not run `SCAN`.
-    /// - The other [errors that any call can give][any], from any one master.
-    ///
-    /// # Cancel safety
-    /// This method only reads, so dropping its future changes nothing.
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// let orders = client.blocking_queue("shop:orders", redisson_queue::codec::LongCodec)?;
-    /// orders.delayed().offer(&7, std::time::Duration::from_secs(60)).await?;
-    /// assert_eq!(client.inspector().near_names("orders").await?, ["shop:orders"]);
-    /// # Ok(()) }
-    /// ```
-    ///
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-    /// [`ErrorKind::Denied`]: crate::ErrorKind::Denied
-    /// [any]: crate::Error#errors-that-any-call-can-give
-    pub async fn near_names(&self, queue: &str) -> Result<Vec<String>> {
-        let full_name = self.catalog.full_name(queue)?;
-        Ok(nearest(&self.full_names().await?, queue, &full_name))
-    }
-
-    pub(crate) async fn full_names(&self) -> Result<BTreeSet<String>> {
-        let connection = &self.catalog.connection;
-        let mut names = BTreeSet::new();
-        for master in connection.masters().await? {
-            names.extend(server::queues_with_keys(connection, &master).await?);
-            names.extend(server::queues_with_listeners(connection, &master).await);
-        }
-        Ok(names.into_iter().map(|name| name.likely).collect())
+    /// The names, with their prefixes, of all queues that have keys or that some process has open.
+    pub(in crate::inspect) async fn all_full_names(&self) -> Result<BTreeSet<String>> {
+        let (by_key, by_channel) = self.scan_for_queues().await?;
+        Ok(by_key.into_iter().chain(by_channel).map(|name| name.likely).collect())
     }
 }
 
-/// `given` is the name as the user gave it, and `full_name` has the client's prefix too.
-pub(super) fn nearest(existing: &BTreeSet<String>, given: &str, full_name: &str) -> Vec<String> {
+/// Up to five of the `existing` names that are near `given`, the nearest first: the same name with
+/// another prefix, letter case or punctuation, or with a typo. `full_name` is `given` with the
+/// client's prefix, and is never suggested.
+pub(in crate::inspect) fn nearest_names(
+    existing: &BTreeSet<String>,
+    given: &str,
+    full_name: &str,
+) -> Vec<String> {
     let others = existing.iter().filter(|name| *name != full_name);
     let mut near: Vec<_> = others.filter_map(|name| Some((distance(given, name)?, name))).collect();
     near.sort();
@@ -81,7 +48,7 @@ fn endings(name: &str) -> impl Iterator<Item = &str> {
     [0].into_iter().chain(starts.take(8)).map(|start| &name[start..])
 }
 
-/// The end of a name, without case or punctuation.
+/// The last 100 letters and digits of a name, backwards and in lower case.
 fn letters(name: &str) -> String {
     name.chars()
         .rev()

@@ -1,4 +1,4 @@
-//! Mends what is safe to mend.
+//! Repairs the faults that can be repaired on a live queue without losing a value.
 
 use std::pin::pin;
 
@@ -81,15 +81,15 @@ impl Inspector {
     pub async fn repair(&self, queue: &str) -> Result<Repairs> {
         let store = self.catalog.open(queue)?;
         let mode = store.order.mode().await?;
-        let repairs = mend_all(&store, mode).await.map_err(Error::uncertain)?;
+        let repairs = repair_all(&store, mode).await.map_err(Error::uncertain)?;
         tracing::info!(queue, ?repairs, "repaired");
         Ok(repairs)
     }
 }
 
-async fn mend_all(store: &Store, mode: OrderList) -> Result<Repairs> {
+async fn repair_all(store: &Store, mode: OrderList) -> Result<Repairs> {
     let mut repairs = Repairs::default();
-    mend_entries(store, mode, &mut repairs).await?;
+    repair_entries(store, mode, &mut repairs).await?;
     // Entries that the first round adds to the list are rewritten by a second.
     for _ in 0..2 {
         let rebuilt = store.order.rebuild_and_rewrite().await?;
@@ -100,10 +100,10 @@ async fn mend_all(store: &Store, mode: OrderList) -> Result<Repairs> {
             break;
         }
     }
-    // This wakes the transfer tasks.
+    // With no members, this only wakes the transfer tasks.
     store.pending.mend(Vec::new()).await?;
-    match mend_jobs(store, &mut repairs).await {
-        // The pending entries are mended all the same, and a diagnosis names the key.
+    match repair_jobs(store, &mut repairs).await {
+        // The pending entries have been repaired all the same, and a diagnosis names the key.
         Err(error) if error.kind() == ErrorKind::WrongType => {
             tracing::warn!(queue = store.name(), %error, "cannot repair what workers hold");
         }
@@ -112,8 +112,9 @@ async fn mend_all(store: &Store, mode: OrderList) -> Result<Repairs> {
     Ok(repairs)
 }
 
-async fn mend_entries(store: &Store, mode: OrderList, repairs: &mut Repairs) -> Result<()> {
-    // With an order list, an entry is rewritten later, where it stands in that list.
+async fn repair_entries(store: &Store, mode: OrderList, repairs: &mut Repairs) -> Result<()> {
+    // If the queue has an order list, the rebuild of that list rewrites Java's entries, so that
+    // each keeps its place there.
     let may_stay = |id: &[u8]| mode != OrderList::Drop || entry::is_universal(id);
     let is_sound = |row: &Row| {
         row.has_sound_score() && entry::unpack(&row.member).is_some_and(|(id, _)| may_stay(id))
@@ -132,8 +133,9 @@ async fn mend_entries(store: &Store, mode: OrderList, repairs: &mut Repairs) -> 
     Ok(())
 }
 
-async fn mend_jobs(store: &Store, repairs: &mut Repairs) -> Result<()> {
-    // Rows without a record would hide stranded values from the comparison of counts.
+async fn repair_jobs(store: &Store, repairs: &mut Repairs) -> Result<()> {
+    // Drop these first. A lease, retry or dead letter without a record would cancel out a stranded
+    // record in the comparison below.
     repairs.rows_dropped = store.records.drop_rows_without_record().await?;
     let counts = store.stats.count().await?;
     if counts.job_records > counts.job_rows() {

@@ -4,58 +4,39 @@ use redis::InfoDict;
 
 use super::finding::{Finding, Problem, Severity};
 use crate::connection::Master;
-use crate::inspect::inspector::Inspector;
 use crate::store::{Catalog, MAX_SKEW_MILLIS, server};
 use crate::{ErrorKind, Result};
-
-impl Inspector {
-    /// The address of the master that has `queue`, as this client last found it, spelled as in
-    /// [`Finding::master`]. `None` if it knows of none, or the name is not [valid](Inspector#queue-names).
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// let master = client.inspector().master_of("orders");
-    /// assert_eq!(master, Some(format!("127.0.0.1:{}", server.port())));
-    /// # Ok(()) }
-    /// ```
-    pub fn master_of(&self, queue: &str) -> Option<String> {
-        let slot = self.catalog.open(queue).ok()?.slot();
-        Some(self.catalog.connection.topology.master_of(slot)?.address)
-    }
-}
 
 pub(super) async fn diagnose(catalog: &Catalog) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for master in catalog.connection.masters().await? {
-        let mut exam = Exam { catalog, master, info: None, findings: &mut findings };
-        exam.run().await;
+        let mut examination =
+            ServerExamination { catalog, master, info: None, findings: &mut findings };
+        examination.run().await;
     }
     Ok(findings)
 }
 
-struct Exam<'a> {
+struct ServerExamination<'a> {
     catalog: &'a Catalog,
     master: Master,
-    /// `None` if the master would not tell.
+    /// The reply to `INFO`. `None` if the master refused that command.
     info: Option<InfoDict>,
     findings: &'a mut Vec<Finding>,
 }
 
-impl Exam<'_> {
+impl ServerExamination<'_> {
     async fn run(&mut self) {
         match server::info(&self.catalog.connection, &self.master).await {
             Err(error) if error.kind() == ErrorKind::Unavailable => {
                 let what = format!("it does not answer: {error}");
-                return self.say(Problem::Unreachable, Severity::Fault, &what);
+                return self.report(Problem::Unreachable, Severity::Fault, &what);
             }
             outcome => self.info = outcome.ok(),
         }
         if self.is("cluster_enabled", "1") && !self.catalog.connection.topology.is_cluster() {
             let what = "it is used alone, so the other nodes of its Cluster were not examined";
-            self.say(Problem::NotExamined, Severity::Unknown, what);
+            self.report(Problem::NotExamined, Severity::Unknown, what);
         }
         self.examine_writes();
         self.examine_eviction();
@@ -66,21 +47,21 @@ impl Exam<'_> {
     fn examine_writes(&mut self) {
         if self.is("role", "slave") {
             let what = "it is a replica, so what it shows may be out of date";
-            self.say(Problem::RefusesWrites, Severity::Unknown, what);
+            self.report(Problem::RefusesWrites, Severity::Unknown, what);
         }
         let is_full = (1..=self.number("used_memory")).contains(&self.number("maxmemory"));
         if is_full && self.is("maxmemory_policy", "noeviction") {
-            self.say(Problem::RefusesWrites, Severity::Fault, "it is at maxmemory");
+            self.report(Problem::RefusesWrites, Severity::Fault, "it is at maxmemory");
         }
         if self.is("aof_last_write_status", "err") {
-            self.say(
+            self.report(
                 Problem::RefusesWrites,
                 Severity::Fault,
                 "it cannot write its append-only file",
             );
         } else if self.is("rdb_last_bgsave_status", "err") {
             let what = "its last snapshot failed, which stops writes unless stop-writes-on-bgsave-error is off";
-            self.say(Problem::RefusesWrites, Severity::Unknown, what);
+            self.report(Problem::RefusesWrites, Severity::Unknown, what);
         }
     }
 
@@ -88,13 +69,15 @@ impl Exam<'_> {
         match self.field("maxmemory_policy").as_deref() {
             Some("noeviction") => {}
             Some(policy) => {
-                self.say(
+                self.report(
                     Problem::Eviction,
                     Severity::Warning,
                     &format!("maxmemory-policy is {policy}"),
                 );
             }
-            None => self.say(Problem::Eviction, Severity::Unknown, "maxmemory-policy is unknown"),
+            None => {
+                self.report(Problem::Eviction, Severity::Unknown, "maxmemory-policy is unknown")
+            }
         }
     }
 
@@ -110,7 +93,7 @@ impl Exam<'_> {
             Some(_) => return,
             None => (Severity::Unknown, "persistence is unknown"),
         };
-        self.say(Problem::Persistence, severity, what);
+        self.report(Problem::Persistence, severity, what);
     }
 
     async fn examine_clock(&mut self) {
@@ -118,10 +101,10 @@ impl Exam<'_> {
             Ok(skew) if skew.unsigned_abs() > MAX_SKEW_MILLIS => {
                 let side = if skew > 0 { "ahead of" } else { "behind" };
                 let what = format!("clock skew: this host is {} ms {side} it", skew.unsigned_abs());
-                self.say(Problem::ClockSkew, Severity::Fault, &what);
+                self.report(Problem::ClockSkew, Severity::Fault, &what);
             }
             Ok(_) => {}
-            Err(_) => self.say(Problem::ClockSkew, Severity::Unknown, "clock skew is unknown"),
+            Err(_) => self.report(Problem::ClockSkew, Severity::Unknown, "clock skew is unknown"),
         }
     }
 
@@ -137,7 +120,7 @@ impl Exam<'_> {
         self.field(name).and_then(|text| text.parse().ok()).unwrap_or(0)
     }
 
-    fn say(&mut self, problem: Problem, severity: Severity, what: &str) {
+    fn report(&mut self, problem: Problem, severity: Severity, what: &str) {
         let summary = format!("{}: {what}", self.master.address);
         let master = Some(self.master.address.clone());
         self.findings.push(Finding { master, ..Finding::new(problem, severity, summary) });

@@ -1,4 +1,4 @@
-//! The name of a page.
+//! Says where a page of values starts or ends, in a form that fits in a URL.
 
 use std::fmt;
 use std::str::FromStr;
@@ -6,8 +6,8 @@ use std::str::FromStr;
 use crate::store::{Neighbours, Place};
 use crate::{Error, Result};
 
-/// Names a [`Page`](crate::inspect::Page) for [`Inspector::browse`](crate::inspect::Inspector::browse), which has an
-/// example. Its text form is for an address, and not for storing.
+/// Names a page for `Inspector::browse`. Its text form is for a URL, and not for storing.
+#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Cursor(pub(super) Place);
 

@@ -1,18 +1,42 @@
-//! Retries and purges dead letters by their error and their time.
+//! Narrows a search to the dead letters of some error or time.
 
 use std::time::SystemTime;
 
 use super::list::Listing;
-use crate::Result;
-use crate::inspect::inspector::Inspector;
-use crate::job_id::JobId;
-use crate::store::DeadAction;
 
-/// Which dead letters [`Inspector::select_dead`] gives. The default is all of them.
+/// Which dead letters a search finds, for [`Search::dead_letters`](super::Search::dead_letters). The
+/// default is all of them.
+///
+/// # Examples
+/// Retry only the dead letters that timed out:
+///
+/// ```
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// # let server = redisson_queue::testing::RedisServer::start()?;
+/// # let client = redisson_queue::Client::connect(server.url()).await?;
+/// use redisson_queue::inspect::{Action, DeadFilter, Selection};
+///
+/// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+/// orders.put_many([7, 8]).await?;
+/// orders.receiver().receive().await?.bury("timed out").await?;
+/// orders.receiver().receive().await?.bury("no such order").await?;
+///
+/// let filter = DeadFilter::default().error_containing("timed out");
+/// let mut search = client.inspector().find("orders", "")?.dead_letters(&filter);
+/// let mut selection = Selection::default();
+/// while let Some(hits) = search.next_step().await? {
+///     for hit in hits {
+///         selection.add(hit.state, &hit.item);
+///     }
+/// }
+/// client.inspector().act("orders", &mut selection, Action::Retry).await?;
+/// assert_eq!(orders.to_vec().await?, [7]);
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct DeadFilter {
-    pub(crate) error: Option<String>,
+    pub(super) error: Option<String>,
     since: Option<SystemTime>,
     until: Option<SystemTime>,
 }
@@ -40,106 +64,5 @@ impl DeadFilter {
     pub(super) fn by_time(&self, listing: Listing) -> Listing {
         let listing = self.since.into_iter().fold(listing, Listing::since);
         self.until.into_iter().fold(listing, Listing::until)
-    }
-}
-
-impl Inspector {
-    /// The ids of the dead letters that pass `filter`, oldest first.
-    ///
-    /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
-    ///   [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// This method only reads, so dropping its future changes nothing.
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
-    /// orders.put_many([7, 8]).await?;
-    /// orders.receiver().receive().await?.bury("timed out").await?;
-    /// orders.receiver().receive().await?.bury("no such order").await?;
-    ///
-    /// let inspector = client.inspector();
-    /// let filter = redisson_queue::inspect::DeadFilter::default().error_containing("timed out");
-    /// let ids = inspector.select_dead("orders", &filter).await?;
-    /// assert_eq!(ids.len(), 1);
-    /// # Ok(()) }
-    /// ```
-    pub async fn select_dead(&self, queue: &str, filter: &DeadFilter) -> Result<Vec<JobId>> {
-        let mut search = self.find(queue, "")?.dead_letters(filter);
-        let mut ids = Vec::new();
-        while let Some(hits) = search.next_step().await? {
-            ids.extend(hits.into_iter().filter_map(|hit| hit.item.id));
-        }
-        Ok(ids)
-    }
-
-    /// Does what [`retry_dead`](Self::retry_dead) does for each of `ids`, and returns how many of
-    /// them were dead letters.
-    ///
-    /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
-    ///   [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// This works in steps, each of which is atomic. If the future is dropped or the call fails, it
-    /// may have acted on some of the values.
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
-    /// orders.put_many([7, 8]).await?;
-    /// orders.receiver().receive().await?.bury("timed out").await?;
-    /// orders.receiver().receive().await?.bury("no such order").await?;
-    ///
-    /// let inspector = client.inspector();
-    /// let filter = redisson_queue::inspect::DeadFilter::default().error_containing("timed out");
-    /// let ids = inspector.select_dead("orders", &filter).await?;
-    /// assert_eq!(inspector.retry_dead_many("orders", &ids).await?, 1);
-    /// assert_eq!(orders.take().await?, 7);
-    /// # Ok(()) }
-    /// ```
-    pub async fn retry_dead_many(&self, queue: &str, ids: &[JobId]) -> Result<usize> {
-        self.catalog.open(queue)?.jobs.settle_dead(DeadAction::Retry, ids).await
-    }
-
-    /// Deletes the dead letters with these `ids`, and returns how many there were.
-    ///
-    /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
-    ///   [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// This works in steps, each of which is atomic. If the future is dropped or the call fails, it
-    /// may have acted on some of the values.
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
-    /// orders.put_many([7, 8]).await?;
-    /// orders.receiver().receive().await?.bury("timed out").await?;
-    /// orders.receiver().receive().await?.bury("no such order").await?;
-    ///
-    /// let inspector = client.inspector();
-    /// let filter = redisson_queue::inspect::DeadFilter::default().error_containing("timed out");
-    /// let ids = inspector.select_dead("orders", &filter).await?;
-    /// assert_eq!(inspector.purge_dead_many("orders", &ids).await?, 1);
-    /// # Ok(()) }
-    /// ```
-    pub async fn purge_dead_many(&self, queue: &str, ids: &[JobId]) -> Result<usize> {
-        self.catalog.open(queue)?.jobs.settle_dead(DeadAction::Purge, ids).await
     }
 }

@@ -7,7 +7,7 @@ use crate::codec::{Codec, Jackson, JavaValue};
 
 /// The name of the field that has an object's class.
 const CLASS: &str = "@class";
-/// How often a string inside a value is in its turn read as JSON.
+/// How many levels of JSON text inside strings are parsed.
 const MOST_NESTED_JSON: usize = 2;
 
 /// A value that has no parts.
@@ -21,12 +21,14 @@ pub(super) enum Leaf<'v> {
     Json(&'v str),
     /// A string that starts as a JSON object does, and whose fields cannot be read.
     BrokenJson(&'v str),
+    /// The name of an object's class.
     Class(&'v str),
+    /// A key of a Java map.
     Key(&'v str),
 }
 
 impl Leaf<'_> {
-    /// For a search of all fields, which goes by words.
+    /// Whether `pattern` occurs in this leaf as whole words. A search of all fields uses this.
     pub(super) fn has(&self, pattern: &Pattern) -> bool {
         match self {
             Self::String(text) => pattern.is_in(text),
@@ -38,23 +40,24 @@ impl Leaf<'_> {
         }
     }
 
-    /// Whether what it [has](Self::has) is all of it.
+    /// Whether `pattern` is the whole leaf, and not only some of its words.
     pub(super) fn has_nothing_but(&self, pattern: &Pattern) -> bool {
         match self {
-            Self::String(text) => pattern.is_in_any_case(text),
-            Self::Key(text) => pattern.is_in_any_case(text),
+            Self::String(text) => pattern.is_ignoring_case(text),
+            Self::Key(text) => pattern.is_ignoring_case(text),
             _ => self.is(pattern),
         }
     }
 
-    /// For a search of one field, which goes by its whole value. Ids may differ in case alone.
+    /// Whether `pattern` is the whole leaf, for `FIELD=VALUE`. The letter case counts in a string,
+    /// since two ids may differ in case alone.
     pub(super) fn is(&self, pattern: &Pattern) -> bool {
         match self {
             Self::String(text) => pattern.is_exactly(text),
             Self::Json(text) | Self::BrokenJson(text) | Self::Class(text) => {
                 pattern.is_exactly(text)
             }
-            Self::Constant(text) => pattern.is_in_any_case(text),
+            Self::Constant(text) => pattern.is_ignoring_case(text),
             Self::Number(number) => pattern.is_number(number),
             Self::Key(_) => false,
         }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use futures::StreamExt;
 
-use super::conditions::{Conditions, Evidence};
+use super::conditions::{Conditions, FoundIn, MatchDetails};
 use super::dead_filter::DeadFilter;
 use super::list::{Item, Listing, State};
 use super::text_match::Pattern;
@@ -14,7 +14,8 @@ use crate::codec::AnyCodec;
 use crate::inspect::inspector::Inspector;
 use crate::store::BATCH_VALUES;
 
-/// In the order in which a value passes through them, so that a search meets one that moves on.
+/// In the order in which a value passes through them, so that a value which moves on during a
+/// search is still found.
 const STATES: [State; 4] = [State::Pending, State::Ready, State::InFlight, State::Dead];
 
 /// A search of one queue, made by [`Inspector::find`]. It reads a step at a time, and changes
@@ -41,24 +42,8 @@ pub struct Hit {
     pub found_in: FoundIn,
     /// The dotted names of the fields that matched, up to eight.
     pub fields: Vec<String>,
-    /// Whether the text was only some of the words of each, as `cust-12` is of `cust-12-7`.
+    /// Whether the text was only a part of each of those fields, as `cust-12` is of `cust-12-7`.
     pub is_partial: bool,
-}
-
-/// Where a [`Search`] has found its text. If it is in several of these, the first counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum FoundIn {
-    /// The text is the value's whole ticket, its id, or the key under which it was offered.
-    Name,
-    /// In the decoded value.
-    Value,
-    /// In the bytes of a value that does not decode, perhaps as Kryo writes a string or a number.
-    /// That can be chance, above all for a number under about 8,000. A single letter, and a number
-    /// from -64 to 63, are not looked for in that way.
-    Bytes,
-    /// In the error of the value's last attempt.
-    Error,
 }
 
 impl Inspector {
@@ -97,7 +82,8 @@ impl Inspector {
         let mut listings = VecDeque::new();
         for state in STATES {
             if state == State::InFlight {
-                listings.push_back((state, self.list(queue, state)?.of_takers()));
+                // A listing of this state has only the values of workers, and not those of takes.
+                listings.push_back((state, self.list(queue, state)?.of_held_lists()));
             }
             listings.push_back((state, self.list(queue, state)?));
         }
@@ -163,8 +149,8 @@ impl Search {
             let items = items.inspect_err(|_| self.listings.clear())?;
             self.searched += items.len();
             let hit = |item| {
-                let (found_in, Evidence { fields, is_partial, .. }) =
-                    self.conditions.examine(&item)?;
+                let (found_in, MatchDetails { fields, is_partial, .. }) =
+                    self.conditions.test(&item)?;
                 Some(Hit { state, item, found_in, fields, is_partial })
             };
             return Ok(Some(items.into_iter().filter_map(hit).collect()));
@@ -177,8 +163,9 @@ impl Search {
         self.searched
     }
 
-    /// How many of those did not decode, and so were searched only as bytes. That includes JSON text
-    /// that cannot be read, if a field was asked for.
+    /// How many of the searched values did not decode, and so were searched only as bytes. If a
+    /// field was asked for, this also counts values in which that field may be inside JSON text
+    /// that cannot be read.
     pub fn undecoded(&self) -> usize {
         self.conditions.undecoded
     }

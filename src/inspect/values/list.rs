@@ -68,8 +68,8 @@ impl Item {
 /// A [`Stream`] of a queue's values in one [`State`], made by [`Inspector::list`]. It reads from
 /// Redis a step at a time, and changes nothing. Set its options before you read from it.
 ///
-/// Ready values have no identity. While consumers take from the head, the listing finds its place
-/// again by the values that it read last, so where long runs of them are equal it can skip or repeat some.
+/// Ready values have no id. While consumers take from the head, the listing finds its place again
+/// by the values that it read last. So in a long run of equal values, it can skip or repeat some.
 ///
 /// # Errors
 /// The stream ends after its first error, which is one of:
@@ -182,7 +182,7 @@ impl Listing {
     }
 
     /// Lists instead the values that takes have popped and not yet returned.
-    pub(super) fn of_takers(mut self) -> Self {
+    pub(super) fn of_held_lists(mut self) -> Self {
         let held = |payload| Item { payload, is_held: true, ..Item::default() };
         let items = move |payloads: Vec<_>| payloads.into_iter().map(held).collect();
         self.steps = Some(self.store.held.pages().map_ok(items).boxed());
@@ -195,26 +195,26 @@ impl Listing {
         let from = self.since.map(clock::deadline_at).transpose()?;
         let jobs = |set, collection| {
             let steps = store.records.walk(set, from, self.limit);
-            with_an_end(
+            limit_scan(
                 store,
                 collection,
-                steps.map_ok(|rows| rows.into_iter().filter_map(job).collect()),
+                steps.map_ok(|rows| rows.into_iter().filter_map(job_item).collect()),
             )
         };
         Ok(match self.state {
             State::Ready if is_timed => {
                 return Err(Error::invalid("ready values have no time to select by"));
             }
-            State::Ready => store.ready.pages(self.limit).map_ok(plain).boxed(),
+            State::Ready => store.ready.pages(self.limit).map_ok(payload_items).boxed(),
             State::Pending => {
                 let steps = store.pending.scan(from);
-                let steps = steps.map_ok(|rows| rows.into_iter().map(pending).collect());
-                with_an_end(store, Collection::Pending, steps)
+                let steps = steps.map_ok(|rows| rows.into_iter().map(pending_item).collect());
+                limit_scan(store, Collection::Pending, steps)
             }
             State::InFlight if is_timed => jobs(JobSet::Due, Collection::Due),
             State::InFlight => {
-                let unleased = store.jobs.inbox_pages(self.limit).map_ok(plain);
-                unleased.chain(jobs(JobSet::Due, Collection::Due)).boxed()
+                let in_inbox = store.jobs.inbox_pages(self.limit).map_ok(payload_items);
+                in_inbox.chain(jobs(JobSet::Due, Collection::Due)).boxed()
             }
             State::Dead => jobs(JobSet::Dead, Collection::Dead),
         })
@@ -265,9 +265,11 @@ impl fmt::Debug for Listing {
     }
 }
 
-/// Ends the walk of a sorted set that clients add to faster than it is read: once it has given twice
-/// the values that the set had at its start. If it has not passed the last of those by then, it fails.
-fn with_an_end(
+/// Keeps the scan of a sorted set from going on for ever while clients add to the set faster than
+/// it is read. The scan ends once it has given twice as many values as the set had at its start,
+/// and one batch more. It fails if by then it has not passed the latest time that the set had at
+/// its start.
+fn limit_scan(
     store: &Arc<Store>,
     collection: Collection,
     steps: impl Stream<Item = Result<Vec<Item>>> + Send + 'static,
@@ -291,11 +293,11 @@ fn with_an_end(
     stream::once(start).try_flatten().boxed()
 }
 
-fn plain(payloads: Vec<Vec<u8>>) -> Vec<Item> {
+fn payload_items(payloads: Vec<Vec<u8>>) -> Vec<Item> {
     payloads.into_iter().map(|payload| Item { payload, ..Item::default() }).collect()
 }
 
-pub(crate) fn pending(row: Row) -> Item {
+pub(super) fn pending_item(row: Row) -> Item {
     let time = Some(clock::time(row.deadline()));
     match row.open() {
         Some((ticket, payload)) => {
@@ -306,7 +308,7 @@ pub(crate) fn pending(row: Row) -> Item {
 }
 
 /// `None` for a row whose record is gone.
-pub(crate) fn job(JobRow { row, record }: JobRow) -> Option<Item> {
+pub(super) fn job_item(JobRow { row, record }: JobRow) -> Option<Item> {
     let record = record?;
     let JobRecord { is_held, attempts, last_error, payload } = JobRecord::unpack(&record);
     Some(Item {

@@ -1,11 +1,29 @@
-//! Shows a queue's values and changes nothing: listings, pages and searches.
+//! Reads a queue's values and changes nothing: listings, pages and searches.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `list` | streams all values in one state |
+//! | `find` | searches those streams |
+//! | `conditions`, `dead_filter` | decide whether one value matches a search |
+//! | `fields`, `text_match` | split a decoded value into fields, and compare each with the text |
+//! | `selector` | names one value by its ticket, key or id |
+//! | `page`, `cursor` | read one value or one page of values, for the dashboard |
 
 mod conditions;
-pub(crate) mod cursor;
-pub(crate) mod dead_filter;
+mod cursor;
+mod dead_filter;
 mod fields;
-pub(crate) mod find;
-pub(crate) mod list;
-pub(crate) mod page;
-pub(crate) mod selector;
+mod find;
+mod list;
+mod page;
+mod selector;
 mod text_match;
+
+pub use self::conditions::FoundIn;
+pub use self::cursor::Cursor;
+pub use self::dead_filter::DeadFilter;
+pub use self::find::{Hit, Search};
+pub use self::list::{Item, Listing, State};
+pub use self::page::Page;
+pub use self::selector::Selector;
+pub(super) use self::selector::split_selectors;

@@ -17,12 +17,21 @@ pub enum Selector {
 }
 
 impl Selector {
-    /// `None` for a value that is not pending.
-    pub(crate) fn locator(&self) -> Option<Locator> {
+    /// How the store finds the pending entry. `None` for a job, which is not pending.
+    pub(super) fn locator(&self) -> Option<Locator> {
         match self {
             Self::Ticket(ticket) => Some(ticket.into()),
             Self::Key(key) => Some(Locator::key(key)),
             Self::Job(_) => None,
         }
     }
+}
+
+/// Splits `values` into the pending entries and the jobs that they name.
+pub(in crate::inspect) fn split_selectors(values: &[Selector]) -> (Vec<Locator>, Vec<JobId>) {
+    let jobs = values.iter().filter_map(|value| match value {
+        Selector::Job(id) => Some(id.clone()),
+        _ => None,
+    });
+    (values.iter().filter_map(Selector::locator).collect(), jobs.collect())
 }

@@ -10,44 +10,46 @@ pub(super) struct Pattern {
     typed: String,
     /// In ASCII lower case.
     lower: String,
-    /// How Kryo writes it as an `int` or a `long`.
+    /// If the text is a number, the bytes that Kryo writes for that `int` or `long`.
     kryo_number: Option<Vec<u8>>,
 }
 
 impl Pattern {
-    pub(crate) fn new(text: &str) -> Self {
+    pub(super) fn new(text: &str) -> Self {
         // One byte would be found in any payload.
         let kryo_number = text.parse().ok().map(varint).filter(|bytes| bytes.len() > 1);
         Self { typed: text.to_owned(), lower: text.to_ascii_lowercase(), kryo_number }
     }
 
-    pub(crate) fn as_str(&self) -> &str {
+    pub(super) fn as_str(&self) -> &str {
         &self.typed
     }
 
-    /// Whether it stands in `text` as whole words, with ASCII letters in either case.
+    /// Whether the pattern occurs in `text` as whole words, with ASCII letters in either case.
     pub(super) fn is_in(&self, text: &str) -> bool {
         let lower = text.to_ascii_lowercase();
         occurs(&self.lower, lower.as_bytes(), |at| may_start(text, at), |at| may_end(text, at))
     }
 
-    /// Whether it is all of `text`, in the same letter case.
+    /// Whether the pattern is all of `text`, in the same letter case.
     pub(super) fn is_exactly(&self, text: &str) -> bool {
         spans(&self.typed, text)
     }
 
-    /// Whether it is all of `text`, with ASCII letters in either case.
-    pub(super) fn is_in_any_case(&self, text: &str) -> bool {
+    /// Whether the pattern is all of `text`, with ASCII letters in either case.
+    pub(super) fn is_ignoring_case(&self, text: &str) -> bool {
         spans(&self.lower, &text.to_ascii_lowercase())
     }
 
-    /// Whether it is all of a number, true, false or null. Zeros at the end of a fraction do not count.
+    /// Whether the pattern is all of `number`, which may also be true, false or null. Zeros at the
+    /// end of a fraction do not count.
     pub(super) fn is_number(&self, number: &str) -> bool {
-        self.is_in_any_case(number) || without_end_zeros(&self.typed) == without_end_zeros(number)
+        self.is_ignoring_case(number) || without_end_zeros(&self.typed) == without_end_zeros(number)
     }
 
-    /// For a payload that does not decode, as Kryo's objects do not without a schema. Nothing marks
-    /// where a field starts or ends, so a neighbour counts only if it is surely part of the same word.
+    /// Whether the pattern may be in a payload that does not decode, such as a Kryo object without
+    /// a schema. Nothing marks where a field starts or ends there, so a neighbouring byte rules a
+    /// match out only if it is surely a part of the same word.
     pub(super) fn may_be_in_bytes(&self, bytes: &[u8]) -> bool {
         if self.kryo_number.as_ref().is_some_and(|number| memmem::find(bytes, number).is_some()) {
             return true;
@@ -59,12 +61,14 @@ impl Pattern {
             (Some(b'a'..=b'z'), Some(next)) => next.is_ascii_lowercase(),
             _ => false,
         };
-        // One byte before it may be the end of a number that only looks like a letter.
+        // A lone letter or digit before the match may be the last byte of a binary number, so it
+        // takes two printable bytes to rule the match out.
         let starts = |at: usize| !(at >= 2 && continues(at) && text[at - 2].is_ascii_graphic());
         self.lower.len() > 1 && occurs(&self.lower, &text, starts, |at| !continues(at))
     }
 }
 
+/// Whether `pattern` matches all of `text`.
 fn spans(pattern: &str, text: &str) -> bool {
     occurs(pattern, text.as_bytes(), |at| at == 0, |at| at == text.len())
 }
@@ -134,7 +138,8 @@ fn with_kryo_endings(bytes: &[u8]) -> Vec<u8> {
     bytes.iter().flat_map(spell).collect()
 }
 
-/// Zigzag, and then seven bits a byte, except that a ninth byte has eight.
+/// A number as Kryo writes it: zigzag, and then seven bits a byte, except that a ninth byte has
+/// eight.
 fn varint(number: i64) -> Vec<u8> {
     let mut rest = ((number << 1) ^ (number >> 63)).cast_unsigned();
     let mut bytes = Vec::new();

@@ -1,0 +1,74 @@
+//! Deletes pending values and waiting retries by their tickets, keys or ids.
+
+use super::waiting_retries::{Change, change_retries};
+use crate::Result;
+use crate::inspect::inspector::Inspector;
+use crate::inspect::values::{Selector, split_selectors};
+use crate::job_id::JobId;
+
+impl Inspector {
+    /// Deletes these pending values and waiting retries, and returns how many of them still waited.
+    /// To cancel ready values, or all that a search has found, use [`act`](Self::act).
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
+    ///   [valid name](Inspector#queue-names).
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// This works in steps, each of which is atomic. If the future is dropped or the call fails, it
+    /// may have acted on some of the values.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use redisson_queue::inspect::Selector;
+    ///
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// let ticket = orders.delayed().offer(&7, std::time::Duration::from_secs(1800)).await?;
+    /// let order = Selector::Ticket(ticket);
+    /// assert_eq!(client.inspector().cancel("orders", &[order]).await?, 1);
+    /// # Ok(()) }
+    /// ```
+    pub async fn cancel(&self, queue: &str, values: &[Selector]) -> Result<usize> {
+        let store = self.catalog.open(queue)?;
+        let (pending, retries) = split_selectors(values);
+        let mut count = store.pending.cancel_all(pending).await?;
+        let outcome = change_retries(&store, &retries, Change::Cancel, &mut count).await;
+        outcome.map(|()| count).map_err(|error| error.after_changing(count))
+    }
+
+    /// Deletes the value with this `id`, if it waits for a retry. Returns false, and changes
+    /// nothing, if a worker holds the value, or it is done or a dead letter.
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
+    ///   [valid name](Inspector#queue-names).
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// This is one atomic step. If the future is dropped, the step may or may not have been taken.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    ///
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.put(&7).await?;
+    /// let delivery = orders.receiver().receive().await?;
+    /// let id = delivery.id();
+    /// delivery.retry(Duration::from_secs(3600), "the shop is busy").await?;
+    ///
+    /// assert!(client.inspector().cancel_retry("orders", &id).await?);
+    /// assert_eq!(client.inspector().stats("orders").await?.retrying, 0);
+    /// # Ok(()) }
+    /// ```
+    pub async fn cancel_retry(&self, queue: &str, id: &JobId) -> Result<bool> {
+        self.catalog.open(queue)?.jobs.cancel_retry(&id.0).await
+    }
+}

@@ -1,0 +1,99 @@
+//! Makes pending values ready, and waiting retries due, before their time.
+
+use std::sync::Arc;
+
+use super::waiting_retries::{Change, change_retries};
+use crate::Result;
+use crate::inspect::inspector::Inspector;
+use crate::inspect::values::{Selector, split_selectors};
+use crate::job_id::JobId;
+use crate::store::Store;
+use crate::tasks::prove_name_after_push;
+
+impl Inspector {
+    /// Makes these pending values ready now, and these waiting retries due now. Returns how many of
+    /// them still waited.
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
+    ///   [valid name](Inspector#queue-names).
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// This works in steps, each of which is atomic. If the future is dropped or the call fails, it
+    /// may have acted on some of the values.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use redisson_queue::inspect::Selector;
+    ///
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// let ticket = orders.delayed().offer(&7, std::time::Duration::from_secs(1800)).await?;
+    /// let order = Selector::Ticket(ticket);
+    /// assert_eq!(client.inspector().deliver("orders", &[order]).await?, 1);
+    /// assert_eq!(orders.poll().await?, Some(7));
+    /// # Ok(()) }
+    /// ```
+    pub async fn deliver(&self, queue: &str, values: &[Selector]) -> Result<usize> {
+        let store = Arc::new(self.catalog.open_as_guess(queue)?);
+        let (pending, retries) = split_selectors(values);
+        let mut count = deliver_to_list_in_use(&store, store.pending.deliver_all(pending)).await?;
+        let outcome = change_retries(&store, &retries, Change::Deliver, &mut count).await;
+        outcome.map(|()| count).map_err(|error| error.after_changing(count))
+    }
+
+    /// Makes the retry of the value with this `id` due now. The value keeps its count of attempts.
+    /// Returns false, and changes nothing, unless the value waits for a retry.
+    ///
+    /// Idle workers hear of it at once, unless their client runs no transfer task: those notice
+    /// within the [fallback interval](crate::ClientBuilder::fallback_interval).
+    ///
+    /// # Errors
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
+    ///   [valid name](Inspector#queue-names).
+    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///
+    /// # Cancel safety
+    /// This is one atomic step. If the future is dropped, the step may or may not have been taken.
+    ///
+    /// # Examples
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let server = redisson_queue::testing::RedisServer::start()?;
+    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// use std::time::Duration;
+    ///
+    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
+    /// orders.put(&7).await?;
+    /// let delivery = orders.receiver().receive().await?;
+    /// let id = delivery.id();
+    /// delivery.retry(Duration::from_secs(3600), "the shop is busy").await?;
+    ///
+    /// assert!(client.inspector().hurry_retry("orders", &id).await?);
+    /// assert_eq!(orders.receiver().receive().await?.attempt(), 2);
+    /// # Ok(()) }
+    /// ```
+    pub async fn hurry_retry(&self, queue: &str, id: &JobId) -> Result<bool> {
+        self.catalog.open(queue)?.jobs.move_retry(&id.0, 0).await
+    }
+}
+
+/// Awaits `delivery`, which moves pending values to the ready list and counts them.
+///
+/// The queues `q` and `{q}` share their pending values, and an operator may have copied the wrong one
+/// of the two names from a scan. So this first asks Redis which ready list is in use. If that is not
+/// known, it afterwards finds out which list the consumers read.
+pub(super) async fn deliver_to_list_in_use(
+    store: &Arc<Store>,
+    delivery: impl Future<Output = Result<usize>>,
+) -> Result<usize> {
+    store.spelling.look().await?;
+    let count = delivery.await?;
+    if count > 0 {
+        prove_name_after_push(store).await.map_err(|error| error.after("they are ready"))?;
+    }
+    Ok(count)
+}
