@@ -1,4 +1,5 @@
-//! The new deadline of a value that is rescheduled. A slip must not make it early, or due in decades.
+//! The new deadline of a value that is rescheduled, by the command or the dashboard. A typing
+//! mistake must not make the value early, or due in decades.
 
 use std::time::{Duration, SystemTime};
 
@@ -7,12 +8,13 @@ use redisson_queue::inspect::Inspector;
 
 use crate::time;
 
-/// An epoch time that is taken for a delay is longer.
+/// An epoch time that was typed as a delay, such as `1798761600000ms`, is longer than this.
 const LONGEST_DELAY: Duration = Duration::from_secs(50 * 365 * 86_400);
-/// A shorter number is no epoch time.
+/// A bare number with fewer digits is a delay that lacks its unit, and not an epoch time.
 const FEWEST_EPOCH_DIGITS: usize = 10;
 
-/// A delay stays one until Redis has been asked, since this host's clock alone must not decide.
+/// What the operator has asked for. A delay becomes a time only once Redis's clock has been read,
+/// since this host's clock may be behind.
 #[derive(Clone, Copy)]
 pub enum When {
     After(Duration),

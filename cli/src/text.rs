@@ -1,6 +1,7 @@
 //! Text that a user gives: UTF-8, or UTF-16 with its byte order mark, as PowerShell saves it.
 //!
-//! The decoder of `encoding_rs` goes by the mark, and drops it. Bytes that are no text are an error.
+//! The UTF-8 decoder of `encoding_rs` switches to UTF-16 if the byte order mark says so, and drops
+//! the mark. Bytes that are not valid text are an error.
 
 use std::io::{BufRead, BufReader, Read};
 

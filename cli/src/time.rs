@@ -46,7 +46,8 @@ fn terms(mut text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// As epoch milliseconds, all of these are before 2001 or after 2500.
+/// Whether `digits` have one of the [`DATE_SHAPES`]. As epoch milliseconds, all of those are before
+/// 2001 or after 2500, so nobody means them as such.
 fn looks_like_a_date(digits: &str) -> bool {
     let fits = |shape: &str| {
         let field = |name: &str| {
@@ -99,7 +100,8 @@ pub fn time_or_offset(text: &str) -> Result<SystemTime> {
     time(text).or_else(|error| offset.ok_or(error))
 }
 
-/// A time, or a duration before now. `7d` would be ahead, and so select everything or nothing.
+/// A time, or a duration before now such as `-7d`. A plain `7d` is refused: it would be in the
+/// future, and so select everything or nothing.
 pub fn past(text: &str) -> Result<SystemTime> {
     if duration(text).is_ok_and(|span| !span.is_zero()) {
         bail!("this would be in the future: for a time in the past, write -{}", text.trim());
@@ -116,7 +118,8 @@ pub fn epoch_millis(time: SystemTime) -> i64 {
     }
 }
 
-/// Redis never finds a negative deadline due, and nobody waits past the year 9999.
+/// A time in UTC, or "never": no transfer finds a negative deadline due, and nobody waits past the
+/// year 9999.
 pub fn show(time: SystemTime) -> String {
     let stamp = jiff::Timestamp::try_from(time).ok().filter(|_| time >= UNIX_EPOCH);
     stamp.map_or_else(|| "never".to_owned(), |stamp| format!("{stamp:.3}"))

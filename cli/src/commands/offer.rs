@@ -1,16 +1,22 @@
-//! `offer`
+//! `offer`: stores one delayed value, or one for each line of stdin.
 
 use std::fmt::Write;
+use std::io;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, anyhow, bail};
 use indicatif::ProgressBar;
-use redisson_queue::{Client, DelayedQueue, IfPending, Ticket};
+use redisson_queue::{Client, DelayedQueue, IfPending, MAX_VALUE_BYTES, Ticket};
+use tokio::sync::mpsc;
 
-use crate::codec::{FormatArgs, Payloads};
+use crate::codec::{Format, FormatArgs, Payloads};
 use crate::connect::Target;
-use crate::output::{line_writer, terminal};
+use crate::output::terminal;
+use crate::text::Batches;
 use crate::time;
+
+/// The largest value, as hexadecimal, and its line break.
+const MAX_LINE: usize = 2 * MAX_VALUE_BYTES + 2;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -59,7 +65,7 @@ impl Args {
             return self.offer(&delayed, vec![payload], &ProgressBar::hidden()).await;
         }
 
-        let mut batches = line_writer::read_stdin(format.clone());
+        let mut batches = read_stdin(format.clone());
         if self.key.is_some() {
             let mut all = Vec::new();
             while let Some(batch) = batches.recv().await.filter(|_| all.len() < 2) {
@@ -122,9 +128,54 @@ impl Args {
     }
 }
 
-/// A closed stdout is a failure here: the rest of stdin would go unoffered.
+/// Prints the tickets. A closed stdout is a failure here, since the rest of stdin would not be
+/// offered.
 fn print(tickets: &[Ticket]) -> Result<()> {
     let mut text = String::new();
     tickets.iter().try_for_each(|ticket| writeln!(text, "{ticket}"))?;
     terminal::print_raw(text.as_bytes()).map_err(|error| anyhow!("cannot print tickets: {error:#}"))
+}
+
+/// Reads stdin on a thread, and encodes its lines. Each batch has all the lines that have arrived,
+/// so a lone line is not held back. A batch with a bad line is an error, and is the last.
+fn read_stdin(format: Format) -> mpsc::Receiver<Result<Vec<Vec<u8>>>> {
+    let (batches, receiver) = mpsc::channel(2);
+    std::thread::spawn(move || {
+        let mut number = 0;
+        for lines in Batches::new(io::stdin(), MAX_LINE) {
+            let batch = lines.and_then(|lines| encode_lines(&lines, &format, &mut number));
+            if batch.as_ref().is_ok_and(Vec::is_empty) {
+                continue;
+            }
+            let failed = batch.is_err();
+            if batches.blocking_send(batch).is_err() || failed {
+                break;
+            }
+        }
+    });
+    receiver
+}
+
+/// Encodes each line that is not blank. `number` counts the lines over all calls, for errors.
+fn encode_lines(lines: &[String], format: &Format, number: &mut usize) -> Result<Vec<Vec<u8>>> {
+    let mut values = Vec::new();
+    for line in lines {
+        *number += 1;
+        // Files that were joined have a byte order mark at the start of each.
+        let line = line.strip_prefix('\u{feff}').unwrap_or(line);
+        if line.trim_ascii().contains('\r') {
+            bail!(
+                "line {number} holds a carriage return: end lines with LF or CRLF, or write \\r with --json"
+            );
+        }
+        if line.contains('\0') {
+            bail!(
+                "line {number} holds a NUL: save the input as UTF-8, or write \\u0000 with --json"
+            );
+        }
+        if !line.trim_ascii().is_empty() {
+            values.push(format.parse(line.as_bytes()).with_context(|| format!("line {number}"))?);
+        }
+    }
+    Ok(values)
 }

@@ -44,7 +44,7 @@ impl Where {
 
 /// Runs the search to its end, selects the hits that are wanted, and shows on stderr some of them
 /// and where they matched.
-pub async fn show(
+pub async fn select_and_show(
     search: &mut Search,
     format: Format,
     is_wanted: fn(&&Hit) -> bool,
@@ -67,12 +67,16 @@ pub async fn show(
         terminal::note(&format!("and {} more", number(matches.selected - shown)));
     }
     for (place, count) in &matches.places {
-        terminal::note(&format!("{} matched in {}", number(*count), terminal::safe(place)));
+        terminal::note(&format!(
+            "{} matched in {}",
+            number(*count),
+            terminal::escape_controls(place)
+        ));
     }
     Ok(matches)
 }
 
-/// Why a match may have gone unseen.
+/// The reasons why the search may have missed a match, in words.
 pub async fn doubts(inspector: &Inspector, queue: &str, search: &Search) -> Result<Vec<String>> {
     let moving = inspector.stats(queue).await?.moving;
     let moving = (moving > 0)
@@ -80,6 +84,7 @@ pub async fn doubts(inspector: &Inspector, queue: &str, search: &Search) -> Resu
     Ok(undecoded(search).into_iter().chain(moving).collect())
 }
 
+/// A warning, if some values did not decode.
 pub fn undecoded(search: &Search) -> Option<String> {
     let count = counted_as(
         search.undecoded(),
@@ -90,6 +95,7 @@ pub fn undecoded(search: &Search) -> Option<String> {
         .then(|| format!("{count} fields were not searched: pass --schema or --codec"))
 }
 
+/// A warning, if no decoded value had a field that was asked for.
 pub fn missing_field(search: &Search) -> Option<String> {
     let field =
         search.missing_fields().next().filter(|_| search.searched() > search.undecoded())?;
@@ -97,7 +103,7 @@ pub fn missing_field(search: &Search) -> Option<String> {
 }
 
 /// The error for a search that has found nothing.
-pub fn miss(search: &Search, text: Option<&str>) -> anyhow::Error {
+pub fn not_found(search: &Search, text: Option<&str>) -> anyhow::Error {
     let hint = missing_field(search).or_else(|| {
         let text = text.filter(|text| !text.contains('*') && search.searched() > 0)?;
         Some(format!("only whole words match, and *{text}* matches a part of one"))

@@ -1,4 +1,4 @@
-//! `take`
+//! `take`: prints ready values, and removes each from the queue once it is printed.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -9,7 +9,7 @@ use redisson_queue::codec::BytesCodec;
 
 use crate::codec::{Format, FormatArgs};
 use crate::connect::Target;
-use crate::output::line_writer::Output;
+use crate::output::line_writer::LineWriter;
 use crate::output::terminal;
 use crate::signal::Stop;
 use crate::time;
@@ -48,10 +48,11 @@ pub struct Args {
 impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
         let format = Arc::new(self.format.consumer(client, &self.queue, target).await?);
-        let (output, mut stop) = (Output::open()?, Stop::listen()?);
+        let (output, mut stop) = (LineWriter::open()?, Stop::listen()?);
         let queue = client.blocking_queue(&self.queue, BytesCodec)?;
         let batch = if output.is_pipe() { 1 } else { BATCH };
         let (started, progress) = (Instant::now(), terminal::counter("taking", true));
+        // `ahead` is the next batch, if it was fetched while the last one was being printed.
         let (mut caught_up, mut ahead) = (false, None);
         while output.written() < self.count {
             let taken = output.written();
@@ -83,7 +84,8 @@ impl Args {
                 queue.poll_held(wanted, LOOK_AHEAD),
                 print(payloads, &format, &output, &mut stop, self.count),
             );
-            // After a failure the next batch goes back first, which keeps the order.
+            // After a failure, drop the next batch before this one. Each goes back to the head of
+            // the ready list, so that keeps their order.
             ahead = next.ok().filter(|next| outcome.is_ok() && !next.values().is_empty());
             let printed = output.written() - taken;
             let unprinted = payloads.len() - printed;
@@ -95,7 +97,7 @@ impl Args {
     }
 }
 
-fn write(payloads: &[Vec<u8>], format: &Format, output: &Output) -> Result<()> {
+fn write(payloads: &[Vec<u8>], format: &Format, output: &LineWriter) -> Result<()> {
     let mut lines = Vec::with_capacity(payloads.len());
     let rendered = payloads.iter().try_for_each(|payload| {
         let line = format.render(payload).with_context(|| {
@@ -104,7 +106,7 @@ fn write(payloads: &[Vec<u8>], format: &Format, output: &Output) -> Result<()> {
                 payload.len()
             )
         });
-        line.map(|line| lines.push(terminal::shown(line)))
+        line.map(|line| lines.push(terminal::escape_if_terminal(line)))
     });
     output.write(&lines).context("cannot write to stdout").and(rendered)
 }
@@ -112,7 +114,7 @@ fn write(payloads: &[Vec<u8>], format: &Format, output: &Output) -> Result<()> {
 async fn print(
     payloads: &[Vec<u8>],
     format: &Arc<Format>,
-    output: &Arc<Output>,
+    output: &Arc<LineWriter>,
     stop: &mut Stop,
     count: usize,
 ) -> Result<()> {

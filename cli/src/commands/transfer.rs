@@ -1,4 +1,4 @@
-//! `transfer`
+//! `transfer`: runs the transfer tasks of queues, and consumes nothing.
 
 use std::cell::RefCell;
 use std::collections::btree_map::{BTreeMap, Entry};
@@ -42,12 +42,13 @@ pub struct Args {
     pub metrics: MetricsArgs,
 }
 
-/// By name without its outer braces, so that only one of `q` and `{q}` is ever served.
+/// The queues whose transfer tasks run, by name without outer braces. `q` and `{q}` share their
+/// pending values, so only one of the two may be served.
 type Served = RefCell<BTreeMap<String, DelayedQueue<Vec<u8>>>>;
 
 impl Args {
     pub async fn run(self, client: &Client) -> Result<()> {
-        // Before the first scan, during which a signal must not be lost.
+        // Listen before the first scan, so that a signal during the scan is not lost.
         let stop = (!self.once).then(Stop::listen).transpose()?;
         let served = Served::default();
         self.serve(client, &served, &self.queues)?;

@@ -19,7 +19,8 @@ pub fn original() -> Vec<OsString> {
     env::args_os().enumerate().map(restore).collect()
 }
 
-/// Returns only if the arguments show no password, or if they cannot be replaced.
+/// Replaces this process with one whose arguments show no password. Returns only if they show none
+/// already, or with the error if that fails.
 #[cfg(unix)]
 pub fn hide_passwords(original: &[OsString]) -> std::io::Result<()> {
     use std::os::unix::process::CommandExt;
@@ -71,7 +72,7 @@ fn masked(original: &[OsString]) -> Vec<OsString> {
     masked
 }
 
-/// `None` if the value can hold no password.
+/// The `value` of `option` with its password masked. `None` if the value can hold no password.
 #[cfg(unix)]
 fn masked_value(option: &str, value: &str) -> Option<String> {
     match option {
@@ -83,8 +84,8 @@ fn masked_value(option: &str, value: &str) -> Option<String> {
     }
 }
 
-/// Keeps the hosts and the path, by which an operator tells processes apart. `None` if it is not
-/// clear which part they are.
+/// Masks a URL's login and query. It keeps the hosts and the path, by which an operator tells
+/// processes apart. `None` if it is not clear where the login ends.
 #[cfg(unix)]
 fn masked_url(url: &str) -> Option<String> {
     let (scheme, rest) = url.split_once("://")?;

@@ -1,4 +1,7 @@
-//! The options that say where Redis is.
+//! The options that say where Redis is and how to log in.
+//!
+//! `session` opens and closes the client, `password` reads a password from a file or a command, and
+//! `hide_passwords` keeps passwords out of what `ps` shows.
 
 pub mod hide_passwords;
 pub mod password;

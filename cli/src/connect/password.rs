@@ -32,7 +32,7 @@ impl Password {
         Ok(expiry.into_iter().fold(Credentials::new(self.read().await?), Credentials::expires_at))
     }
 
-    /// No error holds the command or its output: either may be a secret.
+    /// Reads the password. No error quotes the command or its output, since either may be a secret.
     pub async fn read(&self) -> Result<String> {
         Ok(match self {
             Self::File(path) => {

@@ -8,15 +8,16 @@ use redisson_queue::{Client, ClientBuilder, Error, ErrorKind};
 use crate::output::terminal;
 use crate::signal::Stop;
 
-const REDIAL: Duration = Duration::from_millis(250);
+const RETRY_INTERVAL: Duration = Duration::from_millis(250);
 
-/// Keeps trying for `patience` while Redis is away, and tells `on_failure` why.
+/// Connects. While Redis is away, this keeps trying for `wait_for`, and tells `on_failure` of each
+/// failure.
 pub async fn connect(
     builder: ClientBuilder,
-    patience: Option<Duration>,
+    wait_for: Option<Duration>,
     on_failure: impl Fn(&Error),
 ) -> Result<Client> {
-    let Some(patience) = patience else { return Ok(builder.connect().await?) };
+    let Some(wait_for) = wait_for else { return Ok(builder.connect().await?) };
     let started = Instant::now();
     let mut is_reported = false;
     loop {
@@ -24,18 +25,19 @@ pub async fn connect(
             Err(error) if error.kind() == ErrorKind::Unavailable => error,
             outcome => return Ok(outcome?),
         };
-        if started.elapsed() >= patience {
+        if started.elapsed() >= wait_for {
             return Err(error).context("gave up waiting for Redis");
         }
         if !std::mem::replace(&mut is_reported, true) {
             tracing::warn!(%error, "waiting for Redis");
         }
         on_failure(&error);
-        tokio::time::sleep(REDIAL).await;
+        tokio::time::sleep(RETRY_INTERVAL).await;
     }
 }
 
-/// A signal cuts it short. It fails if a popped value may be lost.
+/// Closes the client, and waits for that until `limit` has passed or a signal comes. Fails if a
+/// popped value may be lost.
 pub async fn close(client: &Client, limit: Duration) -> Result<()> {
     let interrupted = async {
         match Stop::listen() {

@@ -23,7 +23,7 @@ pub enum Action {
     Repair,
 }
 
-/// Each action, its name in an address, and its label.
+/// Each action, its name in a URL, and its label, in the order of the variants.
 const ACTIONS: [(Action, &str, &str); 10] = [
     (Action::Deliver, "deliver", "Deliver now"),
     (Action::Reschedule, "reschedule", "Reschedule"),
@@ -79,7 +79,8 @@ pub enum Change {
 }
 
 impl Change {
-    /// The `selection` has the values to change, and counts those that were.
+    /// Makes the change. For a change of values, `selection` has those values, and afterwards
+    /// counts the ones that were changed.
     pub async fn apply(
         self,
         inspector: &Inspector,
@@ -138,19 +139,20 @@ fn outcome(action: inspect::Action, state: State, selection: &Selection) -> Noti
     ))
 }
 
-/// A repair gives Java's entries new tickets, so it is made only if the doctor finds a use for it.
+/// Repairs the queue, but only if the doctor finds something that a repair may help with, since a
+/// repair gives Java's entries new tickets.
 async fn repair(inspector: &Inspector, queue: &str) -> Result<Notice> {
     let findings = inspector.diagnose(&[queue]).await?;
     let own = findings.iter().filter(|finding| finding.queue.is_some());
-    let (curable, others): (Vec<_>, Vec<_>) = own.partition(|finding| {
+    let (repairable, others): (Vec<_>, Vec<_>) = own.partition(|finding| {
         finding.cure.contains("--repair")
             || matches!(finding.problem, Problem::NotTransferred | Problem::NotExamined)
     });
     let made =
-        if curable.is_empty() { Repairs::default() } else { inspector.repair(queue).await? };
+        if repairable.is_empty() { Repairs::default() } else { inspector.repair(queue).await? };
 
     // A repair wakes a transfer task that has stalled, and cannot start one.
-    let overdue = curable.iter().filter(|finding| finding.problem == Problem::NotTransferred);
+    let overdue = repairable.iter().filter(|finding| finding.problem == Problem::NotTransferred);
     let faults = others.iter().filter(|finding| finding.severity == Severity::Fault);
     let left: Vec<_> = faults.chain(overdue).map(|finding| finding.summary.as_str()).collect();
     let said = match made == Repairs::default() {

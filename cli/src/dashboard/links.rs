@@ -1,4 +1,4 @@
-//! The addresses of the pages. Users' text goes only into the query, where no proxy rewrites it.
+//! The URLs of the pages. Users' text goes only into the query, where no proxy rewrites it.
 
 use anyhow::{Result, ensure};
 use redisson_queue::inspect::{Cursor, Selector, State};
@@ -12,12 +12,12 @@ pub const STATES: [State; 4] = [State::Pending, State::Ready, State::InFlight, S
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Params {
-    /// Of the queue.
+    /// The queue's name.
     pub name: Option<String>,
     pub state: Option<String>,
-    /// The text to search values for or, on the first page, names.
+    /// The text to search values for or, on the overview, to filter names by.
     pub q: Option<String>,
-    /// A recent result of the same search will do.
+    /// Whether a recent result of the same search may be shown, in place of a new search.
     pub reuse: Option<bool>,
     /// The id of the search whose matches a bulk action covers.
     pub search: Option<String>,
@@ -30,7 +30,8 @@ pub struct Params {
     pub ahead: Option<String>,
     pub ticket: Option<String>,
     pub id: Option<String>,
-    /// Of a value's bytes, which tell it from one that has replaced it, and find it in another state.
+    /// The digest of a value's payload. It tells the value from one that has replaced it, and finds
+    /// it in another state.
     pub digest: Option<String>,
     pub action: Option<String>,
     /// What the operator has typed for the action.
@@ -39,7 +40,8 @@ pub struct Params {
     pub notice: Option<String>,
 }
 
-/// An address that was edited by hand still shows the first page.
+/// Reads a count, and ignores any other text, so that a URL which was edited by hand still shows
+/// the first page.
 fn count_if_any<'de, D: Deserializer<'de>>(text: D) -> Result<Option<usize>, D::Error> {
     Ok(String::deserialize(text)?.parse().ok())
 }
@@ -70,13 +72,14 @@ impl Params {
         self.page.as_deref().map_or(Ok(Cursor::at(self.from.unwrap_or(0))), str::parse)
     }
 
-    /// Only what says which values the queue's page shows. Every link passes that on.
+    /// Only the parameters that say what a queue's page shows, without any value or action. Every
+    /// link passes these on.
     pub fn view(&self) -> Self {
         let Self { name, state, q, from, page, ahead, .. } = self.clone();
         Self { name, state, q, from, page, ahead, ..Self::default() }
     }
 
-    /// For a link that stays within the result of a search.
+    /// Allows a recent result to be reused, for a link that stays within one search.
     pub fn reusing(self) -> Self {
         Self { reuse: (!self.text().is_empty() || self.digest.is_some()).then_some(true), ..self }
     }

@@ -1,19 +1,23 @@
 //! `dashboard`: a web page for operators. Pages are made on the server, and need no script to work.
 //!
+//! Each module uses only those below it.
+//!
 //! | Module | Job |
 //! |---|---|
-//! | `access`, `login` | decides who may see and change |
-//! | `board`, `health`, `rounds` | what is known of all queues, and the one poll of Redis that keeps it fresh |
-//! | `cache`, `searches` | reads that viewers share |
-//! | `changes`, `notices` | what an operator can do, and how that went |
-//! | `routes`, `pages`, `confirming` | requests: their paths, those that read, and those that change |
-//! | `links`, `rows`, `views` | addresses, values as tables show them, and the HTML |
+//! | `requests` | decides who is let in, and answers each path |
+//! | `views` | the HTML |
+//! | `subject` | the queue or the values that a page is about |
+//! | `changes` | what an operator can do |
+//! | `state` | what all viewers share, and the polling that keeps it fresh |
+//! | `links`, `rows`, `random` | URLs; values as tables show them; tokens and ids |
 
 mod changes;
 mod links;
+mod random;
 mod requests;
 mod rows;
 mod state;
+mod subject;
 mod views;
 
 use std::env::VarError;
@@ -27,9 +31,7 @@ use redisson_queue::Client;
 use tokio::net::TcpListener;
 
 use self::links::Links;
-use self::requests::access::Access;
-use self::requests::login::{Login, Secret};
-use self::requests::routes;
+use self::requests::{Access, Login, Secret};
 use self::state::app::App;
 use self::state::poller;
 use crate::codec::FormatArgs;
@@ -89,7 +91,7 @@ impl Args {
         let app = Arc::new(App::new(client, codec, self.base_path.clone(), self.allow_changes));
         for queue in &self.queues {
             app.check_name(queue)?;
-            app.board.pin(queue);
+            app.snapshot.pin(queue);
         }
 
         let listener = TcpListener::bind(self.listen).await;
@@ -100,7 +102,7 @@ impl Args {
         let link = format!("http://{address}{}{}", app.links.overview(), login.query());
         terminal::note(&format!("the dashboard is at {link}"));
 
-        let router = routes::router(Arc::clone(&app), Access::new(login, &self.allow_host));
+        let router = requests::router(Arc::clone(&app), Access::new(login, &self.allow_host));
         tokio::select! {
             served = axum::serve(listener, router).into_future() => served?,
             () = poller::run(&app) => {}
@@ -125,7 +127,7 @@ impl Args {
         let password = match (&self.auth_file, std::env::var(PASSWORD_VARIABLE)) {
             (Some(path), _) => Some(Password::File(path.clone()).read().await?),
             (None, Err(VarError::NotPresent)) => None,
-            // The error would quote it.
+            // The error's own text would quote the password.
             (None, Err(VarError::NotUnicode(_))) => bail!("{PASSWORD_VARIABLE} is not UTF-8"),
             (None, Ok(password)) if password.is_empty() => bail!("{PASSWORD_VARIABLE} is empty"),
             (None, Ok(password)) => Some(password),

@@ -1,5 +1,6 @@
 //! A value as a table shows it: decoded, and cut short.
 
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use redisson_queue::codec::{AnyCodec, Codec, CodecError, Jackson, JavaValue};
@@ -13,14 +14,18 @@ const MOST_FIELDS: usize = 40;
 /// How much of a value that does not decode is looked through for text.
 const READ_BYTES: usize = 4096;
 
+/// A whole value, with the state in which it was found.
+pub type Found = Arc<(State, Item)>;
+
 #[derive(Clone)]
 pub struct Row {
     pub selector: Option<Selector>,
+    /// The SHA-1 of the payload, by which a URL names a value that has no ticket or id.
     pub digest: String,
     pub time: Option<SystemTime>,
     pub attempts: u32,
     pub is_held: bool,
-    /// Whether an action can reach it.
+    /// Whether an action can reach the value: it is not junk, and no consumer holds it.
     pub is_waiting: bool,
     pub error: Option<String>,
     pub class: Option<String>,
@@ -43,10 +48,6 @@ pub struct RowMaker {
 }
 
 impl RowMaker {
-    pub fn new(codec: AnyCodec) -> Self {
-        Self { codec }
-    }
-
     pub fn decode(&self, state: State, item: &Item) -> Result<JavaValue, CodecError> {
         if state == State::Pending && item.ticket.is_none() {
             return Err(CodecError::new("the entry is junk, which no Redisson can parse"));
@@ -91,7 +92,7 @@ pub fn digest(payload: &[u8]) -> String {
     sha1_smol::Sha1::from(payload).digest().to_string()
 }
 
-/// The object in a string of JSON text.
+/// The object that `value` spells, if it is a string of JSON text.
 pub fn json_object(value: &JavaValue) -> Option<JavaValue> {
     let text = value.as_str().filter(|text| text.starts_with('{'))?;
     Jackson::typed().decode(text.as_bytes()).ok()
@@ -142,7 +143,7 @@ fn brief(value: &JavaValue, chars: usize) -> String {
 
 fn shorten(text: &str, chars: usize) -> String {
     match text.char_indices().nth(chars) {
-        Some((end, _)) => terminal::inert(&text[..end], &[]) + "…",
-        None => terminal::inert(text, &[]),
+        Some((end, _)) => terminal::escape_for_terminal(&text[..end], &[]) + "…",
+        None => terminal::escape_for_terminal(text, &[]),
     }
 }

@@ -1,4 +1,5 @@
-//! What the commands that listen on a port share, and the port for metrics and probes.
+//! `listen` parses the address of a command that listens on a port, and `metrics` serves Prometheus
+//! metrics and probes.
 
 pub mod listen;
 pub mod metrics;

@@ -50,14 +50,15 @@ impl ItemLines {
         Self { format, as_json, first_failure: None }
     }
 
-    /// With its line break. The `labels` come first as columns, and last as JSON.
+    /// The line for one value, with its line break. Each of `labels` is a name and a text: as
+    /// columns the texts come first, and in JSON each is a further field.
     pub fn line(&mut self, state: State, item: &Item, labels: &[(&str, &str)]) -> Vec<u8> {
         let value = match item.ticket {
             None if state == State::Pending => Err(anyhow!("the entry is junk")),
             _ => self.format.render(&item.payload).map_err(Into::into),
         };
         let value = value.map_err(|error| self.first_failure.get_or_insert(error)).ok();
-        let value = value.map(terminal::shown);
+        let value = value.map(terminal::escape_if_terminal);
         let mut line = match self.as_json {
             true => object(state, item, labels, value),
             false => columns(state, item, labels, value),
@@ -85,7 +86,7 @@ fn columns(state: State, item: &Item, labels: &[(&str, &str)], value: Option<Vec
         _ => {
             let id = or_dash(item.id.as_ref().map(ToString::to_string));
             let error = or_dash(item.last_error.clone());
-            format!("{time}\t{id}\t{}\t{}\t", item.attempts, terminal::safe(&error))
+            format!("{time}\t{id}\t{}\t{}\t", item.attempts, terminal::escape_controls(&error))
         }
     };
     [
@@ -120,5 +121,6 @@ fn object(state: State, item: &Item, labels: &[(&str, &str)], value: Option<Vec<
     };
     let rest = rest.to_string();
     let rest = rest.replacen('{', if rest == "{}" { "" } else { "," }, 1);
-    [format!("{{\"{name}\":").into_bytes(), value, terminal::shown(rest.into_bytes())].concat()
+    [format!("{{\"{name}\":").into_bytes(), value, terminal::escape_if_terminal(rest.into_bytes())]
+        .concat()
 }

@@ -1,67 +1,20 @@
-//! Values from stdin and to stdout, one a line, in bulk yet without holding back a lone one.
+//! Writes the lines of `take` to stdout so that it is always known which of them got out. The
+//! values of the others go back to the queue.
 
 use std::fs::File;
 use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use anyhow::{Context, Result, bail};
-use redisson_queue::MAX_VALUE_BYTES;
-use tokio::sync::mpsc;
+use anyhow::Result;
 
-use crate::codec::Format;
-use crate::text::Batches;
+#[cfg(unix)]
+use super::pipe;
 
-/// The largest value, as hexadecimal, and its line break.
-const MAX_LINE: usize = 2 * MAX_VALUE_BYTES + 2;
 /// Lines are written this much at a time, so that a failure leaves few in doubt.
 const CHUNK: usize = 4096;
 
-/// Gives all that has arrived as one batch. A batch with a bad line is an error, and the last.
-pub fn read_stdin(format: Format) -> mpsc::Receiver<Result<Vec<Vec<u8>>>> {
-    let (batches, receiver) = mpsc::channel(2);
-    std::thread::spawn(move || {
-        let mut number = 0;
-        for lines in Batches::new(io::stdin(), MAX_LINE) {
-            let batch = lines.and_then(|lines| values(&lines, &format, &mut number));
-            if batch.as_ref().is_ok_and(Vec::is_empty) {
-                continue;
-            }
-            let failed = batch.is_err();
-            if batches.blocking_send(batch).is_err() || failed {
-                break;
-            }
-        }
-    });
-    receiver
-}
-
-/// `number` counts the lines.
-fn values(lines: &[String], format: &Format, number: &mut usize) -> Result<Vec<Vec<u8>>> {
-    let mut values = Vec::new();
-    for line in lines {
-        *number += 1;
-        // Files that were joined have a byte order mark at the start of each.
-        let line = line.strip_prefix('\u{feff}').unwrap_or(line);
-        if line.trim_ascii().contains('\r') {
-            bail!(
-                "line {number} holds a carriage return: end lines with LF or CRLF, or write \\r with --json"
-            );
-        }
-        if line.contains('\0') {
-            bail!(
-                "line {number} holds a NUL: save the input as UTF-8, or write \\u0000 with --json"
-            );
-        }
-        if !line.trim_ascii().is_empty() {
-            values.push(format.parse(line.as_bytes()).with_context(|| format!("line {number}"))?);
-        }
-    }
-    Ok(values)
-}
-
-/// Writes lines so that it is always known which of them got out.
-pub struct Output {
+pub struct LineWriter {
     /// Unlike `io::stdout()`, this has no buffer.
     stdout: File,
     is_pipe: bool,
@@ -69,7 +22,7 @@ pub struct Output {
     stopped: AtomicBool,
 }
 
-impl Output {
+impl LineWriter {
     pub fn open() -> Result<Arc<Self>> {
         #[cfg(unix)]
         let stdout = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?;
@@ -78,7 +31,7 @@ impl Output {
             std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned()?;
         let stdout = File::from(stdout);
         #[cfg(unix)]
-        let is_pipe = crate::output::pipe::is_pipe(&stdout);
+        let is_pipe = pipe::is_pipe(&stdout);
         #[cfg(windows)]
         let is_pipe = false;
         Ok(Arc::new(Self {
@@ -126,11 +79,12 @@ impl Output {
         Ok(())
     }
 
-    /// Waits for the reader to take the last `size` bytes.
+    /// Waits for the reader to read the last `size` bytes, and says whether it has. After a stop,
+    /// this takes unread bytes back out of the pipe where it can.
     #[cfg(unix)]
     fn is_read(&self, size: usize) -> io::Result<bool> {
         let is_stopped = || self.stopped.load(Ordering::SeqCst);
-        Ok(crate::output::pipe::wait_until_read(&self.stdout, is_stopped)?
-            || crate::output::pipe::withdraw(&self.stdout, size).unwrap_or(false))
+        Ok(pipe::wait_until_read(&self.stdout, is_stopped)?
+            || pipe::take_back(&self.stdout, size).unwrap_or(false))
     }
 }

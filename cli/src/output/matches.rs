@@ -4,32 +4,35 @@ use std::collections::BTreeMap;
 
 use redisson_queue::inspect::{FoundIn, Hit, Selection};
 
-/// The keys of a map are names of fields too, and there can be any number of those.
+/// The most places that are counted one by one. A map's keys count as fields, so there can be any
+/// number.
 const MOST_PLACES: usize = 20;
+/// This many matches are always shown before a change.
 const FIRST_SHOWN: usize = 5;
 
 #[derive(Default)]
 pub struct Matches {
     pub selection: Selection,
     pub selected: usize,
-    /// How many of the selected values matched in each place.
+    /// How many of the selected values matched in each place: a field, the error, and so on.
     pub places: BTreeMap<String, usize>,
     /// Matches that a consumer holds, which no action reaches.
     pub held: usize,
     /// Matches in the bytes of values that do not decode. They can be chance, so they are not selected.
-    pub guesses: usize,
+    pub in_bytes: usize,
 }
 
 impl Matches {
-    /// Says whether to show the hit before a change: it is selected, and is one of the first or has
-    /// matched in a new place.
+    /// Counts the hit, and selects it if an action can reach it. Returns whether to show it before
+    /// a change: it is selected, and is one of the first or has matched in a new place.
     pub fn add(&mut self, hit: &Hit) -> bool {
         if hit.found_in == FoundIn::Bytes {
-            self.guesses += 1;
+            self.in_bytes += 1;
             return false;
         }
         if !self.selection.add(hit.state, &hit.item) {
-            // Any other is junk, which has a time and is never delivered.
+            // A hit that cannot be selected is held by a consumer, or on its way to a worker (it
+            // then has no time), or junk. Junk is never delivered, so it is not counted.
             self.held += usize::from(hit.item.is_held || hit.item.time.is_none());
             return false;
         }

@@ -20,7 +20,8 @@ pub fn is_pipe(file: &File) -> bool {
 pub fn wait_until_read(pipe: &File, is_stopped: impl Fn() -> bool) -> io::Result<bool> {
     let mut pause = Duration::from_micros(10);
     loop {
-        // In this order, since a reader may read all and then leave.
+        // Check for a reader that has left before checking for unread bytes, since a reader may
+        // read all and then leave.
         let mut events = [PollFd::new(pipe, PollFlags::empty())];
         let has_left =
             rustix::io::retry_on_intr(|| poll(&mut events, Some(&Timespec::default())))? > 0;
@@ -36,11 +37,11 @@ pub fn wait_until_read(pipe: &File, is_stopped: impl Fn() -> bool) -> io::Result
     }
 }
 
-/// Takes the last line, of `size` bytes, back out of stdout's pipe, so that a reader which goes on does
-/// not get a value that has gone back to the queue. Says whether the reader has had all of it after all.
-/// Only Linux lets a writer do this.
-pub fn withdraw(pipe: &File, size: usize) -> io::Result<bool> {
-    // Any more is another writer's.
+/// Takes the last line, of `size` bytes, back out of stdout's pipe. Its value goes back to the
+/// queue, so the reader must not get it too. Returns true if the reader had read the whole line
+/// after all. Only Linux lets a writer do this.
+pub fn take_back(pipe: &File, size: usize) -> io::Result<bool> {
+    // If the pipe holds more than our line, the rest is another writer's, and must not be taken.
     if rustix::io::ioctl_fionread(pipe)? <= size as u64 {
         let reader =
             rustix::fs::open("/proc/self/fd/1", OFlags::RDONLY | OFlags::NONBLOCK, Mode::empty())?;

@@ -12,10 +12,11 @@ pub fn name_the_queue(finding: &mut Finding) {
     finding.cure = finding.cure.split('`').map(fill).collect::<Vec<_>>().join("`");
 }
 
-/// `None` for a text that would not survive being shown between backticks and pasted.
+/// Quotes `text` as one word of a shell command. `None` if it could not be shown between backticks
+/// and pasted unchanged.
 pub fn shell_word(text: &str) -> Option<String> {
     let survives = !text.starts_with('-')
         && !text.contains('`')
-        && crate::output::terminal::inert(text, &[]) == text;
+        && crate::output::terminal::escape_for_terminal(text, &[]) == text;
     Some(shlex::try_quote(text).ok().filter(|_| survives)?.into_owned())
 }

@@ -16,6 +16,7 @@ pub const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
 
 pub static STDOUT_IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
 
+/// The error for a reader that has left, as `head` does. The command then exits with 0.
 #[derive(Debug)]
 pub struct StdoutClosed;
 
@@ -27,40 +28,41 @@ impl fmt::Display for StdoutClosed {
 
 impl std::error::Error for StdoutClosed {}
 
-/// Spells out control characters.
-pub fn safe(text: &str) -> Cow<'_, str> {
+/// Escapes control characters as Rust does, tabs and line breaks too, so that the text stays in one
+/// column of one line.
+pub fn escape_controls(text: &str) -> Cow<'_, str> {
     if !text.contains(char::is_control) {
         return text.into();
     }
-    let spell =
+    let escape =
         |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
-    text.chars().map(spell).collect::<String>().into()
+    text.chars().map(escape).collect::<String>().into()
 }
 
-/// Whether a terminal acts on it: a control, a line break, or a change of the text's direction.
-fn is_active(c: char) -> bool {
+/// Whether a terminal acts on `c`: a control, a line break, or a change of the text's direction.
+fn drives_terminal(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// Spells out what a terminal would act on, apart from `kept`. The spelling is JSON's, so a line of
-/// JSON stays valid and means the same.
-pub fn inert(text: &str, kept: &[char]) -> String {
-    let mut spelled = String::with_capacity(text.len());
+/// Escapes every character that a terminal would act on, apart from those in `kept`. The escapes
+/// are JSON's, so a line of JSON stays valid and means the same.
+pub fn escape_for_terminal(text: &str, kept: &[char]) -> String {
+    let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
         match c {
-            _ if !is_active(c) || kept.contains(&c) => spelled.push(c),
-            '\t' | '\n' | '\r' => spelled.extend(c.escape_default()),
-            _ => spelled += &format!("\\u{:04x}", u32::from(c)),
+            _ if !drives_terminal(c) || kept.contains(&c) => escaped.push(c),
+            '\t' | '\n' | '\r' => escaped.extend(c.escape_default()),
+            _ => escaped += &format!("\\u{:04x}", u32::from(c)),
         }
     }
-    spelled
+    escaped
 }
 
 /// A value's line: exact in a pipe or file, and harmless on a terminal.
-pub fn shown(line: Vec<u8>) -> Vec<u8> {
+pub fn escape_if_terminal(line: Vec<u8>) -> Vec<u8> {
     if *STDOUT_IS_TERMINAL {
-        inert(&String::from_utf8_lossy(&line), &[]).into_bytes()
+        escape_for_terminal(&String::from_utf8_lossy(&line), &[]).into_bytes()
     } else {
         line
     }
@@ -78,7 +80,7 @@ pub fn print_raw(bytes: &[u8]) -> Result<()> {
     let text = String::from_utf8_lossy(bytes);
     let (clear, rest) =
         text.strip_prefix(CLEAR_SCREEN).map_or(("", &*text), |it| (CLEAR_SCREEN, it));
-    write_stdout([clear, &inert(rest, &['\n', '\t'])].concat().as_bytes())
+    write_stdout([clear, &escape_for_terminal(rest, &['\n', '\t'])].concat().as_bytes())
 }
 
 fn write_stdout(bytes: &[u8]) -> Result<()> {
@@ -92,7 +94,7 @@ fn write_stdout(bytes: &[u8]) -> Result<()> {
 /// Writes to stderr, and unlike `eprintln!` survives its being closed.
 pub fn note(text: &str) {
     for line in text.lines() {
-        let _ = writeln!(io::stderr(), "{}", inert(&safe(line), &[]));
+        let _ = writeln!(io::stderr(), "{}", escape_for_terminal(&escape_controls(line), &[]));
     }
 }
 
@@ -103,7 +105,7 @@ impl<'w> FormatFields<'w> for LogFields {
     fn format_fields<R: RecordFields>(&self, mut writer: Writer<'w>, fields: R) -> fmt::Result {
         let mut text = String::new();
         DefaultFields::new().format_fields(Writer::new(&mut text), fields)?;
-        writer.write_str(&inert(&text, &[]))
+        writer.write_str(&escape_for_terminal(&text, &[]))
     }
 }
 
@@ -114,12 +116,13 @@ pub fn hex_start(payload: &[u8]) -> String {
     format!("{}{more}", hex::encode(&payload[..payload.len().min(SHOWN)]))
 }
 
-/// Shows on stderr, if that is a terminal, until it is dropped.
+/// A spinner on stderr, if that is a terminal. It shows until it is dropped.
 pub fn spinner(doing: &str) -> ProgressBar {
     progress(doing, "{spinner} {msg} ({elapsed})")
 }
 
-/// A spinner with a count of values. It stays out of the way of data that goes to the terminal.
+/// A spinner with a count of values. It is hidden if the command `prints_data` to the same
+/// terminal.
 pub fn counter(doing: &str, prints_data: bool) -> ProgressBar {
     if prints_data && *STDOUT_IS_TERMINAL {
         return ProgressBar::hidden();
@@ -130,7 +133,8 @@ pub fn counter(doing: &str, prints_data: bool) -> ProgressBar {
 fn progress(doing: &str, template: &str) -> ProgressBar {
     let style =
         ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner());
-    let bar = ProgressBar::new_spinner().with_style(style).with_message(inert(doing, &[]));
+    let bar =
+        ProgressBar::new_spinner().with_style(style).with_message(escape_for_terminal(doing, &[]));
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(120));
     }

@@ -1,4 +1,4 @@
-//! `adopt`
+//! `adopt`: moves the members of a plain sorted set into a queue.
 
 use std::time::Duration;
 

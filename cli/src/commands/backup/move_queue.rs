@@ -1,4 +1,4 @@
-//! `move`
+//! `move`: moves a live queue to another Redis or name.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -7,13 +7,12 @@ use anyhow::{Context, Result, bail};
 use redisson_queue::inspect::Move;
 use redisson_queue::{Client, ErrorKind, Tls};
 
-use crate::connect::Target;
 use crate::connect::password::Password;
-use crate::connect::session;
+use crate::connect::{Target, session};
 use crate::output::terminal;
 use crate::signal::Stop;
 
-/// How often a drained source is looked at again, and so how late following can make a value.
+/// How often `--follow` looks at a drained source again, and so how late it can make a value.
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(50);
 const AFTER_OUTAGE: Duration = Duration::from_secs(1);
 
@@ -98,7 +97,7 @@ impl Args {
         Ok(())
     }
 
-    /// The source's password is never sent to another server.
+    /// Connects to the target. The source's password is never sent to another server.
     async fn connect(&self, source: &Target) -> Result<Client> {
         let mut builder = match &self.to {
             Some(url) => source.with_timeouts(Client::builder().url(url)),

@@ -1,4 +1,4 @@
-//! `cancel`
+//! `cancel`: deletes one waiting value, or all that match a search.
 
 use std::io::{self, IsTerminal};
 
@@ -8,10 +8,9 @@ use redisson_queue::codec::Codec;
 use redisson_queue::inspect::{Action, FoundIn, Hit, Inspector, JobId, Selector, State};
 use redisson_queue::{Client, Ticket};
 
-use super::deliver::not_waiting;
+use super::selector::not_waiting;
 use crate::codec::{FormatArgs, Wanted};
-use crate::commands::search;
-use crate::commands::search::Where;
+use crate::commands::search::{self, Where};
 use crate::connect::Target;
 use crate::output::counts::{counted, counted_as};
 use crate::output::terminal;
@@ -88,7 +87,9 @@ impl Args {
         print_counts(WAITING.map(|(waiting, _)| usize::from(waiting == state)))
     }
 
-    /// Looks in the order in which a value moves on, and gives the state in which it was.
+    /// Cancels one copy of the value that `line` spells, and returns the state that it was in. The
+    /// states are tried in the order in which a value passes through them, so that one which moves
+    /// on is not missed.
     async fn cancel_value(&self, client: &Client, target: &Target, line: Vec<u8>) -> Result<State> {
         let (reader, writer) = (self.format.reader(target)?, self.format.writer(target)?);
         let wanted = || Wanted::new(reader.clone(), writer.clone(), &line);
@@ -105,7 +106,7 @@ impl Args {
         };
         let outcome = search.await;
         if !matches!(outcome, Ok(Some(_))) {
-            // A mistake in the value is the likelier cause.
+            // If `line` is no valid value, report that: it is the likelier cause of the miss.
             writer.parse(&line)?;
         }
         let Some(state) = outcome? else {
@@ -119,12 +120,13 @@ impl Args {
         let format = self.format.reader(target)?;
         let mut search =
             self.conditions.search(inspector, queue, text, &format)?.without(State::Dead);
-        // The order 1 must not take along every retry whose error is "exit status: 1".
+        // Skip matches in errors: to cancel the order 1 must not cancel every retry whose error is
+        // "exit status: 1".
         let is_not_in_error = |hit: &&Hit| hit.found_in != FoundIn::Error;
-        let mut matches = search::show(&mut search, format, is_not_in_error).await?;
+        let mut matches = search::select_and_show(&mut search, format, is_not_in_error).await?;
         let mut doubts = search::doubts(inspector, queue, &search).await?;
-        if matches.guesses > 0 {
-            let count = counted_as(matches.guesses, "match in bytes is", "matches in bytes are");
+        if matches.in_bytes > 0 {
+            let count = counted_as(matches.in_bytes, "match in bytes is", "matches in bytes are");
             doubts.push(format!("{count} left alone, since that can be chance"));
         }
         if matches.held > 0 {
@@ -132,7 +134,7 @@ impl Args {
             doubts.push(format!("{count} running or being taken, and cannot be cancelled"));
         }
         if matches.selected == 0 && doubts.is_empty() {
-            bail!("{}; dead letters are left to `dead`", search::miss(&search, text));
+            bail!("{}; dead letters are left to `dead`", search::not_found(&search, text));
         }
         let count: usize = WAITING.iter().map(|(state, _)| matches.selection.added(*state)).sum();
         if count > 0 && !self.yes {
@@ -158,6 +160,8 @@ impl Args {
     }
 }
 
+/// Cancels the first waiting retry whose value is `line`. `None` if no value in flight is or may be
+/// that value.
 async fn cancel_retry(
     inspector: &Inspector,
     queue: &str,

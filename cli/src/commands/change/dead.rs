@@ -1,21 +1,22 @@
-//! `dead` and `release`
+//! `dead`: retries or purges dead letters.
 
 use std::io::{self, IsTerminal};
 use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
 use redisson_queue::Client;
-use redisson_queue::inspect::{Action, DeadFilter, JobId, State, Stats};
+use redisson_queue::inspect::{Action, DeadFilter, JobId, State};
 
 use crate::codec::FormatArgs;
-use crate::commands::search;
-use crate::commands::search::Where;
+use crate::commands::search::{self, Where};
 use crate::connect::Target;
 use crate::output::counts::counted;
 use crate::output::terminal;
 use crate::time;
 
-const DEAD_EXAMPLES: &str = "\
+pub use {self::Args as DeadArgs, super::release::Args as ReleaseArgs}; // old path
+
+const EXAMPLES: &str = "\
 Examples:
   redisson-queue list orders --state dead
   redisson-queue dead orders retry --error 'timed out' --since -2h
@@ -24,8 +25,8 @@ Examples:
 What matches is shown first. On a terminal, purge then asks.";
 
 #[derive(clap::Args)]
-#[command(after_help = DEAD_EXAMPLES)]
-pub struct DeadArgs {
+#[command(after_help = EXAMPLES)]
+pub struct Args {
     /// The queue's name
     queue: String,
     /// What to do with the dead letters
@@ -59,7 +60,7 @@ enum Verb {
     Purge,
 }
 
-impl DeadArgs {
+impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
         let (inspector, queue) = (client.inspector(), &self.queue);
         let purges = matches!(self.action, Verb::Purge);
@@ -82,11 +83,13 @@ impl DeadArgs {
             ensure!(was_dead, "there is no dead letter with this id");
             1
         } else if asks || filter != DeadFilter::default() || !self.conditions.is_empty() {
-            // Letters that die after they have been shown are left alone.
+            // Act on a selection, so that values which become dead letters after these were shown
+            // are left alone.
             let format = self.format.reader(target)?;
             let search = self.conditions.search(&inspector, queue, None, &format)?;
             let mut search = search.dead_letters(&filter);
-            let mut selection = search::show(&mut search, format, |_| true).await?.selection;
+            let mut selection =
+                search::select_and_show(&mut search, format, |_| true).await?.selection;
             if asks && selection.added(State::Dead) > 0 {
                 terminal::confirm(&question(selection.added(State::Dead)))?;
             }
@@ -110,43 +113,5 @@ impl DeadArgs {
         let filter = self.error.iter().fold(DeadFilter::default(), DeadFilter::error_containing);
         let filter = self.since.into_iter().fold(filter, DeadFilter::since);
         self.until.into_iter().fold(filter, DeadFilter::until)
-    }
-}
-
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  redisson-queue release orders\n\n\
-    Values whose lease has not run out may be being handled, so they stay, and are counted.\n\
-    Values that wait for a retry become ready at once. Dead letters stay where they are.")]
-pub struct ReleaseArgs {
-    /// The queue's name
-    queue: String,
-    /// Also end the leases that have not run out. The values of a consumer that lives are then
-    /// handled twice
-    #[arg(long)]
-    force: bool,
-}
-
-impl ReleaseArgs {
-    pub async fn run(self, client: &Client) -> Result<()> {
-        let (inspector, progress) = (client.inspector(), terminal::spinner("releasing"));
-        let count = match self.force {
-            true => inspector.force_release(&self.queue).await?,
-            false => inspector.release(&self.queue).await?,
-        };
-        let Stats { dead, running, held, .. } = inspector.stats(&self.queue).await?;
-        drop(progress);
-        if running + held > 0 {
-            terminal::note(&format!(
-                "{} values are left under leases that have not run out; stop their consumers and \
-                 run this again, with --force if they were killed",
-                running + held
-            ));
-        }
-        if dead > 0 {
-            terminal::note(&format!(
-                "dead letters stay where they are: {dead}; `dead QUEUE retry` makes them ready too"
-            ));
-        }
-        terminal::print(format_args!("released {count}"))
     }
 }

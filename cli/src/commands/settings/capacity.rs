@@ -1,4 +1,4 @@
-//! `capacity`
+//! `capacity`: sets the capacity of a bounded queue.
 
 use anyhow::{Context, Result};
 use redisson_queue::Client;

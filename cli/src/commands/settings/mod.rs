@@ -1,5 +1,10 @@
 //! The commands that change a queue's settings, which Redis stores for all clients.
 
 pub mod capacity;
-pub mod controls;
+pub mod limit;
 pub mod order_list;
+pub mod pause;
+
+pub mod controls {
+    pub use super::{limit::Args as LimitArgs, pause::Args as PauseArgs};
+}

@@ -1,4 +1,4 @@
-//! `order-list`
+//! `order-list`: sets whether a queue keeps, sorts or drops its order list.
 
 use anyhow::Result;
 use redisson_queue::{Client, OrderList};

@@ -1,4 +1,4 @@
-//! `check`
+//! `check`: tests whether Rust and Java can read each other's values.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -96,12 +96,15 @@ impl Question {
     }
 }
 
-type Duties = BTreeSet<String>;
+/// What a Rust producer has to do for the verdicts to hold: the "only if" lines of the report.
+type Conditions = BTreeSet<String>;
 
-/// Under `--codec auto` only the payload tells how to encode it again, so decoding does both.
+/// A codec whose decoded value is the payload as Rust would write it again, or the error of that
+/// writing. Under `--codec auto` only the payload tells how to encode its value, so `decode` has to
+/// do both steps.
 struct RoundTrip {
     format: Format,
-    duties: Arc<Mutex<Duties>>,
+    conditions: Arc<Mutex<Conditions>>,
 }
 
 impl Codec<Result<Vec<u8>, CodecError>> for RoundTrip {
@@ -114,7 +117,7 @@ impl Codec<Result<Vec<u8>, CodecError>> for RoundTrip {
         if let Some(doubt) = rewritten.doubt {
             return Err(doubt);
         }
-        self.duties.lock().unwrap_or_else(PoisonError::into_inner).extend(rewritten.duties);
+        self.conditions.lock().unwrap_or_else(PoisonError::into_inner).extend(rewritten.duties);
         Ok(rewritten.payload)
     }
 
@@ -126,21 +129,23 @@ impl Codec<Result<Vec<u8>, CodecError>> for RoundTrip {
 impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
         let progress = terminal::spinner("checking");
-        let duties = Arc::<Mutex<Duties>>::default();
-        let codec = RoundTrip { format: self.format.checker(target)?, duties: Arc::clone(&duties) };
+        let conditions = Arc::<Mutex<Conditions>>::default();
+        let codec =
+            RoundTrip { format: self.format.checker(target)?, conditions: Arc::clone(&conditions) };
         let mut check = client.inspector().check(&self.queue, codec, self.sample).await?;
         if !check.unconfirmed_enums.is_empty()
             && let Some(jar) = Jar::open(&target.jars()?)?
         {
-            // The schema was refused above unless it matches every class that the jar has.
+            // `checker` has refused the schema unless it matches every class that the jar has. So
+            // the enums in the jar are confirmed.
             check.unconfirmed_enums.retain(|class| !jar.has(class));
         }
         drop(progress);
-        let duties = duties.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let conditions = conditions.lock().unwrap_or_else(PoisonError::into_inner).clone();
         terminal::print(if self.format.json {
-            object(&check, &duties)
+            as_json(&check, &conditions)
         } else {
-            report(&check, &duties)
+            as_text(&check, &conditions)
         })?;
 
         if check.sampled + check.layouts.junk == 0 {
@@ -167,7 +172,7 @@ impl Args {
     }
 }
 
-fn report(check: &Check, duties: &Duties) -> String {
+fn as_text(check: &Check, conditions: &Conditions) -> String {
     let counts = |map: &BTreeMap<String, usize>| {
         let parts: Vec<_> = map.iter().map(|(name, count)| format!("{name} ({count})")).collect();
         if parts.is_empty() { "none".to_owned() } else { parts.join(", ") }
@@ -201,11 +206,11 @@ fn report(check: &Check, duties: &Duties) -> String {
         let cause = cause.map(|cause| format!(" ({cause})")).unwrap_or_default();
         lines.push(format!("{:<8} {}: {answer}{cause}", question.key(), question.claim()));
     }
-    lines.extend(duties.iter().map(|duty| format!("only if  you {duty}")));
-    lines.iter().map(|line| terminal::safe(line)).collect::<Vec<_>>().join("\n")
+    lines.extend(conditions.iter().map(|condition| format!("only if  you {condition}")));
+    lines.iter().map(|line| terminal::escape_controls(line)).collect::<Vec<_>>().join("\n")
 }
 
-fn object(check: &Check, duties: &Duties) -> String {
+fn as_json(check: &Check, conditions: &Conditions) -> String {
     let Layouts { old, new, universal, junk, .. } = check.layouts;
     let mismatches = check
         .mismatches
@@ -226,7 +231,7 @@ fn object(check: &Check, duties: &Duties) -> String {
         "older": check.older,
         "unconfirmed_enums": check.unconfirmed_enums,
         "verdicts": BTreeMap::from(verdicts),
-        "only_if": duties,
+        "only_if": conditions,
     });
     object.to_string()
 }

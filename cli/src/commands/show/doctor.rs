@@ -1,4 +1,4 @@
-//! `doctor`
+//! `doctor`: prints what is wrong with queues and servers, and with `--repair` repairs it.
 
 use anyhow::{Result, ensure};
 use futures::{StreamExt, stream};
@@ -7,8 +7,7 @@ use redisson_queue::inspect::{Finding, Problem, Repairs, Severity};
 use redisson_queue::{Client, ErrorKind};
 use serde_json::json;
 
-use crate::output::terminal;
-use crate::output::terminal::safe;
+use crate::output::terminal::{self, escape_controls};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,7 +41,8 @@ impl Args {
         let mut findings = inspector.diagnose(&queues).await?;
         if self.repair {
             progress.set_message("repairing");
-            // The repair wipes out the evidence, and with it the warning of a double delivery.
+            // Show the faults first. The repair removes their traces, and with them the warning
+            // that some values may be delivered twice.
             let faults = findings.iter().filter(|finding| finding.severity == Severity::Fault);
             faults.for_each(|it| {
                 progress.suspend(|| terminal::note(&format!("before the repair: {}", headline(it))))
@@ -54,7 +54,7 @@ impl Args {
                 match outcome {
                     Ok(repairs) if repairs == Repairs::default() => {}
                     Ok(repairs) => progress.suspend(|| terminal::note(&repaired(name, repairs))),
-                    // It is among the findings.
+                    // The findings report a key of the wrong type.
                     Err(error) if error.kind() == ErrorKind::WrongType => {}
                     Err(error) => return Err(error.into()),
                 }
@@ -79,7 +79,8 @@ impl Args {
     }
 }
 
-/// The last line of a report without faults. It says "healthy" only if all was seen.
+/// The last line of a report without faults. It says "healthy" only if every check could be made,
+/// on at least one queue with values.
 fn verdict(findings: &[Finding], queues: usize) -> String {
     let unknown = findings.iter().filter(|it| it.severity == Severity::Unknown).count();
     let empty = findings.iter().filter(|it| it.problem == Problem::Empty).count();
@@ -101,15 +102,15 @@ fn severity(finding: &Finding) -> String {
 
 fn headline(finding: &Finding) -> String {
     let queue = finding.queue.as_ref().map(|queue| format!("{queue}: ")).unwrap_or_default();
-    safe(&format!("{}: {queue}{}", severity(finding), finding.summary)).into_owned()
+    escape_controls(&format!("{}: {queue}{}", severity(finding), finding.summary)).into_owned()
 }
 
 fn paragraph(finding: &Finding) -> String {
     format!(
         "{}\n  effect: {}\n  cure:   {}\n\n",
         headline(finding),
-        safe(&finding.effect),
-        safe(&finding.cure)
+        escape_controls(&finding.effect),
+        escape_controls(&finding.cure)
     )
 }
 
@@ -126,5 +127,5 @@ fn object(finding: &Finding) -> String {
 }
 
 fn repaired(queue: &str, repairs: Repairs) -> String {
-    format!("repaired {}: {}", safe(queue), crate::output::repairs::describe(repairs))
+    format!("repaired {}: {}", escape_controls(queue), crate::output::repairs::describe(repairs))
 }

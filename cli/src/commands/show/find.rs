@@ -1,12 +1,11 @@
-//! `find`
+//! `find`: searches the values in every state of a queue.
 
 use anyhow::Result;
 use redisson_queue::Client;
 use redisson_queue::inspect::FoundIn;
 
 use crate::codec::FormatArgs;
-use crate::commands::search;
-use crate::commands::search::Where;
+use crate::commands::search::{self, Where};
 use crate::connect::Target;
 use crate::output::items::{ItemLines, StateArg, state_name};
 use crate::output::terminal;
@@ -79,7 +78,7 @@ impl Args {
         lines.note_failures();
         let doubts = search::doubts(&inspector, &self.queue, &search).await?;
         doubts.iter().for_each(|doubt| terminal::note(doubt));
-        if found > 0 { Ok(()) } else { Err(search::miss(&search, self.text.as_deref())) }
+        if found > 0 { Ok(()) } else { Err(search::not_found(&search, self.text.as_deref())) }
     }
 }
 

@@ -1,4 +1,4 @@
-//! `list`
+//! `list`: prints the values in one state.
 
 use std::time::SystemTime;
 

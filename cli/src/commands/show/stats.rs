@@ -1,4 +1,4 @@
-//! `stats`
+//! `stats`: prints the counts of one queue or of all, once or as a live view.
 
 use std::time::{Duration, SystemTime};
 
@@ -88,7 +88,8 @@ impl Args {
         Ok(())
     }
 
-    /// One broken queue must not hide the others.
+    /// The counts of each queue that can be read, and an error for each other, so that one broken
+    /// queue does not hide the rest.
     async fn count(&self, client: &Client) -> Result<(Rows, Vec<String>)> {
         let inspector = client.inspector();
         let count = async |name: String| (inspector.stats(&name).await, name);
@@ -102,7 +103,9 @@ impl Args {
         while let Some((stats, name)) = counts.next().await {
             match stats {
                 Ok(stats) => rows.push((name, stats)),
-                Err(error) => errors.push(terminal::safe(&format!("{name}: {error}")).into_owned()),
+                Err(error) => {
+                    errors.push(terminal::escape_controls(&format!("{name}: {error}")).into_owned())
+                }
             }
         }
         Ok((rows, errors))
@@ -193,7 +196,8 @@ fn table(rows: &Rows) -> String {
             stats.held.to_string(),
         ];
         table.add_row(
-            [&[terminal::safe(name).into_owned()], &counts[..], &times, &workers].concat(),
+            [&[terminal::escape_controls(name).into_owned()], &counts[..], &times, &workers]
+                .concat(),
         );
     }
     for column in table.column_iter_mut() {

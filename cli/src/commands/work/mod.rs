@@ -1,4 +1,4 @@
-//! `work`
+//! `work`: runs a program on each value, as a worker. `supervisor` looks after the processes.
 
 pub mod supervisor;
 
@@ -88,10 +88,11 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
-/// Decodes a payload to its line, so that the worker sets aside what has none.
-struct Line(Format);
+/// A codec that decodes a payload to its line. So the worker itself deals with a payload that does
+/// not decode.
+struct LineCodec(Format);
 
-impl Codec<Vec<u8>> for Line {
+impl Codec<Vec<u8>> for LineCodec {
     fn encode(&self, line: &Vec<u8>) -> Result<Vec<u8>, CodecError> {
         self.0.parse(line).map_err(|error| CodecError::new(format_args!("{error:#}")))
     }
@@ -106,7 +107,7 @@ impl Args {
         let supervisor = Arc::new(Supervisor::new(&self.command, self.kill_after)?);
         let (mut first_stop, any_stop) = (Stop::listen()?, Stop::listen()?);
 
-        let codec = Line(self.format.consumer(client, &self.queue, target).await?);
+        let codec = LineCodec(self.format.consumer(client, &self.queue, target).await?);
         let mut worker = (client.blocking_queue(&self.queue, codec)?.worker())
             .concurrency(self.concurrency.get())
             .lease(self.lease)

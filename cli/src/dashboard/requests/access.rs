@@ -38,7 +38,7 @@ impl Access {
         }
     }
 
-    /// Gives a cookie to set, or the refusal.
+    /// Lets a request in, with any cookie to set, or gives the response that refuses it.
     async fn admit(&self, request: &Parts) -> Result<Option<HeaderValue>, Response> {
         let forbidden = |text: &'static str| Err((StatusCode::FORBIDDEN, text).into_response());
         let headers = &request.headers;
@@ -56,7 +56,8 @@ impl Access {
         Ok(cookie)
     }
 
-    /// Any other name may be a stranger's that has been pointed at this machine.
+    /// Whether `Host` is an IP address, `localhost` or an allowed name. Any other may be an
+    /// attacker's name that has been pointed at this machine (DNS rebinding).
     fn knows_host(&self, headers: &HeaderMap) -> bool {
         text(headers, "host").and_then(host_of).is_some_and(|host| {
             host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
@@ -65,8 +66,9 @@ impl Access {
         })
     }
 
-    /// Browsers send `Sec-Fetch-Site` only to HTTPS and loopback, and otherwise `Origin`. A request with
-    /// neither is from no browser, so no other site can have made it.
+    /// Guards against cross-site request forgery. Browsers send `Sec-Fetch-Site` only to HTTPS and
+    /// loopback, and otherwise `Origin`. A request with neither is from no browser, so no other
+    /// site can have made it.
     fn is_from_our_page(&self, headers: &HeaderMap) -> bool {
         if let Some(site) = headers.get("sec-fetch-site") {
             return site == "same-origin";

@@ -1,4 +1,5 @@
-//! Answers the requests for a change: shows what it will do, and carries out what was shown.
+//! Answers the two requests of a change. `GET /confirm` shows what the change will do, and `POST
+//! /change` carries out exactly what was shown.
 
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -7,16 +8,16 @@ use anyhow::{Context, Result, bail, ensure};
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use redisson_queue::inspect::{self, Selection, State, Stats};
-use tokio::sync::watch;
 
-use super::login::random_text;
-use super::pages::{Whereabouts, whereabouts};
-use super::routes::{Answer, Refusal, page, redirect};
+use super::pages::look_up_value;
+use super::response::{Answer, PageError, page, redirect};
 use crate::dashboard::changes::{Action, Change, MODES};
 use crate::dashboard::links::Params;
+use crate::dashboard::random::random_text;
 use crate::dashboard::state::app::App;
 use crate::dashboard::state::notices::Notice;
-use crate::dashboard::state::searches::{Progress, Query, Sought};
+use crate::dashboard::state::searches::{Query, SearchFor};
+use crate::dashboard::subject::{Lookup, Subject};
 use crate::dashboard::views;
 use crate::deadlines::When;
 use crate::output::counts::number;
@@ -25,33 +26,26 @@ use crate::output::modes;
 /// A change that takes longer goes on in the background, and its notice says when it has ended.
 const QUICK_CHANGE: Duration = Duration::from_secs(2);
 
-/// What an action acts on.
-pub enum Subject {
-    /// With its counts, unless the action is a repair, which has to work without them.
-    Queue(Option<Stats>),
-    One(Whereabouts),
-    /// All values in this state that match the address's text.
-    Matches(State, watch::Receiver<Progress>),
-}
-
-/// What a confirmation sends. The hidden fields say what its page has shown.
+/// What the form on the confirmation page sends. All but `input` are hidden fields that say what
+/// the page showed, so that the change can be refused if that is out of date.
 #[derive(Default, serde::Deserialize)]
 #[serde(default)]
 pub struct Form {
     input: String,
-    /// Of the values of a bulk action.
+    /// How many values a bulk action covers.
     count: Option<usize>,
     /// The rate limit that the queue had.
     limit: Option<String>,
-    /// In epoch milliseconds, with the input that it resulted from.
+    /// The new deadline of a reschedule, in epoch milliseconds.
     deadline: Option<u64>,
+    /// The input from which that deadline was worked out.
     deadline_input: Option<String>,
 }
 
 pub async fn confirm(app: Arc<App>, params: Params) -> Answer {
     let action = action(&app, &params)?;
     if action.is_on_values() && !names_one_value(&params) && params.search.is_none() {
-        let search = Some(app.searches.start_count(&bulk_query(&params, action)?.1)?);
+        let search = Some(app.searches.start_for_bulk_action(&bulk_query(&params, action)?.1)?);
         return Ok(redirect(&app, "/confirm", &Params { search, ..params }));
     }
     let subject = subject(&app, &params, action).await?;
@@ -70,7 +64,8 @@ pub async fn change(app: &Arc<App>, params: Params, form: Form) -> Answer {
     let action = action(app, &params)?;
     let id = params.notice.clone().unwrap_or_else(random_text);
     let back = redirect(app, "/queue", &Params { notice: Some(id.clone()), ..params.view() });
-    // The first of two clicks changes what the second one finds.
+    // After a double click, the first request may already have changed what the second one looks
+    // for. The second then only shows the outcome of the first.
     let has_begun = || app.notices.get(&id).is_some();
     let subject = match subject(app, &params, action).await {
         _ if has_begun() => return Ok(back),
@@ -88,10 +83,10 @@ pub async fn change(app: &Arc<App>, params: Params, form: Form) -> Answer {
     };
     if app.changes.is_closed() {
         let why = "The dashboard is stopping, so nothing was changed.";
-        return Err(Refusal(StatusCode::SERVICE_UNAVAILABLE, why.into()));
+        return Err(PageError(StatusCode::SERVICE_UNAVAILABLE, why.into()));
     }
     if app.notices.begin(&id, Notice::Running(format!("{}: still working…", action.label()))) {
-        app.searches.forget_count(params.search.as_deref().unwrap_or_default());
+        app.searches.forget_bulk_action(params.search.as_deref().unwrap_or_default());
         // A task, so that a browser which leaves does not stop a change halfway.
         let task = app.changes.spawn(carry_out(Arc::clone(app), params, change, selection, id));
         let _ = tokio::time::timeout(QUICK_CHANGE, task).await;
@@ -100,29 +95,29 @@ pub async fn change(app: &Arc<App>, params: Params, form: Form) -> Answer {
 }
 
 /// The action that the request names, if this dashboard allows any.
-fn action(app: &App, params: &Params) -> Result<Action, Refusal> {
+fn action(app: &App, params: &Params) -> Result<Action, PageError> {
     if !app.allows_changes {
         let why = "This dashboard only reads. Start it with --allow-changes to act on queues.";
-        return Err(Refusal(StatusCode::FORBIDDEN, why.into()));
+        return Err(PageError(StatusCode::FORBIDDEN, why.into()));
     }
     app.check_name(params.queue())?;
     let action = params.action.as_deref().and_then(Action::named);
-    action.ok_or_else(|| Refusal::not_found("There is no such action."))
+    action.ok_or_else(|| PageError::not_found("There is no such action."))
 }
 
 fn names_one_value(params: &Params) -> bool {
     params.ticket.is_some() || params.id.is_some() || params.digest.is_some()
 }
 
-fn bulk_query(params: &Params, action: Action) -> Result<(State, Query), Refusal> {
+fn bulk_query(params: &Params, action: Action) -> Result<(State, Query), PageError> {
     let state = params.state().filter(|state| Action::on_values_in(*state).contains(&action));
     let state =
-        state.ok_or_else(|| Refusal::not_found("There is no such action in this state."))?;
-    let sought = Sought::Text(params.text().into(), Some(state));
-    Ok((state, Query { queue: params.queue().into(), sought }))
+        state.ok_or_else(|| PageError::not_found("There is no such action in this state."))?;
+    let search_for = SearchFor::Text(params.text().into(), Some(state));
+    Ok((state, Query { queue: params.queue().into(), search_for }))
 }
 
-async fn subject(app: &App, params: &Params, action: Action) -> Result<Subject, Refusal> {
+async fn subject(app: &App, params: &Params, action: Action) -> Result<Subject, PageError> {
     let queue = params.queue();
     if action == Action::Repair {
         return Ok(Subject::Queue(None));
@@ -131,26 +126,28 @@ async fn subject(app: &App, params: &Params, action: Action) -> Result<Subject, 
         // The form shows the settings, so it needs those of this moment.
         app.view(queue).await;
         let stats = app.inspector.stats(queue).await?;
-        app.board.note_stats(queue, Ok(stats.clone()), app.inspector.master_of(queue));
-        if !app.known().view(queue).is_some_and(|queue| queue.may_exist()) {
-            return Err(Refusal::not_found(views::NO_SUCH_QUEUE));
+        app.snapshot.note_stats(queue, Ok(stats.clone()), app.inspector.master_of(queue));
+        if !app.current_snapshot().view(queue).is_some_and(|queue| queue.may_exist()) {
+            return Err(PageError::not_found(views::NO_SUCH_QUEUE));
         }
         return Ok(Subject::Queue(Some(stats)));
     }
     if names_one_value(params) {
-        return Ok(Subject::One(whereabouts(app, &params.clone().reusing()).await?));
+        return Ok(Subject::One(look_up_value(app, &params.clone().reusing()).await?));
     }
     let (state, query) = bulk_query(params, action)?;
-    let progress = app.searches.count(&query, params.search.as_deref().unwrap_or_default()).await?;
+    let progress =
+        app.searches.for_bulk_action(&query, params.search.as_deref().unwrap_or_default()).await?;
     let why = "The values that were counted for this action have been acted on or forgotten. Search again.";
-    Ok(Subject::Matches(state, progress.ok_or_else(|| Refusal::not_found(why))?))
+    Ok(Subject::Matches(state, progress.ok_or_else(|| PageError::not_found(why))?))
 }
 
 async fn deadline(app: &App, params: &Params, input: &str) -> Result<SystemTime> {
     When::parse(input)?.deadline(&app.inspector, params.queue()).await
 }
 
-/// The change that the operator has agreed to. `None` if they have yet to see its deadline.
+/// The change that the operator has agreed to, with the values that it covers. `None` for a
+/// reschedule whose deadline they have not been shown yet.
 async fn agreed(
     app: &App,
     params: &Params,
@@ -195,11 +192,12 @@ async fn agreed(
     Ok(Some((Change::Values(on_values, state), selection)))
 }
 
-/// Enter can send a form before its values are shown.
+/// The values that the page showed. This fails if it showed none, since the Enter key can send a
+/// form before its values have been counted.
 fn selection(subject: &Subject, form: &Form) -> Result<(State, Selection)> {
     let mut one = Selection::default();
     match subject {
-        Subject::One(Whereabouts::There(found)) if one.add(found.0, &found.1) => Ok((found.0, one)),
+        Subject::One(Lookup::There(found)) if one.add(found.0, &found.1) => Ok((found.0, one)),
         Subject::Matches(state, progress) => {
             let progress = progress.borrow();
             let all = progress.states.get(state).map(|found| &found.matches.selection);
@@ -227,7 +225,7 @@ async fn carry_out(
     let search = (state.is_some() && !names_one_value(&params)).then(|| params.text());
     let (ticket, job) = (params.ticket.as_deref(), params.id.as_deref());
     let digest = params.digest.as_deref().filter(|_| ticket.or(job).is_none());
-    // Before it starts too, in case that the process is killed.
+    // Log before the change too, in case the process is killed during it.
     tracing::info!(
         queue,
         ?change,

@@ -10,6 +10,8 @@ use subtle::ConstantTimeEq;
 use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep_until, timeout};
 
+use crate::dashboard::random::random_text;
+
 const SHORTEST_PASSWORD: usize = 12;
 /// After a wrong guess, no other is looked at for this long.
 const PAUSE: Duration = Duration::from_millis(250);
@@ -37,11 +39,12 @@ impl Secret {
 
 pub struct Login {
     secret: Secret,
-    /// `NAME=VALUE`, for browsers that have shown the secret. It spares them the wait behind others'
-    /// guesses, and stands in for a token. A browser sends it to every port of the host, so it does
-    /// not stand in for a password.
+    /// The `NAME=VALUE` that a browser gets once it has shown the secret. With a token, the cookie
+    /// alone lets a request in. With a password it does not, since a browser sends cookies to every
+    /// port of the host. It then only spares the request the wait behind others' wrong guesses.
     cookie: String,
     cookie_attributes: String,
+    /// The earliest time at which the next guess is answered.
     next_check: Mutex<Instant>,
 }
 
@@ -65,7 +68,8 @@ impl Login {
         }
     }
 
-    /// Gives the cookie to set, if the request has none, or else the refusal.
+    /// Lets a request in, with the cookie to set if it has none yet, or gives the response that
+    /// refuses it.
     pub async fn admit(
         &self,
         headers: &HeaderMap,
@@ -128,9 +132,4 @@ fn basic_password(headers: &HeaderMap) -> Option<String> {
 
 fn are_equal(one: &str, other: &str) -> bool {
     one.as_bytes().ct_eq(other.as_bytes()).into()
-}
-
-/// 122 bits from the system's generator.
-pub fn random_text() -> String {
-    uuid::Uuid::new_v4().simple().to_string()
 }

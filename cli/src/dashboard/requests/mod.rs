@@ -1,7 +1,20 @@
-//! Answers HTTP requests: who may ask, and which page or change each path leads to.
+//! Answers HTTP requests.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `routes` | maps each path to its handler |
+//! | `access`, `login` | decide which requests are let in |
+//! | `pages` | handles the requests that only read |
+//! | `confirming` | handles the requests that confirm and make a change |
+//! | `response` | what those handlers return |
 
-pub mod access;
-pub mod confirming;
-pub mod login;
-pub mod pages;
-pub mod routes;
+mod access;
+mod confirming;
+mod login;
+mod pages;
+mod response;
+mod routes;
+
+pub use self::access::Access;
+pub use self::login::{Login, Secret};
+pub use self::routes::router;

@@ -6,16 +6,16 @@ use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use redisson_queue::inspect::State;
 
-use super::routes::{Answer, Refusal, page};
+use super::response::{Answer, PageError, page};
 use crate::dashboard::links::{Params, STATES};
-use crate::dashboard::rows::digest;
-use crate::dashboard::state::app::{App, Found};
-use crate::dashboard::state::searches::{End, Query, Sought};
-use crate::dashboard::views;
-use crate::dashboard::views::{Ahead, Values};
+use crate::dashboard::rows::{Found, digest};
+use crate::dashboard::state::app::App;
+use crate::dashboard::state::searches::{End, Query, SearchFor};
+use crate::dashboard::subject::Lookup;
+use crate::dashboard::views::{self, ChartRange, Values};
 
 pub async fn overview(app: Arc<App>, params: Params) -> Answer {
-    app.board.views.send_replace(());
+    app.snapshot.page_views.send_replace(());
     Ok(page(views::overview(&app, &params)))
 }
 
@@ -23,7 +23,7 @@ pub async fn queue(app: Arc<App>, params: Params) -> Answer {
     let (name, cursor) = (params.queue(), params.cursor()?);
     app.check_name(name)?;
     let is_connected = app.may_be_connected();
-    let ahead = Ahead::of(&params);
+    let ahead = ChartRange::of(&params);
     let upcoming = async {
         if is_connected { Some(app.upcoming(name, ahead.span, ahead.bars).await) } else { None }
     };
@@ -32,62 +32,56 @@ pub async fn queue(app: Arc<App>, params: Params) -> Answer {
             _ if !is_connected => Values::Away,
             "" => Values::Page(app.page(name, params.state().unwrap_or(STATES[0]), cursor).await),
             text => {
-                let query = Query { queue: name.into(), sought: Sought::Text(text.into(), None) };
-                Values::Found(app.searches.answer(query, params.reuse == Some(true)).await?)
+                let query =
+                    Query { queue: name.into(), search_for: SearchFor::Text(text.into(), None) };
+                Values::Found(app.searches.for_page(query, params.reuse == Some(true)).await?)
             }
         })
     };
-    // Together, so that a Redis which has just stopped answering costs one timeout.
-    let (queue, upcoming, values): (_, _, Result<_, Refusal>) =
+    // Read all three at once, so that a Redis which has just stopped answering costs only one
+    // timeout.
+    let (queue, upcoming, values): (_, _, Result<_, PageError>) =
         tokio::join!(app.view(name), upcoming, values);
-    let queue =
-        queue.ok_or_else(|| Refusal::not_found("The dashboard cannot follow any more queues."))?;
-    app.board.views.send_replace(());
+    let queue = queue
+        .ok_or_else(|| PageError::not_found("The dashboard cannot follow any more queues."))?;
+    app.snapshot.page_views.send_replace(());
     Ok(page(views::queue(&app, &params, &queue, upcoming, &values?)))
 }
 
-/// What has become of the value that an address names.
-pub enum Whereabouts {
-    /// It is as the address says.
-    There(Found),
-    /// It is not, but a value with the same bytes is in the queue.
-    Elsewhere(Found),
-    Searching,
-    Gone,
-}
-
 pub async fn value(app: Arc<App>, params: Params) -> Answer {
-    let whereabouts = whereabouts(&app, &params).await?;
-    let status = match whereabouts {
-        Whereabouts::Gone => StatusCode::NOT_FOUND,
+    let lookup = look_up_value(&app, &params).await?;
+    let status = match lookup {
+        Lookup::Gone => StatusCode::NOT_FOUND,
         _ => StatusCode::OK,
     };
-    Ok((status, page(views::value(&app, &params, &whereabouts))).into_response())
+    Ok((status, page(views::value(&app, &params, &lookup))).into_response())
 }
 
-pub async fn whereabouts(app: &App, params: &Params) -> Result<Whereabouts, Refusal> {
+/// Looks for the value that a URL names: by its ticket or id, and failing that by the digest of its
+/// bytes.
+pub async fn look_up_value(app: &App, params: &Params) -> Result<Lookup, PageError> {
     app.check_name(params.queue())?;
     let (queue, selector) = (params.queue(), params.selector()?);
     if let Some(cause) = app.outage() {
-        return Err(Refusal(StatusCode::SERVICE_UNAVAILABLE, cause));
+        return Err(PageError(StatusCode::SERVICE_UNAVAILABLE, cause));
     }
     if let Some(selector) = &selector {
         let has_its_bytes =
             |found: &Found| params.digest.as_ref().is_none_or(|it| *it == digest(&found.1.payload));
         if let Some(found) = app.look_up(queue, selector).await?.filter(has_its_bytes) {
-            return Ok(Whereabouts::There(found));
+            return Ok(Lookup::There(found));
         }
     }
-    let Some(digest) = params.digest.clone() else { return Ok(Whereabouts::Gone) };
+    let Some(digest) = params.digest.clone() else { return Ok(Lookup::Gone) };
     let state = params.state().unwrap_or(State::Pending);
-    let query = Query { queue: queue.into(), sought: Sought::Copy(digest, state) };
-    let progress = app.searches.answer(query, params.reuse == Some(true)).await?;
+    let query = Query { queue: queue.into(), search_for: SearchFor::Digest(digest, state) };
+    let progress = app.searches.for_page(query, params.reuse == Some(true)).await?;
     let progress = progress.borrow();
-    Ok(match (progress.copy.clone(), &progress.end) {
-        (Some(copy), _) if selector.is_none() && copy.0 == state => Whereabouts::There(copy),
-        (Some(copy), _) => Whereabouts::Elsewhere(copy),
+    Ok(match (progress.by_digest.clone(), &progress.end) {
+        (Some(found), _) if selector.is_none() && found.0 == state => Lookup::There(found),
+        (Some(found), _) => Lookup::Elsewhere(found),
         (None, Some((_, End::Failed(error)))) => return Err(error.clone().into()),
-        (None, Some(_)) => Whereabouts::Gone,
-        (None, None) => Whereabouts::Searching,
+        (None, Some(_)) => Lookup::Gone,
+        (None, None) => Lookup::Searching,
     })
 }

@@ -1,69 +1,32 @@
-//! Leads each request to what answers it.
+//! Maps each path to the function that answers it.
 
 use std::sync::Arc;
 
 use axum::extract::rejection::{FormRejection, QueryRejection};
 use axum::extract::{Query, Request, State};
-use axum::http::{StatusCode, header};
+use axum::http::header;
 use axum::middleware::{self, Next};
-use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, get, post};
 use axum::{Form, Router};
-use maud::Markup;
 
 use super::access::{self, Access};
+use super::response::{Answer, PageError, page};
 use super::{confirming, pages};
 use crate::dashboard::links::Params;
 use crate::dashboard::state::app::App;
 use crate::dashboard::views;
 
 type Shared = State<Arc<App>>;
-type Asked = Result<Query<Params>, QueryRejection>;
-pub type Answer = Result<Response, Refusal>;
-
-/// A page that says why there is no other.
-pub struct Refusal(pub StatusCode, pub String);
-
-impl Refusal {
-    pub fn not_found(why: &str) -> Self {
-        Self(StatusCode::NOT_FOUND, why.to_owned())
-    }
-
-    fn bad_request(why: impl ToString) -> Self {
-        Self(StatusCode::BAD_REQUEST, why.to_string())
-    }
-
-    /// If Redis is at fault, the page goes on asking `source` for what it was meant to show.
-    fn page(self, app: &App, source: Option<String>) -> Response {
-        let source = source.filter(|_| self.0 == StatusCode::SERVICE_UNAVAILABLE);
-        (self.0, page(views::refusal(app, &self.1, source))).into_response()
-    }
-}
-
-impl From<redisson_queue::Error> for Refusal {
-    fn from(error: redisson_queue::Error) -> Self {
-        match error.kind() {
-            redisson_queue::ErrorKind::InvalidInput => Self::bad_request(error),
-            _ => Self(StatusCode::SERVICE_UNAVAILABLE, error.to_string()),
-        }
-    }
-}
-
-pub fn page(markup: Markup) -> Response {
-    Html(markup.into_string()).into_response()
-}
-
-pub fn redirect(app: &App, path: &str, params: &Params) -> Response {
-    Redirect::to(&app.links.to(path, params)).into_response()
-}
+type ParsedQuery = Result<Query<Params>, QueryRejection>;
 
 pub fn router(app: Arc<App>, access: Access) -> Router {
     let asset = |kind, text: &'static str| get(([(header::CONTENT_TYPE, kind)], text));
     let routes = [
-        reading("/", pages::overview),
-        reading("/queue", pages::queue),
-        reading("/value", pages::value),
-        reading("/confirm", confirming::confirm),
+        get_page("/", pages::overview),
+        get_page("/queue", pages::queue),
+        get_page("/value", pages::value),
+        get_page("/confirm", confirming::confirm),
         ("/change", post(change)),
         ("/status", get(async |app: Shared| page(views::status(&app)))),
         ("/style.css", asset("text/css; charset=utf-8", include_str!("../assets/style.css"))),
@@ -77,14 +40,16 @@ pub fn router(app: Arc<App>, access: Access) -> Router {
         }
         router.route(path, route)
     };
-    let missing = async |app: Shared| Refusal::not_found("There is no such page.").page(&app, None);
+    let missing =
+        async |app: Shared| PageError::not_found("There is no such page.").page(&app, None);
     let guarded = (routes.into_iter().fold(Router::new(), add).fallback(missing))
         .layer(middleware::from_fn_with_state(Arc::clone(&app), add_slash_to_base))
         .layer(middleware::from_fn_with_state(Arc::new(access), access::guard));
     add(guarded, ("/livez", get("OK"))).with_state(Arc::clone(&app))
 }
 
-/// The base path may also be the path of a page, which then has a query.
+/// Redirects the bare base path to the overview. With a base path such as `/queue`, the same path
+/// may also be that of a page, but then it has a query.
 async fn add_slash_to_base(app: Shared, request: Request, next: Next) -> Response {
     let query = request.uri().query().filter(|query| !query.starts_with("token="));
     if request.uri().path() == app.links.base && query.is_none() {
@@ -93,14 +58,14 @@ async fn add_slash_to_base(app: Shared, request: Request, next: Next) -> Respons
     next.run(request).await
 }
 
-fn reading<F: Future<Output = Answer> + Send + 'static>(
+fn get_page<F: Future<Output = Answer> + Send + 'static>(
     path: &'static str,
     answer: fn(Arc<App>, Params) -> F,
 ) -> (&'static str, MethodRouter<Arc<App>>) {
-    let handle = move |State(app): Shared, asked: Asked| async move {
-        let Query(params) = match asked {
+    let handle = move |State(app): Shared, query: ParsedQuery| async move {
+        let Query(params) = match query {
             Ok(params) => params,
-            Err(cause) => return Refusal::bad_request(cause).page(&app, None),
+            Err(cause) => return PageError::bad_request(cause).page(&app, None),
         };
         let source = app.links.to(path, &params);
         answer(Arc::clone(&app), params).await.unwrap_or_else(|why| why.page(&app, Some(source)))
@@ -110,12 +75,12 @@ fn reading<F: Future<Output = Answer> + Send + 'static>(
 
 async fn change(
     State(app): Shared,
-    asked: Asked,
+    query: ParsedQuery,
     form: Result<Form<confirming::Form>, FormRejection>,
 ) -> Response {
     let answer = async {
-        let Query(params) = asked.map_err(Refusal::bad_request)?;
-        confirming::change(&app, params, form.map_err(Refusal::bad_request)?.0).await
+        let Query(params) = query.map_err(PageError::bad_request)?;
+        confirming::change(&app, params, form.map_err(PageError::bad_request)?.0).await
     };
     answer.await.unwrap_or_else(|why| why.page(&app, None))
 }

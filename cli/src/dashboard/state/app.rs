@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::MutexGuard;
 use redisson_queue::codec::AnyCodec;
-use redisson_queue::inspect::{Cursor, Inspector, Item, Page, Selector, State};
+use redisson_queue::inspect::{Cursor, Inspector, Page, Selector, State};
 use redisson_queue::{Client, Monitor, Result};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -13,15 +13,14 @@ use tokio_util::task::TaskTracker;
 use super::cache::Cache;
 use super::notices::Notices;
 use super::searches::Searches;
-use super::snapshot::{Board, Known, Queue};
+use super::snapshot::{Queue, SharedSnapshot, Snapshot};
 use crate::dashboard::links::Links;
-use crate::dashboard::rows::{Row, RowMaker};
+use crate::dashboard::rows::{Found, Row, RowMaker};
 
 pub const PAGE_ROWS: usize = 50;
-/// The client has just connected, and its monitor needs a moment to see that for itself.
+/// How long after the start Redis never counts as away. The client has just connected, and its
+/// monitor needs a moment to see that.
 const FIRST_CHECK: Duration = Duration::from_millis(500);
-
-pub type Found = Arc<(State, Item)>;
 
 /// A page of values, with rows in place of its items.
 pub struct Rows {
@@ -33,13 +32,13 @@ pub struct App {
     pub inspector: Inspector,
     pub links: Links,
     pub allows_changes: bool,
-    pub board: Board,
+    pub snapshot: SharedSnapshot,
     pub searches: Searches,
     pub notices: Notices,
     pub rows: Arc<RowMaker>,
-    /// Those that are under way. It is closed once the command is to stop.
+    /// The changes that are under way. It is closed once the command is to stop.
     pub changes: TaskTracker,
-    /// Ends those changes where they are.
+    /// Cancelling this stops those changes halfway.
     pub cut_short: CancellationToken,
     monitor: Monitor,
     started: Instant,
@@ -51,12 +50,12 @@ pub struct App {
 
 impl App {
     pub fn new(client: &Client, codec: AnyCodec, links: Links, allows_changes: bool) -> Self {
-        let rows = Arc::new(RowMaker::new(codec));
+        let rows = Arc::new(RowMaker { codec });
         Self {
             inspector: client.inspector(),
             links,
             allows_changes,
-            board: Board::default(),
+            snapshot: SharedSnapshot::default(),
             searches: Searches::new(client.inspector(), Arc::clone(&rows)),
             notices: Notices::default(),
             rows,
@@ -82,32 +81,34 @@ impl App {
         self.outage().is_none()
     }
 
+    /// Fails if `queue` is not a valid name. This sends nothing to Redis.
     pub fn check_name(&self, queue: &str) -> Result<()> {
         self.inspector.list(queue, State::Ready).map(drop)
     }
 
-    /// The board, on which no count is current while Redis is away.
-    pub fn known(&self) -> MutexGuard<'_, Known> {
+    /// Locks the snapshot for a page. While Redis is away, this first marks all its counts as out
+    /// of date.
+    pub fn current_snapshot(&self) -> MutexGuard<'_, Snapshot> {
         let is_away = !self.may_be_connected();
-        let mut known = self.board.known();
+        let mut snapshot = self.snapshot.lock();
         if is_away {
-            known.note_outage();
+            snapshot.note_outage();
         }
-        known
+        snapshot
     }
 
     pub async fn count(&self, queue: &str) {
         let stats = self.inspector.stats(queue).await;
-        self.board.note_stats(queue, stats, self.inspector.master_of(queue));
+        self.snapshot.note_stats(queue, stats, self.inspector.master_of(queue));
     }
 
-    /// What the board knows of a queue, which is counted first if it is new there. `None` if the
-    /// board is full.
+    /// What the snapshot has of a queue that a viewer asks for. A queue that is new there is
+    /// counted first. `None` if the snapshot is full.
     pub async fn view(&self, queue: &str) -> Option<Queue> {
-        if self.board.known().view(queue)?.is_new() && self.may_be_connected() {
+        if self.snapshot.lock().view(queue)?.is_new() && self.may_be_connected() {
             self.counts.get(queue.to_owned(), self.count(queue)).await;
         }
-        self.known().view(queue).cloned()
+        self.current_snapshot().view(queue).cloned()
     }
 
     pub async fn upcoming(&self, queue: &str, span: Duration, bars: usize) -> Result<Vec<usize>> {
@@ -128,13 +129,14 @@ impl App {
         self.values.get((queue.to_owned(), value.clone()), read).await
     }
 
-    /// So that the next page shows what has been done.
+    /// Forgets what has been read before a change to `queue`, so that the next page shows the
+    /// change.
     pub async fn note_change(&self, queue: &str) {
         self.charts.clear();
         self.pages.clear();
         self.values.clear();
         self.searches.outdate(queue);
-        self.board.note_change(queue);
+        self.snapshot.note_change(queue);
         self.count(queue).await;
     }
 }

@@ -5,9 +5,10 @@ use std::time::Duration;
 use redisson_queue::ErrorKind;
 use redisson_queue::inspect::{Finding, Problem, Severity, Stats};
 
-use super::snapshot::{Exam, Queue};
+use super::snapshot::{Diagnosis, Queue};
 
-/// As in the manual's alert.
+/// The lag from which a queue is late, as in the alert `DelayedValuesAreLate` of
+/// `docs/operating.md`.
 const LATE_AFTER: Duration = Duration::from_secs(10);
 
 /// In the order in which queues are listed.
@@ -20,17 +21,19 @@ pub enum Level {
     Idle,
 }
 
-/// The findings of an exam that still counts.
-pub fn current_findings(exam: Option<&Exam>) -> impl Iterator<Item = &Finding> {
-    exam.filter(|exam| exam.is_current())
+/// The findings of a diagnosis, unless it has expired.
+pub fn current_findings(diagnosis: Option<&Diagnosis>) -> impl Iterator<Item = &Finding> {
+    diagnosis
+        .filter(|diagnosis| diagnosis.is_current())
         .into_iter()
-        .flat_map(|exam| exam.findings.iter().flatten())
+        .flat_map(|diagnosis| diagnosis.findings.iter().flatten())
 }
 
-/// Without those that the counts show, or show to be cured, since counts are fresher.
+/// The findings on the queue itself. The counts are fresher than those, so this leaves out what the
+/// counts show anyway, or show to be over.
 pub fn own_findings(queue: &Queue) -> impl Iterator<Item = &Finding> {
     let may_have = |count: fn(&Stats) -> usize| queue.stats().is_none_or(|stats| count(stats) > 0);
-    current_findings(queue.exam.as_ref()).filter(move |finding| match finding.problem {
+    current_findings(queue.diagnosis.as_ref()).filter(move |finding| match finding.problem {
         Problem::Paused | Problem::RateLimited | Problem::Empty => false,
         Problem::NotTransferred => may_have(|stats| stats.overdue),
         Problem::NotTaken => may_have(|stats| stats.ready),
@@ -44,11 +47,11 @@ pub fn own_findings(queue: &Queue) -> impl Iterator<Item = &Finding> {
     })
 }
 
-/// Its own findings, and those on its master that stop it or may do so. Advice on the master's
-/// settings is only on the first page.
+/// The queue's own findings, and those on its master that stop the queue or may do so. Advice on
+/// the master's settings is only on the overview.
 pub fn findings<'q>(
     queue: &'q Queue,
-    servers: Option<&'q Exam>,
+    servers: Option<&'q Diagnosis>,
 ) -> impl Iterator<Item = &'q Finding> {
     let concerns = |finding: &&Finding| {
         let may_stop = match (finding.severity, finding.problem) {
@@ -63,8 +66,9 @@ pub fn findings<'q>(
     own_findings(queue).chain(current_findings(servers).filter(concerns))
 }
 
-/// It says "Healthy" only if the counts are current and the doctor has seen all.
-pub fn health(queue: &Queue, servers: Option<&Exam>) -> (Level, &'static str) {
+/// The level and the label of a queue's badge. That says "Healthy" only if the counts are current
+/// and the doctor could make every check.
+pub fn health(queue: &Queue, servers: Option<&Diagnosis>) -> (Level, &'static str) {
     let Some(stats) = queue.stats() else {
         return match &queue.failure {
             Some(error) if error.kind() != ErrorKind::Unavailable => (Level::Fault, "Unreadable"),
@@ -72,14 +76,17 @@ pub fn health(queue: &Queue, servers: Option<&Exam>) -> (Level, &'static str) {
         };
     };
     let worst = findings(queue, servers).map(|finding| finding.severity).max();
-    let exams = [queue.exam.as_ref(), servers].map(|exam| exam.filter(|exam| exam.is_current()));
-    match exams {
+    let diagnoses = [queue.diagnosis.as_ref(), servers]
+        .map(|diagnosis| diagnosis.filter(|diagnosis| diagnosis.is_current()));
+    match diagnoses {
         _ if worst == Some(Severity::Fault) => (Level::Fault, "Fault"),
         _ if stats.lag > LATE_AFTER => (Level::Fault, "Late"),
         _ if stats.paused => (Level::Warning, "Paused"),
         _ if worst == Some(Severity::Warning) || stats.dead > 0 => (Level::Warning, "Warning"),
         [None, _] | [_, None] => (Level::Unknown, "Not examined yet"),
-        _ if worst.is_some() || exams.iter().flatten().any(|exam| exam.findings.is_err()) => {
+        _ if worst.is_some()
+            || diagnoses.iter().flatten().any(|diagnosis| diagnosis.findings.is_err()) =>
+        {
             (Level::Unknown, "Unknown")
         }
         _ if stats.pending + stats.ready + stats.in_flight + stats.held + stats.moving == 0 => {

@@ -1,4 +1,12 @@
 //! What the dashboard knows, which all viewers share.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `app` | holds all of it for the requests |
+//! | `snapshot`, `poller` | the counts and findings of every queue, and the loops that refresh them |
+//! | `health` | judges a queue by those |
+//! | `cache`, `searches` | reads and searches that viewers share |
+//! | `notices` | the outcomes of changes |
 
 pub mod app;
 mod cache;

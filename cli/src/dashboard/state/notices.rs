@@ -1,4 +1,5 @@
-//! How changes went. An address carries only a notice's id, so no link can make a page say anything.
+//! The outcomes of changes, as a queue's page shows them. A URL carries only a notice's id, so no
+//! link can make a page say anything.
 
 use std::collections::VecDeque;
 
@@ -10,7 +11,7 @@ const KEPT: usize = 1000;
 pub enum Notice {
     Running(String),
     Done(String),
-    /// It worked, and yet found less than it was meant for.
+    /// The change was made, but some values were not found, or some faults are left.
     Partly(String),
     Failed(String),
 }

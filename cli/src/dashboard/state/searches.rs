@@ -13,53 +13,55 @@ use redisson_queue::{Error, Result};
 use tokio::sync::{Semaphore, watch};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::app::Found;
-use crate::dashboard::requests::login::random_text;
-use crate::dashboard::rows;
-use crate::dashboard::rows::{Row, RowMaker};
-use crate::output::matches;
-use crate::output::matches::Matches;
+use crate::dashboard::random::random_text;
+use crate::dashboard::rows::{self, Found, Row, RowMaker};
+use crate::output::matches::{self, Matches};
 
-/// In each state. The others are counted, and bulk actions cover them.
+/// How many matches are listed in each state. The others are counted, and bulk actions cover them.
 pub const SHOWN_MATCHES: usize = 1000;
-/// Over all searches that are kept: about 200 MB. One search stops at this many matches.
+/// The most matches that all kept searches hold together, which is about 200 MB. One search also
+/// stops at this many.
 pub const MAX_MATCHES: usize = 5_000_000;
 const BYTES_PER_MATCH: usize = 40;
 const KEPT_SEARCHES: usize = 32;
 const KEPT_FOR: Duration = Duration::from_secs(900);
-/// A page that refreshes itself searches again after this long, or after 30 times what the search took.
+/// A page that refreshes itself searches again after this long or, if that is longer, after 30
+/// times what the search took.
 const REUSED_FOR: Duration = Duration::from_secs(2);
 const AT_ONCE: usize = 2;
-/// A small queue's page should not show a search that is still running.
-const QUICK: Duration = Duration::from_millis(700);
+/// How long a request waits for a search to end, so that a small queue's page does not show one
+/// that is still running.
+const FIRST_WAIT: Duration = Duration::from_millis(700);
 
 pub struct Searches {
     inspector: Inspector,
     rows: Arc<RowMaker>,
     turns: Arc<Semaphore>,
     /// The oldest first.
-    kept: Mutex<VecDeque<Kept>>,
+    kept: Mutex<VecDeque<KeptSearch>>,
 }
 
 #[derive(Clone, PartialEq)]
 pub struct Query {
     pub queue: String,
-    pub sought: Sought,
+    pub search_for: SearchFor,
 }
 
 #[derive(Clone, PartialEq)]
-pub enum Sought {
+pub enum SearchFor {
     /// What an operator has typed, in all states or in one. An empty text matches every value.
     Text(String, Option<State>),
-    /// The first value with this digest, which was last seen in this state.
-    Copy(String, State),
+    /// The first value whose payload has this digest. The state is the one in which the value was
+    /// last seen.
+    Digest(String, State),
 }
 
-struct Kept {
+struct KeptSearch {
     query: Query,
     /// Set for a search that a confirmation shows, which no newer one replaces.
     id: Option<String>,
     started: Instant,
+    /// Whether a page has shown the search after its end.
     was_shown: bool,
     is_outdated: bool,
     progress: watch::Receiver<Progress>,
@@ -73,8 +75,8 @@ pub struct Progress {
     /// A field that was asked for, and that no value had.
     pub missing_field: Option<String>,
     pub states: HashMap<State, InState>,
-    /// What a search for a copy has found.
-    pub copy: Option<Found>,
+    /// What a search by digest has found.
+    pub by_digest: Option<Found>,
     /// `None` while it runs.
     pub end: Option<(Instant, End)>,
 }
@@ -89,9 +91,10 @@ pub enum End {
 #[derive(Default)]
 pub struct InState {
     pub count: usize,
+    /// The first [`SHOWN_MATCHES`] matches.
     pub first: Vec<Row>,
     pub matches: Matches,
-    /// Those of the selected ones that a confirmation shows.
+    /// The few selected matches that a confirmation shows.
     pub sample: Vec<Row>,
 }
 
@@ -100,10 +103,16 @@ impl Searches {
         Self { inspector, rows, turns: Arc::new(Semaphore::new(AT_ONCE)), kept: Mutex::default() }
     }
 
-    /// A search that is new or still running or, if the caller `may_reuse` one, has ended lately.
-    pub async fn answer(&self, query: Query, may_reuse: bool) -> Result<watch::Receiver<Progress>> {
-        let is_same = |kept: &Kept| kept.id.is_none() && kept.query == query;
-        let progress = self.keep_or_start(&query, None, is_same, |it| it.will_do(may_reuse))?;
+    /// The search that a queue's or a value's page shows. A search of the same query is shared if
+    /// it still runs, or has ended lately and either has not been shown yet or the caller
+    /// `may_reuse` it. Otherwise a new one starts.
+    pub async fn for_page(
+        &self,
+        query: Query,
+        may_reuse: bool,
+    ) -> Result<watch::Receiver<Progress>> {
+        let is_same = |kept: &KeptSearch| kept.id.is_none() && kept.query == query;
+        let progress = self.keep_or_start(&query, None, is_same, |it| it.is_reusable(may_reuse))?;
         let progress = wait_briefly(progress).await;
         for kept in self.kept.lock().iter_mut().filter(|it| it.progress.same_channel(&progress)) {
             kept.was_shown = progress.borrow().end.is_some();
@@ -112,7 +121,7 @@ impl Searches {
     }
 
     /// Starts a search for a bulk action, and gives its id.
-    pub fn start_count(&self, query: &Query) -> Result<String> {
+    pub fn start_for_bulk_action(&self, query: &Query) -> Result<String> {
         let id = random_text();
         self.keep_or_start(query, Some(id.clone()), |_| false, |_| false)?;
         Ok(id)
@@ -120,25 +129,26 @@ impl Searches {
 
     /// The search with this id, which starts again if it has failed. `None` if it has been forgotten,
     /// or is of other values.
-    pub async fn count(
+    pub async fn for_bulk_action(
         &self,
         query: &Query,
         id: &str,
     ) -> Result<Option<watch::Receiver<Progress>>> {
-        let is_same = |kept: &Kept| kept.id.as_deref() == Some(id) && kept.query == *query;
+        let is_same = |kept: &KeptSearch| kept.id.as_deref() == Some(id) && kept.query == *query;
         if !self.kept.lock().iter().any(is_same) {
             return Ok(None);
         }
-        let will_do = |kept: &Kept| match &kept.progress.borrow().end {
+        let is_reusable = |kept: &KeptSearch| match &kept.progress.borrow().end {
             Some((ended, End::Failed(_))) => ended.elapsed() < REUSED_FOR,
             _ => true,
         };
-        let progress = self.keep_or_start(query, Some(id.to_owned()), is_same, will_do)?;
+        let progress = self.keep_or_start(query, Some(id.to_owned()), is_same, is_reusable)?;
         Ok(Some(wait_briefly(progress).await))
     }
 
-    /// Values that equal the counted ones may come later, so a count serves one change.
-    pub fn forget_count(&self, id: &str) {
+    /// Makes sure that a search serves only one change. A second use could reach ready values that
+    /// have come since, and have the same bytes.
+    pub fn forget_bulk_action(&self, id: &str) {
         self.kept.lock().retain(|search| search.id.as_deref() != Some(id));
     }
 
@@ -149,44 +159,47 @@ impl Searches {
         }
     }
 
+    /// Drops the searches that are too old, and then the oldest until the rest are within the
+    /// limits.
     pub fn forget_old(&self) {
         let mut kept = self.kept.lock();
         kept.retain(|search| search.started.elapsed() < KEPT_FOR);
-        let weight = |kept: &VecDeque<Kept>| {
-            kept.iter().map(|it| it.progress.borrow().weight()).sum::<usize>()
+        let size = |kept: &VecDeque<KeptSearch>| {
+            kept.iter().map(|it| it.progress.borrow().size()).sum::<usize>()
         };
-        while kept.len() > KEPT_SEARCHES || (kept.len() > 1 && weight(&kept) > MAX_MATCHES) {
+        while kept.len() > KEPT_SEARCHES || (kept.len() > 1 && size(&kept) > MAX_MATCHES) {
             kept.pop_front();
         }
     }
 
-    /// Gives the kept search that `is_same` if it `will_do`, and otherwise puts a new one in its place.
+    /// Gives the kept search that `is_same`, if it `is_reusable`. Otherwise starts a new one in its
+    /// place.
     fn keep_or_start(
         &self,
         query: &Query,
         id: Option<String>,
-        is_same: impl Fn(&Kept) -> bool,
-        will_do: impl Fn(&Kept) -> bool,
+        is_same: impl Fn(&KeptSearch) -> bool,
+        is_reusable: impl Fn(&KeptSearch) -> bool,
     ) -> Result<watch::Receiver<Progress>> {
         let mut kept = self.kept.lock();
-        if let Some(search) = kept.iter().find(|it| is_same(it) && will_do(it)) {
+        if let Some(search) = kept.iter().find(|it| is_same(it) && is_reusable(it)) {
             return Ok(search.progress.clone());
         }
         kept.retain(|search| !is_same(search));
 
-        let search = match &query.sought {
-            Sought::Text(text, state) => {
+        let search = match &query.search_for {
+            SearchFor::Text(text, state) => {
                 state.iter().copied().fold(self.inspector.find(&query.queue, text)?, Search::only)
             }
-            Sought::Copy(_, State::Pending) => self.inspector.find(&query.queue, "")?,
+            SearchFor::Digest(_, State::Pending) => self.inspector.find(&query.queue, "")?,
             // No value goes back to the pending set.
-            Sought::Copy(..) => self.inspector.find(&query.queue, "")?.without(State::Pending),
+            SearchFor::Digest(..) => self.inspector.find(&query.queue, "")?.without(State::Pending),
         };
         let search = search.codec(self.rows.codec.clone());
         let (report, progress) = watch::channel(Progress::default());
         let (rows, turns) = (Arc::clone(&self.rows), Arc::clone(&self.turns));
-        let task = tokio::spawn(run(search, query.sought.clone(), rows, turns, report));
-        kept.push_back(Kept {
+        let task = tokio::spawn(run(search, query.search_for.clone(), rows, turns, report));
+        kept.push_back(KeptSearch {
             query: query.clone(),
             id,
             started: Instant::now(),
@@ -201,8 +214,8 @@ impl Searches {
     }
 }
 
-impl Kept {
-    fn will_do(&self, may_reuse: bool) -> bool {
+impl KeptSearch {
+    fn is_reusable(&self, may_reuse: bool) -> bool {
         let lasts = match &self.progress.borrow().end {
             None => return !self.is_outdated,
             Some((ended, End::Failed(_))) => *ended + REUSED_FOR,
@@ -214,7 +227,7 @@ impl Kept {
 }
 
 async fn wait_briefly(mut progress: watch::Receiver<Progress>) -> watch::Receiver<Progress> {
-    let _ = tokio::time::timeout(QUICK, progress.wait_for(|it| it.end.is_some())).await;
+    let _ = tokio::time::timeout(FIRST_WAIT, progress.wait_for(|it| it.end.is_some())).await;
     progress
 }
 
@@ -232,17 +245,18 @@ impl Progress {
         matches!(self.end, Some((_, End::Complete)))
     }
 
-    /// Its memory, counted in matches.
-    fn weight(&self) -> usize {
-        self.count() + self.copy.as_ref().map_or(0, |copy| copy.1.payload.len() / BYTES_PER_MATCH)
+    /// The memory that this search holds, in units of one match.
+    fn size(&self) -> usize {
+        self.count()
+            + self.by_digest.as_ref().map_or(0, |found| found.1.payload.len() / BYTES_PER_MATCH)
     }
 
-    fn add(&mut self, hit: Hit, sought: &Sought, rows: &RowMaker) {
-        let text = match sought {
-            Sought::Text(text, _) => text,
-            Sought::Copy(digest, _) => {
-                if self.copy.is_none() && rows::digest(&hit.item.payload) == *digest {
-                    self.copy = Some(Arc::new((hit.state, hit.item)));
+    fn add(&mut self, hit: Hit, search_for: &SearchFor, rows: &RowMaker) {
+        let text = match search_for {
+            SearchFor::Text(text, _) => text,
+            SearchFor::Digest(digest, _) => {
+                if self.by_digest.is_none() && rows::digest(&hit.item.payload) == *digest {
+                    self.by_digest = Some(Arc::new((hit.state, hit.item)));
                 }
                 return;
             }
@@ -257,7 +271,7 @@ impl Progress {
             found.sample.push(row());
         }
         // A confirmation, which searches one state, shows only the sample.
-        if matches!(sought, Sought::Text(_, None)) && found.first.len() < SHOWN_MATCHES {
+        if matches!(search_for, SearchFor::Text(_, None)) && found.first.len() < SHOWN_MATCHES {
             found.first.push(row());
         }
     }
@@ -265,7 +279,7 @@ impl Progress {
 
 async fn run(
     mut search: Search,
-    sought: Sought,
+    search_for: SearchFor,
     rows: Arc<RowMaker>,
     turns: Arc<Semaphore>,
     report: watch::Sender<Progress>,
@@ -281,9 +295,9 @@ async fn run(
             progress.searched = search.searched();
             progress.undecoded = search.undecoded();
             progress.missing_field = search.missing_fields().next().map(str::to_owned);
-            hits.into_iter().for_each(|hit| progress.add(hit, &sought, &rows));
+            hits.into_iter().for_each(|hit| progress.add(hit, &search_for, &rows));
         });
-        if report.borrow().copy.is_some() {
+        if report.borrow().by_digest.is_some() {
             break End::Complete;
         }
         if report.borrow().count() >= MAX_MATCHES {

@@ -1,4 +1,5 @@
-//! What is known of every queue. Pages only read it, and `rounds.rs` keeps it fresh.
+//! What is known of every queue: its counts, their history and the doctor's findings. `poller`
+//! keeps that fresh, and pages are drawn from it.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use tokio::sync::watch;
 
 pub const HISTORY: Duration = Duration::from_secs(600);
 pub const MAX_QUEUES: usize = 20_000;
-/// Longer than any round of counts takes, with the rest after it.
+/// How long counts are current: longer than it takes to count all queues, and to rest after that.
 const COUNTS_LAST: Duration = Duration::from_secs(60);
 /// A queue whose counts have changed since a finding is examined again after this long, and a
 /// little longer for each entry that the doctor has to read.
@@ -19,19 +20,19 @@ const RECHECK_AFTER: Duration = Duration::from_secs(2);
 const RECHECK_PER_ENTRY: Duration = Duration::from_micros(15);
 
 #[derive(Default)]
-pub struct Board {
-    known: Mutex<Known>,
-    /// Changes whenever somebody looks at a page, so that the doctor's findings are worth their cost.
-    pub views: watch::Sender<()>,
+pub struct SharedSnapshot {
+    inner: Mutex<Snapshot>,
+    /// Signals each view of a page. The doctor works only while somebody looks.
+    pub page_views: watch::Sender<()>,
 }
 
 #[derive(Default)]
-pub struct Known {
+pub struct Snapshot {
     pub queues: BTreeMap<String, Queue>,
     /// How the last scan for queues went. `None` before the first has ended.
     pub scan: Option<Result<()>>,
-    /// Of all masters.
-    pub servers: Option<Exam>,
+    /// The last diagnosis of all masters.
+    pub servers: Option<Diagnosis>,
 }
 
 #[derive(Clone)]
@@ -44,14 +45,15 @@ pub struct Queue {
     is_outdated: bool,
     pub master: Option<String>,
     pub history: Arc<VecDeque<Point>>,
-    pub exam: Option<Exam>,
-    /// The sizes of its states when the last exam started.
+    pub diagnosis: Option<Diagnosis>,
+    /// The sizes of its states when its last diagnosis started.
     examined_sizes: Option<[usize; 7]>,
-    /// False for a name that somebody has only typed into an address.
+    /// Whether the overview lists the queue. False for a name that somebody has only typed into a
+    /// URL.
     pub is_listed: bool,
     /// When it was last found or viewed. `None` if it was named on the command line.
     last_wanted: Option<Instant>,
-    /// When it was last changed from here.
+    /// When this dashboard last changed the queue.
     changed: Option<Instant>,
 }
 
@@ -64,15 +66,16 @@ pub struct Point {
 }
 
 #[derive(Clone)]
-pub struct Exam {
+pub struct Diagnosis {
     pub started: Instant,
-    /// By then another would have ended, had anybody been looking.
+    /// When the findings stop being current. By then a newer diagnosis would have ended, had
+    /// anybody been looking.
     expires: Instant,
     pub findings: Result<Vec<Finding>>,
 }
 
-impl Exam {
-    /// It counts for `lasts` from now.
+impl Diagnosis {
+    /// A diagnosis that is current for `lasts` from now.
     pub fn new(started: Instant, lasts: Duration, findings: Result<Vec<Finding>>) -> Self {
         Self { started, expires: Instant::now() + lasts, findings }
     }
@@ -82,36 +85,36 @@ impl Exam {
     }
 }
 
-impl Board {
-    pub fn known(&self) -> MutexGuard<'_, Known> {
-        self.known.lock()
+impl SharedSnapshot {
+    pub fn lock(&self) -> MutexGuard<'_, Snapshot> {
+        self.inner.lock()
     }
 
+    /// Adds a queue that was named on the command line, and so is never dropped.
     pub fn pin(&self, name: &str) {
-        self.known()
-            .queues
-            .insert(name.to_owned(), Queue { last_wanted: None, ..Queue::new(true) });
+        self.lock().queues.insert(name.to_owned(), Queue { last_wanted: None, ..Queue::new(true) });
     }
 
-    /// A queue that has emptied is no longer found, and stays for as long as its history lasts. Nor is
-    /// one found that has only ready values and no transfer task, which has to stay.
+    /// Adds the queues that a scan has found, and drops those that have been neither found nor
+    /// viewed for as long as the history lasts. A listed queue that may still have ready values
+    /// stays, since a scan cannot find one that has nothing else and no transfer task.
     pub fn note_scan(&self, found: Result<Vec<String>>) {
-        let mut known = self.known();
+        let mut snapshot = self.lock();
         for name in found.iter().flatten() {
-            known.want(name, true);
+            snapshot.keep(name, true);
         }
         if found.is_ok() {
-            known.queues.retain(|_, queue| {
+            snapshot.queues.retain(|_, queue| {
                 queue.last_wanted.is_none_or(|at| at.elapsed() < HISTORY)
                     || (queue.is_listed && queue.stats().is_none_or(|stats| stats.ready > 0))
             });
         }
-        known.scan = Some(found.map(drop));
+        snapshot.scan = Some(found.map(drop));
     }
 
     pub fn note_stats(&self, name: &str, stats: Result<Stats>, master: Option<String>) {
-        let mut known = self.known();
-        let Some(queue) = known.queues.get_mut(name) else { return };
+        let mut snapshot = self.lock();
+        let Some(queue) = snapshot.queues.get_mut(name) else { return };
         (queue.failure, queue.is_outdated, queue.master) = (stats.clone().err(), false, master);
         let Ok(stats) = stats else { return };
         let history = Arc::make_mut(&mut queue.history);
@@ -128,10 +131,12 @@ impl Board {
         queue.counted = Some((at, stats));
     }
 
-    /// The queues that have not been examined for `interval`, or whose findings may have been cured.
-    pub fn start_exams(&self, interval: Duration) -> Vec<String> {
-        let mut known = self.known();
-        let due = known.queues.iter_mut().filter(|(_, queue)| queue.is_due_for_exam(interval));
+    /// Returns the queues that need a diagnosis now, and notes their sizes. Those are the ones
+    /// whose last diagnosis failed or is older than `interval`, that have been changed from here,
+    /// or whose findings may no longer hold.
+    pub fn start_diagnoses(&self, interval: Duration) -> Vec<String> {
+        let mut snapshot = self.lock();
+        let due = snapshot.queues.iter_mut().filter(|(_, queue)| queue.needs_diagnosis(interval));
         let start = |(name, queue): (&String, &mut Queue)| {
             queue.examined_sizes = queue.sizes();
             name.clone()
@@ -139,14 +144,14 @@ impl Board {
         due.map(start).collect()
     }
 
-    pub fn note_exams(
+    pub fn note_diagnoses(
         &self,
         names: &[String],
         started: Instant,
         interval: Duration,
         outcome: Result<Vec<Finding>>,
     ) {
-        let mut known = self.known();
+        let mut snapshot = self.lock();
         let lasts = 2 * (interval + started.elapsed());
         let mut by_queue = BTreeMap::<_, Vec<_>>::new();
         for finding in outcome.iter().flatten() {
@@ -157,30 +162,31 @@ impl Board {
         for name in names {
             let own = by_queue.remove(&Some(name)).unwrap_or_default();
             let findings = outcome.as_ref().map(|_| own).map_err(Clone::clone);
-            if let Some(queue) = known.queues.get_mut(name) {
-                queue.exam = Some(Exam::new(started, lasts, findings));
+            if let Some(queue) = snapshot.queues.get_mut(name) {
+                queue.diagnosis = Some(Diagnosis::new(started, lasts, findings));
             }
         }
     }
 
     pub fn note_change(&self, name: &str) {
-        if let Some(queue) = self.known().queues.get_mut(name) {
+        if let Some(queue) = self.lock().queues.get_mut(name) {
             queue.changed = Some(Instant::now());
         }
     }
 }
 
-impl Known {
-    /// Keeps the queue on the board, and gives what is known of it. `None` if the board is full.
+impl Snapshot {
+    /// Notes that a viewer wants this queue, and gives what is known of it. `None` if the queue is
+    /// new and the snapshot is full.
     pub fn view(&mut self, name: &str) -> Option<&Queue> {
-        self.want(name, false)
+        self.keep(name, false)
     }
 
     pub fn note_outage(&mut self) {
         self.queues.values_mut().for_each(|queue| queue.is_outdated = true);
     }
 
-    fn want(&mut self, name: &str, is_found: bool) -> Option<&Queue> {
+    fn keep(&mut self, name: &str, is_found: bool) -> Option<&Queue> {
         if !self.queues.contains_key(name) && self.queues.len() < MAX_QUEUES {
             self.queues.insert(name.to_owned(), Queue::new(false));
         }
@@ -201,7 +207,7 @@ impl Queue {
             master: None,
             examined_sizes: None,
             history: Arc::default(),
-            exam: None,
+            diagnosis: None,
             is_listed,
             last_wanted,
             changed: None,
@@ -219,7 +225,7 @@ impl Queue {
         (self.failure.is_none() && !self.is_outdated && at.elapsed() < COUNTS_LAST).then_some(stats)
     }
 
-    /// False for a name that only an address has, and of which Redis has no trace.
+    /// False for a name that somebody has only typed into a URL, and of which Redis has no trace.
     pub fn may_exist(&self) -> bool {
         let has_settings = self.stats().is_some_and(|it| it.paused || it.rate_limit.is_some());
         self.is_listed || has_settings || self.sizes() != Some([0; 7])
@@ -230,12 +236,14 @@ impl Queue {
         Some([pending, overdue, ready, in_flight, dead, moving, held])
     }
 
-    fn is_due_for_exam(&self, interval: Duration) -> bool {
-        let Some(Exam { started, findings: Ok(findings), .. }) = &self.exam else { return true };
+    fn needs_diagnosis(&self, interval: Duration) -> bool {
+        let Some(Diagnosis { started, findings: Ok(findings), .. }) = &self.diagnosis else {
+            return true;
+        };
         let entries = self.stats().map_or(0, |stats| stats.pending).try_into().unwrap_or(u32::MAX);
-        let may_be_cured = !findings.is_empty() && self.sizes() != self.examined_sizes;
+        let may_be_outdated = !findings.is_empty() && self.sizes() != self.examined_sizes;
         started.elapsed() > interval
             || self.changed > Some(*started)
-            || (may_be_cured && started.elapsed() > RECHECK_AFTER + RECHECK_PER_ENTRY * entries)
+            || (may_be_outdated && started.elapsed() > RECHECK_AFTER + RECHECK_PER_ENTRY * entries)
     }
 }

@@ -19,20 +19,20 @@ const SHORTEST_HISTORY: Duration = Duration::from_secs(60);
 
 /// How far the chart of deadlines looks ahead.
 #[derive(Clone, Copy)]
-pub struct Ahead {
+pub struct ChartRange {
     name: &'static str,
     pub span: Duration,
     pub bars: usize,
 }
 
-const CHOICES: [Ahead; 4] = [
-    Ahead { name: "5m", span: Duration::from_secs(10), bars: 30 },
-    Ahead { name: "1h", span: Duration::from_secs(120), bars: 30 },
-    Ahead { name: "1d", span: Duration::from_secs(3600), bars: 24 },
-    Ahead { name: "7d", span: Duration::from_secs(6 * 3600), bars: 28 },
+const CHOICES: [ChartRange; 4] = [
+    ChartRange { name: "5m", span: Duration::from_secs(10), bars: 30 },
+    ChartRange { name: "1h", span: Duration::from_secs(120), bars: 30 },
+    ChartRange { name: "1d", span: Duration::from_secs(3600), bars: 24 },
+    ChartRange { name: "7d", span: Duration::from_secs(6 * 3600), bars: 28 },
 ];
 
-impl Ahead {
+impl ChartRange {
     pub fn of(params: &Params) -> Self {
         CHOICES
             .into_iter()
@@ -51,7 +51,7 @@ pub fn deadlines(
     params: &Params,
     upcoming: Option<redisson_queue::Result<Vec<usize>>>,
 ) -> Markup {
-    let ahead = Ahead::of(params);
+    let ahead = ChartRange::of(params);
     let link = |name: &str| {
         app.links.to("/queue", &Params { ahead: Some(name.into()), ..params.view().reusing() })
     };
@@ -72,7 +72,7 @@ pub fn deadlines(
     }
 }
 
-fn bars(ahead: Ahead, counts: &[usize]) -> Markup {
+fn bars(ahead: ChartRange, counts: &[usize]) -> Markup {
     let tallest = counts.iter().copied().max().unwrap_or(0);
     let summary =
         format!("{} due within {}", number(counts.iter().sum()), ahead.end_of(ahead.bars));

@@ -6,19 +6,17 @@ use maud::{Markup, html};
 use redisson_queue::OrderList;
 use redisson_queue::inspect::{State, Stats};
 
-use super::layout::frame;
+use super::layout::layout;
 use super::table::table;
 use super::value_list::status;
 use super::words::{self, counted, counted_as, number};
 use crate::dashboard::changes::{Action, MODES};
 use crate::dashboard::links::Params;
-use crate::dashboard::requests::confirming::Subject;
-use crate::dashboard::requests::pages::Whereabouts;
 use crate::dashboard::rows::is_waiting;
 use crate::dashboard::state::app::App;
 use crate::dashboard::state::searches::{InState, Progress};
-use crate::output::modes;
-use crate::output::modes::{DROP_WARNING, SORT_WARNING};
+use crate::dashboard::subject::{Lookup, Subject};
+use crate::output::modes::{self, DROP_WARNING, SORT_WARNING};
 use crate::time;
 
 /// `deadline` is what the input of a reschedule comes to, and `mistake` what is wrong with an input.
@@ -56,13 +54,14 @@ pub fn confirm(
             }
         }
     };
-    // What is to be confirmed must not change under the operator's eyes.
+    // The page refreshes itself only until the values are counted. What is to be confirmed must not
+    // change after that.
     let is_counting = match subject {
         Subject::Matches(_, progress) => !progress.borrow().is_complete(),
-        subject => matches!(subject, Subject::One(Whereabouts::Searching)),
+        subject => matches!(subject, Subject::One(Lookup::Searching)),
     };
     let source = is_counting.then(|| app.links.to("/confirm", params));
-    frame(app, action.label(), Some(params), source, content)
+    layout(app, action.label(), Some(params), source, content)
 }
 
 fn new_deadline(params: &Params, deadline: SystemTime, subject: &Subject) -> Markup {
@@ -76,7 +75,8 @@ fn new_deadline(params: &Params, deadline: SystemTime, subject: &Subject) -> Mar
     }
 }
 
-/// Also gives the label of the button, unless there is nothing to do yet.
+/// Shows what the action will act on. Also gives the label of the button, unless there is nothing
+/// to act on yet.
 fn describe(
     app: &App,
     params: &Params,
@@ -89,16 +89,14 @@ fn describe(
             let what = html! { p { "Queue: " strong { (words::text(params.queue())) } } };
             (what, Some(if saves { "Save" } else { action.label() }.into()))
         }
-        Subject::One(Whereabouts::There(found))
+        Subject::One(Lookup::There(found))
             if is_waiting(found.0, &found.1) && Action::on_values_in(found.0).contains(&action) =>
         {
             let row = app.rows.make(found.0, &found.1);
             (table(app, params, found.0, &[row], false), Some(action.label().into()))
         }
-        Subject::One(Whereabouts::Searching) => (html! { p { "Looking for the value…" } }, None),
-        Subject::One(Whereabouts::Gone) => {
-            (html! { p { "This value is not in the queue." } }, None)
-        }
+        Subject::One(Lookup::Searching) => (html! { p { "Looking for the value…" } }, None),
+        Subject::One(Lookup::Gone) => (html! { p { "This value is not in the queue." } }, None),
         Subject::One(_) => {
             let value =
                 app.links.to("/value", &Params { action: None, notice: None, ..params.clone() });
@@ -141,10 +139,10 @@ fn matches(
             }
         }
         @if matches.held > 0 { p { (counted_as(matches.held, "value is", "values are")) " left alone, because a consumer has got there first." } }
-        @if matches.guesses > 0 {
-            p { (counted_as(matches.guesses, "match is", "matches are")) " left alone, because a value that does not decode can match by chance. Use the buttons of its row, or give the dashboard a schema." }
+        @if matches.in_bytes > 0 {
+            p { (counted_as(matches.in_bytes, "match is", "matches are")) " left alone, because a value that does not decode can match by chance. Use the buttons of its row, or give the dashboard a schema." }
         }
-        @if progress.undecoded > matches.guesses { p { (counted(progress.undecoded - matches.guesses, "other value")) " did not decode, and may match too." } }
+        @if progress.undecoded > matches.in_bytes { p { (counted(progress.undecoded - matches.in_bytes, "other value")) " did not decode, and may match too." } }
         @if count > 0 { (table(app, params, state, sample, false)) }
         @if count > sample.len() { p.muted { "And " (number(count - sample.len())) " more." } }
     };

@@ -9,8 +9,9 @@ use crate::dashboard::state::app::App;
 use crate::dashboard::state::health::Level;
 use crate::output::terminal;
 
-/// `queue` is for the trail back to a queue's page. The page's live parts are read again from `source`.
-pub fn frame(
+/// A whole page around `content`. `queue` is for the link back to a queue's page. The page's live
+/// parts are read again from the URL `source`.
+pub fn layout(
     app: &App,
     title: &str,
     queue: Option<&Params>,
@@ -25,7 +26,7 @@ pub fn frame(
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta name="color-scheme" content="light dark";
-                title { (terminal::inert(title, &[])) " · redisson-queue" }
+                title { (terminal::escape_for_terminal(title, &[])) " · redisson-queue" }
                 link rel="icon" href=(links.path("/icon.svg"));
                 link rel="stylesheet" href=(links.path("/style.css"));
                 script defer src=(links.path("/live.js")) {}
@@ -58,11 +59,12 @@ pub fn frame(
 
 /// Only the banners, for a page that has nothing else to refresh.
 pub fn status(app: &App) -> Markup {
-    frame(app, "Status", None, None, html! {})
+    layout(app, "Status", None, None, html! {})
 }
 
-/// With a `source`, the page turns into that one as soon as it can be shown.
-pub fn refusal(app: &App, why: &str, source: Option<String>) -> Markup {
+/// The page for an error. With a `source`, it turns into the page at that URL as soon as that can
+/// be shown.
+pub fn error_page(app: &App, why: &str, source: Option<String>) -> Markup {
     let content = html! {
         section.card.narrow #refusal data-live {
             h1 { "That did not work" }
@@ -71,7 +73,7 @@ pub fn refusal(app: &App, why: &str, source: Option<String>) -> Markup {
             p { a href=(app.links.overview()) { "Back to all queues" } }
         }
     };
-    frame(app, "That did not work", None, source, content)
+    layout(app, "That did not work", None, source, content)
 }
 
 pub fn badge((level, label): (Level, &str)) -> Markup {

@@ -6,14 +6,13 @@ use maud::{Markup, html};
 use redisson_queue::inspect::Stats;
 
 use super::findings::findings;
-use super::layout::{badge, empty, frame, tile};
+use super::layout::{badge, empty, layout, tile};
 use super::pager;
 use super::words::{self, number};
 use crate::dashboard::links::Params;
 use crate::dashboard::state::app::App;
-use crate::dashboard::state::health;
-use crate::dashboard::state::health::Level;
-use crate::dashboard::state::snapshot::{Known, MAX_QUEUES, Queue};
+use crate::dashboard::state::health::{self, Level};
+use crate::dashboard::state::snapshot::{MAX_QUEUES, Queue, Snapshot};
 
 const PAGE_QUEUES: usize = 50;
 
@@ -24,10 +23,10 @@ struct Line<'a> {
 }
 
 pub fn overview(app: &App, params: &Params) -> Markup {
-    let known = app.known();
-    let servers = known.servers.as_ref();
+    let snapshot = app.current_snapshot();
+    let servers = snapshot.servers.as_ref();
     let wanted = params.text().to_lowercase();
-    let mut lines: Vec<_> = (known.queues.iter())
+    let mut lines: Vec<_> = (snapshot.queues.iter())
         .filter(|(name, queue)| queue.is_listed && name.to_lowercase().contains(&wanted))
         .map(|(name, queue)| Line { name, queue, health: health::health(queue, servers) })
         .collect();
@@ -37,7 +36,7 @@ pub fn overview(app: &App, params: &Params) -> Markup {
     let shown = &lines[from..lines.len().min(from + PAGE_QUEUES)];
     let on_queues = lines.iter().flat_map(|line| health::own_findings(line.queue));
     let all_findings: Vec<_> = on_queues.chain(health::current_findings(servers)).collect();
-    let has_all_queues = matches!(known.scan, Some(Ok(()))) && app.may_be_connected();
+    let has_all_queues = matches!(snapshot.scan, Some(Ok(()))) && app.may_be_connected();
 
     let content = html! {
         div.heading {
@@ -49,12 +48,12 @@ pub fn overview(app: &App, params: &Params) -> Markup {
         }
         dl.tiles #totals data-live { (totals(&lines, has_all_queues)) }
         section.card #queues data-live {
-            @if let Some(Err(error)) = &known.scan {
+            @if let Some(Err(error)) = &snapshot.scan {
                 p.notice.fault { "Queues could not be looked for: " (words::message(error)) }
             }
-            @if shown.is_empty() { (nothing(app, &known, params)) } @else { (table(app, shown)) }
+            @if shown.is_empty() { (nothing(app, &snapshot, params)) } @else { (table(app, shown)) }
             (pager::by_position(app, "/", params, from..from + shown.len(), lines.len(), PAGE_QUEUES))
-            @if known.queues.len() >= MAX_QUEUES {
+            @if snapshot.queues.len() >= MAX_QUEUES {
                 p.footnote { "The dashboard follows only the first " (number(MAX_QUEUES)) " queues. Narrow it with --prefix." }
             }
         }
@@ -64,7 +63,7 @@ pub fn overview(app: &App, params: &Params) -> Markup {
             }
         }
     };
-    frame(app, "Queues", None, Some(app.links.to("/", &params.view())), content)
+    layout(app, "Queues", None, Some(app.links.to("/", &params.view())), content)
 }
 
 /// A total is known only if every queue has been found and counted.
@@ -93,9 +92,9 @@ fn totals(lines: &[Line], has_all_queues: bool) -> Markup {
     }
 }
 
-fn nothing(app: &App, known: &Known, params: &Params) -> Markup {
+fn nothing(app: &App, snapshot: &Snapshot, params: &Params) -> Markup {
     html! {
-        @if !matches!(known.scan, Some(Ok(()))) {
+        @if !matches!(snapshot.scan, Some(Ok(()))) {
             (empty("Looking for queues…"))
         } @else if params.text().is_empty() {
             (empty("No queue was found. Check the prefix and the database. A queue that has only ready values looks like any list, so type its name into the filter."))

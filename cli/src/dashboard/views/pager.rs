@@ -9,7 +9,8 @@ use super::words::number;
 use crate::dashboard::links::Params;
 use crate::dashboard::state::app::{App, Rows};
 
-/// For rows that do not move, of which this page has `shown` and others have `size`.
+/// A pager for rows that do not move. `shown` are the rows of this page, and `size` is the length
+/// of a full page.
 pub fn by_position(
     app: &App,
     path: &str,
@@ -24,7 +25,7 @@ pub fn by_position(
     pager(shown, total, back, on)
 }
 
-/// For a queue's values, which move while it is in use.
+/// A pager for a queue's values, which move while the queue is in use.
 pub fn by_cursor(app: &App, params: &Params, Rows { rows, page }: &Rows) -> Markup {
     let link = |cursor: &Cursor| {
         let params = Params { page: Some(cursor.to_string()), from: None, ..params.view() };

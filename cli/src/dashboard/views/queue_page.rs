@@ -5,7 +5,7 @@ use redisson_queue::inspect::Stats;
 
 use super::charts;
 use super::findings::findings;
-use super::layout::{action_link, badge, frame, tile};
+use super::layout::{action_link, badge, layout, tile};
 use super::value_list::{Values, values};
 use super::words::{self, number};
 use crate::dashboard::changes::Action;
@@ -13,7 +13,7 @@ use crate::dashboard::links::Params;
 use crate::dashboard::state::app::App;
 use crate::dashboard::state::health;
 use crate::dashboard::state::notices::Notice;
-use crate::dashboard::state::snapshot::{Exam, Queue};
+use crate::dashboard::state::snapshot::{Diagnosis, Queue};
 use crate::output::modes;
 
 pub const NO_SUCH_QUEUE: &str = "Redis has nothing of this queue. Check its name. To steer a queue \
@@ -27,7 +27,7 @@ pub fn queue(
     shown: &Values,
 ) -> Markup {
     let name = params.queue();
-    let servers = app.known().servers.clone();
+    let servers = app.current_snapshot().servers.clone();
     let content = html! {
         div #notice data-live role="status" {
             @match params.notice.as_deref().and_then(|id| app.notices.get(id)) {
@@ -55,7 +55,7 @@ pub fn queue(
             @if !queue.may_exist() { p.notice { (NO_SUCH_QUEUE) } }
             (counts(queue))
         }
-        div.stack #findings data-live { (exam(app, queue, servers.as_ref())) }
+        div.stack #findings data-live { (diagnosis(app, queue, servers.as_ref())) }
         div.charts {
             section.card #deadlines data-live { (charts::deadlines(app, params, upcoming)) }
             section.card #depth data-live { (charts::depth(&queue.history)) }
@@ -79,7 +79,7 @@ pub fn queue(
     if let Values::Page(Ok(rows)) = shown {
         source.page = Some(rows.page.current.to_string());
     }
-    frame(app, name, Some(&Params::of_queue(name)), Some(app.links.to("/queue", &source)), content)
+    layout(app, name, Some(&Params::of_queue(name)), Some(app.links.to("/queue", &source)), content)
 }
 
 fn controls(app: &App, params: &Params, stats: Option<&Stats>) -> Markup {
@@ -114,18 +114,18 @@ fn counts(queue: &Queue) -> Markup {
     }
 }
 
-fn exam(app: &App, queue: &Queue, servers: Option<&Exam>) -> Markup {
+fn diagnosis(app: &App, queue: &Queue, servers: Option<&Diagnosis>) -> Markup {
     let found: Vec<_> = health::findings(queue, servers).collect();
-    let exam = queue.exam.as_ref().filter(|exam| exam.is_current());
+    let diagnosis = queue.diagnosis.as_ref().filter(|diagnosis| diagnosis.is_current());
     html! {
-        @if let Some(Exam { findings: Err(error), .. }) = exam {
+        @if let Some(Diagnosis { findings: Err(error), .. }) = diagnosis {
             p.notice.warning { "The doctor could not examine this queue: " (words::message(error)) }
         }
         @if !found.is_empty() {
             section.card {
                 div.chart-head {
                     h2 { "The doctor's findings" }
-                    @if let Some(exam) = exam { span.muted { "as of " (words::age(exam.started)) } }
+                    @if let Some(diagnosis) = diagnosis { span.muted { "as of " (words::age(diagnosis.started)) } }
                 }
                 (findings(app, found, false))
             }

@@ -11,7 +11,7 @@ use crate::dashboard::rows::{Content, Row};
 use crate::dashboard::state::app::App;
 use crate::output::shell_commands::shell_word;
 
-/// With more, a long number has no room. The value's own page has the other fields.
+/// With more columns, a long number has no room. The value's own page has the other fields.
 const MOST_COLUMNS: usize = 5;
 
 pub fn table(

@@ -30,7 +30,8 @@ pub fn values(app: &App, params: &Params, stats: Option<&Stats>, values: &Values
     html! { (moving(stats)) (shown) }
 }
 
-/// For a page that would otherwise say that it has seen all values.
+/// A warning if a move has values in its outbox, for a page that would otherwise claim to have seen
+/// all values.
 pub fn moving(stats: Option<&Stats>) -> Markup {
     html! {
         @if let Some(stats) = stats.filter(|stats| stats.moving > 0) {

@@ -4,15 +4,15 @@ use maud::{Markup, html};
 use redisson_queue::codec::JavaValue;
 use redisson_queue::inspect::{Item, State};
 
-use super::layout::{action_link, empty, frame};
+use super::layout::{action_link, empty, layout};
 use super::table::schema_advice;
 use super::value_list::moving;
 use super::words::{self, counted, number};
 use crate::dashboard::changes::Action;
 use crate::dashboard::links::Params;
-use crate::dashboard::requests::pages::Whereabouts;
 use crate::dashboard::rows::{digest, is_waiting, json_object};
 use crate::dashboard::state::app::App;
+use crate::dashboard::subject::Lookup;
 use crate::output::terminal;
 
 /// A larger value is not read again every two seconds.
@@ -23,28 +23,28 @@ const SHOWN_CHARS: usize = 4000;
 /// The codecs allow deeper values than a page has room for.
 const SHOWN_DEPTH: usize = 12;
 
-pub fn value(app: &App, params: &Params, whereabouts: &Whereabouts) -> Markup {
+pub fn value(app: &App, params: &Params, lookup: &Lookup) -> Markup {
     let mut source = Some(params.clone());
-    let content = match whereabouts {
-        Whereabouts::There(found) | Whereabouts::Elsewhere(found) => {
+    let content = match lookup {
+        Lookup::There(found) | Lookup::Elsewhere(found) => {
             let (state, item) = &**found;
             source = source.filter(|_| item.payload.len() <= LIVE_BYTES);
             html! {
-                @if matches!(whereabouts, Whereabouts::Elsewhere(_)) {
+                @if matches!(lookup, Lookup::Elsewhere(_)) {
                     p.notice { "The value is no longer where it was listed. This one has the same bytes." }
                 }
                 (details(app, params, *state, item))
             }
         }
-        Whereabouts::Searching => html! { section.card { (empty("Looking for the value…")) } },
-        Whereabouts::Gone => html! {
-            (moving(app.known().queues.get(params.queue()).and_then(|queue| queue.stats())))
+        Lookup::Searching => html! { section.card { (empty("Looking for the value…")) } },
+        Lookup::Gone => html! {
+            (moving(app.current_snapshot().queues.get(params.queue()).and_then(|queue| queue.stats())))
             section.card { (empty("This value is not in the queue. Redis keeps no record of where it went.")) }
         },
     };
     let content = html! { div.stack #value data-live { (content) } };
     let source = source.map(|params| app.links.to("/value", &params.reusing()));
-    frame(app, &format!("A value of {}", params.queue()), Some(params), source, content)
+    layout(app, &format!("A value of {}", params.queue()), Some(params), source, content)
 }
 
 fn details(app: &App, params: &Params, state: State, item: &Item) -> Markup {
@@ -73,7 +73,7 @@ fn details(app: &App, params: &Params, state: State, item: &Item) -> Markup {
             }
         }
         @if let Some(error) = &item.last_error {
-            section.card { h2 { "Last error" } pre.wrap #last-error { bdi { (terminal::inert(error, &['\n', '\t'])) } } }
+            section.card { h2 { "Last error" } pre.wrap #last-error { bdi { (terminal::escape_for_terminal(error, &['\n', '\t'])) } } }
         }
         section.card #fields {
             h2 { "Fields" }
@@ -102,7 +102,8 @@ fn time_label(state: State, item: &Item) -> &'static str {
     }
 }
 
-/// `fields_left` is shared by all levels.
+/// Draws a value as nested lists. `fields_left` counts down the fields that may still be shown,
+/// over all levels.
 fn tree(value: &JavaValue, depth: usize, fields_left: &mut usize) -> Markup {
     let children: Box<dyn ExactSizeIterator<Item = (String, &JavaValue)>> = match value {
         _ if depth >= SHOWN_DEPTH => return leaf(value),

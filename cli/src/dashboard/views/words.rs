@@ -9,7 +9,7 @@ pub use crate::output::counts::{counted, counted_as, number};
 use crate::output::terminal;
 use crate::time;
 
-/// In its two largest units.
+/// A duration, in its two largest units.
 pub fn span(span: Duration) -> String {
     match span.as_secs() {
         _ if span.is_zero() => "0 s".into(),
@@ -28,7 +28,7 @@ fn in_units((large, large_unit): (u64, &str), (small, small_unit): (u64, &str)) 
     }
 }
 
-/// How far off it is, over its [`date`].
+/// How far off a time is, with its [`date`] below.
 pub fn moment(at: SystemTime) -> Markup {
     html! { (relative(at)) span.sub { (date(at)) } }
 }
@@ -41,7 +41,7 @@ pub fn relative(at: SystemTime) -> String {
     }
 }
 
-/// In UTC. `assets/live.js` turns it into the viewer's own time.
+/// A time in UTC. `assets/live.js` turns it into the viewer's own time.
 pub fn date(at: SystemTime) -> Markup {
     let exact = time::show(at);
     html! {
@@ -51,7 +51,7 @@ pub fn date(at: SystemTime) -> Markup {
     }
 }
 
-/// In whole seconds.
+/// How long ago `since` was, in whole seconds.
 pub fn age(since: std::time::Instant) -> String {
     format!("{} ago", span(Duration::from_secs(since.elapsed().as_secs())))
 }
@@ -69,9 +69,10 @@ pub fn message(message: &(impl ToString + ?Sized)) -> Markup {
     }
 }
 
-/// Users' text, with its controls spelled out, so that it cannot turn the text around it.
+/// Users' text, with its control characters escaped, so that it cannot reverse the direction of the
+/// text around it.
 pub fn text(text: &str) -> Markup {
-    html! { bdi { (terminal::inert(text, &[])) } }
+    html! { bdi { (terminal::escape_for_terminal(text, &[])) } }
 }
 
 pub fn state(state: State) -> &'static str {

@@ -14,13 +14,14 @@ pub const KILL_WAIT: Duration = Duration::from_millis(250);
 /// Nothing reports the end of a process that is not our child.
 const POLL: Duration = Duration::from_millis(10);
 
-/// Dropping it kills whatever is left.
+/// A running command's process group. Dropping it kills the processes that are left.
 pub struct Group {
     leader: Child,
     #[cfg(unix)]
     id: Pid,
-    /// Once a group is empty, its id may come to name another.
-    ours: bool,
+    /// Whether dropping kills the group. False once the group has ended, since its id may then be
+    /// reused, and for a group that has been disowned.
+    kills_on_drop: bool,
 }
 
 impl Group {
@@ -34,7 +35,7 @@ impl Group {
             id: (leader.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)))
                 .ok_or_else(|| io::Error::other("the process has no id"))?,
             leader,
-            ours: true,
+            kills_on_drop: true,
         })
     }
 
@@ -54,7 +55,7 @@ impl Group {
 
     /// Leaves alone what the command started in the background.
     pub fn disown(&mut self) {
-        self.ours = false;
+        self.kills_on_drop = false;
     }
 
     /// Sends SIGTERM, and SIGKILL to whatever outlasts `grace`. Ends when the group is empty.
@@ -96,7 +97,7 @@ impl Group {
 
 impl Drop for Group {
     fn drop(&mut self) {
-        if self.ours {
+        if self.kills_on_drop {
             self.kill();
         }
     }

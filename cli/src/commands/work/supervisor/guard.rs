@@ -31,7 +31,7 @@ const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 /// The only argument of a process that is to be a guard.
 pub const ARGUMENT: &str = "--internal-work-guard";
 
-/// The worker's end.
+/// The worker's connection to the guard process.
 pub struct Guard {
     process: Option<Child>,
     answers: Option<Mutex<Answers>>,
@@ -42,7 +42,7 @@ pub struct Guard {
 
 struct Answers {
     pipe: ChildStdout,
-    /// A question that was given up still gets its answer.
+    /// How many answers are still to come. A question that has timed out still gets its answer.
     awaited: usize,
 }
 
@@ -84,8 +84,8 @@ impl Guard {
         self.signals.load(Ordering::Relaxed)
     }
 
-    /// A count that has grown if the guard got a stop signal before this call. `None` if the guard
-    /// does not answer.
+    /// Asks the guard, and returns how many of its answers have reported a stop signal. The count
+    /// has grown if the guard got one since the last question. `None` if the guard does not answer.
     pub async fn count_signals(&self) -> Option<u64> {
         let ask = async {
             let mut answers = self.answers.as_ref()?.lock().await;
@@ -143,7 +143,8 @@ pub fn run() -> Result<()> {
             _ => continue,
         };
     }
-    // With no grace, since nothing renews the leases any more.
+    // The worker is gone. Kill at once, since nothing renews the leases of the commands' values any
+    // more.
     for group in groups.into_iter().filter_map(Pid::from_raw) {
         let _ = kill_process_group(group, Signal::KILL);
     }

@@ -1,4 +1,11 @@
 //! Runs the command of `work` once for each value, and leaves none of its processes behind.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `group` | signals a command together with its children |
+//! | `guard` | a second process, which kills the commands if the worker is killed |
+//! | `init` | reaps orphans, if the worker is process 1 of a container |
+//! | `startup` | explains why a command cannot start |
 
 mod group;
 #[cfg(unix)]
@@ -26,7 +33,8 @@ use crate::connect::hide_passwords::child_command;
 const PAUSE: Duration = Duration::from_secs(1);
 /// How long a signal to the whole service may take from its first process to its last.
 const SIGNAL_SPREAD: Duration = Duration::from_secs(1);
-/// Lets a signal that has reached the worker already be noticed.
+/// How long a failure waits, so that a signal which has already reached the worker is noticed
+/// first.
 const SIGNAL_NOTICE: Duration = Duration::from_millis(5);
 /// The longest that a success waits for a signal which may have reached the command first.
 #[cfg(unix)]
@@ -46,7 +54,7 @@ pub struct Supervisor {
     program: OsString,
     arguments: Vec<OsString>,
     kill_after: Duration,
-    /// Each running command holds a receiver.
+    /// Each running command holds a receiver, by which [`idle`](Self::idle) knows when none runs.
     phase: watch::Sender<Phase>,
     stopping_since: OnceLock<Instant>,
     #[cfg(unix)]
@@ -87,7 +95,8 @@ impl Supervisor {
         self.phase.closed().await;
     }
 
-    /// Unless the command succeeds, this ends only once its whole process group has.
+    /// Runs the command on one value. Unless the command succeeds, this returns only once its whole
+    /// process group has ended.
     pub async fn run(&self, mut job: Job<Vec<u8>>) -> Result<(), Failure> {
         let mut phase = self.phase.subscribe();
         #[cfg(unix)]
@@ -133,16 +142,21 @@ impl Supervisor {
         };
         group.terminate(grace).await;
         match ended.transpose()? {
-            Some(status) if !status.success() => Err(self.blame(status, &mut phase).await),
+            Some(status) if !status.success() => {
+                Err(self.classify_failure(status, &mut phase).await)
+            }
             // Its exit code does not count: many programs exit with 0 on SIGTERM, work undone.
             _ => Err(Failure::release(PAUSE, "the command was stopped")),
         }
     }
 
-    /// Whether a command that has just ended may have got a signal that was sent to the whole service.
+    /// Whether a command that has just exited with 0 may have got a signal that was sent to the
+    /// whole service, and so may have left its work undone. The guard process gets such a signal
+    /// too, and can be asked.
     #[cfg(unix)]
     async fn may_be_signalled(&self, run_time: Duration, signals_before: u64) -> bool {
-        // In proportion, so that short commands stay fast. A sleep takes at least a millisecond.
+        // Give the signal time to reach the guard, in proportion to the run, so that short commands
+        // stay fast. A sleep takes at least a millisecond.
         let delay = (run_time / 10).min(SUCCESS_DELAY);
         if delay >= Duration::from_millis(1) {
             sleep(delay).await;
@@ -160,19 +174,25 @@ impl Supervisor {
         signals != Some(0)
     }
 
-    /// Decides whether a failure counts against the value.
-    async fn blame(&self, status: ExitStatus, phase: &mut watch::Receiver<Phase>) -> Failure {
+    /// Decides whether a failed command uses up an attempt of its value. It does not if the command
+    /// could not start, or ended during a shutdown.
+    async fn classify_failure(
+        &self,
+        status: ExitStatus,
+        phase: &mut watch::Receiver<Phase>,
+    ) -> Failure {
         if let Some(cause) = startup::explain_exit(&self.program, status) {
             return self.cannot_start(&cause);
         }
         // systemd signals the worker and its commands together, and either may be noticed first.
-        let patience = if died_of_stop_signal(status) { SIGNAL_SPREAD } else { SIGNAL_NOTICE };
+        let wait_for_signal =
+            if died_of_stop_signal(status) { SIGNAL_SPREAD } else { SIGNAL_NOTICE };
         tokio::select! {
             biased;
             () = reached(phase, Phase::Stopping) => {
                 Failure::release(PAUSE, format_args!("the command ended at shutdown with {status}"))
             }
-            () = sleep(patience) => Failure::retry(format_args!("the command failed with {status}")),
+            () = sleep(wait_for_signal) => Failure::retry(format_args!("the command failed with {status}")),
         }
     }
 

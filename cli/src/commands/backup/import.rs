@@ -1,8 +1,8 @@
-//! `export` and `import`
+//! `import`: restores a backup from stdin into a queue.
 
 use std::io;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use redisson_queue::Client;
 use redisson_queue::inspect::MAX_EXPORT_LINE_BYTES;
 use tokio::sync::mpsc;
@@ -10,15 +10,7 @@ use tokio::sync::mpsc;
 use crate::output::terminal;
 use crate::text::Batches;
 
-const EXPORT_EXAMPLES: &str = "\
-Examples:
-  redisson-queue export orders > orders.jsonl
-  redisson-queue export orders | gzip > orders.jsonl.gz
-
-It writes one line of JSON for each value, with its exact bytes, and changes nothing. If the queue changes
-meanwhile, the command fails and the file says so; to take a live queue elsewhere, use `move`.";
-
-const IMPORT_EXAMPLES: &str = "\
+const EXAMPLES: &str = "\
 Examples:
   redisson-queue import orders < orders.jsonl
   redisson-queue import orders --dry-run < orders.jsonl
@@ -27,39 +19,8 @@ Tickets, keys and ids work as before. If the import is killed or fails, run it a
 remembers how far it has come with the file, so no value is added twice.";
 
 #[derive(clap::Args)]
-#[command(after_help = EXPORT_EXAMPLES)]
-pub struct ExportArgs {
-    /// The queue's name
-    queue: String,
-}
-
-impl ExportArgs {
-    pub async fn run(self, client: &Client) -> Result<()> {
-        let mut export = client.inspector().export(&self.queue).await?;
-        let progress = terminal::counter("exporting", true);
-        while let Some(lines) = export.next_step().await? {
-            // Unlike a listing, a backup whose reader has left is a failure.
-            terminal::print_raw(lines.as_bytes())
-                .map_err(|error| anyhow::anyhow!("the export is incomplete: {error:#}"))?;
-            progress.set_position(export.values() as u64);
-        }
-        drop(progress);
-        terminal::note(&format!("exported {}", export.values()));
-        ensure!(
-            !export.has_changed(),
-            "the queue changed meanwhile, so the file may lack or repeat values, and says so; for an \
-             exact file, export again while no client uses the queue and `doctor` finds no fault"
-        );
-        if export.values() == 0 {
-            terminal::note("if the queue should have values, check the name, prefix and database");
-        }
-        Ok(())
-    }
-}
-
-#[derive(clap::Args)]
-#[command(after_help = IMPORT_EXAMPLES)]
-pub struct ImportArgs {
+#[command(after_help = EXAMPLES)]
+pub struct Args {
     /// The queue to restore into, which need not have the name that was exported
     queue: String,
     /// Only check that the file is whole
@@ -74,7 +35,7 @@ pub struct ImportArgs {
     merge: bool,
 }
 
-impl ImportArgs {
+impl Args {
     pub async fn run(self, client: &Client) -> Result<()> {
         let mut import = client
             .inspector()
@@ -121,7 +82,7 @@ impl ImportArgs {
     }
 }
 
-/// Stdin's lines, on a thread.
+/// Reads stdin's lines in batches, on a thread of its own, since reading blocks.
 fn read_lines() -> mpsc::Receiver<Result<Vec<String>>> {
     let (batches, receiver) = mpsc::channel(1);
     std::thread::spawn(move || {

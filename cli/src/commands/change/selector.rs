@@ -1,0 +1,48 @@
+//! The options that name one waiting value, and the error for a value that no longer waits.
+
+use anyhow::{Context, Result, anyhow};
+use redisson_queue::Ticket;
+use redisson_queue::inspect::{Inspector, JobId, Selector, State};
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+pub(super) struct SelectorArgs {
+    /// The pending value with this ticket
+    #[arg(long)]
+    ticket: Option<Ticket>,
+    /// The pending value that was offered with this --key
+    #[arg(long)]
+    key: Option<String>,
+    /// The waiting retry with this id
+    #[arg(long)]
+    id: Option<JobId>,
+}
+
+impl SelectorArgs {
+    pub(super) fn selector(self) -> Result<Selector> {
+        let pending = self.ticket.map(Selector::Ticket).or(self.key.map(Selector::Key));
+        pending.or(self.id.map(Selector::Job)).context("give --ticket, --key or --id")
+    }
+}
+
+/// The error for a `value` that no longer waits. It says only where the value is now, since Redis
+/// keeps no history.
+pub(super) async fn not_waiting(
+    inspector: &Inspector,
+    queue: &str,
+    value: &Selector,
+) -> anyhow::Error {
+    if !matches!(value, Selector::Job(_)) {
+        let name = if matches!(value, Selector::Key(_)) { "key" } else { "ticket" };
+        return anyhow!(
+            "it is not pending under this {name}; a value that is ready has no {name}, so look for it with `find`"
+        );
+    }
+    let state = match inspector.look_up(queue, value).await {
+        Ok(Some((State::Dead, _))) => "it is a dead letter",
+        Ok(Some(_)) => "it is running",
+        Ok(None) => "no value has this id",
+        Err(error) => return error.into(),
+    };
+    anyhow!("it does not wait for a retry: {state}")
+}
