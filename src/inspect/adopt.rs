@@ -63,7 +63,7 @@ impl Inspector {
     /// let mut redis = redis::Client::open(server.url())?;
     /// redis::cmd("ZADD").arg("timeouts").arg(1_700_000_000_000_i64).arg("7").exec(&mut redis)?;
     ///
-    /// client.inspector().adopt("timeouts", "orders")?.run().await?;
+    /// assert_eq!(client.inspector().adopt("timeouts", "orders")?.run().await?, 1);
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
     /// assert_eq!(orders.take().await?, 7);
     /// # Ok(()) }
@@ -185,6 +185,7 @@ impl Adoption {
 
     /// Checks the source as [`plan`](Self::plan) does, then takes [steps](Self::step) until as many
     /// members have moved as the source had, or the source is empty. Returns how many moved.
+    /// See [`Inspector::adopt`] for an example.
     ///
     /// # Errors
     /// - [`ErrorKind::WrongType`] and [`ErrorKind::InvalidInput`], as for [`plan`](Self::plan).
@@ -195,20 +196,6 @@ impl Adoption {
     /// # Cancel safety
     /// If the future is dropped, some members may have moved, and the rest are still in the source.
     /// A new adoption moves those.
-    ///
-    /// # Examples
-    /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
-    /// let mut redis = redis::Client::open(server.url())?;
-    /// redis::cmd("ZADD").arg("timeouts").arg(1_700_000_000_000_i64).arg("7").exec(&mut redis)?;
-    ///
-    /// let inspector = client.inspector();
-    /// assert_eq!(inspector.adopt("timeouts", "orders")?.run().await?, 1);
-    /// assert_eq!(inspector.stats("orders").await?.pending, 1);
-    /// # Ok(()) }
-    /// ```
     ///
     /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
     /// [`ErrorKind::WrongType`]: crate::ErrorKind::WrongType

@@ -238,8 +238,7 @@ impl Inspector {
     /// result, and is not an error.
     ///
     /// # Errors
-    /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give][any].
+    /// The [usual errors](Inspector#usual-errors).
     ///
     /// # Cancel safety
     /// This method only reads, so dropping its future changes nothing.
@@ -259,9 +258,6 @@ impl Inspector {
     /// assert_eq!((wrong.passed(), wrong.sampled, wrong.failed), (false, 1, 1));
     /// # Ok(()) }
     /// ```
-    ///
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn check<T>(
         &self,
         queue: &str,

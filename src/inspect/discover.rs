@@ -25,8 +25,9 @@ impl Inspector {
     /// out which of the two lists the consumers read.
     ///
     /// # Errors
-    /// - [`ErrorKind::Denied`] if the Redis user may not run `SCAN`.
-    /// - The other [errors that any call can give][any], from any one master.
+    /// - [`Denied`](crate::ErrorKind::Denied) if the Redis user may not run `SCAN`.
+    /// - The other [errors that any call can give](crate::Error#errors-that-any-call-can-give),
+    ///   from any one master.
     ///
     /// # Cancel safety
     /// This method only reads, so dropping its future changes nothing.
@@ -41,9 +42,6 @@ impl Inspector {
     /// assert_eq!(client.inspector().queues().await?, ["orders"]);
     /// # Ok(()) }
     /// ```
-    ///
-    /// [`ErrorKind::Denied`]: crate::ErrorKind::Denied
-    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn queues(&self) -> Result<Vec<String>> {
         let (mut by_key, mut by_channel) = self.scan_for_queues().await?;
         if self.catalog.connection.topology.is_cluster() {

@@ -14,6 +14,12 @@ use crate::store::Catalog;
 /// bytes with the prefix or, on a Cluster, if its braces would spread the queue's keys over several
 /// slots. A queue that does not exist counts as empty.
 ///
+/// # Usual errors
+/// Besides the errors that it lists, a method that reads or changes a queue can fail with:
+///
+/// - [`InvalidInput`](crate::ErrorKind::InvalidInput), if the queue's name is not valid;
+/// - the [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+///
 /// # Examples
 /// ```
 /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {

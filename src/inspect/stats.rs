@@ -54,8 +54,7 @@ impl Inspector {
     /// gauge `up` becomes 0 and the others NaN, so that old counts do not pass for current ones.
     ///
     /// # Errors
-    /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give][any].
+    /// The [usual errors](Inspector#usual-errors).
     ///
     /// # Cancel safety
     /// This method only reads, so dropping its future changes nothing, not even the gauges.
@@ -73,9 +72,6 @@ impl Inspector {
     /// assert_eq!((stats.ready, stats.pending, stats.overdue), (2, 1, 0));
     /// # Ok(()) }
     /// ```
-    ///
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn stats(&self, queue: &str) -> Result<Stats> {
         let outcome =
             self.catalog.open(queue)?.stats.count().await.map(|counts| Stats::new(&counts));

@@ -11,9 +11,7 @@ impl Inspector {
     /// To cancel ready values, or all that a search has found, use [`act`](Self::act).
     ///
     /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
-    ///   [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// The [usual errors](Inspector#usual-errors).
     ///
     /// # Cancel safety
     /// This works in steps, each of which is atomic. If the future is dropped or the call fails, it
@@ -44,9 +42,7 @@ impl Inspector {
     /// nothing, if a worker holds the value, or it is done or a dead letter.
     ///
     /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
-    ///   [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// The [usual errors](Inspector#usual-errors).
     ///
     /// # Cancel safety
     /// This is one atomic step. If the future is dropped, the step may or may not have been taken.

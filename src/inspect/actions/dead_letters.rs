@@ -10,10 +10,10 @@ impl Inspector {
     /// false if `queue` has no such dead letter.
     ///
     /// # Errors
-    /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
-    /// - [`ErrorKind::Unavailable`] with [`may_have_applied`](crate::Error::may_have_applied) if the reply was lost. A
-    ///   second call is safe, and returns false if the first one worked.
-    /// - The other [errors that any call can give][any].
+    /// - [`Unavailable`](crate::ErrorKind::Unavailable) with
+    ///   [`may_have_applied`](crate::Error::may_have_applied) if the reply was lost. A second call
+    ///   is safe, and returns false if the first one worked.
+    /// - The other [usual errors](Inspector#usual-errors).
     ///
     /// # Cancel safety
     /// If the future is dropped, the value is either still a dead letter or has moved, never both.
@@ -36,10 +36,6 @@ impl Inspector {
     /// assert_eq!(orders.to_vec().await?, [7]);
     /// # Ok(()) }
     /// ```
-    ///
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-    /// [`ErrorKind::Unavailable`]: crate::ErrorKind::Unavailable
-    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn retry_dead(&self, queue: &str, id: &JobId) -> Result<bool> {
         let store = self.catalog.open(queue)?;
         Ok(store.jobs.settle_dead(DeadAction::Retry, std::slice::from_ref(id)).await? > 0)
@@ -50,9 +46,9 @@ impl Inspector {
     /// alone. To retry only some, see [`DeadFilter`](crate::inspect::DeadFilter).
     ///
     /// # Errors
-    /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give][any]. [`may_have_applied`](crate::Error::may_have_applied) is true if some dead
-    ///   letters may have moved.
+    /// The [usual errors](Inspector#usual-errors).
+    /// [`may_have_applied`](crate::Error::may_have_applied) is true if some dead letters may have
+    /// moved.
     ///
     /// # Cancel safety
     /// Dead letters move in atomic steps of up to 1,000. If the future is dropped, some may have
@@ -71,9 +67,6 @@ impl Inspector {
     /// assert_eq!(orders.to_vec().await?, [7]);
     /// # Ok(()) }
     /// ```
-    ///
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn retry_all_dead(&self, queue: &str) -> Result<usize> {
         self.catalog.open(queue)?.jobs.settle_all_dead(DeadAction::Retry).await
     }
@@ -81,10 +74,10 @@ impl Inspector {
     /// Deletes the dead letter `id`. Returns false if `queue` has no such dead letter.
     ///
     /// # Errors
-    /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
-    /// - [`ErrorKind::Unavailable`] with [`may_have_applied`](crate::Error::may_have_applied) if the reply was lost. A
-    ///   second call is safe, and returns false if the first one worked.
-    /// - The other [errors that any call can give][any].
+    /// - [`Unavailable`](crate::ErrorKind::Unavailable) with
+    ///   [`may_have_applied`](crate::Error::may_have_applied) if the reply was lost. A second call
+    ///   is safe, and returns false if the first one worked.
+    /// - The other [usual errors](Inspector#usual-errors).
     ///
     /// # Cancel safety
     /// If the future is dropped, the dead letter may or may not be deleted. It is safe to call
@@ -108,10 +101,6 @@ impl Inspector {
     /// assert!(!inspector.purge_dead("orders", &id).await?);
     /// # Ok(()) }
     /// ```
-    ///
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-    /// [`ErrorKind::Unavailable`]: crate::ErrorKind::Unavailable
-    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn purge_dead(&self, queue: &str, id: &JobId) -> Result<bool> {
         let store = self.catalog.open(queue)?;
         Ok(store.jobs.settle_dead(DeadAction::Purge, std::slice::from_ref(id)).await? > 0)
@@ -121,9 +110,9 @@ impl Inspector {
     /// call are left alone.
     ///
     /// # Errors
-    /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give][any]. [`may_have_applied`](crate::Error::may_have_applied) is true if some dead
-    ///   letters may have been deleted.
+    /// The [usual errors](Inspector#usual-errors).
+    /// [`may_have_applied`](crate::Error::may_have_applied) is true if some dead letters may have
+    /// been deleted.
     ///
     /// # Cancel safety
     /// Dead letters are deleted in steps of up to 1,000, oldest first. If the future is dropped,
@@ -142,9 +131,6 @@ impl Inspector {
     /// assert_eq!(client.inspector().stats("orders").await?.dead, 0);
     /// # Ok(()) }
     /// ```
-    ///
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn purge_all_dead(&self, queue: &str) -> Result<usize> {
         self.catalog.open(queue)?.jobs.settle_all_dead(DeadAction::Purge).await
     }

@@ -15,9 +15,7 @@ impl Inspector {
     /// them still waited.
     ///
     /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
-    ///   [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// The [usual errors](Inspector#usual-errors).
     ///
     /// # Cancel safety
     /// This works in steps, each of which is atomic. If the future is dropped or the call fails, it
@@ -52,9 +50,7 @@ impl Inspector {
     /// within the [fallback interval](crate::ClientBuilder::fallback_interval).
     ///
     /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
-    ///   [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// The [usual errors](Inspector#usual-errors).
     ///
     /// # Cancel safety
     /// This is one atomic step. If the future is dropped, the step may or may not have been taken.

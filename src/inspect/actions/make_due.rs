@@ -18,9 +18,7 @@ impl Inspector {
     ///
     /// # Errors
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `span` ends over 2^53 ms after 1970.
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
-    ///   [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// - The [usual errors](Inspector#usual-errors).
     ///
     /// # Cancel safety
     /// If the future is dropped, only some of the values may have been delivered.

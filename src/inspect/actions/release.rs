@@ -13,9 +13,8 @@ impl Inspector {
     /// [`stats`](Self::stats) counts such values as `running` and `held`.
     ///
     /// # Errors
-    /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give][any]. [`may_have_applied`](crate::Error::may_have_applied) is true if some
-    ///   values may have moved.
+    /// The [usual errors](Inspector#usual-errors).
+    /// [`may_have_applied`](crate::Error::may_have_applied) is true if some values may have moved.
     ///
     /// # Cancel safety
     /// Values move in atomic steps of up to 1,000. If the future is dropped, some may have moved
@@ -36,9 +35,6 @@ impl Inspector {
     /// assert_eq!(orders.to_vec().await?, [7]);
     /// # Ok(()) }
     /// ```
-    ///
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn release(&self, queue: &str) -> Result<usize> {
         self.release_within(queue, LeaseScope::Expired).await
     }

@@ -19,9 +19,7 @@ impl Inspector {
     ///
     /// # Errors
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `deadline` is over 2^53 ms after 1970.
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
-    ///   [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// - The [usual errors](Inspector#usual-errors).
     ///
     /// # Cancel safety
     /// This is one atomic step. If the future is dropped, the step may or may not have been taken.
@@ -72,8 +70,8 @@ impl Inspector {
     ///
     /// # Errors
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the deadline is over 2^53 ms after
-    ///   1970, or `queue` is not a [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    ///   1970.
+    /// - The [usual errors](Inspector#usual-errors).
     ///
     /// # Cancel safety
     /// This method only reads, so dropping its future changes nothing.

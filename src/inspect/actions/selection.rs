@@ -190,11 +190,10 @@ impl Inspector {
     /// This reads the pending set and the ready list again, as far as it has to.
     ///
     /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
-    ///   [valid name](Inspector#queue-names), or a deadline is over 2^53 ms after 1970.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///   [`may_have_applied`](crate::Error::may_have_applied) is true if more values may have changed
-    ///   than `selection` has counted.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if a deadline is over 2^53 ms after 1970.
+    /// - The [usual errors](Inspector#usual-errors).
+    ///   [`may_have_applied`](crate::Error::may_have_applied) is true if more values may have
+    ///   changed than `selection` has counted.
     ///
     /// # Cancel safety
     /// This works in steps, each of which is atomic. If the future is dropped, `selection` has counted

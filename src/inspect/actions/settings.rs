@@ -13,9 +13,7 @@ impl Inspector {
     /// Pause a sharded queue shard by shard.
     ///
     /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
-    ///   [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// The [usual errors](Inspector#usual-errors).
     ///
     /// # Cancel safety
     /// This is one atomic step. If the future is dropped, the step may or may not have been taken.
@@ -41,9 +39,7 @@ impl Inspector {
     /// of a second.
     ///
     /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
-    ///   [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// The [usual errors](Inspector#usual-errors).
     ///
     /// # Cancel safety
     /// This is one atomic step. If the future is dropped, the step may or may not have been taken.
@@ -70,9 +66,7 @@ impl Inspector {
     /// Starts are evenly spaced, and an idle queue saves up no more than 50 ms' worth of them.
     ///
     /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
-    ///   [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// The [usual errors](Inspector#usual-errors).
     ///
     /// # Cancel safety
     /// This is one atomic step. If the future is dropped, the step may or may not have been taken.
@@ -104,9 +98,7 @@ impl Inspector {
     ///
     /// # Errors
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `capacity` is zero or over 2^31 - 1.
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
-    ///   [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// - The [usual errors](Inspector#usual-errors).
     ///
     /// # Cancel safety
     /// This is one atomic step. If the future is dropped, the step may or may not have been taken.
@@ -132,10 +124,9 @@ impl Inspector {
     /// codec or a transfer task. Leaving Drop rebuilds the list in deadline order.
     ///
     /// # Errors
-    /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
-    /// - [`ErrorKind::Server`] if the list falls out of step with the pending set as fast as it is
-    ///   rebuilt. [`diagnose`](Self::diagnose) names the cause.
-    /// - The [errors that any call can give][any].
+    /// - [`Server`](crate::ErrorKind::Server) if the list falls out of step with the pending set as
+    ///   fast as it is rebuilt. [`diagnose`](Self::diagnose) names the cause.
+    /// - The [usual errors](Inspector#usual-errors).
     ///
     /// # Cancel safety
     /// If the future is dropped, the mode may be set and the list only partly rebuilt. No value is
@@ -153,10 +144,6 @@ impl Inspector {
     /// assert_eq!(inspector.stats("orders").await?.order_list, OrderList::Drop);
     /// # Ok(()) }
     /// ```
-    ///
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-    /// [`ErrorKind::Server`]: crate::ErrorKind::Server
-    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn set_order_list(&self, queue: &str, mode: OrderList) -> Result<()> {
         self.catalog.open(queue)?.order.set_mode(mode).await
     }

@@ -56,9 +56,7 @@ impl Inspector {
     /// # Errors
     /// - [`Server`](crate::ErrorKind::Server) if a [move](Self::move_to) of the queue is
     ///   unfinished.
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
-    ///   [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// - The [usual errors](Inspector#usual-errors).
     ///
     /// # Cancel safety
     /// This method only reads, so dropping its future changes nothing.

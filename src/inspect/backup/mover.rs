@@ -138,9 +138,7 @@ impl Inspector {
     /// This deletes the source's copies. If the target is lost, use [`Move::redirect`] instead.
     ///
     /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
-    ///   [valid name](Inspector#queue-names).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// The [usual errors](Inspector#usual-errors).
     ///
     /// # Cancel safety
     /// If the future is dropped, call this again, which adds no copy.

@@ -22,13 +22,11 @@ impl Inspector {
     /// [`Severity::Unknown`](super::Severity::Unknown).
     ///
     /// # Errors
-    /// - [`ErrorKind::InvalidInput`] if one of `queues` is not a [valid
-    ///   name](Inspector#queue-names).
-    /// - [`ErrorKind::Denied`] if the Redis user may not read a queue's keys.
-    /// - [`ErrorKind::Unavailable`] if the master of one of `queues` does not answer. For any other
-    ///   master, that is a finding.
-    /// - The other [errors that any call can give][any]. A key of the wrong type is a finding, and
-    ///   not an error.
+    /// - [`Denied`](crate::ErrorKind::Denied) if the Redis user may not read a queue's keys.
+    /// - [`Unavailable`](crate::ErrorKind::Unavailable) if the master of one of `queues` does not
+    ///   answer. For any other master, that is a finding.
+    /// - The other [usual errors](Inspector#usual-errors). A key of the wrong type is a finding,
+    ///   and not an error.
     ///
     /// # Cancel safety
     /// This method only reads, so dropping its future changes nothing.
@@ -50,11 +48,6 @@ impl Inspector {
     /// assert_eq!(findings[0].severity, Severity::Warning);
     /// # Ok(()) }
     /// ```
-    ///
-    /// [`ErrorKind::Denied`]: crate::ErrorKind::Denied
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-    /// [`ErrorKind::Unavailable`]: crate::ErrorKind::Unavailable
-    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn diagnose(&self, queues: &[impl AsRef<str>]) -> Result<Vec<Finding>> {
         self.catalog.connection.lifecycle.ensure_open()?;
         let stores: Vec<_> =

@@ -74,14 +74,11 @@ impl QueueExamination {
         }
         if counts.junk > 0 {
             let key = self.store.junk_key().to_owned();
-            let finding = self.report(
-                Junk,
-                Warning,
-                format!(
-                    "{} been set aside",
-                    counted(counts.junk, "junk entry has", "junk entries have")
-                ),
+            let summary = format!(
+                "{} been set aside",
+                counted(counts.junk, "junk entry has", "junk entries have")
             );
+            let finding = self.report(Junk, Warning, summary);
             finding.effect = "they are never delivered, and are in nobody's way".into();
             finding.cure = format!("look at the sorted set {key:?}, then delete it");
         }
@@ -96,11 +93,8 @@ impl QueueExamination {
             self.report(OtherSpelling, Fault, summary);
         }
         if counts.controls.is_paused {
-            self.report(
-                Paused,
-                Warning,
-                format!("Rust consumers are paused, with {} ready", values(counts.ready)),
-            );
+            let summary = format!("Rust consumers are paused, with {} ready", values(counts.ready));
+            self.report(Paused, Warning, summary);
         }
         if let Some(rate) = counts.controls.limit {
             let summary =
@@ -126,14 +120,11 @@ impl QueueExamination {
         }
         let Layouts { old, new, junk, .. } = layouts;
         if junk > 0 {
-            self.report(
-                Junk,
-                Fault,
-                format!(
-                    "{} junk, in neither layout",
-                    counted(junk, "pending entry is", "pending entries are")
-                ),
+            let summary = format!(
+                "{} junk, in neither layout",
+                counted(junk, "pending entry is", "pending entries are")
             );
+            self.report(Junk, Fault, summary);
         }
         if old > 0 {
             // Old entries hold nothing up while every Java client is old too. New entries or a lag
@@ -146,14 +137,11 @@ impl QueueExamination {
             self.report(OldLayout, severity, summary);
         }
         if bad_scores > 0 {
-            self.report(
-                BadScore,
-                Fault,
-                format!(
-                    "{} a negative, fractional or huge score",
-                    counted(bad_scores, "entry has", "entries have")
-                ),
+            let summary = format!(
+                "{} a negative, fractional or huge score",
+                counted(bad_scores, "entry has", "entries have")
             );
+            self.report(BadScore, Fault, summary);
         }
         Ok(())
     }

@@ -47,13 +47,12 @@ impl Inspector {
     /// - A key of the wrong type is never changed.
     ///
     /// # Errors
-    /// - [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names).
-    /// - [`ErrorKind::WrongType`] if a key that the pending entries need has the wrong type. For a
-    ///   key that only workers use, the call logs a warning and leaves the workers' values as they
-    ///   are.
-    /// - [`ErrorKind::Server`] if the [order list](OrderList) falls out of step with the pending
-    ///   set as fast as it is rebuilt. [`diagnose`](Self::diagnose) names the cause.
-    /// - The other [errors that any call can give][any].
+    /// - [`WrongType`](crate::ErrorKind::WrongType) if a key that the pending entries need has the
+    ///   wrong type. For a key that only workers use, the call logs a warning and leaves the
+    ///   workers' values as they are.
+    /// - [`Server`](crate::ErrorKind::Server) if the [order list](OrderList) falls out of step with
+    ///   the pending set as fast as it is rebuilt. [`diagnose`](Self::diagnose) names the cause.
+    /// - The other [usual errors](Inspector#usual-errors).
     ///
     /// [`Error::may_have_applied`] is true if some repairs may have been made before the error.
     ///
@@ -76,8 +75,6 @@ impl Inspector {
     /// assert_eq!(client.inspector().repair("orders").await?, Default::default());
     /// # Ok(()) }
     /// ```
-    ///
-    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn repair(&self, queue: &str) -> Result<Repairs> {
         let store = self.catalog.open(queue)?;
         let mode = store.order.mode().await?;
@@ -90,7 +87,7 @@ impl Inspector {
 async fn repair_all(store: &Store, mode: OrderList) -> Result<Repairs> {
     let mut repairs = Repairs::default();
     repair_entries(store, mode, &mut repairs).await?;
-    // Entries that the first round adds to the list are rewritten by a second.
+    // Entries that the first rebuild adds to the list are rewritten by a second.
     for _ in 0..2 {
         let rebuilt = store.order.rebuild_and_rewrite().await?;
         repairs.rewritten += rebuilt.rewritten;

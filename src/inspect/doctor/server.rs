@@ -54,11 +54,8 @@ impl ServerExamination<'_> {
             self.report(Problem::RefusesWrites, Severity::Fault, "it is at maxmemory");
         }
         if self.is("aof_last_write_status", "err") {
-            self.report(
-                Problem::RefusesWrites,
-                Severity::Fault,
-                "it cannot write its append-only file",
-            );
+            let what = "it cannot write its append-only file";
+            self.report(Problem::RefusesWrites, Severity::Fault, what);
         } else if self.is("rdb_last_bgsave_status", "err") {
             let what = "its last snapshot failed, which stops writes unless stop-writes-on-bgsave-error is off";
             self.report(Problem::RefusesWrites, Severity::Unknown, what);
@@ -69,11 +66,8 @@ impl ServerExamination<'_> {
         match self.field("maxmemory_policy").as_deref() {
             Some("noeviction") => {}
             Some(policy) => {
-                self.report(
-                    Problem::Eviction,
-                    Severity::Warning,
-                    &format!("maxmemory-policy is {policy}"),
-                );
+                let what = format!("maxmemory-policy is {policy}");
+                self.report(Problem::Eviction, Severity::Warning, &what);
             }
             None => {
                 self.report(Problem::Eviction, Severity::Unknown, "maxmemory-policy is unknown")

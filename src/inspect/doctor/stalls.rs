@@ -108,14 +108,11 @@ pub(super) fn find_stalls(before: &Sample, after: &Sample) -> Vec<Finding> {
     if then.ready > 0 && now.ready >= then.ready && after.heads.ready == before.heads.ready {
         // Workers that hold leases may just be busy.
         let severity = if now.in_flight() > 0 && !abandoned { Warning } else { Fault };
-        findings.push(Finding::new(
-            NotTaken,
-            severity,
-            format!(
-                "{} ready, and nobody took one in {seconds} s",
-                counted(now.ready, "value is", "values are")
-            ),
-        ));
+        let summary = format!(
+            "{} ready, and nobody took one in {seconds} s",
+            counted(now.ready, "value is", "values are")
+        );
+        findings.push(Finding::new(NotTaken, severity, summary));
     }
     findings
 }

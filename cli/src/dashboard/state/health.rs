@@ -23,10 +23,7 @@ pub enum Level {
 
 /// The findings of a diagnosis, unless it has expired.
 pub fn current_findings(diagnosis: Option<&Diagnosis>) -> impl Iterator<Item = &Finding> {
-    diagnosis
-        .filter(|diagnosis| diagnosis.is_current())
-        .into_iter()
-        .flat_map(|diagnosis| diagnosis.findings.iter().flatten())
+    diagnosis.filter(|it| it.is_current()).into_iter().flat_map(|it| it.findings.iter().flatten())
 }
 
 /// The findings on the queue itself. The counts are fresher than those, so this leaves out what the
@@ -76,17 +73,15 @@ pub fn health(queue: &Queue, servers: Option<&Diagnosis>) -> (Level, &'static st
         };
     };
     let worst = findings(queue, servers).map(|finding| finding.severity).max();
-    let diagnoses = [queue.diagnosis.as_ref(), servers]
-        .map(|diagnosis| diagnosis.filter(|diagnosis| diagnosis.is_current()));
+    let diagnoses =
+        [queue.diagnosis.as_ref(), servers].map(|diagnosis| diagnosis.filter(|it| it.is_current()));
     match diagnoses {
         _ if worst == Some(Severity::Fault) => (Level::Fault, "Fault"),
         _ if stats.lag > LATE_AFTER => (Level::Fault, "Late"),
         _ if stats.paused => (Level::Warning, "Paused"),
         _ if worst == Some(Severity::Warning) || stats.dead > 0 => (Level::Warning, "Warning"),
         [None, _] | [_, None] => (Level::Unknown, "Not examined yet"),
-        _ if worst.is_some()
-            || diagnoses.iter().flatten().any(|diagnosis| diagnosis.findings.is_err()) =>
-        {
+        _ if worst.is_some() || diagnoses.iter().flatten().any(|it| it.findings.is_err()) => {
             (Level::Unknown, "Unknown")
         }
         _ if stats.pending + stats.ready + stats.in_flight + stats.held + stats.moving == 0 => {

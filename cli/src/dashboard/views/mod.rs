@@ -1,7 +1,7 @@
 //! The HTML. `maud` escapes all text, and nothing here is marked as safe to leave unescaped.
 //!
 //! An element with an `id` and `data-live` is drawn again every two seconds by `assets/live.js`, from
-//! the address that its page names as its source.
+//! the URL that its page names as its source.
 //!
 //! Each `*_page` file draws one page, inside `layout`. The other files draw parts of pages: `value_list`
 //! the values on a queue's page, `table` their rows, and `words` numbers, times and names.

@@ -95,7 +95,7 @@ fn columns(rows: &[Row], most: usize) -> Vec<&str> {
 }
 
 /// A value that lacks one of the columns has a single cell across all of them.
-fn cells(row: &Row, columns: &[&str], address: &str) -> Markup {
+fn cells(row: &Row, columns: &[&str], url: &str) -> Markup {
     let field = |column: &&str| fields(row).iter().find(|(name, _)| name == column);
     let cells: Option<Vec<_>> = columns.iter().map(field).collect();
     let shown = |text: &str| html! { bdi { @if text.is_empty() { "(empty)" } @else { (text) } } };
@@ -106,13 +106,13 @@ fn cells(row: &Row, columns: &[&str], address: &str) -> Markup {
     html! {
         @if let Some([(first_name, first), others @ ..]) = cells.as_deref() {
             td.value data-label=(first_name) {
-                a href=(address) { span.clamp { (shown(first)) } span.sub { bdi { (class.rsplit('.').next().unwrap_or_default()) } } }
+                a href=(url) { span.clamp { (shown(first)) } span.sub { bdi { (class.rsplit('.').next().unwrap_or_default()) } } }
                 (matched)
             }
             @for (name, value) in others { td.cell data-label=(name) { span.clamp { (shown(value)) } } }
         } @else {
             td.value colspan=(columns.len().max(1)) {
-                a href=(address) {
+                a href=(url) {
                     span.clamp {
                         @match &row.content {
                             Content::Fields(fields) => @for (name, value) in fields { span.pair { bdi.muted { (name) } "\u{a0}" (shown(value)) } " " },
