@@ -7,7 +7,6 @@ use crate::store::{Neighbours, Place};
 use crate::{Error, Result};
 
 /// Names a page for `Inspector::browse`. Its text form is for a URL, and not for storing.
-#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Cursor(pub(super) Place);
 

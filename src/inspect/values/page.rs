@@ -10,7 +10,6 @@ use crate::store::{BATCH_VALUES, Collection, Place, StoredValue};
 use crate::{Error, ErrorKind, Result, Ticket};
 
 /// Neighbouring values in one state, from [`Inspector::browse`].
-#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Page {
