@@ -2,17 +2,16 @@
 //! unit tests because only the store can run those scripts one at a time.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, TestRunner};
 use test_support::peer::Peer;
 use test_support::soon;
 
-use super::*;
 use crate::codec::StringCodec;
-use crate::store::pending::entry;
-use crate::store::pending::entry::Row;
-use crate::store::{Store, TransferTerms};
+use crate::store::pending::entry::{self, Row};
+use crate::store::{PromotionOutcome, ResortStep, SearchLimit, Store, TransferTerms};
 use crate::testing::RedisServer;
 use crate::{Client, DelayedQueue, IfPending, OrderList, clock};
 
@@ -111,8 +110,7 @@ impl World {
     }
 
     fn rows(&mut self, query: &str) -> Vec<Row> {
-        let pairs: Vec<(Vec<u8>, String)> = self.query(&format!("{query} WITHSCORES"));
-        pairs.into_iter().map(Row::from).collect()
+        self.query(&format!("{query} WITHSCORES"))
     }
 
     fn row_at(&mut self, rank: usize) -> Option<Row> {
