@@ -7,7 +7,6 @@ mod dashboard;
 mod deadlines;
 mod http;
 mod output;
-mod schema;
 mod signal;
 mod text;
 mod time;

@@ -39,6 +39,8 @@ mod error;
 #[doc(hidden)]
 pub mod fit;
 mod formats;
+#[cfg(feature = "jar")]
+mod jar;
 mod java_format;
 mod limits;
 mod redact;
@@ -69,6 +71,8 @@ pub use self::formats::kryo::Kryo5;
 pub use self::formats::marshalling::Marshalling;
 pub use self::formats::plain::{BytesCodec, LongCodec, StringCodec};
 pub use self::formats::serialization::JavaSerialization;
+#[cfg(feature = "jar")]
+pub use self::jar::{ClassPath, SchemaCheck, SchemaFile};
 pub use self::schema::Schema;
 pub use self::value::{JavaMap, JavaValue};
 

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use redisson_queue::codec::ClassPath;
 
 use crate::output::terminal;
-use crate::schema::ClassPath;
 
 /// Opens jars and folders of class files, and warns of each file in them that cannot be read.
 pub fn class_path<'p>(paths: impl IntoIterator<Item = &'p PathBuf>) -> Result<ClassPath> {

@@ -5,11 +5,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use redisson_queue::codec::Schema;
+use redisson_queue::codec::{ClassPath, Schema};
 
 use crate::codec::class_path;
 use crate::output::terminal;
-use crate::schema::ClassPath;
 
 const MAX_FILE: u64 = 64 << 20;
 

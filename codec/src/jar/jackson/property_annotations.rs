@@ -3,11 +3,11 @@
 use super::accessors::Role;
 use super::getter::{self, Stored};
 use super::properties::Candidate;
-use super::{Bean, Jackson, any_getter, whole};
-use crate::schema::file::annotation::{Annotation, Annotations};
-use crate::schema::file::signature::Type;
-use crate::schema::jdk;
-use crate::schema::json::{Format, Json, Property, Source};
+use super::{Bean, Jackson, any_getter, class_annotations};
+use crate::jar::classfile::annotation::{Annotation, Annotations};
+use crate::jar::classfile::signature::Type;
+use crate::jar::jdk;
+use crate::jar::json::{Format, Json, Property, Source};
 
 const NUMBERS: [&str; 14] = [
     "byte",
@@ -62,8 +62,8 @@ pub fn describe<'a>(bean: &Bean<'a>, candidates: &[Candidate<'a>]) -> Result<Jso
     match sequences.iter().find(|name| bean.family.has(name)) {
         Some(name) if properties.is_empty() => Err(format!("is written as a {name}")),
         _ => {
-            let class =
-                whole::type_info(bean).map(|rule| Property::new("@class", Source::Class(rule)));
+            let class = class_annotations::type_info(bean)
+                .map(|rule| Property::new("@class", Source::Class(rule)));
             Ok(Json::Properties(class.into_iter().chain(properties).collect()))
         }
     }
@@ -130,7 +130,7 @@ pub fn format(
 ) -> Result<Option<Format>, String> {
     if let Some(serialize) = jackson.find(annotations, "JsonSerialize") {
         let to_string = format!("{}ser.std.ToStringSerializer", jackson.databind());
-        let mut changes = whole::serializer_elements(serialize);
+        let mut changes = class_annotations::serializer_elements(serialize);
         match (changes.next(), changes.next()) {
             (None, _) => {}
             (Some("using"), None) if serialize.text("using") == Some(&to_string) => {
@@ -140,7 +140,7 @@ pub fn format(
                     _ => Err("is written by its toString method".to_owned()),
                 };
             }
-            (Some(element), _) => return Err(whole::serializer_phrase(element)),
+            (Some(element), _) => return Err(class_annotations::serializer_phrase(element)),
         }
     }
     let Some(format) = jackson.find(annotations, "JsonFormat") else { return Ok(None) };

@@ -10,8 +10,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use zip::ZipArchive;
 
-use super::file::annotation::Annotations;
-use super::file::{self, ClassFile, Header};
+use super::classfile::annotation::Annotations;
+use super::classfile::{self, ClassFile, Header};
 
 const MAX_CLASS: u64 = 16 << 20;
 /// All the jars together, as they are held in memory.
@@ -112,7 +112,7 @@ impl ClassPath {
             } else if path.extension().is_some_and(|extension| extension == "class") {
                 // A class knows its own name, so any folder above its package will do.
                 let bytes = read_limited(fs::File::open(&path)?, MAX_CLASS)?;
-                match file::header(&bytes) {
+                match classfile::header(&bytes) {
                     Ok(Header { name, .. }) => {
                         _ = self.classes.entry(name).or_insert((Location::File(path), unit))
                     }
@@ -249,7 +249,7 @@ impl ClassPath {
         let mut index = BTreeMap::<_, Vec<_>>::new();
         for location in locations {
             // A class that cannot be read matters only if a payload names it, and that fails by name.
-            let Ok(Header { name, parents }) = file::header(&self.bytes(&location)?) else {
+            let Ok(Header { name, parents }) = classfile::header(&self.bytes(&location)?) else {
                 continue;
             };
             let anonymous = name

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::class::{Class, ClassKind};
-use super::follow::Classes;
 use super::jackson::Jackson;
 use super::json::{Format, Json, Property, Source};
+use super::reachable::Classes;
 use super::serial::Serial;
 
 pub fn quoted(text: &str) -> String {

@@ -1,6 +1,6 @@
 //! What is known of the JDK's classes, whose files are not at hand.
 
-use super::file::signature::Type;
+use super::classfile::signature::Type;
 
 /// `Date` and its subclasses.
 pub const DATES: [&str; 4] =

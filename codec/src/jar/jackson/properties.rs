@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::accessors::{Accessor, Role};
 use super::{Bean, Jackson, creator, naming};
-use crate::schema::file::annotation::Annotations;
+use crate::jar::classfile::annotation::Annotations;
 
 /// A property, with all the accessors that belong to it.
 #[derive(Clone)]

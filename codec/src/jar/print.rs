@@ -1,7 +1,7 @@
 //! The text of a schema file.
 
 use super::class::{Class, ClassKind};
-use super::follow::Classes;
+use super::reachable::Classes;
 use super::statements::{self, quoted};
 
 /// The interfaces of the JDK that change how a class is written, or that a field may declare.

@@ -2,9 +2,9 @@
 
 use anyhow::{Result, bail};
 
-use super::file::code::Step;
-use super::file::signature::Type;
-use super::file::{self, ClassFile, Flags};
+use super::classfile::code::Step;
+use super::classfile::signature::Type;
+use super::classfile::{self, ClassFile, Flags};
 use super::json::Json;
 use super::serial::Serial;
 
@@ -116,7 +116,7 @@ impl Class {
 }
 
 impl Field {
-    fn new(class: &ClassFile, field: &file::Field, rules: Rules) -> Self {
+    fn new(class: &ClassFile, field: &classfile::Field, rules: Rules) -> Self {
         let own = without_outer_variables(class, &field.generic, &Type::variable("?"));
         let is_erased =
             own != field.generic && (field.generic.is_variable() || rules == Rules::FirstRelease);

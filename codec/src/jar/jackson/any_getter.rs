@@ -4,9 +4,9 @@ use super::Bean;
 use super::accessors::{Accessor, Role};
 use super::getter::Stored;
 use super::properties::Candidate;
-use crate::schema::evaluate::Machine;
-use crate::schema::file::code::Value;
-use crate::schema::json::{Property, Source};
+use crate::jar::bytecode::Machine;
+use crate::jar::classfile::code::Value;
+use crate::jar::json::{Property, Source};
 
 /// Each of these changes how the entries are written.
 const UNSUPPORTED: &str = "JsonSerialize JsonSerializeAs JsonFormat JsonFilter JsonInclude \

@@ -2,24 +2,24 @@
 
 mod accessors;
 mod any_getter;
-mod constants;
+mod class_annotations;
 mod creator;
+mod enums;
 mod getter;
 mod json_value;
 mod naming;
-mod options;
 mod properties;
-mod whole;
+mod property_annotations;
 
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-pub use self::constants::shared_json;
+pub use self::enums::shared_json;
 use super::class::{Class, ClassKind};
 use super::class_path::ClassPath;
-use super::family::Family;
-use super::file::annotation::{Annotation, Annotations};
+use super::classfile::annotation::{Annotation, Annotations};
+use super::hierarchy::Family;
 use super::json::Json;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -95,18 +95,18 @@ pub fn describe(
     class_path: &mut ClassPath,
 ) -> Result<Option<Json>> {
     let bean = Bean::new(jackson, family);
-    if let Some(reason) = whole::obstacle(&bean) {
+    if let Some(reason) = class_annotations::obstacle(&bean) {
         return Ok(Some(Json::Refused(reason)));
     }
     let accessors = accessors::members(&bean);
     let value = json_value::accessor(&bean, &accessors);
     if class.kind == ClassKind::Enum {
-        return constants::describe(&bean, class, value, class_path).map(Some);
+        return enums::describe(&bean, class, value, class_path).map(Some);
     }
     if let Some(value) = value {
         return Ok(Some(json_value::describe(&bean, value)));
     }
-    if !whole::has_properties(&bean) {
+    if !class_annotations::has_properties(&bean) {
         return Ok(None);
     }
     let special = ["java.lang.Number", "java.util.Map$Entry"];
@@ -131,5 +131,5 @@ pub fn describe(
         let declared = candidate.reader().map(|accessor| &accessor.declared);
         !declared.is_some_and(|of| of.dims == 0 && ignored_types.contains(&of.name))
     });
-    Ok(Some(options::describe(&bean, &candidates).unwrap_or_else(Json::Refused)))
+    Ok(Some(property_annotations::describe(&bean, &candidates).unwrap_or_else(Json::Refused)))
 }

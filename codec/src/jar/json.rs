@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::file::signature::Type;
+use super::classfile::signature::Type;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Json {

@@ -2,11 +2,11 @@
 
 use super::accessors::{Accessor, Role};
 use super::{Bean, Jackson};
-use crate::schema::evaluate::{FieldKey, Machine};
-use crate::schema::file::Method;
-use crate::schema::file::code::Value;
-use crate::schema::file::signature::Type;
-use crate::schema::jdk;
+use crate::jar::bytecode::{FieldKey, Machine};
+use crate::jar::classfile::Method;
+use crate::jar::classfile::code::Value;
+use crate::jar::classfile::signature::Type;
+use crate::jar::jdk;
 
 /// The primitives, with the boxes that Jackson writes in the same way.
 const BOXES: [(&str, &str); 8] = [

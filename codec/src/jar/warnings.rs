@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use redisson_queue::codec::Schema;
-
 use super::class::ClassKind;
-use super::follow::Classes;
 use super::jackson::{Jackson, shared_json};
 use super::json::{Json, Source};
+use super::reachable::Classes;
 use super::statements;
+use crate::Schema;
 
 /// Few services use Jackson 3, so what concerns only that is left to the file and to the codec's errors.
 pub fn of(classes: &Classes, schema: &Schema) -> Vec<String> {

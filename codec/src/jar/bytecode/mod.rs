@@ -6,8 +6,8 @@ mod jdk;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::file::code::{self, Condition, Dispatch, Member, Step, Value};
-use super::file::{ClassFile, Field, Flags, Method};
+use super::classfile::code::{self, Condition, Dispatch, Member, Step, Value};
+use super::classfile::{ClassFile, Field, Flags, Method};
 
 const MAX_STEPS: usize = 500_000;
 const MAX_CALLS: usize = 16;

@@ -1,7 +1,7 @@
 //! What a few methods of the JDK return.
 
 use super::{FieldKey, Machine};
-use crate::schema::file::code::{Dispatch, Member, Value};
+use crate::jar::classfile::code::{Dispatch, Member, Value};
 
 const MAX_TEXT: usize = 1024;
 const NAME: FieldKey = ("java.lang.Enum", "name");

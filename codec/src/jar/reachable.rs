@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 
 use super::class::{Class, ClassKind, Rules};
 use super::class_path::ClassPath;
-use super::family::Family;
-use super::file::signature::Type;
+use super::classfile::signature::Type;
+use super::hierarchy::Family;
 use super::jackson::{self, Jackson};
 use super::json::Json;
 use super::{jdk, serial};

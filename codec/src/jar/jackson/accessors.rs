@@ -1,10 +1,10 @@
 //! The fields and methods through which Jackson may find a property.
 
 use super::{Bean, Jackson, naming};
-use crate::schema::evaluate::FieldKey;
-use crate::schema::file::annotation::Annotations;
-use crate::schema::file::signature::Type;
-use crate::schema::file::{Flags, Method};
+use crate::jar::bytecode::FieldKey;
+use crate::jar::classfile::annotation::Annotations;
+use crate::jar::classfile::signature::Type;
+use crate::jar::classfile::{Flags, Method};
 
 /// Any of these makes a field or a getter a property, without naming it.
 const FOR_WRITING: &str = "JsonGetter JsonProperty JsonSerialize JsonSerializeAs JsonView \

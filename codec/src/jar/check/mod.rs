@@ -4,13 +4,13 @@ mod differences;
 mod outline;
 
 use anyhow::{Context, Result};
-use redisson_queue::codec::Schema;
 
 use self::outline::{Declaration, Outline};
 use super::class::{Class, Rules};
 use super::class_path::ClassPath;
-use super::follow::{Classes, follow};
 use super::print::{self, Version};
+use super::reachable::{Classes, follow};
+use crate::Schema;
 
 /// What [`ClassPath::check_schema`] has found.
 #[derive(Clone, Debug)]

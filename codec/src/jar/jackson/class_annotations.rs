@@ -1,8 +1,8 @@
 //! What makes Jackson write a class as something other than its properties.
 
 use super::Bean;
-use crate::schema::file::annotation::Annotation;
-use crate::schema::jdk;
+use crate::jar::classfile::annotation::Annotation;
+use crate::jar::jdk;
 
 /// The annotations on a class whose effect a schema cannot state.
 const UNSUPPORTED: [&str; 6] = [

@@ -1,27 +1,27 @@
 //! Makes schemas from the class files of a Java service, and checks schemas against those files.
 
+mod bytecode;
 mod check;
 mod class;
 mod class_path;
-mod evaluate;
-mod family;
-mod file;
-mod follow;
+mod classfile;
+mod hierarchy;
 mod jackson;
 mod jdk;
 mod json;
 mod print;
+mod reachable;
 mod serial;
 mod statements;
 mod warnings;
 
 use anyhow::{Context, Result};
-use redisson_queue::codec::Schema;
 
 pub use self::check::SchemaCheck;
 use self::class::Rules;
 pub use self::class_path::ClassPath;
 use self::print::Version;
+use crate::Schema;
 
 /// A schema that [`ClassPath::make_schema`] has made.
 #[derive(Clone, Debug)]
@@ -48,7 +48,7 @@ impl ClassPath {
     /// If a name fits no class or several, or a class file that is needed is damaged.
     pub fn make_schema(&mut self, classes: &[impl AsRef<str>]) -> Result<SchemaFile> {
         let roots = self.full_names(classes)?;
-        let classes = follow::follow(self, &roots, Rules::Current)?;
+        let classes = reachable::follow(self, &roots, Rules::Current)?;
         let text = print::schema(&roots, &classes, Version::Two);
         let schema = text.parse().context("these classes do not make a schema")?;
         Ok(SchemaFile { warnings: warnings::of(&classes, &schema), text, schema })

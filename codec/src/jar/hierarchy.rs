@@ -5,8 +5,8 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::class_path::ClassPath;
-use super::file::signature::Type;
-use super::file::{ClassFile, Flags};
+use super::classfile::signature::Type;
+use super::classfile::{ClassFile, Flags};
 
 const MAX_SUPERTYPES: usize = 256;
 

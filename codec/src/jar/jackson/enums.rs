@@ -6,12 +6,12 @@ use anyhow::Result;
 
 use super::accessors::{Accessor, Role};
 use super::{Bean, Jackson, json_value};
-use crate::schema::class::Class;
-use crate::schema::class_path::ClassPath;
-use crate::schema::evaluate::Machine;
-use crate::schema::file::code::Value;
-use crate::schema::file::signature::Type;
-use crate::schema::json::Json;
+use crate::jar::bytecode::Machine;
+use crate::jar::class::Class;
+use crate::jar::class_path::ClassPath;
+use crate::jar::classfile::code::Value;
+use crate::jar::classfile::signature::Type;
+use crate::jar::json::Json;
 
 /// The types of a `@JsonValue` that Jackson writes as a bare scalar, which Rust holds exactly.
 const BARE: [&str; 9] = [

@@ -1,9 +1,9 @@
 //! What Java serialization and Marshalling need to know of a class.
 
-use super::evaluate::Machine;
-use super::family::Family;
-use super::file::code::Value;
-use super::file::{ClassFile, Flags};
+use super::bytecode::Machine;
+use super::classfile::code::Value;
+use super::classfile::{ClassFile, Flags};
+use super::hierarchy::Family;
 use super::jdk;
 
 /// The flags that count toward a computed `serialVersionUID`.

@@ -1,9 +1,9 @@
 //! A class or an enum that `@JsonValue` has written as one of its members.
 
 use super::accessors::Accessor;
-use super::whole::{has_properties, type_info};
-use super::{Bean, getter, options};
-use crate::schema::json::Json;
+use super::class_annotations::{has_properties, type_info};
+use super::{Bean, getter, property_annotations};
+use crate::jar::json::Json;
 
 /// The member with `@JsonValue`.
 pub fn accessor<'s, 'a>(bean: &Bean, all: &'s [Accessor<'a>]) -> Option<&'s Accessor<'a>> {
@@ -30,6 +30,7 @@ pub fn describe<'a>(bean: &Bean<'a>, accessor: &Accessor<'a>) -> Json {
 
 /// Whether the value is written as its type is by default.
 pub fn is_plain(bean: &Bean, accessor: &Accessor) -> bool {
-    options::format(bean.jackson, &accessor.annotations, &accessor.declared) == Ok(None)
+    property_annotations::format(bean.jackson, &accessor.annotations, &accessor.declared)
+        == Ok(None)
         && !bean.jackson.has(&accessor.annotations, "JsonRawValue")
 }

@@ -2,7 +2,7 @@
 
 use super::accessors::{self, Accessor, Role};
 use super::{Bean, Jackson};
-use crate::schema::file::{ClassFile, Flags, Method};
+use crate::jar::classfile::{ClassFile, Flags, Method};
 
 const CONSTRUCTOR_PROPERTIES: &str = "java.beans.ConstructorProperties";
 
