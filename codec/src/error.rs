@@ -6,7 +6,7 @@ use crate::redact::{self, brief};
 
 pub(super) type Result<T, E = CodecError> = std::result::Result<T, E>;
 
-/// A value could not be encoded, or bytes could not be decoded.
+/// A value could not be encoded, bytes could not be decoded, or a schema could not be read or made.
 ///
 /// The message names the cause and, inside an object, the class and field. The codecs of this crate
 /// never quote the value, so their errors are safe to log.

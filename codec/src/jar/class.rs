@@ -1,12 +1,11 @@
 //! A class as a schema declares it.
 
-use anyhow::{Result, bail};
-
 use super::classfile::code::Step;
 use super::classfile::signature::Type;
 use super::classfile::{self, ClassFile, Flags};
 use super::json::Json;
 use super::serial::Serial;
+use crate::error::{Result, bail};
 
 const KRYO: &str = "com.esotericsoftware.kryo.";
 
@@ -176,7 +175,7 @@ fn constants(file: &ClassFile) -> Result<Vec<(String, Option<String>)>> {
         }
     }
     if constants.len() != declared.len() {
-        bail!("the order of its constants cannot be told");
+        bail!("cannot read the class {}: the order of its constants cannot be told", file.name);
     }
     Ok(constants)
 }

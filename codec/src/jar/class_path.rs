@@ -1,17 +1,18 @@
 //! Finds class files in jars, in the jars inside those, and in folders.
 
 use std::collections::BTreeMap;
+use std::error::Error;
 use std::fmt;
 use std::fs;
-use std::io::{Cursor, Read};
+use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
 use zip::ZipArchive;
 
 use super::classfile::annotation::Annotations;
 use super::classfile::{self, ClassFile, Header};
+use crate::error::{CodecError, Result, bail, error};
 
 const MAX_CLASS: u64 = 16 << 20;
 /// All the jars together, as they are held in memory.
@@ -51,9 +52,15 @@ pub struct ClassPath {
     skipped: Vec<String>,
 }
 
+/// An error of the file system or of a jar, with all its causes.
+fn failure(error: impl Error) -> CodecError {
+    let causes = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
+    CodecError::new(causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+}
+
 fn read_limited(input: impl Read, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    if input.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+    if input.take(limit + 1).read_to_end(&mut bytes).map_err(failure)? as u64 > limit {
         bail!("it is over the limit of {} MiB", limit >> 20);
     }
     Ok(bytes)
@@ -66,9 +73,9 @@ impl ClassPath {
     /// # Errors
     ///
     /// If `path` cannot be read, is neither a jar nor a folder, or brings all jars together to over 2 GiB.
-    pub fn add(&mut self, path: impl AsRef<Path>) -> Result<()> {
+    pub fn add(&mut self, path: impl AsRef<Path>) -> Result<(), CodecError> {
         let path = path.as_ref();
-        self.add_unit(path).with_context(|| format!("cannot read {}", path.display()))
+        self.add_unit(path).map_err(|cause| error!("cannot read {}: {cause}", path.display()))
     }
 
     /// One sentence for each file that [`add`](Self::add) has passed over: a damaged class file in a
@@ -95,7 +102,7 @@ impl ClassPath {
         if path.is_dir() {
             self.add_folder(path, self.units, 0)
         } else {
-            self.add_jar(fs::File::open(path)?, Nesting::Outermost)
+            self.add_jar(fs::File::open(path).map_err(failure)?, Nesting::Outermost)
         }
     }
 
@@ -103,15 +110,17 @@ impl ClassPath {
         if depth > MAX_FOLDERS {
             bail!("its folders are nested over {MAX_FOLDERS} deep");
         }
-        let mut entries = fs::read_dir(folder)?.collect::<Result<Vec<_>, _>>()?;
+        let mut entries = fs::read_dir(folder)
+            .and_then(Iterator::collect::<io::Result<Vec<_>>>)
+            .map_err(failure)?;
         entries.sort_by_key(fs::DirEntry::file_name);
         for entry in entries {
             let path = entry.path();
-            if entry.file_type()?.is_dir() {
+            if entry.file_type().map_err(failure)?.is_dir() {
                 self.add_folder(&path, unit, depth + 1)?;
             } else if path.extension().is_some_and(|extension| extension == "class") {
                 // A class knows its own name, so any folder above its package will do.
-                let bytes = read_limited(fs::File::open(&path)?, MAX_CLASS)?;
+                let bytes = read_limited(fs::File::open(&path).map_err(failure)?, MAX_CLASS)?;
                 match classfile::header(&bytes) {
                     Ok(Header { name, .. }) => {
                         _ = self.classes.entry(name).or_insert((Location::File(path), unit))
@@ -128,14 +137,17 @@ impl ClassPath {
     fn add_jar(&mut self, input: impl Read, nesting: Nesting) -> Result<()> {
         let bytes = read_limited(input, MAX_JARS - self.jar_bytes)?;
         self.jar_bytes += bytes.len() as u64;
-        let archive = ZipArchive::new(Cursor::new(bytes)).context("it is not a jar or a folder")?;
+        let archive = ZipArchive::new(Cursor::new(bytes))
+            .map_err(|cause| error!("it is not a jar or a folder: {}", failure(cause)))?;
         let jar = self.jars.len();
         let unit = self.units;
         let mut nested = Vec::new();
         self.jars.push(archive);
         for index in 0..self.jars[jar].len() {
-            let path = String::from_utf8_lossy(self.jars[jar].by_index_raw(index)?.name_raw())
-                .into_owned();
+            let path = String::from_utf8_lossy(
+                self.jars[jar].by_index_raw(index).map_err(failure)?.name_raw(),
+            )
+            .into_owned();
             let inside =
                 CLASS_FOLDERS.iter().find_map(|folder| path.strip_prefix(folder)).unwrap_or(&path);
             if let Some(name) =
@@ -149,10 +161,13 @@ impl ClassPath {
             }
         }
         for (index, path) in nested {
-            let bytes = read_limited(self.jars[jar].by_index(index)?, MAX_JARS - self.jar_bytes);
+            let bytes = read_limited(
+                self.jars[jar].by_index(index).map_err(failure)?,
+                MAX_JARS - self.jar_bytes,
+            );
             self.units += 1;
             if let Err(cause) = bytes.and_then(|bytes| self.add_jar(&bytes[..], Nesting::Inner)) {
-                self.skipped.push(format!("{path} is skipped: {cause:#}"));
+                self.skipped.push(format!("{path} is skipped: {cause}"));
             }
         }
         Ok(())
@@ -186,9 +201,9 @@ impl ClassPath {
 
     fn bytes(&mut self, location: &Location) -> Result<Vec<u8>> {
         match location {
-            Location::File(path) => read_limited(fs::File::open(path)?, MAX_CLASS),
+            Location::File(path) => read_limited(fs::File::open(path).map_err(failure)?, MAX_CLASS),
             Location::Entry { jar, index } => {
-                read_limited(self.jars[*jar].by_index(*index)?, MAX_CLASS)
+                read_limited(self.jars[*jar].by_index(*index).map_err(failure)?, MAX_CLASS)
             }
         }
     }
@@ -196,7 +211,7 @@ impl ClassPath {
     fn parse(&mut self, name: &str) -> Result<Option<ClassFile>> {
         let Some((location, _)) = self.classes.get(name).cloned() else { return Ok(None) };
         let class = self.bytes(&location).and_then(|bytes| ClassFile::parse(&bytes));
-        class.map(Some).with_context(|| format!("cannot read the class {name}"))
+        class.map(Some).map_err(|cause| error!("cannot read the class {name}: {cause}"))
     }
 
     pub(super) fn class(&mut self, name: &str) -> Result<Option<Arc<ClassFile>>> {

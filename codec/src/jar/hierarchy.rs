@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
-
 use super::class_path::ClassPath;
 use super::classfile::signature::Type;
 use super::classfile::{ClassFile, Flags};
+use crate::error::{Result, bail};
 
 const MAX_SUPERTYPES: usize = 256;
 

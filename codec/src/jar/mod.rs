@@ -15,13 +15,12 @@ mod serial;
 mod statements;
 mod warnings;
 
-use anyhow::{Context, Result};
-
 pub use self::check::SchemaCheck;
 use self::class::Rules;
 pub use self::class_path::ClassPath;
 use self::print::Version;
 use crate::Schema;
+use crate::error::{CodecError, error};
 
 /// A schema that [`ClassPath::make_schema`] has made.
 #[derive(Clone, Debug)]
@@ -46,11 +45,12 @@ impl ClassPath {
     /// # Errors
     ///
     /// If a name fits no class or several, or a class file that is needed is damaged.
-    pub fn make_schema(&mut self, classes: &[impl AsRef<str>]) -> Result<SchemaFile> {
+    pub fn make_schema(&mut self, classes: &[impl AsRef<str>]) -> Result<SchemaFile, CodecError> {
         let roots = self.full_names(classes)?;
         let classes = reachable::follow(self, &roots, Rules::Current)?;
         let text = print::schema(&roots, &classes, Version::Two);
-        let schema = text.parse().context("these classes do not make a schema")?;
+        let schema =
+            text.parse().map_err(|cause| error!("these classes do not make a schema: {cause}"))?;
         Ok(SchemaFile { warnings: warnings::of(&classes, &schema), text, schema })
     }
 }

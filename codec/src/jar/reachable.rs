@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context, Result};
-
 use super::class::{Class, ClassKind, Rules};
 use super::class_path::ClassPath;
 use super::classfile::signature::Type;
@@ -11,6 +9,7 @@ use super::hierarchy::Family;
 use super::jackson::{self, Jackson};
 use super::json::Json;
 use super::{jdk, serial};
+use crate::error::Result;
 
 /// Classes by their full names.
 pub type Classes = BTreeMap<String, Class>;
@@ -60,8 +59,7 @@ pub fn follow(class_path: &mut ClassPath, roots: &[String], rules: Rules) -> Res
 
 fn describe(class_path: &mut ClassPath, name: &str, rules: Rules) -> Result<Class> {
     let Some(file) = class_path.class(name)? else { return Ok(Class::missing(name)) };
-    let mut class =
-        Class::new(&file, rules).with_context(|| format!("cannot read the class {name}"))?;
+    let mut class = Class::new(&file, rules)?;
     if rules == Rules::FirstRelease || matches!(class.kind, ClassKind::Opaque(_)) {
         return Ok(class);
     }

@@ -3,14 +3,13 @@
 mod differences;
 mod outline;
 
-use anyhow::{Context, Result};
-
 use self::outline::{Declaration, Outline};
 use super::class::{Class, Rules};
 use super::class_path::ClassPath;
 use super::print::{self, Version};
 use super::reachable::{Classes, follow};
 use crate::Schema;
+use crate::error::{CodecError, Result};
 
 /// What [`ClassPath::check_schema`] has found.
 #[derive(Clone, Debug)]
@@ -33,7 +32,11 @@ impl ClassPath {
     ///
     /// If `text` is not a valid schema, a name fits no class or several, or a class file that is needed
     /// is damaged. A schema that is only stale is no error: see [`SchemaCheck::differences`].
-    pub fn check_schema(&mut self, text: &str, classes: &[impl AsRef<str>]) -> Result<SchemaCheck> {
+    pub fn check_schema(
+        &mut self,
+        text: &str,
+        classes: &[impl AsRef<str>],
+    ) -> Result<SchemaCheck, CodecError> {
         let roots = self.full_names(classes)?;
         text.parse::<Schema>()?;
         let file = Outline::new(text);
@@ -97,9 +100,7 @@ impl ClassPath {
         let mut classes = Classes::new();
         for (name, _) in file.classes.iter().filter(|(_, it)| !it.is_opaque()) {
             if let Some(found) = self.class(name)? {
-                let class = Class::new(&found, rules);
-                let class = class.with_context(|| format!("cannot read the class {name}"))?;
-                classes.insert(name.clone(), class);
+                classes.insert(name.clone(), Class::new(&found, rules)?);
             }
         }
         let in_jar = Outline::new(&print::schema(&[], &classes, Version::One));

@@ -5,13 +5,13 @@ pub mod code;
 pub mod signature;
 mod switches;
 
-use anyhow::{Context, Result, anyhow};
 use cafebabe::attributes::{AttributeData, AttributeInfo};
 use cafebabe::{FieldInfo, MethodInfo, ParseOptions};
 
 use self::annotation::Annotations;
 use self::code::{Step, Value};
 use self::signature::Type;
+use crate::error::{Result, error};
 
 /// Access flags, as the JVM specification numbers them.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -97,7 +97,7 @@ enum Bytecode {
 fn parse(bytes: &[u8], bytecode: Bytecode) -> Result<cafebabe::ClassFile<'_>> {
     let mut options = ParseOptions::default();
     cafebabe::parse_class_with_options(bytes, options.parse_bytecode(bytecode == Bytecode::Parse))
-        .map_err(|cause| anyhow!("it is not a class file: {cause}"))
+        .map_err(|cause| error!("it is not a class file: {cause}"))
 }
 
 /// Leaves the code out if it is damaged, since most of a schema needs none.
@@ -149,7 +149,8 @@ impl ClassFile {
             methods: file.methods.iter().map(Method::new).collect(),
         };
         if let Some(signature) = signature_of(&file.attributes) {
-            let generic = signature::class(signature).context("its signature is malformed")?;
+            let generic =
+                signature::class(signature).ok_or_else(|| error!("its signature is malformed"))?;
             class.parameters = generic.parameters;
             class.superclass = Some(generic.superclass);
             // Some compilers list other interfaces in the signature than the class has.
@@ -198,7 +199,8 @@ impl ClassFile {
 impl Field {
     fn new(field: &FieldInfo) -> Result<Self> {
         let descriptor = field.descriptor.to_string();
-        let erased = signature::field(&descriptor).context("a field's type is malformed")?;
+        let erased =
+            signature::field(&descriptor).ok_or_else(|| error!("a field's type is malformed"))?;
         let generic = signature_of(&field.attributes).and_then(signature::field);
         Ok(Self {
             name: field.name.to_string(),

@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::Result;
-
 use super::accessors::{Accessor, Role};
 use super::{Bean, Jackson, json_value};
+use crate::error::Result;
 use crate::jar::bytecode::Machine;
 use crate::jar::class::Class;
 use crate::jar::class_path::ClassPath;

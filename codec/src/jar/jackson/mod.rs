@@ -13,14 +13,13 @@ mod property_annotations;
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
-
 pub use self::enums::shared_json;
 use super::class::{Class, ClassKind};
 use super::class_path::ClassPath;
 use super::classfile::annotation::{Annotation, Annotations};
 use super::hierarchy::Family;
 use super::json::Json;
+use crate::error::Result;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Jackson {
