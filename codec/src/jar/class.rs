@@ -1,13 +1,30 @@
 //! A class as a schema declares it.
 
+use std::collections::BTreeMap;
+
 use super::classfile::code::Step;
 use super::classfile::signature::Type;
 use super::classfile::{self, ClassFile, Flags};
 use super::json::Json;
-use super::serial::Serial;
 use crate::error::{Result, bail};
+use crate::schema::json::Mapper;
+use crate::schema::syntax::{Declaration, FieldDeclaration, Keyword, TypeName};
+use crate::schema::table::Serial;
 
 const KRYO: &str = "com.esotericsoftware.kryo.";
+
+/// The interfaces of the JDK that change how a class is written, or that a field may declare.
+const SIGNIFICANT_INTERFACES: [&str; 6] = [
+    "java.util.Collection",
+    "java.util.List",
+    "java.util.Set",
+    "java.util.Queue",
+    "java.util.Map",
+    "java.lang.CharSequence",
+];
+
+/// Classes by their full names.
+pub type Classes = BTreeMap<String, Class>;
 
 /// The rules by which classes are described.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,22 +34,11 @@ pub enum Rules {
     FirstRelease,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum ClassKind {
-    Open,
-    Final,
-    Abstract,
-    Interface,
-    Record,
-    Enum,
-    /// A class that cannot be described, with the reason.
-    Opaque(&'static str),
-}
-
-#[derive(Debug)]
 pub struct Class {
     pub name: String,
-    pub kind: ClassKind,
+    pub keyword: Keyword,
+    /// Why the class cannot be described, if it is opaque. The phrase follows the class's name.
+    pub opaque_reason: Option<&'static str>,
     /// Type parameters, each with its bound.
     pub parameters: Vec<(String, Type)>,
     pub superclass: Option<Type>,
@@ -43,13 +49,11 @@ pub struct Class {
     /// An enum's constants in order, each with the class of its body if it has one.
     pub constants: Vec<(String, Option<String>)>,
     pub serial: Option<Serial>,
-    /// How Jackson 2 writes it, if that is known.
-    pub json: Option<Json>,
-    pub json3: Option<Json>,
+    /// How each `Mapper` writes the class, if that is known.
+    pub json: [Option<Json>; 2],
     pub missing_interfaces: Vec<String>,
 }
 
-#[derive(Debug)]
 pub struct Field {
     pub name: String,
     pub declared: Type,
@@ -59,13 +63,18 @@ pub struct Field {
 
 impl Class {
     pub fn missing(name: &str) -> Self {
-        Self::empty(name, ClassKind::Opaque("was not found (add its jar with --with)"))
+        Self::opaque(name, "was not found (add its jar with --with)")
     }
 
-    fn empty(name: &str, kind: ClassKind) -> Self {
+    fn opaque(name: &str, reason: &'static str) -> Self {
+        Self { opaque_reason: Some(reason), ..Self::empty(name, Keyword::Opaque) }
+    }
+
+    fn empty(name: &str, keyword: Keyword) -> Self {
         Self {
             name: name.to_owned(),
-            kind,
+            keyword,
+            opaque_reason: None,
             parameters: Vec::new(),
             superclass: None,
             interfaces: Vec::new(),
@@ -73,21 +82,20 @@ impl Class {
             fields: Vec::new(),
             constants: Vec::new(),
             serial: None,
-            json: None,
-            json3: None,
+            json: [None, None],
             missing_interfaces: Vec::new(),
         }
     }
 
     /// What the class's own file shows.
     pub fn new(file: &ClassFile, rules: Rules) -> Result<Self> {
-        let mut class = Self::empty(&file.name, kind(file));
-        if let ClassKind::Opaque(_) = class.kind {
-            return Ok(class);
+        if customises_kryo(file) {
+            return Ok(Self::opaque(&file.name, "customises how Kryo writes it"));
         }
+        let mut class = Self::empty(&file.name, keyword(file));
         let own = |of: &Type| without_outer_variables(file, of, &Type::object());
         class.interfaces = file.interfaces.iter().map(own).collect();
-        if class.kind == ClassKind::Enum {
+        if class.keyword == Keyword::Enum {
             class.constants = constants(file)?;
             return Ok(class);
         }
@@ -106,11 +114,43 @@ impl Class {
         let fields = self.fields.iter().map(|field| &field.declared);
         let bounds = self.parameters.iter().map(|(_, bound)| bound);
         let given = self.superclass.iter().chain(&self.containers).flat_map(|parent| &parent.args);
-        let computed = self.json.iter().flat_map(Json::computed_types);
+        let computed = self.json[Mapper::Two as usize].iter().flat_map(Json::computed_types);
         for held in fields.chain(bounds).chain(given).chain(computed) {
             held.classes(&mut found);
         }
         found
+    }
+
+    /// The class's declaration in the schema of `classes`.
+    pub fn declaration(&self, classes: &Classes) -> Declaration<'_> {
+        let own = self.interfaces.iter().filter_map(|interface| {
+            if self.containers.contains(interface) {
+                return Some(interface.type_name());
+            }
+            let name = interface.name.as_str();
+            let is_listed = classes.contains_key(name) || SIGNIFICANT_INTERFACES.contains(&name);
+            is_listed.then(|| TypeName { args: Vec::new(), ..interface.type_name() })
+        });
+        let implied = self.containers.iter().filter(|it| !self.interfaces.contains(it));
+        let parameters = self.parameters.iter().map(|(name, bound)| {
+            (name.as_str(), (bound.name != "java.lang.Object").then(|| bound.type_name()))
+        });
+        let fields = self.fields.iter().map(|field| FieldDeclaration {
+            name: &field.name,
+            type_name: field.declared.type_name(),
+            json_name: field.json_name.clone(),
+        });
+        let constants = self.constants.iter().map(|(name, body)| (&**name, body.as_deref()));
+        Declaration {
+            line: 0,
+            keyword: self.keyword,
+            name: &self.name,
+            parameters: parameters.collect(),
+            superclass: self.superclass.as_ref().map(Type::type_name),
+            interfaces: own.chain(implied.map(Type::type_name)).collect(),
+            fields: fields.collect(),
+            constants: constants.collect(),
+        }
     }
 }
 
@@ -130,21 +170,21 @@ impl Field {
     }
 }
 
-fn kind(file: &ClassFile) -> ClassKind {
+fn customises_kryo(file: &ClassFile) -> bool {
     let stored = file.fields.iter().filter(|field| field.is_stored());
     let mut annotations = stored.map(|field| &field.annotations).chain([&file.annotations]);
-    if file.interfaces.iter().any(|interface| interface.name.starts_with(KRYO))
+    file.interfaces.iter().any(|interface| interface.name.starts_with(KRYO))
         || annotations.any(|all| all.find(|name| name.contains(KRYO)).is_some())
-    {
-        return ClassKind::Opaque("customises how Kryo writes it");
-    }
+}
+
+fn keyword(file: &ClassFile) -> Keyword {
     match file.flags {
-        _ if file.extends("java.lang.Enum") => ClassKind::Enum,
-        _ if file.is_record() => ClassKind::Record,
-        flags if flags.any(Flags::INTERFACE) => ClassKind::Interface,
-        flags if flags.any(Flags::ABSTRACT) => ClassKind::Abstract,
-        flags if flags.any(Flags::FINAL) => ClassKind::Final,
-        _ => ClassKind::Open,
+        _ if file.extends("java.lang.Enum") => Keyword::Enum,
+        _ if file.is_record() => Keyword::Record,
+        flags if flags.any(Flags::INTERFACE) => Keyword::Interface,
+        flags if flags.any(Flags::ABSTRACT) => Keyword::Abstract,
+        flags if flags.any(Flags::FINAL) => Keyword::Final,
+        _ => Keyword::Class,
     }
 }
 

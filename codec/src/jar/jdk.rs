@@ -1,19 +1,15 @@
 //! What is known of the JDK's classes, whose files are not at hand.
 
 use super::classfile::signature::Type;
+use crate::Schema;
+use crate::schema::jdk::{COLLECTION, MAP};
 
 /// `Date` and its subclasses.
 pub const DATES: [&str; 4] =
     ["java.util.Date", "java.sql.Date", "java.sql.Time", "java.sql.Timestamp"];
 
-/// The collections and maps that the codecs know by name.
-const CONTAINERS: &str = "Collection List Set SortedSet NavigableSet Queue Deque AbstractList \
-    AbstractSet ArrayList LinkedList ArrayDeque Vector Stack HashSet LinkedHashSet TreeSet \
-    PriorityQueue EnumSet CopyOnWriteArrayList CopyOnWriteArraySet ConcurrentLinkedQueue Map \
-    SortedMap NavigableMap ConcurrentMap AbstractMap HashMap LinkedHashMap TreeMap Hashtable \
-    Properties IdentityHashMap EnumMap ConcurrentHashMap ConcurrentSkipListMap";
-
-/// The others, under an interface that they imply and that the codecs know.
+/// The collections and maps that the codecs do not know, each under an interface that it implies and
+/// that they do know.
 const IMPLIED: [(&str, &str); 5] = [
     (
         "java.util.Collection",
@@ -52,7 +48,9 @@ pub fn implied(container: &Type) -> Option<Type> {
 }
 
 pub fn is_container(name: &str) -> bool {
-    is_among(name, "java.util.", CONTAINERS) || implied(&Type::class(name)).is_some()
+    let table = Schema::builtins().table();
+    let is_known = |class: &_| [COLLECTION, MAP].iter().any(|of| table.is_assignable(*class, *of));
+    table.by_name.get(name).is_some_and(is_known) || implied(&Type::class(name)).is_some()
 }
 
 pub fn is_serializable(name: &str) -> bool {

@@ -9,18 +9,19 @@ mod hierarchy;
 mod jackson;
 mod jdk;
 mod json;
-mod print;
 mod reachable;
 mod serial;
 mod statements;
+mod unsupported;
 mod warnings;
 
 pub use self::check::SchemaCheck;
 use self::class::Rules;
 pub use self::class_path::ClassPath;
-use self::print::Version;
+use self::statements::Statements;
 use crate::Schema;
 use crate::error::{CodecError, error};
+use crate::schema::syntax::Version;
 
 /// A schema that [`ClassPath::make_schema`] has made.
 #[derive(Clone, Debug)]
@@ -48,9 +49,10 @@ impl ClassPath {
     pub fn make_schema(&mut self, classes: &[impl AsRef<str>]) -> Result<SchemaFile, CodecError> {
         let roots = self.full_names(classes)?;
         let classes = reachable::follow(self, &roots, Rules::Current)?;
-        let text = print::schema(&roots, &classes, Version::Two);
+        let statements = Statements::describing(&roots, &classes, Version::Two);
+        let text = statements.to_string();
         let schema =
             text.parse().map_err(|cause| error!("these classes do not make a schema: {cause}"))?;
-        Ok(SchemaFile { warnings: warnings::of(&classes, &schema), text, schema })
+        Ok(SchemaFile { warnings: warnings::of(&classes, &statements, &schema), text, schema })
     }
 }

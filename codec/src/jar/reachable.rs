@@ -1,18 +1,17 @@
 //! Finds and describes every class that a schema needs.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use super::class::{Class, ClassKind, Rules};
+use super::class::{Class, Classes, Rules};
 use super::class_path::ClassPath;
 use super::classfile::signature::Type;
 use super::hierarchy::Family;
-use super::jackson::{self, Jackson};
+use super::jackson;
 use super::json::Json;
 use super::{jdk, serial};
 use crate::error::Result;
-
-/// Classes by their full names.
-pub type Classes = BTreeMap<String, Class>;
+use crate::schema::json::Mapper;
+use crate::schema::syntax::Keyword;
 
 /// Why a class is in the schema.
 #[derive(PartialEq)]
@@ -35,9 +34,9 @@ pub fn follow(class_path: &mut ClassPath, roots: &[String], rules: Rules) -> Res
             pending.extend(class.held_types().into_iter().map(|held| (held, Reached::AsValue)));
             classes.insert(name.clone(), class);
         }
-        let is_open = match classes.get(&name).map(|class| class.kind) {
-            Some(kind) => {
-                matches!(kind, ClassKind::Open | ClassKind::Abstract | ClassKind::Interface)
+        let is_open = match classes.get(&name).map(|class| class.keyword) {
+            Some(keyword) => {
+                matches!(keyword, Keyword::Class | Keyword::Abstract | Keyword::Interface)
             }
             None => rules == Rules::Current && jdk::DATES.contains(&&*name),
         };
@@ -51,7 +50,8 @@ pub fn follow(class_path: &mut ClassPath, roots: &[String], rules: Rules) -> Res
     }
     // The getters that only Jackson 3 calls would bring in much that no other codec needs.
     let declared: BTreeSet<_> = classes.keys().cloned().collect();
-    for json in classes.values_mut().filter_map(|class| class.json3.as_mut()) {
+    for json in classes.values_mut().filter_map(|class| class.json[Mapper::Three as usize].as_mut())
+    {
         json.refuse_undeclared(&declared);
     }
     Ok(classes)
@@ -60,19 +60,20 @@ pub fn follow(class_path: &mut ClassPath, roots: &[String], rules: Rules) -> Res
 fn describe(class_path: &mut ClassPath, name: &str, rules: Rules) -> Result<Class> {
     let Some(file) = class_path.class(name)? else { return Ok(Class::missing(name)) };
     let mut class = Class::new(&file, rules)?;
-    if rules == Rules::FirstRelease || matches!(class.kind, ClassKind::Opaque(_)) {
+    if rules == Rules::FirstRelease || class.keyword == Keyword::Opaque {
         return Ok(class);
     }
     class.containers = containers(class_path, &class)?;
-    if class.kind == ClassKind::Interface {
+    if class.keyword == Keyword::Interface {
         return Ok(class);
     }
     let family = Family::of(file, class_path)?;
     class.missing_interfaces = family.missing_interfaces().map(str::to_owned).collect();
-    class.serial = serial::describe(&family).filter(|_| class.kind != ClassKind::Enum);
-    class.json = jackson::describe(Jackson::Two, &class, &family, class_path)?;
-    class.json3 = jackson::describe(Jackson::Three, &class, &family, class_path)?;
-    if let Some(json @ Json::Properties(_)) = &class.json {
+    class.serial = serial::describe(&family).filter(|_| class.keyword != Keyword::Enum);
+    for mapper in [Mapper::Two, Mapper::Three] {
+        class.json[mapper as usize] = jackson::describe(mapper, &class, &family, class_path)?;
+    }
+    if let Some(json @ Json::Properties(_)) = &class.json[Mapper::Two as usize] {
         for field in &mut class.fields {
             field.json_name = json.name_of(&field.name);
         }

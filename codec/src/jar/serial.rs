@@ -5,18 +5,12 @@ use super::classfile::code::Value;
 use super::classfile::{ClassFile, Flags};
 use super::hierarchy::Family;
 use super::jdk;
+use crate::schema::table::Serial;
 
 /// The flags that count toward a computed `serialVersionUID`.
 const CLASS_FLAGS: u16 = Flags::PUBLIC | Flags::FINAL | Flags::INTERFACE | Flags::ABSTRACT;
 const FIELD_FLAGS: u16 = 0x00df;
 const METHOD_FLAGS: u16 = 0x0d3f;
-
-#[derive(Debug)]
-pub enum Serial {
-    Uid(i64),
-    /// Writing its fields in the default way would be wrong.
-    Refused(&'static str),
-}
 
 /// None if the class is not `Serializable`.
 pub fn describe(family: &Family) -> Option<Serial> {
@@ -24,9 +18,11 @@ pub fn describe(family: &Family) -> Option<Serial> {
         return None;
     }
     Some(match (obstacle(family), uid(&family.class)) {
-        (Some(reason), _) => Serial::Refused(reason),
-        (None, Some(uid)) => Serial::Uid(uid),
-        (None, None) => Serial::Refused("computes its serialVersionUID when it is loaded"),
+        (Some(reason), _) => Serial::Refused(reason.to_owned()),
+        (None, Some(uid)) => Serial::Version(uid),
+        (None, None) => {
+            Serial::Refused("computes its serialVersionUID when it is loaded".to_owned())
+        }
     })
 }
 

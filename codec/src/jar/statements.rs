@@ -1,96 +1,165 @@
-//! The `serial`, `json` and `json3` statements of a version 2 schema.
+//! The statements of a schema, class by class. They come from a file, through the codecs' parser, or
+//! from class files. So the two can be compared, and the second can be printed as a new file.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
-use super::class::{Class, ClassKind};
-use super::jackson::Jackson;
-use super::json::{Format, Json, Property, Source};
-use super::reachable::Classes;
-use super::serial::Serial;
+use super::class::{Class, Classes};
+use super::json::Json;
+use crate::error::Result;
+use crate::scalar::utf16;
+use crate::schema::json::{Literal, Mapper};
+use crate::schema::syntax::print::{JsonText, quoted};
+use crate::schema::syntax::{self, Declaration, Keyword, Version};
+use crate::schema::table::Serial;
 
-pub fn quoted(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
+pub struct Statements<'a> {
+    pub version: Version,
+    pub roots: Vec<String>,
+    pub classes: BTreeMap<&'a str, ClassStatements<'a>>,
 }
 
-/// The statements that a class needs, which may be none.
-pub fn of(class: &Class, classes: &Classes) -> String {
-    let name = &class.name;
-    let serial = match &class.serial {
-        Some(Serial::Uid(uid)) => format!("serial {name} {uid};\n"),
-        Some(Serial::Refused(reason)) => format!("serial {name} refused {};\n", quoted(reason)),
-        None => String::new(),
-    };
-    let statement = |keywords, json: Option<&Json>| {
-        json.map(|json| format!("{keywords} {name} {}\n", body(json))).unwrap_or_default()
-    };
-    match (stated(class, classes, Jackson::Two), stated(class, classes, Jackson::Three)) {
-        (two, three) if two == three => serial + &statement("json json3", two),
-        (two, three) => serial + &statement("json", two) + &statement("json3", three),
-    }
+pub struct ClassStatements<'a> {
+    pub declaration: Declaration<'a>,
+    pub serial: Option<Serial>,
+    /// By [`Mapper`]. `None` where the declaration implies the JSON.
+    pub json: [Option<JsonText>; 2],
+    /// Why the class is opaque, for a comment in a new file.
+    opaque_reason: Option<&'static str>,
 }
 
-/// How a Jackson writes the class, if its declaration does not imply that.
-pub fn stated<'a>(class: &'a Class, classes: &Classes, jackson: Jackson) -> Option<&'a Json> {
-    let json = if jackson == Jackson::Two { &class.json } else { &class.json3 };
-    let is_usable = lineage(class, classes).all(|it| !matches!(it.kind, ClassKind::Opaque(_)));
-    json.as_ref().filter(|json| {
-        is_usable && class.kind != ClassKind::Abstract && **json != implied(class, classes, jackson)
-    })
-}
-
-fn lineage<'a>(class: &'a Class, classes: &'a Classes) -> impl Iterator<Item = &'a Class> {
-    std::iter::successors(Some(class), |class| classes.get(&class.superclass.as_ref()?.name))
-        .take(classes.len())
-}
-
-fn implied(class: &Class, classes: &Classes, jackson: Jackson) -> Json {
-    if class.kind == ClassKind::Enum {
-        let named = class.constants.iter().map(|(name, _)| (name.clone(), name.as_str().into()));
-        return Json::Constants(named.collect());
-    }
-    let mut seen = BTreeSet::new();
-    let mut properties: Vec<_> = lineage(class, classes)
-        .flat_map(|class| &class.fields)
-        .filter(|field| seen.insert(&field.name))
-        .filter_map(|it| {
-            Some(Property::new(it.json_name.as_ref()?, Source::Field(it.name.clone())))
-        })
-        .collect();
-    if jackson == Jackson::Two || class.kind != ClassKind::Record {
-        properties.sort_by(|a, b| a.name.encode_utf16().cmp(b.name.encode_utf16()));
-    }
-    Json::Properties(properties)
-}
-
-fn body(json: &Json) -> String {
-    let members: Vec<_> = match json {
-        Json::Value(field) => return format!("value {field};"),
-        Json::Verbatim(reason) => return format!("verbatim {};", quoted(reason)),
-        Json::Refused(reason) => return format!("refused {};", quoted(reason)),
-        Json::Properties(all) => all.iter().map(property).collect(),
-        Json::Constants(all) => all.iter().map(|(name, json)| format!("{name} = {json}")).collect(),
-    };
-    let lines: String = members.iter().map(|member| format!("\n    {member};")).collect();
-    if lines.is_empty() { "{}".to_owned() } else { format!("{{{lines}\n}}") }
-}
-
-fn property(property: &Property) -> String {
-    let mut words = vec![quoted(&property.name)];
-    words.push(match &property.source {
-        Source::Field(name) => format!("= {name}"),
-        Source::Computed(of) => format!("computed {of}"),
-        Source::Class(rule) => (*rule).to_owned(),
-        Source::Spread(name) => return format!("* = {name}"),
-    });
-    match &property.format {
-        Some(Format::Text) => words.push("text".to_owned()),
-        Some(Format::Date { pattern, zone }) => {
-            words.push(format!("pattern {}", quoted(pattern)));
-            words.extend(zone.iter().map(|zone| format!("zone {}", quoted(zone))));
+impl<'a> Statements<'a> {
+    pub fn parse(text: &'a str) -> Result<Self> {
+        let file = syntax::file(text)?;
+        let roots = file.roots.iter().map(ToString::to_string).collect();
+        let mut all = Self::declaring(file.version, roots, file.declarations);
+        for statement in file.serial {
+            if let Some(class) = all.classes.get_mut(statement.class.name) {
+                class.serial = Some(statement.serial);
+            }
         }
-        None => {}
+        for statement in file.json {
+            let Some(class) = all.classes.get_mut(statement.class.name) else { continue };
+            for mapper in statement.mappers {
+                class.json[mapper as usize] = Some(statement.body.text());
+            }
+        }
+        Ok(all)
     }
-    words.extend(property.include.map(|rule| format!("include {rule}")));
-    words.extend(property.refused.iter().map(|reason| format!("refused {}", quoted(reason))));
-    words.join(" ")
+
+    /// What a file of this version says of `classes`. One of version 1 has only the declarations.
+    pub fn describing(roots: &[String], classes: &'a Classes, version: Version) -> Self {
+        let declarations = classes.values().map(|class| class.declaration(classes));
+        let mut all = Self::declaring(version, roots.to_vec(), declarations);
+        for class in classes.values().filter(|_| version == Version::Two) {
+            let json = [Mapper::Two, Mapper::Three].map(|it| all.json_to_state(class, it));
+            if let Some(own) = all.classes.get_mut(&*class.name) {
+                own.serial = class.serial.clone();
+                own.json = json;
+                own.opaque_reason = class.opaque_reason;
+            }
+        }
+        all
+    }
+
+    fn declaring(
+        version: Version,
+        roots: Vec<String>,
+        declarations: impl IntoIterator<Item = Declaration<'a>>,
+    ) -> Self {
+        let classes = declarations.into_iter().map(|declaration| {
+            let (name, json) = (declaration.name, [None, None]);
+            (name, ClassStatements { declaration, serial: None, json, opaque_reason: None })
+        });
+        Self { version, roots, classes: classes.collect() }
+    }
+
+    /// How `mapper` writes a class: as the statement for it says, or else as its declaration implies.
+    pub fn json_of(&self, class: &ClassStatements, mapper: Mapper) -> JsonText {
+        let implied = || self.implied_json(class.declaration.name, mapper);
+        class.json[mapper as usize].clone().unwrap_or_else(implied)
+    }
+
+    /// `None` if the declaration implies the JSON, or if no object of the class can be written anyway.
+    fn json_to_state(&self, class: &Class, mapper: Mapper) -> Option<JsonText> {
+        let json = class.json[mapper as usize].as_ref()?.text();
+        let is_usable = class.keyword != Keyword::Abstract
+            && self.lineage(&class.name).all(|it| it.keyword != Keyword::Opaque);
+        (is_usable && json != self.implied_json(&class.name, mapper)).then_some(json)
+    }
+
+    /// Without a statement, a constant is written as its name, and an object as its fields in the order
+    /// of their JSON names. Only Jackson 3 keeps the order of a record's components.
+    fn implied_json(&self, class: &str, mapper: Mapper) -> JsonText {
+        let own = self.lineage(class).next();
+        if let Some(Declaration { keyword: Keyword::Enum, constants, .. }) = own {
+            let named = constants
+                .iter()
+                .map(|(name, _)| (name.to_string(), Literal::Text(name.to_string())));
+            return Json::Constants(named.collect()).text();
+        }
+        let mut seen = BTreeSet::new();
+        let mut fields: Vec<_> = (self.lineage(class).flat_map(|it| &it.fields))
+            .filter(|field| seen.insert(field.name))
+            .filter_map(|field| Some((field.json_name.as_deref()?, field.name)))
+            .collect();
+        if mapper == Mapper::Two || own.is_none_or(|own| own.keyword != Keyword::Record) {
+            fields.sort_by(|a, b| utf16::compare(a.0, b.0));
+        }
+        let members = fields.into_iter().map(|(name, field)| (quoted(name), format!("= {field}")));
+        JsonText::Members(members.collect())
+    }
+
+    /// The declarations of a class and of its superclasses, nearest first.
+    fn lineage(&self, class: &str) -> impl Iterator<Item = &Declaration<'a>> {
+        let find = |name: &str| self.classes.get(name).map(|class| &class.declaration);
+        // A damaged class may extend itself.
+        std::iter::successors(find(class), move |it| find(it.superclass.as_ref()?.name))
+            .take(self.classes.len())
+    }
+}
+
+impl ClassStatements<'_> {
+    /// What the `serial` statement has after the name of the class.
+    pub fn serial_text(&self) -> Option<String> {
+        match self.serial.as_ref()? {
+            Serial::Version(uid) => Some(uid.to_string()),
+            Serial::Refused(reason) => Some(format!("refused {}", quoted(reason))),
+            Serial::Unknown | Serial::Absent => None,
+        }
+    }
+}
+
+/// The text of a new file, which is always of version 2.
+impl fmt::Display for Statements<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "redisson-queue schema 2")?;
+        writeln!(
+            f,
+            "// Made by `redisson-queue schema`. Make it again when these classes change.\n"
+        )?;
+        self.roots.iter().try_for_each(|root| writeln!(f, "root {root};"))?;
+        self.classes.values().try_for_each(|class| write!(f, "\n{class}"))?;
+        writeln!(f, "\nend;")
+    }
+}
+
+impl fmt::Display for ClassStatements<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = self.declaration.name;
+        if let Some(reason) = self.opaque_reason {
+            writeln!(f, "// It {reason}.")?;
+        }
+        writeln!(f, "{}", self.declaration)?;
+        if let Some(serial) = self.serial_text() {
+            writeln!(f, "serial {name} {serial};")?;
+        }
+        let mut state = |keywords, json: &Option<JsonText>| {
+            json.iter().try_for_each(|json| writeln!(f, "{keywords} {name} {json}"))
+        };
+        match &self.json {
+            [two, three] if two == three => state("json json3", two),
+            [two, three] => state("json", two).and_then(|()| state("json3", three)),
+        }
+    }
 }

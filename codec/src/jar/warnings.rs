@@ -2,16 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use super::class::ClassKind;
-use super::jackson::{Jackson, shared_json};
+use super::class::Classes;
+use super::jackson::shared_json;
 use super::json::{Json, Source};
-use super::reachable::Classes;
-use super::statements;
+use super::statements::Statements;
+use super::unsupported;
 use crate::Schema;
+use crate::schema::json::Mapper;
+use crate::schema::syntax::print::quoted;
 
 /// Few services use Jackson 3, so what concerns only that is left to the file and to the codec's errors.
-pub fn of(classes: &Classes, schema: &Schema) -> Vec<String> {
-    let unsupported = schema.unsupported_types().into_iter().map(|it| {
+pub fn of(classes: &Classes, statements: &Statements, schema: &Schema) -> Vec<String> {
+    let unsupported = unsupported::uses(schema.table()).into_iter().map(|it| {
         format!(
             "{it}, which Rust does not support: it cannot write such a value, nor read one in Kryo"
         )
@@ -19,10 +21,13 @@ pub fn of(classes: &Classes, schema: &Schema) -> Vec<String> {
     let mut warnings: Vec<_> = unsupported.collect();
     let mut missing = BTreeMap::new();
     for class in classes.values() {
-        if let ClassKind::Opaque(reason) = class.kind {
+        if let Some(reason) = class.opaque_reason {
             warnings.push(format!("{} {reason}, so it can only be null", class.name));
         }
-        if let Some(json) = statements::stated(class, classes, Jackson::Two) {
+        let two = Mapper::Two as usize;
+        let is_stated =
+            statements.classes.get(&*class.name).is_some_and(|it| it.json[two].is_some());
+        if let Some(json) = class.json[two].as_ref().filter(|_| is_stated) {
             warnings.extend(of_json(&class.name, json));
         }
         for interface in class.missing_interfaces.iter().filter(|it| !classes.contains_key(*it)) {
@@ -56,8 +61,8 @@ fn of_json(class: &str, json: &Json) -> Vec<String> {
     let mut warnings = Vec::new();
     let mut computed = Vec::new();
     for property in json.properties() {
-        let name = statements::quoted(&property.name);
-        match (&property.refused, &property.source) {
+        let name = quoted(&property.name);
+        match (&property.refusal, &property.source) {
             (Some(reason), _) => warnings.push(format!(
                 "{name} of {class} {reason}, so Rust can write it as Jackson's JSON only while it is null"
             )),

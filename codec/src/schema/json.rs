@@ -5,9 +5,9 @@ use crate::scalar::time::pattern::{DatePattern, Zone};
 /// The two major versions of Jackson, which Redisson sets up to see different properties.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mapper {
-    /// All fields, `isX()` methods and whatever is annotated.
+    /// `JsonJacksonCodec`: all fields, `isX()` methods and whatever is annotated.
     Two,
-    /// Public fields and getters.
+    /// `JsonJackson3Codec`: public fields and getters.
     Three,
 }
 

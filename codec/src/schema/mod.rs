@@ -7,9 +7,8 @@ pub(super) mod class;
 pub(super) mod jdk;
 pub(super) mod json;
 mod link;
-mod syntax;
+pub(super) mod syntax;
 pub(super) mod table;
-mod unsupported;
 
 use std::fmt;
 use std::str::FromStr;
@@ -122,20 +121,6 @@ impl Schema {
     /// ```
     pub fn rust_types(&self) -> String {
         crate::rust_types::types(&self.table)
-    }
-
-    /// Each use of a JDK class that the codecs do not support, as a phrase. Such a value cannot be
-    /// written, nor read in Kryo. `redisson-queue schema` prints these as warnings.
-    ///
-    /// ```
-    /// use redisson_queue_codec::Schema;
-    ///
-    /// let schema: Schema = "redisson-queue schema 1 class shop.Order { java.util.Locale at; }".parse()?;
-    /// assert_eq!(schema.unsupported_types(), ["shop.Order.at holds java.util.Locale"]);
-    /// # Ok::<(), redisson_queue_codec::CodecError>(())
-    /// ```
-    pub fn unsupported_types(&self) -> Vec<String> {
-        unsupported::uses(&self.table)
     }
 
     fn of(table: Table) -> Self {

@@ -1,27 +1,39 @@
 //! How two schemas differ, in plain words.
 
-use super::outline::{Declaration, Json, Members, Outline};
+use std::collections::BTreeSet;
+
+use crate::jar::statements::{ClassStatements, Statements};
+use crate::schema::json::Mapper;
+use crate::schema::syntax::print::{JsonText, Members};
+use crate::schema::syntax::{Declaration, Keyword};
+use crate::schema::table::Serial;
 
 /// One line for each way in which the classes (`new`) differ from the file (`old`).
-pub fn between(old: &Outline, new: &Outline) -> Vec<String> {
+pub fn between(old: &Statements, new: &Statements) -> Vec<String> {
     let mut lines = Vec::new();
-    for root in new.roots.difference(&old.roots) {
+    let [old_roots, new_roots] = [&old.roots, &new.roots].map(BTreeSet::from_iter);
+    for root in new_roots.difference(&old_roots) {
         lines.push(format!("{root}: it is not a root in the file"));
     }
-    for root in old.roots.difference(&new.roots) {
+    for root in old_roots.difference(&new_roots) {
         lines.push(format!("{root}: it is a root in the file, but this command does not name it"));
     }
     for name in old.classes.keys().filter(|name| !new.classes.contains_key(*name)) {
         lines.push(format!("{name}: the class was removed, or is no longer used"));
     }
+    let is_opaque = |class: &ClassStatements| class.declaration.keyword == Keyword::Opaque;
     for (name, is) in &new.classes {
         let changes = match old.classes.get(name) {
             None => vec!["the class was added".to_owned()],
-            Some(_) if is.is_opaque() && is.header != old.classes[name].header => {
+            Some(was) if is_opaque(is) && !is_opaque(was) => {
                 vec!["the class was not found, or now customises how Kryo writes it".to_owned()]
             }
             Some(was) => {
-                [declaration(was, is), serial(name, old, new), json(name, old, new)].concat()
+                let is_enum = is.declaration.keyword == Keyword::Enum;
+                let [two, three] = [Mapper::Two, Mapper::Three]
+                    .map(|mapper| json(old.json_of(was, mapper), new.json_of(is, mapper), is_enum));
+                let declared = declaration(&was.declaration, &is.declaration);
+                [declared, serial(was, is), of_both_mappers(&two, &three)].concat()
             }
         };
         lines.extend(changes.iter().map(|change| format!("{name}: {change}")));
@@ -61,15 +73,27 @@ fn is_reordered(old: &Members, new: &Members) -> bool {
 
 pub fn declaration(old: &Declaration, new: &Declaration) -> Vec<String> {
     let mut lines = Vec::new();
-    if old.header != new.header {
-        lines.push(format!("it was `{}`, and is now `{}`", old.header, new.header));
+    if old.header() != new.header() {
+        lines.push(format!("it was `{}`, and is now `{}`", old.header(), new.header()));
     }
-    lines.extend(changes(&old.fields, &new.fields).map(|(name, change)| match change {
+    let fields = |class: &Declaration| -> Members {
+        class.fields.iter().map(|it| (it.name.to_owned(), it.type_name.to_string())).collect()
+    };
+    lines.extend(changes(&fields(old), &fields(new)).map(|(name, change)| match change {
         Change::Added(of) => format!("the field {name} ({of}) was added"),
         Change::Removed => format!("the field {name} was removed"),
         Change::Altered { was, is } => format!("the field {name} changed from {was} to {is}"),
     }));
-    lines.extend(constants(&old.constants, &new.constants));
+    let with_bodies = |class: &Declaration| -> Members {
+        let constants = class.constants.iter();
+        constants.map(|(name, body)| (name.to_string(), body.unwrap_or("").to_owned())).collect()
+    };
+    lines.extend(constants(&with_bodies(old), &with_bodies(new)));
+    if let Some((was, is)) = first_moved(old, new) {
+        lines.push(format!(
+            "Kryo writes only a constant's position, so it would silently misread: Java's {is} as {was} with this file, and a pending {was} as {is}"
+        ));
+    }
     lines
 }
 
@@ -91,26 +115,22 @@ fn constants(old: &Members, new: &Members) -> Vec<String> {
     if is_reordered(old, new) {
         lines.push("the constants were reordered".to_owned());
     }
-    if let Some((was, is)) = first_moved(old, new) {
-        lines.push(format!(
-            "Kryo writes only a constant's position, so it would silently misread: Java's {is} as {was} with this file, and a pending {was} as {is}"
-        ));
-    }
     lines
 }
 
 /// The old and the new constant at the first position where they differ.
-pub fn first_moved<'a>(old: &'a Members, new: &'a Members) -> Option<(&'a str, &'a str)> {
-    old.iter().zip(new).map(|(was, is)| (&*was.0, &*is.0)).find(|(was, is)| was != is)
+pub fn first_moved<'a>(old: &'a Declaration, new: &'a Declaration) -> Option<(&'a str, &'a str)> {
+    let positions = old.constants.iter().zip(&new.constants);
+    positions.map(|(was, is)| (was.0, is.0)).find(|(was, is)| was != is)
 }
 
-fn serial(class: &str, old: &Outline, new: &Outline) -> Vec<String> {
-    let is_uid = |text: &str| !text.starts_with("refused");
-    let line = match (old.serials.get(class), new.serials.get(class)) {
+fn serial(old: &ClassStatements, new: &ClassStatements) -> Vec<String> {
+    let has_uid = |class: &ClassStatements| matches!(class.serial, Some(Serial::Version(_)));
+    let line = match (old.serial_text(), new.serial_text()) {
         (was, is) if was == is => return Vec::new(),
         (None, _) => "it is now Serializable".to_owned(),
         (_, None) => "it is no longer Serializable".to_owned(),
-        (Some(was), Some(is)) if is_uid(was) && is_uid(is) => {
+        (Some(was), Some(is)) if has_uid(old) && has_uid(new) => {
             format!("its serialVersionUID changed from {was} to {is}")
         }
         (Some(was), Some(is)) => format!("its Java serialization changed from `{was}` to `{is}`"),
@@ -118,9 +138,8 @@ fn serial(class: &str, old: &Outline, new: &Outline) -> Vec<String> {
     vec![line]
 }
 
-fn json(class: &str, old: &Outline, new: &Outline) -> Vec<String> {
-    let two = json_under("json", class, old, new);
-    let three = json_under("json3", class, old, new);
+/// Joins the changes under Jackson 2 and Jackson 3. A line that holds for only one of them says so.
+fn of_both_mappers(two: &[String], three: &[String]) -> Vec<String> {
     let shared_or = |line: &String, others: &[String], jackson| {
         if others.contains(line) {
             line.clone()
@@ -129,24 +148,23 @@ fn json(class: &str, old: &Outline, new: &Outline) -> Vec<String> {
         }
     };
     let only_three = three.iter().filter(|line| !two.contains(line));
-    (two.iter().map(|line| shared_or(line, &three, 2)))
-        .chain(only_three.map(|line| shared_or(line, &two, 3)))
+    (two.iter().map(|line| shared_or(line, three, 2)))
+        .chain(only_three.map(|line| shared_or(line, two, 3)))
         .collect()
 }
 
-fn json_under(keyword: &str, class: &str, old: &Outline, new: &Outline) -> Vec<String> {
-    let whole = |json: &Json| match json {
-        Json::Members(_) => "its members".to_owned(),
-        Json::Whole(text) => format!("`{text}`"),
+fn json(old: JsonText, new: JsonText, is_enum: bool) -> Vec<String> {
+    let whole = |json: &JsonText| match json {
+        JsonText::Members(_) => "its members".to_owned(),
+        JsonText::Whole(text) => format!("`{text}`"),
     };
-    let (was, is) = match (old.json_of(class, keyword), new.json_of(class, keyword)) {
+    let (was, is) = match (old, new) {
         (was, is) if was == is => return Vec::new(),
-        (Json::Members(was), Json::Members(is)) => (was, is),
+        (JsonText::Members(was), JsonText::Members(is)) => (was, is),
         (was, is) => {
             return vec![format!("its JSON changed from {} to {}", whole(&was), whole(&is))];
         }
     };
-    let is_enum = new.classes.get(class).is_some_and(|it| it.header.starts_with("enum "));
     let bare = |detail: &str| detail.trim_start_matches("= ").to_owned();
     let mut lines: Vec<_> = changes(&was, &is)
         .filter_map(|(name, change)| match change {

@@ -1,15 +1,14 @@
 //! Whether a schema file still describes the classes.
 
 mod differences;
-mod outline;
 
-use self::outline::{Declaration, Outline};
-use super::class::{Class, Rules};
+use super::class::{Class, Classes, Rules};
 use super::class_path::ClassPath;
-use super::print::{self, Version};
-use super::reachable::{Classes, follow};
+use super::reachable::follow;
+use super::statements::Statements;
 use crate::Schema;
 use crate::error::{CodecError, Result};
+use crate::schema::syntax::{Keyword, Version};
 
 /// What [`ClassPath::check_schema`] has found.
 #[derive(Clone, Debug)]
@@ -39,13 +38,13 @@ impl ClassPath {
     ) -> Result<SchemaCheck, CodecError> {
         let roots = self.full_names(classes)?;
         text.parse::<Schema>()?;
-        let file = Outline::new(text);
+        let file = Statements::parse(text)?;
         let compare = |classes, version| {
-            differences::between(&file, &Outline::new(&print::schema(&roots, classes, version)))
+            differences::between(&file, &Statements::describing(&roots, classes, version))
         };
         let classes = follow(self, &roots, Rules::Current)?;
         let differences = compare(&classes, Version::Two);
-        if !file.is_version_1 || differences.is_empty() {
+        if file.version == Version::Two || differences.is_empty() {
             return Ok(SchemaCheck { differences, only_declarations: false });
         }
         // A file of version 1 does not say by which rules it was made, so the closer match counts.
@@ -69,7 +68,8 @@ impl ClassPath {
     ///
     /// If a text is malformed, or a class file is damaged.
     pub fn stale_declarations(&mut self, texts: &[String]) -> Result<Vec<String>> {
-        let compared = texts.iter().map(|text| self.compare(&Outline::new(text)));
+        let compared =
+            texts.iter().map(|text| self.compare(&without_interfaces(Statements::parse(text)?)));
         let compared: Vec<_> = compared.collect::<Result<_>>()?;
         let one_matches = compared.iter().any(|it| it.differences.is_empty());
         let newest = compared.into_iter().next().unwrap_or_default();
@@ -83,12 +83,12 @@ impl ClassPath {
     ///
     /// If the text is malformed.
     pub fn has_any_class_of(&self, text: &str) -> Result<bool> {
-        Ok(Outline::new(text).classes.keys().any(|class| self.has(class)))
+        Ok(Statements::parse(text)?.classes.keys().any(|class| self.has(class)))
     }
 
-    fn compare(&mut self, file: &Outline) -> Result<Comparison> {
+    fn compare(&mut self, file: &Statements) -> Result<Comparison> {
         let current = self.compare_by(file, Rules::Current)?;
-        if file.is_version_1 && !current.differences.is_empty() {
+        if file.version == Version::One && !current.differences.is_empty() {
             let first = self.compare_by(file, Rules::FirstRelease)?;
             return Ok(std::cmp::min_by_key(current, first, |it| it.differences.len()));
         }
@@ -96,22 +96,23 @@ impl ClassPath {
     }
 
     /// Compares what a Kryo payload leaves unsaid: the fields and the constants of each class that both have.
-    fn compare_by(&mut self, file: &Outline, rules: Rules) -> Result<Comparison> {
+    fn compare_by(&mut self, file: &Statements, rules: Rules) -> Result<Comparison> {
         let mut classes = Classes::new();
-        for (name, _) in file.classes.iter().filter(|(_, it)| !it.is_opaque()) {
+        for (name, _) in
+            file.classes.iter().filter(|(_, it)| it.declaration.keyword != Keyword::Opaque)
+        {
             if let Some(found) = self.class(name)? {
-                classes.insert(name.clone(), Class::new(&found, rules)?);
+                classes.insert(name.to_string(), Class::new(&found, rules)?);
             }
         }
-        let in_jar = Outline::new(&print::schema(&[], &classes, Version::One));
+        let in_jar = without_interfaces(Statements::describing(&[], &classes, Version::One));
         let mut comparison = Comparison::default();
         for (name, is) in &in_jar.classes {
             let Some(was) = file.classes.get(name) else { continue };
-            let changes =
-                differences::declaration(&without_interfaces(was), &without_interfaces(is));
+            let (was, is) = (&was.declaration, &is.declaration);
+            let changes = differences::declaration(was, is);
             comparison.differences.extend(changes.iter().map(|it| format!("{name}: {it}")));
-            comparison.has_moved_constants |=
-                differences::first_moved(&was.constants, &is.constants).is_some();
+            comparison.has_moved_constants |= differences::first_moved(was, is).is_some();
         }
         Ok(comparison)
     }
@@ -124,7 +125,7 @@ struct Comparison {
 }
 
 /// Which interfaces a file lists depends on the libraries that were at hand when it was made.
-fn without_interfaces(declaration: &Declaration) -> Declaration {
-    let header = declaration.header.split(" implements ").next().unwrap_or_default();
-    Declaration { header: header.to_owned(), ..declaration.clone() }
+fn without_interfaces(mut statements: Statements) -> Statements {
+    statements.classes.values_mut().for_each(|class| class.declaration.interfaces.clear());
+    statements
 }

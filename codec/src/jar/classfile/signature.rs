@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::schema::syntax::{TypeName, Wildcard};
+
 const MAX_DEPTH: usize = 32;
 /// Each level of inheritance can double a type, so a larger one than this loses its arguments.
 const MAX_PARTS: usize = 256;
@@ -12,8 +14,8 @@ const PRIMITIVES: [&str; 8] =
 pub struct Type {
     pub name: String,
     pub is_class: bool,
-    /// `? extends ` or `? super `, if it is the bound of a wildcard.
-    pub wildcard: &'static str,
+    /// Set if the type is the bound of a wildcard. A bare wildcard has only the name `?`.
+    pub wildcard: Option<Wildcard>,
     pub args: Vec<Type>,
     pub dims: usize,
 }
@@ -55,6 +57,17 @@ impl Type {
         if whole.parts() > MAX_PARTS { Self { args: Vec::new(), ..whole } } else { whole }
     }
 
+    /// The type as a schema has it.
+    pub fn type_name(&self) -> TypeName<'_> {
+        TypeName {
+            line: 0,
+            name: &self.name,
+            wildcard: self.wildcard,
+            args: self.args.iter().map(Self::type_name).collect(),
+            dims: self.dims.try_into().unwrap_or(u8::MAX),
+        }
+    }
+
     fn parts(&self) -> usize {
         1 + self.args.iter().map(Self::parts).sum::<usize>()
     }
@@ -72,15 +85,7 @@ impl Type {
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.wildcard, self.name)?;
-        if !self.args.is_empty() {
-            write!(
-                f,
-                "<{}>",
-                self.args.iter().map(Self::to_string).collect::<Vec<_>>().join(", ")
-            )?;
-        }
-        f.write_str(&"[]".repeat(self.dims))
+        self.type_name().fmt(f)
     }
 }
 
@@ -175,11 +180,11 @@ impl<'a> Parser<'a> {
             return Some(Type { name: "?".to_owned(), ..Type::default() });
         }
         let wildcard = if self.eat('+') {
-            "? extends "
+            Some(Wildcard::Extends)
         } else if self.eat('-') {
-            "? super "
+            Some(Wildcard::Super)
         } else {
-            ""
+            None
         };
         Some(Type { wildcard, ..self.java_type(depth)? })
     }

@@ -1,10 +1,11 @@
 //! The fields and methods through which Jackson may find a property.
 
-use super::{Bean, Jackson, naming};
+use super::{Bean, naming};
 use crate::jar::bytecode::FieldKey;
 use crate::jar::classfile::annotation::Annotations;
 use crate::jar::classfile::signature::Type;
 use crate::jar::classfile::{Flags, Method};
+use crate::schema::json::Mapper;
 
 /// Any of these makes a field or a getter a property, without naming it.
 const FOR_WRITING: &str = "JsonGetter JsonProperty JsonSerialize JsonSerializeAs JsonView \
@@ -38,15 +39,15 @@ pub struct Accessor<'a> {
 }
 
 impl<'a> Accessor<'a> {
-    pub fn new(jackson: Jackson, role: Role<'a>, annotations: Annotations) -> Self {
+    pub fn new(mapper: Mapper, role: Role<'a>, annotations: Annotations) -> Self {
         let (own, marks) = match role {
             Role::Getter(_) | Role::Field(_) => ("JsonGetter", FOR_WRITING),
             Role::Parameter(_) | Role::Setter => ("JsonSetter", FOR_READING),
         };
-        let named = |simple| jackson.text(&annotations, simple, "value");
-        let is_marked = marks.split(' ').any(|mark| jackson.find(&annotations, mark).is_some());
+        let named = |simple| mapper.text(&annotations, simple, "value");
+        let is_marked = marks.split(' ').any(|mark| mapper.find(&annotations, mark).is_some());
         let ignoral =
-            jackson.find(&annotations, "JsonIgnore").or(annotations.get("java.beans.Transient"));
+            mapper.find(&annotations, "JsonIgnore").or(annotations.get("java.beans.Transient"));
         Self {
             role,
             implicit_name: None,
@@ -80,12 +81,12 @@ impl<'a> Accessor<'a> {
 
 /// Whether Jackson finds a member by itself. `element` is that of `@JsonAutoDetect` for its kind.
 pub fn is_detected(bean: &Bean, element: &str, flags: Flags) -> bool {
-    let preset = match (bean.jackson, element) {
-        (Jackson::Two, "fieldVisibility") | (Jackson::Three, "setterVisibility") => "ANY",
-        (Jackson::Two, "isGetterVisibility") => "PUBLIC_ONLY",
-        (Jackson::Two, _) => "NONE",
-        (Jackson::Three, "scalarConstructorVisibility") => "NON_PRIVATE",
-        (Jackson::Three, _) => "PUBLIC_ONLY",
+    let preset = match (bean.mapper, element) {
+        (Mapper::Two, "fieldVisibility") | (Mapper::Three, "setterVisibility") => "ANY",
+        (Mapper::Two, "isGetterVisibility") => "PUBLIC_ONLY",
+        (Mapper::Two, _) => "NONE",
+        (Mapper::Three, "scalarConstructorVisibility") => "NON_PRIVATE",
+        (Mapper::Three, _) => "PUBLIC_ONLY",
     };
     match bean.text("JsonAutoDetect", element).filter(|level| *level != "DEFAULT").unwrap_or(preset)
     {
@@ -113,12 +114,12 @@ fn fields<'a>(bean: &Bean<'a>) -> Vec<Accessor<'a>> {
                 continue;
             }
             let role = Role::Field((&file.name, &field.name));
-            let mut accessor = Accessor::new(bean.jackson, role, field.annotations.clone());
+            let mut accessor = Accessor::new(bean.mapper, role, field.annotations.clone());
             accessor.declared = ancestor.resolve(&field.generic);
             accessor.is_visible |= is_detected(bean, "fieldVisibility", field.flags);
             let is_transient = field.flags.any(Flags::TRANSIENT) && !accessor.is_marked;
             // Redisson has Jackson 3 leave out the getter of a transient field as well.
-            accessor.is_ignored |= is_transient && bean.jackson == Jackson::Three;
+            accessor.is_ignored |= is_transient && bean.mapper == Mapper::Three;
             accessor.implicit_name =
                 (!is_transient || accessor.is_ignored).then(|| field.name.clone());
             all.push(accessor);
@@ -183,8 +184,8 @@ fn getter<'a>(bean: &Bean, method: &'a Method, result: Type, marks: Annotations)
     };
     let element = if regular.is_some() { "getterVisibility" } else { "isGetterVisibility" };
 
-    let mut accessor = Accessor::new(bean.jackson, Role::Getter(method), marks);
-    let takes_any = bean.jackson.has(&accessor.annotations, "JsonAnyGetter");
+    let mut accessor = Accessor::new(bean.mapper, Role::Getter(method), marks);
+    let takes_any = bean.mapper.has(&accessor.annotations, "JsonAnyGetter");
     accessor.implicit_name = regular
         .or_else(|| naming::of_method(bean, &method.name, "is").filter(|_| is_boolean))
         .or_else(|| (accessor.is_marked || takes_any).then(|| method.name.clone()));
@@ -194,7 +195,7 @@ fn getter<'a>(bean: &Bean, method: &'a Method, result: Type, marks: Annotations)
 }
 
 fn setter<'a>(bean: &Bean, method: &Method, marks: Annotations) -> Accessor<'a> {
-    let mut accessor = Accessor::new(bean.jackson, Role::Setter, marks);
+    let mut accessor = Accessor::new(bean.mapper, Role::Setter, marks);
     accessor.implicit_name = naming::of_method(bean, &method.name, "set")
         .filter(|_| !bean.family.class.is_record())
         .or_else(|| accessor.is_marked.then(|| method.name.clone()));

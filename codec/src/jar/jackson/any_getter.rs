@@ -6,29 +6,28 @@ use super::getter::Stored;
 use super::properties::Candidate;
 use crate::jar::bytecode::Machine;
 use crate::jar::classfile::code::Value;
-use crate::jar::json::{Property, Source};
 
 /// Each of these changes how the entries are written.
 const UNSUPPORTED: &str = "JsonSerialize JsonSerializeAs JsonFormat JsonFilter JsonInclude \
     JsonTypeInfo JsonPropertyOrder JsonIgnoreProperties JsonIncludeProperties JsonUnwrapped";
 
-/// The property for the last candidate, if that is the only any-getter and plainly shows a field.
+/// The name of the map's field, if the last candidate is the only any-getter and plainly shows a field.
 pub fn spread<'a>(
     bean: &Bean<'a>,
     fields: &[Stored<'a>],
     candidates: &[Candidate<'a>],
-) -> Option<Property> {
-    let is_any_getter = |it: &&Accessor| bean.jackson.has(&it.annotations, "JsonAnyGetter");
+) -> Option<String> {
+    let is_any_getter = |it: &&Accessor| bean.mapper.has(&it.annotations, "JsonAnyGetter");
     let all = candidates.iter().flat_map(|candidate| &candidate.accessors);
     let accessor = candidates.last()?.accessors.iter().find(is_any_getter)?;
     let annotations = candidates.last()?.annotations();
-    let is_plain = UNSUPPORTED.split(' ').all(|it| bean.jackson.find(&annotations, it).is_none());
+    let is_plain = UNSUPPORTED.split(' ').all(|it| bean.mapper.find(&annotations, it).is_none());
     let field = shown(bean, fields, accessor)?;
     let of = &field.declared;
     let has_text_keys = matches!(&of.args[..], [key, _] if key.is_any(&["java.lang.String"]));
     let is_alike = of.name.starts_with("java.util.") && of.args == accessor.declared.args;
     (is_plain && has_text_keys && is_alike && all.filter(is_any_getter).count() == 1)
-        .then(|| Property::new("*", Source::Spread(field.name.clone())))
+        .then(|| field.name.clone())
 }
 
 /// The field that the accessor is, or that it returns as it is or in a read-only view.

@@ -3,6 +3,7 @@
 use super::Bean;
 use crate::jar::classfile::annotation::Annotation;
 use crate::jar::jdk;
+use crate::schema::json::TypeInfo;
 
 /// The annotations on a class whose effect a schema cannot state.
 const UNSUPPORTED: [&str; 6] = [
@@ -47,7 +48,7 @@ pub fn obstacle(bean: &Bean) -> Option<String> {
         }
     }
     let writes_itself = |name: &str| {
-        let simple = name.strip_prefix(bean.jackson.databind()).unwrap_or_default();
+        let simple = name.strip_prefix(bean.mapper.databind()).unwrap_or_default();
         simple.starts_with("JsonSerializable") || simple.starts_with("JacksonSerializable")
     };
     if family.names().any(writes_itself) {
@@ -69,8 +70,8 @@ pub fn obstacle(bean: &Bean) -> Option<String> {
 }
 
 /// When `@JsonTypeInfo` has a plain class named, if a schema can state that.
-pub fn type_info(bean: &Bean) -> Option<&'static str> {
-    let find = |annotations| bean.jackson.find(annotations, "JsonTypeInfo");
+pub fn type_info(bean: &Bean) -> Option<TypeInfo> {
+    let find = |annotations| bean.mapper.find(annotations, "JsonTypeInfo");
     let all: Vec<_> = bean.family.files().filter_map(|(_, file)| find(&file.annotations)).collect();
     let is_like_redissons = |info: &&Annotation| {
         let usual = [("use", "CLASS"), ("include", "PROPERTY"), ("property", "@class")];
@@ -80,8 +81,8 @@ pub fn type_info(bean: &Bean) -> Option<&'static str> {
     match (find(&bean.family.class.annotations), &all[..]) {
         _ if all.is_empty() || !has_properties(bean) => None,
         // On a supertype, it would leave Java without the class to make.
-        (Some(own), [_]) if own.text("use") == Some("NONE") => Some("omitted"),
-        _ => all.iter().all(is_like_redissons).then_some("always"),
+        (Some(own), [_]) if own.text("use") == Some("NONE") => Some(TypeInfo::Omitted),
+        _ => all.iter().all(is_like_redissons).then_some(TypeInfo::Always),
     }
 }
 

@@ -1,8 +1,9 @@
 //! The constructor or factory to which Jackson hands properties. It writes those properties first.
 
+use super::Bean;
 use super::accessors::{self, Accessor, Role};
-use super::{Bean, Jackson};
 use crate::jar::classfile::{ClassFile, Flags, Method};
+use crate::schema::json::Mapper;
 
 const CONSTRUCTOR_PROPERTIES: &str = "java.beans.ConstructorProperties";
 
@@ -13,7 +14,7 @@ pub fn parameters<'a>(bean: &Bean, is_property: impl Fn(&str) -> bool) -> Vec<Ac
         return Vec::new();
     }
     let mode = |method: &Method| {
-        let creator = bean.jackson.find(&method.annotations, "JsonCreator");
+        let creator = bean.mapper.find(&method.annotations, "JsonCreator");
         match creator.map(|creator| creator.text("mode").unwrap_or("DEFAULT")) {
             None | Some("DEFAULT") if method.annotations.get(CONSTRUCTOR_PROPERTIES).is_some() => {
                 Some("PROPERTIES".to_owned())
@@ -48,8 +49,8 @@ pub fn parameters<'a>(bean: &Bean, is_property: impl Fn(&str) -> bool) -> Vec<Ac
     let canonical = plain.iter().copied().find(|method| is_canonical(class, method));
     let implicit = || {
         let [only] = plain[..] else { return None };
-        let element = match (bean.jackson, only.parameters.len()) {
-            (Jackson::Three, 1) => "scalarConstructorVisibility",
+        let element = match (bean.mapper, only.parameters.len()) {
+            (Mapper::Three, 1) => "scalarConstructorVisibility",
             _ => "creatorVisibility",
         };
         let is_visible = accessors::is_detected(bean, element, only.flags);
@@ -75,9 +76,9 @@ fn of<'a>(bean: &Bean, method: &Method) -> Vec<Accessor<'a>> {
         None => Vec::new(),
     };
     let parameters = method.parameters.iter().enumerate().map(|(position, parameter)| {
-        let compiled = parameter.name.as_ref().filter(|_| bean.jackson == Jackson::Three);
+        let compiled = parameter.name.as_ref().filter(|_| bean.mapper == Mapper::Three);
         let role = Role::Parameter(position);
-        let accessor = Accessor::new(bean.jackson, role, parameter.annotations.clone());
+        let accessor = Accessor::new(bean.mapper, role, parameter.annotations.clone());
         let implicit_name = listed.get(position).copied().or(compiled).cloned();
         Accessor {
             implicit_name: implicit_name.or_else(|| accessor.explicit_name.clone()),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::accessors::{Accessor, Role};
-use super::{Bean, Jackson, json_value};
+use super::{Bean, json_value};
 use crate::error::Result;
 use crate::jar::bytecode::Machine;
 use crate::jar::class::Class;
@@ -11,6 +11,7 @@ use crate::jar::class_path::ClassPath;
 use crate::jar::classfile::code::Value;
 use crate::jar::classfile::signature::Type;
 use crate::jar::json::Json;
+use crate::schema::json::{Literal, Mapper};
 
 /// The types of a `@JsonValue` that Jackson writes as a bare scalar, which Rust holds exactly.
 const BARE: [&str; 9] = [
@@ -63,7 +64,7 @@ fn of_accessor<'a>(
     machine: &mut Machine<'a>,
     name: &'a str,
     accessor: &Accessor<'a>,
-) -> Result<serde_json::Value, Json> {
+) -> Result<Literal, Json> {
     if !json_value::is_plain(bean, accessor) {
         return Err(Json::Refused("has a @JsonValue with a format of its own".to_owned()));
     }
@@ -73,18 +74,20 @@ fn of_accessor<'a>(
         Role::Field(key) => machine.get(&constant, key),
         Role::Parameter(_) | Role::Setter => Value::Unknown,
     };
-    if names_its_class(bean.jackson, &accessor.declared, &value) {
+    if names_its_class(bean.mapper, &accessor.declared, &value) {
         return Err(Json::Refused("has a @JsonValue that is written with its class".to_owned()));
     }
     let json = match (value, &*accessor.declared.name) {
-        (Value::Text(text), _) => Some(text.into()),
+        (Value::Text(text), _) => Some(Literal::Text(text)),
         (Value::Int(number), "boolean") | (Value::Boxed('Z', number), _) => {
-            Some((number != 0).into())
+            Some(Literal::Bare((number != 0).to_string()))
         }
         (Value::Int(code), "char") | (Value::Boxed('C', code), _) => {
-            u32::try_from(code).ok().and_then(char::from_u32).map(|it| it.to_string().into())
+            u32::try_from(code).ok().and_then(char::from_u32).map(|it| Literal::Text(it.into()))
         }
-        (Value::Int(number) | Value::Boxed(_, number), _) => Some(number.into()),
+        (Value::Int(number) | Value::Boxed(_, number), _) => {
+            Some(Literal::Bare(number.to_string()))
+        }
         _ => None,
     };
     let unknown = if accessor.declared.is_any(&BARE) { Json::Verbatim } else { Json::Refused };
@@ -94,9 +97,9 @@ fn of_accessor<'a>(
 }
 
 /// Whether the value is written as a pair such as `["java.lang.Long",1]`.
-fn names_its_class(jackson: Jackson, declared: &Type, value: &Value) -> bool {
+fn names_its_class(mapper: Mapper, declared: &Type, value: &Value) -> bool {
     let is_final = declared.is_any(&["java.lang.Byte", "java.lang.Short", "java.lang.Character"])
-        || (declared.is_any(&["java.lang.Long"]) && jackson == Jackson::Three);
+        || (declared.is_any(&["java.lang.Long"]) && mapper == Mapper::Three);
     matches!(value, Value::Boxed('B' | 'S' | 'J' | 'C', _)) && !is_final
 }
 
@@ -105,28 +108,30 @@ fn of_name<'a>(
     machine: &mut Machine<'a>,
     name: &'a str,
     ordinal: usize,
-) -> Result<serde_json::Value, Json> {
+) -> Result<Literal, Json> {
     let class = &*bean.family.class;
     let shape = bean.text("JsonFormat", "shape").unwrap_or_default();
     if shape.starts_with("NUMBER") || shape == "ARRAY" {
-        return Ok(ordinal.into());
+        return Ok(Literal::Bare(ordinal.to_string()));
     }
     let annotations = class.field(name).map(|field| &field.annotations);
-    if let Some(given) = annotations.and_then(|all| bean.jackson.find(all, "JsonProperty")) {
+    if let Some(given) = annotations.and_then(|all| bean.mapper.find(all, "JsonProperty")) {
         match given.list("value") {
-            [text] => return Ok(text.as_str().into()),
+            [text] => return Ok(Literal::Text(text.clone())),
             _ => {
                 return Err(Json::Refused(format!("has a @JsonProperty without a name on {name}")));
             }
         }
     }
-    if bean.jackson == Jackson::Two {
-        return Ok(name.into());
+    if bean.mapper == Mapper::Two {
+        return Ok(Literal::Text(name.into()));
     }
     let constant = machine.static_field((&class.name, name));
     match machine.call(&constant, "toString", "()Ljava/lang/String;") {
-        Value::Text(text) => Ok(text.into()),
-        _ if !machine.declares("toString", "()Ljava/lang/String;") => Ok(name.into()),
+        Value::Text(text) => Ok(Literal::Text(text)),
+        _ if !machine.declares("toString", "()Ljava/lang/String;") => {
+            Ok(Literal::Text(name.into()))
+        }
         _ => Err(Json::Verbatim(format!(
             "has a toString for {name} that only running it would tell"
         ))),
@@ -134,18 +139,18 @@ fn of_name<'a>(
 }
 
 /// The first JSON that is written for two constants.
-pub fn shared_json(constants: &[(String, serde_json::Value)]) -> Option<&serde_json::Value> {
+pub fn shared_json(constants: &[(String, Literal)]) -> Option<&Literal> {
     let mut seen = BTreeSet::new();
     constants.iter().map(|(_, json)| json).find(|json| !seen.insert(json.to_string()))
 }
 
 /// A reader takes a constant's name as well as its JSON, quoted or not, and must tell them apart.
-fn ambiguity(constants: &[(String, serde_json::Value)]) -> Option<String> {
+fn ambiguity(constants: &[(String, Literal)]) -> Option<String> {
     let names: BTreeSet<_> = constants.iter().map(|(name, _)| name.as_str()).collect();
     let mut seen = BTreeMap::new();
     constants.iter().find_map(|(name, json)| {
-        let text = json.as_str().map_or_else(|| json.to_string(), str::to_owned);
-        if text != *name && names.contains(&*text) {
+        let text = json.text();
+        if text != name && names.contains(text) {
             Some(format!("writes {name} as {json}, the name of another constant"))
         } else {
             let other = seen.insert(text, json).filter(|other| *other != json);

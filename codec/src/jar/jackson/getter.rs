@@ -1,12 +1,13 @@
 //! Tells which field an accessor shows, if any.
 
+use super::Bean;
 use super::accessors::{Accessor, Role};
-use super::{Bean, Jackson};
 use crate::jar::bytecode::{FieldKey, Machine};
 use crate::jar::classfile::Method;
 use crate::jar::classfile::code::Value;
 use crate::jar::classfile::signature::Type;
 use crate::jar::jdk;
+use crate::schema::json::Mapper;
 
 /// The primitives, with the boxes that Jackson writes in the same way.
 const BOXES: [(&str, &str); 8] = [
@@ -81,7 +82,7 @@ pub fn shown<'s, 'a>(
         "java.lang.Boolean" => vec![Value::Boxed('Z', 0), Value::Boxed('Z', 1)],
         _ => vec![Value::Tracer],
     };
-    let is_same = is_written_alike(bean.jackson, &field.declared, &accessor.declared);
+    let is_same = is_written_alike(bean.mapper, &field.declared, &accessor.declared);
     (is_same && samples.iter().all(returns)).then(|| Shown {
         field,
         keeps_null: field.declared.is_primitive() || returns(&Value::Null),
@@ -104,13 +105,13 @@ fn trial<'a>(
 }
 
 /// The declared type decides where Jackson writes a class name.
-fn is_written_alike(jackson: Jackson, field: &Type, getter: &Type) -> bool {
+fn is_written_alike(mapper: Mapper, field: &Type, getter: &Type) -> bool {
     let both = |names: &[&str]| field.is_any(names) && getter.is_any(names);
     let are_containers =
         [field, getter].iter().all(|of| of.dims == 0 && jdk::is_container(&of.name));
     let is_boxing = BOXES.iter().any(|(primitive, boxed)| {
         // Redisson has Jackson 2 name the class of a `Long`.
-        both(&[primitive, boxed]) && (*primitive != "long" || jackson == Jackson::Three)
+        both(&[primitive, boxed]) && (*primitive != "long" || mapper == Mapper::Three)
     });
     field == getter || is_boxing || (are_containers && field.args == getter.args)
 }

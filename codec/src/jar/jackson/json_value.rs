@@ -4,11 +4,12 @@ use super::accessors::Accessor;
 use super::class_annotations::{has_properties, type_info};
 use super::{Bean, getter, property_annotations};
 use crate::jar::json::Json;
+use crate::schema::syntax::formats::PropertyFormat;
 
 /// The member with `@JsonValue`.
 pub fn accessor<'s, 'a>(bean: &Bean, all: &'s [Accessor<'a>]) -> Option<&'s Accessor<'a>> {
     let readers = all.iter().filter(|accessor| accessor.is_getter() || accessor.is_field());
-    let marked = readers.filter(|accessor| bean.jackson.has(&accessor.annotations, "JsonValue"));
+    let marked = readers.filter(|accessor| bean.mapper.has(&accessor.annotations, "JsonValue"));
     marked.min_by_key(|accessor| accessor.rank())
 }
 
@@ -30,7 +31,7 @@ pub fn describe<'a>(bean: &Bean<'a>, accessor: &Accessor<'a>) -> Json {
 
 /// Whether the value is written as its type is by default.
 pub fn is_plain(bean: &Bean, accessor: &Accessor) -> bool {
-    property_annotations::format(bean.jackson, &accessor.annotations, &accessor.declared)
-        == Ok(None)
-        && !bean.jackson.has(&accessor.annotations, "JsonRawValue")
+    property_annotations::format(bean.mapper, &accessor.annotations, &accessor.declared)
+        == Ok(PropertyFormat::default())
+        && !bean.mapper.has(&accessor.annotations, "JsonRawValue")
 }

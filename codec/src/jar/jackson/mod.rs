@@ -14,22 +14,16 @@ mod property_annotations;
 use std::collections::BTreeSet;
 
 pub use self::enums::shared_json;
-use super::class::{Class, ClassKind};
+use super::class::Class;
 use super::class_path::ClassPath;
 use super::classfile::annotation::{Annotation, Annotations};
 use super::hierarchy::Family;
 use super::json::Json;
 use crate::error::Result;
+use crate::schema::json::Mapper;
+use crate::schema::syntax::Keyword;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Jackson {
-    /// `JsonJacksonCodec`: all fields, and the public getters that start with `is`.
-    Two,
-    /// `JsonJackson3Codec`: public fields and getters.
-    Three,
-}
-
-impl Jackson {
+impl Mapper {
     /// The two share their core annotations, but each sees only its own databind package.
     fn databind(self) -> &'static str {
         match self {
@@ -62,23 +56,23 @@ impl Jackson {
 
 /// A class as one Jackson sees it.
 struct Bean<'a> {
-    jackson: Jackson,
+    mapper: Mapper,
     family: &'a Family,
     /// The class's annotations, and those that it inherits.
     annotations: Annotations,
 }
 
 impl<'a> Bean<'a> {
-    fn new(jackson: Jackson, family: &'a Family) -> Self {
+    fn new(mapper: Mapper, family: &'a Family) -> Self {
         let mut annotations = Annotations::default();
         for (_, file) in family.files() {
             annotations.inherit(&file.annotations);
         }
-        Self { jackson, family, annotations }
+        Self { mapper, family, annotations }
     }
 
     fn find(&self, simple: &str) -> Option<&Annotation> {
-        self.jackson.find(&self.annotations, simple)
+        self.mapper.find(&self.annotations, simple)
     }
 
     fn text(&self, simple: &str, element: &str) -> Option<&str> {
@@ -88,18 +82,18 @@ impl<'a> Bean<'a> {
 
 /// None if Jackson writes the class as the JDK class that it extends, or if that one is unknown.
 pub fn describe(
-    jackson: Jackson,
+    mapper: Mapper,
     class: &Class,
     family: &Family,
     class_path: &mut ClassPath,
 ) -> Result<Option<Json>> {
-    let bean = Bean::new(jackson, family);
+    let bean = Bean::new(mapper, family);
     if let Some(reason) = class_annotations::obstacle(&bean) {
         return Ok(Some(Json::Refused(reason)));
     }
     let accessors = accessors::members(&bean);
     let value = json_value::accessor(&bean, &accessors);
-    if class.kind == ClassKind::Enum {
+    if class.keyword == Keyword::Enum {
         return enums::describe(&bean, class, value, class_path).map(Some);
     }
     if let Some(value) = value {
@@ -121,7 +115,7 @@ pub fn describe(
         let of = &accessor.declared;
         if let Some(file) = class_path.class(&of.name)?.filter(|_| of.is_class && of.dims == 0) {
             let family = Family::of(file, class_path)?;
-            if jackson.has(&Bean::new(jackson, &family).annotations, "JsonIgnoreType") {
+            if mapper.has(&Bean::new(mapper, &family).annotations, "JsonIgnoreType") {
                 ignored_types.insert(of.name.clone());
             }
         }

@@ -1,18 +1,19 @@
 //! The names that Jackson derives from the names of members.
 
-use super::{Bean, Jackson};
+use super::Bean;
+use crate::schema::json::Mapper;
 
 /// The property of a getter or setter whose name starts with `prefix`.
 pub fn of_method(bean: &Bean, method: &str, prefix: &str) -> Option<String> {
     let rest = method.strip_prefix(prefix)?;
     let first = rest.chars().next()?;
     let capitals = rest.find(|letter: char| !letter.is_uppercase()).unwrap_or(rest.len());
-    let lowered = match bean.jackson {
-        Jackson::Two => capitals,
-        Jackson::Three if !bean.family.class.is_record() && !is_word_start(first) => return None,
+    let lowered = match bean.mapper {
+        Mapper::Two => capitals,
+        Mapper::Three if !bean.family.class.is_record() && !is_word_start(first) => return None,
         // As in JavaBeans, `getURL` keeps its capitals.
-        Jackson::Three if capitals > first.len_utf8() => 0,
-        Jackson::Three => capitals,
+        Mapper::Three if capitals > first.len_utf8() => 0,
+        Mapper::Three => capitals,
     };
     Some(rest[..lowered].to_lowercase() + &rest[lowered..])
 }
@@ -26,7 +27,7 @@ pub type Strategy = fn(&str) -> String;
 /// The strategy that `@JsonNaming` names. The error is the phrase for a refusal.
 pub fn strategy(bean: &Bean) -> Result<Option<Strategy>, String> {
     let Some(class) = bean.text("JsonNaming", "value") else { return Ok(None) };
-    let own = class.strip_prefix(bean.jackson.databind());
+    let own = class.strip_prefix(bean.mapper.databind());
     Ok(Some(match own.map(|name| name.rsplit('$').next().unwrap_or(name)) {
         Some("PropertyNamingStrategy" | "LowerCamelCaseStrategy") => str::to_owned,
         Some("SnakeCaseStrategy" | "LowerCaseWithUnderscoresStrategy") => snake_case,

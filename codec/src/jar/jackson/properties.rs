@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::accessors::{Accessor, Role};
-use super::{Bean, Jackson, creator, naming};
+use super::{Bean, creator, naming};
 use crate::jar::classfile::annotation::Annotations;
+use crate::schema::json::Mapper;
 
 /// A property, with all the accessors that belong to it.
 #[derive(Clone)]
@@ -54,8 +55,8 @@ fn grouped<'a>(named: impl IntoIterator<Item = (String, Accessor<'a>)>) -> Vec<C
 
 /// The properties that Jackson writes, in its order. The error is the phrase for a refusal.
 pub fn collect<'a>(bean: &Bean, mut all: Vec<Accessor<'a>>) -> Result<Vec<Candidate<'a>>, String> {
-    let jackson = bean.jackson;
-    all.retain(|accessor| !(accessor.is_getter() && jackson.has(&accessor.annotations, "JsonKey")));
+    let mapper = bean.mapper;
+    all.retain(|accessor| !(accessor.is_getter() && mapper.has(&accessor.annotations, "JsonKey")));
     let parameters = creator::parameters(bean, |name| {
         let mut same = all.iter().filter(|it| it.implicit_name.as_deref() == Some(name));
         same.clone().any(|it| it.is_visible) && !same.any(|it| it.is_ignored)
@@ -63,7 +64,7 @@ pub fn collect<'a>(bean: &Bean, mut all: Vec<Accessor<'a>>) -> Result<Vec<Candid
     all.extend(parameters);
     let mut candidates =
         grouped(all.into_iter().filter_map(|it| Some((it.implicit_name.clone()?, it))));
-    if jackson == Jackson::Three {
+    if mapper == Mapper::Three {
         join_across_case(&mut candidates);
     }
     let open_ended: Vec<_> =
@@ -81,7 +82,7 @@ pub fn collect<'a>(bean: &Bean, mut all: Vec<Accessor<'a>>) -> Result<Vec<Candid
 /// Takes out what has `@JsonAnyGetter`. If that is a getter that Jackson would not find by itself, the
 /// field behind it stays a property as well.
 fn take_any_getter<'a>(bean: &Bean, candidate: &mut Candidate<'a>) -> Option<Candidate<'a>> {
-    let is_any_getter = |it: &Accessor| bean.jackson.has(&it.annotations, "JsonAnyGetter");
+    let is_any_getter = |it: &Accessor| bean.mapper.has(&it.annotations, "JsonAnyGetter");
     let position = candidate.accessors.iter().position(is_any_getter)?;
     let found = &candidate.accessors[position];
     let has_field =
@@ -130,7 +131,7 @@ fn prune(bean: &Bean, candidate: &mut Candidate) {
     }
     candidate.accessors.retain(|accessor| !accessor.is_ignored);
     let access = candidate.accessors.iter().find_map(|accessor| {
-        let access = bean.jackson.text(&accessor.annotations, "JsonProperty", "access");
+        let access = bean.mapper.text(&accessor.annotations, "JsonProperty", "access");
         access.filter(|access| *access != "AUTO").map(str::to_owned)
     });
     let has_getter = candidate.any(|it| it.is_getter() && it.is_visible);
@@ -140,7 +141,7 @@ fn prune(bean: &Bean, candidate: &mut Candidate) {
         Some(_) => true,
         None => accessor.is_visible || (has_getter && !accessor.is_getter()),
     });
-    if bean.jackson == Jackson::Three && is_listed_as_ignored(bean, &candidate.name) {
+    if bean.mapper == Mapper::Three && is_listed_as_ignored(bean, &candidate.name) {
         candidate.accessors.retain(|accessor| !accessor.is_field());
     }
 }
@@ -182,7 +183,7 @@ fn is_written(bean: &Bean, candidate: &Candidate) -> bool {
     candidate.reader().is_some()
         && !is_listed_as_ignored(bean, &candidate.name)
         && included.is_none_or(|names| names.contains(&candidate.name))
-        && !bean.jackson.has(&candidate.annotations(), "JsonBackReference")
+        && !bean.mapper.has(&candidate.annotations(), "JsonBackReference")
 }
 
 /// The groups in which properties are written. Within a group, names decide what numbers do not.
@@ -200,9 +201,9 @@ fn place(bean: &Bean, candidate: &Candidate) -> (Group, Vec<u16>) {
         *name == candidate.name || candidate.any(|it| it.implicit_name.as_ref() == Some(name))
     });
     let annotations = candidate.annotations();
-    let index = bean.jackson.text(&annotations, "JsonProperty", "index");
+    let index = bean.mapper.text(&annotations, "JsonProperty", "index");
     let parameter = candidate.accessors.iter().find_map(|accessor| match accessor.role {
-        Role::Parameter(position) if bean.jackson == Jackson::Three => Some(position),
+        Role::Parameter(position) if bean.mapper == Mapper::Three => Some(position),
         Role::Parameter(_) => Some(0),
         _ => None,
     });

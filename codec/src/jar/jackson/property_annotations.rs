@@ -3,11 +3,13 @@
 use super::accessors::Role;
 use super::getter::{self, Stored};
 use super::properties::Candidate;
-use super::{Bean, Jackson, any_getter, class_annotations};
+use super::{Bean, any_getter, class_annotations};
 use crate::jar::classfile::annotation::{Annotation, Annotations};
 use crate::jar::classfile::signature::Type;
 use crate::jar::jdk;
-use crate::jar::json::{Format, Json, Property, Source};
+use crate::jar::json::{Json, Property, Source};
+use crate::schema::json::{Inclusion, Mapper};
+use crate::schema::syntax::formats::{Properties, PropertyFormat};
 
 const NUMBERS: [&str; 14] = [
     "byte",
@@ -47,8 +49,8 @@ pub fn describe<'a>(bean: &Bean<'a>, candidates: &[Candidate<'a>]) -> Result<Jso
     for candidate in &candidates[..candidates.len() - usize::from(spread.is_some())] {
         let Some(mut property) = property(bean, &fields, candidate)? else { continue };
         // Java can read a field from the property that shows it plainly, so that one is enough.
-        if property.refused.is_some()
-            && properties.iter().any(|it| it.source == property.source && it.refused.is_none())
+        if property.refusal.is_some()
+            && properties.iter().any(|it| it.source == property.source && it.refusal.is_none())
         {
             property.source = Source::Computed(Type::object());
         }
@@ -57,14 +59,14 @@ pub fn describe<'a>(bean: &Bean<'a>, candidates: &[Candidate<'a>]) -> Result<Jso
         }
         properties.push(property);
     }
-    properties.extend(spread);
     let sequences = ["java.lang.Iterable", "java.util.Iterator", "java.lang.CharSequence"];
     match sequences.iter().find(|name| bean.family.has(name)) {
-        Some(name) if properties.is_empty() => Err(format!("is written as a {name}")),
+        Some(name) if properties.is_empty() && spread.is_none() => {
+            Err(format!("is written as a {name}"))
+        }
         _ => {
-            let class = class_annotations::type_info(bean)
-                .map(|rule| Property::new("@class", Source::Class(rule)));
-            Ok(Json::Properties(class.into_iter().chain(properties).collect()))
+            let type_info = class_annotations::type_info(bean).unwrap_or_default();
+            Ok(Json::Properties(Properties { type_info, named: properties, spread }))
         }
     }
 }
@@ -98,25 +100,25 @@ fn property<'a>(
         |field| Source::Field(field.name.clone()),
     );
     let mut property = Property::new(&candidate.name, source);
-    let options = unsupported(bean.jackson, &annotations).and_then(|()| {
+    let options = unsupported(bean.mapper, &annotations).and_then(|()| {
         if shown.is_none() && own.is_some() {
             return Err("has a getter that does not just return the field".to_owned());
         }
-        let format = format(bean.jackson, &annotations, &reader.declared)?;
+        let format = format(bean.mapper, &annotations, &reader.declared)?;
         Ok((format, inclusion(bean, &annotations, &reader.declared, field)?))
     });
     match options {
-        Ok(options) => (property.format, property.include) = options,
-        Err(reason) => property.refused = Some(reason),
+        Ok(options) => (property.format, property.inclusion) = options,
+        Err(reason) => property.refusal = Some(reason),
     }
     Ok(Some(property))
 }
 
-fn unsupported(jackson: Jackson, annotations: &Annotations) -> Result<(), String> {
-    let filters = jackson.find(annotations, "JsonIgnoreProperties").filter(|ignored| {
+fn unsupported(mapper: Mapper, annotations: &Annotations) -> Result<(), String> {
+    let filters = mapper.find(annotations, "JsonIgnoreProperties").filter(|ignored| {
         !ignored.list("value").is_empty() && ignored.text("allowGetters") != Some("true")
     });
-    let found = UNSUPPORTED.split(' ').find(|simple| jackson.has(annotations, simple));
+    let found = UNSUPPORTED.split(' ').find(|simple| mapper.has(annotations, simple));
     match found.or(filters.map(|_| "JsonIgnoreProperties")) {
         Some(simple) => Err(format!("has @{simple}")),
         None => Ok(()),
@@ -124,35 +126,33 @@ fn unsupported(jackson: Jackson, annotations: &Annotations) -> Result<(), String
 }
 
 pub fn format(
-    jackson: Jackson,
+    mapper: Mapper,
     annotations: &Annotations,
     of: &Type,
-) -> Result<Option<Format>, String> {
-    if let Some(serialize) = jackson.find(annotations, "JsonSerialize") {
-        let to_string = format!("{}ser.std.ToStringSerializer", jackson.databind());
+) -> Result<PropertyFormat, String> {
+    let plain = PropertyFormat::default();
+    if let Some(serialize) = mapper.find(annotations, "JsonSerialize") {
+        let to_string = format!("{}ser.std.ToStringSerializer", mapper.databind());
         let mut changes = class_annotations::serializer_elements(serialize);
         match (changes.next(), changes.next()) {
             (None, _) => {}
             (Some("using"), None) if serialize.text("using") == Some(&to_string) => {
                 return match of {
-                    _ if of.is_any(&NUMBERS) => Ok(Some(Format::Text)),
-                    _ if of.is_any(&["java.lang.String"]) => Ok(None),
+                    _ if of.is_any(&NUMBERS) => Ok(PropertyFormat { is_text: true, ..plain }),
+                    _ if of.is_any(&["java.lang.String"]) => Ok(plain),
                     _ => Err("is written by its toString method".to_owned()),
                 };
             }
             (Some(element), _) => return Err(class_annotations::serializer_phrase(element)),
         }
     }
-    let Some(format) = jackson.find(annotations, "JsonFormat") else { return Ok(None) };
-    stated_format(jackson, format, of).map_err(|part| format!("has @JsonFormat with {part}"))
+    let Some(format) = mapper.find(annotations, "JsonFormat") else { return Ok(plain) };
+    stated_format(mapper, format, of).map_err(|part| format!("has @JsonFormat with {part}"))
 }
 
 /// The error is the part of the annotation that a schema cannot state.
-fn stated_format(
-    jackson: Jackson,
-    format: &Annotation,
-    of: &Type,
-) -> Result<Option<Format>, String> {
+fn stated_format(mapper: Mapper, format: &Annotation, of: &Type) -> Result<PropertyFormat, String> {
+    let plain = PropertyFormat::default();
     let given = |element| format.text(element).filter(|text| *text != "##default");
     let mut features = format.list("with").iter().chain(format.list("without"));
     if let Some(feature) = features.find(|feature| feature.starts_with("WRITE_")) {
@@ -162,22 +162,22 @@ fn stated_format(
     let is_numeric = shape.is_some_and(|shape| shape.starts_with("NUMBER"));
     let is_date = of.is_any(&jdk::DATES) && of.name != "java.sql.Time";
     match (shape, given("pattern")) {
-        _ if of.is_any(&["java.lang.String"]) => Ok(None),
-        (Some("STRING"), _) if of.is_any(&NUMBERS) => Ok(Some(Format::Text)),
-        _ if of.is_any(&NUMBERS) => Ok(None),
-        _ if is_date && is_numeric && jackson == Jackson::Two => Ok(None),
+        _ if of.is_any(&["java.lang.String"]) => Ok(plain),
+        (Some("STRING"), _) if of.is_any(&NUMBERS) => Ok(PropertyFormat { is_text: true, ..plain }),
+        _ if of.is_any(&NUMBERS) => Ok(plain),
+        _ if is_date && is_numeric && mapper == Mapper::Two => Ok(plain),
         _ if given("locale").is_some() => Err("a locale".to_owned()),
         (None | Some("STRING"), Some(pattern)) if is_date || of.is_any(&TIMES) => {
             let zone = given("timezone").map(str::to_owned);
-            Ok(Some(Format::Date { pattern: pattern.to_owned(), zone }))
+            Ok(PropertyFormat { pattern: Some(pattern.to_owned()), zone, ..plain })
         }
         (_, Some(_)) if !is_numeric => Err(format!("a pattern on a {of}")),
         _ if given("timezone").is_some() => Err("a time zone but no pattern".to_owned()),
-        (Some("STRING"), _) if jackson == Jackson::Three && (is_date || of.is_any(&TIMES)) => {
-            Ok(None)
+        (Some("STRING"), _) if mapper == Mapper::Three && (is_date || of.is_any(&TIMES)) => {
+            Ok(plain)
         }
         (Some(shape), _) => Err(format!("the shape {shape}")),
-        (None, _) => Ok(None),
+        (None, _) => Ok(plain),
     }
 }
 
@@ -186,13 +186,13 @@ fn inclusion<'a>(
     annotations: &Annotations,
     of: &Type,
     field: Option<&Stored<'a>>,
-) -> Result<Option<&'static str>, String> {
-    let jackson = bean.jackson;
+) -> Result<Inclusion, String> {
+    let mapper = bean.mapper;
     let stated = |annotations| {
-        let include = jackson.find(annotations, "JsonInclude");
+        let include = mapper.find(annotations, "JsonInclude");
         let rule = include.map(|include| include.text("value").unwrap_or("ALWAYS"));
         rule.filter(|rule| *rule != "USE_DEFAULTS")
-            .or(jackson.text(annotations, "JsonSerialize", "include"))
+            .or(mapper.text(annotations, "JsonSerialize", "include"))
             .filter(|rule| *rule != "DEFAULT_INCLUSION")
     };
     let of_class = stated(&bean.annotations);
@@ -201,16 +201,17 @@ fn inclusion<'a>(
         // On a class, the defaults are what a new object has. Java takes those for what is left out.
         Some("NON_DEFAULT") if of_class == Some("NON_DEFAULT") => {
             match field.map_or(Some(false), |field| getter::starts_blank(bean, field.key)) {
-                Some(false) if of.is_primitive() || jackson == Jackson::Three => None,
-                Some(false) => Some("always"),
-                Some(true) | None => Some("non-default").filter(|_| of.is_primitive()),
+                Some(false) if of.is_primitive() || mapper == Mapper::Three => Inclusion::NonNull,
+                Some(false) => Inclusion::Always,
+                _ if of.is_primitive() => Inclusion::NonDefault,
+                _ => Inclusion::NonNull,
             }
         }
-        Some("NON_DEFAULT") => Some("non-default"),
-        _ if of.is_primitive() => None,
-        Some("ALWAYS") => Some("always"),
-        Some("NON_EMPTY") => Some("non-empty"),
-        Some("NON_ABSENT") if of.is_any(&["java.util.Optional"]) => Some("non-empty"),
-        _ => None,
+        Some("NON_DEFAULT") => Inclusion::NonDefault,
+        _ if of.is_primitive() => Inclusion::NonNull,
+        Some("ALWAYS") => Inclusion::Always,
+        Some("NON_EMPTY") => Inclusion::NonEmpty,
+        Some("NON_ABSENT") if of.is_any(&["java.util.Optional"]) => Inclusion::NonEmpty,
+        _ => Inclusion::NonNull,
     })
 }

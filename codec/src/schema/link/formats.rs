@@ -42,7 +42,7 @@ impl Linker<'_> {
                 }
                 JsonBody::Properties(given) => {
                     let mut all = self.properties(class, &given.named)?;
-                    if let Some(field) = given.spread {
+                    if let Some(field) = &given.spread {
                         all.push(self.spread(class, field, &all).map_err(located)?);
                     }
                     JsonForm::Properties(all)
@@ -72,7 +72,7 @@ impl Linker<'_> {
         position.ok_or_else(|| error!("{} has no field `{}`", class.name, brief(name)))
     }
 
-    fn constants(&self, class: ClassId, given: &[(&str, Literal)]) -> Result<JsonForm> {
+    fn constants(&self, class: ClassId, given: &[(String, Literal)]) -> Result<JsonForm> {
         let class = self.table.class(class);
         if class.form != ValueForm::Enum || given.len() != class.constants.len() {
             bail!("these are not the constants of {}", class.name);
@@ -88,7 +88,7 @@ impl Linker<'_> {
     fn properties(
         &mut self,
         class: ClassId,
-        given: &[PropertyDeclaration],
+        given: &[PropertyDeclaration<TypeName>],
     ) -> Result<Vec<Property>> {
         let mut shown = HashSet::new();
         let mut properties = Vec::new();
@@ -143,9 +143,9 @@ impl Linker<'_> {
 
 /// A date pattern or a zone that is not supported is no error here. It only makes writing this property
 /// fail.
-fn property(declaration: &PropertyDeclaration, member: usize) -> Property {
-    let pattern = declaration.pattern.as_deref().map(DatePattern::new).transpose();
-    let zone = declaration.zone.as_deref().map(Zone::new).transpose();
+fn property(declaration: &PropertyDeclaration<TypeName>, member: usize) -> Property {
+    let pattern = declaration.format.pattern.as_deref().map(DatePattern::new).transpose();
+    let zone = declaration.format.zone.as_deref().map(Zone::new).transpose();
     let (pattern, zone, fault) = match (pattern, zone) {
         (Ok(pattern), Ok(zone)) => (pattern, zone, None),
         (Err(cause), _) | (_, Err(cause)) => {
@@ -157,7 +157,7 @@ fn property(declaration: &PropertyDeclaration, member: usize) -> Property {
         member,
         is_repeat: false,
         is_spread: false,
-        is_text: declaration.is_text,
+        is_text: declaration.format.is_text,
         pattern,
         zone,
         inclusion: declaration.inclusion,

@@ -101,7 +101,7 @@ impl<'a> Linker<'a> {
         let (form, is_final) = match declaration.keyword {
             Keyword::Class => (ValueForm::Object, false),
             Keyword::Final => (ValueForm::Object, true),
-            Keyword::Abstract => (ValueForm::Abstract(None), false),
+            Keyword::Abstract | Keyword::Interface => (ValueForm::Abstract(None), false),
             Keyword::Record => (ValueForm::Record, true),
             Keyword::Enum => (ValueForm::Enum, no_bodies),
             Keyword::Opaque => (ValueForm::Opaque, false),

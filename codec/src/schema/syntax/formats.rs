@@ -13,42 +13,55 @@ pub struct SerialStatement<'a> {
 pub struct JsonStatement<'a> {
     pub mappers: Vec<Mapper>,
     pub class: TypeName<'a>,
-    pub body: JsonBody<'a>,
+    pub body: JsonBody<TypeName<'a>>,
 }
 
-pub enum JsonBody<'a> {
-    Properties(Properties<'a>),
-    Constants(Vec<(&'a str, Literal)>),
+/// What a `json` statement says of its class. `T` is a Java type, from a schema file or a class file.
+pub enum JsonBody<T> {
+    Properties(Properties<T>),
+    /// Each constant of an enum, with the JSON for it.
+    Constants(Vec<(String, Literal)>),
     /// The name of the field that stands for the whole object.
-    Value(&'a str),
+    Value(String),
+    /// An enum whose JSON is a scalar that only running its code would tell. The phrase says why.
     Verbatim(String),
+    /// Rust cannot write the class. The phrase says why, and follows the name of the class.
     Refused(String),
 }
 
 #[derive(Default)]
-pub struct Properties<'a> {
+pub struct Properties<T> {
     /// From `"@class" omitted;` or `"@class" always;`.
     pub type_info: TypeInfo,
-    pub named: Vec<PropertyDeclaration<'a>>,
-    /// The field of the `* = FIELD;` that ends the block.
-    pub spread: Option<&'a str>,
+    pub named: Vec<PropertyDeclaration<T>>,
+    /// The field of the `* = FIELD;` that ends the block: a map whose entries stand among the properties.
+    pub spread: Option<String>,
 }
 
-pub struct PropertyDeclaration<'a> {
+pub struct PropertyDeclaration<T> {
     pub line: usize,
     pub name: String,
-    pub source: PropertySource<'a>,
-    pub is_text: bool,
-    pub pattern: Option<String>,
-    pub zone: Option<String>,
+    pub source: PropertySource<T>,
+    pub format: PropertyFormat,
     pub inclusion: Inclusion,
     pub refusal: Option<String>,
 }
 
-pub enum PropertySource<'a> {
-    Field(&'a str),
+#[derive(PartialEq)]
+pub enum PropertySource<T> {
+    /// The field of this name, which has `super.` in front for each field of a subclass that hides it.
+    Field(String),
     /// A getter that has no field, with the type that it returns.
-    Computed(TypeName<'a>),
+    Computed(T),
+}
+
+/// What `@JsonFormat` or `ToStringSerializer` changes in how a value is written.
+#[derive(Default, PartialEq)]
+pub struct PropertyFormat {
+    /// A number or a boolean is written in quotes.
+    pub is_text: bool,
+    pub pattern: Option<String>,
+    pub zone: Option<String>,
 }
 
 impl<'a> Parser<'a> {
@@ -78,7 +91,7 @@ impl<'a> Parser<'a> {
         }
         let body = match self.option("refused")? {
             Some(reason) => JsonBody::Refused(reason),
-            None if self.eat("value") => JsonBody::Value(self.name()?),
+            None if self.eat("value") => JsonBody::Value(self.name()?.to_owned()),
             None if self.eat("verbatim") => JsonBody::Verbatim(self.quoted("quoted text")?),
             None if self.token == ";" => JsonBody::Properties(Properties::default()),
             None => return Err(self.unexpected("`{`, `value`, `verbatim` or `refused`")),
@@ -87,7 +100,7 @@ impl<'a> Parser<'a> {
         Ok(JsonStatement { mappers, class, body })
     }
 
-    fn json_block(&mut self) -> Result<JsonBody<'a>> {
+    fn json_block(&mut self) -> Result<JsonBody<TypeName<'a>>> {
         if matches!(self.token, "}" | "*") || self.token.starts_with('"') {
             return self.properties().map(JsonBody::Properties);
         }
@@ -99,7 +112,7 @@ impl<'a> Parser<'a> {
         Ok(JsonBody::Constants(constants))
     }
 
-    fn properties(&mut self) -> Result<Properties<'a>> {
+    fn properties(&mut self) -> Result<Properties<TypeName<'a>>> {
         let mut all = Properties::default();
         while !matches!(self.token, "}" | "*") {
             let line = self.line;
@@ -115,15 +128,15 @@ impl<'a> Parser<'a> {
         }
         if self.eat("*") {
             self.expect("=")?;
-            all.spread = Some(self.name()?);
+            all.spread = Some(self.name()?.to_owned());
             self.expect(";")?;
         }
         self.expect("}")?;
         Ok(all)
     }
 
-    fn constant(&mut self) -> Result<(&'a str, Literal)> {
-        let name = self.name()?;
+    fn constant(&mut self) -> Result<(String, Literal)> {
+        let name = self.name()?.to_owned();
         self.expect("=")?;
         let literal = match serde_json::from_str(self.token) {
             Ok(serde_json::Value::String(text)) => Literal::Text(text),
@@ -136,20 +149,22 @@ impl<'a> Parser<'a> {
         Ok((name, literal))
     }
 
-    fn property(&mut self, line: usize, name: String) -> Result<PropertyDeclaration<'a>> {
+    fn property(&mut self, line: usize, name: String) -> Result<PropertyDeclaration<TypeName<'a>>> {
         let source = if self.eat("computed") {
             PropertySource::Computed(self.type_name(0)?)
         } else {
             self.expect("=")?;
-            PropertySource::Field(self.name()?)
+            PropertySource::Field(self.name()?.to_owned())
         };
         Ok(PropertyDeclaration {
             line,
             name,
             source,
-            is_text: self.eat("text"),
-            pattern: self.option("pattern")?,
-            zone: self.option("zone")?,
+            format: PropertyFormat {
+                is_text: self.eat("text"),
+                pattern: self.option("pattern")?,
+                zone: self.option("zone")?,
+            },
             inclusion: self.inclusion()?,
             refusal: self.option("refused")?,
         })

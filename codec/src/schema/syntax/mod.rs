@@ -1,6 +1,8 @@
 //! Parses the text of a schema file, which looks like the Java that it came from.
 
 pub mod formats;
+#[cfg(feature = "jar")]
+pub mod print;
 
 use self::formats::{JsonStatement, SerialStatement};
 use crate::error::{CodecError, Result, bail, error};
@@ -9,11 +11,12 @@ use crate::redact::brief;
 const TYPE_DEPTH: usize = 32;
 const PUNCTUATION: &str = "{}<>[],;?=";
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Keyword {
     Class,
     Final,
     Abstract,
+    Interface,
     Record,
     Enum,
     Opaque,
@@ -35,15 +38,19 @@ pub struct Declaration<'a> {
 pub struct FieldDeclaration<'a> {
     pub name: &'a str,
     pub type_name: TypeName<'a>,
+    /// `None` if Jackson leaves the field out.
     pub json_name: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Wildcard {
+    /// A bare `?`, which stands for `Object`.
+    Any,
     Extends,
     Super,
 }
 
+#[derive(Default)]
 pub struct TypeName<'a> {
     pub line: usize,
     pub name: &'a str,
@@ -207,7 +214,7 @@ impl<'a> Parser<'a> {
             found.wildcard = Some(match self.token {
                 "extends" => Wildcard::Extends,
                 "super" => Wildcard::Super,
-                _ => return Ok(found),
+                _ => return Ok(TypeName { wildcard: Some(Wildcard::Any), ..found }),
             });
             self.advance();
         }
@@ -232,7 +239,8 @@ impl<'a> Parser<'a> {
         let keyword = match self.token {
             "class" => Keyword::Class,
             "final" => Keyword::Final,
-            "abstract" | "interface" => Keyword::Abstract,
+            "abstract" => Keyword::Abstract,
+            "interface" => Keyword::Interface,
             "record" => Keyword::Record,
             "enum" => Keyword::Enum,
             "opaque" => Keyword::Opaque,

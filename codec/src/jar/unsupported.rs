@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::class::{ClassId, ValueForm};
-use super::jdk;
-use super::table::{Head, Table, Type};
+use crate::schema::class::{ClassId, ValueForm};
+use crate::schema::jdk;
+use crate::schema::table::{Head, Table, Type};
 
+/// Each such use, as a phrase such as `shop.Order.at holds java.util.Locale`.
 pub fn uses(table: &Table) -> Vec<String> {
     let mut uses = BTreeSet::new();
     for class in &table.classes {
