@@ -18,7 +18,8 @@
 //!
 //! The Java formats convert to and from your own serde types, or [`JavaValue`] if the class is not
 //! known. A [`Schema`] describes the service's own classes. [`AnyCodec`] chooses a codec by name
-//! while the program runs, and [`detect`] guesses the codec of a payload.
+//! while the program runs, and [`detect`] guesses the codec of a payload. With the feature `jar`,
+//! `ClassPath` makes a schema from the service's jar, or checks one against it.
 //!
 //! The manual's page `docs/codecs.md` maps Java's types to Rust's, and lists the limits.
 
@@ -29,7 +30,7 @@
 // - Every Java format reads into a `tree` and writes from one, by way of `java_format`. So serde, the
 //   `schema` and the `limits` are each dealt with once. `scalar` has the JDK's decimals, times and strings.
 // - `compare` finds equal values for a removal, and `fit` checks a write against a queue's values.
-// - `rust_types` generates Rust types from a schema.
+// - `rust_types` generates Rust types from a schema, and `jar` a schema from Java's class files.
 
 mod any;
 mod compare;

@@ -26,11 +26,12 @@ const SIGNIFICANT_INTERFACES: [&str; 6] = [
 /// Classes by their full names.
 pub type Classes = BTreeMap<String, Class>;
 
-/// The rules by which classes are described.
+/// The rules by which a class file becomes a declaration.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rules {
     Current,
-    /// Those by which the earliest files of version 1 were made, so that such a file still matches.
+    /// The rules of the earliest files of version 1, so that such a file still matches its classes. They
+    /// erase a type that names an outer class's type variable, and look at no supertype.
     FirstRelease,
 }
 
@@ -43,7 +44,8 @@ pub struct Class {
     pub parameters: Vec<(String, Type)>,
     pub superclass: Option<Type>,
     pub interfaces: Vec<Type>,
-    /// The interfaces by which it is a collection or a map. Only those keep their type arguments.
+    /// The interfaces by which the class is a collection or a map. In a schema, only those keep their
+    /// type arguments.
     pub containers: Vec<Type>,
     pub fields: Vec<Field>,
     /// An enum's constants in order, each with the class of its body if it has one.
@@ -51,6 +53,7 @@ pub struct Class {
     pub serial: Option<Serial>,
     /// How each `Mapper` writes the class, if that is known.
     pub json: [Option<Json>; 2],
+    /// The interfaces that were not found, which may add to the JSON or make the class `Serializable`.
     pub missing_interfaces: Vec<String>,
 }
 
@@ -87,7 +90,7 @@ impl Class {
         }
     }
 
-    /// What the class's own file shows.
+    /// Describes the class as far as its own file tells. `reachable` adds what depends on other classes.
     pub fn new(file: &ClassFile, rules: Rules) -> Result<Self> {
         if customises_kryo(file) {
             return Ok(Self::opaque(&file.name, "customises how Kryo writes it"));
@@ -198,7 +201,8 @@ fn without_outer_variables(file: &ClassFile, of: &Type, stand_in: &Type) -> Type
     Type { name: of.name.clone(), args, ..*of }
 }
 
-/// Only the code that makes the constants shows their order, and which of them have a body.
+/// An enum's constants, each with the class of its body. Only the static initialiser shows their order
+/// and their bodies.
 fn constants(file: &ClassFile) -> Result<Vec<(String, Option<String>)>> {
     let declared = file.fields.iter().filter(|field| field.flags.any(Flags::ENUM));
     let declared: Vec<_> = declared.map(|field| &field.name).collect();

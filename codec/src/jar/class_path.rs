@@ -15,7 +15,7 @@ use super::classfile::{self, ClassFile, Header};
 use crate::error::{CodecError, Result, bail, error};
 
 const MAX_CLASS: u64 = 16 << 20;
-/// All the jars together, as they are held in memory.
+/// The limit for all jars together, since they are held in memory.
 const MAX_JARS: u64 = 2 << 30;
 const MAX_FOLDERS: usize = 64;
 const MAX_BUNDLES: usize = 8;
@@ -34,7 +34,38 @@ enum Nesting {
     Inner,
 }
 
-/// The compiled classes of a Java service, from which schemas are made.
+/// The compiled classes of a Java service, from which schemas are made. Needs the feature `jar`.
+///
+/// It does in a program what the command `redisson-queue schema` does, and needs no JVM. A build script
+/// can make the schema and the Rust types from the service's jar:
+///
+/// ```no_run
+/// use redisson_queue_codec::ClassPath;
+///
+/// let mut classes = ClassPath::default();
+/// classes.add("shop.jar")?;
+/// let made = classes.make_schema(&["com.shop.Order"])?;
+/// for warning in classes.skipped().iter().chain(&made.warnings) {
+///     println!("cargo::warning={warning}");
+/// }
+/// let out = std::path::PathBuf::from(std::env::var("OUT_DIR")?);
+/// std::fs::write(out.join("order.schema"), &made.text)?;
+/// std::fs::write(out.join("shop.rs"), made.schema.rust_types())?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// A test can check that a stored schema still matches the jar:
+///
+/// ```no_run
+/// use redisson_queue_codec::ClassPath;
+///
+/// let mut classes = ClassPath::default();
+/// classes.add("shop.jar")?;
+/// let text = std::fs::read_to_string("order.schema")?;
+/// let check = classes.check_schema(&text, &["com.shop.Order"])?;
+/// assert!(check.differences.is_empty(), "order.schema is stale: {:#?}", check.differences);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Default)]
 pub struct ClassPath {
     jars: Vec<ZipArchive<Cursor<Vec<u8>>>>,
@@ -119,7 +150,8 @@ impl ClassPath {
             if entry.file_type().map_err(failure)?.is_dir() {
                 self.add_folder(&path, unit, depth + 1)?;
             } else if path.extension().is_some_and(|extension| extension == "class") {
-                // A class knows its own name, so any folder above its package will do.
+                // A class file has its class's full name, so the user may give any folder above the
+                // package.
                 let bytes = read_limited(fs::File::open(&path).map_err(failure)?, MAX_CLASS)?;
                 match classfile::header(&bytes) {
                     Ok(Header { name, .. }) => {
@@ -220,20 +252,21 @@ impl ClassPath {
         }
         let Some(mut class) = self.parse(name)? else { return Ok(None) };
         for annotations in class.all_annotations() {
-            self.unbundle(annotations, 0);
+            self.expand_bundles(annotations, 0);
         }
         Ok(Some(self.parsed.entry(name.to_owned()).or_insert(Arc::new(class)).clone()))
     }
 
-    /// Adds what an application's own annotations stand for, through `@JacksonAnnotationsInside`.
-    fn unbundle(&mut self, annotations: &mut Annotations, depth: usize) {
+    /// Adds the annotations that a *bundle* stands for: an application's own annotation that has
+    /// `@JacksonAnnotationsInside`.
+    fn expand_bundles(&mut self, annotations: &mut Annotations, depth: usize) {
         for name in annotations.names() {
             if depth < MAX_BUNDLES && !self.bundles.contains_key(&name) {
                 // The empty entry ends a cycle. Java too passes over an annotation that it cannot load.
                 self.bundles.insert(name.clone(), Annotations::default());
                 let own = self.parse(&name).ok().flatten().map(|class| class.annotations);
                 if let Some(mut inside) = own.filter(Annotations::is_bundle) {
-                    self.unbundle(&mut inside, depth + 1);
+                    self.expand_bundles(&mut inside, depth + 1);
                     self.bundles.insert(name.clone(), inside);
                 }
             }
@@ -258,12 +291,14 @@ impl ClassPath {
         Ok(found)
     }
 
+    /// The direct subtypes of each class, among the classes of one unit. Anonymous ones are left out.
     fn index(&mut self, unit: usize) -> Result<BTreeMap<String, Vec<String>>> {
         let in_unit = self.classes.values().filter(|(_, owner)| *owner == unit);
         let locations: Vec<_> = in_unit.map(|(location, _)| location.clone()).collect();
         let mut index = BTreeMap::<_, Vec<_>>::new();
         for location in locations {
-            // A class that cannot be read matters only if a payload names it, and that fails by name.
+            // A damaged class is passed over. If a payload has an object of it, decoding fails and names
+            // the class.
             let Ok(Header { name, parents }) = classfile::header(&self.bytes(&location)?) else {
                 continue;
             };

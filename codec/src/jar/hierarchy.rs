@@ -10,14 +10,15 @@ use crate::error::{Result, bail};
 const MAX_SUPERTYPES: usize = 256;
 
 pub struct Ancestor {
-    /// With its type arguments, in terms of the first class's own type variables.
+    /// The supertype with its type arguments, in terms of the type variables of [`Hierarchy::class`].
     pub given: Type,
     /// None for a class of the JDK, or one that was not found.
     pub file: Option<Arc<ClassFile>>,
 }
 
 impl Ancestor {
-    /// What a type that this ancestor mentions is for the first class of the family.
+    /// Takes a type that this ancestor's file mentions, and fills in the type arguments that
+    /// [`Hierarchy::class`] gives to the ancestor.
     pub fn resolve(&self, mentioned: &Type) -> Type {
         let parameters = self.file.as_ref().map_or(&[][..], |file| &file.parameters);
         mentioned.substitute(&|variable| {
@@ -30,13 +31,13 @@ impl Ancestor {
     }
 }
 
-pub struct Family {
+pub struct Hierarchy {
     pub class: Arc<ClassFile>,
     /// The class, its interfaces, then the same for its superclass: the order in which Jackson looks.
     pub ancestors: Vec<Ancestor>,
 }
 
-impl Family {
+impl Hierarchy {
     pub fn of(class: Arc<ClassFile>, class_path: &mut ClassPath) -> Result<Self> {
         let args = class.parameters.iter().map(|(name, _)| Type::variable(name)).collect();
         let mut pending = vec![Type { args, ..Type::class(&class.name) }];

@@ -1,4 +1,12 @@
 //! Makes schemas from the class files of a Java service, and checks schemas against those files.
+//!
+//! 1. `class_path` finds class files in jars and folders, and `classfile` parses them.
+//! 2. `reachable` collects each `class` that a schema needs, with its `hierarchy`. The JDK's files are not
+//!    at hand, so `jdk` knows what is needed of its classes.
+//! 3. `serial` works out how Java serializes a class, and `jackson` which `json` it has. Where that
+//!    depends on code, `bytecode` runs the code.
+//! 4. `statements` prints the result as a schema file, and `check` compares it with an earlier file.
+//!    `warnings` and `unsupported` tell the user what Rust cannot do with the classes.
 
 mod bytecode;
 mod check;
@@ -48,7 +56,7 @@ impl ClassPath {
     /// If a name fits no class or several, or a class file that is needed is damaged.
     pub fn make_schema(&mut self, classes: &[impl AsRef<str>]) -> Result<SchemaFile, CodecError> {
         let roots = self.full_names(classes)?;
-        let classes = reachable::follow(self, &roots, Rules::Current)?;
+        let classes = reachable::describe_all(self, &roots, Rules::Current)?;
         let statements = Statements::describing(&roots, &classes, Version::Two);
         let text = statements.to_string();
         let schema =

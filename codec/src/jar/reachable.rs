@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::class::{Class, Classes, Rules};
 use super::class_path::ClassPath;
 use super::classfile::signature::Type;
-use super::hierarchy::Family;
+use super::hierarchy::Hierarchy;
 use super::jackson;
 use super::json::Json;
 use super::{jdk, serial};
@@ -22,7 +22,7 @@ enum Reached {
 }
 
 /// The roots, all that they refer to, and the subclasses that a field could hold.
-pub fn follow(class_path: &mut ClassPath, roots: &[String], rules: Rules) -> Result<Classes> {
+pub fn describe_all(class_path: &mut ClassPath, roots: &[String], rules: Rules) -> Result<Classes> {
     let mut classes = Classes::new();
     let mut held = BTreeSet::new();
     let mut pending: Vec<_> = roots.iter().map(|root| (root.clone(), Reached::AsValue)).collect();
@@ -48,7 +48,8 @@ pub fn follow(class_path: &mut ClassPath, roots: &[String], rules: Rules) -> Res
             pending.extend(subtypes.into_iter().map(|subtype| (subtype, Reached::AsValue)));
         }
     }
-    // The getters that only Jackson 3 calls would bring in much that no other codec needs.
+    // The types of getters that only Jackson 3 calls were not followed, since they would bring in many
+    // classes that no other codec needs. Such a property is refused instead.
     let declared: BTreeSet<_> = classes.keys().cloned().collect();
     for json in classes.values_mut().filter_map(|class| class.json[Mapper::Three as usize].as_mut())
     {
@@ -67,11 +68,11 @@ fn describe(class_path: &mut ClassPath, name: &str, rules: Rules) -> Result<Clas
     if class.keyword == Keyword::Interface {
         return Ok(class);
     }
-    let family = Family::of(file, class_path)?;
-    class.missing_interfaces = family.missing_interfaces().map(str::to_owned).collect();
-    class.serial = serial::describe(&family).filter(|_| class.keyword != Keyword::Enum);
+    let hierarchy = Hierarchy::of(file, class_path)?;
+    class.missing_interfaces = hierarchy.missing_interfaces().map(str::to_owned).collect();
+    class.serial = serial::describe(&hierarchy).filter(|_| class.keyword != Keyword::Enum);
     for mapper in [Mapper::Two, Mapper::Three] {
-        class.json[mapper as usize] = jackson::describe(mapper, &class, &family, class_path)?;
+        class.json[mapper as usize] = jackson::describe(mapper, &class, &hierarchy, class_path)?;
     }
     if let Some(json @ Json::Properties(_)) = &class.json[Mapper::Two as usize] {
         for field in &mut class.fields {
@@ -81,11 +82,12 @@ fn describe(class_path: &mut ClassPath, name: &str, rules: Rules) -> Result<Clas
     Ok(class)
 }
 
+/// The interfaces by which `class` is a collection or a map.
 fn containers(class_path: &mut ClassPath, class: &Class) -> Result<Vec<Type>> {
     let mut found = Vec::new();
     for interface in &class.interfaces {
         let is_container = match class_path.class(&interface.name)? {
-            Some(file) => Family::of(file, class_path)?.names().any(jdk::is_container),
+            Some(file) => Hierarchy::of(file, class_path)?.names().any(jdk::is_container),
             None => jdk::is_container(&interface.name),
         };
         if is_container {

@@ -1,9 +1,9 @@
 //! What Java serialization and Marshalling need to know of a class.
 
-use super::bytecode::Machine;
+use super::bytecode::Interpreter;
 use super::classfile::code::Value;
 use super::classfile::{ClassFile, Flags};
-use super::hierarchy::Family;
+use super::hierarchy::Hierarchy;
 use super::jdk;
 use crate::schema::table::Serial;
 
@@ -12,12 +12,12 @@ const CLASS_FLAGS: u16 = Flags::PUBLIC | Flags::FINAL | Flags::INTERFACE | Flags
 const FIELD_FLAGS: u16 = 0x00df;
 const METHOD_FLAGS: u16 = 0x0d3f;
 
-/// None if the class is not `Serializable`.
-pub fn describe(family: &Family) -> Option<Serial> {
-    if !family.names().any(jdk::is_serializable) {
+/// The class's `serialVersionUID`, or why Rust cannot write the class. None if it is not `Serializable`.
+pub fn describe(hierarchy: &Hierarchy) -> Option<Serial> {
+    if !hierarchy.names().any(jdk::is_serializable) {
         return None;
     }
-    Some(match (obstacle(family), uid(&family.class)) {
+    Some(match (refusal(hierarchy), uid(&hierarchy.class)) {
         (Some(reason), _) => Serial::Refused(reason.to_owned()),
         (None, Some(uid)) => Serial::Version(uid),
         (None, None) => {
@@ -26,9 +26,10 @@ pub fn describe(family: &Family) -> Option<Serial> {
     })
 }
 
-fn obstacle(family: &Family) -> Option<&'static str> {
-    let class = &*family.class;
-    let replaces = family.lineage().any(|(_, file)| {
+/// Why the class is not serialized field by field, if it is not.
+fn refusal(hierarchy: &Hierarchy) -> Option<&'static str> {
+    let class = &*hierarchy.class;
+    let replaces = hierarchy.lineage().any(|(_, file)| {
         file.method("writeReplace", "()Ljava/lang/Object;").is_some_and(|method| {
             let is_inherited = !method.flags.any(Flags::PRIVATE);
             !method.flags.any(Flags::STATIC) && (is_inherited || file.name == class.name)
@@ -39,7 +40,7 @@ fn obstacle(family: &Family) -> Option<&'static str> {
         Some("has a writeReplace method")
     } else if class.is_record() {
         None
-    } else if family.has("java.io.Externalizable") {
+    } else if hierarchy.has("java.io.Externalizable") {
         Some("is Externalizable")
     } else if writes.is_some_and(|it| it.flags.any(Flags::PRIVATE) && !it.flags.any(Flags::STATIC))
     {
@@ -61,14 +62,15 @@ fn uid(class: &ClassFile) -> Option<i64> {
         return Some(if class.is_record() { 0 } else { computed_uid(class) });
     };
     let value = field.constant.clone().unwrap_or_else(|| {
-        let mut machine = Machine::new([class]);
-        machine.initialise(class);
-        machine.static_field((&class.name, &field.name))
+        let mut interpreter = Interpreter::new([class]);
+        interpreter.initialise(class);
+        interpreter.static_field((&class.name, &field.name))
     });
     if let Value::Int(uid) = value { Some(uid) } else { None }
 }
 
-/// Section 4.6 of the Java Object Serialization Specification.
+/// The `serialVersionUID` of a class that declares none, by section 4.6 of the Java Object Serialization
+/// Specification.
 fn computed_uid(class: &ClassFile) -> i64 {
     let utf16 = |text: &str| text.encode_utf16().collect::<Vec<_>>();
     let mut digest = Digest::default();

@@ -11,7 +11,8 @@ use crate::Schema;
 use crate::schema::json::Mapper;
 use crate::schema::syntax::print::quoted;
 
-/// Few services use Jackson 3, so what concerns only that is left to the file and to the codec's errors.
+/// The warnings for a new schema. Few services use Jackson 3, so there are none on that: the file has
+/// its `refused` lines, and the codec's errors give their reasons.
 pub fn of(classes: &Classes, statements: &Statements, schema: &Schema) -> Vec<String> {
     let unsupported = unsupported::uses(schema.table()).into_iter().map(|it| {
         format!(

@@ -1,6 +1,6 @@
 //! What a few methods of the JDK return.
 
-use super::{FieldKey, Machine};
+use super::{FieldKey, Interpreter};
 use crate::jar::classfile::code::{Dispatch, Member, Value};
 
 const MAX_TEXT: usize = 1024;
@@ -26,21 +26,26 @@ pub fn constant(field: &Member) -> Option<Value> {
     }
 }
 
-pub fn call(machine: &mut Machine, dispatch: Dispatch, called: &Member, args: &[Value]) -> Value {
+pub fn call(
+    interpreter: &mut Interpreter,
+    dispatch: Dispatch,
+    called: &Member,
+    args: &[Value],
+) -> Value {
     let found = match (&*called.class, &*called.name, args) {
         ("java.lang.Enum", "<init>", [object, name, ordinal]) => {
-            machine.set(object, NAME, name.clone());
-            machine.set(object, ORDINAL, ordinal.clone());
+            interpreter.set(object, NAME, name.clone());
+            interpreter.set(object, ORDINAL, ordinal.clone());
             None
         }
         (_, "name" | "toString", [object @ Value::Object(_)]) if dispatch != Dispatch::Static => {
-            Some(machine.get(object, NAME))
+            Some(interpreter.get(object, NAME))
         }
         (_, "ordinal", [object @ Value::Object(_)]) if dispatch != Dispatch::Static => {
-            Some(machine.get(object, ORDINAL))
+            Some(interpreter.get(object, ORDINAL))
         }
         ("java.util.Objects", "requireNonNull", [value, ..]) => Some(value.clone()),
-        ("java.util.Collections", "unmodifiableMap", [map]) if machine.sees_through_views => {
+        ("java.util.Collections", "unmodifiableMap", [map]) if interpreter.sees_through_views => {
             Some(map.clone())
         }
         ("java.lang.String", ..) => of_string(called, args),

@@ -1,6 +1,7 @@
 //! Runs simple bytecode, to learn what an enum's constants hold and what a getter returns.
 //!
-//! It follows forward jumps and calls among a few given classes. All else gives `Value::Unknown`.
+//! The [`Interpreter`] follows forward jumps, and calls among a few given classes and the methods in `jdk`.
+//! All else gives `Value::Unknown`.
 
 mod jdk;
 
@@ -32,27 +33,27 @@ impl Frame {
     }
 }
 
-pub struct Machine<'a> {
+pub struct Interpreter<'a> {
     /// Whether a read-only view of a map counts as the map, although its class differs.
     pub sees_through_views: bool,
     classes: Vec<&'a ClassFile>,
     objects: Vec<Object<'a>>,
     statics: BTreeMap<FieldKey<'a>, Value>,
     /// The names of fields that code which was not followed may have set.
-    spoiled: BTreeSet<&'a str>,
+    invalidated: BTreeSet<&'a str>,
     first_read: Option<FieldKey<'a>>,
     steps: usize,
     depth: usize,
 }
 
-impl<'a> Machine<'a> {
+impl<'a> Interpreter<'a> {
     pub fn new(classes: impl IntoIterator<Item = &'a ClassFile>) -> Self {
         Self {
             sees_through_views: false,
             classes: classes.into_iter().collect(),
             objects: Vec::new(),
             statics: BTreeMap::new(),
-            spoiled: BTreeSet::new(),
+            invalidated: BTreeSet::new(),
             first_read: None,
             steps: 0,
             depth: 0,
@@ -81,7 +82,7 @@ impl<'a> Machine<'a> {
         let is_final = self.field(key).is_some_and(|(_, field)| field.flags.any(Flags::FINAL));
         let value = self.objects[*number].fields.get(&key);
         value
-            .filter(|_| is_final || !self.spoiled.contains(key.1))
+            .filter(|_| is_final || !self.invalidated.contains(key.1))
             .cloned()
             .unwrap_or(Value::Unknown)
     }
@@ -89,7 +90,7 @@ impl<'a> Machine<'a> {
     pub fn set(&mut self, object: &Value, key: FieldKey<'a>, value: Value) {
         match object {
             Value::Object(number) => _ = self.objects[*number].fields.insert(key, value),
-            _ => _ = self.spoiled.insert(key.1),
+            _ => _ = self.invalidated.insert(key.1),
         }
     }
 
@@ -150,7 +151,7 @@ impl<'a> Machine<'a> {
             (Dispatch::Virtual, Some(Value::Object(number))) => self.objects[*number].class,
             (Dispatch::Virtual, _) => {
                 if let Some(method) = self.method(&called.class, called) {
-                    self.spoil(&method.code);
+                    self.invalidate(&method.code);
                 }
                 return jdk::call(self, dispatch, called, &args);
             }
@@ -186,18 +187,19 @@ impl<'a> Machine<'a> {
             let Some(next) = next else { break };
             position = next;
         }
-        self.spoil(method.code.get(position..).unwrap_or_default());
+        self.invalidate(method.code.get(position..).unwrap_or_default());
         Value::Unknown
     }
 
-    /// Notes the fields that `code` may set, itself or through the methods that it calls.
-    fn spoil(&mut self, code: &'a [Step]) {
+    /// Makes unknown every field that `code` may set, itself or through the methods that it calls. This
+    /// is for code that cannot be followed.
+    fn invalidate(&mut self, code: &'a [Step]) {
         let mut seen = BTreeSet::new();
         let mut pending = vec![code];
         while let Some(code) = pending.pop() {
             for step in code {
                 match step {
-                    Step::Put(field) => _ = self.spoiled.insert(&field.name),
+                    Step::Put(field) => _ = self.invalidated.insert(&field.name),
                     // A constructor sets the fields of a new object only.
                     Step::Call(_, called) if called.name == "<init>" => {}
                     Step::Call(_, called) if seen.insert((&called.name, &called.descriptor)) => {

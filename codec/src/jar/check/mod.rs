@@ -4,7 +4,7 @@ mod differences;
 
 use super::class::{Class, Classes, Rules};
 use super::class_path::ClassPath;
-use super::reachable::follow;
+use super::reachable::describe_all;
 use super::statements::Statements;
 use crate::Schema;
 use crate::error::{CodecError, Result};
@@ -42,13 +42,13 @@ impl ClassPath {
         let compare = |classes, version| {
             differences::between(&file, &Statements::describing(&roots, classes, version))
         };
-        let classes = follow(self, &roots, Rules::Current)?;
+        let classes = describe_all(self, &roots, Rules::Current)?;
         let differences = compare(&classes, Version::Two);
         if file.version == Version::Two || differences.is_empty() {
             return Ok(SchemaCheck { differences, only_declarations: false });
         }
         // A file of version 1 does not say by which rules it was made, so the closer match counts.
-        let as_first = follow(self, &roots, Rules::FirstRelease)?;
+        let as_first = describe_all(self, &roots, Rules::FirstRelease)?;
         let (current, first) = (compare(&classes, Version::One), compare(&as_first, Version::One));
         let differences = std::cmp::min_by_key(current, first, Vec::len);
         Ok(SchemaCheck { differences, only_declarations: true })

@@ -14,7 +14,8 @@ pub enum Value {
     Text(String),
     /// An object that the evaluation made, by its number.
     Object(usize),
-    /// Stands for any value but null, to see where that value ends up.
+    /// A marker that stands for any value but null. Put in a field, it shows whether a getter returns
+    /// that field unchanged.
     Tracer,
 }
 

@@ -1,4 +1,7 @@
 //! The parts of a class file that bear on how its objects are serialized.
+//!
+//! The crate `cafebabe` parses the file. `signature`, `annotation` and `code` reduce its types, annotations
+//! and bytecode to what we need, and `switches` keeps damaged bytecode away from it.
 
 pub mod annotation;
 pub mod code;
@@ -76,7 +79,7 @@ pub struct Method {
 
 #[derive(Debug, Default)]
 pub struct Parameter {
-    /// Only `javac -parameters` keeps it.
+    /// A class file has the name only if it was compiled with `javac -parameters`.
     pub name: Option<String>,
     pub annotations: Annotations,
 }
@@ -216,7 +219,7 @@ impl Field {
         })
     }
 
-    /// Whether a schema lists it.
+    /// Whether the field is serialized, and so listed in a schema.
     pub fn is_stored(&self) -> bool {
         !self.flags.any(Flags::STATIC | Flags::TRANSIENT | Flags::SYNTHETIC)
     }

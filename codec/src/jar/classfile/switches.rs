@@ -1,4 +1,4 @@
-//! Checks a method's code before the parser sees it, as that trusts the size that a switch claims.
+//! Checks a method's bytecode before `cafebabe` parses it, since that trusts the size that a switch claims.
 
 const TABLE_SWITCH: u8 = 0xaa;
 const LOOKUP_SWITCH: u8 = 0xab;

@@ -10,7 +10,7 @@ use crate::schema::json::Mapper;
 /// Any of these makes a field or a getter a property, without naming it.
 const FOR_WRITING: &str = "JsonGetter JsonProperty JsonSerialize JsonSerializeAs JsonView \
     JsonFormat JsonTypeInfo JsonRawValue JsonUnwrapped JsonBackReference JsonManagedReference";
-/// The same for a setter or a creator's parameter.
+/// Any of these makes a setter or a creator's parameter a property.
 const FOR_READING: &str = "JsonSetter JsonProperty JsonDeserialize JsonDeserializeAs JsonView \
     JsonFormat JsonTypeInfo JsonUnwrapped JsonBackReference JsonManagedReference JsonMerge";
 
@@ -26,7 +26,8 @@ pub enum Role<'a> {
 #[derive(Clone)]
 pub struct Accessor<'a> {
     pub role: Role<'a>,
-    /// The name that joins it to the other accessors of a property. None if it is no accessor.
+    /// The name that Jackson derives from the member's own, which joins the accessors of one property.
+    /// None if Jackson does not take the member for an accessor.
     pub implicit_name: Option<String>,
     /// The name that an annotation gives it.
     pub explicit_name: Option<String>,
@@ -108,7 +109,7 @@ pub fn members<'a>(bean: &Bean<'a>) -> Vec<Accessor<'a>> {
 fn fields<'a>(bean: &Bean<'a>) -> Vec<Accessor<'a>> {
     let mut seen = std::collections::BTreeSet::new();
     let mut all = Vec::new();
-    for (ancestor, file) in bean.family.lineage() {
+    for (ancestor, file) in bean.hierarchy.lineage() {
         for field in &file.fields {
             if field.flags.any(Flags::STATIC | Flags::SYNTHETIC) || !seen.insert(&field.name) {
                 continue;
@@ -136,7 +137,7 @@ fn methods<'a>(bean: &Bean<'a>) -> Vec<Accessor<'a>> {
     }
     let mut found = Vec::<Found>::new();
     let mut positions = std::collections::BTreeMap::new();
-    for (ancestor, file) in bean.family.files() {
+    for (ancestor, file) in bean.hierarchy.files() {
         for method in &file.methods {
             let is_special = method.name.starts_with('<');
             if is_special || method.flags.any(Flags::STATIC | Flags::SYNTHETIC) {
@@ -164,7 +165,7 @@ fn methods<'a>(bean: &Bean<'a>) -> Vec<Accessor<'a>> {
 }
 
 fn getter<'a>(bean: &Bean, method: &'a Method, result: Type, marks: Annotations) -> Accessor<'a> {
-    let class = &bean.family.class;
+    let class = &bean.hierarchy.class;
     let content = match &result.args[..] {
         [content] if result.is_any(&["java.util.Optional"]) => content,
         _ => &result,
@@ -197,7 +198,7 @@ fn getter<'a>(bean: &Bean, method: &'a Method, result: Type, marks: Annotations)
 fn setter<'a>(bean: &Bean, method: &Method, marks: Annotations) -> Accessor<'a> {
     let mut accessor = Accessor::new(bean.mapper, Role::Setter, marks);
     accessor.implicit_name = naming::of_method(bean, &method.name, "set")
-        .filter(|_| !bean.family.class.is_record())
+        .filter(|_| !bean.hierarchy.class.is_record())
         .or_else(|| accessor.is_marked.then(|| method.name.clone()));
     accessor.is_visible |= is_detected(bean, "setterVisibility", method.flags);
     accessor

@@ -4,7 +4,7 @@ use super::Bean;
 use super::accessors::{Accessor, Role};
 use super::getter::Stored;
 use super::properties::Candidate;
-use crate::jar::bytecode::Machine;
+use crate::jar::bytecode::Interpreter;
 use crate::jar::classfile::code::Value;
 
 /// Each of these changes how the entries are written.
@@ -39,11 +39,11 @@ fn shown<'s, 'a>(
     fields.iter().find(|field| match accessor.role {
         Role::Field(key) => field.key == key,
         Role::Getter(method) => {
-            let mut machine = Machine::new(bean.family.files().map(|(_, file)| file));
-            machine.sees_through_views = true;
-            let object = machine.object(&bean.family.class.name);
-            machine.set(&object, field.key, Value::Tracer);
-            machine.call(&object, &method.name, &method.descriptor) == Value::Tracer
+            let mut interpreter = Interpreter::new(bean.hierarchy.files().map(|(_, file)| file));
+            interpreter.sees_through_views = true;
+            let object = interpreter.object(&bean.hierarchy.class.name);
+            interpreter.set(&object, field.key, Value::Tracer);
+            interpreter.call(&object, &method.name, &method.descriptor) == Value::Tracer
         }
         Role::Parameter(_) | Role::Setter => false,
     })

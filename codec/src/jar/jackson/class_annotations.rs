@@ -33,8 +33,8 @@ pub fn serializer_phrase(element: &str) -> String {
 }
 
 /// Why the class cannot be written, as the phrase for a refusal.
-pub fn obstacle(bean: &Bean) -> Option<String> {
-    let family = bean.family;
+pub fn refusal(bean: &Bean) -> Option<String> {
+    let hierarchy = bean.hierarchy;
     let is_stated = |simple| simple == "JsonTypeInfo" && type_info(bean).is_some();
     let mut found = UNSUPPORTED.into_iter().filter(|simple| bean.find(simple).is_some());
     if let Some(simple) = found.find(|simple| !is_stated(*simple)) {
@@ -42,7 +42,7 @@ pub fn obstacle(bean: &Bean) -> Option<String> {
     }
     if let Some(serialize) = bean.find("JsonSerialize") {
         let is_itself =
-            |element| element == "as" && serialize.text("as") == Some(&family.class.name);
+            |element| element == "as" && serialize.text("as") == Some(&hierarchy.class.name);
         if let Some(element) = serializer_elements(serialize).find(|element| !is_itself(*element)) {
             return Some(serializer_phrase(element));
         }
@@ -51,10 +51,10 @@ pub fn obstacle(bean: &Bean) -> Option<String> {
         let simple = name.strip_prefix(bean.mapper.databind()).unwrap_or_default();
         simple.starts_with("JsonSerializable") || simple.starts_with("JacksonSerializable")
     };
-    if family.names().any(writes_itself) {
+    if hierarchy.names().any(writes_itself) {
         return Some("has a serializer of its own".to_owned());
     }
-    let is_container = family.names().any(jdk::is_container);
+    let is_container = hierarchy.names().any(jdk::is_container);
     match bean.text("JsonFormat", "shape") {
         Some(shape @ ("OBJECT" | "POJO")) if !has_properties(bean) => {
             Some(format!("has @JsonFormat with the shape {shape}"))
@@ -72,15 +72,17 @@ pub fn obstacle(bean: &Bean) -> Option<String> {
 /// When `@JsonTypeInfo` has a plain class named, if a schema can state that.
 pub fn type_info(bean: &Bean) -> Option<TypeInfo> {
     let find = |annotations| bean.mapper.find(annotations, "JsonTypeInfo");
-    let all: Vec<_> = bean.family.files().filter_map(|(_, file)| find(&file.annotations)).collect();
+    let all: Vec<_> =
+        bean.hierarchy.files().filter_map(|(_, file)| find(&file.annotations)).collect();
     let is_like_redissons = |info: &&Annotation| {
         let usual = [("use", "CLASS"), ("include", "PROPERTY"), ("property", "@class")];
         info.element_names()
             .all(|name| usual.contains(&(name, info.text(name).unwrap_or_default())))
     };
-    match (find(&bean.family.class.annotations), &all[..]) {
+    match (find(&bean.hierarchy.class.annotations), &all[..]) {
         _ if all.is_empty() || !has_properties(bean) => None,
-        // On a supertype, it would leave Java without the class to make.
+        // `NONE` counts only on the class itself. On a supertype, it would leave Java not knowing which
+        // class to make.
         (Some(own), [_]) if own.text("use") == Some("NONE") => Some(TypeInfo::Omitted),
         _ => all.iter().all(is_like_redissons).then_some(TypeInfo::Always),
     }
@@ -88,7 +90,7 @@ pub fn type_info(bean: &Bean) -> Option<TypeInfo> {
 
 /// Whether it is a plain class, as opposed to an enum, a container, a date or the like.
 pub fn has_properties(bean: &Bean) -> bool {
-    let base = bean.family.base();
+    let base = bean.hierarchy.base();
     matches!(base, "java.lang.Object" | "java.lang.Record" | "java.lang.Number")
-        && !bean.family.names().any(jdk::is_container)
+        && !bean.hierarchy.names().any(jdk::is_container)
 }

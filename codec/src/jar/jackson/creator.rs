@@ -9,7 +9,7 @@ const CONSTRUCTOR_PROPERTIES: &str = "java.beans.ConstructorProperties";
 
 /// The parameters of the creator. `is_property` says whether the class has a visible property of a name.
 pub fn parameters<'a>(bean: &Bean, is_property: impl Fn(&str) -> bool) -> Vec<Accessor<'a>> {
-    let class = &*bean.family.class;
+    let class = &*bean.hierarchy.class;
     if class.is_inner {
         return Vec::new();
     }
@@ -67,7 +67,7 @@ fn is_canonical(class: &ClassFile, method: &Method) -> bool {
 }
 
 fn of<'a>(bean: &Bean, method: &Method) -> Vec<Accessor<'a>> {
-    let class = &*bean.family.class;
+    let class = &*bean.hierarchy.class;
     let listed: Vec<_> = match method.annotations.get(CONSTRUCTOR_PROPERTIES) {
         _ if is_canonical(class, method) => {
             class.fields.iter().filter(|it| it.is_stored()).map(|field| &field.name).collect()

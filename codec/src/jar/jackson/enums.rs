@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::accessors::{Accessor, Role};
 use super::{Bean, json_value};
 use crate::error::Result;
-use crate::jar::bytecode::Machine;
+use crate::jar::bytecode::Interpreter;
 use crate::jar::class::Class;
 use crate::jar::class_path::ClassPath;
 use crate::jar::classfile::code::Value;
@@ -40,15 +40,15 @@ pub fn describe(
         };
         bodies.push(file);
     }
-    let files = bean.family.files().map(|(_, file)| file);
-    let mut machine = Machine::new(files.chain(bodies.iter().map(|body| &**body)));
-    machine.initialise(&bean.family.class);
+    let files = bean.hierarchy.files().map(|(_, file)| file);
+    let mut interpreter = Interpreter::new(files.chain(bodies.iter().map(|body| &**body)));
+    interpreter.initialise(&bean.hierarchy.class);
 
     let mut constants = Vec::new();
     for (ordinal, (name, _)) in class.constants.iter().enumerate() {
         let json = match value {
-            Some(accessor) => of_accessor(bean, &mut machine, name, accessor),
-            None => of_name(bean, &mut machine, name, ordinal),
+            Some(accessor) => of_accessor(bean, &mut interpreter, name, accessor),
+            None => of_name(bean, &mut interpreter, name, ordinal),
         };
         match json {
             Ok(json) => constants.push((name.clone(), json)),
@@ -58,20 +58,21 @@ pub fn describe(
     Ok(ambiguity(&constants).map_or(Json::Constants(constants), Json::Refused))
 }
 
-/// The error is what holds for the whole enum instead.
+/// The JSON that the `@JsonValue` member `accessor` gives for the constant `name`. If there is none, the
+/// error is the `Verbatim` or `Refused` to state for the whole enum.
 fn of_accessor<'a>(
     bean: &Bean<'a>,
-    machine: &mut Machine<'a>,
+    interpreter: &mut Interpreter<'a>,
     name: &'a str,
     accessor: &Accessor<'a>,
 ) -> Result<Literal, Json> {
     if !json_value::is_plain(bean, accessor) {
         return Err(Json::Refused("has a @JsonValue with a format of its own".to_owned()));
     }
-    let constant = machine.static_field((&bean.family.class.name, name));
+    let constant = interpreter.static_field((&bean.hierarchy.class.name, name));
     let value = match accessor.role {
-        Role::Getter(method) => machine.call(&constant, &method.name, &method.descriptor),
-        Role::Field(key) => machine.get(&constant, key),
+        Role::Getter(method) => interpreter.call(&constant, &method.name, &method.descriptor),
+        Role::Field(key) => interpreter.get(&constant, key),
         Role::Parameter(_) | Role::Setter => Value::Unknown,
     };
     if names_its_class(bean.mapper, &accessor.declared, &value) {
@@ -105,11 +106,11 @@ fn names_its_class(mapper: Mapper, declared: &Type, value: &Value) -> bool {
 
 fn of_name<'a>(
     bean: &Bean<'a>,
-    machine: &mut Machine<'a>,
+    interpreter: &mut Interpreter<'a>,
     name: &'a str,
     ordinal: usize,
 ) -> Result<Literal, Json> {
-    let class = &*bean.family.class;
+    let class = &*bean.hierarchy.class;
     let shape = bean.text("JsonFormat", "shape").unwrap_or_default();
     if shape.starts_with("NUMBER") || shape == "ARRAY" {
         return Ok(Literal::Bare(ordinal.to_string()));
@@ -126,10 +127,10 @@ fn of_name<'a>(
     if bean.mapper == Mapper::Two {
         return Ok(Literal::Text(name.into()));
     }
-    let constant = machine.static_field((&class.name, name));
-    match machine.call(&constant, "toString", "()Ljava/lang/String;") {
+    let constant = interpreter.static_field((&class.name, name));
+    match interpreter.call(&constant, "toString", "()Ljava/lang/String;") {
         Value::Text(text) => Ok(Literal::Text(text)),
-        _ if !machine.declares("toString", "()Ljava/lang/String;") => {
+        _ if !interpreter.declares("toString", "()Ljava/lang/String;") => {
             Ok(Literal::Text(name.into()))
         }
         _ => Err(Json::Verbatim(format!(
@@ -144,7 +145,8 @@ pub fn shared_json(constants: &[(String, Literal)]) -> Option<&Literal> {
     constants.iter().map(|(_, json)| json).find(|json| !seen.insert(json.to_string()))
 }
 
-/// A reader takes a constant's name as well as its JSON, quoted or not, and must tell them apart.
+/// Why Rust could mistake one constant for another, if it could. Rust takes a constant's name as well as
+/// its JSON, quoted or not.
 fn ambiguity(constants: &[(String, Literal)]) -> Option<String> {
     let names: BTreeSet<_> = constants.iter().map(|(name, _)| name.as_str()).collect();
     let mut seen = BTreeMap::new();

@@ -2,7 +2,7 @@
 
 use super::Bean;
 use super::accessors::{Accessor, Role};
-use crate::jar::bytecode::{FieldKey, Machine};
+use crate::jar::bytecode::{FieldKey, Interpreter};
 use crate::jar::classfile::Method;
 use crate::jar::classfile::code::Value;
 use crate::jar::classfile::signature::Type;
@@ -24,7 +24,8 @@ const BOXES: [(&str, &str); 8] = [
 /// A field that the schema lists.
 pub struct Stored<'a> {
     pub key: FieldKey<'a>,
-    /// With `super.` in front for each field that hides it.
+    /// The name in a schema, which has `super.` in front for each field of a subclass that hides this
+    /// one.
     pub name: String,
     pub declared: Type,
 }
@@ -32,7 +33,7 @@ pub struct Stored<'a> {
 pub fn stored_fields<'a>(bean: &Bean<'a>) -> Vec<Stored<'a>> {
     let mut all = Vec::new();
     let mut times = std::collections::BTreeMap::<_, usize>::new();
-    for (ancestor, file) in bean.family.lineage() {
+    for (ancestor, file) in bean.hierarchy.lineage() {
         for field in file.fields.iter().filter(|field| field.is_stored()) {
             let hiding = times.entry(&field.name).or_default();
             all.push(Stored {
@@ -94,17 +95,18 @@ fn trial<'a>(
     bean: &Bean<'a>,
     getter: &Method,
     known: Option<(FieldKey<'a>, &Value)>,
-) -> (Machine<'a>, Value) {
-    let mut machine = Machine::new(bean.family.files().map(|(_, file)| file));
-    let object = machine.object(&bean.family.class.name);
+) -> (Interpreter<'a>, Value) {
+    let mut interpreter = Interpreter::new(bean.hierarchy.files().map(|(_, file)| file));
+    let object = interpreter.object(&bean.hierarchy.class.name);
     if let Some((key, value)) = known {
-        machine.set(&object, key, value.clone());
+        interpreter.set(&object, key, value.clone());
     }
-    let result = machine.call(&object, &getter.name, &getter.descriptor);
-    (machine, result)
+    let result = interpreter.call(&object, &getter.name, &getter.descriptor);
+    (interpreter, result)
 }
 
-/// The declared type decides where Jackson writes a class name.
+/// Whether Jackson writes a value alike under the field's type and under the getter's. The declared type
+/// decides where it adds a class name.
 fn is_written_alike(mapper: Mapper, field: &Type, getter: &Type) -> bool {
     let both = |names: &[&str]| field.is_any(names) && getter.is_any(names);
     let are_containers =
@@ -118,10 +120,10 @@ fn is_written_alike(mapper: Mapper, field: &Type, getter: &Type) -> bool {
 
 /// Whether a new object still has zero or null in a field. None if there is no constructor to make one.
 pub fn starts_blank<'a>(bean: &Bean<'a>, key: FieldKey<'a>) -> Option<bool> {
-    bean.family.class.method("<init>", "()V")?;
-    let mut machine = Machine::new(bean.family.files().map(|(_, file)| file));
-    let object = machine.object(&bean.family.class.name);
-    machine.set(&object, key, Value::Null);
-    machine.call(&object, "<init>", "()V");
-    Some(matches!(machine.get(&object, key), Value::Null | Value::Int(0)))
+    bean.hierarchy.class.method("<init>", "()V")?;
+    let mut interpreter = Interpreter::new(bean.hierarchy.files().map(|(_, file)| file));
+    let object = interpreter.object(&bean.hierarchy.class.name);
+    interpreter.set(&object, key, Value::Null);
+    interpreter.call(&object, "<init>", "()V");
+    Some(matches!(interpreter.get(&object, key), Value::Null | Value::Int(0)))
 }

@@ -1,4 +1,9 @@
 //! How Jackson writes a class, as each of Redisson's codecs sets it up.
+//!
+//! For a plain class this takes Jackson's own steps. `accessors` and `creator` find the fields, methods and
+//! parameters. `properties` joins them into properties, which `naming` names. `getter` tells which field each
+//! one shows, and `property_annotations` how it is written. `class_annotations`, `json_value`, `any_getter` and
+//! `enums` deal with the other ways to write a class.
 
 mod accessors;
 mod any_getter;
@@ -17,14 +22,15 @@ pub use self::enums::shared_json;
 use super::class::Class;
 use super::class_path::ClassPath;
 use super::classfile::annotation::{Annotation, Annotations};
-use super::hierarchy::Family;
+use super::hierarchy::Hierarchy;
 use super::json::Json;
 use crate::error::Result;
 use crate::schema::json::Mapper;
 use crate::schema::syntax::Keyword;
 
 impl Mapper {
-    /// The two share their core annotations, but each sees only its own databind package.
+    /// Jackson 2 and 3 share their core annotations, but each sees only those of its own databind
+    /// package.
     fn databind(self) -> &'static str {
         match self {
             Self::Two => "com.fasterxml.jackson.databind.",
@@ -57,18 +63,18 @@ impl Mapper {
 /// A class as one Jackson sees it.
 struct Bean<'a> {
     mapper: Mapper,
-    family: &'a Family,
+    hierarchy: &'a Hierarchy,
     /// The class's annotations, and those that it inherits.
     annotations: Annotations,
 }
 
 impl<'a> Bean<'a> {
-    fn new(mapper: Mapper, family: &'a Family) -> Self {
+    fn new(mapper: Mapper, hierarchy: &'a Hierarchy) -> Self {
         let mut annotations = Annotations::default();
-        for (_, file) in family.files() {
+        for (_, file) in hierarchy.files() {
             annotations.inherit(&file.annotations);
         }
-        Self { mapper, family, annotations }
+        Self { mapper, hierarchy, annotations }
     }
 
     fn find(&self, simple: &str) -> Option<&Annotation> {
@@ -80,15 +86,16 @@ impl<'a> Bean<'a> {
     }
 }
 
-/// None if Jackson writes the class as the JDK class that it extends, or if that one is unknown.
+/// How `mapper` writes the class. None if it writes it as the JDK class that it extends, or if the
+/// superclass is unknown.
 pub fn describe(
     mapper: Mapper,
     class: &Class,
-    family: &Family,
+    hierarchy: &Hierarchy,
     class_path: &mut ClassPath,
 ) -> Result<Option<Json>> {
-    let bean = Bean::new(mapper, family);
-    if let Some(reason) = class_annotations::obstacle(&bean) {
+    let bean = Bean::new(mapper, hierarchy);
+    if let Some(reason) = class_annotations::refusal(&bean) {
         return Ok(Some(Json::Refused(reason)));
     }
     let accessors = accessors::members(&bean);
@@ -103,7 +110,7 @@ pub fn describe(
         return Ok(None);
     }
     let special = ["java.lang.Number", "java.util.Map$Entry"];
-    if let Some(name) = special.iter().find(|name| family.has(name)) {
+    if let Some(name) = special.iter().find(|name| hierarchy.has(name)) {
         return Ok(Some(Json::Refused(format!("is written as a {name}"))));
     }
     let mut candidates = match properties::collect(&bean, accessors) {
@@ -114,8 +121,8 @@ pub fn describe(
     for accessor in candidates.iter().filter_map(|candidate| candidate.reader()) {
         let of = &accessor.declared;
         if let Some(file) = class_path.class(&of.name)?.filter(|_| of.is_class && of.dims == 0) {
-            let family = Family::of(file, class_path)?;
-            if mapper.has(&Bean::new(mapper, &family).annotations, "JsonIgnoreType") {
+            let hierarchy = Hierarchy::of(file, class_path)?;
+            if mapper.has(&Bean::new(mapper, &hierarchy).annotations, "JsonIgnoreType") {
                 ignored_types.insert(of.name.clone());
             }
         }

@@ -10,7 +10,7 @@ pub fn of_method(bean: &Bean, method: &str, prefix: &str) -> Option<String> {
     let capitals = rest.find(|letter: char| !letter.is_uppercase()).unwrap_or(rest.len());
     let lowered = match bean.mapper {
         Mapper::Two => capitals,
-        Mapper::Three if !bean.family.class.is_record() && !is_word_start(first) => return None,
+        Mapper::Three if !bean.hierarchy.class.is_record() && !is_word_start(first) => return None,
         // As in JavaBeans, `getURL` keeps its capitals.
         Mapper::Three if capitals > first.len_utf8() => 0,
         Mapper::Three => capitals,

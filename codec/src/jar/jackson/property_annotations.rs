@@ -40,7 +40,7 @@ const UNSUPPORTED: &str = "JsonAnyGetter JsonUnwrapped JsonRawValue JsonTypeInfo
     JsonIdentityInfo JsonIdentityReference JsonFilter JsonIncludeProperties JsonSerializeAs \
     JsonPropertyOrder";
 
-/// The error is the phrase for refusing the whole class.
+/// The JSON of a class with these properties. The error is the reason to refuse the whole class.
 pub fn describe<'a>(bean: &Bean<'a>, candidates: &[Candidate<'a>]) -> Result<Json, String> {
     let fields = getter::stored_fields(bean);
     let mut properties = Vec::<Property>::new();
@@ -60,7 +60,7 @@ pub fn describe<'a>(bean: &Bean<'a>, candidates: &[Candidate<'a>]) -> Result<Jso
         properties.push(property);
     }
     let sequences = ["java.lang.Iterable", "java.util.Iterator", "java.lang.CharSequence"];
-    match sequences.iter().find(|name| bean.family.has(name)) {
+    match sequences.iter().find(|name| bean.hierarchy.has(name)) {
         Some(name) if properties.is_empty() && spread.is_none() => {
             Err(format!("is written as a {name}"))
         }
@@ -87,7 +87,8 @@ fn property<'a>(
         .filter(|shown| own.map_or(shown.keeps_null, |own| own.key == shown.field.key))
         .map(|shown| shown.field);
     let field = shown.or(own);
-    // Rust takes a member by its field's name or its property's, so those must not disagree.
+    // Rust accepts a member under its field's name or its property's. So a property must not have the
+    // name of another field.
     let namesake = fields.iter().find(|field| field.name == candidate.name);
     if namesake.is_some_and(|namesake| field.is_none_or(|field| field.key != namesake.key)) {
         return Err(format!(
@@ -198,7 +199,9 @@ fn inclusion<'a>(
     let of_class = stated(&bean.annotations);
     Ok(match stated(annotations).or(of_class) {
         Some("CUSTOM") => return Err("has @JsonInclude with a filter of its own".to_owned()),
-        // On a class, the defaults are what a new object has. Java takes those for what is left out.
+        // Under a class's `NON_DEFAULT`, a default is what the field holds in a new object, and Java
+        // assumes that for a missing property. So a zero or a null may be left out only if a new object
+        // has it too.
         Some("NON_DEFAULT") if of_class == Some("NON_DEFAULT") => {
             match field.map_or(Some(false), |field| getter::starts_blank(bean, field.key)) {
                 Some(false) if of.is_primitive() || mapper == Mapper::Three => Inclusion::NonNull,
