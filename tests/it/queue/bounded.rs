@@ -271,6 +271,18 @@ async fn under_a_prefix_any_handle_finds_the_room_where_each_redisson_keeps_it()
 }
 
 #[tokio::test]
+async fn under_a_prefix_the_puts_of_several_clients_all_arrive() {
+    let site = Site::passive().await;
+    for value in ["a", "b", "c"] {
+        let (client, _) = open(site.builder().prefix("app:")).await;
+        let queue = client.bounded_queue("q", StringCodec).unwrap();
+        queue.try_set_capacity(3).await.unwrap();
+        queue.put(&s(value)).await.unwrap();
+    }
+    assert_eq!(site.get::<Vec<String>>("LRANGE app:q 0 -1"), ["a", "b", "c"]);
+}
+
+#[tokio::test]
 async fn every_call_of_a_plain_handle_keeps_the_count_of_a_bounded_queue() {
     let site = Site::passive().await;
     bounded(&site, 10).await;
