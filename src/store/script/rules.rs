@@ -114,7 +114,8 @@ fn mismatches(script: &Declaration) -> Vec<String> {
         }
     }
     for (reply, fields) in script.replies {
-        let given = code.split(&format!("{reply} {{")).skip(1).flat_map(arguments);
+        let opening = format!("{reply} {{");
+        let given = code.split(&opening).skip(1).flat_map(arguments);
         let names = given.filter_map(|it| it.split_whitespace().next()).collect::<Vec<_>>();
         let unknown = names.iter().filter(|name| !fields.contains(name));
         faults.extend(unknown.map(|name| format!("{reply} has no field {name}")));

@@ -3,7 +3,9 @@
 use futures::TryStreamExt;
 use redisson_queue::IfPending;
 use redisson_queue::codec::{AnyCodec, CodecName, Kryo5, Lz4};
-use redisson_queue::inspect::{Action, DeadFilter, FoundIn, Search, Selection, Selector, State};
+use redisson_queue::inspect::{
+    Action, Cursor, DeadFilter, FoundIn, Search, Selection, Selector, State,
+};
 use test_support::java::LATEST;
 use test_support::peer::Peer;
 use test_support::*;
@@ -165,16 +167,21 @@ async fn dead_letters_are_selected_by_error_and_time_and_paged() {
     bury(30, "no such order").await;
 
     let all = listed(&site, State::Dead).await;
-    assert_eq!(inspector.page("q", State::Dead, 1490, 50).await.unwrap(), all[1490..1540]);
-    assert_eq!(inspector.page("q", State::Dead, usize::MAX, 50).await.unwrap(), []);
-    let select = async |filter| inspector.select_dead("q", &filter).await.unwrap();
+    let page = async |skip| inspector.browse("q", State::Dead, &Cursor::at(skip), 50).await;
+    assert_eq!(page(1490).await.unwrap().items, all[1490..1540]);
+    assert_eq!(page(usize::MAX).await.unwrap().items, []);
+    let changed = async |filter, action| {
+        let mut search = inspector.find("q", "").unwrap().dead_letters(&filter);
+        let mut selection = Selection::default();
+        while let Some(hits) = search.next_step().await.unwrap() {
+            assert!(hits.iter().all(|hit| selection.add(hit.state, &hit.item)));
+        }
+        inspector.act("q", &mut selection, action).await.unwrap();
+        selection.changed(State::Dead)
+    };
     let timeouts = DeadFilter::default().error_containing("timed OUT");
-    let old = select(timeouts.clone().until(at(between))).await;
-    assert_eq!(inspector.retry_dead_many("q", &old).await.unwrap(), 1500);
-    assert_eq!(
-        inspector.purge_dead_many("q", &select(timeouts.since(at(between))).await).await.unwrap(),
-        20
-    );
+    assert_eq!(changed(timeouts.clone().until(at(between)), Action::Retry).await, 1500);
+    assert_eq!(changed(timeouts.since(at(between)), Action::Purge).await, 20);
     let stats = site.stats().await;
     assert_eq!((stats.ready, stats.dead), (1500, 30));
 }

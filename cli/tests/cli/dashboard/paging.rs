@@ -1,6 +1,6 @@
 //! Pages keep their place while the queue is in use.
 
-use redisson_queue::inspect::{Selector, State};
+use redisson_queue::inspect::{Cursor, Selector, State};
 use test_support::*;
 
 use super::{Dashboard, find_link, first_cells, link};
@@ -20,7 +20,7 @@ async fn walk(
         let page = dashboard.open(&path).await;
         pages.push(first_cells(&page).iter().map(|it| it.parse().unwrap()).collect());
         site.exec("LTRIM q 3 -1");
-        let first = inspector.page("q", State::Pending, 0, 3).await.unwrap();
+        let first = inspector.browse("q", State::Pending, &Cursor::at(0), 3).await.unwrap().items;
         let first: Vec<Selector> = first.iter().filter_map(|it| it.selector()).collect();
         inspector.cancel("q", &first).await.unwrap();
         let Some(next) = find_link(&page, "pager", label) else { return pages };

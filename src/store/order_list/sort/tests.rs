@@ -2,7 +2,6 @@
 //! unit tests because only the store can run those scripts one at a time.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, TestRunner};
