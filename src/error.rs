@@ -99,14 +99,12 @@ impl Error {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use redisson_queue::{ErrorKind, codec::LongCodec};
     ///
     /// let error = client.blocking_queue("", LongCodec).unwrap_err();
     /// assert_eq!(error.kind(), ErrorKind::InvalidInput);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -120,13 +118,11 @@ impl Error {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// client.close().await;
     /// assert!(!queue.put(&7).await.unwrap_err().may_have_applied());
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn may_have_applied(&self) -> bool {
         self.0.may_have_applied
@@ -137,15 +133,13 @@ impl Error {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use redisson_queue::codec::{LongCodec, StringCodec};
     ///
     /// client.blocking_queue("numbers", StringCodec)?.put(&"seven".into()).await?;
     /// let error = client.blocking_queue("numbers", LongCodec)?.take().await.unwrap_err();
     /// assert_eq!(error.bytes(), Some(&b"seven"[..]));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn bytes(&self) -> Option<&[u8]> {
         self.0.bytes.as_deref()
@@ -181,16 +175,14 @@ impl Error {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// client.close().await;
     /// let values = [1, 2, 3];
     /// let error = queue.put_many(values).await.unwrap_err();
     /// let not_stored = &values[error.stored() + error.in_doubt()..];
     /// assert_eq!(not_stored, [1, 2, 3]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn stored(&self) -> usize {
         self.0.stored

@@ -55,15 +55,13 @@ impl Client {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use redisson_queue::codec::Kryo5;
     ///
     /// let orders = client.blocking_queue::<String>("orders", Kryo5::default())?;
     /// orders.put(&"order-1".into()).await?;
     /// assert_eq!(orders.take().await?, "order-1");
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn blocking_queue<T>(&self, name: &str, codec: impl Codec<T>) -> Result<BlockingQueue<T>> {
         let tasks = self.0.registry.open(&self.0.catalog, name, Bound::Unknown)?;
@@ -79,13 +77,11 @@ impl Client {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
     /// mails.try_set_capacity(100).await?;
     /// assert!(mails.offer(&7).await?);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn bounded_queue<T>(&self, name: &str, codec: impl Codec<T>) -> Result<BoundedQueue<T>> {
         let tasks = self.0.registry.open(&self.0.catalog, name, Bound::Bounded)?;
@@ -102,12 +98,10 @@ impl Client {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let guard = client.lock("order:7")?.lock().await?;
     /// guard.unlock().await?;
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     #[cfg(feature = "lock")]
     pub fn lock(&self, name: &str) -> Result<crate::lock::Lock> {
@@ -125,12 +119,10 @@ impl Client {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let topic = client.sharded_queue("topic", 4, redisson_queue::codec::LongCodec)?;
     /// assert_eq!(topic.shards()[3].ready().name(), "topic-3");
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn sharded_queue<T: 'static>(
         &self,
@@ -153,13 +145,11 @@ impl Client {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// queue.put_many([1, 2]).await?;
     /// assert_eq!(client.inspector().stats("numbers").await?.ready, 2);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn inspector(&self) -> Inspector {
         Inspector::new(Arc::clone(&self.0.catalog))
@@ -176,13 +166,11 @@ impl Client {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let health = client.health().await;
     /// assert!(health.connected);
     /// assert!(health.problems.is_empty());
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn health(&self) -> Health {
         Health::measure(&self.0).await
@@ -205,15 +193,13 @@ impl Client {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use redisson_queue::ErrorKind;
     ///
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// client.close().await;
     /// assert_eq!(queue.take().await.unwrap_err().kind(), ErrorKind::Closed);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn close(&self) {
         self.0.close(Duration::MAX).await;
@@ -233,9 +219,7 @@ impl Client {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// if let Err(unfinished) = client.close_timeout(Duration::from_secs(5)).await {
@@ -244,7 +228,7 @@ impl Client {
     ///     }
     /// }
     /// assert!(!client.health().await.connected);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn close_timeout(&self, timeout: Duration) -> Result<(), Unfinished> {
         let unfinished = self.0.close(timeout).await;

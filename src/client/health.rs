@@ -46,13 +46,11 @@ impl Health {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// assert!(client.health().await.is_healthy());
     /// client.close().await;
     /// assert!(!client.health().await.is_healthy());
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn is_healthy(&self) -> bool {
         self.connected && self.problems.is_empty()

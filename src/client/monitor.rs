@@ -35,15 +35,13 @@ impl Client {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let monitor = client.monitor();
     /// // In the handler of a readiness probe:
     /// let health = monitor.health();
     /// let status = if health.connected { 200 } else { 503 };
     /// println!("{status} {}", serde_json::to_string(&health)?);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn monitor(&self) -> Monitor {
         let monitor = Monitor(Arc::clone(&self.0));
@@ -62,13 +60,11 @@ impl Monitor {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let monitor = client.monitor();
     /// client.close().await;
     /// assert!(!monitor.health().connected);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn health(&self) -> Health {
         let unknown = |why: String| MasterCheck { failures: vec![why], clock_skew_millis: None };
@@ -91,11 +87,9 @@ impl Monitor {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// client.monitor().include("a-queue-that-java-runs")?;
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     #[doc(hidden)] // For `stats --watch`.
     pub fn include(&self, queue: &str) -> Result<()> {

@@ -245,9 +245,7 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use redisson_queue::codec::{LongCodec, StringCodec};
     ///
     /// client.blocking_queue("orders", StringCodec)?.put(&"order-7".into()).await?;
@@ -256,7 +254,7 @@ impl Inspector {
     /// assert!(inspector.check("orders", StringCodec, 100).await?.passed());
     /// let wrong = inspector.check("orders", LongCodec, 100).await?;
     /// assert_eq!((wrong.passed(), wrong.sampled, wrong.failed), (false, 1, 1));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn check<T>(
         &self,

@@ -34,13 +34,11 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
     /// orders.delayed().offer(&7, std::time::Duration::from_secs(60)).await?;
     /// assert_eq!(client.inspector().queues().await?, ["orders"]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn queues(&self) -> Result<Vec<String>> {
         let (mut by_key, mut by_channel) = self.scan_for_queues().await?;

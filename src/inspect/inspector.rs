@@ -22,9 +22,7 @@ use crate::store::Catalog;
 ///
 /// # Examples
 /// ```
-/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// # let server = redisson_queue::testing::RedisServer::start()?;
-/// # let client = redisson_queue::Client::connect(server.url()).await?;
+/// # test_support::example(async |client| {
 /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
 /// orders.delayed().offer(&1, std::time::Duration::from_secs(60)).await?;
 ///
@@ -34,7 +32,7 @@ use crate::store::Catalog;
 /// for finding in inspector.diagnose(&["orders"]).await? {
 ///     println!("{}: {}", finding.summary, finding.cure);
 /// }
-/// # Ok(()) }
+/// # Ok(()) });
 /// ```
 #[derive(Clone)]
 pub struct Inspector {

@@ -61,16 +61,14 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
     /// orders.put_many([1, 2]).await?;
     /// orders.delayed().offer(&3, std::time::Duration::from_secs(60)).await?;
     ///
     /// let stats = client.inspector().stats("orders").await?;
     /// assert_eq!((stats.ready, stats.pending, stats.overdue), (2, 1, 0));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn stats(&self, queue: &str) -> Result<Stats> {
         let outcome =

@@ -61,14 +61,12 @@ impl LockGuard {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let guard = client.lock("order:7")?.lock().await?;
     /// assert!(guard.is_held());
     /// client.close().await;
     /// assert!(!guard.is_held());
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn is_held(&self) -> bool {
         // After the process was suspended, the renewing task may not have noticed the loss yet.
@@ -85,13 +83,11 @@ impl LockGuard {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let guard = client.lock("order:7")?.lock().await?;
     /// client.close().await;
     /// guard.lost().await;
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn lost(&self) {
         self.lease.lost.cancelled().await;
@@ -110,13 +106,11 @@ impl LockGuard {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let lock = client.lock("order:7")?;
     /// lock.lock().await?.unlock().await?;
     /// assert!(lock.try_lock().await?.is_some());
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn unlock(mut self) -> Result<()> {
         let name = self.holder.store.name().to_owned();

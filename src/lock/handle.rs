@@ -21,9 +21,7 @@ use crate::{Error, Result, clock};
 ///
 /// # Examples
 /// ```
-/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// # let server = redisson_queue::testing::RedisServer::start()?;
-/// # let client = redisson_queue::Client::connect(server.url()).await?;
+/// # test_support::example(async |client| {
 /// use std::time::Duration;
 ///
 /// let lock = client.lock("order:7")?.lease(Duration::from_secs(10));
@@ -33,7 +31,7 @@ use crate::{Error, Result, clock};
 ///     () = guard.lost() => eprintln!("somebody else may have the order now"),
 /// }
 /// # async fn cancel_order(_: i64) {}
-/// # Ok(()) }
+/// # Ok(()) });
 /// ```
 #[derive(Clone)]
 #[must_use]
@@ -75,12 +73,10 @@ impl Lock {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let guard = client.lock("order:7")?.lock().await?;
     /// assert!(guard.is_held());
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn lock(&self) -> Result<LockGuard> {
         self.try_lock_for(Duration::MAX).await?.ok_or_else(Error::closed)
@@ -96,13 +92,11 @@ impl Lock {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let lock = client.lock("order:7")?;
     /// let first = lock.try_lock().await?;
     /// assert!(first.is_some() && lock.try_lock().await?.is_none());
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn try_lock(&self) -> Result<Option<LockGuard>> {
         self.try_lock_for(Duration::ZERO).await
@@ -122,13 +116,11 @@ impl Lock {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let lock = client.lock("order:7")?;
     /// let _guard = lock.lock().await?;
     /// assert!(lock.try_lock_for(std::time::Duration::from_millis(10)).await?.is_none());
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn try_lock_for(&self, timeout: Duration) -> Result<Option<LockGuard>> {
         if clock::millis(self.lease)? == 0 {

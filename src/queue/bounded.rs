@@ -30,9 +30,7 @@ use crate::tasks::{ChannelWaits, Try};
 ///
 /// # Examples
 /// ```
-/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// # let server = redisson_queue::testing::RedisServer::start()?;
-/// # let client = redisson_queue::Client::connect(server.url()).await?;
+/// # test_support::example(async |client| {
 /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
 /// mails.try_set_capacity(1).await?;
 ///
@@ -40,14 +38,12 @@ use crate::tasks::{ChannelWaits, Try};
 /// assert!(!mails.offer(&8).await?);
 /// assert_eq!(mails.take().await?, 7);
 /// assert!(mails.offer(&8).await?);
-/// # Ok(()) }
+/// # Ok(()) });
 /// ```
 ///
 /// Values are read and removed as in a [`BlockingQueue`]:
 /// ```
-/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// # let server = redisson_queue::testing::RedisServer::start()?;
-/// # let client = redisson_queue::Client::connect(server.url()).await?;
+/// # test_support::example(async |client| {
 /// use std::time::Duration;
 ///
 /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
@@ -71,7 +67,7 @@ use crate::tasks::{ChannelWaits, Try};
 /// mails.put(&7).await?;
 /// mails.clear().await?;
 /// assert_eq!(mails.remaining_capacity().await?, Some(2));
-/// # Ok(()) }
+/// # Ok(()) });
 /// ```
 pub struct BoundedQueue<T> {
     pub(crate) list: BlockingQueue<T>,
@@ -103,13 +99,11 @@ impl<T: 'static> BoundedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
     /// assert!(mails.try_set_capacity(100).await?);
     /// assert!(!mails.try_set_capacity(5).await?);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn try_set_capacity(&self, capacity: usize) -> Result<bool> {
         self.list.store().capacity.set_capacity_if_unset(capacity).await
@@ -126,14 +120,12 @@ impl<T: 'static> BoundedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
     /// mails.try_set_capacity(2).await?;
     /// mails.put(&7).await?;
     /// assert_eq!(mails.remaining_capacity().await?, Some(1));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn remaining_capacity(&self) -> Result<Option<usize>> {
         let occupancy = self.list.store().capacity.occupancy().await?;
@@ -154,14 +146,12 @@ impl<T: 'static> BoundedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
     /// mails.try_set_capacity(2).await?;
     /// mails.put(&7).await?;
     /// assert_eq!(mails.take().await?, 7);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn put(&self, value: &T) -> Result<()> {
         self.offer_timeout(value, Duration::MAX).await.map(drop)
@@ -177,13 +167,11 @@ impl<T: 'static> BoundedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
     /// mails.try_set_capacity(2).await?;
     /// assert!(mails.offer(&7).await?);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn offer(&self, value: &T) -> Result<bool> {
         self.offer_timeout(value, Duration::ZERO).await
@@ -202,15 +190,13 @@ impl<T: 'static> BoundedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
     /// mails.try_set_capacity(2).await?;
     /// mails.put(&7).await?;
     /// mails.put(&8).await?;
     /// assert!(!mails.offer_timeout(&9, std::time::Duration::from_millis(10)).await?);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn offer_timeout(&self, value: &T, timeout: Duration) -> Result<bool> {
         let payload = self.list.encode(value)?;

@@ -29,15 +29,13 @@ const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
 ///
 /// # Examples
 /// ```
-/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// # let server = redisson_queue::testing::RedisServer::start()?;
-/// # let client = redisson_queue::Client::connect(server.url()).await?;
+/// # test_support::example(async |client| {
 /// use futures::StreamExt;
 ///
 /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
 /// queue.put(&1).await?;
 /// assert_eq!(queue.stream().next().await.transpose()?, Some(1));
-/// # Ok(()) }
+/// # Ok(()) });
 /// ```
 #[must_use = "a stream does nothing unless it is polled"]
 pub struct Values<T>(BoxStream<'static, Result<T>>);
@@ -83,9 +81,7 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use futures::{StreamExt, TryStreamExt};
     ///
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
@@ -93,7 +89,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// let first_two: Vec<_> = queue.stream().take(2).try_collect().await?;
     /// assert_eq!(first_two, [1, 2]);
     /// assert_eq!(queue.to_vec().await?, [3]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn stream(&self) -> Values<T>
     where
@@ -112,9 +108,7 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     /// use futures::TryStreamExt;
     ///
@@ -123,7 +117,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// delayed.offer(&2, Duration::from_secs(60)).await?;
     /// let values: Vec<_> = delayed.entries().map_ok(|entry| entry.value).try_collect().await?;
     /// assert_eq!(values, [2, 1]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn entries(&self) -> Entries<T>
     where

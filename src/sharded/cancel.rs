@@ -19,16 +19,14 @@ impl<T: 'static> ShardedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let topic = client.sharded_queue("topic", 4, redisson_queue::codec::LongCodec)?;
     /// let ticket = topic.offer(&7, Duration::from_secs(60)).await?;
     /// assert!(topic.cancel(&ticket).await?);
     /// assert!(!topic.cancel(&ticket).await?);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn cancel(&self, ticket: &Ticket) -> Result<bool> {
         let outcomes = join_all(self.shards().iter().map(|shard| shard.cancel(ticket))).await;
@@ -60,16 +58,14 @@ impl<T: 'static> ShardedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let topic = client.sharded_queue("topic", 4, redisson_queue::codec::LongCodec)?;
     /// topic.offer(&7, Duration::from_secs(60)).await?;
     /// assert!(topic.remove(&7).await?);
     /// assert_eq!(topic.pending_len().await?, 0);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn remove(&self, value: &T) -> Result<bool> {
         let mut unproved = Ok(false);
@@ -99,15 +95,13 @@ impl<T: 'static> ShardedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let topic = client.sharded_queue("topic", 4, redisson_queue::codec::LongCodec)?;
     /// topic.offer_many((0..10).map(|id| (id, Duration::from_secs(60)))).await?;
     /// assert_eq!(topic.remove_if(|id| id % 2 == 0).await?.cancelled, 5);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn remove_if(&self, mut predicate: impl FnMut(&T) -> bool) -> Result<Removed> {
         let mut total = Removed::default();

@@ -29,9 +29,7 @@ pub(crate) const MAX_SHARDS: usize = 1024;
 ///
 /// # Examples
 /// ```
-/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// # let server = redisson_queue::testing::RedisServer::start()?;
-/// # let client = redisson_queue::Client::connect(server.url()).await?;
+/// # test_support::example(async |client| {
 /// use std::time::{Duration, SystemTime};
 ///
 /// let topic = client.sharded_queue("topic", 4, redisson_queue::codec::LongCodec)?;
@@ -47,7 +45,7 @@ pub(crate) const MAX_SHARDS: usize = 1024;
 /// let minute = Duration::from_secs(60);
 /// topic.offer_many([(1, minute), (2, minute)]).await?;
 /// assert_eq!(topic.pending_len().await?, 2);
-/// # Ok(()) }
+/// # Ok(()) });
 /// ```
 pub struct ShardedQueue<T>(Arc<Shards<T>>);
 
@@ -67,15 +65,13 @@ impl<T: 'static> ShardedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use redisson_queue::{ShardedQueue, codec::LongCodec};
     ///
     /// let east = client.blocking_queue("east", LongCodec)?;
     /// let west = client.blocking_queue("west", LongCodec)?;
     /// assert_eq!(ShardedQueue::new([east, west])?.shards().len(), 2);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn new(shards: impl IntoIterator<Item = BlockingQueue<T>>) -> Result<Self> {
         let shards: Vec<_> = shards.into_iter().collect();
@@ -100,13 +96,11 @@ impl<T: 'static> ShardedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let topic = client.sharded_queue("topic", 4, redisson_queue::codec::LongCodec)?;
     /// let names: Vec<_> = topic.shards().iter().map(|shard| shard.ready().name()).collect();
     /// assert_eq!(names, ["topic-0", "topic-1", "topic-2", "topic-3"]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn shards(&self) -> &[DelayedQueue<T>] {
         &self.0.all
@@ -120,13 +114,11 @@ impl<T: 'static> ShardedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let topic = client.sharded_queue("topic", 4, redisson_queue::codec::LongCodec)?;
     /// // In Java, "a".hashCode() is 97.
     /// assert_eq!(topic.shard_for("a").ready().name(), "topic-1");
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn shard_for(&self, key: &str) -> &DelayedQueue<T> {
         let hash = key
@@ -146,16 +138,14 @@ impl<T: 'static> ShardedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let topic = client.sharded_queue("topic", 4, redisson_queue::codec::LongCodec)?;
     /// topic.offer(&1, Duration::from_secs(60)).await?;
     /// topic.offer(&2, Duration::from_secs(60)).await?;
     /// assert_eq!(topic.pending_len().await?, 2);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn pending_len(&self) -> Result<usize> {
         Ok(try_join_all(self.shards().iter().map(DelayedQueue::len)).await?.into_iter().sum())
@@ -172,14 +162,12 @@ impl<T: 'static> ShardedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let topic = client.sharded_queue("topic", 4, redisson_queue::codec::LongCodec)?;
     /// topic.shards()[0].ready().put(&1).await?;
     /// topic.shards()[3].ready().put(&2).await?;
     /// assert_eq!(topic.ready_len().await?, 2);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn ready_len(&self) -> Result<usize> {
         Ok(try_join_all(self.shards().iter().map(|shard| shard.ready().len()))

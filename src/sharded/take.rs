@@ -21,13 +21,11 @@ impl<T: 'static> ShardedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let topic = client.sharded_queue("topic", 4, redisson_queue::codec::LongCodec)?;
     /// topic.shards()[2].ready().put(&7).await?;
     /// assert_eq!(topic.take().await?, 7);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn take(&self) -> Result<T> {
         self.pop(1, None).await?.pop().ok_or_else(Error::closed)
@@ -45,15 +43,13 @@ impl<T: 'static> ShardedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let topic = client.sharded_queue("topic", 4, redisson_queue::codec::LongCodec)?;
     /// topic.shards()[2].ready().put_many([1, 2, 3]).await?;
     /// assert_eq!(topic.poll_many(2, Duration::from_secs(5)).await?, [1, 2]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn poll_many(&self, most: usize, timeout: Duration) -> Result<Vec<T>> {
         self.pop(most, Some(timeout)).await
@@ -64,9 +60,7 @@ impl<T: 'static> ShardedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let topic = client.sharded_queue("topic", 4, redisson_queue::codec::LongCodec)?;
@@ -78,7 +72,7 @@ impl<T: 'static> ShardedQueue<T> {
     ///     async move { Ok(handled.send(job.value)?) }
     /// });
     /// worker.await?;
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn worker(&self) -> Worker<T> {
         Worker::new(self.ready_queues())
@@ -89,9 +83,7 @@ impl<T: 'static> ShardedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let topic = client.sharded_queue("topic", 4, redisson_queue::codec::LongCodec)?;
@@ -99,7 +91,7 @@ impl<T: 'static> ShardedQueue<T> {
     /// let delivery = topic.receiver().receive().await?;
     /// assert_eq!(*delivery.value(), 7);
     /// delivery.ack().await?;
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn receiver(&self) -> Receiver<T> {
         Receiver::new(self.ready_queues())

@@ -24,16 +24,14 @@ use crate::{Result, clock};
 ///
 /// # Examples
 /// ```
-/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// # let server = redisson_queue::testing::RedisServer::start()?;
-/// # let client = redisson_queue::Client::connect(server.url()).await?;
+/// # test_support::example(async |client| {
 /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
 /// orders.put(&7).await?;
 ///
 /// let delivery = orders.receiver().receive().await?;
 /// assert_eq!((*delivery.value(), delivery.attempt()), (7, 1));
 /// delivery.ack().await?;
-/// # Ok(()) }
+/// # Ok(()) });
 /// ```
 ///
 /// [`ErrorKind::LeaseLost`]: crate::ErrorKind::LeaseLost
@@ -83,9 +81,7 @@ impl<T> Delivery<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
     /// orders.put(&7).await?;
     ///
@@ -93,7 +89,7 @@ impl<T> Delivery<T> {
     /// assert_eq!(client.inspector().stats("orders").await?.in_flight, 1);
     /// delivery.ack().await?;
     /// assert_eq!(client.inspector().stats("orders").await?.in_flight, 0);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     ///
     /// [`ErrorKind::LeaseLost`]: crate::ErrorKind::LeaseLost
@@ -119,9 +115,7 @@ impl<T> Delivery<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
@@ -133,7 +127,7 @@ impl<T> Delivery<T> {
     /// assert_eq!(last.attempt(), 2);
     /// last.retry(Duration::ZERO, "the shop is still busy").await?;
     /// assert_eq!(client.inspector().stats("orders").await?.dead, 1);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     ///
     /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
@@ -160,9 +154,7 @@ impl<T> Delivery<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::{Duration, SystemTime};
     /// use futures::TryStreamExt;
     /// use redisson_queue::inspect::State;
@@ -174,7 +166,7 @@ impl<T> Delivery<T> {
     /// delivery.extend(Duration::from_secs(3600)).await?;
     /// let held = client.inspector().list("orders", State::InFlight)?.try_next().await?.unwrap();
     /// assert!(held.time > Some(SystemTime::now() + Duration::from_secs(3000)));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     ///
     /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
@@ -199,9 +191,7 @@ impl<T> Delivery<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
     /// orders.put(&7).await?;
     /// let receiver = orders.receiver();
@@ -209,7 +199,7 @@ impl<T> Delivery<T> {
     /// receiver.receive().await?.release().await?;
     /// let again = receiver.receive().await?;
     /// assert_eq!((*again.value(), again.attempt()), (7, 1));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     ///
     /// [`ErrorKind::LeaseLost`]: crate::ErrorKind::LeaseLost
@@ -231,15 +221,13 @@ impl<T> Delivery<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
     /// orders.put(&7).await?;
     ///
     /// orders.receiver().receive().await?.bury("no such order").await?;
     /// assert_eq!(client.inspector().stats("orders").await?.dead, 1);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     ///
     /// [`ErrorKind::LeaseLost`]: crate::ErrorKind::LeaseLost

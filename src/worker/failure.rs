@@ -56,9 +56,7 @@ impl Failure {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use redisson_queue::worker::Failure;
     /// static DONE: tokio::sync::Notify = tokio::sync::Notify::const_new();
     ///
@@ -72,7 +70,7 @@ impl Failure {
     ///     Ok(())
     /// }).await?;
     /// assert_eq!(client.inspector().stats("orders").await?.in_flight, 0);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn retry(error: impl fmt::Display) -> Self {
         Self { message: format!("{error:#}"), kind: FailureKind::Retry }
@@ -83,9 +81,7 @@ impl Failure {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     /// use redisson_queue::worker::Failure;
     /// static DONE: tokio::sync::Notify = tokio::sync::Notify::const_new();
@@ -99,7 +95,7 @@ impl Failure {
     /// // The value waits for its retry outside the ready list.
     /// let stats = client.inspector().stats("orders").await?;
     /// assert_eq!((stats.ready, stats.in_flight), (0, 1));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn retry_after(delay: Duration, error: impl fmt::Display) -> Self {
         Self { kind: FailureKind::RetryAfter(delay), ..Self::retry(error) }
@@ -109,9 +105,7 @@ impl Failure {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use redisson_queue::worker::Failure;
     /// static DONE: tokio::sync::Notify = tokio::sync::Notify::const_new();
     ///
@@ -122,7 +116,7 @@ impl Failure {
     ///     Err(Failure::permanent("no such order"))
     /// }).await?;
     /// assert_eq!(client.inspector().stats("orders").await?.dead, 1);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn permanent(error: impl fmt::Display) -> Self {
         Self { kind: FailureKind::Permanent, ..Self::retry(error) }
@@ -134,9 +128,7 @@ impl Failure {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     /// use redisson_queue::worker::Failure;
     /// static DONE: tokio::sync::Notify = tokio::sync::Notify::const_new();
@@ -148,7 +140,7 @@ impl Failure {
     ///     Err(Failure::release(Duration::from_secs(60), "the disk is full"))
     /// }).await?;
     /// assert_eq!(orders.receiver().receive().await?.attempt(), 1);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn release(pause: Duration, error: impl fmt::Display) -> Self {
         Self { kind: FailureKind::Release(pause), ..Self::retry(error) }

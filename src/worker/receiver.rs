@@ -20,9 +20,7 @@ use crate::{Error, Result};
 ///
 /// # Examples
 /// ```
-/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// # let server = redisson_queue::testing::RedisServer::start()?;
-/// # let client = redisson_queue::Client::connect(server.url()).await?;
+/// # test_support::example(async |client| {
 /// use std::time::Duration;
 ///
 /// let queue = client.blocking_queue("calls", redisson_queue::codec::LongCodec)?;
@@ -37,7 +35,7 @@ use crate::{Error, Result};
 /// let delivery = receiver.receive().await?;
 /// assert_eq!((*delivery.value(), delivery.attempt()), (7, 2));
 /// delivery.ack().await?;
-/// # Ok(()) }
+/// # Ok(()) });
 /// ```
 #[must_use]
 pub struct Receiver<T> {
@@ -104,16 +102,14 @@ impl<T: 'static> Receiver<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
     /// orders.delayed().offer(&7, std::time::Duration::from_millis(10)).await?;
     ///
     /// let delivery = orders.receiver().receive().await?;
     /// assert_eq!(*delivery.value(), 7);
     /// delivery.ack().await?;
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     ///
     /// [`ErrorKind::Closed`]: crate::ErrorKind::Closed
@@ -147,9 +143,7 @@ impl<T: 'static> Receiver<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
@@ -162,7 +156,7 @@ impl<T: 'static> Receiver<T> {
     ///     delivery.ack().await?;
     /// }
     /// assert!(receiver.receive_many(10, Duration::ZERO).await?.is_empty());
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     ///
     /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput

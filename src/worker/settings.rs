@@ -27,9 +27,7 @@ use crate::{Error, Result};
 ///
 /// # Examples
 /// ```
-/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// # let server = redisson_queue::testing::RedisServer::start()?;
-/// # let client = redisson_queue::Client::connect(server.url()).await?;
+/// # test_support::example(async |client| {
 /// use std::time::Duration;
 /// static DONE: tokio::sync::Notify = tokio::sync::Notify::const_new();
 ///
@@ -53,7 +51,7 @@ use crate::{Error, Result};
 ///     Err("the shop is down".into())
 /// }).await?;
 /// assert_eq!(client.inspector().stats("orders").await?.dead, 1);
-/// # Ok(()) }
+/// # Ok(()) });
 /// ```
 #[must_use = "a worker does nothing until it is run"]
 pub struct Worker<T> {
@@ -165,12 +163,10 @@ impl<T: 'static> Worker<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let calls = client.blocking_queue("calls", redisson_queue::codec::LongCodec)?;
     /// let worker = calls.worker().retry_ladder([15, 15, 30, 180].map(std::time::Duration::from_secs));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn retry_ladder(mut self, steps: impl IntoIterator<Item = Duration>) -> Self {
         self.handlers.retry_plan = RetryPlan::Ladder(steps.into_iter().collect());
@@ -186,9 +182,7 @@ impl<T: 'static> Worker<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let calls = client.blocking_queue("calls", redisson_queue::codec::StringCodec)?;
     /// let worker = calls.worker().on_span(|value: &String, span| {
     ///     if let Some((traceparent, _)) = value.split_once(' ') {
@@ -196,7 +190,7 @@ impl<T: 'static> Worker<T> {
     ///     }
     /// });
     /// # fn set_parent(_: &tracing::Span, _: &str) {}
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn on_span(mut self, hook: impl Fn(&T, &Span) + Send + Sync + 'static) -> Self {
         self.span_hook = Some(Arc::new(hook));

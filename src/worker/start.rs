@@ -34,9 +34,7 @@ impl<T: Send + 'static> Worker<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
     /// let (sender, mut handled) = tokio::sync::mpsc::unbounded_channel();
     /// let worker = tokio::spawn(orders.worker().run(move |job| {
@@ -48,7 +46,7 @@ impl<T: Send + 'static> Worker<T> {
     /// assert_eq!(handled.recv().await, Some(7));
     /// client.close().await;
     /// assert!(worker.await?.is_ok());
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     ///
     /// [`ErrorKind::Closed`]: crate::ErrorKind::Closed
@@ -86,9 +84,7 @@ impl<T: Send + 'static> Worker<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// // A service would pass `tokio::signal::ctrl_c()` instead.
     /// static SHUTDOWN: tokio::sync::Notify = tokio::sync::Notify::const_new();
     ///
@@ -102,7 +98,7 @@ impl<T: Send + 'static> Worker<T> {
     /// // The running handler finished, and its value was acked.
     /// let stats = client.inspector().stats("orders").await?;
     /// assert_eq!((stats.ready, stats.in_flight), (0, 0));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     ///
     /// [`ErrorKind::Closed`]: crate::ErrorKind::Closed
@@ -134,9 +130,7 @@ impl<T: Send + 'static> Worker<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::sync::Arc;
     /// use tokio::sync::Notify;
     ///
@@ -157,7 +151,7 @@ impl<T: Send + 'static> Worker<T> {
     /// let shutdown = watched.done.notified(); // a service waits for SIGTERM here
     ///
     /// orders.worker().serve(shutdown, async move |job| shop.cancel(job.value).await).await?;
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn serve<H, F, E>(self, shutdown: impl Future, handler: H) -> Result<()>
     where
@@ -185,9 +179,7 @@ impl<T: Send + 'static> Worker<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// static DONE: tokio::sync::Notify = tokio::sync::Notify::const_new();
     ///
     /// let reports = client.blocking_queue("reports", redisson_queue::codec::LongCodec)?;
@@ -199,7 +191,7 @@ impl<T: Send + 'static> Worker<T> {
     ///     DONE.notify_one();
     ///     anyhow::Ok(())
     /// }).await?;
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn serve_blocking<H, E>(self, shutdown: impl Future, handler: H) -> Result<()>
     where

@@ -19,16 +19,14 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use redisson_queue::inspect::Selector;
     ///
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
     /// let ticket = orders.delayed().offer(&7, std::time::Duration::from_secs(1800)).await?;
     /// let order = Selector::Ticket(ticket);
     /// assert_eq!(client.inspector().cancel("orders", &[order]).await?, 1);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn cancel(&self, queue: &str, values: &[Selector]) -> Result<usize> {
         let store = self.catalog.open(queue)?;
@@ -49,9 +47,7 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
@@ -62,7 +58,7 @@ impl Inspector {
     ///
     /// assert!(client.inspector().cancel_retry("orders", &id).await?);
     /// assert_eq!(client.inspector().stats("orders").await?.retrying, 0);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn cancel_retry(&self, queue: &str, id: &JobId) -> Result<bool> {
         self.catalog.open(queue)?.jobs.cancel_retry(&id.0).await

@@ -20,9 +20,7 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use futures::TryStreamExt;
     /// use redisson_queue::inspect::State;
     ///
@@ -34,7 +32,7 @@ impl Inspector {
     /// let letter = inspector.list("orders", State::Dead)?.try_next().await?.unwrap();
     /// assert!(inspector.retry_dead("orders", &letter.id.unwrap()).await?);
     /// assert_eq!(orders.to_vec().await?, [7]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn retry_dead(&self, queue: &str, id: &JobId) -> Result<bool> {
         let store = self.catalog.open(queue)?;
@@ -56,16 +54,14 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
     /// orders.put(&7).await?;
     /// orders.receiver().receive().await?.bury("the shop is down").await?;
     ///
     /// assert_eq!(client.inspector().retry_all_dead("orders").await?, 1);
     /// assert_eq!(orders.to_vec().await?, [7]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn retry_all_dead(&self, queue: &str) -> Result<usize> {
         self.catalog.open(queue)?.jobs.settle_all_dead(DeadAction::Retry).await
@@ -85,9 +81,7 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use futures::TryStreamExt;
     /// use redisson_queue::inspect::State;
     ///
@@ -99,7 +93,7 @@ impl Inspector {
     /// let id = inspector.list("orders", State::Dead)?.try_next().await?.unwrap().id.unwrap();
     /// assert!(inspector.purge_dead("orders", &id).await?);
     /// assert!(!inspector.purge_dead("orders", &id).await?);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn purge_dead(&self, queue: &str, id: &JobId) -> Result<bool> {
         let store = self.catalog.open(queue)?;
@@ -120,16 +114,14 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
     /// orders.put(&7).await?;
     /// orders.receiver().receive().await?.bury("no such order").await?;
     ///
     /// assert_eq!(client.inspector().purge_all_dead("orders").await?, 1);
     /// assert_eq!(client.inspector().stats("orders").await?.dead, 0);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn purge_all_dead(&self, queue: &str) -> Result<usize> {
         self.catalog.open(queue)?.jobs.settle_all_dead(DeadAction::Purge).await

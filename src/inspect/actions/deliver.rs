@@ -23,9 +23,7 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use redisson_queue::inspect::Selector;
     ///
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
@@ -33,7 +31,7 @@ impl Inspector {
     /// let order = Selector::Ticket(ticket);
     /// assert_eq!(client.inspector().deliver("orders", &[order]).await?, 1);
     /// assert_eq!(orders.poll().await?, Some(7));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn deliver(&self, queue: &str, values: &[Selector]) -> Result<usize> {
         let store = Arc::new(self.catalog.open_as_guess(queue)?);
@@ -57,9 +55,7 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
@@ -70,7 +66,7 @@ impl Inspector {
     ///
     /// assert!(client.inspector().hurry_retry("orders", &id).await?);
     /// assert_eq!(orders.receiver().receive().await?.attempt(), 2);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn hurry_retry(&self, queue: &str, id: &JobId) -> Result<bool> {
         self.catalog.open(queue)?.jobs.move_retry(&id.0, 0).await

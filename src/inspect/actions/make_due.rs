@@ -25,9 +25,7 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let minutes = |count: u64| Duration::from_secs(60 * count);
@@ -37,7 +35,7 @@ impl Inspector {
     /// assert_eq!(client.inspector().make_due("orders", minutes(29)).await?, 0);
     /// assert_eq!(client.inspector().make_due("orders", minutes(30)).await?, 1);
     /// assert_eq!(orders.poll().await?, Some(7));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn make_due(&self, queue: &str, span: Duration) -> Result<usize> {
         let store = self.catalog.open(queue)?;

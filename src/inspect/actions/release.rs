@@ -22,9 +22,7 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
     /// orders.put(&7).await?;
     /// let delivery = orders.receiver().receive().await?;
@@ -33,7 +31,7 @@ impl Inspector {
     /// delivery.retry(std::time::Duration::from_secs(60), "the shop is down").await?;
     /// assert_eq!(client.inspector().release("orders").await?, 1);
     /// assert_eq!(orders.to_vec().await?, [7]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn release(&self, queue: &str) -> Result<usize> {
         self.release_within(queue, LeaseScope::Expired).await
@@ -50,16 +48,14 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
     /// orders.put(&7).await?;
     /// let delivery = orders.receiver().receive().await?;
     ///
     /// assert_eq!(client.inspector().force_release("orders").await?, 1);
     /// assert_eq!(delivery.ack().await.unwrap_err().kind(), redisson_queue::ErrorKind::LeaseLost);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn force_release(&self, queue: &str) -> Result<usize> {
         self.release_within(queue, LeaseScope::All).await

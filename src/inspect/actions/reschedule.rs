@@ -26,9 +26,7 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use redisson_queue::inspect::Selector;
     ///
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
@@ -37,7 +35,7 @@ impl Inspector {
     /// let now = std::time::SystemTime::now();
     /// assert!(client.inspector().reschedule("orders", &order, now).await?.is_some());
     /// assert_eq!(orders.take().await?, 7);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn reschedule(
         &self,
@@ -78,14 +76,12 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::{Duration, SystemTime};
     ///
     /// let (before, hour) = (SystemTime::now(), Duration::from_secs(3600));
     /// assert!(client.inspector().deadline_after("orders", hour).await? >= before + hour);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn deadline_after(&self, queue: &str, delay: Duration) -> Result<SystemTime> {
         self.catalog.open(queue)?.clock.deadline_after(delay).await.map(clock::time)

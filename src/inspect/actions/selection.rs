@@ -201,9 +201,7 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use redisson_queue::inspect::{Action, Selection, State};
     ///
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
@@ -218,7 +216,7 @@ impl Inspector {
     /// }
     /// client.inspector().act("orders", &mut selection, Action::Cancel).await?;
     /// assert_eq!((selection.changed(State::Ready), orders.to_vec().await?), (1, vec![120]));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn act(&self, queue: &str, selection: &mut Selection, action: Action) -> Result<()> {
         let store = Arc::new(self.catalog.open_as_guess(queue)?);

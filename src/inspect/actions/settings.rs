@@ -20,16 +20,14 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
     /// orders.put(&7).await?;
     /// client.inspector().pause("orders").await?;
     /// assert!(orders.receiver().receive_many(1, Duration::ZERO).await?.is_empty());
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn pause(&self, queue: &str) -> Result<()> {
         self.catalog.open(queue)?.controls.pause().await
@@ -46,14 +44,12 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let inspector = client.inspector();
     /// inspector.pause("orders").await?;
     /// inspector.resume("orders").await?;
     /// assert!(!inspector.stats("orders").await?.paused);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn resume(&self, queue: &str) -> Result<()> {
         self.catalog.open(queue)?.controls.resume().await
@@ -73,16 +69,14 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
     /// orders.put_many([1, 2, 3]).await?;
     /// client.inspector().set_rate_limit("orders", Some("1/h".parse()?)).await?;
     /// assert_eq!(orders.receiver().receive_many(3, Duration::ZERO).await?.len(), 1);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn set_rate_limit(&self, queue: &str, limit: Option<Rate>) -> Result<()> {
         self.catalog.open(queue)?.controls.set_limit(limit).await
@@ -105,13 +99,11 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// client.inspector().set_capacity("mails", 100).await?;
     /// let mails = client.bounded_queue("mails", redisson_queue::codec::LongCodec)?;
     /// assert_eq!(mails.remaining_capacity().await?, Some(100));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn set_capacity(&self, queue: &str, capacity: usize) -> Result<()> {
         self.catalog.open(queue)?.capacity.set_capacity(capacity).await
@@ -134,15 +126,13 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use redisson_queue::OrderList;
     ///
     /// let inspector = client.inspector();
     /// inspector.set_order_list("orders", OrderList::Drop).await?;
     /// assert_eq!(inspector.stats("orders").await?.order_list, OrderList::Drop);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn set_order_list(&self, queue: &str, mode: OrderList) -> Result<()> {
         self.catalog.open(queue)?.order.set_mode(mode).await

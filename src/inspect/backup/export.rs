@@ -63,9 +63,7 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
     /// orders.put(&7).await?;
     ///
@@ -81,7 +79,7 @@ impl Inspector {
     ///     import.add_line(line.as_bytes()).await?;
     /// }
     /// assert_eq!(import.finish().await?.added, 1);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn export(&self, queue: &str) -> Result<Export> {
         let store = Arc::new(self.catalog.open(queue)?);

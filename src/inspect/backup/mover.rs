@@ -81,9 +81,7 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
     /// let ticket = orders.delayed().offer(&7, std::time::Duration::from_secs(60)).await?;
     ///
@@ -93,7 +91,7 @@ impl Inspector {
     ///
     /// let unpaid = client.blocking_queue("unpaid", redisson_queue::codec::LongCodec)?;
     /// assert!(unpaid.delayed().cancel(&ticket).await?);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn move_to(&self, queue: &str, target: &Self, target_queue: &str) -> Result<Move> {
         let source = self.catalog.open(queue)?;
@@ -145,11 +143,9 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// assert_eq!(client.inspector().abandon_move("orders").await?, 0);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn abandon_move(&self, queue: &str) -> Result<usize> {
         self.catalog.open(queue)?.outbox.give_back().await

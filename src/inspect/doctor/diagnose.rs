@@ -33,9 +33,7 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use redisson_queue::inspect::{Problem, Severity};
     ///
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
@@ -46,7 +44,7 @@ impl Inspector {
     /// assert_eq!(findings[0].queue.as_deref(), Some("orders"));
     /// assert_eq!(findings[0].problem, Problem::DeadLetters);
     /// assert_eq!(findings[0].severity, Severity::Warning);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn diagnose(&self, queues: &[impl AsRef<str>]) -> Result<Vec<Finding>> {
         self.catalog.connection.lifecycle.ensure_open()?;

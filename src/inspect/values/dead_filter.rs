@@ -11,9 +11,7 @@ use super::list::Listing;
 /// Retry only the dead letters that timed out:
 ///
 /// ```
-/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// # let server = redisson_queue::testing::RedisServer::start()?;
-/// # let client = redisson_queue::Client::connect(server.url()).await?;
+/// # test_support::example(async |client| {
 /// use redisson_queue::inspect::{Action, DeadFilter, Selection};
 ///
 /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
@@ -31,7 +29,7 @@ use super::list::Listing;
 /// }
 /// client.inspector().act("orders", &mut selection, Action::Retry).await?;
 /// assert_eq!(orders.to_vec().await?, [7]);
-/// # Ok(()) }
+/// # Ok(()) });
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use]

@@ -62,9 +62,7 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use redisson_queue::inspect::State;
     ///
     /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
@@ -76,7 +74,7 @@ impl Inspector {
     ///     hits.extend(found);
     /// }
     /// assert_eq!((hits.len(), hits[0].state, search.searched()), (1, State::Ready, 2));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn find(&self, queue: &str, text: &str) -> Result<Search> {
         let mut listings = VecDeque::new();

@@ -84,9 +84,7 @@ impl Item {
 ///
 /// # Examples
 /// ```
-/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// # let server = redisson_queue::testing::RedisServer::start()?;
-/// # let client = redisson_queue::Client::connect(server.url()).await?;
+/// # test_support::example(async |client| {
 /// use std::time::{Duration, SystemTime};
 /// use futures::TryStreamExt;
 /// use redisson_queue::inspect::State;
@@ -103,7 +101,7 @@ impl Item {
 /// let payloads: Vec<_> = some.map_ok(|item| item.payload).try_collect().await?;
 /// assert_eq!(payloads, [b"20", b"30"]);
 /// assert_eq!(pending()?.limit(3).try_collect::<Vec<_>>().await?.len(), 3);
-/// # Ok(()) }
+/// # Ok(()) });
 /// ```
 ///
 /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
@@ -129,9 +127,7 @@ impl Inspector {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use futures::TryStreamExt;
     /// use redisson_queue::inspect::State;
     ///
@@ -143,7 +139,7 @@ impl Inspector {
     /// assert_eq!(letters[0].payload, b"7");
     /// assert_eq!(letters[0].attempts, 1);
     /// assert_eq!(letters[0].last_error.as_deref(), Some("no such order"));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     ///
     /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput

@@ -83,16 +83,14 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// queue.put_many([1, 2, 3]).await?;
     /// let held = queue.poll_held(3, std::time::Duration::ZERO).await?;
     /// assert_eq!(held.values(), [1, 2, 3]);
     /// held.confirm(2);
     /// assert_eq!(queue.take().await?, 3);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     #[doc(hidden)] // For the `take` command.
     pub async fn poll_held(&self, most: usize, timeout: Duration) -> Result<HeldValues<T>> {

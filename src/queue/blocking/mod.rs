@@ -52,9 +52,7 @@ use crate::{Error, Result};
 ///
 /// # Examples
 /// ```
-/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// # let server = redisson_queue::testing::RedisServer::start()?;
-/// # let client = redisson_queue::Client::connect(server.url()).await?;
+/// # test_support::example(async |client| {
 /// use std::time::Duration;
 /// use redisson_queue::codec::LongCodec;
 ///
@@ -63,7 +61,7 @@ use crate::{Error, Result};
 /// assert_eq!(queue.take().await?, 1);
 /// assert_eq!(queue.poll_many(10, Duration::from_secs(1)).await?, [2, 3]);
 /// assert_eq!(queue.poll().await?, None);
-/// # Ok(()) }
+/// # Ok(()) });
 /// ```
 pub struct BlockingQueue<T> {
     pub(crate) tasks: Arc<QueueTasks>,
@@ -82,12 +80,10 @@ impl<T> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// assert_eq!(queue.name(), "numbers");
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn name(&self) -> &str {
         self.store().name()

@@ -28,14 +28,12 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// queue.put(&1).await?;
     /// queue.put(&2).await?;
     /// assert_eq!(queue.to_vec().await?, [1, 2]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn put(&self, value: &T) -> Result<()> {
         self.tasks.writer.push(End::Back, vec![self.encode(value)?], self.write_guard()).await
@@ -65,13 +63,11 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// queue.put_many([1, 2, 3]).await?;
     /// assert_eq!(queue.to_vec().await?, [1, 2, 3]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn put_many(&self, values: impl IntoIterator<Item = impl Borrow<T>>) -> Result<()> {
         self.tasks.writer.push(End::Back, self.encode_all(values)?, self.write_guard()).await
@@ -88,14 +84,12 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// queue.put(&1).await?;
     /// queue.put_first(&2).await?;
     /// assert_eq!(queue.to_vec().await?, [2, 1]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn put_first(&self, value: &T) -> Result<()> {
         self.tasks.writer.push(End::Front, vec![self.encode(value)?], self.write_guard()).await
@@ -119,9 +113,7 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
@@ -129,7 +121,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// let taken = queue.poll_many(2, Duration::ZERO).await?;
     /// queue.restore(&taken).await?;
     /// assert_eq!(queue.to_vec().await?, [1, 2, 3]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn restore(&self, values: impl IntoIterator<Item = impl Borrow<T>>) -> Result<()> {
         self.tasks.returner.restore(self.encode_all(values)?).await

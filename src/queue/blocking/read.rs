@@ -18,14 +18,12 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// queue.put_many([1, 2]).await?;
     /// assert_eq!(queue.peek().await?, Some(1));
     /// assert_eq!(queue.len().await?, 2);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn peek(&self) -> Result<Option<T>> {
         self.peek_at(End::Front).await
@@ -42,13 +40,11 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// queue.put_many([1, 2]).await?;
     /// assert_eq!(queue.peek_last().await?, Some(2));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn peek_last(&self) -> Result<Option<T>> {
         self.peek_at(End::Back).await
@@ -65,16 +61,14 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// queue.put_many([1, 2]).await?;
     /// queue.delayed().offer(&3, Duration::from_secs(60)).await?;
     /// assert_eq!(queue.len().await?, 2);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn len(&self) -> Result<usize> {
         self.store().ready.len().await
@@ -90,14 +84,12 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// assert!(queue.is_empty().await?);
     /// queue.put(&1).await?;
     /// assert!(!queue.is_empty().await?);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn is_empty(&self) -> Result<bool> {
         Ok(self.len().await? == 0)
@@ -115,13 +107,11 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// queue.put_many([1, 2, 3]).await?;
     /// assert_eq!(queue.to_vec().await?, [1, 2, 3]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn to_vec(&self) -> Result<Vec<T>> {
         let all = self.store().ready.to_vec().await?;

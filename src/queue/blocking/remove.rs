@@ -23,14 +23,12 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// queue.put_many([5, 7, 7]).await?;
     /// assert_eq!(queue.index_of(&7).await?, Some(1));
     /// assert_eq!(queue.index_of(&9).await?, None);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn index_of(&self, value: &T) -> Result<Option<usize>> {
         let wanted = WantedValues::new(self, [value])?;
@@ -50,14 +48,12 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// queue.put(&7).await?;
     /// assert!(queue.contains(&7).await?);
     /// assert!(!queue.contains(&9).await?);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn contains(&self, value: &T) -> Result<bool> {
         Ok(self.index_of(value).await?.is_some())
@@ -82,14 +78,12 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// queue.put_many([7, 8, 7]).await?;
     /// assert!(queue.remove(&7).await?);
     /// assert_eq!(queue.to_vec().await?, [8, 7]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn remove(&self, value: &T) -> Result<bool> {
         let ready = &self.store().ready;
@@ -124,14 +118,12 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// queue.put_many([1, 2, 1, 3]).await?;
     /// assert_eq!(queue.remove_all([1, 3]).await?, 3);
     /// assert_eq!(queue.to_vec().await?, [2]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn remove_all(
         &self,
@@ -154,14 +146,12 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// queue.put_many([1, 2, 1, 3]).await?;
     /// assert_eq!(queue.retain_all([1]).await?, 2);
     /// assert_eq!(queue.to_vec().await?, [1, 1]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn retain_all(
         &self,
@@ -186,14 +176,12 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// queue.put_many([1, 2]).await?;
     /// queue.clear().await?;
     /// assert!(queue.is_empty().await?);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn clear(&self) -> Result<()> {
         self.store().ready.clear().await

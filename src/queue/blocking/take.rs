@@ -26,15 +26,13 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// queue.delayed().offer(&7, Duration::from_millis(20)).await?;
     /// assert_eq!(queue.take().await?, 7);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn take(&self) -> Result<T> {
         self.pop(End::Front, 1, None).await?.pop().ok_or_else(Error::closed)
@@ -56,14 +54,12 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// queue.put(&7).await?;
     /// assert_eq!(queue.poll().await?, Some(7));
     /// assert_eq!(queue.poll().await?, None);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn poll(&self) -> Result<Option<T>> {
         self.poll_timeout(Duration::ZERO).await
@@ -90,16 +86,14 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// assert_eq!(queue.poll_timeout(Duration::from_millis(20)).await?, None);
     /// queue.put(&7).await?;
     /// assert_eq!(queue.poll_timeout(Duration::from_secs(5)).await?, Some(7));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn poll_timeout(&self, timeout: Duration) -> Result<Option<T>> {
         Ok(self.poll_many(1, timeout).await?.pop())
@@ -128,16 +122,14 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// queue.put_many([1, 2, 3]).await?;
     /// assert_eq!(queue.poll_many(2, Duration::from_secs(5)).await?, [1, 2]);
     /// assert_eq!(queue.poll_many(2, Duration::from_secs(5)).await?, [3]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn poll_many(&self, most: usize, timeout: Duration) -> Result<Vec<T>> {
         self.pop(End::Front, most, Some(timeout)).await
@@ -154,13 +146,11 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// queue.put_many([1, 2, 3]).await?;
     /// assert_eq!(queue.poll_last().await?, Some(3));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn poll_last(&self) -> Result<Option<T>> {
         Ok(self.poll_last_many(1, Duration::ZERO).await?.pop())
@@ -177,15 +167,13 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// queue.put_many([1, 2, 3]).await?;
     /// assert_eq!(queue.poll_last_many(2, Duration::ZERO).await?, [3, 2]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn poll_last_many(&self, most: usize, timeout: Duration) -> Result<Vec<T>> {
         self.pop(End::Back, most, Some(timeout)).await
@@ -211,9 +199,7 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     /// use redisson_queue::codec::LongCodec;
     ///
@@ -222,7 +208,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// waiting.put_many([1, 2]).await?;
     /// assert_eq!(waiting.move_last_to(&started, Duration::ZERO).await?, Some(2));
     /// assert_eq!(started.to_vec().await?, [2]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn move_last_to(&self, target: &Self, timeout: Duration) -> Result<Option<T>> {
         if !self.store().is_of_same_client(target.store()) {

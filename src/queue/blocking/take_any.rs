@@ -32,16 +32,14 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use redisson_queue::{BlockingQueue, codec::LongCodec};
     ///
     /// let urgent = client.blocking_queue("urgent", LongCodec)?;
     /// let routine = client.blocking_queue("routine", LongCodec)?;
     /// routine.put(&5).await?;
     /// assert_eq!(BlockingQueue::take_any(&[&urgent, &routine]).await?, (1, 5));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn take_any(queues: &[&Self]) -> Result<(usize, T)> {
         let taken = Self::pop_any(queues, End::Front, 1, None).await?;
@@ -69,9 +67,7 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     /// use redisson_queue::{BlockingQueue, codec::LongCodec};
     ///
@@ -80,7 +76,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// routine.put_many([1, 2, 3]).await?;
     /// let taken = BlockingQueue::poll_any(&[&urgent, &routine], 2, Duration::ZERO).await?;
     /// assert_eq!(taken, Some((1, vec![1, 2])));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn poll_any(
         queues: &[&Self],
@@ -101,9 +97,7 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     /// use redisson_queue::{BlockingQueue, codec::LongCodec};
     ///
@@ -112,7 +106,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// routine.put_many([1, 2, 3]).await?;
     /// let taken = BlockingQueue::poll_last_any(&[&urgent, &routine], 2, Duration::ZERO).await?;
     /// assert_eq!(taken, Some((1, vec![3, 2])));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn poll_last_any(
         queues: &[&Self],

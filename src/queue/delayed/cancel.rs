@@ -22,16 +22,14 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
     /// let ticket = delayed.offer(&7, Duration::from_secs(60)).await?;
     /// assert!(delayed.cancel(&ticket).await?);
     /// assert!(!delayed.cancel(&ticket).await?);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn cancel(&self, ticket: &Ticket) -> Result<bool> {
         self.store().pending.cancel(ticket.into()).await
@@ -51,9 +49,7 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     /// use redisson_queue::IfPending;
     ///
@@ -61,7 +57,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// delayed.offer_keyed("order-7", &7, Duration::from_secs(60), IfPending::Keep).await?;
     /// assert!(delayed.cancel_key("order-7").await?);
     /// assert!(!delayed.cancel_key("order-7").await?);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn cancel_key(&self, key: &str) -> Result<bool> {
         self.store().pending.cancel(Locator::key(key)).await
@@ -84,9 +80,7 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
@@ -94,7 +88,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// delayed.offer(&2, Duration::from_secs(60)).await?;
     /// assert_eq!(delayed.cancel_oldest().await?.map(|entry| entry.value), Some(1));
     /// assert_eq!(delayed.to_vec().await?, [2]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn cancel_oldest(&self) -> Result<Option<Entry<T>>> {
         while let Some(row) = self.store().pending.oldest().await? {
@@ -116,16 +110,14 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
     /// delayed.offer(&7, Duration::from_secs(60)).await?;
     /// delayed.clear().await?;
     /// assert!(delayed.is_empty().await?);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn clear(&self) -> Result<()> {
         self.store().pending.clear().await

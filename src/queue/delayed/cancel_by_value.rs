@@ -44,9 +44,7 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
@@ -54,7 +52,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// delayed.offer_many([(7, minute), (8, minute), (7, minute)]).await?;
     /// assert!(delayed.remove(&7).await?);
     /// assert_eq!(delayed.to_vec().await?, [8, 7]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn remove(&self, value: &T) -> Result<bool> {
         let wanted = WantedValues::new(&self.ready, [value])?;
@@ -87,9 +85,7 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
@@ -97,7 +93,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// delayed.offer_many([(7, minute), (8, minute), (7, minute)]).await?;
     /// assert_eq!(delayed.remove_all([7]).await?, 2);
     /// assert_eq!(delayed.to_vec().await?, [8]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn remove_all(
         &self,
@@ -127,9 +123,7 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
@@ -138,7 +132,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// let removed = delayed.remove_if(|id| *id > 7).await?;
     /// assert_eq!(removed.cancelled, 2);
     /// assert_eq!(delayed.to_vec().await?, [7]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn remove_if(&self, mut predicate: impl FnMut(&T) -> bool) -> Result<Removed> {
         let undecoded = Undecoded::default();
@@ -165,9 +159,7 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
@@ -175,7 +167,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// delayed.offer_many([(7, minute), (8, minute), (7, minute)]).await?;
     /// assert_eq!(delayed.retain_all([7]).await?, 1);
     /// assert_eq!(delayed.to_vec().await?, [7, 7]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn retain_all(
         &self,
@@ -203,16 +195,14 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
     /// delayed.offer(&7, Duration::from_secs(60)).await?;
     /// assert!(delayed.contains(&7).await?);
     /// assert!(!delayed.contains(&8).await?);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn contains(&self, value: &T) -> Result<bool> {
         Ok(self.find(&WantedValues::new(&self.ready, [value])?).await?.is_some())

@@ -50,9 +50,7 @@ use crate::{Result, Ticket};
 ///
 /// # Examples
 /// ```
-/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// # let server = redisson_queue::testing::RedisServer::start()?;
-/// # let client = redisson_queue::Client::connect(server.url()).await?;
+/// # test_support::example(async |client| {
 /// use std::time::Duration;
 ///
 /// let ready = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
@@ -62,7 +60,7 @@ use crate::{Result, Ticket};
 ///
 /// assert!(delayed.cancel(&paid).await?);
 /// assert_eq!(ready.take().await?, 2);
-/// # Ok(()) }
+/// # Ok(()) });
 /// ```
 pub struct DelayedQueue<T> {
     pub(super) ready: BlockingQueue<T>,
@@ -89,15 +87,13 @@ impl<T: 'static> BlockingQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let queue = client.blocking_queue("numbers", redisson_queue::codec::LongCodec)?;
     /// queue.delayed().offer(&7, Duration::from_millis(20)).await?;
     /// assert_eq!(queue.take().await?, 7);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn delayed(&self) -> DelayedQueue<T> {
         self.tasks.transfer.start();
@@ -110,15 +106,13 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
     /// delayed.offer(&7, Duration::ZERO).await?;
     /// assert_eq!(delayed.ready().take().await?, 7);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub fn ready(&self) -> &BlockingQueue<T> {
         &self.ready
@@ -172,14 +166,12 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use redisson_queue::OrderList;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
     /// assert_eq!(delayed.order_list().await?, OrderList::Keep);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn order_list(&self) -> Result<OrderList> {
         self.store().order.mode().await
@@ -204,15 +196,13 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use redisson_queue::OrderList;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
     /// delayed.set_order_list(OrderList::Drop).await?;
     /// assert_eq!(delayed.order_list().await?, OrderList::Drop);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn set_order_list(&self, mode: OrderList) -> Result<()> {
         self.store().order.set_mode(mode).await

@@ -44,9 +44,7 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
@@ -54,7 +52,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// delayed.offer(&2, Duration::from_millis(20)).await?;
     /// assert_eq!(delayed.ready().take().await?, 2);
     /// assert_eq!(delayed.to_vec().await?, [1]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn offer(&self, value: &T, delay: Duration) -> Result<Ticket> {
         self.offer_one(self.ready.encode(value)?, self.store().clock.after(delay)?).await
@@ -71,16 +69,14 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::{Duration, UNIX_EPOCH};
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
     /// let new_year_2100 = UNIX_EPOCH + Duration::from_secs(4_102_444_800);
     /// let ticket = delayed.offer_at(&7, new_year_2100).await?;
     /// assert_eq!(ticket.deadline(), new_year_2100);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn offer_at(&self, value: &T, deadline: SystemTime) -> Result<Ticket> {
         self.offer_one(self.ready.encode(value)?, Deadline::at(deadline)?).await
@@ -112,9 +108,7 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
@@ -122,7 +116,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// let tickets = delayed.offer_many([(1, minute), (2, 2 * minute)]).await?;
     /// delayed.cancel(&tickets[0]).await?;
     /// assert_eq!(delayed.to_vec().await?, [2]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn offer_many(
         &self,
@@ -142,9 +136,7 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::SystemTime;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
@@ -152,7 +144,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// delayed.offer_many_at([(1, now), (2, now)]).await?;
     /// assert_eq!(delayed.ready().take().await?, 1);
     /// assert_eq!(delayed.ready().take().await?, 2);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn offer_many_at(
         &self,

@@ -46,9 +46,7 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     /// use redisson_queue::IfPending;
     ///
@@ -57,7 +55,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// delayed.offer_keyed("order-7", &7, minute, IfPending::Keep).await?;
     /// assert!(delayed.offer_keyed("order-7", &7, minute, IfPending::Keep).await?.was_pending);
     /// assert!(delayed.cancel_key("order-7").await?);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn offer_keyed(
         &self,
@@ -86,9 +84,7 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::{Duration, SystemTime};
     /// use redisson_queue::IfPending;
     ///
@@ -97,7 +93,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// delayed.offer_keyed_at("order-7", &1, deadline, IfPending::Replace).await?;
     /// delayed.offer_keyed_at("order-7", &2, deadline, IfPending::Replace).await?;
     /// assert_eq!(delayed.to_vec().await?, [2]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn offer_keyed_at(
         &self,

@@ -22,16 +22,14 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
     /// delayed.offer(&1, Duration::from_secs(3600)).await?;
     /// delayed.offer(&2, Duration::from_secs(60)).await?;
     /// assert_eq!(delayed.peek().await?.map(|entry| entry.value), Some(1));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn peek(&self) -> Result<Option<Entry<T>>> {
         self.store().pending.oldest().await?.and_then(|row| self.decode_row(&row)).transpose()
@@ -48,15 +46,13 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
     /// delayed.offer(&7, Duration::from_secs(60)).await?;
     /// assert_eq!(delayed.len().await?, 1);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn len(&self) -> Result<usize> {
         self.store().pending.len().await
@@ -72,16 +68,14 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
     /// assert!(delayed.is_empty().await?);
     /// delayed.offer(&7, Duration::from_secs(60)).await?;
     /// assert!(!delayed.is_empty().await?);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn is_empty(&self) -> Result<bool> {
         Ok(self.len().await? == 0)
@@ -102,16 +96,14 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
     /// delayed.offer(&1, Duration::from_secs(3600)).await?;
     /// delayed.offer(&2, Duration::from_secs(60)).await?;
     /// assert_eq!(delayed.to_vec().await?, [1, 2]);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn to_vec(&self) -> Result<Vec<T>> {
         let store = self.store();
@@ -135,9 +127,7 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     /// use redisson_queue::IfPending;
     ///
@@ -145,7 +135,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// delayed.offer_keyed("order-7", &7, Duration::from_secs(60), IfPending::Keep).await?;
     /// assert_eq!(delayed.get_key("order-7").await?.map(|entry| entry.value), Some(7));
     /// assert_eq!(delayed.get_key("order-8").await?, None);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn get_key(&self, key: &str) -> Result<Option<Entry<T>>> {
         self.store()
@@ -168,9 +158,7 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
@@ -178,7 +166,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// assert!(delayed.time_left(&ticket).await? > Some(Duration::from_secs(3000)));
     /// delayed.cancel(&ticket).await?;
     /// assert_eq!(delayed.time_left(&ticket).await?, None);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn time_left(&self, ticket: &Ticket) -> Result<Option<Duration>> {
         Ok(self

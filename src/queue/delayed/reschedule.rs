@@ -25,9 +25,7 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
@@ -35,7 +33,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// let new = delayed.reschedule(&old, Duration::from_secs(3600)).await?.unwrap();
     /// assert!(!delayed.cancel(&old).await?);
     /// assert!(delayed.cancel(&new).await?);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn reschedule(&self, ticket: &Ticket, delay: Duration) -> Result<Option<Ticket>> {
         let moved = Ticket::new(self.store().clock.deadline_after(delay).await?, ticket.id());
@@ -53,9 +51,7 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
@@ -63,7 +59,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// let later = ticket.deadline() + Duration::from_secs(30);
     /// let ticket = delayed.reschedule_at(&ticket, later).await?.unwrap();
     /// assert_eq!(ticket.deadline(), later);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn reschedule_at(
         &self,
@@ -88,9 +84,7 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     /// use redisson_queue::IfPending;
     ///
@@ -98,7 +92,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// delayed.offer_keyed("order-7", &7, Duration::from_secs(3600), IfPending::Keep).await?;
     /// assert!(delayed.reschedule_key("order-7", Duration::from_millis(20)).await?.is_some());
     /// assert_eq!(delayed.ready().take().await?, 7);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn reschedule_key(&self, key: &str, delay: Duration) -> Result<Option<Ticket>> {
         let moved = ticket(key, self.store().clock.deadline_after(delay).await?);
@@ -119,9 +113,7 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     /// use redisson_queue::IfPending;
     ///
@@ -131,7 +123,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// let later = offer.ticket.deadline() + minute;
     /// let ticket = delayed.reschedule_key_at("order-7", later).await?.unwrap();
     /// assert_eq!(ticket.deadline(), later);
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn reschedule_key_at(
         &self,
@@ -154,16 +146,14 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     ///
     /// let delayed = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?.delayed();
     /// let ticket = delayed.offer(&7, Duration::from_secs(60)).await?;
     /// assert!(delayed.deliver_now(&ticket).await?);
     /// assert_eq!(delayed.ready().poll().await?, Some(7));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn deliver_now(&self, ticket: &Ticket) -> Result<bool> {
         self.store().pending.deliver_now(ticket.into()).await
@@ -181,9 +171,7 @@ impl<T: 'static> DelayedQueue<T> {
     ///
     /// # Examples
     /// ```
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let server = redisson_queue::testing::RedisServer::start()?;
-    /// # let client = redisson_queue::Client::connect(server.url()).await?;
+    /// # test_support::example(async |client| {
     /// use std::time::Duration;
     /// use redisson_queue::IfPending;
     ///
@@ -191,7 +179,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// delayed.offer_keyed("order-7", &7, Duration::from_secs(60), IfPending::Keep).await?;
     /// assert!(delayed.deliver_key_now("order-7").await?);
     /// assert_eq!(delayed.ready().poll().await?, Some(7));
-    /// # Ok(()) }
+    /// # Ok(()) });
     /// ```
     pub async fn deliver_key_now(&self, key: &str) -> Result<bool> {
         self.store().pending.deliver_now(Locator::key(key)).await

@@ -11,6 +11,7 @@
 
 pub mod checkout;
 pub mod deployments;
+mod example;
 pub mod http;
 pub mod java;
 pub mod peer;
@@ -23,6 +24,7 @@ pub mod tls;
 mod values;
 mod wait;
 
+pub use self::example::example;
 pub use self::process::*;
 pub use self::raw::*;
 pub use self::site::*;
