@@ -16,12 +16,11 @@ use std::time::Duration;
 use anyhow::Result;
 use redisson_queue::Client;
 
-use self::backup::{adopt, export_import, move_queue};
-use self::change::{cancel, dead, deliver};
-use self::settings::{capacity, controls, order_list};
+use self::backup::{adopt, export, import, move_queue};
+use self::change::{cancel, dead, deliver, release, reschedule};
+use self::settings::{capacity, limit, order_list, pause};
 use self::show::{check, doctor, find, list, stats};
-use crate::connect::Target;
-use crate::connect::session;
+use crate::connect::{Target, session};
 use crate::signal::Stop;
 
 /// A worker has had its shutdown timeout by then, and what it leaves stays safe in Redis.
@@ -50,25 +49,25 @@ pub enum OnRedis {
     /// Cancel a pending value or a waiting retry, so that it is not delivered
     Cancel(cancel::Args),
     /// Make a pending value ready now, or a waiting retry due now
-    Deliver(deliver::DeliverArgs),
+    Deliver(deliver::Args),
     /// Give a pending value or a waiting retry another deadline
-    Reschedule(deliver::RescheduleArgs),
+    Reschedule(reschedule::Args),
     /// Move values to their ready list as their deadlines come, and consume nothing
     Transfer(transfer::Args),
     /// Run a command on each value, with retries and dead letters
     Work(work::Args),
     /// Stop all Rust consumers of a queue from getting new values
-    Pause(controls::PauseArgs),
+    Pause(pause::Args),
     /// Let the consumers of a paused queue go on
-    Resume(controls::PauseArgs),
+    Resume(pause::Args),
     /// Limit how fast all workers of a queue together start on values
-    Limit(controls::LimitArgs),
+    Limit(limit::Args),
     /// Set the capacity of a bounded queue, which also brings back room that was lost
     Capacity(capacity::Args),
     /// Retry or delete dead letters: the values that workers have given up on
-    Dead(dead::DeadArgs),
+    Dead(dead::Args),
     /// Return to the ready list the values that wait for a retry, or that dead consumers hold
-    Release(dead::ReleaseArgs),
+    Release(release::Args),
     /// Keep, sort or drop the order list: the copy of pending values that Java's remove and size read
     OrderList(order_list::Args),
     /// Show the values in a queue, decoded, and change nothing
@@ -84,9 +83,9 @@ pub enum OnRedis {
     /// Serve a web page on which to see, search and steer all queues
     Dashboard(crate::dashboard::Args),
     /// Write a backup of a queue to stdout
-    Export(export_import::ExportArgs),
+    Export(export::Args),
     /// Restore a backup from stdin into a queue
-    Import(export_import::ImportArgs),
+    Import(import::Args),
     /// Move a live queue to another Redis or name
     Move(move_queue::Args),
     /// Move the members of a plain sorted set into a Redisson delayed queue

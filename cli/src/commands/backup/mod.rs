@@ -4,7 +4,3 @@ pub mod adopt;
 pub mod export;
 pub mod import;
 pub mod move_queue;
-
-pub mod export_import {
-    pub use super::{export::Args as ExportArgs, import::Args as ImportArgs};
-}

@@ -14,8 +14,6 @@ use crate::output::counts::counted;
 use crate::output::terminal;
 use crate::time;
 
-pub use {self::Args as DeadArgs, super::release::Args as ReleaseArgs}; // old path
-
 const EXAMPLES: &str = "\
 Examples:
   redisson-queue list orders --state dead

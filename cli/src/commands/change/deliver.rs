@@ -7,8 +7,6 @@ use redisson_queue::inspect::Selector;
 use super::selector::{SelectorArgs, not_waiting};
 use crate::output::terminal;
 
-pub use {self::Args as DeliverArgs, super::reschedule::Args as RescheduleArgs}; // old path
-
 const EXAMPLES: &str = "\
 Examples:
   redisson-queue deliver orders --ticket t1.1798761600000.07000000000000a1

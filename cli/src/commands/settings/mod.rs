@@ -4,7 +4,3 @@ pub mod capacity;
 pub mod limit;
 pub mod order_list;
 pub mod pause;
-
-pub mod controls {
-    pub use super::{limit::Args as LimitArgs, pause::Args as PauseArgs};
-}
