@@ -3,6 +3,15 @@
 //!
 //! No other module builds a request. So each method here alone decides whether its call may be sent
 //! again when a reply is lost, on which exactly-once delivery depends.
+//!
+//! | Folder | Holds |
+//! |---|---|
+//! | `write/` | offers and pushes |
+//! | `pending/`, `order_list/` | the values that wait for their deadline; Redisson's second copy of them |
+//! | `ready/`, `pop/`, `capacity/` | the ready list; takes from it; the room in a bounded one |
+//! | `jobs/` | what workers have claimed: leases, retries and dead letters |
+//! | `read/`, `backup/`, `lock/` | counts and pages; exports, imports and moves; Redisson's lock |
+//! | `script/`, `lua/` | how a script is declared; the Lua functions that several folders use |
 
 mod backup;
 mod batch_size;
@@ -12,7 +21,6 @@ mod jobs;
 mod keys;
 #[cfg(feature = "lock")]
 mod lock;
-mod mode;
 mod order_list;
 mod pending;
 mod pop;
@@ -43,7 +51,7 @@ pub(crate) use self::jobs::settle::{Fence, Settled, Settlement, Verdict};
 pub(crate) use self::keys::QueueName;
 #[cfg(feature = "lock")]
 pub(crate) use self::lock::{Holder, LockAttempt, LockStore};
-pub use self::mode::OrderList;
+pub use self::order_list::mode::OrderList;
 pub(crate) use self::order_list::sort::Disorder;
 pub(crate) use self::order_list::sort::promote::{Effort, Promotion, PromotionOutcome};
 pub(crate) use self::order_list::sort::resort::ResortStep;

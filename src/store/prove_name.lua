@@ -10,7 +10,7 @@
 -- 'try' moves the head of q to {q}. Redis serves a consumer that is blocked there as soon as the script
 -- has ended, so the next call either finds the value gone, or takes it back.
 
--- What stands in for the name while the list q has only values that went there on a guess.
+-- Stored in place of the name. GUESSED: q has only values that went there on a guess. MOVING_ON: those go to {q}.
 local GUESSED, MOVING_ON = '{?', '{!'
 
 local name, tried = unpack(redis.call('MGET', KEYS.stored_name, KEYS.trial))

@@ -7,7 +7,7 @@ use redis::FromRedisValue;
 
 use super::capacity::counters::{Bound, CounterAccess};
 use super::keys::Keys;
-use super::mode::OrderList;
+use super::order_list::mode::OrderList;
 use super::redis_clock::Readings;
 use super::spelling::Proof;
 use super::write::receipt::ReceiptBook;

@@ -60,7 +60,7 @@ impl Inspector {
         let terms = TransferTerms {
             most: BATCH_VALUES,
             is_on_duty: false,
-            reach: SearchLimit::Whole,
+            search_limit: SearchLimit::Whole,
             heeds_redis_clock: false,
         };
         loop {

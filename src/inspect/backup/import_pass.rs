@@ -127,7 +127,7 @@ impl ImportPass {
         values: &[PackedValue],
     ) -> Result<BatchOutcome> {
         let (series, from) = (&self.series, self.mark.as_ref());
-        let batch = BackupBatch { series, sender: Sender::Import, from, to: &to, parcels: values };
+        let batch = BackupBatch { series, sender: Sender::Import, from, to: &to, values };
         let outcome = store.backup.store_batch(batch).await?;
         if matches!(outcome, BatchOutcome::Stored { .. }) {
             self.mark = Some(to);

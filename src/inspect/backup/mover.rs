@@ -210,10 +210,10 @@ impl Move {
                 error.after("a batch waits in the source's outbox until the move is run again")
             };
             let to = packed.label.mark_after();
-            let sent = self.send(&label.series, mark.as_ref(), &to, &packed.parcels).await;
+            let sent = self.send(&label.series, mark.as_ref(), &to, &packed.values).await;
             let Some(conflicts) = sent.map_err(left_in_outbox)? else { return Ok(NO_PROGRESS) };
             self.source.outbox.clear(&packed.label).await.map_err(left_in_outbox)?;
-            (step.moved, step.conflicts) = (packed.parcels.len(), conflicts);
+            (step.moved, step.conflicts) = (packed.values.len(), conflicts);
         }
         if step.is_drained && self.follows {
             self.expire_copies(packed.label.next);
@@ -341,8 +341,8 @@ impl Move {
                 .await?
                 .map_or(Ok(NO_PROGRESS), |_| Err(error));
         }
-        let moved = copies.parcels.len();
-        let sent = self.send(series, from, &at(count + moved as u64), &copies.parcels).await?;
+        let moved = copies.values.len();
+        let sent = self.send(series, from, &at(count + moved as u64), &copies.values).await?;
         Ok(sent.map_or(NO_PROGRESS, |conflicts| MoveStep { moved, conflicts, is_drained: false }))
     }
 
@@ -366,7 +366,7 @@ impl Move {
         values: &[PackedValue],
     ) -> Result<Option<usize>> {
         let sender = Sender::Move { source: &self.source_name, min_replicas: self.min_replicas };
-        let batch = BackupBatch { series, sender, from, to, parcels: values };
+        let batch = BackupBatch { series, sender, from, to, values };
         Ok(match self.target.backup.store_batch(batch).await? {
             BatchOutcome::Stored { conflicts, .. } => Some(conflicts),
             BatchOutcome::Refused(_) => None,

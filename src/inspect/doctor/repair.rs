@@ -98,7 +98,7 @@ async fn repair_all(store: &Store, mode: OrderList) -> Result<Repairs> {
         }
     }
     // With no members, this only wakes the transfer tasks.
-    store.pending.mend(Vec::new()).await?;
+    store.pending.repair(Vec::new()).await?;
     match repair_jobs(store, &mut repairs).await {
         // The pending entries have been repaired all the same, and a diagnosis names the key.
         Err(error) if error.kind() == ErrorKind::WrongType => {
@@ -121,10 +121,10 @@ async fn repair_entries(store: &Store, mode: OrderList, repairs: &mut Repairs) -
         let members: Vec<_> =
             rows.into_iter().filter(|row| !is_sound(row)).map(|row| row.member).collect();
         if !members.is_empty() {
-            let mended = store.pending.mend(members).await?;
-            repairs.junk_set_aside += mended.junk;
-            repairs.rescored += mended.rescored;
-            repairs.rewritten += mended.rewritten;
+            let repaired = store.pending.repair(members).await?;
+            repairs.junk_set_aside += repaired.junk;
+            repairs.rescored += repaired.rescored;
+            repairs.rewritten += repaired.rewritten;
         }
     }
     Ok(())

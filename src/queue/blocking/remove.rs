@@ -161,7 +161,8 @@ impl<T: 'static> BlockingQueue<T> {
         // Redis gets the payloads to remove. Given those to keep, it would also delete values that
         // arrived after the search.
         let is_other = |payload: &[u8]| wanted.examine(payload) == Match::Other;
-        let removed = self.remove_payloads(self.store().ready.sift(&[], is_other).await?).await?;
+        let removed =
+            self.remove_payloads(self.store().ready.matching(&[], is_other).await?).await?;
         wanted.check_complete(removed).map(|()| removed)
     }
 
@@ -193,7 +194,7 @@ impl<T: 'static> BlockingQueue<T> {
         let needs_full_search = wanted.needs_full_search(&store.samples.ready_ends().await?);
         let mut payloads = wanted.known_payloads();
         if let Some(clues) = if needs_full_search { Some(Vec::new()) } else { wanted.clues() } {
-            payloads.extend(store.ready.sift(&clues, |payload| wanted.matches(payload)).await?);
+            payloads.extend(store.ready.matching(&clues, |payload| wanted.matches(payload)).await?);
         }
         Ok(payloads)
     }

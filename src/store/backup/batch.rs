@@ -1,6 +1,6 @@
-//! Stores parcels in a queue, so that none is lost or doubled.
+//! Stores packed values in a queue, so that none is lost or doubled.
 //!
-//! Parcels are numbered within a *series*: one export file, or one move. The queue that receives them
+//! The values are numbered within a *series*: one export file, or one move. The queue that receives them
 //! keeps a *mark* of how far each series has come. The script that stores a batch also changes the mark,
 //! and does neither unless the mark is the one that the caller has seen last. So a batch is never stored
 //! twice, nor behind a gap that a restart has left.
@@ -50,7 +50,7 @@ pub(crate) struct Backup(pub(in crate::store) Arc<Requests>);
 /// How far a series has come in the queue that receives it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Mark {
-    /// All parcels with lower numbers have been dealt with.
+    /// All values with lower numbers have been dealt with.
     pub count: u64,
     /// What else the sender has to remember. Empty in a mark of release 0.1.
     pub note: String,
@@ -83,13 +83,13 @@ impl fmt::Display for Mark {
     }
 }
 
-/// The parcels that take a series from one mark to another. There may be none.
+/// The values that take a series from one mark to another. There may be none.
 pub(crate) struct BackupBatch<'a> {
     pub series: &'a str,
     pub sender: Sender<'a>,
     pub from: Option<&'a Mark>,
     pub to: &'a Mark,
-    pub parcels: &'a [PackedValue],
+    pub values: &'a [PackedValue],
 }
 
 #[derive(Clone, Copy)]
@@ -105,7 +105,7 @@ pub(crate) enum BatchOutcome {
     /// After a lost reply these counts can be too low.
     Stored {
         added: usize,
-        /// Keyed parcels that were left out, because their key has another value.
+        /// Keyed values that were left out, because their key has another value.
         conflicts: usize,
     },
     /// Nothing has changed, because the series has this mark.
@@ -129,7 +129,7 @@ impl Backup {
 
     /// Waits for replicas as offers do.
     pub(crate) async fn store_batch(&self, batch: BackupBatch<'_>) -> Result<BatchOutcome> {
-        let BackupBatch { series, sender, from, to, parcels } = batch;
+        let BackupBatch { series, sender, from, to, values } = batch;
         let (source, replicas) = match sender {
             Sender::Import => ("", None),
             Sender::Move { source, min_replicas } => (source, min_replicas),
@@ -149,8 +149,8 @@ impl Backup {
             channel: &keys.channel,
         };
         let request = script.request(keys).repeatable();
-        let request = parcels.iter().fold(request, |request, parcel| {
-            request.arg(parcel.letter()).arg(&parcel.score).arg(&parcel.name).arg(&parcel.body)
+        let request = values.iter().fold(request, |request, value| {
+            request.arg(value.letter()).arg(&value.score).arg(&value.name).arg(&value.body)
         });
         let StoreReply { mark, added, conflicts } =
             match self.0.connection.replicate(&request, replicas).await {

@@ -1,7 +1,8 @@
 -- Deletes the batch in the outbox, if it is the one that has arrived: the one with this series, first number
 -- and id. Returns 1 if it was that batch. O(1). Safe to repeat.
 
-local series, first, batch, next_number = unpack(redis.call('HMGET', KEYS.outbox_label, 'series', 'first', 'batch', 'next'))
+local series, first, batch, next_number =
+  unpack(redis.call('HMGET', KEYS.outbox_label, 'series', 'first', 'batch', 'next'))
 if series ~= ARGV.series or first ~= ARGV.first or (batch or '') ~= ARGV.batch then
   return 0
 end

@@ -6,13 +6,14 @@
 -- O(log n) a value. Safe to repeat.
 
 local UNHELD = string.rep('\0', 16)
--- The last job that was found held. A rank would slip as workers ack.
+-- The last job that was found held, by its score and id. Its rank changes whenever a worker acks.
 local passed = { ARGV.passed_score, ARGV.passed_id }
 local function rank_after_passed()
   return (find_rank(KEY.due, passed[1], passed[2] .. '\0'))
 end
 
-local series, first, next_number, batch = unpack(redis.call('HMGET', KEYS.outbox_label, 'series', 'first', 'next', 'batch'))
+local series, first, next_number, batch =
+  unpack(redis.call('HMGET', KEYS.outbox_label, 'series', 'first', 'next', 'batch'))
 if series ~= ARGV.series then
   return nil
 elseif redis.call('LLEN', KEYS.outbox) > 0 then

@@ -1,7 +1,7 @@
 //! The source's side of a move: takes values out of a queue in numbered batches.
 //!
 //! The *outbox* holds the one batch that is under way. Its *label* names the move's series, its target
-//! and how far it has come. The *copies* are the parcels that were packed before, in case the target
+//! and how far it has come. The *copies* are the values that were packed before, in case the target
 //! loses them.
 
 use std::sync::Arc;
@@ -81,9 +81,9 @@ pub(crate) struct Outbox(pub(in crate::store) Arc<Requests>);
 pub(crate) struct Label {
     pub series: String,
     pub target: Destination,
-    /// The number of the first parcel that has not been seen to arrive.
+    /// The number of the first value that has not been seen to arrive.
     pub first: u64,
-    /// The number after the last parcel that was packed. If that is not `first`, the outbox has a batch.
+    /// The number after the last value that was packed. If that is not `first`, the outbox has a batch.
     pub next: u64,
     /// Tells the batch from another with its numbers. `None` in a label of release 0.1.
     batch: Option<String>,
@@ -103,7 +103,7 @@ impl Label {
         Mark { count: self.next, note: self.batch.clone().unwrap_or_default() }
     }
 
-    /// Whether a target with this `mark` has all parcels before the batch, and no others but the batch.
+    /// Whether a target with this `mark` has all values before the batch, and no others but the batch.
     pub(crate) fn agrees_with(&self, mark: Option<&Mark>) -> bool {
         let count = mark.map_or(0, |mark| mark.count);
         // Release 0.1 left gaps in its numbers.
@@ -114,7 +114,7 @@ impl Label {
 
 /// What one mover remembers between its batches.
 pub(crate) struct Packing {
-    /// The number of the oldest parcel that needs a copy. `None` if none does.
+    /// The number of the oldest value that needs a copy. `None` if none does.
     copies_from: Option<u64>,
     /// The score and id of the last job that was passed over, because a worker held it.
     passed: Option<(String, Vec<u8>)>,
@@ -125,7 +125,7 @@ impl Packing {
         Self { copies_from: needs_copies.then_some(0), passed: None }
     }
 
-    /// Has the next batch delete the copies of the parcels before `number`.
+    /// Has the next batch delete the copies of the values before `number`.
     pub(crate) fn keep_copies_from(&mut self, number: u64) {
         self.copies_from = self.copies_from.map(|_| number);
     }
@@ -134,14 +134,14 @@ impl Packing {
 /// What is in the outbox.
 pub(crate) struct Packed {
     pub label: Label,
-    pub parcels: Vec<PackedValue>,
+    pub values: Vec<PackedValue>,
     pub has_more: bool,
 }
 
-/// Copies of consecutive parcels.
+/// Copies of consecutive values.
 pub(crate) struct Copies {
     pub first: u64,
-    pub parcels: Vec<PackedValue>,
+    pub values: Vec<PackedValue>,
 }
 
 impl Outbox {
@@ -207,7 +207,7 @@ impl Outbox {
         packing.passed = has_more.then_some(passed);
         let next = first.saturating_add(parts.len() as u64);
         let label = Label { first, next, batch, ..label.clone() };
-        Ok(Some(Packed { label, parcels: parcels(parts)?, has_more }))
+        Ok(Some(Packed { label, values: packed_values(parts)?, has_more }))
     }
 
     /// Empties the outbox, if it still holds the batch that has `arrived`.
@@ -222,7 +222,7 @@ impl Outbox {
         let script = ReadCopies { series: &label.series, from, most: BACKUP_BATCH_VALUES };
         let reply = self.0.call(script.request(&self.0.keys).repeatable()).await?;
         let Some(CopiesReply { first, parts }) = reply else { return Ok(None) };
-        Ok(Some(Copies { first, parcels: parcels(parts)? }))
+        Ok(Some(Copies { first, values: packed_values(parts)? }))
     }
 
     pub(crate) async fn count_copies(&self) -> Result<usize> {
@@ -245,6 +245,6 @@ impl Outbox {
     }
 }
 
-fn parcels(parts: Vec<Parts>) -> Result<Vec<PackedValue>> {
+fn packed_values(parts: Vec<Parts>) -> Result<Vec<PackedValue>> {
     parts.into_iter().map(PackedValue::from_parts).collect()
 }

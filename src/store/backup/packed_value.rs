@@ -4,7 +4,7 @@ use crate::store::jobs::records::record::JobRecord;
 use crate::store::pending::entry;
 use crate::{Error, ErrorKind, Result};
 
-/// How many strings a parcel is, in a script's arguments and in the outbox.
+/// How many strings a packed value is, in a script's arguments and in the outbox.
 pub(in crate::store) const PACKED_PARTS: usize = 4;
 /// The most that one script is given. Cloud proxies refuse 3,999 arguments.
 pub(crate) const BACKUP_BATCH_VALUES: usize = 900;
@@ -37,7 +37,7 @@ pub(crate) struct PackedValue {
     pub body: Vec<u8>,
 }
 
-/// A parcel as Redis returns it.
+/// A packed value as Redis returns it.
 pub(super) type Parts = (String, String, Vec<u8>, Vec<u8>);
 
 impl PackedValue {

@@ -90,7 +90,7 @@ local function store_values(parts, from, now, channel, moved, source)
   if keep and #replaced > 0 then
     remove_from_order_list(replaced, typical)
   end
-  -- A zero has idle workers look for retries too.
+  -- Publishing the deadline 0 also makes idle workers look for retries.
   local next_deadline = has_retries and 0 or earliest()
   if next_deadline then
     announce(channel, math.floor(next_deadline), not has_retries and previous)

@@ -8,7 +8,7 @@ local left = ARGV.capacity - redis.call('LLEN', KEYS.ready) - redis.call('LLEN',
 -- Fails on a key of the wrong type, which SET would overwrite.
 redis.call('GET', KEYS.capacity)
 if room and ARGV.when == 'if unset' then
-  -- The room confirms this capacity. Java may have deleted the queue and made it anew with another.
+  -- Store the capacity if the room that is left agrees with it: Java may have made the queue anew with another.
   if room.left == left then
     redis.call('SET', KEYS.capacity, ARGV.capacity)
   end

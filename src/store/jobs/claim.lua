@@ -8,7 +8,8 @@ local allowed, note_starts = allowed_starts(now)
 local most = math.min(tonumber(ARGV.most), STEP_ITEMS, allowed)
 local expiry = string.format('%.0f', now + ARGV.lease)
 local due = redis.call('ZRANGEBYSCORE', KEYS.due, '-inf', now, 'LIMIT', '0', most)
-local old = ARGV.retention == '-1' and {} or redis.call('ZRANGEBYSCORE', KEYS.dead, '-inf', now - ARGV.retention, 'LIMIT', '0', '100')
+local old = ARGV.retention == '-1' and {}
+  or redis.call('ZRANGEBYSCORE', KEYS.dead, '-inf', now - ARGV.retention, 'LIMIT', '0', '100')
 local waiting = { [KEY.ready] = redis.call('LLEN', KEYS.ready), [KEY.inbox] = redis.call('LLEN', KEYS.inbox) }
 if #due + #old + waiting[KEY.ready] + waiting[KEY.inbox] > 0 then
   begin_writing()

@@ -1,6 +1,6 @@
 -- Ends or extends leases, each only if its fence still matches. This is where a failed job gets the time
 -- of its retry, or becomes a dead letter.
--- ARGV.settlements are pairs of a job's id and an order. An order is the fence, a letter, and for all but 'a'
+-- ARGV.settlements are pairs of a job's id and a verdict. A verdict is the fence, a letter, and for all but 'a'
 -- and 'r' a time in ms (8 bytes) and an error: a ack, x extend, t try again, r release, b bury.
 -- Returns the batch's number, a space, and a digit for each: 1 done, 0 not held. O(log n) a job.
 -- A repeat changes nothing, and gives the first reply and ' again', unless the batch only extends.
@@ -20,7 +20,7 @@ begin_writing()
 check_allowed(KEY.receipt, 'SET')
 local has_retries = false
 for i = ARG.settlements + 1, #ARGV, 2 do
-  -- An ack's order is the shortest.
+  -- Testing the length first saves making a string for each ack.
   has_retries = has_retries or (#ARGV[i] > 17 and string.sub(ARGV[i], 17, 17) == 't')
 end
 if has_retries then
@@ -29,12 +29,12 @@ end
 
 local results, finished, ended, returned = {}, {}, {}, {}
 local only_extends = true
-local order, fence, letter
+local verdict, fence, letter
 for i = 1, #ids do
-  -- The acks of one claim have the same order.
-  if ARGV[ARG.settlements + 2 * i - 1] ~= order then
-    order = ARGV[ARG.settlements + 2 * i - 1]
-    fence, letter = string.sub(order, 1, 16), string.sub(order, 17, 17)
+  -- The acks of one claim have the same verdict.
+  if ARGV[ARG.settlements + 2 * i - 1] ~= verdict then
+    verdict = ARGV[ARG.settlements + 2 * i - 1]
+    fence, letter = string.sub(verdict, 1, 16), string.sub(verdict, 17, 17)
     only_extends = only_extends and letter == 'x'
   end
   local id, record = ids[i], records[i]
@@ -45,14 +45,14 @@ for i = 1, #ids do
     if letter == 'a' then
       finished[#finished + 1] = id
     elseif letter == 'x' then
-      redis.call('ZADD', KEYS.due, now + struct.unpack('<I8', order, 18), id)
+      redis.call('ZADD', KEYS.due, now + struct.unpack('<I8', verdict, 18), id)
     else
       local _, attempts, last_error, payload = unpack_job(record)
       if letter == 'b' then
-        bury(id, now, attempts, string.sub(order, 26), payload)
+        bury(id, now, attempts, string.sub(verdict, 26), payload)
       elseif letter == 't' then
-        local delay = struct.unpack('<I8', order, 18)
-        redis.call('HSET', KEYS.jobs, id, pack_job(UNHELD, attempts, string.sub(order, 26), payload))
+        local delay = struct.unpack('<I8', verdict, 18)
+        redis.call('HSET', KEYS.jobs, id, pack_job(UNHELD, attempts, string.sub(verdict, 26), payload))
         -- `now` is rounded down, and a retry must not come early.
         local time = delay > 0 and now + delay + 1 or now
         redis.call('ZADD', KEYS.due, time, id)

@@ -63,7 +63,7 @@ impl Jobs {
         let script = Settle { receipt, counters, sent_at, batch, lifetime };
         let request = script.request(&self.0.keys).repeatable();
         let request =
-            settlements.iter().fold(request, |request, one| request.arg(&one.id).arg(one.order()));
+            settlements.iter().fold(request, |request, one| request.arg(&one.id).arg(one.packed()));
         let answer = match self.0.connection.persist(&request.since(since)).await {
             Ok(answer) => answer,
             Err(error) => return Err(self.0.explain(error).await),
@@ -81,7 +81,7 @@ impl Jobs {
 
 impl Settlement {
     /// The fence and the verdict, as `settle.lua` reads them.
-    fn order(&self) -> Vec<u8> {
+    fn packed(&self) -> Vec<u8> {
         let (letter, details) = match &self.verdict {
             Verdict::Ack => (b'a', None),
             Verdict::Release => (b'r', None),
@@ -89,11 +89,11 @@ impl Settlement {
             Verdict::Retry { millis, error } => (b't', Some((*millis, error.as_str()))),
             Verdict::Bury { error } => (b'b', Some((0, error.as_str()))),
         };
-        let mut order = [&self.fence[..], &[letter]].concat();
+        let mut packed = [&self.fence[..], &[letter]].concat();
         if let Some((millis, error)) = details {
-            order.extend(millis.to_le_bytes());
-            order.extend(error.chars().take(MAX_ERROR_CHARS).collect::<String>().bytes());
+            packed.extend(millis.to_le_bytes());
+            packed.extend(error.chars().take(MAX_ERROR_CHARS).collect::<String>().bytes());
         }
-        order
+        packed
     }
 }

@@ -1,9 +1,10 @@
 //! The order list: Redisson's second copy of the pending entries, which Java's `remove` and `size` read.
 //!
-//! This file reads the list and sets its mode. `rebuild/` brings it back in step with the pending set, and
+//! This file reads the list and sets its `mode`. `rebuild/` brings it back in step with the pending set, and
 //! `sort/` keeps it near deadline order in Sort mode. The scripts that remove pending entries take them out
 //! of the list with `lua/remove_from_order_list.lua`.
 
+pub(super) mod mode;
 mod rebuild;
 pub(crate) mod sort;
 
@@ -11,9 +12,9 @@ use std::sync::Arc;
 
 use futures::Stream;
 
+use self::mode::OrderList;
 use self::rebuild::{Rebuild, Rebuilt};
 use super::batch_size::BATCH_VALUES;
-use super::mode::OrderList;
 use super::read::list_scan;
 use super::requests::Requests;
 use crate::store::script::script;

@@ -10,7 +10,7 @@ script! {
     keys [pending, order, drop_mode, key_index, sort_mode, resort_changes, junk]
     args { channel: &'a str }
     last_args members
-    returns pub(crate) struct Mended {
+    returns pub(crate) struct Repaired {
         pub junk: usize,
         pub rescored: usize,
         pub rewritten: usize,
@@ -20,7 +20,7 @@ script! {
 impl Pending {
     /// Sets junk among `members` aside and corrects their scores. With or without any, it wakes the
     /// queue's transfer tasks.
-    pub(crate) async fn mend(&self, members: Vec<Vec<u8>>) -> Result<Mended> {
+    pub(crate) async fn repair(&self, members: Vec<Vec<u8>>) -> Result<Repaired> {
         let request = RepairPending { channel: &self.0.keys.channel }.request(&self.0.keys);
         self.0.call(request.arg(members).repeatable()).await
     }

@@ -29,9 +29,9 @@ for i = ARG.members, #ARGV do
     end
   end
 end
--- A stalled Java task waits for just this.
+-- A Java transfer task that has stalled runs again only when a deadline is published.
 local first = earliest()
 if first then
   announce(ARGV.channel, math.floor(first))
 end
-return Mended { junk = junk, rescored = rescored, rewritten = rewritten }
+return Repaired { junk = junk, rescored = rescored, rewritten = rewritten }

@@ -20,7 +20,7 @@ pub(crate) struct TransferTerms {
     /// This client means to be on time for the next deadlines too, so others may yield to it.
     pub is_on_duty: bool,
     /// Only counts in Sort mode.
-    pub reach: SearchLimit,
+    pub search_limit: SearchLimit,
     /// An entry has to be due by Redis's clock too. Only tests, which skip ahead, go without.
     pub heeds_redis_clock: bool,
 }
@@ -72,7 +72,7 @@ impl Transfers {
             most_bytes: terms.most * BYTES_PER_ENTRY,
             channel: &self.0.keys.channel,
             caller: if terms.is_on_duty { &self.0.client_id } else { "" },
-            limit: terms.reach.word(),
+            limit: terms.search_limit.word(),
             heeds_redis_clock: terms.heeds_redis_clock,
         };
         self.0.call(transfer.request(&self.0.keys).repeatable()).await

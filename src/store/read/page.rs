@@ -80,21 +80,22 @@ impl Pages {
     ) -> Result<Page> {
         let mut step_size = StepSize::for_script(BATCH_VALUES.min(most + PLAIN_VALUES));
         let mut position = self.estimate(collection, &place).await?;
-        let (mut reach, mut tries) = (0, 0);
+        let (mut distance, mut tries) = (0, 0);
         while tries < MOST_TRIES {
             // A plain command cannot stop at a large value, so each read has few that are new.
-            reach = step_size.count().min(reach + PLAIN_VALUES);
-            let back = if matches!(place, Place::Position(_)) { 0 } else { reach + place.margin() };
+            distance = step_size.count().min(distance + PLAIN_VALUES);
+            let back =
+                if matches!(place, Place::Position(_)) { 0 } else { distance + place.margin() };
             let from = position.saturating_sub(back);
-            let count = position - from + reach + place.margin();
+            let count = position - from + distance + place.margin();
             let values = self.step(collection, from, count).await?;
             step_size.record(values.iter().map(|value| value.bytes().len()));
-            let can_grow = step_size.count() > reach;
+            let can_grow = step_size.count() > distance;
             let mut stretch = Stretch { from, is_last: values.len() < count, values };
 
             let Some(before) = place.find_in(&stretch) else {
                 match place.neighbours() {
-                    Some(Neighbours::Run { .. }) if can_grow && reach < most => {}
+                    Some(Neighbours::Run { .. }) if can_grow && distance < most => {}
                     // Takes have moved the place toward the head, or have taken all before it.
                     Some(Neighbours::Run { .. }) if from > 0 => position = from,
                     Some(Neighbours::Run { .. }) => (place, position) = (Place::Position(0), 0),

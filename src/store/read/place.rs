@@ -3,8 +3,7 @@
 use std::cmp::Ordering;
 
 use super::page::StoredValue;
-use crate::store::pending::entry;
-use crate::store::pending::entry::Row;
+use crate::store::pending::entry::{self, Row};
 
 /// How many values in a row mark a place in a list, whose values have no identity.
 const RUN: usize = 4;

@@ -9,7 +9,7 @@ use super::reader::Reader;
 use crate::store::backup::packed_value::PACKED_PARTS;
 use crate::store::jobs::controls;
 use crate::store::jobs::controls::ControlState;
-use crate::store::mode::OrderList;
+use crate::store::order_list::mode::OrderList;
 use crate::store::pop::held::{Held, HeldCount};
 use crate::store::requests::Requests;
 use crate::store::script::script;

@@ -101,7 +101,7 @@ impl Ready {
     }
 
     /// The distinct payloads that contain all `clues` and that are wanted. It reads in short steps.
-    pub(crate) async fn sift(
+    pub(crate) async fn matching(
         &self,
         clues: &[Vec<u8>],
         is_wanted: impl Fn(&[u8]) -> bool,

@@ -1,8 +1,7 @@
 //! The kinds of write that apply exactly once.
 
 use crate::Result;
-use crate::store::pending::entry;
-use crate::store::pending::entry::Digest;
+use crate::store::pending::entry::{self, Digest};
 use crate::store::ready::end::End;
 use crate::store::redis_clock::{Deadline, RedisClock};
 

@@ -123,7 +123,7 @@ impl Transfer {
         let mut terms = TransferTerms {
             most: SMALL_BATCH,
             is_on_duty: false,
-            reach: SearchLimit::Near,
+            search_limit: SearchLimit::Near,
             heeds_redis_clock: true,
         };
         let mut moved = 0;
@@ -136,8 +136,8 @@ impl Transfer {
             let is_done = pass.found.next.is_none_or(|next| next > pass.found.now);
             let wants_sorting =
                 pass.found.sort.as_ref().is_some_and(|it| is_done || it.is_cut_short);
-            if wants_sorting && terms.reach == SearchLimit::Near {
-                terms.reach = SearchLimit::Whole;
+            if wants_sorting && terms.search_limit == SearchLimit::Near {
+                terms.search_limit = SearchLimit::Whole;
                 sorted = self.wake_ups.sorter.resort_if_needed().await;
             }
             if is_done {
@@ -175,13 +175,14 @@ impl Transfer {
         loop {
             self.wake_ups.alarm.reset();
             // In Sort mode: how far to search the order list.
-            let reach = match standstill {
+            let search_limit = match standstill {
                 _ if !sorter.can_resort() => SearchLimit::Whole,
                 Some(since) if Instant::now() >= since + LONGEST_STANDSTILL => SearchLimit::Far,
                 _ => SearchLimit::Near,
             };
             let is_on_duty = trigger != Trigger::Covering;
-            let terms = TransferTerms { most: batch, is_on_duty, reach, heeds_redis_clock: true };
+            let terms =
+                TransferTerms { most: batch, is_on_duty, search_limit, heeds_redis_clock: true };
             let pass = match self.pass(clock::now(), terms).await {
                 Ok(pass) if pass.found.next.is_none() && self.end_if_unwanted() => return,
                 Ok(pass) => pass,

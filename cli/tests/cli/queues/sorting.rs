@@ -29,7 +29,8 @@ async fn whatever_offers_sort_says_that_it_is_not_for_java_that_cancels_by_posit
     site.queue.delayed().offer(&s("a"), HOUR).await.unwrap();
     let dashboard = Dashboard::start(&site, "--allow-changes").await;
     let manual = checkout::manual("performance.md");
-    let (_, rustdoc) = include_str!("../../../../src/store/mode.rs").split_once("Drop,").unwrap();
+    let (_, rustdoc) =
+        include_str!("../../../../src/store/order_list/mode.rs").split_once("Drop,").unwrap();
 
     for (place, text) in [
         ("the prompt", &*cli(&site, "order-list q sort").await.err),

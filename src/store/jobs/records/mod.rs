@@ -134,7 +134,7 @@ impl Records {
 
     /// Drops the rows that have no record, and counts them.
     pub(crate) async fn drop_rows_without_record(&self) -> Result<usize> {
-        self.mend("drop", self.rows_without_record().await?).await
+        self.repair("drop", self.rows_without_record().await?).await
     }
 
     /// Makes the records that have no row due now, and counts them.
@@ -147,7 +147,8 @@ impl Records {
             let jobs: Vec<(Vec<u8>, Vec<u8>)>;
             (cursor, jobs) = self.0.call(request.arg("COUNT").arg(step_size.count())).await?;
             step_size.record(jobs.iter().map(|(_, record)| record.len()));
-            recovered += self.mend("recover", jobs.into_iter().map(|(id, _)| id).collect()).await?;
+            recovered +=
+                self.repair("recover", jobs.into_iter().map(|(id, _)| id).collect()).await?;
             if cursor == "0" {
                 return Ok(recovered);
             }
@@ -160,14 +161,14 @@ impl Records {
         Ok(score.map(|_| id))
     }
 
-    async fn mend(&self, verb: &str, ids: Vec<Vec<u8>>) -> Result<usize> {
-        let mut mended = 0;
+    async fn repair(&self, verb: &str, ids: Vec<Vec<u8>>) -> Result<usize> {
+        let mut repaired = 0;
         for batch in batches(ids, Vec::len) {
             let request =
                 RepairJobs { sent_at: clock::now(), verb }.request(&self.0.keys).arg(batch);
-            mended += self.0.call::<usize>(request.repeatable()).await?;
+            repaired += self.0.call::<usize>(request.repeatable()).await?;
         }
-        Ok(mended)
+        Ok(repaired)
     }
 
     fn key(&self, set: JobSet) -> &str {

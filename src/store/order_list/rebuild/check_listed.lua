@@ -2,7 +2,7 @@
 -- are not pending. It walks from the tail toward the head. Removals move elements only that way, so the
 -- walk misses none.
 -- ARGV.before is the position at which the last step stopped, or -1 to start at the tail.
--- ARGV.verb 'count' only reports the stale elements. 'mend' removes them, and notes the others as seen.
+-- ARGV.verb 'count' only reports the stale elements. 'repair' removes them, and notes the others as seen.
 -- 'rewrite' also puts the others in our layout.
 -- Returns nil if it is to change the list and ARGV.run does not hold the lock.
 -- O(log n) an element. Safe to repeat.

@@ -85,7 +85,7 @@ pub(super) struct Rebuild<'a> {
 impl<'a> Rebuild<'a> {
     pub(super) fn new(queue: &'a Requests) -> Self {
         let run = uuid::Uuid::new_v4().to_string();
-        Self { queue, verb: "mend", run, changes: Rebuilt::default() }
+        Self { queue, verb: "repair", run, changes: Rebuilt::default() }
     }
 
     /// Also puts the listed entries in our layout.

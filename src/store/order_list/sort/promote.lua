@@ -48,7 +48,7 @@ if count > 0 then
   for i = count, 1, -1 do
     last_first[#last_first + 1] = members[i]
   end
-  -- A count of stale elements goes by this number to keep its place in the list.
+  -- Promoting shifts the list. check_listed.lua corrects its position by this count.
   local promoted = tonumber(redis.call('GET', KEYS.sort_mode)) or 0
   redis.call('SET', KEYS.sort_mode, whole(promoted + count))
   note_changes(last_first)

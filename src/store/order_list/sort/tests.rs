@@ -98,7 +98,7 @@ impl World {
         clock::time(base + self.random.i64(..=i64::MAX).rem_euclid(self.spread))
     }
 
-    fn reach(&mut self) -> SearchLimit {
+    fn search_limit(&mut self) -> SearchLimit {
         *self.random.choice(&[SearchLimit::Near, SearchLimit::Far, SearchLimit::Whole]).unwrap()
     }
 
@@ -225,7 +225,7 @@ impl World {
                 let terms = TransferTerms {
                     most,
                     is_on_duty: false,
-                    reach: self.reach(),
+                    search_limit: self.search_limit(),
                     heeds_redis_clock: false,
                 };
                 let due = self.due();
@@ -242,13 +242,15 @@ impl World {
             Step::Promote => {
                 let horizon =
                     *self.random.choice(&[self.start + HOUR - 1, clock::MAX_DEADLINE]).unwrap();
-                let reach = self.reach();
-                let promotion = self.store().sorting.promote_once(horizon, reach).await.unwrap();
+                let search_limit = self.search_limit();
+                let promotion =
+                    self.store().sorting.promote_once(horizon, search_limit).await.unwrap();
                 let PromotionOutcome::Done(effort) = promotion.outcome else {
                     panic!("not promoted")
                 };
-                let first =
-                    self.row_at(0).filter(|_| reach == SearchLimit::Far || !effort.is_cut_short);
+                let first = self
+                    .row_at(0)
+                    .filter(|_| search_limit == SearchLimit::Far || !effort.is_cut_short);
                 if let Some(first) = first.filter(|row| row.deadline() <= horizon) {
                     assert_eq!(self.query::<Vec<u8>>(&format!("LINDEX {ORDER} 0")), first.member);
                 }
@@ -330,7 +332,7 @@ async fn only_a_client_that_has_just_transferred_on_time_is_a_peer_to_yield_to()
         let terms = TransferTerms {
             most: 1,
             is_on_duty,
-            reach: SearchLimit::Near,
+            search_limit: SearchLimit::Near,
             heeds_redis_clock: false,
         };
         mover.ready().store().transfers.transfer(1000 + lag, terms).await.unwrap();

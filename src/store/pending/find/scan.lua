@@ -30,7 +30,7 @@ local last = members[#members]
 local score = redis.call('ZSCORE', KEYS.pending, last)
 local tie_end = rank_after(KEY.pending, score)
 local tied = tie_end - first - #members
--- A rewritten member starts with 7, so only one that starts with more moves toward the front.
+-- A repair makes a member's first byte 7, so only a member with a higher first byte moves toward the front.
 if tied > 0 and string.byte(redis.call('ZRANGE', KEYS.pending, tie_end - 1, tie_end - 1)[1]) <= 7 then
   tied = 0
 end

@@ -11,8 +11,7 @@ use futures::{Stream, stream};
 
 use super::value_filter::ValueFilter;
 use crate::store::batch_size::BATCH_VALUES;
-use crate::store::pending::entry;
-use crate::store::pending::entry::{Id, Row};
+use crate::store::pending::entry::{self, Id, Row};
 use crate::store::read::reader::Reader;
 use crate::store::read::set_scan::{SetScan, lowest_score};
 use crate::store::read::step_size::StepSize;
