@@ -6,7 +6,7 @@ use super::classfile::code::Step;
 use super::classfile::signature::Type;
 use super::classfile::{self, ClassFile, Flags};
 use super::json::Json;
-use crate::error::{Result, bail};
+use crate::error::{Result, error};
 use crate::schema::json::Mapper;
 use crate::schema::syntax::{Declaration, FieldDeclaration, Keyword, TypeName};
 use crate::schema::table::Serial;
@@ -91,7 +91,8 @@ impl Class {
     }
 
     /// Describes the class as far as its own file tells. `reachable` adds what depends on other classes.
-    pub fn new(file: &ClassFile, rules: Rules) -> Result<Self> {
+    /// The file was found under `name`.
+    pub fn new(name: &str, file: &ClassFile, rules: Rules) -> Result<Self> {
         if customises_kryo(file) {
             return Ok(Self::opaque(&file.name, "customises how Kryo writes it"));
         }
@@ -99,7 +100,9 @@ impl Class {
         let own = |of: &Type| without_outer_variables(file, of, &Type::object());
         class.interfaces = file.interfaces.iter().map(own).collect();
         if class.keyword == Keyword::Enum {
-            class.constants = constants(file)?;
+            class.constants = constants(file).ok_or_else(|| {
+                error!("cannot read the class {name}: the order of its constants cannot be told")
+            })?;
             return Ok(class);
         }
         class.parameters =
@@ -203,7 +206,7 @@ fn without_outer_variables(file: &ClassFile, of: &Type, stand_in: &Type) -> Type
 
 /// An enum's constants, each with the class of its body. Only the static initialiser shows their order
 /// and their bodies.
-fn constants(file: &ClassFile) -> Result<Vec<(String, Option<String>)>> {
+fn constants(file: &ClassFile) -> Option<Vec<(String, Option<String>)>> {
     let declared = file.fields.iter().filter(|field| field.flags.any(Flags::ENUM));
     let declared: Vec<_> = declared.map(|field| &field.name).collect();
     let mut constants = Vec::new();
@@ -218,8 +221,5 @@ fn constants(file: &ClassFile) -> Result<Vec<(String, Option<String>)>> {
             _ => {}
         }
     }
-    if constants.len() != declared.len() {
-        bail!("cannot read the class {}: the order of its constants cannot be told", file.name);
-    }
-    Ok(constants)
+    (constants.len() == declared.len()).then_some(constants)
 }

@@ -60,7 +60,7 @@ pub fn describe_all(class_path: &mut ClassPath, roots: &[String], rules: Rules) 
 
 fn describe(class_path: &mut ClassPath, name: &str, rules: Rules) -> Result<Class> {
     let Some(file) = class_path.class(name)? else { return Ok(Class::missing(name)) };
-    let mut class = Class::new(&file, rules)?;
+    let mut class = Class::new(name, &file, rules)?;
     if rules == Rules::FirstRelease || class.keyword == Keyword::Opaque {
         return Ok(class);
     }

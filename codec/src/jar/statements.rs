@@ -21,7 +21,8 @@ pub struct Statements<'a> {
 
 pub struct ClassStatements<'a> {
     pub declaration: Declaration<'a>,
-    pub serial: Option<Serial>,
+    /// What the `serial` statement has after the name of the class.
+    pub serial: Option<String>,
     /// By [`Mapper`]. `None` where the declaration implies the JSON.
     pub json: [Option<JsonText>; 2],
     /// Why the class is opaque, for a comment in a new file.
@@ -32,11 +33,14 @@ impl<'a> Statements<'a> {
     pub fn parse(text: &'a str) -> Result<Self> {
         let file = syntax::file(text)?;
         let roots = file.roots.iter().map(ToString::to_string).collect();
-        let mut all = Self::declaring(file.version, roots, file.declarations);
+        let declared = file.declarations.into_iter().map(|it| (it.name, ClassStatements::new(it)));
+        let mut all = Self { version: file.version, roots, classes: declared.collect() };
         for statement in file.serial {
-            if let Some(class) = all.classes.get_mut(statement.class.name) {
-                class.serial = Some(statement.serial);
-            }
+            let Some(class) = all.classes.get_mut(statement.class.name) else { continue };
+            class.serial = match &statement.serial {
+                Serial::Version(_) => Some(statement.spelled.to_owned()),
+                refused => serial_text(refused),
+            };
         }
         for statement in file.json {
             let Some(class) = all.classes.get_mut(statement.class.name) else { continue };
@@ -49,12 +53,13 @@ impl<'a> Statements<'a> {
 
     /// What a file of this version says of `classes`. One of version 1 has only the declarations.
     pub fn describing(roots: &[String], classes: &'a Classes, version: Version) -> Self {
-        let declarations = classes.values().map(|class| class.declaration(classes));
-        let mut all = Self::declaring(version, roots.to_vec(), declarations);
-        for class in classes.values().filter(|_| version == Version::Two) {
-            let json = [Mapper::Two, Mapper::Three].map(|it| all.json_to_state(class, it));
-            if let Some(own) = all.classes.get_mut(&*class.name) {
-                own.serial = class.serial.clone();
+        let declared = (classes.iter())
+            .map(|(name, class)| (name.as_str(), ClassStatements::new(class.declaration(classes))));
+        let mut all = Self { version, roots: roots.to_vec(), classes: declared.collect() };
+        for (name, class) in classes.iter().filter(|_| version == Version::Two) {
+            let json = [Mapper::Two, Mapper::Three].map(|it| all.json_to_state(name, class, it));
+            if let Some(own) = all.classes.get_mut(name.as_str()) {
+                own.serial = class.serial.as_ref().and_then(serial_text);
                 own.json = json;
                 own.opaque_reason = class.opaque_reason;
             }
@@ -62,16 +67,11 @@ impl<'a> Statements<'a> {
         all
     }
 
-    fn declaring(
-        version: Version,
-        roots: Vec<String>,
-        declarations: impl IntoIterator<Item = Declaration<'a>>,
-    ) -> Self {
-        let classes = declarations.into_iter().map(|declaration| {
-            let (name, json) = (declaration.name, [None, None]);
-            (name, ClassStatements { declaration, serial: None, json, opaque_reason: None })
-        });
-        Self { version, roots, classes: classes.collect() }
+    /// Puts each class under the name that it declares, as a file has it. A jar may have a class at a
+    /// path that is not its name.
+    pub fn by_declared_names(self) -> Self {
+        let classes = self.classes.into_values().map(|class| (class.declaration.name, class));
+        Self { classes: classes.collect(), ..self }
     }
 
     /// How `mapper` writes a class: as the statement for it says, or else as its declaration implies.
@@ -81,11 +81,11 @@ impl<'a> Statements<'a> {
     }
 
     /// `None` if the declaration implies the JSON, or if no object of the class can be written anyway.
-    fn json_to_state(&self, class: &Class, mapper: Mapper) -> Option<JsonText> {
+    fn json_to_state(&self, name: &str, class: &Class, mapper: Mapper) -> Option<JsonText> {
         let json = class.json[mapper as usize].as_ref()?.text();
         let is_usable = class.keyword != Keyword::Abstract
-            && self.lineage(&class.name).all(|it| it.keyword != Keyword::Opaque);
-        (is_usable && json != self.implied_json(&class.name, mapper)).then_some(json)
+            && self.lineage(name).all(|it| it.keyword != Keyword::Opaque);
+        (is_usable && json != self.implied_json(name, mapper)).then_some(json)
     }
 
     /// Without a statement, a constant is written as its name, and an object as its fields in the order
@@ -119,14 +119,17 @@ impl<'a> Statements<'a> {
     }
 }
 
-impl ClassStatements<'_> {
-    /// What the `serial` statement has after the name of the class.
-    pub fn serial_text(&self) -> Option<String> {
-        match self.serial.as_ref()? {
-            Serial::Version(uid) => Some(uid.to_string()),
-            Serial::Refused(reason) => Some(format!("refused {}", quoted(reason))),
-            Serial::Unknown | Serial::Absent => None,
-        }
+impl<'a> ClassStatements<'a> {
+    fn new(declaration: Declaration<'a>) -> Self {
+        Self { declaration, serial: None, json: [None, None], opaque_reason: None }
+    }
+}
+
+fn serial_text(serial: &Serial) -> Option<String> {
+    match serial {
+        Serial::Version(uid) => Some(uid.to_string()),
+        Serial::Refused(reason) => Some(format!("refused {}", quoted(reason))),
+        Serial::Unknown | Serial::Absent => None,
     }
 }
 
@@ -151,7 +154,7 @@ impl fmt::Display for ClassStatements<'_> {
             writeln!(f, "// It {reason}.")?;
         }
         writeln!(f, "{}", self.declaration)?;
-        if let Some(serial) = self.serial_text() {
+        if let Some(serial) = &self.serial {
             writeln!(f, "serial {name} {serial};")?;
         }
         let mut state = |keywords, json: &Option<JsonText>| {

@@ -21,13 +21,12 @@ pub fn of(classes: &Classes, statements: &Statements, schema: &Schema) -> Vec<St
     });
     let mut warnings: Vec<_> = unsupported.collect();
     let mut missing = BTreeMap::new();
-    for class in classes.values() {
+    for (name, class) in classes {
         if let Some(reason) = class.opaque_reason {
             warnings.push(format!("{} {reason}, so it can only be null", class.name));
         }
         let two = Mapper::Two as usize;
-        let is_stated =
-            statements.classes.get(&*class.name).is_some_and(|it| it.json[two].is_some());
+        let is_stated = statements.classes[name.as_str()].json[two].is_some();
         if let Some(json) = class.json[two].as_ref().filter(|_| is_stated) {
             warnings.extend(of_json(&class.name, json));
         }

@@ -6,7 +6,6 @@ use crate::jar::statements::{ClassStatements, Statements};
 use crate::schema::json::Mapper;
 use crate::schema::syntax::print::{JsonText, Members};
 use crate::schema::syntax::{Declaration, Keyword};
-use crate::schema::table::Serial;
 
 /// One line for each way in which the classes (`new`) differ from the file (`old`).
 pub fn between(old: &Statements, new: &Statements) -> Vec<String> {
@@ -21,11 +20,11 @@ pub fn between(old: &Statements, new: &Statements) -> Vec<String> {
     for name in old.classes.keys().filter(|name| !new.classes.contains_key(*name)) {
         lines.push(format!("{name}: the class was removed, or is no longer used"));
     }
-    let is_opaque = |class: &ClassStatements| class.declaration.keyword == Keyword::Opaque;
     for (name, is) in &new.classes {
+        let is_opaque = is.declaration.keyword == Keyword::Opaque;
         let changes = match old.classes.get(name) {
             None => vec!["the class was added".to_owned()],
-            Some(was) if is_opaque(is) && !is_opaque(was) => {
+            Some(was) if is_opaque && is.declaration.header() != was.declaration.header() => {
                 vec!["the class was not found, or now customises how Kryo writes it".to_owned()]
             }
             Some(was) => {
@@ -125,12 +124,12 @@ pub fn first_moved<'a>(old: &'a Declaration, new: &'a Declaration) -> Option<(&'
 }
 
 fn serial(old: &ClassStatements, new: &ClassStatements) -> Vec<String> {
-    let has_uid = |class: &ClassStatements| matches!(class.serial, Some(Serial::Version(_)));
-    let line = match (old.serial_text(), new.serial_text()) {
+    let is_uid = |text: &str| !text.starts_with("refused");
+    let line = match (&old.serial, &new.serial) {
         (was, is) if was == is => return Vec::new(),
         (None, _) => "it is now Serializable".to_owned(),
         (_, None) => "it is no longer Serializable".to_owned(),
-        (Some(was), Some(is)) if has_uid(old) && has_uid(new) => {
+        (Some(was), Some(is)) if is_uid(was) && is_uid(is) => {
             format!("its serialVersionUID changed from {was} to {is}")
         }
         (Some(was), Some(is)) => format!("its Java serialization changed from `{was}` to `{is}`"),

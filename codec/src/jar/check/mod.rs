@@ -40,7 +40,8 @@ impl ClassPath {
         text.parse::<Schema>()?;
         let file = Statements::parse(text)?;
         let compare = |classes, version| {
-            differences::between(&file, &Statements::describing(&roots, classes, version))
+            let in_jar = Statements::describing(&roots, classes, version).by_declared_names();
+            differences::between(&file, &in_jar)
         };
         let classes = describe_all(self, &roots, Rules::Current)?;
         let differences = compare(&classes, Version::Two);
@@ -98,16 +99,16 @@ impl ClassPath {
     /// Compares what a Kryo payload leaves unsaid: the fields and the constants of each class that both have.
     fn compare_by(&mut self, file: &Statements, rules: Rules) -> Result<Comparison> {
         let mut classes = Classes::new();
-        for (name, _) in
-            file.classes.iter().filter(|(_, it)| it.declaration.keyword != Keyword::Opaque)
-        {
-            if let Some(found) = self.class(name)? {
-                classes.insert(name.to_string(), Class::new(&found, rules)?);
+        for (name, class) in &file.classes {
+            if class.declaration.keyword != Keyword::Opaque
+                && let Some(found) = self.class(name)?
+            {
+                classes.insert(name.to_string(), Class::new(name, &found, rules)?);
             }
         }
-        let in_jar = without_interfaces(Statements::describing(&[], &classes, Version::One));
+        let in_jar = Statements::describing(&[], &classes, Version::One).by_declared_names();
         let mut comparison = Comparison::default();
-        for (name, is) in &in_jar.classes {
+        for (name, is) in &without_interfaces(in_jar).classes {
             let Some(was) = file.classes.get(name) else { continue };
             let (was, is) = (&was.declaration, &is.declaration);
             let changes = differences::declaration(was, is);

@@ -65,7 +65,7 @@ pub fn describe<'a>(bean: &Bean<'a>, candidates: &[Candidate<'a>]) -> Result<Jso
             Err(format!("is written as a {name}"))
         }
         _ => {
-            let type_info = class_annotations::type_info(bean).unwrap_or_default();
+            let type_info = Vec::from_iter(class_annotations::type_info(bean).map(|it| (0, it)));
             Ok(Json::Properties(Properties { type_info, named: properties, spread }))
         }
     }

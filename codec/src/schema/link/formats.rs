@@ -8,7 +8,7 @@ use crate::redact::brief;
 use crate::scalar::time::pattern::{DatePattern, Zone};
 use crate::schema::class::{ClassId, ValueForm};
 use crate::schema::jdk;
-use crate::schema::json::{JsonForm, Literal, Property, TypeInfo};
+use crate::schema::json::{JsonForm, Literal, Property};
 use crate::schema::syntax::formats::{JsonBody, PropertyDeclaration, PropertySource};
 use crate::schema::syntax::{File, TypeName, Version, at_line};
 use crate::schema::table::{Field, Serial};
@@ -49,11 +49,11 @@ impl Linker<'_> {
                 }
             };
             let type_info = match &statement.body {
-                JsonBody::Properties(given) => given.type_info,
-                _ => TypeInfo::Usual,
+                JsonBody::Properties(given) => given.type_info.last().map(|(_, info)| *info),
+                _ => None,
             };
             for mapper in &statement.mappers {
-                self.class_mut(class).type_info[*mapper as usize] = type_info;
+                self.class_mut(class).type_info[*mapper as usize] = type_info.unwrap_or_default();
                 self.class_mut(class).json[*mapper as usize] = form.clone();
             }
         }

@@ -8,6 +8,9 @@ use crate::schema::table::Serial;
 pub struct SerialStatement<'a> {
     pub class: TypeName<'a>,
     pub serial: Serial,
+    /// The `serialVersionUID` as the file spells it, which is what a check compares.
+    #[cfg_attr(not(feature = "jar"), expect(dead_code))]
+    pub spelled: &'a str,
 }
 
 pub struct JsonStatement<'a> {
@@ -31,8 +34,8 @@ pub enum JsonBody<T> {
 
 #[derive(Default)]
 pub struct Properties<T> {
-    /// From `"@class" omitted;` or `"@class" always;`.
-    pub type_info: TypeInfo,
+    /// Each `"@class" omitted;` or `"@class" always;`, with how many of `named` stand before it.
+    pub type_info: Vec<(usize, TypeInfo)>,
     pub named: Vec<PropertyDeclaration<T>>,
     /// The field of the `* = FIELD;` that ends the block: a map whose entries stand among the properties.
     pub spread: Option<String>,
@@ -68,6 +71,7 @@ impl<'a> Parser<'a> {
     pub(super) fn serial(&mut self) -> Result<SerialStatement<'a>> {
         self.expect("serial")?;
         let class = self.type_name(0)?;
+        let spelled = self.token;
         let serial = match self.option("refused")? {
             Some(reason) => Serial::Refused(reason),
             None => {
@@ -78,7 +82,7 @@ impl<'a> Parser<'a> {
             }
         };
         self.expect(";")?;
-        Ok(SerialStatement { class, serial })
+        Ok(SerialStatement { class, serial, spelled })
     }
 
     pub(super) fn json(&mut self) -> Result<JsonStatement<'a>> {
@@ -118,9 +122,9 @@ impl<'a> Parser<'a> {
             let line = self.line;
             let name = self.quoted("the quoted name of a property")?;
             if name == "@class" && self.eat("omitted") {
-                all.type_info = TypeInfo::Omitted;
+                all.type_info.push((all.named.len(), TypeInfo::Omitted));
             } else if name == "@class" && self.eat("always") {
-                all.type_info = TypeInfo::Always;
+                all.type_info.push((all.named.len(), TypeInfo::Always));
             } else {
                 all.named.push(self.property(line, name)?);
             }

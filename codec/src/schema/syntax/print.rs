@@ -104,12 +104,12 @@ impl<T: Display> JsonBody<T> {
                 JsonText::Members(constants.collect())
             }
             Self::Properties(all) => {
-                let mut members = match all.type_info {
-                    TypeInfo::Usual => Members::new(),
-                    TypeInfo::Omitted => vec![(quoted("@class"), "omitted".to_owned())],
-                    TypeInfo::Always => vec![(quoted("@class"), "always".to_owned())],
-                };
-                members.extend(all.named.iter().map(|it| (quoted(&it.name), after_name(it))));
+                let mut members: Members =
+                    all.named.iter().map(|it| (quoted(&it.name), after_name(it))).collect();
+                for (position, info) in all.type_info.iter().rev() {
+                    let word = if *info == TypeInfo::Omitted { "omitted" } else { "always" };
+                    members.insert(*position, (quoted("@class"), word.to_owned()));
+                }
                 members
                     .extend(all.spread.iter().map(|field| ("*".to_owned(), format!("= {field}"))));
                 JsonText::Members(members)
