@@ -35,6 +35,7 @@ pub enum Rules {
     FirstRelease,
 }
 
+#[derive(Default)]
 pub struct Class {
     pub name: String,
     pub keyword: Keyword,
@@ -70,24 +71,8 @@ impl Class {
     }
 
     fn opaque(name: &str, reason: &'static str) -> Self {
-        Self { opaque_reason: Some(reason), ..Self::empty(name, Keyword::Opaque) }
-    }
-
-    fn empty(name: &str, keyword: Keyword) -> Self {
-        Self {
-            name: name.to_owned(),
-            keyword,
-            opaque_reason: None,
-            parameters: Vec::new(),
-            superclass: None,
-            interfaces: Vec::new(),
-            containers: Vec::new(),
-            fields: Vec::new(),
-            constants: Vec::new(),
-            serial: None,
-            json: [None, None],
-            missing_interfaces: Vec::new(),
-        }
+        let name = name.to_owned();
+        Self { name, keyword: Keyword::Opaque, opaque_reason: Some(reason), ..Self::default() }
     }
 
     /// Describes the class as far as its own file tells. `reachable` adds what depends on other classes.
@@ -96,7 +81,7 @@ impl Class {
         if customises_kryo(file) {
             return Ok(Self::opaque(&file.name, "customises how Kryo writes it"));
         }
-        let mut class = Self::empty(&file.name, keyword(file));
+        let mut class = Self { name: file.name.clone(), keyword: keyword(file), ..Self::default() };
         let own = |of: &Type| without_outer_variables(file, of, &Type::object());
         class.interfaces = file.interfaces.iter().map(own).collect();
         if class.keyword == Keyword::Enum {

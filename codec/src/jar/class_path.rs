@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::error::Error;
-use std::fmt;
-use std::fs;
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fmt, fs};
 
 use zip::ZipArchive;
 
@@ -176,10 +175,8 @@ impl ClassPath {
         let mut nested = Vec::new();
         self.jars.push(archive);
         for index in 0..self.jars[jar].len() {
-            let path = String::from_utf8_lossy(
-                self.jars[jar].by_index_raw(index).map_err(failure)?.name_raw(),
-            )
-            .into_owned();
+            let entry = self.jars[jar].by_index_raw(index).map_err(failure)?;
+            let path = String::from_utf8_lossy(entry.name_raw()).into_owned();
             let inside =
                 CLASS_FOLDERS.iter().find_map(|folder| path.strip_prefix(folder)).unwrap_or(&path);
             if let Some(name) =
@@ -193,10 +190,8 @@ impl ClassPath {
             }
         }
         for (index, path) in nested {
-            let bytes = read_limited(
-                self.jars[jar].by_index(index).map_err(failure)?,
-                MAX_JARS - self.jar_bytes,
-            );
+            let entry = self.jars[jar].by_index(index).map_err(failure)?;
+            let bytes = read_limited(entry, MAX_JARS - self.jar_bytes);
             self.units += 1;
             if let Err(cause) = bytes.and_then(|bytes| self.add_jar(&bytes[..], Nesting::Inner)) {
                 self.skipped.push(format!("{path} is skipped: {cause}"));
@@ -212,12 +207,8 @@ impl ClassPath {
         }
         let dotted = |name: &str| format!(".{}", name.replace(['$', '/'], "."));
         let ending = |end: &str| -> Vec<_> {
-            self.classes
-                .keys()
-                .filter(|name| dotted(name).ends_with(end))
-                .take(10)
-                .cloned()
-                .collect()
+            let matching = self.classes.keys().filter(|name| dotted(name).ends_with(end));
+            matching.take(10).cloned().collect()
         };
         let wanted = dotted(given.trim_end_matches(".class"));
         match (&ending(&wanted)[..], &ending(&wanted[wanted.rfind('.').unwrap_or(0)..])[..]) {

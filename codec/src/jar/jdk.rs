@@ -2,7 +2,8 @@
 
 use super::classfile::signature::Type;
 use crate::Schema;
-use crate::schema::jdk::{COLLECTION, MAP};
+use crate::schema::class::{ClassId, ValueForm};
+use crate::schema::jdk::{COLLECTION, MAP, NUMBER};
 
 /// `Date` and its subclasses.
 pub const DATES: [&str; 4] =
@@ -45,6 +46,19 @@ pub fn implied(container: &Type) -> Option<Type> {
     let (name, _) =
         IMPLIED.iter().find(|(_, names)| is_among(&container.name, "java.util.", names))?;
     Some(Type { args: container.args.clone(), ..Type::class(name) })
+}
+
+/// The JDK class that the codecs know `of` as. For a primitive type that is its box.
+pub fn boxed(of: &Type) -> Option<ClassId> {
+    let table = Schema::builtins().table();
+    let class = *table.by_name.get(&of.name).filter(|_| of.dims == 0)?;
+    Some(if let ValueForm::Primitive(boxed, _) = table.form(class) { boxed } else { class })
+}
+
+/// Whether `of` is a primitive number, its box, `BigInteger` or `BigDecimal`.
+pub fn is_number(of: &Type) -> bool {
+    let table = Schema::builtins().table();
+    boxed(of).is_some_and(|class| table.class(class).ancestors.contains(&NUMBER))
 }
 
 pub fn is_container(name: &str) -> bool {

@@ -6,7 +6,7 @@
 //! 3. `serial` works out how Java serializes a class, and `jackson` which `json` it has. Where that
 //!    depends on code, `bytecode` runs the code.
 //! 4. `statements` prints the result as a schema file, and `check` compares it with an earlier file.
-//!    `warnings` and `unsupported` tell the user what Rust cannot do with the classes.
+//!    `warnings` tells the user what Rust cannot do with the classes.
 
 mod bytecode;
 mod check;
@@ -20,7 +20,6 @@ mod json;
 mod reachable;
 mod serial;
 mod statements;
-mod unsupported;
 mod warnings;
 
 pub use self::check::SchemaCheck;

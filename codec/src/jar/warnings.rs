@@ -1,20 +1,22 @@
 //! What the user should know of a schema before relying on it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::class::Classes;
 use super::jackson::shared_json;
 use super::json::{Json, Source};
 use super::statements::Statements;
-use super::unsupported;
 use crate::Schema;
+use crate::schema::class::{ClassId, ValueForm};
+use crate::schema::jdk;
 use crate::schema::json::Mapper;
 use crate::schema::syntax::print::quoted;
+use crate::schema::table::{Head, Table, Type};
 
 /// The warnings for a new schema. Few services use Jackson 3, so there are none on that: the file has
 /// its `refused` lines, and the codec's errors give their reasons.
 pub fn of(classes: &Classes, statements: &Statements, schema: &Schema) -> Vec<String> {
-    let unsupported = unsupported::uses(schema.table()).into_iter().map(|it| {
+    let unsupported = unsupported_uses(schema.table()).into_iter().map(|it| {
         format!(
             "{it}, which Rust does not support: it cannot write such a value, nor read one in Kryo"
         )
@@ -77,4 +79,43 @@ fn of_json(class: &str, json: &Json) -> Vec<String> {
         ));
     }
     warnings
+}
+
+/// Each use of a JDK class that the codecs do not know, as in `shop.Order.at holds java.util.Locale`.
+fn unsupported_uses(table: &Table) -> BTreeSet<String> {
+    let mut uses = BTreeSet::new();
+    for class in &table.classes {
+        for field in &class.fields {
+            let place = format!("{}.{}", table.name(field.owner), field.name);
+            add_held(table, &place, &field.declared, &mut uses);
+        }
+        for content in &class.contents {
+            add_held(table, &class.name, content, &mut uses);
+        }
+        let above = std::iter::successors(class.superclass, |it| table.class(*it).superclass);
+        if let (ValueForm::Opaque, Some(base)) = (class.form, above.last())
+            && is_of_jdk(table, base)
+        {
+            uses.insert(format!("{} extends {}", class.name, table.name(base)));
+        }
+    }
+    uses
+}
+
+fn add_held(table: &Table, place: &str, of: &Type, uses: &mut BTreeSet<String>) {
+    let id = match of.head {
+        Head::Class(class) => class,
+        Head::Variable(variable) => table.variables[variable].bound,
+    };
+    let class = table.class(id);
+    // A `Void` is always null.
+    if class.form == ValueForm::Opaque && is_of_jdk(table, id) && class.name != "java.lang.Void" {
+        uses.insert(format!("{place} holds {}", class.name));
+    } else if id != jdk::CLASS {
+        of.args.iter().for_each(|arg| add_held(table, place, arg, uses));
+    }
+}
+
+fn is_of_jdk(table: &Table, class: ClassId) -> bool {
+    table.class(class).name.starts_with("java.")
 }

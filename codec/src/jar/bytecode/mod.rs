@@ -33,6 +33,7 @@ impl Frame {
     }
 }
 
+#[derive(Default)]
 pub struct Interpreter<'a> {
     /// Whether a read-only view of a map counts as the map, although its class differs.
     pub sees_through_views: bool,
@@ -48,16 +49,7 @@ pub struct Interpreter<'a> {
 
 impl<'a> Interpreter<'a> {
     pub fn new(classes: impl IntoIterator<Item = &'a ClassFile>) -> Self {
-        Self {
-            sees_through_views: false,
-            classes: classes.into_iter().collect(),
-            objects: Vec::new(),
-            statics: BTreeMap::new(),
-            invalidated: BTreeSet::new(),
-            first_read: None,
-            steps: 0,
-            depth: 0,
-        }
+        Self { classes: classes.into_iter().collect(), ..Self::default() }
     }
 
     /// Runs the static initialiser, as far as it can be followed.

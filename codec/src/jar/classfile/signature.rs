@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::schema::syntax::{TypeName, Wildcard};
+use crate::schema::{jdk, table};
 
 const MAX_DEPTH: usize = 32;
 /// Each level of inheritance can double a type, so a larger one than this loses its arguments.
@@ -145,15 +146,7 @@ impl<'a> Parser<'a> {
         let name = match letter {
             'L' => return self.class_type(depth).map(|class| Type { dims, ..class }),
             'T' => self.until(&[';']).filter(|_| self.eat(';'))?,
-            'Z' => "boolean",
-            'B' => "byte",
-            'S' => "short",
-            'I' => "int",
-            'J' => "long",
-            'C' => "char",
-            'F' => "float",
-            'D' => "double",
-            _ => return None,
+            _ => jdk::BUILTINS[usize::from(table::primitive(letter.try_into().ok()?)?.id)].name,
         };
         Some(Type { name: name.to_owned(), dims, ..Type::default() })
     }

@@ -101,9 +101,7 @@ pub fn is_detected(bean: &Bean, element: &str, flags: Flags) -> bool {
 
 /// The fields, then the methods; of each, a subclass's before those of its superclass.
 pub fn members<'a>(bean: &Bean<'a>) -> Vec<Accessor<'a>> {
-    let mut all = fields(bean);
-    all.extend(methods(bean));
-    all
+    [fields(bean), methods(bean)].concat()
 }
 
 fn fields<'a>(bean: &Bean<'a>) -> Vec<Accessor<'a>> {

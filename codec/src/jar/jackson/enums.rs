@@ -117,12 +117,10 @@ fn of_name<'a>(
     }
     let annotations = class.field(name).map(|field| &field.annotations);
     if let Some(given) = annotations.and_then(|all| bean.mapper.find(all, "JsonProperty")) {
-        match given.list("value") {
-            [text] => return Ok(Literal::Text(text.clone())),
-            _ => {
-                return Err(Json::Refused(format!("has a @JsonProperty without a name on {name}")));
-            }
-        }
+        return match given.list("value") {
+            [text] => Ok(Literal::Text(text.clone())),
+            _ => Err(Json::Refused(format!("has a @JsonProperty without a name on {name}"))),
+        };
     }
     if bean.mapper == Mapper::Two {
         return Ok(Literal::Text(name.into()));

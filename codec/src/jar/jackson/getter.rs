@@ -7,19 +7,8 @@ use crate::jar::classfile::Method;
 use crate::jar::classfile::code::Value;
 use crate::jar::classfile::signature::Type;
 use crate::jar::jdk;
+use crate::schema::jdk::{BOOLEAN, CHARACTER, LONG, STRING, UUID, unboxed};
 use crate::schema::json::Mapper;
-
-/// The primitives, with the boxes that Jackson writes in the same way.
-const BOXES: [(&str, &str); 8] = [
-    ("boolean", "java.lang.Boolean"),
-    ("byte", "java.lang.Byte"),
-    ("short", "java.lang.Short"),
-    ("int", "java.lang.Integer"),
-    ("long", "java.lang.Long"),
-    ("char", "java.lang.Character"),
-    ("float", "java.lang.Float"),
-    ("double", "java.lang.Double"),
-];
 
 /// A field that the schema lists.
 pub struct Stored<'a> {
@@ -48,9 +37,7 @@ pub fn stored_fields<'a>(bean: &Bean<'a>) -> Vec<Stored<'a>> {
 }
 
 pub fn is_scalar(of: &Type) -> bool {
-    let others =
-        ["java.lang.String", "java.math.BigDecimal", "java.math.BigInteger", "java.util.UUID"];
-    of.is_any(&others) || BOXES.iter().any(|(primitive, boxed)| of.is_any(&[primitive, boxed]))
+    jdk::is_number(of) || matches!(jdk::boxed(of), Some(BOOLEAN | CHARACTER | STRING | UUID))
 }
 
 pub struct Shown<'s, 'a> {
@@ -108,13 +95,13 @@ fn trial<'a>(
 /// Whether Jackson writes a value alike under the field's type and under the getter's. The declared type
 /// decides where it adds a class name.
 fn is_written_alike(mapper: Mapper, field: &Type, getter: &Type) -> bool {
-    let both = |names: &[&str]| field.is_any(names) && getter.is_any(names);
     let are_containers =
         [field, getter].iter().all(|of| of.dims == 0 && jdk::is_container(&of.name));
-    let is_boxing = BOXES.iter().any(|(primitive, boxed)| {
+    let shared_box = jdk::boxed(field).filter(|class| {
         // Redisson has Jackson 2 name the class of a `Long`.
-        both(&[primitive, boxed]) && (*primitive != "long" || mapper == Mapper::Three)
+        unboxed(*class).is_some() && (*class != LONG || mapper == Mapper::Three)
     });
+    let is_boxing = shared_box.is_some() && shared_box == jdk::boxed(getter);
     field == getter || is_boxing || (are_containers && field.args == getter.args)
 }
 

@@ -11,22 +11,6 @@ use crate::jar::json::{Json, Property, Source};
 use crate::schema::json::{Inclusion, Mapper};
 use crate::schema::syntax::formats::{Properties, PropertyFormat};
 
-const NUMBERS: [&str; 14] = [
-    "byte",
-    "short",
-    "int",
-    "long",
-    "float",
-    "double",
-    "java.lang.Byte",
-    "java.lang.Short",
-    "java.lang.Integer",
-    "java.lang.Long",
-    "java.lang.Float",
-    "java.lang.Double",
-    "java.math.BigInteger",
-    "java.math.BigDecimal",
-];
 const TIMES: [&str; 6] = [
     "java.time.LocalDate",
     "java.time.LocalTime",
@@ -139,7 +123,7 @@ pub fn format(
             (None, _) => {}
             (Some("using"), None) if serialize.text("using") == Some(&to_string) => {
                 return match of {
-                    _ if of.is_any(&NUMBERS) => Ok(PropertyFormat { is_text: true, ..plain }),
+                    _ if jdk::is_number(of) => Ok(PropertyFormat { is_text: true, ..plain }),
                     _ if of.is_any(&["java.lang.String"]) => Ok(plain),
                     _ => Err("is written by its toString method".to_owned()),
                 };
@@ -164,8 +148,8 @@ fn stated_format(mapper: Mapper, format: &Annotation, of: &Type) -> Result<Prope
     let is_date = of.is_any(&jdk::DATES) && of.name != "java.sql.Time";
     match (shape, given("pattern")) {
         _ if of.is_any(&["java.lang.String"]) => Ok(plain),
-        (Some("STRING"), _) if of.is_any(&NUMBERS) => Ok(PropertyFormat { is_text: true, ..plain }),
-        _ if of.is_any(&NUMBERS) => Ok(plain),
+        (Some("STRING"), _) if jdk::is_number(of) => Ok(PropertyFormat { is_text: true, ..plain }),
+        _ if jdk::is_number(of) => Ok(plain),
         _ if is_date && is_numeric && mapper == Mapper::Two => Ok(plain),
         _ if given("locale").is_some() => Err("a locale".to_owned()),
         (None | Some("STRING"), Some(pattern)) if is_date || of.is_any(&TIMES) => {

@@ -155,12 +155,11 @@ fn property(declaration: &PropertyDeclaration<TypeName>, member: usize) -> Prope
     Property {
         name: declaration.name.clone(),
         member,
-        is_repeat: false,
-        is_spread: false,
         is_text: declaration.format.is_text,
         pattern,
         zone,
         inclusion: declaration.inclusion,
         refusal: declaration.refusal.clone().or(fault),
+        ..Property::default()
     }
 }

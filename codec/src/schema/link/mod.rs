@@ -1,14 +1,12 @@
 //! Turns the declarations of a schema file into a table: resolves names, and works out what each
-//! class inherits.
+//! class inherits. `members` orders the fields, and `formats` applies the `serial` and `json` statements.
 
-mod builtins;
 mod formats;
 mod members;
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-pub use self::builtins::builtins;
 use self::members::lay_out;
 use super::class::{ClassId, Shape, ValueForm};
 use super::jdk;
@@ -22,6 +20,31 @@ use crate::redact::brief;
 const SUPERTYPES: usize = 256;
 const PARAMETERS: usize = 32;
 const TYPE_PARTS: usize = 2_000_000;
+
+/// A table of the JDK's classes, which every schema starts from.
+pub fn builtins() -> Table {
+    let mut table = Table::default();
+    for (id, builtin) in jdk::BUILTINS.iter().enumerate() {
+        let class_id = ClassId { id: id as u16, dims: 0 };
+        let mut class =
+            Class { is_final: builtin.is_final, ..Class::new(builtin.name, builtin.form) };
+        let mut pending = builtin.parents.to_vec();
+        while let Some(parent) = pending.pop() {
+            class.ancestors.push(parent);
+            pending.extend(jdk::BUILTINS[usize::from(parent.id)].parents);
+        }
+        for constant in jdk::constants(class_id).split_whitespace() {
+            class.members.insert(constant.to_owned(), class.constants.len());
+            class.constants.push(Constant { name: constant.to_owned(), class: class_id });
+        }
+        table.add_name(builtin.name, class_id);
+        table.classes.push(class);
+    }
+    for name in ["java.util.RegularEnumSet", "java.util.JumboEnumSet"] {
+        table.add_name(name, jdk::ENUM_SET);
+    }
+    table
+}
 
 pub fn link(file: &File) -> Result<Table> {
     let mut linker = Linker { table: builtins(), declared: HashMap::new(), parts: 0 };

@@ -1,4 +1,6 @@
 //! Parses the text of a schema file, which looks like the Java that it came from.
+//!
+//! `formats` parses the `serial` and `json` statements, and `print` turns statements back into text.
 
 pub mod formats;
 #[cfg(feature = "jar")]
@@ -11,8 +13,9 @@ use crate::redact::brief;
 const TYPE_DEPTH: usize = 32;
 const PUNCTUATION: &str = "{}<>[],;?=";
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Keyword {
+    #[default]
     Class,
     Final,
     Abstract,
@@ -208,8 +211,7 @@ impl<'a> Parser<'a> {
         if depth > TYPE_DEPTH {
             return Err(at_line(line, format!("a type is nested over {TYPE_DEPTH} levels deep")));
         }
-        let mut found =
-            TypeName { line, name: "java.lang.Object", wildcard: None, args: Vec::new(), dims: 0 };
+        let mut found = TypeName { line, name: "java.lang.Object", ..TypeName::default() };
         if self.eat("?") {
             found.wildcard = Some(match self.token {
                 "extends" => Wildcard::Extends,
