@@ -16,14 +16,13 @@ use crate::{redact, scalar};
 
 pub fn write<'a>(codec: &Kryo5, tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>> {
     let out = Vec::with_capacity(tree.text.len() + tree.bytes.len() + tree.nodes.len() * 12 + 16);
-    let generics = Generics::default();
     let mut writer = Writer {
         codec,
         tree,
         out,
         named: NamedClasses::new(),
         unlisted: HashMap::new(),
-        generics,
+        generics: Generics::default(),
         objects: 0,
         singletons: Vec::new(),
         enum_maps: None,
@@ -45,7 +44,7 @@ struct Writer<'w, 'a> {
     /// With references: the number of each value that Java has one instance of, such as `emptyList()`.
     singletons: Vec<(ClassId, usize)>,
     /// Redisson hands every `EnumMap` of a payload to one stream of JDK serialization.
-    enum_maps: Option<serialization::Output<'w>>,
+    enum_maps: Option<serialization::Writer<'w>>,
 }
 
 /// A placeholder among the classes that are written by name, for one that is not in the table.
@@ -273,11 +272,8 @@ impl<'w, 'a> Writer<'w, 'a> {
         if shape == Shape::Immutable && content.class.is_some() {
             self.number(items.len() + 1);
         } else {
-            wire::write_flagged(
-                &mut self.out,
-                alike || (content.class.is_some() && has_null),
-                items.len() + 1,
-            );
+            let flag = alike || (content.class.is_some() && has_null);
+            wire::write_flagged(&mut self.out, flag, items.len() + 1);
         }
         self.natural_order(shape);
         if alike {
@@ -299,9 +295,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             Shape::Empty | Shape::Singleton => {
                 return self.repeat(entries, [Content::UNKNOWN; 2]);
             }
-            Shape::Enums => {
-                bail!("a subclass of EnumMap cannot be written in Kryo")
-            }
+            Shape::Enums => bail!("a subclass of EnumMap cannot be written in Kryo"),
             _ => self.number(entries.len() / 2 + 1),
         }
         self.natural_order(shape);
@@ -318,7 +312,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         if content.nullable && content.class.is_some() && !self.codec.references {
             self.out.push(NOT_NULL);
         }
-        let stream = self.enum_maps.get_or_insert_with(|| serialization::Output::new(self.tree, 0));
+        let stream = self.enum_maps.get_or_insert_with(|| serialization::Writer::new(self.tree, 0));
         self.out.extend(stream.write(map)?);
         Ok(())
     }

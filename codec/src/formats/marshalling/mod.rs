@@ -30,7 +30,6 @@ use crate::{AnyCodec, Codec, CodecError, Comparable, Schema, WireFormat};
 /// # Ok::<(), redisson_queue_codec::CodecError>(())
 /// ```
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Marshalling {
     schema: Schema,
 }

@@ -279,8 +279,8 @@ impl<'a> ObjectStream<'a> for Reader<'a> {
     fn block(input: &mut Cursor) -> Result<Block> {
         let width = match input.peek()? {
             SMALL_BLOCK => 1,
-            0x33 => 2,
-            0x34 => 4,
+            MEDIUM_BLOCK => 2,
+            LARGE_BLOCK => 4,
             END_BLOCK => 0,
             _ => return Ok(Block::Other),
         };

@@ -19,8 +19,9 @@ pub const ENUM_CLASS: u8 = 0x0c;
 pub const ARRAY_CLASS: u8 = 0x0d;
 pub const CLASS_CLASS: u8 = 0x15;
 pub const OBJECT_CLASS: u8 = 0x16;
-/// Followed by the tags for a medium and a large one.
 pub const SMALL_BLOCK: u8 = 0x32;
+pub const MEDIUM_BLOCK: u8 = 0x33;
+pub const LARGE_BLOCK: u8 = 0x34;
 pub const END_BLOCK: u8 = 0x35;
 pub const WRITE_OBJECT_CLASS: u8 = 0x38;
 pub const NEAR_OBJECT: u8 = 0x39;

@@ -152,14 +152,7 @@ impl<'t> Writer<'t> {
         match value {
             Value::Text(text) => self.string(text, identity),
             Value::Block(bytes) => {
-                match u8::try_from(bytes.len()) {
-                    Ok(length) => self.out.extend([SMALL_BLOCK, length]),
-                    Err(_) => {
-                        self.out.push(SMALL_BLOCK + 2);
-                        self.out.extend((bytes.len() as u32).to_be_bytes());
-                    }
-                }
-                self.out.extend_from_slice(bytes);
+                form::put_block(&mut self.out, [SMALL_BLOCK, LARGE_BLOCK], bytes)
             }
             Value::Primitives(of, bytes) => {
                 let width = form::letter(self.tree.table, *of).map_or(1, form::width);

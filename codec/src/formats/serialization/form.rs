@@ -172,6 +172,15 @@ pub fn put_bits(out: &mut Vec<u8>, letter: u8, bits: u64) {
     out.extend_from_slice(&bits.to_be_bytes()[8 - width(letter)..]);
 }
 
+/// Writes raw data after its length. `short` is the tag for a length of one byte, and `long` for four.
+pub fn put_block(out: &mut Vec<u8>, [short, long]: [u8; 2], bytes: &[u8]) {
+    match u8::try_from(bytes.len()) {
+        Ok(length) => out.extend([short, length]),
+        Err(_) => out.extend([long].into_iter().chain((bytes.len() as u32).to_be_bytes())),
+    }
+    out.extend_from_slice(bytes);
+}
+
 /// Writes what `DataOutput.writeUTF` writes.
 pub fn put_utf(out: &mut Vec<u8>, text: &str) -> Result<()> {
     let bytes = cesu8::to_java_cesu8(text);

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) use self::read::Stream;
-pub(crate) use self::write::Output;
+pub(crate) use self::write::Writer;
 use crate::compare::{self, SerialVersions};
 use crate::java_format::{self, JavaFormat};
 use crate::tree::slot::Target;
@@ -36,7 +36,6 @@ pub(crate) const HEADER: [u8; 4] = [0xac, 0xed, 0, 5];
 /// # Ok::<(), redisson_queue_codec::CodecError>(())
 /// ```
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct JavaSerialization {
     schema: Schema,
 }

@@ -1,4 +1,5 @@
-//! The `java.time` classes, and their ISO 8601 text.
+//! The `java.time` classes, and their layout in binary formats. `parse` and `print` have their ISO 8601 text,
+//! and `pattern` their text in a Java date pattern.
 
 mod parse;
 pub mod pattern;
@@ -10,6 +11,7 @@ pub use self::parse::parse;
 use crate::cursor::Cursor;
 use crate::error::{Result, bail};
 
+pub const QUARTER_HOUR: i32 = 900;
 const DAY: i64 = 86_400;
 const BILLION: u32 = 1_000_000_000;
 /// The calendar repeats after 400 years, which stretches jiff's years to Java's billion.
@@ -140,11 +142,44 @@ impl Time {
         Ok(())
     }
 
+    /// Writes what [`read_local`](Self::read_local) reads.
+    pub fn write_local(&self, out: &mut Vec<u8>, int: impl Fn(&mut Vec<u8>, i32)) {
+        if self.kind == TimeClass::Period {
+            [self.year, self.month, self.day].into_iter().for_each(|part| int(out, part));
+        }
+        if self.kind.has_year() {
+            int(out, self.year);
+        }
+        if self.kind.has_month() {
+            out.push(self.month as u8);
+        }
+        if self.kind.has_day() {
+            out.push(self.day as u8);
+        }
+        if self.kind.has_clock() && self.nanos == 0 {
+            // The last part that is not zero is inverted, and ends the time.
+            let last = self.clock.iter().rposition(|part| *part != 0).unwrap_or(0);
+            out.extend(&self.clock[..last]);
+            out.push(!self.clock[last]);
+        } else if self.kind.has_clock() {
+            out.extend(self.clock);
+            int(out, self.nanos as i32);
+        }
+    }
+
     /// Reads quarter hours, or an escape and then seconds.
     pub fn read_offset(input: &mut Cursor, seconds: fn([u8; 4]) -> i32) -> Result<i32> {
         match input.byte()? {
             0x7f => input.array().map(seconds),
-            quarters => Ok(i32::from(quarters as i8) * 900),
+            quarters => Ok(i32::from(quarters as i8) * QUARTER_HOUR),
+        }
+    }
+
+    /// Writes what [`read_offset`](Self::read_offset) reads.
+    pub fn write_offset(out: &mut Vec<u8>, seconds: i32, bytes: fn(i32) -> [u8; 4]) {
+        match seconds % QUARTER_HOUR {
+            0 => out.push((seconds / QUARTER_HOUR) as u8),
+            _ => out.extend([0x7f].into_iter().chain(bytes(seconds))),
         }
     }
 

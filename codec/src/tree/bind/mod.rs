@@ -15,6 +15,7 @@ mod spread;
 use serde::Serialize;
 
 use self::choose::{Choice, choose};
+pub use self::order::buckets;
 use self::order::sort_as_java;
 use super::coerce::{coerce, unquoted};
 use super::slot::{Role, Slot, Target};

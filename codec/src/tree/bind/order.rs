@@ -29,14 +29,18 @@ pub(super) fn sort_as_java(
         entries.sort_by(|a, b| compare(tree, &a[0], &b[0]));
     }
     if shape == Shape::Hashed {
-        // The table of a map that was made with no capacity and then filled.
-        let buckets = (entries.len() * 4).div_ceil(3).next_power_of_two().max(16);
+        let buckets = buckets(entries.len());
         entries.sort_by_cached_key(|entry| {
             let hash = hash_code(tree, &entry[0]);
             (hash ^ (hash >> 16)) as usize & (buckets - 1)
         });
     }
     tree.nodes[members.range()].copy_from_slice(&entries.concat());
+}
+
+/// How many buckets a `HashMap` has that was made with no capacity, and then given `size` entries.
+pub fn buckets(size: usize) -> usize {
+    (size * 4).div_ceil(3).next_power_of_two().max(16)
 }
 
 /// Java's natural order for numbers, strings, enums, UUIDs and times, and some fixed order for the rest.

@@ -1,4 +1,4 @@
-//! From Kryo's bytes to a tree.
+//! From Kryo's bytes to a tree. `classes` reads the tags that name classes.
 
 mod classes;
 
@@ -44,15 +44,13 @@ pub fn read<'a>(
     bytes: &[u8],
     uuid_layout: UuidLayout,
 ) -> Result<Node<'a>, Failure> {
-    let generics = Generics::default();
-    let back_references = BackReferences::default();
     let mut reader = Reader {
         codec,
         input: Cursor::new(bytes),
         tree,
         named: SmallVec::new(),
-        generics,
-        back_references,
+        generics: Generics::default(),
+        back_references: BackReferences::default(),
         streams: Vec::new(),
         last_tag: Tag::default(),
         uuid_layout,
@@ -251,23 +249,16 @@ impl<'a> Reader<'_, 'a> {
     /// Fails for an opaque class, since the layout depends on whether it is final.
     fn content(&self, args: &'a [Type], part: Part, count: usize) -> Result<Content<'a>> {
         let table = self.tree.table;
-        if let Some(class) = args
-            .get(part.position())
-            .and_then(|of| self.generics.opaque(of, table))
-            .filter(|_| count > 0)
-        {
-            return Err(table.unsupported(class));
+        match args.get(part.position()).and_then(|of| self.generics.opaque(of, table)) {
+            Some(class) if count > 0 => Err(table.unsupported(class)),
+            _ => Ok(self.generics.content(args, part, table)),
         }
-        Ok(self.generics.content(args, part, table))
     }
 
     fn collection(&mut self, class: ClassId, shape: Shape, args: &'a [Type]) -> Result<Node<'a>> {
         if matches!(shape, Shape::Empty | Shape::Singleton) {
-            return self.repeat(
-                class,
-                usize::from(shape == Shape::Singleton),
-                [Content::UNKNOWN; 2],
-            );
+            let count = usize::from(shape == Shape::Singleton);
+            return self.repeat(class, count, [Content::UNKNOWN; 2]);
         }
         let declared = self.generics.content(args, Part::Element, self.tree.table).class.is_some();
         let (flag, length) = match shape {
@@ -290,19 +281,14 @@ impl<'a> Reader<'_, 'a> {
     fn nulls(&mut self, class: ClassId, count: usize) -> Result<Node<'a>> {
         self.tree.charge(count.saturating_mul(size_of::<Node>()))?;
         self.tree.reach(1)?;
-        Ok(Node::of(
-            class,
-            Data::List(self.tree.rearranged(std::iter::repeat_n(Node::NULL, count))),
-        ))
+        let items = self.tree.rearranged(std::iter::repeat_n(Node::NULL, count));
+        Ok(Node::of(class, Data::List(items)))
     }
 
     fn map(&mut self, class: ClassId, shape: Shape, args: &'a [Type]) -> Result<Node<'a>> {
         if matches!(shape, Shape::Empty | Shape::Singleton) {
-            return self.repeat(
-                class,
-                2 * usize::from(shape == Shape::Singleton),
-                [Content::UNKNOWN; 2],
-            );
+            let count = usize::from(shape == Shape::Singleton);
+            return self.repeat(class, 2 * count, [Content::UNKNOWN; 2]);
         }
         let Some(count) = self.length()? else { return Ok(Node::NULL) };
         let class = if self.skip_comparator(shape)? { class } else { jdk::LINKED_HASH_MAP };
@@ -328,20 +314,18 @@ impl<'a> Reader<'_, 'a> {
             }
             self.streams.push((self.last_tag, serialization::Stream::default()));
         }
-        match (self.streams.iter_mut().find(|(tag, _)| *tag == self.last_tag), class) {
-            (Some((_, stream)), _) => stream.read(&mut self.input, self.tree),
-            (None, _) => {
-                // The next member of a list may be another of this class, with no tag of its own.
-                let tag = self.last_tag;
-                let node = if class == VIEW {
-                    self.collection(jdk::ARRAY_LIST, Shape::Plain, args)
-                } else {
-                    self.map(jdk::LINKED_HASH_MAP, Shape::Plain, args)
-                };
-                self.last_tag = tag;
-                node
-            }
+        if let Some((_, stream)) = self.streams.iter_mut().find(|(tag, _)| *tag == self.last_tag) {
+            return stream.read(&mut self.input, self.tree);
         }
+        // The next member of a list may be another of this class, with no tag of its own.
+        let tag = self.last_tag;
+        let node = if class == VIEW {
+            self.collection(jdk::ARRAY_LIST, Shape::Plain, args)
+        } else {
+            self.map(jdk::LINKED_HASH_MAP, Shape::Plain, args)
+        };
+        self.last_tag = tag;
+        node
     }
 
     fn enum_set(&mut self) -> Result<Node<'a>> {

@@ -2,8 +2,9 @@
 
 use crate::cursor::Cursor;
 use crate::error::{Result, bail};
-use crate::formats::serialization::jdk_layouts::TIME_CLASSES;
-use crate::formats::serialization::jdk_layouts::{ENUM_SET_PROXY, IMMUTABLE_PROXY, TIME_PROXY};
+use crate::formats::serialization::jdk_layouts::{
+    ENUM_SET_PROXY, IMMUTABLE_PROXY, TIME_CLASSES, TIME_PROXY,
+};
 use crate::redact;
 use crate::scalar::decimal::Decimal;
 use crate::scalar::time::{Time, TimeClass};
@@ -128,10 +129,8 @@ fn value<'a>(tree: &mut Tree<'a>, parts: &Parts<'a>) -> Result<Option<Node<'a>>>
         }
         (jdk::VECTOR | jdk::STACK, _) => match (int("elementCount"), data_of("elementData")) {
             (Some(count), Some(Data::List(items))) if (0..=items.len() as i64).contains(&count) => {
-                Some(Data::List(Span::new(
-                    items.range().start,
-                    items.range().start + count as usize,
-                )))
+                let start = items.range().start;
+                Some(Data::List(Span::new(start, start + count as usize)))
             }
             _ => None,
         },

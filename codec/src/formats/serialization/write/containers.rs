@@ -11,6 +11,7 @@ use crate::formats::serialization::jdk_layouts::{
 };
 use crate::schema::class::{ClassId, Shape, ValueForm};
 use crate::schema::jdk::*;
+use crate::tree::bind::buckets;
 use crate::tree::{ClassRef, Data, Node, Tree};
 
 const LOAD_FACTOR: u32 = 0.75_f32.to_bits();
@@ -158,10 +159,6 @@ fn element_class(tree: &Tree, items: &[Node]) -> ClassId {
     let fits = classes.all(|class| table.is_assignable(table.declaring(class), declared));
     let is_primitive = matches!(table.form(declared), ValueForm::Primitive(..));
     if fits && !is_primitive { declared } else { OBJECT }
-}
-
-fn buckets(size: usize) -> usize {
-    (size * 4).div_ceil(3).next_power_of_two().max(16)
 }
 
 fn hashtable_slots(size: usize) -> usize {

@@ -77,19 +77,19 @@ impl<'t> Layouts<'t> {
         self.seen_from(name, None)
     }
 
-    /// The layout of one class. `heir` is a subclass of it, if one is at hand: the table lists the
+    /// The layout of one class. Give a `subclass` of it if one is at hand, since the table lists the
     /// fields of an abstract class only in its subclasses.
     fn seen_from(
         &mut self,
         name: &'t str,
-        heir: Option<&'t Class>,
+        subclass: Option<&'t Class>,
     ) -> Result<Option<Rc<Layout<'t>>>> {
         if let Some(layout) = self.by_name.get(name) {
             return Ok(Some(layout.clone()));
         }
         let layout = match (jdk_layouts::find(name), self.table.find(name)) {
             (Some(known), _) => Some(self.read_jdk_table(known)?),
-            (None, Some(class)) if !jdk::is_builtin(class) => self.read_schema(class, heir)?,
+            (None, Some(class)) if !jdk::is_builtin(class) => self.read_schema(class, subclass)?,
             (None, _) => None,
         };
         let Some(mut layout) = layout else { return Ok(None) };
@@ -114,7 +114,11 @@ impl<'t> Layouts<'t> {
         Ok(Layout { name, version, body, fields, superclass, in_jdk: true })
     }
 
-    fn read_schema(&mut self, id: ClassId, heir: Option<&'t Class>) -> Result<Option<Layout<'t>>> {
+    fn read_schema(
+        &mut self,
+        id: ClassId,
+        subclass: Option<&'t Class>,
+    ) -> Result<Option<Layout<'t>>> {
         let table = self.table;
         let class = table.class(id);
         let name = class.name.as_str();
@@ -130,18 +134,17 @@ impl<'t> Layouts<'t> {
         if class.form == ValueForm::Record && self.format == Format::River {
             bail!("{name} is a record, which Redisson's Marshalling can neither write nor read");
         }
-        // The table lists an abstract class's fields only in its subclasses.
-        let has_them = |heir: &&Class| heir.fields.iter().any(|field| field.owner == id);
-        let heir = match heir {
+        let has_them = |subclass: &&Class| subclass.fields.iter().any(|field| field.owner == id);
+        let subclass = match subclass {
             None if class.has_unwritten_fields => table.classes.iter().find(has_them),
             None => Some(class),
             given => given,
         };
         let superclass = match class.superclass {
-            Some(superclass) => self.seen_from(&table.class(superclass).name, heir)?,
+            Some(superclass) => self.seen_from(&table.class(superclass).name, subclass)?,
             None => None,
         };
-        let listed = heir.map_or(&[][..], |heir| &heir.fields);
+        let listed = subclass.map_or(&[][..], |subclass| &subclass.fields);
         let own = listed.iter().enumerate().filter(|(_, field)| field.owner == id);
         let fields = own.map(|(position, field)| Field {
             name: field.name.trim_start_matches("super."),

@@ -28,30 +28,7 @@ use crate::tree::{Node, Tree};
 
 pub fn write<'a>(tree: &Tree<'a>, root: &Node<'a>) -> Result<Vec<u8>> {
     let capacity = tree.text.len() + tree.bytes.len() + tree.nodes.len() * 48 + 96;
-    Output::new(tree, capacity).write(root)
-}
-
-/// A stream of several objects, of which the later ones refer back to the earlier.
-pub struct Output<'t>(Writer<'t>);
-
-impl<'t> Output<'t> {
-    pub fn new(tree: &'t Tree<'t>, capacity: usize) -> Self {
-        let mut out = Vec::with_capacity(capacity);
-        out.extend(super::HEADER);
-        Self(Writer {
-            tree,
-            out,
-            layouts: Layouts::new(tree.table, Format::Jdk),
-            next_handle: FIRST_HANDLE,
-            handles: HashMap::default(),
-        })
-    }
-
-    /// The bytes of the next object. Those of the first start with the stream's header.
-    pub fn write(&mut self, node: &'t Node<'t>) -> Result<Vec<u8>> {
-        self.0.value(&Value::Node(node))?;
-        Ok(std::mem::take(&mut self.0.out))
-    }
+    Writer::new(tree, capacity).write(root)
 }
 
 /// What a stream writes once, and afterwards refers to.
@@ -65,7 +42,8 @@ enum Once<'t> {
     Signature(Cow<'t, str>),
 }
 
-struct Writer<'t> {
+/// A stream of several objects, of which the later ones refer back to the earlier.
+pub struct Writer<'t> {
     tree: &'t Tree<'t>,
     out: Vec<u8>,
     layouts: Layouts<'t>,
@@ -91,6 +69,19 @@ impl<'t> ObjectSink<'t> for Writer<'t> {
 }
 
 impl<'t> Writer<'t> {
+    pub fn new(tree: &'t Tree<'t>, capacity: usize) -> Self {
+        let mut out = Vec::with_capacity(capacity);
+        out.extend(super::HEADER);
+        let layouts = Layouts::new(tree.table, Format::Jdk);
+        Self { tree, out, layouts, next_handle: FIRST_HANDLE, handles: HashMap::default() }
+    }
+
+    /// The bytes of the next object. Those of the first start with the stream's header.
+    pub fn write(&mut self, node: &'t Node<'t>) -> Result<Vec<u8>> {
+        self.value(&Value::Node(node))?;
+        Ok(std::mem::take(&mut self.out))
+    }
+
     /// Writes a back-reference if the stream already has this.
     fn refers_to(&mut self, once: &Once<'t>) -> bool {
         let Some(handle) = self.handles.get(once) else { return false };
@@ -130,16 +121,7 @@ impl<'t> Writer<'t> {
         let table = self.tree.table;
         match value {
             Value::Text(text) => self.string(text, once),
-            Value::Block(bytes) => {
-                match u8::try_from(bytes.len()) {
-                    Ok(length) => self.out.extend([BLOCK, length]),
-                    Err(_) => {
-                        self.out.push(LONG_BLOCK);
-                        self.out.extend((bytes.len() as u32).to_be_bytes());
-                    }
-                }
-                self.out.extend_from_slice(bytes);
-            }
+            Value::Block(bytes) => form::put_block(&mut self.out, [BLOCK, LONG_BLOCK], bytes),
             Value::Primitives(of, bytes) => {
                 let width = form::letter(table, *of).map_or(1, form::width);
                 self.start_array(Component::of(table, *of), bytes.len() / width, once)?;

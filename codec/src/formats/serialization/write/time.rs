@@ -4,11 +4,9 @@ use super::layout::Format;
 use crate::error::{Result, bail};
 use crate::formats::serialization::form::{self, Object, Value};
 use crate::formats::serialization::jdk_layouts::{TIME_CLASSES, TIME_PROXY};
-use crate::scalar::time::{self, Time, TimeClass};
+use crate::scalar::time::{self, QUARTER_HOUR, Time, TimeClass};
 use crate::schema::class::ClassId;
 use crate::schema::jdk::*;
-
-const QUARTER_HOUR: i32 = 900;
 
 pub fn describe<'t>(
     class: ClassId,
@@ -18,9 +16,13 @@ pub fn describe<'t>(
 ) -> Result<Value<'t>> {
     let time = time::parse(kind, text)?;
     let mut out = vec![number(class)];
-    put_local(&mut out, &time);
+    if matches!(kind, TimeClass::Instant | TimeClass::Duration) {
+        out.extend(time.seconds.to_be_bytes());
+        out.extend(time.nanos.to_be_bytes());
+    }
+    time.write_local(&mut out, |out, int| out.extend(int.to_be_bytes()));
     match time.offset {
-        Some(offset) => put_offset(&mut out, offset),
+        Some(offset) => Time::write_offset(&mut out, offset, i32::to_be_bytes),
         None if class == ZONED_DATE_TIME => {
             bail!("the time lacks its offset, which Java's serial form holds")
         }
@@ -32,7 +34,7 @@ pub fn describe<'t>(
             bail!("the time has two different offsets")
         };
         out.push(number(ZONE_OFFSET));
-        put_offset(&mut out, offset);
+        Time::write_offset(&mut out, offset, i32::to_be_bytes);
     } else if kind.has_zone() {
         if class == ZONED_DATE_TIME {
             out.push(number(ZONE_REGION));
@@ -48,46 +50,6 @@ pub fn describe<'t>(
 
 fn number(class: ClassId) -> u8 {
     TIME_CLASSES.iter().position(|known| *known == class).map_or(0, |position| position as u8 + 1)
-}
-
-/// All that comes before the offset.
-fn put_local(out: &mut Vec<u8>, time: &Time) {
-    let kind = time.kind;
-    match kind {
-        TimeClass::Instant | TimeClass::Duration => {
-            out.extend(time.seconds.to_be_bytes());
-            out.extend(time.nanos.to_be_bytes());
-        }
-        TimeClass::Period => {
-            out.extend([time.year, time.month, time.day].into_iter().flat_map(i32::to_be_bytes));
-        }
-        _ if kind.has_year() => out.extend(time.year.to_be_bytes()),
-        _ => {}
-    }
-    if kind.has_month() {
-        out.push(time.month as u8);
-    }
-    if kind.has_day() {
-        out.push(time.day as u8);
-    }
-    if kind.has_clock() && time.nanos == 0 {
-        // The last part that is not zero is inverted, and ends the time.
-        let last = time.clock.iter().rposition(|part| *part != 0).unwrap_or(0);
-        out.extend(&time.clock[..last]);
-        out.push(!time.clock[last]);
-    } else if kind.has_clock() {
-        out.extend(time.clock);
-        out.extend(time.nanos.to_be_bytes());
-    }
-}
-
-fn put_offset(out: &mut Vec<u8>, seconds: i32) {
-    if seconds % QUARTER_HOUR == 0 {
-        out.push((seconds / QUARTER_HOUR) as u8);
-    } else {
-        out.push(0x7f);
-        out.extend(seconds.to_be_bytes());
-    }
 }
 
 /// A number for each value that Java's factories have one instance of.
