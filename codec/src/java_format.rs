@@ -8,7 +8,7 @@ use crate::Schema;
 use crate::compare::{self, Comparable, SerialVersions};
 use crate::error::Result;
 use crate::tree::slot::Target;
-use crate::tree::{Node, Tree, bind, de, declare};
+use crate::tree::{Node, Tree, bind, de, declare, ser};
 
 pub(crate) trait JavaFormat {
     /// The schema that the codec was given.
@@ -52,7 +52,8 @@ pub(crate) trait JavaFormat {
 #[inline]
 pub fn encode<F: JavaFormat + ?Sized, T: Serialize>(format: &F, value: &T) -> Result<Vec<u8>> {
     let mut tree = Tree::for_writing(format.classes());
-    let root = bind::value(&mut tree, value, format.classes(), format.target())?;
+    let node = ser::add(&mut tree, value)?;
+    let root = bind::root(&mut tree, node, format.classes(), format.target())?;
     format.write(&tree, &root)
 }
 

@@ -193,18 +193,14 @@ fn supported_text(bytes: &[u8], schema: &Schema) -> Option<Detected> {
         return Some(Detected::new(WireFormat::Long, label, None));
     }
     if text.starts_with(['{', '[', '"'])
-        && let Some(json) = jackson::survey(bytes, schema)
+        && let Some((typing, class)) = jackson::typing_of(bytes, schema)
     {
-        return Some(match json.typing {
-            Typing::Classes => {
-                Detected::new(WireFormat::Jackson, "Jackson's JSON", json.root_class.as_deref())
-            }
-            Typing::Arrays => {
-                let label = "Jackson's JSON with wrapper arrays";
-                Detected::new(WireFormat::JacksonArray, label, json.root_class.as_deref())
-            }
-            Typing::Plain => Detected::new(WireFormat::Json, "plain JSON", None),
-        });
+        let (format, label) = match typing {
+            Typing::Classes => (WireFormat::Jackson, "Jackson's JSON"),
+            Typing::Arrays => (WireFormat::JacksonArray, "Jackson's JSON with wrapper arrays"),
+            Typing::Plain => (WireFormat::Json, "plain JSON"),
+        };
+        return Some(Detected::new(format, label, class.as_deref()));
     }
     let is_binary = text.chars().any(|c| c.is_control() && !c.is_whitespace() && c != '\u{1b}');
     (!is_binary).then(|| Detected::new(WireFormat::String, "plain text (StringCodec)", None))

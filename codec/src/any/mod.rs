@@ -7,11 +7,11 @@ pub(crate) mod detect;
 pub(crate) mod name;
 mod reencode;
 
-pub use self::reencode::Rewritten;
 use std::borrow::Cow;
 
 use self::detect::{Detected, detect_with};
 use self::name::{CodecName, WireFormat};
+pub use self::reencode::Rewritten;
 use crate::compress::Compression;
 use crate::error::{CodecError, Result, bail, error};
 use crate::formats::jackson::{DateFormats, Jackson};
@@ -145,8 +145,8 @@ impl AnyCodec {
         allow(dead_code, reason = "only the compressing codecs call it")
     )]
     pub(crate) fn compressed(self, compression: Compression) -> Option<Self> {
-        let name = self.name.compression.is_none().then(|| self.name.with_compression(compression));
-        name.map(|name| self.renamed(name))
+        let name = self.name.with_compression(compression);
+        self.name.compression.is_none().then(|| self.renamed(name))
     }
 
     fn is_auto(&self) -> bool {

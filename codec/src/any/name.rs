@@ -102,10 +102,7 @@ impl CodecName {
     ///
     /// If the bytes are to be compressed, and are over 64 MiB.
     pub fn compress(self, plain: Vec<u8>) -> Result<Vec<u8>, CodecError> {
-        match self.compression {
-            Some(compression) => compression.codec()?.encode(&plain),
-            None => Ok(plain),
-        }
+        self.compress_like(&[], plain)
     }
 
     /// Like [`compress`](Self::compress), in the framing that the payload `model` has.

@@ -27,12 +27,6 @@ pub struct Rewritten {
     pub doubt: Option<CodecError>,
 }
 
-/// A setting that Java may have had, and that detection cannot see. `duty` tells the user to set it too.
-struct Variant {
-    format: Box<dyn JavaFormat>,
-    duty: &'static str,
-}
-
 const FASTJSON_DUTY: &str =
     "parse and write fastjson's text yourself, since the values look like that";
 const PAIRS_DUTY: &str = "write only while the queue has or remembers one of Java's values, which \
@@ -105,10 +99,10 @@ impl AnyCodec {
             |rebuilt: &Rebuilt| rebuilt.payload.as_deref().is_ok_and(|ours| *ours == *plain);
         let usual_fits = self.java_format(format).and_then(|it| rebuild(&*it).ok());
         if !usual_fits.is_some_and(|usual| is_same(&usual)) {
-            for variant in self.variants(format) {
-                if let Some(better) = rebuild(&*variant.format).ok().filter(is_same) {
+            for (variant, duty) in self.variants(format) {
+                if let Some(better) = rebuild(&*variant).ok().filter(is_same) {
                     rebuilt = better;
-                    rebuilt.duties.insert(variant.duty.to_owned());
+                    rebuilt.duties.insert(duty.to_owned());
                     break;
                 }
             }
@@ -137,25 +131,21 @@ impl AnyCodec {
         }
     }
 
-    fn variants(&self, format: WireFormat) -> Vec<Variant> {
-        let variant = |format: Jackson, duty| Variant { format: Box::new(format), duty };
+    /// The settings that Java may have had, and that detection cannot see. Each comes with the duty that
+    /// tells the user to set it too.
+    fn variants(&self, format: WireFormat) -> Vec<(Box<dyn JavaFormat>, &'static str)> {
+        let (two, three) = (self.jackson(Jackson::default()), self.jackson(Jackson::v3()));
         match format {
             _ if !self.is_auto() => Vec::new(),
             WireFormat::Jackson => vec![
-                variant(
-                    self.jackson(Jackson::default()).bare_uuids(true),
-                    "set bare_uuids on the codec",
-                ),
-                variant(self.jackson(Jackson::v3()), "use the codec Jackson::v3()"),
-                variant(
-                    self.jackson(Jackson::v3()).bare_uuids(true),
-                    "use the codec Jackson::v3(), with bare_uuids",
-                ),
+                (Box::new(two.bare_uuids(true)), "set bare_uuids on the codec"),
+                (Box::new(three.clone()), "use the codec Jackson::v3()"),
+                (Box::new(three.bare_uuids(true)), "use the codec Jackson::v3(), with bare_uuids"),
             ],
-            WireFormat::Kryo5 => vec![Variant {
-                format: Box::new(self.kryo_with_references()),
-                duty: "set use_references on the codec, also to read",
-            }],
+            WireFormat::Kryo5 => {
+                let duty = "set use_references on the codec, also to read";
+                vec![(Box::new(self.kryo_with_references()), duty)]
+            }
             _ => Vec::new(),
         }
     }

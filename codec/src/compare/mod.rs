@@ -1,7 +1,7 @@
 //! Tells whether two payloads hold the same value, and how they differ if their bytes do.
 //!
 //! `build` makes a [`Comparable`] of a payload. `part` decides what is the same value, and `difference`
-//! finds where Java's payload and ours part.
+//! finds where Java's payload and ours differ.
 
 mod build;
 mod difference;

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::model::{Model, RustType, Scalar, computed_members, is_primitive};
 use crate::JavaValue;
-use crate::error::{CodecError, Result, bail, error};
+use crate::error::{Result, bail, error};
 use crate::java_format::{JavaFormat, with_first_fit};
 use crate::redact::brief;
 use crate::scalar::time;
@@ -95,8 +95,8 @@ impl<'a> Builder<'_, 'a> {
                 let name = self.read.class_name(node.class);
                 let mut choices = self.model.choices(*class).unwrap_or_default().iter();
                 let choice = choices.find(|choice| self.model.table.name(**choice) == name);
-                let choice =
-                    choice.ok_or_else(|| self.unfit(node, "a value of a class in the schema"))?;
+                let choice = choice
+                    .ok_or_else(|| self.read.unfit(node, "a value of a class in the schema"))?;
                 self.value(node, &self.model.own_type(*choice))
             }
         }
@@ -104,13 +104,6 @@ impl<'a> Builder<'_, 'a> {
 
     fn through<T: Serialize + DeserializeOwned>(&mut self, node: &Node<'a>) -> Result<Node<'a>> {
         ser::add(&mut self.written, &de::deserialize::<T>(self.read, node)?)
-    }
-
-    fn unfit(&self, node: &Node, expected: &str) -> CodecError {
-        match node.data {
-            Data::Refused(reason) => CodecError::new(self.read.str(reason)),
-            _ => error!("expected {expected}, found {}", self.read.describe(node)),
-        }
     }
 
     fn scalar(&mut self, node: &Node<'a>, scalar: Scalar) -> Result<Node<'a>> {
@@ -140,7 +133,7 @@ impl<'a> Builder<'_, 'a> {
     }
 
     fn list(&mut self, node: &Node<'a>, element: &RustType) -> Result<Node<'a>> {
-        let Data::List(items) = node.data else { return Err(self.unfit(node, "a list")) };
+        let Data::List(items) = node.data else { return Err(self.read.unfit(node, "a list")) };
         let open = self.written.open()?;
         for item in self.read.members(items) {
             let item = self.value(item, element)?;
@@ -155,7 +148,7 @@ impl<'a> Builder<'_, 'a> {
         let members = match node.data {
             Data::Map(entries) => self.read.members(entries).to_vec(),
             Data::Object(fields) => as_entries(self.read.members(fields)),
-            _ => return Err(self.unfit(node, "a map")),
+            _ => return Err(self.read.unfit(node, "a map")),
         };
         let usual = match self.model.table.form(declared) {
             ValueForm::Abstract(Some(usual)) => usual,
@@ -197,8 +190,10 @@ impl<'a> Builder<'_, 'a> {
 
     fn constant(&mut self, node: &Node<'a>, id: ClassId) -> Result<Node<'a>> {
         let class = self.model.table.class(id);
-        let text =
-            self.read.scalar_text(node).ok_or_else(|| self.unfit(node, "an enum's constant"))?;
+        let text = self
+            .read
+            .scalar_text(node)
+            .ok_or_else(|| self.read.unfit(node, "an enum's constant"))?;
         let ordinal = class.members.get(&*text).copied().or_else(|| class.constant_in_json(&text));
         let ordinal =
             ordinal.ok_or_else(|| error!("{} has no constant `{}`", class.name, brief(&text)))?;
@@ -215,7 +210,7 @@ impl<'a> Builder<'_, 'a> {
             Some(gathered) => (Some(gathered.members.into()), gathered.map),
             None => (structs::fields(self.read, node, &class.name, &names)?, None),
         };
-        let given = given.ok_or_else(|| self.unfit(node, "an object"))?;
+        let given = given.ok_or_else(|| self.read.unfit(node, "an object"))?;
         self.refuse_unknown_fields(node, class, &given)?;
 
         let open = self.written.open()?;

@@ -54,17 +54,13 @@ pub struct Tree<'a> {
 impl<'a> Tree<'a> {
     #[inline]
     fn new(table: &'a Table, text: usize, allowance: usize) -> Self {
-        let text = String::with_capacity(text);
-        let bytes = Vec::new();
-        let nodes = Vec::new();
-        let pending = Vec::new();
         Self {
             table,
             mapper: None,
-            text,
-            bytes,
-            nodes,
-            pending,
+            text: String::with_capacity(text),
+            bytes: Vec::new(),
+            nodes: Vec::new(),
+            pending: Vec::new(),
             depth: 0,
             deepest: 0,
             spent: 0,
@@ -379,6 +375,16 @@ impl<'a> Tree<'a> {
         kind.to_owned()
     }
 
+    /// The error for a node that cannot be read as what is `expected`.
+    #[cold]
+    pub fn unfit(&self, node: &Node, expected: impl fmt::Display) -> CodecError {
+        match node.data {
+            Data::Refused(reason) => CodecError::new(self.str(reason)),
+            _ => error!("expected {expected}, found {}", self.describe(node)),
+        }
+    }
+
+    /// The error for a node that cannot be written as `class`.
     #[cold]
     pub fn mismatch(&self, node: &Node, class: ClassId) -> CodecError {
         error!("{} cannot be written as a Java {}", self.describe(node), self.table.name(class))

@@ -1,4 +1,6 @@
 //! Rust types that remember Java's classes: [`JavaValue`] for a value of any class, and [`JavaMap`].
+//!
+//! `serde` takes a `JavaValue` through serde, and `with_classes` prints one with its classes.
 
 mod map;
 mod serde;

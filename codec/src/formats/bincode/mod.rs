@@ -1,4 +1,4 @@
-//! A compact format for queues that only Rust uses.
+//! A compact format for queues that only Rust uses. `guard` limits what decoding may cost.
 
 mod guard;
 

@@ -182,9 +182,7 @@ impl Format<'_> {
             Data::Str(text) => match time::parse(self.kind, tree.str(text)) {
                 Ok(time) => time,
                 Err(_) if self.pattern.fits(tree.str(text)) => return Ok(None),
-                Err(_) => {
-                    bail!("the time is neither ISO 8601 nor in Java's pattern")
-                }
+                Err(_) => bail!("the time is neither ISO 8601 nor in Java's pattern"),
             },
             _ => return Ok(None),
         };

@@ -222,19 +222,13 @@ impl JavaFormat for Jackson {
     }
 }
 
-/// What a JSON payload says about Java classes.
-pub(crate) struct Survey {
-    pub typing: Typing,
-    pub root_class: Option<String>,
-}
-
 /// Whether the node names a class that plain JSON never does.
 pub(crate) fn shows_typing(node: &Node) -> bool {
     !matches!(node.class, ClassRef::None) && Pairable::of_node(node).is_none()
 }
 
-/// Returns `None` if the bytes are not JSON.
-pub(crate) fn survey(bytes: &[u8], schema: &Schema) -> Option<Survey> {
+/// How a payload names Java classes, and the class of its whole value. `None` if it is not JSON.
+pub(crate) fn typing_of(bytes: &[u8], schema: &Schema) -> Option<(Typing, Option<String>)> {
     let mut tree = Tree::for_reading(schema, bytes).ok()?;
     let root = read::read(&mut tree, bytes, Typing::Classes).ok()?;
     let has_class = |node: &&Node| !matches!(node.class, ClassRef::None);
@@ -247,5 +241,5 @@ pub(crate) fn survey(bytes: &[u8], schema: &Schema) -> Option<Survey> {
         _ if has_any_class => Typing::Classes,
         _ => Typing::Plain,
     };
-    Some(Survey { typing, root_class })
+    Some((typing, root_class))
 }

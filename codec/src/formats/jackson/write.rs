@@ -151,14 +151,13 @@ impl<'w, 'a> Writer<'w, 'a> {
         let form = class.json(self.codec.mapper());
         for property in form.properties() {
             let value = &values[property.member];
+            let locate = |e: CodecError| e.at(&class.name, &class.member(property.member).name);
             if property.is_spread {
-                self.spread(value, form)
-                    .map_err(|cause| cause.at(&class.name, &class.member(property.member).name))?;
+                self.spread(value, form).map_err(locate)?;
             } else if self.is_included(value, property.inclusion) {
                 self.string(&property.name);
                 self.out.push(b':');
-                self.value(value, Some(property))
-                    .map_err(|cause| cause.at(&class.name, &class.member(property.member).name))?;
+                self.value(value, Some(property)).map_err(locate)?;
                 self.out.push(b',');
             }
         }

@@ -53,8 +53,9 @@ pub(super) fn choose<'a>(
     };
     let named = named.map(|class| table.declaring(class));
     if let Some(class) = named.filter(|class| table.is_assignable(*class, slot.class)) {
+        let is_open = form == ValueForm::Abstract(None);
         match table.form(class) {
-            _ if class == jdk::SET && node.order == Order::Kept && is_open(form) => {
+            _ if class == jdk::SET && node.order == Order::Kept && is_open => {
                 return chosen(jdk::LINKED_HASH_SET);
             }
             ValueForm::Abstract(Some(usual)) => return chosen(usual),
@@ -66,7 +67,7 @@ pub(super) fn choose<'a>(
         }
     } else if !matches!(node.class, ClassRef::None)
         && named.is_none_or(|class| !jdk::is_builtin(class))
-        && let Some(choice) = foreign(tree, node, named, slot, target)?
+        && let Some(choice) = unknown_or_unfit(tree, node, named, slot, target)?
     {
         return Ok(choice);
     }
@@ -88,11 +89,6 @@ pub(super) fn choose<'a>(
     }
 }
 
-/// Whether a slot of this form says nothing about its value's class.
-fn is_open(form: ValueForm) -> bool {
-    form == ValueForm::Abstract(None)
-}
-
 /// Whether the node is a JSON object that names no class, while the format has to name one.
 fn is_bare_json(node: &Node, target: Target) -> bool {
     matches!((node.class, node.data), (ClassRef::None, Data::Object(_))) && target.names_classes()
@@ -108,7 +104,7 @@ fn ambiguous(tree: &Tree, classes: &[ClassId]) -> CodecError {
 }
 
 /// Deals with a value that names a class which is unknown, or does not fit its slot.
-fn foreign(
+fn unknown_or_unfit(
     tree: &Tree,
     node: &Node,
     found: Option<ClassId>,

@@ -12,31 +12,17 @@ mod objects;
 mod order;
 mod spread;
 
-use serde::Serialize;
-
 use self::choose::{Choice, choose};
 pub use self::order::buckets;
 use self::order::sort_as_java;
 use super::coerce::{coerce, unquoted};
 use super::slot::{Role, Slot, Target};
-use super::{ClassRef, Data, Node, Order, Span, Tree, ser};
+use super::{ClassRef, Data, Node, Order, Span, Tree};
 use crate::error::{Result, bail};
 use crate::schema::class::{ClassId, Shape, ValueForm};
 use crate::schema::json::{Inclusion, JsonForm, Mapper, Property};
 use crate::schema::table::{Class, Serial};
 use crate::schema::{Schema, jdk};
-
-/// Adds a Rust value to the tree and binds it, ready for a format to write.
-#[inline]
-pub fn value<'a, T: Serialize>(
-    tree: &mut Tree<'a>,
-    value: &T,
-    schema: &Schema,
-    target: Target,
-) -> Result<Node<'a>> {
-    let node = ser::add(tree, value)?;
-    root(tree, node, schema, target)
-}
 
 /// Binds a node that is the whole payload.
 pub fn root<'a>(
@@ -191,18 +177,13 @@ impl<'a> Binder<'_, 'a> {
         for (position, index) in members.range().enumerate() {
             self.bind_member(index, &slots[position & (width - 1)])?;
         }
-        if matches!(
-            table.form(class),
-            ValueForm::Collection(Shape::Enums) | ValueForm::Map(Shape::Enums)
-        ) {
+        if let ValueForm::Collection(Shape::Enums) | ValueForm::Map(Shape::Enums) =
+            table.form(class)
+        {
             let enum_of = |key: &Node| key.known_class().map(|class_id| table.declaring(class_id));
-            let of = self.tree.members(members).first().and_then(enum_of).unwrap_or(slots[0].class);
-            let alike = self
-                .tree
-                .members(members)
-                .iter()
-                .step_by(width)
-                .all(|key| enum_of(key) == Some(of));
+            let nodes = self.tree.members(members);
+            let of = nodes.first().and_then(enum_of).unwrap_or(slots[0].class);
+            let alike = nodes.iter().step_by(width).all(|key| enum_of(key) == Some(of));
             if table.form(of) != ValueForm::Enum || !alike {
                 bail!("a {} needs the constants of one enum from the schema", table.name(class));
             }
@@ -239,7 +220,6 @@ impl<'a> Binder<'_, 'a> {
     ) -> Result<()> {
         let only_value;
         let properties = match class.json(mapper) {
-            JsonForm::Refused(reason) => bail!("{} {reason}, so it cannot be written", class.name),
             JsonForm::Value(member) => {
                 only_value = [Property { member: *member, ..Property::default() }];
                 &only_value

@@ -1,4 +1,7 @@
 //! From a tree to a Rust value. A conversion either keeps the value or fails.
+//!
+//! `access` hands serde the members of a container, and `gathered` those of an object with a
+//! `@JsonAnyGetter`. `structs` decides which members a struct gets, and `java_value` makes a `JavaValue`.
 
 mod access;
 mod gathered;
@@ -82,10 +85,7 @@ impl<'t, 'a> NodeDeserializer<'t, 'a> {
 
     #[cold]
     fn unfit(self, expected: &dyn de::Expected) -> CodecError {
-        match self.node.data {
-            Data::Refused(reason) => CodecError::new(self.tree.str(reason)),
-            _ => error!("expected {expected}, found {}", self.tree.describe(self.node)),
-        }
+        self.tree.unfit(self.node, expected)
     }
 
     #[inline]
@@ -161,7 +161,7 @@ impl<'t, 'a> NodeDeserializer<'t, 'a> {
         named(&class).or_else(|| named(simple_name(&class)))
     }
 
-    fn seq_in_disguise<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+    fn string_as_seq<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match (self.node.data, self.node.class) {
             (Data::Str(span), ClassRef::Known(jdk::CHARS)) => {
                 SeqDeserializer::new(self.tree.str(span).chars()).deserialize_any(visitor)
@@ -237,19 +237,15 @@ impl<'de> Deserializer<'de> for NodeDeserializer<'_, '_> {
 
     fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         let this = self.content();
-        visitor.visit_f32(
-            coerce::to_float(this.tree, this.node)
-                .ok_or_else(|| this.unfit(&"a number that f32 can hold"))?,
-        )
+        let value = coerce::to_float(this.tree, this.node);
+        visitor.visit_f32(value.ok_or_else(|| this.unfit(&"a number that f32 can hold"))?)
     }
 
     #[inline]
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         let this = self.content();
-        visitor.visit_f64(
-            coerce::to_double(this.tree, this.node)
-                .ok_or_else(|| this.unfit(&"a number that f64 can hold"))?,
-        )
+        let value = coerce::to_double(this.tree, this.node);
+        visitor.visit_f64(value.ok_or_else(|| this.unfit(&"a number that f64 can hold"))?)
     }
 
     #[inline]
@@ -323,7 +319,7 @@ impl<'de> Deserializer<'de> for NodeDeserializer<'_, '_> {
         match this.node.data {
             Data::List(span) => this.list(span, visitor),
             Data::Bytes(span) => byte_list(&self.tree.bytes[span.range()], visitor),
-            _ => this.seq_in_disguise(visitor),
+            _ => this.string_as_seq(visitor),
         }
     }
 
