@@ -1,8 +1,7 @@
 //! The size and then one raw LZ4 block, or else an LZ4 frame.
 
-use super::lz4_frame;
 use super::size::{DEFAULT_MAX_SIZE, check_ratio, check_size, split_size, with_size};
-use super::{Compression, LZ4_FRAME_MAGIC};
+use super::{Compression, LZ4_FRAME_MAGIC, lz4_frame};
 use crate::error::{bail, error};
 use crate::{AnyCodec, BytesCodec, Codec, CodecError, Comparable};
 

@@ -101,7 +101,9 @@ pub fn is_detected(bean: &Bean, element: &str, flags: Flags) -> bool {
 
 /// The fields, then the methods; of each, a subclass's before those of its superclass.
 pub fn members<'a>(bean: &Bean<'a>) -> Vec<Accessor<'a>> {
-    [fields(bean), methods(bean)].concat()
+    let mut all = fields(bean);
+    all.extend(methods(bean));
+    all
 }
 
 fn fields<'a>(bean: &Bean<'a>) -> Vec<Accessor<'a>> {
