@@ -1,4 +1,4 @@
-//! Sort mode on live queues. `src/store/sorting/tests.rs` checks its scripts one by one.
+//! Sort mode on live queues. `src/store/order_list/sort/tests.rs` checks its scripts one by one.
 
 use futures::FutureExt;
 use futures::future::join_all;
