@@ -3,7 +3,7 @@
 use redisson_queue::testing::RedisServer;
 
 use crate::relay::{Direction, Relay};
-use crate::{Raw, until};
+use crate::{Raw, block_until, until};
 
 pub const QUICK_SYNC: &str = "repl-diskless-sync-delay 0";
 
@@ -209,9 +209,14 @@ impl Cluster {
         format!("redis+cluster://{}", joined(&self.nodes))
     }
 
-    /// The position of the node that serves `key`.
+    /// The position of the node that serves `key`. It waits while none does.
     pub fn owner(&self, key: &str) -> usize {
-        self.nodes.iter().position(|node| node.try_query::<u8>("EXISTS", key).is_ok()).unwrap()
+        let mut owner = None;
+        block_until(|| {
+            owner = self.nodes.iter().position(|node| node.try_query::<u8>("EXISTS", key).is_ok());
+            owner.is_some()
+        });
+        owner.unwrap()
     }
 
     /// Returns the new node's position.
@@ -245,7 +250,15 @@ impl Cluster {
         source.run("CLUSTER SETSLOT", (slot, "MIGRATING", &target_id));
         while let Some(key) = source.query::<Vec<String>>("CLUSTER GETKEYSINSLOT", (slot, 1)).pop()
         {
-            source.run("MIGRATE 127.0.0.1", (target.port(), key, 0, 10_000));
+            // On a busy machine, either node may take the Cluster for down for a while.
+            block_until(|| {
+                match source.try_query::<()>("MIGRATE 127.0.0.1", (target.port(), &key, 0, 10_000))
+                {
+                    Ok(()) => true,
+                    Err(error) if is_cluster_down(&error) => false,
+                    Err(error) => panic!("cannot migrate {key}: {error}"),
+                }
+            });
         }
         slot
     }
@@ -256,4 +269,9 @@ impl Cluster {
             node.run("CLUSTER SETSLOT", (slot, "NODE", &target_id));
         }
     }
+}
+
+/// `MIGRATE` gives its target's refusal inside an error of its own.
+fn is_cluster_down(error: &redis::RedisError) -> bool {
+    error.code() == Some("CLUSTERDOWN") || error.to_string().contains("CLUSTERDOWN")
 }

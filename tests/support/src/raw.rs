@@ -1,12 +1,11 @@
 //! Looks at a Redis server, and changes it, without the library.
 
 use std::collections::BTreeSet;
-use std::time::Instant;
 
 use redis::{FromRedisValue, ToRedisArgs};
 use redisson_queue::testing::RedisServer;
 
-use crate::{PATIENCE, ms, signal};
+use crate::{PATIENCE, block_until, signal};
 
 // Redisson's names for the parts of the queue `q`.
 pub const PENDING: &str = "redisson_delay_queue_timeout:{q}";
@@ -137,11 +136,7 @@ pub trait Raw {
         std::fs::create_dir(format!("{folder}/dump.rdb")).unwrap();
         self.run("CONFIG SET save", "3600 1");
         self.exec("BGSAVE");
-        let started = Instant::now();
-        while self.info("rdb_last_bgsave_status") != "err" {
-            assert!(started.elapsed() < PATIENCE, "the snapshot did not fail");
-            std::thread::sleep(ms(10));
-        }
+        block_until(|| self.info("rdb_last_bgsave_status") == "err");
     }
 
     fn signal(&self, name: &str) {

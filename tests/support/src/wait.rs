@@ -21,6 +21,16 @@ pub fn until(mut condition: impl AsyncFnMut() -> bool) -> impl Future<Output = (
     }
 }
 
+/// Like [`until`], for code that is not async.
+#[track_caller]
+pub fn block_until(mut condition: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < PATIENCE, "the condition never held");
+        std::thread::sleep(ms(10));
+    }
+}
+
 #[track_caller]
 pub fn soon<T>(future: impl Future<Output = T>) -> impl Future<Output = T> {
     let caller = std::panic::Location::caller();
