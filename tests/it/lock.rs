@@ -16,10 +16,7 @@ async fn contend_with_java(version: &str, url: &str, java_url: &str, servers: &[
     let (client, _) = open(Client::builder().url(url).fallback_interval(HOUR)).await;
     let lock = client.lock("q").unwrap().lease(HOUR);
     let mut java = Peer::with(version, java_url, "string").await;
-    let listeners = async |count| {
-        until(async || servers.iter().map(|it| it.listeners(UNLOCKS)).sum::<usize>() == count)
-            .await;
-    };
+    let listeners = |count| crate::support::until_listeners(servers, UNLOCKS, count);
 
     // Without a wake-up, Java would sleep for our lease, and we for Java's 30 s.
     let guard = lock.lock().await.unwrap();
@@ -91,8 +88,7 @@ async fn a_guard_renews_its_lease_and_says_when_the_lock_is_gone() {
 #[tokio::test]
 async fn a_guard_that_is_cut_off_knows_before_another_gets_the_lock() {
     let site = Site::start().await;
-    let relay = Relay::to(site.server.port()).await;
-    let client = Client::connect(relay.url()).await.unwrap();
+    let (relay, client, _) = site.relayed(|it| it).await;
     let guard = client.lock("q").unwrap().lease(ms(600)).lock().await.unwrap();
     relay.partition(Direction::ToServer);
     let next = soon(site.client.lock("q").unwrap().lock()).await.unwrap();
@@ -105,8 +101,7 @@ async fn a_guard_that_is_cut_off_knows_before_another_gets_the_lock() {
 #[tokio::test]
 async fn dropped_calls_and_lost_replies_leave_no_lock_behind() {
     let site = Site::passive().await;
-    let relay = Relay::to(site.server.port()).await;
-    let client = Client::connect(relay.url()).await.unwrap();
+    let (relay, client, _) = site.relayed(|it| it).await;
     let lock = client.lock("q").unwrap().lease(HOUR);
     // In the calls that take the lock.
     const ITS_LEASE: &str = "\r\n3600000\r\n";

@@ -1,10 +1,8 @@
 //! What a released version stored must open in every later one. `stored/rs1.txt` holds the keys that
 //! format `rs1` wrote for the calls in `store`, as `todays_keys_open` prints them. Never change it: add a file.
 
-use futures::TryStreamExt;
 use redisson_queue::inspect::{Item, State};
-use redisson_queue::{Client, IfPending, OrderList, Ticket};
-use test_support::relay::Relay;
+use redisson_queue::{IfPending, OrderList, Ticket};
 use test_support::*;
 
 use crate::backup::export_import::{contents, fill, import};
@@ -26,8 +24,7 @@ async fn assert_whole(site: &Site, ticket: &Ticket) {
     assert_eq!(delayed.order_list().await.unwrap(), OrderList::Drop);
     assert_eq!(delayed.get_key("键").await.unwrap().unwrap().value, "keyed");
     assert!(delayed.cancel(ticket).await.unwrap());
-    let dead =
-        site.client.inspector().list("q", State::Dead).unwrap().try_next().await.unwrap().unwrap();
+    let dead = site.listed(State::Dead).await.remove(0);
     assert_eq!(
         (&dead.payload[..], dead.attempts, dead.last_error.as_deref()),
         (&b"dead"[..], 1, Some("for good"))
@@ -106,9 +103,8 @@ async fn assert_the_move_ends_whole(site: &Site, is_abandoned: bool) {
 async fn todays_unfinished_move_goes_on() {
     let site = Site::passive().await;
     fill(&site).await;
-    let relay = Relay::to(site.server.port()).await;
+    let (relay, deaf, _) = site.relayed(|it| it.retry_timeout(ms(300))).await;
     relay.drop_replies_to("set aside", usize::MAX);
-    let (deaf, _) = open(Client::builder().url(relay.url()).retry_timeout(ms(300))).await;
     let mut mover = site.client.inspector().move_to("q", &deaf.inspector(), "other").await.unwrap();
     mover.step().await.unwrap_err();
     until(async || site.client.inspector().stats("other").await.unwrap().ready == 4).await;

@@ -1,10 +1,10 @@
 //! Runs the command.
 
-use std::process::Stdio;
+use std::process::{Output, Stdio};
 
 pub use test_support::http::free_port;
-use test_support::{Site, http, signal, soon};
-use tokio::io::AsyncWriteExt;
+use test_support::{Site, http, signal, soon, until};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{Child, Command};
 
 #[derive(Debug)]
@@ -15,6 +15,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    pub fn of(output: Output) -> Self {
+        let [out, err] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+        Self { code: output.status.code().unwrap_or(-1), out, err }
+    }
+
     /// Its stdout, given that it succeeded.
     #[track_caller]
     pub fn ok(self) -> String {
@@ -29,14 +34,20 @@ impl Outcome {
     }
 }
 
+/// The option for the schema of `com.shop.Order`.
+pub const ORDER_SCHEMA: &str = "--schema ../examples/java_objects/order.schema";
+
 /// `words` are split at spaces.
 pub fn command(site: &Site, words: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_redisson-queue"));
-    command
-        .args(words.split(' '))
-        .env("REDIS_URL", site.url())
-        .env_remove("RUST_LOG")
-        .kill_on_drop(true);
+    command_under("", site, words)
+}
+
+/// Runs the command by way of another program, such as `nohup`. `wrapper` may have arguments.
+pub fn command_under(wrapper: &str, site: &Site, words: &str) -> Command {
+    let program = env!("CARGO_BIN_EXE_redisson-queue");
+    let mut words = wrapper.split_whitespace().chain([program]).chain(words.split(' '));
+    let mut command = Command::new(words.next().unwrap());
+    command.args(words).env("REDIS_URL", site.url()).env_remove("RUST_LOG").kill_on_drop(true);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }
@@ -46,13 +57,11 @@ pub fn start(site: &Site, words: &str) -> Child {
 }
 
 pub async fn finish(child: Child) -> Outcome {
-    let output = soon(child.wait_with_output()).await.unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Outcome {
-        code: output.status.code().unwrap_or(-1),
-        out: text(output.stdout),
-        err: text(output.stderr),
-    }
+    Outcome::of(soon(child.wait_with_output()).await.unwrap())
+}
+
+pub async fn run(command: &mut Command) -> Outcome {
+    finish(command.spawn().unwrap()).await
 }
 
 pub async fn terminate(child: Child) -> Outcome {
@@ -73,9 +82,17 @@ pub async fn piped(site: &Site, words: &str, input: impl AsRef<[u8]>) -> Outcome
 /// Like [`cli`], with a file as stdout.
 pub async fn into_file(site: &Site, words: &str) -> Outcome {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let child = command(site, words).stdout(file.reopen().unwrap()).spawn().unwrap();
-    let outcome = finish(child).await;
+    let outcome = run(command(site, words).stdout(file.reopen().unwrap())).await;
     Outcome { out: std::fs::read_to_string(file).unwrap(), ..outcome }
+}
+
+/// Takes a child's stdout or stderr, to read it line by line.
+pub fn lines<R: AsyncRead>(pipe: &mut Option<R>) -> Lines<BufReader<R>> {
+    BufReader::new(pipe.take().unwrap()).lines()
+}
+
+pub async fn next(lines: &mut Lines<BufReader<impl AsyncRead + Unpin>>) -> String {
+    soon(lines.next_line()).await.unwrap().expect("one more line")
 }
 
 pub fn objects(lines: &str) -> Vec<serde_json::Value> {
@@ -85,6 +102,17 @@ pub fn objects(lines: &str) -> Vec<serde_json::Value> {
 /// The page that `--metrics` serves.
 pub async fn metrics(port: u16) -> String {
     http::get(port, "/metrics").await.unwrap().body
+}
+
+/// The first page of metrics that has all these lines, each after `redisson_queue_`.
+pub async fn metrics_with(port: u16, lines: &[&str]) -> String {
+    let mut page = String::new();
+    until(async || {
+        page = metrics(port).await;
+        lines.iter().all(|line| page.contains(&format!("\nredisson_queue_{line}\n")))
+    })
+    .await;
+    page
 }
 
 /// The ids of a process's children.

@@ -8,7 +8,6 @@ use redisson_queue::inspect::{Import, Imported, Item, State};
 use redisson_queue::{Client, ErrorKind, IfPending, OrderList, Result, Ticket};
 use test_support::java::{LATEST, OLD_LAYOUT};
 use test_support::peer::Peer;
-use test_support::relay::Relay;
 use test_support::*;
 
 const JUNK: &str = "redisson_delay_queue_rs1:junk:{q}";
@@ -19,7 +18,7 @@ pub async fn fill(site: &Site) -> Ticket {
     site.queue.put_many(["dead", "retry", "twin", "twin", ""].map(s)).await.unwrap();
     receiver.receive().await.unwrap().bury("坏了\n\"for good\"").await.unwrap();
     receiver.receive().await.unwrap().retry(HOUR, "for now").await.unwrap();
-    site.client.blocking_queue("q", BytesCodec).unwrap().put(&(0..=255).collect()).await.unwrap();
+    site.open("q", BytesCodec).put(&(0..=255).collect()).await.unwrap();
     delayed.offer_keyed_at("键", &s("keyed"), at(1 << 50), IfPending::Keep).await.unwrap();
     site.run("ZADD", (JUNK, "-inf", "set aside"));
     delayed.offer_at(&s("plain"), at(1 << 50)).await.unwrap()
@@ -129,16 +128,13 @@ async fn a_repeated_import_adds_no_copy_unless_it_is_told_to() {
     target.queue.clear().await.unwrap();
     assert!(s(import(&target, &file).await.unwrap_err()).starts_with("4 values"));
     assert_eq!(target.stats().await.ready, 0);
-    let again = target.client.inspector().import("q").unwrap().again(true);
-    assert_eq!(feed(again, &file).await.unwrap().added, 4);
+    assert_eq!(feed(start_import(&target).again(true), &file).await.unwrap().added, 4);
     assert_eq!(contents(&target.client, "q").await, whole);
 }
 
 #[tokio::test]
 async fn damage_is_named_with_its_line_and_the_whole_file_then_adds_the_rest() {
-    let source = Site::passive().await;
-    source.queue.put_many(numbered(2500)).await.unwrap();
-    let file = export(&source).await;
+    let file = file_of(2500).await;
     let lines: Vec<_> = file.split_inclusive('\n').collect();
     let changed = lines[1200].replacen("\"value\":\"M", "\"value\":\"N", 1);
     let cases = [
@@ -157,7 +153,7 @@ async fn damage_is_named_with_its_line_and_the_whole_file_then_adds_the_rest() {
     ];
     for (damaged, cause, stored) in cases {
         let target = Site::passive().await;
-        let dry_run = target.client.inspector().import("q").unwrap().dry_run(true);
+        let dry_run = start_import(&target).dry_run(true);
         assert!(feed(dry_run, &damaged).await.is_err() && target.get::<usize>("DBSIZE") == 0);
         let error = import(&target, &damaged).await.unwrap_err();
         assert!(error.kind() == ErrorKind::InvalidInput && s(&error).contains(cause), "{error}");
@@ -178,17 +174,15 @@ async fn lost_replies_double_nothing_and_a_key_of_the_wrong_type_stores_nothing(
     assert_eq!(target.dump(), before);
 
     target.run("DEL", JUNK);
-    let relay = Relay::to(target.server.port()).await;
+    let (relay, client, _) = target.relayed(|it| it).await;
     relay.drop_replies_to("twin", 3);
-    let client = Client::connect(relay.url()).await.unwrap();
     feed(client.inspector().import("q").unwrap(), &file).await.unwrap();
     assert_eq!(contents(&target.client, "q").await, contents(&source.client, "q").await);
 }
 
 #[tokio::test]
 async fn an_export_says_when_its_queue_has_changed() {
-    let site = Site::passive().await;
-    site.queue.put_many(numbered(10)).await.unwrap();
+    let site = Site::with_ready(numbered(10)).await;
     let mut export = site.client.inspector().export("q").await.unwrap();
     site.queue.take().await.unwrap();
     while export.next_step().await.unwrap().is_some() {}
@@ -234,9 +228,7 @@ async fn add_lines(import: &mut Import, file: &str, lines: Range<usize>) -> Resu
 
 /// An export of so many ready values.
 async fn file_of(count: usize) -> String {
-    let source = Site::passive().await;
-    source.queue.put_many(numbered(count)).await.unwrap();
-    export(&source).await
+    export(&Site::with_ready(numbered(count)).await).await
 }
 
 #[tokio::test]
@@ -257,8 +249,7 @@ async fn an_import_fails_when_redis_has_lost_a_part_and_a_repeat_fills_the_gap()
         }
         add_lines(&mut first, &file, 1000..restart_at).await.unwrap();
         site.server.restart().unwrap();
-        let error = add_lines(&mut first, &file, restart_at..3002).await.unwrap_err();
-        assert!(s(&error).contains("has lost"), "{error}");
+        assert_fails(add_lines(&mut first, &file, restart_at..3002).await, "has lost");
 
         feed(start_import(&site).again(is_again), &file).await.unwrap();
         assert!(site.queue.to_vec().await.unwrap() == numbered(3000));
@@ -294,8 +285,7 @@ async fn an_import_into_a_queue_that_was_deleted_since_names_the_cure() {
         let site = Site::passive().await;
         add_lines(&mut start_import(&site), &file, 0..lines).await.unwrap();
         site.queue.delayed().clear().await.unwrap();
-        let error = import(&site, &file).await.unwrap_err();
-        assert!(s(&error).contains("--again"), "{error}");
+        assert_fails(import(&site, &file).await, "--again");
         feed(start_import(&site).again(true), &file).await.unwrap();
         assert!(site.members("ZRANGE", PENDING) == source.members("ZRANGE", PENDING));
     }
@@ -407,8 +397,7 @@ async fn a_line_with_too_many_parts_is_refused_before_it_is_parsed() {
     let site = Site::passive().await;
     for part in ["1,", "[[]],"] {
         let line = format!("{{\"a\":[{}1]}}", part.repeat(100_000));
-        let error = import(&site, &line).await.unwrap_err();
-        assert!(s(&error).contains("line 1: it has too many"), "{error}");
+        assert_fails(import(&site, &line).await, "line 1: it has too many");
     }
 }
 

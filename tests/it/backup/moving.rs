@@ -5,7 +5,6 @@ use redisson_queue::codec::StringCodec;
 use redisson_queue::inspect::{Move, Problem, Severity};
 use redisson_queue::{Client, ErrorKind, IfPending, OrderList};
 use test_support::deployments::Cluster;
-use test_support::relay::Relay;
 use test_support::*;
 
 use super::export_import::{contents, evict, fill};
@@ -119,9 +118,8 @@ async fn a_full_source_moves_and_a_batch_for_a_full_target_can_go_elsewhere() {
 async fn movers_that_run_at_once_and_lose_replies_move_each_value_once() {
     let (source, target) = (Site::passive().await, Site::passive().await);
     source.queue.put_many(numbered(20_000)).await.unwrap();
-    let relay = Relay::to(source.server.port()).await;
+    let (relay, flaky, _) = source.relayed(|it| it).await;
     relay.drop_replies_to("move:outbox", 5);
-    let flaky = Client::connect(relay.url()).await.unwrap();
     let movers = [start(&source.client, &target.client).await, start(&flaky, &target.client).await];
     futures::future::join_all(movers.map(drain)).await;
     assert!(target.queue.to_vec().await.unwrap() == numbered(20_000));
@@ -129,15 +127,13 @@ async fn movers_that_run_at_once_and_lose_replies_move_each_value_once() {
 
 #[tokio::test]
 async fn a_move_to_the_same_queue_or_onto_a_wrong_key_is_refused() {
-    let site = Site::passive().await;
-    site.queue.put(&s("a")).await.unwrap();
+    let site = Site::with_ready([s("a")]).await;
     site.exec("SET text 1");
     let alias =
         Client::connect(site.url().replace("127.0.0.1", "localhost")).await.unwrap().inspector();
     let before = site.dump();
     for (name, cause) in [("q", "same queue"), ("{q}", "same queue"), ("text", "holds a string")] {
-        let error = site.client.inspector().move_to("q", &alias, name).await.unwrap_err();
-        assert!(s(&error).contains(cause), "{error}");
+        assert_fails(site.client.inspector().move_to("q", &alias, name).await, cause);
     }
     assert_eq!(site.dump(), before);
 }
@@ -211,8 +207,7 @@ async fn a_move_stops_when_its_target_has_lost_a_part_and_a_repeat_fills_the_gap
         mover.step().await.unwrap();
         mover.step().await.unwrap();
         target.server.restart().unwrap();
-        let error = mover.step().await.unwrap_err();
-        assert!(s(&error).contains("the target has lost"), "{error}");
+        assert_fails(mover.step().await, "the target has lost");
         assert_eq!(source.stats().await.ready, 2300);
 
         drain(start(&source.client, &target.client).await).await;
@@ -235,8 +230,7 @@ async fn a_move_stops_when_its_source_has_gone_back_and_a_repeat_loses_nothing()
         }
         source.server.restart().unwrap();
         source.queue.put(&s("new")).await.unwrap();
-        let error = mover.step().await.unwrap_err();
-        assert!(s(&error).contains("the source has lost"), "{error}");
+        assert_fails(mover.step().await, "the source has lost");
 
         drain(start(&source.client, &target.client).await).await;
         let stats = target.stats().await;
@@ -247,9 +241,8 @@ async fn a_move_stops_when_its_source_has_gone_back_and_a_repeat_loses_nothing()
 /// Leaves a batch in the outbox which the target has stored, as a kill can.
 async fn leave_an_arrived_batch(source: &Site, target: &Site) {
     source.queue.put_many(["marked", "b"].map(s)).await.unwrap();
-    let relay = Relay::to(target.server.port()).await;
+    let (relay, flaky, _) = target.relayed(|it| it.retry_timeout(ms(300))).await;
     relay.drop_replies_to("marked", usize::MAX);
-    let (flaky, _) = open(Client::builder().url(relay.url()).retry_timeout(ms(300))).await;
     let error = start(&source.client, &flaky).await.step().await.unwrap_err();
     assert!(error.may_have_applied() && s(&error).contains("outbox"), "{error}");
 }
@@ -334,11 +327,8 @@ async fn the_next_move_says_that_the_target_has_lost_a_part_of_the_last_one() {
         }
         drain(mover).await;
         target.server.restart().unwrap();
-        let error = s(start(&source.client, &target.client).await.step().await.unwrap_err());
-        assert!(
-            error.contains(if has_snapshot { "1100 values" } else { "2000 values" }),
-            "{error}"
-        );
+        let step = start(&source.client, &target.client).await.step().await;
+        assert_fails(step, if has_snapshot { "1100 values" } else { "2000 values" });
         assert_eq!(drain(start(&source.client, &target.client).await).await, 0);
     }
 }
@@ -350,7 +340,7 @@ async fn only_its_own_source_replaces_a_keyed_value_even_after_an_eviction() {
     for (source, value, kept, conflicts) in
         [("a", "1", "1", 0), ("a", "2", "2", 0), ("b", "3", "2", 1)]
     {
-        let delayed = site.client.blocking_queue(source, StringCodec).unwrap().delayed();
+        let delayed = site.open(source, StringCodec).delayed();
         delayed.offer_keyed("k", &s(value), HOUR, IfPending::Replace).await.unwrap();
         let step = inspector.move_to(source, &inspector, "q").await.unwrap().step().await.unwrap();
         assert_eq!(site.queue.delayed().to_vec().await.unwrap(), [kept]);

@@ -3,7 +3,7 @@
 use redisson_queue::codec::*;
 use serde::{Deserialize, Serialize};
 use test_support::java::{LATEST, VERSIONS};
-use test_support::s;
+use test_support::{assert_fails, s};
 
 use super::peer::{assert_same, recode, sample};
 use super::producer::{Label, SCHEMA, label};
@@ -109,8 +109,7 @@ fn with_allowed_classes_a_class_is_its_position() {
     let javas = sample(LATEST, ALLOWED, &format!("task-{HANDLER}"));
     assert_eq!(Codec::<Task>::decode(&codec, &javas).unwrap(), task(HANDLER));
     assert_same(&codec.encode(&task(HANDLER)).unwrap(), &javas, ALLOWED);
-    let error = codec.encode(&task("java.lang.Runnable")).unwrap_err().to_string();
-    assert!(error.contains("not among the allowed classes"), "{error}");
+    assert_fails(codec.encode(&task("java.lang.Runnable")), "not among the allowed classes");
 }
 
 #[test]

@@ -10,17 +10,20 @@ fn comparable(codec: &dyn Codec<JavaValue>, payload: impl AsRef<[u8]>) -> Compar
     codec.comparable(payload.as_ref()).unwrap()
 }
 
-/// Whether a search for `ours` reaches Java's payload, and takes it for the same value.
-fn finds(codec: &dyn Codec<JavaValue>, ours: impl AsRef<[u8]>, javas: impl AsRef<[u8]>) -> bool {
-    let javas = javas.as_ref();
-    let ours = comparable(codec, ours);
-    let is_reached = match ours.search() {
+/// Whether Redis would hand over Java's payload in a search for `ours`.
+pub fn reaches(ours: &Comparable, javas: &[u8]) -> bool {
+    match ours.search() {
         Search::Containing(clues) => {
             clues.iter().all(|clue| javas.windows(clue.len()).any(|run| run == clue))
         }
         search => matches!(search, Search::OneOf(all) if all.iter().any(|it| it == javas)),
-    };
-    is_reached && ours.is_same_value(&comparable(codec, javas))
+    }
+}
+
+/// Whether a search for `ours` reaches Java's payload, and takes it for the same value.
+fn finds(codec: &dyn Codec<JavaValue>, ours: impl AsRef<[u8]>, javas: impl AsRef<[u8]>) -> bool {
+    let ours = comparable(codec, ours);
+    reaches(&ours, javas.as_ref()) && ours.is_same_value(&comparable(codec, javas))
 }
 
 #[test]

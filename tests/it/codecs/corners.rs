@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use redisson_queue::codec::*;
 use serde::{Deserialize, Serialize};
+use test_support::assert_fails;
 use test_support::java::{LATEST, VERSIONS};
 
 use super::peer::{assert_same, recode, sample};
@@ -145,8 +146,7 @@ fn a_decimal_becomes_a_double_only_if_no_digit_changes() {
 fn a_final_class_does_not_take_another_with_the_same_fields() {
     let json = br#"{"@class":"compat.codec.Zoo$Circle","side":1}"#;
     let value: JavaValue = Jackson::default().decode(json).unwrap();
-    let error = kryo().schema(expecting("Square")).encode(&value).unwrap_err();
-    assert!(error.to_string().contains("Circle cannot be written as"), "{error}");
+    assert_fails(kryo().schema(expecting("Square")).encode(&value), "Circle cannot be written as");
     assert!(kryo().schema(expecting("Square")).encode(&sample_order(1)).is_err());
 }
 

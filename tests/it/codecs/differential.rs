@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use test_support::java::{LATEST, VERSIONS};
 
+use super::comparing::reaches;
 use super::peer::{assert_same, random, recode, sample};
 use super::{WITH_KRYO, jackson, kryo, sample_order, zoo, zoo_schema};
 
@@ -170,15 +171,16 @@ fn every_codec_is_detected_from_its_objects() {
     assert_eq!(advice, "Kryo5 of com.shop.Order; pass a schema");
 }
 
+fn is_of_class(payload: &[u8], simple_name: &str) -> bool {
+    let detected = detect(payload).unwrap();
+    detected.class().is_some_and(|name| name.rsplit(['.', '$']).next() == Some(simple_name))
+}
+
 /// A typed value forgets which list Java had, so the values are compared, after Java has read ours.
 fn survives<T: Serialize + DeserializeOwned>(class: &str) {
     let mut checked = 0;
     for payload in random(LATEST, "Kryo5Codec", "kryo", 1000) {
-        if detect(&payload)
-            .unwrap()
-            .class()
-            .is_none_or(|name| name.rsplit(['.', '$']).next() != Some(class))
-        {
+        if !is_of_class(&payload, class) {
             continue;
         }
         let typed: T = match kryo().decode(&payload) {
@@ -214,14 +216,8 @@ fn imitation_agrees<T: 'static>(
     codec: &dyn Codec<T>,
 ) {
     let imitation = AnyCodec::new(name.parse().unwrap()).schema(zoo_schema());
-    let is_of_class = |payload: &&Vec<u8>| {
-        detect(payload)
-            .unwrap()
-            .class()
-            .is_some_and(|name| name.rsplit(['.', '$']).next() == Some(class))
-    };
     let mut written = 0;
-    for payload in payloads.iter().filter(is_of_class) {
+    for payload in payloads.iter().filter(|payload| is_of_class(payload, class)) {
         let real = codec.decode(payload).map(|value| codec.encode(&value).ok());
         let imitated = imitation.reencode_as_generated(payload).map(|it| it.payload.ok());
         match (real, imitated) {
@@ -275,16 +271,7 @@ fn a_value_is_the_same_only_as_itself_and_its_clues_are_in_javas_bytes() {
             // Java's own second writing of the value has other capacities and shared instances.
             let again = codec.comparable(&recode(LATEST, name, javas)).unwrap();
             assert!(again.is_same_value(value), "{name}: {:?}", value.difference(&again));
-            match again.search() {
-                Search::Containing(clues) => {
-                    assert!(
-                        clues.iter().all(|clue| javas.windows(clue.len()).any(|run| run == clue))
-                    )
-                }
-                search => {
-                    assert!(matches!(search, Search::OneOf(all) if all.contains(javas)), "{name}")
-                }
-            }
+            assert!(reaches(&again, javas), "{name}");
             for (other, _) in payloads.iter().zip(&values).filter(|(_, it)| it.is_same_value(value))
             {
                 let [ours, theirs] = [javas, other].map(|it| plain(codec, it));

@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 use redisson_queue::codec::*;
 use serde::{Deserialize, Serialize};
+use test_support::assert_fails;
 use test_support::java::VERSIONS;
 
 use super::peer::{random, sample};
@@ -24,8 +25,9 @@ fn codecs() -> Vec<(&'static str, Box<dyn Codec<JavaValue>>)> {
     ]
 }
 
-fn refusal(codec: &dyn Codec<JavaValue>, payload: &[u8]) -> String {
-    codec.decode(payload).map(drop).unwrap_err().to_string()
+#[track_caller]
+fn assert_refused(codec: &dyn Codec<JavaValue>, payload: &[u8], cause: &str) {
+    assert_fails(codec.decode(payload), cause);
 }
 
 #[test]
@@ -87,30 +89,23 @@ fn noise_gives_an_error_of_one_short_line() {
 fn nesting_works_to_the_limit_on_a_small_stack_and_is_refused_past_it() {
     let check = || {
         for (name, codec) in codecs() {
+            println!("{name}");
             let payload = sample(VERSION, name, "200");
             let value = codec.decode(&payload).unwrap();
             assert!(value.to_string().contains("core"));
             if matches!(name, "Kryo5Codec" | "JsonJacksonCodec") {
                 assert_eq!(codec.encode(&value).unwrap(), payload);
             }
-            assert!(
-                refusal(&*codec, &sample(VERSION, name, "201")).contains("200 levels"),
-                "{name}"
-            );
+            assert_refused(&*codec, &sample(VERSION, name, "201"), "200 levels");
         }
         let typed: serde_json::Value =
             kryo().decode(&sample(VERSION, "Kryo5Codec", "200")).unwrap();
         assert!(typed.is_object());
         for opening in ["[", "{\"a\":", "[\"a.B\",", "[\"a.B\",["] {
-            assert!(
-                refusal(&Jackson::default(), opening.repeat(100_000).as_bytes())
-                    .contains("200 levels")
-            );
+            assert_refused(&Jackson::default(), opening.repeat(100_000).as_bytes(), "200 levels");
         }
-        assert!(
-            refusal(&Marshalling::default(), &[&[4][..], &[0x7c; 100_000]].concat())
-                .contains("200 levels")
-        );
+        let nested = [&[4][..], &[0x7c; 100_000]].concat();
+        assert_refused(&Marshalling::default(), &nested, "200 levels");
         let chain = Codec::<Chain>::decode(&Bincode::default(), &[1; 100_000]);
         assert!(chain.unwrap_err().to_string().contains("200 levels"));
     };
@@ -122,36 +117,27 @@ fn cycles_and_back_reference_bombs_are_refused() {
     for (name, codec) in codecs().into_iter().filter(|(name, _)| {
         ["Kryo5Codec:references", "MarshallingCodec", "SerializationCodec"].contains(name)
     }) {
-        assert!(
-            refusal(&*codec, &sample(VERSION, name, "bomb")).contains("expands past"),
-            "{name}"
-        );
-        assert!(
-            refusal(&*codec, &sample(VERSION, name, "cycle"))
-                .contains("Values.next: the value is part of a cycle")
-        );
+        println!("{name}");
+        assert_refused(&*codec, &sample(VERSION, name, "bomb"), "expands past");
+        let cycle = sample(VERSION, name, "cycle");
+        assert_refused(&*codec, &cycle, "Values.next: the value is part of a cycle");
     }
 }
 
 #[test]
 fn huge_declared_sizes_are_refused_without_the_memory() {
-    assert!(
-        refusal(&kryo(), b"\x01\0java.util.ArrayLis\xf4\xff\xff\xff\xff\x0f\0")
-            .contains("expands past")
-    );
-    assert!(refusal(&kryo(), b"\x01\0[\xc2\xff\xff\xff\xff\x07").contains("the bytes end"));
-    assert!(
-        refusal(&Marshalling::default(), b"\x04\x40\x7f\xff\xff\xff").contains("the bytes end")
-    );
-    assert!(refusal(&Lz4::new(kryo()), b"\x03\0\0\0\x10a").contains("cannot hold"));
-    assert!(refusal(&Snappy::new(kryo()), b"\xff\xff\xff\x0f\0").contains("cannot hold"));
+    assert_refused(&kryo(), b"\x01\0java.util.ArrayLis\xf4\xff\xff\xff\xff\x0f\0", "expands past");
+    assert_refused(&kryo(), b"\x01\0[\xc2\xff\xff\xff\xff\x07", "the bytes end");
+    assert_refused(&Marshalling::default(), b"\x04\x40\x7f\xff\xff\xff", "the bytes end");
+    assert_refused(&Lz4::new(kryo()), b"\x03\0\0\0\x10a", "cannot hold");
+    assert_refused(&Snappy::new(kryo()), b"\xff\xff\xff\x0f\0", "cannot hold");
     let mut bomb = Zstd::new(BytesCodec).encode(&vec![0; 8 << 20]).unwrap();
-    assert!(refusal(&Zstd::new(kryo()).max_size(1 << 20), &bomb).contains("over the limit"));
+    assert_refused(&Zstd::new(kryo()).max_size(1 << 20), &bomb, "over the limit");
     bomb[..4].copy_from_slice(&[0, 0, 0, 9]);
-    assert!(refusal(&Zstd::new(kryo()), &bomb).contains("does not hold"));
+    assert_refused(&Zstd::new(kryo()), &bomb, "does not hold");
     let nulls = [&b"\x01\0java.util.ArrayLis\xf4\xc1\x80\x80\x0a\0"[..], &[0; 4 << 20]].concat();
     let small = Zstd::new(BytesCodec).encode(&nulls).unwrap();
-    assert!(refusal(&Zstd::new(kryo()), &small).contains("its limit of 140 MiB"));
+    assert_refused(&Zstd::new(kryo()), &small, "its limit of 140 MiB");
     let units = Codec::<Vec<()>>::decode(&Bincode::default(), &[253, 0, 0, 0, 0, 0, 0, 0, 1]);
     assert!(units.unwrap_err().to_string().contains("expands past"));
 }

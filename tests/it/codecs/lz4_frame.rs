@@ -27,8 +27,7 @@ fn a_frame_is_read_and_detected_and_one_that_is_cut_or_too_large_is_refused() {
             assert!(Lz4::new(BytesCodec).decode(&javas[..length]).is_err(), "cut to {length}");
         }
         assert!(read(&codec, &[&javas[..], &[0]].concat()).is_err());
-        let error = read(&codec.clone().max_size(7), &javas).unwrap_err().to_string();
-        assert!(error.contains("over the limit"), "{error}");
+        assert_fails(read(&codec.clone().max_size(7), &javas), "over the limit");
     }
 }
 
@@ -44,8 +43,7 @@ async fn java_reads_our_frames_whole_and_a_value_that_it_would_cut_off_is_refuse
     assert!(!java.reads(JAVA, &name, &sample(WITH_LZ4_FRAMES, JAVA, &name)));
     assert!(java.reads(JAVA, &name, &encode(&repetitive).unwrap()));
 
-    let error = encode(&"a".repeat(4 << 20)).unwrap_err().to_string();
-    assert!(error.contains("4 MiB"), "{error}");
+    assert_fails(encode(&"a".repeat(4 << 20)), "4 MiB");
 }
 
 /// The manual gives this as the cure for Redisson 3.25 to 4.4.

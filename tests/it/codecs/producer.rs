@@ -2,8 +2,7 @@
 
 use std::ops::Deref;
 
-use redisson_queue::BlockingQueue;
-use redisson_queue::codec::{Codec, Schema};
+use redisson_queue::codec::Schema;
 use serde::{Deserialize, Serialize};
 use test_support::*;
 
@@ -82,10 +81,6 @@ impl Producer {
     pub fn reads(&self, codec: &str, sample: &str, payload: &[u8]) -> bool {
         let request = format!("reads {codec} {sample} {}", hex::encode(payload));
         with_shared(self.version, |java| java.try_ask(&request)) == "true"
-    }
-
-    pub fn open<T>(&self, queue: &str, codec: impl Codec<T>) -> BlockingQueue<T> {
-        self.client.blocking_queue(queue, codec).unwrap()
     }
 
     fn write(&self, verb: &str, codec: &str, queue: &str, samples: &[&str]) {

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use redisson_queue::codec::fit::{Evidence, Guard, Sample, Shape};
 use redisson_queue::codec::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+
+use crate::support::seeded;
 
 /// Every secret string has this, and every secret number these digits.
 const WORD: &str = "hunter";
@@ -143,16 +144,10 @@ fn decode_as<T: Serialize + DeserializeOwned + 'static>(schema: &Schema, payload
 
 #[test]
 fn no_error_of_any_codec_quotes_the_value() {
-    let config = ProptestConfig {
-        cases: 150,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    };
     let schemas = FIELD_TYPES.map(schema_with);
     let any_schema = || prop::sample::select(schemas.to_vec());
     let damage = any::<(prop::sample::Index, u8)>();
-    proptest!(config, |(secret in secrets(), stale in any_schema(), (place, byte) in damage)| {
+    proptest!(seeded(150), |(secret in secrets(), stale in any_schema(), (place, byte) in damage)| {
         let held = Holder { field: secret.clone() };
         let mut payloads = Vec::new();
         for (position, schema) in schemas.iter().enumerate() {

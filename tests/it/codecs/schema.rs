@@ -1,6 +1,7 @@
 //! Reading schema files.
 
 use redisson_queue::codec::{Codec, JavaSerialization, Kryo5, Schema};
+use test_support::assert_fails;
 use test_support::java::LATEST;
 
 use super::peer::{assert_same, sample};
@@ -38,17 +39,9 @@ fn a_bad_schema_is_refused_with_its_line_and_cause() {
         (&deep, "nested over"),
         (&(doubling + "class a.C40<T>;"), "too large"),
     ] {
-        let error =
-            format!("redisson-queue schema 1\n{body}").parse::<Schema>().unwrap_err().to_string();
-        assert!(error.contains(cause), "{error}");
+        assert_fails(format!("redisson-queue schema 1\n{body}").parse::<Schema>(), cause);
     }
-    assert!(
-        "redisson-queue schema 3"
-            .parse::<Schema>()
-            .unwrap_err()
-            .to_string()
-            .contains("version `3`")
-    );
+    assert_fails("redisson-queue schema 3".parse::<Schema>(), "version `3`");
     assert!("{}".parse::<Schema>().unwrap_err().to_string().starts_with("not a schema"));
 }
 
@@ -59,8 +52,7 @@ fn a_schema_that_is_cut_off_anywhere_is_refused() {
         assert!(text[..length].parse::<Schema>().is_err(), "{}", &text[..length]);
     }
     let first = include_str!("../stored/zoo-1.schema");
-    let error = first[..first.find("root").unwrap()].parse::<Schema>().unwrap_err();
-    assert!(error.to_string().contains("cut off"), "{error}");
+    assert_fails(first[..first.find("root").unwrap()].parse::<Schema>(), "cut off");
 }
 
 /// Never change these files: add one.

@@ -6,6 +6,7 @@ use redisson_queue::codec::*;
 use redisson_queue::testing::RedisServer;
 use serde_json::json;
 use test_support::java::VERSIONS;
+use test_support::{assert_fails, assert_has};
 use tokio::task::block_in_place;
 
 use super::on_queues::live::exchange;
@@ -181,10 +182,7 @@ fn what_java_could_not_read_back_is_refused_with_its_cause() {
             assert!(error.contains(cause), "{name}, {class}: {error}");
         }
         let error = codec(name, &VERSION_1.parse().unwrap()).encode(&sample_order(1)).unwrap_err();
-        assert!(
-            error.to_string().contains("lacks the serialVersionUID of com.shop.Order"),
-            "{error}"
-        );
+        assert_has(&error, &["lacks the serialVersionUID of com.shop.Order"]);
     }
 }
 
@@ -193,8 +191,7 @@ fn marshalling_refuses_a_record_as_java_does() {
     assert!(ask(VERSION, &format!("cases {RIVER} records")).contains("on a record class"));
     let payload = payloads(VERSION, &format!("cases {JDK} records")).remove(0);
     let line: JavaValue = JavaSerialization::default().decode(&payload).unwrap();
-    let error = codec(RIVER, &SCHEMA).encode(&line).unwrap_err();
-    assert!(error.to_string().contains("Line is a record"), "{error}");
+    assert_fails(codec(RIVER, &SCHEMA).encode(&line), "Line is a record");
 }
 
 #[test]

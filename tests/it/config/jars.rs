@@ -74,7 +74,7 @@ pub fn rivals(folder: &Folder, prefix: &str, with_imports: bool) -> Entries {
         match name.split_once(':') {
             Some(("jar", name)) => own.push((format!("BOOT-INF/classes/{name}"), text.into())),
             Some((_, name)) => library.push((name.into(), text.into())),
-            None => folder.save(name, text),
+            None => drop(folder.save(name, text)),
         }
     }
     library.push(("application.yml".into(), "spring.profiles.include: ${hidden}".into()));
@@ -242,11 +242,7 @@ fn a_fault_in_a_jar_is_named_with_its_entry() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::support::seeded(ProptestConfig::default().cases))]
 
     #[test]
     fn a_damaged_jar_gives_settings_or_an_error_that_names_it(

@@ -90,8 +90,7 @@ async fn agrees_with(version: &str) {
 
     let mut redisson = java::command(version, "compat.config.ConfigFiles");
     let mut hand_over = |name: String, text: &str| {
-        folder.save(&name, text);
-        redisson.arg(folder.path(&name));
+        redisson.arg(folder.save(&name, text));
     };
     modes.iter().enumerate().for_each(|(n, (text, _))| hand_over(format!("mode{n}"), text));
     live.iter().enumerate().for_each(|(n, text)| hand_over(format!("live{n}"), text));

@@ -14,37 +14,9 @@ mod spring;
 mod starter;
 mod versions;
 
-use std::path::PathBuf;
-
 use redisson_queue::config::{ConfigFile, WarningKind};
 use redisson_queue::{Client, ClientBuilder, ErrorKind};
-
-pub struct Folder(tempfile::TempDir);
-
-impl Folder {
-    fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn save(&self, name: &str, content: impl AsRef<[u8]>) {
-        let path = self.path(name);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(&path, content).unwrap();
-    }
-
-    fn write(&self, name: &str, content: impl AsRef<[u8]>) -> ConfigFile {
-        self.save(name, content);
-        ConfigFile::new(self.path(name))
-    }
-
-    fn yaml(&self, content: impl AsRef<[u8]>) -> ConfigFile {
-        self.write("application.yml", content)
-    }
-}
+use test_support::{Folder, assert_has};
 
 fn url(url: &str) -> ClientBuilder {
     Client::builder().url(url)
@@ -60,7 +32,7 @@ fn assert_loads(file: &ConfigFile, expected: ClientBuilder) {
 fn assert_refused(file: &ConfigFile, words: &[&str]) {
     let error = file.load().expect_err(&format!("{words:?}"));
     assert_eq!(error.kind(), ErrorKind::InvalidInput);
-    assert!(words.iter().all(|word| error.to_string().contains(word)), "{words:?} in: {error}");
+    assert_has(&error, words);
     assert!(!format!("{error:?} {file:?}").contains("SECRET"), "{error}");
 }
 
@@ -82,6 +54,6 @@ fn warnings(file: &ConfigFile) -> String {
 fn assert_warns(file: &ConfigFile, kind: WarningKind, words: &[&str]) {
     let (config, text) = (file.read().unwrap(), warnings(file));
     assert_eq!(config.warnings().iter().map(|it| it.kind()).collect::<Vec<_>>(), [kind], "{text}");
-    assert!(words.iter().all(|word| text.contains(word)), "{words:?} in: {text}");
+    assert_has(text, words);
     assert!(!format!("{config:?}").contains("SECRET"), "{config:?}");
 }

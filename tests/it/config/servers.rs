@@ -6,7 +6,7 @@ use redisson_queue::testing::RedisServer;
 use redisson_queue::{ErrorKind, Result};
 use test_support::deployments::sentinel_for;
 use test_support::tls::{Authority, TlsServer};
-use test_support::{Raw, java, until};
+use test_support::{Raw, assert_fails, java, until};
 
 use super::Folder;
 
@@ -84,7 +84,7 @@ async fn pem_files_serve_for_mutual_tls() {
     folder.save("cert.pem", &certificate);
     folder.save("key.pem", &key);
     folder.save("both.pem", key + &certificate);
-    let dir = folder.0.path().display();
+    let dir = folder.root().display();
     let port = RedisServer::start().unwrap().port();
     let _server = RedisServer::start_with(&format!(
         "tls-port {port}\ntls-cert-file {dir}/cert.pem\ntls-key-file {dir}/key.pem\n\
@@ -127,8 +127,7 @@ async fn a_truststore_is_checked_even_where_verification_is_off() {
             ))
         };
         assert_works(trusting("right.pem")).await;
-        let error = round_trip(trusting("wrong.pem")).await.unwrap_err();
-        assert!(error.to_string().contains("certificate"), "{error}");
+        assert_fails(round_trip(trusting("wrong.pem")).await, "certificate");
     }
 }
 
@@ -140,11 +139,10 @@ fn redisson_too_checks_a_truststore_where_verification_is_off() {
     for (name, ca, connects) in
         [("right", authority.pem(), true), ("wrong", Authority::new().pem(), false)]
     {
-        folder.save(name, ca);
         let store = folder.path(&format!("{name}.p12"));
         let mut keytool = std::process::Command::new("keytool");
         keytool.args(["-importcert", "-noprompt", "-storepass", "secret", "-file"]);
-        keytool.arg(folder.path(name)).arg("-keystore").arg(&store);
+        keytool.arg(folder.save(name, ca)).arg("-keystore").arg(&store);
         assert!(keytool.output().unwrap().status.success());
 
         // Redisson 4.8.0 fails on a YAML file with a truststore, for want of `--add-opens`.
@@ -158,8 +156,7 @@ fn redisson_too_checks_a_truststore_where_verification_is_off() {
                 server.port,
                 store.display()
             );
-            folder.save(&file, text);
-            redisson.arg(folder.path(&file));
+            redisson.arg(folder.save(&file, text));
         }
         let output = redisson.output().unwrap();
         let log = String::from_utf8_lossy(&output.stderr);

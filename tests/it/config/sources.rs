@@ -117,7 +117,9 @@ impl Case {
             let text = text.replace("REDIS.", &format!("{prefix}."));
             text.replace("redis_", &format!("{}_", prefix.replace('.', "_")))
         };
-        self.files.iter().for_each(|(name, text)| folder.save(name, fill(text)));
+        for (name, text) in self.files {
+            folder.save(name, fill(text));
+        }
         let variables = self.variables.iter().map(|(name, value)| (fill(name), fill(value)));
         (fill(&format!("REDIS.host=${{RQ_HOST:own}}\n{}", self.own)), variables.collect())
     }
@@ -233,7 +235,7 @@ fn a_working_directory_that_matters_must_be_named() {
         folder.save(".env", "PORT=80");
         assert_loads(&file, url("redis://own"));
         folder.save(".env", "RQ_HOST=other");
-        assert_refused(&file, &["--service-dir", folder.0.path().to_str().unwrap()]);
+        assert_refused(&file, &["--service-dir", folder.root().to_str().unwrap()]);
         assert_loads(&file.clone().service_dir(folder.path("")), url("redis://other"));
         assert_loads(&file.clone().service_dir(folder.path("src")), url("redis://own"));
         assert_refused(&file.service_dir(folder.path("none")), &["none", "no folder"]);

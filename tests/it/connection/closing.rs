@@ -2,14 +2,10 @@
 
 use redisson_queue::codec::{LongCodec, StringCodec};
 use redisson_queue::{Client, ClientBuilder, ErrorKind};
-use test_support::relay::Relay;
 use test_support::*;
 
 use crate::support::log::Log;
-
-fn runtime() -> tokio::runtime::Runtime {
-    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap()
-}
+use crate::support::single_threaded_runtime;
 
 /// Its takes keep no copy in Redis, so what they have popped has to be put back.
 async fn at_most_once(adjust: impl FnOnce(ClientBuilder) -> ClientBuilder) -> Site {
@@ -21,7 +17,7 @@ fn a_program_that_ends_at_a_value_that_does_not_decode_loses_no_other() {
     let server = redisson_queue::testing::RedisServer::start().unwrap();
     server.exec("RPUSH q 1 bad 2 3");
     let poll_and_exit = || {
-        runtime().block_on(async {
+        single_threaded_runtime().block_on(async {
             let client = Client::connect(server.url()).await?;
             client.blocking_queue("q", LongCodec)?.poll_many(10, NOW).await
         })
@@ -35,25 +31,20 @@ fn a_program_that_ends_at_a_value_that_does_not_decode_loses_no_other() {
 }
 
 /// Has the queue pop `value` for a take that never collects it, and drops that take.
-async fn drop_a_served_take(
-    site: &Site,
-    queue: &Queue,
-    value: &str,
-    before_the_drop: impl FnOnce(),
-) {
-    let (mut neglected, witness) = (Box::pin(queue.take()), s("witness"));
+async fn drop_a_served_take(site: &Site, value: &str, before_the_drop: impl FnOnce()) {
+    let (mut neglected, witness) = (Box::pin(site.queue.take()), s("witness"));
     assert!(futures::future::poll_immediate(&mut neglected).await.is_none());
     site.run("RPUSH q", (value, &witness));
-    assert_eq!(soon(queue.take()).await.unwrap(), witness);
+    assert_eq!(soon(site.queue.take()).await.unwrap(), witness);
     before_the_drop();
 }
 
 #[test]
 fn values_that_die_with_their_runtime_are_logged() {
-    let (log, runtime) = (Log::capture(), runtime());
+    let (log, runtime) = (Log::capture(), single_threaded_runtime());
     let site = runtime.block_on(at_most_once(|builder| builder));
     runtime.block_on(async {
-        drop_a_served_take(&site, &site.queue, "popped", || ()).await;
+        drop_a_served_take(&site, "popped", || ()).await;
         futures::future::poll_immediate(site.queue.put(&s("unsent"))).await;
     });
     drop(runtime);
@@ -65,7 +56,7 @@ fn values_that_die_with_their_runtime_are_logged() {
 #[tokio::test]
 async fn a_poll_that_is_dropped_while_it_puts_back_the_rest_loses_nothing() {
     let site = Site::passive().await;
-    let numbers = site.client.blocking_queue("q", LongCodec).unwrap();
+    let numbers = site.open("q", LongCodec);
     for turns in 0..300 {
         site.exec("DEL q");
         site.exec("RPUSH q 1 2 bad 3");
@@ -84,7 +75,7 @@ async fn a_poll_that_is_dropped_while_it_puts_back_the_rest_loses_nothing() {
 async fn a_close_in_an_outage_keeps_its_timeout_and_reports_all_that_it_leaves() {
     let mut site = at_most_once(|builder| builder.retry_timeout(HOUR)).await;
     site.exec("RPUSH jobs a");
-    let jobs = site.client.blocking_queue("jobs", StringCodec).unwrap();
+    let jobs = site.open("jobs", StringCodec);
     let delivery = jobs.receiver().receive().await.unwrap();
     let mut neglected = Box::pin(site.queue.take());
     assert!(futures::future::poll_immediate(&mut neglected).await.is_none());
@@ -135,7 +126,7 @@ async fn a_plain_close_in_an_outage_ends_with_the_retry_timeout_and_logs_what_fa
 async fn a_put_back_that_fails_keeps_the_value_until_it_works() {
     let (log, site) = (Log::capture(), at_most_once(|builder| builder).await);
     let forbid = || site.exec("ACL SETUSER default -lpush");
-    drop_a_served_take(&site, &site.queue, "kept", forbid).await;
+    drop_a_served_take(&site, "kept", forbid).await;
     until(async || log.text().contains("cannot put popped values back yet")).await;
     site.exec("ACL SETUSER default +lpush");
     until(async || site.queue.to_vec().await.unwrap() == ["kept"]).await;
@@ -157,9 +148,8 @@ async fn a_normal_close_logs_nothing() {
 async fn a_poll_whose_reply_was_destroyed_never_says_that_nothing_happened() {
     let (log, site) = (Log::capture(), Site::passive().await);
     site.exec("RPUSH q a");
-    let relay = Relay::to(site.server.port()).await;
-    let builder = Client::builder().url(relay.url()).transfer(false).response_timeout(ms(1000));
-    let (_client, queue) = open(builder.at_most_once(true)).await;
+    let (relay, _client, queue) =
+        site.relayed(|it| it.transfer(false).response_timeout(ms(1000)).at_most_once(true)).await;
     // The pop runs, and later attempts find no server.
     let mut gone = redisson_queue::testing::RedisServer::start().unwrap();
     gone.kill();
@@ -173,7 +163,7 @@ async fn a_poll_whose_reply_was_destroyed_never_says_that_nothing_happened() {
 async fn the_transfer_task_of_a_dropped_queue_gives_up_on_a_lasting_refusal() {
     let site = Site::with("", |builder| builder.retry_timeout(ms(100))).await;
     site.run("SET", (PENDING, "text"));
-    let delayed = site.client.blocking_queue("q", StringCodec).unwrap().delayed();
+    let delayed = site.open("q", StringCodec).delayed();
     until(async || site.subscribers() == 1).await;
     let Site { client: _client, queue, server } = site;
     drop((queue, delayed));
@@ -192,8 +182,7 @@ async fn a_restore_that_fails_after_its_caller_has_left_is_reported() {
 
 #[tokio::test]
 async fn a_close_in_an_outage_counts_the_values_that_stay_held() {
-    let mut site = Site::passive().await;
-    site.queue.put_many(numbered(3)).await.unwrap();
+    let mut site = Site::with_ready(numbered(3)).await;
     let held = site.queue.poll_held(3, NOW).await.unwrap();
     site.server.kill();
     drop(held);

@@ -60,12 +60,10 @@ async fn a_provider_that_hangs_or_panics_is_an_error() {
     let site = Site::passive().await;
     let builder = site.builder().connect_timeout(ms(200)).retry_timeout(ms(200));
     let hangs = builder.clone().credentials_provider(std::future::pending::<Result<_, String>>);
-    let error = within(ms(200), hangs.connect()).await.unwrap_err();
-    assert!(error.to_string().contains("no answer within"), "{error}");
+    assert_fails(within(ms(200), hangs.connect()).await, "no answer within");
 
     let panics = async || -> Result<Credentials, String> { panic!("a bug in the provider") };
-    let error = builder.credentials_provider(panics).connect().await.unwrap_err();
-    assert!(error.to_string().contains("panicked"), "{error}");
+    assert_fails(builder.credentials_provider(panics).connect().await, "panicked");
 }
 
 #[tokio::test]
@@ -81,11 +79,8 @@ async fn a_sentinel_that_shares_the_masters_password_gets_the_providers() {
     // The Sentinel's refusal alone has the provider asked again.
     site.exec("ACL SETUSER app resetpass >second");
     let url = sentinel.url().replace("//", "//:secret@");
-    let mut admin = redis::Client::open(url).unwrap().get_connection().unwrap();
-    redis::cmd("ACL")
-        .arg(&["SETUSER", "default", "resetpass", ">second"])
-        .exec(&mut admin)
-        .unwrap();
+    let command = ["SETUSER", "default", "resetpass", ">second"];
+    redis::cmd("ACL").arg(&command).exec(&mut connect(&url)).unwrap();
     *password.lock().unwrap() = Some(s("second"));
     builder.connect().await.unwrap();
 }
@@ -214,11 +209,8 @@ async fn one_sentinel_with_another_password_does_not_have_the_provider_asked_aga
     let (_client, queue) = open(builder.url(url)).await;
 
     let url = sentinels[1].url().replace("//", "//:other@");
-    let mut admin = redis::Client::open(url).unwrap().get_connection().unwrap();
-    let mut sockets = || {
-        let info: redis::InfoDict = redis::cmd("INFO").query(&mut admin).unwrap();
-        info.get::<usize>("total_connections_received").unwrap()
-    };
+    let mut admin = connect(&url);
+    let mut sockets = || count_on(&mut admin, "total_connections_received");
     let before = sockets();
     until(async || sockets() > before + 6).await;
     queue.put(&s("a")).await.unwrap();

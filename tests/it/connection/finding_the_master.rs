@@ -85,8 +85,7 @@ async fn a_writable_replica_that_a_sentinel_names_is_never_written_to() {
     let sentinels =
         [sentinel_for(misleading.port(), 2, ""), sentinel_for(servers[0].port(), 2, "")];
 
-    let error = Client::connect(sentinel_url(&sentinels[..1])).await.unwrap_err();
-    assert!(error.to_string().contains("is a replica"), "{error}");
+    assert_fails(Client::connect(sentinel_url(&sentinels[..1])).await, "is a replica");
     let (_client, queue) = open(Client::builder().url(sentinel_url(&sentinels))).await;
     queue.put(&s("a")).await.unwrap();
     assert_eq!(servers[0].get::<usize>("LLEN q"), 1);
@@ -106,9 +105,7 @@ async fn a_transfer_task_that_only_reads_notices_that_its_server_was_demoted() {
     // Without HELLO, the server stands in for Redis 5.
     for config in ["", "rename-command HELLO \"\""] {
         let (old, new) = (Site::with(config, |builder| builder).await, Site::passive().await);
-        let relay = Relay::to(old.server.port()).await;
-        let builder = Client::builder().url(relay.url()).fallback_interval(ms(300));
-        let (client, queue) = open(builder).await;
+        let (relay, client, queue) = old.relayed(|it| it.fallback_interval(ms(300))).await;
         let _delayed = queue.delayed();
         until(async || old.subscribers() == 1 && client.health().await.subscribed).await;
 
@@ -120,8 +117,7 @@ async fn a_transfer_task_that_only_reads_notices_that_its_server_was_demoted() {
 #[tokio::test]
 async fn one_sign_of_demotion_retires_every_socket() {
     let (old, new) = (Site::passive().await, Site::passive().await);
-    let relay = Relay::to(old.server.port()).await;
-    let (client, queue) = open(Client::builder().url(relay.url()).fallback_interval(HOUR)).await;
+    let (relay, client, queue) = old.relayed(|it| it.fallback_interval(HOUR)).await;
     let take = tokio::spawn(async move { queue.take().await });
     until(async || old.count("blocked_clients") == 1 && client.health().await.subscribed).await;
 
@@ -134,8 +130,7 @@ async fn one_sign_of_demotion_retires_every_socket() {
 #[tokio::test]
 async fn a_server_that_keeps_refusing_has_its_name_resolved_again() {
     let (old, new) = (Site::passive().await, Site::passive().await);
-    let relay = Relay::to(old.server.port()).await;
-    let (_client, queue) = open(Client::builder().url(relay.url()).transfer(false)).await;
+    let (relay, _client, queue) = old.relayed(|it| it.transfer(false)).await;
     old.refuse_writes();
     relay.retarget(new.server.port());
     queue.put(&s("a")).await.unwrap();

@@ -3,7 +3,6 @@
 use redisson_queue::Client;
 use redisson_queue::inspect::Problem;
 use test_support::deployments::{Cluster, pair};
-use test_support::relay::Relay;
 use test_support::*;
 
 async fn assert_problem(client: &Client, words: &str) {
@@ -76,9 +75,8 @@ async fn a_replica_that_is_named_alone_can_be_read_and_is_not_healthy() {
 #[tokio::test]
 async fn at_maxclients_a_take_polls_and_does_not_hammer_the_server() {
     let site = Site::passive().await;
-    let relay = Relay::to(site.server.port()).await;
-    let (client, queue) = open(Client::builder().url(relay.url())).await;
-    let mut admin = redis::Client::open(site.url()).unwrap().get_connection().unwrap();
+    let (relay, client, queue) = site.relayed(|it| it).await;
+    let mut admin = connect(&site.url());
     redis::cmd("CONFIG").arg(&["SET", "maxclients", "1"]).exec(&mut admin).unwrap();
 
     let (started, dials_before) = (std::time::Instant::now(), relay.flows());
@@ -95,14 +93,9 @@ async fn at_maxclients_a_take_polls_and_does_not_hammer_the_server() {
 
 #[tokio::test]
 async fn a_take_waits_while_the_server_cannot_save() {
-    let site = Site::with("save 3600 1", |builder| builder.transfer(false)).await;
+    let site = Site::passive().await;
     site.exec("RPUSH q a");
-    // The snapshot cannot take the place of a folder.
-    let (_, dir): (String, String) = site.get("CONFIG GET dir");
-    let obstacle = std::path::Path::new(&dir).join("dump.rdb");
-    std::fs::create_dir(&obstacle).unwrap();
-    site.exec("BGSAVE");
-    until(async || site.info("rdb_last_bgsave_status") == "err").await;
+    site.fail_a_snapshot();
 
     let mend = async {
         until(async || site.info("errorstat_MISCONF").len() > "count=9".len()).await;

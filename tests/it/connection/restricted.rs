@@ -6,7 +6,6 @@ use futures::TryStreamExt;
 use redisson_queue::codec::StringCodec;
 use redisson_queue::inspect::{Problem, Severity, State};
 use redisson_queue::{Client, ErrorKind, IfPending, OrderList, Result};
-use test_support::relay::Relay;
 use test_support::*;
 
 const DUE: &str = "redisson_delay_queue_rs1:due:{q}";
@@ -30,7 +29,7 @@ async fn workers_work_on_a_full_server_without_time() {
 
     let before = now_ms();
     let delivery = soon(receiver.receive()).await.unwrap();
-    let lease_end = site.query::<Vec<(Vec<u8>, u64)>>("ZRANGE", (DUE, 0, 0, "WITHSCORES"))[0].1;
+    let lease_end = site.score(DUE, 0);
     assert!((before - 1..=now_ms()).contains(&(lease_end - 3_600_000)));
 
     let failed = Instant::now();
@@ -45,9 +44,8 @@ async fn workers_work_on_a_full_server_without_time() {
 #[tokio::test]
 async fn without_time_a_lease_that_is_extended_late_is_not_short() {
     let site = Site::with("rename-command TIME \"\"", |builder| builder.transfer(false)).await;
-    let relay = Relay::to(site.server.port()).await;
-    let builder = Client::builder().url(relay.url()).transfer(false).response_timeout(ms(1000));
-    let (_client, queue) = open(builder).await;
+    let (relay, _client, queue) =
+        site.relayed(|it| it.transfer(false).response_timeout(ms(1000))).await;
     queue.put(&s("a")).await.unwrap();
     let receiver = queue.receiver();
     let delivery = soon(receiver.receive()).await.unwrap();
@@ -56,7 +54,7 @@ async fn without_time_a_lease_that_is_extended_late_is_not_short() {
     relay.silence_open_flows();
     let asked = now_ms();
     delivery.extend(HOUR).await.unwrap();
-    let lease_end = site.query::<Vec<(Vec<u8>, u64)>>("ZRANGE", (DUE, 0, 0, "WITHSCORES"))[0].1;
+    let lease_end = site.score(DUE, 0);
     assert!((asked + 999..=now_ms()).contains(&(lease_end - 3_600_000)));
 }
 
@@ -71,7 +69,7 @@ async fn a_read_only_user_counts_lists_checks_and_diagnoses() {
     receiver.receive().await.unwrap().retry(HOUR, "later").await.unwrap();
     site.run("RPUSH", (ORDER, "ghost"));
     site.run("RPUSH", ("q", "ready"));
-    let stats = site.client.inspector().stats("q").await.unwrap();
+    let stats = site.stats().await;
 
     let keys = if is_redis_7(&site) { "%R~*" } else { "~*" };
     for (scripting, sees_the_ghost) in [("-@scripting", false), ("+@scripting", true)] {
@@ -126,13 +124,12 @@ async fn no_range_of_scores_is_one_that_kvrocks_refuses() {
     site.queue.delayed().offer(&s("a"), HOUR).await.unwrap();
     let endless: Vec<_> = (0..1100).map(|number| ("-inf", number)).collect();
     site.run("ZADD", (PENDING, endless));
-    let mut monitor = redis::Client::open(site.url()).unwrap().get_connection().unwrap();
+    let mut monitor = connect(&site.url());
     redis::cmd("MONITOR").exec(&mut monitor).unwrap();
 
     let inspector = site.client.inspector();
     for (state, count) in [(State::Pending, 1101), (State::InFlight, 0), (State::Dead, 0)] {
-        let items: Vec<_> = inspector.list("q", state).unwrap().try_collect().await.unwrap();
-        assert_eq!(items.len(), count);
+        assert_eq!(site.listed(state).await.len(), count);
     }
     inspector.diagnose(&["q"]).await.unwrap();
     site.exec("ECHO finished");

@@ -4,7 +4,7 @@ use futures::FutureExt;
 use redisson_queue::codec::{BytesCodec, StringCodec};
 use redisson_queue::{Client, ErrorKind};
 use test_support::deployments::{Cluster, pair};
-use test_support::relay::{Direction, Relay};
+use test_support::relay::Direction;
 use test_support::*;
 
 /// What a call gets beyond its timeout, for an answer that is on its way.
@@ -13,7 +13,7 @@ const GRACE: std::time::Duration = std::time::Duration::from_millis(500);
 #[tokio::test]
 async fn timed_calls_on_a_frozen_server_fail_by_their_timeout_and_lose_nothing() {
     let site = Site::with("", |builder| builder.response_timeout(HOUR).transfer(false)).await;
-    let other = site.client.blocking_queue("other", StringCodec).unwrap();
+    let other = site.open("other", StringCodec);
     site.queue.put(&s("a")).await.unwrap();
     site.signal("STOP");
     let polled = within(ms(100) + GRACE, site.queue.poll_timeout(ms(100))).await;
@@ -92,8 +92,7 @@ async fn a_shard_on_a_frozen_master_holds_up_no_other() {
 #[tokio::test]
 async fn many_distant_shards_are_asked_at_once() {
     let site = Site::passive().await;
-    let relay = Relay::to(site.server.port()).await;
-    let client = Client::builder().url(relay.url()).transfer(false).connect().await.unwrap();
+    let (relay, client, _) = site.relayed(|it| it.transfer(false)).await;
     let topic = client.sharded_queue("topic", 64, StringCodec).unwrap();
     assert!(topic.poll_many(1, NOW).await.unwrap().is_empty());
     relay.set_latency(ms(100));
@@ -106,7 +105,7 @@ async fn many_distant_shards_are_asked_at_once() {
 #[tokio::test]
 async fn offers_that_are_abandoned_in_an_outage_are_kept_only_up_to_the_cap() {
     let mut site = Site::passive().await;
-    let queue = site.client.blocking_queue("q", BytesCodec).unwrap();
+    let queue = site.open("q", BytesCodec);
     site.server.kill();
     let value = vec![0; 1 << 20];
     for _ in 0..200 {

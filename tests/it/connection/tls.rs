@@ -4,6 +4,8 @@ use redisson_queue::{Client, ErrorKind, Result, Tls, TlsVerification};
 use test_support::tls::{Authority, Identity, TlsServer};
 use test_support::*;
 
+use crate::support::log::Log;
+
 const ANY_CLIENT: &str = "tls-auth-clients no";
 
 async fn round_trip(url: String, tls: Tls) -> Result<()> {
@@ -18,12 +20,6 @@ fn url(host: &str, server: &TlsServer) -> String {
     format!("rediss://{host}:{}", server.port)
 }
 
-#[track_caller]
-fn assert_refused(outcome: Result<()>, cause: &str) {
-    let error = outcome.unwrap_err().to_string();
-    assert!(error.contains(cause), "{error}");
-}
-
 #[tokio::test]
 async fn a_cluster_that_announces_addresses_is_checked_by_the_configured_name() {
     let authority = Authority::new();
@@ -35,18 +31,15 @@ async fn a_cluster_that_announces_addresses_is_checked_by_the_configured_name() 
     until(async || node.get::<String>("CLUSTER INFO").contains("cluster_state:ok")).await;
     let tls = Tls::default().ca_pem(authority.pem());
     round_trip(url("localhost", &node), tls.clone()).await.unwrap();
-    assert_refused(round_trip(url("127.0.0.1", &node), tls).await, "not valid for name");
+    assert_fails(round_trip(url("127.0.0.1", &node), tls).await, "not valid for name");
 }
 
 #[tokio::test]
 async fn a_master_that_a_sentinel_announces_needs_the_configured_name() {
     let authority = Authority::new();
-    let start = |host, config: &str| {
-        TlsServer::with(
-            &authority.pem(),
-            &authority.issue(host),
-            &format!("{ANY_CLIENT}\n{config}"),
-        )
+    let start = |host, more: &str| {
+        let config = format!("{ANY_CLIENT}\n{more}");
+        TlsServer::with(&authority.pem(), &authority.issue(host), &config)
     };
     let (right, wrong) = (start("localhost", ""), start("elsewhere", ""));
     let sentinel = start(
@@ -60,7 +53,7 @@ async fn a_master_that_a_sentinel_announces_needs_the_configured_name() {
     let via = |name| format!("rediss+sentinel://localhost:{}/{name}", sentinel.port);
     let tls = Tls::default().ca_pem(authority.pem());
     round_trip(via("right"), tls.clone()).await.unwrap();
-    assert_refused(round_trip(via("wrong"), tls).await, "not valid for name");
+    assert_fails(round_trip(via("wrong"), tls).await, "not valid for name");
 }
 
 /// As `openssl req -x509` makes it: marked as an authority.
@@ -84,9 +77,9 @@ async fn a_self_signed_certificate_is_accepted_only_if_it_is_the_one_given() {
     connect(&nameless, &nameless).await.unwrap();
 
     let (expired, foreign) = (self_signed(&["localhost"], 2001), self_signed(&["elsewhere"], 2999));
-    assert_refused(connect(&expired, &expired).await, "expired");
-    assert_refused(connect(&foreign, &foreign).await, "not valid for name");
-    assert_refused(connect(&self_signed(&["localhost"], 2999), &good).await, "--tls-ca");
+    assert_fails(connect(&expired, &expired).await, "expired");
+    assert_fails(connect(&foreign, &foreign).await, "not valid for name");
+    assert_fails(connect(&self_signed(&["localhost"], 2999), &good).await, "--tls-ca");
 }
 
 #[tokio::test]
@@ -102,7 +95,7 @@ async fn the_error_for_a_version_1_certificate_names_the_cure() {
         Tls::default().verification(TlsVerification::None),
         trusting.identity_pem(old.certificate, old.key),
     ] {
-        assert_refused(round_trip(url("localhost", &server), tls).await, "subjectAltName");
+        assert_fails(round_trip(url("localhost", &server), tls).await, "subjectAltName");
     }
 }
 
@@ -122,7 +115,7 @@ async fn a_server_with_no_algorithm_in_common_is_explained() {
     ] {
         let server = TlsServer::with(&identity.certificate, identity, &config);
         let tls = Tls::default().ca_pem(&*identity.certificate);
-        assert_refused(round_trip(url("localhost", &server), tls).await, cause);
+        assert_fails(round_trip(url("localhost", &server), tls).await, cause);
     }
 }
 
@@ -163,9 +156,7 @@ async fn a_bad_file_fails_at_connect_and_shows_no_key() {
 
 #[tokio::test]
 async fn a_half_rotated_file_is_reported_and_the_last_good_ones_serve() {
-    let log = tempfile::NamedTempFile::new().unwrap();
-    let subscriber = tracing_subscriber::fmt().with_writer(log.reopen().unwrap()).finish();
-    let _logging = tracing::subscriber::set_default(subscriber);
+    let log = Log::capture_from(tracing::Level::INFO);
     let server = TlsServer::start();
     let builder = Client::builder().url(url("localhost", &server)).tls(files_of(&server));
     let (client, queue) = open(builder.transfer(false).retry_timeout(ms(2000))).await;
@@ -178,14 +169,12 @@ async fn a_half_rotated_file_is_reported_and_the_last_good_ones_serve() {
     reconnects().await;
     std::fs::remove_file(server.path("cert")).unwrap();
     reconnects().await;
-    let logged = std::fs::read_to_string(log.path()).unwrap();
-    assert!(logged.contains("KeyMismatch") && logged.contains("cannot read"), "{logged}");
+    assert_has(log.text(), &["KeyMismatch", "cannot read"]);
 
     // The server has moved on, and one of the new files has not arrived.
     server.rotate();
     std::fs::rename(server.path("key"), server.path("late")).unwrap();
-    let error = queue.len().await.unwrap_err().to_string();
-    assert!(error.contains("earlier TLS files are still in use"), "{error}");
+    assert_fails(queue.len().await, "earlier TLS files are still in use");
     std::fs::rename(server.path("late"), server.path("key")).unwrap();
     reconnects().await;
 }

@@ -67,11 +67,7 @@ async fn workers_conform(builder: &ClientBuilder) {
         async move { if fails { Err("once".into()) } else { Ok(()) } }
     };
     let feed = async {
-        queue
-            .delayed()
-            .offer_many(numbered(200).into_iter().map(|value| (value, ms(50))))
-            .await
-            .unwrap();
+        offer_numbered(&queue.delayed(), 200, ms(50)).await;
         until(async || handled.lock().unwrap().len() >= 200).await;
     };
     queue.worker().backoff(ms(5), ms(5)).run_until(feed, handler).await.unwrap();
@@ -123,8 +119,7 @@ async fn sentinel_conforms_and_works_with_java() {
     conforms(Client::builder().url(with_a_dead_one_first + "/2")).await;
     works_with_java(&sentinel.url(), &sentinel.url()).await;
 
-    let unknown = Client::connect(sentinel.url() + "x").await.unwrap_err();
-    assert!(unknown.to_string().contains("no master named \"mainx\""), "{unknown}");
+    assert_fails(Client::connect(sentinel.url() + "x").await, "no master named \"mainx\"");
     let denied =
         Client::builder().url(sentinel.url()).password("wrong").connect().await.unwrap_err();
     assert_eq!(denied.kind(), ErrorKind::Denied);
@@ -153,8 +148,7 @@ async fn a_cluster_conforms_and_works_with_java() {
     assert_eq!(inspector.adopt("old", "{old}:queue").unwrap().run().await.unwrap(), 1);
 
     for name in ["a{b", "{}x", "{}{t}", "a}b", "}a"] {
-        let error = client.blocking_queue(name, StringCodec).unwrap_err();
-        assert!(error.to_string().contains("without braces"), "{error}");
+        assert_fails(client.blocking_queue(name, StringCodec), "without braces");
     }
     for name in ["{t}q", "a{t}b", "{{t}}", "a}b{c}", "订单"] {
         let queue = client.blocking_queue(name, StringCodec).unwrap();
@@ -199,14 +193,7 @@ async fn tls_conforms_with_a_private_ca_and_client_certificates() {
 /// A server whose user has the manual's rules, and those that it adds in the lines with these `starts`.
 fn with_the_manuals_acl(starts: &[&str]) -> (RedisServer, ClientBuilder) {
     let manual = checkout::manual("deployment.md");
-    let rules = manual
-        .split("ACL SETUSER")
-        .nth(1)
-        .unwrap()
-        .split("```")
-        .next()
-        .unwrap()
-        .replace("~orders", "~?");
+    let rules = checkout::manuals_acl().replace("~orders", "~?");
     let server = RedisServer::start().unwrap();
     server.run("ACL SETUSER", rules.split_whitespace().collect::<Vec<_>>());
     for start in starts {

@@ -12,7 +12,7 @@ fn on_one_thread(
     main: impl AsyncFnOnce(Client, Queue) + Send + 'static,
 ) -> std::thread::JoinHandle<()> {
     std::thread::spawn(move || {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let runtime = crate::support::single_threaded_runtime();
         runtime.block_on(async {
             let (client, queue) = open(builder).await;
             main(client.clone(), queue).await;
@@ -23,8 +23,7 @@ fn on_one_thread(
 
 #[tokio::test]
 async fn its_value_goes_to_nobody_else() {
-    let site = Site::passive().await;
-    site.queue.put(&s("a")).await.unwrap();
+    let site = Site::with_ready([s("a")]).await;
     let (unblock, blocked) = mpsc::channel::<()>();
     let instance = on_one_thread(site.builder(), async move |client, queue| {
         let blocked = std::sync::Mutex::new(blocked);
@@ -64,8 +63,7 @@ async fn its_lock_goes_to_nobody_else() {
 
 #[tokio::test]
 async fn a_value_that_it_has_taken_leaves_redis() {
-    let site = Site::passive().await;
-    site.queue.put(&s("a")).await.unwrap();
+    let site = Site::with_ready([s("a")]).await;
     let (unblock, blocked) = mpsc::channel::<()>();
     let instance = on_one_thread(site.builder(), async move |_, queue| {
         queue.take().await.unwrap();

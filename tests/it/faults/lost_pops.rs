@@ -25,8 +25,7 @@ async fn a_value_that_is_popped_into_a_silent_link_arrives_once() {
 
 #[tokio::test]
 async fn a_batch_whose_reply_is_dropped_arrives_once_and_in_order() {
-    let site = Site::passive().await;
-    site.queue.put_many(numbered(2000)).await.unwrap();
+    let site = Site::with_ready(numbered(2000)).await;
     let relay = Relay::to(site.server.port()).await;
     let (client, queue) = open(impatient(relay.url())).await;
 
@@ -39,8 +38,7 @@ async fn a_batch_whose_reply_is_dropped_arrives_once_and_in_order() {
 
 #[tokio::test]
 async fn busy_consumers_that_end_without_close_lose_and_double_nothing() {
-    let site = Site::passive().await;
-    site.queue.put_many(numbered(20_000)).await.unwrap();
+    let site = Site::with_ready(numbered(20_000)).await;
     let taken = Arc::new(Mutex::new(Vec::new()));
     for run in 0..20 {
         let (url, taken) = (site.url(), Arc::clone(&taken));
@@ -77,7 +75,7 @@ async fn busy_consumers_that_end_without_close_lose_and_double_nothing() {
 fn takes_that_share_a_pop_double_nothing_when_the_program_ends_at_once() {
     let server = redisson_queue::testing::RedisServer::start().unwrap();
     server.run("RPUSH q", numbered(4));
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let runtime = crate::support::single_threaded_runtime();
     let taken = runtime.block_on(async {
         let (_client, queue) = open(Client::builder().url(server.url())).await;
         futures::future::try_join_all([(); 3].map(|()| queue.take())).await.unwrap()

@@ -18,7 +18,7 @@ pub fn impatient(url: String) -> ClientBuilder {
 pub async fn make_busy(server: &RedisServer) {
     let url = server.url();
     let script = std::thread::spawn(move || {
-        let mut connection = redis::Client::open(url).unwrap().get_connection().unwrap();
+        let mut connection = connect(&url);
         redis::cmd("EVAL").arg("while true do end").arg(0).exec(&mut connection).unwrap_err();
     });
     let mut refusals = 0;
@@ -139,9 +139,7 @@ async fn calls_that_queue_up_in_an_outage_share_one_retry_timeout() {
 #[tokio::test]
 async fn a_write_of_many_that_fails_halfway_says_how_far_it_got() {
     let site = Site::passive().await;
-    let relay = Relay::to(site.server.port()).await;
-    let (_, queue) =
-        open(Client::builder().url(relay.url()).transfer(false).retry_timeout(NOW)).await;
+    let (relay, _, queue) = site.relayed(|it| it.transfer(false).retry_timeout(NOW)).await;
     relay.drop_replies_to("marked", 1);
     let values = (0..2500).map(|number| if number / 1000 == 1 { s("marked") } else { s(number) });
     let error = queue.put_many(values).await.unwrap_err();
@@ -223,7 +221,7 @@ async fn a_user_who_lacks_one_command_loses_and_doubles_nothing() {
 async fn a_full_redis_refuses_offers_cleanly_and_can_still_be_drained() {
     let site = Site::passive().await;
     let delayed = site.queue.delayed();
-    delayed.offer_many(numbered(3000).into_iter().map(|value| (value, NOW))).await.unwrap();
+    offer_numbered(&delayed, 3000, NOW).await;
     let ticket = delayed.offer(&s("cancelled"), HOUR).await.unwrap();
     let before = site.dump();
     site.exec("CONFIG SET maxmemory 1");
@@ -259,7 +257,7 @@ async fn a_full_redis_refuses_offers_cleanly_and_can_still_be_drained() {
 #[tokio::test]
 async fn twin_queues_that_share_their_keys_do_not_share_a_receipt() {
     let site = Site::passive().await;
-    let twin = site.client.blocking_queue("{q}", StringCodec).unwrap();
+    let twin = site.open("{q}", StringCodec);
     site.queue.put(&s("a")).await.unwrap();
     twin.put(&s("b")).await.unwrap();
     assert_eq!(site.get::<Vec<String>>("KEYS *receipt*").len(), 2);

@@ -2,14 +2,13 @@
 //!
 //! Values and timeouts are scaled down together: each transfer outlasts the response timeout.
 
-use std::sync::{Arc, Mutex};
-
 use redisson_queue::codec::StringCodec;
-use redisson_queue::worker::Job;
 use redisson_queue::{Client, ClientBuilder, ErrorKind};
 use test_support::deployments::Cluster;
-use test_support::relay::{Direction, Relay};
+use test_support::relay::Direction;
 use test_support::*;
+
+use crate::support::recording;
 
 const MBIT: u64 = 1_000_000;
 
@@ -17,16 +16,13 @@ fn padded(count: usize, size: usize) -> Vec<String> {
     (0..count).map(|number| format!("{number}:{}", "x".repeat(size))).collect()
 }
 
-fn through(relay: &Relay) -> ClientBuilder {
-    let builder = Client::builder().url(relay.url()).transfer(false);
-    builder.response_timeout(ms(700)).fallback_interval(ms(1000))
+fn scaled_down(builder: ClientBuilder) -> ClientBuilder {
+    builder.transfer(false).response_timeout(ms(700)).fallback_interval(ms(1000))
 }
 
 async fn all_arrive(values: Vec<String>, bandwidth: u64) {
-    let site = Site::passive().await;
-    site.queue.put_many(&values).await.unwrap();
-    let relay = Relay::to(site.server.port()).await;
-    let (_client, queue) = open(through(&relay)).await;
+    let site = Site::with_ready(&values).await;
+    let (relay, _client, queue) = site.relayed(scaled_down).await;
     relay.set_bandwidth(bandwidth);
 
     let mut taken = vec![soon(queue.take()).await.unwrap()];
@@ -47,18 +43,12 @@ async fn many_small_values_all_arrive_over_a_slow_link() {
 
 #[tokio::test]
 async fn a_worker_handles_each_large_value_once_over_a_slow_link() {
-    let (site, values) = (Site::passive().await, padded(3, 2 << 20));
-    site.queue.put_many(&values).await.unwrap();
-    let relay = Relay::to(site.server.port()).await;
-    let (_client, queue) = open(through(&relay)).await;
+    let values = padded(3, 2 << 20);
+    let site = Site::with_ready(&values).await;
+    let (relay, _client, queue) = site.relayed(scaled_down).await;
     relay.set_bandwidth(10 * MBIT);
 
-    let handled = Arc::new(Mutex::new(Vec::new()));
-    let seen = Arc::clone(&handled);
-    let handler = move |job: Job<String>| {
-        seen.lock().unwrap().push(job.value);
-        async { Ok(()) }
-    };
+    let (handler, handled) = recording(|job| job.value);
     // Each value also takes longer than its lease to arrive.
     let worker = queue.worker().max_attempts(1).lease(ms(1500));
     worker.run_until(until(async || site.lasting_keys().is_empty()), handler).await.unwrap();
@@ -68,9 +58,8 @@ async fn a_worker_handles_each_large_value_once_over_a_slow_link() {
 #[tokio::test]
 async fn a_large_offer_outlasts_every_timeout_while_its_bytes_flow() {
     let (site, value) = (Site::passive().await, "x".repeat(1_500_000));
-    let relay = Relay::to(site.server.port()).await;
-    let (_client, queue) =
-        open(through(&relay).response_timeout(ms(2500)).retry_timeout(ms(3000))).await;
+    let (relay, _client, queue) =
+        site.relayed(|it| scaled_down(it).response_timeout(ms(2500)).retry_timeout(ms(3000))).await;
     queue.delayed().offer(&s("loads the script"), HOUR).await.unwrap();
     relay.set_bandwidth(2 * MBIT);
     soon(queue.delayed().offer(&value, HOUR)).await.unwrap();
@@ -81,8 +70,7 @@ async fn a_large_offer_outlasts_every_timeout_while_its_bytes_flow() {
 async fn a_poll_keeps_its_timeout_while_a_reply_arrives_and_a_later_one_gets_the_value() {
     let (site, values) = (Site::passive().await, padded(1, 5 << 20));
     site.queue.put_many(&values).await.unwrap();
-    let relay = Relay::to(site.server.port()).await;
-    let (_client, queue) = open(through(&relay)).await;
+    let (relay, _client, queue) = site.relayed(scaled_down).await;
     relay.set_bandwidth(10 * MBIT);
     until(async || {
         let polled = within(ms(800), queue.poll_timeout(ms(300))).await.unwrap();
@@ -106,10 +94,9 @@ async fn a_reply_that_is_still_arriving_survives_the_move_of_its_slot() {
 #[tokio::test]
 async fn a_one_way_partition_that_heals_loses_and_doubles_nothing() {
     for direction in [Direction::ToServer, Direction::ToClient] {
-        let site = Site::passive().await;
-        site.queue.put_many(numbered(3)).await.unwrap();
-        let relay = Relay::to(site.server.port()).await;
-        let (client, queue) = open(through(&relay).connect_timeout(ms(700))).await;
+        let site = Site::with_ready(numbered(3)).await;
+        let (relay, client, queue) =
+            site.relayed(|it| scaled_down(it).connect_timeout(ms(700))).await;
         assert_eq!(queue.poll().await.unwrap().unwrap(), "0");
 
         relay.partition(direction);

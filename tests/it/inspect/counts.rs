@@ -24,7 +24,7 @@ async fn queues_are_found_under_a_prefix_that_is_no_pattern() {
             .unwrap();
     }
     for name in ["ab[1", "{braced}"] {
-        let queue = site.client.blocking_queue(name, StringCodec).unwrap();
+        let queue = site.open(name, StringCodec);
         queue.put(&s("v")).await.unwrap();
     }
     names.sort();
@@ -104,7 +104,7 @@ async fn adoption_keeps_bytes_and_deadlines_and_wakes_the_task() {
 
     assert_eq!(inspector.adopt("old", "q").unwrap().run().await.unwrap(), 2502);
     assert_eq!(soon(site.queue.take()).await.unwrap(), "at once");
-    let items: Vec<_> = inspector.list("q", State::Pending).unwrap().try_collect().await.unwrap();
+    let items = site.listed(State::Pending).await;
     let expected = (0..2500).map(|number| (s(number).into_bytes(), at(far + number)));
     let expected = [(b"\xff\x00".to_vec(), at(far - 1))].into_iter().chain(expected);
     assert!(items.into_iter().map(|item| (item.payload, item.time.unwrap())).eq(expected));
@@ -125,10 +125,7 @@ async fn scores_that_look_like_seconds_are_a_question() {
     assert_eq!(following.step().await.unwrap(), 1);
     assert!(following.step().await.unwrap_err().to_string().contains("seconds"));
     assert_eq!(adoption().unit(ScoreUnit::Seconds).run().await.unwrap(), 1);
-    assert_eq!(
-        site.query::<Vec<(Vec<u8>, u64)>>("ZRANGE", (PENDING, -1, -1, "WITHSCORES"))[0].1,
-        due * 1000
-    );
+    assert_eq!(site.score(PENDING, -1), due * 1000);
 
     site.run("ZADD old", (now_ms() * 1000, "microseconds"));
     assert!(adoption().run().await.unwrap_err().to_string().contains("too large"));

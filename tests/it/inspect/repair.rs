@@ -20,8 +20,7 @@ fn problems(findings: &[Finding]) -> Vec<Problem> {
 }
 
 async fn contents(site: &Site) -> Vec<(Vec<u8>, u64)> {
-    let listing = site.client.inspector().list("q", State::Pending).unwrap();
-    let mut items: Vec<_> = listing.try_collect().await.unwrap();
+    let mut items = site.listed(State::Pending).await;
     items.retain(|item| item.ticket.is_some());
     let mut pairs: Vec<_> =
         items.into_iter().map(|item| (item.payload, epoch_ms(item.time.unwrap()))).collect();
@@ -44,7 +43,7 @@ async fn a_busy_queue_is_healthy_and_the_servers_settings_only_warn() {
 #[tokio::test]
 async fn each_kind_of_stall_is_named() {
     let site = Site::passive().await;
-    let queue = |name| site.client.blocking_queue(name, StringCodec).unwrap();
+    let queue = |name| site.open(name, StringCodec);
     queue("overdue").delayed().offer(&s("a"), NOW).await.unwrap();
     queue("untaken").put(&s("a")).await.unwrap();
     queue("orphaned").put(&s("a")).await.unwrap();
@@ -53,11 +52,7 @@ async fn each_kind_of_stall_is_named() {
     let mut random = fastrand::Rng::with_seed(8);
     let scattered = (0..50_000).map(|number| (s(number), HOUR + ms(random.u64(..1 << 30))));
     queue("scattered").delayed().offer_many(scattered).await.unwrap();
-    queue("ordered")
-        .delayed()
-        .offer_many((0..50_000).map(|number| (s(number), HOUR)))
-        .await
-        .unwrap();
+    offer_numbered(&queue("ordered").delayed(), 50_000, HOUR).await;
 
     let faults = found(&site, &["overdue", "untaken", "orphaned", "clash"], Severity::Fault).await;
     assert_eq!(problems(&faults), [NotTransferred, NotTaken, NotClaimed, WrongType]);
@@ -228,7 +223,7 @@ async fn a_value_that_a_dead_worker_left_in_the_inbox_is_named() {
 #[tokio::test]
 async fn an_entry_that_is_listed_twice_is_named_and_mended() {
     let site = Site::passive().await;
-    site.queue.delayed().offer_many(numbered(1500).into_iter().map(|it| (it, HOUR))).await.unwrap();
+    offer_numbered(&site.queue.delayed(), 1500, HOUR).await;
     let listed = site.members("LRANGE", ORDER);
     site.run("LPUSH", (ORDER, &listed[1400], &listed[3], &listed[3]));
     assert_eq!(problems(&found(&site, &["q"], Severity::Fault).await), [ListedButNotPending]);

@@ -10,8 +10,6 @@ use test_support::java::LATEST;
 use test_support::peer::Peer;
 use test_support::*;
 
-use crate::worker::leases::listed;
-
 async fn places(mut search: Search) -> Vec<(State, FoundIn)> {
     let mut places = Vec::new();
     while let Some(hits) = search.next_step().await.unwrap() {
@@ -32,7 +30,7 @@ async fn a_search_covers_every_state_and_errors_and_names() {
     let id = held[0].id();
     held.remove(0).bury("gone").await.unwrap();
     held.remove(0).retry(HOUR, "ORDER-7 is locked").await.unwrap();
-    delayed.offer_many(numbered(2500).into_iter().map(|value| (value, HOUR))).await.unwrap();
+    offer_numbered(&delayed, 2500, HOUR).await;
     let ticket = delayed.offer(&s("order-7"), HOUR).await.unwrap();
     delayed.offer_keyed("the key", &s("keyed"), HOUR, IfPending::Keep).await.unwrap();
 
@@ -59,11 +57,10 @@ async fn javas_objects_are_found_with_and_without_a_schema_and_under_compression
     let mut java = Peer::with(LATEST, &site.url(), "default").await;
     java.call("offerOrder 1234567890123456789 by-the-gate 3600000").await;
     java.call("offerOrder 42 elsewhere 3600000").await;
-    let payload = listed(&site, State::Pending).await.remove(0).payload;
-    let compressed =
-        site.client.blocking_queue("lz4", Lz4::new(redisson_queue::codec::BytesCodec)).unwrap();
+    let payload = site.listed(State::Pending).await.remove(0).payload;
+    let compressed = site.open("lz4", Lz4::new(redisson_queue::codec::BytesCodec));
     compressed.put(&payload).await.unwrap();
-    site.client.blocking_queue("long", Kryo5::default()).unwrap().put(&123_456_i64).await.unwrap();
+    site.open("long", Kryo5::default()).put(&123_456_i64).await.unwrap();
 
     let inspector = site.client.inspector();
     let schema = include_str!("../../../examples/java_objects/order.schema");
@@ -86,8 +83,7 @@ async fn javas_objects_are_found_with_and_without_a_schema_and_under_compression
 
 #[tokio::test]
 async fn a_listing_of_ready_values_keeps_its_place_while_the_list_moves() {
-    let site = Site::passive().await;
-    site.queue.put_many(numbered(20_000)).await.unwrap();
+    let site = Site::with_ready(numbered(20_000)).await;
     let mut listing = site.client.inspector().list("q", State::Ready).unwrap();
     let mut random = fastrand::Rng::with_seed(3);
     let (mut seen, mut gone) = (Vec::new(), Vec::new());
@@ -166,7 +162,7 @@ async fn dead_letters_are_selected_by_error_and_time_and_paged() {
     bury(20, "timed out").await;
     bury(30, "no such order").await;
 
-    let all = listed(&site, State::Dead).await;
+    let all = site.listed(State::Dead).await;
     let page = async |skip| inspector.browse("q", State::Dead, &Cursor::at(skip), 50).await;
     assert_eq!(page(1490).await.unwrap().items, all[1490..1540]);
     assert_eq!(page(usize::MAX).await.unwrap().items, []);
@@ -188,9 +184,8 @@ async fn dead_letters_are_selected_by_error_and_time_and_paged() {
 
 #[tokio::test]
 async fn equal_values_do_not_make_a_listing_skip_others_under_a_steady_consumer() {
-    let site = Site::passive().await;
     let values = (0..20_000).map(|number| if number % 3 == 0 { s("tick") } else { s(number) });
-    site.queue.put_many(values).await.unwrap();
+    let site = Site::with_ready(values).await;
     let mut listing = site.client.inspector().list("q", State::Ready).unwrap();
     let mut seen = Vec::new();
     while let Some(item) = listing.try_next().await.unwrap() {
@@ -206,9 +201,8 @@ async fn equal_values_do_not_make_a_listing_skip_others_under_a_steady_consumer(
 #[tokio::test]
 async fn removals_by_value_neither_stall_a_listing_nor_send_it_back() {
     for (count, size) in [(5000, 0), (60, 230_000), (12, 600_000)] {
-        let site = Site::passive().await;
         let values: Vec<_> = numbered(count).into_iter().map(|it| it + &" ".repeat(size)).collect();
-        site.queue.put_many(&values).await.unwrap();
+        let site = Site::with_ready(&values).await;
         let mut listing = site.client.inspector().list("q", State::Ready).unwrap();
         for (position, expected) in values.iter().enumerate() {
             let item = soon(listing.try_next()).await.unwrap().unwrap();
@@ -262,7 +256,7 @@ async fn chosen_ready_values_go_in_short_steps_whatever_their_sizes_and_give_the
         bounded.put(&value(number)).await.unwrap();
     }
     let (inspector, mut selection) = (site.client.inspector(), Selection::default());
-    for item in listed(&site, State::Ready).await.iter().filter(|it| it.payload[0] == b'd') {
+    for item in site.listed(State::Ready).await.iter().filter(|it| it.payload[0] == b'd') {
         assert!(selection.add(State::Ready, item));
     }
     assert_eq!(take_exactly(&site.queue, 4).await.len(), 4);

@@ -2,7 +2,7 @@
 
 use futures::future::try_join_all;
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::TestRunner;
 use redisson_queue::{IfPending, OrderList, Ticket};
 use test_support::peer::Peer;
 use test_support::*;
@@ -89,24 +89,18 @@ async fn follow_the_model(site: &Site, steps: Vec<Step>) {
 fn any_mix_of_calls_leaves_the_order_list_that_redisson_would_have() {
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let site = runtime.block_on(Site::passive());
-    let config = Config {
-        cases: 60,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    };
     let check = |steps| {
         runtime.block_on(follow_the_model(&site, steps));
         Ok(())
     };
-    TestRunner::new(config).run(&steps(), check).unwrap();
+    TestRunner::new(crate::support::seeded(60)).run(&steps(), check).unwrap();
 }
 
 #[tokio::test]
 async fn a_member_that_the_list_lacks_is_still_found_and_delivered() {
     let site = Site::passive().await;
     let delayed = site.queue.delayed();
-    delayed.offer_many(numbered(300).into_iter().map(|value| (value, NOW))).await.unwrap();
+    offer_numbered(&delayed, 300, NOW).await;
     delayed.offer(&s("later"), HOUR).await.unwrap();
     site.run("LTRIM", (ORDER, 200, -1));
     assert!(delayed.remove(&s(5)).await.unwrap());
@@ -171,8 +165,7 @@ async fn entries_that_are_put_off_during_a_rebuild_are_listed() {
     let site = Site::passive().await;
     let delayed = site.queue.delayed();
     delayed.set_order_list(OrderList::Drop).await.unwrap();
-    let backlog = numbered(10_000).into_iter().map(|value| (value, 2 * HOUR));
-    delayed.offer_many(backlog).await.unwrap();
+    offer_numbered(&delayed, 10_000, 2 * HOUR).await;
     let mut early = Vec::new();
     for key in numbered(300) {
         delayed.offer_keyed(&key, &key, HOUR, IfPending::Keep).await.unwrap();
@@ -195,8 +188,7 @@ async fn keyed_entries_that_come_back_during_a_rebuild_get_no_entry_listed_twice
     let site = Site::passive().await;
     let delayed = site.queue.delayed();
     delayed.set_order_list(OrderList::Drop).await.unwrap();
-    let backlog = numbered(10_000).into_iter().map(|value| (value, 2 * HOUR));
-    delayed.offer_many(backlog).await.unwrap();
+    offer_numbered(&delayed, 10_000, 2 * HOUR).await;
 
     let (keys, values) = (numbered(60), ["a", "b"].map(s));
     let come_back = async {

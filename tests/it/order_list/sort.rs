@@ -68,7 +68,7 @@ async fn javas_size_contains_and_remove_stay_right_in_every_version() {
 async fn an_entry_that_is_due_soon_is_promoted_past_a_backlog_without_a_resort() {
     let site = Site::start().await;
     let delayed = site.queue.delayed();
-    delayed.offer_many(numbered(20_000).into_iter().map(|value| (value, HOUR))).await.unwrap();
+    offer_numbered(&delayed, 20_000, HOUR).await;
     delayed.set_order_list(OrderList::Sort).await.unwrap();
     let producer = site.producer().await;
     until(async || {
@@ -90,7 +90,7 @@ async fn every_switch_between_modes_is_safe_on_a_live_queue() {
     let delayed = site.queue.delayed();
     for mode in [Sort, Drop, Sort, Keep, Drop, Keep, Sort] {
         delayed.set_order_list(mode).await.unwrap();
-        assert_eq!(site.client.inspector().stats("q").await.unwrap().order_list, mode);
+        assert_eq!(site.stats().await.order_list, mode);
         assert_eq!(delayed.order_list().await.unwrap(), mode);
         load.until_flowing().await;
         if mode != Drop {
@@ -193,7 +193,7 @@ async fn a_lifetime_that_the_list_has_survives_a_promotion_of_all_its_entries() 
     let site = Site::passive().await;
     let delayed = site.queue.delayed();
     delayed.set_order_list(OrderList::Sort).await.unwrap();
-    delayed.offer_many(numbered(40).into_iter().map(|value| (value, 2 * HOUR))).await.unwrap();
+    offer_numbered(&delayed, 40, 2 * HOUR).await;
     delayed.offer(&s("sooner"), HOUR).await.unwrap();
     site.run("EXPIRE", (ORDER, 7200));
     delayed.transfer_due().await.unwrap();
@@ -272,7 +272,7 @@ async fn the_doctor_counts_each_ghost_once_although_a_promotion_moves_it() {
     let site = Site::passive().await;
     let delayed = site.queue.delayed();
     delayed.set_order_list(OrderList::Sort).await.unwrap();
-    delayed.offer_many(numbered(10_000).into_iter().map(|value| (value, 2 * HOUR))).await.unwrap();
+    offer_numbered(&delayed, 10_000, 2 * HOUR).await;
     delayed.offer_many((0..500).map(|_| (s("sooner"), HOUR))).await.unwrap();
     // Just short of what the doctor's first step reads. The lengths do not show it.
     site.run("LSET", (ORDER, -1100, "missed"));

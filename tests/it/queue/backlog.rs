@@ -43,7 +43,7 @@ async fn a_hundred_thousand_entries_with_one_deadline_drain_in_few_passes() {
 async fn a_search_among_three_hundred_thousand_goes_in_short_steps() {
     let site = Site::passive().await;
     let delayed = site.queue.delayed();
-    delayed.offer_many(numbered(300_000).into_iter().map(|value| (value, HOUR))).await.unwrap();
+    offer_numbered(&delayed, 300_000, HOUR).await;
     for (value, found) in [("299999", true), ("missing", false)] {
         site.exec("CONFIG RESETSTAT");
         assert_eq!(delayed.remove(&s(value)).await.unwrap(), found);
@@ -51,7 +51,7 @@ async fn a_search_among_three_hundred_thousand_goes_in_short_steps() {
     }
 
     // Short delays behind that backlog are found from the tail, without a pass.
-    delayed.offer_many(numbered(900).into_iter().map(|value| (value, NOW))).await.unwrap();
+    offer_numbered(&delayed, 900, NOW).await;
     site.exec("CONFIG RESETSTAT");
     assert_eq!(delayed.transfer_due().await.unwrap(), 900);
     // Windows of 8, from both ends in turn. A pass would take thousands.
@@ -73,8 +73,7 @@ async fn large_values_move_a_few_at_a_time() {
 async fn two_thousand_dropped_queues_leave_no_task_or_subscription() {
     let site = Site::with("", |builder| builder.fallback_interval(ms(1000))).await;
     let idle = alive_tasks();
-    let queues: Vec<_> =
-        (0..2000).map(|n| site.client.blocking_queue(&s(n), StringCodec).unwrap()).collect();
+    let queues: Vec<_> = (0..2000).map(|n| site.open(&s(n), StringCodec)).collect();
     for queue in &queues {
         queue.delayed().offer(&s("a"), NOW).await.unwrap();
         assert_eq!(soon(queue.take()).await.unwrap(), "a");

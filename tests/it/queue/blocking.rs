@@ -30,7 +30,7 @@ async fn both_ends_can_be_read_and_written() {
 #[tokio::test]
 async fn a_drain_takes_everything_in_order_whatever_the_sizes() {
     let site = Site::start().await;
-    let queue = site.client.blocking_queue("q", BytesCodec).unwrap();
+    let queue = site.open("q", BytesCodec);
     let values: Vec<_> =
         (0..5000).map(|n| vec![n as u8; if n % 1000 == 7 { 3 << 20 } else { n % 50 }]).collect();
     queue.put_many(&values).await.unwrap();
@@ -97,7 +97,7 @@ async fn a_take_that_nobody_polls_holds_up_no_other() {
 #[tokio::test]
 async fn taking_from_several_queues_prefers_the_first_and_loses_nothing() {
     let site = Site::start().await;
-    let (a, b) = (&site.queue, &site.client.blocking_queue("r", StringCodec).unwrap());
+    let (a, b) = (&site.queue, &site.open("r", StringCodec));
     assert_eq!(BlockingQueue::poll_any(&[a, b], 1, ms(20)).await.unwrap(), None);
     site.exec("RPUSH r 1 2 3");
     site.exec("RPUSH q 4");
@@ -121,7 +121,7 @@ async fn taking_from_several_queues_prefers_the_first_and_loses_nothing() {
 #[tokio::test]
 async fn the_last_value_moves_to_the_head_of_another_queue() {
     let site = Site::start().await;
-    let target = site.client.blocking_queue("r", StringCodec).unwrap();
+    let target = site.open("r", StringCodec);
     target.put(&s("old")).await.unwrap();
     assert_eq!(site.queue.move_last_to(&target, NOW).await.unwrap(), None);
     let fill = async {

@@ -6,9 +6,8 @@ use redisson_queue::inspect::{Problem, Severity};
 use redisson_queue::testing::RedisServer;
 use redisson_queue::{BoundedQueue, Client, ErrorKind};
 use test_support::deployments::Cluster;
-use test_support::java::{LATEST, VERSIONS};
+use test_support::java::VERSIONS;
 use test_support::peer::Peer;
-use test_support::relay::Relay;
 use test_support::*;
 
 const ROOM: &str = "redisson_bqs:{q}";
@@ -25,10 +24,7 @@ async fn share_with_java(version: &str, url: &str, java_url: &str, servers: &[Re
     let (client, _) = open(Client::builder().url(url).fallback_interval(HOUR)).await;
     let queue = client.bounded_queue("q", StringCodec).unwrap();
     let mut java = Peer::with(version, java_url, "string").await;
-    let listeners = async |count| {
-        until(async || servers.iter().map(|it| it.listeners(ROOM_CHANNEL)).sum::<usize>() == count)
-            .await;
-    };
+    let listeners = |count| crate::support::until_listeners(servers, ROOM_CHANNEL, count);
 
     assert_eq!(java.call("bounded trySetCapacity 2").await, "true");
     assert!(!queue.try_set_capacity(2).await.unwrap());
@@ -143,8 +139,7 @@ async fn whatever_returns_to_the_queue_takes_its_room_again() {
 async fn a_lost_reply_neither_doubles_an_offer_nor_loses_room() {
     let site = Site::passive().await;
     bounded(&site, 2).await.put(&s("first")).await.unwrap();
-    let relay = Relay::to(site.server.port()).await;
-    let (client, _) = open(Client::builder().url(relay.url()).transfer(false)).await;
+    let (relay, client, _) = site.relayed(|it| it.transfer(false)).await;
     let queue = client.bounded_queue("q", StringCodec).unwrap();
     relay.drop_replies_to("marked", 2);
     assert!(queue.offer(&s("marked")).await.unwrap());
@@ -171,7 +166,7 @@ async fn polls_that_time_out_share_one_blocked_socket() {
 #[tokio::test]
 async fn the_doctor_finds_the_room_that_a_plain_take_in_java_loses() {
     let site = Site::passive().await;
-    let mut java = Peer::with(LATEST, &site.url(), "string").await;
+    let mut java = Peer::start(&site.url()).await;
     java.call("bounded trySetCapacity 2").await;
     let about_room = async || {
         let is_about_room =
@@ -227,10 +222,8 @@ async fn bad_capacities_and_counters_are_named_and_change_nothing() {
             queue.receiver().receive().await.unwrap_err(),
         ];
         for error in errors {
-            assert!(
-                error.kind() == ErrorKind::WrongType && error.to_string().contains(ROOM),
-                "{error}"
-            );
+            assert_eq!(error.kind(), ErrorKind::WrongType, "{error}");
+            assert_has(error, &[ROOM]);
         }
         assert_eq!(site.dump(), before);
     }
@@ -286,7 +279,7 @@ async fn under_a_prefix_the_puts_of_several_clients_all_arrive() {
 async fn every_call_of_a_plain_handle_keeps_the_count_of_a_bounded_queue() {
     let site = Site::passive().await;
     bounded(&site, 10).await;
-    let (queue, other) = (&site.queue, site.client.blocking_queue("r", StringCodec).unwrap());
+    let (queue, other) = (&site.queue, site.open("r", StringCodec));
     let room = || site.query::<i64>("GET", ROOM);
     queue.put_many(numbered(8)).await.unwrap();
     assert_eq!(room(), 2);

@@ -54,7 +54,7 @@ async fn a_rescheduled_value_wakes_other_processes_and_gets_a_new_ticket() {
 async fn what_retain_all_and_clear_remove_is_not_delivered() {
     let site = Site::passive().await;
     let delayed = site.queue.delayed();
-    delayed.offer_many(numbered(2500).into_iter().map(|value| (value, NOW))).await.unwrap();
+    offer_numbered(&delayed, 2500, NOW).await;
     assert_eq!(delayed.retain_all([s(7), s(2400)]).await.unwrap(), 2498);
     assert_eq!(delayed.to_vec().await.unwrap(), ["7", "2400"]);
     assert_eq!(delayed.transfer_due().await.unwrap(), 2);

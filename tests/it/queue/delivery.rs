@@ -4,9 +4,8 @@ use std::sync::{Arc, Mutex};
 
 use futures::future::join_all;
 use futures::{FutureExt, StreamExt};
+use redisson_queue::ErrorKind;
 use redisson_queue::codec::{Kryo5, StringCodec};
-use redisson_queue::{Client, ErrorKind};
-use test_support::relay::Relay;
 use test_support::*;
 
 #[tokio::test]
@@ -24,7 +23,7 @@ async fn a_consumer_alone_delivers_what_a_departed_producer_offered() {
 async fn a_dropped_handle_still_delivers_to_a_bare_consumer() {
     let site = Site::start().await;
     for value in ["a", "b"] {
-        let queue = site.client.blocking_queue("other", StringCodec).unwrap();
+        let queue = site.open("other", StringCodec);
         queue.delayed().offer(&s(value), ms(100)).await.unwrap();
         drop(queue);
         until(async || site.get::<Option<String>>("LPOP other") == Some(s(value))).await;
@@ -150,8 +149,7 @@ async fn close_finishes_an_offer_whose_caller_has_left() {
 async fn a_write_whose_reply_is_dropped_succeeds_with_one_copy() {
     let site = Site::start().await;
     site.settle().await;
-    let relay = Relay::to(site.server.port()).await;
-    let (_, queue) = open(Client::builder().url(relay.url()).transfer(false)).await;
+    let (relay, _, queue) = site.relayed(|it| it.transfer(false)).await;
     relay.drop_replies_to("marked", 3);
     // Due at once, so it has been transferred by the time that it is sent again.
     queue.delayed().offer(&s("marked offer"), NOW).await.unwrap();
@@ -170,9 +168,7 @@ async fn a_write_whose_reply_is_dropped_succeeds_with_one_copy() {
 #[tokio::test]
 async fn an_outcome_that_stays_unknown_is_reported_with_its_ticket() {
     let site = Site::passive().await;
-    let relay = Relay::to(site.server.port()).await;
-    let (_, queue) =
-        open(Client::builder().url(relay.url()).transfer(false).retry_timeout(ms(200))).await;
+    let (relay, _, queue) = site.relayed(|it| it.transfer(false).retry_timeout(ms(200))).await;
     relay.drop_replies_to("marked", usize::MAX);
     let error = queue.delayed().offer(&s("marked"), HOUR).await.unwrap_err();
     assert!(error.may_have_applied() && error.to_string().contains("outcome unknown"), "{error}");
@@ -187,7 +183,7 @@ async fn an_outcome_that_stays_unknown_is_reported_with_its_ticket() {
 #[tokio::test]
 async fn a_value_in_another_codec_comes_back_as_bytes_and_the_consumer_goes_on() {
     let site = Site::start().await;
-    let kryo = site.client.blocking_queue::<String>("q", Kryo5::default()).unwrap();
+    let kryo = site.open::<String>("q", Kryo5::default());
     let foreign = r#"{"@class":"com.shop.Order","id":1}"#;
     for _ in 0..2 {
         kryo.put(&s("first")).await.unwrap();
@@ -210,8 +206,7 @@ async fn a_value_in_another_codec_comes_back_as_bytes_and_the_consumer_goes_on()
 #[tokio::test]
 async fn many_blocked_consumers_hold_up_no_offer_and_no_transfer() {
     let site = Site::start().await;
-    let queues: Vec<_> =
-        (0..100).map(|n| site.client.blocking_queue(&s(n), StringCodec).unwrap()).collect();
+    let queues: Vec<_> = (0..100).map(|n| site.open(&s(n), StringCodec)).collect();
     let taken = Arc::new(Mutex::new(Vec::new()));
     for queue in queues.iter().cycle().take(1000) {
         let (queue, taken) = (queue.clone(), Arc::clone(&taken));

@@ -1,7 +1,7 @@
 //! Values that a take has popped, and that their caller does not have yet.
 
+use redisson_queue::HeldValues;
 use redisson_queue::inspect::{Problem, Severity};
-use redisson_queue::{Client, HeldValues};
 use test_support::relay::{Direction, Relay};
 use test_support::*;
 
@@ -14,9 +14,8 @@ const LEASE: std::time::Duration = std::time::Duration::from_secs(3);
 /// A consumer that holds the first 3 of 5 values, behind a relay.
 async fn hold_three(site: &Site) -> (Relay, HeldValues<String>) {
     site.queue.put_many(numbered(5)).await.unwrap();
-    let relay = Relay::to(site.server.port()).await;
-    let builder = Client::builder().url(relay.url()).response_timeout(LEASE / 6).transfer(false);
-    let held = open(builder).await.1.poll_held(3, PATIENCE).await.unwrap();
+    let (relay, _, queue) = site.relayed(|it| it.response_timeout(LEASE / 6).transfer(false)).await;
+    let held = queue.poll_held(3, PATIENCE).await.unwrap();
     assert_eq!(held.values(), numbered(3));
     (relay, held)
 }
@@ -127,10 +126,8 @@ async fn without_blmove_a_value_that_is_already_there_is_still_held() {
 /// A take that closely follows another sends its pop along with that one's clearing.
 #[tokio::test]
 async fn a_reply_that_is_lost_amid_a_backlog_costs_and_doubles_nothing() {
-    let site = Site::passive().await;
-    site.queue.put_many(numbered(500)).await.unwrap();
-    let relay = Relay::to(site.server.port()).await;
-    let (client, queue) = open(Client::builder().url(relay.url())).await;
+    let site = Site::with_ready(numbered(500)).await;
+    let (relay, client, queue) = site.relayed(|it| it).await;
     for (number, value) in numbered(500).into_iter().enumerate() {
         if number % 100 == 10 {
             relay.drop_replies_to("\nLMOVE", 1);
@@ -144,8 +141,7 @@ async fn a_reply_that_is_lost_amid_a_backlog_costs_and_doubles_nothing() {
 
 #[tokio::test]
 async fn a_user_who_may_not_use_lmove_is_refused_once() {
-    let site = Site::passive().await;
-    site.queue.put_many(numbered(200)).await.unwrap();
+    let site = Site::with_ready(numbered(200)).await;
     site.exec("ACL SETUSER limited on >secret ~* &* +@all -lmove");
     let (_client, queue) = open(site.builder().username("limited").password("secret")).await;
     for value in numbered(200) {

@@ -108,7 +108,7 @@ async fn redisson_4_8_0_works_both_ways() {
 async fn random_calls_give_the_results_that_java_gives() {
     let site = Site::passive().await;
     let mut java = Peer::start(&site.url()).await;
-    let ready = site.client.blocking_queue("twin", StringCodec).unwrap();
+    let ready = site.open("twin", StringCodec);
     let delayed = ready.delayed();
     let shown = |value: Option<String>| value.unwrap_or(s("null"));
     let mut random = fastrand::Rng::with_seed(1);
@@ -198,7 +198,7 @@ async fn old_new_and_junk_members_due_together_arrive_once_and_the_junk_is_set_a
     let expected: Vec<_> = (0..1500).flat_map(|n| [format!("old{n}"), format!("new{n}")]).collect();
     assert_each_once(&taken, &expected);
     until(async || site.lasting_keys() == ["redisson_delay_queue_rs1:junk:{q}"]).await;
-    assert_eq!(site.client.inspector().stats("q").await.unwrap().junk, 3);
+    assert_eq!(site.stats().await.junk, 3);
 }
 
 #[tokio::test]

@@ -56,7 +56,7 @@ async fn no_walk_reads_many_large_values_at_once() {
     // Small values are due behind large ones in the order list.
     let waiting = large(16).into_iter().zip(1..).map(|(value, hours)| (value, hours * HOUR));
     delayed.offer_many(waiting).await.unwrap();
-    delayed.offer_many(numbered(200).into_iter().map(|value| (value, NOW))).await.unwrap();
+    offer_numbered(&delayed, 200, NOW).await;
     let before = site.count("used_memory_peak");
     let assert_modest = |what: &str| {
         let growth = site.count("used_memory_peak") - before;
@@ -67,8 +67,7 @@ async fn no_walk_reads_many_large_values_at_once() {
     assert_modest("a transfer");
     assert!(!delayed.contains(&s("absent")).await.unwrap());
     assert_modest("a search");
-    let listing = inspector.list("q", State::Pending).unwrap();
-    assert_eq!(listing.try_fold(0, async |count, _| Ok(count + 1)).await.unwrap(), 16);
+    assert_eq!(count_listed(&site, State::Pending).await, 16);
     assert_modest("a listing");
     let check = inspector.check("q", redisson_queue::codec::StringCodec, 16).await.unwrap();
     assert_eq!(check.layouts.universal, 16);
@@ -126,8 +125,7 @@ async fn large_values_between_small_ones_make_no_long_pass_over_the_order_list()
 
 #[tokio::test]
 async fn large_ready_values_and_jobs_behind_small_ones_are_read_a_few_at_a_time() {
-    let site = Site::passive().await;
-    site.queue.put_many(small_then_large()).await.unwrap();
+    let site = Site::with_ready(small_then_large()).await;
     assert_eq!(reads_little(&site, "a listing", count_listed(&site, State::Ready)).await, 1148);
 
     let (receiver, mut held) = (site.queue.receiver().lease(HOUR), Vec::new());

@@ -1,13 +1,12 @@
 //! Several queues as one.
 
-use std::sync::{Arc, Mutex};
-
 use redisson_queue::codec::StringCodec;
-use redisson_queue::worker::Job;
 use redisson_queue::{Client, ShardedQueue};
 use test_support::deployments::Cluster;
 use test_support::peer::Peer;
 use test_support::*;
+
+use crate::support::recording;
 
 #[tokio::test]
 async fn shards_spread_over_a_cluster_and_java_picks_the_same_one_for_a_key() {
@@ -39,8 +38,7 @@ async fn shards_spread_over_a_cluster_and_java_picks_the_same_one_for_a_key() {
 #[tokio::test]
 async fn takes_and_workers_serve_busy_shards_in_turn() {
     let site = Site::start().await;
-    let shards = ["a", "idle", "also-idle", "b"]
-        .map(|name| site.client.blocking_queue(name, StringCodec).unwrap());
+    let shards = ["a", "idle", "also-idle", "b"].map(|name| site.open(name, StringCodec));
     let topic = ShardedQueue::new(shards.clone()).unwrap();
     for busy in [&shards[0], &shards[3]] {
         busy.put_many(vec![s(busy.name()); 30]).await.unwrap();
@@ -51,17 +49,12 @@ async fn takes_and_workers_serve_busy_shards_in_turn() {
     }
     assert!(taken.windows(2).all(|pair| pair[0] != pair[1]), "{taken:?}");
 
-    let handled = Arc::new(Mutex::new(Vec::new()));
-    let seen = Arc::clone(&handled);
+    let (handler, handled) = recording(|job| job.value);
     let finish = async {
         until(async || handled.lock().unwrap().len() == 40 && site.count("blocked_clients") == 4)
             .await;
         topic.shards()[1].offer(&s("late"), ms(10)).await.unwrap();
         until(async || handled.lock().unwrap().len() == 41).await;
-    };
-    let handler = move |job: Job<String>| {
-        seen.lock().unwrap().push(job.value);
-        async { Ok(()) }
     };
     topic.worker().concurrency(1).run_until(finish, handler).await.unwrap();
     assert!(handled.lock().unwrap().windows(2).all(|pair| pair[0] != pair[1]));
@@ -85,14 +78,8 @@ async fn one_broken_shard_does_not_stop_the_others() {
 async fn takes_from_many_shards_reuse_their_sockets_and_then_let_them_go() {
     let site = Site::start().await;
     let topic = site.client.sharded_queue("topic", 30, StringCodec).unwrap();
-    let mut redis = redis::Client::open(site.url()).unwrap().get_connection().unwrap();
-    let mut dialled = || {
-        redis::cmd("INFO")
-            .query::<redis::InfoDict>(&mut redis)
-            .unwrap()
-            .get::<usize>("total_connections_received")
-            .unwrap()
-    };
+    let mut redis = connect(&site.url());
+    let mut dialled = || count_on(&mut redis, "total_connections_received");
     let before = dialled();
     for _ in 0..10 {
         assert!(topic.poll_many(1, ms(30)).await.unwrap().is_empty());

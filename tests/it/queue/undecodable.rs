@@ -1,20 +1,17 @@
 //! What does not decode stays in Redis, and out of the log.
 
-use std::sync::{Arc, Mutex};
-
-use futures::{StreamExt, TryStreamExt};
+use futures::StreamExt;
 use redisson_queue::codec::LongCodec;
-use redisson_queue::inspect::State;
-use redisson_queue::worker::Job;
 use redisson_queue::{BlockingQueue, ErrorKind};
 use test_support::*;
 
 use crate::support::log::Log;
+use crate::support::recording;
 
 const SECRET: &str = "card-4111";
 
 fn numbers(site: &Site) -> BlockingQueue<i64> {
-    site.client.blocking_queue("q", LongCodec).unwrap()
+    site.open("q", LongCodec)
 }
 
 fn secrets(count: usize) -> Vec<String> {
@@ -24,11 +21,6 @@ fn secrets(count: usize) -> Vec<String> {
 #[track_caller]
 fn assert_no_content_in(text: &str) {
     assert!(!text.contains(SECRET) && !text.contains(&hex::encode(SECRET)), "{text}");
-}
-
-async fn dead_letters(site: &Site) -> Vec<String> {
-    let letters = site.client.inspector().list("q", State::Dead).unwrap();
-    letters.map_ok(|it| String::from_utf8(it.payload).unwrap()).try_collect().await.unwrap()
 }
 
 #[tokio::test]
@@ -62,7 +54,7 @@ async fn a_lone_bad_value_becomes_a_dead_letter_and_a_batch_loses_none_around_it
     let error = queue.poll_many(9, NOW).await.unwrap_err();
     assert_eq!((error.kind(), error.bytes()), (ErrorKind::Decode, Some(SECRET.as_bytes())));
     assert_eq!(queue.poll_many(9, NOW).await.unwrap(), [3]);
-    assert_eq!(dead_letters(&site).await, [SECRET]);
+    assert_eq!(site.dead_letters().await, [SECRET]);
     assert_no_content_in(&log.text());
 }
 
@@ -70,12 +62,7 @@ async fn a_lone_bad_value_becomes_a_dead_letter_and_a_batch_loses_none_around_it
 async fn a_worker_leaves_a_run_in_place_is_unhealthy_and_passes_it_once_a_value_decodes() {
     let (site, log) = (Site::passive().await, Log::capture_from(tracing::Level::TRACE));
     site.queue.put_many(secrets(500)).await.unwrap();
-    let handled = Arc::new(Mutex::new(Vec::new()));
-    let seen = Arc::clone(&handled);
-    let handler = move |job: Job<i64>| {
-        seen.lock().unwrap().push((job.value, job.attempt));
-        async { Ok(()) }
-    };
+    let (handler, handled) = recording(|job| (job.value, job.attempt));
     let watch = async {
         until(async || !site.client.health().await.is_healthy()).await;
         until(async || site.stats().await.ready == 500).await;
@@ -87,7 +74,7 @@ async fn a_worker_leaves_a_run_in_place_is_unhealthy_and_passes_it_once_a_value_
         until(async || site.client.health().await.is_healthy()).await;
     };
     numbers(&site).worker().concurrency(400).run_until(watch, handler).await.unwrap();
-    assert_each_once(&dead_letters(&site).await, &secrets(500));
+    assert_each_once(&site.dead_letters().await, &secrets(500));
     assert_no_content_in(&log.text());
 }
 
@@ -113,7 +100,7 @@ async fn old_dead_letters_stay_unless_a_retention_is_set_and_then_the_log_says_s
     site.run("ZADD", (dead, now_ms() - 400 * 86_400_000, id));
 
     site.queue.receiver().receive().await.unwrap().ack().await.unwrap();
-    assert_eq!(dead_letters(&site).await, ["old"]);
+    assert_eq!(site.dead_letters().await, ["old"]);
     site.queue.receiver().dead_retention(HOUR).receive_many(1, NOW).await.unwrap();
     assert_eq!(site.stats().await.dead, 0);
     log.assert_line_with(&["dead letters", "count=1"]);
@@ -121,8 +108,7 @@ async fn old_dead_letters_stay_unless_a_retention_is_set_and_then_the_log_says_s
 
 #[tokio::test]
 async fn a_poll_before_a_run_keeps_its_timeout_in_an_outage() {
-    let mut site = Site::passive().await;
-    site.queue.put_many(secrets(9)).await.unwrap();
+    let mut site = Site::with_ready(secrets(9)).await;
     let queue = numbers(&site);
     queue.poll().await.unwrap_err();
     site.server.kill();

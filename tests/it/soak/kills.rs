@@ -33,7 +33,7 @@ async fn run_and_kill(site: &Site, random: &mut fastrand::Rng) -> usize {
 #[tokio::test]
 async fn a_kill_costs_no_value_but_the_one_that_had_been_returned() {
     let site = Site::passive().await;
-    let queue = site.client.blocking_queue::<String>("reminders", Kryo5::default()).unwrap();
+    let queue = site.open::<String>("reminders", Kryo5::default());
     let mut random = fastrand::Rng::with_seed(setting("SOAK_SEED"));
     let (started, mut kills, mut doubled, mut unprinted, mut held) = (Instant::now(), 0, 0, 0, 0);
     while kills < 20 || started.elapsed().as_secs() < setting("SOAK_SECONDS") {

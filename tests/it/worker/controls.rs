@@ -44,8 +44,7 @@ async fn a_blocked_worker_slips_nothing_through_a_pause_and_nor_does_a_take() {
 
 #[tokio::test]
 async fn a_pause_holds_retries_and_expired_leases_but_not_renewals_and_acks() {
-    let site = Site::passive().await;
-    site.queue.put_many(numbered(3)).await.unwrap();
+    let site = Site::with_ready(numbered(3)).await;
     let receiver = site.queue.receiver().max_attempts(2);
     let mut held = receiver.receive_many(3, NOW).await.unwrap();
     site.client.inspector().pause("q").await.unwrap();
@@ -101,8 +100,7 @@ async fn a_limit_does_not_hide_that_nobody_works() {
 
 #[tokio::test]
 async fn controls_of_the_wrong_type_are_named_and_change_nothing() {
-    let site = Site::passive().await;
-    site.queue.put(&s("a")).await.unwrap();
+    let site = Site::with_ready([s("a")]).await;
     site.run("SET", (CONTROLS, "text"));
     let before = site.dump();
     let errors = [
@@ -111,10 +109,8 @@ async fn controls_of_the_wrong_type_are_named_and_change_nothing() {
         site.queue.receiver().receive().await.unwrap_err(),
     ];
     for error in errors {
-        assert!(
-            error.kind() == ErrorKind::WrongType && error.to_string().contains(CONTROLS),
-            "{error}"
-        );
+        assert_eq!(error.kind(), ErrorKind::WrongType, "{error}");
+        assert_has(error, &[CONTROLS]);
     }
     assert_eq!(site.dump(), before);
 }

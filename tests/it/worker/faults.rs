@@ -1,31 +1,18 @@
 //! Workers and receivers where Redis is slow, cut off or misconfigured, or the codec is wrong.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Instant;
 
 use redisson_queue::codec::StringCodec;
-use redisson_queue::inspect::Stats;
 use redisson_queue::worker::{Failure, Job};
 use redisson_queue::{Client, ErrorKind, ShardedQueue};
 use test_support::deployments::Cluster;
-use test_support::relay::Relay;
 use test_support::*;
 use tokio::sync::mpsc;
 
 use crate::support::log::Log;
+use crate::support::{recording, single_threaded_runtime};
 
 const JOBS: &str = "redisson_delay_queue_rs1:jobs:{q}";
-
-async fn stats(site: &Site) -> Stats {
-    site.client.inspector().stats("q").await.unwrap()
-}
-
-async fn relayed(site: &Site) -> (Relay, Client, Queue) {
-    let relay = Relay::to(site.server.port()).await;
-    let (client, queue) = open(Client::builder().url(relay.url()).transfer(false)).await;
-    (relay, client, queue)
-}
 
 /// Closes when its handler is dropped.
 type Life = mpsc::Receiver<()>;
@@ -49,18 +36,17 @@ fn endless() -> (impl Fn(Job<String>) -> Handling, mpsc::UnboundedReceiver<Life>
 async fn a_claim_whose_reply_is_lost_says_that_it_may_have_applied() {
     let site = Site::passive().await;
     site.exec("RPUSH q a");
-    let (relay, _client, queue) = relayed(&site).await;
+    let (relay, _client, queue) = site.relayed(|it| it.transfer(false)).await;
     relay.drop_replies_to("rs1:jobs", 1);
     let error = queue.receiver().receive_many(1, NOW).await.unwrap_err();
-    assert_eq!(stats(&site).await.in_flight, 1);
+    assert_eq!(site.stats().await.in_flight, 1);
     assert!(error.may_have_applied(), "{error:?}");
 }
 
 #[tokio::test]
 async fn a_settlement_whose_reply_is_lost_says_whether_it_worked_even_on_a_full_redis() {
-    let site = Site::passive().await;
-    site.queue.put_many(numbered(5)).await.unwrap();
-    let (relay, _client, queue) = relayed(&site).await;
+    let site = Site::with_ready(numbered(5)).await;
+    let (relay, _client, queue) = site.relayed(|it| it.transfer(false)).await;
     let mut held = queue.receiver().lease(HOUR).receive_many(5, NOW).await.unwrap();
     site.exec("CONFIG SET maxmemory 1");
     for verdict in ["ack", "retry", "bury", "release"] {
@@ -74,7 +60,7 @@ async fn a_settlement_whose_reply_is_lost_says_whether_it_worked_even_on_a_full_
         };
         assert!(outcome.is_ok() && relay.replies_left_to_drop() == 0, "{verdict}: {outcome:?}");
     }
-    let after = stats(&site).await;
+    let after = site.stats().await;
     assert_eq!((after.ready, after.in_flight, after.dead), (1, 2, 1));
 
     site.client.inspector().force_release("q").await.unwrap();
@@ -86,8 +72,7 @@ async fn a_settlement_whose_reply_is_lost_says_whether_it_worked_even_on_a_full_
 
 #[tokio::test]
 async fn short_lived_receivers_do_not_leave_a_receipt_each() {
-    let site = Site::passive().await;
-    site.queue.put_many(numbered(300)).await.unwrap();
+    let site = Site::with_ready(numbered(300)).await;
     for _ in 0..300 {
         site.queue.receiver().receive().await.unwrap().ack().await.unwrap();
     }
@@ -97,7 +82,7 @@ async fn short_lived_receivers_do_not_leave_a_receipt_each() {
 #[tokio::test]
 async fn many_shards_on_a_slow_link_are_asked_at_once() {
     let site = Site::passive().await;
-    let (relay, client, _) = relayed(&site).await;
+    let (relay, client, _) = site.relayed(|it| it.transfer(false)).await;
     let topic = client.sharded_queue("topic", 64, StringCodec).unwrap();
     let receiver = topic.receiver();
     assert!(receiver.receive_many(1, NOW).await.unwrap().is_empty());
@@ -109,15 +94,10 @@ async fn many_shards_on_a_slow_link_are_asked_at_once() {
     assert!(started.elapsed() < ms(3000), "{:?}", started.elapsed());
 
     (0..64).for_each(|shard| site.exec(&format!("RPUSH topic-{shard} a")));
-    let handled = Arc::new(AtomicUsize::new(0));
-    let count = Arc::clone(&handled);
-    let handler = move |_| {
-        count.fetch_add(1, SeqCst);
-        async { Ok(()) }
-    };
+    let (handler, handled) = recording(drop);
     let all_handled = async {
         let started = Instant::now();
-        until(async || handled.load(SeqCst) == 64).await;
+        until(async || handled.lock().unwrap().len() == 64).await;
         assert!(started.elapsed() < ms(4000), "{:?}", started.elapsed());
     };
     topic.worker().concurrency(32).run_until(all_handled, handler).await.unwrap();
@@ -220,12 +200,9 @@ async fn a_timed_receive_from_a_frozen_server_fails_soon_after_its_timeout() {
 async fn at_maxclients_a_worker_polls_and_dials_less_and_less() {
     let site = Site::passive().await;
     site.queue.len().await.unwrap();
-    let mut admin = redis::Client::open(site.url()).unwrap().get_connection().unwrap();
+    let mut admin = connect(&site.url());
     redis::cmd("CONFIG").arg(&["SET", "maxclients", "1"]).exec(&mut admin).unwrap();
-    let mut refused = || {
-        let info: redis::InfoDict = redis::cmd("INFO").query(&mut admin).unwrap();
-        info.get::<usize>("rejected_connections").unwrap()
-    };
+    let mut refused = || count_on(&mut admin, "rejected_connections");
     let (handled, mut values) = mpsc::unbounded_channel();
     let handler =
         move |job: Job<String>| std::future::ready(handled.send(job.value).map_err(Failure::from));
@@ -250,12 +227,8 @@ async fn at_maxclients_a_worker_polls_and_dials_less_and_less() {
 async fn a_worker_waits_while_redis_cannot_save() {
     let site = Site::passive().await;
     site.exec("RPUSH q a");
-    let (_, folder): (String, String) = site.get("CONFIG GET dir");
-    std::fs::create_dir(std::path::Path::new(&folder).join("dump.rdb")).unwrap();
-    site.run("CONFIG SET save", "3600 1");
     site.queue.len().await.unwrap();
-    site.exec("BGSAVE");
-    until(async || site.info("rdb_last_bgsave_status") == "err").await;
+    site.fail_a_snapshot();
 
     let (handler, mut starts) = endless();
     let worker = tokio::spawn(site.queue.worker().run(handler));
@@ -285,17 +258,16 @@ async fn the_shutdown_timeout_holds_while_redis_is_down_and_the_log_counts_what_
 
 #[test]
 fn settling_after_the_runtime_has_ended_fails_as_closed() {
-    let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    let (_site, deliveries) = runtime().block_on(async {
-        let site = Site::passive().await;
-        site.queue.put_many(numbered(2)).await.unwrap();
+    let (_site, deliveries) = single_threaded_runtime().block_on(async {
+        let site = Site::with_ready(numbered(2)).await;
         let deliveries = site.queue.receiver().receive_many(2, NOW).await.unwrap();
         (site, deliveries)
     });
     assert_eq!(deliveries.len(), 2);
     for delivery in deliveries {
         let ack = async { tokio::time::timeout(ms(10_000), delivery.ack()).await };
-        assert_eq!(runtime().block_on(ack).unwrap().unwrap_err().kind(), ErrorKind::Closed);
+        let error = single_threaded_runtime().block_on(ack).unwrap().unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Closed);
     }
 }
 
@@ -320,9 +292,9 @@ async fn every_cause_of_a_handlers_error_is_logged_and_stored_once() {
         }
         Err(error.into())
     };
-    let buried = until(async || stats(&site).await.dead == 3);
+    let buried = until(async || site.stats().await.dead == 3);
     site.queue.worker().max_attempts(1).run_until(buried, handler).await.unwrap();
-    for letter in super::leases::listed(&site, redisson_queue::inspect::State::Dead).await {
+    for letter in site.listed(redisson_queue::inspect::State::Dead).await {
         assert_eq!(letter.last_error.unwrap(), WHOLE);
     }
     log.assert_line_with(&[WHOLE]);
@@ -346,7 +318,7 @@ async fn a_lost_lease_cancels_its_handler() {
 async fn a_worker_that_is_cut_off_for_a_whole_lease_cancels_its_handler() {
     let site = Site::passive().await;
     site.exec("RPUSH q a");
-    let (relay, _client, queue) = relayed(&site).await;
+    let (relay, _client, queue) = site.relayed(|it| it.transfer(false)).await;
     let (handler, mut starts) = endless();
     let cut_off = async {
         let mut life = soon(starts.recv()).await.unwrap();

@@ -1,59 +1,38 @@
 //! Handlers that block, and what a handler's span and log lines carry.
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, RwLock};
+use std::sync::{Arc, Mutex};
 
 use redisson_queue::inspect::State;
 use redisson_queue::worker::Failure;
 use test_support::*;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, RwLock};
 
-use super::leases::listed;
 use crate::support::log::Log;
 
 const DUE: &str = "redisson_delay_queue_rs1:due:{q}";
-
-/// Keeps blocking handlers waiting until it is opened or dropped.
-struct Gate {
-    shut: Option<std::sync::mpsc::Sender<()>>,
-    passage: Arc<RwLock<()>>,
-}
-
-impl Gate {
-    fn new() -> Self {
-        let passage = Arc::new(RwLock::new(()));
-        let (shut, opened) = std::sync::mpsc::channel();
-        let (locked, is_locked) = std::sync::mpsc::channel();
-        let held = Arc::clone(&passage);
-        std::thread::spawn(move || {
-            let _guard = held.write().unwrap();
-            locked.send(()).unwrap();
-            let _ = opened.recv();
-        });
-        is_locked.recv().unwrap();
-        Self { shut: Some(shut), passage }
-    }
-}
 
 #[tokio::test]
 async fn blocking_handlers_keep_their_leases_and_run_once() {
     let site = Site::start().await;
     site.queue.put_many(numbered(16)).await.unwrap();
-    let mut gate = Gate::new();
+    // The handlers block for as long as the test holds this lock.
+    let gate = Arc::new(RwLock::new(()));
+    let shut = gate.write().await;
     let started = Arc::new(Mutex::new(Vec::new()));
     for _ in 0..2 {
-        let (passage, started) = (Arc::clone(&gate.passage), Arc::clone(&started));
+        let (gate, started) = (Arc::clone(&gate), Arc::clone(&started));
         let worker = site.queue.worker().lease(ms(1500));
         tokio::spawn(worker.serve_blocking(std::future::pending::<()>(), move |job| {
             started.lock().unwrap().push(job.value);
-            drop(passage.read());
+            drop(gate.blocking_read());
             anyhow::Ok(())
         }));
     }
     until(async || started.lock().unwrap().len() == 16).await;
     let two_leases_later = now_ms() + 3000;
     until(async || site.query::<usize>("ZCOUNT", (DUE, two_leases_later, "+inf")) == 16).await;
-    gate.shut = None;
+    drop(shut);
     until(async || site.stats().await.in_flight == 0).await;
     assert_each_once(&started.lock().unwrap(), &numbered(16));
 }
@@ -71,7 +50,7 @@ async fn a_blocking_handler_that_times_out_is_told_and_its_retry_waits_for_it() 
         Err("stopped")
     }));
     until(async || site.stats().await.dead == 1).await;
-    let dead = listed(&site, State::Dead).await.remove(0);
+    let dead = site.listed(State::Dead).await.remove(0);
     assert!(dead.attempts == 2 && dead.last_error.unwrap().contains("timed out"));
 }
 
@@ -79,13 +58,14 @@ async fn a_blocking_handler_that_times_out_is_told_and_its_retry_waits_for_it() 
 async fn a_blocking_handler_that_outlasts_the_shutdown_keeps_its_value() {
     let site = Site::start().await;
     site.queue.put(&s("a")).await.unwrap();
-    let gate = Gate::new();
-    let (passage, started) = (Arc::clone(&gate.passage), Arc::new(Notify::new()));
+    let gate = Arc::new(RwLock::new(()));
+    let _shut = gate.write().await;
+    let (gate, started) = (Arc::clone(&gate), Arc::new(Notify::new()));
     let on_start = Arc::clone(&started);
     let working =
         site.queue.worker().shutdown_timeout(NOW).serve_blocking(started.notified(), move |_| {
             on_start.notify_one();
-            drop(passage.read());
+            drop(gate.blocking_read());
             anyhow::Ok(())
         });
     within(ms(1000), working).await.unwrap();
@@ -114,7 +94,7 @@ async fn the_span_and_the_workers_log_lines_carry_the_id() {
     };
     worker.serve(both_dead, handler).await.unwrap();
 
-    let dead = listed(&site, State::Dead).await;
+    let dead = site.listed(State::Dead).await;
     let id = dead.iter().find(|it| it.payload == b"traced").unwrap().id.as_ref().unwrap();
     let attributes = ["messaging.destination.name=\"q\"", "messaging.operation.type=\"process\""];
     log.assert_line_with(&["from the handler", &format!("messaging.message.id={id}")]);

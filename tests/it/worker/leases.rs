@@ -4,21 +4,15 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use futures::TryStreamExt;
+use redisson_queue::ErrorKind;
 use redisson_queue::codec::LongCodec;
-use redisson_queue::inspect::{Item, State};
+use redisson_queue::inspect::State;
 use redisson_queue::worker::{Failure, Job};
-use redisson_queue::{Client, ErrorKind};
-use test_support::relay::Relay;
 use test_support::*;
-
-pub async fn listed(site: &Site, state: State) -> Vec<Item> {
-    site.client.inspector().list("q", state).unwrap().try_collect().await.unwrap()
-}
 
 async fn until_done(site: &Site) {
     until(async || {
-        let stats = site.client.inspector().stats("q").await.unwrap();
+        let stats = site.stats().await;
         stats.pending + stats.ready + stats.in_flight == 0
     })
     .await;
@@ -67,7 +61,7 @@ async fn a_release_uses_no_attempt_and_the_last_expiry_buries() {
     assert_eq!(last.attempt(), 2);
     last.extend(NOW).await.unwrap();
     assert!(receiver.receive_many(1, NOW).await.unwrap().is_empty());
-    let dead = listed(&site, State::Dead).await;
+    let dead = site.listed(State::Dead).await;
     assert_eq!((dead[0].attempts, dead[0].last_error.as_deref()), (2, Some("the lease ran out")));
 }
 
@@ -115,7 +109,7 @@ async fn failures_back_off_and_end_as_dead_letters_that_can_be_retried_and_purge
             }
         }
     };
-    let worker = site.client.blocking_queue("q", LongCodec).unwrap().worker();
+    let worker = site.open("q", LongCodec).worker();
     let worker = worker.max_attempts(3).backoff(ms(50), HOUR).handler_timeout(ms(30));
     worker.run_until(until_done(&site), handler).await.unwrap();
 
@@ -127,7 +121,7 @@ async fn failures_back_off_and_end_as_dead_letters_that_can_be_retried_and_purge
     };
     assert!(matches!(gaps(1)[..], [first, second] if first >= ms(50) && second >= ms(100)));
     assert!(matches!(gaps(3)[..], [gap] if gap >= ms(300)));
-    let mut dead = listed(&site, State::Dead).await;
+    let mut dead = site.listed(State::Dead).await;
     dead.sort_by(|a, b| a.payload.cmp(&b.payload));
     let expected = [
         ("1", 3, "always"),
@@ -161,7 +155,7 @@ async fn dead_letters_go_when_their_retention_ends() {
     let receiver = site.queue.receiver();
     receiver.receive().await.unwrap().bury("no").await.unwrap();
     receiver.receive_many(1, NOW).await.unwrap();
-    assert_eq!(listed(&site, State::Dead).await.len(), 1);
+    assert_eq!(site.listed(State::Dead).await.len(), 1);
     receiver.dead_retention(NOW).receive_many(1, NOW).await.unwrap();
     assert_eq!(site.lasting_keys(), [""; 0]);
 }
@@ -186,13 +180,8 @@ async fn a_handler_that_sleeps_offers_and_panics_stops_nothing_else() {
         }
     };
     site.queue.worker().max_attempts(1).run_until(until_done(&site), handler).await.unwrap();
-    assert!(
-        listed(&site, State::Dead).await[0]
-            .last_error
-            .as_ref()
-            .unwrap()
-            .contains("after all the others")
-    );
+    let dead = site.listed(State::Dead).await.remove(0);
+    assert_has(dead.last_error.unwrap(), &["after all the others"]);
 }
 
 #[tokio::test]
@@ -205,9 +194,9 @@ async fn a_worker_holds_only_its_concurrency_renews_leases_and_releases_at_shutd
         async move { Ok(finishing.wait_for(|finish| *finish && job.value == "1").await.map(drop)?) }
     };
     let shutdown = async {
-        until(async || listed(&site, State::InFlight).await.len() == 3).await;
-        let first_expiry = listed(&site, State::InFlight).await[2].time;
-        until(async || listed(&site, State::InFlight).await[0].time > first_expiry).await;
+        until(async || site.listed(State::InFlight).await.len() == 3).await;
+        let first_expiry = site.listed(State::InFlight).await[2].time;
+        until(async || site.listed(State::InFlight).await[0].time > first_expiry).await;
         assert_eq!(site.queue.len().await.unwrap(), 7);
         finish.send_replace(true);
     };
@@ -225,7 +214,7 @@ async fn closing_the_client_releases_what_a_worker_holds() {
     let site = Site::start().await;
     site.queue.put_many(numbered(3)).await.unwrap();
     let worker = tokio::spawn(site.queue.worker().run(|_| std::future::pending()));
-    until(async || listed(&site, State::InFlight).await.len() == 3).await;
+    until(async || site.listed(State::InFlight).await.len() == 3).await;
     soon(site.client.close()).await;
     assert_eq!(site.lasting_keys(), ["q"]);
     assert_each_once(&site.get::<Vec<String>>("LRANGE q 0 -1"), &numbered(3));
@@ -251,15 +240,14 @@ async fn an_idle_worker_blocks_and_leaves_the_list_alone_once_it_stops() {
 
 #[tokio::test]
 async fn release_returns_leases_retries_and_the_inbox_to_the_ready_list() {
-    let site = Site::passive().await;
-    site.queue.put_many(numbered(2502)).await.unwrap();
+    let site = Site::with_ready(numbered(2502)).await;
     let (receiver, mut held) = (site.queue.receiver(), Vec::new());
     for most in [1000, 1000, 500] {
         held.extend(receiver.receive_many(most, NOW).await.unwrap());
     }
     held.pop().unwrap().retry(HOUR, "later").await.unwrap();
     site.exec("LMOVE q redisson_delay_queue_rs1:inbox:{q} LEFT RIGHT");
-    assert_eq!(listed(&site, State::InFlight).await.len(), 2501);
+    assert_eq!(site.listed(State::InFlight).await.len(), 2501);
 
     assert_eq!(site.client.inspector().force_release("q").await.unwrap(), 2501);
     assert_eq!(site.lasting_keys(), ["q"]);
@@ -269,11 +257,9 @@ async fn release_returns_leases_retries_and_the_inbox_to_the_ready_list() {
 
 #[tokio::test]
 async fn a_claim_whose_reply_is_dropped_comes_back_with_its_lease() {
-    let site = Site::passive().await;
-    site.queue.put(&s("a")).await.unwrap();
-    let relay = Relay::to(site.server.port()).await;
+    let site = Site::with_ready([s("a")]).await;
+    let (relay, _, queue) = site.relayed(|it| it.transfer(false)).await;
     relay.drop_replies_to("rs1:jobs", 1);
-    let (_, queue) = open(Client::builder().url(relay.url()).transfer(false)).await;
     let delivery = soon(queue.receiver().lease(ms(100)).receive()).await.unwrap();
     assert_eq!((delivery.value().as_str(), delivery.attempt()), ("a", 2));
 }
@@ -311,8 +297,7 @@ async fn a_cancelled_handler_has_its_grace_and_is_then_dropped() {
     };
     let worker = site.queue.worker().max_attempts(1).handler_timeout(ms(20)).cancel_grace(ms(300));
     worker.run_until(until_done(&site), handler).await.unwrap();
-    let dead = listed(&site, State::Dead).await;
+    let dead = site.listed(State::Dead).await;
     assert!(dead.iter().all(|letter| letter.last_error.as_ref().unwrap().contains("timed out")));
-    let dead: Vec<_> = dead.into_iter().map(|it| String::from_utf8(it.payload).unwrap()).collect();
-    assert_each_once(&dead, &["gives-up", "hangs"].map(s));
+    assert_each_once(&site.dead_letters().await, &["gives-up", "hangs"].map(s));
 }

@@ -3,6 +3,6 @@
 mod controls;
 mod faults;
 mod handlers;
-pub mod leases;
+mod leases;
 mod retries;
 mod service;

@@ -8,8 +8,6 @@ use redisson_queue::worker::{Failure, Worker};
 use test_support::*;
 use tokio::sync::mpsc;
 
-use super::leases::listed;
-
 /// Fails every attempt, and gives the wait that followed each, in whole minutes.
 async fn waits(adjust: impl FnOnce(Worker<String>) -> Worker<String>) -> Vec<u64> {
     let site = Site::start().await;
@@ -27,7 +25,7 @@ async fn waits(adjust: impl FnOnce(Worker<String>) -> Worker<String>) -> Vec<u64
     assert_eq!((job.queue.as_str(), &job.last_error), ("q", &None));
     loop {
         until(async || site.stats().await.running == 0).await;
-        let Some(retry) = listed(&site, State::InFlight).await.pop() else { break };
+        let Some(retry) = site.listed(State::InFlight).await.pop() else { break };
         assert!(!retry.is_held && retry.id.as_ref() == Some(&job.id));
         let wait = retry.time.unwrap().duration_since(SystemTime::now()).unwrap();
         waits.push((wait.as_secs() + 30) / 60);
@@ -38,7 +36,7 @@ async fn waits(adjust: impl FnOnce(Worker<String>) -> Worker<String>) -> Vec<u64
         assert_eq!(next.last_error, Some(format!("failure {}", job.attempt)));
         job = next;
     }
-    assert_eq!(listed(&site, State::Dead).await[0].id, Some(job.id));
+    assert_eq!(site.listed(State::Dead).await[0].id, Some(job.id));
     waits
 }
 
@@ -99,7 +97,7 @@ async fn a_test_makes_delays_and_retries_due_without_waiting() {
     let receiver = site.queue.receiver();
     soon(receiver.receive()).await.unwrap().retry(HOUR / 2, "later").await.unwrap();
     let held = soon(receiver.receive()).await.unwrap();
-    delayed.offer_many(numbered(2500).into_iter().map(|value| (value, HOUR / 2))).await.unwrap();
+    offer_numbered(&delayed, 2500, HOUR / 2).await;
     let later = delayed.offer(&s("later"), HOUR).await.unwrap();
 
     assert_eq!(inspector.make_due("q", HOUR / 4).await.unwrap(), 0);

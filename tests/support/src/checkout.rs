@@ -11,3 +11,10 @@ pub fn path(relative: &str) -> PathBuf {
 pub fn manual(page: &str) -> String {
     std::fs::read_to_string(path("docs").join(page)).unwrap()
 }
+
+/// The words after the first `ACL SETUSER` of the manual: the user `queues`, and its rules.
+pub fn manuals_acl() -> String {
+    let manual = manual("deployment.md");
+    let (_, rest) = manual.split_once("ACL SETUSER").unwrap();
+    rest.split("```").next().unwrap().to_owned()
+}

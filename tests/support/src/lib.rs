@@ -12,6 +12,7 @@
 pub mod checkout;
 pub mod deployments;
 mod example;
+mod folder;
 pub mod http;
 pub mod java;
 pub mod peer;
@@ -19,15 +20,18 @@ mod process;
 mod raw;
 pub mod relay;
 mod site;
+mod text;
 mod time;
 pub mod tls;
 mod values;
 mod wait;
 
 pub use self::example::example;
+pub use self::folder::Folder;
 pub use self::process::*;
 pub use self::raw::*;
 pub use self::site::*;
+pub use self::text::*;
 pub use self::time::*;
 pub use self::values::*;
 pub use self::wait::*;

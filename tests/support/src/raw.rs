@@ -81,6 +81,11 @@ pub trait Raw {
         self.query(command, (key, 0, -1))
     }
 
+    /// The score at this rank of a sorted set.
+    fn score(&self, key: &str, rank: isize) -> u64 {
+        self.query::<Vec<(Vec<u8>, u64)>>("ZRANGE", (key, rank, rank, "WITHSCORES"))[0].1
+    }
+
     /// The order list and the pending set of `q`, at one instant.
     fn listed_and_pending(&self) -> [Vec<Vec<u8>>; 2] {
         let script =
@@ -128,10 +133,17 @@ pub trait Raw {
 
     /// Has the server refuse every write as one that may work later.
     fn refuse_writes(&self) {
-        if !self.info("redis_version").starts_with('6') {
-            return self.exec("CONFIG SET min-replicas-to-write 1");
+        // Redis 6 lets scripts ignore this setting, but not a snapshot that has failed.
+        if self.info("redis_version").starts_with('6') {
+            self.fail_a_snapshot();
+        } else {
+            self.exec("CONFIG SET min-replicas-to-write 1");
         }
-        // Redis 6 lets scripts ignore that setting, but not a snapshot that has failed.
+    }
+
+    /// The server then answers writes with `MISCONF`.
+    fn fail_a_snapshot(&self) {
+        // The snapshot cannot take the place of a folder.
         let (_, folder): (String, String) = self.get("CONFIG GET dir");
         std::fs::create_dir(format!("{folder}/dump.rdb")).unwrap();
         self.run("CONFIG SET save", "3600 1");
@@ -148,4 +160,14 @@ impl Raw for RedisServer {
     fn server(&self) -> &RedisServer {
         self
     }
+}
+
+/// A socket that stays open, for a test that counts or limits new ones. [`Raw`] opens one each call.
+pub fn connect(url: &str) -> redis::Connection {
+    redis::Client::open(url).unwrap().get_connection().unwrap()
+}
+
+/// Like [`Raw::count`], on a socket from [`connect`].
+pub fn count_on(connection: &mut redis::Connection, field: &str) -> usize {
+    redis::cmd("INFO").query::<redis::InfoDict>(connection).unwrap().get(field).unwrap()
 }

@@ -1,10 +1,14 @@
 //! What most tests start with: a private Redis, a client and a queue.
 
-use redisson_queue::codec::StringCodec;
-use redisson_queue::inspect::{Problem, Severity};
+use std::borrow::Borrow;
+
+use futures::TryStreamExt;
+use redisson_queue::codec::{Codec, StringCodec};
+use redisson_queue::inspect::{Item, Problem, Severity, State, Stats};
 use redisson_queue::testing::RedisServer;
 use redisson_queue::{BlockingQueue, Client, ClientBuilder};
 
+use crate::relay::Relay;
 use crate::{HOUR, Raw, until};
 
 pub type Queue = BlockingQueue<String>;
@@ -39,24 +43,42 @@ impl Site {
         Self::with("", |builder| builder.transfer(false)).await
     }
 
+    /// A passive site whose queue has these values ready.
+    pub async fn with_ready(values: impl IntoIterator<Item = impl Borrow<String>>) -> Self {
+        let site = Self::passive().await;
+        site.queue.put_many(values).await.unwrap();
+        site
+    }
+
     pub async fn with(config: &str, adjust: impl FnOnce(ClientBuilder) -> ClientBuilder) -> Self {
         let server = RedisServer::start_with(config).unwrap();
         let (client, queue) = open(adjust(Client::builder().url(server.url()))).await;
         Self { client, queue, server }
     }
 
-    pub async fn stats(&self) -> redisson_queue::inspect::Stats {
+    /// Any queue, through the site's client.
+    pub fn open<T>(&self, name: &str, codec: impl Codec<T>) -> BlockingQueue<T> {
+        self.client.blocking_queue(name, codec).unwrap()
+    }
+
+    pub async fn listed(&self, state: State) -> Vec<Item> {
+        self.client.inspector().list("q", state).unwrap().try_collect().await.unwrap()
+    }
+
+    pub async fn dead_letters(&self) -> Vec<String> {
+        let letters = self.listed(State::Dead).await;
+        letters.into_iter().map(|letter| String::from_utf8(letter.payload).unwrap()).collect()
+    }
+
+    pub async fn stats(&self) -> Stats {
         self.client.inspector().stats("q").await.unwrap()
     }
 
     /// The doctor's findings on `q`, without those on the server.
     pub async fn problems(&self) -> Vec<(Problem, Severity)> {
         let findings = self.client.inspector().diagnose(&["q"]).await.unwrap();
-        findings
-            .iter()
-            .filter(|it| it.queue.is_some())
-            .map(|it| (it.problem, it.severity))
-            .collect()
+        let of_queue = findings.iter().filter(|it| it.queue.is_some());
+        of_queue.map(|it| (it.problem, it.severity)).collect()
     }
 
     pub fn url(&self) -> String {
@@ -70,6 +92,16 @@ impl Site {
     /// Another client, which runs no transfer task.
     pub async fn producer(&self) -> Queue {
         open(self.builder().transfer(false)).await.1
+    }
+
+    /// Another client and its queue `q`, which reach the server through a relay.
+    pub async fn relayed(
+        &self,
+        adjust: impl FnOnce(ClientBuilder) -> ClientBuilder,
+    ) -> (Relay, Client, Queue) {
+        let relay = Relay::to(self.server.port()).await;
+        let (client, queue) = open(adjust(Client::builder().url(relay.url()))).await;
+        (relay, client, queue)
     }
 
     /// Starts the transfer task, and waits until it has subscribed and made its run for that.

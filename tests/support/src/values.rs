@@ -1,6 +1,9 @@
 //! Making, offering, taking and comparing the string values of a test.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
+
+use redisson_queue::{DelayedQueue, Ticket};
 
 use crate::{PATIENCE, Queue, at};
 
@@ -22,8 +25,13 @@ pub async fn take_exactly(queue: &Queue, count: usize) -> Vec<String> {
     taken
 }
 
+/// Offers [`numbered`] values, all with one delay.
+pub async fn offer_numbered(delayed: &DelayedQueue<String>, count: usize, delay: Duration) {
+    delayed.offer_many(numbered(count).into_iter().map(|value| (value, delay))).await.unwrap();
+}
+
 /// Offers [`numbered`] values, with random deadlines in the quarter of an hour after `from`.
-pub async fn scatter(queue: &Queue, count: usize, from: u64) -> Vec<redisson_queue::Ticket> {
+pub async fn scatter(queue: &Queue, count: usize, from: u64) -> Vec<Ticket> {
     let mut random = fastrand::Rng::with_seed(9);
     let offers = numbered(count).into_iter().map(|value| (value, at(from + random.u64(..900_000))));
     queue.delayed().offer_many_at(offers).await.unwrap()

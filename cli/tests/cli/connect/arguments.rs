@@ -4,7 +4,6 @@ use std::process::Stdio;
 
 use test_support::deployments::Sentinel;
 use test_support::*;
-use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
 use crate::run::*;
@@ -29,7 +28,7 @@ async fn shown_of_work(mut command: Command, skipped_parents: usize) -> String {
     let script = "env; echo started; sleep 60";
     command.args(["work", "q", "--codec", "string", "--", "sh", "-c", script]);
     let mut worker = command.stdout(Stdio::piped()).kill_on_drop(true).spawn().unwrap();
-    let mut out = BufReader::new(worker.stdout.take().unwrap()).lines();
+    let mut out = lines(&mut worker.stdout);
     while let Some(line) = soon(out.next_line()).await.unwrap().filter(|line| line != "started") {
         assert!(!line.contains(PASSWORD), "{line}");
     }

@@ -71,8 +71,7 @@ async fn tls_takes_a_private_ca_and_a_client_certificate() {
 async fn the_operators_acl_in_the_manual_is_enough() {
     let (site, guarded) = (Site::passive().await, Site::passive().await);
     let manual = checkout::manual("deployment.md");
-    let (_, rules) = manual.split_once("ACL SETUSER").unwrap();
-    let rules = rules.split("```").next().unwrap().replace("~orders", "~q");
+    let rules = checkout::manuals_acl().replace("~orders", "~q");
     let more = manual.split('`').find(|code| code.starts_with("+scan")).unwrap();
     guarded.run("ACL SETUSER", format!("{rules} {more}").split_whitespace().collect::<Vec<_>>());
     every_command_works(
@@ -86,13 +85,13 @@ async fn the_operators_acl_in_the_manual_is_enough() {
 #[tokio::test]
 async fn a_profile_picks_the_server_and_is_never_ignored() {
     let (site, prod) = (Site::passive().await, Site::passive().await);
-    let dir = tempfile::tempdir().unwrap();
-    let path = dir.path().join("application.properties");
-    std::fs::write(&path, format!("spring.data.redis.url={}", site.url())).unwrap();
+    let folder = Folder::new();
+    let path =
+        folder.save("application.properties", format!("spring.data.redis.url={}", site.url()));
     let settings =
         format!("spring.data.redis.url={}\nspring.data.redis.ssl.bundle=shop", prod.url());
-    std::fs::write(dir.path().join("application-prod.properties"), settings).unwrap();
-    let options = format!("--config {} --profile prod", path.display());
+    folder.save("application-prod.properties", settings);
+    let options = format!("--config {path} --profile prod");
     cli(&site, &format!("{options} stats")).await.fails(1, "bundle");
     every_command_works(&site, &format!("{options} --ignore-setting bundle")).await;
     cli(&site, "--profile prod dead q purge").await.fails(1, "need --config");
@@ -102,22 +101,13 @@ async fn a_profile_picks_the_server_and_is_never_ignored() {
 async fn a_cluster_node_behind_a_tunnel_works_as_a_single_server() {
     let (site, cluster) = (Site::passive().await, Cluster::behind_relays().await);
     cluster.wires.iter().for_each(|wires| wires.data.partition(Direction::ToServer));
-    let (tunnel, dir) = (cluster.nodes[2].url(), tempfile::tempdir().unwrap());
-    let (redisson, spring) = (dir.path().join("redisson.yml"), dir.path().join("application.yml"));
-    std::fs::write(
-        &redisson,
-        format!("singleServerConfig:\n  address: {tunnel}\n  connectTimeout: 1000"),
-    )
-    .unwrap();
-    std::fs::write(
-        &spring,
-        format!("spring.data.redis.url: {tunnel}\nspring.data.redis.connect-timeout: 1s"),
-    )
-    .unwrap();
+    let (tunnel, folder) = (cluster.nodes[2].url(), Folder::new());
+    let redisson = format!("singleServerConfig:\n  address: {tunnel}\n  connectTimeout: 1000");
+    let spring = format!("spring.data.redis.url: {tunnel}\nspring.data.redis.connect-timeout: 1s");
     for options in [
         format!("--url {tunnel} --single-server"),
-        format!("--config {}", redisson.display()),
-        format!("--config {}", spring.display()),
+        format!("--config {}", folder.save("redisson.yml", redisson)),
+        format!("--config {}", folder.save("application.yml", spring)),
     ] {
         cli(&site, &format!("{options} offer q a --delay 0s")).await.ok();
         assert_eq!(cli(&site, &format!("{options} take q")).await.ok(), "a\n");
@@ -129,13 +119,12 @@ async fn a_cluster_node_behind_a_tunnel_works_as_a_single_server() {
 #[tokio::test]
 async fn a_password_file_or_command_is_read_again_when_its_password_is_refused() {
     let site = Site::passive().await;
-    let dir = tempfile::tempdir().unwrap();
-    let file = dir.path().join("password");
+    let file = tempfile::NamedTempFile::new().unwrap();
     let url = site.url().replace("//", "//app:@");
-    for (option, source) in [
-        ("--password-file", s(file.display())),
-        ("--password-command", format!("cat {}", file.display())),
-    ] {
+    let path = s(file.path().display());
+    for (option, source) in
+        [("--password-file", path.clone()), ("--password-command", format!("cat {path}"))]
+    {
         site.run("ACL SETUSER app on resetpass ~* allchannels +@all", ">first secret");
         std::fs::write(&file, "\u{feff}first secret\r\n").unwrap();
         let take = command(&site, &format!("--url {url} take q --codec string {option}"))
@@ -179,8 +168,7 @@ async fn a_password_that_cannot_be_had_is_explained_and_never_shown() {
         ("echo user; echo secret", "several lines"),
         ("yes secret", "64 KiB"),
     ] {
-        let child = command(&site, "stats --password-command").arg(script).spawn().unwrap();
-        let outcome = finish(child).await;
+        let outcome = run(command(&site, "stats --password-command").arg(script)).await;
         assert!(!outcome.err.contains("secret"), "{outcome:?}");
         outcome.fails(1, cause);
     }

@@ -87,7 +87,7 @@ async fn a_weak_password_is_refused_and_any_address_but_loopback_needs_one_and_t
     ] {
         let mut command = command(&site, &format!("dashboard --listen {listen}"));
         command.env("REDISSON_QUEUE_DASHBOARD_PASSWORD", password);
-        finish(command.spawn().unwrap()).await.fails(1, cause);
+        run(&mut command).await.fails(1, cause);
     }
 }
 

@@ -22,8 +22,6 @@ use tokio::process::{Child, Command};
 
 use crate::run::*;
 
-const SCHEMA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/java_objects/order.schema");
-
 pub struct Dashboard {
     port: u16,
     /// From the printed link. Empty if the dashboard has a password.

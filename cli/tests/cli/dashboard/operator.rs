@@ -9,8 +9,9 @@ use test_support::java::LATEST;
 use test_support::peer::Peer;
 use test_support::*;
 
+use super::Dashboard;
 use super::browser::Browser;
-use super::{Dashboard, SCHEMA};
+use crate::run::ORDER_SCHEMA;
 
 const MARKUP: &str = "<img src=x onerror=\"document.title='run'\"></td><b>&amp;#?/..";
 
@@ -21,7 +22,7 @@ async fn an_order_that_java_offered_is_found_and_delivered_and_java_takes_it() {
     for id in [9_007_199_254_740_991_u64, 9_007_199_254_740_995, 7] {
         java.call(&format!("offerOrder {id} <b>note</b> 1800000")).await;
     }
-    let options = format!("--allow-changes --base-path /ops/queues/ --schema {SCHEMA}");
+    let options = format!("--allow-changes --base-path /ops/queues/ {ORDER_SCHEMA}");
     let dashboard = Dashboard::start(&site, &options).await;
     let browser = Browser::open(json!({})).await;
 
@@ -130,7 +131,7 @@ async fn every_change_works_and_a_bulk_action_covers_what_it_counted() {
 #[tokio::test]
 async fn markup_stays_text_on_a_phone_and_the_keyboard_reaches_a_value() {
     let site = Site::passive().await;
-    let queue = site.client.blocking_queue(MARKUP, StringCodec).unwrap();
+    let queue = site.open(MARKUP, StringCodec);
     queue.put_many([MARKUP, MARKUP].map(s)).await.unwrap();
     queue.receiver().receive().await.unwrap().bury(MARKUP).await.unwrap();
     queue.delayed().offer(&"wide".repeat(500), HOUR).await.unwrap();
@@ -180,7 +181,7 @@ async fn markup_stays_text_on_a_phone_and_the_keyboard_reaches_a_value() {
 async fn on_a_phone_names_stay_whole_times_are_local_and_a_page_opened_in_an_outage_recovers() {
     let site = Site::passive().await;
     let name = "shop:tenant-42:unpaid-order-timeouts";
-    let queue = site.client.blocking_queue(name, StringCodec).unwrap();
+    let queue = site.open(name, StringCodec);
     let order =
         s(r#"{"id":9007199254740993,"customer":"cust-12","cents":42104,"note":"by the gate"}"#);
     queue.delayed().offer_at(&order, at(4_102_444_800_000)).await.unwrap();

@@ -40,7 +40,7 @@ async fn a_servers_fault_shows_on_its_queues() {
 #[tokio::test]
 async fn a_cure_names_its_queue_and_its_fault_goes_with_the_count() {
     let site = Site::passive().await;
-    let queue = site.client.blocking_queue("it's", StringCodec).unwrap();
+    let queue = site.open("it's", StringCodec);
     queue.put(&s("a")).await.unwrap();
     queue.receiver().receive().await.unwrap().bury("failed").await.unwrap();
     queue.delayed().offer(&s("b"), NOW).await.unwrap();

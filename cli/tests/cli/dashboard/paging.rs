@@ -31,8 +31,7 @@ async fn walk(
 #[tokio::test]
 async fn next_and_previous_skip_and_repeat_nothing_while_values_leave() {
     for state in ["pending", "ready"] {
-        let site = Site::passive().await;
-        site.queue.put_many(numbered(VALUES)).await.unwrap();
+        let site = Site::with_ready(numbered(VALUES)).await;
         // Pages end in the middle of a run of equal deadlines.
         let offers = (0..VALUES as u64).map(|it| (s(it), at((1 << 42) + it / 120)));
         site.queue.delayed().offer_many_at(offers).await.unwrap();

@@ -8,8 +8,7 @@ use super::{Dashboard, link};
 
 #[tokio::test]
 async fn viewers_share_their_reads_and_their_searches() {
-    let site = Site::passive().await;
-    site.queue.put_many(numbered(5000)).await.unwrap();
+    let site = Site::with_ready(numbered(5000)).await;
     let dashboard = Dashboard::start(&site, "q").await;
     let view = async |path: &str| join_all((0..10).map(|_| dashboard.get(path))).await;
     let reads = async |path: &str, viewers: bool| {
@@ -39,7 +38,7 @@ async fn viewers_share_their_reads_and_their_searches() {
 #[tokio::test]
 async fn two_thousand_queues_are_paged_with_trouble_first() {
     let site = Site::passive().await;
-    let open = |number| site.client.blocking_queue(&format!("q{number:04}"), StringCodec).unwrap();
+    let open = |number| site.open(&format!("q{number:04}"), StringCodec);
     let offer = async |number| open(number).delayed().offer(&s("a"), HOUR).await.unwrap();
     join_all((0..2000).map(offer)).await;
     open(1999).delayed().offer_at(&s("late"), at(now_ms() - 60_000)).await.unwrap();

@@ -4,8 +4,9 @@ use test_support::java::LATEST;
 use test_support::peer::Peer;
 use test_support::*;
 
-use super::{Dashboard, Form, SCHEMA, first_cells, inside, link, text_of};
+use super::{Dashboard, Form, first_cells, inside, link, text_of};
 use crate::queues::finding::offer_orders;
+use crate::run::ORDER_SCHEMA;
 
 #[tokio::test]
 async fn a_bulk_cancel_shows_what_matched_and_spares_other_customers() {
@@ -52,8 +53,7 @@ async fn a_reloaded_search_and_a_values_page_follow_the_value() {
 
 #[tokio::test]
 async fn the_search_and_its_tab_stay_after_an_action_and_after_going_back() {
-    let site = Site::passive().await;
-    site.queue.put_many(["a 1", "a 2", "b"].map(s)).await.unwrap();
+    let site = Site::with_ready(["a 1", "a 2", "b"].map(s)).await;
     for delivery in site.queue.receiver().receive_many(3, NOW).await.unwrap() {
         delivery.bury("failed").await.unwrap();
     }
@@ -78,7 +78,7 @@ async fn objects_show_in_columns_and_without_a_schema_their_class_and_the_cure()
     java.call("offerOrder 1 cust-12 3600000").await;
     java.call("offerOrder 2 cust-120 3600000").await;
 
-    let decoding = Dashboard::start(&site, &format!("--schema {SCHEMA}")).await;
+    let decoding = Dashboard::start(&site, ORDER_SCHEMA).await;
     let page = decoding.until("/queue?name=q&q=cust-12", "rows", "1 found").await;
     let head = inside(&page, "rows").split("</thead>").next().unwrap();
     assert!(head.contains(">id</") && head.contains(">note</"), "{head}");

@@ -8,31 +8,13 @@ use tokio::process::Child;
 
 use crate::run::*;
 
-/// A command that serves metrics.
-struct Exporter {
-    port: u16,
-    _process: Child,
-}
-
-impl Exporter {
-    async fn start(site: &Site, words: &str) -> Self {
-        let port = free_port();
-        let mut command = command(site, &format!("{words} --metrics {port}"));
-        let process = command.stdout(std::process::Stdio::null()).spawn().unwrap();
-        until(async || tokio::net::TcpStream::connect(("127.0.0.1", port)).await.is_ok()).await;
-        Self { port, _process: process }
-    }
-
-    /// The first page that has all these lines.
-    async fn page_with(&self, lines: &[&str]) -> String {
-        let mut page = String::new();
-        until(async || {
-            page = metrics(self.port).await;
-            lines.iter().all(|line| page.contains(&format!("\nredisson_queue_{line}\n")))
-        })
-        .await;
-        page
-    }
+/// Starts a command that serves metrics, and gives its port.
+async fn start_exporter(site: &Site, words: &str) -> (Child, u16) {
+    let port = free_port();
+    let mut command = command(site, &format!("{words} --metrics {port}"));
+    let process = command.stdout(std::process::Stdio::null()).spawn().unwrap();
+    until(async || tokio::net::TcpStream::connect(("127.0.0.1", port)).await.is_ok()).await;
+    (process, port)
 }
 
 /// Checks which alerts fire once a quarter of an hour's scrapes have all given `page`.
@@ -69,14 +51,14 @@ fn assert_firing(page: &str, expected: &[&str]) {
 #[tokio::test]
 async fn a_working_queue_fires_nothing_and_an_outage_fires_an_alert() {
     let mut site = Site::passive().await;
-    let exporter = Exporter::start(&site, "--retry-timeout 1s transfer q").await;
-    let page = exporter.page_with(&["healthy 1", "up{queue=\"q\"} 1"]).await;
+    let (_exporter, port) = start_exporter(&site, "--retry-timeout 1s transfer q").await;
+    let page = metrics_with(port, &["healthy 1", "up{queue=\"q\"} 1"]).await;
     assert_firing(&page, &[]);
     assert!(page.contains("redisson_queue_transfer_errors_total{queue=\"q\"} 0"), "{page}");
     assert_eq!(page.matches("# HELP").count(), page.matches("# TYPE").count(), "{page}");
 
     site.server.kill();
-    let page = exporter.page_with(&["connected 0", "lag_seconds{queue=\"q\"} NaN"]).await;
+    let page = metrics_with(port, &["connected 0", "lag_seconds{queue=\"q\"} NaN"]).await;
     assert_firing(&page, &["RedisUnreachable"]);
     assert_firing("", &["QueueMetricsMissing"]);
 }
@@ -86,18 +68,18 @@ async fn a_refused_login_fires_an_alert() {
     let site = Site::passive().await;
     site.exec("ACL SETUSER app on >old ~* allchannels +@all");
     let url = site.url().replace("//", "//app:old@");
-    let exporter = Exporter::start(&site, &format!("--url {url} transfer q")).await;
+    let (_exporter, port) = start_exporter(&site, &format!("--url {url} transfer q")).await;
     site.exec("ACL SETUSER app resetpass >new");
     site.exec("CLIENT KILL USER app");
-    assert_firing(&exporter.page_with(&["connected 0"]).await, &["RedisUnreachable"]);
+    assert_firing(&metrics_with(port, &["connected 0"]).await, &["RedisUnreachable"]);
 }
 
 #[tokio::test]
 async fn a_key_of_the_wrong_type_fires_an_alert() {
     let site = Site::passive().await;
     site.run("SET", (PENDING, "text"));
-    let exporter = Exporter::start(&site, "transfer q").await;
-    let page = exporter.page_with(&["connected 1", "up{queue=\"q\"} 0"]).await;
+    let (_exporter, port) = start_exporter(&site, "transfer q").await;
+    let page = metrics_with(port, &["connected 1", "up{queue=\"q\"} 0"]).await;
     assert_firing(&page, &["QueueClientInTrouble"]);
 }
 
@@ -105,8 +87,8 @@ async fn a_key_of_the_wrong_type_fires_an_alert() {
 async fn a_queue_with_no_transfer_task_fires_an_alert() {
     let site = Site::passive().await;
     site.queue.delayed().offer_at(&s("a"), at(now_ms() - 60_000)).await.unwrap();
-    let exporter = Exporter::start(&site, "stats q --watch").await;
-    let page = exporter.page_with(&["connected 1", "overdue{queue=\"q\"} 1"]).await;
+    let (_exporter, port) = start_exporter(&site, "stats q --watch").await;
+    let page = metrics_with(port, &["connected 1", "overdue{queue=\"q\"} 1"]).await;
     assert_firing(&page, &["DelayedValuesAreLate"]);
 }
 
@@ -114,18 +96,17 @@ async fn a_queue_with_no_transfer_task_fires_an_alert() {
 async fn a_queue_with_no_consumer_fires_an_alert() {
     let site = Site::passive().await;
     site.queue.delayed().offer(&s("a"), NOW).await.unwrap();
-    let exporter = Exporter::start(&site, "transfer q").await;
-    let page = exporter.page_with(&["connected 1", "ready{queue=\"q\"} 1"]).await;
+    let (_exporter, port) = start_exporter(&site, "transfer q").await;
+    let page = metrics_with(port, &["connected 1", "ready{queue=\"q\"} 1"]).await;
     assert_firing(&page, &["NobodyConsumes"]);
 }
 
 #[tokio::test]
 async fn a_paused_queue_fires_no_alert_of_a_stall() {
-    let site = Site::passive().await;
-    site.queue.put(&s("a")).await.unwrap();
+    let site = Site::with_ready([s("a")]).await;
     cli(&site, "pause q").await.ok();
-    let exporter = Exporter::start(&site, "transfer q").await;
-    let page = exporter.page_with(&["healthy 1", "paused{queue=\"q\"} 1"]).await;
+    let (_exporter, port) = start_exporter(&site, "transfer q").await;
+    let page = metrics_with(port, &["healthy 1", "paused{queue=\"q\"} 1"]).await;
     assert_firing(&page, &[]);
 }
 
@@ -137,7 +118,7 @@ async fn a_batch_that_a_move_has_left_behind_fires_an_alert() {
     let mut mover = inspector.move_to("q", &full.client.inspector(), "q").await.unwrap();
     full.exec("CONFIG SET maxmemory 1");
     mover.step().await.unwrap_err();
-    let exporter = Exporter::start(&site, "stats q --watch").await;
-    let page = exporter.page_with(&["connected 1", "up{queue=\"q\"} 1"]).await;
+    let (_exporter, port) = start_exporter(&site, "stats q --watch").await;
+    let page = metrics_with(port, &["connected 1", "up{queue=\"q\"} 1"]).await;
     assert_firing(&page, &["MoveHasStopped"]);
 }

@@ -1,7 +1,6 @@
 //! `stats`, `list`, `check`, `doctor`, `adopt` and the help.
 
 use test_support::*;
-use tokio::io::{AsyncBufReadExt, BufReader};
 
 use crate::run::*;
 
@@ -20,8 +19,8 @@ async fn stats_shows_every_queue_and_no_control_character() {
     assert!(table.lines().count() == 3 && !table.contains('\x1b'), "{table}");
 
     let mut watch = start(&site, "stats --watch --span 1h");
-    let mut lines = BufReader::new(watch.stdout.take().unwrap()).lines();
-    while !soon(lines.next_line()).await.unwrap().unwrap().contains("1h  ████") {}
+    let mut out = lines(&mut watch.stdout);
+    while !next(&mut out).await.contains("1h  ████") {}
     terminate(watch).await.ok();
 
     site.exec("SET q text");
@@ -66,12 +65,8 @@ async fn adopt_asks_about_seconds_has_a_dry_run_and_follows() {
     let site = Site::passive().await;
     site.exec("ZADD old 1798761600 a");
     cli(&site, "adopt old q").await.fails(1, "seconds");
-    assert!(
-        cli(&site, "adopt old q --unit seconds --dry-run")
-            .await
-            .ok()
-            .contains("1, due from 2027-01-01T00:00")
-    );
+    let plan = cli(&site, "adopt old q --unit seconds --dry-run").await.ok();
+    assert_has(plan, &["1, due from 2027-01-01T00:00"]);
     assert_eq!(site.lasting_keys(), ["old"]);
 
     let follower = start(&site, "adopt old q --unit seconds --follow");
@@ -116,8 +111,7 @@ async fn doctor_says_healthy_only_when_it_has_seen_everything() {
 
 #[tokio::test]
 async fn doctor_brings_a_stranded_value_back() {
-    let site = Site::passive().await;
-    site.queue.put(&s("a")).await.unwrap();
+    let site = Site::with_ready([s("a")]).await;
     site.queue.receiver().receive().await.unwrap().retry(HOUR, "later").await.unwrap();
     site.exec("DEL redisson_delay_queue_rs1:due:{q}");
     let findings = cli(&site, "doctor --json").await.fails(1, "faults found: 1");

@@ -8,8 +8,7 @@ use crate::run::*;
 
 #[tokio::test]
 async fn pause_and_limit_bind_work_and_show_in_stats_and_doctor() {
-    let site = Site::passive().await;
-    site.queue.put_many(numbered(3)).await.unwrap();
+    let site = Site::with_ready(numbered(3)).await;
     assert_eq!(cli(&site, "pause q").await.ok(), "paused\n");
     assert_eq!(cli(&site, "limit q --rate 1/H").await.ok(), "limited to 1/h\n");
     let worker = start(&site, "work q --codec string -- cat");
@@ -17,10 +16,7 @@ async fn pause_and_limit_bind_work_and_show_in_stats_and_doctor() {
     let stats = objects(&cli(&site, "stats q --json").await.ok()).remove(0);
     assert_eq!((&stats["paused"], &stats["rate_limit"]), (&true.into(), &"1/h".into()));
     let report = cli(&site, "doctor q").await.ok();
-    assert!(
-        report.contains("paused, with 3 values") && report.contains("limited to 1/h"),
-        "{report}"
-    );
+    assert_has(&report, &["paused, with 3 values", "limited to 1/h"]);
 
     assert_eq!(cli(&site, "resume q").await.ok(), "resumed\n");
     until(async || site.stats().await.ready == 2).await;
@@ -63,8 +59,7 @@ async fn take_and_work_give_room_back_with_no_option() {
 
 #[tokio::test]
 async fn work_follows_a_ladder_and_a_retry_is_cancelled_by_its_id() {
-    let site = Site::passive().await;
-    site.queue.put(&s("a")).await.unwrap();
+    let site = Site::with_ready([s("a")]).await;
     let port = free_port();
     let mut work =
         command(&site, &format!("work q --codec string --ladder 0s,1h --metrics {port} -- sh -c"));
@@ -122,8 +117,7 @@ async fn waiting_for_redis_does_not_hide_a_wrong_password() {
 
 #[tokio::test]
 async fn two_workers_under_a_limit_lose_and_double_no_retry() {
-    let site = Site::passive().await;
-    site.queue.put_many(numbered(20)).await.unwrap();
+    let site = Site::with_ready(numbered(20)).await;
     for delivery in site.queue.receiver().receive_many(20, NOW).await.unwrap() {
         delivery.retry(ms(300), "later").await.unwrap();
     }

@@ -3,6 +3,7 @@
 use test_support::peer::Peer;
 use test_support::*;
 
+use super::formats::utf_16;
 use crate::run::*;
 
 #[tokio::test]
@@ -15,9 +16,7 @@ async fn a_backup_goes_through_a_pipe_and_its_tickets_still_work() {
         "the file is whole, with 3000 values\n"
     );
     piped(&target, "import q", &file[..file.len() / 2]).await.fails(1, "cut off");
-    let saved = format!("\u{feff}{}", file.replace('\n', "\r\n"));
-    let utf16: Vec<_> = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    piped(&target, "import q", utf16).await.ok();
+    piped(&target, "import q", utf_16(&file, u16::to_le_bytes)).await.ok();
     assert_eq!(piped(&target, "import q", &file).await.ok(), "imported 0\n");
     assert!(target.members("ZRANGE", PENDING) == source.members("ZRANGE", PENDING));
     cli(&target, &format!("cancel q --ticket {}", tickets[7])).await.ok();
@@ -69,8 +68,7 @@ async fn a_move_keeps_the_prefix_and_a_follower_ends_cleanly() {
 
 #[tokio::test]
 async fn an_export_of_a_queue_that_changes_fails_and_its_file_says_so() {
-    let site = Site::passive().await;
-    site.queue.put_many(numbered(5000)).await.unwrap();
+    let site = Site::with_ready(numbered(5000)).await;
     // The export cannot end before its output is read.
     let reads = site.calls("lrange");
     let export = start(&site, "export q");

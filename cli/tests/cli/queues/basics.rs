@@ -3,7 +3,7 @@
 use test_support::java::LATEST;
 use test_support::peer::Peer;
 use test_support::*;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::run::*;
 
@@ -38,10 +38,10 @@ async fn a_lone_value_goes_through_at_once_while_both_pipes_stay_open() {
     let site = Site::passive().await;
     let (mut offer, mut take) =
         (start(&site, "offer q --delay 0s"), start(&site, "take q --count 1000"));
-    let mut taken = BufReader::new(take.stdout.take().unwrap()).lines();
+    let mut taken = lines(&mut take.stdout);
     for value in ["first", "second"] {
         offer.stdin.as_mut().unwrap().write_all(format!("{value}\n").as_bytes()).await.unwrap();
-        assert_eq!(soon(taken.next_line()).await.unwrap().unwrap(), value);
+        assert_eq!(next(&mut taken).await, value);
     }
     terminate(take).await.fails(1, "interrupted after 2 of 1000");
 }
@@ -80,8 +80,7 @@ async fn take_puts_back_what_it_cannot_write_or_decode() {
 
 #[tokio::test]
 async fn a_take_into_a_file_prints_every_value_though_a_reply_is_dropped() {
-    let site = Site::passive().await;
-    site.queue.put_many(numbered(1777)).await.unwrap();
+    let site = Site::with_ready(numbered(1777)).await;
     let relay = relay::Relay::to(site.server.port()).await;
     // The second pop asks for the last 777.
     relay.drop_replies_to("\r\n777\r\n", 1);
@@ -110,16 +109,14 @@ async fn a_date_without_dashes_is_refused_with_a_question() {
 async fn a_duration_that_overflows_is_an_error() {
     let site = Site::passive().await;
     for delay in ["18446744073709551615s 999999999ns 1ns", "0.5s18446744073709551615.5 s"] {
-        let offer = command(&site, "offer q a --delay").arg(delay).spawn().unwrap();
-        finish(offer).await.fails(2, "too long");
+        run(command(&site, "offer q a --delay").arg(delay)).await.fails(2, "too long");
     }
 }
 
 #[tokio::test]
 async fn a_take_that_is_stopped_beside_a_reader_that_waits_loses_nothing() {
-    let site = Site::passive().await;
     let values: Vec<_> = (0..2500).map(|number| format!("{number:0500}")).collect();
-    site.queue.put_many(&values).await.unwrap();
+    let site = Site::with_ready(&values).await;
     let mut take = start(&site, "take q --count 2500 --codec string");
     let mut stdout = take.stdout.take().unwrap();
     until(async || site.stats().await.held == 1).await;
@@ -169,7 +166,7 @@ async fn mistakes_are_named_and_write_nothing() {
 
     let url = site.url().replace("//", "//:hunter2@");
     let shown = format!("{:?}", cli(&site, &format!("-v --url {url} stats")).await);
-    let help = finish(command(&site, "--help").env("REDIS_URL", url).spawn().unwrap()).await.ok();
+    let help = run(command(&site, "--help").env("REDIS_URL", url)).await.ok();
     assert!(shown.contains("password") && !(shown + &help).contains("hunter2"));
 }
 
@@ -185,12 +182,12 @@ async fn offer_refuses_a_queue_that_is_in_another_codec_unless_forced() {
 #[tokio::test]
 async fn a_config_file_and_a_prefix_say_where_the_queue_is() {
     let site = Site::passive().await;
-    let dir = tempfile::tempdir().unwrap();
-    let path = dir.path().join("application.properties");
-    std::fs::write(&path, format!("spring.data.redis.host=127.0.0.1\nspring.data.redis.port={}\nspring.data.redis.database=2", site.server.port())).unwrap();
-    cli(&site, &format!("--config {} --prefix app: offer q a --delay 1h", path.display()))
-        .await
-        .ok();
+    let (folder, port) = (Folder::new(), site.server.port());
+    let text = format!(
+        "spring.data.redis.host=127.0.0.1\nspring.data.redis.port={port}\nspring.data.redis.database=2"
+    );
+    let path = folder.save("application.properties", text);
+    cli(&site, &format!("--config {path} --prefix app: offer q a --delay 1h")).await.ok();
     site.exec("SWAPDB 0 2");
     assert_eq!(site.get::<usize>("ZCARD redisson_delay_queue_timeout:{app:q}"), 1);
 }

@@ -1,7 +1,6 @@
 //! Nothing is early, whatever the clock of the command's host says.
 
 use test_support::*;
-use tokio::process::Command;
 
 use crate::run::*;
 
@@ -9,16 +8,9 @@ const HALF_HOUR: u64 = 1_800_000;
 
 /// Runs the command on a host whose clock is off by `offset`.
 async fn skewed(site: &Site, offset: &str, words: &str) -> Outcome {
-    let mut faketime = Command::new("faketime");
-    faketime.args(["-f", offset, env!("CARGO_BIN_EXE_redisson-queue")]).args(words.split(' '));
-    faketime.env("REDIS_URL", site.url()).env("DONT_FAKE_MONOTONIC", "1");
-    let piped = std::process::Stdio::piped;
-    let child = faketime.stdout(piped()).stderr(piped()).kill_on_drop(true).spawn();
+    let mut faketime = command_under(&format!("faketime -f {offset}"), site, words);
+    let child = faketime.env("DONT_FAKE_MONOTONIC", "1").spawn();
     finish(child.expect("faketime is missing: run `apt-get install faketime`")).await
-}
-
-fn deadline(site: &Site) -> u64 {
-    site.query::<Vec<(Vec<u8>, u64)>>("ZRANGE", (PENDING, 0, 0, "WITHSCORES"))[0].1
 }
 
 #[tokio::test]
@@ -37,9 +29,9 @@ async fn a_host_that_is_an_hour_behind_gives_the_whole_delay() {
     let site = Site::passive().await;
     let before = now_ms();
     let ticket = skewed(&site, "-1h", "offer q a --codec string --delay 30m").await.ok();
-    assert!((before..=now_ms() + 1000).contains(&(deadline(&site) - HALF_HOUR)));
+    assert!((before..=now_ms() + 1000).contains(&(site.score(PENDING, 0) - HALF_HOUR)));
 
     let reschedule = format!("reschedule q --ticket {} --delay 60m", ticket.trim());
     skewed(&site, "-1h", &reschedule).await.ok();
-    assert!((before..=now_ms() + 1000).contains(&(deadline(&site) - 2 * HALF_HOUR)));
+    assert!((before..=now_ms() + 1000).contains(&(site.score(PENDING, 0) - 2 * HALF_HOUR)));
 }

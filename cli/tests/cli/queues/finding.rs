@@ -6,7 +6,6 @@ use test_support::java::LATEST;
 use test_support::peer::Peer;
 use test_support::relay::Relay;
 use test_support::*;
-use tokio::io::{AsyncBufReadExt, BufReader};
 
 use super::terminal::open_terminal;
 use crate::run::*;
@@ -24,9 +23,8 @@ async fn an_order_of_javas_is_found_without_a_schema_rescheduled_and_delivered()
     let line = cli(&site, "find q 9007199254740999").await.ok();
     let columns: Vec<_> = line.split('\t').collect();
     assert_eq!((line.lines().count(), columns[0]), (1, "pending"));
-    let schema = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/java_objects/order.schema");
-    let hit = objects(&cli(&site, &format!("find q WANTED --json --schema {schema}")).await.ok())
-        .remove(0);
+    let hit =
+        objects(&cli(&site, &format!("find q WANTED --json {ORDER_SCHEMA}")).await.ok()).remove(0);
     assert_eq!((&hit["ticket"], &hit["found_in"]), (&columns[2].into(), &"value".into()));
     assert_eq!(hit["value"]["id"], 9_007_199_254_740_999_u64);
 
@@ -38,8 +36,7 @@ async fn an_order_of_javas_is_found_without_a_schema_rescheduled_and_delivered()
 
 #[tokio::test]
 async fn keys_and_retries_are_rescheduled_and_delivered() {
-    let site = Site::passive().await;
-    site.queue.put(&s("retry")).await.unwrap();
+    let site = Site::with_ready([s("retry")]).await;
     let delivery = site.queue.receiver().receive().await.unwrap();
     let id = delivery.id();
     delivery.retry(HOUR, "later").await.unwrap();
@@ -68,8 +65,7 @@ async fn dead_letters_go_by_error_and_time_and_a_purge_asks_on_a_terminal() {
     let answering = async |answer: &str| {
         let (mut keyboard, terminal) = open_terminal();
         keyboard.write_all(answer.as_bytes()).unwrap();
-        finish(command(&site, "dead q purge --error refused").stdin(terminal).spawn().unwrap())
-            .await
+        run(command(&site, "dead q purge --error refused").stdin(terminal)).await
     };
     answering("\n").await.fails(1, "Delete 2 dead letters");
     assert_eq!(site.stats().await.dead, 3);
@@ -126,8 +122,7 @@ async fn a_purge_by_error_spares_longer_numbers_and_shows_what_matched() {
         site.queue.put(&format!("{{\"id\":{id}}}")).await.unwrap();
         site.queue.receiver().receive().await.unwrap().bury(error).await.unwrap();
     }
-    let mut purge = command(&site, "dead q purge --error");
-    let purged = finish(purge.arg("exit status: 1").spawn().unwrap()).await;
+    let purged = run(command(&site, "dead q purge --error").arg("exit status: 1")).await;
     assert!(purged.err.contains(r#"{"id":1}"#), "{purged:?}");
     assert_eq!(purged.ok(), "purged 1\n");
     assert_eq!(cli(&site, "dead q retry --where id=3").await.ok(), "retried 1\n");
@@ -180,16 +175,13 @@ async fn cancel_where_shows_its_matches_first_and_admits_what_it_could_not_reach
     let mut java = Peer::with(LATEST, &site.url(), "default").await;
     java.call_on("kryo", "offerOrder 4210 a 3600000").await;
     cli(&site, "cancel kryo --where id=4210 --yes").await.fails(1, "--schema");
-    let schema = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/java_objects/order.schema");
-    let words =
-        format!("cancel kryo --where id=4210 --where status=unpaid --yes --schema {schema}");
+    let words = format!("cancel kryo --where id=4210 --where status=unpaid --yes {ORDER_SCHEMA}");
     assert_eq!(cli(&site, &words).await.ok(), "cancelled 1 pending\n");
 }
 
 #[tokio::test]
 async fn cancel_goes_by_no_error_and_admits_json_that_it_cannot_read() {
-    let site = Site::passive().await;
-    site.queue.put_many(["1", "77"].map(s)).await.unwrap();
+    let site = Site::with_ready(["1", "77"].map(s)).await;
     for delivery in site.queue.receiver().receive_many(2, NOW).await.unwrap() {
         delivery.retry(HOUR, "exit status: 1").await.unwrap();
     }
@@ -202,12 +194,11 @@ async fn cancel_goes_by_no_error_and_admits_json_that_it_cannot_read() {
 
 #[tokio::test]
 async fn a_match_that_is_taken_while_cancel_asks_is_not_made_up_for_by_a_new_one() {
-    let site = Site::passive().await;
-    site.queue.put_many(["x A", "x B"].map(s)).await.unwrap();
+    let site = Site::with_ready(["x A", "x B"].map(s)).await;
     let (mut keyboard, terminal) = open_terminal();
     let mut cancel = command(&site, "cancel q --text x").stdin(terminal).spawn().unwrap();
-    let mut said = BufReader::new(cancel.stderr.take().unwrap()).lines();
-    while !soon(said.next_line()).await.unwrap().unwrap().contains("[y/N]") {}
+    let mut said = lines(&mut cancel.stderr);
+    while !next(&mut said).await.contains("[y/N]") {}
     site.exec("LPOP q");
     site.queue.put(&s("x C")).await.unwrap();
     keyboard.write_all(b"y\ny\n").unwrap();

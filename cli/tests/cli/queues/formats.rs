@@ -5,7 +5,6 @@ use test_support::*;
 
 use crate::run::*;
 
-const SCHEMA: &str = "--schema ../examples/java_objects/order.schema";
 const ORDER: &str = concat!(
     r#"{"createdAt":1700000000123,"customerId":9007199254740993,"gift":true,"id":1,"#,
     r#""note":"leave at the door","number":"SO-2024-000123","price":19.99,"quantity":3,"#,
@@ -41,7 +40,8 @@ async fn javas_order_prints_as_the_same_plain_json_in_every_codec() {
     ];
     let json = |line: &str| serde_json::from_str::<serde_json::Value>(line).unwrap();
     for payload in orders_from_java(&codecs) {
-        assert_eq!(json(&through(&site, "--codec bytes", &payload, SCHEMA).await), json(ORDER));
+        let taken = through(&site, "--codec bytes", &payload, ORDER_SCHEMA).await;
+        assert_eq!(json(&taken), json(ORDER));
     }
 }
 
@@ -50,15 +50,12 @@ async fn plain_json_is_offered_as_javas_bytes() {
     let site = Site::passive().await;
     let expected = orders_from_java(&["Kryo5Codec", "JsonJacksonCodec"]);
     for (codec, expected) in ["kryo5", "jackson"].iter().zip(expected) {
-        assert_eq!(
-            through(&site, &format!("--codec {codec} {SCHEMA}"), ORDER, "--codec bytes").await,
-            expected
-        );
+        let options = format!("--codec {codec} {ORDER_SCHEMA}");
+        assert_eq!(through(&site, &options, ORDER, "--codec bytes").await, expected);
     }
-    let typo =
-        piped(&site, &format!("offer q --delay 0s {SCHEMA}"), &ORDER.replace("note", "notes"))
-            .await;
-    typo.fails(1, "com.shop.Order has no field `notes`");
+    let (offer, typo) =
+        (format!("offer q --delay 0s {ORDER_SCHEMA}"), ORDER.replace("note", "notes"));
+    piped(&site, &offer, typo).await.fails(1, "com.shop.Order has no field `notes`");
 }
 
 #[tokio::test]
@@ -87,26 +84,26 @@ async fn strings_are_bare_unless_that_would_mislead() {
     cli(&site, "offer q a --delay 0s --codec auto").await.fails(1, "only reads");
 }
 
-fn utf_16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
+/// As Windows saves it: with a byte order mark and CRLF.
+pub fn utf_16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
     let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     text.encode_utf16().flat_map(order).collect()
 }
 
 #[tokio::test]
 async fn values_a_schema_and_a_password_are_read_in_utf_16() {
-    let (site, folder) = (Site::passive().await, tempfile::tempdir().unwrap());
+    let (site, folder) = (Site::passive().await, Folder::new());
     site.exec("ACL SETUSER app on >密码 ~* allchannels +@all");
     let schema = std::fs::read_to_string("../examples/java_objects/order.schema").unwrap();
     for order in [u16::to_le_bytes, u16::to_be_bytes] {
         let mut offer = format!("offer q --delay 0s --url {}", site.url().replace("//", "//app:@"));
         for (option, text) in [("--schema", &*schema), ("--password-file", "密码\n")] {
-            let path = folder.path().join(option);
-            std::fs::write(&path, utf_16(text, order)).unwrap();
-            offer += &format!(" {option} {}", path.display());
+            offer += &format!(" {option} {}", folder.save(option, utf_16(text, order)));
         }
         let line = ORDER.replace("door", "门 😀 \u{fffd}");
         piped(&site, &offer, utf_16(&line, order)).await.ok();
-        assert_eq!(objects(&cli(&site, &format!("take q {SCHEMA}")).await.ok()), objects(&line));
+        let taken = cli(&site, &format!("take q {ORDER_SCHEMA}")).await.ok();
+        assert_eq!(objects(&taken), objects(&line));
     }
 }
 

@@ -31,16 +31,12 @@ async fn a_queue_moves_to_rust_and_back_with_nothing_lost_or_doubled() {
     // Rust producers beside Java's, then instead of them.
     let mut offer = start(&site, "offer q --delay 300ms --codec string");
     let ours: Vec<_> = (0..200).map(|number| format!("rust{number}")).collect();
-    offer
-        .stdin
-        .as_mut()
-        .unwrap()
-        .write_all((ours[..100].join("\n") + "\n").as_bytes())
-        .await
-        .unwrap();
+    let mut input = offer.stdin.take().unwrap();
+    input.write_all((ours[..100].join("\n") + "\n").as_bytes()).await.unwrap();
     until(async || handled().contains(&ours[99])).await;
     let early: usize = java.call("stop produce").await.parse().unwrap();
-    offer.stdin.take().unwrap().write_all(ours[100..].join("\n").as_bytes()).await.unwrap();
+    input.write_all(ours[100..].join("\n").as_bytes()).await.unwrap();
+    drop(input);
     finish(offer).await.ok();
 
     // The way back.

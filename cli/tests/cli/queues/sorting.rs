@@ -87,7 +87,7 @@ async fn commands_lose_and_double_nothing_while_the_list_is_sorted_again() {
     for transfer in transfers {
         terminate(transfer).await.ok();
     }
-    let stats = site.client.inspector().stats("q").await.unwrap();
+    let stats = site.stats().await;
     assert_eq!((stats.pending, stats.ready), (20_000 - 8 + 8 * 8000, 0));
     assert!(site.swaps() > 0);
 

@@ -8,8 +8,7 @@ use crate::run::*;
 
 #[tokio::test]
 async fn a_reader_that_leaves_after_one_line_gets_one_value() {
-    let site = Site::passive().await;
-    site.queue.put_many(numbered(1000)).await.unwrap();
+    let site = Site::with_ready(numbered(1000)).await;
     let pipeline = "\"$0\" take q --codec string --count 1000 | head -1";
     let mut shell = tokio::process::Command::new("sh");
     shell.args(["-c", pipeline, env!("CARGO_BIN_EXE_redisson-queue")]).env("REDIS_URL", site.url());
@@ -19,9 +18,8 @@ async fn a_reader_that_leaves_after_one_line_gets_one_value() {
 
 #[tokio::test]
 async fn a_kill_beside_a_slow_reader_loses_nothing() {
-    let site = Site::passive().await;
     let values: Vec<_> = (0..5000).map(|number| format!("{number:0100}")).collect();
-    site.queue.put_many(&values).await.unwrap();
+    let site = Site::with_ready(&values).await;
     let mut take = start(&site, "take q --codec string --count 5000");
     let mut reader = BufReader::with_capacity(101, take.stdout.take().unwrap());
     let mut read = String::new();
@@ -56,8 +54,7 @@ async fn work_without_a_schema_stops_and_leaves_javas_objects_to_java() {
 
 #[tokio::test]
 async fn a_pause_holds_take_and_says_that_java_goes_on() {
-    let site = Site::passive().await;
-    site.queue.put(&s("a")).await.unwrap();
+    let site = Site::with_ready([s("a")]).await;
     let paused = cli(&site, "pause q").await;
     assert!(paused.code == 0 && paused.err.contains("Java"), "{paused:?}");
     assert_eq!(cli(&site, "take q --codec string --timeout 300ms").await.out, "");
@@ -68,8 +65,7 @@ async fn a_pause_holds_take_and_says_that_java_goes_on() {
 
 #[tokio::test]
 async fn release_leaves_and_counts_the_values_of_a_live_worker() {
-    let site = Site::passive().await;
-    site.queue.put_many(["live", "abandoned"].map(s)).await.unwrap();
+    let site = Site::with_ready(["live", "abandoned"].map(s)).await;
     let held = site.queue.receiver().lease(HOUR).receive_many(2, NOW).await.unwrap();
     held[1].extend(NOW).await.unwrap();
 

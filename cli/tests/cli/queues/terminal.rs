@@ -28,7 +28,7 @@ pub fn open_terminal() -> (File, File) {
 /// What the command writes to a stdout that is a terminal.
 async fn on_terminal(site: &Site, words: &str) -> String {
     let (mut screen, terminal) = open_terminal();
-    finish(command(site, words).stdout(terminal).spawn().unwrap()).await;
+    run(command(site, words).stdout(terminal)).await;
     let mut shown = Vec::new();
     // Linux ends a terminal's output with an error.
     let _ = screen.read_to_end(&mut shown);

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use redisson_queue::codec::Schema;
-use test_support::Site;
+use test_support::*;
 
 use super::{Outcome, classes, compile, make_schema, nested, run_schema};
 use crate::run::cli;
@@ -38,10 +38,10 @@ const AFTER: &str = "import com.fasterxml.jackson.annotation.*;
     class Moved { public int b; public int a; void method() {} }";
 
 fn check(folder: &Path, names: &[impl AsRef<str>], text: &str) -> Outcome {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, text).unwrap();
-    let names = names.iter().map(AsRef::as_ref);
-    run_schema(folder, &names.chain(["--check", file.path().to_str().unwrap()]).collect::<Vec<_>>())
+    let saved = Folder::new();
+    let file = saved.save("checked.schema", text);
+    let words: Vec<_> = names.iter().map(AsRef::as_ref).chain(["--check", &file]).collect();
+    run_schema(folder, &words)
 }
 
 fn many_classes() -> Vec<String> {
@@ -56,10 +56,9 @@ fn many_classes() -> Vec<String> {
 #[test]
 fn check_names_each_change_that_matters() {
     let (before, after) = (compile(BEFORE), compile(AFTER));
-    let file = make_schema(before.path(), &["Order"]).stdout;
-    assert!(check(before.path(), &["Order"], &file).succeeded);
-    let outcome = check(after.path(), &["Order"], &file);
-    assert!(!outcome.succeeded && outcome.stderr.contains("does not match"), "{}", outcome.stderr);
+    let file = make_schema(before.root(), &["Order"]).out;
+    check(before.root(), &["Order"], &file).ok();
+    let report = check(after.root(), &["Order"], &file).fails(1, "does not match");
     for line in [
         "Gift: the class was removed",
         "Order: the field note was removed",
@@ -76,44 +75,44 @@ fn check_names_each_change_that_matters() {
         "Color: the constant BLUE was added at the end",
         "Level: the JSON for LOW changed from \"lo\" to \"low\"",
     ] {
-        assert!(outcome.stdout.contains(line), "{line}\n{}", outcome.stdout);
+        assert_has(&report, &[line]);
     }
-    assert!(!outcome.stdout.contains("Color: Kryo"), "{}", outcome.stdout);
+    assert!(!report.contains("Color: Kryo"), "{report}");
 
-    assert!(check(before.path(), &["Order"], STORED_ORDER).succeeded);
-    assert!(check(after.path(), &["Order"], STORED_ORDER).stdout.contains("DRAFT was inserted"));
-    let moved = make_schema(before.path(), &["Moved"]).stdout;
-    assert!(check(after.path(), &["Moved"], &moved).succeeded);
-    assert!(check(after.path(), &["Order"], &moved).stdout.contains("Order: it is not a root"));
+    check(before.root(), &["Order"], STORED_ORDER).ok();
+    assert!(check(after.root(), &["Order"], STORED_ORDER).out.contains("DRAFT was inserted"));
+    let moved = make_schema(before.root(), &["Moved"]).out;
+    check(after.root(), &["Moved"], &moved).ok();
+    assert!(check(after.root(), &["Order"], &moved).out.contains("Order: it is not a root"));
 }
 
 #[test]
 fn check_takes_no_notice_of_comments_spacing_or_line_ends() {
     let names = many_classes();
-    let file = make_schema(&classes(), &names).stdout;
+    let file = make_schema(&classes(), &names).out;
     let edited =
         file.replace(";\n", " ; // why\n\n# and\n").replace('<', " < ").replace("    ", "\t");
     let outcome = check(&classes(), &names, &format!("\u{feff}{}", edited.replace('\n', "\r\n")));
-    assert!(outcome.succeeded, "{}{}", outcome.stdout, outcome.stderr);
-    assert_eq!(outcome.stderr, "");
+    assert_eq!(outcome.code, 0, "{outcome:?}");
+    assert_eq!(outcome.err, "");
 }
 
 #[test]
 fn check_passes_a_stored_file_of_version_1_and_says_what_it_lacks() {
     let outcome = check(&classes(), &many_classes(), STORED_ANNOTATED);
-    assert!(outcome.succeeded, "{}{}", outcome.stdout, outcome.stderr);
-    assert!(outcome.stderr.contains("Making it again would add more"), "{}", outcome.stderr);
+    assert_eq!(outcome.code, 0, "{outcome:?}");
+    assert!(outcome.err.contains("Making it again would add more"), "{}", outcome.err);
 }
 
 #[test]
 fn check_fails_on_a_damaged_file_and_never_crashes() {
     let names = nested("Getters", "Customer");
-    let file = make_schema(&classes(), &names).stdout;
+    let file = make_schema(&classes(), &names).out;
     let mut random = fastrand::Rng::with_seed(1);
     let words: Vec<_> = file.split_inclusive([' ', '\n']).collect();
     let folder = classes().join("compat/annotated");
     for _ in 0..15 {
-        assert!(!check(&folder, &names, &words[..random.usize(..words.len())].concat()).succeeded);
+        assert_eq!(check(&folder, &names, &words[..random.usize(..words.len())].concat()).code, 1);
         let mut swapped = words.clone();
         swapped.swap(random.usize(..words.len()), random.usize(..words.len()));
         check(&folder, &names, &swapped.concat());
@@ -122,7 +121,7 @@ fn check_fails_on_a_damaged_file_and_never_crashes() {
 
 #[test]
 fn even_the_plainest_file_is_refused_if_it_is_cut_off() {
-    let file = make_schema(&classes(), &["Zoo.Color"]).stdout;
+    let file = make_schema(&classes(), &["Zoo.Color"]).out;
     let start = &file[..=file.rfind('}').unwrap()];
     assert!(file.parse::<Schema>().is_ok() && start.parse::<Schema>().is_err(), "{file}");
 }
@@ -132,7 +131,7 @@ async fn a_command_accepts_each_file_that_matches_the_jar_and_refuses_a_changed_
     let (site, file) = (Site::passive().await, tempfile::NamedTempFile::new().unwrap());
     let words = format!("list q --jar {} --schema {}", classes().display(), file.path().display());
     let zoo = include_str!("../../../../tests/it/codecs/zoo.schema");
-    for text in [STORED_ANNOTATED, zoo, &make_schema(&classes(), &many_classes()).stdout] {
+    for text in [STORED_ANNOTATED, zoo, &make_schema(&classes(), &many_classes()).out] {
         std::fs::write(&file, text).unwrap();
         cli(&site, &words).await.ok();
     }

@@ -9,6 +9,7 @@ use std::path::Path;
 use redisson_queue::codec::{AnyCodec, Codec, Jackson, JavaMap, JavaValue, Kryo5, Schema};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use test_support::{assert_fails, assert_has};
 
 use super::{ask_java, classes, compile, make_schema, nested};
 
@@ -27,7 +28,7 @@ fn codec(name: &str, schema: &Schema) -> Box<dyn Codec<JavaValue>> {
 
 /// Decodes Java's samples of the classes, and checks that they encode to the same bytes.
 fn assert_same_bytes(folder: &Path, codecs: &[&str], names: &[String]) -> Vec<JavaValue> {
-    let schema = make_schema(folder, names).stdout.parse().unwrap();
+    let schema = make_schema(folder, names).out.parse().unwrap();
     let mut values = Vec::new();
     let mut faults = Vec::new();
     for codec_name in codecs {
@@ -95,7 +96,7 @@ fn through_type<T: Serialize + DeserializeOwned>(schema: &Schema, simple_name: &
 #[test]
 fn a_generated_structs_map_takes_the_spread_entries_and_gives_them_back() {
     let names = nested("OpenEnded", "Spread Repeated OnField Spot");
-    let schema: Schema = make_schema(&classes(), &names).stdout.parse().unwrap();
+    let schema: Schema = make_schema(&classes(), &names).out.parse().unwrap();
     assert_eq!(schema.rust_types(), include_str!("formats/types.rs"));
 
     through_type::<types::Repeated>(&schema, "Repeated");
@@ -118,7 +119,7 @@ fn an_enum_whose_json_does_not_tell_the_constant_is_passed_on_but_not_written_by
     let names = nested("OpenEnded", "Scalars");
     assert_same_bytes(&classes(), &JACKSONS, &names);
     let made = make_schema(&classes(), &names);
-    let jackson = Jackson::default().schema(made.stdout.parse().unwrap());
+    let jackson = Jackson::default().schema(made.out.parse().unwrap());
     let write = |simple, text: &str| {
         jackson.encode(&JavaValue::Text {
             class: nested("OpenEnded", simple).remove(0),
@@ -129,9 +130,8 @@ fn an_enum_whose_json_does_not_tell_the_constant_is_passed_on_but_not_written_by
         ("Word", "FIRST_ONE", "has a @JsonValue for FIRST_ONE that only running it would tell"),
         ("Level", "MASTER", "writes two constants as"),
     ] {
-        assert!(made.stderr.contains(&format!("{simple} {reason}")), "{}", made.stderr);
-        let error = write(simple, constant).unwrap_err().to_string();
-        assert!(error.contains(reason), "{error}");
+        assert!(made.err.contains(&format!("{simple} {reason}")), "{}", made.err);
+        assert_fails(write(simple, constant), reason);
     }
     assert_eq!(write("Level", "GUEST").unwrap(), b"10");
     assert!(write("Level", "30").is_err());
@@ -156,10 +156,9 @@ fn a_class_that_turns_type_info_off_is_named_only_where_another_is_declared() {
 fn a_class_that_asks_for_its_name_has_it_even_if_it_is_final() {
     let names = nested("OpenEnded", "Shapes Dot");
     let values = assert_same_bytes(&classes(), &JACKSONS, &names);
-    let schema: Schema = make_schema(&classes(), &names).stdout.parse().unwrap();
+    let schema: Schema = make_schema(&classes(), &names).out.parse().unwrap();
     for other in [Jackson::typed(), Jackson::array()] {
-        let error = other.schema(schema.clone()).encode(&values[0]).unwrap_err().to_string();
-        assert!(error.contains("has @JsonTypeInfo"), "{error}");
+        assert_fails(other.schema(schema.clone()).encode(&values[0]), "has @JsonTypeInfo");
     }
 }
 
@@ -208,7 +207,7 @@ fn the_default_package_a_subclass_of_date_and_jackson_3s_own_annotations_work() 
         }",
     );
     let codecs = ["Kryo5Codec", JACKSONS[0], JACKSONS[1]];
-    for value in assert_same_bytes(folder.path(), &codecs, &["Parcel".to_owned()]) {
+    for value in assert_same_bytes(folder.root(), &codecs, &["Parcel".to_owned()]) {
         assert_eq!(value.get("at").or(value.get("At")).unwrap().class(), Some("Stamp"));
     }
 }
@@ -229,16 +228,15 @@ fn a_class_whose_json_cannot_be_known_is_refused_with_a_warning() {
     ];
     let names = nested("Unknowable", &reasons.map(|(name, _)| name).join(" "));
     let made = make_schema(&classes(), &names);
-    let jackson = Jackson::default().schema(made.stdout.parse().unwrap());
+    let jackson = Jackson::default().schema(made.out.parse().unwrap());
     for (class, (_, reason)) in names.into_iter().zip(reasons) {
-        assert!(made.stderr.contains(&format!("warning: {class} {reason}")), "{}", made.stderr);
-        let value = match made.stdout.contains(&format!("enum {class} ")) {
+        assert!(made.err.contains(&format!("warning: {class} {reason}")), "{}", made.err);
+        let value = match made.out.contains(&format!("enum {class} ")) {
             true if class.ends_with("Crossed") => JavaValue::Text { class, text: "LEFT".into() },
             true => JavaValue::Text { class, text: "ONE".into() },
             false => JavaValue::Object { class: Some(class), fields: Vec::new() },
         };
-        let error = jackson.encode(&value).unwrap_err().to_string();
-        assert!(error.contains(reason), "{error}");
+        assert_fails(jackson.encode(&value), reason);
     }
 }
 
@@ -247,7 +245,7 @@ fn a_property_whose_json_cannot_be_known_spoils_only_itself() {
     let names = nested("Unknowable", "Parts Extensible");
     assert_same_bytes(&classes(), &JACKSONS[..1], &names);
     let made = make_schema(&classes(), &names);
-    let jackson = Jackson::default().schema(made.stdout.parse().unwrap());
+    let jackson = Jackson::default().schema(made.out.parse().unwrap());
     let text = JavaValue::String("x".into());
     for (field, value, reason) in [
         ("phone", text.clone(), "has a serializer of its own"),
@@ -256,35 +254,26 @@ fn a_property_whose_json_cannot_be_known_spoils_only_itself() {
         ("inline", JavaValue::Object { class: None, fields: Vec::new() }, "has @JsonUnwrapped"),
         ("extra", JavaValue::Map { class: None, entries: Vec::new() }, "has @JsonAnyGetter"),
     ] {
-        assert!(
-            made.stderr.contains(&format!("\"{field}\" of {} {reason}", names[0])),
-            "{}",
-            made.stderr
-        );
+        assert_has(&made.err, &[&format!("\"{field}\" of {} {reason}", names[0])]);
         let fields = vec![(field.to_owned(), value)];
-        let error = jackson
-            .encode(&JavaValue::Object { class: Some(names[0].clone()), fields })
-            .unwrap_err();
-        assert!(error.to_string().contains(reason), "{error}");
+        let object = JavaValue::Object { class: Some(names[0].clone()), fields };
+        assert_fails(jackson.encode(&object), reason);
     }
 }
 
 #[test]
 fn a_computed_property_is_warned_of_unless_only_jackson_3_has_it() {
-    let warnings = make_schema(&classes(), &nested("Getters", "Derived")).stderr;
-    assert!(
-        warnings.contains("computes \"success\" for Jackson; Rust must set the same"),
-        "{warnings}"
-    );
+    let warnings = make_schema(&classes(), &nested("Getters", "Derived")).err;
+    assert_has(&warnings, &["computes \"success\" for Jackson; Rust must set the same"]);
     assert!(!warnings.contains("length"), "{warnings}");
-    assert_eq!(make_schema(&classes(), &nested("Getters", "Member")).stderr, "");
+    assert_eq!(make_schema(&classes(), &nested("Getters", "Member")).err, "");
 }
 
 #[test]
 fn serial_version_uids_are_those_that_java_finds() {
     let names = "Declared Narrow Initialised NotFinal Inheriting Busy Hidden Inner Listed Pair Versioned Plain";
     let names = nested("Versions", names);
-    let schema = make_schema(&classes(), &names).stdout;
+    let schema = make_schema(&classes(), &names).out;
     for (class, uid) in ask_java(&classes(), "serial", &names) {
         let ours = schema.lines().find_map(|line| line.strip_prefix(&format!("serial {class} ")));
         assert_eq!(ours.unwrap_or("none;"), format!("{uid};"), "{class}");
@@ -294,7 +283,7 @@ fn serial_version_uids_are_those_that_java_finds() {
 #[test]
 fn a_class_that_serializes_itself_is_refused() {
     let names = nested("Versions", "Writing Replaced External Persistent Random");
-    let schema = make_schema(&classes(), &names).stdout;
+    let schema = make_schema(&classes(), &names).out;
     let reasons = [
         "has a writeObject method",
         "has a writeReplace method",

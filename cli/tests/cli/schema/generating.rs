@@ -1,37 +1,26 @@
 //! `schema`, on classes that javac made.
 
-use std::io::{Cursor, Write};
 use std::path::Path;
 
-use zip::write::{SimpleFileOptions, ZipWriter};
+use test_support::*;
 
-use super::{classes, run_schema};
+use super::{classes, jar, run_schema};
 
 const ORDER: &str = include_str!("../../../../examples/java_objects/order.schema");
 
 /// Gives stdout, or stderr if the command failed.
 fn schema(path: &Path, words: &str) -> Result<String, String> {
     let outcome = run_schema(path, &words.split(' ').collect::<Vec<_>>());
-    if outcome.succeeded { Ok(outcome.stdout) } else { Err(outcome.stderr) }
+    if outcome.code == 0 { Ok(outcome.out) } else { Err(outcome.err) }
 }
 
 fn class(name: &str) -> Vec<u8> {
     std::fs::read(classes().join(format!("com/shop/{name}.class"))).unwrap()
 }
 
-fn jar(entries: &[(&str, Vec<u8>)]) -> Vec<u8> {
-    let mut jar = ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, bytes) in entries {
-        jar.start_file(*name, SimpleFileOptions::default()).unwrap();
-        jar.write_all(bytes).unwrap();
-    }
-    jar.finish().unwrap().into_inner()
-}
-
 fn schema_of(file: &[u8], words: &str) -> Result<String, String> {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("app.jar"), file).unwrap();
-    schema(&folder.path().join("app.jar"), words)
+    let folder = Folder::new();
+    schema(folder.save("app.jar", file).as_ref(), words)
 }
 
 #[test]
@@ -83,9 +72,7 @@ fn a_class_that_is_missing_is_marked_and_never_guessed() {
         schema_of(&partial, &format!("Order --with {}", classes().join("com").display())).unwrap(),
         ORDER
     );
-    assert!(
-        schema_of(&partial, "org.shop.Order").unwrap_err().contains("did you mean com.shop.Order")
-    );
+    assert_fails(schema_of(&partial, "org.shop.Order"), "did you mean com.shop.Order");
     assert!(schema_of(b"text", "Order").unwrap_err().contains("not a jar"));
 }
 

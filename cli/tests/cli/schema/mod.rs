@@ -6,12 +6,15 @@ mod generating;
 mod published;
 mod published_dump;
 
+use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use tempfile::TempDir;
 use test_support::java::{LATEST, classpath, jvm};
-use test_support::output_of;
+use test_support::{Folder, output_of};
+use zip::write::{SimpleFileOptions, ZipWriter};
+
+use crate::run::Outcome;
 
 /// The folder of the classes in `compat/`.
 pub fn classes() -> PathBuf {
@@ -23,26 +26,18 @@ pub fn classpath_with(folder: &Path, version: &str) -> String {
     format!("{}:{}", folder.display(), classpath(version))
 }
 
-pub struct Outcome {
-    pub succeeded: bool,
-    pub stdout: String,
-    pub stderr: String,
-}
-
 /// Runs `schema` with no Java on the path.
 pub fn run_schema(path: &Path, words: &[impl AsRef<str>]) -> Outcome {
     let mut command = Command::new(env!("CARGO_BIN_EXE_redisson-queue"));
     command.arg("schema").arg(path).args(words.iter().map(AsRef::as_ref)).env("PATH", "");
-    let output = command.output().unwrap();
-    let stderr = String::from_utf8(output.stderr).unwrap();
-    assert!(matches!(output.status.code(), Some(0 | 1)), "{}: {stderr}", output.status);
-    let stdout = String::from_utf8(output.stdout).unwrap();
-    Outcome { succeeded: output.status.success(), stdout, stderr }
+    let outcome = Outcome::of(command.output().unwrap());
+    assert!(matches!(outcome.code, 0 | 1), "{outcome:?}");
+    outcome
 }
 
 pub fn make_schema(path: &Path, words: &[impl AsRef<str>]) -> Outcome {
     let outcome = run_schema(path, words);
-    assert!(outcome.succeeded, "{}", outcome.stderr);
+    assert_eq!(outcome.code, 0, "{}", outcome.err);
     outcome
 }
 
@@ -51,19 +46,27 @@ pub fn nested(outer: &str, simple_names: &str) -> Vec<String> {
     simple_names.split_whitespace().map(|name| format!("compat.annotated.{outer}${name}")).collect()
 }
 
-/// A compiler tuned to start quickly.
-pub fn javac() -> Command {
+pub fn jar(entries: &[(&str, impl AsRef<[u8]>)]) -> Vec<u8> {
+    let mut jar = ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, content) in entries {
+        jar.start_file(*name, SimpleFileOptions::default()).unwrap();
+        jar.write_all(content.as_ref()).unwrap();
+    }
+    jar.finish().unwrap().into_inner()
+}
+
+/// A compiler tuned to start quickly, which works in `folder`.
+pub fn javac(folder: &Folder) -> Command {
     let mut javac = Command::new("javac");
-    javac.arg("-J-XX:TieredStopAtLevel=1");
+    javac.arg("-J-XX:TieredStopAtLevel=1").current_dir(folder.root());
     javac
 }
 
 /// Compiles one source file, which has no public class, as Spring Boot's build would.
-pub fn compile(source: &str) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("Source.java");
-    std::fs::write(&file, source).unwrap();
-    output_of(javac().args(["-proc:none", "-parameters", "-cp", &classpath(LATEST)]).arg(file));
+pub fn compile(source: &str) -> Folder {
+    let folder = Folder::new();
+    let file = folder.save("Source.java", source);
+    output_of(javac(&folder).args(["-proc:none", "-parameters", "-cp", &classpath(LATEST), &file]));
     folder
 }
 

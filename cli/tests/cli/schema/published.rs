@@ -109,7 +109,7 @@ fn schemas(cases: &[Case]) -> BTreeMap<&[String], Schema> {
     let make = |jars: &[String], roots: BTreeSet<&str>| {
         let with = jars[1..].iter().flat_map(|jar| ["--with", jar]);
         let words: Vec<_> = roots.into_iter().chain(with).collect();
-        make_schema(Path::new(&jars[0]), &words).stdout.parse().unwrap()
+        make_schema(Path::new(&jars[0]), &words).out.parse().unwrap()
     };
     roots.into_iter().map(|(jars, roots)| (jars, make(jars, roots))).collect()
 }

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use test_support::java::{LATEST, classpath};
 use test_support::*;
 
-use super::{Service, Verdicts, schema_of};
+use super::{Service, Verdicts};
 use crate::run::*;
-use crate::schema::{classpath_with, javac};
+use crate::schema::{classpath_with, javac, make_schema};
 
 /// What `schema --rust` makes of the later version, but for the enum.
 #[derive(Debug, Deserialize, PartialEq, Serialize)]
@@ -21,34 +21,36 @@ struct Order {
     status: Option<String>,
 }
 
+fn order(attempt: Option<i32>) -> Order {
+    Order { id: 7, attempt, note: Some(s("fragile")), status: Some(s("UNPAID")) }
+}
+
 /// One version of an application, which has offered one order on `q`.
 struct Release {
-    folder: tempfile::TempDir,
+    folder: Folder,
     java: Service,
 }
 
 impl Release {
     fn deploy(site: &Site, constants: &str, added_field: &str) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().to_str().unwrap();
+        let folder = Folder::new();
         let source = format!(
             "package app; public class Order {{ public enum Status {{ {constants} }} {added_field}
              public long id = 7; public String note = \"fragile\"; public Status status = Status.UNPAID; }}"
         );
-        std::fs::write(folder.path().join("Order.java"), source).unwrap();
-        output_of(javac().current_dir(path).args(["-d", ".", "Order.java"]));
-        std::fs::write(folder.path().join("schema"), schema_of(path, &["Order"])).unwrap();
-        let mut java = Service::start(site, &classpath_with(folder.path(), LATEST), &[]);
+        output_of(javac(&folder).args(["-d", ".", &folder.save("Order.java", source)]));
+        folder.save("schema", make_schema(folder.root(), &["Order"]).out);
+        let mut java = Service::start(site, &classpath_with(folder.root(), LATEST), &[]);
         java.must("offer Kryo5Codec q app.Order");
         Self { folder, java }
     }
 
     fn schema(&self) -> Schema {
-        std::fs::read_to_string(self.folder.path().join("schema")).unwrap().parse().unwrap()
+        std::fs::read_to_string(self.folder.path("schema")).unwrap().parse().unwrap()
     }
 
     fn option(&self) -> String {
-        format!("--schema {}", self.folder.path().join("schema").display())
+        format!("--schema {}", self.folder.path("schema").display())
     }
 }
 
@@ -68,15 +70,13 @@ async fn values_from_before_and_after_a_new_field_are_both_read() {
         verdicts.assert_cause("consume", "the class may have changed");
         assert!(!verdicts.0.to_string().contains("pass a schema"), "{verdicts:?}");
     }
-    let jar = new.folder.path().display();
+    let jar = new.folder.root().display();
     let words = format!("check q --json --jar {jar} {} {}", new.option(), old.option());
     let both = Verdicts::of(cli(&site, &words).await);
     assert_eq!((both.answers(), &both.0["older"]), (["yes"; 3], &1.into()));
 
     let codec = Kryo5::default().schema(new.schema().with_older(old.schema()));
-    let ready = site.client.blocking_queue("q", codec).unwrap();
-    let order =
-        |attempt| Order { id: 7, attempt, note: Some(s("fragile")), status: Some(s("UNPAID")) };
+    let ready = site.open("q", codec);
     assert_eq!(ready.delayed().to_vec().await.unwrap(), [order(None), order(Some(3))]);
     assert!(ready.delayed().remove(&order(None)).await.unwrap());
     ready.put(&order(Some(3))).await.unwrap();
@@ -91,8 +91,6 @@ async fn values_from_before_and_after_a_new_field_are_both_read() {
 #[tokio::test]
 async fn producers_go_on_through_a_class_change_in_the_documented_order() {
     let site = Site::passive().await;
-    let order =
-        |attempt| Order { id: 7, attempt, note: Some(s("fragile")), status: Some(s("UNPAID")) };
     let producer = async |schema| {
         let client = site.builder().transfer(false).connect().await.unwrap();
         client.blocking_queue("q", Kryo5::default().schema(schema)).unwrap()
@@ -104,7 +102,7 @@ async fn producers_go_on_through_a_class_change_in_the_documented_order() {
     // The new Java service has offered nothing on `q` yet, so all of its values are old.
     let elsewhere = Site::passive().await;
     let new = Release::deploy(&elsewhere, "UNPAID, PAID", "public Integer attempt = 3;");
-    let class_path = classpath_with(new.folder.path(), LATEST);
+    let class_path = classpath_with(new.folder.root(), LATEST);
     let mut java = Service::start(&site, &class_path, &[]);
     let both = || new.schema().with_older(old.schema());
     producer(both()).await.put(&order(Some(3))).await.unwrap();
@@ -115,8 +113,7 @@ async fn producers_go_on_through_a_class_change_in_the_documented_order() {
         producer(schema).await.put(&order(Some(3))).await.unwrap();
         assert_eq!(java.ask("take Kryo5Codec q app.Order"), "same");
     }
-    let error = producer(old.schema()).await.put(&order(None)).await.unwrap_err().to_string();
-    assert!(error.contains("make the schema again"), "{error}");
+    assert_fails(producer(old.schema()).await.put(&order(None)).await, "make the schema again");
 }
 
 #[tokio::test]
@@ -136,22 +133,18 @@ async fn bytes_that_fit_the_wrong_version_by_chance_are_not_misread() {
     check(&site, &[&old]).await.assert_cause("consume", "the class may have changed");
 
     let codec = Kryo5::default().schema(new.schema().with_older(old.schema()));
-    let delayed = site.client.blocking_queue::<Order>("q", codec).unwrap().delayed();
-    let error = delayed.peek().await.unwrap_err().to_string();
-    assert!(error.contains("fit two versions"), "{error}");
-    let error = delayed.remove_if(|order| order.attempt == Some(3)).await.unwrap_err();
-    assert!(error.to_string().contains("fit two versions"), "{error}");
+    let delayed = site.open::<Order>("q", codec).delayed();
+    assert_fails(delayed.peek().await, "fit two versions");
+    assert_fails(delayed.remove_if(|order| order.attempt == Some(3)).await, "fit two versions");
     assert_eq!(delayed.len().await.unwrap(), 1);
 
     // With only the old schema, the new value decodes to another one.
     site.exec("FLUSHALL");
     new.java.must("offer Kryo5Codec q app.Order");
-    let stale = site.client.blocking_queue("q", Kryo5::default().schema(old.schema())).unwrap();
-    let order = Order { id: 7, attempt: None, note: Some(s("fragile")), status: Some(s("UNPAID")) };
-    let error = stale.delayed().remove(&order).await.unwrap_err().to_string();
-    assert!(error.contains("the class may have changed"), "{error}");
-    let error = stale.put(&order).await.unwrap_err().to_string();
-    assert!(error.contains("make the schema again"), "{error}");
+    let stale = site.open("q", Kryo5::default().schema(old.schema()));
+    let order = order(None);
+    assert_fails(stale.delayed().remove(&order).await, "the class may have changed");
+    assert_fails(stale.put(&order).await, "make the schema again");
 }
 
 #[tokio::test]
@@ -159,7 +152,6 @@ async fn a_uuid_of_redisson_3_19_0_is_refused_with_its_true_cause() {
     let site = Site::passive().await;
     let options = ["--add-opens", "java.base/java.util=ALL-UNNAMED"];
     Service::start(&site, &classpath("3.19.0"), &options).must("put Kryo5Codec q uuid");
-    let queue = site.client.blocking_queue::<String>("q", Kryo5::default()).unwrap();
-    let error = queue.take().await.unwrap_err().to_string();
-    assert!(error.contains("only Redisson 3.19.0"), "{error}");
+    let queue = site.open::<String>("q", Kryo5::default());
+    assert_fails(queue.take().await, "only Redisson 3.19.0");
 }

@@ -22,7 +22,7 @@ async fn verdicts_come_true<T: 'static>(
     shop.java.must(&format!("offer {java_codec} {javas} {sample}"));
     let verdicts = shop.verdicts(&javas).await;
 
-    let open = |name: &str| shop.site.client.blocking_queue::<T>(name, codec.clone()).unwrap();
+    let open = |name: &str| shop.site.open::<T>(name, codec.clone());
     let Ok(Some(entry)) = open(&javas).delayed().peek().await else {
         assert_eq!(verdicts.answers(), ["no", "unknown", "unknown"], "{javas}");
         return verdicts;
@@ -105,8 +105,7 @@ async fn a_map_class_of_the_applications_own_keeps_its_entries() {
 async fn a_date_of_a_class_that_the_schema_lacks_is_read() {
     let mut shop = Shop::open().await;
     shop.java.must("put Kryo5Codec q library-date");
-    let queue =
-        shop.site.client.blocking_queue::<Notice>("q", Kryo5::default().schema(schema())).unwrap();
+    let queue = shop.site.open::<Notice>("q", Kryo5::default().schema(schema()));
     assert_eq!(queue.take().await.unwrap().created, Some(1_700_000_000_000));
 }
 

@@ -1,7 +1,6 @@
 //! The steps of `docs/changing-classes.md`, on a queue that Java consumes.
 
 use redisson_queue::codec::{AnyCodec, Codec, Jackson, JavaValue, Schema};
-use tempfile::TempDir;
 use test_support::java::VERSIONS;
 use test_support::*;
 
@@ -17,27 +16,26 @@ const ADDED: &str = "public Integer attempt = 3;";
 struct Release {
     java: Service,
     schema: Schema,
-    _folder: TempDir,
+    _folder: Folder,
 }
 
 impl Release {
     fn deploy(site: &Site, classes: &[(&str, &str)]) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let mut javac = javac();
-        javac.current_dir(&folder).args(["-d", "."]);
+        let folder = Folder::new();
+        let mut javac = javac(&folder);
+        javac.args(["-d", "."]);
         for (name, added) in classes {
             let source = format!(
                 "package app; public class {name} implements java.io.Serializable {{
                  private static final long serialVersionUID = 1;
                  public long id = 7; public String note = \"fragile\"; {added} }}"
             );
-            std::fs::write(folder.path().join(format!("{name}.java")), source).unwrap();
-            javac.arg(format!("{name}.java"));
+            javac.arg(folder.save(&format!("{name}.java"), source));
         }
         output_of(&mut javac);
         let names: Vec<_> = classes.iter().map(|(name, _)| name).collect();
-        let schema = make_schema(folder.path(), &names).stdout.parse().unwrap();
-        let class_path = classpath_with(folder.path(), VERSION);
+        let schema = make_schema(folder.root(), &names).out.parse().unwrap();
+        let class_path = classpath_with(folder.root(), VERSION);
         Self { java: Service::start(site, &class_path, &[]), schema, _folder: folder }
     }
 
@@ -55,7 +53,7 @@ impl Release {
     async fn put_from_rust(&self, site: &Site, queue: &str, codec: &str, json: &str) {
         let value: JavaValue = Jackson::default().decode(json.as_bytes()).unwrap();
         let codec = AnyCodec::new(codec.parse().unwrap()).schema(self.schema.clone());
-        site.client.blocking_queue(queue, codec).unwrap().put(&value).await.unwrap();
+        site.open(queue, codec).put(&value).await.unwrap();
     }
 }
 
@@ -89,7 +87,7 @@ async fn the_documented_steps_lose_nothing_while_java_consumes() {
     both.put_from_rust(&site, KRYO, "kryo5", new).await;
     both.put(KRYO, "OrderV2", 1);
     let codec = AnyCodec::new("kryo5".parse().unwrap()).schema(both.schema.clone());
-    let in_rust = site.client.blocking_queue(KRYO, codec).unwrap().to_vec().await.unwrap();
+    let in_rust = site.open(KRYO, codec).to_vec().await.unwrap();
     assert_eq!(in_rust.len(), PENDING + 2);
 
     // Step 4: the old class goes once `check` counts none of it.

@@ -1,50 +1,43 @@
 //! Java inserts a constant, which Kryo's bytes cannot show and the service's classes can.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use redisson_queue::codec::{JavaValue, Kryo5};
 use redisson_queue::inspect::Verdict;
-use tempfile::TempDir;
 use test_support::java::LATEST;
 use test_support::*;
 
-use super::{Service, Verdicts, schema_of};
+use super::{Service, Verdicts};
 use crate::run::*;
-use crate::schema::{classpath_with, javac};
+use crate::schema::{classpath_with, jar, javac, make_schema};
 
 /// One build of a service: its classes, its jar and its schema.
-struct Build(TempDir);
+struct Build(Folder);
 
 impl Build {
     fn of(site: &Site, constants: &str) -> Self {
-        let build = Self(tempfile::tempdir().unwrap());
+        let folder = Folder::new();
         let source = format!(
             "package com.shop; public class Order {{ public enum State {{ {constants} }}
              public long id = 7; public State state = State.UNPAID; }}"
         );
-        std::fs::write(build.path("Order.java"), source).unwrap();
-        output_of(javac().current_dir(&build.0).args(["-d", "classes", "Order.java"]));
-        let schema = schema_of(&s(build.path("classes").display()), &["Order"]);
-        std::fs::write(build.path("order.schema"), schema).unwrap();
+        output_of(javac(&folder).args(["-d", "classes", &folder.save("Order.java", source)]));
+        folder.save("order.schema", make_schema(&folder.path("classes"), &["Order"]).out);
 
-        let mut jar = zip::ZipWriter::new(std::fs::File::create(build.path("shop.jar")).unwrap());
-        let mut add = |name: &str, content: &[u8]| {
-            let options = zip::write::SimpleFileOptions::default();
-            jar.start_file(format!("BOOT-INF/classes/{name}"), options).unwrap();
-            jar.write_all(content).unwrap();
-        };
-        add("application.properties", format!("spring.data.redis.url={}", site.url()).as_bytes());
-        for name in ["com/shop/Order.class", "com/shop/Order$State.class"] {
-            add(name, &std::fs::read(build.path("classes").join(name)).unwrap());
-        }
-        jar.finish().unwrap();
-        build
+        let properties = format!("spring.data.redis.url={}", site.url());
+        let class = |name| std::fs::read(folder.path("classes/com/shop").join(name)).unwrap();
+        let entries = [
+            ("BOOT-INF/classes/application.properties", properties.into_bytes()),
+            ("BOOT-INF/classes/com/shop/Order.class", class("Order.class")),
+            ("BOOT-INF/classes/com/shop/Order$State.class", class("Order$State.class")),
+        ];
+        folder.save("shop.jar", jar(&entries));
+        Self(folder)
     }
 
     fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.0.path(name)
     }
 
     fn option(&self, option: &str, name: &str) -> String {
@@ -139,7 +132,8 @@ async fn the_test_that_the_manual_gives_a_service_fails_once_java_inserts_a_cons
     assert!(rustc.arg(old.path("test.rs")).status().unwrap().success());
 
     let programs = Path::new(env!("CARGO_BIN_EXE_redisson-queue")).parent().unwrap();
-    let test = || Command::new(old.path("test")).current_dir(&old.0).env("PATH", programs).output();
+    let test =
+        || Command::new(old.path("test")).current_dir(old.0.root()).env("PATH", programs).output();
     assert!(test().unwrap().status.success());
     std::fs::copy(new.path("shop.jar"), old.path("shop.jar")).unwrap();
     let failed = test().unwrap();

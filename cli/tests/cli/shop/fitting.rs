@@ -63,11 +63,10 @@ async fn cancel_finds_what_list_printed_and_otherwise_says_why_it_cannot_tell() 
     let cancel = format!("cancel q --value {}", listed_value(&list));
     cli(&shop.site, &cancel).await.fails(1, "pass a schema");
     shop.cli(&format!("{cancel} --codec jackson")).await.fails(1, "look like Kryo5");
-    let stale = shop.folder.path().join("stale.schema");
     let before_a_removal = "java.lang.String number; java.lang.String zone;";
-    std::fs::write(&stale, super::SCHEMA.replace("java.lang.String number;", before_a_removal))
-        .unwrap();
-    let stale = cli(&shop.site, &format!("{cancel} --schema {}", stale.display())).await;
+    let schema = super::SCHEMA.replace("java.lang.String number;", before_a_removal);
+    let path = shop.folder.save("stale.schema", schema);
+    let stale = cli(&shop.site, &format!("{cancel} --schema {path}")).await;
     stale.fails(1, "the class may have changed");
     let part = r#"cancel q --value {"orderId":9007199254740993,"attempt":0}"#;
     shop.cli(part).await.fails(1, "give the whole value");
@@ -93,9 +92,8 @@ async fn take_and_work_hand_on_text_byte_for_byte_unless_it_is_said_to_be_jackso
     .await;
     assert_eq!(terminate(work).await.ok(), lines);
 
-    let schema = "--schema ../examples/java_objects/order.schema";
     for (options, line) in
-        [("--json", texts[0]), ("--codec jackson", r#"{"id":7}"#), (schema, r#"{"id":7}"#)]
+        [("--json", texts[0]), ("--codec jackson", r#"{"id":7}"#), (ORDER_SCHEMA, r#"{"id":7}"#)]
     {
         site.run("RPUSH q", texts[0]);
         assert_eq!(cli(&site, &format!("take q {options}")).await.ok().trim_end(), line);

@@ -11,7 +11,7 @@ use crate::run::*;
 const DATES: &str = "yyyy-MM-dd HH:mm:ss";
 
 async fn crosses_both_ways(shop: &mut Shop, java_codec: &str, codec: impl Codec<Payment>) {
-    let ready = shop.site.client.blocking_queue(java_codec, codec).unwrap();
+    let ready = shop.site.open(java_codec, codec);
     shop.java.must(&format!("put {java_codec} {java_codec} payment"));
     let payment = ready.take().await.unwrap();
     assert_eq!(payment.paid_at.as_deref(), Some("2024-01-02T03:04:05"));
@@ -76,7 +76,7 @@ async fn a_date_in_a_pattern_is_never_read_in_a_guessed_zone() {
     shop.verdicts("q").await.assert_cause("consume", "Java's time zone");
 
     let mut check = command(&shop.site, &shop.with_schema("check q --time-zone GMT+8"));
-    finish(check.args(["--date-pattern", DATES]).spawn().unwrap()).await.ok();
+    run(check.args(["--date-pattern", DATES])).await.ok();
     shop.cli("check q --time-zone GMT+8 --date-pattern EEE")
         .await
         .fails(1, "`EEE`, which is not supported");
@@ -90,11 +90,7 @@ async fn a_time_that_java_writes_as_numbers_is_read_and_removed() {
     assert_eq!(verdicts.answers(), ["yes", "yes", "no"]);
     verdicts.assert_cause("remove", "in `paidAt`, Java has `[2024,1,2,3,4,5]`");
 
-    let ready = shop
-        .site
-        .client
-        .blocking_queue::<Payment>("q", Jackson::default().schema(schema()))
-        .unwrap();
+    let ready = shop.site.open::<Payment>("q", Jackson::default().schema(schema()));
     let payment = ready.delayed().peek().await.unwrap().unwrap().value;
     ready.put(&payment).await.unwrap();
     assert_eq!(shop.java.ask("take time-module q payment"), "same");
@@ -104,14 +100,11 @@ async fn a_time_that_java_writes_as_numbers_is_read_and_removed() {
 #[tokio::test]
 async fn the_codec_in_the_config_file_is_the_default_on_an_empty_queue() {
     let mut shop = Shop::open().await;
-    let file = shop.folder.path().join("redisson.yml");
     let with_codec = |codec: &str| {
-        let yaml = format!(
-            "singleServerConfig:\n  address: {}\ncodec: !<{codec}> {{}}\n",
-            shop.site.url()
-        );
-        std::fs::write(&file, yaml).unwrap();
-        format!("offer q 17 --class Long --delay 0s --config {}", file.display())
+        let url = shop.site.url();
+        let yaml = format!("singleServerConfig:\n  address: {url}\ncodec: !<{codec}> {{}}\n");
+        let file = shop.folder.save("redisson.yml", yaml);
+        format!("offer q 17 --class Long --delay 0s --config {file}")
     };
     cli(&shop.site, &with_codec("com.shop.OwnCodec")).await.fails(1, "--codec");
     cli(&shop.site, &with_codec("org.redisson.codec.JsonJacksonCodec")).await.ok();

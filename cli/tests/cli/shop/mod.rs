@@ -13,29 +13,19 @@ mod removal;
 mod types;
 mod unsupported;
 
-use std::path::Path;
-use std::process::Command;
 use std::sync::LazyLock;
 
 use redisson_queue::codec::Schema;
 use serde_json::Value;
 use test_support::java::{JavaProcess, LATEST, classpath, jvm};
-use test_support::{Site, output_of};
+use test_support::{Folder, Site};
 
 use crate::run::*;
+use crate::schema::{self, make_schema};
 
 const ROOTS: [&str; 4] = ["Shop.Notice", "Shop.Payment", "Shop.Basket", "Shop.Envelope"];
 
-static SCHEMA: LazyLock<String> = LazyLock::new(|| schema_of(&compiled_classes(), &ROOTS));
-
-fn compiled_classes() -> String {
-    crate::schema::classes().display().to_string()
-}
-
-fn schema_of(path: &str, words: &[&str]) -> String {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_redisson-queue"));
-    output_of(command.args(["schema", path]).args(words))
-}
+static SCHEMA: LazyLock<String> = LazyLock::new(|| make_schema(&schema::classes(), &ROOTS).out);
 
 fn schema() -> Schema {
     SCHEMA.parse().unwrap()
@@ -64,7 +54,7 @@ impl Service {
 struct Shop {
     site: Site,
     java: Service,
-    folder: tempfile::TempDir,
+    folder: Folder,
 }
 
 impl Shop {
@@ -75,13 +65,13 @@ impl Shop {
     async fn on(version: &str) -> Self {
         let site = Site::passive().await;
         let java = Service::start(&site, &classpath(version), &[]);
-        let folder = tempfile::tempdir().unwrap();
-        std::fs::write(folder.path().join("shop.schema"), &*SCHEMA).unwrap();
+        let folder = Folder::new();
+        folder.save("shop.schema", &*SCHEMA);
         Self { site, java, folder }
     }
 
     fn with_schema(&self, words: &str) -> String {
-        format!("{words} --schema {}", self.folder.path().join("shop.schema").display())
+        format!("{words} --schema {}", self.folder.path("shop.schema").display())
     }
 
     async fn cli(&self, words: &str) -> Outcome {
@@ -121,6 +111,5 @@ impl Verdicts {
 #[test]
 fn the_types_of_these_tests_are_what_the_command_prints() {
     let words = [&ROOTS[..], &["--rust"]].concat();
-    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/shop/types.rs");
-    assert_eq!(schema_of(&compiled_classes(), &words), std::fs::read_to_string(file).unwrap());
+    assert_eq!(make_schema(&schema::classes(), &words).out, include_str!("types.rs"));
 }

@@ -38,7 +38,7 @@ fn notice(sample: &str) -> Notice {
 const SAMPLES: [&str; 5] = ["list-of", "source-first", "linked", "labels", "stamp"];
 
 async fn removes_each(shop: &mut Shop, java_codec: &str, codec: impl Codec<Notice>) {
-    let ready = shop.site.client.blocking_queue(java_codec, codec).unwrap();
+    let ready = shop.site.open(java_codec, codec);
     let delayed = ready.delayed();
     for mode in [OrderList::Keep, OrderList::Drop] {
         delayed.set_order_list(mode).await.unwrap();
@@ -89,7 +89,7 @@ async fn the_same_value_in_other_bytes_is_removed_in_every_codec() {
 #[tokio::test]
 async fn bulk_calls_and_a_predicate_see_through_javas_bytes() {
     let mut shop = Shop::open().await;
-    let ready = shop.site.client.blocking_queue("q", Kryo5::default().schema(schema())).unwrap();
+    let ready = shop.site.open("q", Kryo5::default().schema(schema()));
     let delayed = ready.delayed();
     for sample in SAMPLES {
         shop.java.must(&format!("offer Kryo5Codec q {sample}"));
@@ -115,7 +115,7 @@ async fn bulk_calls_and_a_predicate_see_through_javas_bytes() {
 #[tokio::test]
 async fn a_search_reads_past_many_steps_and_near_misses() {
     let mut shop = Shop::open().await;
-    let ready = shop.site.client.blocking_queue("q", Kryo5::default().schema(schema())).unwrap();
+    let ready = shop.site.open("q", Kryo5::default().schema(schema()));
     let near_misses =
         || (0..2500).map(|n| Notice { tags: Some(vec![s("a"), s("b"), s(n)]), ..notice("") });
     ready.delayed().offer_many(near_misses().map(|value| (value, HOUR))).await.unwrap();
@@ -156,9 +156,9 @@ async fn the_command_cancels_by_plain_json_and_at_any_width() {
 #[tokio::test]
 async fn json_inside_a_string_is_found_whatever_its_order_and_spacing() {
     let site = Site::passive().await;
-    let text = site.client.blocking_queue::<String>("q", Kryo5::default()).unwrap().delayed();
+    let text = site.open::<String>("q", Kryo5::default()).delayed();
     text.offer(&s(r#"{ "shop": "a\/b", "id": 17, "note": null }"#), HOUR).await.unwrap();
-    let json = site.client.blocking_queue("q", Json::inside(Kryo5::default())).unwrap().delayed();
+    let json = site.open("q", Json::inside(Kryo5::default())).delayed();
     assert!(!json.remove(&json!({ "id": 1, "shop": "a/b" })).await.unwrap());
     assert!(json.remove(&json!({ "id": 17, "shop": "a/b" })).await.unwrap());
 }

@@ -42,7 +42,7 @@ fn schema_warns_of_each_type_of_the_jdk_that_rust_cannot_handle() {
            Locale[] locales; Failure failure; Locales more; T when;
          }",
     );
-    let warnings = make_schema(folder.path(), &["Task"]).stderr;
+    let warnings = make_schema(folder.root(), &["Task"]).err;
     let expected = [
         "Failure extends java.lang.RuntimeException",
         "Locales holds java.util.Locale",
@@ -52,6 +52,6 @@ fn schema_warns_of_each_type_of_the_jdk_that_rust_cannot_handle() {
     ];
     assert!(expected.iter().all(|it| warnings.contains(it)), "{warnings}");
     assert_eq!(warnings.matches("which Rust does not support").count(), 5, "{warnings}");
-    let types = make_schema(folder.path(), &["Task", "--rust"]).stdout;
+    let types = make_schema(folder.root(), &["Task", "--rust"]).out;
     assert!(types.contains("pub handler: Option<String>"), "{types}");
 }

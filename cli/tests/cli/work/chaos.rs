@@ -3,8 +3,6 @@
 use std::collections::BTreeSet;
 use std::process::Stdio;
 
-use futures::TryStreamExt;
-use redisson_queue::inspect::State;
 use test_support::peer::Peer;
 use test_support::*;
 
@@ -19,10 +17,8 @@ async fn every_value_ends_acked_dead_or_taken_by_java_and_no_key_is_left() {
     let script =
         format!("read v && case $v in *00) exit 1;; *) echo $v >> {};; esac", log.display());
     let worker = || {
-        let mut command = command(
-            &site,
-            "work q --codec string --concurrency 4 --lease 1s --max-attempts 3 --backoff 5ms -- sh -c",
-        );
+        let options = "--concurrency 4 --lease 1s --max-attempts 3 --backoff 5ms";
+        let mut command = command(&site, &format!("work q --codec string {options} -- sh -c"));
         command.arg(&script).stderr(Stdio::null()).spawn().unwrap()
     };
     let mut workers = [worker(), worker()];
@@ -47,9 +43,7 @@ async fn every_value_ends_acked_dead_or_taken_by_java_and_no_key_is_left() {
 
     let by_java = java.list("stop consume").await;
     let acked = std::fs::read_to_string(log).unwrap();
-    let dead: Vec<_> = inspector.list("q", State::Dead).unwrap().try_collect().await.unwrap();
-    let dead: Vec<_> =
-        dead.into_iter().map(|letter| String::from_utf8(letter.payload).unwrap()).collect();
+    let dead = site.dead_letters().await;
     assert!(!by_java.is_empty() && !acked.is_empty() && !dead.is_empty());
     // A killed worker's values are handled again, but one that a worker had never goes to Java too.
     let by_workers: BTreeSet<_> = acked.lines().map(s).chain(dead).collect();

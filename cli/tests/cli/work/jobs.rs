@@ -1,7 +1,6 @@
 //! `work`, `dead` and `release`.
 
 use test_support::*;
-use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Child;
 
 use crate::run::*;
@@ -13,7 +12,7 @@ pub fn work(site: &Site, options: &str, script: &str) -> Child {
 
 pub async fn until_stats(site: &Site, in_flight: usize, dead: usize) {
     until(async || {
-        let stats = site.client.inspector().stats("q").await.unwrap();
+        let stats = site.stats().await;
         (stats.ready, stats.in_flight, stats.dead) == (0, in_flight, dead)
     })
     .await;
@@ -59,13 +58,13 @@ async fn a_signal_lets_running_commands_finish_and_a_second_releases_the_rest() 
         dir.path().display()
     );
     let mut worker = work(&site, "--concurrency 2 --shutdown-timeout 1h", &script);
-    let mut started = BufReader::new(worker.stdout.take().unwrap()).lines();
-    let mut log = BufReader::new(worker.stderr.take().unwrap()).lines();
+    let mut started = lines(&mut worker.stdout);
+    let mut log = lines(&mut worker.stderr);
     for _ in 0..2 {
         soon(started.next_line()).await.unwrap();
     }
     signal(worker.id().unwrap(), "INT");
-    while !soon(log.next_line()).await.unwrap().unwrap().contains("shutting down") {}
+    while !next(&mut log).await.contains("shutting down") {}
     std::fs::write(dir.path().join("finishes"), "").unwrap();
     until_stats(&site, 1, 0).await;
 
@@ -96,13 +95,9 @@ async fn a_worker_serves_its_counts_as_metrics() {
     let worker =
         work(&site, &format!("--max-attempts 1 --metrics {port}"), "read v; [ $v = good ]");
     until_stats(&site, 0, 1).await;
-    until(async || {
-        let page = metrics(port).await;
-        ["acked_total", "buried_total", "dead"]
-            .iter()
-            .all(|name| page.contains(&format!("redisson_queue_{name}{{queue=\"q\"}} 1")))
-    })
-    .await;
+    let counts =
+        ["acked_total{queue=\"q\"} 1", "buried_total{queue=\"q\"} 1", "dead{queue=\"q\"} 1"];
+    metrics_with(port, &counts).await;
     terminate(worker).await.ok();
 }
 

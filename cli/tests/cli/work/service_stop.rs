@@ -30,7 +30,7 @@ impl Service {
         );
         let mut child = work(&site, "--max-attempts 1", &script);
         let mut out = BufReader::new(child.stdout.as_mut().unwrap()).lines();
-        let command = soon(out.next_line()).await.unwrap().unwrap().parse().unwrap();
+        let command = next(&mut out).await.parse().unwrap();
         let worker = child.id().unwrap();
         let guard = children(worker).into_iter().find(|id| *id != command).unwrap();
         until(async || catches_sigterm(guard)).await;
@@ -48,7 +48,7 @@ impl Service {
 
     async fn until_stopping(&mut self) {
         let mut log = BufReader::new(self.child.stderr.as_mut().unwrap()).lines();
-        while !soon(log.next_line()).await.unwrap().unwrap().contains("shutting down") {}
+        while !next(&mut log).await.contains("shutting down") {}
     }
 
     /// What the queue has once the worker has ended. A value that used its attempt would be dead.
@@ -122,7 +122,7 @@ async fn after_a_signal_to_its_children_alone_the_worker_runs_the_value_again_an
     send(service.guard, Signal::TERM);
     service.end_command(Signal::TERM).await;
     let mut out = BufReader::new(service.child.stdout.as_mut().unwrap()).lines();
-    service.command = soon(out.next_line()).await.unwrap().unwrap().parse().unwrap();
+    service.command = next(&mut out).await.parse().unwrap();
     service.end_command(Signal::USR1).await;
     until_stats(&service.site, 0, 0).await;
 }

@@ -5,25 +5,16 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Instant;
 
-use futures::TryStreamExt;
 use redisson_queue::inspect::State;
 use test_support::*;
-use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader, Lines};
-use tokio::process::{Child, ChildStdout, Command};
+use tokio::io::{AsyncRead, BufReader, Lines};
+use tokio::process::{Child, ChildStdout};
 
 use super::jobs::{until_stats, work};
 use crate::run::*;
 
 /// Keeps a shell alive and ready for its traps, but not for ever if a test fails.
 const IDLE: &str = "for i in $(seq 2000); do sleep 0.05; done";
-
-fn lines<R: AsyncRead>(pipe: &mut Option<R>) -> Lines<BufReader<R>> {
-    BufReader::new(pipe.take().unwrap()).lines()
-}
-
-async fn next(lines: &mut Lines<BufReader<impl AsyncRead + Unpin>>) -> String {
-    soon(lines.next_line()).await.unwrap().expect("one more line")
-}
 
 async fn until_line_with(lines: &mut Lines<BufReader<impl AsyncRead + Unpin>>, words: &str) {
     let found = async { while !next(lines).await.contains(words) {} };
@@ -51,12 +42,8 @@ fn assert_no_attempt_used(site: &Site) {
 
 /// Starts `work` by way of another program, such as `nohup`.
 fn work_under(wrapper: &str, site: &Site, script: &str) -> Child {
-    let mut words = wrapper.split(' ');
-    let mut command = Command::new(words.next().unwrap());
-    command.args(words).arg(env!("CARGO_BIN_EXE_redisson-queue"));
-    command.args("work q --codec string -- sh -c".split(' ')).arg(script);
-    command.env("REDIS_URL", site.url()).env_remove("RUST_LOG").kill_on_drop(true);
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    let mut command = command_under(wrapper, site, "work q --codec string -- sh -c");
+    command.arg(script).stdin(Stdio::null()).spawn().unwrap()
 }
 
 fn install(path: &Path, script: &str) {
@@ -193,8 +180,7 @@ async fn the_children_of_a_failed_command_are_stopped_before_its_retry() {
     until_stats(&site, 0, 1).await;
     signal(worker.id().unwrap(), "TERM");
     assert_all_ended(out).await;
-    let mut dead = site.client.inspector().list("q", State::Dead).unwrap();
-    assert!(dead.try_next().await.unwrap().unwrap().last_error.unwrap().contains("status: 3"));
+    assert_has(site.listed(State::Dead).await.remove(0).last_error.unwrap(), &["status: 3"]);
 }
 
 #[tokio::test]

@@ -1,7 +1,6 @@
 //! A write is one that the queue's Java consumers read, or it is refused. Real Redisson is the judge.
 
 use std::collections::BTreeMap;
-use std::fmt::Debug;
 
 use futures::FutureExt;
 use redisson_queue::codec::*;
@@ -15,10 +14,8 @@ use crate::codecs::peer::{sample, start_for_fst};
 use crate::codecs::producer::*;
 
 #[track_caller]
-fn assert_refused<R: Debug>(outcome: Result<R>, cure: &str) {
-    let error = outcome.unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::Encode, "{error}");
-    assert!(!error.may_have_applied() && error.to_string().contains(cure), "{error}");
+fn assert_refused<R>(outcome: Result<R>, cure: &str) {
+    assert_rejected(outcome, ErrorKind::Encode, cure);
 }
 
 /// What Rust's `put` stores, which is taken off the queue again.
@@ -183,7 +180,7 @@ async fn a_write_beside_fst_is_refused() {
     {
         let queue = format!("{verb}-{sample}");
         java.ask(&format!("write FstCodec {verb} {} {queue} {sample}", site.url()));
-        let ready = site.client.blocking_queue(&queue, Kryo5::default()).unwrap();
+        let ready = site.open(&queue, Kryo5::default());
         assert_refused(ready.put(&s("a")).await, "FST");
     }
 }
@@ -351,9 +348,7 @@ async fn a_stray_value_that_no_codec_reads_stops_no_producer() {
 async fn the_documented_acl_is_guarded_and_a_narrower_one_still_writes() {
     let java = Producer::on(LATEST).await;
     java.offer("JsonJacksonCodec", "orders", &["text-java"]);
-    let manual = checkout::manual("deployment.md");
-    let rules = manual.split_once("ACL SETUSER queues").unwrap().1.split_once("```").unwrap().0;
-    java.run("ACL SETUSER queues", rules.split_whitespace().collect::<Vec<_>>());
+    java.run("ACL SETUSER", checkout::manuals_acl().split_whitespace().collect::<Vec<_>>());
     let offer = async || {
         let builder = Client::builder().url(java.url()).username("queues").password("secret");
         let client = builder.transfer(false).connect().await.unwrap();

@@ -117,7 +117,7 @@ async fn a_value_that_rust_would_write_as_another_class_or_cannot_write_is_found
 #[tokio::test]
 async fn a_map_that_bincode_writes_in_any_order_is_found() {
     let site = Site::passive().await;
-    let ready = site.client.blocking_queue("q", Bincode::default()).unwrap();
+    let ready = site.open("q", Bincode::default());
     for first in [0, 100] {
         let map: std::collections::HashMap<u32, u32> = (first..first + 30).zip(0..).collect();
         ready.delayed().offer(&map, HOUR).await.unwrap();
@@ -189,9 +189,9 @@ async fn bounded_and_sharded_queues_prove_their_misses_too() {
 async fn a_miss_is_one_pass_in_redis_and_fetches_only_a_sample() {
     let site = Site::passive().await;
     let codec = Kryo5::default().schema(schema());
-    let whole = site.client.blocking_queue("q", codec.clone()).unwrap().delayed();
+    let whole = site.open("q", codec.clone()).delayed();
     whole.offer_many((0..20_000).map(|id| (timeout(id), HOUR))).await.unwrap();
-    let short = site.client.blocking_queue("q", codec).unwrap().delayed();
+    let short = site.open("q", codec).delayed();
 
     site.exec("CONFIG RESETSTAT");
     assert!(!whole.remove(&timeout(1 << 40)).await.unwrap());

@@ -148,8 +148,7 @@ async fn a_pair_that_we_cannot_write_is_refused() {
 
     java.offer("paired-numeric-times", "times", &["visit-1"]);
     let in_numbers = Visit { at: serde_json::json!([2024, 1, 2, 3, 4, 5]), ..visit(2) };
-    let error = stored(&java, "times", codec, in_numbers).await.unwrap_err().to_string();
-    assert!(error.contains("as ISO 8601 text"), "{error}");
+    assert_fails(stored(&java, "times", codec, in_numbers).await, "as ISO 8601 text");
 }
 
 #[test]

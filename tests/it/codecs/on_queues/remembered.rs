@@ -92,10 +92,9 @@ async fn an_empty_queue_of_mixed_kinds_takes_each_and_one_stray_value_changes_no
 
 #[tokio::test]
 async fn a_busy_reader_writes_the_key_only_a_few_times() {
-    let site = Site::passive().await;
-    site.queue.put_many((0..2000).map(|n| format!("order-{n}"))).await.unwrap();
+    let site = Site::with_ready((0..2000).map(|n| format!("order-{n}"))).await;
     site.exec("CONFIG SET notify-keyspace-events K$");
-    let mut connection = redis::Client::open(site.url()).unwrap().get_connection().unwrap();
+    let mut connection = connect(&site.url());
     let mut events = connection.as_pubsub();
     events.subscribe(format!("__keyspace@0__:{}", key("q"))).unwrap();
 
