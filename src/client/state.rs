@@ -45,7 +45,7 @@ impl ClientState {
         let lifecycle = &self.connection().lifecycle;
         lifecycle.closing.cancel();
         self.connection().sockets.deferred.write_all();
-        self.registry.dismiss_waiters();
+        self.registry.end_waits();
         let unfinished = lifecycle.finish(limit).await;
         self.connection().hang_up();
         unfinished

@@ -130,8 +130,8 @@ impl<'a> Exchange<'a> {
             biased;
             reply = &mut reply => return reply.map_err(|error| {
                 let (fault, cause) = fault::classify(&error, request.name(), address);
-                if let (Fault::Lost(_), Some(salvage)) = (&fault, &request.salvage) {
-                    salvage(None);
+                if let (Fault::Lost(_), Some(on_late_reply)) = (&fault, &request.on_late_reply) {
+                    on_late_reply(None);
                 }
                 (sockets.react_to(link, fault, &cause), cause)
             }),
@@ -153,7 +153,7 @@ impl<'a> Exchange<'a> {
         link: &Link,
         reply: impl Future<Output = RedisResult<Value>> + Send + 'static,
     ) {
-        let Some(salvage) = self.request.salvage.clone() else { return };
+        let Some(on_late_reply) = self.request.on_late_reply.clone() else { return };
         let no_longer_master = self.sockets.topology.no_longer_master(link.address());
         // A node that imports its first slot never was a master.
         let was_master = !self.is_redirected;
@@ -185,7 +185,7 @@ impl<'a> Exchange<'a> {
                 () = flow_is_dead => None,
                 () = silent_at_close => None,
             };
-            salvage(reply);
+            on_late_reply(reply);
         });
     }
 }

@@ -131,16 +131,16 @@ impl Connection {
     /// Sends `request` until it works or its time is up, and parses the reply.
     pub(crate) async fn call<R: FromRedisValue>(&self, request: Request) -> Result<R> {
         // The call has run, even if its reply makes no sense.
-        parse(self.persist(&request).await?.reply).map_err(Error::uncertain)
+        parse(self.call_unparsed(&request).await?.reply).map_err(Error::uncertain)
     }
 
     /// Like [`call`](Self::call), but gives the reply unparsed, and says whether it may have run twice.
-    pub(crate) async fn persist(&self, request: &Request) -> Result<Answer> {
+    pub(crate) async fn call_unparsed(&self, request: &Request) -> Result<Answer> {
         self.retry(request, |deadline| self.attempt_by(request, deadline)).await
     }
 
-    /// Like [`persist`](Self::persist), for a write that so many `replicas` have to confirm. With no
-    /// number, that is one if the master has a replica online, and otherwise none.
+    /// Like [`call_unparsed`](Self::call_unparsed), for a write that so many `replicas` have to
+    /// confirm. With no number, that is one if the master has a replica online, and otherwise none.
     pub(crate) async fn replicate(
         &self,
         request: &Request,

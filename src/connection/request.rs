@@ -21,7 +21,7 @@ impl Script {
     }
 }
 
-type Salvage = Arc<dyn Fn(Option<Value>) + Send + Sync>;
+type OnLateReply = Arc<dyn Fn(Option<Value>) + Send + Sync>;
 
 #[derive(Clone)]
 #[must_use]
@@ -32,7 +32,7 @@ pub(crate) struct Request {
     follow_up: Option<Arc<Cmd>>,
     pub(super) slot: u16,
     pub(super) repeatable: bool,
-    pub(super) salvage: Option<Salvage>,
+    pub(super) on_late_reply: Option<OnLateReply>,
     pub(super) blocks_for: Duration,
     pub(super) since: Option<Instant>,
     pub(super) deadline: Option<Instant>,
@@ -50,7 +50,7 @@ impl Request {
             follow_up: None,
             slot,
             repeatable: false,
-            salvage: None,
+            on_late_reply: None,
             blocks_for: Duration::ZERO,
             since: None,
             deadline: None,
@@ -124,11 +124,11 @@ impl Request {
 
     /// Takes a reply that comes after the caller has stopped waiting for it, or `None` once it is
     /// clear that none will come.
-    pub(crate) fn salvage(
+    pub(crate) fn on_late_reply(
         mut self,
-        salvage: impl Fn(Option<Value>) + Send + Sync + 'static,
+        take: impl Fn(Option<Value>) + Send + Sync + 'static,
     ) -> Self {
-        self.salvage = Some(Arc::new(salvage));
+        self.on_late_reply = Some(Arc::new(take));
         self
     }
 

@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::holder::{LockHolder, Renewal};
-use crate::tasks::{Watchdog, Watched};
+use crate::tasks::{Watchdog, WatchedLease};
 use crate::{Error, ErrorKind, Result};
 
 /// Holds a [`Lock`](super::Lock), and renews its lease in the background. Dropping the guard
@@ -37,7 +37,7 @@ pub struct LockGuard {
 struct Lease {
     renewal: Renewal,
     /// Knows when the lease ends, and has a thread renew it if the runtime is blocked.
-    watched: Watched,
+    watched: WatchedLease,
     lost: CancellationToken,
 }
 

@@ -37,5 +37,5 @@ pub(crate) use self::pop::popper::Popper;
 pub(crate) use self::registry::{QueueTasks, Registry, TaskOptions};
 pub(crate) use self::transfer::Transfer;
 pub(crate) use self::transfer::name_check::prove_name_after_push;
-pub(crate) use self::undecodable::{LOOK_INTERVAL, UndecodableOutcome};
-pub(crate) use self::watchdog::{Watchdog, Watched};
+pub(crate) use self::undecodable::{SCAN_INTERVAL, UndecodableOutcome};
+pub(crate) use self::watchdog::{Watchdog, WatchedLease};

@@ -51,7 +51,7 @@ impl Default for TaskOptions {
 pub(crate) struct QueueTasks {
     pub store: Arc<Store>,
     pub writer: Arc<Writer>,
-    pub returner: Arc<PutBackWriter>,
+    pub put_backs: Arc<PutBackWriter>,
     pub transfer: Arc<Transfer>,
     pub format: Arc<FormatNotes>,
     pub guards_writes: bool,
@@ -168,7 +168,7 @@ impl Registry {
             store,
             format,
             writer,
-            returner: put_backs,
+            put_backs,
             transfer,
             poppers,
         })
@@ -187,13 +187,13 @@ impl Registry {
     }
 
     /// Ends every take and poll, because the client closes.
-    pub(crate) fn dismiss_waiters(&self) {
+    pub(crate) fn end_waits(&self) {
         let queues = self.queues.lock();
         let poppers: Vec<_> =
             queues.values().flat_map(|known| &known.poppers).filter_map(Weak::upgrade).collect();
         drop(queues);
         for popper in poppers {
-            popper.dismiss_waiters();
+            popper.end_waits();
         }
     }
 }

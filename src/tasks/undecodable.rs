@@ -19,7 +19,7 @@ use crate::{Error, Result};
 /// This many in a row are a run.
 const RUN: usize = 3;
 /// How often a consumer that has stopped at a run scans the ready list for a reason to go on.
-pub(crate) const LOOK_INTERVAL: Duration = Duration::from_secs(1);
+pub(crate) const SCAN_INTERVAL: Duration = Duration::from_secs(1);
 /// How many values each scan reads at each end of the list.
 const AT_EACH_END: usize = 7;
 
@@ -82,12 +82,12 @@ impl Undecodable {
             return None;
         }
         let state = self.state.lock();
-        state.stop.as_ref().map(|stop| (stop.error.clone(), stop.scanned + LOOK_INTERVAL))
+        state.stop.as_ref().map(|stop| (stop.error.clone(), stop.scanned + SCAN_INTERVAL))
     }
 
     /// Decides on `count` values from `end` that do not decode, and that are the last which the
     /// caller has got. `error` is that of the first.
-    pub(crate) async fn judge(
+    pub(crate) async fn decide(
         &self,
         count: usize,
         error: &Error,
@@ -126,7 +126,7 @@ impl Undecodable {
     }
 
     /// Ends the [`stop`](Self::stop) if the list is empty by now, or has a value that decodes.
-    pub(crate) async fn look_again(
+    pub(crate) async fn scan_again(
         &self,
         end: End,
         decodes: &(dyn Fn(&[u8]) -> bool + Sync),

@@ -52,7 +52,7 @@ struct Lease {
 }
 
 /// A lease that the watchdog looks after until this is dropped.
-pub(crate) struct Watched {
+pub(crate) struct WatchedLease {
     watchdog: Arc<Watchdog>,
     id: u64,
     lease: Arc<Lease>,
@@ -76,7 +76,7 @@ impl Watchdog {
         span: Duration,
         confirmed: Instant,
         renew: impl Fn(&Catalog) -> BoxFuture<'static, Result<bool>> + Send + Sync + 'static,
-    ) -> Watched {
+    ) -> WatchedLease {
         let lease = Arc::new(Lease { span, confirmed: confirmed.into(), renew: Box::new(renew) });
         let wanted = (span / CHECKS_PER_LEASE).clamp(Duration::from_millis(1), LINGER);
         let mut state = self.state.lock();
@@ -89,7 +89,7 @@ impl Watchdog {
                 None => Arc::clone(self).start(),
             }
         }
-        Watched { watchdog: Arc::clone(self), id, lease }
+        WatchedLease { watchdog: Arc::clone(self), id, lease }
     }
 
     fn start(self: Arc<Self>) {
@@ -166,7 +166,7 @@ impl Lease {
     }
 }
 
-impl Watched {
+impl WatchedLease {
     /// How much of the lease is certainly left, whoever has renewed it.
     pub(crate) fn time_left(&self) -> Duration {
         self.lease.span.saturating_sub(self.lease.confirmed.lock().elapsed())
@@ -183,7 +183,7 @@ impl Watched {
     }
 }
 
-impl Drop for Watched {
+impl Drop for WatchedLease {
     fn drop(&mut self) {
         self.give_up();
     }

@@ -19,15 +19,15 @@ const MAX_CAUSES: usize = 100;
 /// use std::time::Duration;
 /// use redisson_queue::worker::Failure;
 ///
-/// fn judge(status: &str) -> Result<(), Failure> {
+/// fn check(status: &str) -> Result<(), Failure> {
 ///     match status.parse::<u16>()? {
 ///         429 => Err(Failure::retry_after(Duration::from_secs(60), "rate limited")),
 ///         404 => Err(Failure::permanent("no such order")),
 ///         _ => Ok(()),
 ///     }
 /// }
-/// assert_eq!(judge("404").unwrap_err().to_string(), "no such order");
-/// assert_eq!(judge("OK").unwrap_err().to_string(), "invalid digit found in string");
+/// assert_eq!(check("404").unwrap_err().to_string(), "no such order");
+/// assert_eq!(check("OK").unwrap_err().to_string(), "invalid digit found in string");
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
@@ -182,47 +182,47 @@ impl Failure {
     /// assert_eq!(failure.message(), "order 7: no such order");
     /// ```
     pub fn into_error(self) -> impl std::error::Error + Send + Sync + 'static {
-        Carrier { message: self.message, mark: Mark(self.kind) }
+        FailureError { message: self.message, cause: KindCause(self.kind) }
     }
 }
 
 /// A [`Failure`] as an ordinary error. Its kind is its cause, where the worker can find it again:
 /// `anyhow` hides the type of the outermost error in a box.
 #[derive(Debug)]
-struct Carrier {
+struct FailureError {
     message: String,
-    mark: Mark,
+    cause: KindCause,
 }
 
 #[derive(Debug)]
-struct Mark(FailureKind);
+struct KindCause(FailureKind);
 
-impl fmt::Display for Carrier {
+impl fmt::Display for FailureError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)
     }
 }
 
-impl std::error::Error for Carrier {
+impl std::error::Error for FailureError {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        Some(&self.mark)
+        Some(&self.cause)
     }
 }
 
-impl fmt::Display for Mark {
+impl fmt::Display for KindCause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "to the worker: {:?}", self.0)
     }
 }
 
-impl std::error::Error for Mark {}
+impl std::error::Error for KindCause {}
 
 impl<E: Into<Box<dyn std::error::Error + Send + Sync>>> From<E> for Failure {
     fn from(error: E) -> Self {
         let error = error.into();
         let mut failure = Self::retry(&error);
         for cause in std::iter::successors(error.source(), |it| it.source()).take(MAX_CAUSES) {
-            if let Some(Mark(kind)) = cause.downcast_ref() {
+            if let Some(KindCause(kind)) = cause.downcast_ref() {
                 failure.kind = *kind;
                 break;
             }

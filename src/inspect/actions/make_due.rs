@@ -61,7 +61,7 @@ impl Inspector {
             most: BATCH_VALUES,
             is_on_duty: false,
             search_limit: SearchLimit::Whole,
-            heeds_redis_clock: false,
+            checks_redis_clock: false,
         };
         loop {
             let found = store.transfers.transfer(horizon, terms).await?;

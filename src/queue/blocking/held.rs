@@ -124,27 +124,27 @@ impl<T: 'static> BlockingQueue<T> {
             let pause = sleep_until(deadline.map_or(next_look, |deadline| deadline.min(next_look)));
             self.store().lifecycle().closing.run_until_cancelled(pause).await;
         }
-        match timeout(GRACE, self.look_again(end)).await {
+        match timeout(GRACE, self.scan_again(end)).await {
             Ok(Err(error)) if !error.is_outage() => Err(error),
             _ => undecodable.stop().map_or(Ok(()), |(error, _)| Err(error)),
         }
     }
 
     /// Lets consumers that stand before a run go on, if the list is empty now or has a value that decodes.
-    pub(crate) async fn look_again(&self, end: End) -> Result<()> {
-        self.tasks.undecodable.look_again(end, &|payload| self.try_decode(payload).is_ok()).await
+    pub(crate) async fn scan_again(&self, end: End) -> Result<()> {
+        self.tasks.undecodable.scan_again(end, &|payload| self.try_decode(payload).is_ok()).await
     }
 
     /// Decides whether to bury `count` values from `end` that do not decode, or to leave them in the
     /// ready list. `error` is that of the first value.
-    pub(crate) async fn judge(
+    pub(crate) async fn decide(
         &self,
         count: usize,
         error: &Error,
         end: End,
     ) -> Result<UndecodableOutcome> {
         let decodes = |payload: &[u8]| self.try_decode(payload).is_ok();
-        self.tasks.undecodable.judge(count, error, end, &decodes).await
+        self.tasks.undecodable.decide(count, error, end, &decodes).await
     }
 
     /// Decodes popped values up to the first that does not decode, and puts the rest back. Fails if the
@@ -184,7 +184,7 @@ impl<T: 'static> BlockingQueue<T> {
     ) -> Error {
         let payload = unconfirmed.taken.first().map(|value| value.payload.clone());
         let error = Error::decode(cause, payload.unwrap_or_default());
-        let outcome = self.judge(1, &error, end).await;
+        let outcome = self.decide(1, &error, end).await;
         let Some(value) = unconfirmed.taken.pop() else { return error };
         if !matches!(outcome, Ok(UndecodableOutcome::Bury)) {
             let _ = unconfirmed.popper.give_back_now(vec![value]).await;

@@ -124,6 +124,6 @@ impl<T: 'static> BlockingQueue<T> {
     /// # Ok(()) });
     /// ```
     pub async fn restore(&self, values: impl IntoIterator<Item = impl Borrow<T>>) -> Result<()> {
-        self.tasks.returner.restore(self.encode_all(values)?).await
+        self.tasks.put_backs.restore(self.encode_all(values)?).await
     }
 }

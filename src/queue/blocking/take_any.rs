@@ -7,7 +7,7 @@ use tokio::time::{Instant, timeout};
 use super::BlockingQueue;
 use crate::connection::GRACE;
 use crate::store::End;
-use crate::tasks::{AnyQueuePop, Hit, LOOK_INTERVAL};
+use crate::tasks::{AnyQueuePop, Hit, SCAN_INTERVAL};
 use crate::{Error, Result};
 
 /// These calls take from one of several queues, and prefer earlier queues to later ones. The queues
@@ -135,8 +135,8 @@ impl<T: 'static> BlockingQueue<T> {
             let poppers = usable.iter().map(|at| queues[*at].tasks.popper(end)).collect();
             // While some queues are left out, wait in short rounds, so that those can join again.
             let is_last =
-                usable.len() == queues.len() || left().is_some_and(|it| it <= LOOK_INTERVAL);
-            let wait = if is_last { left() } else { Some(LOOK_INTERVAL) };
+                usable.len() == queues.len() || left().is_some_and(|it| it <= SCAN_INTERVAL);
+            let wait = if is_last { left() } else { Some(SCAN_INTERVAL) };
             match AnyQueuePop::new(poppers, most, wait).run().await {
                 Ok(Some(Hit { at, payloads })) => {
                     let values = queues[usable[at]].decode_taken(end, payloads).await?;
@@ -161,7 +161,7 @@ impl<T: 'static> BlockingQueue<T> {
             let next_look = || queue.tasks.undecodable.stop().map(|(_, next_look)| next_look);
             if next_look().is_some_and(|time| time <= Instant::now()) {
                 // A queue whose server is away must not hold up the others.
-                let _ = Box::pin(timeout(GRACE, queue.look_again(end))).await;
+                let _ = Box::pin(timeout(GRACE, queue.scan_again(end))).await;
             }
             usable.extend(next_look().is_none().then_some(at));
         }

@@ -79,7 +79,7 @@ impl Jobs {
             max_attempts: terms.max_attempts,
             retention: terms.dead_retention_millis.unwrap_or(-1),
         };
-        let request = script.request(&self.0.keys).salvage(move |reply| {
+        let request = script.request(&self.0.keys).on_late_reply(move |reply| {
             if let Some(Ok(claim)) = reply.map(|reply| read_claim(reply, fence)) {
                 on_late(claim);
             }

@@ -64,7 +64,7 @@ impl Jobs {
         let request = script.request(&self.0.keys).repeatable();
         let request =
             settlements.iter().fold(request, |request, one| request.arg(&one.id).arg(one.packed()));
-        let answer = match self.0.connection.persist(&request.since(since)).await {
+        let answer = match self.0.connection.call_unparsed(&request.since(since)).await {
             Ok(answer) => answer,
             Err(error) => return Err(self.0.explain(error).await),
         };

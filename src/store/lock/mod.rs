@@ -123,7 +123,7 @@ impl LockStore {
             .request(&self.keys)
             .repeatable();
         let answer =
-            self.connection.persist(&request).await.map_err(|error| self.explain(error))?;
+            self.connection.call_unparsed(&request).await.map_err(|error| self.explain(error))?;
         if !may_be_under_way {
             let unlink = Request::command("UNLINK", self.keys.slot).arg(unlock_note);
             let connection = Arc::clone(&self.connection);

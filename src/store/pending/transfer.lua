@@ -2,7 +2,7 @@
 -- It reads ARGV.most entries and about ARGV.most_bytes at most.
 -- ARGV.caller names the client if other transfer tasks may yield to it, and is else ''.
 -- ARGV.limit is a `SearchLimit`: how far to search a Sort queue's order list.
--- ARGV.heeds_redis_clock is 1 if entries have to be due by Redis's clock too.
+-- ARGV.checks_redis_clock is 1 if entries have to be due by Redis's clock too.
 -- O(log n) an entry, and at most one pass over the order list. Safe to repeat.
 
 -- Milliseconds within which a transfer counts as on time, and for which others learn of it.
@@ -21,7 +21,7 @@ local function sort_report(is_cut_short)
 end
 
 local oldest = earliest()
-if ARGV.heeds_redis_clock == '1' and oldest and oldest <= now then
+if ARGV.checks_redis_clock == '1' and oldest and oldest <= now then
   now = math.min(now, redis_now(now))
 end
 if not oldest or oldest > now then

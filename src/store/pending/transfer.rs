@@ -22,7 +22,7 @@ pub(crate) struct TransferTerms {
     /// Only counts in Sort mode.
     pub search_limit: SearchLimit,
     /// An entry has to be due by Redis's clock too. Only tests, which skip ahead, go without.
-    pub heeds_redis_clock: bool,
+    pub checks_redis_clock: bool,
 }
 
 script! {
@@ -33,7 +33,7 @@ script! {
     given_keys [ready]
     args {
         now: i64, most: usize, most_bytes: usize, channel: &'a str, caller: &'a str, limit: &'a str,
-        heeds_redis_clock: bool
+        checks_redis_clock: bool
     }
     returns pub(crate) struct Transferred {
         /// The time that it went by: the caller's, or Redis's if that is earlier.
@@ -73,7 +73,7 @@ impl Transfers {
             channel: &self.0.keys.channel,
             caller: if terms.is_on_duty { &self.0.client_id } else { "" },
             limit: terms.search_limit.word(),
-            heeds_redis_clock: terms.heeds_redis_clock,
+            checks_redis_clock: terms.checks_redis_clock,
         };
         self.0.call(transfer.request(&self.0.keys).repeatable()).await
     }

@@ -143,7 +143,7 @@ impl Held {
                 return Ok(true);
             }
             loop {
-                match Box::pin(connection.persist(&request)).await {
+                match Box::pin(connection.call_unparsed(&request)).await {
                     Err(error) if error.is_outage() && !connection.lifecycle.is_closing() => {
                         crate::connection::Pauses::new().wait().await;
                     }

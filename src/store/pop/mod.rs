@@ -249,5 +249,5 @@ fn salvaged(
     read: impl Fn(Value) -> Result<Payloads> + Send + Sync + 'static,
     on_late: impl Fn(Option<Payloads>) + Send + Sync + 'static,
 ) -> Request {
-    request.salvage(move |reply| on_late(reply.and_then(|reply| read(reply).ok())))
+    request.on_late_reply(move |reply| on_late(reply.and_then(|reply| read(reply).ok())))
 }

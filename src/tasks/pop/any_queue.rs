@@ -44,16 +44,16 @@ impl<'a> AnyQueuePop<'a> {
     }
 
     pub(crate) async fn run(self) -> Result<Option<Hit>> {
-        let race = async {
+        let popping = async {
             let mut is_empty = vec![false; self.poppers.len()];
             match self.take_ready(&mut is_empty).await? {
                 Some(hit) => Ok(Some(hit)),
                 None => self.wait_on_all(&is_empty).await,
             }
         };
-        let Some(limit) = self.limit.filter(|limit| !limit.is_zero()) else { return race.await };
+        let Some(limit) = self.limit.filter(|limit| !limit.is_zero()) else { return popping.await };
         // This ends just after the pops' own limits, since their errors say better what went wrong.
-        match timeout(limit.saturating_add(GRACE + GRACE / 50), race).await {
+        match timeout(limit.saturating_add(GRACE + GRACE / 50), popping).await {
             Ok(outcome) => outcome,
             Err(_) if self.poppers.iter().all(|popper| popper.reply_is_arriving()) => Ok(None),
             Err(_) => Err(unanswered()),

@@ -136,7 +136,7 @@ impl Popper {
     }
 
     /// Ends every wait, because the client closes.
-    pub(in crate::tasks) fn dismiss_waiters(self: &Arc<Self>) {
+    pub(in crate::tasks) fn end_waits(self: &Arc<Self>) {
         self.change(Waiters::end_all);
     }
 

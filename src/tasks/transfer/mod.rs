@@ -124,7 +124,7 @@ impl Transfer {
             most: SMALL_BATCH,
             is_on_duty: false,
             search_limit: SearchLimit::Near,
-            heeds_redis_clock: true,
+            checks_redis_clock: true,
         };
         let mut moved = 0;
         // A failure to sort must not keep values from being moved.
@@ -182,7 +182,7 @@ impl Transfer {
             };
             let is_on_duty = trigger != Trigger::Covering;
             let terms =
-                TransferTerms { most: batch, is_on_duty, search_limit, heeds_redis_clock: true };
+                TransferTerms { most: batch, is_on_duty, search_limit, checks_redis_clock: true };
             let pass = match self.pass(clock::now(), terms).await {
                 Ok(pass) if pass.found.next.is_none() && self.end_if_unwanted() => return,
                 Ok(pass) => pass,

@@ -11,7 +11,7 @@ use crate::lifecycle::Lifecycle;
 use crate::queue::BlockingQueue;
 use crate::rotation::rotation;
 use crate::store::{End, Verdict};
-use crate::tasks::{LOOK_INTERVAL, UndecodableOutcome};
+use crate::tasks::{SCAN_INTERVAL, UndecodableOutcome};
 use crate::worker::delivery::Delivery;
 use crate::worker::settle::lease::Lease;
 use crate::worker::state::queue_state::Decoding;
@@ -103,7 +103,7 @@ async fn set_aside<T: 'static>(
 ) {
     let closing = &queue.store().lifecycle().closing;
     let Some((_, first)) = failed.first() else { return };
-    let deciding = queue.judge(failed.len(), first, End::Front);
+    let deciding = queue.decide(failed.len(), first, End::Front);
     if matches!(closing.run_until_cancelled(deciding).await, Some(Ok(UndecodableOutcome::Bury))) {
         join_all(failed.into_iter().map(bury)).await;
     } else {
@@ -111,9 +111,9 @@ async fn set_aside<T: 'static>(
         let waiting = async {
             loop {
                 claimer.queue_state.set_decoding(Decoding::Stopped(Instant::now()));
-                sleep(LOOK_INTERVAL).await;
+                sleep(SCAN_INTERVAL).await;
                 // If the scan fails, the queue stays stopped until the next.
-                let _ = queue.look_again(End::Front).await;
+                let _ = queue.scan_again(End::Front).await;
                 if queue.tasks.undecodable.stop().is_none() {
                     return;
                 }

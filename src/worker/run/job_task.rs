@@ -17,7 +17,7 @@ use super::handler::Outcome;
 use super::retry::RetryPlan;
 use crate::ErrorKind;
 use crate::store::Verdict;
-use crate::tasks::Watched;
+use crate::tasks::WatchedLease;
 use crate::worker::cancellation::Cancellation;
 use crate::worker::failure::{Failure, FailureKind};
 use crate::worker::settle::lease::Lease;
@@ -60,7 +60,7 @@ pub(super) struct Launched {
     pub task: AbortOnDropHandle<Outcome>,
     pub cancellation: Cancellation,
     pub lease: Lease,
-    pub watched: Watched,
+    pub watched: WatchedLease,
 }
 
 /// The name of a queue in which a value's verdict could not be stored.
@@ -172,7 +172,7 @@ impl JobTasks {
     }
 
     /// Keeps renewing the lease. Ends only when the lease is lost, or has to be taken for lost.
-    async fn renew(&self, lease: &Lease, watched: &Watched) -> Interruption {
+    async fn renew(&self, lease: &Lease, watched: &WatchedLease) -> Interruption {
         let span = self.terms.lease;
         let millis = self.terms.lease_millis();
         let queue = lease.queue();

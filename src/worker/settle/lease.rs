@@ -8,7 +8,7 @@ use super::settler::Settler;
 use crate::Result;
 use crate::job_id::JobId;
 use crate::store::{Fence, Settlement, Verdict};
-use crate::tasks::Watched;
+use crate::tasks::WatchedLease;
 use crate::worker::terms::Terms;
 
 pub(crate) struct Lease {
@@ -36,7 +36,7 @@ impl Lease {
     }
 
     /// Has the watchdog renew the lease whenever its owner does not get to.
-    pub(crate) fn watch(&self, terms: &Terms) -> Watched {
+    pub(crate) fn watch(&self, terms: &Terms) -> WatchedLease {
         let (store, id, fence) = (Arc::clone(&self.settler.store), self.id.0.clone(), self.fence);
         let millis = terms.lease_millis();
         self.settler.watchdog.watch(terms.lease, Instant::now(), move |catalog| {

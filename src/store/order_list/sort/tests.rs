@@ -226,7 +226,7 @@ impl World {
                     most,
                     is_on_duty: false,
                     search_limit: self.search_limit(),
-                    heeds_redis_clock: false,
+                    checks_redis_clock: false,
                 };
                 let due = self.due();
                 let found = self.store().transfers.transfer(self.start + HOUR - 1, terms).await;
@@ -333,7 +333,7 @@ async fn only_a_client_that_has_just_transferred_on_time_is_a_peer_to_yield_to()
             most: 1,
             is_on_duty,
             search_limit: SearchLimit::Near,
-            heeds_redis_clock: false,
+            checks_redis_clock: false,
         };
         mover.ready().store().transfers.transfer(1000 + lag, terms).await.unwrap();
         let terms = TransferTerms { is_on_duty: true, ..terms };
