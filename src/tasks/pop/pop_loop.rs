@@ -12,33 +12,21 @@ use tokio::time::{Instant, timeout};
 
 use super::blocked_pop::{self, GiveUp};
 use super::held_lists::{HeldLists, HeldPop, Taken};
-use super::pop_state::{PopState, Runner};
-use super::put_back::PutBackWriter;
+use super::pop_state::Runner;
+use super::popper::Popper;
 use super::waiters::Step;
 use crate::connection::{Fault, Link, Pauses};
 use crate::lifecycle::Trouble;
-use crate::store::{End, Hold, POLL_INTERVAL, Payloads, PoppedOne, Store, batches};
+use crate::store::{Hold, POLL_INTERVAL, Payloads, PoppedOne, batches};
 use crate::telemetry::Counter;
 use crate::{Error, ErrorKind};
 
 /// The pause before values that could not be put back are tried again.
 const PAUSE_AFTER_PUT_BACK: Duration = Duration::from_secs(1);
 
-/// What the loop needs of its `Popper`.
-pub(super) trait PopOwner: Send + Sync + 'static {
-    fn store(&self) -> &Arc<Store>;
-    fn end(&self) -> End;
-    fn state(&self) -> &PopState;
-    fn put_backs(&self) -> &PutBackWriter;
-    /// `None` if popped values are not to be held in Redis.
-    fn held_lists(&self) -> Option<&Arc<HeldLists>>;
-    /// Takes the values of a reply that came after the loop had given up on it, and perhaps ended.
-    fn receive_late(self: &Arc<Self>, values: Payloads);
-}
-
 /// Runs until nobody waits. If its runtime drops it, it logs the unheld values that die with it.
-pub(super) struct PopLoop<O: PopOwner> {
-    owner: Arc<O>,
+pub(super) struct PopLoop {
+    popper: Arc<Popper>,
     /// Unheld values on their way back to the ready list. The one nearest its end comes first.
     putting_back: Payloads,
     /// A pop whose reply did not come. What it has taken goes back before the next pop.
@@ -71,10 +59,10 @@ struct Outage {
     _trouble: Trouble,
 }
 
-impl<O: PopOwner> PopLoop<O> {
-    pub(super) fn new(owner: Arc<O>) -> Self {
+impl PopLoop {
+    pub(super) fn new(popper: Arc<Popper>) -> Self {
         Self {
-            owner,
+            popper,
             putting_back: Vec::new(),
             in_doubt: None,
             cannot_block: None,
@@ -110,7 +98,7 @@ impl<O: PopOwner> PopLoop<O> {
                 Ok(Turn { values, emptied, .. }) => {
                     self.outage = None;
                     let emptied = emptied.then_some(last_id);
-                    self.owner.state().with_waiters(|waiters| waiters.deliver(values, emptied));
+                    self.popper.state.with_waiters(|waiters| waiters.deliver(values, emptied));
                 }
                 Err(fault) => Box::pin(self.handle_fault(fault, started)).await,
             }
@@ -119,7 +107,7 @@ impl<O: PopOwner> PopLoop<O> {
 
     /// Also gives the id of the last waiter that the step is for.
     fn next_step(&self, seen_empty: bool, now: Instant) -> (Step<Taken>, u64) {
-        let mut locked = self.owner.state().locked.lock();
+        let mut locked = self.popper.state.locked.lock();
         let step = locked.waiters.next_step(seen_empty, now);
         if matches!(step, Step::Exit) {
             locked.runner = Runner::Nobody;
@@ -129,8 +117,8 @@ impl<O: PopOwner> PopLoop<O> {
 
     /// Fails the calls that cannot outlast `fault`, and pauses before the next attempt.
     async fn handle_fault(&mut self, fault: Fault, started: Instant) {
-        let store = self.owner.store();
-        let state = self.owner.state();
+        let store = &self.popper.store;
+        let state = &self.popper.state;
         let reply_is_lost = matches!(fault, Fault::Lost(_)) && self.in_doubt.is_none();
         let error = match fault {
             Fault::NotRun(error) | Fault::Lost(error) => error,
@@ -164,7 +152,7 @@ impl<O: PopOwner> PopLoop<O> {
     }
 
     async fn pop_now(&mut self, most: usize) -> Result<Turn, Fault> {
-        match self.owner.held_lists().map(HeldLists::begin_pop) {
+        match self.popper.held_lists.as_ref().map(HeldLists::begin_pop) {
             Some(pop) => self.pop_held(&pop, most, false).await,
             None => self.pop_unheld(most, None).await,
         }
@@ -180,8 +168,7 @@ impl<O: PopOwner> PopLoop<O> {
     ) -> Result<Turn, Fault> {
         let hold = if will_block { Hold::InAndLease(pop.list()) } else { Hold::In(pop.list()) };
         let asked = Instant::now();
-        let outcome =
-            pop.send(self.owner.store().pops.pop(self.owner.end(), most, hold, drop)).await;
+        let outcome = pop.send(self.popper.store.pops.pop(self.popper.end, most, hold, drop)).await;
         self.in_doubt = pop.is_in_doubt().then(|| Arc::clone(pop));
         let popped = outcome?;
         if popped.is_closed {
@@ -191,7 +178,7 @@ impl<O: PopOwner> PopLoop<O> {
         if will_block || !popped.values.is_empty() {
             pop.note_lease(asked);
         }
-        self.owner.state().needs_script.store(popped.needs_script, Ordering::Relaxed);
+        self.popper.state.needs_script.store(popped.needs_script, Ordering::Relaxed);
         let values = pop.fill(popped.values);
         Ok(Turn { values, emptied: !popped.has_more, is_paused: popped.is_paused })
     }
@@ -199,9 +186,9 @@ impl<O: PopOwner> PopLoop<O> {
     /// Pops by script, and keeps no copy in Redis. `taken` is a value that `BLPOP` has brought,
     /// which the script puts back first so as to apply the queue's pause or bound.
     async fn pop_unheld(&self, most: usize, taken: Option<&[u8]>) -> Result<Turn, Fault> {
-        let pops = &self.owner.store().pops;
-        let popped = pops.pop(self.owner.end(), most, Hold::Nowhere(taken), self.on_late()).await?;
-        self.owner.state().needs_script.store(popped.needs_script, Ordering::Relaxed);
+        let pops = &self.popper.store.pops;
+        let popped = pops.pop(self.popper.end, most, Hold::Nowhere(taken), self.on_late()).await?;
+        self.popper.state.needs_script.store(popped.needs_script, Ordering::Relaxed);
         let values = popped.values.into_iter().map(Taken::unheld).collect();
         Ok(Turn { values, emptied: !popped.has_more, is_paused: popped.is_paused })
     }
@@ -211,7 +198,7 @@ impl<O: PopOwner> PopLoop<O> {
     async fn poll_instead(&mut self, cause: Error) -> Result<Turn, Fault> {
         let turn = self.pop_now(1).await?;
         if turn.values.is_empty() {
-            let store = self.owner.store();
+            let store = &self.popper.store;
             self.cannot_block.get_or_insert_with(|| {
                 let queue = store.name();
                 tracing::warn!(queue, error = %cause, "cannot block for a value; polling instead");
@@ -225,7 +212,7 @@ impl<O: PopOwner> PopLoop<O> {
     }
 
     async fn wait_to_poll(&self) {
-        let _ = timeout(POLL_INTERVAL, self.owner.state().wake_up_wanted()).await;
+        let _ = timeout(POLL_INTERVAL, self.popper.state.wake_up_wanted()).await;
     }
 
     async fn pop_one_or_block(&mut self) -> Result<Turn, Fault> {
@@ -239,19 +226,19 @@ impl<O: PopOwner> PopLoop<O> {
     /// same write, so that a backlog costs one round trip a value. `None` if a blocking pop has to
     /// follow.
     async fn pop_with_clearing(&mut self) -> Result<Option<Turn>, Fault> {
-        let owner = Arc::clone(&self.owner);
-        let (pops, state) = (&owner.store().pops, owner.state());
+        let popper = Arc::clone(&self.popper);
+        let (pops, state) = (&popper.store.pops, &popper.state);
         if state.needs_script.load(Ordering::Relaxed) || state.lacks_lmove.load(Ordering::Relaxed) {
             return Ok(None);
         }
-        let Some((lists, link)) = owner.held_lists().zip(pops.link_with_clearing()) else {
+        let Some((lists, link)) = popper.held_lists.as_ref().zip(pops.link_with_clearing()) else {
             return Ok(None);
         };
         let pop = lists.begin_pop();
         if !pop.is_leased_for(&link) {
             return Box::pin(self.pop_held(&pop, 1, true)).await.map(Some);
         }
-        match pop.send(pops.move_one(&link, owner.end(), pop.list())).await {
+        match pop.send(pops.move_one(&link, popper.end, pop.list())).await {
             Ok(PoppedOne { value: Some(value), needs_script }) => {
                 self.accept(&pop, value, needs_script).await.map(Some)
             }
@@ -284,8 +271,8 @@ impl<O: PopOwner> PopLoop<O> {
     }
 
     async fn block(&mut self) -> Result<Turn, Fault> {
-        let owner = Arc::clone(&self.owner);
-        let (store, state) = (owner.store(), owner.state());
+        let popper = Arc::clone(&self.popper);
+        let (store, state) = (&popper.store, &popper.state);
         let link = match store.idle_link() {
             Some(link) => link,
             None => match Box::pin(self.dial()).await? {
@@ -293,11 +280,14 @@ impl<O: PopOwner> PopLoop<O> {
                 None => return Ok(Turn::default()),
             },
         };
-        let outcome =
-            match owner.held_lists().filter(|_| !state.lacks_blmove.load(Ordering::Relaxed)) {
-                Some(lists) => self.block_holding(&link, &lists.begin_pop()).await,
-                None => Box::pin(self.block_unheld(&link)).await,
-            };
+        let outcome = match popper
+            .held_lists
+            .as_ref()
+            .filter(|_| !state.lacks_blmove.load(Ordering::Relaxed))
+        {
+            Some(lists) => self.block_holding(&link, &lists.begin_pop()).await,
+            None => Box::pin(self.block_unheld(&link)).await,
+        };
         store.check_in(link);
         let turn = outcome?;
         self.cannot_block = None;
@@ -309,8 +299,8 @@ impl<O: PopOwner> PopLoop<O> {
 
     /// Waits in `BLMOVE` to the held list of `pop`.
     async fn block_holding(&mut self, link: &Link, pop: &Arc<HeldPop>) -> Result<Turn, Fault> {
-        let owner = Arc::clone(&self.owner);
-        let (store, state) = (owner.store(), owner.state());
+        let popper = Arc::clone(&self.popper);
+        let (store, state) = (&popper.store, &popper.state);
         if state.needs_script.load(Ordering::Relaxed) || !pop.is_leased_for(link) {
             let turn = Box::pin(self.pop_held(pop, 1, true)).await?;
             if !turn.allows_blocking() {
@@ -324,7 +314,7 @@ impl<O: PopOwner> PopLoop<O> {
         *state.blocked_on.lock() = Some(link.clone());
         let outcome = tokio::select! {
             biased;
-            outcome = pop.send(store.pops.block_holding(link, owner.end(), pop.list(), wait)) => Ok(outcome),
+            outcome = pop.send(store.pops.block_holding(link, popper.end, pop.list(), wait)) => Ok(outcome),
             why = blocked_pop::serve_waiters(store, state, link, pop.list(), now + wait) => Err(why),
         };
         *state.blocked_on.lock() = None;
@@ -355,11 +345,11 @@ impl<O: PopOwner> PopLoop<O> {
             ErrorKind::WrongType => self.pop_held(pop, 1, false).await,
             _ if error.is_forbidden() && !error.may_have_applied() => {
                 tracing::warn!(
-                    queue = self.owner.store().name(),
+                    queue = self.popper.store.name(),
                     %error,
                     "waiting in BLPOP instead, so a value whose reply is lost is lost with it"
                 );
-                self.owner.state().lacks_blmove.store(true, Ordering::Relaxed);
+                self.popper.state.lacks_blmove.store(true, Ordering::Relaxed);
                 Ok(Turn::default())
             }
             _ => Err(Fault::Refused(error)),
@@ -368,10 +358,10 @@ impl<O: PopOwner> PopLoop<O> {
 
     /// Waits in `BLPOP`, which leaves no copy of the value in Redis.
     async fn block_unheld(&mut self, link: &Link) -> Result<Turn, Fault> {
-        let owner = Arc::clone(&self.owner);
-        let (store, state) = (owner.store(), owner.state());
+        let popper = Arc::clone(&self.popper);
+        let (store, state) = (&popper.store, &popper.state);
         // The script can hold a value that is there already, even where a wait cannot.
-        let can_hold = owner.held_lists().is_some();
+        let can_hold = popper.held_lists.is_some();
         if can_hold || state.needs_script.load(Ordering::Relaxed) || !store.pops.can_check() {
             let turn = self.pop_now(1).await?;
             if !turn.allows_blocking() {
@@ -381,7 +371,7 @@ impl<O: PopOwner> PopLoop<O> {
 
         *state.blocked_on.lock() = Some(link.clone());
         let outcome =
-            store.pops.block(link, owner.end(), state.wake_up_wanted(), self.on_late()).await;
+            store.pops.block(link, popper.end, state.wake_up_wanted(), self.on_late()).await;
         *state.blocked_on.lock() = None;
         let PoppedOne { value, needs_script } = outcome?;
         let Some(value) = value else { return Ok(Turn { emptied: true, ..Turn::default() }) };
@@ -398,26 +388,27 @@ impl<O: PopOwner> PopLoop<O> {
     /// Opens a socket to block on. `None` if the waiters need the loop before it is open; the
     /// socket is then kept for the next call.
     async fn dial(&self) -> Result<Option<Link>, Fault> {
-        let store = Arc::clone(self.owner.store());
+        let store = Arc::clone(&self.popper.store);
         let (deliver, dialled) = oneshot::channel();
-        self.owner.store().lifecycle().spawn_until_closing(async move {
+        self.popper.store.lifecycle().spawn_until_closing(async move {
             if let Err(Ok(link)) = deliver.send(store.check_out().await) {
                 store.check_in(link);
             }
         });
         tokio::select! {
             biased;
-            () = self.owner.state().wake_up_wanted() => Ok(None),
+            () = self.popper.state.wake_up_wanted() => Ok(None),
             outcome = dialled => outcome.unwrap_or(Err(Fault::Refused(Error::closed()))).map(Some),
         }
     }
 
-    fn on_late(&self) -> impl Fn(Option<Payloads>) + Send + Sync + use<O> {
-        let owner = Arc::clone(&self.owner);
+    /// Takes a reply that comes after the loop has given up on it, and perhaps ended.
+    fn on_late(&self) -> impl Fn(Option<Payloads>) + Send + Sync + use<> {
+        let popper = Arc::clone(&self.popper);
         move |reply| match reply {
-            Some(values) => owner.receive_late(values),
+            Some(values) => popper.give_back(values.into_iter().map(Taken::unheld).collect()),
             None => {
-                let store = owner.store();
+                let store = &popper.store;
                 let queue = store.name();
                 tracing::warn!(queue, "a pop never got its reply; what it popped is lost");
                 Counter::PopsUnanswered.add(queue, 1);
@@ -437,15 +428,15 @@ impl<O: PopOwner> PopLoop<O> {
             let tail = self.putting_back.iter().rev().cloned();
             let batch = batches(tail, Vec::len).next().unwrap_or_default();
             let rest = self.putting_back.len() - batch.len();
-            let put_backs = self.owner.put_backs();
-            let outcome = put_backs.put_back(self.owner.end(), batch).await;
+            let put_backs = &self.popper.put_backs;
+            let outcome = put_backs.put_back(self.popper.end, batch).await;
             match &outcome {
                 Ok(()) => self.putting_back.truncate(rest),
                 // Sending them again could double them.
                 Err(error) if error.may_have_applied() => {
                     put_backs.record_loss(self.putting_back.split_off(rest), error);
                 }
-                Err(error) if self.owner.store().lifecycle().is_closing() => {
+                Err(error) if self.popper.store.lifecycle().is_closing() => {
                     put_backs.record_loss(std::mem::take(&mut self.putting_back), error);
                 }
                 Err(error) => return self.keep_for_later(error).await,
@@ -453,39 +444,39 @@ impl<O: PopOwner> PopLoop<O> {
             failure = failure.or(outcome.err());
         }
         if let Some(error) = failure {
-            self.owner.state().with_waiters(|waiters| waiters.fail_flushes(&error));
+            self.popper.state.with_waiters(|waiters| waiters.fail_flushes(&error));
         }
     }
 
     /// Keeps values that could not be put back, and pauses. A call that comes meanwhile gets them.
     async fn keep_for_later(&mut self, error: &Error) {
-        let store = self.owner.store();
+        let store = &self.popper.store;
         let queue = store.name();
         tracing::warn!(queue, %error, "cannot put popped values back yet");
         let _trouble = store
             .lifecycle()
             .report(format_args!("cannot put values back into {queue:?}: {error}"));
-        self.owner.state().with_waiters(|waiters| {
+        self.popper.state.with_waiters(|waiters| {
             waiters.keep(self.putting_back.drain(..).map(Taken::unheld).collect());
             waiters.fail_flushes(error);
         });
-        let _ = timeout(PAUSE_AFTER_PUT_BACK, self.owner.state().changed.notified()).await;
+        let _ = timeout(PAUSE_AFTER_PUT_BACK, self.popper.state.changed.notified()).await;
     }
 }
 
-impl<O: PopOwner> Drop for PopLoop<O> {
+impl Drop for PopLoop {
     fn drop(&mut self) {
         if self.is_over {
             return;
         }
-        let mut locked = self.owner.state().locked.lock();
+        let mut locked = self.popper.state.locked.lock();
         locked.runner = Runner::Nobody;
         let unsent = locked.waiters.abandon();
         drop(locked);
         let unsent = unsent.into_iter().filter(|it| !it.is_held()).map(|it| it.payload).collect();
         let sent = std::mem::take(&mut self.putting_back);
         let error = Error::closed().explained("its runtime ended before Client::close was called");
-        self.owner.put_backs().record_loss(unsent, &error);
-        self.owner.put_backs().record_loss(sent, &error.uncertain());
+        self.popper.put_backs.record_loss(unsent, &error);
+        self.popper.put_backs.record_loss(sent, &error.uncertain());
     }
 }

@@ -14,23 +14,24 @@ use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout};
 
 use super::held_lists::{HeldLists, Taken};
-use super::pop_loop::{PopLoop, PopOwner};
+use super::pop_loop::PopLoop;
 use super::pop_state::{Locked, PopState, Runner, SuspendedLoop, Waiters};
 use super::put_back::PutBackWriter;
 use crate::connection::GRACE;
 use crate::job_id::JobId;
-use crate::store::{End, Payloads, Store};
+use crate::store::{End, Store};
 use crate::tasks::transfer::Transfer;
 use crate::{Error, Result};
 
 /// Pops from one end of one ready list.
 pub(crate) struct Popper {
-    store: Arc<Store>,
-    end: End,
+    pub(super) store: Arc<Store>,
+    pub(super) end: End,
     transfer: Arc<Transfer>,
-    put_backs: Arc<PutBackWriter>,
-    held_lists: Option<Arc<HeldLists>>,
-    state: PopState,
+    pub(super) put_backs: Arc<PutBackWriter>,
+    /// `None` if popped values are not to be held in Redis.
+    pub(super) held_lists: Option<Arc<HeldLists>>,
+    pub(super) state: PopState,
 }
 
 impl Popper {
@@ -212,32 +213,6 @@ impl Popper {
     fn new_loop(self: &Arc<Self>) -> SuspendedLoop {
         let future = self.store.lifecycle().track(PopLoop::new(Arc::clone(self)).run());
         SuspendedLoop { future: Box::pin(future), caller: Waker::noop().clone() }
-    }
-}
-
-impl PopOwner for Popper {
-    fn store(&self) -> &Arc<Store> {
-        &self.store
-    }
-
-    fn end(&self) -> End {
-        self.end
-    }
-
-    fn state(&self) -> &PopState {
-        &self.state
-    }
-
-    fn put_backs(&self) -> &PutBackWriter {
-        &self.put_backs
-    }
-
-    fn held_lists(&self) -> Option<&Arc<HeldLists>> {
-        self.held_lists.as_ref()
-    }
-
-    fn receive_late(self: &Arc<Self>, values: Payloads) {
-        self.give_back(values.into_iter().map(Taken::unheld).collect());
     }
 }
 
