@@ -42,9 +42,8 @@ pub(super) fn bundle(view: View, name: &str) -> Result<Tls> {
     for (store, give) in [("truststore", GIVE_CA), ("keystore", GIVE_IDENTITY)] {
         let name = format!("{jks}.{bundle}.{store}");
         if view.has(&name) {
-            return Err(
-                view.error(&name, format_args!("is a Java keystore; {}", cure(give, &name)))
-            );
+            let cure = cure(give, &name);
+            return Err(view.error(&name, format_args!("is a Java keystore; {cure}")));
         }
     }
     let read = |store, key, give| {

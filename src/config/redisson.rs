@@ -8,7 +8,7 @@ use super::servers::{Servers, complete, with_timeouts};
 use super::source::document::Document;
 use super::source::{placeholder, yaml};
 use super::view::{View, ignoring};
-use crate::connection::{Login, Settings};
+use crate::connection::Settings;
 use crate::store::Prefix;
 use crate::{Error, Result, Tls, TlsVerification};
 
@@ -90,29 +90,18 @@ pub(super) fn read(input: &Input, origin: &str, text: &str) -> Result<LoadedConf
     };
     let mut login = servers.login;
     if mode == SENTINEL {
-        let name = section.name("masterName");
-        settings.master_name =
-            Some(view.text(&name)?.ok_or_else(|| view.error(&name, "is missing"))?);
+        settings.master_name = Some(view.required(&section.name("masterName"))?);
         settings.discover_sentinels =
             view.flag(&section.name("sentinelsDiscovery"))?.unwrap_or(true);
-        settings.sentinel_login = complete(
-            login,
-            view,
-            &section.name("sentinelUsername"),
-            &section.name("sentinelPassword"),
-        )?;
-        login = Login::default();
+        let [username, password] =
+            ["sentinelUsername", "sentinelPassword"].map(|it| section.name(it));
+        settings.sentinel_login = complete(std::mem::take(&mut login), view, &username, &password)?;
     }
     settings.login =
         complete(login, view, &section.either("username"), &section.either("password"))?;
     let prefix = prefix.map(|text| Prefix { text, unless_present: true }).unwrap_or_default();
-    Ok(LoadedConfig {
-        settings,
-        prefix,
-        codec: codec::named(view),
-        warnings: Vec::new(),
-        jar: None,
-    })
+    let codec = codec::named(view);
+    Ok(LoadedConfig { settings, prefix, codec, warnings: Vec::new(), jar: None })
 }
 
 struct Section<'a> {

@@ -135,6 +135,10 @@ impl<'a> View<'a> {
         Ok(self.exact(name)?.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty()))
     }
 
+    pub fn required(&self, name: &str) -> Result<String> {
+        self.text(name)?.ok_or_else(|| self.error(name, "is missing"))
+    }
+
     /// A list, or one value with commas. As in Spring, the lists of two layers never mix.
     pub fn list(&self, name: &str) -> Result<Vec<String>> {
         Ok(self.items(name)?.iter().flat_map(|item| split(item)).collect())

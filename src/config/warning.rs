@@ -35,8 +35,8 @@ pub enum WarningKind {
 }
 
 impl Warning {
-    pub(super) fn new(kind: WarningKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string() }
+    pub(super) fn new(kind: WarningKind, message: String) -> Self {
+        Self { kind, message }
     }
 
     /// What the warning is about. See [`Warning`] for an example.

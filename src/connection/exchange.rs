@@ -129,7 +129,7 @@ impl<'a> Exchange<'a> {
         let why = tokio::select! {
             biased;
             reply = &mut reply => return reply.map_err(|error| {
-                let (fault, cause) = fault::classify(&error, request.name(), address);
+                let (fault, cause) = fault::classify(&error, request.name, address);
                 if let (Fault::Lost(_), Some(on_late_reply)) = (&fault, &request.on_late_reply) {
                     on_late_reply(None);
                 }
@@ -142,7 +142,7 @@ impl<'a> Exchange<'a> {
         if sockets.lifecycle.abandoned.is_cancelled() {
             return Err((Fault::Lost(Error::out_of_time()), Cause::Other));
         }
-        let lost = fault::lost(request.name(), address, why);
+        let lost = fault::lost(request.name, address, why);
         Err((sockets.react_to(link, lost, &Cause::Broken), Cause::Broken))
     }
 

@@ -1,12 +1,13 @@
-//! A command, with what the connection must know to route and repeat it.
+//! A command, with what the connection must know to route and repeat it, and the parsing of its reply.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use redis::{Arg, Cmd, RedisResult, ToRedisArgs, Value};
+use redis::{Arg, Cmd, FromRedisValue, RedisResult, ToRedisArgs, Value};
 use tokio::time::Instant;
 
 use super::socket::link::Link;
+use crate::{Error, ErrorKind, Result};
 
 pub(crate) struct Script {
     /// What error messages call it.
@@ -26,7 +27,7 @@ type OnLateReply = Arc<dyn Fn(Option<Value>) + Send + Sync>;
 #[derive(Clone)]
 #[must_use]
 pub(crate) struct Request {
-    name: &'static str,
+    pub(super) name: &'static str,
     command: Arc<Cmd>,
     script: Option<&'static Script>,
     follow_up: Option<Arc<Cmd>>,
@@ -69,8 +70,9 @@ impl Request {
 
     /// Makes room for more arguments, which spares a large batch its reallocations.
     pub(crate) fn reserve(mut self, count: usize, bytes: usize) -> Self {
-        let mut command = Cmd::with_capacity(self.args().count() + count, self.size() + bytes);
-        self.args().fold(&mut command, Cmd::arg);
+        let count = args(&self.command).count() + count;
+        let mut command = Cmd::with_capacity(count, self.size() + bytes);
+        args(&self.command).fold(&mut command, Cmd::arg);
         self.command = Arc::new(command);
         self
     }
@@ -132,16 +134,8 @@ impl Request {
         self
     }
 
-    pub(super) fn name(&self) -> &'static str {
-        self.name
-    }
-
     pub(super) fn size(&self) -> usize {
-        self.args().map(<[u8]>::len).sum()
-    }
-
-    fn args(&self) -> impl Iterator<Item = &[u8]> {
-        args(&self.command)
+        args(&self.command).map(<[u8]>::len).sum()
     }
 
     /// With `asking`, the node is one that imports the slot.
@@ -172,6 +166,12 @@ impl Request {
             }
         }
     }
+}
+
+pub(crate) fn parse<R: FromRedisValue>(reply: Value) -> Result<R> {
+    // The parser's own message would quote the reply, payloads and all.
+    R::from_redis_value(reply)
+        .map_err(|_| Error::new(ErrorKind::Server, "Redis gave a reply of an unexpected shape"))
 }
 
 /// The same call under the command `name`, with the script's source in place of its hash.

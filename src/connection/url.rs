@@ -49,10 +49,8 @@ pub(crate) fn apply_url(settings: &mut Settings, url: &str) -> Result<()> {
         #[cfg(not(feature = "tls"))]
         return Err(Error::invalid("a rediss:// URL needs the `tls` feature of redisson-queue"));
     }
-    query
-        .split('&')
-        .filter(|pair| !pair.is_empty())
-        .try_for_each(|pair| apply_option(settings, pair))
+    let mut options = query.split('&').filter(|pair| !pair.is_empty());
+    options.try_for_each(|pair| apply_option(settings, pair))
 }
 
 fn apply_login(settings: &mut Settings, login: &str) -> Result<()> {

@@ -142,14 +142,9 @@ impl<C, R> Dispatcher<C, R> {
             }
         }
         let not_sent = error.unsent();
-        let sent =
-            batch.into_iter().map(|(call, caller)| Failed { call, caller, error: error.clone() });
-        let unsent = unsent.into_iter().map(|(call, caller)| Failed {
-            call,
-            caller,
-            error: not_sent.clone(),
-        });
-        sent.chain(unsent).collect()
+        let sent = batch.into_iter().map(|it| (it, error.clone()));
+        let unsent = unsent.into_iter().map(|it| (it, not_sent.clone()));
+        sent.chain(unsent).map(|((call, caller), error)| Failed { call, caller, error }).collect()
     }
 }
 

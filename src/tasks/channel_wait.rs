@@ -105,11 +105,8 @@ impl ChannelWaits {
         }
         let announcements = Arc::new(Announcements::default());
         let subscription = connection.subscriber.listen(channel, announcements.clone());
-        let wait = Arc::new(ChannelWait {
-            line: tokio::sync::Mutex::default(),
-            announcements,
-            subscription,
-        });
+        let line = tokio::sync::Mutex::default();
+        let wait = Arc::new(ChannelWait { line, announcements, subscription });
         waits.insert(channel.to_owned(), Arc::downgrade(&wait));
         wait
     }

@@ -157,8 +157,8 @@ impl Undecodable {
         decodes: &(dyn Fn(&[u8]) -> bool + Sync),
     ) -> Result<Scan> {
         let length = self.store.ready.len().await?;
-        let middle = AT_EACH_END.min(length)
-            ..length.saturating_sub(AT_EACH_END).max(AT_EACH_END.min(length));
+        let head = AT_EACH_END.min(length);
+        let middle = head..length.saturating_sub(AT_EACH_END).max(head);
         let mut parts = [0..middle.start, 0..0, middle.end..length];
         if goes_deep && !middle.is_empty() {
             let cursor = self.change(|state| state.cursor);

@@ -122,7 +122,7 @@ fn own_properties(view: View) -> Result<Settings> {
 /// The settings as the starter takes them on `boot`. Fails if it would overlook the server they name.
 fn as_the_starter(properties: Properties, boot: Version) -> Result<Settings> {
     let (view, versions) = (properties.view, properties.view.input.versions);
-    let rules = UrlRules::of(versions);
+    let rules = UrlRules::of(boot, versions.starter);
     let settings = properties.settings(rules)?;
 
     let reads_url = rules != UrlRules::NoUrl && properties.has_any(&["url"]);

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::config::certificates;
 use crate::config::servers::{Servers, complete, same_place, with_timeouts};
-use crate::config::version::{Version, Versions};
+use crate::config::version::Version;
 use crate::config::view::View;
 use crate::connection::{Address, DEFAULT_PORT, Login, Settings};
 
@@ -31,9 +31,8 @@ pub(super) enum UrlRules {
 
 impl UrlRules {
     /// A starter of unknown version is taken for a recent one.
-    pub fn of(versions: Versions) -> Self {
-        let Some(boot) = versions.boot else { return Self::AsWritten };
-        let is_old_starter = versions.starter.is_some_and(|starter| starter < Version(3, 23, 4));
+    pub fn of(boot: Version, starter: Option<Version>) -> Self {
+        let is_old_starter = starter.is_some_and(|starter| starter < Version(3, 23, 4));
         match boot {
             _ if is_old_starter || boot < Version(3, 1, 0) => Self::NoUrl,
             _ if boot < Version(3, 5, 0) => Self::UrlAddress,
@@ -77,8 +76,7 @@ impl Properties<'_> {
             nodes = self.servers("cluster.nodes")?;
             has_databases = nodes.addresses.is_empty();
         } else {
-            settings.master_name =
-                Some(view.text(&master)?.ok_or_else(|| view.error(&master, "is missing"))?);
+            settings.master_name = Some(view.required(&master)?);
             let (username, password) = (name("sentinel.username"), name("sentinel.password"));
             settings.sentinel_login = complete(Login::default(), view, &username, &password)?;
         }
@@ -165,12 +163,9 @@ impl Properties<'_> {
         let port = view.number(&self.name("port"))?.unwrap_or(DEFAULT_PORT);
         let text = view.text(&host)?.unwrap_or_else(|| "localhost".to_owned());
         let is_ipv6 = text.matches(':').count() > 1;
-        Address::parse(&format!("{text}:{port}"), port)
-            .ok()
-            .filter(|_| is_ipv6 || !text.contains(':'))
-            .ok_or_else(|| {
-                view.error(&host, "must be a host name or an IP address, without a port")
-            })
+        let address = Address::parse(&format!("{text}:{port}"), port).ok();
+        let wrong = || view.error(&host, "must be a host name or an IP address, without a port");
+        address.filter(|_| is_ipv6 || !text.contains(':')).ok_or_else(wrong)
     }
 
     fn database(&self, rules: UrlRules, url: Option<&Servers>) -> Result<u32> {

@@ -6,7 +6,7 @@ use redis::{Value, cmd};
 
 use super::{KeptLinks, Masters, combine};
 use crate::connection::fault::{self, Fault};
-use crate::connection::reply::parse;
+use crate::connection::request::parse;
 use crate::connection::settings::Address;
 use crate::connection::socket::dialer::Dialer;
 use crate::connection::socket::first_success::first_success;

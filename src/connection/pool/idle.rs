@@ -58,12 +58,8 @@ impl Idle {
     fn trim(&self) -> bool {
         let mut state = self.0.lock();
         let surplus = state.links.len().saturating_sub(KEPT);
-        let old = state
-            .links
-            .iter()
-            .take(surplus)
-            .take_while(|(_, since)| since.elapsed() > LINGER)
-            .count();
+        let oldest = state.links.iter().take(surplus);
+        let old = oldest.take_while(|(_, since)| since.elapsed() > LINGER).count();
         state.links.drain(..old);
         state.trimming = old < surplus;
         state.trimming

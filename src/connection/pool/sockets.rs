@@ -248,7 +248,7 @@ impl Sockets {
         Ok(link)
     }
 
-    pub(super) fn shared_if_open(&self, address: &Address) -> Option<Link> {
+    fn shared_if_open(&self, address: &Address) -> Option<Link> {
         self.shared.lock().get(address)?.peek()?.as_ref().ok().cloned()
     }
 

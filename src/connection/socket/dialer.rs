@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -35,7 +36,7 @@ const HOLD_OFF: Duration = Duration::from_secs(1);
 trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<S: AsyncRead + AsyncWrite + Send + Unpin> Socket for S {}
 
-type Opened = (Box<dyn Socket>, Traffic);
+type Opened = (Box<dyn Socket>, Arc<Traffic>);
 
 pub(crate) struct Dialer {
     pub settings: Settings,
@@ -88,11 +89,8 @@ impl Dialer {
     pub(crate) async fn master(&self, address: &Address) -> Result<Link, Fault> {
         loop {
             let link = self.server(address).await?;
-            match self
-                .roles
-                .is_replica(&link, SilenceLimit::of(self.settings.connect_timeout))
-                .await
-            {
+            let limit = SilenceLimit::of(self.settings.connect_timeout);
+            match self.roles.is_replica(&link, limit).await {
                 Ok(false) => return Ok(link),
                 // Whoever names one replica may well want to read from it.
                 Ok(true) if self.settings.names_one_server() => {

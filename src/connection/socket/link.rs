@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use super::driver::Driver;
 use super::traffic::{GRACE, SilenceLimit, Traffic};
 use crate::connection::fault::{self, Fault};
-use crate::connection::reply::parse;
+use crate::connection::request::parse;
 use crate::connection::settings::Address;
 
 /// What ends the use of a socket that still works.
@@ -33,7 +33,7 @@ struct Open {
     address: Address,
     connection: MultiplexedConnection,
     driver: Driver,
-    traffic: Traffic,
+    traffic: Arc<Traffic>,
     lifetime: Lifetime,
     opened: Instant,
     retired: AtomicBool,
@@ -46,7 +46,7 @@ impl Link {
         address: Address,
         connection: MultiplexedConnection,
         driver: impl Future<Output = ()> + Send + 'static,
-        traffic: Traffic,
+        traffic: Arc<Traffic>,
         lifetime: Lifetime,
     ) -> Self {
         Self(Arc::new(Open {

@@ -44,22 +44,19 @@ impl SilenceLimit {
 }
 
 /// When the other side last showed that it is there.
-#[derive(Clone)]
-pub(super) struct Traffic(Arc<Shared>);
-
-struct Shared {
+pub(super) struct Traffic {
     last: Mutex<Instant>,
     has_last_commands: AtomicBool,
 }
 
 impl Traffic {
     pub(super) fn last(&self) -> Instant {
-        *self.0.last.lock()
+        *self.last.lock()
     }
 
     /// The program is ending, and has sent commands whose replies nobody will read.
     pub(super) fn note_last_commands(&self) {
-        self.0.has_last_commands.store(true, Ordering::Relaxed);
+        self.has_last_commands.store(true, Ordering::Relaxed);
     }
 
     /// Ends when the socket has been silent for longer than `limit` allows.
@@ -74,22 +71,22 @@ impl Traffic {
     }
 
     fn note(&self) {
-        *self.0.last.lock() = Instant::now();
+        *self.last.lock() = Instant::now();
     }
 }
 
 /// A socket that reports to a [`Traffic`].
 pub(super) struct TrackedSocket<S: AsSocket> {
     socket: S,
-    traffic: Traffic,
+    traffic: Arc<Traffic>,
     was_full: bool,
 }
 
 impl<S: AsSocket> TrackedSocket<S> {
-    pub(super) fn new(socket: S) -> (Self, Traffic) {
+    pub(super) fn new(socket: S) -> (Self, Arc<Traffic>) {
         let last = Mutex::new(Instant::now());
-        let traffic = Traffic(Arc::new(Shared { last, has_last_commands: AtomicBool::new(false) }));
-        (Self { socket, traffic: traffic.clone(), was_full: false }, traffic)
+        let traffic = Arc::new(Traffic { last, has_last_commands: AtomicBool::new(false) });
+        (Self { socket, traffic: Arc::clone(&traffic), was_full: false }, traffic)
     }
 
     /// Blocks until the server has read all and hung up, for about [`GRACE`] at most.
@@ -113,7 +110,7 @@ impl<S: AsSocket> Drop for TrackedSocket<S> {
     /// Lets Redis read the program's last commands, which it would drop once a reply met a closed
     /// socket.
     fn drop(&mut self) {
-        if self.traffic.0.has_last_commands.load(Ordering::Relaxed) {
+        if self.traffic.has_last_commands.load(Ordering::Relaxed) {
             let _ = self.wait_for_hang_up();
         }
     }

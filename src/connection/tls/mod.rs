@@ -59,40 +59,29 @@ impl Tls {
     /// Trusts these PEM certificates instead of the system's. They may be authorities, or the
     /// server's own self-signed certificate.
     pub fn ca_pem(self, certificates: impl Into<Vec<u8>>) -> Self {
-        self.ca(Pem::Text(certificates.into()))
+        Self { ca: Some(Pem::Text(certificates.into())), ..self }
     }
 
     /// Trusts the PEM certificates in this file instead of the system's, as
     /// [`ca_pem`](Self::ca_pem) does. The file [may change](Self#files-that-change).
     pub fn ca_file(self, path: impl Into<PathBuf>) -> Self {
-        self.ca(Pem::File(path.into()))
+        Self { ca: Some(Pem::File(path.into())), ..self }
     }
 
     /// Presents this PEM certificate chain and unencrypted private key to the server.
     pub fn identity_pem(self, chain: impl Into<Vec<u8>>, key: impl Into<Vec<u8>>) -> Self {
-        self.identity(Pem::Text(chain.into()), Pem::Text(key.into()))
+        Self { identity: Some((Pem::Text(chain.into()), Pem::Text(key.into()))), ..self }
     }
 
     /// Presents the PEM certificate chain and unencrypted private key in these files to the server.
     /// One file may hold both, and the files [may change](Self#files-that-change).
     pub fn identity_file(self, chain: impl Into<PathBuf>, key: impl Into<PathBuf>) -> Self {
-        self.identity(Pem::File(chain.into()), Pem::File(key.into()))
+        Self { identity: Some((Pem::File(chain.into()), Pem::File(key.into()))), ..self }
     }
 
     /// Sets how much of the server's certificate to check. Default: [`TlsVerification::Strict`].
-    pub fn verification(mut self, verification: TlsVerification) -> Self {
-        self.verification = verification;
-        self
-    }
-
-    fn ca(mut self, certificates: Pem) -> Self {
-        self.ca = Some(certificates);
-        self
-    }
-
-    fn identity(mut self, chain: Pem, key: Pem) -> Self {
-        self.identity = Some((chain, key));
-        self
+    pub fn verification(self, verification: TlsVerification) -> Self {
+        Self { verification, ..self }
     }
 
     fn sources(&mut self) -> impl Iterator<Item = &mut Pem> {

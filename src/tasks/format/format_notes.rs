@@ -10,8 +10,7 @@ use tokio::time::{Instant, sleep};
 use super::newest_values::NewestValues;
 use crate::codec::AnyCodec;
 use crate::codec::fit::{Shape, Shapes};
-use crate::store::entry;
-use crate::store::{LARGEST_SAMPLED, Store};
+use crate::store::{LARGEST_SAMPLED, Store, entry};
 
 /// In the long run, one value is examined in this time, so that a busy consumer pays next to nothing.
 const PAUSE: Duration = Duration::from_millis(100);

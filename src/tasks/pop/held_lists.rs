@@ -83,14 +83,8 @@ impl HeldLists {
                 .lifecycle()
                 .spawn(RenewalTask { lists: Arc::clone(self), is_over: false }.run());
         }
-        let [size, uncleared] = [0.into(), 0.into()];
-        Arc::new(HeldPop {
-            lists: Arc::clone(self),
-            list,
-            size,
-            uncleared,
-            is_in_doubt: false.into(),
-        })
+        let (size, uncleared, is_in_doubt) = Default::default();
+        Arc::new(HeldPop { lists: Arc::clone(self), list, size, uncleared, is_in_doubt })
     }
 
     /// Drops the values that another client may have returned to the ready list, because this one was

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::lifecycle::PoppedValue;
-use crate::store::{End, Payloads, Store};
+use crate::store::{End, Payloads, Store, Write};
 use crate::tasks::write::writer::Writer;
 use crate::telemetry::Counter;
 use crate::{Error, Result};
@@ -21,7 +21,7 @@ impl PutBackWriter {
 
     /// Pushes `values` to `end` of the ready list in turn, so that the last ends up nearest that end.
     pub(super) async fn put_back(&self, end: End, values: Payloads) -> Result<()> {
-        self.writer.put_back(end, values).await
+        self.writer.write_batches(values, None, |batch| Write::PutBack(end, batch)).await
     }
 
     /// Puts values at the head, in this order. Once polled, it goes ahead even if it is dropped.

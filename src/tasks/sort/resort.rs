@@ -6,9 +6,9 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::resort_policy::is_scattered;
+use crate::Result;
 use crate::store::{ResortStep, Store};
 use crate::telemetry::Counter;
-use crate::{Error, Result};
 
 /// A step copies a thousand entries for each such span that the last steps took. Redis copies a
 /// thousand in about an eighth of this, so a larger step adds little to a wait that is long anyway.
@@ -49,7 +49,10 @@ pub(super) async fn resort(store: &Store, is_under_way: bool) -> Result<bool> {
         }
         Err(error) => {
             Counter::ResortFailures.add(queue, 1);
-            discard_after(store, &error).await;
+            // Redis has refused a step, and the copy may be what has filled it.
+            if !error.is_outage() {
+                let _ = store.sorting.discard_resort().await;
+            }
             Err(error)
         }
     }
@@ -87,11 +90,4 @@ async fn take_steps(store: &Store, is_under_way: bool) -> Result<ResortStep> {
         round_trips = [round_trips[1], sent.elapsed()];
     }
     Ok(step)
-}
-
-/// Deletes the copy after Redis has refused a step, since the copy may be what has filled Redis.
-async fn discard_after(store: &Store, error: &Error) {
-    if !error.is_outage() {
-        let _ = store.sorting.discard_resort().await;
-    }
 }

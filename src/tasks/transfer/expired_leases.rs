@@ -27,16 +27,14 @@ pub(super) async fn keep_reclaiming(store: &Store) -> Infallible {
 /// [`TIME_TO_RENEW`].
 pub(super) async fn reclaim(store: &Store) -> Result<()> {
     let expired = store.held.lists_within(LeaseScope::Expired).await?;
-    if !expired.is_empty() {
-        sleep(TIME_TO_RENEW).await;
-        let count = store.held.close_all(&expired, LeaseScope::Expired).await?;
-        if count > 0 {
-            tracing::warn!(
-                queue = store.name(),
-                count,
-                "returned the values of a consumer that is gone"
-            );
-        }
+    if expired.is_empty() {
+        return Ok(());
+    }
+    sleep(TIME_TO_RENEW).await;
+    let count = store.held.close_all(&expired, LeaseScope::Expired).await?;
+    if count > 0 {
+        let queue = store.name();
+        tracing::warn!(queue, count, "returned the values of a consumer that is gone");
     }
     Ok(())
 }

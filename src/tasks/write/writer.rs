@@ -42,15 +42,8 @@ impl Writer {
         min_replicas: Option<usize>,
     ) -> Self {
         let receipt = store.writes.new_receipt();
-        Self {
-            store,
-            transfer,
-            newest_values,
-            buffer,
-            min_replicas,
-            receipt,
-            batcher: Batcher::default(),
-        }
+        let batcher = Batcher::default();
+        Self { store, transfer, newest_values, buffer, min_replicas, receipt, batcher }
     }
 
     /// Once it has room in the client's write buffer, the write goes ahead even if this future is
@@ -79,16 +72,8 @@ impl Writer {
         self.write_batches(values, guard, |batch| Write::Push(end, batch)).await
     }
 
-    /// Like [`push`](Self::push), for values that were popped.
-    pub(in crate::tasks) async fn put_back(
-        self: &Arc<Self>,
-        end: End,
-        values: Payloads,
-    ) -> Result<()> {
-        self.write_batches(values, None, |batch| Write::PutBack(end, batch)).await
-    }
-
-    async fn write_batches(
+    /// Makes a write of each batch of `values` in turn, and stops at the first that fails.
+    pub(in crate::tasks) async fn write_batches(
         self: &Arc<Self>,
         values: Payloads,
         guard: Option<Arc<WriteGuard>>,

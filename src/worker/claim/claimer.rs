@@ -128,17 +128,14 @@ impl Claimer {
         if let Some(millis) = next_in {
             self.queue_state.note_next(Duration::from_millis(millis));
         }
+        let queue = self.store.name();
         if buried > 0 {
-            tracing::error!(queue = self.store.name(), buried, "the last lease ran out; buried");
-            Counter::Buried.add(self.store.name(), buried);
+            tracing::error!(queue, buried, "the last lease ran out; buried");
+            Counter::Buried.add(queue, buried);
         }
         if forgotten > 0 {
-            let queue = self.store.name();
-            tracing::warn!(
-                queue,
-                count = forgotten,
-                "deleted dead letters whose retention has ended"
-            );
+            let count = forgotten;
+            tracing::warn!(queue, count, "deleted dead letters whose retention has ended");
         }
         self.shared.has_worked.fetch_or(is_held_back || !jobs.is_empty(), Ordering::Relaxed);
         let with_lease = |ClaimedJob { id, fence, attempt, payload, last_error }| {

@@ -40,7 +40,7 @@ pub(crate) struct QueuePicker<'a, T> {
     in_doubt: bool,
     /// Values that do not decode are reported only if they have been seen after this, so that a
     /// caller who tries again at once does not spin.
-    stop_reported: Option<Instant>,
+    stop_reported: Instant,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,7 +86,7 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
             newest_answered: None,
             refusal: None,
             in_doubt: false,
-            stop_reported: Some(Instant::now()),
+            stop_reported: Instant::now(),
         }
     }
 
@@ -103,8 +103,8 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
             }
 
             let mut wait = if most == 0 { Duration::MAX } else { self.ask(most) };
-            if let Some(error) = self.stop_since(self.stop_reported) {
-                self.stop_reported = Some(Instant::now());
+            if let Some(error) = self.stop_since(Some(self.stop_reported)) {
+                self.stop_reported = Instant::now();
                 return Err(error);
             }
             if most > 0 && self.refusal_stands() {
@@ -304,7 +304,7 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
             let Decoding::Stopped(seen) = shard.claimer.snapshot().decoding else { return None };
             newest = newest.max(Some(seen));
         }
-        self.queues.stop(0).filter(|_| newest > since)
+        self.queues.first_stop().filter(|_| newest > since)
     }
 
     /// Whether to report a shard's refusal now. The other shards first get their chance to give values.

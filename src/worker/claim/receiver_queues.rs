@@ -81,9 +81,9 @@ impl<T: 'static> ReceiverQueues<T> {
         deliveries
     }
 
-    /// Why no value of the queue at position `at` can be delivered, if several in a row do not decode.
-    pub(super) fn stop(&self, at: usize) -> Option<Error> {
-        self.handles[at].tasks.undecodable.stop().map(|(error, _)| error)
+    /// Why no value of the first queue can be delivered, if several in a row do not decode.
+    pub(super) fn first_stop(&self) -> Option<Error> {
+        self.handles[0].tasks.undecodable.stop().map(|(error, _)| error)
     }
 }
 

@@ -15,14 +15,13 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::handler::{Call, Handler, SpanHook};
+use super::handler::{Call, Handler};
 use super::job_task::{JobTasks, Launched, RELEASE_GRACE, Unsettled};
 use crate::worker::cancellation::Cancellation;
 use crate::worker::claim::queue_picker::Purpose;
 use crate::worker::delivery::Delivery;
 use crate::worker::job::Job;
 use crate::worker::settings::Worker;
-use crate::worker::terms::Terms;
 use crate::{Error, ErrorKind, Result};
 
 /// A lasting refusal is logged no more often than this.
@@ -96,9 +95,7 @@ async fn drive<T: Send + 'static, H: Handler<T>>(
         };
         match claimed {
             Ok(deliveries) if job_tasks.admits_more() => {
-                let launched =
-                    launch(deliveries, &handler, worker.span_hook.as_ref(), &worker.receiver.terms)
-                        .await;
+                let launched = launch(deliveries, &handler, &worker).await;
                 running.extend(launched.into_iter().map(|it| job_tasks.run(it)));
                 has_launched = true;
             }
@@ -110,9 +107,7 @@ async fn drive<T: Send + 'static, H: Handler<T>>(
             }
             // It has been logged, and shows in the client's health.
             Err(error) if error.kind() == ErrorKind::Decode => {}
-            Err(error) if !shared.has_worked.load(Ordering::Relaxed) => {
-                break Err(error);
-            }
+            Err(error) if !shared.has_worked.load(Ordering::Relaxed) => break Err(error),
             Err(error) => {
                 if refusal_logged.is_none_or(|at| at.elapsed() >= REFUSAL_LOG_INTERVAL) {
                     tracing::error!(%error, "Redis refuses the worker; trying again");
@@ -132,8 +127,7 @@ async fn drive<T: Send + 'static, H: Handler<T>>(
 async fn launch<T>(
     deliveries: Vec<Delivery<T>>,
     handler: &Arc<impl Handler<T>>,
-    hook: Option<&SpanHook<T>>,
-    terms: &Terms,
+    worker: &Worker<T>,
 ) -> Vec<Launched> {
     let (starting, mut all_started) = mpsc::channel(1);
     let mut launched = Vec::with_capacity(deliveries.len());
@@ -147,16 +141,12 @@ async fn launch<T>(
             queue: lease.queue().to_owned(),
             last_error,
         };
-        let call = Call { job, size: lease.size, hook: hook.cloned(), starting: starting.clone() };
+        let hook = worker.span_hook.clone();
+        let call = Call { job, size: lease.size, hook, starting: starting.clone() };
         // The watchdog has to know of the lease before the handler can block the runtime.
-        let watched = lease.watch(terms);
-        let task = Arc::clone(handler).start(call);
-        launched.push(Launched {
-            task: AbortOnDropHandle::new(task),
-            cancellation,
-            lease,
-            watched,
-        });
+        let watched = lease.watch(&worker.receiver.terms);
+        let task = AbortOnDropHandle::new(Arc::clone(handler).start(call));
+        launched.push(Launched { task, cancellation, lease, watched });
     }
     drop(starting);
     if launched.len() >= WORTH_A_WAIT {

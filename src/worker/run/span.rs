@@ -51,10 +51,7 @@ impl Drop for HandlerSpan {
         if outcome != "ok" {
             self.span.record("error.type", outcome).record("otel.status_code", "error");
         }
-        Histogram::HandlerDuration.record(
-            &self.queue,
-            outcome,
-            self.started.elapsed().as_secs_f64(),
-        );
+        let seconds = self.started.elapsed().as_secs_f64();
+        Histogram::HandlerDuration.record(&self.queue, outcome, seconds);
     }
 }

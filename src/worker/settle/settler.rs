@@ -40,14 +40,12 @@ impl Settler {
         shared: Arc<ReceiverState>,
         queue_state: Arc<QueueState>,
     ) -> Self {
-        let store = Arc::clone(&queue.store);
-        let receipt = store.writes.new_receipt();
         Self {
-            store,
+            store: Arc::clone(&queue.store),
             watchdog: Arc::clone(&queue.watchdog),
             shared,
             queue_state,
-            receipt,
+            receipt: queue.store.writes.new_receipt(),
             batcher: Batcher::default(),
             last_batch_worked: AtomicBool::new(false),
         }

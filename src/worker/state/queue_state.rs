@@ -25,6 +25,8 @@ pub(crate) struct Snapshot {
     pub claimed_in_a_row: usize,
     /// How long the last call that worked took.
     pub round_trip: Duration,
+    /// Our `BLMOVE` may have moved a value to the inbox, and no claim of ours has been after it yet.
+    inbox_is_unclaimed: bool,
 }
 
 /// Whether values that do not decode keep the receiver from claiming.
@@ -39,13 +41,7 @@ pub(crate) enum Decoding {
 
 pub(crate) struct QueueState {
     shared: Arc<ReceiverState>,
-    state: Mutex<State>,
-}
-
-struct State {
-    snapshot: Snapshot,
-    /// Our `BLMOVE` may have moved a value to the inbox, and no claim of ours has been after it yet.
-    inbox_is_unclaimed: bool,
+    state: Mutex<Snapshot>,
 }
 
 impl QueueState {
@@ -58,19 +54,20 @@ impl QueueState {
             unanswered: 0,
             claimed_in_a_row: 0,
             round_trip: Duration::ZERO,
+            inbox_is_unclaimed: false,
         };
-        Self { shared, state: Mutex::new(State { snapshot, inbox_is_unclaimed: false }) }
+        Self { shared, state: Mutex::new(snapshot) }
     }
 
     pub(crate) fn snapshot(&self) -> Snapshot {
-        self.state.lock().snapshot
+        *self.state.lock()
     }
 
     /// Has the next call made within `wait`. This never postpones it.
     pub(crate) fn call_in(&self, wait: Duration) {
         if let Some(at) = Instant::now().checked_add(wait) {
-            let snapshot = &mut self.state.lock().snapshot;
-            snapshot.next_call = snapshot.next_call.min(at);
+            let mut state = self.state.lock();
+            state.next_call = state.next_call.min(at);
         }
         self.shared.changed.notify_waiters();
     }
@@ -78,44 +75,44 @@ impl QueueState {
     /// A call for up to `most` values is being sent. Without news, the next follows after `idle`.
     pub(crate) fn note_call(&self, most: usize, idle: Duration) {
         let mut state = self.state.lock();
-        state.snapshot.next_call = Instant::now() + idle;
-        state.snapshot.has_values = false;
-        state.snapshot.unanswered += 1;
+        state.next_call = Instant::now() + idle;
+        state.has_values = false;
+        state.unanswered += 1;
         state.inbox_is_unclaimed &= most == 0;
     }
 
     /// Redis has said how soon there is something to claim.
     pub(crate) fn note_next(&self, wait: Duration) {
-        self.state.lock().snapshot.has_values |= wait.is_zero();
+        self.state.lock().has_values |= wait.is_zero();
         self.call_in(wait);
     }
 
     pub(crate) fn set_decoding(&self, decoding: Decoding) {
-        self.state.lock().snapshot.decoding = decoding;
+        self.state.lock().decoding = decoding;
         self.call_in(Duration::ZERO);
     }
 
     pub(crate) fn note_controls(&self, is_held_back: bool) {
-        self.state.lock().snapshot.is_held_back = is_held_back;
+        self.state.lock().is_held_back = is_held_back;
     }
 
     pub(crate) fn note_answer(&self, claimed: usize, round_trip: Duration) {
-        let snapshot = &mut self.state.lock().snapshot;
-        snapshot.unanswered -= 1;
-        snapshot.round_trip = round_trip;
-        snapshot.claimed_in_a_row =
-            if snapshot.has_values { snapshot.claimed_in_a_row.saturating_add(claimed) } else { 0 };
+        let mut state = self.state.lock();
+        state.unanswered -= 1;
+        state.round_trip = round_trip;
+        state.claimed_in_a_row =
+            if state.has_values { state.claimed_in_a_row.saturating_add(claimed) } else { 0 };
     }
 
     pub(crate) fn note_failed_call(&self) {
-        self.state.lock().snapshot.unanswered -= 1;
+        self.state.lock().unanswered -= 1;
     }
 
     /// A `BLMOVE` has moved a value to the inbox or, unless `is_certain`, may have.
     pub(crate) fn note_move(&self, is_certain: bool) {
         let mut state = self.state.lock();
-        state.snapshot.next_call = Instant::now();
-        state.snapshot.has_values |= is_certain;
+        state.next_call = Instant::now();
+        state.has_values |= is_certain;
         state.inbox_is_unclaimed = true;
     }
 
