@@ -3,8 +3,8 @@
 use std::fmt;
 
 /// The work that [`Client::close_timeout`](crate::Client::close_timeout) could not finish. The log
-/// also has the size of each value that was not put back, each pop without a reply, and each failed write whose
-/// caller was no longer waiting.
+/// also has the size of each value that was not put back, each pop without a reply, and each failed
+/// write whose caller was no longer waiting.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Unfinished {

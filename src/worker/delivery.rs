@@ -106,12 +106,10 @@ impl<T> Delivery<T> {
     /// # Errors
     /// - [`ErrorKind::InvalidInput`] if attempts remain and `delay` is over 2^53 ms. Nothing is
     ///   sent, so the lease runs out.
-    /// - [`ErrorKind::LeaseLost`] if this delivery has [lost its lease](Self#losing-the-lease).
-    /// - The [errors that any call can give][any].
+    /// - The errors of [`ack`](Self::ack).
     ///
     /// # Cancel safety
-    /// Once polled, the call goes ahead even if its future is dropped. If the future is dropped
-    /// unpolled, nothing is sent and the lease runs out.
+    /// As for [`ack`](Self::ack).
     ///
     /// # Examples
     /// ```
@@ -131,8 +129,6 @@ impl<T> Delivery<T> {
     /// ```
     ///
     /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-    /// [`ErrorKind::LeaseLost`]: crate::ErrorKind::LeaseLost
-    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn retry(self, delay: Duration, error: &str) -> Result<()> {
         let verdict = if self.attempt() < self.max_attempts {
             Verdict::Retry { millis: clock::millis(delay)?, error: error.to_owned() }
@@ -146,8 +142,7 @@ impl<T> Delivery<T> {
     ///
     /// # Errors
     /// - [`ErrorKind::InvalidInput`] if `lease` is over 2^53 ms.
-    /// - [`ErrorKind::LeaseLost`] if this delivery has [lost its lease](Self#losing-the-lease).
-    /// - The [errors that any call can give][any].
+    /// - The errors of [`ack`](Self::ack).
     ///
     /// # Cancel safety
     /// Once polled, the call goes ahead even if its future is dropped. The delivery stays usable.
@@ -170,8 +165,6 @@ impl<T> Delivery<T> {
     /// ```
     ///
     /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-    /// [`ErrorKind::LeaseLost`]: crate::ErrorKind::LeaseLost
-    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn extend(&self, lease: Duration) -> Result<()> {
         self.lease.submit(Verdict::Extend { millis: clock::millis(lease)? }).await
     }
@@ -182,12 +175,10 @@ impl<T> Delivery<T> {
     /// later attempt it keeps its count of attempts, and only a worker or receiver can get it.
     ///
     /// # Errors
-    /// - [`ErrorKind::LeaseLost`] if this delivery has [lost its lease](Self#losing-the-lease).
-    /// - The [errors that any call can give][any].
+    /// As for [`ack`](Self::ack).
     ///
     /// # Cancel safety
-    /// Once polled, the call goes ahead even if its future is dropped. If the future is dropped
-    /// unpolled, nothing is sent and the lease runs out.
+    /// As for [`ack`](Self::ack).
     ///
     /// # Examples
     /// ```
@@ -201,9 +192,6 @@ impl<T> Delivery<T> {
     /// assert_eq!((*again.value(), again.attempt()), (7, 1));
     /// # Ok(()) });
     /// ```
-    ///
-    /// [`ErrorKind::LeaseLost`]: crate::ErrorKind::LeaseLost
-    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn release(self) -> Result<()> {
         self.lease.settle(Verdict::Release).await
     }
@@ -212,12 +200,10 @@ impl<T> Delivery<T> {
     /// of `error` are kept with the value.
     ///
     /// # Errors
-    /// - [`ErrorKind::LeaseLost`] if this delivery has [lost its lease](Self#losing-the-lease).
-    /// - The [errors that any call can give][any].
+    /// As for [`ack`](Self::ack).
     ///
     /// # Cancel safety
-    /// Once polled, the call goes ahead even if its future is dropped. If the future is dropped
-    /// unpolled, nothing is sent and the lease runs out.
+    /// As for [`ack`](Self::ack).
     ///
     /// # Examples
     /// ```
@@ -229,9 +215,6 @@ impl<T> Delivery<T> {
     /// assert_eq!(client.inspector().stats("orders").await?.dead, 1);
     /// # Ok(()) });
     /// ```
-    ///
-    /// [`ErrorKind::LeaseLost`]: crate::ErrorKind::LeaseLost
-    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn bury(self, error: &str) -> Result<()> {
         self.lease.settle(Verdict::Bury { error: error.to_owned() }).await
     }

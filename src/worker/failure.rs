@@ -51,8 +51,8 @@ pub enum FailureKind {
 
 impl Failure {
     /// Has the value tried again after the worker's [`backoff`](super::Worker::backoff) or
-    /// [`retry_ladder`](super::Worker::retry_ladder). If this
-    /// was the last attempt, the value becomes a dead letter instead.
+    /// [`retry_ladder`](super::Worker::retry_ladder). If this was the last attempt, the value
+    /// becomes a dead letter instead.
     ///
     /// # Examples
     /// ```

@@ -18,8 +18,8 @@ use crate::{Error, Result};
 /// [`serve_blocking`](Self::serve_blocking), [`run`](Self::run) or [`run_until`](Self::run_until).
 ///
 /// If the handler returns `Ok`, the worker acks the value, which deletes it. If the handler returns
-/// a [`Failure`](super::Failure), panics or times out, the attempt has failed: the value is tried again later or,
-/// after its last attempt, becomes a dead letter.
+/// a [`Failure`](super::Failure), panics or times out, the attempt has failed: the value is tried
+/// again later or, after its last attempt, becomes a dead letter.
 ///
 /// The worker renews the value's lease while the handler runs, even if handlers block every thread
 /// of the runtime. The handler is cancelled if the lease is lost all the same, and also if Redis
@@ -205,8 +205,8 @@ impl<T: 'static> Worker<T> {
         self
     }
 
-    /// Sets how long a handler gets to return by itself after [`Job::cancellation`](super::Job::cancellation) has told it to
-    /// stop. Then the handler's future is dropped. Default: zero.
+    /// Sets how long a handler gets to return by itself after [`Job::cancellation`](super::Job::cancellation)
+    /// has told it to stop. Then the handler's future is dropped. Default: zero.
     ///
     /// The lease is renewed meanwhile. If the lease is lost, the worker claims nothing until that
     /// handler has ended.

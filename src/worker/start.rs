@@ -73,10 +73,7 @@ impl<T: Send + 'static> Worker<T> {
     /// until it is closed; failing that, their values come again when the lease has run out.
     ///
     /// # Errors
-    /// As for [`run`](Self::run): [`ErrorKind::InvalidInput`] for a bad setting,
-    /// [`ErrorKind::Closed`] if the client was closed before the call, and [`ErrorKind::Denied`],
-    /// [`ErrorKind::WrongType`] or [`ErrorKind::Server`] if Redis [refuses][any] the worker from
-    /// the start.
+    /// As for [`run`](Self::run).
     ///
     /// # Cancel safety
     /// As for [`run`](Self::run). Dropping the future cancels the handlers at once, without the
@@ -100,13 +97,6 @@ impl<T: Send + 'static> Worker<T> {
     /// assert_eq!((stats.ready, stats.in_flight), (0, 0));
     /// # Ok(()) });
     /// ```
-    ///
-    /// [`ErrorKind::Closed`]: crate::ErrorKind::Closed
-    /// [`ErrorKind::Denied`]: crate::ErrorKind::Denied
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-    /// [`ErrorKind::Server`]: crate::ErrorKind::Server
-    /// [`ErrorKind::WrongType`]: crate::ErrorKind::WrongType
-    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn run_until<H, F>(self, shutdown: impl Future, handler: H) -> Result<()>
     where
         H: Fn(Job<T>) -> F + Send + Sync + 'static,
@@ -123,7 +113,7 @@ impl<T: Send + 'static> Worker<T> {
     /// [`Failure::retry`], unless it comes from [`Failure::into_error`].
     ///
     /// # Errors
-    /// As for [`run_until`](Self::run_until).
+    /// As for [`run`](Self::run).
     ///
     /// # Cancel safety
     /// As for [`run_until`](Self::run_until).
@@ -172,7 +162,7 @@ impl<T: Send + 'static> Worker<T> {
     /// has run out.
     ///
     /// # Errors
-    /// As for [`run_until`](Self::run_until).
+    /// As for [`run`](Self::run).
     ///
     /// # Cancel safety
     /// As for [`run_until`](Self::run_until), except that the handlers go on until they return.
