@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::codec::FileCodec;
-use super::warning::Warning;
+use super::{FileCodec, Warning};
 use crate::connection::Settings;
 use crate::store::Prefix;
 use crate::{ClientBuilder, Result};

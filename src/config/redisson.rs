@@ -1,13 +1,12 @@
 //! Redisson's own settings, as 3.x and 4.x write them.
 
 use super::certificates::{self, GIVE_CA, GIVE_IDENTITY};
-use super::codec;
 use super::input::Input;
-use super::loaded::LoadedConfig;
 use super::servers::{Servers, complete, with_timeouts};
 use super::source::document::Document;
 use super::source::{placeholder, yaml};
 use super::view::{View, ignoring};
+use super::{LoadedConfig, codec};
 use crate::connection::Settings;
 use crate::store::Prefix;
 use crate::{Error, Result, Tls, TlsVerification};

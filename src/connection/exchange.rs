@@ -8,10 +8,8 @@ use tokio::time::{Instant, sleep};
 
 use super::fault::{self, Cause, Fault};
 use super::pool::sockets::Sockets;
-use super::request::Request;
-use super::settings::Settings;
-use super::socket::link::Link;
 use super::socket::traffic::{GRACE, SilenceLimit};
+use super::{Link, Request, Settings};
 use crate::Error;
 
 /// How long a socket may be silent once its server has lost the slot. A master that merely gave the

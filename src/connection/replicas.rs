@@ -9,11 +9,8 @@ use redis::Value;
 use tokio::time::Instant;
 
 use super::exchange::Exchange;
-use super::fault::Fault;
 use super::pool::sockets::Sockets;
-use super::request::{Request, parse};
-use super::settings::Address;
-use super::socket::traffic::GRACE;
+use super::{Address, Fault, GRACE, Request, parse};
 use crate::{Error, ErrorKind};
 
 /// The longest that one `WAIT` blocks.

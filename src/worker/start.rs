@@ -2,11 +2,9 @@
 
 use futures::TryFutureExt;
 
-use super::failure::Failure;
-use super::job::Job;
 use super::run::handler::{Async, Blocking};
 use super::run::runner;
-use super::settings::Worker;
+use super::{Failure, Job, Worker};
 use crate::Result;
 
 impl<T: Send + 'static> Worker<T> {

@@ -3,12 +3,11 @@
 //! They are refused and not applied, since the code that gives them their meaning is not seen.
 
 use crate::config::input::{FILE, INLINE};
-use crate::config::loaded::LoadedConfig;
-use crate::config::redisson;
 use crate::config::servers::{Servers, same_place};
 use crate::config::source::document;
 use crate::config::source::files::Place;
 use crate::config::view::{View, ignoring};
+use crate::config::{LoadedConfig, redisson};
 use crate::connection::Address;
 use crate::{Error, Result};
 

@@ -19,10 +19,8 @@ use tokio::time::sleep;
 use self::masters::Masters;
 use self::nodes::Nodes;
 use self::sentinels::Sentinels;
-use super::fault::Pauses;
-use super::settings::Address;
 use super::socket::dialer::Dialer;
-use super::socket::link::Link;
+use super::{Address, Link, Pauses};
 use crate::{Error, ErrorKind, Result};
 
 /// The least time between two look-ups, which spares the servers when many calls fail at once.

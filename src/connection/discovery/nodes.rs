@@ -6,11 +6,10 @@ use redis::{Value, cmd};
 
 use super::{KeptLinks, Masters, combine};
 use crate::connection::fault::{self, Fault};
-use crate::connection::request::parse;
-use crate::connection::settings::Address;
 use crate::connection::socket::dialer::Dialer;
 use crate::connection::socket::first_success::first_success;
 use crate::connection::socket::traffic::SilenceLimit;
+use crate::connection::{Address, parse};
 use crate::{Error, ErrorKind, Result};
 
 /// How many announced nodes must be silent for a Cluster to count as out of reach.

@@ -14,13 +14,10 @@ use redis::cmd;
 use tokio::time::{Instant, timeout};
 
 use super::{KeptLinks, combine};
-use crate::connection::fault::Fault;
-use crate::connection::login::provider::Provider;
-use crate::connection::settings::{Address, Login, Settings};
 use crate::connection::socket::dialer::Dialer;
 use crate::connection::socket::first_success::{NEXT_AFTER, first_success};
-use crate::connection::socket::link::Link;
 use crate::connection::socket::traffic::SilenceLimit;
+use crate::connection::{Address, Fault, Link, Login, Provider, Settings};
 use crate::{Error, ErrorKind, Result};
 
 /// How often Sentinels are asked for their peers.

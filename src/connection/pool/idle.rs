@@ -7,8 +7,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use crate::connection::settings::Address;
-use crate::connection::socket::link::Link;
+use crate::connection::{Address, Link};
 
 /// This many idle sockets stay open for good.
 const KEPT: usize = 8;

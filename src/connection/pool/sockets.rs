@@ -16,10 +16,9 @@ use super::deferred::Deferred;
 use super::idle::Idle;
 use crate::connection::discovery::topology::Topology;
 use crate::connection::fault::{self, Cause, Fault};
-use crate::connection::settings::Address;
 use crate::connection::socket::dialer::Dialer;
-use crate::connection::socket::link::Link;
 use crate::connection::socket::traffic::{GRACE, SilenceLimit};
+use crate::connection::{Address, Link};
 use crate::lifecycle::Lifecycle;
 use crate::{Error, ErrorKind};
 

@@ -13,8 +13,7 @@ use tokio_util::sync::CancellationToken;
 use super::driver::Driver;
 use super::traffic::{GRACE, SilenceLimit, Traffic};
 use crate::connection::fault::{self, Fault};
-use crate::connection::request::parse;
-use crate::connection::settings::Address;
+use crate::connection::{Address, parse};
 
 /// What ends the use of a socket that still works.
 #[derive(Clone)]

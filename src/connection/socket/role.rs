@@ -6,8 +6,7 @@ use redis::{Value, cmd};
 
 use super::link::Link;
 use super::traffic::SilenceLimit;
-use crate::connection::fault::Fault;
-use crate::connection::request::parse;
+use crate::connection::{Fault, parse};
 
 /// The commands that tell a server's role. No ACL can forbid `HELLO`, but Redis 5 lacks it, and a
 /// proxy may refuse any of them.

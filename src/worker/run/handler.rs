@@ -10,8 +10,7 @@ use tokio::task::JoinHandle;
 use tracing::{Instrument, Span};
 
 use super::span::HandlerSpan;
-use crate::worker::failure::Failure;
-use crate::worker::job::Job;
+use crate::worker::{Failure, Job};
 
 pub(super) type Outcome = Result<(), Failure>;
 pub(crate) type SpanHook<T> = Arc<dyn Fn(&T, &Span) + Send + Sync>;

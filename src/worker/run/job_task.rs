@@ -18,10 +18,9 @@ use super::retry::RetryPlan;
 use crate::ErrorKind;
 use crate::store::Verdict;
 use crate::tasks::WatchedLease;
-use crate::worker::cancellation::Cancellation;
-use crate::worker::failure::{Failure, FailureKind};
 use crate::worker::settle::lease::Lease;
 use crate::worker::terms::Terms;
+use crate::worker::{Cancellation, Failure, FailureKind};
 
 /// How long a worker that is shutting down waits for Redis to store its last verdicts.
 pub(super) const RELEASE_GRACE: Duration = Duration::from_secs(1);

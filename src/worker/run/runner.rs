@@ -17,11 +17,8 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::handler::{Call, Handler};
 use super::job_task::{JobTasks, Launched, RELEASE_GRACE, Unsettled};
-use crate::worker::cancellation::Cancellation;
 use crate::worker::claim::queue_picker::Purpose;
-use crate::worker::delivery::Delivery;
-use crate::worker::job::Job;
-use crate::worker::settings::Worker;
+use crate::worker::{Cancellation, Delivery, Job, Worker};
 use crate::{Error, ErrorKind, Result};
 
 /// A lasting refusal is logged no more often than this.

@@ -6,8 +6,7 @@ use tracing::Span;
 use tracing::field::Empty;
 
 use crate::telemetry::Histogram;
-use crate::worker::failure::Failure;
-use crate::worker::job::Job;
+use crate::worker::{Failure, Job};
 
 /// Records the outcome when it is dropped, which is also how a cancelled handler ends.
 pub(super) struct HandlerSpan {
