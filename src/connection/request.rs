@@ -1,4 +1,4 @@
-//! A command, with what the connection must know to route and repeat it, and the parsing of its reply.
+//! A command, with what the connection must know to route and repeat it. [`parse`] reads its reply.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -280,11 +280,8 @@ impl PopLoop {
                 None => return Ok(Turn::default()),
             },
         };
-        let outcome = match popper
-            .held_lists
-            .as_ref()
-            .filter(|_| !state.lacks_blmove.load(Ordering::Relaxed))
-        {
+        let has_blmove = !state.lacks_blmove.load(Ordering::Relaxed);
+        let outcome = match popper.held_lists.as_ref().filter(|_| has_blmove) {
             Some(lists) => self.block_holding(&link, &lists.begin_pop()).await,
             None => Box::pin(self.block_unheld(&link)).await,
         };

@@ -49,7 +49,7 @@ pub(super) async fn resort(store: &Store, is_under_way: bool) -> Result<bool> {
         }
         Err(error) => {
             Counter::ResortFailures.add(queue, 1);
-            // Redis has refused a step, and the copy may be what has filled it.
+            // If Redis has refused a step, the copy may be what has filled it.
             if !error.is_outage() {
                 let _ = store.sorting.discard_resort().await;
             }
