@@ -11,7 +11,8 @@ use crate::{Error, Result};
 /// A value gets its id when a worker first claims it, and keeps that id through all its retries and
 /// as a dead letter. A value that goes back to the ready list gets a new id with its next claim.
 ///
-/// The text form is hexadecimal. Parsing any other text fails with [`ErrorKind::InvalidInput`].
+/// The text form is hexadecimal. Parsing any other text fails with
+/// [`InvalidInput`](crate::ErrorKind::InvalidInput).
 ///
 /// # Examples
 /// ```
@@ -21,8 +22,6 @@ use crate::{Error, Result};
 /// assert!("order-7".parse::<JobId>().is_err());
 /// # Ok::<(), redisson_queue::Error>(())
 /// ```
-///
-/// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct JobId(pub(crate) Vec<u8>);
 

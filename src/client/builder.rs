@@ -48,13 +48,7 @@ impl Client {
     /// [`ClientBuilder::url`] lists the forms of URL.
     ///
     /// # Errors
-    /// - [`InvalidInput`](ErrorKind::InvalidInput) if the URL is malformed, or names a database or
-    ///   a Sentinel master that does not exist.
-    /// - [`Unavailable`](ErrorKind::Unavailable) if no server answers.
-    /// - [`Denied`](ErrorKind::Denied) if the user name or password is wrong or missing.
-    ///
-    /// # Cancel safety
-    /// Cancel safe: connecting changes no data in Redis.
+    /// Errors and cancel safety are as for [`ClientBuilder::connect`].
     ///
     /// # Examples
     /// ```

@@ -49,7 +49,7 @@ impl Inspector {
     /// Redis key, which does not get the client's prefix. This sends nothing to Redis.
     ///
     /// # Errors
-    /// [`ErrorKind::InvalidInput`] if:
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if:
     /// - `queue` is not a [valid name](Inspector#queue-names);
     /// - `source` is the key of the queue's ready list, or one of the `redisson_delay_queue*` keys
     ///   of any queue;
@@ -68,8 +68,6 @@ impl Inspector {
     /// assert_eq!(orders.take().await?, 7);
     /// # Ok(()) }
     /// ```
-    ///
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
     pub fn adopt(&self, source: &str, queue: &str) -> Result<Adoption> {
         let source = self.catalog.open(queue)?.source_set(source)?;
         Ok(Adoption { queue: queue.to_owned(), source, unit: None })
@@ -104,10 +102,10 @@ impl Adoption {
     /// Checks the source's type and scores, and reports what would move. This changes nothing.
     ///
     /// # Errors
-    /// - [`ErrorKind::WrongType`] if the source exists and is not a sorted set.
-    /// - [`ErrorKind::InvalidInput`] if a score is too large for a deadline, or if no
-    ///   [`unit`](Self::unit) is set and a score looks like seconds.
-    /// - The other [errors that any call can give][any].
+    /// - [`WrongType`](crate::ErrorKind::WrongType) if the source exists and is not a sorted set.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if a score is too large for a deadline, or
+    ///   if no [`unit`](Self::unit) is set and a score looks like seconds.
+    /// - The other [errors that any call can give](crate::Error#errors-that-any-call-can-give).
     ///
     /// # Cancel safety
     /// This method only reads, so dropping its future changes nothing.
@@ -127,10 +125,6 @@ impl Adoption {
     /// assert_eq!((plan.values, plan.deadlines), (1, Some((deadline, deadline))));
     /// # Ok(()) }
     /// ```
-    ///
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-    /// [`ErrorKind::WrongType`]: crate::ErrorKind::WrongType
-    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn plan(&self) -> Result<AdoptionPlan> {
         let values = self.source.len().await?;
         let mut deadlines = Vec::new();
@@ -149,10 +143,8 @@ impl Adoption {
     /// source is empty. Call this in a loop to follow a source that is still written to.
     ///
     /// # Errors
-    /// - [`ErrorKind::WrongType`] if the source exists and is not a sorted set.
-    /// - [`ErrorKind::InvalidInput`] if the earliest member has a score that [`plan`](Self::plan)
-    ///   would refuse. That member and those after it stay in the source.
-    /// - The other [errors that any call can give][any]. After any error it is safe to call again.
+    /// As for [`plan`](Self::plan), but a bad score fails the call only once its member is the earliest.
+    /// That member and those after it stay in the source. After any error it is safe to call again.
     ///
     /// # Cancel safety
     /// If the future is dropped, the step happens either wholly or not at all. Only its count is
@@ -171,10 +163,6 @@ impl Adoption {
     /// assert_eq!(adoption.step().await?, 0);
     /// # Ok(()) }
     /// ```
-    ///
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-    /// [`ErrorKind::WrongType`]: crate::ErrorKind::WrongType
-    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn step(&mut self) -> Result<usize> {
         let step = self.source.step(self.scale()).await?;
         match step.refused_score {
@@ -188,18 +176,12 @@ impl Adoption {
     /// See [`Inspector::adopt`] for an example.
     ///
     /// # Errors
-    /// - [`ErrorKind::WrongType`] and [`ErrorKind::InvalidInput`], as for [`plan`](Self::plan).
-    /// - The other [errors that any call can give][any].
-    ///
-    /// [`Error::may_have_applied`] is true if some members may have moved before the error.
+    /// As for [`plan`](Self::plan). [`Error::may_have_applied`] is true if some members may have moved
+    /// before the error.
     ///
     /// # Cancel safety
     /// If the future is dropped, some members may have moved, and the rest are still in the source.
     /// A new adoption moves those.
-    ///
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-    /// [`ErrorKind::WrongType`]: crate::ErrorKind::WrongType
-    /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn run(mut self) -> Result<usize> {
         let values = self.plan().await?.values;
         let mut moved = 0;

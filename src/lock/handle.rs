@@ -85,10 +85,7 @@ impl Lock {
     /// Takes the lock if it is free, and otherwise returns `None`.
     ///
     /// # Errors
-    /// As for [`lock`](Self::lock).
-    ///
-    /// # Cancel safety
-    /// As for [`lock`](Self::lock).
+    /// Errors and cancel safety are as for [`lock`](Self::lock).
     ///
     /// # Examples
     /// ```
@@ -109,10 +106,7 @@ impl Lock {
     /// [`try_lock`](Self::try_lock), which has no such limit.
     ///
     /// # Errors
-    /// As for [`lock`](Self::lock).
-    ///
-    /// # Cancel safety
-    /// As for [`lock`](Self::lock).
+    /// Errors and cancel safety are as for [`lock`](Self::lock).
     ///
     /// # Examples
     /// ```

@@ -160,10 +160,7 @@ impl<T: 'static> BoundedQueue<T> {
     /// Adds `value` at the tail and returns true, or returns false at once if the queue is full.
     ///
     /// # Errors
-    /// As for [`put`](Self::put).
-    ///
-    /// # Cancel safety
-    /// As for [`put`](Self::put).
+    /// Errors and cancel safety are as for [`put`](Self::put).
     ///
     /// # Examples
     /// ```
@@ -183,10 +180,7 @@ impl<T: 'static> BoundedQueue<T> {
     /// [retry timeout](crate::ClientBuilder::retry_timeout), as any offer does.
     ///
     /// # Errors
-    /// As for [`put`](Self::put).
-    ///
-    /// # Cancel safety
-    /// As for [`put`](Self::put).
+    /// Errors and cancel safety are as for [`put`](Self::put).
     ///
     /// # Examples
     /// ```

@@ -10,12 +10,8 @@ impl<T: 'static> ShardedQueue<T> {
     /// no shard has it pending. A ticket does not name its shard, so this asks all shards at once.
     ///
     /// # Errors
-    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give). A shard's
-    /// error is returned only if no other shard cancelled the value.
-    ///
-    /// # Cancel safety
-    /// If the future is dropped, the value may or may not be cancelled. See
-    /// [`DelayedQueue::cancel`](crate::DelayedQueue::cancel).
+    /// Errors and cancel safety are as for [`DelayedQueue::cancel`](crate::DelayedQueue::cancel).
+    /// A shard's error is returned only if no other shard cancelled the value.
     ///
     /// # Examples
     /// ```
@@ -40,21 +36,13 @@ impl<T: 'static> ShardedQueue<T> {
     }
 
     /// Cancels one pending offer of `value`, in the first shard that has one, and returns false if
-    /// no shard has. See [`DelayedQueue::remove`](crate::DelayedQueue::remove).
+    /// no shard has. It compares values as [`DelayedQueue::remove`](crate::DelayedQueue::remove) does.
     ///
     /// O(n), in short steps that let Redis serve others in between.
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare the value.
-    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, but may be in a payload that
-    ///   does not decode.
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). The
-    ///   search stops at the first shard that gives such an error.
-    ///
-    /// # Cancel safety
-    /// If the future is dropped, the offer may or may not be cancelled. A second call could cancel
-    /// a second offer of the same value.
+    /// Errors and cancel safety are as for [`DelayedQueue::remove`](crate::DelayedQueue::remove).
+    /// The search stops at the first shard whose error is not [`Decode`](ErrorKind::Decode).
     ///
     /// # Examples
     /// ```
@@ -84,14 +72,8 @@ impl<T: 'static> ShardedQueue<T> {
     /// [`DelayedQueue::remove_if`](crate::DelayedQueue::remove_if).
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if a pending value does not decode. Such values stay
-    ///   pending, and the call has done its work on the others, in all shards.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). The call stops at
-    ///   the first shard that gives such an error. Some offers may have been cancelled by then.
-    ///
-    /// # Cancel safety
-    /// If the future is dropped, only some of the offers may be cancelled. Call again to cancel the
-    /// rest.
+    /// Errors and cancel safety are as for [`DelayedQueue::remove_if`](crate::DelayedQueue::remove_if).
+    /// The call stops at the first shard whose error is not [`Decode`](ErrorKind::Decode).
     ///
     /// # Examples
     /// ```

@@ -154,11 +154,7 @@ impl<T: 'static> ShardedQueue<T> {
     /// Counts the values that are ready to be taken, in all shards.
     ///
     /// # Errors
-    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give). One shard
-    /// that fails makes the call fail.
-    ///
-    /// # Cancel safety
-    /// Cancel safe: this call only reads.
+    /// Errors and cancel safety are as for [`pending_len`](Self::pending_len).
     ///
     /// # Examples
     /// ```

@@ -14,10 +14,7 @@ impl<T: 'static> ShardedQueue<T> {
     /// wait goes on through any outage of Redis.
     ///
     /// # Errors
-    /// As for [`BlockingQueue::take`].
-    ///
-    /// # Cancel safety
-    /// As for [`BlockingQueue::take`].
+    /// Errors and cancel safety are as for [`BlockingQueue::take`].
     ///
     /// # Examples
     /// ```
@@ -36,10 +33,7 @@ impl<T: 'static> ShardedQueue<T> {
     /// [`BlockingQueue::poll_many`].
     ///
     /// # Errors
-    /// As for [`BlockingQueue::poll_any`].
-    ///
-    /// # Cancel safety
-    /// As for [`BlockingQueue::poll_any`].
+    /// Errors and cancel safety are as for [`BlockingQueue::poll_any`].
     ///
     /// # Examples
     /// ```

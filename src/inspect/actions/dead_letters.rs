@@ -17,6 +17,7 @@ impl Inspector {
     ///
     /// # Cancel safety
     /// If the future is dropped, the value is either still a dead letter or has moved, never both.
+    /// It is safe to call again.
     ///
     /// # Examples
     /// ```
@@ -70,14 +71,7 @@ impl Inspector {
     /// Deletes the dead letter `id`. Returns false if `queue` has no such dead letter.
     ///
     /// # Errors
-    /// - [`Unavailable`](crate::ErrorKind::Unavailable) with
-    ///   [`may_have_applied`](crate::Error::may_have_applied) if the reply was lost. A second call
-    ///   is safe, and returns false if the first one worked.
-    /// - The other [usual errors](Inspector#usual-errors).
-    ///
-    /// # Cancel safety
-    /// If the future is dropped, the dead letter may or may not be deleted. It is safe to call
-    /// again.
+    /// Errors and cancel safety are as for [`retry_dead`](Self::retry_dead).
     ///
     /// # Examples
     /// ```
@@ -104,9 +98,7 @@ impl Inspector {
     /// call are left alone.
     ///
     /// # Errors
-    /// The [usual errors](Inspector#usual-errors).
-    /// [`may_have_applied`](crate::Error::may_have_applied) is true if some dead letters may have
-    /// been deleted.
+    /// As for [`retry_all_dead`](Self::retry_all_dead).
     ///
     /// # Cancel safety
     /// Dead letters are deleted in steps of up to 1,000, oldest first. If the future is dropped,

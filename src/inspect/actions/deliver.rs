@@ -15,11 +15,7 @@ impl Inspector {
     /// them still waited.
     ///
     /// # Errors
-    /// The [usual errors](Inspector#usual-errors).
-    ///
-    /// # Cancel safety
-    /// This works in steps, each of which is atomic. If the future is dropped or the call fails, it
-    /// may have acted on some of the values.
+    /// Errors and cancel safety are as for [`cancel`](Self::cancel).
     ///
     /// # Examples
     /// ```
@@ -48,10 +44,7 @@ impl Inspector {
     /// within the [fallback interval](crate::ClientBuilder::fallback_interval).
     ///
     /// # Errors
-    /// The [usual errors](Inspector#usual-errors).
-    ///
-    /// # Cancel safety
-    /// This is one atomic step. If the future is dropped, the step may or may not have been taken.
+    /// Errors and cancel safety are as for [`cancel_retry`](Self::cancel_retry).
     ///
     /// # Examples
     /// ```

@@ -41,10 +41,7 @@ impl Inspector {
     /// consumers that you know to be dead: the values of one that lives are handled twice.
     ///
     /// # Errors
-    /// As for [`release`](Self::release).
-    ///
-    /// # Cancel safety
-    /// As for [`release`](Self::release).
+    /// Errors and cancel safety are as for [`release`](Self::release).
     ///
     /// # Examples
     /// ```

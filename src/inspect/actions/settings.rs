@@ -37,10 +37,7 @@ impl Inspector {
     /// of a second.
     ///
     /// # Errors
-    /// The [usual errors](Inspector#usual-errors).
-    ///
-    /// # Cancel safety
-    /// This is one atomic step. If the future is dropped, the step may or may not have been taken.
+    /// Errors and cancel safety are as for [`pause`](Self::pause).
     ///
     /// # Examples
     /// ```
@@ -62,10 +59,7 @@ impl Inspector {
     /// Starts are evenly spaced, and an idle queue saves up no more than 50 ms' worth of them.
     ///
     /// # Errors
-    /// The [usual errors](Inspector#usual-errors).
-    ///
-    /// # Cancel safety
-    /// This is one atomic step. If the future is dropped, the step may or may not have been taken.
+    /// Errors and cancel safety are as for [`pause`](Self::pause).
     ///
     /// # Examples
     /// ```
@@ -91,11 +85,8 @@ impl Inspector {
     /// [`diagnose`](Self::diagnose) reports.
     ///
     /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `capacity` is zero or over 2^31 - 1.
-    /// - The [usual errors](Inspector#usual-errors).
-    ///
-    /// # Cancel safety
-    /// This is one atomic step. If the future is dropped, the step may or may not have been taken.
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if `capacity` is zero or over 2^31 - 1. The
+    /// other errors and cancel safety are as for [`pause`](Self::pause).
     ///
     /// # Examples
     /// ```

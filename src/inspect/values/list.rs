@@ -74,10 +74,10 @@ impl Item {
 /// # Errors
 /// The stream ends after its first error, which is one of:
 ///
-/// - [`ErrorKind::InvalidInput`] if [`since`](Self::since) or [`until`](Self::until) is set for
-///   [`State::Ready`], or `since` is over 2^53 ms after 1970.
+/// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if [`since`](Self::since) or
+///   [`until`](Self::until) is set for [`State::Ready`], or `since` is over 2^53 ms after 1970.
 /// - [`Server`](crate::ErrorKind::Server) if values are added faster than the listing can get past them.
-/// - The [errors that any call can give][any].
+/// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
 ///
 /// # Cancel safety
 /// Reading is cancel safe: if the future of a `next` is dropped, the listing skips no value.
@@ -103,9 +103,6 @@ impl Item {
 /// assert_eq!(pending()?.limit(3).try_collect::<Vec<_>>().await?.len(), 3);
 /// # Ok(()) });
 /// ```
-///
-/// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-/// [any]: crate::Error#errors-that-any-call-can-give
 #[must_use = "a listing does nothing unless it is read"]
 pub struct Listing {
     store: Arc<Store>,
@@ -122,8 +119,8 @@ impl Inspector {
     /// to Redis until you read the stream.
     ///
     /// # Errors
-    /// [`ErrorKind::InvalidInput`] if `queue` is not a [valid name](Inspector#queue-names). Errors
-    /// from Redis come through the [`Listing`].
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queue` is not a
+    /// [valid name](Inspector#queue-names). Errors from Redis come through the [`Listing`].
     ///
     /// # Examples
     /// ```
@@ -141,8 +138,6 @@ impl Inspector {
     /// assert_eq!(letters[0].last_error.as_deref(), Some("no such order"));
     /// # Ok(()) });
     /// ```
-    ///
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
     pub fn list(&self, queue: &str, state: State) -> Result<Listing> {
         Ok(Listing {
             store: Arc::new(self.catalog.open(queue)?),

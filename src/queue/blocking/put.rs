@@ -45,15 +45,8 @@ impl<T: 'static> BlockingQueue<T> {
     /// atomic, but the whole call is not.
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode one of the values. Nothing
-    ///   is stored.
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if an encoded value is over 64 MiB.
-    ///   Nothing is stored.
-    /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
-    ///   [`min_replicas`](crate::ClientBuilder::min_replicas) replicas confirm the write.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// When a batch fails, [`Error::stored`](crate::Error::stored) and
+    /// As for [`put`](Self::put). If one of the values cannot be encoded or is too large, nothing is
+    /// stored. When a batch fails, [`Error::stored`](crate::Error::stored) and
     /// [`Error::in_doubt`](crate::Error::in_doubt) say how far the call got.
     ///
     /// # Cancel safety
@@ -77,10 +70,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// Java's `RBlockingDeque.putFirst`.
     ///
     /// # Errors
-    /// As for [`put`](Self::put).
-    ///
-    /// # Cancel safety
-    /// As for [`put`](Self::put).
+    /// Errors and cancel safety are as for [`put`](Self::put).
     ///
     /// # Examples
     /// ```

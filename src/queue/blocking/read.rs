@@ -33,10 +33,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// Java's `RBlockingDeque.peekLast`.
     ///
     /// # Errors
-    /// As for [`peek`](Self::peek).
-    ///
-    /// # Cancel safety
-    /// As for [`peek`](Self::peek).
+    /// Errors and cancel safety are as for [`peek`](Self::peek).
     ///
     /// # Examples
     /// ```
@@ -77,10 +74,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// Returns true if no value is ready. This is Java's `isEmpty`.
     ///
     /// # Errors
-    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// Cancel safe: this call only reads.
+    /// Errors and cancel safety are as for [`len`](Self::len).
     ///
     /// # Examples
     /// ```
@@ -99,11 +93,8 @@ impl<T: 'static> BlockingQueue<T> {
     /// This is Java's `readAll`. O(n), in one Redis command.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if one of the values does not decode.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// Cancel safe: this call only reads.
+    /// Errors and cancel safety are as for [`peek`](Self::peek). One value that does not decode
+    /// fails the call.
     ///
     /// # Examples
     /// ```

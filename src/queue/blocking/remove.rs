@@ -41,10 +41,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// Returns true if the ready list holds `value`. This is Java's `contains`. O(n).
     ///
     /// # Errors
-    /// As for [`index_of`](Self::index_of).
-    ///
-    /// # Cancel safety
-    /// As for [`index_of`](Self::index_of).
+    /// Errors and cancel safety are as for [`index_of`](Self::index_of).
     ///
     /// # Examples
     /// ```
@@ -66,11 +63,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// copy in this codec's bytes is removed first.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, but may be in a payload that
-    ///   does not decode. The usual cause is a wrong codec or a stale schema.
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare the value.
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// As for [`index_of`](Self::index_of).
     ///
     /// # Cancel safety
     /// If the future is dropped, the copy may or may not be removed. A second call could remove a
@@ -139,10 +132,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// 3,000 different payloads. A value that becomes ready during the call may stay.
     ///
     /// # Errors
-    /// As for [`remove_all`](Self::remove_all).
-    ///
-    /// # Cancel safety
-    /// As for [`remove_all`](Self::remove_all).
+    /// Errors and cancel safety are as for [`remove_all`](Self::remove_all).
     ///
     /// # Examples
     /// ```

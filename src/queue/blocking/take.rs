@@ -42,15 +42,9 @@ impl<T: 'static> BlockingQueue<T> {
     /// is Java's `poll()`.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. It
-    ///   [stays in Redis](Self#values-that-do-not-decode).
-    /// - [`Unavailable`](crate::ErrorKind::Unavailable) if Redis stays away for the
-    ///   [response timeout](crate::ClientBuilder::response_timeout).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// Cancel safe. If the future is dropped, a value that it has already popped goes to the next
-    /// caller, or back to the list.
+    /// Errors and cancel safety are as for [`take`](Self::take). But if Redis stays away for the
+    /// [response timeout](crate::ClientBuilder::response_timeout), this call fails with
+    /// [`Unavailable`](crate::ErrorKind::Unavailable).
     ///
     /// # Examples
     /// ```
@@ -74,15 +68,9 @@ impl<T: 'static> BlockingQueue<T> {
     /// With a timeout of zero, this is [`poll`](Self::poll). In Java, zero means "wait for ever".
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. It
-    ///   [stays in Redis](Self#values-that-do-not-decode).
-    /// - [`Unavailable`](crate::ErrorKind::Unavailable) if Redis is away when the time is up, or
-    ///   has not answered during the call. Java's `poll` returns null in that case.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// Cancel safe. If the future is dropped, a value that it has already popped goes to the next
-    /// caller, or back to the list.
+    /// Errors and cancel safety are as for [`take`](Self::take). But if Redis is away when the time
+    /// is up, or has not answered during the call, this call fails with
+    /// [`Unavailable`](crate::ErrorKind::Unavailable). Java's `poll` returns null in that case.
     ///
     /// # Examples
     /// ```
@@ -110,15 +98,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// ready list, and so can overrun `timeout`.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if the first value does not decode. It
-    ///   [stays in Redis](Self#values-that-do-not-decode).
-    /// - [`Unavailable`](crate::ErrorKind::Unavailable) if Redis is away when the time is up, or
-    ///   has not answered during the call.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// Cancel safe. If the future is dropped, the values that it has already popped go to the next
-    /// caller, or back to their list.
+    /// Errors and cancel safety are as for [`poll_timeout`](Self::poll_timeout).
     ///
     /// # Examples
     /// ```
@@ -139,10 +119,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// is Java's `RBlockingDeque.pollLast()`.
     ///
     /// # Errors
-    /// As for [`poll`](Self::poll).
-    ///
-    /// # Cancel safety
-    /// As for [`poll`](Self::poll).
+    /// Errors and cancel safety are as for [`poll`](Self::poll).
     ///
     /// # Examples
     /// ```
@@ -160,10 +137,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// value comes first. This is Java's `pollLast(limit)` and `pollLast(timeout, unit)`.
     ///
     /// # Errors
-    /// As for [`poll_many`](Self::poll_many).
-    ///
-    /// # Cancel safety
-    /// As for [`poll_many`](Self::poll_many).
+    /// Errors and cancel safety are as for [`poll_many`](Self::poll_many).
     ///
     /// # Examples
     /// ```

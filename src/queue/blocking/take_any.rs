@@ -20,15 +20,8 @@ impl<T: 'static> BlockingQueue<T> {
     /// The wait goes on through any outage of Redis.
     ///
     /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queues` is empty.
-    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode. It
-    ///   [stays in Redis](Self#values-that-do-not-decode).
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give), except
-    ///   [`Unavailable`](crate::ErrorKind::Unavailable).
-    ///
-    /// # Cancel safety
-    /// Cancel safe. If the future is dropped, the values that it has already popped go to the next
-    /// caller, or back to their list.
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queues` is empty. The other errors and
+    /// cancel safety are as for [`take`](Self::take).
     ///
     /// # Examples
     /// ```
@@ -54,16 +47,9 @@ impl<T: 'static> BlockingQueue<T> {
     /// [`poll_many`](Self::poll_many).
     ///
     /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queues` is empty.
-    /// - [`Decode`](crate::ErrorKind::Decode) if the first value does not decode. It
-    ///   [stays in Redis](Self#values-that-do-not-decode).
-    /// - [`Unavailable`](crate::ErrorKind::Unavailable) if no value came, and the server of one of
-    ///   the queues is away when the time is up.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// Cancel safe. If the future is dropped, the values that it has already popped go to the next
-    /// caller, or back to their list.
+    /// [`Unavailable`](crate::ErrorKind::Unavailable) if no value came, and the server of one of the
+    /// queues is away when the time is up. The other errors and cancel safety are as for
+    /// [`take_any`](Self::take_any).
     ///
     /// # Examples
     /// ```
@@ -90,10 +76,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// value comes first. This is Java's `pollLastFromAny`.
     ///
     /// # Errors
-    /// As for [`poll_any`](Self::poll_any).
-    ///
-    /// # Cancel safety
-    /// As for [`poll_any`](Self::poll_any).
+    /// Errors and cancel safety are as for [`poll_any`](Self::poll_any).
     ///
     /// # Examples
     /// ```

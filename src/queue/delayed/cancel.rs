@@ -39,13 +39,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// if no value is pending under that key.
     ///
     /// # Errors
-    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give). If
-    /// [`Error::may_have_applied`](crate::Error::may_have_applied) is true, the value may have been
-    /// cancelled.
-    ///
-    /// # Cancel safety
-    /// If the future is dropped, the value may or may not be cancelled. If a second call returns
-    /// false, you cannot tell whether the value was cancelled or delivered.
+    /// Errors and cancel safety are as for [`cancel`](Self::cancel).
     ///
     /// # Examples
     /// ```

@@ -32,11 +32,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// no such search.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, but may be in a payload that
-    ///   does not decode. The usual cause is a wrong codec or a stale schema.
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare the value.
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// As for [`BlockingQueue::index_of`](crate::BlockingQueue::index_of).
     ///
     /// # Cancel safety
     /// If the future is dropped, the offer may or may not be cancelled. A second call could cancel
@@ -72,12 +68,8 @@ impl<T: 'static> DelayedQueue<T> {
     /// atomic.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if one of the queue's values does not decode. Such values
-    ///   stay, and the call has done its work on the others.
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare a value.
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if an encoded value is over 64 MiB.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give). Some
-    ///   offers may have been cancelled before the error.
+    /// As for [`BlockingQueue::remove_all`](crate::BlockingQueue::remove_all). Some offers may have been
+    /// cancelled before an error.
     ///
     /// # Cancel safety
     /// If the future is dropped, only some of the offers may be cancelled. Call again to cancel the
@@ -152,10 +144,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// atomic.
     ///
     /// # Errors
-    /// As for [`remove_all`](Self::remove_all).
-    ///
-    /// # Cancel safety
-    /// As for [`remove_all`](Self::remove_all).
+    /// Errors and cancel safety are as for [`remove_all`](Self::remove_all).
     ///
     /// # Examples
     /// ```
@@ -184,14 +173,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// O(n), in short steps that let Redis serve others in between.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if `value` was not found, but may be in a payload that
-    ///   does not decode. The usual cause is a wrong codec or a stale schema.
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec can neither encode nor compare the value.
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the encoded value is over 64 MiB.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// Cancel safe: this call only reads.
+    /// Errors and cancel safety are as for [`BlockingQueue::index_of`](crate::BlockingQueue::index_of).
     ///
     /// # Examples
     /// ```

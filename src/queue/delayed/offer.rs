@@ -62,10 +62,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// past is due at once. In all else this works as [`offer`](Self::offer) does.
     ///
     /// # Errors
-    /// As for [`offer`](Self::offer).
-    ///
-    /// # Cancel safety
-    /// As for [`offer`](Self::offer).
+    /// Errors and cancel safety are as for [`offer`](Self::offer).
     ///
     /// # Examples
     /// ```
@@ -89,13 +86,8 @@ impl<T: 'static> DelayedQueue<T> {
     /// and is stored exactly once, but the whole call is not atomic.
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode one of the values. Nothing
-    ///   is stored.
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if an encoded value is over 64 MiB, or a
-    ///   deadline is more than 2^53 ms after 1970. Nothing is stored.
-    /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
-    ///   [`min_replicas`](crate::ClientBuilder::min_replicas) replicas confirm the write.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
+    /// As for [`offer`](Self::offer). If one of the values cannot be encoded, is too large or has too
+    /// late a deadline, nothing is stored.
     ///
     /// When a batch fails, [`Error::stored`](crate::Error::stored) and
     /// [`Error::in_doubt`](crate::Error::in_doubt) say how far the call got, and
@@ -129,10 +121,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// order. In all else this works as [`offer_many`](Self::offer_many) does.
     ///
     /// # Errors
-    /// As for [`offer_many`](Self::offer_many).
-    ///
-    /// # Cancel safety
-    /// As for [`offer_many`](Self::offer_many).
+    /// Errors and cancel safety are as for [`offer_many`](Self::offer_many).
     ///
     /// # Examples
     /// ```

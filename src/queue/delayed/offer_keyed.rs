@@ -32,17 +32,8 @@ impl<T: 'static> DelayedQueue<T> {
     /// after the first value has become ready.
     ///
     /// # Errors
-    /// - [`Encode`](crate::ErrorKind::Encode) if the codec cannot encode the value, or it
-    ///   [does not fit the queue](crate::ClientBuilder::guard_writes).
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `key` is empty, the encoded value is
-    ///   over 64 MiB, or the deadline is more than 2^53 ms after 1970.
-    /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if fewer than
-    ///   [`min_replicas`](crate::ClientBuilder::min_replicas) replicas confirm the write.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// Once the future has been polled, the write goes ahead even if the future is dropped, unless
-    /// it is still waiting for room in the [write buffer](crate::ClientBuilder::write_buffer).
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if `key` is empty. The other errors and cancel
+    /// safety are as for [`offer`](Self::offer).
     ///
     /// # Examples
     /// ```
@@ -77,10 +68,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// [`offer_keyed`](Self::offer_keyed) does.
     ///
     /// # Errors
-    /// As for [`offer_keyed`](Self::offer_keyed).
-    ///
-    /// # Cancel safety
-    /// As for [`offer_keyed`](Self::offer_keyed).
+    /// Errors and cancel safety are as for [`offer_keyed`](Self::offer_keyed).
     ///
     /// # Examples
     /// ```

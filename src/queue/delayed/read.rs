@@ -61,10 +61,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// Returns true if no value is pending. Ready values do not count. This is Java's `isEmpty`.
     ///
     /// # Errors
-    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// Cancel safe: this call only reads.
+    /// Errors and cancel safety are as for [`len`](Self::len).
     ///
     /// # Examples
     /// ```
@@ -88,11 +85,8 @@ impl<T: 'static> DelayedQueue<T> {
     /// steps.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if one of the values does not decode.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// Cancel safe: this call only reads.
+    /// Errors and cancel safety are as for [`peek`](Self::peek). One value that does not decode
+    /// fails the call.
     ///
     /// # Examples
     /// ```
@@ -119,11 +113,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// The value stays pending.
     ///
     /// # Errors
-    /// - [`Decode`](crate::ErrorKind::Decode) if the value does not decode.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// Cancel safe: this call only reads.
+    /// Errors and cancel safety are as for [`peek`](Self::peek).
     ///
     /// # Examples
     /// ```
@@ -151,10 +141,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// zero.
     ///
     /// # Errors
-    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// Cancel safe: this call only reads.
+    /// Errors and cancel safety are as for [`len`](Self::len).
     ///
     /// # Examples
     /// ```

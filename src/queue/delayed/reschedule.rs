@@ -44,10 +44,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// replaces `ticket`, or `None` if nothing is pending under `ticket`.
     ///
     /// # Errors
-    /// As for [`reschedule`](Self::reschedule).
-    ///
-    /// # Cancel safety
-    /// As for [`reschedule`](Self::reschedule).
+    /// Errors and cancel safety are as for [`reschedule`](Self::reschedule).
     ///
     /// # Examples
     /// ```
@@ -103,13 +100,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// ticket, or `None` if no value is pending under that key.
     ///
     /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the new deadline is more than 2^53 ms
-    ///   after 1970.
-    /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// If the future is dropped, the deadline may or may not change. The key names the value either
-    /// way, so you can call again.
+    /// Errors and cancel safety are as for [`reschedule_key`](Self::reschedule_key).
     ///
     /// # Examples
     /// ```
@@ -163,11 +154,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// for its deadline. Returns false if no value is pending under that key.
     ///
     /// # Errors
-    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give).
-    ///
-    /// # Cancel safety
-    /// If the future is dropped, the value is either ready or still pending. A second call cannot
-    /// deliver it twice.
+    /// Errors and cancel safety are as for [`deliver_now`](Self::deliver_now).
     ///
     /// # Examples
     /// ```
