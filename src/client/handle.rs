@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::health::Health;
+use super::health::{self, Health};
 use super::state::{ClientState, MonitorState};
 use crate::codec::Codec;
 use crate::inspect::Inspector;
@@ -152,7 +152,7 @@ impl Client {
     /// # Ok(()) });
     /// ```
     pub fn inspector(&self) -> Inspector {
-        Inspector::new(Arc::clone(&self.0.catalog))
+        Inspector { catalog: Arc::clone(&self.0.catalog) }
     }
 
     /// Checks the client: sends a read to every master, and reports the outcome together with the
@@ -173,7 +173,9 @@ impl Client {
     /// # Ok(()) });
     /// ```
     pub async fn health(&self) -> Health {
-        Health::measure(&self.0).await
+        let health = Health::from_check(&self.0, health::check(&self.0).await);
+        health.set_gauges();
+        health
     }
 
     /// Closes the client and all its clones. Call this before the process exits. This is Java's

@@ -56,12 +56,6 @@ impl Health {
         self.connected && self.problems.is_empty()
     }
 
-    pub(super) async fn measure(client: &ClientState) -> Self {
-        let health = Self::from_check(client, check(client).await);
-        health.set_gauges();
-        health
-    }
-
     /// Makes a report from a check of the masters, and from the failures that the client's tasks have.
     pub(super) fn from_check(client: &ClientState, check: MasterCheck) -> Self {
         let connection = client.connection();

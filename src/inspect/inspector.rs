@@ -36,13 +36,7 @@ use crate::store::Catalog;
 /// ```
 #[derive(Clone)]
 pub struct Inspector {
-    pub(super) catalog: Arc<Catalog>,
-}
-
-impl Inspector {
-    pub(crate) fn new(catalog: Arc<Catalog>) -> Self {
-        Self { catalog }
-    }
+    pub(crate) catalog: Arc<Catalog>,
 }
 
 impl fmt::Debug for Inspector {

@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
@@ -70,7 +69,7 @@ impl LockGuard {
     /// ```
     pub fn is_held(&self) -> bool {
         // After the process was suspended, the renewing task may not have noticed the loss yet.
-        if self.lease.time_left().is_zero() {
+        if self.lease.watched.time_left().is_zero() {
             self.lease.lost.cancel();
         }
         !self.lease.lost.is_cancelled()
@@ -125,10 +124,6 @@ impl LockGuard {
 }
 
 impl Lease {
-    fn time_left(&self) -> Duration {
-        self.watched.time_left()
-    }
-
     async fn keep_renewing(self: Arc<Self>) {
         if let Some(why) = self.lost.run_until_cancelled(self.renew()).await {
             tracing::warn!(lock = self.renewal.store.name(), "a lock is lost: {why}");
@@ -141,10 +136,10 @@ impl Lease {
         let third = self.renewal.lease / 3;
         let mut cause = "Redis confirmed no renewal for a whole lease".to_owned();
         loop {
-            sleep(third.min(self.time_left())).await;
+            sleep(third.min(self.watched.time_left())).await;
             let asked = Instant::now();
-            let outcome = timeout(self.time_left(), self.renewal.send()).await;
-            if self.time_left().is_zero() {
+            let outcome = timeout(self.watched.time_left(), self.renewal.send()).await;
+            if self.watched.time_left().is_zero() {
                 return cause;
             }
             match outcome {

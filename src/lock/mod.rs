@@ -6,12 +6,9 @@
 //!
 //! This is the plain lock only: not Redisson's fair, read-write or fenced ones.
 
-// `LockGuard`, which renews the lease.
-mod guard;
-// `Lock`, which waits for the lock.
-mod handle;
-// The calls to Redis of one try at the lock, and the unlock on drop.
-mod holder;
+mod guard; // `LockGuard`, which renews the lease
+mod handle; // `Lock`, which waits for the lock
+mod holder; // the calls to Redis of one try at the lock, and the unlock on drop
 
 pub use self::guard::LockGuard;
 pub use self::handle::Lock;

@@ -195,12 +195,7 @@ impl<T: 'static> BoundedQueue<T> {
     pub async fn offer_timeout(&self, value: &T, timeout: Duration) -> Result<bool> {
         let payload = self.list.encode(value)?;
         let push = || async {
-            let room_left = self
-                .list
-                .tasks
-                .writer
-                .write(Write::PushIfRoom(payload.clone()), self.list.write_guard())
-                .await?;
+            let room_left = self.list.write(Write::PushIfRoom(payload.clone())).await?;
             Ok(room_left.map_or(Try::NotYet(None), Try::Done))
         };
         let store = self.list.store();

@@ -40,22 +40,6 @@ const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
 #[must_use = "a stream does nothing unless it is polled"]
 pub struct Values<T>(BoxStream<'static, Result<T>>);
 
-impl<T: Send + 'static> Values<T> {
-    fn new(queue: BlockingQueue<T>) -> Self {
-        let values = stream::unfold((queue, false), async |(queue, failed)| {
-            if failed {
-                tokio::time::sleep(PAUSE_AFTER_ERROR).await;
-            }
-            let item = queue.take().await;
-            match item.as_ref().err().map(crate::Error::kind) {
-                Some(ErrorKind::Closed) => None,
-                kind => Some((item, (queue, kind.is_some_and(|kind| kind != ErrorKind::Decode)))),
-            }
-        });
-        Self(values.fuse().boxed())
-    }
-}
-
 /// A stream of pending values with their tickets, in deadline order, from
 /// [`DelayedQueue::entries`].
 ///
@@ -95,7 +79,17 @@ impl<T: 'static> BlockingQueue<T> {
     where
         T: Send,
     {
-        Values::new(self.clone())
+        let values = stream::unfold((self.clone(), false), async |(queue, failed)| {
+            if failed {
+                tokio::time::sleep(PAUSE_AFTER_ERROR).await;
+            }
+            let item = queue.take().await;
+            match item.as_ref().err().map(crate::Error::kind) {
+                Some(ErrorKind::Closed) => None,
+                kind => Some((item, (queue, kind.is_some_and(|kind| kind != ErrorKind::Decode)))),
+            }
+        });
+        Values(values.fuse().boxed())
     }
 }
 

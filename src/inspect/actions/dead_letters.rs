@@ -17,7 +17,6 @@ impl Inspector {
     ///
     /// # Cancel safety
     /// If the future is dropped, the value is either still a dead letter or has moved, never both.
-    /// It is safe to call again.
     ///
     /// # Examples
     /// ```
@@ -71,7 +70,10 @@ impl Inspector {
     /// Deletes the dead letter `id`. Returns false if `queue` has no such dead letter.
     ///
     /// # Errors
-    /// Errors and cancel safety are as for [`retry_dead`](Self::retry_dead).
+    /// As for [`retry_dead`](Self::retry_dead).
+    ///
+    /// # Cancel safety
+    /// If the future is dropped, the dead letter may or may not be deleted. It is safe to call again.
     ///
     /// # Examples
     /// ```

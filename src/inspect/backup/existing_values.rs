@@ -10,8 +10,7 @@ use futures::TryStreamExt;
 
 use super::scan;
 use crate::Result;
-use crate::store::entry;
-use crate::store::{PackedKind, PackedValue, Store};
+use crate::store::{PackedKind, PackedValue, Store, entry};
 
 /// The lowest bit of a hash. It is set once a value of the file has been matched with that hash.
 const MATCHED: u64 = 1;

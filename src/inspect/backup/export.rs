@@ -7,8 +7,7 @@ use std::sync::Arc;
 use futures::TryStreamExt;
 
 use super::file::{ChecksumChain, Header, Line, MAX_EXPORT_LINE_BYTES};
-use super::scan;
-use super::scan::Steps;
+use super::scan::{self, Steps};
 use super::settings::QueueSettings;
 use crate::inspect::inspector::Inspector;
 use crate::store::{Counts, PackedValue, Store};

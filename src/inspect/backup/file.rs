@@ -6,8 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::settings::QueueSettings;
-use crate::store::entry;
-use crate::store::{JobRecord, OrderList, PackedKind, PackedValue};
+use crate::store::{JobRecord, OrderList, PackedKind, PackedValue, entry};
 
 /// The longest line of an export file: 128 MiB, which holds a value of over 90 MiB.
 pub const MAX_EXPORT_LINE_BYTES: usize = 128 << 20;

@@ -74,10 +74,8 @@ impl QueueExamination {
         }
         if counts.junk > 0 {
             let key = self.store.junk_key().to_owned();
-            let summary = format!(
-                "{} been set aside",
-                counted(counts.junk, "junk entry has", "junk entries have")
-            );
+            let count = counted(counts.junk, "junk entry has", "junk entries have");
+            let summary = format!("{count} been set aside");
             let finding = self.report(Junk, Warning, summary);
             finding.effect = "they are never delivered, and are in nobody's way".into();
             finding.cure = format!("look at the sorted set {key:?}, then delete it");
@@ -86,10 +84,9 @@ impl QueueExamination {
             self.report(DeadLetters, Warning, counted(counts.dead, "dead letter", "dead letters"));
         }
         if let Some((other, count)) = self.store.spelling.filled_other().await? {
-            let summary = format!(
-                "{} in the list {other:?}, whose name differs only in braces",
-                counted(count, "value waits", "values wait")
-            );
+            let count = counted(count, "value waits", "values wait");
+            let summary =
+                format!("{count} in the list {other:?}, whose name differs only in braces");
             self.report(OtherSpelling, Fault, summary);
         }
         if counts.controls.is_paused {
@@ -120,27 +117,22 @@ impl QueueExamination {
         }
         let Layouts { old, new, junk, .. } = layouts;
         if junk > 0 {
-            let summary = format!(
-                "{} junk, in neither layout",
-                counted(junk, "pending entry is", "pending entries are")
-            );
+            let count = counted(junk, "pending entry is", "pending entries are");
+            let summary = format!("{count} junk, in neither layout");
             self.report(Junk, Fault, summary);
         }
         if old > 0 {
             // Old entries hold nothing up while every Java client is old too. New entries or a lag
             // suggest that one is not.
             let severity = if new > 0 || counts.lag() > STALL_TIME { Fault } else { Warning };
-            let summary = format!(
-                "{} in the old layout of Redisson up to 3.21.0, {new} in the new one",
-                counted(old, "entry is", "entries are")
-            );
+            let count = counted(old, "entry is", "entries are");
+            let summary =
+                format!("{count} in the old layout of Redisson up to 3.21.0, {new} in the new one");
             self.report(OldLayout, severity, summary);
         }
         if bad_scores > 0 {
-            let summary = format!(
-                "{} a negative, fractional or huge score",
-                counted(bad_scores, "entry has", "entries have")
-            );
+            let count = counted(bad_scores, "entry has", "entries have");
+            let summary = format!("{count} a negative, fractional or huge score");
             self.report(BadScore, Fault, summary);
         }
         Ok(())
@@ -161,10 +153,8 @@ impl QueueExamination {
             let summary = "stranded values were not looked for: this user may run no script";
             self.report(NotExamined, Unknown, summary.into());
         } else if stranded > 0 {
-            let summary = format!(
-                "{} stranded: neither in flight nor among the dead letters",
-                counted(stranded, "claimed value is", "claimed values are")
-            );
+            let count = counted(stranded, "claimed value is", "claimed values are");
+            let summary = format!("{count} stranded: neither in flight nor among the dead letters");
             self.report(Stranded, Fault, summary);
         }
         Ok(())
@@ -177,17 +167,13 @@ impl QueueExamination {
             return Ok(());
         };
         if stale > 0 {
-            let summary = format!(
-                "the order list is out of step: {} not pending",
-                counted(stale, "of its entries is", "of its entries are")
-            );
+            let count = counted(stale, "of its entries is", "of its entries are");
+            let summary = format!("the order list is out of step: {count} not pending");
             self.report(ListedButNotPending, Fault, summary);
         } else if counts.listed > counts.pending {
             let doubles = counts.listed - counts.pending;
-            let summary = format!(
-                "the order list is out of step: it repeats {}",
-                counted(doubles, "entry", "entries")
-            );
+            let count = counted(doubles, "entry", "entries");
+            let summary = format!("the order list is out of step: it repeats {count}");
             self.report(ListedButNotPending, Fault, summary);
         }
         let missing = (counts.pending + stale).saturating_sub(counts.listed);
@@ -199,10 +185,8 @@ impl QueueExamination {
                     counted(count, "of them is", "of them are")
                 ),
             };
-            let summary = format!(
-                "the order list is out of step: it lacks {}; {delivered}",
-                counted(missing, "pending entry", "pending entries")
-            );
+            let count = counted(missing, "pending entry", "pending entries");
+            let summary = format!("the order list is out of step: it lacks {count}; {delivered}");
             self.report(PendingButNotListed, Fault, summary);
         }
         if counts.listed >= LARGE_BACKLOG {
@@ -228,7 +212,7 @@ impl QueueExamination {
             finding.summary += ", although the queue is in Sort mode";
             finding.cure =
                 "run `redisson-queue transfer QUEUE`, which sorts; if a Rust process has had \
-                            the queue open for a while, see its log"
+                 the queue open for a while, see its log"
                     .into();
         }
         Ok(())

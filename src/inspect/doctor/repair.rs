@@ -5,8 +5,7 @@ use std::pin::pin;
 use futures::TryStreamExt;
 
 use crate::inspect::inspector::Inspector;
-use crate::store::entry;
-use crate::store::entry::Row;
+use crate::store::entry::{self, Row};
 use crate::store::{OrderList, Store};
 use crate::{Error, ErrorKind, Result};
 

@@ -74,19 +74,15 @@ pub(super) fn find_stalls(before: &Sample, after: &Sample) -> Vec<Finding> {
                 format!("a move to {target} has stopped with {} under way", values(now.moving));
             findings.push(Finding::new(UnfinishedMove, Fault, summary));
         } else {
-            let summary = format!(
-                "a move to {target} has not ended, and keeps {}",
-                counted(after.copies, "copy", "copies")
-            );
+            let count = counted(after.copies, "copy", "copies");
+            let summary = format!("a move to {target} has not ended, and keeps {count}");
             let effect = "they take up memory; a move that follows deletes them by itself".into();
             findings.push(Finding { effect, ..Finding::new(UnfinishedMove, Warning, summary) });
         }
     }
     if then.held.abandoned > 0 && now.held.abandoned > 0 {
-        let summary = format!(
-            "{} popped by a consumer that is gone",
-            counted(now.held.abandoned, "value was", "values were")
-        );
+        let count = counted(now.held.abandoned, "value was", "values were");
+        let summary = format!("{count} popped by a consumer that is gone");
         findings.push(Finding::new(AbandonedTake, Fault, summary));
     }
     // Consumers that a pause or a rate limit has held back have not stalled.
@@ -108,10 +104,8 @@ pub(super) fn find_stalls(before: &Sample, after: &Sample) -> Vec<Finding> {
     if then.ready > 0 && now.ready >= then.ready && after.heads.ready == before.heads.ready {
         // Workers that hold leases may just be busy.
         let severity = if now.in_flight() > 0 && !abandoned { Warning } else { Fault };
-        let summary = format!(
-            "{} ready, and nobody took one in {seconds} s",
-            counted(now.ready, "value is", "values are")
-        );
+        let count = counted(now.ready, "value is", "values are");
+        let summary = format!("{count} ready, and nobody took one in {seconds} s");
         findings.push(Finding::new(NotTaken, severity, summary));
     }
     findings

@@ -76,7 +76,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// whole lease, which is 30 s by default.
     ///
     /// # Errors
-    /// Errors and cancel safety are as for [`poll_many`](Self::poll_many).
+    /// Errors and cancel safety are as for [`poll_timeout`](Self::poll_timeout).
     ///
     /// # Examples
     /// ```

@@ -24,8 +24,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
 use crate::codec::{Codec, CodecError};
-use crate::store::Store;
-use crate::store::entry;
+use crate::store::{Found, Store, Write, entry};
 use crate::tasks::{QueueTasks, WriteGuard};
 use crate::{Error, Result};
 
@@ -109,8 +108,13 @@ impl<T: 'static> BlockingQueue<T> {
         &*self.codec
     }
 
+    /// Hands `write` to the queue's writer, with the guard that checks its format.
+    pub(super) fn write(&self, write: Write) -> impl Future<Output = Result<Found>> {
+        self.tasks.writer.write(write, self.write_guard())
+    }
+
     /// The guard for a write, or `None` if the client has turned `guard_writes` off.
-    pub(super) fn write_guard(&self) -> Option<Arc<WriteGuard>> {
+    fn write_guard(&self) -> Option<Arc<WriteGuard>> {
         self.tasks.guards_writes.then(|| Arc::clone(self.guard()))
     }
 

@@ -137,7 +137,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// value comes first. This is Java's `pollLast(limit)` and `pollLast(timeout, unit)`.
     ///
     /// # Errors
-    /// Errors and cancel safety are as for [`poll_many`](Self::poll_many).
+    /// Errors and cancel safety are as for [`poll_timeout`](Self::poll_timeout).
     ///
     /// # Examples
     /// ```

@@ -47,9 +47,10 @@ impl<T: 'static> BlockingQueue<T> {
     /// [`poll_many`](Self::poll_many).
     ///
     /// # Errors
-    /// [`Unavailable`](crate::ErrorKind::Unavailable) if no value came, and the server of one of the
-    /// queues is away when the time is up. The other errors and cancel safety are as for
-    /// [`take_any`](Self::take_any).
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if `queues` is empty.
+    /// - [`Unavailable`](crate::ErrorKind::Unavailable) if no value came, and the server of one of
+    ///   the queues is away when the time is up.
+    /// - The other errors and cancel safety are as for [`take`](Self::take).
     ///
     /// # Examples
     /// ```

@@ -4,8 +4,7 @@ use std::borrow::Borrow;
 use std::time::{Duration, SystemTime};
 
 use super::DelayedQueue;
-use crate::store::entry;
-use crate::store::{Deadline, NewEntry, Write, batches};
+use crate::store::{Deadline, NewEntry, Write, batches, entry};
 use crate::{Result, Ticket};
 
 /// A value that is encoded, and has no id yet.
@@ -167,7 +166,7 @@ impl<T: 'static> DelayedQueue<T> {
 
     async fn offer_one(&self, payload: Vec<u8>, deadline: Deadline) -> Result<Ticket> {
         let (id, entry) = self.new_entry(Encoded { deadline, payload });
-        match self.tasks().writer.write(Write::Offer(vec![entry]), self.ready.write_guard()).await {
+        match self.ready.write(Write::Offer(vec![entry])).await {
             Ok(_) => Ok(self.ticket(deadline, &id)),
             Err(error) => Err(error.if_applied(self.ticket(deadline, &id))),
         }
@@ -181,8 +180,7 @@ impl<T: 'static> DelayedQueue<T> {
             let named = |(id, entry): (_, NewEntry)| ((entry.deadline, id), entry);
             let (names, entries): (Vec<_>, _) =
                 batch.into_iter().map(|value| named(self.new_entry(value))).unzip();
-            let outcome =
-                self.tasks().writer.write(Write::Offer(entries), self.ready.write_guard()).await;
+            let outcome = self.ready.write(Write::Offer(entries)).await;
             tickets.extend(names.iter().map(|(deadline, id)| self.ticket(*deadline, id)));
             if let Err(error) = outcome {
                 if !error.may_have_applied() {

@@ -3,8 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use super::DelayedQueue;
-use crate::store::entry;
-use crate::store::{Deadline, IfPending, NewEntry, Write};
+use crate::store::{Deadline, IfPending, NewEntry, Write, entry};
 use crate::{Error, Result, Ticket};
 
 /// The result of [`DelayedQueue::offer_keyed`].
@@ -55,13 +54,8 @@ impl<T: 'static> DelayedQueue<T> {
         delay: Duration,
         if_pending: IfPending,
     ) -> Result<KeyedOffer> {
-        self.store_keyed(
-            key,
-            self.ready.encode(value)?,
-            self.store().clock.after(delay)?,
-            if_pending,
-        )
-        .await
+        let payload = self.ready.encode(value)?;
+        self.store_keyed(key, payload, self.store().clock.after(delay)?, if_pending).await
     }
 
     /// Stores a value under `key`, to become ready at `deadline`. In all else this works as
@@ -106,11 +100,7 @@ impl<T: 'static> DelayedQueue<T> {
         let digest = entry::digest(key);
         let id = entry::keyed_id(&digest);
         let entry = NewEntry { deadline, member: entry::pack(&id, &payload) };
-        let outcome = self
-            .tasks()
-            .writer
-            .write(Write::Keyed { digest, entry, if_pending }, self.ready.write_guard())
-            .await;
+        let outcome = self.ready.write(Write::Keyed { digest, entry, if_pending }).await;
         let deadline = self.store().clock.score(deadline);
         let earlier = outcome.map_err(|error| error.if_applied(Ticket::new(deadline, &id)))?;
         let kept = earlier.filter(|_| if_pending == IfPending::Keep);

@@ -128,12 +128,8 @@ impl<T: 'static> DelayedQueue<T> {
     /// # Ok(()) });
     /// ```
     pub async fn get_key(&self, key: &str) -> Result<Option<Entry<T>>> {
-        self.store()
-            .pending
-            .look_up(Locator::key(key))
-            .await?
-            .and_then(|row| self.decode_row(&row))
-            .transpose()
+        let row = self.store().pending.look_up(Locator::key(key)).await?;
+        row.and_then(|row| self.decode_row(&row)).transpose()
     }
 
     /// Returns how long the value that `ticket` names still has to wait, by this host's clock, or
@@ -156,11 +152,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// # Ok(()) });
     /// ```
     pub async fn time_left(&self, ticket: &Ticket) -> Result<Option<Duration>> {
-        Ok(self
-            .store()
-            .pending
-            .look_up(ticket.into())
-            .await?
-            .map(|row| clock::until(row.deadline())))
+        let row = self.store().pending.look_up(ticket.into()).await?;
+        Ok(row.map(|row| clock::until(row.deadline())))
     }
 }
