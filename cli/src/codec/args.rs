@@ -89,11 +89,8 @@ impl FormatArgs {
 
     pub fn writer(&self, target: &Target) -> Result<Format> {
         let file = self.file_codec(target)?;
-        let format = self.format(
-            target,
-            file.as_ref().map_or(WireFormat::Kryo5.into(), FileCodec::name),
-            file,
-        )?;
+        let default = file.as_ref().map_or(WireFormat::Kryo5.into(), FileCodec::name);
+        let format = self.format(target, default, file)?;
         if format.codec.name() == CodecName::AUTO {
             bail!("--codec auto only reads; name the codec to write with");
         }

@@ -14,8 +14,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use redisson_queue::codec::{
-    AnyCodec, Codec, CodecError, Comparable, Jackson, JavaValue, LongCodec, Rewritten, StringCodec,
-    WireFormat,
+    AnyCodec, Codec, CodecError, Jackson, JavaValue, LongCodec, Rewritten, StringCodec, WireFormat,
 };
 
 pub use self::args::FormatArgs;
@@ -26,7 +25,7 @@ pub use self::wanted::Wanted;
 /// A codec, and how the options say that its values are spelled as lines.
 #[derive(Clone, Debug)]
 pub struct Format {
-    codec: AnyCodec,
+    pub codec: AnyCodec,
     /// Decodes in place of `codec`, for a consumer that was given none.
     queue_codec: Option<Arc<QueueCodec>>,
     /// Reads the JSON of a line.
@@ -35,10 +34,6 @@ pub struct Format {
 }
 
 impl Format {
-    pub fn codec(&self) -> &AnyCodec {
-        &self.codec
-    }
-
     /// The payload as one line, without its newline.
     pub fn render(&self, payload: &[u8]) -> Result<Vec<u8>, CodecError> {
         let value = self.decode(payload)?;
@@ -107,10 +102,6 @@ impl Format {
     /// What the generated Rust types would write for the value in a payload.
     pub fn rewrite(&self, payload: &[u8]) -> Result<Rewritten, CodecError> {
         self.codec.reencode_as_generated(payload).map_err(|cause| self.advise(cause, payload))
-    }
-
-    pub fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
-        self.codec.comparable(payload)
     }
 
     /// The string that a line gives, or `None` if `--json` makes it another kind of value.

@@ -13,7 +13,7 @@ use redisson_queue::inspect::State;
 
 /// How many values of each state are looked at, and for how long at most.
 const SAMPLE: usize = 10;
-const PATIENCE: Duration = Duration::from_secs(1);
+const SAMPLE_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Debug)]
 pub struct QueueCodec {
@@ -39,7 +39,7 @@ impl QueueCodec {
             }
             anyhow::Ok(())
         };
-        let _ = tokio::time::timeout(PATIENCE, sample).await;
+        let _ = tokio::time::timeout(SAMPLE_TIMEOUT, sample).await;
         let count = |name: &&CodecName| names.iter().filter(|it| it == name).count();
         // Among equal counts `max_by_key` takes the last, so after `rev` the head of the queue wins.
         if let Some(name) = names.iter().rev().max_by_key(count) {

@@ -74,6 +74,6 @@ impl Codec<Vec<u8>> for Wanted {
     }
 
     fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
-        self.writer.comparable(payload)
+        self.writer.codec.comparable(payload)
     }
 }

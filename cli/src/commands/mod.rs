@@ -1,4 +1,5 @@
-//! One module a command.
+//! One module a command. `show`, `change`, `settings` and `backup` group them by what they do, and
+//! `search` has what `find`, `cancel` and `dead` share. This file lists the commands, and connects.
 
 mod backup;
 mod change;
@@ -14,13 +15,14 @@ pub mod work;
 use std::time::Duration;
 
 use anyhow::Result;
-use redisson_queue::Client;
+use redisson_queue::{Client, ClientBuilder};
 
 use self::backup::{adopt, export, import, move_queue};
 use self::change::{cancel, dead, deliver, release, reschedule};
 use self::settings::{capacity, limit, order_list, pause};
 use self::show::{check, doctor, find, list, stats};
 use crate::connect::{Target, session};
+use crate::dashboard;
 use crate::signal::Stop;
 
 /// A worker has had its shutdown timeout by then, and what it leaves stays safe in Redis.
@@ -81,7 +83,7 @@ pub enum OnRedis {
     /// Find what is wrong with queues and their servers, and say how to cure it
     Doctor(doctor::Args),
     /// Serve a web page on which to see, search and steer all queues
-    Dashboard(crate::dashboard::Args),
+    Dashboard(dashboard::Args),
     /// Write a backup of a queue to stdout
     Export(export::Args),
     /// Restore a backup from stdin into a queue
@@ -117,21 +119,18 @@ impl OnRedis {
     /// `None` if the command was told to stop before Redis came up.
     async fn connect(&self, target: &Target) -> Result<Option<Client>> {
         // Only consumers and `transfer` itself move values as a side effect.
+        let builder = target.builder()?.transfer(false);
         let builder = match self {
-            Self::Take(_) | Self::Work(_) => target.builder()?,
-            Self::Transfer(args) => target.builder()?.transfer(!args.once),
+            Self::Take(_) | Self::Work(_) => builder.transfer(true),
+            Self::Transfer(args) => builder.transfer(!args.once),
             Self::Offer(args) => {
-                let builder = target.builder()?.transfer(false).guard_writes(!args.force);
-                match args.min_replicas {
-                    Some(replicas) => builder.min_replicas(replicas),
-                    None => builder,
-                }
+                let builder = builder.guard_writes(!args.force);
+                args.min_replicas.into_iter().fold(builder, ClientBuilder::min_replicas)
             }
             Self::Dashboard(_) => {
-                let builder = target.builder()?.retry_timeout(crate::dashboard::RETRY_TIMEOUT);
-                target.with_timeouts(builder).transfer(false)
+                target.with_timeouts(builder.retry_timeout(dashboard::RETRY_TIMEOUT))
             }
-            _ => target.builder()?.transfer(false),
+            _ => builder,
         };
         let metrics = match self {
             Self::Work(args) => &args.metrics,

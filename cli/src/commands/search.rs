@@ -4,10 +4,10 @@ use anyhow::{Context, Result, anyhow};
 use redisson_queue::inspect::{Hit, Inspector, Search};
 
 use crate::codec::Format;
-use crate::output::counts::{counted, counted_as, number};
 use crate::output::items::{ItemLines, state_name};
 use crate::output::matches::Matches;
 use crate::output::terminal;
+use crate::output::wording::{counted, counted_as, number};
 
 const SHOWN_CHARS: usize = 300;
 
@@ -37,7 +37,7 @@ impl Where {
         text: Option<&str>,
         format: &Format,
     ) -> Result<Search> {
-        let search = inspector.find(queue, text.unwrap_or_default())?.codec(format.codec().clone());
+        let search = inspector.find(queue, text.unwrap_or_default())?.codec(format.codec.clone());
         Ok(self.fields.iter().fold(search, |search, (field, value)| search.field(field, value)))
     }
 }

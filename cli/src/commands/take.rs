@@ -50,7 +50,7 @@ impl Args {
         let format = Arc::new(self.format.consumer(client, &self.queue, target).await?);
         let (output, mut stop) = (LineWriter::open()?, Stop::listen()?);
         let queue = client.blocking_queue(&self.queue, BytesCodec)?;
-        let batch = if output.is_pipe() { 1 } else { BATCH };
+        let batch = if output.is_pipe { 1 } else { BATCH };
         let (started, progress) = (Instant::now(), terminal::counter("taking", true));
         // `ahead` is the next batch, if it was fetched while the last one was being printed.
         let (mut caught_up, mut ahead) = (false, None);

@@ -4,8 +4,7 @@ use redisson_queue::inspect::{self, Inspector, Problem, Repairs, Selection, Seve
 use redisson_queue::{OrderList, Rate, Result};
 
 use super::state::notices::Notice;
-use crate::output::counts::{counted, counted_as, number};
-use crate::output::{modes, repairs};
+use crate::output::wording::{counted, counted_as, describe_repairs, mode_name, number};
 
 pub const MODES: [OrderList; 3] = [OrderList::Keep, OrderList::Sort, OrderList::Drop];
 
@@ -109,7 +108,7 @@ impl Change {
             }
             Self::Mode(mode) => {
                 inspector.set_order_list(queue, mode).await?;
-                format!("The order list's mode is {}.", modes::name(mode))
+                format!("The order list's mode is {}.", mode_name(mode))
             }
         };
         Ok(Notice::Done(done))
@@ -158,7 +157,7 @@ async fn repair(inspector: &Inspector, queue: &str) -> Result<Notice> {
     let said = match made == Repairs::default() {
         true if left.is_empty() => "There was nothing to repair.".into(),
         true => "Nothing was changed.".into(),
-        false => format!("Repaired: {}.", repairs::describe(made)),
+        false => format!("Repaired: {}.", describe_repairs(made)),
     };
     Ok(match &left[..] {
         [] => Notice::Done(said),

@@ -85,7 +85,7 @@ impl Params {
     }
 
     pub fn in_state(self, state: State) -> Self {
-        if self.state().unwrap_or(STATES[0]) == state {
+        if self.state().unwrap_or(State::Pending) == state {
             return Self { state: Some(state_name(state).into()), ..self };
         }
         Self { state: Some(state_name(state).into()), from: None, page: None, ..self }

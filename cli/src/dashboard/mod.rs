@@ -62,7 +62,7 @@ pub struct Args {
     #[arg(value_name = "QUEUE")]
     queues: Vec<String>,
     /// Listen on this port, at 127.0.0.1 unless an IP is given
-    #[arg(long, value_name = "[IP:]PORT", default_value = "8790", value_parser = crate::http::listen::address)]
+    #[arg(long, value_name = "[IP:]PORT", default_value = "8790", value_parser = crate::http::listen_address)]
     listen: SocketAddr,
     /// Let viewers cancel, deliver, retry, purge, pause, repair and so on
     #[arg(long)]
@@ -87,7 +87,7 @@ impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
         let mut stop = Stop::listen()?;
         let secret = self.secret().await?;
-        let codec = self.format.reader(target)?.codec().clone();
+        let codec = self.format.reader(target)?.codec.clone();
         let app = Arc::new(App::new(client, codec, self.base_path.clone(), self.allow_changes));
         for queue in &self.queues {
             app.check_name(queue)?;

@@ -26,7 +26,7 @@ const UPKEEP: Duration = Duration::from_secs(5);
 pub struct MetricsArgs {
     /// Serve Prometheus metrics and the probes /livez, /readyz and /healthz on this port, at
     /// 127.0.0.1 unless an IP is given [default port: 9464]
-    #[arg(long, value_name = "[IP:]PORT", num_args = 0..=1, default_missing_value = "9464", value_parser = crate::http::listen::address)]
+    #[arg(long, value_name = "[IP:]PORT", num_args = 0..=1, default_missing_value = "9464", value_parser = crate::http::listen_address)]
     metrics: Option<SocketAddr>,
     #[arg(skip)]
     stage: Arc<watch::Sender<Stage>>,

@@ -17,7 +17,8 @@ const CHUNK: usize = 4096;
 pub struct LineWriter {
     /// Unlike `io::stdout()`, this has no buffer.
     stdout: File,
-    is_pipe: bool,
+    /// A line in a pipe counts as written only once it has been read, so give a pipe one at a time.
+    pub is_pipe: bool,
     written: AtomicUsize,
     stopped: AtomicBool,
 }
@@ -40,11 +41,6 @@ impl LineWriter {
             written: AtomicUsize::new(0),
             stopped: AtomicBool::new(false),
         }))
-    }
-
-    /// A line in a pipe counts as written only once it has been read, so give a pipe one at a time.
-    pub fn is_pipe(&self) -> bool {
-        self.is_pipe
     }
 
     /// Lines written so far, over all calls.

@@ -78,10 +78,7 @@ impl Args {
         };
         let target = self.connect(source).await.context("cannot connect to the target")?;
         let mover = source_inspector.move_to(&self.queue, &target.inspector(), &full_name).await?;
-        let mover = match self.min_replicas {
-            Some(replicas) => mover.min_replicas(replicas),
-            None => mover,
-        };
+        let mover = self.min_replicas.into_iter().fold(mover, Move::min_replicas);
         let mover = mover.follow(self.follow).redirect(self.redirect);
 
         let mut moved = 0;

@@ -12,8 +12,8 @@ use super::selector::not_waiting;
 use crate::codec::{FormatArgs, Wanted};
 use crate::commands::search::{self, Where};
 use crate::connect::Target;
-use crate::output::counts::{counted, counted_as};
 use crate::output::terminal;
+use crate::output::wording::{counted, counted_as};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -10,8 +10,8 @@ use redisson_queue::inspect::{Action, DeadFilter, JobId, State};
 use crate::codec::FormatArgs;
 use crate::commands::search::{self, Where};
 use crate::connect::Target;
-use crate::output::counts::counted;
 use crate::output::terminal;
+use crate::output::wording::counted;
 use crate::time;
 
 const EXAMPLES: &str = "\

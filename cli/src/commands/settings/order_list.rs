@@ -3,8 +3,8 @@
 use anyhow::Result;
 use redisson_queue::{Client, OrderList};
 
-use crate::output::modes::{DROP_WARNING, SORT_WARNING};
 use crate::output::terminal;
+use crate::output::wording::{DROP_WARNING, SORT_WARNING};
 
 const EXAMPLE: &str = "\
 Example:

@@ -1,9 +1,10 @@
 //! `check`: tests whether Rust and Java can read each other's values.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
+use parking_lot::Mutex;
 use redisson_queue::Client;
 use redisson_queue::codec::{Codec, CodecError, Comparable};
 use redisson_queue::inspect::{Check, Layouts, Verdict};
@@ -117,12 +118,12 @@ impl Codec<Result<Vec<u8>, CodecError>> for RoundTrip {
         if let Some(doubt) = rewritten.doubt {
             return Err(doubt);
         }
-        self.conditions.lock().unwrap_or_else(PoisonError::into_inner).extend(rewritten.duties);
+        self.conditions.lock().extend(rewritten.duties);
         Ok(rewritten.payload)
     }
 
     fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
-        self.format.comparable(payload)
+        self.format.codec.comparable(payload)
     }
 }
 
@@ -141,7 +142,7 @@ impl Args {
             check.unconfirmed_enums.retain(|class| !jar.has(class));
         }
         drop(progress);
-        let conditions = conditions.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let conditions = conditions.lock().clone();
         terminal::print(if self.format.json {
             as_json(&check, &conditions)
         } else {
@@ -189,12 +190,9 @@ fn as_text(check: &Check, conditions: &Conditions) -> String {
             check.differed, check.failed
         ),
     ];
-    lines.extend(
-        check
-            .mismatches
-            .iter()
-            .map(|it| format!("  {}: {}", terminal::hex_start(&it.payload), it.reason)),
-    );
+    for mismatch in &check.mismatches {
+        lines.push(format!("  {}: {}", terminal::hex_start(&mismatch.payload), mismatch.reason));
+    }
     if check.older > 0 {
         lines.push(format!(
             "older    {} fit only an older schema, so they count only for consuming; in Kryo, a Java consumer with the new class loses them",

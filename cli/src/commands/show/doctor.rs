@@ -63,7 +63,7 @@ impl Args {
             findings = inspector.diagnose(&queues).await?;
         }
         drop(progress);
-        findings.iter_mut().for_each(crate::output::shell_commands::name_the_queue);
+        findings.iter_mut().for_each(crate::output::wording::name_the_queue);
 
         let faults = findings.iter().filter(|finding| finding.severity == Severity::Fault).count();
         let text: String =
@@ -127,5 +127,9 @@ fn object(finding: &Finding) -> String {
 }
 
 fn repaired(queue: &str, repairs: Repairs) -> String {
-    format!("repaired {}: {}", escape_controls(queue), crate::output::repairs::describe(repairs))
+    format!(
+        "repaired {}: {}",
+        escape_controls(queue),
+        crate::output::wording::describe_repairs(repairs)
+    )
 }

@@ -65,11 +65,8 @@ impl Args {
             progress.set_position(search.searched() as u64);
             for hit in hits.into_iter().take(limit - found) {
                 let labels = [("state", state_name(hit.state)), ("found_in", place(hit.found_in))];
-                let line = lines.line(
-                    hit.state,
-                    &hit.item,
-                    &labels[..if self.format.json { 2 } else { 1 }],
-                );
+                let labels = if self.format.json { &labels[..] } else { &labels[..1] };
+                let line = lines.line(hit.state, &hit.item, labels);
                 progress.suspend(|| terminal::print_raw(&line))?;
                 found += 1;
             }

@@ -10,7 +10,8 @@ use redisson_queue::inspect::Stats;
 use serde_json::json;
 
 use crate::http::metrics::MetricsArgs;
-use crate::output::{modes, terminal};
+use crate::output::terminal;
+use crate::output::wording::mode_name;
 use crate::signal::Stop;
 use crate::time;
 
@@ -231,7 +232,7 @@ fn objects(rows: &Rows) -> String {
             "next_deadline": stats.next_deadline.map(time::show),
             "next_deadline_ms": stats.next_deadline.map(time::epoch_millis),
             "lag_ms": u64::try_from(stats.lag.as_millis()).ok(),
-            "order_list": modes::name(stats.order_list),
+            "order_list": mode_name(stats.order_list),
             "running": stats.running,
             "retrying": stats.retrying,
             "paused": stats.paused,

@@ -20,8 +20,7 @@ use crate::dashboard::state::searches::{Query, SearchFor};
 use crate::dashboard::subject::{Lookup, Subject};
 use crate::dashboard::views;
 use crate::deadlines::When;
-use crate::output::counts::number;
-use crate::output::modes;
+use crate::output::wording::{mode_name, number};
 
 /// A change that takes longer goes on in the background, and its notice says when it has ended.
 const QUICK_CHANGE: Duration = Duration::from_secs(2);
@@ -162,7 +161,7 @@ async fn agreed(
         Action::Resume => return on_queue(Change::Resume),
         Action::Repair => return on_queue(Change::Repair),
         Action::Mode => {
-            let mode = MODES.into_iter().find(|mode| modes::name(*mode) == input);
+            let mode = MODES.into_iter().find(|mode| mode_name(*mode) == input);
             return on_queue(Change::Mode(mode.context("choose a mode")?));
         }
         Action::Limit if !input.is_empty() => return on_queue(Change::Limit(Some(input.parse()?))),

@@ -7,7 +7,7 @@ use axum::response::IntoResponse;
 use redisson_queue::inspect::State;
 
 use super::response::{Answer, PageError, page};
-use crate::dashboard::links::{Params, STATES};
+use crate::dashboard::links::Params;
 use crate::dashboard::rows::{Found, digest};
 use crate::dashboard::state::app::App;
 use crate::dashboard::state::searches::{End, Query, SearchFor};
@@ -30,7 +30,9 @@ pub async fn queue(app: Arc<App>, params: Params) -> Answer {
     let values = async {
         Ok(match params.text() {
             _ if !is_connected => Values::Away,
-            "" => Values::Page(app.page(name, params.state().unwrap_or(STATES[0]), cursor).await),
+            "" => {
+                Values::Page(app.page(name, params.state().unwrap_or(State::Pending), cursor).await)
+            }
             text => {
                 let query =
                     Query { queue: name.into(), search_for: SearchFor::Text(text.into(), None) };

@@ -64,11 +64,10 @@ async fn examine(app: &App) {
     let mut interval = DIAGNOSIS_INTERVAL;
     let mut views = app.snapshot.page_views.subscribe();
     while views.changed().await.is_ok() {
-        let names = if app.may_be_connected() {
-            app.snapshot.start_diagnoses(interval)
-        } else {
-            Vec::new()
-        };
+        if !app.may_be_connected() {
+            continue;
+        }
+        let names = app.snapshot.start_diagnoses(interval);
         if names.is_empty() {
             continue;
         }

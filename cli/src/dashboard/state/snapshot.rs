@@ -35,7 +35,7 @@ pub struct Snapshot {
     pub servers: Option<Diagnosis>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Queue {
     /// The last counts that could be read, and when.
     pub counted: Option<(Instant, Stats)>,
@@ -92,7 +92,7 @@ impl SharedSnapshot {
 
     /// Adds a queue that was named on the command line, and so is never dropped.
     pub fn pin(&self, name: &str) {
-        self.lock().queues.insert(name.to_owned(), Queue { last_wanted: None, ..Queue::new(true) });
+        self.lock().queues.insert(name.to_owned(), Queue { is_listed: true, ..Queue::default() });
     }
 
     /// Adds the queues that a scan has found, and drops those that have been neither found nor
@@ -156,7 +156,7 @@ impl SharedSnapshot {
         let mut by_queue = BTreeMap::<_, Vec<_>>::new();
         for finding in outcome.iter().flatten() {
             let mut named = finding.clone();
-            crate::output::shell_commands::name_the_queue(&mut named);
+            crate::output::wording::name_the_queue(&mut named);
             by_queue.entry(finding.queue.as_ref()).or_default().push(named);
         }
         for name in names {
@@ -188,7 +188,8 @@ impl Snapshot {
 
     fn keep(&mut self, name: &str, is_found: bool) -> Option<&Queue> {
         if !self.queues.contains_key(name) && self.queues.len() < MAX_QUEUES {
-            self.queues.insert(name.to_owned(), Queue::new(false));
+            let queue = Queue { last_wanted: Some(Instant::now()), ..Queue::default() };
+            self.queues.insert(name.to_owned(), queue);
         }
         let queue = self.queues.get_mut(name)?;
         queue.is_listed |= is_found;
@@ -198,22 +199,6 @@ impl Snapshot {
 }
 
 impl Queue {
-    fn new(is_listed: bool) -> Self {
-        let last_wanted = Some(Instant::now());
-        Self {
-            counted: None,
-            failure: None,
-            is_outdated: false,
-            master: None,
-            examined_sizes: None,
-            history: Arc::default(),
-            diagnosis: None,
-            is_listed,
-            last_wanted,
-            changed: None,
-        }
-    }
-
     /// Whether nobody has tried to count it yet.
     pub fn is_new(&self) -> bool {
         self.counted.is_none() && self.failure.is_none()

@@ -16,7 +16,7 @@ use crate::dashboard::rows::is_waiting;
 use crate::dashboard::state::app::App;
 use crate::dashboard::state::searches::{InState, Progress};
 use crate::dashboard::subject::{Lookup, Subject};
-use crate::output::modes::{self, DROP_WARNING, SORT_WARNING};
+use crate::output::wording::{DROP_WARNING, SORT_WARNING, mode_name};
 use crate::time;
 
 /// `deadline` is what the input of a reschedule comes to, and `mistake` what is wrong with an input.
@@ -191,8 +191,8 @@ fn input(action: Action, stats: Option<&Stats>, typed: Option<&str>) -> Markup {
             }
             Action::Mode => @for mode in MODES {
                 label.option {
-                    input type="radio" name="input" value=(modes::name(mode)) checked[stats.is_some_and(|it| it.order_list == mode)];
-                    span { strong { (modes::name(mode)) } span.sub { (cost(mode)) } }
+                    input type="radio" name="input" value=(mode_name(mode)) checked[stats.is_some_and(|it| it.order_list == mode)];
+                    span { strong { (mode_name(mode)) } span.sub { (cost(mode)) } }
                 }
             },
             _ => {},

@@ -14,7 +14,7 @@ use crate::dashboard::state::app::App;
 use crate::dashboard::state::health;
 use crate::dashboard::state::notices::Notice;
 use crate::dashboard::state::snapshot::{Diagnosis, Queue};
-use crate::output::modes;
+use crate::output::wording::mode_name;
 
 pub const NO_SUCH_QUEUE: &str = "Redis has nothing of this queue. Check its name. To steer a queue \
     that is only idle, name it on the dashboard's command line.";
@@ -43,7 +43,7 @@ pub fn queue(
                 h1 { (words::text(name)) }
                 a href="#findings" { (badge(health::health(queue, servers.as_ref()))) }
                 @if let Some(stats) = queue.stats() {
-                    span.tag { "order list: " (modes::name(stats.order_list)) }
+                    span.tag { "order list: " (mode_name(stats.order_list)) }
                     @if stats.paused { span.tag { "Rust consumers paused" } }
                     @if let Some(rate) = stats.rate_limit { span.tag { "limit: " (rate) } }
                 }

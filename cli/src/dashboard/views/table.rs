@@ -9,7 +9,7 @@ use crate::dashboard::changes::Action;
 use crate::dashboard::links::Params;
 use crate::dashboard::rows::{Content, Row};
 use crate::dashboard::state::app::App;
-use crate::output::shell_commands::shell_word;
+use crate::output::wording::shell_word;
 
 /// With more columns, a long number has no room. The value's own page has the other fields.
 const MOST_COLUMNS: usize = 5;

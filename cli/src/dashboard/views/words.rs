@@ -5,8 +5,8 @@ use std::time::{Duration, SystemTime};
 use maud::{Markup, html};
 use redisson_queue::inspect::State;
 
-pub use crate::output::counts::{counted, counted_as, number};
 use crate::output::terminal;
+pub use crate::output::wording::{counted, counted_as, number};
 use crate::time;
 
 /// A duration, in its two largest units.
