@@ -1,20 +1,20 @@
-//! Several queues used as one. This file has the type, the choice of a shard, the offers and the
-//! counts. `cancel` and `take` add the calls that go to every shard.
+//! Several queues used as one. This file has the type, the choice of a shard by key, and the counts.
+
+// The API reference lists the methods in this order. The blank line keeps rustfmt from sorting it.
+mod offer;
 
 mod cancel;
 mod take;
 
-use std::borrow::Borrow;
 use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::{Duration, SystemTime};
+use std::sync::atomic::AtomicUsize;
 
 use futures::future::try_join_all;
 
-use crate::queue::{BlockingQueue, DelayedQueue, forward};
-use crate::{Error, Result, Ticket};
+use crate::queue::{BlockingQueue, DelayedQueue};
+use crate::{Error, Result};
 
 pub(crate) const MAX_SHARDS: usize = 1024;
 
@@ -127,20 +127,6 @@ impl<T: 'static> ShardedQueue<T> {
         &self.0.all[hash.rem_euclid(self.0.all.len() as i32) as usize]
     }
 
-    forward! {
-        to DelayedQueue by next_shard;
-
-        /// Stores a value that becomes ready after `delay`, in the shard whose turn it is. Returns the
-        /// value's ticket.
-        fn offer(value: &T, delay: Duration) -> Ticket;
-        /// Stores a value that becomes ready at `deadline`, in the shard whose turn it is. Returns the
-        /// value's ticket.
-        fn offer_at(value: &T, deadline: SystemTime) -> Ticket;
-        /// Stores several values, each with its own delay, and returns their tickets in the same order.
-        /// All values of one call go to one shard.
-        fn offer_many(values: impl IntoIterator<Item = (impl Borrow<T>, Duration)>) -> Vec<Ticket>;
-    }
-
     /// Counts the pending values of all shards: those that have not become ready yet.
     ///
     /// # Errors
@@ -182,10 +168,6 @@ impl<T: 'static> ShardedQueue<T> {
     pub async fn ready_len(&self) -> Result<usize> {
         let counts = try_join_all(self.shards().iter().map(|shard| shard.ready().len())).await?;
         Ok(counts.into_iter().sum())
-    }
-
-    fn next_shard(&self) -> &DelayedQueue<T> {
-        &self.0.all[self.0.next_offer.fetch_add(1, Ordering::Relaxed) % self.0.all.len()]
     }
 }
 
