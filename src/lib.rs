@@ -34,7 +34,7 @@ pub mod lock;
 pub mod manual;
 mod queue;
 mod rate;
-mod rotation;
+mod shard_order;
 mod sharded;
 mod store;
 mod tasks;

@@ -19,7 +19,7 @@ mod backup; // export, import and move
 mod check; // tries a codec on live values
 mod discover; // finds the queues of a database
 mod doctor; // diagnosis and repair
-mod for_command; // hidden calls that only the command needs
+mod for_cli; // hidden calls that only the command needs
 mod inspector;
 mod stats;
 mod values; // listings and searches

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::{ShardedQueue, Shards};
-use crate::rotation::rotation;
+use crate::shard_order::shard_order;
 use crate::store::End;
 use crate::worker::{Receiver, Worker};
 use crate::{BlockingQueue, Error, Result};
@@ -98,7 +98,7 @@ impl<T: 'static> ShardedQueue<T> {
     async fn pop(&self, most: usize, limit: Option<Duration>) -> Result<Vec<T>> {
         let Shards { all, next_take, .. } = &*self.0;
         let turn = next_take.fetch_add(1, Ordering::Relaxed);
-        let queues: Vec<_> = rotation(all.len(), turn).map(|at| all[at].ready()).collect();
+        let queues: Vec<_> = shard_order(all.len(), turn).map(|at| all[at].ready()).collect();
         let (skipped, values) =
             BlockingQueue::pop_any(&queues, End::Front, most, limit).await?.unwrap_or_default();
         // Count the turns of the empty shards as used. Otherwise the next busy shard would get them all.

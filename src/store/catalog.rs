@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::braces::Proof;
 use super::capacity::counters::Bound;
+use super::context::Context;
 use super::keys::Keys;
 use super::queue::Store;
 use super::redis_clock::Readings;
-use super::requests::Requests;
-use super::spelling::Proof;
 use super::write::receipt::ReceiptBook;
 use crate::connection::Connection;
 use crate::{Error, Result};
@@ -102,7 +102,7 @@ impl Catalog {
             keys.ensure_one_slot()?;
         }
         let may_lack_braces = is_guess && !keys.ready.contains('{');
-        Ok(Store::new(Requests {
+        Ok(Store::new(Context {
             proof: Mutex::new(if may_lack_braces { Proof::Unasked } else { Proof::Given }),
             name: name.to_owned(),
             keys,

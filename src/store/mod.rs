@@ -11,12 +11,15 @@
 //! | `ready/`, `pop/`, `capacity/` | the ready list; takes from it; the room in a bounded one |
 //! | `jobs/` | what workers have claimed: leases, retries and dead letters |
 //! | `read/`, `backup/`, `lock/` | counts and pages; exports, imports and moves; Redisson's lock |
+//! | `braces/` | which of the names `q` and `{q}` is in use |
 //! | `script/`, `lua/` | how a script is declared; the Lua functions that several folders use |
 
 mod backup;
 mod batch_size;
+mod braces;
 mod capacity;
 mod catalog;
+mod context;
 mod jobs;
 mod keys;
 #[cfg(feature = "lock")]
@@ -28,22 +31,21 @@ mod queue;
 mod read;
 mod ready;
 mod redis_clock;
-mod requests;
 mod script;
 pub(crate) mod server;
-mod spelling;
 mod write;
 
 pub(crate) use self::backup::batch::{BackupBatch, BatchOutcome, Destination, Mark, Sender};
 pub(crate) use self::backup::outbox::{Label, Packing};
 pub(crate) use self::backup::packed_value::{BACKUP_BATCH_VALUES, PackedKind, PackedValue};
 pub(crate) use self::batch_size::{BATCH_BYTES, BATCH_VALUES, batches};
+pub(crate) use self::braces::Proof;
 pub(crate) use self::capacity::Occupancy;
 pub(crate) use self::capacity::counters::Bound;
 pub(crate) use self::catalog::{Catalog, Prefix};
-pub(crate) use self::jobs::change_retry::RETRY_MOVED;
 pub(crate) use self::jobs::claim::{Claim, ClaimTerms, ClaimedJob};
 pub(crate) use self::jobs::dead_letters::DeadAction;
+pub(crate) use self::jobs::edit_waiting::RETRY_MOVED;
 pub(crate) use self::jobs::records::record::JobRecord;
 pub(crate) use self::jobs::records::{JobRow, JobSet};
 pub(crate) use self::jobs::release::LeaseScope;
@@ -71,7 +73,6 @@ pub(crate) use self::read::step_size::StepSize;
 pub(crate) use self::ready::end::End;
 pub(crate) use self::ready::{MAX_FILTER_VALUES, POLL_INTERVAL};
 pub(crate) use self::redis_clock::{Deadline, MAX_SKEW_MILLIS};
-pub(crate) use self::spelling::Proof;
 pub(crate) use self::write::apply::Found;
 pub use self::write::kinds::IfPending;
 pub(crate) use self::write::kinds::{NewEntry, Write};

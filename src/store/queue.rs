@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::backup::batch::Backup;
 use super::backup::outbox::Outbox;
+use super::braces::Braces;
 use super::capacity::Capacity;
+use super::context::Context;
 use super::jobs::Jobs;
 use super::jobs::controls::Controls;
 use super::jobs::records::Records;
@@ -20,8 +22,6 @@ use super::read::samples::Samples;
 use super::read::stats::Stats;
 use super::ready::Ready;
 use super::redis_clock::RedisClock;
-use super::requests::Requests;
-use super::spelling::Spelling;
 use super::write::apply::Writes;
 use crate::Result;
 use crate::connection::{Connection, Fault, Link, Settings};
@@ -37,7 +37,7 @@ pub(crate) struct Store {
     pub ready: Ready,
     pub pops: Pops,
     pub held: Held,
-    pub spelling: Spelling,
+    pub braces: Braces,
     pub jobs: Jobs,
     pub records: Records,
     pub stats: Stats,
@@ -48,11 +48,11 @@ pub(crate) struct Store {
     pub outbox: Outbox,
     pub pages: Pages,
     pub samples: Samples,
-    queue: Arc<Requests>,
+    queue: Arc<Context>,
 }
 
 impl Store {
-    pub(super) fn new(queue: Requests) -> Self {
+    pub(super) fn new(queue: Context) -> Self {
         let queue = Arc::new(queue);
         Self {
             writes: Writes(Arc::clone(&queue)),
@@ -63,7 +63,7 @@ impl Store {
             ready: Ready(Arc::clone(&queue)),
             pops: Pops::new(Arc::clone(&queue)),
             held: Held(Arc::clone(&queue)),
-            spelling: Spelling(Arc::clone(&queue)),
+            braces: Braces(Arc::clone(&queue)),
             jobs: Jobs(Arc::clone(&queue)),
             records: Records(Arc::clone(&queue)),
             stats: Stats(Arc::clone(&queue)),

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
 
-use super::requests::Requests;
+use super::context::Context;
 use crate::store::script::script;
 use crate::{Result, clock};
 
@@ -62,7 +62,7 @@ impl Readings {
     }
 }
 
-impl Requests {
+impl Context {
     /// Redis's time by the last reading, or this host's if there is none. Only good for a first look:
     /// whatever depends on the time is decided in a script.
     pub(super) fn estimate_redis_time(&self) -> i64 {
@@ -96,7 +96,7 @@ script! {
     args { sent_at: i64 }
 }
 
-pub(crate) struct RedisClock(pub(super) Arc<Requests>);
+pub(crate) struct RedisClock(pub(super) Arc<Context>);
 
 impl RedisClock {
     /// Never waits, so that an offer is under way as soon as it is polled. Whoever stores a

@@ -1,6 +1,6 @@
 //! A handler's argument.
 
-use super::cancellation::Cancellation;
+use super::handler_cancellation::Cancellation;
 use crate::job_id::JobId;
 
 /// The argument of a [`Worker`](super::Worker)'s handler: one attempt at one value.

@@ -14,23 +14,23 @@
 //! Workers and receivers need Redis 6.2 or later.
 
 // A job passes through `claim/`, `run/` (for a worker only) and `settle/`, which share `state/`.
-// `settings` and `start` make up `Worker`, and `terms` are the settings that it shares with `Receiver`.
-mod cancellation;
+// `settings` and `start` make up `Worker`, and `lease_terms` are the settings that it shares with `Receiver`.
 mod claim;
 mod delivery;
 mod failure;
+mod handler_cancellation;
 mod job;
+mod lease_terms;
 mod receiver;
 mod run;
 mod settings;
 mod settle;
 mod start;
 mod state;
-mod terms;
 
-pub use self::cancellation::Cancellation;
 pub use self::delivery::Delivery;
 pub use self::failure::{Failure, FailureKind};
+pub use self::handler_cancellation::Cancellation;
 pub use self::job::Job;
 pub use self::receiver::Receiver;
 pub use self::settings::Worker;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::claim::queue_picker::{Purpose, QueuePicker};
 use super::claim::receiver_queues::ReceiverQueues;
 use super::delivery::Delivery;
-use super::terms::Terms;
+use super::lease_terms::LeaseTerms;
 use crate::queue::{BlockingQueue, BoundedQueue};
 use crate::{Error, Result};
 
@@ -40,7 +40,7 @@ use crate::{Error, Result};
 #[must_use]
 pub struct Receiver<T> {
     pub(super) queues: Arc<ReceiverQueues<T>>,
-    pub(super) terms: Terms,
+    pub(super) terms: LeaseTerms,
 }
 
 impl<T: 'static> BlockingQueue<T> {
@@ -60,7 +60,7 @@ impl<T: 'static> BoundedQueue<T> {
 
 impl<T: 'static> Receiver<T> {
     pub(crate) fn new(queues: Vec<BlockingQueue<T>>) -> Self {
-        Self { queues: Arc::new(ReceiverQueues::new(queues)), terms: Terms::default() }
+        Self { queues: Arc::new(ReceiverQueues::new(queues)), terms: LeaseTerms::default() }
     }
 
     /// Sets how long a delivered value belongs to this receiver, unless you

@@ -75,7 +75,7 @@ pub(super) async fn deliver_to_list_in_use(
     store: &Arc<Store>,
     delivery: impl Future<Output = Result<usize>>,
 ) -> Result<usize> {
-    store.spelling.look().await?;
+    store.braces.look().await?;
     let count = delivery.await?;
     if count > 0 {
         prove_name_after_push(store).await.map_err(|error| error.after("they are ready"))?;

@@ -83,7 +83,7 @@ impl QueueExamination {
         if counts.dead > 0 {
             self.report(DeadLetters, Warning, counted(counts.dead, "dead letter", "dead letters"));
         }
-        if let Some((other, count)) = self.store.spelling.filled_other().await? {
+        if let Some((other, count)) = self.store.braces.filled_other().await? {
             let count = counted(count, "value waits", "values wait");
             let summary =
                 format!("{count} in the list {other:?}, whose name differs only in braces");

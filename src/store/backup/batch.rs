@@ -10,9 +10,9 @@ use std::sync::Arc;
 
 use super::packed_value::PackedValue;
 use crate::connection::{Master, parse};
+use crate::store::context::Context;
 use crate::store::pending::entry::Row;
 use crate::store::read::reader::Reader;
-use crate::store::requests::Requests;
 use crate::store::script::script;
 use crate::{Error, ErrorKind, Result, clock};
 
@@ -45,7 +45,7 @@ script! {
     last_args entries
 }
 
-pub(crate) struct Backup(pub(in crate::store) Arc<Requests>);
+pub(crate) struct Backup(pub(in crate::store) Arc<Context>);
 
 /// How far a series has come in the queue that receives it.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::batch::{Destination, Mark};
 use super::packed_value::{BACKUP_BATCH_VALUES, PACKED_PARTS, PackedValue, Parts};
 use crate::connection::Request;
-use crate::store::requests::Requests;
+use crate::store::context::Context;
 use crate::store::script::script;
 use crate::{Result, clock};
 
@@ -74,7 +74,7 @@ script! {
     }
 }
 
-pub(crate) struct Outbox(pub(in crate::store) Arc<Requests>);
+pub(crate) struct Outbox(pub(in crate::store) Arc<Context>);
 
 /// The state of a queue's last move. The default stands for none.
 #[derive(Clone, Default, PartialEq)]

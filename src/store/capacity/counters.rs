@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use crate::connection::{Fault, Request};
-use crate::store::requests::Requests;
+use crate::store::context::Context;
 use crate::store::script::script;
 use crate::{Error, Result};
 
@@ -39,7 +39,7 @@ pub(in crate::store) struct CounterAccess {
     until: Option<Instant>,
 }
 
-impl Requests {
+impl Context {
     /// The counters that `lua/room.lua` is given. Call [`find_counters`](Self::find_counters) first.
     pub(in crate::store) fn counters(&self) -> Vec<&str> {
         let is_named = self.counter_access.lock().map_or([true, false], |access| access.is_named);

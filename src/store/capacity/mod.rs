@@ -5,8 +5,8 @@ pub(crate) mod counters;
 
 use std::sync::Arc;
 
+use super::context::Context;
 use super::keys::room_channel;
-use super::requests::Requests;
 use crate::connection::Request;
 use crate::store::read::reader::Reader;
 use crate::store::script::script;
@@ -15,7 +15,7 @@ use crate::{Error, ErrorKind, Result};
 /// Java holds a capacity in an `int`.
 const MAX_CAPACITY: usize = i32::MAX as usize;
 
-pub(crate) struct Capacity(pub(super) Arc<Requests>);
+pub(crate) struct Capacity(pub(super) Arc<Context>);
 
 /// A bounded queue at one instant.
 #[derive(Clone, Copy, PartialEq)]

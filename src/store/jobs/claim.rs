@@ -6,7 +6,7 @@ use super::Jobs;
 use super::records::record::error_text;
 use super::settle::Fence;
 use crate::connection::{Fault, Link, parse};
-use crate::store::requests::Requests;
+use crate::store::context::Context;
 use crate::store::script::script;
 use crate::{Result, clock};
 
@@ -94,7 +94,7 @@ impl Jobs {
     /// Blocks on `link` until it has moved a ready value to the inbox, for the fallback interval at
     /// most. Says whether it has. The value is safe in the inbox, even if the reply is lost.
     pub(crate) async fn block(&self, link: &Link) -> Result<bool, Fault> {
-        let Requests { keys, connection, .. } = &*self.0;
+        let Context { keys, connection, .. } = &*self.0;
         let wait = link.longest_block(connection.settings().fallback_interval);
         let request = self.0.command("BLMOVE", &keys.ready).arg(&keys.inbox);
         let request = request.arg("LEFT").arg("RIGHT").arg(wait.as_secs()).blocking(wait);

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::store::requests::Requests;
+use crate::store::context::Context;
 use crate::{Rate, Result};
 
-pub(crate) struct Controls(pub(in crate::store) Arc<Requests>);
+pub(crate) struct Controls(pub(in crate::store) Arc<Context>);
 
 /// The fields `paused`, `count`, `period` and `last`.
 pub(in crate::store) type Fields = [Option<Vec<u8>>; 4];
@@ -44,7 +44,7 @@ impl Controls {
     }
 }
 
-pub(in crate::store) async fn read_fields(queue: &Requests) -> Result<Fields> {
+pub(in crate::store) async fn read_fields(queue: &Context) -> Result<Fields> {
     let request = queue.query("HMGET", &queue.keys.controls);
     queue.call(request.arg(&["paused", "count", "period", "last"])).await
 }

@@ -4,16 +4,16 @@
 //! |---|---|
 //! | `claim` | leases ready values and due retries to a worker |
 //! | `settle` | ends a lease: acks the job, schedules its retry, releases it or buries it |
-//! | `change_retry` | an operator cancels a waiting retry, or gives it another time |
+//! | `edit_waiting` | an operator cancels a waiting retry, or gives it another time |
 //! | `dead_letters` | an operator retries or purges dead letters |
 //! | `release` | returns what workers hold to the ready list |
 //! | `controls` | the pause and the rate limit |
 //! | `records/` | reads and repairs the jobs' records |
 
-pub(super) mod change_retry;
 pub(super) mod claim;
 pub(super) mod controls;
 pub(super) mod dead_letters;
+pub(super) mod edit_waiting;
 pub(super) mod records;
 pub(super) mod release;
 pub(super) mod settle;
@@ -22,11 +22,11 @@ use std::sync::Arc;
 
 use futures::Stream;
 
+use super::context::Context;
 use super::read::list_scan;
-use super::requests::Requests;
 use crate::Result;
 
-pub(crate) struct Jobs(pub(super) Arc<Requests>);
+pub(crate) struct Jobs(pub(super) Arc<Context>);
 
 impl Jobs {
     /// The inbox from its head, in steps of at most `most` values.

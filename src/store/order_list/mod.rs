@@ -15,8 +15,8 @@ use futures::Stream;
 use self::mode::OrderList;
 use self::rebuild::{Rebuild, Rebuilt};
 use super::batch_size::BATCH_VALUES;
+use super::context::Context;
 use super::read::list_scan;
-use super::requests::Requests;
 use crate::store::script::script;
 use crate::{Error, Result};
 
@@ -27,7 +27,7 @@ script! {
     args { mode: &'a str, channel: &'a str }
 }
 
-pub(crate) struct Order(pub(super) Arc<Requests>);
+pub(crate) struct Order(pub(super) Arc<Context>);
 
 impl Order {
     pub(crate) async fn mode(&self) -> Result<OrderList> {

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::entry;
 use crate::connection::slot;
+use crate::store::context::Context;
 use crate::store::keys::QueueName;
-use crate::store::requests::Requests;
 use crate::store::script::script;
 use crate::{Error, ErrorKind, Result};
 
 pub(crate) struct SourceSet {
-    queue: Arc<Requests>,
+    queue: Arc<Context>,
     key: String,
     /// The start of the ids that the last step gave out.
     ids: u64,
@@ -39,7 +39,7 @@ script! {
 }
 
 impl SourceSet {
-    pub(in crate::store) fn new(queue: Arc<Requests>, key: &str) -> Result<Self> {
+    pub(in crate::store) fn new(queue: Arc<Context>, key: &str) -> Result<Self> {
         if key == queue.keys.ready {
             return Err(Error::invalid(
                 "the queue needs another name than the sorted set: that becomes its ready list",

@@ -21,10 +21,10 @@ pub(super) mod transfer;
 use std::sync::Arc;
 
 use self::entry::Row;
-use super::requests::Requests;
+use super::context::Context;
 use crate::{Result, Ticket};
 
-pub(crate) struct Pending(pub(super) Arc<Requests>);
+pub(crate) struct Pending(pub(super) Arc<Context>);
 
 /// Names one pending entry, as `locate` in the scripts takes it. One made from a [`Row`] is only for
 /// removals, and follows its entry through a repair.

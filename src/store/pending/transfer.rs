@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::connection::{Listener, Subscription};
+use crate::store::context::Context;
 use crate::store::order_list::sort::search_limit::SearchLimit;
-use crate::store::requests::Requests;
 use crate::store::script::script;
 
 /// A transfer reads this many bytes for each entry that it may move.
 const BYTES_PER_ENTRY: usize = 2048;
 
-pub(crate) struct Transfers(pub(in crate::store) Arc<Requests>);
+pub(crate) struct Transfers(pub(in crate::store) Arc<Context>);
 
 #[derive(Clone, Copy)]
 pub(crate) struct TransferTerms {

@@ -10,11 +10,11 @@ use tokio::time::Instant;
 
 use crate::connection::{Deferred, Fault, Queued, Request, parse};
 use crate::job_id::JobId;
+use crate::store::context::Context;
 use crate::store::jobs::records::record::JobRecord;
 use crate::store::jobs::release::LeaseScope;
 use crate::store::jobs::settle::MAX_ERROR_CHARS;
 use crate::store::ready::end::End;
-use crate::store::requests::Requests;
 use crate::store::script::script;
 use crate::{ErrorKind, Result, clock};
 
@@ -67,7 +67,7 @@ script! {
     last_args position
 }
 
-pub(crate) struct Held(pub(in crate::store) Arc<Requests>);
+pub(crate) struct Held(pub(in crate::store) Arc<Context>);
 
 /// Names one held list.
 pub(crate) struct HeldList {
@@ -310,7 +310,7 @@ impl Held {
     }
 }
 
-impl Requests {
+impl Context {
     pub(super) fn held_lease(&self) -> Duration {
         (6 * self.connection.settings().response_timeout).max(Duration::from_secs(3))
     }

@@ -11,8 +11,8 @@ use redis::Value;
 use tokio::time::timeout;
 
 use self::held::{Held, HeldList, LONGEST_BLOCK};
+use super::context::Context;
 use super::ready::end::End;
-use super::requests::Requests;
 use crate::connection::{Fault, Link, Request, parse};
 use crate::store::script::script;
 use crate::{Result, clock};
@@ -71,13 +71,13 @@ pub(crate) struct PoppedOne {
 /// A pop that holds nothing takes an `on_late`. If it gives up on its reply, `on_late` is called
 /// afterwards with the values that still come, or with `None` once it is clear that the reply is lost.
 pub(crate) struct Pops {
-    queue: Arc<Requests>,
+    queue: Arc<Context>,
     /// For each end, a list that a `BLPOP` waits on too, so that we can end that pop.
     wake_keys: OnceLock<[String; 2]>,
 }
 
 impl Pops {
-    pub(super) fn new(queue: Arc<Requests>) -> Self {
+    pub(super) fn new(queue: Arc<Context>) -> Self {
         Self { queue, wake_keys: OnceLock::new() }
     }
 
@@ -102,7 +102,11 @@ impl Pops {
             Hold::Nowhere(taken) => {
                 let unused = Held(Arc::clone(queue)).new_list(end);
                 let values = |reply| parse::<Popped>(reply).map(|popped| popped.values);
-                salvaged(script(&unused, Duration::ZERO, "unheld").arg(taken), values, on_late)
+                with_late_reply(
+                    script(&unused, Duration::ZERO, "unheld").arg(taken),
+                    values,
+                    on_late,
+                )
             }
         };
         let attempt = pin!(queue.connection.attempt(&request));
@@ -164,7 +168,7 @@ impl Pops {
         interrupt: impl Future<Output = ()>,
         on_late: impl Fn(Option<Payloads>) + Send + Sync + 'static,
     ) -> Result<PoppedOne, Fault> {
-        let Requests { keys, connection, .. } = &*self.queue;
+        let Context { keys, connection, .. } = &*self.queue;
         let settings = connection.settings();
         let wake_key = self.wake_key(end);
         // The wake key is the longer one, whatever the queue's name.
@@ -180,7 +184,7 @@ impl Pops {
         let request = self.queue.command(command, &keys.ready).arg(wake_key).arg(wait.as_secs());
         let request = request.blocking(wait).followed_by(self.check_for_rules());
         let values = move |reply| read(reply).map(|popped| popped.value.into_iter().collect());
-        let request = salvaged(request, values, on_late);
+        let request = with_late_reply(request, values, on_late);
 
         let interrupted_in_vain = async {
             interrupt.await;
@@ -244,7 +248,7 @@ fn read_one(
     Ok(PoppedOne { value, needs_script: replies.next() != Some(Value::Int(0)) })
 }
 
-fn salvaged(
+fn with_late_reply(
     request: Request,
     read: impl Fn(Value) -> Result<Payloads> + Send + Sync + 'static,
     on_late: impl Fn(Option<Payloads>) + Send + Sync + 'static,

@@ -12,7 +12,7 @@ use futures::{Stream, stream};
 
 use super::reader::Reader;
 use super::step_size::StepSize;
-use crate::store::requests::Requests;
+use crate::store::context::Context;
 use crate::store::script::script;
 use crate::{Error, ErrorKind, Result};
 
@@ -37,7 +37,7 @@ script! {
 
 /// The list at `key` from its head, in steps of at most `most` elements.
 pub(in crate::store) fn pages(
-    queue: &Arc<Requests>,
+    queue: &Arc<Context>,
     key: &str,
     most: usize,
 ) -> impl Stream<Item = Result<Vec<Vec<u8>>>> + Send + use<> {
@@ -94,7 +94,7 @@ impl ListScan {
     }
 
     /// The next elements, and none at the end.
-    async fn step(&mut self, queue: &Requests) -> Result<Vec<Vec<u8>>> {
+    async fn step(&mut self, queue: &Context) -> Result<Vec<Vec<u8>>> {
         let allowance = match self.allowance {
             _ if self.is_over => return Ok(Vec::new()),
             // Repeats may have used up the allowance.
@@ -127,7 +127,7 @@ impl ListScan {
     }
 
     /// A page, and how many of its elements have been read before.
-    async fn find_place(&mut self, queue: &Requests) -> Result<(Page, usize)> {
+    async fn find_place(&mut self, queue: &Context) -> Result<(Page, usize)> {
         let count = self.step_size.count();
         let run = self.marks.len().min(count);
         let marks = &self.marks[self.marks.len() - run..].to_vec();
@@ -170,7 +170,7 @@ impl ListScan {
     /// Reads `most` elements or, if they are large, as few as `fewest`.
     async fn read(
         &mut self,
-        queue: &Requests,
+        queue: &Context,
         from: usize,
         fewest: usize,
         most: usize,

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::place::{Neighbours, Place, Stretch};
 use super::step_size::{PLAIN_VALUES, StepSize};
 use crate::store::batch_size::BATCH_VALUES;
+use crate::store::context::Context;
 use crate::store::jobs::records::JobRow;
 use crate::store::pending::entry::Row;
-use crate::store::requests::Requests;
 use crate::{Error, ErrorKind, Result};
 
 /// How many reads a page may take, as it grows and as its place moves away.
@@ -15,7 +15,7 @@ const MOST_TRIES: usize = 80;
 /// Redis takes positions as signed numbers.
 const LAST_POSITION: usize = 1 << 48;
 
-pub(crate) struct Pages(pub(in crate::store) Arc<Requests>);
+pub(crate) struct Pages(pub(in crate::store) Arc<Context>);
 
 /// Where a queue keeps values.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use redis::FromRedisValue;
 
 use crate::connection::Request;
-use crate::store::requests::Requests;
+use crate::store::context::Context;
 use crate::{ErrorKind, Result};
 
 /// The form in which reads are sent. A walk keeps one, so that it meets each refusal only once.
@@ -22,7 +22,7 @@ impl Reader {
     /// Runs `script`, which must change nothing. If it may not be run, this calls `by_commands`.
     pub(in crate::store) async fn read<R: FromRedisValue, F: Future<Output = Result<R>>>(
         &mut self,
-        queue: &Requests,
+        queue: &Context,
         script: Request,
         by_commands: impl FnOnce() -> F,
     ) -> Result<R> {

@@ -8,8 +8,8 @@ use tokio::time::Instant;
 
 use crate::codec::fit::{Sample, Shapes};
 use crate::connection::{Request, parse};
+use crate::store::context::Context;
 use crate::store::pending::entry;
-use crate::store::requests::Requests;
 use crate::store::script::script;
 use crate::{Error, Result};
 
@@ -19,7 +19,7 @@ pub(crate) const LARGEST_SAMPLED: usize = 1 << 20;
 const AT_AN_END: usize = 8;
 const REMEMBERED_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 
-pub(crate) struct Samples(pub(in crate::store) Arc<Requests>);
+pub(crate) struct Samples(pub(in crate::store) Arc<Context>);
 
 script! {
     ReadSample runs sample.lua

@@ -1,8 +1,8 @@
 //! Reads a sorted set without scripts.
 
 use crate::Result;
+use crate::store::context::Context;
 use crate::store::pending::entry::Row;
-use crate::store::requests::Requests;
 
 /// The score to start a walk at.
 pub(in crate::store) fn lowest_score(from: Option<i64>) -> String {
@@ -31,7 +31,7 @@ impl SetScan {
     /// The next `count` rows or so, and none at the end.
     pub(in crate::store) async fn step(
         &mut self,
-        queue: &Requests,
+        queue: &Context,
         count: usize,
     ) -> Result<Vec<Row>> {
         if self.is_over {

@@ -7,15 +7,15 @@ use futures::future::try_join_all;
 
 use super::reader::Reader;
 use crate::store::backup::packed_value::PACKED_PARTS;
+use crate::store::context::Context;
 use crate::store::jobs::controls;
 use crate::store::jobs::controls::ControlState;
 use crate::store::order_list::mode::OrderList;
 use crate::store::pop::held::{Held, HeldCount};
-use crate::store::requests::Requests;
 use crate::store::script::script;
 use crate::{Result, clock};
 
-pub(crate) struct Stats(pub(in crate::store) Arc<Requests>);
+pub(crate) struct Stats(pub(in crate::store) Arc<Context>);
 
 /// The sizes of a queue's keys.
 pub(crate) struct Counts {

@@ -12,8 +12,8 @@ use futures::Stream;
 use tokio::time::Instant;
 
 use self::end::End;
+use super::context::Context;
 use super::read::list_scan;
-use super::requests::Requests;
 use crate::Result;
 use crate::connection::{Request, parse};
 use crate::store::script::script;
@@ -72,7 +72,7 @@ script! {
     }
 }
 
-pub(crate) struct Ready(pub(super) Arc<Requests>);
+pub(crate) struct Ready(pub(super) Arc<Context>);
 
 impl Ready {
     pub(crate) async fn len(&self) -> Result<usize> {

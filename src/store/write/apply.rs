@@ -7,9 +7,9 @@ use tokio::time::Instant;
 use super::kinds::Write;
 use super::receipt::Receipt;
 use crate::connection::{Request, parse};
+use crate::store::context::Context;
 use crate::store::ready::end::End;
 use crate::store::redis_clock::RedisClock;
-use crate::store::requests::Requests;
 use crate::store::script::script;
 use crate::{Error, Result};
 
@@ -51,7 +51,7 @@ script! {
     last_args values
 }
 
-pub(crate) struct Writes(pub(in crate::store) Arc<Requests>);
+pub(crate) struct Writes(pub(in crate::store) Arc<Context>);
 
 /// What one write found. For a keyed offer, the deadline that was pending under its key. For a push
 /// into a bounded queue, the room that it left, or `None` if it found none.

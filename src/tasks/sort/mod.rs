@@ -5,9 +5,9 @@
 //! that. To *promote* is to move the entries that are due soon to the head. To *re-sort* is to
 //! replace the whole list with a copy in deadline order, which makes later entries cheap to find.
 //!
-//! `sorter` is the loop that promotes. It tells `resort_policy` what each promotion has cost, and
+//! `sort_loop` is the loop that promotes. It tells `resort_policy` what each promotion has cost, and
 //! calls `resort` when the policy finds that a re-sort is worth its price.
 
 mod resort;
 mod resort_policy;
-pub(super) mod sorter;
+pub(super) mod sort_loop;

@@ -21,7 +21,7 @@ use self::name_check::{TRIAL_INTERVAL, keep_name_stored};
 use self::standby::{Standby, Trigger};
 use super::alarm::Alarm;
 use super::format::format_notes::FormatNotes;
-use super::sort::sorter::Sorter;
+use super::sort::sort_loop::Sorter;
 use crate::connection::Listener;
 use crate::lifecycle::Trouble;
 use crate::store::{Proof, SearchLimit, Store, TransferTerms, Transferred};
@@ -220,7 +220,7 @@ impl Transfer {
             }
 
             let lateness = standby.lateness();
-            let longest = match self.store.spelling.proof() {
+            let longest = match self.store.braces.proof() {
                 Proof::Stranded => TRIAL_INTERVAL,
                 _ if subscription.is_confirmed() => fallback,
                 _ => fallback.min(POLL_INTERVAL),
@@ -240,12 +240,12 @@ impl Transfer {
     async fn pass(&self, now: i64, terms: TransferTerms) -> Result<Pass> {
         let queue = self.store.name();
         let started = Instant::now();
-        let spelling = &self.store.spelling;
-        spelling.look().await?;
+        let braces = &self.store.braces;
+        braces.look().await?;
         let found = self.store.transfers.transfer(now, terms).await?;
-        if !spelling.proof().is_settled() {
-            let has_pushed = found.moved > 0 || spelling.proof() == Proof::Stranded;
-            Box::pin(spelling.prove(has_pushed))
+        if !braces.proof().is_settled() {
+            let has_pushed = found.moved > 0 || braces.proof() == Proof::Stranded;
+            Box::pin(braces.prove(has_pushed))
                 .await
                 .map_err(|it| it.after_changing(found.moved))?;
         }

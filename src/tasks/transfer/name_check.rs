@@ -23,8 +23,8 @@ const AFTER_FAILURE: Duration = Duration::from_secs(60);
 
 /// Runs beside the transfer task, and keeps the name stored if the user has given it.
 pub(super) async fn keep_name_stored(store: &Store) -> Infallible {
-    while store.spelling.proof() == Proof::Given {
-        let is_stored = store.spelling.record().await.is_ok();
+    while store.braces.proof() == Proof::Given {
+        let is_stored = store.braces.record().await.is_ok();
         sleep(if is_stored { RECORD_INTERVAL } else { AFTER_FAILURE }).await;
     }
     std::future::pending().await
@@ -32,13 +32,13 @@ pub(super) async fn keep_name_stored(store: &Store) -> Infallible {
 
 /// Checks a guessed name for a caller who has made values ready, and runs no transfer task.
 pub(crate) async fn prove_name_after_push(store: &Arc<Store>) -> Result<()> {
-    if store.spelling.prove(true).await?.is_settled() {
+    if store.braces.prove(true).await?.is_settled() {
         return Ok(());
     }
     let guessed = Arc::clone(store);
     let trials = async move {
         sleep(TRIAL_INTERVAL).await;
-        while !guessed.spelling.prove(true).await.is_ok_and(Proof::is_settled) {
+        while !guessed.braces.prove(true).await.is_ok_and(Proof::is_settled) {
             sleep(TRIAL_INTERVAL).await;
         }
     };

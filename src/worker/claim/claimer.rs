@@ -16,11 +16,11 @@ use crate::lifecycle::Trouble;
 use crate::store::{Claim, ClaimedJob, Store, Verdict};
 use crate::tasks::{QueueTasks, Transfer};
 use crate::telemetry::Counter;
+use crate::worker::lease_terms::LeaseTerms;
 use crate::worker::settle::lease::Lease;
 use crate::worker::settle::settler::Settler;
 use crate::worker::state::queue_state::{QueueState, Snapshot};
 use crate::worker::state::receiver_state::ReceiverState;
-use crate::worker::terms::Terms;
 use crate::{Error, ErrorKind, Result};
 
 /// A claimed value, not yet decoded.
@@ -73,7 +73,7 @@ impl Claimer {
     pub(super) fn call(
         self: &Arc<Self>,
         most: usize,
-        terms: Terms,
+        terms: LeaseTerms,
     ) -> oneshot::Receiver<Result<Vec<Claimed>>> {
         self.transfer.start();
         // Listening is free only where the transfer task is subscribed to that channel anyway.
@@ -91,7 +91,7 @@ impl Claimer {
         answer
     }
 
-    async fn claim(self: &Arc<Self>, most: usize, terms: Terms) -> Result<Vec<Claimed>> {
+    async fn claim(self: &Arc<Self>, most: usize, terms: LeaseTerms) -> Result<Vec<Claimed>> {
         let sent = Instant::now();
         let this = Arc::clone(self);
         // What a late reply brings is dropped, and so released.
@@ -152,7 +152,7 @@ impl Claimer {
 /// Renews the leases of a slow claim, and drops the jobs that have lost theirs. Leases run from
 /// when Redis granted them, so a slow reply uses them up. The next claim would then take the same
 /// values again, and so for ever.
-async fn renew(claimed: Vec<Claimed>, terms: Terms) -> Vec<Claimed> {
+async fn renew(claimed: Vec<Claimed>, terms: LeaseTerms) -> Vec<Claimed> {
     let millis = terms.lease_millis();
     let renewals = claimed.iter().map(|job| job.lease.submit(Verdict::Extend { millis }));
     let outcomes = join_all(renewals).await;

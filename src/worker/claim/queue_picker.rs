@@ -15,8 +15,8 @@ use super::claimer::{Claimed, Claimer};
 use super::receiver_queues::ReceiverQueues;
 use crate::connection::GRACE;
 use crate::worker::delivery::Delivery;
+use crate::worker::lease_terms::LeaseTerms;
 use crate::worker::state::queue_state::{Decoding, Snapshot};
-use crate::worker::terms::Terms;
 use crate::{Error, ErrorKind, Result};
 
 /// How long a receive may go on past values that do not decode, even if its timeout is shorter.
@@ -28,7 +28,7 @@ const LATE_AT_MOST: Duration = Duration::from_millis(400);
 /// Serves one receive, or one worker. Dropping it releases whatever its unanswered claims bring.
 pub(crate) struct QueuePicker<'a, T> {
     queues: &'a ReceiverQueues<T>,
-    terms: Terms,
+    terms: LeaseTerms,
     shards: Vec<Shard<'a>>,
     purpose: Purpose,
     started: Instant,
@@ -73,7 +73,7 @@ struct Call {
 }
 
 impl<'a, T: 'static> QueuePicker<'a, T> {
-    pub(crate) fn new(queues: &'a ReceiverQueues<T>, terms: Terms, purpose: Purpose) -> Self {
+    pub(crate) fn new(queues: &'a ReceiverQueues<T>, terms: LeaseTerms, purpose: Purpose) -> Self {
         let must_call = matches!(purpose, Purpose::ReceiveWithin(_));
         let shard =
             |claimer| Shard { claimer, call: None, must_call, claimed_from: false, failure: None };

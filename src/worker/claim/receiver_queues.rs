@@ -9,14 +9,14 @@ use tokio::time::{Instant, sleep};
 use super::claimer::{Claimed, Claimer};
 use crate::lifecycle::Lifecycle;
 use crate::queue::BlockingQueue;
-use crate::rotation::rotation;
+use crate::shard_order::shard_order;
 use crate::store::{End, Verdict};
 use crate::tasks::{SCAN_INTERVAL, UndecodableOutcome};
 use crate::worker::delivery::Delivery;
+use crate::worker::lease_terms::LeaseTerms;
 use crate::worker::settle::lease::Lease;
 use crate::worker::state::queue_state::Decoding;
 use crate::worker::state::receiver_state::ReceiverState;
-use crate::worker::terms::Terms;
 use crate::{Error, Result};
 
 pub(crate) struct ReceiverQueues<T> {
@@ -43,7 +43,7 @@ impl<T: 'static> ReceiverQueues<T> {
 
     /// The positions of the queues, from the one whose turn it is.
     pub(super) fn in_turn(&self) -> impl Iterator<Item = usize> + use<T> {
-        rotation(self.handles.len(), self.turn.load(Ordering::Relaxed))
+        shard_order(self.handles.len(), self.turn.load(Ordering::Relaxed))
     }
 
     /// Decodes what was claimed from the queue at position `at`. Values that do not decode are
@@ -52,7 +52,7 @@ impl<T: 'static> ReceiverQueues<T> {
         &self,
         at: usize,
         claimed: Vec<Claimed>,
-        terms: &Terms,
+        terms: &LeaseTerms,
     ) -> Vec<Delivery<T>> {
         let queue = &self.handles[at];
         if !claimed.is_empty() {

@@ -18,8 +18,8 @@ use super::retry::RetryPlan;
 use crate::ErrorKind;
 use crate::store::Verdict;
 use crate::tasks::WatchedLease;
+use crate::worker::lease_terms::LeaseTerms;
 use crate::worker::settle::lease::Lease;
-use crate::worker::terms::Terms;
 use crate::worker::{Cancellation, Failure, FailureKind};
 
 /// How long a worker that is shutting down waits for Redis to store its last verdicts.
@@ -37,7 +37,7 @@ pub(crate) struct HandlerSettings {
 
 /// What the running jobs of one worker share.
 pub(super) struct JobTasks {
-    terms: Terms,
+    terms: LeaseTerms,
     handlers: HandlerSettings,
     sharded: bool,
     /// False for blocking handlers, which can only be asked to stop.
@@ -77,7 +77,7 @@ enum Interruption {
 
 impl JobTasks {
     pub(super) fn new(
-        terms: Terms,
+        terms: LeaseTerms,
         handlers: HandlerSettings,
         sharded: bool,
         can_drop_handlers: bool,

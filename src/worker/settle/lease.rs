@@ -9,7 +9,7 @@ use crate::Result;
 use crate::job_id::JobId;
 use crate::store::{Fence, Settlement, Verdict};
 use crate::tasks::WatchedLease;
-use crate::worker::terms::Terms;
+use crate::worker::lease_terms::LeaseTerms;
 
 pub(crate) struct Lease {
     pub settler: Arc<Settler>,
@@ -36,7 +36,7 @@ impl Lease {
     }
 
     /// Has the watchdog renew the lease whenever its owner does not get to.
-    pub(crate) fn watch(&self, terms: &Terms) -> WatchedLease {
+    pub(crate) fn watch(&self, terms: &LeaseTerms) -> WatchedLease {
         let (store, id, fence) = (Arc::clone(&self.settler.store), self.id.0.clone(), self.fence);
         let millis = terms.lease_millis();
         self.settler.watchdog.watch(terms.lease, Instant::now(), move |catalog| {

@@ -13,11 +13,11 @@ use futures::{Stream, TryStreamExt, stream};
 
 use crate::connection::Request;
 use crate::store::batch_size::{BATCH_VALUES, batches};
+use crate::store::context::Context;
 use crate::store::pending::entry::Row;
 use crate::store::read::reader::Reader;
 use crate::store::read::set_scan::{SetScan, lowest_score};
 use crate::store::read::step_size::{PLAIN_VALUES, StepSize};
-use crate::store::requests::Requests;
 use crate::store::script::script;
 use crate::{Result, clock};
 
@@ -37,7 +37,7 @@ script! {
     last_args ids
 }
 
-pub(crate) struct Records(pub(in crate::store) Arc<Requests>);
+pub(crate) struct Records(pub(in crate::store) Arc<Context>);
 
 /// One of the two sorted sets of job ids.
 #[derive(Clone, Copy)]
@@ -57,7 +57,7 @@ pub(crate) struct JobRow {
 
 impl JobRow {
     /// Reads the records of these rows.
-    pub(in crate::store) async fn fetch(queue: &Requests, rows: Vec<Row>) -> Result<Vec<Self>> {
+    pub(in crate::store) async fn fetch(queue: &Context, rows: Vec<Row>) -> Result<Vec<Self>> {
         let mut unread = Unread { rows, reader: Reader::default() };
         let mut jobs = Vec::new();
         while !unread.rows.is_empty() {
@@ -75,7 +75,7 @@ struct Unread {
 
 impl Unread {
     /// Takes the first rows, of which there has to be one, and fewer if their records are large.
-    async fn step(&mut self, queue: &Requests) -> Result<Vec<JobRow>> {
+    async fn step(&mut self, queue: &Context) -> Result<Vec<JobRow>> {
         let with_ids = |request: Request, most| {
             self.rows.iter().take(most).fold(request, |request, row| request.arg(&row.member))
         };

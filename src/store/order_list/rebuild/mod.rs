@@ -7,9 +7,9 @@
 use std::collections::HashSet;
 
 use crate::connection::Pauses;
+use crate::store::context::Context;
 use crate::store::entry::Row;
 use crate::store::read::reader::Reader;
-use crate::store::requests::Requests;
 use crate::store::script::script;
 use crate::{Error, ErrorKind, Result};
 
@@ -74,7 +74,7 @@ pub(crate) struct Rebuilt {
 }
 
 pub(super) struct Rebuild<'a> {
-    queue: &'a Requests,
+    queue: &'a Context,
     /// What `check_listed.lua` is to do.
     verb: &'static str,
     /// The name under which it holds the lock.
@@ -83,7 +83,7 @@ pub(super) struct Rebuild<'a> {
 }
 
 impl<'a> Rebuild<'a> {
-    pub(super) fn new(queue: &'a Requests) -> Self {
+    pub(super) fn new(queue: &'a Context) -> Self {
         let run = uuid::Uuid::new_v4().to_string();
         Self { queue, verb: "repair", run, changes: Rebuilt::default() }
     }
@@ -167,7 +167,7 @@ impl<'a> Rebuild<'a> {
 }
 
 /// Counts the elements that a rebuild's first stage would remove. `None` if the user may run no script.
-pub(super) async fn count_stale(queue: &Requests) -> Result<Option<usize>> {
+pub(super) async fn count_stale(queue: &Context) -> Result<Option<usize>> {
     let (mut before, mut promoted, mut reader) = (-1, 0, Reader::default());
     // A step may read again what the last one has read.
     let mut distinct = HashSet::new();

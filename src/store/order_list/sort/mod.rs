@@ -15,11 +15,11 @@ mod tests;
 
 use std::sync::Arc;
 
-use crate::store::requests::Requests;
+use crate::store::context::Context;
 use crate::store::script::script;
 use crate::{Error, ErrorKind, Result};
 
-pub(crate) struct Sorting(pub(in crate::store) Arc<Requests>);
+pub(crate) struct Sorting(pub(in crate::store) Arc<Context>);
 
 script! {
     MeasureDisorder runs disorder.lua

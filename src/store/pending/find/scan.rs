@@ -11,11 +11,11 @@ use futures::{Stream, stream};
 
 use super::value_filter::ValueFilter;
 use crate::store::batch_size::BATCH_VALUES;
+use crate::store::context::Context;
 use crate::store::pending::entry::{self, Id, Row};
 use crate::store::read::reader::Reader;
 use crate::store::read::set_scan::{SetScan, lowest_score};
 use crate::store::read::step_size::StepSize;
-use crate::store::requests::Requests;
 use crate::store::script::script;
 use crate::{Error, ErrorKind, Result, clock};
 
@@ -25,7 +25,7 @@ const LAST_SCORE: f64 = clock::MAX_DEADLINE as f64;
 /// The pending set a step at a time, from the deadline `from` on if there is one. With `only`, it may
 /// leave out the entries that do not pass that filter.
 pub(super) fn start(
-    queue: Arc<Requests>,
+    queue: Arc<Context>,
     from: Option<i64>,
     only: Option<ValueFilter>,
 ) -> impl Stream<Item = Result<Vec<Row>>> + Send + use<> {
@@ -43,7 +43,7 @@ pub(super) fn start(
 }
 
 struct Scan {
-    queue: Arc<Requests>,
+    queue: Arc<Context>,
     only: Option<ValueFilter>,
     /// The member to go on after, or with an empty member the score to start at. `None` at the end.
     cursor: Option<Row>,

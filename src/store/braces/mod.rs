@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::requests::Requests;
+use super::context::Context;
 use crate::store::script::script;
 use crate::{Error, ErrorKind, Result};
 
@@ -41,9 +41,9 @@ script! {
     args { lifetime: u64, verb: &'a str }
 }
 
-pub(crate) struct Spelling(pub(super) Arc<Requests>);
+pub(crate) struct Braces(pub(super) Arc<Context>);
 
-impl Spelling {
+impl Braces {
     pub(crate) fn proof(&self) -> Proof {
         *self.0.proof.lock()
     }
@@ -119,7 +119,7 @@ impl Spelling {
     }
 }
 
-impl Requests {
+impl Context {
     /// The ready list that values go to when they are due.
     pub(super) fn destination(&self) -> &str {
         let is_braced = *self.proof.lock() == Proof::Braced;

@@ -8,7 +8,7 @@ use crate::{Result, clock};
 pub(crate) const RETRY_MOVED: &[u8] = b"0";
 
 script! {
-    ChangeRetry<'a> runs change_retry.lua
+    EditWaiting<'a> runs edit_waiting.lua
     shared [preflight, clock, retries]
     local ["job"]
     keys [ready, inbox, jobs, due, dead, clock, retries]
@@ -28,7 +28,7 @@ impl Jobs {
     }
 
     async fn change_retry(&self, change: &str, id: &[u8]) -> Result<bool> {
-        let script = ChangeRetry { sent_at: clock::now(), change, channel: &self.0.keys.channel };
+        let script = EditWaiting { sent_at: clock::now(), change, channel: &self.0.keys.channel };
         self.0.call(script.request(&self.0.keys).arg(id)).await
     }
 }

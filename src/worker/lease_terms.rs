@@ -6,19 +6,19 @@ use crate::store::ClaimTerms;
 use crate::{Error, Result, clock};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Terms {
+pub(super) struct LeaseTerms {
     pub lease: Duration,
     pub max_attempts: u32,
     pub dead_retention: Option<Duration>,
 }
 
-impl Default for Terms {
+impl Default for LeaseTerms {
     fn default() -> Self {
         Self { lease: Duration::from_secs(30), max_attempts: 10, dead_retention: None }
     }
 }
 
-impl Terms {
+impl LeaseTerms {
     pub(super) fn check(&self) -> Result<()> {
         if self.lease.is_zero() || self.max_attempts == 0 {
             return Err(Error::invalid("the lease and the number of attempts must be above zero"));

@@ -1,21 +1,21 @@
-//! Builds and sends the requests on one queue's keys.
+//! What every call on one queue needs: its keys, the connection, and what the client knows of the queue.
 
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use redis::FromRedisValue;
 
+use super::braces::Proof;
 use super::capacity::counters::{Bound, CounterAccess};
 use super::keys::Keys;
 use super::order_list::mode::OrderList;
 use super::redis_clock::Readings;
-use super::spelling::Proof;
 use super::write::receipt::ReceiptBook;
 use crate::connection::{Connection, Request};
 use crate::{Error, ErrorKind, Result};
 
 /// What all parts of one queue's [`Store`](super::Store) share.
-pub(super) struct Requests {
+pub(super) struct Context {
     /// Without the client's prefix.
     pub name: String,
     pub keys: Keys,
@@ -32,7 +32,7 @@ pub(super) struct Requests {
     pub readings: Arc<Readings>,
 }
 
-impl Requests {
+impl Context {
     /// A plain command that changes something, and so is not sent twice.
     pub(super) fn command(&self, name: &'static str, key: &str) -> Request {
         Request::command(name, self.keys.slot).arg(key)
