@@ -49,6 +49,35 @@ pub(crate) trait JavaFormat {
     }
 }
 
+/// Implements `Codec` for a [`JavaFormat`] that also has a method `any_codec`. A blanket `impl` would do,
+/// but the API docs would then not show it.
+macro_rules! implement_codec {
+    ($Format:ty) => {
+        impl<T: serde::Serialize + serde::de::DeserializeOwned> crate::Codec<T> for $Format {
+            fn encode(&self, value: &T) -> Result<Vec<u8>, crate::CodecError> {
+                crate::java_format::encode(self, value)
+            }
+
+            fn decode(&self, bytes: &[u8]) -> Result<T, crate::CodecError> {
+                crate::java_format::decode(self, bytes)
+            }
+
+            fn comparable(&self, payload: &[u8]) -> Option<crate::Comparable> {
+                crate::java_format::comparable(self, payload)
+            }
+
+            fn comparable_value(&self, value: &T) -> Option<crate::Comparable> {
+                crate::compare::of_value(value)
+            }
+
+            fn to_any_codec(&self) -> Option<crate::AnyCodec> {
+                Some(self.any_codec())
+            }
+        }
+    };
+}
+pub(crate) use implement_codec;
+
 #[inline]
 pub fn encode<F: JavaFormat + ?Sized, T: Serialize>(format: &F, value: &T) -> Result<Vec<u8>> {
     let mut tree = Tree::for_writing(format.classes());

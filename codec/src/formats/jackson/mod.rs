@@ -9,18 +9,15 @@ mod read;
 mod text;
 mod write;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
 pub use self::dates::DateFormats;
 use self::dates::Dates;
 pub(crate) use self::pairable::Pairable;
 pub(crate) use self::read::{Typing, looks_like_class};
-use crate::java_format::{self, JavaFormat};
+use crate::java_format::{JavaFormat, implement_codec};
 use crate::schema::json::Mapper;
 use crate::tree::slot::Target;
 use crate::tree::{ClassRef, Data, Node, Tree, declare};
-use crate::{AnyCodec, Codec, CodecError, Comparable, Schema, WireFormat, compare};
+use crate::{AnyCodec, CodecError, Schema, WireFormat, compare};
 
 /// Redisson's `JsonJacksonCodec`. See [`v3`](Self::v3) and [`typed`](Self::typed) for its other
 /// Jackson codecs, and [`array`](Self::array) for a mapper with Jackson's own default typing.
@@ -133,26 +130,8 @@ impl Jackson {
     fn dates_in_force(&self) -> Dates<'_> {
         Dates::new(&self.dates, self.dialect == Dialect::Array)
     }
-}
 
-impl<T: Serialize + DeserializeOwned> Codec<T> for Jackson {
-    fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
-        java_format::encode(self, value)
-    }
-
-    fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
-        java_format::decode(self, bytes)
-    }
-
-    fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
-        java_format::comparable(self, payload)
-    }
-
-    fn comparable_value(&self, value: &T) -> Option<Comparable> {
-        compare::of_value(value)
-    }
-
-    fn to_any_codec(&self) -> Option<AnyCodec> {
+    fn any_codec(&self) -> AnyCodec {
         let format = match self.dialect {
             Dialect::Two => WireFormat::Jackson,
             Dialect::Three => WireFormat::Jackson3,
@@ -160,9 +139,11 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Jackson {
             Dialect::Array => WireFormat::JacksonArray,
         };
         let codec = AnyCodec::new(format.into()).schema(self.schema.clone());
-        Some(codec.bare_uuids(self.bare_uuids).dates(self.dates.clone()))
+        codec.bare_uuids(self.bare_uuids).dates(self.dates.clone())
     }
 }
+
+implement_codec!(Jackson);
 
 impl JavaFormat for Jackson {
     fn classes(&self) -> &Schema {

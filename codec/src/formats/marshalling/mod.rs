@@ -7,16 +7,13 @@ mod read;
 mod tags;
 mod write;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
 pub(crate) use self::tags::{NEW_OBJECT, VERSION};
 use super::serialization;
-use crate::compare::{self, SerialVersions};
-use crate::java_format::{self, JavaFormat};
+use crate::compare::SerialVersions;
+use crate::java_format::{JavaFormat, implement_codec};
 use crate::tree::slot::Target;
 use crate::tree::{Node, Tree};
-use crate::{AnyCodec, Codec, CodecError, Comparable, Schema, WireFormat};
+use crate::{AnyCodec, CodecError, Schema, WireFormat};
 
 /// Redisson's `MarshallingCodec`, its default from 3.13 to 3.18.
 ///
@@ -62,29 +59,13 @@ impl Marshalling {
     pub fn schema(self, schema: Schema) -> Self {
         Self { schema }
     }
-}
 
-impl<T: Serialize + DeserializeOwned> Codec<T> for Marshalling {
-    fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
-        java_format::encode(self, value)
-    }
-
-    fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
-        java_format::decode(self, bytes)
-    }
-
-    fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
-        java_format::comparable(self, payload)
-    }
-
-    fn comparable_value(&self, value: &T) -> Option<Comparable> {
-        compare::of_value(value)
-    }
-
-    fn to_any_codec(&self) -> Option<AnyCodec> {
-        Some(AnyCodec::new(WireFormat::Marshalling.into()).schema(self.schema.clone()))
+    fn any_codec(&self) -> AnyCodec {
+        AnyCodec::new(WireFormat::Marshalling.into()).schema(self.schema.clone())
     }
 }
+
+implement_codec!(Marshalling);
 
 impl JavaFormat for Marshalling {
     fn classes(&self) -> &Schema {

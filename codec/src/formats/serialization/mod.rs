@@ -9,16 +9,13 @@ pub(super) mod read;
 mod tags;
 pub(super) mod write;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
 pub(crate) use self::read::Stream;
 pub(crate) use self::write::Writer;
-use crate::compare::{self, SerialVersions};
-use crate::java_format::{self, JavaFormat};
+use crate::compare::SerialVersions;
+use crate::java_format::{JavaFormat, implement_codec};
 use crate::tree::slot::Target;
 use crate::tree::{Data, Node, Tree};
-use crate::{AnyCodec, Codec, CodecError, Comparable, Schema, WireFormat};
+use crate::{AnyCodec, CodecError, Schema, WireFormat};
 
 pub(crate) const HEADER: [u8; 4] = [0xac, 0xed, 0, 5];
 
@@ -68,29 +65,13 @@ impl JavaSerialization {
     pub fn schema(self, schema: Schema) -> Self {
         Self { schema }
     }
-}
 
-impl<T: Serialize + DeserializeOwned> Codec<T> for JavaSerialization {
-    fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
-        java_format::encode(self, value)
-    }
-
-    fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
-        java_format::decode(self, bytes)
-    }
-
-    fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
-        java_format::comparable(self, payload)
-    }
-
-    fn comparable_value(&self, value: &T) -> Option<Comparable> {
-        compare::of_value(value)
-    }
-
-    fn to_any_codec(&self) -> Option<AnyCodec> {
-        Some(AnyCodec::new(WireFormat::JavaSerialization.into()).schema(self.schema.clone()))
+    fn any_codec(&self) -> AnyCodec {
+        AnyCodec::new(WireFormat::JavaSerialization.into()).schema(self.schema.clone())
     }
 }
+
+implement_codec!(JavaSerialization);
 
 impl JavaFormat for JavaSerialization {
     fn classes(&self) -> &Schema {
