@@ -2,12 +2,7 @@
 
 use futures::FutureExt;
 use futures::future::join_all;
-use redisson_queue::testing::RedisServer;
-use redisson_queue::{Client, ErrorKind};
-use test_support::deployments::{Cluster, pair};
-use test_support::java::VERSIONS;
-use test_support::peer::Peer;
-use test_support::relay::{Direction, Relay};
+use test_support::deployments::pair;
 use test_support::*;
 
 const UNLOCKS: &str = "redisson_lock__channel:{q}";

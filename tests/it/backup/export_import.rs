@@ -5,9 +5,7 @@ use std::ops::Range;
 use futures::TryStreamExt;
 use redisson_queue::codec::BytesCodec;
 use redisson_queue::inspect::{Import, Imported, Item, State};
-use redisson_queue::{Client, ErrorKind, IfPending, OrderList, Result, Ticket};
-use test_support::java::{LATEST, OLD_LAYOUT};
-use test_support::peer::Peer;
+use redisson_queue::{IfPending, OrderList, Result, Ticket};
 use test_support::*;
 
 const JUNK: &str = "redisson_delay_queue_rs1:junk:{q}";

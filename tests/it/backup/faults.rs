@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::task::Poll;
 
 use futures::future::poll_fn;
-use redisson_queue::{Client, Result};
+use redisson_queue::Result;
 use test_support::*;
 
 use super::export_import::{contents, evict, export, feed, fill};

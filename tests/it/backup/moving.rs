@@ -1,10 +1,8 @@
 //! Moving a queue to another Redis or name.
 
 use futures::future::try_join_all;
-use redisson_queue::codec::StringCodec;
 use redisson_queue::inspect::{Move, Problem, Severity};
-use redisson_queue::{Client, ErrorKind, IfPending, OrderList};
-use test_support::deployments::Cluster;
+use redisson_queue::{IfPending, OrderList};
 use test_support::*;
 
 use super::export_import::{contents, evict, fill};

@@ -2,7 +2,6 @@
 
 use redisson_queue::codec::*;
 use redisson_queue::inspect::Verdict;
-use test_support::java::{LATEST, VERSIONS};
 use test_support::*;
 
 use super::peer::{WITH_LZ4_FRAMES, assert_same, sample};

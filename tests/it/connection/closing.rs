@@ -1,7 +1,6 @@
 //! What is under way when a program ends is finished, or reported.
 
-use redisson_queue::codec::{LongCodec, StringCodec};
-use redisson_queue::{Client, ClientBuilder, ErrorKind};
+use redisson_queue::codec::LongCodec;
 use test_support::*;
 
 use crate::support::log::Log;

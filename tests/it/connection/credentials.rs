@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
-use redisson_queue::{Client, ClientBuilder, Credentials, ErrorKind};
+use redisson_queue::Credentials;
 use test_support::deployments::{joined, sentinel_for};
 use test_support::*;
 

@@ -1,9 +1,6 @@
 //! The master is found although those who should know it are stale, dead or misconfigured.
 
-use redisson_queue::testing::RedisServer;
-use redisson_queue::{Client, ErrorKind};
 use test_support::deployments::*;
-use test_support::relay::{Direction, Relay};
 use test_support::*;
 
 fn sentinel_url(sentinels: &[RedisServer]) -> String {

@@ -1,8 +1,7 @@
 //! A server that is up but will not serve: the client goes on as far as it can, and says why.
 
-use redisson_queue::Client;
 use redisson_queue::inspect::Problem;
-use test_support::deployments::{Cluster, pair};
+use test_support::deployments::pair;
 use test_support::*;
 
 async fn assert_problem(client: &Client, words: &str) {

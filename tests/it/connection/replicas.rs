@@ -1,9 +1,6 @@
 //! With no option, what is acknowledged is on a replica, if there is one.
 
-use redisson_queue::testing::RedisServer;
-use redisson_queue::{Client, ErrorKind};
 use test_support::deployments::{QUICK_SYNC, follow, pair};
-use test_support::relay::{Direction, Relay};
 use test_support::*;
 
 /// A replica has its data a moment before its master says so.

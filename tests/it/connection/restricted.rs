@@ -3,9 +3,8 @@
 use std::time::Instant;
 
 use futures::TryStreamExt;
-use redisson_queue::codec::StringCodec;
 use redisson_queue::inspect::{Problem, Severity, State};
-use redisson_queue::{Client, ErrorKind, IfPending, OrderList, Result};
+use redisson_queue::{IfPending, OrderList, Result};
 use test_support::*;
 
 const DUE: &str = "redisson_delay_queue_rs1:due:{q}";

@@ -1,10 +1,5 @@
 //! A client that starts before Redis, and health that answers at once.
 
-use redisson_queue::codec::StringCodec;
-use redisson_queue::testing::RedisServer;
-use redisson_queue::{Client, ErrorKind};
-use test_support::deployments::{Cluster, Sentinel};
-use test_support::relay::{Direction, Relay};
 use test_support::*;
 
 #[tokio::test]

@@ -1,10 +1,8 @@
 //! Every stated timeout is a bound, and one stuck call holds up no other.
 
 use futures::FutureExt;
-use redisson_queue::codec::{BytesCodec, StringCodec};
-use redisson_queue::{Client, ErrorKind};
-use test_support::deployments::{Cluster, pair};
-use test_support::relay::Direction;
+use redisson_queue::codec::BytesCodec;
+use test_support::deployments::pair;
 use test_support::*;
 
 /// What a call gets beyond its timeout, for an answer that is on its way.

@@ -1,6 +1,6 @@
 //! Which certificates are accepted, and files that change while a client runs.
 
-use redisson_queue::{Client, ErrorKind, Result, Tls, TlsVerification};
+use redisson_queue::{Result, Tls, TlsVerification};
 use test_support::tls::{Authority, Identity, TlsServer};
 use test_support::*;
 

@@ -2,15 +2,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use redisson_queue::codec::StringCodec;
 use redisson_queue::inspect::Severity;
-use redisson_queue::testing::RedisServer;
 use redisson_queue::worker::Job;
-use redisson_queue::{
-    BlockingQueue, Client, ClientBuilder, ErrorKind, IfPending, OrderList, Tls, TlsVerification,
-};
-use test_support::deployments::{Cluster, Sentinel, joined, pair};
-use test_support::peer::Peer;
+use redisson_queue::{BlockingQueue, IfPending, OrderList, Tls, TlsVerification};
+use test_support::deployments::{joined, pair};
 use test_support::tls::TlsServer;
 use test_support::*;
 

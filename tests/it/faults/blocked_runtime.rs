@@ -2,7 +2,6 @@
 
 use std::sync::mpsc;
 
-use redisson_queue::{Client, ClientBuilder};
 use test_support::*;
 
 const LEASE: std::time::Duration = std::time::Duration::from_millis(1500);

@@ -3,10 +3,7 @@
 use std::cell::Cell;
 use std::time::Instant;
 
-use redisson_queue::codec::StringCodec;
-use redisson_queue::{Client, ClientBuilder, ErrorKind};
-use test_support::deployments::{Cluster, Sentinel, follow, joined, pair, until_in_sync};
-use test_support::relay::Relay;
+use test_support::deployments::{follow, joined, pair, until_in_sync};
 use test_support::*;
 
 use crate::support::alive_tasks;

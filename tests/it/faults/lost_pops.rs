@@ -2,8 +2,6 @@
 
 use std::sync::{Arc, Mutex};
 
-use redisson_queue::Client;
-use test_support::relay::Relay;
 use test_support::*;
 
 use super::server::impatient;

@@ -1,9 +1,6 @@
 //! One server that misbehaves. Recovery is unaided, and every value is accounted for.
 
-use redisson_queue::codec::StringCodec;
-use redisson_queue::testing::RedisServer;
-use redisson_queue::{Client, ClientBuilder, ErrorKind, IfPending};
-use test_support::relay::Relay;
+use redisson_queue::IfPending;
 use test_support::*;
 
 use crate::support::load::Load;

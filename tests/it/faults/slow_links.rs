@@ -2,10 +2,6 @@
 //!
 //! Values and timeouts are scaled down together: each transfer outlasts the response timeout.
 
-use redisson_queue::codec::StringCodec;
-use redisson_queue::{Client, ClientBuilder, ErrorKind};
-use test_support::deployments::Cluster;
-use test_support::relay::Direction;
 use test_support::*;
 
 use crate::support::recording;

@@ -1,7 +1,7 @@
 //! Counts, listings, checks and adoption.
 
 use futures::TryStreamExt;
-use redisson_queue::codec::{Json, Kryo5, StringCodec};
+use redisson_queue::codec::{Json, Kryo5};
 use redisson_queue::inspect::{Listing, ScoreUnit, State};
 use test_support::*;
 

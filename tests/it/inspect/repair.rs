@@ -1,13 +1,9 @@
 //! Diagnosis and repair.
 
 use futures::TryStreamExt;
-use redisson_queue::codec::StringCodec;
+use redisson_queue::OrderList;
 use redisson_queue::inspect::Problem::{self, *};
 use redisson_queue::inspect::{Finding, Severity, State};
-use redisson_queue::testing::RedisServer;
-use redisson_queue::{Client, OrderList};
-use test_support::java::OLD_LAYOUT;
-use test_support::peer::Peer;
 use test_support::*;
 
 async fn found(site: &Site, queues: &[&str], severity: Severity) -> Vec<Finding> {

@@ -6,8 +6,6 @@ use redisson_queue::codec::{AnyCodec, CodecName, Kryo5, Lz4};
 use redisson_queue::inspect::{
     Action, Cursor, DeadFilter, FoundIn, Search, Selection, Selector, State,
 };
-use test_support::java::LATEST;
-use test_support::peer::Peer;
 use test_support::*;
 
 async fn places(mut search: Search) -> Vec<(State, FoundIn)> {

@@ -4,7 +4,6 @@ use futures::future::try_join_all;
 use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
 use redisson_queue::{IfPending, OrderList, Ticket};
-use test_support::peer::Peer;
 use test_support::*;
 
 #[derive(Clone, Debug)]

@@ -3,9 +3,7 @@
 use futures::FutureExt;
 use futures::future::join_all;
 use redisson_queue::inspect::Problem;
-use redisson_queue::{ErrorKind, OrderList, Ticket};
-use test_support::java::VERSIONS;
-use test_support::peer::Peer;
+use redisson_queue::{OrderList, Ticket};
 use test_support::*;
 
 use crate::support::load::{Load, Takers};

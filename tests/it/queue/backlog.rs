@@ -1,7 +1,6 @@
 //! Work stays bounded, however large the backlog. These count calls; `scripts/bench` has the times.
 
 use futures::future::join_all;
-use redisson_queue::codec::StringCodec;
 use test_support::*;
 
 use crate::support::alive_tasks;

@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use redisson_queue::codec::{BytesCodec, Codec, CodecError, StringCodec};
-use redisson_queue::testing::RedisServer;
-use redisson_queue::{Client, Error, ErrorKind, IfPending, MAX_VALUE_BYTES};
+use redisson_queue::codec::{BytesCodec, Codec, CodecError};
+use redisson_queue::{Error, IfPending, MAX_VALUE_BYTES};
 use test_support::*;
 
 #[track_caller]

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use redisson_queue::BlockingQueue;
-use redisson_queue::codec::{BytesCodec, Codec, CodecError, StringCodec};
+use redisson_queue::codec::{BytesCodec, Codec, CodecError};
 use test_support::*;
 
 #[tokio::test]

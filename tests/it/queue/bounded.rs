@@ -1,13 +1,9 @@
 //! Bounded queues, shared with Java.
 
 use futures::future::join_all;
-use redisson_queue::codec::{LongCodec, StringCodec};
+use redisson_queue::BoundedQueue;
+use redisson_queue::codec::LongCodec;
 use redisson_queue::inspect::{Problem, Severity};
-use redisson_queue::testing::RedisServer;
-use redisson_queue::{BoundedQueue, Client, ErrorKind};
-use test_support::deployments::Cluster;
-use test_support::java::VERSIONS;
-use test_support::peer::Peer;
 use test_support::*;
 
 const ROOM: &str = "redisson_bqs:{q}";

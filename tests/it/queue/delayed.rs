@@ -1,8 +1,6 @@
 //! The calls of the delayed queue.
 
 use futures::TryStreamExt;
-use redisson_queue::Client;
-use redisson_queue::codec::StringCodec;
 use test_support::*;
 
 #[tokio::test]

@@ -4,8 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use futures::future::join_all;
 use futures::{FutureExt, StreamExt};
-use redisson_queue::ErrorKind;
-use redisson_queue::codec::{Kryo5, StringCodec};
+use redisson_queue::codec::Kryo5;
 use test_support::*;
 
 #[tokio::test]

@@ -2,7 +2,6 @@
 
 use redisson_queue::HeldValues;
 use redisson_queue::inspect::{Problem, Severity};
-use test_support::relay::{Direction, Relay};
 use test_support::*;
 
 use crate::backup::export_import::{export, import};

@@ -1,9 +1,7 @@
 //! Real Redisson and this crate on one queue.
 
 use futures::TryStreamExt;
-use redisson_queue::codec::{Kryo5, StringCodec};
-use test_support::java::{OLD_LAYOUT, VERSIONS};
-use test_support::peer::Peer;
+use redisson_queue::codec::Kryo5;
 use test_support::*;
 
 /// Redisson runs at its defaults wherever those are Kryo5.

@@ -2,7 +2,6 @@
 
 use futures::future::join_all;
 use redisson_queue::IfPending::{Keep, Replace};
-use test_support::peer::Peer;
 use test_support::*;
 
 const INDEX: &str = "redisson_delay_queue_rs1:keys:{q}";

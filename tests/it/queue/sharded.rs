@@ -1,9 +1,6 @@
 //! Several queues as one.
 
-use redisson_queue::codec::StringCodec;
-use redisson_queue::{Client, ShardedQueue};
-use test_support::deployments::Cluster;
-use test_support::peer::Peer;
+use redisson_queue::ShardedQueue;
 use test_support::*;
 
 use crate::support::recording;

@@ -1,8 +1,8 @@
 //! What does not decode stays in Redis, and out of the log.
 
 use futures::StreamExt;
+use redisson_queue::BlockingQueue;
 use redisson_queue::codec::LongCodec;
-use redisson_queue::{BlockingQueue, ErrorKind};
 use test_support::*;
 
 use crate::support::log::Log;

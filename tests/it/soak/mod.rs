@@ -8,10 +8,7 @@ mod kills;
 use std::fmt::Debug;
 use std::time::{Duration, Instant};
 
-use redisson_queue::ClientBuilder;
-use redisson_queue::testing::RedisServer;
-use test_support::deployments::{Cluster, Sentinel, until_in_sync};
-use test_support::relay::{Direction, Relay};
+use test_support::deployments::until_in_sync;
 use test_support::*;
 
 use crate::faults::failover::{fail_over, untimed};

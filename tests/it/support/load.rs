@@ -4,9 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use redisson_queue::codec::StringCodec;
 use redisson_queue::worker::Job;
-use redisson_queue::{Client, ClientBuilder, ErrorKind};
 use test_support::*;
 use tokio::sync::watch;
 use tokio::task::JoinSet;

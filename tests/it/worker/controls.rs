@@ -3,8 +3,8 @@
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use redisson_queue::Rate;
 use redisson_queue::inspect::{Problem, Severity};
-use redisson_queue::{ErrorKind, Rate};
 use test_support::*;
 
 const CONTROLS: &str = "redisson_delay_queue_rs1:workers:controls:{q}";

@@ -2,10 +2,8 @@
 
 use std::time::Instant;
 
-use redisson_queue::codec::StringCodec;
+use redisson_queue::ShardedQueue;
 use redisson_queue::worker::{Failure, Job};
-use redisson_queue::{Client, ErrorKind, ShardedQueue};
-use test_support::deployments::Cluster;
 use test_support::*;
 use tokio::sync::mpsc;
 

@@ -4,7 +4,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use redisson_queue::ErrorKind;
 use redisson_queue::codec::LongCodec;
 use redisson_queue::inspect::State;
 use redisson_queue::worker::{Failure, Job};

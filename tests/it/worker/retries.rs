@@ -2,7 +2,6 @@
 
 use std::time::SystemTime;
 
-use redisson_queue::ErrorKind;
 use redisson_queue::inspect::State;
 use redisson_queue::worker::{Failure, Worker};
 use test_support::*;

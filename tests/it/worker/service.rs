@@ -3,13 +3,9 @@
 use std::process::Stdio;
 
 use futures::TryStreamExt;
-use redisson_queue::Client;
 use redisson_queue::codec::Kryo5;
 use redisson_queue::inspect::State;
-use redisson_queue::testing::RedisServer;
 use test_support::http::{free_port, until_page};
-use test_support::java::LATEST;
-use test_support::peer::Peer;
 use test_support::*;
 use tokio::process::Command;
 

@@ -1,6 +1,6 @@
 //! What the tests of the library and of the command share.
 //!
-//! `use test_support::*` brings what nearly every test needs. The public modules have the rest.
+//! `use test_support::*` brings what many tests need. The public modules have the rest.
 #![allow(
     missing_docs,
     missing_debug_implementations,
@@ -26,10 +26,18 @@ pub mod tls;
 mod values;
 mod wait;
 
+pub use redisson_queue::codec::StringCodec;
+pub use redisson_queue::testing::RedisServer;
+pub use redisson_queue::{Client, ClientBuilder, ErrorKind};
+
+pub use self::deployments::{Cluster, Sentinel};
 pub use self::example::example;
 pub use self::folder::Folder;
+pub use self::java::{LATEST, OLD_LAYOUT, VERSIONS};
+pub use self::peer::Peer;
 pub use self::process::*;
 pub use self::raw::*;
+pub use self::relay::{Direction, Relay};
 pub use self::site::*;
 pub use self::text::*;
 pub use self::time::*;

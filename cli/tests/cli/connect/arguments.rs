@@ -2,7 +2,6 @@
 
 use std::process::Stdio;
 
-use test_support::deployments::Sentinel;
 use test_support::*;
 use tokio::process::Command;
 

@@ -1,7 +1,5 @@
 //! The connection options, on each kind of deployment.
 
-use test_support::deployments::{Cluster, Sentinel};
-use test_support::relay::Direction;
 use test_support::tls::TlsServer;
 use test_support::*;
 

@@ -1,6 +1,5 @@
 //! Java's queue `{orders}` has the delayed keys that one named `orders` would have.
 
-use test_support::peer::Peer;
 use test_support::*;
 
 use super::Dashboard;

@@ -2,8 +2,6 @@
 
 use redisson_queue::IfPending;
 use redisson_queue::inspect::Selector;
-use test_support::peer::Peer;
-use test_support::relay::Relay;
 use test_support::*;
 
 use super::{Dashboard, Form, link, location, text_of};

@@ -1,8 +1,5 @@
 //! The dashboard on a Cluster, through a failover, and with a user who may only read.
 
-use redisson_queue::Client;
-use redisson_queue::codec::StringCodec;
-use test_support::deployments::{Cluster, Sentinel};
 use test_support::*;
 
 use super::{Dashboard, first_cells, link, text_of};

@@ -3,10 +3,7 @@
 use fantoccini::Locator;
 use fantoccini::actions::{InputSource, KeyAction, KeyActions};
 use redisson_queue::OrderList;
-use redisson_queue::codec::StringCodec;
 use serde_json::json;
-use test_support::java::LATEST;
-use test_support::peer::Peer;
 use test_support::*;
 
 use super::Dashboard;

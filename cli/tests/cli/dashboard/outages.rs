@@ -1,6 +1,5 @@
 //! What is not known is shown as unknown, and what is wrong as wrong.
 
-use redisson_queue::codec::StringCodec;
 use test_support::*;
 
 use super::{Dashboard, link, text_of};

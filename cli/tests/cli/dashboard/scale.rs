@@ -1,7 +1,6 @@
 //! What the dashboard costs Redis.
 
 use futures::future::join_all;
-use redisson_queue::codec::StringCodec;
 use test_support::*;
 
 use super::{Dashboard, link};

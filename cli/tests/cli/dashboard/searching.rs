@@ -1,7 +1,5 @@
 //! What a search matches, and what its pages show later.
 
-use test_support::java::LATEST;
-use test_support::peer::Peer;
 use test_support::*;
 
 use super::{Dashboard, Form, first_cells, inside, link, text_of};

@@ -1,6 +1,5 @@
 //! Controls over workers, bounded queues, probes, and starting before Redis.
 
-use redisson_queue::codec::StringCodec;
 use test_support::http::{get, until_page};
 use test_support::*;
 

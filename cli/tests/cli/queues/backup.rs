@@ -1,6 +1,5 @@
 //! `export`, `import` and `move`.
 
-use test_support::peer::Peer;
 use test_support::*;
 
 use super::formats::utf_16;

@@ -1,7 +1,5 @@
 //! `offer`, `take`, `cancel`, `transfer` and `order-list`.
 
-use test_support::java::LATEST;
-use test_support::peer::Peer;
 use test_support::*;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 

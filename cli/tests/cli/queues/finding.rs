@@ -2,9 +2,6 @@
 
 use std::io::Write;
 
-use test_support::java::LATEST;
-use test_support::peer::Peer;
-use test_support::relay::Relay;
 use test_support::*;
 
 use super::terminal::open_terminal;

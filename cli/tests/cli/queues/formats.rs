@@ -1,6 +1,6 @@
 //! `--codec`, `--schema` and `--json`, against what real Redisson writes.
 
-use test_support::java::{self, JavaProcess, VERSIONS};
+use test_support::java::{self, JavaProcess};
 use test_support::*;
 
 use crate::run::*;

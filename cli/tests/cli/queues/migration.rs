@@ -1,6 +1,5 @@
 //! The steps of `docs/migrating.md`, under live Java traffic.
 
-use test_support::peer::Peer;
 use test_support::*;
 use tokio::io::AsyncWriteExt;
 

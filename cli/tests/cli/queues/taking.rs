@@ -1,6 +1,5 @@
 //! What `take` and `work` have not passed on is in Redis.
 
-use test_support::peer::Peer;
 use test_support::*;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 

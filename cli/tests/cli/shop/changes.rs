@@ -2,7 +2,7 @@
 
 use redisson_queue::codec::{Kryo5, Schema};
 use serde::{Deserialize, Serialize};
-use test_support::java::{LATEST, classpath};
+use test_support::java::classpath;
 use test_support::*;
 
 use super::{Service, Verdicts};

@@ -3,7 +3,6 @@
 use redisson_queue::codec::{Codec, Jackson, JavaValue, Kryo5, Marshalling};
 use redisson_queue::inspect::Verdict;
 use serde::{Deserialize, Serialize};
-use test_support::java::VERSIONS;
 use test_support::*;
 
 use super::types::{Basket, Notice};

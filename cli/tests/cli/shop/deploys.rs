@@ -1,7 +1,6 @@
 //! The steps of `docs/changing-classes.md`, on a queue that Java consumes.
 
 use redisson_queue::codec::{AnyCodec, Codec, Jackson, JavaValue, Schema};
-use test_support::java::VERSIONS;
 use test_support::*;
 
 use super::Service;

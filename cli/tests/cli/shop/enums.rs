@@ -5,7 +5,6 @@ use std::process::Command;
 
 use redisson_queue::codec::{JavaValue, Kryo5};
 use redisson_queue::inspect::Verdict;
-use test_support::java::LATEST;
 use test_support::*;
 
 use super::{Service, Verdicts};

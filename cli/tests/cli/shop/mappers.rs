@@ -1,7 +1,6 @@
 //! Jackson mappers that applications set up themselves.
 
 use redisson_queue::codec::{Codec, DateFormats, Jackson};
-use test_support::java::VERSIONS;
 use test_support::*;
 
 use super::types::Payment;

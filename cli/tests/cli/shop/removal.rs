@@ -3,7 +3,6 @@
 use redisson_queue::OrderList;
 use redisson_queue::codec::{Codec, Jackson, JavaMap, JavaValue, Json, Kryo5, Lz4, Marshalling};
 use serde_json::json;
-use test_support::java::VERSIONS;
 use test_support::*;
 
 use super::types::Notice;

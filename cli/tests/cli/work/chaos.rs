@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::process::Stdio;
 
-use test_support::peer::Peer;
 use test_support::*;
 
 use crate::run::*;

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use futures::FutureExt;
 use redisson_queue::codec::*;
-use redisson_queue::{BlockingQueue, Client, ErrorKind, IfPending, Result};
+use redisson_queue::{BlockingQueue, IfPending, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use test_support::java::{LATEST, VERSIONS};
 use test_support::*;
 
 use crate::codecs::peer::{sample, start_for_fst};

@@ -3,9 +3,8 @@
 use std::fmt::Debug;
 
 use redisson_queue::codec::*;
-use redisson_queue::{BlockingQueue, ErrorKind, OrderList, Result};
+use redisson_queue::{BlockingQueue, OrderList, Result};
 use serde::{Deserialize, Serialize};
-use test_support::java::{LATEST, VERSIONS};
 use test_support::*;
 
 use crate::codecs::producer::*;

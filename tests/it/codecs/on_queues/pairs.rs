@@ -1,9 +1,8 @@
 //! Mappers that put a `UUID` or a time in a pair with its class, and cannot read a bare one.
 
+use redisson_queue::Result;
 use redisson_queue::codec::*;
-use redisson_queue::{ErrorKind, Result};
 use serde::{Deserialize, Serialize};
-use test_support::java::{LATEST, VERSIONS};
 use test_support::*;
 use uuid::Uuid;
 

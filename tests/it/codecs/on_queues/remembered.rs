@@ -1,8 +1,7 @@
 //! An empty queue remembers the format of its last values, so that a write still has to fit.
 
+use redisson_queue::BlockingQueue;
 use redisson_queue::codec::*;
-use redisson_queue::{BlockingQueue, Client};
-use test_support::java::{LATEST, VERSIONS};
 use test_support::*;
 
 use crate::codecs::producer::*;
