@@ -34,7 +34,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     // A service would pass `tokio::signal::ctrl_c()`.
     let shutdown = tokio::time::sleep(Duration::from_secs(1));
     let worker = calls.worker().concurrency(8).backoff(delay, Duration::from_secs(60));
-    worker.run_until(shutdown, notify).await?;
+    worker.serve(shutdown, notify).await?;
 
     let mut letters = client.inspector().list("calls", State::Dead)?;
     while let Some(letter) = letters.try_next().await? {
