@@ -123,11 +123,6 @@ impl ClientBuilder {
         self.set_addresses(Some(master_name.into()), addresses, SENTINEL_PORT)
     }
 
-    /// The path of a server's Unix socket.
-    pub fn unix_socket(self, path: impl Into<PathBuf>) -> Self {
-        self.one_server(Address::Unix(path.into()))
-    }
-
     /// Whether to use only the one address that was given, even if that server is a node of a
     /// Cluster. Only the queues in that node's slots work then. Default: false.
     ///

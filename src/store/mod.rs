@@ -14,6 +14,9 @@
 //! | `braces/` | which of the names `q` and `{q}` is in use |
 //! | `script/`, `lua/` | how a script is declared; the Lua functions that several folders use |
 
+#[macro_use]
+mod script;
+
 mod backup;
 mod batch_size;
 mod braces;
@@ -31,7 +34,6 @@ mod queue;
 mod read;
 mod ready;
 mod redis_clock;
-mod script;
 pub(crate) mod server;
 mod write;
 

@@ -10,7 +10,6 @@ use std::time::{Duration, Instant, SystemTime};
 use parking_lot::Mutex;
 
 use super::context::Context;
-use crate::store::script::script;
 use crate::{Result, clock};
 
 /// Clocks that differ by no more than this count as agreeing.

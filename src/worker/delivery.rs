@@ -4,6 +4,8 @@ use std::fmt;
 use std::time::Duration;
 
 use super::settle::lease::Lease;
+#[cfg(doc)]
+use crate::ErrorKind;
 use crate::job_id::JobId;
 use crate::store::Verdict;
 use crate::{Result, clock};
@@ -33,8 +35,6 @@ use crate::{Result, clock};
 /// delivery.ack().await?;
 /// # Ok(()) });
 /// ```
-///
-/// [`ErrorKind::LeaseLost`]: crate::ErrorKind::LeaseLost
 #[must_use = "a delivery that is not settled is delivered again"]
 pub struct Delivery<T> {
     pub(super) value: T,
@@ -92,7 +92,6 @@ impl<T> Delivery<T> {
     /// # Ok(()) });
     /// ```
     ///
-    /// [`ErrorKind::LeaseLost`]: crate::ErrorKind::LeaseLost
     /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn ack(self) -> Result<()> {
         self.lease.settle(Verdict::Ack).await
@@ -127,8 +126,6 @@ impl<T> Delivery<T> {
     /// assert_eq!(client.inspector().stats("orders").await?.dead, 1);
     /// # Ok(()) });
     /// ```
-    ///
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
     pub async fn retry(self, delay: Duration, error: &str) -> Result<()> {
         let verdict = if self.attempt() < self.max_attempts {
             Verdict::Retry { millis: clock::millis(delay)?, error: error.to_owned() }
@@ -163,8 +160,6 @@ impl<T> Delivery<T> {
     /// assert!(held.time > Some(SystemTime::now() + Duration::from_secs(3000)));
     /// # Ok(()) });
     /// ```
-    ///
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
     pub async fn extend(&self, lease: Duration) -> Result<()> {
         self.lease.submit(Verdict::Extend { millis: clock::millis(lease)? }).await
     }

@@ -8,6 +8,8 @@ use super::claim::queue_picker::{Purpose, QueuePicker};
 use super::claim::receiver_queues::ReceiverQueues;
 use super::delivery::Delivery;
 use super::lease_terms::LeaseTerms;
+#[cfg(doc)]
+use crate::ErrorKind;
 use crate::queue::{BlockingQueue, BoundedQueue};
 use crate::{Error, Result};
 
@@ -112,10 +114,6 @@ impl<T: 'static> Receiver<T> {
     /// # Ok(()) });
     /// ```
     ///
-    /// [`ErrorKind::Closed`]: crate::ErrorKind::Closed
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-    /// [`ErrorKind::Server`]: crate::ErrorKind::Server
-    /// [`ErrorKind::Unavailable`]: crate::ErrorKind::Unavailable
     /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn receive(&self) -> Result<Delivery<T>> {
         let mut deliveries = self.picker(Purpose::Receive)?.next(1).await?;
@@ -159,9 +157,6 @@ impl<T: 'static> Receiver<T> {
     /// # Ok(()) });
     /// ```
     ///
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-    /// [`ErrorKind::Server`]: crate::ErrorKind::Server
-    /// [`ErrorKind::Unavailable`]: crate::ErrorKind::Unavailable
     /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn receive_many(&self, most: usize, timeout: Duration) -> Result<Vec<Delivery<T>>> {
         let mut picker = self.picker(Purpose::ReceiveWithin(timeout))?;

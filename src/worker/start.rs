@@ -5,6 +5,8 @@ use futures::TryFutureExt;
 use super::run::handler::{Async, Blocking};
 use super::run::runner;
 use super::{Failure, Job, Worker};
+#[cfg(doc)]
+use crate::ErrorKind;
 use crate::Result;
 
 impl<T: Send + 'static> Worker<T> {
@@ -47,11 +49,6 @@ impl<T: Send + 'static> Worker<T> {
     /// # Ok(()) });
     /// ```
     ///
-    /// [`ErrorKind::Closed`]: crate::ErrorKind::Closed
-    /// [`ErrorKind::Denied`]: crate::ErrorKind::Denied
-    /// [`ErrorKind::InvalidInput`]: crate::ErrorKind::InvalidInput
-    /// [`ErrorKind::Server`]: crate::ErrorKind::Server
-    /// [`ErrorKind::WrongType`]: crate::ErrorKind::WrongType
     /// [any]: crate::Error#errors-that-any-call-can-give
     pub async fn run<H, F>(self, handler: H) -> Result<()>
     where

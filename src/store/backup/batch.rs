@@ -13,7 +13,6 @@ use crate::connection::{Master, parse};
 use crate::store::context::Context;
 use crate::store::pending::entry::Row;
 use crate::store::read::reader::Reader;
-use crate::store::script::script;
 use crate::{Error, ErrorKind, Result, clock};
 
 /// How long a queue remembers a move that has ended, and its own identity.

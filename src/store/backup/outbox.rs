@@ -10,7 +10,6 @@ use super::batch::{Destination, Mark};
 use super::packed_value::{BACKUP_BATCH_VALUES, PACKED_PARTS, PackedValue, Parts};
 use crate::connection::Request;
 use crate::store::context::Context;
-use crate::store::script::script;
 use crate::{Result, clock};
 
 /// How long the label of a series that has ended is kept: for another mover that was in the same series,

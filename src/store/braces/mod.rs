@@ -4,7 +4,6 @@
 use std::sync::Arc;
 
 use super::context::Context;
-use crate::store::script::script;
 use crate::{Error, ErrorKind, Result};
 
 /// How long Redis remembers which spelling is in use. Whoever knows says it again every day.

@@ -10,7 +10,6 @@ use tokio::time::Instant;
 
 use crate::connection::{Fault, Request};
 use crate::store::context::Context;
-use crate::store::script::script;
 use crate::{Error, Result};
 
 /// How long a refusal of a key is trusted. An ACL can change.

@@ -9,7 +9,6 @@ use super::context::Context;
 use super::keys::room_channel;
 use crate::connection::Request;
 use crate::store::read::reader::Reader;
-use crate::store::script::script;
 use crate::{Error, ErrorKind, Result};
 
 /// Java holds a capacity in an `int`.

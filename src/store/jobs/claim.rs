@@ -7,7 +7,6 @@ use super::records::record::error_text;
 use super::settle::Fence;
 use crate::connection::{Fault, Link, parse};
 use crate::store::context::Context;
-use crate::store::script::script;
 use crate::{Result, clock};
 
 script! {

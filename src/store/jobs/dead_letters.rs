@@ -5,7 +5,6 @@ use tokio::time::Instant;
 use super::Jobs;
 use crate::job_id::JobId;
 use crate::store::BATCH_VALUES;
-use crate::store::script::script;
 use crate::{Result, clock};
 
 script! {

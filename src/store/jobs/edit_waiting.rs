@@ -1,7 +1,6 @@
 //! Cancels a job that waits for a retry, or gives it another time.
 
 use super::Jobs;
-use crate::store::script::script;
 use crate::{Result, clock};
 
 /// What is published on the queue's channel when a retry has been given another time.

@@ -2,7 +2,6 @@
 
 use super::Jobs;
 use crate::connection::Request;
-use crate::store::script::script;
 use crate::{Result, clock};
 
 script! {

@@ -5,7 +5,6 @@ use tokio::time::Instant;
 use super::Jobs;
 use crate::connection::parse;
 use crate::store::Receipt;
-use crate::store::script::script;
 use crate::{Result, clock};
 
 script! {

@@ -8,7 +8,6 @@ use tokio::time::Instant;
 use super::keys::LockKeys;
 use super::write::receipt::lifetime_millis;
 use crate::connection::{Connection, Request, parse, slot};
-use crate::store::script::script;
 use crate::{Error, ErrorKind, Result};
 
 script! {

@@ -17,7 +17,6 @@ use self::rebuild::{Rebuild, Rebuilt};
 use super::batch_size::BATCH_VALUES;
 use super::context::Context;
 use super::read::list_scan;
-use crate::store::script::script;
 use crate::{Error, Result};
 
 script! {

@@ -6,7 +6,6 @@ use super::entry;
 use crate::connection::slot;
 use crate::store::context::Context;
 use crate::store::keys::QueueName;
-use crate::store::script::script;
 use crate::{Error, ErrorKind, Result};
 
 pub(crate) struct SourceSet {

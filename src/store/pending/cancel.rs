@@ -3,7 +3,6 @@
 use super::{Locator, Pending};
 use crate::Result;
 use crate::store::batches;
-use crate::store::script::script;
 
 script! {
     CancelOrDeliver<'a> runs cancel_or_deliver.lua

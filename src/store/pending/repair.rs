@@ -2,7 +2,6 @@
 
 use super::Pending;
 use crate::Result;
-use crate::store::script::script;
 
 script! {
     RepairPending<'a> runs repair_pending.lua

@@ -2,7 +2,6 @@
 
 use super::{Locator, Pending};
 use crate::Result;
-use crate::store::script::script;
 
 script! {
     Reschedule<'a> runs reschedule.lua

@@ -6,7 +6,6 @@ use crate::Result;
 use crate::connection::{Listener, Subscription};
 use crate::store::context::Context;
 use crate::store::order_list::sort::search_limit::SearchLimit;
-use crate::store::script::script;
 
 /// A transfer reads this many bytes for each entry that it may move.
 const BYTES_PER_ENTRY: usize = 2048;

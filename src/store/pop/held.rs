@@ -15,7 +15,6 @@ use crate::store::jobs::records::record::JobRecord;
 use crate::store::jobs::release::LeaseScope;
 use crate::store::jobs::settle::MAX_ERROR_CHARS;
 use crate::store::ready::end::End;
-use crate::store::script::script;
 use crate::{ErrorKind, Result, clock};
 
 /// The longest that a pop into a held list blocks.

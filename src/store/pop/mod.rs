@@ -14,7 +14,6 @@ use self::held::{Held, HeldList, LONGEST_BLOCK};
 use super::context::Context;
 use super::ready::end::End;
 use crate::connection::{Fault, Link, Request, parse};
-use crate::store::script::script;
 use crate::{Result, clock};
 
 /// Redis rounds a timeout down to milliseconds, and takes zero for no limit.

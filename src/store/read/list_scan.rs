@@ -13,7 +13,6 @@ use futures::{Stream, stream};
 use super::reader::Reader;
 use super::step_size::StepSize;
 use crate::store::context::Context;
-use crate::store::script::script;
 use crate::{Error, ErrorKind, Result};
 
 /// How many elements in a row mark the place, unless they are large.

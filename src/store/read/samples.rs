@@ -10,7 +10,6 @@ use crate::codec::fit::{Sample, Shapes};
 use crate::connection::{Request, parse};
 use crate::store::context::Context;
 use crate::store::pending::entry;
-use crate::store::script::script;
 use crate::{Error, Result};
 
 /// A larger value would make a write wait for too long, so it is no evidence of its queue's format.

@@ -12,7 +12,6 @@ use crate::store::jobs::controls;
 use crate::store::jobs::controls::ControlState;
 use crate::store::order_list::mode::OrderList;
 use crate::store::pop::held::{Held, HeldCount};
-use crate::store::script::script;
 use crate::{Result, clock};
 
 pub(crate) struct Stats(pub(in crate::store) Arc<Context>);

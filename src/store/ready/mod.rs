@@ -16,7 +16,6 @@ use super::context::Context;
 use super::read::list_scan;
 use crate::Result;
 use crate::connection::{Request, parse};
-use crate::store::script::script;
 
 /// Keeps one call under the argument limit of cloud proxies.
 pub(crate) const MAX_FILTER_VALUES: usize = 3000;

@@ -8,7 +8,6 @@ use crate::Result;
 use crate::store::batch_size::{BATCH_BYTES, BATCH_VALUES};
 use crate::store::read::list_scan::{ListPart, ReadList};
 use crate::store::read::step_size::StepSize;
-use crate::store::script::script;
 
 script! {
     RemoveChosen<'a> runs remove_chosen.lua

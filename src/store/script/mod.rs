@@ -107,7 +107,6 @@ macro_rules! script {
         }
     };
 }
-pub(super) use script;
 
 /// What [`script!`] knows of a script.
 pub(super) struct Declaration {

@@ -10,7 +10,6 @@ use crate::connection::{Request, parse};
 use crate::store::context::Context;
 use crate::store::ready::end::End;
 use crate::store::redis_clock::RedisClock;
-use crate::store::script::script;
 use crate::{Error, Result};
 
 script! {

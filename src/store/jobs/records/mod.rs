@@ -18,7 +18,6 @@ use crate::store::pending::entry::Row;
 use crate::store::read::reader::Reader;
 use crate::store::read::set_scan::{SetScan, lowest_score};
 use crate::store::read::step_size::{PLAIN_VALUES, StepSize};
-use crate::store::script::script;
 use crate::{Result, clock};
 
 script! {

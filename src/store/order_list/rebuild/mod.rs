@@ -10,7 +10,6 @@ use crate::connection::Pauses;
 use crate::store::context::Context;
 use crate::store::entry::Row;
 use crate::store::read::reader::Reader;
-use crate::store::script::script;
 use crate::{Error, ErrorKind, Result};
 
 /// A rebuild gives up after this many rounds that bring the list no closer to the pending set.

@@ -16,7 +16,6 @@ mod tests;
 use std::sync::Arc;
 
 use crate::store::context::Context;
-use crate::store::script::script;
 use crate::{Error, ErrorKind, Result};
 
 pub(crate) struct Sorting(pub(in crate::store) Arc<Context>);

@@ -5,7 +5,6 @@ use std::time::Duration;
 use super::search_limit::SearchLimit;
 use super::{Sorting, unknown_verdict};
 use crate::Result;
-use crate::store::script::script;
 
 script! {
     Promote<'a> runs promote.lua

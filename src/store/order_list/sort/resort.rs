@@ -2,7 +2,6 @@
 
 use super::{Sorting, unknown_verdict};
 use crate::Result;
-use crate::store::script::script;
 
 script! {
     Resort<'a> runs resort.lua

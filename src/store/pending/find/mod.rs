@@ -12,7 +12,6 @@ use super::entry::Row;
 use super::{Locator, Pending};
 use crate::Result;
 use crate::store::read::set_scan::{SetScan, lowest_score};
-use crate::store::script::script;
 use crate::store::{BATCH_VALUES, StepSize};
 
 script! {

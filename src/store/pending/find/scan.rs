@@ -16,7 +16,6 @@ use crate::store::pending::entry::{self, Id, Row};
 use crate::store::read::reader::Reader;
 use crate::store::read::set_scan::{SetScan, lowest_score};
 use crate::store::read::step_size::StepSize;
-use crate::store::script::script;
 use crate::{Error, ErrorKind, Result, clock};
 
 /// A repair lowers every higher score to this one, so they all count as one tie.
