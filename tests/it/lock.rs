@@ -11,7 +11,7 @@ async fn contend_with_java(version: &str, url: &str, java_url: &str, servers: &[
     let (client, _) = open(Client::builder().url(url).fallback_interval(HOUR)).await;
     let lock = client.lock("q").unwrap().lease(HOUR);
     let mut java = Peer::with(version, java_url, "string").await;
-    let listeners = |count| crate::support::until_listeners(servers, UNLOCKS, count);
+    let listeners = |count| until_listeners(servers, UNLOCKS, count);
 
     // Without a wake-up, Java would sleep for our lease, and we for Java's 30 s.
     let guard = lock.lock().await.unwrap();

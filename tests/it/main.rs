@@ -11,5 +11,4 @@ mod order_list;
 mod queue;
 mod soak;
 mod stored;
-mod support;
 mod worker;

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::support::seeded;
+use test_support::seeded;
 
 /// Every secret string has this, and every secret number these digits.
 const WORD: &str = "hunter";

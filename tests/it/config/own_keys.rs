@@ -2,7 +2,7 @@
 
 use super::jars::service;
 use super::{Folder, assert_loads, assert_refused, cure, url};
-use crate::support::log::Log;
+use test_support::Log;
 
 #[test]
 fn a_key_prefix_or_tenants_are_refused_with_the_prefix_to_pass() {

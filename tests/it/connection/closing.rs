@@ -3,9 +3,6 @@
 use redisson_queue::codec::LongCodec;
 use test_support::*;
 
-use crate::support::log::Log;
-use crate::support::single_threaded_runtime;
-
 /// Its takes keep no copy in Redis, so what they have popped has to be put back.
 async fn at_most_once(adjust: impl FnOnce(ClientBuilder) -> ClientBuilder) -> Site {
     Site::with("", |builder| adjust(builder.at_most_once(true).transfer(false))).await

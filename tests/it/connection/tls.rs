@@ -4,8 +4,6 @@ use redisson_queue::{Result, Tls, TlsVerification};
 use test_support::tls::{Authority, Identity, TlsServer};
 use test_support::*;
 
-use crate::support::log::Log;
-
 const ANY_CLIENT: &str = "tls-auth-clients no";
 
 async fn round_trip(url: String, tls: Tls) -> Result<()> {

@@ -11,7 +11,7 @@ fn on_one_thread(
     main: impl AsyncFnOnce(Client, Queue) + Send + 'static,
 ) -> std::thread::JoinHandle<()> {
     std::thread::spawn(move || {
-        let runtime = crate::support::single_threaded_runtime();
+        let runtime = single_threaded_runtime();
         runtime.block_on(async {
             let (client, queue) = open(builder).await;
             main(client.clone(), queue).await;

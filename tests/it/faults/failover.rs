@@ -6,9 +6,6 @@ use std::time::Instant;
 use test_support::deployments::{follow, joined, pair, until_in_sync};
 use test_support::*;
 
-use crate::support::alive_tasks;
-use crate::support::load::Load;
-
 /// No timeout or timer can come to the rescue, so a recovery shows that the change was noticed.
 pub fn untimed(url: String) -> ClientBuilder {
     Client::builder().url(url).response_timeout(HOUR).connect_timeout(HOUR).fallback_interval(HOUR)

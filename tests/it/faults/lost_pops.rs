@@ -73,7 +73,7 @@ async fn busy_consumers_that_end_without_close_lose_and_double_nothing() {
 fn takes_that_share_a_pop_double_nothing_when_the_program_ends_at_once() {
     let server = redisson_queue::testing::RedisServer::start().unwrap();
     server.run("RPUSH q", numbered(4));
-    let runtime = crate::support::single_threaded_runtime();
+    let runtime = single_threaded_runtime();
     let taken = runtime.block_on(async {
         let (_client, queue) = open(Client::builder().url(server.url())).await;
         futures::future::try_join_all([(); 3].map(|()| queue.take())).await.unwrap()

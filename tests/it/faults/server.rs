@@ -3,8 +3,6 @@
 use redisson_queue::IfPending;
 use test_support::*;
 
-use crate::support::load::Load;
-
 pub const DURABLE: &str = "appendonly yes\nappendfsync no\nlua-time-limit 20";
 
 pub fn impatient(url: String) -> ClientBuilder {

@@ -4,8 +4,6 @@
 
 use test_support::*;
 
-use crate::support::recording;
-
 const MBIT: u64 = 1_000_000;
 
 fn padded(count: usize, size: usize) -> Vec<String> {

@@ -27,7 +27,7 @@ async fn contents(site: &Site) -> Vec<(Vec<u8>, u64)> {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_busy_queue_is_healthy_and_the_servers_settings_only_warn() {
     let site = Site::with("maxmemory-policy allkeys-lru", |builder| builder).await;
-    let load = crate::support::load::Load::start(site.builder()).await;
+    let load = Load::start(site.builder()).await;
     assert_eq!(found(&site, &["q"], Severity::Fault).await, []);
     assert!(
         problems(&found(&site, &["q"], Severity::Warning).await)

@@ -6,8 +6,6 @@ use redisson_queue::inspect::Problem;
 use redisson_queue::{OrderList, Ticket};
 use test_support::*;
 
-use crate::support::load::{Load, Takers};
-
 const MODE: &str = "redisson_delay_queue_rs1:sort:mode:{q}";
 const COPY: &str = "redisson_delay_queue_rs1:sort:copy:{q}";
 

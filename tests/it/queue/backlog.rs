@@ -3,8 +3,6 @@
 use futures::future::join_all;
 use test_support::*;
 
-use crate::support::alive_tasks;
-
 /// Redisson's random ids scatter one deadline all over the order list. Many clients' ids do too.
 #[tokio::test(flavor = "multi_thread")]
 async fn a_hundred_thousand_entries_with_one_deadline_drain_in_few_passes() {

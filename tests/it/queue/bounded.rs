@@ -20,7 +20,7 @@ async fn share_with_java(version: &str, url: &str, java_url: &str, servers: &[Re
     let (client, _) = open(Client::builder().url(url).fallback_interval(HOUR)).await;
     let queue = client.bounded_queue("q", StringCodec).unwrap();
     let mut java = Peer::with(version, java_url, "string").await;
-    let listeners = |count| crate::support::until_listeners(servers, ROOM_CHANNEL, count);
+    let listeners = |count| until_listeners(servers, ROOM_CHANNEL, count);
 
     assert_eq!(java.call("bounded trySetCapacity 2").await, "true");
     assert!(!queue.try_set_capacity(2).await.unwrap());

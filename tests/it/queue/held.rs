@@ -5,7 +5,6 @@ use redisson_queue::inspect::{Problem, Severity};
 use test_support::*;
 
 use crate::backup::export_import::{export, import};
-use crate::support::log::Log;
 
 /// The shortest lease of a take, which a response timeout of 500 ms gives.
 const LEASE: std::time::Duration = std::time::Duration::from_secs(3);

@@ -3,8 +3,6 @@
 use redisson_queue::ShardedQueue;
 use test_support::*;
 
-use crate::support::recording;
-
 #[tokio::test]
 async fn shards_spread_over_a_cluster_and_java_picks_the_same_one_for_a_key() {
     let cluster = Cluster::start().await;

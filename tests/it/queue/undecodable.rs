@@ -5,9 +5,6 @@ use redisson_queue::BlockingQueue;
 use redisson_queue::codec::LongCodec;
 use test_support::*;
 
-use crate::support::log::Log;
-use crate::support::recording;
-
 const SECRET: &str = "card-4111";
 
 fn numbers(site: &Site) -> BlockingQueue<i64> {

@@ -13,8 +13,6 @@ use test_support::*;
 
 use crate::faults::failover::{fail_over, untimed};
 use crate::faults::server::{DURABLE, impatient, make_busy};
-use crate::support::alive_tasks;
-use crate::support::load::{Load, Takers, Tally};
 
 const LARGEST: usize = 8 << 20;
 const DIRECTIONS: [Direction; 2] = [Direction::ToServer, Direction::ToClient];

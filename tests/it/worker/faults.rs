@@ -7,9 +7,6 @@ use redisson_queue::worker::{Failure, Job};
 use test_support::*;
 use tokio::sync::mpsc;
 
-use crate::support::log::Log;
-use crate::support::{recording, single_threaded_runtime};
-
 const JOBS: &str = "redisson_delay_queue_rs1:jobs:{q}";
 
 /// Closes when its handler is dropped.

@@ -8,8 +8,6 @@ use redisson_queue::worker::Failure;
 use test_support::*;
 use tokio::sync::{Notify, RwLock};
 
-use crate::support::log::Log;
-
 const DUE: &str = "redisson_delay_queue_rs1:due:{q}";
 
 #[tokio::test]

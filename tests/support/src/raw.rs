@@ -171,3 +171,9 @@ pub fn connect(url: &str) -> redis::Connection {
 pub fn count_on(connection: &mut redis::Connection, field: &str) -> usize {
     redis::cmd("INFO").query::<redis::InfoDict>(connection).unwrap().get(field).unwrap()
 }
+
+/// Waits until the servers together have `count` listeners on `channel`.
+pub async fn until_listeners(servers: &[RedisServer], channel: &str, count: usize) {
+    crate::until(async || servers.iter().map(|it| it.listeners(channel)).sum::<usize>() == count)
+        .await;
+}

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use proptest::test_runner::{Config, RngSeed};
 use redisson_queue::{DelayedQueue, Ticket};
 
 use crate::{PATIENCE, Queue, at};
@@ -44,4 +45,9 @@ pub fn assert_each_once(got: &[String], expected: &[String]) {
     let odd: Vec<_> = got_set.symmetric_difference(&expected_set).take(10).collect();
     assert!(odd.is_empty(), "missing or unexpected: {odd:?}");
     assert_eq!(got.len(), expected.len(), "some came twice");
+}
+
+/// For a property test that tries the same cases in every run.
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, TestRunner};
-use test_support::peer::Peer;
+use test_support::Peer;
 use test_support::soon;
 
 use crate::codec::StringCodec;

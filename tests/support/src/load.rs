@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use redisson_queue::worker::Job;
-use test_support::*;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
+
+use crate::*;
 
 /// The takers' queue. It is in the slot of the worker's, which is `q`.
 const TAKEN_FROM: &str = "{q}taken";

@@ -1,15 +1,9 @@
-//! Helpers that only the library's tests need. The crate `test-support` has the shared ones.
-
-pub mod load;
-pub mod log;
+//! Runtimes, tasks and handlers.
 
 use std::future::{Ready, ready};
 use std::sync::{Arc, Mutex};
 
-use proptest::test_runner::{Config, RngSeed};
-use redisson_queue::testing::RedisServer;
 use redisson_queue::worker::{Failure, Job};
-use test_support::{Raw, until};
 
 pub fn alive_tasks() -> usize {
     tokio::runtime::Handle::current().metrics().num_alive_tasks()
@@ -31,14 +25,4 @@ pub fn recording<T, R>(note: fn(Job<T>) -> R) -> (impl Fn(Job<T>) -> Success, Ha
         ready(Ok(()))
     };
     (handler, handled)
-}
-
-/// For a property test that tries the same cases in every run.
-pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
-}
-
-/// Waits until the servers together have `count` listeners on `channel`.
-pub async fn until_listeners(servers: &[RedisServer], channel: &str, count: usize) {
-    until(async || servers.iter().map(|it| it.listeners(channel)).sum::<usize>() == count).await;
 }
