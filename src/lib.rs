@@ -62,10 +62,3 @@ pub use self::sharded::ShardedQueue;
 pub use self::store::{IfPending, OrderList};
 pub use self::ticket::Ticket;
 pub use crate::store::entry::MAX_VALUE_BYTES;
-
-/// Property tests give the same cases on every run.
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
-    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
-}

@@ -145,46 +145,31 @@ pub trait Codec<T>: Send + Sync + 'static {
     }
 }
 
-impl<T: 'static> Codec<T> for Arc<dyn Codec<T>> {
-    fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
-        (**self).encode(value)
-    }
+macro_rules! pass_on_through {
+    ($Pointer:ident) => {
+        impl<T: 'static> Codec<T> for $Pointer<dyn Codec<T>> {
+            fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
+                (**self).encode(value)
+            }
 
-    fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
-        (**self).decode(bytes)
-    }
+            fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
+                (**self).decode(bytes)
+            }
 
-    fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
-        (**self).comparable(payload)
-    }
+            fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
+                (**self).comparable(payload)
+            }
 
-    fn comparable_value(&self, value: &T) -> Option<Comparable> {
-        (**self).comparable_value(value)
-    }
+            fn comparable_value(&self, value: &T) -> Option<Comparable> {
+                (**self).comparable_value(value)
+            }
 
-    fn to_any_codec(&self) -> Option<AnyCodec> {
-        (**self).to_any_codec()
-    }
+            fn to_any_codec(&self) -> Option<AnyCodec> {
+                (**self).to_any_codec()
+            }
+        }
+    };
 }
 
-impl<T: 'static> Codec<T> for Box<dyn Codec<T>> {
-    fn encode(&self, value: &T) -> Result<Vec<u8>, CodecError> {
-        (**self).encode(value)
-    }
-
-    fn decode(&self, bytes: &[u8]) -> Result<T, CodecError> {
-        (**self).decode(bytes)
-    }
-
-    fn comparable(&self, payload: &[u8]) -> Option<Comparable> {
-        (**self).comparable(payload)
-    }
-
-    fn comparable_value(&self, value: &T) -> Option<Comparable> {
-        (**self).comparable_value(value)
-    }
-
-    fn to_any_codec(&self) -> Option<AnyCodec> {
-        (**self).to_any_codec()
-    }
-}
+pass_on_through!(Arc);
+pass_on_through!(Box);

@@ -1,7 +1,6 @@
 //! A client's settings.
 
 use std::fmt;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -96,11 +95,12 @@ impl ClientBuilder {
     }
 
     /// The host name or IP address of one server, in place of any Sentinels. Default: `127.0.0.1`.
-    pub fn host(self, host: impl Into<String>) -> Self {
+    pub fn host(mut self, host: impl Into<String>) -> Self {
         let is_sentinel = self.settings.master_name.is_some();
         let port = if is_sentinel { DEFAULT_PORT } else { self.first_tcp().1 };
-        let address = Address::Tcp(host.into(), port);
-        self.one_server(address)
+        self.settings.addresses = vec![Address::Tcp(host.into(), port)];
+        self.settings.master_name = None;
+        self
     }
 
     /// The port of one server. Default: 6379.
@@ -395,12 +395,6 @@ impl ClientBuilder {
     #[cfg(feature = "config")]
     pub(crate) fn with(settings: Settings, prefix: Prefix) -> Self {
         Self { settings, prefix, ..Self::default() }
-    }
-
-    fn one_server(mut self, address: Address) -> Self {
-        self.settings.addresses = vec![address];
-        self.settings.master_name = None;
-        self
     }
 
     fn first_tcp(&self) -> (&str, u16) {

@@ -143,7 +143,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
+        #![proptest_config(test_support::seeded(ProptestConfig::default().cases))]
 
         #[test]
         fn any_escaped_password_is_kept(password in "\\PC{1,20}") {

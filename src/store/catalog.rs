@@ -9,6 +9,8 @@ use super::braces::Proof;
 use super::capacity::counters::Bound;
 use super::context::Context;
 use super::keys::Keys;
+#[cfg(feature = "lock")]
+use super::lock::LockStore;
 use super::queue::Store;
 use super::redis_clock::Readings;
 use super::write::receipt::ReceiptBook;
@@ -36,14 +38,8 @@ pub(crate) struct Catalog {
 impl Catalog {
     pub(crate) fn new(connection: Arc<Connection>, prefix: Prefix) -> Self {
         let client_id = uuid::Uuid::new_v4().simple().to_string().into();
-        Self {
-            connection,
-            prefix,
-            client_id,
-            guessed: Mutex::default(),
-            receipts: Arc::default(),
-            readings: Arc::default(),
-        }
+        let (guessed, receipts, readings) = Default::default();
+        Self { connection, prefix, client_id, guessed, receipts, readings }
     }
 
     /// The name under which Redis knows the queue.
@@ -68,19 +64,11 @@ impl Catalog {
     }
 
     #[cfg(feature = "lock")]
-    pub(crate) fn open_lock(
-        &self,
-        name: &str,
-        min_replicas: Option<usize>,
-    ) -> Result<super::lock::LockStore> {
+    pub(crate) fn open_lock(&self, name: &str, min_replicas: Option<usize>) -> Result<LockStore> {
         if name.is_empty() {
             return Err(Error::invalid("the lock's name is empty"));
         }
-        super::lock::LockStore::new(
-            Arc::clone(&self.connection),
-            self.full_name(name)?,
-            min_replicas,
-        )
+        LockStore::new(Arc::clone(&self.connection), self.full_name(name)?, min_replicas)
     }
 
     pub(crate) fn open_as(&self, name: &str, bound: Bound) -> Result<Store> {

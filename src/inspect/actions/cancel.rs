@@ -36,30 +36,11 @@ impl Inspector {
         outcome.map(|()| count).map_err(|error| error.after_changing(count))
     }
 
-    /// Deletes the value with this `id`, if it waits for a retry. Returns false, and changes
-    /// nothing, if a worker holds the value, or it is done or a dead letter.
+    /// [`cancel`](Self::cancel) for one [`Selector::Job`]. Returns false, and changes nothing, if a
+    /// worker holds the value, or it is done or a dead letter.
     ///
     /// # Errors
-    /// The [usual errors](Inspector#usual-errors).
-    ///
-    /// # Cancel safety
-    /// This is one atomic step. If the future is dropped, the step may or may not have been taken.
-    ///
-    /// # Examples
-    /// ```
-    /// # test_support::example(async |client| {
-    /// use std::time::Duration;
-    ///
-    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
-    /// orders.put(&7).await?;
-    /// let delivery = orders.receiver().receive().await?;
-    /// let id = delivery.id();
-    /// delivery.retry(Duration::from_secs(3600), "the shop is busy").await?;
-    ///
-    /// assert!(client.inspector().cancel_retry("orders", &id).await?);
-    /// assert_eq!(client.inspector().stats("orders").await?.retrying, 0);
-    /// # Ok(()) });
-    /// ```
+    /// As for [`cancel`](Self::cancel), in one atomic step.
     pub async fn cancel_retry(&self, queue: &str, id: &JobId) -> Result<bool> {
         self.catalog.open(queue)?.jobs.cancel_retry(&id.0).await
     }

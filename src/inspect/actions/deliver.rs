@@ -14,6 +14,9 @@ impl Inspector {
     /// Makes these pending values ready now, and these waiting retries due now. Returns how many of
     /// them still waited.
     ///
+    /// A retry keeps its count of attempts. Idle workers hear of it at once, unless their client runs no
+    /// transfer task: those notice within the [fallback interval](crate::ClientBuilder::fallback_interval).
+    ///
     /// # Errors
     /// Errors and cancel safety are as for [`cancel`](Self::cancel).
     ///
@@ -37,30 +40,11 @@ impl Inspector {
         outcome.map(|()| count).map_err(|error| error.after_changing(count))
     }
 
-    /// Makes the retry of the value with this `id` due now. The value keeps its count of attempts.
-    /// Returns false, and changes nothing, unless the value waits for a retry.
-    ///
-    /// Idle workers hear of it at once, unless their client runs no transfer task: those notice
-    /// within the [fallback interval](crate::ClientBuilder::fallback_interval).
+    /// [`deliver`](Self::deliver) for one [`Selector::Job`]. Returns false, and changes nothing, unless
+    /// the value waits for a retry.
     ///
     /// # Errors
-    /// Errors and cancel safety are as for [`cancel_retry`](Self::cancel_retry).
-    ///
-    /// # Examples
-    /// ```
-    /// # test_support::example(async |client| {
-    /// use std::time::Duration;
-    ///
-    /// let orders = client.blocking_queue("orders", redisson_queue::codec::LongCodec)?;
-    /// orders.put(&7).await?;
-    /// let delivery = orders.receiver().receive().await?;
-    /// let id = delivery.id();
-    /// delivery.retry(Duration::from_secs(3600), "the shop is busy").await?;
-    ///
-    /// assert!(client.inspector().hurry_retry("orders", &id).await?);
-    /// assert_eq!(orders.receiver().receive().await?.attempt(), 2);
-    /// # Ok(()) });
-    /// ```
+    /// As for [`cancel`](Self::cancel), in one atomic step.
     pub async fn hurry_retry(&self, queue: &str, id: &JobId) -> Result<bool> {
         self.catalog.open(queue)?.jobs.move_retry(&id.0, 0).await
     }

@@ -73,7 +73,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::seeded())]
+        #![proptest_config(test_support::seeded(ProptestConfig::default().cases))]
 
         #[test]
         fn a_cursor_survives_its_text_form(

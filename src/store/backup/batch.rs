@@ -9,7 +9,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::packed_value::PackedValue;
-use crate::connection::{Master, parse};
+use crate::connection::parse;
 use crate::store::context::Context;
 use crate::store::pending::entry::Row;
 use crate::store::read::reader::Reader;
@@ -185,7 +185,12 @@ impl Backup {
 
     /// The address of the queue's master.
     pub(crate) async fn address(&self) -> Result<String> {
-        Ok(self.master().await?.address)
+        let connection = &self.0.connection;
+        // This waits until the masters have been found.
+        connection.masters().await?;
+        let unserved =
+            || Error::new(ErrorKind::Unavailable, "no Cluster node serves the queue's slot");
+        Ok(connection.topology.master_of(self.0.keys.slot).ok_or_else(unserved)?.address)
     }
 
     /// For each of these pending entries, the digest of its key, or nothing if it has no key.
@@ -200,14 +205,5 @@ impl Backup {
         let refusal = "the keys of offers can only be read by a script: allow this user EVAL_RO";
         let by_commands = || async { Err(Error::new(ErrorKind::Denied, refusal)) };
         Reader::default().read(&self.0, script, by_commands).await
-    }
-
-    async fn master(&self) -> Result<Master> {
-        let connection = &self.0.connection;
-        // This waits until they have been found.
-        connection.masters().await?;
-        connection.topology.master_of(self.0.keys.slot).ok_or_else(|| {
-            Error::new(ErrorKind::Unavailable, "no Cluster node serves the queue's slot")
-        })
     }
 }

@@ -93,7 +93,11 @@ impl Capacity {
     }
 
     async fn request_to_set(&self, capacity: usize, when: &str) -> Result<Request> {
-        let capacity = check(capacity)?;
+        if !(1..=MAX_CAPACITY).contains(&capacity) {
+            return Err(Error::invalid(format_args!(
+                "a capacity must be from 1 to {MAX_CAPACITY}"
+            )));
+        }
         let counters = vec![self.counter().await?];
         Ok(SetCapacity { counters, capacity, when }.request(&self.0.keys))
     }
@@ -117,13 +121,6 @@ impl Capacity {
         let found = if rooms.len() > 1 { self.counters().await? } else { None };
         Ok(found.and_then(|found| found.first().copied()).unwrap_or(&rooms[0]))
     }
-}
-
-fn check(capacity: usize) -> Result<usize> {
-    if (1..=MAX_CAPACITY).contains(&capacity) {
-        return Ok(capacity);
-    }
-    Err(Error::invalid(format_args!("a capacity must be from 1 to {MAX_CAPACITY}")))
 }
 
 /// Only numbers that leave room for sums.

@@ -39,14 +39,14 @@ impl Order {
         let is_in_step: bool = self.0.call(script.request(&self.0.keys).repeatable()).await?;
         tracing::info!(queue = self.0.name, mode = mode.word(), "set the order list's mode");
         if mode != OrderList::Drop && !is_in_step {
-            Rebuild::new(&self.0).run().await.map_err(Error::uncertain)?;
+            Rebuild::new(&self.0, "repair").run().await.map_err(Error::uncertain)?;
         }
         Ok(())
     }
 
     /// Makes the list hold exactly the pending entries, and puts those that it held in our layout.
     pub(crate) async fn rebuild_and_rewrite(&self) -> Result<Rebuilt> {
-        Rebuild::new(&self.0).rewriting().run().await
+        Rebuild::new(&self.0, "rewrite").run().await
     }
 
     /// All members at one instant.

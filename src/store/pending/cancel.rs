@@ -57,8 +57,7 @@ impl Pending {
     /// Never repeated: a second reply could not tell a cancelled entry from a delivered one.
     async fn remove(&self, verb: &str, locators: &[Locator]) -> Result<RemovalStep> {
         let request = CancelOrDeliver { ready: self.0.destination(), verb }.request(&self.0.keys);
-        self.0
-            .call(locators.iter().fold(request, |request, it| request.arg(&it.score).arg(&it.id)))
-            .await
+        let request = locators.iter().fold(request, |all, it| all.arg(&it.score).arg(&it.id));
+        self.0.call(request).await
     }
 }

@@ -103,10 +103,8 @@ impl Held {
 
     /// Sends nothing to Redis.
     pub(crate) fn new_list(&self, end: End) -> HeldList {
-        self.list(
-            format!("{}-{:016x}", self.0.client_id, uuid::Uuid::new_v4().as_u64_pair().1),
-            end,
-        )
+        let random = uuid::Uuid::new_v4().as_u64_pair().1;
+        self.list(format!("{}-{random:016x}", self.0.client_id), end)
     }
 
     /// Says whether the list is still open.

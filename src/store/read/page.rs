@@ -144,10 +144,8 @@ impl Pages {
         for (collection, key) in [(Collection::Due, &keys.due), (Collection::Dead, &keys.dead)] {
             if let Some(score) = self.0.call(self.0.query("ZSCORE", key).arg(id)).await? {
                 let record = self.0.call(self.0.query("HGET", &keys.jobs).arg(id)).await?;
-                return Ok(Some((
-                    collection,
-                    JobRow { row: Row { member: id.to_vec(), score }, record },
-                )));
+                let row = Row { member: id.to_vec(), score };
+                return Ok(Some((collection, JobRow { row, record })));
             }
         }
         Ok(None)

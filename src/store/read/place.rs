@@ -37,11 +37,8 @@ impl Place {
     }
 
     pub(crate) fn before(values: &[StoredValue], first: usize) -> Option<Self> {
-        Some(Self::Before(Neighbours::new(
-            values.first()?,
-            &values[..values.len().min(RUN)],
-            first,
-        )))
+        let run = &values[..values.len().min(RUN)];
+        Some(Self::Before(Neighbours::new(values.first()?, run, first)))
     }
 
     pub(super) fn starts_a_page(&self) -> bool {

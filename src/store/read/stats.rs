@@ -8,8 +8,7 @@ use futures::future::try_join_all;
 use super::reader::Reader;
 use crate::store::backup::packed_value::PACKED_PARTS;
 use crate::store::context::Context;
-use crate::store::jobs::controls;
-use crate::store::jobs::controls::ControlState;
+use crate::store::jobs::controls::{self, ControlState};
 use crate::store::order_list::mode::OrderList;
 use crate::store::pop::held::{Held, HeldCount};
 use crate::{Result, clock};
@@ -50,13 +49,8 @@ pub(crate) struct Counts {
 impl Counts {
     /// In any state.
     pub(crate) fn values(&self) -> usize {
-        self.pending
-            + self.ready
-            + self.in_flight()
-            + self.dead
-            + self.junk
-            + self.moving
-            + self.held.values
+        let on_the_way = self.in_flight() + self.moving + self.held.values;
+        self.pending + self.ready + on_the_way + self.dead + self.junk
     }
 
     /// The rows of the due and dead sets.

@@ -151,8 +151,8 @@ impl Ready {
         let started = Instant::now();
         let deadline = started.checked_add(timeout).filter(|_| !timeout.is_zero());
         let target = &target.0.keys.ready;
-        let blocking = self.command("BRPOPLPUSH").arg(target).arg(1).until(deadline);
-        let blocking = &blocking.blocking(Duration::from_secs(1));
+        let blocking = self.0.command("BRPOPLPUSH", &self.0.keys.ready).arg(target).arg(1);
+        let blocking = &blocking.until(deadline).blocking(Duration::from_secs(1));
         let attempt = |deadline| async move {
             let link = connection.sockets.check_out(self.0.keys.slot, deadline).await?;
             let reply = connection.attempt_on(&link, blocking, deadline).await;
@@ -186,9 +186,5 @@ impl Ready {
 
     fn query(&self, name: &'static str) -> Request {
         self.0.query(name, &self.0.keys.ready)
-    }
-
-    fn command(&self, name: &'static str) -> Request {
-        self.0.command(name, &self.0.keys.ready)
     }
 }

@@ -1,26 +1,11 @@
 //! Captures what the library logs on the test's own thread.
 
-use std::io;
-use std::sync::{Arc, Mutex};
-
+use tempfile::NamedTempFile;
 use tracing::subscriber::DefaultGuard;
-
-#[derive(Clone, Default)]
-struct Text(Arc<Mutex<Vec<u8>>>);
-
-impl io::Write for Text {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.lock().unwrap().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
 
 /// Warnings and errors, for as long as it lives. The runtime must be of the current thread.
 pub struct Log {
-    text: Text,
+    file: NamedTempFile,
     _guard: DefaultGuard,
 }
 
@@ -33,14 +18,13 @@ impl Log {
         // While only one subscriber exists, tracing takes that of the thread which reaches a log
         // statement first for the only one, and may switch the statement off for good.
         let _ = tracing::subscriber::set_global_default(tracing_subscriber::registry());
-        let text = Text::default();
-        let writer = text.clone();
+        let file = NamedTempFile::new().unwrap();
         let subscriber = tracing_subscriber::fmt()
             .with_max_level(level)
             .with_ansi(false)
-            .with_writer(move || writer.clone())
+            .with_writer(file.reopen().unwrap())
             .finish();
-        Self { text, _guard: tracing::subscriber::set_default(subscriber) }
+        Self { file, _guard: tracing::subscriber::set_default(subscriber) }
     }
 
     #[track_caller]
@@ -50,6 +34,6 @@ impl Log {
     }
 
     pub fn text(&self) -> String {
-        String::from_utf8(self.text.0.lock().unwrap().clone()).unwrap()
+        std::fs::read_to_string(&self.file).unwrap()
     }
 }

@@ -79,7 +79,7 @@ async fn take_puts_back_what_it_cannot_write_or_decode() {
 #[tokio::test]
 async fn a_take_into_a_file_prints_every_value_though_a_reply_is_dropped() {
     let site = Site::with_ready(numbered(1777)).await;
-    let relay = relay::Relay::to(site.server.port()).await;
+    let relay = Relay::to(site.server.port()).await;
     // The second pop asks for the last 777.
     relay.drop_replies_to("\r\n777\r\n", 1);
     let take = format!("--url {} take q --count 1777 --codec long", relay.url());

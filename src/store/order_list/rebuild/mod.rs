@@ -74,7 +74,7 @@ pub(crate) struct Rebuilt {
 
 pub(super) struct Rebuild<'a> {
     queue: &'a Context,
-    /// What `check_listed.lua` is to do.
+    /// For `check_listed.lua`: `repair`, or `rewrite` to also put the listed entries in our layout.
     verb: &'static str,
     /// The name under which it holds the lock.
     run: String,
@@ -82,14 +82,9 @@ pub(super) struct Rebuild<'a> {
 }
 
 impl<'a> Rebuild<'a> {
-    pub(super) fn new(queue: &'a Context) -> Self {
+    pub(super) fn new(queue: &'a Context, verb: &'static str) -> Self {
         let run = uuid::Uuid::new_v4().to_string();
-        Self { queue, verb: "repair", run, changes: Rebuilt::default() }
-    }
-
-    /// Also puts the listed entries in our layout.
-    pub(super) fn rewriting(self) -> Self {
-        Self { verb: "rewrite", ..self }
+        Self { queue, verb, run, changes: Rebuilt::default() }
     }
 
     /// If another process is rebuilding the list, this waits its turn.
