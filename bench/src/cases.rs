@@ -2,8 +2,8 @@
 
 use redisson_queue::OrderList::{self, Drop, Keep, Sort};
 
+use crate::number::figure;
 use crate::peer::Side::{self, Bare, Bullmq, Ours, Redisson};
-use crate::report::figure;
 use crate::value::SIZE;
 use crate::work::{Drain, JavaPart, Late, Shape, Trickle, Work};
 

@@ -1,7 +1,8 @@
 //! Draws the ratios as bars on a logarithmic scale.
 
+use crate::number::figure;
 use crate::peer::Side;
-use crate::report::{Ratio, Row, figure, with_ratios};
+use crate::report::{Ratio, Row, with_ratios};
 
 const LEFT: f64 = 620.0;
 const DECADE: f64 = 110.0;

@@ -7,6 +7,7 @@ mod drivers;
 mod lateness;
 mod measure;
 mod meter;
+mod number;
 mod peer;
 mod report;
 mod stage;

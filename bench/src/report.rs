@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use crate::cases::Case;
+use crate::number::figure;
 use crate::peer::Side;
 use crate::work::Work;
 
@@ -73,17 +74,6 @@ impl Ratio {
         };
         format!("{median}x{range}{against}")
     }
-}
-
-/// Two significant digits below 100, and three from there on, with commas.
-pub fn figure(value: f64) -> String {
-    if value < 99.5 {
-        return format!("{value:.*}", usize::from(value < 9.95) + usize::from(value < 0.995));
-    }
-    let step = 10f64.powf(value.log10().floor() - 2.0).max(1.0);
-    let digits = format!("{:.0}", (value / step).round() * step);
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    groups.join(",")
 }
 
 fn sorted(figures: impl Iterator<Item = f64>) -> Vec<f64> {

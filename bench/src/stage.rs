@@ -95,14 +95,21 @@ impl Stage {
     /// Starts a peer unless it is running, and says whether it did.
     pub fn launch(&mut self, side: Side) -> Result<bool> {
         let Entry::Vacant(slot) = self.peers.entry(side) else { return Ok(false) };
-        let name = format!("{side:?}").to_lowercase();
-        let (program, arguments) = match side {
-            Side::Redisson => ("java".into(), ["-cp", &self.classpath, "compat.Bench"]),
-            _ => (std::env::current_exe()?, ["--peer", &name, "--url"]),
+        let mut command = Command::new(if side == Side::Redisson {
+            "java".into()
+        } else {
+            std::env::current_exe()?
+        });
+        match side {
+            Side::Redisson => command.args(["-cp", &self.classpath, "compat.Bench"]),
+            _ => command.args(["--peer", &format!("{side:?}").to_lowercase(), "--url"]),
         };
-        let mut command = Command::new(program);
-        command.args(arguments).arg(self.server.url()).kill_on_drop(true);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        command
+            .arg(self.server.url())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .kill_on_drop(true);
+        let mut child = command.spawn()?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).context("no pipes")?;
         slot.insert(Process { child, input, output: BufReader::new(output).lines() });
         Ok(true)
