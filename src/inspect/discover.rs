@@ -6,7 +6,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 
 use super::inspector::Inspector;
 use crate::Result;
-use crate::store::{QueueName, server};
+use crate::store::{self, QueueName, server};
 
 impl Inspector {
     /// Finds the queues under the client's prefix, and returns their names without the prefix,
@@ -76,13 +76,13 @@ impl Inspector {
     /// Decides between `q` and `{q}`, which have the same keys.
     async fn choose_spelling(&self, QueueName { likely, other }: QueueName) -> Result<String> {
         let Some(braced) = other else { return Ok(likely) };
-        let is_braced = server::is_braced(&self.catalog.connection, &likely, &braced).await?;
+        let is_braced = store::is_braced(&self.catalog.connection, &likely, &braced).await?;
         Ok(if is_braced { braced } else { likely })
     }
 
     /// Channels are common to all databases, so only a ready list shows that the queue is in this one.
     async fn choose_spelling_if_in_database(&self, name: QueueName) -> Result<Option<String>> {
         let name = self.choose_spelling(name).await?;
-        Ok(server::is_list(&self.catalog.connection, &name).await?.then_some(name))
+        Ok(store::is_list(&self.catalog.connection, &name).await?.then_some(name))
     }
 }

@@ -41,7 +41,7 @@ pub(crate) use self::backup::batch::{BackupBatch, BatchOutcome, Destination, Mar
 pub(crate) use self::backup::outbox::{Label, Packing};
 pub(crate) use self::backup::packed_value::{BACKUP_BATCH_VALUES, PackedKind, PackedValue};
 pub(crate) use self::batch_size::{BATCH_BYTES, BATCH_VALUES, batches};
-pub(crate) use self::braces::Proof;
+pub(crate) use self::braces::{Proof, is_braced, is_list};
 pub(crate) use self::capacity::Occupancy;
 pub(crate) use self::capacity::counters::Bound;
 pub(crate) use self::catalog::{Catalog, Prefix};

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use redis::InfoDict;
 
 use super::catalog::Catalog;
-use super::keys::{NAME_PATTERN, QueueName, probe_key, stored_name_key};
+use super::keys::{NAME_PATTERN, QueueName, probe_key};
 use super::redis_clock::MAX_SKEW_MILLIS;
 use crate::connection::{Connection, Master, Request, parse, slot};
-use crate::{Error, ErrorKind, Result, clock};
+use crate::{Error, Result, clock};
 
 /// Reads a key that `master` serves, once. A server that is loading, or whose Cluster is down, still
 /// answers commands without a key.
@@ -79,26 +79,6 @@ pub(crate) async fn queues_with_listeners(
     let request = Request::command("PUBSUB", master.slot).arg("CHANNELS").arg(NAME_PATTERN);
     let channels: Vec<Vec<u8>> = connection.call(request).await.unwrap_or_default();
     names_in(&channels).collect()
-}
-
-pub(crate) async fn is_list(connection: &Connection, key: &str) -> Result<bool> {
-    let request = Request::command("TYPE", slot(key)).arg(key).repeatable();
-    match connection.call::<String>(request).await {
-        // An ACL may well not cover a name that is only a guess.
-        Err(error) if error.kind() == ErrorKind::Denied => Ok(false),
-        found => Ok(found? == "list"),
-    }
-}
-
-/// Whether the evidence says, without a trial, that the queue `bare` is really named `braced`.
-pub(crate) async fn is_braced(connection: &Connection, bare: &str, braced: &str) -> Result<bool> {
-    let key = stored_name_key(braced);
-    let request = Request::command("GET", slot(&key)).arg(key).repeatable();
-    Ok(match connection.call::<Option<Vec<u8>>>(request).await {
-        Ok(Some(name)) => name == braced.as_bytes(),
-        Err(error) if !error.is_forbidden() => return Err(error),
-        _ => is_list(connection, braced).await? && !is_list(connection, bare).await?,
-    })
 }
 
 fn names_in(keys: &[Vec<u8>]) -> impl Iterator<Item = QueueName> {

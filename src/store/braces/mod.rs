@@ -4,6 +4,8 @@
 use std::sync::Arc;
 
 use super::context::Context;
+use super::keys::stored_name_key;
+use crate::connection::{Connection, Request, slot};
 use crate::{Error, ErrorKind, Result};
 
 /// How long Redis remembers which spelling is in use. Whoever knows says it again every day.
@@ -81,7 +83,7 @@ impl Braces {
     /// The other spelling's ready list and its length, if it has values.
     pub(crate) async fn filled_other(&self) -> Result<Option<(&str, usize)>> {
         let Some(other) = &self.0.keys.other_spelling else { return Ok(None) };
-        if !super::server::is_list(&self.0.connection, other).await? {
+        if !is_list(&self.0.connection, other).await? {
             return Ok(None);
         }
         let length = self.0.call(self.0.query("LLEN", other)).await?;
@@ -124,4 +126,24 @@ impl Context {
         let is_braced = *self.proof.lock() == Proof::Braced;
         self.keys.other_spelling.as_deref().filter(|_| is_braced).unwrap_or(&self.keys.ready)
     }
+}
+
+pub(crate) async fn is_list(connection: &Connection, key: &str) -> Result<bool> {
+    let request = Request::command("TYPE", slot(key)).arg(key).repeatable();
+    match connection.call::<String>(request).await {
+        // An ACL may well not cover a name that is only a guess.
+        Err(error) if error.kind() == ErrorKind::Denied => Ok(false),
+        found => Ok(found? == "list"),
+    }
+}
+
+/// Whether the evidence says, without a trial, that the queue `bare` is really named `braced`.
+pub(crate) async fn is_braced(connection: &Connection, bare: &str, braced: &str) -> Result<bool> {
+    let key = stored_name_key(braced);
+    let request = Request::command("GET", slot(&key)).arg(key).repeatable();
+    Ok(match connection.call::<Option<Vec<u8>>>(request).await {
+        Ok(Some(name)) => name == braced.as_bytes(),
+        Err(error) if !error.is_forbidden() => return Err(error),
+        _ => is_list(connection, braced).await? && !is_list(connection, bare).await?,
+    })
 }
