@@ -92,11 +92,8 @@ impl Write {
     }
 
     pub(crate) fn first_deadline(batch: &[&Self], clock: &RedisClock) -> Option<i64> {
-        batch
-            .iter()
-            .flat_map(|write| write.entries())
-            .map(|entry| clock.score(entry.deadline))
-            .min()
+        let entries = batch.iter().flat_map(|write| write.entries());
+        entries.map(|entry| clock.score(entry.deadline)).min()
     }
 
     /// Replaces each payload for which `replacement` gives another, and says whether there was one. After
