@@ -1,4 +1,4 @@
-//! Starts the programs in `compat/` on a chosen Redisson.
+//! Starts the programs in `compat/` on a chosen Redisson, and drives `compat.Peer`, a Java service.
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
@@ -94,4 +94,42 @@ impl Drop for JavaProcess {
 
 fn read_line(output: &Mutex<BufReader<ChildStdout>>) -> Option<String> {
     (&mut *output.lock().unwrap()).lines().next().map(Result::unwrap)
+}
+
+pub struct Peer(JavaProcess);
+
+impl Peer {
+    /// The newest Redisson, with `StringCodec`.
+    pub async fn start(url: &str) -> Self {
+        Self::with(LATEST, url, "string").await
+    }
+
+    pub async fn with(version: &str, url: &str, codec: &str) -> Self {
+        let mut command = command(version, "compat.Peer");
+        let mut peer = Self(JavaProcess::start(command.args([url, codec])));
+        assert_eq!(peer.reply().await, "ready");
+        peer
+    }
+
+    /// The words are a verb and its arguments, for the queue `q`.
+    pub async fn call(&mut self, words: &str) -> String {
+        self.call_on("q", words).await
+    }
+
+    pub async fn call_on(&mut self, queue: &str, words: &str) -> String {
+        let mut words: Vec<_> = words.split(' ').collect();
+        words.insert(1, queue);
+        self.0.send(&words.join("\t"));
+        self.reply().await
+    }
+
+    pub async fn list(&mut self, words: &str) -> Vec<String> {
+        self.call(words).await.split_terminator('\t').map(str::to_owned).collect()
+    }
+
+    async fn reply(&mut self) -> String {
+        let reply = self.0.line_async().await;
+        assert!(!reply.starts_with("error: "), "{reply}");
+        reply
+    }
 }

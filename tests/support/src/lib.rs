@@ -11,41 +11,31 @@
 
 pub mod checkout;
 pub mod deployments;
-mod example;
 mod folder;
 pub mod http;
 pub mod java;
 mod load;
 mod log;
-mod peer;
-mod process;
 mod raw;
 mod relay;
 mod site;
 mod tasks;
-mod text;
 mod time;
 pub mod tls;
 mod values;
-mod wait;
 
 pub use redisson_queue::codec::StringCodec;
 pub use redisson_queue::testing::RedisServer;
 pub use redisson_queue::{Client, ClientBuilder, ErrorKind};
 
 pub use self::deployments::{Cluster, Sentinel};
-pub use self::example::example;
 pub use self::folder::Folder;
-pub use self::java::{LATEST, OLD_LAYOUT, VERSIONS};
+pub use self::java::{LATEST, OLD_LAYOUT, Peer, VERSIONS};
 pub use self::load::{Load, Takers, Tally};
 pub use self::log::Log;
-pub use self::peer::Peer;
-pub use self::process::*;
 pub use self::raw::*;
 pub use self::relay::{Direction, Relay};
 pub use self::site::*;
 pub use self::tasks::*;
-pub use self::text::*;
 pub use self::time::*;
 pub use self::values::*;
-pub use self::wait::*;

@@ -1,6 +1,7 @@
-//! What most tests start with: a private Redis, a client and a queue.
+//! What most tests and the API's examples start with: a private Redis, a client and a queue.
 
 use std::borrow::Borrow;
+use std::error::Error;
 
 use futures::TryStreamExt;
 use redisson_queue::codec::{Codec, StringCodec};
@@ -115,4 +116,11 @@ impl Site {
         })
         .await;
     }
+}
+
+/// Gives `body` a client of a private Redis. An example calls this in a line that its docs do not show.
+#[tokio::main]
+pub async fn example(body: impl AsyncFnOnce(Client) -> Result<(), Box<dyn Error>>) {
+    let server = RedisServer::start().unwrap();
+    body(Client::connect(server.url()).await.unwrap()).await.unwrap();
 }

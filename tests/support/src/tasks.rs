@@ -1,6 +1,7 @@
-//! Runtimes, tasks and handlers.
+//! Other programs, runtimes, tasks and handlers.
 
 use std::future::{Ready, ready};
+use std::process::Command;
 use std::sync::{Arc, Mutex};
 
 use redisson_queue::worker::{Failure, Job};
@@ -25,4 +26,18 @@ pub fn recording<T, R>(note: fn(Job<T>) -> R) -> (impl Fn(Job<T>) -> Success, Ha
         ready(Ok(()))
     };
     (handler, handled)
+}
+
+/// Runs `command` to its end, and returns its stdout. The command must succeed.
+#[track_caller]
+pub fn output_of(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    let [out, err] = [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
+    assert!(output.status.success(), "{command:?}\n{out}\n{err}");
+    out.into_owned()
+}
+
+/// `name` is as `kill` takes it, such as `TERM`.
+pub fn signal(process: u32, name: &str) {
+    output_of(Command::new("sh").args(["-c", &format!("kill -{name} {process}")]));
 }

@@ -1,10 +1,11 @@
-//! Making, offering, taking and comparing the string values of a test.
+//! Making, offering, taking and comparing a test's strings, and assertions on what a text says.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::time::Duration;
 
 use proptest::test_runner::{Config, RngSeed};
-use redisson_queue::{DelayedQueue, Ticket};
+use redisson_queue::{DelayedQueue, Error, ErrorKind, Ticket};
 
 use crate::{PATIENCE, Queue, at};
 
@@ -50,4 +51,24 @@ pub fn assert_each_once(got: &[String], expected: &[String]) {
 /// For a property test that tries the same cases in every run.
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+#[track_caller]
+pub fn assert_has(text: impl Display, parts: &[&str]) {
+    let text = text.to_string();
+    assert!(parts.iter().all(|part| text.contains(part)), "{parts:?} in: {text}");
+}
+
+/// `outcome` must be an error whose message has `cause`.
+#[track_caller]
+pub fn assert_fails<T>(outcome: Result<T, impl Display>, cause: &str) {
+    assert_has(outcome.err().expect(cause), &[cause]);
+}
+
+/// The call must have failed with this kind and cause, and must say that it changed nothing.
+#[track_caller]
+pub fn assert_rejected<T>(outcome: Result<T, Error>, kind: ErrorKind, cause: &str) {
+    let error = outcome.err().expect(cause);
+    assert_eq!(error.kind(), kind, "{error}");
+    assert!(error.to_string().contains(cause) && !error.may_have_applied(), "{error}");
 }
