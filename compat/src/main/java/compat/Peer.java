@@ -58,7 +58,7 @@ public final class Peer {
 
   /** Opening the delayed queue is what starts Java's transfer task. */
   private RDelayedQueue<String> delayed(String name) {
-    return open.computeIfAbsent(name, key -> redisson.getDelayedQueue(redisson.getBlockingQueue(key)));
+    return open.computeIfAbsent(name, key -> DelayedQueues.open(redisson, redisson.getBlockingQueue(key)));
   }
 
   private Object call(String[] words) throws Exception {
@@ -94,8 +94,7 @@ public final class Peer {
         return queueCall(delayed(name), words[2], rest.subList(1, rest.size()));
       }
       case "offerOrder" ->
-          redisson
-              .getDelayedQueue(redisson.<Order>getBlockingQueue(name))
+          DelayedQueues.open(redisson, redisson.<Order>getBlockingQueue(name))
               .offer(order(Long.parseLong(words[2]), words[3]), Long.parseLong(words[4]), TimeUnit.MILLISECONDS);
       case "takeOrder" -> {
         return redisson.<Order>getBlockingQueue(name).poll(60, TimeUnit.SECONDS).id;
@@ -119,7 +118,7 @@ public final class Peer {
 
   /** Runs a transfer task for a muted queue, until so many values are ready. */
   private void transfer(RBlockingQueue<String> ready, int count) throws InterruptedException {
-    RDelayedQueue<String> queue = redisson.getDelayedQueue(ready);
+    RDelayedQueue<String> queue = DelayedQueues.open(redisson, ready);
     while (ready.size() < count) {
       Thread.sleep(1);
     }

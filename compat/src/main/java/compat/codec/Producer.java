@@ -1,5 +1,6 @@
 package compat.codec;
 
+import compat.DelayedQueues;
 import java.io.Serializable;
 import java.time.LocalDateTime;
 import java.util.*;
@@ -92,7 +93,7 @@ public final class Producer {
       ready.add(value);
       return;
     }
-    RDelayedQueue<Object> delayed = client.getDelayedQueue(ready);
+    RDelayedQueue<Object> delayed = DelayedQueues.open(client, ready);
     delayed.destroy();
     delayed.offer(value, 1, TimeUnit.HOURS);
   }

@@ -1,6 +1,7 @@
 package compat.codec;
 
 import com.shop.Order;
+import compat.DelayedQueues;
 import compat.shop.Service;
 import io.netty.buffer.*;
 import java.io.*;
@@ -76,7 +77,7 @@ public final class Vectors {
       client = Redisson.create(config);
     }
     RBlockingQueue<Order> ready = client.getBlockingQueue(name, codec);
-    RDelayedQueue<Order> delayed = client.getDelayedQueue(ready);
+    RDelayedQueue<Order> delayed = DelayedQueues.open(client, ready);
     switch (command) {
       case "offer" -> delayed.offer(Order.sample(id), 10, TimeUnit.MILLISECONDS);
       case "offer-late" -> delayed.offer(Order.sample(id), 1, TimeUnit.HOURS);

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.jsontype.impl.LaissezFaireSubTypeValidator
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import com.fasterxml.jackson.datatype.jsr310.deser.LocalDateTimeDeserializer;
 import com.fasterxml.jackson.datatype.jsr310.ser.LocalDateTimeSerializer;
+import compat.DelayedQueues;
 import compat.codec.Mappers;
 import java.io.*;
 import java.lang.reflect.*;
@@ -51,13 +52,13 @@ public final class Service {
   private static Object answer(String verb, RedissonClient redisson, RBlockingQueue<Object> ready, Object sample)
       throws Exception {
     switch (verb) {
-      case "offer" -> redisson.getDelayedQueue(ready).offer(sample, 1, TimeUnit.HOURS);
+      case "offer" -> DelayedQueues.open(redisson, ready).offer(sample, 1, TimeUnit.HOURS);
       case "put" -> ready.put(sample);
       case "remove" -> {
-        return redisson.getDelayedQueue(ready).remove(sample);
+        return DelayedQueues.open(redisson, ready).remove(sample);
       }
       case "take" -> {
-        redisson.getDelayedQueue(ready);
+        DelayedQueues.open(redisson, ready);
         String taken = describe(ready.poll(30, TimeUnit.SECONDS));
         return taken.equals(describe(sample)) ? "same" : taken;
       }
