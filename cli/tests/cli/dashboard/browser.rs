@@ -20,23 +20,32 @@ pub struct Browser {
     _folder: tempfile::TempDir,
 }
 
+/// The driver picks a free IPv6 port, and exits if another socket has that number on IPv4.
+async fn start_driver(folder: &std::path::Path) -> (Child, String) {
+    let mut command = Command::new("chromedriver");
+    command.arg("--port=0").env("TMPDIR", folder).env("TZ", "Asia/Shanghai");
+    command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::null());
+    for _ in 0..10 {
+        let mut driver =
+            command.spawn().expect("chromedriver is missing: `apt-get install chromium-driver`");
+        let mut said = BufReader::new(driver.stdout.take().unwrap()).lines();
+        let mut last = String::new();
+        while let Some(line) = soon(said.next_line()).await.unwrap() {
+            if let Some((_, port)) = line.split_once("started successfully on port ") {
+                tokio::spawn(async move { while let Ok(Some(_)) = said.next_line().await {} });
+                return (driver, port.trim_end_matches('.').to_owned());
+            }
+            last = line;
+        }
+        assert!(last.contains("port not available"), "chromedriver exited: {last}");
+    }
+    panic!("chromedriver found no free port");
+}
+
 impl Browser {
     pub async fn open(more_options: Value) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let mut driver = Command::new("chromedriver");
-        driver.arg("--port=0").env("TMPDIR", folder.path()).env("TZ", "Asia/Shanghai");
-        driver.process_group(0);
-        let driver = driver.stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
-        let mut driver =
-            driver.expect("chromedriver is missing: `apt-get install chromium-driver`");
-        let mut said = BufReader::new(driver.stdout.take().unwrap()).lines();
-        let port = loop {
-            let line = soon(said.next_line()).await.unwrap().expect("chromedriver exited");
-            if let Some((_, port)) = line.split_once("started successfully on port ") {
-                break port.trim_end_matches('.').to_owned();
-            }
-        };
-        tokio::spawn(async move { while let Ok(Some(_)) = said.next_line().await {} });
+        let (driver, port) = start_driver(folder.path()).await;
 
         let rules = format!("MAP {HOST_NAME} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
         let rules = format!("--host-resolver-rules={rules}");
