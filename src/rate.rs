@@ -149,7 +149,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(test_support::seeded(ProptestConfig::default().cases))]
+        #![proptest_config(test_support::seeded())]
 
         #[test]
         fn a_rate_reads_back_from_its_text(count in 1..1000u32, units in 1..300u64, unit in 0..5usize) {

@@ -56,7 +56,7 @@ fn a_password_that_yaml_takes_for_syntax_is_refused_and_not_dropped() {
 }
 
 proptest! {
-    #![proptest_config(test_support::seeded(ProptestConfig::default().cases))]
+    #![proptest_config(test_support::seeded())]
 
     #[test]
     fn any_quoted_password_is_kept(password in "[ -#%-~密码é]{1,24}") {

@@ -143,7 +143,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(test_support::seeded(ProptestConfig::default().cases))]
+        #![proptest_config(test_support::seeded())]
 
         #[test]
         fn any_escaped_password_is_kept(password in "\\PC{1,20}") {

@@ -35,7 +35,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(test_support::seeded(ProptestConfig::default().cases))]
+        #![proptest_config(test_support::seeded())]
 
         #[test]
         fn batches_keep_the_order_and_only_their_last_item_passes_a_limit(

@@ -285,7 +285,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(test_support::seeded(ProptestConfig::default().cases))]
+        #![proptest_config(test_support::seeded())]
 
         #[test]
         fn a_queue_is_recognised_by_any_of_its_keys(name in "[a:{}*订]{1,6}") {

@@ -73,7 +73,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(test_support::seeded(ProptestConfig::default().cases))]
+        #![proptest_config(test_support::seeded())]
 
         #[test]
         fn a_cursor_survives_its_text_form(

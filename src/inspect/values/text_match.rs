@@ -185,7 +185,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(test_support::seeded(ProptestConfig::default().cases))]
+        #![proptest_config(test_support::seeded())]
 
         #[test]
         fn stars_and_words_match_as_a_slow_search_does(pattern in "[a1订 *]{1,5}", text in "[a1订. ]{0,8}") {

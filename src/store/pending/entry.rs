@@ -136,7 +136,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(test_support::seeded(ProptestConfig::default().cases))]
+        #![proptest_config(test_support::seeded())]
 
         #[test]
         fn an_entry_gives_back_its_payload(payload in prop::collection::vec(0..3u8, 0..40)) {

@@ -147,7 +147,7 @@ fn no_error_of_any_codec_quotes_the_value() {
     let schemas = FIELD_TYPES.map(schema_with);
     let any_schema = || prop::sample::select(schemas.to_vec());
     let damage = any::<(prop::sample::Index, u8)>();
-    proptest!(seeded(150), |(secret in secrets(), stale in any_schema(), (place, byte) in damage)| {
+    proptest!(ProptestConfig { cases: 150, ..seeded() }, |(secret in secrets(), stale in any_schema(), (place, byte) in damage)| {
         let held = Holder { field: secret.clone() };
         let mut payloads = Vec::new();
         for (position, schema) in schemas.iter().enumerate() {

@@ -242,7 +242,7 @@ fn a_fault_in_a_jar_is_named_with_its_entry() {
 }
 
 proptest! {
-    #![proptest_config(test_support::seeded(ProptestConfig::default().cases))]
+    #![proptest_config(test_support::seeded())]
 
     #[test]
     fn a_damaged_jar_gives_settings_or_an_error_that_names_it(

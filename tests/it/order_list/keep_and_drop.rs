@@ -92,7 +92,7 @@ fn any_mix_of_calls_leaves_the_order_list_that_redisson_would_have() {
         runtime.block_on(follow_the_model(&site, steps));
         Ok(())
     };
-    TestRunner::new(seeded(60)).run(&steps(), check).unwrap();
+    TestRunner::new(ProptestConfig { cases: 60, ..seeded() }).run(&steps(), check).unwrap();
 }
 
 #[tokio::test]

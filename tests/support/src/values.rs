@@ -49,8 +49,8 @@ pub fn assert_each_once(got: &[String], expected: &[String]) {
 }
 
 /// For a property test that tries the same cases in every run.
-pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+pub fn seeded() -> Config {
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
 #[track_caller]

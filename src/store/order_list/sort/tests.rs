@@ -306,11 +306,7 @@ fn mix_on(config: &str, cases: u32) {
         runtime.block_on(world.borrow_mut().run(seed, &steps));
         Ok(())
     };
-    let config = Config {
-        cases,
-        max_shrink_iters: 0,
-        ..test_support::seeded(ProptestConfig::default().cases)
-    };
+    let config = Config { cases, max_shrink_iters: 0, ..test_support::seeded() };
     TestRunner::new(config).run(&(any::<u64>(), steps()), run).unwrap();
     let World { resorts, abandoned, .. } = world.into_inner();
     assert!(resorts > 3 * cases as usize, "only {resorts} re-sorts ended");

@@ -114,7 +114,7 @@ impl Model {
 }
 
 proptest! {
-    #![proptest_config(test_support::seeded(ProptestConfig::default().cases))]
+    #![proptest_config(test_support::seeded())]
 
     #[test]
     fn every_value_is_taken_once_or_is_back_in_the_list_after_close(events in events()) {
