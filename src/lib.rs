@@ -54,8 +54,8 @@ pub use self::connection::{Tls, TlsVerification};
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::lifecycle::{PoppedValue, Unfinished};
 pub use self::queue::{
-    BlockingQueue, BoundedQueue, DelayedQueue, Entries, Entry, HeldValues, KeyedOffer, Removed,
-    Values,
+    BlockingQueue, BoundedQueue, ByKey, Changed, DelayedQueue, Entries, Entry, HeldValues,
+    KeyedOffer, Matches, Removed, Values,
 };
 pub use self::rate::Rate;
 pub use self::sharded::ShardedQueue;

@@ -5,7 +5,7 @@ use redisson_queue::OrderList::{self, Drop, Keep, Sort};
 use crate::number::figure;
 use crate::peer::Side::{self, Bare, Bullmq, Ours, Redisson};
 use crate::value::SIZE;
-use crate::work::{Drain, JavaPart, Late, Shape, Trickle, Work};
+use crate::work::{By, Cancel, Drain, JavaPart, Late, Shape, Shop, Target, Trickle, Work};
 
 const ALONE: &[Side] = &[Ours];
 const BOTH: &[Side] = &[Ours, Redisson];
@@ -41,6 +41,7 @@ struct Cases {
 pub fn all(quick: bool) -> Vec<Case> {
     let (many, seconds) = if quick { (10_000, 2) } else { (100_000, 10) };
     let mut cases = Cases { all: Vec::new(), many, seconds };
+    cases.cancels();
     cases.throughput();
     cases.lateness();
     cases.lateness_with_backlog();
@@ -76,6 +77,65 @@ impl Cases {
         let case = self.add(name, ALONE, work);
         case.is_variant = true;
         case
+    }
+
+    fn cancels(&mut self) {
+        let (n, many) = (self.many, counted(self.many));
+        let shop = Shop { backlog: n, seconds: self.seconds / 2, by: By::Value };
+        self.add(format!("the shop, with {many} unpaid: orders on time"), BOTH, Work::Shop(shop));
+        self.variant("the shop, cancelling by id", Work::Shop(Shop { by: By::Id, ..shop }));
+
+        let one = Cancel {
+            backlog: n,
+            count: n / 100,
+            tasks: 1,
+            by: By::Value,
+            target: Target::Recent,
+            mode: Keep,
+            is_scattered: false,
+        };
+        let together = Cancel { count: n / 10, tasks: 64, ..one };
+        self.add(format!("cancel by value among {many}, one at a time"), BOTH, Work::Cancel(one));
+        for (how, cancel) in [
+            ("by id, one at a time", Cancel { by: By::Id, ..one }),
+            ("by value, 64 tasks", together),
+            ("by id, 64 tasks", Cancel { by: By::Id, ..together }),
+            ("by value, 64 tasks, mixed delays", Cancel { is_scattered: true, ..together }),
+            ("by value, one at a time, Sort", Cancel { mode: Sort, ..one }),
+            ("by value, one at a time, Drop", Cancel { mode: Drop, ..one }),
+            ("a value that is gone, one at a time", Cancel { target: Target::Gone, ..one }),
+            (
+                "an id that is gone, one at a time",
+                Cancel { target: Target::Gone, by: By::Id, ..one },
+            ),
+        ] {
+            self.variant(format!("cancel {how}"), Work::Cancel(cancel));
+        }
+        let anywhere = Work::Cancel(Cancel { target: Target::Anywhere, ..one });
+        self.add(format!("cancel by value among {many}, of any age"), BOTH, anywhere);
+        for (how, cancel) in [("one at a time", one), ("64 tasks", together)] {
+            self.add(
+                format!("cancel by value among {many} again, {how}"),
+                ALONE,
+                Work::Cancel(cancel),
+            );
+            let name = format!("cancel by value among {}, {how}", counted(10 * n));
+            self.variant(name, Work::Cancel(Cancel { backlog: 10 * n, ..cancel }));
+        }
+
+        let first = |by| Work::FirstCall { backlog: n, by };
+        self.add(format!("cancel a missing value among {many} by a scan"), BOTH, first(By::Scan))
+            .turns(5);
+        self.variant("the first cancel by value, which builds the index", first(By::Value))
+            .turns(5);
+        self.variant("the first cancel by id, which builds the index", first(By::Id)).turns(5);
+        let first = |by| Work::FirstCall { backlog: 10 * n, by };
+        self.add(
+            format!("cancel a missing value among {} by a scan", counted(10 * n)),
+            ALONE,
+            first(By::Scan),
+        );
+        self.variant("the first cancel by value there", first(By::Value));
     }
 
     fn throughput(&mut self) {
@@ -164,7 +224,6 @@ impl Cases {
             let name = format!("drain {most}, random deadlines, {mode:?}");
             self.variant(name, huge(Shape::Random, mode)).turns(turns);
         }
-        self.add(format!("remove a missing value among {many}"), BOTH, Work::Remove { backlog: n });
     }
 
     fn large_values(&mut self) {

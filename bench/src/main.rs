@@ -1,5 +1,6 @@
 //! Runs this crate and its peers in turn on a private Redis. `scripts/bench` builds and starts it.
 
+mod cancelling;
 mod cases;
 mod chart;
 mod codec;

@@ -12,6 +12,7 @@ use redisson_queue::{Client, OrderList};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
+use crate::cancelling;
 use crate::lateness::{self, SHORT_DELAY};
 use crate::meter::Meter;
 use crate::peer::{self, Side};
@@ -22,7 +23,8 @@ use crate::work::{Drain, JavaPart, Shape, Work};
 
 pub async fn run(stage: &mut Stage, side: Side, work: &Work) -> Result<Sample> {
     start_warm(stage, side).await?;
-    if matches!(work, Work::Late(late) if late.java != JavaPart::Nothing) {
+    let java_offers = matches!(work, Work::Cancel(_) | Work::Shop(_));
+    if java_offers || matches!(work, Work::Late(late) if late.java != JavaPart::Nothing) {
         start_warm(stage, Side::Redisson).await?;
     }
     let queue = &stage.reset().await?;
@@ -59,12 +61,11 @@ pub async fn run(stage: &mut Stage, side: Side, work: &Work) -> Result<Sample> {
         Work::Late(late) => lateness::behind_backlog(stage, side, queue, late).await,
         Work::Trickle(trickle) => lateness::trickle(stage, queue, trickle).await,
         Work::Drain(drain) => self::drain(stage, side, queue, drain).await,
-        Work::Remove { backlog } => {
-            stage.fill_pending(queue, &distant(backlog), SIZE).await?;
-            let meter = Meter::start(stage).await?;
-            let seconds = stage.ask(side, &format!("remove {queue}")).await?[0];
-            meter.stop(stage, seconds * 1e3).await
+        Work::Cancel(cancel) => cancelling::cancel(stage, side, queue, cancel).await,
+        Work::FirstCall { backlog, by } => {
+            cancelling::first_call(stage, side, queue, backlog, by).await
         }
+        Work::Shop(shop) => cancelling::shop::highest_rate(stage, side, shop).await,
         Work::Clients { rate, seconds } => clients(stage, queue, rate, seconds).await,
         Work::CliOffer { count } => {
             let input: String =

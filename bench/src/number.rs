@@ -3,7 +3,8 @@
 /// Two significant digits below 100, and three from there on, with commas.
 pub fn figure(value: f64) -> String {
     if value < 99.5 {
-        return format!("{value:.*}", usize::from(value < 9.95) + usize::from(value < 0.995));
+        let decimals = [9.95, 0.995, 0.0995].into_iter().filter(|limit| value < *limit).count();
+        return format!("{value:.decimals$}");
     }
     let step = 10f64.powf(value.log10().floor() - 2.0).max(1.0);
     let digits = format!("{:.0}", (value / step).round() * step);

@@ -1,7 +1,7 @@
 //! A contestant, in a process of its own so that its memory can be measured.
 //!
 //! It reads `VERB QUEUE NUMBER...` lines, and answers each with the seconds that it took. `join`
-//! answers with the p99 and the least lateness of the last `listen`, in milliseconds.
+//! answers with the p99 and the least lateness of the last `listen`, and `pay` with its own p99, in milliseconds.
 //! `compat/src/main/java/compat/Bench.java` does the same for Redisson.
 
 use std::collections::HashMap;
@@ -18,8 +18,10 @@ use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
+use crate::cancelling::peer::Orders;
 use crate::drivers::{Bare, CONCURRENCY, Shared};
 use crate::value::{self, SIZE, Tally};
+use crate::work::By;
 
 const PRODUCERS: usize = 16;
 const HOUR: u64 = 3_600_000;
@@ -47,6 +49,7 @@ impl fmt::Display for Side {
 pub async fn serve(side: Side, url: String) -> Result<()> {
     let client = Client::connect(&url).await?;
     let mut open: HashMap<String, Shared> = HashMap::new();
+    let mut orders: HashMap<String, Orders> = HashMap::new();
     let mut listener = None;
     let mut lines = BufReader::new(tokio::io::stdin()).lines();
     while let Some(line) = lines.next_line().await? {
@@ -60,6 +63,12 @@ pub async fn serve(side: Side, url: String) -> Result<()> {
             open.insert((*name).to_owned(), driver(side, &url, &queue).await?);
         }
         let driver = Arc::clone(&open[*name]);
+        if *verb == "close" {
+            orders.clear();
+        }
+        let mut orders = || {
+            orders.entry((*name).to_owned()).or_insert_with(|| Orders::new(queue.delayed())).clone()
+        };
         match (*verb, &numbers[..]) {
             ("open", []) => {}
             ("close", []) => drop(
@@ -73,7 +82,16 @@ pub async fn serve(side: Side, url: String) -> Result<()> {
             ("bulk", &[count, size]) => offer_in_bulk(&queue, count, size).await?,
             ("take", &[count, most]) => take(&driver, Tally::new(count), most, drop).await?,
             ("work", &[count]) => work(&queue, count).await?,
-            ("remove", []) => drop(queue.delayed().remove(&"missing".to_owned()).await?),
+            ("cancel" | "miss", &[first, span, count, tasks, by]) => {
+                let are_pending = *verb == "cancel";
+                orders()
+                    .cancel_many(first..first + span, count, tasks, By::ALL[by], are_pending)
+                    .await?
+            }
+            ("pay", &[count, per_hour, by]) => {
+                println!("{}", orders().pay(count, per_hour, By::ALL[by]).await?);
+                continue;
+            }
             ("listen", &[count, most]) => {
                 listener = Some(tokio::spawn(listen(driver, Tally::new(count), most)))
             }

@@ -12,6 +12,8 @@ pub enum Unit {
     PerSecond,
     LatenessP99,
     Millis,
+    /// Of Redis's CPU time, for one call.
+    CpuMillis,
     Calls,
 }
 
@@ -32,6 +34,7 @@ impl Sample {
             Unit::PerSecond => format!("{figure}/s"),
             Unit::LatenessP99 => format!("p99 {figure} ms"),
             Unit::Millis => format!("{figure} ms"),
+            Unit::CpuMillis => format!("{figure} ms of Redis"),
             Unit::Calls => format!("{figure} transfer calls/s"),
         }
     }
@@ -86,7 +89,8 @@ impl Row {
     pub fn new(case: &Case) -> Self {
         let unit = match case.work {
             Work::Late(_) | Work::Trickle(_) => Unit::LatenessP99,
-            Work::Remove { .. } => Unit::Millis,
+            Work::FirstCall { .. } => Unit::Millis,
+            Work::Cancel(_) => Unit::CpuMillis,
             Work::Clients { .. } => Unit::Calls,
             _ => Unit::PerSecond,
         };

@@ -144,10 +144,22 @@ impl Stage {
         entries: &[(usize, u64)],
         size: usize,
     ) -> Result<()> {
+        self.fill_pending_with(queue, entries, size, |number, due| value::make(number, due, size))
+            .await
+    }
+
+    /// `value_of` makes a value of about `size` bytes from an entry's number and deadline.
+    pub async fn fill_pending_with(
+        &mut self,
+        queue: &str,
+        entries: &[(usize, u64)],
+        size: usize,
+        value_of: impl Fn(usize, u64) -> String,
+    ) -> Result<()> {
         for chunk in entries.chunks(chunk_len(size)) {
             let mut scored = Vec::new();
             for &(number, due) in chunk {
-                let payload = Kryo5::default().encode(&value::make(number, due, size))?;
+                let payload = Kryo5::default().encode(&value_of(number, due))?;
                 let (id, length) =
                     (fastrand::u64(..).to_le_bytes(), (payload.len() as u64).to_le_bytes());
                 scored.push((due, [&[8][..], &id, &length, &payload].concat()));

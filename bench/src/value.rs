@@ -23,6 +23,14 @@ pub fn make(number: usize, due: u64, size: usize) -> String {
     String::from_utf8(bytes).unwrap_or_default()
 }
 
+/// The number of the first order that Java offers beside a row that cancels.
+pub const FIRST_ORDER: usize = 100_000_000;
+
+/// The timeout of an order, which a canceller can make again from the order's number alone.
+pub fn order(number: usize) -> String {
+    make(number, 0, SIZE)
+}
+
 /// Checks that each of the numbers below `count` arrives once.
 pub struct Tally {
     seen: Vec<bool>,

@@ -11,7 +11,9 @@ pub enum Work {
     Late(Late),
     Trickle(Trickle),
     Drain(Drain),
-    Remove { backlog: usize },
+    Cancel(Cancel),
+    FirstCall { backlog: usize, by: By },
+    Shop(Shop),
     Clients { rate: usize, seconds: usize },
     CliOffer { count: usize },
     CliTake { count: usize, pipe: bool },
@@ -61,4 +63,49 @@ pub enum Shape {
     Random,
     /// In order, after this many entries that are not due.
     Behind(usize),
+}
+
+/// Cancels out of a backlog, while Java offers.
+#[derive(Clone, Copy)]
+pub struct Cancel {
+    pub backlog: usize,
+    pub count: usize,
+    pub tasks: usize,
+    pub by: By,
+    pub target: Target,
+    pub mode: OrderList,
+    /// The deadlines do not follow offer order.
+    pub is_scattered: bool,
+}
+
+/// How our side finds a value. Redisson can only `remove` it by value.
+#[derive(Clone, Copy)]
+pub enum By {
+    Value,
+    Id,
+    /// By value, without the index.
+    Scan,
+}
+
+impl By {
+    /// In the order of the numbers that stand for them in a peer's input.
+    pub const ALL: [Self; 3] = [Self::Value, Self::Id, Self::Scan];
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Target {
+    /// Among the newest quarter, since most orders are paid soon.
+    Recent,
+    Anywhere,
+    /// Recent values that another client has cancelled before.
+    Gone,
+}
+
+#[derive(Clone, Copy)]
+pub struct Shop {
+    /// How many unpaid orders are pending.
+    pub backlog: usize,
+    /// How long each rate is tried.
+    pub seconds: usize,
+    pub by: By,
 }

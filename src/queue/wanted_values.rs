@@ -4,7 +4,7 @@
 //! matches if it has the same content as a wanted value, or if it decodes to an equal `T`. By the
 //! second rule, a handle finds every value that it lists, even if `T` lacks some of Java's fields.
 //!
-//! A search has three steps:
+//! Where [the index](super::value_index) cannot tell, a search has three steps:
 //!
 //! 1. Redis picks the payloads that may match ([`WantedValues::filters`]), and we examine those.
 //! 2. A sample from the ends of the queue shows whether Redis's filter can miss a match
@@ -17,6 +17,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::blocking::BlockingQueue;
 use super::undecoded::Undecoded;
+use super::value_index::Depth;
 use crate::codec::{CodecError, Comparable, Search};
 use crate::store::ValueFilter;
 use crate::{ErrorKind, Result};
@@ -177,6 +178,24 @@ impl<'q, T: 'static> WantedValues<'q, T> {
     /// call has removed.
     pub fn check_complete(&self, removed: usize) -> Result<()> {
         self.undecoded.check(removed)
+    }
+
+    /// How closely an index has to look at each payload, to find all that [`examine`](Self::examine) accepts.
+    pub fn depth(&self) -> Depth {
+        match (self.unwritten.0.is_empty(), self.has_unknown_payloads) {
+            (false, _) => Depth::Value,
+            (true, true) => Depth::Content,
+            (true, false) => Depth::Bytes,
+        }
+    }
+
+    /// Every matching payload has one of these digests, in an index of this `depth`.
+    pub fn digests(&self, depth: Depth) -> Vec<u64> {
+        let of_payloads = self.payloads.iter().map(|it| depth.digest(self.queue.codec(), it).0);
+        let mut digests: Vec<_> = of_payloads.chain(self.unwritten.0.keys().copied()).collect();
+        digests.sort_unstable();
+        digests.dedup();
+        digests
     }
 
     pub fn known_payloads(&self) -> Vec<Vec<u8>> {

@@ -1,9 +1,12 @@
 //! Cancels pending values, in whichever shard has them.
 
+use std::hash::Hash;
+use std::sync::Arc;
+
 use futures::future::join_all;
 
 use super::ShardedQueue;
-use crate::{Error, ErrorKind, Removed, Result, Ticket};
+use crate::{ByKey, Error, ErrorKind, Removed, Result, Ticket};
 
 impl<T: 'static> ShardedQueue<T> {
     /// Cancels the pending value that `ticket` names, in whichever shard has it. Returns false if
@@ -107,5 +110,26 @@ impl<T: 'static> ShardedQueue<T> {
             Some(error) => Err(error),
             None => Ok(total),
         }
+    }
+
+    /// Returns a handle that cancels, finds and reschedules values in all shards, by the key that `key_of`
+    /// gives for each. See [`DelayedQueue::by_key`](crate::DelayedQueue::by_key).
+    ///
+    /// # Examples
+    /// ```
+    /// # test_support::example(async |client| {
+    /// use std::time::Duration;
+    ///
+    /// let orders = client.sharded_queue("orders", 2, redisson_queue::codec::LongCodec)?;
+    /// orders.offer(&1701, Duration::from_secs(60)).await?;
+    /// orders.offer(&1702, Duration::from_secs(60)).await?;
+    /// assert_eq!(orders.by_key(|order| order / 100).cancel(&17).await?.count(), 2);
+    /// # Ok(()) });
+    /// ```
+    pub fn by_key<K: Hash + Eq + 'static>(
+        &self,
+        key_of: impl Fn(&T) -> K + Send + Sync + 'static,
+    ) -> ByKey<T, K> {
+        ByKey::new(self.shards(), Arc::new(key_of))
     }
 }

@@ -43,11 +43,12 @@ pub(super) struct Keys {
     /// Exists in Sort mode, and counts the entries that have been promoted.
     pub sort_mode: String,
     pub sort_lease: String,
-    /// This and the next three exist only during a re-sort.
+    /// This and the next two exist only during a re-sort.
     pub resort_changes: String,
-    pub resort_state: String,
     pub resort_copy: String,
     pub resort_extras: String,
+    /// The state of a re-sort, and the stamps of those who read the order list for an index.
+    pub resort_state: String,
     pub inbox: String,
     pub jobs: String,
     pub due: String,

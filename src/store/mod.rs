@@ -56,17 +56,24 @@ pub(crate) use self::keys::QueueName;
 #[cfg(feature = "lock")]
 pub(crate) use self::lock::{Holder, LockAttempt, LockStore};
 pub use self::order_list::mode::OrderList;
+pub(crate) use self::order_list::numbering::finder::PositionFinder;
+pub(crate) use self::order_list::numbering::snapshot::{Sighting, Snapshot};
+pub(crate) use self::order_list::numbering::{
+    LONGEST_NUMBERED, Numbering, Probe, Reading, SHORTEST_NUMBERED,
+};
 pub(crate) use self::order_list::sort::Disorder;
 pub(crate) use self::order_list::sort::promote::{Effort, Promotion, PromotionOutcome};
 pub(crate) use self::order_list::sort::resort::ResortStep;
 pub(crate) use self::order_list::sort::search_limit::SearchLimit;
 pub(crate) use self::pending::adopt::{Scale, SourceSet};
+pub(crate) use self::pending::cancel::Removal;
 pub(crate) use self::pending::find::value_filter::ValueFilter;
 pub(crate) use self::pending::transfer::{TransferTerms, Transferred};
 pub(crate) use self::pending::{Locator, entry};
 pub(crate) use self::pop::held::{Closing, HeldList};
 pub(crate) use self::pop::{Hold, Payloads, PoppedOne};
 pub(crate) use self::queue::Store;
+pub(crate) use self::read::delivered::{Delivered, Whereabouts};
 pub(crate) use self::read::page::{Collection, StoredValue};
 pub(crate) use self::read::place::{Neighbours, Place};
 pub(crate) use self::read::samples::{LARGEST_SAMPLED, Newest};

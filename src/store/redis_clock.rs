@@ -129,6 +129,11 @@ impl RedisClock {
         self.read(tokio::time::Instant::now()).await
     }
 
+    /// The milliseconds until `deadline`. Counting from the earlier of the two clocks makes nothing early.
+    pub(crate) async fn delay_until(&self, deadline: i64) -> Result<i64> {
+        Ok((deadline - self.now().await?.min(clock::now())).max(0))
+    }
+
     /// The retry timeout counts from `since`.
     pub(super) async fn ensure_read(&self, since: tokio::time::Instant) -> Result<()> {
         if self.0.readings.first_correction.get().is_none() {

@@ -73,7 +73,8 @@ impl<C, R> Batcher<C, R> {
         let had_task = std::mem::replace(&mut state.has_task, true);
         drop(state);
         if !had_task {
-            start_task(Dispatcher { state: Arc::clone(&self.0), in_flight: 0, is_over: false });
+            let state = Arc::clone(&self.0);
+            start_task(Dispatcher { state, in_flight: 0, is_over: false, writes: true });
         }
         async { outcome.await.unwrap_or_else(|_| Err(Error::closed().uncertain())) }
     }
@@ -84,9 +85,16 @@ pub(crate) struct Dispatcher<C, R> {
     state: Arc<Mutex<State<C, R>>>,
     in_flight: usize,
     is_over: bool,
+    writes: bool,
 }
 
 impl<C, R> Dispatcher<C, R> {
+    /// Marks that the calls change nothing, so that no error is logged if the runtime drops them.
+    pub(crate) fn only_reads(mut self) -> Self {
+        self.writes = false;
+        self
+    }
+
     /// Takes the first call, and those after it for as long as `fits(first, call)` is true. `fits`
     /// is also called for the first, so that it can add up sizes. `None` tells the task to end.
     pub(crate) fn next_batch(
@@ -157,6 +165,9 @@ impl<C, R> Drop for Dispatcher<C, R> {
         state.has_task = false;
         let waiting = std::mem::take(&mut state.calls);
         drop(state);
+        if !self.writes {
+            return;
+        }
         tracing::error!(
             calls = self.in_flight + waiting.len(),
             "the runtime has ended, so these writes may not be stored; call Client::close first"

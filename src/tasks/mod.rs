@@ -4,6 +4,8 @@
 //! | In | Task | Runs while |
 //! |---|---|---|
 //! | `write/` | sends offers and puts in batches, after `format/` has checked them | writes wait |
+//! | `canceller` | sends cancels and early deliveries in batches | such calls wait |
+//! | `index/` | finds pending entries by their value or key | a look-up waits |
 //! | `transfer/` | moves due entries to the ready list | a handle is open, or entries are pending |
 //! | `sort/` | promotes entries in the order list, and re-sorts it | the transfer task does |
 //! | `pop/` | pops for `take` and `poll` | a call waits, or a value has to go back |
@@ -12,14 +14,16 @@
 //! The other files are parts that several users share:
 //!
 //! - `alarm`: the sleep of the transfer task and of the sorter.
-//! - `batcher`: the line in which writes, and a worker's acks, wait for their batch.
+//! - `batcher`: the line in which writes, cancels, look-ups and a worker's acks wait for their batch.
 //! - `channel_wait`: waiting for a lock, or for room in a bounded queue.
 //! - `undecodable`: what takes and workers do with a value that does not decode.
 
 mod alarm;
 mod batcher;
+mod canceller;
 mod channel_wait;
 mod format;
+mod index;
 mod pop;
 mod registry;
 mod sort;
@@ -31,6 +35,9 @@ mod write;
 pub(crate) use self::batcher::{Batch, Batcher, Dispatcher, Failed};
 pub(crate) use self::channel_wait::{ChannelWaits, Try};
 pub(crate) use self::format::write_guard::WriteGuard;
+pub(crate) use self::index::delivered::DeliveredSearch;
+pub(crate) use self::index::digests::Digester;
+pub(crate) use self::index::{Answer, Candidate, Index, Query};
 pub(crate) use self::pop::any_queue::{AnyQueuePop, Hit};
 pub(crate) use self::pop::held_lists::Taken;
 pub(crate) use self::pop::popper::Popper;

@@ -10,6 +10,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
+use super::canceller::Canceller;
 use super::channel_wait::ChannelWaits;
 use super::format::format_notes::FormatNotes;
 use super::pop::popper::Popper;
@@ -51,6 +52,7 @@ impl Default for TaskOptions {
 pub(crate) struct QueueTasks {
     pub store: Arc<Store>,
     pub writer: Arc<Writer>,
+    pub canceller: Arc<Canceller>,
     pub put_backs: Arc<PutBackWriter>,
     pub transfer: Arc<Transfer>,
     pub format: Arc<FormatNotes>,
@@ -87,6 +89,7 @@ struct LiveParts {
     store: Weak<Store>,
     format: Weak<FormatNotes>,
     writer: Weak<Writer>,
+    canceller: Weak<Canceller>,
     put_backs: Weak<PutBackWriter>,
     transfer: Weak<Transfer>,
     poppers: [Weak<Popper>; 2],
@@ -140,6 +143,7 @@ impl Registry {
             Writer::new(Arc::clone(&store), transfer, newest_values, self.buffer.clone(), replicas)
         };
         let writer = get_or_make(&mut known.writer, || new_writer(self.options.min_replicas));
+        let canceller = get_or_make(&mut known.canceller, || Canceller::new(Arc::clone(&store)));
         let put_backs = get_or_make(&mut known.put_backs, || {
             PutBackWriter::new(Arc::clone(&store), new_writer(Some(0)))
         });
@@ -168,6 +172,7 @@ impl Registry {
             store,
             format,
             writer,
+            canceller,
             put_backs,
             transfer,
             poppers,

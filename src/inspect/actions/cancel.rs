@@ -5,6 +5,7 @@ use crate::Result;
 use crate::inspect::inspector::Inspector;
 use crate::inspect::values::{Selector, split_selectors};
 use crate::job_id::JobId;
+use crate::store::Removal;
 
 impl Inspector {
     /// Deletes these pending values and waiting retries, and returns how many of them still waited.
@@ -31,7 +32,7 @@ impl Inspector {
     pub async fn cancel(&self, queue: &str, values: &[Selector]) -> Result<usize> {
         let store = self.catalog.open(queue)?;
         let (pending, retries) = split_selectors(values);
-        let mut count = store.pending.cancel_all(pending).await?;
+        let mut count = store.pending.remover().remove_all(Removal::Cancel, pending).await?;
         let outcome = change_retries(&store, &retries, Change::Cancel, &mut count).await;
         outcome.map(|()| count).map_err(|error| error.after_changing(count))
     }

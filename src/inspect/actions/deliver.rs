@@ -7,7 +7,7 @@ use crate::Result;
 use crate::inspect::inspector::Inspector;
 use crate::inspect::values::{Selector, split_selectors};
 use crate::job_id::JobId;
-use crate::store::Store;
+use crate::store::{Removal, Store};
 use crate::tasks::prove_name_after_push;
 
 impl Inspector {
@@ -35,7 +35,9 @@ impl Inspector {
     pub async fn deliver(&self, queue: &str, values: &[Selector]) -> Result<usize> {
         let store = Arc::new(self.catalog.open_as_guess(queue)?);
         let (pending, retries) = split_selectors(values);
-        let mut count = deliver_to_list_in_use(&store, store.pending.deliver_all(pending)).await?;
+        let mut remover = store.pending.remover();
+        let mut count =
+            deliver_to_list_in_use(&store, remover.remove_all(Removal::Deliver, pending)).await?;
         let outcome = change_retries(&store, &retries, Change::Deliver, &mut count).await;
         outcome.map(|()| count).map_err(|error| error.after_changing(count))
     }

@@ -63,8 +63,9 @@ impl Inspector {
             search_limit: SearchLimit::Whole,
             checks_redis_clock: false,
         };
+        let mut finder = store.order.position_finder();
         loop {
-            let found = store.transfers.transfer(horizon, terms).await?;
+            let found = store.transfers.transfer(horizon, terms, &mut finder).await?;
             count += found.moved;
             if found.next.is_none_or(|next| next > horizon) {
                 return Ok(count);

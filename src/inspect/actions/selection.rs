@@ -15,7 +15,7 @@ use crate::inspect::inspector::Inspector;
 use crate::inspect::values::{Item, State};
 use crate::job_id::JobId;
 use crate::store::entry::{self, Row};
-use crate::store::{BATCH_BYTES, BATCH_VALUES, DeadAction, Locator, Store};
+use crate::store::{BATCH_BYTES, BATCH_VALUES, DeadAction, Locator, Removal, Store};
 use crate::{Result, clock};
 
 /// Values that have been chosen from a [`Search`](crate::inspect::Search) or a [`Listing`](crate::inspect::Listing),
@@ -113,7 +113,7 @@ impl Selection {
     async fn change_pending(&mut self, store: &Store, change: &mut Change) -> Result<usize> {
         let Some(earliest) = self.earliest.take() else { return Ok(self.changed(State::Pending)) };
         let locators = |rows: Vec<Row>| rows.into_iter().map(Locator::from).collect();
-        let mut last_rescheduled = Vec::new();
+        let (mut remover, mut last_rescheduled) = (store.pending.remover(), Vec::new());
         // The first scan starts at the earliest deadline that was selected. The second covers the
         // time before that, and runs only if some values are still missing, as after a reschedule.
         for (from, last) in [(Some(earliest), i64::MAX), (None, earliest)] {
@@ -135,8 +135,12 @@ impl Selection {
                 if has_ended || batch.len() >= BATCH_VALUES || bytes >= BATCH_BYTES {
                     let rows = std::mem::take(&mut batch);
                     let count = match change {
-                        Change::Cancel => store.pending.cancel_all(locators(rows)).await?,
-                        Change::Deliver => store.pending.deliver_all(locators(rows)).await?,
+                        Change::Cancel => {
+                            remover.remove_all(Removal::Cancel, locators(rows)).await?
+                        }
+                        Change::Deliver => {
+                            remover.remove_all(Removal::Deliver, locators(rows)).await?
+                        }
                         Change::Reschedule(deadline) => {
                             reschedule_in_order(store, rows, deadline, &mut last_rescheduled)
                                 .await?

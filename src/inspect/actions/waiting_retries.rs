@@ -1,8 +1,8 @@
 //! Cancels, delivers or reschedules the values that have failed and wait for a worker's next attempt.
 
+use crate::Result;
 use crate::job_id::JobId;
 use crate::store::Store;
-use crate::{Result, clock};
 
 /// What is done to a value that waits: for its deadline, or for a retry.
 #[derive(Clone, Copy)]
@@ -21,10 +21,9 @@ pub(super) async fn change_retries(
     change: Change,
     changed: &mut usize,
 ) -> Result<()> {
-    // The script takes a delay. Counting it from the earlier of the two clocks makes no retry early.
     let mut delay = 0;
     if let (Change::Reschedule(deadline), [_, ..]) = (change, ids) {
-        delay = (deadline - store.clock.now().await?.min(clock::now())).max(0);
+        delay = store.clock.delay_until(deadline).await?;
     }
     for JobId(id) in ids {
         let was_waiting = match change {

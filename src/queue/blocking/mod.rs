@@ -23,6 +23,8 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
+use super::value_index::{IndexOfValues, ValueIndex};
+use super::wanted_values::WantedValues;
 use crate::codec::{Codec, CodecError};
 use crate::store::{Found, Store, Write, entry};
 use crate::tasks::{QueueTasks, WriteGuard};
@@ -67,11 +69,13 @@ pub struct BlockingQueue<T> {
     codec: Arc<dyn Codec<T>>,
     /// Checks that writes fit the queue. Made at its first use, and shared with clones.
     guard: Arc<OnceLock<Arc<WriteGuard>>>,
+    /// Of the pending values. It depends on the codec, so only clones share it.
+    value_index: Arc<ValueIndex>,
 }
 
 impl<T> BlockingQueue<T> {
     pub(crate) fn new(tasks: QueueTasks, codec: Arc<dyn Codec<T>>) -> Self {
-        Self { tasks: Arc::new(tasks), codec, guard: Arc::default() }
+        Self { tasks: Arc::new(tasks), codec, guard: Arc::default(), value_index: Arc::default() }
     }
 
     /// Returns the name that the queue was opened with, without the client's
@@ -106,6 +110,16 @@ impl<T: 'static> BlockingQueue<T> {
 
     pub(super) fn codec(&self) -> &dyn Codec<T> {
         &*self.codec
+    }
+
+    /// The codec, for a task that outlives the call.
+    pub(super) fn shared_codec(&self) -> Arc<dyn Codec<T>> {
+        Arc::clone(&self.codec)
+    }
+
+    /// The index of the pending values, with digests that find `wanted`.
+    pub(super) fn index_for(&self, wanted: &WantedValues<'_, T>) -> IndexOfValues {
+        self.value_index.with_depth(wanted.depth(), self)
     }
 
     /// Hands `write` to the queue's writer, with the guard that checks its format.
@@ -146,6 +160,7 @@ impl<T> Clone for BlockingQueue<T> {
             tasks: Arc::clone(&self.tasks),
             codec: Arc::clone(&self.codec),
             guard: Arc::clone(&self.guard),
+            value_index: Arc::clone(&self.value_index),
         }
     }
 }

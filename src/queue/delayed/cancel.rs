@@ -1,7 +1,7 @@
 //! Cancels pending values without a search: by ticket, by key, the oldest one, or all of them.
 
 use super::{DelayedQueue, Entry};
-use crate::store::Locator;
+use crate::store::{Locator, Removal};
 use crate::{Result, Ticket};
 
 impl<T: 'static> DelayedQueue<T> {
@@ -11,10 +11,13 @@ impl<T: 'static> DelayedQueue<T> {
     /// True means that the value will never be delivered. False means that nothing is pending under
     /// this ticket: the value has become ready, or was cancelled or rescheduled before.
     ///
+    /// Cancels that run at the same time share one script. If the reply is lost, the call asks again, and
+    /// still gives the true answer.
+    ///
     /// # Errors
-    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give). If
-    /// [`Error::may_have_applied`](crate::Error::may_have_applied) is true, the value may have been
-    /// cancelled.
+    /// The [errors that any call can give](crate::Error#errors-that-any-call-can-give). If Redis stays away
+    /// for the whole [retry timeout](crate::ClientBuilder::retry_timeout),
+    /// [`Error::may_have_applied`](crate::Error::may_have_applied) says whether the value may have been cancelled.
     ///
     /// # Cancel safety
     /// If the future is dropped, the value may or may not be cancelled. A second call is harmless,
@@ -32,7 +35,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// # Ok(()) });
     /// ```
     pub async fn cancel(&self, ticket: &Ticket) -> Result<bool> {
-        self.store().pending.cancel(ticket.into()).await
+        self.tasks().canceller.remove(Removal::Cancel, ticket.into()).await
     }
 
     /// Cancels the value that is pending under `key`, so that it is never delivered. Returns false
@@ -54,7 +57,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// # Ok(()) });
     /// ```
     pub async fn cancel_key(&self, key: &str) -> Result<bool> {
-        self.store().pending.cancel(Locator::key(key)).await
+        self.tasks().canceller.remove(Removal::Cancel, Locator::key(key)).await
     }
 
     /// Cancels and returns the value that [`peek`](Self::peek) reads, **whether or not it is due**.
@@ -87,7 +90,7 @@ impl<T: 'static> DelayedQueue<T> {
     pub async fn cancel_oldest(&self) -> Result<Option<Entry<T>>> {
         while let Some(row) = self.store().pending.oldest().await? {
             let entry = self.decode_row(&row).transpose()?;
-            if self.store().pending.cancel(row.into()).await? {
+            if self.tasks().canceller.remove(Removal::Cancel, row.into()).await? {
                 return Ok(entry);
             }
         }

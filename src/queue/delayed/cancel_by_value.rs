@@ -6,11 +6,11 @@ use std::pin::pin;
 use futures::TryStreamExt;
 
 use super::DelayedQueue;
+use super::find_value::Check;
 use crate::Result;
 use crate::queue::undecoded::Undecoded;
 use crate::queue::wanted_values::{Match, WantedValues};
-use crate::store::entry::Row;
-use crate::store::{BATCH_VALUES, Locator, ValueFilter};
+use crate::store::{BATCH_VALUES, Locator, Removal};
 
 /// What [`DelayedQueue::remove_if`] did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,8 +28,8 @@ impl<T: 'static> DelayedQueue<T> {
     /// wrote in other bytes, such as a map in another order. If `T` lacks some of the Java class's
     /// fields, only the fields of `T` are compared.
     ///
-    /// O(n), in short steps that let Redis serve others in between. [`cancel`](Self::cancel) needs
-    /// no such search.
+    /// It finds the value by [the index](Self#the-index), so keep the handle and do not open the queue for
+    /// each call. To cancel by an id that the value contains, see [`by_key`](Self::by_key).
     ///
     /// # Errors
     /// As for [`BlockingQueue::index_of`](crate::BlockingQueue::index_of).
@@ -52,9 +52,24 @@ impl<T: 'static> DelayedQueue<T> {
     /// ```
     pub async fn remove(&self, value: &T) -> Result<bool> {
         let wanted = WantedValues::new(&self.ready, [value])?;
-        // An entry can become ready between the search and the cancel. Another copy may still be pending.
-        while let Some(row) = self.find(&wanted).await? {
-            if self.store().pending.cancel(row.into()).await? {
+        let (index, mut check) = (self.ready.index_for(&wanted), Check::Later);
+        while let Some(found) = self.find(&wanted, &index, check).await? {
+            if self.tasks().canceller.remove(Removal::Cancel, found.locator()).await? {
+                index.note_removed(&found);
+                return Ok(true);
+            }
+            // It has become ready since the search. Another copy may still be pending.
+            check = Check::Now;
+        }
+        Ok(false)
+    }
+
+    /// [`remove`](Self::remove) without the index, which one call would not pay for.
+    #[doc(hidden)] // For `cancel --value`.
+    pub async fn remove_by_scan(&self, value: &T) -> Result<bool> {
+        let wanted = WantedValues::new(&self.ready, [value])?;
+        while let Some(row) = self.scan_for(&wanted).await? {
+            if self.tasks().canceller.remove(Removal::Cancel, row.into()).await? {
                 return Ok(true);
             }
         }
@@ -96,8 +111,8 @@ impl<T: 'static> DelayedQueue<T> {
         wanted.check_complete(cancelled).map(|()| cancelled)
     }
 
-    /// Cancels every pending offer whose value `predicate` returns true for, such as all those of
-    /// one order.
+    /// Cancels every pending offer whose value `predicate` returns true for. To cancel the values of one
+    /// order, [`by_key`](Self::by_key) is far faster.
     ///
     /// O(n), in short steps that let Redis serve others in between. Every pending value is sent to
     /// this process and decoded. The call as a whole is not atomic: a value that falls due meanwhile
@@ -170,7 +185,7 @@ impl<T: 'static> DelayedQueue<T> {
 
     /// Returns true if an offer of `value` is pending. This is Java's `contains`.
     ///
-    /// O(n), in short steps that let Redis serve others in between.
+    /// It finds the value by [the index](Self#the-index), as [`remove`](Self::remove) does.
     ///
     /// # Errors
     /// Errors and cancel safety are as for [`BlockingQueue::index_of`](crate::BlockingQueue::index_of).
@@ -187,31 +202,14 @@ impl<T: 'static> DelayedQueue<T> {
     /// # Ok(()) });
     /// ```
     pub async fn contains(&self, value: &T) -> Result<bool> {
-        Ok(self.find(&WantedValues::new(&self.ready, [value])?).await?.is_some())
-    }
-
-    /// Finds a pending entry of the wanted value. `None` is a proof that there is no such entry.
-    async fn find(&self, wanted: &WantedValues<'_, T>) -> Result<Option<Row>> {
-        let store = self.store();
-        let is_wanted = |payload: &[u8]| wanted.matches(payload);
-        for filter in wanted.filters() {
-            if let Some(row) = store.pending.search(&filter, is_wanted).await? {
-                return Ok(Some(row));
-            }
-        }
-        if wanted.needs_full_search(&store.samples.pending_ends().await?)
-            && let Some(row) =
-                store.pending.search(&ValueFilter::Containing(Vec::new()), is_wanted).await?
-        {
-            return Ok(Some(row));
-        }
-        wanted.check_complete(0).map(|()| None)
+        let wanted = WantedValues::new(&self.ready, [value])?;
+        Ok(self.find(&wanted, &self.ready.index_for(&wanted), Check::Now).await?.is_some())
     }
 
     async fn cancel_where(&self, mut should_cancel: impl FnMut(&[u8]) -> bool) -> Result<usize> {
         let pending = &self.store().pending;
         let mut steps = pin!(pending.scan(None));
-        let mut to_cancel = Vec::new();
+        let (mut remover, mut to_cancel) = (pending.remover(), Vec::new());
         let mut count = 0;
         let scan = async {
             while let Some(rows) = steps.try_next().await? {
@@ -220,10 +218,11 @@ impl<T: 'static> DelayedQueue<T> {
                 to_cancel.extend(rows.map(Locator::from));
                 // Each script may cost a pass over the order list, so one script cancels many entries.
                 if to_cancel.len() >= BATCH_VALUES {
-                    count += pending.cancel_all(std::mem::take(&mut to_cancel)).await?;
+                    count +=
+                        remover.remove_all(Removal::Cancel, std::mem::take(&mut to_cancel)).await?;
                 }
             }
-            pending.cancel_all(to_cancel).await
+            remover.remove_all(Removal::Cancel, to_cancel).await
         };
         let last = scan.await;
         Ok(count + last.map_err(|error| error.after_changing(count))?)

@@ -6,6 +6,7 @@
 //! | `offer`, `offer_keyed` | store a value with a deadline |
 //! | `cancel` | cancel by ticket or by key; cancel the oldest value, or all values |
 //! | `cancel_by_value` | search for a value by its content, and cancel it: Java's `remove` |
+//! | `find_value` | the search behind `remove` and `contains`: by the index, or else by a scan |
 //! | `reschedule` | change a deadline, or deliver a value at once |
 //! | `read` | count and read, without a change |
 
@@ -15,6 +16,7 @@ pub(super) mod offer_keyed;
 
 mod cancel;
 pub(super) mod cancel_by_value;
+mod find_value;
 mod read;
 mod reschedule;
 
@@ -40,6 +42,15 @@ use crate::{Result, Ticket};
 ///
 /// Calls such as [`remove`](Self::remove) compare values by [content](crate::codec::Comparable), where
 /// Java compares their encoded bytes.
+///
+/// # The index
+/// [`remove`](Self::remove) and [`contains`](Self::contains) find a value through an index in this process.
+/// The first such call reads all pending values to build it. Later calls read only what has been offered
+/// since, by Java or by Rust. The index belongs to the handle that
+/// [`Client::blocking_queue`](crate::Client::blocking_queue) has returned, and to its clones.
+///
+/// The index never changes an answer. Where it cannot prove one, the call scans the queue, in short steps.
+/// [Performance](crate::manual::performance#the-index) says when that is, and how much memory the index takes.
 ///
 /// # The transfer task
 /// Redis does not move due values by itself. A background task in a Java or Rust client does that:

@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use super::DelayedQueue;
-use crate::store::{Locator, entry};
+use crate::store::{Locator, Removal, entry};
 use crate::{Result, Ticket, clock};
 
 impl<T: 'static> DelayedQueue<T> {
@@ -147,7 +147,7 @@ impl<T: 'static> DelayedQueue<T> {
     /// # Ok(()) });
     /// ```
     pub async fn deliver_now(&self, ticket: &Ticket) -> Result<bool> {
-        self.store().pending.deliver_now(ticket.into()).await
+        self.tasks().canceller.remove(Removal::Deliver, ticket.into()).await
     }
 
     /// Moves the value that is pending under `key` to the tail of the ready queue, without waiting
@@ -169,17 +169,26 @@ impl<T: 'static> DelayedQueue<T> {
     /// # Ok(()) });
     /// ```
     pub async fn deliver_key_now(&self, key: &str) -> Result<bool> {
-        self.store().pending.deliver_now(Locator::key(key)).await
+        self.tasks().canceller.remove(Removal::Deliver, Locator::key(key)).await
     }
 
     /// Gives the entry at `locator` the deadline of the ticket `moved`, which then names that entry.
     async fn move_deadline(&self, locator: Locator, moved: Ticket) -> Result<Option<Ticket>> {
-        let outcome = self.store().pending.reschedule(locator, moved.score()).await;
-        self.tasks().transfer.expect_deadline(moved.score());
-        match outcome {
+        match self.set_deadline(locator, moved.score()).await {
             Ok(was_pending) => Ok(was_pending.then_some(moved)),
             Err(error) => Err(error.if_applied(moved)),
         }
+    }
+
+    /// Says whether the entry was still pending.
+    pub(in crate::queue) async fn set_deadline(
+        &self,
+        locator: Locator,
+        deadline: i64,
+    ) -> Result<bool> {
+        let outcome = self.store().pending.reschedule(locator, deadline).await;
+        self.tasks().transfer.expect_deadline(deadline);
+        outcome
     }
 }
 

@@ -56,7 +56,7 @@ script! {
     ReturnOutbox<'a> runs return_outbox.lua
     shared [preflight, pending, binary_search, locate, remove_positions, remove_from_order_list, room, retries]
     local ["packed_value", "store_values"]
-    keys [ready, pending, order, drop_mode, key_index, sort_mode, resort_changes, junk, jobs, due, dead, retries, outbox, outbox_label, copies]
+    keys [ready, pending, order, drop_mode, key_index, sort_mode, resort_changes, resort_state, junk, jobs, due, dead, retries, outbox, outbox_label, copies]
     given_keys [mark]
     last_keys counters
     args { now: i64, channel: &'a str }

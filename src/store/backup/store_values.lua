@@ -23,6 +23,7 @@ local function store_values(parts, from, now, channel, moved, source)
   check_retries_allowed()
   if keep then
     check_order_list_allowed()
+    check_allowed(KEY.resort_state, 'HDEL')
   end
 
   local added, conflicts, ready, entries, replaced, typical, has_retries = 0, 0, {}, {}, {}, 0, false
@@ -84,6 +85,8 @@ local function store_values(parts, from, now, channel, moved, source)
   if #entries > 0 then
     note_changes(entries)
     if keep then
+      -- These may be entries that a reader of the list has seen before. See read_order.lua.
+      redis.call('HDEL', KEYS.resort_state, 'epoch')
       redis.call('RPUSH', KEYS.order, unpack(entries))
     end
   end

@@ -4,18 +4,9 @@
 -- The marker. No script leaves one in a list.
 local TO_REMOVE = 'rs1:gone'
 
--- Trims the first `prefix` elements of KEYS[key], and then removes `head_marks` markers counting from
--- the head and `tail_marks` from the tail. Each LREM stops at its last marker, so it skips the middle.
-local function remove_marked(key, prefix, head_marks, tail_marks)
-  if prefix > 0 then
-    redis.call('LTRIM', KEYS[key], prefix, '-1')
-  end
-  if head_marks > 0 then
-    redis.call('LREM', KEYS[key], head_marks, TO_REMOVE)
-  end
-  if tail_marks > 0 then
-    redis.call('LREM', KEYS[key], -tail_marks, TO_REMOVE)
-  end
+-- The index by which Redis reaches `position` soonest. Before version 7 it walks from the end that the sign names.
+local function from_nearer_end(position, length)
+  return position < length / 2 and position or position - length
 end
 
 -- Removes the elements of KEYS[key] at `positions`, which are distinct. Returns the cost: how many
@@ -33,7 +24,7 @@ local function remove_positions(key, positions)
   local head_marks, head_depth, tail_marks, tail_depth = 0, 0, 0, 0
   for _, position in ipairs(positions) do
     if position >= prefix then
-      redis.call('LSET', KEYS[key], position, TO_REMOVE)
+      redis.call('LSET', KEYS[key], from_nearer_end(position, length), TO_REMOVE)
       if position < length / 2 then
         head_marks, head_depth = head_marks + 1, math.max(head_depth, position - prefix)
       else
@@ -41,6 +32,15 @@ local function remove_positions(key, positions)
       end
     end
   end
-  remove_marked(key, prefix, head_marks, tail_marks)
+  if prefix > 0 then
+    redis.call('LTRIM', KEYS[key], prefix, '-1')
+  end
+  -- Each LREM stops at its last marker, so it skips the middle.
+  if head_marks > 0 then
+    redis.call('LREM', KEYS[key], head_marks, TO_REMOVE)
+  end
+  if tail_marks > 0 then
+    redis.call('LREM', KEYS[key], -tail_marks, TO_REMOVE)
+  end
   return head_depth + tail_depth
 end

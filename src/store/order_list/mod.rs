@@ -1,10 +1,12 @@
 //! The order list: Redisson's second copy of the pending entries, which Java's `remove` and `size` read.
 //!
 //! This file reads the list and sets its `mode`. `rebuild/` brings it back in step with the pending set, and
-//! `sort/` keeps it near deadline order in Sort mode. The scripts that remove pending entries take them out
+//! `sort/` keeps it near deadline order in Sort mode. `numbering/` follows it from the client, to tell
+//! where an entry stands. The scripts that remove pending entries take them out
 //! of the list with `lua/remove_from_order_list.lua`.
 
 pub(super) mod mode;
+pub(super) mod numbering;
 mod rebuild;
 pub(crate) mod sort;
 
@@ -13,6 +15,8 @@ use std::sync::Arc;
 use futures::Stream;
 
 use self::mode::OrderList;
+use self::numbering::Numbering;
+use self::numbering::finder::PositionFinder;
 use self::rebuild::{Rebuild, Rebuilt};
 use super::batch_size::BATCH_VALUES;
 use super::context::Context;
@@ -47,6 +51,15 @@ impl Order {
     /// Makes the list hold exactly the pending entries, and puts those that it held in our layout.
     pub(crate) async fn rebuild_and_rewrite(&self) -> Result<Rebuilt> {
         Rebuild::new(&self.0, "rewrite").run().await
+    }
+
+    /// A numbering that can prove that it lacks no entry. It has read nothing yet.
+    pub(crate) fn numbering(&self) -> Numbering {
+        Numbering::with_stamp(Arc::clone(&self.0))
+    }
+
+    pub(crate) fn position_finder(&self) -> PositionFinder {
+        PositionFinder::new(Arc::clone(&self.0))
     }
 
     /// All members at one instant.

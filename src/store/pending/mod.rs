@@ -11,7 +11,7 @@
 //! | `adopt` | takes over a user's own sorted set |
 
 pub(super) mod adopt;
-mod cancel;
+pub(super) mod cancel;
 pub(crate) mod entry;
 pub(super) mod find;
 mod repair;
@@ -26,33 +26,44 @@ use crate::{Result, Ticket};
 
 pub(crate) struct Pending(pub(super) Arc<Context>);
 
-/// Names one pending entry, as `locate` in the scripts takes it. One made from a [`Row`] is only for
-/// removals, and follows its entry through a repair.
+/// Names one pending entry, as `locate_any.lua` takes it.
 pub(crate) struct Locator {
     score: String,
     id: Vec<u8>,
+    /// Where the entry is expected in the order list.
+    position: Option<usize>,
 }
 
 impl Locator {
     pub(crate) fn key(key: &str) -> Self {
-        Self { score: String::new(), id: entry::digest(key).into() }
+        Self { score: String::new(), id: entry::digest(key).into(), position: None }
     }
 
     /// Only while the entry has this score and these very bytes.
     pub(crate) fn exactly(row: Row) -> Self {
-        Self { score: row.score, id: row.member }
+        Self { score: row.score, id: row.member, position: None }
+    }
+
+    /// Follows the entry through a reschedule or a repair.
+    pub(crate) fn member(member: Vec<u8>, position: Option<usize>) -> Self {
+        Self { score: "member".into(), id: member, position }
+    }
+
+    /// The bytes that it adds to a request, roughly.
+    pub(crate) fn size(&self) -> usize {
+        self.id.len()
     }
 }
 
 impl From<&Ticket> for Locator {
     fn from(ticket: &Ticket) -> Self {
-        Self { score: ticket.score().to_string(), id: ticket.id().to_vec() }
+        Self { score: ticket.score().to_string(), id: ticket.id().to_vec(), position: None }
     }
 }
 
 impl From<Row> for Locator {
     fn from(row: Row) -> Self {
-        Self { score: "member".into(), id: row.member }
+        Self::member(row.member, None)
     }
 }
 

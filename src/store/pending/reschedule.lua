@@ -1,7 +1,7 @@
--- Gives the pending entry that `locate` finds a new deadline. Its place in the order list stays.
+-- Gives the pending entry that `locate_any` finds a new deadline. Its place in the order list stays.
 -- Returns 1, or 0 if it is not pending. O(log^2 n). A repeat by ticket is harmless, but returns 0.
 
-local member, score = locate(ARGV.score, ARGV.id)
+local member, score = locate_any(ARGV.score, ARGV.id)
 if not member then
   return 0
 end

@@ -5,7 +5,8 @@ use crate::Result;
 
 script! {
     Reschedule<'a> runs reschedule.lua
-    shared [pending, binary_search, locate]
+    shared [entry, pending, binary_search, locate]
+    local ["find/locate_any"]
     keys [pending, order, drop_mode, key_index, sort_mode, resort_changes]
     args { score: String, id: Vec<u8>, deadline: i64, channel: &'a str }
 }
@@ -13,7 +14,7 @@ script! {
 impl Pending {
     /// Says whether the entry was still pending. Never repeated: a second reply would say no.
     pub(crate) async fn reschedule(&self, locator: Locator, deadline: i64) -> Result<bool> {
-        let (Locator { score, id }, keys) = (locator, &self.0.keys);
+        let (Locator { score, id, .. }, keys) = (locator, &self.0.keys);
         self.0.call(Reschedule { score, id, deadline, channel: &keys.channel }.request(keys)).await
     }
 }

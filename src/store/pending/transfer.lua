@@ -3,7 +3,9 @@
 -- ARGV.caller names the client if other transfer tasks may yield to it, and is else ''.
 -- ARGV.limit is a `SearchLimit`: how far to search a Sort queue's order list.
 -- ARGV.checks_redis_clock is 1 if entries have to be due by Redis's clock too.
--- O(log n) an entry, and at most one pass over the order list. Safe to repeat.
+-- ARGV.is_bounded is 1 if it may leave due entries that take long to find in the order list. ARGV.guesses are
+-- pairs of a member's first 16 bytes and the position at which it is expected there.
+-- O(log n) an entry, a bounded search, and one pass over the order list. Safe to repeat.
 
 -- Milliseconds within which a transfer counts as on time, and for which others learn of it.
 local ON_TIME, REMEMBERED = 10, 100
@@ -34,32 +36,46 @@ if not oldest or oldest > now then
   end
   local on_duty = redis.call('GET', KEYS.on_duty)
   return Transferred {
-    now = now, moved = 0, junk = 0, wasted_reads = 0, next = oldest and math.ceil(oldest),
+    now = now, moved = 0, junk = 0, next = oldest and math.ceil(oldest),
     has_punctual_peer = on_duty and on_duty ~= ARGV.caller, sort = sort_report(),
   }
 end
 
 local keep = keeps_order()
 local first = redis.call('ZCOUNT', KEYS.pending, '-inf', '(0')
-local most = math.min(tonumber(ARGV.most), redis.call('ZCOUNT', KEYS.pending, '0', whole(now)))
-local members = read_set(KEY.pending, first, most, tonumber(ARGV.most_bytes))
+local all_due = redis.call('ZCOUNT', KEYS.pending, '0', whole(now))
+local members = read_set(KEY.pending, first, math.min(tonumber(ARGV.most), all_due), tonumber(ARGV.most_bytes))
+
+local function keep_first(count)
+  for i = #members, count + 1, -1 do
+    members[i] = nil
+  end
+end
 
 -- In Sort mode the members are mostly at the head of the order list. If not, only those that a short
 -- search finds are moved, and the sorter brings the rest to the head.
-local due_count, position_of = #members, nil
+local read_count, position_of, plan = #members, nil, nil
 local is_at_head = keep and is_sorted and starts_with(members, tonumber(ARGV.most_bytes))
 if keep and is_sorted and not is_at_head and ARGV.limit ~= 'whole' then
   local count
   count, position_of = find_first(members, ARGV.limit == 'far')
-  for i = due_count, count + 1, -1 do
-    members[i] = nil
-  end
+  keep_first(count)
   if count == 0 then
     return Transferred {
-      now = now, moved = 0, junk = 0, wasted_reads = 0, first = oldest, next = math.ceil(oldest),
+      now = now, moved = 0, junk = 0, first = oldest, next = math.ceil(oldest),
       sort = sort_report(true),
     }
   end
+elseif keep and not is_at_head then
+  local expected_at, guesses = {}, {}
+  for i = ARG.guesses, #ARGV, 2 do
+    expected_at[ARGV[i]] = tonumber(ARGV[i + 1])
+  end
+  for i = 1, ARGV.guesses and #members or 0 do
+    guesses[i] = expected_at[string.sub(members[i], 1, 16)]
+  end
+  plan = plan_removal(members, { deadline = now, guesses = guesses, is_bounded = ARGV.is_bounded == '1' })
+  keep_first(plan.count)
 end
 
 local payloads, moved, junk = {}, 0, {}
@@ -95,13 +111,12 @@ for i = 1, moved, 1000 do
 end
 redis.call('ZREMRANGEBYRANK', KEYS.pending, first, first + #members - 1)
 
-local wasted = 0
 if is_at_head then
   redis.call('LTRIM', KEYS.order, #members, '-1')
 elseif position_of then
   take_out(members, #members, position_of)
-elseif keep then
-  wasted = remove_from_order_list(members, now)
+elseif plan then
+  remove_as_planned(plan)
 else
   redis.call('UNLINK', KEYS.order)
 end
@@ -120,6 +135,7 @@ end
 local last = members[#members] or ''
 local sample = #last <= LARGEST_SAMPLE and string.byte(last) ~= 7 and last or ''
 return Transferred {
-  now = now, moved = moved, junk = #junk, wasted_reads = wasted, first = oldest,
-  next = following and math.ceil(following), sort = sort_report(#members < due_count), sample = sample,
+  now = now, moved = moved, junk = #junk, first = oldest, next = following and math.ceil(following),
+  search = plan and SearchReport { left = all_due - #members, cost = plan.cost, whole_reading = plan.whole_reading },
+  sort = sort_report(not plan and #members < read_count), sample = sample,
 }

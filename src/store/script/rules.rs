@@ -179,6 +179,6 @@ fn each_broken_rule_is_noticed() {
 #[test]
 fn the_largest_batches_stay_under_the_argument_limit_of_proxies() {
     const KEYS_AND_SETTINGS: usize = 30;
-    let largest = [2 * BATCH_VALUES, PACKED_PARTS * BACKUP_BATCH_VALUES, MAX_FILTER_VALUES];
+    let largest = [3 * BATCH_VALUES, PACKED_PARTS * BACKUP_BATCH_VALUES, MAX_FILTER_VALUES];
     assert!(largest.iter().all(|values| values + KEYS_AND_SETTINGS < 3999));
 }

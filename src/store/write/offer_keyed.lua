@@ -1,7 +1,7 @@
 -- Stores a batch of keyed entries: at most one is pending for each key.
 -- ARGV.offers are groups of four: the key's digest, deadline, entry, and 'keep' | 'replace'.
 -- Returns the batch's number and, for each offer, the deadline that was pending before or -1. It ends early,
--- with a shorter reply, once the entries that it has found are large.
+-- with a shorter reply, once the entries that it has found are large, or would take long to find in the order list.
 -- O(log^2 n) an entry; replacing a payload also walks the order list. Safe to repeat.
 
 local replayed = earlier_reply(redis.call('GET', KEYS.receipt))
@@ -29,8 +29,9 @@ local function flush()
   replaced, is_replaced = {}, {}
 end
 
+local removals, most_removals = 0, math.huge
 for i = ARG.offers, #ARGV, 4 do
-  if bytes_searched >= STEP_BYTES then
+  if bytes_searched >= STEP_BYTES or removals >= most_removals then
     break
   end
   local digest, deadline, entry = ARGV[i], ARGV[i + 1], ARGV[i + 2]
@@ -48,6 +49,10 @@ for i = ARG.offers, #ARGV, 4 do
     if old and old ~= entry then
       redis.call('ZREM', KEYS.pending, old)
       replaced[#replaced + 1], is_replaced[old], typical = old, true, tonumber(score)
+      removals = removals + 1
+      if keep and removals == 1 then
+        most_removals = affordable_removals(#old)
+      end
     end
   end
 end

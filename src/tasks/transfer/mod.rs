@@ -5,8 +5,11 @@
 //!
 //! In Sort mode, a transfer searches the order list only within a budget, so that it never holds
 //! Redis for long. Due entries that it does not find stay pending until the sorter has moved them.
+//! In Keep mode it has a budget too, and a [`PositionFinder`] tells it where the entries stand.
+//! `look_ahead` starts that finder before it is needed.
 
 mod expired_leases;
+mod look_ahead;
 pub(super) mod name_check;
 mod standby;
 
@@ -17,6 +20,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 use self::expired_leases::{keep_reclaiming, reclaim};
+use self::look_ahead::LookAhead;
 use self::name_check::{TRIAL_INTERVAL, keep_name_stored};
 use self::standby::{Standby, Trigger};
 use super::alarm::Alarm;
@@ -24,15 +28,18 @@ use super::format::format_notes::FormatNotes;
 use super::sort::sort_loop::Sorter;
 use crate::connection::Listener;
 use crate::lifecycle::Trouble;
-use crate::store::{Proof, SearchLimit, Store, TransferTerms, Transferred};
+use crate::store::{PositionFinder, Proof, SearchLimit, Store, TransferTerms, Transferred};
 use crate::telemetry::{Counter, Gauge};
 use crate::{Error, ErrorKind, Result, clock};
 
 /// Entries in one call while the order list is cheap to keep: a script of a few milliseconds.
 const SMALL_BATCH: usize = 1000;
-/// Entries in one call after a transfer has read more of the order list in vain than it moved. A
+/// Entries in one call where the order list is costly to search, and too long for the finder. A
 /// pass over the list costs about the same for any batch, so a large one needs fewer passes.
 const LARGE_BATCH: usize = 8000;
+/// In a long, scattered order list, a call costs one pass however few entries it moves. So the task rests for
+/// as long as a call has taken, up to this, which leaves half of Redis's time to others.
+const LONGEST_REST: Duration = Duration::from_millis(50);
 /// The longest sleep while no wake-up can reach us, and the longest pause after an error or a call.
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 /// How long a transfer that has left due entries waits for the sorter's next promotion. The wait
@@ -126,11 +133,12 @@ impl Transfer {
             search_limit: SearchLimit::Near,
             checks_redis_clock: true,
         };
-        let mut moved = 0;
+        let (mut moved, mut finder) = (0, self.store.order.position_finder());
         // A failure to sort must not keep values from being moved.
         let mut sorted = Ok(());
         loop {
-            let pass = self.pass(now, terms).await.map_err(|error| error.after_changing(moved))?;
+            let pass = self.pass(now, terms, &mut finder).await;
+            let pass = pass.map_err(|error| error.after_changing(moved))?;
             terms.most = pass.next_batch;
             moved += pass.found.moved;
             let is_done = pass.found.next.is_none_or(|next| next > pass.found.now);
@@ -166,6 +174,8 @@ impl Transfer {
         let subscription = self.store.transfers.listen(self.wake_ups.clone());
         let fallback = self.store.settings().fallback_interval;
         let mut standby = Standby::default();
+        let (mut finder, mut look_ahead) =
+            (self.store.order.position_finder(), LookAhead::default());
         let mut trigger = Trigger::Other;
         let mut batch = SMALL_BATCH;
         let mut failing = None;
@@ -183,7 +193,7 @@ impl Transfer {
             let is_on_duty = trigger != Trigger::Covering;
             let terms =
                 TransferTerms { most: batch, is_on_duty, search_limit, checks_redis_clock: true };
-            let pass = match self.pass(clock::now(), terms).await {
+            let pass = match self.pass(clock::now(), terms, &mut finder).await {
                 Ok(pass) if pass.found.next.is_none() && self.end_if_unwanted() => return,
                 Ok(pass) => pass,
                 Err(error) if self.gives_up_at(&error, &mut failing) => return,
@@ -206,6 +216,7 @@ impl Transfer {
             } else if pass.found.has_punctual_peer {
                 standby.note_peer(trigger);
             }
+            look_ahead.prepare_if_needed(&self.store, &pass.found, &mut finder).await;
             pass.rest().await;
             let left_entries = pass.found.sort.as_ref().filter(|sort| sort.is_cut_short);
             if left_entries.is_none() || pass.found.moved > 0 {
@@ -237,12 +248,17 @@ impl Transfer {
     }
 
     /// Calls the transfer script once, records what it did, and works out the next call's size.
-    async fn pass(&self, now: i64, terms: TransferTerms) -> Result<Pass> {
+    async fn pass(
+        &self,
+        now: i64,
+        terms: TransferTerms,
+        finder: &mut PositionFinder,
+    ) -> Result<Pass> {
         let queue = self.store.name();
         let started = Instant::now();
         let braces = &self.store.braces;
         braces.look().await?;
-        let found = self.store.transfers.transfer(now, terms).await?;
+        let found = self.store.transfers.transfer(now, terms, finder).await?;
         if !braces.proof().is_settled() {
             let has_pushed = found.moved > 0 || braces.proof() == Proof::Stranded;
             Box::pin(braces.prove(has_pushed))
@@ -250,7 +266,7 @@ impl Transfer {
                 .map_err(|it| it.after_changing(found.moved))?;
         }
         self.format.note_moved(&found.sample);
-        let Transferred { moved, junk, first, wasted_reads, .. } = found;
+        let Transferred { moved, junk, first, .. } = found;
 
         let lag = first.map_or(0, |first| found.now.saturating_sub(first));
         if junk > 0 {
@@ -266,9 +282,14 @@ impl Transfer {
 
         let ahead = now.saturating_sub(found.now);
         let mut pass = Pass { found, ahead, lag, next_batch: SMALL_BATCH, rest: Duration::ZERO };
-        if wasted_reads > moved {
-            pass.next_batch = LARGE_BATCH;
+        let has_caught_up = pass.found.next.is_none_or(|next| next > pass.found.now);
+        if moved > 0 && has_caught_up && finder.is_in_use() {
+            pass.rest = started.elapsed().min(LONGEST_REST);
+        } else if moved > 0 && (pass.found.was_costly() || finder.is_in_use()) {
             pass.rest = (started.elapsed() / 16).min(POLL_INTERVAL);
+        }
+        if pass.found.was_costly() && !finder.can_help() {
+            pass.next_batch = LARGE_BATCH;
         }
         Ok(pass)
     }

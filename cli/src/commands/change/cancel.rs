@@ -96,7 +96,7 @@ impl Args {
         let queue = client.blocking_queue(&self.queue, wanted())?;
         let _progress = terminal::spinner("searching");
         let search = async {
-            if queue.delayed().remove(&line).await? {
+            if queue.delayed().remove_by_scan(&line).await? {
                 return Ok(Some(State::Pending));
             }
             if queue.remove(&line).await? {

@@ -19,7 +19,7 @@ script! {
     CheckListed<'a> runs check_listed.lua
     shared [preflight, entry, read_batch, pending, remove_positions, rewrite]
     local ["rebuild_lock"]
-    keys [pending, order, drop_mode, key_index, sort_mode, resort_changes, rebuild_seen]
+    keys [pending, order, drop_mode, key_index, sort_mode, resort_changes, resort_state, rebuild_seen]
     args { before: i64, verb: &'a str, run: &'a str, promoted: u64 }
     returns struct Checked {
         /// The position that the next step reads up to. Zero at the end.
@@ -36,7 +36,7 @@ script! {
     AddMissing<'a> runs add_missing.lua
     shared [preflight, read_batch, pending, binary_search]
     local ["rebuild_lock"]
-    keys [pending, order, drop_mode, key_index, sort_mode, resort_changes, rebuild_seen]
+    keys [pending, order, drop_mode, key_index, sort_mode, resort_changes, resort_state, rebuild_seen]
     args { score: String, member: Vec<u8>, run: &'a str }
     returns struct Added {
         count: usize,
@@ -49,7 +49,7 @@ script! {
     RemoveDoubles<'a> runs remove_doubles.lua
     shared [preflight, read_batch, pending, remove_positions]
     local ["rebuild_lock"]
-    keys [pending, order, drop_mode, key_index, sort_mode, resort_changes, rebuild_seen]
+    keys [pending, order, drop_mode, key_index, sort_mode, resort_changes, resort_state, rebuild_seen]
     args { from: i64, stop: i64, run: &'a str }
     returns struct DoublesStep {
         /// The position to go on from. `None` at the end.

@@ -7,8 +7,8 @@ local function holds_lock(run, starting)
   check_allowed(KEY.rebuild_seen, 'EXPIRE', 'UNLINK')
   if starting and redis.call('EXISTS', KEYS.rebuild_seen) == 0 then
     redis.call('SADD', KEYS.rebuild_seen, run)
-    -- A re-sort could not follow what a rebuild changes, so this ends it.
-    redis.call('UNLINK', KEYS.resort_changes)
+    -- Neither a re-sort nor a reader of read_order.lua could follow what a rebuild changes, so this ends both.
+    redis.call('UNLINK', KEYS.resort_changes, KEYS.resort_state)
   end
   return redis.call('SISMEMBER', KEYS.rebuild_seen, run) == 1 and redis.call('EXPIRE', KEYS.rebuild_seen, '30') == 1
 end

@@ -10,7 +10,7 @@ use test_support::soon;
 
 use crate::codec::StringCodec;
 use crate::store::pending::entry::{self, Row};
-use crate::store::{PromotionOutcome, ResortStep, SearchLimit, Store, TransferTerms};
+use crate::store::{PromotionOutcome, ResortStep, SearchLimit, Store, TransferTerms, Transferred};
 use crate::testing::RedisServer;
 use crate::{Client, DelayedQueue, IfPending, OrderList, clock};
 
@@ -81,6 +81,10 @@ struct World {
 
 fn value_of(member: &[u8]) -> String {
     String::from_utf8(entry::unpack(member).unwrap().1.to_vec()).unwrap()
+}
+
+async fn transfer(store: &Store, now: i64, terms: TransferTerms) -> Transferred {
+    store.transfers.transfer(now, terms, &mut store.order.position_finder()).await.unwrap()
 }
 
 impl World {
@@ -229,8 +233,8 @@ impl World {
                     checks_redis_clock: false,
                 };
                 let due = self.due();
-                let found = self.store().transfers.transfer(self.start + HOUR - 1, terms).await;
-                assert_eq!(found.unwrap().moved, self.check_arrivals(&due));
+                let found = transfer(self.store(), self.start + HOUR - 1, terms).await;
+                assert_eq!(found.moved, self.check_arrivals(&due));
             }
             Step::JavaTransfer => {
                 let due = self.due();
@@ -335,9 +339,9 @@ async fn only_a_client_that_has_just_transferred_on_time_is_a_peer_to_yield_to()
             search_limit: SearchLimit::Near,
             checks_redis_clock: false,
         };
-        mover.ready().store().transfers.transfer(1000 + lag, terms).await.unwrap();
+        transfer(mover.ready().store(), 1000 + lag, terms).await;
         let terms = TransferTerms { is_on_duty: true, ..terms };
-        ours.ready().store().transfers.transfer(2000, terms).await.unwrap().has_punctual_peer
+        transfer(ours.ready().store(), 2000, terms).await.has_punctual_peer
     };
     assert!(!finds_peer(&theirs, true, 25).await, "it was late");
     assert!(!finds_peer(&theirs, false, 0).await, "it only covers for others");

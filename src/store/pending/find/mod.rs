@@ -12,13 +12,21 @@ use super::entry::Row;
 use super::{Locator, Pending};
 use crate::Result;
 use crate::store::read::set_scan::{SetScan, lowest_score};
-use crate::store::{BATCH_VALUES, StepSize};
+use crate::store::{BATCH_VALUES, StepSize, batches};
 
 script! {
     LookUp runs look_up.lua
-    shared [binary_search, locate]
+    shared [entry, read_batch, binary_search, locate]
+    local ["locate_any"]
     keys [pending, key_index]
-    args { score: String, id: Vec<u8> }
+    last_args locators
+}
+
+script! {
+    ReadLastDue runs read_last_due.lua
+    shared [read_batch]
+    keys [pending]
+    args { passed: usize, most: usize }
 }
 
 script! {
@@ -44,8 +52,26 @@ script! {
 }
 
 impl Pending {
-    pub(crate) async fn look_up(&self, Locator { score, id }: Locator) -> Result<Option<Row>> {
-        self.0.call(LookUp { score, id }.request(&self.0.keys).repeatable()).await
+    pub(crate) async fn look_up(&self, locator: Locator) -> Result<Option<Row>> {
+        Ok(self.look_up_all(&[&locator]).await?.pop().flatten())
+    }
+
+    /// For each of `locators`, its entry if that is pending.
+    pub(crate) async fn look_up_all(&self, locators: &[&Locator]) -> Result<Vec<Option<Row>>> {
+        let mut rows = Vec::with_capacity(locators.len());
+        while let Some(batch) = batches(&locators[rows.len()..], |it| it.size()).next() {
+            let request = LookUp {}.request(&self.0.keys).repeatable();
+            let request = batch.iter().fold(request, |all, it| all.arg(&it.score).arg(&it.id));
+            let mut step: Vec<Option<Row>> = self.0.call(request).await?;
+            step.resize(step.len().clamp(1, batch.len()), None);
+            rows.extend(step);
+        }
+        Ok(rows)
+    }
+
+    /// Up to `most` entries, from the last deadline backward, behind the `passed` last ones.
+    pub(crate) async fn last_due(&self, passed: usize, most: usize) -> Result<Vec<Row>> {
+        self.0.call(ReadLastDue { passed, most }.request(&self.0.keys).repeatable()).await
     }
 
     /// The entry that was offered first or, where the order list cannot tell, is due first.

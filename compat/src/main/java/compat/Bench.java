@@ -18,6 +18,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntConsumer;
 import org.redisson.api.RBlockingQueue;
 import org.redisson.api.RDelayedQueue;
 import org.redisson.api.RedissonClient;
@@ -26,11 +27,16 @@ import org.redisson.api.RedissonClient;
 @SuppressWarnings("deprecation") // Redisson deprecates the very queue that is measured.
 public final class Bench {
   private static final int PRODUCERS = 16;
+  /** As in bench/src/value.rs. */
+  private static final int FIRST_ORDER = 100_000_000;
+  private static final long HOUR_IN_NANOS = 3_600_000_000_000L;
 
   private final RedissonClient redisson;
   private final Map<String, RDelayedQueue<String>> open = new HashMap<>();
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private Future<long[]> listener;
+  private Future<?> feeder = CompletableFuture.completedFuture(null);
+  private volatile boolean isFeeding;
 
   private Bench(RedissonClient redisson) {
     this.redisson = redisson;
@@ -61,12 +67,18 @@ public final class Bench {
     switch (verb) {
       case "open" -> delayed(name);
       case "close" -> {
+        isFeeding = false;
+        feeder.get();
         open.values().forEach(RDelayedQueue::destroy);
         open.clear();
       }
       case "offer" -> offer(delayed(name), n[0], n[1]);
       case "take" -> take(ready, n[0], n[1]);
-      case "remove" -> delayed(name).remove("missing");
+      case "cancel", "miss" -> cancel(delayed(name), n[0], n[1], n[2], verb.equals("cancel"));
+      case "feed" -> feed(delayed(name), n[0], n[1], n[2]);
+      case "pay" -> {
+        return String.valueOf(pay(delayed(name), n[0], n[1]));
+      }
       case "produce" -> produce(delayed(name), n[0], n[1], n[2]);
       case "listen" -> {
         delayed(name);
@@ -120,16 +132,73 @@ public final class Bench {
   }
 
   private void produce(RDelayedQueue<String> queue, int count, int rate, int delay) throws Exception {
-    AtomicInteger next = new AtomicInteger();
     long started = System.nanoTime();
-    Callable<Void> producer = () -> {
+    inThreads(count, number -> {
+      waitUntil(started + number * 1_000_000_000L / rate);
+      queue.offer(value(number, System.currentTimeMillis() + delay), delay, TimeUnit.MILLISECONDS);
+    });
+  }
+
+  /** Offers the timeouts of orders in the background, until all are offered or the queues are closed. */
+  private void feed(RDelayedQueue<String> queue, int count, int perHour, int delaySeconds) {
+    long started = System.nanoTime();
+    isFeeding = true;
+    feeder = threads.submit(() -> {
+      inThreads(count, turn -> {
+        if (isFeeding) {
+          waitUntil(started + turn * (HOUR_IN_NANOS / perHour));
+          queue.offer(value(FIRST_ORDER + turn, 0), delaySeconds, TimeUnit.SECONDS);
+        }
+      });
+      return null;
+    });
+  }
+
+  private static void cancel(RDelayedQueue<String> queue, int first, int span, int count, boolean arePending) {
+    for (int turn = 0; turn < count; turn++) {
+      // So few calls have to be spread evenly, to stand for the whole span.
+      int number = first + (int) ((turn + 0.5) * span / count);
+      if (queue.remove(value(number, 0)) != arePending) {
+        throw new IllegalStateException("a wrong answer for order " + number);
+      }
+    }
+  }
+
+  /**
+   * Cancels nine in ten of the orders that `feed` offers. Returns the p99 of how late, in milliseconds.
+   * One thread keeps Redis busy. More would only make the other calls time out.
+   */
+  private static double pay(RDelayedQueue<String> queue, int count, int perHour) {
+    long firstPayment = System.nanoTime() + 1_000_000_000L;
+    double[] late = new double[count];
+    for (int turn = 0; turn < count; turn++) {
+      if (turn % 10 != 9) {
+        long time = firstPayment + turn * (HOUR_IN_NANOS / perHour);
+        waitUntil(time);
+        boolean wasPending = queue.remove(value(FIRST_ORDER + turn, 0));
+        late[turn] = wasPending ? (System.nanoTime() - time) / 1e6 : Double.MAX_VALUE;
+      }
+    }
+    Arrays.sort(late);
+    return late[(count * 99 + 99) / 100 - 1];
+  }
+
+  private static void waitUntil(long nanoTime) {
+    while (System.nanoTime() < nanoTime) {
+      LockSupport.parkNanos(nanoTime - System.nanoTime());
+    }
+  }
+
+  /** Calls `act` once for each number below `count`. */
+  private void inThreads(int count, IntConsumer act) throws Exception {
+    AtomicInteger next = new AtomicInteger();
+    Callable<Void> thread = () -> {
       for (int number = next.getAndIncrement(); number < count; number = next.getAndIncrement()) {
-        LockSupport.parkNanos(started + number * 1_000_000_000L / rate - System.nanoTime());
-        queue.offer(value(number, System.currentTimeMillis() + delay), delay, TimeUnit.MILLISECONDS);
+        act.accept(number);
       }
       return null;
     };
-    for (Future<Void> outcome : threads.invokeAll(Collections.nCopies(PRODUCERS, producer))) {
+    for (Future<Void> outcome : threads.invokeAll(Collections.nCopies(PRODUCERS, thread))) {
       outcome.get();
     }
   }

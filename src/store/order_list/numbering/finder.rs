@@ -1,0 +1,198 @@
+//! Tells a script where its entries stand in a long, scattered order list.
+//!
+//! A script searches only within a budget, and handles fewer entries if that runs out. Once such searches
+//! would cost more than reading the whole list, the finder numbers the list in short steps. From then on it
+//! gives each script a guess for every entry.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::oneshot;
+use tokio::time::{Instant, timeout};
+
+use super::{Numbering, Probe, Reading};
+use crate::store::context::Context;
+use crate::{Error, Result};
+
+/// How many of a script's entries are looked for beforehand. They correct the estimates for the others.
+const PROBES: usize = 32;
+/// A numbering that has not been used for this long is freed.
+const KEPT_FOR: Duration = Duration::from_secs(300);
+/// How long scripts do without it after the list could not be numbered.
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(60);
+/// How long a script waits for the numbering, before it does what it can without.
+const LONGEST_WAIT: Duration = Duration::from_millis(200);
+/// Numbering the list takes about this many times as long as a script would to read it.
+const NUMBERING_FACTOR: u64 = 3;
+
+#[derive(Clone, Copy)]
+pub(in crate::store) struct Guess {
+    pub position: usize,
+    number: u32,
+}
+
+/// How one script's search of the order list went.
+pub(in crate::store) struct Search {
+    /// How many entries the script has dealt with, and how many are waiting for the next.
+    pub handled: usize,
+    pub left: usize,
+    /// The most that the search can have taken, in microseconds.
+    pub cost: u64,
+    /// Zero if the search was cheap. Otherwise the microseconds that a script would need to read the list.
+    pub whole_reading: u64,
+}
+
+pub(crate) struct PositionFinder {
+    queue: Arc<Context>,
+    numbering: Option<Numbering>,
+    /// The one that is being made in the background, and its last read.
+    next: Option<oneshot::Receiver<(Numbering, Result<Reading>)>>,
+    /// Scripts make so little progress without guesses that the next one waits for the numbering.
+    is_needed: bool,
+    /// What costly searches have taken since entries were last left waiting.
+    spent: Duration,
+    last_used: Instant,
+    failed_at: Option<Instant>,
+}
+
+impl PositionFinder {
+    pub(in crate::store) fn new(queue: Arc<Context>) -> Self {
+        let (spent, last_used) = (Duration::ZERO, Instant::now());
+        Self {
+            queue,
+            numbering: None,
+            next: None,
+            is_needed: false,
+            spent,
+            last_used,
+            failed_at: None,
+        }
+    }
+
+    /// Begins to number the list in the background, so that no script will have to wait for that.
+    pub(crate) fn prepare(&mut self) {
+        self.last_used = Instant::now();
+        if self.numbering.is_none() {
+            self.start_numbering();
+        }
+    }
+
+    /// Whether it has guesses for the next script.
+    pub(crate) fn is_in_use(&mut self) -> bool {
+        if let Some(outcome) = self.next.as_mut().and_then(|next| next.try_recv().ok()) {
+            self.adopt(outcome);
+        }
+        if self.last_used.elapsed() > KEPT_FOR && !self.is_needed {
+            self.stop();
+        }
+        self.is_needed || self.numbering.is_some()
+    }
+
+    /// False while the list cannot be numbered. A script then has to search for as long as it takes, since
+    /// short ones would hardly get on.
+    pub(crate) fn can_help(&self) -> bool {
+        self.failed_at.is_none_or(|failure| failure.elapsed() > PAUSE_AFTER_FAILURE)
+    }
+
+    /// Frees the numbering.
+    pub(in crate::store) fn stop(&mut self) {
+        (self.numbering, self.next, self.is_needed, self.spent) =
+            (None, None, false, Duration::ZERO);
+    }
+
+    pub(in crate::store) fn note_search(&mut self, search: Search, elapsed: Duration) {
+        // The time that has passed includes the wait behind other clients' scripts.
+        let took = elapsed.min(Duration::from_micros(search.cost));
+        if search.whole_reading == 0 || search.left == 0 {
+            (self.spent, self.is_needed) = (Duration::ZERO, false);
+            return;
+        }
+        self.spent += took;
+        let still_to_spend = took.mul_f64(search.left as f64 / search.handled.max(1) as f64);
+        let numbering_takes =
+            Duration::from_micros(search.whole_reading.saturating_mul(NUMBERING_FACTOR));
+        self.is_needed = self.numbering.is_none()
+            && self.can_help()
+            && self.spent + still_to_spend > numbering_takes;
+    }
+
+    pub(in crate::store) fn note_removed<'g>(&mut self, guesses: impl Iterator<Item = &'g Guess>) {
+        if let Some(numbering) = &mut self.numbering {
+            guesses.for_each(|guess| numbering.note_removed(guess.number));
+        }
+    }
+
+    /// A guess for each of `members` that is known to be in the list, or none at all.
+    pub(in crate::store) async fn guess(
+        &mut self,
+        members: impl ExactSizeIterator<Item = &[u8]> + Clone,
+    ) -> Result<Vec<Option<Guess>>> {
+        if members.len() == 0 {
+            return Ok(Vec::new());
+        }
+        self.last_used = Instant::now();
+        if self.is_needed {
+            self.start_numbering();
+            if let Some(next) = &mut self.next
+                && let Ok(outcome) = timeout(LONGEST_WAIT, next).await
+            {
+                self.adopt(outcome.map_err(|_| Error::closed())?);
+            }
+        }
+        let Some(numbering) = &mut self.numbering else { return Ok(Vec::new()) };
+        let mut numbers: Vec<_> =
+            members.clone().filter_map(|it| numbering.number_of(it)).collect();
+        numbers.sort_unstable();
+        let sample = numbers.iter().step_by(numbers.len().div_ceil(PROBES).max(1));
+        let probes: Vec<_> = sample.map(|&number| Probe { number, margin: 0 }).collect();
+        if !matches!(catch_up(numbering, &probes).await?, Reading::Current(_)) {
+            self.stop();
+            return Ok(Vec::new());
+        }
+        let guess = |member| {
+            let number = numbering.number_of(member)?;
+            Some(Guess { number, position: numbering.known.positions.estimate(number) })
+        };
+        let guesses = members.map(guess).collect();
+        if numbering.is_worn() {
+            self.start_numbering();
+        }
+        Ok(guesses)
+    }
+
+    fn start_numbering(&mut self) {
+        if self.next.is_some() {
+            return;
+        }
+        let (mut sender, receiver) = oneshot::channel();
+        let mut numbering = Numbering::new(Arc::clone(&self.queue));
+        self.queue.connection.lifecycle.spawn_until_closing(async move {
+            let reading = tokio::select! {
+                reading = catch_up(&mut numbering, &[]) => reading,
+                () = sender.closed() => return,
+            };
+            let _ = sender.send((numbering, reading));
+        });
+        self.next = Some(receiver);
+    }
+
+    fn adopt(&mut self, (numbering, reading): (Numbering, Result<Reading>)) {
+        self.stop();
+        match reading {
+            Ok(Reading::Current(_)) => self.numbering = Some(numbering),
+            Ok(Reading::TooShort | Reading::Dropped) => {}
+            Err(error) if error.is_outage() => {}
+            _ => self.failed_at = Some(Instant::now()),
+        }
+    }
+}
+
+/// Reads for as long as `numbering` is behind.
+async fn catch_up(numbering: &mut Numbering, probes: &[Probe]) -> Result<Reading> {
+    loop {
+        match numbering.read(probes, &mut |_, _| {}).await? {
+            Reading::Behind => {}
+            reading => return Ok(reading),
+        }
+    }
+}
