@@ -1,6 +1,7 @@
 //! Tests against real Redis and real Redisson.
 
 mod backup;
+mod cancelling;
 mod codecs;
 mod config;
 mod connection;

@@ -225,7 +225,7 @@ fn print_keys(site: &Site, keys: Vec<String>) {
     }
 }
 
-fn load<'a>(site: &Site, lines: impl Iterator<Item = &'a str>) {
+pub fn load<'a>(site: &Site, lines: impl Iterator<Item = &'a str>) {
     for line in lines {
         let words: Vec<_> = line.split(' ').collect();
         site.run(

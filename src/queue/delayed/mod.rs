@@ -17,6 +17,8 @@ pub(super) mod offer_keyed;
 mod cancel;
 pub(super) mod cancel_by_value;
 mod find_value;
+#[cfg(test)]
+mod model_test;
 mod read;
 mod reschedule;
 

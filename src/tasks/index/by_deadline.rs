@@ -110,8 +110,10 @@ impl ByDeadline {
             if is_caught_up {
                 break;
             }
+            self.digests.begin().await;
             (passed, most) = (passed + rows.len(), (4 * most).min(BATCH_VALUES));
         }
+        self.digests.finish().await;
         self.is_built = true;
         Ok(())
     }

@@ -10,10 +10,8 @@ use crate::store::{Numbering, Probe, Reading, Sighting, Snapshot, Store};
 
 /// How many elements to read on each side of an entry's expected place, in one read after another.
 const MARGINS: [usize; 5] = [2, 8, 32, 128, 450];
-/// After this many reads, the list counts as moving too fast for the index.
-const MOST_READS: usize = 16;
-/// A read that has settled this many candidates does not count, since a large batch needs several.
-const MANY_SETTLED: usize = 100;
+/// After this many reads that settle no candidate, the list counts as moving too fast for the index.
+const VAIN_READS: usize = 12;
 /// How many numberings one batch of queries may begin.
 const MOST_RESTARTS: usize = 2;
 /// For how many batches the index is left as it is, when it has failed or can prove nothing.
@@ -65,8 +63,8 @@ impl ByOrderList {
         let (mut searches, mut restarts, mut reads) = (Search::all(queries), 0, 0);
         let mut unsettled: Vec<_> =
             searches.iter().flat_map(|it| self.digests.first(&it.digests, it.most + 1)).collect();
-        let mut is_complete = false;
-        while reads < MOST_READS && searches.iter().any(|it| it.answer.is_none()) {
+        let (mut vain_reads, mut is_complete) = (0, false);
+        while vain_reads < VAIN_READS && searches.iter().any(|it| it.answer.is_none()) {
             removed().into_iter().for_each(|number| self.numbering.note_removed(number));
             let margin = MARGINS[reads.min(MARGINS.len() - 1)];
             let probes: Vec<_> = unsettled.iter().map(|&number| Probe { number, margin }).collect();
@@ -76,14 +74,16 @@ impl ByOrderList {
                 .read(&probes, &mut |number, member| digests.add(number, member))
                 .await?
             {
-                Reading::Behind => {}
+                Reading::Behind => self.digests.begin().await,
                 Reading::Current(snapshot) => {
+                    self.digests.finish().await;
                     let earlier = unsettled.len();
                     unsettled.clear();
                     for search in searches.iter_mut().filter(|it| it.answer.is_none()) {
                         search.advance(&snapshot, &mut self.digests, &mut unsettled);
                     }
-                    reads += usize::from(unsettled.len() + MANY_SETTLED > earlier);
+                    vain_reads += usize::from(unsettled.len() >= earlier);
+                    reads += 1;
                     is_complete = snapshot.is_complete;
                 }
                 Reading::Outdated if restarts < MOST_RESTARTS => {

@@ -1,7 +1,9 @@
 //! The table from the digests of payloads to the numbers of their entries.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
+
+use tokio::task::{JoinHandle, spawn_blocking};
 
 use crate::store::entry;
 
@@ -19,29 +21,65 @@ pub(super) fn shorten(digest: u64) -> Short {
     ((digest ^ (digest >> 32)) as Short).max(UNCLEAR + 1)
 }
 
+/// Decoding takes longer than reading, so up to this many steps are decoded on other threads meanwhile.
+const STEPS_AT_ONCE: usize = 3;
+/// Fewer entries than this are not worth another thread.
+const FEW: usize = 100;
+
+/// An entry's number, and its member.
+type Numbered = (u32, Vec<u8>);
+type Filed = (Short, u32);
+
 pub(super) struct Digests {
     digester: Digester,
     /// A tree, since thousands of entries may share a digest, and are wanted in order.
-    table: BTreeSet<(Short, u32)>,
-    scratch: Vec<u64>,
+    table: BTreeSet<Filed>,
+    /// The entries that are not in the table yet: those that wait, and those that other threads are decoding.
+    waiting: Vec<Numbered>,
+    decoding: VecDeque<(Vec<u32>, JoinHandle<Vec<Filed>>)>,
 }
 
 impl Digests {
     pub(super) fn new(digester: Digester) -> Self {
-        Self { digester, table: BTreeSet::new(), scratch: Vec::new() }
+        Self { digester, table: BTreeSet::new(), waiting: Vec::new(), decoding: VecDeque::new() }
     }
 
     pub(super) fn clear(&mut self) {
-        self.table.clear();
+        (self.table, self.waiting, self.decoding) = Default::default();
     }
 
-    /// Junk is left out, as a scan passes over it too.
+    /// The entry is in the table after the next [`finish`](Self::finish).
     pub(super) fn add(&mut self, number: u32, member: &[u8]) {
-        let Some((_, payload)) = entry::unpack(member) else { return };
-        if !(self.digester)(payload, &mut self.scratch) {
-            self.table.insert((UNCLEAR, number));
+        self.waiting.push((number, member.to_vec()));
+    }
+
+    /// Begins to decode what has been added, while the caller reads on.
+    pub(super) async fn begin(&mut self) {
+        let entries = std::mem::take(&mut self.waiting);
+        if entries.len() < FEW {
+            self.table.extend(digests_of(&self.digester, entries));
+            return;
         }
-        self.table.extend(self.scratch.drain(..).map(|digest| (shorten(digest), number)));
+        let (numbers, digester) =
+            (entries.iter().map(|(number, _)| *number).collect(), Arc::clone(&self.digester));
+        self.decoding.push_back((numbers, spawn_blocking(move || digests_of(&digester, entries))));
+        self.wait_until(STEPS_AT_ONCE - 1).await;
+    }
+
+    pub(super) async fn finish(&mut self) {
+        self.begin().await;
+        self.wait_until(0).await;
+    }
+
+    /// Waits until only `left` steps are being decoded.
+    async fn wait_until(&mut self, left: usize) {
+        while self.decoding.len() > left {
+            let (numbers, step) = &mut self.decoding[0];
+            // The thread fails only when the runtime ends.
+            let all_unclear = |_| numbers.iter().map(|number| (UNCLEAR, *number)).collect();
+            self.table.extend(step.await.unwrap_or_else(all_unclear));
+            self.decoding.pop_front();
+        }
     }
 
     /// The lowest `most` numbers that have any of `digests`, in order.
@@ -60,4 +98,16 @@ impl Digests {
             self.table.remove(&(*digest, number));
         }
     }
+}
+
+/// Junk is left out, as a scan passes over it too.
+fn digests_of(digester: &Digester, entries: Vec<Numbered>) -> Vec<Filed> {
+    let (mut filed, mut digests) = (Vec::with_capacity(entries.len()), Vec::new());
+    for (number, member) in entries {
+        let is_clear =
+            entry::unpack(&member).is_none_or(|(_, payload)| digester(payload, &mut digests));
+        filed.extend((!is_clear).then_some((UNCLEAR, number)));
+        filed.extend(digests.drain(..).map(|digest| (shorten(digest), number)));
+    }
+    filed
 }

@@ -8,7 +8,7 @@ mod hostile;
 mod lz4_frame;
 mod on_queues;
 mod peer;
-mod producer;
+pub mod producer;
 mod redaction;
 mod schema;
 mod serial;

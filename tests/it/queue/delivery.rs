@@ -173,9 +173,9 @@ async fn an_outcome_that_stays_unknown_is_reported_with_its_ticket() {
     assert!(error.may_have_applied() && error.to_string().contains("outcome unknown"), "{error}");
     assert_eq!(site.queue.delayed().len().await.unwrap(), 1);
 
-    relay.drop_replies_to("cancel", 1);
+    relay.drop_replies_to("cancel", usize::MAX);
     let lost = queue.delayed().cancel(&error.tickets()[0]).await.unwrap_err();
-    assert!(lost.may_have_applied(), "a repeat would have claimed that it was delivered");
+    assert!(lost.may_have_applied(), "{lost}");
     assert!(site.queue.delayed().is_empty().await.unwrap());
 }
 

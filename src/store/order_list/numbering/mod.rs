@@ -123,6 +123,8 @@ struct Known {
     shift: usize,
     /// A read ends early at large elements, and a wider overlap than this could then fill it.
     widest_overlap: usize,
+    /// Set while large elements end the probes early, to the count that still fits.
+    widest_probe: Option<usize>,
     /// How many elements have been read since it was last current.
     read_count: usize,
     /// Some read could not show that it skipped nothing.
@@ -185,9 +187,22 @@ impl Numbering {
             overlap,
             needs_proof: !known.is_in_doubt,
         };
-        let request = script.request(&self.queue.keys).arg(self.windows_for(probes)).repeatable();
+        let windows = self.windows_for(probes);
+        let request = script.request(&self.queue.keys).arg(&windows).repeatable();
         let OrderRead { verdict, parts } = self.queue.call(request).await?;
         self.stamp += u64::from(parts.is_some());
+        if let Some((parts, (_, asked))) = parts.as_ref().zip(windows.first())
+            && let Some(window) = parts.probed.first()
+        {
+            let count = window.members.len();
+            let is_cut_short = count < *asked && window.from + count < parts.length;
+            let wider = self
+                .known
+                .widest_probe
+                .map(|count| 2 * count)
+                .filter(|count| *count < BATCH_VALUES);
+            self.known.widest_probe = if is_cut_short { Some(count) } else { wider };
+        }
         Ok(match (parts, verdict.as_str()) {
             (Some(parts), _) => self.take_in(parts, overlap, on_new).unwrap_or(Reading::Outdated),
             (None, "changed") => Reading::Outdated,
@@ -208,14 +223,16 @@ impl Numbering {
 
     /// The positions and counts to read for `probes`. Windows that touch are joined.
     fn windows_for(&self, probes: &[Probe]) -> Vec<(usize, usize)> {
+        let widest = self.known.widest_probe.unwrap_or(BATCH_VALUES);
         let around = |probe: &Probe| {
-            let position = self.known.positions.estimate(probe.number);
-            (position.saturating_sub(probe.margin), position + probe.margin + 1)
+            let count = (2 * probe.margin + 1).min(widest);
+            let from = self.known.positions.estimate(probe.number).saturating_sub(count / 2);
+            (from, from + count)
         };
         let mut spans: Vec<_> = probes.iter().take(BATCH_VALUES).map(around).collect();
         spans.sort_unstable();
         spans.dedup_by(|next, last| {
-            let is_joined = next.0 <= last.1 && next.1 - last.0 <= BATCH_VALUES;
+            let is_joined = next.0 <= last.1 && next.1 - last.0 <= widest;
             if is_joined {
                 last.1 = last.1.max(next.1);
             }

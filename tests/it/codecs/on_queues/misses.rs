@@ -185,7 +185,7 @@ async fn bounded_and_sharded_queues_prove_their_misses_too() {
 }
 
 #[tokio::test]
-async fn a_miss_is_one_pass_in_redis_and_fetches_only_a_sample() {
+async fn a_miss_of_the_scan_is_one_pass_in_redis_and_fetches_only_a_sample() {
     let site = Site::passive().await;
     let codec = Kryo5::default().schema(schema());
     let whole = site.open("q", codec.clone()).delayed();
@@ -193,8 +193,8 @@ async fn a_miss_is_one_pass_in_redis_and_fetches_only_a_sample() {
     let short = site.open("q", codec).delayed();
 
     site.exec("CONFIG RESETSTAT");
-    assert!(!whole.remove(&timeout(1 << 40)).await.unwrap());
-    assert!(!short.remove(&OnlyId { id: 1 << 40 }).await.unwrap());
+    assert!(!whole.remove_by_scan(&timeout(1 << 40)).await.unwrap());
+    assert!(!short.remove_by_scan(&OnlyId { id: 1 << 40 }).await.unwrap());
     let (scripts, bytes) = (site.calls("evalsha"), site.count("total_net_output_bytes"));
     assert!(scripts <= 2 * 12 && bytes < 50_000, "{scripts} scripts, {bytes} bytes");
 }
