@@ -180,6 +180,7 @@ impl<T: 'static, K: Borrow<Q>, Q: Eq + ?Sized> Search<'_, T, K, Q> {
             answer.candidates.retain(|entry| has_key(&entry.member));
             return Ok(answer.candidates);
         }
+        self.queue.index.note_scan(false);
         let mut found = Vec::new();
         let mut steps = pin!(self.queue.delayed.store().pending.scan(None));
         while let Some(rows) = steps.try_next().await? {

@@ -40,7 +40,9 @@ impl<T: 'static> DelayedQueue<T> {
             wanted.needs_full_search(&self.store().samples.pending_ends().await?);
             return wanted.check_complete(0).map(|()| None);
         }
-        if check == Check::Later && is_complete && (is_in_offer_order || candidates.len() == 1) {
+        let knows_first =
+            (is_in_offer_order && !candidates.is_empty()) || (candidates.len() == 1 && !has_more);
+        if check == Check::Later && knows_first {
             return Ok(candidates.into_iter().next());
         }
         if (is_in_offer_order || !has_more)
@@ -49,9 +51,7 @@ impl<T: 'static> DelayedQueue<T> {
             return Ok(Some(first));
         }
         let found = self.scan_for(wanted).await?;
-        if found.is_some() && !has_more {
-            index.note_overlooked();
-        }
+        index.note_scan(found.is_some() && !has_more);
         Ok(found.map(|row| Candidate::scanned(row.member)))
     }
 

@@ -14,8 +14,8 @@ const MARGINS: [usize; 5] = [2, 8, 32, 128, 450];
 const VAIN_READS: usize = 12;
 /// How many numberings one batch of queries may begin.
 const MOST_RESTARTS: usize = 2;
-/// For how many batches the index is left as it is, when it has failed or can prove nothing.
-/// Building it again at once would make each of them slower than the scan alone.
+/// After how many scans an index that has failed, or can prove nothing, is built again. Doing that at once
+/// would make each call slower than the scan alone.
 const PATIENCE: usize = 32;
 
 pub(super) enum Outcome {
@@ -27,10 +27,11 @@ pub(super) enum Outcome {
 pub(super) struct ByOrderList {
     numbering: Numbering,
     digests: Digests,
-    /// How many more batches go without an answer, after a failure.
-    batches_to_skip: usize,
-    /// How many batches in a row had answers that proved nothing.
-    unproved_batches: usize,
+    /// The last batch has used up its restarts.
+    has_failed: bool,
+    was_complete: bool,
+    /// How often callers have scanned because the numbering was not complete.
+    scans: usize,
 }
 
 /// One query, while its candidates are looked for.
@@ -44,26 +45,29 @@ struct Search {
 impl ByOrderList {
     pub(super) fn new(store: &Store, digester: Digester) -> Self {
         let (numbering, digests) = (store.order.numbering(), Digests::new(digester));
-        Self { numbering, digests, batches_to_skip: 0, unproved_batches: 0 }
+        Self { numbering, digests, has_failed: false, was_complete: false, scans: 0 }
     }
 
+    /// `scans` is how often callers have scanned since the last batch.
     /// `removed` gives the numbers of the entries that this client has removed since it was last called.
     pub(super) async fn answer(
         &mut self,
         queries: &[&Query],
+        scans: usize,
         removed: impl Fn() -> Vec<u32>,
     ) -> Result<Outcome> {
-        if self.batches_to_skip > 0 {
-            self.batches_to_skip -= 1;
-            return Ok(Outcome::Answered(cannot_tell(queries)));
-        }
-        if self.unproved_batches >= PATIENCE || self.numbering.is_worn() {
+        // Scans that a complete numbering has caused, as for an unclear entry, are no reason to build it again.
+        self.scans += if self.was_complete { 0 } else { scans };
+        if self.scans >= PATIENCE || self.numbering.is_worn() {
             self.restart();
+        }
+        if self.has_failed {
+            return Ok(Outcome::Answered(cannot_tell(queries)));
         }
         let (mut searches, mut restarts, mut reads) = (Search::all(queries), 0, 0);
         let mut unsettled: Vec<_> =
             searches.iter().flat_map(|it| self.digests.first(&it.digests, it.most + 1)).collect();
-        let (mut vain_reads, mut is_complete) = (0, false);
+        let mut vain_reads = 0;
         while vain_reads < VAIN_READS && searches.iter().any(|it| it.answer.is_none()) {
             removed().into_iter().for_each(|number| self.numbering.note_removed(number));
             let margin = MARGINS[reads.min(MARGINS.len() - 1)];
@@ -84,7 +88,7 @@ impl ByOrderList {
                     }
                     vain_reads += usize::from(unsettled.len() >= earlier);
                     reads += 1;
-                    is_complete = snapshot.is_complete;
+                    self.was_complete = snapshot.is_complete;
                 }
                 Reading::Outdated if restarts < MOST_RESTARTS => {
                     self.restart();
@@ -93,8 +97,7 @@ impl ByOrderList {
                 }
                 reading => {
                     self.restart();
-                    self.batches_to_skip =
-                        if matches!(reading, Reading::Outdated) { PATIENCE } else { 0 };
+                    self.has_failed = matches!(reading, Reading::Outdated);
                     let is_dropped = matches!(reading, Reading::Dropped);
                     return Ok(if is_dropped {
                         Outcome::Dropped
@@ -104,7 +107,6 @@ impl ByOrderList {
                 }
             }
         }
-        self.unproved_batches = if is_complete { 0 } else { self.unproved_batches + 1 };
 
         let unclear = searches.pop().and_then(|search| search.answer);
         let is_all_clear = unclear.is_some_and(|it| it.candidates.is_empty());
@@ -119,7 +121,7 @@ impl ByOrderList {
     fn restart(&mut self) {
         self.numbering.restart();
         self.digests.clear();
-        self.unproved_batches = 0;
+        (self.has_failed, self.was_complete, self.scans) = (false, false, 0);
     }
 }
 

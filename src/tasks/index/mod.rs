@@ -78,7 +78,8 @@ pub(crate) struct Index {
 struct Notes {
     /// The numbers of the entries that they have removed.
     removed: Vec<u32>,
-    /// How many entries a scan has found that the index lacked.
+    /// How often they had to scan, and how often that has found an entry which the index lacked.
+    scans: usize,
     overlooked: usize,
 }
 
@@ -112,9 +113,11 @@ impl Index {
         self.notes.lock().removed.extend(candidate.place.map(|(_, number)| number));
     }
 
-    /// Tells it that a scan has found an entry which the last answer lacked.
-    pub(crate) fn note_overlooked(&self) {
-        self.notes.lock().overlooked += 1;
+    /// Tells it that an answer was not enough, so that it knows when building it again would pay.
+    pub(crate) fn note_scan(&self, has_found_more: bool) {
+        let mut notes = self.notes.lock();
+        notes.scans += 1;
+        notes.overlooked += usize::from(has_found_more);
     }
 }
 
@@ -123,9 +126,10 @@ impl Read for Tables {
     type Answer = Answer;
 
     async fn answer(&mut self, queries: &[&Query]) -> Result<Vec<Answer>> {
+        let scans = std::mem::take(&mut self.notes.lock().scans);
         let overlooked = std::mem::take(&mut self.notes.lock().overlooked);
         let removed = || std::mem::take(&mut self.notes.lock().removed);
-        match self.by_order_list.answer(queries, removed).await? {
+        match self.by_order_list.answer(queries, scans, removed).await? {
             Outcome::Answered(answers) => {
                 self.by_deadline.clear();
                 Ok(answers)

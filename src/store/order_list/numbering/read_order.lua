@@ -59,9 +59,11 @@ local head = reverse((read_backward(KEY.order, head_end, STEP_ITEMS)))
 local function read_at(from, fewest, most, budget)
   most = math.min(most, length - from)
   local first = from_nearer_end(from, length)
+  -- The whole list is read in this way, so Redis's walks count for more than in one step of a search.
+  local depth = 4 * math.min(from, length - from)
   local elements = read_batch(most, budget, function(offset, count)
     return redis.call('LRANGE', KEYS.order, first + offset, first + offset + count - 1)
-  end, math.min(from, length - from))
+  end, depth)
   for at = #elements + 1, math.min(fewest, most) do
     elements[at] = redis.call('LINDEX', KEYS.order, first + at - 1)
   end
