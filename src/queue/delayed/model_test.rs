@@ -38,7 +38,7 @@ enum Step {
     Transfer(usize),
     JavaTransfer,
     Promote,
-    ResortOneStep,
+    ResortPartly,
     Resort,
     SetMode(OrderList),
     /// What Java's `retainAll` does to the newest value.
@@ -72,7 +72,7 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
         2 => some().prop_map(Step::Transfer),
         1 => Just(Step::JavaTransfer),
         5 => Just(Step::Promote),
-        2 => Just(Step::ResortOneStep),
+        2 => Just(Step::ResortPartly),
         2 => Just(Step::Resort),
         2 => mode.prop_map(Step::SetMode),
         1 => Just(Step::Unlist),
@@ -302,7 +302,7 @@ impl World {
                 let horizon = self.start + *self.random.choice(&[HOUR - 1, HOUR + 50]).unwrap();
                 store.sorting.promote_once(horizon, SearchLimit::Far).await.unwrap();
             }
-            Step::ResortOneStep => drop(store.sorting.start_resort().await.unwrap()),
+            Step::ResortPartly => drop(store.sorting.start_resort().await.unwrap()),
             Step::Resort => {
                 while matches!(store.sorting.start_resort().await.unwrap(), ResortStep::Left(_)) {}
             }

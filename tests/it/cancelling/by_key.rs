@@ -61,10 +61,7 @@ async fn a_key_finds_and_cancels_its_values_in_every_state_and_mode() {
         assert_eq!(counts(by_order.cancel("7").await.unwrap()), [2, 2, 1, 1]);
         assert_eq!(counts(by_order.cancel("7").await.unwrap()), [0, 0, 0, 1]);
         let stats = site.stats().await;
-        assert_eq!(
-            [stats.pending, stats.ready, stats.retrying].map(|it| it as usize),
-            [backlog + 1; 3]
-        );
+        assert_eq!([stats.pending, stats.ready, stats.retrying], [backlog + 1; 3]);
         assert!(by_order.find("8").await.unwrap().is_empty());
     }
 }
