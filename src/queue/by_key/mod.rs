@@ -67,7 +67,7 @@ pub struct Matches<T> {
     pub ready: Vec<T>,
     /// Those that have failed, and wait for a worker's next attempt.
     pub retrying: Vec<T>,
-    /// Those that a worker is handling.
+    /// Those that a worker has claimed, and has not settled yet.
     pub running: Vec<T>,
 }
 
@@ -81,8 +81,9 @@ pub struct Changed {
     pub ready: usize,
     /// How many waiting retries it changed.
     pub retrying: usize,
-    /// How many values it found and could not change, because a consumer got them first. For a reschedule,
-    /// this includes the ready values. If a worker's attempt at such a value fails, it is retried as usual.
+    /// How many values it found past the pending state and could not change, because a consumer got them first.
+    /// For a reschedule, this includes the ready values. If a worker's attempt at such a value fails, it is
+    /// retried as usual.
     pub too_late: usize,
 }
 
@@ -128,9 +129,9 @@ impl<T: 'static, K: Hash + Eq + 'static> ByKey<T, K> {
 
     /// Cancels every value that has `key`, whether it is pending, ready or waiting for a retry.
     ///
-    /// A value that is counted as cancelled is never handled again. If the count is zero, the order's values
-    /// have been handled, cancelled before, or never offered; [`Changed::too_late`] counts those that are
-    /// being handled right now.
+    /// A value that is counted as cancelled is never handled again. A count of zero means that the key's values
+    /// have reached a consumer, were cancelled before, or were never offered. [`Changed::too_late`] counts
+    /// those that a worker has right now.
     ///
     /// # Errors
     /// - [`Decode`](crate::ErrorKind::Decode) if some value in the queue does not decode, or the key function

@@ -1,5 +1,5 @@
 //! One call of [`ByKey`](super::ByKey) on one queue. It goes through the states in the order in which a
-//! value does, so that a value which moves on meanwhile is not missed.
+//! value does, so that a value which moves forward meanwhile is not missed.
 
 use std::borrow::Borrow;
 use std::collections::HashSet;
@@ -135,19 +135,12 @@ impl<T: 'static, K: Borrow<Q>, Q: Eq + ?Sized> Search<'_, T, K, Q> {
     }
 
     async fn change_delivered(&self, change: Change, changed: &mut Changed) -> Result<()> {
-        let (ready, mut cancelled_payloads) = (&self.queue.delayed.store().ready, HashSet::new());
+        let ready = &self.queue.delayed.store().ready;
         for Delivered { payload, whereabouts } in self.delivered().await? {
             match (whereabouts, change) {
                 (Whereabouts::Ready, Change::Deliver) => {}
-                (Whereabouts::Ready, Change::Cancel) if cancelled_payloads.contains(&payload) => {}
-                (Whereabouts::Ready, Change::Cancel) => {
-                    // The search may not have counted all copies, so this goes on until none is left.
-                    let earlier = changed.ready;
-                    while ready.remove(&payload).await? {
-                        changed.ready += 1;
-                    }
-                    changed.too_late += usize::from(changed.ready == earlier);
-                    cancelled_payloads.insert(payload);
+                (Whereabouts::Ready, Change::Cancel) if ready.remove(&payload).await? => {
+                    changed.ready += 1
                 }
                 (Whereabouts::Retrying(id), _) if self.change_retry(change, &id).await? => {
                     changed.retrying += 1
@@ -191,6 +184,9 @@ impl<T: 'static, K: Borrow<Q>, Q: Eq + ?Sized> Search<'_, T, K, Q> {
                     .map(Candidate::scanned),
             );
         }
+        // The scan meets an entry twice if it is rescheduled meanwhile.
+        let mut met = HashSet::new();
+        found.retain(|entry| met.insert(entry.member.clone()));
         Ok(found)
     }
 

@@ -20,7 +20,8 @@ pub(super) enum Check {
 }
 
 impl<T: 'static> DelayedQueue<T> {
-    /// The first in offer order or, where the order list cannot tell, in deadline order. `None` is a proof
+    /// The first in offer order or, where the order list cannot tell, in deadline order; in Drop mode,
+    /// among those that the index knows. `None` is a proof
     /// that there is no such entry. With [`Check::Later`], the entry is only known to be in the order list.
     pub(super) async fn find(
         &self,

@@ -51,7 +51,7 @@ use crate::{Result, Ticket};
 /// since, by Java or by Rust. The index belongs to the handle that
 /// [`Client::blocking_queue`](crate::Client::blocking_queue) has returned, and to its clones.
 ///
-/// The index never changes an answer. Where it cannot prove one, the call scans the queue, in short steps.
+/// The index never changes a result. Where it cannot prove one, the call scans the queue, in short steps.
 /// [Performance](crate::manual::performance#the-index) says when that is, and how much memory the index takes.
 ///
 /// # The transfer task

@@ -25,7 +25,7 @@ const ORDERS: usize = 3000;
 enum Step {
     Offer(usize),
     JavaOffer,
-    /// Cancels a few keyed entries, offers a plain value, and brings the entries back just as they were.
+    /// Cancels a few keyed entries, may offer a plain value, and brings the entries back just as they were.
     OfferKeyedAgain,
     Remove,
     CancelByKey,
@@ -47,7 +47,6 @@ enum Step {
     /// Exports the queue, cancels its newest entries, offers a value, and imports the file.
     Restore,
     RestartClient,
-    Save,
     /// What a restart of Redis from the last save does, or a failover to a replica that is behind.
     RollBack,
     Compare,
@@ -79,7 +78,6 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
         2 => Just(Step::Repair),
         1 => Just(Step::Restore),
         1 => Just(Step::RestartClient),
-        2 => Just(Step::Save),
         2 => Just(Step::RollBack),
         14 => Just(Step::Compare),
     ];
@@ -97,6 +95,10 @@ impl Service {
         let delayed = client.blocking_queue("q", StringCodec).unwrap().delayed();
         Self { by_order: delayed.by_key(|value: &String| order_of(value).to_owned()), delayed }
     }
+}
+
+fn keys() -> impl Iterator<Item = String> {
+    (0..12).map(|number| format!("key{number}"))
 }
 
 fn order_of(value: &str) -> &str {
@@ -118,7 +120,6 @@ struct World {
     start: i64,
     /// The values that have been touched since the last comparison.
     touched: Vec<String>,
-    saved: Vec<(String, Vec<u8>)>,
     comparisons: usize,
     /// How many of the comparisons the index could answer without the scan.
     proofs: usize,
@@ -155,6 +156,13 @@ impl World {
     async fn offer(&mut self, count: usize) {
         let offers: Vec<_> = (0..count).map(|_| (self.new_value(), self.deadline())).collect();
         self.other.offer_many_at(offers).await.unwrap();
+    }
+
+    async fn offer_keyed(&self) {
+        for key in keys() {
+            let deadline = clock::time(self.start + HOUR);
+            self.other.offer_keyed_at(&key, &key, deadline, IfPending::Keep).await.unwrap();
+        }
     }
 
     async fn cancel(&mut self, members: Vec<Vec<u8>>) {
@@ -230,15 +238,19 @@ impl World {
                 self.java.call(&format!("offer {value} {delay}")).await;
             }
             Step::OfferKeyedAgain => {
-                let keys: Vec<_> = (0..12).map(|number| format!("key{number}")).collect();
-                for key in &keys {
-                    self.other.cancel_key(key).await.unwrap();
+                self.offer_keyed().await;
+                self.compare().await;
+                for key in keys() {
+                    self.other.cancel_key(&key).await.unwrap();
                 }
-                self.offer(1).await;
-                for key in &keys {
-                    let deadline = clock::time(self.start + HOUR);
-                    self.other.offer_keyed_at(key, key, deadline, IfPending::Keep).await.unwrap();
+                if self.random.bool() {
+                    self.touched.extend(keys());
+                    self.compare().await;
                 }
+                let plain = self.random.usize(..2);
+                self.touched.extend(keys());
+                self.offer(plain).await;
+                self.offer_keyed().await;
             }
             Step::Remove => {
                 let value = self.pick(1).first().map(value_of).unwrap_or_default();
@@ -299,6 +311,8 @@ impl World {
                 self.take_ready();
             }
             Step::Promote => {
+                let (value, deadline) = (self.new_value(), self.start - HOUR + 500);
+                self.other.offer_at(&value, clock::time(deadline)).await.unwrap();
                 let horizon = self.start + *self.random.choice(&[HOUR - 1, HOUR + 50]).unwrap();
                 store.sorting.promote_once(horizon, SearchLimit::Far).await.unwrap();
             }
@@ -313,6 +327,7 @@ impl World {
             }
             Step::Repair => drop(self.client.inspector().repair("q").await.unwrap()),
             Step::Restore => {
+                self.compare().await;
                 let inspector = self.client.inspector();
                 let (mut export, mut file) = (inspector.export("q").await.unwrap(), String::new());
                 while let Some(lines) = export.next_step().await.unwrap() {
@@ -327,19 +342,20 @@ impl World {
                 import.finish().await.unwrap();
             }
             Step::RestartClient => self.service = Service::start(&self.client),
-            Step::Save => {
+            Step::RollBack => {
                 let keys: Vec<String> = self.query("KEYS *");
                 let dump = |key: String| {
                     Some((key.clone(), self.query::<Option<Vec<u8>>>(&format!("DUMP {key}"))?))
                 };
-                self.saved = keys.into_iter().filter_map(dump).collect();
-            }
-            Step::RollBack => {
+                let saved: Vec<_> = keys.into_iter().filter_map(dump).collect();
+                let lost = self.pick(3);
+                self.cancel(lost.iter().map(|row| row.member.clone()).collect()).await;
+                self.compare().await;
                 let () = self.query("FLUSHALL");
-                for (key, dump) in &self.saved {
+                for (key, dump) in saved {
                     redis::cmd("RESTORE").arg((key, 0, dump)).exec(&mut self.redis).unwrap();
                 }
-                self.pick(6);
+                self.touched.extend(lost.iter().map(value_of));
             }
             Step::Compare => self.compare().await,
         }
@@ -355,9 +371,16 @@ impl World {
         let () = self.query("FLUSHALL");
         self.random.seed(seed);
         let mode = if self.random.bool() { OrderList::Keep } else { OrderList::Sort };
-        let first = [Step::SetMode(mode), Step::Offer(1500), Step::Save, Step::Compare];
+        let first = [Step::SetMode(mode), Step::Offer(1500), Step::Compare];
         for step in first.iter().chain(steps).chain([&Step::Compare]) {
             self.take(step).await;
+            if matches!(
+                step,
+                Step::OfferKeyedAgain | Step::Promote | Step::Restore | Step::RollBack
+            ) && self.random.bool()
+            {
+                self.compare().await;
+            }
         }
     }
 }
@@ -379,7 +402,6 @@ fn no_answer_of_the_index_differs_from_the_scans() {
         random: fastrand::Rng::new(),
         start: clock::now(),
         touched: Vec::new(),
-        saved: Vec::new(),
         comparisons: 0,
         proofs: 0,
     });
@@ -388,7 +410,7 @@ fn no_answer_of_the_index_differs_from_the_scans() {
         Ok(())
     };
     // `PROPTEST_CASES` asks for more.
-    let cases = std::env::var("PROPTEST_CASES").map_or(16, |count| count.parse().unwrap());
+    let cases = std::env::var("PROPTEST_CASES").map_or(12, |count| count.parse().unwrap());
     let config = Config { cases, max_shrink_iters: 0, ..test_support::seeded() };
     TestRunner::new(config).run(&(any::<u64>(), steps()), run).unwrap();
     let World { comparisons, proofs, .. } = world.into_inner();

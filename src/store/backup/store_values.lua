@@ -21,9 +21,11 @@ local function store_values(parts, from, now, channel, moved, source)
   check_allowed(KEY.pending, 'ZADD', 'ZREM', 'ZCOUNT', 'ZRANGE', 'ZSCORE', 'ZREMRANGEBYRANK')
   check_allowed(KEY.jobs, 'HSET', 'HGET')
   check_retries_allowed()
+  local epoch
   if keep then
     check_order_list_allowed()
-    check_allowed(KEY.resort_state, 'HDEL')
+    check_allowed(KEY.resort_state, 'HSET')
+    epoch = redis.call('HGET', KEYS.resort_state, 'epoch')
   end
 
   local added, conflicts, ready, entries, replaced, typical, has_retries = 0, 0, {}, {}, {}, 0, false
@@ -84,9 +86,11 @@ local function store_values(parts, from, now, channel, moved, source)
   end
   if #entries > 0 then
     note_changes(entries)
-    if keep then
+    if epoch then
       -- These may be entries that a reader of the list has seen before. See read_order.lua.
-      redis.call('HDEL', KEYS.resort_state, 'epoch')
+      redis.call('HSET', KEYS.resort_state, 'epoch', redis.sha1hex(epoch))
+    end
+    if keep then
       redis.call('RPUSH', KEYS.order, unpack(entries))
     end
   end

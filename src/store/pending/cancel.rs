@@ -1,13 +1,17 @@
 //! Takes entries out of the pending set before their deadline: to cancel them, or to deliver them at once.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
 use super::{Locator, Pending};
 use crate::store::order_list::numbering::finder::{Guess, PositionFinder, Search};
 use crate::store::{Receipt, batches};
 use crate::{Error, ErrorKind, Result};
+
+/// In an outage, the reads before a removal must not use up a retry timeout of their own.
+const LONGEST_GUESSING: Duration = Duration::from_secs(2);
 
 script! {
     CancelOrDeliver<'a> runs cancel_or_deliver.lua
@@ -81,7 +85,9 @@ impl Remover {
         locators: &[&Locator],
         since: Instant,
     ) -> Result<Vec<bool>> {
-        let guesses = Box::pin(self.guess_positions(locators)).await;
+        let guesses = timeout(LONGEST_GUESSING, Box::pin(self.guess_positions(locators)))
+            .await
+            .unwrap_or_default();
         let queue = &self.pending.0;
         let (receipt, batch, lifetime) = self.receipt.next_batch();
         let verb = if removal == Removal::Cancel { "cancel" } else { "deliver" };

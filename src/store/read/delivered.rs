@@ -1,20 +1,21 @@
 //! Reads the values that have left the pending set, and that a consumer may yet handle.
 
 use std::collections::HashSet;
+use std::pin::pin;
+
+use futures::TryStreamExt;
 
 use crate::Result;
-use crate::store::JobRecord;
 use crate::store::entry::Row;
 use crate::store::ready::Ready;
+use crate::store::{BATCH_VALUES, JobRecord};
 
 script! {
     ReadDelivered runs read_delivered.lua
     shared [read_batch, binary_search]
     keys [ready, inbox, due, jobs]
-    args { top: i64, score: String, id: Vec<u8> }
+    args { reads_ready: bool, score: String, id: Vec<u8> }
     returns struct DeliveredStep {
-        top: i64,
-        /// From the tail toward the head.
         ready: Vec<Vec<u8>>,
         inbox: Vec<Vec<u8>>,
         ids: Vec<Vec<u8>>,
@@ -42,29 +43,32 @@ pub(crate) enum Whereabouts {
 
 impl Ready {
     /// Those of the ready values, and of the values that workers have claimed, which `classify` puts in some class.
-    ///
-    /// A take moves the rest of the list, so a later step may read a value again. Hence equal ready values
-    /// count only as often as the first step that meets them has them.
+    /// If they need several steps, it reads them in the order in which a value passes through the two states.
     pub(crate) async fn delivered<C>(
         &self,
         mut classify: impl FnMut(&[u8]) -> Option<C>,
     ) -> Result<Vec<(C, Delivered)>> {
-        let mut script = ReadDelivered { top: -1, score: String::new(), id: Vec::new() };
-        let (mut found, mut met_payloads, mut met_ids) =
-            (Vec::new(), HashSet::new(), HashSet::new());
+        let (mut found, mut met_ids) = (Vec::new(), HashSet::new());
+        let mut add = |payload: &[u8], whereabouts| {
+            let delivered = || Delivered { payload: payload.to_vec(), whereabouts };
+            found.extend(classify(payload).map(|class| (class, delivered())));
+        };
+        let mut script = ReadDelivered { reads_ready: true, score: String::new(), id: Vec::new() };
         loop {
-            let step: DeliveredStep =
+            let step: Option<DeliveredStep> =
                 self.0.call(script.request(&self.0.keys).repeatable()).await?;
-            let earlier = found.len();
-            let mut add = |payload: &[u8], whereabouts| {
-                let delivered = || Delivered { payload: payload.to_vec(), whereabouts };
-                found.extend(classify(payload).map(|class| (class, delivered())));
+            let Some(step) = step else {
+                let mut pages = pin!(self.pages(BATCH_VALUES));
+                while let Some(page) = pages.try_next().await? {
+                    page.iter().for_each(|payload| add(payload, Whereabouts::Ready));
+                }
+                script = ReadDelivered { reads_ready: false, score: String::new(), id: Vec::new() };
+                continue;
             };
-            for payload in step.ready.iter().filter(|it| !met_payloads.contains(*it)) {
-                add(payload, Whereabouts::Ready);
-            }
+            step.ready.iter().for_each(|payload| add(payload, Whereabouts::Ready));
             step.inbox.iter().for_each(|payload| add(payload, Whereabouts::Running));
             for (id, record) in step.ids.into_iter().zip(&step.records) {
+                // A job whose lease is renewed comes up again.
                 if !record.is_empty() && met_ids.insert(id.clone()) {
                     let JobRecord { is_held, payload, .. } = JobRecord::unpack(record);
                     add(
@@ -73,14 +77,8 @@ impl Ready {
                     );
                 }
             }
-            met_payloads.extend(found[earlier..].iter().map(|(_, it)| it.payload.clone()));
-            script = match step.cursor {
-                Some(Row { member, score }) => ReadDelivered { top: 0, score, id: member },
-                None if step.top > 0 => {
-                    ReadDelivered { top: step.top, score: String::new(), id: Vec::new() }
-                }
-                None => return Ok(found),
-            };
+            let Some(Row { member, score }) = step.cursor else { return Ok(found) };
+            script = ReadDelivered { reads_ready: false, score, id: member };
         }
     }
 }

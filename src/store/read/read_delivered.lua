@@ -1,16 +1,12 @@
--- Reads one step of the values that have left the pending set and are not done with: the ready list from its
--- tail, then the inbox, then the jobs. Values travel in that order, so one that moves on is met later.
--- Where they are few, one step has them all.
--- ARGV.top is the position before which the ready list is still unread, or -1 at first. The jobs go on after
--- ARGV.id, which has ARGV.score. O(step). Changes nothing.
+-- Reads the values that have left the pending set and are not done with: the ready list, the inbox, and one
+-- step of the jobs. Where they are few, it has them all, at one instant.
+-- With ARGV.reads_ready 1 it begins with the ready list, and returns nil if that does not fit into a step.
+-- The jobs go on after ARGV.id, which has ARGV.score. O(step). Changes nothing.
 
-local top = redis.call('LLEN', KEYS.ready)
-if ARGV.top ~= '-1' then
-  top = math.min(top, tonumber(ARGV.top))
-end
-local ready = read_backward(KEY.ready, top, STEP_ITEMS)
-if #ready < top then
-  return DeliveredStep { top = top - #ready, ready = ready }
+local length = ARGV.reads_ready == '1' and redis.call('LLEN', KEYS.ready) or 0
+local ready = length <= STEP_ITEMS and read_list(KEY.ready, 0, length, STEP_BYTES) or {}
+if #ready < length then
+  return nil
 end
 
 local inbox = ARGV.id == '' and read_list(KEY.inbox, 0, STEP_ITEMS, STEP_BYTES) or {}
@@ -29,6 +25,6 @@ local records, more = read_batch(#ids, STEP_BYTES, function(offset, count)
 end)
 local last = more and (#records < #ids or #ids == STEP_ITEMS) and ids[#records]
 return DeliveredStep {
-  top = 0, ready = ready, inbox = inbox, ids = ids, records = records,
+  ready = ready, inbox = inbox, ids = ids, records = records,
   cursor = last and { last, redis.call('ZSCORE', KEYS.due, last) },
 }

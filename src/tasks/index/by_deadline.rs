@@ -1,7 +1,7 @@
 //! The index of a queue in Drop mode, which has no order list. It keeps the ticket of each entry.
 //!
-//! Nothing shows what has been added to the pending set. It finds the offers that have the latest deadlines,
-//! which all have where there is one delay. The others come in when it is built again.
+//! Nothing shows what has been added to the pending set. It finds the offers that have the latest deadlines.
+//! If all offers have one delay, that is every new offer. The others come in when it is built again.
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};

@@ -84,11 +84,11 @@ impl ByOrderList {
                     let earlier = unsettled.len();
                     unsettled.clear();
                     for search in searches.iter_mut().filter(|it| it.answer.is_none()) {
-                        search.advance(&snapshot, &mut self.digests, &mut unsettled);
+                        search.advance(&snapshot, self, &mut unsettled);
                     }
                     vain_reads += usize::from(unsettled.len() >= earlier);
                     reads += 1;
-                    self.was_complete = snapshot.is_complete;
+                    self.was_complete = snapshot.assurance.is_complete;
                 }
                 Reading::Outdated if restarts < MOST_RESTARTS => {
                     self.restart();
@@ -136,9 +136,14 @@ impl Search {
 
     /// Takes what `snapshot` shows of the candidates, and forgets those that are gone. Either this gives the
     /// answer, or it adds the candidates that are still to be looked for to `unsettled`.
-    fn advance(&mut self, snapshot: &Snapshot, digests: &mut Digests, unsettled: &mut Vec<u32>) {
+    fn advance(&mut self, snapshot: &Snapshot, index: &mut ByOrderList, unsettled: &mut Vec<u32>) {
+        if snapshot.assurance.is_sorted && !snapshot.assurance.is_in_step {
+            // The first by deadline may be one that the list lacks.
+            self.answer = Some(Answer::default());
+            return;
+        }
         let mut numbers = loop {
-            let mut numbers = digests.first(&self.digests, self.most + 1);
+            let mut numbers = index.digests.first(&self.digests, self.most + 1);
             let count = numbers.len();
             numbers.retain(|&number| match snapshot.look_for(number) {
                 Sighting::Listed { position, member } => {
@@ -149,7 +154,8 @@ impl Search {
                     true
                 }
                 Sighting::Gone => {
-                    digests.remove(&self.digests, number);
+                    index.numbering.forget(number);
+                    index.digests.remove(&self.digests, number);
                     false
                 }
                 Sighting::Unknown => true,
@@ -166,8 +172,8 @@ impl Search {
             self.answer = Some(Answer {
                 candidates: numbers.iter().filter_map(|number| self.found.remove(number)).collect(),
                 has_more,
-                is_complete: snapshot.is_complete && !has_more,
-                is_in_offer_order: !snapshot.is_sorted,
+                is_complete: snapshot.assurance.is_complete && !has_more,
+                is_in_offer_order: !snapshot.assurance.is_sorted,
             });
         }
     }

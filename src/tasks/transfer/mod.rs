@@ -37,8 +37,8 @@ const SMALL_BATCH: usize = 1000;
 /// Entries in one call where the order list is costly to search, and too long for the finder. A
 /// pass over the list costs about the same for any batch, so a large one needs fewer passes.
 const LARGE_BATCH: usize = 8000;
-/// In a long, scattered order list, a call costs one pass however few entries it moves. So the task rests for
-/// as long as a call has taken, up to this, which leaves half of Redis's time to others.
+/// In a long, scattered order list, a call costs one pass however few entries it moves. So once it has caught up,
+/// the task rests for as long as a call has taken, up to this, which leaves half of Redis's time to others.
 const LONGEST_REST: Duration = Duration::from_millis(50);
 /// The longest sleep while no wake-up can reach us, and the longest pause after an error or a call.
 const POLL_INTERVAL: Duration = Duration::from_secs(1);

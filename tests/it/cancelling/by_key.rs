@@ -152,3 +152,17 @@ async fn a_cancelled_ready_value_gives_its_room_back() {
     assert_eq!(by_order(&site.queue).cancel("7").await.unwrap().ready, 1);
     assert_eq!(bounded.remaining_capacity().await.unwrap(), Some(2));
 }
+
+#[tokio::test]
+async fn values_that_are_put_back_during_the_search_hide_no_ready_value() {
+    let site = Site::with_ready(numbered(5000)).await;
+    // The key function runs between two steps of the search, as a consumer might.
+    let (url, calls) = (site.url(), std::sync::atomic::AtomicUsize::new(0));
+    let by_remainder = site.queue.delayed().by_key(move |value| {
+        if calls.fetch_add(1, std::sync::atomic::Ordering::Relaxed) == 1500 {
+            redis::cmd("LPUSH").arg("q").arg(&["1"; 200]).exec(&mut connect(&url)).unwrap();
+        }
+        value.parse::<usize>().unwrap() % 50
+    });
+    assert_eq!(counts(by_remainder.cancel(&0).await.unwrap()), [0, 100, 0, 0]);
+}

@@ -168,6 +168,18 @@ async fn a_queue_of_keyed_offers_has_cheap_hits_and_exact_misses() {
 }
 
 #[tokio::test]
+async fn a_keyed_value_that_was_found_gone_is_found_when_it_is_offered_again() {
+    let site = Site::passive().await;
+    let (delayed, value) = (site.queue.delayed(), s("again"));
+    offer_numbered(&delayed, 1000, HOUR).await;
+    for _ in 0..3 {
+        delayed.offer_keyed("key", &value, HOUR, IfPending::Keep).await.unwrap();
+        assert!(delayed.remove(&value).await.unwrap());
+        assert!(!delayed.contains(&value).await.unwrap());
+    }
+}
+
+#[tokio::test]
 async fn thousands_of_equal_values_are_removed_in_the_order_of_their_offers() {
     let site = Site::passive().await;
     let delayed = site.queue.delayed();

@@ -80,3 +80,15 @@ async fn transfers_and_bulk_changes_in_a_scattered_list_go_in_short_scripts() {
     assert!(delayed.to_vec().await.unwrap() == expected, "the order of the offers has changed");
     site.assert_order_list_is_exact();
 }
+
+#[tokio::test]
+async fn due_values_that_a_long_list_lacks_are_still_moved_in_bulk() {
+    let site = Site::passive().await;
+    let delayed = site.queue.delayed();
+    offer_numbered(&delayed, 3000, NOW).await;
+    site.run("DEL", ORDER);
+    offer_numbered(&delayed, LENGTH, HOUR).await;
+    let (_, scripts, moved) = super::cost_of(&site, soon(delayed.transfer_due())).await;
+    assert!(moved.unwrap() == 3000 && scripts < 300, "{scripts} scripts");
+    site.assert_order_list_is_exact();
+}

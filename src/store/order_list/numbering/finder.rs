@@ -18,10 +18,13 @@ use crate::{Error, Result};
 const PROBES: usize = 32;
 /// A numbering that has not been used for this long is freed.
 const KEPT_FOR: Duration = Duration::from_secs(300);
-/// How long scripts do without it after the list could not be numbered.
+/// How long scripts do without it after it has failed.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(60);
 /// How long a script waits for the numbering, before it does what it can without.
 const LONGEST_WAIT: Duration = Duration::from_millis(200);
+/// Guesses have failed if so many scripts in a row have had them, and have yet handled fewer than so many entries.
+const VAIN_SCRIPTS: usize = 8;
+const FEW_HANDLED: usize = 32;
 /// Numbering the list takes about this many times as long as a script would to read it.
 const NUMBERING_FACTOR: u64 = 3;
 
@@ -51,6 +54,9 @@ pub(crate) struct PositionFinder {
     is_needed: bool,
     /// What costly searches have taken since entries were last left waiting.
     spent: Duration,
+    /// Whether the last script had guesses, and how many in a row have got nowhere with theirs.
+    has_guessed: bool,
+    vain_scripts: usize,
     last_used: Instant,
     failed_at: Option<Instant>,
 }
@@ -64,6 +70,8 @@ impl PositionFinder {
             next: None,
             is_needed: false,
             spent,
+            has_guessed: false,
+            vain_scripts: 0,
             last_used,
             failed_at: None,
         }
@@ -88,7 +96,7 @@ impl PositionFinder {
         self.is_needed || self.numbering.is_some()
     }
 
-    /// False while the list cannot be numbered. A script then has to search for as long as it takes, since
+    /// False while the list cannot be numbered, or guesses do not help. A script then has to search for as long as it takes, since
     /// short ones would hardly get on.
     pub(crate) fn can_help(&self) -> bool {
         self.failed_at.is_none_or(|failure| failure.elapsed() > PAUSE_AFTER_FAILURE)
@@ -103,7 +111,16 @@ impl PositionFinder {
     pub(in crate::store) fn note_search(&mut self, search: Search, elapsed: Duration) {
         // The time that has passed includes the wait behind other clients' scripts.
         let took = elapsed.min(Duration::from_micros(search.cost));
-        if search.whole_reading == 0 || search.left == 0 {
+        let is_cheap = search.whole_reading == 0 || search.left == 0;
+        let is_vain =
+            std::mem::take(&mut self.has_guessed) && !is_cheap && search.handled < FEW_HANDLED;
+        self.vain_scripts = if is_vain { self.vain_scripts + 1 } else { 0 };
+        if self.vain_scripts >= VAIN_SCRIPTS {
+            // The list lacks these entries, which only a search of all of it can show.
+            self.stop();
+            self.failed_at = Some(Instant::now());
+        }
+        if is_cheap {
             (self.spent, self.is_needed) = (Duration::ZERO, false);
             return;
         }
@@ -145,9 +162,13 @@ impl PositionFinder {
         numbers.sort_unstable();
         let sample = numbers.iter().step_by(numbers.len().div_ceil(PROBES).max(1));
         let probes: Vec<_> = sample.map(|&number| Probe { number, margin: 0 }).collect();
-        if !matches!(catch_up(numbering, &probes).await?, Reading::Current(_)) {
-            self.stop();
-            return Ok(Vec::new());
+        match catch_up(numbering, &probes, Some(Instant::now() + LONGEST_WAIT)).await? {
+            Reading::Current(_) => self.has_guessed = true,
+            Reading::Behind => return Ok(Vec::new()),
+            _ => {
+                self.stop();
+                return Ok(Vec::new());
+            }
         }
         let guess = |member| {
             let number = numbering.number_of(member)?;
@@ -168,7 +189,7 @@ impl PositionFinder {
         let mut numbering = Numbering::new(Arc::clone(&self.queue));
         self.queue.connection.lifecycle.spawn_until_closing(async move {
             let reading = tokio::select! {
-                reading = catch_up(&mut numbering, &[]) => reading,
+                reading = catch_up(&mut numbering, &[], None) => reading,
                 () = sender.closed() => return,
             };
             let _ = sender.send((numbering, reading));
@@ -187,11 +208,15 @@ impl PositionFinder {
     }
 }
 
-/// Reads for as long as `numbering` is behind.
-async fn catch_up(numbering: &mut Numbering, probes: &[Probe]) -> Result<Reading> {
+/// Reads for as long as `numbering` is behind, or until `deadline`.
+async fn catch_up(
+    numbering: &mut Numbering,
+    probes: &[Probe],
+    deadline: Option<Instant>,
+) -> Result<Reading> {
     loop {
         match numbering.read(probes, &mut |_, _| {}).await? {
-            Reading::Behind => {}
+            Reading::Behind if deadline.is_none_or(|it| Instant::now() < it) => {}
             reading => return Ok(reading),
         }
     }

@@ -18,12 +18,12 @@ pub(in crate::store) mod finder;
 mod positions;
 pub(in crate::store) mod snapshot;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use self::positions::Positions;
-use self::snapshot::{Run, Snapshot};
+use self::snapshot::{Assurance, Run, Snapshot};
 use crate::Result;
 use crate::store::BATCH_VALUES;
 use crate::store::context::Context;
@@ -105,6 +105,8 @@ pub(crate) struct Numbering {
 struct Known {
     /// By the hash of a member, in two halves so that the table needs no padding.
     numbers: HashMap<[u32; 2], u32>,
+    /// The numbers that the caller has forgotten.
+    forgotten: HashSet<u32>,
     /// The number of the next new element.
     next: u32,
     positions: Positions,
@@ -166,6 +168,12 @@ impl Numbering {
         }
     }
 
+    /// Has the entry count as new if it comes back, as a keyed one can. Call it before you forget an entry
+    /// that is gone.
+    pub(crate) fn forget(&mut self, number: u32) {
+        self.known.forgotten.insert(number);
+    }
+
     /// Reads one step. `on_new` gets each new element, with its number.
     pub(crate) async fn read(
         &mut self,
@@ -213,7 +221,11 @@ impl Numbering {
     }
 
     fn number_of(&self, member: &[u8]) -> Option<u32> {
-        self.known.numbers.get(&self.hash(member)).copied()
+        self.known
+            .numbers
+            .get(&self.hash(member))
+            .copied()
+            .filter(|it| !self.known.forgotten.contains(it))
     }
 
     fn hash(&self, member: &[u8]) -> [u32; 2] {
@@ -303,15 +315,12 @@ impl Numbering {
         seen.push((known.next, length));
         known.positions.observe(seen);
         known.read_count = 0;
-        let is_complete = !known.is_in_doubt && !known.was_out_of_step;
-        let ordered = known.unordered..length;
-        Some(Reading::Current(Snapshot::new(
-            out_of_turn,
-            runs,
-            ordered,
-            is_complete,
-            parts.promoted.is_some(),
-        )))
+        let assurance = Assurance {
+            is_complete: !known.is_in_doubt && !known.was_out_of_step,
+            is_in_step: parts.is_in_step,
+            is_sorted: parts.promoted.is_some(),
+        };
+        Some(Reading::Current(Snapshot::new(out_of_turn, runs, known.unordered..length, assurance)))
     }
 
     /// Known elements in rising order keep their numbers. From the first other one on, all count as new.

@@ -5,17 +5,19 @@
 -- expects ARGV.overlap elements that it knows. ARGV.probes are pairs of a position and a count.
 --
 -- With a name in ARGV.reader, it leaves that reader's stamp in KEYS.resort_state, and checks the last one,
--- which was ARGV.stamp in ARGV.epoch. Every release deletes that key when it re-sorts or changes the mode,
--- and a Redis that has lost its latest writes has an older stamp. So a stamp that is still there shows that
--- the list has only lost elements, promoted some, or grown at its tail.
+-- which was ARGV.stamp in ARGV.epoch. A re-sort, a rebuild, and a change to Keep or Drop delete that key. An
+-- import changes the epoch, and a Redis that has lost its latest writes has an older stamp. So a stamp that is
+-- still there shows that the list has only lost elements, promoted some, or grown at its tail.
 --
 -- The verdict is 'read', 'changed' if the stamp is gone, 'dropped' in Drop mode, or 'short' or 'long' if the
 -- length is not from ARGV.shortest to ARGV.longest. O(step). Safe to repeat.
 
--- Stamps last this many ms from the first one on, so that those of dead readers do not pile up.
+-- Stamps last at most this many ms from the first one on, so that those of dead readers do not pile up.
 local STAMPS_LIFETIME = 6 * 3600 * 1000
 -- How many keyed entries it passes in search of one that is not keyed.
 local MOST_KEYED = 200
+-- In microseconds. The client asks again for the probes that do not fit.
+local PROBES_BUDGET = 10000
 
 local is_dropped, promoted = unpack(redis.call('MGET', KEYS.drop_mode, KEYS.sort_mode))
 if is_dropped then
@@ -92,16 +94,19 @@ end
 local tail = read_at(tail_from, 2, overlap + STEP_ITEMS, STEP_BYTES)
 
 -- The client cannot number what the probes find unless it has read the whole tail.
-local windows, items, bytes = {}, 0, 0
+local windows, cost, bytes = {}, 0, 0
 for i = ARG.probes, tail_from + #tail == length and #ARGV or 0, 2 do
   local count = math.min(tonumber(ARGV[i + 1]), length - unordered)
   local from = math.max(unordered, math.min(tonumber(ARGV[i]), length - count))
   local elements = read_at(from, 2, count, STEP_BYTES - bytes)
-  windows[#windows + 1], items = Window { from = from, members = elements }, items + #elements + 4
+  local size = math.min(#(elements[1] or ''), 8192) + 10
+  -- In microseconds: reading the elements, and some three walks to their place.
+  cost = cost + #elements + 4 + 3 * math.min(from, length - from) * size * 0.000001
+  windows[#windows + 1] = Window { from = from, members = elements }
   for _, element in ipairs(elements) do
     bytes = bytes + #element
   end
-  if items >= 4 * STEP_ITEMS or bytes >= STEP_BYTES then
+  if cost >= PROBES_BUDGET or bytes >= STEP_BYTES then
     break
   end
 end

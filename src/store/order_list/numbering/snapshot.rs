@@ -38,11 +38,19 @@ pub(crate) enum Sighting<'s> {
     Unknown,
 }
 
-pub(crate) struct Snapshot {
+/// How far the numbers can stand in for the pending set.
+#[derive(Clone, Copy)]
+pub(crate) struct Assurance {
     /// Every pending entry is in the list, and has a number.
     pub is_complete: bool,
+    /// The list and the pending set are equally long.
+    pub is_in_step: bool,
     /// The queue is in Sort mode, so the numbers do not follow the order of the offers.
     pub is_sorted: bool,
+}
+
+pub(crate) struct Snapshot {
+    pub assurance: Assurance,
     /// The position and the member of each number that was read.
     listed: HashMap<u32, (usize, Vec<u8>)>,
     /// The numbers whose place was read. They are in order, and do not overlap.
@@ -56,8 +64,7 @@ impl Snapshot {
         out_of_turn: Run,
         runs: Vec<Run>,
         ordered: Range<usize>,
-        is_complete: bool,
-        is_sorted: bool,
+        assurance: Assurance,
     ) -> Self {
         let numbers_in = |run: &Run| {
             let first = if run.from <= ordered.start { 0 } else { run.first()?.0 };
@@ -78,7 +85,7 @@ impl Snapshot {
                 .zip(run.elements)
                 .map(|(position, (number, member))| (number, (position, member)))
         });
-        Self { is_complete, is_sorted, listed: listed.collect(), covered }
+        Self { assurance, listed: listed.collect(), covered }
     }
 
     pub(crate) fn look_for(&self, number: u32) -> Sighting<'_> {
