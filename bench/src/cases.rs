@@ -195,9 +195,15 @@ impl Cases {
         }
 
         let name = format!("lateness at 1,000 scattered a second out of {}", counted(most));
-        let trickle = |mode| Work::Trickle(Trickle { seconds, backlog: most, mode });
-        self.add(&name, ALONE, trickle(Keep)).turns(1);
-        self.variant(format!("{name}, Sort"), trickle(Sort));
+        let trickle =
+            |mode, with_java| Work::Trickle(Trickle { seconds, backlog: most, mode, with_java });
+        self.add(&name, ALONE, trickle(Keep, false));
+        self.variant(format!("{name}, Sort"), trickle(Sort, false));
+        self.variant(
+            format!("{name}, Keep, while Java offers and transfers too"),
+            trickle(Keep, true),
+        )
+        .turns(1);
     }
 
     fn drains(&mut self) {

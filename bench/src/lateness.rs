@@ -39,7 +39,7 @@ pub async fn behind_backlog(
 
 /// Our process starts three seconds before the first deadline, for each million entries.
 pub async fn trickle(stage: &mut Stage, queue: &str, trickle: Trickle) -> Result<Sample> {
-    let Trickle { seconds, backlog, mode } = trickle;
+    let Trickle { seconds, backlog, mode, with_java } = trickle;
     let lead = Duration::from_micros(3 * backlog as u64);
     let first = value::now_millis() + 1000 + backlog as u64 / 55;
     let mut entries: Vec<_> = (0..backlog).map(|number| (number, first + number as u64)).collect();
@@ -65,6 +65,9 @@ pub async fn trickle(stage: &mut Stage, queue: &str, trickle: Trickle) -> Result
     };
     let meter = Meter::start(stage).await?;
     stage.ask(Side::Ours, &format!("listen {queue} {count} 1000 {}", 2 * backlog)).await?;
+    if with_java {
+        stage.ask(Side::Redisson, &format!("feed {queue} {backlog} 360000 7200")).await?;
+    }
     let sample = tokio::select! {
         sample = join(stage, Side::Ours, Side::Ours, queue, meter) => sample,
         outcome = offering => outcome.map(|()| Sample::default()),

@@ -19,11 +19,14 @@ use crate::peer::{self, Side};
 use crate::report::Sample;
 use crate::stage::{Stage, distant, order_key, pending_key};
 use crate::value::{self, SIZE, Tally};
-use crate::work::{Drain, JavaPart, Shape, Work};
+use crate::work::{Drain, JavaPart, Shape, Trickle, Work};
 
 pub async fn run(stage: &mut Stage, side: Side, work: &Work) -> Result<Sample> {
     start_warm(stage, side).await?;
-    let java_offers = matches!(work, Work::Cancel(_) | Work::Shop(_));
+    let java_offers = matches!(
+        work,
+        Work::Cancel(_) | Work::Shop(_) | Work::Trickle(Trickle { with_java: true, .. })
+    );
     if java_offers || matches!(work, Work::Late(late) if late.java != JavaPart::Nothing) {
         start_warm(stage, Side::Redisson).await?;
     }

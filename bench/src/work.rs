@@ -44,6 +44,8 @@ pub struct Trickle {
     pub seconds: usize,
     pub backlog: usize,
     pub mode: OrderList,
+    /// Redisson offers too, and so runs its own transfer task beside ours.
+    pub with_java: bool,
 }
 
 #[derive(Clone, Copy)]

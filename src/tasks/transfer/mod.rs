@@ -34,7 +34,7 @@ use crate::{Error, ErrorKind, Result, clock};
 
 /// Entries in one call while the order list is cheap to keep: a script of a few milliseconds.
 const SMALL_BATCH: usize = 1000;
-/// Entries in one call where the order list is costly to search, and too long for the finder. A
+/// Entries in one call where the order list is costly to search, and the finder pauses. A
 /// pass over the list costs about the same for any batch, so a large one needs fewer passes.
 const LARGE_BATCH: usize = 8000;
 /// In a long, scattered order list, a call costs one pass however few entries it moves. So once it has caught up,

@@ -92,3 +92,18 @@ async fn due_values_that_a_long_list_lacks_are_still_moved_in_bulk() {
     assert!(moved.unwrap() == 3000 && scripts < 300, "{scripts} scripts");
     site.assert_order_list_is_exact();
 }
+
+/// A slow link stands in for Java's transfer task, whose long scripts leave us one call now and then.
+#[tokio::test]
+async fn a_transfer_that_is_held_up_for_each_call_catches_up_in_a_few() {
+    let site = Site::passive().await;
+    let mut random = fastrand::Rng::with_seed(1);
+    let far = now_ms() + 3_600_000;
+    let deadlines =
+        (0..LENGTH).map(|n| at(if n % 20 == 0 { 1 } else { far } + random.u64(..900_000)));
+    site.queue.delayed().offer_many_at(numbered(LENGTH).into_iter().zip(deadlines)).await.unwrap();
+    let (relay, _client, queue) = site.relayed(|it| it.transfer(false)).await;
+    relay.set_latency(ms(400));
+    let (_, scripts, moved) = super::cost_of(&site, soon(queue.delayed().transfer_due())).await;
+    assert!(moved.unwrap() == LENGTH / 20 && scripts < 12, "{scripts} scripts");
+}

@@ -3,6 +3,10 @@
 //! A script searches only within a budget, and handles fewer entries if that runs out. Once such searches
 //! would cost more than reading the whole list, the finder numbers the list in short steps. From then on it
 //! gives each script a guess for every entry.
+//!
+//! Java's transfer task can hold Redis for seconds in such a list, again and again. We then get one call in
+//! between two of its scripts, and short ones would never catch up. So the finder pauses, and each script
+//! searches for as long as it takes.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,6 +15,7 @@ use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout};
 
 use super::{Numbering, Probe, Reading};
+use crate::store::BATCH_VALUES;
 use crate::store::context::Context;
 use crate::{Error, Result};
 
@@ -20,13 +25,17 @@ const PROBES: usize = 32;
 const KEPT_FOR: Duration = Duration::from_secs(300);
 /// How long scripts do without it after it has failed.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(60);
+/// How long they do without it after another client has held one up.
+const PAUSE_WHEN_HELD_UP: Duration = Duration::from_secs(5);
+/// A script counts as held up if it has waited longer than this, and longer than it takes to read the list.
+const HELD_UP: Duration = Duration::from_millis(250);
 /// How long a script waits for the numbering, before it does what it can without.
 const LONGEST_WAIT: Duration = Duration::from_millis(200);
 /// Guesses have failed if so many scripts in a row have had them, and have yet handled fewer than so many entries.
 const VAIN_SCRIPTS: usize = 8;
 const FEW_HANDLED: usize = 32;
 /// Numbering the list takes about this many times as long as a script would to read it.
-const NUMBERING_FACTOR: u64 = 3;
+const NUMBERING_FACTOR: u32 = 3;
 
 #[derive(Clone, Copy)]
 pub(in crate::store) struct Guess {
@@ -58,7 +67,7 @@ pub(crate) struct PositionFinder {
     has_guessed: bool,
     vain_scripts: usize,
     last_used: Instant,
-    failed_at: Option<Instant>,
+    paused_until: Option<Instant>,
 }
 
 impl PositionFinder {
@@ -73,7 +82,7 @@ impl PositionFinder {
             has_guessed: false,
             vain_scripts: 0,
             last_used,
-            failed_at: None,
+            paused_until: None,
         }
     }
 
@@ -93,13 +102,13 @@ impl PositionFinder {
         if self.last_used.elapsed() > KEPT_FOR && !self.is_needed {
             self.stop();
         }
-        self.is_needed || self.numbering.is_some()
+        (self.is_needed || self.numbering.is_some()) && self.can_help()
     }
 
-    /// False while the list cannot be numbered, or guesses do not help. A script then has to search for as long as it takes, since
-    /// short ones would hardly get on.
+    /// False while it pauses, as when the list cannot be numbered. A script then has to search
+    /// for as long as it takes, since short ones would hardly get on.
     pub(crate) fn can_help(&self) -> bool {
-        self.failed_at.is_none_or(|failure| failure.elapsed() > PAUSE_AFTER_FAILURE)
+        self.paused_until.is_none_or(|end| Instant::now() > end)
     }
 
     /// Frees the numbering.
@@ -118,7 +127,12 @@ impl PositionFinder {
         if self.vain_scripts >= VAIN_SCRIPTS {
             // The list lacks these entries, which only a search of all of it can show.
             self.stop();
-            self.failed_at = Some(Instant::now());
+            self.pause(PAUSE_AFTER_FAILURE);
+        }
+        let whole_reading = Duration::from_micros(search.whole_reading);
+        let is_held_up = !whole_reading.is_zero() && elapsed - took > HELD_UP.max(whole_reading);
+        if is_held_up && (search.left > 0 || !self.can_help()) {
+            self.pause(PAUSE_WHEN_HELD_UP);
         }
         if is_cheap {
             (self.spent, self.is_needed) = (Duration::ZERO, false);
@@ -126,8 +140,7 @@ impl PositionFinder {
         }
         self.spent += took;
         let still_to_spend = took.mul_f64(search.left as f64 / search.handled.max(1) as f64);
-        let numbering_takes =
-            Duration::from_micros(search.whole_reading.saturating_mul(NUMBERING_FACTOR));
+        let numbering_takes = whole_reading.saturating_mul(NUMBERING_FACTOR);
         self.is_needed = self.numbering.is_none()
             && self.can_help()
             && self.spent + still_to_spend > numbering_takes;
@@ -174,11 +187,17 @@ impl PositionFinder {
             let number = numbering.number_of(member)?;
             Some(Guess { number, position: numbering.known.positions.estimate(number) })
         };
-        let guesses = members.map(guess).collect();
+        let guesses: Vec<_> = members.map(guess).collect();
         if numbering.is_worn() {
-            self.start_numbering();
+            // A list that is no longer scattered needs no new numbering.
+            let is_in_order = guesses.iter().flatten().all(|it| it.position < 2 * BATCH_VALUES);
+            if is_in_order { self.stop() } else { self.start_numbering() }
         }
         Ok(guesses)
+    }
+
+    fn pause(&mut self, span: Duration) {
+        self.paused_until = self.paused_until.max(Some(Instant::now() + span));
     }
 
     fn start_numbering(&mut self) {
@@ -203,7 +222,7 @@ impl PositionFinder {
             Ok(Reading::Current(_)) => self.numbering = Some(numbering),
             Ok(Reading::TooShort | Reading::Dropped) => {}
             Err(error) if error.is_outage() => {}
-            _ => self.failed_at = Some(Instant::now()),
+            _ => self.pause(PAUSE_AFTER_FAILURE),
         }
     }
 }
