@@ -22,6 +22,7 @@ import java.util.function.IntConsumer;
 import org.redisson.api.RBlockingQueue;
 import org.redisson.api.RDelayedQueue;
 import org.redisson.api.RedissonClient;
+import org.redisson.client.RedisTimeoutException;
 
 /** Redisson's side of the benchmark. It speaks the protocol of bench/src/peer.rs. */
 @SuppressWarnings("deprecation") // Redisson deprecates the very queue that is measured.
@@ -147,7 +148,12 @@ public final class Bench {
       inThreads(count, turn -> {
         if (isFeeding) {
           waitUntil(started + turn * (HOUR_IN_NANOS / perHour));
-          queue.offer(value(FIRST_ORDER + turn, 0), delaySeconds, TimeUnit.SECONDS);
+          try {
+            queue.offer(value(FIRST_ORDER + turn, 0), delaySeconds, TimeUnit.SECONDS);
+          } catch (RedisTimeoutException timeout) {
+            // Redisson's own transfer can block Redis for that long.
+            System.err.print("(an offer timed out) ");
+          }
         }
       });
       return null;
