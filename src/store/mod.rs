@@ -52,6 +52,7 @@ pub(crate) use self::jobs::records::record::JobRecord;
 pub(crate) use self::jobs::records::{JobRow, JobSet};
 pub(crate) use self::jobs::release::LeaseScope;
 pub(crate) use self::jobs::settle::{Fence, Settled, Settlement, Verdict};
+pub(crate) use self::jobs::waiting_retries::{Change, change_retries};
 pub(crate) use self::keys::QueueName;
 #[cfg(feature = "lock")]
 pub(crate) use self::lock::{Holder, LockAttempt, LockStore};

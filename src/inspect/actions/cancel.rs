@@ -1,11 +1,10 @@
 //! Deletes pending values and waiting retries by their tickets, keys or ids.
 
-use super::waiting_retries::{Change, change_retries};
 use crate::Result;
 use crate::inspect::inspector::Inspector;
 use crate::inspect::values::{Selector, split_selectors};
 use crate::job_id::JobId;
-use crate::store::Removal;
+use crate::store::{Change, Removal, change_retries};
 
 impl Inspector {
     /// Deletes these pending values and waiting retries, and returns how many of them still waited.

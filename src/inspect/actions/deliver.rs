@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::waiting_retries::{Change, change_retries};
 use crate::Result;
 use crate::inspect::inspector::Inspector;
 use crate::inspect::values::{Selector, split_selectors};
 use crate::job_id::JobId;
-use crate::store::{Removal, Store};
+use crate::store::{Change, Removal, Store, change_retries};
 use crate::tasks::prove_name_after_push;
 
 impl Inspector {

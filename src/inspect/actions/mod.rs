@@ -1,7 +1,7 @@
 //! An operator's changes to a queue's values and settings.
 //!
 //! `cancel`, `deliver`, `reschedule` and `dead_letters` act on values that the caller names, and
-//! `selection` does the same in bulk, to values that a search has found. `waiting_retries` has the
+//! `selection` does the same in bulk, to values that a search has found. `store::change_retries` has the
 //! part of a cancel, a delivery or a reschedule that reaches values which wait for a worker's retry.
 
 mod cancel;
@@ -13,6 +13,5 @@ mod release;
 mod reschedule;
 mod selection;
 mod settings;
-mod waiting_retries;
 
 pub use self::selection::{Action, Selection};

@@ -4,11 +4,10 @@ use std::time::{Duration, SystemTime};
 
 use futures::{StreamExt, stream};
 
-use super::waiting_retries::{Change, change_retries};
 use crate::inspect::inspector::Inspector;
 use crate::inspect::values::Selector;
 use crate::store::entry::{self, Row};
-use crate::store::{Locator, Store};
+use crate::store::{Change, Locator, Store, change_retries};
 use crate::{Result, Ticket, clock};
 
 const RESCHEDULES_AT_ONCE: usize = 32;

@@ -10,12 +10,13 @@ use futures::TryStreamExt;
 
 use super::deliver::deliver_to_list_in_use;
 use super::reschedule::reschedule_in_order;
-use super::waiting_retries::{Change, change_retries};
 use crate::inspect::inspector::Inspector;
 use crate::inspect::values::{Item, State};
 use crate::job_id::JobId;
 use crate::store::entry::{self, Row};
-use crate::store::{BATCH_BYTES, BATCH_VALUES, DeadAction, Locator, Removal, Store};
+use crate::store::{
+    BATCH_BYTES, BATCH_VALUES, Change, DeadAction, Locator, Removal, Store, change_retries,
+};
 use crate::{Result, clock};
 
 /// Values that have been chosen from a [`Search`](crate::inspect::Search) or a [`Listing`](crate::inspect::Listing),

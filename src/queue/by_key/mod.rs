@@ -9,9 +9,10 @@ use std::hash::{BuildHasher, Hash, RandomState};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use self::search::{Change, KeyOf, KeyedQueue, Search};
+use self::search::{KeyOf, KeyedQueue, Search};
 use super::undecoded::Undecoded;
 use super::{DelayedQueue, Entry};
+use crate::store::Change;
 use crate::{Result, clock};
 
 /// Cancels, finds and reschedules values by a key that they contain, such as an order's id. Get one from

@@ -14,20 +14,13 @@ use futures::future::join_all;
 use super::{Changed, Matches};
 use crate::Result;
 use crate::codec::CodecError;
+use crate::job_id::JobId;
 use crate::queue::DelayedQueue;
 use crate::queue::undecoded::Undecoded;
-use crate::store::{BATCH_VALUES, Delivered, Removal, Whereabouts, entry};
+use crate::store::{BATCH_VALUES, Change, Delivered, Removal, Whereabouts, change_retries, entry};
 use crate::tasks::{Candidate, DeliveredSearch, Digester, Index, Query};
 
 pub(crate) type KeyOf<T, K> = Arc<dyn Fn(&T) -> K + Send + Sync>;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Change {
-    Cancel,
-    Deliver,
-    /// To this deadline, in epoch milliseconds.
-    Reschedule(i64),
-}
 
 /// A queue, and what finds its values by key.
 pub(super) struct KeyedQueue<T, K> {
@@ -69,8 +62,7 @@ impl<T: 'static, K: Borrow<Q>, Q: Eq + ?Sized> Search<'_, T, K, Q> {
     pub async fn find(&self, matches: &mut Matches<T>) -> Result<()> {
         let delayed = &self.queue.delayed;
         let locators: Vec<_> = self.pending().await?.iter().map(Candidate::locator).collect();
-        for row in delayed.store().pending.look_up_all(&locators.iter().collect::<Vec<_>>()).await?
-        {
+        for row in delayed.store().pending.look_up_all(&locators).await? {
             matches.pending.extend(row.and_then(|row| delayed.decode_row(&row)).transpose()?);
         }
         for Delivered { payload, whereabouts } in self.delivered().await? {
@@ -153,14 +145,10 @@ impl<T: 'static, K: Borrow<Q>, Q: Eq + ?Sized> Search<'_, T, K, Q> {
 
     /// Says whether the job was still waiting for its retry.
     async fn change_retry(&self, change: Change, id: &[u8]) -> Result<bool> {
-        let store = self.queue.delayed.store();
-        match change {
-            Change::Cancel => store.jobs.cancel_retry(id).await,
-            Change::Deliver => store.jobs.move_retry(id, 0).await,
-            Change::Reschedule(deadline) => {
-                store.jobs.move_retry(id, store.clock.delay_until(deadline).await?).await
-            }
-        }
+        let mut count = 0;
+        change_retries(self.queue.delayed.store(), &[JobId(id.to_vec())], change, &mut count)
+            .await?;
+        Ok(count > 0)
     }
 
     /// All pending entries that have the key.

@@ -63,7 +63,7 @@ impl<T: 'static> DelayedQueue<T> {
         keeps_order: bool,
     ) -> Result<Option<Candidate>> {
         let locators: Vec<_> = candidates.iter().map(Candidate::locator).collect();
-        let rows = self.store().pending.look_up_all(&locators.iter().collect::<Vec<_>>()).await?;
+        let rows = self.store().pending.look_up_all(&locators).await?;
         let mut pending = rows.into_iter().zip(candidates).filter_map(|(row, it)| Some((row?, it)));
         let first = if keeps_order {
             pending.next()

@@ -5,6 +5,7 @@
 //! | `claim` | leases ready values and due retries to a worker |
 //! | `settle` | ends a lease: acks the job, schedules its retry, releases it or buries it |
 //! | `edit_waiting` | an operator cancels a waiting retry, or gives it another time |
+//! | `waiting_retries` | applies a cancel, a delivery or a reschedule to several of those |
 //! | `dead_letters` | an operator retries or purges dead letters |
 //! | `release` | returns what workers hold to the ready list |
 //! | `controls` | the pause and the rate limit |
@@ -17,6 +18,7 @@ pub(super) mod edit_waiting;
 pub(super) mod records;
 pub(super) mod release;
 pub(super) mod settle;
+pub(super) mod waiting_retries;
 
 use std::sync::Arc;
 

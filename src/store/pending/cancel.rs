@@ -7,6 +7,7 @@ use tokio::time::{Instant, timeout};
 
 use super::{Locator, Pending};
 use crate::store::order_list::numbering::finder::{Guess, PositionFinder, Search};
+use crate::store::write::apply::Writes;
 use crate::store::{Receipt, batches};
 use crate::{Error, ErrorKind, Result};
 
@@ -44,11 +45,7 @@ impl Pending {
         let queue = &self.0;
         Remover {
             pending: Self(Arc::clone(queue)),
-            receipt: Receipt::new(
-                Arc::clone(&queue.receipts),
-                &queue.keys,
-                queue.connection.settings(),
-            ),
+            receipt: Writes(Arc::clone(queue)).new_receipt(),
             finder: PositionFinder::new(Arc::clone(queue)),
         }
     }

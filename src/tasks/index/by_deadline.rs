@@ -72,8 +72,7 @@ impl ByDeadline {
             .collect();
         let tickets = numbers.iter().flatten().map(|number| &self.tickets[*number as usize]);
         let locators: Vec<_> = tickets.map(Locator::from).collect();
-        let mut rows =
-            self.store.pending.look_up_all(&locators.iter().collect::<Vec<_>>()).await?.into_iter();
+        let mut rows = self.store.pending.look_up_all(&locators).await?.into_iter();
 
         let mut answers = Vec::with_capacity(queries.len());
         for ((query, digests), numbers) in queries.iter().zip(digests).zip(numbers) {

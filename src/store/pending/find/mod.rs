@@ -3,6 +3,7 @@
 mod scan;
 pub(in crate::store) mod value_filter;
 
+use std::borrow::Borrow;
 use std::sync::Arc;
 
 use futures::{Stream, TryStreamExt, stream};
@@ -53,13 +54,19 @@ script! {
 
 impl Pending {
     pub(crate) async fn look_up(&self, locator: Locator) -> Result<Option<Row>> {
-        Ok(self.look_up_all(&[&locator]).await?.pop().flatten())
+        Ok(self.look_up_all(&[locator]).await?.pop().flatten())
     }
 
     /// For each of `locators`, its entry if that is pending.
-    pub(crate) async fn look_up_all(&self, locators: &[&Locator]) -> Result<Vec<Option<Row>>> {
+    pub(crate) async fn look_up_all(
+        &self,
+        locators: &[impl Borrow<Locator>],
+    ) -> Result<Vec<Option<Row>>> {
         let mut rows = Vec::with_capacity(locators.len());
-        while let Some(batch) = batches(&locators[rows.len()..], |it| it.size()).next() {
+        while let Some(batch) =
+            batches(locators[rows.len()..].iter().map(Borrow::borrow), |it: &&Locator| it.size())
+                .next()
+        {
             let request = LookUp {}.request(&self.0.keys).repeatable();
             let request = batch.iter().fold(request, |all, it| all.arg(&it.score).arg(&it.id));
             let mut step: Vec<Option<Row>> = self.0.call(request).await?;

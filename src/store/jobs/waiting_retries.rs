@@ -5,8 +5,8 @@ use crate::job_id::JobId;
 use crate::store::Store;
 
 /// What is done to a value that waits: for its deadline, or for a retry.
-#[derive(Clone, Copy)]
-pub(super) enum Change {
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Change {
     Cancel,
     Deliver,
     /// To this deadline, in epoch milliseconds.
@@ -15,7 +15,7 @@ pub(super) enum Change {
 
 /// Changes those of the jobs `ids` that wait for a retry, one at a time. Each is added to `changed` at
 /// once, so that the count is right after an error too.
-pub(super) async fn change_retries(
+pub(crate) async fn change_retries(
     store: &Store,
     ids: &[JobId],
     change: Change,
