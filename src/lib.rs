@@ -10,6 +10,8 @@
 //! | [`BlockingQueue`] | taking |
 //! | [`BoundedQueue`] | a ready list with a capacity |
 //! | [`worker`] | handling, at least once |
+//! | [`QueueGroup`] | one worker for many queues, with priorities |
+//! | [`Schedule`] | values that recur |
 //! | [`ShardedQueue`] | several queues as one |
 //! | [`codec`] | the bytes that Java reads and writes |
 //! | [`inspect`] | counts, searches, pausing, backups, diagnosis and repair |
@@ -24,6 +26,7 @@ mod clock;
 pub mod config;
 mod connection;
 mod error;
+mod group;
 pub mod inspect;
 mod job_id;
 mod lifecycle;
@@ -34,7 +37,7 @@ pub mod lock;
 pub mod manual;
 mod queue;
 mod rate;
-mod shard_order;
+mod schedule;
 mod sharded;
 mod store;
 mod tasks;
@@ -52,12 +55,14 @@ pub use self::connection::Credentials;
 #[cfg(feature = "tls")]
 pub use self::connection::{Tls, TlsVerification};
 pub use self::error::{Error, ErrorKind, Result};
+pub use self::group::QueueGroup;
 pub use self::lifecycle::{PoppedValue, Unfinished};
 pub use self::queue::{
     BlockingQueue, BoundedQueue, ByKey, Changed, DelayedQueue, Entries, Entry, HeldValues,
     KeyedOffer, Matches, Removed, Values,
 };
 pub use self::rate::Rate;
+pub use self::schedule::Schedule;
 pub use self::sharded::ShardedQueue;
 pub use self::store::{IfPending, OrderList};
 pub use self::ticket::Ticket;

@@ -57,7 +57,8 @@ metrics!(Gauge {
     Paused = "paused", "1 if the queue's Rust consumers are paused.";
     RateLimit = "rate_limit", "The jobs a second that the queue's workers may start, or 0 if they have no limit.";
     Dead = "dead", "Dead letters.";
-    Lag = "lag_seconds", "How overdue the most overdue pending value is.";
+    WaitingForKey = "waiting_for_key", "Values in flight that wait for an earlier value with their key.";
+    Lag = "lag_seconds", "How overdue the most overdue pending value or run of a schedule is.";
     TransferLag = "transfer_lag_seconds", "How overdue the first value of this process's last transfer was.";
     Connected = "connected", "1 if every master served the last health check.";
     Healthy = "healthy", "1 if the last health check found no problem of any kind.";

@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::health::{self, Health};
 use super::state::{ClientState, MonitorState};
 use crate::codec::Codec;
+use crate::group::QueueGroup;
 use crate::inspect::Inspector;
 use crate::lifecycle::Unfinished;
 use crate::queue::{BlockingQueue, BoundedQueue};
@@ -138,6 +139,38 @@ impl Client {
         // One shard too many is enough for `ShardedQueue::new` to refuse a huge number.
         let numbers = 0..shards.min(MAX_SHARDS + 1);
         ShardedQueue::new(numbers.map(open).collect::<Result<Vec<_>>>()?)
+    }
+
+    /// Opens all queues whose names match a [pattern](QueueGroup#patterns) as one [`QueueGroup`], now
+    /// and as they appear, and starts the [transfer task](crate::DelayedQueue#the-transfer-task) of
+    /// each. See [`QueueGroup`] for an example.
+    ///
+    /// A background task searches with `SCAN` for as long as the group or one of its workers lives. It
+    /// does so every second, or less often in a database so large that a scan takes over 20 ms.
+    ///
+    /// # Errors
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if the pattern is not valid.
+    pub fn queues_matching<T: 'static>(
+        &self,
+        pattern: &str,
+        codec: impl Codec<T>,
+    ) -> Result<QueueGroup<T>> {
+        let (client, codec) = (self.clone(), Arc::new(codec) as Arc<dyn Codec<T>>);
+        self.queues_opened_by(pattern, move |name| {
+            std::future::ready(client.blocking_queue(&name, Arc::clone(&codec)))
+        })
+    }
+
+    #[doc(hidden)] // For `work --match`, which finds a codec for each queue.
+    pub fn queues_opened_by<T: 'static, F>(
+        &self,
+        pattern: &str,
+        open: impl Fn(String) -> F + Send + Sync + 'static,
+    ) -> Result<QueueGroup<T>>
+    where
+        F: Future<Output = Result<BlockingQueue<T>>> + Send + 'static,
+    {
+        QueueGroup::matching(&self.0.catalog, pattern, Box::new(move |name| Box::pin(open(name))))
     }
 
     /// Returns an [`Inspector`], which counts, searches, changes and repairs queues by name. An

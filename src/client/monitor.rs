@@ -18,6 +18,8 @@ use crate::telemetry::Gauge;
 
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 const COUNT_INTERVAL: Duration = Duration::from_secs(2);
+/// Very many queues are counted less often, so that idle ones cost Redis little.
+const REST_FOR_EACH_QUEUE: Duration = Duration::from_millis(5);
 /// A check that is older than this shows nothing about the present.
 const STALE_AFTER: Duration = Duration::from_secs(4);
 const QUEUES_AT_ONCE: usize = 16;
@@ -31,7 +33,8 @@ impl Client {
     /// starts nothing new, and returns another handle to the same checks.
     ///
     /// With the `metrics` feature, this one call also keeps fresh all the gauges that the manual's
-    /// alert rules use: the client's own, and every 2 s those of each queue that the client has open.
+    /// alert rules use: the client's own, and every 2 s those of each queue that the client has open,
+    /// also through a pattern. With over 400 queues it takes longer: 5 s for each 1,000.
     ///
     /// # Examples
     /// ```
@@ -131,8 +134,10 @@ impl Monitor {
             }
             let count = |queue: String| async move { drop(inspector.stats(&queue).await) };
             stream::iter(queues.clone()).for_each_concurrent(QUEUES_AT_ONCE, count).await;
+            let rest =
+                REST_FOR_EACH_QUEUE.saturating_mul(queues.len().try_into().unwrap_or(u32::MAX));
             counted = queues;
-            sleep(COUNT_INTERVAL).await;
+            sleep(rest.max(COUNT_INTERVAL)).await;
         }
     }
 }

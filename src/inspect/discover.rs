@@ -1,12 +1,7 @@
 //! Finds queues by their keys and channels.
 
-use std::collections::BTreeSet;
-
-use futures::{StreamExt, TryStreamExt, stream};
-
 use super::inspector::Inspector;
 use crate::Result;
-use crate::store::{self, QueueName, server};
 
 impl Inspector {
     /// Finds the queues under the client's prefix, and returns their names without the prefix,
@@ -15,7 +10,8 @@ impl Inspector {
     /// A ready list alone looks like any other list, so a queue is found only while it has one of:
     ///
     /// - pending values, or the room of a bounded queue;
-    /// - a key that only this crate writes, as for dead letters or values in flight;
+    /// - a key that only this crate writes, as for dead letters or values in flight. One such key
+    ///   stays for a week after a Rust client has last met a value, so an empty queue is found too;
     /// - both ready values and a running transfer task. The task alone could belong to any
     ///   database. On a Cluster, which has one database, the task is enough.
     ///
@@ -41,48 +37,27 @@ impl Inspector {
     /// # Ok(()) });
     /// ```
     pub async fn queues(&self) -> Result<Vec<String>> {
-        let (mut by_key, mut by_channel) = self.scan_for_queues().await?;
-        if self.catalog.connection.topology.is_cluster() {
-            by_key.append(&mut by_channel);
-        }
-        by_channel.retain(|name| !by_key.contains(name));
-
-        let choices = stream::iter(by_key).map(|name| self.choose_spelling(name));
-        let mut full_names: Vec<String> = choices.buffered(64).try_collect().await?;
-        let local = stream::iter(by_channel).map(|name| self.choose_spelling_if_in_database(name));
-        let local: Vec<Option<String>> = local.buffered(64).try_collect().await?;
-        full_names.extend(local.into_iter().flatten());
-        let unprefixed = full_names.iter().filter_map(|name| self.catalog.short_name(name));
-        let mut names: Vec<_> =
-            unprefixed.filter(|name| self.catalog.open(name).is_ok()).map(str::to_owned).collect();
-        names.sort();
-        *self.catalog.guessed.lock() = names.iter().cloned().collect();
-        Ok(names)
+        Ok(self.catalog.all_queues().await?.into_iter().collect())
     }
 
-    /// The queues that have keys on some master, and those whose wake-up channel has a subscriber.
-    pub(super) async fn scan_for_queues(
-        &self,
-    ) -> Result<(BTreeSet<QueueName>, BTreeSet<QueueName>)> {
-        let connection = &self.catalog.connection;
-        let (mut by_key, mut by_channel) = (BTreeSet::new(), BTreeSet::new());
-        for master in connection.masters().await? {
-            by_key.extend(server::queues_with_keys(connection, &master).await?);
-            by_channel.extend(server::queues_with_listeners(connection, &master).await);
-        }
-        Ok((by_key, by_channel))
-    }
-
-    /// Decides between `q` and `{q}`, which have the same keys.
-    async fn choose_spelling(&self, QueueName { likely, other }: QueueName) -> Result<String> {
-        let Some(braced) = other else { return Ok(likely) };
-        let is_braced = store::is_braced(&self.catalog.connection, &likely, &braced).await?;
-        Ok(if is_braced { braced } else { likely })
-    }
-
-    /// Channels are common to all databases, so only a ready list shows that the queue is in this one.
-    async fn choose_spelling_if_in_database(&self, name: QueueName) -> Result<Option<String>> {
-        let name = self.choose_spelling(name).await?;
-        Ok(store::is_list(&self.catalog.connection, &name).await?.then_some(name))
+    /// Finds the queues whose names match a [pattern](crate::QueueGroup#patterns), as
+    /// [`queues`](Self::queues) does. Here every list that matches counts, so a queue that has only
+    /// ready values is found too.
+    ///
+    /// # Errors
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if the pattern is not valid. Other errors and
+    /// cancel safety are as for [`queues`](Self::queues).
+    ///
+    /// # Examples
+    /// ```
+    /// # test_support::example(async |client| {
+    /// client.blocking_queue("orders:acme", redisson_queue::codec::LongCodec)?.put(&7).await?;
+    /// assert_eq!(client.inspector().queues_matching("orders:*").await?, ["orders:acme"]);
+    /// # Ok(()) });
+    /// ```
+    pub async fn queues_matching(&self, pattern: &str) -> Result<Vec<String>> {
+        let (pattern, known) = (self.catalog.pattern(pattern)?, Default::default());
+        let names = self.catalog.queues_matching(&pattern, &known).await?;
+        Ok(names.into_iter().collect())
     }
 }

@@ -16,6 +16,17 @@ impl Inspector {
         self.catalog.full_name(queue)
     }
 
+    /// Whether `queue` has any key, or has been seen.
+    pub async fn exists(&self, queue: &str) -> Result<bool> {
+        self.catalog.open(queue)?.presence.exists().await
+    }
+
+    /// A function that says whether a name matches `pattern`.
+    pub fn name_filter(&self, pattern: &str) -> Result<impl Fn(&str) -> bool + use<>> {
+        let pattern = self.catalog.pattern(pattern)?;
+        Ok(move |name: &str| pattern.matches(name))
+    }
+
     /// The address of the master that has `queue`, as this client last found it, spelled as in
     /// `Finding::master`. `None` if the client knows of none, or the name is not valid.
     pub fn master_of(&self, queue: &str) -> Option<String> {

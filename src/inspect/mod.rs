@@ -9,8 +9,8 @@
 //! - The *transfer task* moves due values to the *ready list*, from which consumers get them.
 //! - The *order list* is Redisson's second copy of the pending entries, in offer order, which
 //!   Java's `remove` and `size` read. See [`OrderList`](crate::OrderList).
-//! - A value is *in flight* while a [worker](crate::worker) holds it or it waits for a retry. A
-//!   *dead letter* is a value that workers have given up on.
+//! - A value is *in flight* while a [worker](crate::worker) holds it or it waits for a retry or for
+//!   its key. A *dead letter* is a value that workers have given up on.
 
 // Each file adds the methods of its topic to `Inspector`.
 mod actions; // changes to values and settings
@@ -21,6 +21,7 @@ mod discover; // finds the queues of a database
 mod doctor; // diagnosis and repair
 mod for_cli; // hidden calls that only the command needs
 mod inspector;
+mod schedules;
 mod stats;
 mod values; // listings and searches
 
@@ -30,6 +31,7 @@ pub use self::backup::{Export, Import, Imported, Move, MoveStep};
 pub use self::check::{Check, Mismatch, Verdict};
 pub use self::doctor::{Finding, Layouts, Problem, Repairs, Severity};
 pub use self::inspector::Inspector;
+pub use self::schedules::Scheduled;
 pub use self::stats::Stats;
 pub(crate) use self::stats::set_gauges;
 pub use self::values::{DeadFilter, FoundIn, Hit, Item, Listing, Search, Selector, State};
@@ -37,6 +39,6 @@ pub use self::values::{DeadFilter, FoundIn, Hit, Item, Listing, Search, Selector
 #[doc(hidden)]
 pub use self::{
     backup::MAX_EXPORT_LINE_BYTES,
-    values::{Cursor, Page},
+    values::{Cursor, Page, field_text},
 };
 pub use crate::job_id::JobId;

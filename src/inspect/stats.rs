@@ -18,7 +18,7 @@ pub struct Stats {
     pub overdue: usize,
     /// Values in the ready list, which wait for a consumer.
     pub ready: usize,
-    /// Values that workers hold, or that wait for a retry.
+    /// Values that workers hold, or that wait for a retry or for their key.
     pub in_flight: usize,
     /// Dead letters: values that workers have given up on.
     pub dead: usize,
@@ -27,7 +27,8 @@ pub struct Stats {
     pub junk: usize,
     /// The earliest deadline of a pending value, which may be in the past. `None` if there is none.
     pub next_deadline: Option<SystemTime>,
-    /// How long the most overdue value has been overdue, by this host's clock. Zero if none is.
+    /// How long the most overdue value or run of a schedule has been overdue, by this host's clock. Zero
+    /// if none is.
     pub lag: Duration,
     /// What this queue does with the list that Java's `remove` and `size` read. See [`OrderList`].
     pub order_list: OrderList,
@@ -36,6 +37,9 @@ pub struct Stats {
     /// Those values [in flight](Self::in_flight) that wait for another attempt: after a failure, or
     /// because their lease has run out.
     pub retrying: usize,
+    /// Those values [in flight](Self::in_flight) that [wait for their key](crate::worker::Worker::order_by),
+    /// or whose turn has come and that have not started yet.
+    pub waiting_for_key: usize,
     /// Whether the queue's Rust consumers are [paused](Inspector::pause).
     pub paused: bool,
     /// The [rate limit](Inspector::set_rate_limit) of the queue's workers, if they have one.
@@ -45,6 +49,8 @@ pub struct Stats {
     /// Values that takes have popped and not yet returned. Those of a consumer that has died go back
     /// to the ready list when its lease runs out. They are counted a moment after the others.
     pub held: usize,
+    /// How many [schedules](Inspector::schedules) the queue has.
+    pub schedules: usize,
 }
 
 impl Inspector {
@@ -89,9 +95,11 @@ impl Stats {
             dead: counts.dead,
             junk: counts.junk,
             next_deadline: counts.first_deadline.map(clock::time),
-            lag: counts.lag(),
+            lag: counts.lag().max(counts.schedule_lag()),
+            schedules: counts.schedules,
             order_list: counts.mode,
-            running: counts.in_flight() - counts.retrying,
+            running: counts.in_flight() - counts.retrying - counts.in_line,
+            waiting_for_key: counts.in_line,
             retrying: counts.retrying,
             paused: counts.controls.is_paused,
             rate_limit: counts.controls.limit,
@@ -113,6 +121,7 @@ pub(crate) fn set_gauges(queue: &str, stats: Option<&Stats>) {
     set(Gauge::InFlight, |stats| stats.in_flight as f64);
     set(Gauge::Running, |stats| stats.running as f64);
     set(Gauge::Retrying, |stats| stats.retrying as f64);
+    set(Gauge::WaitingForKey, |stats| stats.waiting_for_key as f64);
     set(Gauge::Held, |stats| stats.held as f64);
     set(Gauge::Moving, |stats| stats.moving as f64);
     set(Gauge::Dead, |stats| stats.dead as f64);

@@ -11,7 +11,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::runtime::{EnterGuard, Handle};
 use tokio::task::JoinHandle;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tokio_util::task::task_tracker::TrackedFuture;
@@ -22,6 +22,7 @@ use crate::{Error, Result};
 
 /// How long tasks get to note what they leave undone, once `close` has run out of time.
 const AFTER_ABANDONING: Duration = Duration::from_millis(250);
+const WAIT_FOR_NOTE: Duration = Duration::from_millis(250);
 
 pub(crate) struct Lifecycle {
     /// Cancelled when `close` is called. Waits end then, and writes under way go on.
@@ -66,6 +67,17 @@ impl Lifecycle {
     /// Starts a task that `close` cancels.
     pub(crate) fn spawn_until_closing(&self, task: impl Future<Output = ()> + Send + 'static) {
         self.spawn(self.closing.clone().run_until_cancelled_owned(task));
+    }
+
+    /// Starts a write that nothing depends on, and that `close` waits for only a moment.
+    pub(crate) fn spawn_note(&self, write: impl Future<Output = ()> + Send + 'static) {
+        let closing = self.closing.clone();
+        self.spawn(async move {
+            tokio::select! {
+                () = write => {}
+                () = async { closing.cancelled().await; sleep(WAIT_FOR_NOTE).await } => {}
+            }
+        });
     }
 
     /// Makes `close` wait for a future that is not a task yet.

@@ -6,13 +6,13 @@ mod offer;
 mod cancel;
 mod take;
 
-use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
 use futures::future::try_join_all;
 
+use crate::group::QueueGroup;
 use crate::queue::{BlockingQueue, DelayedQueue};
 use crate::{Error, Result};
 
@@ -25,7 +25,8 @@ pub(crate) const MAX_SHARDS: usize = 1024;
 /// [order list](crate::OrderList) short, and so cheap to maintain.
 ///
 /// Offers go to the shards in turn, or [by key](Self::shard_for). Consumers serve the shards in
-/// turn, and block on one socket for each. Values are in deadline order only within a shard.
+/// turn: a worker as a [`QueueGroup`], and a take with one blocked socket for each. Values are in
+/// deadline order only within a shard.
 ///
 /// # Examples
 /// ```
@@ -51,6 +52,7 @@ pub struct ShardedQueue<T>(Arc<Shards<T>>);
 
 struct Shards<T> {
     all: Vec<DelayedQueue<T>>,
+    group: QueueGroup<T>,
     next_offer: AtomicUsize,
     next_take: AtomicUsize,
 }
@@ -80,16 +82,11 @@ impl<T: 'static> ShardedQueue<T> {
                 "a sharded queue needs 1 to {MAX_SHARDS} shards"
             )));
         }
-        let names: HashSet<_> = shards.iter().map(BlockingQueue::name).collect();
-        let one_client =
-            shards.iter().all(|shard| shard.store().is_of_same_client(shards[0].store()));
-        if names.len() < shards.len() || !one_client {
-            return Err(Error::invalid("shards must be different queues of one client"));
-        }
+        let group = QueueGroup::new(shards.iter().cloned())?;
         // Short-lived handles and processes would otherwise all start with the first shard.
         let random = || AtomicUsize::new(fastrand::usize(..shards.len()));
         let all = shards.iter().map(BlockingQueue::delayed).collect();
-        Ok(Self(Arc::new(Shards { all, next_offer: random(), next_take: random() })))
+        Ok(Self(Arc::new(Shards { all, group, next_offer: random(), next_take: random() })))
     }
 
     /// Returns the shards in order, for calls that `ShardedQueue` itself does not have.

@@ -4,7 +4,6 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::{ShardedQueue, Shards};
-use crate::shard_order::shard_order;
 use crate::store::End;
 use crate::worker::{Receiver, Worker};
 use crate::{BlockingQueue, Error, Result};
@@ -69,7 +68,7 @@ impl<T: 'static> ShardedQueue<T> {
     /// # Ok(()) });
     /// ```
     pub fn worker(&self) -> Worker<T> {
-        Worker::new(self.ready_queues())
+        self.0.group.worker()
     }
 
     /// Returns a [`Receiver`] for the values of all shards. A received value stays in Redis until
@@ -88,17 +87,14 @@ impl<T: 'static> ShardedQueue<T> {
     /// # Ok(()) });
     /// ```
     pub fn receiver(&self) -> Receiver<T> {
-        Receiver::new(self.ready_queues())
-    }
-
-    fn ready_queues(&self) -> Vec<BlockingQueue<T>> {
-        self.shards().iter().map(|shard| shard.ready().clone()).collect()
+        self.0.group.receiver()
     }
 
     async fn pop(&self, most: usize, limit: Option<Duration>) -> Result<Vec<T>> {
         let Shards { all, next_take, .. } = &*self.0;
         let turn = next_take.fetch_add(1, Ordering::Relaxed);
-        let queues: Vec<_> = shard_order(all.len(), turn).map(|at| all[at].ready()).collect();
+        let mut queues: Vec<_> = all.iter().map(|shard| shard.ready()).collect();
+        queues.rotate_left(turn % all.len());
         let (skipped, values) =
             BlockingQueue::pop_any(&queues, End::Front, most, limit).await?.unwrap_or_default();
         // Count the turns of the empty shards as used. Otherwise the next busy shard would get them all.

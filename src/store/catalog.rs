@@ -29,8 +29,8 @@ pub(crate) struct Catalog {
     pub connection: Arc<Connection>,
     pub prefix: Prefix,
     pub(super) readings: Arc<Readings>,
-    /// The names that the last scan gave, and that may lack their braces.
-    pub guessed: Mutex<HashSet<String>>,
+    /// The names that scans have given, and that may lack their braces.
+    pub(super) guessed: Mutex<HashSet<String>>,
     client_id: Arc<str>,
     receipts: Arc<ReceiptBook>,
 }
@@ -97,6 +97,7 @@ impl Catalog {
             bound,
             counter_access: Mutex::default(),
             clear_script_sent: Mutex::default(),
+            marked_at: Default::default(),
             readings: Arc::clone(&self.readings),
             connection: Arc::clone(&self.connection),
             client_id: Arc::clone(&self.client_id),

@@ -1,6 +1,7 @@
 //! What every call on one queue needs: its keys, the connection, and what the client knows of the queue.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicI64;
 
 use parking_lot::Mutex;
 use redis::FromRedisValue;
@@ -25,6 +26,8 @@ pub(super) struct Context {
     pub counter_access: Mutex<Option<CounterAccess>>,
     /// When the script that clears held values was last sent as source.
     pub clear_script_sent: Mutex<Option<tokio::time::Instant>>,
+    /// When this client last marked the queue as seen, in epoch milliseconds.
+    pub marked_at: AtomicI64,
     pub connection: Arc<Connection>,
     /// Tells this client from all others.
     pub client_id: Arc<str>,

@@ -23,7 +23,7 @@ const ONE_WORD_ROLES: [&str; 8] = ["mode", "keys", "junk", "seen", "inbox", "job
 /// The roles of keys that expire long after a queue has emptied, and so do not show that it exists.
 const NOTE_ROLES: [&str; 3] = ["name", "format", "held"];
 
-const MAX_NAME_BYTES: usize = 4096;
+pub(super) const MAX_NAME_BYTES: usize = 4096;
 
 /// The keys of one queue. Scripts know them by these names, and `docs/architecture.md` says what each holds.
 #[derive(Debug)]
@@ -54,7 +54,11 @@ pub(super) struct Keys {
     pub due: String,
     pub dead: String,
     pub retries: String,
+    /// The jobs that have a key, by that key.
+    pub lines: String,
     pub controls: String,
+    pub schedules: String,
+    pub schedule_times: String,
     pub outbox: String,
     pub outbox_label: String,
     /// The values that a move has sent, until it ends.
@@ -63,6 +67,8 @@ pub(super) struct Keys {
     pub moved_keys: String,
     /// Tells this queue from others of its name, as the target of a move.
     pub identity: String,
+    /// Keeps a queue that has emptied in the result of a scan.
+    pub seen: String,
     /// The format of the values that were last seen, with no content.
     pub format: String,
     /// The ids of the held lists, by the end of their leases.
@@ -149,12 +155,16 @@ impl Keys {
             dead: ours("dead"),
             clock: ours("clock"),
             retries: ours("workers:retries"),
+            lines: ours("workers:lines"),
             controls: ours("workers:controls"),
+            schedules: ours("schedules:rules"),
+            schedule_times: ours("schedules:due"),
             outbox: ours("move:outbox"),
             outbox_label: ours("move:label"),
             copies: ours("move:copies"),
             moved_keys: ours("move:keys"),
             identity: ours("move:identity"),
+            seen: ours("queue:seen"),
             format: ours("format:last"),
             held_leases: private("takers", "leases", &ready, &wrapped),
             other_spelling: other_spelling(&ready),
@@ -214,7 +224,7 @@ impl Keys {
     }
 
     /// Each key that all clients share, and what `TYPE` should say of it.
-    pub(super) fn types(&self) -> [(&str, &'static str); 16] {
+    pub(super) fn types(&self) -> [(&str, &'static str); 19] {
         [
             (&self.ready, "list"),
             (&self.order, "list"),
@@ -229,7 +239,10 @@ impl Keys {
             (&self.rebuild_seen, "set"),
             (&self.sort_mode, "string"),
             (&self.retries, "zset"),
+            (&self.lines, "zset"),
             (&self.controls, "hash"),
+            (&self.schedules, "hash"),
+            (&self.schedule_times, "zset"),
             (&self.outbox, "list"),
             (&self.held_leases, "zset"),
         ]
@@ -247,7 +260,7 @@ pub(super) fn probe_key(tag: u32) -> String {
 }
 
 /// A queue's full name, as far as one of its keys tells it.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct QueueName {
     pub likely: String,
     /// The queues `q` and `{q}` have the same keys, so `{q}` is possible too.

@@ -11,6 +11,8 @@
 //! | `ready/`, `pop/`, `capacity/` | the ready list; takes from it; the room in a bounded one |
 //! | `jobs/` | what workers have claimed: leases, retries and dead letters |
 //! | `read/`, `backup/`, `lock/` | counts and pages; exports, imports and moves; Redisson's lock |
+//! | `schedules/` | values that recur |
+//! | `discovery/` | finds queues, also by a pattern |
 //! | `braces/` | which of the names `q` and `{q}` is in use |
 //! | `script/`, `lua/` | how a script is declared; the Lua functions that several folders use |
 
@@ -23,6 +25,7 @@ mod braces;
 mod capacity;
 mod catalog;
 mod context;
+mod discovery;
 mod jobs;
 mod keys;
 #[cfg(feature = "lock")]
@@ -34,6 +37,7 @@ mod queue;
 mod read;
 mod ready;
 mod redis_clock;
+mod schedules;
 pub(crate) mod server;
 mod write;
 
@@ -41,19 +45,22 @@ pub(crate) use self::backup::batch::{BackupBatch, BatchOutcome, Destination, Mar
 pub(crate) use self::backup::outbox::{Label, Packing};
 pub(crate) use self::backup::packed_value::{BACKUP_BATCH_VALUES, PackedKind, PackedValue};
 pub(crate) use self::batch_size::{BATCH_BYTES, BATCH_VALUES, batches};
-pub(crate) use self::braces::{Proof, is_braced, is_list};
+pub(crate) use self::braces::Proof;
 pub(crate) use self::capacity::Occupancy;
 pub(crate) use self::capacity::counters::Bound;
 pub(crate) use self::catalog::{Catalog, Prefix};
+pub(crate) use self::discovery::pattern::NamePattern;
+pub(crate) use self::discovery::presence::{Presence, Sought};
+pub(crate) use self::discovery::scan::{queues_with_keys, queues_with_listeners};
 pub(crate) use self::jobs::claim::{Claim, ClaimTerms, ClaimedJob};
 pub(crate) use self::jobs::dead_letters::DeadAction;
 pub(crate) use self::jobs::edit_waiting::RETRY_MOVED;
+pub(crate) use self::jobs::lines::{KeyHash, KnownKeys, waits_for_key};
 pub(crate) use self::jobs::records::record::JobRecord;
 pub(crate) use self::jobs::records::{JobRow, JobSet};
 pub(crate) use self::jobs::release::LeaseScope;
 pub(crate) use self::jobs::settle::{Fence, Settled, Settlement, Verdict};
 pub(crate) use self::jobs::waiting_retries::{Change, change_retries};
-pub(crate) use self::keys::QueueName;
 #[cfg(feature = "lock")]
 pub(crate) use self::lock::{Holder, LockAttempt, LockStore};
 pub use self::order_list::mode::OrderList;
@@ -83,6 +90,7 @@ pub(crate) use self::read::step_size::StepSize;
 pub(crate) use self::ready::end::End;
 pub(crate) use self::ready::{MAX_FILTER_VALUES, POLL_INTERVAL};
 pub(crate) use self::redis_clock::{Deadline, MAX_SKEW_MILLIS};
+pub(crate) use self::schedules::{DueRun, DueRuns, StoredSchedule};
 pub(crate) use self::write::apply::Found;
 pub use self::write::kinds::IfPending;
 pub(crate) use self::write::kinds::{NewEntry, Write};

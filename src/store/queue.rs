@@ -7,6 +7,7 @@ use super::backup::outbox::Outbox;
 use super::braces::Braces;
 use super::capacity::Capacity;
 use super::context::Context;
+use super::discovery::presence::Presence;
 use super::jobs::Jobs;
 use super::jobs::controls::Controls;
 use super::jobs::records::Records;
@@ -22,6 +23,7 @@ use super::read::samples::Samples;
 use super::read::stats::Stats;
 use super::ready::Ready;
 use super::redis_clock::RedisClock;
+use super::schedules::Schedules;
 use super::write::apply::Writes;
 use crate::Result;
 use crate::connection::{Connection, Fault, Link, Settings};
@@ -48,6 +50,8 @@ pub(crate) struct Store {
     pub outbox: Outbox,
     pub pages: Pages,
     pub samples: Samples,
+    pub presence: Presence,
+    pub schedules: Schedules,
     queue: Arc<Context>,
 }
 
@@ -74,6 +78,8 @@ impl Store {
             outbox: Outbox(Arc::clone(&queue)),
             pages: Pages(Arc::clone(&queue)),
             samples: Samples(Arc::clone(&queue)),
+            presence: Presence(Arc::clone(&queue)),
+            schedules: Schedules(Arc::clone(&queue)),
             queue,
         }
     }
@@ -96,7 +102,7 @@ impl Store {
         &self.queue.keys.junk
     }
 
-    pub(crate) fn connection(&self) -> &Connection {
+    pub(crate) fn connection(&self) -> &Arc<Connection> {
         &self.queue.connection
     }
 

@@ -1,11 +1,9 @@
 //! The calls that concern a whole master, and no single queue.
 
-use std::collections::BTreeSet;
-
 use redis::InfoDict;
 
 use super::catalog::Catalog;
-use super::keys::{NAME_PATTERN, QueueName, probe_key};
+use super::keys::probe_key;
 use super::redis_clock::MAX_SKEW_MILLIS;
 use crate::connection::{Connection, Master, Request, parse, slot};
 use crate::{Error, Result, clock};
@@ -51,36 +49,4 @@ pub(crate) async fn takes_snapshots(connection: &Connection, master: &Master) ->
     let request = Request::command("CONFIG", master.slot).arg("GET").arg("save");
     let (_, schedule): (String, String) = connection.call(request).await?;
     Ok(!schedule.is_empty())
-}
-
-/// The queues that have a key on the master, other than their ready list.
-pub(crate) async fn queues_with_keys(
-    connection: &Connection,
-    master: &Master,
-) -> Result<BTreeSet<QueueName>> {
-    let mut names = BTreeSet::new();
-    let mut cursor = "0".to_owned();
-    loop {
-        let scan = Request::command("SCAN", master.slot).arg(cursor).arg("MATCH").arg(NAME_PATTERN);
-        let keys: Vec<Vec<u8>>;
-        (cursor, keys) = connection.call(scan.arg("COUNT").arg(2000).repeatable()).await?;
-        names.extend(names_in(&keys));
-        if cursor == "0" {
-            return Ok(names);
-        }
-    }
-}
-
-/// The queues whose wake-ups somebody listens to on the master, in any database. None if it does not tell.
-pub(crate) async fn queues_with_listeners(
-    connection: &Connection,
-    master: &Master,
-) -> BTreeSet<QueueName> {
-    let request = Request::command("PUBSUB", master.slot).arg("CHANNELS").arg(NAME_PATTERN);
-    let channels: Vec<Vec<u8>> = connection.call(request).await.unwrap_or_default();
-    names_in(&channels).collect()
-}
-
-fn names_in(keys: &[Vec<u8>]) -> impl Iterator<Item = QueueName> {
-    keys.iter().filter_map(|key| QueueName::shown_by(str::from_utf8(key).ok()?))
 }

@@ -6,7 +6,7 @@
 //! | `write/` | sends offers and puts in batches, after `format/` has checked them | writes wait |
 //! | `canceller` | sends cancels and early deliveries in batches | such calls wait |
 //! | `index/` | finds pending entries by their value or key | a look-up waits |
-//! | `transfer/` | moves due entries to the ready list | a handle is open, or entries are pending |
+//! | `transfer/` | moves due entries to the ready list, and offers the runs of schedules | a handle is open, or entries or runs are pending |
 //! | `sort/` | promotes entries in the order list, and re-sorts it | the transfer task does |
 //! | `pop/` | pops for `take` and `poll` | a call waits, or a value has to go back |
 //! | `watchdog` | renews leases, on its own thread, while the runtime is blocked | a job or a lock is held |
@@ -42,7 +42,9 @@ pub(crate) use self::pop::any_queue::{AnyQueuePop, Hit};
 pub(crate) use self::pop::held_lists::Taken;
 pub(crate) use self::pop::popper::Popper;
 pub(crate) use self::registry::{QueueTasks, Registry, TaskOptions};
-pub(crate) use self::transfer::Transfer;
 pub(crate) use self::transfer::name_check::prove_name_after_push;
+#[cfg(feature = "testing")]
+pub(crate) use self::transfer::scheduled_runs::offer_due_runs;
+pub(crate) use self::transfer::{ReadyListener, Transfer};
 pub(crate) use self::undecodable::{SCAN_INTERVAL, UndecodableOutcome};
 pub(crate) use self::watchdog::{Watchdog, WatchedLease};

@@ -167,7 +167,8 @@ impl<T> Delivery<T> {
     /// Gives the value back at once, without using up an attempt.
     ///
     /// On its first attempt the value returns to the head of the ready list, for any consumer. On a
-    /// later attempt it keeps its count of attempts, and only a worker or receiver can get it.
+    /// later attempt it keeps its count of attempts, and only a worker or receiver can get it. So it
+    /// is with a value that [has a key](super::Receiver::order_by), which keeps its place in line.
     ///
     /// # Errors
     /// As for [`ack`](Self::ack).

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::connection::Settings;
 use crate::store::ClaimTerms;
 use crate::{Error, Result, clock};
 
@@ -28,6 +29,11 @@ impl LeaseTerms {
 
     pub(super) fn lease_millis(&self) -> i64 {
         clock::millis(self.lease).unwrap_or(clock::MAX_DEADLINE)
+    }
+
+    /// Nothing tells a worker when another's lease runs out, so it asks at least once a lease.
+    pub(super) fn longest_unasked(&self, settings: &Settings) -> Duration {
+        settings.fallback_interval.min(self.lease)
     }
 
     pub(super) fn for_claim(&self) -> ClaimTerms {

@@ -14,13 +14,15 @@
 //! Workers and receivers need Redis 6.2 or later.
 
 // A job passes through `claim/`, `run/` (for a worker only) and `settle/`, which share `state/`.
-// `settings` and `start` make up `Worker`, and `lease_terms` are the settings that it shares with `Receiver`.
+// `settings` and `start` make up `Worker`, and `lease_terms` and `order_key` are the settings that it
+// shares with `Receiver`.
 mod claim;
 mod delivery;
 mod failure;
 mod handler_cancellation;
 mod job;
 mod lease_terms;
+mod order_key;
 mod receiver;
 mod run;
 mod settings;

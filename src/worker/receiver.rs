@@ -8,13 +8,15 @@ use super::claim::queue_picker::{Purpose, QueuePicker};
 use super::claim::receiver_queues::ReceiverQueues;
 use super::delivery::Delivery;
 use super::lease_terms::LeaseTerms;
+use super::order_key::OrderKey;
 #[cfg(doc)]
 use crate::ErrorKind;
+use crate::group::QueueGroup;
 use crate::queue::{BlockingQueue, BoundedQueue};
 use crate::{Error, Result};
 
 /// Claims values under a lease, **at least once**, and hands each to you as a [`Delivery`] to ack
-/// or retry. Made by [`BlockingQueue::receiver`]. Clones share one blocked socket for each queue.
+/// or retry. Made by [`BlockingQueue::receiver`]. Clones share one blocked socket.
 ///
 /// A value that does not decode is never handed out. It becomes a dead letter or, if it is one of
 /// [three or more in a row](BlockingQueue#values-that-do-not-decode), stays in the ready list, and
@@ -43,13 +45,14 @@ use crate::{Error, Result};
 pub struct Receiver<T> {
     pub(super) queues: Arc<ReceiverQueues<T>>,
     pub(super) terms: LeaseTerms,
+    pub(super) order_key: Option<OrderKey<T>>,
 }
 
 impl<T: 'static> BlockingQueue<T> {
     /// Makes a [`Receiver`], which claims this queue's values under a lease and leaves it to you to
     /// ack or retry each one. This sends nothing to Redis. See [`Receiver`] for an example.
     pub fn receiver(&self) -> Receiver<T> {
-        Receiver::new(vec![self.clone()])
+        QueueGroup::lone(self).receiver()
     }
 }
 
@@ -60,9 +63,25 @@ impl<T: 'static> BoundedQueue<T> {
     }
 }
 
+impl<T: 'static> QueueGroup<T> {
+    /// Like [`BlockingQueue::receiver`], for the values of all queues of the group.
+    /// [`Delivery::queue`] says which one a value is from.
+    pub fn receiver(&self) -> Receiver<T> {
+        let queues = Arc::new(ReceiverQueues::new(self.clone()));
+        Receiver { queues, terms: LeaseTerms::default(), order_key: None }
+    }
+}
+
 impl<T: 'static> Receiver<T> {
-    pub(crate) fn new(queues: Vec<BlockingQueue<T>>) -> Self {
-        Self { queues: Arc::new(ReceiverQueues::new(queues)), terms: LeaseTerms::default() }
+    /// Hands out the values that have the same key one at a time and in order, as
+    /// [`Worker::order_by`](super::Worker::order_by) describes. The next value of a key comes when the one
+    /// before has been acked or buried.
+    pub fn order_by<K: fmt::Display>(
+        mut self,
+        key_of: impl Fn(&T) -> K + Send + Sync + 'static,
+    ) -> Self {
+        self.order_key = Some(OrderKey::new(key_of));
+        self
     }
 
     /// Sets how long a delivered value belongs to this receiver, unless you
@@ -121,13 +140,13 @@ impl<T: 'static> Receiver<T> {
     }
 
     /// Waits up to `timeout` for one value, then claims those that are there, up to `most` or
-    /// 1,000, all from one shard. Returns no deliveries if no value came in time, or if `most` is
+    /// 1,000, all from one queue. Returns no deliveries if no value came in time, or if `most` is
     /// zero.
     ///
     /// A `timeout` of zero does not wait for a value, but does wait for Redis to answer.
     ///
     /// # Errors
-    /// - [`ErrorKind::Unavailable`] if no value came, and some shard could not be asked, or had not
+    /// - [`ErrorKind::Unavailable`] if no value came, and some queue could not be asked, or had not
     ///   answered 500 ms after a `timeout` above zero. Values that arrive later are given back, and
     ///   use no attempt. If a reply was lost, [`Error::may_have_applied`] is true, and the values
     ///   in that reply come again when their lease has run out.
@@ -173,20 +192,25 @@ impl<T: 'static> Receiver<T> {
 
     pub(super) fn picker(&self, purpose: Purpose) -> Result<QueuePicker<'_, T>> {
         self.terms.check()?;
-        Ok(QueuePicker::new(&self.queues, self.terms, purpose))
+        Ok(QueuePicker::new(&self.queues, self.terms, self.order_key.as_ref(), purpose))
     }
 }
 
 impl<T> Clone for Receiver<T> {
     fn clone(&self) -> Self {
-        Self { queues: Arc::clone(&self.queues), terms: self.terms }
+        Self {
+            queues: Arc::clone(&self.queues),
+            terms: self.terms,
+            order_key: self.order_key.clone(),
+        }
     }
 }
 
 impl<T> fmt::Debug for Receiver<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<_> =
-            self.queues.claimers.iter().map(|claimer| claimer.store.name()).collect();
-        f.debug_struct("Receiver").field("queues", &names).field("terms", &self.terms).finish()
+        f.debug_struct("Receiver")
+            .field("queues", &self.queues.group)
+            .field("terms", &self.terms)
+            .finish()
     }
 }

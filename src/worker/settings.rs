@@ -10,6 +10,7 @@ use super::receiver::Receiver;
 use super::run::handler::SpanHook;
 use super::run::job_task::HandlerSettings;
 use super::run::retry::RetryPlan;
+use crate::group::QueueGroup;
 use crate::queue::{BlockingQueue, BoundedQueue};
 use crate::{Error, Result};
 
@@ -69,7 +70,7 @@ impl<T: 'static> BlockingQueue<T> {
     /// Makes a [`Worker`], which runs a handler on each of this queue's values at least once, with
     /// retries and dead letters. This sends nothing to Redis. See [`Worker`] for an example.
     pub fn worker(&self) -> Worker<T> {
-        Worker::new(vec![self.clone()])
+        QueueGroup::lone(self).worker()
     }
 }
 
@@ -80,10 +81,13 @@ impl<T: 'static> BoundedQueue<T> {
     }
 }
 
-impl<T: 'static> Worker<T> {
-    pub(crate) fn new(queues: Vec<BlockingQueue<T>>) -> Self {
-        Self {
-            receiver: Receiver::new(queues),
+impl<T: 'static> QueueGroup<T> {
+    /// Like [`BlockingQueue::worker`], for the values of all queues of the group. Its
+    /// [concurrency](Worker::concurrency) is for all of them together, and [`Job::queue`](super::Job::queue)
+    /// says which one a value is from.
+    pub fn worker(&self) -> Worker<T> {
+        Worker {
+            receiver: self.receiver(),
             concurrency: 16,
             handlers: HandlerSettings {
                 retry_plan: RetryPlan::Backoff {
@@ -99,7 +103,9 @@ impl<T: 'static> Worker<T> {
             max_attempts: None,
         }
     }
+}
 
+impl<T: 'static> Worker<T> {
     /// Checks the settings, and works out those that depend on others.
     pub(super) fn checked(mut self) -> Result<Self> {
         if self.concurrency == 0 {
@@ -119,9 +125,36 @@ impl<T: 'static> Worker<T> {
     /// Sets how many handlers may run at once. It must be above zero. Default: 16.
     ///
     /// The worker holds no more values than this, apart from handled ones whose ack is on its way. On
-    /// a sharded queue, such a value stops counting once its shard has taken 0.5 s to store the ack.
+    /// a Cluster, such a value of a group stops counting once its master has taken 0.5 s to store the ack.
     pub fn concurrency(mut self, handlers: usize) -> Self {
         self.concurrency = handlers;
+        self
+    }
+
+    /// Handles the values that have the same key one at a time, and in the order in which they became
+    /// ready. Values with other keys run beside them. `key_of` gives a value's key, which is compared as text,
+    /// within each queue.
+    ///
+    /// This holds over all processes, if **every consumer of the queue** is a worker or receiver that has
+    /// the same key function. A value that fails keeps its key until it succeeds or becomes a dead letter.
+    /// The values behind it wait in Redis, and use no slot and no attempt.
+    ///
+    /// A value on which `key_of` panics is treated as one that
+    /// [does not decode](BlockingQueue#values-that-do-not-decode). The
+    /// [manual](crate::manual::many_queues#order-per-key) has the details.
+    ///
+    /// ```
+    /// # test_support::example(async |client| {
+    /// let events = client.blocking_queue("events", redisson_queue::codec::StringCodec)?;
+    /// // The values look like "A-17 paid".
+    /// let worker = events.worker().order_by(|event: &String| event.split(' ').next().unwrap_or("").to_owned());
+    /// # Ok(()) });
+    /// ```
+    pub fn order_by<K: fmt::Display>(
+        mut self,
+        key_of: impl Fn(&T) -> K + Send + Sync + 'static,
+    ) -> Self {
+        self.receiver = self.receiver.order_by(key_of);
         self
     }
 
@@ -219,6 +252,7 @@ impl<T: 'static> Worker<T> {
     /// [several values in a row do not decode](BlockingQueue#values-that-do-not-decode). Default:
     /// false, with which it waits for another consumer to take them, and the client's
     /// [health](crate::Client::health) names the cause. Either way they stay in the ready list.
+    /// A worker over a list of queues ends only if all are so, and one over a pattern never does.
     pub fn stop_if_undecodable(mut self, stop: bool) -> Self {
         self.stops_if_undecodable = stop;
         self

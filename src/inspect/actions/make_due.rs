@@ -7,11 +7,13 @@ use futures::TryStreamExt;
 
 use crate::inspect::inspector::Inspector;
 use crate::store::{BATCH_VALUES, JobRecord, JobSet, SearchLimit, TransferTerms};
+use crate::tasks::offer_due_runs;
 use crate::{Result, clock};
 
 impl Inspector {
     /// For tests: delivers now what `queue` would deliver within `span` from now. Pending values go
-    /// to the ready list in deadline order, and retries become due. Returns how many there were.
+    /// to the ready list in deadline order, and retries become due. A schedule offers its next run.
+    /// Returns how many there were.
     ///
     /// No clock moves, so the other values keep their deadlines and tickets, and two calls do not
     /// add up: call with 29 minutes to see that nothing comes yet, and then with 30.
@@ -57,6 +59,7 @@ impl Inspector {
             count += usize::from(store.jobs.move_retry(&id, 0).await?);
         }
 
+        offer_due_runs(&store, horizon, false).await?.failure.map_or(Ok(()), Err)?;
         let terms = TransferTerms {
             most: BATCH_VALUES,
             is_on_duty: false,

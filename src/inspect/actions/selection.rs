@@ -42,7 +42,7 @@ pub struct Selection {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Action {
-    /// Deletes pending values, ready values and waiting retries.
+    /// Deletes pending values, ready values, waiting retries and values that wait for their key.
     Cancel,
     /// Makes pending values ready now, and waiting retries due now.
     Deliver,

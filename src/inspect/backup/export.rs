@@ -45,7 +45,7 @@ struct Digest {
 
 impl Inspector {
     /// Starts to write all of `queue` as text that [`import`](Self::import) reads: each value's
-    /// exact bytes, with its deadline, key, attempts and error, and the queue's settings. This
+    /// exact bytes, with its deadline, key, attempts and error, and the queue's settings and schedules. This
     /// changes nothing, and needs little memory however large the queue is.
     ///
     /// Redis cannot give a large queue at one instant, so the export reads the queue twice. If it has
@@ -87,6 +87,7 @@ impl Inspector {
             series: uuid::Uuid::new_v4().simple().to_string(),
             queue: self.catalog.full_name(queue)?,
             settings: QueueSettings::read(&store).await?,
+            schedules: store.schedules.read_all().await?,
         };
         Ok(Export {
             stage: Stage::Header(header),

@@ -6,7 +6,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::settings::QueueSettings;
-use crate::store::{JobRecord, OrderList, PackedKind, PackedValue, entry};
+use crate::clock;
+use crate::store::{JobRecord, OrderList, PackedKind, PackedValue, StoredSchedule, entry};
 
 /// The longest line of an export file: 128 MiB, which holds a value of over 90 MiB.
 pub const MAX_EXPORT_LINE_BYTES: usize = 128 << 20;
@@ -34,6 +35,7 @@ pub(super) struct Header {
     pub series: String,
     pub queue: String,
     pub settings: QueueSettings,
+    pub schedules: Vec<StoredSchedule>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -129,7 +131,7 @@ fn fields_of(line: &Line) -> Fields {
         Line::End { values, is_exact } => {
             set(if *is_exact { "end" } else { "inexact" }, json!(values))
         }
-        Line::Header(Header { series, queue, settings }) => {
+        Line::Header(Header { series, queue, settings, schedules }) => {
             set("format", json!(FORMAT));
             set("version", json!(VERSION));
             set("id", json!(series));
@@ -140,6 +142,9 @@ fn fields_of(line: &Line) -> Fields {
             set("paused", json!(settings.is_paused));
             set("rate_limit", json!(settings.rate_limit.map(|rate| rate.to_string())));
             set("capacity", json!(settings.capacity));
+            if !schedules.is_empty() {
+                set("schedules", schedules.iter().map(schedule_fields).collect());
+            }
         }
         Line::Value(packed @ PackedValue { kind, score, name, body }) => {
             let name = (!name.is_empty()).then(|| hex::encode(name));
@@ -175,7 +180,31 @@ fn header(fields: &Fields) -> Option<Header> {
     };
     // The id becomes a part of a Redis key's name, so take only the form that an export writes.
     let series = text("id").filter(|id| id.len() == 32 && hex::decode(id).is_ok())?;
-    Some(Header { series: series.to_owned(), queue: text("queue")?.to_owned(), settings })
+    let schedules = match fields.get("schedules") {
+        Some(all) => all.as_array()?.iter().map(schedule).collect::<Option<_>>()?,
+        None => Vec::new(),
+    };
+    Some(Header {
+        series: series.to_owned(),
+        queue: text("queue")?.to_owned(),
+        settings,
+        schedules,
+    })
+}
+
+/// The texts are in Base64 too, so that their commas cannot make a line pass [`MAX_SEPARATORS`].
+fn schedule_fields(StoredSchedule { name, rule, payload, next_run }: &StoredSchedule) -> Value {
+    let [name, rule, value] = [name, rule, payload].map(|bytes| BASE64_STANDARD.encode(bytes));
+    json!([name, rule, value, next_run])
+}
+
+fn schedule(fields: &Value) -> Option<StoredSchedule> {
+    let bytes = |at: usize| BASE64_STANDARD.decode(fields.get(at)?.as_str()?).ok();
+    let next_run =
+        fields.get(3)?.as_i64().filter(|time| (0..=clock::MAX_DEADLINE).contains(time))?;
+    let schedule =
+        StoredSchedule { name: bytes(0)?, rule: bytes(1)?, payload: bytes(2)?, next_run };
+    schedule.check_limits().is_ok().then_some(schedule)
 }
 
 /// Reads a value from its line. This refuses all that would make the storing script fail, since
@@ -233,7 +262,11 @@ mod tests {
         });
         (".{1,9}", prop::collection::vec(packed, 0..5)).prop_map(|(queue, values)| {
             let settings = QueueSettings { rate_limit: "3/10s".parse().ok(), ..Default::default() };
-            let header = Header { series: "a".repeat(32), queue, settings };
+            let name = queue.clone().into_bytes();
+            let schedule =
+                StoredSchedule { name, rule: "every 10".into(), payload: vec![0], next_run: 7 };
+            let schedules = vec![schedule; values.len() % 3];
+            let header = Header { series: "a".repeat(32), queue, settings, schedules };
             let end = Line::End { values: values.len() as u64, is_exact: values.len() != 3 };
             [Line::Header(header)]
                 .into_iter()

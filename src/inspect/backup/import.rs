@@ -249,6 +249,7 @@ impl Import {
             let mut pass = ImportPass::new(&header.series, mark, asked, is_empty);
             if pass.start == 0 && !pass.is_resumed {
                 header.settings.give_to(&self.inspector.catalog, store.name()).await?;
+                super::schedules::import(&header.schedules, store).await?;
             }
             if pass.begin(store).await? {
                 if !is_empty {

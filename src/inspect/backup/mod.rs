@@ -16,6 +16,7 @@ mod import;
 mod import_pass;
 mod mover;
 mod scan;
+mod schedules;
 mod settings;
 
 pub use self::export::Export;

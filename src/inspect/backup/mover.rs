@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::schedules;
 use super::settings::QueueSettings;
 use crate::inspect::inspector::Inspector;
 use crate::store::{
@@ -69,7 +70,8 @@ impl Inspector {
     /// Values keep their bytes, deadlines, tickets, keys and attempts. A value that a worker holds
     /// stays until it fails or its lease ends. A keyed value replaces one that came from a queue
     /// of the same name under its key, but no other. A target with no values gets those of
-    /// the source's settings that it lacks, except [`OrderList::Drop`](crate::OrderList::Drop).
+    /// the source's settings that it lacks, except [`OrderList::Drop`](crate::OrderList::Drop). Schedules
+    /// move too, unless the target has one of the same name.
     ///
     /// # Errors
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if a name is not
@@ -148,7 +150,9 @@ impl Inspector {
     /// # Ok(()) });
     /// ```
     pub async fn abandon_move(&self, queue: &str) -> Result<usize> {
-        self.catalog.open(queue)?.outbox.give_back().await
+        let store = self.catalog.open(queue)?;
+        schedules::resume(&store).await?;
+        store.outbox.give_back().await
     }
 }
 
@@ -200,6 +204,7 @@ impl Move {
             self.packing.keep_copies_from(0);
         }
 
+        schedules::hand_over(&self.source, &self.target, self.min_replicas).await?;
         let packed = self.source.outbox.pack(&label, &mut self.packing).await?;
         let Some(packed) = packed.filter(|it| it.label.agrees_with(mark.as_ref())) else {
             return Ok(NO_PROGRESS);

@@ -107,6 +107,8 @@ pub enum Problem {
     /// The list of the same name with or without braces has values. `q` and `{q}` share their pending
     /// values, so those may have been meant for this queue.
     OtherSpelling,
+    /// The run of a [schedule](crate::DelayedQueue::schedule) is past its time, and no process offers it.
+    ScheduleNotRun,
 }
 
 const REPAIR: &str = "run `redisson-queue doctor QUEUE --repair`";
@@ -118,6 +120,10 @@ impl Problem {
             Self::NotTransferred => (
                 "they are not delivered until some process runs the queue's transfer task",
                 "run `redisson-queue transfer QUEUE`, or call getDelayedQueue in a Java service that stays up",
+            ),
+            Self::ScheduleNotRun => (
+                "only a Rust transfer task runs schedules, and none that an unfinished move has suspended",
+                "run `redisson-queue transfer QUEUE` or a Rust service that has the queue open, and see its log; finish or abandon any move",
             ),
             Self::NotTaken => (
                 "the list only grows, unless a consumer is merely slow",

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use crate::Result;
 use crate::inspect::inspector::Inspector;
+use crate::{Result, store};
 
 const MOST_SUGGESTIONS: usize = 5;
 
 impl Inspector {
     /// The names, with their prefixes, of all queues that have keys or that some process has open.
     pub(in crate::inspect) async fn all_full_names(&self) -> Result<BTreeSet<String>> {
-        let (by_key, by_channel) = self.scan_for_queues().await?;
+        let by_key = store::queues_with_keys(&self.catalog.connection, "").await?;
+        let by_channel = store::queues_with_listeners(&self.catalog.connection, "").await?;
         Ok(by_key.into_iter().chain(by_channel).map(|name| name.likely).collect())
     }
 }

@@ -98,7 +98,7 @@ impl QueueExamination {
                 format!("workers are limited to {rate}, with {} ready", values(counts.ready));
             self.report(RateLimited, Warning, summary);
         }
-        if counts.values() + counts.listed + counts.job_records == 0 {
+        if counts.values() + counts.listed + counts.job_records + counts.schedules == 0 {
             self.report(Empty, Warning, "the queue is empty, or does not exist".into());
         }
         self.first_sample = sample.has_waiting_values().then_some(sample);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::finding::Problem::{
-    AbandonedTake, NotClaimed, NotTaken, NotTransferred, UnfinishedMove,
+    AbandonedTake, NotClaimed, NotTaken, NotTransferred, ScheduleNotRun, UnfinishedMove,
 };
 use super::finding::Severity::{Fault, Warning};
 use super::finding::{Finding, counted, values};
@@ -32,7 +32,7 @@ impl Sample {
     pub(super) async fn take(store: &Store) -> Result<Self> {
         let counts = store.stats.count().await?;
         let heads = store.stats.heads().await?;
-        let has_due_job = heads.first_due.is_some_and(|due| due < clock::now());
+        let has_due_job = heads.first_due.as_ref().is_some_and(|(_, due)| *due < clock::now());
         let copies = store.outbox.count_copies().await?;
         let outbox =
             if counts.moving + copies > 0 { Some(store.outbox.label().await?) } else { None };
@@ -42,7 +42,11 @@ impl Sample {
     /// Whether any value should soon move on, so that a second sample can show a stall.
     pub(super) fn has_waiting_values(&self) -> bool {
         let Counts { overdue, ready, held, .. } = &self.counts;
-        overdue + ready + held.abandoned > 0 || self.outbox.is_some() || self.awaits_a_claim()
+        let has_due_run = !self.counts.schedule_lag().is_zero();
+        overdue + ready + held.abandoned > 0
+            || has_due_run
+            || self.outbox.is_some()
+            || self.awaits_a_claim()
     }
 
     /// Whether a worker should claim something other than a ready value.
@@ -66,6 +70,11 @@ pub(super) fn find_stalls(before: &Sample, after: &Sample) -> Vec<Finding> {
             now.lag().as_secs()
         );
         findings.push(Finding::new(NotTransferred, Fault, summary));
+    }
+    if !then.schedule_lag().is_zero() && now.first_run == then.first_run {
+        let lag = now.schedule_lag().as_secs();
+        let summary = format!("a schedule's run is overdue by {lag} s, and nobody offers it");
+        findings.push(Finding::new(ScheduleNotRun, Fault, summary));
     }
     if let Some(label) = after.outbox.as_ref().filter(|_| after.outbox == before.outbox) {
         let target = &label.target.words;

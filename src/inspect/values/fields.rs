@@ -70,6 +70,26 @@ pub(super) fn for_each_leaf(value: &JavaValue, visit: &mut dyn FnMut(&str, Leaf)
     Walk { name: String::new(), json_depth: 0, visit }.value(value);
 }
 
+/// The text of the field with this dotted name, in any letter case. The items of a list are joined by commas.
+/// `None` if `value` has no such field. For `work --order-by`.
+pub fn field_text(value: &JavaValue, field: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for_each_leaf(value, &mut |name, leaf| {
+        if name.eq_ignore_ascii_case(field) {
+            parts.extend(match leaf {
+                Leaf::String(text) => Some(text.into_owned()),
+                Leaf::Number(number) => Some(number),
+                Leaf::Constant(text)
+                | Leaf::Json(text)
+                | Leaf::BrokenJson(text)
+                | Leaf::Class(text) => Some(text.to_owned()),
+                Leaf::Key(_) => None,
+            });
+        }
+    });
+    (!parts.is_empty()).then(|| parts.join(","))
+}
+
 struct Walk<'f> {
     name: String,
     json_depth: usize,

@@ -12,7 +12,7 @@ use super::selector::Selector;
 use crate::inspect::inspector::Inspector;
 use crate::job_id::JobId;
 use crate::store::entry::Row;
-use crate::store::{BATCH_VALUES, Collection, JobRecord, JobRow, JobSet, Store};
+use crate::store::{BATCH_VALUES, Collection, JobRecord, JobRow, JobSet, Store, waits_for_key};
 use crate::{Error, ErrorKind, Result, Ticket, clock};
 
 /// Which of a queue's values [`Inspector::list`] lists.
@@ -25,7 +25,8 @@ pub enum State {
     Ready,
     /// Values that a worker holds or that wait for a retry, by the end of the lease or the time of
     /// the retry. Before them come any values that have left the ready list for a worker and have
-    /// no lease yet. Those have no [`time`](Item::time) and no [`id`](Item::id).
+    /// no lease yet. Those have no [`time`](Item::time) and no [`id`](Item::id). Those that
+    /// [wait for their key](Item::waits_for_key) come last, or first once their turn has come.
     InFlight,
     /// Dead letters, which workers have given up on, oldest first.
     Dead,
@@ -39,7 +40,8 @@ pub struct Item {
     /// whole member.
     pub payload: Vec<u8>,
     /// The deadline of a pending value; the end of the lease, or the time of the retry, of a value
-    /// in flight; or when a value became a dead letter. `None` for a ready value.
+    /// in flight; or when a value became a dead letter. `None` for a ready value, and for one that
+    /// waits for its key.
     pub time: Option<SystemTime>,
     /// The ticket with which to cancel or reschedule a pending value. `None` in the other states,
     /// and for a member that cannot be parsed.
@@ -54,8 +56,11 @@ pub struct Item {
     pub last_error: Option<String>,
     /// Whether a worker has claimed the value and not settled it, so that [`time`](Self::time) is
     /// the end of a lease. A value in flight that has an [`id`](Self::id) and is not held waits for
-    /// a retry. A [`Search`](crate::inspect::Search) also finds values that a take holds, which have no id.
+    /// a retry or for its key. A [`Search`](crate::inspect::Search) also finds values that a take holds, which have no id.
     pub is_held: bool,
+    /// Whether the value [waits for its key](crate::worker::Worker::order_by), or its turn has come and
+    /// it has not started yet.
+    pub waits_for_key: bool,
 }
 
 impl Item {
@@ -185,12 +190,11 @@ impl Listing {
         let is_timed = self.since.or(self.until).is_some();
         let from = self.since.map(clock::deadline_at).transpose()?;
         let jobs = |set, collection| {
-            let steps = store.records.walk(set, from, self.limit);
-            limit_scan(
-                store,
-                collection,
-                steps.map_ok(|rows| rows.into_iter().filter_map(job_item).collect()),
-            )
+            let items = move |rows: Vec<JobRow>| {
+                let items = rows.into_iter().filter_map(job_item);
+                items.filter(|item| !is_timed || item.time.is_some()).collect()
+            };
+            limit_scan(store, collection, store.records.walk(set, from, self.limit).map_ok(items))
         };
         Ok(match self.state {
             State::Ready if is_timed => {
@@ -302,9 +306,11 @@ pub(super) fn pending_item(row: Row) -> Item {
 pub(super) fn job_item(JobRow { row, record }: JobRow) -> Option<Item> {
     let record = record?;
     let JobRecord { is_held, attempts, last_error, payload } = JobRecord::unpack(&record);
+    let waits_for_key = waits_for_key(&row.member, &row.score);
     Some(Item {
         payload: payload.to_vec(),
-        time: Some(clock::time(row.deadline())),
+        time: (!waits_for_key).then(|| clock::time(row.deadline())),
+        waits_for_key,
         ticket: None,
         id: Some(JobId(row.member)),
         attempts,

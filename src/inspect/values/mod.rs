@@ -22,6 +22,7 @@ mod text_match;
 pub use self::conditions::FoundIn;
 pub use self::cursor::Cursor;
 pub use self::dead_filter::DeadFilter;
+pub use self::fields::field_text;
 pub use self::find::{Hit, Search};
 pub use self::list::{Item, Listing, State};
 pub use self::page::Page;

@@ -128,7 +128,7 @@ impl<T: 'static> BlockingQueue<T> {
     }
 
     /// The guard for a write, or `None` if the client has turned `guard_writes` off.
-    fn write_guard(&self) -> Option<Arc<WriteGuard>> {
+    pub(super) fn write_guard(&self) -> Option<Arc<WriteGuard>> {
         self.tasks.guards_writes.then(|| Arc::clone(self.guard()))
     }
 

@@ -64,7 +64,7 @@ pub struct ByKey<T, K> {
 pub struct Matches<T> {
     /// Those that wait for their deadline, the earliest first.
     pub pending: Vec<Entry<T>>,
-    /// Those that wait for a consumer.
+    /// Those that wait for a consumer, or [for their turn](crate::worker::Worker::order_by).
     pub ready: Vec<T>,
     /// Those that have failed, and wait for a worker's next attempt.
     pub retrying: Vec<T>,

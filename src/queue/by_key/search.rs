@@ -67,7 +67,7 @@ impl<T: 'static, K: Borrow<Q>, Q: Eq + ?Sized> Search<'_, T, K, Q> {
         }
         for Delivered { payload, whereabouts } in self.delivered().await? {
             let list = match whereabouts {
-                Whereabouts::Ready => &mut matches.ready,
+                Whereabouts::Ready | Whereabouts::InLine(_) => &mut matches.ready,
                 Whereabouts::Retrying(_) => &mut matches.retrying,
                 Whereabouts::Running => &mut matches.running,
             };
@@ -130,7 +130,12 @@ impl<T: 'static, K: Borrow<Q>, Q: Eq + ?Sized> Search<'_, T, K, Q> {
         let ready = &self.queue.delayed.store().ready;
         for Delivered { payload, whereabouts } in self.delivered().await? {
             match (whereabouts, change) {
-                (Whereabouts::Ready, Change::Deliver) => {}
+                (Whereabouts::Ready | Whereabouts::InLine(_), Change::Deliver) => {}
+                (Whereabouts::InLine(id), Change::Cancel)
+                    if self.change_retry(change, &id).await? =>
+                {
+                    changed.ready += 1
+                }
                 (Whereabouts::Ready, Change::Cancel) if ready.remove(&payload).await? => {
                     changed.ready += 1
                 }

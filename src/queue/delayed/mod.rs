@@ -8,6 +8,7 @@
 //! | `cancel_by_value` | search for a value by its content, and cancel it: Java's `remove` |
 //! | `find_value` | the search behind `remove` and `contains`: by the index, or else by a scan |
 //! | `reschedule` | change a deadline, or deliver a value at once |
+//! | `schedule` | offer a value again and again |
 //! | `read` | count and read, without a change |
 
 // The API reference lists the methods in this order. The blank line keeps rustfmt from sorting it.
@@ -21,6 +22,7 @@ mod find_value;
 mod model_test;
 mod read;
 mod reschedule;
+mod schedule;
 
 use std::fmt;
 

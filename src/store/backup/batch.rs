@@ -23,8 +23,8 @@ const ENDED: &str = "ended";
 script! {
     StoreBatch<'a> runs store_batch.lua
     shared [preflight, pending, binary_search, locate, remove_positions, remove_from_order_list, room, retries]
-    local ["packed_value", "store_values"]
-    keys [ready, pending, order, drop_mode, key_index, sort_mode, resort_changes, resort_state, junk, jobs, due, dead, retries, moved_keys]
+    local ["../jobs/lines/line", "packed_value", "store_values"]
+    keys [ready, pending, order, drop_mode, key_index, sort_mode, resort_changes, resort_state, junk, jobs, due, dead, retries, lines, moved_keys]
     given_keys [mark]
     last_keys counters
     args { expected_mark: String, new_mark: String, lifetime: String, source: &'a str, now: i64, channel: &'a str }

@@ -100,6 +100,7 @@ if #parts + #listed + #ids > 0 then
   check_allowed(KEY.pending, 'ZREM')
   check_allowed(KEY.jobs, 'HDEL')
   check_allowed(KEY.outbox, 'RPUSH')
+  check_lines_allowed()
 end
 if #parts > 0 then
   redis.call('HSET', KEYS.outbox_label, 'next', whole(first + #parts / 4), 'batch', ARGV.batch)
@@ -127,6 +128,7 @@ for set, members in pairs(packed_members) do
 end
 if #ids > 0 then
   redis.call('HDEL', KEYS.jobs, unpack(ids))
+  leave_lines(ids)
 end
 
 local remaining = redis.call('LLEN', KEYS.ready) + redis.call('LLEN', KEYS.inbox) + redis.call('ZCARD', KEYS.pending)

@@ -19,8 +19,8 @@ const ENDED_LABEL_MILLIS: u64 = 24 * 3600 * 1000;
 script! {
     FillOutbox<'a> runs fill_outbox.lua
     shared [preflight, read_batch, pending, binary_search, locate, room]
-    local ["packed_value"]
-    keys [ready, pending, order, drop_mode, key_index, sort_mode, resort_changes, junk, jobs, due, dead, retries, inbox, outbox, outbox_label, copies]
+    local ["../jobs/lines/line", "packed_value"]
+    keys [ready, pending, order, drop_mode, key_index, sort_mode, resort_changes, junk, jobs, due, dead, retries, lines, inbox, outbox, outbox_label, copies]
     last_keys counters
     args {
         now: i64, most: usize, series: &'a str, batch: String, copies_from: String, passed_score: String,
@@ -55,8 +55,8 @@ script! {
 script! {
     ReturnOutbox<'a> runs return_outbox.lua
     shared [preflight, pending, binary_search, locate, remove_positions, remove_from_order_list, room, retries]
-    local ["packed_value", "store_values"]
-    keys [ready, pending, order, drop_mode, key_index, sort_mode, resort_changes, resort_state, junk, jobs, due, dead, retries, outbox, outbox_label, copies]
+    local ["../jobs/lines/line", "packed_value", "store_values"]
+    keys [ready, pending, order, drop_mode, key_index, sort_mode, resort_changes, resort_state, junk, jobs, due, dead, retries, lines, outbox, outbox_label, copies]
     given_keys [mark]
     last_keys counters
     args { now: i64, channel: &'a str }

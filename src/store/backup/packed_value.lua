@@ -1,7 +1,7 @@
 -- A packed value is one value of any state, on its way to another queue. It is four strings:
 --   'p', deadline, the digest of its key or '', entry     pending
 --   'r', '', '', payload                                   ready
---   't', time, id, record                                  waiting for a retry
+--   't', time, id, record                                  waiting for a retry or for its key
 --   'd', time, id, record                                  a dead letter
 --   'x', score, '', member                                 junk that was set aside
 

@@ -1,5 +1,5 @@
 -- Adds packed values to the queue. What the queue has already, by its id, stays as it is. Needs preflight.lua,
--- pending.lua, locate.lua, remove_from_order_list.lua, room.lua, retries.lua and packed_value.lua.
+-- pending.lua, locate.lua, remove_from_order_list.lua, room.lua, retries.lua, line.lua and packed_value.lua.
 
 -- Stands for a keyed entry in the set of those that moves have stored.
 local function fingerprint(source, entry)
@@ -21,6 +21,7 @@ local function store_values(parts, from, now, channel, moved, source)
   check_allowed(KEY.pending, 'ZADD', 'ZREM', 'ZCOUNT', 'ZRANGE', 'ZSCORE', 'ZREMRANGEBYRANK')
   check_allowed(KEY.jobs, 'HSET', 'HGET')
   check_retries_allowed()
+  check_lines_allowed()
   local epoch
   if keep then
     check_order_list_allowed()
@@ -71,9 +72,14 @@ local function store_values(parts, from, now, channel, moved, source)
       added = added + redis.call('ZADD', KEYS.junk, 'NX', score, body)
     elseif not redis.call('HGET', KEYS.jobs, name) then
       redis.call('HSET', KEYS.jobs, name, body)
-      redis.call('ZADD', KEYS[kind == 'd' and KEY.dead or KEY.due], score, name)
+      -- Whether a job's turn has come depends on the line that it joins here.
+      local waits = kind == 't' and line_of(name) and (tonumber(score) == 0 or tonumber(score) == math.huge)
+      redis.call('ZADD', KEYS[kind == 'd' and KEY.dead or KEY.due], waits and 'inf' or score, name)
       if kind == 't' then
-        note_retry(name, math.min(tonumber(score), 2 ^ 53))
+        if not waits then
+          note_retry(name, math.min(tonumber(score), 2 ^ 53))
+        end
+        join_line(name)
         has_retries = true
       end
       added = added + 1

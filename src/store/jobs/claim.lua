@@ -1,6 +1,7 @@
 -- Leases up to ARGV.most jobs for ARGV.lease ms, under ARGV.fence: first those whose lease or retry time has
 -- come, then the inbox, then the ready list. A job whose lease has run out on attempt ARGV.max_attempts is
 -- buried instead. Dead letters that are older than ARGV.retention ms are deleted, unless that is -1.
+-- With ARGV.is_ordered 1, new values go through admit.lua.
 -- O(log n) a job. A repeat needs a new fence.
 
 local fence, now, room = ARGV.fence, server_now(), read_room()
@@ -14,6 +15,9 @@ local waiting = { [KEY.ready] = redis.call('LLEN', KEYS.ready), [KEY.inbox] = re
 if #due + #old + waiting[KEY.ready] + waiting[KEY.inbox] > 0 then
   begin_writing()
   check_allowed(KEY.ready, 'LRANGE')
+  if #due > 0 or ARGV.is_ordered == '1' then
+    check_lines_allowed()
+  end
 end
 if #old > 0 then
   redis.call('HDEL', KEYS.jobs, unpack(old))
@@ -40,6 +44,7 @@ for _, id in ipairs(due) do
     end
     if holder ~= UNHELD and attempts >= tonumber(ARGV.max_attempts) then
       bury(id, now, attempts, last_error, payload)
+      leave_lines({ id })
       buried, bytes = buried + 1, bytes + #payload
     else
       lease(id, attempts + 1, pack_job(fence, attempts + 1, last_error, payload), payload)
@@ -47,16 +52,25 @@ for _, id in ipairs(due) do
     end
   else
     redis.call('ZREM', KEYS.due, id)
+    leave_lines({ id })
   end
 end
 
-local first_attempt, taken, pack = pack_job(fence, 1, '', ''), {}, struct.pack
-for _, list in ipairs({ KEY.inbox, KEY.ready }) do
-  local payloads = read_list(list, 0, math.min(most - count, waiting[list]), STEP_BYTES - bytes)
-  for i = 1, #payloads do
-    lease(pack('>c16I2', fence, count), 1, first_attempt .. payloads[i], payloads[i])
+local first_attempt, pack, retried = pack_job(fence, 1, '', ''), struct.pack, count
+local function start(payload, id)
+  lease(id or pack('>c16I2', fence, count), 1, first_attempt .. payload, payload)
+end
+local taken, upcoming = {}, {}
+if ARGV.is_ordered == '1' and allowed > 0 then
+  taken, upcoming = admit_in_order(waiting, most - count, STEP_BYTES - bytes, now, start)
+else
+  for _, list in ipairs({ KEY.inbox, KEY.ready }) do
+    local payloads = read_list(list, 0, math.min(most - count, waiting[list]), STEP_BYTES - bytes)
+    for i = 1, #payloads do
+      start(payloads[i])
+    end
+    taken[list] = #payloads
   end
-  taken[list] = #payloads
 end
 
 if count > 0 then
@@ -83,10 +97,19 @@ if held_for then
   end
   next_in = held_for
 elseif taken[KEY.ready] == waiting[KEY.ready] and taken[KEY.inbox] == waiting[KEY.inbox] and #old < 100 then
-  local score = redis.call('ZRANGE', KEYS.due, '0', '0', 'WITHSCORES')[2]
+  local id, score = unpack(redis.call('ZRANGE', KEYS.due, '0', '0', 'WITHSCORES'))
+  if score == 'inf' then
+    -- It waits for a job that is gone.
+    begin_writing()
+    check_lines_allowed()
+    score = '0'
+    redis.call('ZADD', KEYS.due, score, id)
+    join_line(id)
+  end
   next_in = score and math.max(0, math.min(score - now, 2 ^ 40))
 end
 return ClaimReply {
   jobs = claimed, last_errors = last_errors, buried = buried, forgotten = #old, next_in = next_in,
-  is_held_back = held_for ~= nil,
+  is_held_back = held_for ~= nil, upcoming = upcoming,
+  lined_up = taken[KEY.ready] + taken[KEY.inbox] - (count - retried),
 }

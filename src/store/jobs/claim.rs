@@ -3,6 +3,7 @@
 use redis::Value;
 
 use super::Jobs;
+use super::lines::{KnownKeys, Upcoming};
 use super::records::record::error_text;
 use super::settle::Fence;
 use crate::connection::{Fault, Link, parse};
@@ -12,10 +13,14 @@ use crate::{Result, clock};
 script! {
     ClaimJobs<'a> runs claim.lua
     shared [preflight, read_batch, clock, room]
-    local ["job", "controls"]
-    keys [ready, inbox, jobs, due, dead, clock, controls]
+    local ["job", "controls", "lines/line", "lines/admit"]
+    keys [ready, inbox, jobs, due, dead, clock, controls, lines]
     last_keys counters
-    args { sent_at: i64, fence: &'a [u8], most: usize, lease: i64, max_attempts: u32, retention: i64 }
+    args {
+        sent_at: i64, fence: &'a [u8], most: usize, lease: i64, max_attempts: u32, retention: i64,
+        is_ordered: bool, look_ahead: usize
+    }
+    last_args known_keys
     returns struct ClaimReply {
         /// The id, attempt and payload of each.
         jobs: Vec<(Vec<u8>, u32, Vec<u8>)>,
@@ -25,6 +30,8 @@ script! {
         forgotten: usize,
         next_in: Option<u64>,
         is_held_back: bool,
+        lined_up: usize,
+        upcoming: Vec<(Vec<u8>, Option<Vec<u8>>)>,
     }
 }
 
@@ -48,6 +55,9 @@ pub(crate) struct Claim {
     pub next_in: Option<u64>,
     /// The queue's pause or rate limit lets no job start until then.
     pub is_held_back: bool,
+    /// How many values now wait for their key.
+    pub lined_up: usize,
+    pub upcoming: Upcoming,
 }
 
 pub(crate) struct ClaimedJob {
@@ -60,11 +70,12 @@ pub(crate) struct ClaimedJob {
 
 impl Jobs {
     /// Leases up to `most` jobs. It is sent once, since a repeat would lease others. If it gives up
-    /// on the reply and that still comes, `on_late` gets it.
+    /// on the reply and that still comes, `on_late` gets it. With `known_keys`, it keeps order per key.
     pub(crate) async fn claim(
         &self,
         most: usize,
         terms: ClaimTerms,
+        known_keys: Option<&KnownKeys>,
         on_late: impl Fn(Claim) + Send + Sync + 'static,
     ) -> Result<Claim> {
         self.0.try_to_find_counters().await?;
@@ -77,8 +88,14 @@ impl Jobs {
             lease: terms.lease_millis,
             max_attempts: terms.max_attempts,
             retention: terms.dead_retention_millis.unwrap_or(-1),
+            is_ordered: known_keys.is_some(),
+            look_ahead: known_keys.map_or(0, |known| known.look_ahead(most)),
         };
-        let request = script.request(&self.0.keys).on_late_reply(move |reply| {
+        let request = (known_keys.into_iter().flat_map(KnownKeys::pairs))
+            .fold(script.request(&self.0.keys), |request, (digest, key)| {
+                request.arg(digest).arg(key)
+            });
+        let request = request.on_late_reply(move |reply| {
             if let Some(Ok(claim)) = reply.map(|reply| read_claim(reply, fence)) {
                 on_late(claim);
             }
@@ -102,12 +119,29 @@ impl Jobs {
 }
 
 fn read_claim(reply: Value, fence: Fence) -> Result<Claim> {
-    let ClaimReply { jobs, last_errors, buried, forgotten, next_in, is_held_back } = parse(reply)?;
+    let ClaimReply {
+        jobs,
+        last_errors,
+        buried,
+        forgotten,
+        next_in,
+        is_held_back,
+        lined_up,
+        upcoming,
+    } = parse(reply)?;
     let mut last_errors = last_errors.iter();
     let job = |(id, attempt, payload)| {
         let last_error = last_errors.next().and_then(|error| error_text(error));
         ClaimedJob { id, fence, attempt, payload, last_error }
     };
     let jobs = jobs.into_iter().map(job).collect();
-    Ok(Claim { jobs, buried, forgotten, next_in, is_held_back })
+    Ok(Claim {
+        jobs,
+        buried,
+        forgotten,
+        next_in,
+        is_held_back,
+        lined_up,
+        upcoming: Upcoming(upcoming),
+    })
 }

@@ -3,14 +3,14 @@
 use super::Jobs;
 use crate::{Result, clock};
 
-/// What is published on the queue's channel when a retry has been given another time.
+/// What is published on the queue's channel when idle workers should look for jobs again.
 pub(crate) const RETRY_MOVED: &[u8] = b"0";
 
 script! {
     EditWaiting<'a> runs edit_waiting.lua
     shared [preflight, clock, retries]
-    local ["job"]
-    keys [ready, inbox, jobs, due, dead, clock, retries]
+    local ["job", "lines/line"]
+    keys [ready, inbox, jobs, due, dead, clock, retries, lines]
     args { sent_at: i64, change: &'a str, channel: &'a str }
     last_args ids
 }

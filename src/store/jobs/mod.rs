@@ -9,12 +9,14 @@
 //! | `dead_letters` | an operator retries or purges dead letters |
 //! | `release` | returns what workers hold to the ready list |
 //! | `controls` | the pause and the rate limit |
+//! | `lines/` | order per key |
 //! | `records/` | reads and repairs the jobs' records |
 
 pub(super) mod claim;
 pub(super) mod controls;
 pub(super) mod dead_letters;
 pub(super) mod edit_waiting;
+pub(super) mod lines;
 pub(super) mod records;
 pub(super) mod release;
 pub(super) mod settle;

@@ -14,6 +14,7 @@ local room, now = read_room(), ARGV.scope == 'unheld' and server_now() or math.h
 begin_writing()
 if wants_jobs then
   check_retries_allowed()
+  redis.call('ZCARD', KEYS.lines)
 end
 
 -- What is in the inbox still takes up its room.
@@ -23,7 +24,11 @@ for _ = 1, STEP_ITEMS do
   if payload then
     count = count + 1
   else
-    local id, time = unpack(wants_jobs and redis.call('ZRANGE', KEYS.due, -1 - passed, -1 - passed, 'WITHSCORES') or {})
+    -- Jobs that wait for their key are last in the due set, and must go before those that they wait for.
+    local id, time = unpack(wants_jobs and redis.call('ZRANGE', KEYS.due, '-1', '-1', 'WITHSCORES') or {})
+    if passed > 0 and time ~= 'inf' then
+      id, time = unpack(redis.call('ZRANGE', KEYS.due, -1 - passed, -1 - passed, 'WITHSCORES'))
+    end
     if not id then
       break
     end
@@ -42,6 +47,7 @@ for _ = 1, STEP_ITEMS do
       end
       redis.call('ZREM', KEYS.due, id)
       redis.call('ZREM', KEYS.retries, id)
+      redis.call('ZREM', KEYS.lines, id)
     end
   end
   bytes = bytes + #(payload or '')

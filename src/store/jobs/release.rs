@@ -8,7 +8,7 @@ script! {
     Release<'a> runs release.lua
     shared [preflight, read_batch, clock, room, retries]
     local ["job"]
-    keys [ready, inbox, jobs, due, dead, clock, retries]
+    keys [ready, inbox, jobs, due, dead, clock, retries, lines]
     last_keys counters
     args { sent_at: i64, scope: &'a str, passed: usize }
     returns struct ReleaseStep {

@@ -2,7 +2,8 @@
 -- of its retry, or becomes a dead letter.
 -- ARGV.settlements are pairs of a job's id and a verdict. A verdict is the fence, a letter, and for all but 'a'
 -- and 'r' a time in ms (8 bytes) and an error: a ack, x extend, t try again, r release, b bury.
--- Returns the batch's number, a space, and a digit for each: 1 done, 0 not held. O(log n) a job.
+-- Returns the batch's number, a space, and a digit for each: 1 done, 0 not held. A + follows if a job that waited
+-- for its key may now run, which is also published on ARGV.channel unless that is ''. O(log n) a job.
 -- A repeat changes nothing, and gives the first reply and ' again', unless the batch only extends.
 
 local earlier = earlier_reply(redis.call('GET', KEYS.receipt))
@@ -18,17 +19,21 @@ local records = redis.call('HMGET', KEYS.jobs, unpack(ids))
 local now, room = server_now(), read_room()
 begin_writing()
 check_allowed(KEY.receipt, 'SET')
-local has_retries = false
+local has_retries, has_lines = false, false
 for i = ARG.settlements + 1, #ARGV, 2 do
   -- Testing the length first saves making a string for each ack.
   has_retries = has_retries or (#ARGV[i] > 17 and string.sub(ARGV[i], 17, 17) == 't')
+  has_lines = has_lines or #ARGV[i - 1] == 22
+end
+if has_lines then
+  check_lines_allowed()
 end
 if has_retries then
   check_retries_allowed()
 end
 
 local results, finished, ended, returned = {}, {}, {}, {}
-local only_extends = true
+local only_extends, has_advanced = true, false
 local verdict, fence, letter
 for i = 1, #ids do
   -- The acks of one claim have the same verdict.
@@ -50,6 +55,7 @@ for i = 1, #ids do
       local _, attempts, last_error, payload = unpack_job(record)
       if letter == 'b' then
         bury(id, now, attempts, string.sub(verdict, 26), payload)
+        has_advanced = leave_lines({ id }) or has_advanced
       elseif letter == 't' then
         local delay = struct.unpack('<I8', verdict, 18)
         redis.call('HSET', KEYS.jobs, id, pack_job(UNHELD, attempts, string.sub(verdict, 26), payload))
@@ -57,10 +63,11 @@ for i = 1, #ids do
         local time = delay > 0 and now + delay + 1 or now
         redis.call('ZADD', KEYS.due, time, id)
         note_retry(id, time)
-      elseif attempts > 1 then
-        -- In the ready list it would lose its count.
+      elseif attempts > 1 or line_of(id) then
+        -- In the ready list it would lose its count, or its place in line.
         redis.call('HSET', KEYS.jobs, id, pack_job(UNHELD, attempts - 1, last_error, payload))
-        redis.call('ZADD', KEYS.due, now, id)
+        redis.call('ZADD', KEYS.due, attempts > 1 and now or '0', id)
+        has_advanced = has_advanced or attempts == 1
       else
         finished[#finished + 1] = id
         table.insert(returned, 1, payload)
@@ -80,6 +87,10 @@ if #finished > 0 then
   redis.call('HDEL', KEYS.jobs, unpack(finished))
   redis.call('ZREM', KEYS.due, unpack(finished))
 end
-local reply = ARGV.batch .. ' ' .. table.concat(results)
+has_advanced = has_lines and leave_lines(finished) or has_advanced
+if has_advanced and ARGV.channel ~= '' then
+  redis.pcall('PUBLISH', ARGV.channel, '0')
+end
+local reply = ARGV.batch .. ' ' .. table.concat(results) .. (has_advanced and '+' or '')
 -- Extensions alone need no receipt: running them again gives the fresher answer.
 return only_extends and reply or store_receipt(reply)

@@ -10,11 +10,11 @@ use crate::{Result, clock};
 script! {
     Settle<'a> runs settle.lua
     shared [preflight, clock, receipt, room, retries]
-    local ["job"]
-    keys [ready, inbox, jobs, due, dead, clock, retries]
+    local ["job", "lines/line"]
+    keys [ready, inbox, jobs, due, dead, clock, retries, lines]
     given_keys [receipt]
     last_keys counters
-    args { sent_at: i64, batch: u64, lifetime: u64 }
+    args { sent_at: i64, batch: u64, lifetime: u64, channel: &'a str }
     last_args settlements
 }
 
@@ -45,21 +45,26 @@ pub(crate) struct Settled {
     /// The batch was sent again and found no receipt. Most likely the first try never arrived, but
     /// Redis may also have evicted the receipt.
     pub in_doubt: bool,
+    /// A job that waited for its key may now run.
+    pub has_advanced: bool,
 }
 
 impl Jobs {
     /// Applies each settlement whose lease is still held, exactly once. The retry timeout counts from
-    /// `since`. It works on a closing client too.
+    /// `since`. It works on a closing client too. With `wakes_others`, idle workers are told if a job
+    /// that waited for its key may now run.
     pub(crate) async fn settle(
         &self,
         settlements: &[&Settlement],
         receipt: &Receipt,
         since: Instant,
+        wakes_others: bool,
     ) -> Result<Settled> {
         self.0.find_counters(since).await?;
         let (receipt, batch, lifetime) = receipt.next_batch();
         let (counters, sent_at) = (self.0.counters(), clock::now());
-        let script = Settle { receipt, counters, sent_at, batch, lifetime };
+        let channel = if wakes_others { &self.0.keys.channel } else { "" };
+        let script = Settle { receipt, counters, sent_at, batch, lifetime, channel };
         let request = script.request(&self.0.keys).repeatable();
         let request =
             settlements.iter().fold(request, |request, one| request.arg(&one.id).arg(one.packed()));
@@ -72,7 +77,8 @@ impl Jobs {
         let mut words = reply.split(' ').skip(1);
         let digits = words.next().unwrap_or_default();
         Ok(Settled {
-            was_held: digits.chars().map(|digit| digit == '1').collect(),
+            was_held: digits.trim_end_matches('+').chars().map(|digit| digit == '1').collect(),
+            has_advanced: digits.ends_with('+'),
             in_doubt: answer.repeated && words.next() != Some("again"),
         })
     }

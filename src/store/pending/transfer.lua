@@ -22,6 +22,10 @@ local function sort_report(is_cut_short)
   }
 end
 
+-- A fault in the schedules must not stop transfers.
+local next_run = redis.pcall('ZRANGEBYSCORE', KEYS.schedule_times, '0', '+inf', 'WITHSCORES', 'LIMIT', '0', '1')
+next_run = next_run.err and 0 or next_run[2] and math.min(math.ceil(next_run[2]), 2 ^ 53)
+
 local oldest = earliest()
 if ARGV.checks_redis_clock == '1' and oldest and oldest <= now then
   now = math.min(now, redis_now(now))
@@ -37,7 +41,7 @@ if not oldest or oldest > now then
   local on_duty = redis.call('GET', KEYS.on_duty)
   return Transferred {
     now = now, moved = 0, junk = 0, next = oldest and math.ceil(oldest),
-    has_punctual_peer = on_duty and on_duty ~= ARGV.caller, sort = sort_report(),
+    has_punctual_peer = on_duty and on_duty ~= ARGV.caller, sort = sort_report(), next_run = next_run,
   }
 end
 
@@ -63,7 +67,7 @@ if keep and is_sorted and not is_at_head and ARGV.limit ~= 'whole' then
   if count == 0 then
     return Transferred {
       now = now, moved = 0, junk = 0, first = oldest, next = math.ceil(oldest),
-      sort = sort_report(true),
+      sort = sort_report(true), next_run = next_run,
     }
   end
 elseif keep and not is_at_head then
@@ -137,5 +141,5 @@ local sample = #last <= LARGEST_SAMPLE and string.byte(last) ~= 7 and last or ''
 return Transferred {
   now = now, moved = moved, junk = #junk, first = oldest, next = following and math.ceil(following),
   search = plan and SearchReport { left = all_due - #members, cost = plan.cost, whole_reading = plan.whole_reading },
-  sort = sort_report(not plan and #members < read_count), sample = sample,
+  sort = sort_report(not plan and #members < read_count), sample = sample, next_run = next_run,
 }

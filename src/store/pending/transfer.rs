@@ -31,7 +31,7 @@ script! {
     Transfer<'a> runs transfer.lua
     shared [preflight, clock, entry, read_batch, pending, remove_positions, remove_from_order_list]
     local ["../order_list/sort/find_near_ends"]
-    keys [pending, order, drop_mode, key_index, sort_mode, resort_changes, junk, on_duty, clock]
+    keys [pending, order, drop_mode, key_index, sort_mode, resort_changes, junk, on_duty, clock, schedule_times]
     given_keys [ready]
     args {
         now: i64, most: usize, most_bytes: usize, channel: &'a str, caller: &'a str, limit: &'a str,
@@ -50,6 +50,8 @@ script! {
         pub first: Option<i64>,
         /// The earliest deadline that is still pending.
         pub next: Option<i64>,
+        /// The first run of the queue's schedules.
+        pub next_run: Option<i64>,
         /// `None` unless it has searched the order list as in Keep mode.
         search: Option<SearchReport>,
         /// Nothing was due, and another client that is on duty has just moved entries on time.

@@ -37,6 +37,8 @@ pub(crate) enum Whereabouts {
     Ready,
     /// It waits for a retry, as the job with this id.
     Retrying(Vec<u8>),
+    /// It waits for its key, as the job with this id.
+    InLine(Vec<u8>),
     /// A worker holds it.
     Running,
 }
@@ -54,6 +56,7 @@ impl Ready {
             found.extend(classify(payload).map(|class| (class, delivered())));
         };
         let mut script = ReadDelivered { reads_ready: true, score: String::new(), id: Vec::new() };
+        let (mut has_lines, mut is_first_pass, mut steps) = (false, true, 0);
         loop {
             let step: Option<DeliveredStep> =
                 self.0.call(script.request(&self.0.keys).repeatable()).await?;
@@ -66,18 +69,32 @@ impl Ready {
                 continue;
             };
             step.ready.iter().for_each(|payload| add(payload, Whereabouts::Ready));
-            step.inbox.iter().for_each(|payload| add(payload, Whereabouts::Running));
+            if is_first_pass {
+                step.inbox.iter().for_each(|payload| add(payload, Whereabouts::Running));
+            }
             for (id, record) in step.ids.into_iter().zip(&step.records) {
                 // A job whose lease is renewed comes up again.
                 if !record.is_empty() && met_ids.insert(id.clone()) {
-                    let JobRecord { is_held, payload, .. } = JobRecord::unpack(record);
-                    add(
-                        payload,
-                        if is_held { Whereabouts::Running } else { Whereabouts::Retrying(id) },
-                    );
+                    let JobRecord { is_held, attempts, payload, .. } = JobRecord::unpack(record);
+                    let whereabouts = match attempts {
+                        _ if is_held => Whereabouts::Running,
+                        0 => Whereabouts::InLine(id),
+                        _ => Whereabouts::Retrying(id),
+                    };
+                    has_lines |= matches!(whereabouts, Whereabouts::InLine(_));
+                    add(payload, whereabouts);
                 }
             }
-            let Some(Row { member, score }) = step.cursor else { return Ok(found) };
+            let (member, score) = match step.cursor {
+                Some(Row { member, score }) => (member, score),
+                // A job that got its turn between two steps has moved to before the cursor.
+                None if has_lines && is_first_pass && steps > 0 => {
+                    is_first_pass = false;
+                    Default::default()
+                }
+                None => return Ok(found),
+            };
+            steps += 1;
             script = ReadDelivered { reads_ready: false, score, id: member };
         }
     }

@@ -23,10 +23,12 @@ pub(crate) struct Counts {
     pub overdue: usize,
     pub ready: usize,
     pub inbox: usize,
-    /// Leases and waiting retries.
+    /// Leases, waiting retries and jobs that wait for their key.
     pub due: usize,
     /// Those of `due` that no worker holds: retries, and leases that have run out.
     pub retrying: usize,
+    /// Those of `due` that have a key, and have not started yet.
+    pub in_line: usize,
     pub controls: ControlState,
     /// Values in the outbox.
     pub moving: usize,
@@ -40,6 +42,9 @@ pub(crate) struct Counts {
     pub listed: usize,
     pub mode: OrderList,
     pub first_deadline: Option<i64>,
+    pub schedules: usize,
+    /// Of the schedules. One that an unfinished move has suspended counts first.
+    pub first_run: Option<i64>,
     /// How many deadlines fall in each of the spans that were asked for.
     pub upcoming: Vec<usize>,
     /// Whether all was counted at one instant, so that two counts can be compared.
@@ -58,14 +63,23 @@ impl Counts {
         self.due + self.dead
     }
 
-    /// Held by workers, or waiting for a retry.
+    /// Held by workers, or waiting for a retry or for their key.
     pub(crate) fn in_flight(&self) -> usize {
         self.inbox + self.due
     }
 
     /// How long ago the first deadline was, or zero.
     pub(crate) fn lag(&self) -> Duration {
-        let millis = self.first_deadline.and_then(|first| u64::try_from(self.now - first).ok());
+        self.since(self.first_deadline)
+    }
+
+    /// How long the first run of a schedule has been due, or zero.
+    pub(crate) fn schedule_lag(&self) -> Duration {
+        self.since(self.first_run)
+    }
+
+    fn since(&self, time: Option<i64>) -> Duration {
+        let millis = time.and_then(|time| u64::try_from(self.now - time).ok());
         Duration::from_millis(millis.unwrap_or(0))
     }
 }
@@ -76,13 +90,14 @@ pub(crate) struct Heads {
     pub ready: Option<sha1_smol::Digest>,
     /// A digest of the first value that has been moved to the inbox for a worker.
     pub inbox: Option<sha1_smol::Digest>,
-    /// The end of the first lease or retry wait.
-    pub first_due: Option<i64>,
+    /// The id of the job that is due first, and when. One that waits for its key is first only if the
+    /// job before it is gone, and so counts as due.
+    pub first_due: Option<(Vec<u8>, i64)>,
 }
 
 script! {
     CountValues runs stats.lua
-    keys [ready, order, pending, drop_mode, sort_mode, junk, inbox, jobs, due, dead, retries, controls, outbox, held_leases]
+    keys [ready, order, pending, drop_mode, sort_mode, junk, inbox, jobs, due, dead, retries, controls, outbox, held_leases, schedule_times]
     args { now: i64 }
     last_args span_ends
     returns struct Sizes {
@@ -99,10 +114,13 @@ script! {
         is_sorted: bool,
         /// The rows of the due set whose time has come.
         due_now: usize,
+        in_line: usize,
         retries_ahead: usize,
         outbox_parts: usize,
         held_lists: usize,
         first_score: Option<f64>,
+        schedules: usize,
+        first_run: Option<f64>,
         upcoming: Vec<usize>,
         controls: controls::Fields,
     }
@@ -125,6 +143,8 @@ impl Stats {
             0 => HeldCount::default(),
             _ => Held(Arc::clone(&self.0)).count().await?,
         };
+        // Without scripts, the counts are from different instants.
+        let retrying = (sizes.due_now + sizes.retries_ahead).min(sizes.due);
         Ok(Counts {
             now,
             pending: sizes.pending,
@@ -132,8 +152,8 @@ impl Stats {
             ready: sizes.ready,
             inbox: sizes.inbox,
             due: sizes.due,
-            // Without scripts, the counts are from different instants.
-            retrying: (sizes.due_now + sizes.retries_ahead).min(sizes.due),
+            retrying,
+            in_line: sizes.in_line.min(sizes.due - retrying),
             controls: sizes.controls.into(),
             dead: sizes.dead,
             job_records: sizes.job_records,
@@ -143,6 +163,8 @@ impl Stats {
             listed: sizes.listed,
             mode: OrderList::from_marks(sizes.is_dropped, sizes.is_sorted),
             first_deadline: sizes.first_score.map(|it| (it.ceil() as i64).min(clock::MAX_DEADLINE)),
+            schedules: sizes.schedules,
+            first_run: sizes.first_run.map(|it| (it.abs().ceil() as i64).min(clock::MAX_DEADLINE)),
             upcoming: sizes.upcoming,
             is_atomic: reader != Reader::Commands,
         })
@@ -154,7 +176,9 @@ impl Stats {
         let inbox = self.digest_of_head(&keys.inbox).await?;
         let request = self.0.query("ZRANGE", &keys.due).arg(0).arg(0).arg("WITHSCORES");
         let first_due: Vec<(Vec<u8>, f64)> = self.0.call(request).await?;
-        Ok(Heads { ready, inbox, first_due: first_due.first().map(|(_, score)| *score as i64) })
+        let with_time =
+            |(id, score): (_, f64)| (id, if score.is_finite() { score as i64 } else { 0 });
+        Ok(Heads { ready, inbox, first_due: first_due.into_iter().next().map(with_time) })
     }
 
     async fn digest_of_head(&self, list: &str) -> Result<Option<sha1_smol::Digest>> {
@@ -186,6 +210,8 @@ impl Stats {
         let first = queue.query("ZRANGEBYSCORE", &keys.pending).arg(0).arg("+inf");
         let first: Vec<(Vec<u8>, f64)> =
             queue.call(first.arg("WITHSCORES").arg("LIMIT").arg(0).arg(1)).await?;
+        let first_run = queue.query("ZRANGE", &keys.schedule_times).arg(0).arg(0).arg("WITHSCORES");
+        let first_run: Vec<(Vec<u8>, f64)> = queue.call(first_run).await?;
         let spans = bounds.iter().zip(&bounds[1..]);
         let spans =
             spans.map(|(start, end)| within(&keys.pending, format!("({start}"), end.to_string()));
@@ -201,11 +227,15 @@ impl Stats {
             listed,
             is_dropped: mode == OrderList::Drop,
             is_sorted: mode == OrderList::Sort,
-            due_now: within(&keys.due, "0".into(), now.to_string()).await?,
+            due_now: within(&keys.due, "(0".into(), now.to_string()).await?,
+            in_line: within(&keys.due, "0".into(), "0".into()).await?
+                + within(&keys.due, "inf".into(), "inf".into()).await?,
             retries_ahead: within(&keys.retries, format!("({now}"), "+inf".into()).await?,
             outbox_parts: size("LLEN", &keys.outbox).await?,
             held_lists: size("ZCARD", &keys.held_leases).await?,
             first_score: first.first().map(|(_, score)| *score),
+            schedules: size("ZCARD", &keys.schedule_times).await?,
+            first_run: first_run.first().map(|(_, score)| *score),
             upcoming: try_join_all(spans).await?,
             controls: controls::read_fields(queue).await?,
         })

@@ -124,7 +124,7 @@ impl Write {
     }
 
     /// The values that it adds to the ready list.
-    fn payloads(&self) -> &[Vec<u8>] {
+    pub(crate) fn payloads(&self) -> &[Vec<u8>] {
         match self {
             Self::Push(_, payloads) | Self::PutBack(_, payloads) => payloads,
             Self::PushIfRoom(payload) => std::slice::from_ref(payload),

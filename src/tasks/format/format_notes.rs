@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
 
 use super::newest_values::NewestValues;
 use crate::codec::AnyCodec;
@@ -20,8 +20,6 @@ const BURST: Duration = Duration::from_secs(2);
 const BYTES_PER_PAUSE: usize = 8192;
 /// A format that has been stored is stored again after this long, in case it has been overwritten.
 const STORED_FOR: Duration = Duration::from_secs(60);
-/// A note may hold up `close` for this long.
-const WAIT_AT_CLOSE: Duration = Duration::from_millis(250);
 
 pub(crate) struct FormatNotes {
     /// Kept here because the transfer task keeps this alive, so that one sample serves many handles.
@@ -66,6 +64,7 @@ impl FormatNotes {
         if payload.len() > LARGEST_SAMPLED || !self.state.lock().take_turn(payload.len(), now) {
             return;
         }
+        self.store.presence.mark_seen();
         let shape = Shape::of(payload, codec);
         let mut state = self.state.lock();
         if state.stored.knows(&shape) && now < state.stored_at + STORED_FOR {
@@ -75,22 +74,11 @@ impl FormatNotes {
         let was_storing = std::mem::replace(&mut state.is_storing, true);
         drop(state);
         if !was_storing {
-            self.store.lifecycle().spawn(Arc::clone(self).store_until_closed());
+            self.store.lifecycle().spawn_note(Arc::clone(self).store_all());
         }
     }
 
-    async fn store_until_closed(self: Arc<Self>) {
-        let closed = async {
-            self.store.lifecycle().closing.cancelled().await;
-            sleep(WAIT_AT_CLOSE).await;
-        };
-        tokio::select! {
-            () = self.store_all() => {}
-            () = closed => {}
-        }
-    }
-
-    async fn store_all(&self) {
+    async fn store_all(self: Arc<Self>) {
         loop {
             let newer = {
                 let mut state = self.state.lock();

@@ -1,7 +1,7 @@
 //! The transfer task: moves what is due to the ready list, then sleeps until the next deadline.
 //!
-//! `standby` lets it sleep longer while another process does the work on time. Three other loops
-//! run for as long as it does: the [`Sorter`], `expired_leases` and `name_check`.
+//! `standby` lets it sleep longer while another process does the work on time. Four other loops
+//! run for as long as it does: the [`Sorter`], `expired_leases`, `name_check` and `scheduled_runs`.
 //!
 //! In Sort mode, a transfer searches the order list only within a budget, so that it never holds
 //! Redis for long. Due entries that it does not find stay pending until the sorter has moved them.
@@ -11,17 +11,20 @@
 mod expired_leases;
 mod look_ahead;
 pub(super) mod name_check;
+pub(super) mod scheduled_runs;
 mod standby;
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
 
 use self::expired_leases::{keep_reclaiming, reclaim};
 use self::look_ahead::LookAhead;
 use self::name_check::{TRIAL_INTERVAL, keep_name_stored};
+use self::scheduled_runs::{keep_offering, offer_due_runs};
 use self::standby::{Standby, Trigger};
 use super::alarm::Alarm;
 use super::format::format_notes::FormatNotes;
@@ -61,8 +64,17 @@ pub(crate) struct Transfer {
     /// When any transfer of this client last worked, in epoch milliseconds.
     last_success: Arc<AtomicI64>,
     wake_ups: Arc<WakeUps>,
+    /// Set to the next run of the queue's schedules.
+    next_run: Alarm,
     /// Each [`KeepRunning`] holds a clone.
     handles: Arc<()>,
+    ready_listeners: Mutex<Vec<Weak<dyn ReadyListener>>>,
+}
+
+/// A consumer that does not block on the ready list, and so has to be told.
+pub(crate) trait ReadyListener: Send + Sync {
+    /// A deadline has come, and this task or another has moved its values.
+    fn values_are_ready(&self);
 }
 
 /// While one exists, the task goes on even if nothing is pending.
@@ -99,7 +111,23 @@ impl Transfer {
     ) -> Self {
         let wake_ups =
             Arc::new(WakeUps { alarm: Alarm::default(), sorter: Sorter::new(Arc::clone(&store)) });
-        Self { store, format, is_enabled, last_success, wake_ups, handles: Arc::default() }
+        let (next_run, handles, ready_listeners) = Default::default();
+        Self {
+            store,
+            format,
+            is_enabled,
+            last_success,
+            wake_ups,
+            next_run,
+            handles,
+            ready_listeners,
+        }
+    }
+
+    pub(crate) fn add_ready_listener(&self, listener: Weak<dyn ReadyListener>) {
+        let mut listeners = self.ready_listeners.lock();
+        listeners.retain(|known| known.strong_count() > 0);
+        listeners.push(listener);
     }
 
     pub(super) fn keep_running(&self) -> KeepRunning {
@@ -119,8 +147,8 @@ impl Transfer {
         self.start();
     }
 
-    /// Moves all that is due at the time of the call, and counts it. It also returns to the ready
-    /// list what dead consumers have held.
+    /// Moves all that is due at the time of the call, and counts it. It also offers the runs that
+    /// are due, and returns to the ready list what dead consumers have held.
     ///
     /// In Sort mode there may be no sorter to wait for. So this sorts the order list once if that
     /// is needed, when a search is cut short or else at the end, and then searches without a limit.
@@ -136,11 +164,17 @@ impl Transfer {
         let (mut moved, mut finder) = (0, self.store.order.position_finder());
         // A failure to sort must not keep values from being moved.
         let mut sorted = Ok(());
+        let mut scheduled = None;
         loop {
             let pass = self.pass(now, terms, &mut finder).await;
             let pass = pass.map_err(|error| error.after_changing(moved))?;
             terms.most = pass.next_batch;
             moved += pass.found.moved;
+            if scheduled.is_none() && pass.found.next_run.is_some_and(|run| run <= now) {
+                let offered = offer_due_runs(&self.store, now, true).await;
+                scheduled = Some(offered.and_then(|it| it.failure.map_or(Ok(()), Err)));
+                continue;
+            }
             let is_done = pass.found.next.is_none_or(|next| next > pass.found.now);
             let wants_sorting =
                 pass.found.sort.as_ref().is_some_and(|it| is_done || it.is_cut_short);
@@ -151,6 +185,7 @@ impl Transfer {
             if is_done {
                 let explain = |error: Error| error.explained("all that was due has been moved");
                 return sorted
+                    .and(scheduled.unwrap_or(Ok(())))
                     .map(|()| moved)
                     .map_err(|error| explain(error).after_changing(moved));
             }
@@ -165,6 +200,7 @@ impl Transfer {
             never = sorter.run() => match never {},
             never = keep_reclaiming(&self.store) => match never {},
             never = keep_name_stored(&self.store) => match never {},
+            never = keep_offering(&self.store, &self.next_run, &self.wake_ups.alarm) => match never {},
         }
     }
 
@@ -194,7 +230,12 @@ impl Transfer {
             let terms =
                 TransferTerms { most: batch, is_on_duty, search_limit, checks_redis_clock: true };
             let pass = match self.pass(clock::now(), terms, &mut finder).await {
-                Ok(pass) if pass.found.next.is_none() && self.end_if_unwanted() => return,
+                Ok(pass)
+                    if pass.found.next.or(pass.found.next_run).is_none()
+                        && self.end_if_unwanted() =>
+                {
+                    return;
+                }
                 Ok(pass) => pass,
                 Err(error) if self.gives_up_at(&error, &mut failing) => return,
                 Err(_) => {
@@ -205,11 +246,16 @@ impl Transfer {
             if failing.take().is_some() {
                 tracing::info!(queue, "transfers work again");
             }
+            if pass.found.moved > 0 || trigger == Trigger::OnTime {
+                let listeners = self.ready_listeners.lock();
+                listeners.iter().filter_map(Weak::upgrade).for_each(|it| it.values_are_ready());
+            }
             if pass.lag > REPORTED_LAG && !is_behind {
                 tracing::warn!(queue, lag_ms = pass.lag, "values are overdue; catching up");
             }
             is_behind = pass.lag > REPORTED_LAG;
             batch = pass.next_batch;
+            pass.found.next_run.into_iter().for_each(|time| self.next_run.wake_at(time));
             sorter.observe(&pass.found);
             if pass.found.moved > 0 {
                 standby.note_work(trigger, pass.lag);
@@ -268,6 +314,9 @@ impl Transfer {
         self.format.note_moved(&found.sample);
         let Transferred { moved, junk, first, .. } = found;
 
+        if moved > 0 || found.next.is_some() {
+            self.store.presence.mark_seen();
+        }
         let lag = first.map_or(0, |first| found.now.saturating_sub(first));
         if junk > 0 {
             let key = self.store.junk_key();

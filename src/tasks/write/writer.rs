@@ -28,7 +28,7 @@ pub(crate) struct Writer {
     transfer: Arc<Transfer>,
     newest_values: Arc<NewestValues>,
     buffer: WriteBuffer,
-    min_replicas: Option<usize>,
+    pub min_replicas: Option<usize>,
     receipt: Receipt,
     batcher: Batcher<Waiting, Found>,
 }
@@ -88,6 +88,16 @@ impl Writer {
             stored += count;
         }
         Ok(())
+    }
+
+    /// Checks a value that is to be offered later, and gives it in the form that fits the queue.
+    pub(crate) async fn fit(&self, payload: Vec<u8>, guard: &WriteGuard) -> Result<Vec<u8>> {
+        let Some(sample) = self.newest_values.read_now(Instant::now()).await else {
+            return Ok(payload);
+        };
+        let mut write = Write::PushIfRoom(payload);
+        guard.admit(&mut write, &sample, &self.store)?;
+        Ok(write.payloads().concat())
     }
 
     async fn room_for(&self, write: &Write) -> Result<Option<Reservation>> {
@@ -187,6 +197,7 @@ impl Writer {
             offered += write.entries().len();
             caller.answer(Ok(found.next().flatten()));
         }
+        self.store.presence.mark_seen();
         Counter::Offered.add(self.store.name(), offered);
     }
 

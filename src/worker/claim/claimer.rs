@@ -13,7 +13,7 @@ use super::idle_wait::{IdleWait, PAUSE};
 use crate::connection::Subscription;
 use crate::job_id::JobId;
 use crate::lifecycle::Trouble;
-use crate::store::{Claim, ClaimedJob, Store, Verdict};
+use crate::store::{Claim, ClaimedJob, KeyHash, KnownKeys, Store, Verdict};
 use crate::tasks::{QueueTasks, Transfer};
 use crate::telemetry::Counter;
 use crate::worker::lease_terms::LeaseTerms;
@@ -22,6 +22,30 @@ use crate::worker::settle::settler::Settler;
 use crate::worker::state::queue_state::{QueueState, Snapshot};
 use crate::worker::state::receiver_state::ReceiverState;
 use crate::{Error, ErrorKind, Result};
+
+/// How often a claim is made again at once if it only lacked the keys of the next values.
+const TRIES_FOR_KEYS: usize = 8;
+/// The pause after a refusal where that does not end the worker, and so may last.
+const PAUSE_AFTER_REFUSAL: Duration = Duration::from_secs(2);
+
+/// Works out a payload's key, for order per key.
+pub(super) type KeyOfPayload = Box<dyn Fn(&[u8]) -> Option<KeyHash> + Send + Sync>;
+
+/// How a receiver treats each of its queues.
+#[derive(Clone, Copy)]
+pub(super) struct Mode {
+    /// An idle queue gets a `BLMOVE` and regular calls. Otherwise only the poller looks after it.
+    pub blocks: bool,
+    /// A queue that Redis refuses is only reported, and gives the caller no error.
+    pub outlasts_refusals: bool,
+}
+
+/// What one call brought.
+pub(super) struct Answer {
+    pub claimed: Vec<Claimed>,
+    /// How many values it left waiting for their key.
+    pub lined_up: usize,
+}
 
 /// A claimed value, not yet decoded.
 pub(super) struct Claimed {
@@ -34,22 +58,27 @@ pub(crate) struct Claimer {
     pub store: Arc<Store>,
     pub(super) idle_wait: Arc<IdleWait>,
     transfer: Arc<Transfer>,
-    shared: Arc<ReceiverState>,
+    pub shared: Arc<ReceiverState>,
     pub queue_state: Arc<QueueState>,
     settler: Arc<Settler>,
     /// The report to `Client::health`, if the last call failed.
     trouble: Mutex<Option<Trouble>>,
     /// Tells `queue_state` when someone has changed the time of a retry.
     subscription: OnceLock<Subscription>,
+    known_keys: Mutex<KnownKeys>,
+    mode: Mode,
 }
 
 impl Claimer {
-    pub(super) fn new(queue: &QueueTasks, shared: &Arc<ReceiverState>) -> Self {
+    pub(super) fn new(queue: &QueueTasks, shared: &Arc<ReceiverState>, mode: Mode) -> Self {
         let store = &queue.store;
         let queue_state = Arc::new(QueueState::new(Arc::clone(shared)));
         let idle_wait =
             IdleWait::new(Arc::clone(store), Arc::clone(shared), Arc::clone(&queue_state));
         let settler = Settler::new(queue, Arc::clone(shared), Arc::clone(&queue_state));
+        if !mode.blocks {
+            queue.transfer.add_ready_listener(Arc::<QueueState>::downgrade(&queue_state));
+        }
         Self {
             store: Arc::clone(store),
             idle_wait: Arc::new(idle_wait),
@@ -59,6 +88,8 @@ impl Claimer {
             settler: Arc::new(settler),
             trouble: Mutex::default(),
             subscription: OnceLock::new(),
+            known_keys: Mutex::default(),
+            mode,
         }
     }
 
@@ -74,36 +105,78 @@ impl Claimer {
         self: &Arc<Self>,
         most: usize,
         terms: LeaseTerms,
-    ) -> oneshot::Receiver<Result<Vec<Claimed>>> {
+        key_of: Option<KeyOfPayload>,
+    ) -> oneshot::Receiver<Result<Answer>> {
         self.transfer.start();
         // Listening is free only where the transfer task is subscribed to that channel anyway.
         if self.transfer.is_enabled {
             self.subscription.get_or_init(|| self.store.transfers.listen(self.queue_state.clone()));
         }
-        // Nothing tells us when another worker's lease runs out, so we ask at least once a lease.
-        self.queue_state.note_call(most, self.store.settings().fallback_interval.min(terms.lease));
+        let idle = terms.longest_unasked(self.store.settings());
+        self.queue_state.note_call(most, self.mode.blocks.then_some(idle));
         let this = Arc::clone(self);
         let (reply, answer) = oneshot::channel();
         self.shared.spawn(&self.store, async move {
-            let _ = reply.send(this.claim(most, terms).await);
+            let _ = reply.send(this.claim(most, terms, key_of).await);
             this.shared.changed.notify_waiters();
         });
         answer
     }
 
-    async fn claim(self: &Arc<Self>, most: usize, terms: LeaseTerms) -> Result<Vec<Claimed>> {
+    async fn claim(
+        self: &Arc<Self>,
+        most: usize,
+        terms: LeaseTerms,
+        key_of: Option<KeyOfPayload>,
+    ) -> Result<Answer> {
         let sent = Instant::now();
-        let this = Arc::clone(self);
-        // What a late reply brings is dropped, and so released.
-        let on_late = move |claim| drop(this.accept(claim));
-        let outcome = self.store.jobs.claim(most, terms.for_claim(), on_late).await;
-        let mut claimed = self.accept(outcome.inspect_err(|error| self.note_failure(error))?);
+        let outcome = match key_of.filter(|_| most > 0) {
+            None => self.send(most, terms, None).await,
+            Some(key_of) => Box::pin(self.send_in_order(most, terms, key_of)).await,
+        };
+        let claim = outcome.inspect_err(|error| self.note_failure(error))?;
+        let lined_up = claim.lined_up;
+        let mut claimed = self.accept(claim);
         if sent.elapsed() > terms.lease / 3 {
             claimed = renew(claimed, terms).await;
         }
         *self.trouble.lock() = None;
         self.queue_state.note_answer(claimed.len(), sent.elapsed());
-        Ok(claimed)
+        Ok(Answer { claimed, lined_up })
+    }
+
+    async fn send(
+        self: &Arc<Self>,
+        most: usize,
+        terms: LeaseTerms,
+        known_keys: Option<&KnownKeys>,
+    ) -> Result<Claim> {
+        let this = Arc::clone(self);
+        // What a late reply brings is dropped, and so released.
+        let on_late = move |claim| drop(this.accept(claim));
+        self.store.jobs.claim(most, terms.for_claim(), known_keys, on_late).await
+    }
+
+    /// A claim takes only values whose keys it is given, and shows the next ones.
+    async fn send_in_order(
+        self: &Arc<Self>,
+        most: usize,
+        terms: LeaseTerms,
+        key_of: KeyOfPayload,
+    ) -> Result<Claim> {
+        let mut known = std::mem::take(&mut *self.known_keys.lock());
+        let mut tries = 0;
+        loop {
+            let mut claim = self.send(most, terms, Some(&known)).await?;
+            let has_done = claim.jobs.len() + claim.lined_up + claim.buried + claim.forgotten > 0;
+            let lacked_keys = !has_done && !claim.upcoming.is_empty();
+            known.learn(std::mem::take(&mut claim.upcoming), (most, claim.jobs.len()), &key_of);
+            tries += 1;
+            if !lacked_keys || tries == TRIES_FOR_KEYS {
+                *self.known_keys.lock() = known;
+                return Ok(claim);
+            }
+        }
     }
 
     fn note_failure(&self, error: &Error) {
@@ -111,18 +184,19 @@ impl Claimer {
         let trouble =
             self.store.lifecycle().report(format_args!("cannot claim from {queue:?}: {error}"));
         let was_failing = self.trouble.lock().replace(trouble.fading()).is_some();
-        if error.is_outage() && !was_failing {
+        let is_lasting_refusal = !error.is_outage() && self.mode.outlasts_refusals;
+        if (error.is_outage() || is_lasting_refusal) && !was_failing {
             tracing::warn!(queue, %error, "cannot claim; trying again");
         }
+        self.queue_state.call_in(if is_lasting_refusal { PAUSE_AFTER_REFUSAL } else { PAUSE });
         self.queue_state.note_failed_call();
-        self.queue_state.call_in(PAUSE);
     }
 
     /// Notes what a reply says of the queue, and gives each job a [`Lease`] that releases it if
     /// dropped.
     fn accept(
         &self,
-        Claim { jobs, buried, forgotten, next_in, is_held_back }: Claim,
+        Claim { jobs, buried, forgotten, next_in, is_held_back, .. }: Claim,
     ) -> Vec<Claimed> {
         self.queue_state.note_controls(is_held_back);
         if let Some(millis) = next_in {

@@ -58,6 +58,7 @@ impl IdleWait {
             return Err(refusal);
         }
         if !std::mem::replace(&mut state.is_blocking, true) {
+            self.queue_state.set_watched(true);
             self.wanted.notify_one();
         }
         if !std::mem::replace(&mut state.has_task, true) {
@@ -121,6 +122,7 @@ impl IdleWait {
     fn conclude(&self, outcome: Result<bool, Fault>) {
         let mut state = self.state.lock();
         state.is_blocking = false;
+        self.queue_state.set_watched(false);
         if !matches!(outcome, Ok(false)) {
             self.queue_state.note_move(outcome.is_ok());
         }

@@ -1,27 +1,36 @@
-//! Decides which of a receiver's queues, or *shards*, to ask next, and gathers their answers.
+//! Decides which of a receiver's queues to ask next, and gathers their answers.
 //!
 //! A *call* is one run of the claim script. A *claim* is a call that asks for values. A *probe*
-//! asks for none, and only learns whether the shard has any. All shards are probed at once, and
-//! only those with values are claimed from. So a slow shard holds up no other, and yet no more
+//! asks for none, and only learns whether the queue has any. All queues are probed at once, and
+//! only those with values are claimed from. So a slow queue holds up no other, and yet no more
 //! values are claimed than the caller wants.
+//!
+//! The picker only keeps the queues that are not asleep, so that idle ones cost it nothing.
 
+use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use tokio::sync::oneshot::{self, error::TryRecvError};
+use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 
-use super::claimer::{Claimed, Claimer};
-use super::receiver_queues::ReceiverQueues;
+use super::claimer::Answer;
+use super::member::Member;
+use super::poller::Polling;
+use super::receiver_queues::{ReceiverQueues, Roster};
 use crate::connection::GRACE;
+use crate::group::Members;
 use crate::worker::delivery::Delivery;
 use crate::worker::lease_terms::LeaseTerms;
+use crate::worker::order_key::OrderKey;
 use crate::worker::state::queue_state::{Decoding, Snapshot};
 use crate::{Error, ErrorKind, Result};
 
 /// How long a receive may go on past values that do not decode, even if its timeout is shorter.
 const SHORTEST_TRY: Duration = Duration::from_millis(100);
-/// A claim is late after twice its shard's last round trip, within these limits.
+/// A claim is late after twice its queue's last round trip, within these limits.
 const LATE_AT_LEAST: Duration = Duration::from_millis(100);
 const LATE_AT_MOST: Duration = Duration::from_millis(400);
 
@@ -29,7 +38,16 @@ const LATE_AT_MOST: Duration = Duration::from_millis(400);
 pub(crate) struct QueuePicker<'a, T> {
     queues: &'a ReceiverQueues<T>,
     terms: LeaseTerms,
-    shards: Vec<Shard<'a>>,
+    order_key: Option<&'a OrderKey<T>>,
+    roster: Arc<Roster<T>>,
+    /// Ends a wait when the group changes.
+    group_changes: watch::Receiver<Members<T>>,
+    /// The receiver's count of wake-ups when `candidates` was last brought up to date.
+    wake_ups: u64,
+    candidates: Vec<Candidate<T>>,
+    /// For strict order: the look at the queues that come before those of the next claim.
+    look: Option<Look>,
+    _polling: Option<Polling>,
     purpose: Purpose,
     started: Instant,
     /// When the newest call that has been answered was sent.
@@ -49,15 +67,16 @@ pub(crate) enum Purpose {
     Receive,
     /// One batch, within this timeout.
     ReceiveWithin(Duration),
-    /// Batch after batch, so claims on several shards may be under way together.
+    /// Batch after batch, so claims on several queues may be under way together.
     Work,
 }
 
-struct Shard<'a> {
-    claimer: &'a Arc<Claimer>,
+/// A queue that may have something to claim.
+struct Candidate<T> {
+    member: Arc<Member<T>>,
     /// The call that is under way.
     call: Option<Call>,
-    /// A receive with a timeout has not asked this shard yet, and must before it reports "none".
+    /// A receive with a timeout has not asked this queue yet, and must before it reports "none".
     must_call: bool,
     claimed_from: bool,
     /// Why the last call failed.
@@ -69,18 +88,49 @@ struct Call {
     asked: usize,
     sent: Instant,
     late_at: Instant,
-    answer: oneshot::Receiver<Result<Vec<Claimed>>>,
+    answer: oneshot::Receiver<Result<Answer>>,
+}
+
+struct Look {
+    /// It covers the queues before this rank.
+    rank: usize,
+    late_at: Instant,
+    ended: oneshot::Receiver<()>,
+}
+
+impl<T> Candidate<T> {
+    fn new(member: &Arc<Member<T>>, must_call: bool) -> Self {
+        Self {
+            member: Arc::clone(member),
+            call: None,
+            must_call,
+            claimed_from: false,
+            failure: None,
+        }
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        self.member.claimer.snapshot()
+    }
 }
 
 impl<'a, T: 'static> QueuePicker<'a, T> {
-    pub(crate) fn new(queues: &'a ReceiverQueues<T>, terms: LeaseTerms, purpose: Purpose) -> Self {
-        let must_call = matches!(purpose, Purpose::ReceiveWithin(_));
-        let shard =
-            |claimer| Shard { claimer, call: None, must_call, claimed_from: false, failure: None };
+    pub(in crate::worker) fn new(
+        queues: &'a ReceiverQueues<T>,
+        terms: LeaseTerms,
+        order_key: Option<&'a OrderKey<T>>,
+        purpose: Purpose,
+    ) -> Self {
         Self {
             queues,
             terms,
-            shards: queues.claimers.iter().map(shard).collect(),
+            order_key,
+            roster: Arc::new(Roster { members: Vec::new(), search: None }),
+            group_changes: queues.group.members.clone(),
+            wake_ups: 0,
+            candidates: Vec::new(),
+            look: None,
+            _polling: queues.start_polling(terms),
             purpose,
             started: Instant::now(),
             newest_answered: None,
@@ -90,10 +140,12 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
         }
     }
 
-    /// Waits for up to `most` values of one shard. Gives none only when the timeout has passed.
+    /// Waits for up to `most` values of one queue. Gives none only when the timeout has passed.
     /// With a `most` of zero, it only releases what earlier claims bring. Cancel-safe.
     pub(crate) async fn next(&mut self, most: usize) -> Result<Vec<Delivery<T>>> {
-        let lifecycle = self.queues.lifecycle()?;
+        let lifecycle = self.queues.lifecycle();
+        let can_change = self.queues.group.pattern.is_some();
+        self.look.take_if(|_| most == 0);
         loop {
             lifecycle.ensure_open()?;
             let changed = self.queues.shared.changed.notified();
@@ -102,6 +154,11 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
                 return Ok(deliveries);
             }
 
+            // The look's end is read first, so that what it has found is among the queues below.
+            if let Some(look) = self.look.as_mut().filter(|look| !look.ended.is_terminated()) {
+                let _ = look.ended.try_recv();
+            }
+            self.refresh();
             let mut wait = if most == 0 { Duration::MAX } else { self.ask(most) };
             if let Some(error) = self.stop_since(Some(self.stop_reported)) {
                 self.stop_reported = Instant::now();
@@ -118,38 +175,80 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
             }
             tokio::select! {
                 () = changed => {}
+                Ok(()) = self.group_changes.changed(), if can_change => {}
                 () = sleep(wait), if wait != Duration::MAX => {}
                 () = lifecycle.closing.cancelled() => {}
             }
         }
     }
 
+    /// Drops the queues that have fallen asleep or left the group, and adds those that have woken or joined.
+    fn refresh(&mut self) {
+        if self.queues.is_lone() && !self.candidates.is_empty() {
+            return;
+        }
+        let wake_ups = self.queues.shared.wake_ups.load(Ordering::SeqCst);
+        let roster = self.queues.roster();
+        let is_new = !Arc::ptr_eq(&roster, &self.roster);
+        let members =
+            is_new.then(|| roster.members.iter().map(Arc::as_ptr).collect::<HashSet<_>>());
+        self.candidates.retain(|candidate| {
+            let has_left =
+                members.as_ref().is_some_and(|it| !it.contains(&Arc::as_ptr(&candidate.member)));
+            !has_left
+                && (candidate.call.is_some()
+                    || candidate.must_call
+                    || !candidate.snapshot().is_asleep())
+        });
+        if is_new || wake_ups != self.wake_ups {
+            let must_call = is_new && matches!(self.purpose, Purpose::ReceiveWithin(_));
+            let kept: HashSet<_> =
+                self.candidates.iter().map(|it| Arc::as_ptr(&it.member)).collect();
+            let awake =
+                roster.members.iter().filter(|it| must_call || !it.claimer.snapshot().is_asleep());
+            let added = awake.filter(|member| !kept.contains(&Arc::as_ptr(member)));
+            self.candidates.extend(added.map(|member| Candidate::new(member, must_call)));
+        }
+        if let Some(Err(error)) = &roster.search
+            && is_new
+            && !error.is_outage()
+        {
+            self.refusal.get_or_insert((Instant::now(), error.clone()));
+        }
+        (self.roster, self.wake_ups) = (roster, wake_ups);
+    }
+
     /// Reads the answers that have come, up to the first that has values.
     fn gather(&mut self, most: usize) -> Vec<Delivery<T>> {
-        for at in self.queues.in_turn() {
-            let shard = &mut self.shards[at];
-            let Some(call) = &mut shard.call else { continue };
+        for candidate in &mut self.candidates {
+            let Some(call) = &mut candidate.call else { continue };
             let answer = match call.answer.try_recv() {
                 Ok(answer) => answer,
                 Err(TryRecvError::Empty) => continue,
                 Err(TryRecvError::Closed) => Err(Error::closed()),
             };
             let sent = call.sent;
-            shard.call = None;
-            shard.failure = answer.as_ref().err().cloned();
+            candidate.call = None;
+            candidate.failure = answer.as_ref().err().cloned();
             match answer {
-                Ok(mut claimed) => {
+                Ok(Answer { mut claimed, lined_up }) => {
                     self.newest_answered = self.newest_answered.max(Some(sent));
                     // Only a late claim brings too many. Dropping them releases them.
                     claimed.truncate(most);
-                    let deliveries = self.queues.deliver(at, claimed, &self.terms);
+                    // Values that have to wait for their key use a turn too, but no more than one.
+                    let used = claimed.len().max(usize::from(lined_up > 0));
+                    if used > 0 {
+                        self.queues.end_turn(&candidate.member, used);
+                    }
+                    let deliveries =
+                        candidate.member.deliver(claimed, self.terms.max_attempts, self.order_key);
                     if !deliveries.is_empty() {
                         return deliveries;
                     }
                 }
                 Err(error) => {
                     self.in_doubt |= error.may_have_applied();
-                    if !error.is_outage() {
+                    if !error.is_outage() && !self.queues.mode.outlasts_refusals {
                         self.refusal.get_or_insert((Instant::now(), error));
                     }
                 }
@@ -163,21 +262,23 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
     fn ask(&mut self, most: usize) -> Duration {
         let now = Instant::now();
         let claiming = self.claim(most, now);
-        if self.shards.len() > 1 {
-            self.probe(now);
+        if !self.queues.is_lone() {
+            self.probe(claiming, now);
         }
-        let mut wake = self.awaited_claims(now).map(|it| it.late_at).filter(|at| *at > now).min();
+        let late = self.calls().map(|it| it.late_at).chain(self.look.as_ref().map(|it| it.late_at));
+        let mut wake = late.filter(|at| claiming && *at > now).min();
         if !self.has_timed_out() {
-            for shard in self.shards.iter().filter(|shard| shard.call.is_none()) {
-                let snapshot = shard.claimer.snapshot();
+            for candidate in self.candidates.iter().filter(|candidate| candidate.call.is_none()) {
+                let snapshot = candidate.snapshot();
                 if snapshot.has_values || snapshot.decoding != Decoding::Fine {
                     continue;
                 }
-                wake = Some(wake.map_or(snapshot.next_call, |at| at.min(snapshot.next_call)));
-                let idle = !claiming && shard.failure.is_none() && snapshot.next_call > now;
+                wake = wake.into_iter().chain(snapshot.next_call).min();
+                let idle =
+                    !claiming && candidate.failure.is_none() && snapshot.next_call > Some(now);
                 // Under a pause or a rate limit, `BLMOVE` would move values that may not be claimed.
-                let blocks = idle && !snapshot.is_held_back;
-                if blocks && let Err(error) = shard.claimer.idle_wait.ensure_blocking() {
+                let blocks = self.queues.mode.blocks && idle && !snapshot.is_held_back;
+                if blocks && let Err(error) = candidate.member.claimer.idle_wait.ensure_blocking() {
                     self.refusal.get_or_insert((now, error));
                 }
             }
@@ -185,79 +286,110 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
         wake.map_or(Duration::MAX, |at| at.saturating_duration_since(now))
     }
 
-    /// Shares `most` out among the shards that have values. Says whether any claim is now awaited.
+    /// Shares `most` out among the queues that have values. Says whether a claim is now awaited, or is
+    /// about to be made.
     fn claim(&mut self, most: usize, now: Instant) -> bool {
         // Wait for the last claims first, so that the slots freed meanwhile add up to whole batches.
         if self.awaited_claims(now).next().is_some() {
             return true;
         }
-        let mut unclaimed = most;
         // A lone queue needs no probe: a claim that finds nothing costs no more.
-        let lone = self.shards.len() == 1;
-        let worth_a_claim = |at: usize| {
-            let shard = &self.shards[at];
-            let snapshot = shard.claimer.snapshot();
-            let unknown = shard.must_call || self.is_due(&snapshot, now);
-            let worth = self.has_values(shard, &snapshot) || (lone && unknown);
-            (worth && shard.call.is_none() && snapshot.decoding == Decoding::Fine)
-                .then_some((at, snapshot))
+        let lone = self.queues.is_lone();
+        let worth_a_claim =
+            |(at, candidate): (usize, &Candidate<T>)| {
+                let snapshot = candidate.snapshot();
+                let unknown = candidate.must_call || self.is_due(&snapshot, now);
+                let worth = self.has_values(candidate, &snapshot) || (lone && unknown);
+                (worth && candidate.call.is_none() && snapshot.decoding == Decoding::Fine)
+                    .then_some((at, candidate.member.standing, snapshot))
+            };
+        let mut chosen: Vec<_> =
+            self.candidates.iter().enumerate().filter_map(worth_a_claim).collect();
+        let Some(rank) = chosen.iter().map(|(_, standing, _)| standing.rank).min() else {
+            self.look = None;
+            return false;
         };
-        let chosen: Vec<_> = self.queues.in_turn().filter_map(worth_a_claim).collect();
-        let even_share = unclaimed.div_ceil(chosen.len().max(1));
-        for (at, snapshot) in chosen {
+        if !self.has_nothing_before(rank, now) {
+            return true;
+        }
+        chosen.retain(|(_, standing, _)| standing.rank == rank);
+        chosen.sort_by_key(|(_, _, snapshot)| snapshot.turn);
+        self.queues.begin_turn(chosen[0].2.turn);
+        let weights: u128 = chosen.iter().map(|(_, standing, _)| u128::from(standing.weight)).sum();
+        let mut unclaimed = most;
+        for (at, standing, snapshot) in chosen {
             if unclaimed == 0 {
                 break;
             }
+            let fair_share =
+                (most as u128 * u128::from(standing.weight)).div_ceil(weights) as usize;
             let share = match self.purpose {
-                // A shard with a backlog soon gets whole batches, which cost Redis less.
-                Purpose::Work => even_share.max(snapshot.claimed_in_a_row).min(unclaimed),
+                // A queue with a backlog soon gets whole batches, which cost Redis less.
+                Purpose::Work => fair_share.max(snapshot.claimed_in_a_row).min(unclaimed),
                 Purpose::Receive | Purpose::ReceiveWithin(_) => unclaimed,
             };
             self.call(at, share, &snapshot);
             unclaimed -= share;
         }
-        unclaimed < most
+        true
     }
 
-    /// Probes the shards of which we need news, and that have no call under way.
-    fn probe(&mut self, now: Instant) {
-        let a_claim_is_late = self.awaited_claims(now).any(|claim| claim.late_at <= now);
-        let values_are_coming = self.awaited_claims(now).any(|claim| claim.late_at > now);
-        let mut behind_a_claim = false;
-        for at in self.queues.in_turn() {
-            let shard = &self.shards[at];
-            if let Some(call) = &shard.call {
-                // A shard whose turn comes earlier is about to bring values.
-                behind_a_claim |= call.asked > 0 && call.late_at > now;
-                continue;
+    /// For strict order: whether Redis has just said that no queue before `rank` has values. A queue
+    /// that fails, or is slow to answer, holds up no other.
+    fn has_nothing_before(&mut self, rank: usize, now: Instant) -> bool {
+        let is_undecided = |candidate: &Candidate<T>| match &candidate.call {
+            _ if candidate.member.standing.rank >= rank || candidate.failure.is_some() => false,
+            Some(call) => call.late_at > now,
+            None => {
+                let snapshot = candidate.snapshot();
+                snapshot.decoding == Decoding::Fine && self.is_due(&snapshot, now)
             }
-            let snapshot = shard.claimer.snapshot();
+        };
+        if rank > 0 && self.candidates.iter().any(is_undecided) {
+            return false;
+        }
+        if rank > 0 && self.look.as_ref().is_none_or(|look| look.rank < rank) {
+            let late_at = now + LATE_AT_LEAST;
+            self.look = self.queues.poll_before(rank).map(|ended| Look { rank, late_at, ended });
+            return self.look.is_none();
+        }
+        self.look.take_if(|look| rank == 0 || look.ended.is_terminated() || look.late_at <= now);
+        self.look.is_none()
+    }
+
+    /// Probes the queues of which we need news, and that have no call under way.
+    fn probe(&mut self, claiming: bool, now: Instant) {
+        let a_claim_is_late = self.awaited_claims(now).any(|claim| claim.late_at <= now);
+        for at in 0..self.candidates.len() {
+            let candidate = &self.candidates[at];
+            let snapshot = candidate.snapshot();
             let wanted = if snapshot.has_values {
                 // If this probe overtakes the late claim, one master is slow, and not the whole link.
                 a_claim_is_late
             } else {
-                // A busy caller must not pile up probes on a frozen master.
-                let can_wait = behind_a_claim || (values_are_coming && snapshot.unanswered > 0);
-                self.is_due(&snapshot, now) || (shard.must_call && !can_wait)
+                // While values are coming, the poller is enough to give the other queues their turn.
+                self.is_due(&snapshot, now)
+                    || (candidate.must_call && (!claiming || a_claim_is_late))
             };
-            if wanted && snapshot.decoding == Decoding::Fine {
+            if wanted && candidate.call.is_none() && snapshot.decoding == Decoding::Fine {
                 self.call(at, 0, &snapshot);
             }
         }
     }
 
     fn call(&mut self, at: usize, asked: usize, snapshot: &Snapshot) {
-        let shard = &mut self.shards[at];
+        let candidate = &mut self.candidates[at];
         let sent = Instant::now();
-        let answer = shard.claimer.call(asked, self.terms);
+        let key_of = self.order_key.map(|key| candidate.member.key_of_payload(key));
+        let answer = candidate.member.claimer.call(asked, self.terms, key_of);
         let late_at = sent + (2 * snapshot.round_trip).clamp(LATE_AT_LEAST, LATE_AT_MOST);
-        shard.call = Some(Call { asked, sent, late_at, answer });
-        shard.must_call = false;
-        shard.claimed_from |= asked > 0;
+        candidate.call = Some(Call { asked, sent, late_at, answer });
+        candidate.must_call = false;
+        candidate.claimed_from |= asked > 0;
     }
 
     fn calls(&self) -> impl Iterator<Item = &Call> {
-        self.shards.iter().filter_map(|shard| shard.call.as_ref())
+        self.candidates.iter().filter_map(|candidate| candidate.call.as_ref())
     }
 
     /// The claims that have to be answered before the next is sent. A late one stops counting once
@@ -269,14 +401,14 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
     }
 
     fn is_due(&self, snapshot: &Snapshot, now: Instant) -> bool {
-        snapshot.next_call <= now && !self.has_timed_out()
+        snapshot.next_call.is_some_and(|at| at <= now) && !self.has_timed_out()
     }
 
-    /// Whether the shard has values to claim. After the timeout it gets no second claim, or values
+    /// Whether the queue has values to claim. After the timeout it gets no second claim, or values
     /// that do not decode could keep a receive going for ever.
-    fn has_values(&self, shard: &Shard<'_>, snapshot: &Snapshot) -> bool {
+    fn has_values(&self, candidate: &Candidate<T>, snapshot: &Snapshot) -> bool {
         let out_of_time = || self.has_timed_out() && self.started.elapsed() >= SHORTEST_TRY;
-        snapshot.has_values && !(shard.claimed_from && out_of_time())
+        snapshot.has_values && !(candidate.claimed_from && out_of_time())
     }
 
     fn has_timed_out(&self) -> bool {
@@ -287,8 +419,9 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
     fn time_left(&self, timeout: Duration) -> Duration {
         let left = |limit: Duration| limit.saturating_sub(self.started.elapsed());
         let is_deciding =
-            self.shards.iter().any(|it| it.claimer.snapshot().decoding == Decoding::Deciding);
-        match self.calls().next().is_some() || is_deciding {
+            self.candidates.iter().any(|it| it.snapshot().decoding == Decoding::Deciding);
+        let is_looking = self.look.is_some() || self.roster.search.is_none();
+        match self.calls().next().is_some() || is_deciding || is_looking {
             false => left(timeout),
             // The connection fails the call if the socket stays silent.
             true if timeout.is_zero() => Duration::MAX,
@@ -299,31 +432,41 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
     /// The cause, if every queue starts with a run of values that do not decode, and one of them has
     /// been seen so after `since`.
     fn stop_since(&self, since: Option<Instant>) -> Option<Error> {
+        if self.queues.mode.outlasts_refusals || self.candidates.len() < self.roster.members.len() {
+            return None;
+        }
         let mut newest = None;
-        for shard in &self.shards {
-            let Decoding::Stopped(seen) = shard.claimer.snapshot().decoding else { return None };
+        for candidate in &self.candidates {
+            let Decoding::Stopped(seen) = candidate.snapshot().decoding else { return None };
             newest = newest.max(Some(seen));
         }
-        self.queues.first_stop().filter(|_| newest > since)
+        self.roster.members.first()?.stop().filter(|_| newest > since)
     }
 
-    /// Whether to report a shard's refusal now. The other shards first get their chance to give values.
+    /// Whether to report a queue's refusal now. The other queues first get their chance to give values.
     fn refusal_stands(&self) -> bool {
         self.refusal.as_ref().is_some_and(|(since, _)| {
             self.calls().all(|call| call.asked == 0 && call.sent > *since)
         })
     }
 
-    /// The outcome when no value was found: "none" only if every shard has said so, or else an error.
+    /// The outcome when no value was found: "none" only if every queue has said so, or else an error.
     fn conclude(&mut self) -> Result<Vec<Delivery<T>>> {
         let refusal = self.refusal.take().map(|(_, error)| error);
-        let failure = || self.shards.iter().find_map(|shard| shard.failure.clone());
+        let failure = || self.candidates.iter().find_map(|candidate| candidate.failure.clone());
+        let unavailable = |message: String| Error::new(ErrorKind::Unavailable, message);
         let silence = || {
-            let name = self.shards.iter().find(|shard| shard.call.is_some())?.claimer.store.name();
-            let message = format_args!("Redis did not answer for the queue {name:?} in time");
-            Some(Error::new(ErrorKind::Unavailable, message))
+            let mut unanswered =
+                self.candidates.iter().filter(|candidate| candidate.call.is_some());
+            let name = unanswered.next()?.member.queue.name();
+            Some(unavailable(format!("Redis did not answer for the queue {name:?} in time")))
         };
-        let error = refusal.or_else(failure).or_else(silence).or_else(|| self.stop_since(None));
+        let search = || match &self.roster.search {
+            Some(outcome) => outcome.clone().err(),
+            None => Some(unavailable("the search for queues did not end in time".into())),
+        };
+        let error = refusal.or_else(failure).or_else(silence).or_else(search);
+        let error = error.or_else(|| self.stop_since(None));
         let Some(error) = error else { return Ok(Vec::new()) };
         let in_doubt = std::mem::take(&mut self.in_doubt) || self.calls().any(|it| it.asked > 0);
         Err(if in_doubt { error.uncertain() } else { error })

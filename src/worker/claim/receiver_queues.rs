@@ -1,127 +1,134 @@
-//! The queues of one receiver and its clones: whose turn it is, and the decoding of what they give.
+//! The queues of one receiver and its clones, kept in step with its group, and whose turn it is.
 
+use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 
-use futures::future::join_all;
-use tokio::time::{Instant, sleep};
+use parking_lot::Mutex;
+use tokio::sync::{oneshot, watch};
 
-use super::claimer::{Claimed, Claimer};
+use super::claimer::{Claimer, Mode};
+use super::member::Member;
+use super::poller::{Poller, Polling, poll_now};
+use crate::Result;
+use crate::group::{Members, QueueGroup};
 use crate::lifecycle::Lifecycle;
 use crate::queue::BlockingQueue;
-use crate::shard_order::shard_order;
-use crate::store::{End, Verdict};
-use crate::tasks::{SCAN_INTERVAL, UndecodableOutcome};
-use crate::worker::delivery::Delivery;
 use crate::worker::lease_terms::LeaseTerms;
-use crate::worker::settle::lease::Lease;
-use crate::worker::state::queue_state::Decoding;
 use crate::worker::state::receiver_state::ReceiverState;
-use crate::{Error, Result};
+
+/// A list of up to this many queues gets a blocked socket for each.
+const MOST_BLOCKED: usize = 4;
+/// What one value costs a queue with the weight 1 of its turn.
+const TURN_OF_A_VALUE: u128 = 1 << 32;
 
 pub(crate) struct ReceiverQueues<T> {
     pub shared: Arc<ReceiverState>,
-    /// One for each of `handles`.
-    pub claimers: Vec<Arc<Claimer>>,
-    handles: Vec<BlockingQueue<T>>,
-    turn: AtomicUsize,
+    pub group: QueueGroup<T>,
+    pub(super) mode: Mode,
+    /// `None` for a lone queue.
+    poller: Option<Arc<Poller>>,
+    roster: Mutex<(watch::Receiver<Members<T>>, Arc<Roster<T>>)>,
+    /// The turn of the queue that was served last.
+    current_turn: Mutex<u128>,
+}
+
+/// The receiver's queues at one time.
+pub(super) struct Roster<T> {
+    pub members: Vec<Arc<Member<T>>>,
+    /// As in [`Members`].
+    pub search: Option<Result<()>>,
 }
 
 impl<T: 'static> ReceiverQueues<T> {
-    pub(crate) fn new(handles: Vec<BlockingQueue<T>>) -> Self {
-        let shared = Arc::default();
-        let claimers =
-            handles.iter().map(|queue| Arc::new(Claimer::new(&queue.tasks, &shared))).collect();
-        Self { shared, claimers, handles, turn: AtomicUsize::new(0) }
+    pub(crate) fn new(group: QueueGroup<T>) -> Self {
+        let shared = Arc::<ReceiverState>::default();
+        let is_list = group.pattern.is_none();
+        let mut changes = group.members.clone();
+        changes.mark_changed();
+        let count = changes.borrow().queues.len();
+        let mode = Mode { blocks: is_list && count <= MOST_BLOCKED, outlasts_refusals: !is_list };
+        let poller = (!is_list || count > 1).then(|| {
+            Arc::new(Poller::new(Arc::clone(&group.connection), Arc::clone(&shared), !mode.blocks))
+        });
+        let roster = Mutex::new((changes, Arc::new(Roster { members: Vec::new(), search: None })));
+        Self { shared, group, mode, poller, roster, current_turn: Mutex::default() }
     }
 
-    /// The lifecycle of the client that all queues belong to.
-    pub(crate) fn lifecycle(&self) -> Result<&Lifecycle> {
-        let first = self.handles.first().map(|queue| queue.store().lifecycle());
-        first.ok_or_else(|| Error::invalid("no queue was given to receive from"))
+    pub(crate) fn lifecycle(&self) -> &Lifecycle {
+        &self.group.connection.lifecycle
     }
 
-    /// The positions of the queues, from the one whose turn it is.
-    pub(super) fn in_turn(&self) -> impl Iterator<Item = usize> + use<T> {
-        shard_order(self.handles.len(), self.turn.load(Ordering::Relaxed))
+    pub(crate) fn is_lone(&self) -> bool {
+        self.poller.is_none()
     }
 
-    /// Decodes what was claimed from the queue at position `at`. Values that do not decode are
-    /// buried or released in the background.
-    pub(super) fn deliver(
-        &self,
-        at: usize,
-        claimed: Vec<Claimed>,
-        terms: &LeaseTerms,
-    ) -> Vec<Delivery<T>> {
-        let queue = &self.handles[at];
-        if !claimed.is_empty() {
-            self.turn.store(at + 1, Ordering::Relaxed);
-        }
-        let mut deliveries = Vec::with_capacity(claimed.len());
-        let mut failed = Vec::new();
-        for Claimed { lease, payload, last_error } in claimed {
-            match queue.try_decode(&payload) {
-                Ok(value) => {
-                    queue.note_decoded(&payload);
-                    // The codec works, so the values before this one that did not decode are bad.
-                    failed.drain(..).for_each(|it| drop(bury(it)));
-                    let max_attempts = terms.max_attempts;
-                    deliveries.push(Delivery { value, lease, max_attempts, last_error });
-                }
-                Err(cause) => failed.push((lease, Error::decode(&cause, payload))),
+    /// Whether calls on two of the queues can be on different sockets.
+    pub(crate) fn spans_masters(&self) -> bool {
+        !self.is_lone() && self.group.connection.topology.is_cluster()
+    }
+
+    pub(super) fn start_polling(&self, terms: LeaseTerms) -> Option<Polling> {
+        self.poller.as_ref().map(|poller| poller.start(terms))
+    }
+
+    /// The same `Arc` as before, unless the group has changed.
+    pub(super) fn roster(&self) -> Arc<Roster<T>> {
+        let (changes, roster) = &mut *self.roster.lock();
+        let group = changes.borrow_and_update();
+        if group.has_changed() {
+            let known: HashMap<_, _> =
+                roster.members.iter().map(|it| (it.queue.name(), it)).collect();
+            let member = |queue: &BlockingQueue<T>| match known.get(queue.name()) {
+                Some(member) => Arc::clone(member),
+                None => Arc::new(Member {
+                    queue: queue.clone(),
+                    claimer: Arc::new(Claimer::new(&queue.tasks, &self.shared, self.mode)),
+                    standing: self.group.priority.of(queue.name()),
+                }),
+            };
+            let members: Vec<_> = group.queues.iter().map(member).collect();
+            if let Some(poller) = &self.poller {
+                poller.set_queues(members.iter().map(|it| Arc::clone(&it.claimer)).collect());
             }
-        }
-        if !failed.is_empty() {
-            let claimer = Arc::clone(&self.claimers[at]);
-            claimer.queue_state.set_decoding(Decoding::Deciding);
-            let task = set_aside(queue.clone(), claimer, Arc::clone(&self.shared), failed);
-            self.shared.spawn(queue.store(), task);
-        }
-        deliveries
-    }
-
-    /// Why no value of the first queue can be delivered, if several in a row do not decode.
-    pub(super) fn first_stop(&self) -> Option<Error> {
-        self.handles[0].tasks.undecodable.stop().map(|(error, _)| error)
-    }
-}
-
-fn bury((lease, error): (Lease, Error)) -> impl Future<Output = Result<()>> {
-    let queue = lease.queue();
-    tracing::error!(queue, id = %lease.id, %error, "burying a value that does not decode");
-    lease.settle(Verdict::Bury { error: error.to_string() })
-}
-
-/// Buries or releases `failed`. Nothing is claimed from the queue meanwhile, nor afterwards for as long
-/// as it starts with a run of values that do not decode.
-async fn set_aside<T: 'static>(
-    queue: BlockingQueue<T>,
-    claimer: Arc<Claimer>,
-    shared: Arc<ReceiverState>,
-    failed: Vec<(Lease, Error)>,
-) {
-    let closing = &queue.store().lifecycle().closing;
-    let Some((_, first)) = failed.first() else { return };
-    let deciding = queue.decide(failed.len(), first, End::Front);
-    if matches!(closing.run_until_cancelled(deciding).await, Some(Ok(UndecodableOutcome::Bury))) {
-        join_all(failed.into_iter().map(bury)).await;
-    } else {
-        join_all(failed.into_iter().map(|(lease, _)| lease.settle(Verdict::Release))).await;
-        let waiting = async {
-            loop {
-                claimer.queue_state.set_decoding(Decoding::Stopped(Instant::now()));
-                sleep(SCAN_INTERVAL).await;
-                // If the scan fails, the queue stays stopped until the next.
-                let _ = queue.scan_again(End::Front).await;
-                if queue.tasks.undecodable.stop().is_none() {
-                    return;
-                }
+            if self.mode.outlasts_refusals && matches!(group.search, Some(Ok(()))) {
+                self.shared.has_worked.store(true, Ordering::Relaxed);
             }
-        };
-        closing.run_until_cancelled(shared.stop.run_until_cancelled(waiting)).await;
+            *roster = Arc::new(Roster { members, search: group.search.clone() });
+        }
+        Arc::clone(roster)
     }
-    claimer.queue_state.set_decoding(Decoding::Fine);
+
+    /// A queue whose turn is `turn` is served now.
+    pub(super) fn begin_turn(&self, turn: u128) {
+        let mut current = self.current_turn.lock();
+        *current = turn.max(*current);
+    }
+
+    /// So many `values` of `member` have been claimed.
+    pub(super) fn end_turn(&self, member: &Member<T>, values: usize) {
+        let cost = TURN_OF_A_VALUE * values as u128 / u128::from(member.standing.weight);
+        member.claimer.queue_state.use_turn(*self.current_turn.lock(), cost);
+    }
+
+    /// Looks for ready values in the idle queues that come before `rank`. The result ends when that is
+    /// done, and is `None` if there are no such queues.
+    pub(super) fn poll_before(&self, rank: usize) -> Option<oneshot::Receiver<()>> {
+        let roster = self.roster();
+        let before = roster.members.iter().filter(|member| member.standing.rank < rank);
+        let idle = before.map(|member| &member.claimer).filter(|it| it.snapshot().is_idle());
+        let idle: Vec<_> = idle.cloned().collect();
+        if idle.is_empty() {
+            return None;
+        }
+        let (shared, (done, ended)) = (Arc::clone(&self.shared), oneshot::channel());
+        self.lifecycle().spawn_until_closing(async move {
+            poll_now(idle).await;
+            let _ = done.send(());
+            shared.changed.notify_waiters();
+        });
+        Some(ended)
+    }
 }
 
 impl<T> Drop for ReceiverQueues<T> {

@@ -24,7 +24,7 @@ use crate::worker::{Cancellation, Failure, FailureKind};
 
 /// How long a worker that is shutting down waits for Redis to store its last verdicts.
 pub(super) const RELEASE_GRACE: Duration = Duration::from_secs(1);
-/// On a sharded queue, a verdict that waits this long for Redis stops taking up a handler's slot.
+/// Where queues span masters, a verdict that waits this long for Redis stops taking up a handler's slot.
 const STALLED_AFTER: Duration = Duration::from_millis(500);
 
 /// A worker's settings for its handlers.
@@ -39,7 +39,6 @@ pub(crate) struct HandlerSettings {
 pub(super) struct JobTasks {
     terms: LeaseTerms,
     handlers: HandlerSettings,
-    sharded: bool,
     /// False for blocking handlers, which can only be asked to stop.
     can_drop_handlers: bool,
     /// Cancels every handler, at the end of a shutdown.
@@ -79,13 +78,11 @@ impl JobTasks {
     pub(super) fn new(
         terms: LeaseTerms,
         handlers: HandlerSettings,
-        sharded: bool,
         can_drop_handlers: bool,
     ) -> Self {
         Self {
             terms,
             handlers,
-            sharded,
             can_drop_handlers,
             cancel_all: CancellationToken::new(),
             pause: Mutex::default(),
@@ -107,13 +104,17 @@ impl JobTasks {
         self.pause_left().is_zero() && Arc::strong_count(&self.without_lease) == 1
     }
 
-    /// How many deliveries only wait for a shard that is slow to store their verdict.
+    /// How many deliveries only wait for a master that is slow to store their verdict.
     pub(super) fn stalled(&self) -> usize {
         Arc::strong_count(&self.stalled) - 1
     }
 
     /// Renews the job's lease until its handler has ended or has been cancelled, and then settles it.
-    pub(super) async fn run(&self, launched: Launched) -> Result<(), Unsettled> {
+    pub(super) async fn run(
+        &self,
+        launched: Launched,
+        spans_masters: bool,
+    ) -> Result<(), Unsettled> {
         let Launched { mut task, cancellation, mut lease, watched } = launched;
         let (interruption, outcome) = 'run: {
             let mut renewing = pin!(self.renew(&lease, &watched).fuse());
@@ -159,7 +160,7 @@ impl JobTasks {
                 return Ok(());
             }
         };
-        self.settle(lease, verdict).await
+        self.settle(lease, verdict, spans_masters).await
     }
 
     async fn time_out(&self) -> Interruption {
@@ -224,7 +225,12 @@ impl JobTasks {
         Some(ended.and_then(Result::ok).unwrap_or_else(|| Err(Failure::retry("cancelled"))))
     }
 
-    async fn settle(&self, lease: Lease, verdict: Verdict) -> Result<(), Unsettled> {
+    async fn settle(
+        &self,
+        lease: Lease,
+        verdict: Verdict,
+        spans_masters: bool,
+    ) -> Result<(), Unsettled> {
         let settler = Arc::clone(&lease.settler);
         let queue = settler.queue();
         let attempt = lease.attempt;
@@ -238,7 +244,7 @@ impl JobTasks {
             () = async { self.cancel_all.cancelled().await; sleep(RELEASE_GRACE).await } => {
                 return Err(Unsettled(queue.to_owned()));
             }
-            never = self.stall(), if self.sharded => match never {},
+            never = self.stall(), if spans_masters => match never {},
         };
         tracing::warn!(queue, %id, attempt, %error, "cannot settle a value; it may be handled again");
         if error.kind() == ErrorKind::LeaseLost { Ok(()) } else { Err(Unsettled(queue.to_owned())) }

@@ -35,7 +35,7 @@ pub(crate) async fn run<T: Send + 'static>(
 ) -> Result<()> {
     let worker = worker.checked()?;
     let queues = Arc::clone(&worker.receiver.queues);
-    let lifecycle = queues.lifecycle()?;
+    let lifecycle = queues.lifecycle();
     lifecycle.ensure_open()?;
     let abort = lifecycle.closing.child_token();
     let stop = abort.child_token();
@@ -55,16 +55,14 @@ async fn drive<T: Send + 'static, H: Handler<T>>(
     stop: CancellationToken,
     abort: CancellationToken,
 ) -> Result<()> {
-    let sharded = worker.receiver.queues.claimers.len() > 1;
+    let queues = &worker.receiver.queues;
     let job_tasks =
-        JobTasks::new(worker.receiver.terms, worker.handlers.clone(), sharded, H::CAN_BE_DROPPED);
+        JobTasks::new(worker.receiver.terms, worker.handlers.clone(), H::CAN_BE_DROPPED);
     let mut running = FuturesUnordered::new();
     let mut picker = worker.receiver.picker(Purpose::Work)?;
     let mut stopped = pin!(stop.cancelled());
-    let shared = &worker.receiver.queues.shared;
-    if !sharded {
-        shared.ack_pipeline.turn_on();
-    }
+    let shared = &queues.shared;
+    shared.is_worker.store(true, Ordering::Relaxed);
     let mut has_launched = false;
     let mut refusal_logged: Option<Instant> = None;
     let outcome = loop {
@@ -74,10 +72,13 @@ async fn drive<T: Send + 'static, H: Handler<T>>(
         if std::mem::take(&mut has_launched) {
             shared.ack_pipeline.note_launch();
         }
+        // A client that connects lazily learns only later that it is on a Cluster.
+        let spans_masters = queues.spans_masters();
+        shared.ack_pipeline.set(!spans_masters);
         let pause = job_tasks.pause_left();
         // Jobs that only wait for Redis to store their outcome take up no slot.
         let handled =
-            if sharded { job_tasks.stalled() } else { shared.ack_pipeline.acks_under_way() };
+            if spans_masters { job_tasks.stalled() } else { shared.ack_pipeline.acks_under_way() };
         let busy = running.len().saturating_sub(handled);
         let free =
             if job_tasks.admits_more() { worker.concurrency.saturating_sub(busy) } else { 0 };
@@ -86,14 +87,14 @@ async fn drive<T: Send + 'static, H: Handler<T>>(
             () = &mut stopped => break Ok(()),
             claimed = picker.next(free) => claimed,
             Some(_) = running.next() => continue,
-            () = job_tasks.stalling.notified(), if sharded => continue,
-            () = shared.ack_pipeline.acks_sent(), if !sharded => continue,
+            () = job_tasks.stalling.notified(), if spans_masters => continue,
+            () = shared.ack_pipeline.acks_sent(), if !spans_masters => continue,
             () = sleep(pause), if !pause.is_zero() => continue,
         };
         match claimed {
             Ok(deliveries) if job_tasks.admits_more() => {
                 let launched = launch(deliveries, &handler, &worker).await;
-                running.extend(launched.into_iter().map(|it| job_tasks.run(it)));
+                running.extend(launched.into_iter().map(|it| job_tasks.run(it, spans_masters)));
                 has_launched = true;
             }
             // Dropping them releases them.

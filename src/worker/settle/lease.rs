@@ -29,6 +29,12 @@ impl Lease {
         self.settler.queue()
     }
 
+    /// Whether this claim took the value from the ready list, and put it into no line. Only such a job
+    /// has an id that starts with its fence.
+    pub(crate) fn started_without_key(&self) -> bool {
+        self.id.0.starts_with(&self.fence)
+    }
+
     /// Sends `verdict`, even if the returned future is dropped.
     pub(crate) fn submit(&self, verdict: Verdict) -> impl Future<Output = Result<()>> + use<> {
         let settlement = Settlement { id: self.id.0.clone(), fence: self.fence, verdict };
@@ -45,7 +51,8 @@ impl Lease {
             Box::pin(async move {
                 let store = store?;
                 let receipt = store.writes.new_receipt();
-                let settled = store.jobs.settle(&[&renewal], &receipt, Instant::now()).await?;
+                let settled =
+                    store.jobs.settle(&[&renewal], &receipt, Instant::now(), false).await?;
                 Ok(settled.was_held == [true])
             })
         })

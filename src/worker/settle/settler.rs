@@ -103,7 +103,9 @@ impl Settler {
         early_acks: usize,
         since: Instant,
     ) -> Result<(Settled, Vec<SentAck>)> {
-        let mut reply = pin!(self.store.jobs.settle(settlements, &self.receipt, since));
+        let wakes_others = !self.shared.will_claim_again();
+        let mut reply =
+            pin!(self.store.jobs.settle(settlements, &self.receipt, since, wakes_others));
         // The first poll hands the request to the socket.
         let (outcome, sent_acks) = match poll_immediate(&mut reply).await {
             Some(outcome) => (outcome, Vec::new()),
@@ -122,6 +124,9 @@ impl Settler {
         settled: &Settled,
         mut sent_acks: Vec<SentAck>,
     ) {
+        if settled.has_advanced {
+            self.queue_state.note_next(Duration::ZERO);
+        }
         for (at, (waiting, caller)) in batch.into_iter().enumerate() {
             let is_ack = matches!(waiting.settlement.verdict, Verdict::Ack);
             let sent_ack = if is_ack { sent_acks.pop() } else { None };

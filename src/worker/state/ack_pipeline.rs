@@ -20,7 +20,8 @@ pub(crate) struct SentAck {
 
 #[derive(Default)]
 pub(crate) struct AckPipeline {
-    /// On only for a worker on one queue. With shards, a claim could overtake an ack on another socket.
+    /// On only for a worker whose queues have one master. Else a claim could overtake an ack on
+    /// another socket.
     is_on: AtomicBool,
     /// Each [`SentAck`] holds a clone.
     acks_under_way: Arc<()>,
@@ -29,8 +30,8 @@ pub(crate) struct AckPipeline {
 }
 
 impl AckPipeline {
-    pub(crate) fn turn_on(&self) {
-        self.is_on.store(true, Ordering::Relaxed);
+    pub(crate) fn set(&self, is_on: bool) {
+        self.is_on.store(is_on, Ordering::Relaxed);
     }
 
     pub(crate) fn is_on(&self) -> bool {

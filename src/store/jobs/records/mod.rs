@@ -30,8 +30,8 @@ script! {
 script! {
     RepairJobs<'a> runs repair_jobs.lua
     shared [preflight, clock]
-    local ["../job"]
-    keys [ready, inbox, jobs, due, dead, clock]
+    local ["../job", "../lines/line"]
+    keys [ready, inbox, jobs, due, dead, clock, lines]
     args { sent_at: i64, verb: &'a str }
     last_args ids
 }

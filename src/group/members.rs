@@ -1,0 +1,120 @@
+//! The queues that a group has at this moment, and the task that keeps them up to date with a pattern.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::BoxFuture;
+use futures::{StreamExt, stream};
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep};
+
+use super::MAX_QUEUES;
+use crate::lifecycle::Trouble;
+use crate::queue::BlockingQueue;
+use crate::store::{Catalog, NamePattern};
+use crate::{Error, Result};
+
+const SHORTEST_REST: Duration = Duration::from_secs(1);
+const LONGEST_REST: Duration = Duration::from_secs(60);
+/// Between two scans, the task rests for this many times as long as the first took. A scan reads every
+/// key of the database.
+const REST_FACTOR: u32 = 50;
+const OPENED_AT_ONCE: usize = 64;
+
+pub(crate) struct Members<T> {
+    pub queues: Vec<BlockingQueue<T>>,
+    /// How the last search for queues ended. `None` until the first has.
+    pub search: Option<Result<()>>,
+}
+
+/// Opens the queue with this name.
+pub(crate) type Opener<T> =
+    Box<dyn Fn(String) -> BoxFuture<'static, Result<BlockingQueue<T>>> + Send + Sync>;
+
+pub(super) struct PatternSearch<T> {
+    pub catalog: Arc<Catalog>,
+    pub pattern: NamePattern,
+    pub open: Opener<T>,
+    pub members: watch::Sender<Members<T>>,
+}
+
+impl<T> PatternSearch<T> {
+    /// Ends when the group and all its workers are gone.
+    pub(super) async fn run(self) {
+        tokio::select! {
+            () = self.keep_searching() => {}
+            () = self.members.closed() => {}
+        }
+    }
+
+    async fn keep_searching(&self) {
+        let Self { catalog, pattern, .. } = self;
+        let mut known = BTreeSet::new();
+        let mut next_scan = Instant::now();
+        let mut trouble: Option<Trouble> = None;
+        loop {
+            let started = Instant::now();
+            let found = if started >= next_scan {
+                let found = catalog.queues_matching(pattern, &known).await;
+                if found.is_ok() {
+                    next_scan =
+                        Instant::now() + (REST_FACTOR * started.elapsed()).min(LONGEST_REST);
+                }
+                found
+            } else {
+                let new = catalog.new_queues_with_listeners(pattern, &known).await;
+                new.map(|new| &new | &known)
+            };
+            let problem = match found {
+                Ok(names) => self.update(&mut known, names).await.err(),
+                Err(error) => {
+                    let error = error.explained("so new queues that match are not found");
+                    self.members.send_modify(|members| members.search = Some(Err(error.clone())));
+                    Some(error)
+                }
+            };
+            let pattern = pattern.as_str();
+            if let Some(error) = problem.as_ref().filter(|_| trouble.is_none()) {
+                tracing::error!(pattern, %error, "cannot serve all queues that match");
+            }
+            let lifecycle = &catalog.connection.lifecycle;
+            trouble = problem.map(|it| lifecycle.report(format_args!("{pattern:?}: {it}")));
+            sleep(SHORTEST_REST).await;
+        }
+    }
+
+    /// Makes `names` the members. Fails if some had to be left out.
+    async fn update(&self, known: &mut BTreeSet<String>, names: BTreeSet<String>) -> Result<()> {
+        if names == *known && matches!(self.members.borrow().search, Some(Ok(()))) {
+            return Ok(());
+        }
+        let before = self.members.borrow().queues.clone();
+        let staying = before.into_iter().filter(|queue| names.contains(queue.name()));
+        let mut queues: BTreeMap<_, _> = staying.map(|it| (it.name().to_owned(), it)).collect();
+        let mut outcome = Ok(());
+        let mut new: Vec<_> = names.difference(known).cloned().collect();
+        if names.len() > MAX_QUEUES {
+            let count = names.len();
+            let message =
+                format_args!("{count} queues match, and a group has {MAX_QUEUES} at most");
+            outcome = Err(Error::invalid(message));
+            new.truncate(MAX_QUEUES - queues.len());
+        }
+        let open = |name: String| async move { ((self.open)(name.clone()).await, name) };
+        let mut opened = stream::iter(new).map(open).buffer_unordered(OPENED_AT_ONCE);
+        while let Some((queue, name)) = opened.next().await {
+            match queue {
+                Ok(queue) => {
+                    queue.tasks.transfer.start();
+                    queues.insert(name, queue);
+                }
+                Err(error) => outcome = Err(error.explained(format_args!("in the queue {name:?}"))),
+            }
+        }
+        *known = queues.keys().cloned().collect();
+        let queues = queues.into_values().collect();
+        self.members.send_replace(Members { queues, search: Some(Ok(())) });
+        outcome
+    }
+}

@@ -1,0 +1,48 @@
+//! Takes a queue's schedules along in an import or a move.
+
+use crate::store::{Store, StoredSchedule};
+use crate::{Result, Schedule};
+
+/// Adds the schedules of an export file whose names `target` does not have. Runs that have come since the
+/// export are left out, since the source may have offered them.
+pub(super) async fn import(schedules: &[StoredSchedule], target: &Store) -> Result<()> {
+    for schedule in schedules {
+        let (mut schedule, now) = (schedule.clone(), target.clock.now().await?);
+        if schedule.next_run <= now
+            && let Ok(rule) = Schedule::from_stored(&schedule.rule)
+        {
+            schedule.next_run = rule.next(schedule.next_run, now).unwrap_or(schedule.next_run);
+        }
+        target.schedules.add(&schedule, None).await?;
+    }
+    Ok(())
+}
+
+/// Moves the schedules so that no run is offered on both sides, and none is lost. After a failure they stay
+/// suspended in `source`, until this is called again or [`resume`] is.
+pub(super) async fn hand_over(
+    source: &Store,
+    target: &Store,
+    replicas: Option<usize>,
+) -> Result<()> {
+    let names = source.schedules.names().await?;
+    if names.is_empty() {
+        return Ok(());
+    }
+    for name in &names {
+        source.schedules.set_suspended(name, true).await?;
+    }
+    for schedule in source.schedules.read_all().await?.iter().filter(|it| names.contains(&it.name))
+    {
+        target.schedules.add(schedule, replicas).await?;
+        source.schedules.remove(&schedule.name, None).await?;
+    }
+    Ok(())
+}
+
+pub(super) async fn resume(source: &Store) -> Result<()> {
+    for name in source.schedules.names().await? {
+        source.schedules.set_suspended(&name, false).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,72 @@
+-- The part of claim.lua that keeps order per key. Needs read_batch.lua, job.lua and line.lua.
+--
+-- Only the client can work out a value's key. So each claim shows it the next values, and the following claim
+-- is given their keys: ARGV.known_keys are pairs of a payload's SHA-1 and its key's hash, or '' if it has none.
+
+-- Takes up to ARGV.look_ahead values off the inbox and the ready list, in order, until `slots` of them have
+-- started or one's key is not known. A value whose key is free starts, by `start(payload, id)`. Any other is
+-- stored at the end of its line.
+-- Returns how many it has taken of each list, and pairs of a digest and a payload for the values that come
+-- next. A payload is left out if its key is known.
+local function admit_in_order(lengths, slots, budget, now, start)
+  local key_by_digest, look_ahead = {}, tonumber(ARGV.look_ahead)
+  for i = ARG.known_keys, #ARGV, 2 do
+    key_by_digest[ARGV[i]] = ARGV[i + 1]
+  end
+  local function number_after(id)
+    return id and #id == 22 and struct.unpack('>I8', id) + 1 or 0
+  end
+  -- The last job that waits has the highest number of all that do, whatever the clock has done since.
+  local last, last_time = unpack(redis.call('ZRANGE', KEYS.due, '-1', '-1', 'WITHSCORES'))
+  local number = math.max(now * 1024, number_after(last_time == 'inf' and last))
+  local unique, unstarted = string.sub(ARGV.fence, 9), pack_job(UNHELD, 0, '', '')
+
+  local is_busy, rows, records, waits = {}, {}, {}, {}
+  local function admit(payload, key)
+    if key == '' then
+      slots = slots - 1
+      return start(payload)
+    end
+    local line = string.format('%.0f', (struct.unpack('>I6', key)))
+    local first = not is_busy[key] and advance_line(line)
+    number = math.max(number + 1, number_after(first))
+    local id = struct.pack('>I8', number) .. key .. unique
+    rows[#rows + 1], rows[#rows + 2] = line, id
+    if first or is_busy[key] then
+      records[#records + 1], records[#records + 2] = id, unstarted .. payload
+      waits[#waits + 1], waits[#waits + 2] = 'inf', id
+    else
+      slots = slots - 1
+      start(payload, id)
+    end
+    is_busy[key] = true
+  end
+
+  local taken, upcoming, read = {}, {}, 0
+  for _, list in ipairs({ KEY.inbox, KEY.ready }) do
+    taken[list] = 0
+    for _, payload in ipairs((read_list(list, 0, math.min(2 * look_ahead - read, lengths[list]), budget))) do
+      if #upcoming >= 2 * look_ahead then
+        break
+      end
+      local digest = redis.sha1hex(payload)
+      local key = key_by_digest[digest]
+      if key and #upcoming == 0 and slots > 0 and read < look_ahead then
+        admit(payload, key)
+        taken[list] = taken[list] + 1
+      else
+        upcoming[#upcoming + 1], upcoming[#upcoming + 2] = digest, not key and payload
+      end
+      read, budget = read + 1, budget - #payload
+    end
+  end
+
+  if #rows > 0 then
+    redis.call('ZADD', KEYS.lines, unpack(rows))
+  end
+  if #waits > 0 then
+    redis.call('HSET', KEYS.jobs, unpack(records))
+    redis.call('ZADD', KEYS.due, unpack(waits))
+  end
+  return taken, upcoming
+end

@@ -1,0 +1,79 @@
+//! Order per key. `line.lua` describes how the lines are stored, and `admit.lua` how values join them.
+//! This file has the client's part: the keys of the values that come next.
+
+use std::collections::HashMap;
+
+use crate::store::BATCH_VALUES;
+
+/// The length of the id of a job that has a key.
+const ID_BYTES: usize = 22;
+
+/// Stands for a key in Redis. Two keys with the same hash share a line, which keeps the order of both.
+#[derive(Clone, Copy)]
+pub(crate) struct KeyHash([u8; 6]);
+
+impl KeyHash {
+    pub(crate) fn of(key: &str) -> Self {
+        let [a, b, c, d, e, f, ..] = sha1_smol::Sha1::from(key).digest().bytes();
+        Self([a, b, c, d, e, f])
+    }
+}
+
+/// Whether the job with this id and this score in the due set has a key, and has not started yet.
+pub(crate) fn waits_for_key(id: &[u8], score: &str) -> bool {
+    id.len() == ID_BYTES && matches!(score, "inf" | "0")
+}
+
+/// The values at the head of a queue, as a claim has shown them: a digest of each, and the payload unless
+/// the claim was given its key.
+#[derive(Default)]
+pub(crate) struct Upcoming(pub(super) Vec<(Vec<u8>, Option<Vec<u8>>)>);
+
+/// What one receiver has learnt from its last claim on a queue.
+#[derive(Default)]
+pub(crate) struct KnownKeys {
+    /// `None` for a value whose key cannot be worked out.
+    by_digest: HashMap<Vec<u8>, Option<KeyHash>>,
+    look_ahead: usize,
+}
+
+impl KnownKeys {
+    /// How many values a claim for `most` jobs is to consider.
+    pub(super) fn look_ahead(&self, most: usize) -> usize {
+        if most == 0 { 0 } else { self.look_ahead.max(most).min(BATCH_VALUES) }
+    }
+
+    pub(super) fn pairs(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
+        self.by_digest
+            .iter()
+            .map(|(digest, key)| (&digest[..], key.as_ref().map_or(&[][..], |it| &it.0)))
+    }
+
+    /// Works out the keys of `upcoming`, and forgets all others. The claim had asked for `most` jobs,
+    /// and got `started`.
+    pub(crate) fn learn(
+        &mut self,
+        Upcoming(upcoming): Upcoming,
+        (most, started): (usize, usize),
+        key_of: &dyn Fn(&[u8]) -> Option<KeyHash>,
+    ) {
+        // Slots stay free when other workers have taken the values that we knew, or many had to wait.
+        let fell_short = started < most && !upcoming.is_empty();
+        let used = self.look_ahead(most);
+        self.look_ahead = if fell_short { 2 * used } else { used - used / 8 };
+        let with_key = |(digest, payload): (Vec<u8>, Option<Vec<u8>>)| {
+            let key = match payload {
+                Some(payload) => key_of(&payload),
+                None => *self.by_digest.get(&digest)?,
+            };
+            Some((digest, key))
+        };
+        self.by_digest = upcoming.into_iter().filter_map(with_key).collect();
+    }
+}
+
+impl Upcoming {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
