@@ -15,10 +15,11 @@ use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 use tracing_subscriber::EnvFilter;
 
 use crate::commands::Command;
+use crate::commands::queues::make_room_for_match;
 #[cfg(unix)]
 use crate::commands::work::supervisor;
 use crate::connect::hide_passwords;
@@ -63,7 +64,8 @@ fn main() -> ExitCode {
         ));
         return ExitCode::FAILURE;
     }
-    let cli = Cli::parse_from(arguments);
+    let matches = make_room_for_match(Cli::command(), &arguments).get_matches_from(&arguments);
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let level = if cli.verbose { "redisson_queue=debug" } else { "redisson_queue=info" };
     tracing_subscriber::fmt()
         .with_env_filter(EnvFilter::try_from_default_env().unwrap_or_else(|_| level.into()))

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use redisson_queue::Client;
 use redisson_queue::codec::{AnyCodec, CodecName, DateFormats, Jackson, WireFormat};
 use redisson_queue::config::FileCodec;
 
-use super::{Format, QueueCodec, schemas};
+use super::{ConsumerFormat, Format, schemas};
 use crate::connect::Target;
 
 /// The options of every command that handles values.
@@ -63,21 +62,14 @@ impl FormatArgs {
         self.format(target, CodecName::AUTO, self.file_codec(target).unwrap_or_default())
     }
 
-    /// For `take` and `work`, which must hand on text as it is. It finds the codec once for the queue,
-    /// unless --codec names one.
-    pub async fn consumer(&self, client: &Client, queue: &str, target: &Target) -> Result<Format> {
-        let mut format = self.reader(target)?;
-        if format.codec.name() == CodecName::AUTO {
-            let in_file =
-                self.file_codec(target).unwrap_or_default().and_then(|it| it.name().format());
-            let reads_classes = !self.schema.is_empty()
-                || self.classes
-                || self.class.is_some()
-                || matches!(in_file, Some(WireFormat::Jackson | WireFormat::Jackson3));
-            let codec = QueueCodec::find(client, queue, format.codec.clone(), reads_classes).await;
-            format.queue_codec = Some(codec.into());
-        }
-        Ok(format)
+    /// For `take` and `work`, which must hand on text as it is.
+    pub fn consumer(&self, target: &Target) -> Result<ConsumerFormat> {
+        let in_file = self.file_codec(target).unwrap_or_default().and_then(|it| it.name().format());
+        let reads_classes = !self.schema.is_empty()
+            || self.classes
+            || self.class.is_some()
+            || matches!(in_file, Some(WireFormat::Jackson | WireFormat::Jackson3));
+        Ok(ConsumerFormat { format: self.reader(target)?, reads_classes })
     }
 
     /// For `check`: the codec that `offer` would write with. Where that would be just the default, it

@@ -19,6 +19,7 @@ use redisson_queue::codec::{
 
 pub use self::args::FormatArgs;
 pub use self::jar::{Jar, class_path};
+pub use self::queue_codec::ConsumerFormat;
 use self::queue_codec::QueueCodec;
 pub use self::wanted::Wanted;
 
@@ -52,7 +53,7 @@ impl Format {
         Ok(self.line(value))
     }
 
-    fn decode(&self, payload: &[u8]) -> Result<JavaValue, CodecError> {
+    pub fn decode(&self, payload: &[u8]) -> Result<JavaValue, CodecError> {
         let value = match &self.queue_codec {
             Some(codec) => codec.decode(payload),
             None => self.codec.decode(payload),

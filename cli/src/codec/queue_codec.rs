@@ -11,9 +11,31 @@ use redisson_queue::Client;
 use redisson_queue::codec::{AnyCodec, Codec, CodecError, CodecName, JavaValue, WireFormat};
 use redisson_queue::inspect::State;
 
+use super::Format;
+
 /// How many values of each state are looked at, and for how long at most.
 const SAMPLE: usize = 10;
 const SAMPLE_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// The format that a consumer's options give, before it is known for which queue.
+#[derive(Clone)]
+pub struct ConsumerFormat {
+    pub(super) format: Format,
+    pub(super) reads_classes: bool,
+}
+
+impl ConsumerFormat {
+    /// Finds the queue's codec, unless --codec names one.
+    pub async fn for_queue(&self, client: &Client, queue: &str) -> Format {
+        let mut format = self.format.clone();
+        if format.codec.name() == CodecName::AUTO {
+            let codec =
+                QueueCodec::find(client, queue, format.codec.clone(), self.reads_classes).await;
+            format.queue_codec = Some(codec.into());
+        }
+        format
+    }
+}
 
 #[derive(Debug)]
 pub struct QueueCodec {
@@ -27,7 +49,7 @@ pub struct QueueCodec {
 impl QueueCodec {
     /// Takes the codec that most of a sample of the queue's values have. If there are none, or they
     /// cannot be read, the first value that is decoded decides.
-    pub async fn find(client: &Client, queue: &str, auto: AnyCodec, reads_classes: bool) -> Self {
+    async fn find(client: &Client, queue: &str, auto: AnyCodec, reads_classes: bool) -> Self {
         let codec = Self { auto, reads_classes, found: OnceLock::new() };
         let mut names = Vec::new();
         let sample = async {

@@ -1,9 +1,10 @@
 //! One module a command. `show`, `change`, `settings` and `backup` group them by what they do, and
-//! `search` has what `find`, `cancel` and `dead` share. This file lists the commands, and connects.
+//! `search` has what `find`, `cancel` and `dead` share, and `queues` has `--match`. This file lists the commands, and connects.
 
 mod backup;
 mod change;
 mod offer;
+pub mod queues;
 mod schema;
 mod search;
 mod settings;
@@ -19,8 +20,8 @@ use redisson_queue::{Client, ClientBuilder};
 
 use self::backup::{adopt, export, import, move_queue};
 use self::change::{cancel, dead, deliver, release, reschedule};
-use self::settings::{capacity, limit, order_list, pause};
-use self::show::{check, doctor, find, list, stats};
+use self::settings::{capacity, limit, order_list, pause, schedule};
+use self::show::{check, doctor, find, list, schedules, stats};
 use crate::connect::{Target, session};
 use crate::dashboard;
 use crate::signal::Stop;
@@ -54,6 +55,10 @@ pub enum OnRedis {
     Deliver(deliver::Args),
     /// Give a pending value or a waiting retry another deadline
     Reschedule(reschedule::Args),
+    /// Have a value offered again and again, at an interval or by a cron expression
+    Schedule(schedule::Args),
+    /// Show schedules and their next runs
+    Schedules(schedules::Args),
     /// Move values to their ready list as their deadlines come, and consume nothing
     Transfer(transfer::Args),
     /// Run a command on each value, with retries and dead letters
@@ -127,6 +132,7 @@ impl OnRedis {
                 let builder = builder.guard_writes(!args.force);
                 args.min_replicas.into_iter().fold(builder, ClientBuilder::min_replicas)
             }
+            Self::Schedule(args) => builder.guard_writes(!args.force),
             Self::Dashboard(_) => {
                 target.with_timeouts(builder.retry_timeout(dashboard::RETRY_TIMEOUT))
             }
@@ -162,6 +168,8 @@ impl OnRedis {
             Self::Offer(args) => args.run(client, target).await,
             Self::Take(args) => args.run(client, target).await,
             Self::Cancel(args) => args.run(client, target).await,
+            Self::Schedule(args) => args.run(client, target).await,
+            Self::Schedules(args) => args.run(client, target).await,
             Self::Transfer(args) => args.run(client).await,
             Self::Work(args) => args.run(client, target).await,
             Self::Pause(args) => args.pause(client).await,
@@ -185,12 +193,4 @@ impl OnRedis {
             Self::Adopt(args) => args.run(client).await,
         }
     }
-}
-
-/// The queue that was named, or else all that can be found.
-async fn one_or_all(client: &Client, queue: Option<&String>) -> Result<Vec<String>> {
-    Ok(match queue {
-        Some(queue) => vec![queue.clone()],
-        None => client.inspector().queues().await?,
-    })
 }

@@ -1,9 +1,10 @@
 //! The search that `find`, `cancel` and `dead` share.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use redisson_queue::inspect::{Hit, Inspector, Search};
 
 use crate::codec::Format;
+use crate::commands::queues::{NotHere, Queue};
 use crate::output::items::{ItemLines, state_name};
 use crate::output::matches::Matches;
 use crate::output::terminal;
@@ -45,6 +46,7 @@ impl Where {
 /// Runs the search to its end, selects the hits that are wanted, and shows on stderr some of them
 /// and where they matched.
 pub async fn select_and_show(
+    queue: &Queue,
     search: &mut Search,
     format: Format,
     is_wanted: fn(&&Hit) -> bool,
@@ -58,20 +60,16 @@ pub async fn select_and_show(
             let line = lines.line(hit.state, &hit.item, &[("state", state_name(hit.state))]);
             let line = String::from_utf8_lossy(&line).replace('\t', "  ");
             let line: String = line.chars().take(SHOWN_CHARS).collect();
-            progress.suspend(|| terminal::note(&line));
+            progress.suspend(|| queue.note(&line));
             shown += 1;
         }
     }
     drop(progress);
     if matches.selected > shown {
-        terminal::note(&format!("and {} more", number(matches.selected - shown)));
+        queue.note(&format!("and {} more", number(matches.selected - shown)));
     }
     for (place, count) in &matches.places {
-        terminal::note(&format!(
-            "{} matched in {}",
-            number(*count),
-            terminal::escape_controls(place)
-        ));
+        queue.note(&format!("{} matched in {}", number(*count), terminal::escape_controls(place)));
     }
     Ok(matches)
 }
@@ -103,11 +101,11 @@ pub fn missing_field(search: &Search) -> Option<String> {
 }
 
 /// The error for a search that has found nothing.
-pub fn not_found(search: &Search, text: Option<&str>) -> anyhow::Error {
+pub fn not_found(search: &Search, text: Option<&str>) -> NotHere {
     let hint = missing_field(search).or_else(|| {
         let text = text.filter(|text| !text.contains('*') && search.searched() > 0)?;
         Some(format!("only whole words match, and *{text}* matches a part of one"))
     });
     let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
-    anyhow!("not found among {}{hint}", counted(search.searched(), "value"))
+    NotHere(format!("not found among {}{hint}", counted(search.searched(), "value")))
 }

@@ -8,6 +8,7 @@ use redisson_queue::Client;
 use redisson_queue::codec::BytesCodec;
 
 use crate::codec::{Format, FormatArgs};
+use crate::commands::queues::refuse_pattern;
 use crate::connect::Target;
 use crate::output::line_writer::LineWriter;
 use crate::output::terminal;
@@ -47,7 +48,8 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
-        let format = Arc::new(self.format.consumer(client, &self.queue, target).await?);
+        refuse_pattern(client, &self.queue, false).await?;
+        let format = Arc::new(self.format.consumer(target)?.for_queue(client, &self.queue).await);
         let (output, mut stop) = (LineWriter::open()?, Stop::listen()?);
         let queue = client.blocking_queue(&self.queue, BytesCodec)?;
         let batch = if output.is_pipe { 1 } else { BATCH };

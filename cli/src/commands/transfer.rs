@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use redisson_queue::codec::BytesCodec;
 use redisson_queue::{Client, DelayedQueue};
 
+use crate::commands::queues::{MATCH_HELP, refuse_pattern};
 use crate::http::metrics::MetricsArgs;
 use crate::output::terminal;
 use crate::signal::Stop;
@@ -18,10 +19,12 @@ const EXAMPLES: &str = "\
 Examples:
   redisson-queue transfer orders reminders
   redisson-queue transfer --all --metrics
+  redisson-queue transfer --match 'orders:*'
   redisson-queue transfer orders --once
 
 Pending values become ready only while some process transfers them. Run this command when no Java or
 Rust service is sure to do so. On a queue whose order list has the mode sort, it also does the sorting.
+It runs the queues' schedules too. With --all or --match it keeps looking for new queues.
 
 The queues {orders} and orders share all keys but their ready lists, so --all finds out which of the two
 lists your consumers wait on.";
@@ -30,8 +33,10 @@ lists your consumers wait on.";
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The queues' names
-    #[arg(value_name = "QUEUE", required_unless_present = "all")]
+    #[arg(value_name = "QUEUE", required_unless_present_any = ["all", "pattern"])]
     queues: Vec<String>,
+    #[arg(long = "match", value_name = "GLOB", conflicts_with = "all", help = MATCH_HELP)]
+    pattern: Option<String>,
     /// Transfer for every queue that a scan of Redis finds, and keep scanning for new ones
     #[arg(long)]
     all: bool,
@@ -51,14 +56,18 @@ impl Args {
         // Listen before the first scan, so that a signal during the scan is not lost.
         let stop = (!self.once).then(Stop::listen).transpose()?;
         let served = Served::default();
+        for name in &self.queues {
+            refuse_pattern(client, name, true).await?;
+        }
         self.serve(client, &served, &self.queues)?;
-        if self.all {
-            self.serve(client, &served, &client.inspector().queues().await?)?;
+        let scans = self.all || self.pattern.is_some();
+        if scans {
+            self.serve(client, &served, &self.scan(client).await?)?;
         }
         let Some(mut stop) = stop else { return once(served.take().into_values()).await };
         tokio::select! {
             () = stop.requested() => Ok(()),
-            outcome = self.keep_looking(client, &served), if self.all => outcome,
+            outcome = self.keep_looking(client, &served), if scans => outcome,
         }
     }
 
@@ -79,12 +88,19 @@ impl Args {
         Ok(())
     }
 
+    async fn scan(&self, client: &Client) -> redisson_queue::Result<Vec<String>> {
+        match &self.pattern {
+            Some(pattern) => client.inspector().queues_matching(pattern).await,
+            None => client.inspector().queues().await,
+        }
+    }
+
     async fn keep_looking(&self, client: &Client, served: &Served) -> Result<()> {
         let mut pause = SCAN_INTERVAL;
         loop {
             tokio::time::sleep(pause).await;
             let started = Instant::now();
-            match client.inspector().queues().await {
+            match self.scan(client).await {
                 Ok(names) => {
                     // A scan reads every key of the database, so a large one is scanned less often.
                     pause = (started.elapsed() * 20).clamp(SCAN_INTERVAL, SCAN_INTERVAL * 60);

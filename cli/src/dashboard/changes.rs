@@ -49,6 +49,11 @@ impl Action {
         ACTIONS[self as usize].2
     }
 
+    /// What can be done to one value. One that waits for its key has no time to change.
+    pub fn on_value(state: State, waits_for_key: bool) -> &'static [Self] {
+        if waits_for_key { &[Self::Cancel] } else { Self::on_values_in(state) }
+    }
+
     pub fn on_values_in(state: State) -> &'static [Self] {
         match state {
             State::Pending | State::InFlight => &[Self::Deliver, Self::Reschedule, Self::Cancel],

@@ -35,6 +35,7 @@ use self::requests::{Access, Login, Secret};
 use self::state::app::App;
 use self::state::poller;
 use crate::codec::FormatArgs;
+use crate::commands::queues::refuse_pattern;
 use crate::connect::Target;
 use crate::connect::password::Password;
 use crate::output::terminal;
@@ -61,6 +62,10 @@ pub struct Args {
     /// Queues to list besides those that a scan finds, such as one that has only ready values
     #[arg(value_name = "QUEUE")]
     queues: Vec<String>,
+    /// List only the queues whose names match, as in 'orders:*', also those that have only ready values.
+    /// Others can still be opened by name
+    #[arg(long = "match", value_name = "GLOB")]
+    pattern: Option<String>,
     /// Listen on this port, at 127.0.0.1 unless an IP is given
     #[arg(long, value_name = "[IP:]PORT", default_value = "8790", value_parser = crate::http::listen_address)]
     listen: SocketAddr,
@@ -91,7 +96,11 @@ impl Args {
         let app = Arc::new(App::new(client, codec, self.base_path.clone(), self.allow_changes));
         for queue in &self.queues {
             app.check_name(queue)?;
+            refuse_pattern(client, queue, true).await?;
             app.snapshot.pin(queue);
+        }
+        if let Some(pattern) = &self.pattern {
+            app.inspector.name_filter(pattern).map(drop)?;
         }
 
         let listener = TcpListener::bind(self.listen).await;
@@ -105,7 +114,7 @@ impl Args {
         let router = requests::router(Arc::clone(&app), Access::new(login, &self.allow_host));
         tokio::select! {
             served = axum::serve(listener, router).into_future() => served?,
-            () = poller::run(&app) => {}
+            () = poller::run(&app, self.pattern.as_deref()) => {}
             () = stop.requested() => {}
         }
 

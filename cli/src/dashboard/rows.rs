@@ -25,6 +25,7 @@ pub struct Row {
     pub time: Option<SystemTime>,
     pub attempts: u32,
     pub is_held: bool,
+    pub waits_for_key: bool,
     /// Whether an action can reach the value: it is not junk, and no consumer holds it.
     pub is_waiting: bool,
     pub error: Option<String>,
@@ -60,6 +61,13 @@ impl RowMaker {
         Some(self.codec.detect(payload)?.class()?.to_owned())
     }
 
+    /// A value in a few words.
+    pub fn brief(&self, payload: &[u8]) -> String {
+        self.codec
+            .decode(payload)
+            .map_or("(not decoded)".into(), |value| brief(&value, FIELD_CHARS))
+    }
+
     pub fn make(&self, state: State, item: &Item) -> Row {
         let (class, content) = match self.decode(state, item) {
             Ok(value) => (value.class().map(str::to_owned), content(&value)),
@@ -75,6 +83,7 @@ impl RowMaker {
             time: item.time,
             attempts: item.attempts,
             is_held: item.is_held,
+            waits_for_key: item.waits_for_key,
             is_waiting: is_waiting(state, item),
             error: item.last_error.as_deref().map(|error| shorten(error, TEXT_CHARS)),
             class: class.map(|class| shorten(&class, TEXT_CHARS)),

@@ -1,8 +1,8 @@
 //! One line for each value that `list` or `find` shows.
 
-use anyhow::anyhow;
+use anyhow::{Result, anyhow};
 use redisson_queue::inspect::{Item, State};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::terminal;
 use crate::codec::Format;
@@ -57,14 +57,49 @@ impl ItemLines {
             None if state == State::Pending => Err(anyhow!("the entry is junk")),
             _ => self.format.render(&item.payload).map_err(Into::into),
         };
-        let value = value.map_err(|error| self.first_failure.get_or_insert(error)).ok();
-        let value = value.map(terminal::escape_if_terminal);
-        let mut line = match self.as_json {
-            true => object(state, item, labels, value),
-            false => columns(state, item, labels, value),
+        match self.as_json {
+            true => self.object(&fields(state, item, labels), value, &item.payload),
+            false => self.after_columns(columns(state, item, labels), value, &item.payload),
+        }
+    }
+
+    /// The line for a value that is in no state: `columns` and the value, or an object with `fields`.
+    pub fn line_of_payload(&mut self, payload: &[u8], columns: String, fields: &Value) -> Vec<u8> {
+        let value = self.format.render(payload).map_err(Into::into);
+        match self.as_json {
+            true => self.object(fields, value, payload),
+            false => self.after_columns(columns, value, payload),
+        }
+    }
+
+    fn after_columns(
+        &mut self,
+        columns: String,
+        value: Result<Vec<u8>>,
+        payload: &[u8],
+    ) -> Vec<u8> {
+        let value =
+            self.shown(value).unwrap_or_else(|| format!("<bytes {}>", hex::encode(payload)).into());
+        [columns.into_bytes(), value, vec![b'\n']].concat()
+    }
+
+    /// The value's JSON is spliced in as text, which keeps its numbers exact.
+    fn object(&mut self, fields: &Value, value: Result<Vec<u8>>, payload: &[u8]) -> Vec<u8> {
+        let (name, value) = match self.shown(value) {
+            Some(value) => ("value", value),
+            None => ("bytes", json!(hex::encode(payload)).to_string().into_bytes()),
         };
-        line.push(b'\n');
-        line
+        let rest = fields.to_string();
+        let rest = rest.replacen('{', if rest == "{}" { "" } else { "," }, 1);
+        let rest = terminal::escape_if_terminal(rest.into_bytes());
+        [format!("{{\"{name}\":").into_bytes(), value, rest, vec![b'\n']].concat()
+    }
+
+    fn shown(&mut self, value: Result<Vec<u8>>) -> Option<Vec<u8>> {
+        value
+            .map(terminal::escape_if_terminal)
+            .map_err(|error| self.first_failure.get_or_insert(error))
+            .ok()
     }
 
     pub fn note_failures(&self) {
@@ -74,10 +109,12 @@ impl ItemLines {
     }
 }
 
-fn columns(state: State, item: &Item, labels: &[(&str, &str)], value: Option<Vec<u8>>) -> Vec<u8> {
+/// Those before the value, each with its tab.
+fn columns(state: State, item: &Item, labels: &[(&str, &str)]) -> String {
     let or_dash = |text: Option<String>| text.unwrap_or_else(|| "-".into());
     let time = or_dash(item.time.map(time::show));
-    let mut start: String = labels.iter().map(|(_, label)| format!("{label}\t")).collect();
+    let mut start: String =
+        labels.iter().map(|(_, label)| format!("{}\t", terminal::escape_controls(label))).collect();
     start += &match state {
         State::Ready => String::new(),
         State::Pending => {
@@ -89,15 +126,10 @@ fn columns(state: State, item: &Item, labels: &[(&str, &str)], value: Option<Vec
             format!("{time}\t{id}\t{}\t{}\t", item.attempts, terminal::escape_controls(&error))
         }
     };
-    [
-        start.into_bytes(),
-        value.unwrap_or_else(|| format!("<bytes {}>", hex::encode(&item.payload)).into()),
-    ]
-    .concat()
+    start
 }
 
-/// The value's JSON is spliced in as text, which keeps its numbers exact.
-fn object(state: State, item: &Item, labels: &[(&str, &str)], value: Option<Vec<u8>>) -> Vec<u8> {
+fn fields(state: State, item: &Item, labels: &[(&str, &str)]) -> Value {
     let time = item.time.map(time::show);
     let millis = item.time.map(time::epoch_millis);
     let mut rest = match state {
@@ -110,17 +142,11 @@ fn object(state: State, item: &Item, labels: &[(&str, &str)], value: Option<Vec<
             "attempts": item.attempts,
             "last_error": item.last_error,
             "running": item.is_held,
+            "waits_for_key": item.waits_for_key,
         }),
     };
     for (name, label) in labels {
         rest[name] = json!(label);
     }
-    let (name, value) = match value {
-        Some(value) => ("value", value),
-        None => ("bytes", json!(hex::encode(&item.payload)).to_string().into_bytes()),
-    };
-    let rest = rest.to_string();
-    let rest = rest.replacen('{', if rest == "{}" { "" } else { "," }, 1);
-    [format!("{{\"{name}\":").into_bytes(), value, terminal::escape_if_terminal(rest.into_bytes())]
-        .concat()
+    rest
 }

@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use redisson_queue::Client;
 
+use crate::commands::queues::refuse_pattern;
 use crate::output::terminal;
 
 const EXAMPLES: &str = "\
@@ -22,6 +23,7 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, client: &Client) -> Result<()> {
+        refuse_pattern(client, &self.queue, false).await?;
         let mut export = client.inspector().export(&self.queue).await?;
         let progress = terminal::counter("exporting", true);
         while let Some(lines) = export.next_step().await? {

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use redisson_queue::inspect::Move;
 use redisson_queue::{Client, ErrorKind, Tls};
 
+use crate::commands::queues::refuse_pattern;
 use crate::connect::password::Password;
 use crate::connect::{Target, session};
 use crate::output::terminal;
@@ -66,6 +67,7 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, client: &Client, source: &Target) -> Result<()> {
+        refuse_pattern(client, &self.queue, false).await?;
         let source_inspector = client.inspector();
         if self.abandon {
             let count = source_inspector.abandon_move(&self.queue).await?;

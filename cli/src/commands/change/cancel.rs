@@ -1,15 +1,17 @@
 //! `cancel`: deletes one waiting value, or all that match a search.
 
+use std::collections::HashMap;
 use std::io::{self, IsTerminal};
 
 use anyhow::{Result, bail, ensure};
 use futures::TryStreamExt;
 use redisson_queue::codec::Codec;
-use redisson_queue::inspect::{Action, FoundIn, Hit, Inspector, JobId, Selector, State};
+use redisson_queue::inspect::{Action, FoundIn, Hit, Inspector, JobId, Selection, Selector, State};
 use redisson_queue::{Client, Ticket};
 
 use super::selector::not_waiting;
-use crate::codec::{FormatArgs, Wanted};
+use crate::codec::{Format, FormatArgs, Wanted};
+use crate::commands::queues::{NotHere, Queue, Queues, for_each};
 use crate::commands::search::{self, Where};
 use crate::connect::Target;
 use crate::output::terminal;
@@ -23,7 +25,8 @@ Examples:
   redisson-queue cancel orders --text 'test-*' --yes
 
 It prints how many values it has cancelled in each state. --where and --text match as in `find`, but
-not in errors. They show the matches and ask first; without a terminal they need --yes.
+not in errors. They show the matches and ask first; without a terminal they need --yes. A value that
+waits for its key is counted with the retries.
 
 The exit code is 1 if nothing was cancelled, or if a match may be left: one that a consumer holds, or
 a value that does not decode.";
@@ -42,8 +45,8 @@ const WAITING: [(State, &str); 3] = [
     group = clap::ArgGroup::new("one").args(["ticket", "value", "key", "id"]).conflicts_with_all(["text", "fields"]),
 )]
 pub struct Args {
-    /// The queue's name
-    queue: String,
+    #[command(flatten)]
+    queues: Queues,
     /// Cancel the pending value with this ticket, as `offer` or `list` printed it
     #[arg(long)]
     ticket: Option<Ticket>,
@@ -71,29 +74,43 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
+        if self.text.is_some() || !self.conditions.is_empty() {
+            return self.cancel_matches(client, target).await;
+        }
+        self.queues
+            .for_each(client, async |queue| self.cancel_one(queue, client, target).await)
+            .await
+    }
+
+    async fn cancel_one(&self, queue: &Queue, client: &Client, target: &Target) -> Result<()> {
         let inspector = client.inspector();
         let pending =
             self.ticket.clone().map(Selector::Ticket).or(self.key.clone().map(Selector::Key));
         let state = if let Some(selector) = pending.or(self.id.clone().map(Selector::Job)) {
-            if inspector.cancel(&self.queue, std::slice::from_ref(&selector)).await? == 0 {
-                return Err(not_waiting(&inspector, &self.queue, &selector).await);
+            if inspector.cancel(&queue.name, std::slice::from_ref(&selector)).await? == 0 {
+                return Err(not_waiting(&inspector, &queue.name, &selector).await);
             }
             if self.id.is_some() { State::InFlight } else { State::Pending }
-        } else if let Some(value) = &self.value {
-            self.cancel_value(client, target, value.clone().into_bytes()).await?
         } else {
-            return self.cancel_matches(&inspector, target).await;
+            let line = self.value.clone().unwrap_or_default().into_bytes();
+            self.cancel_value(&queue.name, client, target, line).await?
         };
-        print_counts(WAITING.map(|(waiting, _)| usize::from(waiting == state)))
+        print_counts(queue, WAITING.map(|(waiting, _)| usize::from(waiting == state)))
     }
 
     /// Cancels one copy of the value that `line` spells, and returns the state that it was in. The
     /// states are tried in the order in which a value passes through them, so that one which moves
     /// on is not missed.
-    async fn cancel_value(&self, client: &Client, target: &Target, line: Vec<u8>) -> Result<State> {
+    async fn cancel_value(
+        &self,
+        name: &str,
+        client: &Client,
+        target: &Target,
+        line: Vec<u8>,
+    ) -> Result<State> {
         let (reader, writer) = (self.format.reader(target)?, self.format.writer(target)?);
         let wanted = || Wanted::new(reader.clone(), writer.clone(), &line);
-        let queue = client.blocking_queue(&self.queue, wanted())?;
+        let queue = client.blocking_queue(name, wanted())?;
         let _progress = terminal::spinner("searching");
         let search = async {
             if queue.delayed().remove_by_scan(&line).await? {
@@ -102,7 +119,7 @@ impl Args {
             if queue.remove(&line).await? {
                 return Ok(Some(State::Ready));
             }
-            cancel_retry(&client.inspector(), &self.queue, &wanted(), &line).await
+            cancel_retry(&client.inspector(), name, &wanted(), &line).await
         };
         let outcome = search.await;
         if !matches!(outcome, Ok(Some(_))) {
@@ -110,21 +127,43 @@ impl Args {
             writer.parse(&line)?;
         }
         let Some(state) = outcome? else {
-            bail!("it is not pending, ready or waiting for a retry")
+            bail!(NotHere("it is not pending, ready or waiting for a retry".into()))
         };
         Ok(state)
     }
 
-    async fn cancel_matches(&self, inspector: &Inspector, target: &Target) -> Result<()> {
-        let (queue, text) = (&self.queue, self.text.as_deref());
-        let format = self.format.reader(target)?;
+    /// Searches all queues first, so that there is one question.
+    async fn cancel_matches(&self, client: &Client, target: &Target) -> Result<()> {
+        let (inspector, format) = (client.inspector(), self.format.reader(target)?);
+        let (mut queues, mut found) = (Vec::new(), HashMap::new());
+        let searched = self.queues.for_each(client, async |queue| {
+            found.insert(queue.name.clone(), self.search(queue, &inspector, format.clone()).await?);
+            queues.push(queue.clone());
+            Ok(())
+        });
+        let searched = searched.await;
+        let count: usize = found.values().map(Found::count).sum();
+        if count > 0 && !self.yes {
+            ensure!(io::stdin().is_terminal(), "nothing was changed; to cancel these, pass --yes");
+            let whose = self.queues.in_words(found.values().filter(|it| it.count() > 0).count());
+            terminal::confirm(&format!("Cancel {} of {whose}?", counted(count, "value")))?;
+        }
+        let cancelled = for_each(&queues, async |queue| match found.remove(&queue.name) {
+            Some(found) => found.cancel(queue, &inspector).await,
+            None => Ok(()),
+        });
+        searched.and(cancelled.await)
+    }
+
+    async fn search(&self, queue: &Queue, inspector: &Inspector, format: Format) -> Result<Found> {
+        let text = self.text.as_deref();
         let mut search =
-            self.conditions.search(inspector, queue, text, &format)?.without(State::Dead);
+            self.conditions.search(inspector, &queue.name, text, &format)?.without(State::Dead);
         // Skip matches in errors: to cancel the order 1 must not cancel every retry whose error is
         // "exit status: 1".
         let is_not_in_error = |hit: &&Hit| hit.found_in != FoundIn::Error;
-        let mut matches = search::select_and_show(&mut search, format, is_not_in_error).await?;
-        let mut doubts = search::doubts(inspector, queue, &search).await?;
+        let matches = search::select_and_show(queue, &mut search, format, is_not_in_error).await?;
+        let mut doubts = search::doubts(inspector, &queue.name, &search).await?;
         if matches.in_bytes > 0 {
             let count = counted_as(matches.in_bytes, "match in bytes is", "matches in bytes are");
             doubts.push(format!("{count} left alone, since that can be chance"));
@@ -134,19 +173,31 @@ impl Args {
             doubts.push(format!("{count} running or being taken, and cannot be cancelled"));
         }
         if matches.selected == 0 && doubts.is_empty() {
-            bail!("{}; dead letters are left to `dead`", search::not_found(&search, text));
+            let miss = search::not_found(&search, text);
+            bail!(NotHere(format!("{miss}; dead letters are left to `dead`")));
         }
-        let count: usize = WAITING.iter().map(|(state, _)| matches.selection.added(*state)).sum();
-        if count > 0 && !self.yes {
-            ensure!(io::stdin().is_terminal(), "nothing was changed; to cancel these, pass --yes");
-            terminal::confirm(&format!("Cancel {} of {queue:?}?", counted(count, "value")))?;
-        }
+        Ok(Found { selection: matches.selection, doubts })
+    }
+}
 
+/// The matches in one queue, and the reasons why some may be left.
+struct Found {
+    selection: Selection,
+    doubts: Vec<String>,
+}
+
+impl Found {
+    fn count(&self) -> usize {
+        WAITING.iter().map(|(state, _)| self.selection.added(*state)).sum()
+    }
+
+    async fn cancel(self, queue: &Queue, inspector: &Inspector) -> Result<()> {
+        let (count, Self { mut selection, mut doubts }) = (self.count(), self);
         let progress = terminal::spinner("cancelling");
-        let outcome = inspector.act(queue, &mut matches.selection, Action::Cancel).await;
+        let outcome = inspector.act(&queue.name, &mut selection, Action::Cancel).await;
         drop(progress);
-        let cancelled = WAITING.map(|(state, _)| matches.selection.changed(state));
-        print_counts(cancelled)?;
+        let cancelled = WAITING.map(|(state, _)| selection.changed(state));
+        print_counts(queue, cancelled)?;
         outcome?;
         let missed = count.saturating_sub(cancelled.iter().sum());
         if missed > 0 {
@@ -188,12 +239,12 @@ async fn cancel_retry(
 }
 
 /// `counts` are in the order of [`WAITING`]. Prints nothing if all are zero.
-fn print_counts(counts: [usize; WAITING.len()]) -> Result<()> {
+fn print_counts(queue: &Queue, counts: [usize; WAITING.len()]) -> Result<()> {
     let states = counts.into_iter().zip(WAITING).filter(|(count, _)| *count > 0);
     let parts: Vec<_> = states.map(|(count, (_, state))| format!("{count} {state}")).collect();
     if parts.is_empty() {
         Ok(())
     } else {
-        terminal::print(format_args!("cancelled {}", parts.join(", ")))
+        queue.print(format_args!("cancelled {}", parts.join(", ")))
     }
 }

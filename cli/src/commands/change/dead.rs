@@ -5,9 +5,10 @@ use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
 use redisson_queue::Client;
-use redisson_queue::inspect::{Action, DeadFilter, JobId, State};
+use redisson_queue::inspect::{Action, DeadFilter, JobId, Selector, State};
 
 use crate::codec::FormatArgs;
+use crate::commands::queues::{NotHere, Queue, Queues};
 use crate::commands::search::{self, Where};
 use crate::connect::Target;
 use crate::output::terminal;
@@ -25,8 +26,8 @@ What matches is shown first. On a terminal, purge then asks.";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The queue's name
-    queue: String,
+    #[command(flatten)]
+    queues: Queues,
     /// What to do with the dead letters
     action: Verb,
     /// Only the dead letter with this id, from `list --state dead` [default: all of them]
@@ -60,49 +61,56 @@ enum Verb {
 
 impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
-        let (inspector, queue) = (client.inspector(), &self.queue);
+        self.queues.for_each(client, async |queue| self.run_on(queue, client, target).await).await
+    }
+
+    async fn run_on(&self, queue: &Queue, client: &Client, target: &Target) -> Result<()> {
+        let (inspector, name) = (client.inspector(), &queue.name);
         let purges = matches!(self.action, Verb::Purge);
         let (done, action) =
             if purges { ("purged", Action::Purge) } else { ("retried", Action::Retry) };
         let asks = purges && !self.yes && io::stdin().is_terminal();
         let question =
-            |count| format!("Delete {} of {queue:?} for good?", counted(count, "dead letter"));
+            |count| format!("Delete {} of {name:?} for good?", counted(count, "dead letter"));
         let filter = self.filter();
         let mut doubts = Vec::new();
 
         let count = if let Some(id) = &self.id {
-            if asks {
+            if asks
+                && (!queue.is_matched
+                    || inspector.look_up(name, &Selector::Job(id.clone())).await?.is_some())
+            {
                 terminal::confirm(&question(1))?;
             }
             let was_dead = match purges {
-                true => inspector.purge_dead(queue, id).await?,
-                false => inspector.retry_dead(queue, id).await?,
+                true => inspector.purge_dead(name, id).await?,
+                false => inspector.retry_dead(name, id).await?,
             };
-            ensure!(was_dead, "there is no dead letter with this id");
+            ensure!(was_dead, NotHere("there is no dead letter with this id".into()));
             1
         } else if asks || filter != DeadFilter::default() || !self.conditions.is_empty() {
             // Act on a selection, so that values which become dead letters after these were shown
             // are left alone.
             let format = self.format.reader(target)?;
-            let search = self.conditions.search(&inspector, queue, None, &format)?;
+            let search = self.conditions.search(&inspector, name, None, &format)?;
             let mut search = search.dead_letters(&filter);
             let mut selection =
-                search::select_and_show(&mut search, format, |_| true).await?.selection;
+                search::select_and_show(queue, &mut search, format, |_| true).await?.selection;
             if asks && selection.added(State::Dead) > 0 {
                 terminal::confirm(&question(selection.added(State::Dead)))?;
             }
             let _progress = terminal::spinner("settling dead letters");
-            inspector.act(queue, &mut selection, action).await?;
+            inspector.act(name, &mut selection, action).await?;
             doubts.extend(search::undecoded(&search).or_else(|| search::missing_field(&search)));
             selection.changed(State::Dead)
         } else {
             let _progress = terminal::spinner("settling dead letters");
             match purges {
-                true => inspector.purge_all_dead(queue).await?,
-                false => inspector.retry_all_dead(queue).await?,
+                true => inspector.purge_all_dead(name).await?,
+                false => inspector.retry_all_dead(name).await?,
             }
         };
-        terminal::print(format_args!("{done} {count}"))?;
+        queue.print(format_args!("{done} {count}"))?;
         ensure!(doubts.is_empty(), doubts.join("; "));
         Ok(())
     }

@@ -5,7 +5,7 @@ use redisson_queue::Client;
 use redisson_queue::inspect::Selector;
 
 use super::selector::{SelectorArgs, not_waiting};
-use crate::output::terminal;
+use crate::commands::queues::{Queue, Queues};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -17,21 +17,25 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The queue's name
-    queue: String,
+    #[command(flatten)]
+    queues: Queues,
     #[command(flatten)]
     which: SelectorArgs,
 }
 
 impl Args {
     pub async fn run(self, client: &Client) -> Result<()> {
+        self.queues.for_each(client, async |queue| self.run_on(queue, client).await).await
+    }
+
+    async fn run_on(&self, queue: &Queue, client: &Client) -> Result<()> {
         let (inspector, selector) = (client.inspector(), self.which.selector()?);
-        if inspector.deliver(&self.queue, std::slice::from_ref(&selector)).await? == 0 {
-            return Err(not_waiting(&inspector, &self.queue, &selector).await);
+        if inspector.deliver(&queue.name, std::slice::from_ref(&selector)).await? == 0 {
+            return Err(not_waiting(&inspector, &queue.name, &selector).await);
         }
         if matches!(selector, Selector::Job(_)) {
-            terminal::note("the retry is due now, and runs once a Rust worker claims it");
+            queue.note("the retry is due now, and runs once a Rust worker claims it");
         }
-        Ok(())
+        if queue.is_matched { queue.print("delivered") } else { Ok(()) }
     }
 }

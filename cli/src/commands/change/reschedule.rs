@@ -7,8 +7,8 @@ use redisson_queue::Client;
 use redisson_queue::inspect::Selector;
 
 use super::selector::{SelectorArgs, not_waiting};
+use crate::commands::queues::{Queue, Queues};
 use crate::deadlines::When;
-use crate::output::terminal;
 use crate::time;
 
 const EXAMPLES: &str = "\
@@ -22,8 +22,8 @@ if the value no longer waits, or the time is in the past.";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, group = clap::ArgGroup::new("when").required(true))]
 pub struct Args {
-    /// The queue's name
-    queue: String,
+    #[command(flatten)]
+    queues: Queues,
     #[command(flatten)]
     which: SelectorArgs,
     /// Make it due this long from now, as in 30s or 2h
@@ -36,14 +36,19 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, client: &Client) -> Result<()> {
+        self.queues.for_each(client, async |queue| self.run_on(queue, client).await).await
+    }
+
+    async fn run_on(&self, queue: &Queue, client: &Client) -> Result<()> {
         let (inspector, selector) = (client.inspector(), self.which.selector()?);
         let when = self.at.map_or(When::After(self.delay.unwrap_or_default()), When::At);
-        let deadline = when.deadline(&inspector, &self.queue).await?;
-        match inspector.reschedule(&self.queue, &selector, deadline).await? {
-            Some(Selector::Ticket(ticket)) => terminal::print(ticket),
-            Some(Selector::Job(id)) => terminal::print(id),
+        let deadline = when.deadline(&inspector, &queue.name).await?;
+        match inspector.reschedule(&queue.name, &selector, deadline).await? {
+            Some(Selector::Ticket(ticket)) => queue.print(ticket),
+            Some(Selector::Job(id)) => queue.print(id),
+            Some(_) if queue.is_matched => queue.print("rescheduled"),
             Some(_) => Ok(()),
-            None => Err(not_waiting(&inspector, &self.queue, &selector).await),
+            None => Err(not_waiting(&inspector, &queue.name, &selector).await),
         }
     }
 }

@@ -4,6 +4,8 @@ use anyhow::{Context, Result, anyhow};
 use redisson_queue::Ticket;
 use redisson_queue::inspect::{Inspector, JobId, Selector, State};
 
+use crate::commands::queues::NotHere;
+
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
 pub(super) struct SelectorArgs {
@@ -19,9 +21,10 @@ pub(super) struct SelectorArgs {
 }
 
 impl SelectorArgs {
-    pub(super) fn selector(self) -> Result<Selector> {
-        let pending = self.ticket.map(Selector::Ticket).or(self.key.map(Selector::Key));
-        pending.or(self.id.map(Selector::Job)).context("give --ticket, --key or --id")
+    pub(super) fn selector(&self) -> Result<Selector> {
+        let pending =
+            self.ticket.clone().map(Selector::Ticket).or(self.key.clone().map(Selector::Key));
+        pending.or(self.id.clone().map(Selector::Job)).context("give --ticket, --key or --id")
     }
 }
 
@@ -34,14 +37,17 @@ pub(super) async fn not_waiting(
 ) -> anyhow::Error {
     if !matches!(value, Selector::Job(_)) {
         let name = if matches!(value, Selector::Key(_)) { "key" } else { "ticket" };
-        return anyhow!(
+        return NotHere(format!(
             "it is not pending under this {name}; a value that is ready has no {name}, so look for it with `find`"
-        );
+        )).into();
     }
     let state = match inspector.look_up(queue, value).await {
         Ok(Some((State::Dead, _))) => "it is a dead letter",
+        Ok(Some((_, item))) if item.waits_for_key => "it waits for an earlier value with its key",
         Ok(Some(_)) => "it is running",
-        Ok(None) => "no value has this id",
+        Ok(None) => {
+            return NotHere("it does not wait for a retry: no value has this id".into()).into();
+        }
         Err(error) => return error.into(),
     };
     anyhow!("it does not wait for a retry: {state}")

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use redisson_queue::Client;
 
-use crate::output::terminal;
+use crate::commands::queues::Queues;
 
 const EXAMPLE: &str = "\
 Example:
@@ -15,8 +15,8 @@ that are ready, and producers that wait for room are woken.";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
 pub struct Args {
-    /// The queue's name
-    queue: String,
+    #[command(flatten)]
+    queues: Queues,
     /// How many values the queue may hold
     #[arg(allow_negative_numbers = true, value_parser = capacity)]
     capacity: usize,
@@ -29,7 +29,10 @@ fn capacity(text: &str) -> Result<usize> {
 
 impl Args {
     pub async fn run(self, client: &Client) -> Result<()> {
-        client.inspector().set_capacity(&self.queue, self.capacity).await?;
-        terminal::print(format_args!("the capacity is {}", self.capacity))
+        let set = self.queues.for_each(client, async |queue| {
+            client.inspector().set_capacity(&queue.name, self.capacity).await?;
+            queue.print(format_args!("the capacity is {}", self.capacity))
+        });
+        set.await
     }
 }

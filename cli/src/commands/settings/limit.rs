@@ -4,7 +4,7 @@ use anyhow::Result;
 use redisson_queue::{Client, Rate};
 
 use super::pause::note_if_empty;
-use crate::output::terminal;
+use crate::commands::queues::Queues;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -12,13 +12,14 @@ Examples:
   redisson-queue limit calls --none
 
 The limit is stored in Redis, and holds for `work` and the workers of Rust services together. Starts are
-evenly spaced, and retries count too. Java consumers and `take` are not limited.";
+evenly spaced, and retries count too. Java consumers and `take` are not limited. With --match, each
+queue that is there now gets a limit of its own.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, group = clap::ArgGroup::new("limit").required(true))]
 pub struct Args {
-    /// The queue's name
-    queue: String,
+    #[command(flatten)]
+    queues: Queues,
     /// How many values may be started in a period, as in 50/s, 100/min or 3/10s
     #[arg(long, group = "limit", allow_hyphen_values = true)]
     rate: Option<Rate>,
@@ -29,8 +30,11 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, client: &Client) -> Result<()> {
-        note_if_empty(client, &self.queue).await?;
-        client.inspector().set_rate_limit(&self.queue, self.rate).await?;
-        terminal::print(self.rate.map_or("no limit".into(), |rate| format!("limited to {rate}")))
+        let limited = self.queues.for_each(client, async |queue| {
+            note_if_empty(client, queue).await?;
+            client.inspector().set_rate_limit(&queue.name, self.rate).await?;
+            queue.print(self.rate.map_or("no limit".into(), |rate| format!("limited to {rate}")))
+        });
+        limited.await
     }
 }

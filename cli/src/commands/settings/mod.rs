@@ -4,3 +4,4 @@ pub mod capacity;
 pub mod limit;
 pub mod order_list;
 pub mod pause;
+pub mod schedule;

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use redisson_queue::{Client, OrderList};
 
+use crate::commands::queues::{Queues, for_each};
 use crate::output::terminal;
 use crate::output::wording::{DROP_WARNING, SORT_WARNING};
 
@@ -14,8 +15,8 @@ Example:
 #[derive(clap::Args)]
 #[command(before_help = format!("{SORT_WARNING}\n\n{DROP_WARNING}"), after_help = EXAMPLE)]
 pub struct Args {
-    /// The queue's name
-    queue: String,
+    #[command(flatten)]
+    queues: Queues,
     /// What to do with the order list. The choice is stored in Redis, for all clients of the queue
     mode: Mode,
     /// Do not ask before sorting or dropping
@@ -36,20 +37,22 @@ enum Mode {
 
 impl Args {
     pub async fn run(self, client: &Client) -> Result<()> {
+        let queues = self.queues.find(client).await?;
+        let confirm = |verb: &str, warning: &str| {
+            terminal::note(warning);
+            let question =
+                format!("{verb} the order list of {}?", self.queues.in_words(queues.len()));
+            if self.yes { Ok(()) } else { terminal::confirm(&question) }
+        };
         let mode = match self.mode {
             Mode::Keep => OrderList::Keep,
-            Mode::Sort => self.confirm("Sort", SORT_WARNING).map(|()| OrderList::Sort)?,
-            Mode::Drop => self.confirm("Drop", DROP_WARNING).map(|()| OrderList::Drop)?,
+            Mode::Sort => confirm("Sort", SORT_WARNING).map(|()| OrderList::Sort)?,
+            Mode::Drop => confirm("Drop", DROP_WARNING).map(|()| OrderList::Drop)?,
         };
         let _progress = terminal::spinner("setting the mode");
-        Ok(client.inspector().set_order_list(&self.queue, mode).await?)
-    }
-
-    fn confirm(&self, verb: &str, warning: &str) -> Result<()> {
-        terminal::note(warning);
-        if !self.yes {
-            terminal::confirm(&format!("{verb} the order list of {:?}?", self.queue))?;
-        }
-        Ok(())
+        for_each(&queues, async |queue| {
+            Ok(client.inspector().set_order_list(&queue.name, mode).await?)
+        })
+        .await
     }
 }

@@ -11,6 +11,7 @@ use redisson_queue::inspect::{Check, Layouts, Verdict};
 use serde_json::json;
 
 use crate::codec::{Format, FormatArgs, Jar};
+use crate::commands::queues::{NotHere, Queue, Queues};
 use crate::connect::Target;
 use crate::output::terminal;
 
@@ -25,7 +26,8 @@ gives three verdicts, each of them yes, no or unknown:
   read     Java can read what Rust writes. Rust producers need this.
   remove   Java can remove what Rust writes, which takes the same bytes. Rust producers need this
            while Java code cancels by value.
-The exit code is 1 unless every verdict that is needed is yes. A queue with no values fails. Lines that
+The exit code is 1 unless every verdict that is needed is yes. A queue with no values fails, or with
+--match is passed over. Lines that
 start with \"only if\" say what a Rust producer has to do for the last two verdicts to hold.
 
 Kryo stores an enum's constant as its position, which fits a stale schema too. So for values with an
@@ -37,8 +39,8 @@ new (since 3.21.1), both, or none (junk).";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The queue's name
-    queue: String,
+    #[command(flatten)]
+    queues: Queues,
     /// Test up to this many pending values, and up to as many ready ones
     #[arg(long, value_name = "N", default_value_t = 1000)]
     sample: usize,
@@ -129,11 +131,15 @@ impl Codec<Result<Vec<u8>, CodecError>> for RoundTrip {
 
 impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
+        self.queues.for_each(client, async |queue| self.run_on(queue, client, target).await).await
+    }
+
+    async fn run_on(&self, queue: &Queue, client: &Client, target: &Target) -> Result<()> {
         let progress = terminal::spinner("checking");
         let conditions = Arc::<Mutex<Conditions>>::default();
         let codec =
             RoundTrip { format: self.format.checker(target)?, conditions: Arc::clone(&conditions) };
-        let mut check = client.inspector().check(&self.queue, codec, self.sample).await?;
+        let mut check = client.inspector().check(&queue.name, codec, self.sample).await?;
         if !check.unconfirmed_enums.is_empty()
             && let Some(jar) = Jar::open(&target.jars()?)?
         {
@@ -143,15 +149,20 @@ impl Args {
         }
         drop(progress);
         let conditions = conditions.lock().clone();
-        terminal::print(if self.format.json {
-            as_json(&check, &conditions)
+        let is_empty = check.sampled + check.layouts.junk == 0;
+        if is_empty && queue.is_matched {
+            let cause = "it has no values, so nothing was checked";
+            queue.note(cause);
+            bail!(NotHere(cause.into()));
+        } else if self.format.json {
+            terminal::print(as_json(&queue.name, &check, &conditions))?;
         } else {
-            as_text(&check, &conditions)
-        })?;
+            queue.print(as_text(&check, &conditions))?;
+        }
 
-        if check.sampled + check.layouts.junk == 0 {
+        if is_empty {
             // A user who may not scan gets the error without a suggestion.
-            let near = client.inspector().near_names(&self.queue).await.unwrap_or_default();
+            let near = client.inspector().near_names(&queue.name).await.unwrap_or_default();
             let advice = match &near[..] {
                 [] => "check its name, prefix and database, or have Java offer a value".to_owned(),
                 near => {
@@ -208,7 +219,7 @@ fn as_text(check: &Check, conditions: &Conditions) -> String {
     lines.iter().map(|line| terminal::escape_controls(line)).collect::<Vec<_>>().join("\n")
 }
 
-fn as_json(check: &Check, conditions: &Conditions) -> String {
+fn as_json(queue: &str, check: &Check, conditions: &Conditions) -> String {
     let Layouts { old, new, universal, junk, .. } = check.layouts;
     let mismatches = check
         .mismatches
@@ -219,6 +230,7 @@ fn as_json(check: &Check, conditions: &Conditions) -> String {
         (question.key(), json!({ "answer": answer, "cause": cause }))
     });
     let object = json!({
+        "queue": queue,
         "sampled": check.sampled,
         "failed": check.failed,
         "differed": check.differed,

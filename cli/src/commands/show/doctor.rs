@@ -7,6 +7,7 @@ use redisson_queue::inspect::{Finding, Problem, Repairs, Severity};
 use redisson_queue::{Client, ErrorKind};
 use serde_json::json;
 
+use crate::commands::queues::{Queues, or_all};
 use crate::output::terminal::{self, escape_controls};
 
 const EXAMPLES: &str = "\
@@ -22,10 +23,10 @@ no fault, nothing is unknown, and there were values to examine.";
 const NO_QUEUE: &str = "no queue was found, so none was examined";
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_arg("queue", or_all))]
 pub struct Args {
-    /// The queue's name [default: every queue that is found]
-    queue: Option<String>,
+    #[command(flatten)]
+    queues: Queues,
     /// Repair what is safe to repair on a live queue, keeping every value and deadline
     #[arg(long)]
     repair: bool,
@@ -37,7 +38,8 @@ pub struct Args {
 impl Args {
     pub async fn run(self, client: &Client) -> Result<()> {
         let (inspector, progress) = (client.inspector(), terminal::spinner("examining"));
-        let queues = crate::commands::one_or_all(client, self.queue.as_ref()).await?;
+        let queues = self.queues.find(client).await?;
+        let queues: Vec<_> = queues.into_iter().map(|queue| queue.name).collect();
         let mut findings = inspector.diagnose(&queues).await?;
         if self.repair {
             progress.set_message("repairing");
@@ -66,8 +68,11 @@ impl Args {
         findings.iter_mut().for_each(crate::output::wording::name_the_queue);
 
         let faults = findings.iter().filter(|finding| finding.severity == Severity::Fault).count();
+        // A queue that a scan has found has the right name, so that it is empty is no news.
+        let shown =
+            findings.iter().filter(|it| self.queues.is_one() || it.problem != Problem::Empty);
         let text: String =
-            findings.iter().map(|it| if self.json { object(it) } else { paragraph(it) }).collect();
+            shown.map(|it| if self.json { object(it) } else { paragraph(it) }).collect();
         let verdict =
             if self.json || faults > 0 { String::new() } else { verdict(&findings, queues.len()) };
         if self.json && queues.is_empty() {

@@ -4,7 +4,8 @@ use anyhow::Result;
 use redisson_queue::Client;
 use redisson_queue::inspect::FoundIn;
 
-use crate::codec::FormatArgs;
+use crate::codec::{Format, FormatArgs};
+use crate::commands::queues::{Queue, Queues};
 use crate::commands::search::{self, Where};
 use crate::connect::Target;
 use crate::output::items::{ItemLines, StateArg, state_name};
@@ -21,13 +22,14 @@ The text matches a whole number or whole words, in any field of a value or in it
 letters in either case. A * stands for any characters. The text may also be a whole ticket, id or key.
 A Kryo object without a schema is searched as bytes, where a small number can match by chance.
 
-Each hit is one line: its state, and then the columns of `list`. The exit code is 1 if there is none.";
+Each hit is one line: its state, and then the columns of `list`. The exit code is 1 if there is none.
+With --match, the queue's name comes first.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The queue's name
-    queue: String,
+    #[command(flatten)]
+    queues: Queues,
     /// What to look for
     #[arg(
         required_unless_present = "fields",
@@ -50,13 +52,30 @@ pub struct Args {
 impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
         let format = self.format.reader(target)?;
+        let mut left = self.limit.map_or(usize::MAX, Into::into);
+        let search = async |queue: &Queue| match left {
+            0 => Ok(()),
+            limit => {
+                self.search(client, queue, format.clone(), limit).await.map(|hits| left -= hits)
+            }
+        };
+        self.queues.for_each(client, search).await
+    }
+
+    /// Prints up to `limit` hits, and counts them. Fails if there is none.
+    async fn search(
+        &self,
+        client: &Client,
+        queue: &Queue,
+        format: Format,
+        limit: usize,
+    ) -> Result<usize> {
         let inspector = client.inspector();
         let mut search =
-            self.conditions.search(&inspector, &self.queue, self.text.as_deref(), &format)?;
+            self.conditions.search(&inspector, &queue.name, self.text.as_deref(), &format)?;
         if let Some(state) = self.state {
             search = search.only(state.into());
         }
-        let limit = self.limit.map_or(usize::MAX, Into::into);
         let mut lines = ItemLines::new(format, self.format.json);
         let mut found = 0;
         let progress = terminal::counter("searching", false);
@@ -64,18 +83,23 @@ impl Args {
             let Some(hits) = search.next_step().await? else { break };
             progress.set_position(search.searched() as u64);
             for hit in hits.into_iter().take(limit - found) {
-                let labels = [("state", state_name(hit.state)), ("found_in", place(hit.found_in))];
-                let labels = if self.format.json { &labels[..] } else { &labels[..1] };
-                let line = lines.line(hit.state, &hit.item, labels);
+                let found_in = self.format.json.then(|| ("found_in", place(hit.found_in)));
+                let labels = [queue.label(), Some(("state", state_name(hit.state))), found_in];
+                let labels: Vec<_> = labels.into_iter().flatten().collect();
+                let line = lines.line(hit.state, &hit.item, &labels);
                 progress.suspend(|| terminal::print_raw(&line))?;
                 found += 1;
             }
         }
         drop(progress);
         lines.note_failures();
-        let doubts = search::doubts(&inspector, &self.queue, &search).await?;
-        doubts.iter().for_each(|doubt| terminal::note(doubt));
-        if found > 0 { Ok(()) } else { Err(search::not_found(&search, self.text.as_deref())) }
+        let doubts = search::doubts(&inspector, &queue.name, &search).await?;
+        doubts.iter().for_each(|doubt| queue.note(doubt));
+        if found > 0 {
+            Ok(found)
+        } else {
+            Err(search::not_found(&search, self.text.as_deref()).into())
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use futures::StreamExt;
 use redisson_queue::Client;
 
 use crate::codec::FormatArgs;
+use crate::commands::queues::{Queue, Queues};
 use crate::connect::Target;
 use crate::output::items::{ItemLines, StateArg};
 use crate::output::terminal;
@@ -22,19 +23,19 @@ The columns are separated by tabs, and depend on --state:
   ready            value
   in-flight, dead  time, id, attempts, last error, value
 Pending values wait for their deadline, and ready ones for a consumer. In-flight values are held by
-a worker or wait for a retry; their time is when the worker's lease or that wait ends. Dead values
-are those that workers gave up on; their time is when that happened.
-With --json, each line is a JSON object.";
+a worker or wait for a retry; their time is when the worker's lease or that wait ends. One that waits
+for its key has no time. Dead values are those that workers gave up on; their time is when that happened.
+With --match, the queue's name comes first. With --json, each line is a JSON object.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The queue's name
-    queue: String,
+    #[command(flatten)]
+    queues: Queues,
     /// Show the values in this state
     #[arg(long, default_value = "pending", ignore_case = true)]
     state: StateArg,
-    /// Show no more than this many values
+    /// Show no more than this many values of a queue
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
     /// Skip values whose deadline or time is before this: a time, or an offset from now such as 1h
@@ -50,10 +51,14 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
+        self.queues.for_each(client, async |queue| self.run_on(queue, client, target).await).await
+    }
+
+    async fn run_on(&self, queue: &Queue, client: &Client, target: &Target) -> Result<()> {
         let mut lines = ItemLines::new(self.format.reader(target)?, self.format.json);
         let state = self.state.into();
         let listing =
-            client.inspector().list(&self.queue, state)?.limit(self.limit.unwrap_or(usize::MAX));
+            client.inspector().list(&queue.name, state)?.limit(self.limit.unwrap_or(usize::MAX));
         let listing = self.since.into_iter().fold(listing, |listing, time| listing.since(time));
         let listing = self.until.into_iter().fold(listing, |listing, time| listing.until(time));
 
@@ -63,7 +68,7 @@ impl Args {
             let mut text = Vec::new();
             progress.inc(batch.len() as u64);
             for item in batch {
-                text.extend(lines.line(state, &item?, &[]));
+                text.extend(lines.line(state, &item?, queue.label().as_slice()));
             }
             terminal::print_raw(&text)?;
         }

@@ -4,4 +4,5 @@ pub mod check;
 pub mod doctor;
 pub mod find;
 pub mod list;
+pub mod schedules;
 pub mod stats;

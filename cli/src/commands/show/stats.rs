@@ -1,5 +1,6 @@
 //! `stats`: prints the counts of one queue or of all, once or as a live view.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, ensure};
@@ -9,6 +10,7 @@ use redisson_queue::Client;
 use redisson_queue::inspect::Stats;
 use serde_json::json;
 
+use crate::commands::queues::{Queues, or_all};
 use crate::http::metrics::MetricsArgs;
 use crate::output::terminal;
 use crate::output::wording::mode_name;
@@ -24,25 +26,26 @@ const EXAMPLES: &str = "\
 Examples:
   redisson-queue stats
   redisson-queue stats orders --watch --span 5m
-  redisson-queue stats orders --watch --metrics >/dev/null
+  redisson-queue stats --match 'orders:*' --watch --metrics >/dev/null
 
 Columns:
   pending    values that have not been moved to the ready list yet
   overdue    those pending values whose deadline has come
   ready      values that wait for a consumer
-  in_flight  values that workers hold, or that wait for a retry
+  in_flight  values that workers hold, or that wait for a retry or for their key
   dead       dead letters: values that workers have given up on
   lag        how long the most overdue value has been overdue
   running    those values in flight that workers hold
   retrying   those values in flight that wait for another attempt
   workers    whether Rust consumers are paused, and the rate limit of workers
-  held       values that takes have popped and not yet returned";
+  held       values that takes have popped and not yet returned
+  for_key    those values in flight that wait for an earlier value with their key";
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_arg("queue", or_all))]
 pub struct Args {
-    /// The queue's name [default: every queue that is found]
-    queue: Option<String>,
+    #[command(flatten)]
+    queues: Queues,
     /// Print one line of JSON for each queue
     #[arg(long)]
     json: bool,
@@ -72,10 +75,13 @@ impl Args {
             };
         }
         let progress = terminal::spinner("counting");
-        let (rows, errors) = self.count(client).await?;
+        let names = self.queues.find(client).await?.into_iter().map(|queue| queue.name).collect();
+        let (rows, errors) = self.count(client, &names).await?;
         drop(progress);
         if rows.is_empty() && errors.is_empty() {
-            terminal::note("no queue was found; one that has only ready values has to be named");
+            terminal::note(
+                "no queue was found; one that has only ready values needs its name or --match",
+            );
         } else if !rows.is_empty() {
             terminal::print_raw(if self.json { objects(&rows) } else { table(&rows) }.as_bytes())?;
         }
@@ -91,15 +97,18 @@ impl Args {
 
     /// The counts of each queue that can be read, and an error for each other, so that one broken
     /// queue does not hide the rest.
-    async fn count(&self, client: &Client) -> Result<(Rows, Vec<String>)> {
+    async fn count(
+        &self,
+        client: &Client,
+        names: &BTreeSet<String>,
+    ) -> Result<(Rows, Vec<String>)> {
         let inspector = client.inspector();
         let count = async |name: String| (inspector.stats(&name).await, name);
-        let names = crate::commands::one_or_all(client, self.queue.as_ref()).await?;
         if self.metrics.are_wanted() {
-            // A queue that empties is no longer found, and its gauges must not keep their last values.
+            // The monitor keeps the gauges fresh however long the interval is.
             names.iter().try_for_each(|name| client.monitor().include(name))?;
         }
-        let mut counts = stream::iter(names).map(count).buffered(64);
+        let mut counts = stream::iter(names.iter().cloned()).map(count).buffered(64);
         let (mut rows, mut errors) = (Vec::new(), Vec::new());
         while let Some((stats, name)) = counts.next().await {
             match stats {
@@ -113,8 +122,13 @@ impl Args {
     }
 
     async fn watch(&self, client: &Client) -> Result<()> {
+        // A queue stays in the view once it has been found.
+        let mut names = BTreeSet::new();
+        if let Some(pattern) = &self.queues.pattern {
+            client.inspector().name_filter(pattern).map(drop)?;
+        }
         loop {
-            match self.frame(client).await {
+            match self.frame(client, &mut names).await {
                 Ok(frame) => terminal::print_raw(frame.as_bytes())?,
                 Err(error) => terminal::note(&format!("{error:#}")),
             }
@@ -122,8 +136,13 @@ impl Args {
         }
     }
 
-    async fn frame(&self, client: &Client) -> Result<String> {
-        let (mut rows, errors) = self.count(client).await?;
+    async fn frame(&self, client: &Client, names: &mut BTreeSet<String>) -> Result<String> {
+        let scanned = self.queues.names(client).await.map(|found| names.extend(found));
+        let (mut rows, mut errors) = self.count(client, names).await?;
+        match scanned {
+            Err(error) if rows.is_empty() => return Err(error),
+            scanned => errors.extend(scanned.err().map(|error| format!("{error:#}"))),
+        }
         if self.json {
             terminal::note(&errors.join("\n"));
             return Ok(objects(&rows));
@@ -184,6 +203,7 @@ fn table(rows: &Rows) -> String {
         "retrying",
         "workers",
         "held",
+        "for_key",
     ]);
     for (name, stats) in rows {
         let counts = [stats.pending, stats.overdue, stats.ready, stats.in_flight, stats.dead]
@@ -195,6 +215,7 @@ fn table(rows: &Rows) -> String {
             stats.retrying.to_string(),
             controls(stats),
             stats.held.to_string(),
+            stats.waiting_for_key.to_string(),
         ];
         table.add_row(
             [&[terminal::escape_controls(name).into_owned()], &counts[..], &times, &workers]
@@ -203,7 +224,7 @@ fn table(rows: &Rows) -> String {
     }
     for column in table.column_iter_mut() {
         column.set_padding((0, 2));
-        if matches!(column.index, 1..=5 | 8..=9 | 11) {
+        if matches!(column.index, 1..=5 | 8..=9 | 11..) {
             column.set_cell_alignment(CellAlignment::Right);
         }
     }
@@ -239,6 +260,8 @@ fn objects(rows: &Rows) -> String {
             "rate_limit": stats.rate_limit.map(|rate| rate.to_string()),
             "moving": stats.moving,
             "held": stats.held,
+            "waiting_for_key": stats.waiting_for_key,
+            "schedules": stats.schedules,
         });
         format!("{object}\n")
     };

@@ -1,5 +1,7 @@
-//! `work`: runs a program on each value, as a worker. `supervisor` looks after the processes.
+//! `work`: runs a program on each value, as a worker. `queues` opens what it serves, and `supervisor` looks
+//! after the processes.
 
+mod queues;
 pub mod supervisor;
 
 use std::ffi::OsString;
@@ -9,10 +11,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use redisson_queue::Client;
-use redisson_queue::codec::{Codec, CodecError};
 
+use self::queues::GroupArgs;
 use self::supervisor::{Phase, Supervisor};
-use crate::codec::{Format, FormatArgs};
+use crate::codec::FormatArgs;
 use crate::connect::Target;
 use crate::http::metrics::MetricsArgs;
 use crate::signal::Stop;
@@ -25,6 +27,8 @@ const SAME_REQUEST: Duration = Duration::from_millis(200);
 const EXAMPLES: &str = "\
 Examples:
   redisson-queue work orders --concurrency 8 -- ./cancel-order
+  redisson-queue work --match 'orders:*' --order-by orderId -- ./apply-event
+  redisson-queue work --priority resets,newsletters -- ./send-mail
   redisson-queue work orders --max-attempts 3 -- sh -c 'read id; echo \"$id, try $REDISSON_QUEUE_ATTEMPT\"'
 
 CMD is run once for each value, with no shell. It gets the value as one line on stdin, and
@@ -35,7 +39,8 @@ Any other is a failed attempt: the value is tried again, and after --max-attempt
 letter (see `dead`). If CMD cannot start, no attempt is used, and the worker tries again each second.
 
 A lone value that does not decode becomes a dead letter. If three in a row do not decode, the codec or
-schema is probably wrong: they stay in the ready list, and the exit code is 1.
+schema is probably wrong: they stay in the ready list, and the exit code is 1. The same goes for values that
+lack the field of --order-by. While another queue works, and always with --match, it goes on.
 
 SIGTERM, SIGHUP, SIGQUIT or Ctrl-C lets running commands finish; a second signal kills them and gives
 their values back to the queue. A command that fails after the first signal uses no attempt. If the
@@ -48,8 +53,8 @@ SIGTERM, then SIGKILL after --kill-after. So does whatever a failed command leav
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The queue's name
-    queue: String,
+    #[command(flatten)]
+    queues: GroupArgs,
     /// How many commands may run at once
     #[arg(long, value_name = "N", default_value = "1")]
     concurrency: NonZeroUsize,
@@ -88,27 +93,13 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
-/// A codec that decodes a payload to its line. So the worker itself deals with a payload that does
-/// not decode.
-struct LineCodec(Format);
-
-impl Codec<Vec<u8>> for LineCodec {
-    fn encode(&self, line: &Vec<u8>) -> Result<Vec<u8>, CodecError> {
-        self.0.parse(line).map_err(|error| CodecError::new(format_args!("{error:#}")))
-    }
-
-    fn decode(&self, payload: &[u8]) -> Result<Vec<u8>, CodecError> {
-        self.0.render(payload)
-    }
-}
-
 impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
         let supervisor = Arc::new(Supervisor::new(&self.command, self.kill_after)?);
         let (mut first_stop, any_stop) = (Stop::listen()?, Stop::listen()?);
 
-        let codec = LineCodec(self.format.consumer(client, &self.queue, target).await?);
-        let mut worker = (client.blocking_queue(&self.queue, codec)?.worker())
+        let group = self.queues.open(client, self.format.consumer(target)?).await?;
+        let mut worker = (group.worker())
             .concurrency(self.concurrency.get())
             .lease(self.lease)
             .backoff(self.backoff, Duration::from_secs(600))
@@ -116,6 +107,9 @@ impl Args {
             .cancel_grace(supervisor.cancel_grace())
             .stop_if_undecodable(true)
             .shutdown_timeout(self.shutdown_timeout);
+        if self.queues.order_by.is_some() {
+            worker = worker.order_by(|line| line.key.clone());
+        }
         if let Some(retention) = self.dead_retention {
             worker = worker.dead_retention(retention);
         }
@@ -132,7 +126,7 @@ impl Args {
         let second_stop = follow_signals(any_stop, &supervisor);
         let supervisor = Arc::clone(&supervisor);
         let working = worker.serve(shutdown, async move |job| supervisor.run(job).await);
-        tracing::info!(queue = self.queue, "working");
+        tracing::info!(queue = self.queues.describe(&group), "working");
         tokio::select! {
             outcome = working => Ok(outcome?),
             () = second_stop => Ok(()),

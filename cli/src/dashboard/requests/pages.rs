@@ -40,14 +40,15 @@ pub async fn queue(app: Arc<App>, params: Params) -> Answer {
             }
         })
     };
-    // Read all three at once, so that a Redis which has just stopped answering costs only one
+    let schedules = async { if is_connected { Some(app.schedules(name).await) } else { None } };
+    // Read all at once, so that a Redis which has just stopped answering costs only one
     // timeout.
-    let (queue, upcoming, values): (_, _, Result<_, PageError>) =
-        tokio::join!(app.view(name), upcoming, values);
+    let (queue, upcoming, schedules, values): (_, _, _, Result<_, PageError>) =
+        tokio::join!(app.view(name), upcoming, schedules, values);
     let queue = queue
         .ok_or_else(|| PageError::not_found("The dashboard cannot follow any more queues."))?;
     app.snapshot.page_views.send_replace(());
-    Ok(page(views::queue(&app, &params, &queue, upcoming, &values?)))
+    Ok(page(views::queue(&app, &params, &queue, upcoming, schedules, &values?)))
 }
 
 pub async fn value(app: Arc<App>, params: Params) -> Answer {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::MutexGuard;
 use redisson_queue::codec::AnyCodec;
-use redisson_queue::inspect::{Cursor, Inspector, Page, Selector, State};
+use redisson_queue::inspect::{Cursor, Inspector, Page, Scheduled, Selector, State};
 use redisson_queue::{Client, Monitor, Result};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -44,6 +44,7 @@ pub struct App {
     started: Instant,
     counts: Cache<String, ()>,
     charts: Cache<(String, Duration), Result<Vec<usize>>>,
+    schedules: Cache<String, Result<Arc<[Scheduled]>>>,
     pages: Cache<(String, State, Cursor), Result<Arc<Rows>>>,
     values: Cache<(String, Selector), Result<Option<Found>>>,
 }
@@ -65,6 +66,7 @@ impl App {
             started: Instant::now(),
             counts: Cache::default(),
             charts: Cache::default(),
+            schedules: Cache::default(),
             pages: Cache::default(),
             values: Cache::default(),
         }
@@ -113,6 +115,11 @@ impl App {
 
     pub async fn upcoming(&self, queue: &str, span: Duration, bars: usize) -> Result<Vec<usize>> {
         self.charts.get((queue.to_owned(), span), self.inspector.upcoming(queue, span, bars)).await
+    }
+
+    pub async fn schedules(&self, queue: &str) -> Result<Arc<[Scheduled]>> {
+        let read = async { Ok(self.inspector.schedules(queue).await?.into()) };
+        self.schedules.get(queue.to_owned(), read).await
     }
 
     pub async fn page(&self, queue: &str, state: State, cursor: Cursor) -> Result<Arc<Rows>> {

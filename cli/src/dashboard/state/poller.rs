@@ -22,20 +22,24 @@ const REST_PER_QUEUE: Duration = Duration::from_millis(5);
 const LONGEST_REST: Duration = Duration::from_secs(600);
 const QUEUES_AT_ONCE: usize = 32;
 
-pub async fn run(app: &App) {
+/// With a `pattern`, it looks only for the queues that match.
+pub async fn run(app: &App, pattern: Option<&str>) {
     let has_found_more = Notify::new();
     tokio::join!(
-        scan(app, &has_found_more),
+        scan(app, pattern, &has_found_more),
         count(app, &has_found_more),
         examine(app),
         examine_servers(app)
     );
 }
 
-async fn scan(app: &App, has_found_more: &Notify) {
+async fn scan(app: &App, pattern: Option<&str>, has_found_more: &Notify) {
     loop {
         let started = Instant::now();
-        let found = app.inspector.queues().await;
+        let found = match pattern {
+            Some(pattern) => app.inspector.queues_matching(pattern).await,
+            None => app.inspector.queues().await,
+        };
         let rest = if found.is_ok() { started.elapsed() * 20 } else { Duration::ZERO };
         let before = app.snapshot.lock().queues.len();
         app.snapshot.note_scan(found);

@@ -95,18 +95,20 @@ impl SharedSnapshot {
         self.lock().queues.insert(name.to_owned(), Queue { is_listed: true, ..Queue::default() });
     }
 
-    /// Adds the queues that a scan has found, and drops those that have been neither found nor
-    /// viewed for as long as the history lasts. A listed queue that may still have ready values
-    /// stays, since a scan cannot find one that has nothing else and no transfer task.
+    /// Adds the queues that a scan has found. They stay when they empty, while there is room. Any other
+    /// is dropped once it has been neither found nor viewed for as long as the history lasts, unless it may
+    /// have ready values: a scan cannot find a queue that has nothing else.
     pub fn note_scan(&self, found: Result<Vec<String>>) {
         let mut snapshot = self.lock();
         for name in found.iter().flatten() {
             snapshot.keep(name, true);
         }
         if found.is_ok() {
+            let has_room = snapshot.queues.len() < MAX_QUEUES / 2;
             snapshot.queues.retain(|_, queue| {
                 queue.last_wanted.is_none_or(|at| at.elapsed() < HISTORY)
-                    || (queue.is_listed && queue.stats().is_none_or(|stats| stats.ready > 0))
+                    || (queue.is_listed
+                        && (has_room || queue.stats().is_none_or(|stats| stats.ready > 0)))
             });
         }
         snapshot.scan = Some(found.map(drop));
@@ -212,7 +214,8 @@ impl Queue {
 
     /// False for a name that somebody has only typed into a URL, and of which Redis has no trace.
     pub fn may_exist(&self) -> bool {
-        let has_settings = self.stats().is_some_and(|it| it.paused || it.rate_limit.is_some());
+        let has_settings =
+            self.stats().is_some_and(|it| it.paused || it.rate_limit.is_some() || it.schedules > 0);
         self.is_listed || has_settings || self.sizes() != Some([0; 7])
     }
 

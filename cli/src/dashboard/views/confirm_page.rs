@@ -90,7 +90,8 @@ fn describe(
             (what, Some(if saves { "Save" } else { action.label() }.into()))
         }
         Subject::One(Lookup::There(found))
-            if is_waiting(found.0, &found.1) && Action::on_values_in(found.0).contains(&action) =>
+            if is_waiting(found.0, &found.1)
+                && Action::on_value(found.0, found.1.waits_for_key).contains(&action) =>
         {
             let row = app.rows.make(found.0, &found.1);
             (table(app, params, found.0, &[row], false), Some(action.label().into()))

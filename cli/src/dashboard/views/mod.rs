@@ -13,6 +13,7 @@ mod layout;
 mod overview_page;
 mod pager;
 mod queue_page;
+mod schedules;
 mod table;
 mod value_list;
 mod value_page;

@@ -26,8 +26,13 @@ pub fn overview(app: &App, params: &Params) -> Markup {
     let snapshot = app.current_snapshot();
     let servers = snapshot.servers.as_ref();
     let wanted = params.text().to_lowercase();
+    let pattern = app.inspector.name_filter(params.text()).ok();
+    let is_wanted = |name: &str| {
+        name.to_lowercase().contains(&wanted)
+            || pattern.as_ref().is_some_and(|matches| matches(name))
+    };
     let mut lines: Vec<_> = (snapshot.queues.iter())
-        .filter(|(name, queue)| queue.is_listed && name.to_lowercase().contains(&wanted))
+        .filter(|(name, queue)| queue.is_listed && is_wanted(name))
         .map(|(name, queue)| Line { name, queue, health: health::health(queue, servers) })
         .collect();
     // Only trouble comes first, so that the other rows do not jump about.
@@ -42,7 +47,7 @@ pub fn overview(app: &App, params: &Params) -> Markup {
         div.heading {
             h1 { "Queues" }
             form.search role="search" action=(app.links.overview()) {
-                input type="search" name="q" value=(params.text()) aria-label="Filter by name" placeholder="Filter by name";
+                input type="search" name="q" value=(params.text()) aria-label="Filter by name" placeholder="A part of a name, or orders:*";
                 button { "Filter" }
             }
         }
@@ -97,7 +102,7 @@ fn nothing(app: &App, snapshot: &Snapshot, params: &Params) -> Markup {
         @if !matches!(snapshot.scan, Some(Ok(()))) {
             (empty("Looking for queues…"))
         } @else if params.text().is_empty() {
-            (empty("No queue was found. Check the prefix and the database. A queue that has only ready values looks like any list, so type its name into the filter."))
+            (empty("No queue was found. Check the prefix and the database. A queue that has only ready values looks like any list, so type its name into the filter, or start the dashboard with `--match`."))
         } @else {
             p.empty {
                 "No queue that was found has this in its name. "

@@ -1,11 +1,14 @@
 //! The page of one queue.
 
+use std::sync::Arc;
+
 use maud::{Markup, html};
-use redisson_queue::inspect::Stats;
+use redisson_queue::inspect::{Scheduled, Stats};
 
 use super::charts;
 use super::findings::findings;
 use super::layout::{action_link, badge, layout, tile};
+use super::schedules::schedules;
 use super::value_list::{Values, values};
 use super::words::{self, number};
 use crate::dashboard::changes::Action;
@@ -24,6 +27,7 @@ pub fn queue(
     params: &Params,
     queue: &Queue,
     upcoming: Option<redisson_queue::Result<Vec<usize>>>,
+    scheduled: Option<redisson_queue::Result<Arc<[Scheduled]>>>,
     shown: &Values,
 ) -> Markup {
     let name = params.queue();
@@ -56,6 +60,7 @@ pub fn queue(
             (counts(queue))
         }
         div.stack #findings data-live { (diagnosis(app, queue, servers.as_ref())) }
+        div.stack #schedules data-live { @if let Some(scheduled) = &scheduled { (schedules(app, scheduled)) } }
         div.charts {
             section.card #deadlines data-live { (charts::deadlines(app, params, upcoming)) }
             section.card #depth data-live { (charts::depth(&queue.history)) }
@@ -102,11 +107,15 @@ fn counts(queue: &Queue) -> Markup {
             (None, None) => tile(label, None, ""),
         };
     let overdue = queue.stats().map(|stats| format!("{} overdue", number(stats.overdue)));
+    let running = match queue.stats().map_or(0, |stats| stats.waiting_for_key) {
+        0 => "held by workers".to_owned(),
+        count => format!("{} more waiting for their key", number(count)),
+    };
     html! {
         dl.tiles {
             (count("Pending", |it| number(it.pending), &overdue.unwrap_or_default()))
             (count("Ready", |it| number(it.ready), "wait for a consumer"))
-            (count("Running", |it| number(it.running), "held by workers"))
+            (count("Running", |it| number(it.running), &running))
             (count("Retrying", |it| number(it.retrying), "wait for another attempt"))
             (count("Dead letters", |it| number(it.dead), "given up on"))
             (count("Lag", |it| words::span(it.lag), "past a deadline"))

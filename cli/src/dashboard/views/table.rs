@@ -51,7 +51,7 @@ pub fn table(
                         @if time_label.is_some() { td.when { (when(state, row)) } }
                         @if has_actions {
                             td.row-actions { div.actions {
-                                @if row.is_waiting { @for action in Action::on_values_in(state) { (action_link(app, &params, *action)) } }
+                                @if row.is_waiting { @for action in Action::on_value(state, row.waits_for_key) { (action_link(app, &params, *action)) } }
                             } }
                         }
                     }
@@ -132,6 +132,7 @@ fn when(state: State, row: &Row) -> Markup {
     html! {
         @if state == State::InFlight {
             @match (row.time, row.is_held) {
+                _ if row.waits_for_key => "waits for its key",
                 (None, _) => "being taken",
                 (_, true) => "running; lease ends ",
                 (_, false) => "retry ",

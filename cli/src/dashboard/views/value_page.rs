@@ -59,7 +59,7 @@ fn details(app: &App, params: &Params, state: State, item: &Item) -> Markup {
             div.title { h1 { (words::state(state)) " value" } }
             @if app.allows_changes && is_waiting(state, item) {
                 @let params = params.view().in_state(state).of_value(item.selector().as_ref(), &digest(&item.payload));
-                div.actions { @for action in Action::on_values_in(state) { (action_link(app, &params, *action)) } }
+                div.actions { @for action in Action::on_value(state, item.waits_for_key) { (action_link(app, &params, *action)) } }
             }
         }
         section.card {
@@ -67,6 +67,7 @@ fn details(app: &App, params: &Params, state: State, item: &Item) -> Markup {
                 @if let Some(class) = &class { dt { "Class" } dd { code { (words::text(class)) } } }
                 @if let Some(codec) = app.rows.codec.name_for(&item.payload) { dt { "Codec" } dd { (codec) } }
                 @if let Some(at) = item.time { dt { (time_label(state, item)) } dd { (words::date(at)) " (" (words::relative(at)) ")" } }
+                @if item.waits_for_key { dt { "Next step" } dd { "It waits for the earlier values with its key." } }
                 @if let Some(ticket) = &item.ticket { dt { "Ticket" } dd { code { (ticket) } } }
                 @if let Some(id) = &item.id { dt { "Id" } dd { code { (id) } } dt { "Attempts" } dd { (item.attempts) } }
                 dt { "Size" } dd { (counted(item.payload.len(), "byte")) }

@@ -27,6 +27,7 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
 
 use self::group::{Group, KILL_WAIT};
+use super::queues::Line;
 use crate::connect::hide_passwords::child_command;
 
 /// How long the worker claims nothing after its command could not start.
@@ -97,7 +98,7 @@ impl Supervisor {
 
     /// Runs the command on one value. Unless the command succeeds, this returns only once its whole
     /// process group has ended.
-    pub async fn run(&self, mut job: Job<Vec<u8>>) -> Result<(), Failure> {
+    pub async fn run(&self, mut job: Job<Line>) -> Result<(), Failure> {
         let mut phase = self.phase.subscribe();
         #[cfg(unix)]
         let (started, signals_before) = (Instant::now(), self.guard.known_signals());
@@ -112,12 +113,12 @@ impl Supervisor {
         #[cfg(unix)]
         let _guarded = self.guard.watch(group.id());
 
-        job.value.push(b'\n');
+        job.value.text.push(b'\n');
         let stdin = group.take_stdin();
         let feed = async {
             // A command need not read its input.
             if let Some(mut stdin) = stdin {
-                let _ = stdin.write_all(&job.value).await;
+                let _ = stdin.write_all(&job.value.text).await;
             }
             std::future::pending().await
         };
