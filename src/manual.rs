@@ -21,6 +21,7 @@ pages! {
     glossary = "glossary.md";
     guarantees = "guarantees.md";
     java_api = "java-api.md";
+    many_queues = "many-queues.md";
     migrating = "migrating.md";
     operating = "operating.md";
     performance = "performance.md";

@@ -5,7 +5,7 @@ use redisson_queue::OrderList::{self, Drop, Keep, Sort};
 use crate::number::figure;
 use crate::peer::Side::{self, Bare, Bullmq, Ours, Redisson};
 use crate::value::SIZE;
-use crate::work::{By, Cancel, Drain, JavaPart, Late, Shape, Shop, Target, Trickle, Work};
+use crate::work::{By, Cancel, Drain, JavaPart, Late, Many, Shape, Shop, Target, Trickle, Work};
 
 const ALONE: &[Side] = &[Ours];
 const BOTH: &[Side] = &[Ours, Redisson];
@@ -43,6 +43,7 @@ pub fn all(quick: bool) -> Vec<Case> {
     let mut cases = Cases { all: Vec::new(), many, seconds };
     cases.cancels();
     cases.throughput();
+    cases.many_queues();
     cases.lateness();
     cases.lateness_with_backlog();
     cases.drains();
@@ -164,6 +165,22 @@ impl Cases {
         let worker = Work::Worker { count: n / 4 };
         self.add("worker, empty handler, concurrency 64", &[Ours, Bullmq], worker)
             .turns(SHORT_TURNS);
+    }
+
+    fn many_queues(&mut self) {
+        let (count, seconds, queues) = (self.many, self.seconds, 1000);
+        self.add("many queues: the plain worker", ALONE, Work::Worker { count }).turns(SHORT_TURNS);
+        for (name, many) in [
+            ("many queues: 100 busy ones, by a pattern", Many::Busy { queues: 100, count }),
+            ("many queues: one, with 1,000 ordered keys", Many::Ordered { keys: 1000, count }),
+        ] {
+            self.variant(name, Work::Many(many)).turns(SHORT_TURNS);
+        }
+        self.add("many queues: 1,000 idle ones", ALONE, Work::Many(Many::Idle { queues, seconds }));
+        let late = Work::Many(Many::Late { queues, seconds });
+        self.add("many queues: lateness of a delayed value in one of 1,000", ALONE, late);
+        let name = format!("many queues: a put to a quiet one, beside {} ready", counted(count));
+        self.add(name, ALONE, Work::Many(Many::QuietTenant { backlog: count }));
     }
 
     fn lateness(&mut self) {

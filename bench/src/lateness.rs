@@ -76,7 +76,7 @@ pub async fn trickle(stage: &mut Stage, queue: &str, trickle: Trickle) -> Result
     sample
 }
 
-async fn join(
+pub async fn join(
     stage: &mut Stage,
     side: Side,
     consumer: Side,

@@ -6,6 +6,7 @@ mod chart;
 mod codec;
 mod drivers;
 mod lateness;
+mod many_queues;
 mod measure;
 mod meter;
 mod number;

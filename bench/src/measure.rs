@@ -14,6 +14,7 @@ use tokio::process::Command;
 
 use crate::cancelling;
 use crate::lateness::{self, SHORT_DELAY};
+use crate::many_queues;
 use crate::meter::Meter;
 use crate::peer::{self, Side};
 use crate::report::Sample;
@@ -54,13 +55,9 @@ pub async fn run(stage: &mut Stage, side: Side, work: &Work) -> Result<Sample> {
         Work::Worker { count } => {
             stage.fill_ready(queue, count, SIZE).await?;
             let sample = rate(stage, side, &format!("work {queue} {count}"), count).await?;
-            let keys: Vec<String> = stage.redis.keys("*").await?;
-            let expires = |key: &String| {
-                [":receipt:", ":name:", ":format:"].iter().any(|role| key.contains(role))
-            };
-            ensure!(keys.iter().all(expires), "jobs are left: {keys:?}");
-            Ok(sample)
+            verify_no_jobs(stage).await.map(|()| sample)
         }
+        Work::Many(many) => many_queues::measure(stage, queue, many).await,
         Work::Late(late) => lateness::behind_backlog(stage, side, queue, late).await,
         Work::Trickle(trickle) => lateness::trickle(stage, queue, trickle).await,
         Work::Drain(drain) => self::drain(stage, side, queue, drain).await,
@@ -114,7 +111,15 @@ async fn start_warm(stage: &mut Stage, side: Side) -> Result<()> {
     Ok(())
 }
 
-async fn rate(stage: &mut Stage, side: Side, line: &str, count: usize) -> Result<Sample> {
+pub async fn verify_no_jobs(stage: &mut Stage) -> Result<()> {
+    let mut keys: Vec<String> = stage.redis.keys("*").await?;
+    let expiring = [":receipt:", ":name:", ":format:", ":queue:seen:"];
+    keys.retain(|key| !expiring.iter().any(|role| key.contains(role)));
+    ensure!(keys.is_empty(), "jobs are left: {keys:?}");
+    Ok(())
+}
+
+pub async fn rate(stage: &mut Stage, side: Side, line: &str, count: usize) -> Result<Sample> {
     let meter = Meter::start(stage).await?;
     let seconds = stage.ask(side, line).await?[0];
     meter.stop(stage, count as f64 / seconds).await

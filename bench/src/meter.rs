@@ -42,6 +42,11 @@ impl Meter {
         let slow: Vec<Slow> =
             redis::cmd("SLOWLOG").arg("GET").arg(100_000).query_async(&mut stage.redis).await?;
         let longest_micros = slow.iter().map(|(_, _, micros, ..)| *micros).max().unwrap_or(0);
-        Ok(Sample { figure, redis_cpu, longest_command: longest_micros as f64 / 1e3 })
+        Ok(Sample {
+            figure,
+            redis_cpu,
+            longest_command: longest_micros as f64 / 1e3,
+            ..Sample::default()
+        })
     }
 }

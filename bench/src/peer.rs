@@ -6,15 +6,17 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use redisson_queue::codec::Kryo5;
+use redisson_queue::worker::{Job, Worker};
 use redisson_queue::{BlockingQueue, Client};
 use tokio::io::{AsyncBufReadExt, BufReader};
-use tokio::sync::Notify;
+use tokio::sync::{Notify, mpsc};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
@@ -81,7 +83,15 @@ pub async fn serve(side: Side, url: String) -> Result<()> {
             }
             ("bulk", &[count, size]) => offer_in_bulk(&queue, count, size).await?,
             ("take", &[count, most]) => take(&driver, Tally::new(count), most, drop).await?,
-            ("work", &[count]) => work(&queue, count).await?,
+            ("work", &[count]) => work(queue.worker(), count, 0).await?,
+            ("work", &[count, keys]) => work(queue.worker(), count, keys).await?,
+            ("work-on-group", &[count]) => work(group_worker(&client, name)?, count, 0).await?,
+            ("listen-to-group", &[first, count, millis]) => {
+                let (worker, handling) =
+                    (group_worker(&client, name)?, Duration::from_millis(millis as u64));
+                listener =
+                    Some(tokio::spawn(listen_by_worker(worker, first..first + count, handling)))
+            }
             ("cancel" | "miss", &[first, span, count, tasks, by]) => {
                 let are_pending = *verb == "cancel";
                 orders()
@@ -178,24 +188,66 @@ async fn take(
 }
 
 async fn listen(driver: Shared, tally: Tally, most: usize) -> Result<(f64, f64)> {
-    let count = tally.left;
-    let mut late = Vec::with_capacity(count);
+    let mut late = Vec::with_capacity(tally.left);
     take(&driver, tally, most, |millis| late.push(millis)).await?;
-    late.sort_by(f64::total_cmp);
-    Ok((late[(count - 1) * 99 / 100], late[0]))
+    Ok(p99_and_least(late))
 }
 
-async fn work(queue: &BlockingQueue<String>, count: usize) -> Result<()> {
-    let shared = Arc::new((Mutex::new(Tally::new(count)), Notify::new()));
+fn group_worker(client: &Client, group: &str) -> Result<Worker<String>> {
+    Ok(client.queues_matching(&format!("{group}:*"), Kryo5::default())?.worker())
+}
+
+/// With any `keys`, it keeps order per key, and checks that.
+async fn work(mut worker: Worker<String>, count: usize, keys: usize) -> Result<()> {
+    if keys > 0 {
+        worker = worker.order_by(move |value| value::key(value, keys));
+    }
+    let shared = Arc::new((Mutex::new((Tally::new(count), vec![0; keys], true)), Notify::new()));
     let for_handler = Arc::clone(&shared);
-    let handler = move |job: redisson_queue::worker::Job<String>| {
-        let (tally, done) = &*for_handler;
-        let mut tally = tally.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+    let handler = move |job: Job<String>| {
+        let (state, done) = &*for_handler;
+        let (tally, last_by_key, is_in_order) =
+            &mut *state.lock().unwrap_or_else(PoisonError::into_inner);
+        if keys > 0 {
+            let (last, number) =
+                (&mut last_by_key[value::key(&job.value, keys)], value::number(&job.value));
+            *is_in_order &= std::mem::replace(last, number) <= number;
+        }
         let outcome = tally.add(&job.value).map(drop).map_err(Into::into);
         if tally.left == 0 {
             done.notify_one();
         }
         std::future::ready(outcome)
     };
-    Ok(queue.worker().concurrency(CONCURRENCY).run_until(shared.1.notified(), handler).await?)
+    worker.concurrency(CONCURRENCY).run_until(shared.1.notified(), handler).await?;
+    ensure!(shared.0.lock().is_ok_and(|state| state.2), "a value has overtaken one with its key");
+    Ok(())
+}
+
+/// Like [`listen`], for the values with the numbers `measured`. Each handler takes as long as `handling`.
+async fn listen_by_worker(
+    worker: Worker<String>,
+    measured: Range<usize>,
+    handling: Duration,
+) -> Result<(f64, f64)> {
+    let (count, (arrived, mut arrivals)) = (measured.len(), mpsc::unbounded_channel());
+    let tally = Arc::new(Mutex::new(Tally::new(measured.end)));
+    let handler = async move |job: Job<String>| {
+        let millis = tally.lock().unwrap_or_else(PoisonError::into_inner).add(&job.value)?;
+        if measured.contains(&value::number(&job.value)) {
+            arrived.send(millis)?;
+        }
+        tokio::time::sleep(handling).await;
+        anyhow::Ok(())
+    };
+    let mut late = Vec::new();
+    let all_arrived =
+        async { while late.len() < count && arrivals.recv_many(&mut late, count).await > 0 {} };
+    worker.concurrency(CONCURRENCY).serve(all_arrived, handler).await?;
+    Ok(p99_and_least(late))
+}
+
+fn p99_and_least(mut late: Vec<f64>) -> (f64, f64) {
+    late.sort_by(f64::total_cmp);
+    (late[(late.len() - 1) * 99 / 100], late[0])
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use crate::cases::Case;
 use crate::number::figure;
 use crate::peer::Side;
-use crate::work::Work;
+use crate::work::{Many, Work};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Unit {
@@ -15,6 +15,8 @@ pub enum Unit {
     /// Of Redis's CPU time, for one call.
     CpuMillis,
     Calls,
+    /// Percent of a core that Redis uses.
+    Load,
 }
 
 /// One turn of one side.
@@ -25,6 +27,9 @@ pub struct Sample {
     pub redis_cpu: f64,
     /// Milliseconds, or zero if under one.
     pub longest_command: f64,
+    /// These two are of our process, and only for [`Unit::Load`].
+    pub sockets: f64,
+    pub megabytes: f64,
 }
 
 impl Sample {
@@ -36,6 +41,10 @@ impl Sample {
             Unit::Millis => format!("{figure} ms"),
             Unit::CpuMillis => format!("{figure} ms of Redis"),
             Unit::Calls => format!("{figure} transfer calls/s"),
+            Unit::Load => {
+                let Self { sockets, megabytes, .. } = self;
+                format!("{figure}% of a Redis core, {sockets} sockets, {megabytes:.0} MB")
+            }
         }
     }
 
@@ -89,6 +98,8 @@ impl Row {
     pub fn new(case: &Case) -> Self {
         let unit = match case.work {
             Work::Late(_) | Work::Trickle(_) => Unit::LatenessP99,
+            Work::Many(Many::Late { .. } | Many::QuietTenant { .. }) => Unit::LatenessP99,
+            Work::Many(Many::Idle { .. }) => Unit::Load,
             Work::FirstCall { .. } => Unit::Millis,
             Work::Cancel(_) => Unit::CpuMillis,
             Work::Clients { .. } => Unit::Calls,
@@ -101,7 +112,7 @@ impl Row {
         self.samples.iter().filter(move |(who, _)| *who == side).map(|(_, sample)| sample)
     }
 
-    /// The medians of all turns, but the longest command of any.
+    /// The medians of all turns, but the longest command and the most sockets and memory of any.
     fn summary(&self, side: Side) -> Option<Sample> {
         let all = |field: fn(&Sample) -> f64| sorted(self.turns(side).map(field));
         let median = |all: Vec<f64>| all.get(all.len() / 2).copied();
@@ -109,6 +120,8 @@ impl Row {
             figure: median(all(|it| it.figure))?,
             redis_cpu: median(all(|it| it.redis_cpu))?,
             longest_command: all(|it| it.longest_command).pop()?,
+            sockets: all(|it| it.sockets).pop()?,
+            megabytes: all(|it| it.megabytes).pop()?,
         })
     }
 

@@ -16,14 +16,14 @@ use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use crate::peer::Side;
 use crate::value::{self, Tally};
 
-struct Process {
+pub struct Process {
     child: Child,
     input: ChildStdin,
     output: Lines<BufReader<ChildStdout>>,
 }
 
 pub struct Stage {
-    peers: BTreeMap<Side, Process>,
+    pub peers: BTreeMap<Side, Process>,
     pub server: RedisServer,
     replica: Option<RedisServer>,
     pub redis: MultiplexedConnection,
@@ -188,6 +188,17 @@ impl Stage {
             let payloads =
                 numbers.map(|number| Kryo5::default().encode(&value::make(number, 0, size)));
             let () = self.redis.rpush(queue, payloads.collect::<Result<Vec<_>, _>>()?).await?;
+        }
+        Ok(())
+    }
+
+    /// Deals the numbers below `count` out to the queues `GROUP:0` and so on.
+    pub async fn fill_group(&mut self, group: &str, queues: usize, count: usize) -> Result<()> {
+        for queue in 0..queues {
+            let values = (queue..count).step_by(queues).map(|it| value::make(it, 0, value::SIZE));
+            let payloads: Result<Vec<_>, _> =
+                values.map(|it| Kryo5::default().encode(&it)).collect();
+            let () = self.redis.rpush(format!("{group}:{queue}"), payloads?).await?;
         }
         Ok(())
     }

@@ -23,6 +23,15 @@ pub fn make(number: usize, due: u64, size: usize) -> String {
     String::from_utf8(bytes).unwrap_or_default()
 }
 
+pub fn number(value: &str) -> usize {
+    value.split(' ').next().and_then(|word| word.parse().ok()).unwrap_or(0)
+}
+
+/// One of so many `keys`, at random, so that neighbours in the queue sometimes share one.
+pub fn key(value: &str, keys: usize) -> usize {
+    fastrand::Rng::with_seed(number(value) as u64).usize(..keys)
+}
+
 /// The number of the first order that Java offers beside a row that cancels.
 pub const FIRST_ORDER: usize = 100_000_000;
 

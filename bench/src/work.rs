@@ -8,6 +8,7 @@ pub enum Work {
     Bulk { count: usize, size: usize },
     Take { count: usize, most: usize, size: usize },
     Worker { count: usize },
+    Many(Many),
     Late(Late),
     Trickle(Trickle),
     Drain(Drain),
@@ -17,6 +18,32 @@ pub enum Work {
     Clients { rate: usize, seconds: usize },
     CliOffer { count: usize },
     CliTake { count: usize, pipe: bool },
+}
+
+/// A worker over a pattern, or with order per key.
+#[derive(Clone, Copy)]
+pub enum Many {
+    Idle {
+        queues: usize,
+        seconds: usize,
+    },
+    /// Delayed values, 20 a second, each to any of the idle queues.
+    Late {
+        queues: usize,
+        seconds: usize,
+    },
+    /// Values are put into one queue while another has a backlog, and each handler takes 5 ms.
+    QuietTenant {
+        backlog: usize,
+    },
+    Busy {
+        queues: usize,
+        count: usize,
+    },
+    Ordered {
+        keys: usize,
+        count: usize,
+    },
 }
 
 /// Short delays at a steady rate, behind a backlog that is not due.

@@ -1,9 +1,9 @@
-//! A service that cancels unpaid orders, with all that production needs. `docs/production.md`
-//! explains it. Run several at once:
+//! A service that cancels the unpaid orders of many tenants, with all that production needs.
+//! `docs/production.md` explains it. Run several at once:
 //!
 //! ```sh
 //! REDIS_URL=redis://127.0.0.1 LISTEN=127.0.0.1:8080 cargo run --example service --features lock,metrics
-//! redisson-queue offer unpaid-orders order-17 --delay 5s
+//! redisson-queue offer unpaid-orders:acme order-17 --delay 5s
 //! ```
 
 mod nightly;
@@ -42,13 +42,15 @@ async fn main() -> Result<()> {
     tokio::spawn(probes::serve(listener, client.monitor(), metrics, stop.clone()));
 
     let shop = Arc::new(Shop::new(client.clone()));
-    let unpaid = client.blocking_queue::<String>("unpaid-orders", Kryo5::default())?;
-    let cancelling = unpaid
+    // Each tenant has a queue, and a new one needs no restart. The largest gets three turns for one.
+    let tenants = client.queues_matching::<String>("unpaid-orders:*", Kryo5::default())?;
+    let cancelling = tenants
+        .weights([("unpaid-orders:acme", 3)])?
         .worker()
         .retry_ladder([15, 15, 30, 180, 600].map(Duration::from_secs))
         .handler_timeout(Duration::from_secs(20))
         .shutdown_timeout(SHUTDOWN_TIMEOUT)
-        .serve(stop.cancelled(), async move |job| shop.cancel_unpaid(&job.value).await);
+        .serve(stop.cancelled(), async move |job| shop.cancel_unpaid(&job.queue, &job.value).await);
 
     let outcome = tokio::try_join!(cancelling, nightly::run(&client, &stop, SHUTDOWN_TIMEOUT));
     client.close_timeout(CLOSE_TIMEOUT).await?;

@@ -20,16 +20,18 @@ impl Shop {
     }
 
     /// An error has the order tried again, on the next step of the ladder.
-    pub async fn cancel_unpaid(&self, order: &str) -> Result<()> {
+    pub async fn cancel_unpaid(&self, queue: &str, order: &str) -> Result<()> {
         if !order.starts_with("order-") {
             bail!(Failure::permanent("this is no order id").into_error());
         }
-        // Java's payment endpoint takes the same lock, with `redisson.getLock("lock:" + order)`.
+        let tenant = queue.trim_start_matches("unpaid-orders:");
+        let order = format!("{tenant}:{order}");
+        // Java's payment endpoint takes the same lock, with `redisson.getLock("lock:" + tenant + ":" + order)`.
         let lock = self.client.lock(&format!("lock:{order}"))?;
         let guard =
             lock.try_lock_for(Duration::from_secs(1)).await?.context("the order is locked")?;
         tokio::select! {
-            () = self.cancel(order) => Ok(guard.unlock().await?),
+            () = self.cancel(&order) => Ok(guard.unlock().await?),
             () = guard.lost() => bail!("the order's lock was lost"),
         }
     }

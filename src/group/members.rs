@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep};
 use super::MAX_QUEUES;
 use crate::lifecycle::Trouble;
 use crate::queue::BlockingQueue;
-use crate::store::{Catalog, NamePattern};
+use crate::store::{Catalog, NamePattern, Searcher};
 use crate::{Error, Result};
 
 const SHORTEST_REST: Duration = Duration::from_secs(1);
@@ -53,10 +53,12 @@ impl<T> PatternSearch<T> {
         let mut known = BTreeSet::new();
         let mut next_scan = Instant::now();
         let mut trouble: Option<Trouble> = None;
+        let mut left_out = None;
         loop {
             let started = Instant::now();
-            let found = if started >= next_scan {
-                let found = catalog.queues_matching(pattern, &known).await;
+            let scans = started >= next_scan;
+            let found = if scans {
+                let found = catalog.queues_matching(pattern, Searcher::Consumer(&known)).await;
                 if found.is_ok() {
                     next_scan =
                         Instant::now() + (REST_FACTOR * started.elapsed()).min(LONGEST_REST);
@@ -67,7 +69,12 @@ impl<T> PatternSearch<T> {
                 new.map(|new| &new | &known)
             };
             let problem = match found {
-                Ok(names) => self.update(&mut known, names).await.err(),
+                Ok(names) => {
+                    // Only a scan shows that no queue is left out any more.
+                    let earlier = left_out.take().filter(|_| !scans);
+                    left_out = self.update(&mut known, names).await.err().or(earlier);
+                    left_out.clone()
+                }
                 Err(error) => {
                     let error = error.explained("so new queues that match are not found");
                     self.members.send_modify(|members| members.search = Some(Err(error.clone())));

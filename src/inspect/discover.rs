@@ -2,6 +2,7 @@
 
 use super::inspector::Inspector;
 use crate::Result;
+use crate::store::Searcher;
 
 impl Inspector {
     /// Finds the queues under the client's prefix, and returns their names without the prefix,
@@ -56,8 +57,10 @@ impl Inspector {
     /// # Ok(()) });
     /// ```
     pub async fn queues_matching(&self, pattern: &str) -> Result<Vec<String>> {
-        let (pattern, known) = (self.catalog.pattern(pattern)?, Default::default());
-        let names = self.catalog.queues_matching(&pattern, &known).await?;
+        let names = self
+            .catalog
+            .queues_matching(&self.catalog.pattern(pattern)?, Searcher::Operator)
+            .await?;
         Ok(names.into_iter().collect())
     }
 }

@@ -24,10 +24,11 @@ struct State {
 }
 
 impl Alarm {
-    /// Shortens the task's sleep to `deadline`, and never lengthens it. Zero wakes the task at once.
+    /// Shortens the task's sleep to `deadline`, and never lengthens it. Zero wakes the task at once. The same
+    /// deadline again has the task read the clock anew, which may have jumped.
     pub(super) fn wake_at(&self, deadline: i64) {
         let mut state = self.state.lock();
-        if state.earliest.is_none_or(|earliest| deadline < earliest) {
+        if state.earliest.is_none_or(|earliest| deadline <= earliest) {
             state.earliest = Some(deadline);
             self.changed.notify_one();
         }

@@ -8,6 +8,7 @@ mod connection;
 mod faults;
 mod inspect;
 mod lock;
+mod many_queues;
 mod order_list;
 mod queue;
 mod soak;

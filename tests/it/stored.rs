@@ -2,10 +2,11 @@
 //! format `rs1` wrote for the calls in `store`, as `todays_keys_open` prints them. Never change it: add a file.
 
 use redisson_queue::inspect::{Item, State};
-use redisson_queue::{IfPending, OrderList, Ticket};
+use redisson_queue::{IfPending, OrderList, Schedule, Ticket};
 use test_support::*;
 
-use crate::backup::export_import::{contents, fill, import};
+use crate::backup::export_import::{contents, export, fill, import};
+use crate::many_queues::order_per_key::{behind_a_retry, one_by_one};
 
 const FAR: u64 = 1 << 50;
 
@@ -204,6 +205,42 @@ async fn the_held_values_and_the_name_of_format_rs1_open() {
     load(&site, include_str!("stored/rs1-held.txt").lines());
     assert_eq!(site.client.inspector().queues().await.unwrap(), ["q"]);
     assert_held_values_return(&site).await;
+}
+
+/// `site` holds `a 1`, which waits for a retry, four values behind it, and the schedule `sync`.
+async fn assert_lines_and_schedules_go_on(site: &Site) {
+    let inspector = site.client.inspector();
+    let scheduled = inspector.schedules("q").await.unwrap().remove(0);
+    assert_eq!(s(scheduled.schedule.unwrap()), "30 2 1 1 * in Europe/Berlin");
+    assert_eq!((&*scheduled.name, &scheduled.payload[..]), ("sync", &b"a run"[..]));
+    assert_eq!(site.stats().await.waiting_for_key, 4);
+    inspector.make_due("q", 400 * 24 * HOUR).await.unwrap();
+    assert_eq!(one_by_one(&site.queue).await, ["a 1", "a 2", "a 3", "a 4", "a 5", "a run"]);
+}
+
+#[tokio::test]
+async fn todays_lines_and_schedules_open() {
+    let site = behind_a_retry().await;
+    let yearly = Schedule::cron("30 2 1 1 *", "Europe/Berlin").unwrap();
+    site.queue.delayed().schedule("sync", &yearly, &s("a run")).await.unwrap();
+    let seen = s("redisson_delay_queue_rs1:queue:seen:{q}");
+    until(async || site.query("EXISTS", &seen)).await;
+    print_keys(&site, [site.lasting_keys(), vec![seen]].concat());
+    print!("{}", export(&site).await);
+    assert_lines_and_schedules_go_on(&site).await;
+}
+
+/// `stored/rs1-lines.txt` and `stored/export-1-lines.jsonl` are what the test above printed.
+#[tokio::test]
+async fn the_lines_schedules_and_seen_mark_of_format_rs1_open() {
+    let (site, imported, emptied) = tokio::join!(Site::passive(), Site::passive(), Site::passive());
+    let keys = include_str!("stored/rs1-lines.txt").lines();
+    load(&site, keys.clone());
+    assert_lines_and_schedules_go_on(&site).await;
+    import(&imported, include_str!("stored/export-1-lines.jsonl")).await.unwrap();
+    assert_lines_and_schedules_go_on(&imported).await;
+    load(&emptied, keys.filter(|line| line.contains(":seen:")));
+    assert_eq!(emptied.client.inspector().queues().await.unwrap(), ["q"]);
 }
 
 fn print_keys(site: &Site, keys: Vec<String>) {

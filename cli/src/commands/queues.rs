@@ -79,6 +79,10 @@ pub async fn refuse_pattern(client: &Client, name: &str, has_match_option: bool)
     bail!("there is no queue with the name {name:?}; {advice}")
 }
 
+pub fn no_match(pattern: &str) -> anyhow::Error {
+    anyhow::anyhow!("no queue matches {pattern:?}; check the pattern, the prefix and the database")
+}
+
 impl Queues {
     pub fn is_one(&self) -> bool {
         self.queue.is_some()
@@ -104,7 +108,7 @@ impl Queues {
     pub async fn find(&self, client: &Client) -> Result<Vec<Queue>> {
         let names = self.names(client).await?;
         if let Some(pattern) = self.pattern.as_ref().filter(|_| names.is_empty()) {
-            bail!("no queue matches {pattern:?}; check the pattern, the prefix and the database");
+            return Err(no_match(pattern));
         }
         Ok(names.into_iter().map(|name| Queue { name, is_matched: !self.is_one() }).collect())
     }

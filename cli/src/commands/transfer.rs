@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use redisson_queue::codec::BytesCodec;
 use redisson_queue::{Client, DelayedQueue};
 
-use crate::commands::queues::{MATCH_HELP, refuse_pattern};
+use crate::commands::queues::{MATCH_HELP, no_match, refuse_pattern};
 use crate::http::metrics::MetricsArgs;
 use crate::output::terminal;
 use crate::signal::Stop;
@@ -63,6 +63,11 @@ impl Args {
         let scans = self.all || self.pattern.is_some();
         if scans {
             self.serve(client, &served, &self.scan(client).await?)?;
+        }
+        if let Some(pattern) =
+            self.pattern.as_ref().filter(|_| self.once && served.borrow().is_empty())
+        {
+            return Err(no_match(pattern));
         }
         let Some(mut stop) = stop else { return once(served.take().into_values()).await };
         tokio::select! {

@@ -12,7 +12,7 @@ use crate::{Result, clock};
 
 impl Inspector {
     /// For tests: delivers now what `queue` would deliver within `span` from now. Pending values go
-    /// to the ready list in deadline order, and retries become due. A schedule offers its next run.
+    /// to the ready list in deadline order, and retries become due. Each schedule offers one run.
     /// Returns how many there were.
     ///
     /// No clock moves, so the other values keep their deadlines and tickets, and two calls do not

@@ -71,7 +71,7 @@ impl Inspector {
     /// stays until it fails or its lease ends. A keyed value replaces one that came from a queue
     /// of the same name under its key, but no other. A target with no values gets those of
     /// the source's settings that it lacks, except [`OrderList::Drop`](crate::OrderList::Drop). Schedules
-    /// move too, unless the target has one of the same name.
+    /// move too. Stop the source's workers first if they keep [order per key](crate::worker::Worker::order_by).
     ///
     /// # Errors
     /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if a name is not
@@ -182,9 +182,10 @@ impl Move {
     /// Moves one batch, of up to 900 values. See [`Inspector::move_to`] for an example.
     ///
     /// # Errors
-    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if a move to another target is unfinished.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if a move to another target is unfinished, or the
+    ///   target has a different schedule under the name of one of the source's.
     /// - [`Server`](crate::ErrorKind::Server) if either Redis has lost writes of this move. The
-    ///   error says what that means for the values.
+    ///   error says what that means for the values. Also if a worker of the source holds a value that has a key.
     /// - [`NotReplicated`](crate::ErrorKind::NotReplicated) if too few replicas have the batch.
     /// - The [errors that any call can give](crate::Error#errors-that-any-call-can-give), from either side.
     ///

@@ -47,7 +47,7 @@ pub(super) fn packed_values(store: &Arc<Store>) -> Steps {
     let junk = store.pending.junk().map_ok(move |rows| {
         rows.into_iter().map(|row| of_row(PackedKind::Junk, row, Vec::new())).collect()
     });
-    let states = [
+    let mut states = [
         limit_scan(store, |it| it.pending, pending),
         limit_scan(store, |it| it.ready, store.ready.pages(BATCH_VALUES).map_ok(plain)),
         store.held.pages().map_ok(plain).boxed(),
@@ -56,7 +56,15 @@ pub(super) fn packed_values(store: &Arc<Store>) -> Steps {
         limit_scan(store, |it| it.dead, jobs(JobSet::Dead, PackedKind::Dead)),
         junk.boxed(),
     ];
-    stream::iter(states).flatten().fuse().boxed()
+    let store = Arc::clone(store);
+    let in_order = async move {
+        // Jobs that have a key must reach the target of an import before the later values with that key.
+        if store.records.has_lines().await? {
+            states[..5].rotate_right(1);
+        }
+        Ok::<_, Error>(stream::iter(states).flatten())
+    };
+    stream::once(in_order).try_flatten().fuse().boxed()
 }
 
 /// Keeps the scan of one state from going on for ever while clients add values faster than they are

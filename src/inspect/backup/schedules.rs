@@ -1,7 +1,7 @@
 //! Takes a queue's schedules along in an import or a move.
 
 use crate::store::{Store, StoredSchedule};
-use crate::{Result, Schedule};
+use crate::{Error, Result, Schedule};
 
 /// Adds the schedules of an export file whose names `target` does not have. Runs that have come since the
 /// export are left out, since the source may have offered them.
@@ -13,7 +13,10 @@ pub(super) async fn import(schedules: &[StoredSchedule], target: &Store) -> Resu
         {
             schedule.next_run = rule.next(schedule.next_run, now).unwrap_or(schedule.next_run);
         }
-        target.schedules.add(&schedule, None).await?;
+        if !target.schedules.add(&schedule, None).await? {
+            let (queue, name) = (target.name(), String::from_utf8_lossy(&schedule.name));
+            tracing::warn!(queue, ?name, "the queue keeps its own schedule of this name");
+        }
     }
     Ok(())
 }
@@ -34,7 +37,13 @@ pub(super) async fn hand_over(
     }
     for schedule in source.schedules.read_all().await?.iter().filter(|it| names.contains(&it.name))
     {
-        target.schedules.add(schedule, replicas).await?;
+        if !target.schedules.add(schedule, replicas).await? {
+            resume(source).await?;
+            return Err(Error::invalid(format_args!(
+                "the target has a different schedule with the name {:?}: remove one of the two, and run the move again",
+                String::from_utf8_lossy(&schedule.name)
+            )));
+        }
         source.schedules.remove(&schedule.name, None).await?;
     }
     Ok(())

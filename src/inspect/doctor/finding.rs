@@ -107,7 +107,8 @@ pub enum Problem {
     /// The list of the same name with or without braces has values. `q` and `{q}` share their pending
     /// values, so those may have been meant for this queue.
     OtherSpelling,
-    /// The run of a [schedule](crate::DelayedQueue::schedule) is past its time, and no process offers it.
+    /// The run of a [schedule](crate::DelayedQueue::schedule) is past its time and no process offers it, or an
+    /// unfinished move has suspended the schedule.
     ScheduleNotRun,
 }
 

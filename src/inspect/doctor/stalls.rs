@@ -42,7 +42,7 @@ impl Sample {
     /// Whether any value should soon move on, so that a second sample can show a stall.
     pub(super) fn has_waiting_values(&self) -> bool {
         let Counts { overdue, ready, held, .. } = &self.counts;
-        let has_due_run = !self.counts.schedule_lag().is_zero();
+        let has_due_run = !self.counts.schedule_lag().is_zero() || self.counts.suspended > 0;
         overdue + ready + held.abandoned > 0
             || has_due_run
             || self.outbox.is_some()
@@ -71,7 +71,13 @@ pub(super) fn find_stalls(before: &Sample, after: &Sample) -> Vec<Finding> {
         );
         findings.push(Finding::new(NotTransferred, Fault, summary));
     }
-    if !then.schedule_lag().is_zero() && now.first_run == then.first_run {
+    if then.suspended > 0 && now.suspended >= then.suspended {
+        let summary = format!(
+            "a move has stopped with {} suspended",
+            counted(now.suspended, "schedule", "schedules")
+        );
+        findings.push(Finding::new(ScheduleNotRun, Fault, summary));
+    } else if !then.schedule_lag().is_zero() && now.first_run == then.first_run {
         let lag = now.schedule_lag().as_secs();
         let summary = format!("a schedule's run is overdue by {lag} s, and nobody offers it");
         findings.push(Finding::new(ScheduleNotRun, Fault, summary));

@@ -1,18 +1,21 @@
 //! Lists a queue's values as bytes, by state.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::fmt;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use futures::stream::BoxStream;
 use futures::{Stream, StreamExt, TryStreamExt, stream};
+use parking_lot::Mutex;
 
 use super::selector::Selector;
 use crate::inspect::inspector::Inspector;
 use crate::job_id::JobId;
 use crate::store::entry::Row;
-use crate::store::{BATCH_VALUES, Collection, JobRecord, JobRow, JobSet, Store, waits_for_key};
+use crate::store::{
+    BATCH_VALUES, Collection, JobRecord, JobRow, JobSet, Store, has_key, waits_for_key,
+};
 use crate::{Error, ErrorKind, Result, Ticket, clock};
 
 /// Which of a queue's values [`Inspector::list`] lists.
@@ -209,7 +212,8 @@ impl Listing {
             State::InFlight if is_timed => jobs(JobSet::Due, Collection::Due),
             State::InFlight => {
                 let in_inbox = store.jobs.inbox_pages(self.limit).map_ok(payload_items);
-                in_inbox.chain(jobs(JobSet::Due, Collection::Due)).boxed()
+                let [first, second] = [(); 2].map(|()| jobs(JobSet::Due, Collection::Due));
+                in_inbox.chain(with_second_pass(store, first, second)).boxed()
             }
             State::Dead => jobs(JobSet::Dead, Collection::Dead),
         })
@@ -286,6 +290,32 @@ fn limit_scan(
         }))
     };
     stream::once(start).try_flatten().boxed()
+}
+
+/// Follows `first` with those jobs of `second` that have a key and that it has missed, because they got their
+/// turn meanwhile.
+fn with_second_pass(
+    store: &Arc<Store>,
+    first: BoxStream<'static, Result<Vec<Item>>>,
+    second: BoxStream<'static, Result<Vec<Item>>>,
+) -> impl Stream<Item = Result<Vec<Item>>> + use<> {
+    let (store, met) = (Arc::clone(store), Arc::new(Mutex::new(HashSet::new())));
+    let keep_new = move |keeps_keyless: bool| {
+        let met = Arc::clone(&met);
+        move |mut items: Vec<Item>| {
+            items.retain(|item| match item.id.as_ref().filter(|id| has_key(&id.0)) {
+                Some(id) => met.lock().insert(id.clone()),
+                None => keeps_keyless,
+            });
+            items
+        }
+    };
+    let (first, second) = (first.map_ok(keep_new(true)), second.map_ok(keep_new(false)));
+    let if_needed = async move {
+        let steps = if store.records.has_lines().await? { usize::MAX } else { 0 };
+        Ok::<_, Error>(second.take(steps))
+    };
+    first.chain(stream::once(if_needed).try_flatten())
 }
 
 fn payload_items(payloads: Vec<Vec<u8>>) -> Vec<Item> {

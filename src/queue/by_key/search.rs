@@ -128,7 +128,14 @@ impl<T: 'static, K: Borrow<Q>, Q: Eq + ?Sized> Search<'_, T, K, Q> {
 
     async fn change_delivered(&self, change: Change, changed: &mut Changed) -> Result<()> {
         let ready = &self.queue.delayed.store().ready;
-        for Delivered { payload, whereabouts } in self.delivered().await? {
+        let mut found = self.delivered().await?;
+        // A cancel gives the next job with its order key its turn, so those go from last to first.
+        if change == Change::Cancel {
+            let ready_ones =
+                found.iter().take_while(|it| it.whereabouts == Whereabouts::Ready).count();
+            found[ready_ones..].reverse();
+        }
+        for Delivered { payload, whereabouts } in found {
             match (whereabouts, change) {
                 (Whereabouts::Ready | Whereabouts::InLine(_), Change::Deliver) => {}
                 (Whereabouts::InLine(id), Change::Cancel)

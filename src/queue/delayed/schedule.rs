@@ -1,7 +1,5 @@
 //! Stores and removes schedules.
 
-use std::time::Duration;
-
 use super::DelayedQueue;
 use crate::store::StoredSchedule;
 use crate::{Error, Result, Schedule};
@@ -46,7 +44,7 @@ impl<T: 'static> DelayedQueue<T> {
         if let Some(guard) = self.ready.write_guard() {
             stored.payload = tasks.writer.fit(stored.payload, &guard).await?;
         }
-        let now = tasks.store.clock.deadline_after(Duration::ZERO).await?;
+        let now = tasks.store.clock.now().await?;
         let next_run = schedule.next(now, now);
         stored.next_run =
             next_run.ok_or_else(|| Error::invalid("the schedule has no further run"))?;

@@ -6,8 +6,11 @@
 -- O(log n) a value. Safe to repeat.
 
 local UNHELD = string.rep('\0', 16)
+-- Jobs that have a key are older than any other value with that key, so they all go first. One that gets its
+-- turn moves to the start of the due set.
+local has_lines = redis.call('ZCARD', KEYS.lines) > 0 and redis.call('ZCARD', KEYS.due) > 0
 -- The last job that was found held, by its score and id. Its rank changes whenever a worker acks.
-local passed = { ARGV.passed_score, ARGV.passed_id }
+local passed = has_lines and { '-inf', '' } or { ARGV.passed_score, ARGV.passed_id }
 local function rank_after_passed()
   return (find_rank(KEY.due, passed[1], passed[2] .. '\0'))
 end
@@ -47,7 +50,7 @@ end
 -- All is read before anything is written. The ready values come first, as they are the oldest.
 local taken = {}
 for _, list in ipairs({ KEY.inbox, KEY.ready }) do
-  local payloads = read_list(list, 0, left, budget)
+  local payloads = read_list(list, 0, has_lines and 0 or left, budget)
   for _, payload in ipairs(payloads) do
     pack('r', '', '', payload)
   end
@@ -55,9 +58,10 @@ for _, list in ipairs({ KEY.inbox, KEY.ready }) do
 end
 
 -- From the head of the order list, which then needs no search, and keeps its order in the target.
-local listed = keep and read_list(KEY.order, 0, left, budget) or {}
+local most_pending = has_lines and 0 or left
+local listed = keep and read_list(KEY.order, 0, most_pending, budget) or {}
 local entries, is_packed, rows = {}, {}, {}
-for _, entry in ipairs(#listed > 0 and listed or (read_set(KEY.pending, 0, left, budget))) do
+for _, entry in ipairs(#listed > 0 and listed or (read_set(KEY.pending, 0, most_pending, budget))) do
   local score = not is_packed[entry] and redis.call('ZSCORE', KEYS.pending, entry)
   if score then
     local row = index_row(entry, score)
@@ -76,6 +80,10 @@ for _, set in ipairs({ KEY.due, KEY.dead }) do
     end
     local record, score = redis.call('HGET', KEYS.jobs, id), redis.call('ZSCORE', KEYS[set], id)
     if record and set == KEY.due and string.sub(record, 1, 16) ~= UNHELD and tonumber(score) >= now then
+      if line_of(id) then
+        return redis.error_reply('ERR a worker of this queue keeps order per key, which a move would break: '
+          .. 'stop the workers of the source, and run the move again')
+      end
       -- A worker has it, and will settle it here.
       passed, budget = { score, id }, budget - #record
     else

@@ -137,13 +137,18 @@ pub(crate) async fn is_list(connection: &Connection, key: &str) -> Result<bool> 
     }
 }
 
-/// Whether the evidence says, without a trial, that the queue `bare` is really named `braced`.
-pub(crate) async fn is_braced(connection: &Connection, bare: &str, braced: &str) -> Result<bool> {
+/// Whether the queue `bare` is really named `braced`, if there is evidence without a trial.
+pub(crate) async fn is_braced(
+    connection: &Connection,
+    bare: &str,
+    braced: &str,
+) -> Result<Option<bool>> {
     let key = stored_name_key(braced);
     let request = Request::command("GET", slot(&key)).arg(key).repeatable();
     Ok(match connection.call::<Option<Vec<u8>>>(request).await {
-        Ok(Some(name)) => name == braced.as_bytes(),
+        Ok(Some(name)) => Some(name == braced.as_bytes()),
         Err(error) if !error.is_forbidden() => return Err(error),
-        _ => is_list(connection, braced).await? && !is_list(connection, bare).await?,
+        _ if is_list(connection, bare).await? => Some(false),
+        _ => is_list(connection, braced).await?.then_some(true),
     })
 }

@@ -12,15 +12,26 @@ pub(super) mod scan;
 
 use std::collections::BTreeSet;
 
+use futures::future::try_join_all;
 use futures::{StreamExt, TryStreamExt, stream};
 
 use self::pattern::NamePattern;
+use self::presence::{Presence, Sought};
 use super::braces::{is_braced, is_list};
 use super::catalog::Catalog;
 use super::keys::QueueName;
 use crate::{Error, Result};
 
 const LOOK_UPS_AT_ONCE: usize = 64;
+
+/// Who searches by a pattern that matches `q` and not `{q}`. Both have the same pending values.
+#[derive(Clone, Copy)]
+pub(crate) enum Searcher<'a> {
+    /// It reads the list `q` itself, which settles the name. It knows these queues already.
+    Consumer(&'a BTreeSet<String>),
+    /// It may make values ready for others, who may read `{q}`. So the name is a guess.
+    Operator,
+}
 
 impl Catalog {
     pub(crate) fn pattern(&self, text: &str) -> Result<NamePattern> {
@@ -37,11 +48,12 @@ impl Catalog {
         }
         by_channel.retain(|name| !by_key.contains(name));
 
-        let mut full_names = self.choose_spellings(by_key).await?;
+        let mut full_names = self.choose_spellings(by_key, |_| false).await?;
         // Channels are common to all databases, so only a ready list shows that the queue is in this one.
-        let elsewhere = stream::iter(self.choose_spellings(by_channel).await?).map(|name| async {
-            Ok::<_, Error>(is_list(&self.connection, &name).await?.then_some(name))
-        });
+        let elsewhere =
+            stream::iter(self.choose_spellings(by_channel, |_| false).await?).map(|name| async {
+                Ok::<_, Error>(is_list(&self.connection, &name).await?.then_some(name))
+            });
         let here: Vec<_> = elsewhere.buffered(LOOK_UPS_AT_ONCE).try_collect().await?;
         full_names.extend(here.into_iter().flatten());
         let names: BTreeSet<_> = full_names.iter().filter_map(|it| self.usable_name(it)).collect();
@@ -49,29 +61,30 @@ impl Catalog {
         Ok(names)
     }
 
-    /// The names, without the prefix, of the queues and of all other lists that match. For those that
-    /// are `known`, Redis is not asked again how they are spelled.
+    /// The names, without the prefix, of the queues and of all other lists that match.
     pub(crate) async fn queues_matching(
         &self,
         pattern: &NamePattern,
-        known: &BTreeSet<String>,
+        searcher: Searcher<'_>,
     ) -> Result<BTreeSet<String>> {
+        let is_known =
+            |name: &str| matches!(searcher, Searcher::Consumer(known) if known.contains(name));
         let for_redis = pattern.for_redis(&self.prefix);
         let lists = scan::lists(&self.connection, &for_redis).await?;
         let by_key = scan::queues_with_keys(&self.connection, &for_redis).await?;
 
-        let is_usable = |name: &&str| known.contains(*name) || self.open(name).is_ok();
+        let is_usable = |name: &&str| is_known(name) || self.open(name).is_ok();
         let lists = lists.iter().filter_map(|list| self.matching(pattern, list));
         let mut names: BTreeSet<_> = lists.filter(is_usable).map(str::to_owned).collect();
         let mut new = Vec::new();
         for queue in by_key {
             let mut spellings = self.matching_spellings(pattern, &queue);
-            match spellings.find(|name| known.contains(*name) || names.contains(*name)) {
+            match spellings.find(|name| is_known(name) || names.contains(*name)) {
                 Some(name) => names.extend([name.to_owned()]),
                 None => new.push(queue.clone()),
             }
         }
-        names.extend(self.name_new_queues(pattern, new).await?);
+        names.extend(self.name_new_queues(pattern, new, searcher).await?);
         Ok(names)
     }
 
@@ -83,32 +96,49 @@ impl Catalog {
         known: &BTreeSet<String>,
     ) -> Result<BTreeSet<String>> {
         let for_redis = pattern.for_redis(&self.prefix);
-        let mut queues = scan::queues_with_listeners(&self.connection, &for_redis).await?;
-        queues.retain(|it| !self.matching_spellings(pattern, it).any(|name| known.contains(name)));
-        let mut names = BTreeSet::new();
-        for name in self.name_new_queues(pattern, queues).await? {
-            // Channels are common to all databases.
-            if self.open(&name)?.presence.exists().await? {
-                names.insert(name);
-            }
-        }
-        Ok(names)
+        let is_new = |queue: &QueueName| {
+            let mut spellings = self.matching_spellings(pattern, queue).peekable();
+            spellings.peek().is_some() && spellings.all(|name| !known.contains(name))
+        };
+        let with_store = |queue: QueueName| {
+            let store = self.open(self.matching_spellings(pattern, &queue).next()?).ok()?;
+            Some((queue, store))
+        };
+        let listened = scan::queues_with_listeners(&self.connection, &for_redis).await?;
+        let new: Vec<_> = listened.into_iter().filter(is_new).filter_map(with_store).collect();
+
+        // Channels are common to all databases, so only values show that a queue is in this one.
+        let presences: Vec<_> = new.iter().map(|(_, store)| &store.presence).collect();
+        let with_values = async |batch: &Vec<usize>| {
+            let asked: Vec<_> = batch.iter().map(|at| presences[*at]).collect();
+            let found = Presence::which_have(&asked, 0, Sought::ReadyOrPendingValues).await?;
+            Ok::<Vec<_>, Error>(found.into_iter().map(|at| new[batch[at]].0.clone()).collect())
+        };
+        let here = try_join_all(Presence::batches(&presences).iter().map(with_values)).await?;
+        Ok(self
+            .name_new_queues(pattern, here.concat(), Searcher::Consumer(known))
+            .await?
+            .into_iter()
+            .collect())
     }
 
-    /// Gives each of `queues` its name, and keeps those that match. A pattern that allows only one
-    /// spelling settles it. Where it allows both, the name is noted as a guess.
+    /// Gives each of `queues` its name, keeps those that match, and notes which names are guesses.
     async fn name_new_queues(
         &self,
         pattern: &NamePattern,
-        queues: impl IntoIterator<Item = QueueName>,
+        mut queues: Vec<QueueName>,
+        searcher: Searcher<'_>,
     ) -> Result<Vec<String>> {
-        let mut queues: Vec<_> = queues.into_iter().collect();
         queues.retain(|queue| self.matching_spellings(pattern, queue).next().is_some());
-        let full_names = self.choose_spellings(queues.clone()).await?;
+        let full_names = self
+            .choose_spellings(queues.clone(), |bare| self.matching(pattern, bare).is_none())
+            .await?;
         let mut names = Vec::new();
         for (queue, full_name) in queues.iter().zip(full_names) {
             if let Some(name) = self.usable_name(&full_name).filter(|it| pattern.matches(it)) {
-                if self.matching_spellings(pattern, queue).count() > 1 {
+                if matches!(searcher, Searcher::Operator)
+                    || self.matching_spellings(pattern, queue).count() > 1
+                {
                     self.guessed.lock().insert(name.clone());
                 }
                 names.push(name);
@@ -117,14 +147,18 @@ impl Catalog {
         Ok(names)
     }
 
-    /// Decides for each between `q` and `{q}`, which have the same keys.
+    /// Decides for each between `q` and `{q}`, which have the same keys. Without evidence, `needs_braces` is
+    /// asked of `q`.
     async fn choose_spellings(
         &self,
         queues: impl IntoIterator<Item = QueueName>,
+        needs_braces: impl Fn(&str) -> bool,
     ) -> Result<Vec<String>> {
+        let needs_braces = &needs_braces;
         let choices = stream::iter(queues).map(|QueueName { likely, other }| async move {
             let Some(braced) = other else { return Ok(likely) };
-            Ok(if is_braced(&self.connection, &likely, &braced).await? { braced } else { likely })
+            let evidence = is_braced(&self.connection, &likely, &braced).await?;
+            Ok(if evidence.unwrap_or_else(|| needs_braces(&likely)) { braced } else { likely })
         });
         choices.buffered(LOOK_UPS_AT_ONCE).try_collect().await
     }

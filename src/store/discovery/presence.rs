@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use futures::future::{BoxFuture, join_all};
+use futures::future::{BoxFuture, try_join_all};
 
 use crate::connection::{Connection, Request, parse};
 use crate::store::context::Context;
@@ -29,6 +29,7 @@ pub(crate) struct Presence(pub(in crate::store) Arc<Context>);
 #[derive(Clone, Copy)]
 pub(crate) enum Sought {
     ReadyValues,
+    ReadyOrPendingValues,
     /// Values that some worker has claimed or is about to.
     Jobs,
     JobsOrDeadLetters,
@@ -37,11 +38,12 @@ pub(crate) enum Sought {
 impl Sought {
     fn keys(self, keys: &Keys) -> impl Iterator<Item = &String> {
         let range = match self {
-            Self::ReadyValues => 0..1,
-            Self::Jobs => 1..3,
-            Self::JobsOrDeadLetters => 1..4,
+            Self::ReadyOrPendingValues => 0..2,
+            Self::ReadyValues => 1..2,
+            Self::Jobs => 2..4,
+            Self::JobsOrDeadLetters => 2..5,
         };
-        let all = [&keys.ready, &keys.inbox, &keys.due, &keys.dead];
+        let all = [&keys.pending, &keys.ready, &keys.inbox, &keys.due, &keys.dead];
         range.map(move |at| all[at])
     }
 }
@@ -71,7 +73,7 @@ impl Presence {
     /// Whether the queue has any key, or has been seen.
     pub(crate) async fn exists(&self) -> Result<bool> {
         let keys = &self.0.keys;
-        let request = self.0.query("EXISTS", &keys.seen).arg(&keys.counters[0]);
+        let request = self.0.query("EXISTS", &keys.seen).arg(&keys.capacity);
         let request = keys.types().into_iter().fold(request, |request, (key, _)| request.arg(key));
         Ok(self.0.call::<usize>(request).await? > 0)
     }
@@ -88,24 +90,25 @@ impl Presence {
 
     /// The positions, counted from `offset`, of those that have what is `sought`, among the queues of
     /// one of the [`batches`](Self::batches). While none has, this costs one `EXISTS`. A queue that Redis
-    /// refuses to tell of is among them, so that the caller's next call on it learns why.
+    /// refuses to tell of is among them, so that the caller's next call on it learns why. It fails only
+    /// in an outage.
     pub(crate) fn which_have<'a>(
         queues: &'a [&'a Self],
         offset: usize,
         sought: Sought,
-    ) -> BoxFuture<'a, Vec<usize>> {
+    ) -> BoxFuture<'a, Result<Vec<usize>>> {
         Box::pin(async move {
-            let Some(Self(first)) = queues.first() else { return Vec::new() };
+            let Some(Self(first)) = queues.first() else { return Ok(Vec::new()) };
             let keys = queues.iter().flat_map(|queue| sought.keys(&queue.0.keys));
             let request = keys.fold(Request::command("EXISTS", first.keys.slot), Request::arg);
             match count(&first.connection, &request).await {
-                Ok(0) => Vec::new(),
-                Err(error) if error.is_outage() => Vec::new(),
-                _ if queues.len() == 1 => vec![offset],
+                Ok(0) => Ok(Vec::new()),
+                Err(error) if error.is_outage() => Err(error),
+                _ if queues.len() == 1 => Ok(vec![offset]),
                 _ => {
                     let size = queues.len().div_ceil(PARTS);
                     let ask = |(at, part)| Self::which_have(part, offset + at * size, sought);
-                    join_all(queues.chunks(size).enumerate().map(ask)).await.concat()
+                    Ok(try_join_all(queues.chunks(size).enumerate().map(ask)).await?.concat())
                 }
             }
         })

@@ -25,6 +25,11 @@ pub(crate) async fn change_retries(
     if let (Change::Reschedule(deadline), [_, ..]) = (change, ids) {
         delay = store.clock.delay_until(deadline).await?;
     }
+    let mut ids: Vec<_> = ids.iter().collect();
+    // A cancel gives the next job with its key its turn, and that may be one of these.
+    if change == Change::Cancel {
+        ids.reverse();
+    }
     for JobId(id) in ids {
         let was_waiting = match change {
             Change::Cancel => store.jobs.cancel_retry(id).await?,

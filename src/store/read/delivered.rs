@@ -2,11 +2,13 @@
 
 use std::collections::HashSet;
 use std::pin::pin;
+use std::sync::Arc;
 
 use futures::TryStreamExt;
 
 use crate::Result;
 use crate::store::entry::Row;
+use crate::store::jobs::records::Records;
 use crate::store::ready::Ready;
 use crate::store::{BATCH_VALUES, JobRecord};
 
@@ -56,7 +58,7 @@ impl Ready {
             found.extend(classify(payload).map(|class| (class, delivered())));
         };
         let mut script = ReadDelivered { reads_ready: true, score: String::new(), id: Vec::new() };
-        let (mut has_lines, mut is_first_pass, mut steps) = (false, true, 0);
+        let (mut is_first_pass, mut steps) = (true, 0);
         loop {
             let step: Option<DeliveredStep> =
                 self.0.call(script.request(&self.0.keys).repeatable()).await?;
@@ -81,14 +83,16 @@ impl Ready {
                         0 => Whereabouts::InLine(id),
                         _ => Whereabouts::Retrying(id),
                     };
-                    has_lines |= matches!(whereabouts, Whereabouts::InLine(_));
                     add(payload, whereabouts);
                 }
             }
             let (member, score) = match step.cursor {
                 Some(Row { member, score }) => (member, score),
                 // A job that got its turn between two steps has moved to before the cursor.
-                None if has_lines && is_first_pass && steps > 0 => {
+                None if is_first_pass
+                    && steps > 0
+                    && Records(Arc::clone(&self.0)).has_lines().await? =>
+                {
                     is_first_pass = false;
                     Default::default()
                 }

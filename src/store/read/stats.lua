@@ -7,6 +7,7 @@ for i = ARG.span_ends, #ARGV do
   upcoming[#upcoming + 1] = redis.call('ZCOUNT', KEYS.pending, '(' .. start, ARGV[i])
   start = ARGV[i]
 end
+local suspended = redis.call('ZCOUNT', KEYS.schedule_times, '-inf', '(0')
 return Sizes {
   pending = redis.call('ZCARD', KEYS.pending),
   overdue = redis.call('ZCOUNT', KEYS.pending, '0', ARGV.now),
@@ -27,7 +28,8 @@ return Sizes {
   held_lists = redis.call('ZCARD', KEYS.held_leases),
   first_score = redis.call('ZRANGEBYSCORE', KEYS.pending, '0', '+inf', 'WITHSCORES', 'LIMIT', '0', '1')[2],
   schedules = redis.call('ZCARD', KEYS.schedule_times),
-  first_run = redis.call('ZRANGE', KEYS.schedule_times, '0', '0', 'WITHSCORES')[2],
+  suspended = suspended,
+  first_runs = redis.call('ZRANGE', KEYS.schedule_times, math.max(suspended - 1, 0), suspended, 'WITHSCORES'),
   upcoming = upcoming,
   controls = redis.call('HMGET', KEYS.controls, 'paused', 'count', 'period', 'last'),
 }

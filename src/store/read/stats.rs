@@ -43,7 +43,9 @@ pub(crate) struct Counts {
     pub mode: OrderList,
     pub first_deadline: Option<i64>,
     pub schedules: usize,
-    /// Of the schedules. One that an unfinished move has suspended counts first.
+    /// Those of `schedules` that a move keeps from running.
+    pub suspended: usize,
+    /// Of the schedules, suspended ones too.
     pub first_run: Option<i64>,
     /// How many deadlines fall in each of the spans that were asked for.
     pub upcoming: Vec<usize>,
@@ -120,7 +122,9 @@ script! {
         held_lists: usize,
         first_score: Option<f64>,
         schedules: usize,
-        first_run: Option<f64>,
+        suspended: usize,
+        /// The schedules whose scores are nearest to zero, on both sides.
+        first_runs: Vec<(Vec<u8>, f64)>,
         upcoming: Vec<usize>,
         controls: controls::Fields,
     }
@@ -164,7 +168,12 @@ impl Stats {
             mode: OrderList::from_marks(sizes.is_dropped, sizes.is_sorted),
             first_deadline: sizes.first_score.map(|it| (it.ceil() as i64).min(clock::MAX_DEADLINE)),
             schedules: sizes.schedules,
-            first_run: sizes.first_run.map(|it| (it.abs().ceil() as i64).min(clock::MAX_DEADLINE)),
+            suspended: sizes.suspended,
+            first_run: sizes
+                .first_runs
+                .iter()
+                .map(|(_, it)| (it.abs().ceil() as i64).min(clock::MAX_DEADLINE))
+                .min(),
             upcoming: sizes.upcoming,
             is_atomic: reader != Reader::Commands,
         })
@@ -210,8 +219,11 @@ impl Stats {
         let first = queue.query("ZRANGEBYSCORE", &keys.pending).arg(0).arg("+inf");
         let first: Vec<(Vec<u8>, f64)> =
             queue.call(first.arg("WITHSCORES").arg("LIMIT").arg(0).arg(1)).await?;
-        let first_run = queue.query("ZRANGE", &keys.schedule_times).arg(0).arg(0).arg("WITHSCORES");
-        let first_run: Vec<(Vec<u8>, f64)> = queue.call(first_run).await?;
+        let suspended = within(&keys.schedule_times, "-inf".into(), "(0".into()).await?;
+        let first_runs = queue
+            .query("ZRANGE", &keys.schedule_times)
+            .arg(suspended.saturating_sub(1))
+            .arg(suspended);
         let spans = bounds.iter().zip(&bounds[1..]);
         let spans =
             spans.map(|(start, end)| within(&keys.pending, format!("({start}"), end.to_string()));
@@ -235,7 +247,8 @@ impl Stats {
             held_lists: size("ZCARD", &keys.held_leases).await?,
             first_score: first.first().map(|(_, score)| *score),
             schedules: size("ZCARD", &keys.schedule_times).await?,
-            first_run: first_run.first().map(|(_, score)| *score),
+            suspended,
+            first_runs: queue.call(first_runs.arg("WITHSCORES")).await?,
             upcoming: try_join_all(spans).await?,
             controls: controls::read_fields(queue).await?,
         })

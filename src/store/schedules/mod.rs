@@ -92,17 +92,13 @@ impl Schedules {
         Ok(self.store("set", schedule, replicas).await? == "changed")
     }
 
-    /// Stores `schedule`, unless the queue has one of that name.
+    /// Stores `schedule`, and says whether the queue has it now. A different one of that name stays.
     pub(crate) async fn add(
         &self,
         schedule: &StoredSchedule,
         replicas: Option<usize>,
-    ) -> Result<()> {
-        if self.store("add", schedule, replicas).await? == "taken" {
-            let (queue, name) = (&self.0.name, String::from_utf8_lossy(&schedule.name));
-            tracing::warn!(queue, ?name, "the queue keeps its own schedule of this name");
-        }
-        Ok(())
+    ) -> Result<bool> {
+        Ok(self.store("add", schedule, replicas).await? != "taken")
     }
 
     /// Says whether there was one. After a lost reply that can wrongly be no.
@@ -132,6 +128,11 @@ impl Schedules {
             Ok::<_, Error>(StoredSchedule { next_run, name: row.member, rule, payload })
         };
         let mut all = try_join_all(self.rows().await?.into_iter().map(read)).await?;
+        // One that has been removed between the two reads looks damaged.
+        if all.iter().any(|schedule| schedule.rule.is_empty()) {
+            let names = self.names().await?;
+            all.retain(|schedule| !schedule.rule.is_empty() || names.contains(&schedule.name));
+        }
         all.sort_by_key(|schedule| schedule.next_run);
         Ok(all)
     }

@@ -76,7 +76,9 @@ pub(crate) async fn offer_due_runs(
     let ids = Ids::new();
     let offer = async |run: &DueRun| {
         let schedule = Schedule::from_stored(&run.rule)?;
-        let next = schedule.next(run.row.deadline(), now).unwrap_or(clock::MAX_DEADLINE);
+        // `now` is ahead only in a test that skips time, and must not skip runs.
+        let next =
+            schedule.next(run.row.deadline(), now.min(clock::now())).unwrap_or(clock::MAX_DEADLINE);
         let is_ours = store.schedules.offer_run(run, next, ids.next()).await?;
         Counter::Offered.add(store.name(), is_ours.into());
         Ok::<_, Error>(next)

@@ -89,6 +89,7 @@ impl Poller {
     /// to rest.
     fn poll_ready_lists(&self) -> Duration {
         let mut idle = self.claimers.lock().clone();
+        let knows_of_outage = idle.iter().any(|claimer| claimer.snapshot().is_failing);
         idle.retain(|claimer| is_worth_a_poll(claimer));
         let batches = in_batches(&idle);
         let rest =
@@ -96,7 +97,10 @@ impl Poller {
         for batch in batches {
             batch.iter().for_each(|claimer| claimer.queue_state.set_watched(true));
             self.connection.lifecycle.spawn_until_closing(async move {
-                look(&batch, Sought::ReadyValues).await;
+                // One queue whose calls fail is enough to tell callers and the client's health.
+                if !look(&batch, Sought::ReadyValues).await && !knows_of_outage {
+                    batch[0].queue_state.call_in(Duration::ZERO);
+                }
                 batch.iter().for_each(|claimer| claimer.queue_state.set_watched(false));
             });
         }
@@ -109,9 +113,9 @@ impl Poller {
         let mut idle = self.claimers.lock().clone();
         idle.retain(|claimer| claimer.snapshot().is_idle());
         for batch in in_batches(&idle) {
-            self.connection
-                .lifecycle
-                .spawn_until_closing(async move { look(&batch, sought).await });
+            self.connection.lifecycle.spawn_until_closing(async move {
+                look(&batch, sought).await;
+            });
         }
     }
 }
@@ -137,13 +141,14 @@ fn in_batches(claimers: &[Arc<Claimer>]) -> Vec<Vec<Arc<Claimer>>> {
     Presence::batches(&presences(claimers)).into_iter().map(members).collect()
 }
 
-/// Has a call made on each queue of `batch` that has what is `sought`.
-async fn look(batch: &[Arc<Claimer>], sought: Sought) {
-    for at in Presence::which_have(&presences(batch), 0, sought).await {
-        let state = &batch[at].queue_state;
+/// Has a call made on each queue of `batch` that has what is `sought`. Says whether Redis has answered.
+async fn look(batch: &[Arc<Claimer>], sought: Sought) -> bool {
+    let Ok(found) = Presence::which_have(&presences(batch), 0, sought).await else { return false };
+    for at in found {
         match sought {
-            Sought::ReadyValues => state.values_are_ready(),
-            Sought::Jobs | Sought::JobsOrDeadLetters => state.call_in(Duration::ZERO),
+            Sought::ReadyValues => batch[at].queue_state.values_are_ready(),
+            _ => batch[at].queue_state.call_in(Duration::ZERO),
         }
     }
+    true
 }

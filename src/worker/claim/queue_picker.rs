@@ -314,7 +314,7 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
         }
         chosen.retain(|(_, standing, _)| standing.rank == rank);
         chosen.sort_by_key(|(_, _, snapshot)| snapshot.turn);
-        self.queues.begin_turn(chosen[0].2.turn);
+        self.queues.begin_turn(rank, chosen[0].2.turn);
         let weights: u128 = chosen.iter().map(|(_, standing, _)| u128::from(standing.weight)).sum();
         let mut unclaimed = most;
         for (at, standing, snapshot) in chosen {

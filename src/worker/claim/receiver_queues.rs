@@ -1,6 +1,6 @@
 //! The queues of one receiver and its clones, kept in step with its group, and whose turn it is.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -29,8 +29,8 @@ pub(crate) struct ReceiverQueues<T> {
     /// `None` for a lone queue.
     poller: Option<Arc<Poller>>,
     roster: Mutex<(watch::Receiver<Members<T>>, Arc<Roster<T>>)>,
-    /// The turn of the queue that was served last.
-    current_turn: Mutex<u128>,
+    /// For each rank, the turn of the queue that was served last.
+    current_turns: Mutex<BTreeMap<usize, u128>>,
 }
 
 /// The receiver's queues at one time.
@@ -52,7 +52,7 @@ impl<T: 'static> ReceiverQueues<T> {
             Arc::new(Poller::new(Arc::clone(&group.connection), Arc::clone(&shared), !mode.blocks))
         });
         let roster = Mutex::new((changes, Arc::new(Roster { members: Vec::new(), search: None })));
-        Self { shared, group, mode, poller, roster, current_turn: Mutex::default() }
+        Self { shared, group, mode, poller, roster, current_turns: Mutex::default() }
     }
 
     pub(crate) fn lifecycle(&self) -> &Lifecycle {
@@ -100,15 +100,17 @@ impl<T: 'static> ReceiverQueues<T> {
     }
 
     /// A queue whose turn is `turn` is served now.
-    pub(super) fn begin_turn(&self, turn: u128) {
-        let mut current = self.current_turn.lock();
+    pub(super) fn begin_turn(&self, rank: usize, turn: u128) {
+        let mut turns = self.current_turns.lock();
+        let current = turns.entry(rank).or_default();
         *current = turn.max(*current);
     }
 
     /// So many `values` of `member` have been claimed.
     pub(super) fn end_turn(&self, member: &Member<T>, values: usize) {
         let cost = TURN_OF_A_VALUE * values as u128 / u128::from(member.standing.weight);
-        member.claimer.queue_state.use_turn(*self.current_turn.lock(), cost);
+        let current = self.current_turns.lock().get(&member.standing.rank).copied();
+        member.claimer.queue_state.use_turn(current.unwrap_or(0), cost);
     }
 
     /// Looks for ready values in the idle queues that come before `rank`. The result ends when that is

@@ -4,6 +4,7 @@
 //! minutes. All traffic passes relays, between the servers too.
 
 mod kills;
+mod tenants;
 
 use std::fmt::Debug;
 use std::time::{Duration, Instant};
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 use test_support::deployments::until_in_sync;
 use test_support::*;
 
+use self::tenants::Tenants;
 use crate::faults::failover::{fail_over, untimed};
 use crate::faults::server::{DURABLE, impatient, make_busy};
 
@@ -43,6 +45,7 @@ impl Soak<'_> {
         kinds: &[K],
         mut inflict: impl AsyncFnMut(K, &mut fastrand::Rng, &Load),
     ) -> Tally {
+        let tenants = Tenants::start(self.builder.clone()).await;
         let load = Load::with(self.builder, self.takers).await;
         let mut random = fastrand::Rng::with_seed(setting("SOAK_SEED"));
         let sockets = || self.relays.iter().map(|relay| relay.open_flows()).sum::<usize>();
@@ -64,22 +67,22 @@ impl Soak<'_> {
                 // The fault meets it on its way in, or on its way out.
                 tokio::time::sleep(ms(random.u64(..300))).await;
                 inflict(kind, &mut random, &load).await;
-                load.until_flowing().await;
+                tokio::join!(load.until_flowing(), tenants.until_flowing());
                 faults += 1;
             }
         }
         // Each client may keep a few idle sockets. To each other master that it has used, it keeps
         // the shared socket and one to block on. Each socket has a task.
-        let spare = 8 + 2 * load.clients.len() * self.other_masters;
+        let spare = 8 + 2 * (load.clients.len() + tenants.clients.len()) * self.other_masters;
         let has_settled =
             || alive_tasks() <= tasks_before + spare && sockets() <= sockets_before + spare;
         until(async || has_settled()).await;
         let after = usage();
-        let tally = load.finish().await;
+        let (tally, of_tenants) = tokio::join!(load.finish(), tenants.finish());
         let Tally { offered, doubled } = tally;
         println!(
             "{}: {faults} faults, {offered} values each for worker and takers, {doubled} doubled, \
-             none lost; from {before} to {after}",
+             none lost; {of_tenants}; from {before} to {after}",
             self.name
         );
         tally

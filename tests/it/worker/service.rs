@@ -29,7 +29,7 @@ async fn two_replicas_of_the_example_service_do_each_job_once() {
     server.restart().unwrap();
     for port in ports {
         until_page(port, "/readyz", 200, "\"connected\":true").await;
-        until_page(port, "/metrics", 200, "offered_total{queue=\"nightly-report\"} 1").await;
+        until_page(port, "/metrics", 200, "redisson_queue_pending{queue=\"reports\"} 0").await;
     }
 
     let client = Client::connect(server.url()).await.unwrap();
@@ -39,27 +39,34 @@ async fn two_replicas_of_the_example_service_do_each_job_once() {
         [stats.pending, stats.ready + stats.running, stats.retrying, stats.dead]
     };
     let mut java = Peer::with(LATEST, &server.url(), "default").await;
-    java.call_on("lock:order-2", "lock lock").await;
-    java.call_on("unpaid-orders", "offer order-1 1800000").await;
-    java.call_on("unpaid-orders", "offer order-2 1800000").await;
-    let orders = client.blocking_queue::<String>("unpaid-orders", Kryo5::default()).unwrap();
+    java.call_on("lock:acme:order-2", "lock lock").await;
+    java.call_on("unpaid-orders:acme", "offer order-1 1800000").await;
+    java.call_on("unpaid-orders:acme", "offer order-2 1800000").await;
+    let orders = client.blocking_queue::<String>("unpaid-orders:acme", Kryo5::default()).unwrap();
     orders.put(&s("nonsense")).await.unwrap();
-    assert_eq!(inspector.make_due("unpaid-orders", HOUR / 2).await.unwrap(), 2);
-    until(async || counts("unpaid-orders").await == [0, 0, 1, 1]).await;
-    let retry = inspector.list("unpaid-orders", State::InFlight).unwrap().try_next().await.unwrap();
+    assert_eq!(inspector.make_due("unpaid-orders:acme", HOUR / 2).await.unwrap(), 2);
+    until(async || counts("unpaid-orders:acme").await == [0, 0, 1, 1]).await;
+    let retry =
+        inspector.list("unpaid-orders:acme", State::InFlight).unwrap().try_next().await.unwrap();
     assert_eq!(retry.unwrap().last_error.unwrap(), "the order is locked");
-    java.call_on("lock:order-2", "lock unlock").await;
-    inspector.make_due("unpaid-orders", HOUR).await.unwrap();
-    until(async || counts("unpaid-orders").await == [0, 0, 0, 1]).await;
-    until_page(ports[1], "/metrics", 200, "redisson_queue_dead{queue=\"unpaid-orders\"} 1").await;
+    java.call_on("lock:acme:order-2", "lock unlock").await;
+    inspector.make_due("unpaid-orders:acme", HOUR).await.unwrap();
+    until(async || counts("unpaid-orders:acme").await == [0, 0, 0, 1]).await;
+    until_page(ports[1], "/metrics", 200, "redisson_queue_dead{queue=\"unpaid-orders:acme\"} 1")
+        .await;
     until_page(ports[1], "/metrics", 200, "redisson_queue_healthy 1").await;
 
-    assert_eq!(counts("nightly-report").await, [1, 0, 0, 0]);
-    let tonight = inspector.stats("nightly-report").await.unwrap().next_deadline.unwrap();
-    inspector.make_due("nightly-report", ms(epoch_ms(tonight) - now_ms())).await.unwrap();
-    until(async || counts("nightly-report").await == [1, 0, 0, 0]).await;
-    let tomorrow = inspector.stats("nightly-report").await.unwrap().next_deadline;
-    assert_eq!(tomorrow, Some(tonight + 24 * HOUR));
+    // A new tenant, whose queue has only a ready list.
+    java.call_on("unpaid-orders:zeta", "ready addAll order-1").await;
+    until(async || counts("unpaid-orders:zeta").await == [0; 4]).await;
+
+    let next_run =
+        async || inspector.schedules("reports").await.unwrap().pop().map(|it| it.next_run);
+    until(async || next_run().await.is_some()).await;
+    let tonight = next_run().await.unwrap();
+    inspector.make_due("reports", ms(epoch_ms(tonight) - now_ms())).await.unwrap();
+    until(async || counts("reports").await == [0; 4]).await;
+    assert!(next_run().await.unwrap() > tonight + 22 * HOUR);
 
     let mut lines = Vec::new();
     for replica in replicas {
@@ -68,6 +75,7 @@ async fn two_replicas_of_the_example_service_do_each_job_once() {
         assert!(output.status.success());
         lines.extend(String::from_utf8(output.stdout).unwrap().lines().map(s));
     }
-    let report = format!("reported on night {}", epoch_ms(tonight) / 86_400_000);
-    assert_each_once(&lines, &[s("cancelled order-1"), s("cancelled order-2"), report]);
+    let cancelled =
+        ["acme:order-1", "acme:order-2", "zeta:order-1"].map(|it| format!("cancelled {it}"));
+    assert_each_once(&lines, &[&cancelled[..], &[s("reported on sales")]].concat());
 }

@@ -77,6 +77,8 @@ impl Args {
             if self.json || faults > 0 { String::new() } else { verdict(&findings, queues.len()) };
         if self.json && queues.is_empty() {
             terminal::note(NO_QUEUE);
+        } else if self.json && faults == 0 && !self.queues.is_one() {
+            terminal::note(&self::verdict(&findings, queues.len()));
         }
         let printed = terminal::print_raw((text + &verdict).as_bytes());
         ensure!(faults == 0, "faults found: {faults}");

@@ -33,7 +33,7 @@ pub fn own_findings(queue: &Queue) -> impl Iterator<Item = &Finding> {
     current_findings(queue.diagnosis.as_ref()).filter(move |finding| match finding.problem {
         Problem::Paused | Problem::RateLimited | Problem::Empty => false,
         Problem::NotTransferred => may_have(|stats| stats.overdue),
-        Problem::ScheduleNotRun => may_have(|stats| usize::from(!stats.lag.is_zero())),
+        Problem::ScheduleNotRun => may_have(|stats| stats.schedules),
         Problem::NotTaken => may_have(|stats| stats.ready),
         Problem::NotClaimed => may_have(|stats| stats.in_flight),
         Problem::DeadLetters => may_have(|stats| stats.dead),

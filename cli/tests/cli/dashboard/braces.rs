@@ -34,6 +34,16 @@ async fn a_transfer_of_all_queues_delivers_to_javas_list() {
 }
 
 #[tokio::test]
+async fn a_transfer_by_a_pattern_with_or_without_braces_delivers_to_javas_list() {
+    for pattern in ["ord*", "{ord*}"] {
+        let site = Site::passive().await;
+        let mut java = java_with_braces(&site, 1, 0).await;
+        let _transfer = start(&site, &format!("transfer --match {pattern}"));
+        assert_eq!(java.call_on("{orders}", "take").await, "0");
+    }
+}
+
+#[tokio::test]
 async fn deliver_now_reaches_java() {
     let site = Site::passive().await;
     let mut java = java_with_braces(&site, 1, 3_600_000).await;

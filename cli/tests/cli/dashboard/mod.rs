@@ -5,6 +5,7 @@ mod braces;
 mod browser;
 mod changes;
 mod deployments;
+mod many_queues;
 mod nginx;
 mod operator;
 mod outages;

@@ -35,3 +35,17 @@ async fn a_host_that_is_an_hour_behind_gives_the_whole_delay() {
     skewed(&site, "-1h", &reschedule).await.ok();
     assert!((before..=now_ms() + 1000).contains(&(site.score(PENDING, 0) - 2 * HALF_HOUR)));
 }
+
+#[tokio::test]
+async fn a_host_with_a_wrong_clock_neither_shifts_a_schedule_nor_runs_it_early() {
+    let site = Site::passive().await;
+    for offset in ["+1h", "-1h"] {
+        let before = now_ms();
+        skewed(&site, offset, &format!("schedule q at{offset} --every 30m x")).await.ok();
+        let stored = site.client.inspector().schedules("q").await.unwrap().pop().unwrap();
+        assert!((before..=now_ms()).contains(&(epoch_ms(stored.next_run) - HALF_HOUR)));
+    }
+    skewed(&site, "+1h", "transfer q --once").await.ok();
+    let stats = site.stats().await;
+    assert_eq!((stats.pending, stats.ready, stats.schedules), (0, 0, 2));
+}

@@ -5,6 +5,7 @@ mod basics;
 mod clocks;
 pub mod finding;
 mod formats;
+mod many;
 mod migration;
 mod sorting;
 mod taking;

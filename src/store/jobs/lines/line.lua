@@ -53,7 +53,11 @@ end
 local function join_line(id)
   local line = line_of(id)
   if line then
+    local former = advance_line(line)
     redis.call('ZADD', KEYS.lines, line, id)
-    advance_line(line)
+    -- If it has gone to the front, the job that was there loses its turn, unless it has started.
+    if advance_line(line) ~= former and former and redis.call('ZSCORE', KEYS.due, former) == '0' then
+      redis.call('ZADD', KEYS.due, 'inf', former)
+    end
   end
 end

@@ -19,9 +19,13 @@ impl KeyHash {
     }
 }
 
+pub(crate) fn has_key(id: &[u8]) -> bool {
+    id.len() == ID_BYTES
+}
+
 /// Whether the job with this id and this score in the due set has a key, and has not started yet.
 pub(crate) fn waits_for_key(id: &[u8], score: &str) -> bool {
-    id.len() == ID_BYTES && matches!(score, "inf" | "0")
+    has_key(id) && matches!(score, "inf" | "0")
 }
 
 /// The values at the head of a queue, as a claim has shown them: a digest of each, and the payload unless

@@ -111,6 +111,12 @@ impl Records {
         })
     }
 
+    /// Whether some job has a key. Such a job moves from the end of the due set to its start when it gets
+    /// its turn, and so can escape a walk.
+    pub(crate) async fn has_lines(&self) -> Result<bool> {
+        Ok(self.0.call::<usize>(self.0.query("ZCARD", &self.0.keys.lines)).await? > 0)
+    }
+
     /// The ids in the due and dead sets that have no record.
     pub(crate) async fn rows_without_record(&self) -> Result<Vec<Vec<u8>>> {
         let mut found = Vec::new();
