@@ -2,7 +2,7 @@
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use redis::AsyncCommands;
 use redisson_queue::Client;
 use redisson_queue::codec::Kryo5;
@@ -54,20 +54,23 @@ async fn start_idle(stage: &mut Stage, group: &str, queues: usize, count: usize)
 }
 
 async fn idle(stage: &mut Stage, group: &str, queues: usize, seconds: usize) -> Result<Sample> {
-    let sockets = async |stage: &mut Stage| {
-        stage.info("clients").await?.get::<f64>("connected_clients").context("no count of clients")
-    };
-    let before = sockets(stage).await?;
+    let newest: u64 = redis::Client::open(stage.server.url())?
+        .get_connection()
+        .and_then(|mut it| redis::cmd("CLIENT").arg("ID").query(&mut it))?;
     stage.launch(Ours)?;
     start_idle(stage, group, queues, 1).await?;
     let meter = Meter::start(stage).await?;
     sleep(Duration::from_secs(seconds as u64)).await;
     let percent_a_second = meter.rate(100);
     let sample = meter.stop(stage, 0.0).await?;
+    let clients: String = redis::cmd("CLIENT").arg("LIST").query_async(&mut stage.redis).await?;
+    let ids = clients
+        .lines()
+        .filter_map(|line| line.strip_prefix("id=")?.split(' ').next()?.parse::<u64>().ok());
     let megabytes = stage.peak_memory().into_iter().find(|(side, _)| *side == Ours);
     Ok(Sample {
         figure: sample.redis_cpu * percent_a_second,
-        sockets: sockets(stage).await? - before,
+        sockets: ids.filter(|id| *id > newest).count() as f64,
         megabytes: megabytes.map_or(f64::NAN, |(_, size)| size),
         ..sample
     })

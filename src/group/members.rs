@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::future::BoxFuture;
-use futures::{StreamExt, stream};
+use futures::future::{BoxFuture, join_all};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 
@@ -15,12 +14,15 @@ use crate::queue::BlockingQueue;
 use crate::store::{Catalog, NamePattern, Searcher};
 use crate::{Error, Result};
 
-const SHORTEST_REST: Duration = Duration::from_secs(1);
-const LONGEST_REST: Duration = Duration::from_secs(60);
-/// Between two scans, the task rests for this many times as long as the first took. A scan reads every
-/// key of the database.
+/// How often the task looks for new queues: by a scan or, in between, by their transfer tasks.
+const INTERVAL: Duration = Duration::from_secs(1);
+/// A scan reads every key of the database. So the rest after one is this many times as long as it took, up to
+/// a limit.
 const REST_FACTOR: u32 = 50;
-const OPENED_AT_ONCE: usize = 64;
+const LONGEST_REST: Duration = Duration::from_secs(60);
+/// New queues are opened in batches with a pause between, since their first calls take much memory at once.
+const OPENED_AT_ONCE: usize = 100;
+const PAUSE_BETWEEN_BATCHES: Duration = Duration::from_millis(10);
 
 pub(crate) struct Members<T> {
     pub queues: Vec<BlockingQueue<T>>,
@@ -60,8 +62,8 @@ impl<T> PatternSearch<T> {
             let found = if scans {
                 let found = catalog.queues_matching(pattern, Searcher::Consumer(&known)).await;
                 if found.is_ok() {
-                    next_scan =
-                        Instant::now() + (REST_FACTOR * started.elapsed()).min(LONGEST_REST);
+                    next_scan = Instant::now()
+                        + (REST_FACTOR * started.elapsed()).clamp(2 * INTERVAL, LONGEST_REST);
                 }
                 found
             } else {
@@ -87,7 +89,7 @@ impl<T> PatternSearch<T> {
             }
             let lifecycle = &catalog.connection.lifecycle;
             trouble = problem.map(|it| lifecycle.report(format_args!("{pattern:?}: {it}")));
-            sleep(SHORTEST_REST).await;
+            sleep(INTERVAL).await;
         }
     }
 
@@ -108,15 +110,22 @@ impl<T> PatternSearch<T> {
             outcome = Err(Error::invalid(message));
             new.truncate(MAX_QUEUES - queues.len());
         }
-        let open = |name: String| async move { ((self.open)(name.clone()).await, name) };
-        let mut opened = stream::iter(new).map(open).buffer_unordered(OPENED_AT_ONCE);
-        while let Some((queue, name)) = opened.next().await {
-            match queue {
-                Ok(queue) => {
-                    queue.tasks.transfer.start();
-                    queues.insert(name, queue);
+        for (number, batch) in new.chunks(OPENED_AT_ONCE).enumerate() {
+            if number > 0 {
+                sleep(PAUSE_BETWEEN_BATCHES).await;
+            }
+            for (name, queue) in
+                batch.iter().zip(join_all(batch.iter().cloned().map(&self.open)).await)
+            {
+                match queue {
+                    Ok(queue) => {
+                        queue.tasks.transfer.start();
+                        queues.insert(name.clone(), queue);
+                    }
+                    Err(error) => {
+                        outcome = Err(error.explained(format_args!("in the queue {name:?}")))
+                    }
                 }
-                Err(error) => outcome = Err(error.explained(format_args!("in the queue {name:?}"))),
             }
         }
         *known = queues.keys().cloned().collect();

@@ -66,12 +66,13 @@ impl Lifecycle {
 
     /// Starts a task that `close` cancels.
     pub(crate) fn spawn_until_closing(&self, task: impl Future<Output = ()> + Send + 'static) {
-        self.spawn(self.closing.clone().run_until_cancelled_owned(task));
+        // Boxed, since the wrapper would otherwise take three times the task's size.
+        self.spawn(self.closing.clone().run_until_cancelled_owned(Box::pin(task)));
     }
 
     /// Starts a write that nothing depends on, and that `close` waits for only a moment.
     pub(crate) fn spawn_note(&self, write: impl Future<Output = ()> + Send + 'static) {
-        let closing = self.closing.clone();
+        let (closing, write) = (self.closing.clone(), Box::pin(write));
         self.spawn(async move {
             tokio::select! {
                 () = write => {}

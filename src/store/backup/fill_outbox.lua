@@ -80,7 +80,7 @@ for _, set in ipairs({ KEY.due, KEY.dead }) do
     end
     local record, score = redis.call('HGET', KEYS.jobs, id), redis.call('ZSCORE', KEYS[set], id)
     if record and set == KEY.due and string.sub(record, 1, 16) ~= UNHELD and tonumber(score) >= now then
-      if line_of(id) then
+      if key_of(id) then
         return redis.error_reply('ERR a worker of this queue keeps order per key, which a move would break: '
           .. 'stop the workers of the source, and run the move again')
       end

@@ -73,7 +73,7 @@ local function store_values(parts, from, now, channel, moved, source)
     elseif not redis.call('HGET', KEYS.jobs, name) then
       redis.call('HSET', KEYS.jobs, name, body)
       -- Whether a job's turn has come depends on the line that it joins here.
-      local waits = kind == 't' and line_of(name) and (tonumber(score) == 0 or tonumber(score) == math.huge)
+      local waits = kind == 't' and key_of(name) and (tonumber(score) == 0 or tonumber(score) == math.huge)
       redis.call('ZADD', KEYS[kind == 'd' and KEY.dead or KEY.due], waits and 'inf' or score, name)
       if kind == 't' then
         if not waits then

@@ -3,7 +3,7 @@
 use redis::Value;
 
 use super::Jobs;
-use super::lines::{KnownKeys, Upcoming};
+use super::lines::KnownKeys;
 use super::records::record::error_text;
 use super::settle::Fence;
 use crate::connection::{Fault, Link, parse};
@@ -31,7 +31,7 @@ script! {
         next_in: Option<u64>,
         is_held_back: bool,
         lined_up: usize,
-        upcoming: Vec<(Vec<u8>, Option<Vec<u8>>)>,
+        upcoming: Vec<Vec<u8>>,
     }
 }
 
@@ -57,7 +57,8 @@ pub(crate) struct Claim {
     pub is_held_back: bool,
     /// How many values now wait for their key.
     pub lined_up: usize,
-    pub upcoming: Upcoming,
+    /// With order per key: the payloads that come next.
+    pub upcoming: Vec<Vec<u8>>,
 }
 
 pub(crate) struct ClaimedJob {
@@ -135,13 +136,5 @@ fn read_claim(reply: Value, fence: Fence) -> Result<Claim> {
         ClaimedJob { id, fence, attempt, payload, last_error }
     };
     let jobs = jobs.into_iter().map(job).collect();
-    Ok(Claim {
-        jobs,
-        buried,
-        forgotten,
-        next_in,
-        is_held_back,
-        lined_up,
-        upcoming: Upcoming(upcoming),
-    })
+    Ok(Claim { jobs, buried, forgotten, next_in, is_held_back, lined_up, upcoming })
 }

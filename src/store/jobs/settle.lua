@@ -63,7 +63,7 @@ for i = 1, #ids do
         local time = delay > 0 and now + delay + 1 or now
         redis.call('ZADD', KEYS.due, time, id)
         note_retry(id, time)
-      elseif attempts > 1 or line_of(id) then
+      elseif attempts > 1 or key_of(id) then
         -- In the ready list it would lose its count, or its place in line.
         redis.call('HSET', KEYS.jobs, id, pack_job(UNHELD, attempts - 1, last_error, payload))
         redis.call('ZADD', KEYS.due, attempts > 1 and now or '0', id)

@@ -130,7 +130,7 @@ impl Sorter {
         loop {
             self.alarm.sleep(deadline, -LEAD, Duration::MAX).await;
             self.alarm.reset();
-            let plan = self.promote_and_plan(limit).await.unwrap_or_else(|error| {
+            let plan = Box::pin(self.promote_and_plan(limit)).await.unwrap_or_else(|error| {
                 // The policy's pause outlasts ours, so transfers do not count on us between tries.
                 self.report(&self.cannot_promote, &error);
                 self.policy.lock().note_failure(2 * PAUSE_AFTER_ERROR);

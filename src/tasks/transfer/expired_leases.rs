@@ -15,7 +15,7 @@ const TIME_TO_RENEW: Duration = Duration::from_secs(1);
 /// Runs beside the transfer task.
 pub(super) async fn keep_reclaiming(store: &Store) -> Infallible {
     loop {
-        if let Err(error) = reclaim(store).await {
+        if let Err(error) = Box::pin(reclaim(store)).await {
             // The transfers report a Redis that fails.
             tracing::debug!(queue = store.name(), %error, "cannot look for abandoned values");
         }

@@ -229,7 +229,8 @@ impl Transfer {
             let is_on_duty = trigger != Trigger::Covering;
             let terms =
                 TransferTerms { most: batch, is_on_duty, search_limit, checks_redis_clock: true };
-            let pass = match self.pass(clock::now(), terms, &mut finder).await {
+            // The calls are boxed, so that the task of an idle queue takes little memory.
+            let pass = match Box::pin(self.pass(clock::now(), terms, &mut finder)).await {
                 Ok(pass)
                     if pass.found.next.or(pass.found.next_run).is_none()
                         && self.end_if_unwanted() =>

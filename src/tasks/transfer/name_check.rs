@@ -24,7 +24,7 @@ const AFTER_FAILURE: Duration = Duration::from_secs(60);
 /// Runs beside the transfer task, and keeps the name stored if the user has given it.
 pub(super) async fn keep_name_stored(store: &Store) -> Infallible {
     while store.braces.proof() == Proof::Given {
-        let is_stored = store.braces.record().await.is_ok();
+        let is_stored = Box::pin(store.braces.record()).await.is_ok();
         sleep(if is_stored { RECORD_INTERVAL } else { AFTER_FAILURE }).await;
     }
     std::future::pending().await

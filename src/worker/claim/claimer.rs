@@ -167,10 +167,10 @@ impl Claimer {
         let mut known = std::mem::take(&mut *self.known_keys.lock());
         let mut tries = 0;
         loop {
-            let mut claim = self.send(most, terms, Some(&known)).await?;
+            let claim = self.send(most, terms, Some(&known)).await?;
             let has_done = claim.jobs.len() + claim.lined_up + claim.buried + claim.forgotten > 0;
             let lacked_keys = !has_done && !claim.upcoming.is_empty();
-            known.learn(std::mem::take(&mut claim.upcoming), (most, claim.jobs.len()), &key_of);
+            known.learn(&claim.upcoming, (most, claim.jobs.len()), &key_of);
             tries += 1;
             if !lacked_keys || tries == TRIES_FOR_KEYS {
                 *self.known_keys.lock() = known;
@@ -212,6 +212,7 @@ impl Claimer {
             tracing::warn!(queue, count, "deleted dead letters whose retention has ended");
         }
         self.shared.has_worked.fetch_or(is_held_back || !jobs.is_empty(), Ordering::Relaxed);
+        self.shared.has_claimed.fetch_or(!jobs.is_empty(), Ordering::Relaxed);
         let with_lease = |ClaimedJob { id, fence, attempt, payload, last_error }| {
             let settler = Arc::clone(&self.settler);
             let id = JobId(id);

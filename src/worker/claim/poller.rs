@@ -20,9 +20,11 @@ use crate::worker::lease_terms::LeaseTerms;
 use crate::worker::state::receiver_state::ReceiverState;
 
 const SHORTEST_REST: Duration = Duration::from_millis(20);
-/// With these, the rest between two polls grows so that they take under 1% of Redis's time.
+/// With these, the rest between two polls grows so that they take about 1% of Redis's time.
 const REST_FOR_EACH_QUEUE: Duration = Duration::from_micros(25);
 const REST_FOR_EACH_COMMAND: Duration = Duration::from_micros(150);
+/// Once all queues have given no job for this long, each counts four times.
+const QUIET_AFTER: Duration = Duration::from_secs(1);
 
 pub(super) struct Poller {
     connection: Arc<Connection>,
@@ -66,13 +68,17 @@ impl Poller {
     }
 
     async fn run(self: Arc<Self>) {
-        let (mut rest, mut looked_for_jobs) = (SHORTEST_REST, Instant::now());
+        let mut rest = SHORTEST_REST;
+        let (mut looked_for_jobs, mut last_job) = (Instant::now(), Instant::now());
         loop {
             sleep(rest).await;
             if Arc::strong_count(&self.pickers) == 1 {
                 self.wanted.notified().await;
             }
-            rest = self.poll_ready_lists().max(SHORTEST_REST);
+            if self.shared.has_claimed.swap(false, Ordering::Relaxed) {
+                last_job = Instant::now();
+            }
+            rest = self.poll_ready_lists(last_job.elapsed() > QUIET_AFTER).max(SHORTEST_REST);
 
             let Some(terms) = (*self.terms.lock()).filter(|_| self.looks_for_jobs) else {
                 continue;
@@ -87,13 +93,13 @@ impl Poller {
 
     /// Each batch has a task of its own, so that a master that is frozen holds up no other. Says how long
     /// to rest.
-    fn poll_ready_lists(&self) -> Duration {
+    fn poll_ready_lists(&self, is_quiet: bool) -> Duration {
         let mut idle = self.claimers.lock().clone();
         let knows_of_outage = idle.iter().any(|claimer| claimer.snapshot().is_failing);
         idle.retain(|claimer| is_worth_a_poll(claimer));
         let batches = in_batches(&idle);
-        let rest =
-            REST_FOR_EACH_QUEUE * idle.len() as u32 + REST_FOR_EACH_COMMAND * batches.len() as u32;
+        let rest = REST_FOR_EACH_QUEUE * idle.len() as u32 * if is_quiet { 4 } else { 1 }
+            + REST_FOR_EACH_COMMAND * batches.len() as u32;
         for batch in batches {
             batch.iter().for_each(|claimer| claimer.queue_state.set_watched(true));
             self.connection.lifecycle.spawn_until_closing(async move {

@@ -22,6 +22,8 @@ pub(crate) struct ReceiverState {
     /// A claim has brought jobs or been held back, or a wait or a search for queues has worked. From
     /// then on a refusal no longer ends the worker.
     pub has_worked: AtomicBool,
+    /// A claim has brought jobs since the poller last looked at this.
+    pub has_claimed: AtomicBool,
     pub ack_pipeline: AckPipeline,
 }
 

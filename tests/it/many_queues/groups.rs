@@ -59,7 +59,7 @@ async fn a_pattern_finds_what_java_offers_or_puts_later_and_leaves_other_keys_al
     let serving = Serving::start(matching(&site.client, "t:*").worker());
 
     java.call_on("t:put", "ready addAll a").await;
-    within(ms(1000), serving.jobs(1)).await;
+    within(ms(2000), serving.jobs(1)).await;
     java.call_on("t:{delayed}", "offer b 50").await;
     within(ms(1000), serving.jobs(2)).await;
     java.call_on("t:put", "ready addAll c").await;

@@ -6,8 +6,7 @@
 -- Takes up to ARGV.look_ahead values off the inbox and the ready list, in order, until `slots` of them have
 -- started or one's key is not known. A value whose key is free starts, by `start(payload, id)`. Any other is
 -- stored at the end of its line.
--- Returns how many it has taken of each list, and pairs of a digest and a payload for the values that come
--- next. A payload is left out if its key is known.
+-- Returns how many it has taken of each list, and the payloads that come next.
 local function admit_in_order(lengths, slots, budget, now, start)
   local key_by_digest, look_ahead = {}, tonumber(ARGV.look_ahead)
   for i = ARG.known_keys, #ARGV, 2 do
@@ -21,14 +20,15 @@ local function admit_in_order(lengths, slots, budget, now, start)
   local number = math.max(now * 1024, number_after(last_time == 'inf' and last))
   local unique, unstarted = string.sub(ARGV.fence, 9), pack_job(UNHELD, 0, '', '')
 
+  local may_have_line = keys_at_end(KEY.lines, redis.call('ZCARD', KEYS.lines), slots)
   local is_busy, rows, records, waits = {}, {}, {}, {}
   local function admit(payload, key)
     if key == '' then
       slots = slots - 1
       return start(payload)
     end
-    local line = string.format('%.0f', (struct.unpack('>I6', key)))
-    local first = not is_busy[key] and advance_line(line)
+    local line = line_of(key)
+    local first = not is_busy[key] and may_have_line(key) and advance_line(line)
     number = math.max(number + 1, number_after(first))
     local id = struct.pack('>I8', number) .. key .. unique
     rows[#rows + 1], rows[#rows + 2] = line, id
@@ -42,22 +42,23 @@ local function admit_in_order(lengths, slots, budget, now, start)
     is_busy[key] = true
   end
 
-  local taken, upcoming, read = {}, {}, 0
+  local taken, upcoming, admitted = {}, {}, 0
   for _, list in ipairs({ KEY.inbox, KEY.ready }) do
+    local read = 0
     taken[list] = 0
-    for _, payload in ipairs((read_list(list, 0, math.min(2 * look_ahead - read, lengths[list]), budget))) do
-      if #upcoming >= 2 * look_ahead then
-        break
+    while read < lengths[list] and #upcoming < look_ahead and budget > 0 do
+      local payloads = read_list(list, read, math.min(look_ahead - #upcoming, lengths[list] - read), budget)
+      for _, payload in ipairs(payloads) do
+        local key = #upcoming == 0 and slots > 0 and admitted < look_ahead and key_by_digest[redis.sha1hex(payload)]
+        if key then
+          admit(payload, key)
+          taken[list], admitted = taken[list] + 1, admitted + 1
+        else
+          upcoming[#upcoming + 1] = payload
+        end
+        budget = budget - #payload
       end
-      local digest = redis.sha1hex(payload)
-      local key = key_by_digest[digest]
-      if key and #upcoming == 0 and slots > 0 and read < look_ahead then
-        admit(payload, key)
-        taken[list] = taken[list] + 1
-      else
-        upcoming[#upcoming + 1], upcoming[#upcoming + 2] = digest, not key and payload
-      end
-      read, budget = read + 1, budget - #payload
+      read = read + #payloads
     end
   end
 

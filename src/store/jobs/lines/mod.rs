@@ -28,23 +28,23 @@ pub(crate) fn waits_for_key(id: &[u8], score: &str) -> bool {
     has_key(id) && matches!(score, "inf" | "0")
 }
 
-/// The values at the head of a queue, as a claim has shown them: a digest of each, and the payload unless
-/// the claim was given its key.
-#[derive(Default)]
-pub(crate) struct Upcoming(pub(super) Vec<(Vec<u8>, Option<Vec<u8>>)>);
-
 /// What one receiver has learnt from its last claim on a queue.
 #[derive(Default)]
 pub(crate) struct KnownKeys {
-    /// `None` for a value whose key cannot be worked out.
-    by_digest: HashMap<Vec<u8>, Option<KeyHash>>,
+    /// By the payload's SHA-1, in hex as scripts have it. `None` for a value whose key cannot be worked out.
+    by_digest: HashMap<[u8; 40], Option<KeyHash>>,
     look_ahead: usize,
 }
 
 impl KnownKeys {
-    /// How many values a claim for `most` jobs is to consider.
+    /// How many values a claim for `most` jobs is to consider. Some will have to wait, and a claim that
+    /// leaves slots free costs another.
     pub(super) fn look_ahead(&self, most: usize) -> usize {
-        if most == 0 { 0 } else { self.look_ahead.max(most).min(BATCH_VALUES) }
+        if most == 0 {
+            0
+        } else {
+            self.look_ahead.max(most.saturating_add(most / 4)).min(BATCH_VALUES)
+        }
     }
 
     pub(super) fn pairs(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
@@ -57,27 +57,20 @@ impl KnownKeys {
     /// and got `started`.
     pub(crate) fn learn(
         &mut self,
-        Upcoming(upcoming): Upcoming,
+        upcoming: &[Vec<u8>],
         (most, started): (usize, usize),
         key_of: &dyn Fn(&[u8]) -> Option<KeyHash>,
     ) {
         // Slots stay free when other workers have taken the values that we knew, or many had to wait.
         let fell_short = started < most && !upcoming.is_empty();
         let used = self.look_ahead(most);
-        self.look_ahead = if fell_short { 2 * used } else { used - used / 8 };
-        let with_key = |(digest, payload): (Vec<u8>, Option<Vec<u8>>)| {
-            let key = match payload {
-                Some(payload) => key_of(&payload),
-                None => *self.by_digest.get(&digest)?,
-            };
-            Some((digest, key))
+        self.look_ahead = if fell_short { 2 * used } else { used - used.div_ceil(32) };
+        let with_key = |payload: &Vec<u8>| {
+            let mut digest = [0; 40];
+            let _ =
+                hex::encode_to_slice(sha1_smol::Sha1::from(payload).digest().bytes(), &mut digest);
+            (digest, self.by_digest.get(&digest).copied().unwrap_or_else(|| key_of(payload)))
         };
-        self.by_digest = upcoming.into_iter().filter_map(with_key).collect();
-    }
-}
-
-impl Upcoming {
-    pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.by_digest = upcoming.iter().map(with_key).collect();
     }
 }

@@ -9,7 +9,7 @@ for i = ARG.ids, #ARGV do
   local id = ARGV[i]
   local has_row = redis.call('ZSCORE', KEYS.due, id) or redis.call('ZSCORE', KEYS.dead, id)
   if ARGV.verb == 'recover' and not has_row and redis.call('HGET', KEYS.jobs, id) then
-    redis.call('ZADD', KEYS.due, line_of(id) and 'inf' or now, id)
+    redis.call('ZADD', KEYS.due, key_of(id) and 'inf' or now, id)
     join_line(id)
     repaired = repaired + 1
   elseif ARGV.verb == 'drop' and has_row and not redis.call('HGET', KEYS.jobs, id) then
