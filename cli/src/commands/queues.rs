@@ -57,7 +57,7 @@ pub fn make_room_for_match(cli: clap::Command, arguments: &[OsString]) -> clap::
     cli.mut_subcommands(|command| {
         let has = |id: &str| command.get_arguments().any(|it| it.get_id() == id);
         if has("queue") && has("pattern") && command.get_positionals().count() > 1 {
-            command.mut_arg("queue", |queue| queue.long("queue").hide(true))
+            command.mut_arg("queue", |queue| queue.long("queue").hide(true).required(false))
         } else {
             command
         }

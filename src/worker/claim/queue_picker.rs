@@ -4,22 +4,17 @@
 //! asks for none, and only learns whether the queue has any. All queues are probed at once, and
 //! only those with values are claimed from. So a slow queue holds up no other, and yet no more
 //! values are claimed than the caller wants.
-//!
-//! The picker only keeps the queues that are not asleep, so that idle ones cost it nothing.
 
-use std::collections::HashSet;
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use tokio::sync::oneshot::{self, error::TryRecvError};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 
+use super::candidates::{Call, Candidate, Candidates};
 use super::claimer::Answer;
-use super::member::Member;
 use super::poller::Polling;
-use super::receiver_queues::{ReceiverQueues, Roster};
+use super::receiver_queues::ReceiverQueues;
 use crate::connection::GRACE;
 use crate::group::Members;
 use crate::worker::delivery::Delivery;
@@ -39,12 +34,9 @@ pub(crate) struct QueuePicker<'a, T> {
     queues: &'a ReceiverQueues<T>,
     terms: LeaseTerms,
     order_key: Option<&'a OrderKey<T>>,
-    roster: Arc<Roster<T>>,
     /// Ends a wait when the group changes.
     group_changes: watch::Receiver<Members<T>>,
-    /// The receiver's count of wake-ups when `candidates` was last brought up to date.
-    wake_ups: u64,
-    candidates: Vec<Candidate<T>>,
+    candidates: Candidates<T>,
     /// For strict order: the look at the queues that come before those of the next claim.
     look: Option<Look>,
     _polling: Option<Polling>,
@@ -71,47 +63,11 @@ pub(crate) enum Purpose {
     Work,
 }
 
-/// A queue that may have something to claim.
-struct Candidate<T> {
-    member: Arc<Member<T>>,
-    /// The call that is under way.
-    call: Option<Call>,
-    /// A receive with a timeout has not asked this queue yet, and must before it reports "none".
-    must_call: bool,
-    claimed_from: bool,
-    /// Why the last call failed.
-    failure: Option<Error>,
-}
-
-struct Call {
-    /// How many values it asks for: zero for a probe.
-    asked: usize,
-    sent: Instant,
-    late_at: Instant,
-    answer: oneshot::Receiver<Result<Answer>>,
-}
-
 struct Look {
     /// It covers the queues before this rank.
     rank: usize,
     late_at: Instant,
     ended: oneshot::Receiver<()>,
-}
-
-impl<T> Candidate<T> {
-    fn new(member: &Arc<Member<T>>, must_call: bool) -> Self {
-        Self {
-            member: Arc::clone(member),
-            call: None,
-            must_call,
-            claimed_from: false,
-            failure: None,
-        }
-    }
-
-    fn snapshot(&self) -> Snapshot {
-        self.member.claimer.snapshot()
-    }
 }
 
 impl<'a, T: 'static> QueuePicker<'a, T> {
@@ -125,10 +81,8 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
             queues,
             terms,
             order_key,
-            roster: Arc::new(Roster { members: Vec::new(), search: None }),
             group_changes: queues.group.members.clone(),
-            wake_ups: 0,
-            candidates: Vec::new(),
+            candidates: Candidates::new(matches!(purpose, Purpose::ReceiveWithin(_))),
             look: None,
             _polling: queues.start_polling(terms),
             purpose,
@@ -158,7 +112,9 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
             if let Some(look) = self.look.as_mut().filter(|look| !look.ended.is_terminated()) {
                 let _ = look.ended.try_recv();
             }
-            self.refresh();
+            if let Some(refusal) = self.candidates.refresh(self.queues) {
+                self.refusal.get_or_insert((Instant::now(), refusal));
+            }
             let mut wait = if most == 0 { Duration::MAX } else { self.ask(most) };
             if let Some(error) = self.stop_since(Some(self.stop_reported)) {
                 self.stop_reported = Instant::now();
@@ -182,45 +138,9 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
         }
     }
 
-    /// Drops the queues that have fallen asleep or left the group, and adds those that have woken or joined.
-    fn refresh(&mut self) {
-        if self.queues.is_lone() && !self.candidates.is_empty() {
-            return;
-        }
-        let wake_ups = self.queues.shared.wake_ups.load(Ordering::SeqCst);
-        let roster = self.queues.roster();
-        let is_new = !Arc::ptr_eq(&roster, &self.roster);
-        let members =
-            is_new.then(|| roster.members.iter().map(Arc::as_ptr).collect::<HashSet<_>>());
-        self.candidates.retain(|candidate| {
-            let has_left =
-                members.as_ref().is_some_and(|it| !it.contains(&Arc::as_ptr(&candidate.member)));
-            !has_left
-                && (candidate.call.is_some()
-                    || candidate.must_call
-                    || !candidate.snapshot().is_asleep())
-        });
-        if is_new || wake_ups != self.wake_ups {
-            let must_call = is_new && matches!(self.purpose, Purpose::ReceiveWithin(_));
-            let kept: HashSet<_> =
-                self.candidates.iter().map(|it| Arc::as_ptr(&it.member)).collect();
-            let awake =
-                roster.members.iter().filter(|it| must_call || !it.claimer.snapshot().is_asleep());
-            let added = awake.filter(|member| !kept.contains(&Arc::as_ptr(member)));
-            self.candidates.extend(added.map(|member| Candidate::new(member, must_call)));
-        }
-        if let Some(Err(error)) = &roster.search
-            && is_new
-            && !error.is_outage()
-        {
-            self.refusal.get_or_insert((Instant::now(), error.clone()));
-        }
-        (self.roster, self.wake_ups) = (roster, wake_ups);
-    }
-
     /// Reads the answers that have come, up to the first that has values.
     fn gather(&mut self, most: usize) -> Vec<Delivery<T>> {
-        for candidate in &mut self.candidates {
+        for candidate in &mut self.candidates.awake {
             let Some(call) = &mut candidate.call else { continue };
             let answer = match call.answer.try_recv() {
                 Ok(answer) => answer,
@@ -235,8 +155,8 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
                     self.newest_answered = self.newest_answered.max(Some(sent));
                     // Only a late claim brings too many. Dropping them releases them.
                     claimed.truncate(most);
-                    // Values that have to wait for their key use a turn too, but no more than one.
-                    let used = claimed.len().max(usize::from(lined_up > 0));
+                    // Values that have to wait for their key use up the turn too, but no later ones.
+                    let used = claimed.len().max(lined_up.min(most));
                     if used > 0 {
                         self.queues.end_turn(&candidate.member, used);
                     }
@@ -268,7 +188,9 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
         let late = self.calls().map(|it| it.late_at).chain(self.look.as_ref().map(|it| it.late_at));
         let mut wake = late.filter(|at| claiming && *at > now).min();
         if !self.has_timed_out() {
-            for candidate in self.candidates.iter().filter(|candidate| candidate.call.is_none()) {
+            for candidate in
+                self.candidates.awake.iter().filter(|candidate| candidate.call.is_none())
+            {
                 let snapshot = candidate.snapshot();
                 if snapshot.has_values || snapshot.decoding != Decoding::Fine {
                     continue;
@@ -304,7 +226,7 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
                     .then_some((at, candidate.member.standing, snapshot))
             };
         let mut chosen: Vec<_> =
-            self.candidates.iter().enumerate().filter_map(worth_a_claim).collect();
+            self.candidates.awake.iter().enumerate().filter_map(worth_a_claim).collect();
         let Some(rank) = chosen.iter().map(|(_, standing, _)| standing.rank).min() else {
             self.look = None;
             return false;
@@ -345,7 +267,7 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
                 snapshot.decoding == Decoding::Fine && self.is_due(&snapshot, now)
             }
         };
-        if rank > 0 && self.candidates.iter().any(is_undecided) {
+        if rank > 0 && self.candidates.awake.iter().any(is_undecided) {
             return false;
         }
         if rank > 0 && self.look.as_ref().is_none_or(|look| look.rank < rank) {
@@ -360,8 +282,8 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
     /// Probes the queues of which we need news, and that have no call under way.
     fn probe(&mut self, claiming: bool, now: Instant) {
         let a_claim_is_late = self.awaited_claims(now).any(|claim| claim.late_at <= now);
-        for at in 0..self.candidates.len() {
-            let candidate = &self.candidates[at];
+        for at in 0..self.candidates.awake.len() {
+            let candidate = &self.candidates.awake[at];
             let snapshot = candidate.snapshot();
             let wanted = if snapshot.has_values {
                 // If this probe overtakes the late claim, one master is slow, and not the whole link.
@@ -378,7 +300,7 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
     }
 
     fn call(&mut self, at: usize, asked: usize, snapshot: &Snapshot) {
-        let candidate = &mut self.candidates[at];
+        let candidate = &mut self.candidates.awake[at];
         let sent = Instant::now();
         let key_of = self.order_key.map(|key| candidate.member.key_of_payload(key));
         let answer = candidate.member.claimer.call(asked, self.terms, key_of);
@@ -389,7 +311,7 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
     }
 
     fn calls(&self) -> impl Iterator<Item = &Call> {
-        self.candidates.iter().filter_map(|candidate| candidate.call.as_ref())
+        self.candidates.awake.iter().filter_map(|candidate| candidate.call.as_ref())
     }
 
     /// The claims that have to be answered before the next is sent. A late one stops counting once
@@ -419,8 +341,8 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
     fn time_left(&self, timeout: Duration) -> Duration {
         let left = |limit: Duration| limit.saturating_sub(self.started.elapsed());
         let is_deciding =
-            self.candidates.iter().any(|it| it.snapshot().decoding == Decoding::Deciding);
-        let is_looking = self.look.is_some() || self.roster.search.is_none();
+            self.candidates.awake.iter().any(|it| it.snapshot().decoding == Decoding::Deciding);
+        let is_looking = self.look.is_some() || self.candidates.roster.search.is_none();
         match self.calls().next().is_some() || is_deciding || is_looking {
             false => left(timeout),
             // The connection fails the call if the socket stays silent.
@@ -432,15 +354,17 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
     /// The cause, if every queue starts with a run of values that do not decode, and one of them has
     /// been seen so after `since`.
     fn stop_since(&self, since: Option<Instant>) -> Option<Error> {
-        if self.queues.mode.outlasts_refusals || self.candidates.len() < self.roster.members.len() {
+        if self.queues.mode.outlasts_refusals
+            || self.candidates.awake.len() < self.candidates.roster.members.len()
+        {
             return None;
         }
         let mut newest = None;
-        for candidate in &self.candidates {
+        for candidate in &self.candidates.awake {
             let Decoding::Stopped(seen) = candidate.snapshot().decoding else { return None };
             newest = newest.max(Some(seen));
         }
-        self.roster.members.first()?.stop().filter(|_| newest > since)
+        self.candidates.roster.members.first()?.stop().filter(|_| newest > since)
     }
 
     /// Whether to report a queue's refusal now. The other queues first get their chance to give values.
@@ -453,15 +377,16 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
     /// The outcome when no value was found: "none" only if every queue has said so, or else an error.
     fn conclude(&mut self) -> Result<Vec<Delivery<T>>> {
         let refusal = self.refusal.take().map(|(_, error)| error);
-        let failure = || self.candidates.iter().find_map(|candidate| candidate.failure.clone());
+        let failure =
+            || self.candidates.awake.iter().find_map(|candidate| candidate.failure.clone());
         let unavailable = |message: String| Error::new(ErrorKind::Unavailable, message);
         let silence = || {
             let mut unanswered =
-                self.candidates.iter().filter(|candidate| candidate.call.is_some());
+                self.candidates.awake.iter().filter(|candidate| candidate.call.is_some());
             let name = unanswered.next()?.member.queue.name();
             Some(unavailable(format!("Redis did not answer for the queue {name:?} in time")))
         };
-        let search = || match &self.roster.search {
+        let search = || match &self.candidates.roster.search {
             Some(outcome) => outcome.clone().err(),
             None => Some(unavailable("the search for queues did not end in time".into())),
         };

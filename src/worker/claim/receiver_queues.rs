@@ -28,9 +28,15 @@ pub(crate) struct ReceiverQueues<T> {
     pub(super) mode: Mode,
     /// `None` for a lone queue.
     poller: Option<Arc<Poller>>,
-    roster: Mutex<(watch::Receiver<Members<T>>, Arc<Roster<T>>)>,
+    current: Mutex<Current<T>>,
     /// For each rank, the turn of the queue that was served last.
     current_turns: Mutex<BTreeMap<usize, u128>>,
+}
+
+struct Current<T> {
+    /// Says whether the group has changed since `roster` was made.
+    changes: watch::Receiver<Members<T>>,
+    roster: Arc<Roster<T>>,
 }
 
 /// The receiver's queues at one time.
@@ -51,8 +57,9 @@ impl<T: 'static> ReceiverQueues<T> {
         let poller = (!is_list || count > 1).then(|| {
             Arc::new(Poller::new(Arc::clone(&group.connection), Arc::clone(&shared), !mode.blocks))
         });
-        let roster = Mutex::new((changes, Arc::new(Roster { members: Vec::new(), search: None })));
-        Self { shared, group, mode, poller, roster, current_turns: Mutex::default() }
+        let roster = Arc::new(Roster { members: Vec::new(), search: None });
+        let current = Mutex::new(Current { changes, roster });
+        Self { shared, group, mode, poller, current, current_turns: Mutex::default() }
     }
 
     pub(crate) fn lifecycle(&self) -> &Lifecycle {
@@ -74,7 +81,7 @@ impl<T: 'static> ReceiverQueues<T> {
 
     /// The same `Arc` as before, unless the group has changed.
     pub(super) fn roster(&self) -> Arc<Roster<T>> {
-        let (changes, roster) = &mut *self.roster.lock();
+        let Current { changes, roster } = &mut *self.current.lock();
         let group = changes.borrow_and_update();
         if group.has_changed() {
             let known: HashMap<_, _> =

@@ -312,7 +312,8 @@ async fn where_scans_are_slow_a_queue_with_a_transfer_task_is_still_found_at_onc
     let serving = Serving::start(matching(&client, "t:*").worker());
     serving.jobs(1).await;
     let scans = site.calls("scan");
-    site.open("t:new", StringCodec).delayed().offer(&s("x"), NOW).await.unwrap();
+    let kept_open = site.open("t:new", StringCodec).delayed();
+    kept_open.offer(&s("x"), NOW).await.unwrap();
     assert_eq!((&*serving.queues(2).await[1], site.calls("scan")), ("t:new", scans));
 }
 

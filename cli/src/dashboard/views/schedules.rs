@@ -19,7 +19,7 @@ pub fn schedules(app: &App, scheduled: &Result<Arc<[Scheduled]>>) -> Markup {
             Ok(all) if all.is_empty() => {},
             Ok(all) => section.card {
                 h2 { "Schedules" }
-                table.queues {
+                table.queues.schedules {
                     thead { tr {
                         @for label in ["Name", "Rule", "Value"] { th scope="col" { (label) } }
                         @for label in RUNS { th.number scope="col" { (label) } }
