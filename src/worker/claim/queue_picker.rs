@@ -257,11 +257,13 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
     }
 
     /// For strict order: whether Redis has just said that no queue before `rank` has values. A queue
-    /// that fails, or is slow to answer, holds up no other.
+    /// that fails holds up no other. Nor does one that is slow to answer, if it may have another master.
     fn has_nothing_before(&mut self, rank: usize, now: Instant) -> bool {
+        let spans_masters = rank > 0 && self.queues.spans_masters();
+        let is_late = |late_at: Instant| spans_masters && late_at <= now;
         let is_undecided = |candidate: &Candidate<T>| match &candidate.call {
             _ if candidate.member.standing.rank >= rank || candidate.failure.is_some() => false,
-            Some(call) => call.late_at > now,
+            Some(call) => !is_late(call.late_at),
             None => {
                 let snapshot = candidate.snapshot();
                 snapshot.decoding == Decoding::Fine && self.is_due(&snapshot, now)
@@ -275,7 +277,7 @@ impl<'a, T: 'static> QueuePicker<'a, T> {
             self.look = self.queues.poll_before(rank).map(|ended| Look { rank, late_at, ended });
             return self.look.is_none();
         }
-        self.look.take_if(|look| rank == 0 || look.ended.is_terminated() || look.late_at <= now);
+        self.look.take_if(|look| rank == 0 || look.ended.is_terminated() || is_late(look.late_at));
         self.look.is_none()
     }
 

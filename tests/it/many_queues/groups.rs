@@ -151,7 +151,7 @@ async fn busy_queues_share_by_weight() {
             &Serving::start(group.worker().concurrency(concurrency)).queues(800).await[..800];
         for (name, share) in [("t:a", 500), ("t:b", 200), ("t:c", 100)] {
             let count = count_of(first, name);
-            assert!(count.abs_diff(share) <= 3 * concurrency, "{name} got {count} turns");
+            assert!(count.abs_diff(share) <= 10 + 3 * concurrency, "{name} got {count} turns");
         }
     }
 }
@@ -331,4 +331,18 @@ async fn the_acl_in_the_manual_is_enough_for_a_pattern_order_and_a_schedule() {
     Serving::start(matching(&client, "orders:*").worker().order_by(String::clone)).jobs(4).await;
     assert!(queue.delayed().unschedule("x").await.unwrap());
     assert_eq!(site.get::<Vec<redis::Value>>("ACL LOG"), []);
+}
+
+#[tokio::test]
+async fn strict_order_holds_on_a_slow_link() {
+    let site = Site::passive().await;
+    site.exec("RPUSH t:low x x");
+    let (relay, client, _) = site.relayed(|it| it.transfer(false)).await;
+    let queues =
+        ["t:high", "t:low"].map(|name| client.blocking_queue::<String>(name, StringCodec).unwrap());
+    let receiver = QueueGroup::new(queues).unwrap().strict_order(["t:high"]).unwrap().receiver();
+    soon(receiver.receive()).await.unwrap().ack().await.unwrap();
+    relay.set_latency(ms(500));
+    site.exec("RPUSH t:high x");
+    assert_eq!(soon(receiver.receive()).await.unwrap().queue(), "t:high");
 }

@@ -104,14 +104,21 @@ async fn a_broken_queue_is_reported_and_keeps_the_command_from_no_other() {
 #[tokio::test]
 async fn the_gauges_of_a_pattern_stay_when_a_queue_empties() {
     let (site, port) = (tenants().await, free_port());
-    let watching = start(&site, &format!("stats --match t:* --watch --json --metrics {port}"));
+    let mut watching = start(&site, &format!("stats --match t:* --watch --json --metrics {port}"));
     test_support::http::until_page(port, "/livez", 200, "").await;
     metrics_with(port, &["ready{queue=\"t:a\"} 2"]).await;
     site.exec("DEL t:a");
     site.exec("RPUSH t:new x");
     metrics_with(port, &["ready{queue=\"t:a\"} 0", "ready{queue=\"t:new\"} 1"]).await;
-    let rows = objects(&terminate(watching).await.ok());
-    assert_eq!(rows.iter().rfind(|row| row["queue"] == "t:a").unwrap()["ready"], 0);
+    let (mut printed, mut last_of_a) = (lines(&mut watching.stdout), None);
+    loop {
+        let row = objects(&next(&mut printed).await).remove(0);
+        match row["queue"].as_str().unwrap() {
+            "t:a" => last_of_a = row["ready"].as_u64(),
+            "t:new" => break assert_eq!(last_of_a, Some(0)),
+            _ => {}
+        }
+    }
 }
 
 #[tokio::test]
