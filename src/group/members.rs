@@ -53,7 +53,7 @@ impl<T> PatternSearch<T> {
     async fn keep_searching(&self) {
         let Self { catalog, pattern, .. } = self;
         let mut known = BTreeSet::new();
-        let mut next_scan = Instant::now();
+        let (mut next_scan, mut last_scan_took) = (Instant::now(), Duration::ZERO);
         let mut trouble: Option<Trouble> = None;
         let mut left_out = None;
         loop {
@@ -62,8 +62,11 @@ impl<T> PatternSearch<T> {
             let found = if scans {
                 let found = catalog.queues_matching(pattern, Searcher::Consumer(&known)).await;
                 if found.is_ok() {
-                    next_scan = Instant::now()
-                        + (REST_FACTOR * started.elapsed()).clamp(2 * INTERVAL, LONGEST_REST);
+                    // One scan can be slow because Redis was away. A large database makes all of them slow.
+                    let cost = std::mem::replace(&mut last_scan_took, started.elapsed())
+                        .min(started.elapsed());
+                    next_scan =
+                        Instant::now() + (REST_FACTOR * cost).clamp(2 * INTERVAL, LONGEST_REST);
                 }
                 found
             } else {

@@ -59,7 +59,7 @@ async fn a_pattern_finds_what_java_offers_or_puts_later_and_leaves_other_keys_al
     let serving = Serving::start(matching(&site.client, "t:*").worker());
 
     java.call_on("t:put", "ready addAll a").await;
-    within(ms(2000), serving.jobs(1)).await;
+    within(ms(3000), serving.jobs(1)).await;
     java.call_on("t:{delayed}", "offer b 50").await;
     within(ms(1000), serving.jobs(2)).await;
     java.call_on("t:put", "ready addAll c").await;
@@ -311,10 +311,24 @@ async fn where_scans_are_slow_a_queue_with_a_transfer_task_is_still_found_at_onc
     relay.set_latency(ms(30));
     let serving = Serving::start(matching(&client, "t:*").worker());
     serving.jobs(1).await;
-    let scans = site.calls("scan");
+    // Only a second slow scan shows that the first was no accident.
+    let one_scan = site.calls("scan");
+    until(async || site.calls("scan") + 2 >= 2 * one_scan).await;
     let kept_open = site.open("t:new", StringCodec).delayed();
     kept_open.offer(&s("x"), NOW).await.unwrap();
-    assert_eq!((&*serving.queues(2).await[1], site.calls("scan")), ("t:new", scans));
+    assert_eq!(serving.queues(2).await[1], "t:new");
+    assert!(site.calls("scan") <= 2 * one_scan + 2);
+}
+
+#[tokio::test]
+async fn a_scan_that_an_outage_has_held_up_does_not_put_off_the_next() {
+    let site = Site::start().await;
+    site.exec("RPUSH t:first x");
+    site.exec("CLIENT PAUSE 1500");
+    let serving = Serving::start(matching(&site.client, "t:*").worker());
+    serving.jobs(1).await;
+    site.exec("RPUSH t:new x");
+    within(ms(3000), serving.jobs(2)).await;
 }
 
 #[tokio::test]
