@@ -47,22 +47,23 @@ pub(super) fn packed_values(store: &Arc<Store>) -> Steps {
     let junk = store.pending.junk().map_ok(move |rows| {
         rows.into_iter().map(|row| of_row(PackedKind::Junk, row, Vec::new())).collect()
     });
-    let mut states = [
+    let unclaimed = stream::iter([
         limit_scan(store, |it| it.pending, pending),
         limit_scan(store, |it| it.ready, store.ready.pages(BATCH_VALUES).map_ok(plain)),
         store.held.pages().map_ok(plain).boxed(),
         limit_scan(store, |it| it.inbox, store.jobs.inbox_pages(BATCH_VALUES).map_ok(plain)),
-        limit_scan(store, |it| it.due, jobs(JobSet::Due, PackedKind::Retry)),
-        limit_scan(store, |it| it.dead, jobs(JobSet::Dead, PackedKind::Dead)),
-        junk.boxed(),
-    ];
+    ])
+    .flatten();
+    let due = limit_scan(store, |it| it.due, jobs(JobSet::Due, PackedKind::Retry));
+    let rest = limit_scan(store, |it| it.dead, jobs(JobSet::Dead, PackedKind::Dead)).chain(junk);
     let store = Arc::clone(store);
     let in_order = async move {
         // Jobs that have a key must reach the target of an import before the later values with that key.
-        if store.records.has_lines().await? {
-            states[..5].rotate_right(1);
-        }
-        Ok::<_, Error>(stream::iter(states).flatten())
+        let live = match store.records.has_lines().await? {
+            true => due.chain(unclaimed).boxed(),
+            false => unclaimed.chain(due).boxed(),
+        };
+        Ok::<_, Error>(live.chain(rest))
     };
     stream::once(in_order).try_flatten().fuse().boxed()
 }

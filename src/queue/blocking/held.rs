@@ -128,18 +128,13 @@ impl<T: 'static> BlockingQueue<T> {
     }
 
     /// Lets consumers that stand before a run go on, if the list is empty now or has a value that decodes.
-    pub(crate) async fn scan_again(&self, end: End) -> Result<()> {
+    pub(super) async fn scan_again(&self, end: End) -> Result<()> {
         self.tasks.undecodable.scan_again(end, &|payload| self.try_decode(payload).is_ok()).await
     }
 
     /// Decides whether to bury `count` values from `end` that do not decode, or to leave them in the
     /// ready list. `error` is that of the first value.
-    pub(crate) async fn decide(
-        &self,
-        count: usize,
-        error: &Error,
-        end: End,
-    ) -> Result<UndecodableOutcome> {
+    async fn decide(&self, count: usize, error: &Error, end: End) -> Result<UndecodableOutcome> {
         let decodes = |payload: &[u8]| self.try_decode(payload).is_ok();
         self.tasks.undecodable.decide(count, error, end, &decodes).await
     }

@@ -37,14 +37,14 @@ pub(crate) enum Sought {
 
 impl Sought {
     fn keys(self, keys: &Keys) -> impl Iterator<Item = &String> {
-        let range = match self {
-            Self::ReadyOrPendingValues => 0..2,
-            Self::ReadyValues => 1..2,
-            Self::Jobs => 2..4,
-            Self::JobsOrDeadLetters => 2..5,
+        let Keys { ready, pending, inbox, due, dead, .. } = keys;
+        let sought = match self {
+            Self::ReadyValues => [Some(ready), None, None],
+            Self::ReadyOrPendingValues => [Some(ready), Some(pending), None],
+            Self::Jobs => [Some(inbox), Some(due), None],
+            Self::JobsOrDeadLetters => [Some(inbox), Some(due), Some(dead)],
         };
-        let all = [&keys.pending, &keys.ready, &keys.inbox, &keys.due, &keys.dead];
-        range.map(move |at| all[at])
+        sought.into_iter().flatten()
     }
 }
 

@@ -13,7 +13,7 @@ local function admit_in_order(lengths, slots, budget, now, start)
     key_by_digest[ARGV[i]] = ARGV[i + 1]
   end
   local function number_after(id)
-    return id and #id == 22 and struct.unpack('>I8', id) + 1 or 0
+    return id and key_of(id) and struct.unpack('>I8', id) + 1 or 0
   end
   -- The last job that waits has the highest number of all that do, whatever the clock has done since.
   local last, last_time = unpack(redis.call('ZRANGE', KEYS.due, '-1', '-1', 'WITHSCORES'))

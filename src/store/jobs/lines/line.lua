@@ -52,7 +52,7 @@ end
 local function leave_lines(ids)
   local lined, has_advanced = {}, false
   for i = 1, #ids do
-    if #ids[i] == 22 then
+    if key_of(ids[i]) then
       lined[#lined + 1] = ids[i]
     end
   end
