@@ -29,6 +29,8 @@ pub(crate) struct Presence(pub(in crate::store) Arc<Context>);
 #[derive(Clone, Copy)]
 pub(crate) enum Sought {
     ReadyValues,
+    /// Also a value that a `BLMOVE` has moved, whose reply may still be on its way.
+    ReadyValuesOrInbox,
     ReadyOrPendingValues,
     /// Values that some worker has claimed or is about to.
     Jobs,
@@ -40,6 +42,7 @@ impl Sought {
         let Keys { ready, pending, inbox, due, dead, .. } = keys;
         let sought = match self {
             Self::ReadyValues => [Some(ready), None, None],
+            Self::ReadyValuesOrInbox => [Some(ready), Some(inbox), None],
             Self::ReadyOrPendingValues => [Some(ready), Some(pending), None],
             Self::Jobs => [Some(inbox), Some(due), None],
             Self::JobsOrDeadLetters => [Some(inbox), Some(due), Some(dead)],

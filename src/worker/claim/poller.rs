@@ -129,7 +129,7 @@ impl Poller {
 /// Looks for ready values in these queues now.
 pub(super) async fn poll_now(claimers: Vec<Arc<Claimer>>) {
     let batches = in_batches(&claimers);
-    join_all(batches.iter().map(|batch| look(batch, Sought::ReadyValues))).await;
+    join_all(batches.iter().map(|batch| look(batch, Sought::ReadyValuesOrInbox))).await;
 }
 
 fn is_worth_a_poll(claimer: &Claimer) -> bool {
@@ -152,7 +152,9 @@ async fn look(batch: &[Arc<Claimer>], sought: Sought) -> bool {
     let Ok(found) = Presence::which_have(&presences(batch), 0, sought).await else { return false };
     for at in found {
         match sought {
-            Sought::ReadyValues => batch[at].queue_state.values_are_ready(),
+            Sought::ReadyValues | Sought::ReadyValuesOrInbox => {
+                batch[at].queue_state.values_are_ready()
+            }
             _ => batch[at].queue_state.call_in(Duration::ZERO),
         }
     }

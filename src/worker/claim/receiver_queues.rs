@@ -120,19 +120,20 @@ impl<T: 'static> ReceiverQueues<T> {
         member.claimer.queue_state.use_turn(current.unwrap_or(0), cost);
     }
 
-    /// Looks for ready values in the idle queues that come before `rank`. The result ends when that is
+    /// Looks for ready values in the queues that come before `rank`. The result ends when that is
     /// done, and is `None` if there are no such queues.
     pub(super) fn poll_before(&self, rank: usize) -> Option<oneshot::Receiver<()>> {
         let roster = self.roster();
         let before = roster.members.iter().filter(|member| member.standing.rank < rank);
-        let idle = before.map(|member| &member.claimer).filter(|it| it.snapshot().is_idle());
-        let idle: Vec<_> = idle.cloned().collect();
-        if idle.is_empty() {
+        // Also those with a call under way: it may be an earlier receive's, and older than a put.
+        let open = before.map(|member| &member.claimer).filter(|it| !it.snapshot().is_stopped());
+        let open: Vec<_> = open.cloned().collect();
+        if open.is_empty() {
             return None;
         }
         let (shared, (done, ended)) = (Arc::clone(&self.shared), oneshot::channel());
         self.lifecycle().spawn_until_closing(async move {
-            poll_now(idle).await;
+            poll_now(open).await;
             let _ = done.send(());
             shared.changed.notify_waiters();
         });

@@ -46,8 +46,12 @@ impl Snapshot {
 
     /// Nothing but a new ready value would be a reason to call now.
     pub(crate) fn is_idle(&self) -> bool {
-        let is_stopped = self.is_held_back || self.is_failing || self.decoding != Decoding::Fine;
-        !self.has_values && self.unanswered == 0 && !is_stopped
+        !self.has_values && self.unanswered == 0 && !self.is_stopped()
+    }
+
+    /// A ready value would not be claimed now.
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.is_held_back || self.is_failing || self.decoding != Decoding::Fine
     }
 }
 

@@ -162,11 +162,11 @@ async fn in_strict_order_a_queue_waits_while_an_earlier_one_has_values() {
     let [high, middle, low] =
         ["t:high", "t:middle", "t:low"].map(|name| site.open(name, StringCodec));
     for group in [listed(&site, &["t:low", "t:middle", "t:high"]), matching(&site.client, "t:*")] {
-        let receiver = group.strict_order(["t:high", "t:m*"]).unwrap().receiver();
         for queue in [&low, &middle, &high] {
             queue.put_many(numbered(20)).await.unwrap();
         }
-        until(async || site.client.inspector().queues().await.unwrap().len() == 3).await;
+        until(async || group.names().len() == 3).await;
+        let receiver = group.strict_order(["t:high", "t:m*"]).unwrap().receiver();
         let mut order = Vec::new();
         for turn in 0..62 {
             if turn == 30 || turn == 50 {
@@ -358,5 +358,17 @@ async fn strict_order_holds_on_a_slow_link() {
     soon(receiver.receive()).await.unwrap().ack().await.unwrap();
     relay.set_latency(ms(500));
     site.exec("RPUSH t:high x");
+    assert_eq!(soon(receiver.receive()).await.unwrap().queue(), "t:high");
+}
+
+/// A `BLMOVE` waits on a socket of its own, so its reply can come after the look at the earlier queues.
+#[tokio::test]
+async fn strict_order_sees_a_value_that_has_just_been_moved_to_the_inbox() {
+    let site = Site::passive().await;
+    site.exec("RPUSH t:low x x");
+    let group = listed(&site, &["t:high", "t:low"]);
+    let receiver = group.strict_order(["t:high"]).unwrap().receiver();
+    soon(receiver.receive()).await.unwrap().ack().await.unwrap();
+    site.exec("RPUSH redisson_delay_queue_rs1:inbox:{t:high} x");
     assert_eq!(soon(receiver.receive()).await.unwrap().queue(), "t:high");
 }
