@@ -21,8 +21,9 @@ pub(super) async fn import(schedules: &[StoredSchedule], target: &Store) -> Resu
     Ok(())
 }
 
-/// Moves the schedules so that no run is offered on both sides, and none is lost. After a failure they stay
-/// suspended in `source`, until this is called again or [`resume`] is.
+/// Moves the schedules so that no run is offered on both sides, and none is lost. One whose name the target
+/// uses for another goes on running in `source`, and this fails. After any other failure they stay suspended
+/// there, until this is called again or [`resume`] is.
 pub(super) async fn hand_over(
     source: &Store,
     target: &Store,
@@ -35,18 +36,23 @@ pub(super) async fn hand_over(
     for name in &names {
         source.schedules.set_suspended(name, true).await?;
     }
+    let mut taken = None;
     for schedule in source.schedules.read_all().await?.iter().filter(|it| names.contains(&it.name))
     {
-        if !target.schedules.add(schedule, replicas).await? {
-            resume(source).await?;
-            return Err(Error::invalid(format_args!(
-                "the target has a different schedule with the name {:?}: remove one of the two, and run the move again",
-                String::from_utf8_lossy(&schedule.name)
-            )));
+        if target.schedules.add(schedule, replicas).await? {
+            source.schedules.remove(&schedule.name, None).await?;
+        } else {
+            // Only this one resumes: an earlier try may have brought the others to the target.
+            source.schedules.set_suspended(&schedule.name, false).await?;
+            taken.get_or_insert_with(|| String::from_utf8_lossy(&schedule.name).into_owned());
         }
-        source.schedules.remove(&schedule.name, None).await?;
     }
-    Ok(())
+    match taken {
+        None => Ok(()),
+        Some(name) => Err(Error::invalid(format_args!(
+            "the target has a different schedule with the name {name:?}: remove one of the two, and run the move again"
+        ))),
+    }
 }
 
 pub(super) async fn resume(source: &Store) -> Result<()> {

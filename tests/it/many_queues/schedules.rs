@@ -202,3 +202,20 @@ async fn schedules_are_exported_and_a_move_leaves_them_on_one_side() {
     assert_fails(mover.step().await, "a different schedule with the name \"sync\"");
     assert_eq!(inspector.make_due("q", 3 * HOUR).await.unwrap(), 1);
 }
+
+#[tokio::test]
+async fn a_move_that_fails_on_one_name_leaves_no_other_schedule_running_on_both_sides() {
+    let (source, target) = tokio::join!(hourly(), Site::passive());
+    let (relay, deaf, _) = target.relayed(|it| it.retry_timeout(ms(300))).await;
+    relay.drop_replies_to("every 3600000", usize::MAX);
+    let inspector = source.client.inspector();
+    inspector.move_to("q", &deaf.inspector(), "q").await.unwrap().step().await.unwrap_err();
+
+    for (site, value) in [(&source, "one"), (&target, "another")] {
+        site.queue.delayed().schedule("earlier", &every(1_800_000), &s(value)).await.unwrap();
+    }
+    let mut mover = inspector.move_to("q", &target.client.inspector(), "q").await.unwrap();
+    assert_fails(mover.step().await, "a different schedule with the name \"earlier\"");
+    assert_eq!(inspector.make_due("q", 2 * HOUR).await.unwrap(), 1);
+    assert_eq!(target.client.inspector().make_due("q", 2 * HOUR).await.unwrap(), 2);
+}
