@@ -13,6 +13,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use redisson_queue::codec::{Codec, Jackson, Kryo5, Schema};
 
+use crate::stage::JVM_WARNINGS_TO_STDERR;
+
 /// Operations a second, on one thread.
 pub struct CodecRate {
     pub work: String,
@@ -33,6 +35,7 @@ pub fn measure(java_classpath: &str, quick: bool) -> Result<Vec<CodecRate>> {
     let mut rates = Vec::new();
     for (name, java_codec, codec) in codecs {
         let mut java = Command::new("java");
+        java.args(JVM_WARNINGS_TO_STDERR);
         java.args(["-cp", java_classpath, "compat.codec.Speed", java_codec]);
         let mut java = java
             .stdin(Stdio::piped())

@@ -16,6 +16,9 @@ use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use crate::peer::Side;
 use crate::value::{self, Tally};
 
+/// A JVM prints its own warnings to stdout, where they would be taken for an answer.
+pub const JVM_WARNINGS_TO_STDERR: [&str; 2] = ["-Xlog:disable", "-Xlog:all=warning:stderr"];
+
 pub struct Process {
     child: Child,
     input: ChildStdin,
@@ -101,7 +104,9 @@ impl Stage {
             std::env::current_exe()?
         });
         match side {
-            Side::Redisson => command.args(["-cp", &self.classpath, "compat.Bench"]),
+            Side::Redisson => {
+                command.args(JVM_WARNINGS_TO_STDERR).args(["-cp", &self.classpath, "compat.Bench"])
+            }
             _ => command.args(["--peer", &format!("{side:?}").to_lowercase(), "--url"]),
         };
         command

@@ -27,6 +27,8 @@ pub fn classpath(version: &str) -> String {
 pub fn jvm() -> Command {
     let mut java = Command::new("java");
     java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8"]);
+    // A JVM prints its own warnings to stdout, where they would be taken for an answer.
+    java.args(["-Xlog:disable", "-Xlog:all=warning:stderr"]);
     java
 }
 
