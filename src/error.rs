@@ -20,7 +20,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 ///
 /// - [`Unavailable`](ErrorKind::Unavailable): Redis stayed away for the
 ///   [retry timeout](crate::ClientBuilder::retry_timeout). A call that is not safe to send twice,
-///   such as a cancel or a removal, fails as soon as its reply is lost.
+///   such as a reschedule, fails as soon as its reply is lost.
 /// - [`Denied`](ErrorKind::Denied): Redis refused the login, or an ACL forbids a command or a key.
 /// - [`WrongType`](ErrorKind::WrongType): one of the queue's keys holds another Redis type.
 /// - [`OutOfMemory`](ErrorKind::OutOfMemory): the call adds data, and Redis is at `maxmemory`.

@@ -27,6 +27,7 @@ pub mod config;
 mod connection;
 mod error;
 mod group;
+mod host;
 pub mod inspect;
 mod job_id;
 mod lifecycle;

@@ -1,4 +1,4 @@
-//! Reports to the `metrics` facade, or nowhere without that feature. `docs/operating.md` lists the
+//! Reports to the `metrics` facade, or nowhere without that feature. `docs/monitoring.md` lists the
 //! names.
 #![cfg_attr(not(feature = "metrics"), allow(unused, reason = "nothing takes the figures"))]
 
@@ -49,6 +49,9 @@ metrics!(Gauge {
     Pending = "pending", "Values that wait for their deadline, or are overdue.";
     Overdue = "overdue", "Pending values whose deadline has come.";
     Ready = "ready", "Values that wait for a consumer.";
+    OldestReady = "oldest_ready_seconds", "How long the first ready value has been waiting, at least. NaN if that is not known.";
+    DueSoon = "due_soon", "Pending values that fall due within a minute.";
+    Workers = "workers", "Rust workers that serve the queue.";
     InFlight = "in_flight", "Values that workers hold, or that wait for a retry.";
     Running = "running", "Values that workers hold.";
     Retrying = "retrying", "Values that wait for another attempt.";

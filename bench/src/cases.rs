@@ -171,6 +171,7 @@ impl Cases {
         let (count, seconds, queues) = (self.many, self.seconds, 1000);
         self.add("many queues: the plain worker", ALONE, Work::Worker { count }).turns(SHORT_TURNS);
         for (name, many) in [
+            ("many queues: one, with a history", Many::Recorded { count }),
             ("many queues: 100 busy ones, by a pattern", Many::Busy { queues: 100, count }),
             ("many queues: one, with 1,000 ordered keys", Many::Ordered { keys: 1000, count }),
         ] {

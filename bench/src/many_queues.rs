@@ -1,4 +1,4 @@
-//! The rows of a worker over a pattern, or with order per key. The queues are `GROUP:0` and so on.
+//! The rows of a worker over a pattern, with order per key, or with a history. The queues are `GROUP:0` and so on.
 
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use redis::AsyncCommands;
 use redisson_queue::Client;
 use redisson_queue::codec::Kryo5;
+use redisson_queue::inspect::HistoryLimit;
 use tokio::time::sleep;
 
 use crate::lateness::{SHORT_DELAY, join};
@@ -33,6 +34,7 @@ pub async fn measure(stage: &mut Stage, group: &str, many: Many) -> Result<Sampl
             let sample = rate(stage, Ours, &format!("work {group} {count} {keys}"), count).await?;
             verify_no_jobs(stage).await.map(|()| sample)
         }
+        Many::Recorded { count } => recorded(stage, group, count).await,
         Many::Idle { queues, seconds } => {
             // A new process, so that its memory and sockets are those of this row alone.
             let usual = stage.peers.remove(&Ours);
@@ -43,6 +45,20 @@ pub async fn measure(stage: &mut Stage, group: &str, many: Many) -> Result<Sampl
         Many::Late { queues, seconds } => late(stage, group, queues, 20 * seconds).await,
         Many::QuietTenant { backlog } => quiet_tenant(stage, group, backlog).await,
     }
+}
+
+async fn recorded(stage: &mut Stage, queue: &str, count: usize) -> Result<Sample> {
+    let client = Client::connect(stage.server.url()).await?;
+    let inspector = client.inspector();
+    inspector.set_history(queue, Some(HistoryLimit::Count(count as u64))).await?;
+    stage.fill_ready(queue, count, SIZE).await?;
+    let sample = rate(stage, Ours, &format!("work {queue} {count} 0"), count).await?;
+    let stream = format!("redisson_delay_queue_rs1:history:events:{{{queue}}}");
+    let events: usize = redis::cmd("XLEN").arg(stream).query_async(&mut stage.redis).await?;
+    ensure!(events == count, "the history has {events} events, and not {count}");
+    inspector.set_history(queue, None).await?;
+    client.close().await;
+    verify_no_jobs(stage).await.map(|()| sample)
 }
 
 /// Starts a worker that has had one value from each queue, and that measures the next `count`.

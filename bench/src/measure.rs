@@ -113,7 +113,7 @@ async fn start_warm(stage: &mut Stage, side: Side) -> Result<()> {
 
 pub async fn verify_no_jobs(stage: &mut Stage) -> Result<()> {
     let mut keys: Vec<String> = stage.redis.keys("*").await?;
-    let expiring = [":receipt:", ":name:", ":format:", ":queue:seen:"];
+    let expiring = [":receipt:", ":name:", ":format:", ":queue:seen:", ":live:"];
     keys.retain(|key| !expiring.iter().any(|role| key.contains(role)));
     ensure!(keys.is_empty(), "jobs are left: {keys:?}");
     Ok(())

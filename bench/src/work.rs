@@ -20,7 +20,7 @@ pub enum Work {
     CliTake { count: usize, pipe: bool },
 }
 
-/// A worker over a pattern, or with order per key.
+/// A worker over a pattern, with order per key, or with a history.
 #[derive(Clone, Copy)]
 pub enum Many {
     Idle {
@@ -38,6 +38,10 @@ pub enum Many {
     },
     Busy {
         queues: usize,
+        count: usize,
+    },
+    /// One queue, which keeps a history of as many events as it has values.
+    Recorded {
         count: usize,
     },
     Ordered {

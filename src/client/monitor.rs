@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use futures::{StreamExt, stream};
+use futures::{FutureExt, StreamExt, stream};
+use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
 
 use super::handle::Client;
@@ -124,6 +125,7 @@ impl Monitor {
 
     async fn keep_counting(&self, inspector: &Inspector) {
         let mut counted = BTreeSet::<String>::new();
+        let noted = Mutex::default();
         loop {
             let mut queues = self.0.registry.names();
             queues.extend(self.0.monitor.queues.lock().iter().cloned());
@@ -132,7 +134,7 @@ impl Monitor {
                 Gauge::Up.set(closed, f64::NAN);
                 set_gauges(closed, None);
             }
-            let count = |queue: String| async move { drop(inspector.stats(&queue).await) };
+            let count = |queue: String| count(inspector, queue, &noted).map(drop);
             stream::iter(queues.clone()).for_each_concurrent(QUEUES_AT_ONCE, count).await;
             let rest =
                 REST_FOR_EACH_QUEUE.saturating_mul(queues.len().try_into().unwrap_or(u32::MAX));
@@ -140,6 +142,25 @@ impl Monitor {
             sleep(rest.max(COUNT_INTERVAL)).await;
         }
     }
+}
+
+/// Sets the gauges of `queue`. Where only Java makes values ready, this also notes when it sees them, so that
+/// they get an age. `noted` has the queues for which it did so last time, since their emptying has to be noted too.
+async fn count(
+    inspector: &Inspector,
+    queue: String,
+    noted: &Mutex<BTreeSet<String>>,
+) -> Result<()> {
+    let needs_notes = if inspector.stats(&queue).await?.oldest_ready_is_exact {
+        noted.lock().remove(&queue)
+    } else {
+        noted.lock().insert(queue.clone());
+        true
+    };
+    if needs_notes {
+        inspector.catalog.open(&queue)?.ready.update_notes().await?;
+    }
+    Ok(())
 }
 
 impl fmt::Debug for Monitor {

@@ -10,7 +10,7 @@
 //! # Ok(()) }
 //! ```
 //!
-//! The [manual](../manual/configuration/index.html) lists the settings that are read and those that are refused.
+//! The [manual](../manual/configuration/index.html) lists the settings that are read. An error names any that is refused.
 
 // `source/` parses files and jars into documents, and a `view` reads typed settings from those, by the
 // caller's choices in `input`. `redisson` and `spring/` know what the settings mean, with the help of

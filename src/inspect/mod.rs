@@ -34,7 +34,9 @@ pub use self::inspector::Inspector;
 pub use self::schedules::Scheduled;
 pub use self::stats::Stats;
 pub(crate) use self::stats::set_gauges;
-pub use self::values::{DeadFilter, FoundIn, Hit, Item, Listing, Search, Selector, State};
+pub use self::values::{
+    DeadFilter, FoundIn, HistorySearch, Hit, Item, Listing, Search, Selector, State,
+};
 // Only the command needs these.
 #[doc(hidden)]
 pub use self::{
@@ -42,3 +44,4 @@ pub use self::{
     values::{Cursor, Page, field_text},
 };
 pub use crate::job_id::JobId;
+pub use crate::store::{Event, EventKind, Gap, GapCause, HistoryLimit};

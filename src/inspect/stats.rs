@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use super::inspector::Inspector;
-use crate::store::{Counts, OrderList};
+use crate::store::{Counts, HistoryLimit, OrderList};
 use crate::telemetry::Gauge;
 use crate::{Rate, Result, clock};
 
@@ -51,6 +51,27 @@ pub struct Stats {
     pub held: usize,
     /// How many [schedules](Inspector::schedules) the queue has.
     pub schedules: usize,
+    /// Pending values that fall due within the next minute, and are not overdue.
+    pub due_soon: usize,
+    /// How long the first ready value has been waiting for a consumer: since its deadline, or since it
+    /// was put. Zero if no value is ready.
+    ///
+    /// Java notes no time when it makes a value ready. Such a value counts from when a Rust transfer task
+    /// or monitor first saw it, and until then this is `None`. Equal values from Java cannot be told
+    /// apart, which can make the age too high.
+    pub oldest_ready: Option<Duration>,
+    /// False if the first ready value may be older than [`oldest_ready`](Self::oldest_ready) says.
+    pub oldest_ready_is_exact: bool,
+    /// How many Rust [workers](crate::worker::Worker) serve the queue. One that was killed counts for up to
+    /// 15 s more, or longer if it served very many queues. Receivers, takes and Java do not count.
+    pub workers: usize,
+    /// How many attempts of all workers have succeeded. This and [`jobs_failed`](Self::jobs_failed) are for
+    /// working out rates: both start again from zero once a day.
+    pub jobs_done: u64,
+    /// How many attempts have failed, the last ones of dead letters too.
+    pub jobs_failed: u64,
+    /// How much [history](Inspector::set_history) the queue keeps. `None` if it keeps none.
+    pub history: Option<HistoryLimit>,
 }
 
 impl Inspector {
@@ -87,7 +108,15 @@ impl Inspector {
 
 impl Stats {
     fn new(counts: &Counts) -> Self {
+        let head = if counts.ready == 0 { Some((counts.now, true)) } else { counts.head_since };
         Self {
+            due_soon: counts.due_soon,
+            oldest_ready: head.map(|(since, _)| counts.since(Some(since))),
+            oldest_ready_is_exact: head.is_some_and(|(_, is_exact)| is_exact),
+            workers: counts.workers,
+            jobs_done: counts.totals[0],
+            jobs_failed: counts.totals[1],
+            history: counts.controls.history,
             pending: counts.pending,
             overdue: counts.overdue,
             ready: counts.ready,
@@ -118,6 +147,9 @@ pub(crate) fn set_gauges(queue: &str, stats: Option<&Stats>) {
     set(Gauge::Pending, |stats| stats.pending as f64);
     set(Gauge::Overdue, |stats| stats.overdue as f64);
     set(Gauge::Ready, |stats| stats.ready as f64);
+    set(Gauge::OldestReady, |stats| stats.oldest_ready.map_or(f64::NAN, |age| age.as_secs_f64()));
+    set(Gauge::DueSoon, |stats| stats.due_soon as f64);
+    set(Gauge::Workers, |stats| stats.workers as f64);
     set(Gauge::InFlight, |stats| stats.in_flight as f64);
     set(Gauge::Running, |stats| stats.running as f64);
     set(Gauge::Retrying, |stats| stats.retrying as f64);

@@ -21,7 +21,7 @@ pub(super) const NAME_PATTERN: &str = "redisson_[db][eq][ls]*";
 const ONE_WORD_ROLES: [&str; 8] = ["mode", "keys", "junk", "seen", "inbox", "jobs", "due", "dead"];
 
 /// The roles of keys that expire long after a queue has emptied, and so do not show that it exists.
-const NOTE_ROLES: [&str; 3] = ["name", "format", "held"];
+const NOTE_ROLES: [&str; 4] = ["name", "format", "held", "live"];
 
 pub(super) const MAX_NAME_BYTES: usize = 4096;
 
@@ -56,7 +56,15 @@ pub(super) struct Keys {
     pub retries: String,
     /// The jobs that have a key, by that key.
     pub lines: String,
+    /// The pause, the rate limit and the history's limit.
     pub controls: String,
+    pub history: String,
+    /// Since when the ready values have been waiting.
+    pub ready_notes: String,
+    /// The workers that are running, by the time until which they count.
+    pub workers: String,
+    /// How many attempts have been done, and how many have failed.
+    pub totals: String,
     pub schedules: String,
     pub schedule_times: String,
     pub outbox: String,
@@ -157,6 +165,10 @@ impl Keys {
             retries: ours("workers:retries"),
             lines: ours("workers:lines"),
             controls: ours("workers:controls"),
+            history: ours("history:events"),
+            ready_notes: ours("live:ready"),
+            workers: ours("live:workers"),
+            totals: ours("live:totals"),
             schedules: ours("schedules:rules"),
             schedule_times: ours("schedules:due"),
             outbox: ours("move:outbox"),
@@ -224,7 +236,7 @@ impl Keys {
     }
 
     /// Each key that all clients share, and what `TYPE` should say of it.
-    pub(super) fn types(&self) -> [(&str, &'static str); 19] {
+    pub(super) fn types(&self) -> [(&str, &'static str); 20] {
         [
             (&self.ready, "list"),
             (&self.order, "list"),
@@ -241,6 +253,7 @@ impl Keys {
             (&self.retries, "zset"),
             (&self.lines, "zset"),
             (&self.controls, "hash"),
+            (&self.history, "stream"),
             (&self.schedules, "hash"),
             (&self.schedule_times, "zset"),
             (&self.outbox, "list"),

@@ -11,6 +11,7 @@
 //! | `ready/`, `pop/`, `capacity/` | the ready list; takes from it; the room in a bounded one |
 //! | `jobs/` | what workers have claimed: leases, retries and dead letters |
 //! | `read/`, `backup/`, `lock/` | counts and pages; exports, imports and moves; Redisson's lock |
+//! | `history/` | what has happened to the values |
 //! | `schedules/` | values that recur |
 //! | `discovery/` | finds queues, also by a pattern |
 //! | `braces/` | which of the names `q` and `{q}` is in use |
@@ -26,6 +27,7 @@ mod capacity;
 mod catalog;
 mod context;
 mod discovery;
+mod history;
 mod jobs;
 mod keys;
 #[cfg(feature = "lock")]
@@ -53,9 +55,12 @@ pub(crate) use self::discovery::Searcher;
 pub(crate) use self::discovery::pattern::NamePattern;
 pub(crate) use self::discovery::presence::{Presence, Sought};
 pub(crate) use self::discovery::scan::{queues_with_keys, queues_with_listeners};
+pub(crate) use self::history::EventReader;
+pub use self::history::event::{Event, EventKind};
+pub use self::history::limit::{Gap, GapCause, HistoryLimit};
 pub(crate) use self::jobs::claim::{Claim, ClaimTerms, ClaimedJob};
 pub(crate) use self::jobs::dead_letters::DeadAction;
-pub(crate) use self::jobs::edit_waiting::RETRY_MOVED;
+pub(crate) use self::jobs::edit_job::{JOB_CANCELLED, RETRY_MOVED};
 pub(crate) use self::jobs::lines::{KeyHash, KnownKeys, has_key, waits_for_key};
 pub(crate) use self::jobs::records::record::JobRecord;
 pub(crate) use self::jobs::records::{JobRow, JobSet};

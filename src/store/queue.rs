@@ -8,6 +8,7 @@ use super::braces::Braces;
 use super::capacity::Capacity;
 use super::context::Context;
 use super::discovery::presence::Presence;
+use super::history::History;
 use super::jobs::Jobs;
 use super::jobs::controls::Controls;
 use super::jobs::records::Records;
@@ -44,6 +45,7 @@ pub(crate) struct Store {
     pub records: Records,
     pub stats: Stats,
     pub controls: Controls,
+    pub history: History,
     pub capacity: Capacity,
     pub clock: RedisClock,
     pub backup: Backup,
@@ -72,6 +74,7 @@ impl Store {
             records: Records(Arc::clone(&queue)),
             stats: Stats(Arc::clone(&queue)),
             controls: Controls(Arc::clone(&queue)),
+            history: History(Arc::clone(&queue)),
             capacity: Capacity(Arc::clone(&queue)),
             clock: RedisClock(Arc::clone(&queue)),
             backup: Backup(Arc::clone(&queue)),

@@ -1,7 +1,7 @@
 //! A value held under a lease.
 
 use std::fmt;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use super::settle::lease::Lease;
 #[cfg(doc)]
@@ -21,8 +21,8 @@ use crate::{Result, clock};
 /// # Losing the lease
 /// The lease is not renewed unless you call [`extend`](Self::extend). It is lost when, after it has
 /// run out, a worker or receiver claims the value again or makes it a dead letter. It is also lost
-/// when [`Inspector::release`](crate::inspect::Inspector::release) takes the value back. From then
-/// on every call to Redis here fails with [`ErrorKind::LeaseLost`] and changes nothing.
+/// when [`Inspector::release`](crate::inspect::Inspector::release) takes the value back, or an
+/// operator cancels the job. From then on every call to Redis here fails with [`ErrorKind::LeaseLost`] and changes nothing.
 ///
 /// # Examples
 /// ```
@@ -41,6 +41,7 @@ pub struct Delivery<T> {
     pub(super) lease: Lease,
     pub(super) max_attempts: u32,
     pub(super) last_error: Option<String>,
+    pub(super) deadline: Option<SystemTime>,
 }
 
 impl<T> Delivery<T> {
@@ -67,6 +68,11 @@ impl<T> Delivery<T> {
     /// Why the attempt before this one failed. `None` on the first.
     pub fn last_error(&self) -> Option<&str> {
         self.last_error.as_deref()
+    }
+
+    /// When the value was due, if that is known. See [`Job::deadline`](super::Job::deadline).
+    pub fn deadline(&self) -> Option<SystemTime> {
+        self.deadline
     }
 
     /// Reports that the value has been handled, which deletes it from Redis.

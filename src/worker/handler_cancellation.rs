@@ -3,7 +3,7 @@
 use tokio_util::sync::CancellationToken;
 
 /// Tells a handler that the worker wants it to stop: its timeout or the shutdown timeout has
-/// passed, or its lease is lost. The handler then has the worker's
+/// passed, or its lease is lost, as when an operator cancels the job. The handler then has the worker's
 /// [`cancel_grace`](super::Worker::cancel_grace) to return, before its future is dropped.
 ///
 /// If it returns `Ok` in that time, the value is acked, so return an error for unfinished work.

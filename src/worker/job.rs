@@ -1,5 +1,7 @@
 //! A handler's argument.
 
+use std::time::SystemTime;
+
 use super::handler_cancellation::Cancellation;
 use crate::job_id::JobId;
 
@@ -22,11 +24,15 @@ pub struct Job<T> {
     pub queue: String,
     /// Why the attempt before this one failed. `None` on the first.
     pub last_error: Option<String>,
+    /// When the value was due, which its retries keep. It is known if a Rust transfer task made the
+    /// value ready. It is `None` after Java's transfer, a put, or the retry of a dead letter, and can be
+    /// if ready values were removed or the queue had no worker while a backlog was moved.
+    pub deadline: Option<SystemTime>,
 }
 
 impl<T> Job<T> {
     /// Makes a job that is not cancelled, so that a test can call a handler without Redis. It has a
-    /// random id, an empty queue name and no last error; assign to those fields for others.
+    /// random id, an empty queue name, no last error and no deadline; assign to those fields for others.
     ///
     /// # Examples
     /// ```
@@ -48,6 +54,7 @@ impl<T> Job<T> {
             id: JobId(uuid::Uuid::new_v4().into_bytes().into()),
             queue: String::new(),
             last_error: None,
+            deadline: None,
         }
     }
 }

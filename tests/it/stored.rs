@@ -1,11 +1,12 @@
 //! What a released version stored must open in every later one. `stored/rs1.txt` holds the keys that
 //! format `rs1` wrote for the calls in `store`, as `todays_keys_open` prints them. Never change it: add a file.
 
-use redisson_queue::inspect::{Item, State};
+use redisson_queue::inspect::{HistoryLimit, Item, State};
 use redisson_queue::{IfPending, OrderList, Schedule, Ticket};
 use test_support::*;
 
 use crate::backup::export_import::{contents, export, fill, import};
+use crate::inspect::history::{events, kinds};
 use crate::many_queues::order_per_key::{behind_a_retry, one_by_one};
 
 const FAR: u64 = 1 << 50;
@@ -243,10 +244,60 @@ async fn the_lines_schedules_and_seen_mark_of_format_rs1_open() {
     assert_eq!(emptied.client.inspector().queues().await.unwrap(), ["q"]);
 }
 
+/// `site` holds a job that has failed once, a dead letter, a running job and a ready value, all due at 1,000 ms.
+async fn assert_history_hosts_and_deadlines_open(site: &Site) {
+    let events = events(site, "retried").await;
+    assert_eq!(kinds(&events), ["ready", "started", "failed"]);
+    assert_eq!((events[0].deadline, events[2].error.as_deref()), (Some(at(1000)), Some("for now")));
+    let dead = site.listed(State::Dead).await.remove(0);
+    assert_eq!((&dead.host, dead.last_error.as_deref()), (&events[0].host, Some("for good")));
+    let stats = site.stats().await;
+    assert_eq!((stats.history, stats.jobs_failed), (Some(HistoryLimit::Count(100)), 2));
+    assert!(stats.oldest_ready_is_exact && stats.oldest_ready > Some(HOUR));
+    let claimed = site.queue.receiver().receive_many(9, NOW).await.unwrap();
+    let claimed: Vec<_> = claimed.iter().map(|it| (it.value().as_str(), it.deadline())).collect();
+    assert_eq!(claimed, ["retried", "ready"].map(|value| (value, Some(at(1000)))));
+}
+
+#[tokio::test]
+async fn todays_history_hosts_and_deadlines_open() {
+    let site = Site::passive().await;
+    let (inspector, receiver) =
+        (site.client.inspector(), site.queue.receiver().lease(1_000_000 * HOUR));
+    inspector.set_history("q", Some(HistoryLimit::Count(100))).await.unwrap();
+    for value in ["dead", "running", "retried", "ready"] {
+        site.queue.delayed().offer_at(&s(value), at(1000)).await.unwrap();
+    }
+    inspector.make_due("q", NOW).await.unwrap();
+    receiver.receive().await.unwrap().bury("for good").await.unwrap();
+    drop(receiver.receive().await.unwrap());
+    receiver.receive().await.unwrap().retry(NOW, "for now").await.unwrap();
+    print_keys(&site, [site.lasting_keys(), site.get("KEYS *:live:*")].concat());
+    assert_history_hosts_and_deadlines_open(&site).await;
+}
+
+/// `stored/rs1-history.txt` is what the test above printed.
+#[tokio::test]
+async fn the_history_hosts_and_deadlines_of_format_rs1_open() {
+    let site = Site::passive().await;
+    load(&site, include_str!("stored/rs1-history.txt").lines());
+    assert_history_hosts_and_deadlines_open(&site).await;
+}
+
 fn print_keys(site: &Site, keys: Vec<String>) {
+    let print = |command: &str, key: &str, words: Vec<Vec<u8>>| {
+        println!("{command} {key} {}", words.iter().map(hex::encode).collect::<Vec<_>>().join(" "));
+    };
     for key in keys {
         let (command, words): (_, Vec<Vec<u8>>) = match site.query::<String>("TYPE", &key).as_str()
         {
+            "stream" => {
+                for entry in site.query::<Vec<redis::Value>>("XRANGE", (&key, "-", "+")) {
+                    let (id, fields) = redis::from_redis_value(entry).unwrap();
+                    print("XADD", &key, [vec![id], fields].concat());
+                }
+                continue;
+            }
             "string" => ("SET", vec![site.query("GET", &key)]),
             "hash" => ("HSET", site.query("HGETALL", &key)),
             "list" => ("RPUSH", site.query("LRANGE", (&key, 0, -1))),
@@ -258,7 +309,7 @@ fn print_keys(site: &Site, keys: Vec<String>) {
                     .collect(),
             ),
         };
-        println!("{command} {key} {}", words.iter().map(hex::encode).collect::<Vec<_>>().join(" "));
+        print(command, &key, words);
     }
 }
 

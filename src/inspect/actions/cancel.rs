@@ -44,4 +44,18 @@ impl Inspector {
     pub async fn cancel_retry(&self, queue: &str, id: &JobId) -> Result<bool> {
         self.catalog.open(queue)?.jobs.cancel_retry(&id.0).await
     }
+
+    /// Deletes the job `id` that a worker is running, so that it is never tried again. Returns false,
+    /// and changes nothing, if no worker holds that job.
+    ///
+    /// The worker finds its lease lost, and [tells the handler to stop](crate::worker::Cancellation). It
+    /// does so at once if it hears wake-ups, and otherwise within a third of a lease. What the handler
+    /// has done by then stays done. With order per key, the next value of that key can start while the
+    /// handler is still stopping.
+    ///
+    /// # Errors
+    /// As for [`cancel`](Self::cancel), in one atomic step.
+    pub async fn cancel_running(&self, queue: &str, id: &JobId) -> Result<bool> {
+        self.catalog.open(queue)?.jobs.cancel_running(&id.0).await
+    }
 }

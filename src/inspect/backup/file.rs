@@ -157,7 +157,8 @@ fn fields_of(line: &Line) -> Fields {
                     let record = JobRecord::unpack(body);
                     set("id", json!(name.unwrap_or_default()));
                     set("attempts", json!(record.attempts));
-                    set("error", json!(record.last_error));
+                    set("error", json!(record.details.last_error));
+                    set("host", json!(record.details.host));
                 }
                 PackedKind::Ready | PackedKind::Junk => {}
             }
@@ -230,7 +231,8 @@ fn packed_value(fields: &Fields) -> Option<PackedValue> {
         }
         PackedKind::Retry | PackedKind::Dead => {
             let attempts = fields.get("attempts")?.as_u64()?.try_into().ok()?;
-            (id, JobRecord::pack_unheld(attempts, text("error").unwrap_or_default(), &payload))
+            let [error, host] = ["error", "host"].map(|name| text(name).unwrap_or_default());
+            (id, JobRecord::pack_unheld(attempts, error, host, &payload))
         }
         _ => (Vec::new(), payload),
     };
@@ -254,7 +256,7 @@ mod tests {
                     (id.repeat(3)[..20].into(), entry::pack(&id, &payload))
                 }
                 PackedKind::Retry | PackedKind::Dead => {
-                    (id.into(), JobRecord::pack_unheld(3, &error, &payload))
+                    (id.into(), JobRecord::pack_unheld(3, &error, &error, &payload))
                 }
                 _ => (Vec::new(), payload),
             };

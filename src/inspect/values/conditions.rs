@@ -83,6 +83,13 @@ impl Conditions {
         self.fields.iter().chain(in_text).filter(|field| !field.was_seen).map(|field| &*field.name)
     }
 
+    /// A ticket for the pending entry `id`, whose deadline may have changed since: the one that the text
+    /// spells, if that has this id.
+    pub(super) fn ticket_for(&self, id: &[u8]) -> Option<Ticket> {
+        let typed = self.text.as_ref().and_then(|text| text.ticket.as_ref());
+        (!id.is_empty()).then(|| Ticket::new(typed.map_or(0, Ticket::score), id))
+    }
+
     /// `None` if the item does not match.
     pub(super) fn test(&mut self, item: &Item) -> Option<(FoundIn, MatchDetails)> {
         let (mut found_in, mut details) = (Some(FoundIn::Value), MatchDetails::default());

@@ -64,6 +64,9 @@ pub struct Item {
     /// Whether the value [waits for its key](crate::worker::Worker::order_by), or its turn has come and
     /// it has not started yet.
     pub waits_for_key: bool,
+    /// The process that holds a running job, or that last held a dead letter: its host's name, a colon
+    /// and its process id.
+    pub host: Option<String>,
 }
 
 impl Item {
@@ -335,7 +338,7 @@ pub(super) fn pending_item(row: Row) -> Item {
 /// `None` for a row whose record is gone.
 pub(super) fn job_item(JobRow { row, record }: JobRow) -> Option<Item> {
     let record = record?;
-    let JobRecord { is_held, attempts, last_error, payload } = JobRecord::unpack(&record);
+    let JobRecord { is_held, attempts, details, payload } = JobRecord::unpack(&record);
     let waits_for_key = waits_for_key(&row.member, &row.score);
     Some(Item {
         payload: payload.to_vec(),
@@ -344,7 +347,8 @@ pub(super) fn job_item(JobRow { row, record }: JobRow) -> Option<Item> {
         ticket: None,
         id: Some(JobId(row.member)),
         attempts,
-        last_error,
+        last_error: details.last_error,
+        host: details.host,
         is_held,
     })
 }

@@ -1,9 +1,10 @@
-//! Reads a queue's values and changes nothing: listings, pages and searches.
+//! Reads a queue's values: listings, pages and searches.
 //!
 //! | File | Job |
 //! |---|---|
 //! | `list` | streams all values in one state |
 //! | `find` | searches those streams |
+//! | `history` | searches what has happened to the values, and sets how much of that is kept |
 //! | `conditions`, `dead_filter` | decide whether one value matches a search |
 //! | `fields`, `text_match` | split a decoded value into fields, and compare each with the text |
 //! | `selector` | names one value by its ticket, key or id |
@@ -14,6 +15,7 @@ mod cursor;
 mod dead_filter;
 mod fields;
 mod find;
+mod history;
 mod list;
 mod page;
 mod selector;
@@ -24,6 +26,7 @@ pub use self::cursor::Cursor;
 pub use self::dead_filter::DeadFilter;
 pub use self::fields::field_text;
 pub use self::find::{Hit, Search};
+pub use self::history::HistorySearch;
 pub use self::list::{Item, Listing, State};
 pub use self::page::Page;
 pub use self::selector::Selector;

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use super::packed_value::PackedValue;
 use crate::connection::parse;
+use crate::host;
 use crate::store::context::Context;
 use crate::store::pending::entry::Row;
 use crate::store::read::reader::Reader;
@@ -22,12 +23,12 @@ const ENDED: &str = "ended";
 
 script! {
     StoreBatch<'a> runs store_batch.lua
-    shared [preflight, pending, binary_search, locate, remove_positions, remove_from_order_list, room, retries]
+    shared [history, preflight, pending, binary_search, locate, remove_positions, remove_from_order_list, room, retries, entry, job_record, ready_notes]
     local ["../jobs/lines/line", "packed_value", "store_values"]
-    keys [ready, pending, order, drop_mode, key_index, sort_mode, resort_changes, resort_state, junk, jobs, due, dead, retries, lines, moved_keys]
+    keys [ready, pending, order, drop_mode, key_index, sort_mode, resort_changes, resort_state, junk, jobs, due, dead, retries, lines, moved_keys, controls, history, ready_notes]
     given_keys [mark]
     last_keys counters
-    args { expected_mark: String, new_mark: String, lifetime: String, source: &'a str, now: i64, channel: &'a str }
+    args { host: &'a str, expected_mark: String, new_mark: String, lifetime: String, source: &'a str, now: i64, channel: &'a str }
     last_args parts
     returns struct StoreReply {
         /// As it is afterwards.
@@ -138,6 +139,7 @@ impl Backup {
         let lifetime = if expires { REMEMBERED_MILLIS.to_string() } else { String::new() };
         let keys = &self.0.keys;
         let script = StoreBatch {
+            host: host::name(),
             mark: &keys.mark(series),
             counters: self.0.found_counters().await?,
             expected_mark: from.map(Mark::to_string).unwrap_or_default(),

@@ -5,7 +5,6 @@
 -- Returns nil if the label is not that of ARGV.series, or has to be read again.
 -- O(log n) a value. Safe to repeat.
 
-local UNHELD = string.rep('\0', 16)
 -- Jobs that have a key are older than any other value with that key, so they all go first. One that gets its
 -- turn moves to the start of the due set.
 local has_lines = redis.call('ZCARD', KEYS.lines) > 0 and redis.call('ZCARD', KEYS.due) > 0
@@ -116,6 +115,10 @@ if #parts > 0 then
   if copies_from then
     redis.call('RPUSH', KEYS.copies, unpack(parts))
   end
+  for at = 1, history and #parts or 0, 4 do
+    record_packed('moved out', unpack(parts, at, at + 3))
+  end
+  trim_history()
 end
 
 taken[KEY.order] = #listed

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::batch::{Destination, Mark};
 use super::packed_value::{BACKUP_BATCH_VALUES, PACKED_PARTS, PackedValue, Parts};
 use crate::connection::Request;
+use crate::host;
 use crate::store::context::Context;
 use crate::{Result, clock};
 
@@ -18,11 +19,12 @@ const ENDED_LABEL_MILLIS: u64 = 24 * 3600 * 1000;
 
 script! {
     FillOutbox<'a> runs fill_outbox.lua
-    shared [preflight, read_batch, pending, binary_search, locate, room]
+    shared [history, preflight, read_batch, pending, binary_search, locate, room, entry, job_record]
     local ["../jobs/lines/line", "packed_value"]
-    keys [ready, pending, order, drop_mode, key_index, sort_mode, resort_changes, junk, jobs, due, dead, retries, lines, inbox, outbox, outbox_label, copies]
+    keys [ready, pending, order, drop_mode, key_index, sort_mode, resort_changes, junk, jobs, due, dead, retries, lines, inbox, outbox, outbox_label, copies, controls, history]
     last_keys counters
     args {
+        host: &'a str,
         now: i64, most: usize, series: &'a str, batch: String, copies_from: String, passed_score: String,
         passed_id: Vec<u8>
     }
@@ -54,12 +56,12 @@ script! {
 
 script! {
     ReturnOutbox<'a> runs return_outbox.lua
-    shared [preflight, pending, binary_search, locate, remove_positions, remove_from_order_list, room, retries]
+    shared [history, preflight, pending, binary_search, locate, remove_positions, remove_from_order_list, room, retries, entry, job_record, ready_notes]
     local ["../jobs/lines/line", "packed_value", "store_values"]
-    keys [ready, pending, order, drop_mode, key_index, sort_mode, resort_changes, resort_state, junk, jobs, due, dead, retries, lines, outbox, outbox_label, copies]
+    keys [ready, pending, order, drop_mode, key_index, sort_mode, resort_changes, resort_state, junk, jobs, due, dead, retries, lines, outbox, outbox_label, copies, controls, history, ready_notes]
     given_keys [mark]
     last_keys counters
-    args { now: i64, channel: &'a str }
+    args { host: &'a str, now: i64, channel: &'a str }
 }
 
 script! {
@@ -192,6 +194,7 @@ impl Outbox {
         let (passed_score, passed_id) =
             packing.passed.clone().unwrap_or(("-inf".into(), Vec::new()));
         let script = FillOutbox {
+            host: host::name(),
             counters: self.0.found_counters().await?,
             now: clock::now(),
             most: BACKUP_BATCH_VALUES,
@@ -234,7 +237,13 @@ impl Outbox {
         let keys = &self.0.keys;
         let mark = &keys.mark(&self.label().await?.series);
         let counters = self.0.found_counters().await?;
-        let script = ReturnOutbox { mark, counters, now: clock::now(), channel: &keys.channel };
+        let script = ReturnOutbox {
+            host: host::name(),
+            mark,
+            counters,
+            now: clock::now(),
+            channel: &keys.channel,
+        };
         self.0.call(script.request(keys)).await
     }
 

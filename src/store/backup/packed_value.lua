@@ -13,3 +13,15 @@ local function check_types()
     redis.call('ZCARD', KEYS[key])
   end
 end
+
+-- Adds an event about one packed value to the history. Needs history.lua, entry.lua and job_record.lua.
+local function record_packed(event, kind, score, name, body)
+  if kind == 'r' then
+    record_values(event, { body })
+  elseif kind == 'p' then
+    record_entry(event, body, header_size(body), score)
+  elseif kind ~= 'x' then
+    local _, attempts, _, payload = unpack_job(body)
+    record_job(event, name, attempts, payload)
+  end
+end

@@ -64,6 +64,7 @@ local function store_values(parts, from, now, channel, moved, source)
 
   for at = from, #parts, 4 do
     local kind, score, name, body = parts[at], parts[at + 1], parts[at + 2], parts[at + 3]
+    local stored_before = added + #ready + #entries
     if kind == 'r' then
       ready[#ready + 1] = body
     elseif kind == 'p' then
@@ -84,11 +85,16 @@ local function store_values(parts, from, now, channel, moved, source)
       end
       added = added + 1
     end
+    if history and added + #ready + #entries > stored_before then
+      record_packed('moved in', kind, score, name, body)
+    end
   end
+  trim_history()
 
   if #ready > 0 then
     redis.call('RPUSH', KEYS.ready, unpack(ready))
     add_room(room, -#ready)
+    update_notes(now)
   end
   if #entries > 0 then
     note_changes(entries)

@@ -19,17 +19,27 @@ if #due + #old + waiting[KEY.ready] + waiting[KEY.inbox] > 0 then
     check_lines_allowed()
   end
 end
+for _, id in ipairs(history and old or {}) do
+  local record = redis.call('HGET', KEYS.jobs, id)
+  if record then
+    local _, attempts, _, payload = unpack_job(record)
+    record_job('purged', id, attempts, payload)
+  end
+end
 if #old > 0 then
   redis.call('HDEL', KEYS.jobs, unpack(old))
   redis.call('ZREM', KEYS.dead, unpack(old))
 end
 
 local claimed, records, count, bytes, buried = {}, {}, 0, 0, 0
-local last_errors = {}
+local all_details, ran_out = {}, 0
 local function lease(id, attempt, record, payload)
   claimed[3 * count + 1], claimed[3 * count + 2], claimed[3 * count + 3] = id, attempt, payload
   records[2 * count + 1], records[2 * count + 2] = id, record
   count, bytes = count + 1, bytes + #payload
+  if history then
+    record_job('started', id, attempt, payload)
+  end
 end
 
 for _, id in ipairs(due) do
@@ -38,17 +48,21 @@ for _, id in ipairs(due) do
   end
   local record = redis.call('HGET', KEYS.jobs, id)
   if record then
-    local holder, attempts, last_error, payload = unpack_job(record)
+    local holder, attempts, details, payload = unpack_job(record)
+    local last_error, note, host = unpack_details(details)
+    local is_over = holder ~= UNHELD and attempts >= tonumber(ARGV.max_attempts)
     if holder ~= UNHELD then
-      last_error = 'the lease ran out'
+      last_error, ran_out = 'the lease ran out', ran_out + 1
+      record_job(is_over and 'buried' or 'failed', id, attempts, payload, last_error, host)
     end
-    if holder ~= UNHELD and attempts >= tonumber(ARGV.max_attempts) then
-      bury(id, now, attempts, last_error, payload)
+    if is_over then
+      bury(id, now, attempts, pack_details(last_error, note, host), payload)
       leave_lines({ id })
       buried, bytes = buried + 1, bytes + #payload
     else
-      lease(id, attempts + 1, pack_job(fence, attempts + 1, last_error, payload), payload)
-      last_errors[count] = last_error
+      details = pack_details(last_error, note, ARGV.host)
+      lease(id, attempts + 1, pack_job(fence, attempts + 1, details, payload), payload)
+      all_details[count] = details
     end
   else
     redis.call('ZREM', KEYS.due, id)
@@ -56,18 +70,33 @@ for _, id in ipairs(due) do
   end
 end
 
-local first_attempt, pack, retried = pack_job(fence, 1, '', ''), struct.pack, count
-local function start(payload, id)
-  lease(id or pack('>c16I2', fence, count), 1, first_attempt .. payload, payload)
+local may_take = most > count and waiting[KEY.ready] + waiting[KEY.inbox] > 0
+local next_note = may_take and read_notes(waiting[KEY.inbox], now)
+-- The next value's note, if that may have its deadline. The client compares it with the payload.
+local function note_of_next()
+  local note = next_note and next_note()
+  return note and string.find(note, '^%x') and note or ''
+end
+
+local first_attempt, pack, retried = pack_job(fence, 1, pack_details('', '', ARGV.host), ''), struct.pack, count
+local function start(payload, note, id)
+  local details = note ~= '' and pack_details('', note, ARGV.host)
+  local record = details and pack_job(fence, 1, details, payload) or first_attempt .. payload
+  lease(id or pack('>c16I2', fence, count), 1, record, payload)
+  if details then
+    for i = #all_details + 1, count do
+      all_details[i] = i == count and details or ''
+    end
+  end
 end
 local taken, upcoming = {}, {}
 if ARGV.is_ordered == '1' and allowed > 0 then
-  taken, upcoming = admit_in_order(waiting, most - count, STEP_BYTES - bytes, now, start)
+  taken, upcoming = admit_in_order(waiting, most - count, STEP_BYTES - bytes, now, start, note_of_next)
 else
   for _, list in ipairs({ KEY.inbox, KEY.ready }) do
     local payloads = read_list(list, 0, math.min(most - count, waiting[list]), STEP_BYTES - bytes)
     for i = 1, #payloads do
-      start(payloads[i])
+      start(payloads[i], next_note and note_of_next() or '')
     end
     taken[list] = #payloads
   end
@@ -108,8 +137,10 @@ elseif taken[KEY.ready] == waiting[KEY.ready] and taken[KEY.inbox] == waiting[KE
   end
   next_in = score and math.max(0, math.min(score - now, 2 ^ 40))
 end
+add_to_totals(0, ran_out)
+trim_history()
 return ClaimReply {
-  jobs = claimed, last_errors = last_errors, buried = buried, forgotten = #old, next_in = next_in,
+  jobs = claimed, details = all_details, buried = buried, forgotten = #old, next_in = next_in,
   is_held_back = held_for ~= nil, upcoming = upcoming,
   lined_up = taken[KEY.ready] + taken[KEY.inbox] - (count - retried),
 }

@@ -4,19 +4,21 @@ use redis::Value;
 
 use super::Jobs;
 use super::lines::KnownKeys;
-use super::records::record::error_text;
+use super::records::record::JobDetails;
 use super::settle::Fence;
 use crate::connection::{Fault, Link, parse};
+use crate::host;
 use crate::store::context::Context;
 use crate::{Result, clock};
 
 script! {
     ClaimJobs<'a> runs claim.lua
-    shared [preflight, read_batch, clock, room]
-    local ["job", "controls", "lines/line", "lines/admit"]
-    keys [ready, inbox, jobs, due, dead, clock, controls, lines]
+    shared [history, preflight, read_batch, clock, room, job_record, ready_notes]
+    local ["job", "controls", "lines/line", "lines/admit", "activity/totals"]
+    keys [ready, inbox, jobs, due, dead, clock, controls, lines, history, ready_notes, totals]
     last_keys counters
     args {
+        host: &'a str,
         sent_at: i64, fence: &'a [u8], most: usize, lease: i64, max_attempts: u32, retention: i64,
         is_ordered: bool, look_ahead: usize
     }
@@ -24,8 +26,8 @@ script! {
     returns struct ClaimReply {
         /// The id, attempt and payload of each.
         jobs: Vec<(Vec<u8>, u32, Vec<u8>)>,
-        /// Of the first jobs. The others are on their first attempt.
-        last_errors: Vec<Vec<u8>>,
+        /// Of the first jobs. The others have no error and no note.
+        details: Vec<Vec<u8>>,
         buried: usize,
         forgotten: usize,
         next_in: Option<u64>,
@@ -67,6 +69,7 @@ pub(crate) struct ClaimedJob {
     pub attempt: u32,
     pub payload: Vec<u8>,
     pub last_error: Option<String>,
+    pub deadline: Option<i64>,
 }
 
 impl Jobs {
@@ -82,6 +85,7 @@ impl Jobs {
         self.0.try_to_find_counters().await?;
         let fence = uuid::Uuid::now_v7().into_bytes();
         let script = ClaimJobs {
+            host: host::name(),
             counters: self.0.counters(),
             sent_at: clock::now(),
             fence: &fence,
@@ -120,20 +124,13 @@ impl Jobs {
 }
 
 fn read_claim(reply: Value, fence: Fence) -> Result<Claim> {
-    let ClaimReply {
-        jobs,
-        last_errors,
-        buried,
-        forgotten,
-        next_in,
-        is_held_back,
-        lined_up,
-        upcoming,
-    } = parse(reply)?;
-    let mut last_errors = last_errors.iter();
-    let job = |(id, attempt, payload)| {
-        let last_error = last_errors.next().and_then(|error| error_text(error));
-        ClaimedJob { id, fence, attempt, payload, last_error }
+    let ClaimReply { jobs, details, buried, forgotten, next_in, is_held_back, lined_up, upcoming } =
+        parse(reply)?;
+    let mut all_details = details.iter();
+    let job = |(id, attempt, payload): (_, _, Vec<u8>)| {
+        let details = all_details.next().map(|it| JobDetails::unpack(it)).unwrap_or_default();
+        let deadline = details.deadline(&payload);
+        ClaimedJob { id, fence, attempt, payload, last_error: details.last_error, deadline }
     };
     let jobs = jobs.into_iter().map(job).collect();
     Ok(Claim { jobs, buried, forgotten, next_in, is_held_back, lined_up, upcoming })

@@ -1,14 +1,16 @@
-//! The pause and the rate limit of a queue's workers. `controls.lua` applies them.
+//! The pause and the rate limit of a queue's workers, which `controls.lua` applies. The history's settings share
+//! their hash, so that a blocking pop notices them too.
 
 use std::sync::Arc;
 
 use crate::store::context::Context;
+use crate::store::history::limit::{Gap, HistoryLimit};
 use crate::{Rate, Result};
 
 pub(crate) struct Controls(pub(in crate::store) Arc<Context>);
 
-/// The fields `paused`, `count`, `period` and `last`.
-pub(in crate::store) type Fields = [Option<Vec<u8>>; 4];
+/// The fields `paused`, `count`, `period`, `last`, `history` and `history:gap`.
+pub(in crate::store) type Fields = [Option<Vec<u8>>; 6];
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct ControlState {
@@ -16,6 +18,8 @@ pub(crate) struct ControlState {
     pub limit: Option<Rate>,
     /// The earliest time, in epoch ms, at which the limit lets another job start.
     pub next_start: Option<f64>,
+    pub history: Option<HistoryLimit>,
+    pub history_gap: Option<Gap>,
 }
 
 impl Controls {
@@ -46,11 +50,11 @@ impl Controls {
 
 pub(in crate::store) async fn read_fields(queue: &Context) -> Result<Fields> {
     let request = queue.query("HMGET", &queue.keys.controls);
-    queue.call(request.arg(&["paused", "count", "period", "last"])).await
+    queue.call(request.arg(&["paused", "count", "period", "last", "history", "history:gap"])).await
 }
 
 impl From<Fields> for ControlState {
-    fn from([paused, count, period, last]: Fields) -> Self {
+    fn from([paused, count, period, last, history, gap]: Fields) -> Self {
         fn number<N: std::str::FromStr>(field: Option<Vec<u8>>) -> Option<N> {
             str::from_utf8(&field?).ok()?.parse().ok()
         }
@@ -58,6 +62,8 @@ impl From<Fields> for ControlState {
         let limit = number(count).zip(period).and_then(|(count, span)| Rate::new(count, span).ok());
         let next_start =
             limit.zip(number::<f64>(last)).map(|(rate, last)| last + 1000.0 / rate.as_per_second());
-        Self { is_paused: paused.is_some(), limit, next_start }
+        let history = history.and_then(|stored| HistoryLimit::parse(&stored));
+        let history_gap = gap.and_then(|stored| Gap::parse(&stored));
+        Self { is_paused: paused.is_some(), limit, next_start, history, history_gap }
     }
 }

@@ -14,10 +14,12 @@ for _, id in ipairs(ids) do
   left = left - 1
   local record = redis.call('ZSCORE', KEYS.dead, id) and redis.call('HGET', KEYS.jobs, id)
   if record then
+    local _, attempts, _, payload = unpack_job(record)
     if ARGV.verb == 'retry' then
-      redis.call('RPUSH', KEYS.ready, (select(4, unpack_job(record))))
+      redis.call('RPUSH', KEYS.ready, payload)
     end
     redis.call('HDEL', KEYS.jobs, id)
+    record_job(ARGV.verb == 'retry' and 'ready' or 'purged', id, attempts, payload)
     count, bytes = count + 1, bytes + #record
   end
   redis.call('ZREM', KEYS.dead, id)
@@ -28,5 +30,6 @@ end
 if ARGV.verb == 'retry' then
   add_room(room, -count)
 end
+trim_history()
 left = ARGV.ids and left or redis.call('ZCOUNT', KEYS.dead, '-inf', last)
 return DeadStep { count = count, left = left, last_death = last }

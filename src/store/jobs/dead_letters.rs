@@ -3,17 +3,18 @@
 use tokio::time::Instant;
 
 use super::Jobs;
+use crate::host;
 use crate::job_id::JobId;
 use crate::store::BATCH_VALUES;
 use crate::{Result, clock};
 
 script! {
     SettleDead<'a> runs dead_letters.lua
-    shared [preflight, read_batch, clock, room]
+    shared [history, preflight, read_batch, clock, room, job_record]
     local ["job"]
-    keys [ready, inbox, jobs, due, dead, clock]
+    keys [ready, inbox, jobs, due, dead, clock, controls, history]
     last_keys counters
-    args { sent_at: i64, verb: &'a str, last_death: &'a str }
+    args { host: &'a str, sent_at: i64, verb: &'a str, last_death: &'a str }
     last_args ids
     returns struct DeadStep {
         count: usize,
@@ -73,7 +74,8 @@ impl Jobs {
             DeadAction::Purge => "purge",
         };
         let (counters, sent_at) = (self.0.counters(), clock::now());
-        let request = SettleDead { counters, sent_at, verb, last_death }.request(&self.0.keys);
+        let request = SettleDead { host: host::name(), counters, sent_at, verb, last_death }
+            .request(&self.0.keys);
         self.0.call(ids.iter().fold(request, |request, id| request.arg(&id.0))).await
     }
 }

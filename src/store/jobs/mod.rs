@@ -4,18 +4,20 @@
 //! |---|---|
 //! | `claim` | leases ready values and due retries to a worker |
 //! | `settle` | ends a lease: acks the job, schedules its retry, releases it or buries it |
-//! | `edit_waiting` | an operator cancels a waiting retry, or gives it another time |
-//! | `waiting_retries` | applies a cancel, a delivery or a reschedule to several of those |
+//! | `edit_job` | an operator cancels a job, or gives a waiting retry another time |
+//! | `waiting_retries` | applies a cancel, a delivery or a reschedule to several retries |
 //! | `dead_letters` | an operator retries or purges dead letters |
 //! | `release` | returns what workers hold to the ready list |
 //! | `controls` | the pause and the rate limit |
+//! | `activity/` | which workers run, and how many jobs they have ended |
 //! | `lines/` | order per key |
 //! | `records/` | reads and repairs the jobs' records |
 
+mod activity;
 pub(super) mod claim;
 pub(super) mod controls;
 pub(super) mod dead_letters;
-pub(super) mod edit_waiting;
+pub(super) mod edit_job;
 pub(super) mod lines;
 pub(super) mod records;
 pub(super) mod release;

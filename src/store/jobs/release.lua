@@ -32,10 +32,10 @@ for _ = 1, STEP_ITEMS do
     if not id then
       break
     end
-    local record, holder = redis.call('HGET', KEYS.jobs, id), UNHELD
+    local record, holder, attempts = redis.call('HGET', KEYS.jobs, id), UNHELD, 0
     if record then
       local _
-      holder, _, _, payload = unpack_job(record)
+      holder, attempts, _, payload = unpack_job(record)
     end
     if holder ~= UNHELD and tonumber(time) > now then
       passed = passed + 1
@@ -43,6 +43,7 @@ for _ = 1, STEP_ITEMS do
       if record then
         redis.call('LPUSH', KEYS.ready, payload)
         redis.call('HDEL', KEYS.jobs, id)
+        record_job('returned', id, attempts, payload)
         count, from_jobs = count + 1, from_jobs + 1
       end
       redis.call('ZREM', KEYS.due, id)
@@ -56,4 +57,5 @@ for _ = 1, STEP_ITEMS do
   end
 end
 add_room(room, -from_jobs)
+trim_history()
 return ReleaseStep { count = count, left = left(), passed = passed }

@@ -2,15 +2,16 @@
 
 use super::Jobs;
 use crate::connection::Request;
+use crate::host;
 use crate::{Result, clock};
 
 script! {
     Release<'a> runs release.lua
-    shared [preflight, read_batch, clock, room, retries]
+    shared [history, preflight, read_batch, clock, room, retries, job_record]
     local ["job"]
-    keys [ready, inbox, jobs, due, dead, clock, retries, lines]
+    keys [ready, inbox, jobs, due, dead, clock, retries, lines, controls, history]
     last_keys counters
-    args { sent_at: i64, scope: &'a str, passed: usize }
+    args { host: &'a str, sent_at: i64, scope: &'a str, passed: usize }
     returns struct ReleaseStep {
         count: usize,
         /// How many are left to look at.
@@ -57,6 +58,6 @@ impl Jobs {
 
     fn request_to_release(&self, scope: &str, passed: usize) -> Request {
         let (counters, sent_at) = (self.0.counters(), clock::now());
-        Release { counters, sent_at, scope, passed }.request(&self.0.keys)
+        Release { host: host::name(), counters, sent_at, scope, passed }.request(&self.0.keys)
     }
 }

@@ -33,7 +33,7 @@ if has_retries then
 end
 
 local results, finished, ended, returned = {}, {}, {}, {}
-local only_extends, has_advanced = true, false
+local only_extends, has_advanced, done, failed = true, false, 0, 0
 local verdict, fence, letter
 for i = 1, #ids do
   -- The acks of one claim have the same verdict.
@@ -48,24 +48,36 @@ for i = 1, #ids do
   if held then
     ended[id] = letter ~= 'x'
     if letter == 'a' then
-      finished[#finished + 1] = id
+      finished[#finished + 1], done = id, done + 1
+      if history then
+        local _, attempts, _, payload = unpack_job(record)
+        record_job('done', id, attempts, payload)
+      end
     elseif letter == 'x' then
       redis.call('ZADD', KEYS.due, now + struct.unpack('<I8', verdict, 18), id)
     else
-      local _, attempts, last_error, payload = unpack_job(record)
+      local _, attempts, details, payload = unpack_job(record)
+      local last_error, note = unpack_details(details)
+      if letter == 'r' then
+        record_job('returned', id, attempts, payload)
+      else
+        last_error, failed = string.sub(verdict, 26), failed + 1
+        record_job(letter == 'b' and 'buried' or 'failed', id, attempts, payload, last_error)
+      end
+      details = pack_details(last_error, note, letter == 'b' and ARGV.host or '')
       if letter == 'b' then
-        bury(id, now, attempts, string.sub(verdict, 26), payload)
+        bury(id, now, attempts, details, payload)
         has_advanced = leave_lines({ id }) or has_advanced
       elseif letter == 't' then
         local delay = struct.unpack('<I8', verdict, 18)
-        redis.call('HSET', KEYS.jobs, id, pack_job(UNHELD, attempts, string.sub(verdict, 26), payload))
+        redis.call('HSET', KEYS.jobs, id, pack_job(UNHELD, attempts, details, payload))
         -- `now` is rounded down, and a retry must not come early.
         local time = delay > 0 and now + delay + 1 or now
         redis.call('ZADD', KEYS.due, time, id)
         note_retry(id, time)
       elseif attempts > 1 or key_of(id) then
         -- In the ready list it would lose its count, or its place in line.
-        redis.call('HSET', KEYS.jobs, id, pack_job(UNHELD, attempts - 1, last_error, payload))
+        redis.call('HSET', KEYS.jobs, id, pack_job(UNHELD, attempts - 1, details, payload))
         redis.call('ZADD', KEYS.due, attempts > 1 and now or '0', id)
         has_advanced = has_advanced or attempts == 1
       else
@@ -91,6 +103,8 @@ has_advanced = has_lines and leave_lines(finished) or has_advanced
 if has_advanced and ARGV.channel ~= '' then
   redis.pcall('PUBLISH', ARGV.channel, '0')
 end
+add_to_totals(done, failed)
+trim_history()
 local reply = ARGV.batch .. ' ' .. table.concat(results) .. (has_advanced and '+' or '')
 -- Extensions alone need no receipt: running them again gives the fresher answer.
 return only_extends and reply or store_receipt(reply)

@@ -4,17 +4,18 @@ use tokio::time::Instant;
 
 use super::Jobs;
 use crate::connection::parse;
+use crate::host;
 use crate::store::Receipt;
 use crate::{Result, clock};
 
 script! {
     Settle<'a> runs settle.lua
-    shared [preflight, clock, receipt, room, retries]
-    local ["job", "lines/line"]
-    keys [ready, inbox, jobs, due, dead, clock, retries, lines]
+    shared [history, preflight, clock, receipt, room, retries, job_record]
+    local ["job", "lines/line", "activity/totals"]
+    keys [ready, inbox, jobs, due, dead, clock, retries, lines, controls, history, totals]
     given_keys [receipt]
     last_keys counters
-    args { sent_at: i64, batch: u64, lifetime: u64, channel: &'a str }
+    args { host: &'a str, sent_at: i64, batch: u64, lifetime: u64, channel: &'a str }
     last_args settlements
 }
 
@@ -64,7 +65,8 @@ impl Jobs {
         let (receipt, batch, lifetime) = receipt.next_batch();
         let (counters, sent_at) = (self.0.counters(), clock::now());
         let channel = if wakes_others { &self.0.keys.channel } else { "" };
-        let script = Settle { receipt, counters, sent_at, batch, lifetime, channel };
+        let script =
+            Settle { host: host::name(), receipt, counters, sent_at, batch, lifetime, channel };
         let request = script.request(&self.0.keys).repeatable();
         let request =
             settlements.iter().fold(request, |request, one| request.arg(&one.id).arg(one.packed()));

@@ -6,21 +6,22 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout};
 
 use super::{Locator, Pending};
+use crate::host;
 use crate::store::order_list::numbering::finder::{Guess, PositionFinder, Search};
 use crate::store::write::apply::Writes;
 use crate::store::{Receipt, batches};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, clock};
 
 /// In an outage, the reads before a removal must not use up a retry timeout of their own.
 const LONGEST_GUESSING: Duration = Duration::from_secs(2);
 
 script! {
     CancelOrDeliver<'a> runs cancel_or_deliver.lua
-    shared [preflight, receipt, entry, read_batch, pending, binary_search, locate, remove_positions, remove_from_order_list]
+    shared [history, preflight, receipt, entry, read_batch, pending, binary_search, locate, remove_positions, remove_from_order_list, ready_notes]
     local ["find/locate_any"]
-    keys [pending, order, drop_mode, key_index, sort_mode, resort_changes]
+    keys [pending, order, drop_mode, key_index, sort_mode, resort_changes, controls, history, ready_notes]
     given_keys [ready, receipt]
-    args { batch: u64, lifetime: u64, verb: &'a str, is_bounded: bool }
+    args { host: &'a str, now: i64, batch: u64, lifetime: u64, verb: &'a str, is_bounded: bool }
     last_args locators
 }
 
@@ -90,6 +91,8 @@ impl Remover {
         let verb = if removal == Removal::Cancel { "cancel" } else { "deliver" };
         let is_bounded = self.finder.can_help();
         let script = CancelOrDeliver {
+            host: host::name(),
+            now: clock::now(),
             ready: queue.destination(),
             receipt,
             batch,

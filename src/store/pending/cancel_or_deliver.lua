@@ -57,9 +57,18 @@ local reply = store_receipt(table.concat({ ARGV.batch, whole(plan.cost), whole(p
 if plan.count == 0 then
   return reply
 end
-for i = 1, deliver and plan.count or 0 do
-  redis.call('RPUSH', KEYS.ready, string.sub(members[i], header_size(members[i]) + 1))
+if deliver then
+  local payloads = {}
+  for i = 1, plan.count do
+    payloads[i] = string.sub(members[i], header_size(members[i]) + 1)
+  end
+  redis.call('RPUSH', KEYS.ready, unpack(payloads))
+  note_pushed(payloads, tonumber(ARGV.now))
 end
+for i = 1, history and plan.count or 0 do
+  record_entry(deliver and 'ready' or 'cancelled', members[i], header_size(members[i]), scores[i])
+end
+trim_history()
 redis.call('ZREM', KEYS.pending, unpack(members, 1, plan.count))
 if #rows > 0 then
   redis.call('ZREM', KEYS.key_index, unpack(rows))

@@ -22,7 +22,14 @@ use std::sync::Arc;
 
 use self::entry::Row;
 use super::context::Context;
-use crate::{Result, Ticket};
+use crate::{Result, Ticket, host};
+
+script! {
+    ClearPending<'a> runs clear_pending.lua
+    shared [history]
+    keys [pending, order, key_index, controls, history]
+    args { host: &'a str }
+}
 
 pub(crate) struct Pending(pub(super) Arc<Context>);
 
@@ -85,8 +92,7 @@ impl Pending {
 
     /// Never repeated: that could delete what was offered in between.
     pub(crate) async fn clear(&self) -> Result<()> {
-        let keys = &self.0.keys;
-        let request = self.0.command("UNLINK", &keys.pending).arg(&keys.order).arg(&keys.key_index);
+        let request = ClearPending { host: host::name() }.request(&self.0.keys);
         self.0.call::<usize>(request).await.map(drop)
     }
 }

@@ -12,4 +12,6 @@ if row then
   redis.call('ZADD', KEYS.key_index, ARGV.deadline, row)
 end
 announce(ARGV.channel, tonumber(ARGV.deadline), previous)
+record_entry('rescheduled', member, header_size(member), ARGV.deadline)
+trim_history()
 return 1

@@ -10,6 +10,8 @@
 -- Milliseconds within which a transfer counts as on time, and for which others learn of it.
 local ON_TIME, REMEMBERED = 10, 100
 local LARGEST_SAMPLE = 16384
+-- A larger batch gets a note for each value only if the queue has workers, since that slows a drain by a third.
+local NOTED_VALUES, NOTED_BYTES = 128, 65536
 
 local now = tonumber(ARGV.now)
 local indexed = redis.call('ZCARD', KEYS.key_index) > 0
@@ -38,6 +40,8 @@ if not oldest or oldest > now then
   if is_dropped and redis.call('EXISTS', KEYS.order) == 1 then
     redis.call('UNLINK', KEYS.order)
   end
+  update_notes(now)
+  trim_history()
   local on_duty = redis.call('GET', KEYS.on_duty)
   return Transferred {
     now = now, moved = 0, junk = 0, next = oldest and math.ceil(oldest),
@@ -82,14 +86,30 @@ elseif keep and not is_at_head then
   keep_first(plan.count)
 end
 
-local payloads, moved, junk = {}, 0, {}
+local payloads, moved, bytes, junk = {}, 0, 0, {}
 for i = 1, #members do
   local header = header_size(members[i])
   if header then
-    moved = moved + 1
+    moved, bytes = moved + 1, bytes + #members[i]
     payloads[moved] = string.sub(members[i], header + 1)
   else
     junk[#junk + 1] = members[i]
+  end
+end
+-- The deadline of each payload, or of the last member for all.
+local deadlines, last_rank = { oldest }, first + #members - 1
+if #members > 1 then
+  local is_small = moved <= NOTED_VALUES and bytes <= NOTED_BYTES
+  if is_small or history or redis.call('EXISTS', KEYS.workers) == 1 then
+    local rows, count = redis.call('ZRANGE', KEYS.pending, first, last_rank, 'WITHSCORES'), 0
+    for i = 1, #members do
+      if #junk == 0 or header_size(members[i]) then
+        count = count + 1
+        deadlines[count] = tonumber(rows[2 * i])
+      end
+    end
+  else
+    deadlines = tonumber(redis.call('ZRANGE', KEYS.pending, last_rank, last_rank, 'WITHSCORES')[2])
   end
 end
 redis.call('LLEN', KEYS.ready)
@@ -113,7 +133,19 @@ end
 for i = 1, moved, 1000 do
   redis.call('RPUSH', KEYS.ready, unpack(payloads, i, math.min(i + 999, moved)))
 end
-redis.call('ZREMRANGEBYRANK', KEYS.pending, first, first + #members - 1)
+redis.call('ZREMRANGEBYRANK', KEYS.pending, first, last_rank)
+if moved > 0 then
+  note_pushed(payloads, now, deadlines)
+end
+local recorded = 0
+for _, member in ipairs(history and members or {}) do
+  local header = header_size(member)
+  if header then
+    recorded = recorded + 1
+    record_entry('ready', member, header, whole(math.ceil(deadlines[recorded])))
+  end
+end
+trim_history()
 
 if is_at_head then
   redis.call('LTRIM', KEYS.order, #members, '-1')

@@ -6,6 +6,7 @@ use tokio::time::Instant;
 
 use crate::Result;
 use crate::connection::{Listener, Subscription};
+use crate::host;
 use crate::store::context::Context;
 use crate::store::order_list::numbering::finder::{Guess, PositionFinder, Search};
 use crate::store::order_list::sort::search_limit::SearchLimit;
@@ -29,11 +30,12 @@ pub(crate) struct TransferTerms {
 
 script! {
     Transfer<'a> runs transfer.lua
-    shared [preflight, clock, entry, read_batch, pending, remove_positions, remove_from_order_list]
+    shared [history, preflight, clock, entry, read_batch, pending, remove_positions, remove_from_order_list, ready_notes]
     local ["../order_list/sort/find_near_ends"]
-    keys [pending, order, drop_mode, key_index, sort_mode, resort_changes, junk, on_duty, clock, schedule_times]
+    keys [pending, order, drop_mode, key_index, sort_mode, resort_changes, junk, on_duty, clock, schedule_times, controls, history, ready_notes, workers]
     given_keys [ready]
     args {
+        host: &'a str,
         now: i64, most: usize, most_bytes: usize, channel: &'a str, caller: &'a str, limit: &'a str,
         checks_redis_clock: bool, is_bounded: bool
     }
@@ -98,6 +100,7 @@ impl Transfers {
     ) -> Result<Transferred> {
         let guesses = Box::pin(self.guess_positions(now, terms.most, finder)).await?;
         let transfer = Transfer {
+            host: host::name(),
             ready: self.0.destination(),
             now,
             most: terms.most,

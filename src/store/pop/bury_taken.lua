@@ -22,4 +22,7 @@ redis.call('ZADD', KEYS.dead, string.format('%.0f', now), ARGV.id)
 if remove then
   remove()
 end
+local _, attempts, details, payload = unpack_job(ARGV.record)
+record_job('buried', ARGV.id, attempts, payload, (unpack_details(details)))
+trim_history()
 return 1

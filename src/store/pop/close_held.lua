@@ -21,4 +21,5 @@ redis.call('ZREM', KEYS.held_leases, ARGV.list_id)
 if length and ARGV.closed_for ~= '0' then
   redis.call('SET', KEYS.held, 'closed', 'PX', ARGV.closed_for)
 end
+trim_history()
 return count

@@ -9,6 +9,7 @@ use futures::{Stream, StreamExt, TryStreamExt, stream};
 use tokio::time::Instant;
 
 use crate::connection::{Deferred, Fault, Queued, Request, parse};
+use crate::host;
 use crate::job_id::JobId;
 use crate::store::context::Context;
 use crate::store::jobs::records::record::JobRecord;
@@ -37,32 +38,32 @@ script! {
 
 script! {
     SettleHeld<'a> runs settle_held.lua
-    shared [preflight, room]
+    shared [history, preflight, room]
     local ["held_list", "put_back"]
-    keys [ready]
+    keys [ready, controls, history]
     given_keys [held]
     last_keys counters
-    args { side: &'a str, verb: &'a str }
+    args { host: &'a str, side: &'a str, verb: &'a str }
     last_args positions
 }
 
 script! {
     CloseHeld<'a> runs close_held.lua
-    shared [preflight, clock, room]
+    shared [history, preflight, clock, room]
     local ["held_list", "put_back"]
-    keys [ready, held_leases, clock]
+    keys [ready, held_leases, clock, controls, history]
     given_keys [held]
     last_keys counters
-    args { sent_at: i64, list_id: &'a str, side: &'a str, closed_for: u128, when: &'a str }
+    args { host: &'a str, sent_at: i64, list_id: &'a str, side: &'a str, closed_for: u128, when: &'a str }
 }
 
 script! {
     BuryTaken<'a> runs bury_taken.lua
-    shared [preflight, clock]
+    shared [history, preflight, clock, job_record]
     local ["held_list"]
-    keys [ready, clock, jobs, dead]
+    keys [ready, clock, jobs, dead, controls, history]
     given_keys [held]
-    args { sent_at: i64, id: &'a [u8], record: Vec<u8> }
+    args { host: &'a str, sent_at: i64, id: &'a [u8], record: Vec<u8> }
     last_args position
 }
 
@@ -170,8 +171,10 @@ impl Held {
         let error: String = error.chars().take(MAX_ERROR_CHARS).collect();
         let unheld = self.new_list(End::Front);
         let held = &place.map_or(&unheld, |(list, _)| list).key;
-        let record = JobRecord::pack_unheld(1, &error, payload);
-        let request = BuryTaken { held, sent_at: clock::now(), id: &id, record }.request(keys);
+        let record = JobRecord::pack_unheld(1, &error, host::name(), payload);
+        let request =
+            BuryTaken { host: host::name(), held, sent_at: clock::now(), id: &id, record }
+                .request(keys);
         let request = request.arg(place.map(|(_, position)| position)).repeatable();
         Ok(self.0.connection.call::<bool>(request).await?.then_some(JobId(id)))
     }
@@ -290,11 +293,15 @@ impl Held {
 
     fn request_to_settle(&self, list: &HeldList, verb: &str, positions: &[usize]) -> Request {
         let (held, counters, side) = (&list.key, self.0.counters(), list.end.word());
-        SettleHeld { held, counters, side, verb }.request(&self.0.keys).arg(positions).repeatable()
+        SettleHeld { host: host::name(), held, counters, side, verb }
+            .request(&self.0.keys)
+            .arg(positions)
+            .repeatable()
     }
 
     fn request_to_close(&self, list: &HeldList, why: Closing) -> Request {
         let script = CloseHeld {
+            host: host::name(),
             held: &list.key,
             counters: self.0.counters(),
             sent_at: clock::now(),

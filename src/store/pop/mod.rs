@@ -14,6 +14,7 @@ use self::held::{Held, HeldList, LONGEST_BLOCK};
 use super::context::Context;
 use super::ready::end::End;
 use crate::connection::{Fault, Link, Request, parse};
+use crate::host;
 use crate::{Result, clock};
 
 /// Redis rounds a timeout down to milliseconds, and takes zero for no limit.
@@ -33,12 +34,12 @@ pub(crate) enum Hold<'a> {
 
 script! {
     Pop<'a> runs pop.lua
-    shared [preflight, clock, room, read_batch]
+    shared [history, preflight, clock, room, read_batch]
     local ["held_list", "put_back"]
-    keys [ready, held_leases, clock, controls]
+    keys [ready, held_leases, clock, controls, history]
     given_keys [held]
     last_keys counters
-    args { sent_at: i64, list_id: &'a str, side: &'a str, most: usize, lease: u128, hold: &'a str }
+    args { host: &'a str, sent_at: i64, list_id: &'a str, side: &'a str, most: usize, lease: u128, hold: &'a str }
     last_args taken
     returns #[derive(Default)] pub(crate) struct Popped {
         /// The value that was nearest the popped end comes first.
@@ -93,7 +94,8 @@ impl Pops {
         let script = |list: &HeldList, lease: Duration, hold| {
             let (held, list_id, side) = (&list.key, &list.id, list.end.word());
             let (counters, sent_at, lease) = (queue.counters(), clock::now(), lease.as_millis());
-            Pop { held, counters, sent_at, list_id, side, most, lease, hold }.request(&queue.keys)
+            Pop { host: host::name(), held, counters, sent_at, list_id, side, most, lease, hold }
+                .request(&queue.keys)
         };
         let request = match hold {
             Hold::In(list) => script(list, queue.held_lease(), "held"),

@@ -47,8 +47,10 @@ if count > 0 then
     redis.call('LTRIM', KEYS.ready, '0', -count - 1)
   end
   add_room(room, count)
+  record_values('taken', values)
 end
+trim_history()
 return Popped {
   values = values, has_more = length > count and not is_paused, is_paused = is_paused and 1,
-  needs_script = (room or is_paused or has_limit) and 1,
+  needs_script = (room or is_paused or has_limit or history) and 1,
 }

@@ -1,5 +1,5 @@
 -- Returns popped values to the ready list. ARGV.side is the end that they came from: 'front' | 'back'.
--- Needs held_list.lua and room.lua.
+-- Needs history.lua, held_list.lua and room.lua.
 
 -- The first of `values` ends up nearest the end.
 local function push_back(values)
@@ -22,6 +22,10 @@ local function return_all(room)
   end
   push_back(values)
   redis.call('LTRIM', KEYS.held, '1', '0')
-  add_room(room, #values < #elements and -#values or 0)
+  -- Only a script counts a pop, in the room and in the history.
+  if #values < #elements then
+    add_room(room, -#values)
+    record_values('returned', values)
+  end
   return #values
 end

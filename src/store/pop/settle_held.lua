@@ -11,6 +11,8 @@ begin_writing()
 if ARGV.verb == 'return' then
   push_back(values)
   add_room(room, has_given_room and -#values or 0)
+  record_values('returned', has_given_room and values or {})
+  trim_history()
 end
 remove()
 return #values

@@ -1,5 +1,6 @@
 -- Counts a queue's values at one instant. ARGV.span_ends are the ends of consecutive spans of time, in
--- which upcoming deadlines are counted. The first span starts at ARGV.now. O(log n). Changes nothing.
+-- which upcoming deadlines are counted. The first span starts at ARGV.now. ARGV.soon ends a span of its own.
+-- O(log n), and a bounded look at ready values that have no note yet. Changes nothing.
 
 local is_dropped = redis.call('GET', KEYS.drop_mode)
 local upcoming, start = {}, ARGV.now
@@ -8,10 +9,19 @@ for i = ARG.span_ends, #ARGV do
   start = ARGV[i]
 end
 local suspended = redis.call('ZCOUNT', KEYS.schedule_times, '-inf', '(0')
+local ready = redis.call('LLEN', KEYS.ready)
+local next_note = ready > 0 and read_notes(0)
+local head = next_note and redis.pcall('LINDEX', KEYS.ready, '0')
+local totals = redis.pcall('HMGET', KEYS.totals, 'done', 'failed')
 return Sizes {
   pending = redis.call('ZCARD', KEYS.pending),
   overdue = redis.call('ZCOUNT', KEYS.pending, '0', ARGV.now),
-  ready = redis.call('LLEN', KEYS.ready),
+  due_soon = redis.call('ZCOUNT', KEYS.pending, '(' .. ARGV.now, ARGV.soon),
+  ready = ready,
+  head_note = next_note and next_note(),
+  head_check = type(head) == 'string' and check_of(head),
+  workers = tonumber(redis.pcall('ZCOUNT', KEYS.workers, '(' .. ARGV.now, '+inf')) or 0,
+  totals = { tonumber(totals[1]) or 0, tonumber(totals[2]) or 0 },
   inbox = redis.call('LLEN', KEYS.inbox),
   due = redis.call('ZCARD', KEYS.due),
   dead = redis.call('ZCARD', KEYS.dead),
@@ -31,5 +41,5 @@ return Sizes {
   suspended = suspended,
   first_runs = redis.call('ZRANGE', KEYS.schedule_times, math.max(suspended - 1, 0), suspended, 'WITHSCORES'),
   upcoming = upcoming,
-  controls = redis.call('HMGET', KEYS.controls, 'paused', 'count', 'period', 'last'),
+  controls = redis.call('HMGET', KEYS.controls, 'paused', 'count', 'period', 'last', 'history', 'history:gap'),
 }

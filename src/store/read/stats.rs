@@ -11,7 +11,11 @@ use crate::store::context::Context;
 use crate::store::jobs::controls::{self, ControlState};
 use crate::store::order_list::mode::OrderList;
 use crate::store::pop::held::{Held, HeldCount};
+use crate::store::ready::notes::Note;
 use crate::{Result, clock};
+
+/// What is due within so many milliseconds is due soon.
+const SOON: i64 = 60_000;
 
 pub(crate) struct Stats(pub(in crate::store) Arc<Context>);
 
@@ -21,7 +25,13 @@ pub(crate) struct Counts {
     pub now: i64,
     pub pending: usize,
     pub overdue: usize,
+    pub due_soon: usize,
     pub ready: usize,
+    /// Since when the first ready value has been waiting, and whether that is exact or only the latest possible time.
+    pub head_since: Option<(i64, bool)>,
+    pub workers: usize,
+    /// The attempts that have been done, and those that have failed.
+    pub totals: [u64; 2],
     pub inbox: usize,
     /// Leases, waiting retries and jobs that wait for their key.
     pub due: usize,
@@ -80,7 +90,7 @@ impl Counts {
         self.since(self.first_run)
     }
 
-    fn since(&self, time: Option<i64>) -> Duration {
+    pub(crate) fn since(&self, time: Option<i64>) -> Duration {
         let millis = time.and_then(|time| u64::try_from(self.now - time).ok());
         Duration::from_millis(millis.unwrap_or(0))
     }
@@ -99,13 +109,19 @@ pub(crate) struct Heads {
 
 script! {
     CountValues runs stats.lua
-    keys [ready, order, pending, drop_mode, sort_mode, junk, inbox, jobs, due, dead, retries, controls, outbox, held_leases, schedule_times]
-    args { now: i64 }
+    shared [ready_notes]
+    keys [ready, order, pending, drop_mode, sort_mode, junk, inbox, jobs, due, dead, retries, controls, outbox, held_leases, schedule_times, ready_notes, workers, totals]
+    args { soon: i64, now: i64 }
     last_args span_ends
     returns struct Sizes {
         pending: usize,
         overdue: usize,
+        due_soon: usize,
         ready: usize,
+        head_note: Vec<u8>,
+        head_check: Vec<u8>,
+        workers: usize,
+        totals: [i64; 2],
         inbox: usize,
         due: usize,
         dead: usize,
@@ -140,7 +156,7 @@ impl Stats {
         let now = clock::now();
         let bounds: Vec<_> =
             (0..=spans as i64).map(|step| now.saturating_add(step.saturating_mul(span))).collect();
-        let script = CountValues { now }.request(&self.0.keys).arg(&bounds[1..]);
+        let script = CountValues { now, soon: now + SOON }.request(&self.0.keys).arg(&bounds[1..]);
         let mut reader = Reader::default();
         let sizes = reader.read(&self.0, script, || self.count_by_commands(now, &bounds)).await?;
         let held = match sizes.held_lists {
@@ -153,7 +169,12 @@ impl Stats {
             now,
             pending: sizes.pending,
             overdue: sizes.overdue,
+            due_soon: sizes.due_soon,
             ready: sizes.ready,
+            head_since: Note::parse(&sizes.head_note)
+                .map(|note| (note.time, note.is_exact_for(&sizes.head_check))),
+            workers: sizes.workers,
+            totals: sizes.totals.map(|total| total.try_into().unwrap_or(0)),
             inbox: sizes.inbox,
             due: sizes.due,
             retrying,
@@ -227,10 +248,17 @@ impl Stats {
         let spans = bounds.iter().zip(&bounds[1..]);
         let spans =
             spans.map(|(start, end)| within(&keys.pending, format!("({start}"), end.to_string()));
+        let totals = queue.query("HMGET", &keys.totals).arg("done").arg("failed");
+        let totals = queue.call::<[Option<i64>; 2]>(totals).await;
         Ok(Sizes {
             pending,
             overdue,
+            due_soon: within(&keys.pending, format!("({now}"), (now + SOON).to_string()).await?,
             ready,
+            head_note: Vec::new(),
+            head_check: Vec::new(),
+            workers: within(&keys.workers, format!("({now}"), "+inf".into()).await?,
+            totals: totals.unwrap_or_default().map(Option::unwrap_or_default),
             inbox,
             due,
             dead,

@@ -1,7 +1,8 @@
 //! Reads and edits the ready list. `write/` adds to it, and `pop/` takes from it. `removal` removes chosen
-//! values from a long list in short steps.
+//! values from a long list in short steps, and `notes/` says since when they have been waiting.
 
 pub(crate) mod end;
+pub(super) mod notes;
 mod removal;
 
 use std::collections::HashSet;
@@ -16,6 +17,7 @@ use super::context::Context;
 use super::read::list_scan;
 use crate::Result;
 use crate::connection::{Request, parse};
+use crate::host;
 
 /// Keeps one call under the argument limit of cloud proxies.
 pub(crate) const MAX_FILTER_VALUES: usize = 3000;
@@ -44,29 +46,32 @@ script! {
 
 script! {
     RemoveOrClear<'a> runs remove_or_clear.lua
-    shared [room]
-    keys [ready]
+    shared [history, room]
+    keys [ready, controls, history]
     last_keys counters
+    args { host: &'a str }
     last_args payload
 }
 
 script! {
     RemoveAllCopies<'a> runs remove_all_copies.lua
-    shared [preflight, read_batch, room]
-    keys [ready]
+    shared [history, preflight, read_batch, room]
+    keys [ready, controls, history]
     last_keys counters
+    args { host: &'a str }
     last_args values
 }
 
 script! {
     MoveLast<'a> runs move_last.lua
-    shared [room]
-    keys [ready, controls]
+    shared [history, room]
+    keys [ready, controls, history]
     given_keys [target]
     last_keys counters
+    args { host: &'a str }
     returns struct Moved {
         value: Option<Vec<u8>>,
-        /// The queue is paused or bounded, so a plain command cannot take the script's place.
+        /// The queue is paused, bounded or has a history, so a plain command cannot take the script's place.
         needs_script: bool,
     }
 }
@@ -133,7 +138,8 @@ impl Ready {
     /// Removes every copy of up to [`MAX_FILTER_VALUES`] payloads, and counts them. Never repeated: a
     /// second reply would count none.
     pub(crate) async fn remove_all(&self, payloads: Vec<Vec<u8>>) -> Result<usize> {
-        let script = RemoveAllCopies { counters: self.0.found_counters().await? };
+        let script =
+            RemoveAllCopies { host: host::name(), counters: self.0.found_counters().await? };
         self.0.call(script.request(&self.0.keys).arg(payloads)).await
     }
 
@@ -161,7 +167,8 @@ impl Ready {
         };
         self.0.find_counters_by(started, deadline).await?;
         loop {
-            let request = MoveLast { target, counters: self.0.counters() }.request(&self.0.keys);
+            let request = MoveLast { host: host::name(), target, counters: self.0.counters() }
+                .request(&self.0.keys);
             let Moved { value: mut moved, needs_script } =
                 self.0.call(request.until(deadline)).await?;
             if moved.is_some() || started.elapsed() >= timeout {
@@ -180,7 +187,7 @@ impl Ready {
 
     /// Removes the first copy of `payload`, or with `None` all values.
     async fn remove_or_clear(&self, payload: Option<&[u8]>) -> Result<usize> {
-        let script = RemoveOrClear { counters: self.0.found_counters().await? };
+        let script = RemoveOrClear { host: host::name(), counters: self.0.found_counters().await? };
         self.0.call(script.request(&self.0.keys).arg(payload)).await
     }
 

@@ -5,16 +5,17 @@
 
 use super::Ready;
 use crate::Result;
+use crate::host;
 use crate::store::batch_size::{BATCH_BYTES, BATCH_VALUES};
 use crate::store::read::list_scan::{ListPart, ReadList};
 use crate::store::read::step_size::StepSize;
 
 script! {
     RemoveChosen<'a> runs remove_chosen.lua
-    shared [preflight, read_batch, remove_positions, room]
-    keys [ready]
+    shared [history, preflight, read_batch, remove_positions, room]
+    keys [ready, controls, history]
     last_keys counters
-    args { from: usize, length: usize }
+    args { host: &'a str, from: usize, length: usize }
     last_args payloads
 }
 
@@ -70,7 +71,12 @@ impl ReadyRemoval<'_> {
         };
         let queue = &self.ready.0;
         let counters = queue.found_counters().await?;
-        let script = RemoveChosen { counters, from: stretch.start, length: stretch.len() };
+        let script = RemoveChosen {
+            host: host::name(),
+            counters,
+            from: stretch.start,
+            length: stretch.len(),
+        };
         let request = script.request(&queue.keys).arg(&payloads);
         let mut were_removed = queue.call::<Vec<bool>>(request).await?.into_iter();
         payloads.retain(|_| were_removed.next() != Some(true));

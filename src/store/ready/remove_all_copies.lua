@@ -17,6 +17,8 @@ while left > 0 do
   for _, value in ipairs(values) do
     if not named[value] then
       survivors[#survivors + 1] = value
+    elseif history then
+      record_values('cancelled', { value })
     end
   end
   if #survivors > 0 then
@@ -26,4 +28,5 @@ while left > 0 do
   left, removed = left - #values, removed + #values - #survivors
 end
 add_room(room, removed)
+trim_history()
 return removed

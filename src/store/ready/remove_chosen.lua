@@ -9,10 +9,11 @@ for offset, value in ipairs((read_backward(KEY.ready, top, top - from))) do
   table.insert(places[value], top - offset)
 end
 
-local positions, outcomes = {}, {}
+local positions, outcomes, removed = {}, {}, {}
 for i = ARG.payloads, #ARGV do
   local position = table.remove(places[ARGV[i]] or {})
   positions[#positions + 1], outcomes[#outcomes + 1] = position, position and 1 or 0
+  removed[#removed + 1] = position and ARGV[i]
 end
 if #positions > 0 then
   check_allowed(KEY.ready, 'LSET', 'LREM')
@@ -20,5 +21,7 @@ if #positions > 0 then
   redis.call('LTRIM', KEYS.ready, '0', '-1')
   remove_positions(KEY.ready, positions)
   add_room(room, #positions)
+  record_values('cancelled', removed)
+  trim_history()
 end
 return outcomes

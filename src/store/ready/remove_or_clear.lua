@@ -8,4 +8,6 @@ else
   redis.call('UNLINK', KEYS.ready)
 end
 add_room(room, removed)
+record_values(ARGV.payload and 'cancelled' or 'ready cleared', removed > 0 and { ARGV.payload or '' } or {})
+trim_history()
 return removed

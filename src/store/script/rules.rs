@@ -56,6 +56,10 @@ fn faults(source: &str) -> Vec<String> {
     if source.contains("#!") {
         faults.push("a #! line keeps a full Redis from running it".to_owned());
     }
+    // Each name is there once where it is defined, and `trim_to` once more in `trim_history`.
+    if code.matches("trim_history()").count() == 1 && code.matches("trim_to").count() == 2 {
+        faults.push("it has history.lua, and never trims the history".to_owned());
+    }
     let uses = code.matches("redis.call").count() + code.matches("redis.pcall").count();
     if uses != calls(&code).count() {
         faults.push("redis.call is used under another name".to_owned());
@@ -178,7 +182,7 @@ fn each_broken_rule_is_noticed() {
 
 #[test]
 fn the_largest_batches_stay_under_the_argument_limit_of_proxies() {
-    const KEYS_AND_SETTINGS: usize = 30;
+    const KEYS_AND_SETTINGS: usize = 40;
     let largest = [3 * BATCH_VALUES, PACKED_PARTS * BACKUP_BATCH_VALUES, MAX_FILTER_VALUES];
     assert!(largest.iter().all(|values| values + KEYS_AND_SETTINGS < 3999));
 }

@@ -7,6 +7,7 @@ use tokio::time::Instant;
 use super::kinds::Write;
 use super::receipt::Receipt;
 use crate::connection::{Request, parse};
+use crate::host;
 use crate::store::context::Context;
 use crate::store::ready::end::End;
 use crate::store::redis_clock::RedisClock;
@@ -23,30 +24,30 @@ script! {
 
 script! {
     OfferKeyed<'a> runs offer_keyed.lua
-    shared [preflight, receipt, read_batch, pending, binary_search, locate, remove_positions, remove_from_order_list]
-    keys [pending, order, drop_mode, key_index, sort_mode, resort_changes]
+    shared [history, preflight, receipt, read_batch, pending, binary_search, locate, remove_positions, remove_from_order_list, entry]
+    keys [pending, order, drop_mode, key_index, sort_mode, resort_changes, controls, history]
     given_keys [ready, receipt]
-    args { batch: u64, lifetime: u64, channel: &'a str }
+    args { host: &'a str, batch: u64, lifetime: u64, channel: &'a str }
     last_args offers
 }
 
 script! {
     Push<'a> runs push.lua
-    shared [receipt, room]
-    keys [ready]
+    shared [history, receipt, room, ready_notes]
+    keys [ready, controls, history, ready_notes]
     given_keys [receipt]
     last_keys counters
-    args { batch: u64, lifetime: u64, side: &'a str, origin: &'a str }
+    args { host: &'a str, now: i64, batch: u64, lifetime: u64, side: &'a str, origin: &'a str }
     last_args values
 }
 
 script! {
     PushIfRoom<'a> runs push_if_room.lua
-    shared [receipt, room]
-    keys [ready]
+    shared [history, receipt, room, ready_notes]
+    keys [ready, controls, history, ready_notes]
     given_keys [receipt]
     last_keys counters
-    args { batch: u64, lifetime: u64 }
+    args { host: &'a str, now: i64, batch: u64, lifetime: u64 }
     last_args values
 }
 
@@ -109,17 +110,34 @@ impl Writes {
         let (receipt, batch, lifetime) = receipt.next_batch();
         let push = |end: &End, origin| {
             let counters = self.0.counters();
-            Push { receipt, counters, batch, lifetime, side: end.word(), origin }.request(keys)
+            Push {
+                host: host::name(),
+                now: crate::clock::now(),
+                receipt,
+                counters,
+                batch,
+                lifetime,
+                side: end.word(),
+                origin,
+            }
+            .request(keys)
         };
         let request = match writes.first() {
             Some(Write::Push(end, _)) => push(end, "new"),
             Some(Write::PutBack(end, _)) => push(end, "returned"),
-            Some(Write::PushIfRoom(_)) => {
-                PushIfRoom { receipt, counters: self.0.counters(), batch, lifetime }.request(keys)
+            Some(Write::PushIfRoom(_)) => PushIfRoom {
+                host: host::name(),
+                now: crate::clock::now(),
+                receipt,
+                counters: self.0.counters(),
+                batch,
+                lifetime,
             }
+            .request(keys),
             Some(Write::Keyed { .. }) => {
                 let ready = self.0.destination();
-                OfferKeyed { ready, receipt, batch, lifetime, channel }.request(keys)
+                OfferKeyed { host: host::name(), ready, receipt, batch, lifetime, channel }
+                    .request(keys)
             }
             Some(Write::Offer(_)) | None => {
                 let first_deadline = Write::first_deadline(writes, clock).unwrap_or(0);

@@ -46,7 +46,10 @@ for i = ARG.offers, #ARGV, 4 do
     if redis.call('ZADD', KEYS.pending, deadline, entry) == 1 and keep then
       redis.call('RPUSH', KEYS.order, entry)
     end
-    if old and old ~= entry then
+    if old == entry then
+      record_entry('rescheduled', old, header_size(old), deadline)
+    elseif old then
+      record_entry('replaced', old, header_size(old), score)
       redis.call('ZREM', KEYS.pending, old)
       replaced[#replaced + 1], is_replaced[old], typical = old, true, tonumber(score)
       removals = removals + 1
@@ -58,6 +61,7 @@ for i = ARG.offers, #ARGV, 4 do
 end
 local stored_reply = store_receipt(table.concat(reply, ' '))
 flush()
+trim_history()
 
 local first = earliest()
 if first then

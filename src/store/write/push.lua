@@ -14,10 +14,14 @@ if ARGV.origin == 'returned' then
 end
 -- The receipt comes after the push, so show first that it will be allowed.
 redis.call('SET', KEYS.receipt, '0', 'NX', 'PX', ARGV.lifetime)
+local values, now = { unpack(ARGV, ARG.values) }, tonumber(ARGV.now)
 if ARGV.side == 'front' then
-  redis.call('LPUSH', KEYS.ready, unpack(ARGV, ARG.values))
+  redis.call('LPUSH', KEYS.ready, unpack(values))
 else
-  redis.call('RPUSH', KEYS.ready, unpack(ARGV, ARG.values))
+  redis.call('RPUSH', KEYS.ready, unpack(values))
+  note_pushed(values, now)
 end
-add_room(room, -(#ARGV - ARG.values + 1))
+add_room(room, -#values)
+record_values(ARGV.origin == 'new' and 'ready' or 'returned', values)
+trim_history()
 return store_receipt(ARGV.batch)

@@ -19,8 +19,12 @@ redis.call('SET', KEYS.receipt, '0', 'NX', 'PX', ARGV.lifetime)
 local offered = #ARGV - ARG.values + 1
 local fitting = math.max(0, math.min(room.left, offered))
 if fitting > 0 then
-  redis.call('RPUSH', KEYS.ready, unpack(ARGV, ARG.values, ARG.values + fitting - 1))
+  local values, now = { unpack(ARGV, ARG.values, ARG.values + fitting - 1) }, tonumber(ARGV.now)
+  redis.call('RPUSH', KEYS.ready, unpack(values))
   add_room(room, -fitting)
+  note_pushed(values, now)
+  record_values('ready', values)
+  trim_history()
 end
 local reply = { ARGV.batch }
 for i = 1, offered do

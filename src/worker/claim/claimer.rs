@@ -52,6 +52,7 @@ pub(super) struct Claimed {
     pub lease: Lease,
     pub payload: Vec<u8>,
     pub last_error: Option<String>,
+    pub deadline: Option<i64>,
 }
 
 pub(crate) struct Claimer {
@@ -63,7 +64,7 @@ pub(crate) struct Claimer {
     settler: Arc<Settler>,
     /// The report to `Client::health`, if the last call failed.
     trouble: Mutex<Option<Trouble>>,
-    /// Tells `queue_state` when someone has changed the time of a retry.
+    /// Tells `queue_state` when someone has changed the time of a retry, or has cancelled a running job.
     subscription: OnceLock<Subscription>,
     known_keys: Mutex<KnownKeys>,
     mode: Mode,
@@ -213,12 +214,12 @@ impl Claimer {
         }
         self.shared.has_worked.fetch_or(is_held_back || !jobs.is_empty(), Ordering::Relaxed);
         self.shared.has_claimed.fetch_or(!jobs.is_empty(), Ordering::Relaxed);
-        let with_lease = |ClaimedJob { id, fence, attempt, payload, last_error }| {
+        let with_lease = |ClaimedJob { id, fence, attempt, payload, last_error, deadline }| {
             let settler = Arc::clone(&self.settler);
             let id = JobId(id);
             let size = payload.len();
             let lease = Lease { settler, id, fence, attempt, size, release_on_drop: true };
-            Claimed { lease, payload, last_error }
+            Claimed { lease, payload, last_error, deadline }
         };
         jobs.into_iter().map(with_lease).collect()
     }

@@ -15,7 +15,7 @@ use crate::worker::delivery::Delivery;
 use crate::worker::order_key::OrderKey;
 use crate::worker::settle::lease::Lease;
 use crate::worker::state::queue_state::Decoding;
-use crate::{Error, Result};
+use crate::{Error, Result, clock};
 
 pub(super) struct Member<T> {
     pub queue: BlockingQueue<T>,
@@ -39,7 +39,7 @@ impl<T: 'static> Member<T> {
     ) -> Vec<Delivery<T>> {
         let mut deliveries = Vec::with_capacity(claimed.len());
         let mut failed = Vec::new();
-        for Claimed { lease, payload, last_error } in claimed {
+        for Claimed { lease, payload, last_error, deadline } in claimed {
             let decoded = match order_key.filter(|_| lease.started_without_key()) {
                 None => self.queue.try_decode(&payload),
                 // It is in no line, so it must not run even if the function works this time.
@@ -52,7 +52,8 @@ impl<T: 'static> Member<T> {
                     self.queue.note_decoded(&payload);
                     // The codec works, so the values before this one that did not decode are bad.
                     failed.drain(..).for_each(|it| drop(bury(it)));
-                    deliveries.push(Delivery { value, lease, max_attempts, last_error });
+                    let deadline = deadline.map(clock::time);
+                    deliveries.push(Delivery { value, lease, max_attempts, last_error, deadline });
                 }
                 Err(cause) => failed.push((lease, Error::decode(&cause, payload))),
             }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::FusedFuture;
 use parking_lot::Mutex;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
@@ -59,6 +59,8 @@ pub(super) struct Launched {
     pub cancellation: Cancellation,
     pub lease: Lease,
     pub watched: WatchedLease,
+    /// Changes when the lease may have been taken away.
+    pub lease_doubts: watch::Receiver<()>,
 }
 
 /// The name of a queue in which a value's verdict could not be stored.
@@ -115,9 +117,9 @@ impl JobTasks {
         launched: Launched,
         spans_masters: bool,
     ) -> Result<(), Unsettled> {
-        let Launched { mut task, cancellation, mut lease, watched } = launched;
+        let Launched { mut task, cancellation, mut lease, watched, lease_doubts } = launched;
         let (interruption, outcome) = 'run: {
-            let mut renewing = pin!(self.renew(&lease, &watched).fuse());
+            let mut renewing = pin!(self.renew(&lease, &watched, lease_doubts).fuse());
             let interruption = tokio::select! {
                 biased;
                 ended = &mut task => {
@@ -172,14 +174,19 @@ impl JobTasks {
     }
 
     /// Keeps renewing the lease. Ends only when the lease is lost, or has to be taken for lost.
-    async fn renew(&self, lease: &Lease, watched: &WatchedLease) -> Interruption {
+    async fn renew(
+        &self,
+        lease: &Lease,
+        watched: &WatchedLease,
+        mut doubts: watch::Receiver<()>,
+    ) -> Interruption {
         let span = self.terms.lease;
         let millis = self.terms.lease_millis();
         let queue = lease.queue();
         let attempt = lease.attempt;
         let id = &lease.id;
         while !watched.time_left().is_zero() {
-            sleep(span / 3).await;
+            let _ = timeout(span / 3, doubts.changed()).await;
             // A process that was itself held up still gets to ask whether it has the lease.
             let limit = watched.time_left().max(span / 3);
             match timeout(limit, lease.submit(Verdict::Extend { millis })).await {

@@ -15,6 +15,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
+use super::announcing;
 use super::handler::{Call, Handler};
 use super::job_task::{JobTasks, Launched, RELEASE_GRACE, Unsettled};
 use crate::worker::claim::queue_picker::Purpose;
@@ -63,6 +64,8 @@ async fn drive<T: Send + 'static, H: Handler<T>>(
     let mut stopped = pin!(stop.cancelled());
     let shared = &queues.shared;
     shared.is_worker.store(true, Ordering::Relaxed);
+    let announcing = announcing::run(queues.group.members.clone(), shared.stop.clone());
+    queues.lifecycle().spawn(shared.tasks.track_future(announcing));
     let mut has_launched = false;
     let mut refusal_logged: Option<Instant> = None;
     let outcome = loop {
@@ -129,7 +132,7 @@ async fn launch<T>(
 ) -> Vec<Launched> {
     let (starting, mut all_started) = mpsc::channel(1);
     let mut launched = Vec::with_capacity(deliveries.len());
-    for Delivery { value, lease, last_error, .. } in deliveries {
+    for Delivery { value, lease, last_error, deadline, .. } in deliveries {
         let cancellation = Cancellation::default();
         let job = Job {
             value,
@@ -138,13 +141,15 @@ async fn launch<T>(
             id: lease.id.clone(),
             queue: lease.queue().to_owned(),
             last_error,
+            deadline,
         };
         let hook = worker.span_hook.clone();
         let call = Call { job, size: lease.size, hook, starting: starting.clone() };
         // The watchdog has to know of the lease before the handler can block the runtime.
         let watched = lease.watch(&worker.receiver.terms);
+        let lease_doubts = worker.receiver.queues.shared.lease_doubts.subscribe();
         let task = AbortOnDropHandle::new(Arc::clone(handler).start(call));
-        launched.push(Launched { task, cancellation, lease, watched });
+        launched.push(Launched { task, cancellation, lease, watched, lease_doubts });
     }
     drop(starting);
     if launched.len() >= WORTH_A_WAIT {

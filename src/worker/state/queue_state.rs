@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::receiver_state::ReceiverState;
 use crate::connection::Listener;
-use crate::store::RETRY_MOVED;
+use crate::store::{JOB_CANCELLED, RETRY_MOVED};
 use crate::tasks::ReadyListener;
 
 #[derive(Clone, Copy)]
@@ -185,11 +185,14 @@ impl ReadyListener for QueueState {
 impl Listener for QueueState {
     fn subscribed(&self) {
         self.call_in(Duration::ZERO);
+        self.shared.lease_doubts.send_replace(());
     }
 
     fn message(&self, payload: &[u8]) {
         if payload == RETRY_MOVED {
             self.call_in(Duration::ZERO);
+        } else if payload == JOB_CANCELLED {
+            self.shared.lease_doubts.send_replace(());
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -25,6 +25,8 @@ pub(crate) struct ReceiverState {
     /// A claim has brought jobs since the poller last looked at this.
     pub has_claimed: AtomicBool,
     pub ack_pipeline: AckPipeline,
+    /// Has all running jobs renew their leases at once, since an operator may have cancelled one.
+    pub lease_doubts: watch::Sender<()>,
 }
 
 impl ReceiverState {

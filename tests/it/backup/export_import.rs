@@ -75,7 +75,11 @@ async fn an_import_restores_every_state_and_setting_and_java_goes_on_with_it() {
     assert_eq!(source.dump(), before);
     assert_eq!(import(&target, &file).await.unwrap(), 12);
     assert_eq!(contents(&target.client, "q").await, contents(&source.client, "q").await);
-    assert_eq!(target.stats().await, source.stats().await);
+    let (copy, mut original) = (target.stats().await, source.stats().await);
+    // An export has the values, and not how long they have waited or what workers have done.
+    (original.oldest_ready, original.oldest_ready_is_exact) = (copy.oldest_ready, false);
+    original.jobs_failed = 0;
+    assert_eq!(copy, original);
     assert_eq!(target.members("ZRANGE", PENDING), source.members("ZRANGE", PENDING));
     assert_eq!(target.get::<i64>("GET redisson_bqs:{q}"), 6);
     target.assert_order_list_is_exact();

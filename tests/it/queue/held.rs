@@ -96,7 +96,8 @@ async fn assert_waits_in_blpop(site: &Site, queue: Queue) {
 async fn a_take_waits_in_blpop_if_told_to_or_if_it_may_not_use_blmove() {
     let site = Site::passive().await;
     assert_waits_in_blpop(&site, open(site.builder().at_most_once(true)).await.1).await;
-    assert_eq!((site.calls("blmove"), site.calls("zadd")), (0, 0));
+    // The put has noted its time, and no take has leased a held list.
+    assert_eq!((site.calls("blmove"), site.calls("zadd")), (0, 1));
 
     let log = Log::capture();
     let site = Site::with("rename-command BLMOVE \"\"", |builder| builder).await;

@@ -4,5 +4,6 @@ mod controls;
 mod faults;
 mod handlers;
 mod leases;
+mod ownership;
 mod retries;
 mod service;

@@ -4,10 +4,10 @@
 -- is given their keys: ARGV.known_keys are pairs of a payload's SHA-1 and its key's hash, or '' if it has none.
 
 -- Takes up to ARGV.look_ahead values off the inbox and the ready list, in order, until `slots` of them have
--- started or one's key is not known. A value whose key is free starts, by `start(payload, id)`. Any other is
--- stored at the end of its line.
+-- started or one's key is not known. A value whose key is free starts, by `start(payload, note, id)`. Any other is
+-- stored at the end of its line. `note_of_next` gives the notes.
 -- Returns how many it has taken of each list, and the payloads that come next.
-local function admit_in_order(lengths, slots, budget, now, start)
+local function admit_in_order(lengths, slots, budget, now, start, note_of_next)
   local key_by_digest, look_ahead = {}, tonumber(ARGV.look_ahead)
   for i = ARG.known_keys, #ARGV, 2 do
     key_by_digest[ARGV[i]] = ARGV[i + 1]
@@ -18,14 +18,15 @@ local function admit_in_order(lengths, slots, budget, now, start)
   -- The last job that waits has the highest number of all that do, whatever the clock has done since.
   local last, last_time = unpack(redis.call('ZRANGE', KEYS.due, '-1', '-1', 'WITHSCORES'))
   local number = math.max(now * 1024, number_after(last_time == 'inf' and last))
-  local unique, unstarted = string.sub(ARGV.fence, 9), pack_job(UNHELD, 0, '', '')
+  local unique = string.sub(ARGV.fence, 9)
 
   local may_have_line = keys_at_end(KEY.lines, redis.call('ZCARD', KEYS.lines), slots)
   local is_busy, rows, records, waits = {}, {}, {}, {}
   local function admit(payload, key)
+    local note = note_of_next()
     if key == '' then
       slots = slots - 1
-      return start(payload)
+      return start(payload, note)
     end
     local line = line_of(key)
     local first = not is_busy[key] and may_have_line(key) and advance_line(line)
@@ -33,11 +34,11 @@ local function admit_in_order(lengths, slots, budget, now, start)
     local id = struct.pack('>I8', number) .. key .. unique
     rows[#rows + 1], rows[#rows + 2] = line, id
     if first or is_busy[key] then
-      records[#records + 1], records[#records + 2] = id, unstarted .. payload
+      records[#records + 1], records[#records + 2] = id, pack_job(UNHELD, 0, pack_details('', note, ''), payload)
       waits[#waits + 1], waits[#waits + 2] = 'inf', id
     else
       slots = slots - 1
-      start(payload, id)
+      start(payload, note, id)
     end
     is_busy[key] = true
   end

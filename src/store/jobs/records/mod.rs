@@ -29,7 +29,7 @@ script! {
 
 script! {
     RepairJobs<'a> runs repair_jobs.lua
-    shared [preflight, clock]
+    shared [preflight, clock, job_record]
     local ["../job", "../lines/line"]
     keys [ready, inbox, jobs, due, dead, clock, lines]
     args { sent_at: i64, verb: &'a str }
