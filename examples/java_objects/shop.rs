@@ -1,6 +1,6 @@
 // Made by `redisson-queue schema --rust`. Drop the `Option` from a field that is never null.
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "com.shop.Order")]
 pub struct Order {
     #[serde(default)]
@@ -21,9 +21,10 @@ pub struct Order {
     pub tags: Option<Vec<String>>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Copy, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default, Copy, Eq, Hash, PartialOrd, Ord)]
 #[serde(rename = "com.shop.Status")]
 pub enum Status {
+    #[default]
     #[serde(rename = "UNPAID")]
     Unpaid,
     #[serde(rename = "PAID")]

@@ -72,10 +72,13 @@ impl Printer<'_> {
         let mut variants = String::new();
         for constant in &self.class(id).constants {
             let variant = identifier(constant.name.to_upper_camel_case(), &mut taken);
-            variants += &format!("    #[serde(rename = {:?})]\n    {variant},\n", constant.name);
+            let mark = if variants.is_empty() { "    #[default]\n" } else { "" };
+            variants +=
+                &format!("{mark}    #[serde(rename = {:?})]\n    {variant},\n", constant.name);
         }
+        let default = if variants.is_empty() { "" } else { ", Default" };
         format!(
-            "\n#[derive({DERIVE}, {KEY})]\n#[serde(rename = {:?})]\npub enum {} {{\n{variants}}}\n",
+            "\n#[derive({DERIVE}{default}, {KEY})]\n#[serde(rename = {:?})]\npub enum {} {{\n{variants}}}\n",
             self.class(id).name,
             self.name(id)
         )
@@ -124,7 +127,7 @@ impl Printer<'_> {
         }
         let parameters = angled(parameters.iter().map(|name| format!("{name} = {DYNAMIC}")));
         format!(
-            "\n#[derive({DERIVE})]\n#[serde(rename = {:?})]\npub struct {}{parameters} {{\n{body}}}\n",
+            "\n#[derive({DERIVE}, Default)]\n#[serde(rename = {:?})]\npub struct {}{parameters} {{\n{body}}}\n",
             class.name,
             self.name(id)
         )

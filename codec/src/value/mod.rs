@@ -34,10 +34,11 @@ use crate::scalar::decimal::not_finite;
 /// assert_eq!(order.to_string(), r#"{"id":7}"#);
 /// # Ok::<(), redisson_queue_codec::CodecError>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum JavaValue {
     /// `null`.
+    #[default]
     Null,
     /// A `boolean`.
     Boolean(bool),

@@ -1,6 +1,6 @@
 // Made by `redisson-queue schema --rust`. Drop the `Option` from a field that is never null.
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "com.shop.Order")]
 pub struct Order {
     #[serde(default)]
@@ -21,9 +21,10 @@ pub struct Order {
     pub tags: Option<Vec<String>>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Copy, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default, Copy, Eq, Hash, PartialOrd, Ord)]
 #[serde(rename = "com.shop.Status")]
 pub enum Status {
+    #[default]
     #[serde(rename = "UNPAID")]
     Unpaid,
     #[serde(rename = "PAID")]
@@ -32,7 +33,7 @@ pub enum Status {
     Cancelled,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.codec.Zoo$Annotated")]
 pub struct Annotated {
     #[serde(alias = "a_name")]
@@ -43,16 +44,17 @@ pub struct Annotated {
     pub type_: i64,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.codec.Zoo$Circle")]
 pub struct Circle {
     #[serde(default)]
     pub radius: f64,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Copy, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default, Copy, Eq, Hash, PartialOrd, Ord)]
 #[serde(rename = "compat.codec.Zoo$Color")]
 pub enum Color {
+    #[default]
     #[serde(rename = "RED")]
     Red,
     #[serde(rename = "GREEN")]
@@ -61,7 +63,7 @@ pub enum Color {
     Blue,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.codec.Zoo$Containers")]
 pub struct Containers {
     pub strings: Option<Vec<String>>,
@@ -82,14 +84,14 @@ pub struct Containers {
     pub tags: Option<redisson_queue::codec::JavaValue>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.codec.Zoo$Envelope")]
 pub struct Envelope<P = redisson_queue::codec::JavaValue> {
     pub id: Option<String>,
     pub payload: Option<P>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.codec.Zoo$Generic")]
 pub struct Generic {
     pub text: Option<AnyMessage>,
@@ -103,7 +105,7 @@ pub struct Generic {
     pub twice: Option<Box<LongRelay>>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.codec.Zoo$Grids")]
 pub struct Grids {
     pub bytes: Option<Vec<u8>>,
@@ -122,7 +124,7 @@ pub struct Grids {
     pub colors: Option<Vec<Color>>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.codec.Zoo$Holder")]
 pub struct Holder {
     pub point: Option<Box<Point>>,
@@ -132,7 +134,7 @@ pub struct Holder {
     pub duration: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.codec.Zoo$LongRelay")]
 pub struct LongRelay {
     pub body: Option<i64>,
@@ -142,7 +144,7 @@ pub struct LongRelay {
     pub color: Option<Color>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.codec.Zoo$Message")]
 pub struct Message<T = redisson_queue::codec::JavaValue> {
     pub body: Option<T>,
@@ -162,7 +164,7 @@ pub enum AnyMessage {
     Text(Box<Text>),
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.codec.Zoo$Modern")]
 pub struct Modern {
     #[serde(rename = "super.name")]
@@ -179,9 +181,10 @@ pub struct Modern {
     pub heap: Option<Vec<i32>>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Copy, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default, Copy, Eq, Hash, PartialOrd, Ord)]
 #[serde(rename = "compat.codec.Zoo$Op")]
 pub enum Op {
+    #[default]
     #[serde(rename = "PLAIN")]
     Plain,
     #[serde(rename = "FANCY")]
@@ -190,7 +193,7 @@ pub enum Op {
     Odd,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.codec.Zoo$Parent")]
 pub struct Parent {
     pub name: Option<String>,
@@ -198,7 +201,7 @@ pub struct Parent {
     pub age: i32,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.codec.Zoo$Point")]
 pub struct Point {
     #[serde(default)]
@@ -211,7 +214,7 @@ pub struct Point {
     pub square: Option<Box<Square>>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.codec.Zoo$Primitives")]
 pub struct Primitives {
     #[serde(default)]
@@ -250,7 +253,7 @@ pub struct Primitives {
     pub upper: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.codec.Zoo$Relay")]
 pub struct Relay<U = redisson_queue::codec::JavaValue> {
     pub body: Option<U>,
@@ -275,7 +278,7 @@ pub enum AnyShape {
     Square(Box<Square>),
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.codec.Zoo$Square")]
 pub struct Square {
     #[serde(default)]
@@ -283,7 +286,7 @@ pub struct Square {
     pub color: Option<Color>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.codec.Zoo$Text")]
 pub struct Text {
     pub body: Option<String>,
@@ -293,7 +296,7 @@ pub struct Text {
     pub size: i32,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.codec.Zoo$Times")]
 pub struct Times {
     pub instant: Option<String>,
@@ -317,7 +320,7 @@ pub struct Times {
     pub currency: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.codec.Zoo$Values")]
 pub struct Values {
     pub date: Option<i64>,

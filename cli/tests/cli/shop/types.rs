@@ -1,12 +1,12 @@
 // Made by `redisson-queue schema --rust`. Drop the `Option` from a field that is never null.
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.shop.Shop$Basket")]
 pub struct Basket {
     pub items: Option<redisson_queue::codec::JavaMap<String, redisson_queue::codec::JavaValue>>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.shop.Shop$Charge")]
 pub struct Charge {
     pub id: Option<String>,
@@ -20,7 +20,7 @@ pub enum AnyCharge {
     Refund(Box<Refund>),
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.shop.Shop$Envelope")]
 pub struct Envelope {
     pub body: Option<redisson_queue::codec::JavaValue>,
@@ -36,14 +36,14 @@ pub enum AnyEvent {
     Voided(Box<Voided>),
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.shop.Shop$Line")]
 pub struct Line {
     pub sku: Option<i64>,
     pub price: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.shop.Shop$Notice")]
 pub struct Notice {
     #[serde(rename = "orderId")]
@@ -57,13 +57,13 @@ pub struct Notice {
     pub extra: Option<redisson_queue::codec::JavaMap<String, redisson_queue::codec::JavaValue>>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.shop.Shop$Paid")]
 pub struct Paid {
     pub topic: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.shop.Shop$Payment")]
 pub struct Payment {
     pub id: Option<i64>,
@@ -78,13 +78,13 @@ pub struct Payment {
     pub settled: Option<bool>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.shop.Shop$Refund")]
 pub struct Refund {
     pub id: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Default)]
 #[serde(rename = "compat.shop.Shop$Voided")]
 pub struct Voided {
     pub topic: Option<String>,
