@@ -27,7 +27,7 @@ pub struct Check {
     /// How many decoded, but did not encode to the same bytes again. Java's `remove` would miss
     /// such a value if Rust had offered it.
     pub differed: usize,
-    /// The first ten values that failed or differed.
+    /// The first value that failed or differed for each cause, up to ten causes.
     pub mismatches: Vec<Mismatch>,
     /// How many sampled values look as if each codec wrote them. A key is the codec's name on the
     /// command line, that of an unsupported one such as `fastjson`, or `unknown`.
@@ -56,6 +56,8 @@ pub struct Mismatch {
     pub payload: Vec<u8>,
     /// The codec's error, or the field or offset at which the bytes differ.
     pub reason: String,
+    /// How many of the sampled values have this reason, or one that differs only in sizes and positions.
+    pub count: usize,
 }
 
 /// The answer to one of the questions that a [`Check`] settles.
@@ -159,32 +161,25 @@ impl Check {
         let comparable = codec.comparable(payload);
         let enums = comparable.iter().flat_map(Comparable::enums_by_position);
         self.unconfirmed_enums.extend(enums.cloned());
-        let reason = match codec.decode(payload).map(|value| codec.encode(&value)) {
-            Ok(Ok(ours)) if ours == payload => return,
-            Ok(_) if comparable.is_some_and(|it| it.is_of_older_schema()) => {
-                self.older += 1;
-                return;
-            }
+        match codec.decode(payload).map(|value| codec.encode(&value)) {
+            Ok(Ok(ours)) if ours == payload => {}
+            Ok(_) if comparable.is_some_and(|it| it.is_of_older_schema()) => self.older += 1,
             Ok(ours) => self.differs(codec, payload, ours),
             Err(cause) => {
                 let reason = Error::decode(&cause, payload.to_vec()).to_string();
                 self.failed += 1;
-                self.causes.failed.get_or_insert_with(|| reason.clone());
-                reason
+                let reason = count_mismatch(&mut self.mismatches, payload, reason);
+                self.causes.failed.get_or_insert(reason);
             }
-        };
-        if self.mismatches.len() < KEPT_MISMATCHES {
-            self.mismatches.push(Mismatch { payload: payload.to_vec(), reason });
         }
     }
 
-    /// Counts a value that Rust does not write as Java did, and returns the reason.
     fn differs<T>(
         &mut self,
         codec: &impl Codec<T>,
         javas: &[u8],
         ours: Result<Vec<u8>, CodecError>,
-    ) -> String {
+    ) {
         let causes = &mut self.causes;
         let (reason, read_verdict_cause) = match ours
             .and_then(|ours| if_compressed_alike(javas, ours))
@@ -205,13 +200,28 @@ impl Check {
                 }
             }
         };
+        let reason = count_mismatch(&mut self.mismatches, javas, reason);
         if let Some(cause) = read_verdict_cause {
             cause.get_or_insert_with(|| reason.clone());
         }
-        causes.differed.get_or_insert_with(|| reason.clone());
+        causes.differed.get_or_insert(reason);
         self.differed += 1;
-        reason
     }
+}
+
+/// Counts a value under its cause, and returns the reason as the first value with that cause gave it.
+fn count_mismatch(mismatches: &mut Vec<Mismatch>, payload: &[u8], reason: String) -> String {
+    fn words(reason: &str) -> impl Iterator<Item = &str> {
+        reason.split(|c: char| !c.is_alphanumeric()).filter(|word| word.parse::<u64>().is_err())
+    }
+    if let Some(known) = mismatches.iter_mut().find(|it| words(&it.reason).eq(words(&reason))) {
+        known.count += 1;
+        return known.reason.clone();
+    }
+    if mismatches.len() < KEPT_MISMATCHES {
+        mismatches.push(Mismatch { payload: payload.to_vec(), reason: reason.clone(), count: 1 });
+    }
+    reason
 }
 
 /// Returns `ours`, unless it is compressed in another way than Java's bytes are. Our codec may read

@@ -3,6 +3,7 @@
 
 mod backup;
 mod change;
+mod history;
 mod offer;
 pub mod queues;
 mod schema;
@@ -49,7 +50,7 @@ pub enum OnRedis {
     Offer(offer::Args),
     /// Wait for ready values, remove them from the queue and print them, one a line
     Take(take::Args),
-    /// Cancel a pending value or a waiting retry, so that it is not delivered
+    /// Cancel a value that waits, or a job that is running
     Cancel(cancel::Args),
     /// Make a pending value ready now, or a waiting retry due now
     Deliver(deliver::Args),
@@ -81,6 +82,8 @@ pub enum OnRedis {
     List(list::Args),
     /// Search the values in every state of a queue for a text
     Find(find::Args),
+    /// Show what has happened to a value, or turn a queue's history on or off
+    History(history::Args),
     /// Count the values in one queue, or in all queues
     Stats(stats::Args),
     /// Test whether Rust can consume a queue's values, and Java can read and remove Rust's
@@ -186,6 +189,7 @@ impl OnRedis {
             Self::Deliver(args) => args.run(client).await,
             Self::Reschedule(args) => args.run(client).await,
             Self::Find(args) => args.run(client, target).await,
+            Self::History(args) => args.run(client, target).await,
             Self::Export(args) => args.run(client).await,
             Self::Import(args) => args.run(client).await,
             Self::Move(args) => args.run(client, target).await,

@@ -31,6 +31,10 @@ impl Where {
         self.fields.is_empty()
     }
 
+    pub fn fields(&self) -> impl Iterator<Item = &(String, String)> {
+        self.fields.iter()
+    }
+
     pub fn search(
         &self,
         inspector: &Inspector,
@@ -39,7 +43,7 @@ impl Where {
         format: &Format,
     ) -> Result<Search> {
         let search = inspector.find(queue, text.unwrap_or_default())?.codec(format.codec.clone());
-        Ok(self.fields.iter().fold(search, |search, (field, value)| search.field(field, value)))
+        Ok(self.fields().fold(search, |search, (field, value)| search.field(field, value)))
     }
 }
 

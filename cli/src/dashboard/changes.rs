@@ -1,6 +1,8 @@
 //! What an operator can do with `--allow-changes`.
 
-use redisson_queue::inspect::{self, Inspector, Problem, Repairs, Selection, Severity, State};
+use redisson_queue::inspect::{
+    self, Inspector, JobId, Problem, Repairs, Selection, Severity, State,
+};
 use redisson_queue::{OrderList, Rate, Result};
 
 use super::state::notices::Notice;
@@ -13,6 +15,8 @@ pub enum Action {
     Deliver,
     Reschedule,
     Cancel,
+    /// Cancels a job that is running.
+    Stop,
     Retry,
     Purge,
     Pause,
@@ -23,10 +27,11 @@ pub enum Action {
 }
 
 /// Each action, its name in a URL, and its label, in the order of the variants.
-const ACTIONS: [(Action, &str, &str); 10] = [
+const ACTIONS: [(Action, &str, &str); 11] = [
     (Action::Deliver, "deliver", "Deliver now"),
     (Action::Reschedule, "reschedule", "Reschedule"),
     (Action::Cancel, "cancel", "Cancel"),
+    (Action::Stop, "stop", "Cancel running job"),
     (Action::Retry, "retry", "Retry"),
     (Action::Purge, "purge", "Purge"),
     (Action::Pause, "pause", "Pause"),
@@ -49,11 +54,6 @@ impl Action {
         ACTIONS[self as usize].2
     }
 
-    /// What can be done to one value. One that waits for its key has no time to change.
-    pub fn on_value(state: State, waits_for_key: bool) -> &'static [Self] {
-        if waits_for_key { &[Self::Cancel] } else { Self::on_values_in(state) }
-    }
-
     pub fn on_values_in(state: State) -> &'static [Self] {
         match state {
             State::Pending | State::InFlight => &[Self::Deliver, Self::Reschedule, Self::Cancel],
@@ -63,18 +63,19 @@ impl Action {
     }
 
     pub fn is_on_values(self) -> bool {
-        matches!(self, Self::Deliver | Self::Reschedule | Self::Cancel | Self::Retry | Self::Purge)
+        self.deletes() || matches!(self, Self::Deliver | Self::Reschedule | Self::Retry)
     }
 
     pub fn deletes(self) -> bool {
-        matches!(self, Self::Cancel | Self::Purge)
+        matches!(self, Self::Cancel | Self::Stop | Self::Purge)
     }
 }
 
 /// An action, with what the operator has typed or chosen for it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub enum Change {
     Values(inspect::Action, State),
+    Stop(JobId),
     Pause,
     Resume,
     Limit(Option<Rate>),
@@ -86,15 +87,23 @@ impl Change {
     /// Makes the change. For a change of values, `selection` has those values, and afterwards
     /// counts the ones that were changed.
     pub async fn apply(
-        self,
+        &self,
         inspector: &Inspector,
         queue: &str,
         selection: &mut Selection,
     ) -> Result<Notice> {
-        let done = match self {
+        let done = match *self {
             Self::Values(action, state) => {
                 inspector.act(queue, selection, action).await?;
                 return Ok(outcome(action, state, selection));
+            }
+            Self::Stop(ref id) => {
+                if !inspector.cancel_running(queue, id).await? {
+                    return Ok(Notice::Partly(
+                        "The job is no longer running, so nothing was changed.".into(),
+                    ));
+                }
+                "The job is cancelled, and its handler is told to stop.".into()
             }
             Self::Repair => return repair(inspector, queue).await,
             Self::Pause => {

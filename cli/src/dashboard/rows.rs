@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use redisson_queue::codec::{AnyCodec, Codec, CodecError, Jackson, JavaValue};
 use redisson_queue::inspect::{Item, Selector, State};
 
+use super::changes::Action;
 use crate::output::terminal;
 
 const TEXT_CHARS: usize = 240;
@@ -26,8 +27,7 @@ pub struct Row {
     pub attempts: u32,
     pub is_held: bool,
     pub waits_for_key: bool,
-    /// Whether an action can reach the value: it is not junk, and no consumer holds it.
-    pub is_waiting: bool,
+    pub host: Option<String>,
     pub error: Option<String>,
     pub class: Option<String>,
     pub content: Content,
@@ -84,7 +84,7 @@ impl RowMaker {
             attempts: item.attempts,
             is_held: item.is_held,
             waits_for_key: item.waits_for_key,
-            is_waiting: is_waiting(state, item),
+            host: item.host.as_deref().map(|host| shorten(host, FIELD_CHARS)),
             error: item.last_error.as_deref().map(|error| shorten(error, TEXT_CHARS)),
             class: class.map(|class| shorten(&class, TEXT_CHARS)),
             content,
@@ -93,8 +93,18 @@ impl RowMaker {
     }
 }
 
-pub fn is_waiting(state: State, item: &Item) -> bool {
-    state == State::Ready || (item.selector().is_some() && !item.is_held)
+impl Row {
+    /// What can be done to this value in `state`.
+    pub fn actions(&self, state: State) -> &'static [Action] {
+        match self.selector {
+            // It is junk, or on its way to a consumer.
+            None if state != State::Ready => &[],
+            _ if self.is_held => &[Action::Stop],
+            // It has no time to change.
+            _ if self.waits_for_key => &[Action::Cancel],
+            _ => Action::on_values_in(state),
+        }
+    }
 }
 
 pub fn digest(payload: &[u8]) -> String {

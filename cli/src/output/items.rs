@@ -4,6 +4,7 @@ use anyhow::{Result, anyhow};
 use redisson_queue::inspect::{Item, State};
 use serde_json::{Value, json};
 
+use super::table::Table;
 use super::terminal;
 use crate::codec::Format;
 use crate::time;
@@ -41,13 +42,19 @@ pub fn state_name(state: State) -> &'static str {
 pub struct ItemLines {
     format: Format,
     as_json: bool,
+    shows_host: bool,
     /// Why the first value that did not decode failed.
     first_failure: Option<anyhow::Error>,
 }
 
 impl ItemLines {
     pub fn new(format: Format, as_json: bool) -> Self {
-        Self { format, as_json, first_failure: None }
+        Self { format, as_json, shows_host: false, first_failure: None }
+    }
+
+    /// Under a header, jobs have a column for their host. Scripts that count columns get none.
+    pub fn for_table(self, table: &Table) -> Self {
+        Self { shows_host: table.has_header, ..self }
     }
 
     /// The line for one value, with its line break. Each of `labels` is a name and a text: as
@@ -59,7 +66,11 @@ impl ItemLines {
         };
         match self.as_json {
             true => self.object(&fields(state, item, labels), value, &item.payload),
-            false => self.after_columns(columns(state, item, labels), value, &item.payload),
+            false => self.after_columns(
+                columns(state, item, labels, self.shows_host),
+                value,
+                &item.payload,
+            ),
         }
     }
 
@@ -70,6 +81,21 @@ impl ItemLines {
             true => self.object(fields, value, payload),
             false => self.after_columns(columns, value, payload),
         }
+    }
+
+    /// Like [`line_of_payload`](Self::line_of_payload), for the start of a value, which is not decoded.
+    pub fn line_of_start(&self, start: &[u8], columns: String, fields: &Value) -> Vec<u8> {
+        let mut fields = fields.clone();
+        fields["bytes"] = json!(hex::encode(start));
+        self.plain_line(format!("{columns}<bytes {}>", terminal::hex_start(start)), &fields)
+    }
+
+    pub fn line_without_value(&self, columns: String, fields: &Value) -> Vec<u8> {
+        self.plain_line(columns + "-", fields)
+    }
+
+    fn plain_line(&self, text: String, fields: &Value) -> Vec<u8> {
+        (if self.as_json { fields.to_string() } else { text } + "\n").into_bytes()
     }
 
     fn after_columns(
@@ -109,8 +135,18 @@ impl ItemLines {
     }
 }
 
+/// The header above the lines of [`ItemLines::line`].
+pub fn column_names<'a>(state: State, labels: &[(&'a str, &str)]) -> Vec<&'a str> {
+    let own: &[&str] = match state {
+        State::Ready => &[],
+        State::Pending => &["deadline", "ticket"],
+        _ => &["time", "id", "attempts", "host", "last error"],
+    };
+    labels.iter().map(|(name, _)| *name).chain(own.iter().copied()).chain(["value"]).collect()
+}
+
 /// Those before the value, each with its tab.
-fn columns(state: State, item: &Item, labels: &[(&str, &str)]) -> String {
+fn columns(state: State, item: &Item, labels: &[(&str, &str)], shows_host: bool) -> String {
     let or_dash = |text: Option<String>| text.unwrap_or_else(|| "-".into());
     let time = or_dash(item.time.map(time::show));
     let mut start: String =
@@ -123,7 +159,13 @@ fn columns(state: State, item: &Item, labels: &[(&str, &str)]) -> String {
         _ => {
             let id = or_dash(item.id.as_ref().map(ToString::to_string));
             let error = or_dash(item.last_error.clone());
-            format!("{time}\t{id}\t{}\t{}\t", item.attempts, terminal::escape_controls(&error))
+            let host = terminal::escape_controls(item.host.as_deref().unwrap_or("-")) + "\t";
+            let host = if shows_host { &host } else { "" };
+            format!(
+                "{time}\t{id}\t{}\t{host}{}\t",
+                item.attempts,
+                terminal::escape_controls(&error)
+            )
         }
     };
     start
@@ -141,6 +183,7 @@ fn fields(state: State, item: &Item, labels: &[(&str, &str)]) -> Value {
             "id": item.id.as_ref().map(ToString::to_string),
             "attempts": item.attempts,
             "last_error": item.last_error,
+            "host": item.host,
             "running": item.is_held,
             "waits_for_key": item.waits_for_key,
         }),

@@ -7,10 +7,12 @@
 //! | `line_writer`, `pipe` | the output of `take`, which has to know which lines were read |
 //! | `matches`, `wording` | the summary of a search, and other words that the dashboard uses too |
 
+pub mod history;
 pub mod items;
 pub mod line_writer;
 pub mod matches;
 #[cfg(unix)]
 mod pipe;
+pub mod table;
 pub mod terminal;
 pub mod wording;

@@ -87,7 +87,7 @@ async fn a_check_tells_a_wrong_codec_from_one_that_writes_other_bytes() {
         (0, 1, &b"[1, 2]"[..])
     );
     let wrong = inspector.check::<String>("q", Kryo5::default(), 100).await.unwrap();
-    assert_eq!((wrong.failed, wrong.mismatches.len()), (101, 10));
+    assert_eq!((wrong.failed, wrong.mismatches.len(), wrong.mismatches[0].count), (101, 1, 101));
 }
 
 #[tokio::test]

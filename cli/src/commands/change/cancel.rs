@@ -57,7 +57,8 @@ pub struct Args {
     /// Cancel the pending value that was offered with this --key
     #[arg(long)]
     key: Option<String>,
-    /// Cancel the waiting retry with this id, from `list --state in-flight`
+    /// Cancel the job with this id, from `list --state in-flight`. If it is running, its handler is told
+    /// to stop, and it is not tried again
     #[arg(long)]
     id: Option<JobId>,
     /// Cancel every waiting value that has these whole words, in which * stands for any characters
@@ -88,6 +89,12 @@ impl Args {
             self.ticket.clone().map(Selector::Ticket).or(self.key.clone().map(Selector::Key));
         let state = if let Some(selector) = pending.or(self.id.clone().map(Selector::Job)) {
             if inspector.cancel(&queue.name, std::slice::from_ref(&selector)).await? == 0 {
+                if let Some(id) = &self.id
+                    && inspector.cancel_running(&queue.name, id).await?
+                {
+                    queue.note("its handler is told to stop; what that has done so far stays done");
+                    return queue.print("cancelled 1 running");
+                }
                 return Err(not_waiting(&inspector, &queue.name, &selector).await);
             }
             if self.id.is_some() { State::InFlight } else { State::Pending }
@@ -170,7 +177,7 @@ impl Args {
         }
         if matches.held > 0 {
             let count = counted_as(matches.held, "match is", "matches are");
-            doubts.push(format!("{count} running or being taken, and cannot be cancelled"));
+            doubts.push(format!("{count} running or being taken; only --id cancels a running job"));
         }
         if matches.selected == 0 && doubts.is_empty() {
             let miss = search::not_found(&search, text);
@@ -231,7 +238,7 @@ async fn cancel_retry(
             _ => is_running = true,
         }
     }
-    ensure!(!is_running, "it is running, and cannot be cancelled");
+    ensure!(!is_running, "it is running; only --id cancels a running job");
     match failure {
         Some(cause) => bail!("it is not pending or ready, but may be a value in flight: {cause}"),
         None => Ok(None),

@@ -28,8 +28,7 @@ impl SelectorArgs {
     }
 }
 
-/// The error for a `value` that no longer waits. It says only where the value is now, since Redis
-/// keeps no history.
+/// The error for a `value` that no longer waits. It says only where the value is now.
 pub(super) async fn not_waiting(
     inspector: &Inspector,
     queue: &str,

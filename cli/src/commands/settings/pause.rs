@@ -46,7 +46,7 @@ impl Args {
 
 /// Warns if the queue has no values. With a mistyped name, the command would otherwise seem to have
 /// worked.
-pub(super) async fn note_if_empty(client: &Client, queue: &Queue) -> Result<()> {
+pub async fn note_if_empty(client: &Client, queue: &Queue) -> Result<()> {
     let Queue { name: queue, is_matched: false } = queue else { return Ok(()) };
     let stats = client.inspector().stats(queue).await?;
     if stats.pending + stats.ready + stats.in_flight + stats.held + stats.dead == 0 {

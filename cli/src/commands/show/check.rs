@@ -7,13 +7,14 @@ use anyhow::{Result, bail};
 use parking_lot::Mutex;
 use redisson_queue::Client;
 use redisson_queue::codec::{Codec, CodecError, Comparable};
-use redisson_queue::inspect::{Check, Layouts, Verdict};
+use redisson_queue::inspect::{Check, Layouts, Mismatch, Verdict};
 use serde_json::json;
 
 use crate::codec::{Format, FormatArgs, Jar};
 use crate::commands::queues::{NotHere, Queue, Queues};
 use crate::connect::Target;
 use crate::output::terminal;
+use crate::output::wording::counted;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -201,8 +202,20 @@ fn as_text(check: &Check, conditions: &Conditions) -> String {
             check.differed, check.failed
         ),
     ];
-    for mismatch in &check.mismatches {
-        lines.push(format!("  {}: {}", terminal::hex_start(&mismatch.payload), mismatch.reason));
+    // A cause is spelled out once: with the first verdict that has it, or else here.
+    let causes = Question::ALL.map(|question| question.answer(check).1);
+    let first_with = |cause: &String| {
+        Question::ALL
+            .into_iter()
+            .zip(&causes)
+            .find(|(_, it)| it.as_ref() == Some(cause))
+            .map(|it| it.0)
+    };
+    for Mismatch { payload, reason, count, .. } in &check.mismatches {
+        let reason =
+            first_with(reason).map_or(reason.clone(), |it| format!("see `{}` below", it.key()));
+        let (values, example) = (counted(*count, "value"), terminal::hex_start(payload));
+        lines.push(format!("  {values}, such as {example}: {reason}"));
     }
     if check.older > 0 {
         lines.push(format!(
@@ -212,7 +225,12 @@ fn as_text(check: &Check, conditions: &Conditions) -> String {
     }
     for question in Question::ALL {
         let (answer, cause) = question.answer(check);
-        let cause = cause.map(|cause| format!(" ({cause})")).unwrap_or_default();
+        let cause =
+            cause.map(|cause| match first_with(&cause).filter(|first| *first != question) {
+                Some(first) => format!(" (as for `{}`)", first.key()),
+                None => format!(" ({cause})"),
+            });
+        let cause = cause.unwrap_or_default();
         lines.push(format!("{:<8} {}: {answer}{cause}", question.key(), question.claim()));
     }
     lines.extend(conditions.iter().map(|condition| format!("only if  you {condition}")));
@@ -221,10 +239,9 @@ fn as_text(check: &Check, conditions: &Conditions) -> String {
 
 fn as_json(queue: &str, check: &Check, conditions: &Conditions) -> String {
     let Layouts { old, new, universal, junk, .. } = check.layouts;
-    let mismatches = check
-        .mismatches
-        .iter()
-        .map(|it| json!({ "bytes": hex::encode(&it.payload), "reason": it.reason }));
+    let mismatches = check.mismatches.iter().map(
+        |it| json!({ "bytes": hex::encode(&it.payload), "reason": it.reason, "count": it.count }),
+    );
     let verdicts = Question::ALL.map(|question| {
         let (answer, cause) = question.answer(check);
         (question.key(), json!({ "answer": answer, "cause": cause }))

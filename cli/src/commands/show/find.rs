@@ -8,7 +8,8 @@ use crate::codec::{Format, FormatArgs};
 use crate::commands::queues::{Queue, Queues};
 use crate::commands::search::{self, Where};
 use crate::connect::Target;
-use crate::output::items::{ItemLines, StateArg, state_name};
+use crate::output::items::{ItemLines, StateArg, column_names, state_name};
+use crate::output::table::{HeaderArgs, Table};
 use crate::output::terminal;
 
 const EXAMPLES: &str = "\
@@ -23,7 +24,7 @@ letters in either case. A * stands for any characters. The text may also be a wh
 A Kryo object without a schema is searched as bytes, where a small number can match by chance.
 
 Each hit is one line: its state, and then the columns of `list`. The exit code is 1 if there is none.
-With --match, the queue's name comes first.";
+With --match, the queue's name comes first. For a value that has left the queue, see `history`.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -47,17 +48,21 @@ pub struct Args {
     limit: Option<std::num::NonZeroUsize>,
     #[command(flatten)]
     format: FormatArgs,
+    #[command(flatten)]
+    header: HeaderArgs,
 }
 
 impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
         let format = self.format.reader(target)?;
         let mut left = self.limit.map_or(usize::MAX, Into::into);
+        let mut table = self.header.table(self.format.json);
         let search = async |queue: &Queue| match left {
             0 => Ok(()),
-            limit => {
-                self.search(client, queue, format.clone(), limit).await.map(|hits| left -= hits)
-            }
+            limit => self
+                .search(client, queue, format.clone(), limit, &mut table)
+                .await
+                .map(|hits| left -= hits),
         };
         self.queues.for_each(client, search).await
     }
@@ -69,6 +74,7 @@ impl Args {
         queue: &Queue,
         format: Format,
         limit: usize,
+        table: &mut Table,
     ) -> Result<usize> {
         let inspector = client.inspector();
         let mut search =
@@ -76,7 +82,7 @@ impl Args {
         if let Some(state) = self.state {
             search = search.only(state.into());
         }
-        let mut lines = ItemLines::new(format, self.format.json);
+        let mut lines = ItemLines::new(format, self.format.json).for_table(table);
         let mut found = 0;
         let progress = terminal::counter("searching", false);
         while found < limit {
@@ -87,7 +93,7 @@ impl Args {
                 let labels = [queue.label(), Some(("state", state_name(hit.state))), found_in];
                 let labels: Vec<_> = labels.into_iter().flatten().collect();
                 let line = lines.line(hit.state, &hit.item, &labels);
-                progress.suspend(|| terminal::print_raw(&line))?;
+                progress.suspend(|| table.print(&column_names(hit.state, &labels), &line))?;
                 found += 1;
             }
         }

@@ -9,7 +9,8 @@ use redisson_queue::Client;
 use crate::codec::FormatArgs;
 use crate::commands::queues::{Queue, Queues};
 use crate::connect::Target;
-use crate::output::items::{ItemLines, StateArg};
+use crate::output::items::{ItemLines, StateArg, column_names};
+use crate::output::table::{HeaderArgs, Table};
 use crate::output::terminal;
 use crate::time;
 
@@ -18,7 +19,8 @@ Examples:
   redisson-queue list orders --until 10m --limit 20
   redisson-queue list orders --state dead --json
 
-The columns are separated by tabs, and depend on --state:
+On a terminal the columns have a header, and jobs also name their host. Otherwise the columns are separated
+by tabs. They depend on --state:
   pending          deadline, ticket, value
   ready            value
   in-flight, dead  time, id, attempts, last error, value
@@ -47,15 +49,27 @@ pub struct Args {
     until: Option<SystemTime>,
     #[command(flatten)]
     format: FormatArgs,
+    #[command(flatten)]
+    header: HeaderArgs,
 }
 
 impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
-        self.queues.for_each(client, async |queue| self.run_on(queue, client, target).await).await
+        let mut table = self.header.table(self.format.json);
+        self.queues
+            .for_each(client, async |queue| self.run_on(queue, client, target, &mut table).await)
+            .await
     }
 
-    async fn run_on(&self, queue: &Queue, client: &Client, target: &Target) -> Result<()> {
-        let mut lines = ItemLines::new(self.format.reader(target)?, self.format.json);
+    async fn run_on(
+        &self,
+        queue: &Queue,
+        client: &Client,
+        target: &Target,
+        table: &mut Table,
+    ) -> Result<()> {
+        let mut lines =
+            ItemLines::new(self.format.reader(target)?, self.format.json).for_table(table);
         let state = self.state.into();
         let listing =
             client.inspector().list(&queue.name, state)?.limit(self.limit.unwrap_or(usize::MAX));
@@ -70,7 +84,7 @@ impl Args {
             for item in batch {
                 text.extend(lines.line(state, &item?, queue.label().as_slice()));
             }
-            terminal::print_raw(&text)?;
+            table.print(&column_names(state, queue.label().as_slice()), &text)?;
         }
         lines.note_failures();
         Ok(())

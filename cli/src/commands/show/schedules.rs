@@ -9,6 +9,7 @@ use crate::codec::FormatArgs;
 use crate::commands::queues::{Queues, or_all};
 use crate::connect::Target;
 use crate::output::items::ItemLines;
+use crate::output::table::HeaderArgs;
 use crate::output::terminal::{self, escape_controls};
 use crate::time;
 
@@ -18,6 +19,8 @@ Examples:
   redisson-queue schedules reports --next 10 --json
 
 The columns are separated by tabs: queue, name, rule, the next runs in UTC, value.";
+
+const COLUMNS: [&str; 5] = ["queue", "name", "rule", "next runs", "value"];
 
 /// A run that is this late shows that nobody offers it.
 const OVERDUE_AFTER: std::time::Duration = std::time::Duration::from_secs(10);
@@ -32,15 +35,18 @@ pub struct Args {
     next: u16,
     #[command(flatten)]
     format: FormatArgs,
+    #[command(flatten)]
+    header: HeaderArgs,
 }
 
 impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
         let (mut lines, mut count) =
             (ItemLines::new(self.format.reader(target)?, self.format.json), 0);
+        let mut table = self.header.table(self.format.json);
         let shown = self.queues.for_each(client, async |queue| {
             for scheduled in client.inspector().schedules(&queue.name).await? {
-                terminal::print_raw(&self.line(&mut lines, &queue.name, &scheduled))?;
+                table.print(&COLUMNS, &self.line(&mut lines, &queue.name, &scheduled))?;
                 let name = &scheduled.name;
                 if scheduled.next_run.elapsed().is_ok_and(|late| late > OVERDUE_AFTER) {
                     queue.note(&format!("{name:?} is overdue; `doctor` says what to do"));

@@ -12,6 +12,7 @@ use serde_json::json;
 
 use crate::commands::queues::{Queues, or_all};
 use crate::http::metrics::MetricsArgs;
+use crate::output::history::describe_limit;
 use crate::output::terminal;
 use crate::output::wording::mode_name;
 use crate::signal::Stop;
@@ -29,17 +30,20 @@ Examples:
   redisson-queue stats --match 'orders:*' --watch --metrics >/dev/null
 
 Columns:
-  pending    values that have not been moved to the ready list yet
-  overdue    those pending values whose deadline has come
-  ready      values that wait for a consumer
-  in_flight  values that workers hold, or that wait for a retry or for their key
-  dead       dead letters: values that workers have given up on
-  lag        how long the most overdue value has been overdue
-  running    those values in flight that workers hold
-  retrying   those values in flight that wait for another attempt
-  workers    whether Rust consumers are paused, and the rate limit of workers
-  held       values that takes have popped and not yet returned
-  for_key    those values in flight that wait for an earlier value with their key";
+  pending       values that have not been moved to the ready list yet
+  overdue       those pending values whose deadline has come
+  ready         values that wait for a consumer
+  in_flight     values that workers hold, or that wait for a retry or for their key
+  dead          dead letters: values that workers have given up on
+  lag           how long the most overdue value has been overdue
+  running       those values in flight that workers hold
+  retrying      those values in flight that wait for another attempt
+  workers       how many Rust workers serve the queue
+  held          values that takes have popped and not yet returned
+  for_key       those values in flight that wait for an earlier value with their key
+  oldest_ready  how long the first ready value has waited; >= if it may be longer, ? if that is not known
+  due_soon      pending values that fall due within a minute
+  controls      whether Rust consumers are paused, and the rate limit of workers";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, mut_arg("queue", or_all))]
@@ -204,6 +208,9 @@ fn table(rows: &Rows) -> String {
         "workers",
         "held",
         "for_key",
+        "oldest_ready",
+        "due_soon",
+        "controls",
     ]);
     for (name, stats) in rows {
         let counts = [stats.pending, stats.overdue, stats.ready, stats.in_flight, stats.dead]
@@ -213,9 +220,12 @@ fn table(rows: &Rows) -> String {
         let workers = [
             stats.running.to_string(),
             stats.retrying.to_string(),
-            controls(stats),
+            stats.workers.to_string(),
             stats.held.to_string(),
             stats.waiting_for_key.to_string(),
+            oldest_ready(stats),
+            stats.due_soon.to_string(),
+            controls(stats),
         ];
         table.add_row(
             [&[terminal::escape_controls(name).into_owned()], &counts[..], &times, &workers]
@@ -224,11 +234,20 @@ fn table(rows: &Rows) -> String {
     }
     for column in table.column_iter_mut() {
         column.set_padding((0, 2));
-        if matches!(column.index, 1..=5 | 8..=9 | 11..) {
+        if matches!(column.index, 1..=5 | 8..=14) {
             column.set_cell_alignment(CellAlignment::Right);
         }
     }
     table.trim_fmt() + "\n"
+}
+
+fn oldest_ready(stats: &Stats) -> String {
+    match stats.oldest_ready {
+        _ if stats.ready == 0 => "-".into(),
+        Some(age) if stats.oldest_ready_is_exact => time::show_span(age),
+        Some(age) => format!(">={}", time::show_span(age)),
+        None => "?".into(),
+    }
 }
 
 fn controls(stats: &Stats) -> String {
@@ -262,6 +281,11 @@ fn objects(rows: &Rows) -> String {
             "held": stats.held,
             "waiting_for_key": stats.waiting_for_key,
             "schedules": stats.schedules,
+            "workers": stats.workers,
+            "due_soon": stats.due_soon,
+            "oldest_ready_ms": stats.oldest_ready.and_then(|age| u64::try_from(age.as_millis()).ok()),
+            "oldest_ready_is_exact": stats.oldest_ready_is_exact,
+            "history": stats.history.map(describe_limit),
         });
         format!("{object}\n")
     };

@@ -32,7 +32,8 @@ Examples:
   redisson-queue work orders --max-attempts 3 -- sh -c 'read id; echo \"$id, try $REDISSON_QUEUE_ATTEMPT\"'
 
 CMD is run once for each value, with no shell. It gets the value as one line on stdin, and
-REDISSON_QUEUE_NAME, REDISSON_QUEUE_ATTEMPT and REDISSON_QUEUE_JOB_ID in its environment. The id
+REDISSON_QUEUE_NAME, REDISSON_QUEUE_ATTEMPT, REDISSON_QUEUE_JOB_ID and REDISSON_QUEUE_DEADLINE_MS in its
+environment. The deadline is in epoch milliseconds, and empty if it is not known. The id
 stays through all retries, but a first attempt that is given back at shutdown comes again with another.
 Exit code 0 marks the value as done.
 Any other is a failed attempt: the value is tried again, and after --max-attempts it is kept as a dead

@@ -160,6 +160,10 @@ async fn agreed(
         Action::Pause => return on_queue(Change::Pause),
         Action::Resume => return on_queue(Change::Resume),
         Action::Repair => return on_queue(Change::Repair),
+        Action::Stop => {
+            let Subject::One(Lookup::There(found)) = subject else { bail!("nothing was changed") };
+            return on_queue(Change::Stop(found.1.id.clone().context("nothing was changed")?));
+        }
         Action::Mode => {
             let mode = MODES.into_iter().find(|mode| mode_name(*mode) == input);
             return on_queue(Change::Mode(mode.context("choose a mode")?));

@@ -19,6 +19,21 @@ pub async fn overview(app: Arc<App>, params: Params) -> Answer {
     Ok(page(views::overview(&app, &params)))
 }
 
+pub async fn trace(app: Arc<App>, params: Params) -> Answer {
+    if let Some(cause) = app.outage() {
+        return Err(PageError(StatusCode::SERVICE_UNAVAILABLE, cause));
+    }
+    let queues = app.snapshot.lock().listed_queues().transpose()?;
+    let Some(queues) = queues.filter(|_| !params.text().is_empty()) else {
+        return Ok(page(views::trace(&app, &params, None)));
+    };
+    let query =
+        Query { queue: String::new(), search_for: SearchFor::Traces(params.text().into(), queues) };
+    let progress = app.searches.for_page(query, params.reuse == Some(true)).await?;
+    let progress = progress.borrow();
+    Ok(page(views::trace(&app, &params, Some(&progress))))
+}
+
 pub async fn queue(app: Arc<App>, params: Params) -> Answer {
     let (name, cursor) = (params.queue(), params.cursor()?);
     app.check_name(name)?;

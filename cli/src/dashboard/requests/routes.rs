@@ -24,6 +24,7 @@ pub fn router(app: Arc<App>, access: Access) -> Router {
     let asset = |kind, text: &'static str| get(([(header::CONTENT_TYPE, kind)], text));
     let routes = [
         get_page("/", pages::overview),
+        get_page("/find", pages::trace),
         get_page("/queue", pages::queue),
         get_page("/value", pages::value),
         get_page("/confirm", confirming::confirm),

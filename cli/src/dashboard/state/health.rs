@@ -8,8 +8,10 @@ use redisson_queue::inspect::{Finding, Problem, Severity, Stats};
 use super::snapshot::{Diagnosis, Queue};
 
 /// The lag from which a queue is late, as in the alert `DelayedValuesAreLate` of
-/// `docs/operating.md`.
+/// `docs/monitoring.md`.
 const LATE_AFTER: Duration = Duration::from_secs(10);
+/// The age of a ready value from which its queue is behind, as in the alert `ReadyValuesAreOld`.
+const BEHIND_AFTER: Duration = Duration::from_secs(60);
 
 /// In the order in which queues are listed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,6 +82,7 @@ pub fn health(queue: &Queue, servers: Option<&Diagnosis>) -> (Level, &'static st
         _ if worst == Some(Severity::Fault) => (Level::Fault, "Fault"),
         _ if stats.lag > LATE_AFTER => (Level::Fault, "Late"),
         _ if stats.paused => (Level::Warning, "Paused"),
+        _ if stats.oldest_ready > Some(BEHIND_AFTER) => (Level::Warning, "Behind"),
         _ if worst == Some(Severity::Warning) || stats.dead > 0 => (Level::Warning, "Warning"),
         [None, _] | [_, None] => (Level::Unknown, "Not examined yet"),
         _ if worst.is_some() || diagnoses.iter().flatten().any(|it| it.findings.is_err()) => {

@@ -7,12 +7,14 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use redisson_queue::inspect::{Hit, Inspector, Search, State};
 use redisson_queue::{Error, Result};
 use tokio::sync::{Semaphore, watch};
 use tokio_util::task::AbortOnDropHandle;
 
+use super::traces::{Traces, trace};
 use crate::dashboard::random::random_text;
 use crate::dashboard::rows::{self, Found, Row, RowMaker};
 use crate::output::matches::{self, Matches};
@@ -43,6 +45,7 @@ pub struct Searches {
 
 #[derive(Clone, PartialEq)]
 pub struct Query {
+    /// Empty for a search of all queues.
     pub queue: String,
     pub search_for: SearchFor,
 }
@@ -54,6 +57,18 @@ pub enum SearchFor {
     /// The first value whose payload has this digest. The state is the one in which the value was
     /// last seen.
     Digest(String, State),
+    /// A text, in all of these queues and their histories.
+    Traces(String, Vec<String>),
+}
+
+impl Query {
+    /// A queue that turns up during a search of all must not start that search again.
+    fn is_like(&self, other: &Self) -> bool {
+        match (&self.search_for, &other.search_for) {
+            (SearchFor::Traces(text, _), SearchFor::Traces(other, _)) => text == other,
+            _ => self == other,
+        }
+    }
 }
 
 struct KeptSearch {
@@ -77,6 +92,8 @@ pub struct Progress {
     pub states: HashMap<State, InState>,
     /// What a search by digest has found.
     pub by_digest: Option<Found>,
+    /// What a search of all queues has found.
+    pub traces: Traces,
     /// `None` while it runs.
     pub end: Option<(Instant, End)>,
 }
@@ -111,7 +128,7 @@ impl Searches {
         query: Query,
         may_reuse: bool,
     ) -> Result<watch::Receiver<Progress>> {
-        let is_same = |kept: &KeptSearch| kept.id.is_none() && kept.query == query;
+        let is_same = |kept: &KeptSearch| kept.id.is_none() && kept.query.is_like(&query);
         let progress = self.keep_or_start(&query, None, is_same, |it| it.is_reusable(may_reuse))?;
         let progress = wait_briefly(progress).await;
         for kept in self.kept.lock().iter_mut().filter(|it| it.progress.same_channel(&progress)) {
@@ -154,7 +171,9 @@ impl Searches {
 
     /// The queue has been changed, so no later viewer is given an earlier search.
     pub fn outdate(&self, queue: &str) {
-        for search in self.kept.lock().iter_mut().filter(|search| search.query.queue == queue) {
+        for search in
+            self.kept.lock().iter_mut().filter(|search| [queue, ""].contains(&&*search.query.queue))
+        {
             search.is_outdated = true;
         }
     }
@@ -187,18 +206,13 @@ impl Searches {
         }
         kept.retain(|search| !is_same(search));
 
-        let search = match &query.search_for {
-            SearchFor::Text(text, state) => {
-                state.iter().copied().fold(self.inspector.find(&query.queue, text)?, Search::only)
-            }
-            SearchFor::Digest(_, State::Pending) => self.inspector.find(&query.queue, "")?,
-            // No value goes back to the pending set.
-            SearchFor::Digest(..) => self.inspector.find(&query.queue, "")?.without(State::Pending),
-        };
-        let search = search.codec(self.rows.codec.clone());
         let (report, progress) = watch::channel(Progress::default());
-        let (rows, turns) = (Arc::clone(&self.rows), Arc::clone(&self.turns));
-        let task = tokio::spawn(run(search, query.search_for.clone(), rows, turns, report));
+        let task = self.work(query, report)?;
+        let turns = Arc::clone(&self.turns);
+        let task = tokio::spawn(async move {
+            let _turn = turns.acquire().await;
+            task.await;
+        });
         kept.push_back(KeptSearch {
             query: query.clone(),
             id,
@@ -211,6 +225,26 @@ impl Searches {
         drop(kept);
         self.forget_old();
         Ok(progress)
+    }
+
+    fn work(
+        &self,
+        query: &Query,
+        report: watch::Sender<Progress>,
+    ) -> Result<BoxFuture<'static, ()>> {
+        let (inspector, rows) = (self.inspector.clone(), Arc::clone(&self.rows));
+        let search = match query.search_for.clone() {
+            SearchFor::Text(text, state) => {
+                state.into_iter().fold(inspector.find(&query.queue, &text)?, Search::only)
+            }
+            SearchFor::Digest(_, State::Pending) => inspector.find(&query.queue, "")?,
+            // No value goes back to the pending set.
+            SearchFor::Digest(..) => inspector.find(&query.queue, "")?.without(State::Pending),
+            SearchFor::Traces(text, queues) => {
+                return Ok(Box::pin(run_on_all(inspector, text, queues, rows, report)));
+            }
+        };
+        Ok(Box::pin(run(search.codec(rows.codec.clone()), query.search_for.clone(), rows, report)))
     }
 }
 
@@ -253,7 +287,7 @@ impl Progress {
 
     fn add(&mut self, hit: Hit, search_for: &SearchFor, rows: &RowMaker) {
         let text = match search_for {
-            SearchFor::Text(text, _) => text,
+            SearchFor::Text(text, _) | SearchFor::Traces(text, _) => text,
             SearchFor::Digest(digest, _) => {
                 if self.by_digest.is_none() && rows::digest(&hit.item.payload) == *digest {
                     self.by_digest = Some(Arc::new((hit.state, hit.item)));
@@ -281,10 +315,8 @@ async fn run(
     mut search: Search,
     search_for: SearchFor,
     rows: Arc<RowMaker>,
-    turns: Arc<Semaphore>,
     report: watch::Sender<Progress>,
 ) {
-    let _turn = turns.acquire().await;
     let end = loop {
         let hits = match search.next_step().await {
             Ok(Some(hits)) => hits,
@@ -305,4 +337,19 @@ async fn run(
         }
     };
     report.send_modify(|progress| progress.end = Some((Instant::now(), end)));
+}
+
+async fn run_on_all(
+    inspector: Inspector,
+    text: String,
+    queues: Vec<String>,
+    rows: Arc<RowMaker>,
+    report: watch::Sender<Progress>,
+) {
+    report.send_modify(|progress| progress.traces.queues = queues.len());
+    for queue in &queues {
+        let outcome = trace(&inspector, &rows, queue, &text).await;
+        report.send_modify(|progress| progress.traces.add(queue, outcome));
+    }
+    report.send_modify(|progress| progress.end = Some((Instant::now(), End::Complete)));
 }

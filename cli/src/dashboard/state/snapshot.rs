@@ -63,6 +63,9 @@ pub struct Point {
     pub lag: f32,
     pub pending: f32,
     pub ready: f32,
+    /// Jobs a second since the point before.
+    pub done: f32,
+    pub failed: f32,
 }
 
 #[derive(Clone)]
@@ -124,7 +127,17 @@ impl SharedSnapshot {
             history.pop_front();
         }
         let (at, lag) = (Instant::now(), stats.lag.as_secs_f32());
+        let rate = |total: fn(&Stats) -> u64| match &queue.counted {
+            // The totals start again from zero once a day.
+            Some((then, old)) => {
+                let added = total(&stats).checked_sub(total(old)).unwrap_or(total(&stats));
+                added as f32 / (at - *then).as_secs_f32().max(1.0)
+            }
+            None => 0.0,
+        };
         history.push_back(Point {
+            done: rate(|stats| stats.jobs_done),
+            failed: rate(|stats| stats.jobs_failed),
             at,
             lag,
             pending: stats.pending as f32,
@@ -184,6 +197,12 @@ impl Snapshot {
         self.keep(name, false)
     }
 
+    /// `None` before the first scan has ended, and its error if the last one has failed.
+    pub fn listed_queues(&self) -> Option<Result<Vec<String>>> {
+        let listed = self.queues.iter().filter(|(_, queue)| queue.is_listed);
+        Some(self.scan.clone()?.map(|()| listed.map(|(name, _)| name.clone()).collect()))
+    }
+
     pub fn note_outage(&mut self) {
         self.queues.values_mut().for_each(|queue| queue.is_outdated = true);
     }
@@ -214,8 +233,9 @@ impl Queue {
 
     /// False for a name that somebody has only typed into a URL, and of which Redis has no trace.
     pub fn may_exist(&self) -> bool {
-        let has_settings =
-            self.stats().is_some_and(|it| it.paused || it.rate_limit.is_some() || it.schedules > 0);
+        let has_settings = self.stats().is_some_and(|it| {
+            it.paused || it.rate_limit.is_some() || it.history.is_some() || it.schedules > 0
+        });
         self.is_listed || has_settings || self.sizes() != Some([0; 7])
     }
 

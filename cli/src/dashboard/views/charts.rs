@@ -114,6 +114,21 @@ pub fn depth(history: &VecDeque<Point>) -> Markup {
     }
 }
 
+pub fn jobs(history: &VecDeque<Point>) -> Markup {
+    let top = highest(history, |point| point.done.max(point.failed)).ceil().max(1.0);
+    let lines = html! {
+        (line(history, "second", top, |point| point.done))
+        (line(history, "failed", top, |point| point.failed))
+    };
+    html! {
+        div.chart-head {
+            h2 { "Rust workers' jobs" }
+            span.legend { span.key.second {} "handled" span.key.failed {} "failed" }
+        }
+        (over_time(history, "Recent rates of jobs handled and failed", &format!("{} a second", number(top as usize)), lines))
+    }
+}
+
 fn highest(history: &VecDeque<Point>, read: fn(&Point) -> f32) -> f32 {
     history.iter().map(read).fold(0.0, f32::max)
 }

@@ -12,7 +12,6 @@ use super::value_list::status;
 use super::words::{self, counted, counted_as, number};
 use crate::dashboard::changes::{Action, MODES};
 use crate::dashboard::links::Params;
-use crate::dashboard::rows::is_waiting;
 use crate::dashboard::state::app::App;
 use crate::dashboard::state::searches::{InState, Progress};
 use crate::dashboard::subject::{Lookup, Subject};
@@ -90,8 +89,7 @@ fn describe(
             (what, Some(if saves { "Save" } else { action.label() }.into()))
         }
         Subject::One(Lookup::There(found))
-            if is_waiting(found.0, &found.1)
-                && Action::on_value(found.0, found.1.waits_for_key).contains(&action) =>
+            if app.rows.make(found.0, &found.1).actions(found.0).contains(&action) =>
         {
             let row = app.rows.make(found.0, &found.1);
             (table(app, params, found.0, &[row], false), Some(action.label().into()))
@@ -157,6 +155,9 @@ fn effect(action: Action) -> &'static str {
             "It gets another deadline. A ticket that an application has stored for it stops working."
         }
         Action::Cancel => "It is deleted, and never delivered. This cannot be undone.",
+        Action::Stop => {
+            "The job is deleted and never tried again, and its handler is told to stop. What the handler has done so far stays done."
+        }
         Action::Retry => "It goes to the tail of the ready list, with its attempts reset.",
         Action::Purge => "The dead letter is deleted. This cannot be undone.",
         Action::Pause => {

@@ -8,6 +8,7 @@ use redisson_queue::inspect::Stats;
 use super::findings::findings;
 use super::layout::{badge, empty, layout, tile};
 use super::pager;
+use super::trace_page::trace_form;
 use super::words::{self, number};
 use crate::dashboard::links::Params;
 use crate::dashboard::state::app::App;
@@ -46,10 +47,10 @@ pub fn overview(app: &App, params: &Params) -> Markup {
     let content = html! {
         div.heading {
             h1 { "Queues" }
-            form.search role="search" action=(app.links.overview()) {
+            div.actions { (trace_form(app, "")) form.search role="search" aria-label="Names" action=(app.links.overview()) {
                 input type="search" name="q" value=(params.text()) aria-label="Filter by name" placeholder="A part of a name, or orders:*";
                 button { "Filter" }
-            }
+            } }
         }
         dl.tiles #totals data-live { (totals(&lines, has_all_queues)) }
         section.card #queues data-live {
@@ -114,12 +115,13 @@ fn nothing(app: &App, snapshot: &Snapshot, params: &Params) -> Markup {
 
 fn table(app: &App, lines: &[Line]) -> Markup {
     type Count = fn(&Stats) -> usize;
-    let columns: [(&str, Count); 5] = [
+    let columns: [(&str, Count); 6] = [
         ("Pending", |it| it.pending),
         ("Ready", |it| it.ready),
         ("Running", |it| it.running),
         ("Retrying", |it| it.retrying),
         ("Dead", |it| it.dead),
+        ("Workers", |it| it.workers),
     ];
     html! {
         table.queues {
@@ -127,6 +129,7 @@ fn table(app: &App, lines: &[Line]) -> Markup {
                 th scope="col" { "Queue" }
                 th scope="col" { "Health" }
                 @for (label, _) in columns { th.number scope="col" { (label) } }
+                th.number scope="col" { "Oldest ready" }
                 th.number scope="col" { "Lag" }
                 th.number scope="col" { "Next deadline" }
             } }
@@ -143,6 +146,7 @@ fn table(app: &App, lines: &[Line]) -> Markup {
                                 @for (label, read) in columns {
                                     td.number.zero[read(stats) == 0] data-label=(label) { (number(read(stats))) }
                                 }
+                                td.number.zero[stats.ready == 0] data-label="Oldest ready" { (words::oldest_ready(stats)) }
                                 td.number.zero[stats.lag.is_zero()] data-label="Lag" { (words::span(stats.lag)) }
                                 td.number.next data-label="Next deadline" {
                                     @match stats.next_deadline {
@@ -153,8 +157,8 @@ fn table(app: &App, lines: &[Line]) -> Markup {
                                     }
                                 }
                             }
-                            (_, Some(error)) => td.error colspan="7" { (words::message(error)) },
-                            _ => td.error.muted colspan="7" { "Its counts are not known." },
+                            (_, Some(error)) => td.error colspan="9" { (words::message(error)) },
+                            _ => td.error.muted colspan="9" { "Its counts are not known." },
                         }
                     }
                 }

@@ -17,6 +17,7 @@ use crate::dashboard::state::app::App;
 use crate::dashboard::state::health;
 use crate::dashboard::state::notices::Notice;
 use crate::dashboard::state::snapshot::{Diagnosis, Queue};
+use crate::output::history::describe_limit;
 use crate::output::wording::mode_name;
 
 pub const NO_SUCH_QUEUE: &str = "Redis has nothing of this queue. Check its name. To steer a queue \
@@ -50,6 +51,8 @@ pub fn queue(
                     span.tag { "order list: " (mode_name(stats.order_list)) }
                     @if stats.paused { span.tag { "Rust consumers paused" } }
                     @if let Some(rate) = stats.rate_limit { span.tag { "limit: " (rate) } }
+                    span.tag { (words::counted(stats.workers, "Rust worker")) }
+                    @if let Some(limit) = stats.history { span.tag { "history: " (describe_limit(limit)) } }
                 }
             }
             @if app.allows_changes { div.actions #controls data-live { @if queue.may_exist() { (controls(app, params, queue.stats())) } } }
@@ -65,6 +68,7 @@ pub fn queue(
             section.card #deadlines data-live { (charts::deadlines(app, params, upcoming)) }
             section.card #depth data-live { (charts::depth(&queue.history)) }
             section.card #lag data-live { (charts::lag(&queue.history)) }
+            section.card #jobs data-live { (charts::jobs(&queue.history)) }
         }
         section.card #values {
             div.heading {
@@ -106,7 +110,13 @@ fn counts(queue: &Queue) -> Markup {
             }
             (None, None) => tile(label, None, ""),
         };
-    let overdue = queue.stats().map(|stats| format!("{} overdue", number(stats.overdue)));
+    let overdue = queue.stats().map(|stats| {
+        format!("{} overdue, {} due in a minute", number(stats.overdue), number(stats.due_soon))
+    });
+    let waiting = match queue.stats().filter(|stats| stats.ready > 0) {
+        Some(stats) => format!("oldest: {}", words::oldest_ready(stats)),
+        None => "wait for a consumer".into(),
+    };
     let running = match queue.stats().map_or(0, |stats| stats.waiting_for_key) {
         0 => "held by workers".to_owned(),
         count => format!("{} more waiting for their key", number(count)),
@@ -114,7 +124,7 @@ fn counts(queue: &Queue) -> Markup {
     html! {
         dl.tiles {
             (count("Pending", |it| number(it.pending), &overdue.unwrap_or_default()))
-            (count("Ready", |it| number(it.ready), "wait for a consumer"))
+            (count("Ready", |it| number(it.ready), &waiting))
             (count("Running", |it| number(it.running), &running))
             (count("Retrying", |it| number(it.retrying), "wait for another attempt"))
             (count("Dead letters", |it| number(it.dead), "given up on"))

@@ -5,7 +5,6 @@ use redisson_queue::inspect::State;
 
 use super::layout::action_link;
 use super::words::{self, counted};
-use crate::dashboard::changes::Action;
 use crate::dashboard::links::Params;
 use crate::dashboard::rows::{Content, Row};
 use crate::dashboard::state::app::App;
@@ -46,12 +45,12 @@ pub fn table(
                     tr {
                         (cells(row, &columns, &app.links.to("/value", &params)))
                         @if is_job {
-                            td.error { span.clamp { bdi { (row.error.as_deref().unwrap_or("–")) } } span.sub { (counted(row.attempts as usize, "attempt")) } }
+                            td.error { span.clamp { bdi { (row.error.as_deref().unwrap_or("–")) } } span.sub { (counted(row.attempts as usize, "attempt")) @if let Some(host) = &row.host { ", on " bdi { (host) } } } }
                         }
                         @if time_label.is_some() { td.when { (when(state, row)) } }
                         @if has_actions {
                             td.row-actions { div.actions {
-                                @if row.is_waiting { @for action in Action::on_value(state, row.waits_for_key) { (action_link(app, &params, *action)) } }
+                                @for action in row.actions(state) { (action_link(app, &params, *action)) }
                             } }
                         }
                     }

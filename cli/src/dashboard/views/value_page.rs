@@ -8,9 +8,8 @@ use super::layout::{action_link, empty, layout};
 use super::table::schema_advice;
 use super::value_list::moving;
 use super::words::{self, counted, number};
-use crate::dashboard::changes::Action;
 use crate::dashboard::links::Params;
-use crate::dashboard::rows::{digest, is_waiting, json_object};
+use crate::dashboard::rows::{digest, json_object};
 use crate::dashboard::state::app::App;
 use crate::dashboard::subject::Lookup;
 use crate::output::terminal;
@@ -39,7 +38,7 @@ pub fn value(app: &App, params: &Params, lookup: &Lookup) -> Markup {
         Lookup::Searching => html! { section.card { (empty("Looking for the value…")) } },
         Lookup::Gone => html! {
             (moving(app.current_snapshot().queues.get(params.queue()).and_then(|queue| queue.stats())))
-            section.card { (empty("This value is not in the queue. Redis keeps no record of where it went.")) }
+            section.card { (empty("This value is not in the queue. If the queue keeps a history, search for its id on the first page.")) }
         },
     };
     let content = html! { div.stack #value data-live { (content) } };
@@ -57,9 +56,10 @@ fn details(app: &App, params: &Params, state: State, item: &Item) -> Markup {
     html! {
         div.heading {
             div.title { h1 { (words::state(state)) " value" } }
-            @if app.allows_changes && is_waiting(state, item) {
+            @let actions = app.rows.make(state, item).actions(state);
+            @if app.allows_changes && !actions.is_empty() {
                 @let params = params.view().in_state(state).of_value(item.selector().as_ref(), &digest(&item.payload));
-                div.actions { @for action in Action::on_value(state, item.waits_for_key) { (action_link(app, &params, *action)) } }
+                div.actions { @for action in actions { (action_link(app, &params, *action)) } }
             }
         }
         section.card {
@@ -70,6 +70,7 @@ fn details(app: &App, params: &Params, state: State, item: &Item) -> Markup {
                 @if item.waits_for_key { dt { "Next step" } dd { "It waits for the earlier values with its key." } }
                 @if let Some(ticket) = &item.ticket { dt { "Ticket" } dd { code { (ticket) } } }
                 @if let Some(id) = &item.id { dt { "Id" } dd { code { (id) } } dt { "Attempts" } dd { (item.attempts) } }
+                @if let Some(host) = &item.host { dt { "Host" } dd { (words::text(host)) } }
                 dt { "Size" } dd { (counted(item.payload.len(), "byte")) }
             }
         }

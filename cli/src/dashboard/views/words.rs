@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use maud::{Markup, html};
-use redisson_queue::inspect::State;
+use redisson_queue::inspect::{State, Stats};
 
 use crate::output::terminal;
 pub use crate::output::wording::{counted, counted_as, number};
@@ -18,6 +18,16 @@ pub fn span(span: Duration) -> String {
         seconds @ 60..3600 => in_units((seconds / 60, "min"), (seconds % 60, "s")),
         seconds @ 3600..86_400 => in_units((seconds / 3600, "h"), (seconds / 60 % 60, "min")),
         seconds => in_units((seconds / 86_400, "d"), (seconds / 3600 % 24, "h")),
+    }
+}
+
+/// How long the first ready value has been waiting.
+pub fn oldest_ready(stats: &Stats) -> String {
+    match stats.oldest_ready {
+        _ if stats.ready == 0 => "–".into(),
+        Some(age) if stats.oldest_ready_is_exact => span(age),
+        Some(age) => format!("≥ {}", span(age)),
+        None => "unknown".into(),
     }
 }
 

@@ -107,6 +107,8 @@ impl Supervisor {
         command.env("REDISSON_QUEUE_NAME", &job.queue);
         command.env("REDISSON_QUEUE_ATTEMPT", job.attempt.to_string());
         command.env("REDISSON_QUEUE_JOB_ID", job.id.to_string());
+        let deadline = job.deadline.map(|at| crate::time::epoch_millis(at).to_string());
+        command.env("REDISSON_QUEUE_DEADLINE_MS", deadline.unwrap_or_default());
         let mut group = Group::spawn(command).map_err(|error| {
             self.cannot_start(&startup::explain_failed_spawn(&self.program, &error))
         })?;
