@@ -93,11 +93,14 @@ need_test_tools() {
   local version
   need_redis
   need_java
-  # It evaluates the manual's alert rules.
+  # They evaluate the manual's alert rules, and the queries in deploy/.
   need_program usr/bin/promtool prometheus promtool prometheus
+  need_program usr/bin/prometheus prometheus prometheus
   # The dashboard is tested behind it.
   need_program usr/sbin/nginx nginx nginx
   need_chromium
+  # The tutorial calls a Java endpoint with it.
+  command -v curl >/dev/null || install_package curl curl curl
   # It gives a command a clock that is wrong.
   command -v faketime >/dev/null || install_package faketime faketime libfaketime
   for version in 3.17.7 3.19.0 3.21.3 3.24.3 3.52.0 4.2.0 4.8.0; do

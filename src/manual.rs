@@ -20,12 +20,15 @@ pages! {
     deployment = "deployment.md";
     glossary = "glossary.md";
     guarantees = "guarantees.md";
+    history = "history.md";
     java_api = "java-api.md";
     many_queues = "many-queues.md";
     migrating = "migrating.md";
+    monitoring = "monitoring.md";
     operating = "operating.md";
     performance = "performance.md";
     production = "production.md";
     quickstart_zh = "quickstart.zh.md";
+    rust = "rust.md";
     schemas = "schemas.md";
 }

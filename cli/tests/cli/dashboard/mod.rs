@@ -12,6 +12,7 @@ mod outages;
 mod paging;
 mod scale;
 mod searching;
+mod timelines;
 
 use std::sync::{Arc, Mutex};
 use std::time::Instant;

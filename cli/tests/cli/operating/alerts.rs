@@ -20,7 +20,7 @@ async fn start_exporter(site: &Site, words: &str) -> (Child, u16) {
 /// Checks which alerts fire once a quarter of an hour's scrapes have all given `page`.
 #[track_caller]
 fn assert_firing(page: &str, expected: &[&str]) {
-    let manual = checkout::manual("operating.md");
+    let manual = checkout::manual("monitoring.md");
     let rules = manual.split("```yaml").nth(1).unwrap().split("```").next().unwrap();
     let samples = page.lines().filter(|line| line.starts_with("redisson_queue_"));
     let series = |(name, value): (&str, &str)| json!({ "series": name, "values": vec![value; 16].join(" ") });
@@ -99,6 +99,15 @@ async fn a_queue_with_no_consumer_fires_an_alert() {
     let (_exporter, port) = start_exporter(&site, "transfer q").await;
     let page = metrics_with(port, &["connected 1", "ready{queue=\"q\"} 1"]).await;
     assert_firing(&page, &["NobodyConsumes"]);
+}
+
+#[tokio::test]
+async fn a_ready_value_that_is_long_past_its_deadline_fires_an_alert() {
+    let site = Site::passive().await;
+    site.queue.delayed().offer_at(&s("a"), at(now_ms() - 600_000)).await.unwrap();
+    let (_exporter, port) = start_exporter(&site, "transfer q").await;
+    let page = metrics_with(port, &["connected 1", "ready{queue=\"q\"} 1"]).await;
+    assert_firing(&page, &["NobodyConsumes", "ReadyValuesAreOld"]);
 }
 
 #[tokio::test]

@@ -1,5 +1,6 @@
 //! What an operator uses: inspection, controls, probes and alerts.
 
 mod alerts;
+mod deploy;
 mod inspecting;
 mod production;

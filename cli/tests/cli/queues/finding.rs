@@ -148,7 +148,8 @@ async fn cancel_reaches_every_waiting_state_and_says_which_it_was() {
     site.queue.put(&s("wrong")).await.unwrap();
     let running = site.queue.receiver().receive().await.unwrap();
     cli(&site, "cancel q --value wrong").await.fails(1, "is running");
-    cli(&site, &format!("cancel q --id {}", running.id())).await.fails(1, "is running");
+    let by_id = cli(&site, &format!("cancel q --id {}", running.id())).await;
+    assert_eq!(by_id.ok(), "cancelled 1 running\n");
 }
 
 #[tokio::test]

@@ -1,4 +1,4 @@
-//! The steps of `docs/migrating.md`, under live Java traffic.
+//! A move to Rust and back under live Java traffic, in which each value is counted.
 
 use test_support::*;
 use tokio::io::AsyncWriteExt;

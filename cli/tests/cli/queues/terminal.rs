@@ -26,7 +26,7 @@ pub fn open_terminal() -> (File, File) {
 }
 
 /// What the command writes to a stdout that is a terminal.
-async fn on_terminal(site: &Site, words: &str) -> String {
+pub async fn on_terminal(site: &Site, words: &str) -> String {
     let (mut screen, terminal) = open_terminal();
     run(command(site, words).stdout(terminal)).await;
     let mut shown = Vec::new();
