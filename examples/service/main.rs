@@ -26,13 +26,15 @@ use crate::orders::Shop;
 /// fits in Kubernetes' grace period of 30 s.
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(25);
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(3);
+/// In seconds. The Grafana board needs these for the handlers' durations.
+const BUCKETS: [f64; 8] = [0.005, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0, 30.0];
 
 #[tokio::main]
 async fn main() -> Result<()> {
     tracing_subscriber::fmt().with_ansi(false).with_writer(std::io::stderr).init();
     let stop = stop_on_signal()?;
     // The recorder comes first, so that each queue's counters exist from the start.
-    let metrics = PrometheusBuilder::new().install_recorder()?;
+    let metrics = PrometheusBuilder::new().set_buckets(&BUCKETS)?.install_recorder()?;
 
     let url = std::env::var("REDIS_URL").context("set REDIS_URL")?;
     let client = Client::builder().url(url).connect_lazy()?;

@@ -57,8 +57,8 @@ pub struct Stats {
     /// was put. Zero if no value is ready.
     ///
     /// Java notes no time when it makes a value ready. Such a value counts from when a Rust transfer task
-    /// or monitor first saw it, and until then this is `None`. Equal values from Java cannot be told
-    /// apart, which can make the age too high.
+    /// or monitor first saw it, and until then this is `None`. So it is after a removal of over 128 ready
+    /// values, until those before them are gone. The manual's page on monitoring has the rarer limits.
     pub oldest_ready: Option<Duration>,
     /// False if the first ready value may be older than [`oldest_ready`](Self::oldest_ready) says.
     pub oldest_ready_is_exact: bool,

@@ -12,7 +12,9 @@ use crate::commands::queues::{NotHere, Queue, Queues};
 use crate::commands::search::Where;
 use crate::commands::settings::pause::note_if_empty;
 use crate::connect::Target;
-use crate::output::history::{JAVA_IS_UNSEEN, blind_spots, describe_limit, how_to_turn_on};
+use crate::output::history::{
+    JAVA_IS_UNSEEN, blind_spots, describe_limit, describe_reach, how_to_turn_on,
+};
 use crate::output::items::ItemLines;
 use crate::output::table::{HeaderArgs, Table};
 use crate::output::terminal;
@@ -130,6 +132,7 @@ impl Args {
         }
         drop(progress);
         lines.note_failures();
+        queue.note(&describe_reach(search.since()));
         blind_spots(&search).iter().for_each(|doubt| queue.note(doubt));
         if !is_found {
             let among = counted(search.searched(), "event");

@@ -1,5 +1,7 @@
 //! What the command and the dashboard say about a history, and about what it cannot show.
 
+use std::time::SystemTime;
+
 use redisson_queue::inspect::{HistoryLimit, HistorySearch};
 
 use super::wording::{counted, counted_as, shell_word};
@@ -20,12 +22,15 @@ pub fn how_to_turn_on(queue: &str) -> String {
     format!("`redisson-queue history {queue} --keep 7d` starts one")
 }
 
-/// Why a search that has ended may have missed events, apart from Java's.
-pub fn blind_spots(search: &HistorySearch) -> Vec<String> {
-    let reach = match search.since() {
+pub fn describe_reach(since: Option<SystemTime>) -> String {
+    match since {
         Some(since) => format!("the history goes back to {}", time::show(since)),
         None => "the history has no events".into(),
-    };
+    }
+}
+
+/// Why a search that has ended may have missed events within its reach, apart from Java's.
+pub fn blind_spots(search: &HistorySearch) -> Vec<String> {
     let gap = search.gap().map(|gap| match gap.time {
         Some(at) => format!("{}, last at {}", gap.cause, time::show(at)),
         None => gap.cause.to_string(),
@@ -36,5 +41,5 @@ pub fn blind_spots(search: &HistorySearch) -> Vec<String> {
     });
     let field = search.missing_fields().next().filter(|_| search.searched() > search.undecoded());
     let field = field.map(|field| format!("no value that was read has the field {field}"));
-    [Some(reach), gap, undecoded, field].into_iter().flatten().collect()
+    [gap, undecoded, field].into_iter().flatten().collect()
 }

@@ -9,7 +9,7 @@ const WIDEST_COLUMN: usize = 80;
 
 #[derive(clap::Args)]
 pub struct HeaderArgs {
-    /// Name the columns even if the output is no terminal
+    /// Name the columns, and show the hosts of jobs, even if the output is no terminal
     #[arg(long, conflicts_with = "json")]
     header: bool,
 }

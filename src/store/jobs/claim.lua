@@ -71,13 +71,7 @@ for _, id in ipairs(due) do
 end
 
 local may_take = most > count and waiting[KEY.ready] + waiting[KEY.inbox] > 0
-local next_note = may_take and read_notes(waiting[KEY.inbox], now)
--- The next value's note, if that may have its deadline. The client compares it with the payload.
-local function note_of_next()
-  local note = next_note and next_note()
-  return note and string.find(note, '^%x') and note or ''
-end
-
+local next_note = may_take and deadline_notes(waiting[KEY.inbox], waiting[KEY.ready], now)
 local first_attempt, pack, retried = pack_job(fence, 1, pack_details('', '', ARGV.host), ''), struct.pack, count
 local function start(payload, note, id)
   local details = note ~= '' and pack_details('', note, ARGV.host)
@@ -91,12 +85,12 @@ local function start(payload, note, id)
 end
 local taken, upcoming = {}, {}
 if ARGV.is_ordered == '1' and allowed > 0 then
-  taken, upcoming = admit_in_order(waiting, most - count, STEP_BYTES - bytes, now, start, note_of_next)
+  taken, upcoming = admit_in_order(waiting, most - count, STEP_BYTES - bytes, now, start, next_note)
 else
   for _, list in ipairs({ KEY.inbox, KEY.ready }) do
     local payloads = read_list(list, 0, math.min(most - count, waiting[list]), STEP_BYTES - bytes)
     for i = 1, #payloads do
-      start(payloads[i], next_note and note_of_next() or '')
+      start(payloads[i], next_note and next_note() or '')
     end
     taken[list] = #payloads
   end

@@ -9,7 +9,7 @@ local room = read_room()
 begin_writing()
 check_allowed(KEY.dead, 'ZCOUNT', 'ZSCORE')
 
-local count, bytes, left = 0, 0, #ids
+local count, bytes, left, retried = 0, 0, #ids, {}
 for _, id in ipairs(ids) do
   left = left - 1
   local record = redis.call('ZSCORE', KEYS.dead, id) and redis.call('HGET', KEYS.jobs, id)
@@ -17,6 +17,7 @@ for _, id in ipairs(ids) do
     local _, attempts, _, payload = unpack_job(record)
     if ARGV.verb == 'retry' then
       redis.call('RPUSH', KEYS.ready, payload)
+      retried[#retried + 1] = payload
     end
     redis.call('HDEL', KEYS.jobs, id)
     record_job(ARGV.verb == 'retry' and 'ready' or 'purged', id, attempts, payload)
@@ -27,8 +28,9 @@ for _, id in ipairs(ids) do
     break
   end
 end
-if ARGV.verb == 'retry' then
+if #retried > 0 then
   add_room(room, -count)
+  note_pushed(retried, tonumber(ARGV.sent_at))
 end
 trim_history()
 left = ARGV.ids and left or redis.call('ZCOUNT', KEYS.dead, '-inf', last)

@@ -10,9 +10,9 @@ use crate::{Result, clock};
 
 script! {
     SettleDead<'a> runs dead_letters.lua
-    shared [history, preflight, read_batch, clock, room, job_record]
+    shared [history, preflight, read_batch, clock, room, job_record, ready_notes]
     local ["job"]
-    keys [ready, inbox, jobs, due, dead, clock, controls, history]
+    keys [ready, inbox, jobs, due, dead, clock, controls, history, ready_notes]
     last_keys counters
     args { host: &'a str, sent_at: i64, verb: &'a str, last_death: &'a str }
     last_args ids

@@ -105,8 +105,8 @@ local function trim_history()
   if not history then
     return
   end
-  if history.is_full and not pcall(give_up_memory) then
-    redis.pcall('UNLINK', KEYS.history)
+  if history.is_full and not pcall(give_up_memory) and redis.pcall('UNLINK', KEYS.history) == 1 then
+    note_gap('full')
   end
   if history.has_events then
     local now = not history.is_refused and tonumber(string.match(history.last_id, '^%d+'))

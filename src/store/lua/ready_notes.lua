@@ -2,22 +2,25 @@
 --
 -- Values are numbered in the order in which they reach the tail of KEYS.ready, so the list's length tells the
 -- number of its head, whoever has popped. KEYS.ready_notes has runs of notes, each by the number of its last value.
--- A run is that number, its count of values, the check of its last value, and a note for each value or one for all.
--- A note is a check (8 letters) and a time in ms (12 hex digits). With the check of its value, the time is the
--- value's deadline. Whoever uses such a note compares the checks, since a removal shifts the numbers.
+-- A run is a header, and then a note for each of its values or one for all. A note is the value's check (8 hex digits),
+-- a kind, and a time in ms (11 hex digits). A removal shifts the numbers, so whoever uses a note compares the check.
 --
 -- Java pushes without a note. Its values are *unseen* until a script finds them behind the last noted one.
 -- The notes are only hints, so no fault in them fails a script.
 
-local RUN_HEADER, RUN_HEADER_SIZE, NOTE_SIZE, RUN_VALUES = '>ddc8', 24, 20, 64
--- In place of a check. The time is when the value was pushed; or one by which it was waiting, and maybe for longer.
-local UNCHECKED, AT_LATEST = '--------', '????????'
+-- The number of the run's last value, its count of values, and that value's check. Then, as of the run's last change:
+-- the highest number that has a deadline, and the number and the check of the list's head.
+local RUN_HEADER, RUN_HEADER_SIZE, NOTE_SIZE, RUN_VALUES = '>ddc8ddc8', 48, 20, 64
+-- The kinds: the time is the value's deadline, or when it was pushed.
+local DEADLINE, PUSHED = 'd', 'e'
+-- In place of a check and a kind: the value was waiting by that time, and maybe for longer.
+local AT_LATEST = '?????????'
 -- In place of the last value's check: the list has been empty since.
 local EMPTIED = '........'
+-- A larger batch gets one note for all, since a note for each would slow a drain by a third.
+local NOTED_VALUES = 128
 -- How far from the tail the last noted value is looked for.
 local MOST_UNSEEN, MOST_UNSEEN_BYTES = 5000, 4194304
--- How long the notes stay, in ms: after the last push, and after the list has emptied.
-local NOTES_LAST, NOTES_LINGER = '604800000', '10000'
 
 -- `notes::check` derives the same.
 local function check_of(payload)
@@ -25,18 +28,38 @@ local function check_of(payload)
   return string.sub(redis.sha1hex(ends), 1, 8)
 end
 
-local function make_note(check, time)
-  return string.format('%s%012x', check, math.min(math.ceil(time), 2 ^ 47))
+local function check_at(position)
+  local payload = redis.call('LINDEX', KEYS.ready, position)
+  return payload and check_of(payload) or EMPTIED
 end
 
--- How many of the list's first `length` values stand behind the last one with this check: all, if there is none.
-local function count_unseen(check, length, added)
+local function make_note(start, time)
+  return string.format('%s%011x', start, math.min(math.ceil(time), 2 ^ 44 - 1))
+end
+
+-- Reads the last run, with its header.
+local function last_notes()
+  local run = redis.call('ZRANGE', KEYS.ready_notes, '-1', '-1')[1]
+  local notes = { run = run, last = 0, count = 0, check = EMPTIED, last_deadline = -math.huge }
+  if run then
+    notes.last, notes.count, notes.check, notes.last_deadline, notes.head, notes.head_check = struct.unpack(RUN_HEADER, run)
+  end
+  return notes
+end
+
+-- How many of the list's first `length` values stand behind the last noted one: all, if that is not found.
+local function count_unseen(notes, length, added)
   local passed, bytes = 0, 0
-  while check ~= EMPTIED and passed < math.min(length, MOST_UNSEEN) and bytes < MOST_UNSEEN_BYTES do
+  while notes.check ~= EMPTIED and passed < length do
+    if passed >= MOST_UNSEEN or bytes >= MOST_UNSEEN_BYTES then
+      -- If the head has stayed, all growth is new values.
+      local growth = length - (notes.last - notes.head + 1)
+      return growth >= passed and check_at('0') == notes.head_check and growth or length
+    end
     local count = math.min(passed + 1, 8, length - passed)
     local values = redis.call('LRANGE', KEYS.ready, -added - passed - count, -added - passed - 1)
     for i = #values, 1, -1 do
-      if check_of(values[i]) == check then
+      if check_of(values[i]) == notes.check then
         return passed + #values - i
       end
       bytes = bytes + #values[i]
@@ -44,21 +67,6 @@ local function count_unseen(check, length, added)
     passed = passed + count
   end
   return length
-end
-
--- Compares the notes with the list as it was before its last `added` values. Changes nothing.
-local function survey_notes(run, added)
-  local notes = { run = run, last = 0, count = 0, check = EMPTIED, length = redis.call('LLEN', KEYS.ready) - added }
-  if run then
-    notes.last, notes.count, notes.check = struct.unpack(RUN_HEADER, run)
-  end
-  notes.unseen = count_unseen(notes.check, notes.length, added)
-  notes.head = notes.last + notes.unseen - notes.length + 1
-  return notes
-end
-
-local function last_run()
-  return redis.call('ZRANGE', KEYS.ready_notes, '-1', '-1')[1]
 end
 
 -- Adds `text`, which has a note for each of `count` values or one for all. `check` is that of the last value.
@@ -69,13 +77,15 @@ local function add_notes(notes, count, text, check)
   local earlier = notes.run and string.sub(notes.run, RUN_HEADER_SIZE + 1)
   local joins = earlier and (count == 0 or (notes.count + count <= RUN_VALUES and #earlier == notes.count * NOTE_SIZE))
   notes.last, notes.count, notes.check = notes.last + count, joins and notes.count + count or count, check
-  local run = struct.pack(RUN_HEADER, notes.last, notes.count, check) .. (joins and earlier .. text or text)
+  notes.head_check = notes.head_check or check_at('0')
+  local run = struct.pack(RUN_HEADER, notes.last, notes.count, check, notes.last_deadline, notes.head, notes.head_check)
+    .. (joins and earlier .. text or text)
   redis.call('ZADD', KEYS.ready_notes, string.format('%.0f', notes.last), run)
-  redis.call('PEXPIRE', KEYS.ready_notes, check == EMPTIED and NOTES_LINGER or NOTES_LAST)
+  -- Values that have just left may still be claimed from the inbox, or come back. So their notes stay a little longer.
+  redis.call('PEXPIRE', KEYS.ready_notes, check == EMPTIED and '10000' or '604800000')
   if joins then
     redis.call('ZREM', KEYS.ready_notes, notes.run)
   else
-    -- Values that have just left may still be claimed from the inbox, or come back.
     local stale = redis.call('ZCOUNT', KEYS.ready_notes, '0', string.format('%.0f', notes.head - 2 * RUN_VALUES))
     if stale > 0 then
       redis.call('ZREMRANGEBYRANK', KEYS.ready_notes, '0', math.min(stale, 2000) - 1)
@@ -84,28 +94,32 @@ local function add_notes(notes, count, text, check)
   notes.run = run
 end
 
-local function note_unseen(notes, now, added)
-  if notes.unseen > 0 then
-    local last = redis.call('LINDEX', KEYS.ready, -added - 1)
-    add_notes(notes, notes.unseen, make_note(AT_LATEST, now), check_of(last))
+-- Works out `notes.head` from the list as it was before its last `added` values. With `now`, this also notes the
+-- unseen values, and otherwise changes nothing.
+local function catch_up(notes, added, now)
+  notes.length = redis.call('LLEN', KEYS.ready) - added
+  local unseen = count_unseen(notes, notes.length, added)
+  notes.head, notes.head_check = notes.last + unseen - notes.length + 1, nil
+  if now and unseen > 0 then
+    add_notes(notes, unseen, make_note(AT_LATEST, now), check_at(-added - 1))
   end
+  return notes
 end
 
--- To be called after `payloads` have been pushed onto the tail. `times` has the deadline of each, or is the latest of those.
--- Without `times`, they count from `now`.
+-- To be called after `payloads` have been pushed onto the tail. `times` has the deadline of each, or is a time by
+-- which all were waiting. Without `times`, they have just begun to wait.
 local function note_pushed(payloads, now, times)
   pcall(function()
-    local notes = survey_notes(last_run(), #payloads)
-    note_unseen(notes, now, #payloads)
-    if type(times) ~= 'table' then
-      local note = make_note(times and AT_LATEST or UNCHECKED, times or now)
-      return add_notes(notes, #payloads, note, check_of(payloads[#payloads]))
+    local notes, count, has_deadlines = catch_up(last_notes(), #payloads, now), #payloads, type(times) == 'table'
+    if not has_deadlines and (times or count > NOTED_VALUES) then
+      return add_notes(notes, count, make_note(AT_LATEST, times or now), check_of(payloads[count]))
     end
-    for first = 1, #payloads, RUN_VALUES do
+    notes.last_deadline = has_deadlines and notes.last + count or notes.last_deadline
+    for first = 1, count, RUN_VALUES do
       local run, check = {}, nil
-      for i = first, math.min(first + RUN_VALUES - 1, #payloads) do
+      for i = first, math.min(first + RUN_VALUES - 1, count) do
         check = check_of(payloads[i])
-        run[#run + 1] = make_note(check, times[i])
+        run[#run + 1] = has_deadlines and make_note(check .. DEADLINE, times[i]) or make_note(check .. PUSHED, now)
       end
       add_notes(notes, #run, table.concat(run), check)
     end
@@ -116,8 +130,7 @@ end
 local function update_notes(now)
   pcall(function()
     if redis.call('EXISTS', KEYS.ready, KEYS.ready_notes) > 0 then
-      local notes = survey_notes(last_run(), 0)
-      note_unseen(notes, now, 0)
+      local notes = catch_up(last_notes(), 0, now)
       if notes.length == 0 and notes.check ~= EMPTIED then
         add_notes(notes, 0, '', EMPTIED)
       end
@@ -125,33 +138,25 @@ local function update_notes(now)
   end)
 end
 
--- Gives a function that returns the next value's note, or ''. It starts `ahead` values before the head of the list.
--- Nil if there are no notes. With `now`, this first notes the unseen values, and otherwise changes nothing.
-local function read_notes(ahead, now)
-  local is_read, notes = pcall(function()
-    local run = last_run()
-    local notes = run and survey_notes(run, 0)
-    if notes and now then
-      note_unseen(notes, now, 0)
-    end
-    return notes
-  end)
-  if not (is_read and notes) then
-    return nil
-  end
-  local number, run, last, count = notes.head - ahead - 1, nil, -math.huge, 0
-  return function()
-    number = number + 1
-    if number > last then
+-- Gives a function that returns the note with a number, or ''.
+local function note_reader(notes)
+  local run, first, last = nil, 0, -math.huge
+  return function(number)
+    if number < first or number > last then
       run = number > notes.last - notes.count and notes.run
         or redis.pcall('ZRANGEBYSCORE', KEYS.ready_notes, string.format('%.0f', number), '+inf', 'LIMIT', '0', '1')[1]
-      if number > notes.last or #(run or '') < RUN_HEADER_SIZE then
+      if #(run or '') < RUN_HEADER_SIZE then
+        last = -math.huge
         return ''
       end
-      last, count = struct.unpack(RUN_HEADER, run)
+      local count
+      last, count = struct.unpack('>dd', run)
+      first = last - count + 1
     end
-    local place = #run == RUN_HEADER_SIZE + NOTE_SIZE and 0 or math.max(0, number - (last - count) - 1)
-    local from = RUN_HEADER_SIZE + place * NOTE_SIZE
+    if number < first or number > last then
+      return ''
+    end
+    local from = RUN_HEADER_SIZE + (#run == RUN_HEADER_SIZE + NOTE_SIZE and 0 or number - first) * NOTE_SIZE
     return string.sub(run, from + 1, from + NOTE_SIZE)
   end
 end

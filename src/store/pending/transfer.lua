@@ -10,8 +10,8 @@
 -- Milliseconds within which a transfer counts as on time, and for which others learn of it.
 local ON_TIME, REMEMBERED = 10, 100
 local LARGEST_SAMPLE = 16384
--- A larger batch gets a note for each value only if the queue has workers, since that slows a drain by a third.
-local NOTED_VALUES, NOTED_BYTES = 128, 65536
+-- A batch of more bytes gets one note for all, as one of many values does, unless the queue has workers or a history.
+local NOTED_BYTES = 65536
 
 local now = tonumber(ARGV.now)
 local indexed = redis.call('ZCARD', KEYS.key_index) > 0

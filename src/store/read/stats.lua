@@ -10,16 +10,18 @@ for i = ARG.span_ends, #ARGV do
 end
 local suspended = redis.call('ZCOUNT', KEYS.schedule_times, '-inf', '(0')
 local ready = redis.call('LLEN', KEYS.ready)
-local next_note = ready > 0 and read_notes(0)
-local head = next_note and redis.pcall('LINDEX', KEYS.ready, '0')
+local has_time, head_since, is_head_exact = false, nil, false
+if ready > 0 then
+  has_time, head_since, is_head_exact = pcall(head_time)
+end
 local totals = redis.pcall('HMGET', KEYS.totals, 'done', 'failed')
 return Sizes {
   pending = redis.call('ZCARD', KEYS.pending),
   overdue = redis.call('ZCOUNT', KEYS.pending, '0', ARGV.now),
   due_soon = redis.call('ZCOUNT', KEYS.pending, '(' .. ARGV.now, ARGV.soon),
   ready = ready,
-  head_note = next_note and next_note(),
-  head_check = type(head) == 'string' and check_of(head),
+  head_since = has_time and head_since,
+  is_head_exact = is_head_exact,
   workers = tonumber(redis.pcall('ZCOUNT', KEYS.workers, '(' .. ARGV.now, '+inf')) or 0,
   totals = { tonumber(totals[1]) or 0, tonumber(totals[2]) or 0 },
   inbox = redis.call('LLEN', KEYS.inbox),

@@ -11,7 +11,6 @@ use crate::store::context::Context;
 use crate::store::jobs::controls::{self, ControlState};
 use crate::store::order_list::mode::OrderList;
 use crate::store::pop::held::{Held, HeldCount};
-use crate::store::ready::notes::Note;
 use crate::{Result, clock};
 
 /// What is due within so many milliseconds is due soon.
@@ -110,6 +109,7 @@ pub(crate) struct Heads {
 script! {
     CountValues runs stats.lua
     shared [ready_notes]
+    local ["../ready/notes/head_time"]
     keys [ready, order, pending, drop_mode, sort_mode, junk, inbox, jobs, due, dead, retries, controls, outbox, held_leases, schedule_times, ready_notes, workers, totals]
     args { soon: i64, now: i64 }
     last_args span_ends
@@ -118,8 +118,8 @@ script! {
         overdue: usize,
         due_soon: usize,
         ready: usize,
-        head_note: Vec<u8>,
-        head_check: Vec<u8>,
+        head_since: Option<i64>,
+        is_head_exact: bool,
         workers: usize,
         totals: [i64; 2],
         inbox: usize,
@@ -171,8 +171,7 @@ impl Stats {
             overdue: sizes.overdue,
             due_soon: sizes.due_soon,
             ready: sizes.ready,
-            head_since: Note::parse(&sizes.head_note)
-                .map(|note| (note.time, note.is_exact_for(&sizes.head_check))),
+            head_since: sizes.head_since.map(|time| (time, sizes.is_head_exact)),
             workers: sizes.workers,
             totals: sizes.totals.map(|total| total.try_into().unwrap_or(0)),
             inbox: sizes.inbox,
@@ -255,8 +254,8 @@ impl Stats {
             overdue,
             due_soon: within(&keys.pending, format!("({now}"), (now + SOON).to_string()).await?,
             ready,
-            head_note: Vec::new(),
-            head_check: Vec::new(),
+            head_since: None,
+            is_head_exact: false,
             workers: within(&keys.workers, format!("({now}"), "+inf".into()).await?,
             totals: totals.unwrap_or_default().map(Option::unwrap_or_default),
             inbox,

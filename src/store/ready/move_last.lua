@@ -7,6 +7,6 @@ if redis.call('HGET', KEYS.controls, 'paused') then
 end
 local value = redis.call('RPOPLPUSH', KEYS.ready, KEYS.target)
 add_room(room, value and KEYS.ready ~= KEYS.target and 1 or 0)
-record_values('taken', { value or nil })
+record_values('taken', { KEYS.ready ~= KEYS.target and value or nil })
 trim_history()
 return Moved { value = value, needs_script = room ~= nil or history ~= nil }

@@ -19,7 +19,7 @@ if ARGV.side == 'front' then
   redis.call('LPUSH', KEYS.ready, unpack(values))
 else
   redis.call('RPUSH', KEYS.ready, unpack(values))
-  note_pushed(values, now)
+  note_pushed(values, now, ARGV.origin == 'returned' and now or nil)
 end
 add_room(room, -#values)
 record_values(ARGV.origin == 'new' and 'ready' or 'returned', values)

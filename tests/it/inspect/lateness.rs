@@ -102,7 +102,7 @@ async fn a_put_counts_from_its_time_and_a_large_drain_never_seems_older_than_it_
     assert_eq!(claim_all(&site).await[0].deadline(), None);
     transfer(&site, 1..=500).await;
     let (second, is_exact) = head(&site).await;
-    assert!((1..=500).contains(&second) && is_exact == (second == 1), "{second} {is_exact}");
+    assert!((1..=500).contains(&second) && (!is_exact || second == 1), "{second} {is_exact}");
 }
 
 #[tokio::test]
@@ -167,7 +167,7 @@ async fn notes_take_little_memory_and_go_with_their_values() {
     assert!(site.query::<usize>("MEMORY USAGE", (NOTES, "SAMPLES", 0)) < 40_000);
     site.exec("LTRIM q -1 -1");
     site.queue.put_many(numbered(100)).await.unwrap();
-    assert!(site.query::<usize>("ZCARD", NOTES) <= 4);
+    assert!(site.query::<usize>("ZCARD", NOTES) <= 5);
 }
 
 #[tokio::test]
@@ -178,4 +178,32 @@ async fn what_is_due_within_a_minute_is_due_soon() {
     }
     let stats = site.stats().await;
     assert_eq!((stats.overdue, stats.due_soon, stats.pending), (1, 2, 4));
+}
+
+#[tokio::test]
+async fn a_removal_a_return_or_a_push_at_the_head_leaves_the_age_true() {
+    let site = Site::passive().await;
+    transfer(&site, [1, 2]).await;
+    site.queue.put_many(["a", "b"].map(s)).await.unwrap();
+    site.exec("LPOP q");
+    site.queue.remove(&s("a")).await.unwrap();
+    assert_eq!(head(&site).await, (2, true));
+    site.queue.receiver().receive().await.unwrap().release().await.unwrap();
+    assert_eq!(head(&site).await, (2, true));
+    site.exec("LPUSH q urgent");
+    assert_eq!(head(&site).await, (2, false));
+    site.exec("LTRIM q -1 -1");
+    site.exec("LPUSH q urgent");
+    assert!(head(&site).await.0 > 2);
+}
+
+#[tokio::test]
+async fn a_burst_from_java_behind_a_head_that_stands_still_does_not_make_that_young() {
+    let site = Site::passive().await;
+    transfer(&site, [1]).await;
+    for _ in 0..2 {
+        site.run("RPUSH q", (0..6000).map(|_| s(fastrand::u64(..))).collect::<Vec<_>>());
+        assert_eq!(head(&site).await, (1, true));
+        site.queue.put(&s("look")).await.unwrap();
+    }
 }

@@ -226,10 +226,11 @@ async fn an_idle_worker_blocks_and_leaves_the_list_alone_once_it_stops() {
     site.settle().await;
     let idle = async {
         until(async || site.count("blocked_clients") == 1).await;
-        let before = site.calls("evalsha");
+        // Each claim and each transfer runs this command, and the worker's announcement does not.
+        let before = site.calls("zrangebyscore");
         let uptime = site.count("uptime_in_seconds");
         until(async || site.count("uptime_in_seconds") >= uptime + 2).await;
-        assert_eq!(site.calls("evalsha"), before);
+        assert_eq!(site.calls("zrangebyscore"), before);
         assert!(site.calls("blmove") <= 1);
     };
     site.queue.worker().run_until(idle, async |_| Ok(())).await.unwrap();

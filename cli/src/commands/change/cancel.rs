@@ -85,19 +85,16 @@ impl Args {
 
     async fn cancel_one(&self, queue: &Queue, client: &Client, target: &Target) -> Result<()> {
         let inspector = client.inspector();
+        if let Some(id) = &self.id {
+            return cancel_job(&inspector, queue, id).await;
+        }
         let pending =
             self.ticket.clone().map(Selector::Ticket).or(self.key.clone().map(Selector::Key));
-        let state = if let Some(selector) = pending.or(self.id.clone().map(Selector::Job)) {
+        let state = if let Some(selector) = pending {
             if inspector.cancel(&queue.name, std::slice::from_ref(&selector)).await? == 0 {
-                if let Some(id) = &self.id
-                    && inspector.cancel_running(&queue.name, id).await?
-                {
-                    queue.note("its handler is told to stop; what that has done so far stays done");
-                    return queue.print("cancelled 1 running");
-                }
                 return Err(not_waiting(&inspector, &queue.name, &selector).await);
             }
-            if self.id.is_some() { State::InFlight } else { State::Pending }
+            State::Pending
         } else {
             let line = self.value.clone().unwrap_or_default().into_bytes();
             self.cancel_value(&queue.name, client, target, line).await?
@@ -215,6 +212,26 @@ impl Found {
         }
         ensure!(doubts.is_empty(), doubts.join("; "));
         Ok(())
+    }
+}
+
+/// A job can go from running to waiting and back between two calls, so this tries until it has left both states.
+async fn cancel_job(inspector: &Inspector, queue: &Queue, id: &JobId) -> Result<()> {
+    let selector = Selector::Job(id.clone());
+    loop {
+        if inspector.cancel_retry(&queue.name, id).await? {
+            return print_counts(
+                queue,
+                WAITING.map(|(state, _)| usize::from(state == State::InFlight)),
+            );
+        }
+        if inspector.cancel_running(&queue.name, id).await? {
+            queue.note("its handler is told to stop; what that has done so far stays done");
+            return queue.print("cancelled 1 running");
+        }
+        if !matches!(inspector.look_up(&queue.name, &selector).await?, Some((State::InFlight, _))) {
+            return Err(not_waiting(inspector, &queue.name, &selector).await);
+        }
     }
 }
 

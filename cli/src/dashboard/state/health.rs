@@ -88,9 +88,18 @@ pub fn health(queue: &Queue, servers: Option<&Diagnosis>) -> (Level, &'static st
         _ if worst.is_some() || diagnoses.iter().flatten().any(|it| it.findings.is_err()) => {
             (Level::Unknown, "Unknown")
         }
+        _ if stats.oldest_ready.is_none() && !was_empty_lately(queue) => {
+            (Level::Unknown, "Age unknown")
+        }
         _ if stats.pending + stats.ready + stats.in_flight + stats.held + stats.moving == 0 => {
             (Level::Idle, "Empty")
         }
         _ => (Level::Good, "Healthy"),
     }
+}
+
+/// If so, no ready value can have waited for long, even if its age is not known.
+fn was_empty_lately(queue: &Queue) -> bool {
+    let mut recent = queue.history.iter().rev().take_while(|it| it.at.elapsed() < BEHIND_AFTER);
+    recent.any(|point| point.ready == 0.0)
 }

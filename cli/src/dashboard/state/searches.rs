@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use redisson_queue::inspect::{Hit, Inspector, Search, State};
-use redisson_queue::{Error, Result};
+use redisson_queue::{Error, ErrorKind, Result};
 use tokio::sync::{Semaphore, watch};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -349,7 +349,13 @@ async fn run_on_all(
     report.send_modify(|progress| progress.traces.queues = queues.len());
     for queue in &queues {
         let outcome = trace(&inspector, &rows, queue, &text).await;
+        // In an outage each further queue would take the whole retry timeout.
+        let outage =
+            outcome.as_ref().err().filter(|it| it.kind() == ErrorKind::Unavailable).cloned();
         report.send_modify(|progress| progress.traces.add(queue, outcome));
+        if let Some(error) = outage {
+            return report.send_modify(|it| it.end = Some((Instant::now(), End::Failed(error))));
+        }
     }
     report.send_modify(|progress| progress.end = Some((Instant::now(), End::Complete)));
 }

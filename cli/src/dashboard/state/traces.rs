@@ -1,6 +1,7 @@
 //! Looks for a value in all queues: where it is now, and what their histories say of it.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::time::SystemTime;
 
 use redisson_queue::inspect::{Event, Inspector, State};
 use redisson_queue::{Error, Result};
@@ -26,6 +27,8 @@ pub struct Traces {
     pub without_history: usize,
     /// Why something may have been missed in the other queues, by their names.
     pub doubts: BTreeMap<String, Vec<String>>,
+    /// The latest time from which on one of the other queues has events.
+    pub shortest_reach: Option<SystemTime>,
     pub failed_queues: usize,
     pub first_failure: Option<(String, Error)>,
 }
@@ -39,6 +42,7 @@ pub struct Trace {
     pub events: VecDeque<(Event, String)>,
     pub event_count: usize,
     pub has_history: bool,
+    pub since: Option<SystemTime>,
     pub doubts: Vec<String>,
 }
 
@@ -57,8 +61,9 @@ impl Traces {
         if trace.value_count + trace.event_count > 0 {
             self.found_queues += 1;
             self.found.extend((self.found_queues <= SHOWN_QUEUES).then_some(trace));
-        } else if !trace.doubts.is_empty() {
-            self.doubts.insert(trace.queue, trace.doubts);
+        } else {
+            self.shortest_reach = self.shortest_reach.max(trace.since);
+            self.doubts.extend((!trace.doubts.is_empty()).then_some((trace.queue, trace.doubts)));
         }
     }
 }
@@ -112,9 +117,7 @@ pub async fn trace(
             .doubts
             .push("a whole list has been cleared, and the history does not name its values".into());
     }
-    trace.has_history = history.limit().is_some();
-    if trace.has_history {
-        trace.doubts.extend(blind_spots(&history));
-    }
+    (trace.has_history, trace.since) = (history.limit().is_some(), history.since());
+    trace.doubts.extend(blind_spots(&history));
     Ok(trace)
 }

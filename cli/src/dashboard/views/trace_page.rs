@@ -1,5 +1,7 @@
 //! The page that says what has happened to a value, in whichever queue.
 
+use std::time::Instant;
+
 use maud::{Markup, html};
 
 use super::layout::{empty, layout};
@@ -7,7 +9,7 @@ use super::table::table;
 use super::words::{self, counted, counted_as, number};
 use crate::dashboard::links::{Params, STATES};
 use crate::dashboard::state::app::App;
-use crate::dashboard::state::searches::Progress;
+use crate::dashboard::state::searches::{End, Progress};
 use crate::dashboard::state::traces::{SHOWN_QUEUES, Trace, Traces};
 use crate::output::history::{JAVA_IS_UNSEEN, how_to_turn_on};
 
@@ -28,7 +30,7 @@ pub fn trace(app: &App, params: &Params, progress: Option<&Progress>) -> Markup 
         div.stack #traces data-live {
             @match progress {
                 Some(progress) => {
-                    (summary(app, &progress.traces, progress.end.as_ref().map(|(ended, _)| *ended)))
+                    (summary(app, &progress.traces, progress.end.as_ref()))
                     @for trace in &progress.traces.found { (in_queue(app, params, trace)) }
                     (doubts(&progress.traces))
                 }
@@ -41,12 +43,13 @@ pub fn trace(app: &App, params: &Params, progress: Option<&Progress>) -> Markup 
     layout(app, "What happened to a value", None, Some(source), content)
 }
 
-fn summary(app: &App, traces: &Traces, ended: Option<std::time::Instant>) -> Markup {
+fn summary(app: &App, traces: &Traces, end: Option<&(Instant, End)>) -> Markup {
     let searched = counted(traces.searched_queues - traces.failed_queues, "queue");
     html! {
         p.status role="status" {
-            @match ended {
-                Some(ended) => { "Found in " (number(traces.found_queues)) " of " (searched) ", " (words::age(ended)) ". " }
+            @match end {
+                Some((_, End::Failed(_))) => "The search has failed, and will start again. ",
+                Some((ended, _)) => { "Found in " (number(traces.found_queues)) " of " (searched) ", " (words::age(*ended)) ". " }
                 None => { "Searching… " (number(traces.searched_queues)) " of " (counted(traces.queues, "queue")) " so far. " }
             }
             @if traces.found_queues > SHOWN_QUEUES { "Only the first " (SHOWN_QUEUES) " are shown. " }
@@ -79,6 +82,7 @@ fn in_queue(app: &App, params: &Params, trace: &Trace) -> Markup {
             } @else if trace.event_count == 0 {
                 (empty("Nothing is recorded of this value."))
             } @else { (timeline(trace)) }
+            @if let Some(since) = trace.since { p.footnote { "The history goes back to " (words::date(since)) "." } }
             @if !trace.doubts.is_empty() { p.footnote { "Note: " (words::message(&trace.doubts.join("; "))) "." } }
         }
     }
@@ -127,6 +131,9 @@ fn doubts(traces: &Traces) -> Markup {
                         (counted_as(traces.without_history, "queue keeps", "queues keep"))
                         " no history, so a value that has left is not found there; " (words::message(&how_to_turn_on("QUEUE"))) "."
                     }
+                }
+                @if let Some(since) = traces.shortest_reach {
+                    li { "Of the queues without a match, one has a history that goes back only to " (words::date(since)) "." }
                 }
                 @for (queue, doubts) in traces.doubts.iter().take(SHOWN_QUEUES) {
                     li { (words::text(queue)) ": " (words::message(&doubts.join("; "))) "." }

@@ -7,7 +7,9 @@ use super::{Dashboard, link};
 
 #[tokio::test]
 async fn viewers_share_their_reads_and_their_searches() {
-    let site = Site::with_ready(numbered(5000)).await;
+    let site = Site::passive().await;
+    // As Java's values, these have no notes, which would have each count read the list too.
+    site.run("RPUSH q", numbered(5000));
     let dashboard = Dashboard::start(&site, "q").await;
     let view = async |path: &str| join_all((0..10).map(|_| dashboard.get(path))).await;
     let reads = async |path: &str, viewers: bool| {

@@ -74,3 +74,14 @@ async fn a_queue_whose_consumers_are_behind_is_not_called_healthy() {
     let dashboard = Dashboard::start(&site, "q").await;
     assert_has(text_of(&dashboard.until("/", "queues", "Behind").await, "queues"), &["10 min"]);
 }
+
+#[tokio::test]
+async fn a_backlog_of_unknown_age_is_not_called_healthy() {
+    let site = Site::passive().await;
+    site.exec("RPUSH q first second");
+    let _running = site.queue.receiver().lease(HOUR).receive().await.unwrap();
+    let dashboard = Dashboard::start(&site, "q").await;
+    dashboard.until("/", "queues", "unknown").await;
+    until(async || !text_of(&dashboard.open("/").await, "queues").contains("Not examined")).await;
+    assert!(!text_of(&dashboard.open("/").await, "queues").contains("Healthy"));
+}

@@ -5,9 +5,9 @@
 
 -- Takes up to ARGV.look_ahead values off the inbox and the ready list, in order, until `slots` of them have
 -- started or one's key is not known. A value whose key is free starts, by `start(payload, note, id)`. Any other is
--- stored at the end of its line. `note_of_next` gives the notes.
+-- stored at the end of its line. `next_note`, if there is one, gives the notes.
 -- Returns how many it has taken of each list, and the payloads that come next.
-local function admit_in_order(lengths, slots, budget, now, start, note_of_next)
+local function admit_in_order(lengths, slots, budget, now, start, next_note)
   local key_by_digest, look_ahead = {}, tonumber(ARGV.look_ahead)
   for i = ARG.known_keys, #ARGV, 2 do
     key_by_digest[ARGV[i]] = ARGV[i + 1]
@@ -23,7 +23,7 @@ local function admit_in_order(lengths, slots, budget, now, start, note_of_next)
   local may_have_line = keys_at_end(KEY.lines, redis.call('ZCARD', KEYS.lines), slots)
   local is_busy, rows, records, waits = {}, {}, {}, {}
   local function admit(payload, key)
-    local note = note_of_next()
+    local note = next_note and next_note() or ''
     if key == '' then
       slots = slots - 1
       return start(payload, note)

@@ -1,10 +1,8 @@
-//! Since when ready values have been waiting. `lua/ready_notes.lua` keeps a note for each.
+//! Since when ready values have been waiting. `lua/ready_notes.lua` keeps a note for each, from which
+//! `head_time.lua` works out the age of the list, and `deadlines.lua` the deadlines of jobs.
 
 use super::Ready;
 use crate::{Result, clock};
-
-/// In place of a check: the note's time is right for the value, but need not be its deadline.
-const UNCHECKED: &[u8] = b"--------";
 
 script! {
     UpdateNotes runs update_notes.lua
@@ -13,29 +11,25 @@ script! {
     args { now: i64 }
 }
 
-/// What a script has noted of one ready value.
+/// A note that has a deadline, as a job's record keeps it.
 #[derive(Clone, Copy)]
 pub(crate) struct Note {
     check: [u8; 8],
     /// In epoch ms.
-    pub time: i64,
+    deadline: i64,
 }
 
 impl Note {
     pub(in crate::store) fn parse(text: &[u8]) -> Option<Self> {
-        let (check, time) = text.split_first_chunk()?;
-        let time = u64::from_str_radix(str::from_utf8(time).ok()?, 16).ok()?;
-        Some(Self { check: *check, time: i64::try_from(time).ok()?.min(clock::MAX_DEADLINE) })
+        let (check, rest) = text.split_first_chunk()?;
+        let digits = str::from_utf8(rest.strip_prefix(b"d")?).ok()?;
+        let deadline = i64::from_str_radix(digits, 16).ok()?.clamp(0, clock::MAX_DEADLINE);
+        Some(Self { check: *check, deadline })
     }
 
-    /// The deadline of `payload`, if this is its note and has one.
+    /// `None` if this is another value's note.
     pub(in crate::store) fn deadline_of(self, payload: &[u8]) -> Option<i64> {
-        (self.check == check(payload)).then_some(self.time)
-    }
-
-    /// Whether a value with this check has been waiting since just this time. If not, it may have for longer.
-    pub(in crate::store) fn is_exact_for(self, check: &[u8]) -> bool {
-        self.check == check || self.check == UNCHECKED
+        (self.check == check(payload)).then_some(self.deadline)
     }
 }
 
