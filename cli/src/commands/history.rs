@@ -35,6 +35,8 @@ The text matches as in `find`; without one, all events are shown. Each event is 
 time, event, host, attempt, detail, value. The detail is the error, or the deadline. With --match, the
 queue's name comes first. The exit code is 1 if there is no event. `find` shows where a value is now.";
 
+/// In bytes. The lines of one value's story are printed together, so that their columns line up.
+const PRINTED_AT_ONCE: usize = 64 << 10;
 const COLUMNS: [&str; 6] = ["time", "event", "host", "attempt", "detail", "value"];
 
 #[derive(clap::Args)]
@@ -119,18 +121,19 @@ impl Args {
         let columns: Vec<_> =
             queue.label().map(|(name, _)| name).into_iter().chain(COLUMNS).collect();
         let (mut lines, mut is_found) = (ItemLines::new(format, self.format.json), false);
+        let mut text = Vec::new();
         let progress = terminal::counter("searching", false);
         while let Some(events) = search.next_step().await? {
             progress.set_position(search.searched() as u64);
             is_found |=
                 events.iter().any(|event| self.is_unfiltered() || !event.kind.is_clearing());
-            let text: Vec<_> =
-                events.iter().flat_map(|event| line(&mut lines, queue, event)).collect();
-            if !text.is_empty() {
-                progress.suspend(|| table.print(&columns, &text))?;
+            text.extend(events.iter().flat_map(|event| line(&mut lines, queue, event)));
+            if text.len() > PRINTED_AT_ONCE {
+                progress.suspend(|| table.print(&columns, &std::mem::take(&mut text)))?;
             }
         }
         drop(progress);
+        table.print(&columns, &text)?;
         lines.note_failures();
         queue.note(&describe_reach(search.since()));
         blind_spots(&search).iter().for_each(|doubt| queue.note(doubt));

@@ -88,13 +88,18 @@ impl Args {
         while found < limit {
             let Some(hits) = search.next_step().await? else { break };
             progress.set_position(search.searched() as u64);
+            // The hits of one step have one state, and so the same columns.
+            let (mut columns, mut text) = (Vec::new(), Vec::new());
             for hit in hits.into_iter().take(limit - found) {
                 let found_in = self.format.json.then(|| ("found_in", place(hit.found_in)));
                 let labels = [queue.label(), Some(("state", state_name(hit.state))), found_in];
                 let labels: Vec<_> = labels.into_iter().flatten().collect();
-                let line = lines.line(hit.state, &hit.item, &labels);
-                progress.suspend(|| table.print(&column_names(hit.state, &labels), &line))?;
+                text.extend(lines.line(hit.state, &hit.item, &labels));
+                columns = column_names(hit.state, &labels);
                 found += 1;
+            }
+            if !text.is_empty() {
+                progress.suspend(|| table.print(&columns, &text))?;
             }
         }
         drop(progress);

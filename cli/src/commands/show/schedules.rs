@@ -43,10 +43,10 @@ impl Args {
     pub async fn run(self, client: &Client, target: &Target) -> Result<()> {
         let (mut lines, mut count) =
             (ItemLines::new(self.format.reader(target)?, self.format.json), 0);
-        let mut table = self.header.table(self.format.json);
+        let mut text = Vec::new();
         let shown = self.queues.for_each(client, async |queue| {
             for scheduled in client.inspector().schedules(&queue.name).await? {
-                table.print(&COLUMNS, &self.line(&mut lines, &queue.name, &scheduled))?;
+                text.extend(self.line(&mut lines, &queue.name, &scheduled));
                 let name = &scheduled.name;
                 if scheduled.next_run.elapsed().is_ok_and(|late| late > OVERDUE_AFTER) {
                     queue.note(&format!("{name:?} is overdue; `doctor` says what to do"));
@@ -55,7 +55,9 @@ impl Args {
             }
             Ok(())
         });
-        shown.await?;
+        let shown = shown.await;
+        self.header.table(self.format.json).print(&COLUMNS, &text)?;
+        shown?;
         lines.note_failures();
         if count == 0 {
             terminal::note("no schedule was found");

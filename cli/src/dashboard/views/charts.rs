@@ -122,7 +122,7 @@ pub fn jobs(history: &VecDeque<Point>) -> Markup {
     };
     html! {
         div.chart-head {
-            h2 { "Rust workers' jobs" }
+            h2 title="Attempts of Rust workers, a second" { "Jobs" }
             span.legend { span.key.second {} "handled" span.key.failed {} "failed" }
         }
         (over_time(history, "Recent rates of jobs handled and failed", &format!("{} a second", number(top as usize)), lines))

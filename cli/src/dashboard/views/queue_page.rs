@@ -111,7 +111,7 @@ fn counts(queue: &Queue) -> Markup {
             (None, None) => tile(label, None, ""),
         };
     let overdue = queue.stats().map(|stats| {
-        format!("{} overdue, {} due in a minute", number(stats.overdue), number(stats.due_soon))
+        format!("{} overdue, {} due soon", number(stats.overdue), number(stats.due_soon))
     });
     let waiting = match queue.stats().filter(|stats| stats.ready > 0) {
         Some(stats) => format!("oldest: {}", words::oldest_ready(stats)),

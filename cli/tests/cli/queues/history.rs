@@ -80,6 +80,7 @@ async fn a_worker_that_was_killed_stops_counting() {
 async fn tables_have_headers_for_people_and_stay_plain_for_scripts() {
     let site = Site::with_ready(["a 1", "a 2"].map(s)).await;
     cli(&site, "history q --keep 9").await.ok();
+    site.queue.put_many(["a 4", "a 5"].map(s)).await.unwrap();
     site.queue.receiver().receive().await.unwrap().bury("why").await.unwrap();
     site.queue.delayed().offer(&s("a 3"), HOUR).await.unwrap();
     cli(&site, "schedule q nightly --every 1d a --codec string").await.ok();
@@ -92,9 +93,11 @@ async fn tables_have_headers_for_people_and_stay_plain_for_scripts() {
     ] {
         let words = format!("{words} --codec string");
         let shown = on_terminal(&site, &words).await;
-        let [header, row, ..] = shown.lines().collect::<Vec<_>>()[..] else { panic!("{shown}") };
+        let header = shown.lines().next().unwrap();
         assert_eq!(header.split_whitespace().collect::<Vec<_>>().join(" "), names);
-        assert!(row[header.find("VALUE").unwrap()..].starts_with('a'), "{shown}");
+        let rows = shown.lines().skip(1).take_while(|line| !line.contains("VALUE"));
+        let starts: Vec<_> = rows.map(|row| &row[header.find("VALUE").unwrap()..][..1]).collect();
+        assert!(!starts.is_empty() && starts.iter().all(|it| *it == "a"), "{shown}");
         assert!(!cli(&site, &words).await.ok().contains("VALUE"));
         assert!(cli(&site, &format!("{words} --header")).await.ok().contains("\tVALUE\n"));
         assert!(on_terminal(&site, &format!("{words} --json")).await.starts_with('{'));
