@@ -16,10 +16,12 @@ async fn main() -> Result<()> {
     tracing_subscriber::fmt().init();
     let name = std::env::args().nth(1).context("give the queue's name")?;
     let client = ConfigFile::new("redisson.yaml").load()?.connect().await?;
+    // `include_str!` builds the file beside this one into the program, and `parse` makes a schema of it.
     let codec = Kryo5::default().schema(include_str!("order.schema").parse()?);
     let queue = client.blocking_queue::<Order>(&name, codec)?;
 
     // Kubernetes and systemd stop a service with SIGTERM. Ctrl-C sends SIGINT.
+    // `stop` is a future: it runs once the worker waits for it, and ends at the first of the two.
     let mut sigterm = signal(SignalKind::terminate())?;
     let stop = async move {
         tokio::select! {
@@ -29,6 +31,7 @@ async fn main() -> Result<()> {
     };
 
     let http = reqwest::Client::new();
+    // A lambda that owns `http`, and lends it (`&`) to each call.
     let handler = async move |job: Job<Order>| cancel_order(&http, job).await;
     queue.worker().concurrency(8).serve(stop, handler).await?;
     client.close().await;

@@ -20,6 +20,7 @@ async fn main() -> Result<()> {
     let by_id = timeouts.by_key(|order| order.id);
 
     let arguments: Vec<String> = std::env::args().collect();
+    // Like a switch, on the words after the program's name.
     match &arguments[1..] {
         [verb, id] if verb == "pay" => {
             // Record the payment first. If we crash after that, the timeout finds the order paid.
@@ -30,9 +31,11 @@ async fn main() -> Result<()> {
             println!("timeouts cancelled: {}", cancelled.count());
         }
         [verb, id] if verb == "checkout" => {
+            // The other fields stay zero or null.
             let order =
                 Order { id: id.parse()?, status: Some(Status::Unpaid), ..Default::default() };
             timeouts.offer(&order, Duration::from_secs(20)).await?;
+            println!("order {id} times out in 20 seconds");
         }
         _ => bail!("give checkout ID, or pay ID"),
     }

@@ -7,7 +7,8 @@ use redisson_queue::inspect::{HistoryLimit, HistorySearch};
 use super::wording::{counted, counted_as, shell_word};
 use crate::time;
 
-pub const JAVA_IS_UNSEEN: &str = "Java's transfers, takes and removes are not recorded";
+pub const JAVA_IS_UNSEEN: &str =
+    "Java's transfers, takes and removes are not recorded, and no offers are";
 
 pub fn describe_limit(limit: HistoryLimit) -> String {
     match limit {

@@ -34,7 +34,7 @@ impl Reader {
         let definition = page.lines().find(|line| line.starts_with("rq()")).unwrap();
         let program = Path::new(env!("CARGO_BIN_EXE_redisson-queue"));
         let examples = program.with_file_name("examples");
-        let mut line = line.replace("8080", &s(self.shop_port));
+        let mut line = line.trim_end_matches('&').replace("8080", &s(self.shop_port));
         line = line.replace("cargo run --bin ", &format!("exec {}/", examples.display()));
         // A signal has to reach the command, and not the shell.
         let exec = if start.starts_with("rq work") { "exec " } else { "" };

@@ -95,7 +95,7 @@ public final class SampleShop {
   private void answer(HttpExchange request) throws IOException {
     String[] path = request.getRequestURI().getPath().split("/");
     int status = 200;
-    String text = "";
+    String text = "done\n";
     try {
       switch (request.getRequestMethod() + " " + (path.length > 1 ? path[1] : "")) {
         case "GET report" -> text = report();
@@ -107,8 +107,9 @@ public final class SampleShop {
           // As a real endpoint does now and then.
           if (id % 10 == 3 && failedOnce.add(id)) status = 503;
           else cancelUnlessPaid(id, "http");
+          text = "";
         }
-        default -> status = 404;
+        default -> throw new IllegalArgumentException("no such request");
       }
     } catch (IOException | RuntimeException mistake) {
       status = 400;
