@@ -10,7 +10,7 @@ use super::state::searches::Progress;
 pub enum Subject {
     /// A whole queue, with its counts. A repair has none, since it has to work when they cannot be
     /// read.
-    Queue(Option<Stats>),
+    Queue(Option<Box<Stats>>),
     One(Lookup),
     /// All values in this state that match the search text in the URL.
     Matches(State, watch::Receiver<Progress>),

@@ -23,8 +23,8 @@ const ENDED: &str = "ended";
 
 script! {
     StoreBatch<'a> runs store_batch.lua
-    shared [history, preflight, pending, binary_search, locate, remove_positions, remove_from_order_list, room, retries, entry, job_record, ready_notes]
-    local ["../jobs/lines/line", "packed_value", "store_values"]
+    shared [history, preflight, pending, binary_search, locate, remove_positions, remove_from_order_list, room, retries, entry]
+    local ["../jobs/records/job_record", "../ready/notes/ready_notes", "../jobs/lines/line", "packed_value", "store_values"]
     keys [ready, pending, order, drop_mode, key_index, sort_mode, resort_changes, resort_state, junk, jobs, due, dead, retries, lines, moved_keys, controls, history, ready_notes]
     given_keys [mark]
     last_keys counters

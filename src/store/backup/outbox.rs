@@ -19,8 +19,8 @@ const ENDED_LABEL_MILLIS: u64 = 24 * 3600 * 1000;
 
 script! {
     FillOutbox<'a> runs fill_outbox.lua
-    shared [history, preflight, read_batch, pending, binary_search, locate, room, entry, job_record]
-    local ["../jobs/lines/line", "packed_value"]
+    shared [history, preflight, read_batch, pending, binary_search, locate, room, entry]
+    local ["../jobs/records/job_record", "../jobs/lines/line", "packed_value"]
     keys [ready, pending, order, drop_mode, key_index, sort_mode, resort_changes, junk, jobs, due, dead, retries, lines, inbox, outbox, outbox_label, copies, controls, history]
     last_keys counters
     args {
@@ -56,8 +56,8 @@ script! {
 
 script! {
     ReturnOutbox<'a> runs return_outbox.lua
-    shared [history, preflight, pending, binary_search, locate, remove_positions, remove_from_order_list, room, retries, entry, job_record, ready_notes]
-    local ["../jobs/lines/line", "packed_value", "store_values"]
+    shared [history, preflight, pending, binary_search, locate, remove_positions, remove_from_order_list, room, retries, entry]
+    local ["../jobs/records/job_record", "../ready/notes/ready_notes", "../jobs/lines/line", "packed_value", "store_values"]
     keys [ready, pending, order, drop_mode, key_index, sort_mode, resort_changes, resort_state, junk, jobs, due, dead, retries, lines, outbox, outbox_label, copies, controls, history, ready_notes]
     given_keys [mark]
     last_keys counters

@@ -13,8 +13,8 @@ use crate::{Result, clock};
 
 script! {
     ClaimJobs<'a> runs claim.lua
-    shared [history, preflight, read_batch, clock, room, job_record, ready_notes]
-    local ["job", "controls", "lines/line", "lines/admit", "activity/totals", "../ready/notes/deadlines"]
+    shared [history, preflight, read_batch, clock, room]
+    local ["records/job_record", "../ready/notes/ready_notes", "job", "controls", "lines/line", "lines/admit", "activity/totals", "../ready/notes/deadlines"]
     keys [ready, inbox, jobs, due, dead, clock, controls, lines, history, ready_notes, totals]
     last_keys counters
     args {

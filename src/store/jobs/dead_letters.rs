@@ -10,8 +10,8 @@ use crate::{Result, clock};
 
 script! {
     SettleDead<'a> runs dead_letters.lua
-    shared [history, preflight, read_batch, clock, room, job_record, ready_notes]
-    local ["job"]
+    shared [history, preflight, read_batch, clock, room]
+    local ["records/job_record", "../ready/notes/ready_notes", "job"]
     keys [ready, inbox, jobs, due, dead, clock, controls, history, ready_notes]
     last_keys counters
     args { host: &'a str, sent_at: i64, verb: &'a str, last_death: &'a str }

@@ -10,8 +10,8 @@ pub(crate) const JOB_CANCELLED: &[u8] = b"1";
 
 script! {
     EditJob<'a> runs edit_job.lua
-    shared [history, preflight, clock, retries, job_record]
-    local ["job", "lines/line"]
+    shared [history, preflight, clock, retries]
+    local ["records/job_record", "job", "lines/line"]
     keys [ready, inbox, jobs, due, dead, clock, retries, lines, controls, history]
     args { sent_at: i64, host: &'a str, id: &'a [u8], change: &'a str, channel: &'a str }
 }

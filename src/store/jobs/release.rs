@@ -7,8 +7,8 @@ use crate::{Result, clock};
 
 script! {
     Release<'a> runs release.lua
-    shared [history, preflight, read_batch, clock, room, retries, job_record]
-    local ["job"]
+    shared [history, preflight, read_batch, clock, room, retries]
+    local ["records/job_record", "job"]
     keys [ready, inbox, jobs, due, dead, clock, retries, lines, controls, history]
     last_keys counters
     args { host: &'a str, sent_at: i64, scope: &'a str, passed: usize }

@@ -10,8 +10,8 @@ use crate::{Result, clock};
 
 script! {
     Settle<'a> runs settle.lua
-    shared [history, preflight, clock, receipt, room, retries, job_record]
-    local ["job", "lines/line", "activity/totals"]
+    shared [history, preflight, clock, receipt, room, retries]
+    local ["records/job_record", "job", "lines/line", "activity/totals"]
     keys [ready, inbox, jobs, due, dead, clock, retries, lines, controls, history, totals]
     given_keys [receipt]
     last_keys counters

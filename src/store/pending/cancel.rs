@@ -17,8 +17,8 @@ const LONGEST_GUESSING: Duration = Duration::from_secs(2);
 
 script! {
     CancelOrDeliver<'a> runs cancel_or_deliver.lua
-    shared [history, preflight, receipt, entry, read_batch, pending, binary_search, locate, remove_positions, remove_from_order_list, ready_notes]
-    local ["find/locate_any"]
+    shared [history, preflight, receipt, entry, read_batch, pending, binary_search, locate, remove_positions, remove_from_order_list]
+    local ["../ready/notes/ready_notes", "find/locate_any"]
     keys [pending, order, drop_mode, key_index, sort_mode, resort_changes, controls, history, ready_notes]
     given_keys [ready, receipt]
     args { host: &'a str, now: i64, batch: u64, lifetime: u64, verb: &'a str, is_bounded: bool }

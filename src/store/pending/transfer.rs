@@ -30,8 +30,8 @@ pub(crate) struct TransferTerms {
 
 script! {
     Transfer<'a> runs transfer.lua
-    shared [history, preflight, clock, entry, read_batch, pending, remove_positions, remove_from_order_list, ready_notes]
-    local ["../order_list/sort/find_near_ends"]
+    shared [history, preflight, clock, entry, read_batch, pending, remove_positions, remove_from_order_list]
+    local ["../ready/notes/ready_notes", "../order_list/sort/find_near_ends"]
     keys [pending, order, drop_mode, key_index, sort_mode, resort_changes, junk, on_duty, clock, schedule_times, controls, history, ready_notes, workers]
     given_keys [ready]
     args {

@@ -59,8 +59,8 @@ script! {
 
 script! {
     BuryTaken<'a> runs bury_taken.lua
-    shared [history, preflight, clock, job_record]
-    local ["held_list"]
+    shared [history, preflight, clock]
+    local ["../jobs/records/job_record", "held_list"]
     keys [ready, clock, jobs, dead, controls, history]
     given_keys [held]
     args { host: &'a str, sent_at: i64, id: &'a [u8], record: Vec<u8> }

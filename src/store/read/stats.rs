@@ -108,8 +108,7 @@ pub(crate) struct Heads {
 
 script! {
     CountValues runs stats.lua
-    shared [ready_notes]
-    local ["../ready/notes/head_time"]
+    local ["../ready/notes/ready_notes", "../ready/notes/head_time"]
     keys [ready, order, pending, drop_mode, sort_mode, junk, inbox, jobs, due, dead, retries, controls, outbox, held_leases, schedule_times, ready_notes, workers, totals]
     args { soon: i64, now: i64 }
     last_args span_ends

@@ -33,7 +33,8 @@ script! {
 
 script! {
     Push<'a> runs push.lua
-    shared [history, receipt, room, ready_notes]
+    shared [history, receipt, room]
+    local ["../ready/notes/ready_notes"]
     keys [ready, controls, history, ready_notes]
     given_keys [receipt]
     last_keys counters
@@ -43,7 +44,8 @@ script! {
 
 script! {
     PushIfRoom<'a> runs push_if_room.lua
-    shared [history, receipt, room, ready_notes]
+    shared [history, receipt, room]
+    local ["../ready/notes/ready_notes"]
     keys [ready, controls, history, ready_notes]
     given_keys [receipt]
     last_keys counters

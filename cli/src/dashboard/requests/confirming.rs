@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use anyhow::{Context, Result, bail, ensure};
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
-use redisson_queue::inspect::{self, Selection, State, Stats};
+use redisson_queue::inspect::{self, Selection, State};
 
 use super::pages::look_up_value;
 use super::response::{Answer, PageError, page, redirect};
@@ -129,7 +129,7 @@ async fn subject(app: &App, params: &Params, action: Action) -> Result<Subject, 
         if !app.current_snapshot().view(queue).is_some_and(|queue| queue.may_exist()) {
             return Err(PageError::not_found(views::NO_SUCH_QUEUE));
         }
-        return Ok(Subject::Queue(Some(stats)));
+        return Ok(Subject::Queue(Some(Box::new(stats))));
     }
     if names_one_value(params) {
         return Ok(Subject::One(look_up_value(app, &params.clone().reusing()).await?));
@@ -170,7 +170,9 @@ async fn agreed(
         }
         Action::Limit if !input.is_empty() => return on_queue(Change::Limit(Some(input.parse()?))),
         Action::Limit => {
-            if let Subject::Queue(Some(Stats { rate_limit: Some(rate), .. })) = subject {
+            if let Subject::Queue(Some(stats)) = subject
+                && let Some(rate) = stats.rate_limit
+            {
                 let was_shown = form.limit == Some(rate.to_string());
                 ensure!(was_shown, "the limit is {rate} by now; to lift that, save again");
             }

@@ -27,7 +27,7 @@ pub fn confirm(
     deadline: Option<SystemTime>,
     mistake: Option<anyhow::Error>,
 ) -> Markup {
-    let stats = if let Subject::Queue(stats) = subject { stats.as_ref() } else { None };
+    let stats = if let Subject::Queue(stats) = subject { stats.as_deref() } else { None };
     let (what, mut button) = describe(app, params, action, subject);
     if action == Action::Reschedule && deadline.is_none() {
         button = button.map(|_| "Show the deadline".into());

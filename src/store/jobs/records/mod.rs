@@ -29,8 +29,8 @@ script! {
 
 script! {
     RepairJobs<'a> runs repair_jobs.lua
-    shared [preflight, clock, job_record]
-    local ["../job", "../lines/line"]
+    shared [preflight, clock]
+    local ["job_record", "../job", "../lines/line"]
     keys [ready, inbox, jobs, due, dead, clock, lines]
     args { sent_at: i64, verb: &'a str }
     last_args ids

@@ -1,4 +1,4 @@
-//! The record of a value that a worker has claimed. `lua/job_record.lua` describes it.
+//! The record of a value that a worker has claimed. `job_record.lua` describes it.
 
 use crate::store::ready::notes::Note;
 

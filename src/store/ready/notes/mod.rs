@@ -1,4 +1,4 @@
-//! Since when ready values have been waiting. `lua/ready_notes.lua` keeps a note for each, from which
+//! Since when ready values have been waiting. `ready_notes.lua` keeps a note for each, from which
 //! `head_time.lua` works out the age of the list, and `deadlines.lua` the deadlines of jobs.
 
 use super::Ready;
@@ -6,7 +6,7 @@ use crate::{Result, clock};
 
 script! {
     UpdateNotes runs update_notes.lua
-    shared [ready_notes]
+    local ["ready_notes"]
     keys [ready, ready_notes]
     args { now: i64 }
 }
@@ -33,7 +33,7 @@ impl Note {
     }
 }
 
-/// As `check_of` in `lua/ready_notes.lua`.
+/// As `check_of` in `ready_notes.lua`.
 fn check(payload: &[u8]) -> [u8; 8] {
     let mut hash = sha1_smol::Sha1::from(&payload[..payload.len().min(1024)]);
     hash.update(&payload[payload.len().saturating_sub(1024).max(payload.len().min(1024))..]);
