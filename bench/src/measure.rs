@@ -201,9 +201,10 @@ async fn clients(stage: &mut Stage, queue: &str, rate: usize, seconds: usize) ->
         let line = stats.get::<String>(name)?;
         line.strip_prefix("calls=")?.split(',').next()?.parse::<usize>().ok()
     };
-    let figure = meter.rate(
-        calls("cmdstat_evalsha").unwrap_or(0).saturating_sub(calls("cmdstat_zadd").unwrap_or(0)),
-    );
+    let [scripts, adds, notes] =
+        ["cmdstat_evalsha", "cmdstat_zadd", "cmdstat_pexpire"].map(|it| calls(it).unwrap_or(0));
+    // Each offer and each pop has one ZADD. So has each note of a transfer, which a PEXPIRE follows.
+    let figure = meter.rate((scripts + notes).saturating_sub(adds));
     let sample = meter.stop(stage, figure).await?;
     futures::future::join_all(clients.iter().map(Client::close)).await;
     Ok(sample)

@@ -19,6 +19,8 @@ const INTERVAL: Duration = Duration::from_secs(1);
 /// A scan reads every key of the database. So the rest after one is this many times as long as it took, up to
 /// a limit.
 const REST_FACTOR: u32 = 50;
+/// A scan also returns several keys of each queue that is already known, and those cost Redis the most.
+const REST_FOR_EACH_QUEUE: Duration = Duration::from_millis(8);
 const LONGEST_REST: Duration = Duration::from_secs(60);
 /// New queues are opened in batches with a pause between, since their first calls take much memory at once.
 const OPENED_AT_ONCE: usize = 100;
@@ -65,8 +67,8 @@ impl<T> PatternSearch<T> {
                     // One scan can be slow because Redis was away. A large database makes all of them slow.
                     let cost = std::mem::replace(&mut last_scan_took, started.elapsed())
                         .min(started.elapsed());
-                    next_scan =
-                        Instant::now() + (REST_FACTOR * cost).clamp(2 * INTERVAL, LONGEST_REST);
+                    let rest = (REST_FACTOR * cost).max(REST_FOR_EACH_QUEUE * known.len() as u32);
+                    next_scan = Instant::now() + rest.clamp(2 * INTERVAL, LONGEST_REST);
                 }
                 found
             } else {

@@ -21,16 +21,18 @@ const INTERVALS_COUNTED: u32 = 3;
 const LONGEST_WITHDRAWAL: Duration = Duration::from_millis(200);
 const QUEUES_AT_ONCE: usize = 16;
 
-type Stores = HashMap<String, Arc<Store>>;
+/// By the queue's name: its store, and when to announce the worker there again.
+type Announced = HashMap<String, (Arc<Store>, Instant)>;
 
 /// Announces one worker in each of its queues until `stop`, and then withdraws it. Failures are
 /// left to the worker's claims to report.
 pub(super) async fn run<T>(members: watch::Receiver<Members<T>>, stop: CancellationToken) {
     let worker = &uuid::Uuid::new_v4().simple().to_string();
-    let mut announced = Stores::new();
+    let mut announced = Announced::new();
     stop.run_until_cancelled(keep_announcing(worker, members, &mut announced)).await;
-    let withdraw =
-        |store: Arc<Store>| async move { drop(store.jobs.withdraw_worker(worker).await) };
+    let withdraw = |(store, _): (Arc<Store>, Instant)| async move {
+        drop(store.jobs.withdraw_worker(worker).await)
+    };
     let withdrawals = stream::iter(announced.into_values()).for_each_concurrent(None, withdraw);
     let _ = timeout(LONGEST_WITHDRAWAL, withdrawals).await;
 }
@@ -38,21 +40,25 @@ pub(super) async fn run<T>(members: watch::Receiver<Members<T>>, stop: Cancellat
 async fn keep_announcing<T>(
     worker: &str,
     mut members: watch::Receiver<Members<T>>,
-    announced: &mut Stores,
+    announced: &mut Announced,
 ) {
-    let mut next_round = Instant::now();
     loop {
-        let current: Stores = (members.borrow_and_update().queues.iter())
-            .map(|queue| (queue.name().to_owned(), Arc::clone(&queue.tasks.store)))
-            .collect();
-        let interval = INTERVAL.max(INTERVAL_FOR_EACH_QUEUE * current.len() as u32);
-        let is_round = Instant::now() >= next_round;
-        if is_round {
-            next_round = Instant::now() + interval;
-        }
-        let due = current.iter().filter(|(name, _)| is_round || !announced.contains_key(*name));
-        let due: Vec<_> = due.map(|(_, store)| Arc::clone(store)).collect();
-        *announced = current;
+        let (now, mut due) = (Instant::now(), Vec::new());
+        let interval = {
+            let queues = &members.borrow_and_update().queues;
+            let interval = INTERVAL.max(INTERVAL_FOR_EACH_QUEUE * queues.len() as u32);
+            let mut former = std::mem::take(announced);
+            for queue in queues {
+                let known = former.remove_entry(queue.name()).filter(|(_, (_, next))| *next > now);
+                announced.extend(known.or_else(|| {
+                    let store = Arc::clone(&queue.tasks.store);
+                    due.push(Arc::clone(&store));
+                    Some((queue.name().to_owned(), (store, now + interval)))
+                }));
+            }
+            interval
+        };
+        let next_round = announced.values().map(|(_, next)| *next).min().unwrap_or(now + interval);
         let announce = |store: Arc<Store>| async move {
             drop(store.jobs.announce_worker(worker, interval * INTERVALS_COUNTED).await);
         };
