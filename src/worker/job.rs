@@ -26,7 +26,7 @@ pub struct Job<T> {
     pub last_error: Option<String>,
     /// When the value was due, which its retries keep. It is known if a Rust transfer task made the
     /// value ready. It is `None` after Java's transfer, a put, or the retry of a dead letter, and can be
-    /// if ready values were removed or the queue had no worker while a backlog was moved. Of ready values
+    /// if ready values were removed or given back, or the queue had no worker while a backlog was moved. Of ready values
     /// with equal bytes, one may get the deadline of another.
     pub deadline: Option<SystemTime>,
 }

@@ -276,6 +276,7 @@ async fn a_user_who_may_not_record_still_works_and_the_history_says_what_it_lack
         site.run("ACL SETUSER", rules.split_whitespace().collect::<Vec<_>>());
         let (_client, queue) = open(site.builder().username("queues").password("secret")).await;
         queue.delayed().offer(&s("a"), NOW).await.unwrap();
+        until(async || site.stats().await.ready == 1).await;
         let delivery = soon(queue.receiver().receive()).await.unwrap();
         assert!(delivery.deadline().is_some());
         delivery.ack().await.unwrap();
