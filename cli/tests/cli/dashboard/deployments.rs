@@ -46,7 +46,9 @@ async fn it_follows_a_sentinel_failover_and_changes_the_new_master() {
     until(async || queue.delayed().offer_keyed("k", &s("new"), HOUR, KEEP).await.is_ok()).await;
     dashboard.until("/", "totals", "Pending 21").await;
     assert!(dashboard.press(&found, "<tbody", "Deliver now").await.contains("Delivered 1."));
-    assert_eq!(group.servers[group.master()].get::<Vec<String>>("LRANGE q 0 -1"), ["7"]);
+    // The dashboard tries the value on `{q}` for an instant now and then.
+    let master = &group.servers[group.master()];
+    until(async || master.get::<Vec<String>>("LRANGE q 0 -1") == ["7"]).await;
 }
 
 const KEEP: redisson_queue::IfPending = redisson_queue::IfPending::Keep;

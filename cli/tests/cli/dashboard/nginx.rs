@@ -66,7 +66,8 @@ async fn behind_nginx_it_works_whether_the_path_is_passed_on_or_taken_off() {
         browser.click("tbody", "Deliver now").await;
         browser.click("form", "Deliver now").await;
         browser.until_shown("#notice", "Delivered 1.").await;
-        assert_eq!(site.queue.poll().await.unwrap().as_deref(), Some(value));
+        // A poll could come in the instant in which the dashboard tries the value on `{q}`.
+        assert_eq!(soon(site.queue.take()).await.unwrap(), value);
         browser.until_shown("#rows", "Nothing matches").await;
 
         let address = browser.page.current_url().await.unwrap();
