@@ -1,7 +1,5 @@
 //! `history`: turns a queue's history on or off, or prints what has happened to its values.
 
-use std::cell::Cell;
-
 use anyhow::{Context, Result, bail};
 use redisson_queue::Client;
 use redisson_queue::inspect::{Event, HistoryLimit, Inspector};
@@ -83,13 +81,13 @@ impl Args {
             });
             return set.await;
         }
-        let (format, has_searched) = (self.format.reader(target)?, Cell::new(false));
+        let (format, mut has_searched) = (self.format.reader(target)?, false);
         let mut table = self.header.table(self.format.json);
         let shown = self.queues.for_each(client, async |queue| {
-            self.show(&inspector, queue, format.clone(), &mut table, &has_searched).await
+            self.show(&inspector, queue, format.clone(), &mut table, &mut has_searched).await
         });
         let outcome = shown.await;
-        if has_searched.get() {
+        if has_searched {
             terminal::note(JAVA_IS_UNSEEN);
         }
         outcome
@@ -101,7 +99,7 @@ impl Args {
         queue: &Queue,
         format: Format,
         table: &mut Table,
-        has_searched: &Cell<bool>,
+        has_searched: &mut bool,
     ) -> Result<()> {
         let search =
             inspector.history(&queue.name, self.text.as_deref().unwrap_or_default()).await?;
@@ -112,7 +110,7 @@ impl Args {
             }
             bail!(NotHere(why));
         }
-        has_searched.set(true);
+        *has_searched = true;
         let search = search.codec(format.codec.clone());
         let mut search = self
             .conditions

@@ -8,7 +8,7 @@ use crate::commands::queues::{NotHere, Queue};
 use crate::output::items::{ItemLines, state_name};
 use crate::output::matches::Matches;
 use crate::output::terminal;
-use crate::output::wording::{counted, counted_as, number};
+use crate::output::wording::{counted, counted_as, describe_missing_field, number};
 
 const SHOWN_CHARS: usize = 300;
 
@@ -99,9 +99,7 @@ pub fn undecoded(search: &Search) -> Option<String> {
 
 /// A warning, if no decoded value had a field that was asked for.
 pub fn missing_field(search: &Search) -> Option<String> {
-    let field =
-        search.missing_fields().next().filter(|_| search.searched() > search.undecoded())?;
-    Some(format!("no value that was read has the field {field}"))
+    describe_missing_field(search.missing_fields(), search.searched() > search.undecoded())
 }
 
 /// The error for a search that has found nothing.

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use redisson_queue::inspect::{HistoryLimit, HistorySearch};
 
-use super::wording::{counted, counted_as, shell_word};
+use super::wording::{counted, counted_as, describe_missing_field, shell_word};
 use crate::time;
 
 pub const JAVA_IS_UNSEEN: &str =
@@ -40,7 +40,7 @@ pub fn blind_spots(search: &HistorySearch) -> Vec<String> {
         let events = counted_as(search.undecoded(), "event has", "events have");
         format!("{events} a value that is over 64 KiB or needs --schema or --codec, and may have been missed")
     });
-    let field = search.missing_fields().next().filter(|_| search.searched() > search.undecoded());
-    let field = field.map(|field| format!("no value that was read has the field {field}"));
+    let field =
+        describe_missing_field(search.missing_fields(), search.searched() > search.undecoded());
     [gap, undecoded, field].into_iter().flatten().collect()
 }

@@ -39,6 +39,15 @@ pub fn counted_as(count: usize, one: &str, many: &str) -> String {
     format!("{} {}", number(count), if count == 1 { one } else { many })
 }
 
+/// A warning for the first of these fields, which a search has asked for and no decoded value had.
+pub fn describe_missing_field<'a>(
+    mut fields: impl Iterator<Item = &'a str>,
+    has_decoded_any: bool,
+) -> Option<String> {
+    let field = fields.next().filter(|_| has_decoded_any)?;
+    Some(format!("no value that was read has the field {field}"))
+}
+
 /// What a repair has done.
 pub fn describe_repairs(repairs: Repairs) -> String {
     const ENTRIES: [&str; 2] = ["entry", "entries"];

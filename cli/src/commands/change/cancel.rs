@@ -99,7 +99,7 @@ impl Args {
             let line = self.value.clone().unwrap_or_default().into_bytes();
             self.cancel_value(&queue.name, client, target, line).await?
         };
-        print_counts(queue, WAITING.map(|(waiting, _)| usize::from(waiting == state)))
+        print_one(queue, state)
     }
 
     /// Cancels one copy of the value that `line` spells, and returns the state that it was in. The
@@ -220,10 +220,7 @@ async fn cancel_job(inspector: &Inspector, queue: &Queue, id: &JobId) -> Result<
     let selector = Selector::Job(id.clone());
     loop {
         if inspector.cancel_retry(&queue.name, id).await? {
-            return print_counts(
-                queue,
-                WAITING.map(|(state, _)| usize::from(state == State::InFlight)),
-            );
+            return print_one(queue, State::InFlight);
         }
         if inspector.cancel_running(&queue.name, id).await? {
             queue.note("its handler is told to stop; what that has done so far stays done");
@@ -260,6 +257,10 @@ async fn cancel_retry(
         Some(cause) => bail!("it is not pending or ready, but may be a value in flight: {cause}"),
         None => Ok(None),
     }
+}
+
+fn print_one(queue: &Queue, state: State) -> Result<()> {
+    print_counts(queue, WAITING.map(|(waiting, _)| usize::from(waiting == state)))
 }
 
 /// `counts` are in the order of [`WAITING`]. Prints nothing if all are zero.
