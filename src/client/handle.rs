@@ -146,7 +146,7 @@ impl Client {
     /// each. See [`QueueGroup`] for an example.
     ///
     /// A background task searches with `SCAN` for as long as the group or one of its workers lives. It
-    /// does so every 2 to 3 s, or less often in a database so large that a scan takes over 40 ms. A queue that some
+    /// does so every 2 to 3 s, or less often with hundreds of queues, or where a scan takes over 40 ms. A queue that some
     /// process has open with a transfer task is found each second.
     ///
     /// # Errors
